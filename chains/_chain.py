@@ -1,0 +1,332 @@
+"""An absorbing Markov chain, and the questions that it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+
+from chains._errors import ChainError, TooLarge, unknown_name
+from chains._exact.convert import to_scalar, to_sympy
+from chains._model import grouping, sources, symbols, transform
+from chains._model.analysis import Analysis
+from chains._model.by_state import ByState
+from chains._model.explore import MAX_STATES, Explored, explore, start_shares
+from chains._model.naming import Leaving, Naming
+from chains._model.table import Cost, Table
+from chains._text.document import Displayed, Document
+from chains._total import Total
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from chains._pictures.diagram import Diagram
+
+MAX_FUNDAMENTAL = 1000
+_START: Any = object()
+
+
+class Chain(Displayed):
+    """A game of chance with finitely many states. It is immutable, and every answer is exact.
+
+    An *event* is a function of the state, a single state, a set of states, or the name of a label.
+    The examples below play gambler's ruin: from 1 coin, win or lose one at a time until 0 or 3.
+
+    >>> ruin = Chain.explore(1, lambda k: [(k - 1, 0.5), (k + 1, 0.5)], until={0, 3})
+    >>> ruin.steps().mean(), ruin.probability(lambda k: k == 3), ruin.endings()
+    (2, 1/3, {0: 2/3, 3: 1/3})
+    >>> ruin.transient, ruin.visits(), ruin.fundamental_matrix()[1, :]
+    ((1, 2), {1: 4/3, 2: 2/3}, Matrix([[2/3, 4/3]]))
+    >>> ruin.given(3).steps().mean(), ruin.starting_at(2).probability(3), ruin.until({0, 2}).steps().mean()
+    (8/3, 2/3, 1)
+    >>> dict(ruin.lump(events=[]).groups), ruin.traps()
+    ({1: (1, 2), 0: (0, 3)}, [])
+    """
+
+    def __init__(self, naming: Naming, table: Table, origin: Table | None = None) -> None:
+        if not isinstance(naming, Naming):
+            raise ChainError("Build a chain with Chain.explore, Chain.from_matrix or chains.read.")
+        self._naming, self._table, self._analysis = naming, table, Analysis(table)
+        self._origin = table if origin is None else origin  # whose probabilities were taken to be positive
+        self._totals: dict[str | None, Total] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[Naming, Table, Table]]:
+        return Chain, (self._naming, self._table, self._origin)
+
+    @classmethod
+    def _of(
+        cls,
+        explored: Explored,
+        labels: Mapping[str, Iterable[Hashable]] | None = None,
+        opening_costs: Mapping[str, Any] | None = None,
+    ) -> Chain:
+        table = explored.table
+        for name, amount in (opening_costs or {}).items():
+            cost = table.costs.get(name) or Cost(np.zeros(len(table.targets), np.int8), (0,))
+            table = replace(table, costs={**table.costs, name: replace(cost, opening=to_scalar(amount))})
+        return cls(Naming(explored.states, {name: frozenset(s) for name, s in (labels or {}).items()}), table)
+
+    @classmethod
+    def explore(
+        cls,
+        start: Any,
+        step: Callable[[Any], Iterable[Any]],
+        *,
+        until: Any = None,
+        weights: bool = False,
+        max_states: int = MAX_STATES,
+        opening_costs: Mapping[str, Any] | None = None,
+    ) -> Chain:
+        """The game that begins at `start`, a state or a dict of probabilities, and moves by `step`.
+
+        `step(state)` yields `(next_state, probability)` or `(next_state, probability, {"cost": amount})`.
+        With `until` the game ends in just those states; without, in any state that it cannot leave.
+        `weights=True` scales each state's moves to sum to 1.
+
+        >>> def roll(state):
+        ...     yield "six", 1 / 6
+        ...     yield "rolling", 5 / 6, {"misses": 1}
+        >>> Chain.explore("rolling", roll, until="six").total("misses").mean()
+        5
+        """
+        if not callable(step):
+            raise ChainError("`step` must be a function that yields the moves from a state.")
+        return cls._of(
+            explore(start, step, _as_test(until), weights, max_states), opening_costs=opening_costs
+        )
+
+    @classmethod
+    def from_matrix(
+        cls, rows: Any, *, start: Any, states: Sequence[Hashable] | None = None, weights: bool = False
+    ) -> Chain:
+        """From a transition matrix, whose row i holds the moves from state i. A row of zeros ends the game.
+
+        >>> Chain.from_matrix([[0.7, 0.2, 0.1], [0.3, 0.5, 0.2], [0, 0, 1]], start=0).steps().mean()
+        70/9
+        """
+        return cls._of(sources.from_matrix(rows, start, states, weights))
+
+    @classmethod
+    def from_networkx(cls, graph: nx.Graph, start: Any = None, *, weights: bool = False) -> Chain:
+        """From a graph whose edges have a `probability` (or `weight`) and perhaps `costs`.
+
+        If no edge has either, all are equally likely. Nodes may be marked `ending=True`.
+
+        >>> import networkx as nx
+        >>> Chain.from_networkx(nx.cycle_graph(6), start=0).until(3).steps().mean()
+        9
+        """
+        labels: dict[str, list[Hashable]] = {name: [] for name in graph.graph.get("labels", ())}
+        for node, names in graph.nodes(data="labels", default=()):
+            for name in names:
+                labels.setdefault(name, []).append(node)
+        return cls._of(sources.from_graph(graph, start, weights), labels, graph.graph.get("opening_costs"))
+
+    def to_networkx(self) -> nx.DiGraph:
+        """The graph that `from_networkx` reads: a DiGraph, or a MultiDiGraph if parallel moves differ in cost."""
+        from chains._model.graph import to_graph
+
+        return to_graph(self)
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Save as .csv, .tsv, .json or .drn, for `chains.read`."""
+        from chains._files import write
+
+        write(self, path)
+
+    def diagram(self, max_states: int = 30) -> Diagram:
+        """A picture of the chain, as SVG, DOT or TikZ. A larger chain is lumped or abridged, and says so."""
+        from chains._pictures.diagram import draw
+
+        return draw(self, max_states)
+
+    @property
+    def states(self) -> tuple[Hashable, ...]:
+        """Every state, in the order met."""
+        return self._naming.states
+
+    @cached_property
+    def transient(self) -> tuple[Hashable, ...]:
+        """The states that neither end the game nor belong to a trap."""
+        return self._named(self._table.transient)
+
+    @cached_property
+    def absorbing(self) -> tuple[Hashable, ...]:
+        """The states that end the game."""
+        return self._named(self._table.ended)
+
+    @property
+    def start(self) -> ByState:
+        """The probability of starting in each state."""
+        return ByState("start", [self.states[i] for i in self._table.start], self._table.start.values())
+
+    @property
+    def costs(self) -> tuple[str, ...]:
+        """The names that `total` takes."""
+        return tuple(self._table.costs)
+
+    @property
+    def labels(self) -> Mapping[str, frozenset]:
+        """Named sets of states, from a file or from the events of Rules."""
+        return MappingProxyType(self._naming.labels)
+
+    @property
+    def groups(self) -> Mapping[Hashable, tuple[Hashable, ...]]:
+        """The states that `lump` merged into each of these."""
+        return MappingProxyType(self._naming.groups or {state: (state,) for state in self.states})
+
+    @cached_property
+    def assumptions(self) -> sympy.Basic:
+        """The condition on the symbols under which the answers hold: that no move's probability is 0 or less."""
+        return symbols.assumptions(self._origin)
+
+    def _named(self, mask: np.ndarray) -> tuple[Hashable, ...]:
+        return tuple(self.states[i] for i in np.flatnonzero(mask).tolist())
+
+    def moves(self, state: Hashable) -> list[tuple[Hashable, sympy.Expr, dict[str, sympy.Expr]]]:
+        """The moves from a state, as (next state, probability, costs), with identical moves added up."""
+        return [
+            (
+                self.states[target],
+                to_sympy(chance),
+                {name: to_sympy(amount) for name, amount in costs.items()},
+            )
+            for target, chance, costs in self._table.merged_moves(self._naming.number(state))
+        ]
+
+    def steps(self) -> Total:
+        """The number of moves in a game."""
+        return self._total(None)
+
+    def total(self, cost: str) -> Total:
+        """The sum of a named cost over a game."""
+        if not isinstance(cost, str) or cost not in self._table.costs:
+            raise unknown_name("cost", cost, self.costs)
+        return self._total(cost)
+
+    def _total(self, name: str | None) -> Total:
+        if name not in self._totals:
+            self._totals[name] = Total(self, name)
+        return self._totals[name]
+
+    def probability(self, event: Any) -> sympy.Expr:
+        """The probability that the game ends, and in a state where the event holds."""
+        return to_sympy(self._analysis.chance(self._naming.mask(event, self._table.ended)))
+
+    def probabilities(self, event: Any) -> ByState:
+        """That probability from every state."""
+        return ByState(
+            "probability", self.states, self._analysis.chances(self._naming.mask(event, self._table.ended))
+        )
+
+    def endings(self) -> ByState:
+        """The probability of each possible ending. They sum to less than 1 if the game may never end."""
+        places = {i: p for i, p in self._analysis.resting_places().items() if self._table.ended[i]}
+        return ByState("probability", [self.states[i] for i in places], places.values())
+
+    def traps(self) -> list[frozenset]:
+        """The sets of states, within reach of the start, in which the game goes on for ever."""
+        table = self._table
+        found: dict[int, set[Hashable]] = {}
+        for i in np.flatnonzero(table.trapped & table.reachable).tolist():
+            found.setdefault(int(table.component[i]), set()).add(self.states[i])
+        return [frozenset(trap) for trap in found.values()]
+
+    def visits(self) -> ByState:
+        """The expected number of visits to each transient state, the start included; `oo` in a trap."""
+        table, values = self._table, self._analysis.played.visits()
+        endless = table.trapped & table.reachable
+        values[endless] = sympy.oo
+        return ByState(
+            "expected visits", self._named(table.transient | endless), values[table.transient | endless]
+        )
+
+    def fundamental_matrix(self) -> sympy.ImmutableMatrix:
+        """The inverse of I - Q: expected visits to each of `transient` (columns) from each (rows)."""
+        if len(self.transient) > MAX_FUNDAMENTAL:
+            raise TooLarge(
+                f"The fundamental matrix would have {len(self.transient):,} rows; the limit is {MAX_FUNDAMENTAL:,}. "
+                "`visits()` gives the start's row, and `steps().means()` the row sums."
+            )
+        entries = [to_sympy(entry) for row in self._analysis.everywhere.inverse() for entry in row]
+        return sympy.ImmutableMatrix(len(self.transient), len(self.transient), entries)
+
+    def given(self, event: Any) -> Chain:
+        """The game conditioned on ending where the event holds."""
+        table, kept = transform.conditioned(self._analysis, self._naming.mask(event, self._table.ended))
+        return Chain(self._naming.keeping(kept.tolist()), table, self._origin)
+
+    def until(self, event: Any) -> Chain:
+        """The game that ends just where the event holds. Any other ending of this game becomes a trap."""
+        return Chain(self._naming, transform.ending_at(self._table, self._naming.mask(event)), self._origin)
+
+    def starting_at(self, state: Any) -> Chain:
+        """The game from another state, or from a dict of probabilities. Opening costs no longer apply."""
+        start: dict[int, Any] = {}
+        for name, share in start_shares(state):
+            number = self._naming.number(name)
+            start[number] = start.get(number, 0) + share
+        return Chain(self._naming, transform.starting_at(self._table, start), self._origin)
+
+    def until_return(self, state: Hashable = _START) -> Chain:
+        """The game from a state, by default the start, until it first comes back there."""
+        if state is _START and len(self._table.start) > 1:
+            raise ChainError("The game has several starts. Name the state to return to.")
+        home = next(iter(self._table.start)) if state is _START else self._naming.number(state)
+        if self._table.ended[home]:
+            raise ChainError("The game ends in that state, so it has no moves by which to return.")
+        naming = replace(self._naming, states=(*self.states, Leaving(self.states[home])))
+        return Chain(naming, transform.returning_to(self._table, home), self._origin)
+
+    def return_time(self, state: Hashable = _START) -> Total:
+        """The steps of `until_return`.
+
+        >>> Chain.from_matrix([[0.9, 0.1], [0.5, 0.5]], start=1).return_time().mean()
+        6
+        """
+        return self.until_return(state).steps()
+
+    def lump(
+        self, by: Any = None, *, costs: Iterable[str] | None = None, events: Iterable[Any] | None = None
+    ) -> Chain:
+        """The smallest chain that gives the same answers. `groups` shows which states merged.
+
+        By default every cost, ending and label is preserved; name `costs` or `events` to preserve only those.
+        `by` is your own grouping, which is checked: a function or dict that names each state's group,
+        or a list of groups.
+        """
+        names = self.costs if costs is None else [costs] if isinstance(costs, str) else costs
+        kept = [self.total(name).name for name in names]
+        return Chain(*grouping.lump(self._naming, self._table, by, kept, events), self._origin)
+
+    def subs(self, **values: Any) -> Chain:
+        """The chain with values for its symbols. Unlike substituting in an answer, this is right at p = 0 too.
+
+        >>> p = sympy.Symbol("p")
+        >>> coin = Chain.from_matrix([[1 - p, p], [0, 1]], start=0)
+        >>> coin.steps().mean(), coin.assumptions, coin.subs(p=0.25).steps().median()
+        (1/p, (p > 0) & (p < 1), 3)
+        """
+        table = symbols.substituted(self._table, self.states, values)
+        return Chain(self._naming, table)
+
+    def _document(self) -> Document:
+        from chains._display.summaries import chain_summary
+
+        return chain_summary(self)
+
+
+def _as_test(until: Any) -> Callable[[Any], Any] | None:
+    if until is None or callable(until):
+        return until
+    if isinstance(until, set | list | range):
+        return frozenset(until).__contains__
+    if isinstance(until, frozenset):  # a state, or a set of states
+        return lambda state: state == until or state in until
+    return lambda state: state == until

@@ -1,0 +1,1 @@
+"""What chains, totals and rules say about themselves."""

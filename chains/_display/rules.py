@@ -1,0 +1,69 @@
+"""Rules in words and a table, for Jupyter and for the opening of a proof."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import sympy
+
+from chains._rules.schema import Game, Move
+from chains._text.document import Block, Line, Math, Table, joined
+from chains._text.values import maths
+
+if TYPE_CHECKING:
+    from chains._rules.rules import Rules
+
+
+def describe_rules(rules: Rules) -> list[Block]:
+    game = rules._game
+    blocks: list[Block] = [" ".join(rules.description.split())] if rules.description else []
+    several = len(game.variables) > 1
+    opening = (
+        (("Let ", parameter_range(game, " be "), ". ") if game.parameters else ()),
+        f"The state is the {'tuple of integers' if several else 'integer'} ",
+        point(game.variables),
+        ", which starts at ",
+        point(game.start.values()),
+        ". The game ends when ",
+        "no move leads on" if game.until is None else maths(game.until),
+        ". Until then, each step is one of these moves:",
+    )
+    blocks += [opening, _moves(game)]
+    if costs := [(maths(amount), f" {name}") for name, amount in game.opening_costs.items() if amount]:
+        blocks.append(("Before the first step, the game charges ", joined(costs, last=" and "), "."))
+    return blocks
+
+
+def parameter_range(game: Game, verb: str) -> Line:
+    """As in "n be an integer and p be real, with n >= 1 and 0 < p < 1"."""
+    kinds = []
+    for real, one, many in ((False, "an integer", "integers"), (True, "a real number", "real numbers")):
+        if group := [maths(p) for p in game.parameters if (p in game.reals) == real]:
+            kinds.append((joined(group, last=" and "), verb, many if group[1:] else one))
+    return joined(kinds, " and "), (() if game.assume == sympy.true else (" with ", maths(game.assume)))
+
+
+def point(values: Iterable[sympy.Expr]) -> Math:
+    parts = [maths(value) for value in values]
+    if len(parts) == 1:
+        return parts[0]
+    return Math(rf"\left({', '.join(p.latex for p in parts)}\right)", f"({', '.join(p.text for p in parts)})")
+
+
+def _moves(game: Game) -> Table:
+    conditional = any(move.when != sympy.true or move.ranges for move in game.moves)
+    costs = [name for name in game.costs if any(name in move.costs for move in game.moves)]
+    rows = [
+        [point(move.to.values()), maths(move.probability), *[_condition(move)] * conditional]
+        + [maths(move.costs.get(name, sympy.S.Zero)) for name in costs]
+        for move in game.moves
+    ]
+    return Table([("next ", point(game.variables)), "probability", *["applies"] * conditional, *costs], rows)
+
+
+def _condition(move: Move) -> Line:
+    parts: list[Line] = [
+        ("for ", maths(index), " from ", maths(low), " to ", maths(high)) for index, low, high in move.ranges
+    ]
+    return joined(parts + [("if ", maths(move.when))] * (move.when != sympy.true)) or "always"

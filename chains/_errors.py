@@ -1,0 +1,35 @@
+"""The errors by which input is refused."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ChainError(ValueError):
+    """Input was refused. The message names the place and the fix.
+
+    >>> from chains import Chain
+    >>> try:
+    ...     Chain.from_matrix([[0.5, 0.4], [0, 1]], start=0)
+    ... except ChainError as error:
+    ...     print(error)
+    The probabilities from state 0 sum to 9/10, not 1: 1/10 is missing...
+    """
+
+    __module__ = "chains"
+
+
+class TooLarge(ChainError):
+    """The request is past a stated limit."""
+
+
+class Undefined(ChainError):
+    """An expression has no value at the given point."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> ChainError:
+    """The error for a name that does not exist, with the likeliest one that does."""
+    names = sorted(known)
+    close = difflib.get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    choices = ", ".join(map(repr, names[:30])) or "none"
+    return ChainError(f"Unknown {kind} {name!r}.{hint} Known: {choices}.")

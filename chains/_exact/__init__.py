@@ -1,0 +1,1 @@
+"""Exact scalars, and their conversion from and to what users write."""

@@ -1,0 +1,48 @@
+"""Where a game goes: the solves that do not depend on a cost."""
+
+from functools import cached_property
+
+import numpy as np
+
+from chains._exact.ratio import Scalar
+from chains._model.equations import Equations
+from chains._model.table import Table
+
+
+class Analysis:
+    """A table with its linear systems, which are built once and shared by every question about it."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def __reduce__(self) -> tuple[type, tuple[Table]]:
+        return Analysis, (self.table,)  # factorisations do not pickle, and are rebuilt on demand
+
+    @cached_property
+    def played(self) -> Equations:
+        """On the transient states that the start can reach."""
+        return Equations(self.table, self.table.transient & self.table.reachable)
+
+    @cached_property
+    def everywhere(self) -> Equations:
+        return self.played if self.table.reachable.all() else Equations(self.table, self.table.transient)
+
+    def chance(self, goals: np.ndarray) -> Scalar:
+        """The probability of coming to rest among the goals, which are endings or traps."""
+        table = self.table
+        if (goals | table.transient)[table.reachable].all():
+            return 1
+        at_once = sum(share for i, share in table.start.items() if goals[i])
+        return at_once + self.played.from_start(self.played.side(goals[self.played.targets].astype(np.int64)))
+
+    def chances(self, goals: np.ndarray) -> np.ndarray:
+        """The same from every state."""
+        equations = self.everywhere
+        values = equations.from_each(equations.side(goals[equations.targets].astype(np.int64)))
+        values[goals] = 1
+        return values
+
+    def resting_places(self) -> dict[int, Scalar]:
+        """The probability of each ending, and of each state by which a trap is entered."""
+        places = np.flatnonzero(self.table.reachable & ~self.table.transient)
+        return {int(places[0]): 1} if len(places) == 1 else self.played.arrivals()

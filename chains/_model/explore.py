@@ -1,0 +1,248 @@
+"""Build the table of a game by following its moves."""
+
+import sys
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from chains._errors import ChainError, TooLarge
+from chains._exact.convert import is_negative, to_scalar
+from chains._exact.ratio import Ratio, Scalar, divide
+from chains._model.rows import Runs, weigh_rows
+from chains._model.table import Cost, Table
+from chains._progress import Progress
+from chains._solve.matrix import entry_rows
+from chains._text.names import quoted
+
+MAX_STATES = 1_200_000
+MAX_STATE_BYTES = 1_000_000_000
+CHECK_EVERY = 4096
+
+Step = Callable[[Any], Iterable[Any]]
+Until = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Explored:
+    states: tuple[Hashable, ...]
+    table: Table
+
+
+def explore(
+    start: Any,
+    step: Step,
+    until: Until | None = None,
+    weights: bool = False,
+    max_states: int = MAX_STATES,
+    known: Iterable[Hashable] = (),
+) -> Explored:
+    """Follow every move from the start and from the `known` states, which are numbered first."""
+    walk = _Walk(max_states)
+    for state in known:
+        walk.number(state)
+    shares = {walk.number(state): share for state, share in start_shares(start, weights)}
+    with Progress("Exploring") as progress:
+        walk.run(step, until, progress)
+    offsets = np.fromiter(walk.offsets, np.int64, len(walk.offsets))
+    targets = np.fromiter(walk.targets, np.int64, len(walk.targets))
+    row_weights, totals = weigh_rows(walk.runs, offsets, walk.states, weights)
+    ended = np.zeros(len(totals), bool)
+    if until is None:
+        sources = entry_rows(offsets)
+        ended[:] = True
+        ended[sources[sources != targets]] = False
+    else:
+        ended[walk.endings] = True
+    costs = {name: ledger.close(len(targets)) for name, ledger in walk.ledgers.items()}
+    return Explored(tuple(walk.states), Table(offsets, targets, row_weights, totals, ended, shares, costs))
+
+
+def start_shares(start: Any, weights: bool = False) -> list[tuple[Hashable, Scalar]]:
+    """One state, or a dict from states to their probabilities, as pairs."""
+    if not isinstance(start, dict):
+        return [(start, 1)]
+    shares = []
+    for state, chance in start.items():
+        try:
+            shares.append((state, _probability(chance)))
+        except ChainError as error:
+            message = f"The start gives {quoted(state)} the probability {quoted(chance)}: {error}."
+            raise ChainError(f"{message} A dict as the start maps states to their probabilities.") from None
+    total = sum(share for _, share in shares)
+    if not total or (total != 1 and not weights):
+        raise ChainError(
+            f"The starting probabilities sum to {total}, not 1. "
+            "A dict as the start maps states to their probabilities; a state itself must be hashable."
+        )
+    return [(state, divide(share, total)) for state, share in shares if share]
+
+
+def _probability(chance: Any) -> Scalar:
+    value = to_scalar(chance)
+    if is_negative(value):
+        raise ChainError("a probability cannot be negative")
+    return value
+
+
+class _Ledger:
+    """The moves that charge one cost."""
+
+    def __init__(self) -> None:
+        self.moves: list[int] = []
+        self.codes: list[int] = []
+        self.amounts: list[Scalar] = [0]
+        self.known: dict[Any, int] = {0: 0}
+
+    def charge(self, move: int, amount: Any) -> None:
+        code = self.known.get(
+            key := (amount.p, amount.q) if type(amount) is fmpq else amount
+        )  # a faster hash
+        if code is None:
+            self.amounts.append(to_scalar(amount))
+            code = self.known[key] = len(self.amounts) - 1
+        self.moves.append(move)
+        self.codes.append(code)
+
+    def close(self, size: int) -> Cost:
+        codes = np.zeros(size, np.int32)
+        codes[self.moves] = self.codes
+        return Cost(codes, tuple(self.amounts))
+
+
+class _Walk:
+    """The states met so far, and the moves of those already visited."""
+
+    def __init__(self, max_states: int) -> None:
+        if not isinstance(max_states, int | float) or not max_states >= 1:
+            raise ChainError(f"max_states must be a positive number, not {quoted(max_states)}.")
+        self.max_states = max_states
+        self.states: list[Hashable] = []
+        self.index: dict[Hashable, int] = {}
+        self.offsets, self.runs = [0], Runs([], [], [])
+        self.targets: list[int] = []
+        self.endings: list[int] = []
+        self.ledgers: dict[str, _Ledger] = {}
+
+    def number(self, state: Hashable) -> int:
+        try:
+            if state not in self.index:
+                self.index[state] = len(self.states)
+                self.states.append(state)
+        except TypeError:
+            raise ChainError(f"The state {quoted(state)} {_UNHASHABLE}") from None
+        return self.index[state]
+
+    def run(self, step: Step, until: Until | None, progress: Progress) -> None:
+        # This loop is most of the time of a typical solve, so it is written out flat, on local names.
+        states, index, targets, offsets = self.states, self.index, self.targets, self.offsets
+        firsts, tops, bottoms = self.runs
+        last: Any = self
+        top: Scalar = 0
+        count, made = len(states), 0
+        checkpoint = min(CHECK_EVERY, self.max_states)
+        for state in states:
+            if until is not None and until(state):
+                self.endings.append(len(offsets) - 1)
+                offsets.append(made)
+                continue
+            moves = step(state)
+            for move in moves if type(moves) is _GENERATOR else _as_moves(state, moves):
+                try:
+                    if len(move) == 2:
+                        (target, chance), costs = move, None
+                    else:
+                        target, chance, costs = move
+                except (TypeError, ValueError):
+                    raise _bad_move(state, move, _SHAPE) from None
+                if chance is not last:
+                    last = chance
+                    if type(chance) is Fraction:
+                        top, bottom = chance.as_integer_ratio()
+                    elif type(chance) is int:
+                        top, bottom = chance, 1
+                    elif type(chance) is fmpq:
+                        top, bottom = int(chance.p), int(chance.q)
+                    else:
+                        top, bottom = _split(state, move, chance)
+                    if type(top) is int and top < 0:
+                        raise _bad_move(state, move, "a probability cannot be negative")
+                    firsts.append(made)
+                    tops.append(top)
+                    bottoms.append(bottom)
+                if costs is not None:
+                    self._charge(state, move, made if top else None, costs)
+                if not top:
+                    continue
+                try:
+                    number = index.setdefault(target, count)
+                except TypeError:
+                    raise _bad_move(state, move, f"the next state {_UNHASHABLE}".rstrip(".")) from None
+                if number == count:
+                    states.append(target)
+                    count += 1
+                    if count > checkpoint:
+                        self._check_size(progress)
+                        checkpoint = min(checkpoint + CHECK_EVERY, self.max_states)
+                targets.append(number)
+                made += 1
+            offsets.append(made)
+
+    def _charge(self, state: Hashable, move: Any, number: int | None, costs: Any) -> None:
+        """Record a move's costs. One that cannot happen has no number, but still makes their names known."""
+        if type(costs) is not dict and not isinstance(costs, Mapping):
+            raise _bad_move(state, move, _SHAPE)
+        for name, amount in costs.items():
+            if name not in self.ledgers:
+                if not isinstance(name, str):
+                    raise _bad_move(state, move, "the name of a cost must be a string")
+                self.ledgers[name] = _Ledger()
+            try:
+                if number is not None:
+                    self.ledgers[name].charge(number, amount)
+            except (ChainError, TypeError) as error:
+                raise _bad_move(state, move, f"the cost {name!r} cannot be read: {error}") from None
+
+    def _check_size(self, progress: Progress) -> None:
+        count, newest = len(self.states), self.states[-1]
+        progress.update(f"{count:,} states")
+        if count > self.max_states:
+            problem = f"The game has more than max_states={self.max_states:,} states"
+        elif (sys.getsizeof(newest) + sys.getsizeof(self.runs.bottoms[-1])) * count > MAX_STATE_BYTES:
+            problem = f"The game's states keep growing, and the first {count:,} already fill a gigabyte"
+        else:
+            return
+        raise TooLarge(
+            f"{problem}; the latest is {quoted(newest)}. Bound it with `until`, or cap what the state counts "
+            "(for example min(score, 100)). If the game is finite, raise `max_states`."
+        )
+
+
+_GENERATOR = type(move for move in ())
+_SHAPE = 'a move is (next_state, probability) or (next_state, probability, {"cost name": amount})'
+_UNHASHABLE = "is not hashable; use a tuple for a list or a dict, and a frozenset for a set."
+
+
+def _as_moves(state: Hashable, moves: Any) -> Iterable[Any]:
+    if type(moves) is list:
+        return moves
+    if isinstance(moves, Mapping):
+        return moves.items()
+    if isinstance(moves, Iterable) and not isinstance(moves, str):
+        return moves
+    raise ChainError(f"step({quoted(state)}) gave {quoted(moves)}. It must yield moves, where {_SHAPE}.")
+
+
+def _split(state: Hashable, move: Any, chance: Any) -> tuple[Scalar, int]:
+    try:
+        value = _probability(chance)
+    except ChainError as error:
+        raise _bad_move(state, move, str(error).rstrip(".")) from None
+    return (value, 1) if type(value) is Ratio else (int(value.numerator), int(value.denominator))
+
+
+def _bad_move(state: Hashable, move: Any, problem: str) -> ChainError:
+    return ChainError(f"From state {quoted(state)}, the move {quoted(move)} is refused: {problem}.")

@@ -1,0 +1,80 @@
+"""Put each state's probabilities over one denominator, and insist that they sum to 1."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from chains._errors import ChainError
+from chains._exact.convert import is_negative, to_fraction, to_sympy
+from chains._exact.floats import unrounded
+from chains._exact.ratio import Ratio, Scalar, divide
+from chains._solve.matrix import SMALL_INTEGER, by_row, entry_rows, packed, packed_integers
+from chains._text.names import quoted
+
+
+class Runs(NamedTuple):
+    """From move firsts[r] on, each move has probability tops[r]/bottoms[r]."""
+
+    firsts: list[int]
+    tops: list[Scalar]
+    bottoms: list[int]
+
+
+class UnbalancedRow(ChainError):
+    """A state's probabilities do not sum to 1. `state` lets a reader add the place in its file."""
+
+    state: Hashable = None
+
+
+def weigh_rows(
+    runs: Runs, offsets: np.ndarray, states: Sequence[Hashable], normalise: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weight of each move, and each state's total."""
+    firsts = np.fromiter(runs.firsts, np.int64, len(runs.firsts))
+    lengths = np.diff(firsts, append=offsets[-1])
+    tops, bottoms = np.repeat(packed(runs.tops), lengths), np.repeat(packed_integers(runs.bottoms), lengths)
+    weights, commons = _over_common_denominators(tops, bottoms, offsets)
+    totals = by_row(np.add, weights, offsets, empty=1)
+    if not normalise and (wrong := np.flatnonzero(totals != commons)).size:
+        row = int(wrong[0])
+        common = commons[row : row + 1].tolist()[0]
+        chances = [divide(weight, common) for weight in weights[offsets[row] : offsets[row + 1]].tolist()]
+        error = UnbalancedRow(_complaint(states[row], chances))
+        error.state = states[row]
+        raise error
+    if not totals.all():
+        raise ChainError(f"The weights from state {quoted(states[int(np.argmin(totals != 0))])} sum to 0.")
+    return weights, totals
+
+
+def _over_common_denominators(
+    tops: np.ndarray, bottoms: np.ndarray, offsets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    rows = entry_rows(offsets)
+    if tops.dtype != object and bottoms.dtype != object:
+        commons = by_row(np.maximum, bottoms, offsets, empty=1)
+        scales, rests = np.divmod(commons[rows], bottoms)
+        if rests.any():
+            commons = by_row(np.lcm, bottoms, offsets, empty=1)
+            scales, rests = np.divmod(commons[rows], bottoms)
+        # An lcm that overflowed shows as a remainder or a sign.
+        sums = np.bincount(rows, tops * scales.astype(float), minlength=1)
+        if not rests.any() and commons.min() > 0 and max(sums.max(), commons.max()) < SMALL_INTEGER:
+            return tops * scales, commons
+    bottoms = bottoms.astype(object)
+    commons = by_row(np.lcm, bottoms, offsets, empty=1)
+    return tops.astype(object) * (commons[rows] // bottoms), commons
+
+
+def _complaint(state: Hashable, chances: list[Scalar]) -> str:
+    total = sum(chances)
+    gap = f"{to_sympy(total - 1)} too much" if is_negative(1 - total) else f"{to_sympy(1 - total)} is missing"
+    text = f"The probabilities from state {quoted(state)} sum to {to_sympy(total)}, not 1: {gap}."
+    if Ratio not in map(type, chances):
+        given = [to_fraction(chance) for chance in chances]
+        meant = {chance: unrounded(chance) or chance for chance in given}
+        if sum(meant[chance] for chance in given) == 1:
+            swaps = ", ".join(f"{new} for {float(old)}" for old, new in meant.items() if old != new)
+            return f"{text} They look rounded: write {swaps}."
+    return f"{text} Correct the moves, or pass weights=True to scale each state's moves to sum to 1."

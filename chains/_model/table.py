@@ -1,0 +1,142 @@
+"""A chain with its states numbered: every move, its weight and its costs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from chains._exact.ratio import Scalar, divide
+from chains._solve.components import components, reach
+from chains._solve.matrix import entries_of, entry_rows, has_symbols, packed, row_offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Cost:
+    """What each move charges: move m charges amounts[codes[m]]. `opening` is charged before the first."""
+
+    codes: np.ndarray
+    amounts: tuple[Scalar, ...]
+    opening: Scalar = 0
+
+    def of(self, moves: np.ndarray) -> np.ndarray:
+        return packed(self.amounts)[self.codes[moves]]
+
+
+@dataclass(frozen=True, eq=False)
+class Tilt:
+    """How a conditioned chain came about: its weights are the original ones times the target's height."""
+
+    weights: np.ndarray
+    totals: np.ndarray
+    heights: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """State i has the moves offsets[i]:offsets[i+1]; move m has probability weights[m]/totals[i].
+
+    An ending has no moves, or only moves to itself, which are never played.
+    Any other state without moves is a trap.
+    """
+
+    offsets: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    totals: np.ndarray
+    ended: np.ndarray
+    start: Mapping[int, Scalar]
+    costs: Mapping[str, Cost] = field(default_factory=dict)
+    tilt: Tilt | None = None
+
+    def __len__(self) -> int:
+        return len(self.totals)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {part.name: getattr(self, part.name) for part in fields(self)}
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        return entry_rows(self.offsets)
+
+    @cached_property
+    def symbolic(self) -> bool:
+        return has_symbols(self.weights) or has_symbols(packed(list(self.start.values())))
+
+    @cached_property
+    def component(self) -> np.ndarray:
+        return components(self.offsets, self.targets)
+
+    @cached_property
+    def transient(self) -> np.ndarray:
+        """The states that the game is sure to leave for good."""
+        origins = self.component[self.sources]
+        leaky = np.zeros(len(self), bool)
+        leaky[origins[origins != self.component[self.targets]]] = True
+        return leaky[self.component]
+
+    @cached_property
+    def reachable(self) -> np.ndarray:
+        return reach(self.offsets, self.targets, list(self.start))
+
+    @property
+    def trapped(self) -> np.ndarray:
+        return ~self.transient & ~self.ended
+
+    def reaching(self, goals: np.ndarray) -> np.ndarray:
+        """The states from which one of the goals can be reached."""
+        if not goals.any():
+            return goals
+        backwards = self.sources[np.argsort(self.targets, kind="stable")]
+        return reach(row_offsets(self.targets, len(self)), backwards, np.flatnonzero(goals).tolist())
+
+    def moves_from(self, states: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(states[self.sources])
+
+    def probabilities(self, moves: np.ndarray) -> list[Scalar]:
+        return list(map(divide, self.weights[moves].tolist(), self.totals[self.sources[moves]].tolist()))
+
+    def merged_moves(self, state: int) -> list[tuple[int, Scalar, dict[str, Scalar]]]:
+        """A state's moves as (target, probability, non-zero costs), with identical moves added up."""
+        first, last = self.offsets[state : state + 2].tolist()
+        columns = [[c.amounts[code] for code in c.codes[first:last].tolist()] for c in self.costs.values()]
+        merged: dict[tuple, Scalar] = {}
+        for weight, *key in zip(
+            self.weights[first:last].tolist(), self.targets[first:last].tolist(), *columns, strict=True
+        ):
+            merged[tuple(key)] = merged.get(tuple(key), 0) + weight
+        total = self.totals.item(state)
+        return [
+            (
+                target,
+                divide(weight, total),
+                {name: a for name, a in zip(self.costs, amounts, strict=True) if a},
+            )
+            for (target, *amounts), weight in merged.items()
+        ]
+
+    def cost(self, name: str | None) -> Cost:
+        """A named cost, or for None the count of steps."""
+        return Cost(np.zeros(len(self.targets), np.int8), (1,)) if name is None else self.costs[name]
+
+    def select(self, rows: np.ndarray, keep: np.ndarray, renumber: np.ndarray) -> Table:
+        """The table of these rows, in order, with only the moves that `keep` marks and targets renumbered."""
+        moves, offsets = entries_of(self.offsets, rows)
+        offsets = row_offsets(entry_rows(offsets)[keep[moves]], len(rows))
+        moves = moves[keep[moves]]
+        start: dict[int, Scalar] = {}
+        for state, share in self.start.items():
+            start[int(renumber[state])] = start.get(int(renumber[state]), 0) + share
+        return Table(
+            offsets,
+            renumber[self.targets[moves]],
+            self.weights[moves],
+            self.totals[rows],
+            self.ended[rows],
+            start,
+            {name: replace(cost, codes=cost.codes[moves]) for name, cost in self.costs.items()},
+            self.tilt and Tilt(self.tilt.weights[moves], self.tilt.totals[rows], self.tilt.heights[rows]),
+        )

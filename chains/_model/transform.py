@@ -1,0 +1,47 @@
+"""New tables from old: another ending, another start, a condition."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from chains._errors import ChainError
+from chains._exact.ratio import Scalar, divide
+from chains._model.analysis import Analysis
+from chains._model.table import Table, Tilt
+
+
+def ending_at(table: Table, ends: np.ndarray) -> Table:
+    everything = np.arange(len(table))
+    return replace(table.select(everything, ~ends[table.sources], everything), ended=ends)
+
+
+def starting_at(table: Table, start: Mapping[int, Scalar]) -> Table:
+    """Opening costs belong to the original start, so they are dropped."""
+    return replace(table, start=start, costs={name: replace(c, opening=0) for name, c in table.costs.items()})
+
+
+def returning_to(table: Table, home: int) -> Table:
+    """A copy of `home` is added as the start, and `home` itself becomes the only ending."""
+    everything = np.arange(len(table))
+    longer = table.select(np.append(everything, home), np.ones(len(table.targets), bool), everything)
+    return starting_at(ending_at(longer, np.arange(len(longer)) == home), {len(table): 1})
+
+
+def conditioned(analysis: Analysis, goals: np.ndarray) -> tuple[Table, np.ndarray]:
+    """Doob's transform: each move is weighted by the chance of the goals after it. Also the states kept."""
+    table, heights = analysis.table, analysis.chances(goals)
+    alive = heights != 0
+    start = {i: share * heights[i] for i, share in table.start.items() if alive[i]}
+    if not start:
+        raise ChainError("The game cannot end in that event, so nothing can be conditioned on it.")
+    plain, whole = table.tilt or table, sum(start.values())
+    tilted = replace(
+        table,
+        weights=table.weights.astype(object) * heights[table.targets],
+        totals=table.totals.astype(object) * heights,
+        start={i: divide(share, whole) for i, share in start.items()},
+        tilt=Tilt(plain.weights, plain.totals, heights * table.tilt.heights if table.tilt else heights),
+    )
+    kept = np.flatnonzero(alive)
+    return tilted.select(kept, alive[table.targets], np.cumsum(alive) - 1), kept

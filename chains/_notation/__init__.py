@@ -1,0 +1,1 @@
+"""The one grammar for rules, claims and files, and the exact evaluation of what it reads."""

@@ -1,0 +1,377 @@
+"""The grammar. Text becomes a sympy expression by recursive descent, and is never run as Python."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from chains._errors import ChainError, unknown_name
+from chains._notation.functions import CONSTANTS, FUNCTIONS, MAX_BITS, Remainder, bits, power
+from chains._notation.numerals import read_numeral
+from chains._notation.tokens import NotationError, Token, refusal, tokenize
+from chains._notation.words import SUMS, split_words
+from chains._text.escape import GREEK
+
+MAX_NESTING = 40
+_RELATIONS = {"<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge, "==": sympy.Eq, "!=": sympy.Ne}
+_BRACKETS = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉", "|": "|"}
+_ENCLOSED = {"⌊": sympy.floor, "⌈": sympy.ceiling, "|": sympy.Abs}
+_FACTOR_STARTS = {"number", "word", "frac", "binom", "(", "[", "{", "⌊", "⌈"}
+
+Names = Collection[str] | None
+"""The variables that may appear. None admits any word as a variable."""
+
+
+def parse_expression(text: str, names: Names = None) -> sympy.Expr:
+    """
+    >>> parse_expression("n(n+1)/2 + nH_n", ["n"])
+    n*(n + 1)/2 + n*harmonic(n)
+    """
+    parser = _Parser(text, names)
+    return parser.whole(lambda: parser.number(parser.choice))
+
+
+def parse_condition(text: str, names: Names = None) -> Boolean:
+    parser = _Parser(text, names)
+    return parser.whole(lambda: parser.truth(parser.choice))
+
+
+def parse_range(text: str, names: Names = None) -> tuple[sympy.Expr, sympy.Expr]:
+    parser = _Parser(text, names)
+    return parser.whole(parser.range)
+
+
+def is_condition(value: Any) -> bool:
+    return not isinstance(value, sympy.Expr)
+
+
+class _Parser:
+    """One method for each level of precedence, loosest first."""
+
+    def __init__(self, text: str, names: Names) -> None:
+        self.text, self.names = (
+            text,
+            None if names is None else {GREEK.get(name, name): name for name in names},
+        )
+        self.tokens = split_words(tokenize(text), names)
+        self.at = self.depth = 0
+        self.bits = 0.0
+        self.strangers: list[Token] = []  # unknown names, which a sum may yet bind
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.at]
+
+    def ahead(self, count: int) -> list[str]:
+        return [token.kind for token in self.tokens[self.at : self.at + count]]
+
+    def take(self, *kinds: str) -> Token | None:
+        if self.next.kind not in kinds:
+            return None
+        self.at += 1
+        return self.tokens[self.at - 1]
+
+    def need(self, kind: str) -> Token:
+        return self.take(kind) or self.fail(f"{'a name' if kind == 'word' else kind} is expected")
+
+    def fail(self, problem: str, token: Token | None = None) -> Any:
+        raise refusal(self.text, (token or self.next).position, problem)
+
+    def build(self, token: Token, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Apply an operation, within the limits, and blame the token if it fails."""
+        try:
+            value = function(*arguments)
+            if not is_condition(value):
+                if value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
+                    raise ChainError("this has no real value")
+                self.bits += bits(value) if value.is_Rational else 0
+        except NotationError:
+            raise
+        except (ValueError, TypeError, ArithmeticError) as error:
+            self.fail(
+                str(error).rstrip(".") if isinstance(error, ChainError) else "this has no real value", token
+            )
+        if self.bits > 6 * MAX_BITS:
+            self.fail("this is past the limit of magnitude: its numbers are too long in all", token)
+        return value
+
+    def deeper(self) -> None:
+        self.depth += 1
+        if self.depth > MAX_NESTING:
+            self.fail(f"this is past the limit of {MAX_NESTING} levels of nesting")
+
+    def whole(self, rule: Callable[[], Any]) -> Any:
+        value = rule()
+        for token in self.strangers:
+            self.fail(str(unknown_name("name", token.text, (self.names or {}).values())).rstrip("."), token)
+        return value if self.next.kind == "end" else self.fail(f"{self.next.text} is not expected here")
+
+    def number(self, rule: Callable[[], Any]) -> sympy.Expr:
+        token = self.next
+        return self.as_number(rule(), token)
+
+    def as_number(self, value: Any, token: Token) -> sympy.Expr:
+        if is_condition(value):
+            self.fail("a number is expected, not a condition; write (1 if condition else 0)", token)
+        return value
+
+    def truth(self, rule: Callable[[], Any]) -> Boolean:
+        token = self.next
+        return self.as_truth(rule(), token)
+
+    def as_truth(self, value: Any, token: Token) -> Boolean:
+        return value if is_condition(value) else self.fail("a condition is expected, such as k == n", token)
+
+    def range(self) -> tuple[sympy.Expr, sympy.Expr]:
+        low = self.number(self.sum)
+        self.need("..")
+        return low, self.number(self.sum)
+
+    def choice(self) -> Any:
+        first, value = self.next, self.either()
+        if token := self.take("choose"):
+            return self.build(
+                token, FUNCTIONS["binomial"][0], self.as_number(value, first), self.number(self.sum)
+            )
+        cases = []
+        while token := self.take("if"):
+            cases.append((self.as_number(value, first), self.truth(self.either)))
+            self.need("else")
+            value = self.number(self.either)
+        return self.build(first, sympy.Piecewise, *cases, (value, True)) if cases else value
+
+    def either(self) -> Any:
+        return self.connected("or", sympy.Or, lambda: self.connected("and", sympy.And, self.comparison))
+
+    def connected(self, word: str, connective: Any, rule: Callable[[], Any]) -> Any:
+        first, parts = self.next, [rule()]
+        while self.take(word):
+            parts.append(self.truth(rule))
+        return connective(self.as_truth(parts[0], first), *parts[1:]) if parts[1:] else parts[0]
+
+    def comparison(self) -> Any:
+        negations = 0
+        while self.take("not"):
+            negations += 1
+        first, left, links = self.next, self.sum(), []
+        while token := self.take(*_RELATIONS):
+            right = self.number(self.sum)
+            links.append(self.build(token, _RELATIONS[token.kind], self.as_number(left, first), right))
+            left = right
+        value = sympy.And(*links) if links else self.as_truth(left, first) if negations else left
+        return sympy.Not(value) if negations % 2 else value
+
+    def sum(self) -> Any:
+        first, terms = self.next, [self.product()]
+        while token := self.take("+", "-"):
+            term = self.number(self.product)
+            terms.append(-term if token.kind == "-" else term)
+        return (
+            self.build(first, sympy.Add, self.as_number(terms[0], first), *terms[1:])
+            if terms[1:]
+            else terms[0]
+        )
+
+    def product(self) -> Any:
+        first, depth = self.next, self.depth
+        factors, divided = [self.signed()], False
+        while (token := self.take("*", "/", "//", "%", "mod")) or self.next.kind in _FACTOR_STARTS:
+            self.as_number(factors[0], first)
+            if token is None:
+                self.check_implied(divided)
+            right = self.number(self.signed if token else self.power)
+            if token is None or token.kind == "*":
+                factors.append(right)
+            elif token.kind == "/":
+                factors.append(self.build(token, power, right, sympy.S.NegativeOne))
+            else:
+                self.deeper()
+                whole = (lambda a, b: sympy.floor(a / b)) if token.kind == "//" else Remainder
+                factors = [self.build(token, whole, sympy.Mul(*factors), right)]
+            divided = token is not None and token.kind != "*"
+        self.depth = depth
+        return self.build(first, sympy.Mul, *factors) if factors[1:] else factors[0]
+
+    def check_implied(self, divided: bool) -> None:
+        after_bracket = self.tokens[self.at - 1].kind in (")", "}", "]", "!")
+        if self.next.kind == "number" and not after_bracket and self.ahead(2) != ["number", "^"]:
+            self.fail("an operator is missing before this number")
+        if divided and not self.next.spaced:
+            self.fail("this is ambiguous: a/bc may be (a/b)*c or a/(b*c). Add brackets")
+
+    def signed(self) -> Any:
+        negative, first = False, self.at
+        while token := self.take("+", "-"):
+            negative ^= token.kind == "-"
+        value = self.number(self.power) if self.at > first else self.power()
+        return -value if negative else value
+
+    def power(self) -> Any:
+        self.deeper()
+        first, value = self.next, self.atom()
+        if token := self.take("!"):
+            value = self.build(token, FUNCTIONS["factorial"][0], self.as_number(value, first))
+        if self.next.kind == "%" and self.tokens[self.at + 1].kind in ("end", ")", "}") and self.take("%"):
+            value = self.as_number(value, first) / 100
+        if token := self.take("^"):
+            bare = (
+                first.kind == "number"
+                and self.ahead(2) == ["number", "word"]
+                and not self.tokens[self.at + 1].spaced
+            )
+            if bare:
+                self.fail("this is ambiguous: 2^3n may be 2^(3n) or (2^3)*n. Add brackets")
+            value = self.build(token, power, self.as_number(value, first), self.number(self.exponent))
+        self.depth -= 1
+        return value
+
+    def exponent(self) -> Any:
+        if self.next.kind == "number" and self.ahead(2) != ["number", "^"]:
+            return self.numeral(self.need("number"))  # never the start of a mixed number
+        return self.signed()
+
+    def atom(self) -> Any:
+        token = self.next
+        if self.take("number"):
+            return self.numeral(token) + self.proper_fraction(token)
+        if self.take("word"):
+            return self.word(token)
+        if self.take("frac"):
+            top, bottom = self.argument(), self.argument()
+            return top * self.build(token, power, bottom, sympy.S.NegativeOne)
+        if self.take("binom"):
+            return self.build(token, FUNCTIONS["binomial"][0], self.argument(), self.argument())
+        if not self.take(*_BRACKETS):
+            self.fail(
+                "the text ends too soon" if token.kind == "end" else f"{token.text} is not expected here"
+            )
+        value = self.choice()
+        self.need(_BRACKETS[token.kind])
+        return (
+            self.build(token, _ENCLOSED[token.kind], self.as_number(value, token))
+            if token.kind in _ENCLOSED
+            else value
+        )
+
+    def numeral(self, token: Token) -> sympy.Expr:
+        def read() -> sympy.Expr:
+            numeral = read_numeral(token.text, ".")
+            assert numeral
+            return sympy.Rational.from_coprime_ints(int(numeral.value.p), int(numeral.value.q))
+
+        return self.build(token, read)
+
+    def proper_fraction(self, whole: Token) -> sympy.Expr:
+        """The rest of a mixed number, as in 59 1/2 or 59\\frac{1}{2}; else 0."""
+        for shape in (["number", "/", "number"], ["frac", "{", "number", "}", "{", "number", "}"]):
+            parts = [token for token in self.tokens[self.at : self.at + len(shape)] if token.kind == "number"]
+            if self.ahead(len(shape)) == shape and all(token.text.isdigit() for token in (whole, *parts)):
+                top, bottom = map(self.numeral, parts)
+                if top < bottom:
+                    self.at += len(shape)
+                    return top / bottom
+        return sympy.S.Zero
+
+    def argument(self) -> sympy.Expr:
+        """One argument of a LaTeX command. Without braces it is one character, as in \\frac12."""
+        token = self.next
+        if token.kind == "number" and token.text.isdigit() and len(token.text) > 1:
+            self.tokens[self.at] = replace(token, text=token.text[1:], position=token.position + 1)
+            return sympy.Integer(int(token.text[0]))
+        return self.script()
+
+    def script(self) -> sympy.Expr:
+        self.deeper()
+        token = self.take("number")
+        value = self.numeral(token) if token else self.number(self.atom)
+        self.depth -= 1
+        return value
+
+    def word(self, token: Token) -> Any:
+        name = token.text
+        if self.names and name in self.names:
+            return sympy.Symbol(self.names[name])
+        if name in SUMS:
+            return self.summation(token)
+        if name in FUNCTIONS and (len(name) > 1 or self.next.kind in ("(", "_")):
+            return self.call(token)
+        if name in CONSTANTS and (self.names is not None or name in ("pi", "EulerGamma")):
+            return CONSTANTS[name]
+        if name.lower() in ("true", "false"):
+            return sympy.true if name.lower() == "true" else sympy.false
+        if name.lower() in ("nan", "inf", "infinity", "oo"):
+            self.fail("this is not a finite number", token)
+        if self.names is not None:
+            self.strangers.append(token)
+        return sympy.Symbol(name)
+
+    def call(self, token: Token) -> sympy.Expr:
+        function, fewest, most = FUNCTIONS[token.text]
+        if token.text == "sqrt" and self.next.kind == "[":
+            order = self.build(token, power, self.script(), sympy.S.NegativeOne)
+            return self.build(token, power, self.script(), order)
+        subscript = [self.subscript()] if self.take("_") else []
+        if subscript and token.text in "HFL":
+            ordered = token.text == "H" and (self.ahead(2) == ["^", "("] or self.ahead(3) == ["^", "{", "("])
+            return self.build(
+                token, function, *subscript, *([self.script()] if ordered and self.take("^") else [])
+            )
+        exponent = self.script() if self.take("^") else sympy.S.One  # as in ln^2 n
+        arguments = self.arguments() if self.next.kind == "(" else [self.bare_argument(token)]
+        if not fewest <= len(arguments + subscript) <= most:
+            self.fail(
+                f"{token.text} takes {fewest}{f' to {most}' * (most > fewest)} argument{'s' * (most > 1)}",
+                token,
+            )
+        return self.build(token, power, self.build(token, function, *arguments, *subscript), exponent)
+
+    def subscript(self) -> sympy.Expr:
+        doubled = self.ahead(2) == ["number", "word"] and not self.tokens[self.at + 1].spaced  # H_2n
+        return self.script() * (self.script() if doubled else 1)
+
+    def bare_argument(self, function: Token) -> sympy.Expr:
+        """As in ln 2n or \\sqrt{2}."""
+        if function.text not in ("ln", "log", "exp", "sqrt"):
+            self.fail(f"{function.text} needs its arguments in brackets")
+        return (
+            self.script()
+            if function.text == "sqrt"
+            else self.subscript()
+            if self.ahead(2) == ["number", "word"]
+            else self.number(self.power)
+        )
+
+    def arguments(self) -> list[sympy.Expr]:
+        self.need("(")
+        values = [self.number(self.choice)]
+        while self.take(","):
+            values.append(self.number(self.choice))
+        self.need(")")
+        return values
+
+    def summation(self, token: Token) -> sympy.Expr:
+        """sum(term, k, 1, n), Sum(term, (k, 1, n)), \\sum_{k=1}^n term or Σ_{k=1..n} term."""
+        known = len(self.strangers)
+        if self.take("("):
+            term = self.number(self.choice)
+            self.need(",")
+            grouped, index = self.take("("), self.need("word")
+            low, high = (self.need(",") and self.number(self.sum) for _ in range(2))
+            for _ in range(2 if grouped else 1):
+                self.need(")")
+        else:
+            self.need("_")
+            closing = _BRACKETS[(self.take("(") or self.need("{")).kind]
+            index = self.need("word")
+            low = self.need("==") and self.number(self.sum)
+            high = self.number(self.sum) if self.take("..") else None
+            self.need(closing)
+            high = (self.need("^") and self.script()) if high is None else high
+            term = self.number(self.product)
+        variable = sympy.Symbol(index.text)
+        if index.text in CONSTANTS or low.has(variable) or high.has(variable):
+            self.fail("the index of a sum needs a name of its own", index)
+        self.strangers[known:] = [other for other in self.strangers[known:] if other.text != index.text]
+        return self.build(token, sympy.Sum, term, (variable, low, high))

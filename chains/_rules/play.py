@@ -1,0 +1,176 @@
+"""The chain that rules give at particular values of their parameters."""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
+import sympy
+
+from chains._chain import Chain
+from chains._errors import ChainError, TooLarge, unknown_name
+from chains._exact.convert import is_negative, to_scalar, to_sympy
+from chains._exact.ratio import Ratio, Scalar, variable
+from chains._model.explore import MAX_STATES, explore
+from chains._model.rows import UnbalancedRow
+from chains._notation.evaluate import Values, compiled, whole
+from chains._rules.schema import Game, Move, place
+from chains._text.formulas import formula_text
+
+MAX_RANGE = MAX_STATES
+
+
+def bind(game: Game, given: Mapping[str, Any]) -> dict[str, Scalar]:
+    """Exact values for all the parameters. A real one that is left out stays a symbol."""
+    names = [parameter.name for parameter in game.parameters]
+    for name in given.keys() - set(names):
+        raise unknown_name("parameter", name, names)
+    values: dict[str, Scalar] = {}
+    for parameter in game.parameters:
+        name, real = parameter.name, parameter in game.reals
+        if name not in given and not real:
+            raise ChainError(f"The parameter {name} needs a value, as in {name}=6.")
+        with place(f"The parameter {name}"):
+            value = to_scalar(given[name]) if name in given else variable(parameter)
+            values[name] = value if real else whole(value)
+    if not admits(game.assume, values):
+        raise ChainError(f"The rules assume {formula_text(game.assume)}, which fails at {described(values)}.")
+    return values
+
+
+def admits(condition: sympy.Basic, values: Values) -> bool:
+    """False only if the condition fails whatever the values of any symbols."""
+    symbolic = {name for name, value in values.items() if type(value) is Ratio}
+    if not any(symbol.name in symbolic for symbol in condition.free_symbols):
+        return compiled(condition)(values)
+    if isinstance(condition, sympy.And | sympy.Or):
+        return (all if isinstance(condition, sympy.And) else any)(
+            admits(part, values) for part in condition.args
+        )
+    return True
+
+
+def described(values: Values) -> str:
+    return ", ".join(f"{name}={to_sympy(value)}" for name, value in values.items())
+
+
+@cache
+def _state_type(names: tuple[str, ...]) -> type:
+    """A tuple whose entries also go by name. Unlike a namedtuple's, the class can be made again on unpickling."""
+    members: dict[str, Any] = {name: property(itemgetter(i)) for i, name in enumerate(names)}
+    members["__repr__"] = lambda self: (
+        "(" + ", ".join(f"{n}={v}" for n, v in zip(names, self, strict=True)) + ")"
+    )
+    members["__reduce__"] = lambda self: (_state, (names, tuple(self)))
+    return type("State", (tuple,), {**members, "__slots__": ()})
+
+
+def _state(names: tuple[str, ...], values: tuple[int, ...]) -> Hashable:
+    return _state_type(names)(values)
+
+
+class _Rule:
+    """One move, compiled."""
+
+    def __init__(self, move: Move, wrap: Any) -> None:
+        self.when = None if move.when == sympy.true else compiled(move.when)
+        self.ranges = [(index.name, compiled(low), compiled(high)) for index, low, high in move.ranges]
+        self.chance, self.to, self.wrap = compiled(move.probability), [*map(compiled, move.to.values())], wrap
+        self.costs = [(name, compiled(amount)) for name, amount in move.costs.items()]
+
+    def add(self, values: dict[str, Scalar], moves: list[tuple], depth: int = 0) -> None:
+        if depth < len(self.ranges):
+            name, low, high = self.ranges[depth]
+            first, last = whole(low(values)), whole(high(values))
+            if last - first + len(moves) > MAX_RANGE:
+                raise TooLarge(f"`for_each` gives more than {MAX_RANGE:,} moves")
+            for values[name] in range(first, last + 1):
+                self.add(values, moves, depth + 1)
+        elif (self.when is None or self.when(values)) and (chance := self.chance(values)):
+            if is_negative(chance):
+                raise ChainError(f"its probability is {to_sympy(chance)}, which is negative")
+            target = self.wrap([whole(part(values)) for part in self.to])
+            moves.append((target, chance, {name: amount(values) for name, amount in self.costs} or None))
+
+
+class Play:
+    """A state is an int if there is one variable, and otherwise a tuple whose entries also go by name."""
+
+    def __init__(self, game: Game, parameters: Values) -> None:
+        self.game, self.parameters, self.values = game, parameters, dict(parameters)
+        self.names = tuple(variable.name for variable in game.variables)
+        self.wrap: Any = itemgetter(0) if len(self.names) == 1 else _state_type(self.names)
+        self.rules = [_Rule(move, self.wrap) for move in game.moves]
+
+    def at(self, state: Any) -> dict[str, Scalar]:
+        if type(state) is int:
+            self.values[self.names[0]] = state
+        else:
+            self.values.update(zip(self.names, state, strict=True))
+        return self.values
+
+    def where(self, state: Any) -> str:
+        values = self.at(state)
+        return "the state " + described({name: values[name] for name in self.names}) + self.context()
+
+    def context(self) -> str:
+        return f" (with {described(self.parameters)})" * bool(self.parameters)
+
+    def step(self, state: Any) -> list[tuple]:
+        values = self.at(state)
+        moves: list[tuple] = []
+        for number, rule in enumerate(self.rules, 1):
+            try:
+                rule.add(values, moves)
+            except ChainError:
+                with place(f"move {number}, in {self.where(state)}"):
+                    raise
+        if not moves and self.game.until is not None:
+            raise ChainError(
+                f"moves: none applies in {self.where(state)}, and the game has not ended. "
+                "Add the missing move, or end the game there with `until`."
+            )
+        return moves
+
+    def event(self, key: str, condition: sympy.Basic) -> Callable[[Any], bool]:
+        test = compiled(condition)
+
+        def holds(state: Any) -> bool:
+            try:
+                return test(self.at(state))
+            except ChainError:
+                with place(f"{key or 'the event'}, in {self.where(state)}"):
+                    raise
+
+        return holds
+
+    def chain(self, max_states: int = MAX_STATES) -> Chain:
+        game = self.game
+        with place(f"start{self.context()}"):
+            first = self.wrap([whole(compiled(value)(self.parameters)) for value in game.start.values()])
+        with place(f"opening_costs{self.context()}"):
+            opening = {
+                name: compiled(game.opening_costs.get(name, sympy.S.Zero))(self.parameters)
+                for name in game.costs
+            }
+        until = None if game.until is None else self.event("until", game.until)
+        try:
+            explored = explore(first, self.step, until, max_states=max_states)
+        except UnbalancedRow as error:
+            raise ChainError(self.imbalance(error.state)) from None
+        tests = {name: self.event(f"events.{name}", event) for name, event in game.events.items()}
+        return Chain._of(
+            explored, {name: filter(test, explored.states) for name, test in tests.items()}, opening
+        )
+
+    def imbalance(self, state: Any) -> str:
+        shares = {}
+        for number, rule in enumerate(self.rules, 1):
+            moves: list[tuple] = []
+            rule.add(self.at(state), moves)
+            shares[number] = sum(chance for _, chance, _ in moves)
+        parts = ", ".join(f"move {number} has {to_sympy(share)}" for number, share in shares.items() if share)
+        return (
+            f"moves: in {self.where(state)} the probabilities sum to {to_sympy(sum(shares.values()))}, "
+            f"not 1 ({parts}). Correct one, or add the missing move."
+        )

@@ -1,0 +1,19 @@
+"""Small or full blocks, handed to flint."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from flint import fmpq_mat
+
+from chains._exact.ratio import Scalar
+from chains._solve.matrix import Matrix
+
+
+def dense_entries(matrix: Matrix) -> list[list[Scalar]]:
+    entries = np.diag(matrix.diagonal)
+    entries[matrix.rows, matrix.columns] = -matrix.weights
+    return entries.tolist()
+
+
+def solve_dense(entries: list[list[Scalar]], right_side: Sequence[Scalar]) -> list[Scalar]:
+    return fmpq_mat(entries).solve(fmpq_mat(len(entries), 1, right_side)).entries()

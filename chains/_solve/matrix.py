@@ -1,0 +1,176 @@
+"""The sparse matrix that every solver reads."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpz
+
+from chains._exact.ratio import Ratio, Scalar
+
+SMALL_INTEGER = 2**52
+"""Weights below this are kept in int64 arrays and are exact as floats; larger ones in object arrays."""
+
+
+def objects(values: Sequence[Scalar]) -> np.ndarray:
+    return np.fromiter(values, object, len(values))
+
+
+def packed(values: Sequence[Scalar]) -> np.ndarray:
+    """An int64 array if every value is a small int, else an object array."""
+    if set(map(type, values)) <= {int}:
+        return packed_integers(values)
+    return objects(values)
+
+
+def packed_integers(values: Sequence[int]) -> np.ndarray:
+    try:
+        array = np.fromiter(values, np.int64, len(values))
+    except OverflowError:
+        return objects(values)
+    small = not len(array) or (array.min() > -SMALL_INTEGER and array.max() < SMALL_INTEGER)
+    return array if small else objects(values)
+
+
+def has_symbols(values: np.ndarray) -> bool:
+    return values.dtype == object and Ratio in set(map(type, values))
+
+
+def over_one_denominator(values: np.ndarray) -> tuple[np.ndarray, int]:
+    """Integer numerators, and the denominator that they share."""
+    if values.dtype != object:
+        return values, 1
+    bottom = fmpz(1)
+    for value in values:
+        if bottom % value.denominator:
+            bottom = bottom.lcm(value.denominator)
+    return packed_integers([int(v.numerator * (bottom // v.denominator)) for v in values]), int(bottom)
+
+
+def by_row(operation: np.ufunc, values: np.ndarray, offsets: np.ndarray, empty: int = 0) -> np.ndarray:
+    """Fold each row's values into one."""
+    filled = offsets[:-1] < offsets[1:]
+    result = np.full(len(filled), empty, values.dtype)
+    if len(values):
+        result[filled] = operation.reduceat(values, offsets[:-1][filled])
+    return result
+
+
+def row_offsets(rows: np.ndarray, size: int) -> np.ndarray:
+    """Where each row begins, given the sorted row numbers of the entries."""
+    offsets = np.zeros(size + 1, np.int64)
+    np.cumsum(np.bincount(rows, minlength=size), out=offsets[1:])
+    return offsets
+
+
+def entry_rows(offsets: np.ndarray) -> np.ndarray:
+    return np.repeat(np.arange(len(offsets) - 1), offsets[1:] - offsets[:-1])
+
+
+def entries_of(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the entries of the chosen rows, and the offsets of those rows among them."""
+    counts = offsets[rows + 1] - offsets[rows]
+    new = np.concatenate(([0], np.cumsum(counts)))
+    return np.repeat(offsets[rows] - new[:-1], counts) + np.arange(new[-1]), new
+
+
+def dot(left: Sequence[Scalar], right: Sequence[Scalar]) -> Scalar:
+    return balanced_sum([a * b for a, b in zip(left, right, strict=True) if a and b])
+
+
+def balanced_sum(terms: list[Scalar]) -> Scalar:
+    """Summed in pairs, so that long denominators meet only at the end."""
+    while len(terms) > 1:
+        terms = [sum(terms[i + 1 : i + 2], terms[i]) for i in range(0, len(terms), 2)]
+    return terms[0] if terms else fmpq(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """A = diag(diagonal) - W, with W in compressed rows, no entry twice and none on its diagonal.
+
+    Entries are integers or Ratios. Every leading minor is non-zero, so any order of pivots works.
+    """
+
+    diagonal: np.ndarray
+    offsets: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def assemble(
+        cls, diagonal: np.ndarray, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray
+    ) -> Matrix:
+        """From entries of W in any order, which may repeat or lie on the diagonal."""
+        size = len(diagonal)
+        if weights.dtype != diagonal.dtype:
+            diagonal, weights = diagonal.astype(object), weights.astype(object)
+        keys = rows * size + columns
+        order = np.argsort(keys, kind="stable")
+        keys, rows, columns, weights = keys[order], rows[order], columns[order], weights[order]
+        if (repeats := keys[1:] == keys[:-1]).any():
+            firsts = np.flatnonzero(np.concatenate(([True], ~repeats)))
+            rows, columns, weights = rows[firsts], columns[firsts], np.add.reduceat(weights, firsts)
+        if (loops := rows == columns).any():
+            diagonal = diagonal.copy()
+            diagonal[rows[loops]] -= weights[loops]
+            rows, columns, weights = rows[~loops], columns[~loops], weights[~loops]
+        return cls(diagonal, row_offsets(rows, size), columns, weights)
+
+    def __len__(self) -> int:
+        return len(self.diagonal)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return entry_rows(self.offsets)
+
+    @cached_property
+    def symbolic(self) -> bool:
+        return has_symbols(self.diagonal) or has_symbols(self.weights)
+
+    def transposed(self) -> Matrix:
+        return Matrix.assemble(self.diagonal, self.columns, self.rows, self.weights)
+
+    def block(self, members: np.ndarray) -> Matrix:
+        """The square block on these rows, which are in increasing order."""
+        if len(members) == len(self):
+            return self
+        entries, offsets = entries_of(self.offsets, members)
+        columns = np.searchsorted(members, self.columns[entries]).clip(max=len(members) - 1)
+        inside = members[columns] == self.columns[entries]
+        offsets = row_offsets(entry_rows(offsets)[inside], len(members))
+        return Matrix(self.diagonal[members], offsets, columns[inside], self.weights[entries][inside])
+
+    def times(self, vector: np.ndarray) -> np.ndarray:
+        """A times a vector, in the arithmetic of the vector's dtype."""
+        return self.diagonal * vector - by_row(np.add, self.weights * vector[self.columns], self.offsets)
+
+    def sparse(self, entries: np.ndarray) -> Any:
+        """The pattern of W as a scipy array, holding these entries."""
+        from scipy.sparse import csr_array
+
+        indices = (self.columns.astype(np.int32), self.offsets.astype(np.int32))
+        return csr_array((entries, *indices), shape=(len(self), len(self)))
+
+    def ordering(self) -> tuple[np.ndarray, int]:
+        """A position for each row that keeps entries near the diagonal, and how far they then lie from it."""
+        natural = np.arange(len(self))
+        width = int(np.abs(self.rows - self.columns).max(initial=0))
+        if width <= 1:
+            return natural, width
+        from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+        position = np.empty_like(natural)
+        position[reverse_cuthill_mckee(self.sparse(np.ones(len(self.columns), np.int8)))] = natural
+        narrowed = int(np.abs(position[self.rows] - position[self.columns]).max())
+        return (position, narrowed) if narrowed < width else (natural, width)
+
+    def without_hubs(self) -> Matrix:
+        """The block left when rows that touch very many others, such as a restart, are set aside."""
+        degree = np.bincount(self.columns, minlength=len(self)) + np.diff(self.offsets)
+        return self.block(np.flatnonzero(degree <= 10 * math.isqrt(len(self)) + 4 * degree.mean()))

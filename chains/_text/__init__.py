@@ -1,0 +1,1 @@
+"""Numbers, formulas and documents as plain text, Markdown and LaTeX."""

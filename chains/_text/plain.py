@@ -1,0 +1,49 @@
+"""Documents as text for a terminal."""
+
+import textwrap
+from itertools import zip_longest
+
+from chains._text.document import Block, Document, Equation, Heading, Items, Line, Table
+from chains._text.names import printable
+
+PAGE_WIDTH = 110
+NARROWEST_COLUMN = 24
+
+
+def to_text(document: Document) -> str:
+    text = printable(document.title)
+    for previous, block in zip([None, *document.blocks], document.blocks, strict=False):
+        spaced = isinstance(block, Heading | Table) or isinstance(previous, Table)
+        text += ("\n\n" if spaced else "\n") * bool(text) + _block(block)
+    return text
+
+
+def line_text(line: Line) -> str:
+    if isinstance(line, tuple):
+        return "".join(map(line_text, line))
+    return printable(line if isinstance(line, str) else line.text)
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text):
+            return f"{printable(text)}\n{'-' * len(text)}"
+        case Equation(_, text):
+            return f"    {printable(text)}"
+        case Items(lines):
+            return "\n".join(f"  - {line_text(line)}" for line in lines)
+        case Table(header, rows):
+            return _table([[line_text(cell) for cell in row] for row in [header, *rows]])
+    return line_text(block)
+
+
+def _table(rows: list[list[str]]) -> str:
+    widths = [max(1, *map(len, column)) for column in zip(*rows, strict=True)]
+    while sum(widths) + 2 * len(widths) > PAGE_WIDTH and max(widths) > NARROWEST_COLUMN:
+        widths[widths.index(max(widths))] -= 1
+    lines = []
+    for row in [rows[0], ["-" * width for width in widths], *rows[1:]] if any(rows[0]) else rows[1:]:
+        wrapped = [textwrap.wrap(c, w, break_on_hyphens=False) for c, w in zip(row, widths, strict=True)]
+        for parts in zip_longest(*wrapped, fillvalue=""):
+            lines.append("  ".join(map(str.ljust, parts, widths)).rstrip())
+    return "\n".join(lines)

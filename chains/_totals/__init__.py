@@ -1,0 +1,1 @@
+"""The law of a random total: moments, distribution, support and simulation."""

@@ -1,0 +1,136 @@
+"""Probability mass moving forward in time, where time is the total charged so far."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from flint import fmpz, fmpz_mat
+
+from chains._exact.ratio import Ratio, Scalar, divide
+from chains._solve.matrix import objects
+from chains._totals.charges import END, START
+
+Edge = tuple[int, int, int, Scalar]
+
+
+def _without_free_moves(edges: list[Edge]) -> dict[int, dict[tuple[int, int], Scalar]]:
+    """For each node, the probability of (target, delay) for the first move that takes time."""
+    rows: dict[int, dict[tuple[int, int], Scalar]] = defaultdict(dict)
+    free_users: dict[int, set[int]] = defaultdict(set)
+
+    def add(i: int, key: tuple[int, int], chance: Scalar) -> None:
+        rows[i][key] = rows[i].get(key, 0) + chance
+        if not key[1]:
+            free_users[key[0]].add(i)
+
+    for i, j, delay, chance in edges:
+        add(i, (j, delay), chance)
+    for k in sorted(rows, reverse=True):
+        if stay := rows[k].pop((k, 0), 0):
+            rows[k] = {key: divide(chance, 1 - stay) for key, chance in rows[k].items()}
+        for i in free_users.pop(k, set()) - {k}:
+            reaches = rows[i].pop((k, 0))
+            for key, chance in rows[k].items():
+                add(i, key, reaches * chance)
+    return rows
+
+
+class Clock:
+    """The time at which END is reached, over edges whose delays are whole numbers, none negative."""
+
+    def __init__(self, edges: list[Edge]) -> None:
+        # The last edge is made one tick longer, so that every move takes time.
+        rows = _without_free_moves([(i, j, delay + (j == END), p) for i, j, delay, p in edges])
+        number = {node: k for k, node in enumerate([START, *(node for node in rows if node != START), END])}
+        self.size = len(number)
+        self._edges = [(number[i], number[j], d, p) for i, row in rows.items() for (j, d), p in row.items()]
+        self.longest_delay = max(delay for _, _, delay, _ in self._edges)
+        self.symbolic = any(type(edge[3]) is Ratio for edge in self._edges)
+
+    def exactly(self) -> Iterator[tuple[int, Scalar, Scalar]]:
+        """(time, mass, denominator) in order of time. Each denominator divides the later ones."""
+        base = 1 if self.symbolic else math.lcm(*{int(p.denominator) for *_, p in self._edges})
+        if self.symbolic or base.bit_length() > 256:  # then fractions in lowest terms stay shorter
+            return self._run([edge[3] for edge in self._edges], 1, 1, 0)
+        return self._run([(p * base).numerator for *_, p in self._edges], fmpz(1), fmpz(base), 0)
+
+    def from_below(self, bits: int) -> Iterator[tuple[int, Scalar, Scalar]]:
+        """The same in multiples of 2**-bits, rounded down. Each time listed loses under `self.loss` of them."""
+        return self._run([_rounded_down(p, bits) for *_, p in self._edges], 1 << bits, 1, bits)
+
+    @property
+    def loss(self) -> int:
+        return 2 * len(self._edges)
+
+    def _run(
+        self, weights: list[Scalar], whole: Scalar, base: Scalar, shift: int
+    ) -> Iterator[tuple[int, Scalar, Scalar]]:
+        groups = self._by_delay(weights)
+        first = np.zeros(self.size, object)
+        first[0] = whole
+        pending: dict[int, list[tuple[np.ndarray, np.ndarray, Scalar]]] = {
+            0: [(np.arange(self.size), first, whole)]
+        }
+        times, bottom = [0], whole
+        while times:
+            now = heapq.heappop(times)
+            arrivals = pending.pop(now)
+            bottom = max(bottom, *(own for _, _, own in arrivals))
+            mass = np.zeros(self.size, object)
+            for k, (targets, amounts, own) in enumerate(arrivals):
+                amounts = amounts if own == bottom else amounts * (bottom // own)
+                mass[targets] = mass[targets] + amounts if k else amounts
+            yield now - 1, mass[-1], bottom
+            for delay, (sources, factors, firsts, targets) in groups.items():
+                present = mass[sources]
+                if present.any():
+                    moved = np.add.reduceat(present * factors, firsts)
+                    if now + delay not in pending:
+                        heapq.heappush(times, now + delay)
+                    pending.setdefault(now + delay, []).append(
+                        (targets, moved >> shift if shift else moved, bottom * base)
+                    )
+
+    def _by_delay(self, weights: list[Scalar]) -> dict[int, tuple[np.ndarray, ...]]:
+        lists = defaultdict(list)
+        for (i, j, delay, _), weight in sorted(
+            zip(self._edges, weights, strict=True), key=lambda pair: pair[0][1]
+        ):
+            lists[delay].append((i, j, weight))
+        groups = {}
+        for delay, moves in lists.items():
+            sources, targets, factors = zip(*moves, strict=True)
+            distinct, firsts = np.unique(targets, return_index=True)
+            groups[delay] = (np.array(sources), objects(factors), firsts, distinct)
+        return groups
+
+    def ticking_size(self) -> int:
+        return self.size + sum(wait - 1 for wait in self._waits().values())
+
+    def _waits(self) -> dict[int, int]:
+        waits: dict[int, int] = {}
+        for _, j, delay, _ in self._edges:
+            waits[j] = max(waits.get(j, 1), delay)
+        return waits
+
+    def ticking_matrix(self, bits: int) -> Any:
+        """One tick, in multiples of 2**-bits rounded down. Row 0 is START, the last node END, and the
+        rows after it count down the longer delays."""
+        size, one = self.ticking_size(), 1 << bits
+        matrix, waiting, free = fmpz_mat(size, size), {}, self.size
+        for j, wait in self._waits().items():
+            waiting[j] = [j, *range(free, free + wait - 1)]
+            free += wait - 1
+            for later, sooner in zip(waiting[j][1:], waiting[j], strict=False):
+                matrix[later, sooner] = one
+        for i, j, delay, chance in self._edges:
+            matrix[i, waiting[j][delay - 1]] += _rounded_down(chance, bits)
+        matrix[self.size - 1, self.size - 1] = one
+        return matrix
+
+
+def _rounded_down(chance: Scalar, bits: int) -> int:
+    return int((chance.numerator << bits) // chance.denominator)

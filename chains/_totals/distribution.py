@@ -1,0 +1,181 @@
+"""The exact distribution of a total, with no horizon and no truncated tail."""
+
+import bisect
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import sympy
+from flint import fmpq
+
+from chains._errors import ChainError, TooLarge
+from chains._exact.convert import to_sympy
+from chains._exact.ratio import Scalar, divide, variable
+from chains._progress import Progress
+from chains._solve.matrix import Matrix, objects
+from chains._solve.system import System
+from chains._totals.charges import END, START, Charges
+from chains._totals.clock import Clock
+from chains._totals.crossing import BITS, bounded_crossing
+from chains._totals.moments import Moments
+
+MAX_EXACT_STEPS = 50_000
+"""An exact probability this many moves out has tens of thousands of digits."""
+
+
+class Distribution:
+    """A finite total is (origin + stride * time)/scale, where time is read on a Clock.
+
+    Negative amounts are moved onto other edges, by the least that remains from each state. If a loop makes
+    that impossible, the total is mirrored, and the stride is negative.
+    """
+
+    def __init__(self, moments: Moments, charges: Charges) -> None:
+        self._infinity, self._name, self._charges = moments.infinite(), moments.name, charges
+        table = moments.analysis.table
+        self.finite = moments.analysis.chance(~table.transient & ~moments.runaway[1] & ~moments.runaway[-1])
+        self._origin, self._stride = 0, 1
+        self._times: list[int] = []
+        self._sums: list[tuple[Scalar, Scalar]] = []
+        self._walk: Iterator[tuple[int, Scalar, Scalar]] | None = None
+        self._clock = self._wind_up() if charges.edges else None
+
+    def _wind_up(self) -> Clock:
+        charges = self._charges
+        if min(edge[2] for edge in charges.edges) >= 0:
+            edges = charges.edges
+        else:
+            least = charges.least_remaining()
+            if least is None:
+                charges, self._stride = charges.negated(), -1
+                least = charges.least_remaining()
+            if least is None:
+                raise ChainError(
+                    f"Loops can both raise and lower {self._name!r} without limit, so its probabilities are "
+                    "infinite sums, which need not be rational. Its moments, support, pgf and samples are available."
+                )
+            edges = [(i, j, amount + least[j] - least[i], p) for i, j, amount, p in charges.edges]
+            self._origin = self._stride * least[START]
+        common = math.gcd(*(edge[2] for edge in edges)) or 1
+        self._stride *= common
+        return Clock([(i, j, delay // common, p) for i, j, delay, p in edges])
+
+    def _time(self, value: Scalar) -> fmpq:
+        return divide(value * self._charges.scale - self._origin, self._stride)
+
+    def _value(self, time: int) -> sympy.Expr:
+        return to_sympy(fmpq(self._origin + self._stride * time, self._charges.scale))
+
+    def at_infinity(self, infinity: sympy.Expr) -> Scalar:
+        return 1 - self.finite if self._infinity == infinity else 0
+
+    def pmf(self, value: Scalar) -> Scalar:
+        time = self._time(value)
+        return self._finished_by(int(time)) - self._finished_by(int(time) - 1) if time.q == 1 else 0
+
+    def cdf(self, value: Scalar) -> Scalar:
+        time, below = self._time(value), self.at_infinity(-sympy.oo)
+        if self._stride > 0:
+            return below + self._finished_by(int(time.floor()))
+        return below + self.finite - self._finished_by(int(time.ceil()) - 1)
+
+    def _finished_by(self, time: int) -> Scalar:
+        if self._clock is None or time < 0:
+            return 0
+        if time > MAX_EXACT_STEPS * self._clock.longest_delay and self._extreme(-1) is None:
+            raise _too_far()
+        with Progress("Finding a probability") as progress:
+            while (not self._times or self._times[-1] < time) and self._advance():
+                progress.update(f"{self._times[-1]:,} of {time:,}")
+        index = bisect.bisect_right(self._times, time)
+        return divide(*self._sums[index - 1]) if index else 0
+
+    def _advance(self) -> bool:
+        """Add one more time to the running sums, which are kept unreduced. False once all mass has arrived."""
+        assert self._clock
+        if len(self._times) > 4 * MAX_EXACT_STEPS:
+            raise _too_far()
+        try:
+            self._walk = self._walk or self._clock.exactly()
+            time, mass, bottom = next(self._walk)
+            top, old = self._sums[-1] if self._sums else (0, 1)
+            self._sums.append((top * (bottom // old) + mass, bottom))
+            self._times.append(time)
+        except StopIteration:
+            return False
+        except BaseException:  # an interrupted generator would look finished, and its sums complete
+            self._times, self._sums, self._walk = [], [], None
+            raise
+        return True
+
+    def _extreme(self, side: int) -> sympy.Expr | None:
+        """The value at the earliest time (side 1) or the latest (side -1); None if there is none."""
+        sign = side if self._stride > 0 else -side
+        least = (self._charges if sign > 0 else self._charges.negated()).least_remaining()
+        return sympy.Rational(sign * least[START], self._charges.scale) if least else None
+
+    def quantile(self, level: Scalar) -> sympy.Expr:
+        """The least value whose cdf reaches the level; for 0, the least value of all."""
+        if self._clock is None:
+            return self._infinity
+        if self._clock.symbolic or not isinstance(self.finite, int | fmpq):
+            raise ChainError("A quantile depends on the values of the symbols. Give them values first.")
+        level -= self.at_infinity(-sympy.oo)
+        if level > self.finite or (level <= 0 and self._infinity == -sympy.oo):
+            return self._infinity
+        mirrored = self._stride < 0
+        if level in (0, self.finite):
+            extreme = self._extreme(1 if (level == 0) != mirrored else -1)
+            return extreme if extreme is not None else -sympy.oo if level == 0 else sympy.oo
+        level = fmpq(self.finite - level if mirrored else level)
+        time = bounded_crossing(self._clock, level)
+        return self._value(self._exact_crossing(level, mirrored) if time is None else time)
+
+    def _exact_crossing(self, level: fmpq, strictly: bool) -> int:
+        index = 0
+        while index < len(self._times) or self._advance():
+            top, bottom = self._sums[index]
+            if top > level * bottom or (top == level * bottom and not strictly):
+                break
+            index += 1
+        return self._times[index]
+
+    def outline(self, coverage: float, most: int) -> Iterator[tuple[float, float]]:
+        """Values and probabilities in floats, for drawing, until they cover this share of the finite mass."""
+        covered = 0.0
+        if self._clock:
+            for _, (time, mass, _) in zip(range(most), self._clock.from_below(BITS), strict=False):
+                if mass:
+                    covered += mass / 2**BITS
+                    yield (self._origin + self._stride * time) / self._charges.scale, mass / 2**BITS
+                if covered >= coverage * self._finite_float:
+                    return
+
+    @cached_property
+    def _finite_float(self) -> float:
+        return int(self.finite.numerator) / int(self.finite.denominator)
+
+
+def _too_far() -> TooLarge:
+    return TooLarge(
+        f"That exact probability lies more than {MAX_EXACT_STEPS:,} moves out, and is too long to compute. "
+        "Quantiles have no such limit, and `pgf` holds the whole distribution."
+    )
+
+
+def generating_function(charges: Charges, z: sympy.Symbol) -> Scalar:
+    """E[z ** (scale * total)] over the finite totals."""
+    if not charges.edges:
+        return 0
+    number = {node: k for k, node in enumerate(sorted({edge[0] for edge in charges.edges}))}
+    side, inner = np.zeros(len(number), object), []
+    for i, j, amount, chance in charges.edges:
+        weight = variable(z) ** amount * chance
+        if j == END:
+            side[number[i]] += weight
+        else:
+            inner.append((number[i], number[j], weight))
+    rows, columns = (np.array([edge[k] for edge in inner], np.int64) for k in (0, 1))
+    weights = objects([edge[2] for edge in inner])
+    return System(Matrix.assemble(np.ones(len(number), object), rows, columns, weights)).value({0: 1}, side)

@@ -1,0 +1,123 @@
+"""Play many games at once, in floats, as a check that shares nothing with the solvers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+
+from chains._errors import ChainError, TooLarge
+from chains._exact.ratio import Ratio, Scalar
+from chains._progress import Progress
+from chains._text.document import Displayed, Document, Table
+from chains._text.numbers import decimal
+from chains._text.values import shown
+from chains._totals.moments import Moments
+
+MAX_STEPS = 100_000
+MAX_GAMES = 100_000_000
+FIRST_BATCH, LARGEST_BATCH = 64, 65_536
+
+
+def _floats(values: list[Scalar]) -> np.ndarray:
+    if Ratio in map(type, values):
+        raise ChainError("A game with symbols cannot be simulated. Give them values first.")
+    return np.array([int(value.numerator) / int(value.denominator) for value in values])
+
+
+class _Dealer:
+    def __init__(self, moments: Moments, seed: int | None, max_steps: int) -> None:
+        table, cost = moments.analysis.table, moments.cost
+        moments.infinite()
+        self.random, self.max_steps = np.random.default_rng(seed), max_steps
+        self.table, self.playing = table, table.transient
+        self.shares = _floats(list(table.start.values()))
+        self.amounts = _floats(list(cost.amounts))[cost.codes]
+        # What a game gains on coming to rest; a trap that keeps charging is worth infinity at once.
+        self.final = np.select(
+            [moments.runaway[1], moments.runaway[-1]], [np.inf, -np.inf], _floats([cost.opening])
+        )
+        # Move m of state i owns an interval of [i, i + 1), so one search draws a move for every game.
+        running = np.cumsum(_floats(table.probabilities(np.arange(len(table.targets)))))
+        before = np.concatenate(([0], running))[table.offsets[:-1]]
+        self.bounds = table.sources + np.minimum(running - before[table.sources], 1)
+        last = table.offsets[1:][table.offsets[:-1] < table.offsets[1:]] - 1
+        self.bounds[last] = table.sources[last] + 1
+        self.span = 1 - len(table) * 2.0**-52  # so that i + a draw never rounds up to i + 1
+
+    def play(self, games: int) -> np.ndarray:
+        states = self.random.choice(list(self.table.start), games, p=self.shares / self.shares.sum())
+        results, players, totals = np.empty(games), np.arange(games), np.zeros(games)
+        for _ in range(self.max_steps + 1):
+            going = self.playing[states]
+            if not going.all():
+                done = np.flatnonzero(~going)
+                results[players[done]] = totals[done] + self.final[states[done]]
+                players, totals, states = players[going], totals[going], states[going]
+                if not len(players):
+                    return results
+            moves = np.searchsorted(
+                self.bounds, states + self.span * self.random.random(len(states)), "right"
+            )
+            totals += self.amounts[moves]
+            states = self.table.targets[moves]
+        raise TooLarge(
+            f"A simulated game was still going after max_steps={self.max_steps:,} moves, and cutting it short "
+            "would bias the result. Raise `max_steps`, or rely on the exact answers."
+        )
+
+
+def sample(moments: Moments, size: int, seed: int | None, max_steps: int) -> np.ndarray:
+    if not isinstance(size, int | np.integer) or not 1 <= size <= MAX_GAMES:
+        raise ChainError(f"The number of games must be a whole number from 1 to {MAX_GAMES:,}, not {size!r}.")
+    dealer, batches, left = _Dealer(moments, seed, max_steps), [], size
+    with Progress("Simulating") as progress:
+        while left:  # a small first batch finds out cheaply whether games run too long
+            batches.append(dealer.play(min(left, LARGEST_BATCH if batches else FIRST_BATCH)))
+            left -= len(batches[-1])
+            progress.update(f"{size - left:,} of {size:,} games")
+    totals = np.concatenate(batches)
+    whole = all(amount.denominator == 1 for amount in (*moments.cost.amounts, moments.cost.opening))
+    return totals.astype(np.int64) if whole and np.abs(totals).max() < 2**53 else totals
+
+
+@dataclass(frozen=True, repr=False)
+class Simulation(Displayed):
+    """Simulated games beside the exact values. `endless` counts the games whose total ran away.
+
+    >>> from chains import Chain
+    >>> flips = Chain.from_matrix([[0.5, 0.5], [0, 1]], start=0).steps()
+    >>> run = flips.simulate(10_000, seed=1)
+    >>> run.shortest, run.exact_mean, abs(run.mean - 2) < 3 * run.standard_error
+    (1, 2, True)
+    """
+
+    games: int
+    endless: int
+    mean: float
+    std: float
+    standard_error: float
+    shortest: float
+    longest: float
+    exact_mean: sympy.Expr
+    exact_std: sympy.Expr
+    exact_shortest: sympy.Expr
+    exact_longest: sympy.Expr
+
+    def _document(self) -> Document:
+        error = self.exact_std / sympy.sqrt(self.games)
+        rows = [
+            ("mean", f"{self.mean:.6g}", shown(self.exact_mean)),
+            ("standard deviation", f"{self.std:.6g}", decimal(self.exact_std, 6)),
+            ("standard error", f"{self.standard_error:.3g}", decimal(error, 3)),
+            ("shortest", f"{self.shortest:g}", shown(self.exact_shortest)),
+            ("longest", f"{self.longest:g}", shown(self.exact_longest)),
+        ]
+        endless = [f"{self.endless:,} of the games never end."] * bool(self.endless)
+        return Document([Table(("", f"{self.games:,} simulated games", "exact"), rows), *endless])
+
+
+def summarise(totals: np.ndarray, *exact: sympy.Expr) -> Simulation:
+    games, endless = len(totals), int(np.isinf(totals).sum())
+    std = np.inf if endless or games == 1 else float(totals.std(ddof=1))
+    extremes = (totals.min().item(), totals.max().item())
+    return Simulation(games, endless, float(totals.mean()), std, std / games**0.5, *extremes, *exact)
