@@ -1,0 +1,1 @@
+"""Diagrams of chains and plots of totals."""
