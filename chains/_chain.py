@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from os import PathLike
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
 
 from chains._errors import ChainError, TooLarge, unknown_name
-from chains._exact.convert import to_scalar, to_sympy
-from chains._model import grouping, sources, symbols, transform
+from chains._exact.convert import to_sympy
+from chains._model import arguments, grouping, sources, symbols, transform
 from chains._model.analysis import Analysis
-from chains._model.by_state import ByState
+from chains._model.by_state import ByState, Frozen
 from chains._model.explore import MAX_STATES, Explored, explore, start_shares
-from chains._model.naming import Leaving, Naming
-from chains._model.table import Cost, Table
+from chains._model.naming import Naming
+from chains._model.table import Table
 from chains._text.document import Displayed, Document
 from chains._total import Total
 
@@ -66,10 +64,7 @@ class Chain(Displayed):
         labels: Mapping[str, Iterable[Hashable]] | None = None,
         opening_costs: Mapping[str, Any] | None = None,
     ) -> Chain:
-        table = explored.table
-        for name, amount in (opening_costs or {}).items():
-            cost = table.costs.get(name) or Cost(np.zeros(len(table.targets), np.int8), (0,))
-            table = replace(table, costs={**table.costs, name: replace(cost, opening=to_scalar(amount))})
+        table = transform.with_opening_costs(explored.table, opening_costs or {})
         return cls(Naming(explored.states, {name: frozenset(s) for name, s in (labels or {}).items()}), table)
 
     @classmethod
@@ -97,9 +92,9 @@ class Chain(Displayed):
         """
         if not callable(step):
             raise ChainError("`step` must be a function that yields the moves from a state.")
-        return cls._of(
-            explore(start, step, _as_test(until), weights, max_states), opening_costs=opening_costs
-        )
+        explored = explore(start, step, arguments.ending_test(until), weights, max_states)
+        arguments.refuse_tuple_of_states(until, explored.states)
+        return cls._of(explored, opening_costs=opening_costs)
 
     @classmethod
     def from_matrix(
@@ -122,14 +117,11 @@ class Chain(Displayed):
         >>> Chain.from_networkx(nx.cycle_graph(6), start=0).until(3).steps().mean()
         9
         """
-        labels: dict[str, list[Hashable]] = {name: [] for name in graph.graph.get("labels", ())}
-        for node, names in graph.nodes(data="labels", default=()):
-            for name in names:
-                labels.setdefault(name, []).append(node)
-        return cls._of(sources.from_graph(graph, start, weights), labels, graph.graph.get("opening_costs"))
+        explored = sources.from_graph(graph, start, weights)
+        return cls._of(explored, sources.graph_labels(graph), graph.graph.get("opening_costs"))
 
     def to_networkx(self) -> nx.DiGraph:
-        """The graph that `from_networkx` reads: a DiGraph, or a MultiDiGraph if parallel moves differ in cost."""
+        """The graph that `from_networkx` reads. It is a MultiDiGraph if parallel moves differ in cost."""
         from chains._model.graph import to_graph
 
         return to_graph(self)
@@ -174,16 +166,16 @@ class Chain(Displayed):
     @property
     def labels(self) -> Mapping[str, frozenset]:
         """Named sets of states, from a file or from the events of Rules."""
-        return MappingProxyType(self._naming.labels)
+        return Frozen(self._naming.labels)
 
-    @property
+    @cached_property
     def groups(self) -> Mapping[Hashable, tuple[Hashable, ...]]:
         """The states that `lump` merged into each of these."""
-        return MappingProxyType(self._naming.groups or {state: (state,) for state in self.states})
+        return Frozen({state: (self._naming.groups or {}).get(state, (state,)) for state in self.states})
 
     @cached_property
     def assumptions(self) -> sympy.Basic:
-        """The condition on the symbols under which the answers hold: that no move's probability is 0 or less."""
+        """The condition on the symbols under which the answers hold: every move's probability is positive."""
         return symbols.assumptions(self._origin)
 
     def _named(self, mask: np.ndarray) -> tuple[Hashable, ...]:
@@ -192,11 +184,7 @@ class Chain(Displayed):
     def moves(self, state: Hashable) -> list[tuple[Hashable, sympy.Expr, dict[str, sympy.Expr]]]:
         """The moves from a state, as (next state, probability, costs), with identical moves added up."""
         return [
-            (
-                self.states[target],
-                to_sympy(chance),
-                {name: to_sympy(amount) for name, amount in costs.items()},
-            )
+            (self.states[target], to_sympy(chance), {name: to_sympy(a) for name, a in costs.items()})
             for target, chance, costs in self._table.merged_moves(self._naming.number(state))
         ]
 
@@ -221,9 +209,8 @@ class Chain(Displayed):
 
     def probabilities(self, event: Any) -> ByState:
         """That probability from every state."""
-        return ByState(
-            "probability", self.states, self._analysis.chances(self._naming.mask(event, self._table.ended))
-        )
+        goals = self._naming.mask(event, self._table.ended)
+        return ByState("probability", self.states, self._analysis.chances(goals))
 
     def endings(self) -> ByState:
         """The probability of each possible ending. They sum to less than 1 if the game may never end."""
@@ -232,27 +219,22 @@ class Chain(Displayed):
 
     def traps(self) -> list[frozenset]:
         """The sets of states, within reach of the start, in which the game goes on for ever."""
-        table = self._table
-        found: dict[int, set[Hashable]] = {}
-        for i in np.flatnonzero(table.trapped & table.reachable).tolist():
-            found.setdefault(int(table.component[i]), set()).add(self.states[i])
-        return [frozenset(trap) for trap in found.values()]
+        return [frozenset(self.states[i] for i in trap) for trap in self._analysis.traps()]
 
     def visits(self) -> ByState:
         """The expected number of visits to each transient state, the start included; `oo` in a trap."""
         table, values = self._table, self._analysis.played.visits()
         endless = table.trapped & table.reachable
         values[endless] = sympy.oo
-        return ByState(
-            "expected visits", self._named(table.transient | endless), values[table.transient | endless]
-        )
+        listed = table.transient | endless
+        return ByState("expected visits", self._named(listed), values[listed])
 
     def fundamental_matrix(self) -> sympy.ImmutableMatrix:
         """The inverse of I - Q: expected visits to each of `transient` (columns) from each (rows)."""
         if len(self.transient) > MAX_FUNDAMENTAL:
             raise TooLarge(
-                f"The fundamental matrix would have {len(self.transient):,} rows; the limit is {MAX_FUNDAMENTAL:,}. "
-                "`visits()` gives the start's row, and `steps().means()` the row sums."
+                f"The fundamental matrix would have {len(self.transient):,} rows; the limit is "
+                f"{MAX_FUNDAMENTAL:,}. `visits()` gives the start's row, and `steps().means()` the row sums."
             )
         entries = [to_sympy(entry) for row in self._analysis.everywhere.inverse() for entry in row]
         return sympy.ImmutableMatrix(len(self.transient), len(self.transient), entries)
@@ -281,8 +263,7 @@ class Chain(Displayed):
         home = next(iter(self._table.start)) if state is _START else self._naming.number(state)
         if self._table.ended[home]:
             raise ChainError("The game ends in that state, so it has no moves by which to return.")
-        naming = replace(self._naming, states=(*self.states, Leaving(self.states[home])))
-        return Chain(naming, transform.returning_to(self._table, home), self._origin)
+        return Chain(self._naming.leaving(home), transform.returning_to(self._table, home), self._origin)
 
     def return_time(self, state: Hashable = _START) -> Total:
         """The steps of `until_return`.
@@ -292,9 +273,7 @@ class Chain(Displayed):
         """
         return self.until_return(state).steps()
 
-    def lump(
-        self, by: Any = None, *, costs: Iterable[str] | None = None, events: Iterable[Any] | None = None
-    ) -> Chain:
+    def lump(self, by: Any = None, *, costs: Iterable[str] | None = None, events: Iterable[Any] | None = None) -> Chain:
         """The smallest chain that gives the same answers. `groups` shows which states merged.
 
         By default every cost, ending and label is preserved; name `costs` or `events` to preserve only those.
@@ -305,28 +284,20 @@ class Chain(Displayed):
         kept = [self.total(name).name for name in names]
         return Chain(*grouping.lump(self._naming, self._table, by, kept, events), self._origin)
 
-    def subs(self, **values: Any) -> Chain:
-        """The chain with values for its symbols. Unlike substituting in an answer, this is right at p = 0 too.
+    def subs(self, given: Mapping[Any, Any] | None = None, /, **values: Any) -> Chain:
+        """With values for its symbols. Unlike substituting in an answer, this is right at p = 0 too.
 
         >>> p = sympy.Symbol("p")
         >>> coin = Chain.from_matrix([[1 - p, p], [0, 1]], start=0)
         >>> coin.steps().mean(), coin.assumptions, coin.subs(p=0.25).steps().median()
         (1/p, (p > 0) & (p < 1), 3)
         """
-        table = symbols.substituted(self._table, self.states, values)
-        return Chain(self._naming, table)
+        if not isinstance(given, Mapping | None):
+            raise ChainError("Give values by name, as in subs(p=0.5), or as a dict.")
+        substitution = symbols.Substitution({**(given or {}), **values}, self._origin)
+        return Chain(self._naming, *substitution.tables(self._table, self.states))
 
     def _document(self) -> Document:
         from chains._display.summaries import chain_summary
 
         return chain_summary(self)
-
-
-def _as_test(until: Any) -> Callable[[Any], Any] | None:
-    if until is None or callable(until):
-        return until
-    if isinstance(until, set | list | range):
-        return frozenset(until).__contains__
-    if isinstance(until, frozenset):  # a state, or a set of states
-        return lambda state: state == until or state in until
-    return lambda state: state == until

@@ -9,15 +9,17 @@ import numpy as np
 import sympy
 
 from chains._errors import ChainError
-from chains._exact.convert import to_scalar, to_sympy
-from chains._exact.ratio import Ratio, Scalar
+from chains._exact.convert import to_sympy
+from chains._model.arguments import exact, rational, whole
 from chains._model.by_state import ByState
+from chains._model.symbols import symbol_names
 from chains._text.document import Displayed, Document
 from chains._text.names import quoted
 from chains._totals import simulate
 from chains._totals.charges import Charges
 from chains._totals.distribution import Distribution, generating_function
 from chains._totals.moments import Moments
+from chains._totals.roots import square_root
 from chains._totals.simulate import MAX_STEPS, Simulation
 from chains._totals.support import Support, support
 
@@ -75,19 +77,13 @@ class Total(Displayed):
 
     def std(self) -> sympy.Expr:
         """The standard deviation, as an exact square root."""
-        variance = self.variance()
-        # sympy would try to factor the number under the root.
-        long = variance.is_Rational and max(variance.p, variance.q).bit_length() > 200
-        return sympy.Pow(variance, sympy.S.Half, evaluate=not long)
+        return square_root(self.variance())
 
     def moment(self, k: int) -> sympy.Expr:
         """The expected value of the total to the power k."""
-        if not isinstance(k, int | np.integer | sympy.Integer) or not 0 <= k <= MAX_MOMENT:
-            raise ChainError(
-                f"The order of a moment is a whole number from 0 to {MAX_MOMENT}, not {quoted(k)}."
-            )
+        k = whole(k, "The order of a moment", 0, MAX_MOMENT)
         infinity = self._moments.infinite()
-        return infinity**k if infinity else to_sympy(self._moments.moment(int(k)))
+        return infinity**k if infinity else to_sympy(self._moments.moment(k))
 
     def covariance(self, other: Total | str) -> sympy.Expr:
         """The covariance with another total of the same chain, or with the cost of that name."""
@@ -95,9 +91,7 @@ class Total(Displayed):
         if not isinstance(other, Total) or other._chain is not self._chain:
             raise ChainError("A covariance needs two totals of the same chain, such as chain.total('hops').")
         if self._moments.infinite() or other._moments.infinite():
-            raise ChainError(
-                "The covariance is undefined: the game may never end. Condition on an ending first."
-            )
+            raise ChainError("The covariance is undefined: the game may never end. Condition on an ending first.")
         return to_sympy(self._moments.covariance(other._moments))
 
     def means(self) -> ByState:
@@ -118,19 +112,19 @@ class Total(Displayed):
 
     def pmf(self, t: Any) -> sympy.Expr:
         """The probability that the total is exactly t."""
-        if t in (sympy.oo, -sympy.oo):
+        if _infinite(t):
             return to_sympy(self._distribution.at_infinity(t))
-        return to_sympy(self._distribution.pmf(_number(t)))
+        return to_sympy(self._distribution.pmf(rational(t, "The total")))
 
     def cdf(self, t: Any) -> sympy.Expr:
         """The probability that the total is at most t."""
-        if t in (sympy.oo, -sympy.oo):
+        if _infinite(t):
             return sympy.S.One if t > 0 else self.pmf(t)
-        return to_sympy(self._distribution.cdf(_number(t)))
+        return to_sympy(self._distribution.cdf(rational(t, "The total")))
 
     def quantile(self, q: Any) -> sympy.Expr:
         """The least t with cdf(t) >= q."""
-        level = _number(q)
+        level = rational(q, "The level")
         if not 0 <= level <= 1:
             raise ChainError(f"A quantile's level lies between 0 and 1, such as 0.99, not {quoted(q)}.")
         return self._distribution.quantile(level)
@@ -148,12 +142,17 @@ class Total(Displayed):
 
         At a number z this is the function's value, which is the expectation wherever the series converges.
         """
-        inner, point = _PGF_VARIABLE, to_sympy(to_scalar(z))
+        point, inner = to_sympy(exact(z, "The argument")), _PGF_VARIABLE
+        if isinstance(z, str) and z in symbol_names(self._chain._table):
+            raise ChainError(f"The chain has a symbol {z} of its own. Choose another, as in pgf('{z}1').")
         function = to_sympy(generating_function(self._charges, inner))
-        return function.xreplace({inner: point ** sympy.Rational(1, self._charges.scale)})
+        value = function.xreplace({inner: point ** sympy.Rational(1, self._charges.scale)})
+        if value.has(sympy.zoo, sympy.nan):
+            raise ChainError(f"The generating function has a pole at {quoted(z)}.")
+        return value
 
     def sample(self, size: int, seed: int | None = None, *, max_steps: int = MAX_STEPS) -> np.ndarray:
-        """The totals of simulated games. A game that falls into a trap stops there, with `inf` if it charges."""
+        """The totals of simulated games. One that falls into a trap stops there, at `inf` if it charges."""
         return simulate.sample(self._moments, size, seed, max_steps)
 
     def simulate(self, size: int, seed: int | None = None, *, max_steps: int = MAX_STEPS) -> Simulation:
@@ -171,7 +170,7 @@ class Total(Displayed):
         seed: int | None = None,
         published: Any = None,
     ) -> Axes:
-        """Draw the distribution with its mean and quantiles, over `simulate` games and a `published` value."""
+        """Draw the distribution, mean and quantiles; also `simulate` games and a `published` value."""
         from chains._pictures.distribution import plot_distribution
 
         return plot_distribution(self, ax, quantiles, simulate, seed, published)
@@ -191,11 +190,5 @@ class Total(Displayed):
 _PGF_VARIABLE = sympy.Dummy("z")
 
 
-def _number(value: Any) -> Scalar:
-    try:
-        number = to_scalar(value)
-    except ChainError as error:
-        raise ChainError(f"{quoted(value)} is refused: {error}") from None
-    if type(number) is Ratio:
-        raise ChainError(f"A rational number is needed here, not {quoted(value)}.")
-    return number
+def _infinite(value: Any) -> bool:
+    return isinstance(value, float | sympy.Expr) and value in (sympy.oo, -sympy.oo)

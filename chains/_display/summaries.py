@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 from itertools import compress
+from math import comb
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from chains._errors import ChainError
+from chains._exact.ratio import Ratio, Scalar
+from chains._model.symbols import symbol_names
 from chains._model.table import Table as MoveTable
 from chains._text.document import Block, Document, Line, Strong, Table, joined
 from chains._text.names import counted, listed, state_name
@@ -17,7 +22,8 @@ if TYPE_CHECKING:
     from chains._total import Total
 
 LISTED_STATES, LISTED_MOVES = 12, 60
-QUICK_STATES, QUICK_SYMBOLIC_STATES = 400, 12
+QUICK_STATES, QUICK_MOVES, QUICK_BITS = 400, 8000, 4000
+QUICK_SYMBOLIC_STATES, QUICK_TERMS = 12, 20_000
 
 
 def chain_summary(chain: Chain) -> Document:
@@ -41,9 +47,18 @@ def chain_summary(chain: Chain) -> Document:
             for state, over in zip(chain.states, table.ended, strict=True)
         ]
         blocks.append(Table(["state", *["stands for"] * lumped, "moves"], rows))
-    if table.weights.dtype == object and _quick(chain._origin) and chain._origin.symbolic:
-        blocks.append(("Its answers hold if ", maths(chain.assumptions), "."))
-    return Document(blocks)
+    return Document([*blocks, *assumed(chain)])
+
+
+def assumed(chain: Chain) -> list[Block]:
+    """The condition on the symbols, if there is one."""
+    origin = chain._origin
+    if not origin.symbolic:
+        return []
+    if len(origin.targets) > QUICK_MOVES // 10:
+        return ["The answers hold if every move's probability is positive."]
+    condition = chain.assumptions
+    return [("The answers hold if ", maths(condition), ".")] if condition.free_symbols else []
 
 
 def _members(states: tuple) -> str:
@@ -63,10 +78,33 @@ def _costs(costs: dict) -> Line:
 
 
 def _quick(table: MoveTable) -> bool:
-    """Whether a solve is sure to be over in a moment."""
-    if len(table) > QUICK_STATES or len(table.targets) > 20 * QUICK_STATES:
+    """Whether a solve is sure to be over in a moment, by a bound on the length of its answer."""
+    if len(table) > QUICK_STATES or len(table.targets) > QUICK_MOVES:
         return False
-    return table.weights.dtype != object or len(table) <= QUICK_SYMBOLIC_STATES
+    plain = table.tilt or table
+    amounts = [amount for cost in table.costs.values() for amount in (*cost.amounts, cost.opening)]
+    extras = [*amounts, *table.start.values()]
+    rows = [
+        [total, *weights.tolist()]
+        for total, weights in zip(plain.totals.tolist(), np.split(plain.weights, table.offsets[1:-1]), strict=True)
+    ]
+    bits = sum(max(map(_bits, row)) for row in rows) + sum(map(_bits, extras))
+    if bits * len(table) > QUICK_BITS * QUICK_STATES:
+        return False
+    symbols = len(symbol_names(table))
+    degree = sum(max(map(_degree, row)) for row in rows) + sum(map(_degree, extras))
+    small = len(table) <= QUICK_SYMBOLIC_STATES or not table.symbolic
+    return small and degree <= 100 and comb(2 * degree + symbols, symbols) <= QUICK_TERMS
+
+
+def _bits(value: Scalar) -> int:
+    if type(value) is Ratio:
+        return max(c.bit_length() for c in (*value.top.coeffs(), *value.bottom.coeffs()))
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+def _degree(value: Scalar) -> int:
+    return int(value.top.total_degree() + value.bottom.total_degree()) if type(value) is Ratio else 0
 
 
 def total_summary(total: Total) -> Document:
@@ -80,4 +118,4 @@ def total_summary(total: Total) -> Document:
         return Document([heading, str(error)])
     if total.variance().is_Rational:
         rows.append(["standard deviation", decimal(total.std(), 10)])
-    return Document([heading, Table(["statistic", "value"], rows)])
+    return Document([heading, Table(["statistic", "value"], rows), *assumed(total.chain)])

@@ -9,19 +9,24 @@ from functools import lru_cache
 # A float carries 16 digits. A fraction that takes at most 12 to write is unlikely to match it by chance.
 SIMPLE = 10**12
 ROUNDING = Fraction(1, 2**51)
+CLEAR_LEAD = 100
+"""How many times simpler than any rival a reading must be."""
 
 
 @lru_cache(maxsize=4096)
 def recover(number: float) -> Fraction | None:
-    """The simplest reading of a finite float, or None if it has no simple one. Only 0.0 reads as 0.
+    """The simplest reading of a finite float, or None if it has no clear, simple one. Only 0.0 reads as 0.
 
     >>> recover(1 - 1 / 3), recover(1e-20), recover(2**0.5)
     (Fraction(2, 3), Fraction(1, 100000000000000000000), None)
     """
     if number == 0 or (number.is_integer() and abs(number) <= 2**53):
         return Fraction(int(number))
-    size, fraction = min(_readings(abs(number)))
-    if size > SIMPLE:
+    readings = sorted(reading for reading in _readings(abs(number)) if reading[0] <= SIMPLE)
+    if not readings:
+        return None
+    size, fraction = readings[0]
+    if any(rival != fraction and rival_size < CLEAR_LEAD * size for rival_size, rival in readings):
         return None
     return fraction if number > 0 else -fraction
 
@@ -29,8 +34,10 @@ def recover(number: float) -> Fraction | None:
 def _readings(number: float) -> Iterator[tuple[int, Fraction]]:
     """Fractions that may have been meant, each with the count of rivals that are as simple."""
     exact, decimal = Fraction(number), Decimal(repr(number))
-    digits = "".join(map(str, decimal.as_tuple().digits)).strip("0")
-    yield int(digits), Fraction(decimal)
+    yield _significand(decimal), Fraction(decimal)
+    if 1e-15 < 1 - number < 1e-9:  # 1 - 1e-13 is long to write, but short to say
+        rest = 1 - Fraction(decimal)
+        yield _significand(Decimal(repr(float(rest)))) * 10**10, Fraction(decimal)
     yield exact.numerator // (exact.numerator & -exact.numerator), exact
     for near in _convergents(exact):
         if near.numerator * near.denominator > SIMPLE:
@@ -39,6 +46,10 @@ def _readings(number: float) -> Iterator[tuple[int, Fraction]]:
             yield near.numerator * near.denominator, near
         elif near and abs(near - exact) <= ROUNDING:  # 1 - 0.999 has the rounding error of 1
             yield near.denominator**2, near
+
+
+def _significand(decimal: Decimal) -> int:
+    return int("".join(map(str, decimal.as_tuple().digits)).strip("0"))
 
 
 def _convergents(value: Fraction) -> Iterator[Fraction]:

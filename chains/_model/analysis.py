@@ -42,6 +42,13 @@ class Analysis:
         values[goals] = 1
         return values
 
+    def traps(self) -> list[list[int]]:
+        """The closed sets of states, within reach of the start, that do not end the game."""
+        found: dict[int, list[int]] = {}
+        for i in np.flatnonzero(self.table.trapped & self.table.reachable).tolist():
+            found.setdefault(int(self.table.component[i]), []).append(i)
+        return list(found.values())
+
     def resting_places(self) -> dict[int, Scalar]:
         """The probability of each ending, and of each state by which a trap is entered."""
         places = np.flatnonzero(self.table.reachable & ~self.table.transient)

@@ -1,7 +1,8 @@
 """Answers that come one to a state."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from itertools import islice
+from typing import Any
 
 import sympy
 
@@ -9,33 +10,54 @@ from chains._exact.convert import to_sympy
 from chains._exact.ratio import Scalar
 from chains._text.document import Displayed, Document, Table
 from chains._text.names import quoted, state_name
-from chains._text.values import shown
+from chains._text.values import maths, shown
 
-SHOWN_ROWS = 20
+SHOWN_ROWS, SHOWN_MEMBERS = 20, 8
 
 
-class ByState(Displayed, Mapping[Hashable, sympy.Expr]):
-    """A read-only mapping from states to exact values, which stays short when displayed."""
+class Frozen(Mapping[Any, Any]):
+    """A read-only mapping to collections of states, which pickles and stays short when printed."""
 
-    def __init__(self, title: str, states: Iterable[Hashable], values: Iterable[Scalar]) -> None:
-        self._title, self._values = title, dict(zip(states, values, strict=True))
+    def __init__(self, values: Mapping[Any, Any]) -> None:
+        self._values = values
 
-    def __getitem__(self, state: Hashable) -> sympy.Expr:
-        return to_sympy(self._values[state])
+    def __getitem__(self, key: Hashable) -> Any:
+        return self._values[key]
 
-    def __iter__(self) -> Iterator[Hashable]:
+    def __iter__(self) -> Iterator[Any]:
         return iter(self._values)
 
     def __len__(self) -> int:
         return len(self._values)
 
     def __repr__(self) -> str:
-        entries = [f"{quoted(state)}: {self[state]}" for state in islice(self, SHOWN_ROWS)]
-        return "{" + ", ".join(entries + self._more()) + "}"
+        entries = [f"{quoted(key)}: {self._text(self[key])}" for key in islice(self, SHOWN_ROWS)]
+        return "{" + ", ".join(entries + _more(self, SHOWN_ROWS)) + "}"
 
-    def _more(self) -> list[str]:
-        return [f"... and {len(self) - SHOWN_ROWS:,} more"] * (len(self) > SHOWN_ROWS)
+    def _text(self, value: Any) -> str:
+        names = ", ".join([*map(quoted, islice(value, SHOWN_MEMBERS)), *_more(value, SHOWN_MEMBERS)])
+        return f"({names}{',' * (len(value) == 1)})" if isinstance(value, tuple) else f"{{{names}}}"
+
+
+class ByState(Displayed, Frozen):
+    """A read-only mapping from states to exact values, which stays short when displayed."""
+
+    def __init__(self, title: str, states: Iterable[Hashable], values: Iterable[Scalar]) -> None:
+        super().__init__(dict(zip(states, values, strict=True)))
+        self._title = title
+
+    def __getitem__(self, state: Hashable) -> sympy.Expr:
+        return to_sympy(self._values[state])
+
+    __repr__ = Frozen.__repr__
+
+    def _text(self, value: sympy.Expr) -> str:
+        return maths(value).text.replace("^", "**")
 
     def _document(self) -> Document:
         rows = [(state_name(state), shown(self[state])) for state in islice(self, SHOWN_ROWS)]
-        return Document([Table(("state", self._title), rows), *self._more()])
+        return Document([Table(("state", self._title), rows), *_more(self, SHOWN_ROWS)])
+
+
+def _more(items: Collection, listed: int) -> list[str]:
+    return [f"... and {len(items) - listed:,} more"] * (len(items) > listed)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import networkx as nx
 
+from chains._errors import ChainError
 from chains._exact.convert import to_sympy
 
 if TYPE_CHECKING:
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 
 
 def to_graph(chain: Chain) -> nx.DiGraph:
+    if any(state is None for state in chain.states):
+        raise ChainError("networkx cannot hold None as a node. Give that state another name.")
+    labels = chain.labels
     edges = [
         (state, target, {"probability": chance, "costs": costs})
         for state in chain.states
@@ -22,9 +26,9 @@ def to_graph(chain: Chain) -> nx.DiGraph:
     graph = (nx.MultiDiGraph if parallel else nx.DiGraph)(
         start=dict(chain.start) if len(chain.start) > 1 else next(iter(chain.start)),
         opening_costs={name: to_sympy(cost.opening) for name, cost in chain._table.costs.items()},
-        labels=list(chain.labels),
+        labels=list(labels),
     )
     for state, over in zip(chain.states, chain._table.ended.tolist(), strict=True):
-        graph.add_node(state, ending=over, labels=[name for name, s in chain.labels.items() if state in s])
+        graph.add_node(state, ending=over, labels=[name for name, s in labels.items() if state in s])
     graph.add_edges_from(edges)
     return graph

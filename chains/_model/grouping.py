@@ -4,8 +4,9 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from chains._errors import ChainError
+from chains._model.arguments import hashable
 from chains._model.lumping import Lumping, numbered
-from chains._model.naming import Naming
+from chains._model.naming import Leaving, Naming
 from chains._model.table import Table
 from chains._text.names import quoted
 
@@ -13,15 +14,14 @@ START_LABEL = "init"
 """Storm's label for the start, which is no reason to keep a state apart."""
 
 
-def lump(
-    naming: Naming, table: Table, by: Any, costs: list[str], events: Iterable[Any] | None
-) -> tuple[Naming, Table]:
+def lump(naming: Naming, table: Table, by: Any, costs: list[str], events: Iterable[Any] | None) -> tuple[Naming, Table]:
     lumping = Lumping(table, costs)
     if by is None:
         group, keys = lumping.coarsest(_marks(naming, table, events)), None
     else:
         proposed = _proposed(naming, by)
         group, names = numbered(proposed), list(dict.fromkeys(proposed))
+        _check_events(naming, group, [] if events is None else events)
         lumping.check(group, naming.states, names)
         keys = names if callable(by) or isinstance(by, Mapping) else None
     return naming.merged(group, keys), lumping.merged(group)
@@ -33,20 +33,47 @@ def _marks(naming: Naming, table: Table, events: Iterable[Any] | None) -> list[t
         endings = [i if over else -1 for i, over in enumerate(ended)]
         labels = [naming.mask(name).tolist() for name in naming.labels if name != START_LABEL]
         return list(zip(endings, *labels, strict=True))
-    chosen = [events] if callable(events) or isinstance(events, str) else events
-    return list(zip(ended, *(naming.mask(event).tolist() for event in chosen), strict=True))
+    return list(zip(ended, *_masks(naming, events), strict=True))
+
+
+def _masks(naming: Naming, events: Any) -> list[list[bool]]:
+    single = isinstance(events, str) or not isinstance(events, Iterable) or naming.knows(events)
+    return [naming.mask(event).tolist() for event in ([events] if single else events)]
+
+
+def _check_events(naming: Naming, group: list[int], events: Any) -> None:
+    for mask in _masks(naming, events):
+        leaders: dict[int, int] = {}
+        for i, number in enumerate(group):
+            if mask[i] != mask[leader := leaders.setdefault(number, i)]:
+                raise ChainError(
+                    f"The states {quoted(naming.states[leader])} and {quoted(naming.states[i])} cannot be "
+                    "merged: an event to be kept holds in only one. Put them in different groups."
+                )
+
+
+def _group_name(by: Any, state: Hashable) -> Hashable:
+    if isinstance(state, Leaving):
+        return state
+    if not callable(by) and state not in by:
+        raise ChainError(f"The grouping gives no group for the state {quoted(state)}.")
+    name = by(state) if callable(by) else by[state]
+    if not hashable(name):
+        raise ChainError(f"The group of {quoted(state)} is named {quoted(name)}, which is not hashable.")
+    return name
 
 
 def _proposed(naming: Naming, by: Any) -> list[Hashable]:
     """The name of each state's group. A state that a list of groups leaves out stays alone."""
-    if callable(by):
-        return [by(state) for state in naming.states]
-    if isinstance(by, Mapping):
-        if missing := [state for state in naming.states if state not in by]:
-            raise ChainError(f"The grouping gives no group for the state {quoted(missing[0])}.")
-        return [by[state] for state in naming.states]
+    if callable(by) or isinstance(by, Mapping):
+        return [naming.ask(lambda member: _group_name(by, member), state) for state in naming.states]
+    groups = list(by) if isinstance(by, Iterable) else [by]
+    if not all(isinstance(members, Iterable) and not isinstance(members, str) for members in groups):
+        raise ChainError(
+            f"A grouping is a function of the state, a dict, or a list of lists of states, not {quoted(by)}."
+        )
     leaders: dict[int, int] = {}
-    for members in by:
+    for members in groups:
         numbers = [naming.number(state) for state in members]
         if twice := [i for i in numbers if i in leaders]:
             raise ChainError(f"The state {quoted(naming.states[twice[0]])} is in two groups.")

@@ -20,14 +20,11 @@ class Lumping:
     """Two states may share a group if, for every group and price, they move there with equal probability."""
 
     def __init__(self, table: Table, costs: Sequence[str]) -> None:
-        self.table = replace(table, costs={name: table.costs[name] for name in costs}, tilt=None)
-        moves = table.moves_from(~table.ended)
+        self.table = replace(table, costs={name: table.costs[name] for name in costs})
+        moves = table.moves_from(~table.ended | _charging(self.table))
         amounts = [table.costs[name].of(moves).tolist() for name in costs]
         self._prices: dict[tuple, int] = {}
-        prices = [
-            self._prices.setdefault(tuple(a[m] for a in amounts), len(self._prices))
-            for m in range(len(moves))
-        ]
+        prices = [self._prices.setdefault(tuple(a[m] for a in amounts), len(self._prices)) for m in range(len(moves))]
         self._moves: list[list[tuple[int, int, Scalar]]] = [[] for _ in range(len(table))]
         self._sources: list[set[int]] = [set() for _ in range(len(table))]
         ends = zip(table.sources[moves].tolist(), table.targets[moves].tolist(), strict=True)
@@ -82,8 +79,8 @@ class Lumping:
             else:
                 continue
             raise ChainError(
-                f"The states {quoted(states[leader])} and {quoted(states[state])} cannot be merged: {reason}. "
-                "Put them in different groups, or call lump() to find a valid grouping."
+                f"The states {quoted(states[leader])} and {quoted(states[state])} cannot be merged: "
+                f"{reason}. Put them in different groups, or call lump() to find a valid grouping."
             )
 
     def _price(self, price: int) -> str:
@@ -93,7 +90,15 @@ class Lumping:
     def merged(self, group: Sequence[int]) -> Table:
         """One row for each group: that of its first member."""
         leaders = np.unique(group, return_index=True)[1]
-        return self.table.select(leaders, np.ones(len(self.table.targets), bool), np.array(group))
+        return self.table.select(leaders, np.ones(len(self.table.targets), bool), np.array(group)).untilted()
+
+
+def _charging(table: Table) -> np.ndarray:
+    """The states with a move that charges. At an ending that counts too, since `until` may play it."""
+    found = np.zeros(len(table), bool)
+    for cost in table.costs.values():
+        found[table.sources[np.array([bool(amount) for amount in cost.amounts])[cost.codes]]] = True
+    return found
 
 
 def numbered(marks: Sequence[Hashable]) -> list[int]:
@@ -103,7 +108,7 @@ def numbered(marks: Sequence[Hashable]) -> list[int]:
 
 
 def _all_but_the_largest(whole: set[int], pieces: list[set[int]]) -> list[set[int]]:
-    """The states that were not re-examined form one more piece. Leaving the largest be keeps the work n log n."""
+    """States not re-examined form one more piece. Leaving the largest be keeps the work to n log n."""
     largest, rest = max(pieces, key=len), len(whole) - sum(map(len, pieces))
     if rest >= len(largest):
         return pieces

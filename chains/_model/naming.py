@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from chains._errors import ChainError, unknown_name
+from chains._model.arguments import hashable, is_collection
 from chains._text.names import listed, quoted
 
 
@@ -25,79 +26,97 @@ class Leaving:
 
 @dataclass(frozen=True)
 class Naming:
-    """`groups` holds the original states behind each lumped one. Events are asked of those if `by_members`."""
+    """`groups` holds the original states behind each lumped one. Events are asked of those if `by_members`.
+
+    `ruled_out` holds the states that a condition has removed, which an event may still name.
+    """
 
     states: tuple[Hashable, ...]
     labels: Mapping[str, frozenset] = field(default_factory=dict)
     groups: Mapping[Hashable, tuple[Hashable, ...]] | None = None
     by_members: bool = False
+    ruled_out: frozenset = frozenset()
+
+    def members(self, state: Hashable) -> tuple[Hashable, ...]:
+        """The states, as the user knows them, for which this one stands."""
+        return self.groups.get(state, (state,)) if self.groups and self.by_members else (state,)
 
     @cached_property
     def _index(self) -> dict[Hashable, int]:
-        if self.groups and self.by_members:
-            return {
-                member: i
-                for i, state in enumerate(self.states)
-                for member in self.groups.get(state, (state,))
-            }
-        return {state: i for i, state in enumerate(self.states)}
+        return {member: i for i, state in enumerate(self.states) for member in self.members(state)}
 
-    def _has(self, state: Any) -> bool:
-        try:
-            return state in self._index
-        except TypeError:
-            return False
+    def knows(self, state: Any) -> bool:
+        return hashable(state) and (state in self._index or state in self.ruled_out)
 
     def number(self, state: Hashable) -> int:
-        if not self._has(state):
+        if not self.knows(state):
             raise ChainError(
                 f"{quoted(state)} is not a state of this chain, whose states are {listed(self.states)}. "
                 "To play from a state that the start cannot reach, build the chain from there."
             )
+        if state not in self._index:
+            raise ChainError(f"The event that this chain is conditioned on cannot follow {quoted(state)}.")
         return self._index[state]
 
     def mask(self, event: Any, among: np.ndarray | None = None) -> np.ndarray:
         """Which states the event holds in. It is asked only of those in `among`."""
-        holds = self._predicate(event)
         mask = np.zeros(len(self.states), bool)
+        if isinstance(event, str) and event in self.labels:
+            mask[[self._index[state] for state in self.labels[event] if state in self._index]] = True
+            return mask if among is None else mask & among
+        holds = self._predicate(event)
+
+        def truth(state: Hashable) -> bool:
+            return type(state) is not Leaving and bool(holds(state))
+
         for i in range(len(mask)) if among is None else np.flatnonzero(among).tolist():
-            if not isinstance(self.states[i], Leaving):
-                mask[i] = self._decide(holds, self.states[i])
+            mask[i] = self.ask(truth, self.states[i])
         return mask
 
     def _predicate(self, event: Any) -> Callable[[Any], Any]:
         if callable(event):
             return event
-        if isinstance(event, str) and event in self.labels:
-            chosen = {self._index[state] for state in self.labels[event]}
-            return lambda state: self._index[state] in chosen
-        if self._has(event):
+        if self.knows(event):
             return lambda state: state == event
-        if isinstance(event, set | frozenset | list | range):
-            return {state for state in event if self.number(state) >= 0}.__contains__
+        if is_collection(event) or isinstance(event, frozenset):
+            return {state for state in event if self.knows(state) or self.number(state)}.__contains__
         if isinstance(event, str) and self.labels:
             raise unknown_name("event", event, self.labels)
         raise ChainError(
-            f"{quoted(event)} is not an event. Give a function of the state, a state, a set of states or a label. "
-            f"The states are {listed(self.states)}."
+            f"{quoted(event)} is not an event. Give a function of the state, a state, a set of states "
+            f"or a label. The states are {listed(self.states)}."
         )
 
-    def _decide(self, holds: Callable[[Any], Any], state: Hashable) -> bool:
-        first, *others = self.groups.get(state, (state,)) if self.groups and self.by_members else (state,)
-        answer = bool(holds(first))
+    def ask(self, question: Callable[[Any], Any], state: Hashable) -> Any:
+        """The answer for a state, on which all that were lumped into it must agree."""
+        first, *others = self.members(state)
+        answer = question(first)
         for other in others:
-            if bool(holds(other)) != answer:
+            if question(other) != answer:
                 raise ChainError(
-                    f"The event tells apart {quoted(first)} and {quoted(other)}, which were lumped together. "
+                    f"That tells apart {quoted(first)} and {quoted(other)}, which were lumped together. "
                     "Ask it before lumping, or keep it with lump(events=[event])."
                 )
         return answer
+
+    def leaving(self, home: int) -> Naming:
+        """With one more state, from which the game sets out to return to `home`."""
+        state = self.states[home]
+        if len(members := self.members(state)) > 1:
+            raise ChainError(
+                f"The states {listed(members)} were lumped together, so a return to one cannot be told from "
+                "a return to another. Ask before lumping, or name the groups with lump(by=function)."
+            )
+        if Leaving(state) in self._index:
+            raise ChainError(f"This game already sets out from {quoted(state)}. Ask the original chain.")
+        return replace(self, states=(*self.states, Leaving(state)))
 
     def keeping(self, numbers: Sequence[int]) -> Naming:
         states = tuple(self.states[i] for i in numbers)
         labels = {name: members.intersection(states) for name, members in self.labels.items()}
         groups = self.groups and {state: self.groups[state] for state in states if state in self.groups}
-        return replace(self, states=states, labels=labels, groups=groups)
+        gone = {member for state in set(self.states).difference(states) for member in self.members(state)}
+        return replace(self, states=states, labels=labels, groups=groups, ruled_out=self.ruled_out | gone)
 
     def merged(self, group: Sequence[int], keys: Sequence[Hashable] | None) -> Naming:
         """One state for each group, named by its key or else after its first member."""
@@ -110,6 +129,5 @@ class Naming:
             for label, members in self.labels.items()
             if all(members.issuperset(part) or members.isdisjoint(part) for part in named.values())
         }
-        earlier = self.groups if self.groups and self.by_members else {}
-        groups = {name: tuple(m for s in part for m in earlier.get(s, (s,))) for name, part in named.items()}
-        return Naming(tuple(named), labels, groups, by_members=keys is None)
+        groups = {name: tuple(m for s in part for m in self.members(s)) for name, part in named.items()}
+        return Naming(tuple(named), labels, groups, keys is None, self.ruled_out if keys is None else frozenset())

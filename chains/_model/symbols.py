@@ -2,65 +2,119 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
+import numpy as np
 import sympy
 
 from chains._errors import ChainError, unknown_name
-from chains._exact.convert import to_scalar, to_sympy
-from chains._exact.ratio import Ratio, Scalar
-from chains._model.sources import from_moves
+from chains._exact.convert import is_negative, to_scalar, to_sympy
+from chains._exact.ratio import Ratio, Scalar, symbols_of
+from chains._model.arguments import exact
+from chains._model.sources import with_endings
 from chains._model.table import Cost, Table
+from chains._text.formulas import formula_text
+from chains._text.names import shortened
+
+SOLVED_CONDITIONS, SOLVED_DEGREE = 12, 2
 
 
-def _chances(table: Table) -> list[Scalar]:
-    return [*table.probabilities(table.moves_from(~table.ended)), *table.start.values()]
+def _symbolic_chances(table: Table) -> set[Ratio]:
+    if not table.symbolic:
+        return set()
+    chances = [*table.probabilities(table.moves_from(~table.ended)), *table.start.values()]
+    return {chance for chance in chances if type(chance) is Ratio}
+
+
+def ratios(table: Table) -> set[Ratio]:
+    """Every weight, share and amount that holds a symbol."""
+    values = [*table.start.values(), *(table.weights.tolist() if table.symbolic else ())]
+    values += [amount for cost in table.costs.values() for amount in (*cost.amounts, cost.opening)]
+    return {value for value in values if type(value) is Ratio}
+
+
+def symbol_names(table: Table) -> set[str]:
+    atoms = {atom for ratio in ratios(table) for atom in symbols_of(ratio.top)}
+    return {symbol.name for atom in atoms for symbol in atom.free_symbols}
 
 
 def assumptions(table: Table) -> sympy.Basic:
-    """Every symbolic probability is positive; solved for the symbol where there is only one."""
-    chances = {to_sympy(p) for p in _chances(table) if type(p) is Ratio} if table.symbolic else set()
-    conditions = [chance > 0 for chance in sorted(chances, key=str) if chance.free_symbols]
+    """Every symbolic probability is positive; solved for the symbol where that is simple."""
+    chances = [chance for chance in map(to_sympy, _symbolic_chances(table)) if chance.free_symbols]
     symbols = {symbol for chance in chances for symbol in chance.free_symbols}
-    if len(symbols) == 1 and len(conditions) <= 12 and all(c.is_rational_function() for c in chances):
+    if len(symbols) == 1 and len(chances) <= SOLVED_CONDITIONS and all(map(_simple, chances)):
         (symbol,) = symbols
         real = sympy.Dummy(real=True)
-        ranges = [sympy.solveset(c.subs(symbol, real), real, sympy.Reals) for c in conditions]
+        ranges = [sympy.solveset(chance.xreplace({symbol: real}) > 0, real, sympy.Reals) for chance in chances]
         allowed = sympy.Intersection(*ranges)
         if isinstance(allowed, sympy.Interval) and allowed.is_open:
             return sympy.And(
                 symbol > allowed.start if allowed.start.is_finite else True,
                 symbol < allowed.end if allowed.end.is_finite else True,
             )
-    return sympy.And(*conditions)
+    return sympy.And(*(chance > 0 for chance in chances))
 
 
-def substituted(table: Table, states: Sequence[Hashable], values: Mapping[str, Any]) -> Table:
-    """Rebuilt from its moves, since one whose probability becomes 0 may change what can happen."""
-    if table.tilt:
-        raise ChainError("Substitute before conditioning: chain.subs(...).given(...).")
-    exact = {name: to_sympy(to_scalar(value)) for name, value in values.items()}
-    met: set[str] = set()
+def _simple(chance: sympy.Expr) -> bool:
+    """Whether its factors have roots that sympy finds quickly and surely."""
+    (symbol,) = chance.free_symbols
+    powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(chance)]
+    return all(
+        power.is_Integer
+        and abs(power) <= 10 * SOLVED_DEGREE
+        and base.is_polynomial(symbol)
+        and sympy.degree(base, symbol) <= SOLVED_DEGREE
+        for base, power in powers
+    )
 
-    def at(value: Scalar) -> Scalar:
-        if type(value) is not Ratio:
-            return value
+
+class Substitution:
+    """Values for symbols, which are matched by name."""
+
+    def __init__(self, values: Mapping[Any, Any], origin: Table) -> None:
+        self._values = {str(s): to_sympy(exact(value, f"For {s}, the value")) for s, value in values.items()}
+        self._origin, self._at = origin, cache(self._evaluated)
+        known = symbol_names(origin)
+        for name in self._values.keys() - known:
+            raise unknown_name("symbol", name, known)
+
+    def _evaluated(self, value: Ratio) -> sympy.Expr:
         expr = to_sympy(value)
-        met.update(symbol.name for symbol in expr.free_symbols)
-        return expr.xreplace({s: exact[s.name] for s in expr.free_symbols if s.name in exact})
+        return expr.xreplace({s: self._values[s.name] for s in expr.free_symbols if s.name in self._values})
 
-    def moves(i: int) -> list[tuple]:
-        return [
-            (states[j], at(p), {k: at(a) for k, a in costs.items()}) for j, p, costs in table.merged_moves(i)
-        ]
+    def _value(self, value: Scalar) -> Any:
+        return self._at(value) if type(value) is Ratio else value
 
-    start = {states[i]: at(share) for i, share in table.start.items()}
-    ends = {state for state, over in zip(states, table.ended, strict=True) if over}
-    new = from_moves({state: moves(i) for i, state in enumerate(states)}, start, ends=ends).table
-    free = Cost(new.targets * 0, (0,))
-    costs = {
-        k: replace(new.costs.get(k, free), opening=to_scalar(at(c.opening))) for k, c in table.costs.items()
-    }
-    for name in exact.keys() - met:
-        raise unknown_name("symbol", name, met)
-    return replace(new, costs=costs)
+    def tables(self, table: Table, states: Sequence[Hashable]) -> tuple[Table, Table]:
+        """The table and its origin, with the values in place."""
+        if table is self._origin:
+            return (new := self._rebuilt(table, states)), new
+        for chance in _symbolic_chances(self._origin):
+            name = shortened(formula_text(to_sympy(chance)))
+            value = exact(self._at(chance), f"The probability {name} at")
+            if is_negative(value):
+                raise ChainError(f"Those values make the probability {name} negative.")
+            if table.conditioned and not value:
+                raise ChainError(
+                    f"Those values make the probability {name} zero, which may change what the condition "
+                    "means. Substitute before conditioning: chain.subs(...).given(...)."
+                )
+        return self._rebuilt(table, states), self._rebuilt(self._origin, range(len(self._origin)))
+
+    def _rebuilt(self, table: Table, states: Sequence[Hashable]) -> Table:
+        """From its moves, since one whose probability becomes 0 may change what can happen."""
+        every = np.arange(len(table.targets))
+        amounts = {name: list(map(self._value, cost.amounts)) for name, cost in table.costs.items()}
+        moves: dict[Hashable, list[tuple]] = {state: [] for state in states}
+        for m, chance in enumerate(table.probabilities(every)):
+            costs = {name: amounts[name][cost.codes[m]] for name, cost in table.costs.items()}
+            moves[states[table.sources[m]]].append((states[table.targets[m]], self._value(chance), costs))
+        start = {states[i]: self._value(share) for i, share in table.start.items()}
+        new = with_endings(moves, start, False, {states[i] for i in np.flatnonzero(table.ended)}).table
+        free = Cost(np.zeros(len(new.targets), np.int8), (0,))
+        charged = {
+            name: replace(new.costs.get(name, free), opening=to_scalar(self._value(cost.opening)))
+            for name, cost in table.costs.items()
+        }
+        return replace(new, costs=charged, conditioned=table.conditioned)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from chains._exact.ratio import Scalar, divide
+from chains._exact.ratio import Ratio, Scalar, divide
 from chains._solve.components import components, reach
 from chains._solve.matrix import entries_of, entry_rows, has_symbols, packed, row_offsets
 
@@ -51,6 +52,7 @@ class Table:
     start: Mapping[int, Scalar]
     costs: Mapping[str, Cost] = field(default_factory=dict)
     tilt: Tilt | None = None
+    conditioned: bool = False
 
     def __len__(self) -> int:
         return len(self.totals)
@@ -139,4 +141,20 @@ class Table:
             start,
             {name: replace(cost, codes=cost.codes[moves]) for name, cost in self.costs.items()},
             self.tilt and Tilt(self.tilt.weights[moves], self.tilt.totals[rows], self.tilt.heights[rows]),
+            self.conditioned,
         )
+
+    def untilted(self) -> Table:
+        """The same game, standing by itself: with whole weights, which the solvers need, and no tilt."""
+        if self.tilt is None:
+            return self
+        chances, bounds = self.probabilities(np.arange(len(self.targets))), self.offsets.tolist()
+        rows = [whole_weights(chances[bounds[i] : bounds[i + 1]]) for i in range(len(self))]
+        both = packed([weight for weights, _ in rows for weight in weights] + [total for _, total in rows])
+        return replace(self, weights=both[: len(chances)], totals=both[len(chances) :], tilt=None)
+
+
+def whole_weights(chances: list[Scalar]) -> tuple[list[Scalar], int]:
+    """The chances times their least common denominator, and that denominator."""
+    common = math.lcm(*(int(p.denominator) for p in chances if type(p) is not Ratio))
+    return [p * common if type(p) is Ratio else int((p * common).numerator) for p in chances], common

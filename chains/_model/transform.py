@@ -2,13 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from chains._errors import ChainError
 from chains._exact.ratio import Scalar, divide
 from chains._model.analysis import Analysis
-from chains._model.table import Table, Tilt
+from chains._model.arguments import exact
+from chains._model.table import Cost, Table, Tilt
+from chains._text.names import quoted
+
+
+def with_opening_costs(table: Table, amounts: Any) -> Table:
+    if not isinstance(amounts, Mapping) or not all(isinstance(name, str) for name in amounts):
+        raise ChainError(f'Opening costs are written {{"cost name": amount}}, not {quoted(amounts)}.')
+    costs = dict(table.costs)
+    for name, amount in amounts.items():
+        cost = costs.get(name) or Cost(np.zeros(len(table.targets), np.int8), (0,))
+        costs[name] = replace(cost, opening=exact(amount, f"The opening cost {name!r} of"))
+    return replace(table, costs=costs) if amounts else table
 
 
 def ending_at(table: Table, ends: np.ndarray) -> Table:
@@ -42,6 +55,7 @@ def conditioned(analysis: Analysis, goals: np.ndarray) -> tuple[Table, np.ndarra
         totals=table.totals.astype(object) * heights,
         start={i: divide(share, whole) for i, share in start.items()},
         tilt=Tilt(plain.weights, plain.totals, heights * table.tilt.heights if table.tilt else heights),
+        conditioned=True,
     )
     kept = np.flatnonzero(alive)
     return tilted.select(kept, alive[table.targets], np.cumsum(alive) - 1), kept

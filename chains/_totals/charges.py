@@ -1,4 +1,4 @@
-"""The moves that lead to a finite total, as a plain graph: what the support and the distribution are read from."""
+"""The moves that lead to a finite total, as a plain graph, from which support and distribution are read."""
 
 from __future__ import annotations
 
@@ -29,25 +29,23 @@ class Charges:
     def of(cls, moments: Moments) -> Charges:
         table, cost = moments.analysis.table, moments.cost
         moments.infinite()
-        if any(type(amount) is Ratio for amount in (*cost.amounts, cost.opening)):
-            raise ChainError(
-                f"The amounts of {moments.name!r} hold symbols, so only its moments can be found. "
-                "Give the symbols values to ask for its distribution."
-            )
-        scale = math.lcm(*(int(amount.denominator) for amount in (*cost.amounts, cost.opening)))
         resting = ~table.transient & ~moments.runaway[1] & ~moments.runaway[-1]
         useful = table.reaching(resting) & table.reachable
         moves = np.flatnonzero((useful & table.transient)[table.sources] & useful[table.targets])
+        used = {code: cost.amounts[code] for code in np.unique(cost.codes[moves]).tolist()}
+        if any(type(amount) is Ratio for amount in (*used.values(), cost.opening)):
+            raise ChainError(
+                f"The amounts of {moments.name!r} are not all rational numbers, so only its moments can be "
+                "found. Give its symbols values with `subs` to ask for its distribution."
+            )
+        scale = math.lcm(*(int(amount.denominator) for amount in (*used.values(), cost.opening)))
         node = np.where(resting, END, np.arange(len(table)))
-        amounts = [int(amount * scale) for amount in cost.amounts]
+        whole = {code: int(amount * scale) for code, amount in used.items()}
         parts = (table.sources[moves].tolist(), node[table.targets[moves]].tolist())
-        edges = list(
-            zip(*parts, [amounts[c] for c in cost.codes[moves]], table.probabilities(moves), strict=True)
-        )
+        amounts = [whole[code] for code in cost.codes[moves].tolist()]
+        edges = list(zip(*parts, amounts, table.probabilities(moves), strict=True))
         opening = int(cost.opening * scale)
-        return cls(
-            edges + [(START, int(node[i]), opening, p) for i, p in table.start.items() if useful[i]], scale
-        )
+        return cls(edges + [(START, int(node[i]), opening, p) for i, p in table.start.items() if useful[i]], scale)
 
     def negated(self) -> Charges:
         return replace(self, edges=[(i, j, -amount, p) for i, j, amount, p in self.edges])
@@ -59,15 +57,12 @@ class Charges:
         backwards: Any = nx.DiGraph()
         for i, j, amount, _ in sorted(self.edges, key=lambda edge: -edge[2]):  # the cheapest is written last
             backwards.add_edge(j, i, weight=amount)
-        amounts = [amount for i, _, amount, _ in self.edges if i != START]
-        if (
-            max(amounts, default=0) <= 0
-        ):  # then any loop through a negative edge will do, which is quick to see
-            part = {
-                node: k
-                for k, nodes in enumerate(nx.strongly_connected_components(backwards))
-                for node in nodes
-            }
+        if all(amount >= 0 for _, _, amount, _ in self.edges):
+            return nx.single_source_dijkstra_path_length(backwards, END)
+        # If no move adds, any loop through a negative edge will do, which is quick to see.
+        if all(amount <= 0 for i, _, amount, _ in self.edges if i != START):
+            parts = nx.strongly_connected_components(backwards)
+            part = {node: k for k, nodes in enumerate(parts) for node in nodes}
             if any(amount < 0 and part[i] == part[j] for i, j, amount, _ in self.edges):
                 return None
         try:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from flint import fmpz, fmpz_mat
+from flint import fmpq, fmpz, fmpz_mat
 
 from chains._exact.ratio import Ratio, Scalar, divide
 from chains._solve.matrix import objects
@@ -49,17 +49,26 @@ class Clock:
         self._edges = [(number[i], number[j], d, p) for i, row in rows.items() for (j, d), p in row.items()]
         self.longest_delay = max(delay for _, _, delay, _ in self._edges)
         self.symbolic = any(type(edge[3]) is Ratio for edge in self._edges)
+        self.base = 1 if self.symbolic else math.lcm(*{int(p.denominator) for *_, p in self._edges})
 
     def exactly(self) -> Iterator[tuple[int, Scalar, Scalar]]:
         """(time, mass, denominator) in order of time. Each denominator divides the later ones."""
-        base = 1 if self.symbolic else math.lcm(*{int(p.denominator) for *_, p in self._edges})
-        if self.symbolic or base.bit_length() > 256:  # then fractions in lowest terms stay shorter
+        if self.symbolic or self.base.bit_length() > 256:  # then fractions in lowest terms stay shorter
             return self._run([edge[3] for edge in self._edges], 1, 1, 0)
-        return self._run([(p * base).numerator for *_, p in self._edges], fmpz(1), fmpz(base), 0)
+        return self._run([(p * self.base).numerator for *_, p in self._edges], fmpz(1), fmpz(self.base), 0)
+
+    def finished_by(self, time: int) -> fmpq:
+        """The exact mass that has arrived by then, in one leap."""
+        power, size, ticks = self.ticking_matrix(self.base), self.ticking_size(), time + 1
+        mass = fmpz_mat(1, size, [1] + [0] * (size - 1))
+        for doubling in range(ticks.bit_length()):
+            power = power * power if doubling else power
+            mass = mass * power if ticks >> doubling & 1 else mass
+        return fmpq(mass[0, self.size - 1], fmpz(self.base) ** ticks)
 
     def from_below(self, bits: int) -> Iterator[tuple[int, Scalar, Scalar]]:
-        """The same in multiples of 2**-bits, rounded down. Each time listed loses under `self.loss` of them."""
-        return self._run([_rounded_down(p, bits) for *_, p in self._edges], 1 << bits, 1, bits)
+        """As `exactly`, in multiples of 2**-bits rounded down. Each time listed loses under `loss`."""
+        return self._run([_rounded_down(p, 1 << bits) for *_, p in self._edges], 1 << bits, 1, bits)
 
     @property
     def loss(self) -> int:
@@ -71,9 +80,7 @@ class Clock:
         groups = self._by_delay(weights)
         first = np.zeros(self.size, object)
         first[0] = whole
-        pending: dict[int, list[tuple[np.ndarray, np.ndarray, Scalar]]] = {
-            0: [(np.arange(self.size), first, whole)]
-        }
+        pending: dict[int, list[tuple[np.ndarray, np.ndarray, Scalar]]] = {0: [(np.arange(self.size), first, whole)]}
         times, bottom = [0], whole
         while times:
             now = heapq.heappop(times)
@@ -96,9 +103,7 @@ class Clock:
 
     def _by_delay(self, weights: list[Scalar]) -> dict[int, tuple[np.ndarray, ...]]:
         lists = defaultdict(list)
-        for (i, j, delay, _), weight in sorted(
-            zip(self._edges, weights, strict=True), key=lambda pair: pair[0][1]
-        ):
+        for (i, j, delay, _), weight in sorted(zip(self._edges, weights, strict=True), key=lambda pair: pair[0][1]):
             lists[delay].append((i, j, weight))
         groups = {}
         for delay, moves in lists.items():
@@ -116,10 +121,10 @@ class Clock:
             waits[j] = max(waits.get(j, 1), delay)
         return waits
 
-    def ticking_matrix(self, bits: int) -> Any:
-        """One tick, in multiples of 2**-bits rounded down. Row 0 is START, the last node END, and the
+    def ticking_matrix(self, one: int) -> Any:
+        """One tick, in multiples of 1/`one` rounded down. Row 0 is START, the last node END, and the
         rows after it count down the longer delays."""
-        size, one = self.ticking_size(), 1 << bits
+        size = self.ticking_size()
         matrix, waiting, free = fmpz_mat(size, size), {}, self.size
         for j, wait in self._waits().items():
             waiting[j] = [j, *range(free, free + wait - 1)]
@@ -127,10 +132,10 @@ class Clock:
             for later, sooner in zip(waiting[j][1:], waiting[j], strict=False):
                 matrix[later, sooner] = one
         for i, j, delay, chance in self._edges:
-            matrix[i, waiting[j][delay - 1]] += _rounded_down(chance, bits)
+            matrix[i, waiting[j][delay - 1]] += _rounded_down(chance, one)
         matrix[self.size - 1, self.size - 1] = one
         return matrix
 
 
-def _rounded_down(chance: Scalar, bits: int) -> int:
-    return int((chance.numerator << bits) // chance.denominator)
+def _rounded_down(chance: Scalar, one: int) -> int:
+    return int(chance.numerator * one // chance.denominator)

@@ -4,6 +4,7 @@ Exact masses gain digits at every step. Bounds of fixed length nearly always set
 when they do not.
 """
 
+from itertools import pairwise
 from typing import Any
 
 from flint import fmpq, fmpz_mat
@@ -14,17 +15,18 @@ from chains._totals.clock import Clock
 
 BITS = 120
 MAX_SQUARED_SIZE = 400
-MAX_MOVE_STEPS = 10**9
+MAX_MOVE_STEPS = 3 * 10**8
 MAX_BITS = 2**14
 
 
 def bounded_crossing(clock: Clock, level: fmpq) -> int | None:
     """The time at which the mass goes from strictly below the level to strictly above; None if too close."""
     may_square = clock.ticking_size() <= MAX_SQUARED_SIZE
-    patience = (2000 + 10 * clock.size) if may_square else MAX_MOVE_STEPS // (clock.loss + 100)
-    goal, low = level * 2**BITS, 0
+    patience = (2000 + 10 * clock.size) if may_square else MAX_MOVE_STEPS // (clock.loss + 500)
+    bits = BITS + min(level.q.bit_length(), MAX_BITS // 4)  # a level very near 0 or 1 needs more
+    goal, low = level * 2**bits, 0
     with Progress("Finding a quantile") as progress:
-        for count, (time, mass, _) in enumerate(clock.from_below(BITS), 1):
+        for count, (time, mass, _) in enumerate(clock.from_below(bits), 1):
             if low + mass + count * clock.loss >= goal:
                 return time if low + mass > goal else None
             low += mass
@@ -35,10 +37,10 @@ def bounded_crossing(clock: Clock, level: fmpq) -> int | None:
             return None
     if not may_square:
         raise TooLarge(
-            f"The quantile lies beyond {time:,}, too far to step to with {clock.size:,} states. "
-            f"Chains of up to {MAX_SQUARED_SIZE} states have no such limit: try `lump()` first."
+            f"The quantile lies more than {patience:,} values out, too far to step to. There is no such "
+            f"limit for up to {MAX_SQUARED_SIZE} states with small whole costs: try `lump()` first."
         )
-    bits = 256
+    bits *= 2
     while bits <= MAX_BITS:
         if (found := _by_squaring(clock, level, bits)) is not None:
             return found
@@ -48,7 +50,7 @@ def bounded_crossing(clock: Clock, level: fmpq) -> int | None:
 
 def _by_squaring(clock: Clock, level: fmpq, bits: int) -> int | None:
     """Double the time until the level is passed, then bisect."""
-    powers, end, goal = [clock.ticking_matrix(bits)], clock.size - 1, level * 2**bits
+    powers, end, goal = [clock.ticking_matrix(1 << bits)], clock.size - 1, level * 2**bits
     with Progress("Finding a quantile") as progress:
         while powers[-1][0, end] <= goal:
             if len(powers) > bits - 64:
@@ -65,6 +67,19 @@ def _by_squaring(clock: Clock, level: fmpq, bits: int) -> int | None:
     lost = 4 * size * (ticks + 1)
     passed = _product(mass, powers[0], bits)[0, end] > goal
     return ticks if passed and mass[0, end] + lost < goal else None
+
+
+def binned_masses(clock: Clock, doublings: int, count: int) -> list[float]:
+    """The mass that arrives in each of the first runs of 2**doublings times, for drawing."""
+    bits = BITS + doublings
+    power, size = clock.ticking_matrix(1 << bits), clock.ticking_size()
+    for _ in range(doublings):
+        power = _product(power, power, bits)
+    mass, arrived = fmpz_mat(1, size, [1 << bits] + [0] * (size - 1)), [0]
+    for _ in range(count):
+        mass = _product(mass, power, bits)
+        arrived.append(int(mass[0, clock.size - 1]))
+    return [(after - before) / 2**bits for before, after in pairwise(arrived)]
 
 
 def _product(left: Any, right: Any, bits: int) -> Any:

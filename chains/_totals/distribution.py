@@ -12,16 +12,20 @@ from flint import fmpq
 from chains._errors import ChainError, TooLarge
 from chains._exact.convert import to_sympy
 from chains._exact.ratio import Scalar, divide, variable
+from chains._model.table import whole_weights
 from chains._progress import Progress
 from chains._solve.matrix import Matrix, objects
 from chains._solve.system import System
 from chains._totals.charges import END, START, Charges
 from chains._totals.clock import Clock
-from chains._totals.crossing import BITS, bounded_crossing
+from chains._totals.crossing import BITS, MAX_SQUARED_SIZE, binned_masses, bounded_crossing
 from chains._totals.moments import Moments
 
-MAX_EXACT_STEPS = 50_000
-"""An exact probability this many moves out has tens of thousands of digits."""
+MAX_KEPT_BITS = 4 * 10**9
+"""An exact probability gains digits with every move, and stepping keeps them all."""
+MAX_EXACT_STEPS, MAX_SYMBOLIC_STEPS = 200_000, 3000
+LEAP_BEYOND, MAX_LEAP_BITS, MAX_LEAP_WORK = 10_000, 10**7, 3 * 10**9
+MAX_DEGREE = 100_000
 
 
 class Distribution:
@@ -43,8 +47,9 @@ class Distribution:
 
     def _wind_up(self) -> Clock:
         charges = self._charges
-        if min(edge[2] for edge in charges.edges) >= 0:
-            edges = charges.edges
+        if all(amount >= 0 for i, _, amount, _ in charges.edges if i != START):
+            self._origin = charges.edges[-1][2]  # the opening cost
+            edges = [(i, j, 0 if i == START else amount, p) for i, j, amount, p in charges.edges]
         else:
             least = charges.least_remaining()
             if least is None:
@@ -53,7 +58,7 @@ class Distribution:
             if least is None:
                 raise ChainError(
                     f"Loops can both raise and lower {self._name!r} without limit, so its probabilities are "
-                    "infinite sums, which need not be rational. Its moments, support, pgf and samples are available."
+                    "infinite sums, which need not be rational. Ask for its moments, support, pgf or samples."
                 )
             edges = [(i, j, amount + least[j] - least[i], p) for i, j, amount, p in charges.edges]
             self._origin = self._stride * least[START]
@@ -83,19 +88,39 @@ class Distribution:
     def _finished_by(self, time: int) -> Scalar:
         if self._clock is None or time < 0:
             return 0
-        if time > MAX_EXACT_STEPS * self._clock.longest_delay and self._extreme(-1) is None:
-            raise _too_far()
+        clock, limit = self._clock, self._step_limit
+        if time > min(LEAP_BEYOND, limit):
+            if self._last_time is not None and time >= self._last_time:
+                return self.finite
+            bits = time * clock.base.bit_length()
+            if not clock.symbolic and bits <= min(MAX_LEAP_BITS, MAX_LEAP_WORK // clock.ticking_size() ** 3):
+                return clock.finished_by(time)
+            if time > limit * clock.longest_delay and self._last_time is None:
+                raise _too_far(limit)
         with Progress("Finding a probability") as progress:
             while (not self._times or self._times[-1] < time) and self._advance():
                 progress.update(f"{self._times[-1]:,} of {time:,}")
         index = bisect.bisect_right(self._times, time)
         return divide(*self._sums[index - 1]) if index else 0
 
-    def _advance(self) -> bool:
-        """Add one more time to the running sums, which are kept unreduced. False once all mass has arrived."""
+    @cached_property
+    def _step_limit(self) -> int:
         assert self._clock
-        if len(self._times) > 4 * MAX_EXACT_STEPS:
-            raise _too_far()
+        if self._clock.symbolic:
+            return MAX_SYMBOLIC_STEPS
+        return math.isqrt(MAX_KEPT_BITS // min(self._clock.base.bit_length(), 64))
+
+    @cached_property
+    def _last_time(self) -> int | None:
+        last = self._extreme(-1)
+        return None if last is None else int(self._time(fmpq(last.p, last.q)))
+
+    def _advance(self) -> bool:
+        """Add one more time to the running sums, which stay unreduced. False once all mass has arrived."""
+        assert self._clock
+        count, bottom = len(self._times), self._sums[-1][1] if self._sums else 1
+        if count > MAX_EXACT_STEPS or count * bottom.bit_length() > 2 * MAX_KEPT_BITS:
+            raise _too_far(count - 1)
         try:
             self._walk = self._walk or self._clock.exactly()
             time, mass, bottom = next(self._walk)
@@ -113,14 +138,14 @@ class Distribution:
         """The value at the earliest time (side 1) or the latest (side -1); None if there is none."""
         sign = side if self._stride > 0 else -side
         least = (self._charges if sign > 0 else self._charges.negated()).least_remaining()
-        return sympy.Rational(sign * least[START], self._charges.scale) if least else None
+        return to_sympy(fmpq(sign * least[START], self._charges.scale)) if least else None
 
     def quantile(self, level: Scalar) -> sympy.Expr:
         """The least value whose cdf reaches the level; for 0, the least value of all."""
         if self._clock is None:
             return self._infinity
         if self._clock.symbolic or not isinstance(self.finite, int | fmpq):
-            raise ChainError("A quantile depends on the values of the symbols. Give them values first.")
+            raise ChainError("A quantile depends on the values of the symbols. Give them values with `subs`.")
         level -= self.at_infinity(-sympy.oo)
         if level > self.finite or (level <= 0 and self._infinity == -sympy.oo):
             return self._infinity
@@ -152,15 +177,42 @@ class Distribution:
                 if covered >= coverage * self._finite_float:
                     return
 
+    def binned(self, level: Scalar, most: int) -> tuple[list[float], list[float]] | None:
+        """The edges and probabilities of equal bins that hold this share of the finite mass, for drawing.
+
+        It leaps where `outline` steps. None if the chain is too large for that.
+        """
+        clock = self._clock
+        if clock is None or not self.may_leap:
+            return None
+        last = bounded_crossing(clock, fmpq(level * self.finite))
+        if last is None:
+            return None
+        doublings = (last // most).bit_length()
+        count = (last >> doublings) + 1
+        times = (fmpq(2 * (k << doublings) - 1, 2) for k in range(count + 1))
+        edges = [float((self._origin + self._stride * time) / self._charges.scale) for time in times]
+        masses, order = binned_masses(clock, doublings, count), 1 if self._stride > 0 else -1
+        return edges[::order], masses[::order]
+
+    @property
+    def may_leap(self) -> bool:
+        return self._clock is not None and self._clock.ticking_size() <= MAX_SQUARED_SIZE
+
+    @property
+    def moves(self) -> int:
+        """The work of one step."""
+        return self._clock.loss // 2 if self._clock else 0
+
     @cached_property
     def _finite_float(self) -> float:
         return int(self.finite.numerator) / int(self.finite.denominator)
 
 
-def _too_far() -> TooLarge:
+def _too_far(limit: int) -> TooLarge:
     return TooLarge(
-        f"That exact probability lies more than {MAX_EXACT_STEPS:,} moves out, and is too long to compute. "
-        "Quantiles have no such limit, and `pgf` holds the whole distribution."
+        f"That exact probability lies more than {limit:,} moves out, and is too long to compute for this "
+        "chain. Try `lump()` first; or ask for a quantile, or for `pgf`, which holds the whole distribution."
     )
 
 
@@ -168,14 +220,23 @@ def generating_function(charges: Charges, z: sympy.Symbol) -> Scalar:
     """E[z ** (scale * total)] over the finite totals."""
     if not charges.edges:
         return 0
-    number = {node: k for k, node in enumerate(sorted({edge[0] for edge in charges.edges}))}
-    side, inner = np.zeros(len(number), object), []
-    for i, j, amount, chance in charges.edges:
-        weight = variable(z) ** amount * chance
-        if j == END:
-            side[number[i]] += weight
-        else:
-            inner.append((number[i], number[j], weight))
+    if max(abs(edge[2]) for edge in charges.edges) > MAX_DEGREE:
+        raise TooLarge(
+            f"The generating function's degree would be above {MAX_DEGREE:,}. Count the cost in larger units."
+        )
+    leaving: dict[int, list[tuple[int, int, Scalar]]] = {START: []}
+    for i, *rest in charges.edges:
+        leaving.setdefault(i, []).append(tuple(rest))
+    number = {node: k for k, node in enumerate(leaving)}
+    side, diagonal, inner = np.zeros(len(number), object), np.zeros(len(number), object), []
+    for row, moves in enumerate(leaving.values()):
+        weights, diagonal[row] = whole_weights([chance for _, _, chance in moves])
+        for (j, amount, _), weight in zip(moves, weights, strict=True):
+            entry = variable(z) ** amount * weight if amount else weight
+            if j == END:
+                side[row] += entry
+            else:
+                inner.append((row, number[j], entry))
     rows, columns = (np.array([edge[k] for edge in inner], np.int64) for k in (0, 1))
-    weights = objects([edge[2] for edge in inner])
-    return System(Matrix.assemble(np.ones(len(number), object), rows, columns, weights)).value({0: 1}, side)
+    entries = objects([edge[2] for edge in inner])
+    return System(Matrix.assemble(diagonal, rows, columns, entries)).value({0: 1}, side)

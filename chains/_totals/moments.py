@@ -50,8 +50,8 @@ class Moments:
     def _infinity(self, up: bool, down: bool, unknown: bool) -> sympy.Expr | None:
         if unknown or (up and down):
             raise ChainError(
-                f"The total of {self.name!r} is undefined: the game may go on for ever, charging amounts that "
-                "are not all of one known sign. Condition on an ending with `given`, or end it with `until`."
+                f"The total of {self.name!r} is undefined: the game may go on for ever, charging amounts "
+                "that are not all of one known sign. Condition on an ending with `given`, or use `until`."
             )
         return sympy.oo if up else -sympy.oo if down else None
 
@@ -98,17 +98,13 @@ class Moments:
         if self.name is None and not lower:
             return equations.totals
         if self.name is None:  # the rest is the total less 1, which needs no sum over moves
-            terms = (
-                comb(order, k) * (-1) ** (order - k + 1) * v[equations.states] for k, v in enumerate(lower, 1)
-            )
+            terms = (comb(order, k) * (-1) ** (order - k + 1) * v[equations.states] for k, v in enumerate(lower, 1))
             return equations.totals.astype(object) * sum(terms, (-1) ** (order + 1))
         amounts = self.cost.of(equations.moves)
         if not lower:
             return equations.side(amounts)
         amounts = amounts.astype(object)
-        terms = (
-            comb(order, k) * amounts ** (order - k) * v[equations.targets] for k, v in enumerate(lower, 1)
-        )
+        terms = (comb(order, k) * amounts ** (order - k) * v[equations.targets] for k, v in enumerate(lower, 1))
         return equations.side(sum(terms, amounts**order))
 
     def by_state(self, variance: bool) -> list[sympy.Expr]:

@@ -1,12 +1,16 @@
 """Play many games at once, in floats, as a check that shares nothing with the solvers."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import sympy
 
 from chains._errors import ChainError, TooLarge
+from chains._exact.convert import to_sympy
 from chains._exact.ratio import Ratio, Scalar
+from chains._model.arguments import whole
+from chains._model.table import Table as MoveTable
 from chains._progress import Progress
 from chains._text.document import Displayed, Document, Table
 from chains._text.numbers import decimal
@@ -16,12 +20,34 @@ from chains._totals.moments import Moments
 MAX_STEPS = 100_000
 MAX_GAMES = 100_000_000
 FIRST_BATCH, LARGEST_BATCH = 64, 65_536
+LARGEST_AMOUNT = 1e140
+"""The square of a total must still fit a float."""
+
+
+def _float(value: Scalar) -> float:
+    if type(value) is not Ratio:
+        number = int(value.numerator) / int(value.denominator) if abs(value) < 2**1000 else np.inf
+    elif (constant := to_sympy(value)).is_number:
+        number = float(constant)
+    else:
+        raise ChainError("A game with symbols cannot be simulated. Give them values with `subs`.")
+    if abs(number) > LARGEST_AMOUNT:
+        raise TooLarge(f"An amount above {LARGEST_AMOUNT:g} cannot be simulated. Count it in larger units.")
+    return number
 
 
 def _floats(values: list[Scalar]) -> np.ndarray:
-    if Ratio in map(type, values):
-        raise ChainError("A game with symbols cannot be simulated. Give them values first.")
-    return np.array([int(value.numerator) / int(value.denominator) for value in values])
+    return np.array([_float(value) for value in values])
+
+
+def _chances(table: MoveTable, moves: np.ndarray) -> np.ndarray:
+    """The probability of each of these moves, and 0 for the rest."""
+    chances = np.zeros(len(table.targets))
+    if object in (table.weights.dtype, table.totals.dtype):
+        chances[moves] = _floats(table.probabilities(moves))
+    else:
+        chances[moves] = table.weights[moves] / table.totals[table.sources[moves]]
+    return chances
 
 
 class _Dealer:
@@ -31,13 +57,16 @@ class _Dealer:
         self.random, self.max_steps = np.random.default_rng(seed), max_steps
         self.table, self.playing = table, table.transient
         self.shares = _floats(list(table.start.values()))
-        self.amounts = _floats(list(cost.amounts))[cost.codes]
+        played = table.moves_from(table.transient & table.reachable)
+        used, prices = np.unique(cost.codes[played]), np.zeros(len(cost.amounts))
+        amounts = [cost.amounts[code] for code in used]
+        prices[used] = _floats(amounts)
+        self.amounts = prices[cost.codes]
+        self.whole = all(type(a) is not Ratio and a.denominator == 1 for a in (*amounts, cost.opening))
         # What a game gains on coming to rest; a trap that keeps charging is worth infinity at once.
-        self.final = np.select(
-            [moments.runaway[1], moments.runaway[-1]], [np.inf, -np.inf], _floats([cost.opening])
-        )
+        self.final = np.select([moments.runaway[1], moments.runaway[-1]], [np.inf, -np.inf], _floats([cost.opening]))
         # Move m of state i owns an interval of [i, i + 1), so one search draws a move for every game.
-        running = np.cumsum(_floats(table.probabilities(np.arange(len(table.targets)))))
+        running = np.cumsum(_chances(table, played))
         before = np.concatenate(([0], running))[table.offsets[:-1]]
         self.bounds = table.sources + np.minimum(running - before[table.sources], 1)
         last = table.offsets[1:][table.offsets[:-1] < table.offsets[1:]] - 1
@@ -55,29 +84,28 @@ class _Dealer:
                 players, totals, states = players[going], totals[going], states[going]
                 if not len(players):
                     return results
-            moves = np.searchsorted(
-                self.bounds, states + self.span * self.random.random(len(states)), "right"
-            )
+            moves = np.searchsorted(self.bounds, states + self.span * self.random.random(len(states)), "right")
             totals += self.amounts[moves]
             states = self.table.targets[moves]
         raise TooLarge(
-            f"A simulated game was still going after max_steps={self.max_steps:,} moves, and cutting it short "
-            "would bias the result. Raise `max_steps`, or rely on the exact answers."
+            f"A simulated game was still going after max_steps={self.max_steps:,} moves, and cutting it "
+            "short would bias the result. Raise `max_steps`, or rely on the exact answers."
         )
 
 
-def sample(moments: Moments, size: int, seed: int | None, max_steps: int) -> np.ndarray:
-    if not isinstance(size, int | np.integer) or not 1 <= size <= MAX_GAMES:
-        raise ChainError(f"The number of games must be a whole number from 1 to {MAX_GAMES:,}, not {size!r}.")
-    dealer, batches, left = _Dealer(moments, seed, max_steps), [], size
+def sample(moments: Moments, size: int, seed: Any, max_steps: int) -> np.ndarray:
+    left = size = whole(size, "The number of games", 1, MAX_GAMES)
+    if not isinstance(seed, np.random.Generator | None):
+        seed = whole(seed, "The seed", 0)
+    dealer = _Dealer(moments, seed, whole(max_steps, "max_steps", 0))
+    batches: list[np.ndarray] = []
     with Progress("Simulating") as progress:
         while left:  # a small first batch finds out cheaply whether games run too long
             batches.append(dealer.play(min(left, LARGEST_BATCH if batches else FIRST_BATCH)))
             left -= len(batches[-1])
             progress.update(f"{size - left:,} of {size:,} games")
     totals = np.concatenate(batches)
-    whole = all(amount.denominator == 1 for amount in (*moments.cost.amounts, moments.cost.opening))
-    return totals.astype(np.int64) if whole and np.abs(totals).max() < 2**53 else totals
+    return totals.astype(np.int64) if dealer.whole and np.abs(totals).max() < 2**53 else totals
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,13 +132,13 @@ class Simulation(Displayed):
     exact_longest: sympy.Expr
 
     def _document(self) -> Document:
-        error = self.exact_std / sympy.sqrt(self.games)
+        error = self.exact_std.evalf(20) / self.games**0.5
         rows = [
             ("mean", f"{self.mean:.6g}", shown(self.exact_mean)),
             ("standard deviation", f"{self.std:.6g}", decimal(self.exact_std, 6)),
             ("standard error", f"{self.standard_error:.3g}", decimal(error, 3)),
-            ("shortest", f"{self.shortest:g}", shown(self.exact_shortest)),
-            ("longest", f"{self.longest:g}", shown(self.exact_longest)),
+            ("shortest", f"{self.shortest:.15g}", shown(self.exact_shortest)),
+            ("longest", f"{self.longest:.15g}", shown(self.exact_longest)),
         ]
         endless = [f"{self.endless:,} of the games never end."] * bool(self.endless)
         return Document([Table(("", f"{self.games:,} simulated games", "exact"), rows), *endless])

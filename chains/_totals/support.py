@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 import sympy
+from flint import fmpq
 
+from chains._exact.convert import to_sympy
+from chains._text.formulas import formula_text
 from chains._totals.charges import START, Charges
 
 
@@ -27,14 +30,13 @@ class Support:
     may_be_infinite: bool
 
     def __str__(self) -> str:
+        least, most, period = map(formula_text, (self.minimum, self.maximum, self.period))
         if self.minimum == self.maximum:
-            text = f"always {self.minimum}"
+            text = f"always {least}"
         elif self.period == 2 and self.offset.is_integer:
-            text = f"from {self.minimum} to {self.maximum}, always {'odd' if self.offset else 'even'}"
+            text = f"from {least} to {most}, always {'odd' if self.offset else 'even'}"
         else:
-            text = f"from {self.minimum} to {self.maximum}" + f", in steps of {self.period}" * (
-                self.period != 1
-            )
+            text = f"from {least} to {most}" + f", in steps of {period}" * (self.period != 1)
         return text + ", unless it never ends" * (self.may_be_infinite and bool(self.offset.is_finite))
 
     def __repr__(self) -> str:
@@ -47,9 +49,9 @@ def support(charges: Charges, infinity: sympy.Expr | None) -> Support:
     least, most = charges.least_remaining(), charges.negated().least_remaining()
     example, gap = charges.spacing()
     return Support(
-        sympy.Rational(least[START], charges.scale) if least else -sympy.oo,
-        sympy.Rational(-most[START], charges.scale) if most else sympy.oo,
-        sympy.Rational(gap, charges.scale),
-        sympy.Rational(example % gap if gap else example, charges.scale),
+        to_sympy(fmpq(least[START], charges.scale)) if least else -sympy.oo,
+        to_sympy(fmpq(-most[START], charges.scale)) if most else sympy.oo,
+        to_sympy(fmpq(gap, charges.scale)),
+        to_sympy(fmpq(example % gap if gap else example, charges.scale)),
         infinity is not None,
     )

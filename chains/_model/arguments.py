@@ -1,0 +1,66 @@
+"""Read the arguments of questions, with refusals that say which one was wrong."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from numbers import Integral
+from typing import Any
+
+from chains._errors import ChainError
+from chains._exact.convert import to_scalar
+from chains._exact.ratio import Ratio, Scalar
+from chains._text.names import quoted
+
+
+def exact(value: Any, role: str) -> Scalar:
+    try:
+        return to_scalar(value)
+    except ChainError as error:
+        raise ChainError(f"{role} {quoted(value)} is refused: {str(error).rstrip('.')}.") from None
+
+
+def rational(value: Any, role: str) -> Scalar:
+    number = exact(value, role)
+    if type(number) is Ratio:
+        raise ChainError(f"{role} {quoted(value)} is refused: a rational number is needed.")
+    return number
+
+
+def whole(value: Any, role: str, least: int, most: int | None = None) -> int:
+    if not isinstance(value, Integral) or int(value) < least or (most is not None and int(value) > most):
+        limits = f"of at least {least}" if most is None else f"from {least} to {most:,}"
+        raise ChainError(f"{role} must be a whole number {limits}, not {quoted(value)}.")
+    return int(value)
+
+
+def hashable(value: Any) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
+
+
+def is_collection(value: Any) -> bool:
+    """Whether this can only be several states, and not one."""
+    return isinstance(value, range | Iterator) or (isinstance(value, Iterable) and not hashable(value))
+
+
+def ending_test(until: Any) -> Callable[[Any], Any] | None:
+    """`until` as a function of the state."""
+    if until is None or callable(until):
+        return until
+    if isinstance(until, range):
+        return lambda state: state in until
+    if is_collection(until):
+        states = list(until)
+        if not all(map(hashable, states)):
+            raise ChainError(f"`until` lists something that cannot be a state: {quoted(states)}.")
+        return frozenset(states).__contains__
+    if isinstance(until, frozenset):  # a state, or a set of states
+        return lambda state: state == until or state in until
+    return lambda state: state == until
+
+
+def refuse_tuple_of_states(until: Any, states: Sequence[Hashable]) -> None:
+    """A tuple is one state. Meant as several, it would silently give a game that never ends."""
+    if isinstance(until, tuple) and until not in states and any(part in states for part in until):
+        raise ChainError(f"until={quoted(until)} is read as one state. For several, write a set.")

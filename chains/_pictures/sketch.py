@@ -1,0 +1,169 @@
+"""What a diagram shows of a chain: which states, which arrows, and what was left out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from chains._exact.convert import to_sympy
+from chains._exact.ratio import Scalar, divide
+from chains._model.smaller import quickly_lumped
+from chains._model.table import Table
+from chains._text.document import Line, Math, joined
+from chains._text.names import counted, shortened, state_name
+from chains._text.numbers import decimal
+from chains._text.values import maths
+
+if TYPE_CHECKING:
+    from chains._chain import Chain
+
+LONGEST_NAME, LONGEST_VALUE = 32, 40
+MOST_LINES, MOST_COSTS, KEPT_ENDINGS = 4, 4, 3
+MOST_ARROWS, ARROWS_PER_STATE = 120, 4
+"""Beyond both, the layout is slow and the picture a tangle."""
+
+Kind = Literal["state", "ending", "trap", "start", "rest"]
+
+
+@dataclass(frozen=True)
+class Node:
+    kind: Kind
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True)
+class Arrow:
+    source: int
+    target: int
+    lines: tuple[Line, ...]
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Sketch:
+    nodes: tuple[Node, ...]
+    arrows: tuple[Arrow, ...]
+    notes: tuple[str, ...]
+
+
+def sketch(chain: Chain, max_states: int) -> Sketch:
+    notes, size = [], len(chain.states)
+    if size > max_states and chain._table.reachable.sum() > max_states:
+        lumped = quickly_lumped(chain)
+        if lumped is not None and lumped._table.reachable.sum() <= max_states:
+            notes.append(f"Lumped: {size:,} states merge into {len(lumped.states):,}.")
+            chain = lumped
+    table = chain._table
+    shown = _chosen(table, max_states)
+    if (table.reachable.sum() > table.reachable[shown].sum()).item():
+        notes.append(f"Abridged: {len(shown):,} of {len(table):,} states are shown.")
+    elif len(shown) < len(table):
+        notes.append(f"Left out: {counted(len(table) - len(shown), 'state')} that the start cannot reach.")
+    drawn = _Sketcher(chain, shown).sketch()
+    return replace(drawn, notes=(*notes, *drawn.notes))
+
+
+def _successors(table: Table, state: int) -> np.ndarray:
+    return table.targets[table.offsets[state] : table.offsets[state + 1]] if not table.ended[state] else _NONE
+
+
+_NONE = np.zeros(0, np.int64)
+
+
+def _chosen(table: Table, most: int) -> list[int]:
+    """Everything if it fits; else the states nearest the start, and a few endings and traps."""
+    arrows = max(MOST_ARROWS, ARROWS_PER_STATE * most)
+    if len(table) <= most and _count_arrows(table, everything := list(range(len(table)))) <= arrows:
+        return everything
+    near = list(table.start)[:most]
+    for state in near:
+        successors = _successors(table, state)
+        near += list(dict.fromkeys(successors[~np.isin(successors, near)].tolist()))[: most - len(near)]
+    endings, traps = (np.flatnonzero(m & table.reachable)[:KEPT_ENDINGS] for m in (table.ended, table.trapped))
+    last = [*endings.tolist(), *traps[:1].tolist()]
+    for count in range(len(near), 1, -1):
+        shown = list(dict.fromkeys([*near[:count], *last[: most // 2]]))
+        if len(shown) <= most and _count_arrows(table, shown) <= arrows:
+            return shown
+    return near[:1]
+
+
+def _count_arrows(table: Table, shown: list[int]) -> int:
+    among = np.zeros(len(table), bool)
+    among[shown] = True
+    return sum(len(np.unique((to := _successors(table, state))[among[to]])) for state in shown)
+
+
+class _Sketcher:
+    def __init__(self, chain: Chain, shown: list[int]) -> None:
+        self.chain, self.table, self.shown = chain, chain._table, shown
+        self.start, self.rest = len(shown), len(shown) + 1
+        self.node = np.full(len(self.table), self.rest)
+        self.node[shown] = np.arange(len(shown))
+        self.hidden = self.table.reachable & (self.node == self.rest)
+        self.cut = False
+
+    def sketch(self) -> Sketch:
+        opening = {name: cost.opening for name, cost in self.table.costs.items() if cost.opening}
+        nodes = [*map(self._state, self.shown), Node("start", ("start", *self._costs(opening)))]
+        arrows = [*self._starts(), *(arrow for state in self.shown for arrow in self._arrows(state))]
+        if self.hidden.any():
+            nodes.append(Node("rest", (counted(int(self.hidden.sum()), "more state"),)))
+            entered = np.unique(self.node[self.table.targets[self.hidden[self.table.sources]]]).tolist()
+            arrows += [Arrow(self.rest, node, (), dashed=True) for node in entered if node != self.rest]
+        notes = ("Long labels are rounded or cut; moves(state) gives them in full.",) * self.cut
+        return Sketch(tuple(nodes), tuple(arrows), notes)
+
+    def _state(self, i: int) -> Node:
+        state, groups = self.chain.states[i], self.chain._naming.groups or {}
+        lines, count = [shortened(state_name(state), LONGEST_NAME)], len(groups.get(state, ()))
+        if count > 1:
+            lines.append(f"and {count - 1:,} alike" if self.chain._naming.by_members else f"({count:,} states)")
+        if self.table.ended[i]:
+            return Node("ending", tuple(lines))
+        return Node("state", tuple(lines)) if self.table.transient[i] else Node("trap", (*lines, "(trap)"))
+
+    def _starts(self) -> list[Arrow]:
+        shares: dict[int, Scalar] = {}
+        for state, share in self.table.start.items():
+            node = int(self.node[state])
+            shares[node] = shares.get(node, 0) + share
+        return [Arrow(self.start, node, () if p == 1 else (self._value(p),)) for node, p in shares.items()]
+
+    def _arrows(self, state: int) -> list[Arrow]:
+        """One for each target, with a line for each price."""
+        table, source = self.table, int(self.node[state])
+        nodes = self.node[_successors(table, state)]
+        moves = table.offsets[state] + np.arange(len(nodes))
+        arrows = []
+        for target in np.unique(nodes).tolist():
+            prices: dict[tuple, Scalar] = {}
+            costs = table.costs if target != self.rest else {}
+            chosen = moves[nodes == target]
+            amounts = [cost.of(chosen).tolist() for cost in costs.values()]
+            for weight, *price in zip(table.weights[chosen].tolist(), *amounts, strict=True):
+                prices[tuple(price)] = prices.get(tuple(price), 0) + weight
+            lines: list[Line] = []
+            for key, weight in list(prices.items())[:MOST_LINES]:
+                charged = self._costs({name: a for name, a in zip(costs, key, strict=True) if a})
+                chance = self._value(divide(weight, table.totals.item(state)))
+                lines.append((chance, " (", joined(charged), ")") if charged else chance)
+            arrows.append(Arrow(source, target, (*lines, *self._more(len(prices) - MOST_LINES))))
+        return arrows
+
+    def _costs(self, amounts: dict[str, Scalar]) -> list[Line]:
+        named = [(f"{shortened(name, LONGEST_NAME)} ", self._value(a)) for name, a in amounts.items()]
+        return [*named[:MOST_COSTS], *self._more(len(named) - MOST_COSTS)]
+
+    def _more(self, count: int) -> list[str]:
+        self.cut |= count > 0
+        return [f"and {count:,} more"] * (count > 0)
+
+    def _value(self, value: Scalar) -> Line:
+        exact = maths(number := to_sympy(value))
+        if len(exact.text) > LONGEST_VALUE or "..." in exact.text or exact.text.startswith("<"):
+            self.cut = True
+            return f"≈ {decimal(number, 6)}" if number.is_number else shortened(exact.text, LONGEST_VALUE)
+        return Math(exact.text, exact.text) if number.is_Rational else exact
