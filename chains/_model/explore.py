@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from types import GeneratorType
 from typing import Any
 
 import numpy as np
@@ -98,9 +99,7 @@ class _Ledger:
         self.known: dict[Any, int] = {0: 0}
 
     def charge(self, move: int, amount: Any) -> None:
-        code = self.known.get(
-            key := (amount.p, amount.q) if type(amount) is fmpq else amount
-        )  # a faster hash
+        code = self.known.get(key := (amount.p, amount.q) if type(amount) is fmpq else amount)  # a faster hash
         if code is None:
             self.amounts.append(to_scalar(amount))
             code = self.known[key] = len(self.amounts) - 1
@@ -150,7 +149,7 @@ class _Walk:
                 offsets.append(made)
                 continue
             moves = step(state)
-            for move in moves if type(moves) is _GENERATOR else _as_moves(state, moves):
+            for move in moves if type(moves) is GeneratorType else _as_moves(state, moves):
                 try:
                     if len(move) == 2:
                         (target, chance), costs = move, None
@@ -221,7 +220,6 @@ class _Walk:
         )
 
 
-_GENERATOR = type(move for move in ())
 _SHAPE = 'a move is (next_state, probability) or (next_state, probability, {"cost name": amount})'
 _UNHASHABLE = "is not hashable; use a tuple for a list or a dict, and a frozenset for a set."
 

@@ -1,18 +1,24 @@
 """The choice of method for one block of unknowns."""
 
+from __future__ import annotations
+
 import math
 from functools import cached_property
 
 import numpy as np
+from flint import fmpz
 
-from chains._exact.ratio import Scalar
 from chains._solve import propose
 from chains._solve.dense import dense_entries, solve_dense
 from chains._solve.eliminate import solve_by_elimination
-from chains._solve.lift import Solution, lift
-from chains._solve.matrix import Matrix, has_symbols, over_one_denominator
+from chains._solve.lift import lift
+from chains._solve.matrix import Matrix, has_symbols, objects, over_one_denominator, packed_integers
+from chains._solve.vector import Vector
+from chains._solve.wells import outside_wells, solve_around_wells
 
-DENSE_SIZE = 48
+DENSE_SIZE = 80
+NARROW = 8
+"""Up to this bandwidth elimination makes little fill."""
 WIDE = 600
 """From this bandwidth a factorisation costs more than a short try at iterating."""
 TOO_WIDE = 4000
@@ -22,42 +28,78 @@ QUICK_ITERATIONS, PATIENT_ITERATIONS = 60, 2000
 
 
 class Block:
-    """Keeps its factorisation, so that a further right side costs only the lifting."""
+    """Keeps its factorisation and denominator, so that a further right side costs half the lifting.
 
-    def __init__(self, matrix: Matrix) -> None:
-        self.matrix = matrix
+    Its `mirror`, the block of the transposed matrix, lends both.
+    """
 
-    def solve(self, side: np.ndarray, max_bits: float = math.inf) -> list[Scalar] | None:
+    def __init__(self, matrix: Matrix, mirror: Block | None = None) -> None:
+        self.matrix, self._mirror = matrix, mirror
+        self._likely = 1
+
+    def solve(self, side: np.ndarray, max_bits: float = math.inf) -> Vector | None:
         """All the unknowns. None only if a limit is given, and floats find no answer within it."""
         numeric = not self.matrix.symbolic and not has_symbols(side)
         if numeric and len(self.matrix) <= DENSE_SIZE:
-            return solve_dense(dense_entries(self.matrix), side.tolist())
-        if numeric:
-            tops, bottom = over_one_denominator(side)
-            if solution := self.lifted(tops, max_bits):
-                return Solution(solution.tops, solution.bottom * bottom).values()
-        return solve_by_elimination(self.matrix, side.tolist(), numeric) if max_bits == math.inf else None
-
-    def lifted(self, side: np.ndarray, max_bits: float = math.inf) -> Solution | None:
-        proposer = self._proposer
-        if not proposer:
+            return Vector(objects(solve_dense(dense_entries(self.matrix), side.tolist())))
+        if numeric and (solution := self.by_floats(side, max_bits)):
+            return solution
+        if max_bits < math.inf:
             return None
-        solution = lift(self.matrix, proposer, side, max_bits)
-        if solution is None and max_bits == math.inf and proposer.bits > 8:
-            return lift(self.matrix, propose.Proposer(proposer.solve, proposer.bits - 8), side)
-        return solution
+        return Vector(objects(solve_by_elimination(self.matrix, side.tolist(), numeric)))
 
-    def short_solution(self, side: np.ndarray) -> Solution | None:
+    def by_floats(self, side: np.ndarray, max_bits: float = math.inf) -> Vector | None:
+        """By lifting, if floats can do it. The side's own denominator and divisor are kept out of that."""
+        tops, bottom = over_one_denominator(side)
+        common = math.gcd(*tops.tolist()) or 1
+        tops = packed_integers((tops // common).tolist()) if common > 1 else tops
+        solution = self._lifted(tops, max_bits)
+        if solution is None and max_bits == math.inf and self._outside_wells:
+            rest, block = self._outside_wells
+            solution = solve_around_wells(self.matrix, rest, block._whole_solution, tops)
+        if solution is None:
+            return None
+        return Vector(solution.tops * fmpz(common) if common > 1 else solution.tops, solution.bottom * bottom)
+
+    def short_solution(self, side: np.ndarray) -> Vector | None:
         """The solution if it has small denominators and iteration finds it at once."""
         proposer = propose.iterated(self.matrix, QUICK_ITERATIONS)
         return lift(self.matrix, proposer, side, SHORT_BITS) if proposer else None
 
+    def _lifted(self, side: np.ndarray, max_bits: float = math.inf) -> Vector | None:
+        proposer = self._proposer
+        if not proposer:
+            return None
+        likely = max(self._likely, self._mirror._likely if self._mirror else 1)
+        solution = lift(self.matrix, proposer, side, max_bits, likely)
+        if solution is None and max_bits == math.inf and proposer.bits > 8:
+            solution = lift(self.matrix, propose.Proposer(proposer.solve, proposer.bits - 8), side)
+        if solution:
+            self._likely = max(self._likely, solution.bottom)
+        return solution
+
+    def _whole_solution(self, side: np.ndarray) -> Vector:
+        """With integer tops, whatever the method."""
+        if solution := self._lifted(side):
+            return solution
+        tops, bottom = over_one_denominator(objects(solve_by_elimination(self.matrix, side.tolist(), True)))
+        return Vector(tops.astype(object), bottom)
+
     @cached_property
-    def width(self) -> int:
-        return self.matrix.without_hubs().ordering()[1] if len(self.matrix) > WIDE else 0
+    def _width(self) -> int:
+        return self.matrix.without_hubs().ordering()[1]
 
     @cached_property
     def _proposer(self) -> propose.Proposer | None:
-        if self.width >= TOO_WIDE and (proposer := propose.iterated(self.matrix, PATIENT_ITERATIONS)):
+        lent = self._mirror and vars(self._mirror).get("_proposer")  # only if it is already made
+        if lent and (proposer := propose.mirrored(self.matrix, lent)):
+            return proposer
+        too_wide = len(self.matrix) > TOO_WIDE and self._width >= TOO_WIDE
+        if too_wide and (proposer := propose.iterated(self.matrix, PATIENT_ITERATIONS)):
             return proposer
         return propose.factored(self.matrix)
+
+    @cached_property
+    def _outside_wells(self) -> tuple[np.ndarray, Block] | None:
+        rest = outside_wells(self.matrix) if self._width > NARROW else None
+        return None if rest is None else (rest, Block(self.matrix.block(rest)))

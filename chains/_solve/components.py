@@ -10,9 +10,7 @@ def _graph(offsets: np.ndarray, targets: np.ndarray) -> object:
     from scipy.sparse import csr_array
 
     size = len(offsets) - 1
-    graph = csr_array(
-        (np.ones(len(targets)), targets.astype(np.int32), offsets.astype(np.int32)), (size, size)
-    )
+    graph = csr_array((np.ones(len(targets)), targets.astype(np.int32), offsets.astype(np.int32)), (size, size))
     graph.sum_duplicates()  # scipy's search misbehaves on repeated edges
     return graph
 

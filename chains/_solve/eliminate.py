@@ -23,9 +23,7 @@ class Elimination:
         self.rows: list[dict[int, Scalar]] = [{} for _ in diagonal]
         self.users: list[set[int]] = [set() for _ in diagonal]
         self.sides = [divide(side, d) for side, d in zip(right_side, diagonal, strict=True)]
-        for i, j, weight in zip(
-            matrix.rows.tolist(), matrix.columns.tolist(), matrix.weights.tolist(), strict=True
-        ):
+        for i, j, weight in zip(matrix.rows.tolist(), matrix.columns.tolist(), matrix.weights.tolist(), strict=True):
             self.rows[i][j] = divide(weight, diagonal[i])
             self.users[j].add(i)
 

@@ -94,7 +94,7 @@ def balanced_sum(terms: list[Scalar]) -> Scalar:
 class Matrix:
     """A = diag(diagonal) - W, with W in compressed rows, no entry twice and none on its diagonal.
 
-    Entries are integers or Ratios. Every leading minor is non-zero, so any order of pivots works.
+    Entries are scalars; `System` clears the fractions. Every leading minor is non-zero, so any order of pivots works.
     """
 
     diagonal: np.ndarray
@@ -103,13 +103,12 @@ class Matrix:
     weights: np.ndarray
 
     @classmethod
-    def assemble(
-        cls, diagonal: np.ndarray, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray
-    ) -> Matrix:
+    def assemble(cls, diagonal: np.ndarray, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> Matrix:
         """From entries of W in any order, which may repeat or lie on the diagonal."""
         size = len(diagonal)
         if weights.dtype != diagonal.dtype:
             diagonal, weights = diagonal.astype(object), weights.astype(object)
+        rows, columns = rows.astype(np.int64, copy=False), columns.astype(np.int64, copy=False)
         keys = rows * size + columns
         order = np.argsort(keys, kind="stable")
         keys, rows, columns, weights = keys[order], rows[order], columns[order], weights[order]
@@ -146,9 +145,32 @@ class Matrix:
         offsets = row_offsets(entry_rows(offsets)[inside], len(members))
         return Matrix(self.diagonal[members], offsets, columns[inside], self.weights[entries][inside])
 
-    def times(self, vector: np.ndarray) -> np.ndarray:
-        """A times a vector, in the arithmetic of the vector's dtype."""
-        return self.diagonal * vector - by_row(np.add, self.weights * vector[self.columns], self.offsets)
+    def without_fractions(self) -> tuple[Matrix, np.ndarray | None]:
+        """With rows scaled so that every entry is an int or a Ratio; and the scales, if any were needed."""
+        if self.weights.dtype != object or {*map(type, self.weights), *map(type, self.diagonal)} <= {int, Ratio}:
+            return self, None
+        own, others = (
+            objects([1 if type(value) is Ratio else int(value.denominator) for value in values])
+            for values in (self.diagonal, self.weights)
+        )
+        scales = np.lcm(own, by_row(np.lcm, others, self.offsets, empty=1))
+        scaled = np.concatenate((self.diagonal * scales, self.weights * scales[self.rows]))
+        entries = packed([value if type(value) is Ratio else int(value.numerator) for value in scaled])
+        return Matrix(entries[: len(self)], self.offsets, self.columns, entries[len(self) :]), scales
+
+    def times(self, vector: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        """A, or some consecutive rows of it, times a vector, in the arithmetic of the vector's dtype."""
+        first, last, _ = rows.indices(len(self))
+        offsets = self.offsets[first : last + 1]
+        entries = slice(offsets[0], offsets[-1])
+        terms = self.weights[entries] * vector[self.columns[entries]]
+        return self.diagonal[rows] * vector[rows] - by_row(np.add, terms, offsets - offsets[0])
+
+    def weights_into(self, column: int) -> np.ndarray:
+        """One column of W."""
+        weights, entries = np.zeros(len(self), self.weights.dtype), self.columns == column
+        weights[self.rows[entries]] = self.weights[entries]
+        return weights
 
     def sparse(self, entries: np.ndarray) -> Any:
         """The pattern of W as a scipy array, holding these entries."""
@@ -157,11 +179,11 @@ class Matrix:
         indices = (self.columns.astype(np.int32), self.offsets.astype(np.int32))
         return csr_array((entries, *indices), shape=(len(self), len(self)))
 
-    def ordering(self) -> tuple[np.ndarray, int]:
+    def ordering(self, search: bool = True) -> tuple[np.ndarray, int]:
         """A position for each row that keeps entries near the diagonal, and how far they then lie from it."""
         natural = np.arange(len(self))
         width = int(np.abs(self.rows - self.columns).max(initial=0))
-        if width <= 1:
+        if width <= 1 or not search:
             return natural, width
         from scipy.sparse.csgraph import reverse_cuthill_mckee
 

@@ -1,71 +1,99 @@
-"""One unknown of a tridiagonal system, by a balanced product tree.
+"""One unknown of a system that can be swept from end to end, by a balanced product tree.
 
-Eliminating from one end leaves x[i] = (alpha x[i+1] + beta)/gamma. Each further row changes (alpha, gamma, beta)
-linearly, so the rows can be multiplied in pairs, and long numbers meet only near the root.
+Each row changes a short vector linearly. So the rows' matrices can be multiplied in pairs, and long numbers
+meet only near the root.
 """
 
-from functools import reduce
-
 import numpy as np
-from flint import fmpz
+from flint import fmpz_mat
 
 from chains._exact.ratio import Scalar, divide
+from chains._progress import Progress
 from chains._solve.matrix import Matrix
+from chains._solve.vector import content
 
-LEAF_ROWS = 48
-
-Map = tuple[Scalar, ...]
-"""(a, b, c, d, e, f, g), sending (alpha, gamma, beta) to (a alpha + b gamma, c alpha + d gamma,
-e alpha + f gamma + g beta)."""
+BATCH = 4096
+OBJECT_LEVELS = 4
+"""For 3 x 3 matrices, numpy on Python ints beats flint for this many levels of the tree."""
 
 
 def solve_path(matrix: Matrix, position: np.ndarray, right_side: np.ndarray, row: int) -> Scalar:
-    """x[row], where `position` lays the rows along a path and the right side holds no fractions."""
-    order = np.argsort(position)
-    neighbours = np.zeros((2, len(matrix)), matrix.weights.dtype)
+    """x[row], where `position` lays the rows along a path. Without symbols, the right side must be whole."""
+    parts = np.zeros((4, len(matrix)), np.result_type(matrix.weights, matrix.diagonal, right_side))
     places = position[matrix.rows]
-    neighbours[(position[matrix.columns] > places).astype(np.int64), places] = matrix.weights
-    below, above = neighbours.tolist()
-    diagonal, sides, at = matrix.diagonal[order].tolist(), right_side[order].tolist(), int(position[row])
-    a1, g1, b1 = _eliminate([part[:at] for part in (below, diagonal, above, sides)], matrix.symbolic)
-    a2, g2, b2 = _eliminate([part[:at:-1] for part in (above, diagonal, below, sides)], matrix.symbolic)
-    top = sides[at] * g1 * g2 + below[at] * b1 * g2 + above[at] * b2 * g1
-    return divide(top, diagonal[at] * g1 * g2 - below[at] * a1 * g2 - above[at] * a2 * g1)
+    parts[np.where(position[matrix.columns] > places, 2, 0), places] = matrix.weights
+    parts[1, position], parts[3, position] = matrix.diagonal, right_side
+    at, eliminate = int(position[row]), _swept if matrix.symbolic else _multiplied
+    a1, g1, b1 = eliminate(parts[:, :at])
+    a2, g2, b2 = eliminate(parts[[2, 1, 0, 3], :at:-1])
+    below, diagonal, above, side = parts[:, at].tolist()
+    top = side * g1 * g2 + below * b1 * g2 + above * b2 * g1
+    return divide(top, diagonal * g1 * g2 - below * a1 * g2 - above * a2 * g1)
 
 
-def _eliminate(parts: list[list[Scalar]], symbolic: bool) -> Map:
-    """(alpha, gamma, beta) after the rows (behind, diagonal, ahead, side), taken from the first."""
-    if symbolic:  # sums of polynomials are cheap beside products, so one sweep beats a tree
-        return _sweep(parts, 0, 1)[:3]
-    maps = [_leaf([part[i : i + LEAF_ROWS] for part in parts]) for i in range(0, len(parts[0]), LEAF_ROWS)]
-    while len(maps) > 1:
-        maps = [reduce(_then, maps[i : i + 2]) for i in range(0, len(maps), 2)]
-    return maps[0][1:6:2] if maps else (0, 1, 0)
+def _swept(parts: np.ndarray) -> tuple[Scalar, ...]:
+    """After the rows (behind, diagonal, ahead, side), the last unknown is (alpha * next + beta) / gamma.
 
-
-def _sweep(parts: list[list[Scalar]], alpha: Scalar, gamma: Scalar) -> Map:
-    beta, scale = 0, 1
-    for behind, diagonal, ahead, side in zip(*parts, strict=True):
+    Sums of polynomials are cheap beside products, so with symbols one sweep beats a tree.
+    """
+    alpha, gamma, beta = 0, 1, 0
+    for behind, diagonal, ahead, side in parts.T.tolist():
         beta = behind * beta + side * gamma
         alpha, gamma = ahead * gamma, diagonal * gamma - behind * alpha
-        scale *= behind
-    return alpha, gamma, beta, scale
+    return alpha, gamma, beta
 
 
-def _leaf(parts: list[list[Scalar]]) -> Map:
-    a, c, e, g = _sweep(parts, 1, 0)
-    b, d, f, _ = _sweep(parts, 0, 1)
-    return _lowest_terms(tuple(map(fmpz, (a, b, c, d, e, f, g))))
+def _multiplied(parts: np.ndarray) -> tuple[Scalar, ...]:
+    """The same three numbers, up to scale."""
+    behind, diagonal, ahead, side = parts
+    steps = np.zeros((len(side), 3, 3), parts.dtype)
+    steps[:, 0, 1], steps[:, 1, 0], steps[:, 1, 1] = ahead, -behind, diagonal
+    steps[:, 2, 1], steps[:, 2, 2] = side, behind
+    return tuple(_product(_batched(steps)).entries()[1::3]) if len(side) else (0, 1, 0)
 
 
-def _then(first: Map, second: Map) -> Map:
-    a, b, c, d, e, f, g = first
-    p, q, r, s, t, u, v = second
-    top_rows = (p * a + q * c, p * b + q * d, r * a + s * c, r * b + s * d)
-    return _lowest_terms((*top_rows, t * a + u * c + v * e, t * b + u * d + v * f, v * g))
+def solve_triangle(matrix: Matrix, position: np.ndarray, right_side: np.ndarray, row: int) -> Scalar:
+    """x[row], where each row depends only on those placed shortly before it, and the right side is whole.
+
+    The vector holds the latest few unknowns, times a denominator, and then that denominator.
+    """
+    places = position[matrix.rows]
+    lags = places - position[matrix.columns]
+    width = int(lags.max(initial=1))
+    parts = np.zeros((len(matrix), width + 2), np.result_type(matrix.weights, matrix.diagonal, right_side))
+    parts[places, lags - 1] = matrix.weights
+    parts[position, width], parts[position, width + 1] = right_side, matrix.diagonal
+    parts, factors = parts[: position[row] + 1], []
+    for first in range(0, len(parts), BATCH):
+        rows = parts[first : first + BATCH]
+        steps = np.zeros((len(rows), width + 1, width + 1), parts.dtype)
+        steps[:, 0] = rows[:, :-1]
+        steps[:, range(1, width + 1), [*range(width - 1), width]] = rows[:, -1:]
+        factors.append(_product(_batched(steps)))
+    whole = _product(factors)
+    return divide(whole[0, width], whole[width, width])
 
 
-def _lowest_terms(entries: Map) -> Map:
-    """A map only matters up to scale; without this, numbers grow even where the answer is short."""
-    common = reduce(fmpz.gcd, entries)
-    return entries if common == 1 else tuple(entry // common for entry in entries)
+def _batched(steps: np.ndarray) -> list[fmpz_mat]:
+    """The same product with fewer factors, multiplied by numpy while the numbers are short."""
+    size = steps.shape[1]
+    while len(steps) > 1 and steps.dtype != object and size * int(np.abs(steps).max()) ** 2 < 2**63:
+        steps = _paired(steps)
+    for _ in range(OBJECT_LEVELS if size <= 3 else 0):
+        steps = _paired(steps.astype(object))
+    return [fmpz_mat(step) for step in steps.tolist()]
+
+
+def _paired(steps: np.ndarray) -> np.ndarray:
+    even = len(steps) // 2 * 2
+    return np.concatenate((steps[1:even:2] @ steps[:even:2], steps[even:]))
+
+
+def _product(factors: list[fmpz_mat]) -> fmpz_mat:
+    """The first factor acts first. Only ratios matter, and common divisors would grow even in short answers."""
+    with Progress("Multiplying") as progress:
+        while len(factors) > 1:
+            pairs = [later * first for first, later in zip(factors[::2], factors[1::2], strict=False)]
+            factors = [pair / content(pair.entries()) for pair in pairs] + factors[2 * len(pairs) :]
+            progress.update(f"{len(factors)} factors left")
+    return factors[0]

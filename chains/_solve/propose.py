@@ -9,6 +9,7 @@ import numpy as np
 from chains._solve.matrix import Matrix
 
 Solve = Callable[[np.ndarray], np.ndarray]
+_FAILURES = (RuntimeError, OverflowError, MemoryError)
 
 
 @dataclass(frozen=True)
@@ -17,19 +18,41 @@ class Proposer:
 
     solve: Solve
     bits: int
+    transposed: Solve | None = None
+    """The same for the transpose of the matrix whose rows were divided by the diagonal."""
 
 
 def factored(matrix: Matrix) -> Proposer | None:
     """By sparse LU. None if the matrix is too ill-conditioned for floats."""
-    from scipy.sparse.linalg import splu
-
     try:
         scaled = _unit_diagonal(matrix)
-        # These matrices need no pivoting, so the order can be chosen for sparsity alone.
-        factors = splu(scaled.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-    except (RuntimeError, OverflowError, MemoryError):
+        factors = _factors(scaled)
+    except _FAILURES:
         return None
-    return _measured(scaled, factors.solve)
+    return _measured(scaled, factors.solve, lambda side: factors.solve(side, "T"))
+
+
+def mirrored(matrix: Matrix, other: Proposer) -> Proposer | None:
+    """By the factors that were made for the transpose of this matrix."""
+    if (solve := other.transposed) is None:
+        return None
+    try:
+        scaled, diagonal = _unit_diagonal(matrix), matrix.diagonal.astype(float)
+    except OverflowError:
+        return None
+    return _measured(scaled, lambda side: solve(side * diagonal) / diagonal)
+
+
+def most_visited(matrix: Matrix) -> int | None:
+    """The row where a walk from anywhere spends most of its first few million steps."""
+    try:
+        factors = _factors(_unit_diagonal(matrix, 1 + 2.0**-24))
+    except _FAILURES:
+        return None
+    # Either solve alone peaks all over a well, in one of the matrix and its transpose.
+    ones = np.ones(len(matrix))
+    with np.errstate(all="ignore"):
+        return int(np.argmax(factors.solve(ones) * factors.solve(ones, "T")))
 
 
 def iterated(matrix: Matrix, iterations: int) -> Proposer | None:
@@ -52,18 +75,25 @@ def iterated(matrix: Matrix, iterations: int) -> Proposer | None:
     return _measured(scaled, solve)
 
 
-def _unit_diagonal(matrix: Matrix) -> Any:
+def _factors(scaled: Any) -> Any:
+    from scipy.sparse.linalg import splu
+
+    # These matrices need no pivoting, so the order can be chosen for sparsity alone.
+    return splu(scaled.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+
+
+def _unit_diagonal(matrix: Matrix, unit: float = 1.0) -> Any:
     from scipy.sparse import eye_array
 
     shares = (matrix.weights / matrix.diagonal[matrix.rows]).astype(float)
-    return eye_array(len(matrix), format="csr") - matrix.sparse(shares)
+    return unit * eye_array(len(matrix), format="csr") - matrix.sparse(shares)
 
 
-def _measured(scaled: Any, solve: Solve) -> Proposer | None:
+def _measured(scaled: Any, solve: Solve, transposed: Solve | None = None) -> Proposer | None:
     """Count the bits that the solver gets right on a problem whose answer is known."""
     known = np.random.default_rng(0).random(scaled.shape[0])
     with np.errstate(all="ignore"):
         error = np.abs(solve(scaled @ known) - known).max()
     if not error < 2.0**-12:
         return None
-    return Proposer(solve, int(-np.log2(max(error, 2.0**-52)) - 3) // 8 * 8)
+    return Proposer(solve, int(-np.log2(max(error, 2.0**-52)) - 3) // 8 * 8, transposed)

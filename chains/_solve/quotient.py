@@ -1,10 +1,12 @@
 """Merge unknowns that symmetry makes equal. Hashes propose the groups; an exact comparison accepts them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from chains._exact.ratio import Scalar
 from chains._solve.matrix import Matrix, entries_of
 
 WORTHWHILE = 0.75
@@ -22,17 +24,31 @@ class Quotient:
     diagonal: np.ndarray
 
     def admits(self, side: np.ndarray) -> bool:
-        """Whether this integer right side is the same, row for row, throughout each group."""
+        """Whether this right side is the same, row for row, throughout each group."""
         leader = self.leaders[self.group]
-        if np.abs(side).max() >= 2**31:
+        if side.dtype != object and np.abs(side).max() >= 2**31:
             side = side.astype(object)
+        if (self.diagonal[leader] == self.diagonal).all():
+            return bool((side == side[leader]).all())
         return bool((side * self.diagonal[leader] == side[leader] * self.diagonal).all())
 
+    def gathered(self, start: Mapping[int, Scalar]) -> dict[int, Scalar]:
+        """The share of each group."""
+        shares: dict[int, Scalar] = {}
+        for row, share in start.items():
+            group = int(self.group[row])
+            shares[group] = shares.get(group, 0) + share
+        return shares
 
-def find_quotient(matrix: Matrix, side: np.ndarray) -> Quotient | None:
+
+def find_quotient(matrix: Matrix, side: np.ndarray, depth: int) -> Quotient | None:
+    """For an integer right side. `depth` is roughly how many steps lie between the farthest rows."""
     if matrix.weights.dtype == object or max(matrix.diagonal.max(), matrix.weights.max(initial=0)) >= 2**31:
         return None
-    colours = _stable_colours(matrix, side)
+    # A difference between rows spreads one step a round, so in a deep matrix only a glance is affordable.
+    affordable = min(3 * math.isqrt(len(matrix)), HASHING_BUDGET // (len(matrix.columns) + 1))
+    rounds = 32 + min(4 * depth, affordable) if depth <= affordable else 8
+    colours = _stable_colours(matrix, side, rounds)
     if colours is None:
         return None
     _, leaders, group = np.unique(colours, return_index=True, return_inverse=True)
@@ -41,18 +57,17 @@ def find_quotient(matrix: Matrix, side: np.ndarray) -> Quotient | None:
     return quotient if quotient and quotient.admits(side) else None
 
 
-def _stable_colours(matrix: Matrix, side: np.ndarray) -> np.ndarray | None:
+def _stable_colours(matrix: Matrix, side: np.ndarray, rounds: int) -> np.ndarray | None:
     """Hash each row with its neighbours' hashes until no more rows are told apart."""
     unit = _reciprocals(matrix.diagonal)
     shares = matrix.sparse(matrix.weights.astype(np.uint64) * unit[matrix.rows])
     colours = (side % WORD if side.dtype == object else side).astype(np.uint64) * unit
     count = 0
-    rounds = 16 + min(3 * math.isqrt(len(matrix)), HASHING_BUDGET // (len(matrix.columns) + 1))
     for _ in range(rounds // ROUNDS_PER_COUNT):
         for _ in range(ROUNDS_PER_COUNT):
             colours = _scramble(colours)
             colours = colours * np.uint64(0x2545F4914F6CDD1D) + shares @ colours
-        before, count = count, 1 + np.count_nonzero(np.diff(np.sort(colours)))
+        before, count = count, 1 + int(np.count_nonzero(np.diff(np.sort(colours))))
         if count > WORTHWHILE * len(matrix):
             return None
         if count == before:
@@ -90,6 +105,4 @@ def _checked(matrix: Matrix, group: np.ndarray, leaders: np.ndarray) -> Quotient
         return None
     kept, _ = entries_of(offsets, leaders)
     rows = np.repeat(np.arange(len(leaders)), counts[leaders])
-    return Quotient(
-        Matrix.assemble(diagonal[leaders], rows, columns[kept], weights[kept]), group, leaders, diagonal
-    )
+    return Quotient(Matrix.assemble(diagonal[leaders], rows, columns[kept], weights[kept]), group, leaders, diagonal)
