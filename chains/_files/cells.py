@@ -1,0 +1,145 @@
+"""Probabilities and costs as text, in both directions."""
+
+import re
+from collections.abc import Collection, Iterable
+
+import sympy
+from flint import fmpq, fmpz
+
+from chains._errors import ChainError
+from chains._exact.convert import is_negative, to_scalar, to_sympy
+from chains._exact.ratio import Ratio, Scalar
+from chains._files.source import DECIMAL_MARK
+from chains._notation.numerals import Numeral, read_numeral
+from chains._notation.parser import parse_expression
+from chains._text.formulas import formula_text
+from chains._text.names import quoted, shortened
+from chains._text.numbers import full_text
+
+_FRACTION = re.compile(r"(-?[0-9]+)(?:/(0*[1-9][0-9]*))?")
+_EITHER_MARK = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}[.,][0-9]{3}(?![0-9.,])")
+_INNER_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
+_CALL = re.compile(r"\w\(")  # in which commas part the arguments
+_MONTH = "(?:jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez)"
+# The grammar would read each of these as a formula, and none is meant as one.
+_MISLEADING = re.compile(
+    rf"""(?P<date>\d\d?(?:-|\.?\ ){_MONTH}(?:-\d+)?|{_MONTH}-\d+|\d{{4}}-\d\d-\d\d.*|\d{{4}}/\d\d?/\d\d?
+        |\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d)
+    |(?P<missing>\#?n/a|null|none|(?-i:NA))
+    |(?P<bracketed>\$?\(\$?[0-9.,]+\))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ADVICE = {
+    "date": "is a date, which is what a spreadsheet makes of a fraction. Format the cells as text and retype it",
+    "missing": "marks a missing value. Write the number, or 0",
+    "bracketed": "may be an accountant's negative number. Write it with a minus sign, or without brackets",
+}
+
+
+class Cells:
+    """Reads each distinct text once.
+
+    With no decimal `mark`, 1,764 is refused as ambiguous, and so is 1.764 if `wary`.
+    """
+
+    def __init__(self, mark: str | None = None, wary: bool = False, names: Collection[str] | None = None):
+        self.mark, self.wary, self.names = mark, wary, names
+        self._values: dict[str, Scalar] = {}
+        self._chances: dict[str, Scalar] = {}
+
+    @classmethod
+    def suiting(cls, texts: Iterable[str], mark: str | None, wary: bool) -> "Cells":
+        """With the decimal mark given, or else the one that some of these texts cannot be read without."""
+        if mark:
+            return cls(mark)
+        shown: set[str] = set()
+        for text in set(texts):
+            if "." in text or "," in text:
+                marks = [mark for mark in ".," if _numeral(text, mark)]
+                if not marks and _INNER_COMMA.search(text) and not _CALL.search(text):
+                    marks = [] if _EITHER_MARK.search(text) else [","]
+                shown.update(marks if len(marks) == 1 else ())
+        return cls(shown.pop()) if len(shown) == 1 else cls(None, wary or bool(shown))
+
+    def amount(self, text: str) -> Scalar:
+        value = self._values.get(text)
+        if value is None:
+            value = self._values[text] = self._read(text)
+        return value
+
+    def chance(self, text: str) -> Scalar:
+        value = self._chances.get(text)
+        if value is None:
+            value = self._chances[text] = self._read(text)
+            if is_negative(value):
+                raise ChainError(f"a probability cannot be negative, as {quoted(text)} is")
+        return value
+
+    def numeral(self, text: str) -> Numeral | None:
+        if self.mark is None and (self.wary or "," in text) and (match := _EITHER_MARK.search(text)):
+            one, other = (read_numeral(match[0], mark) for mark in ".,")
+            if one and other:
+                raise ChainError(
+                    f"{quoted(match[0])} is ambiguous: it is {one.value} with a decimal point "
+                    f"and {other.value} with a decimal comma. In a spreadsheet, pass {DECIMAL_MARK}"
+                )
+        return read_numeral(text, self.mark)
+
+    def _read(self, text: str) -> Scalar:
+        if match := _FRACTION.fullmatch(text):  # the grammar agrees, but is too slow for a million cells
+            return fmpq(fmpz(match[1]), fmpz(match[2] or 1))
+        if numeral := self.numeral(text):
+            return numeral.value
+        if self.names is None and (match := _MISLEADING.fullmatch(text)):
+            raise ChainError(f"{quoted(text)} {_ADVICE[match.lastgroup or '']}")
+        if self.mark == ",":
+            if "." in text:
+                raise ChainError(f"{quoted(text)} has a point, but the decimal mark here is a comma")
+            text = text if _CALL.search(text) else _INNER_COMMA.sub(".", text)
+        return to_scalar(parse_expression(text, self.names))
+
+
+def _numeral(text: str, mark: str) -> Numeral | None:
+    try:
+        return read_numeral(text, mark)
+    except ChainError:  # it is refused later, with its place
+        return None
+
+
+class Texts:
+    """Writes values so that `Cells` reads them back the same, and checks that it does."""
+
+    def __init__(self) -> None:
+        self.symbols: dict[str, sympy.Symbol] = {}
+        self._known: dict[Ratio, str] = {}
+
+    def __call__(self, value: Scalar) -> str:
+        if type(value) is not Ratio:
+            return full_text(value)
+        if value not in self._known:
+            self._known[value] = self._checked(value)
+        return self._known[value]
+
+    def spellings(self, value: Ratio) -> list[str]:
+        text = formula_text(to_sympy(value), abbreviate=False)
+        return [text, f"({text})"]
+
+    def reader(self) -> Cells:
+        return Cells()
+
+    def _checked(self, value: Ratio) -> str:
+        expr = to_sympy(value)
+        for symbol in sorted(expr.free_symbols, key=str):
+            if self.symbols.setdefault(symbol.name, symbol) != symbol:
+                raise ChainError(f"two different symbols are named {quoted(symbol.name)}. Rename one.")
+        meant = to_scalar(expr.xreplace({symbol: sympy.Symbol(symbol.name) for symbol in expr.free_symbols}))
+        for text in self.spellings(value):
+            try:
+                if meant == self.reader().amount(text):
+                    return text
+            except ChainError:
+                continue
+        raise ChainError(
+            f"{shortened(formula_text(expr))} would not read back the same from any format. "
+            "Give its symbols plain names, such as p or p_1, or give them values with `subs`."
+        )

@@ -1,0 +1,94 @@
+"""Text as a spreadsheet saves it, cut into cells, and the states that cells name."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from flint import fmpz
+
+from chains._errors import ChainError
+
+_BLANKS = " \t\n\u00a0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+_INTEGER = "(?:0|-?[1-9][0-9]*)"
+_TUPLE = re.compile(rf"\({_INTEGER}(?:,|(?:, {_INTEGER})+)\)")
+_WHOLE = re.compile(_INTEGER)
+TOTALS = ("total", "totals", "sum", "grandtotal", "rowsum")
+
+
+class Line(NamedTuple):
+    """`cells` has no empty ones at its end, but `width` counts them."""
+
+    number: int
+    cells: list[str]
+    width: int
+
+    def at(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    def place(self, column: int) -> str:
+        return f"line {self.number}, column {column + 1}"
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @property
+    def is_comment(self) -> bool:
+        first = self.at(0)
+        return first.startswith("# ") or (first.startswith("#") and len(self.cells) == 1)
+
+
+def lines_of(text: str, delimiter: str, strict: bool = True) -> Iterator[Line]:
+    source = (line.strip() for line in text.split("\n")) if delimiter == " " else io.StringIO(text)
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    number = 1
+    try:
+        for row in reader:
+            cells = [cell.strip(_BLANKS) for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            yield Line(number, cells, len(row))
+            number = reader.line_num + 1
+    except csv.Error as error:
+        if "limit" in str(error):
+            problem = f"a cell is longer than {csv.field_size_limit():,} characters, or its quotes are not closed"
+        else:
+            problem = 'the quotes do not pair up. Inside a quoted cell, write " as ""'
+        raise ChainError(f"line {number}: {problem}.") from None
+
+
+def all_lines(text: str, delimiter: str) -> list[Line]:
+    with suppress(ChainError):
+        return list(lines_of(text, delimiter))
+    # Columns that were lined up by hand have spaces after their closing quotes.
+    return list(lines_of(re.sub(rf'" +(?={re.escape(delimiter)}|\n|$)', '"', text), delimiter))
+
+
+def literal(cell: str) -> str:
+    """The text without the apostrophe that tells a spreadsheet to leave it alone, or a pair of them."""
+    return cell[1:].removesuffix("'") if cell.startswith("'") else cell
+
+
+def number_text(cell: str) -> str:
+    """A cell's number or formula, or "" if it shows none. Spreadsheets may show 0 as a dash."""
+    text = literal(cell).removeprefix("=").strip()
+    return "" if text in ("-", "–", "—") else text
+
+
+def state_in(cell: str) -> Hashable:
+    if _WHOLE.fullmatch(cell):
+        return int(fmpz(cell))
+    if _TUPLE.fullmatch(cell):
+        return tuple(int(fmpz(part)) for part in _WHOLE.findall(cell))
+    return literal(cell)
+
+
+def loosely(cell: str) -> str:
+    """What is left of a name when case, spacing and the padding of a whole number do not count."""
+    text = re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", literal(cell)).casefold().replace("−", "-"))
+    whole = re.fullmatch(r"\+?(-?[0-9]+)[.,]0*", text)
+    return whole[1] if whole else text

@@ -1,0 +1,49 @@
+import subprocess
+import sys
+
+import pytest
+
+import chains
+from chains._files import source
+
+SUFFIXES = [".csv", ".tsv", ".json", ".drn", ".toml"]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(b"", "empty"), (b"\xef\xbb\xbf \n", "empty"), (b"PK\x03\x04...", "workbook"), (b"\x81\x8d", "UTF-8")],
+)
+def test_what_is_not_text(refusal, suffix, content, words):
+    assert words in refusal(content, suffix)
+
+
+def test_what_is_not_a_file(tmp_path):
+    for path, words in [
+        (tmp_path / "gone.csv", "gone.csv: cannot read it"),
+        (tmp_path, "folder"),
+        ("book.xlsx", "must end in one of .csv"),
+        (None, "name of a file"),
+        ("a\0.csv", "name of a file"),
+    ]:
+        with pytest.raises(chains.ChainError, match=words):
+            chains.read(path)
+
+
+def test_limits(refusal, monkeypatch):
+    assert "nested too deeply" in refusal("[" * 100_000, ".json")
+    assert "nested too deeply" in refusal("a = " + "[" * 100_000, ".toml")
+    monkeypatch.setattr(source, "MAX_BYTES", 3)
+    assert "larger than the limit" in refusal("0,1\n0,1\n")
+
+
+def test_options_that_would_do_nothing(refusal):
+    assert "--start" in refusal("format = 1", ".toml", start=0)
+    assert "only for .csv" in refusal("{}", ".json", decimal_mark=",")
+    assert "not a decimal mark" in refusal("1", decimal_mark=";")
+
+
+def test_no_format_is_imported_before_it_is_needed():
+    code = "import sys, chains; print([m for m in sys.modules if m.startswith(('chains._files.', 'tomli_w'))])"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert run.stdout.strip() == "['chains._files.source']"
