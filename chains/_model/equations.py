@@ -72,9 +72,7 @@ class Equations:
         outside = np.ones(len(self.table), bool)
         outside[self.states] = False
         exits = self.moves[outside[self.targets]]
-        flows: dict[int, list[tuple[Scalar, Scalar]]] = {
-            i: [(p, 1)] for i, p in self.table.start.items() if outside[i]
-        }
+        flows: dict[int, list[tuple[Scalar, Scalar]]] = {i: [(p, 1)] for i, p in self.table.start.items() if outside[i]}
         visits = self.visits()[self.table.sources[exits]]
         pairs = zip(visits, self.table.probabilities(exits), strict=True)
         for target, pair in zip(self.table.targets[exits].tolist(), pairs, strict=True):

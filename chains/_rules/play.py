@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from functools import cache
-from operator import itemgetter
+from operator import add, itemgetter
 from typing import Any
 
 import sympy
@@ -44,9 +44,7 @@ def admits(condition: sympy.Basic, values: Values) -> bool:
     if not any(symbol.name in symbolic for symbol in condition.free_symbols):
         return compiled(condition)(values)
     if isinstance(condition, sympy.And | sympy.Or):
-        return (all if isinstance(condition, sympy.And) else any)(
-            admits(part, values) for part in condition.args
-        )
+        return (all if isinstance(condition, sympy.And) else any)(admits(part, values) for part in condition.args)
     return True
 
 
@@ -58,9 +56,7 @@ def described(values: Values) -> str:
 def _state_type(names: tuple[str, ...]) -> type:
     """A tuple whose entries also go by name. Unlike a namedtuple's, the class can be made again on unpickling."""
     members: dict[str, Any] = {name: property(itemgetter(i)) for i, name in enumerate(names)}
-    members["__repr__"] = lambda self: (
-        "(" + ", ".join(f"{n}={v}" for n, v in zip(names, self, strict=True)) + ")"
-    )
+    members["__repr__"] = lambda self: "(" + ", ".join(f"{n}={v}" for n, v in zip(names, self, strict=True)) + ")"
     members["__reduce__"] = lambda self: (_state, (names, tuple(self)))
     return type("State", (tuple,), {**members, "__slots__": ()})
 
@@ -69,28 +65,66 @@ def _state(names: tuple[str, ...], values: tuple[int, ...]) -> Hashable:
     return _state_type(names)(values)
 
 
-class _Rule:
-    """One move, compiled."""
+def _constant(expr: sympy.Basic, parameters: Values) -> Scalar | None:
+    """Its value, if that is the same in every state. An error waits for a state that meets it."""
+    if any(symbol.name not in parameters for symbol in expr.free_symbols):
+        return None
+    try:
+        return compiled(expr)(parameters)
+    except ChainError:
+        return None
 
-    def __init__(self, move: Move, wrap: Any) -> None:
+
+def _shift(variable: sympy.Symbol, expr: sympy.Expr, parameters: Values) -> int | None:
+    """The fixed whole number that the expression adds to the variable, if that is all it does."""
+    terms = list(sympy.Add.make_args(expr))
+    if variable not in terms:
+        return None
+    terms.remove(variable)
+    amounts: list[Any] = [_constant(term, parameters) for term in terms]
+    return sum(amounts) if all(type(amount) is int for amount in amounts) else None
+
+
+def _destination(move: Move, parameters: Values, wrap: Any) -> Callable[[Any, Values], Hashable]:
+    """The next state, from the state and the values of all names. Most moves are plain shifts."""
+    shifts: list[Any] = [_shift(variable, expr, parameters) for variable, expr in move.to.items()]
+    if None in shifts:
+        parts = [*map(compiled, move.to.values())]
+        return lambda state, values: wrap([whole(part(values)) for part in parts])
+    if len(shifts) == 1:
+        return lambda state, values: state + shifts[0]
+    return lambda state, values: wrap(map(add, state, shifts))
+
+
+class _Rule:
+    """One move, compiled. What is the same in every state is worked out once."""
+
+    def __init__(self, move: Move, parameters: Values, wrap: Any) -> None:
         self.when = None if move.when == sympy.true else compiled(move.when)
         self.ranges = [(index.name, compiled(low), compiled(high)) for index, low, high in move.ranges]
-        self.chance, self.to, self.wrap = compiled(move.probability), [*map(compiled, move.to.values())], wrap
+        self.chance, self.to = compiled(move.probability), _destination(move, parameters, wrap)
         self.costs = [(name, compiled(amount)) for name, amount in move.costs.items()]
+        fixed = _constant(move.probability, parameters)
+        self.fixed_chance = fixed if fixed and not is_negative(fixed) else None
+        self.is_plain = self.fixed_chance is not None and not (self.when or self.ranges or self.costs)
 
-    def add(self, values: dict[str, Scalar], moves: list[tuple], depth: int = 0) -> None:
+    def add(self, state: Any, values: dict[str, Scalar], moves: list[tuple], depth: int = 0) -> None:
         if depth < len(self.ranges):
             name, low, high = self.ranges[depth]
             first, last = whole(low(values)), whole(high(values))
             if last - first + len(moves) > MAX_RANGE:
                 raise TooLarge(f"`for_each` gives more than {MAX_RANGE:,} moves")
             for values[name] in range(first, last + 1):
-                self.add(values, moves, depth + 1)
-        elif (self.when is None or self.when(values)) and (chance := self.chance(values)):
-            if is_negative(chance):
-                raise ChainError(f"its probability is {to_sympy(chance)}, which is negative")
-            target = self.wrap([whole(part(values)) for part in self.to])
-            moves.append((target, chance, {name: amount(values) for name, amount in self.costs} or None))
+                self.add(state, values, moves, depth + 1)
+        elif self.when is None or self.when(values):
+            if (chance := self.fixed_chance) is None:
+                if not (chance := self.chance(values)):
+                    return
+                if is_negative(chance):
+                    raise ChainError(f"its probability is {to_sympy(chance)}, which is negative")
+            target = self.to(state, values)
+            costs = {name: amount(values) for name, amount in self.costs} if self.costs else None
+            moves.append((target, chance, costs))
 
 
 class Play:
@@ -100,7 +134,7 @@ class Play:
         self.game, self.parameters, self.values = game, parameters, dict(parameters)
         self.names = tuple(variable.name for variable in game.variables)
         self.wrap: Any = itemgetter(0) if len(self.names) == 1 else _state_type(self.names)
-        self.rules = [_Rule(move, self.wrap) for move in game.moves]
+        self.rules = [_Rule(move, parameters, self.wrap) for move in game.moves]
 
     def at(self, state: Any) -> dict[str, Scalar]:
         if type(state) is int:
@@ -121,7 +155,10 @@ class Play:
         moves: list[tuple] = []
         for number, rule in enumerate(self.rules, 1):
             try:
-                rule.add(values, moves)
+                if rule.is_plain:
+                    moves.append((rule.to(state, values), rule.fixed_chance, None))
+                else:
+                    rule.add(state, values, moves)
             except ChainError:
                 with place(f"move {number}, in {self.where(state)}"):
                     raise
@@ -150,8 +187,7 @@ class Play:
             first = self.wrap([whole(compiled(value)(self.parameters)) for value in game.start.values()])
         with place(f"opening_costs{self.context()}"):
             opening = {
-                name: compiled(game.opening_costs.get(name, sympy.S.Zero))(self.parameters)
-                for name in game.costs
+                name: compiled(game.opening_costs.get(name, sympy.S.Zero))(self.parameters) for name in game.costs
             }
         until = None if game.until is None else self.event("until", game.until)
         try:
@@ -159,15 +195,13 @@ class Play:
         except UnbalancedRow as error:
             raise ChainError(self.imbalance(error.state)) from None
         tests = {name: self.event(f"events.{name}", event) for name, event in game.events.items()}
-        return Chain._of(
-            explored, {name: filter(test, explored.states) for name, test in tests.items()}, opening
-        )
+        return Chain._of(explored, {name: filter(test, explored.states) for name, test in tests.items()}, opening)
 
     def imbalance(self, state: Any) -> str:
         shares = {}
         for number, rule in enumerate(self.rules, 1):
             moves: list[tuple] = []
-            rule.add(self.at(state), moves)
+            rule.add(state, self.at(state), moves)
             shares[number] = sum(chance for _, chance, _ in moves)
         parts = ", ".join(f"move {number} has {to_sympy(share)}" for number, share in shares.items() if share)
         return (

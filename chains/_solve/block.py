@@ -19,6 +19,8 @@ from chains._solve.wells import outside_wells, solve_around_wells
 DENSE_SIZE = 80
 NARROW = 8
 """Up to this bandwidth elimination makes little fill."""
+TANGLED = 300
+"""From this bandwidth, if that is a fifth of the size too, factors are mostly one dense core."""
 WIDE = 600
 """From this bandwidth a factorisation costs more than a short try at iterating."""
 TOO_WIDE = 4000
@@ -94,8 +96,10 @@ class Block:
         lent = self._mirror and vars(self._mirror).get("_proposer")  # only if it is already made
         if lent and (proposer := propose.mirrored(self.matrix, lent)):
             return proposer
-        too_wide = len(self.matrix) > TOO_WIDE and self._width >= TOO_WIDE
-        if too_wide and (proposer := propose.iterated(self.matrix, PATIENT_ITERATIONS)):
+        width = self._width if len(self.matrix) > TANGLED else 0
+        if width >= TOO_WIDE and (proposer := propose.iterated(self.matrix, PATIENT_ITERATIONS)):
+            return proposer
+        if width >= max(TANGLED, len(self.matrix) // 5) and (proposer := propose.condensed(self.matrix)):
             return proposer
         return propose.factored(self.matrix)
 

@@ -29,13 +29,18 @@ class Digits:
         bottom: fmpz | None = likely
         for sample in (slice(0, 1), slice(None, None, max(size // 16, 1))):
             bottom = bottom and self._denominator(sample, bottom, likely)
-        while bottom:
-            tops, misses = self._numerators(bottom)
-            if not len(misses):
+        if not bottom:
+            return None
+        tops, pending = np.zeros(size, object), np.arange(size)
+        while True:
+            tops[pending], near = self._numerators(pending, bottom)
+            pending = pending[~near]
+            if not len(pending):
                 return Vector(tops, bottom)
-            wider = self._denominator(misses[:: max(len(misses) // 16, 1)], bottom, likely)
-            bottom = None if wider == bottom else wider
-        return None
+            wider = self._denominator(pending[:: max(len(pending) // 16, 1)], bottom, likely)
+            if wider is None or wider == bottom:
+                return None
+            tops, bottom = tops * (wider // bottom), wider
 
     def _denominator(self, sample: slice | np.ndarray, bottom: fmpz, likely: fmpz) -> fmpz | None:
         """The least multiple of `bottom` that makes nearly whole numbers of these unknowns."""
@@ -48,20 +53,20 @@ class Digits:
                     return None
         return bottom
 
-    def _numerators(self, bottom: fmpz) -> tuple[np.ndarray, np.ndarray]:
-        """The nearest numerators, and the unknowns for which they are not near enough."""
+    def _numerators(self, unknowns: np.ndarray, bottom: fmpz) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest numerators, and whether each is near enough."""
         # Digits beyond the length of the denominator no longer matter.
         spare = max(self.places - bottom.bit_length() - 4 * GUARD_BITS, 0) // self.bits
         rounds, point = self.rounds[: max(len(self.rounds) - spare, 1)], self.places
         point -= self.bits * (len(self.rounds) - len(rounds))
         half, slack = fmpz(1) << (point - 1), bottom * 2 * LARGEST_SHARE
-        size, step = len(rounds[0]), max(JOINED_AT_ONCE // len(rounds), 256)
+        size, step = len(unknowns), max(JOINED_AT_ONCE // len(rounds), 256)
         tops, near = np.empty(size, object), np.empty(size, bool)
         for part in (slice(first, first + step) for first in range(0, size, step)):
-            scaled = _joined(rounds, part, self.bits) * bottom
+            scaled = _joined(rounds, unknowns[part], self.bits) * bottom
             tops[part] = (scaled + half) >> point
             near[part] = np.abs(scaled - (tops[part] << point)) <= slack
-        return tops, np.flatnonzero(~near)
+        return tops, near
 
 
 def _joined(rounds: list[np.ndarray], unknowns: slice | np.ndarray, bits: int) -> np.ndarray:
@@ -84,7 +89,7 @@ def _low_bytes(bits: int) -> np.dtype:
 
 
 def _carry(digits: np.ndarray, bits: int) -> None:
-    """Leave the excess of each digit in the next. Two passes over all of them nearly always suffice."""
+    """Leave the excess of each digit in the next. A few passes over all of them usually suffice."""
     for _ in range(3):
         excess = digits[:-1] >> bits
         if not excess.any():

@@ -4,13 +4,14 @@ Each row changes a short vector linearly. So the rows' matrices can be multiplie
 meet only near the root.
 """
 
+from functools import reduce
+
 import numpy as np
-from flint import fmpz_mat
+from flint import fmpz, fmpz_mat
 
 from chains._exact.ratio import Scalar, divide
 from chains._progress import Progress
 from chains._solve.matrix import Matrix
-from chains._solve.vector import content
 
 BATCH = 4096
 OBJECT_LEVELS = 4
@@ -94,6 +95,6 @@ def _product(factors: list[fmpz_mat]) -> fmpz_mat:
     with Progress("Multiplying") as progress:
         while len(factors) > 1:
             pairs = [later * first for first, later in zip(factors[::2], factors[1::2], strict=False)]
-            factors = [pair / content(pair.entries()) for pair in pairs] + factors[2 * len(pairs) :]
+            factors[: 2 * len(pairs)] = [pair / reduce(fmpz.gcd, pair.entries()) for pair in pairs]
             progress.update(f"{len(factors)} factors left")
     return factors[0]

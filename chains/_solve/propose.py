@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from chains._solve.core import Core
 from chains._solve.matrix import Matrix
 
 Solve = Callable[[np.ndarray], np.ndarray]
@@ -30,6 +31,17 @@ def factored(matrix: Matrix) -> Proposer | None:
     except _FAILURES:
         return None
     return _measured(scaled, factors.solve, lambda side: factors.solve(side, "T"))
+
+
+def condensed(matrix: Matrix) -> Proposer | None:
+    """By a dense inverse of the core, for tangled matrices whose sparse factors would be mostly that core."""
+    try:
+        scaled = _unit_diagonal(matrix)
+        with np.errstate(all="ignore"):
+            core = Core.of(scaled)
+    except (*_FAILURES, np.linalg.LinAlgError):
+        return None
+    return _measured(scaled, core.solve, core.transposed().solve) if core else None
 
 
 def mirrored(matrix: Matrix, other: Proposer) -> Proposer | None:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -58,8 +57,3 @@ class Vector:
                     return self
         tops = [value.numerator * (common // bottom) for value, bottom in zip(self.tops, bottoms, strict=True)]
         return Vector(objects(tops), common)
-
-
-def content(integers: Sequence[Scalar]) -> fmpz:
-    """Their greatest common divisor."""
-    return reduce(fmpz.gcd, integers, fmpz(0))

@@ -12,7 +12,7 @@ from flint import fmpz
 from chains._solve import propose
 from chains._solve.dense import solve_dense
 from chains._solve.matrix import Matrix, objects, over_one_denominator
-from chains._solve.vector import Vector, content
+from chains._solve.vector import Vector
 
 MAX_WELLS = 12
 
@@ -55,5 +55,4 @@ def solve_around_wells(
     tops = particular * fmpz(scale)
     for amount, mode in zip(whole.tolist(), modes, strict=True):
         tops += mode * fmpz(amount)
-    common = content([bottom * scale, *tops])
-    return Vector(tops // common, bottom * scale // common)
+    return Vector(tops, fmpz(bottom) * scale)

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from chains import Chain
 from chains._exact.ratio import Ratio, variable
-from chains._solve import block, eliminate, lift, propose, quotient, system, vector
+from chains._solve import block, core, eliminate, lift, propose, quotient, system, vector
 from chains._solve.matrix import Matrix, objects, packed
 from chains._solve.system import System
 
@@ -208,7 +208,13 @@ METHODS = {
     "band": (ribbon, system, "solve_band", [(system, "LONG_BITS", 1)]),
     "quotient": (mirror_images, system, "find_quotient", []),
     "factored": (tangle, block, "lift", []),
-    "iterated": (tangle, block, "lift", [(block, "TOO_WIDE", 2), (propose, "factored", None)]),
+    "iterated": (tangle, block, "lift", [(block, "TANGLED", 2), (block, "TOO_WIDE", 2), (propose, "factored", None)]),
+    "condensed": (
+        tangle,
+        propose,
+        "condensed",
+        [(block, "TANGLED", 2), (core, "SMALL_CORE", 2), (core, "CROWDED", 0.5), (propose, "factored", None)],
+    ),
     "wells": (leaky, block, "solve_around_wells", []),
     "sparse elimination": (
         leaky,
@@ -263,9 +269,12 @@ def test_long_visits_fall_back_on_the_values(small, seed):
     agrees(tangle(rng), rng)
 
 
-def test_further_questions_reuse_the_factors_and_the_denominator(small):
+@pytest.mark.parametrize(("method", "tangled"), [("factored", 999), ("condensed", 2)])
+def test_further_questions_reuse_the_factors_and_the_denominator(small, method, tangled):
     matrix = tangle(random.Random(3), size=120)
-    factorisations, rounds = watch(small, propose, "_factors"), []
+    small.setattr(block, "TANGLED", tangled)
+    small.setattr(core, "SMALL_CORE", 2)
+    factorisations, rounds = watch(small, propose, method), []
     refine = lift._refine
     small.setattr(lift, "_refine", lambda *given: (rounds.append(1) or step for step in refine(*given)))
     solver, other = System(matrix), packed(list(range(120)))

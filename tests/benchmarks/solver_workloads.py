@@ -1,0 +1,211 @@
+"""The games that the solver benchmark times, each as a start and a plain Python step function."""
+
+import random
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+HALF, QUARTER, SIXTH = Fraction(1, 2), Fraction(1, 4), Fraction(1, 6)
+
+
+class Game(NamedTuple):
+    start: Any
+    step: Callable
+    until: Callable
+    weights: bool = False
+    symbol: Any = None
+
+
+def coupon(n):
+    def step(k):
+        yield k, Fraction(k, n)
+        yield k + 1, Fraction(n - k, n)
+
+    return Game(0, step, lambda k: k == n)
+
+
+def glasses(n):
+    def step(full):
+        yield full + 1, Fraction(n - full, n)
+        yield full - 1, Fraction(full, n)
+
+    return Game(0, step, lambda full: full == n)
+
+
+def cube(n):
+    chance, full = Fraction(1, n), 2**n - 1
+
+    def step(pattern):
+        for glass in range(n):
+            yield pattern ^ (1 << glass), chance
+
+    return Game(0, step, lambda pattern: pattern == full)
+
+
+def hop(n):
+    def step(zone):
+        yield zone // 2, HALF
+        yield (zone + 2 * n + 1) // 2, HALF
+
+    return Game(n, step, lambda zone: zone in (0, 2 * n))
+
+
+def _board(n, chances, start, weights):
+    east, west, north, south = chances
+
+    def step(place):
+        x, y = place
+        yield (x + 1, y), east
+        yield (x - 1, y), west
+        yield (x, y + 1), north
+        yield (x, y - 1), south
+
+    return Game(start, step, lambda place: not (0 < place[0] <= n and 0 < place[1] <= n), weights)
+
+
+def grid(n):
+    return _board(n, [QUARTER] * 4, (n // 2, n // 3), False)
+
+
+def skew_grid(n):
+    return _board(n, (1, 2, 3, 5), (n // 2, n // 3), True)
+
+
+def decimal_grid(n):
+    """Probabilities of 20 digits."""
+    chances = [Decimal(f"0.{d}") for d in (12345678901234567891, 23456789012345678912, 34567890123456789123)]
+    return _board(n, [*chances, 1 - sum(chances)], (n // 2, n // 3), False)
+
+
+def random_graph(n):
+    draw = random.Random(n).randrange
+    moves = [[(draw(n), 1 + draw(9)) for _ in range(4)] for _ in range(n)]
+    for exits in moves[::10]:
+        exits.append((n, 1 + draw(9)))
+    return Game(0, moves.__getitem__, lambda state: state == n, True)
+
+
+def complete(n):
+    """Every state leads to every other."""
+    draw = random.Random(n).randrange
+    moves = [[(target, 1 + draw(9)) for target in range(n + 1)] for _ in range(n)]
+    return Game(0, moves.__getitem__, lambda state: state == n, True)
+
+
+def ruin(n):
+    import sympy
+
+    p = sympy.Symbol("p")
+    q = 1 - p
+    return Game(n // 2, lambda k: [(k + 1, p), (k - 1, q)], lambda k: k in (0, n), symbol=p)
+
+
+def fair_ruin(n):
+    return Game(n // 2, lambda k: [(k + 1, HALF), (k - 1, HALF)], lambda k: k in (0, n))
+
+
+def countdown(n):
+    """Acyclic, with short values: from an even number go down by one or two, from an odd one by one."""
+    return Game(n, lambda k: [(k - 1, 1)] if k % 2 else [(k - 1, HALF), (k - 2, HALF)], lambda k: k == 0)
+
+
+def _space(n, chances):
+    def step(place):
+        x, y, z = place
+        near = (x + 1, y, z), (x - 1, y, z), (x, y + 1, z), (x, y - 1, z), (x, y, z + 1), (x, y, z - 1)
+        return list(zip(near, chances, strict=True))
+
+    return Game((n // 2, n // 3, n // 4), step, lambda place: min(place) < 1 or max(place) > n, True)
+
+
+def space(n):
+    return _space(n, [1] * 6)
+
+
+def skew_space(n):
+    return _space(n, (1, 2, 3, 5, 7, 4))
+
+
+def funnel(n):
+    """A grid that drifts to its centre, so that leaving takes astronomically long."""
+
+    def step(place):
+        x, y = place
+        yield (x + 1, y), 9 if 2 * x < n else 1
+        yield (x - 1, y), 1 if 2 * x < n else 8
+        yield (x, y + 1), 7 if 2 * y < n else 1
+        yield (x, y - 1), 1 if 2 * y < n else 9
+
+    return grid(n)._replace(step=step, weights=True)
+
+
+def _race(n, jumps):
+    def step(square):
+        for roll in range(1, 7):
+            yield jumps.get(square + roll, square + roll), SIXTH
+
+    return Game(0, step, lambda square: square >= n)
+
+
+def race(n):
+    return _race(n, {})
+
+
+def stumble(n):
+    """A band with cycles: the die shows -2, -1, 1, 2, 3 or 4."""
+    return Game(0, lambda k: [(max(k + roll, 0), SIXTH) for roll in (-2, -1, 1, 2, 3, 4)], lambda k: k >= n)
+
+
+def match(n):
+    """An acyclic grid: first to n points."""
+    return Game((0, 0), lambda s: [((s[0] + 1, s[1]), 2), ((s[0], s[1] + 1), 3)], lambda s: n in s, True)
+
+
+def snakes(n):
+    """The race, with a snake or a ladder of up to 50 squares on about every tenth."""
+    chance = random.Random(n)
+    return _race(n, {k: max(k + chance.randint(-50, 50), 0) for k in chance.sample(range(1, n), n // 10)})
+
+
+def heads(n):
+    return Game(0, lambda run: [(run + 1, HALF), (0, HALF)], lambda run: run == n)
+
+
+def hanoi(n):
+    def step(pegs):
+        tops = [pegs.index(peg) if peg in pegs else n for peg in range(3)]
+        for disc in tops:
+            for peg in range(3):
+                if disc < tops[peg]:
+                    yield (*pegs[:disc], peg, *pegs[disc + 1 :]), 1
+
+    goal = (2,) * n
+    return Game((0,) * n, step, lambda pegs: pegs == goal, True)
+
+
+def painting(n):
+    def step(counts):
+        for i, giver in enumerate(counts):
+            yield counts, giver * (giver - 1)
+            for j, taker in enumerate(counts):
+                if i != j:
+                    after = list(counts)
+                    after[i] += 1
+                    after[j] -= 1
+                    yield tuple(sorted(filter(None, after))), giver * taker
+
+    return Game((1,) * n, step, lambda counts: len(counts) == 1, True)
+
+
+def walk(dimensions):
+    """Without a bound, so it must be refused."""
+    if dimensions == 1:
+        return fair_ruin(0)._replace(until=lambda k: False)
+    return grid(0)._replace(until=lambda place: False)
+
+
+def game(row):
+    """A row is named as in "skew_grid 50"."""
+    name, size = row.split()
+    return globals()[name](int(size))
