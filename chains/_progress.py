@@ -1,11 +1,36 @@
-"""A status line for long work, in terminals and in Jupyter."""
+"""Long work: a status line in terminals and in Jupyter, and a deadline that stops it."""
 
+import math
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Self
 
 QUIET_SECONDS = 2.0
 REFRESH_SECONDS = 0.25
+
+_DEADLINE = ContextVar("deadline", default=math.inf)
+
+
+class OutOfTime(Exception):
+    """The enclosing `time_limit` has passed."""
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Inside, work raises OutOfTime when it next reports progress after this long."""
+    token = _DEADLINE.set(min(_DEADLINE.get(), time.monotonic() + seconds))
+    try:
+        yield
+    finally:
+        _DEADLINE.reset(token)
+
+
+def check_time() -> None:
+    if time.monotonic() > _DEADLINE.get():
+        raise OutOfTime
 
 
 class Progress:
@@ -26,6 +51,7 @@ class Progress:
             self._show("")
 
     def update(self, status: str) -> None:
+        check_time()
         now = time.monotonic()
         if now >= self._due:
             self._due = now + REFRESH_SECONDS

@@ -5,6 +5,7 @@ fmpq, Fraction and Rational neither compare nor hash alike, so every conversion 
 
 import math
 import numbers
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -88,23 +89,24 @@ def to_sympy(value: Scalar) -> sympy.Expr:
     if isinstance(value, sympy.Basic):
         return value
     if type(value) is Ratio:
-        return _factored(value)
+        return factored(value)
     top, bottom = int(value.numerator), int(value.denominator)
     if max(top.bit_length(), bottom.bit_length()) > LONGEST_PRINTABLE_BITS:
         return LongInteger(top) if bottom == 1 else LongRational(top, bottom)
     return sympy.Rational.from_coprime_ints(top, bottom)
 
 
-def _factored(value: Ratio) -> sympy.Expr:
+def factored(value: Ratio, looks_negative: Callable[[Any], bool] = lambda factor: factor.coeffs()[-1] < 0) -> sympy.Expr:
+    """In factors, each with the sign that reads best: by default 1 - p rather than p - 1."""
     symbols = symbols_of(value.top)
     coefficient, factors = fmpq(1), []
     for polynomial, side in ((value.top, 1), (value.bottom, -1)):
         content, irreducibles = polynomial.factor()
         coefficient *= fmpq(content) ** side
         for factor, power in irreducibles:
-            if factor.coeffs()[-1] < 0:  # a probability reads better as 1 - p than as p - 1
+            if looks_negative(factor):
                 factor, coefficient = -factor, coefficient * (-1) ** int(power)
-            factors.append(_polynomial(factor, symbols) ** (side * int(power)))
+            factors.append(polynomial_expr(factor, symbols) ** (side * int(power)))
     return times(to_sympy(coefficient), sympy.Mul(*factors))
 
 
@@ -115,7 +117,7 @@ def times(coefficient: sympy.Expr, rest: sympy.Expr) -> sympy.Expr:
     return coefficient * rest
 
 
-def _polynomial(polynomial: Any, symbols: tuple[sympy.Expr, ...]) -> sympy.Expr:
+def polynomial_expr(polynomial: Any, symbols: tuple[sympy.Expr, ...]) -> sympy.Expr:
     return sympy.Add(
         *(
             sympy.Mul(int(coefficient), *(s ** int(k) for s, k in zip(symbols, powers, strict=True)))

@@ -9,6 +9,7 @@ from os import PathLike
 from types import MappingProxyType
 from typing import Any
 
+from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
 from chains._chain import Chain
@@ -133,6 +134,15 @@ class Rules(Displayed):
             values = {start[name]: read_number(value, self.parameters) for name, value in state.items()}
         free = dict.fromkeys(self._game.opening_costs, read_number(0, ()))
         return self._changed(start={**self._game.start, **values}, opening_costs=free, invariant=None)
+
+    def subs(self, **values: Any) -> Rules:
+        """These rules with some parameters replaced, by numbers or by expressions in the others."""
+        for name in values.keys() - self.parameters.keys():
+            raise unknown_name("parameter", name, self.parameters)
+        with place("subs"):
+            swaps = {Symbol(name): read_number(v, self.parameters.keys() - values.keys()) for name, v in values.items()}
+        given = tuple((name, event.xreplace(swaps)) for name, event in self._given)
+        return self._with(self._game.substituted(swaps), given)
 
     def _changed(self, **parts: Any) -> Rules:
         if self._given:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
@@ -17,6 +17,7 @@ from chains._notation.evaluate import compiled
 from chains._notation.functions import Remainder
 from chains._notation.parser import is_condition, parse_condition, parse_expression, parse_range
 from chains._notation.tokens import tokenize
+from chains._text.formulas import formula_text
 from chains._text.names import quoted
 
 MOVE_KEYS = ("to", "probability", "when", "for_each", "costs")
@@ -59,6 +60,27 @@ class Game:
         return tuple(
             dict.fromkeys([*(name for move in self.moves for name in move.costs), *self.opening_costs])
         )
+
+    def substituted(self, swaps: Mapping[sympy.Symbol, sympy.Expr]) -> Game:
+        for parameter, value in swaps.items():
+            whole = value.xreplace({p: sympy.Dummy(integer=True) for p in self.parameters if p not in self.reals})
+            if parameter not in self.reals and not whole.is_integer:
+                raise ChainError(f"The parameter {parameter} must be a whole number, not {value}.")
+        kept = tuple(parameter for parameter in self.parameters if parameter not in swaps)
+        game = _swapped(replace(self, parameters=kept, reals=self.reals.intersection(kept)), swaps)
+        if game.assume == sympy.false:
+            raise ChainError(f"The rules assume {formula_text(self.assume)}, which those values contradict.")
+        return game
+
+
+def _swapped(part: Any, swaps: Mapping[sympy.Symbol, sympy.Expr]) -> Any:
+    if isinstance(part, Game | Move):
+        return replace(part, **{name: _swapped(value, swaps) for name, value in vars(part).items()})
+    if isinstance(part, Mapping):
+        return {key: _swapped(value, swaps) for key, value in part.items()}
+    if isinstance(part, tuple):
+        return tuple(_swapped(value, swaps) for value in part)
+    return part.xreplace(swaps) if isinstance(part, sympy.Basic) else part
 
 
 @contextmanager

@@ -38,7 +38,8 @@ def _growth(term: sympy.Expr) -> tuple:
             logs += float(power) * (len(base.args) == 1) / (1 + base.is_number * 1e9)
         elif not base.is_number and power.is_Rational:
             degree += float(power) * (max(_growth(t)[1] for t in base.args) if base.is_Add else 1)
-    return round(exponential, 9), degree, round(logs, 3)
+            degree += 1e-6 * (base.is_Symbol and base.name in ("n", "N"))  # n + k, by custom
+    return round(exponential, 9), round(degree, 3), round(logs, 3), degree
 
 
 def ordered_terms(expr: sympy.Expr) -> list[sympy.Expr]:
@@ -110,6 +111,9 @@ class _Text(StrPrinter):
 
     def _print_Not(self, expr: sympy.Not) -> str:
         return f"not ({self._print(expr.args[0])})"
+
+    def _print_RootSum(self, expr: sympy.RootSum) -> str:
+        return f"sum({self._print(expr.fun.expr)} over {self._print(expr.poly.as_expr())} = 0)"
 
     def _print_EulerGamma(self, expr: sympy.Expr) -> str:
         return "γ"
@@ -224,6 +228,9 @@ class _Latex(LatexPrinter):
     def _print_Remainder(self, expr: sympy.Function, exp: str | None = None) -> str:
         text = r" \bmod ".join(self.parenthesize(part, PRECEDENCE["Mul"]) for part in expr.args)
         return text if exp is None else f"{self._add_parens(text)}^{{{exp}}}"
+
+    def _print_RootSum(self, expr: sympy.RootSum) -> str:
+        return rf"\sum_{{{self._print(expr.poly.as_expr())} = 0}} {self._print(expr.fun.expr)}"
 
     def _print_log(self, expr: sympy.Function, exp: str | None = None) -> str:
         power = "" if exp is None else f"^{{{exp}}}"

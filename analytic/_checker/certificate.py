@@ -1,0 +1,78 @@
+"""What a proof needs to be told."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+
+@dataclass(frozen=True)
+class Row:
+    """The states in play, laid in a row: `index` runs from `low` to `high`, and fixes the other variables."""
+
+    index: sympy.Symbol
+    low: sympy.Expr
+    high: sympy.Expr
+    others: Mapping[sympy.Symbol, sympy.Expr]
+
+
+@dataclass(frozen=True)
+class Telescoping:
+    """`partial`, in the sum's own index, is the sum of the terms up to that one."""
+
+    sum: sympy.Sum
+    partial: sympy.Expr
+
+
+@dataclass(frozen=True)
+class Induction:
+    """sum = value, by induction on `parameter` from `first`.
+
+    sum(n + 1) - ratio * sum(n) is taken term by term, and `partial` gives the partial sums of those terms.
+    """
+
+    sum: sympy.Sum
+    value: sympy.Expr
+    parameter: sympy.Symbol
+    first: sympy.Expr
+    ratio: sympy.Expr
+    partial: sympy.Expr
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Each term and its mirror image add up to `weight` times what the two outermost do."""
+
+    sum: sympy.Sum
+    weight: sympy.Expr
+
+
+Lemma = Telescoping | Induction | Pairing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Certificate:
+    """The ideas of a proof, as text or sympy. `prove` looks for those left out, and checks them all.
+
+    `value` is the answer from each state. A variance takes two, the mean and the second moment; a conditional
+    question takes the chance of the condition first, and then its moments times that chance.
+    `visits`, the expected visits to each state, can stand in for the last value.
+    `rank` is a quantity that some move always lowers. `invariant` holds in every state that can occur.
+    The remaining parts are the prover's own working.
+
+    >>> from analytic import catalogue, prove
+    >>> question = catalogue.load("coupon").steps().mean()
+    >>> prove(question, certificate=Certificate(value="n*H(n - k)", rank="n - k")).formula.status
+    'proved'
+    """
+
+    value: Any = ()
+    visits: Any = None
+    rank: Any = None
+    invariant: Any = None
+    bounds: Mapping[sympy.Symbol, tuple[sympy.Expr, sympy.Expr]] | None = None
+    row: Row | None = None
+    preimages: tuple[tuple[sympy.Expr, ...], ...] = ()
+    partial_sums: tuple[sympy.Expr, ...] = ()
+    lemmas: tuple[Lemma, ...] = ()

@@ -1,0 +1,73 @@
+"""Hold a formula against exact solves, smallest sizes first."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from analytic._family.domain import Point
+from analytic._family.evidence import agrees, verify
+from analytic._family.family import Family
+from chains import ChainError
+from chains._errors import Undefined
+from chains._exact.convert import to_scalar, to_sympy
+from chains._exact.ratio import variable
+from chains._notation.evaluate import value_at
+
+EVERY_POINT = 24
+"""This many of the smallest points are all tried; beyond them, a sample."""
+
+
+@dataclass(frozen=True)
+class Miss:
+    at: Mapping[str, Any]
+    claimed: sympy.Expr | None
+    exact: sympy.Expr
+
+
+@dataclass(frozen=True)
+class Comparison:
+    agreed: list[Point]
+    miss: Miss | None
+
+
+def compare(expr: sympy.Expr, family: Family) -> Comparison:
+    domain, agreed = family.domain, []
+    for shell in [[point] for point in family.given] if family.given is not None else domain.shells():
+        if len(agreed) >= (EVERY_POINT if len(domain.integers) > 1 else 3):
+            break
+        for point in family.fetch(shell):
+            if not agrees(expr, family, point):
+                return Comparison(agreed, _miss(expr, family, point))
+            agreed.append(point)
+        if not set(shell) <= set(agreed):
+            break
+    if not agreed:
+        raise ChainError(f"No size could be solved: {family.limit or 'none is in range'}.")
+    further, point = verify(expr, family, agreed) if domain.integers else ([], None)
+    return Comparison([*agreed, *further], None if point is None else _miss(expr, family, point))
+
+
+def _miss(expr: sympy.Expr, family: Family, point: Point) -> Miss:
+    domain = family.domain
+    return Miss(dict(zip(domain.names, point, strict=True)), _claimed(expr, domain.values(point)), to_sympy(family.known[point]))
+
+
+def miss_at(expr: sympy.Expr, at: Mapping[str, Any], exact: sympy.Expr) -> Miss | None:
+    values = {s.name: variable(s) for s in expr.free_symbols} | {name: to_scalar(v) for name, v in at.items()}
+    claimed = _claimed(expr, values)
+    return None if claimed is not None and same(claimed, exact) else Miss(at, claimed, exact)
+
+
+def _claimed(expr: sympy.Expr, values: Mapping[str, Any]) -> sympy.Expr | None:
+    try:
+        return expr if expr.is_infinite else value_at(expr, values)
+    except Undefined:
+        return None
+
+
+def same(first: sympy.Expr, second: sympy.Expr) -> bool:
+    if first.is_infinite or second.is_infinite:
+        return first == second
+    return not to_scalar(first) - to_scalar(second) or (not first.is_Rational and sympy.expand(first - second) == 0)

@@ -1,0 +1,64 @@
+"""A claim as it was printed."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import sympy
+
+from analytic._formula import Formula
+from chains import ChainError
+from chains._exact.convert import to_scalar, to_sympy
+from chains._notation.numerals import Numeral, read_numeral
+from chains._notation.parser import parse_expression
+from chains._notation.tokens import MAX_LENGTH
+from chains._rules.schema import plain
+from chains._text.formulas import formula_text
+
+_DELIMITER = r"(?:\s|\$|\\[()\[\]])*"
+_HEDGE = r"≈|≃|~|∼|\\approx|\\simeq|\\sim|(?:about|approximately|roughly|around|nearly|circa)\b|approx\b\.?|ca\."
+_SUBJECT = r"(?:(?:\\?[A-Za-z]+|\\[a-z]+\{[A-Za-z]+\})(?:_\{?\w+\}?)?\s*(?:\([\w ,]*\)|\[[\w ,]*\])?\s*(?==|≈|~|\\approx|\\sim)=?)?"
+_OPENING = re.compile(rf"{_DELIMITER}{_SUBJECT}\s*=?(?P<hedge>{_DELIMITER}(?:{_HEDGE}))?{_DELIMITER}", re.IGNORECASE)
+_CLOSING = re.compile(r"(?P<dots>\.\.\.|…|\\[lc]?dots)?(?:\s|\$|\\[)\]]){0,8}$")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`numeral` is set if the claim is one printed number. `cut` says that it ends in dots."""
+
+    text: str
+    expr: sympy.Expr
+    numeral: Numeral | None = None
+    approximate: bool = False
+    cut: bool = False
+
+
+def read_claim(claim: Any, names: Collection[str]) -> Claim:
+    """From text, a number, a sympy expression or a Formula. A float is taken as the digits that it prints."""
+    if isinstance(claim, float | Decimal | sympy.Float):
+        claim = repr(float(claim)) if isinstance(claim, float) else str(claim)
+    elif isinstance(claim, int) and not isinstance(claim, bool):
+        claim = formula_text(to_sympy(claim), abbreviate=False)
+    if isinstance(claim, str):
+        return _from_text(claim, names)
+    expr = claim._everywhere() if isinstance(claim, Formula) else claim
+    if isinstance(expr, bool):
+        raise ChainError("A claim is a number or a formula, not True or False.")
+    expr = plain(expr, names) if isinstance(expr, sympy.Expr) else to_sympy(to_scalar(expr))
+    return Claim(formula_text(expr), expr)
+
+
+def _from_text(text: str, names: Collection[str]) -> Claim:
+    opening, closing = _OPENING.match(text[:200]), _CLOSING.search(text, max(len(text) - 30, 0))
+    assert opening and closing  # both patterns match the empty string
+    body, hedged, cut = text[opening.end() : closing.start()], bool(opening["hedge"]), bool(closing["dots"])
+    if body.strip().lower() in ("oo", "∞", r"\infty", "inf", "infinity", "infinite"):
+        return Claim(text.strip(), sympy.oo)
+    if len(text) <= MAX_LENGTH and (numeral := read_numeral(body)):
+        return Claim(text.strip(), to_sympy(numeral.value), numeral, hedged, cut)
+    series = cut and body.rstrip()[-1:] in ("+", "-", "−")  # as in "n ln n + γn + ..."
+    # Blanks stand in for the opening, so that positions in messages are those of the text.
+    expr = parse_expression(" " * opening.end() + (body.rstrip()[:-1] if series else body), names)
+    return Claim(text.strip(), expr, None, hedged or series)

@@ -1,0 +1,100 @@
+"""Try a formula on exact solves that had no part in finding it."""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import sympy
+
+from analytic._family.domain import Domain, Point, size_of
+from analytic._family.family import Family
+from chains._errors import Undefined
+from chains._exact.convert import to_scalar
+from chains._exact.ratio import Ratio, Scalar
+from chains._notation.evaluate import NotRational, Values, compiled, value_at
+
+FEWEST, USUAL, REACH = 3, 8, 30
+FAR_SIZES = (45, 64, 101)
+"""Tried as well where solves are cheap, for a change of behaviour that comes late."""
+FAR_SECONDS = 0.25
+
+
+def scalar_at(expr: sympy.Expr, values: Values) -> Scalar | None:
+    """The exact value; None where there is none."""
+    try:
+        try:
+            return compiled(expr)(values)
+        except NotRational:
+            return to_scalar(value_at(expr, values))
+    except (Undefined, ZeroDivisionError):
+        return None
+
+
+def agrees(expr: sympy.Expr, family: Family, point: Point) -> bool:
+    known = family.known[point]
+    if isinstance(known, sympy.Basic):
+        return expr == known
+    value = None if expr.is_infinite else scalar_at(expr, family.domain.values(point))
+    return value is not None and (value == known if type(value) is Ratio else known == value)
+
+
+def verify(expr: sympy.Expr, family: Family, used: Sequence[Point]) -> tuple[list[Point], Point | None]:
+    """The further points at which the formula agrees, and the first at which it does not."""
+    checked = []
+    for batch, share in _batches(family, used):
+        fetched = family.fetch(batch, share)
+        for point in fetched:
+            if not agrees(expr, family, point):
+                return checked, point
+            checked.append(point)
+        if len(fetched) < len(batch):
+            break
+    for point in sorted(family.known.keys() - {*used, *checked}):
+        if not agrees(expr, family, point):
+            return checked, point
+    return checked, None
+
+
+def _batches(family: Family, used: Sequence[Point]) -> Iterator[tuple[list[Point], float]]:
+    """Points in order of size, each batch with the share of the time that may be used up for it."""
+    top = max(map(size_of, used), default=-1)
+    if family.given is not None:
+        yield [point for point in family.given if size_of(point) > top], 1.0
+        return
+    shells = (_some(shell, 24 if number == 0 else 3) for number, shell in enumerate(family.domain.shells(top + 1)))
+    reached = top
+    for count, share in ((1, 1.0), (FEWEST - 1, 1.0), (USUAL - FEWEST, 0.5)):
+        batch = [point for shell in islice(shells, count) for point in shell]
+        reached = max([reached, *map(size_of, batch)])
+        yield batch, share
+        if family.effort and count > 1:
+            return
+    goal, batch = max(REACH, 2 * top), []
+    while reached < goal and (shell := next(shells, None)):
+        reached = size_of(shell[0])
+        batch += shell if reached >= goal else shell[-1:] if reached % 2 else shell[len(shell) // 2 :][:1]
+    yield batch, 0.25
+    for size in FAR_SIZES:
+        if size > reached and (shell := _some(family.domain.shell(size), 3)):
+            yield shell, min((family.elapsed() + FAR_SECONDS) / family.seconds, 0.25)
+
+
+def _some(shell: list[Point], count: int) -> list[Point]:
+    """Both ends of a shell, where special cases hide, and a fixed sample between."""
+    if len(shell) <= count:
+        return shell
+    return sorted({shell[0], shell[-1], *random.Random(len(shell)).sample(shell, count - 2)})
+
+
+def summary(domain: Domain, points: Sequence[Point]) -> str:
+    """As in "n = 7..30, 45", or "212 points up to n = 30, k = 29"."""
+    if len(domain.integers) != 1:
+        return f"{len(points)} points up to {domain.label(max(points, key=lambda p: (size_of(p), p)))}"
+    runs: list[list[int]] = []
+    for (size,) in sorted(points):
+        if runs and runs[-1][-1] == size - 1:
+            runs[-1].append(size)
+        else:
+            runs.append([size])
+    parts = [f"{run[0]}..{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
+    return f"{domain.names[0]} = {', '.join(parts if len(parts) < 8 else [*parts[:3], '...', parts[-1]])}"

@@ -1,0 +1,189 @@
+"""The exact values of a quantity, fetched lazily and within a time budget."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import replace
+from typing import Any
+
+import sympy
+
+from analytic._family.domain import Domain, Point, argument_names, size_of
+from analytic._family.portable import Portable
+from chains import ChainError, Question
+from chains._errors import TooLarge
+from chains._exact.convert import to_scalar, to_sympy
+from chains._exact.ratio import Ratio, Scalar
+from chains._progress import OutOfTime, Progress, time_limit
+from chains._text.names import quoted
+
+SECONDS = 25.0
+LOOKAHEAD = 32
+"""The most solves handed to an executor at once."""
+
+
+class Family:
+    """`known` holds the values so far: scalars, or sympy's infinities.
+
+    If `takes_reals`, the function also accepts values for the real parameters by name. An `effort` caps the
+    number of points and shortens verification, for guesses that a proof will check anyway.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], domain: Domain, seconds: float = SECONDS, executor: Executor | None = None
+    ) -> None:
+        if not isinstance(seconds, int | float) or not seconds > 0:
+            raise ChainError(f"seconds must be a positive number, not {quoted(seconds)}.")
+        self.function, self.domain, self.seconds, self.executor = function, domain, seconds, executor
+        self.known: dict[Point, Scalar] = {}
+        self.given: list[Point] | None = None
+        self.takes_reals = False
+        self.effort: int | None = None
+        self.limit: str | None = None
+        self._began = time.monotonic()
+        self._costs: dict[int, float] = {}
+        self._too_large = math.inf
+        self._pending: dict[Point, Future] = {}
+
+    @classmethod
+    def of(cls, quantity: Any, where: Any = None, seconds: float = SECONDS, executor: Executor | None = None) -> Family:
+        """From a Question, a function of integers, a list of terms from n = 1, or a dict of terms."""
+        if isinstance(quantity, Question):
+            game = quantity.rules._game
+            integers = [p for p in game.parameters if p not in game.reals]
+            domain = Domain.of(integers, [p for p in game.parameters if p in game.reals], game.assume, where)
+            family = cls(_named(quantity, domain.names), domain, seconds, executor)
+            family.takes_reals = True
+            return family
+        if callable(quantity) and not isinstance(quantity, sympy.Basic):
+            names = argument_names(quantity)
+            if not names:
+                raise ChainError("The function needs an integer argument, as in lambda n: game(n).steps().mean().")
+            domain = Domain.of([*map(sympy.Symbol, names)], (), sympy.true, where)
+            return cls(_named(quantity, domain.names) if _wants_names(quantity) else quantity, domain, seconds, executor)
+        return cls._of_terms(quantity, where, seconds)
+
+    @classmethod
+    def _of_terms(cls, terms: Any, where: Any, seconds: float) -> Family:
+        n = sympy.Symbol("n")
+        if isinstance(terms, Mapping) and terms and all(type(size) is int and size >= 0 for size in terms):
+            domain, by_size = Domain.of([n], (), n >= min(terms), where), dict(terms)
+        elif isinstance(terms, Iterable) and hasattr(terms, "__len__") and not isinstance(terms, str | Mapping):
+            domain = Domain.of([n], (), sympy.true, where)
+            by_size = {size: term for term, (size,) in zip(terms, domain.points(), strict=False)}
+        else:
+            raise ChainError(
+                "Give a function of integers, such as lambda n: game(n).steps().mean(); a question, such as "
+                f"rules.steps().mean(); or a list of terms. A {type(terms).__name__} is none of those."
+            )
+        family = cls(by_size.__getitem__, domain, seconds)
+        family.given = [(size,) for size in sorted(by_size) if domain.admits((size,))]
+        return family
+
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    def restricted(self, function: Callable[..., Any], domain: Domain) -> Family:
+        """Another family, on what is left of this one's time."""
+        family = Family(function, domain, self.seconds, self.executor)
+        family._began, family.given, family.effort = self._began, self.given, self.effort
+        return family
+
+    def fetch(self, points: Sequence[Point], share: float = 1.0) -> list[Point]:
+        """The points, up to the first that cannot be solved before this share of the time is used."""
+        try:
+            with Progress("Solving") as progress:
+                for number, point in enumerate(points):
+                    if point not in self.known:
+                        progress.update(self.domain.label(point))
+                        if not self._affordable(point, share) or not self._solve(points[number:], share):
+                            return list(points[:number])
+        finally:
+            while self._pending:
+                self._pending.popitem()[1].cancel()
+        return list(points)
+
+    def _affordable(self, point: Point, share: float) -> bool:
+        size = size_of(point)
+        if self.given is not None:
+            return point in self.given
+        if size < self._too_large and self.elapsed() + self._forecast(size) < share * self.seconds:
+            return True
+        if share == 1 and size < self._too_large:
+            self.limit = f"the time ran out before {self.domain.label(point)}"
+        return False
+
+    def _forecast(self, size: int) -> float:
+        """Extend the recent growth in cost, taking the gentler of two readings since timings are noisy."""
+        sizes = sorted(s for s in self._costs if s <= size)[-4:]
+        if len(sizes) < 3:
+            return 0.0
+        costs, last = self._costs, sizes[-1]
+        growth = min(math.log(costs[b] / costs[a]) / (b - a) for a, b in ((sizes[0], last), (sizes[0], sizes[-2])))
+        return costs[last] * math.exp(min(max(growth, 0) * (size - last), 50))
+
+    def _solve(self, points: Sequence[Point], share: float) -> bool:
+        point, left = points[0], share * self.seconds - self.elapsed()
+        try:
+            if self.executor is None:
+                value, cost = _timed(self.function, point, left if self.given is None else math.inf)
+            else:
+                value, cost = self._from_executor(self.executor, points, share, left)
+            self.known[point] = self._exact(value)
+        except (OutOfTime, TimeoutError, TooLarge) as error:
+            large = isinstance(error, TooLarge)
+            self._too_large = size_of(point) if large else self._too_large
+            self.limit = f"{self.domain.label(point)} is {'too large to solve' if large else 'beyond the time allowed'}"
+            return False
+        except ChainError as error:
+            hint = " If that size makes no sense, leave it out with `where`." * (self.given is None)
+            raise ChainError(f"At {self.domain.label(point)}: {str(error).rstrip('.')}.{hint}") from error
+        except Exception as error:
+            error.add_note(f"This was at {self.domain.label(point)}. If that size makes no sense, use `where`.")
+            raise
+        self._costs[size_of(point)] = max(cost, 1e-5, self._costs.get(size_of(point), 0))
+        return True
+
+    def _from_executor(self, executor: Executor, points: Sequence[Point], share: float, left: float) -> Any:
+        # Before any timing there is no telling how fast the cost grows.
+        for point in points[: LOOKAHEAD if len(self._costs) > 3 else 4]:
+            if point not in self.known and point not in self._pending:
+                if point != points[0] and not self._affordable(point, share):
+                    break
+                self._pending[point] = executor.submit(_timed, Portable(self.function), point, left)
+        result = self._pending[points[0]].result(timeout=None if math.isinf(left) else max(left, 0))
+        del self._pending[points[0]]
+        return result
+
+    def _exact(self, value: Any) -> Scalar:
+        if isinstance(value, sympy.Expr | float) and value in (sympy.oo, -sympy.oo):
+            return sympy.oo if value > 0 else -sympy.oo
+        scalar = to_scalar(value)
+        if type(scalar) is Ratio:
+            symbols = to_sympy(scalar).free_symbols if not isinstance(value, sympy.Expr) else value.free_symbols
+            if clash := [symbol for symbol in symbols if symbol.name in self.domain.names]:
+                raise ChainError(f"the answer holds a symbol named {clash[0]}, like the argument. Rename one")
+            self.domain = replace(self.domain, reals=tuple(sorted({*self.domain.reals, *symbols}, key=str)))
+        return scalar
+
+
+def _timed(function: Callable[..., Any], point: Point, seconds: float) -> tuple[Any, float]:
+    began = time.monotonic()
+    with time_limit(seconds):
+        return function(*point), time.monotonic() - began
+
+
+def _named(function: Callable[..., Any], names: tuple[str, ...]) -> Callable[..., Any]:
+    return lambda *point, **reals: function(**dict(zip(names, point, strict=True)), **reals)
+
+
+def _wants_names(function: Callable[..., Any]) -> bool:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return False
+    return any(p.kind == p.KEYWORD_ONLY and p.default is p.empty for p in parameters)

@@ -1,0 +1,46 @@
+"""Published puzzles, to try and to learn from. Each holds its rules and what others claimed, never an answer."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from analytic._claims.puzzle import Model
+from analytic.catalogue import _models
+from chains import Chain, Rules, read
+from chains._errors import unknown_name
+
+__all__ = ["load", "names"]
+
+_FOLDER = Path(__file__).parent
+_FOUNDING = ("hop", "coupon", "glasses")
+_MODELS = {
+    "hop-literal": Model(_models.hop_literal, "Rock-paper-scissors-hop, second by second"),
+    "glasses-patterns": Model(_models.glasses_patterns, "The drinking game, glass by glass"),
+    "penney": Model(
+        _models.penney, "Penney's game", "oeis.org/A238644", ({"ask": "probability", "event": "THTH", "value": "9/14"},)
+    ),
+    "yahtzee": Model(_models.yahtzee, "Yahtzee without a limit"),
+    "sums": Model(_models.all_sums, "All sums of two dice", claims=({"value": "61.2173"},)),
+    "painting": Model(_models.painting, "Painting balls"),
+    "hanoi": Model(_models.hanoi, "The Tower of Hanoi at random", "oeis.org/A134939"),
+}
+
+
+def names() -> list[str]:
+    """Every puzzle's name.
+
+    >>> names()[:3]
+    ['hop', 'coupon', 'glasses']
+    """
+    others = {*(path.stem for path in _FOLDER.glob("*.toml")), *_MODELS} - {*_FOUNDING}
+    return [*_FOUNDING, *sorted(others)]
+
+
+def load(name: str) -> Rules | Callable[..., Chain]:
+    """A puzzle, which gives a Chain when called with its parameters. It is Rules wherever they can express it.
+
+    >>> load("glasses")(n=6).steps().mean(), load("painting")(n=4).steps().mean()
+    (416/5, 9)
+    """
+    if name not in names():
+        raise unknown_name("puzzle", name, names())
+    return _MODELS[name] if name in _MODELS else read(_FOLDER / f"{name}.toml")
