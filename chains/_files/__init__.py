@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -51,7 +54,7 @@ def read(
     if os.path.isdir(name):
         raise ChainError(f"{printable(name)}: this is a folder. Name a file in it.")
     suffix = suffix_among(name, _READERS)
-    with within(printable(name)):
+    with within(printable(name)), _collector_paused():
         options = Options(start, weights, repair, decimal_mark)
         options.check(suffix)
         return import_module(f"{__name__}.{_READERS[suffix]}").read(read_text(name), options)
@@ -71,6 +74,18 @@ def write(subject: Chain | Rules, path: str | PathLike[str]) -> None:
         except UnicodeEncodeError as error:
             raise ChainError(f"{quoted(text[error.start])} is half a character. Rename what holds it.") from None
     write_atomically(name, content)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large file makes millions of small objects and no cycles. Searching them would double the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def _name(path: Any) -> str:

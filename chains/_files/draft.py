@@ -38,6 +38,7 @@ class Draft:
     ends: set[Hashable] | None = None
     labels: dict[str, list[Hashable]] = field(default_factory=dict)
     opening_costs: dict[str, Scalar] = field(default_factory=dict)  # names every cost, in order
+    _repairs: dict[tuple[str, ...], list[Scalar] | None] = field(default_factory=dict, init=False)
 
     def chain(self, options: Options) -> Chain:
         if not self.rows:
@@ -79,8 +80,11 @@ class Draft:
         return row.moves
 
     def _mended(self, row: Row) -> list[Scalar] | None:
-        printed = [None if "/" in text or text.isdigit() else self.cells.numeral(text) for text in row.texts]
-        return mended([chance for _, chance, _ in row.moves], printed)
+        texts = tuple(row.texts)
+        if texts not in self._repairs:
+            printed = [None if "/" in text or text.isdigit() else self.cells.numeral(text) for text in texts]
+            self._repairs[texts] = mended([chance for _, chance, _ in row.moves], printed)
+        return self._repairs[texts]
 
     def _imbalance(self, state: Hashable, options: Options) -> ChainError:
         row = self.rows[state]

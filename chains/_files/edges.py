@@ -9,7 +9,7 @@ from chains._errors import ChainError
 from chains._exact.ratio import Scalar
 from chains._files.cells import Cells
 from chains._files.draft import Draft, Row
-from chains._files.grid import TOTALS, Line, literal, loosely, number_text, state_in
+from chains._files.grid import NOTES, TOTALS, Line, literal, loosely, number_text, state_in
 from chains._files.source import Options, placed
 from chains._text.names import quoted
 
@@ -21,7 +21,6 @@ _WORDS = {  # of two that a header has, the earlier takes the role, and the late
     "initial": ("initial",),
     "trap": ("trap",),
 }
-_NOTES = ("note", "notes", "comment", "comments", "description", "remark", "remarks", "unnamed")
 _MARKS = dict.fromkeys(("1", "true", "yes", "x"), True) | dict.fromkeys(("", "0", "false", "no"), False)
 LABEL = "label:"
 
@@ -35,7 +34,7 @@ def _word(cell: str) -> str:
 
 def is_reserved(name: str) -> bool:
     """Whether a column of this name would not be read as a cost."""
-    keyword = any(_word(name) in words for words in (*_WORDS.values(), _NOTES))
+    keyword = any(_word(name) in words for words in (*_WORDS.values(), NOTES))
     return keyword or name.casefold().startswith(LABEL)
 
 
@@ -67,7 +66,7 @@ def _columns(header: Line) -> _Columns:
     labels: dict[str, int] = {}
     taken = {_word(header.cells[column]) for column in roles.values()}
     for column, cell in enumerate(header.cells):
-        if cell and column not in roles.values() and _word(cell) not in _NOTES:
+        if cell and column not in roles.values() and _word(cell) not in NOTES:
             is_label = cell.casefold().startswith(LABEL)
             group, name = (labels, literal(cell[len(LABEL) :].strip())) if is_label else (costs, literal(cell))
             if name in group or _word(cell) in taken:
@@ -113,7 +112,8 @@ class _Reader:
     def is_footer(self, line: Line, lines: list[Line]) -> bool:
         """A total, or a note that does not begin with a state."""
         first = line.filled[0]
-        if len(line.filled) > 1 and (line.at(self.target) or loosely(first) not in TOTALS):
+        total = loosely(first) in TOTALS and not line.at(self.target) and line.at(self.chance) != "0"
+        if len(line.filled) > 1 and not total:
             return False
         names = {first, re.split(r"[\t;|, ]", first)[0]}
         return not any(

@@ -11,11 +11,15 @@ from typing import NamedTuple
 from flint import fmpz
 
 from chains._errors import ChainError
+from chains._notation.numerals import read_numeral
 
 _BLANKS = " \t\n\u00a0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 _INTEGER = "(?:0|-?[1-9][0-9]*)"
 _TUPLE = re.compile(rf"\({_INTEGER}(?:,|(?:, {_INTEGER})+)\)")
 _WHOLE = re.compile(_INTEGER)
+_NARROWED = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys((0xA0, 0x202F, 0x3000), 0x20)
+"""Full-width ASCII and unbreakable spaces. NFKC would do this too, but would also turn p² into p2."""
+NOTES = ("note", "notes", "comment", "comments", "description", "remark", "remarks", "unnamed")
 TOTALS = ("total", "totals", "sum", "grandtotal", "rowsum")
 
 
@@ -75,20 +79,29 @@ def literal(cell: str) -> str:
 
 def number_text(cell: str) -> str:
     """A cell's number or formula, or "" if it shows none. Spreadsheets may show 0 as a dash."""
-    text = literal(cell).removeprefix("=").strip()
+    text = _tidy(literal(cell)).removeprefix("=").strip()
     return "" if text in ("-", "–", "—") else text
 
 
+def _tidy(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_NARROWED))
+
+
 def state_in(cell: str) -> Hashable:
+    if cell.startswith("'"):
+        return literal(cell)
+    cell = _tidy(cell)
     if _WHOLE.fullmatch(cell):
         return int(fmpz(cell))
     if _TUPLE.fullmatch(cell):
         return tuple(int(fmpz(part)) for part in _WHOLE.findall(cell))
-    return literal(cell)
+    return cell
 
 
 def loosely(cell: str) -> str:
-    """What is left of a name when case, spacing and the padding of a whole number do not count."""
+    """What is left of a name when case, spacing and the format of a number do not count."""
     text = re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", literal(cell)).casefold().replace("−", "-"))
-    whole = re.fullmatch(r"\+?(-?[0-9]+)[.,]0*", text)
-    return whole[1] if whole else text
+    with suppress(ChainError):
+        if not text.isdigit() and (numeral := read_numeral(text)):  # but 01 is a pattern, and not 1
+            return str(numeral.value)
+    return text

@@ -11,7 +11,7 @@ from chains._text.names import quoted
 
 def draft(sheet: list[Line], options: Options, wary: bool) -> Draft:
     found = layout(sheet, options.weights)
-    states = [state_in(name) for name in found.names]
+    states = [state_in(name) for name in found.names or map(str, range(len(found.lines)))]
     distinct = {line.at(column) for line in found.lines for column in found.columns}
     texts = {cell: number_text(cell) for cell in distinct}
     result = Draft(Cells.suiting(texts.values(), options.decimal_mark, wary))

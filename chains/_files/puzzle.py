@@ -8,7 +8,7 @@ from typing import Any
 
 from chains._errors import ChainError, unknown_name
 from chains._files.source import Options, placed
-from chains._rules.rules import KEYS, Rules
+from chains._rules.rules import FORMAT, KEYS, Rules
 from chains._rules.schema import MOVE_KEYS
 from chains._text.names import printable
 
@@ -24,6 +24,8 @@ def read(text: str, options: Options) -> Rules:
         raise _syntax_error(str(error), text) from None
     except (ValueError, ArithmeticError):
         raise ChainError("a number is too long for TOML. Put it in quotes.") from None
+    if keys.get("format") == str(FORMAT):
+        keys["format"] = FORMAT
     if isinstance(keys.get("moves"), list):
         keys["moves"] = [_lowered(move, MOVE_KEYS) for move in keys["moves"]]
     try:
@@ -52,6 +54,8 @@ def _syntax_error(message: str, text: str) -> ChainError:
     advice = ""
     if re.search("[“”‘’]", line):
         advice = ' Use straight quotes (").'
+    elif "\u00a0" in line:
+        advice = " Replace its non-breaking spaces with ordinary ones."
     elif re.match(r"""[^=]*=\s*[^\s"'\[]""", line) and "overwrite" not in message:
         advice = ' Formulas, fractions and words go in quotes, as in probability = "1/2".'
     return ChainError(f"{match[2]}: this is not TOML: {printable(match[1])}.{advice}")

@@ -22,9 +22,15 @@ def read(text: str, options: Options) -> Chain:
     lines = all_lines(text, delimiter)
     wary = delimiter == ";"  # semicolons come from where 1.000 is a thousand
     for number, line in enumerate(lines[:SAMPLE]):
-        if edges.is_header(line):
+        if edges.is_header(line) and not _names_the_rows(line, lines[number + 1 :]):
             return edges.draft(lines[:number], line, lines[number + 1 :], options, wary).chain(options)
     return matrix.draft(lines, options, wary).chain(options)
+
+
+def _names_the_rows(header: Line, below: list[Line]) -> bool:
+    """Whether it heads a matrix whose states happen to be called start, end and the like."""
+    names = {line.at(0) for line in below if line.cells}
+    return header.at(0).casefold() != "from" and names == set(header.cells[1:])
 
 
 def _delimiter(text: str) -> str:

@@ -82,6 +82,13 @@ def test_however_it_was_saved(load, text, form):
         ("a,,1,\nb,,,1\nc,,,\n", ("a", "b", "c"), 2),
         ("5e-01 5e-01\n0 1\n", (0, 1), 2),
         ("1\n", (0,), 0),
+        (",start,p,end\nstart,0,1,0\np,0,0,1\nend,0,0,1\n", ("start", "p", "end"), 2),
+        ("from,to,probability\na,b,1\ntotal,,0\n", ("a", "total", "b"), 1),
+        (",1\n,1\n", (0, 1), 1),
+        ("0,1,\n1,,\n", (0, 1), 0),
+        ("a,,,\nb,1/2,1/2,\nc,1,,\n", ("a", "b", "c"), 0),
+        (",a,b,Notes\na,０．５,0.5,at home\nb,0,1\n", ("a", "b"), 2),
+        ("from,to,p\nx,café\u00a0noir,1\ncafe\u0301 noir,y,1\n", ("x", "café noir", "y"), 2),
         ("1-p,p\n0,1\n", (0, 1), 1 / sympy.Symbol("p")),
         (",p,q\np,1-p,p\nq,0,1\n", ("p", "q"), 1 / sympy.Symbol("p")),
         ("1-0,5p;0,5p\n0;1\n", (0, 1), 2 / sympy.Symbol("p")),
@@ -131,6 +138,8 @@ def test_weights(load, refusal):
     assert load("7,2,1\n3,5,2\n0,0,0\n", weights=True).steps().mean() == MEAN
     assert load(",a,b,sum\na,3,1,4\nb,0,0,0\nsum,3,1,4\n", weights=True).steps().mean() == 4
     assert "weights=True (--weights)" in refusal("7,2,1\n3,5,2\n0,0,0\n")
+    assert load("a,b\n3,1\n,\n", weights=True).steps().mean() == 4
+    assert "this empty row" in refusal("10,20\n3,1\n,\n", weights=True)
     assert "top left" in refusal(",1,2\n1,,3\n2,3,\n", weights=True)
     assert "no column is named 'c'" in refusal(",a,b\na,1,1\nc,0,1\n", weights=True)
 
@@ -160,11 +169,15 @@ def test_the_decimal_mark_is_never_guessed(load, refusal):
         ("0.5,0.5\nN/A,1\n", "missing value"),
         ("0.5,0.5,0\n0,0.5,0.5\n", "must be square"),
         ("0,1,0\n1,0,0\n", "must be square"),
-        ("0.5,0.5,\n,,\n1,,\n", "line 2: this empty row may be spacing"),
+        ("0.5,0.5,\n,,\n0.5,0.5,\n", "line 2: this empty row may be spacing"),
         (",a,b\na,0.5,0.5\n", "'b' has a column but no row"),
         (",a,a\na,0.5,0.5\na,0,1\n", "two columns are named 'a'"),
         (",a,b\na,0.5,0.5,1\nb,0,1\n", "line 2: the header names 2 states"),
         ("a,b,0.5\na,c,0.5\nb,c,1\nc,c,1\n", "from,to,probability"),
+        ("0,1\n1/2,1/2\n,\n", "line 3: this empty row"),
+        ("sun,state,rain\n0.5,sun,0.5\n0,rain,1\n", "line 1: this looks like a header"),
+        ("from,to,probability\n0.00E+00,1,1\n1,0,1\n", "spelt almost like"),
+        ("from;to;probability;cost\na;b;1;1.000/3\n", "'1.000' is ambiguous"),
         ("just words\n", "no table"),
         ("from,to,probability\n", "no states"),
         ("from,to,probability\na,b,0,5\n", "line 2, column 4: '5' is under no heading"),
