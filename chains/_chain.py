@@ -11,9 +11,9 @@ import numpy as np
 import sympy
 
 from chains._errors import ChainError, TooLarge, unknown_name
-from chains._exact.convert import to_sympy
 from chains._model import arguments, grouping, sources, symbols, transform
 from chains._model.analysis import Analysis
+from chains._model.answers import answer
 from chains._model.by_state import ByState, Frozen
 from chains._model.explore import MAX_STATES, Explored, explore, start_shares
 from chains._model.naming import Naming
@@ -184,7 +184,7 @@ class Chain(Displayed):
     def moves(self, state: Hashable) -> list[tuple[Hashable, sympy.Expr, dict[str, sympy.Expr]]]:
         """The moves from a state, as (next state, probability, costs), with identical moves added up."""
         return [
-            (self.states[target], to_sympy(chance), {name: to_sympy(a) for name, a in costs.items()})
+            (self.states[target], answer(chance), {name: answer(a) for name, a in costs.items()})
             for target, chance, costs in self._table.merged_moves(self._naming.number(state))
         ]
 
@@ -205,7 +205,7 @@ class Chain(Displayed):
 
     def probability(self, event: Any) -> sympy.Expr:
         """The probability that the game ends, and in a state where the event holds."""
-        return to_sympy(self._analysis.chance(self._naming.mask(event, self._table.ended)))
+        return answer(self._analysis.chance(self._naming.mask(event, self._table.ended)))
 
     def probabilities(self, event: Any) -> ByState:
         """That probability from every state."""
@@ -236,7 +236,7 @@ class Chain(Displayed):
                 f"The fundamental matrix would have {len(self.transient):,} rows; the limit is "
                 f"{MAX_FUNDAMENTAL:,}. `visits()` gives the start's row, and `steps().means()` the row sums."
             )
-        entries = [to_sympy(entry) for row in self._analysis.everywhere.inverse() for entry in row]
+        entries = [answer(entry) for row in self._analysis.everywhere.inverse() for entry in row]
         return sympy.ImmutableMatrix(len(self.transient), len(self.transient), entries)
 
     def given(self, event: Any) -> Chain:

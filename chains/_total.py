@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from chains._errors import ChainError
-from chains._exact.convert import to_sympy
+from chains._model.answers import answer, square_root
 from chains._model.arguments import exact, rational, whole
 from chains._model.by_state import ByState
 from chains._model.symbols import symbol_names
@@ -19,7 +19,6 @@ from chains._totals import simulate
 from chains._totals.charges import Charges
 from chains._totals.distribution import Distribution, generating_function
 from chains._totals.moments import Moments
-from chains._totals.roots import square_root
 from chains._totals.simulate import MAX_STEPS, Simulation
 from chains._totals.support import Support, support
 
@@ -73,7 +72,7 @@ class Total(Displayed):
 
     def variance(self) -> sympy.Expr:
         """The variance; `oo` if the mean is infinite."""
-        return sympy.oo if self._moments.infinite() else to_sympy(self._moments.variance())
+        return sympy.oo if self._moments.infinite() else answer(self._moments.variance())
 
     def std(self) -> sympy.Expr:
         """The standard deviation, as an exact square root."""
@@ -83,7 +82,7 @@ class Total(Displayed):
         """The expected value of the total to the power k."""
         k = whole(k, "The order of a moment", 0, MAX_MOMENT)
         infinity = self._moments.infinite()
-        return infinity**k if infinity else to_sympy(self._moments.moment(k))
+        return infinity**k if infinity else answer(self._moments.moment(k))
 
     def covariance(self, other: Total | str) -> sympy.Expr:
         """The covariance with another total of the same chain, or with the cost of that name."""
@@ -92,7 +91,7 @@ class Total(Displayed):
             raise ChainError("A covariance needs two totals of the same chain, such as chain.total('hops').")
         if self._moments.infinite() or other._moments.infinite():
             raise ChainError("The covariance is undefined: the game may never end. Condition on an ending first.")
-        return to_sympy(self._moments.covariance(other._moments))
+        return answer(self._moments.covariance(other._moments))
 
     def means(self) -> ByState:
         """The expected total that remains, from every state."""
@@ -113,14 +112,14 @@ class Total(Displayed):
     def pmf(self, t: Any) -> sympy.Expr:
         """The probability that the total is exactly t."""
         if _infinite(t):
-            return to_sympy(self._distribution.at_infinity(t))
-        return to_sympy(self._distribution.pmf(rational(t, "The total")))
+            return answer(self._distribution.at_infinity(t))
+        return answer(self._distribution.pmf(rational(t, "The total")))
 
     def cdf(self, t: Any) -> sympy.Expr:
         """The probability that the total is at most t."""
         if _infinite(t):
             return sympy.S.One if t > 0 else self.pmf(t)
-        return to_sympy(self._distribution.cdf(rational(t, "The total")))
+        return answer(self._distribution.cdf(rational(t, "The total")))
 
     def quantile(self, q: Any) -> sympy.Expr:
         """The least t with cdf(t) >= q."""
@@ -142,14 +141,14 @@ class Total(Displayed):
 
         At a number z this is the function's value, which is the expectation wherever the series converges.
         """
-        point, inner = to_sympy(exact(z, "The argument")), _PGF_VARIABLE
+        point, inner = answer(exact(z, "The argument")), _PGF_VARIABLE
         if isinstance(z, str) and z in symbol_names(self._chain._table):
             raise ChainError(f"The chain has a symbol {z} of its own. Choose another, as in pgf('{z}1').")
-        function = to_sympy(generating_function(self._charges, inner))
+        function = answer(generating_function(self._charges, inner))
         value = function.xreplace({inner: point ** sympy.Rational(1, self._charges.scale)})
         if value.has(sympy.zoo, sympy.nan):
             raise ChainError(f"The generating function has a pole at {quoted(z)}.")
-        return value
+        return answer(value)
 
     def sample(self, size: int, seed: int | None = None, *, max_steps: int = MAX_STEPS) -> np.ndarray:
         """The totals of simulated games. One that falls into a trap stops there, at `inf` if it charges."""

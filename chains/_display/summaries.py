@@ -66,7 +66,7 @@ def _members(states: tuple) -> str:
 
 
 def _moves(chain: Chain, state: object) -> Line:
-    moves = [
+    moves: list[Line] = [
         (maths(chance), f" to {state_name(target)}", *((" (", _costs(costs), ")") if costs else ()))
         for target, chance, costs in chain.moves(state)
     ]

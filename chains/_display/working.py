@@ -1,24 +1,36 @@
-"""The pieces of a worked solution, each cut to fit a page: states as symbols, matrices and linear equations."""
+"""The pieces of a worked solution, each cut to fit a page: symbols, matrices and linear equations."""
 
 import math
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 
 import sympy
 
 from chains._exact.convert import to_sympy
 from chains._exact.ratio import Scalar
 from chains._text.document import Block, Equation, Line, Math, Table
-from chains._text.names import shortened, state_name
+from chains._text.names import state_name
 from chains._text.values import LINE_WIDTH, equation, maths, shown
 
-LONGEST_NUMBER, LONGEST_FORMULA = 30, 110
-TABLE_WIDTH = 80
+LONGEST_NUMBER, WIDEST_FORMULA = 30, 65
+TABLE_WIDTH, TALL_ROWS = 80, 8
 ACROSS, DOWN, STAR = Math(r"\cdots", "..."), Math(r"\vdots", "..."), Math(r"\ast", "*")
 
 
 def symbol(letter: str, index: str | None = None) -> Math:
     return Math(letter, letter) if index is None else Math(f"{letter}_{index}", f"{letter}[{index}]")
+
+
+def prose(template: str, *values: Line) -> Line:
+    """Our own words, with $maths$ in them, and a value for each {}. Users' text goes among the values."""
+    rest = iter(values)
+    pieces: list[Line] = []
+    for piece in re.split(r"(\$[^$]+\$|\{\})", template):
+        if piece.startswith("$"):
+            pieces.append(Math(piece[1:-1], re.sub(r"_\{?(\w+)\}?", r"[\1]", piece[1:-1])))
+        else:
+            pieces.append(next(rest) if piece == "{}" else piece)
+    return tuple(pieces)
 
 
 class Symbols:
@@ -34,9 +46,6 @@ class Symbols:
             for k, (i, name) in enumerate(self._names.items(), 1)
         }
 
-    def __contains__(self, state: int) -> bool:
-        return state in self._symbols
-
     def __getitem__(self, state: int) -> Math:
         return self._symbols[state]
 
@@ -44,8 +53,13 @@ class Symbols:
         return Math(f"{letter}_{{{self[state].latex}}}", f"{letter}[{self[state].text}]")
 
     def key(self) -> list[Block]:
-        rows = [(self[i], shortened(name, 60)) for i, name in self._names.items()]
-        return [] if self._own else ["The states are numbered as follows.", Table(("symbol", "state"), rows)]
+        if self._own:
+            return []
+        rows = [(self[i], name) for i, name in self._names.items()]
+        tall = any(len(name) > LONGEST_NUMBER or not name.isascii() for name in self._names.values())
+        most = TALL_ROWS if tall else len(rows)  # a table cannot run over a page
+        tables = [Table(("symbol", "state"), rows[k : k + most]) for k in range(0, len(rows), most)]
+        return ["The states are numbered as follows.", *tables]
 
 
 def _width(piece: Line) -> float:
@@ -55,11 +69,20 @@ def _width(piece: Line) -> float:
     return max(len(re.sub(r"[*^\[\] ]", "", part)) + len(re.findall("[-+]", part)) for part in parts)
 
 
-class Tables:
+def _too_wide(formula: Math) -> bool:
+    return _width(formula) > WIDEST_FORMULA or formula.text.startswith("<")
+
+
+class Typesetter:
     """Sets values and matrices, and remembers whether any was too long to print in full."""
 
-    def __init__(self) -> None:
+    def __init__(self, taken: Set[str]) -> None:
+        self._taken = taken
         self._notes: dict[str, Line] = {}
+
+    def letter(self, choices: str) -> str:
+        """The first that is not one of the user's symbols."""
+        return next((letter for letter in choices if letter not in self._taken), choices[-1])
 
     def value(self, value: Scalar) -> Math:
         number = to_sympy(value)
@@ -67,7 +90,7 @@ class Tables:
         if number.is_Rational and (len(exact.text) > LONGEST_NUMBER or "..." in exact.text):
             self._notes["rounded"] = "A value that ends in dots stands for a long exact number."
             return _leading_digits(number)
-        if len(exact.text) > LONGEST_FORMULA or exact.text.startswith("<"):
+        if _too_wide(exact):
             self._notes["left out"] = ("A star ", STAR, " stands for a formula too long to print.")
             return STAR
         return exact
@@ -100,6 +123,31 @@ class Tables:
         grids = [list(zip(*part, strict=True)) for part in parts]
         return [Table(header, body) for header, *body in grids]
 
+    def sum(self, constant: Scalar, terms: Sequence[tuple[Scalar, Math]], more: bool) -> list[Math]:
+        """The terms of constant + a x + b y + ..., each to follow a plus sign."""
+        pieces = [self.value(constant)] if constant or not (terms or more) else []
+        for factor, unknown in terms:
+            value = self.value(factor)
+            if to_sympy(factor).is_Add or value.latex.startswith("-"):
+                value = Math(rf"\left({value.latex}\right)", f"({value.text})")
+            product = Math(rf"{value.latex}\,{unknown.latex}", f"{value.text} * {unknown.text}")
+            pieces.append(unknown if factor == 1 else product)
+        return pieces + [ACROSS] * bool(more)
+
+    def result(self, pieces: Sequence[Math], value: sympy.Expr) -> list[Block]:
+        """The sum of the pieces equals the value. A long quotient is given in its two parts."""
+        left, right = _added(pieces), shown(value)
+        rest: list[Block] = []
+        if not value.is_number and _too_wide(right) and not right.text.startswith("<"):
+            a, b = symbol(self.letter("AFU")), symbol(self.letter("BGV"))
+            top, bottom = (part.expand() for part in sympy.fraction(value))
+            right = Math(rf"\frac{{{a.latex}}}{{{b.latex}}}", f"{a.text}/{b.text}")
+            rest = ["where", equation(a, top, end=","), equation(b, bottom, end=".")]
+        end = "," if rest else "."
+        apart = r" \\ &" * (sum(map(_width, [*pieces, right])) > LINE_WIDTH and len(pieces) > 1)
+        latex = rf"\begin{{aligned}} &{left.latex}{apart} = {right.latex}{end} \end{{aligned}}"
+        return [Equation(latex, f"{left.text} = {right.text}{end}"), *rest]
+
 
 def _leading_digits(number: sympy.Rational) -> Math:
     """Cut, not rounded, since dots promise that the digits shown are the true ones."""
@@ -117,18 +165,6 @@ def _leading_digits(number: sympy.Rational) -> Math:
     return Math(rf"{text}\ldots \times 10^{{{power}}}", f"{text}...e{power}")
 
 
-def sum_of(tables: Tables, constant: Scalar, terms: Sequence[tuple[Scalar, Math]], more: bool) -> list[Math]:
-    """The terms of constant + a x + b y + ..., each to follow a plus sign."""
-    pieces = [tables.value(constant)] * (bool(constant) or not (terms or more))
-    for factor, unknown in terms:
-        value = tables.value(factor)
-        if to_sympy(factor).is_Add or value.latex.startswith("-"):
-            value = Math(rf"\left({value.latex}\right)", f"({value.text})")
-        product = Math(rf"{value.latex}\,{unknown.latex}", f"{value.text} * {unknown.text}")
-        pieces.append(unknown if factor == 1 else product)
-    return pieces + [ACROSS] * more
-
-
 def _added(pieces: Sequence[Math]) -> Math:
     """For an aligned block, with a new line wherever one is full."""
     latex, used = "", 0.0
@@ -140,25 +176,12 @@ def _added(pieces: Sequence[Math]) -> Math:
     return Math(latex, " + ".join(piece.text for piece in pieces))
 
 
-def relation(lines: Sequence[tuple[Math, Sequence[Math]]]) -> list[Block]:
+def relation(lines: Sequence[tuple[Math, Sequence[Math]]], end: str = "") -> list[Block]:
     """One displayed equation for each, so that a page may end between them."""
-    sides = [(left, _added(pieces)) for left, pieces in lines]
     return [
-        Equation(rf"\begin{{aligned}} {left.latex} &= {right.latex} \end{{aligned}}", f"{left.text} = {right.text}")
-        for left, right in sides
+        Equation(
+            rf"\begin{{aligned}} {left.latex} &= {right.latex}{end} \end{{aligned}}",
+            f"{left.text} = {right.text}{end}",
+        )
+        for left, right in ((left, _added(pieces)) for left, pieces in lines)
     ]
-
-
-def answer(pieces: Sequence[Math], value: sympy.Expr) -> list[Block]:
-    """The sum of the pieces equals the value. A long quotient is given as its numerator and denominator."""
-    right, rest = shown(value), []
-    if not value.is_number and len(right.text) > LONGEST_FORMULA:
-        top, bottom = (part.expand() for part in sympy.fraction(value))
-        right = Math(r"\frac{A}{B}", "A/B")
-        rest = ["where", equation(symbol("A"), top, end=","), equation(symbol("B"), bottom, end=".")]
-    end, left = "," if rest else ".", _added(pieces)
-    if not pieces:
-        return [Equation(right.latex + end, right.text + end), *rest]
-    apart = r" \\ &" * (sum(map(_width, [*pieces, right])) > LINE_WIDTH and len(pieces) > 1)
-    latex = rf"\begin{{aligned}} &{left.latex}{apart} = {right.latex}{end} \end{{aligned}}"
-    return [Equation(latex, f"{left.text} = {right.text}{end}"), *rest]

@@ -6,8 +6,8 @@ from typing import Any
 
 import sympy
 
-from chains._exact.convert import to_sympy
 from chains._exact.ratio import Scalar
+from chains._model.answers import answer
 from chains._text.document import Displayed, Document, Table
 from chains._text.names import quoted, state_name
 from chains._text.values import maths, shown
@@ -47,7 +47,7 @@ class ByState(Displayed, Frozen):
         self._title = title
 
     def __getitem__(self, state: Hashable) -> sympy.Expr:
-        return to_sympy(self._values[state])
+        return answer(self._values[state])
 
     __repr__ = Frozen.__repr__
 

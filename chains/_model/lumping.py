@@ -90,7 +90,9 @@ class Lumping:
     def merged(self, group: Sequence[int]) -> Table:
         """One row for each group: that of its first member."""
         leaders = np.unique(group, return_index=True)[1]
-        return self.table.select(leaders, np.ones(len(self.table.targets), bool), np.array(group)).untilted()
+        table = self.table.select(leaders, np.ones(len(self.table.targets), bool), np.array(group))
+        tilt = self.table.tilt  # worth keeping, for its short weights, if each group has one height
+        return table if tilt is None or (tilt.heights == tilt.heights[leaders[group]]).all() else table.untilted()
 
 
 def _charging(table: Table) -> np.ndarray:

@@ -111,7 +111,7 @@ class Substitution:
             costs = {name: amounts[name][cost.codes[m]] for name, cost in table.costs.items()}
             moves[states[table.sources[m]]].append((states[table.targets[m]], self._value(chance), costs))
         start = {states[i]: self._value(share) for i, share in table.start.items()}
-        new = with_endings(moves, start, False, {states[i] for i in np.flatnonzero(table.ended)}).table
+        new = with_endings(moves, start, False, {states[i] for i in np.flatnonzero(table.ended).tolist()}).table
         free = Cost(np.zeros(len(new.targets), np.int8), (0,))
         charged = {
             name: replace(new.costs.get(name, free), opening=to_scalar(self._value(cost.opening)))

@@ -46,11 +46,11 @@ def bars(total: Total, coverage: fmpq) -> Bars:
         if points[:, 1].sum() >= float(coverage) * finite * (1 - 1e-9):
             found = _gathered(points[:, 0], points[:, 1], float(total.support().period) or 1)
         elif binned := distribution.binned(coverage, 2 * BINS):
-            found = Bars(*map(np.array, binned), single=False)
+            found = Bars(np.array(binned[0]), np.array(binned[1]), single=False)
         else:
             raise TooLarge(
                 f"The distribution spreads over more than {most:,} values, too many to draw for a chain of "
-                "this size. Try `lump()` first, or draw a histogram of `sample(size)`."
+                "this size. Draw a histogram of `sample(size)` instead."
             )
     except OverflowError:
         raise _beyond_floats() from None

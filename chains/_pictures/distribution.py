@@ -18,6 +18,7 @@ from chains._pictures.axes import new_axes, plain_label
 from chains._pictures.bars import Bars, bars
 from chains._text.names import quoted, shortened
 from chains._text.numbers import decimal
+from chains._totals.support import Support
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 COVERAGE = fmpq(997, 1000)
 SEPARATE_BARS, HISTOGRAM_BINS = 150, 60
-EXACT, SIMULATED, MEAN, QUANTILE, PUBLISHED = "#5b9bd5", "#e08214", "#d62728", "#7f7f7f", "#9467bd"
+EXACT, SIMULATED, MEAN, QUANTILE, PUBLISHED = "#8fbce6", "#e08214", "#d62728", "#66707a", "#8e44ad"
 DASHES = ["--", "-.", ":"]
 
 
@@ -41,7 +42,7 @@ def plot_distribution(
     mean, sample = total.mean(), None if simulate is None else total.sample(simulate, seed)
 
     ax = new_axes(ax)
-    _draw_bars(ax, shape)
+    _draw_bars(ax, shape, _spacing(total.support()) if shape.single else "")
     if sample is not None:
         _draw_sample(ax, shape, sample)
     _mark(ax, "mean", mean, color=MEAN)
@@ -83,7 +84,9 @@ def _short(value: sympy.Expr) -> str:
     if value.is_Integer and abs(value) < 10**12:
         return str(value)
     text = decimal(value, 6)
-    return text if value.is_Rational and sympy.Rational(text) == value else f"≈ {text}"
+    if value.is_Rational and "e" not in text and sympy.Rational(text) == value:
+        return text
+    return f"{value} ≈ {text}" if value.is_Rational and abs(value.p) * value.q < 10**4 else f"≈ {text}"
 
 
 def _mark(ax: Axes, name: str, value: sympy.Expr, **style: Any) -> None:
@@ -94,18 +97,30 @@ def _mark(ax: Axes, name: str, value: sympy.Expr, **style: Any) -> None:
         ax.plot([], [], linestyle="none", label=label)
 
 
-def _draw_bars(ax: Axes, shape: Bars) -> None:
-    if shape.single and len(shape.masses) <= SEPARATE_BARS:
-        possible, centres = shape.masses > 0, shape.edges[:-1] + shape.width / 2
-        ax.bar(centres[possible], shape.masses[possible], 0.8 * shape.width, color=EXACT, label="exact")
-    else:  # the outline keeps a lone thin bar visible
-        ax.stairs(shape.masses, shape.edges, fill=True, fc=EXACT, ec=EXACT, linewidth=0.6, label="exact")
+def _spacing(support: Support) -> str:
+    """Narrow bars do not show their gaps, so the legend tells of them."""
+    if support.period == 2 and support.offset.is_integer:
+        return f", {'odd' if support.offset else 'even'} values only"
+    return "" if support.period in (0, 1) else f", in steps of {_short(support.period)}"
+
+
+def _draw_bars(ax: Axes, shape: Bars, spacing: str) -> None:
+    edges, heights = shape.edges, shape.masses
+    if shape.single and len(heights) <= SEPARATE_BARS:
+        edges = np.add.outer(edges[:-1], shape.width * np.array([0.1, 0.9])).ravel()
+        heights = np.outer(heights, [1, 0]).ravel()[:-1]
+    # The outline keeps a lone thin bar visible.
+    ax.stairs(heights, edges, fill=True, fc=EXACT, ec=EXACT, linewidth=0.6, label=f"exact{spacing}")
+    if len(shape.masses) < 5:
+        ax.update_datalim([(edges[0] - 2 * shape.width, 0), (edges[-1] + 2 * shape.width, 0)])
+        ax.autoscale_view()
 
 
 def _draw_sample(ax: Axes, shape: Bars, sample: np.ndarray) -> None:
     """Each bin spans a whole number of bars, and shows the share of the games for each bar."""
     count = len(shape.masses)
-    each = 1 if count <= HISTOGRAM_BINS else math.ceil(count / HISTOGRAM_BINS)
+    spiky = np.abs(np.diff(shape.masses)).max(initial=0) > shape.masses.max() / 2  # wide bins would flatten it
+    each = 1 if spiky else math.ceil(count / HISTOGRAM_BINS)
     edges = shape.edges[0] + shape.width * each * np.arange(math.ceil(count / each) + 1)
     shares = np.histogram(sample[np.isfinite(sample)], edges)[0] / len(sample) / each
     ax.stairs(shares, edges, color=SIMULATED, linewidth=1.3, zorder=1.5, label=f"{len(sample):,} simulated games")
@@ -119,7 +134,7 @@ def _label(ax: Axes, total: Total, shape: Bars) -> None:
         ax.plot([], [], linestyle="none", label=f"never ends: {_short(to_sympy(100 * (1 - finite)))}%")
     ax.set_xlabel(plain_label(shortened(total.name)))
     ax.set_ylabel("probability" if shape.single else f"probability per bin of {shape.width:.6g}")
-    if shape.single and len(shape.masses) <= 15 and support.period != 1:
+    if shape.single and len(shape.masses) <= 10 and support.period != 1:
         ax.set_xticks(shape.edges[:-1] + shape.width / 2)
     elif support.period.is_integer and support.offset.is_integer:
         ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))

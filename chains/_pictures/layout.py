@@ -20,7 +20,7 @@ Spelling = Callable[[str], str]
 """How a format shows a text, which may take more room than the text itself."""
 
 STATE_SIZE, LABEL_SIZE, LEADING, MARGIN = 12, 10, 1.25, 10
-PAGE = (760, 1000)
+PAGE = (900, 1000)
 INK, FAINT, PAPER = "#1f2933", "#5f6b76", "#ffffff"
 COLOURS: dict[Kind, tuple[str, str]] = {  # outline, fill
     "state": ("#33608c", "#eaf2fa"),

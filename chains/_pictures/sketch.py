@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from chains._chain import Chain
 
 LONGEST_NAME, LONGEST_VALUE = 32, 40
-MOST_LINES, MOST_COSTS, KEPT_ENDINGS = 4, 4, 3
+MOST_LINES, MOST_COSTS, KEPT_ENDINGS, FRAGMENT = 4, 4, 3, 12
 MOST_ARROWS, ARROWS_PER_STATE = 120, 4
 """Beyond both, the layout is slow and the picture a tangle."""
 
@@ -66,10 +66,8 @@ def sketch(chain: Chain, max_states: int) -> Sketch:
 
 
 def _successors(table: Table, state: int) -> np.ndarray:
-    return table.targets[table.offsets[state] : table.offsets[state + 1]] if not table.ended[state] else _NONE
-
-
-_NONE = np.zeros(0, np.int64)
+    first, last = table.offsets[state : state + 2]
+    return table.targets[first : first if table.ended[state] else last]
 
 
 def _chosen(table: Table, most: int) -> list[int]:
@@ -77,12 +75,16 @@ def _chosen(table: Table, most: int) -> list[int]:
     arrows = max(MOST_ARROWS, ARROWS_PER_STATE * most)
     if len(table) <= most and _count_arrows(table, everything := list(range(len(table)))) <= arrows:
         return everything
+    if table.reachable.sum() > most:  # a fragment gains little by being large
+        most = min(most, max(FRAGMENT, most // 2))
     near = list(table.start)[:most]
     for state in near:
         successors = _successors(table, state)
         near += list(dict.fromkeys(successors[~np.isin(successors, near)].tolist()))[: most - len(near)]
     endings, traps = (np.flatnonzero(m & table.reachable)[:KEPT_ENDINGS] for m in (table.ended, table.trapped))
     last = [*endings.tolist(), *traps[:1].tolist()]
+    if len(near) < table.reachable.sum() or _count_arrows(table, near) > arrows:
+        arrows //= 3
     for count in range(len(near), 1, -1):
         shown = list(dict.fromkeys([*near[:count], *last[: most // 2]]))
         if len(shown) <= most and _count_arrows(table, shown) <= arrows:
@@ -137,24 +139,28 @@ class _Sketcher:
         table, source = self.table, int(self.node[state])
         nodes = self.node[_successors(table, state)]
         moves = table.offsets[state] + np.arange(len(nodes))
-        arrows = []
-        for target in np.unique(nodes).tolist():
-            prices: dict[tuple, Scalar] = {}
-            costs = table.costs if target != self.rest else {}
-            chosen = moves[nodes == target]
-            amounts = [cost.of(chosen).tolist() for cost in costs.values()]
-            for weight, *price in zip(table.weights[chosen].tolist(), *amounts, strict=True):
-                prices[tuple(price)] = prices.get(tuple(price), 0) + weight
-            lines: list[Line] = []
-            for key, weight in list(prices.items())[:MOST_LINES]:
-                charged = self._costs({name: a for name, a in zip(costs, key, strict=True) if a})
-                chance = self._value(divide(weight, table.totals.item(state)))
-                lines.append((chance, " (", joined(charged), ")") if charged else chance)
-            arrows.append(Arrow(source, target, (*lines, *self._more(len(prices) - MOST_LINES))))
-        return arrows
+        return [
+            Arrow(source, target, self._prices(state, moves[nodes == target], target == self.rest))
+            for target in np.unique(nodes).tolist()
+        ]
+
+    def _prices(self, state: int, moves: np.ndarray, may_merge: bool) -> tuple[Line, ...]:
+        table, total = self.table, self.table.totals.item(state)
+        prices: dict[tuple, Scalar] = {}
+        amounts = [cost.of(moves).tolist() for cost in table.costs.values()]
+        for weight, *price in zip(table.weights[moves].tolist(), *amounts, strict=True):
+            prices[tuple(price)] = prices.get(tuple(price), 0) + weight
+        if may_merge and len(prices) > MOST_LINES:
+            return ((self._value(divide(sum(prices.values()), total)), " (costs vary)"),)
+        lines: list[Line] = []
+        for key, weight in list(prices.items())[:MOST_LINES]:
+            charged = self._costs({name: a for name, a in zip(table.costs, key, strict=True) if a})
+            chance = self._value(divide(weight, total))
+            lines.append((chance, " (", joined(charged), ")") if charged else chance)
+        return (*lines, *self._more(len(prices) - MOST_LINES))
 
     def _costs(self, amounts: dict[str, Scalar]) -> list[Line]:
-        named = [(f"{shortened(name, LONGEST_NAME)} ", self._value(a)) for name, a in amounts.items()]
+        named = [(f"{shortened(name, LONGEST_NAME)}: ", self._value(a)) for name, a in amounts.items()]
         return [*named[:MOST_COSTS], *self._more(len(named) - MOST_COSTS)]
 
     def _more(self, count: int) -> list[str]:

@@ -10,9 +10,20 @@ import numpy as np
 
 from chains._errors import ChainError
 from chains._exact.ratio import Ratio, Scalar
-from chains._totals.moments import Moments
+from chains._model.lumping import Lumping
+from chains._model.table import Table
+from chains._totals.moments import Moments, runaway
 
 START, END = -1, -2
+LUMPED_MOVES, LUMPED_SYMBOLIC_MOVES = 500_000, 20_000
+
+
+def _lumped(table: Table, name: str | None) -> Table:
+    """A distribution takes many passes over the moves, so one spent on merging states is repaid."""
+    if len(table.targets) > (LUMPED_SYMBOLIC_MOVES if table.symbolic else LUMPED_MOVES):
+        return table
+    lumping = Lumping(table, [] if name is None else [name])
+    return lumping.merged(lumping.coarsest(table.ended.tolist()))
 
 
 @dataclass(frozen=True)
@@ -27,9 +38,10 @@ class Charges:
 
     @classmethod
     def of(cls, moments: Moments) -> Charges:
-        table, cost = moments.analysis.table, moments.cost
-        moments.infinite()
-        resting = ~table.transient & ~moments.runaway[1] & ~moments.runaway[-1]
+        moments.infinite()  # which refuses a total that is undefined
+        table = _lumped(moments.analysis.table, moments.name)
+        cost, endless = table.cost(moments.name), runaway(table, moments.name)
+        resting = ~table.transient & ~endless[1] & ~endless[-1]
         useful = table.reaching(resting) & table.reachable
         moves = np.flatnonzero((useful & table.transient)[table.sources] & useful[table.targets])
         used = {code: cost.amounts[code] for code in np.unique(cost.codes[moves]).tolist()}

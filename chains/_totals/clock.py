@@ -105,7 +105,7 @@ class Clock:
         lists = defaultdict(list)
         for (i, j, delay, _), weight in sorted(zip(self._edges, weights, strict=True), key=lambda pair: pair[0][1]):
             lists[delay].append((i, j, weight))
-        groups = {}
+        groups: dict[int, tuple[np.ndarray, ...]] = {}
         for delay, moves in lists.items():
             sources, targets, factors = zip(*moves, strict=True)
             distinct, firsts = np.unique(targets, return_index=True)

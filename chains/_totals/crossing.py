@@ -38,7 +38,7 @@ def bounded_crossing(clock: Clock, level: fmpq) -> int | None:
     if not may_square:
         raise TooLarge(
             f"The quantile lies more than {patience:,} values out, too far to step to. There is no such "
-            f"limit for up to {MAX_SQUARED_SIZE} states with small whole costs: try `lump()` first."
+            f"limit for up to {MAX_SQUARED_SIZE} states with small whole costs. `sample` may give an estimate."
         )
     bits *= 2
     while bits <= MAX_BITS:

@@ -212,7 +212,7 @@ class Distribution:
 def _too_far(limit: int) -> TooLarge:
     return TooLarge(
         f"That exact probability lies more than {limit:,} moves out, and is too long to compute for this "
-        "chain. Try `lump()` first; or ask for a quantile, or for `pgf`, which holds the whole distribution."
+        "chain. Ask for a quantile, or for `pgf`, which holds the whole distribution."
     )
 
 
@@ -225,8 +225,8 @@ def generating_function(charges: Charges, z: sympy.Symbol) -> Scalar:
             f"The generating function's degree would be above {MAX_DEGREE:,}. Count the cost in larger units."
         )
     leaving: dict[int, list[tuple[int, int, Scalar]]] = {START: []}
-    for i, *rest in charges.edges:
-        leaving.setdefault(i, []).append(tuple(rest))
+    for i, j, amount, chance in charges.edges:
+        leaving.setdefault(i, []).append((j, amount, chance))
     number = {node: k for k, node in enumerate(leaving)}
     side, diagonal, inner = np.zeros(len(number), object), np.zeros(len(number), object), []
     for row, moves in enumerate(leaving.values()):

@@ -12,7 +12,7 @@ from chains._exact.ratio import Ratio, Scalar
 from chains._model.arguments import whole
 from chains._model.table import Table as MoveTable
 from chains._progress import Progress
-from chains._text.document import Displayed, Document, Table
+from chains._text.document import Displayed, Document, Line, Table
 from chains._text.numbers import decimal
 from chains._text.values import shown
 from chains._totals.moments import Moments
@@ -133,7 +133,7 @@ class Simulation(Displayed):
 
     def _document(self) -> Document:
         error = self.exact_std.evalf(20) / self.games**0.5
-        rows = [
+        rows: list[tuple[Line, ...]] = [
             ("mean", f"{self.mean:.6g}", shown(self.exact_mean)),
             ("standard deviation", f"{self.std:.6g}", decimal(self.exact_std, 6)),
             ("standard error", f"{self.standard_error:.3g}", decimal(error, 3)),

@@ -1,0 +1,95 @@
+"""Answers whose numbers are too long for sympy to print, or to factor under a root."""
+
+import math
+from typing import Any
+
+import sympy
+from flint import fmpq
+
+from chains._exact.convert import to_sympy
+from chains._exact.ratio import Scalar
+from chains._text.numbers import LONGEST_PRINTABLE_BITS
+from chains._text.values import maths
+
+FACTORED_BITS = 200
+
+
+def answer(value: Scalar) -> sympy.Expr:
+    """The value for a user, who can always print it."""
+    expr = to_sympy(value)
+    return _abbreviated(expr) if _longest(expr) > LONGEST_PRINTABLE_BITS else expr
+
+
+def square_root(value: sympy.Expr) -> sympy.Expr:
+    if _longest(value) <= FACTORED_BITS:
+        return sympy.sqrt(value)
+    if value.is_Rational:
+        top, bottom = math.isqrt(value.p), math.isqrt(value.q)
+        if (top**2, bottom**2) == (value.p, value.q):
+            return to_sympy(fmpq(top, bottom))
+    root = sympy.Pow(_plain(value), sympy.S.Half, evaluate=False)
+    return _abbreviated(root) if value.is_Rational or isinstance(value, _Abbreviated) else root
+
+
+def _longest(expr: sympy.Expr) -> int:
+    numbers = [expr] if expr.is_Rational else expr.atoms(sympy.Rational)
+    return max((max(abs(n.p), n.q).bit_length() for n in numbers), default=0)
+
+
+def _as_written(kind: type, args: tuple) -> Any:
+    expr = sympy.Expr.__new__(kind, *args)
+    expr.is_commutative = True
+    return expr
+
+
+def _plain(expr: Any) -> sympy.Expr:
+    return _as_written(expr.func, expr.args) if isinstance(expr, _Abbreviated) else expr
+
+
+def _abbreviated(expr: sympy.Expr) -> sympy.Expr:
+    kind = {sympy.Add: _Sum, sympy.Mul: _Product, sympy.Pow: _Power}.get(type(expr))
+    return expr if kind is None else _as_written(kind, expr.args)
+
+
+class _Abbreviated:
+    """Equal to the plain expression, and replaced by it in any calculation. Only its printing differs."""
+
+    __slots__ = ()
+    args: tuple
+
+    def __eq__(self, other: object) -> bool:
+        return bool(_plain(self) == _plain(other))
+
+    def __hash__(self) -> int:
+        return hash(_plain(self))
+
+    def __reduce_ex__(self, protocol: Any) -> tuple:
+        return _as_written, (type(self), self.args)
+
+    def _sympystr(self, printer: Any) -> str:
+        plain = _plain(self)
+        if _longest(plain) <= LONGEST_PRINTABLE_BITS:
+            return printer._print(plain)
+        return maths(plain).text.replace("^", "**")
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        latex = maths(_plain(self)).latex
+        return latex if exp is None else rf"\left({latex}\right)^{{{exp}}}"
+
+    def _pretty(self, printer: Any) -> Any:
+        return printer._print(self._sympystr(printer))
+
+
+class _Sum(_Abbreviated, sympy.Add):
+    __slots__ = ()
+    func = sympy.Add
+
+
+class _Product(_Abbreviated, sympy.Mul):
+    __slots__ = ()
+    func = sympy.Mul
+
+
+class _Power(_Abbreviated, sympy.Pow):
+    __slots__ = ()
+    func = sympy.Pow

@@ -1,0 +1,46 @@
+import math
+import random
+from fractions import Fraction
+
+import pytest
+
+from chains._exact.floats import recover
+
+
+def test_quotients_and_their_complements_are_recovered():
+    rng = random.Random(1)
+    for n in [*range(2, 40), 331, 9973, 20_000, 6**6]:
+        for k in rng.sample(range(1, n), min(n - 1, 100)):
+            assert recover(k / n) == Fraction(k, n)
+            assert recover(1 - k / n) == 1 - Fraction(k, n)
+
+
+def test_a_typed_decimal_is_never_read_as_another_number():
+    rng = random.Random(2)
+    for places in range(1, 13):
+        for _ in range(3000 if places > 10 else 200):
+            typed = Fraction(rng.randrange(10**places), 10**places)
+            assert recover(float(typed)) in ((typed, None) if places > 8 else (typed,))
+
+
+@pytest.mark.parametrize(
+    ("number", "meant"),
+    [
+        (0.1 + 0.2, Fraction(3, 10)),
+        (sum([0.1] * 10), 1),
+        (1e-300, Fraction(1, 10**300)),
+        (2.0**-80, Fraction(1, 2**80)),
+        (1 - 1e-13, 1 - Fraction(1, 10**13)),
+        (-2.5e22, -25 * 10**21),
+        (1 / 6**10, Fraction(1, 6**10)),
+        (math.pi, None),
+        (math.exp(-1), None),
+        (1 - 0.9 - 0.1, Fraction(-1, 2**55)),
+    ],
+)
+def test_readings(number, meant):
+    assert recover(number) == meant
+
+
+def test_roots_are_not_taken_for_fractions():
+    assert [k for k in range(2, 200) if recover(k**0.5) is not None] == [n * n for n in range(2, 15)]

@@ -1,0 +1,166 @@
+import math
+from fractions import Fraction
+from itertools import accumulate
+
+import mpmath
+import pytest
+import sympy
+from hypothesis import assume, given
+from sympy import oo
+
+from chains import Chain, ChainError
+from tests.chains.reference import amount, coupon, games, glasses, patterns, total_of, tries, walk
+
+HAIR = Fraction(1, 1000)
+ONE_WAY = ["rising", "falling"]
+
+
+@given(games(loops=False, traps=False))
+def test_a_finite_law_agrees_with_enumeration(game):
+    for name in (None, "a"):
+        total, (law, rest) = total_of(game.chain(), name), game.enumerated(name, 8)
+        values = sorted(law)
+        for value, below in zip(values, accumulate(law[v] for v in values), strict=True):
+            assert (total.pmf(value), total.pmf(value + HAIR)) == (law[value], 0)
+            assert (total.cdf(value), total.cdf(value - HAIR)) == (below, below - law[value])
+            assert total.quantile(below) == total.quantile(below - law[value] / 10**50) == value
+        support = total.support()
+        assert (support.minimum, support.maximum, total.quantile(0), rest) == (values[0], values[-1], values[0], 0)
+        assert support.period == Fraction(math.gcd(*(int(12 * (v - values[0])) for v in values)), 12)
+        assert total.cdf(10**30) == 1
+
+
+@given(games(kinds=ONE_WAY, most=4))
+def test_an_endless_law_lies_within_the_bounds_of_enumeration(game):
+    for name in (None, "a"):
+        total, (law, rest) = total_of(game.chain(), name), game.enumerated(name, 18)
+        below, support = total.pmf(-oo), total.support()
+        for value in sorted(law):
+            below += law[value]
+            assert law[value] <= total.pmf(value) <= law[value] + (rest if name else 0)
+            assert below <= total.cdf(value) <= below + rest
+            assert support.minimum <= value <= support.maximum
+            assert value == support.offset or ((value - support.offset) / support.period).is_integer
+        endless = set().union(*(trap for trap in game.traps if game.signs(name, trap)))
+        assert total.pmf(oo) + total.pmf(-oo) == game.from_start(game.chances(endless))
+        assert support.may_be_infinite == bool(endless)
+
+
+@given(games(kinds=ONE_WAY))
+def test_a_quantile_is_the_least_value_that_reaches_its_level(game):
+    total = game.chain().total("a")
+    for level in (HAIR, Fraction(1, 2), 1 - HAIR):
+        value = total.quantile(level)
+        if value.is_finite:
+            assert total.cdf(value - HAIR) < level <= total.cdf(value)
+            assert total.quantile(total.cdf(value)) == value
+        else:
+            assert total.pmf(value) >= (level if value < 0 else 1 - level)
+    support = total.support()
+    assert total.quantile(0) == (-oo if total.pmf(-oo) else support.minimum)
+    assert total.quantile(1) == (oo if total.pmf(oo) else support.maximum)
+
+
+@given(games(most=4))
+def test_the_generating_function_agrees_with_the_inverse(game):
+    assume(len(game.runaway("a")) < 2)
+    root = sympy.Rational(11, 13)  # every amount is a multiple of 1/12
+    for name in (None, "a"):
+
+        def weight(costs, name=name):
+            return root ** (12 * amount(costs, name))
+
+        resting = [s for part in game.closed for s in part if s in game.ends or not game.signs(name, part)]
+        inverse = (sympy.eye(len(game.transient)) - game.matrix(weight)).inv()
+        values = inverse * game.matrix(weight, resting) * sympy.ones(len(resting), 1)
+        each = {s: int(s in resting) for s in game.moves} | dict(zip(game.transient, values, strict=True))
+        expected = game.from_start(each) * root ** (12 * game.opening.get(name, 0))
+        assert total_of(game.chain(), name).pgf(root**12) == expected
+
+
+def test_free_loops_among_many_states_have_the_right_generating_function():
+    size = 300
+
+    def step(k):
+        return [(k + 1, Fraction(1, 3), {"a": int(k == size - 1)}), (k - 1, Fraction(2, 3))]
+
+    chain = Chain.explore(1, step, until={0, size})
+    win, z = chain.probability(size), sympy.Symbol("z")
+    assert sympy.expand(chain.total("a").pgf()) == 1 - win + win * z
+
+
+@pytest.mark.parametrize("digits", [6, 18, 60])
+@pytest.mark.parametrize("level", [Fraction(1, 2), Fraction(1, 10**45), 1 - Fraction(1, 10**45)])
+def test_distant_quantiles_agree_with_logarithms(digits, level):
+    chain, context = tries(Fraction(3, 10**digits), miss=-2), mpmath.MPContext()
+    context.dps = 250
+
+    def tries_until(tail):
+        ratio = context.log(context.mpf(tail.numerator) / tail.denominator)
+        return int(context.ceil(ratio / context.log1p(-context.mpf(3) / 10**digits)))
+
+    assert chain.steps().quantile(level) == tries_until(1 - level)
+    assert chain.total("a").quantile(level) == -2 * (tries_until(level) - 1)
+
+
+def test_a_symmetric_game_is_lumped_for_its_distribution():
+    many, few = patterns(10).steps(), glasses(10).steps()
+    assert (many.quantile(0.999), many.pgf()) == (few.quantile(0.999), few.pgf())
+
+
+def test_a_distant_tie_is_settled_exactly():
+    flips, level = tries(Fraction(1, 2)).steps(), 1 - Fraction(1, 2**2500)
+    assert (flips.quantile(level), flips.quantile(level + Fraction(1, 3**2500))) == (2500, 2501)
+
+
+def test_distant_probabilities_are_exact():
+    assert tries(Fraction(1, 2)).steps().pmf(300_000).q == 2**300_000
+    assert walk(4, 2).steps().cdf(30_001) == 1 - Fraction(1, 2**15_000)
+    assert tries(Fraction(1, 3), miss=3, hit=-1).total("a").pmf(3 * 11_000 - 1) == Fraction(2, 3) ** 11_000 / 3
+
+
+def test_a_large_opening_cost_only_shifts_the_law():
+    chain = Chain.explore(0, lambda _: [(0, 0.5, {"a": 1}), (1, 0.5)], until=1, opening_costs={"a": 10**40})
+    assert (chain.total("a").pmf(10**40 + 2), chain.total("a").quantile(0.9)) == (Fraction(1, 8), 10**40 + 3)
+
+
+def test_symbolic_probabilities_have_a_pmf_but_no_quantile():
+    p = sympy.Symbol("p")
+    steps = tries(p).steps()
+    assert steps.pmf(4) == p * (1 - p) ** 3 and sympy.expand(steps.cdf(2)) == 2 * p - p**2
+    with pytest.raises(ChainError, match="subs"):
+        steps.median()
+
+
+def test_amounts_that_are_never_charged_do_not_matter():
+    c = sympy.Symbol("c")
+    chain = Chain.explore(0, lambda k: [(k + 1, 1, {"a": 3 if k else c})], until=3)
+    assert chain.starting_at(1).total("a").median() == 6
+    assert chain.starting_at(1).total("a").sample(2).tolist() == [6, 6]
+    with pytest.raises(ChainError, match="only its moments"):
+        chain.total("a").median()
+
+
+def test_loops_of_both_signs_are_refused_but_keep_their_support():
+    chain = Chain.explore(0, lambda _: [(0, 1, {"a": 2}), (0, 1, {"a": -2}), (1, 1)], until=1, weights=True)
+    with pytest.raises(ChainError, match="both raise and lower"):
+        chain.total("a").pmf(0)
+    assert str(chain.total("a").support()) == "from -oo to oo, always even"
+
+
+@pytest.mark.parametrize(
+    ("ask", "message"),
+    [
+        (lambda: glasses(3).steps().quantile(99), "between 0 and 1"),
+        (lambda: glasses(3).steps().quantile(float("nan")), "finite"),
+        (lambda: glasses(3).steps().pmf([1, 2]), "not a number"),
+        (lambda: glasses(3).steps().cdf(sympy.Symbol("t")), "rational"),
+        (lambda: coupon(331).steps().pmf(10**6), "too long"),
+        (lambda: tries(0.5).steps().pgf(2), "pole"),
+        (lambda: tries(0.5, 10**9).total("a").pgf(), "degree"),
+        (lambda: tries(sympy.Symbol("z")).steps().pgf(), "symbol z of its own"),
+    ],
+)
+def test_refusals(ask, message):
+    with pytest.raises(ChainError, match=message):
+        ask()
