@@ -16,7 +16,10 @@ from chains._solve.matrix import Matrix, has_symbols, objects, over_one_denomina
 from chains._solve.vector import Vector
 from chains._solve.wells import outside_wells, solve_around_wells
 
-DENSE_SIZE = 80
+DENSE_SIZE, DENSE_SHARE = 100, 0.2
+"""Up to this size, or from this share of non-zero entries, flint's dense solver is the fastest."""
+LARGEST_DENSE = 1000
+"""Beyond this, its one call would keep Ctrl-C waiting."""
 NARROW = 8
 """Up to this bandwidth elimination makes little fill."""
 TANGLED = 300
@@ -39,10 +42,15 @@ class Block:
         self.matrix, self._mirror = matrix, mirror
         self._likely = 1
 
+    @property
+    def is_dense(self) -> bool:
+        size = len(self.matrix)
+        return size <= DENSE_SIZE or (size <= LARGEST_DENSE and len(self.matrix.columns) >= DENSE_SHARE * size**2)
+
     def solve(self, side: np.ndarray, max_bits: float = math.inf) -> Vector | None:
         """All the unknowns. None only if a limit is given, and floats find no answer within it."""
         numeric = not self.matrix.symbolic and not has_symbols(side)
-        if numeric and len(self.matrix) <= DENSE_SIZE:
+        if numeric and self.is_dense:
             return Vector(objects(solve_dense(dense_entries(self.matrix), side.tolist())))
         if numeric and (solution := self.by_floats(side, max_bits)):
             return solution

@@ -3,7 +3,7 @@
 import numpy as np
 
 # Below this size plain Python is done before scipy has checked its arguments, let alone been imported.
-FEW_NODES = 400
+FEW_NODES, FEW_EDGES = 400, 4000
 
 
 def _graph(offsets: np.ndarray, targets: np.ndarray) -> object:
@@ -17,7 +17,7 @@ def _graph(offsets: np.ndarray, targets: np.ndarray) -> object:
 
 def components(offsets: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """A component number for each node, such that no edge leads to a higher number."""
-    if len(offsets) > FEW_NODES:
+    if len(offsets) > FEW_NODES or len(targets) > FEW_EDGES:
         from scipy.sparse.csgraph import connected_components
 
         labels = connected_components(_graph(offsets, targets), connection="strong")[1].astype(np.int64)
@@ -60,7 +60,7 @@ def reach(offsets: np.ndarray, targets: np.ndarray, sources: list[int]) -> np.nd
     """Which nodes can be reached from the sources."""
     size = len(offsets) - 1
     seen = np.zeros(size + 1, bool)
-    if size > FEW_NODES:
+    if size > FEW_NODES or len(targets) > FEW_EDGES:
         from scipy.sparse.csgraph import breadth_first_order
 
         # One extra node leads to all the sources.

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 import numpy as np
-from flint import fmpq_mat
+from flint import fmpq_mat, fmpz_mat
 
 from chains._exact.ratio import Scalar
 from chains._solve.matrix import Matrix
 
 
-def dense_entries(matrix: Matrix) -> list[list[Scalar]]:
+def dense_entries(matrix: Matrix) -> fmpz_mat:
     entries = np.diag(matrix.diagonal)
     entries[matrix.rows, matrix.columns] = -matrix.weights
-    return entries.tolist()
+    return fmpz_mat(len(matrix), len(matrix), entries.ravel().tolist())
 
 
-def solve_dense(entries: list[list[Scalar]], right_side: Sequence[Scalar]) -> list[Scalar]:
-    return fmpq_mat(entries).solve(fmpq_mat(len(entries), 1, right_side)).entries()
+def solve_dense(entries: fmpz_mat | list[list[Scalar]], right_side: Sequence[Scalar]) -> list[Scalar]:
+    return fmpq_mat(entries).solve(fmpq_mat(len(right_side), 1, right_side)).entries()

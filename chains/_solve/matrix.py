@@ -79,6 +79,18 @@ def entries_of(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nd
     return np.repeat(offsets[rows] - new[:-1], counts) + np.arange(new[-1]), new
 
 
+def summed(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
+    """The same entries in order, with those in one place added up."""
+    rows, columns = rows.astype(np.int64, copy=False), columns.astype(np.int64, copy=False)
+    keys = rows * size + columns
+    order = np.argsort(keys, kind="stable")
+    keys, weights = keys[order], weights[order]
+    if (repeats := keys[1:] == keys[:-1]).any():
+        firsts = np.flatnonzero(np.concatenate(([True], ~repeats)))
+        order, weights = order[firsts], np.add.reduceat(weights, firsts)
+    return rows[order], columns[order], weights
+
+
 def dot(left: Sequence[Scalar], right: Sequence[Scalar]) -> Scalar:
     return balanced_sum([a * b for a, b in zip(left, right, strict=True) if a and b])
 
@@ -108,13 +120,7 @@ class Matrix:
         size = len(diagonal)
         if weights.dtype != diagonal.dtype:
             diagonal, weights = diagonal.astype(object), weights.astype(object)
-        rows, columns = rows.astype(np.int64, copy=False), columns.astype(np.int64, copy=False)
-        keys = rows * size + columns
-        order = np.argsort(keys, kind="stable")
-        keys, rows, columns, weights = keys[order], rows[order], columns[order], weights[order]
-        if (repeats := keys[1:] == keys[:-1]).any():
-            firsts = np.flatnonzero(np.concatenate(([True], ~repeats)))
-            rows, columns, weights = rows[firsts], columns[firsts], np.add.reduceat(weights, firsts)
+        rows, columns, weights = summed(rows, columns, weights, size)
         if (loops := rows == columns).any():
             diagonal = diagonal.copy()
             diagonal[rows[loops]] -= weights[loops]

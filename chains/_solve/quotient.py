@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from chains._exact.ratio import Scalar
-from chains._solve.matrix import Matrix, entries_of
+from chains._exact.ratio import Scalar, divide
+from chains._progress import Progress
+from chains._solve.matrix import Matrix, entries_of, has_symbols, over_one_denominator, row_offsets, summed
 
 WORTHWHILE = 0.75
 """The largest share of the unknowns that may remain."""
@@ -26,11 +27,7 @@ class Quotient:
     def admits(self, side: np.ndarray) -> bool:
         """Whether this right side is the same, row for row, throughout each group."""
         leader = self.leaders[self.group]
-        if side.dtype != object and np.abs(side).max() >= 2**31:
-            side = side.astype(object)
-        if (self.diagonal[leader] == self.diagonal).all():
-            return bool((side == side[leader]).all())
-        return bool((side * self.diagonal[leader] == side[leader] * self.diagonal).all())
+        return _in_proportion(side, self.diagonal, side[leader], self.diagonal[leader])
 
     def gathered(self, start: Mapping[int, Scalar]) -> dict[int, Scalar]:
         """The share of each group."""
@@ -42,13 +39,10 @@ class Quotient:
 
 
 def find_quotient(matrix: Matrix, side: np.ndarray, depth: int) -> Quotient | None:
-    """For an integer right side. `depth` is roughly how many steps lie between the farthest rows."""
-    if matrix.weights.dtype == object or max(matrix.diagonal.max(), matrix.weights.max(initial=0)) >= 2**31:
-        return None
+    """`depth` is roughly how many steps lie between the farthest rows."""
     # A difference between rows spreads one step a round, so in a deep matrix only a glance is affordable.
     affordable = min(3 * math.isqrt(len(matrix)), HASHING_BUDGET // (len(matrix.columns) + 1))
-    rounds = 32 + min(4 * depth, affordable) if depth <= affordable else 8
-    colours = _stable_colours(matrix, side, rounds)
+    colours = _stable_colours(matrix, side, 32 + min(4 * depth, affordable) if depth <= affordable else 8)
     if colours is None:
         return None
     _, leaders, group = np.unique(colours, return_index=True, return_inverse=True)
@@ -59,20 +53,33 @@ def find_quotient(matrix: Matrix, side: np.ndarray, depth: int) -> Quotient | No
 
 def _stable_colours(matrix: Matrix, side: np.ndarray, rounds: int) -> np.ndarray | None:
     """Hash each row with its neighbours' hashes until no more rows are told apart."""
-    unit = _reciprocals(matrix.diagonal)
-    shares = matrix.sparse(matrix.weights.astype(np.uint64) * unit[matrix.rows])
-    colours = (side % WORD if side.dtype == object else side).astype(np.uint64) * unit
-    count = 0
-    for _ in range(rounds // ROUNDS_PER_COUNT):
-        for _ in range(ROUNDS_PER_COUNT):
-            colours = _scramble(colours)
-            colours = colours * np.uint64(0x2545F4914F6CDD1D) + shares @ colours
-        before, count = count, 1 + int(np.count_nonzero(np.diff(np.sort(colours))))
-        if count > WORTHWHILE * len(matrix):
-            return None
-        if count == before:
-            return colours
+    if matrix.weights.dtype == object or has_symbols(side):
+        weights = _codes(matrix.weights, matrix.diagonal[matrix.rows])
+        colours = _codes(side, matrix.diagonal)
+    else:
+        unit, (tops, _) = _reciprocals(matrix.diagonal), over_one_denominator(side)
+        weights = matrix.weights.astype(np.uint64) * unit[matrix.rows]
+        colours = (tops % WORD if tops.dtype == object else tops).astype(np.uint64) * unit
+    shares, count = matrix.sparse(weights), 0
+    with Progress("Seeking symmetry") as progress:
+        for _ in range(rounds // ROUNDS_PER_COUNT):
+            for _ in range(ROUNDS_PER_COUNT):
+                colours = _scramble(colours)
+                colours = colours * np.uint64(0x2545F4914F6CDD1D) + shares @ colours
+            before, count = count, 1 + int(np.count_nonzero(np.diff(np.sort(colours))))
+            if count > WORTHWHILE * len(matrix):
+                return None
+            if count == before:
+                return colours
+            progress.update(f"{count} kinds of state")
     return None
+
+
+def _codes(tops: np.ndarray, bottoms: np.ndarray) -> np.ndarray:
+    """A word for each distinct quotient. Words do not add up as the quotients do, which only hides some symmetry."""
+    known: dict[Scalar, int] = {}
+    codes = [known.setdefault(share, len(known)) for share in map(divide, tops.tolist(), bottoms.tolist())]
+    return _scramble(np.array(codes, np.uint64))
 
 
 def _reciprocals(diagonal: np.ndarray) -> np.ndarray:
@@ -92,17 +99,22 @@ def _scramble(words: np.ndarray) -> np.ndarray:
 
 def _checked(matrix: Matrix, group: np.ndarray, leaders: np.ndarray) -> Quotient | None:
     """The merged system, if every row's weights into each group are its leader's, in proportion."""
-    merged = replace(matrix, columns=group[matrix.columns]).sparse(matrix.weights.copy())
-    merged.sum_duplicates()
-    offsets, columns, weights = merged.indptr.astype(np.int64), merged.indices, merged.data
-    leader = leaders[group]
+    rows, columns, weights = summed(matrix.rows, group[matrix.columns], matrix.weights, len(matrix))
+    offsets, diagonal, leader = row_offsets(rows, len(matrix)), matrix.diagonal, leaders[group]
     twins, twin_offsets = entries_of(offsets, leader)
-    if not np.array_equal(twin_offsets, offsets) or weights.max(initial=0) >= 2**31:
+    if not np.array_equal(twin_offsets, offsets) or not np.array_equal(columns, columns[twins]):
         return None
-    counts, diagonal = np.diff(offsets), matrix.diagonal
-    alike = weights * np.repeat(diagonal[leader], counts) == weights[twins] * np.repeat(diagonal, counts)
-    if not (alike & (columns == columns[twins])).all():
+    if not _in_proportion(weights, diagonal[rows], weights[twins], diagonal[leader[rows]]):
         return None
     kept, _ = entries_of(offsets, leaders)
-    rows = np.repeat(np.arange(len(leaders)), counts[leaders])
-    return Quotient(Matrix.assemble(diagonal[leaders], rows, columns[kept], weights[kept]), group, leaders, diagonal)
+    merged = Matrix.assemble(diagonal[leaders], group[rows[kept]], columns[kept], weights[kept])
+    return Quotient(merged, group, leaders, diagonal)
+
+
+def _in_proportion(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> bool:
+    """Whether a / b == c / d throughout."""
+    if np.array_equal(b, d):
+        return np.array_equal(a, c)
+    if any(part.dtype == object or np.abs(part).max() >= 2**31 for part in (a, b, c, d)):
+        a, c = a.astype(object), c.astype(object)
+    return np.array_equal(a * d, c * b)

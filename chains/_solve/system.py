@@ -21,7 +21,7 @@ from chains._solve.vector import Vector
 TINY = 24
 """Up to this size, one dense solve takes less than a look at the structure."""
 MERGE_SIZE = 200
-"""Smaller systems are solved faster than their symmetry is found."""
+"""Smaller systems of numbers are solved faster than their symmetry is found."""
 LONG_BITS = 2000
 """Beyond this length, the gcds of fractions cost more than all else."""
 HEAVY_BITS = 500
@@ -40,7 +40,7 @@ class System:
     def __init__(self, matrix: Matrix, merged: bool = False, mirror: Block | None = None) -> None:
         self.matrix, self._scale = matrix.without_fractions()
         self._whole = Block(self.matrix, mirror)
-        self._may_merge = not merged and len(matrix) > MERGE_SIZE
+        self._may_merge = not merged and len(matrix) > (TINY if self.matrix.symbolic else MERGE_SIZE)
         self._quotient: tuple[Quotient, System] | None = None
         self._unmerged: np.ndarray | None = None
         self._rows: dict[tuple, Vector] = {}
@@ -68,7 +68,7 @@ class System:
         if merged := self._merged(side):
             quotient, smaller = merged
             return smaller.value(quotient.gathered(start), side[quotient.leaders])
-        if not self.matrix.symbolic and _is_heavy(side):
+        if self._is_heavy(side):
             return self._row(start).dot(side)
         if self._known(side) is None and (answer := self._shortcut(start, side)) is not None:
             return answer
@@ -77,6 +77,12 @@ class System:
 
     def _scaled(self, side: np.ndarray) -> np.ndarray:
         return side if self._scale is None else side * self._scale
+
+    def _is_heavy(self, side: np.ndarray) -> bool:
+        """Symbols or long numbers would weigh on every step of a numeric solve, but only once on a product."""
+        if side.dtype != object or self.matrix.symbolic:
+            return False
+        return any(type(value) is Ratio or fmpq(value).height_bits() > HEAVY_BITS for value in side)
 
     def _known(self, side: np.ndarray) -> Vector | None:
         return self._last[1] if self._last and np.array_equal(self._last[0], side) else None
@@ -90,7 +96,7 @@ class System:
             ((row, share),) = start.items()
             if (answer := self._by_product(row, side)) is not None:
                 return answer * share
-        if matrix.symbolic or len(matrix) <= DENSE_SIZE:
+        if matrix.symbolic or self._whole.is_dense:
             return None
         position, width = self._ordering
         if width >= WIDE and self._components.sizes.max() >= WIDE:
@@ -157,12 +163,12 @@ class System:
     def _merged(self, side: np.ndarray) -> tuple[Quotient, System] | None:
         if self._quotient and self._quotient[0].admits(side):
             return self._quotient
-        if not self._may_merge or self.matrix.symbolic or _is_heavy(side) or self._ordering[1] <= 1:
+        if not self._may_merge or self._ordering[1] <= 1 or self._is_heavy(side):
             return None
         if self._unmerged is not None and np.array_equal(self._unmerged, side):
             return None
         depth = len(self.matrix) // self._ordering[1]
-        if quotient := find_quotient(self.matrix, over_one_denominator(side)[0], depth):
+        if quotient := find_quotient(self.matrix, side, depth):
             self._quotient = (quotient, System(quotient.matrix, merged=True))
             return self._quotient
         self._unmerged = side
@@ -187,7 +193,10 @@ class System:
         size = len(self.matrix)
         if size <= MERGE_SIZE or self._is_one_block:
             return False
-        return 1 < self._ordering[1] <= min(WIDE, 2 * math.isqrt(size))
+        width = self._ordering[1]
+        if self._components.sizes.max() == 1:  # then substitution is cheap, until values are very long indeed
+            return 1 < width <= size // LONG_BAND
+        return 1 < width <= min(WIDE, 2 * math.isqrt(size))
 
     @cached_property
     def _ordering(self) -> tuple[np.ndarray, int]:
@@ -195,11 +204,3 @@ class System:
         matrix = self.matrix
         small = len(matrix) <= DENSE_SIZE and not matrix.symbolic
         return matrix.ordering(search=not small and len(matrix.columns) <= NARROW * len(matrix))
-
-
-def _is_heavy(side: np.ndarray) -> bool:
-    """Symbols or long numbers would weigh on every step of a solve, but only once on a product."""
-    return side.dtype == object and any(
-        type(value) is Ratio or max(value.numerator.bit_length(), value.denominator.bit_length()) > HEAVY_BITS
-        for value in side
-    )

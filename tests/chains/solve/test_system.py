@@ -72,14 +72,14 @@ def islands(rng, height=9):
 
 def mirror_images(rng, height=9):
     """Three copies of one tangle, between which the moves cross, with rows scaled unalike."""
-    base, scales = tangle(rng, min(height, 2**20), 12), [rng.choice([1, 2, 3, 8]) for _ in range(36)]
+    base, scales = tangle(rng, height, 12), [rng.choice([1, 2, 3, 8]) for _ in range(36)]
     entries = list(zip(base.rows.tolist(), base.columns.tolist(), base.weights.tolist(), strict=True))
     edges = [
         (3 * i + copy, 3 * j + rng.randrange(3), weight * scales[3 * i + copy])
         for i, j, weight in entries
         for copy in range(3)
     ]
-    exits = base.times(np.ones(12, np.int64)).tolist()
+    exits = base.times(np.ones(12, object)).tolist()
     return build(36, edges, {i: exits[i // 3] * scales[i] for i in range(36)})
 
 
@@ -169,6 +169,7 @@ def small(monkeypatch):
     }.items():
         monkeypatch.setattr(system, name, value)
     monkeypatch.setattr(block, "DENSE_SIZE", 4)
+    monkeypatch.setattr(block, "DENSE_SHARE", 1)
     monkeypatch.setattr(lift, "CHECKED_AT_ONCE", 7)
     return monkeypatch
 
@@ -317,6 +318,17 @@ def test_symbols_agree_with_numbers_put_in_first(small, shape, seed, symbolic):
     assert [at(value, point) for value in solver.row(start)] == plain(numbers, shares, True)
 
 
+def test_symmetry_is_found_among_symbols(monkeypatch):
+    def patterns(full):
+        return [(full ^ 1 << i, P if full >> i & 1 else 1) for i in range(6)]
+
+    quotients = watch(monkeypatch, system, "find_quotient")
+    long = Chain.explore(0, patterns, until=63, weights=True).steps()
+    short = Chain.explore(0, lambda k: [(k - 1, k * P), (k + 1, 6 - k)], until=6, weights=True).steps()
+    assert (long.mean(), long.variance()) == (short.mean(), short.variance())
+    assert [len(found.matrix) for found in quotients] == [6]
+
+
 def test_symbols_that_cancel_leave_fractions_that_can_be_solved():
     def step(k):
         return [(k + 1, P / 3), (k + 1, (1 - P) / 3), (k - 1, Fraction(1, 3)), (k - 2, Fraction(1, 3))]
@@ -325,7 +337,7 @@ def test_symbols_that_cancel_leave_fractions_that_can_be_solved():
         return [(k + 1, 1), (k - 1, 1), (k - 2, 1)]
 
     first, second = (
-        Chain.explore(50, moves, until=lambda k: not 0 < k < 120, weights=moves is numeric).steps()
+        Chain.explore(50, moves, until=lambda k: not 0 < k < 150, weights=moves is numeric).steps()
         for moves in (step, numeric)
     )
     assert (first.mean(), first.variance()) == (second.mean(), second.variance())
@@ -383,10 +395,10 @@ def test_hashes_that_collide_change_no_answer(small, seed, colours, shape):
     agrees(shape(rng), rng, questions=3)
 
 
-@given(seeds)
-def test_a_symmetry_broken_in_one_weight_is_not_used(small, seed):
+@given(seeds, heights)
+def test_a_symmetry_broken_in_one_weight_is_not_used(small, seed, height):
     rng = random.Random(seed)
-    matrix = mirror_images(rng)
+    matrix = mirror_images(rng, height)
     small.setattr(quotient, "_stable_colours", lambda *_: np.arange(36) // 3)
     assert quotient.find_quotient(matrix, matrix.diagonal, 1)
     matrix.weights[rng.randrange(len(matrix.weights))] -= 1
@@ -454,7 +466,7 @@ def test_an_interrupted_chain_still_answers_and_pickles():
         return [((x + 1, y), 1), ((x - 1, y), 2), ((x, y + 1), 3), ((x, y - 1), 5)]
 
     def steps():
-        return Chain.explore((5, 5), step, until=lambda at: not 0 < min(at) <= max(at) < 12, weights=True).steps()
+        return Chain.explore((5, 5), step, until=lambda at: not 0 < min(at) <= max(at) < 14, weights=True).steps()
 
     expected, total, calls = steps().variance(), steps(), 1
     while interrupted(total.variance, calls):
