@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from chains._errors import ChainError
-from chains._model.answers import answer, square_root
+from chains._model.answers import LongRoot, answer
 from chains._model.arguments import exact, rational, whole
 from chains._model.by_state import ByState
 from chains._model.symbols import symbol_names
@@ -76,7 +76,7 @@ class Total(Displayed):
 
     def std(self) -> sympy.Expr:
         """The standard deviation, as an exact square root."""
-        return square_root(self.variance())
+        return LongRoot(self.variance())
 
     def moment(self, k: int) -> sympy.Expr:
         """The expected value of the total to the power k."""

@@ -11,7 +11,7 @@ from chains._exact.ratio import Scalar
 from chains._text.numbers import LONGEST_PRINTABLE_BITS
 from chains._text.values import maths
 
-FACTORED_BITS = 200
+FACTORED_BITS = 1500
 
 
 def answer(value: Scalar) -> sympy.Expr:
@@ -20,15 +20,44 @@ def answer(value: Scalar) -> sympy.Expr:
     return _abbreviated(expr) if _longest(expr) > LONGEST_PRINTABLE_BITS else expr
 
 
-def square_root(value: sympy.Expr) -> sympy.Expr:
-    if _longest(value) <= FACTORED_BITS:
-        return sympy.sqrt(value)
-    if value.is_Rational:
-        top, bottom = math.isqrt(value.p), math.isqrt(value.q)
-        if (top**2, bottom**2) == (value.p, value.q):
-            return to_sympy(fmpq(top, bottom))
-    root = sympy.Pow(_plain(value), sympy.S.Half, evaluate=False)
-    return _abbreviated(root) if value.is_Rational or isinstance(value, _Abbreviated) else root
+class LongRoot(sympy.Function):
+    """The square root of a value that is not negative.
+
+    sympy's own factors a long number again in every calculation, which takes minutes.
+    """
+
+    is_nonnegative = is_real = True
+
+    @classmethod
+    def eval(cls, value: sympy.Expr) -> sympy.Expr | None:
+        if _longest(value) <= FACTORED_BITS:
+            return sympy.sqrt(value)
+        if value.is_Rational and value.p > 0:
+            top, bottom = math.isqrt(value.p), math.isqrt(value.q)
+            if (top**2, bottom**2) == (value.p, value.q):
+                return to_sympy(fmpq(top, bottom))
+        return None
+
+    def _eval_is_positive(self) -> bool | None:
+        return self.args[0].is_positive
+
+    def _eval_power(self, exponent: sympy.Expr) -> sympy.Expr | None:
+        return self.args[0] ** (exponent / 2) if exponent.is_even else None
+
+    def _eval_evalf(self, bits: int) -> sympy.Expr | None:
+        return sympy.sqrt(self.args[0]._evalf(bits + 10)) if self.is_number else None
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
+        return self.args[0].diff(symbol) / (2 * self)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"sqrt({printer._print(self.args[0])})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return rf"\sqrt{{{printer._print(self.args[0])}}}" + ("" if exp is None else f"^{{{exp}}}")
+
+    def _pretty(self, printer: Any) -> Any:
+        return printer._print(str(self))
 
 
 def _longest(expr: sympy.Expr) -> int:
@@ -67,10 +96,7 @@ class _Abbreviated:
         return _as_written, (type(self), self.args)
 
     def _sympystr(self, printer: Any) -> str:
-        plain = _plain(self)
-        if _longest(plain) <= LONGEST_PRINTABLE_BITS:
-            return printer._print(plain)
-        return maths(plain).text.replace("^", "**")
+        return maths(_plain(self)).text.replace("^", "**")
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         latex = maths(_plain(self)).latex

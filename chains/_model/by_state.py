@@ -6,13 +6,13 @@ from typing import Any
 
 import sympy
 
-from chains._exact.ratio import Scalar
+from chains._exact.ratio import Ratio, Scalar
 from chains._model.answers import answer
-from chains._text.document import Displayed, Document, Table
+from chains._text.document import Displayed, Document, Math, Table
 from chains._text.names import quoted, state_name
 from chains._text.values import maths, shown
 
-SHOWN_ROWS, SHOWN_MEMBERS = 20, 8
+SHOWN_ROWS, SHOWN_MEMBERS, SHOWN_TERMS = 20, 8, 60
 
 
 class Frozen(Mapping[Any, Any]):
@@ -31,10 +31,11 @@ class Frozen(Mapping[Any, Any]):
         return len(self._values)
 
     def __repr__(self) -> str:
-        entries = [f"{quoted(key)}: {self._text(self[key])}" for key in islice(self, SHOWN_ROWS)]
+        entries = [f"{quoted(key)}: {self._text(key)}" for key in islice(self, SHOWN_ROWS)]
         return "{" + ", ".join(entries + _more(self, SHOWN_ROWS)) + "}"
 
-    def _text(self, value: Any) -> str:
+    def _text(self, key: Hashable) -> str:
+        value = self[key]
         names = ", ".join([*map(quoted, islice(value, SHOWN_MEMBERS)), *_more(value, SHOWN_MEMBERS)])
         return f"({names}{',' * (len(value) == 1)})" if isinstance(value, tuple) else f"{{{names}}}"
 
@@ -51,11 +52,18 @@ class ByState(Displayed, Frozen):
 
     __repr__ = Frozen.__repr__
 
-    def _text(self, value: sympy.Expr) -> str:
-        return maths(value).text.replace("^", "**")
+    def _text(self, key: Hashable) -> str:
+        return (self._too_long(key) or maths(self[key])).text.replace("^", "**")
+
+    def _too_long(self, state: Hashable) -> Math | None:
+        """A note in place of a formula that would be slow even to factor."""
+        value = self._values[state]
+        if type(value) is not Ratio or (terms := len(value.top) + len(value.bottom)) <= SHOWN_TERMS:
+            return None
+        return Math(rf"\text{{a formula of {terms:,} terms}}", f"<a formula of {terms:,} terms>")
 
     def _document(self) -> Document:
-        rows = [(state_name(state), shown(self[state])) for state in islice(self, SHOWN_ROWS)]
+        rows = [(state_name(s), self._too_long(s) or shown(self[s])) for s in islice(self, SHOWN_ROWS)]
         return Document([Table(("state", self._title), rows), *_more(self, SHOWN_ROWS)])
 
 

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 LONGEST_NAME, LONGEST_VALUE = 32, 40
 MOST_LINES, MOST_COSTS, KEPT_ENDINGS, FRAGMENT = 4, 4, 3, 12
-MOST_ARROWS, ARROWS_PER_STATE = 120, 4
-"""Beyond both, the layout is slow and the picture a tangle."""
+MOST_TANGLE = 80
+"""Beyond it, the layout is slow and the picture unreadable."""
 
 Kind = Literal["state", "ending", "trap", "start", "rest"]
 
@@ -72,8 +72,7 @@ def _successors(table: Table, state: int) -> np.ndarray:
 
 def _chosen(table: Table, most: int) -> list[int]:
     """Everything if it fits; else the states nearest the start, and a few endings and traps."""
-    arrows = max(MOST_ARROWS, ARROWS_PER_STATE * most)
-    if len(table) <= most and _count_arrows(table, everything := list(range(len(table)))) <= arrows:
+    if len(table) <= most and _tangle(table, everything := list(range(len(table)))) <= MOST_TANGLE:
         return everything
     if table.reachable.sum() > most:  # a fragment gains little by being large
         most = min(most, max(FRAGMENT, most // 2))
@@ -83,19 +82,23 @@ def _chosen(table: Table, most: int) -> list[int]:
         near += list(dict.fromkeys(successors[~np.isin(successors, near)].tolist()))[: most - len(near)]
     endings, traps = (np.flatnonzero(m & table.reachable)[:KEPT_ENDINGS] for m in (table.ended, table.trapped))
     last = [*endings.tolist(), *traps[:1].tolist()]
-    if len(near) < table.reachable.sum() or _count_arrows(table, near) > arrows:
-        arrows //= 3
+    if len(near) == table.reachable.sum() and _tangle(table, near) <= MOST_TANGLE:
+        return near
     for count in range(len(near), 1, -1):
         shown = list(dict.fromkeys([*near[:count], *last[: most // 2]]))
-        if len(shown) <= most and _count_arrows(table, shown) <= arrows:
+        if len(shown) <= most and _tangle(table, shown) <= MOST_TANGLE // 4:
             return shown
     return near[:1]
 
 
-def _count_arrows(table: Table, shown: list[int]) -> int:
+def _tangle(table: Table, shown: list[int]) -> int:
+    """How many more arrows join these states than a tree with moves in both directions has."""
     among = np.zeros(len(table), bool)
     among[shown] = True
-    return sum(len(np.unique((to := _successors(table, state))[among[to]])) for state in shown)
+    onward = {i: _successors(table, i) for i in shown}
+    arrows = {(i, j) for i, to in onward.items() for j in to[among[to]].tolist() if i != j}
+    pairs = len(set(map(frozenset, arrows)))
+    return max(pairs - len(shown), len(arrows) - 2 * len(shown))
 
 
 class _Sketcher:

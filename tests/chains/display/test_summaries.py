@@ -62,6 +62,12 @@ def test_a_long_symbolic_answer_is_an_ordinary_expression():
     assert repr(pickle.loads(pickle.dumps(mean))) == repr(mean) == sympy.pretty(mean)
 
 
+def test_long_formulas_are_named_and_not_printed_by_state():
+    means = walk(70, 1, p).steps().means()
+    assert all("a formula of" in text and len(text) < 1500 for text in displays(means))
+    assert means[1].subs(p, sympy.S.Half) == 69
+
+
 def test_the_coupon_collector_with_twenty_thousand():
     steps = coupon(20_000).steps()
     assert "(8672 digits)" in repr(steps.mean())

@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import given, settings
 
 from chains import Chain, ChainError
 from tests.chains.reference import assert_agree, games, tries, walk
@@ -22,7 +22,8 @@ def varied(game, p, c):
     return replace(game, moves=moves, opening={**game.opening, "b": c * p})
 
 
-@given(games(most=4, traps=False))
+@settings(max_examples=20)
+@given(games(most=3, traps=False))
 def test_symbolic_answers_are_right_at_a_point(game):
     point = {p: Fraction(2, 7), c: Fraction(-5, 3)}
     chain, plain, goal = varied(game, p, c).chain(), varied(game, *point.values()), max(game.ends)

@@ -66,7 +66,9 @@ def test_a_long_deviation_is_exact_and_pickles():
     copy = pickle.loads(pickle.dumps(steps.std()))
     assert copy == steps.std() and copy**2 == steps.variance()
     assert float(decimal(copy)) == pytest.approx(math.sqrt(steps.variance()))
-    assert tries(Fraction(3, 4), 3**200).total("a").std() == 2 * 3**199
+    assert tries(Fraction(3, 4), 3**2000).total("a").std() == 2 * 3**1999
+    assert decimal(3 * copy / sympy.sqrt(9 * steps.variance().evalf(70)), 60) == "1"
+    assert steps.mean() + 2 * copy > steps.mean() + copy > steps.mean() and (2 * copy) ** 2 == 4 * copy**2
 
 
 def test_decimals_leave_mpmath_alone():
