@@ -133,7 +133,7 @@ class _Page:
         common: Scalar = 1
         for entry in (entry for row in entries for entry in row):
             if type(scaled := entry * common) is Ratio and not scaled.bottom.is_constant():
-                common *= Ratio(scaled.bottom, scaled.bottom**0)
+                common *= Ratio(scaled.bottom, scaled.bottom**0) * (1 if scaled.bottom.coeffs()[-1] > 0 else -1)
         if common == 1 or len(order) == 1:
             return "", self._by_row(symbol("N"), columns, entries)
         entries = [[entry * common for entry in row] for row in entries]

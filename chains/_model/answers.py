@@ -85,6 +85,7 @@ class _Abbreviated:
 
     __slots__ = ()
     args: tuple
+    func: Any
 
     def __eq__(self, other: object) -> bool:
         return bool(_plain(self) == _plain(other))

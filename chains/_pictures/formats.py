@@ -54,12 +54,13 @@ def to_svg(sketch: Sketch, title: str) -> str:
             f'<rect x="{left:.1f}" y="{top:.1f}" width="{box.width:.1f}" height="{box.height:.1f}" '
             f'rx="{box.radius:.1f}" fill="{box.fill}" stroke="{box.outline}"{dashes * box.dashed}/>'
         )
+    halo = f' stroke="{PAPER}" stroke-width="3" stroke-linejoin="round" paint-order="stroke"'
     for text in scene.texts:
         x, y = text.centre[0], scene.height - text.centre[1] + 0.35 * text.size
         words = html.escape(_xml_safe(line_text(text.line)))
         lines.append(
             f'<text x="{x:.1f}" y="{y:.1f}" font-size="{text.size}" fill="{text.colour}" '
-            f'xml:space="preserve">{words}</text>'
+            f'xml:space="preserve"{halo * text.backed}>{words}</text>'
         )
     return "\n".join([*lines, "</svg>\n"])
 
@@ -105,6 +106,7 @@ def to_tikz(sketch: Sketch, standalone: bool) -> str:
         lines.append(rf"\filldraw[{style}, rounded corners={box.radius * scale:.1f}pt] {corners};")
     for text in scene.texts:
         style = rf"text={_tex_colour(text.colour)}, font=\fontsize{{{text.size}}}{{{text.size}}}\selectfont"
+        style += ", fill=white, inner sep=0.5pt" * text.backed
         lines.append(rf"\node[{style}, scale={scale:.3g}] at {at(*text.centre)} {{{_tex(text.line)}}};")
     picture = "\n".join([*lines, "\\end{tikzpicture}%\n"])
     if not standalone:
@@ -159,7 +161,9 @@ def to_axes(sketch: Sketch) -> Axes:
     _add_shapes(ax, scene, scale)
     for text in scene.texts:
         words, size = plain_label(spelling(line_text(text.line))), text.size * scale
-        ax.text(*text.centre, words, size=size, color=text.colour, family="DejaVu Sans", ha="center", va="center")
+        paper = {"fc": PAPER, "lw": 0, "pad": 0.3} if text.backed else None
+        label = ax.text(*text.centre, words, size=size, color=text.colour, ha="center", va="center")
+        label.set(family="DejaVu Sans", bbox=paper)
     return ax
 
 

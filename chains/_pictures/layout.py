@@ -57,6 +57,11 @@ class Text:
     size: int
     colour: str = INK
 
+    @property
+    def backed(self) -> bool:
+        """Whether it needs paper behind it, in case another arrow runs through."""
+        return self.size == LABEL_SIZE
+
 
 @dataclass
 class Scene:

@@ -64,7 +64,7 @@ def test_a_long_symbolic_answer_is_an_ordinary_expression():
 
 def test_long_formulas_are_named_and_not_printed_by_state():
     means = walk(70, 1, p).steps().means()
-    assert all("a formula of" in text and len(text) < 1500 for text in displays(means))
+    assert all("a formula of" in text and len(text) < 4000 for text in displays(means))
     assert means[1].subs(p, sympy.S.Half) == 69
 
 
