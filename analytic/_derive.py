@@ -182,7 +182,11 @@ class _Search:
         terms = {domain.key(point): to_sympy(family.known[point]) for point in points}
         recurrence = None if reason else self.recurrence(points)
         first = ", ".join(shortened(formula_text(term), 30) for term in islice(terms.values(), 6))
-        text = f"No closed form was found for {first}, ... ({summary(domain, points)})." if terms else "No closed form was found."
+        text = (
+            f"No closed form was found for {first}, ... ({summary(domain, points)})."
+            if terms
+            else "No closed form was found."
+        )
         if reason:
             text += f" {reason}"
         elif self.unconfirmed is not None:

@@ -104,7 +104,8 @@ class Formula(Displayed):
     def _everywhere(self) -> sympy.Expr:
         """`expr` with its exceptions as cases."""
         cases = [
-            (value, sympy.And(*map(sympy.Eq, self._domain.integers, point))) for point, value in self._exceptions.items()
+            (value, sympy.And(*map(sympy.Eq, self._domain.integers, point)))
+            for point, value in self._exceptions.items()
         ]
         return sympy.Piecewise(*cases, (self.expr, True)) if cases else self.expr
 

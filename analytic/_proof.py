@@ -19,7 +19,7 @@ class Proof(Publishable):
     >>> from analytic import catalogue, prove
     >>> proof = prove(catalogue.load("heads").steps().mean())
     >>> str(proof.formula), proof.short_form, proof.certificate.rank
-    ('2^(n + 1) - 2', None, -run)
+    ('2^(n + 1) - 2', None, n - run)
     >>> "Theorem" in proof.markdown(), proof.latex().startswith(r"\\documentclass")
     (True, True)
     """

@@ -1,6 +1,5 @@
 """From a question about rules to a checked proof."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -23,9 +22,7 @@ from analytic._proof import Proof
 from analytic._search.lemmas import find_lemmas
 from analytic._search.search import find_certificate
 from chains import ChainError, Question
-from chains._errors import TooLarge, Undefined
 from chains._exact.convert import to_scalar, to_sympy
-from chains._notation.evaluate import value_at
 from chains._progress import OutOfTime, Progress, time_limit
 from chains._rules.play import described
 from chains._rules.schema import place, read_condition, read_number
@@ -36,7 +33,9 @@ WITNESS_SECONDS = 5.0
 TABLE_ROWS = 7
 
 
-def prove(question: Question, claim: Any = None, *, certificate: Certificate | None = None, seconds: float = SECONDS) -> Proof:
+def prove(
+    question: Question, claim: Any = None, *, certificate: Certificate | None = None, seconds: float = SECONDS
+) -> Proof:
     """Prove a formula for every value of the parameters: the `claim`, or else the one that `derive` finds.
 
     Raises Refuted, with a counterexample, or NoProof, naming the step that could not be checked.
@@ -78,7 +77,11 @@ def _read(certificate: Certificate, question: Question) -> Certificate:
     names = [symbol.name for symbol in (*game.parameters, *game.variables)]
     values = certificate.value if isinstance(certificate.value, list | tuple) else [certificate.value]
     with place("certificate"):
-        numbers = {key: read_number(part, names) for key in ("visits", "rank") if (part := getattr(certificate, key)) is not None}
+        numbers = {
+            key: read_number(part, names)
+            for key in ("visits", "rank")
+            if (part := getattr(certificate, key)) is not None
+        }
         invariant = None if certificate.invariant is None else read_condition(certificate.invariant, names)
         return replace(certificate, value=tuple(read_number(v, names) for v in values), invariant=invariant, **numbers)
 
@@ -116,7 +119,12 @@ def _try_witness(question: Question, family: Family, stated: sympy.Expr, witness
 
 
 def _conclude(
-    question: Question, family: Family, found: Certificate, stated: sympy.Expr | None, derived: Formula | None, search: bool
+    question: Question,
+    family: Family,
+    found: Certificate,
+    stated: sympy.Expr | None,
+    derived: Formula | None,
+    search: bool,
 ) -> Checked:
     """Close the sums, and show the answer equal to the best formula that it can be."""
     assume = family.domain.condition

@@ -29,7 +29,9 @@ class Undefined(ChainError):
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> ChainError:
     """The error for a name that does not exist, with the likeliest one that does."""
     names = sorted(known)
-    close = difflib.get_close_matches(str(name), names, n=1)
+    close = difflib.get_close_matches(str(name)[:80], names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     choices = ", ".join(map(repr, names[:30])) or "none"
-    return ChainError(f"Unknown {kind} {name!r}.{hint} Known: {choices}.")
+    return ChainError(
+        f"Unknown {kind} {repr(name) if len(repr(name)) < 80 else repr(name)[:76] + '...'}.{hint} Known: {choices}."
+    )

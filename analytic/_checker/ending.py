@@ -72,7 +72,9 @@ class Arena:
 
     def expectation(self, gains: Sequence[sympy.Expr], partial_sums: Sequence[sympy.Expr]) -> list[sympy.Expr]:
         """Probability times gain, move by move."""
-        terms = [sympy.Piecewise((m.probability * g, m.when), (0, True)) for m, g in zip(self.moves, gains, strict=True)]
+        terms = [
+            sympy.Piecewise((m.probability * g, m.when), (0, True)) for m, g in zip(self.moves, gains, strict=True)
+        ]
         return [self._summed(t, m, partial_sums) if m.ranges else t for m, t in zip(self.moves, terms, strict=True)]
 
     def _summed(self, term: sympy.Expr, move: Move, partial_sums: Sequence[sympy.Expr]) -> sympy.Expr:

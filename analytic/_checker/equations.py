@@ -60,7 +60,12 @@ def gain(question: Question, unknown: Unknown, earlier: Sequence[sympy.Expr], mo
     """What a move adds to an unknown: the binomial expansion of (cost + rest)**order, less its last term."""
     cost = ONE if question.cost is None else move.costs.get(question.cost, ZERO)
     lower = earlier if question.rules._given else (ONE, *earlier)
-    return sympy.Add(*(comb(unknown.order, j) * cost ** (unknown.order - j) * lower[j].xreplace(move.to) for j in range(unknown.order)))
+    return sympy.Add(
+        *(
+            comb(unknown.order, j) * cost ** (unknown.order - j) * lower[j].xreplace(move.to)
+            for j in range(unknown.order)
+        )
+    )
 
 
 @dataclass(frozen=True)
@@ -74,12 +79,19 @@ class Solved:
 
 
 def check_value(
-    arena: Arena, question: Question, unknown: Unknown, earlier: Sequence[sympy.Expr], formula: sympy.Expr, partial_sums: Sequence[sympy.Expr]
+    arena: Arena,
+    question: Question,
+    unknown: Unknown,
+    earlier: Sequence[sympy.Expr],
+    formula: sympy.Expr,
+    partial_sums: Sequence[sympy.Expr],
 ) -> Solved:
     with step("the first-step equations"):
         function = extended(arena, unknown, formula)
         gains = [gain(question, unknown, earlier, move) + function.xreplace(move.to) for move in arena.moves]
-        return Solved(unknown, formula, function, require_equal(arena.playing, formula, *arena.expectation(gains, partial_sums)))
+        return Solved(
+            unknown, formula, function, require_equal(arena.playing, formula, *arena.expectation(gains, partial_sums))
+        )
 
 
 def extended(arena: Arena, unknown: Unknown, formula: sympy.Expr) -> sympy.Expr:
@@ -128,7 +140,9 @@ def check_flow(
         arena.playing.require_defined(visits)  # so no sum in it has a state variable for its index
         arrivals = list(zip(arena.moves, preimages, strict=True))
         inflow = [term for move, sources in arrivals for term in _inflow(inside, row, visits, move, sources)]
-        cases = require_equal(inside, visits, sympy.Piecewise((1, sympy.Eq(row.index, start[row.index])), (0, True)), *inflow)
+        cases = require_equal(
+            inside, visits, sympy.Piecewise((1, sympy.Eq(row.index, start[row.index])), (0, True)), *inflow
+        )
         arena.states.also(arena.until).require_defined(unknown.event)
     final = sympy.Piecewise((unknown.at_the_end, arena.until), (0, True))
     gains = [gain(question, unknown, earlier, move) + final.xreplace(move.to) for move in arena.moves]
@@ -146,12 +160,16 @@ def _check_row(arena: Arena, row: Row) -> Facts:
     arena.parameters.require_whole(row.low, row.high)
     inside = arena.parameters.between(row.index, row.low, row.high)
     inside.require_whole(*row.others.values())
-    arena.playing.require(sympy.And(row.low <= row.index, row.index <= row.high, *map(sympy.Eq, row.others, row.others.values())))
+    arena.playing.require(
+        sympy.And(row.low <= row.index, row.index <= row.high, *map(sympy.Eq, row.others, row.others.values()))
+    )
     inside.require((arena.invariant & ~arena.until).xreplace(row.others))
     return inside
 
 
-def _inflow(inside: Facts, row: Row, visits: sympy.Expr, move: Move, sources: tuple[sympy.Expr, ...]) -> list[sympy.Expr]:
+def _inflow(
+    inside: Facts, row: Row, visits: sympy.Expr, move: Move, sources: tuple[sympy.Expr, ...]
+) -> list[sympy.Expr]:
     """What arrives in the row's state by one move, given a list that holds every state it can come from."""
     source = sympy.Dummy("source")
 

@@ -13,7 +13,7 @@ import z3
 from sympy.logic.boolalg import Boolean
 
 from analytic._checker.to_z3 import Translation, is_whole
-from chains._notation.functions import Remainder
+from chains._notation.functions import Remainder, parts_of
 from chains._progress import check_time
 from chains._text.formulas import formula_text
 from chains._text.names import shortened
@@ -40,12 +40,6 @@ def step(name: str) -> Iterator[None]:
     except Unchecked as failure:
         failure.step = failure.step or name
         raise
-
-
-def parts_of(total: sympy.Sum) -> tuple[sympy.Expr, sympy.Symbol, sympy.Expr, sympy.Expr]:
-    """Term, index and limits of the outermost sum."""
-    *inner, (index, low, high) = total.limits
-    return sympy.Sum(total.function, *inner) if inner else total.function, index, low, high
 
 
 @dataclass(frozen=True)
@@ -119,7 +113,11 @@ class Facts:
             self.require_whole(*expr.args)
             first, *rest = expr.args
             self.require((rest[0] >= 0) & (rest[0] <= first) if isinstance(expr, sympy.binomial) else first >= 0)
-            if rest and not isinstance(expr, sympy.binomial) and not (isinstance(expr, sympy.harmonic) and rest[0].is_Integer):
+            if (
+                rest
+                and not isinstance(expr, sympy.binomial)
+                and not (isinstance(expr, sympy.harmonic) and rest[0].is_Integer)
+            ):
                 raise Unchecked(f"{expr} is not something that the checker can reason about")
         elif not isinstance(expr, _TOTAL + _LOGICAL):
             raise Unchecked(f"{shortened(formula_text(expr))} is not something that the checker can reason about")

@@ -50,7 +50,9 @@ def _suspect(facts: Facts, difference: sympy.Expr) -> Mapping[sympy.Symbol, symp
     return facts.counterexample(sympy.Eq(difference, 0, evaluate=False))
 
 
-def _branches(facts: Facts, expr: sympy.Basic, taken: tuple[Boolean, ...]) -> Iterator[tuple[Facts, tuple, sympy.Basic]]:
+def _branches(
+    facts: Facts, expr: sympy.Basic, taken: tuple[Boolean, ...]
+) -> Iterator[tuple[Facts, tuple, sympy.Basic]]:
     """The expression without its `if`s, minima and maxima, in each case that can occur."""
     found = _first(expr, _BRANCHING)
     if found is None:
@@ -147,7 +149,9 @@ def _without_idle_floors(facts: Facts, expr: sympy.Expr) -> sympy.Expr:
     """Ceilings and remainders become floors, and whole terms move out of them."""
 
     def floor(argument: sympy.Expr) -> sympy.Expr:
-        whole, rest = sympy.sift(sympy.Add.make_args(sympy.expand(argument)), lambda t: is_whole(t, facts.integers), binary=True)
+        whole, rest = sympy.sift(
+            sympy.Add.make_args(sympy.expand(argument)), lambda t: is_whole(t, facts.integers), binary=True
+        )
         return sympy.Add(*whole) + sympy.floor(sympy.Add(*rest))
 
     expr = expr.replace(Remainder, lambda a, b: a - b * sympy.floor(a / b))

@@ -10,10 +10,11 @@ from collections.abc import Callable
 
 import sympy
 
-from analytic._checker.facts import Facts, Unchecked, parts_of
+from analytic._checker.facts import Facts, Unchecked
 from analytic._checker.to_z3 import is_whole
 from chains._exact.convert import polynomial_expr, to_scalar
-from chains._exact.ratio import Ratio, symbols_of
+from chains._exact.ratio import Ratio, irreducibles, symbols_of
+from chains._notation.functions import parts_of
 
 MAX_SHIFT = 200
 _INDEX = sympy.Dummy("index")
@@ -27,11 +28,15 @@ class NormalForm:
         self.rewrites: dict[sympy.Expr, sympy.Expr] = {}
         while sums := _deepest_sums(expr):
             expr = expr.xreplace(self._running_totals(sums))
-        expr = expr.replace(sympy.binomial, lambda n, k: sympy.factorial(n) / sympy.factorial(k) / sympy.factorial(n - k))
+        expr = expr.replace(
+            sympy.binomial, lambda n, k: sympy.factorial(n) / sympy.factorial(k) / sympy.factorial(n - k)
+        )
         expr = expr.replace(sympy.lucas, lambda n: 2 * sympy.fibonacci(n + 1) - sympy.fibonacci(n))
         expr = self._shifted(expr, sympy.factorial, lambda lower, x, extra: lower[-1] * x)
         expr = self._shifted(expr, sympy.harmonic, lambda lower, x, extra: lower[-1] + x ** -(extra[0] if extra else 1))
-        expr = self._shifted(expr, sympy.fibonacci, lambda lower, x, extra: sum(lower[-2:]) if lower[1:] else sympy.fibonacci(x))
+        expr = self._shifted(
+            expr, sympy.fibonacci, lambda lower, x, extra: sum(lower[-2:]) if lower[1:] else sympy.fibonacci(x)
+        )
         powers = {power: self._split(power) for power in expr.atoms(sympy.Pow) if not power.exp.is_number}
         self.value = to_scalar(expr.xreplace(powers))
 
@@ -78,7 +83,7 @@ class NormalForm:
         if not whole or not self.facts.implies(sympy.Ne(power.base, 0)):
             return power
         result = power.base**constant
-        for factor, times in _irreducibles(power.base):
+        for factor, times in _prime_factors(power.base):
             for c, x in terms:
                 result *= _Power(factor, x) ** (times * c % 2 if factor == -1 else times * c)
         return result
@@ -88,14 +93,19 @@ class _Power(sympy.Function):
     """A power that sympy does not merge with its neighbours."""
 
 
-def _irreducibles(base: sympy.Expr) -> list[tuple[sympy.Expr, int]]:
+def _prime_factors(base: sympy.Expr) -> list[tuple[sympy.Expr, int]]:
     value = to_scalar(base)
     if type(value) is not Ratio:
-        return [(sympy.Integer(p), e) for p, e in sympy.factorrat(sympy.Rational(int(value.numerator), int(value.denominator)), limit=10**5).items()]
+        return [
+            (sympy.Integer(p), e)
+            for p, e in sympy.factorrat(
+                sympy.Rational(int(value.numerator), int(value.denominator)), limit=10**5
+            ).items()
+        ]
     factors = []
     for polynomial, side in ((value.top, 1), (value.bottom, -1)):
-        content, parts = polynomial.factor()
-        factors += [(p, side * e) for p, e in _irreducibles(sympy.Integer(int(content)))]
+        content, parts = irreducibles(polynomial)
+        factors += [(p, side * e) for p, e in _prime_factors(sympy.Integer(int(content)))]
         factors += [(polynomial_expr(part, symbols_of(part)), side * int(e)) for part, e in parts]
     return factors
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import sympy
 
 from analytic._checker.certificate import Induction, Lemma, Pairing, Telescoping
-from analytic._checker.facts import Facts, Unchecked, parts_of, step
+from analytic._checker.facts import Facts, Unchecked, step
 from analytic._checker.identities import require_equal
+from chains._notation.functions import parts_of
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,14 @@ import z3
 
 from chains._notation.functions import Remainder
 
-_RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
+_RELATIONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 _CONNECTIVES = {sympy.And: z3.And, sympy.Or: z3.Or, sympy.Not: z3.Not, sympy.ITE: z3.If}
 
 
@@ -28,7 +35,9 @@ def is_whole(expr: sympy.Expr, integers: Collection[sympy.Symbol]) -> bool:
 class Translation:
     """If `relaxed`, integers become reals, which admits more cases but makes products decidable."""
 
-    def __init__(self, integers: Collection[sympy.Symbol], relaxed: bool, positive: Callable[[sympy.Sum], bool]) -> None:
+    def __init__(
+        self, integers: Collection[sympy.Symbol], relaxed: bool, positive: Callable[[sympy.Sum], bool]
+    ) -> None:
         self.integers, self.relaxed, self.positive = integers, relaxed, positive
         self.unknowns: dict[sympy.Expr, Any] = {}
         self.axioms: list[Any] = []
@@ -101,6 +110,8 @@ class Translation:
         for other, w in list(self.unknowns.items()):
             if other.is_Pow and other != expr:
                 c, f = self.number(other.base), self.number(other.exp)
-                axioms.append(z3.Implies(z3.And(e == f, e > 0, b > 0, c > 0), z3.And((b < c) == (u < w), (b == c) == (u == w))))
+                axioms.append(
+                    z3.Implies(z3.And(e == f, e > 0, b > 0, c > 0), z3.And((b < c) == (u < w), (b == c) == (u == w)))
+                )
                 axioms.append(z3.Implies(z3.And(b == c, b > 0, b != 1), (e == f) == (u == w)))
         return axioms

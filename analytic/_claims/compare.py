@@ -51,7 +51,9 @@ def compare(expr: sympy.Expr, family: Family) -> Comparison:
 
 def _miss(expr: sympy.Expr, family: Family, point: Point) -> Miss:
     domain = family.domain
-    return Miss(dict(zip(domain.names, point, strict=True)), _claimed(expr, domain.values(point)), to_sympy(family.known[point]))
+    return Miss(
+        dict(zip(domain.names, point, strict=True)), _claimed(expr, domain.values(point)), to_sympy(family.known[point])
+    )
 
 
 def miss_at(expr: sympy.Expr, at: Mapping[str, Any], exact: sympy.Expr) -> Miss | None:

@@ -1,6 +1,7 @@
 """A puzzle, whether Rules, a Python model or a single chain, and what is asked of it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,7 +84,9 @@ class Ask:
             game = self.game(source)
             return game.probability(_event(game, self.event))
         number = [] if self.of is None else [to_sympy(to_scalar(self.of))]
-        return getattr(self.total(source), self.ask)(*(int(k) if self.ask == "moment" and k.is_Integer else k for k in number))
+        return getattr(self.total(source), self.ask)(
+            *(int(k) if self.ask == "moment" and k.is_Integer else k for k in number)
+        )
 
     def total_at(self, puzzle: Puzzle, at: Mapping[str, Any]) -> Total:
         return self.total(puzzle)(**at) if isinstance(puzzle, Rules) else self.total(puzzle(**at))
@@ -94,17 +97,24 @@ class Ask:
     def question(self, puzzle: Puzzle, at: Mapping[str, Any]) -> Question:
         if not isinstance(puzzle, Rules):
             raise ChainError("A proof needs Rules, as in a .toml file. For this puzzle, `derive` can verify a formula.")
-        return self.put_to(puzzle.subs(**at) if at else puzzle)
+        return self.put_to(puzzle).subs(**at)
 
-    def family(self, puzzle: Puzzle, at: Mapping[str, Any], seconds: float = SECONDS) -> Family:
+    def family(
+        self, puzzle: Puzzle, at: Mapping[str, Any], seconds: float = SECONDS, executor: Executor | None = None
+    ) -> Family:
         """The answer as a function of the parameters that `at` leaves open."""
         if self.ask == "support":
             raise ChainError("The support is found at one size: give a value to every parameter.")
         if isinstance(puzzle, Rules):
-            return Family.of(self.question(puzzle, at), seconds=seconds)
+            return Family.of(self.question(puzzle, at), None, seconds, executor)
         names = open_parameters(puzzle, at)
         domain = Domain.of([*map(sympy.Symbol, names)], (), sympy.true, None)
-        return Family(lambda *point: self.answer(puzzle, {**at, **dict(zip(names, point, strict=True))}), domain, seconds)
+        return Family(
+            lambda *point: self.answer(puzzle, {**at, **dict(zip(names, point, strict=True))}),
+            domain,
+            seconds,
+            executor,
+        )
 
     def __str__(self) -> str:
         subject = "steps" if self.cost is None else self.cost
@@ -117,7 +127,9 @@ class Ask:
             "mean": f"mean {subject}",
             "median": f"median {subject}",
         }.get(self.ask, f"{self.ask} of {subject}")
-        return text + "".join(f" {key} {value}" for key in ("until", "given") if (value := getattr(self, key)) is not None)
+        return text + "".join(
+            f" {key} {value}" for key in ("until", "given") if (value := getattr(self, key)) is not None
+        )
 
 
 def open_parameters(puzzle: Puzzle, at: Mapping[str, Any]) -> list[str]:

@@ -44,9 +44,7 @@ class Domain:
     signed: bool = False
 
     @classmethod
-    def of(
-        cls, integers: Sequence[sympy.Symbol], reals: Sequence[sympy.Symbol], assume: Boolean, where: Any
-    ) -> Domain:
+    def of(cls, integers: Sequence[sympy.Symbol], reals: Sequence[sympy.Symbol], assume: Boolean, where: Any) -> Domain:
         """A parameter that nothing bounds from below runs from 1."""
         domain = cls(tuple(integers), tuple(reals), assume)
         if callable(where) and not isinstance(where, sympy.Basic):

@@ -64,7 +64,9 @@ class Family:
             if not names:
                 raise ChainError("The function needs an integer argument, as in lambda n: game(n).steps().mean().")
             domain = Domain.of([*map(sympy.Symbol, names)], (), sympy.true, where)
-            return cls(_named(quantity, domain.names) if _wants_names(quantity) else quantity, domain, seconds, executor)
+            return cls(
+                _named(quantity, domain.names) if _wants_names(quantity) else quantity, domain, seconds, executor
+            )
         return cls._of_terms(quantity, where, seconds)
 
     @classmethod

@@ -34,7 +34,12 @@ def base_polynomials(terms: Sequence[Scalar], shape: tuple[int, int]) -> list[fm
 def _search(terms: tuple[int, ...], shape: tuple[int, int]) -> list[fmpq_poly]:
     ring = fmpz_mod_poly_ctx(PRIME)
     rows = [
-        [ring(factor * n**i).left_shift(j * n) for factor in (1, term) for j in range(shape[1] + 1) for i in range(shape[0] + 1)]
+        [
+            ring(factor * n**i).left_shift(j * n)
+            for factor in (1, term)
+            for j in range(shape[1] + 1)
+            for i in range(shape[0] + 1)
+        ]
         for n, term in enumerate(terms)
     ]
     first, second = _last_minors([*rows[1:-1], rows[0], rows[-1]], ring)
@@ -64,7 +69,10 @@ def _last_minors(rows: list[list[Any]], ring: Any) -> tuple[Any, Any]:
         if at is None:
             return ring(0), ring(0)
         pivot, *head = rows.pop(at)
-        rows = [[(pivot * a - row[0] * b).exact_division(previous) for a, b in zip(row[1:], head, strict=True)] for row in rows]
+        rows = [
+            [(pivot * a - row[0] * b).exact_division(previous) for a, b in zip(row[1:], head, strict=True)]
+            for row in rows
+        ]
         previous = pivot
     return rows[0][0], rows[1][0]
 

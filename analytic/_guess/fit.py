@@ -64,7 +64,9 @@ class Fit:
     def raw(self) -> sympy.Expr:
         """The formula, with no care for its looks."""
         top, bottom = (
-            sympy.Add(*(to_sympy(c) * atom * sympy.prod(map(sympy.Pow, self.variables, k)) for (atom, k), c in side.items()))
+            sympy.Add(
+                *(to_sympy(c) * atom * sympy.prod(map(sympy.Pow, self.variables, k)) for (atom, k), c in side.items())
+            )
             for side in (self.top, self.bottom)
         )
         return top / bottom
@@ -189,23 +191,31 @@ def fit_columns(data: Data, above: list[Column], below: list[Column]) -> Fit | N
     support = dependency(matrix.T, len(above))
     if support is None:
         return None
-    top, bottom = [above[j] for j in support if j < len(above)], [below[j - len(above)] for j in support if j >= len(above)]
+    divisor = sum(columns[j] * c % PRIME for j, c in support.items() if j >= len(above)) % PRIME
+    if 3 * np.count_nonzero(divisor) < 2 * len(data):  # a denominator that is mostly 0 explains nothing
+        return None
+    top, bottom = (
+        [above[j] for j in support if j < len(above)],
+        [below[j - len(above)] for j in support if j >= len(above)],
+    )
     return solve_exactly(data, top, bottom)
 
 
-def dependency(matrix: np.ndarray, first: int = 0) -> list[int] | None:
-    """The earliest column from `first` on that depends on those before it, after the ones that it needs."""
+def dependency(matrix: np.ndarray, first: int = 0) -> dict[int, int] | None:
+    """The earliest column from `first` on that depends on those before it, and the relation, by column."""
     reduced, rank = nmod_mat(*matrix.shape, matrix.ravel().tolist(), PRIME).rref()
     pivots: list[int] = []
     for j in range(matrix.shape[1]):
         if len(pivots) < rank and reduced[len(pivots), j] != 0:
             pivots.append(j)
         elif j >= first:
-            return [*(pivot for i, pivot in enumerate(pivots) if reduced[i, j] != 0), j]
+            return {**{pivot: int(-reduced[i, j]) for i, pivot in enumerate(pivots) if reduced[i, j] != 0}, j: 1}
     return None
 
 
-def solve_exactly(data: Data, top: list[Column], bottom: list[Column], reals: Mapping[str, Scalar] | None = None) -> Fit | None:
+def solve_exactly(
+    data: Data, top: list[Column], bottom: list[Column], reals: Mapping[str, Scalar] | None = None
+) -> Fit | None:
     """The one relation between these columns. The values may be rational functions of the `reals`."""
     rows: list[list[Scalar]] = []
     for point, value in data.values.items():
@@ -239,5 +249,7 @@ def null_vector(rows: list[list[Scalar]]) -> list[Scalar] | None:
             return None
         pivot = [entry / rows[found][j] for entry in rows[found]]
         rows[found] = rows[j]
-        rows = [pivot if i == j else [a - row[j] * b for a, b in zip(row, pivot, strict=True)] for i, row in enumerate(rows)]
+        rows = [
+            pivot if i == j else [a - row[j] * b for a, b in zip(row, pivot, strict=True)] for i, row in enumerate(rows)
+        ]
     return None if any(row[-1] for row in rows[width - 1 :]) else [*(-row[-1] for row in rows[: width - 1]), fmpq(1)]

@@ -155,9 +155,15 @@ def _absorbed(expr: sympy.Expr) -> sympy.Expr:
         if base.is_Integer and base > 1 and number.is_Rational:
             shift = sympy.multiplicity(base, number.p) - sympy.multiplicity(base, number.q)
             if shift and base ** abs(shift) in (abs(number.p), number.q) and not exponent.could_extract_minus_sign():
-                return times(number / base**shift, sympy.Mul(*factors[:i], base ** (exponent + shift), *factors[i + 1 :]))
+                return times(
+                    number / base**shift, sympy.Mul(*factors[:i], base ** (exponent + shift), *factors[i + 1 :])
+                )
         for j, other in enumerate(factors):
-            if other.as_base_exp()[0] == base and other.as_base_exp()[1].is_Integer and not exponent.could_extract_minus_sign():
+            if (
+                other.as_base_exp()[0] == base
+                and other.as_base_exp()[1].is_Integer
+                and not exponent.could_extract_minus_sign()
+            ):
                 others = [f for k, f in enumerate(factors) if k not in (i, j)]
                 return times(number, sympy.Mul(base ** (exponent + other.as_base_exp()[1]), *others))
     return times(number, sympy.Mul(*factors))

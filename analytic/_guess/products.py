@@ -9,7 +9,7 @@ from itertools import permutations
 import sympy
 
 from chains._exact.convert import polynomial_expr, to_scalar, to_sympy
-from chains._exact.ratio import Ratio, Scalar, divide, symbols_of
+from chains._exact.ratio import Ratio, Scalar, divide, irreducibles, symbols_of
 
 Orient = Callable[[sympy.Expr], sympy.Expr | None]
 """Given a linear form, it or its negative, plus any whole number, so as to be never negative; else None."""
@@ -21,7 +21,9 @@ def exponential(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     return sympy.Pow(bottom, -exponent) if top == 1 else sympy.Pow(base, exponent)
 
 
-def hypergeometric_term(quotients: Mapping[sympy.Symbol, Scalar], orient: Orient = lambda form: form) -> sympy.Expr | None:
+def hypergeometric_term(
+    quotients: Mapping[sympy.Symbol, Scalar], orient: Orient = lambda form: form
+) -> sympy.Expr | None:
     """A term whose quotient along each variable is the given one, but for that of a rational function."""
     variables = tuple(quotients)
     gammas: dict[tuple[sympy.Expr, Fraction], Fraction] = {}
@@ -47,7 +49,9 @@ def hypergeometric_term(quotients: Mapping[sympy.Symbol, Scalar], orient: Orient
             steps.append((oriented, power))
     term = with_binomials(factorials) * rising
     for x, quotient in quotients.items():
-        growth = math.prod(divide(to_scalar(form), 1) ** (int(form.coeff(x)) * e) for form, e in [*factorials.items(), *steps])
+        growth = math.prod(
+            divide(to_scalar(form), 1) ** (int(form.coeff(x)) * e) for form, e in [*factorials.items(), *steps]
+        )
         base = _leading(divide(quotient, growth), variables)
         term *= exponential(base, x)
     return term
@@ -58,7 +62,7 @@ def _linear_factors(quotient: Scalar, x: sympy.Symbol, variables: tuple[sympy.Sy
     counts: Counter = Counter()
     others: Counter = Counter()
     for polynomial, side in ((quotient.top, 1), (quotient.bottom, -1)) if type(quotient) is Ratio else ():
-        for factor, power in polynomial.factor()[1]:
+        for factor, power in irreducibles(polynomial)[1]:
             expr = polynomial_expr(factor, symbols_of(factor))
             if not expr.has(*variables):
                 continue

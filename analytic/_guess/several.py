@@ -71,7 +71,12 @@ def _shapes(data: Data, line: Line) -> Iterator[tuple[Atoms, Atoms]]:
 
 def _linear_forms(variables: tuple[sympy.Symbol, ...]) -> list[sympy.Expr]:
     pairs = list(combinations(variables, 2))
-    return [*variables, *(a - b for a, b in pairs), *(a + b for a, b in pairs), *[sum(variables)] * (len(variables) > 2)]
+    return [
+        *variables,
+        *(a - b for a, b in pairs),
+        *(a + b for a, b in pairs),
+        *[sum(variables)] * (len(variables) > 2),
+    ]
 
 
 def orient(data: Data, form: sympy.Expr) -> sympy.Expr | None:

@@ -66,7 +66,14 @@ def _common_shapes(n: sympy.Symbol) -> Iterator[tuple[Atoms, Atoms]]:
     for atoms in ([], [h], [(-1) ** n], [2**n], [h, h2], [h, sympy.harmonic(2 * n)], [h, h2, h**2]):
         yield [ONE, *atoms], [ONE]
     yield [ONE, h], [ONE, h]
-    for atom in (n**n / sympy.factorial(n), sympy.factorial(n) / n**n, n**n, n**-n, ((n - 1) / n) ** n, ((n + 1) / n) ** n):
+    for atom in (
+        n**n / sympy.factorial(n),
+        sympy.factorial(n) / n**n,
+        n**n,
+        n**-n,
+        ((n - 1) / n) ** n,
+        ((n + 1) / n) ** n,
+    ):
         yield [ONE, atom], [ONE]
 
 
@@ -112,7 +119,11 @@ def _powers(polynomial: fmpq_poly, n: sympy.Symbol, highest: int) -> list[sympy.
     # r is the quotient of the roots of x**2 - t x + t, where t = r + 2 + 1/r; or for Fibonacci, of x**2 - x - 1.
     t = 2 - polynomial[1]
     pair = root_atoms(fmpq_poly([t, -t, 1]), n)
-    pair = [atom.as_independent(sympy.fibonacci, sympy.lucas, as_Add=False)[1] for atom in pair] if sympy.Tuple(*pair).has(sympy.lucas) else pair
+    pair = (
+        [atom.as_independent(sympy.fibonacci, sympy.lucas, as_Add=False)[1] for atom in pair]
+        if sympy.Tuple(*pair).has(sympy.lucas)
+        else pair
+    )
     return [pair[0] ** (highest - j) * pair[1] ** j for j in range(highest + 1)] if pair else []
 
 
@@ -129,7 +140,11 @@ def _by_residue(data: Data, last_resort: bool) -> Iterator[Guess]:
             thinned = Data((n,), {(size // period,): value for (size,), value in part.values.items()})
             found = next(fits(thinned, last_resort), None)
             back = {n: sympy.floor(n / period)}
-            sides = [[*dict.fromkeys(a.xreplace(back) for a, _ in side)] for side in (found.top, found.bottom)] if found else []
+            sides = (
+                [[*dict.fromkeys(a.xreplace(back) for a, _ in side)] for side in (found.top, found.bottom)]
+                if found
+                else []
+            )
             if not found or not (found := fit(part, sides[0] or [ONE], sides[1], spare=1)):
                 break
             cases.append(Case(found, part, sympy.Eq(Remainder(n, period), remainder)))

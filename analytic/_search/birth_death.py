@@ -34,11 +34,11 @@ def birth_death_value(
     domain = domain_of(facts, [*arena.game.parameters, k])
 
     def weight(values: Values) -> Scalar:
-        ratio = compiled(up / down.xreplace({k: k + 1}))
-        return math.prod(ratio({**values, k.name: at}) for at in range(compiled(low)(values), values[k.name]))
+        places = [{**values, k.name: at} for at in range(compiled(low)(values), values[k.name] + 1)]
+        return divide(math.prod(map(compiled(up), places[:-1])), math.prod(map(compiled(down), places[1:])))
 
     def formula(factor: sympy.Expr, power: int) -> sympy.Expr | None:
-        return guess(lambda values: divide(weight(values) * compiled(factor)(values), 1) ** power, domain, EFFORT)
+        return guess(lambda values: (weight(values) * compiled(factor)(values)) ** power, domain, EFFORT)
 
     floor, ceiling = (facts.also(sympy.Eq(k, end)).implies(sympy.Eq(p, 0)) for end, p in ((low, down), (high, up)))
     mass, resistance = formula(reward, 1), formula(down if ceiling else up, -1)

@@ -39,7 +39,9 @@ def guess(function: Callable[[Values], Any], domain: Domain, effort: int) -> sym
         return None
 
 
-def closed_form(expr: sympy.Expr, facts: Facts, effort: int = 130, last: sympy.Symbol | None = None) -> sympy.Expr | None:
+def closed_form(
+    expr: sympy.Expr, facts: Facts, effort: int = 130, last: sympy.Symbol | None = None
+) -> sympy.Expr | None:
     """A simpler formula for an expression, typically one with a sum in it."""
     symbols = set(expr.free_symbols)
     for fact in facts.hypotheses if last else ():  # the limits of the index matter even if the term ignores them

@@ -41,10 +41,11 @@ class Samples:
     def upper_bounds(self, form: sympy.Expr, states: Sequence[Values]) -> Iterator[sympy.Expr]:
         """Simple bounds that hold in the samples, and that the later samples did not have to raise."""
         sizes = [c * p for p in self.integers for c in (1, -1, 2, 3, 4)]
-        sizes += [a + c * b for a, b in permutations(self.integers, 2) for c in (1, -1)] + [sum(self.integers)]
+        sizes += [a + c * b for a, b in permutations(self.integers, 2) for c in (1, -1)]
+        sizes += [c * sympy.Add(*self.integers) for c in (1, -1)]
         for size in dict.fromkeys([sympy.S.Zero, *sizes]):
             gaps = [*map(compiled(form - size), states)]
-            if gaps and max(gaps) == max(gaps[: (len(gaps) + 1) // 2]):
+            if gaps and (not self.integers or max(gaps) == max(gaps[: (len(gaps) + 1) // 2])):
                 yield size + max(gaps)
 
     def bound(self, facts: Facts, form: sympy.Expr) -> sympy.Expr | None:
@@ -107,7 +108,10 @@ def _bounds(samples: Samples, form: sympy.Expr, states: Sequence[Values]) -> lis
     highs, lows = [*samples.upper_bounds(form, states)], [-bound for bound in samples.upper_bounds(-form, states)]
     if exact := [bound for bound in highs if bound in lows]:
         return [sympy.Eq(form, exact[0])]
-    return [*(_at_most(form, b) for b in _tightest(highs, states, 1)), *(_at_most(b, form) for b in _tightest(lows, states, -1))]
+    return [
+        *(_at_most(form, b) for b in _tightest(highs, states, 1)),
+        *(_at_most(b, form) for b in _tightest(lows, states, -1)),
+    ]
 
 
 def _tightest(bounds: list[sympy.Expr], states: Sequence[Values], sign: int) -> list[sympy.Expr]:
@@ -118,7 +122,14 @@ def _tightest(bounds: list[sympy.Expr], states: Sequence[Values], sign: int) -> 
 
 def _at_most(low: sympy.Expr, high: sympy.Expr) -> Boolean:
     """With negative variables moved across: a <= b rather than 0 <= b - a."""
-    moved = sympy.Add(*(term for side in (low, high) for term in sympy.Add.make_args(side) if term.is_Mul and term.could_extract_minus_sign()))
+    moved = sympy.Add(
+        *(
+            term
+            for side in (low, high)
+            for term in sympy.Add.make_args(side)
+            if term.is_Mul and term.could_extract_minus_sign()
+        )
+    )
     return low - moved <= high - moved
 
 
@@ -136,7 +147,7 @@ def find_bounds(arena: Arena, samples: Samples) -> dict[sympy.Symbol, tuple[symp
     return bounds
 
 
-def find_rank(arena: Arena) -> sympy.Expr:
+def find_rank(arena: Arena, samples: Samples) -> sympy.Expr:
     """A rank that works, or else the first one tried, whose failure will be reported."""
     variables, sizes = arena.game.variables, sorted(arena.parameters.integers, key=str)
     ranks = [sign * form for form in _forms(variables) for sign in (1, -1)]
@@ -152,7 +163,8 @@ def find_rank(arena: Arena) -> sympy.Expr:
         except Unchecked as failure:
             furthest.append((max(map(abs, (failure.witness or {}).values()), default=0), rank))
         else:
-            return rank
+            lift = samples.bound(arena.playing, -rank) if rank.could_extract_minus_sign() else None
+            return rank if lift is None else rank + lift + 1  # n - k reads better than -k
     return max(furthest, key=lambda pair: pair[0])[1]
 
 

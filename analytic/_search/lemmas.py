@@ -8,7 +8,7 @@ import sympy
 
 from analytic._checker import sums
 from analytic._checker.certificate import Induction, Lemma, Pairing, Telescoping
-from analytic._checker.facts import Facts, Unchecked, parts_of
+from analytic._checker.facts import Facts, Unchecked
 from analytic._checker.normal_form import NormalForm
 from analytic._family.domain import Domain
 from analytic._guess.fit import ONE, Data, fit, fit_columns, monomials
@@ -18,7 +18,7 @@ from chains import ChainError
 from chains._exact.convert import to_sympy
 from chains._exact.ratio import Ratio, symbols_of
 from chains._notation.evaluate import compiled
-from chains._notation.functions import Remainder
+from chains._notation.functions import Remainder, parts_of
 
 MAX_LEMMAS = 8
 EDGE = 2
@@ -72,7 +72,9 @@ def _proposals(facts: Facts, total: sympy.Sum) -> Iterator[Lemma]:
         yield Telescoping(total, partial)
 
 
-def partial_sum(inside: Facts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int) -> sympy.Expr | None:
+def partial_sum(
+    inside: Facts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
+) -> sympy.Expr | None:
     """A closed form for the sum of the terms up to `index`. Factors without the index are set aside first."""
     running = sympy.Dummy("running")
     factor, rest = term.as_independent(index, as_Add=False)
@@ -103,7 +105,9 @@ def _ratios(facts: Facts, value: sympy.Expr, n: sympy.Symbol) -> list[sympy.Expr
         factor = part.as_independent(sympy.Sum, sympy.harmonic, as_Add=False)[0]
         with suppress(Unchecked, ChainError):
             ratio = NormalForm(facts, factor.xreplace({n: n + 1}) / factor).value
-            if type(ratio) is not Ratio or all(s.is_Symbol or s not in to_sympy(ratio).atoms(type(s)) for s in symbols_of(ratio.top)):
+            if type(ratio) is not Ratio or all(
+                s.is_Symbol or s not in to_sympy(ratio).atoms(type(s)) for s in symbols_of(ratio.top)
+            ):
                 ratios.append(tidy(to_sympy(ratio), dict.fromkeys(map(str, value.free_symbols), 100)))
     return list(dict.fromkeys([*ratios, ONE]))
 
@@ -118,7 +122,9 @@ def _multiple_of_term(inside: Facts, difference: sympy.Expr, total: sympy.Sum) -
         with suppress(ChainError):
             found = fit(_partial_data(domain, difference, low, 120), [ONE, term], spare=8)
             if found:
-                return tidy(found.raw(), domain.values(max(islice(domain.points(), 40), key=lambda p: (len(set(p)), min(p)))))
+                return tidy(
+                    found.raw(), domain.values(max(islice(domain.points(), 40), key=lambda p: (len(set(p)), min(p))))
+                )
     return partial_sum(inside, difference, index, low, 75)
 
 
@@ -154,7 +160,11 @@ def _stepped_partial(facts: Facts, total: sympy.Sum) -> sympy.Expr | None:
     partial = _periodic_polynomial(Data((*domain.integers, index), inner))
     for end in [*(low + i for i in range(EDGE)), *(high - i for i in range(EDGE))] if partial is not None else ():
         at_end = compiled(partial.xreplace({index: end}))
-        gaps = {p: row[compiled(end)(domain.values(p))] - at_end(domain.values(p)) for p, row in sums_at.items() if len(row) > 2 * EDGE}
+        gaps = {
+            p: row[compiled(end)(domain.values(p))] - at_end(domain.values(p))
+            for p, row in sums_at.items()
+            if len(row) > 2 * EDGE
+        }
         gap = _periodic_polynomial(Data(domain.integers, gaps))
         if gap is None:
             return None

@@ -16,7 +16,7 @@ from analytic._search.birth_death import birth_death_value
 from analytic._search.lemmas import partial_sum
 from chains import Question
 
-EFFORTS = (40, 130, 230)
+EFFORTS = (40, 75, 230)
 
 
 def find_certificate(question: Question, domain: Domain, given: Certificate) -> Certificate:
@@ -55,7 +55,7 @@ def _framed_by(
         given,
         invariant=condition,
         bounds=invariant.find_bounds(arena, samples) if given.bounds is None else given.bounds,
-        rank=invariant.find_rank(arena) if given.rank is None else given.rank,
+        rank=invariant.find_rank(arena, samples) if given.rank is None else given.rank,
         partial_sums=given.partial_sums or _partial_sums(arena, [sympy.S.One] * len(arena.moves)),
     )
     ending.check_finite(arena, certificate.bounds or {})
@@ -69,7 +69,7 @@ def _partial_sums(arena: ending.Arena, gains: Sequence[sympy.Expr]) -> tuple[sym
     for move, gain in zip(arena.moves, gains, strict=True):
         for index, low, _ in move.ranges:
             term = sympy.Piecewise((move.probability * gain, move.when), (0, True))
-            found.append(partial_sum(arena.ranging(move), term, index, low, EFFORTS[1]))
+            found.append(partial_sum(arena.ranging(move), term, index, low, 130))
     return tuple(partial for partial in found if partial is not None)
 
 
@@ -120,7 +120,9 @@ class _Search:
         partial_sums = certificate.partial_sums
         with suppress(Unchecked):  # the check below reports it
             function = equations.extended(arena, unknown, formula)
-            gains = [equations.gain(self.question, unknown, self.earlier, m) + function.xreplace(m.to) for m in arena.moves]
+            gains = [
+                equations.gain(self.question, unknown, self.earlier, m) + function.xreplace(m.to) for m in arena.moves
+            ]
             partial_sums = tuple(dict.fromkeys([*partial_sums, *_partial_sums(arena, gains)]))
         self.solved.append(equations.check_value(arena, self.question, unknown, self.earlier, formula, partial_sums))
         values = (*(solved.formula for solved in self.solved), *certificate.value[len(self.solved) :])

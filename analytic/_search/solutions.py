@@ -103,8 +103,12 @@ def find_preimages(arena: Arena, row: Row, move: Move) -> tuple[sympy.Expr, ...]
     target = move.to[x].xreplace(row.others)
     line = sympy.expand(target.replace(sympy.floor, lambda a: a).replace(sympy.ceiling, lambda a: a))
     slope, source = line.coeff(x), sympy.Dummy()
-    lands = [sympy.Eq(v.xreplace(row.others), to.xreplace(row.others).xreplace({x: source})) for v, to in move.to.items()]
-    arriving = facts.between(source, row.low, row.high).also(*lands, move.when.xreplace(row.others).xreplace({x: source}))
+    lands = [
+        sympy.Eq(v.xreplace(row.others), to.xreplace(row.others).xreplace({x: source})) for v, to in move.to.items()
+    ]
+    arriving = facts.between(source, row.low, row.high).also(
+        *lands, move.when.xreplace(row.others).xreplace({x: source})
+    )
     if arriving.implies(sympy.false):
         return ()
     if slope.is_Rational and slope and not (line - slope * x).has(x):

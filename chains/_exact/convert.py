@@ -16,7 +16,7 @@ from flint import fmpq, fmpz
 
 from chains._errors import ChainError
 from chains._exact.floats import recover
-from chains._exact.ratio import Ratio, Scalar, divide, symbols_of, variable
+from chains._exact.ratio import Ratio, Scalar, divide, irreducibles, symbols_of, variable
 from chains._text.numbers import LONGEST_PRINTABLE_BITS, LongInteger, LongRational
 
 MAX_DECIMAL_EXPONENT = 100_000
@@ -42,9 +42,7 @@ def to_scalar(value: Any) -> Scalar:
         from chains._notation.parser import parse_expression
 
         return _from_sympy(parse_expression(value))
-    raise ChainError(
-        f"a {type(value).__name__} is not a number; use an int, a Fraction or a sympy expression"
-    )
+    raise ChainError(f"a {type(value).__name__} is not a number; use an int, a Fraction or a sympy expression")
 
 
 def _from_float(value: float) -> Scalar:
@@ -52,9 +50,7 @@ def _from_float(value: float) -> Scalar:
         raise ChainError(f"{value} is not a finite number")
     fraction = recover(value)
     if fraction is None:
-        raise ChainError(
-            f"the float {value!r} stands for no simple fraction; write it with fractions.Fraction"
-        )
+        raise ChainError(f"the float {value!r} stands for no simple fraction; write it with fractions.Fraction")
     return fmpq(fraction.numerator, fraction.denominator)
 
 
@@ -96,14 +92,16 @@ def to_sympy(value: Scalar) -> sympy.Expr:
     return sympy.Rational.from_coprime_ints(top, bottom)
 
 
-def factored(value: Ratio, looks_negative: Callable[[Any], bool] = lambda factor: factor.coeffs()[-1] < 0) -> sympy.Expr:
+def factored(
+    value: Ratio, looks_negative: Callable[[Any], bool] = lambda factor: factor.coeffs()[-1] < 0
+) -> sympy.Expr:
     """In factors, each with the sign that reads best: by default 1 - p rather than p - 1."""
     symbols = symbols_of(value.top)
     coefficient, factors = fmpq(1), []
     for polynomial, side in ((value.top, 1), (value.bottom, -1)):
-        content, irreducibles = polynomial.factor()
+        content, parts = irreducibles(polynomial)
         coefficient *= fmpq(content) ** side
-        for factor, power in irreducibles:
+        for factor, power in parts:
             if looks_negative(factor):
                 factor, coefficient = -factor, coefficient * (-1) ** int(power)
             factors.append(polynomial_expr(factor, symbols) ** (side * int(power)))

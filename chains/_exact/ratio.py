@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable, Mapping
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpz, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly_ctx
 
 from chains._errors import TooLarge
 
@@ -31,6 +31,14 @@ def variable(symbol: Hashable) -> Ratio:
 
 def symbols_of(polynomial: Any) -> tuple[Any, ...]:
     return tuple(_SYMBOLS[name] for name in polynomial.context().names())
+
+
+def irreducibles(polynomial: Any) -> tuple[fmpq, list[tuple[Any, int]]]:
+    """The content, and the primitive factors with their powers."""
+    # Through fmpq_mpoly, since fmpz_mpoly.factor overflows when it sorts factors with large coefficients.
+    context = polynomial.context()
+    content, factors = fmpq_mpoly_ctx.get(context.names()).from_dict(polynomial.to_dict()).factor()
+    return content, [(context.from_dict({m: c.p for m, c in f.terms()}), int(power)) for f, power in factors]
 
 
 def _context(symbols: tuple[Hashable, ...]) -> Any:

@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_poly, fmpz
 from chains._errors import ChainError, TooLarge, Undefined
 from chains._exact.convert import to_scalar, to_sympy
 from chains._exact.ratio import Ratio, Scalar, divide
-from chains._notation.functions import Remainder, power
+from chains._notation.functions import Remainder, parts_of, power
 from chains._solve.matrix import balanced_sum
 
 MAX_BITS = 2**25
@@ -105,9 +105,8 @@ def _connective(expr: sympy.Basic) -> Evaluator:
 
 
 def _summation(expr: sympy.Sum) -> Evaluator:
-    *inner, (index, low, high) = expr.limits
-    term = compiled(sympy.Sum(expr.function, *inner) if inner else expr.function)
-    first, last = compiled(low), compiled(high)
+    summand, index, low, high = parts_of(expr)
+    term, first, last = compiled(summand), compiled(low), compiled(high)
 
     def evaluate(values: Values) -> Scalar:
         indices = range(whole(first(values)), whole(last(values)) + 1)
@@ -116,9 +115,7 @@ def _summation(expr: sympy.Sum) -> Evaluator:
             raise TooLarge(f"this is past the limit of magnitude: a sum of over {MAX_TERMS:,} terms")
         blocks = (indices[i : i + 256] for i in range(0, len(indices), 256))
         inside = {**values, _ENCLOSING_TERMS: terms}
-        return balanced_sum(
-            [balanced_sum([term({**inside, index.name: k}) for k in block]) for block in blocks]
-        )
+        return balanced_sum([balanced_sum([term({**inside, index.name: k}) for k in block]) for block in blocks])
 
     return evaluate
 
@@ -202,9 +199,7 @@ def _binomial(top: Scalar, bottom: Scalar) -> Scalar:
 
 def _harmonic(top: Scalar, order: Scalar = 1) -> Scalar:
     n = _natural(top, 3 * abs(whole(order)))
-    return (
-        fmpq.harmonic(n) if order == 1 else balanced_sum([fmpq(k) ** -whole(order) for k in range(1, n + 1)])
-    )
+    return fmpq.harmonic(n) if order == 1 else balanced_sum([fmpq(k) ** -whole(order) for k in range(1, n + 1)])
 
 
 def _fibonacci(index: Scalar) -> int:
@@ -233,9 +228,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     sympy.Pow: _power,
     sympy.floor: _floor,
     sympy.ceiling: lambda x: -_floor(-x),
-    (Remainder, sympy.Mod): lambda a, b: (
-        a % b if b and type(a) is int is type(b) else a - b * _floor(_quotient(a, b))
-    ),
+    (Remainder, sympy.Mod): lambda a, b: a % b if b and type(a) is int is type(b) else a - b * _floor(_quotient(a, b)),
     sympy.Abs: lambda x: abs(_number(x)),
     sympy.Min: lambda *xs: min(map(_number, xs)),
     sympy.Max: lambda *xs: max(map(_number, xs)),
@@ -262,17 +255,12 @@ def _irrational(expr: sympy.Basic, values: Values) -> Any:
     if isinstance(expr, sympy.Piecewise):
         return next(value_at(value, values) for value, condition in expr.args if value_at(condition, values))
     if isinstance(expr, sympy.Sum):
-        *inner, (index, low, high) = expr.limits
-        term = sympy.Sum(expr.function, *inner) if inner else expr.function
+        term, index, low, high = parts_of(expr)
         indices = range(whole(compiled(low)(values)), whole(compiled(high)(values)) + 1)
         count = values.get(_ENCLOSING_TERMS, 1) * max(indices.stop - indices.start, 0)
         if count > MAX_TERMS // 1000:
-            raise TooLarge(
-                f"this is past the limit of magnitude: over {MAX_TERMS // 1000:,} irrational terms"
-            )
-        return sympy.Add(
-            *(value_at(term, {**values, _ENCLOSING_TERMS: count, index.name: k}) for k in indices)
-        )
+            raise TooLarge(f"this is past the limit of magnitude: over {MAX_TERMS // 1000:,} irrational terms")
+        return sympy.Add(*(value_at(term, {**values, _ENCLOSING_TERMS: count, index.name: k}) for k in indices))
     parts = [value_at(argument, values) for argument in expr.args]
     if isinstance(expr, sympy.Pow | sympy.exp):
         value = _surd_power(*parts) if expr.is_Pow else power(sympy.E, *parts)

@@ -26,6 +26,12 @@ class Remainder(sympy.Function):
         return (a % b if b else sympy.nan) if a.is_Rational and b.is_Rational else None
 
 
+def parts_of(total: sympy.Sum) -> tuple[sympy.Expr, sympy.Symbol, sympy.Expr, sympy.Expr]:
+    """Term, index and limits of the outermost sum."""
+    *inner, (index, low, high) = total.limits
+    return sympy.Sum(total.function, *inner) if inner else total.function, index, low, high
+
+
 def _too_large(what: str = "a number of over 100,000 digits") -> TooLarge:
     return TooLarge(f"this is past the limit of magnitude: {what}")
 
@@ -38,11 +44,7 @@ def bits(expr: sympy.Expr) -> float:
         return float(abs(expr.exp)) * bits(expr.base)
     if expr.is_Add or expr.is_Mul:
         return sum(map(bits, expr.args)) + expr.is_Add
-    return (
-        abs(math.log2(abs(complex(expr.evalf(5))) or 1)) + 1
-        if expr.is_number and not expr.has(sympy.Sum)
-        else 0
-    )
+    return abs(math.log2(abs(complex(expr.evalf(5))) or 1)) + 1 if expr.is_number and not expr.has(sympy.Sum) else 0
 
 
 def _degree(expr: sympy.Expr) -> Any:

@@ -42,9 +42,7 @@ def read_numeral(text: str, decimal_mark: str | None = None) -> Numeral | None:
     whole, fraction = parts
     exponent = (match["exponent"] or match["power"] or match["raised"] or "0").translate(_RAISED)
     if len(exponent) > 8 or abs(int(exponent)) > MAX_EXPONENT or len(whole + fraction) > MAX_EXPONENT:
-        raise refusal(
-            text, 0, f"this is past the limit of magnitude: a number of over {MAX_EXPONENT:,} digits"
-        )
+        raise refusal(text, 0, f"this is past the limit of magnitude: a number of over {MAX_EXPONENT:,} digits")
     unit = fmpq(10) ** (int(exponent) - len(fraction) - 2 * bool(match["percent"]))
     sign = -1 if match["sign"] not in ("", "+") else 1
     return Numeral(sign * fmpz(whole + fraction) * unit, unit, len((whole + fraction).lstrip("0")))

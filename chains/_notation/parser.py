@@ -90,9 +90,7 @@ class _Parser:
         except NotationError:
             raise
         except (ValueError, TypeError, ArithmeticError) as error:
-            self.fail(
-                str(error).rstrip(".") if isinstance(error, ChainError) else "this has no real value", token
-            )
+            self.fail(str(error).rstrip(".") if isinstance(error, ChainError) else "this has no real value", token)
         if self.bits > 6 * MAX_BITS:
             self.fail("this is past the limit of magnitude: its numbers are too long in all", token)
         return value
@@ -132,9 +130,7 @@ class _Parser:
     def choice(self) -> Any:
         first, value = self.next, self.either()
         if token := self.take("choose"):
-            return self.build(
-                token, FUNCTIONS["binomial"][0], self.as_number(value, first), self.number(self.sum)
-            )
+            return self.build(token, FUNCTIONS["binomial"][0], self.as_number(value, first), self.number(self.sum))
         cases = []
         while token := self.take("if"):
             cases.append((self.as_number(value, first), self.truth(self.either)))
@@ -168,11 +164,7 @@ class _Parser:
         while token := self.take("+", "-"):
             term = self.number(self.product)
             terms.append(-term if token.kind == "-" else term)
-        return (
-            self.build(first, sympy.Add, self.as_number(terms[0], first), *terms[1:])
-            if terms[1:]
-            else terms[0]
-        )
+        return self.build(first, sympy.Add, self.as_number(terms[0], first), *terms[1:]) if terms[1:] else terms[0]
 
     def product(self) -> Any:
         first, depth = self.next, self.depth
@@ -217,9 +209,7 @@ class _Parser:
             value = self.as_number(value, first) / 100
         if token := self.take("^"):
             bare = (
-                first.kind == "number"
-                and self.ahead(2) == ["number", "word"]
-                and not self.tokens[self.at + 1].spaced
+                first.kind == "number" and self.ahead(2) == ["number", "word"] and not self.tokens[self.at + 1].spaced
             )
             if bare:
                 self.fail("this is ambiguous: 2^3n may be 2^(3n) or (2^3)*n. Add brackets")
@@ -244,15 +234,11 @@ class _Parser:
         if self.take("binom"):
             return self.build(token, FUNCTIONS["binomial"][0], self.argument(), self.argument())
         if not self.take(*_BRACKETS):
-            self.fail(
-                "the text ends too soon" if token.kind == "end" else f"{token.text} is not expected here"
-            )
+            self.fail("the text ends too soon" if token.kind == "end" else f"{token.text} is not expected here")
         value = self.choice()
         self.need(_BRACKETS[token.kind])
         return (
-            self.build(token, _ENCLOSED[token.kind], self.as_number(value, token))
-            if token.kind in _ENCLOSED
-            else value
+            self.build(token, _ENCLOSED[token.kind], self.as_number(value, token)) if token.kind in _ENCLOSED else value
         )
 
     def numeral(self, token: Token) -> sympy.Expr:
@@ -315,9 +301,7 @@ class _Parser:
         subscript = [self.subscript()] if self.take("_") else []
         if subscript and token.text in "HFL":
             ordered = token.text == "H" and (self.ahead(2) == ["^", "("] or self.ahead(3) == ["^", "{", "("])
-            return self.build(
-                token, function, *subscript, *([self.script()] if ordered and self.take("^") else [])
-            )
+            return self.build(token, function, *subscript, *([self.script()] if ordered and self.take("^") else []))
         exponent = self.script() if self.take("^") else sympy.S.One  # as in ln^2 n
         arguments = self.arguments() if self.next.kind == "(" else [self.bare_argument(token)]
         if not fewest <= len(arguments + subscript) <= most:

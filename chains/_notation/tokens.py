@@ -29,9 +29,7 @@ class NotationError(ChainError):
 
 def refusal(text: str, position: int, problem: str) -> NotationError:
     begin = max(position - 30, 0)
-    excerpt = (
-        "..." * (begin > 0) + printable(text[begin : position + 30]) + "..." * (position + 30 < len(text))
-    )
+    excerpt = "..." * (begin > 0) + printable(text[begin : position + 30]) + "..." * (position + 30 < len(text))
     return NotationError(f'Cannot read "{excerpt}" at position {position + 1}: {problem}.')
 
 

@@ -27,9 +27,7 @@ def split_words(tokens: list[Token], names: Collection[str] | None) -> list[Toke
         if whole or (names is None and not re.match(r"(H|F|L|log|sum)_", token.text)):
             result.append(token)
             continue
-        pieces = _cut(token.text, known) or (
-            list(token.text.partition("_")) if names is None else [token.text]
-        )
+        pieces = _cut(token.text, known) or (list(token.text.partition("_")) if names is None else [token.text])
         offset = 0
         for piece in pieces:
             kind = "_" if piece == "_" else "number" if piece.isdigit() else "word"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -51,6 +51,12 @@ class Question(Displayed):
     def __call__(self, **parameters: Any) -> sympy.Expr:
         play = Play(self.rules._game, bind(self.rules._game, parameters))
         return self._answer(self.rules._conditioned(play), play)
+
+    def subs(self, **values: Any) -> Question:
+        """The question with some parameters replaced, by numbers or by expressions in the others."""
+        swaps = self.rules._swaps(values)
+        event = self.event and (self.event[0], self.event[1].xreplace(swaps))
+        return replace(self, rules=self.rules.subs(**values), event=event)
 
     def _answer(self, chain: Chain, play: Play) -> sympy.Expr:
         if self.event:

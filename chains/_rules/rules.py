@@ -9,7 +9,7 @@ from os import PathLike
 from types import MappingProxyType
 from typing import Any
 
-from sympy import Symbol
+from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from chains._chain import Chain
@@ -54,9 +54,7 @@ class Rules(Displayed):
         for key in keys.keys() - set(KEYS):
             raise unknown_name("key", key, KEYS)
         if keys.get("format", FORMAT) != FORMAT:
-            raise ChainError(
-                f"format: this version reads format {FORMAT}, not {quoted(keys['format'])}. Upgrade it."
-            )
+            raise ChainError(f"format: this version reads format {FORMAT}, not {quoted(keys['format'])}. Upgrade it.")
         for key in ("title", "description", "source"):
             if not isinstance(keys.get(key, ""), str):
                 raise ChainError(f"{key}: text in quotes is expected, not {quoted(keys[key])}.")
@@ -137,12 +135,15 @@ class Rules(Displayed):
 
     def subs(self, **values: Any) -> Rules:
         """These rules with some parameters replaced, by numbers or by expressions in the others."""
+        swaps = self._swaps(values)
+        given = tuple((name, event.xreplace(swaps)) for name, event in self._given)
+        return self._with(self._game.substituted(swaps), given)
+
+    def _swaps(self, values: Mapping[str, Any]) -> dict[Symbol, Expr]:
         for name in values.keys() - self.parameters.keys():
             raise unknown_name("parameter", name, self.parameters)
         with place("subs"):
-            swaps = {Symbol(name): read_number(v, self.parameters.keys() - values.keys()) for name, v in values.items()}
-        given = tuple((name, event.xreplace(swaps)) for name, event in self._given)
-        return self._with(self._game.substituted(swaps), given)
+            return {Symbol(name): read_number(v, self.parameters.keys() - values.keys()) for name, v in values.items()}
 
     def _changed(self, **parts: Any) -> Rules:
         if self._given:

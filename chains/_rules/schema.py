@@ -57,9 +57,7 @@ class Game:
 
     @property
     def costs(self) -> tuple[str, ...]:
-        return tuple(
-            dict.fromkeys([*(name for move in self.moves for name in move.costs), *self.opening_costs])
-        )
+        return tuple(dict.fromkeys([*(name for move in self.moves for name in move.costs), *self.opening_costs]))
 
     def substituted(self, swaps: Mapping[sympy.Symbol, sympy.Expr]) -> Game:
         for parameter, value in swaps.items():
@@ -140,9 +138,7 @@ def _parameters(given: Any) -> dict[str, str]:
 
 def _new_name(name: str, taken: Collection[str]) -> str:
     if not re.fullmatch(r"[^\W\d_]\w*", name) or [token.kind for token in tokenize(name)] != ["word", "end"]:
-        raise ChainError(
-            f"{quoted(name)} cannot be a name. Use letters, digits and _, and no word of the notation"
-        )
+        raise ChainError(f"{quoted(name)} cannot be a name. Use letters, digits and _, and no word of the notation")
     if name in taken:
         raise ChainError(f"the name {name!r} is already in use. Choose another")
     return name

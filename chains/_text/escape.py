@@ -23,8 +23,7 @@ _LATEX = {
     "”": "''",
     "…": r"\ldots{}",
     **{
-        c: rf"\{name}{{}}"
-        for c, name in zip("ßæÆøØłŁ£", ["ss", "ae", "AE", "o", "O", "l", "L", "pounds"], strict=True)
+        c: rf"\{name}{{}}" for c, name in zip("ßæÆøØłŁ£", ["ss", "ae", "AE", "o", "O", "l", "L", "pounds"], strict=True)
     },
 }
 _SYMBOLS = {
@@ -36,11 +35,13 @@ _SYMBOLS = {
             strict=True,
         )
     ),
-    "½": r"\frac12", "♠": r"\spadesuit", "♥": r"\heartsuit", "♦": r"\diamondsuit", "♣": r"\clubsuit",
+    "½": r"\frac12",
+    "♠": r"\spadesuit",
+    "♥": r"\heartsuit",
+    "♦": r"\diamondsuit",
+    "♣": r"\clubsuit",
 }
-_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=.\"rHvc", strict=True)
-)
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=.\"rHvc", strict=True))
 GREEK = {
     letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
     for letter in "αβγδεζηθικλμνξπρστυφχψω"
@@ -50,7 +51,8 @@ GREEK |= {letter: GREEK[letter.lower()].title() for letter in "ΓΔΘΛΞΠΣΦ�
 
 def latex_text(text: str) -> str:
     """For pdfLaTeX. A character that it has no glyph for appears as its code point."""
-    return "".join(map(_latex_character, printable(text)))
+    escaped = "".join(_latex_character(c) for c in re.sub(r"([-',])(?=\1)", "\\1\0", printable(text)))
+    return escaped.replace("\0", "{}")  # keeps -- and '' from joining into other characters
 
 
 def _latex_character(character: str) -> str:
@@ -77,9 +79,7 @@ def latex_name(name: str) -> str:
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(
-        r"[\\$`*_|~\[\]]|^[#+-](?=[ #])", _markdown_character, html.escape(printable(text), quote=False)
-    )
+    return re.sub(r"[\\$`*_|~\[\]]|^[#+-](?=[ #])", _markdown_character, html.escape(printable(text), quote=False))
 
 
 def _markdown_character(match: re.Match[str]) -> str:

@@ -132,24 +132,15 @@ def _chained(printer: Any, expr: sympy.And, signs: dict[str, str], brackets: str
     texts = []
     while parts:
         part = parts.pop(0)
-        pairs = [
-            (a, b)
-            for other in parts
-            for a, b in ((part, other), (other, part))
-            if a in bounds and b in bounds
-        ]
+        pairs = [(a, b) for other in parts for a, b in ((part, other), (other, part)) if a in bounds and b in bounds]
         low, high = next(((a, b) for a, b in pairs if a.gts == b.lts and not a.gts.is_number), (None, None))
         if low is None or high is None:
-            texts.append(
-                brackets.format(printer._print(part)) if isinstance(part, sympy.Or) else printer._print(part)
-            )
+            texts.append(brackets.format(printer._print(part)) if isinstance(part, sympy.Or) else printer._print(part))
             continue
         parts.remove(high if part is low else low)
         first, second = (signs["<=" if "=" in bound.rel_op else "<"] for bound in (low, high))
         texts.append(
-            " ".join(
-                [printer._print(low.lts), first, printer._print(low.gts), second, printer._print(high.gts)]
-            )
+            " ".join([printer._print(low.lts), first, printer._print(low.gts), second, printer._print(high.gts)])
         )
     return texts
 
@@ -181,9 +172,7 @@ class _Latex(LatexPrinter):
         if expr.could_extract_minus_sign() and factors[0].is_Number:
             rest = [-factors[0], *factors[1:]] if factors[0] != -1 else list(factors[1:])
             positive = sympy.Mul(*rest, evaluate=False)
-            return "- " + (
-                self._add_parens(self._print(positive)) if positive.is_Add else self._print(positive)
-            )
+            return "- " + (self._add_parens(self._print(positive)) if positive.is_Add else self._print(positive))
         top, bottom = _over(factors)
         return (
             self._product(top)
@@ -205,14 +194,10 @@ class _Latex(LatexPrinter):
                 piece = self._add_parens(piece)
             word = piece.startswith(r"\mathit")
             apart = text and (
-                piece[0].isdigit()
-                or (wordy and not piece.startswith(r"\left"))
-                or (word and text[-1].isalpha())
+                piece[0].isdigit() or (wordy and not piece.startswith(r"\left")) or (word and text[-1].isalpha())
             )
             text, wordy = (
-                text
-                + (r" \cdot " if apart else r"\," if text and (word or wordy) else " " * bool(text))
-                + piece,
+                text + (r" \cdot " if apart else r"\," if text and (word or wordy) else " " * bool(text)) + piece,
                 word,
             )
         return text
@@ -252,12 +237,8 @@ class _Latex(LatexPrinter):
         return r"\text{not }" + self._add_parens(self._print(expr.args[0]))
 
     def _print_Piecewise(self, expr: sympy.Piecewise) -> str:
-        conditions = [
-            r"\text{otherwise}" if c == sympy.true else r"\text{if } " + self._print(c) for _, c in expr.args
-        ]
-        rows = [
-            rf"\displaystyle {self._print(e)} & {c}" for (e, _), c in zip(expr.args, conditions, strict=True)
-        ]
+        conditions = [r"\text{otherwise}" if c == sympy.true else r"\text{if } " + self._print(c) for _, c in expr.args]
+        rows = [rf"\displaystyle {self._print(e)} & {c}" for (e, _), c in zip(expr.args, conditions, strict=True)]
         return r"\begin{cases} " + r" \\[1ex] ".join(rows) + r" \end{cases}"
 
 
@@ -269,9 +250,7 @@ def _over(factors: tuple[sympy.Expr, ...]) -> tuple[list[sympy.Expr], list[sympy
             top += [sympy.Integer(factor.p)] * (factor.p != 1)
             bottom += [sympy.Integer(factor.q)] * (factor.q != 1)
         elif factor.is_Pow and factor.exp.as_coeff_Mul()[0].is_negative:
-            bottom.append(
-                factor.base if factor.exp == -1 else sympy.Pow(factor.base, -factor.exp, evaluate=False)
-            )
+            bottom.append(factor.base if factor.exp == -1 else sympy.Pow(factor.base, -factor.exp, evaluate=False))
         else:
             top.append(factor)
     return top, bottom

@@ -19,9 +19,7 @@ def _block(block: Block) -> str:
             return "\n".join(f"- {_line(line)}" for line in lines)
         case Table(header, rows):
             cells = [[_line(cell) for cell in row] for row in [header, *rows]]
-            return "\n".join(
-                f"| {' | '.join(row)} |" for row in [cells[0], [":--"] * len(header), *cells[1:]]
-            )
+            return "\n".join(f"| {' | '.join(row)} |" for row in [cells[0], [":--"] * len(header), *cells[1:]])
     return _line(block)
 
 

@@ -13,9 +13,7 @@ def printable(text: str) -> str:
     """The text with control characters spelt out, so that it cannot steer a terminal or break a line."""
     if text.isprintable():
         return text
-    return "".join(
-        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text
-    )
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text)
 
 
 def shortened(text: str, length: int = LONGEST_NAME) -> str:

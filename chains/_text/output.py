@@ -55,9 +55,7 @@ def compile_pdf(source: str) -> tuple[bytes, str]:
     """The PDF and TeX's log."""
     program = shutil.which("pdflatex")
     if program is None:
-        raise ChainError(
-            "A PDF needs pdflatex, which is not installed. Install TeX Live, or write a .tex or .md file."
-        )
+        raise ChainError("A PDF needs pdflatex, which is not installed. Install TeX Live, or write a .tex or .md file.")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "page.tex").write_text(source, encoding="utf-8")
         command = [program, "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "page.tex"]
@@ -66,9 +64,7 @@ def compile_pdf(source: str) -> tuple[bytes, str]:
                 command, cwd=folder, capture_output=True, timeout=TEX_SECONDS, stdin=subprocess.DEVNULL
             )
         except subprocess.TimeoutExpired:
-            raise ChainError(
-                f"pdflatex did not finish in {TEX_SECONDS} s. Write a .tex file instead."
-            ) from None
+            raise ChainError(f"pdflatex did not finish in {TEX_SECONDS} s. Write a .tex file instead.") from None
         log = run.stdout.decode(errors="replace")
         if run.returncode:
             reason = next((line for line in log.splitlines() if line.startswith("!")), log[-200:])

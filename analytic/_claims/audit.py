@@ -1,0 +1,171 @@
+"""Judge every claim that a puzzle lists."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from os import PathLike
+from typing import Any
+
+import sympy
+
+from analytic._claims.check import check_formula, check_number, subject_of
+from analytic._claims.numbers import judge_parity
+from analytic._claims.puzzle import Ask, Model, Puzzle, open_parameters
+from analytic._claims.verdict import Verdict
+from analytic._derive import find_formula
+from analytic._errors import NoClosedForm
+from analytic._formula import Formula
+from chains import ChainError, Rules, decimal, read
+from chains._errors import unknown_name
+from chains._rules.schema import place
+from chains._text.document import Block, Document, Heading, Items, Line, Publishable, Strong, Table
+from chains._text.formulas import formula_text
+from chains._text.names import counted, shortened
+from chains._text.values import maths
+
+CLAIM_KEYS = ("value", "at", "trials", "note", "source", *(field.name for field in fields(Ask)))
+FORMULA_SECONDS = 10.0
+LONGEST_FRACTION = 24
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One claim: the `question` that it answers, the parameters it is `at`, and the `verdict`."""
+
+    question: str
+    at: Mapping[str, Any]
+    trials: int | None
+    note: str
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Report:
+    """One puzzle: its verified `formulas` by question, and its `findings`."""
+
+    title: str
+    source: str
+    formulas: Mapping[str, Formula]
+    findings: Sequence[Finding]
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Publishable):
+    """`reports` has one entry for each puzzle, with its `title`, `source`, `formulas` and `findings`.
+
+    >>> from analytic import audit, catalogue
+    >>> result = audit(catalogue.load("hop"))
+    >>> len(result.verdicts), [verdict.claim for verdict in result.wrong]
+    (7, ['1764.5', '526.5'])
+    >>> str(result.reports[0].formulas["mean matchups"]), "| **wrong** |" in result.markdown()
+    ('2*N - 1', True)
+    """
+
+    reports: Sequence[Report]
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        """One for each claim, in order."""
+        return [finding.verdict for report in self.reports for finding in report.findings]
+
+    @property
+    def wrong(self) -> list[Verdict]:
+        """The verdicts on the claims that are wrong."""
+        return [verdict for verdict in self.verdicts if not verdict]
+
+    def _document(self) -> Document:
+        blocks = [block for report in self.reports for block in _blocks(report)]
+        tally = Strong(f"{counted(len(self.verdicts), 'claim')} checked, {len(self.wrong)} wrong.")
+        return Document([*blocks, Heading("In all"), tally] if self.reports[1:] else [*blocks, tally])
+
+
+def audit(*puzzles: Any, executor: Executor | None = None) -> Audit:
+    """Judge the `claims` of each puzzle, given as Rules, a catalogue entry or the path of a puzzle file.
+
+    >>> from analytic import catalogue
+    >>> [verdict.kind for verdict in audit(catalogue.load("glasses")).verdicts]
+    ['exact', 'consistent', 'consistent', 'exact']
+    """
+    loaded = [read(puzzle) if isinstance(puzzle, str | PathLike) else puzzle for puzzle in puzzles]
+    if not loaded or not all(isinstance(puzzle, Rules | Model) for puzzle in loaded):
+        raise ChainError("An audit needs Rules or a .toml puzzle file, with the published answers under `claims`.")
+    return Audit([_report(puzzle, executor) for puzzle in loaded])
+
+
+def _report(puzzle: Puzzle, executor: Executor | None) -> Report:
+    asks = []
+    for number, claim in enumerate(puzzle.claims, 1):
+        with place(f"claim {number}"):
+            asks.append(_ask(claim))
+    formulas = {}
+    for ask in dict.fromkeys(asks or [Ask()]) if open_parameters(puzzle, {}) else ():
+        if ask.ask in ("mean", "variance", "probability"):
+            with suppress(ChainError if asks else NoClosedForm):  # a faulty claim is reported below, by number
+                formulas[ask] = find_formula(ask.family(puzzle, {}, FORMULA_SECONDS, executor))
+    findings = []
+    for number, (ask, claim) in enumerate(zip(asks, puzzle.claims, strict=True), 1):
+        at, trials = claim.get("at", {}), claim.get("trials")
+        with place(f"claim {number}"):
+            verdict = judge(claim["value"], puzzle, ask, at, trials, None if at else formulas.get(ask), executor)
+        notes = "; ".join(str(claim[key]) for key in ("note", "source") if key in claim)
+        findings.append(Finding(str(ask), dict(at), trials, notes, verdict))
+    source = " ".join(puzzle.source.split())
+    return Report(puzzle.title or "Puzzle", source, {str(ask): formula for ask, formula in formulas.items()}, findings)
+
+
+def _ask(claim: Mapping[str, Any]) -> Ask:
+    for key in claim.keys() - set(CLAIM_KEYS):
+        raise unknown_name("key", key, CLAIM_KEYS)
+    if "value" not in claim:
+        raise ChainError('`value` is missing: the answer as it was printed, such as value = "83.2"')
+    if not isinstance(claim.get("at", {}), Mapping):
+        raise ChainError("`at` gives the parameters, as in at = { n = 6 }")
+    words = {field.name: claim[field.name] for field in fields(Ask) if field.name in claim}
+    for key in (key for key, word in words.items() if isinstance(word, list | dict)):
+        raise ChainError(f"`{key}` takes one word or number")
+    return Ask(**words)
+
+
+def judge(
+    claim: Any,
+    puzzle: Puzzle,
+    ask: Ask,
+    at: Mapping[str, Any],
+    trials: int | None = None,
+    right: Formula | None = None,
+    executor: Executor | None = None,
+) -> Verdict:
+    """A claim about one size if `at` fixes every integer parameter, and otherwise a formula."""
+    if open_parameters(puzzle, at):
+        return check_formula(claim, ask.family(puzzle, at, executor=executor), trials, ask.ask, right, at)
+    if ask.ask == "support":
+        return judge_parity(str(claim), ask.total_at(puzzle, at).support())
+    subject = subject_of(lambda statistic, at: replace(ask, ask=statistic).answer(puzzle, at), ask.ask)
+    return check_number(claim, subject, at, trials)
+
+
+def _blocks(report: Report) -> Iterator[Block]:
+    yield Heading(report.title)
+    yield from [report.source] * bool(report.source)
+    if report.formulas:
+        yield Items([(f"{name} = ", maths(f.expr), f" ({f.status})") for name, f in report.formulas.items()])
+    if report.findings:
+        yield Table(("question", "published", "exact", "verdict", "why"), [_row(f) for f in report.findings])
+
+
+def _row(finding: Finding) -> list[Line]:
+    verdict = finding.verdict
+    question = finding.question + "".join(f", {name}={value}" for name, value in finding.at.items())
+    published = shortened(verdict.claim) + (f" ({finding.trials} trials)" if finding.trials else "")
+    truth, exact = verdict._truth(), verdict.exact
+    if (
+        truth
+        and isinstance(exact, sympy.Rational)
+        and not verdict.formula
+        and len(formula_text(exact)) > LONGEST_FRACTION
+    ):
+        truth = decimal(exact, max(10, min((verdict.digits or 0) + 3, 30))) + "..."
+    obvious = verdict.kind in ("exact", "rounded", "truncated")
+    why = " ".join([*[verdict.reason] * (not obvious), *verdict.hints, *[f"({finding.note})"] * bool(finding.note)])
+    return [question, published, truth, verdict.kind if verdict else Strong(verdict.kind), why]

@@ -1,0 +1,149 @@
+"""Is a published answer right?"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import sympy
+
+from analytic._claims.formulas import judge_formula
+from analytic._claims.numbers import PARITY, judge_number, judge_parity, variance_of_mean
+from analytic._claims.reading import read_claim
+from analytic._claims.slips import number_slips
+from analytic._claims.verdict import Verdict
+from analytic._family.family import SECONDS, Family
+from analytic._formula import Formula
+from chains import Chain, ChainError, Question, Rules, Total
+from chains._errors import unknown_name
+from chains._exact.convert import to_scalar, to_sympy
+from chains._notation.evaluate import value_at
+from chains._rules.question import RulesTotal
+from chains._totals.support import Support
+
+Parameters = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a number is claimed about: its exact value at any parameters, and the variance of one trial."""
+
+    answer: Callable[[Parameters], sympy.Expr]
+    statistic: str | None = None
+    variance: Callable[[Parameters], sympy.Expr] | None = None
+
+
+def check(
+    claim: Any, truth: Any, *, trials: int | None = None, where: Any = None, seconds: float = SECONDS, **parameters: Any
+) -> Verdict:
+    """Judge a claim, as printed, against the truth: an exact number, a Total (its mean), a question about Rules,
+    a function of integers or a Formula. Give `parameters` for a claim about one size, and `trials` for a
+    simulation's average.
+
+    >>> from analytic import catalogue
+    >>> glasses = catalogue.load("glasses")
+    >>> rolls = glasses(n=6).steps()
+    >>> check("83.2", rolls.mean()).kind, check("85", rolls, trials=1000).kind
+    ('exact', 'consistent')
+    >>> check(r"\\frac{n}{2}\\sum_{k=1}^n \\frac{2^k}{k}", glasses.steps().mean()).kind
+    'verified'
+    >>> check("42.7", glasses.steps().mean(), n=6).hints
+    ('It is off by one in n: it gives the answer for n - 1.',)
+    """
+    if isinstance(truth, Chain | Rules):
+        raise ChainError("Say what the claim is about, as in check(claim, game.steps().mean()).")
+    if isinstance(truth, Support) or (isinstance(truth, Total) and isinstance(claim, str) and PARITY.fullmatch(claim)):
+        return judge_parity(str(claim), truth.support() if isinstance(truth, Total) else truth)
+    truth = truth.mean() if isinstance(truth, RulesTotal) else truth
+    if isinstance(truth, sympy.Basic) or not (callable(truth) or isinstance(truth, list | tuple | dict)):
+        return check_number(claim, _fixed_subject(truth), parameters, trials)
+    if isinstance(truth, Question):
+        return _check_question(claim, truth, parameters, trials, where, seconds)
+    family = _family_of(truth, where, seconds)
+    if not parameters:
+        return check_formula(claim, family, trials, right=truth if isinstance(truth, Formula) else None)
+    for name in parameters.keys() - {s.name for s in (*family.domain.integers, *family.domain.reals)}:
+        raise unknown_name("parameter", name, family.domain.names)
+    if missing := [name for name in family.domain.names if name not in parameters]:
+        raise ChainError(f"Give a value to {missing[0]} too, or to no parameter.")
+    return check_number(claim, Subject(lambda at: _exact(truth(**at))), parameters, trials)
+
+
+def _family_of(truth: Any, where: Any, seconds: float) -> Family:
+    return Family(truth, truth._domain, seconds) if isinstance(truth, Formula) else Family.of(truth, where, seconds)
+
+
+def _exact(value: Any) -> sympy.Expr:
+    return value if isinstance(value, sympy.Expr) and not value.has(sympy.Float) else to_sympy(to_scalar(value))
+
+
+def _fixed_subject(truth: Any) -> Subject:
+    if isinstance(truth, Total):
+        return Subject(lambda at: truth.mean(), "mean", lambda at: truth.variance())
+    exact = _exact(truth)
+    return Subject(lambda at: exact.xreplace({s: _exact(at[s.name]) for s in exact.free_symbols if s.name in at}))
+
+
+def _check_question(
+    claim: Any, question: Question, at: Parameters, trials: int | None, where: Any, seconds: float
+) -> Verdict:
+    kinds = question.rules.parameters
+    if all(name in at for name, kind in kinds.items() if kind == "integer"):
+        subject = subject_of(lambda statistic, at: replace(question, statistic=statistic)(**at), question.statistic)
+        verdict = check_number(claim, subject, at, trials)
+        return verdict if kinds.keys() & at.keys() else replace(verdict, _question=question)
+    narrowed = question.subs(**at)
+    verdict = check_formula(claim, Family.of(narrowed, where, seconds), trials, question.statistic, at=at)
+    return replace(verdict, _question=None if where else narrowed)
+
+
+def subject_of(answer: Callable[[str, Parameters], sympy.Expr], statistic: str) -> Subject:
+    """From a function that gives any statistic at any parameters."""
+
+    def variance(at: Parameters) -> sympy.Expr:
+        return answer("variance", at) if statistic == "mean" else (p := answer(statistic, at)) * (1 - p)
+
+    averages = statistic in ("mean", "probability", "pmf", "cdf")
+    return Subject(lambda at: answer(statistic, at), statistic, variance if averages else None)
+
+
+def check_number(claim: Any, subject: Subject, at: Parameters, trials: int | None) -> Verdict:
+    exact = subject.answer(at)
+    read = read_claim(claim, [*at, *(symbol.name for symbol in exact.free_symbols)])
+    values = {s.name: to_scalar(s) for s in exact.free_symbols} | {k: to_scalar(v) for k, v in at.items()}
+    claimed = read.expr if read.expr.is_infinite else value_at(read.expr, values)
+    spread = None
+    if trials is not None:
+        if subject.variance is None:
+            raise ChainError(
+                "A simulation is judged by the exact variance: check it against a Total, such as chain.steps()."
+            )
+        spread = variance_of_mean(subject.variance(at), trials)
+    verdict = judge_number(read, claimed, exact, spread)
+    if verdict or trials is not None:
+        return verdict
+    return replace(verdict, hints=tuple(number_slips(read, claimed, exact, subject.statistic, at, subject.answer)))
+
+
+def check_formula(
+    claim: Any,
+    family: Family,
+    trials: int | None,
+    statistic: str | None = None,
+    right: Formula | None = None,
+    at: Parameters | None = None,
+) -> Verdict:
+    """`at` holds the parameters that were fixed beforehand, which the claim may still mention."""
+    if trials is not None:
+        raise ChainError(f"A simulation is of one size. Give a value to {', '.join(family.domain.names)}.")
+    try:
+        read = read_claim(claim, _names(family, at))
+    except ChainError:  # a function's symbols are known only once it has been called
+        family.fetch(family.given[:4] if family.given else list(islice(family.domain.points(), 4)))
+        read = read_claim(claim, _names(family, at))
+    fixed = {sympy.Symbol(name): _exact(value) for name, value in (at or {}).items()}
+    return judge_formula(replace(read, expr=read.expr.xreplace(fixed)) if fixed else read, family, statistic, right)
+
+
+def _names(family: Family, at: Parameters | None) -> list[str]:
+    return [*(symbol.name for symbol in (*family.domain.integers, *family.domain.reals)), *(at or ())]

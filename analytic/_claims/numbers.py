@@ -1,0 +1,107 @@
+"""Judge a claimed number."""
+
+import math
+import re
+from dataclasses import replace
+
+import sympy
+
+from analytic._claims.compare import same
+from analytic._claims.reading import Claim
+from analytic._claims.verdict import Verdict
+from chains import ChainError, decimal
+from chains._exact.convert import to_sympy
+from chains._text.formulas import formula_text
+from chains._text.names import counted
+from chains._totals.support import Support
+
+STANDARD_ERRORS = 3
+TOLERANCE = sympy.Rational(5, 100)
+FLOAT_DIGITS = 12
+
+PARITY = re.compile(r"(?:always )?(even|odd)\.?", re.IGNORECASE)
+
+
+def judge_number(
+    claim: Claim, claimed: sympy.Expr, exact: sympy.Expr, variance_of_mean: sympy.Expr | None = None
+) -> Verdict:
+    """`variance_of_mean` is that of a simulation's average, if the claim is one."""
+    verdict = Verdict("wrong", "It differs from the exact value.", claim, claimed, exact)
+    if same(claimed, exact):
+        return replace(
+            verdict, kind="exact", reason="It is equal to the exact value.", z=None if variance_of_mean is None else 0.0
+        )
+    if not all(value.is_number and value.is_finite for value in (claimed, exact)):
+        return verdict
+    error = claimed - exact
+    verdict = replace(verdict, digits=agreeing_digits(claimed, exact), reason=_distance(error, exact))
+    if variance_of_mean is not None and variance_of_mean != 0:
+        verdict = replace(verdict, z=float(error.evalf(20) / sympy.sqrt(variance_of_mean.evalf(20))))
+    if kind := printed_as(claim, exact):
+        return replace(verdict, kind=kind, reason=f"It is the exact value, {kind} to the digits printed.")
+    if variance_of_mean is not None and verdict.z is not None:
+        within = bool(error**2 <= STANDARD_ERRORS**2 * variance_of_mean)
+        reason = f"z = {verdict.z:.2f}: {'within' if within else 'beyond'} {STANDARD_ERRORS} standard errors."
+        verdict = replace(verdict, kind="consistent" if within else "wrong", reason=reason)
+    if not verdict and claim.approximate and abs(error) <= TOLERANCE * abs(exact):
+        return replace(verdict, kind="approximate")
+    if not verdict and _is_float_output(claim) and (verdict.digits or 0) >= FLOAT_DIGITS:
+        return replace(
+            verdict, kind="approximate", reason=f"It is right to {verdict.digits} digits; the rest is float noise."
+        )
+    return verdict
+
+
+def printed_as(claim: Claim, exact: sympy.Expr) -> str | None:
+    """How the claim's digits come from this value, if they do."""
+    if claim.numeral is None:
+        return None
+    unit, shortfall = to_sympy(claim.numeral.unit), (exact - claim.expr) * sympy.sign(exact)
+    return "rounded" if 2 * abs(shortfall) <= unit else "truncated" if 0 <= shortfall < unit else None
+
+
+def agreeing_digits(claimed: sympy.Expr, exact: sympy.Expr) -> int:
+    """The most significant digits for which the error is within half a unit of the last."""
+    return 0 if exact == 0 else max(_exponent(abs(exact)) + 1 + _exponent(1 / (2 * abs(claimed - exact))), 0)
+
+
+def _exponent(value: sympy.Expr) -> int:
+    """The floor of the logarithm to base 10."""
+    guess = math.floor(float(sympy.log(value.evalf(20, maxn=10_000))) / math.log(10))
+    return next(e for e in (guess + 1, guess, guess - 1) if value >= sympy.Integer(10) ** e)
+
+
+def _is_float_output(claim: Claim) -> bool:
+    numeral = claim.numeral
+    if numeral is None or numeral.digits <= FLOAT_DIGITS or not 1e-300 < abs(claim.expr) < 1e300:
+        return False
+    nearest = sympy.Rational(*(claim.expr.p / claim.expr.q).as_integer_ratio())
+    return numeral.digits <= 17 or bool(2 * abs(nearest - claim.expr) <= to_sympy(numeral.unit))
+
+
+def _distance(error: sympy.Expr, exact: sympy.Expr) -> str:
+    share = f" ({decimal(100 * abs(error / exact), 2)}%)" if exact != 0 and abs(error) < abs(exact) else ""
+    digits = agreeing_digits(exact + error, exact)
+    agreement = f"; {counted(digits, 'digit')} agree{'s' * (digits == 1)}" * (digits > 0)
+    return f"It is too {'high' if error > 0 else 'low'} by {decimal(abs(error), 6)}{share}{agreement}."
+
+
+def judge_parity(text: str, support: Support) -> Verdict:
+    """A claim such as "always even"."""
+    match = PARITY.fullmatch(text.strip())
+    if not match:
+        raise ChainError('A claim about the support reads "always even" or "always odd".')
+    remainder = sympy.Integer(match[1].lower() == "odd")
+    right = support.offset.is_finite and support.period % 2 == 0 and support.offset % 2 == remainder
+    reason = "Every game's total is so." if right else f"The totals run {support}."
+    if support.may_be_infinite and right:
+        reason = "Every game that ends has such a total."
+    return Verdict("exact" if right else "wrong", reason, Claim(text.strip(), remainder), exact=support)
+
+
+def variance_of_mean(variance: sympy.Expr, trials: object) -> sympy.Expr:
+    if not isinstance(trials, int) or isinstance(trials, bool) or trials < 1:
+        raise ChainError(f"trials must be a whole number of at least 1, not {trials!r}.")
+    if variance.free_symbols:
+        raise ChainError(f"The variance is {formula_text(variance)}. Give its symbols values to judge a simulation.")
+    return variance / trials

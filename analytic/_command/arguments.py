@@ -1,0 +1,114 @@
+"""The command's arguments and help."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import Any
+
+DESCRIPTION = "Probability puzzles, exactly: from the rules of a game to a formula and its proof."
+EXAMPLES = """examples:
+  chains audit
+  chains solve glasses n=6
+  chains derive coupon --ask variance
+  chains prove hop --cost seconds -o hop.tex
+  chains check hop N=56 "1764.5" --cost seconds
+
+exit codes: 0 done; 1 a wrong claim, or no formula or proof; 2 bad input"""
+PUZZLE = "a name from `chains list`, or a .toml, .csv, .tsv, .json or .drn file"
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *rest: Any) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(f"analytic-chains {version('analytic-chains')}")
+        parser.exit()
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "chains", description=DESCRIPTION, epilog=EXAMPLES, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.add_argument("--json", action="store_true", help="print JSON, with exact values as strings")
+        return sub
+
+    command("list", "list the puzzles in the catalogue")
+    _audit(command("audit", "judge the published claims about puzzles"))
+    _solve(_about_a_puzzle(command("solve", "answer exactly, at one size")))
+    _derive(_with_question(command("derive", "find and verify a closed form")))
+    _prove(_with_question(command("prove", "prove a formula for every size")))
+    check = _with_question(command("check", "judge one claim"), "parameters, and then the claim as it was printed")
+    check.add_argument("--trials", type=int, metavar="N", help="the claim is the average of so many simulated games")
+    check.add_argument("--prove", action="store_true", help="go on to prove a formula that is verified")
+    # argparse stops collecting words at the first option, and takes a claim such as -1/2 for one.
+    options, rest = parser.parse_known_args(arguments)
+    strangers = [word for word in rest if re.match(r"--\w|-[a-z]$", word) or "words" not in options]
+    if strangers:
+        parser.error(f"unrecognized arguments: {' '.join(map(ascii, strangers))}")
+    options.words = [*getattr(options, "words", ()), *(word for word in rest if word != "--")]
+    return options
+
+
+def _about_a_puzzle(parser: argparse.ArgumentParser, words: str = "parameters, as in n=6") -> argparse.ArgumentParser:
+    parser.add_argument("puzzle", help=PUZZLE)
+    parser.add_argument("words", nargs="*", metavar="name=value", help=words)
+    parser.add_argument("--cost", metavar="NAME", help="ask about this cost in place of the steps")
+    parser.add_argument("--event", metavar="EVENT", help="ask for the probability of ending in this event")
+    parser.add_argument("--given", metavar="EVENT", help="condition on ending in this event")
+    parser.add_argument("--until", metavar="EVENT", help="end the game just at this event")
+    files = parser.add_argument_group("reading a chain from a file")
+    files.add_argument("--start", metavar="STATE", help="where the game starts")
+    files.add_argument("--weights", action="store_true", help="scale each row to sum to 1")
+    files.add_argument("--repair", action="store_true", help="mend rounded rows, such as 0.333 three times")
+    files.add_argument("--decimal-mark", choices=[".", ","], metavar="MARK", help="the file's decimal mark: . or ,")
+    return parser
+
+
+def _with_question(parser: argparse.ArgumentParser, *words: str) -> argparse.ArgumentParser:
+    _about_a_puzzle(parser, *words)
+    parser.add_argument(
+        "--ask", metavar="WHAT", help="mean (default), variance, std, median, quantile, moment, pmf, cdf or support"
+    )
+    parser.add_argument("--of", metavar="NUMBER", help="the level, order or total for quantile, moment, pmf and cdf")
+    return parser
+
+
+def _audit(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs="*", metavar="puzzle", help="names or .toml files (default: hop coupon glasses)")
+    parser.add_argument("--all", action="store_true", help="every catalogue puzzle that has claims")
+    parser.add_argument("--format", choices=["text", "json", "markdown", "latex"], default="text")
+    parser.add_argument("--strict", action="store_true", help="exit with 1 if a claim is wrong")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write a .md, .tex, .pdf, .txt or .json file")
+    _jobs(parser)
+
+
+def _solve(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--digits", type=int, default=10, metavar="N", help="significant digits of decimals")
+    parser.add_argument("--simulate", type=int, metavar="GAMES", help="also play so many games")
+    parser.add_argument("--seed", type=int, metavar="N", help="make the simulation repeatable")
+    parser.add_argument("--plot", metavar="FILE", help="draw the distribution to a .png, .svg or .pdf file")
+    parser.add_argument("--diagram", metavar="FILE", help="draw the chain to a .svg, .dot, .tex, .png or .pdf file")
+    parser.add_argument("--save", metavar="FILE", help="write the chain to a .csv, .tsv, .json or .drn file")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the worked solution to a .tex, .pdf or .md file")
+
+
+def _derive(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seconds", type=float, metavar="S", help="the time budget")
+    parser.add_argument("--plot", metavar="FILE", help="draw the formula to a .png, .svg or .pdf file")
+    _jobs(parser)
+
+
+def _prove(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--claim", metavar="FORMULA", help="the formula to prove (default: the one derived)")
+    parser.add_argument("--seconds", type=float, metavar="S", help="the time budget")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the proof to a .tex, .pdf or .md file")
+    parser.add_argument("--fragment", action="store_true", help=r"write LaTeX to \input, without a preamble")
+
+
+def _jobs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="solve in so many processes")

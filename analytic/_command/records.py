@@ -1,0 +1,89 @@
+"""Results as JSON. Exact values are strings with every digit."""
+
+from typing import Any
+
+import sympy
+
+from analytic._claims.audit import Audit
+from analytic._claims.verdict import Verdict
+from analytic._errors import NoClosedForm, NoProof, Refuted
+from analytic._formula import Formula
+from chains import ChainError
+from chains._text.formulas import formula_text
+
+Record = dict[str, Any]
+
+
+def exact(value: Any) -> str | None:
+    if value is None:
+        return None
+    return formula_text(value, abbreviate=False) if isinstance(value, sympy.Basic) else str(value)
+
+
+def parameters(at: Any) -> Record | None:
+    return None if at is None else {name: v if isinstance(v, int) else exact(v) for name, v in at.items()}
+
+
+def formula(found: Formula) -> Record:
+    return {
+        "formula": exact(found.expr),
+        "latex": found.latex(),
+        "status": found.status,
+        "range": found.range,
+        "exceptions": {str(size): exact(value) for size, value in found.exceptions.items()},
+        "fitted_at": found.fitted_at,
+        "verified_at": found.verified_at,
+    }
+
+
+def verdict(judged: Verdict) -> Record:
+    return {
+        "claim": judged.claim,
+        "kind": judged.kind,
+        "reason": judged.reason,
+        "claimed": exact(judged.claimed),
+        "exact": exact(judged.exact),
+        "error": exact(judged.error),
+        "digits": judged.digits,
+        "z": judged.z,
+        "counterexample": parameters(judged.counterexample),
+        "formula": judged.formula and exact(judged.formula.expr),
+        "hints": judged.hints,
+    }
+
+
+def audit(result: Audit) -> Record:
+    puzzles = [
+        {
+            "title": report.title,
+            "source": report.source,
+            "formulas": {question: formula(found) for question, found in report.formulas.items()},
+            "claims": [
+                {
+                    "question": f.question,
+                    "at": parameters(f.at),
+                    "trials": f.trials,
+                    "note": f.note,
+                    **verdict(f.verdict),
+                }
+                for f in report.findings
+            ],
+        }
+        for report in result.reports
+    ]
+    return {"puzzles": puzzles, "checked": len(result.verdicts), "errors": len(result.wrong)}
+
+
+def failure(error: ChainError) -> Record:
+    record: Record = {"error": str(error)}
+    if isinstance(error, NoClosedForm):
+        record |= {"terms": {str(k): exact(v) for k, v in error.terms.items()}, "recurrence": exact(error.recurrence)}
+    if isinstance(error, NoProof):
+        record |= {"step": error.step, "verified": error.formula and formula(error.formula)}
+    if isinstance(error, Refuted):
+        record |= {
+            "counterexample": parameters(error.counterexample),
+            "claimed": exact(error.claimed),
+            "exact": exact(error.exact),
+        }
+    return record

@@ -1,0 +1,146 @@
+"""Carry out a command, and turn what happens into output and an exit code."""
+
+import json
+import sys
+from argparse import Namespace
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import analytic
+from analytic import catalogue
+from analytic._claims.audit import judge
+from analytic._claims.puzzle import Model
+from analytic._command import BAD_INPUT, NEGATIVE, inputs, records
+from analytic._command.solve import solve
+from analytic._derive import find_formula
+from analytic._errors import NoClosedForm, NoProof, Refuted
+from chains import ChainError
+from chains._text.document import Document, Table
+from chains._text.names import printable
+from chains._text.output import suffix_among, write_atomically
+
+AUDITED_BY_DEFAULT = 3
+MAX_JOBS = 256
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    record: object
+    code: int = 0
+
+
+def run(options: Namespace) -> int:
+    commands = {"list": _list, "audit": _audit, "solve": _solve, "derive": _derive, "prove": _prove, "check": _check}
+    try:
+        outcome = commands[options.command](options)
+    except ChainError as error:
+        print(f"chains: {printable(str(error))}", file=sys.stderr)
+        if options.json:
+            print(_json(records.failure(error)))
+        return NEGATIVE if isinstance(error, NoClosedForm | NoProof | Refuted) else BAD_INPUT
+    print(_json(outcome.record) if options.json else outcome.text, flush=True)
+    return outcome.code
+
+
+def _json(record: object) -> str:
+    return json.dumps(record, indent=2)
+
+
+def _pool(jobs: int) -> AbstractContextManager[Executor | None]:
+    if not 1 <= jobs <= MAX_JOBS:
+        raise ChainError(f"--jobs is a number of processes from 1 to {MAX_JOBS}.")
+    return ProcessPoolExecutor(jobs) if jobs > 1 else nullcontext()
+
+
+def _budget(options: Namespace) -> dict[str, float]:
+    return {} if options.seconds is None else {"seconds": options.seconds}
+
+
+def _list(options: Namespace) -> Outcome:
+    puzzles = {name: catalogue.load(name) for name in catalogue.names()}
+    rows = [
+        [
+            name,
+            p.title,
+            ", ".join(p.parameters),
+            "Python" if isinstance(p, Model) else "rules",
+            str(len(p.claims) or ""),
+        ]
+        for name, p in puzzles.items()
+    ]
+    record = [
+        {"name": name, "title": p.title, "parameters": p.parameters, "claims": len(p.claims), "source": p.source}
+        for name, p in puzzles.items()
+    ]
+    return Outcome(Document([Table(["name", "title", "parameters", "written in", "claims"], rows)]).text(), record)
+
+
+def _audit(options: Namespace) -> Outcome:
+    names = options.words or catalogue.names()[: None if options.all else AUDITED_BY_DEFAULT]
+    puzzles = [inputs.load(name, options) for name in names]
+    if options.words and (bare := [name for name, p in zip(names, puzzles, strict=True) if not p.claims]):
+        raise ChainError(f"{bare[0]} lists no claims. Add [[claims]] to a puzzle file, or use `chains check`.")
+    with _pool(options.jobs) as executor:
+        result = analytic.audit(*(puzzle for puzzle in puzzles if puzzle.claims), executor=executor)
+    record = records.audit(result)
+    if options.output and Path(options.output).suffix.lower() == ".json":
+        write_atomically(options.output, _json(record) + "\n")
+    elif options.output:
+        result.write(options.output)
+    formats = {
+        "text": result.__repr__,
+        "json": lambda: _json(record),
+        "markdown": result.markdown,
+        "latex": result.latex,
+    }
+    return Outcome(formats[options.format](), record, NEGATIVE if options.strict and result.wrong else 0)
+
+
+def _solve(options: Namespace) -> Outcome:
+    document, record = solve(options)
+    return Outcome(document.text(), record)
+
+
+def _derive(options: Namespace) -> Outcome:
+    puzzle, ask = inputs.load(options.puzzle, options), inputs.ask_of(options)
+    at, _ = inputs.split_words(options.words, puzzle)
+    with _pool(options.jobs) as executor:
+        formula = find_formula(ask.family(puzzle, at, executor=executor, **_budget(options)))
+    if options.plot:
+        from chains._pictures.axes import save_figure
+
+        save_figure(formula.plot(), options.plot)
+    heading = printable(f"{puzzle.title or options.puzzle}: {ask}")
+    return Outcome(f"{heading}\n{formula!r}", {"question": str(ask), **records.formula(formula)})
+
+
+def _prove(options: Namespace) -> Outcome:
+    puzzle, ask = inputs.load(options.puzzle, options), inputs.ask_of(options)
+    at, _ = inputs.split_words(options.words, puzzle)
+    if options.output:
+        suffix_among(options.output, (".tex", ".pdf", ".md", ".txt"))
+    proof = analytic.prove(ask.question(puzzle, at), options.claim, **_budget(options))
+    record = {"question": str(ask), **records.formula(proof.formula)}
+    record["short_form"] = proof.short_form and records.formula(proof.short_form)
+    if not options.output:
+        return Outcome(proof.latex(standalone=False) if options.fragment else repr(proof), record)
+    proof.write(options.output, standalone=not options.fragment)
+    return Outcome(f"{proof.formula!r}\nThe proof is in {printable(options.output)}.", record)
+
+
+def _check(options: Namespace) -> Outcome:
+    puzzle, ask = inputs.load(options.puzzle, options), inputs.ask_of(options)
+    at, (claim,) = inputs.split_words(options.words, puzzle, claims=1)
+    verdict = judge(claim, puzzle, ask, at, options.trials)
+    text, record = repr(verdict), {"question": str(ask), **records.verdict(verdict)}
+    if options.prove and verdict:
+        if verdict.kind not in ("verified", "exact"):
+            raise ChainError(f"Only an exact claim can be proved, and this one is {verdict.kind}.")
+        proof = analytic.prove(
+            ask.question(puzzle, at), verdict.claimed if verdict.kind == "exact" else verdict._claim.expr
+        )
+        text, record = f"{text}\n{proof.formula!r}", {**record, "status": proof.formula.status}
+    return Outcome(text, record, 0 if verdict else NEGATIVE)

@@ -1,0 +1,65 @@
+"""A formula drawn against the exact solves and its asymptotic form."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from itertools import islice, takewhile
+from typing import TYPE_CHECKING
+
+import sympy
+
+from analytic._formulas.expansion import leading_terms
+from analytic._formulas.section import Section
+from analytic._formulas.series import NoExpansion
+from chains import ChainError
+from chains._exact.convert import to_sympy
+from chains._pictures.axes import new_axes, plain_label
+from chains._text.formulas import formula_text
+from chains._text.names import shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+USUAL_SIZES, MOST_POINTS, MOST_SIZES = 30, 400, 100_000
+
+
+def plot_formula(section: Section, ax: Axes | None, up_to: int | None, terms: int) -> Axes:
+    section.require_numbers()
+    formula, n = section.formula, section.variable
+    sizes = list(
+        islice(
+            takewhile(lambda size: up_to is None or size <= up_to, section.sizes()),
+            MOST_SIZES + 1 if up_to else USUAL_SIZES,
+        )
+    )
+    if not 0 < len(sizes) <= MOST_SIZES:
+        raise ChainError(f"`up_to` must leave from 1 to {MOST_SIZES:,} sizes in the formula's range, {formula.range}.")
+    drawn = sorted({*sizes[:: len(sizes) // MOST_POINTS + 1], sizes[-1]})
+    values = [float(section(size)) for size in drawn]
+    ax = new_axes(ax)
+    ax.plot(drawn, values, label=_label(f"{formula} ({formula.status})"))
+    if solved := [size for size in sizes if section.point(size) in formula._solved]:
+        reals = {p: to_sympy(section.fixed[p.name]) for p in formula.parameters if p.name in section.fixed}
+        exact = [float(formula._solved[section.point(size)].xreplace(reals)) for size in solved]
+        ax.plot(solved, exact, "o", markersize=4, label="exact solves")
+    if terms:
+        with suppress(NoExpansion):
+            expansion = leading_terms(section.expr, n, terms)
+            curve = [_real(expansion.xreplace({n: sympy.Integer(size)})) for size in drawn]
+            ax.plot(drawn, curve, "--", label=_label(f"asymptotically {formula_text(expansion)}"))
+    if min(values) > 0 and values[-1] > 1000 * values[len(values) // 2]:
+        ax.set_yscale("log")
+    ax.set_xlabel(plain_label(n.name))
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.legend(frameon=False)
+    return ax
+
+
+def _label(text: str) -> str:
+    return plain_label(shortened(text, 70))
+
+
+def _real(value: sympy.Expr) -> float:
+    number = value.evalf()
+    return float(number) if number.is_real else math.nan
