@@ -46,11 +46,15 @@ def plain_label(text: str) -> str:
 
 def save_figure(ax: Axes, path: str | PathLike[str]) -> None:
     """Save the figure that holds the axes as .png, .svg or .pdf."""
+    write_atomically(path, figure_bytes(ax, suffix_among(path, _METADATA)))
+
+
+def figure_bytes(ax: Axes, suffix: str, dots_per_inch: int = DOTS_PER_INCH) -> bytes:
     from matplotlib import rc_context
 
-    suffix, image = suffix_among(path, _METADATA), io.BytesIO()
+    image = io.BytesIO()
     figure: Any = ax.figure
     with rc_context({"svg.hashsalt": "chains"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # it is drawn as a box
-        figure.figure.savefig(image, format=suffix[1:], dpi=DOTS_PER_INCH, metadata=_METADATA[suffix])
-    write_atomically(path, image.getvalue())
+        figure.figure.savefig(image, format=suffix[1:], dpi=dots_per_inch, metadata=_METADATA[suffix])
+    return image.getvalue()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from chains._model.arguments import whole
 from chains._pictures import formats
-from chains._pictures.axes import save_figure
+from chains._pictures.axes import figure_bytes, save_figure
 from chains._pictures.sketch import Node, Sketch, sketch
 from chains._text.names import counted
 from chains._text.output import suffix_among, write_atomically
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 MAX_DRAWN = 200
 PRINTED_ARROWS = 24
+SCREEN_DOTS_PER_INCH = 96
+MOST_PNG_ARROWS = 100
 
 
 def draw(chain: Chain, max_states: int) -> Diagram:
@@ -74,6 +76,12 @@ class Diagram:
 
     def _repr_svg_(self) -> str:
         return self.svg()
+
+    def _repr_png_(self) -> bytes | None:
+        """Jupyter hides SVG in a notebook that it does not yet trust, such as one just downloaded."""
+        if len(self._sketch.arrows) > MOST_PNG_ARROWS:  # slow to draw, and heavy in the notebook
+            return None
+        return figure_bytes(formats.to_axes(self._sketch), ".png", SCREEN_DOTS_PER_INCH)
 
     def __repr__(self) -> str:
         nodes, arrows = self._sketch.nodes, self._sketch.arrows

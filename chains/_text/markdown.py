@@ -1,26 +1,38 @@
 """Documents as Markdown with MathJax, for Jupyter and for blogs."""
 
+import re
+
 from chains._text.document import Block, Document, Equation, Heading, Items, Line, Math, Strong, Table
 from chains._text.escape import markdown_text
 
 
 def to_markdown(document: Document) -> str:
-    title = [f"### {markdown_text(document.title)}"] * bool(document.title)
+    title = [_heading(3, document.title)] * bool(document.title)
     return "\n\n".join([*title, *map(_block, document.blocks)]) + "\n"
 
 
 def _block(block: Block) -> str:
     match block:
         case Heading(text):
-            return f"#### {markdown_text(text)}"
+            return _heading(4, text)
         case Equation(latex, _):
             return f"$$\n{_maths(latex)}\n$$"
         case Items(lines):
-            return "\n".join(f"- {_line(line)}" for line in lines)
+            return "\n".join(f"- {_paragraph(line)}" for line in lines)
         case Table(header, rows):
             cells = [[_line(cell) for cell in row] for row in [header, *rows]]
             return "\n".join(f"| {' | '.join(row)} |" for row in [cells[0], [":--"] * len(header), *cells[1:]])
-    return _line(block)
+    return _paragraph(block)
+
+
+def _heading(level: int, text: str) -> str:
+    """Markdown would drop a closing #."""
+    return "#" * level + " " + re.sub(r"(?<![^ ])#+$", r"\\\g<0>", markdown_text(text.strip()))
+
+
+def _paragraph(line: Line) -> str:
+    """Without an opening that would make it a list, a heading, a rule or code."""
+    return re.sub(r"^(\d+(?=[.)](?: |$))|(?=[#+-](?:[ #-]|$)))", r"\1\\", _line(line).lstrip(" "))
 
 
 def _line(line: Line) -> str:

@@ -109,3 +109,14 @@ def test_refusals(tmp_path):
     for most in (0, 10**6, "30"):
         with pytest.raises(ChainError, match="max_states"):
             coupon(2).diagram(most)
+
+
+def test_an_untrusted_notebook_gets_a_png_as_large_as_the_svg():
+    diagram = patterns(3).diagram()
+    png, svg = diagram._repr_png_(), ElementTree.fromstring(diagram._repr_svg_())
+    assert png.startswith(b"\x89PNG")
+    assert abs(int.from_bytes(png[16:20]) - int(svg.get("width").removesuffix("pt")) * 96 / 72) < 3
+
+
+def test_a_crowded_diagram_displays_without_a_png():
+    assert coupon(100).diagram(max_states=200)._repr_png_() is None
