@@ -46,6 +46,7 @@ FIGURES = {
     "shapes": [
         *(("mean", row) for row in ("space 30", "skew_space 16", "grid 300", "race 100000", "snakes 10000")),
         *(("mean", row) for row in ("heads 5000", "hanoi 10", "painting 30", "funnel 80", "decimal_grid 30")),
+        *(("mean", row) for row in ("stumble 20000", "match 500", "random_graph 10000")),
         ("conditioned_mean", "skew_grid 40"),
     ],
 }
