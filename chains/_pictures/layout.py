@@ -93,7 +93,9 @@ def lay_out(sketch: Sketch, spelling: Spelling = str) -> Scene:
         scene.texts += _stacked(node.lines, centre, STATE_SIZE)
     for placed in plan["edges"]:
         arrow = sketch.arrows[int(placed["id"])]
-        tip, *points = map(place, placed["pos"].removeprefix("e,").split())
+        end, _, route = placed["pos"].partition(",")
+        tip, *points = map(place, route.split())
+        points = points[::-1] if end == "s" else points
         scene.curves.append(Curve(points, _head(points[-1], tip), arrow.dashed))
         scene.texts += _stacked(arrow.lines, place(placed["lp"]), LABEL_SIZE) if arrow.lines else []
     scene.texts += _stacked(notes, (scene.width / 2, MARGIN + notes_height / 2), LABEL_SIZE, FAINT)
@@ -110,13 +112,29 @@ def _plan(sketch: Sketch, spelling: Spelling, direction: str) -> dict:
         width, height = _node_size(node, spelling)
         shape = "ellipse" if width == height else "box"
         lines.append(f"{number} [shape={shape}, width={width / 72}, height={height / 72}]")
+    returning = _returning(sketch)
     for number, arrow in enumerate(sketch.arrows):
         width, height = _extent(arrow.lines, LABEL_SIZE, spelling)
         size = f'width="{round(width) + 8}" height="{round(height) + 2}"'
         label = f', label=<<table border="0" cellspacing="0" cellpadding="0" {size}><tr><td></td></tr></table>>'
-        lines.append(f"{arrow.source} -> {arrow.target} [id={number}{label * bool(arrow.lines)}]")
+        ends = arrow.source, arrow.target
+        (tail, head), way = (ends[::-1], "back") if ends in returning else (ends, "forward")
+        lines.append(f"{tail} -> {head} [id={number}, dir={way}{label * bool(arrow.lines)}]")
     graph = pygraphviz.AGraph(string="\n".join([*lines, "}"]))
     return json.loads(graph.draw(format="json0", prog="dot"))
+
+
+def _returning(sketch: Sketch) -> set[tuple[int, int]]:
+    """Of each two opposite arrows, the one that leads toward the start.
+
+    Left to choose, Graphviz follows such pairs depth first, and strings a cube out into a snake.
+    """
+    import networkx as nx
+
+    graph = nx.DiGraph((arrow.source, arrow.target) for arrow in sketch.arrows)
+    starts = [number for number in graph if sketch.nodes[number].kind == "start"]
+    depth = {number: k for k, layer in enumerate(nx.bfs_layers(graph, starts)) for number in layer}
+    return {(a, b) for a, b in graph.edges if graph.has_edge(b, a) and depth.get(b, 0) < depth.get(a, 0)}
 
 
 def _numbers(text: str) -> list[float]:

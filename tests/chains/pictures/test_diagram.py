@@ -1,3 +1,4 @@
+import math
 import re
 import shutil
 from fractions import Fraction
@@ -9,6 +10,7 @@ import sympy
 from hypothesis import given
 
 from chains import Chain, ChainError
+from chains._pictures.layout import STATE_SIZE, lay_out
 from chains._text.names import state_name
 from chains._text.output import compile_pdf
 from tests.chains.reference import ODD_NAMES, coupon, games, oddly_named, patterns, tries, walk
@@ -120,3 +122,16 @@ def test_an_untrusted_notebook_gets_a_png_as_large_as_the_svg():
 
 def test_a_crowded_diagram_displays_without_a_png():
     assert coupon(100).diagram(max_states=200)._repr_png_() is None
+
+
+def test_a_cube_is_drawn_in_layers_and_each_arrow_runs_from_its_source_to_its_target():
+    sketch = patterns(3).diagram()._sketch
+    scene = lay_out(sketch)
+    centres = [text.centre for text in scene.texts if text.size == STATE_SIZE]
+    assert min(len({round(centre[axis]) for centre in centres}) for axis in (0, 1)) == 5  # the start, then 1, 3, 3, 1
+
+    def nearest(point):
+        return min(range(len(centres)), key=lambda number: math.dist(point, centres[number]))
+
+    drawn = [(nearest(curve.points[0]), nearest(curve.head[0])) for curve in scene.curves]
+    assert sorted(drawn) == sorted((arrow.source, arrow.target) for arrow in sketch.arrows)
