@@ -1,5 +1,6 @@
 """From a question about rules to a checked proof."""
 
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -8,25 +9,30 @@ from typing import Any
 import sympy
 
 from analytic._checker.certificate import Certificate
-from analytic._checker.check import Checked, check, check_solution
+from analytic._checker.check import Checked, Solution, check_formula, check_solution
 from analytic._checker.facts import Unchecked, Witness
-from analytic._checker.sums import rewritten
+from analytic._checker.sums import evaluate, rewritten
 from analytic._claims.compare import Miss, compare, miss_at
 from analytic._claims.reading import read_claim
 from analytic._derive import find_formula
 from analytic._errors import NoClosedForm, NoProof, Refuted
+from analytic._family.domain import Domain
 from analytic._family.evidence import agrees
 from analytic._family.family import Family
 from analytic._formula import Formula
 from analytic._proof import Proof
+from analytic._search.budget import Budget
 from analytic._search.lemmas import find_lemmas
 from analytic._search.search import find_certificate
 from chains import ChainError, Question
 from chains._exact.convert import to_scalar, to_sympy
-from chains._progress import OutOfTime, Progress, time_limit
+from chains._exact.ratio import Scalar, variable
+from chains._notation.evaluate import value_at
+from chains._progress import OutOfTime, Progress, check_time, time_limit
 from chains._rules.play import described
 from chains._rules.schema import place, read_condition, read_number
 from chains._text.formulas import formula_text
+from chains._text.names import shortened
 
 SECONDS = 90.0
 WITNESS_SECONDS = 5.0
@@ -50,23 +56,26 @@ def prove(
             "A proof starts from a question about Rules, such as rules.steps().mean(). "
             "A Python function can be run but not reasoned about: `derive` can verify a formula for it."
         )
-    family = Family.of(question, seconds=seconds / 6)
-    given = _read(certificate or Certificate(), question)
+    family = Family.of(question, seconds=seconds)
+    family.seconds = seconds / 12
+    given = _read(Certificate() if certificate is None else certificate, question)
     stated = None if claim is None else _stated(claim, family)
-    derived = None
+    derived, solution, domain = None, None, family.domain
     with suppress(NoClosedForm):
-        derived = find_formula(Family.of(question, seconds=seconds / 6))
+        derived = find_formula(Family.of(question, seconds=seconds / 12))
     try:
         with time_limit(seconds), Progress("Proving"):
-            found = find_certificate(question, family.domain, given)
-            checked = _conclude(question, family, found, stated, derived, search=not given.lemmas)
+            found = find_certificate(question, domain, given, seconds / 6)
+            solution = check_solution(question, domain.condition, found)
+            checked = _conclude(solution, found, stated, derived, Budget(0 if given.lemmas else seconds / 5))
     except OutOfTime:
         raise _no_proof("the search", f"it did not finish in {seconds:g} s; raise `seconds`", derived) from None
     except Unchecked as failure:
         if stated is not None:
-            _try_witness(question, family, stated, failure.witness)
-        raise _no_proof(failure.step, failure.problem + _place(failure.witness), derived) from None
-    return _proof(checked, family, derived if stated is None else None)
+            _look_further(question, domain, stated, failure.witness, solution)
+        problem = failure.problem + _place(failure.witness) + _hint(domain, failure)
+        raise _no_proof(failure.step, problem, derived) from None
+    return _proof(checked, domain, derived if stated is None else None)
 
 
 def _read(certificate: Certificate, question: Question) -> Certificate:
@@ -98,54 +107,69 @@ def _stated(claim: Any, family: Family) -> sympy.Expr:
 
 def _refute(miss: Miss | None) -> None:
     if miss is not None:
-        gives = "has no value" if miss.claimed is None else f"gives {formula_text(miss.claimed)}"
-        message = f"The claim is false: at {described(miss.at) or 'the only case'} it {gives}, but the answer is {formula_text(miss.exact)}."
+        gives = "has no value" if miss.claimed is None else f"gives {shortened(formula_text(miss.claimed), 80)}"
+        answer = shortened(formula_text(miss.exact), 80)
+        message = (
+            f"The claim is false: at {described(miss.at) or 'the only case'} it {gives}, but the answer is {answer}."
+        )
         raise Refuted(message, miss.at, miss.claimed, miss.exact)
 
 
-def _try_witness(question: Question, family: Family, stated: sympy.Expr, witness: Witness | None) -> None:
-    """Where a step failed, the claim itself may be false. Only an exact solve can tell."""
-    domain = family.domain
-    if not witness or not all(symbol in witness for symbol in domain.integers):
-        return
+def _look_further(
+    question: Question, domain: Domain, stated: sympy.Expr, witness: Witness | None, solution: Solution | None
+) -> None:
+    """A step failed, so the claim may be false where small cases did not look."""
+    with suppress(OutOfTime), time_limit(WITNESS_SECONDS):
+        for at in _suspects(domain, stated, witness or {}):
+            check_time()
+            with suppress(ChainError):  # the rules may make no chain there, or the numbers may be too long
+                # A checked solution is as good as a solve, and reaches sizes that no solve could.
+                exact = question(**at) if solution is None else value_at(solution.answer, _values(domain, at))
+                miss = miss_at(stated, at, exact)
+                if miss is not None:
+                    break
+        else:
+            return
+        _refute(miss)
+
+
+def _values(domain: Domain, at: Mapping[str, Any]) -> dict[str, Scalar]:
+    return {real.name: variable(real) for real in domain.reals} | {name: to_scalar(v) for name, v in at.items()}
+
+
+def _suspects(domain: Domain, stated: sympy.Expr, witness: Witness) -> Iterator[dict[str, Any]]:
+    """Admitted parameters: near the failure, near the numbers in the claim, and then ever larger."""
     reals = {p.name: witness[p] for p in domain.reals if p in witness}
-    near = [tuple(int(witness[symbol]) + step for symbol in domain.integers) for step in range(3)]
-    for point in near:
-        at, exact = {**dict(zip(domain.names, point, strict=True)), **reals}, None
-        with suppress(ChainError, OutOfTime), time_limit(WITNESS_SECONDS):  # the rules may make no chain there
-            exact = question(**at) if domain.admits(point, {k: to_scalar(v) for k, v in reals.items()}) else None
-        if exact is not None:
-            _refute(miss_at(stated, at, exact))
+    base = tuple(int(witness.get(symbol, 1)) for symbol in domain.integers)
+    numbers = {abs(part) for number in stated.atoms(sympy.Rational) for part in (number.p, number.q)}
+    sizes = sorted({size + step for size in numbers if size > 20 for step in (-1, 0, 1)}) + [2**e for e in range(7, 13)]
+    points = [tuple(c + step for c in base) for step in range(3)]
+    points += [tuple(size if c == max(base) else c for c in base) for size in sizes]
+    for point in dict.fromkeys(points):
+        if domain.admits(point, {name: to_scalar(value) for name, value in reals.items()}):
+            yield {**dict(zip(domain.names, point, strict=True)), **reals}
 
 
 def _conclude(
-    question: Question,
-    family: Family,
-    found: Certificate,
-    stated: sympy.Expr | None,
-    derived: Formula | None,
-    search: bool,
+    solution: Solution, found: Certificate, stated: sympy.Expr | None, derived: Formula | None, budget: Budget
 ) -> Checked:
     """Close the sums, and show the answer equal to the best formula that it can be."""
-    assume = family.domain.condition
-    solution = check_solution(question, assume, found)
     facts = solution.arena.parameters
     short = None if derived is None else derived._everywhere()
-    settled = set() if short is None else short.atoms(sympy.Sum)
-    lemmas = find_lemmas(facts, solution.answer, settled) if search else []
+    lemmas = [evaluate(facts, lemma) for lemma in found.lemmas]
+    lemmas += find_lemmas(facts, solution.answer, set() if short is None else short.atoms(sympy.Sum), budget)
     closed = rewritten(solution.answer, lemmas)
     if stated is not None:
-        lemmas += find_lemmas(facts, stated, closed.atoms(sympy.Sum)) if search else []
-    found = replace(found, lemmas=tuple(done.lemma for done in lemmas)) if search else found
+        lemmas += find_lemmas(facts, stated, closed.atoms(sympy.Sum), budget)
+    found = replace(found, lemmas=tuple(done.lemma for done in lemmas))
     if stated is None and short is not None:
         with suppress(Unchecked):
-            return check(question, assume, found, short)
-    return check(question, assume, found, closed if stated is None else stated)
+            return check_formula(solution, found, short)
+    return check_formula(solution, found, closed if stated is None else stated)
 
 
-def _proof(checked: Checked, family: Family, derived: Formula | None) -> Proof:
+def _proof(checked: Checked, domain: Domain, derived: Formula | None) -> Proof:
     """With a table of exact solves, which would expose a fault in the checker itself."""
-    domain = family.domain
     fresh = Family.of(checked.solution.question, seconds=5)
     points = fresh.fetch([shell[len(shell) // 2] for shell in islice(domain.shells(), TABLE_ROWS)])
     for point in points:
@@ -153,8 +177,14 @@ def _proof(checked: Checked, family: Family, derived: Formula | None) -> Proof:
             raise _no_proof("the table", f"the formula differs from the exact solve at {domain.label(point)}", derived)
     solved = {point: to_sympy(fresh.known[point]) for point in points}
     if derived is not None and checked.formula == derived._everywhere():
-        return Proof(replace(derived, status="proved"), None, checked, solved)
+        # What is called proved holds everywhere, so any exceptions become cases of the formula.
+        return Proof(replace(derived, expr=checked.formula, status="proved", _exceptions={}), None, checked, solved)
     return Proof(Formula(checked.formula, "proved", domain, (), tuple(points), solved), derived, checked, solved)
+
+
+def _hint(domain: Domain, failure: Unchecked) -> str:
+    free = [p for p in domain.reals if not domain.condition.has(p) and p in (failure.witness or {})]
+    return f'. Give the range of {free[0]} in `assume`, as in "0 < {free[0]} < 1"' if free else ""
 
 
 def _place(witness: Witness | None) -> str:

@@ -7,7 +7,7 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._checker import ending, equations, sums
 from analytic._checker.certificate import Certificate
-from analytic._checker.facts import Facts, Unchecked, step
+from analytic._checker.facts import Facts, Unchecked, put, step
 from analytic._checker.identities import require_equal
 from chains import Question
 
@@ -59,20 +59,26 @@ def check_solution(question: Question, assume: Boolean, certificate: Certificate
         flow = equations.check_flow(
             arena, question, unknowns[-1], earlier, certificate.visits, certificate.row, certificate.preimages
         )
-    starts = [function.xreplace(arena.game.start) for function in earlier] + ([flow.total] if flow else [])
+    with step("the value at the start"):
+        starts = [put(function, arena.game.start) for function in earlier] + ([flow.total] if flow else [])
     if question.rules._given:
         with step("the condition is possible"):
-            arena.parameters.require(sympy.Ne(starts[0], 0))
+            arena.parameters.require_nonzero(starts[0])
     return Solution(question, arena, values, flow, equations.answer_from(question, starts))
 
 
 def check(question: Question, assume: Boolean, certificate: Certificate, formula: sympy.Expr) -> Checked:
-    solution = check_solution(question, assume, certificate)
+    return check_formula(check_solution(question, assume, certificate), certificate, formula)
+
+
+def check_formula(solution: Solution, certificate: Certificate, formula: sympy.Expr) -> Checked:
+    """The second half of `check`, for a solution that `check_solution` gave."""
     facts = solution.arena.parameters
     lemmas = [sums.evaluate(facts, lemma) for lemma in certificate.lemmas]
     with step("the answer equals the formula"):
+        facts.require_defined(formula)
         sides = [sums.rewritten(side, lemmas) for side in (formula, solution.answer)]
-        for expr in (formula, *sides):
+        for expr in (solution.answer, *sides):
             facts.require_defined(expr)
         require_equal(facts, *sides)
     return Checked(certificate, solution, lemmas, formula)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._checker.facts import Facts, Unchecked, step
+from analytic._checker.facts import Facts, Unchecked, put, step
 from analytic._checker.identities import require_equal
 from analytic._checker.sums import telescope
 from chains._rules.schema import Game, Move
@@ -24,26 +24,44 @@ def unrolled(move: Move) -> Iterator[Move]:
     index, low, high = fixed
     for value in range(low, high + 1):
         at = {index: sympy.Integer(value)}
+        if put(move.when, at) == sympy.false:
+            continue
         yield from unrolled(
             Move(
-                {variable: value.xreplace(at) for variable, value in move.to.items()},
-                move.probability.xreplace(at),
-                move.when.xreplace(at),
-                tuple((i, a.xreplace(at), b.xreplace(at)) for i, a, b in move.ranges if i != index),
-                {name: amount.xreplace(at) for name, amount in move.costs.items()},
+                {variable: put(value, at) for variable, value in move.to.items()},
+                put(move.probability, at),
+                put(move.when, at),
+                tuple((i, put(a, at), put(b, at)) for i, a, b in move.ranges if i != index),
+                {name: put(amount, at) for name, amount in move.costs.items()},
             )
         )
 
 
 def end_condition(game: Game) -> Boolean:
-    """`until`, or else that no move leads to another state."""
+    """`until`, or else that no move leads to another state. The inner moves of a range are checked later."""
     if game.until is not None:
-        return game.until
-    moves = [single for move in game.moves for single in unrolled(move)]
-    if any(move.ranges for move in moves):
-        raise Unchecked("rules with `for_each` need an `until`")
-    leaves = (m.when & sympy.Ne(m.probability, 0) & sympy.Or(*map(sympy.Ne, m.to, m.to.values())) for m in moves)
-    return ~sympy.Or(*leaves)
+        return game.until.replace(_is_zero_product, lambda eq: sympy.Or(*(sympy.Eq(x, 0) for x in eq.lhs.args)))
+    moves = (single for move in game.moves for single in unrolled(move))
+    return ~sympy.Or(*(_at_either_end(m, m.when & sympy.Ne(m.probability, 0) & _changes_state(m)) for m in moves))
+
+
+def _is_zero_product(part: sympy.Basic) -> bool:
+    return isinstance(part, sympy.Eq) and part.lhs.is_Mul and part.rhs == 0
+
+
+def _changes_state(move: Move) -> Boolean:
+    return sympy.Or(*map(sympy.Ne, move.to, move.to.values()))
+
+
+def _at_either_end(move: Move, condition: Boolean) -> Boolean:
+    """Enough for the condition to hold of some move in the range."""
+    for index, low, high in reversed(move.ranges):
+        condition = (low <= high) & (put(condition, {index: low}) | put(condition, {index: high}))
+    return condition
+
+
+def _within(facts: Facts, move: Move) -> Facts:
+    return facts.between(*move.ranges[0]) if move.ranges else facts
 
 
 @dataclass(frozen=True)
@@ -64,11 +82,20 @@ class Arena:
     def playing(self) -> Facts:
         return self.states.also(~self.until)
 
+    @property
+    def ended(self) -> Facts:
+        return self.states.also(self.until)
+
+    @property
+    def consulted(self) -> Facts:
+        """Where the moves are read. Without `until`, it takes reading them to see that the game has ended."""
+        return self.states if self.game.until is None else self.playing
+
     def applying(self, move: Move) -> Facts:
         return self.ranging(move).also(move.when)
 
     def ranging(self, move: Move) -> Facts:
-        return self.playing.between(*move.ranges[0]) if move.ranges else self.playing
+        return _within(self.playing, move)
 
     def expectation(self, gains: Sequence[sympy.Expr], partial_sums: Sequence[sympy.Expr]) -> list[sympy.Expr]:
         """Probability times gain, move by move."""
@@ -85,37 +112,45 @@ class Arena:
 
 
 def check_invariant(game: Game, parameters: Facts, invariant: Boolean) -> Arena:
+    with step("the assumptions can be met"):
+        if parameters.implies(sympy.false):
+            raise Unchecked("no values of the parameters satisfy them")
     with step("the rules are defined"):
-        if any(part.has(sympy.Sum) for part in _expressions(game)):
-            raise Unchecked("states and ranges may hold no sums")
         arena = Arena(game, parameters, invariant, end_condition(game), ())
         for part in (*parameters.hypotheses, *game.opening_costs.values()):
             parameters.require_defined(part)
         parameters.require_whole(*game.start.values())
         parameters.for_all(*game.variables).require_defined(invariant)
-        arena.states.require_defined(arena.until)
+        for part in (*game.events.values(), sympy.true if game.until is None else game.until):
+            arena.states.require_defined(part)
+        for move in game.moves:  # as written, since putting in the numbers of a range may cancel a division by zero
+            _check_defined(arena.consulted, move)
     with step("the invariant holds at the start"):
-        parameters.require(invariant.xreplace(game.start))
+        parameters.require(put(invariant, game.start))
     return replace(arena, moves=tuple(_checked(arena, single) for move in game.moves for single in unrolled(move)))
 
 
-def _expressions(game: Game) -> Iterator[sympy.Basic]:
-    """All that gets substituted into other expressions, where an index could be captured."""
-    yield from game.start.values()
-    for move in game.moves:
-        yield from (*move.to.values(), *(limit for limits in move.ranges for limit in limits))
+def _check_defined(facts: Facts, move: Move) -> None:
+    """Each part has a value wherever playing the game would ask for it."""
+    for index, low, high in move.ranges:
+        facts.require_whole(low, high)
+        facts = facts.between(index, low, high)
+    facts.require_defined(move.when)
+    facts.also(move.when).require_defined(move.probability)
+    for part in (*move.to.values(), *move.costs.values()):
+        facts.also(move.when, move.probability > 0).require_defined(part)
 
 
 def _checked(arena: Arena, move: Move) -> Move:
     with step("the rules are defined"):
         if len(move.ranges) > 1:
             raise Unchecked("only one range of a move may vary in length")
-        for _, low, high in move.ranges:
-            arena.playing.require_whole(low, high)
-        arena.ranging(move).require_defined(move.when)
-        arena.applying(move).require_defined(move.probability)
+        if move.probability.has(sympy.Sum):
+            raise Unchecked("a probability may hold no sum")
+        if arena.game.until is None:
+            _within(arena.ended, move).also(move.when, move.probability > 0).require(~_changes_state(move))
     with step("probabilities are not negative"):
-        arena.applying(move).require(move.probability >= 0)
+        _within(arena.consulted, move).also(move.when).require(move.probability >= 0)
     with suppress(Unchecked):
         return _landing_inside(arena, move)
     # A move of probability 0 is never made, so it may point anywhere.
@@ -129,7 +164,7 @@ def _landing_inside(arena: Arena, move: Move) -> Move:
             facts.require_defined(value)
         facts.require_whole(*move.to.values())
     with step("moves preserve the invariant"):
-        facts.require(arena.invariant.xreplace(move.to))
+        facts.require(put(arena.invariant, move.to))
     return move
 
 
@@ -147,18 +182,22 @@ def check_finite(arena: Arena, bounds: Mapping[sympy.Symbol, tuple[sympy.Expr, s
 def check_total_probability(arena: Arena, partial_sums: Sequence[sympy.Expr]) -> None:
     with step("probabilities sum to 1"):
         require_equal(arena.playing, sympy.S.One, *arena.expectation([sympy.S.One] * len(arena.moves), partial_sums))
+        if arena.game.until is None:  # a last state has no moves, or a loop of probability 1
+            for move in (move for move in arena.moves if move.ranges):
+                _within(arena.ended, move).also(move.when).require(sympy.Eq(move.probability, 0))
+            loops = [sympy.Piecewise((m.probability, m.when), (0, True)) for m in arena.moves if not m.ranges]
+            arena.ended.require(sympy.Eq(sympy.Add(*loops), 0) | sympy.Eq(sympy.Add(*loops), 1))
 
 
 def check_rank(arena: Arena, rank: sympy.Expr) -> None:
     """Among finitely many states the rank cannot fall for ever, so from each there is a way to the end."""
     with step("the game ends"):
         arena.playing.require_defined(rank)
+        if not isinstance(rank, sympy.Expr) or rank.has(sympy.Sum):
+            raise Unchecked("the rank must be a number, written without sums")
         ways = []
         for move in arena.moves:
-            progress = arena.until.xreplace(move.to) | (rank.xreplace(move.to) < rank)
-            way = move.when & (move.probability > 0) & progress
-            for index, low, high in move.ranges:
-                way = (low <= high) & (way.xreplace({index: low}) | way.xreplace({index: high}))
-            ways.append(way)
+            progress = put(arena.until, move.to) | (put(rank, move.to) < rank)
+            ways.append(_at_either_end(move, move.when & (move.probability > 0) & progress))
         if (witness := arena.playing.counterexample(sympy.Or(*ways))) is not None:
             raise Unchecked("there may be a state in which no move lowers the rank or ends the game", witness)

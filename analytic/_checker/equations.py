@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._checker.certificate import Row
 from analytic._checker.ending import Arena
-from analytic._checker.facts import Facts, Unchecked, step
+from analytic._checker.facts import Facts, Unchecked, put, step
 from analytic._checker.identities import Case, require_equal
 from chains import Question
 from chains._rules.schema import Move
@@ -61,10 +61,7 @@ def gain(question: Question, unknown: Unknown, earlier: Sequence[sympy.Expr], mo
     cost = ONE if question.cost is None else move.costs.get(question.cost, ZERO)
     lower = earlier if question.rules._given else (ONE, *earlier)
     return sympy.Add(
-        *(
-            comb(unknown.order, j) * cost ** (unknown.order - j) * lower[j].xreplace(move.to)
-            for j in range(unknown.order)
-        )
+        *(comb(unknown.order, j) * cost ** (unknown.order - j) * put(lower[j], move.to) for j in range(unknown.order))
     )
 
 
@@ -88,18 +85,16 @@ def check_value(
 ) -> Solved:
     with step("the first-step equations"):
         function = extended(arena, unknown, formula)
-        gains = [gain(question, unknown, earlier, move) + function.xreplace(move.to) for move in arena.moves]
+        gains = [gain(question, unknown, earlier, move) + put(function, move.to) for move in arena.moves]
         return Solved(
             unknown, formula, function, require_equal(arena.playing, formula, *arena.expectation(gains, partial_sums))
         )
 
 
 def extended(arena: Arena, unknown: Unknown, formula: sympy.Expr) -> sympy.Expr:
-    ended = arena.states.also(arena.until)
+    ended = arena.ended
     ended.require_defined(unknown.event)
     arena.playing.require_defined(formula)
-    if formula.has(*(index for move in arena.moves for index, _, _ in move.ranges)):
-        raise Unchecked("the solution uses the name of a `for_each` index")
     with suppress(Unchecked):
         ended.require_defined(formula)
         require_equal(ended, formula, unknown.at_the_end)
@@ -130,27 +125,46 @@ def check_flow(
     preimages: Sequence[tuple[sympy.Expr, ...]],
 ) -> Flow:
     """If v = e + vQ, then v is the start's row of the fundamental matrix, and the answer is v times the rewards."""
-    start, over = arena.game.start, arena.until.xreplace(arena.game.start)
     with step("the states form a row"):
+        start, over = arena.game.start, put(arena.until, arena.game.start)
         inside = _check_row(arena, row).also(~over)
     with step("the balance of the flow"):
         if len(preimages) != len(arena.moves) or any(move.ranges for move in arena.moves):
             raise Unchecked("a flow needs the preimages of every move, and no `for_each` of varying length")
         inside.require_defined(visits)
-        arena.playing.require_defined(visits)  # so no sum in it has a state variable for its index
         arrivals = list(zip(arena.moves, preimages, strict=True))
         inflow = [term for move, sources in arrivals for term in _inflow(inside, row, visits, move, sources)]
         cases = require_equal(
             inside, visits, sympy.Piecewise((1, sympy.Eq(row.index, start[row.index])), (0, True)), *inflow
         )
-        arena.states.also(arena.until).require_defined(unknown.event)
-    final = sympy.Piecewise((unknown.at_the_end, arena.until), (0, True))
-    gains = [gain(question, unknown, earlier, move) + final.xreplace(move.to) for move in arena.moves]
-    reward = sympy.Add(*arena.expectation(gains, ())).xreplace(row.others)
-    total = sympy.Sum(visits * reward, (row.index, row.low, row.high))
-    if not arena.parameters.implies(~over):
-        total = sympy.Piecewise((unknown.at_the_end.xreplace(start), over), (total, True))
+        arena.ended.require_defined(unknown.event)
+        final = sympy.Piecewise((unknown.at_the_end, arena.until), (0, True))
+        gains = [gain(question, unknown, earlier, move) + put(final, move.to) for move in arena.moves]
+        reward = put(_reward(arena, gains), row.others)
+        total = _sum_over(row, visits * reward, downward=start[row.index] == row.high)
+        if not arena.parameters.implies(~over):
+            total = sympy.Piecewise((put(unknown.at_the_end, start), over), (total, True))
     return Flow(unknown, row, visits, arrivals, cases, reward, total)
+
+
+def _reward(arena: Arena, gains: Sequence[sympy.Expr]) -> sympy.Expr:
+    """Without cases, if all that they leave out is moves of probability 0."""
+    reward = sympy.Add(*arena.expectation(gains, ()))
+    plain = sympy.Add(*(move.probability * g for move, g in zip(arena.moves, gains, strict=True)))
+    if plain != reward and all(move.when == sympy.true for move in arena.game.moves):
+        with suppress(Unchecked):
+            arena.playing.require_defined(plain)
+            require_equal(arena.playing, plain, reward)
+            return plain
+    return reward
+
+
+def _sum_over(row: Row, term: sympy.Expr, downward: bool) -> sympy.Sum:
+    """Counted from the start's end, and from a fixed number, since induction adds terms at the far end."""
+    x, low, high = row.index, row.low, row.high
+    if not downward and low.is_number:
+        return sympy.Sum(term, (x, low, high))
+    return sympy.Sum(put(term, {x: high - x if downward else low + x}), (x, 0, high - low))
 
 
 def _check_row(arena: Arena, row: Row) -> Facts:
@@ -163,7 +177,7 @@ def _check_row(arena: Arena, row: Row) -> Facts:
     arena.playing.require(
         sympy.And(row.low <= row.index, row.index <= row.high, *map(sympy.Eq, row.others, row.others.values()))
     )
-    inside.require((arena.invariant & ~arena.until).xreplace(row.others))
+    inside.require(put(arena.invariant & ~arena.until, row.others))
     return inside
 
 
@@ -171,16 +185,16 @@ def _inflow(
     inside: Facts, row: Row, visits: sympy.Expr, move: Move, sources: tuple[sympy.Expr, ...]
 ) -> list[sympy.Expr]:
     """What arrives in the row's state by one move, given a list that holds every state it can come from."""
-    source = sympy.Dummy("source")
+    source = sympy.Dummy()
 
     def there(expr: sympy.Basic) -> sympy.Basic:
-        return expr.xreplace(row.others).xreplace({row.index: source})
+        return put(put(expr, row.others), {row.index: source})
 
-    lands = (sympy.Eq(there(value), variable.xreplace(row.others)) for variable, value in move.to.items())
+    lands = (sympy.Eq(there(value), put(variable, row.others)) for variable, value in move.to.items())
     arrives = sympy.And(row.low <= source, source <= row.high, there(move.when), *lands)
-    inside.for_all(source).also(arrives).require(sympy.Or(*(sympy.Eq(source, s) for s in sources)))
     inside.require_whole(*sources)
+    inside.for_all(source).also(arrives).require(sympy.Or(*(sympy.Eq(source, s) for s in sources)))
     for a, b in combinations(sources, 2):
         inside.require(sympy.Ne(a, b))
     term = sympy.Piecewise((there(visits * move.probability), arrives), (0, True))
-    return [term.xreplace({source: s}) for s in sources]
+    return [put(term, {source: s}) for s in sources]

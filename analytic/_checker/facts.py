@@ -12,16 +12,17 @@ import sympy
 import z3
 from sympy.logic.boolalg import Boolean
 
-from analytic._checker.to_z3 import Translation, is_whole
+from analytic._checker.to_z3 import Translation, as_polynomial, is_whole
 from chains._notation.functions import Remainder, parts_of
 from chains._progress import check_time
 from chains._text.formulas import formula_text
-from chains._text.names import shortened
+from chains._text.names import quoted, shortened
 
 Z3_MILLISECONDS = 3000
 
 Witness = Mapping[sympy.Symbol, sympy.Expr]
 _TOTAL = (sympy.Add, sympy.Mul, sympy.floor, sympy.ceiling, sympy.Min, sympy.Max, sympy.Abs)
+_SEQUENCES = (sympy.factorial, sympy.harmonic, sympy.fibonacci, sympy.lucas)
 _LOGICAL = (sympy.Rel, sympy.And, sympy.Or, sympy.Not, sympy.ITE)
 
 
@@ -42,6 +43,18 @@ def step(name: str) -> Iterator[None]:
         raise
 
 
+def put(expr: Any, values: Mapping[sympy.Symbol, sympy.Expr]) -> Any:
+    """The checker's one way to substitute for variables. It never touches the index of a sum, nor lets one capture."""
+    indices = {limits[0] for total in expr.atoms(sympy.Sum) for limits in total.limits}
+    for old, new in values.items() if indices else ():
+        if expr.has(old) and (clash := indices & {old, *new.free_symbols}):
+            raise Unchecked(f"the name {min(map(str, clash))} is used for two things")
+    try:
+        return expr.xreplace(values)
+    except (TypeError, ValueError):  # sympy will not compare 1/0, even in a case that does not apply
+        raise Unchecked(f"a part of {shortened(formula_text(expr))} has no value") from None
+
+
 @dataclass(frozen=True)
 class Facts:
     """The variables in scope, and hypotheses about them."""
@@ -55,16 +68,20 @@ class Facts:
         return replace(self, hypotheses=(*self.hypotheses, *parts))
 
     def for_all(self, *variables: sympy.Symbol) -> Facts:
-        """With new integer variables. A name is never reused, so substitution cannot capture one."""
-        if reused := (self.integers | self.reals).intersection(variables):
-            raise Unchecked(f"the name {min(map(str, reused))} is used for two things")
+        """With new integer variables. Formulas are evaluated by name, so a name is never reused."""
+        taken = {symbol.name for symbol in self.integers | self.reals}
+        for variable in variables:
+            if not isinstance(variable, sympy.Symbol) or variable.assumptions0 != {"commutative": True}:
+                raise Unchecked(f"{variable} must be a symbol without assumptions, which sympy would take on trust")
+            if variable.name in taken:
+                raise Unchecked(f"the name {variable.name} is used for two things")
         return replace(self, integers=self.integers.union(variables))
 
     def between(self, index: sympy.Symbol, low: sympy.Expr, high: sympy.Expr) -> Facts:
         return self.for_all(index).also(low <= index, index <= high)
 
     def at(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> Facts:
-        return replace(self, hypotheses=()).also(*(h.xreplace(values) for h in self.hypotheses))
+        return replace(self, hypotheses=()).also(*(put(h, values) for h in self.hypotheses))
 
     def implies(self, condition: Boolean) -> bool:
         return self.counterexample(condition) is None
@@ -72,20 +89,26 @@ class Facts:
     def counterexample(self, condition: Boolean) -> Witness | None:
         """None if the condition follows. Otherwise z3's attempt at a counterexample, which may be empty."""
         check_time()
-        return None if condition == sympy.true else _counterexample(self, sympy.S(condition))
+        return None if condition == sympy.true else _counterexample(self, condition)
 
     def require(self, condition: Boolean) -> None:
         if (witness := self.counterexample(condition)) is not None:
-            raise Unchecked(f"{shortened(formula_text(sympy.S(condition)), 200)} does not follow", witness)
+            raise Unchecked(f"{shortened(formula_text(condition), 200)} does not follow", witness)
 
     def require_whole(self, *values: sympy.Expr) -> None:
         for value in values:
             self.require_defined(value)
+            _require_no_sum(value)
             if not is_whole(value, self.integers):
                 self.require(sympy.Eq(sympy.floor(value), value, evaluate=False))
 
+    def require_nonzero(self, value: sympy.Expr) -> None:
+        self.require(sympy.Ne(value, 0, evaluate=not value.has(sympy.Sum)))
+
     def require_defined(self, expr: Any) -> None:
         """No division by zero, every argument in its function's range, and no function that is not listed here."""
+        if not isinstance(expr, sympy.Basic):
+            raise Unchecked(f"an expression is needed, not {quoted(expr)}")
         if isinstance(expr, sympy.Piecewise):
             rest = self
             for value, condition in expr.args:
@@ -104,21 +127,24 @@ class Facts:
             self._require_in_range(expr)
 
     def _require_in_range(self, expr: Any) -> None:
+        if not (expr.is_Add or expr.is_Mul or expr.is_Pow):
+            _require_no_sum(expr)
         if expr.is_Pow:
             self.require_whole(expr.exp)
-            self.require((expr.exp >= 0) | sympy.Ne(expr.base, 0))
+            if not self.implies(expr.exp >= 0):
+                self.also(expr.exp < 0).require_nonzero(expr.base)
         elif isinstance(expr, Remainder):
-            self.require(sympy.Ne(expr.args[1], 0))
-        elif isinstance(expr, sympy.binomial | sympy.factorial | sympy.harmonic | sympy.fibonacci | sympy.lucas):
+            self.require_nonzero(expr.args[1])
+        elif as_polynomial(expr) is not None:
             self.require_whole(*expr.args)
-            first, *rest = expr.args
-            self.require((rest[0] >= 0) & (rest[0] <= first) if isinstance(expr, sympy.binomial) else first >= 0)
-            if (
-                rest
-                and not isinstance(expr, sympy.binomial)
-                and not (isinstance(expr, sympy.harmonic) and rest[0].is_Integer)
-            ):
-                raise Unchecked(f"{expr} is not something that the checker can reason about")
+        elif isinstance(expr, sympy.binomial):
+            self.require_whole(*expr.args)
+            self.require((expr.args[1] >= 0) & (expr.args[1] <= expr.args[0]))
+        elif (isinstance(expr, _SEQUENCES) and not expr.args[1:]) or (
+            isinstance(expr, sympy.harmonic) and expr.args[1].is_Integer
+        ):
+            self.require_whole(expr.args[0])
+            self.require(expr.args[0] >= 0)
         elif not isinstance(expr, _TOTAL + _LOGICAL):
             raise Unchecked(f"{shortened(formula_text(expr))} is not something that the checker can reason about")
 
@@ -127,7 +153,13 @@ class Facts:
         fresh = sympy.Dummy()
         # Without the hypotheses that hold sums, which would ask this same question again.
         plain = replace(self, hypotheses=tuple(h for h in self.hypotheses if not h.has(sympy.Sum)))
-        return plain.between(fresh, low, high).implies(term.xreplace({index: fresh}) > 0)
+        return plain.between(fresh, low, high).implies(sympy.Gt(put(term, {index: fresh}), 0, evaluate=False))
+
+
+def _require_no_sum(expr: sympy.Basic) -> None:
+    """sympy compares and rounds a sum of numbers in floats."""
+    if expr.has(sympy.Sum):
+        raise Unchecked(f"a sum may only be added, multiplied or divided, unlike in {shortened(formula_text(expr))}")
 
 
 @lru_cache(maxsize=20_000)

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._checker.facts import Facts, Unchecked
+from analytic._checker.facts import Facts, Unchecked, Witness, put
 from analytic._checker.normal_form import NormalForm
 from analytic._checker.to_z3 import is_whole
 from chains import ChainError
-from chains._exact.convert import polynomial_expr
+from chains._exact.convert import polynomial_expr, to_sympy
 from chains._exact.ratio import Ratio, symbols_of
 from chains._notation.functions import Remainder
 from chains._text.formulas import formula_text
@@ -41,13 +41,19 @@ def require_equal(facts: Facts, left: sympy.Expr, *terms: sympy.Expr) -> list[Ca
         form = _normal_form(inside, difference)
         if (form is None or form.value) and not _vanishes(inside, difference, 0):
             equation = shortened(f"{formula_text(first)} = {formula_text(sympy.Add(*rest))}", 300)
-            raise Unchecked(f"{equation} does not follow", _suspect(inside, difference))
+            raise Unchecked(f"{equation} does not follow", _suspect(inside, difference, form))
         cases.append(Case(conditions, (first, *rest), form.rewrites if form and not form.value else None))
     return cases
 
 
-def _suspect(facts: Facts, difference: sympy.Expr) -> Mapping[sympy.Symbol, sympy.Expr] | None:
-    return facts.counterexample(sympy.Eq(difference, 0, evaluate=False))
+def _suspect(facts: Facts, difference: sympy.Expr, form: NormalForm | None) -> Witness | None:
+    """Where the difference may not be 0. What is left of it after cancelling is the better guide."""
+    return facts.counterexample(sympy.Eq(_numerator(form) if form else difference, 0, evaluate=False))
+
+
+def _numerator(form: NormalForm) -> sympy.Expr:
+    value = form.value
+    return polynomial_expr(value.top, symbols_of(value.top)) if type(value) is Ratio else to_sympy(value)
 
 
 def _branches(
@@ -106,21 +112,19 @@ def _vanishes(facts: Facts, expr: sympy.Expr, depth: int) -> bool:
     cases = _cases(facts, expr) if depth < MAX_DEPTH else None
     if cases is not None:
         return all(_vanishes(inside, part, depth + 1) for inside, part in cases)
-    if form and type(form.value) is Ratio:
-        return facts.implies(sympy.Eq(polynomial_expr(form.value.top, symbols_of(form.value.top)), 0, evaluate=False))
-    return False
+    return form is not None and facts.implies(sympy.Eq(_numerator(form), 0, evaluate=False))
 
 
 def _cases(facts: Facts, expr: sympy.Expr) -> list[tuple[Facts, sympy.Expr]] | None:
     """Simpler problems that together cover this one."""
     if forced := _forced_value(facts, expr):
-        return [(facts.at(forced), expr.xreplace(forced))]
+        return [(facts.at(forced), put(expr, forced))]
     if split := _modulus(facts, expr):
         x, m = split
-        return [(facts.at({x: m * x + r}), expr.xreplace({x: m * x + r})) for r in range(m)]
+        return [(facts.at({x: m * x + r}), put(expr, {x: m * x + r})) for r in range(m)]
     for power in sorted(expr.atoms(sympy.Pow), key=str):
         free = power.free_symbols <= facts.integers | facts.reals
-        if free and not power.exp.is_number and not facts.implies(sympy.Ne(power.base, 0)):
+        if free and not power.exp.is_number and not power.has(sympy.Sum) and not facts.implies(sympy.Ne(power.base, 0)):
             at_zero = _outside_sums(expr, power, sympy.Piecewise((1, sympy.Eq(power.exp, 0)), (0, True)))
             return [(facts.also(sympy.Ne(power.base, 0)), expr), (facts.also(sympy.Eq(power.base, 0)), at_zero)]
     for either in facts.hypotheses:

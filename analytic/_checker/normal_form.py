@@ -7,17 +7,18 @@ is an equality wherever the original expression is defined.
 import math
 from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import sympy
 
-from analytic._checker.facts import Facts, Unchecked
-from analytic._checker.to_z3 import is_whole
+from analytic._checker.facts import Facts, Unchecked, put
+from analytic._checker.to_z3 import as_polynomial, is_whole
 from chains._exact.convert import polynomial_expr, to_scalar
 from chains._exact.ratio import Ratio, irreducibles, symbols_of
 from chains._notation.functions import parts_of
 
 MAX_SHIFT = 200
-_INDEX = sympy.Dummy("index")
+_INDEX = sympy.Dummy()
 
 
 class NormalForm:
@@ -26,11 +27,10 @@ class NormalForm:
     def __init__(self, facts: Facts, expr: sympy.Expr) -> None:
         self.facts = facts
         self.rewrites: dict[sympy.Expr, sympy.Expr] = {}
-        while sums := _deepest_sums(expr):
+        self._masks: dict[sympy.Expr, sympy.Expr] = defaultdict(sympy.Dummy)
+        while sums := _deepest_sums(expr := self._masked(expr)):
             expr = expr.xreplace(self._running_totals(sums))
-        expr = expr.replace(
-            sympy.binomial, lambda n, k: sympy.factorial(n) / sympy.factorial(k) / sympy.factorial(n - k)
-        )
+        expr = expr.replace(lambda part: isinstance(part, sympy.binomial), _without_binomial)
         expr = expr.replace(sympy.lucas, lambda n: 2 * sympy.fibonacci(n + 1) - sympy.fibonacci(n))
         expr = self._shifted(expr, sympy.factorial, lambda lower, x, extra: lower[-1] * x)
         expr = self._shifted(expr, sympy.harmonic, lambda lower, x, extra: lower[-1] + x ** -(extra[0] if extra else 1))
@@ -39,6 +39,13 @@ class NormalForm:
         )
         powers = {power: self._split(power) for power in expr.atoms(sympy.Pow) if not power.exp.is_number}
         self.value = to_scalar(expr.xreplace(powers))
+        if type(self.value) is Ratio and _cancels_by_signs(self.value.top):
+            self.value = 0
+
+    def _masked(self, expr: sympy.Expr) -> sympy.Expr:
+        """What stands in one case of an `if` may be undefined in the others, so no rule may look inside."""
+        whole = {total: total for total in expr.atoms(sympy.Sum)}
+        return expr.xreplace(whole | {choice: self._masks[choice] for choice in expr.atoms(sympy.Piecewise)})
 
     def _shifted(self, expr: sympy.Expr, function: type, following: Callable[..., sympy.Expr]) -> sympy.Expr:
         families = defaultdict(list)
@@ -60,15 +67,15 @@ class NormalForm:
         ends = defaultdict(list)
         for total in sums:
             term, index, low, high = parts_of(total)
-            factor, term = term.xreplace({index: _INDEX}).as_independent(_INDEX, as_Add=False)
+            factor, term = put(term, {index: _INDEX}).as_independent(_INDEX, as_Add=False)
             for sign, end in ((1, high), (-1, low - 1)):
                 shift, stem = _shift_and_stem(end)
                 ends[term, stem].append((shift, total, sign * factor))
         swaps: dict[sympy.Expr, sympy.Expr] = dict.fromkeys(sums, sympy.S.Zero)
         for (term, stem), members in ends.items():
             lowest, highest = _span([shift for shift, _, _ in members])
-            terms = [term.xreplace({_INDEX: stem + shift}) for shift in range(lowest + 1, highest + 1)]
-            start = sympy.Dummy("F")
+            terms = [put(term, {_INDEX: stem + shift}) for shift in range(lowest + 1, highest + 1)]
+            start = sympy.Dummy()
             for part in (*terms, *(factor for _, _, factor in members)):
                 self.facts.require_defined(part)
             for shift, total, factor in members:
@@ -91,6 +98,20 @@ class NormalForm:
 
 class _Power(sympy.Function):
     """A power that sympy does not merge with its neighbours."""
+
+
+def _cancels_by_signs(polynomial: Any) -> bool:
+    """Whether it is 0, given that (-1)**x squares to 1."""
+    signs = [isinstance(atom, _Power) and atom.args[0] == -1 for atom in symbols_of(polynomial)]
+    totals: dict[tuple[int, ...], int] = defaultdict(int)
+    for powers, coefficient in polynomial.terms():
+        totals[tuple(int(e % 2 if sign else e) for e, sign in zip(powers, signs, strict=True))] += int(coefficient)
+    return not any(totals.values())
+
+
+def _without_binomial(binomial: sympy.Expr) -> sympy.Expr:
+    (n, k), polynomial = binomial.args, as_polynomial(binomial)
+    return sympy.factorial(n) / sympy.factorial(k) / sympy.factorial(n - k) if polynomial is None else polynomial
 
 
 def _prime_factors(base: sympy.Expr) -> list[tuple[sympy.Expr, int]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import sympy
 
 from analytic._checker.certificate import Induction, Lemma, Pairing, Telescoping
-from analytic._checker.facts import Facts, Unchecked, step
+from analytic._checker.facts import Facts, Unchecked, put, step
 from analytic._checker.identities import require_equal
 from chains._notation.functions import parts_of
 
@@ -24,14 +24,16 @@ def telescope(
     """The sum of a term that is known to be defined, given a formula for its partial sums."""
     inside, filled = facts.between(index, low, high), low <= high
     inside.require_defined(partial)
-    require_equal(facts.also(filled), partial.xreplace({index: low}), term.xreplace({index: low}))
-    require_equal(inside.also(index > low), partial, partial.xreplace({index: index - 1}), term)
-    total = partial.xreplace({index: high})
+    require_equal(facts.also(filled), put(partial, {index: low}), put(term, {index: low}))
+    require_equal(inside.also(index > low), partial, put(partial, {index: index - 1}), term)
+    total = put(partial, {index: high})
     return total if facts.implies(filled) else sympy.Piecewise((total, filled), (0, True))
 
 
 def evaluate(facts: Facts, lemma: Lemma) -> Evaluated:
     with step("a sum"):
+        if not isinstance(lemma, Lemma) or not isinstance(lemma.sum, sympy.Sum):
+            raise Unchecked("a lemma must be about one sum")
         facts.require_defined(lemma.sum)
         match lemma:
             case Telescoping():
@@ -43,35 +45,37 @@ def evaluate(facts: Facts, lemma: Lemma) -> Evaluated:
 
 def _by_induction(facts: Facts, lemma: Induction) -> sympy.Expr:
     (term, index, low, high), n = parts_of(lemma.sum), lemma.parameter
+    if n not in facts.integers:
+        raise Unchecked(f"{n} is not an integer parameter")
+    facts.require_whole(lemma.first)
     after = {n: n + 1}
-    growth = sympy.expand(high.xreplace(after) - high)
-    if n not in facts.integers or low.has(n) or lemma.first.has(n) or not (growth.is_Integer and growth >= 0):
+    growth = sympy.expand(put(high, after) - high)
+    if low.has(n) or lemma.first.has(n) or not (growth.is_Integer and growth >= 0):
         raise Unchecked(f"the sum must keep its lower limit, and gain a fixed number of terms, as {n} grows")
     facts.require_defined(lemma.value)
-    facts.require_whole(lemma.first)
     # Every admitted n is reached from the first through admitted values.
     facts.require(n >= lemma.first)
     facts.also(n > lemma.first).require(sympy.And(*facts.at({n: n - 1}).hypotheses))
-    require_equal(facts.at({n: lemma.first}), *(side.xreplace({n: lemma.first}) for side in (lemma.sum, lemma.value)))
+    require_equal(facts.at({n: lemma.first}), *(put(side, {n: lemma.first}) for side in (lemma.sum, lemma.value)))
     both = facts.also(*facts.at(after).hypotheses)
     both.require_defined(lemma.ratio)
-    later = term.xreplace(after)
+    later = put(term, after)
     shared = telescope(both, later - lemma.ratio * term, index, low, high, lemma.partial)
-    gained = [later.xreplace({index: high + i + 1}) for i in range(growth)]
-    require_equal(both, lemma.value.xreplace(after) - lemma.ratio * lemma.value, shared, *gained)
+    gained = [put(later, {index: high + i + 1}) for i in range(growth)]
+    require_equal(both, put(lemma.value, after) - lemma.ratio * lemma.value, shared, *gained)
     return lemma.value
 
 
 def _by_pairing(facts: Facts, lemma: Pairing) -> sympy.Expr:
     (term, index, low, high), weight = parts_of(lemma.sum), lemma.weight
     inside, after = facts.between(index, low, high), {index: index + 1}
-    pair = term + term.xreplace({index: low + high - index})
+    pair = term + put(term, {index: low + high - index})
     facts.require(low <= high)
     inside.require_defined(weight)
-    inside.require(sympy.Ne(weight, 0))
-    require_equal(facts, weight.xreplace({index: low}), sympy.S.One)
-    require_equal(inside.also(index < high), pair.xreplace(after) * weight, pair * weight.xreplace(after))
-    return pair.xreplace({index: low}) / 2 * sympy.Sum(weight, (index, low, high))
+    inside.require_nonzero(weight)
+    require_equal(facts, put(weight, {index: low}), sympy.S.One)
+    require_equal(inside.also(index < high), put(pair, after) * weight, pair * put(weight, after))
+    return put(pair, {index: low}) / 2 * sympy.Sum(weight, (index, low, high))
 
 
 def rewritten(expr: sympy.Expr, lemmas: list[Evaluated]) -> sympy.Expr:

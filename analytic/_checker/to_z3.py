@@ -1,6 +1,7 @@
 """sympy conditions as z3 formulas. What z3 has no theory of becomes an unknown, with true axioms about it."""
 
 import functools
+import math
 import operator
 from collections.abc import Callable, Collection
 from typing import Any
@@ -10,6 +11,7 @@ import z3
 
 from chains._notation.functions import Remainder
 
+MAX_DEGREE = 64
 _RELATIONS = {
     "<": operator.lt,
     "<=": operator.le,
@@ -32,6 +34,18 @@ def is_whole(expr: sympy.Expr, integers: Collection[sympy.Symbol]) -> bool:
     return expr.is_Integer or expr in integers or isinstance(expr, sympy.floor | sympy.ceiling)
 
 
+def as_polynomial(expr: sympy.Expr) -> sympy.Expr | None:
+    """binomial(x, 2) is x (x - 1)/2 for every whole x, even one below 2."""
+    if not (isinstance(expr, sympy.binomial) and expr.args[1].is_Integer and 0 <= expr.args[1] <= MAX_DEGREE):
+        return None
+    return sympy.Mul(*((expr.args[0] - i) / (i + 1) for i in range(expr.args[1])))
+
+
+def _denominator(*sums: sympy.Expr) -> int:
+    """z3 is sure of itself among integers, and may wander for ever once a fraction is among them."""
+    return math.lcm(*(term.as_coeff_Mul(rational=True)[0].q for s in sums for term in sympy.Add.make_args(s)))
+
+
 class Translation:
     """If `relaxed`, integers become reals, which admits more cases but makes products decidable."""
 
@@ -48,8 +62,12 @@ class Translation:
             return z3.BoolVal(bool(expr))
         if type(expr) in _CONNECTIVES:
             return _CONNECTIVES[type(expr)](*map(self.condition, expr.args))
-        left, right = self.number(expr.lhs), self.number(expr.rhs)
-        if self.relaxed and is_whole(expr.lhs, self.integers) and is_whole(expr.rhs, self.integers):
+        if not isinstance(expr, sympy.Rel) or not all(isinstance(side, sympy.Expr) for side in expr.args):
+            return z3.FreshBool()
+        scale = _denominator(expr.lhs, expr.rhs)
+        sides = scale * expr.lhs, scale * expr.rhs
+        left, right = map(self.number, sides)
+        if self.relaxed and all(is_whole(side, self.integers) for side in sides):
             self.axioms.append(z3.Or(left <= right - 1, left == right, left >= right + 1))
         return _RELATIONS[expr.rel_op](left, right)
 
@@ -59,7 +77,7 @@ class Translation:
         if expr.is_Add or expr.is_Mul:
             self.nonlinear |= expr.is_Mul and sum(not part.is_Rational for part in expr.args) > 1
             return functools.reduce(operator.add if expr.is_Add else operator.mul, map(self.number, expr.args))
-        if expr.is_Pow and expr.exp.is_Integer and abs(expr.exp) <= 64:
+        if expr.is_Pow and expr.exp.is_Integer and abs(expr.exp) <= MAX_DEGREE:
             self.nonlinear = True
             power = functools.reduce(operator.mul, [self.number(expr.base)] * abs(int(expr.exp)))
             return power if expr.exp > 0 else z3.RealVal(1) / power
@@ -73,8 +91,14 @@ class Translation:
             return functools.reduce(lambda a, b: z3.If((a < b) == isinstance(expr, sympy.Min), a, b), parts)
         if isinstance(expr, Remainder):
             a, b = expr.args
-            return self.number(a) - self.number(b * sympy.floor(a / b))
-        return self.unknown(expr)
+            x, m = self.number(a), self.number(b)
+            result = x - m * self.number(sympy.floor(a / b))
+            for turns in () if b.is_Rational else (-1, 0, 1):  # as round a ring, where no product is needed
+                result = z3.If(z3.And(turns * m <= x, x < (turns + 1) * m), x - turns * m, result)
+            self.nonlinear |= not b.is_Rational
+            return result
+        polynomial = as_polynomial(expr)
+        return self.unknown(expr) if polynomial is None else self.number(polynomial)
 
     def unknown(self, expr: sympy.Expr) -> Any:
         if expr not in self.unknowns:
@@ -85,8 +109,10 @@ class Translation:
 
     def axioms_of(self, expr: sympy.Expr, u: Any) -> list[Any]:
         if isinstance(expr, sympy.floor | sympy.ceiling):
-            x = self.number(expr.args[0])
-            return [u <= x, x < u + 1] if isinstance(expr, sympy.floor) else [u >= x, x > u - 1]
+            q = _denominator(expr.args[0])
+            x = self.number(q * expr.args[0])
+            gap = x - q * u if isinstance(expr, sympy.floor) else q * u - x
+            return [gap >= 0, gap <= q - 1 if is_whole(q * expr.args[0], self.integers) else gap < q]
         if isinstance(expr, sympy.factorial | sympy.harmonic | sympy.fibonacci | sympy.lucas):
             least = 0 if isinstance(expr, sympy.factorial) else 1
             return [z3.Implies(self.number(expr.args[0]) >= least, u >= 1)]
@@ -104,6 +130,7 @@ class Translation:
             z3.Implies(b != 0, u != 0),
             z3.Implies(z3.Or(b == 1, e == 0), u == 1),
             z3.Implies(b > 0, u > 0),
+            z3.Implies(z3.And(b == 0, e > 0), u == 0),
             z3.Implies(z3.Or(z3.And(b > 1, e > 0), z3.And(b > 0, b < 1, e < 0)), u > 1),
             z3.Implies(z3.Or(z3.And(b > 1, e < 0), z3.And(b > 0, b < 1, e > 0)), u < 1),
         ]

@@ -13,7 +13,9 @@ from analytic._checker.normal_form import NormalForm
 from analytic._family.domain import Domain
 from analytic._guess.fit import ONE, Data, fit, fit_columns, monomials
 from analytic._guess.present import tidy
+from analytic._search.budget import Budget
 from analytic._search.guessing import closed_form, domain_of
+from analytic._search.partial_sums import partial_sum
 from chains import ChainError
 from chains._exact.convert import to_sympy
 from chains._exact.ratio import Ratio, symbols_of
@@ -26,11 +28,11 @@ EDGE = 2
 _STEPPED = (sympy.floor, sympy.ceiling, Remainder, sympy.Piecewise, sympy.Min, sympy.Max, sympy.Abs)
 
 
-def find_lemmas(facts: Facts, expr: sympy.Expr, settled: set[sympy.Sum]) -> list[sums.Evaluated]:
+def find_lemmas(facts: Facts, expr: sympy.Expr, settled: set[sympy.Sum], budget: Budget) -> list[sums.Evaluated]:
     """Rewrite each sum, outermost first. Those in `settled`, and those that a lemma brings, are left."""
     lemmas: list[sums.Evaluated] = []
     settled = set(settled)
-    while len(lemmas) < MAX_LEMMAS:
+    while len(lemmas) < MAX_LEMMAS and not budget.spent:
         open_sums = [s for s in _closed_sums(facts, sums.rewritten(expr, lemmas)) if s not in settled]
         if not open_sums:
             break
@@ -39,6 +41,8 @@ def find_lemmas(facts: Facts, expr: sympy.Expr, settled: set[sympy.Sum]) -> list
             with suppress(Unchecked):
                 lemmas.append(sums.evaluate(facts, lemma))
                 settled |= lemma.value.atoms(sympy.Sum) if isinstance(lemma, Induction) else set()
+                break
+            if budget.spent:
                 break
     return lemmas
 
@@ -70,18 +74,6 @@ def _proposals(facts: Facts, total: sympy.Sum) -> Iterator[Lemma]:
     yield from _inductions(facts, total)
     if partial is None and (partial := partial_sum(inside, term, index, low, 130)) is not None:
         yield Telescoping(total, partial)
-
-
-def partial_sum(
-    inside: Facts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
-) -> sympy.Expr | None:
-    """A closed form for the sum of the terms up to `index`. Factors without the index are set aside first."""
-    running = sympy.Dummy("running")
-    factor, rest = term.as_independent(index, as_Add=False)
-    if rest == 1 or term == 0:
-        return term * (index - low + 1)
-    found = closed_form(sympy.Sum(rest.xreplace({index: running}), (running, low, index)), inside, effort, index)
-    return None if found is None or found.has(sympy.Sum) else factor * found
 
 
 def _inductions(facts: Facts, total: sympy.Sum) -> Iterator[Induction]:
@@ -118,7 +110,7 @@ def _multiple_of_term(inside: Facts, difference: sympy.Expr, total: sympy.Sum) -
     if _is_zero(inside, difference):
         return sympy.S.Zero
     domain = domain_of(inside, [*sorted(total.free_symbols, key=str), index])
-    if not domain.reals:
+    if not domain.reals and not term.has(sympy.Sum):
         with suppress(ChainError):
             found = fit(_partial_data(domain, difference, low, 120), [ONE, term], spare=8)
             if found:

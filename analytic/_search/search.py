@@ -13,21 +13,23 @@ from analytic._checker.facts import Unchecked, step
 from analytic._family.domain import Domain
 from analytic._search import invariant, solutions
 from analytic._search.birth_death import birth_death_value
-from analytic._search.lemmas import partial_sum
+from analytic._search.budget import Budget
+from analytic._search.one_way import one_way_visits
+from analytic._search.partial_sums import partial_sum_in_pieces
 from chains import Question
 
 EFFORTS = (40, 75, 230)
 
 
-def find_certificate(question: Question, domain: Domain, given: Certificate) -> Certificate:
-    """Whatever the user gave is kept, right or wrong."""
+def find_certificate(question: Question, domain: Domain, given: Certificate, seconds: float) -> Certificate:
+    """Whatever the user gave is kept, right or wrong. `seconds` may go into guessing each unknown."""
     with step("the question"):
         unknowns = equations.unknowns_of(question)
     with step("the rules are defined"):
         samples = invariant.Samples(question.rules._game, domain)
     search = _Search(question, samples, *_framed(question, domain, samples, given))
     for number, unknown in enumerate(unknowns):
-        search.solve(unknown, number, last=number == len(unknowns) - 1)
+        search.solve(unknown, number, number == len(unknowns) - 1, Budget(seconds))
     return search.certificate
 
 
@@ -69,7 +71,7 @@ def _partial_sums(arena: ending.Arena, gains: Sequence[sympy.Expr]) -> tuple[sym
     for move, gain in zip(arena.moves, gains, strict=True):
         for index, low, _ in move.ranges:
             term = sympy.Piecewise((move.probability * gain, move.when), (0, True))
-            found.append(partial_sum(arena.ranging(move), term, index, low, 130))
+            found.append(partial_sum_in_pieces(arena.ranging(move), term, index, low, 130))
     return tuple(partial for partial in found if partial is not None)
 
 
@@ -85,7 +87,7 @@ class _Search:
     def earlier(self) -> list[sympy.Expr]:
         return [solved.function for solved in self.solved]
 
-    def solve(self, unknown: equations.Unknown, number: int, last: bool) -> None:
+    def solve(self, unknown: equations.Unknown, number: int, last: bool, budget: Budget) -> None:
         given = self.certificate
         if number < len(given.value):
             return self.accept_value(unknown, given.value[number])
@@ -101,17 +103,22 @@ class _Search:
                     failures.append(failure)
                     if _far(failure):  # small sizes cannot suggest anything better
                         raise
+            if budget.spent:
+                break
         with step("the first-step equations"):
             raise failures[0] if failures else Unchecked("no formula was found for the answer from each state")
 
     def proposals(self, unknown: equations.Unknown, last: bool) -> Iterator[tuple[bool, sympy.Expr | None]]:
         """Cheap tries of every method come before costly ones."""
         arena, formulas = self.arena, [solved.formula for solved in self.solved]
+        if arena.playing.implies(sympy.false):
+            yield True, sympy.S.Zero
         for effort in EFFORTS:
             for formula in solutions.value_guesses(arena, self.samples, self.question, unknown, formulas, effort):
                 yield True, formula
             if self.row and last and not any(move.ranges for move in arena.moves):
                 yield False, solutions.guess_visits(arena, self.row, effort)
+                yield False, one_way_visits(arena, self.row)
             if self.row and effort == EFFORTS[1]:
                 yield True, birth_death_value(arena, self.row, self.question, unknown, self.earlier)
 
