@@ -34,41 +34,52 @@ def check_time() -> None:
 
 
 class Progress:
-    """Shows nothing during the first seconds or where nobody watches, and leaves nothing behind."""
+    """Shows nothing during the first seconds or where nobody watches, and leaves nothing behind.
+
+    Work inside other work shares its line and its clock, so many short steps still add up to a display.
+    """
 
     def __init__(self, task: str) -> None:
         self._task = task
-        self._began = time.monotonic()
-        self._due = self._began + QUIET_SECONDS
-        self._shown = False
-        self._cell: Any = None
+        self._line = _LINE.get() or _Line(task)
 
     def __enter__(self) -> Self:
+        self._token = _LINE.set(self._line)
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._shown:
-            self._show("")
+        _LINE.reset(self._token)
+        if _LINE.get() is None and self._line.shown:
+            self._line.show("")
 
     def update(self, status: str) -> None:
         check_time()
-        now = time.monotonic()
-        if now >= self._due:
-            self._due = now + REFRESH_SECONDS
-            self._shown = True
-            self._show(f"{self._task}: {status} ({now - self._began:.0f} s)")
+        line, now = self._line, time.monotonic()
+        if now >= line.due:
+            line.due = now + REFRESH_SECONDS
+            step = f"{self._task.lower()}, " * (self._task != line.task)
+            line.show(f"{line.task}: {step}{status} ({now - line.began:.0f} s)")
 
-    def _show(self, line: str) -> None:
-        if _in_notebook():
+
+class _Line:
+    def __init__(self, task: str) -> None:
+        self.task, self.began = task, time.monotonic()
+        self.due, self.shown = self.began + QUIET_SECONDS, False
+        self._cell: Any = None
+
+    def show(self, text: str) -> None:
+        self.shown = True
+        if _in_notebook() and self._cell is not None:
+            self._cell.update({"text/plain": text}, raw=True)
+        elif _in_notebook():
             from IPython.display import display
 
-            bundle = {"text/plain": line} if line else {}
-            if self._cell is None:
-                self._cell = display({"text/plain": line}, raw=True, display_id=True)
-            else:
-                self._cell.update(bundle, raw=True)
+            self._cell = display({"text/plain": text}, raw=True, display_id=True)
         elif sys.stderr is not None and sys.stderr.isatty():
-            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+
+
+_LINE: ContextVar[_Line | None] = ContextVar("line", default=None)
 
 
 def _in_notebook() -> bool:

@@ -36,7 +36,7 @@ def executed(path, folder):
     NotebookClient(notebook, timeout=600, record_timing=False, coalesce_streams=True, resources=resources).execute()
     for cell in code_cells(notebook):
         # On a slow machine a progress line appears, and leaves an empty display when it is wiped.
-        cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
+        cell.outputs = [output for output in cell.outputs if output.get("data") != {"text/plain": ""}]
     return notebook
 
 

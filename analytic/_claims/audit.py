@@ -7,8 +7,6 @@ from dataclasses import dataclass, fields, replace
 from os import PathLike
 from typing import Any
 
-import sympy
-
 from analytic._claims.check import check_formula, check_number, subject_of
 from analytic._claims.numbers import judge_parity
 from analytic._claims.puzzle import Ask, Model, Puzzle, open_parameters
@@ -16,17 +14,15 @@ from analytic._claims.verdict import Verdict
 from analytic._derive import find_formula
 from analytic._errors import NoClosedForm
 from analytic._formula import Formula
-from chains import ChainError, Rules, decimal, read
+from chains import ChainError, Rules, read
 from chains._errors import unknown_name
 from chains._rules.schema import place
 from chains._text.document import Block, Document, Heading, Items, Line, Publishable, Strong, Table
-from chains._text.formulas import formula_text
 from chains._text.names import counted, shortened
 from chains._text.values import maths
 
 CLAIM_KEYS = ("value", "at", "trials", "note", "source", *(field.name for field in fields(Ask)))
 FORMULA_SECONDS = 10.0
-LONGEST_FRACTION = 24
 
 
 @dataclass(frozen=True)
@@ -80,8 +76,10 @@ class Audit(Publishable):
         return Document([*blocks, Heading("In all"), tally] if self.reports[1:] else [*blocks, tally])
 
 
-def audit(*puzzles: Any, executor: Executor | None = None) -> Audit:
+def audit(*puzzles: Any, claims: Sequence[Mapping[str, Any]] | None = None, executor: Executor | None = None) -> Audit:
     """Judge the `claims` of each puzzle, given as Rules, a catalogue entry or the path of a puzzle file.
+
+    Pass `claims` to judge those in place of a puzzle's own.
 
     >>> from analytic import catalogue
     >>> [verdict.kind for verdict in audit(catalogue.load("glasses")).verdicts]
@@ -90,12 +88,12 @@ def audit(*puzzles: Any, executor: Executor | None = None) -> Audit:
     loaded = [read(puzzle) if isinstance(puzzle, str | PathLike) else puzzle for puzzle in puzzles]
     if not loaded or not all(isinstance(puzzle, Rules | Model) for puzzle in loaded):
         raise ChainError("An audit needs Rules or a .toml puzzle file, with the published answers under `claims`.")
-    return Audit([_report(puzzle, executor) for puzzle in loaded])
+    return Audit([_report(puzzle, puzzle.claims if claims is None else claims, executor) for puzzle in loaded])
 
 
-def _report(puzzle: Puzzle, executor: Executor | None) -> Report:
+def _report(puzzle: Puzzle, claims: Sequence[Mapping[str, Any]], executor: Executor | None) -> Report:
     asks = []
-    for number, claim in enumerate(puzzle.claims, 1):
+    for number, claim in enumerate(claims, 1):
         with place(f"claim {number}"):
             asks.append(_ask(claim))
     formulas = {}
@@ -104,7 +102,7 @@ def _report(puzzle: Puzzle, executor: Executor | None) -> Report:
             with suppress(ChainError if asks else NoClosedForm):  # a faulty claim is reported below, by number
                 formulas[ask] = find_formula(ask.family(puzzle, {}, FORMULA_SECONDS, executor))
     findings = []
-    for number, (ask, claim) in enumerate(zip(asks, puzzle.claims, strict=True), 1):
+    for number, (ask, claim) in enumerate(zip(asks, claims, strict=True), 1):
         at, trials = claim.get("at", {}), claim.get("trials")
         with place(f"claim {number}"):
             verdict = judge(claim["value"], puzzle, ask, at, trials, None if at else formulas.get(ask), executor)
@@ -115,6 +113,8 @@ def _report(puzzle: Puzzle, executor: Executor | None) -> Report:
 
 
 def _ask(claim: Mapping[str, Any]) -> Ask:
+    if not isinstance(claim, Mapping):
+        raise ChainError('a claim is a dict, such as {"value": "83.2", "at": {"n": 6}}')
     for key in claim.keys() - set(CLAIM_KEYS):
         raise unknown_name("key", key, CLAIM_KEYS)
     if "value" not in claim:
@@ -151,21 +151,24 @@ def _blocks(report: Report) -> Iterator[Block]:
     if report.formulas:
         yield Items([(f"{name} = ", maths(f.expr), f" ({f.status})") for name, f in report.formulas.items()])
     if report.findings:
-        yield Table(("question", "published", "exact", "verdict", "why"), [_row(f) for f in report.findings])
+        yield Table(("question", "published", "exact", "verdict"), [_row(finding) for finding in report.findings])
+    if notes := [_note(finding) for finding in report.findings if finding.note or not finding.verdict]:
+        yield Items(notes)
+
+
+def _asked(finding: Finding) -> str:
+    return finding.question + "".join(f", {name}={value}" for name, value in finding.at.items())
 
 
 def _row(finding: Finding) -> list[Line]:
     verdict = finding.verdict
-    question = finding.question + "".join(f", {name}={value}" for name, value in finding.at.items())
     published = shortened(verdict.claim) + (f" ({finding.trials} trials)" if finding.trials else "")
-    truth, exact = verdict._truth(), verdict.exact
-    if (
-        truth
-        and isinstance(exact, sympy.Rational)
-        and not verdict.formula
-        and len(formula_text(exact)) > LONGEST_FRACTION
-    ):
-        truth = decimal(exact, max(10, min((verdict.digits or 0) + 3, 30))) + "..."
-    obvious = verdict.kind in ("exact", "rounded", "truncated")
-    why = " ".join([*[verdict.reason] * (not obvious), *verdict.hints, *[f"({finding.note})"] * bool(finding.note)])
-    return [question, published, truth, verdict.kind if verdict else Strong(verdict.kind), why]
+    detail = f" ({verdict._brief})" * bool(verdict._brief)
+    return [_asked(finding), published, verdict._truth(), verdict.kind + detail if verdict else Strong(verdict.kind)]
+
+
+def _note(finding: Finding) -> Line:
+    verdict = finding.verdict
+    explanation = [] if verdict else [verdict.reason, *verdict.hints]
+    noted = [f"Note: {finding.note.rstrip('.')}."] * bool(finding.note)
+    return " ".join([f"{shortened(verdict.claim)} ({_asked(finding)}):", *explanation, *noted])

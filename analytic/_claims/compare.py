@@ -33,8 +33,9 @@ class Comparison:
 
 
 def compare(expr: sympy.Expr, family: Family) -> Comparison:
-    domain, agreed = family.domain, []
-    for shell in [[point] for point in family.given] if family.given is not None else domain.shells():
+    domain = family.domain
+    agreed: list[Point] = []
+    for shell in family.shells():
         if len(agreed) >= (EVERY_POINT if len(domain.integers) > 1 else 3):
             break
         for point in family.fetch(shell):
@@ -45,8 +46,8 @@ def compare(expr: sympy.Expr, family: Family) -> Comparison:
             break
     if not agreed:
         raise ChainError(f"No size could be solved: {family.limit or 'none is in range'}.")
-    further, point = verify(expr, family, agreed) if domain.integers else ([], None)
-    return Comparison([*agreed, *further], None if point is None else _miss(expr, family, point))
+    further, failed = verify(expr, family, agreed) if domain.integers else ([], None)
+    return Comparison([*agreed, *further], None if failed is None else _miss(expr, family, failed))
 
 
 def _miss(expr: sympy.Expr, family: Family, point: Point) -> Miss:

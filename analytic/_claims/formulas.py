@@ -58,7 +58,7 @@ def _judge_asymptotic(claim: Claim, right: Formula) -> Verdict:
     if len(right._domain.integers) != 1:
         raise ChainError("An approximate formula is judged as one parameter grows. Give values to the others.")
     (n,) = right._domain.integers
-    verdict = Verdict("approximate", "", claim, formula=right)
+    verdict = Verdict("approximate", "", claim, formula=right, _brief="ratio tends to 1")
     for claimed, true in eventual_branches(sympy.Tuple(claim.expr, right.expr), n):
         error, whole = _expansions(claimed - true, true, n)
         if error.order is not None and size(error.order) >= size(whole.terms[0][0]):

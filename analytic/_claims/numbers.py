@@ -40,15 +40,17 @@ def judge_number(
     if kind := printed_as(claim, exact):
         return replace(verdict, kind=kind, reason=f"It is the exact value, {kind} to the digits printed.")
     if variance_of_mean is not None and verdict.z is not None:
-        within = bool(error**2 <= STANDARD_ERRORS**2 * variance_of_mean)
-        reason = f"z = {verdict.z:.2f}: {'within' if within else 'beyond'} {STANDARD_ERRORS} standard errors."
-        verdict = replace(verdict, kind="consistent" if within else "wrong", reason=reason)
-    if not verdict and claim.approximate and abs(error) <= TOLERANCE * abs(exact):
-        return replace(verdict, kind="approximate")
-    if not verdict and _is_float_output(claim) and (verdict.digits or 0) >= FLOAT_DIGITS:
-        return replace(
-            verdict, kind="approximate", reason=f"It is right to {verdict.digits} digits; the rest is float noise."
+        within, score = bool(error**2 <= STANDARD_ERRORS**2 * variance_of_mean), f"z = {verdict.z:.2f}"
+        reason = (
+            f"It is {'within' if within else 'beyond'} {STANDARD_ERRORS} standard errors of the exact value ({score})."
         )
+        verdict = replace(verdict, kind="consistent" if within else "wrong", reason=reason, _brief=score)
+    if not verdict and claim.approximate and abs(error) <= TOLERANCE * abs(exact):
+        share = f"{decimal(100 * abs(error / exact), 2)}% {'high' if error > 0 else 'low'}"
+        return replace(verdict, kind="approximate", _brief=share)
+    if not verdict and _is_float_output(claim) and (verdict.digits or 0) >= FLOAT_DIGITS:
+        reason = f"It is right to {verdict.digits} digits; the rest is float noise."
+        return replace(verdict, kind="approximate", reason=reason, _brief="float noise")
     return verdict
 
 
@@ -83,7 +85,8 @@ def _distance(error: sympy.Expr, exact: sympy.Expr) -> str:
     share = f" ({decimal(100 * abs(error / exact), 2)}%)" if exact != 0 and abs(error) < abs(exact) else ""
     digits = agreeing_digits(exact + error, exact)
     agreement = f"; {counted(digits, 'digit')} agree{'s' * (digits == 1)}" * (digits > 0)
-    return f"It is too {'high' if error > 0 else 'low'} by {decimal(abs(error), 6)}{share}{agreement}."
+    amount = decimal(abs(error), 6 if abs(error) < 10**4 else 12)
+    return f"It is too {'high' if error > 0 else 'low'} by {amount}{share}{agreement}."
 
 
 def judge_parity(text: str, support: Support) -> Verdict:

@@ -20,7 +20,7 @@ STATISTICS = ("mean", "variance", "std", "median", "quantile", "moment", "pmf", 
 _WITH_ARGUMENT = ("quantile", "moment", "pmf", "cdf")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
     """A function from whole numbers to a chain, with what Rules carry besides."""
 
@@ -32,6 +32,10 @@ class Model:
     @property
     def parameters(self) -> dict[str, str]:
         return dict.fromkeys(argument_names(self.build), "integer")
+
+    def __repr__(self) -> str:
+        call = ", ".join(f"{name}=..." for name in self.parameters)
+        return f"{self.title}: a Python model. Call it as model({call}) for the chain."
 
     def __call__(self, **parameters: Any) -> Chain:
         for name in parameters.keys() - self.parameters.keys():

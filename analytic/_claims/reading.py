@@ -19,7 +19,8 @@ from chains._text.formulas import formula_text
 
 _DELIMITER = r"(?:\s|\$|\\[()\[\]])*"
 _HEDGE = r"≈|≃|~|∼|\\approx|\\simeq|\\sim|(?:about|approximately|roughly|around|nearly|circa)\b|approx\b\.?|ca\."
-_SUBJECT = r"(?:(?:\\?[A-Za-z]+|\\[a-z]+\{[A-Za-z]+\})(?:_\{?\w+\}?)?\s*(?:\([\w ,]*\)|\[[\w ,]*\])?\s*(?==|≈|~|\\approx|\\sim)=?)?"
+_NAME = r"(?:\\?[A-Za-z]+|\\[a-z]+\{[A-Za-z]+\})(?:_\{?\w+\}?)?\s*(?:\([\w ,]*\)|\[[\w ,]*\])?"  # as in E[T]
+_SUBJECT = rf"(?:{_NAME}\s*(?==|≈|~|\\approx|\\sim))?"
 _OPENING = re.compile(rf"{_DELIMITER}{_SUBJECT}\s*=?(?P<hedge>{_DELIMITER}(?:{_HEDGE}))?{_DELIMITER}", re.IGNORECASE)
 _CLOSING = re.compile(r"(?P<dots>\.\.\.|…|\\[lc]?dots)?(?:\s|\$|\\[)\]]){0,8}$")
 

@@ -62,8 +62,8 @@ def number_slips(
             if answer and fits(answer({**at, name: at[name] + step})):
                 yield _off_by_one(name, step)
     whole = (claimed - exact).round()
-    if whole and abs(whole) <= 10 and fits(exact + whole) and (abs(whole) == 1 or not exact.is_Integer):
-        yield _offset(whole)
+    if abs(whole) == 1 and fits(exact + whole):
+        yield "A constant offset of 1 often comes from miscounting the first or the last step."
     if statistic == "variance" and (same(claimed**2, exact) or fits(sympy.Rational(sympy.sqrt(exact.evalf(50))))):
         yield "It is the standard deviation, not the variance."
     if claimed and exact:

@@ -10,13 +10,17 @@ import sympy
 
 from analytic._claims.reading import Claim
 from analytic._formula import Formula
-from chains import ChainError, Question
+from chains import ChainError, Question, decimal
 from chains._text.document import Displayed, Document, Line, Strong
+from chains._text.formulas import formula_text
 from chains._text.names import shortened
 from chains._text.values import maths, shown
 
 if TYPE_CHECKING:
     from analytic._proof import Proof
+
+LONGEST_FRACTION = 24
+"""A longer one is shown as a decimal."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,6 +49,7 @@ class Verdict(Displayed):
     counterexample: Mapping[str, Any] | None = None
     formula: Formula | None = None
     hints: tuple[str, ...] = ()
+    _brief: str = ""
     _question: Question | None = None
 
     @property
@@ -73,13 +78,12 @@ class Verdict(Displayed):
         """The right answer, in the same form as the claim."""
         if self.formula is not None:
             return maths(self.formula.expr)
-        if self.exact is None or self.counterexample:
-            return ""
-        return (
-            shown(self.exact, max(10, min((self.digits or 0) + 3, 30)))
-            if isinstance(self.exact, sympy.Expr)
-            else str(self.exact)
-        )
+        if not isinstance(self.exact, sympy.Expr) or self.counterexample:
+            return "" if self.exact is None or self.counterexample else str(self.exact)
+        digits = min(max(13, (self.digits or 0) + 3), 30)
+        if self.exact.is_number and len(formula_text(self.exact)) > LONGEST_FRACTION:
+            return "≈ " + decimal(self.exact, digits)
+        return shown(self.exact, digits)
 
     def _document(self) -> Document:
         truth = self._truth()

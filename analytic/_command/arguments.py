@@ -18,7 +18,7 @@ PUZZLE = "a name from `chains list`, or a .toml, .csv, .tsv, .json or .drn file"
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *rest: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *rest: Any) -> None:
         from importlib.metadata import version
 
         print(f"analytic-chains {version('analytic-chains')}")

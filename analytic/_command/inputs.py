@@ -1,6 +1,5 @@
 """The puzzle, parameters and question that the arguments name."""
 
-import re
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -52,20 +51,22 @@ def _symbols(chain: Chain) -> set[Symbol]:
     return {symbol for scalar in scalars for symbol in to_sympy(scalar).free_symbols}
 
 
-def split_words(words: list[str], puzzle: Puzzle, claims: int = 0) -> tuple[dict[str, Any], list[str]]:
-    """The parameters, and the last so many words that are not parameters."""
-    pairs = [re.fullmatch(r"(\w+)=(.+)", word, re.DOTALL) for word in words]
-    others = [i for i, pair in enumerate(pairs) if not pair] or [
-        i for i, p in enumerate(pairs) if p and p[1] not in puzzle.parameters
-    ][-1:] * claims
-    if len(others) != claims:
-        if len(others) < claims:
-            raise ChainError('Give the claim after the parameters, as in: chains check glasses n=6 "83.2".')
-        raise ChainError(
-            f"{quoted(words[others[0]])} is not a parameter, such as n=6." + " Put the claim in quotes." * claims
-        )
+def split_claim(words: list[str], puzzle: Puzzle) -> tuple[str, list[str]]:
+    """The one word that sets no parameter, and the others."""
+    claims = [word for word in words if word.partition("=")[0] not in puzzle.parameters or "=" not in word]
+    if not claims:
+        raise ChainError('Give the claim after the parameters, as in: chains check glasses n=6 "83.2".')
+    others = list(words)
+    others.remove(claims[-1])
+    return claims[-1], others
+
+
+def parameters_of(words: list[str], puzzle: Puzzle) -> dict[str, Any]:
     parameters: dict[str, Any] = {}
-    for name, text in (pair.groups() for i, pair in enumerate(pairs) if pair and i not in others):
+    for word in words:
+        name, equals, text = word.partition("=")
+        if not equals:
+            raise ChainError(f"{quoted(word)} is not a parameter, such as n=6. Put a claim with spaces in quotes.")
         if name not in puzzle.parameters:
             raise unknown_name("parameter", name, puzzle.parameters)
         if name in parameters:
@@ -74,7 +75,7 @@ def split_words(words: list[str], puzzle: Puzzle, claims: int = 0) -> tuple[dict
             numeral = read_numeral(text)
             value = to_sympy(numeral.value) if numeral else parse_expression(text, puzzle.parameters)
         parameters[name] = int(value) if value.is_Integer else value
-    return parameters, [words[i] for i in others]
+    return parameters
 
 
 def ask_of(options: Namespace) -> Ask:

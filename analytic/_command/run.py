@@ -7,6 +7,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import analytic
 from analytic import catalogue
@@ -55,7 +56,7 @@ def _pool(jobs: int) -> AbstractContextManager[Executor | None]:
     return ProcessPoolExecutor(jobs) if jobs > 1 else nullcontext()
 
 
-def _budget(options: Namespace) -> dict[str, float]:
+def _budget(options: Namespace) -> dict[str, Any]:
     return {} if options.seconds is None else {"seconds": options.seconds}
 
 
@@ -106,7 +107,7 @@ def _solve(options: Namespace) -> Outcome:
 
 def _derive(options: Namespace) -> Outcome:
     puzzle, ask = inputs.load(options.puzzle, options), inputs.ask_of(options)
-    at, _ = inputs.split_words(options.words, puzzle)
+    at = inputs.parameters_of(options.words, puzzle)
     with _pool(options.jobs) as executor:
         formula = find_formula(ask.family(puzzle, at, executor=executor, **_budget(options)))
     if options.plot:
@@ -119,7 +120,7 @@ def _derive(options: Namespace) -> Outcome:
 
 def _prove(options: Namespace) -> Outcome:
     puzzle, ask = inputs.load(options.puzzle, options), inputs.ask_of(options)
-    at, _ = inputs.split_words(options.words, puzzle)
+    at = inputs.parameters_of(options.words, puzzle)
     if options.output:
         suffix_among(options.output, (".tex", ".pdf", ".md", ".txt"))
     proof = analytic.prove(ask.question(puzzle, at), options.claim, **_budget(options))
@@ -133,7 +134,8 @@ def _prove(options: Namespace) -> Outcome:
 
 def _check(options: Namespace) -> Outcome:
     puzzle, ask = inputs.load(options.puzzle, options), inputs.ask_of(options)
-    at, (claim,) = inputs.split_words(options.words, puzzle, claims=1)
+    claim, words = inputs.split_claim(options.words, puzzle)
+    at = inputs.parameters_of(words, puzzle)
     verdict = judge(claim, puzzle, ask, at, options.trials)
     text, record = repr(verdict), {"question": str(ask), **records.verdict(verdict)}
     if options.prove and verdict:

@@ -40,7 +40,7 @@ def agrees(expr: sympy.Expr, family: Family, point: Point) -> bool:
 
 def verify(expr: sympy.Expr, family: Family, used: Sequence[Point]) -> tuple[list[Point], Point | None]:
     """The further points at which the formula agrees, and the first at which it does not."""
-    checked = []
+    checked: list[Point] = []
     for batch, share in _batches(family, used):
         fetched = family.fetch(batch, share)
         for point in fetched:

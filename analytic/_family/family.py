@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 from typing import Any
@@ -85,6 +85,10 @@ class Family:
         family = cls(by_size.__getitem__, domain, seconds)
         family.given = [(size,) for size in sorted(by_size) if domain.admits((size,))]
         return family
+
+    def shells(self) -> Iterator[list[Point]]:
+        """The points that have values, in groups of one size."""
+        return self.domain.shells() if self.given is None else ([point] for point in self.given)
 
     def elapsed(self) -> float:
         return time.monotonic() - self._began

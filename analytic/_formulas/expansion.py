@@ -35,7 +35,12 @@ def _leading_terms(expr: sympy.Expr, n: sympy.Symbol, count: int) -> sympy.Expr:
     terms = series.terms[:count]
     growths = {scale._replace(a=0, b=0) for scale, _ in terms}
     common = growths.pop() if len(growths) == 1 else Scale()
-    return common.at(n) * sympy.Add(*(c * scale.times(common.power(-ONE)).at(n) for scale, c in terms))
+    return common.at(n) * sympy.Add(*(_signed(c, scale.times(common.power(-ONE)).at(n)) for scale, c in terms))
+
+
+def _signed(coefficient: sympy.Expr, rest: sympy.Expr) -> sympy.Expr:
+    """-(1 + c) n rather than (-1 - c) n."""
+    return -(-coefficient * rest) if coefficient.is_Add and coefficient.is_negative else coefficient * rest
 
 
 def eventual_branches(expr: sympy.Expr, n: sympy.Symbol) -> list[sympy.Expr]:

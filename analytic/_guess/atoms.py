@@ -6,6 +6,7 @@ from itertools import combinations
 import sympy
 from flint import fmpq_poly
 
+from analytic._family.domain import Point
 from analytic._guess.fit import ONE, Data, fit
 from analytic._guess.products import exponential, hypergeometric_term
 from analytic._guess.recurrence import Quotient, Recurrence, X, as_expr
@@ -138,7 +139,8 @@ def _nested(quotients: list[Quotient], n: sympy.Symbol) -> list[sympy.Expr]:
 
 def _exact_term(quotient: Quotient, k: sympy.Symbol) -> sympy.Expr | None:
     kernel = _term([quotient], k)
-    values, value = {}, to_scalar(1)
+    values: dict[Point, Scalar] = {}
+    value: Scalar = 1
     for size in range(50, 90):  # beyond any root of the quotient that could matter
         values[size,], value = value, divide(value * quotient[0](size), quotient[1](size) or 1)
     found = kernel is not None and fit(Data((k,), values), [kernel])

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 import sympy
@@ -183,7 +184,7 @@ def _degrees(count: int, atoms: int, room: int) -> Iterator[int]:
 
 def fit_columns(data: Data, above: list[Column], below: list[Column]) -> Fit | None:
     check_time()
-    columns = [data.column(*column) for column in (*above, *below)]
+    columns: list[Any] = [data.column(*column) for column in (*above, *below)]
     if any(column is None for column in columns):
         return None
     matrix = np.array(columns)
@@ -220,7 +221,9 @@ def solve_exactly(
     rows: list[list[Scalar]] = []
     for point, value in data.values.items():
         values = {**(reals or {}), **dict(zip(data.names, point, strict=True))}
-        atoms = {atom: scalar_at(atom, values) for atom in {atom for atom, _ in (*top, *bottom)}}
+        atoms: dict[sympy.Expr, Scalar] = {
+            atom: scalar_at(atom, values) for atom in {atom for atom, _ in (*top, *bottom)}
+        }
         if any(entry is None for entry in atoms.values()):
             return None
         row = [atoms[atom] * math.prod(map(pow, point, powers)) for atom, powers in (*top, *bottom)]

@@ -148,22 +148,19 @@ def _absorbed(expr: sympy.Expr) -> sympy.Expr:
         return expr
     number, rest = expr.as_coeff_Mul()
     factors = [*map(_absorbed, sympy.Mul.make_args(rest))]
-    for i, factor in enumerate(factors):
-        if not factor.is_Pow or factor.exp.is_number:
-            continue
-        base, exponent = factor.args
-        if base.is_Integer and base > 1 and number.is_Rational:
-            shift = sympy.multiplicity(base, number.p) - sympy.multiplicity(base, number.q)
-            if shift and base ** abs(shift) in (abs(number.p), number.q) and not exponent.could_extract_minus_sign():
-                return times(
-                    number / base**shift, sympy.Mul(*factors[:i], base ** (exponent + shift), *factors[i + 1 :])
-                )
-        for j, other in enumerate(factors):
-            if (
-                other.as_base_exp()[0] == base
-                and other.as_base_exp()[1].is_Integer
-                and not exponent.could_extract_minus_sign()
-            ):
-                others = [f for k, f in enumerate(factors) if k not in (i, j)]
-                return times(number, sympy.Mul(base ** (exponent + other.as_base_exp()[1]), *others))
+    for power in [f for f in factors if f.is_Pow and not f.exp.is_number and not f.exp.could_extract_minus_sign()]:
+        base, others = power.base, [factor for factor in factors if factor is not power]
+        if shift := _whole_power(number, base):
+            return times(number / base**shift, sympy.Mul(base ** (power.exp + shift), *others))
+        for other in others:
+            if other.as_base_exp()[0] == base and (count := other.as_base_exp()[1]).is_Integer:
+                return times(number, sympy.Mul(base ** (power.exp + count), *(f for f in others if f is not other)))
     return times(number, sympy.Mul(*factors))
+
+
+def _whole_power(number: sympy.Expr, base: sympy.Expr) -> int:
+    """The power of the base that is the number's whole numerator or denominator; else 0."""
+    if not (base.is_Integer and base > 1 and number.is_Rational):
+        return 0
+    shift = sympy.multiplicity(base, number.p) - sympy.multiplicity(base, number.q)
+    return shift if base ** abs(shift) in (abs(number.p), number.q) else 0

@@ -11,6 +11,8 @@ import sympy
 from chains._exact.convert import polynomial_expr, to_scalar, to_sympy
 from chains._exact.ratio import Ratio, Scalar, divide, irreducibles, symbols_of
 
+LARGEST_MULTIPLE = 12
+
 Orient = Callable[[sympy.Expr], sympy.Expr | None]
 """Given a linear form, it or its negative, plus any whole number, so as to be never negative; else None."""
 
@@ -80,9 +82,9 @@ def _linear_factors(quotient: Scalar, x: sympy.Symbol, variables: tuple[sympy.Sy
 def _regrouped(powers: dict[Fraction, int]) -> tuple[dict[int, int], dict[Fraction, int]]:
     """Gauss's formula: the gammas of x + j/d for all j make (dx)!. The powers of those, and what is left."""
     left, multiples = Counter(powers), {}
-    for d in range(max((offset.denominator for offset in powers), default=0), 0, -1):
+    for d in range(LARGEST_MULTIPLE, 0, -1):
         needed = {left[Fraction(j, d)] for j in range(d) if math.gcd(j, d) == 1}
-        if d <= 12 and len(needed) == 1 and (power := needed.pop()):
+        if len(needed) == 1 and (power := needed.pop()):
             multiples[d] = power
             left.subtract({Fraction(j, d): power for j in range(d)})
     return multiples, {offset: power for offset, power in left.items() if power}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
 
 import sympy
 from flint import fmpq_poly
@@ -66,20 +67,14 @@ def _common_shapes(n: sympy.Symbol) -> Iterator[tuple[Atoms, Atoms]]:
     for atoms in ([], [h], [(-1) ** n], [2**n], [h, h2], [h, sympy.harmonic(2 * n)], [h, h2, h**2]):
         yield [ONE, *atoms], [ONE]
     yield [ONE, h], [ONE, h]
-    for atom in (
-        n**n / sympy.factorial(n),
-        sympy.factorial(n) / n**n,
-        n**n,
-        n**-n,
-        ((n - 1) / n) ** n,
-        ((n + 1) / n) ** n,
-    ):
+    distinct = sympy.factorial(n) / n**n
+    for atom in (distinct, 1 / distinct, n**n, n**-n, ((n - 1) / n) ** n, ((n + 1) / n) ** n):
         yield [ONE, atom], [ONE]
 
 
 def _step(data: Data) -> int | None:
     sizes = [size for (size,) in data.values]
-    steps = {b - a for a, b in zip(sizes, sizes[1:], strict=False)}
+    steps = {b - a for a, b in pairwise(sizes)}
     return steps.pop() if len(steps) == 1 else None
 
 
@@ -119,34 +114,30 @@ def _powers(polynomial: fmpq_poly, n: sympy.Symbol, highest: int) -> list[sympy.
     # r is the quotient of the roots of x**2 - t x + t, where t = r + 2 + 1/r; or for Fibonacci, of x**2 - x - 1.
     t = 2 - polynomial[1]
     pair = root_atoms(fmpq_poly([t, -t, 1]), n)
-    pair = (
-        [atom.as_independent(sympy.fibonacci, sympy.lucas, as_Add=False)[1] for atom in pair]
-        if sympy.Tuple(*pair).has(sympy.lucas)
-        else pair
-    )
+    if sympy.Tuple(*pair).has(sympy.lucas):  # their common power cancels
+        pair = [atom.as_independent(sympy.fibonacci, sympy.lucas, as_Add=False)[1] for atom in pair]
     return [pair[0] ** (highest - j) * pair[1] ** j for j in range(highest + 1)] if pair else []
 
 
 def _by_residue(data: Data, last_resort: bool) -> Iterator[Guess]:
     """A formula of its own for each remainder of n."""
-    (n,), step = data.variables, _step(data) or 1
+    step = _step(data) or 1
     for period in range(max(step, 2), LONGEST_PERIOD + 1, step):
         remainders = sorted({size % period for (size,) in data.values})
         if len(data) < 4 * len(remainders):
             return
-        cases = []
-        for remainder in remainders:
-            part = data.only([point for point in data.values if point[0] % period == remainder])
-            thinned = Data((n,), {(size // period,): value for (size,), value in part.values.items()})
-            found = next(fits(thinned, last_resort), None)
-            back = {n: sympy.floor(n / period)}
-            sides = (
-                [[*dict.fromkeys(a.xreplace(back) for a, _ in side)] for side in (found.top, found.bottom)]
-                if found
-                else []
-            )
-            if not found or not (found := fit(part, sides[0] or [ONE], sides[1], spare=1)):
-                break
-            cases.append(Case(found, part, sympy.Eq(Remainder(n, period), remainder)))
-        else:
-            yield cases
+        cases = (_residue_case(data, period, remainder, last_resort) for remainder in remainders)
+        if len(found := list(filter(None, takewhile(bool, cases)))) == len(remainders):
+            yield found
+
+
+def _residue_case(data: Data, period: int, remainder: int, last_resort: bool) -> Case | None:
+    """Guess in the quotient of n by the period, and then fit the same atoms in n."""
+    (n,), part = data.variables, data.only([point for point in data.values if point[0] % period == remainder])
+    thinned = Data((n,), {(size // period,): value for (size,), value in part.values.items()})
+    if (rough := next(fits(thinned, last_resort), None)) is None:
+        return None
+    back = {n: sympy.floor(n / period)}
+    tops, bottoms = (list(dict.fromkeys(atom.xreplace(back) for atom, _ in side)) for side in (rough.top, rough.bottom))
+    found = fit(part, tops or [ONE], bottoms, spare=1)
+    return Case(found, part, sympy.Eq(Remainder(n, period), remainder)) if found else None

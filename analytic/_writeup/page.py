@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import sympy
@@ -12,86 +13,67 @@ from analytic._writeup.equations import Equations
 from analytic._writeup.notation import Notation
 from chains._display.rules import describe_rules
 from chains._notation.evaluate import value_at
+from chains._text.conventions import explained
 from chains._text.document import Block, Document, Heading, Line, Strong, Table, joined
-from chains._text.values import equation, maths
+from chains._text.values import equation, maths, prose
 
 if TYPE_CHECKING:
     from analytic._proof import Proof
 
 LONGEST_CELL = 70
+_TRUST = (
+    "Each identity above was checked by exact cancellation, case by case where it holds a floor or a condition. "
+    "The side conditions were decided by machine, by the z3 solver, for all admitted values: that the invariant "
+    "holds and bounds the state, that no probability is negative, that the rank falls, which cases can occur, "
+    "that no denominator vanishes, and that no argument leaves its function's range. "
+    "The table is a cross-check, and no part of the proof."
+)
 
 
 def write_up(proof: Proof) -> Document:
     checked = proof._checked
-    rules, notation = checked.solution.question.rules, Notation(checked)
-    equations = Equations(checked, notation)
-    blocks = [
-        Heading("The game"),
-        *describe_rules(rules),
-        *_theorem(proof),
-        *_ending(checked),
-        *equations.blocks(),
-        *the_answer(checked, notation, equations.answer()),
-        *_table(proof),
-        Heading("What was checked, and how"),
-        "Each identity above was checked by exact cancellation, case by case where it holds a floor or a condition. "
-        "The side conditions were decided by machine, by the z3 solver, for all admitted values: that the invariant "
-        "holds and bounds the state, that no probability is negative, that the rank falls, that the cases are "
-        "exhaustive, and that no denominator vanishes and no argument leaves its function's range. "
-        "The table is a cross-check, and no part of the proof.",
-    ]
-    return Document(blocks, rules.title or "A proof")
+    question, notation = checked.solution.question, Notation(checked)
+    equations = Equations(checked.solution, notation)
+    opening = [Heading("The game"), *describe_rules(question.rules, [question.cost or ""]), *_theorem(proof)]
+    argument = [*_ending(checked, notation), *equations.blocks(), *the_answer(checked, notation, equations.answer())]
+    closing = [*_table(proof), Heading("What was checked, and how"), _TRUST]
+    return Document([*explained(opening, argument), *argument, *closing], question.rules.title or "A proof")
 
 
-def _theorem(proof: Proof) -> list[Block]:
+def _theorem(proof: Proof) -> Iterator[Block]:
     checked, formula = proof._checked, proof.formula
-    scope: Line = ("For ", formula._domain.phrase(), ", ") if formula.parameters else "In this game, "
-    blocks: list[Block] = [
-        Heading("Theorem"),
-        (scope, checked.solution.question._phrase(), " is"),
-        equation(checked.formula, end="."),
-    ]
-    if (short := proof.short_form) is not None:
-        blocks += [
-            ("A shorter form is ", Strong("verified"), " on exact solves, but is not proved here:"),
-            equation(short.expr, end="."),
-        ]
-    return blocks
+    scope: Line = ("For ", formula._domain.phrase()) if formula.parameters else "In this game"
+    yield Heading("Theorem")
+    yield prose("{}, {} is", scope, checked.solution.question._phrase())
+    yield equation(checked.formula, end=".")
+    if proof.short_form is not None:
+        yield prose("A shorter form is {} on exact solves, but is not proved here:", Strong("verified"))
+        yield equation(proof.short_form.expr, end=".")
 
 
-def _ending(checked: Checked) -> list[Block]:
-    certificate, arena = checked.certificate, checked.solution.arena
-    bounds = [maths((low <= x) & (x <= high)) for x, (low, high) in (certificate.bounds or {}).items()]
-    return [
-        Heading("Why the game ends"),
-        "The start satisfies the invariant",
-        equation(arena.invariant, end=","),
-        (
-            "and every move preserves it. While the game is in play, then, ",
-            joined(bounds, last=" and "),
-            ", so there are finitely many such states. In each of them the probabilities are not negative and sum "
-            "to 1, and some move of positive probability either ends the game or lowers the rank ",
-            maths(certificate.rank),
-            ". The rank cannot fall for ever, so the end can be reached from every state. Hence the game ends with "
-            "probability 1, and the matrix ",
-            maths(sympy.Symbol("I") - sympy.Symbol("Q")),
-            " is invertible, where ",
-            maths(sympy.Symbol("Q")),
-            " holds the moves between states in play. The equations below therefore have exactly one solution, "
-            "and it is enough to exhibit one.",
-        ),
-    ]
+def _ending(checked: Checked, notation: Notation) -> Iterator[Block]:
+    certificate, moves = checked.certificate, sympy.Symbol(notation.letter("QM"))
+    ranges = (certificate.bounds or {}).items()
+    bounds = [maths(sympy.Eq(x, low) if low == high else (low <= x) & (x <= high)) for x, (low, high) in ranges]
+    yield Heading("Why the game ends")
+    yield "The start satisfies the invariant"
+    yield equation(checked.solution.arena.invariant, end=",")
+    yield prose(
+        "and every move preserves it. So while the game is in play {}, and there are finitely many such states. "
+        "In each of them the probabilities are not negative and sum to 1, and some move of positive probability "
+        "either ends the game or lowers the rank {}. The rank cannot fall for ever, so the end can be reached from "
+        "every state. Hence the game ends with probability 1, and the matrix {} of the moves between states in play "
+        "has no eigenvalue 1. The equations below therefore have exactly one solution, and it is enough to exhibit it.",
+        *(joined(bounds, last=" and "), certificate.rank, moves),
+    )
 
 
 def _table(proof: Proof) -> list[Block]:
-    domain, rows = proof.formula._domain, []
+    domain = proof.formula._domain
+    rows: list[list[Line]] = []
     for point, exact in proof._table.items():
         cells = [maths(value_at(proof._checked.formula, domain.values(point))), maths(exact)]
         if len(cells[0].text) <= LONGEST_CELL:
             rows.append([*map(str, point), *cells])
-    if not domain.integers or not rows:
-        return []
-    return [
-        Heading("Against exact solves"),
-        Table([*map(maths, domain.integers), "the formula", "the exact solve"], rows),
-    ]
+    header: list[Line] = [*map(maths, domain.integers), "the formula", "the exact solve"]
+    return [Heading("Against exact solves"), Table(header, rows)] if rows else []

@@ -1,11 +1,11 @@
 """Published puzzles, to try and to learn from. Each holds its rules and what others claimed, never an answer."""
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 from analytic._claims.puzzle import Model
 from analytic.catalogue import _models
-from chains import Chain, Rules, read
+from chains import Rules, read
 from chains._errors import unknown_name
 
 __all__ = ["load", "names"]
@@ -35,7 +35,7 @@ def names() -> list[str]:
     return [*_FOUNDING, *sorted(others)]
 
 
-def load(name: str) -> Rules | Callable[..., Chain]:
+def load(name: str) -> Rules | Model:
     """A puzzle, which gives a Chain when called with its parameters. It is Rules wherever they can express it.
 
     >>> load("glasses")(n=6).steps().mean(), load("painting")(n=4).steps().mean()
@@ -43,4 +43,4 @@ def load(name: str) -> Rules | Callable[..., Chain]:
     """
     if name not in names():
         raise unknown_name("puzzle", name, names())
-    return _MODELS[name] if name in _MODELS else read(_FOLDER / f"{name}.toml")
+    return _MODELS[name] if name in _MODELS else cast(Rules, read(_FOLDER / f"{name}.toml"))

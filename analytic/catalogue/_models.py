@@ -71,7 +71,7 @@ def all_sums() -> Chain:
 
 
 def painting(n: int) -> Chain:
-    """There are n balls of n colours. Of a random ordered pair, the second takes the first's colour, until all match."""
+    """Of n balls in n colours, a random one takes the colour of another, until all match."""
 
     def step(sizes: tuple[int, ...]) -> Moves:
         groups = Counter(sizes)

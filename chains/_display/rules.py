@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import sympy
@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from chains._rules.rules import Rules
 
 
-def describe_rules(rules: Rules) -> list[Block]:
+def describe_rules(rules: Rules, costs: Sequence[str]) -> list[Block]:
+    """With just these costs."""
     game = rules._game
     blocks: list[Block] = [" ".join(rules.description.split())] if rules.description else []
     several = len(game.variables) > 1
     opening = (
-        (("Let ", parameter_range(game, " be "), ". ") if game.parameters else ()),
+        (("Let ", _parameters(game), ". ") if game.parameters else ()),
         f"The state is the {'tuple of integers' if several else 'integer'} ",
         point(game.variables),
         ", which starts at ",
@@ -29,18 +30,20 @@ def describe_rules(rules: Rules) -> list[Block]:
         "no move leads on" if game.until is None else maths(game.until),
         ". Until then, each step is one of these moves:",
     )
-    blocks += [opening, _moves(game)]
-    if costs := [(maths(amount), f" {name}") for name, amount in game.opening_costs.items() if amount]:
-        blocks.append(("Before the first step, the game charges ", joined(costs, last=" and "), "."))
+    blocks += [opening, _moves(game, costs)]
+    if charges := [
+        (maths(amount), f" {name}") for name, amount in game.opening_costs.items() if amount and name in costs
+    ]:
+        blocks.append(("Before the first step, the game charges ", joined(charges, last=" and "), "."))
     return blocks
 
 
-def parameter_range(game: Game, verb: str) -> Line:
+def _parameters(game: Game) -> Line:
     """As in "n be an integer and p be real, with n >= 1 and 0 < p < 1"."""
     kinds = []
     for real, one, many in ((False, "an integer", "integers"), (True, "a real number", "real numbers")):
         if group := [maths(p) for p in game.parameters if (p in game.reals) == real]:
-            kinds.append((joined(group, last=" and "), verb, many if group[1:] else one))
+            kinds.append((joined(group, last=" and "), " be ", many if group[1:] else one))
     return joined(kinds, " and "), (() if game.assume == sympy.true else (" with ", maths(game.assume)))
 
 
@@ -51,9 +54,9 @@ def point(values: Iterable[sympy.Expr]) -> Math:
     return Math(rf"\left({', '.join(p.latex for p in parts)}\right)", f"({', '.join(p.text for p in parts)})")
 
 
-def _moves(game: Game) -> Table:
+def _moves(game: Game, shown: Sequence[str]) -> Table:
     conditional = any(move.when != sympy.true or move.ranges for move in game.moves)
-    costs = [name for name in game.costs if any(name in move.costs for move in game.moves)]
+    costs = [name for name in shown if any(name in move.costs for move in game.moves)]
     rows = [
         [point(move.to.values()), maths(move.probability), *[_condition(move)] * conditional]
         + [maths(move.costs.get(name, sympy.S.Zero)) for name in costs]

@@ -8,7 +8,7 @@ import sympy
 import tomli_w
 
 from chains._errors import ChainError
-from chains._notation.parser import is_condition
+from chains._notation.cursor import is_condition
 from chains._rules.rules import FORMAT, Rules
 from chains._rules.schema import Move, read_condition, read_number
 from chains._text.formulas import formula_text

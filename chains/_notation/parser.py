@@ -1,27 +1,22 @@
 """The grammar. Text becomes a sympy expression by recursive descent, and is never run as Python."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from chains._errors import ChainError, unknown_name
-from chains._notation.functions import CONSTANTS, FUNCTIONS, MAX_BITS, Remainder, bits, power
+from chains._notation.cursor import Cursor, Names
+from chains._notation.functions import CONSTANTS, FUNCTIONS, Remainder, power
 from chains._notation.numerals import read_numeral
-from chains._notation.tokens import NotationError, Token, refusal, tokenize
-from chains._notation.words import SUMS, split_words
-from chains._text.escape import GREEK
+from chains._notation.tokens import Token
+from chains._notation.words import SUMS
 
-MAX_NESTING = 40
 _RELATIONS = {"<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge, "==": sympy.Eq, "!=": sympy.Ne}
 _BRACKETS = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉", "|": "|"}
 _ENCLOSED = {"⌊": sympy.floor, "⌈": sympy.ceiling, "|": sympy.Abs}
 _FACTOR_STARTS = {"number", "word", "frac", "binom", "(", "[", "{", "⌊", "⌈"}
-
-Names = Collection[str] | None
-"""The variables that may appear. None admits any word as a variable."""
 
 
 def parse_expression(text: str, names: Names = None) -> sympy.Expr:
@@ -43,89 +38,11 @@ def parse_range(text: str, names: Names = None) -> tuple[sympy.Expr, sympy.Expr]
     return parser.whole(parser.range)
 
 
-def is_condition(value: Any) -> bool:
-    return not isinstance(value, sympy.Expr)
-
-
-class _Parser:
+class _Parser(Cursor):
     """One method for each level of precedence, loosest first."""
 
-    def __init__(self, text: str, names: Names) -> None:
-        self.text, self.names = (
-            text,
-            None if names is None else {GREEK.get(name, name): name for name in names},
-        )
-        self.tokens = split_words(tokenize(text), names)
-        self.at = self.depth = 0
-        self.bits = 0.0
-        self.strangers: list[Token] = []  # unknown names, which a sum may yet bind
-
-    @property
-    def next(self) -> Token:
-        return self.tokens[self.at]
-
-    def ahead(self, count: int) -> list[str]:
-        return [token.kind for token in self.tokens[self.at : self.at + count]]
-
-    def take(self, *kinds: str) -> Token | None:
-        if self.next.kind not in kinds:
-            return None
-        self.at += 1
-        return self.tokens[self.at - 1]
-
-    def need(self, kind: str) -> Token:
-        return self.take(kind) or self.fail(f"{'a name' if kind == 'word' else kind} is expected")
-
-    def fail(self, problem: str, token: Token | None = None) -> Any:
-        raise refusal(self.text, (token or self.next).position, problem)
-
-    def build(self, token: Token, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Apply an operation, within the limits, and blame the token if it fails."""
-        try:
-            value = function(*arguments)
-            if not is_condition(value):
-                if value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
-                    raise ChainError("this has no real value")
-                self.bits += bits(value) if value.is_Rational else 0
-        except NotationError:
-            raise
-        except (ValueError, TypeError, ArithmeticError) as error:
-            self.fail(str(error).rstrip(".") if isinstance(error, ChainError) else "this has no real value", token)
-        if self.bits > 6 * MAX_BITS:
-            self.fail("this is past the limit of magnitude: its numbers are too long in all", token)
-        return value
-
-    def deeper(self) -> None:
-        self.depth += 1
-        if self.depth > MAX_NESTING:
-            self.fail(f"this is past the limit of {MAX_NESTING} levels of nesting")
-
-    def whole(self, rule: Callable[[], Any]) -> Any:
-        value = rule()
-        for token in self.strangers:
-            self.fail(str(unknown_name("name", token.text, (self.names or {}).values())).rstrip("."), token)
-        return value if self.next.kind == "end" else self.fail(f"{self.next.text} is not expected here")
-
-    def number(self, rule: Callable[[], Any]) -> sympy.Expr:
-        token = self.next
-        return self.as_number(rule(), token)
-
-    def as_number(self, value: Any, token: Token) -> sympy.Expr:
-        if is_condition(value):
-            self.fail("a number is expected, not a condition; write (1 if condition else 0)", token)
-        return value
-
-    def truth(self, rule: Callable[[], Any]) -> Boolean:
-        token = self.next
-        return self.as_truth(rule(), token)
-
-    def as_truth(self, value: Any, token: Token) -> Boolean:
-        return value if is_condition(value) else self.fail("a condition is expected, such as k == n", token)
-
     def range(self) -> tuple[sympy.Expr, sympy.Expr]:
-        low = self.number(self.sum)
-        self.need("..")
-        return low, self.number(self.sum)
+        return self.number(self.sum), self.after("..", self.sum)
 
     def choice(self) -> Any:
         first, value = self.next, self.either()
@@ -342,17 +259,17 @@ class _Parser:
             term = self.number(self.choice)
             self.need(",")
             grouped, index = self.take("("), self.need("word")
-            low, high = (self.need(",") and self.number(self.sum) for _ in range(2))
+            low, high = self.after(",", self.sum), self.after(",", self.sum)
             for _ in range(2 if grouped else 1):
                 self.need(")")
         else:
             self.need("_")
             closing = _BRACKETS[(self.take("(") or self.need("{")).kind]
             index = self.need("word")
-            low = self.need("==") and self.number(self.sum)
+            low = self.after("==", self.sum)
             high = self.number(self.sum) if self.take("..") else None
             self.need(closing)
-            high = (self.need("^") and self.script()) if high is None else high
+            high = self.after("^", self.script) if high is None else high
             term = self.number(self.product)
         variable = sympy.Symbol(index.text)
         if index.text in CONSTANTS or low.has(variable) or high.has(variable):

@@ -172,5 +172,6 @@ class Rules(Displayed):
 
     def _document(self) -> Document:
         from chains._display.rules import describe_rules
+        from chains._text.conventions import explained
 
-        return Document(describe_rules(self), self.title)
+        return Document(explained(describe_rules(self, self._game.costs)), self.title)

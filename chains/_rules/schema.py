@@ -13,9 +13,10 @@ from sympy.logic.boolalg import Boolean
 
 from chains._errors import ChainError, unknown_name
 from chains._exact.convert import to_scalar, to_sympy
+from chains._notation.cursor import is_condition
 from chains._notation.evaluate import compiled
 from chains._notation.functions import Remainder
-from chains._notation.parser import is_condition, parse_condition, parse_expression, parse_range
+from chains._notation.parser import parse_condition, parse_expression, parse_range
 from chains._notation.tokens import tokenize
 from chains._text.formulas import formula_text
 from chains._text.names import quoted

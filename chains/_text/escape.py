@@ -60,7 +60,7 @@ def _latex_character(character: str) -> str:
         return _LATEX.get(character, character)
     if character in GREEK or character in _SYMBOLS:
         return "$" + (_SYMBOLS.get(character) or "\\" + GREEK[character]) + "$"
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return " " if character.isspace() else f"{{[}}U+{ord(character):04X}{{]}}"

@@ -81,5 +81,5 @@ def _line(line: Line) -> str:
 def _text(text: str) -> str:
     """A very long word may break anywhere."""
     return r"\allowbreak{}".join(
-        map(latex_text, re.sub(r"\S{20}(?=\S{5})", "\\g<0>\0", text.replace("\0", "")).split("\0"))
+        map(latex_text, re.sub(r"\S{14}(?=\S{7})", "\\g<0>\0", text.replace("\0", "")).split("\0"))
     )

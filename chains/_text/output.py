@@ -5,7 +5,7 @@ import secrets
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 
@@ -42,7 +42,7 @@ def write_atomically(path: str | PathLike[str], content: str | bytes) -> None:
 
 
 def write_document(document: Document, path: str | PathLike[str], standalone: bool) -> None:
-    formats = {
+    formats: dict[str, Callable[[], str | bytes]] = {
         ".tex": lambda: document.latex(standalone),
         ".pdf": lambda: compile_pdf(document.latex())[0],
         ".md": document.markdown,

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from chains._text.document import Block, Document, Equation, Heading, Items, Line, Table
 from chains._text.names import printable
 
-PAGE_WIDTH = 110
+PAGE_WIDTH = 112
 NARROWEST_COLUMN = 24
 
 
@@ -31,10 +31,21 @@ def _block(block: Block) -> str:
         case Equation(_, text):
             return f"    {printable(text)}"
         case Items(lines):
-            return "\n".join(f"  - {line_text(line)}" for line in lines)
+            return "\n".join(_wrapped(line_text(line), "  - ") for line in lines)
         case Table(header, rows):
             return _table([[line_text(cell) for cell in row] for row in [header, *rows]])
-    return line_text(block)
+    return _wrapped(line_text(block))
+
+
+def _wrapped(text: str, bullet: str = "") -> str:
+    return textwrap.fill(
+        text,
+        PAGE_WIDTH,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
 
 
 def _table(rows: list[list[str]]) -> str:

@@ -2,9 +2,10 @@
 
 import sympy
 
-from chains._text.document import Equation, Math
-from chains._text.formulas import formula_latex, formula_text, ordered_terms
+from chains._text.document import Equation, Line, Math
+from chains._text.formulas import formula_latex, formula_text
 from chains._text.numbers import decimal
+from chains._text.ordering import ordered_terms
 
 LONGEST_FORMULA = 1500
 LINE_WIDTH = 62
@@ -17,6 +18,13 @@ def maths(expr: sympy.Basic) -> Math:
         note = f"a formula of {len(text):,} characters"
         return Math(rf"\text{{{note}}}", f"<{note}>")
     return Math(formula_latex(expr), text)
+
+
+def prose(template: str, *parts: Line | sympy.Basic) -> Line:
+    """The template with each {} filled by a part; sympy is set as maths."""
+    first, *rest = template.split("{}")
+    filled = [maths(part) if isinstance(part, sympy.Basic) else part for part in parts]
+    return first, *zip(filled, rest, strict=True)
 
 
 def shown(value: sympy.Expr, digits: int = 10) -> Math:

@@ -1,0 +1,94 @@
+"""Turn a guess into a verified formula, or reject it."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import sympy
+from flint import fmpq
+
+from analytic._deriving.terms import data_at, line
+from analytic._family.domain import Point, size_of
+from analytic._family.evidence import FEWEST, USUAL, agrees, scalar_at, verify
+from analytic._family.family import Family
+from analytic._formula import Formula
+from analytic._guess import several, single, symbols
+from analytic._guess.fit import Data
+from analytic._guess.present import simplest, written
+from analytic._guess.single import Case, Guess
+from chains._exact.convert import to_sympy
+
+MOST_EXCEPTIONS = 6
+"""With several parameters; more would be a whole boundary, not a list."""
+LUCK_BITS = 12
+
+
+class Attempts:
+    """`unconfirmed` is the latest formula that fitted every term, but on too little evidence."""
+
+    def __init__(self, family: Family) -> None:
+        self.family, self.single = family, len(family.domain.integers) == 1
+        self.unconfirmed: sympy.Expr | None = None
+        self._rejected: set[sympy.Expr] = set()
+
+    def on(self, points: list[Point], final: bool) -> Formula | None:
+        data = data_at(self.family, points)
+        if len(data) < 2 * len(points) / 3:  # mostly infinite
+            return self._judge(sympy.oo, points, 0) or self._judge(-sympy.oo, points, 0)
+        guesses = single.guesses(data, final) if self.single else several.guesses(data, partial(line, self.family))
+        for guess in guesses:
+            rough = by_cases((case.fit.raw(), case.condition) for case in guess)
+            if rough not in self._rejected and self._promising(rough) and (formula := self._try(guess, points)):
+                return formula
+            self._rejected.add(rough)
+        return None
+
+    def _promising(self, rough: sympy.Expr) -> bool:
+        """Whether the guess survives the largest terms at hand, before any work goes into its looks."""
+        data = data_at(self.family, sorted(self.family.known, key=size_of)[-3:])
+        return all(scalar_at(rough, dict(zip(data.names, p, strict=True))) == v for p, v in data.values.items())
+
+    def _try(self, guess: Guess, points: list[Point]) -> Formula | None:
+        forms = [self._written(simplest(case)) for case in guess]
+        if None in forms:
+            return None
+        unknowns = sum(len(case.fit.top) + len(case.fit.bottom) - 1 for case in guess)
+        return self._judge(by_cases(zip(forms, (case.condition for case in guess), strict=True)), points, unknowns)
+
+    def _written(self, case: Case) -> sympy.Expr | None:
+        domain, known = self.family.domain, self.family.known
+        symbolic = Data(domain.integers, {point: known[point] for point in case.data.values})
+        found = symbols.restored(case.fit, symbolic, domain.reals) if domain.reals else case.fit
+        typical = max(case.data.values, key=lambda point: (len(set(point)), min(point), point))
+        sample = domain.values(typical) | {p.name: fmpq(2, 7 + 4 * i) for i, p in enumerate(domain.reals)}
+        return found and written(found, sample)
+
+    def _judge(self, expr: sympy.Expr, points: list[Point], unknowns: int) -> Formula | None:
+        family = self.family
+        misses = [point for point in points if not agrees(expr, family, point)]
+        if not set(misses) <= set(points[: len(points) // 3]) or (not self.single and misses[MOST_EXCEPTIONS:]):
+            return None
+        used = set(points if self.single else family.known)  # terms along lines helped to choose the atoms
+        checked, miss = verify(expr, family, points)
+        checked = [point for point in checked if point not in used]
+        if miss is not None:
+            return None
+        if len(checked) < FEWEST or not self._convincing(points, checked, unknowns, len(misses)):
+            self.unconfirmed = expr
+            return None
+        solved = {point: to_sympy(family.known[point]) for point in [*points, *checked]}
+        exceptions = {point: solved[point] for point in misses}
+        return Formula(expr, "verified", family.domain, tuple(points), tuple(checked), solved, exceptions)
+
+    def _convincing(self, fitted: list[Point], checked: Sequence[Point], unknowns: int, exceptions: int) -> bool:
+        """A few small terms can agree by luck, so those beyond the unknowns must hold enough bits between them."""
+        values = list(data_at(self.family, [*fitted, *checked]).values.values())[unknowns + exceptions :]
+        bits = sum(max(2, math.log2(abs(int(v.p)) + 1) + math.log2(int(v.q))) for v in values)
+        return len(checked) >= 3 * USUAL or bits >= LUCK_BITS + unknowns + 2 * exceptions
+
+
+def by_cases(cases: Iterable[tuple[sympy.Expr, Any]]) -> sympy.Expr:
+    """The last case takes whatever the others leave."""
+    *first, (last, _) = cases
+    return sympy.Piecewise(*first, (last, True))

@@ -1,0 +1,56 @@
+"""What to say, and to hand back, when no formula is found."""
+
+from itertools import islice
+
+import sympy
+
+from analytic._deriving.terms import TERM_COUNTS, data_at
+from analytic._errors import NoClosedForm
+from analytic._family.domain import Point, size_of
+from analytic._family.evidence import FEWEST, summary
+from analytic._family.family import Family
+from analytic._guess.recurrence import guess_recurrence
+from analytic._guess.single import SHAPES
+from chains._exact.convert import to_sympy
+from chains._text.formulas import formula_text
+from chains._text.names import shortened
+
+SHORT_LIST = 12
+
+
+def no_closed_form(family: Family, unconfirmed: sympy.Expr | None, rational: bool = True) -> NoClosedForm:
+    domain = family.domain
+    points = sorted(family.known, key=lambda point: (size_of(point), point))
+    terms = {domain.key(point): to_sympy(family.known[point]) for point in points}
+    recurrence = _recurrence(family, points) if rational else None
+    first = ", ".join(shortened(formula_text(term), 30) for term in islice(terms.values(), 6))
+    sentences = ["No closed form was found" + (f" for {first}, ... ({summary(domain, points)})." if terms else ".")]
+    sentences.append(_cause(family, unconfirmed, rational))
+    if recurrence is not None:
+        sentences.append(f"The terms satisfy {shortened(formula_text(recurrence), 300)}.")
+    if family.given is None and family.limit:
+        sentences.append(f"It stopped because {family.limit}; `seconds` is {family.seconds:g}.")
+    elif family.given is not None and len(family.given) < TERM_COUNTS[-1]:
+        sentences.append("Give more terms.")
+    return NoClosedForm(" ".join(sentences), terms, SHAPES, recurrence)
+
+
+def _cause(family: Family, unconfirmed: sympy.Expr | None, rational: bool) -> str:
+    if not rational:
+        return (
+            "They are not rational, nor rational functions of symbols. For a standard deviation, derive the variance."
+        )
+    if unconfirmed is not None:
+        return f"{formula_text(unconfirmed)} fits, but the list is too short to verify it."
+    if family.given is not None and len(family.given) < SHORT_LIST:
+        return "The list is too short for most shapes."
+    return f"Tried: {'; '.join(SHAPES)}."
+
+
+def _recurrence(family: Family, points: list[Point]) -> sympy.Eq | None:
+    if len(family.domain.integers) != 1 or family.domain.reals or not points:
+        return None
+    data = data_at(family, [point for i, point in enumerate(points) if point[0] - points[0][0] == i])
+    consecutive = data.values and max(data.values)[0] - min(data.values)[0] == len(data) - 1
+    found = guess_recurrence(data, spare=max(FEWEST + 1, len(data) // 8)) if consecutive else None
+    return found.equation(data.variables[0]) if found else None

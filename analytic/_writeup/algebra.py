@@ -1,0 +1,43 @@
+"""The identities that an equation came down to, and why each holds."""
+
+from collections.abc import Iterator, Sequence
+
+import sympy
+
+from analytic._checker.facts import Facts
+from analytic._checker.identities import Case
+from analytic._writeup.layout import bracketed, long_equation
+from analytic._writeup.notation import Notation
+from chains._text.document import Block, Line, joined
+from chains._text.values import maths, prose
+
+SHOWN_CASES = 4
+LONGEST_CASE = 420
+
+
+def algebra(cases: Sequence[Case], facts: Facts, notation: Notation) -> Iterator[Block]:
+    for case in cases[:SHOWN_CASES]:
+        left, *terms = case.sides
+        pieces = [bracketed(term) if term.is_Add and terms[1:] else maths(term) for term in terms if term != 0]
+        opening: Line = "Substituted in the equation, it gives"
+        if case.conditions:
+            opening = prose("If {}, the equation becomes", notation.plainly(facts, sympy.And(*case.conditions)))
+        if sum(len(piece.text) for piece in pieces) > LONGEST_CASE:
+            yield opening, " an identity too long to print, ", _reason(case)
+        else:
+            yield from (opening, long_equation(left, pieces, ","), _reason(case))
+    if len(cases) > SHOWN_CASES:
+        yield f"The other {len(cases) - SHOWN_CASES} of the {len(cases)} cases were checked in the same way."
+
+
+def _reason(case: Case) -> Line:
+    if case.rewrites is None:
+        return "and the two sides agree at the values that this case allows."
+    shifts = [maths(sympy.Eq(a, b, evaluate=False)) for a, b in case.rewrites.items() if not a.has(sympy.factorial)]
+    if shifts:
+        return prose("and the two sides cancel once we use {}.", joined(shifts[:4], last=" and "))
+    if any(side.has(sympy.Sum) for side in case.sides):
+        return "and the two sides cancel once the end terms are split off the sums."
+    if case.rewrites:
+        return "and the two sides cancel once the binomials are written as factorials."
+    return "and the two sides cancel over a common denominator."

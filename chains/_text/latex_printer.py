@@ -1,0 +1,158 @@
+"""sympy's LaTeX printer, taught H_n, safe names, and where to put the fraction bar."""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.precedence import PRECEDENCE, precedence
+
+from chains._text.escape import latex_name
+from chains._text.numbers import rational_latex
+from chains._text.ordering import chained, ordered_factors, ordered_terms
+
+_TALL = (sympy.Sum, sympy.RootSum, sympy.Piecewise, sympy.floor, sympy.ceiling)
+_WORD = r"\mathit"
+
+
+def is_indicator(expr: sympy.Basic) -> bool:
+    """Whether it is printed with an Iverson bracket: a value if a condition holds, and 0 if not."""
+    return isinstance(expr, sympy.Piecewise) and len(expr.args) == 2 and expr.args[1].args == (0, sympy.true)
+
+
+class Latex(LatexPrinter):
+    def _as_ordered_terms(self, expr: sympy.Expr, order: Any = None) -> list[sympy.Expr]:
+        return ordered_terms(expr)
+
+    def _print(self, expr: Any, **settings: Any) -> str:
+        return rational_latex(expr) if isinstance(expr, sympy.Rational) else super()._print(expr, **settings)
+
+    def _print_Symbol(self, expr: sympy.Symbol, style: str = "plain") -> str:
+        return latex_name(expr.name)
+
+    def _print_Mul(self, expr: sympy.Expr) -> str:
+        factors = list(sympy.Mul.make_args(expr))  # sympy also sends negative powers here
+        if factors[0].is_Number and factors[0] < 0:
+            return "- " + self._quotient([-factors[0], *factors[1:]])
+        return self._quotient(factors)
+
+    def _quotient(self, factors: list[sympy.Expr]) -> str:
+        """Tall factors follow the fraction rather than sit on it, and a sum comes last, as it reaches rightward."""
+        top, bottom = _over(factors)
+        tall = sorted((f for f in top if f.has(*_TALL) and not f.is_Pow), key=lambda f: isinstance(f, sympy.Sum))
+        top = ordered_factors([factor for factor in top if factor not in tall])
+        if bottom:
+            pieces = [rf"\frac{{{self._side(top)}}}{{{self._side(ordered_factors(bottom))}}}"]
+        else:
+            pieces = [*map(self._factor, top)]
+        pieces += [self._print(f) if f is tall[-1] and isinstance(f, sympy.Sum) else self._factor(f) for f in tall]
+        return _side_by_side(pieces)
+
+    def _side(self, factors: list[sympy.Expr]) -> str:
+        return self._print(factors[0]) if len(factors) == 1 else _side_by_side([*map(self._factor, factors)])
+
+    def _factor(self, factor: sympy.Expr) -> str:
+        open_ended = isinstance(factor, sympy.Sum | sympy.RootSum | sympy.Piecewise) and not is_indicator(factor)
+        loose = factor.is_Add or factor.is_Mul or type(factor).__name__ == "Remainder"
+        text = self._print(factor)
+        return self._add_parens(text) if open_ended or loose or text.startswith("-") else text
+
+    def _print_Pow(self, expr: sympy.Pow) -> str:
+        base, exponent = expr.args
+        if exponent.is_Rational and (exponent < 0 or exponent.p == 1):
+            return self._print_Mul(expr) if exponent < 0 else super()._print_Pow(expr)
+        if isinstance(base, sympy.harmonic | sympy.fibonacci | sympy.lucas | sympy.log) and len(base.args) == 1:
+            return self._print(base, exp=self._print(exponent))
+        plain = (
+            base.is_Symbol or base.is_NumberSymbol or (base.is_Integer and base >= 0) or isinstance(base, AppliedUndef)
+        )
+        text = self._print(base)
+        return f"{text if plain else self._add_parens(text)}^{{{self._print(exponent)}}}"
+
+    def _print_floor(self, expr: sympy.Function) -> str:
+        return rf"\left\lfloor {self._as_one_fraction(expr.args[0])} \right\rfloor"
+
+    def _print_ceiling(self, expr: sympy.Function) -> str:
+        return rf"\left\lceil {self._as_one_fraction(expr.args[0])} \right\rceil"
+
+    def _as_one_fraction(self, expr: sympy.Expr) -> str:
+        bottom = math.lcm(*(sympy.fraction(term.as_coeff_Mul()[0])[1] for term in sympy.Add.make_args(expr)))
+        return (
+            rf"\frac{{{self._print(expr * bottom)}}}{{{bottom}}}" if bottom > 1 and expr.is_Add else self._print(expr)
+        )
+
+    def _print_harmonic(self, expr: sympy.Function, exp: str | None = None) -> str:
+        raised = f"({self._print(expr.args[1])})" if expr.args[1:] else exp
+        return f"H_{{{self._print(expr.args[0])}}}" + (f"^{{{raised}}}" if raised else "")
+
+    def _print_Remainder(self, expr: sympy.Function) -> str:
+        parts = (
+            self._print(p) if p.is_Symbol or (p.is_Integer and p > 0) else self._add_parens(self._print(p))
+            for p in expr.args
+        )
+        return r" \bmod ".join(parts)
+
+    def _print_RootSum(self, expr: sympy.RootSum) -> str:
+        return rf"\sum_{{{self._print(expr.poly.as_expr())} = 0}} {self._factor(expr.fun.expr)}"
+
+    def _print_log(self, expr: sympy.Function, exp: str | None = None) -> str:
+        text = self._print(argument := expr.args[0])
+        bare = precedence(argument) > PRECEDENCE["Pow"] and argument.is_Atom and r"\frac" not in text
+        return rf"\ln{'' if exp is None else f'^{{{exp}}}'} {text if bare else self._add_parens(text)}"
+
+    def _print_Function(self, expr: sympy.Function, exp: str | None = None) -> str:
+        if not isinstance(expr, AppliedUndef):
+            return super()._print_Function(expr, exp)
+        return f"{latex_name(type(expr).__name__)}({', '.join(map(self._print, expr.args))})"
+
+    def _print_And(self, expr: sympy.And) -> str:
+        return r" \text{ and } ".join(map(self._link, chained(expr)))
+
+    def _link(self, group: tuple[sympy.Basic, ...]) -> str:
+        if len(group) == 1:
+            text = self._print(group[0])
+            return self._add_parens(text) if isinstance(group[0], sympy.Or) else text
+        signs = [(r"\leq " if "=" in bound.rel_op else "< ") + self._print(bound.gts) for bound in group]
+        return " ".join([self._print(group[0].lts), *signs])
+
+    def _print_Or(self, expr: sympy.Or) -> str:
+        parts = sorted(expr.args, key=sympy.default_sort_key)
+        texts = (self._add_parens(self._print(p)) if isinstance(p, sympy.And) else self._print(p) for p in parts)
+        return r" \text{ or } ".join(texts)
+
+    def _print_Not(self, expr: sympy.Not) -> str:
+        return r"\text{not }" + self._add_parens(self._print(expr.args[0]))
+
+    def _print_Piecewise(self, expr: sympy.Piecewise) -> str:
+        if is_indicator(expr):
+            value, condition = expr.args[0].args
+            return _side_by_side([*[self._factor(value)] * (value != 1), rf"\left[{self._print(condition)}\right]"])
+        conditions = [r"\text{otherwise}" if c == sympy.true else r"\text{if } " + self._print(c) for _, c in expr.args]
+        rows = [rf"\displaystyle {self._print(e)} & {c}" for (e, _), c in zip(expr.args, conditions, strict=True)]
+        return r"\begin{cases} " + r" \\[1.5ex] ".join(rows) + r" \end{cases}"
+
+
+def _side_by_side(pieces: list[str]) -> str:
+    """With a dot wherever two factors would run together, or read as a mixed number."""
+    text = pieces[0] if pieces else "1"
+    for left, right in pairwise(pieces):
+        words = (_WORD in left or right.startswith(_WORD)) and not left.isdigit() and not right.startswith(r"\left")
+        gap = r"\," if right.startswith(_WORD) else " "
+        text += (r" \cdot " if words or right[0].isdigit() or right.startswith(r"\frac") else gap) + right
+    return text
+
+
+def _over(factors: list[sympy.Expr]) -> tuple[list[sympy.Expr], list[sympy.Expr]]:
+    """The factors above and below the line, left as they are written."""
+    top, bottom = [], []
+    for factor in factors:
+        if factor.is_Rational:
+            top += [sympy.Integer(factor.p)] * (factor.p != 1)
+            bottom += [sympy.Integer(factor.q)] * (factor.q != 1)
+        elif factor.is_Pow and factor.exp.as_coeff_Mul()[0].is_negative:
+            bottom.append(factor.base if factor.exp == -1 else sympy.Pow(factor.base, -factor.exp, evaluate=False))
+        else:
+            top.append(factor)
+    return top, bottom

@@ -1,0 +1,56 @@
+"""The order in which a mathematician writes terms, factors and bounds."""
+
+from itertools import permutations
+
+import sympy
+
+
+def _growth(term: sympy.Expr) -> tuple[float, ...]:
+    """A rough size at large arguments: exponential rate, degree, power of the logarithm, and a tie-break."""
+    rate = degree = logs = custom = 0.0
+    for factor in sympy.Mul.make_args(term):
+        base, power = factor.as_base_exp()
+        if base.is_number:
+            rate += float(sympy.log(abs(base).evalf(5) or 1)) * _direction(power) if not power.is_number else 0
+        elif isinstance(base, sympy.log | sympy.harmonic) and power.is_Rational:
+            logs += float(power) * (len(base.args) == 1)
+        elif power.is_Rational:
+            degree += float(power) * (max(_growth(part)[1] for part in base.args) if base.is_Add else 1)
+            custom += float(power) * (base.is_Symbol and base.name in ("n", "N"))  # n + k, not k + n
+    return round(rate, 4), degree, logs, custom
+
+
+def _direction(exponent: sympy.Expr) -> int:
+    return -1 if exponent.could_extract_minus_sign() else 1
+
+
+def ordered_terms(expr: sympy.Expr) -> list[sympy.Expr]:
+    """Largest first, but 1 - p rather than -p + 1."""
+    terms = sorted(sympy.Add.make_args(expr), key=lambda term: sympy.default_sort_key(term.as_coeff_Mul()[1]))
+    terms = sorted(terms, key=lambda term: (_growth(term), not term.could_extract_minus_sign()), reverse=True)
+    terms.sort(key=lambda term: term.has(sympy.Piecewise))
+    negative = [term.could_extract_minus_sign() for term in terms]
+    if not negative[0] or all(negative):
+        return terms
+    return terms[::-1] if not negative[-1] else [terms.pop(negative.index(False)), *terms]
+
+
+def ordered_factors(factors: list[sympy.Expr]) -> list[sympy.Expr]:
+    """Numbers, constants, variables, brackets, functions."""
+
+    def rank(factor: sympy.Expr) -> int:
+        base = factor.as_base_exp()[0]
+        return [factor.is_Number, factor.is_number, base.is_Symbol or base.is_number, base.is_Add, True].index(True)
+
+    return sorted(sorted(factors, key=sympy.default_sort_key), key=rank)
+
+
+def chained(expr: sympy.And) -> list[tuple[sympy.Basic, ...]]:
+    """The parts of a conjunction, with a <= b and b <= c put together as one pair."""
+    left = sorted(expr.args, key=sympy.default_sort_key)
+    groups: list[tuple[sympy.Basic, ...]] = []
+    for low, high in permutations([part for part in left if hasattr(part, "lts")], 2):
+        if low in left and high in left and low.gts == high.lts and not low.gts.is_number:
+            groups.append((low, high))
+            left = [part for part in left if part not in (low, high)]
+    return [*groups, *((part,) for part in left)]

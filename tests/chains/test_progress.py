@@ -1,0 +1,24 @@
+import pytest
+
+from chains import Chain
+from chains._progress import OutOfTime, Progress, time_limit
+
+
+def test_inner_work_shows_on_the_outer_line_which_is_wiped_at_the_end(monkeypatch, capsys):
+    monkeypatch.setattr("chains._progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    with Progress("Deriving"), Progress("Solving") as inner:
+        inner.update("n = 3")
+    assert capsys.readouterr().err == "\r\x1b[KDeriving: solving, n = 3 (0 s)\r\x1b[K"
+
+
+def test_nothing_is_shown_where_nobody_watches(monkeypatch, capsys):
+    monkeypatch.setattr("chains._progress.QUIET_SECONDS", 0)
+    with Progress("Solving") as progress:
+        progress.update("n = 3")
+    assert capsys.readouterr().err == ""
+
+
+def test_a_time_limit_interrupts_exploring():
+    with pytest.raises(OutOfTime), time_limit(-1):
+        Chain.explore(0, lambda k: [(k + 1, 1)])
