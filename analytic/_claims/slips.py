@@ -18,6 +18,7 @@ from chains._exact.ratio import Ratio, divide
 from chains._progress import OutOfTime, time_limit
 from chains._text.formulas import formula_text
 
+LARGEST_FACTOR = sympy.Integer(10**12)
 SIZES = 10
 NEIGHBOUR_SECONDS = 5.0
 
@@ -35,7 +36,13 @@ def _factor(ratio: sympy.Expr, statistic: str | None, roughly: bool = False) -> 
     text = (
         f"It is off by a factor: {'about ' * roughly}{formula_text(c)} times too {'large' if c == ratio else 'small'}."
     )
-    if statistic in ("variance", None) and c != ratio and c.is_Integer and (statistic or c >= 10):
+    if (
+        statistic in ("variance", None)
+        and c != ratio
+        and c.is_Integer
+        and c < LARGEST_FACTOR
+        and (statistic or c >= 10)
+    ):
         opening = "A variance" if statistic else "If this is a variance: it"
         text += f" {opening} scales by {c}², not by {c}, when each amount is multiplied by {c}."
     return text
@@ -66,7 +73,7 @@ def number_slips(
         yield "A constant offset of 1 often comes from miscounting the first or the last step."
     if statistic == "variance" and (same(claimed**2, exact) or fits(sympy.Rational(sympy.sqrt(exact.evalf(50))))):
         yield "It is the standard deviation, not the variance."
-    if claimed and exact:
+    if claimed and exact and 1 / LARGEST_FACTOR < abs(claimed / exact) < LARGEST_FACTOR:
         ratio = claimed / exact
         near = (max(abs(ratio), abs(1 / ratio)).round()) ** (1 if abs(ratio) > 1 else -1) * sympy.sign(ratio)
         power = sympy.Integer(10) ** sympy.log(abs(ratio).evalf(), 10).round()

@@ -11,6 +11,7 @@ import sympy
 from analytic._claims.reading import Claim
 from analytic._formula import Formula
 from chains import ChainError, Question, decimal
+from chains._exact.convert import to_scalar, to_sympy
 from chains._text.document import Displayed, Document, Line, Strong
 from chains._text.formulas import formula_text
 from chains._text.names import shortened
@@ -61,7 +62,10 @@ class Verdict(Displayed):
     def error(self) -> sympy.Expr | None:
         """Claimed less exact, where there are both."""
         finite = all(isinstance(value, sympy.Expr) and not value.is_infinite for value in (self.claimed, self.exact))
-        return self.claimed - self.exact if finite else None
+        if not finite:
+            return None
+        error = self.claimed - self.exact
+        return to_sympy(to_scalar(error)) if error.is_Rational else error  # so that a long one still prints
 
     def __bool__(self) -> bool:
         return self.kind != "wrong"

@@ -16,12 +16,11 @@ from chains import ChainError
 from chains._exact.convert import to_sympy
 from chains._pictures.axes import new_axes, plain_label
 from chains._text.formulas import formula_latex, formula_text
-from chains._text.names import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LONGEST_LABEL = 70
+LONGEST_LABEL = 45
 USUAL_SIZES, MOST_POINTS, MOST_SIZES = 30, 400, 100_000
 
 
@@ -39,16 +38,16 @@ def plot_formula(section: Section, ax: Axes | None, up_to: int | None, terms: in
     drawn = sorted({*sizes[:: len(sizes) // MOST_POINTS + 1], sizes[-1]})
     values = [float(section(size)) for size in drawn]
     ax = new_axes(ax)
-    ax.plot(drawn, values, label=f"{_label(formula.expr)} ({formula.status})")
+    ax.plot(drawn, values, label=f"{_label(section.expr) or 'the formula'} ({formula.status})")
     if solved := [size for size in sizes if section.point(size) in formula._solved]:
         reals = {p: to_sympy(section.fixed[p.name]) for p in formula.parameters if p.name in section.fixed}
         exact = [float(formula._solved[section.point(size)].xreplace(reals)) for size in solved]
         ax.plot(solved, exact, "o", markersize=4, label="exact solves")
-    if terms:
+    if terms and next(section.sizes(10 * sizes[-1] + 1000), None):  # only where the argument can grow
         with suppress(NoExpansion):
             expansion = leading_terms(section.expr, n, terms)
             curve = [_real(expansion.xreplace({n: sympy.Integer(size)})) for size in drawn]
-            ax.plot(drawn, curve, "--", label=f"asymptotically {_label(expansion)}")
+            ax.plot(drawn, curve, "--", label=f"asymptotic form {_label(expansion)}".strip())
     if min(values) > 0 and values[-1] > 1000 * values[len(values) // 2]:
         ax.set_yscale("log")
     ax.set_xlabel(plain_label(n.name))
@@ -58,15 +57,16 @@ def plot_formula(section: Section, ax: Axes | None, up_to: int | None, terms: in
 
 
 def _label(expr: sympy.Expr) -> str:
-    """As maths, if matplotlib's subset of LaTeX can set it."""
+    """As maths, if matplotlib's subset of LaTeX can set it; empty if it is too long for a legend."""
     from matplotlib.mathtext import MathTextParser
 
     text, latex = formula_text(expr), f"${formula_latex(expr)}$"
-    if len(text) <= LONGEST_LABEL:
-        with suppress(ValueError):
-            MathTextParser("path").parse(latex)
-            return latex
-    return plain_label(shortened(text, LONGEST_LABEL))
+    if len(text) > LONGEST_LABEL:
+        return ""
+    with suppress(ValueError):
+        MathTextParser("path").parse(latex)
+        return latex
+    return plain_label(text)
 
 
 def _real(value: sympy.Expr) -> float:

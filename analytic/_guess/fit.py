@@ -149,7 +149,8 @@ def _residue_at(atom: sympy.Expr, values: tuple[tuple[str, int], ...]) -> int | 
         first, last = (scalar_at(limit, dict(values)) for limit in (low, high))
         if first is None or last is None or last.denominator != 1 or last < first - 1:
             return None
-        terms = [_residue_at(atom.function, ((index.name, k),)) for k in range(int(first), int(last) + 1)]
+        outer = tuple(pair for pair in values if atom.function.has(sympy.Symbol(pair[0])))
+        terms = [_residue_at(atom.function, (*outer, (index.name, k))) for k in range(int(first), int(last) + 1)]
         return None if None in terms else sum(term or 0 for term in terms) % PRIME
     return residue(scalar_at(atom, dict(values)))
 

@@ -9,7 +9,7 @@ from flint import fmpq_poly
 from sympy.logic.boolalg import Boolean
 
 from analytic._guess import bases
-from analytic._guess.atoms import LONGEST_PERIOD, atom_sets, root_atoms
+from analytic._guess.atoms import LONGEST_PERIOD, atom_sets, fresh_index, root_atoms
 from analytic._guess.fit import ONE, Atoms, Data, Fit, fit
 from analytic._guess.recurrence import Recurrence, guess_recurrence
 from chains._notation.functions import Remainder
@@ -67,8 +67,10 @@ def _common_shapes(n: sympy.Symbol) -> Iterator[tuple[Atoms, Atoms]]:
     for atoms in ([], [h], [(-1) ** n], [2**n], [h, h2], [h, sympy.harmonic(2 * n)], [h, h2, h**2]):
         yield [ONE, *atoms], [ONE]
     yield [ONE, h], [ONE, h]
+    k = fresh_index(n)
     distinct = sympy.factorial(n) / n**n
-    for atom in (distinct, 1 / distinct, n**n, n**-n, ((n - 1) / n) ** n, ((n + 1) / n) ** n):
+    ramanujan_q = sympy.Sum(sympy.factorial(n) / sympy.factorial(n - k) / n**k, (k, 1, n))
+    for atom in (distinct, 1 / distinct, n**n, n**-n, ((n - 1) / n) ** n, ((n + 1) / n) ** n, ramanujan_q):
         yield [ONE, atom], [ONE]
 
 

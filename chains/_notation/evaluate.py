@@ -198,7 +198,7 @@ def _binomial(top: Scalar, bottom: Scalar) -> Scalar:
 
 
 def _harmonic(top: Scalar, order: Scalar = 1) -> Scalar:
-    n = _natural(top, 3 * abs(whole(order)))
+    n = _natural(top, 16 * abs(whole(order)))  # more than its length, since it is slow to compute
     return fmpq.harmonic(n) if order == 1 else balanced_sum([fmpq(k) ** -whole(order) for k in range(1, n + 1)])
 
 
@@ -266,7 +266,7 @@ def _irrational(expr: sympy.Basic, values: Values) -> Any:
         value = _surd_power(*parts) if expr.is_Pow else power(sympy.E, *parts)
     else:
         value = expr.func(*parts)
-    if value.has(sympy.zoo, sympy.nan):
+    if value.has(sympy.zoo, sympy.nan, sympy.I):
         raise Undefined("it has no value there")
     return sympy.expand_mul(value) if value.is_Mul and value.is_number else value
 

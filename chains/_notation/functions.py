@@ -23,7 +23,7 @@ class Remainder(sympy.Function):
 
     @classmethod
     def eval(cls, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr | None:
-        return (a % b if b else sympy.nan) if a.is_Rational and b.is_Rational else None
+        return (a - b * sympy.floor(a / b) if b != 0 else sympy.nan) if a.is_number and b.is_number else None
 
 
 def parts_of(total: sympy.Sum) -> tuple[sympy.Expr, sympy.Symbol, sympy.Expr, sympy.Expr]:
@@ -44,7 +44,7 @@ def bits(expr: sympy.Expr) -> float:
         return float(abs(expr.exp)) * bits(expr.base)
     if expr.is_Add or expr.is_Mul:
         return sum(map(bits, expr.args)) + expr.is_Add
-    return abs(math.log2(abs(complex(expr.evalf(5))) or 1)) + 1 if expr.is_number and not expr.has(sympy.Sum) else 0
+    return abs(math.log2(abs(complex(expr.evalf(5))) or 1)) + 1 if expr.is_number else 0
 
 
 def _degree(expr: sympy.Expr) -> Any:
@@ -58,7 +58,9 @@ def _degree(expr: sympy.Expr) -> Any:
 def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     if base == 0 and exponent.is_negative:
         raise Undefined("this divides by zero")
-    if exponent.is_number and not exponent.has(sympy.Sum) and base not in (0, 1, -1):
+    if base.is_negative and exponent.is_number and not exponent.is_Integer:
+        raise Undefined("this has no real value")
+    if exponent.is_number and base not in (0, 1, -1):
         size = abs(exponent) if exponent.is_Rational else abs(exponent.evalf(5))
         exact = exponent.is_Integer and (base.is_Rational or not base.is_number)
         if size > MAX_BITS or size * bits(base) > (MAX_BITS if exact else MAX_IRRATIONAL_BITS / 3):
@@ -74,7 +76,7 @@ def _counting(function: Callable[..., sympy.Expr]) -> Callable[..., sympy.Expr]:
     """A function of whole numbers, whose value grows with its arguments."""
 
     def build(*arguments: sympy.Expr) -> sympy.Expr:
-        numbers = [argument for argument in arguments if argument.is_number and not argument.has(sympy.Sum)]
+        numbers = [argument for argument in arguments if argument.is_number]
         if not all(number.is_Integer for number in numbers):
             raise ChainError("this function takes whole numbers")
         if any(abs(number) > MAX_ARGUMENT for number in numbers):
@@ -98,6 +100,14 @@ def _logarithm(value: sympy.Expr, *base: sympy.Expr) -> sympy.Expr:
     if any(part.is_positive is False for part in (value, *base)):
         raise Undefined("a logarithm needs a positive number")
     return sympy.log(value) / (sympy.log(*base) if base else 1)
+
+
+def summation(term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, high: sympy.Expr) -> sympy.Expr:
+    """A sum without variables is added up at once, since sympy would later try to do so in floats."""
+    from chains._notation.evaluate import value_at
+
+    total = sympy.Sum(term, (index, low, high))
+    return total if total.free_symbols else value_at(total, {})
 
 
 def _extreme(function: Any) -> Callable[..., sympy.Expr]:

@@ -8,7 +8,7 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from chains._notation.cursor import Cursor, Names
-from chains._notation.functions import CONSTANTS, FUNCTIONS, Remainder, power
+from chains._notation.functions import CONSTANTS, FUNCTIONS, Remainder, power, summation
 from chains._notation.numerals import read_numeral
 from chains._notation.tokens import Token
 from chains._notation.words import SUMS
@@ -275,4 +275,4 @@ class _Parser(Cursor):
         if index.text in CONSTANTS or low.has(variable) or high.has(variable):
             self.fail("the index of a sum needs a name of its own", index)
         self.strangers[known:] = [other for other in self.strangers[known:] if other.text != index.text]
-        return self.build(token, sympy.Sum, term, (variable, low, high))
+        return self.build(token, summation, term, variable, low, high)

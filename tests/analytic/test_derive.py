@@ -33,6 +33,7 @@ from chains import Chain, ChainError
         "4^n/binomial(2*n, n)",
         "binomial(3*n, n)/(2*n + 1)",
         "n!/n^n",
+        "sum(n!/(n^k*(n - k)!), k, 0, n)",
         "n*sum(2^k/k, k, 1, n)/2",
         "n!*sum((-1)^k/k!, k, 0, n)",
         "sum(1/(k^2 + 1), k, 1, n)",

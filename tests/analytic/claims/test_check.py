@@ -35,6 +35,7 @@ PURCHASES = COUPON(n=331).steps()
         (2112.059315570107, PURCHASES, "approximate"),
         ("2112.059315670107", PURCHASES, "wrong"),
         ("2112.0593155701086399999999", PURCHASES, "wrong"),
+        ("½^19999", 7, "wrong"),
         ("22/7", sympy.pi, "wrong"),
         ("≈ π", Rational(22, 7), "approximate"),
         ("76.95", GLASSES(n=6).steps().std(), "rounded"),
