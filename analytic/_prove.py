@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from analytic._checker.certificate import Certificate
-from analytic._checker.check import Checked, Solution, check_formula, check_solution
+from analytic._checker.check import Checked, Solution, check_formula, check_solution, parameter_facts
 from analytic._checker.facts import Unchecked, Witness
 from analytic._checker.sums import evaluate, rewritten
 from analytic._claims.compare import Miss, compare, miss_at
@@ -17,7 +17,6 @@ from analytic._claims.reading import read_claim
 from analytic._derive import find_formula
 from analytic._errors import NoClosedForm, NoProof, Refuted
 from analytic._family.domain import Domain
-from analytic._family.evidence import agrees
 from analytic._family.family import Family
 from analytic._formula import Formula
 from analytic._proof import Proof
@@ -37,6 +36,7 @@ from chains._text.names import shortened
 SECONDS = 90.0
 WITNESS_SECONDS = 5.0
 TABLE_ROWS = 7
+PLAIN_ODDS = (sympy.Rational(1, 3), sympy.Rational(3, 4))
 
 
 def prove(
@@ -59,7 +59,7 @@ def prove(
     family = Family.of(question, seconds=seconds)
     family.seconds = seconds / 12
     given = _read(Certificate() if certificate is None else certificate, question)
-    stated = None if claim is None else _stated(claim, family)
+    stated = None if claim is None else _stated(claim, question, family)
     derived, solution, domain = None, None, family.domain
     with suppress(NoClosedForm):
         derived = find_formula(Family.of(question, seconds=seconds / 12))
@@ -95,14 +95,29 @@ def _read(certificate: Certificate, question: Question) -> Certificate:
         return replace(certificate, value=tuple(read_number(v, names) for v in values), invariant=invariant, **numbers)
 
 
-def _stated(claim: Any, family: Family) -> sympy.Expr:
+def _stated(claim: Any, question: Question, family: Family) -> sympy.Expr:
     """The claim as an expression, unless small cases already refute it."""
     domain = family.domain
     read = read_claim(claim, [symbol.name for symbol in (*domain.integers, *domain.reals)])
     if read.approximate:
         raise ChainError("Only an exact claim can be proved. `check` judges an approximation.")
-    _refute(compare(read.expr, family).miss)
+    _refute(_concrete(question, domain, read.expr, compare(read.expr, family).miss))
     return read.expr
+
+
+def _concrete(question: Question, domain: Domain, stated: sympy.Expr, miss: Miss | None) -> Miss | None:
+    """The miss with a number for every real parameter. Two formulas in p may differ only where p is not admitted."""
+    reals = [p for p in domain.reals if miss is not None and p.name not in miss.at]
+    if miss is None or not reals:
+        return miss
+    facts = parameter_facts(question, domain.condition).at({sympy.Symbol(k): to_sympy(v) for k, v in miss.at.items()})
+    agreement = sympy.false if miss.claimed is None else sympy.Eq(miss.claimed, miss.exact, evaluate=False)
+    for values in (*(dict.fromkeys(reals, value) for value in PLAIN_ODDS), facts.counterexample(agreement) or {}):
+        at = {**miss.at, **{p.name: values[p] for p in reals if p in values}}
+        with suppress(ChainError):  # not admitted
+            if len(at) == len(question.rules.parameters) and (found := miss_at(stated, at, question(**at))):
+                return found
+    return None
 
 
 def _refute(miss: Miss | None) -> None:
@@ -125,7 +140,7 @@ def _look_further(
             with suppress(ChainError):  # the rules may make no chain there, or the numbers may be too long
                 # A checked solution is as good as a solve, and reaches sizes that no solve could.
                 exact = question(**at) if solution is None else value_at(solution.answer, _values(domain, at))
-                miss = miss_at(stated, at, exact)
+                miss = _concrete(question, domain, stated, miss_at(stated, at, exact))
                 if miss is not None:
                     break
         else:
@@ -173,7 +188,8 @@ def _proof(checked: Checked, domain: Domain, derived: Formula | None) -> Proof:
     fresh = Family.of(checked.solution.question, seconds=5)
     points = fresh.fetch([shell[len(shell) // 2] for shell in islice(domain.shells(), TABLE_ROWS)])
     for point in points:
-        if not agrees(checked.formula, fresh, point):
+        miss = miss_at(checked.formula, dict(zip(domain.names, point, strict=True)), to_sympy(fresh.known[point]))
+        if _concrete(checked.solution.question, domain, checked.formula, miss):
             raise _no_proof("the table", f"the formula differs from the exact solve at {domain.label(point)}", derived)
     solved = {point: to_sympy(fresh.known[point]) for point in points}
     if derived is not None and checked.formula == derived._everywhere():

@@ -52,7 +52,7 @@ class NormalForm:
         for atom in expr.atoms(function):
             shift, stem = _shift_and_stem(atom.args[0])
             families[stem, atom.args[1:]].append((shift, atom))
-        swaps = {}
+        swaps: dict[sympy.Expr, sympy.Expr] = {}
         for (stem, extra), members in families.items():
             lowest, highest = _span([shift for shift, _ in members])
             values = [function(stem + lowest, *extra)]

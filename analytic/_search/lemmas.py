@@ -71,16 +71,17 @@ def _proposals(facts: Facts, total: sympy.Sum) -> Iterator[Lemma]:
     partial = partial_sum(inside, term, index, low, 40)
     if partial is not None:
         yield Telescoping(total, partial)
-    yield from _inductions(facts, total)
+    if (value := closed_form(total, facts)) is None:  # then its partial sums have no formula either
+        return
+    yield from _inductions(facts, total, value)
     if partial is None and (partial := partial_sum(inside, term, index, low, 130)) is not None:
         yield Telescoping(total, partial)
 
 
-def _inductions(facts: Facts, total: sympy.Sum) -> Iterator[Induction]:
+def _inductions(facts: Facts, total: sympy.Sum, value: sympy.Expr) -> Iterator[Induction]:
     """Zeilberger's idea, with the recurrence read from the guessed value and the certificate fitted to data."""
     term, index, low, high = parts_of(total)
-    value = closed_form(total, facts)
-    for n in sorted(high.free_symbols, key=str) if value is not None and value != total else ():
+    for n in sorted(high.free_symbols, key=str) if value != total else ():
         bounds = [b for fact in facts.hypotheses if getattr(fact, "gts", None) == n for b in (fact.lts + 1, fact.lts)]
         first = next((bound for bound in bounds if facts.implies(n >= bound)), None)
         inside = facts.between(index, low, high)
@@ -150,7 +151,9 @@ def _stepped_partial(facts: Facts, total: sympy.Sum) -> sympy.Expr | None:
         sums_at[point] = dict(zip(indices, running, strict=True))
     inner = {(*point, k): row[k] for point, row in sums_at.items() for k in list(row)[EDGE:-EDGE][:30]}
     partial = _periodic_polynomial(Data((*domain.integers, index), inner))
-    for end in [*(low + i for i in range(EDGE)), *(high - i for i in range(EDGE))] if partial is not None else ():
+    if partial is None:
+        return None
+    for end in [*(low + i for i in range(EDGE)), *(high - i for i in range(EDGE))]:
         at_end = compiled(partial.xreplace({index: end}))
         gaps = {
             p: row[compiled(end)(domain.values(p))] - at_end(domain.values(p))
