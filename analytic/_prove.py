@@ -65,7 +65,8 @@ def prove(
         derived = find_formula(Family.of(question, seconds=seconds / 12))
     try:
         with time_limit(seconds), Progress("Proving"):
-            found = find_certificate(question, domain, given, seconds / 6)
+            expect_sums = derived is not None and derived.expr.has(sympy.Sum)
+            found = find_certificate(question, domain, given, seconds / 6, expect_sums)
             solution = check_solution(question, domain.condition, found)
             checked = _conclude(solution, found, stated, derived, Budget(0 if given.lemmas else seconds / 5))
     except OutOfTime:
@@ -200,7 +201,11 @@ def _proof(checked: Checked, domain: Domain, derived: Formula | None) -> Proof:
 
 def _hint(domain: Domain, failure: Unchecked) -> str:
     free = [p for p in domain.reals if not domain.condition.has(p) and p in (failure.witness or {})]
-    return f'. Give the range of {free[0]} in `assume`, as in "0 < {free[0]} < 1"' if free else ""
+    if free:
+        return f'. Give the range of {free[0]} in `assume`, as in "0 < {free[0]} < 1"'
+    if failure.step == "the game ends":
+        return ". If the game does always end, give a quantity that some move lowers, as Certificate(rank=...)"
+    return ""
 
 
 def _place(witness: Witness | None) -> str:

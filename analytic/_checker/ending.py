@@ -65,6 +65,15 @@ def _within(facts: Facts, move: Move) -> Facts:
 
 
 @dataclass(frozen=True)
+class Share:
+    """A move's part of an expectation. Over a range, `partial` gives the partial sums that lead to it."""
+
+    move: Move
+    value: sympy.Expr
+    partial: sympy.Expr | None
+
+
+@dataclass(frozen=True)
 class Arena:
     """A game with an invariant that holds. In `moves`, `when` is narrowed so that every move stays inside it."""
 
@@ -99,15 +108,15 @@ class Arena:
 
     def expectation(self, gains: Sequence[sympy.Expr], partial_sums: Sequence[sympy.Expr]) -> list[sympy.Expr]:
         """Probability times gain, move by move."""
-        terms = [
-            sympy.Piecewise((m.probability * g, m.when), (0, True)) for m, g in zip(self.moves, gains, strict=True)
-        ]
-        return [self._summed(t, m, partial_sums) if m.ranges else t for m, t in zip(self.moves, terms, strict=True)]
+        return [self.share(move, g, partial_sums).value for move, g in zip(self.moves, gains, strict=True)]
 
-    def _summed(self, term: sympy.Expr, move: Move, partial_sums: Sequence[sympy.Expr]) -> sympy.Expr:
+    def share(self, move: Move, gain: sympy.Expr, partial_sums: Sequence[sympy.Expr]) -> Share:
+        term = sympy.Piecewise((move.probability * gain, move.when), (0, True))
+        if not move.ranges:
+            return Share(move, term, None)
         for partial in partial_sums:
             with suppress(Unchecked):
-                return telescope(self.playing, term, *move.ranges[0], partial)
+                return Share(move, telescope(self.playing, term, *move.ranges[0], partial), partial)
         raise Unchecked(f"no closed form is known for the sum over {move.ranges[0][0]}")
 
 

@@ -10,7 +10,7 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from analytic._checker.certificate import Row
-from analytic._checker.ending import Arena
+from analytic._checker.ending import Arena, Share
 from analytic._checker.facts import Facts, Unchecked, put, step
 from analytic._checker.identities import Case, require_equal
 from chains import Question
@@ -72,6 +72,7 @@ class Solved:
     unknown: Unknown
     formula: sympy.Expr
     function: sympy.Expr
+    shares: list[Share]
     cases: list[Case]
 
 
@@ -86,9 +87,9 @@ def check_value(
     with step("the first-step equations"):
         function = extended(arena, unknown, formula)
         gains = [gain(question, unknown, earlier, move) + put(function, move.to) for move in arena.moves]
-        return Solved(
-            unknown, formula, function, require_equal(arena.playing, formula, *arena.expectation(gains, partial_sums))
-        )
+        shares = [arena.share(move, g, partial_sums) for move, g in zip(arena.moves, gains, strict=True)]
+        cases = require_equal(arena.playing, formula, *(share.value for share in shares))
+    return Solved(unknown, formula, function, shares, cases)
 
 
 def extended(arena: Arena, unknown: Unknown, formula: sympy.Expr) -> sympy.Expr:
@@ -148,7 +149,9 @@ def check_flow(
 
 
 def _reward(arena: Arena, gains: Sequence[sympy.Expr]) -> sympy.Expr:
-    """Without cases, if all that they leave out is moves of probability 0."""
+    """In its plainest form: without cases, if all that they leave out is moves of probability 0."""
+    if len(set(gains)) == 1:  # the probabilities sum to 1
+        return gains[0]
     reward = sympy.Add(*arena.expectation(gains, ()))
     plain = sympy.Add(*(move.probability * g for move, g in zip(arena.moves, gains, strict=True)))
     if plain != reward and all(move.when == sympy.true for move in arena.game.moves):

@@ -103,8 +103,9 @@ class Facts:
                 self.require(sympy.Eq(sympy.floor(value), value, evaluate=False))
 
     def require_nonzero(self, value: sympy.Expr) -> None:
-        if (witness := self.counterexample(sympy.Ne(value, 0, evaluate=not value.has(sympy.Sum)))) is not None:
-            raise Unchecked(f"the divisor {shortened(formula_text(value), 200)} may be 0", witness)
+        for factor in sympy.Mul.make_args(value):  # z3 is slow on products
+            if (witness := self.counterexample(sympy.Ne(factor, 0, evaluate=not factor.has(sympy.Sum)))) is not None:
+                raise Unchecked(f"the divisor {shortened(formula_text(value), 200)} may be 0", witness)
 
     def require_defined(self, expr: Any) -> None:
         """No division by zero, every argument in its function's range, and no function that is not listed here."""

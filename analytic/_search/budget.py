@@ -1,6 +1,10 @@
 """When to stop trying."""
 
 import time
+from collections.abc import Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 
 class Budget:
@@ -12,3 +16,10 @@ class Budget:
     @property
     def spent(self) -> bool:
         return time.process_time() >= self._end
+
+    def limiting(self, items: Iterator[Item]) -> Iterator[Item]:
+        """No item is computed once the budget is spent."""
+        for item in () if self.spent else items:
+            yield item
+            if self.spent:
+                return

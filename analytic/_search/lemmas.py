@@ -23,6 +23,7 @@ from chains._notation.evaluate import compiled
 from chains._notation.functions import Remainder, parts_of
 
 MAX_LEMMAS = 8
+MAX_COEFFICIENT = 10**12
 EDGE = 2
 """How many terms at each end of a sum may break its pattern."""
 _STEPPED = (sympy.floor, sympy.ceiling, Remainder, sympy.Piecewise, sympy.Min, sympy.Max, sympy.Abs)
@@ -114,7 +115,8 @@ def _multiple_of_term(inside: Facts, difference: sympy.Expr, total: sympy.Sum) -
     if not domain.reals and not term.has(sympy.Sum):
         with suppress(ChainError):
             found = fit(_partial_data(domain, difference, low, 120), [ONE, term], spare=8)
-            if found:
+            # Points on a grid allow chance fits. Their coefficients are huge, and would keep the checker busy.
+            if found and all(abs(c.p) < MAX_COEFFICIENT for c in found.raw().atoms(sympy.Rational)):
                 return tidy(
                     found.raw(), domain.values(max(islice(domain.points(), 40), key=lambda p: (len(set(p)), min(p))))
                 )

@@ -21,13 +21,18 @@ from chains import Question
 EFFORTS = (40, 75, 230)
 
 
-def find_certificate(question: Question, domain: Domain, given: Certificate, seconds: float) -> Certificate:
-    """Whatever the user gave is kept, right or wrong. `seconds` may go into guessing each unknown."""
+def find_certificate(
+    question: Question, domain: Domain, given: Certificate, seconds: float, expect_sums: bool = False
+) -> Certificate:
+    """Whatever the user gave is kept, right or wrong. `seconds` may go into guessing each unknown.
+
+    If the answer is expected to hold a sum, little time goes into looking for values without one.
+    """
     with step("the question"):
         unknowns = equations.unknowns_of(question)
     with step("the rules are defined"):
         samples = invariant.Samples(question.rules._game, domain)
-    search = _Search(question, samples, *_framed(question, domain, samples, given))
+    search = _Search(question, samples, *_framed(question, domain, samples, given), expect_sums)
     for number, unknown in enumerate(unknowns):
         search.solve(unknown, number, number == len(unknowns) - 1, Budget(seconds))
     return search.certificate
@@ -77,8 +82,14 @@ def _partial_sums(arena: ending.Arena, gains: Sequence[sympy.Expr]) -> tuple[sym
 
 class _Search:
     def __init__(
-        self, question: Question, samples: invariant.Samples, arena: ending.Arena, certificate: Certificate
+        self,
+        question: Question,
+        samples: invariant.Samples,
+        arena: ending.Arena,
+        certificate: Certificate,
+        expect_sums: bool,
     ) -> None:
+        self.effort_before_sums = EFFORTS[0 if expect_sums else 1]
         self.question, self.samples, self.arena, self.certificate = question, samples, arena, certificate
         self.solved: list[equations.Solved] = []
         self.row = certificate.row or invariant.find_row(arena, samples)
@@ -94,7 +105,7 @@ class _Search:
         if last and given.visits is not None:
             return self.accept_visits(unknown, given.visits)
         failures, tried = [], set()
-        for is_value, formula in self.proposals(unknown, last):
+        for is_value, formula in self.proposals(unknown, last, budget):
             if formula is not None and (is_value, formula) not in tried:
                 tried.add((is_value, formula))
                 try:
@@ -103,23 +114,23 @@ class _Search:
                     failures.append(failure)
                     if _far(failure):  # small sizes cannot suggest anything better
                         raise
-            if budget.spent:
-                break
         with step("the first-step equations"):
             raise failures[0] if failures else Unchecked("no formula was found for the answer from each state")
 
-    def proposals(self, unknown: equations.Unknown, last: bool) -> Iterator[tuple[bool, sympy.Expr | None]]:
-        """Cheap tries of every method come before costly ones."""
+    def proposals(
+        self, unknown: equations.Unknown, last: bool, budget: Budget
+    ) -> Iterator[tuple[bool, sympy.Expr | None]]:
+        """Cheap tries come before costly ones. The budget limits guessing, but not what the game's shape offers."""
         arena, formulas = self.arena, [solved.formula for solved in self.solved]
         if arena.playing.implies(sympy.false):
             yield True, sympy.S.Zero
         for effort in EFFORTS:
-            for formula in solutions.value_guesses(arena, self.samples, self.question, unknown, formulas, effort):
-                yield True, formula
+            guesses = solutions.value_guesses(arena, self.samples, self.question, unknown, formulas, effort)
+            yield from ((True, formula) for formula in budget.limiting(guesses))
             if self.row and last and not any(move.ranges for move in arena.moves):
-                yield False, solutions.guess_visits(arena, self.row, effort)
+                yield False, None if budget.spent else solutions.guess_visits(arena, self.row, effort)
                 yield False, one_way_visits(arena, self.row)
-            if self.row and effort == EFFORTS[1]:
+            if self.row and effort == self.effort_before_sums:
                 yield True, birth_death_value(arena, self.row, self.question, unknown, self.earlier)
 
     def accept_value(self, unknown: equations.Unknown, formula: sympy.Expr) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import sympy
+from sympy.logic.boolalg import Boolean
 
 from analytic._checker.facts import Facts
 from analytic._checker.identities import Case
@@ -17,12 +18,13 @@ LONGEST_CASE = 420
 
 def algebra(cases: Sequence[Case], facts: Facts, notation: Notation) -> Iterator[Block]:
     for case in cases[:SHOWN_CASES]:
-        left, *terms = case.sides
+        where = notation.plainly(facts, sympy.And(*case.conditions))
+        left, *terms = (side.xreplace(_pinned(where, notation)) for side in case.sides)
         pieces = [bracketed(term) if term.is_Add and terms[1:] else maths(term) for term in terms if term != 0]
-        opening: Line = "Substituted in the equation, it gives"
-        if case.conditions:
-            opening = prose("If {}, the equation becomes", notation.plainly(facts, sympy.And(*case.conditions)))
-        if sum(len(piece.text) for piece in pieces) > LONGEST_CASE:
+        opening: Line = prose("If {}, the equation becomes", where) if case.conditions else "The equation becomes"
+        if [term for term in terms if term != 0] == [left]:
+            yield opening, " ", maths(left), " on both sides."
+        elif sum(len(piece.text) for piece in pieces) > LONGEST_CASE:
             yield opening, " an identity too long to print, ", _reason(case)
         else:
             yield from (opening, long_equation(left, pieces, ","), _reason(case))
@@ -30,9 +32,16 @@ def algebra(cases: Sequence[Case], facts: Facts, notation: Notation) -> Iterator
         yield f"The other {len(cases) - SHOWN_CASES} of the {len(cases)} cases were checked in the same way."
 
 
+def _pinned(where: Boolean, notation: Notation) -> dict[sympy.Symbol, sympy.Expr]:
+    """The state variables that a case fixes."""
+    equalities = [part for part in sympy.And.make_args(where) if isinstance(part, sympy.Eq)]
+    variables = notation.game.variables
+    return {e.lhs: e.rhs for e in equalities if e.lhs in variables and not e.rhs.has(*variables)}
+
+
 def _reason(case: Case) -> Line:
     if case.rewrites is None:
-        return "and the two sides agree at the values that this case allows."
+        return "and the two sides agree wherever this case applies."
     shifts = [maths(sympy.Eq(a, b, evaluate=False)) for a, b in case.rewrites.items() if not a.has(sympy.factorial)]
     if shifts:
         return prose("and the two sides cancel once we use {}.", joined(shifts[:4], last=" and "))

@@ -65,7 +65,20 @@ class Equations:
             yield "which has the right value where the game has ended."
         else:
             yield "in the states where the game has not ended."
+        for share in solved.shares:
+            if share.partial is not None:
+                yield from self._partial_sums(share.move, share.partial)
         yield from algebra(solved.cases, self.solution.arena.playing, self.notation)
+
+    def _partial_sums(self, move: Move, partial: sympy.Expr) -> Iterator[Block]:
+        index, low, high = move.ranges[0]
+        name = self.notation.function("TWY")
+        yield prose("With it, the terms of the sum over {}, added as far as {}, come to", index, index)
+        yield equation(name(index), self.notation.neat(partial), end=".")
+        yield prose(
+            "Indeed {} is the first term, and {} is the term at {}. So that sum is {}.",
+            *(name(low), plus([name(index), -name(index - 1)]), index, name(high)),
+        )
 
 
 def _term(move: Move, added: sympy.Expr, here: sympy.Expr) -> Math:

@@ -48,7 +48,7 @@ class Notation:
         return factored if len(formula_text(factored)) < 0.8 * len(formula_text(expr)) else expr
 
     def plainly(self, facts: Facts, condition: Boolean) -> Boolean:
-        """An equivalent condition on one variable, under the facts, if there is one."""
+        """An equivalent condition under the facts: on one variable if possible, or else with no needless part."""
         game = self.game
         landmarks = dict.fromkeys([*game.start.values(), sympy.S.Zero, sympy.S.One, *game.parameters])
         variables = [x for x in game.variables if condition.has(x)]
@@ -56,7 +56,11 @@ class Notation:
             simple = relation(x, landmark)
             if facts.also(condition).implies(simple) and facts.also(simple).implies(condition):
                 return simple
-        return condition
+        parts = sorted(sympy.And.make_args(condition), key=sympy.default_sort_key)
+        for part in sorted(parts, key=lambda part: isinstance(part, sympy.Eq)):
+            others = [other for other in parts if other != part]
+            parts = others if facts.also(*others).implies(part) else parts
+        return sympy.And(*parts)
 
 
 def _without_trivia(part: sympy.Expr) -> sympy.Expr:

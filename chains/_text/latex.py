@@ -12,9 +12,9 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6ex}
 """
-# The last resort for what cannot be broken: shrink it to the line.
-FIT = r"""\providecommand{\fitline}[1]{{\sbox0{#1}%
-\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}}"""
+# The last resort for what cannot be broken: shrink it to the line, or to the share of it that is given.
+FIT = r"""\providecommand{\fitline}[2][1]{{\sbox0{#2}%
+\ifdim\wd0>#1\linewidth\resizebox{#1\linewidth}{!}{\usebox0}\else\usebox0\fi}}"""
 ROWS_PER_TABLE = 20
 LONG_CELL = 36
 
@@ -70,7 +70,7 @@ def _cell(cell: Line) -> str:
 def _line(line: Line) -> str:
     match line:
         case Math(latex, text):
-            return f"${latex}$" if len(text) < 50 else rf"\fitline{{${latex}$}}"
+            return f"${latex}$" if len(text) < 50 else rf"\fitline[0.8]{{${latex}$}}"
         case Strong(text):
             return rf"\textbf{{{_text(text)}}}"
         case tuple():
