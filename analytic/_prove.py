@@ -22,6 +22,7 @@ from analytic._formula import Formula
 from analytic._proof import Proof
 from analytic._search.budget import Budget
 from analytic._search.lemmas import find_lemmas
+from analytic._search.partial_sums import decided
 from analytic._search.search import find_certificate
 from chains import ChainError, Question
 from chains._exact.convert import to_scalar, to_sympy
@@ -181,7 +182,7 @@ def _conclude(
     if stated is None and short is not None:
         with suppress(Unchecked):
             return check_formula(solution, found, short)
-    return check_formula(solution, found, closed if stated is None else stated)
+    return check_formula(solution, found, decided(facts, closed) if stated is None else stated)
 
 
 def _proof(checked: Checked, domain: Domain, derived: Formula | None) -> Proof:

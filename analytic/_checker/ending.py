@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._checker.facts import Facts, Unchecked, put, step
+from analytic._checker.facts import Facts, Unchecked, Witness, put, step
 from analytic._checker.identities import require_equal
 from analytic._checker.sums import telescope
 from chains._rules.schema import Game, Move
@@ -204,9 +204,22 @@ def check_rank(arena: Arena, rank: sympy.Expr) -> None:
         arena.playing.require_defined(rank)
         if not isinstance(rank, sympy.Expr) or rank.has(sympy.Sum):
             raise Unchecked("the rank must be a number, written without sums")
-        ways = []
-        for move in arena.moves:
-            progress = put(arena.until, move.to) | (put(rank, move.to) < rank)
-            ways.append(_at_either_end(move, move.when & (move.probability > 0) & progress))
-        if (witness := arena.playing.counterexample(sympy.Or(*ways))) is not None:
+        if (witness := where_stuck(arena, rank)) is not None and not _falls_on_average(arena, rank):
             raise Unchecked("there may be a state in which no move lowers the rank or ends the game", witness)
+
+
+def where_stuck(arena: Arena, rank: sympy.Expr) -> Witness | None:
+    ways = []
+    for move in arena.moves:
+        progress = put(arena.until, move.to) | (put(rank, move.to) < rank)
+        ways.append(_at_either_end(move, move.when & (move.probability > 0) & progress))
+    return arena.playing.counterexample(sympy.Or(*ways))
+
+
+def _falls_on_average(arena: Arena, rank: sympy.Expr) -> bool:
+    """Then some move lowers it or ends the game, provided that the probabilities sum to 1."""
+    after = [put(sympy.Piecewise((0, arena.until), (rank, True)), move.to) for move in arena.moves]
+    with suppress(Unchecked):
+        require_equal(arena.playing, rank - 1, *arena.expectation(after, ()))
+        return True
+    return False

@@ -8,8 +8,8 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from analytic._checker.certificate import Row
-from analytic._checker.ending import Arena, check_rank, end_condition, unrolled
-from analytic._checker.facts import Facts, Unchecked
+from analytic._checker.ending import Arena, end_condition, unrolled, where_stuck
+from analytic._checker.facts import Facts
 from analytic._family.domain import Domain
 from analytic._guess.fit import null_vector
 from chains._errors import TooLarge
@@ -148,7 +148,7 @@ def find_bounds(arena: Arena, samples: Samples) -> dict[sympy.Symbol, tuple[symp
 
 
 def find_rank(arena: Arena, samples: Samples) -> sympy.Expr:
-    """A rank that works, or else the first one tried, whose failure will be reported."""
+    """A rank that works, or else the one that works for longest, whose failure will be reported."""
     variables, sizes = arena.game.variables, sorted(arena.parameters.integers, key=str)
     ranks = [sign * form for form in _forms(variables) for sign in (1, -1)]
     scale = 10 * (1 + sympy.Add(*sizes))
@@ -158,13 +158,10 @@ def find_rank(arena: Arena, samples: Samples) -> sympy.Expr:
     ranks += [s * sympy.Abs(c * v - size) for v in variables for size in (0, *sizes) for c in (1, 2) for s in (1, -1)]
     furthest = []
     for rank in dict.fromkeys(ranks):
-        try:
-            check_rank(arena, rank)
-        except Unchecked as failure:
-            furthest.append((max(map(abs, (failure.witness or {}).values()), default=0), rank))
-        else:
+        if (witness := where_stuck(arena, rank)) is None:
             lift = samples.bound(arena.playing, -rank) if rank.could_extract_minus_sign() else None
             return rank if lift is None else rank + lift + 1  # n - k reads better than -k
+        furthest.append((max(map(abs, witness.values()), default=0), rank))
     return max(furthest, key=lambda pair: pair[0])[1]
 
 

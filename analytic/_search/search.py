@@ -1,6 +1,6 @@
 """Complete a certificate, part by part. The checker is asked along the way, to tell good guesses from bad."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,12 +13,10 @@ from analytic._checker.facts import Unchecked, step
 from analytic._family.domain import Domain
 from analytic._search import invariant, solutions
 from analytic._search.birth_death import birth_death_value
-from analytic._search.budget import Budget
+from analytic._search.budget import EFFORTS, Budget, is_far
+from analytic._search.framing import framed, partial_sums_of
 from analytic._search.one_way import one_way_visits
-from analytic._search.partial_sums import partial_sum_in_pieces
 from chains import Question
-
-EFFORTS = (40, 75, 230)
 
 
 def find_certificate(
@@ -32,52 +30,11 @@ def find_certificate(
         unknowns = equations.unknowns_of(question)
     with step("the rules are defined"):
         samples = invariant.Samples(question.rules._game, domain)
-    search = _Search(question, samples, *_framed(question, domain, samples, given), expect_sums)
+    arena, frame = framed(question, parameter_facts(question, domain.condition), samples, given, Budget(seconds))
+    search = _Search(question, samples, arena, frame, expect_sums)
     for number, unknown in enumerate(unknowns):
         search.solve(unknown, number, number == len(unknowns) - 1, Budget(seconds))
     return search.certificate
-
-
-def _framed(
-    question: Question, domain: Domain, samples: invariant.Samples, given: Certificate
-) -> tuple[ending.Arena, Certificate]:
-    """The parts that show that the game ends. An invariant that is too weak is strengthened."""
-    game, parameters = question.rules._game, parameter_facts(question, domain.condition)
-    stated = game.invariant if given.invariant is None else given.invariant
-    if stated is not None:
-        try:
-            return _framed_by(stated, game, parameters, samples, given)
-        except Unchecked:
-            if given.invariant is not None:
-                raise
-    inferred = invariant.infer_invariant(samples, parameters)
-    return _framed_by(inferred if stated is None else stated & inferred, game, parameters, samples, given)
-
-
-def _framed_by(
-    condition: sympy.Basic, game: ending.Game, parameters: ending.Facts, samples: invariant.Samples, given: Certificate
-) -> tuple[ending.Arena, Certificate]:
-    arena = ending.check_invariant(game, parameters, condition)
-    certificate = replace(
-        given,
-        invariant=condition,
-        bounds=invariant.find_bounds(arena, samples) if given.bounds is None else given.bounds,
-        rank=invariant.find_rank(arena, samples) if given.rank is None else given.rank,
-        partial_sums=given.partial_sums or _partial_sums(arena, [sympy.S.One] * len(arena.moves)),
-    )
-    ending.check_finite(arena, certificate.bounds or {})
-    ending.check_total_probability(arena, certificate.partial_sums)
-    ending.check_rank(arena, certificate.rank)
-    return arena, certificate
-
-
-def _partial_sums(arena: ending.Arena, gains: Sequence[sympy.Expr]) -> tuple[sympy.Expr, ...]:
-    found = []
-    for move, gain in zip(arena.moves, gains, strict=True):
-        for index, low, _ in move.ranges:
-            term = sympy.Piecewise((move.probability * gain, move.when), (0, True))
-            found.append(partial_sum_in_pieces(arena.ranging(move), term, index, low, 130))
-    return tuple(partial for partial in found if partial is not None)
 
 
 class _Search:
@@ -112,7 +69,7 @@ class _Search:
                     return (self.accept_value if is_value else self.accept_visits)(unknown, formula)
                 except Unchecked as failure:
                     failures.append(failure)
-                    if _far(failure):  # small sizes cannot suggest anything better
+                    if is_far(failure):
                         raise
         with step("the first-step equations"):
             raise failures[0] if failures else Unchecked("no formula was found for the answer from each state")
@@ -141,7 +98,7 @@ class _Search:
             gains = [
                 equations.gain(self.question, unknown, self.earlier, m) + function.xreplace(m.to) for m in arena.moves
             ]
-            partial_sums = tuple(dict.fromkeys([*partial_sums, *_partial_sums(arena, gains)]))
+            partial_sums = tuple(dict.fromkeys([*partial_sums, *partial_sums_of(arena, gains)]))
         self.solved.append(equations.check_value(arena, self.question, unknown, self.earlier, formula, partial_sums))
         values = (*(solved.formula for solved in self.solved), *certificate.value[len(self.solved) :])
         self.certificate = replace(certificate, value=values, partial_sums=partial_sums)
@@ -153,7 +110,3 @@ class _Search:
         preimages = self.certificate.preimages or tuple(solutions.find_preimages(arena, row, m) for m in arena.moves)
         equations.check_flow(arena, self.question, unknown, self.earlier, visits, row, preimages)
         self.certificate = replace(self.certificate, visits=visits, row=row, preimages=preimages)
-
-
-def _far(failure: Unchecked) -> bool:
-    return any(value.is_Integer and abs(value) > 100 for value in (failure.witness or {}).values())

@@ -7,6 +7,7 @@ import sympy
 from analytic._checker.certificate import Induction, Pairing, Telescoping
 from analytic._checker.check import Checked
 from analytic._checker.sums import Evaluated, rewritten
+from analytic._search.partial_sums import decided
 from analytic._writeup.layout import minus, plus, times
 from analytic._writeup.notation import Notation
 from chains._notation.functions import Remainder, parts_of
@@ -35,7 +36,7 @@ def the_answer(checked: Checked, notation: Notation, named: sympy.Expr) -> Itera
                 yield from _induction(label, done.lemma, total)
             case Pairing():
                 yield from _pairing(label, done.lemma, term)
-    closed = notation.neat(rewritten(answer, checked.lemmas))
+    closed = notation.neat(decided(checked.solution.arena.parameters, rewritten(answer, checked.lemmas)))
     steps = [closed] * (formula_text(closed) != formula_text(checked.formula) and _is_short(closed))
     if closed.has(Remainder) and not checked.formula.has(Remainder):
         yield "In each residue class the remainders cancel, and the quantity asked for is"

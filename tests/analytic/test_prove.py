@@ -148,6 +148,16 @@ OTHER_HANDS = {
     "an exception at the smallest size": mean(
         game("n", {"k": "n if n > 1 else 5"}, "k == 0", ({"k": "k - 1"}, 1), invariant="0 <= k <= n + 4")
     ),
+    "a zigzag to the end": mean(
+        game(
+            "n p",
+            {"here": "n"},
+            "here < 0",
+            ({"here": "n - here"}, "1 - p"),
+            ({"here": "n - here + 1 if here > 0 else -1"}, "p"),
+            assume="n >= 1 and 0 < p < 1",
+        )
+    ),
     "over at once": mean(game("n", {"k": "n"}, "k == n", ({}, 1))),
 }
 

@@ -85,6 +85,7 @@ def test_the_right_formula_alone_is_accepted(name):
         ("coupon", {"value": (MEAN, SQUARE)}, "the question"),
         ("coupon", {"rank": k}, "the game ends"),
         ("coupon", {"rank": ZERO}, "the game ends"),
+        ("coupon", {"rank": -MEAN}, "the game ends"),
         ("coupon", {"rank": -sympy.Min(k, 5000)}, "the game ends"),
         ("coupon", {"rank": 1 / k}, "the game ends"),
         ("coupon", {"rank": None}, "the game ends"),
