@@ -30,6 +30,7 @@ from chains._exact.ratio import Scalar, variable
 from chains._notation.evaluate import value_at
 from chains._progress import OutOfTime, Progress, check_time, time_limit
 from chains._rules.play import described
+from chains._rules.question import RulesTotal
 from chains._rules.schema import place, read_condition, read_number
 from chains._text.formulas import formula_text
 from chains._text.names import shortened
@@ -52,6 +53,7 @@ def prove(
     >>> proof.formula.status, proof.certificate.value
     ('proved', (n*harmonic(-k + n),))
     """
+    question = question.mean() if isinstance(question, RulesTotal) else question
     if not isinstance(question, Question):
         raise ChainError(
             "A proof starts from a question about Rules, such as rules.steps().mean(). "
@@ -101,7 +103,7 @@ def _stated(claim: Any, question: Question, family: Family) -> sympy.Expr:
     """The claim as an expression, unless small cases already refute it."""
     domain = family.domain
     read = read_claim(claim, [symbol.name for symbol in (*domain.integers, *domain.reals)])
-    if read.approximate:
+    if read.approximate or read.restated:
         raise ChainError("Only an exact claim can be proved. `check` judges an approximation.")
     _refute(_concrete(question, domain, read.expr, compare(read.expr, family).miss))
     return read.expr

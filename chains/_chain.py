@@ -93,7 +93,7 @@ class Chain(Displayed):
         if not callable(step):
             raise ChainError("`step` must be a function that yields the moves from a state.")
         explored = explore(start, step, arguments.ending_test(until), weights, max_states)
-        arguments.refuse_tuple_of_states(until, explored.states)
+        arguments.refuse_mistaken_until(until, explored.states)
         return cls._of(explored, opening_costs=opening_costs)
 
     @classmethod

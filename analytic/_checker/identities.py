@@ -21,6 +21,8 @@ from chains._text.names import shortened
 
 MAX_DEPTH = 12
 MAX_MODULUS = 60
+FEW = 6
+"""A variable that stays within this of 0 is taken one value at a time."""
 _BRANCHING = (sympy.Piecewise, sympy.Min, sympy.Max, sympy.Abs)
 
 
@@ -131,6 +133,10 @@ def _cases(facts: Facts, expr: sympy.Expr) -> list[tuple[Facts, sympy.Expr]] | N
         if isinstance(either, sympy.Or):
             rest = replace(facts, hypotheses=tuple(h for h in facts.hypotheses if h != either))
             return [(rest.also(option), expr) for option in either.args]
+    for x in sorted(expr.free_symbols & facts.integers, key=str):
+        if facts.implies((x >= -FEW) & (x <= FEW)):
+            values = [sympy.Integer(v) for v in range(-FEW, FEW + 1) if not facts.implies(sympy.Ne(x, v))]
+            return [(facts.at({x: value}), put(expr, {x: value})) for value in values]
     return None
 
 

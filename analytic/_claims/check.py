@@ -50,6 +50,8 @@ def check(
     >>> check("42.7", glasses.steps().mean(), n=6).hints
     ('It is off by one in n: it gives the answer for n - 1.',)
     """
+    if isinstance(claim, Question | RulesTotal | Total):
+        raise ChainError('The claim comes first, as in check("n*H(n)", question).')
     if isinstance(truth, Chain | Rules):
         raise ChainError("Say what the claim is about, as in check(claim, game.steps().mean()).")
     if isinstance(truth, Support) or (isinstance(truth, Total) and isinstance(claim, str) and PARITY.fullmatch(claim)):
@@ -120,6 +122,8 @@ def check_number(claim: Any, subject: Subject, at: Parameters, trials: int | Non
             )
         spread = variance_of_mean(subject.variance(at), trials)
     verdict = judge_number(read, claimed, exact, spread)
+    if verdict and read.restated and not (second := judge_number(read.restated, read.restated.expr, exact, spread)):
+        return replace(second, _claim=read, reason=f"The first part is right, but not the last. {second.reason}")
     if verdict or trials is not None:
         return verdict
     return replace(verdict, hints=tuple(number_slips(read, claimed, exact, subject.statistic, at, subject.answer)))
@@ -141,6 +145,8 @@ def check_formula(
     except ChainError:  # a function's symbols are known only once it has been called
         family.fetch(family.given[:4] if family.given else list(islice(family.domain.points(), 4)))
         read = read_claim(claim, _names(family, at))
+    if read.restated:
+        raise ChainError(f"That ends in a number, so it is about one size. Give a value to {family.domain.names[0]}.")
     fixed = {sympy.Symbol(name): _exact(value) for name, value in (at or {}).items()}
     return judge_formula(replace(read, expr=read.expr.xreplace(fixed)) if fixed else read, family, statistic, right)
 

@@ -56,7 +56,7 @@ def judge_number(
 
 def printed_as(claim: Claim, exact: sympy.Expr) -> str | None:
     """How the claim's digits come from this value, if they do."""
-    if claim.numeral is None:
+    if claim.numeral is None or (claim.expr == 0 and claim.numeral.unit >= 1):  # a bare 0 says "never"
         return None
     unit, shortfall = to_sympy(claim.numeral.unit), (exact - claim.expr) * sympy.sign(exact)
     return "rounded" if 2 * abs(shortfall) <= unit else "truncated" if 0 <= shortfall < unit else None

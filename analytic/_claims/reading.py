@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -19,21 +19,26 @@ from chains._text.formulas import formula_text
 
 _DELIMITER = r"(?:\s|\$|\\[()\[\]])*"
 _HEDGE = r"≈|≃|~|∼|\\approx|\\simeq|\\sim|(?:about|approximately|roughly|around|nearly|circa)\b|approx\b\.?|ca\."
-_NAME = r"(?:\\?[A-Za-z]+|\\[a-z]+\{[A-Za-z]+\})(?:_\{?\w+\}?)?\s*(?:\([\w ,]*\)|\[[\w ,]*\])?"  # as in E[T]
+_ABOUT = r"[\w ,<>=≤≥|]*"
+_NAME = (  # as in E[T], T_{n} or P(X = 3)
+    rf"(?:\\?[A-Za-z]+|\\[a-z]+\{{[A-Za-z]+\}})(?:_\w+|_\{{\w+\}})?\s*(?:\({_ABOUT}\)|\[{_ABOUT}\])?"
+)
 _SUBJECT = rf"(?:{_NAME}\s*(?==|≈|~|\\approx|\\sim))?"
 _OPENING = re.compile(rf"{_DELIMITER}{_SUBJECT}\s*=?(?P<hedge>{_DELIMITER}(?:{_HEDGE}))?{_DELIMITER}", re.IGNORECASE)
-_CLOSING = re.compile(r"(?P<dots>\.\.\.|…|\\[lc]?dots)?(?:\s|\$|\\[)\]]){0,8}$")
+_CLOSING = re.compile(r"(?P<dots>\.\.\.|…|\\[lc]?dots)?(?:\s|\$|\\[)\]]){0,8}\.?$")
+_RESTATED = re.compile(r"(?<![<>=!])(?:=|≈|\\approx)\s*[-−]?[0-9][0-9.,]*\s*\\?%?\s*$")
+_RECURRING = re.compile(r"([0-9]{1,50})\.([0-9]{0,50})\\(?:overline|bar)\{([0-9]{1,50})\}")
 
 
 @dataclass(frozen=True)
 class Claim:
-    """`numeral` is set if the claim is one printed number. `cut` says that it ends in dots."""
+    """`numeral` is set if the claim is one printed number. In "7/3 ≈ 2.33", the last part is `restated`."""
 
     text: str
     expr: sympy.Expr
     numeral: Numeral | None = None
     approximate: bool = False
-    cut: bool = False
+    restated: "Claim | None" = None
 
 
 def read_claim(claim: Any, names: Collection[str]) -> Claim:
@@ -58,7 +63,14 @@ def _from_text(text: str, names: Collection[str]) -> Claim:
     if body.strip().lower() in ("oo", "∞", r"\infty", "inf", "infinity", "infinite"):
         return Claim(text.strip(), sympy.oo)
     if len(text) <= MAX_LENGTH and (numeral := read_numeral(body)):
-        return Claim(text.strip(), to_sympy(numeral.value), numeral, hedged, cut)
+        return Claim(text.strip(), to_sympy(numeral.value), numeral, hedged)
+    if recurring := _RECURRING.fullmatch(body.strip()):
+        whole, head, period = recurring.groups()
+        value = (int(whole + head) + sympy.Rational(int(period), 10 ** len(period) - 1)) / 10 ** len(head)
+        return Claim(text.strip(), value, None, hedged)
+    if (tail := _RESTATED.search(body, max(len(body) - 100, 1))) and not _RESTATED.search(body[: tail.start()][-100:]):
+        cut_at = opening.end() + tail.start()
+        return replace(_from_text(text[:cut_at], names), text=text.strip(), restated=_from_text(text[cut_at:], names))
     series = cut and body.rstrip()[-1:] in ("+", "-", "−")  # as in "n ln n + γn + ..."
     # Blanks stand in for the opening, so that positions in messages are those of the text.
     expr = parse_expression(" " * opening.end() + (body.rstrip()[:-1] if series else body), names)

@@ -83,6 +83,8 @@ class _Summary:
             yield f"... and {len(self.endings) - SHOWN_ENDINGS:,} more endings."
         for trap in self.chain.traps()[:SHOWN_TRAPS]:
             yield f"The game may never end: it can be trapped in {{{listed(sorted(trap, key=state_name))}}}."
+        if not self.chain.absorbing:
+            yield "No state ends the game. Name one with --until."
         if self.chain.assumptions != sympy.true:
             yield prose("These hold if {}.", self.chain.assumptions)
         yield from (f"No {name}: {note}" for name, note in self.left_out.items())

@@ -53,4 +53,6 @@ def _recurrence(family: Family, points: list[Point]) -> sympy.Eq | None:
     data = data_at(family, [point for i, point in enumerate(points) if point[0] - points[0][0] == i])
     consecutive = data.values and max(data.values)[0] - min(data.values)[0] == len(data) - 1
     found = guess_recurrence(data, spare=max(FEWEST + 1, len(data) // 8)) if consecutive else None
-    return found.equation(data.variables[0]) if found else None
+    # A factor common to all the coefficients only excuses the sizes at which the recurrence fails.
+    honest = found and not any(all(c(size) == 0 for c in found.coefficients) for (size,) in list(data.values)[2:])
+    return found.equation(data.variables[0]) if found and honest else None

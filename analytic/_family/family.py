@@ -14,11 +14,14 @@ import sympy
 
 from analytic._family.domain import Domain, Point, argument_names, size_of
 from analytic._family.portable import Portable
-from chains import ChainError, Question
+from chains import ChainError, Question, Total
 from chains._errors import TooLarge
 from chains._exact.convert import to_scalar, to_sympy
+from chains._exact.floats import recover
 from chains._exact.ratio import Ratio, Scalar
 from chains._progress import OutOfTime, Progress, time_limit
+from chains._rules.question import RulesTotal
+from chains._rules.schema import place
 from chains._text.names import quoted
 
 SECONDS = 25.0
@@ -52,6 +55,7 @@ class Family:
     @classmethod
     def of(cls, quantity: Any, where: Any = None, seconds: float = SECONDS, executor: Executor | None = None) -> Family:
         """From a Question, a function of integers, a list of terms from n = 1, or a dict of terms."""
+        quantity = quantity.mean() if isinstance(quantity, RulesTotal) else quantity
         if isinstance(quantity, Question):
             game = quantity.rules._game
             integers = [p for p in game.parameters if p not in game.reals]
@@ -139,7 +143,6 @@ class Family:
                 value, cost = _timed(self.function, point, left if self.given is None else math.inf)
             else:
                 value, cost = self._from_executor(self.executor, points, share, left)
-            self.known[point] = self._exact(value)
         except (OutOfTime, TimeoutError, TooLarge) as error:
             large = isinstance(error, TooLarge)
             self._too_large = size_of(point) if large else self._too_large
@@ -151,6 +154,8 @@ class Family:
         except Exception as error:
             error.add_note(f"This was at {self.domain.label(point)}. If that size makes no sense, use `where`.")
             raise
+        with place(f"At {self.domain.label(point)}"):
+            self.known[point] = self._exact(value)
         self._costs[size_of(point)] = max(cost, 1e-5, self._costs.get(size_of(point), 0))
         return True
 
@@ -168,6 +173,10 @@ class Family:
     def _exact(self, value: Any) -> Scalar:
         if isinstance(value, sympy.Expr | float) and value in (sympy.oo, -sympy.oo):
             return sympy.oo if value > 0 else -sympy.oo
+        if isinstance(value, Total):
+            raise ChainError("the function gives a total. Add .mean() or .variance() to it")
+        if isinstance(value, float) and math.isfinite(value) and recover(value) is None:
+            raise ChainError(f"the term is the float {value!r}. Keep it exact: use Fraction, and no float()")
         scalar = to_scalar(value)
         if type(scalar) is Ratio:
             symbols = to_sympy(scalar).free_symbols if not isinstance(value, sympy.Expr) else value.free_symbols

@@ -5,6 +5,7 @@ import operator
 from functools import reduce
 
 import sympy
+from flint import fmpz_poly
 
 from analytic._formulas.series import ONE, NoExpansion, Scale, Series, size
 from chains import ChainError
@@ -104,6 +105,8 @@ class Expander:
                 return self.of(high + low if isinstance(expr, sympy.lucas) else (high - low) / sympy.sqrt(5))
             case sympy.Sum():
                 return self.sum(expr)
+            case sympy.RootSum():
+                return self.root_sum(expr)
         raise NoExpansion(f"No expansion of {formula_text(expr)} is known.")
 
     def power(self, base: sympy.Expr, exponent: sympy.Expr) -> Series:
@@ -135,6 +138,15 @@ class Expander:
         tail = sum(sympy.bernoulli(j) / (j * (j - 1)) / x ** (j - 1) for j in steps)
         stirling = (x + ONE / 2) * sympy.log(x) - x + sympy.log(2 * sympy.pi) / 2 + tail
         return self.euler_maclaurin(x, stirling, steps[-1] + 1).exp()
+
+    def root_sum(self, total: sympy.RootSum) -> Series:
+        """Only its size is given, which is enough where the roots die away beside the other terms."""
+        (x,), term = total.fun.variables, total.fun.expr
+        if not (term.is_Pow and term.base == x and term.exp.diff(self.n) == 1):
+            raise NoExpansion(f"No expansion of {formula_text(total)} is known.")
+        polynomial = fmpz_poly([int(c) for c in reversed(total.poly.clear_denoms()[1].all_coeffs())])
+        bound = max(int((abs(root) * 1000).upper().ceil().unique_fmpz()) for root, _ in polynomial.complex_roots())
+        return Series((), Scale(base=sympy.Rational(bound, 1000)), self.depth)
 
     def sum(self, total: sympy.Sum) -> Series:
         """Find Y with Y(n) - Y(n - 1) = term(n), by removing the largest part of the term again and again."""

@@ -81,10 +81,10 @@ class _Enclosure:
 
     def __init__(self, variable: sympy.Symbol) -> None:
         self.variable, self.iv = variable, MPIntervalContext()
-        self.iv.prec = 3 * MAX_BITS
         self.anything = self.iv.mpf(["-inf", "inf"])
 
     def __call__(self, expr: sympy.Expr, low: int, high: int) -> Any:
+        self.iv.prec = 64 + 3 * high.bit_length()
         self.range = self.iv.mpf([low, high])
         return self.of(expr)
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, islice, permutations
+from typing import Any
 
 import sympy
+from flint import fmpq
 from sympy.logic.boolalg import Boolean
 
 from analytic._checker.certificate import Row
@@ -37,6 +39,7 @@ class Samples:
                     self.states += [dict(play.at(state)) for state in play.chain(SAMPLE_STATES).states]
         ended = compiled(end_condition(game))
         self.playing = [values for values in self.states if not ended(values)]
+        self.ended = [*filter(ended, self.states)]
 
     def upper_bounds(self, form: sympy.Expr, states: Sequence[Values]) -> Iterator[sympy.Expr]:
         """Simple bounds that hold in the samples, and that the later samples did not have to raise."""
@@ -52,6 +55,11 @@ class Samples:
         """The lowest upper bound, at the last sample, that follows from the facts."""
         bounds = sorted(self.upper_bounds(form, self.playing), key=lambda bound: compiled(bound)(self.playing[-1]))
         return next((bound for bound in bounds if facts.implies(form <= bound)), None)
+
+    def rise(self, form: sympy.Expr) -> Any:
+        """How much higher it is where the game has ended than in play, on average."""
+        means = [sum(map(compiled(form), part)) / fmpq(len(part) or 1) for part in (self.ended, self.playing)]
+        return means[0] - means[1]
 
     def dependent(self, parameters: Sequence[sympy.Symbol]) -> dict[sympy.Symbol, sympy.Expr]:
         """The variables that, in play, are linear in these parameters and the others, such as a flag."""
@@ -150,7 +158,7 @@ def find_bounds(arena: Arena, samples: Samples) -> dict[sympy.Symbol, tuple[symp
 def find_rank(arena: Arena, samples: Samples) -> sympy.Expr:
     """A rank that works, or else the one that works for longest, whose failure will be reported."""
     variables, sizes = arena.game.variables, sorted(arena.parameters.integers, key=str)
-    ranks = [sign * form for form in _forms(variables) for sign in (1, -1)]
+    ranks = [rank for form in _forms(variables) for rank in sorted((form, -form), key=samples.rise)]
     scale = 10 * (1 + sympy.Add(*sizes))
     ranks += [s * scale * a + t * b for a, b in permutations(variables, 2) for s in (1, -1) for t in (1, -1)]
     chances = [move.probability for move in arena.moves if move.probability.free_symbols <= arena.game.reals]

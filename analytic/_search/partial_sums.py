@@ -20,8 +20,27 @@ def partial_sum(
     factor, rest = term.as_independent(index, as_Add=False)
     if rest == 1 or term == 0:
         return term * (index - low + 1)
+    if (found := _by_distance(inside, rest, index, low, effort)) is not None:
+        return factor * found
     found = closed_form(sympy.Sum(rest.xreplace({index: running}), (running, low, index)), inside, effort, index)
     return None if found is None or found.has(sympy.Sum) else factor * found
+
+
+def _by_distance(
+    inside: Facts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
+) -> sympy.Expr | None:
+    """A term that depends only on the way still to go, as H(n - j) does, makes a sum in one variable."""
+    others, m = sorted(term.free_symbols & inside.integers - {index}, key=str), sympy.Symbol("_distance")
+    if len(others) != 1 or (plain := term.xreplace({index: others[0] - m})).has(others[0]):
+        return None
+    least = next((c for c in (2, 1, 0) if inside.implies(others[0] - index >= c)), None)
+    if least is None:
+        return None
+    line = Facts(frozenset([m]), inside.reals).also(m >= least, *(h for h in inside.hypotheses if h.has(*inside.reals)))
+    total = closed_form(sympy.Sum(plain.xreplace({m: index}), (index, least, m)), line, 3 * effort)
+    if total is None or total.has(sympy.Sum):
+        return None
+    return total.xreplace({m: others[0] - low}) - (total - plain).xreplace({m: others[0] - index})
 
 
 def partial_sum_in_pieces(

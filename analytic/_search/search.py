@@ -72,7 +72,8 @@ class _Search:
                     if is_far(failure):
                         raise
         with step("the first-step equations"):
-            raise failures[0] if failures else Unchecked("no formula was found for the answer from each state")
+            late = " in the time allowed; raising `seconds` may help" * budget.spent
+            raise failures[0] if failures else Unchecked(f"no formula was found for the answer from each state{late}")
 
     def proposals(
         self, unknown: equations.Unknown, last: bool, budget: Budget

@@ -17,7 +17,8 @@ LONGEST_CASE = 420
 
 
 def algebra(cases: Sequence[Case], facts: Facts, notation: Notation) -> Iterator[Block]:
-    for case in cases[:SHOWN_CASES]:
+    general_first = sorted(cases, key=lambda case: sum(isinstance(part, sympy.Eq) for part in case.conditions))
+    for case in general_first[:SHOWN_CASES]:
         where = notation.plainly(facts, sympy.And(*case.conditions))
         left, *terms = (side.xreplace(_pinned(where, notation)) for side in case.sides)
         pieces = [bracketed(term) if term.is_Add and terms[1:] else maths(term) for term in terms if term != 0]

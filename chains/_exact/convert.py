@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import sympy
 from flint import fmpq, fmpz
 
@@ -28,7 +29,7 @@ def to_scalar(value: Any) -> Scalar:
         return value
     if isinstance(value, sympy.Expr):
         return _from_sympy(value)
-    if isinstance(value, numbers.Integral | fmpz):
+    if isinstance(value, numbers.Integral | fmpz | np.bool_):
         return int(value)
     if isinstance(value, numbers.Rational):
         return fmpq(int(value.numerator), int(value.denominator))

@@ -9,6 +9,8 @@ from chains._exact.convert import to_scalar
 from chains._exact.ratio import Ratio, Scalar
 from chains._text.names import quoted
 
+CONDITION_HINT = "Only Rules take a condition as text. Give a chain a function, such as lambda state: state == 10."
+
 
 def exact(value: Any, role: str) -> Scalar:
     try:
@@ -60,7 +62,15 @@ def ending_test(until: Any) -> Callable[[Any], Any] | None:
     return lambda state: state == until
 
 
-def refuse_tuple_of_states(until: Any, states: Sequence[Hashable]) -> None:
-    """A tuple is one state. Meant as several, it would silently give a game that never ends."""
+def refuse_mistaken_until(until: Any, states: Sequence[Hashable]) -> None:
+    """Each of these slips would silently give a game that never ends."""
     if isinstance(until, tuple) and until not in states and any(part in states for part in until):
         raise ChainError(f"until={quoted(until)} is read as one state. For several, write a set.")
+    if isinstance(until, list) and tuple(until) in states and not any(part in states for part in until):
+        raise ChainError(f"until={quoted(until)} is read as several states. For one, write {quoted(tuple(until))}.")
+    if is_written_condition(until) and until not in states:
+        raise ChainError(f"until={quoted(until)} is read as a state. {CONDITION_HINT}")
+
+
+def is_written_condition(value: Any) -> bool:
+    return isinstance(value, str) and any(sign in value for sign in "<>=")

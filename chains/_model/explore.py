@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq
 
 from chains._errors import ChainError, TooLarge
-from chains._exact.convert import is_negative, to_scalar
+from chains._exact.convert import is_negative, to_scalar, to_sympy
 from chains._exact.ratio import Ratio, Scalar, divide
 from chains._model.rows import Runs, weigh_rows
 from chains._model.table import Cost, Table
@@ -76,7 +76,7 @@ def start_shares(start: Any, weights: bool = False) -> list[tuple[Hashable, Scal
     total = sum(share for _, share in shares)
     if not total or (total != 1 and not weights):
         raise ChainError(
-            f"The starting probabilities sum to {total}, not 1. "
+            f"The starting probabilities sum to {to_sympy(total)}, not 1. "
             "A dict as the start maps states to their probabilities; a state itself must be hashable."
         )
     return [(state, divide(share, total)) for state, share in shares if share]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from chains._errors import ChainError, unknown_name
-from chains._model.arguments import hashable, is_collection
+from chains._model.arguments import CONDITION_HINT, hashable, is_collection, is_written_condition
 from chains._text.names import listed, quoted
 
 
@@ -80,6 +80,8 @@ class Naming:
             return lambda state: state == event
         if is_collection(event) or isinstance(event, frozenset):
             return {state for state in event if self.knows(state) or self.number(state)}.__contains__
+        if is_written_condition(event):
+            raise ChainError(f"{quoted(event)} is not a state or a label. {CONDITION_HINT}")
         if isinstance(event, str) and self.labels:
             raise unknown_name("event", event, self.labels)
         raise ChainError(

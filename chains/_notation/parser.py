@@ -107,6 +107,9 @@ class _Parser(Cursor):
         after_bracket = self.tokens[self.at - 1].kind in (")", "}", "]", "!")
         if self.next.kind == "number" and not after_bracket and self.ahead(2) != ["number", "^"]:
             self.fail("an operator is missing before this number")
+        after_decimal = self.tokens[self.at - 1].kind == "number" and "." in self.tokens[self.at - 1].text
+        if after_decimal and self.ahead(3) == ["(", "number", ")"]:
+            self.fail("this is ambiguous: 0.1(6) may be the recurring decimal 1/6, or 0.1*6. Write one of those")
         if divided and not self.next.spaced:
             self.fail("this is ambiguous: a/bc may be (a/b)*c or a/(b*c). Add brackets")
 

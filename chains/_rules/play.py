@@ -1,6 +1,6 @@
 """The chain that rules give at particular values of their parameters."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache
 from operator import add, itemgetter
 from typing import Any
@@ -20,9 +20,15 @@ from chains._text.formulas import formula_text
 MAX_RANGE = MAX_STATES
 
 
-def bind(game: Game, given: Mapping[str, Any]) -> dict[str, Scalar]:
-    """Exact values for all the parameters. A real one that is left out stays a symbol."""
-    names = [parameter.name for parameter in game.parameters]
+def bind(game: Game, arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Scalar]:
+    """Exact values for all the parameters. By position, the integers come first, as in a formula.
+
+    A real one that is left out stays a symbol.
+    """
+    names = [parameter.name for parameter in sorted(game.parameters, key=game.reals.__contains__)]
+    if len(arguments) > len(names) or named.keys() & names[: len(arguments)]:
+        raise ChainError(f"Give one value for each parameter: {', '.join(names) or 'there are none'}.")
+    given = {**dict(zip(names, arguments, strict=False)), **named}
     for name in given.keys() - set(names):
         raise unknown_name("parameter", name, names)
     values: dict[str, Scalar] = {}

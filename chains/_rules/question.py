@@ -48,8 +48,8 @@ class Question(Displayed):
     argument: Any = None
     event: tuple[str, Boolean] | None = None
 
-    def __call__(self, **parameters: Any) -> sympy.Expr:
-        play = Play(self.rules._game, bind(self.rules._game, parameters))
+    def __call__(self, /, *values: Any, **parameters: Any) -> sympy.Expr:
+        play = Play(self.rules._game, bind(self.rules._game, values, parameters))
         return self._answer(self.rules._conditioned(play), play)
 
     def subs(self, **values: Any) -> Question:
@@ -91,9 +91,9 @@ class RulesTotal(Displayed):
     rules: Rules
     cost: str | None
 
-    def __call__(self, **parameters: Any) -> Any:
+    def __call__(self, /, *values: Any, **parameters: Any) -> Any:
         """The Total of the chain at these values."""
-        chain = self.rules(**parameters)
+        chain = self.rules(*values, **parameters)
         return chain.steps() if self.cost is None else chain.total(self.cost)
 
     def mean(self) -> Question:

@@ -91,9 +91,9 @@ class Rules(Displayed):
         """The published answers, as they were written."""
         return tuple(map(MappingProxyType, self._claims))
 
-    def __call__(self, *, max_states: int = MAX_STATES, **parameters: Any) -> Chain:
+    def __call__(self, /, *values: Any, max_states: int = MAX_STATES, **parameters: Any) -> Chain:
         """The chain at these values. A real parameter that is left out stays symbolic."""
-        return self._conditioned(Play(self._game, bind(self._game, parameters)), max_states)
+        return self._conditioned(Play(self._game, bind(self._game, values, parameters)), max_states)
 
     def _conditioned(self, play: Play, max_states: int = MAX_STATES) -> Chain:
         chain = play.chain(max_states=max_states)

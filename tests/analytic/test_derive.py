@@ -216,3 +216,18 @@ def test_a_dask_cluster():
     options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         _derives_and_audits_with(client.get_executor())
+
+
+@pytest.mark.parametrize(
+    ("quantity", "message"),
+    [(lambda n: n**0.5, "no float"), (lambda n: Chain.from_matrix([[1]], start=0).steps(), r"Add \.mean")],
+)
+def test_a_term_of_the_wrong_kind_names_the_fix(quantity, message):
+    with pytest.raises(ChainError, match=message):
+        derive(quantity)
+
+
+def test_no_recurrence_is_offered_that_only_excuses_its_failures():
+    with pytest.raises(NoClosedForm) as failure:
+        derive([1 + (n > 6) + (n > 20) + (n > 38) for n in range(1, 41)])
+    assert failure.value.recurrence is None

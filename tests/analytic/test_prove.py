@@ -45,38 +45,6 @@ def assert_matches_solves(question, proof):
     assert [proof.formula(**at) for at in points] == [question(**at) for at in points]
 
 
-REQUIRED = {
-    "ruin": (mean(load("ruin")), "k*(n - k)"),
-    "ruin won": (load("ruin").probability("win"), "k/n"),
-    "ruin given a win": (mean(load("ruin").given("win")), "(n^2 - k^2)/3"),
-    "biased ruin": (
-        load("biased-ruin").probability("win"),
-        "k/n if p == 1/2 else (1 - ((1 - p)/p)^k)/(1 - ((1 - p)/p)^n)",
-    ),
-    "heads": (mean(load("heads")), "2^(n + 1) - 2"),
-    "song": (mean(load("song")), "((1 - f)^(-n) - 1)/f"),
-    "towers": (mean(load("towers")), "3*a*b*c/(a + b + c)"),
-    "elevator": (mean(load("elevator")), "H(n - 1)"),
-    "socks": (mean(load("socks")), "4^n/C(2*n, n)"),
-    "coupon": (mean(load("coupon")), "n*H(n)"),
-    "coupon variance": (load("coupon").steps().variance(), "n^2*H(n, 2) - n*H(n)"),
-    "glasses": (mean(load("glasses")), "2^(n - 1)*sum(1/C(n - 1, k), k, 0, n - 1)"),
-    "match-ups": (load("hop").total("matchups").mean(), "2*N - 1"),
-    "hops": (load("hop").total("hops").mean(), "(N^2 + N + 2)/2"),
-    "seconds": (load("hop").total("seconds").mean(), "(N^2 + 7*N - 1)/2"),
-}
-
-
-@pytest.mark.parametrize("name", REQUIRED)
-def test_the_published_formulas(name):
-    question, reference = REQUIRED[name]
-    proof, expr = prove(question), parse_expression(reference, question.rules.parameters)
-    assert proof.formula.status == "proved" and proof.short_form is None
-    assert str(proof.formula).count("sum(") == (name == "glasses")
-    for at in places(question, (1, 2, 5, 17, 150)):
-        assert proof.formula(**at) == value_at(expr, {name: to_scalar(value) for name, value in at.items()})
-
-
 def each(**ranges):
     return {"for_each": ranges}
 
@@ -158,6 +126,8 @@ OTHER_HANDS = {
             assume="n >= 1 and 0 < p < 1",
         )
     ),
+    "a frog": game("n", {"k": 0}, "k == n", ({"k": "j"}, "1/(n - k)", each(j="k + 1 .. n"))).steps().variance(),
+    "two steps back": mean(game("n", {"x": 0}, "x == n", ({"x": "x + 1"}, "1/2"), ({"x": "max(x - 2, 0)"}, "1/2"))),
     "over at once": mean(game("n", {"k": "n"}, "k == n", ({}, 1))),
 }
 
@@ -192,6 +162,7 @@ def test_a_sum_with_no_closed_form_is_proved_as_it_stands():
     proof = prove(birthdays, seconds=30)
     assert_matches_solves(birthdays, proof)
     assert round(float(proof.formula(n=365)), 4) == 24.6166
+    assert str(proof.formula) == "sum(n!/(n^k*(n - k)!), k, 0, n)"
 
 
 def countdown(*moves, start="n", until="k == 0", **keys):

@@ -1,37 +1,72 @@
 import pickle
 import shutil
+from itertools import product
 
 import pytest
+import sympy
+from flint import fmpq
 
 from analytic import audit, catalogue, prove
 from chains import Rules
+from chains._notation.evaluate import value_at
+from chains._notation.parser import parse_expression
 from chains._text.output import compile_pdf
 
 load = catalogue.load
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-MEANS = [
-    "coupon",
-    "glasses",
-    "ruin",
-    "biased-ruin",
-    "heads",
-    "song",
-    "towers",
-    "elevator",
-    "socks",
-    "ring",
-    "alternating",
-]
-QUESTIONS = {
-    **{f"hop {cost}": load("hop").total(cost).mean() for cost in ("matchups", "hops", "seconds")},
-    **{name: load(name).steps().mean() for name in (*MEANS, "cherry")},
-    "coupon variance": load("coupon").steps().variance(),
-    "ruin win": load("ruin").probability("win"),
-    "ruin given a win": load("ruin").given("win").steps().mean(),
-    "biased ruin win": load("biased-ruin").probability("win"),
-    "mossel": load("mossel").given("all_even").steps().mean(),
-    "tennis": load("tennis").probability("hold"),
+
+
+def mean(name):
+    return load(name).steps().mean()
+
+
+RATIO = "((1 - p)/p)"
+THEOREMS = {
+    "match-ups": (load("hop").total("matchups").mean(), "2*N - 1"),
+    "hops": (load("hop").total("hops").mean(), "(N^2 + N + 2)/2"),
+    "seconds": (load("hop").total("seconds").mean(), "(N^2 + 7*N - 1)/2"),
+    "coupon": (mean("coupon"), "n*H(n)"),
+    "coupon variance": (load("coupon").steps().variance(), "n^2*H(n, 2) - n*H(n)"),
+    "glasses": (mean("glasses"), "2^(n - 1)*sum(1/C(n - 1, k), k, 0, n - 1)"),
+    "ruin": (mean("ruin"), "k*(n - k)"),
+    "ruin won": (load("ruin").probability("win"), "k/n"),
+    "ruin given a win": (load("ruin").given("win").steps().mean(), "(n^2 - k^2)/3"),
+    "biased ruin won": (
+        load("biased-ruin").probability("win"),
+        f"k/n if p == 1/2 else (1 - {RATIO}^k)/(1 - {RATIO}^n)",
+    ),
+    "biased ruin": (
+        mean("biased-ruin"),
+        f"k*(n - k) if p == 1/2 else (k - n*(1 - {RATIO}^k)/(1 - {RATIO}^n))/(1 - 2*p)",
+    ),
+    "heads": (mean("heads"), "2^(n + 1) - 2"),
+    "song": (mean("song"), "((1 - f)^(-n) - 1)/f"),
+    "towers": (mean("towers"), "3*a*b*c/(a + b + c)"),
+    "elevator": (mean("elevator"), "H(n - 1)"),
+    "socks": (mean("socks"), "4^n/C(2*n, n)"),
+    "ring": (mean("ring"), "n*(n - 1)/2"),
+    "alternating": (mean("alternating"), "(2^(n + 2) - 3 - (-1)^n)/3"),
+    "cherry": (mean("cherry"), "494813746/31313403"),
+    "mossel": (load("mossel").given("all_even").steps().mean(), "3/2"),
+    "tennis": (load("tennis").probability("hold"), "p^4*(15 - 34*p + 28*p^2 - 8*p^3)/(1 - 2*p + 2*p^2)"),
 }
+
+
+@pytest.fixture(scope="module", params=THEOREMS)
+def theorem(request):
+    question, reference = THEOREMS[request.param]
+    return question, prove(question, seconds=300), parse_expression(reference, question.rules.parameters)
+
+
+def test_the_catalogue_is_proved(theorem):
+    question, proof, reference = theorem
+    assert proof.formula.status == "proved" and proof.short_form is None
+    assert str(proof.formula).count("sum(") == reference.has(sympy.Sum)
+    kinds = question.rules.parameters
+    choices = [(fmpq(1, 3), fmpq(1, 2)) if kind == "real" else (1, 2, 5, 17, 150) for kind in kinds.values()]
+    places = [dict(zip(kinds, values, strict=True)) for values in product(*choices)]
+    admitted = [at for at in places if value_at(question.rules._game.assume, at)]
+    assert admitted and all(proof.formula(**at) == value_at(reference, at) for at in admitted)
 
 
 def assert_fits_the_page(latex):
@@ -41,9 +76,8 @@ def assert_fits_the_page(latex):
 
 
 @needs_tex
-@pytest.mark.parametrize("name", QUESTIONS)
-def test_catalogue_proofs_compile(name):
-    assert_fits_the_page(prove(QUESTIONS[name], seconds=300).latex())
+def test_catalogue_proofs_compile(theorem):
+    assert_fits_the_page(theorem[1].latex())
 
 
 @needs_tex
@@ -52,9 +86,16 @@ def test_an_audit_compiles():
 
 
 def test_the_hop_proof_reads_as_the_firefly_argument():
-    page = " ".join(repr(pickle.loads(pickle.dumps(prove(QUESTIONS["hop matchups"])))).split())
+    page = " ".join(repr(pickle.loads(pickle.dumps(prove(THEOREMS["match-ups"][0])))).split())
     for phrase in ("spreads itself evenly", "comes from 2*z or 2*z + 1", "same share: v(z) * r(z) = 1", "z3"):
         assert phrase in page
+
+
+def test_a_sum_over_moves_is_shown_and_the_rank_really_falls():
+    jump = {"for_each": {"j": "k + 1 .. n"}, "to": {"k": "j"}, "probability": "1/(n - k)"}
+    frog = Rules(parameters={"n": "integer"}, start={"k": 0}, until="k == n", moves=[jump])
+    page = " ".join(repr(prove(frog.steps())).split())
+    assert "T(j) - T(j - 1) is the term at j" in page and "lowers the rank n - k" in page
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import pickle
 from fractions import Fraction
 from math import comb
 
+import numpy as np
 import pytest
 import sympy
 
@@ -110,3 +111,16 @@ def test_chains_and_results_pickle_after_use(build):
     expected = answers(chain)
     steps, results, diagram = pickle.loads(pickle.dumps((chain.steps(), expected, chain.diagram())))
     assert answers(steps.chain) == results == expected and diagram == chain.diagram()
+
+
+@pytest.mark.parametrize(
+    ("until", "message"), [([1, 1], r"For one, write \(1, 1\)"), ("a == 1", "Give a chain a function")]
+)
+def test_an_until_that_was_meant_otherwise_is_refused(until, message):
+    with pytest.raises(ChainError, match=message):
+        Chain.explore((0, 0), lambda s: [((1 - s[0], s[1]), 0.5), ((s[0], 1 - s[1]), 0.5)], until=until)
+
+
+def test_a_numpy_truth_is_a_cost():
+    chain = Chain.explore(0, lambda s: [(1, 0.5, {"sixes": np.int64(6) == 6}), (2, 0.5)], until={1, 2})
+    assert 2 * chain.total("sixes").mean() == 1

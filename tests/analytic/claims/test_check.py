@@ -35,6 +35,14 @@ PURCHASES = COUPON(n=331).steps()
         (2112.059315570107, PURCHASES, "approximate"),
         ("2112.059315670107", PURCHASES, "wrong"),
         ("2112.0593155701086399999999", PURCHASES, "wrong"),
+        ("0", Rational(9, 10), "wrong"),
+        ("0.00", Rational(1, 1000), "rounded"),
+        (r"0.1\overline{6}", Rational(1, 6), "exact"),
+        ("P(X = 3) = 0.17.", Rational(1, 6), "rounded"),
+        (r"$\sum_{k=1}^{3} \frac{1}{k} \approx 1.83$", Rational(11, 6), "exact"),
+        ("E = 11/6 = 1.8333...", Rational(11, 6), "exact"),
+        ("11/6 = 1.93", Rational(11, 6), "wrong"),
+        ("13/7 ≈ 1.83", Rational(11, 6), "wrong"),
         ("½^19999", 7, "wrong"),
         ("22/7", sympy.pi, "wrong"),
         ("≈ π", Rational(22, 7), "approximate"),
@@ -182,3 +190,30 @@ def test_a_users_own_claims_are_audited():
 def test_a_faulty_claim_is_reported_by_number(claim, message):
     with pytest.raises(ChainError, match=message):
         audit(coin({"value": "n"}, claim))
+
+
+@pytest.mark.parametrize(
+    ("claim", "kind"), [("≈ 1.645 n^2", "approximate"), ("≈ 1.7 n^2", "wrong"), ("≈ 1.60 n^2 + 0.5", "wrong")]
+)
+def test_a_leading_constant_may_be_rounded(claim, kind):
+    assert check(claim, COUPON.steps().variance()).kind == kind
+
+
+def test_roots_that_die_away_do_not_stop_an_expansion():
+    roll = {"for_each": {"face": "1 .. 6"}, "to": {"total": "total + face"}, "probability": "1/6"}
+    dice = Rules(parameters={"n": "integer"}, start={"total": 0}, until="total > n", moves=[roll])
+    assert str(check("≈ 2n/7", dice.steps()).formula.asymptotic()) == "2*n/7 + 16/21"
+
+
+def test_a_right_formula_with_a_gap_says_so():
+    verdict = check("(1 - (1/p - 1)^k)/(1 - (1/p - 1)^n)", catalogue.load("biased-ruin").probability("win"))
+    assert verdict.kind == "verified" and "no value at p = 1/2" in verdict.hints[0]
+
+
+@pytest.mark.parametrize(
+    ("claim", "truth", "message"),
+    [("0.1(6)", 1, "recurring"), ("n^2 = 4", COUPON.steps(), "one size"), (COUPON.steps(), "n", "comes first")],
+)
+def test_claims_that_could_be_misread_are_refused(claim, truth, message):
+    with pytest.raises(ChainError, match=message):
+        check(claim, truth)

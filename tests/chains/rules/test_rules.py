@@ -102,6 +102,7 @@ def test_rules_and_questions_pickle():
         (lambda: ruin()(n=3, k=5), "assume"),
         (lambda: ruin()(n=3.5, k=1), "whole number"),
         (lambda: ruin()(m=3), "Unknown parameter 'm'"),
+        (lambda: ruin()(3, n=3), "one value for each parameter: n, k"),
         (lambda: ruin().total("win"), "Did you mean 'wins'"),
         (lambda: ruin().probability("won"), "Did you mean 'win'"),
         (lambda: ruin().subs(n="k/2"), "whole number"),
@@ -116,3 +117,7 @@ def test_rules_display_their_moves():
     assert "x + 1   p" in repr(ruin())
     assert "$1 - p$" in ruin()._repr_markdown_()
     assert "given that the game ends with x == n (win)" in repr(ruin().given("win").steps().mean())
+
+
+def test_parameters_may_go_by_position():
+    assert ruin().steps().mean()(10, 3, "1/2") == ruin()(10, k=3, p="1/2").steps().mean() == 21
