@@ -1,6 +1,7 @@
 """What to say, and to hand back, when no formula is found."""
 
-from itertools import islice
+import time
+from itertools import islice, takewhile
 
 import sympy
 
@@ -16,12 +17,16 @@ from chains._text.formulas import formula_text
 from chains._text.names import shortened
 
 SHORT_LIST = 12
+FACTORING_SECONDS = 1.0
+"""Long terms in symbols are slow to put into sympy, so the latest may be left out."""
 
 
 def no_closed_form(family: Family, unconfirmed: sympy.Expr | None, rational: bool = True) -> NoClosedForm:
     domain = family.domain
     points = sorted(family.known, key=lambda point: (size_of(point), point))
-    terms = {domain.key(point): to_sympy(family.known[point]) for point in points}
+    deadline = time.monotonic() + FACTORING_SECONDS
+    in_time = takewhile(lambda point: not domain.reals or time.monotonic() < deadline, points)
+    terms = {domain.key(point): to_sympy(family.known[point]) for point in in_time}
     recurrence = _recurrence(family, points) if rational else None
     first = ", ".join(shortened(formula_text(term), 30) for term in islice(terms.values(), 6))
     sentences = ["No closed form was found" + (f" for {first}, ... ({summary(domain, points)})." if terms else ".")]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, permutations, product
 
 import sympy
+from flint import fmpq
 
 from analytic._family.domain import Point, size_of
 from analytic._guess.fit import ONE, Atoms, Data, Fit, fit
@@ -16,6 +17,9 @@ from chains._notation.functions import Remainder
 
 SPARE = 6
 LINE_LENGTHS = (14, 30)
+PARALLEL_LINES = 6
+MANY = 70
+"""The costlier shapes wait for more points than this."""
 
 Line = Callable[[Point, Point, int], Data | None]
 """Given a point, a direction and a count: the values along that line, indexed by a coordinate that moves."""
@@ -67,6 +71,33 @@ def _shapes(data: Data, line: Line) -> Iterator[tuple[Atoms, Atoms]]:
             atoms = sorted((sympy.Mul(*map(exponential, pick, variables)) for pick in picks), key=sympy.count_ops)
             yield atoms, [ONE]
             yield atoms, atoms
+    for base, exponent in permutations(range(len(variables)), 2) if powers and len(data) > MANY else ():
+        if varying := _varying_bases(data, line, base, exponent):
+            atoms = [ONE, *(exponential(b, variables[exponent]) for b in varying)]
+            yield atoms, [ONE]
+            yield atoms, atoms
+
+
+def _varying_bases(data: Data, line: Line, axis: int, along: int) -> list[sympy.Expr]:
+    """Bases that depend on one parameter, as the faces of a die do: read on parallel lines, and fitted across them."""
+    first, direction = _typical(data), tuple(int(i == along) for i in range(len(data.variables)))
+    bases: dict[Point, list[fmpq]] = {}
+    for size in range(first[axis] + 2, first[axis] + 2 + PARALLEL_LINES):
+        values = line((*first[:axis], size, *first[axis + 1 :]), direction, LINE_LENGTHS[0])
+        if values is None or (found := next(fits(values, False), None)) is None:
+            return []
+        powers = [atom for atom in found.atoms if atom.is_Pow and atom.base.is_Rational]
+        bases[size,] = sorted((to_scalar(a.base ** a.exp.coeff(data.variables[0])) + fmpq(0) for a in powers), key=abs)
+    if len({len(row) for row in bases.values()}) > 1:
+        return []
+    columns = (dict(zip(bases, column, strict=True)) for column in zip(*bases.values(), strict=True))
+    fitted = (fit(Data(data.variables[axis : axis + 1], column), [ONE], spare=1) for column in columns)
+    return [sympy.factor(found.raw()) for found in fitted if found]
+
+
+def _typical(data: Data) -> Point:
+    """A small point that is off the edges and the diagonals."""
+    return min(data.values, key=lambda point: (-len(set(point)), min(point) < 2, size_of(point)))
 
 
 def _linear_forms(variables: tuple[sympy.Symbol, ...]) -> list[sympy.Expr]:
@@ -106,12 +137,11 @@ def _single_term(data: Data, complement: bool) -> sympy.Expr | None:
 
 def _atoms_on_lines(data: Data, line: Line) -> list[sympy.Expr]:
     """The atoms, in the first variable, of the formulas along each direction in which the domain goes on."""
-    points = sorted(data.values, key=lambda point: (-len(set(point)), min(point) < 2, size_of(point)))
     atoms: list[sympy.Expr] = []
     directions = sorted(product((0, 1), repeat=len(data.variables)), key=sum)[1:]
     for direction in directions:
-        for length in LINE_LENGTHS[: 1 + (len(data) > 70)]:
-            values = line(points[0], direction, length)
+        for length in LINE_LENGTHS[: 1 + (len(data) > MANY)]:
+            values = line(_typical(data), direction, length)
             if values is None or (found := next(fits(values, False), None)):
                 atoms += found.atoms if values and found else []
                 break
@@ -129,7 +159,7 @@ def _in_two_cases(data: Data) -> Iterator[Guess]:
         values = [point[data.variables.index(x)] for point in data.values]
         divides += [x <= min(values), x <= min(values) + 1]
     divides += [2 * a <= b for a, b in permutations(data.variables, 2)]
-    for divide_at in divides if len(data) > 70 else ():
+    for divide_at in divides if len(data) > MANY else ():
         cases = []
         for condition in (divide_at, ~divide_at):
             test = compiled(condition)

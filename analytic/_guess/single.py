@@ -7,11 +7,13 @@ from itertools import pairwise, takewhile
 import sympy
 from flint import fmpq_poly
 from sympy.logic.boolalg import Boolean
+from sympy.utilities.iterables import partitions
 
 from analytic._guess import bases
 from analytic._guess.atoms import LONGEST_PERIOD, atom_sets, fresh_index, root_atoms
 from analytic._guess.fit import ONE, Atoms, Data, Fit, fit
 from analytic._guess.recurrence import Recurrence, guess_recurrence
+from analytic._guess.symbols import RADIX
 from chains._notation.functions import Remainder
 
 SHAPES = (
@@ -59,6 +61,18 @@ def fits(data: Data, last_resort: bool) -> Iterator[Fit]:
     if len(data) >= 16 and all(data.values.values()):
         reciprocals = Data(data.variables, {point: value**-1 for point, value in data.values.items()})
         yield from (found.inverted() for found in _from_recurrence(reciprocals, False))
+    for weight in (3, 4) if last_resort else ():
+        if found := fit(data, _harmonic_products(data.variables[0], weight)):
+            yield found
+
+
+def _harmonic_products(n: sympy.Symbol, weight: int) -> list[sympy.Expr]:
+    """Those whose orders add up to at most the weight, as in higher moments. Their recurrences are too long."""
+    orders = (parts for total in range(weight + 1) for parts in partitions(total))
+    return [
+        sympy.Mul(*((sympy.harmonic(n, m) if m > 1 else sympy.harmonic(n)) ** k for m, k in parts.items()))
+        for parts in orders
+    ]
 
 
 def _common_shapes(n: sympy.Symbol) -> Iterator[tuple[Atoms, Atoms]]:
@@ -101,9 +115,9 @@ def _quotients(data: Data) -> Iterator[Fit]:
             atoms = _powers(polynomial, n, shape[1])
             if found := fit(data, atoms, atoms):
                 yield found
-    # Several unrelated bases defeat the determinant, but are small whole numbers in practice.
-    for largest in (3, 6, 12):
-        atoms = [sympy.Pow(base, n) for base in range(1, largest + 1)]
+    # Several unrelated bases defeat the determinant. In practice they are small, or a symbol and its complement.
+    for group in (range(1, 4), range(1, 7), range(1, 13), (1, RADIX, 1 - RADIX, RADIX * (1 - RADIX))):
+        atoms = [sympy.Pow(base, n) for base in group]
         if found := fit(data, atoms, atoms):
             yield found
 

@@ -59,6 +59,8 @@ def test_a_formula_comes_back_as_it_would_be_written(sequence, text):
         "n^2 2^n H(n) + F(n)",
         "(1 + (1 - 2p)^n)/2",
         "(p^n - q^n)/(p - q)",
+        "p^n (1 - (1 - p)^n)/(p^n + (1 - p)^n - p^n (1 - p)^n)",
+        "H(n)^3 + 3H(n)H(n, 2) + n^2 H(n, 3)",
     ],
 )
 def test_other_shapes_hold_far_beyond_the_evidence(sequence, text):
@@ -83,6 +85,11 @@ def test_two_parameters(sequence, text):
     assert (formula(n=131, k=47), formula.range) == (function(131, 47), "1 <= k < n")
     with pytest.raises(ChainError, match="outside that range"):
         formula(n=5, k=5)
+
+
+def test_a_base_that_depends_on_another_parameter():
+    formula = derive(lambda m, n: Fraction((2 * m + 1) ** n - 1, m))
+    assert str(formula) == "((2*m + 1)^n - 1)/m"
 
 
 def test_algebraic_bases_of_higher_degree():
