@@ -1,6 +1,5 @@
 """From a question about rules to a checked proof."""
 
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -9,13 +8,14 @@ from typing import Any
 import sympy
 
 from analytic._checker.certificate import Certificate
-from analytic._checker.check import Checked, Solution, check_formula, check_solution, parameter_facts
+from analytic._checker.check import Checked, Solution, check_formula, check_solution
 from analytic._checker.facts import Unchecked, Witness
 from analytic._checker.sums import evaluate, rewritten
-from analytic._claims.compare import Miss, compare, miss_at
+from analytic._claims.compare import compare, miss_at
 from analytic._claims.reading import read_claim
+from analytic._claims.refute import concrete, look_further, refute
 from analytic._derive import find_formula
-from analytic._errors import NoClosedForm, NoProof, Refuted
+from analytic._errors import NoClosedForm, NoProof
 from analytic._family.domain import Domain
 from analytic._family.family import Family
 from analytic._formula import Formula
@@ -25,20 +25,14 @@ from analytic._search.lemmas import find_lemmas
 from analytic._search.partial_sums import decided
 from analytic._search.search import find_certificate
 from chains import ChainError, Question
-from chains._exact.convert import to_scalar, to_sympy
-from chains._exact.ratio import Scalar, variable
-from chains._notation.evaluate import value_at
-from chains._progress import OutOfTime, Progress, check_time, time_limit
+from chains._exact.convert import to_sympy
+from chains._progress import OutOfTime, Progress, time_limit
 from chains._rules.play import described
 from chains._rules.question import RulesTotal
 from chains._rules.schema import place, read_condition, read_number
-from chains._text.formulas import formula_text
-from chains._text.names import shortened
 
 SECONDS = 90.0
-WITNESS_SECONDS = 5.0
 TABLE_ROWS = 7
-PLAIN_ODDS = (sympy.Rational(1, 3), sympy.Rational(3, 4))
 
 
 def prove(
@@ -76,7 +70,7 @@ def prove(
         raise _no_proof("the search", f"it did not finish in {seconds:g} s; raise `seconds`", derived) from None
     except Unchecked as failure:
         if stated is not None:
-            _look_further(question, domain, stated, failure.witness, solution)
+            look_further(question, domain, stated, failure.witness, solution)
         problem = failure.problem + _place(failure.witness) + _hint(domain, failure)
         raise _no_proof(failure.step, problem, derived) from None
     return _proof(checked, domain, derived if stated is None else None)
@@ -105,68 +99,8 @@ def _stated(claim: Any, question: Question, family: Family) -> sympy.Expr:
     read = read_claim(claim, [symbol.name for symbol in (*domain.integers, *domain.reals)])
     if read.approximate or read.restated:
         raise ChainError("Only an exact claim can be proved. `check` judges an approximation.")
-    _refute(_concrete(question, domain, read.expr, compare(read.expr, family).miss))
+    refute(concrete(question, domain, read.expr, compare(read.expr, family).miss))
     return read.expr
-
-
-def _concrete(question: Question, domain: Domain, stated: sympy.Expr, miss: Miss | None) -> Miss | None:
-    """The miss with a number for every real parameter. Two formulas in p may differ only where p is not admitted."""
-    reals = [p for p in domain.reals if miss is not None and p.name not in miss.at]
-    if miss is None or not reals:
-        return miss
-    facts = parameter_facts(question, domain.condition).at({sympy.Symbol(k): to_sympy(v) for k, v in miss.at.items()})
-    agreement = sympy.false if miss.claimed is None else sympy.Eq(miss.claimed, miss.exact, evaluate=False)
-    for values in (*(dict.fromkeys(reals, value) for value in PLAIN_ODDS), facts.counterexample(agreement) or {}):
-        at = {**miss.at, **{p.name: values[p] for p in reals if p in values}}
-        with suppress(ChainError):  # not admitted
-            if len(at) == len(question.rules.parameters) and (found := miss_at(stated, at, question(**at))):
-                return found
-    return None
-
-
-def _refute(miss: Miss | None) -> None:
-    if miss is not None:
-        gives = "has no value" if miss.claimed is None else f"gives {shortened(formula_text(miss.claimed), 80)}"
-        answer = shortened(formula_text(miss.exact), 80)
-        message = (
-            f"The claim is false: at {described(miss.at) or 'the only case'} it {gives}, but the answer is {answer}."
-        )
-        raise Refuted(message, miss.at, miss.claimed, miss.exact)
-
-
-def _look_further(
-    question: Question, domain: Domain, stated: sympy.Expr, witness: Witness | None, solution: Solution | None
-) -> None:
-    """A step failed, so the claim may be false where small cases did not look."""
-    with suppress(OutOfTime), time_limit(WITNESS_SECONDS):
-        for at in _suspects(domain, stated, witness or {}):
-            check_time()
-            with suppress(ChainError):  # the rules may make no chain there, or the numbers may be too long
-                # A checked solution is as good as a solve, and reaches sizes that no solve could.
-                exact = question(**at) if solution is None else value_at(solution.answer, _values(domain, at))
-                miss = _concrete(question, domain, stated, miss_at(stated, at, exact))
-                if miss is not None:
-                    break
-        else:
-            return
-        _refute(miss)
-
-
-def _values(domain: Domain, at: Mapping[str, Any]) -> dict[str, Scalar]:
-    return {real.name: variable(real) for real in domain.reals} | {name: to_scalar(v) for name, v in at.items()}
-
-
-def _suspects(domain: Domain, stated: sympy.Expr, witness: Witness) -> Iterator[dict[str, Any]]:
-    """Admitted parameters: near the failure, near the numbers in the claim, and then ever larger."""
-    reals = {p.name: witness[p] for p in domain.reals if p in witness}
-    base = tuple(int(witness.get(symbol, 1)) for symbol in domain.integers)
-    numbers = {abs(part) for number in stated.atoms(sympy.Rational) for part in (number.p, number.q)}
-    sizes = sorted({size + step for size in numbers if size > 20 for step in (-1, 0, 1)}) + [2**e for e in range(7, 13)]
-    points = [tuple(c + step for c in base) for step in range(3)]
-    points += [tuple(size if c == max(base) else c for c in base) for size in sizes]
-    for point in dict.fromkeys(points):
-        if domain.admits(point, {name: to_scalar(value) for name, value in reals.items()}):
-            yield {**dict(zip(domain.names, point, strict=True)), **reals}
 
 
 def _conclude(
@@ -193,7 +127,7 @@ def _proof(checked: Checked, domain: Domain, derived: Formula | None) -> Proof:
     points = fresh.fetch([shell[len(shell) // 2] for shell in islice(domain.shells(), TABLE_ROWS)])
     for point in points:
         miss = miss_at(checked.formula, dict(zip(domain.names, point, strict=True)), to_sympy(fresh.known[point]))
-        if _concrete(checked.solution.question, domain, checked.formula, miss):
+        if concrete(checked.solution.question, domain, checked.formula, miss):
             raise _no_proof("the table", f"the formula differs from the exact solve at {domain.label(point)}", derived)
     solved = {point: to_sympy(fresh.known[point]) for point in points}
     if derived is not None and checked.formula == derived._everywhere():

@@ -6,6 +6,8 @@ from typing import Any
 
 import sympy
 
+from chains._text.formulas import formula_text
+
 
 @dataclass(frozen=True)
 class Row:
@@ -51,7 +53,7 @@ class Pairing:
 Lemma = Telescoping | Induction | Pairing
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Certificate:
     """The ideas of a proof, as text or sympy. `prove` looks for those left out, and checks them all.
 
@@ -65,6 +67,8 @@ class Certificate:
     >>> question = catalogue.load("coupon").steps().mean()
     >>> prove(question, certificate=Certificate(value="n*H(n - k)", rank="n - k")).formula.status
     'proved'
+    >>> prove(question).certificate
+    Certificate(value=['n*H(n - k)'], rank='n - k', invariant='0 <= k <= n')
     """
 
     value: Any = ()
@@ -76,3 +80,12 @@ class Certificate:
     preimages: tuple[tuple[sympy.Expr, ...], ...] = ()
     partial_sums: tuple[sympy.Expr, ...] = ()
     lemmas: tuple[Lemma, ...] = ()
+
+    def __repr__(self) -> str:
+        def shown(part: Any) -> Any:
+            if isinstance(part, list | tuple):
+                return [*map(shown, part)]
+            return formula_text(part) if isinstance(part, sympy.Basic) else part
+
+        ideas = {name: shown(getattr(self, name)) for name in ("value", "visits", "rank", "invariant")}
+        return f"Certificate({', '.join(f'{name}={part!r}' for name, part in ideas.items() if part not in (None, []))})"

@@ -6,6 +6,7 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from analytic._checker import ending, equations, sums
+from analytic._checker.arena import Arena, check_invariant
 from analytic._checker.certificate import Certificate
 from analytic._checker.facts import Facts, Unchecked, put, step
 from analytic._checker.identities import require_equal
@@ -17,7 +18,7 @@ class Solution:
     """`answer` is the question's answer, perhaps as an unevaluated sum."""
 
     question: Question
-    arena: ending.Arena
+    arena: Arena
     values: list[equations.Solved]
     flow: equations.Flow | None
     answer: sympy.Expr
@@ -43,7 +44,7 @@ def check_solution(question: Question, assume: Boolean, certificate: Certificate
         unknowns = equations.unknowns_of(question)
         if len(certificate.value) + (certificate.visits is not None) != len(unknowns):
             raise Unchecked(f"it takes {len(unknowns)} values, of which the last may be given as visits")
-    arena = ending.check_invariant(question.rules._game, parameter_facts(question, assume), certificate.invariant)
+    arena = check_invariant(question.rules._game, parameter_facts(question, assume), certificate.invariant)
     ending.check_finite(arena, certificate.bounds or {})
     ending.check_total_probability(arena, certificate.partial_sums)
     ending.check_rank(arena, certificate.rank)
@@ -67,12 +68,8 @@ def check_solution(question: Question, assume: Boolean, certificate: Certificate
     return Solution(question, arena, values, flow, equations.answer_from(question, starts))
 
 
-def check(question: Question, assume: Boolean, certificate: Certificate, formula: sympy.Expr) -> Checked:
-    return check_formula(check_solution(question, assume, certificate), certificate, formula)
-
-
 def check_formula(solution: Solution, certificate: Certificate, formula: sympy.Expr) -> Checked:
-    """The second half of `check`, for a solution that `check_solution` gave."""
+    """The solution that `check_solution` gave equals the formula."""
     facts = solution.arena.parameters
     lemmas = [sums.evaluate(facts, lemma) for lemma in certificate.lemmas]
     with step("the answer equals the formula"):

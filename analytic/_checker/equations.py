@@ -9,8 +9,8 @@ from math import comb
 import sympy
 from sympy.logic.boolalg import Boolean
 
+from analytic._checker.arena import Arena, Share
 from analytic._checker.certificate import Row
-from analytic._checker.ending import Arena, Share
 from analytic._checker.facts import Facts, Unchecked, put, step
 from analytic._checker.identities import Case, require_equal
 from chains import Question

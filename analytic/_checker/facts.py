@@ -19,6 +19,7 @@ from chains._text.formulas import formula_text
 from chains._text.names import quoted, shortened
 
 Z3_MILLISECONDS = 3000
+SMALL = 50
 
 Witness = Mapping[sympy.Symbol, sympy.Expr]
 _TOTAL = (sympy.Add, sympy.Mul, sympy.floor, sympy.ceiling, sympy.Min, sympy.Max, sympy.Abs)
@@ -180,5 +181,13 @@ def _counterexample(facts: Facts, condition: Boolean) -> Witness | None:
     result = solver.check()
     if result != z3.sat:
         return None if result == z3.unsat else {}
-    values = {s: solver.model().eval(u, model_completion=True) for s, u in exact.unknowns.items() if s.is_Symbol}
+    return _small_witness(solver, {s: u for s, u in exact.unknowns.items() if s.is_Symbol})
+
+
+def _small_witness(solver: Any, unknowns: Mapping[sympy.Symbol, Any]) -> Witness:
+    """z3 may offer huge values where small ones would do, which misleads both the reader and the search."""
+    model, small = solver.model(), [z3.And(u >= -SMALL, u <= SMALL) for u in unknowns.values()]
+    if not z3.is_true(model.eval(z3.And(*small), model_completion=True)) and solver.check(*small) == z3.sat:
+        model = solver.model()
+    values = {s: model.eval(u, model_completion=True) for s, u in unknowns.items()}
     return {s: sympy.Rational(v.as_string()) for s, v in values.items() if not z3.is_algebraic_value(v)}

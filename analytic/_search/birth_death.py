@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import sympy
 
+from analytic._checker.arena import Arena
 from analytic._checker.certificate import Row
-from analytic._checker.ending import Arena
 from analytic._checker.equations import Unknown, gain
 from analytic._guess.atoms import fresh_index
 from analytic._search.guessing import domain_of, guess

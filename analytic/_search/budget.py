@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import TypeVar
 
-from analytic._checker.facts import Unchecked
+from analytic._checker.facts import SMALL, Unchecked
 
 EFFORTS = (40, 75, 230)
 """The numbers of exact values to guess from, in turn."""
@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 
 def is_far(failure: Unchecked) -> bool:
     """Whether it happens only in large games, so that small ones can suggest nothing better."""
-    return any(value.is_Integer and abs(value) > 100 for value in (failure.witness or {}).values())
+    return any(value.is_Integer and abs(value) > SMALL for value in (failure.witness or {}).values())
 
 
 class Budget:

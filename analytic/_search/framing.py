@@ -7,6 +7,7 @@ from dataclasses import replace
 import sympy
 
 from analytic._checker import ending
+from analytic._checker.arena import Arena, check_invariant
 from analytic._checker.certificate import Certificate
 from analytic._checker.equations import Unknown
 from analytic._checker.facts import Facts, Unchecked
@@ -18,7 +19,7 @@ from chains import Question
 
 def framed(
     question: Question, parameters: Facts, samples: invariant.Samples, given: Certificate, budget: Budget
-) -> tuple[ending.Arena, Certificate]:
+) -> tuple[Arena, Certificate]:
     """An invariant that is too weak is strengthened."""
     stated = samples.game.invariant if given.invariant is None else given.invariant
     if stated is not None:
@@ -34,8 +35,8 @@ def framed(
 
 def _framed_by(
     question: Question, parameters: Facts, samples: invariant.Samples, given: Certificate, budget: Budget
-) -> tuple[ending.Arena, Certificate]:
-    arena = ending.check_invariant(samples.game, parameters, given.invariant)
+) -> tuple[Arena, Certificate]:
+    arena = check_invariant(samples.game, parameters, given.invariant)
     bounds = invariant.find_bounds(arena, samples) if given.bounds is None else given.bounds
     ending.check_finite(arena, bounds)
     sums = given.partial_sums or partial_sums_of(arena, [sympy.S.One] * len(arena.moves))
@@ -49,9 +50,7 @@ def _framed_by(
     return arena, replace(given, bounds=bounds, rank=rank, partial_sums=sums)
 
 
-def _steps_left(
-    question: Question, arena: ending.Arena, samples: invariant.Samples, budget: Budget
-) -> sympy.Expr | None:
+def _steps_left(question: Question, arena: Arena, samples: invariant.Samples, budget: Budget) -> sympy.Expr | None:
     """The expected number of steps to come is a rank, however winding the way to the end."""
     steps, unknown = question.rules._with(arena.game, ()).steps().mean(), Unknown(1, sympy.true)
     guesses = (g for effort in EFFORTS for g in solutions.value_guesses(arena, samples, steps, unknown, (), effort))
@@ -62,7 +61,7 @@ def _steps_left(
     return None
 
 
-def partial_sums_of(arena: ending.Arena, gains: Sequence[sympy.Expr]) -> tuple[sympy.Expr, ...]:
+def partial_sums_of(arena: Arena, gains: Sequence[sympy.Expr]) -> tuple[sympy.Expr, ...]:
     found = []
     for move, gain in zip(arena.moves, gains, strict=True):
         for index, low, _ in move.ranges:

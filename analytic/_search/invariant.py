@@ -9,8 +9,9 @@ import sympy
 from flint import fmpq
 from sympy.logic.boolalg import Boolean
 
+from analytic._checker.arena import Arena, end_condition, unrolled
 from analytic._checker.certificate import Row
-from analytic._checker.ending import Arena, end_condition, unrolled, where_stuck
+from analytic._checker.ending import where_stuck
 from analytic._checker.facts import Facts
 from analytic._family.domain import Domain
 from analytic._guess.fit import null_vector

@@ -2,8 +2,8 @@
 
 import sympy
 
+from analytic._checker.arena import Arena
 from analytic._checker.certificate import Row
-from analytic._checker.ending import Arena
 from analytic._guess.products import exponential
 from analytic._search.partial_sums import decided
 from analytic._search.solutions import row_facts

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import sympy
 
-from analytic._checker import ending, equations
+from analytic._checker import equations
+from analytic._checker.arena import Arena
 from analytic._checker.certificate import Certificate
 from analytic._checker.check import parameter_facts
 from analytic._checker.facts import Unchecked, step
@@ -42,7 +43,7 @@ class _Search:
         self,
         question: Question,
         samples: invariant.Samples,
-        arena: ending.Arena,
+        arena: Arena,
         certificate: Certificate,
         expect_sums: bool,
     ) -> None:

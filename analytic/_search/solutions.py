@@ -7,8 +7,8 @@ from itertools import islice
 
 import sympy
 
+from analytic._checker.arena import Arena
 from analytic._checker.certificate import Row
-from analytic._checker.ending import Arena
 from analytic._checker.equations import Unknown
 from analytic._checker.facts import Facts
 from analytic._family.domain import Domain

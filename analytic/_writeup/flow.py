@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import sympy
 
-from analytic._checker.ending import Arena
+from analytic._checker.arena import Arena
 from analytic._checker.equations import Flow
 from analytic._writeup.algebra import SHOWN_CASES, algebra
 from analytic._writeup.layout import plus, times

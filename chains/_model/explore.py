@@ -141,7 +141,7 @@ class _Walk:
         firsts, tops, bottoms = self.runs
         last: Any = self
         top: Scalar = 0
-        count, made = len(states), 0
+        count, made, report_at = len(states), 0, CHECK_EVERY
         checkpoint = min(CHECK_EVERY, self.max_states)
         for state in states:
             if until is not None and until(state):
@@ -184,11 +184,14 @@ class _Walk:
                     states.append(target)
                     count += 1
                     if count > checkpoint:
-                        self._check_size(progress)
+                        self._check_size()
                         checkpoint = min(checkpoint + CHECK_EVERY, self.max_states)
                 targets.append(number)
                 made += 1
             offsets.append(made)
+            if made > report_at:  # few states may have many moves
+                progress.update(f"{count:,} states")
+                report_at = made + CHECK_EVERY
 
     def _charge(self, state: Hashable, move: Any, number: int | None, costs: Any) -> None:
         """Record a move's costs. One that cannot happen has no number, but still makes their names known."""
@@ -205,9 +208,8 @@ class _Walk:
             except (ChainError, TypeError) as error:
                 raise _bad_move(state, move, f"the cost {name!r} cannot be read: {error}") from None
 
-    def _check_size(self, progress: Progress) -> None:
+    def _check_size(self) -> None:
         count, newest = len(self.states), self.states[-1]
-        progress.update(f"{count:,} states")
         if count > self.max_states:
             problem = f"The game has more than max_states={self.max_states:,} states"
         elif (sys.getsizeof(newest) + sys.getsizeof(self.runs.bottoms[-1])) * count > MAX_STATE_BYTES:

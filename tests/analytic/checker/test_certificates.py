@@ -7,7 +7,7 @@ import sympy
 
 from analytic import catalogue
 from analytic._checker.certificate import Certificate, Induction, Pairing, Row, Telescoping
-from analytic._checker.check import check, check_solution
+from analytic._checker.check import check_formula, check_solution
 from analytic._checker.facts import Facts, Unchecked
 from analytic._checker.sums import evaluate
 from chains import Rules
@@ -56,6 +56,10 @@ PROOFS = {
 }
 EQUATIONS, FLOW, ROW = "the first-step equations", "the balance of the flow", "the states form a row"
 FINITE, FORMULA = "the states are finitely many", "the answer equals the formula"
+
+
+def check(question, assume, certificate, formula):
+    return check_formula(check_solution(question, assume, certificate), certificate, formula)
 
 
 def failing_step(function, *arguments):
