@@ -8,6 +8,7 @@ from typing import Any
 import sympy
 
 from analytic._deriving.attempt import Attempts, by_cases
+from analytic._deriving.edges import wrong_edges
 from analytic._deriving.failure import no_closed_form
 from analytic._deriving.terms import Irrational, rounds
 from analytic._family.evidence import scalar_at
@@ -40,14 +41,14 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
 def find_formula(family: Family) -> Formula:
     if not family.domain.integers and family.fetch([()]):
         answer = to_sympy(family.known[()])
-        return Formula(answer, "verified", family.domain, (), ((),), {(): answer})
+        return _with_edges(Formula(answer, "verified", family.domain, (), ((),), {(): answer}), family)
     attempts = Attempts(family)
     try:
         with time_limit(family.seconds - family.elapsed() + 1), Progress("Looking for a formula") as progress:
             for points, final in rounds(family):
                 progress.update(f"{len(points)} terms")
                 if formula := attempts.on(points, final):
-                    return _with_special_values(formula, family)
+                    return _with_edges(_with_special_values(formula, family), family)
     except Irrational:
         raise no_closed_form(family, None, rational=False) from None
     except OutOfTime:
@@ -67,6 +68,18 @@ def _with_special_values(formula: Formula, family: Family) -> Formula:
             with suppress(ChainError, ZeroDivisionError):  # failing that, the formula refuses the value
                 cases.append((find_formula(_at_special(family, p, value))._everywhere(), sympy.Eq(p, value)))
     return replace(formula, expr=by_cases([*cases, (formula.expr, sympy.true)])) if cases else formula
+
+
+def _with_edges(formula: Formula, family: Family) -> Formula:
+    """Where a move vanishes and the formula goes wrong, add a case; failing that, leave the value out of its range."""
+    for edge in list(wrong_edges(formula._everywhere(), family, [*formula._fitted, *formula._verified])):
+        there = sympy.Eq(edge.symbol, edge.value)
+        try:
+            special = find_formula(_at_special(family, edge.symbol, edge.value))._everywhere()
+            formula = replace(formula, expr=by_cases([(special, there), (formula._everywhere(), True)]), _exceptions={})
+        except ChainError:
+            formula = replace(formula, _domain=replace(formula._domain, condition=formula._domain.condition & ~there))
+    return formula
 
 
 def _at_special(family: Family, p: sympy.Symbol, value: sympy.Expr) -> Family:

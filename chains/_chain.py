@@ -13,7 +13,7 @@ import sympy
 from chains._errors import ChainError, TooLarge, unknown_name
 from chains._model import arguments, grouping, sources, symbols, transform
 from chains._model.analysis import Analysis
-from chains._model.answers import answer
+from chains._model.answers import answer, matrix_answer
 from chains._model.by_state import ByState, Frozen
 from chains._model.explore import MAX_STATES, Explored, explore, start_shares
 from chains._model.naming import Naming
@@ -236,8 +236,7 @@ class Chain(Displayed):
                 f"The fundamental matrix would have {len(self.transient):,} rows; the limit is "
                 f"{MAX_FUNDAMENTAL:,}. `visits()` gives the start's row, and `steps().means()` the row sums."
             )
-        entries = [answer(entry) for row in self._analysis.everywhere.inverse() for entry in row]
-        return sympy.ImmutableMatrix(len(self.transient), len(self.transient), entries)
+        return matrix_answer(self._analysis.everywhere.inverse())
 
     def given(self, event: Any) -> Chain:
         """The game conditioned on ending where the event holds."""

@@ -18,7 +18,7 @@ from chains import ChainError, Rules, read
 from chains._errors import unknown_name
 from chains._rules.schema import place
 from chains._text.document import Block, Document, Heading, Items, Line, Publishable, Strong, Table
-from chains._text.names import counted, shortened
+from chains._text.names import counted, quoted, shortened
 from chains._text.values import maths
 
 CLAIM_KEYS = ("value", "at", "trials", "note", "source", *(field.name for field in fields(Ask)))
@@ -92,9 +92,9 @@ def audit(*puzzles: Any, claims: Sequence[Mapping[str, Any]] | None = None, exec
 
 
 def _report(puzzle: Puzzle, claims: Sequence[Mapping[str, Any]], executor: Executor | None) -> Report:
-    asks = []
+    asks, owner = [], f"{quoted(puzzle.title)}, " * bool(puzzle.title)
     for number, claim in enumerate(claims, 1):
-        with place(f"claim {number}"):
+        with place(f"{owner}claim {number}"):
             asks.append(_ask(claim))
     formulas = {}
     for ask in dict.fromkeys(asks or [Ask()]) if open_parameters(puzzle, {}) else ():
@@ -104,7 +104,7 @@ def _report(puzzle: Puzzle, claims: Sequence[Mapping[str, Any]], executor: Execu
     findings = []
     for number, (ask, claim) in enumerate(zip(asks, claims, strict=True), 1):
         at, trials = claim.get("at", {}), claim.get("trials")
-        with place(f"claim {number}"):
+        with place(f"{owner}claim {number}"):
             verdict = judge(claim["value"], puzzle, ask, at, trials, None if at else formulas.get(ask), executor)
         notes = "; ".join(str(claim[key]) for key in ("note", "source") if key in claim)
         findings.append(Finding(str(ask), dict(at), trials, notes, verdict))

@@ -6,8 +6,9 @@ from typing import Any
 
 import sympy
 
+from analytic._deriving.edges import wrong_edges
 from analytic._family.domain import Point
-from analytic._family.evidence import agrees, verify
+from analytic._family.evidence import agrees, equal_roots, verify
 from analytic._family.family import Family
 from chains import ChainError
 from chains._errors import Undefined
@@ -47,6 +48,9 @@ def compare(expr: sympy.Expr, family: Family) -> Comparison:
     if not agreed:
         raise ChainError(f"No size could be solved: {family.limit or 'none is in range'}.")
     further, failed = verify(expr, family, agreed) if domain.integers else ([], None)
+    if failed is None and (edge := next(wrong_edges(expr, family, agreed), None)):
+        at = {**dict(zip(domain.names, edge.point, strict=True)), edge.symbol.name: edge.value}
+        return Comparison(agreed, Miss(at, edge.claimed, edge.exact))
     return Comparison([*agreed, *further], None if failed is None else _miss(expr, family, failed))
 
 
@@ -73,4 +77,6 @@ def _claimed(expr: sympy.Expr, values: Mapping[str, Any]) -> sympy.Expr | None:
 def same(first: sympy.Expr, second: sympy.Expr) -> bool:
     if first.is_infinite or second.is_infinite:
         return first == second
-    return not to_scalar(first) - to_scalar(second) or (not first.is_Rational and sympy.expand(first - second) == 0)
+    if not to_scalar(first) - to_scalar(second):
+        return True
+    return not first.is_Rational and (sympy.expand(first - second) == 0 or equal_roots(first, second))

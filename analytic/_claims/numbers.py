@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 import sympy
+from sympy.core.evalf import PrecisionExhausted
 
 from analytic._claims.compare import same
 from analytic._claims.reading import Claim
@@ -18,6 +19,7 @@ from chains._totals.support import Support
 STANDARD_ERRORS = 3
 TOLERANCE = sympy.Rational(5, 100)
 FLOAT_DIGITS = 12
+GUARD_DIGITS, MOST_DIGITS = 60, 20_000
 
 PARITY = re.compile(r"(?:always )?(even|odd)\.?", re.IGNORECASE)
 
@@ -33,6 +35,7 @@ def judge_number(
         )
     if not all(value.is_number and value.is_finite for value in (claimed, exact)):
         return verdict
+    claimed, exact = as_rationals(claimed, exact)
     error = claimed - exact
     verdict = replace(verdict, digits=agreeing_digits(claimed, exact), reason=_distance(error, exact))
     if variance_of_mean is not None and variance_of_mean != 0:
@@ -54,10 +57,26 @@ def judge_number(
     return verdict
 
 
+def as_rationals(claimed: sympy.Expr, exact: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """Irrationals to far more digits than tell the two apart, since sympy cannot compare numbers that are close."""
+    if claimed.is_Rational and exact.is_Rational:
+        return claimed, exact
+    try:
+        gap = abs((claimed - exact).evalf(20, maxn=MOST_DIGITS, strict=True))
+    except PrecisionExhausted:
+        raise ChainError("The claim could be shown neither equal to the exact value nor different from it.") from None
+    digits = GUARD_DIGITS + max(int(sympy.log(1 + abs(exact.evalf(20, maxn=MOST_DIGITS)) / gap) / math.log(10)), 0)
+    first, second = (
+        v if v.is_Rational else sympy.Rational(v.evalf(digits, maxn=MOST_DIGITS)) for v in (claimed, exact)
+    )
+    return first, second
+
+
 def printed_as(claim: Claim, exact: sympy.Expr) -> str | None:
     """How the claim's digits come from this value, if they do."""
     if claim.numeral is None or (claim.expr == 0 and claim.numeral.unit >= 1):  # a bare 0 says "never"
         return None
+    exact = as_rationals(claim.expr, exact)[1]
     unit, shortfall = to_sympy(claim.numeral.unit), (exact - claim.expr) * sympy.sign(exact)
     return "rounded" if 2 * abs(shortfall) <= unit else "truncated" if 0 <= shortfall < unit else None
 
@@ -69,20 +88,20 @@ def agreeing_digits(claimed: sympy.Expr, exact: sympy.Expr) -> int:
 
 def _exponent(value: sympy.Expr) -> int:
     """The floor of the logarithm to base 10."""
-    guess = math.floor(float(sympy.log(value.evalf(20, maxn=10_000))) / math.log(10))
+    guess = math.floor(math.log10(value.p) - math.log10(value.q))
     return next(e for e in (guess + 1, guess, guess - 1) if value >= sympy.Integer(10) ** e)
 
 
 def _is_float_output(claim: Claim) -> bool:
     numeral = claim.numeral
-    if numeral is None or numeral.digits <= FLOAT_DIGITS or not 1e-300 < abs(claim.expr) < 1e300:
+    if numeral is None or numeral.is_whole or numeral.digits <= FLOAT_DIGITS or not 1e-300 < abs(claim.expr) < 1e300:
         return False
     nearest = sympy.Rational(*(claim.expr.p / claim.expr.q).as_integer_ratio())
     return numeral.digits <= 17 or bool(2 * abs(nearest - claim.expr) <= to_sympy(numeral.unit))
 
 
 def _distance(error: sympy.Expr, exact: sympy.Expr) -> str:
-    share = f" ({decimal(100 * abs(error / exact), 2)}%)" if exact != 0 and abs(error) < abs(exact) else ""
+    share = f" ({decimal(100 * abs(error / exact), 2)}%)" if 100 * abs(error) < 99 * abs(exact) else ""
     digits = agreeing_digits(exact + error, exact)
     agreement = f"; {counted(digits, 'digit')} agree{'s' * (digits == 1)}" * (digits > 0)
     amount = decimal(abs(error), 6 if abs(error) < 10**4 else 12)

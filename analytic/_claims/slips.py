@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from analytic._claims.compare import same
-from analytic._claims.numbers import TOLERANCE, printed_as
+from analytic._claims.numbers import TOLERANCE, as_rationals, printed_as
 from analytic._claims.reading import Claim
 from analytic._family.evidence import scalar_at
 from analytic._family.family import Family
@@ -68,13 +68,14 @@ def number_slips(
         with suppress(ChainError, OutOfTime), time_limit(NEIGHBOUR_SECONDS):
             if answer and fits(answer({**at, name: at[name] + step})):
                 yield _off_by_one(name, step)
-    whole = (claimed - exact).round()
+    said, true = as_rationals(claimed, exact)
+    whole = (said - true).round()
     if abs(whole) == 1 and fits(exact + whole):
         yield "A constant offset of 1 often comes from miscounting the first or the last step."
     if statistic == "variance" and (same(claimed**2, exact) or fits(sympy.Rational(sympy.sqrt(exact.evalf(50))))):
         yield "It is the standard deviation, not the variance."
-    if claimed and exact and 1 / LARGEST_FACTOR < abs(claimed / exact) < LARGEST_FACTOR:
-        ratio = claimed / exact
+    if claimed and exact and 1 / LARGEST_FACTOR < abs(said / true) < LARGEST_FACTOR:
+        ratio = said / true
         near = (max(abs(ratio), abs(1 / ratio)).round()) ** (1 if abs(ratio) > 1 else -1) * sympy.sign(ratio)
         power = sympy.Integer(10) ** sympy.log(abs(ratio).evalf(), 10).round()
         if near != 1 and fits(exact * near):

@@ -1,5 +1,6 @@
 """Results as JSON. Exact values are strings with every digit."""
 
+import math
 from typing import Any
 
 import sympy
@@ -45,7 +46,7 @@ def verdict(judged: Verdict) -> Record:
         "exact": exact(judged.exact),
         "error": exact(judged.error),
         "digits": judged.digits,
-        "z": judged.z,
+        "z": judged.z if judged.z is not None and math.isfinite(judged.z) else None,
         "counterexample": parameters(judged.counterexample),
         "formula": judged.formula and exact(judged.formula.expr),
         "hints": judged.hints,

@@ -9,8 +9,8 @@ import sympy
 from analytic._family.domain import Domain, Point, size_of
 from analytic._family.family import Family
 from chains._errors import Undefined
-from chains._exact.convert import to_scalar
-from chains._exact.ratio import Ratio, Scalar
+from chains._exact.convert import to_scalar, to_sympy
+from chains._exact.ratio import Ratio, Scalar, symbols_of
 from chains._notation.evaluate import NotRational, Values, compiled, value_at
 
 FEWEST, USUAL, REACH = 3, 8, 30
@@ -35,7 +35,20 @@ def agrees(expr: sympy.Expr, family: Family, point: Point) -> bool:
     if isinstance(known, sympy.Basic):
         return expr == known
     value = None if expr.is_infinite else scalar_at(expr, family.domain.values(point))
+    if type(value) is Ratio and type(known) is Ratio and value != known:
+        rooted = not all(atom.is_Symbol for atom in symbols_of(known.top))
+        return rooted and equal_roots(to_sympy(value), to_sympy(known))
     return value is not None and (value == known if type(value) is Ratio else known == value)
+
+
+def equal_roots(first: sympy.Expr, second: sympy.Expr) -> bool:
+    """As sqrt(1 - p)/p and sqrt((1 - p)/p**2) are: equal in square, and positive for any symbols between 0 and 1."""
+    if second.is_rational_function() and not second.is_number:
+        return False
+    odds = {symbol: 1 / (1 + sympy.Dummy(positive=True)) for symbol in (first * second).free_symbols}
+    if to_scalar(sympy.expand(first**2)) - to_scalar(sympy.expand(second**2)):
+        return False
+    return all(sympy.factor(side.xreplace(odds), deep=True).is_nonnegative for side in (first, second))
 
 
 def verify(expr: sympy.Expr, family: Family, used: Sequence[Point]) -> tuple[list[Point], Point | None]:

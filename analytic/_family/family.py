@@ -32,8 +32,9 @@ LOOKAHEAD = 32
 class Family:
     """`known` holds the values so far: scalars, or sympy's infinities.
 
-    If `takes_reals`, the function also accepts values for the real parameters by name. An `effort` caps the
-    number of points and shortens verification, for guesses that a proof will check anyway.
+    If `takes_reals`, the function also accepts values for the real parameters by name, and `odds` lists
+    factors of its probabilities in those alone. An `effort` caps the number of points and shortens verification,
+    for guesses that a proof will check anyway.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class Family:
         self.known: dict[Point, Scalar] = {}
         self.given: list[Point] | None = None
         self.takes_reals = False
+        self.odds: list[sympy.Expr] = []
         self.effort: int | None = None
         self.limit: str | None = None
         self._began = time.monotonic()
@@ -62,6 +64,8 @@ class Family:
             domain = Domain.of(integers, [p for p in game.parameters if p in game.reals], game.assume, where)
             family = cls(_named(quantity, domain.names), domain, seconds, executor)
             family.takes_reals = True
+            factors = (f for move in game.moves for f in sympy.Mul.make_args(sympy.factor_terms(move.probability)))
+            family.odds = [f for f in factors if f.free_symbols <= game.reals and f.is_rational_function()]
             return family
         if callable(quantity) and not isinstance(quantity, sympy.Basic):
             names = argument_names(quantity)

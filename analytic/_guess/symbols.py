@@ -19,7 +19,14 @@ DEGREES = 3
 
 
 def specialised(value: Scalar, reals: Sequence[sympy.Symbol]) -> Scalar:
-    return value.at({p: RADIX ** (DEGREES**i) for i, p in enumerate(reals)}) if type(value) is Ratio else value
+    if type(value) is not Ratio:
+        return value
+    return value.at({p: RADIX ** (DEGREES**i) + _offset(i) for i, p in enumerate(reals)})
+
+
+def _offset(place: int) -> int:
+    """Keeps the symbols' values coprime. Otherwise q/p would have the digits of p**2."""
+    return int(sympy.prime(place + 4)) if place else 0
 
 
 def restored(found: Fit, data: Data, reals: Sequence[sympy.Symbol]) -> Fit | None:
@@ -61,7 +68,7 @@ def _polynomial(digits: list[int], reals: Sequence[sympy.Symbol]) -> sympy.Expr:
             place, power = divmod(place, DEGREES)
             term *= p**power
         total += term * reals[-1] ** place
-    return total
+    return total.xreplace({p: p - _offset(i) for i, p in enumerate(reals)})
 
 
 def special_values(expr: sympy.Expr, reals: Sequence[sympy.Symbol]) -> list[tuple[sympy.Symbol, sympy.Expr]]:
@@ -72,6 +79,11 @@ def special_values(expr: sympy.Expr, reals: Sequence[sympy.Symbol]) -> list[tupl
             suspects += [power.base, power.base - 1, power.base + 1] if not power.exp.is_number else [power.base]
     varying = [power.base for power in expr.atoms(sympy.Pow) if not power.exp.is_number and power.base.has(*reals)]
     suspects += [a - b for a in varying for b in varying if (a - b).free_symbols <= set(reals) and a != b]
+    return roots(suspects, reals)
+
+
+def roots(suspects: Sequence[sympy.Expr], reals: Sequence[sympy.Symbol]) -> list[tuple[sympy.Symbol, sympy.Expr]]:
+    """Those that their linear factors give."""
     found = {}
     for suspect in suspects:
         for factor in sympy.Mul.make_args(to_sympy(to_scalar(suspect))):

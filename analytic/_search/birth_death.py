@@ -26,11 +26,12 @@ def birth_death_value(
     arena: Arena, row: Row, question: Question, unknown: Unknown, earlier: Sequence[sympy.Expr]
 ) -> sympy.Expr | None:
     k, low, high, facts = row.index, row.low, row.high, row_facts(arena, row)
-    shifts = [sympy.expand(move.to[k] - k) for move in arena.moves]
-    if row.others or not set(shifts) <= {-1, 0, 1} or any(move.ranges for move in arena.moves):
+    shifts = [sympy.expand(move.to[k].xreplace(row.others) - k) for move in arena.moves]
+    if not set(shifts) <= {-1, 0, 1} or any(move.ranges for move in arena.moves):
         return None
     up, down = (sympy.Add(*arena.expectation([sympy.S(int(s == way)) for s in shifts], ())) for way in (1, -1))
     reward = sympy.Add(*arena.expectation([gain(question, unknown, earlier, move) for move in arena.moves], ()))
+    up, down, reward = (part.xreplace(row.others) for part in (up, down, reward))
     domain = domain_of(facts, [*arena.game.parameters, k])
 
     def weight(values: Values) -> Scalar:
@@ -52,7 +53,7 @@ def birth_death_value(
         return sympy.Sum(term, (index, first, last)) if term != 0 else term
 
     mass, resistance = mass.xreplace({k: j}), resistance.xreplace({k: i})
-    below, above = (unknown.at_the_end.xreplace({k: end}) for end in (low - 1, high + 1))
+    below, above = (unknown.at_the_end.xreplace(row.others).xreplace({k: end}) for end in (low - 1, high + 1))
     if ceiling:
         return below + summed(resistance * summed(mass, j, i, high), i, low, k)
     driven = resistance * summed(mass, j, low, i)

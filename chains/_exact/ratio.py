@@ -16,6 +16,8 @@ Scalar: TypeAlias = Any
 """An int, an fmpq or a Ratio. They mix in arithmetic, but divide with `divide`: int / int is a float."""
 
 # flint knows variables by name, so each symbol is given one for the life of the process.
+FACTORED_TERMS = 1000
+"""With several symbols, FLINT may take hours over more terms than this, and cannot be interrupted."""
 _NAMES: dict[Hashable, str] = {}
 _SYMBOLS: dict[str, Hashable] = {}
 
@@ -34,10 +36,12 @@ def symbols_of(polynomial: Any) -> tuple[Any, ...]:
 
 
 def irreducibles(polynomial: Any) -> tuple[fmpq, list[tuple[Any, int]]]:
-    """The content, and the primitive factors with their powers."""
+    """The content, and the primitive factors with their powers. A huge one in several symbols may not be split."""
     # Through fmpq_mpoly, since fmpz_mpoly.factor overflows when it sorts factors with large coefficients.
     context = polynomial.context()
-    content, factors = fmpq_mpoly_ctx.get(context.names()).from_dict(polynomial.to_dict()).factor()
+    rational = fmpq_mpoly_ctx.get(context.names()).from_dict(polynomial.to_dict())
+    huge = len(polynomial) > FACTORED_TERMS and sum(degree > 0 for degree in polynomial.degrees()) > 1
+    content, factors = rational.factor_squarefree() if huge else rational.factor()
     return content, [(context.from_dict({m: c.p for m, c in f.terms()}), int(power)) for f, power in factors]
 
 

@@ -1,10 +1,12 @@
 """Answers whose numbers are too long for sympy to print, or to factor under a root."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import sympy
 from flint import fmpq
+from sympy.polys.matrices import DomainMatrix
 
 from chains._exact.convert import to_sympy
 from chains._exact.ratio import Scalar
@@ -18,6 +20,15 @@ def answer(value: Scalar) -> sympy.Expr:
     """The value for a user, who can always print it."""
     expr = to_sympy(value)
     return _abbreviated(expr) if _longest(expr) > LONGEST_PRINTABLE_BITS else expr
+
+
+def matrix_answer(rows: Sequence[Sequence[Scalar]]) -> sympy.ImmutableMatrix:
+    """A square matrix of answers."""
+    entries = [[*map(answer, row)] for row in rows]
+    if all(_longest(entry) <= LONGEST_PRINTABLE_BITS for row in entries for entry in row):
+        return sympy.ImmutableMatrix(entries)
+    # In the domain of raw expressions, sympy keeps the entries as they are, and so printable.
+    return sympy.ImmutableMatrix._fromrep(DomainMatrix(entries, (len(rows), len(rows)), sympy.EXRAW).to_sparse())
 
 
 class LongRoot(sympy.Function):

@@ -27,6 +27,8 @@ class Numeral:
     value: fmpq
     unit: fmpq
     digits: int
+    is_whole: bool
+    """Printed with no decimal mark and no exponent."""
 
 
 def read_numeral(text: str, decimal_mark: str | None = None) -> Numeral | None:
@@ -45,7 +47,8 @@ def read_numeral(text: str, decimal_mark: str | None = None) -> Numeral | None:
         raise refusal(text, 0, f"this is past the limit of magnitude: a number of over {MAX_EXPONENT:,} digits")
     unit = fmpq(10) ** (int(exponent) - len(fraction) - 2 * bool(match["percent"]))
     sign = -1 if match["sign"] not in ("", "+") else 1
-    return Numeral(sign * fmpz(whole + fraction) * unit, unit, len((whole + fraction).lstrip("0")))
+    digits = len((whole + fraction).lstrip("0"))
+    return Numeral(sign * fmpz(whole + fraction) * unit, unit, digits, unit == 1 and not fraction)
 
 
 def _split(digits: str, decimal_mark: str | None) -> tuple[str, str] | None:

@@ -1,5 +1,6 @@
 """The grammar. Text becomes a sympy expression by recursive descent, and is never run as Python."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -171,14 +172,23 @@ class _Parser(Cursor):
 
     def proper_fraction(self, whole: Token) -> sympy.Expr:
         """The rest of a mixed number, as in 59 1/2 or 59\\frac{1}{2}; else 0."""
-        for shape in (["number", "/", "number"], ["frac", "{", "number", "}", "{", "number", "}"]):
-            parts = [token for token in self.tokens[self.at : self.at + len(shape)] if token.kind == "number"]
-            if self.ahead(len(shape)) == shape and all(token.text.isdigit() for token in (whole, *parts)):
-                top, bottom = map(self.numeral, parts)
-                if top < bottom:
-                    self.at += len(shape)
-                    return top / bottom
+        at, tokens = self.at, list(self.tokens) if self.next.kind == "frac" else self.tokens
+        top = bottom = sympy.S.Zero
+        if self.ahead(3) == ["number", "/", "number"]:
+            top, bottom = self.numeral(self.need("number")), self.after("/", self.script)
+        elif self.has_plain_fraction() and self.take("frac"):
+            top, bottom = self.argument(), self.argument()
+        read = [whole, *(token for token in self.tokens[at : self.at] if token.kind not in ("frac", "/", "{", "}"))]
+        if all(token.text.isdigit() for token in read) and len(read) <= 3 and top < bottom:
+            return top / bottom
+        self.at, self.tokens = at, tokens
         return sympy.S.Zero
+
+    def has_plain_fraction(self) -> bool:
+        """Whether a \\frac comes next whose two arguments are bare numbers."""
+        shape = "".join({"frac": "F", "number": "1", "{": "{", "}": "}"}.get(kind, "?") for kind in self.ahead(7))
+        packed = shape.startswith("F1") and len(self.tokens[self.at + 1].text) > 1
+        return packed or bool(re.match(r"F(1|\{1\}){2}", shape))
 
     def argument(self) -> sympy.Expr:
         """One argument of a LaTeX command. Without braces it is one character, as in \\frac12."""

@@ -21,13 +21,18 @@ def split_words(tokens: list[Token], names: Collection[str] | None) -> list[Toke
         *SUMS,
         *_indices(tokens),
     }
-    result = []
+    result: list[Token] = []
     for token in tokens:
         whole = token.kind != "word" or token.text in known
         if whole or (names is None and not re.match(r"(H|F|L|log|sum)_", token.text)):
             result.append(token)
             continue
-        pieces = _cut(token.text, known) or (list(token.text.partition("_")) if names is None else [token.text])
+        unbraced = result and result[-1].kind in ("frac", "binom") and len(token.text) == 2  # as in \frac n2
+        pieces = (
+            list(token.text)
+            if unbraced
+            else _cut(token.text, known) or (list(token.text.partition("_")) if names is None else [token.text])
+        )
         offset = 0
         for piece in pieces:
             kind = "_" if piece == "_" else "number" if piece.isdigit() else "word"

@@ -108,11 +108,10 @@ def read_game(keys: Mapping[str, Any]) -> Game:
     for number, move in enumerate(keys["moves"], 1):
         with place(f"move {number}"):
             moves.append(_move(move, list(start), names))
-    assume = _optional("assume", keys["assume"], parameters)
     return Game(
         tuple(map(sympy.Symbol, parameters)),
         frozenset(sympy.Symbol(name) for name, kind in kinds.items() if kind == "real"),
-        _default_range(kinds) if assume is None else assume,
+        _assumption(keys, kinds),
         {sympy.Symbol(name): value for name, value in start.items()},
         _optional("invariant", keys["invariant"], names),
         _optional("until", keys["until"], names),
@@ -122,8 +121,21 @@ def read_game(keys: Mapping[str, Any]) -> Game:
     )
 
 
-def _default_range(kinds: Mapping[str, str]) -> Boolean:
-    return sympy.And(*(sympy.Symbol(name) >= 1 for name, kind in kinds.items() if kind == "integer"))
+def _assumption(keys: Mapping[str, Any], kinds: Mapping[str, str]) -> Boolean:
+    """With the signs of the user's symbols, since sympy has already dropped p > 0 if p was made positive."""
+    assume = _optional("assume", keys["assume"], list(kinds))
+    signed = [symbol for symbol in _symbols_in(keys) if symbol.name in kinds and symbol.is_nonnegative]
+    signs = [sympy.Symbol(s.name) > 0 if s.is_positive else sympy.Symbol(s.name) >= 0 for s in signed]
+    if keys["assume"] is sympy.true and not signs:
+        raise ChainError('assume: sympy has already made this True. Write it as text, such as "n >= 0".')
+    default = (sympy.Symbol(name) >= 1 for name, kind in kinds.items() if kind == "integer")
+    return sympy.And(*(default if assume is None else [assume]), *signs)
+
+
+def _symbols_in(value: Any) -> set[sympy.Symbol]:
+    if isinstance(value, Mapping | list | tuple):
+        return set().union(*map(_symbols_in, value.values() if isinstance(value, Mapping) else value))
+    return value.free_symbols if isinstance(value, sympy.Basic) else set()
 
 
 def _parameters(given: Any) -> dict[str, str]:

@@ -9,8 +9,8 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analytic import NoClosedForm, audit, catalogue, derive
-from chains import Chain, ChainError
+from analytic import NoClosedForm, audit, catalogue, check, derive
+from chains import Chain, ChainError, Rules
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,7 @@ def test_a_formula_comes_back_as_it_would_be_written(sequence, text):
         "n^2 2^n H(n) + F(n)",
         "(1 + (1 - 2p)^n)/2",
         "(p^n - q^n)/(p - q)",
+        "(1 - q/p)/(1 - (q/p)^(n + 1))",
         "p^n (1 - (1 - p)^n)/(p^n + (1 - p)^n - p^n (1 - p)^n)",
         "H(n)^3 + 3H(n)H(n, 2) + n^2 H(n, 3)",
     ],
@@ -85,6 +86,21 @@ def test_two_parameters(sequence, text):
     assert (formula(n=131, k=47), formula.range) == (function(131, 47), "1 <= k < n")
     with pytest.raises(ChainError, match="outside that range"):
         formula(n=5, k=5)
+
+
+def test_a_base_in_two_symbols(sequence):
+    function = sequence("((1 - p - q)^n q + p)/(p + q)")
+    assert derive(function)(50, p="1/3", q="1/5") == function(50).subs({"p": Fraction(1, 3), "q": Fraction(1, 5)})
+
+
+def test_odds_that_remove_a_move_get_a_case_of_their_own():
+    moves = [{"to": {"x": "x + 1"}, "probability": "p"}, {"probability": "1 - p"}]
+    keys = {"parameters": {"n": "integer", "p": "real"}, "start": {"x": 0}, "until": "x == n", "moves": moves}
+    question = Rules(**keys, assume="n >= 1 and 0 <= p <= 1").probability("x == n")
+    formula = derive(question)
+    assert (formula(n=2, p=0), formula(n=2, p=1), formula(n=2, p=0.5)) == (0, 1, 1)
+    assert check("1", question).counterexample == {"n": 1, "p": 0}
+    assert check("1", Rules(**keys, assume="n >= 1 and 0 < p <= 1").probability("x == n")).kind == "verified"
 
 
 def test_a_base_that_depends_on_another_parameter():

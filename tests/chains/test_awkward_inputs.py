@@ -124,3 +124,10 @@ def test_an_until_that_was_meant_otherwise_is_refused(until, message):
 def test_a_numpy_truth_is_a_cost():
     chain = Chain.explore(0, lambda s: [(1, 0.5, {"sixes": np.int64(6) == 6}), (2, 0.5)], until={1, 2})
     assert 2 * chain.total("sixes").mean() == 1
+
+
+def test_a_fundamental_matrix_of_long_numbers_prints():
+    chance = Fraction(1, 10**4400)
+    matrix = Chain.explore(0, lambda s: [(0, 1 - chance), (1, chance)], until=1).fundamental_matrix()
+    assert matrix == sympy.Matrix([[10**4400]])
+    assert "4401 digits" in repr(matrix) and "4401 digits" in sympy.latex(matrix)

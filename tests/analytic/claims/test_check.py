@@ -43,6 +43,14 @@ PURCHASES = COUPON(n=331).steps()
         ("E = 11/6 = 1.8333...", Rational(11, 6), "exact"),
         ("11/6 = 1.93", Rational(11, 6), "wrong"),
         ("13/7 ≈ 1.83", Rational(11, 6), "wrong"),
+        ("8796093022208", 2**43 - 2, "wrong"),
+        *((text, Rational(416, 5), "exact") for text in (r"83\frac15", r"83\frac1{5}", r"83 \tfrac 1 5")),
+        (r"2\frac32", 3, "exact"),
+        ("exp(pi*sqrt(163))", 262537412640768744, "wrong"),
+        ("10^150", sympy.sqrt(10**300 - 10**150), "wrong"),
+        ("5", sympy.sqrt(10**300 - 10**150), "wrong"),
+        ("sqrt(1 - p)/p", sympy.sqrt((1 - sympy.Symbol("p")) / sympy.Symbol("p") ** 2), "exact"),
+        ("sqrt(1 - p)/(-p)", sympy.sqrt((1 - sympy.Symbol("p")) / sympy.Symbol("p") ** 2), "wrong"),
         ("½^19999", 7, "wrong"),
         ("22/7", sympy.pi, "wrong"),
         ("≈ π", Rational(22, 7), "approximate"),
@@ -203,6 +211,10 @@ def test_roots_that_die_away_do_not_stop_an_expansion():
     roll = {"for_each": {"face": "1 .. 6"}, "to": {"total": "total + face"}, "probability": "1/6"}
     dice = Rules(parameters={"n": "integer"}, start={"total": 0}, until="total > n", moves=[roll])
     assert str(check("≈ 2n/7", dice.steps()).formula.asymptotic()) == "2*n/7 + 16/21"
+
+
+def test_latex_arguments_without_braces():
+    assert check(r"\frac n2 + \binom n2", lambda n: Fraction(n * n, 2)).kind == "verified"
 
 
 def test_a_right_formula_with_a_gap_says_so():

@@ -121,3 +121,16 @@ def test_rules_display_their_moves():
 
 def test_parameters_may_go_by_position():
     assert ruin().steps().mean()(10, 3, "1/2") == ruin()(10, k=3, p="1/2").steps().mean() == 21
+
+
+def test_the_sign_of_a_symbol_is_part_of_the_assumption():
+    m, p = sympy.Symbol("m", integer=True, nonnegative=True), sympy.Symbol("p", positive=True)
+    moves = [{"to": {"x": "x - 1"}, "probability": p}, {"probability": 1 - p}]
+    keys = {"parameters": {"m": "integer", "p": "real"}, "until": "x <= 0", "moves": moves}
+    rules = Rules(**keys, start={"x": m}, assume=(m >= 0) & (p > 0) & (p < 1))
+    assert rules(m=0).steps().mean() == 0
+    for at in ({"m": -1}, {"m": 1, "p": 0}):
+        with pytest.raises(ChainError, match="assume"):
+            rules(**at)
+    with pytest.raises(ChainError, match="already made this True"):
+        Rules(parameters={"m": "integer"}, assume=m >= 0, start={"x": "m"}, moves=[{"probability": 1}])
