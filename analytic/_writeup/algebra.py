@@ -21,9 +21,10 @@ def algebra(cases: Sequence[Case], facts: Facts, notation: Notation) -> Iterator
     for case in general_first[:SHOWN_CASES]:
         where = notation.plainly(facts, sympy.And(*case.conditions))
         left, *terms = (side.xreplace(_pinned(where, notation)) for side in case.sides)
-        pieces = [bracketed(term) if term.is_Add and terms[1:] else maths(term) for term in terms if term != 0]
+        terms = [term for term in terms if term != 0]
+        pieces = [bracketed(term) if term.is_Add and terms[1:] else maths(term) for term in terms]
         opening: Line = prose("If {}, the equation becomes", where) if case.conditions else "The equation becomes"
-        if [term for term in terms if term != 0] == [left]:
+        if terms == [left]:
             yield opening, " ", maths(left), " on both sides."
         elif sum(len(piece.text) for piece in pieces) > LONGEST_CASE:
             yield opening, " an identity too long to print, ", _reason(case)

@@ -17,6 +17,7 @@ BITS = 120
 MAX_SQUARED_SIZE = 400
 MAX_MOVE_STEPS = 3 * 10**8
 MAX_BITS = 2**14
+MAX_DOUBLINGS = 3500
 
 
 def bounded_crossing(clock: Clock, level: fmpq) -> int | None:
@@ -53,6 +54,8 @@ def _by_squaring(clock: Clock, level: fmpq, bits: int) -> int | None:
     powers, end, goal = [clock.ticking_matrix(1 << bits)], clock.size - 1, level * 2**bits
     with Progress("Finding a quantile") as progress:
         while powers[-1][0, end] <= goal:
+            if len(powers) > MAX_DOUBLINGS:
+                raise TooLarge(f"The quantile lies more than 2^{MAX_DOUBLINGS} values out, too far to find.")
             if len(powers) > bits - 64:
                 return None
             powers.append(_product(powers[-1], powers[-1], bits))

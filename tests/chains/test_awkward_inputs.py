@@ -131,3 +131,9 @@ def test_a_fundamental_matrix_of_long_numbers_prints():
     matrix = Chain.explore(0, lambda s: [(0, 1 - chance), (1, chance)], until=1).fundamental_matrix()
     assert matrix == sympy.Matrix([[10**4400]])
     assert "4401 digits" in repr(matrix) and "4401 digits" in sympy.latex(matrix)
+
+
+def test_a_median_beyond_all_reach_is_refused():
+    chance = Fraction(1, 10**4400)
+    with pytest.raises(ChainError, match="too far"):
+        Chain.explore(0, lambda s: [(0, 1 - chance), (1, chance)], until=1).steps().median()
