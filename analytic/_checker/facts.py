@@ -92,6 +92,12 @@ class Facts:
         check_time()
         return None if condition == sympy.true else _counterexample(self, condition)
 
+    def values_within(self, x: sympy.Symbol, reach: int) -> list[int] | None:
+        """Every value that an integer variable may take, if it is sure to stay within this of 0."""
+        if not self.implies((x >= -reach) & (x <= reach)):
+            return None
+        return [value for value in range(-reach, reach + 1) if not self.implies(sympy.Ne(x, value))]
+
     def require(self, condition: Boolean) -> None:
         if (witness := self.counterexample(condition)) is not None:
             raise Unchecked(f"{shortened(formula_text(condition), 200)} does not follow", witness)

@@ -134,9 +134,8 @@ def _cases(facts: Facts, expr: sympy.Expr) -> list[tuple[Facts, sympy.Expr]] | N
             rest = replace(facts, hypotheses=tuple(h for h in facts.hypotheses if h != either))
             return [(rest.also(option), expr) for option in either.args]
     for x in sorted(expr.free_symbols & facts.integers, key=str):
-        if facts.implies((x >= -FEW) & (x <= FEW)):
-            values = [sympy.Integer(v) for v in range(-FEW, FEW + 1) if not facts.implies(sympy.Ne(x, v))]
-            return [(facts.at({x: value}), put(expr, {x: value})) for value in values]
+        if (values := facts.values_within(x, FEW)) is not None:
+            return [(facts.at({x: value}), put(expr, {x: value})) for value in map(sympy.Integer, values)]
     return None
 
 

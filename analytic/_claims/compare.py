@@ -8,7 +8,7 @@ import sympy
 
 from analytic._deriving.edges import wrong_edges
 from analytic._family.domain import Point
-from analytic._family.evidence import agrees, equal_roots, verify
+from analytic._family.evidence import agrees, same, verify
 from analytic._family.family import Family
 from chains import ChainError
 from chains._errors import Undefined
@@ -72,11 +72,3 @@ def _claimed(expr: sympy.Expr, values: Mapping[str, Any]) -> sympy.Expr | None:
         return expr if expr.is_infinite else value_at(expr, values)
     except Undefined:
         return None
-
-
-def same(first: sympy.Expr, second: sympy.Expr) -> bool:
-    if first.is_infinite or second.is_infinite:
-        return first == second
-    if not to_scalar(first) - to_scalar(second):
-        return True
-    return not first.is_Rational and (sympy.expand(first - second) == 0 or equal_roots(first, second))

@@ -7,9 +7,9 @@ from dataclasses import replace
 import sympy
 from sympy.core.evalf import PrecisionExhausted
 
-from analytic._claims.compare import same
 from analytic._claims.reading import Claim
 from analytic._claims.verdict import Verdict
+from analytic._family.evidence import same
 from chains import ChainError, decimal
 from chains._exact.convert import to_sympy
 from chains._text.formulas import formula_text

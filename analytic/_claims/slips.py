@@ -7,10 +7,9 @@ from typing import Any
 
 import sympy
 
-from analytic._claims.compare import same
 from analytic._claims.numbers import TOLERANCE, as_rationals, printed_as
 from analytic._claims.reading import Claim
-from analytic._family.evidence import scalar_at
+from analytic._family.evidence import same, scalar_at
 from analytic._family.family import Family
 from chains import ChainError
 from chains._exact.convert import to_sympy

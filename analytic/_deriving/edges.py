@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sympy
 
 from analytic._family.domain import Point
-from analytic._family.evidence import equal_roots, scalar_at
+from analytic._family.evidence import same, scalar_at
 from analytic._family.family import Family
 from analytic._guess.symbols import roots
 from chains import ChainError
@@ -35,11 +35,9 @@ def wrong_edges(expr: sympy.Expr, family: Family, points: Sequence[Point]) -> It
         for point in [point for point in points if domain.admits(point, fixed)][:PROBES]:
             with suppress(ChainError):  # the question has no answer there
                 claimed = None if expr.is_infinite else scalar_at(expr, domain.values(point) | fixed)
+                if claimed is None:
+                    continue
                 exact = family.function(*point, **{p.name: value})
-                if claimed is not None and _differ(to_sympy(claimed), exact):
+                if not same(to_sympy(claimed), exact):
                     yield Edge(p, value, point, to_sympy(claimed), exact)
                     break
-
-
-def _differ(claimed: sympy.Expr, exact: sympy.Expr) -> bool:
-    return bool(exact.is_infinite) or (bool(to_scalar(claimed) - to_scalar(exact)) and not equal_roots(claimed, exact))

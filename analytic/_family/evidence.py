@@ -37,11 +37,19 @@ def agrees(expr: sympy.Expr, family: Family, point: Point) -> bool:
     value = None if expr.is_infinite else scalar_at(expr, family.domain.values(point))
     if type(value) is Ratio and type(known) is Ratio and value != known:
         rooted = not all(atom.is_Symbol for atom in symbols_of(known.top))
-        return rooted and equal_roots(to_sympy(value), to_sympy(known))
+        return rooted and _equal_roots(to_sympy(value), to_sympy(known))
     return value is not None and (value == known if type(value) is Ratio else known == value)
 
 
-def equal_roots(first: sympy.Expr, second: sympy.Expr) -> bool:
+def same(first: sympy.Expr, second: sympy.Expr) -> bool:
+    if first.is_infinite or second.is_infinite:
+        return first == second
+    if not to_scalar(first) - to_scalar(second):
+        return True
+    return not first.is_Rational and (sympy.expand(first - second) == 0 or _equal_roots(first, second))
+
+
+def _equal_roots(first: sympy.Expr, second: sympy.Expr) -> bool:
     """As sqrt(1 - p)/p and sqrt((1 - p)/p**2) are: equal in square, and positive for any symbols between 0 and 1."""
     if second.is_rational_function() and not second.is_number:
         return False

@@ -110,7 +110,7 @@ def _harmonics(poles: dict[sympy.Expr, int], k: sympy.Symbol, n: sympy.Symbol, d
     linear = {int(pole.coeff(k)): power for pole, power in poles.items() if sympy.degree(pole, k) == 1}
     scales = {d: max(p for e, p in linear.items() if e % d == 0) for e in linear if e <= 12 for d in sympy.divisors(e)}
     orders = [(d, m) for d, power in scales.items() for m in range(1, power + depth)]
-    atoms = [sympy.harmonic(d * n, m) if m > 1 else sympy.harmonic(d * n) for d, m in orders]
+    atoms = [sympy.harmonic(d * n, m) for d, m in orders]
     return atoms + [sympy.harmonic(n) ** power for power in range(2, depth + 1)]
 
 

@@ -57,25 +57,30 @@ def _shapes(data: Data, line: Line) -> Iterator[tuple[Atoms, Atoms]]:
             yield [ONE, exponential(varying, exponent)], [ONE]
     seen = _atoms_on_lines(data, line)
     t = variables[0]
-    inverses = [exponential(1 / a.base ** a.exp.coeff(t), t) for a in seen if a.is_Pow and a.base.is_Rational]
+    seen_bases = _bases(seen, t)
+    inverses = [exponential(1 / base, t) for base in seen_bases]
     for chosen in (variables, forms):
         for group in [*([atom] for atom in (*seen, *inverses)), *([seen] if seen[1:] else [])]:
             atoms = [ONE, *dict.fromkeys(atom.xreplace({t: form}) for form in chosen for atom in group)]
             yield atoms, [ONE]
             yield atoms, atoms
-    powers = [atom.as_base_exp() for atom in seen if atom.is_Pow and atom.base.is_Rational]
-    bases = list(dict.fromkeys([ONE, *(base ** exponent.coeff(t) for base, exponent in powers)]))
+    bases = list(dict.fromkeys([ONE, *seen_bases]))
     for choices in [*([ONE, b, b**2] for b in bases[1:]), list(dict.fromkeys(a / b for a in bases for b in bases))]:
         if 1 < len(choices) ** len(variables) <= 64:
             picks = product(choices, repeat=len(variables))
             atoms = sorted((sympy.Mul(*map(exponential, pick, variables)) for pick in picks), key=sympy.count_ops)
             yield atoms, [ONE]
             yield atoms, atoms
-    for base, exponent in permutations(range(len(variables)), 2) if powers and len(data) > MANY else ():
+    for base, exponent in permutations(range(len(variables)), 2) if seen_bases and len(data) > MANY else ():
         if varying := _varying_bases(data, line, base, exponent):
             atoms = [ONE, *(exponential(b, variables[exponent]) for b in varying)]
             yield atoms, [ONE]
             yield atoms, atoms
+
+
+def _bases(atoms: Atoms, t: sympy.Symbol) -> list[sympy.Expr]:
+    """The factor by which each exponential among the atoms grows with t."""
+    return [atom.base ** atom.exp.coeff(t) for atom in atoms if atom.is_Pow and atom.base.is_Rational]
 
 
 def _varying_bases(data: Data, line: Line, axis: int, along: int) -> list[sympy.Expr]:
@@ -86,8 +91,7 @@ def _varying_bases(data: Data, line: Line, axis: int, along: int) -> list[sympy.
         values = line((*first[:axis], size, *first[axis + 1 :]), direction, LINE_LENGTHS[0])
         if values is None or (found := next(fits(values, False), None)) is None:
             return []
-        powers = [atom for atom in found.atoms if atom.is_Pow and atom.base.is_Rational]
-        bases[size,] = sorted((to_scalar(a.base ** a.exp.coeff(data.variables[0])) + fmpq(0) for a in powers), key=abs)
+        bases[size,] = sorted((fmpq(to_scalar(base)) for base in _bases(found.atoms, data.variables[0])), key=abs)
     if len({len(row) for row in bases.values()}) > 1:
         return []
     columns = (dict(zip(bases, column, strict=True)) for column in zip(*bases.values(), strict=True))

@@ -69,10 +69,7 @@ def fits(data: Data, last_resort: bool) -> Iterator[Fit]:
 def _harmonic_products(n: sympy.Symbol, weight: int) -> list[sympy.Expr]:
     """Those whose orders add up to at most the weight, as in higher moments. Their recurrences are too long."""
     orders = (parts for total in range(weight + 1) for parts in partitions(total))
-    return [
-        sympy.Mul(*((sympy.harmonic(n, m) if m > 1 else sympy.harmonic(n)) ** k for m, k in parts.items()))
-        for parts in orders
-    ]
+    return [sympy.Mul(*(sympy.harmonic(n, m) ** k for m, k in parts.items())) for parts in orders]
 
 
 def _common_shapes(n: sympy.Symbol) -> Iterator[tuple[Atoms, Atoms]]:

@@ -92,8 +92,7 @@ def _plain_then_by_cases(
     """One formula; or else one for each value of a variable that takes few, such as the last flip of a coin."""
     yield guess(function, domain_of(facts, symbols), effort)
     for flag in (symbol for symbol in symbols if symbol in facts.integers):
-        if facts.implies((flag >= -FLAG_REACH) & (flag <= FLAG_REACH)):
-            settings = [v for v in range(-FLAG_REACH, FLAG_REACH + 1) if not facts.implies(sympy.Ne(flag, v))]
+        if (settings := facts.values_within(flag, FLAG_REACH)) is not None:
             cases = []
             for value in settings:
                 domain = domain_of(facts.at({flag: sympy.Integer(value)}), [s for s in symbols if s != flag])

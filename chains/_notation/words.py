@@ -27,12 +27,10 @@ def split_words(tokens: list[Token], names: Collection[str] | None) -> list[Toke
         if whole or (names is None and not re.match(r"(H|F|L|log|sum)_", token.text)):
             result.append(token)
             continue
-        unbraced = result and result[-1].kind in ("frac", "binom") and len(token.text) == 2  # as in \frac n2
-        pieces = (
-            list(token.text)
-            if unbraced
-            else _cut(token.text, known) or (list(token.text.partition("_")) if names is None else [token.text])
-        )
+        if result and result[-1].kind in ("frac", "binom") and len(token.text) == 2:  # as in \frac n2
+            pieces = list(token.text)
+        else:
+            pieces = _cut(token.text, known) or (list(token.text.partition("_")) if names is None else [token.text])
         offset = 0
         for piece in pieces:
             kind = "_" if piece == "_" else "number" if piece.isdigit() else "word"
