@@ -17,12 +17,13 @@ from analytic._family.landmarks import Landmarks
 from analytic._family.portable import Portable
 from chains import ChainError, Question, Rules, RulesTotal, Total, Unbounded, limits
 from chains.kernel import (
+    Limits,
     OutOfTime,
     Progress,
     Ratio,
     Scalar,
     TooLarge,
-    limits_in_force,
+    limits_given,
     now,
     place,
     quoted,
@@ -190,7 +191,7 @@ class Family:
             raise OutOfTime from None
 
     def _submit(self, executor: Executor, *arguments: Any) -> Future[Solved]:
-        return executor.submit(_under_limits, vars(limits_in_force()), Portable(self.function), *arguments)
+        return executor.submit(_under_limits, limits_given(), Portable(self.function), *arguments)
 
     def _affordable(self, point: Point, share: float) -> bool:
         size = self.domain.size(point)
@@ -290,9 +291,9 @@ def _timed(
         return Solved(function(*point, **(reals or {})), now() - began, time.thread_time() - worked)
 
 
-def _under_limits(in_force: Mapping[str, float], *arguments: Any) -> Solved:
+def _under_limits(given: Limits | None, *arguments: Any) -> Solved:
     """A worker does not inherit the caller's limits."""
-    with limits(**in_force):
+    with limits(**vars(given) if given else {}):
         return _timed(*arguments)
 
 

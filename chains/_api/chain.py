@@ -17,7 +17,7 @@ from chains._files.graph import from_graph, to_graph
 from chains._model import arguments
 from chains._model.answers import answer, matrix_answer
 from chains._model.by_state import ByState, Frozen
-from chains._model.explore import MAX_STATES, explore
+from chains._model.explore import explore
 from chains._model.model import Model
 from chains._model.stopped import Stopped, stopped_after
 from chains._model.table import Table
@@ -85,7 +85,7 @@ class Chain(Displayed):
         *,
         until: Any = None,
         weights: bool = False,
-        max_states: int = MAX_STATES,
+        max_states: int | None = None,
         opening_costs: Mapping[str, Any] | None = None,
         horizon: int | None = None,
     ) -> Chain:
@@ -96,7 +96,7 @@ class Chain(Displayed):
             step: Yields `(next_state, probability)` or `(next_state, probability, {"cost": amount})`.
             until: The event that ends the game. Without it, the game ends in any state that it cannot leave.
             weights: Whether to scale each state's moves to sum to 1.
-            max_states: A larger game is refused.
+            max_states: A larger game is refused. By default, `chains.limits` decides.
             opening_costs: What is charged before the first move.
             horizon: As `stopped_after`, but only the states within reach are explored, so there may be no end to them.
 

@@ -11,7 +11,6 @@ import numpy as np
 from chains._api.chain import Chain
 from chains._api.strategy import Strategy
 from chains._base.errors import ChainError
-from chains._base.limits import MAX_STATES
 from chains._choices.actions import explore_actions
 from chains._choices.optimum import Aim, optimise
 from chains._choices.policies import Policy, following
@@ -58,7 +57,7 @@ class Game(Displayed):
         weights: bool = False,
         opponent: Any = None,
         *,
-        max_states: int = MAX_STATES,
+        max_states: int | None = None,
     ) -> Game:
         """The game that begins at `start`, and offers `actions` in each state.
 

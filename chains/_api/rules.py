@@ -17,7 +17,6 @@ from chains._base.errors import ChainError, place, refuse_unknown, unknown_name
 from chains._files.formats import write_puzzle
 from chains._files.puzzle_writer import written
 from chains._model import arguments
-from chains._model.explore import MAX_STATES
 from chains._notation.to_sympy import as_sympy
 from chains._notation.tree import ZERO, Expr, call
 from chains._report.rules import describe_rules
@@ -154,12 +153,12 @@ class Rules(Displayed, Puzzle):
         """The published answers, as they were written."""
         return tuple(map(MappingProxyType, self._claims))
 
-    def __call__(self, /, *values: Any, max_states: int = MAX_STATES, **parameters: Any) -> Chain:
+    def __call__(self, /, *values: Any, max_states: int | None = None, **parameters: Any) -> Chain:
         """The chain at these values. A real parameter that is left out stays symbolic."""
         return self._played(values, parameters, max_states)[0]
 
     def _played(
-        self, values: Sequence[Any], named: Mapping[str, Any], max_states: int = MAX_STATES
+        self, values: Sequence[Any], named: Mapping[str, Any], max_states: int | None = None
     ) -> tuple[Chain, Callable[[Event], Any]]:
         play = Play(self._written, bind(self._written.game, values, named))
         chain = Chain(play.played(max_states))

@@ -21,17 +21,23 @@ class Limits:
 
     def with_states(self, states: float, name: str = "max_states") -> "Limits":
         """Whoever asks for more states is given room for their moves and bytes too."""
-        scale = max(_positive(states, name) / self.states, 1)
-        return Limits(states, self.moves * scale, self.bytes * scale)
+        scale = _positive(states, name) / max(self.states, MAX_STATES)
+        return Limits(states, self.moves * max(scale, 1), self.bytes * max(scale, 1))
 
 
 _DEFAULT = Limits()
-_IN_FORCE = ContextVar("limits", default=_DEFAULT)
+_GIVEN: ContextVar[Limits | None] = ContextVar("limits", default=None)
 
 
-def limits_in_force(max_states: float = MAX_STATES) -> Limits:
-    """The limits here and now. A `max_states` other than the default overrides them."""
-    return _IN_FORCE.get() if max_states == MAX_STATES else _IN_FORCE.get().with_states(max_states)
+def limits_given() -> Limits | None:
+    """Return the limits of the enclosing `limits` block, or None if no block has set any."""
+    return _GIVEN.get()
+
+
+def limits_in_force(max_states: float | None = None) -> Limits:
+    """Return the limits that apply here and now. A `max_states` that is given overrides them."""
+    found = _GIVEN.get() or _DEFAULT
+    return found if max_states is None else found.with_states(max_states)
 
 
 @contextmanager
@@ -49,13 +55,13 @@ def limits(*, states: float | None = None, moves: float | None = None, bytes: fl
     Traceback (most recent call last):
     chains._base.errors.TooLarge: The game has more than max_states=10 states...
     """
-    new = _IN_FORCE.get() if states is None else _IN_FORCE.get().with_states(states, "states")
+    new = limits_in_force() if states is None else limits_in_force().with_states(states, "states")
     given = {name: _positive(value, name) for name, value in (("moves", moves), ("bytes", bytes)) if value is not None}
-    token = _IN_FORCE.set(replace(new, **given))
+    token = _GIVEN.set(replace(new, **given) if given or states is not None else _GIVEN.get())
     try:
         yield
     finally:
-        _IN_FORCE.reset(token)
+        _GIVEN.reset(token)
 
 
 def _positive(value: float, name: str) -> float:

@@ -24,7 +24,7 @@ _MOVES = "a list of moves, such as [(next_state, probability)]"
 
 
 def explore_actions(
-    start: Any, actions: Actions, until: Until | None, weights: bool, opponent: Until | None, max_states: int
+    start: Any, actions: Actions, until: Until | None, weights: bool, opponent: Until | None, max_states: int | None
 ) -> DecisionProcess:
     """The explorer of chains walks all of a state's moves at once, while `step` notes where each action's end."""
     walk = Walk()

@@ -13,7 +13,7 @@ import numpy as np
 from flint import fmpq
 
 from chains._base.errors import ChainError
-from chains._base.limits import MAX_STATES, limits_in_force
+from chains._base.limits import limits_in_force
 from chains._base.progress import Progress
 from chains._model.guard import CHECK_EVERY, CROWDED, QUICK_SECONDS, UNWATCHED_STATES, Guard
 from chains._model.rows import Runs, weigh_rows
@@ -39,7 +39,7 @@ def explore(
     step: Step,
     until: Until | None = None,
     weights: bool = False,
-    max_states: int = MAX_STATES,
+    max_states: int | None = None,
     known: Iterable[Hashable] = (),
     horizon: int | None = None,
 ) -> Explored:

@@ -9,7 +9,6 @@ from typing import Any
 import sympy
 
 from chains._base.errors import ChainError, place, refuse_unknown
-from chains._base.limits import MAX_STATES
 from chains._model.explore import explore
 from chains._model.model import Model
 from chains._model.rows import UnbalancedRow
@@ -170,7 +169,7 @@ class Play:
 
         return holds
 
-    def played(self, max_states: int = MAX_STATES) -> Model | Stopped:
+    def played(self, max_states: int | None = None) -> Model | Stopped:
         """With its horizon, if it has one."""
         if self.written.horizon is None:
             return self.model(max_states)
@@ -191,10 +190,10 @@ class Play:
     def until(self) -> Callable[[Any], bool] | None:
         return None if self.game.until is None else self.event("until", self.game.until)
 
-    def model(self, max_states: int = MAX_STATES) -> Model:
+    def model(self, max_states: int | None = None) -> Model:
         return quickest_model(self, max_states)
 
-    def plain_model(self, max_states: int = MAX_STATES, horizon: int | None = None) -> Model:
+    def plain_model(self, max_states: int | None = None, horizon: int | None = None) -> Model:
         game, first, opening, until = self.game, self.first(), self.opening(), self.until()
         try:
             explored = explore(first, self.step, until, self.written.weights, max_states, horizon=horizon)

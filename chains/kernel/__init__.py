@@ -5,7 +5,7 @@ from chains._api.question import Event, Puzzle
 from chains._api.unbounded import lazily
 from chains._base.deadline import OutOfTime, check_time, counting_work, now, time_limit, work_limit
 from chains._base.errors import TooLarge, Undefined, place, refuse_unknown, unknown_name
-from chains._base.limits import Limits, limits_in_force
+from chains._base.limits import Limits, limits_given, limits_in_force
 from chains._base.progress import Progress
 from chains._model.lazy import LazyGame
 from chains._model.model import Model

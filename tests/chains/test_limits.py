@@ -6,6 +6,7 @@ import pytest
 import chains
 from chains import Chain, ChainError
 from chains._base.deadline import OutOfTime, time_limit
+from chains._base.limits import Limits, limits_given
 
 
 def for_ever(chance):
@@ -83,3 +84,12 @@ def test_only_a_growing_counter_points_to_unbounded_games():
 def test_a_limit_is_a_positive_number(value):
     with pytest.raises(ChainError, match="moves must be a positive number"), chains.limits(moves=value):
         pass
+
+
+def test_a_limit_that_equals_the_default_is_still_a_limit():
+    with chains.limits(states=5):
+        assert Chain.explore(0, lambda k: [(k + 1, 1)], until=9, max_states=1_200_000).steps().mean() == 9
+    with chains.limits(states=1_200_000):
+        assert limits_given() == Limits()
+    with chains.limits():
+        assert limits_given() is None

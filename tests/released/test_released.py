@@ -32,7 +32,8 @@ def assert_takes_every_old_call(old, new, name):
             continue
         assert argument in by_name, f"{name} has lost {argument}"
         assert kind == "KEYWORD_ONLY" or new[place][:2] == [argument, kind], f"{name} has moved {argument}"
-        assert default in ("required", by_name[argument][2]), f"{name} has a new default for {argument}"
+        # None stands for "the usual value", which the tests of behaviour hold.
+        assert default == "required" or by_name[argument][2] in (default, "None"), f"{name}: new default for {argument}"
     added = [new for name, new in by_name.items() if name not in [argument[0] for argument in old]]
     assert all(default != "required" or kind.startswith("VAR_") for _, kind, default in added), name
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from chains._base.errors import TooLarge
-from chains._base.limits import Limits, limits_in_force
+from chains._base.limits import Limits, limits_given
 from chains._base.progress import Progress
 from chains._numbers.ratio import Ratio, Scalar
 from chains._python.code.routine import Frame
@@ -43,7 +43,7 @@ class Graph:
 
     def __init__(self, machine: Machine, call: Frame) -> None:
         self.machine, self._freezer = machine, Freezer(machine.world, machine.plan)
-        self._limits = SIMULATION_LIMITS if limits_in_force() == Limits() else limits_in_force()
+        self._limits = limits_given() or SIMULATION_LIMITS
         self._freezer.hides = False
         self.states: list[tuple | Ending] = [self._freezer.state([call])[0]]
         self._freezer.hides = True

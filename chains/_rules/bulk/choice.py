@@ -42,10 +42,10 @@ class PlainPlay(Protocol):
 
     def imbalance(self, state: Any) -> str: ...
 
-    def plain_model(self, max_states: int = ...) -> Model: ...
+    def plain_model(self, max_states: int | None = ...) -> Model: ...
 
 
-def quickest_model(play: PlainPlay, max_states: int) -> Model:
+def quickest_model(play: PlainPlay, max_states: int | None) -> Model:
     most = limits_in_force(max_states)
     if most.states > FEW_STATES and most.moves > FEW_MOVES:
         with suppress(TooLarge), limits(states=FEW_STATES, moves=FEW_MOVES):
