@@ -84,7 +84,8 @@ class AtEverySize:
 
     def missed(self, side: Claim, miss: Miss) -> Verdict:
         gives = "has no value" if miss.claimed is None else f"gives {formula_text(miss.claimed)}"
-        reason = f"At {described(miss.at)} it {gives}, but the exact value is {formula_text(miss.exact)}."
+        subject = f"At {described(miss.at)} it" if miss.at else "It"
+        reason = f"{subject} {gives}, but the exact value is {formula_text(miss.exact)}."
         return Verdict("wrong", reason, side, miss.claimed, miss.exact, counterexample=miss.at, formula=self.right)
 
     def after_right_sides(self, side: Claim, before: Claim, equal: bool) -> tuple[Verdict, bool]:

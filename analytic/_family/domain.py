@@ -7,7 +7,8 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from fractions import Fraction
+from functools import cached_property, partial
 from itertools import combinations, islice, product
 from typing import Any
 
@@ -62,7 +63,7 @@ class Domain:
         """A parameter that nothing bounds from below runs from 1, if it may be that large."""
         domain = cls(tuple(integers), tuple(reals), assume)
         if callable(where) and not isinstance(where, sympy.Basic):
-            domain = replace(domain, test=Portable(_by_name(where, domain.names)))
+            domain = replace(domain, test=Portable(_by_name(where, domain.names, [real.name for real in reals])))
         elif where is not None:
             domain = replace(domain, condition=assume & read_condition(where, [s.name for s in (*integers, *reals)]))
         has_range = domain.test is not None or domain.condition != sympy.true
@@ -101,6 +102,12 @@ class Domain:
     def _example(self, condition: Boolean) -> Example | None:
         """Within the domain's condition. Its test is not asked."""
         return example(self.condition & condition, self.integers, self.reals)
+
+    def may_break(self, condition: Boolean) -> bool:
+        """Return whether the range may hold a value at which a strict inequality fails even as a weak one."""
+        with suppress(Undecided):
+            return self._example(~closed(condition)) is not None
+        return True
 
     def _among(self, choices: Sequence[Sequence[int]]) -> Iterator[Point]:
         return filter(self.admits, islice(product(*choices), 5 * WHOLE_SHELL))
@@ -295,6 +302,11 @@ def moved(point: Point, axis: int, value: int) -> Point:
     return *point[:axis], value, *point[axis + 1 :]
 
 
+def closed(condition: Boolean) -> Boolean:
+    """Return the condition with its strict inequalities made weak."""
+    return condition.replace(sympy.Gt, sympy.Ge).replace(sympy.Lt, sympy.Le)
+
+
 def _box(symbols: Sequence[sympy.Symbol], size: int) -> Boolean:
     return sympy.And(*(bound for symbol in symbols for bound in (symbol >= -size, symbol <= size)))
 
@@ -309,8 +321,20 @@ def argument_names(function: Callable[..., Any]) -> list[str]:
     return ["n"] if not names and any(p.kind == p.VAR_POSITIONAL for p in parameters) else names
 
 
-def _by_name(where: Callable[..., Any], names: tuple[str, ...]) -> Callable[..., Any]:
+def _for_all_probabilities(where: Callable[..., Any], wanted: list[str], names: tuple[str, ...], *point: int) -> bool:
+    """A function cannot be read as a range of real numbers, so it may only say that they are probabilities."""
+    sizes, chances = dict(zip(names, point, strict=True)), (Fraction(1, 1001), Fraction(1, 2), Fraction(1000, 1001))
+    answers = {bool(where(*values)) for values in product(*([sizes[x]] if x in sizes else chances for x in wanted))}
+    if len(answers) > 1:
+        real = next(name for name in wanted if name not in sizes)
+        raise ChainError(f'where: {real} is a probability, so give its range as text, as in where="0 < {real} < 1/2".')
+    return answers.pop()
+
+
+def _by_name(where: Callable[..., Any], names: tuple[str, ...], reals: list[str]) -> Callable[..., Any]:
     wanted = argument_names(where)
+    if set(wanted) & set(reals) and set(wanted) <= {*names, *reals}:
+        return partial(_for_all_probabilities, where, wanted, names)
     if set(wanted) <= set(names):
         places = [names.index(name) for name in wanted]
         return lambda *point: where(*(point[i] for i in places))

@@ -121,7 +121,9 @@ def some_of(shell: list[Point], count: int) -> list[Point]:
 
 def summary(domain: Domain, points: Sequence[Point]) -> str:
     """As in "n = 7..30, 45", or "212 points up to n = 30, k = 29"."""
-    if len(domain.integers) != 1:
+    if not domain.integers:
+        return f"every {' and '.join(map(str, domain.reals)) or 'value'}"
+    if len(domain.integers) > 1:
         return f"{len(points)} points up to {domain.label(max(points, key=lambda p: (domain.size(p), p)))}"
     runs: list[list[int]] = []
     for (size,) in sorted(points):

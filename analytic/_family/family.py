@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import sympy
+from sympy.logic.boolalg import Boolean
 
+from analytic._family.arguments import called, real_arguments
 from analytic._family.domain import Domain, Point, argument_names
 from analytic._family.landmarks import Landmarks
 from analytic._family.portable import Portable
@@ -32,10 +35,12 @@ from chains.kernel import (
     symbols_of,
     time_limit,
     to_scalar,
+    watching_models,
     work_limit,
 )
 
 SECONDS = 25.0
+PLAYABLE_WORK = 1.0
 LOOKAHEAD = 32
 """The most solves handed to an executor at once."""
 
@@ -104,13 +109,28 @@ class Family:
             function, landmarks = _named(quantity, domain.names), Landmarks.of(quantity, domain)
             return cls(function, domain, seconds, executor, takes_reals=takes_reals, landmarks=landmarks)
         if callable(quantity) and not isinstance(quantity, sympy.Basic):
-            names = argument_names(quantity)
-            if not names:
-                raise ChainError("The function needs an integer argument, as in lambda n: game(n).steps().mean().")
-            domain = Domain.of([*map(sympy.Symbol, names)], (), sympy.true, where)
-            function = _named(quantity, domain.names) if _wants_names(quantity) else quantity
-            return cls(function, domain, seconds, executor, landmarks=Landmarks.of(quantity, domain))
+            return cls._of_function(quantity, where, seconds, executor)
         return cls._of_terms(quantity, where, seconds)
+
+    @classmethod
+    def _of_function(
+        cls, function: Callable[..., Any], where: Any, seconds: float, executor: Executor | None
+    ) -> Family:
+        names = argument_names(function)
+        if not names:
+            raise ChainError("The function needs an integer argument, as in lambda n: game(n).steps().mean().")
+        reals = [*map(sympy.Symbol, real_arguments(function, where))]
+        domain = Domain.of([s for s in map(sympy.Symbol, names) if s not in reals], reals, sympy.true, where)
+        landmarks, of_point = Landmarks.of(function, domain), _with_symbols(function, names, domain.names)
+        family = cls(of_point, domain, seconds, executor, takes_reals=bool(reals), landmarks=landmarks)
+        for p in reals:
+            bounds = [b for b in (p >= 0, p <= 1) if domain.may_break(b) and domain.may_break(~b)]
+            family.domain = family.domain.under(sympy.And(*bounds) if domain.condition.has(p) else (p > 0) & (p < 1))
+        if reals and (conditions := family.playable()):  # a probability of 2p needs p <= 1/2
+            common = set.intersection(*({*sympy.And.make_args(condition)} for condition in conditions))
+            narrower = [part for part in common if part.free_symbols <= {*reals} and family.domain.may_break(part)]
+            family.domain = family.domain.under(sympy.And(*narrower))
+        return family
 
     @classmethod
     def _of_terms(cls, terms: Any, where: Any, seconds: float) -> Family:
@@ -132,6 +152,15 @@ class Family:
     def shells(self) -> Iterator[list[Point]]:
         """The points that have values, in groups of one size."""
         return self.domain.shells() if self.given is None else ([point] for point in self.given)
+
+    def playable(self) -> tuple[Boolean, ...]:
+        """Return, for two small sizes, the condition that every probability is positive. None may be known."""
+        conditions = []
+        for shell in list(islice(self.shells(), 5))[-3::2]:
+            with suppress(Exception), watching_models() as models:
+                _timed(self.function, shell[len(shell) // 2], math.inf, work=PLAYABLE_WORK)
+                conditions += [sympy.And(*(model.assumptions for model in models))] if models else []
+        return tuple(conditions)
 
     def elapsed(self) -> float:
         return now() - self._began
@@ -301,9 +330,20 @@ def _named(function: Callable[..., Any], names: tuple[str, ...]) -> Callable[...
     return lambda *point, **reals: function(**dict(zip(names, point, strict=True)), **reals)
 
 
-def _wants_names(function: Callable[..., Any]) -> bool:
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        return False
-    return any(p.kind == p.KEYWORD_ONLY and p.default is p.empty for p in parameters)
+def _with_symbols(function: Callable[..., Any], names: list[str], sizes: tuple[str, ...]) -> Callable[..., Any]:
+    """Return the function of a point. A real argument that is given no value is passed as a symbol."""
+
+    def of_point(*point: int, **reals: Any) -> Any:
+        given = dict(zip(sizes, point, strict=True)) | reals
+        symbols = [name for name in names if name not in given]
+        try:
+            return called(function, {name: given.get(name, sympy.Symbol(name)) for name in names})
+        except TypeError as error:
+            if not symbols:
+                raise
+            raise ChainError(
+                f"{symbols[0]} is a probability, so it is passed as a sympy symbol, which the function cannot take "
+                f"({error}). Only do arithmetic with {symbols[0]}, or give it a value"
+            ) from error
+
+    return of_point

@@ -9,7 +9,7 @@ import numbers
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import combinations
 from types import CodeType, FunctionType, MethodType
 from typing import Any
@@ -141,19 +141,19 @@ def _inside(part: Any) -> Iterable[Any]:
     if isinstance(part, CodeType):
         return part.co_consts
     if isinstance(part, type):
-        return list(vars(part).values()) if _is_users(part.__module__) else ()
+        return list(vars(part).values()) if is_users(part.__module__) else ()
     attributes = getattr(part, "__dict__", {})
     if "__wrapped__" in attributes:  # as under functools.cache
         return [attributes["__wrapped__"]]
     if dataclasses.is_dataclass(part):
         return [type(part), *(getattr(part, field.name, None) for field in dataclasses.fields(part))]
-    return [type(part), *attributes.values()] if _is_users(type(part).__module__) else ()
+    return [type(part), *attributes.values()] if is_users(type(part).__module__) else ()
 
 
 def _inside_function(function: FunctionType) -> list[Any]:
     """What it closes over; and if it is the user's own, its constants, defaults and globals too."""
     held = [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
-    if not _is_users(function.__module__):
+    if not is_users(function.__module__):
         return held
     used = [function.__globals__.get(name) for name in _global_names(function.__code__)]
     own = [value for value in used if not inspect.ismodule(value)]
@@ -169,7 +169,8 @@ def _global_names(code: CodeType) -> set[str]:
     return names.union(*(_global_names(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
 
 
-def _is_users(module: str | None) -> bool:
+@lru_cache(maxsize=1024)
+def is_users(module: str | None) -> bool:
     """The numbers in a library's code are its own business."""
     package = (module or "").partition(".")[0]
     if package in ("analytic", "chains") or package in sys.stdlib_module_names:

@@ -18,6 +18,7 @@ from chains._model.explore import Explored, start_shares
 from chains._model.long_run import time_shares
 from chains._model.naming import Naming, untimed
 from chains._model.table import Cost, Table
+from chains._model.watch import note_model
 from chains._numbers.ratio import Scalar
 from chains._solve.matrix import dot
 from chains._text.names import quoted
@@ -36,6 +37,9 @@ class Model:
     table: Table
     origin: Table
     _alike: Analysis | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        note_model(self)
 
     @classmethod
     def of(

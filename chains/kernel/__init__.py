@@ -10,6 +10,7 @@ from chains._base.progress import Progress
 from chains._model.lazy import LazyGame
 from chains._model.model import Model
 from chains._model.symbols import symbol_names
+from chains._model.watch import watching_models
 from chains._notation import tree
 from chains._notation.evaluate import compiled, value_at
 from chains._notation.forms import Conditional, Remainder, parts_of
