@@ -18,6 +18,15 @@ import sympy
 
 from analytic._proving.python.algebra import Expr, compared, constant, tidy
 from analytic._proving.python.expressions import Failure
+from analytic._proving.python.number_types import (
+    NumberType,
+    Typed,
+    common_type,
+    float_type,
+    require_comparable,
+    type_of,
+    typed,
+)
 from analytic._proving.python.statements import Statements
 from analytic._proving.python.values import Closure, Guarded, Members, Scope, Span, Table, Unit, Unreadable, rebuilt
 from chains.kernel import excerpt, tree
@@ -76,6 +85,8 @@ class Calls(Statements):
         family = _GENERATORS.get(type(getattr(function, "__self__", None)))
         if family and not self.may_draw:
             raise Unreadable("a draw is understood only in the function that is given to `exactly`")
+        if family == "numpy" and function.__name__ in ("integers", "choice"):
+            self.meet_numpy_number()
         reader = _DRAWS[family].get(function.__name__) if family else _FUNCTIONS.get(id(function))
         try:
             if reader is not None:
@@ -102,48 +113,67 @@ def is_users(function: Any) -> bool:
 
 def _range(reader: Calls, start: Any, stop: Any = None, step: Any = tree.ONE) -> Span | tuple:
     first, end = (tree.ZERO, reader.number(start)) if stop is None else (reader.number(start), reader.number(stop))
-    if not reader.setting.is_whole(first + end):
+    if not reader.setting.is_whole(first + end) or max(map(type_of, (start, stop))) > NumberType.FRACTION:
         raise Unreadable("the bounds of this range are not plainly whole numbers")
     if step == tree.ONE:
         return Span(first, tidy(end - 1))
     return reader.adopt(tuple(range(constant(first), constant(end), constant(reader.number(step)))))
 
 
-def _extreme(name: str) -> Callable[..., Expr]:
-    def extreme(reader: Calls, *args: Any) -> Expr:
-        numbers = [reader.number(item) for item in (reader.items(args[0]) if len(args) == 1 else args)]
-        return numbers[0] if len(numbers) == 1 else tidy(tree.call(name, *numbers))
+def _extreme(name: str) -> Callable[..., Expr | Typed]:
+    def extreme(reader: Calls, *args: Any) -> Expr | Typed:
+        if not (items := reader.items(args[0]) if len(args) == 1 else args):
+            raise Failure
+        numbers = [reader.number(item) for item in items]
+        return typed(
+            numbers[0] if len(items) == 1 else tidy(tree.call(name, *numbers)), common_type(map(type_of, items))
+        )
 
     return extreme
 
 
 def _applied(name: str) -> Callable[..., Expr]:
-    return lambda reader, *args: tidy(tree.call(name, *(reader.rounding.exact(reader.number(x)) for x in args)))
+    def applied(reader: Calls, *args: Any) -> Expr:
+        require_comparable(*args)
+        return tidy(tree.call(name, *map(reader.number, args)))
+
+    return applied
 
 
-def _ratio(reader: Calls, top: Any, bottom: Any = tree.ONE) -> Expr:
-    number = reader.adopt(Fraction(top)) if isinstance(top, str) else reader.number(top)
-    if reader.rounding.is_rounded(number):
+def _abs(reader: Calls, value: Any) -> Expr | Typed:
+    return typed(tidy(tree.call("abs", reader.number(value))), type_of(value))
+
+
+def _ratio(reader: Calls, top: Any, bottom: Any = tree.ONE) -> Typed:
+    top = reader.adopt(Fraction(top)) if isinstance(top, str) else top
+    if max(type_of(top), type_of(bottom)) >= NumberType.ROUNDED_FLOAT:
         raise Unreadable("a float is made into a fraction, with its rounding error. Give two whole numbers")
-    return tidy(number / reader.number(bottom))
+    return Typed(tidy(reader.number(top) / reader.number(bottom)), NumberType.FRACTION)
+
+
+def _float(reader: Calls, value: Any) -> Typed:
+    number = reader.number(value)
+    return Typed(number, max(type_of(value), float_type(number)))
 
 
 def _int(reader: Calls, value: Any) -> Expr:
     if isinstance(value, Unit):
         return reader.path.whole_part(value, reader.wanted_name)
-    number = reader.rounding.exact(reader.number(value))
+    require_comparable(value)
+    number = reader.number(value)
     if reader.setting.is_whole(number):
         return number
     return tidy(tree.call("floor" if reader.holds(compared(">=", number, tree.ZERO)) else "ceil", number))
 
 
-def _sum(reader: Calls, items: Any) -> Expr:
+def _sum(reader: Calls, items: Any) -> Any:
     terms = []
     for item in reader.guarded_items(items):
         guarded = item if isinstance(item, Guarded) else Guarded(item)
-        if guarded.ranges and not (isinstance(guarded.item, Expr) and not tree.is_condition(guarded.item)):
+        kind = type_of(guarded.item)
+        if guarded.ranges and kind == NumberType.BOOLEAN:
             raise Unreadable("this sum is not understood")
-        terms.append(summed(reader.number(guarded.item), guarded))
+        terms.append(typed(summed(reader.number(guarded.item), guarded), kind))
     return functools.reduce(functools.partial(reader.operate, ast.Add()), terms, tree.ZERO)
 
 
@@ -162,10 +192,15 @@ def _symbols(reader: Calls, names: Any, **signs: Any) -> Any:
 _FUNCTIONS: dict[int, Any] = {
     id(function): reader
     for function, reader in [
-        *[(range, _range), (min, _extreme("min")), (max, _extreme("max")), (abs, _applied("abs")), (int, _int)],
+        *[(range, _range), (min, _extreme("min")), (max, _extreme("max")), (abs, _abs), (int, _int)],
         *[(math.floor, _applied("floor")), (math.ceil, _applied("ceil")), (math.comb, _applied("binomial"))],
         *[(math.factorial, _applied("factorial")), (Fraction, _ratio), (sympy.Rational, _ratio), (sum, _sum)],
-        *[(sympy.Integer, _int), (sympy.S, _ratio), (float, Calls.number), (bool, Calls.condition)],
+        *[
+            (sympy.Integer, lambda reader, value: _ratio(reader, _int(reader, value))),
+            (sympy.S, _ratio),
+            (float, _float),
+            (bool, Calls.condition),
+        ],
         *[(sympy.Symbol, _symbols), (sympy.symbols, _symbols)],
         (len, lambda reader, items: tree.Number(len(reader.items(items)))),
         (list, lambda reader, items=(): reader.new_list(reader.guarded_items(items))),
@@ -199,9 +234,9 @@ def _choices(reader: Calls, population: Any, weights: Any = None, *, k: Any = tr
 
 
 def _numpy_choice(reader: Calls, a: Any, *, p: Any = None) -> Any:
-    if isinstance(a, Expr):
+    if isinstance(a, Expr | Typed):
         return _choice(reader, _range(reader, a), p)
-    if not isinstance(a, Span) and len({isinstance(item, Expr) for item in reader.items(a)}) > 1:
+    if not isinstance(a, Span) and len({isinstance(item, Expr | Typed) for item in reader.items(a)}) > 1:
         raise Unreadable("numpy would turn these numbers into text")
     return _choice(reader, a, p)
 

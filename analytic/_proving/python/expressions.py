@@ -6,16 +6,25 @@ import ast
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from numbers import Real
 from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
 import sympy
 
 from analytic._proving.python.algebra import Expr, both, compared, constant, either, negated, tidy
+from analytic._proving.python.number_types import (
+    NumberType,
+    Typed,
+    float_type,
+    power_type,
+    require_comparable,
+    result_type,
+    type_of,
+    typed,
+)
 from analytic._proving.python.paths import Path, Setting
-from analytic._proving.python.rounding import Rounding
 from analytic._proving.python.values import (
     Closure,
     Guarded,
@@ -51,7 +60,8 @@ class Expressions(ABC):
         self.setting, self.path = setting, Path(setting, [], None)
         self.place = ("the function", 0)
         self.lists_read: set[int] = set()
-        self.rounding = Rounding()
+        self._has_numpy_numbers = False
+        self._booleans_added_at: tuple[str, int] | None = None
 
     @abstractmethod
     def call(self, node: ast.Call, scope: Scope) -> Any: ...
@@ -64,6 +74,9 @@ class Expressions(ABC):
 
     def adopt(self, value: Any) -> Any:
         """A real object, such as a module's constant. Functions and modules stay as they are."""
+        if isinstance(value, np.generic):
+            self.meet_numpy_number()
+            value = value.item()
         if isinstance(value, bool):
             return tree.Truth(value)
         if isinstance(value, sympy.Expr):
@@ -71,10 +84,13 @@ class Expressions(ABC):
             if clash := {*self.setting.integers, *self.setting.taken}.intersection(names):
                 raise Unreadable(f"the symbol {min(clash)} has the name of a variable. Rename one")
             self.setting.reals += [name for name in names if name not in self.setting.reals]
-            return as_tree(value.xreplace({f: sympy.Rational(str(to_scalar(f))) for f in value.atoms(sympy.Float)}))
-        if isinstance(value, Real | Fraction):
+            floats = {f: sympy.Rational(str(to_scalar(f))) for f in value.atoms(sympy.Float)}
+            return Typed(as_tree(value.xreplace(floats)), NumberType.INEXACT_FLOAT if floats else NumberType.FRACTION)
+        if isinstance(value, Real):
             number = tree.Number(to_scalar(value))
-            return self.rounding.of_float(number) if isinstance(value, float) else number
+            if isinstance(value, float):
+                return Typed(number, float_type(number))
+            return number if isinstance(value, int) else Typed(number, NumberType.FRACTION)
         if isinstance(value, range) and value.step == 1:
             return Span(tree.Number(value.start), tree.Number(value.stop - 1))
         if isinstance(value, tuple):
@@ -84,6 +100,16 @@ class Expressions(ABC):
         if type(value) in (list, set, frozenset):
             return (list if type(value) is list else Members)(map(self.adopt, value))
         return value
+
+    def meet_numpy_number(self) -> None:
+        """Note that a comparison may give one of numpy's booleans, for which True + True is True."""
+        self._has_numpy_numbers = True
+        self._check_booleans()
+
+    def _check_booleans(self) -> None:
+        if self._has_numpy_numbers and self._booleans_added_at:
+            self.place = self._booleans_added_at
+            raise Unreadable("two booleans are added, and with numpy's True + True is True. Put int(...) around each")
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
         self.place = scope.name, getattr(node, "lineno", self.place[1])
@@ -109,8 +135,9 @@ class Expressions(ABC):
             case ast.UnaryOp(ast.Not(), operand):
                 return negated(self.condition(self.value(operand, scope)))
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
-                factor = tree.Number(-1 if isinstance(sign, ast.USub) else 1)
-                return self.operate(ast.Mult(), factor, self.value(operand, scope))
+                factor, number = tree.Number(-1 if isinstance(sign, ast.USub) else 1), self.value(operand, scope)
+                result = self.operate(ast.Mult(), factor, number)
+                return replace(result, type=number.type) if isinstance(result, Typed) else result
             case ast.BinOp(left, operator, right):
                 return self.operate(operator, self.value(left, scope), self.value(right, scope))
             case ast.Compare():
@@ -155,13 +182,17 @@ class Expressions(ABC):
         )
 
     def number(self, value: Any) -> Expr:
+        if isinstance(value, Typed):
+            return value.value
         if not isinstance(value, Expr):
             raise Unreadable(f"a number is expected here, not {described(value)}")
         return tree.Number(int(self.holds(value))) if tree.is_condition(value) else value
 
     def condition(self, value: Any) -> Expr:
-        if isinstance(value, Expr):
-            return value if tree.is_condition(value) else self.related("!=", value, tree.ZERO)
+        if isinstance(value, Expr) and tree.is_condition(value):
+            return value
+        if isinstance(value, Expr | Typed):
+            return self.related("!=", value, tree.ZERO)
         if value is None or isinstance(value, str):
             return tree.Truth(bool(value))
         return tree.Truth(bool(self.items(value)))
@@ -217,15 +248,24 @@ class Expressions(ABC):
             raise Unreadable("this operator is not understood")
         first, second = self.number(left), self.number(right)
         result = tidy(-second if kind is ast.Mult and first == tree.Number(-1) else _ARITHMETIC[kind](first, second))
-        return self.rounding.of_operation(kind, first, second, result)
+        types = [type_of(left), type_of(right)]
+        if kind in (ast.Add, ast.Sub) and set(types) == {NumberType.BOOLEAN}:
+            self._booleans_added_at = self.place
+            self._check_booleans()
+        if kind is ast.Pow:
+            return typed(
+                result, power_type(types, first, second, self.path.is_possible(compared("<", second, tree.ZERO)))
+            )
+        return typed(result, result_type(kind, types, result))
 
     def related(self, relation: str, left: Any, right: Any) -> Expr:
-        return self.path.compare(relation, *(self.rounding.exact(self.number(side)) for side in (left, right)))
+        require_comparable(left, right)
+        return self.path.compare(relation, self.number(left), self.number(right))
 
     def equal(self, left: Any, right: Any) -> Expr:
-        if isinstance(left, Expr) and isinstance(right, Expr):
+        if isinstance(left, Expr | Typed) and isinstance(right, Expr | Typed):
             return self.related("==", left, right)
-        if not all(isinstance(side, Expr | str | list | None) or is_tuple(side) for side in (left, right)):
+        if not all(isinstance(side, Expr | Typed | str | list | None) or is_tuple(side) for side in (left, right)):
             raise Unreadable(f"{described(left)} and {described(right)} cannot be compared")
         if (is_tuple(left) and is_tuple(right)) or (isinstance(left, list) and isinstance(right, list)):
             mine, theirs = self.items(left), self.items(right)
@@ -240,7 +280,7 @@ class Expressions(ABC):
         if isinstance(group, Span) and group.last is not None:
             number = self.number(item)
             whole = [] if self.setting.is_whole(number) else [compared("==", tree.call("floor", number), number)]
-            return both([self.related("<=", group.first, number), self.related("<=", number, group.last), *whole])
+            return both([self.related("<=", group.first, item), self.related("<=", item, group.last), *whole])
         return either(
             [self.equal(item, member) for member in (group if isinstance(group, Members) else self.items(group))]
         )
@@ -303,4 +343,4 @@ def described(value: Any) -> str:
     kinds = {Unit: "a continuous draw", Members: "a set", Table: "a dict", Span: "a range", type(None): "None"}
     if isinstance(value, Closure | FunctionType):
         return "a function"
-    return "a number" if isinstance(value, Expr) else kinds.get(type(value), f"a {type(value).__name__}")
+    return "a number" if isinstance(value, Expr | Typed) else kinds.get(type(value), f"a {type(value).__name__}")

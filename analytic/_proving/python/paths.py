@@ -85,6 +85,12 @@ class Path:
         self._passed += 1
         return self._script[self._passed - 1][0]
 
+    def is_possible(self, condition: Expr) -> bool:
+        """Tell whether a condition may hold on this path, without deciding it."""
+        ranges = [(tree.Name(name), first, last) for name, (first, last, _) in self.indices.items()]
+        bounds = [(first <= index) & (index <= last) for index, first, last in ranges]
+        return self.setting.is_possible([*self.known, *self.conditions, *bounds, condition])
+
     def decide(self, condition: Expr) -> bool:
         if isinstance(condition, tree.Truth):
             return condition.value

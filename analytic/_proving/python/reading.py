@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from types import FunctionType
@@ -12,20 +14,38 @@ from typing import Any
 import sympy
 
 import chains
-from analytic._family.domain import Domain, argument_names
+from analytic._deriving.distant import rung, stages
+from analytic._family.arguments import called, real_arguments
+from analytic._family.domain import Domain, Point, argument_names
+from analytic._family.evidence import same
 from analytic._family.family import Family
-from analytic._proving.python.algebra import Expr, both, compared, constant, either
+from analytic._family.landmarks import Landmarks
+from analytic._proving.python.algebra import Expr, both, constant, either
 from analytic._proving.python.calls import Calls, is_users
 from analytic._proving.python.expressions import Failure, described
+from analytic._proving.python.number_types import NumberType, Typed
 from analytic._proving.python.paths import Setting
 from analytic._proving.python.rounds import Rounds
 from analytic._proving.python.simulation import SimulationRules
 from analytic._proving.python.step import StepReading
 from analytic._proving.python.values import Unreadable
 from chains import Chain, ChainError, Question, Rules, RulesTotal
-from chains.kernel import as_sympy, as_tree, read_condition_tree, text_of, to_sympy, tree
+from chains.kernel import (
+    OutOfTime,
+    TooLarge,
+    as_sympy,
+    as_tree,
+    read_condition_tree,
+    text_of,
+    to_scalar,
+    to_sympy,
+    tree,
+    work_limit,
+)
 
 COMPARED_POINTS, COMPARING_SECONDS = 6, 10.0
+DISTANT_SECONDS = 3.0
+"""The processor time for comparing a function with its rules around the numbers that either mentions."""
 _STATISTICS = ("mean", "variance", "std", "moment", "median", "quantile", "pmf", "cdf")
 
 
@@ -89,9 +109,7 @@ class _Reader(Calls):
             case _Simulation(), "pmf", [value]:
                 return self._asked(owner, lambda result: self.equal(result, value), "mean", [])
             case _Simulation(), "cdf", [value]:
-                return self._asked(
-                    owner, lambda result: compared("<=", self.number(result), self.number(value)), "mean", []
-                )
+                return self._asked(owner, lambda result: self.related("<=", result, value), "mean", [])
             case _Simulation(), _, _ if name in _STATISTICS:
                 return self._asked(owner, lambda result: result, name, args)
             case _Game() | _Simulation() | RulesTotal(), _, _:
@@ -108,6 +126,8 @@ class _Reader(Calls):
     ) -> Question:
         def outcome(result: Any) -> Expr:
             value = measure(result if simulation.part is None else self.item(result, simulation.part))
+            if isinstance(value, Typed):
+                return value.value
             if not isinstance(value, Expr):
                 raise Unreadable(f"the result is {described(value)}, and not a number")
             return tree.Truth(self.holds(value)) if tree.is_condition(value) else value
@@ -121,11 +141,12 @@ class _Reader(Calls):
             return rules.probability(text_of(reading.event()))
         return getattr(rules.total(reading.cost), statistic)(*map(self._fixed, args))
 
-    def question(self, function: FunctionType) -> Question:
-        sizes = {name: tree.Name(name) for name in self.setting.integers}
+    def _argument(self, name: str) -> Expr | Typed:
+        return tree.Name(name) if name in self.setting.integers else Typed(tree.Name(name), NumberType.FRACTION)
 
+    def question(self, function: FunctionType) -> Question:
         def answer() -> Any:
-            result = self.apply(function, [], sizes)
+            result = self.apply(function, [], {name: self._argument(name) for name in argument_names(function)})
             self.check_unchanged()
             if self.path.conditions:
                 raise Unreadable(
@@ -141,20 +162,23 @@ class _Reader(Calls):
                 return result
         raise Unreadable("its value is not one question about one game, such as game(n).steps().mean()")
 
-    def condition_of(self, test: FunctionType) -> Expr:
-        names, wanted = self.setting.integers, argument_names(test)
-        args = [tree.Name(name) for name in (wanted if set(wanted) <= set(names) else names)]
+    def condition_of(self, test: FunctionType, names: list[str]) -> Expr:
+        wanted = argument_names(test)
+        args = [self._argument(name) for name in (wanted if set(wanted) <= set(names) else names)]
         found = self.each_path(lambda: self.condition(self.apply(test, args, {})))
         return either(both([*path.conditions, holds]) for path, holds in found if not isinstance(holds, Failure))
 
 
 def read_question(function: Any, where: Any) -> Question:
-    """The question that the function answers, checked against its own values at small sizes."""
-    problem = ""
+    """The question that the function answers, checked against its own values."""
+    problem, names, reals = "", argument_names(function), real_arguments(function, where)
+    # The range of a probability is the one that `derive` gives it.
+    domain = Family.of(function, where).domain if reals else None
+    odds = [part for part in sympy.And.make_args(domain.condition) if part.has(*domain.reals)] if domain else []
     for literal in (False, True):
-        reader = _Reader(Setting(tuple(argument_names(function)), tree.TRUE, literal))
+        reader = _Reader(Setting(tuple(name for name in names if name not in reals), tree.TRUE, literal, [*reals]))
         try:
-            reader.setting.assume = _range(reader, where)
+            reader.setting.assume = _range(reader, where, names, sympy.And(*odds))
             question = reader.question(function)
         except (Unreadable, ChainError) as error:
             name, line = reader.place
@@ -167,42 +191,65 @@ def read_question(function: Any, where: Any) -> Question:
     raise ChainError(f"The rules that were read do not agree with the function, so nothing is proved. {problem}")
 
 
-def _range(reader: _Reader, where: Any) -> Expr:
+def _range(reader: _Reader, where: Any, arguments: list[str], odds: sympy.Basic) -> Expr:
     """As for `derive`, a size that nothing bounds from below starts at 1."""
     if where is None:
         stated = tree.all_of(())
     elif isinstance(where, FunctionType):
-        stated = reader.condition_of(where)
+        stated = reader.condition_of(where, arguments)
     else:
         # A word that is no size, connective or function is a symbol of the game.
         words = set(re.findall(r"[^\W\d]\w*\b(?!\s*\()", str(where))) - {"and", "or", "not", "if", "else", "mod"}
-        names = {*reader.setting.integers, *words}
-        stated = read_condition_tree(where, names)
+        stated = read_condition_tree(where, {*arguments, *words})
     integers = reader.setting.integers
-    reader.setting.reals += sorted(stated.names.difference(integers))
+    reader.setting.reals += sorted(stated.names.difference(arguments))
     sizes, reals = ([*map(sympy.Symbol, names)] for names in (integers, reader.setting.reals))
-    return as_tree(Domain.of(sizes, reals, as_sympy(stated), None).condition)
+    return as_tree(Domain.of(sizes, reals, as_sympy(stated) & odds, None).condition)
 
 
 def _difference(function: FunctionType, question: Question) -> str:
-    """Where the two are first seen to differ, or nothing."""
-    domain = Family.of(question).domain
-    own = Family(
-        lambda *point: _value(function(**dict(zip(domain.names, point, strict=True)))), domain, COMPARING_SECONDS
-    )
-    points = own.fetch(list(islice(domain.points(), COMPARED_POINTS * len(domain.names))))
+    """Say where the function and the rules are first seen to differ, or nothing."""
+    read = Family.of(question, seconds=COMPARING_SECONDS)
+    domain, names = read.domain, argument_names(function)
+
+    def own_value(*point: int, **reals: Any) -> Any:
+        given = dict(zip(domain.names, point, strict=True)) | reals
+        return _value(called(function, {name: given.get(name, sympy.Symbol(name)) for name in names}))
+
+    def mismatch(point: Point, own: Any, theirs: Any) -> str:
+        values = [value if isinstance(value, sympy.Basic) else to_sympy(to_scalar(value)) for value in (own, theirs)]
+        return "" if same(*values) else f"At {domain.label(point)} it gives {values[0]}, and they give {values[1]}."
+
+    own = Family(own_value, domain, COMPARING_SECONDS, takes_reals=True)
+    points = own.fetch(list(islice(domain.points(), COMPARED_POINTS * max(len(domain.names), 1))))
     if not points:
         raise _uncompared(question, own)
-    read = Family.of(question, seconds=COMPARING_SECONDS)
+    # Far out, a solve with a symbol costs much more than one with a number.
+    typical = {name: value for name, value in domain.typical_reals.items() if name in names}
     try:
-        points = read.fetch(points)
+        if not (points := read.fetch(points)):
+            return "No size is small enough to compare them."
+        for point in points:
+            if own.known[point] != read.known[point]:
+                return mismatch(point, own.known[point], read.known[point])
+        with suppress(OutOfTime, TooLarge), work_limit(DISTANT_SECONDS):
+            for point in _around_constants(function, read, max(map(domain.size, points))):
+                if problem := mismatch(
+                    point, *(side.solve_aside(point, typical, math.inf).value for side in (own, read))
+                ):
+                    return problem
     except ChainError as error:
         return str(error)
-    for point in points:
-        if own.known[point] != read.known[point]:
-            values = [to_sympy(family.known[point]) for family in (own, read)]
-            return f"At {domain.label(point)} it gives {values[0]}, and they give {values[1]}."
-    return "" if points else "No size is small enough to compare them."
+    return ""
+
+
+def _around_constants(function: FunctionType, read: Family, reached: int) -> Iterator[Point]:
+    """Yield, in order of size, the points around each number that the function or its rules mention."""
+    ahead = stages(read.domain, (Landmarks.of(function) | read.landmarks).sizes(), reached) if read.domain.names else []
+    last = max((stage.size for stage in ahead if stage.landmark is not None), default=0)
+    for stage in ahead:
+        if stage.size <= last:
+            yield from stage.points or rung(read.domain, stage.size)
 
 
 def _uncompared(question: Question, own: Family) -> ChainError:

@@ -12,6 +12,7 @@ from typing import Any
 from analytic._proving.python.algebra import Expr, compared, constant, is_whole, tidy
 from analytic._proving.python.calls import Calls
 from analytic._proving.python.expressions import Failure
+from analytic._proving.python.number_types import NumberType, Typed, common_type, type_of, typed
 from analytic._proving.python.paths import Path
 from analytic._proving.python.statements import Broke, Continued, Returned
 from analytic._proving.python.values import Closure, Missing, Scope, Span, Unit, Unreadable
@@ -55,6 +56,7 @@ class Rounds:
         self._assigned = set(python_names.assigned(self._body))
         self._live: set[tuple[Loop, str]] = set()
         self.names: dict[str, str] = {}
+        self._types: dict[str, NumberType] = {}
         self.phases: list[tuple[Loop | None, dict[str, Any]]] = []
         self._numbers: dict[Hashable, int] = {}
 
@@ -111,9 +113,9 @@ class Rounds:
             if name in self._assigned and (loop, name) not in self._live:
                 variables[name] = Missing(partial(self._need, loop, name))
                 continue
-            if isinstance(value, Expr) and (name in self._changing or self._varies(value)):
+            if isinstance(value, Expr | Typed) and (name in self._changing or self._varies(value)):
                 values[self._name(name)] = reader.number(value)
-                value = tree.Name(self._name(name))
+                value = typed(tree.Name(self._name(name)), self._type(name, value))
             variables[name] = value
             key.append((name, self._key(name, value)))
         if (place := (loop, tuple(key))) not in self._numbers:
@@ -123,9 +125,17 @@ class Rounds:
             self.phases.append((loop, variables))
         return self._numbers[place], values
 
-    def _varies(self, value: Expr) -> bool:
+    def _type(self, variable: str, value: Expr | Typed) -> NumberType:
+        """Return the type to assume of a variable in every round. The reading begins again if that widens."""
+        known = self._types.setdefault(variable, type_of(value))
+        if (wider := common_type([known, type_of(value)])) != known:
+            self._types[variable] = wider
+            raise _Needed
+        return known
+
+    def _varies(self, value: Expr | Typed) -> bool:
         setting = self._reader.setting
-        return not value.names <= {*setting.integers, *setting.reals}
+        return not (value.value if isinstance(value, Typed) else value).names <= {*setting.integers, *setting.reals}
 
     def _name(self, variable: str) -> str:
         if variable not in self.names:
@@ -141,7 +151,7 @@ class Rounds:
     def _key(self, name: str, value: Any, inside: bool = False) -> Any:
         if isinstance(value, Missing):
             return "unset"
-        if isinstance(value, Unit) or (inside and isinstance(value, Expr) and self._varies(value)):
+        if isinstance(value, Unit) or (inside and isinstance(value, Expr | Typed) and self._varies(value)):
             raise Unreadable(f"`{name}` carries more than an integer from round to round. Use integer variables")
         if isinstance(value, Span):
             value = value.first, value.last
@@ -153,7 +163,7 @@ class Rounds:
             return type(value), *(self._key(name, item, True) for item in value)
         return (
             value
-            if isinstance(value, Expr | str)
+            if isinstance(value, Expr | Typed | str)
             else type(value)
             if hasattr(value, "shuffle") and not isinstance(value, ModuleType)
             else id(value)

@@ -11,6 +11,7 @@ from typing import Any
 from analytic._proving.python.algebra import Expr, both, either, tidy
 from analytic._proving.python.calls import Calls, is_users, summed
 from analytic._proving.python.expressions import Failure, described
+from analytic._proving.python.number_types import Typed, require_comparable
 from analytic._proving.python.paths import Move
 from analytic._proving.python.values import Closure, Guarded, Members, Span, Table, Unreadable, is_tuple, rebuilt
 from analytic._proving.python.writing import cost_key, written_rules
@@ -128,8 +129,9 @@ class StepReading:
                 return rebuilt(part, [general(item) for item in part])
             if isinstance(part, str | None):
                 return part
-            if not isinstance(part, Expr):
+            if not isinstance(part, Expr | Typed):
                 raise Unreadable(f"a state holds {described(part)}. Rules hold only whole numbers, and labels")
+            require_comparable(part)
             if len(values) == len(self._variables):
                 wanted = self._wanted[len(values)] if len(values) < len(self._wanted) else self._wanted[0]
                 self._variables.append(self._reader.setting.fresh(wanted, [self._phase]))

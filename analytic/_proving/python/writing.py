@@ -10,7 +10,7 @@ from analytic._proving.python.values import Unreadable
 from chains import Rules
 from chains.kernel import text_of, tree
 
-TRUSTED = "That reading is trusted. It was compared with the function itself at small sizes."
+TRUSTED = "That reading is trusted. It was compared with the function itself at several sizes."
 
 
 def cost_key(name: str) -> tuple[str, str]:

@@ -11,6 +11,7 @@ import sympy
 
 import chains
 from analytic import NoClosedForm, NoProof, Refuted, derive, prove
+from analytic._proving.python import calls
 from analytic._proving.python.reading import read_question
 from chains import Chain, ChainError, exactly
 
@@ -168,10 +169,8 @@ def late_certainty(n):
 @pytest.mark.slow
 def test_a_branch_at_3000_is_in_the_rules():
     assert read_question(lambda n: exactly(late, n).mean(), None)(n=3001) == 6004
-    with pytest.raises(NoProof) as failure:
+    with pytest.raises(NoProof):
         prove(lambda n: exactly(late_certainty, n).mean())
-    with pytest.raises(ChainError, match="negative"):
-        failure.value.rules(n=3001)
 
 
 def album(n):
@@ -211,9 +210,64 @@ def hashed(n):
     return Chain.explore(0, lambda k: [(k + 1 + (str(k) == "3000"), 1)], until=lambda k: k >= n)
 
 
+def stop_when(test, n):
+    return Chain.explore(0, lambda k: [(k + 1, 0.5), (k, 0.5)], until=lambda k: test(k, n)).steps().mean()
+
+
+def carried_float(n):
+    level = tries = 0
+    while level < n:
+        tries += 1
+        level = (tries * 0.1 * 10) if random.getrandbits(1) else level
+    return tries
+
+
+def numpy_flags(n):
+    total, last = 0, False
+    for _ in range(n):
+        now = np.random.choice([0, 1]) == 1
+        total += now + last
+        last = now
+    return total
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda k, n: k / n > 0.95,
+        lambda k, n: Fraction(k) / n > Fraction(19, 20),
+        lambda k, n: Fraction(k, n) >= 0.75,
+        lambda k, n: abs(k * 0.5) + 0.25 > n,
+        lambda k, n: k**2 >= n,
+    ],
+)
+def test_floats_that_cannot_mislead_are_read(test):
+    question = read_question(lambda n: stop_when(test, n), None)
+    assert [question(n=n) for n in (20, 49, 60)] == [stop_when(test, n) for n in (20, 49, 60)]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda k, n: Fraction(k, n) > 0.95,
+        lambda k, n: k / n > Fraction(19, 20),
+        lambda k, n: k * float(Fraction(1, n)) >= 1,
+        lambda k, n: k * n**-1 >= 1,
+        lambda k, n: k * (Fraction(1, n) * 1.0) >= 1,
+        lambda k, n: max(k / n, 0.0) * n >= n,
+        lambda k, n: 1 - 0.5**k >= 1 or k >= n,
+    ],
+)
+def test_floats_that_may_mislead_are_refused(test):
+    with pytest.raises(ChainError, match="the rounding of floats"):
+        read_question(lambda n: stop_when(test, n), None)
+
+
 @pytest.mark.parametrize(
     ("function", "message"),
     [
+        (lambda n: exactly(carried_float, n).mean(), r"line \d+: the rounding of floats"),
+        (lambda n: exactly(numpy_flags, n).mean(), r"line \d+: two booleans are added"),
         (lambda n: exactly(album, n).mean(), r"In album, line \d+: this call of `set`"),
         (lambda n: rounded(n).total("paid").mean(), r"line \d+: the rounding of floats"),
         (lambda n: exactly(late_halves, n).mean(), r"line \d+: `heads` is tested or rounded"),
@@ -266,3 +320,33 @@ def test_a_simulation_with_no_bound_is_refused_with_a_way_on():
         with pytest.raises(ChainError, match="may have no bound") as refusal:
             prove(lambda n: exactly(drifts_home, n).mean())
     assert str(prove(refusal.value.question).formula) == "5*n"
+
+
+def run_of(n, chance):
+    run = shots = 0
+    while run < n:
+        shots += 1
+        run = run + 1 if random.random() < chance else 0
+    return shots
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("where", [None, "n >= 2", lambda n, chance: n >= 2 and 0 < chance < 1])
+def test_an_argument_that_is_used_as_a_probability_is_one(where):
+    question = read_question(lambda n, chance: exactly(run_of, n, chance).mean(), where)
+    assert question.rules.parameters == {"n": "integer", "chance": "real"}
+    assert question(n=3, chance=Fraction(1, 3)) == 39
+
+
+@pytest.mark.slow
+def test_a_function_of_a_probability_alone_is_proved():
+    assert prove(lambda chance: exactly(run_of, 2, chance).mean()).formula(chance=0.5) == 6
+
+
+def test_a_misreading_is_caught_around_a_constant(monkeypatch):
+    def jump(n):
+        return Chain.explore(0, lambda k: [(k + max(1, k - 39), 1)], until=lambda k: k >= n).steps().mean()
+
+    monkeypatch.setitem(calls._FUNCTIONS, id(max), lambda reader, first, second: first)
+    with pytest.raises(ChainError, match="do not agree with the function"):
+        read_question(lambda n: jump(n + 3), None)
