@@ -6,9 +6,11 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 
-# A float carries 16 digits. A fraction that takes at most 12 to write is unlikely to match it by chance.
-SIMPLE = 10**12
-ROUNDING = Fraction(1, 2**51)
+SIMPLE = 25 * 10**8
+"""The most rivals that a reading may have. Fewer than one arbitrary float in a million then has a reading."""
+ROUNDING, MOST_ROUNDINGS = Fraction(1, 2**53), 4
+NINE_DIGITS = Fraction(SIMPLE, 10**9)
+"""The weight that lets a decimal have nine digits. A binary fraction gets eight, as `random()` makes many."""
 CLEAR_LEAD = 100
 """How many times simpler than any rival a reading must be."""
 
@@ -31,21 +33,22 @@ def recover(number: float) -> Fraction | None:
     return fraction if number > 0 else -fraction
 
 
-def _readings(number: float) -> Iterator[tuple[int, Fraction]]:
-    """Fractions that may have been meant, each with the count of rivals that are as simple."""
+def _readings(number: float) -> Iterator[tuple[Fraction, Fraction]]:
+    """Yield the fractions that may have been meant, each with the count of rivals that are as simple and as near."""
     exact, decimal = Fraction(number), Decimal(repr(number))
-    yield _significand(decimal), Fraction(decimal)
+    yield _significand(decimal) * NINE_DIGITS, Fraction(decimal)
     if 1e-15 < 1 - number < 1e-9:  # 1 - 1e-13 is long to write, but short to say
         rest = 1 - Fraction(decimal)
-        yield _significand(Decimal(repr(float(rest)))) * 10**10, Fraction(decimal)
-    yield exact.numerator // (exact.numerator & -exact.numerator), exact
+        yield _significand(Decimal(repr(float(rest)))) * 10**7 * NINE_DIGITS, Fraction(decimal)
+    yield exact.numerator // (exact.numerator & -exact.numerator) * NINE_DIGITS * 10, exact
     for near in _convergents(exact):
         if near.numerator * near.denominator > SIMPLE:
             break
-        if abs(near - exact) <= ROUNDING * exact:
-            yield near.numerator * near.denominator, near
-        elif near and abs(near - exact) <= ROUNDING:  # 1 - 0.999 has the rounding error of 1
-            yield near.denominator**2, near
+        roundings = abs(near - exact) / ROUNDING
+        if roundings <= MOST_ROUNDINGS * exact:
+            yield near.numerator * near.denominator * max(roundings / exact, Fraction(1)), near
+        if near and exact < 1 and roundings <= MOST_ROUNDINGS:  # 1 - 0.999 has the rounding error of 1
+            yield near.denominator**2 * max(roundings, Fraction(1)), near
 
 
 def _significand(decimal: Decimal) -> int:

@@ -27,6 +27,12 @@ def test_a_typed_decimal_is_never_read_as_another_number():
             assert recover(float(typed)) in ((typed, None) if places > 8 else (typed,))
 
 
+def test_an_arbitrary_float_is_refused():
+    rng = random.Random(3)
+    assert not any(recover(rng.random() * 10 ** rng.randint(-6, 6)) for _ in range(20_000))
+    assert [k for k in range(2, 1000) if recover(math.log10(k)) is not None] == [10, 100]
+
+
 @pytest.mark.parametrize(
     ("number", "meant"),
     [
