@@ -198,14 +198,12 @@ class Total(Displayed, Generic[Owner]):
     def pgf(self, z: Any = "z") -> sympy.Expr:
         """E[z**total] as a rational function, over the games with a finite total.
 
-        At a number z this is the function's value, which is the expectation wherever the series converges.
+        At a number z it is the expectation itself, which is `oo` where the series diverges.
         """
         if isinstance(z, str) and z in symbol_names(self._chain._game.base.table):
             raise ChainError(f"The chain has a symbol {z} of its own. Choose another, as in pgf('{z}1').")
         value = self._law.pgf(answer(exact(z, "The argument")))
-        if value.has(sympy.zoo, sympy.nan):
-            raise ChainError(f"The generating function has a pole at {quoted(z)}.")
-        return answer(value)
+        return value if value is sympy.oo else answer(value)
 
     def sample(self, size: int, seed: int | None = None, *, max_steps: int = MAX_STEPS) -> np.ndarray:
         """The totals of simulated games. One that falls into a trap stops there, at `inf` if it charges."""

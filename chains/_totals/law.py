@@ -22,6 +22,7 @@ from chains._totals.reward import Charged, Reward
 from chains._totals.support import Support, support
 
 _PGF_VARIABLE = sympy.Dummy("z")
+_DIGITS, _HAIR = 110, sympy.Rational(1, 10**100)
 
 
 class AnyDistribution(Protocol):
@@ -105,8 +106,14 @@ class Law:
         return support(self.charges, self.infinite())
 
     def pgf(self, z: sympy.Expr) -> sympy.Expr:
+        """Return E[z**total]: at a number its value, and otherwise the function to which its series converges."""
         function = answer(generating_function(self.charges, _PGF_VARIABLE))
-        return function.xreplace({_PGF_VARIABLE: z ** sympy.Rational(1, self.charges.scale)})
+        root = z ** sympy.Rational(1, self.charges.scale)
+        if z.is_number and not _converges(function, abs(root), self.support(), self.infinite()):
+            if z.is_nonnegative:
+                return sympy.oo
+            raise ChainError(f"The series for E[z^{self.name}] diverges at z = {z}. Take z nearer to 1 in size.")
+        return function.xreplace({_PGF_VARIABLE: root})
 
     def sample(self, size: int, seed: Any, max_steps: int = simulate.MAX_STEPS) -> np.ndarray:
         return simulate.sample(self.moments, size, seed, max_steps)
@@ -127,3 +134,26 @@ class Law:
             return sympy.S.Zero
         gains = cost.of(moves).astype(object) * self.model.time_shares[table.sources[moves]]
         return answer(dot(gains.tolist(), table.probabilities(moves)))
+
+
+def _converges(function: sympy.Expr, size: sympy.Expr, values: Support, infinity: sympy.Expr | None) -> bool:
+    """Tell whether the series of a generating function converges absolutely where its variable has this size.
+
+    Its coefficients are not negative, so by Pringsheim's theorem it converges from 1 as far as the first real pole.
+    """
+    if size == 1:
+        return True
+    side = sympy.oo if size > 1 else -sympy.oo
+    if infinity == side or (size == 0 and values.minimum < 0):
+        return False
+    if size == 0 or side not in (values.minimum, values.maximum):
+        return True
+    poles = sympy.denom(sympy.together(function)).as_independent(_PGF_VARIABLE, as_Add=False)[1].as_poly(_PGF_VARIABLE)
+    if poles.domain not in (sympy.ZZ, sympy.QQ):
+        raise ChainError(
+            "Whether the series converges there depends on probabilities that are no plain fractions. "
+            "Give the symbols values with `subs`, or ask for the function itself with pgf()."
+        )
+    # An irrational size is moved a hair away from 1, so that a pole at that very place is seen.
+    edge = size if size.is_Rational else 1 + sympy.Rational((size - 1).evalf(_DIGITS)) * (1 + _HAIR)
+    return not poles.intervals(inf=min(edge, 1), sup=max(edge, 1))

@@ -80,7 +80,12 @@ def test_the_generating_function_agrees_with_the_inverse(game):
         values = inverse * game.matrix(weight, resting) * sympy.ones(len(resting), 1)
         each = {s: int(s in resting) for s in game.moves} | dict(zip(game.transient, values, strict=True))
         expected = game.from_start(each) * root ** (12 * game.opening.get(name, 0))
-        assert total_of(game.chain(), name).pgf(root**12) == expected
+        assert (
+            total_of(game.chain(), name)
+            .pgf(sympy.Symbol("w", positive=True) ** 12)
+            .subs(sympy.Symbol("w", positive=True), root)
+            == expected
+        )
 
 
 def test_free_loops_among_many_states_have_the_right_generating_function():
@@ -161,7 +166,8 @@ def test_loops_of_both_signs_are_refused_but_keep_their_support():
         (lambda: glasses(3).steps().pmf([1, 2]), "not a number"),
         (lambda: glasses(3).steps().cdf(sympy.Symbol("t")), "rational"),
         (lambda: coupon(331).steps().pmf(10**6), "too long"),
-        (lambda: tries(0.5).steps().pgf(2), "pole"),
+        (lambda: tries(0.5).steps().pgf(-3), "diverges"),
+        (lambda: tries(sympy.Symbol("p")).steps().pgf(3), "Give the symbols values"),
         (lambda: tries(0.5, 10**9).total("a").pgf(), "degree"),
         (lambda: tries(sympy.Symbol("z")).steps().pgf(), "symbol z of its own"),
     ],
@@ -253,3 +259,15 @@ def test_threads_may_share_a_total():
             assert list(pool.map(call, [ask for total in totals() for ask in questions(total)])) == expected
     finally:
         sys.setswitchinterval(interval)
+
+
+def test_a_generating_function_is_infinite_where_its_series_diverges():
+    flips = tries(0.5).steps()
+    assert [flips.pgf(z) for z in (0, 1.5, -1.5, 2, 3)] == [0, 3, sympy.Rational(-3, 7), sympy.oo, sympy.oo]
+    assert [(-flips).pgf(z) for z in (0, 0.25, 0.5, 2)] == [sympy.oo, sympy.oo, sympy.oo, sympy.Rational(1, 3)]
+    assert ((flips / 2).pgf(4), (flips / 2).pgf(5), (flips / 2).pgf(2).equals(1 + sympy.sqrt(2))) == (
+        sympy.oo,
+        sympy.oo,
+        True,
+    )
+    assert tries(0.5).until(set()).steps().pgf(1.5) == sympy.oo
