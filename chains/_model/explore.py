@@ -197,7 +197,7 @@ class Walk:
                         before, now = now, clock()
                         watched = count + UNWATCHED_STATES if now - before < QUICK_SECONDS else count
                         if watched > most_states or now > guard.due:
-                            guard.check(states, made)
+                            guard.check(states, made, (bottom, costs))
                             watched = count
                 targets.append(number)
                 made += 1

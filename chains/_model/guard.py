@@ -1,5 +1,6 @@
 """Refuse a game that passes a limit, before it fills the memory."""
 
+import gc
 import time
 from collections.abc import Callable, Hashable, Sequence
 
@@ -17,6 +18,9 @@ CHECK_EVERY = 4096
 CROWDED = 0.03
 """After this share of the limit on moves, a game whose states have very many is asked where it is heading."""
 SAMPLED = 3
+BYTES_PER_STATE_BIT, BYTES_PER_MOVE_BIT = 50_000, 500
+"""The limit on memory also bounds one number, since arithmetic on long ones stalls well before the memory is full."""
+MOST_PARTS = 200
 
 _CAP = "Bound it with `until`, or cap what the state counts (for example min(score, 100))."
 
@@ -33,12 +37,13 @@ class Guard:
         self._watched_from = time.monotonic() + UNWATCHED_SECONDS
         self._first_bytes = self._last_bytes = 0
 
-    def check(self, states: Sequence[Hashable], moves: int) -> None:
+    def check(self, states: Sequence[Hashable], moves: int, last_move: object = None) -> None:
         if len(states) > self.limits.states:
             raise _too_many_states(states, self.limits)
         if moves > self.limits.moves:
             raise self._too_many_moves()
         if time.monotonic() > self.due:
+            self._check_numbers(states[-1], last_move)
             if time.monotonic() > self._watched_from:
                 self._check_memory(len(states))
             self._progress.update(f"{len(states):,} states")
@@ -73,6 +78,17 @@ class Guard:
             f"to an end, and add up those that lead to one state. {_raise('moves')}"
         )
 
+    def _check_numbers(self, state: Hashable, move: object) -> None:
+        for kind, bits, share in (
+            ("states", longest_integer(state), BYTES_PER_STATE_BIT),
+            ("probabilities or costs", longest_integer(move), BYTES_PER_MOVE_BIT),
+        ):
+            if bits > (most := self.limits.bytes / share):
+                raise TooLarge(
+                    f"The game's {kind} keep growing: one holds a number of over {most * 0.3:,.0f} digits. "
+                    f"{_CAP} {_raise('bytes')}"
+                )
+
     def _check_memory(self, states: int) -> None:
         import psutil
 
@@ -84,6 +100,15 @@ class Guard:
                 f"The game's states or probabilities keep growing: after {states:,} states they are about to pass the "
                 f"limit of {self.limits.bytes / 1e9:.3g} GB. {_CAP} {_raise('bytes')}"
             )
+
+
+def longest_integer(value: object) -> int:
+    """Return the bits of the longest integer among the first parts of a value, however they are held."""
+    parts = [value]
+    for part in parts:
+        if len(parts) < MOST_PARTS and not callable(part):
+            parts += gc.get_referents(part)[:MOST_PARTS]
+    return max((part.bit_length() for part in parts if isinstance(part, int)), default=0)
 
 
 def _raise(limit: str) -> str:

@@ -86,6 +86,20 @@ def test_a_limit_is_a_positive_number(value):
         pass
 
 
+@pytest.mark.parametrize(
+    ("start", "step", "what"),
+    [
+        (2, lambda s: [(s * s, 1)], "states"),
+        (("a", Fraction(2, 3)), lambda s: [(("a", s[1] ** 2), 1)], "states"),
+        (0, lambda k: [(k + 1, Fraction(1, 1 << 2**k))], "probabilities or costs"),
+        (0, lambda k: [(k + 1, 1, {"pot": 1 << 2**k})], "probabilities or costs"),
+    ],
+)
+def test_numbers_that_keep_growing_are_refused(start, step, what):
+    with pytest.raises(ChainError, match=f"The game's {what} keep growing"):
+        Chain.explore(start, step, weights=True)
+
+
 def test_a_limit_that_equals_the_default_is_still_a_limit():
     with chains.limits(states=5):
         assert Chain.explore(0, lambda k: [(k + 1, 1)], until=9, max_states=1_200_000).steps().mean() == 9
