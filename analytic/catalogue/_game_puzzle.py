@@ -17,6 +17,7 @@ class Objective(NamedTuple):
     maximise: bool
     cost: str | None = None
     event: str | None = None
+    must_end: bool | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,8 +55,9 @@ class GamePuzzle(PythonPuzzle):
                 "This game has choices, so say what the player wants: --aim max or --aim min, "
                 "of the steps, of a --cost or of the chance of an --event."
             )
-        maximise, cost, event = self.objective
-        return (game.maximum if maximise else game.minimum)(cost, event=event and event_in(game, event))
+        maximise, cost, event, must_end = self.objective
+        ask = game.maximum if maximise else game.minimum
+        return ask(cost, event=event and event_in(game, event), must_end=must_end)
 
     def _played(self, values: Sequence[Any], named: Mapping[str, Any]) -> tuple[Chain, Callable[[Event], Any]]:
         best = self.best(*values, **named)

@@ -12,7 +12,7 @@ from chains._api.chain import Chain
 from chains._api.strategy import Strategy
 from chains._base.errors import ChainError
 from chains._choices.actions import explore_actions
-from chains._choices.optimum import Aim, optimise
+from chains._choices.optimum import Aim, best_play
 from chains._choices.policies import Policy, following
 from chains._choices.process import DecisionProcess
 from chains._files.formats import write_game
@@ -98,24 +98,22 @@ class Game(Displayed):
         process = self._process
         return tuple(process.actions[choice] for choice in process.choices(process.naming.number(state)))
 
-    def maximum(self, cost: str | None = None, *, event: Any = None) -> Strategy:
+    def maximum(self, cost: str | None = None, *, event: Any = None, must_end: bool | None = None) -> Strategy:
         """The play that makes a mean total, or a chance, greatest.
 
-        A chance is optimised over all strategies. A total is optimised over those that are sure to end the game.
-        It is `oo` if it has no bound, and `-oo` if there is no such strategy.
+        A chance is optimised over all strategies. For a total, nobody may stall for ever in a game that can be ended.
+        The total is `oo` if it has no bound, and `-oo` if every strategy may lose without end.
 
         Args:
             cost: The name of the cost to total. With neither this nor an event, the steps are counted.
             event: Ask for the chance of ending there: a function of the state, a state, a set of them or a label.
+            must_end: Whether to rule out the strategies that may get stuck. It is needed only if that changes a total.
         """
-        return Strategy(optimise(self._process, Aim.of(self._process, True, cost, event)))
+        return Strategy(best_play(self._process, Aim.of(self._process, True, cost, event), must_end))
 
-    def minimum(self, cost: str | None = None, *, event: Any = None) -> Strategy:
-        """The play that makes the mean total of a `cost`, or the chance of an `event`, least. See `maximum`.
-
-        A total is `-oo` if it has no bound, and `oo` if no strategy is sure to end the game.
-        """
-        return Strategy(optimise(self._process, Aim.of(self._process, False, cost, event)))
+    def minimum(self, cost: str | None = None, *, event: Any = None, must_end: bool | None = None) -> Strategy:
+        """The play that makes the mean total of a `cost`, or the chance of an `event`, least. See `maximum`."""
+        return Strategy(best_play(self._process, Aim.of(self._process, False, cost, event), must_end))
 
     def play(self, policy: Policy) -> Chain:
         """The chain of the states that are met when every player follows the policy.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, TypeAlias
@@ -29,13 +29,17 @@ Value: TypeAlias = Scalar | sympy.Expr
 
 @dataclass(frozen=True)
 class Aim:
-    """The most or the least of a chance of ending in the `goals`, or else of a `cost`, which is None for steps."""
+    """The most or the least of a chance of ending in the `goals`, or else of a `cost`, which is None for steps.
+
+    Play that stays for ever among the `traps` has the total that it charges. Any other endless play is ruled out.
+    """
 
     maximise: bool
     cost: str | None = None
     goals: frozenset | None = None
     event_name: str = ""
     label: str | None = None
+    traps: frozenset = frozenset()
 
     @classmethod
     def of(cls, process: DecisionProcess, maximise: bool, cost: Any, event: Any) -> Aim:
@@ -71,6 +75,11 @@ class Optimum:
     def value(self) -> Value:
         start = self.process.table.start
         return self._mean(list(start.values()), list(start))
+
+    @property
+    def cannot_end(self) -> bool:
+        """Whether the start is among the `endless` states."""
+        return bool(self.endless[list(self.process.table.start)].any())
 
     @cached_property
     def model(self) -> Model:
@@ -108,11 +117,54 @@ def _same(left: Value, right: Value) -> bool:
     return left is right if is_infinite(left) or is_infinite(right) else left == right
 
 
+def best_play(process: DecisionProcess, aim: Aim, must_end: bool | None) -> Optimum:
+    """Return the optimum, among strategies that are sure to end the game or among those that may get stuck too.
+
+    If `must_end` does not say which, the two must have the same value, or only one of them any strategy at all.
+    """
+    ending = optimise(process, aim)
+    if must_end or process.opponent.any() or not ending.endless.any():
+        return ending
+    best = optimise(process, replace(aim, traps=frozenset(compress(process.states, ending.endless))))
+    if must_end is None and not ending.cannot_end and not _same(best.value, ending.value):
+        table = best.model.table
+        stuck = listed(compress(process.states, ending.endless & table.reachable & ~table.transient))
+        raise ChainError(
+            f"The best mean {aim.cost or 'steps'} is {to_sympy(ending.value)} if the game must be sure to end, but "
+            f"{to_sympy(best.value)} if play may get stuck{f' in {stuck}' if stuck else ''} and keep what it has. "
+            "Choose the first with must_end=True (--must-end), or the second with must_end=False (--no-must-end)."
+        )
+    return best
+
+
 def optimise(process: DecisionProcess, aim: Aim) -> Optimum:
     table = process.table
     _refuse_symbols("probabilities", table.weights, packed(list(table.start.values())))
     maximises = process.opponent != aim.maximise
-    return _best_total(process, aim, maximises) if aim.goals is None else _best_chance(process, aim, maximises)
+    if aim.goals is not None:
+        return _best_chance(process, aim, maximises)
+    return _best_total_with_traps(process, aim) if aim.traps else _best_total(process, aim, maximises)
+
+
+def _best_total_with_traps(process: DecisionProcess, aim: Aim) -> Optimum:
+    """Staying for ever where nothing is lost is as good as an exit there, taken after any number of rounds."""
+    graph, table = process.graph, process.table
+    trapped = np.array([state in aim.traps for state in process.states])
+    amounts = table.cost(aim.cost).of(np.arange(len(table.targets)))
+    losing = np.zeros(len(table), bool)
+    losing[graph.choices[(amounts < 0) if aim.maximise else (amounts > 0)]] = True
+    staying = graph.repeatable(trapped[graph.owners] & ~losing)
+    # A trap without moves charges no cost, but its steps go on.
+    bare = trapped & ~process.acting & (aim.cost is not None or aim.maximise)
+    stopped = replace(process, table=replace(table, ended=table.ended | bare[graph.owners]))
+    wider, rows = stopped.with_exits(np.flatnonzero(staying))
+    best = _best_total(wider, aim, np.full(len(graph) + 1, aim.maximise))
+    values, policy = best.values[:-1], rows[best.policy[:-1]]
+    if aim.cost is None and bare.any():
+        reaching, towards = graph.attractor(bare, np.ones(len(graph), bool), np.ones(len(table), bool))
+        values = [sympy.oo if reaches else value for reaches, value in zip(reaching, values, strict=True)]
+        policy = np.where(reaching, towards, policy)
+    return Optimum(process, aim, _weighted(table, amounts), values, policy, best.endless[:-1])
 
 
 def _best_chance(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> Optimum:

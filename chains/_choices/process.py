@@ -11,7 +11,7 @@ import numpy as np
 from chains._choices.graph import ChoiceGraph
 from chains._model.model import Model
 from chains._model.naming import Naming
-from chains._model.table import Table
+from chains._model.table import Cost, Table
 from chains._solve.matrix import row_offsets
 from chains._text.names import quoted
 
@@ -86,6 +86,31 @@ class DecisionProcess:
         kept[self.groups[:-1]] = True
         ended = replace(self, table=replace(self.table, ended=ends[owners]), opponent=self.opponent & ~ends)
         return ended.keeping(kept)
+
+    def with_exits(self, choices: np.ndarray) -> tuple[DecisionProcess, np.ndarray]:
+        """Return the game with a last state that ends it, and with a free move there beside each of these choices.
+
+        Also return, for each choice of that game but its last, the choice of this game that it stands for.
+        """
+        table, size = self.table, len(self.graph)
+        rows = np.sort(np.concatenate([np.arange(len(table)), choices]))
+        is_exit = np.append(False, rows[1:] == rows[:-1])
+        wider = table.select(rows, np.ones(len(table.targets), bool), np.arange(size))
+        exits = is_exit[wider.sources]
+        free = {
+            name: Cost(np.where(exits, len(cost.amounts), cost.codes), (*cost.amounts, 0))
+            for name, cost in wider.costs.items()
+        }
+        wider = replace(
+            wider,
+            offsets=np.append(wider.offsets, wider.offsets[-1]),
+            targets=np.where(exits, size, wider.targets),
+            totals=np.append(wider.totals, 1),
+            ended=np.append(wider.ended, True),
+            costs=free,
+        )
+        groups = row_offsets(np.append(self.graph.owners[rows], size), size + 1)
+        return replace(self, table=wider, groups=groups, opponent=np.append(self.opponent, False)), rows
 
     def keeping(self, choices: np.ndarray) -> DecisionProcess:
         """With only these choices, and only the states that have one. No choice may lead to any other state."""

@@ -59,10 +59,12 @@ def strategy_summary(best: Optimum, digits: int) -> Document:
 
 
 def _cautions(best: Optimum) -> Iterator[str]:
-    if _never_ends(best) and best.process.opponent.any():
+    if best.cannot_end and best.process.opponent.any():
         yield "The player who loses by endless play cannot make sure of ending the game."
-    elif _never_ends(best):
-        yield "No strategy is sure to end the game, and a total is optimised only over those that are."
+    elif best.cannot_end:
+        yield "No strategy is sure to end the game" + (
+            ", or to stop its losses." if best.aim.traps else ", and only those that are sure to were weighed."
+        )
     elif is_infinite(best.value):
         yield "A loop can be repeated any number of times before the game is ended, so there is no bound."
     elif (goals := best.aim.goals) is not None:
@@ -71,10 +73,8 @@ def _cautions(best: Optimum) -> Iterator[str]:
             yield "Only endings count. To end the game wherever the event holds, use until(event) (--until)."
         if (best.model.table.trapped & best.model.table.reachable).any():
             yield "Under this play the game may go on for ever, which counts as missing the event."
-
-
-def _never_ends(play: Optimum) -> bool:
-    return bool(play.endless[list(play.process.table.start)].any())
+    elif (best.model.table.trapped & best.model.table.reachable).any():
+        yield "Under this play the game may go on for ever, with nothing more charged."
 
 
 def _action_table(best: Optimum, heading: str, states: list[int]) -> Iterator[Block]:
@@ -121,7 +121,7 @@ def comparison_summary(best: Optimum, played: Optimum, loss: sympy.Expr, found: 
         ("loss", shown(loss)),
     ]
     blocks: list[Block] = [(Strong(verdict), against), Table(("", aim_phrase(best.aim).partition(" ")[2]), values)]
-    if _never_ends(played) or (loss and not found):
+    if played.cannot_end or (loss and not found):
         blocks.append("Under the policy the game may go on for ever.")
     if found:
         rows = [

@@ -1,6 +1,7 @@
 """Small random games, against every pure policy. Each policy's chain is solved here, in Fractions."""
 
 import random
+from contextlib import suppress
 from fractions import Fraction
 from itertools import product
 from math import inf
@@ -133,8 +134,31 @@ def test_totals(seeds, amounts):
     for seed, mine in product(seeds, (max, min)):
         rules = random_game(seed, amounts)
         game, expected = built(rules), best_totals(rules, mine)
-        chosen = assert_values((game.maximum if mine is max else game.minimum)("c"), rules, expected)
+        chosen = assert_values((game.maximum if mine is max else game.minimum)("c", must_end=True), rules, expected)
         assert all(value == expected[s] for s, value in totals(chosen, None).items() if abs(expected[s]) != inf)
+
+
+@pytest.mark.parametrize("amounts", [[0, 0, 0, 3], [0, 0, 0, -2], [0, 0, 0, 0, -2, 1]])
+def test_no_policy_that_gets_stuck_beats_best_play(amounts):
+    compared = 0
+    for seed, mine in product(range(60), (max, min)):
+        rules = random_game(seed, amounts)
+        rules[0] = {"a": [(0, Fraction(1), amounts[seed % len(amounts)])]}
+        game = built(rules)
+        ask = game.maximum if mine is max else game.minimum
+        best, ending = ask("c", must_end=False), ask("c", must_end=True)
+        stuck = {s for s in rules if ending.values[s] == (-sympy.oo if mine is max else sympy.oo)}
+        played = []
+        for policy in product(*rules.values()):
+            chain = game.play(dict(zip(rules, policy, strict=True)))
+            if all(trap <= stuck for trap in chain.traps()):
+                with suppress(ChainError):
+                    played.append(chain.total("c").mean())
+        if played and best.value.is_finite:
+            assert best.value == mine(played) == best.chain.total("c").mean()
+            compared += 1
+        assert mine([best.value, *played]) == best.value
+    assert compared > 20
 
 
 @pytest.mark.slow

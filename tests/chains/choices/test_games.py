@@ -61,13 +61,17 @@ def test_a_loop_that_costs_nothing_is_left():
     assert game.maximum().value == game.maximum().chain.steps().mean() == oo
 
 
-def test_a_total_counts_only_strategies_that_end():
+def test_the_user_says_whether_play_may_get_stuck_if_that_matters():
     rules = {"a": {"risk": [("end", HALF), ("pit", HALF)], "pay": [("end", 1, {"c": 9})]}, "pit": {0: [("pit", 1)]}}
-    best = game_of(rules).minimum("c")
+    with pytest.raises(ChainError, match=r"is 9 if .* but 0 if play may get stuck in pit.*must_end=True"):
+        game_of(rules).minimum("c")
+    assert (game_of(rules).minimum("c", must_end=False).value, game_of(rules).maximum("c").value) == (0, 9)
+    assert game_of(rules, "pit").maximum().value == oo
+    best = game_of(rules).minimum("c", must_end=True)
     assert (best.value, best.values["pit"], best.action_values("a")) == (9, oo, {"risk": oo, "pay": 9})
     assert game_of(rules, "pit").minimum().value == oo
-    assert "No strategy is sure to end" in repr(game_of(rules, "pit").maximum())
-    assert game_of(rules).until("pit").minimum().value == oo
+    assert "No strategy is sure to end" in repr(game_of(rules, "pit").maximum(must_end=True))
+    assert game_of(rules).until("pit").minimum().value == game_of(rules).until("pit").maximum().value == oo
 
 
 @pytest.mark.parametrize("loop", [0, HALF])

@@ -82,8 +82,8 @@ def test_a_round_trip_keeps_names_traps_and_each_move_s_cost(path):
     game.write(path)
     again = chains.read(path)
     assert {s: again.actions(s) for s in again.states} == {s: game.actions(s) for s in game.states}
-    assert dict(again.minimum("c").values) == {("a", 1): 1, "end": 0, "pit": oo, 0: oo}
-    assert again.minimum("c").chain.total("c").variance() == 8
+    assert dict(again.minimum("c", must_end=True).values) == {("a", 1): 1, "end": 0, "pit": oo, 0: oo}
+    assert again.minimum("c", must_end=True).chain.total("c").variance() == 8
     path.write_text(path.read_text().replace("bet [1]", "bet [2]"))
     with pytest.raises(ChainError, match="not the mean of the costs in the comments"):
         chains.read(path)
