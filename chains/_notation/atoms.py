@@ -9,8 +9,9 @@ from typing import Any
 from chains._notation.cursor import Cursor
 from chains._notation.dots import Run
 from chains._notation.functions import CONSTANTS, FUNCTIONS
+from chains._notation.gamma import gamma_function
 from chains._notation.numerals import read_numeral
-from chains._notation.tokens import Token
+from chains._notation.tokens import FACTOR_STARTS, Token
 from chains._notation.tree import (
     FALSE,
     ONE,
@@ -70,6 +71,11 @@ class Atoms(Cursor, ABC):
         )
 
     def numeral(self, token: Token) -> Expr:
+        at = self.tokens.index(token) if re.fullmatch("0[0-9]{2}(\\.[0-9]*)?", token.text) else 0
+        before = [other.kind for other in self.tokens[max(at - 2, 0) : at]]
+        if before[-1:] == ["number"] or (before == ["number", ","] and not token.spaced):
+            self.fail("this looks like a group of thousands. Write the number without separators", token)
+
         def read() -> Expr:
             numeral = read_numeral(token.text, ".")
             assert numeral
@@ -122,6 +128,8 @@ class Atoms(Cursor, ABC):
             return self.summation(token)
         if name in FUNCTIONS and (len(name) > 1 or self.next.kind in ("(", "_") or self.has_order(token)):
             return self.application(token)
+        if name == "Gamma" and self.next.kind == "(":
+            return self.build(token, gamma_function, self.script())
         if name in CONSTANTS and (self.names is not None or name in ("pi", "EulerGamma")):
             return CONSTANTS[name]
         if name.lower() in ("true", "false"):
@@ -138,7 +146,7 @@ class Atoms(Cursor, ABC):
             order = self.build(token, Div, ONE, self.script())
             return self.build(token, Pow, self.script(), order)
         order_first = [self.after("^", self.script)] if self.has_order(token) else []
-        subscript = [self.after("_", self.subscript)] if order_first or self.next.kind == "_" else []
+        subscript = [self.after("_", self.subscript)] if order_first or self.next.kind == "_" else self.base(token)
         if subscript and token.text in "HFL":
             orders = order_first or ([self.after("^", self.script)] if self.has_order(token) else [])
             return self.build(token, function, *subscript, *orders)
@@ -149,6 +157,15 @@ class Atoms(Cursor, ABC):
             self.fail(f"{token.text} takes {count} {'arguments' if most > 1 else 'argument'}", token)
         value = self.build(token, function, *arguments, *subscript)
         return value if exponent == ONE else self.build(token, Pow, value, exponent)
+
+    def base(self, function: Token) -> list[Expr]:
+        """The base of log2(n) or log10(n), which would otherwise be read as the logarithm of 2 or 10, times n."""
+        if function.text != "log" or self.next.text not in ("2", "10") or self.next.spaced:
+            return []
+        after = self.tokens[self.at + 1]
+        if after.kind in FACTOR_STARTS and after.kind != "(" and after.spaced:
+            self.fail("this is ambiguous: log2 n may be log_2(n) or log(2)*n. Write one of those")
+        return [self.script()] if after.kind == "(" else []
 
     def has_order(self, function: Token) -> bool:
         """As a harmonic number has in H^{(2)}_n and H_n^{(2)}."""

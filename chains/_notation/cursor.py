@@ -5,6 +5,7 @@ from typing import Any
 
 from chains._base.errors import ChainError, unknown_name
 from chains._notation.limits import MAX_WRITTEN_BITS
+from chains._notation.percent import with_percents
 from chains._notation.to_sympy import folded
 from chains._notation.tokens import NotationError, Token, refusal, tokenize
 from chains._notation.tree import Expr, Number, is_condition
@@ -23,7 +24,7 @@ class Cursor:
             text,
             None if names is None else {GREEK.get(name, name): name for name in names},
         )
-        self.tokens = split_words(tokenize(text), names)
+        self.tokens = split_words(with_percents(text, tokenize(text)), names)
         self.at = self.depth = 0
         self.bits = 0
         self.unbound: list[Token] = []  # unknown names, which a sum may yet bind

@@ -13,7 +13,7 @@ from chains._notation.functions import FUNCTIONS
 from chains._notation.limits import MAX_CASES
 from chains._notation.patterns import is_linear
 from chains._notation.to_sympy import as_sympy
-from chains._notation.tokens import Token
+from chains._notation.tokens import FACTOR_STARTS, Token
 from chains._notation.tree import (
     ONE,
     Add,
@@ -37,7 +37,6 @@ from chains._numbers.convert import to_scalar
 from chains._numbers.ratio import Scalar
 
 _RELATIONS = ("<", "<=", ">", ">=", "==", "!=")
-_FACTOR_STARTS = {"number", "word", "frac", "binom", "(", "[", "{", "⌊", "⌈"}
 
 Factor = tuple[Expr, list[Expr]]
 """A factor, and what it is then divided by."""
@@ -141,7 +140,7 @@ class _Parser(Atoms):
         terms += self.further_terms()
         while dots := self.take_dots():
             lead = [self.as_number(term, first) for term in terms]
-            trail = [self.number(self.product)] if self.next.kind in _FACTOR_STARTS else []
+            trail = [self.number(self.product)] if self.next.kind in FACTOR_STARTS else []
             terms = [self.build(dots, self.dotted_sum, lead, trail + self.further_terms())]
         return self.build(first, Add, (self.as_number(terms[0], first), *terms[1:])) if terms[1:] else terms[0]
 
@@ -188,14 +187,14 @@ class _Parser(Atoms):
 
     def has_dotted_factors(self) -> bool:
         kinds = [*self.ahead(2), "end"]
-        return kinds[:2] == ["*", "dots"] or (kinds[0] == "dots" and kinds[1] in ("*", *_FACTOR_STARTS))
+        return kinds[:2] == ["*", "dots"] or (kinds[0] == "dots" and kinds[1] in ("*", *FACTOR_STARTS))
 
     def factors(self) -> list[Factor]:
         first, depth = self.next, self.depth
         factors: list[Factor] = [(self.signed(), [])]
         divided = False
         while not self.has_dotted_factors() and (
-            (token := self.take("*", "/", "//", "%", "mod")) or self.next.kind in _FACTOR_STARTS
+            (token := self.take("*", "/", "//", "%", "mod")) or self.next.kind in FACTOR_STARTS
         ):
             self.as_number(factors[0][0], first)
             if token is None:
@@ -237,7 +236,7 @@ class _Parser(Atoms):
         first, value = self.next, self.atom()
         if token := self.take("!"):
             value = self.build(token, FUNCTIONS["factorial"][0], self.as_number(value, first))
-        if self.next.kind == "%" and self.tokens[self.at + 1].kind in ("end", ")", "}") and self.take("%"):
+        if self.take("percent"):
             value = self.build(first, Div, self.as_number(value, first), Number(100))
         if token := self.take("^"):
             bare = (

@@ -11,6 +11,7 @@ from chains._text.names import printable
 
 MAX_LENGTH = 100_000
 MAX_TOKENS = 4000
+FACTOR_STARTS = frozenset(("number", "word", "frac", "binom", "(", "[", "{", "⌊", "⌈"))
 
 
 @dataclass(frozen=True)

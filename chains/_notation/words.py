@@ -20,12 +20,13 @@ def split_words(tokens: list[Token], names: Collection[str] | None) -> list[Toke
         *FUNCTIONS,
         *CONSTANTS,
         *SUMS,
+        "Gamma",
         *_indices(tokens),
     }
     result: list[Token] = []
     for token in tokens:
         whole = token.kind != "word" or token.text in known
-        if whole or (names is None and not re.match(r"(H|F|L|log|sum)_", token.text)):
+        if whole or (names is None and not re.match(r"(H|F|L|log|sum)_|log(2|10)$", token.text)):
             result.append(token)
             continue
         if result and result[-1].kind in ("frac", "binom") and len(token.text) == 2:  # as in \frac n2

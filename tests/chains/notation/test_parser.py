@@ -29,6 +29,9 @@ GLASSES = n / 2 * Sum(2**k / k, (k, 1, n))
         (r"2\frac{3}{2}", 3),
         ("2.1e3", 2100),
         ("62.5%", Rational(5, 8)),
+        *((text, Rational(3, 5)) for text in ("50% + 10%", "50%+10%", "70%-10%", "70 % - 10 %", "30% * 2", "1 - 40%")),
+        ("5% if n > 1 else 5% + p", sympy.Piecewise((Rational(1, 20), n > 1), (p + Rational(1, 20), True))),
+        ("log2(n) + log10(n)", log(n) / log(2) + log(n) / log(10)),
         ("(N²+7N−1)/2", (N**2 + 7 * N - 1) / 2),
         ("n(n+1)/2", n * (n + 1) / 2),
         ("1/2 n(n+1)", n * (n + 1) / 2),
@@ -67,6 +70,20 @@ def test_names_that_sympy_would_take_for_its_own():
     assert parse_expression(" + ".join(names), names) == sum(map(sympy.Symbol, names))
 
 
+@pytest.mark.parametrize(
+    "text", ["n % 2", "n%3", "(n + 1) % N", "17 % n", "17%n", "10 % 3", "n % -2", "n%-4%3", "17%(n+1)"]
+)
+def test_a_remainder_is_pythons(text):
+    assert value_at(parse_expression(text, NAMES), {"n": 7, "N": 5}) == eval(text, {"n": 7, "N": 5})
+
+
+@pytest.mark.parametrize("text", ["4", "1/2", "n + 1", "n - 1/2", "n/2"])
+def test_the_gamma_function_is_sympys(text):
+    for size in range(1, 6):
+        expected = sympy.gamma(sympy.S(text).subs(n, size))
+        assert value_at(parse_expression(rf"\Gamma({text})", NAMES), {"n": size}) == expected
+
+
 def test_conditions():
     condition = as_sympy(condition_tree("0 < n <= N and not n == 2 or N = 1", NAMES))
     truths = [value_at(condition, {"n": a, "N": b}) for a, b in [(1, 3), (2, 3), (4, 3), (9, 1)]]
@@ -78,6 +95,9 @@ def test_conditions():
     [
         ("1/2n", r"position 4.*\(a/b\)\*c or a/\(b\*c\)"),
         ("2^2n", "ambiguous"),
+        *((text, "ambiguous") for text in ("10% n", "100%-p", "2.5%p", "n % - 2", "1/2%", "100 + 10%", "log2 n")),
+        *((text, "thousands") for text in ("min(n, 1,000)", "1 000/3")),
+        ("Gamma(n + 1/3)", "whole and half"),
         ("9^9^9^9", "position 4.*magnitude"),
         ("1e999999999", "magnitude"),
         ("99999999!", "magnitude"),
