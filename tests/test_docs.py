@@ -12,14 +12,15 @@ from analytic._command import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+RELEASED = sorted((ROOT / "tests" / "released" / "manual").glob("*.txt"))
+"""The examples of the manual of 0.1.0. One may change only with an upgrade step in the changelog."""
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@each_page
+@pytest.mark.parametrize("page", [*PAGES, *RELEASED], ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
@@ -39,7 +40,7 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
         assert main(shlex.split(line.removeprefix("$ chains"))) == 0
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page

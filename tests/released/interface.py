@@ -15,7 +15,16 @@ def received():
     coupon = catalogue.load("coupon")
     chain, question = coupon(n=3), coupon.steps().mean()
     total, audit = chain.steps(), analytic.audit(catalogue.load("glasses"))
+    cards = catalogue.load("cards")
+    best = cards.best(n=1)
     return {
+        "game puzzle": cards,
+        "game": cards.game(n=1),
+        "strategy": best,
+        "comparison": best.compare(best.policy),
+        "result": chains.exactly(lambda: 1),
+        "unbounded": chains.Unbounded(1, lambda k: [(k - 1, 1)], until=0),
+        "optimum": analytic.maximum(lambda p: p, "p"),
         "chain": chain,
         "total": total,
         "rules": coupon,

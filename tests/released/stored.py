@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import sympy
 
-from chains import Chain, Rules
+from chains import Chain, Game, Rules
 
 p = sympy.Symbol("p")
 
@@ -53,6 +53,32 @@ def puzzle():
     )
 
 
+def puzzle_of_format_2():
+    return Rules(
+        title="Serve and return",
+        parameters={"n": "integer", "p": "real"},
+        assume="n >= 1 and 0 < p < 1",
+        start={"ball": "Team A", "points": 0},
+        until="points >= n",
+        weights=True,
+        moves=[
+            {"when": "ball == 'Team A'", "to": {"points": "points + 1"}, "probability": "3p", "costs": {"aces": 1}},
+            {"to": {"ball": "B if ball == 'Team A' else 'Team A'"}, "probability": "1 + points % 2"},
+            {"for_each": {"j": "1 .. points"}, "to": {"points": "j - 1"}, "probability": "j"},
+        ],
+        events={"serving": "ball == 'Team A'"},
+    )
+
+
+def game_with_choices():
+    actions = {
+        ("a", 1): {"bet": [("end", "1/3", {"c": 5}), (0, "2/3", {"c": -1})], (2, "x y"): [("pit", 1)]},
+        0: {-1: [("end", 1, {"c": "1/2"})], "again": [(("a", 1), 1, {"c": 2})]},
+        "pit": {"stay": [("pit", 1)]},
+    }
+    return Game.explore(("a", 1), lambda state: actions.get(state, {}))
+
+
 def games():
     """Each with the suffixes in which it is stored."""
     every = (".csv", ".tsv", ".json", ".drn")
@@ -70,6 +96,7 @@ def games():
         "pairs": (pairs, every),
         "mixed": (mixed, (".csv", ".tsv", ".json")),
         "odd": (Chain.explore(10**30, _odd_states, until=lambda s: s != 10**30, opening_costs={"fee": 7}), (".json",)),
+        "horizon": (ruin.subs(p="1/3").stopped_after(2), (".json", ".drn")),
         "return": (Chain.from_matrix([[0.9, 0.1], [0.5, 0.5]], start=1).until_return(), (".json", ".drn")),
     }
 

@@ -1,9 +1,11 @@
 """What was released keeps working.
 
-`interface.json` and the files of format 1 were written by commit 38b2003. No stored file ever changes.
+`interface.json` and the files were written by commits 38b2003 and 6afa1d1. No stored file ever changes. A name leaves
+`interface.json` only with an upgrade step in the changelog. tests/test_docs.py runs the examples in `manual`.
 """
 
 import json
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -80,6 +82,20 @@ def test_puzzles_of_format_2_open():
     named, weights = (chains.read(FOLDER / "files" / name) for name in ("named.toml", "weights.toml"))
     assert named(s=Rational(1, 3)).endings() == {("A", "A"): Rational(2, 3), ("B", "B"): Rational(1, 3)}
     assert weights().steps().mean() == Rational(3, 2) + Rational(9, 4)
+
+
+def test_a_stored_puzzle_of_format_2_opens_whole():
+    rules, back = stored.puzzle_of_format_2(), chains.read(FOLDER / "files" / "serve.toml")
+    assert (back.title, back.parameters) == (rules.title, rules.parameters)
+    assert (stored.whole(back(3)), back(3).labels) == (stored.whole(rules(3)), rules(3).labels)
+
+
+def test_a_stored_game_with_choices_opens_whole():
+    game, back = stored.game_with_choices(), chains.read(FOLDER / "files" / "choices.drn")
+    assert [(s, back.actions(s)) for s in back.states] == [(s, game.actions(s)) for s in game.states]
+    for policy in product(game.actions(("a", 1)), game.actions(0)):
+        played = [one.play(dict(zip([("a", 1), 0], policy, strict=True))) for one in (game, back)]
+        assert stored.whole(played[0]) == stored.whole(played[1])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
