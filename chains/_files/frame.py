@@ -20,7 +20,7 @@ from chains._model.model import Model
 from chains._text.names import listed, quoted, state_name
 
 
-def from_matrix(rows: Any, start: Any, states: Sequence[Hashable] | None, weights: bool) -> Model:
+def from_matrix(rows: Any, start: Any, states: Sequence[Hashable] | None, weights: bool, columns: Any = None) -> Model:
     options = Options(weights=weights, in_memory=True)
     names = None if states is None else _names(states)
     starts = list(start) if isinstance(start, dict) else [start]

@@ -32,7 +32,7 @@ _USUAL = frozenset({*CHANCE_WORDS, "costs", "ending", "labels"})
 _NOT_CHANCES = {"source", "target", "key", "id", "networkx_key", "costs", "color"}
 
 
-def from_graph(graph: nx.Graph, start: Any, weights: bool) -> Model:
+def from_graph(graph: nx.Graph, start: Any, weights: bool, columns: Any = None) -> Model:
     if not hasattr(graph, "is_multigraph"):
         raise ChainError(f"from_networkx needs a networkx graph, not {quoted(graph)}.")
     about = {key: value for key, value in graph.graph.items() if key != "start" or start is None}

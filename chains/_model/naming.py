@@ -77,7 +77,7 @@ class Naming:
 
     `ruled_out` holds the states that a condition has removed, which an event may still name.
     `assumed_endings` end the game only because a table or graph gave them no moves, and with `assumed_start`
-    the start is merely the first state of a file.
+    the start is merely the first state of a file. `read_as` says how a table or graph was understood.
     """
 
     states: Sequence[Hashable]
@@ -87,6 +87,7 @@ class Naming:
     ruled_out: frozenset = frozenset()
     assumed_endings: tuple[Hashable, ...] = ()
     assumed_start: bool = False
+    read_as: str = ""
 
     def members(self, state: Hashable) -> tuple[Hashable, ...]:
         """The states, as the user knows them, for which this one stands."""

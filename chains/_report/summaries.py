@@ -61,6 +61,8 @@ def _ending(game: Model | Stopped) -> str:
 
 
 def _guesses(chain: Model) -> Iterator[str]:
+    if chain.naming.read_as:
+        yield chain.naming.read_as
     if chain.naming.assumed_start:
         yield "That start is the first state listed; pass start=... for another."
     if chain.naming.assumed_endings:

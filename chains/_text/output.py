@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
@@ -23,20 +24,20 @@ def suffix_among(path: str | PathLike[str], known: Iterable[str]) -> str:
 
 
 def write_atomically(path: str | PathLike[str], content: str | bytes) -> None:
-    target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    target = Path(os.path.realpath(path) if "\0" not in str(path) else path)
+    draft = target.parent / f".{secrets.token_hex(8)}.tmp"
     try:
         with draft.open("xb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
+        with suppress(FileNotFoundError):
             shutil.copymode(target, draft)
         draft.replace(target)
-    except OSError as error:
-        raise ChainError(f"Cannot write {printable(str(path))}: {error.strerror}.") from None
+    except (OSError, ValueError) as error:  # a name may hold a null, and a text half a character
+        raise ChainError(f"Cannot write {printable(str(path))}: {getattr(error, 'strerror', error)}.") from None
     finally:
-        if draft.exists():
+        with suppress(OSError, ValueError):
             draft.unlink()
 
 

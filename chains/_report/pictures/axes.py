@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import io
-import warnings
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from chains._base.errors import ChainError
+from chains._base.quiet import warnings_ignored
 from chains._text.names import printable, quoted
 from chains._text.output import suffix_among, write_atomically
 
@@ -50,7 +50,6 @@ def save_figure(ax: Axes, path: str | PathLike[str]) -> None:
 
     image, suffix = io.BytesIO(), suffix_among(path, _METADATA)
     figure: Any = ax.figure
-    with rc_context({"svg.hashsalt": "chains"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # it is drawn as a box
+    with rc_context({"svg.hashsalt": "chains"}), warnings_ignored("Glyph .* missing from"):  # it is drawn as a box
         figure.figure.savefig(image, format=suffix[1:], dpi=DOTS_PER_INCH, metadata=_METADATA[suffix])
     write_atomically(path, image.getvalue())
