@@ -9,6 +9,7 @@ from analytic._checker.facts import Arguer, Facts, Listed
 from analytic._checker.flow import Flow, check_flow
 from analytic._checker.identities import require_equal
 from analytic._checker.problem import Problem
+from analytic._checker.source import check_source
 from analytic._checker.states import StateSpace, check_invariant
 from analytic._checker.steps import Obligation, Step, Unchecked, collected_obligations, obligation
 from analytic._checker.sums import Evaluated, check_lemma, with_lemmas
@@ -62,6 +63,8 @@ def check_solution(problem: Problem, certificate: Certificate, parameters: Facts
     space = check_invariant(problem.rules, parameters, certificate.invariant)
     ending.check_finite(space, certificate.bounds)
     ending.check_total_probability(space, certificate.partial_sums)
+    check_source(space, problem.source, certificate.partial_sums)
+    ending.check_charges(space, problem.cost)
     ending.check_rank(space, certificate.rank)
     values: list[Solved] = []
     for formula in certificate.values:

@@ -28,6 +28,17 @@ def check_total_probability(space: StateSpace, partial_sums: Sequence[Expr]) -> 
             space.ended.require(loops.equals(0) | loops.equals(1))
 
 
+def check_charges(space: StateSpace, cost: str | None) -> None:
+    """A cost that only the loops of last states charge has no total: it is never played, and yet never stops."""
+    if cost is None or space.rules.until is not None:
+        return
+    with obligation("the total is defined"):
+        free = [(move, ~is_made(move) | move.costs[cost].equals(0)) for move in space.moves if cost in move.costs]
+        if all(within(space.playing, move).implies(condition) for move, condition in free):
+            for move, condition in free:
+                within(space.ended, move).require(condition, f"{cost} is charged only where the game cannot move on")
+
+
 def check_rank(space: StateSpace, rank: Expr) -> None:
     """Among finitely many states the rank cannot fall for ever, so from each there is a way to the end."""
     with obligation("the game ends"):

@@ -4,7 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
 
-from chains.kernel.inert import ONE, TRUE, ZERO, Expr, If, Move, Number, SymbolicRules, all_of, product_of, sum_of
+from chains.kernel.inert import (
+    ONE,
+    TRUE,
+    ZERO,
+    Expr,
+    If,
+    Move,
+    Number,
+    Source,
+    SymbolicRules,
+    all_of,
+    product_of,
+    sum_of,
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,7 @@ class Problem:
     """The chance of ending in `event`; or else a moment of the total `cost`, or of the steps if that is None.
 
     `is_variance` asks for the central moment of order 2. `assume` narrows the range that the rules assume.
+    `source` holds the rules as they were written, if these were made from them.
     """
 
     rules: SymbolicRules
@@ -33,6 +47,7 @@ class Problem:
     order: int = 1
     is_variance: bool = False
     given: Expr | None = None
+    source: Source | None = None
 
     @property
     def unknowns(self) -> list[Unknown]:

@@ -124,13 +124,13 @@ def check_invariant(rules: SymbolicRules, parameters: Facts, invariant: Expr) ->
         for condition in (*rules.events.values(), TRUE if rules.until is None else rules.until):
             space.states.require_condition(condition)
         for move in rules.moves:
-            _check_defined(space.consulted, move)
+            check_defined(space.consulted, move)
     with obligation("the invariant holds at the start"):
         parameters.require(invariant.substituted(rules.start))
     return replace(space, moves=tuple(_checked(space, single) for move in rules.moves for single in unrolled(move)))
 
 
-def _check_defined(facts: Facts, move: Move) -> None:
+def check_defined(facts: Facts, move: Move) -> None:
     """Each part has a value wherever playing the game would ask for it."""
     for index, low, high in move.ranges:
         facts.require_whole(low, high)

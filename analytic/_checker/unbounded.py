@@ -24,6 +24,7 @@ from analytic._checker.certificate import Argument, Certificate, Identity
 from analytic._checker.check import Derivation, Solution, check_formula, parameter_facts
 from analytic._checker.facts import Facts, Listed
 from analytic._checker.problem import Problem
+from analytic._checker.source import check_source
 from analytic._checker.states import StateSpace, check_invariant
 from analytic._checker.steps import Unchecked, attempt, collected_obligations, obligation, quote
 from analytic._checker.values import Solved, check_value
@@ -115,6 +116,7 @@ def check_space(problem: Problem, parameters: Facts, invariant: Expr) -> StateSp
         if problem.rules.until is None or any(move.ranges for move in space.moves):
             raise Unchecked("an unbounded game needs `until`, and a fixed number of moves")
     ending.check_total_probability(space, ())
+    check_source(space, problem.source, ())
     return space
 
 

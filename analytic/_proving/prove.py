@@ -26,7 +26,7 @@ from analytic._proving.search.arguments import Arguments
 from analytic._proving.search.budget import Budget, Patience, is_far, searching
 from analytic._proving.search.complete import find_certificate
 from analytic._proving.search.lemmas import bridging_lemma, find_lemmas
-from analytic._proving.statement import problem_of
+from analytic._proving.statement import problem_of, reduced_question
 from analytic._proving.unbounded import prove_unbounded
 from analytic._proving.views import SympyFacts
 from chains import ChainError, Question, Rules, RulesTotal
@@ -89,12 +89,12 @@ def prove(
         return proof
     family = Family.of(question, seconds=seconds)
     family.seconds = seconds / 12
-    stated = None if claim is None else _stated(claim, question, family)
+    stated, untried = (None, "") if claim is None else _stated(claim, question, family)
     derived, solution, domain = None, None, family.domain
     with suppress(NoClosedForm):
         derived = find_formula(Family.of(question, seconds=seconds / 12))
     target = _target(question, stated, derived)
-    reduced = question._reduced(target)
+    reduced = reduced_question(question, domain, target)
     given = _read(Certificate() if certificate is None else certificate, reduced)
     patience = Patience(seconds / 15)
     try:
@@ -123,11 +123,11 @@ def prove(
     if stated is None and target is not None and derived is not None:
         expr = derived._everywhere()
     if stated is None:  # a claim has been through this already
-        _cross_check(question, expr, derived)
+        untried = _cross_check(question, expr, derived)
     found = replace(found, lemmas=tuple(map(sympy_lemma, inert.lemmas)))
     proved, table = _proved(question, expr, derived if stated is None else None)
     is_derived = derived is None or stated is not None or expr == derived._everywhere()
-    return Proof(proved, None if is_derived else derived, reduced, found, derivation, table)
+    return Proof(replace(proved, _caveat=untried), None if is_derived else derived, reduced, found, derivation, table)
 
 
 def _read(certificate: Certificate, question: Question) -> Certificate:
@@ -147,11 +147,12 @@ def _read(certificate: Certificate, question: Question) -> Certificate:
         return replace(certificate, value=tuple(read_number(v, names) for v in values), invariant=invariant, **numbers)
 
 
-def _stated(claim: Any, question: Question, family: Family) -> Expr:
-    """The claim as it is written, unless exact solves already refute it."""
+def _stated(claim: Any, question: Question, family: Family) -> tuple[Expr, str]:
+    """The claim as it is written, unless exact solves already refute it; and what they did not try."""
     stated = exact_formula(claim, list(question.rules.parameters))
-    refute(_first_miss(question, as_sympy(stated), family))
-    return stated
+    miss, untried = _first_miss(question, as_sympy(stated), family)
+    refute(miss)
+    return stated, untried
 
 
 def _target(question: Question, stated: Expr | None, derived: Formula | None) -> Expr | None:
@@ -164,10 +165,10 @@ def _target(question: Question, stated: Expr | None, derived: Formula | None) ->
     raise _no_proof("the question", "a long-run average needs a formula to test; give one as `claim`", derived)
 
 
-def _first_miss(question: Question, expr: sympy.Expr, family: Family) -> Miss | None:
+def _first_miss(question: Question, expr: sympy.Expr, family: Family) -> tuple[Miss | None, str]:
     comparison = compare(expr, family)
     misses = (concrete(question, family.domain, expr, miss) for miss in (comparison.miss, *comparison.gaps))
-    return next((miss for miss in misses if miss is not None), None)
+    return next((miss for miss in misses if miss is not None), None), comparison.caveat
 
 
 def _conclude(
@@ -215,10 +216,12 @@ def _reaching(
     return lemmas
 
 
-def _cross_check(question: Question, expr: sympy.Expr, derived: Formula | None) -> None:
-    """Exact solves would expose a fault in the checker itself."""
-    if miss := _first_miss(question, expr, Family.of(question, seconds=CROSS_CHECK_SECONDS)):
+def _cross_check(question: Question, expr: sympy.Expr, derived: Formula | None) -> str:
+    """Exact solves would expose a fault in the checker itself. Returns a sentence on what they did not try."""
+    miss, untried = _first_miss(question, expr, Family.of(question, seconds=CROSS_CHECK_SECONDS))
+    if miss:
         raise _no_proof("the table", f"the formula differs from the exact solve at {described(miss.at)}", derived)
+    return untried
 
 
 def _proved(question: Question, expr: sympy.Expr, derived: Formula | None) -> tuple[Formula, dict[Point, sympy.Expr]]:

@@ -25,7 +25,7 @@ from analytic._proving.proof import Proof
 from analytic._proving.refute import refute
 from analytic._proving.search.arguments import Arguments
 from analytic._proving.search.unbounded import Frame, proposals
-from analytic._proving.statement import problem_of
+from analytic._proving.statement import problem_of, reduced_question
 from analytic._proving.writeup.unbounded import write_up_unbounded
 from chains import ChainError, Document, Question
 from chains.kernel import OutOfTime, Progress, as_sympy, described, formula_text, to_scalar, work_limit
@@ -87,7 +87,7 @@ def _proof(question: Question, stated: Expr | None, derived: Formula | None) -> 
             raise Unchecked("it needs a formula for a mean, a variance, a moment or a probability")
         expr = as_sympy(stated) if stated is not None else derived and derived._everywhere()
         formula = tree_of(expr) if stated is None else stated
-    reduced = question._reduced(formula)
+    reduced = reduced_question(question, domain, formula)
     problem = problem_of(reduced, domain.condition)
     parameters = parameter_facts(problem, arguments)
     with obligation("the question"):

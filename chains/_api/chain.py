@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -109,10 +109,11 @@ class Chain(Displayed):
         if not callable(step):
             raise ChainError("`step` must be a function that yields the moves from a state.")
         moves = None if horizon is None else arguments.whole(horizon, "The horizon", 0)
-        explored = explore(start, step, arguments.ending_test(until), weights, max_states, horizon=moves)
+        walk = partial(explore, start, step, arguments.ending_test(until), weights)
+        explored = walk(max_states, horizon=moves)
         arguments.refuse_mistaken_until(until, explored.states)
         model = Model.of(explored, opening_costs=opening_costs)
-        return cls(model if moves is None else Stopped.explored(model, moves))
+        return cls(model if moves is None else Stopped.explored(model, moves, lambda most: walk(most).states))
 
     @classmethod
     def from_matrix(
@@ -296,6 +297,8 @@ class Chain(Displayed):
 
     def stopped_after(self, t: int) -> Chain:
         """The game that ends after `t` moves at the latest. Events, `endings` and `final` see the original states.
+
+        Unless `until` ends the game there, a state that only loops goes on charging its costs.
 
         >>> weather = Chain.from_matrix([[0.9, 0.1], [0.5, 0.5]], states=["sun", "rain"], start="sun")
         >>> weather.stopped_after(2).endings()

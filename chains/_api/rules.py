@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from os import PathLike
 from types import MappingProxyType
 from typing import Any, Self
@@ -17,8 +19,10 @@ from chains._base.errors import ChainError, place, refuse_unknown, unknown_name
 from chains._files.formats import write_puzzle
 from chains._files.puzzle_writer import written
 from chains._model import arguments
+from chains._notation.meaning import evaluator
 from chains._notation.to_sympy import as_sympy
-from chains._notation.tree import ZERO, Expr, call
+from chains._notation.tree import ZERO, Expr, all_of, call
+from chains._numbers.ratio import Scalar
 from chains._report.rules import describe_rules
 from chains._rules.measure import Measure
 from chains._rules.play import Play, bind
@@ -176,11 +180,13 @@ class Rules(Displayed, Puzzle):
         return self._with(self._written, (*self._given, self._event(event)))
 
     def until(self, event: Any) -> Self:
-        """These rules with another end, which replaces `until` and the invariant. A horizon stays."""
-        return self._changed(until=condition_of(self._event(event)), invariant=None)
+        """These rules with another end, and no invariant. Any other ending becomes a trap. A horizon stays."""
+        return self._rewritten(self._written.ending_at(condition_of(self._event(event))))
 
     def stopped_after(self, t: Any) -> Self:
         """These rules, ended after `t` moves at the latest. The game may then be unbounded.
+
+        Unless `until` ends the game there, a state that only loops goes on charging its costs.
 
         Args:
             t: A whole number, or an expression in the parameters. See `declaring` for a new parameter.
@@ -215,7 +221,8 @@ class Rules(Displayed, Puzzle):
         refuse_unknown("state variable", state, game.variables)
         values = read_values("starting_at", state, list(game.parameters), self._written.words)
         free = dict.fromkeys(game.opening_costs, ZERO)
-        return self._changed(start={**game.start, **values}, opening_costs=free, invariant=None)
+        game = replace(game, start={**game.start, **values}, opening_costs=free, invariant=None)
+        return self._rewritten(replace(self._written, game=game))
 
     def subs(self, **values: Any) -> Self:
         """These rules with some parameters replaced, by numbers or by expressions in the others."""
@@ -225,13 +232,10 @@ class Rules(Displayed, Puzzle):
     def _event_at(self, event: Event, values: Mapping[str, Any]) -> Event:
         return RulesEvent(event[0], condition_of(event).substituted(self._swaps(values)))
 
-    def _changed(self, **parts: Any) -> Self:
-        return self._rewritten(replace(self._written, game=replace(self._written.game, **parts)))
-
     def _rewritten(self, rules: Written) -> Self:
         if self._given:
             raise ChainError("Change the start or the end before conditioning with `given`.")
-        changed = self._with(rules, ())
+        changed = self._with(replace(rules, presumed=frozenset()), ())
         changed._words = {**self._words, "description": ""}  # it may no longer be true
         return changed
 
@@ -267,7 +271,39 @@ class Rules(Displayed, Puzzle):
         horizon = self._written.horizon
         return () if horizon is None else (", when the game is stopped after ", maths(as_sympy(horizon)), " moves")
 
+    def _presuming(self, samples: Iterable[Mapping[str, Scalar]]) -> Self:
+        """These rules, with plain ones that rely on what holds in the games at these parameters."""
+        states = cache(lambda: [state for values in samples for state in Play(self._written, values).first_states()])
+
+        def holds(condition: Expr) -> bool:
+            with suppress(ChainError):
+                return all(map(evaluator(condition), states()))
+            return False
+
+        rules = copy.copy(self)
+        rules._written = self._written.presuming(holds)
+        return rules
+
+    def _ending_at_traps(self, question: Question[Self]) -> Question[Self]:
+        """A proof needs a game that ends. Where it makes no difference, the old endings still end it."""
+        written, terms = self._written, (question.measure or Measure.of_cost(question.cost)).terms
+        is_free = written.traps is not None and written.traps.until is not None  # A loop of the user's may charge.
+        is_settled = is_free and all(term.kind not in ("steps", "final") for term in terms)
+        is_settled = is_settled and not STATISTICS[question.statistic].tests_answer
+        if not (question.event or self._given or is_settled) or (ending := written.ending_at_traps) is None:
+            return question
+
+        def truly(event: Event) -> Event:
+            return RulesEvent(event[0], all_of(dict.fromkeys([condition_of(event), written.end])))
+
+        rules = self._with(Written.of(ending), tuple(map(truly, self._given)))
+        return replace(
+            question, rules=rules, event=question.event and truly(question.event), _wording=question._phrase()
+        )
+
     def _reduced(self, question: Question[Self], answer: Expr | None) -> Question[Self]:
+        if (ending := self._ending_at_traps(question)) is not question:
+            return ending._reduced(answer)
         statistic = STATISTICS[question.statistic]
         if question.event or (question.measure is None and not statistic.rewrites):
             return question
@@ -276,7 +312,7 @@ class Rules(Displayed, Puzzle):
         asked = Asked(self._written.plain, question.statistic, measure, argument, bool(self._given), answer)
         rules, plain_statistic, cost, event = statistic.plain(asked)
         return Question(
-            self._with(Written(rules.game, words=rules.words, notes=rules.notes), self._given),
+            self._with(Written.of(rules), self._given),
             plain_statistic,
             cost,
             question.argument if plain_statistic == question.statistic else None,

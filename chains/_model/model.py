@@ -31,12 +31,14 @@ class Model:
     """A table of moves with the names of its states.
 
     `origin` is the table that this one was made from. Its symbolic probabilities are taken to be positive.
+    `usual_costs` are known to be charged before the end in other games of the same rules.
     """
 
     naming: Naming
     table: Table
     origin: Table
     _alike: Analysis | None = field(default=None, repr=False)
+    usual_costs: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         note_model(self)
@@ -52,8 +54,9 @@ class Model:
         sets = {name: frozenset(members) for name, members in (labels or {}).items()}
         return cls(Naming(explored.states, sets), table, table)
 
-    def __reduce__(self) -> tuple[type, tuple[Naming, Table, Table]]:
-        return Model, (self.naming, self.table, self.origin)  # factorisations do not pickle, and are made again
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        # Factorisations do not pickle, and are made again.
+        return Model, (self.naming, self.table, self.origin, None, self.usual_costs)
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -72,6 +75,30 @@ class Model:
     def base(self) -> Model:
         """Without its horizon."""
         return self
+
+    @property
+    def playing_on(self) -> Model:
+        """The game as a horizon and a rate see it, in which a state that only loops goes on charging."""
+        table = transform.playing_on(self.table)
+        return self if table is self.table else Model(self.naming, table, self.origin)
+
+    def unplayed(self, cost: str) -> list[Hashable]:
+        """The endings within reach whose loops charge the cost, if nothing but such loops does."""
+        table = self.table
+        if cost in self.usual_costs or not np.diff(table.offsets)[table.ended].any():
+            return []
+        payers = table.sources[transform.charging_moves(table, cost)]
+        return [self.states[i] for i in payers[table.reachable[payers]].tolist()] if table.ended[payers].all() else []
+
+    def refuse_unplayed(self, costs: Iterable[str | None]) -> None:
+        """The game ends in a state that it cannot leave, so such a cost would come to 0, though it never stops."""
+        for cost in costs:
+            if cost is not None and (states := self.unplayed(cost)):
+                raise ChainError(
+                    f"{quoted(cost)} is charged only by states that the game cannot leave, as by {quoted(states[0])}. "
+                    "If the game ends there, say so with `until`. If it goes on, the total has no bound: ask for its "
+                    "rate(), or for its total under `stopped_after`."
+                )
 
     @cached_property
     def assumptions(self) -> sympy.Basic:
@@ -173,7 +200,7 @@ class Model:
 
     def given(self, event: Any) -> Model:
         table, kept = transform.conditioned(self.analysis, self.naming.mask(event, self.table.ended))
-        return Model(self.naming.keeping(kept.tolist()), table, self.origin)
+        return replace(self, naming=self.naming.keeping(kept.tolist()), table=table, _alike=None)
 
     def lumped(self, by: Any, costs: Iterable[str], events: Iterable[Any] | None) -> Model:
         return Model(*grouping.lump(self.naming, self.table, by, list(costs), events), self.origin)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from chains._base.errors import ChainError, TooLarge
+from chains._base.errors import ChainError, TooLarge, refuse_unknown
 from chains._base.limits import limits_in_force
 from chains._model import transform
 from chains._model.analysis import Analysis
@@ -22,6 +22,8 @@ from chains._model.naming import Timed, untimed
 from chains._numbers.ratio import Scalar, balanced_sum, divide
 from chains._solve.matrix import entry_rows, row_offsets
 
+SEARCHED_STATES = 5000
+"""A game of up to so many states is searched to its end for a name that was not met before the horizon."""
 _TOO_LONG = (
     "That question needs a state for each time, which makes {limit}. Ask for endings, probabilities, "
     "visits or the statistics of a total, which need none, or stop the game sooner."
@@ -30,26 +32,37 @@ _TOO_LONG = (
 
 @dataclass(frozen=True, eq=False)
 class Stopped:
-    """`base`, cut off after `horizon` moves, and perhaps conditioned on then being among the `goals`.
+    """The `original` game, cut off after `horizon` moves, and perhaps conditioned on then being among the `goals`.
 
-    If `partial`, the base holds only what so many moves reach. The methods are those of a Model.
+    If `partial`, the original holds only what so many moves reach, and `whole` may list all the states of the game,
+    given a limit on their number. The methods are those of a Model.
     """
 
-    base: Model
+    original: Model
     horizon: int
     goals: np.ndarray | None = None
     partial: bool = False
+    whole: Callable[[int], Sequence[Hashable]] | None = None
 
     @classmethod
-    def explored(cls, base: Model, horizon: int) -> Stopped:
-        """From a walk that went no further than the horizon."""
-        table = base.table
-        if horizon > len(table):  # the walk ran out of states first
-            return cls(base, horizon)
-        return cls(base, horizon, partial=bool((table.offsets[:-1] == table.offsets[1:]).any()))
+    def explored(cls, original: Model, horizon: int, whole: Callable[[int], Sequence[Hashable]]) -> Stopped:
+        """From a breadth-first walk that went no further than the horizon."""
+        table = original.table
+        visited, met = 0, max(table.start) + 1
+        for _ in range(min(horizon, len(table))):
+            targets = table.targets[table.offsets[visited] : table.offsets[met]]
+            visited, met = met, max(met, int(targets.max(initial=0)) + 1)
+            if visited == met:
+                return cls(original, horizon)
+        return cls(original, horizon, partial=True, whole=whole)
 
     def __reduce__(self) -> tuple[type, tuple[Model, int, np.ndarray | None, bool]]:
-        return Stopped, (self.base, self.horizon, self.goals, self.partial)
+        return Stopped, (self.original, self.horizon, self.goals, self.partial)
+
+    @cached_property
+    def base(self) -> Model:
+        """The game that is played until the horizon."""
+        return self.original.playing_on
 
     @property
     def costs(self) -> tuple[str, ...]:
@@ -83,7 +96,22 @@ class Stopped:
         """A state beyond the horizon has not been met, but may be named."""
         if not self.partial or is_written_condition(event) or (isinstance(event, str) and self.base.labels):
             return event
+        self._refuse_misspelt(event)
         return ending_test(event) or event
+
+    def _refuse_misspelt(self, event: Any) -> None:
+        """Only a name that has not been met is reason to look beyond the horizon."""
+        states = event if isinstance(event, set | list) else [event]
+        unmet = [state for state in states if isinstance(state, str) and not self.original.naming.knows(state)]
+        if unmet and self._every_state is not None:
+            refuse_unknown("state", unmet, [state for state in self._every_state if isinstance(state, str)])
+
+    @cached_property
+    def _every_state(self) -> Sequence[Hashable] | None:
+        try:
+            return None if self.whole is None else self.whole(SEARCHED_STATES)
+        except Exception:  # There are too many, or the user's function was not written to go so far.
+            return None
 
     def _quantity(self, quantity: Any) -> Any:
         return quantity if isinstance(quantity, Mapping) else self._event(quantity)
@@ -163,7 +191,7 @@ class Stopped:
         """The horizon stays, and applies to the changed game."""
         if self.goals is not None or _names_a_time(argument):
             return change(self.unrolled, argument)
-        return replace(self, base=change(self.base, argument))
+        return replace(self, original=change(self.original, argument))
 
     def _refuse_another_start(self, state: Any) -> None:
         starts = list(self.base.start())

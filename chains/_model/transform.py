@@ -31,6 +31,20 @@ def ending_at(table: Table, ends: np.ndarray) -> Table:
     return replace(table.select(everything, ~ends[table.sources], everything), ended=ends)
 
 
+def charging_moves(table: Table, cost: str) -> np.ndarray:
+    """The moves that charge an amount other than 0."""
+    amounts, codes = table.costs[cost].amounts, table.costs[cost].codes
+    return np.array([bool(amount) for amount in amounts])[codes]
+
+
+def playing_on(table: Table) -> Table:
+    """An ending whose loops charge something becomes a trap. One that `until` named has no loops, and stays."""
+    ended = table.ended.copy()
+    for cost in table.costs:
+        ended[table.sources[charging_moves(table, cost)]] = False
+    return table if np.array_equal(ended, table.ended) else replace(table, ended=ended)
+
+
 def starting_at(table: Table, start: Mapping[int, Scalar]) -> Table:
     """Opening costs belong to the original start, so they are dropped."""
     return replace(table, start=start, costs={name: replace(c, opening=0) for name, c in table.costs.items()})

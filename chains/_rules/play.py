@@ -1,8 +1,10 @@
 """The chain that rules give at particular values of their parameters."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import islice, product
 from operator import itemgetter
 from typing import Any
 
@@ -13,6 +15,7 @@ from chains._model.explore import explore
 from chains._model.model import Model
 from chains._model.rows import UnbalancedRow
 from chains._model.stopped import Stopped
+from chains._model.transform import charging_moves
 from chains._notation.from_sympy import as_tree
 from chains._notation.meaning import Values, evaluator, whole
 from chains._notation.parser import read_scalar
@@ -26,6 +29,8 @@ from chains._rules.symbolic import SymbolicRules
 from chains._rules.written import Written
 from chains._text.formulas import formula_text
 from chains._text.names import printable
+
+SAMPLED_STATES = 2000
 
 
 def by_name(kinds: Mapping[str, str], arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
@@ -171,12 +176,44 @@ class Play:
 
     def played(self, max_states: int | None = None) -> Model | Stopped:
         """With its horizon, if it has one."""
+        if (horizon := self._horizon()) is None:
+            model = replace(self.model(max_states), usual_costs=frozenset())
+            return replace(model, usual_costs=frozenset(filter(self._is_usual, filter(model.unplayed, model.costs))))
+        return Stopped.explored(self.plain_model(max_states, horizon), horizon, lambda most: self.model(most).states)
+
+    def _is_usual(self, cost: str) -> bool:
+        """Whether slightly larger games charge the cost before they end. With one coupon, none is ever a duplicate."""
+        sizes = [name for name in self.game.parameters if name not in self.game.reals]
+        for names, gain in product([sizes, *([name] for name in sizes)] if sizes else (), (1, 2)):
+            values = {**self.parameters, **{name: self.parameters[name] + gain for name in names}}
+            with suppress(ChainError):
+                if admits(self.game.assume, values):
+                    table = Play(self.written, values).model(SAMPLED_STATES).table
+                    if not table.ended[table.sources[charging_moves(table, cost)]].all():
+                        return True
+        return False
+
+    def first_states(self) -> list[dict[str, Scalar]]:
+        """The values of all names in the states that are met first, as far as the horizon and the rules allow."""
+        states: set[Hashable] = set()
+        with suppress(ChainError):
+            horizon, until, queue = self._horizon(), self.until(), [(self.first(), 0)]
+            for state, time in queue:
+                if len(queue) > 20 * SAMPLED_STATES or len(states) == SAMPLED_STATES or time == horizon:
+                    break
+                if state not in states:
+                    states.add(state)
+                    moves = () if until is not None and until(state) else islice(self.step(state), SAMPLED_STATES)
+                    queue += [(move[0], time + 1) for move in moves if move[0] not in states]
+        return [*map(self.at, states)]
+
+    def _horizon(self) -> int | None:
         if self.written.horizon is None:
-            return self.model(max_states)
+            return None
         with place(f"stopped_after{self.context()}"):
             if (horizon := whole(evaluator(self.written.horizon)(self.parameters))) < 0:
                 raise ChainError(f"the number of moves is {horizon}, which is negative")
-        return Stopped.explored(self.plain_model(max_states, horizon), horizon)
+        return horizon
 
     def first(self) -> Hashable:
         with place(f"start{self.context()}"):
@@ -191,7 +228,8 @@ class Play:
         return None if self.game.until is None else self.event("until", self.game.until)
 
     def model(self, max_states: int | None = None) -> Model:
-        return quickest_model(self, max_states)
+        """The chain without its horizon, in which every cost stops at the end."""
+        return replace(quickest_model(self, max_states), usual_costs=frozenset(self.game.costs))
 
     def plain_model(self, max_states: int | None = None, horizon: int | None = None) -> Model:
         game, first, opening, until = self.game, self.first(), self.opening(), self.until()

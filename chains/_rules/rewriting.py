@@ -32,8 +32,8 @@ from chains._notation.tree import (
     product_of,
     sum_of,
 )
-from chains._rules.explicit import UNROLLED_TERMS
-from chains._rules.symbolic import Move, SymbolicRules
+from chains._rules.explicit import few_values
+from chains._rules.symbolic import OTHERWISE, Move, Source, SymbolicRules
 from chains._rules.words import Words
 from chains._text.blocks import Line
 from chains._text.values import prose
@@ -41,10 +41,11 @@ from chains._text.values import prose
 
 @dataclass(frozen=True)
 class Rewritten:
-    """Plain rules, with the sentences that explain what was added to them."""
+    """Plain rules, with their source, and the sentences that explain what was added to them."""
 
     game: SymbolicRules
     words: Words
+    source: Source
     notes: tuple[Line, ...] = ()
 
     def changed(self, **parts: object) -> Rewritten:
@@ -73,6 +74,10 @@ class Rewritten:
     def ending_also(self, condition: Expr) -> Rewritten:
         return self.changed(until=any_of([self.end, condition]))
 
+    def stopping_at(self, condition: Expr) -> Rewritten:
+        """The same, where the answer does not depend on whether the game would have gone on."""
+        return replace(self.ending_also(condition), source=replace(self.source, stop=condition))
+
     def opening(self, cost: str | None) -> Expr:
         return ZERO if cost is None else self.game.opening_costs.get(cost, ZERO)
 
@@ -81,21 +86,41 @@ class Rewritten:
         """`until`, or else that no move leads to another state."""
         if self.game.until is not None:
             return self.game.until
-        leads_on = [_leads_on(move, self.game) for move in self.game.moves]
-        return FALSE if TRUE in leads_on else _negated(any_of(leads_on))
+        return _none_made(self.game, _leads_on)
 
 
-def _leads_on(move: Move, game: SymbolicRules) -> Expr:
-    changes = any_of(_differ(Name(name), value) for name, value in move.to.items())
-    condition = _decided(all_of([move.when, _possible(move.probability, game), changes]))
+def has_no_move(game: SymbolicRules, weights: bool) -> Expr:
+    """The condition that no move can be made, of rules as they were written."""
+    always = [move.probability for move in game.moves if move.when == TRUE and not move.ranges]
+    if OTHERWISE in always or (not weights and as_sympy(sum_of(always)).cancel() == 1):
+        return FALSE
+    return _none_made(game, lambda move: TRUE)
+
+
+def _leads_on(move: Move) -> Expr:
+    return any_of(_differ(Name(name), value) for name, value in move.to.items())
+
+
+def _matters(move: Move) -> Expr:
+    return any_of([_leads_on(move), *(_differ(amount, ZERO) for amount in move.costs.values())])
+
+
+def _none_made(game: SymbolicRules, such_that: Callable[[Move], Expr]) -> Expr:
+    made = [_is_made(move, game, such_that(move)) for move in game.moves]
+    return FALSE if TRUE in made else _negated(any_of(made))
+
+
+def _is_made(move: Move, game: SymbolicRules, such_that: Expr) -> Expr:
+    """Where "otherwise" applies it counts as made, since then some move is."""
+    possible = TRUE if move.probability == OTHERWISE else _possible(move.probability, game)
+    condition = _decided(all_of([move.when, possible, such_that]))
     for index, low, high in reversed(move.ranges):
         if index not in condition.names:
             condition = _decided(all_of([low <= high, condition]))
-        elif isinstance(low, Number) and isinstance(high, Number) and high.value - low.value < UNROLLED_TERMS:
-            values = range(int(low.value), int(high.value) + 1)
+        elif (values := few_values(low, high)) is not None:
             condition = _decided(any_of(condition.substituted({index: Number(value)}) for value in values))
         else:
-            condition = Sum(If(condition, ONE, ZERO), index, low, high) > 0
+            condition = (low <= high) & (Sum(If(condition, ONE, ZERO), index, low, high) > 0)
     return condition
 
 
@@ -151,8 +176,11 @@ def _is_nonnegative(expr: Expr, move: Move) -> bool:
 
 
 def with_clock(rules: Rewritten, horizon: Expr) -> Rewritten:
+    """Without `until`, a state that only loops is played for as long as its moves charge something."""
     left = rules.fresh("left")
-    clocked = rules.with_variable(left, horizon, lambda move: left - 1).ending_also(left.equals(0))
+    if rules.game.until is None:
+        rules = rules.changed(until=_none_made(rules.game, _matters))
+    clocked = rules.with_variable(left, horizon, lambda move: left - 1).stopping_at(left.equals(0))
     return clocked.noting("The game is stopped after {} moves: {} counts those that remain.", horizon, left)
 
 

@@ -20,8 +20,7 @@ from chains._notation.to_sympy import as_sympy
 from chains._notation.tokens import tokenize
 from chains._notation.tree import TRUE, Add, Expr, Name, all_of
 from chains._numbers.convert import to_scalar, to_sympy
-from chains._rules.explicit import OTHERWISE
-from chains._rules.symbolic import Move, SymbolicRules
+from chains._rules.symbolic import OTHERWISE, Move, SymbolicRules
 from chains._rules.words import MisusedName, Words, words_in
 from chains._rules.written import Written
 from chains._text.formulas import formula_text

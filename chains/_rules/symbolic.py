@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from chains._notation.tree import Expr
+from chains._notation.tree import FALSE, Call, Expr
 
 Range = tuple[str, Expr, Expr]
+
+OTHERWISE = Call("otherwise", ())
+"""The probability of a move that takes what the others leave. It has no value of its own."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,21 @@ class SymbolicRules:
             opening_costs=_table(self.opening_costs, values),
             events=_table(self.events, values),
         )
+
+
+@dataclass(frozen=True)
+class Source:
+    """The `rules` as they were written, and the same `moves` with explicit probabilities, for the checker to compare.
+
+    If the rules have weights, `total` is said to be their sum. Where `stop` holds the game is cut short, and its moves
+    are not read. The states in which `traps` holds are said to be never in play.
+    """
+
+    rules: SymbolicRules
+    moves: tuple[Move, ...]
+    total: Expr | None = None
+    stop: Expr = FALSE
+    traps: Expr = FALSE
 
 
 def _table(table: Mapping[str, Expr], values: Mapping[str, Expr]) -> dict[str, Expr]:

@@ -17,7 +17,7 @@ from chains._totals.finite import FiniteDistribution
 from chains._totals.law import AnyDistribution, Law
 from chains._totals.moments import Moments
 from chains._totals.pricing import Priced, priced
-from chains._totals.reward import Observed, Reward
+from chains._totals.reward import Charged, Observed, Reward
 
 
 class RewardLaw(Law):
@@ -30,6 +30,7 @@ class RewardLaw(Law):
     @cached_property
     def source(self) -> tuple[Model, Reward]:
         """The game and the reward as the user sees them."""
+        self._model.refuse_unplayed(term.cost for term in self.reward.factors if isinstance(term, Charged))
         return self._model, self.reward
 
     @cached_property
@@ -63,6 +64,10 @@ class RewardLaw(Law):
 
     def quantile(self, level: Number) -> sympy.Expr:
         return self.listed.quantile(level) if self.listed else super().quantile(level)
+
+    def rate(self) -> sympy.Expr:
+        model = self._model.playing_on
+        return Law(RewardLaw(model, self.reward).model, self.cost).rate()
 
     def by_state(self, variance: bool) -> dict[Hashable, sympy.Expr]:
         model, reward = self.source

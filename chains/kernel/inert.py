@@ -37,4 +37,4 @@ from chains._notation.tree import (
     sum_of,
 )
 from chains._numbers.ratio import Ratio, Scalar, divide, irreducibles, symbols_of, variable
-from chains._rules.symbolic import Move, SymbolicRules
+from chains._rules.symbolic import OTHERWISE, Move, Source, SymbolicRules

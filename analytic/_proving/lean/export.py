@@ -25,7 +25,7 @@ from chains.kernel.inert import ONE, TRUE, ZERO, Expr, Name, fresh_name, sum_of
 SECONDS = 60.0
 
 _NEXT_MOVE = "\n     "
-_KNOWN_FIELDS = {"rules", "assume", "event", "cost", "order", "is_variance", "given"}
+_KNOWN_FIELDS = {"rules", "assume", "event", "cost", "order", "is_variance", "given", "source"}
 _NOTE = """\
 -- To trust the result, read down to the end of `Statement`, and run `lean` on this file.
 -- Real parameters are taken as rationals. Where an integer is called for, / rounds down.
@@ -44,6 +44,8 @@ def lean_file(question: Question, derivation: Derivation) -> str:
     if question._wording is not None or question.rules._horizon_phrase():
         heading.append("In `game`, the rules are rewritten so as to make that a plain mean or probability.")
         heading += map(line_text, question.rules._written.notes)
+    if (source := derivation.solution.problem.source) is not None and source.moves != source.rules.moves:
+        heading.append('In `game`, weights and "otherwise" are worked out as chances. Lean takes that as given.')
     with work_limit(SECONDS):
         return lean_source(derivation, heading)
 

@@ -28,6 +28,7 @@ from chains.kernel import (
     tree,
     whole,
 )
+from chains.kernel.inert import SymbolicRules
 
 GUESSING_STATES = 20_000
 TABLE_STATES = 24
@@ -39,12 +40,13 @@ def value_guesses(
     space: SympySpace, samples: Samples, problem: Problem, unknown: Unknown, earlier: Sequence[sympy.Expr], effort: int
 ) -> Iterator[sympy.Expr | None]:
     """`earlier` holds the formulas of the unknowns before this one. None stands for a try that found nothing."""
-    shape, amounts = [space.until, as_sympy(unknown.event)], []
+    shape = [space.until, as_sympy(unknown.event)]
     for move in (*space.moves, *space.game.moves):
         shape += [*move.to.values(), *(part for limits in move.ranges for part in limits)]
-        amounts += [move.probability, move.costs.get(problem.cost or "", sympy.S.Zero)]
     shape += [move.when for move in space.game.moves]
-    parameters = [p for p in space.game.parameters if any(part.has(p) for part in (*shape, *amounts))]
+    # The rules are played as they were written, with any parameter that sympy has cancelled.
+    played = _played_names(space.game.inert, problem.cost) | unknown.event.names
+    parameters = [p for p in space.game.parameters if p.name in played]
     others = samples.dependent(parameters)
     facts, symbols = space.playing.at(others), [*parameters, *(v for v in space.game.variables if v not in others)]
     exact = _exact_values(space.game, problem, unknown, parameters, others)
@@ -61,6 +63,14 @@ def value_guesses(
         for known in dict.fromkeys([facts, symbolic]):
             for found in _plain_then_by_cases(function, known, symbols, effort):
                 yield None if found is None else found * scale + shift
+
+
+def _played_names(rules: SymbolicRules, cost: str | None) -> frozenset[str]:
+    parts = [] if rules.until is None else [rules.until]
+    for move in rules.moves:
+        parts += [move.when, move.probability, move.costs.get(cost or "", tree.ZERO), *move.to.values()]
+        parts += [end for _, *ends in move.ranges for end in ends]
+    return frozenset().union(*(part.names for part in parts))
 
 
 def _rescaled(exact: Function, scale: sympy.Expr, shift: sympy.Expr) -> Function:

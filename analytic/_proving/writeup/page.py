@@ -77,6 +77,7 @@ def write_up(
         ]
     if not short:
         blocks += _table(formula.expr, formula._domain, solves)
+        blocks += [f"{formula._caveat} The proof covers them all the same."] if formula._caveat else []
         blocks += [Heading("What was checked, and how"), (_TRUST, _LEAN if by_lean else ""), *notation.appendix]
     return Document(explained(blocks), question.rules.title or "A proof")
 

@@ -19,8 +19,7 @@ from chains._rules.bulk.arrays import (
     taken,
     whole,
 )
-from chains._rules.explicit import OTHERWISE
-from chains._rules.symbolic import Move, SymbolicRules
+from chains._rules.symbolic import OTHERWISE, Move, SymbolicRules
 from chains._solve.matrix import entry_rows
 
 
