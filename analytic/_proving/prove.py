@@ -235,7 +235,7 @@ def _proved(question: Question, expr: sympy.Expr, derived: Formula | None) -> tu
     solved = {point: to_sympy(family.known[point]) for point in points}
     if derived is not None and expr == derived._everywhere():
         # What is called proved holds everywhere, so any exceptions become cases of the formula.
-        return replace(derived, expr=expr, status="proved", _exceptions={}), solved
+        return replace(derived, expr=expr, status="proved", _exceptions={}, _domain=family.domain), solved
     return Formula(expr, "proved", family.domain, (), tuple(points), solved), solved
 
 

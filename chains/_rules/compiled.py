@@ -6,18 +6,17 @@ from typing import Any
 
 from chains._base.deadline import check_time
 from chains._base.errors import ChainError, TooLarge
-from chains._base.limits import MAX_BYTES, limits_in_force
+from chains._base.limits import limits_in_force
 from chains._model.guard import CHECK_EVERY
 from chains._notation.meaning import Values, evaluator, whole
 from chains._notation.tree import TRUE, Add, Expr, Name
 from chains._numbers.convert import is_negative, to_sympy
 from chains._numbers.ratio import Scalar
+from chains._rules.growth import bounded
 from chains._rules.symbolic import OTHERWISE, Move
 
 REST = "what the other moves leave"
 """A name that no variable can have."""
-LONG_BITS = 2**21
-"""A state may hold a number of this length, under the default limit on memory."""
 
 
 def _constant(expr: Expr, parameters: Values) -> Scalar | None:
@@ -40,22 +39,12 @@ def _shift(variable: Name, expr: Expr, parameters: Values) -> int | None:
     return sum(amounts) if all(type(amount) is int for amount in amounts) else None
 
 
-def _bounded(value: int) -> int:
-    """A number that is squared at each move would take hours to pass the limit on memory."""
-    if (bits := value.bit_length()) > LONG_BITS and bits > limits_in_force().bytes * LONG_BITS / MAX_BYTES:
-        raise TooLarge(
-            f"the state keeps growing, and would hold a number of {int(bits * 0.30103):,} digits. Bound it with "
-            "`until`, or cap it (for example min(k, 100)). If the game is finite, raise chains.limits(bytes=...)"
-        )
-    return value
-
-
 def _destination(move: Move, parameters: Values, wrap: Any) -> Callable[[Any, Values], Hashable]:
     """The next state, from the state and the values of all names. Most moves are plain shifts."""
     shifts: list[Any] = [_shift(Name(name), expr, parameters) for name, expr in move.to.items()]
     if None in shifts:
         parts = [*map(evaluator, move.to.values())]
-        return lambda state, values: wrap([_bounded(whole(part(values))) for part in parts])
+        return lambda state, values: wrap([bounded(whole(part(values))) for part in parts])
     if len(shifts) == 1:
         return lambda state, values: state + shifts[0]
     return lambda state, values: wrap(map(add, state, shifts))

@@ -16,6 +16,7 @@ from chains._notation.tree import (
     ZERO,
     Call,
     Compare,
+    Div,
     Expr,
     If,
     Not,
@@ -55,14 +56,16 @@ def with_probabilities(game: SymbolicRules, weights: bool, presume: Presume) -> 
         may_vanish = total == ZERO or not total.names.isdisjoint(game.variables)
         if game.until is None and may_vanish and not holds(total.differs(0)):
             move = replace(move, when=all_of([move.when, total.differs(0)]))  # With no weight left, the game ends.
-        return replace(move, probability=move.probability / total if total.names else _divided(move.probability, total))
+        return replace(move, probability=_divided(move.probability, total))
 
     moves = tuple(map(explicit, game.moves))
     return Source(game, moves, _by_cases(totals) if weights else None)
 
 
 def _divided(weight: Expr, total: Expr) -> Expr:
-    return ZERO if total == ZERO else _tidied(weight / total)
+    if not total.names:
+        return ZERO if total == ZERO else _tidied(weight / total)
+    return weight.top / (weight.bottom * total) if isinstance(weight, Div) else weight / total
 
 
 def _by_cases(totals: dict[Expr, Expr]) -> Expr:

@@ -25,6 +25,7 @@ from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar, variable
 from chains._rules.bulk.choice import quickest_model
 from chains._rules.compiled import REST, CompiledMove
+from chains._rules.growth import watched
 from chains._rules.symbolic import SymbolicRules
 from chains._rules.written import Written
 from chains._text.formulas import formula_text
@@ -234,7 +235,7 @@ class Play:
     def plain_model(self, max_states: int | None = None, horizon: int | None = None) -> Model:
         game, first, opening, until = self.game, self.first(), self.opening(), self.until()
         try:
-            explored = explore(first, self.step, until, self.written.weights, max_states, horizon=horizon)
+            explored = explore(first, watched(self.step), until, self.written.weights, max_states, horizon=horizon)
         except UnbalancedRow as error:
             raise ChainError(self.imbalance(error.state)) from None
         if any(self._words):

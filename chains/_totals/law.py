@@ -7,12 +7,10 @@ from typing import Any, Protocol
 import numpy as np
 import sympy
 
-from chains._base.errors import ChainError
 from chains._model.answers import LongRoot, answer
 from chains._model.model import Model
 from chains._numbers.ratio import Number, Scalar
 from chains._solve.matrix import dot
-from chains._text.names import quoted
 from chains._totals import simulate
 from chains._totals.charges import Charges
 from chains._totals.distribution import Distribution, generating_function
@@ -52,6 +50,7 @@ class Law:
 
     @cached_property
     def model(self) -> Model:
+        self._model.refuse_unplayed([self.cost])
         return self._model
 
     @cached_property
@@ -120,19 +119,14 @@ class Law:
 
     def rate(self) -> sympy.Expr:
         """The limit of the mean total after t moves, over t. Only traps add to it."""
-        table = self.model.table
+        model = self._model.playing_on
+        table = model.table
         if self.cost is None:
-            return answer(self.model.analysis.chance(table.trapped))
-        cost, unplayed = table.cost(self.cost), table.moves_from(table.ended & table.reachable)
-        if len(charging := unplayed[cost.of(unplayed) != 0]):
-            raise ChainError(
-                f"The game ends in {quoted(self.model.states[table.sources[charging[0]]])}, yet its moves there "
-                f"charge {self.name!r}. To play them for ever, ask chain.until(set()); to stop, name it in `until`."
-            )
+            return answer(model.analysis.chance(table.trapped))
         moves = table.moves_from(table.trapped & table.reachable)
         if not len(moves):
             return sympy.S.Zero
-        gains = cost.of(moves).astype(object) * self.model.time_shares[table.sources[moves]]
+        gains = table.cost(self.cost).of(moves).astype(object) * model.time_shares[table.sources[moves]]
         return answer(dot(gains.tolist(), table.probabilities(moves)))
 
 

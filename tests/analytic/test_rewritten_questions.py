@@ -6,7 +6,7 @@ import sympy
 from analytic import NoProof, Refuted, check, derive, prove
 from chains import Rules
 
-a, b, m, n, t, z = sympy.symbols("a b m n t z")
+a, b, k, m, n, t, z = sympy.symbols("a b k m n t z")
 FAIR = [{"to": {"x": f"x + {d}"}, "probability": 1} for d in (1, -1)]
 
 ruin = Rules(
@@ -34,6 +34,12 @@ weather = Rules(
     ],
 )
 dry = weather.until("sky == rain")
+machine = Rules(
+    parameters={"m": "integer"},
+    start={"up": 1},
+    moves=[{"to": {"up": 0}, "probability": "up/2"}, {"probability": "otherwise", "costs": {"loss": "1 - up"}}],
+)
+reaching = ruin.declaring("k < t < n", t="integer").until("x == t")
 
 
 @pytest.mark.slow
@@ -44,6 +50,9 @@ dry = weather.until("sky == rain")
         (dry.declaring(t="integer").pmf("t").subs(b="1/2"), a * (1 - a) ** (t - 1)),
         (dry.pgf().subs(b="1/2"), a * z / (1 - (1 - a) * z)),
         (weather.long_run("sky == rain"), a / (a + b)),
+        (machine.stopped_after("m").total("loss").mean(), m - 2 + 2 / 2**m),
+        (reaching.probability("x == t"), k / t),
+        (reaching.given("x == t").steps().mean(), (t**2 - k**2) / 3),
         (weather.total("storms").rate(), a * b / (a + b)),
     ],
 )

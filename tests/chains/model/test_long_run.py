@@ -58,10 +58,3 @@ def test_symbols_and_the_display():
     weather = Chain.from_matrix([[0.9, 0.1], [0.5, 0.5]], start=0)
     assert "5/6" in repr(weather) and "5/6" in repr(weather.steps())
     assert "1/30" in repr(Chain.explore(0, lambda k: [((k + 1) % 30, 1)]))
-
-
-def test_a_rate_is_refused_where_an_ending_would_go_on_charging():
-    coin = Chain.explore(0, lambda _: [(0, 0.5, {"heads": 1}), (0, 0.5)])
-    with pytest.raises(ChainError, match=r"until\(set\(\)\)"):
-        coin.total("heads").rate()
-    assert coin.until(set()).total("heads").rate() == Fraction(1, 2)

@@ -96,7 +96,6 @@ def test_an_ending_that_charges_does_so_for_ever_once_it_is_a_trap():
     p = sympy.Symbol("p")
     moves = {0: [(1, p), (2, 1 - p)], 1: [(1, 1, {"a": 1})], 2: []}
     chain = Chain.explore(0, moves.get)
-    assert chain.total("a").mean() == 0
     for same in (chain, chain.subs(p=0.5), chain.lump(events=[]), Chain.from_networkx(chain.to_networkx())):
         assert same.until(2).total("a").mean() == sympy.oo
 

@@ -4,8 +4,6 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import chains
 from chains import Chain, ChainError, Rules
@@ -13,61 +11,13 @@ from chains._notation.tree import Number
 from chains._numbers.convert import to_scalar
 from chains._rules.words import Word
 from chains.kernel import OutOfTime, time_limit
+from tests.chains.rules.test_commuting import plainly
 
 HALF = Fraction(1, 2)
 
 
-def plainly(question, answer=None):
-    reduced = question._reduced(answer)
-    assert reduced.measure is None and reduced.statistic in ("mean", "variance", "moment", "probability")
-    return type(reduced)(
-        reduced.rules._with(reduced.rules._inert, reduced.rules._given),
-        *(reduced.statistic, reduced.cost, reduced.argument, reduced.event),
-    )
-
-
 def assert_agree(question, **at):
     assert question(**at) == plainly(question)(**at)
-
-
-@st.composite
-def small_rules(draw):
-    """On 0 .. 3, with weights or with "otherwise". Without `until`, a state may have no way on."""
-    rng = draw(st.randoms(use_true_random=True))
-    weights, until = rng.random() < 0.5, rng.choice([None, "x == 3"])
-    moves = [
-        {
-            "when": rng.choice(["x < 3", "x != 1", "x == 0", "x >= 0"]),
-            "for_each": rng.choice([None, {"j": "1 .. 2"}, {"j": "x .. 2"}]),
-            "to": {"x": rng.choice(["(x + 1) % 4", "x", "3", "max(x - 1, 0)"])},
-            "probability": rng.choice(["1/12", "x/40", "(3 - x)/40"]),
-            "costs": {"a": rng.choice([0, 1, 2, "x", "1 - x"])},
-        }
-        for _ in range(rng.randint(1, 3))
-    ]
-    for move in moves:
-        if move["for_each"] and rng.random() < 0.5:
-            move["probability"] = "j/30"
-    moves.append({"to": {"x": "min(x + 1, 3)"}, "probability": 1 if weights else "otherwise"})
-    parameters = {"m": "integer", "t": "integer"}
-    keys = {"parameters": parameters, "assume": "m >= 0", "opening_costs": {"a": rng.choice([0, 1])}}
-    return Rules(start={"x": rng.randint(0, 2)}, moves=moves, until=until, weights=weights, **keys)
-
-
-@pytest.mark.slow
-@settings(max_examples=8)
-@given(small_rules(), st.integers(0, 4), st.integers(-1, 4))
-def test_rewritten_rules_give_the_same_answers(rules, m, t):
-    stopped = rules.stopped_after("m")
-    last = next(iter(stopped(m=m, t=t).endings()))
-    for game in (stopped, stopped.given(f"x == {last}")):
-        mixed = 2 * game.total("a") - game.lowest("x") * "t" + 1
-        for total in (game.steps(), game.total("a"), game.final("x^2"), game.highest("x == 2"), mixed):
-            for question in (total.variance(), total.pmf("t"), total.cdf("t")):
-                assert_agree(question, m=m, t=t)
-        for total in (game.steps(), game.final("x")):
-            assert_agree(total.pgf(), m=m, t=t, z=HALF)
-    assert_agree(stopped.long_run("x"), m=m, t=t)
 
 
 def ruin(**changes):
@@ -177,6 +127,22 @@ def test_ranges_that_yield_nothing_stop_on_time_and_at_the_limit():
             rules()
         with pytest.raises(ChainError, match="Narrow the ranges"), chains.limits(moves=10_000):
             rules()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"to": {"k": "k*k"}},
+        {"to": {"k": "2^k"}},
+        {"to": {"k": "k*10^9"}},
+        {"probability": "1/2^(30k)"},
+        {"costs": {"c": "2^(30k)"}},
+    ],
+)
+def test_numbers_that_keep_growing_are_refused(change):
+    moves = [{"to": {"k": "k + 1"}, "probability": "1/2"} | change, {"to": {"k": 0}, "probability": "otherwise"}]
+    with pytest.raises(ChainError, match="digits"):
+        Rules(start={"k": 2}, until="k == 0", moves=moves)()
 
 
 @pytest.mark.parametrize(
