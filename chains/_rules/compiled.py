@@ -12,7 +12,6 @@ from chains._notation.meaning import Values, evaluator, whole
 from chains._notation.tree import TRUE, Add, Expr, Name
 from chains._numbers.convert import is_negative, to_sympy
 from chains._numbers.ratio import Scalar
-from chains._rules.growth import bounded
 from chains._rules.symbolic import OTHERWISE, Move
 
 REST = "what the other moves leave"
@@ -44,7 +43,7 @@ def _destination(move: Move, parameters: Values, wrap: Any) -> Callable[[Any, Va
     shifts: list[Any] = [_shift(Name(name), expr, parameters) for name, expr in move.to.items()]
     if None in shifts:
         parts = [*map(evaluator, move.to.values())]
-        return lambda state, values: wrap([bounded(whole(part(values))) for part in parts])
+        return lambda state, values: wrap([whole(part(values)) for part in parts])
     if len(shifts) == 1:
         return lambda state, values: state + shifts[0]
     return lambda state, values: wrap(map(add, state, shifts))

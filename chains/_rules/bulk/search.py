@@ -91,7 +91,7 @@ class Search:
         numbering.add(moves.targets.take(finders, axis=1), keys[finders])
         if numbering.count > guard.limits.states:  # as plain play sees it, on meeting the first state too many
             most = int(guard.limits.states)
-            guard.check((), self.made + int(finders[most - met]))
+            guard.check(self.states.among(slice(1)), self.made + int(finders[most - met]))
             guard.check(self.states.among(slice(most + 1)), 0)
         self.done, self.made = self.done + kept, self.made + len(rows)
         guard.check(self.states, self.made)

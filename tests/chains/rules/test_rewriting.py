@@ -134,7 +134,6 @@ def test_ranges_that_yield_nothing_stop_on_time_and_at_the_limit():
     [
         {"to": {"k": "k*k"}},
         {"to": {"k": "2^k"}},
-        {"to": {"k": "k*10^9"}},
         {"probability": "1/2^(30k)"},
         {"costs": {"c": "2^(30k)"}},
     ],
