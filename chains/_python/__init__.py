@@ -1,1 +1,4 @@
-"""Reading Python functions: `code` compiles them, `values` is what they compute with, and `running` plays them."""
+"""Reading Python functions.
+
+`code` compiles them, `values` is what they compute with, `running` plays them, and `checking` holds that to CPython.
+"""

@@ -39,10 +39,13 @@ class Fields(tuple):
         return repr(dict(self))
 
 
-def label_of(value: Any, tallies: list[Tally], depth: int = 0) -> Hashable:
-    """A result as the name of an ending. Counters at its top two levels go to `tallies`."""
+def label_of(value: Any, tallies: list[Tally] | None, depth: int = 0) -> Hashable:
+    """A result as the name of an ending. Counters at its top two levels go to `tallies`.
+
+    With no `tallies`, it is a result that CPython gave, and its floats are left as they are.
+    """
     value = face(value)
-    if type(value) is Tally and depth < 2:
+    if type(value) is Tally and depth < 2 and tallies is not None:
         tallies.append(value)
         return Counted.COST
     if isinstance(value, Opaque):
@@ -53,6 +56,8 @@ def label_of(value: Any, tallies: list[Tally], depth: int = 0) -> Hashable:
         value = Fraction(value.p, value.q)
     if value is None or isinstance(value, int | str | sympy.Expr | enum.Enum):
         return value
+    if isinstance(value, float) and tallies is None:
+        return float(value)
     if isinstance(value, float | Fraction):
         exact = fraction(value)
         if exact is None:

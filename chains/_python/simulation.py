@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,9 +15,9 @@ from chains._base.deadline import OutOfTime
 from chains._base.errors import ChainError, TooLarge
 from chains._model.explore import Explored, explore
 from chains._model.model import Model
-from chains._python.code.routine import Frame, failing_place
+from chains._python.checking.fit import check_fit
+from chains._python.code.routine import Frame, Routine, failing_place
 from chains._python.results import Counted, cost_name, is_number, parts_of
-from chains._python.running.access import Arrangement
 from chains._python.running.costs import Charging, arrivals
 from chains._python.running.graph import Ending, Graph
 from chains._python.running.machine import Machine
@@ -47,14 +46,14 @@ class Reading:
 
 def read_simulation(play: Callable[..., Any], args: tuple, kwargs: dict[str, Any]) -> tuple[Model, Reading]:
     world, plan = World(), Plan()
-    with _running(Machine(world, plan, list)):
+    with _running(Machine(world, plan)):
         call = _call(world, play, args, kwargs)
-    model, reading = _settled(world, plan, call)
+    model, reading = _settled(world, plan, call, (play, args, kwargs))
     if any(_counters_in(state) > 1 for state in model.named(model.table.ended)):
         # The joint law of two costs is not known, so they go into the state if there is room.
         plan.hides_nothing = True
         try:
-            return _settled(world, plan, call)
+            return _settled(world, plan, call, (play, args, kwargs))
         except TooLarge:
             pass
     return model, reading
@@ -86,26 +85,30 @@ def _call(world: World, play: Any, args: tuple, kwargs: dict[str, Any]) -> Frame
         raise ChainError(f"{error}. Give its arguments after it, as in exactly(play, n=6).") from None
 
 
-def _settled(world: World, plan: Plan, call: Frame) -> tuple[Model, Reading]:
+def _settled(world: World, plan: Plan, call: Frame, given: tuple[Any, tuple, dict]) -> tuple[Model, Reading]:
     while True:
         plan.is_stale = False
         try:
-            model, reading, machine = _explored(world, plan, call, list)
-            if machine.unordered_at is not None:
-                for arrange in (lambda items: items[::-1], _scrambled):
-                    if _fingerprint(_explored(world, plan, call, arrange)[0]) != _fingerprint(model):
-                        routine, block = machine.unordered_at
-                        raise ChainError(
-                            f"In {routine.name}, near line {routine.blocks[block].line}: the result depends on the "
-                            "order of a set, which Python does not fix. Use sorted() on it."
-                        )
-            return model, reading
+            model, reading, graph, chargings = _explored(Machine(world, plan), call)
+            if graph.machine.unordered_at is not None:
+                _check_orders(Machine(world, plan, tries_orders=True), call, model, *graph.machine.unordered_at)
         except Restart:
             continue
+        check_fit(graph, chargings, given, reading.name)
+        return model, reading
 
 
-def _scrambled(items: list[Any]) -> list[Any]:
-    return random.Random(len(items)).sample(items, len(items))
+def _check_orders(machine: Machine, call: Frame, model: Model, routine: Routine, block: int) -> None:
+    try:
+        if _fingerprint(_explored(machine, call)[0]) == _fingerprint(model):
+            return
+        relation = "depends"
+    except TooLarge:
+        relation = "may depend"
+    raise ChainError(
+        f"In {routine.name}, near line {routine.blocks[block].line}: the result {relation} on the order of a set, "
+        "which Python does not fix. Use sorted() on it."
+    )
 
 
 def _fingerprint(model: Model) -> tuple:
@@ -141,11 +144,11 @@ def _where(machine: Machine, error: BaseException) -> str:
     return f"In {routine.name}, line {routine.blocks[block].line}: "
 
 
-def _explored(world: World, plan: Plan, call: Frame, arrange: Arrangement) -> tuple[Model, Reading, Machine]:
-    with _running(machine := Machine(world, plan, arrange)):
+def _explored(machine: Machine, call: Frame) -> tuple[Model, Reading, Graph, dict[Hashable, Charging]]:
+    with _running(machine):
         graph = Graph(machine, call)
         graph.explore()
-        world.check_unchanged()
+        machine.world.check_unchanged()
         labels = [state.label for state in graph.states if isinstance(state, Ending)]
         arriving = arrivals(graph)
         _refuse_endless(graph, arriving, call[0].name)
@@ -155,7 +158,7 @@ def _explored(world: World, plan: Plan, call: Frame, arrange: Arrangement) -> tu
         counters = tuple(dict.fromkeys(name for charging in chargings.values() for name in charging.counters()))
         varying = _varying(graph.sample())
         model = _model(graph, {cost_name(key): charging for key, charging in chargings.items()}, varying)
-    return model, Reading(call[0].name, machine.notes.draws(), varying, counters), machine
+    return model, Reading(call[0].name, machine.notes.draws(), varying, counters), graph, chargings
 
 
 def _numeric_parts(labels: list[Hashable]) -> list[Hashable]:

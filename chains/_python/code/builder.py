@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,13 +21,14 @@ class Surroundings:
     """What the compiler is told of the world outside a function.
 
     `lookup` gives the value of a name that is not local, and `member` that of a module's attribute; either may give
-    UNKNOWN. `helpers` are the functions that generated code calls. The attributes that the code adds to are noted
-    in `attributes`.
+    UNKNOWN. `mixes` tells the draws that treat all their items alike. `helpers` are the functions that generated code
+    calls. The attributes that the code adds to are noted in `attributes`.
     """
 
     lookup: Callable[[str], Any]
     member: Callable[[Any, str], Any]
     is_draw: Callable[[Any], bool]
+    mixes: Callable[[Any], bool]
     helpers: Mapping[str, Any]
     attributes: dict[str, Variable]
     is_library: bool
@@ -41,6 +43,7 @@ class Builder:
         self.variables = [Variable("")] * FIRST_SLOT
         self.slots: dict[str, int] = {}
         self.cells: set[int] = set()
+        self.orderless: set[ast.expr] = set()
         self.handler: Block | None = None
         self.blocks: list[Block] = []
         self.block = Block()
@@ -102,6 +105,11 @@ class Builder:
         self.namespace[name := f"k{len(self.namespace)}"] = value
         return name
 
+    def literal(self, value: Any) -> str:
+        if type(value) is str and re.fullmatch(r"\w*", value, re.ASCII):  # Python keeps one object for each of these.
+            value = sys.intern(value)
+        return self.constant(self.outside.helpers["real"](value))
+
     def known(self, node: ast.expr) -> Any:
         """The value of a global name, or of a path through modules."""
         if isinstance(node, ast.Name) and node.id not in self.slots:
@@ -112,13 +120,13 @@ class Builder:
 
     def read(self, name: str) -> str:
         slot = self.slots[name]
-        return f"v[{slot}].value" if slot in self.cells else f"v[{slot}]"
+        return f"bound(v[{slot}].value)" if slot in self.cells else f"v[{slot}]"
 
     def write(self, name: str, code: str) -> None:
         if name not in self.slots:
             self.refuse(f"it changes the global `{name}`, so one game would affect the next. Make `{name}` local")
         elif self.slots[name] in self.cells:
-            self.emit(f"{self.read(name)} = {code}")
+            self.emit(f"v[{self.slots[name]}].value = {code}")
         else:
             self.emit(code, self.slots[name])
 

@@ -6,6 +6,7 @@ import math
 import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from operator import add, floordiv, getitem, mod, sub, truediv
 
 from chains._python.code import names
 from chains._python.code.builder import UNKNOWN, Builder
@@ -37,8 +38,22 @@ OPERATORS: dict[type, str] = {
     ast.Gt: ">",
     ast.GtE: ">=",
 }
-EXACT = {ast.Div: "divide", ast.Pow: "power"}
-"""The operators that make a float of integers."""
+CHECKED = {
+    ast.Add: "add",
+    ast.Mult: "multiply",
+    ast.Div: "divide",
+    ast.Mod: "remainder",
+    ast.Pow: "power",
+    ast.LShift: "shift",
+}
+"""These operators are carried out by the functions of `values.operators`."""
+_PRINTED: dict[type, Callable[..., object]] = {
+    ast.Div: truediv,
+    ast.FloorDiv: floordiv,
+    ast.Mod: mod,
+    ast.Add: add,
+    ast.Sub: sub,
+}
 SHOWING = (abs, float, format, int, len, repr, round, str)
 _LOOKUPS = {ast.In: "within", ast.NotIn: "not within", ast.Is: "same", ast.IsNot: "not same"}
 EXHAUSTING = (
@@ -62,7 +77,7 @@ class Expressions(Builder, ABC):
         outer, self.line = self.line, getattr(node, "lineno", self.line)
         code = self._value(node)
         self.line = outer
-        return code
+        return f"m.in_any_order({code})" if node in self.orderless else code
 
     def values(self, nodes: Sequence[ast.expr]) -> list[str]:
         """In order: an operand is stored if a later one may change it."""
@@ -88,9 +103,11 @@ class Expressions(Builder, ABC):
             return self.constant(known)
         match node:
             case ast.Constant(value):
-                return self.constant(self.outside.helpers["real"](value))
+                return self.literal(value)
             case ast.Name(name):
                 return self.read(name) if name in self.slots else self.refuse(f"the name `{name}` is not defined")
+            case ast.Attribute(owner, "__class__"):
+                return f"m.call(type, ({self.value(owner)},), {{}})"
             case ast.Attribute(owner, name) if is_plain_attribute(name):
                 return f"({self.value(owner)}).{name}"
             case ast.Subscript(owner, index):
@@ -114,10 +131,9 @@ class Expressions(Builder, ABC):
                 return f"({OPERATORS[type(operator)]}{self.value(operand)})"
             case ast.BinOp(left, operator, right):
                 first, second = self.values([left, right])
-                if type(operator) in EXACT:
-                    return f"{EXACT[type(operator)]}({first}, {second})"
-                if isinstance(operator, ast.Add) and not any(isinstance(side, ast.Constant) for side in (left, right)):
-                    return f"add({first}, {second})"
+                is_whole = isinstance(right, ast.Constant) and type(right.value) is int
+                if type(operator) in CHECKED and not (is_whole and isinstance(operator, ast.Add | ast.Mod)):
+                    return f"{CHECKED[type(operator)]}({first}, {second})"
                 return f"({first} {OPERATORS[type(operator)]} {second})"
             case ast.Compare(left, [operator], [right]):
                 return _compared(operator, *self.values([left, right]))
@@ -213,14 +229,15 @@ class Expressions(Builder, ABC):
     def _generator(self, node: ast.GeneratorExp) -> str:
         """As Python does it: a generator function, called with the first iterable."""
         body: ast.stmt = ast.Expr(ast.Yield(node.elt))
+        first = names.unused("_source", node)
         for loop in reversed(node.generators):
             for condition in reversed(loop.ifs):
                 body = ast.If(condition, [body], [])
-            source = ast.Name("_source", ast.Load()) if loop is node.generators[0] else loop.iter
+            source = ast.Name(first, ast.Load()) if loop is node.generators[0] else loop.iter
             body = ast.For(loop.target, source, [body], [])
         if any(isinstance(part, ast.NamedExpr) for part in ast.walk(node)):
             return self.unknown(node)
-        template = ast.parse("def generator(_source): pass").body[0]
+        template = ast.parse(f"def generator({first}): pass").body[0]
         assert isinstance(template, ast.FunctionDef)
         template.body = [body]
         function = self.function(ast.fix_missing_locations(ast.copy_location(template, node)))
@@ -230,6 +247,8 @@ class Expressions(Builder, ABC):
         """Whether its first argument is a generator expression that can be compiled as a loop."""
         if not node.args or not isinstance(node.args[0], ast.GeneratorExp):
             return False
+        if any(isinstance(part, ast.Call) for part in names.own_nodes([*node.args[1:], *node.keywords])):
+            return False  # Python makes those calls before it reads the generator.
         if isinstance(node.func, ast.Attribute) and isinstance(node.func.value, ast.Constant):
             return node.func.attr == "join"
         return any(self.known(node.func) is function for function in (*EXHAUSTING, any, all))
@@ -237,8 +256,8 @@ class Expressions(Builder, ABC):
     def _call(self, node: ast.Call) -> str:
         function, arguments = self.known(node.func), list(node.args)
         only = arguments[0] if len(arguments) == 1 and not node.keywords else None
-        if function is print:  # only the calls among its arguments matter
-            self.values([part for shown in (*arguments, *node.keywords) for part in self._effects(shown)])
+        if function is print:
+            self._printed(ast.Tuple([*arguments, *(keyword.value for keyword in node.keywords)]))
             return "None"
         if function is len and only and not isinstance(only, ast.Starred):
             return f"length({self.value(only)})"
@@ -256,18 +275,39 @@ class Expressions(Builder, ABC):
             arguments[0] = ast.copy_location(ast.ListComp(first.elt, first.generators), first)
         return self._invoked(node, arguments)
 
-    def _effects(self, node: ast.AST) -> list[ast.expr]:
-        """The parts of what is printed that may draw or change something."""
+    def _printed(self, node: ast.expr) -> str:
+        """Evaluate what is printed, but make no text of it, so that printing a counter does not put it in the state."""
+
+        def glanced(operation: Callable[..., object], *parts: ast.expr) -> str:
+            return self.stored(f"glance({self.constant(operation)}, {', '.join(map(self._printed, parts))})")
+
         match node:
-            case ast.Call(ast.Attribute(ast.Constant(), "format")) | ast.JoinedStr() | ast.FormattedValue():
-                pass
-            case ast.Call(function) if any(self.known(function) is harmless for harmless in SHOWING):
-                pass
-            case ast.BinOp() | ast.Tuple() | ast.keyword() | ast.Attribute(ast.Constant()):
-                pass
+            case ast.Subscript(owner, ast.Tuple() as index):
+                return self.stored(f"glance({self.constant(getitem)}, {self._printed(owner)}, {self.value(index)})")
+            case ast.Subscript(owner, index):
+                return glanced(getitem, owner, index)
+            case ast.Attribute(owner, name) if self.known(node) is UNKNOWN and is_plain_attribute(name):
+                return glanced(getattr, owner, ast.Constant(name))
+            case ast.BinOp(left, operator, right) if type(operator) in _PRINTED:
+                return glanced(_PRINTED[type(operator)], left, right)
+            case ast.Starred(items):
+                return self.stored(f"spread({self._printed(items)})")
+            case ast.Call(function, args, keywords) if self._only_shows(function):
+                parts = [*args, *(keyword.value for keyword in keywords)]
+            case ast.JoinedStr() | ast.FormattedValue() | ast.BinOp() | ast.UnaryOp() | ast.Compare(ops=[_]):
+                parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+            case ast.Tuple(items) | ast.List(items):
+                parts = items
             case _:
-                return [node] if isinstance(node, ast.expr) else []
-        return [part for child in ast.iter_child_nodes(node) for part in self._effects(child)]
+                return self.stored(self.value(node))
+        for part in parts:
+            self._printed(part)
+        return "UNREAD"
+
+    def _only_shows(self, function: ast.expr) -> bool:
+        if isinstance(function, ast.Attribute) and isinstance(function.value, ast.Constant):
+            return function.attr == "format"
+        return any(self.known(function) is harmless for harmless in SHOWING)
 
     def _quantified(self, node: ast.GeneratorExp, sought: bool) -> str:
         result, found, end = self.slot(), Block(), Block()

@@ -56,6 +56,14 @@ def mentioned(nodes: Iterable[ast.AST]) -> set[str]:
     return {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
+def unused(name: str, node: ast.AST) -> str:
+    """Return a name like this one that the code does not mention."""
+    taken = mentioned([node])
+    while name in taken:
+        name += "_"
+    return name
+
+
 def free_names(node: Definition) -> set[str]:
     """Every name that it may take from an enclosing function."""
     return mentioned(body_of(node)) - set(local_names(node)) - declared(node, ast.Global)

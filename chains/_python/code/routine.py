@@ -53,15 +53,22 @@ class Variable(NamedTuple):
 
 
 class Routine:
-    """`live[b]` lists the slots that may still be read from the start of block b, and `waiting[b]` after its call."""
+    """`live[b]` lists the slots that may still be read from the start of block b, and `waiting[b]` after its call.
 
-    def __init__(self, name: str, blocks: list[Block], variables: list[Variable], namespace: dict[str, Any]) -> None:
+    The slots below `given` are filled by the caller.
+    """
+
+    def __init__(
+        self, name: str, blocks: list[Block], variables: list[Variable], namespace: dict[str, Any], given: int
+    ) -> None:
         self.name, self.blocks, self.variables = name, blocks, variables
         self.is_generator = self.is_library = False
         self.bind: Any = None
         live = _live_slots(blocks)
         self.live = [tuple(sorted(slots)) for slots in live]
         self.waiting = [tuple(sorted(_after_call(block, live))) for block in blocks]
+        deleted = {step.target for block in blocks for step in block.steps if step.code == "UNSET"}
+        _check_reads(blocks, {slot for slot in live[0] | deleted if slot and slot >= given and variables[slot].name})
         code, self._lines = zip(*_written(blocks), strict=True)
         scope = {**namespace, "__routine__": self}
         exec(compile("\n".join(code), "<interpreted>", "exec"), scope)
@@ -81,6 +88,17 @@ def failing_place(trace: TracebackType | None) -> tuple[Routine, int] | None:
 
 def slots_in(code: str) -> set[int]:
     return {int(number) for number in re.findall(r"\bv\[(\d+)\]", code)} - set(range(FIRST_SLOT))
+
+
+def _check_reads(blocks: list[Block], slots: set[int]) -> None:
+    """These variables may have no value when they are read."""
+
+    def checked(step: Step) -> Step:
+        return step._replace(code=re.sub(pattern, r"bound(\g<0>)", step.code))
+
+    pattern = rf"\bv\[({'|'.join(map(str, slots))})\]"
+    for block in blocks if slots else ():
+        block.steps, block.test = list(map(checked, block.steps)), block.test and checked(block.test)
 
 
 def _after_call(block: Block, live: list[set[int]]) -> set[int]:

@@ -17,7 +17,7 @@ from chains._python.code.symmetry import with_counts
 from chains._text.names import printable, shortened
 
 
-def definition(function: FunctionType) -> Definition:
+def definition(function: FunctionType, written: Definition | None = None) -> Definition:
     """With collections replaced by their counts where that is the same game. The tree must not be changed."""
 
     def outside(name: str) -> Any:
@@ -25,11 +25,11 @@ def definition(function: FunctionType) -> Definition:
             return None
         return function.__globals__.get(name, vars(builtins).get(name))
 
-    node = _as_written(function)
+    node = written or as_written(function)
     return with_counts(node, outside) if isinstance(node, ast.FunctionDef) else node
 
 
-def _as_written(function: FunctionType) -> Definition:
+def as_written(function: FunctionType) -> Definition:
     code = function.__code__
     if found := _find(_text(function), code):
         return found
@@ -115,6 +115,15 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
+def _constant(value: Any) -> Any:
+    if isinstance(value, tuple | frozenset):
+        return type(value)(map(_constant, value))
+    return _essence(value) if isinstance(value, CodeType) else (type(value), value)
+
+
 def _essence(code: CodeType) -> tuple:
-    constants = tuple(_essence(c) if isinstance(c, CodeType) else (type(c), c) for c in code.co_consts)
-    return code.co_name, code.co_firstlineno, code.co_code, code.co_names, code.co_varnames, constants
+    constants = tuple(map(_constant, code.co_consts))
+    names = code.co_name, code.co_names, code.co_varnames, code.co_freevars, code.co_argcount, code.co_kwonlyargcount
+    # Only their columns tell apart the lambdas of one line.
+    place = tuple(code.co_positions()) if code.co_name == "<lambda>" else code.co_firstlineno
+    return names, place, code.co_code, code.co_exceptiontable, constants

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 
 from chains._python.code import names
 from chains._python.code.builder import Surroundings
-from chains._python.code.expressions import EXACT, OPERATORS
+from chains._python.code.expressions import CHECKED, OPERATORS
 from chains._python.code.loops import Loops
 from chains._python.code.names import Definition
-from chains._python.code.routine import Block, Routine, Variable
+from chains._python.code.orderless import orderless
+from chains._python.code.routine import FIRST_SLOT, Block, Routine, Variable
 from chains._python.code.source import excerpt
 
 
@@ -24,8 +25,11 @@ class _Statements(Loops):
         local = names.local_names(node)
         for variable in self.variables_of(list(dict.fromkeys([*self.parameters, *shared, *local])), self.body):
             self.slots[variable.name] = self.slot(variable)
+        self.given = FIRST_SLOT + len({*self.parameters, *shared})
         self.cells.update(self.slots[name] for name in shared)
         self.captured = self._captured()
+        if not outside.is_library:
+            self.orderless = orderless(node, self.known, outside.mixes)
         for name in local:
             if name in self.captured:
                 self.make_cell(name, self.read(name) if name in self.parameters else "UNSET")
@@ -40,7 +44,7 @@ class _Statements(Loops):
     def routine(self) -> Routine:
         self.run(self.body)
         self._return(None)
-        routine = Routine(getattr(self.node, "name", "lambda"), self.blocks, self.variables, self.namespace)
+        routine = Routine(getattr(self.node, "name", "lambda"), self.blocks, self.variables, self.namespace, self.given)
         routine.is_generator, routine.is_library = names.is_generator(self.node), self.outside.is_library
         routine.bind = _binder(self.node, routine.name)
         return routine
@@ -68,7 +72,7 @@ class _Statements(Loops):
             case ast.Expr(ast.YieldFrom(source)):
                 self._loop(self.value(source), self._yield)
             case ast.Expr(value):
-                self.settled(self.value(value))
+                self.stored(self.value(value))
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 self.assign(target, self.value(value))
             case ast.Assign(targets, value):
@@ -153,12 +157,14 @@ class _Statements(Loops):
             old = self.stored(f"face({place})", Variable(excerpt(target), grows=True))
             amount = self.value(node.value)
         result = self.stored(old)
-        if type(node.op) in EXACT:
-            result = f"{EXACT[type(node.op)]}({result}, {amount}, m.own)"
+        sign = OPERATORS[type(node.op)]
+        operand = f"m.operand({result}, {amount}, {sign!r})"
+        if sign in ("/", "**"):
+            result = f"{CHECKED[type(node.op)]}({result}, {operand}, in_place=True)"
+        elif sign in ("*", "<<"):
+            self.emit(f"{result} {sign}= {operand}; bounded({result})")
         else:
-            checked = f"m.operand({result}, {amount}, {isinstance(node.op, ast.Add)})"
-            operand = f"({amount} if type({result}) in NUMBERS else {checked})"
-            self.emit(f"{result} {OPERATORS[type(node.op)]}= {operand}")
+            self.emit(f"{result} {sign}= ({amount} if type({result}) in NUMBERS else {operand})")
         if isinstance(target, ast.Name):
             self.write(target.id, result)
         else:
@@ -177,7 +183,7 @@ class _Statements(Loops):
                 ast.Call() as call, ast.Add(), ast.Constant(int()) as addend
             ):
                 self.emit(self.value(addend), slot := self.slot(Variable(f"the sum in line {self.line}", grows=True)))
-                self.leave(f"return v[{slot}] + {self._tail_call(call, slot)}")
+                self.leave(f"return add(v[{slot}], {self._tail_call(call, slot)})")
             case ast.Call():
                 self.leave(f"return {self._tail_call(value, None)}")
             case _:
@@ -222,6 +228,8 @@ class _Statements(Loops):
             if clause.name:
                 self.write(clause.name, error)
             self.run(clause.body)
+            if clause.name:
+                self.write(clause.name, "UNSET")
             self.go_to(end)
             self.begin(rest)
         self.emit(f"raise {error}")
@@ -244,7 +252,7 @@ class _Statements(Loops):
             case ast.MatchValue(value):
                 self.only_if(f"{subject} == {self.value(value)}", failed)
             case ast.MatchSingleton(value):
-                self.only_if(f"{subject} is {value}", failed)
+                self.only_if(f"same({subject}, {value})", failed)
             case ast.MatchAs(inner, name):
                 if inner:
                     self._pattern(inner, subject, failed)

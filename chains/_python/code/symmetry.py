@@ -51,9 +51,7 @@ def _replaced(
     low = _lowest(draw, node, outside)
     if low is None or drawn in names.parameters(node):
         return None
-    rewriting = _Rewriting(name, drawn, ast.unparse(draw), low)
-    if rewriting.length in names.mentioned([node]):
-        return None
+    rewriting = _Rewriting(name, drawn, ast.unparse(draw), low, node)
     rewritten = rewriting.visit(copy.deepcopy(node))
     uses = Counter(part.id for part in ast.walk(node) if isinstance(part, ast.Name) and part.id in (name, drawn))
     is_whole = uses == rewriting.understood and len(rewriting.kinds) == 1
@@ -104,8 +102,9 @@ def _first_loop(node: ast.FunctionDef, draw: ast.expr) -> int:
 class _Rewriting(ast.NodeTransformer):
     """It counts the uses of the two names that it has `understood`. A list also keeps its `length`."""
 
-    def __init__(self, name: str, drawn: str | None, draw: str, low: str) -> None:
-        self.name, self.drawn, self.draw, self.length = name, drawn, draw, f"{name}_length"
+    def __init__(self, name: str, drawn: str | None, draw: str, low: str, function: ast.FunctionDef) -> None:
+        self.name, self.drawn, self.draw = name, drawn, draw
+        self.length, self.turn = (names.unused(f"{name}_{role}", function) for role in ("length", "turn"))
         self.first_new = name if low == "0" else f"({low}) + {name}"
         self.understood: Counter[str | None] = Counter()
         self.kinds: set[type] = set()
@@ -149,7 +148,7 @@ class _Rewriting(ast.NodeTransformer):
                 is_plain = not loop.ifs and not names.mentioned([loop.target]) & names.mentioned([item])
                 kind = list if isinstance(made, ast.ListComp) else set
                 if is_plain and self.drawn is None and (adding := self._adding(item, kind, " ")):
-                    return self._written(f"{emptied}for {self.name}_turn in {ast.unparse(loop.iter)}:\n{adding}", node)
+                    return self._written(f"{emptied}for {self.turn} in {ast.unparse(loop.iter)}:\n{adding}", node)
         return self.generic_visit(node)
 
     def visit_Expr(self, node: ast.Expr) -> Any:
@@ -176,6 +175,6 @@ class _Rewriting(ast.NodeTransformer):
                 group, self.name
             ):
                 self.understood.update([self.name, self.drawn])
-                relation = "<" if isinstance(test, ast.In) else ">="
-                return self._written(f"{self.drawn} {relation} {self.first_new}", node)[0].value
+                opposite = ">=" if isinstance(test, ast.In) else "<"  # `not` gives Python's boolean, as `in` does.
+                return self._written(f"not {self.drawn} {opposite} {self.first_new}", node)[0].value
         return self.generic_visit(node)

@@ -1,23 +1,19 @@
 """Recognise a loop that repeats a whole game to estimate something. It only ever leads to a refusal."""
 
 import ast
-import re
 from collections.abc import Sequence
 
 from chains._python.code import names
 from chains._python.code.names import Definition
 
-TRIAL_WORDS = re.compile(r"trial|sim|sample|experiment|iter|rep(s|eat|etition|lica)|runs|games", re.IGNORECASE)
-LEAST_TRIALS = (10_000, 1000, 100)
-"""By how many signs there are: a bound that is named like trials, and an average in the result."""
+LEAST_TRIALS, LEAST_AVERAGED_TRIALS = 10_000, 1000
 
 
 def least_trials(function: Definition, source: ast.expr, body: Sequence[ast.AST]) -> int | None:
     """How many turns make this loop one over trials. None if its turns depend on each other."""
     if not isinstance(source, ast.Call) or not _independent(body):
         return None
-    is_named = any(map(TRIAL_WORDS.search, names.mentioned(source.args)))
-    return LEAST_TRIALS[is_named + any(map(_averages, ast.walk(function)))]
+    return LEAST_AVERAGED_TRIALS if any(map(_averages, ast.walk(function))) else LEAST_TRIALS
 
 
 def _independent(body: Sequence[ast.AST]) -> bool:

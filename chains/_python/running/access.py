@@ -2,37 +2,49 @@
 
 from __future__ import annotations
 
+import dataclasses
 import enum
+import itertools
+import random
 from abc import ABC, abstractmethod
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from chains._python.code.routine import Frame, Routine
-from chains._python.running import prelude
 from chains._python.running.outcomes import Outcomes
 from chains._python.running.plan import Plan
 from chains._python.running.snapshot import ATOMS
 from chains._python.running.world import Module, World
 from chains._python.values.blend import Blend
-from chains._python.values.cards import DealtArray, face
+from chains._python.values.booleans import are_doubtful, check_sum
+from chains._python.values.cards import Card, DealtArray, face
 from chains._python.values.context import Opaque, Refusal, refuse
-from chains._python.values.functions import Function, Generator
-from chains._python.values.truths import check_sum
+from chains._python.values.functions import Function, Generator, Members
+from chains._python.values.operators import bounded, check_repeats, check_size
 
-Arrangement = Callable[[list[Any]], list[Any]]
+MAX_PERMUTED = 4
+"""Every order of a set is tried up to this size."""
+MAX_ORDER_WEIGHT = 2**20
 
 
 class Access(Outcomes, ABC):
-    """Python promises no order for a set, so `arrange` is given its members, sorted, whenever their order shows."""
+    """Python promises no order for a set, so its members are sorted whenever their order shows.
 
-    def __init__(self, world: World, plan: Plan, arrange: Arrangement) -> None:
+    If it `tries_orders`, then the order is drawn instead, with weights that have no pattern and differ in every
+    state. The law stays the same just if the order makes no difference. `orders` has those drawn in this move.
+    """
+
+    def __init__(self, world: World, plan: Plan, tries_orders: bool) -> None:
         super().__init__()
-        self.world, self.plan, self._arrange = world, plan, arrange
+        self.world, self.plan = world, plan
+        self._weights = random.Random(0) if tries_orders else None
+        self.orders: dict[int, tuple[Any, list[Any], Sequence[int]]] = {}
         self.stack: list[Frame] = []
-        self.has_cards = self.has_lost_numpy_types = False
+        self.is_due = self.has_cards = self.has_lost_numpy_types = False
         self.unordered_at: tuple[Routine, int] | None = None
 
     @abstractmethod
@@ -52,15 +64,35 @@ class Access(Outcomes, ABC):
     def ordered(self, items: Any) -> Any:
         """For what will see the order of the items: a list in place of a set or a dict, and anything else as it is."""
         if isinstance(items, set | frozenset):
-            if len(items) > 1 and self.unordered_at is None:
-                self.unordered_at = self.place()
-            return self._arrange(sorted(items, key=_sort_key))
+            return self._arranged(items)
         table = self.world.viewed(items) if type(items) in self.world.VIEWS else items
         if not isinstance(table, dict):
             return items
         if id(table) not in self.world.constants and len(table) > 1:
             self.plan.need_dict_order()
         return list(items)
+
+    def _arranged(self, items: set | frozenset) -> list[Any]:
+        members = self.in_any_order(items)
+        if len(members) > 1 and self.unordered_at is None:
+            self.unordered_at = self.place()
+        if len(members) < 2 or (weights := self._weights) is None:
+            return members
+        if id(items) not in self.orders or self.orders[id(items)][1] != members:
+            self.is_due |= bool(self.orders)  # Otherwise the orders of one move would multiply.
+            orders = _orders(len(members))
+            chosen = self.weighted(lambda: [weights.randint(1, MAX_ORDER_WEIGHT) for _ in orders])
+            self.orders[id(items)] = items, members, orders[chosen]
+        return [members[place] for place in self.orders[id(items)][2]]
+
+    def in_any_order(self, items: Any) -> Any:
+        """Return a set as a sorted list, and anything else as it is."""
+        if not isinstance(items, set | frozenset):
+            return items
+        members = sorted(items, key=_sort_key)
+        if len(members) > 1:
+            self.is_in_step = False
+        return members
 
     def items(self, items: Any) -> list[Any]:
         if type(items) is tuple and ATOMS.issuperset(map(type, items)):
@@ -69,17 +101,19 @@ class Access(Outcomes, ABC):
             items = items._cards
         if type(items) is Blend:
             return items._parts()
+        if type(items) is range:
+            check_size(length=len(items))
         return [face(item) for item in self.ordered(items)]
 
     def sequence(self, items: Any) -> Any:
         """What a `for` loop steps through."""
         if type(items) in _SEQUENCES or isinstance(items, tuple):
             return items
-        if self.world.VIEWS.get(type(items), "keys") != "keys":
+        if type(items) in self.world.VIEWS:
             table = self.world.viewed(items)
-            return self._in_prelude(
-                prelude.each_value, (table, self.ordered(table), self.world.VIEWS[type(items)] == "items")
-            )
+            return Members(table, tuple(self.ordered(table)), self.world.VIEWS[type(items)])
+        if isinstance(items, set | dict | deque):
+            return Members(items, tuple(self.ordered(items)), "keys")
         if type(items) in self.world.classes:
             source = iter(items)
             if type(source) is not Generator:
@@ -103,29 +137,62 @@ class Access(Outcomes, ABC):
             self.world.change(base)
         return value
 
-    def operand(self, target: Any, value: Any, is_sum: bool) -> Any:
-        """The right side of `target += value` or the like."""
-        if is_sum:
+    def operand(self, target: Any, value: Any, sign: str) -> Any:
+        """Check `target += value` or the like, and return its right side."""
+        if sign == "+" or (sign == "*" and are_doubtful(target, value)):
             check_sum(target, value)
-        if type(target) not in self.world.classes:  # whose own methods are checked as they run
+        elif sign == "*":
+            check_repeats(target, value)
+        elif sign == "%" and type(target) is str:
+            self.check_shown(value)
+        if type(bounded(target)) not in self.world.classes:  # whose own methods are checked as they run
             self.own(target)
+        if type(target) is OrderedDict:
+            self.ordered(value)
         return self.ordered(value) if type(target) in (list, deque) else value
 
     def formatted(self, value: Any, conversion: int, style: str) -> str:
-        value = self._in_order(format, value) if isinstance(value, set | frozenset | dict) else value
-        return format(_CONVERSIONS[conversion](value) if conversion in _CONVERSIONS else value, style)
+        self.check_shown(value)
+        return bounded(format(_CONVERSIONS[conversion](value) if conversion in _CONVERSIONS else value, style))
 
-    def _in_order(self, function: Any, value: Any) -> Any:
-        ordered = self.ordered(value)
-        if function in (str, repr, format, np.array) and isinstance(value, set | frozenset):
-            refuse("a set is turned into text or an array. Use sorted() on it first")
-        return value if isinstance(value, dict) else ordered
+    def check_shown(self, value: Any) -> None:
+        """The text of a value shows the order of every dict and set within it."""
+        pending, met = [value], set()
+        while pending:
+            if type(part := pending.pop()) in ATOMS or id(part) in met:
+                continue
+            met.add(id(part))
+            if isinstance(part, set | frozenset) and len(part) > 1:
+                refuse("a set is turned into text, and Python does not fix its order. Use sorted() on it first")
+            if type(part) is Card:
+                pending.append(face(part))
+            elif isinstance(part, dict):
+                pending += [*self.ordered(part), *part.values()]
+            elif isinstance(part, list | tuple | deque):
+                pending += part
+            elif type(part) in self.world.VIEWS:
+                pending.append(self.world.viewed(part))
+            elif (
+                type(part) in self.world.classes
+                and dataclasses.is_dataclass(part)
+                and type(type(part).__repr__) is not Function
+            ):
+                pending += [getattr(part, field.name, None) for field in dataclasses.fields(part) if field.repr]
 
 
 CONTAINERS = list | set | dict | deque | np.ndarray
 _CHANGEABLE = CONTAINERS | type | Module | Function | enum.Enum
 _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
-_SEQUENCES = frozenset({list, tuple, range, str, deque, np.ndarray, Generator, DealtArray})
+_SEQUENCES = frozenset({list, tuple, range, str, np.ndarray, Generator, DealtArray})
+
+
+@cache
+def _orders(size: int) -> list[Sequence[int]]:
+    """Those of a large set put every member in every place, and every two both ways round."""
+    if size <= MAX_PERMUTED:
+        return list(itertools.permutations(range(size)))
+    rows = [*range(size)], random.Random(size).sample(range(size), size)
+    return [(row[turn:] + row[:turn])[::step] for row, step in zip(rows, (1, -1), strict=True) for turn in range(size)]
 
 
 def _sort_key(item: Any) -> tuple:

@@ -30,7 +30,8 @@ def _sized(m: Machine, function: Callable[..., Any], args: tuple, size: Any, dty
     dealing = m.plan.dealing(m.place())
     if function is draws.unit and len(shape) == 1 and not dealing.needs_array:
         m.note(None, "between 0 and 1")
-        return Uniforms(shape[0], dealing.need_array)
+        m.put_off([uniforms := Uniforms(shape[0], dealing.need_array)] * shape[0])
+        return uniforms
     return Deferred(prelude.drawn_array, (Draw(function), args, shape, math.prod(shape), dtype))
 
 
@@ -100,6 +101,11 @@ def _dealt(m: Machine, items: np.ndarray, shape: tuple[int, ...]) -> Any:
 def _permutation(m: Machine, x: Any) -> Any:
     items = _population(m, x)
     return _dealt(m, items, items.shape)
+
+
+def mixes(draw: Any) -> bool:
+    """Tell whether this is a draw of either library to which the order of a list makes no difference."""
+    return type(draw) is Draw and draw.function in (*draws.MIXING, _np_choice, _permutation)
 
 
 def _geometric(m: Machine, p: Any, size: Any = None) -> Any:

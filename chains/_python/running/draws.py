@@ -16,10 +16,12 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._python.running import prelude
 from chains._python.values.blend import templates
 from chains._python.values.cards import FEW_CARDS, Card, DealtArray, Pack, face
-from chains._python.values.context import MACHINE, refuse
+from chains._python.values.context import MACHINE, Oversize, refuse
 from chains._python.values.history import History
 from chains._python.values.reals import scalar
 from chains._python.values.uniform import Interval, Uniform
+
+MAX_CARDS = 100_000
 
 Machine = Any
 """It runs the draws, and so cannot be named here."""
@@ -63,7 +65,7 @@ def _getrandbits(m: Machine, k: int) -> int:
 
 def choice(m: Machine, seq: Any) -> Any:
     if type(seq) is History:  # as in an urn, whose order does not matter
-        seq = seq._bag()
+        seq, m.is_in_step = seq._bag(), False
     if not len(seq):
         raise IndexError("there is nothing to choose from")
     if m.is_exploring_anew:
@@ -95,10 +97,15 @@ def _choices(m: Machine, population: Sequence, weights: Any = None, *, cum_weigh
 def face_down(m: Machine, items: list, count: int) -> list[Card]:
     if not 0 <= count <= len(items):
         raise ValueError("the sample is larger than the population, or negative")
+    if len(items) > MAX_CARDS and (count > MAX_CARDS or len(set(map(id, items))) > MAX_CARDS):
+        raise Oversize(f"it shuffles or samples more than {MAX_CARDS:,} items. Try the game with fewer")
+    if m.deals_at_once:
+        return m.sample(items, count)
     m.has_cards = True
     pack = Pack.of(m.plan.dealing(m.place()), items)
     m.note(items, f"{count} of {len(items)} without return" if count < len(items) else f"{count} in any order")
-    return [Card(pack) for _ in range(count)]
+    m.put_off(cards := [Card(pack) for _ in range(count)])
+    return cards
 
 
 def _sample(m: Machine, population: Sequence, k: int, *, counts: Any = None) -> list[Card]:
@@ -136,16 +143,23 @@ def _gathered(m: Machine, cards: Sequence) -> list:
     return m.items(cards)
 
 
-def unit(m: Machine) -> Uniform:
+def unit(m: Machine) -> Uniform | float:
     if m.is_exploring_anew:
         m.note(None, "between 0 and 1")
-    return Uniform(Interval())
+    return m.unit() if m.deals_at_once else Uniform(_interval(m))
 
 
 def uniform(m: Machine, a: Any, b: Any) -> Any:
     low, high = scalar(a, "a bound"), scalar(b, "a bound")
     m.note(None, f"between {a} and {b}")
-    return Uniform(Interval(), high - low, low) if low != high else a
+    if low == high:
+        return a
+    return a + (b - a) * m.unit() if m.deals_at_once else Uniform(_interval(m), high - low, low)
+
+
+def _interval(m: Machine) -> Interval:
+    m.put_off([interval := Interval()])
+    return interval
 
 
 def binomial(m: Machine, n: int = 1, p: Any = 0.5) -> int:
@@ -167,6 +181,7 @@ def seed(m: Machine, *args: Any, **kwargs: Any) -> None:
         refuse("the generator is seeded inside the game, so every game is the same. Seed it outside the function")
 
 
+MIXING = choice, _sample, shuffle
 CHOICE, WEIGHTED = Draw(choice), Draw(weighted_choice)
 UNNOTED = Draw(lambda m, items, weights: items[m.weighted(exact_weights(m, weights))])
 PYTHON: dict[str, Callable[..., Any]] = {

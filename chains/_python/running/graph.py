@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 from chains._base.errors import TooLarge
 from chains._base.limits import Limits, limits_given
@@ -13,11 +14,12 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._python.code.routine import Frame
 from chains._python.results import label_of
 from chains._python.running.machine import Machine
-from chains._python.running.rebuild import stack_of
+from chains._python.running.rebuild import Box, stack_of
 from chains._python.running.snapshot import Freezer, Transfer
 from chains._python.running.states import variables_of
 from chains._python.values.context import Restart
 from chains._python.values.functions import PAUSED
+from chains._python.values.operators import bits_of
 from chains._python.values.tally import Tally
 from chains._text.names import shortened
 
@@ -27,8 +29,13 @@ ITEM_BYTES = 10
 TURNS_A_MOVE, ITEMS_A_MOVE = 20, 10
 """How many turns of a loop, or items of a state, take as long as a move."""
 CHECK_EVERY = 512
+CHECKED_ITEMS = 50_000
+MAX_GROWN_BITS = 8192
+"""A number in a state that is longer than this, and still grows, is taken to have no bound."""
 FORECAST_AFTER = 20_000
-SAMPLED_STATES = 200
+SAMPLED_STATES, WEIGHED_STATES = 200, 3
+LONG_ATOM = 100
+"""A number or string of more bytes than this counts as more than one item."""
 
 Edge = tuple[int, Scalar, Transfer]
 
@@ -42,15 +49,15 @@ class Graph:
     """`states[0]` is the call itself. `edges` has the moves of each state, and none for an ending."""
 
     def __init__(self, machine: Machine, call: Frame) -> None:
-        self.machine, self._freezer = machine, Freezer(machine.world, machine.plan)
+        self.machine, self.freezer = machine, Freezer(machine.world, machine.plan)
         self._limits = limits_given() or SIMULATION_LIMITS
-        self._freezer.hides = False
-        self.states: list[tuple | Ending] = [self._freezer.state([call])[0]]
-        self._freezer.hides = True
+        self.freezer.hides = False
+        self.states: list[tuple | Ending] = [self.freezer.state([call])[0]]
+        self.freezer.hides = True
         self.edges: list[list[Edge]] = []
-        self._numbers: dict[tuple | Ending, int] = {}
-        self._moves = self._done = self._moves_before = self._latest_moves = 0
-        self._waiting = 1
+        self.numbers: dict[tuple | Ending, int] = {}
+        self.moves = self._done = self._moves_before = self._latest_moves = 0
+        self._waiting, self._checked_size, self._size_before, self._weighed, self._bits = 1, 0, 0, 0, 0
 
     def explore(self) -> None:
         with Progress("Exploring") as progress:
@@ -58,18 +65,13 @@ class Graph:
                 self.edges.append([] if isinstance(state, Ending) else self._moves_from(state, progress))
 
     def _moves_from(self, state: tuple, progress: Progress) -> list[Edge]:
-        machine, freeze, numbers, states = self.machine, self._freezer.state, self._numbers, self.states
+        machine, numbers, states = self.machine, self.numbers, self.states
         merged: dict[tuple[int, Transfer], Scalar] = {}
         symbolic: list[Edge] = []  # kept apart, since the answers hold only where each of them is positive
         is_call = not self.edges
-        target: tuple | Ending
         while True:
             result = machine.play(stack_of(state), is_call)
-            if result is PAUSED:
-                stack = machine.stack
-                target, transfer = freeze(stack if len(stack) == 1 else _without_tail_calls(stack))
-            else:
-                target, transfer = _ending(result)
+            target, transfer = self.after(machine, result)
             if machine.plan.is_stale:
                 raise Restart
             number = numbers.setdefault(target, len(states))
@@ -81,30 +83,56 @@ class Graph:
                 symbolic.append((number, chance, transfer))
             else:
                 merged[key] = chance if (old := merged.get(key)) is None else old + chance
-            self._moves += 1
-            if not self._moves % CHECK_EVERY or len(states) > self._limits.states:
+            self.moves += 1
+            is_heavy = self.freezer.size > self._checked_size + CHECKED_ITEMS
+            if not self.moves % CHECK_EVERY or is_heavy or len(states) > self._limits.states:
+                self._weigh()
                 self._check_size()
                 progress.update(f"{len(states):,} states")
             if not machine.advance():
-                self._latest_moves, self._moves_before = self._moves - self._moves_before, self._moves
-                self._done, self._waiting = self._done + 1, self._waiting - 1
+                self._latest_moves, self._moves_before = self.moves - self._moves_before, self.moves
+                self._done, self._waiting, self._size_before = self._done + 1, self._waiting - 1, self.freezer.size
                 return [(number, chance, transfer) for (number, transfer), chance in merged.items()] + symbolic
+
+    def after(self, machine: Machine, result: Any) -> tuple[tuple | Ending, Transfer]:
+        """Return the state that a move has led to."""
+        if result is not PAUSED:
+            return _ending(result)
+        stack = machine.stack
+        return self.freezer.state(stack if len(stack) == 1 else _without_tail_calls(stack))
 
     def _moves_ahead(self) -> float:
         """By what factor the moves will grow, going by the states already met. It makes a refusal come early."""
-        if self._moves - self._moves_before > FORECAST_AFTER:
-            return 1 + self.machine.breadth() / self._moves
-        if self._moves + self._freezer.size / ITEMS_A_MOVE < FORECAST_AFTER or self._done < 2:
+        if self.moves - self._moves_before + (self.freezer.size - self._size_before) / ITEMS_A_MOVE > FORECAST_AFTER:
+            return 1 + self.machine.breadth() / self.moves
+        if self.moves + self.freezer.size / ITEMS_A_MOVE < FORECAST_AFTER or self._done < 2:
             return 1
-        return 1 + self._waiting * min(self._latest_moves, self._moves / self._done) / self._moves
+        return 1 + self._waiting * min(self._latest_moves, self.moves / self._done) / self.moves
+
+    def _weigh(self) -> None:
+        """Count the long numbers and strings of the states met since the last time, going by the latest ones."""
+        atoms = [atom for state in self.states[-WEIGHED_STATES:] for atom in _atoms_in(state)]
+        lengths = [len(atom) if isinstance(atom, str | bytes) else bits_of(atom) // 8 for atom in atoms]
+        longest = sum(length for length in lengths if length > LONG_ATOM) // WEIGHED_STATES
+        self.freezer.size += longest * (len(self.states) - self._weighed) // ITEM_BYTES
+        self._checked_size, self._weighed, bits = (
+            self.freezer.size,
+            len(self.states),
+            max(map(bits_of, atoms), default=0),
+        )
+        if bits > self._bits > MAX_GROWN_BITS:
+            raise TooLarge(
+                f"The game has numbers of thousands of digits, which keep growing{self._growing()}. End it at a bound."
+            )
+        self._bits = max(bits, self._bits)
 
     def _check_size(self) -> None:
         limits, ahead = self._limits, self._moves_ahead()
         if len(self.states) > limits.states:
             name, problem = "states", f"more than {limits.states:,.0f} states"
-        elif (self._moves + self.machine.turns / TURNS_A_MOVE) * ahead > limits.moves:
+        elif (self.moves + self.machine.turns / TURNS_A_MOVE) * ahead > limits.moves:
             name, problem = "moves", f"too many moves for the limit of {limits.moves:,.0f}"
-        elif self._freezer.size * ITEM_BYTES * ahead > limits.bytes:
+        elif self.freezer.size * ITEM_BYTES * ahead > limits.bytes:
             name, problem = "bytes", "states that are too long"
         else:
             return
@@ -131,6 +159,15 @@ class Graph:
         names = [name for name in values if 2 * len(values[name]) > most]
         examples = " and ".join(f"`{name}` (as far as {shortened(list(values[name])[-1], 40)})" for name in names[:3])
         return f". What grows is {examples}"
+
+
+def _atoms_in(state: Any) -> Iterator[Any]:
+    pending = [state.label if isinstance(state, Ending) else state]
+    while pending:
+        if isinstance(part := pending.pop(), tuple | frozenset):
+            pending += part
+        else:
+            yield part.value if type(part) is Box else part
 
 
 def _ending(result: object) -> tuple[Ending, Transfer]:

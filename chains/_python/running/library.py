@@ -48,9 +48,14 @@ def _ids(*functions: Any) -> frozenset[int]:
 
 
 ORDER_FREE = _ids(
-    *(len, sum, min, max, sorted, any, all, set, frozenset, bool, isinstance, type, math.prod, copy.copy, copy.deepcopy)
+    *(len, bool, isinstance, type, next, copy.copy, copy.deepcopy, heapq.heappush, bisect.insort_left),
+    *(bisect.insort_right, heapq.heappushpop, heapq.heapreplace),
+    *(getattr(operator, name) for name in _NAMES[operator].split() if name != "mod"),
 )
-"""Without a key, their result does not depend on the order of a set or a dict."""
+"""They do not loop over a set or a dict that they are given."""
+SYMMETRIC = _ids(sum, min, max, sorted, any, all, set, frozenset, math.prod)
+"""Without a key, their result does not depend on the order of plain values."""
+SHOWING = _ids(str, repr, format, operator.mod)
 SUMMARIES = _ids(abs, all, any, max, min, range, sorted, sum)
 """The commonest, which need no care when they are given ints."""
 LEAVE_CARDS = _ids(len, list, tuple, bool, isinstance, type, collections.deque, copy.copy)
@@ -66,6 +71,9 @@ CHANGING_METHODS = frozenset(
 )
 STORING_METHODS = frozenset({"append", "appendleft", "insert", "extend", "extendleft"})
 """They do not look at the items that they are given."""
+SEARCHING_METHODS = frozenset({"index", "count", "remove"})
+WRITING_METHODS = frozenset({"tofile", "dump", "setflags"})
+"""They reach outside the game."""
 ORDERED_METHODS = frozenset({"popitem", "most_common", "elements"})
 
 
@@ -73,6 +81,11 @@ def is_pure(value: Any) -> bool:
     if isinstance(value, type) and issubclass(value, Exception):
         return value.__module__ == "builtins"
     return id(value) in _PURE or isinstance(value, np.ufunc | operator.itemgetter | operator.attrgetter)
+
+
+def is_known(module: str) -> bool:
+    """Tell whether some of the module's functions can be used."""
+    return module.partition(".")[0] in {"random", "secrets", "math", *(known.__name__ for known in _NAMES)}
 
 
 def is_library(module: str | None) -> bool:

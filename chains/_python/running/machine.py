@@ -11,7 +11,6 @@ import numpy as np
 from chains._base.deadline import check_time
 from chains._python.code.routine import Frame, Variable
 from chains._python.running import library, prelude
-from chains._python.running.access import Arrangement
 from chains._python.running.draws import Deferred, Draw
 from chains._python.running.natives import Natives
 from chains._python.running.notes import Notes
@@ -40,18 +39,20 @@ class _Pause(BaseException):
 class Machine(Natives):
     """A move ends just before the next draw. After a draw that could not pause, it ends at the next loop."""
 
-    def __init__(self, world: World, plan: Plan, arrange: Arrangement) -> None:
-        super().__init__(world, plan, arrange)
+    def __init__(self, world: World, plan: Plan, tries_orders: bool = False) -> None:
+        super().__init__(world, plan, tries_orders)
         self.signs, self.notes = Signs(), Notes()
         self.resumed: Frame | None = None
         self.error: Exception | None = None
-        self.has_drawn = self.is_due = False
+        self.has_drawn = False
         self.turns = self._turns_at_draw = 0
         self._unpaused = self._cached = 0
 
     def play(self, stack: list[Frame], has_drawn: bool) -> Any:
         """The result of the game, or PAUSED."""
         self.stack, self.has_drawn, self.is_due, self._turns_at_draw = stack, has_drawn, False, self.turns
+        if self.orders:
+            self.orders = {}
         frame = stack[-1]
         block = frame[1]
         while True:
@@ -77,6 +78,8 @@ class Machine(Natives):
     def caught(self, frame: Frame, error: Exception, handler: int) -> int:
         if isinstance(error, TypeError | AttributeError | RecursionError) or not self._is_users(error):
             raise error  # it may come from how values are held here, and not from the game
+        if isinstance(error, FloatingPointError) or (isinstance(error, ArithmeticError) and self.has_lost_numpy_types):
+            refuse(f"some games meet a {error}, where numpy gives a warning and raises nothing. Test for it first")
         while self.stack[-1] is not frame:
             self.stack.pop()
         self.error = error
@@ -185,12 +188,17 @@ class Machine(Natives):
         dealing = self.plan.dealing(id(variable))
         dealing.replaces = self.has_cards = True
         pack = Pack(dealing, [value for value, _ in law], [chance for _, chance in law])
-        return [Card(pack) for _ in range(count)]
+        self.put_off_calls(cards := [Card(pack) for _ in range(count)], draw, args)
+        return cards
+
+    def put_off_calls(self, cards: list[Card], draw: Function, args: tuple) -> None:
+        """Each card stands for one call of the function."""
 
     def _law_of(self, draw: Function, args: tuple) -> list[tuple[Any, Any]] | None:
         """None unless it has few outcomes, all immutable, and changes nothing."""
         census = Freezer(self.world, self.plan)
         law: dict[Any, tuple[Any, Any]] = {}
+        orders = len(self.orders)
         census.hides = False
         before = census.state([draw.frame(args, {})])
         with self.aside():
@@ -198,6 +206,8 @@ class Machine(Natives):
                 try:
                     value = self.call_unpaused(draw, args, {})
                 except (Oversize, Exception):
+                    return None
+                if len(self.orders) > orders:
                     return None
                 if (key := likeness(value)) is None or census.state([draw.frame(args, {})]) != before:
                     return None

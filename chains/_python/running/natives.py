@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+from collections import deque
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import partial
 from types import BuiltinMethodType, MethodDescriptorType, MethodType
 from typing import Any
@@ -14,9 +17,11 @@ from chains._python.running.access import CONTAINERS, Access
 from chains._python.running.snapshot import ATOMS
 from chains._python.running.world import Cached
 from chains._python.values.aggregates import Extreme
+from chains._python.values.booleans import are_doubtful
 from chains._python.values.cards import Card, DealtArray, face, turned
 from chains._python.values.context import Opaque, refuse
 from chains._python.values.functions import Generator
+from chains._python.values.operators import bounded, check_size, power
 from chains._python.values.reals import Real, real
 from chains._python.values.tally import Tally
 
@@ -27,9 +32,21 @@ class Natives(Access):
             return function(*args)
         owner = function.__self__ if type(function) in (BuiltinMethodType, MethodType) else None
         name = function.__name__ if isinstance(owner, CONTAINERS) else ""
+        if function is print:
+            return None
+        if function is pow and len(args) == 2:
+            return power(*args)
+        if name in library.WRITING_METHODS:
+            refuse(f"`{name}` changes something outside the game. Leave it out")
+        if owner is itertools.chain:
+            return self._in_prelude(prelude.flattened, args)
+        if (function is type or function is isinstance) and args and not isinstance(args[0], Opaque):
+            return self._typed(function, *args)
+        if function is not len and range in map(type, args) and id(function) not in prelude.IN_PLACE_OF:
+            check_size(length=max(len(value) for value in args if type(value) is range) * (not name))
         if name in library.CHANGING_METHODS:
             self.own(owner)
-        elif id(function) in library.CHANGE_FIRST:
+        elif id(function) in library.CHANGE_FIRST or (type(owner) is np.ufunc and function.__name__ == "at"):
             self.own(args[0])
         elif type(function) is MethodDescriptorType and args:  # such as str.upper, or list.append
             return self.call(getattr(args[0], function.__name__), args[1:], kwargs)
@@ -41,6 +58,7 @@ class Natives(Access):
         if id(function) in prelude.IN_PLACE_OF:
             return self._iterator(function, args, kwargs)
         if name in library.STORING_METHODS and type(owner) is not np.ndarray:
+            check_size(length=len(owner))  # type: ignore[arg-type]
             return function(*map(self.ordered, args)) if "extend" in name else function(*args)
         if (kwargs or not ATOMS.issuperset(map(type, args))) and not self._only_stores(function):
             if len(args) == 1 and self._draws_as_read(function, args[0]) and not (function is sum and kwargs):
@@ -52,8 +70,20 @@ class Natives(Access):
             for value in (*args, *kwargs.values()):
                 if isinstance(value, Opaque):
                     return value._passed_to(function, args, kwargs)
-            args, kwargs = self._prepared(function, isinstance(owner, set | frozenset | dict), args, kwargs)
-        return self._received(function(*args, **kwargs))
+            args, kwargs = self._prepared(function, owner, args, kwargs)
+        return self._received(bounded(function(*args, **kwargs)))
+
+    def _typed(self, function: Any, value: Any, *kinds: Any) -> Any:
+        """Answer `type` or `isinstance` for the value that this one stands for."""
+        if type(value) is Real:
+            value, twin = float(value), np.float64(value)
+        else:
+            twin = np.bool_(value) if are_doubtful(value, value) else value
+        if self.has_lost_numpy_types and function(value, *kinds) != function(twin, *kinds):
+            refuse("it asks the type of a value that may be numpy's or Python's. Convert it first")
+        if function is type and type(value).__module__.startswith("chains."):
+            refuse("it asks the type of a function, an iterator or a module")
+        return function(value, *kinds)
 
     def _stand_in(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Extreme | DealtArray | None:
         if kwargs or not args or type(items := args[0]) is not list or not items:
@@ -94,13 +124,20 @@ class Natives(Access):
             self.check_outcomes(len(found))
         return tuple(found)
 
-    def _iterator(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Generator:
+    def _iterator(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         if function is iter and len(args) == 1 and type(args[0]) is Generator:
             return args[0]
         if function is iter and len(args) != 1:
             refuse("iter() with a sentinel cannot be read. Write a while loop")
         if function is reversed:
-            args = (self.ordered(*args),)
+            (items,) = args
+            if isinstance(items, set | frozenset | Generator):
+                raise TypeError("only a sequence or a dict can be reversed")
+            if type(items) in self.world.classes and hasattr(items, "__reversed__"):
+                return self.call(items.__reversed__, (), {})
+            args = (items := self.ordered(items)), len(items)
+        if function is itertools.islice:
+            function((), *args[1:])  # It raises if the bounds are wrong.
         return self.call(self.world.library_function(prelude.IN_PLACE_OF[id(function)]), args, kwargs)
 
     def _draws_as_read(self, function: Any, items: Any) -> bool:
@@ -114,7 +151,7 @@ class Natives(Access):
             type(items) is list and sum(type(item) is Card and item.is_down for item in items) > 2
         )
 
-    def _prepared(self, function: Any, is_lookup: bool, args: tuple, kwargs: dict[str, Any]) -> tuple[tuple, dict]:
+    def _prepared(self, function: Any, owner: Any, args: tuple, kwargs: dict[str, Any]) -> tuple[tuple, dict]:
         """The arguments, with cards turned and with sets in order, where the function may look at those."""
         if "out" in kwargs:
             self.own(kwargs["out"])
@@ -122,13 +159,51 @@ class Natives(Access):
             kwargs = kwargs | {"key": partial(self._keyed, kwargs["key"])}
         if self.has_cards and id(function) not in library.LEAVE_CARDS:
             args, kwargs = turned(args), turned(kwargs)
-        is_merging = is_lookup and isinstance(function.__self__, dict) and function.__name__ == "update"
-        if "key" in kwargs or is_merging or not (is_lookup or id(function) in library.ORDER_FREE):
+        if id(function) in library.SHOWING or (type(owner) is str and function.__name__.startswith("format")):
+            self.check_shown((args, tuple(kwargs.values())))
+        elif self._sees_order(function, owner, args, kwargs):
             args = tuple(self._in_order(function, value) for value in args)
+            kwargs = {
+                key: self._in_order(function, value) if key == "iterable" else value for key, value in kwargs.items()
+            }
         return args, kwargs
 
+    def _sees_order(self, function: Any, owner: Any, args: tuple, kwargs: dict[str, Any]) -> bool:
+        if isinstance(owner, set | frozenset | dict):
+            return isinstance(owner, dict) and function.__name__ in ("update", "subtract")
+        if isinstance(owner, list | tuple | deque):
+            return function.__name__ not in library.SEARCHING_METHODS
+        if id(function) not in library.SYMMETRIC or not args:
+            return id(function) not in library.ORDER_FREE
+        if function in (min, max) and len(args) > 1:
+            return False
+        is_unordered = isinstance(args[0], set | frozenset | dict) or type(args[0]) in self.world.VIEWS
+        if function in (set, frozenset) and isinstance(args[0], set | frozenset | dict):
+            return False
+        return is_unordered and (kwargs.get("key") is not None or not _are_interchangeable(function, args[0]))
+
+    def _in_order(self, function: Any, value: Any) -> Any:
+        if function is np.array and isinstance(value, set | frozenset):
+            refuse("a set is turned into an array. Use sorted() on it first")
+        ordered = self.ordered(value)
+        return value if isinstance(value, dict) else ordered
+
     def _keyed(self, key: Any, item: Any) -> Any:
-        return self.call_unpaused(key, (face(item),), {})
+        item, was_due, self.is_due = face(item), self.is_due, False
+        value = self.call_unpaused(key, (item,), {})
+        self.is_in_step &= not self.is_due  # CPython may draw for the items and for their keys by turns.
+        self.is_due |= was_due
+        return value
+
+
+def _are_interchangeable(function: Any, items: Any) -> bool:
+    """Tell whether the items are in one total order, with nothing to tell equal ones apart."""
+    kinds = {int if type(item) is Tally else type(item) for item in items}
+    if function in (sum, any, all) and kinds <= _NUMBERS:
+        return True
+    if kinds == {tuple}:
+        return all(_are_interchangeable(max, column) for column in itertools.zip_longest(*items))
+    return len(kinds) <= 1 and kinds <= _NUMBERS | {str, np.str_}
 
 
 def _are_plain(args: tuple) -> bool:
@@ -136,4 +211,5 @@ def _are_plain(args: tuple) -> bool:
     return _WHOLE.issuperset(map(type, args[0] if len(args) == 1 and type(args[0]) is list else args))
 
 
+_NUMBERS = frozenset({int, bool, Real, Fraction, np.int64, np.bool_})
 _WHOLE = frozenset({int, bool})

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from flint import fmpq
 
 from chains._numbers.convert import is_negative
 from chains._numbers.ratio import Scalar, divide
-from chains._python.values.context import Oversize
+from chains._python.values.context import Oversize, Steering
 
 MAX_OUTCOMES = 1_000_000
 MAX_UNPAUSED_DRAWS = 200
@@ -23,21 +24,32 @@ class _Fork:
 
 
 class Outcomes:
-    """An odometer. A replay takes the same options as the last play, up to the last fork that has another."""
+    """An odometer. A replay takes the same options as the last play, up to the last fork that has another.
+
+    A stand-in that makes its draw later says so with `put_off`, and gives its forks a `steering`. Both matter only
+    to `checking.follower`. Whatever else makes the draws differ from CPython's must clear `is_in_step`.
+    """
+
+    deals_at_once = False
 
     def __init__(self) -> None:
         self._forks: list[_Fork] = []
         self._passed = 0
-        self.is_exploring_anew = True
+        self.is_exploring_anew = self.is_in_step = True
 
-    def pick(self, count: int) -> int:
+    def put_off(self, stand_ins: Sequence[Any]) -> None:
+        pass
+
+    def pick(self, count: int, steering: Steering | None = None) -> int:
         """One of so many equally likely options."""
         if self._passed == len(self._forks):
             self.check_outcomes(count)
             self._add(_Fork(range(count), [fmpq(1, count)] * count))
         return self._take()
 
-    def weighted(self, weights: Sequence[Scalar] | Callable[[], Sequence[Scalar]]) -> int:
+    def weighted(
+        self, weights: Sequence[Scalar] | Callable[[], Sequence[Scalar]], steering: Steering | None = None
+    ) -> int:
         if self._passed == len(self._forks):
             weights = weights() if callable(weights) else weights
             total = sum(weights)
@@ -47,7 +59,7 @@ class Outcomes:
             self._add(_Fork(options, [divide(weights[option], total) for option in options]))
         return self._take()
 
-    def either(self, first: Scalar, second: Scalar) -> bool:
+    def either(self, first: Scalar, second: Scalar, steering: Steering) -> bool:
         """Whether it is the first of two options, by their positive weights."""
         if self._passed == len(self._forks):
             chance = divide(first, first + second)

@@ -19,10 +19,13 @@ class Growth:
 
 
 class Plan:
+    """`identified` has the immutable types that the game compares with `is`."""
+
     def __init__(self) -> None:
         self.is_stale = False
         self.hides_nothing = False
         self.keeps_dict_order = self.has_reordered_dicts = False
+        self.identified: set[type] = set()
         self._growths: dict[Hashable, Growth] = {}
         self._dealings: dict[Hashable, Dealing] = {}
 
@@ -42,6 +45,11 @@ class Plan:
         self.keeps_dict_order = True
         if self.has_reordered_dicts:
             self.has_reordered_dicts = False
+            restart()
+
+    def need_identity(self, kind: type) -> None:
+        if kind not in self.identified:
+            self.identified.add(kind)
             restart()
 
     def drop_stand_ins(self) -> bool:

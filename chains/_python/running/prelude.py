@@ -1,5 +1,6 @@
 """Library functions written out in Python. They are interpreted, so their progress is part of the state."""
 
+import functools
 import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator
@@ -10,11 +11,6 @@ import numpy as np
 
 def each(items: Iterable) -> Iterator:
     yield from items
-
-
-def each_value(table: dict, keys: list, with_keys: bool) -> Iterator:
-    for key in keys:
-        yield (key, table[key]) if with_keys else table[key]
 
 
 def enumerated(iterable: Iterable, start: int = 0) -> Iterator:
@@ -50,8 +46,10 @@ def filtered(function: Callable | None, items: Iterable) -> Iterator:
             yield item
 
 
-def backwards(items: Any) -> Iterator:
-    for position in range(len(items) - 1, -1, -1):
+def backwards(items: Any, count: int) -> Iterator:
+    for position in range(count - 1, -1, -1):
+        if position >= len(items):
+            return
         yield items[position]
 
 
@@ -62,7 +60,10 @@ def counted(start: Any = 0, step: Any = 1) -> Iterator:
 
 
 def cycled(iterable: Iterable) -> Iterator:
-    items = tuple(iterable)
+    items: tuple = ()
+    for item in iterable:
+        items = (*items, item)
+        yield item
     while items:
         yield from items
 
@@ -77,15 +78,21 @@ def chained(*iterables: Iterable) -> Iterator:
         yield from items
 
 
+def flattened(iterables: Iterable) -> Iterator:
+    for items in iterables:
+        yield from items
+
+
 def sliced(iterable: Iterable, *bounds: int | None) -> Iterator:
     part, position = slice(*bounds), 0
     start = part.start or 0
-    if part.stop != 0:
+    end = None if part.stop is None else max(start, part.stop)
+    if end != 0:
         for item in iterable:
             if position >= start and (position - start) % (part.step or 1) == 0:
                 yield item
             position += 1
-            if position == part.stop:
+            if position == end:
                 return
 
 
@@ -98,26 +105,45 @@ def paired(iterable: Iterable) -> Iterator:
 
 
 def accumulated(iterable: Iterable, func: Callable = operator.add, *, initial: Any = None) -> Iterator:
-    total = initial
-    if total is not None:
+    total, has_begun = initial, initial is not None
+    if has_begun:
         yield total
     for item in iterable:
-        total = item if total is None else func(total, item)
+        total, has_begun = func(total, item) if has_begun else item, True
         yield total
+
+
+def folded(function: Callable, iterable: Iterable, *total: Any) -> Any:
+    for item in iterable:
+        total = (function(total[0], item),) if total else (item,)
+    if not total:
+        raise TypeError("reduce() is given no items, and no initial value")
+    return total[0]
 
 
 def grouped(iterable: Iterable, key: Callable | None = None) -> Iterator:
-    label, group = None, ()  # type: tuple[Any, tuple]
-    for item in iterable:
-        new = item if key is None else key(item)
-        if group and new != label:
-            yield label, iter(group)
-            group = ()
-        if not group:
-            label = new
-        group = (*group, item)
-    if group:
-        yield label, iter(group)
+    """The groups share one source. `ahead` holds the key and the item that were read from it and not yet given."""
+    source, ahead, label = iter(iterable), [], ()  # type: tuple[Iterator, list, tuple]
+    while True:
+        while not ahead or ahead[0] in label:
+            if not _read_ahead(source, key, ahead):
+                return
+        label, is_current = (ahead[0],), [True]
+        yield label[0], _group(source, key, ahead, label, is_current)
+        is_current[0] = False
+
+
+def _group(source: Iterator, key: Callable | None, ahead: list, label: tuple, is_current: list) -> Iterator:
+    while is_current[0] and (ahead or _read_ahead(source, key, ahead)) and ahead[0] in label:
+        item, ahead[:] = ahead[1], ()
+        yield item
+
+
+def _read_ahead(source: Iterator, key: Callable | None, ahead: list) -> bool:
+    for item in source:
+        ahead[:] = item if key is None else key(item), item
+        return True
+    return False
 
 
 def exhausted(function: Callable, items: Iterable, keywords: dict) -> Any:
@@ -181,5 +207,6 @@ IN_PLACE_OF: dict[int, Callable] = {
         *[(itertools.count, counted), (itertools.cycle, cycled), (itertools.repeat, repeated)],
         *[(itertools.chain, chained), (itertools.islice, sliced), (itertools.pairwise, paired)],
         *[(itertools.accumulate, accumulated), (itertools.groupby, grouped), (reversed, backwards)],
+        (functools.reduce, folded),
     ]
 }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from chains._python.code.routine import Frame
-from chains._python.values.cards import Card, Pack
+from chains._python.values.cards import Card, Forgotten, Pack
 from chains._python.values.context import UNSET
 from chains._python.values.functions import Cell, Function, Generator
 from chains._python.values.history import History
@@ -25,8 +25,8 @@ class Box:
         self.value = value
 
 
-def stack_of(state: tuple) -> list[Frame]:
-    made: Made = []
+def stack_of(state: tuple, made: Made | None = None) -> list[Frame]:
+    made = [] if made is None else made
     return [_frame(made, frozen) for frozen in state]
 
 
@@ -51,6 +51,12 @@ def _new(made: Made, value: Any) -> Any:
 
 def an_alias(made: Made, frozen: tuple) -> Any:
     return made[frozen[1]]
+
+
+def a_numbered(made: Made, frozen: tuple) -> Any:
+    """It is numbered after its parts. If one of those holds it in turn, then it has been made already."""
+    value = frozen[1][0](made, frozen[1])
+    return _new(made, value) if frozen[2] is None else made[frozen[2]]
 
 
 def a_flat(made: Made, frozen: tuple) -> Any:
@@ -135,8 +141,10 @@ def a_partial(made: Made, frozen: tuple) -> partial:
 
 
 def a_function(made: Made, frozen: tuple) -> Function:
-    cells, defaults, keywords = _all(made, frozen[2:])
-    return Function(frozen[1], cells, defaults, dict(keywords))
+    function = _new(made, Function(frozen[1], (), (), {}))
+    function.cells, function.defaults, keywords = _all(made, frozen[2:])
+    function.keywords = dict(keywords)
+    return function
 
 
 def a_cell(made: Made, frozen: tuple) -> Cell:
@@ -177,6 +185,10 @@ def a_card(made: Made, frozen: tuple) -> Card:
 
 def a_turned_card(made: Made, frozen: tuple) -> Card:
     return frozen[1][0](made, frozen[1]).recent[frozen[2]]
+
+
+def a_forgotten(made: Made, frozen: tuple) -> Forgotten:
+    return Forgotten(frozen[1])
 
 
 def an_interval(made: Made, frozen: tuple) -> Interval:

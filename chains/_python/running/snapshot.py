@@ -23,36 +23,38 @@ from chains._python.running.rebuild import Box
 from chains._python.running.world import World
 from chains._python.values.aggregates import Extreme, Mask, Uniforms
 from chains._python.values.blend import Blend, Template, likeness
-from chains._python.values.cards import Card, DealtArray, Forgotten, Pack
-from chains._python.values.context import Foreign, Oversize, Refusal, refuse
-from chains._python.values.functions import Cell, Function, Generator
+from chains._python.values.cards import Card, Dealing, DealtArray, Forgotten, Pack
+from chains._python.values.context import Foreign, Refusal, refuse
+from chains._python.values.functions import Cell, Function, Generator, Members
 from chains._python.values.history import COUNTED, History, history
+from chains._python.values.operators import is_unique
 from chains._python.values.reals import Real
 from chains._python.values.tally import Counting, Tally, Terms, amount
 from chains._python.values.uniform import Interval, Uniform
 
 ATOMS = frozenset({int, str, type(None), range, bytes})
-MAX_BITS = 20_000
 
 Transfer = tuple[tuple[Terms, Any], ...]
 """Each hidden part of the new state, as a linear form in those of the old, and a constant."""
 
 
 class Freezer:
-    """`size` counts the items frozen so far, as a measure of the work."""
+    """`size` counts the items frozen so far, as a measure of the work. `numbers` has the objects of the last state."""
 
     def __init__(self, world: World, plan: Plan) -> None:
         self.world, self.plan, self.size = world, plan, 0
         self.hides = True
+        self._atoms = ATOMS - plan.identified
+        self._alive: list[Any] = []
         self._boxes: dict[object, Box] = {}
         self._growths: dict[Routine, list[Growth | None]] = {}
-        self._numbers: dict[int, int] = {}
+        self.numbers: dict[int, int] = {}
         self._parts: list[tuple[Terms, Any]] = []
         self._forms: dict[Terms, tuple[int, Counting, Any]] = {}
         self.aliased: set[int] = set()
 
     def state(self, stack: list[Frame]) -> tuple[tuple, Transfer]:
-        self._numbers, self._parts, self._forms = {}, [], {}
+        self.numbers, self._parts, self._forms, self._alive = {}, [], {}, []
         if self.aliased:
             self.aliased = set()
         if len(stack) == 1:
@@ -62,15 +64,15 @@ class Freezer:
 
     def _frame(self, frame: Frame, live: list[tuple[int, ...]]) -> tuple:
         # This is the inner loop of exploring, so the commonest values are dealt with here.
-        routine, block = frame[0], frame[1]
+        routine, block, atoms = frame[0], frame[1], self._atoms
         frozen = [routine, block, slots := live[block]]
         growths = self._growths.get(routine) or self._growths_in(routine)
         for slot in slots:
             value, growth = frame[slot], growths[slot]
             kind = type(value)
             if growth is None:
-                frozen.append(value if kind in ATOMS else self.freeze(value))
-            elif kind is int and growth.counting.is_visible and value.bit_length() < MAX_BITS:
+                frozen.append(value if kind in atoms else self.freeze(value))
+            elif kind is int and growth.counting.is_visible and int in atoms:
                 frozen.append(value)
             elif kind is Tally:
                 frozen.append(self._tally(value, growth.counting))
@@ -107,8 +109,6 @@ class Freezer:
         if kind in _NUMBERS or isinstance(value, sympy.Expr):
             if not growth.counting.is_visible and not self.plan.hides_nothing and (number := amount(value)) is not None:
                 return self._hidden((), number, growth.counting) or self.freeze(value)
-            if kind is int and value.bit_length() > MAX_BITS:
-                raise Oversize(f"`{growth.counting.name}` grows without bound")
         elif kind in (list, str) and not growth.keeping.is_visible and len(value) > growth.keeping.tail:
             if kind is list and not self._is_new(value):
                 return self.freeze(value)
@@ -141,19 +141,19 @@ class Freezer:
         return self._boxes.get(key) or self._boxes.setdefault(key, Box(value))
 
     def _is_new(self, value: Any) -> bool:
-        return id(value) not in self._numbers and id(value) not in self.world.constants
+        return id(value) not in self.numbers and id(value) not in self.world.constants
 
     def _number(self, value: Any) -> None:
-        self._numbers[id(value)] = len(self._numbers)
+        self.numbers[id(value)] = len(self.numbers)
 
     def _all(self, items: Iterable[Any]) -> list[Any]:
-        frozen = [item if type(item) in ATOMS else self.freeze(item) for item in items]
+        frozen = [item if type(item) in self._atoms else self.freeze(item) for item in items]
         self.size += len(frozen)
         return frozen
 
     def freeze(self, value: Any) -> Any:
         kind = type(value)
-        if kind in ATOMS:
+        if kind in self._atoms:
             return value
         if kind is bool:
             return _TRUE if value else _FALSE
@@ -161,9 +161,11 @@ class Freezer:
             return self._tally(value)
         if id(value) in self.world.constants or kind is Foreign:
             return self._box(id(value), value)
-        if id(value) in self._numbers:
+        if id(value) in self.numbers:
             self.aliased.add(id(value))
-            return rebuild.an_alias, self._numbers[id(value)]
+            return rebuild.an_alias, self.numbers[id(value)]
+        if kind in self.plan.identified or kind is partial:
+            return self._identified(value)
         if kind in _CONTAINERS:
             return _CONTAINERS[kind](self, value)
         if kind is Real:
@@ -171,6 +173,18 @@ class Freezer:
         if isinstance(value, float | complex | Fraction | np.generic | sympy.Basic):
             return self._box((kind, value, repr(value) if kind is float else None), value)
         return self._other(value)
+
+    def _identified(self, value: Any) -> Any:
+        """Freeze a value that would otherwise be copied, so that what is one object stays one."""
+        kind = type(value)
+        if not isinstance(value, tuple | frozenset | np.ndarray | partial):
+            return value if is_unique(value) and kind is int else self._box(id(value), value)
+        frozen = _CONTAINERS.get(kind, Freezer._other)(self, value)
+        number = self.numbers.get(id(value))
+        if number is None:
+            self._number(value)
+            self._alive.append(value)  # Its id must not pass to another object.
+        return rebuild.a_numbered, frozen, number
 
     def _other(self, value: Any) -> Any:
         kind = type(value)
@@ -200,8 +214,8 @@ class Freezer:
         return rebuild.an_instance, type(value), names, *[self._variable(fields[n], noted.get(n)) for n in names]
 
     def _list(self, value: list) -> tuple:
-        self._numbers[id(value)] = len(self._numbers)
-        if ATOMS.issuperset(map(type, value)):
+        self.numbers[id(value)] = len(self.numbers)
+        if self._atoms.issuperset(map(type, value)):
             self.size += len(value)
             return rebuild.a_flat, list, tuple(value)
         if _BOOLS.issuperset(map(type, value)):
@@ -211,13 +225,13 @@ class Freezer:
 
     def _set(self, value: set | frozenset) -> tuple:
         if type(value) is set:
-            self._numbers[id(value)] = len(self._numbers)
-            if ATOMS.issuperset(map(type, value)):
+            self.numbers[id(value)] = len(self.numbers)
+            if self._atoms.issuperset(map(type, value)):
                 self.size += len(value) // 4
                 return rebuild.a_flat, set, frozenset(value)
-        met = len(self._numbers), len(self.aliased)
+        met = len(self.numbers), len(self.aliased)
         items: Collection[Any] = self._all(value)
-        is_plain = met == (len(self._numbers), len(self.aliased))
+        is_plain = met == (len(self.numbers), len(self.aliased))
         return rebuild.a_set, type(value), frozenset(items) if is_plain else tuple(items)
 
     def _dict(self, value: dict, variable: Variable | None = None) -> tuple:
@@ -279,7 +293,7 @@ class Freezer:
             if dealing.is_visible or not self.hides:
                 return self.freeze(card.value)
             if not any(card is recent for recent in card.pack.recalled()):
-                return self._box(dealing, Forgotten(dealing))
+                return _forgotten(dealing)
             return rebuild.a_turned_card, self.freeze(card.pack), [id(c) for c in card.pack.recalled()].index(id(card))
         self._number(card)
         return rebuild.a_card, self.freeze(card.pack)
@@ -293,6 +307,11 @@ class Freezer:
         self._number(cell)
         return rebuild.a_cell, self._box(id(cell.variable), cell.variable), self._variable(cell.value, cell.variable)
 
+    def _function(self, function: Function) -> tuple:
+        self._number(function)
+        parts = function.cells, function.defaults, tuple(function.keywords.items())
+        return rebuild.a_function, function.routine, *self._all(parts)
+
     def _generator(self, generator: Generator) -> tuple:
         self._number(generator)
         return rebuild.a_generator, generator.frame and self._frame(generator.frame, generator.frame[0].live)
@@ -300,6 +319,11 @@ class Freezer:
     def _interval(self, interval: Interval) -> tuple:
         self._number(interval)
         return rebuild.an_interval, interval.low, interval.high
+
+
+def _forgotten(dealing: Dealing) -> tuple:
+    """Each is made anew, since a list takes two items that are one object for equal."""
+    return rebuild.a_forgotten, dealing
 
 
 _TRUE, _FALSE = Box(True), Box(False)
@@ -334,8 +358,9 @@ _CONTAINERS: dict[type, Callable[[Freezer, Any], Any]] = {
     ),
     Uniforms: lambda f, value: value._unsupported(),
     Extreme: lambda f, value: value._unsupported(),
-    Forgotten: lambda f, value: f._box(value._dealing, value),
+    Forgotten: lambda f, value: _forgotten(value._dealing),
     DealtArray: lambda f, value: (rebuild.a_call, DealtArray, value._dealing, f.freeze(value._cards)),
     Uniform: lambda f, value: (rebuild.a_call, Uniform, f.freeze(value._interval), value._scale, value._shift),
-    Function: lambda f, v: (rebuild.a_function, v.routine, *f._all((v.cells, v.defaults, tuple(v.keywords.items())))),
+    Function: Freezer._function,
+    Members: lambda f, value: (rebuild.a_call, Members, *f._all((value.owner, value.keys, value.view))),
 }

@@ -17,7 +17,7 @@ from chains._python.running.rebuild import stack_of
 from chains._python.values.blend import Template
 from chains._python.values.cards import Card, DealtArray, Forgotten, Pack
 from chains._python.values.context import Opaque
-from chains._python.values.functions import Cell, Function, Generator
+from chains._python.values.functions import Cell, Function, Generator, Members
 from chains._python.values.history import History
 from chains._python.values.tally import Tally
 from chains._python.values.uniform import Uniform
@@ -85,6 +85,8 @@ def _text(value: Any, depth: int = 0) -> str:
         return "?" if value.is_down else _text(value.value, depth + 1)
     if kind in (Cell, DealtArray):
         return _text(value.value if kind is Cell else value._cards, depth + 1)
+    if kind is Members:
+        return _text(value.keys, depth + 1)
     if kind is Uniform:
         return f"{value._interval.low}..{value._interval.high}"
     if kind is Template:

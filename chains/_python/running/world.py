@@ -21,25 +21,28 @@ import sympy
 from chains._base.errors import ChainError
 from chains._python.code.builder import UNKNOWN, Surroundings
 from chains._python.code.routine import Variable
-from chains._python.code.source import definition
+from chains._python.code.source import as_written, definition
 from chains._python.code.statements import compile_routine
-from chains._python.running import library, prelude
+from chains._python.running import arrays, library, prelude
 from chains._python.running.classes import ClassCopies
 from chains._python.running.draws import Draw
 from chains._python.running.generators import Source, as_draw
-from chains._python.values.blend import same, within
+from chains._python.values import operators
+from chains._python.values.blend import within
+from chains._python.values.booleans import invert
 from chains._python.values.cards import face
 from chains._python.values.context import MACHINE, UNSET, Foreign, refuse, restart
 from chains._python.values.functions import DONE, PAUSED, Cell, Function, Generator, advance
 from chains._python.values.history import length
-from chains._python.values.reals import divide, power, real
+from chains._python.values.reals import real
 from chains._python.values.tally import Tally
-from chains._python.values.truths import add, invert
 
 _HELPERS = {
-    **{function.__name__: function for function in (face, refuse, advance, length, divide, power, real, within, same)},
-    "add": add,
-    "invert": invert,
+    **{function.__name__: function for function in (face, refuse, advance, length, real, within, invert)},
+    **{
+        name: value for name, value in vars(operators).items() if getattr(value, "__module__", "") == operators.__name__
+    },
+    "UNREAD": operators.UNREAD,
     "Cell": Cell,
     "Function": Function,
     "Generator": Generator,
@@ -82,9 +85,9 @@ class World(ClassCopies):
         self.constants: dict[int, str] = {}
         self.attributes: dict[str, Variable] = {}
         self._copies: dict[int, tuple[Any, Any]] = {}
-        self._sizes: list[tuple[dict, int]] = []
+        self._contents: dict[int, tuple[Any, list[Any]]] = {}
         self._arguments: set[int] = set()
-        self._is_argument = self._shares_arguments = self._changes_arguments = False
+        self.has_counted_collections = self._is_argument = self._shares_arguments = self.changes_arguments = False
 
     @staticmethod
     def viewed(view: Any) -> dict:
@@ -105,22 +108,26 @@ class World(ClassCopies):
         """A constant is about to be changed."""
         if id(value) not in self._arguments or self._shares_arguments:
             self._refuse_change(self.constants.get(id(value), getattr(value, "__name__", "a module")))
-        self._changes_arguments = True
+        self.changes_arguments = True
         for argument in self._arguments:
             del self.constants[argument]
         restart()
 
     def check_unchanged(self) -> None:
-        """Merely reading a defaultdict may add to it."""
-        for table, size in self._sizes:
-            if len(table) != size:
-                self._refuse_change(self.constants.get(id(table), "an argument"))
+        """A library function may change what it is given, and merely reading a defaultdict may add to it."""
+        for key, (copy, before) in self._contents.items():
+            after = _contents(copy)
+            is_same = after == before if type(copy) is np.ndarray else list(map(id, after)) == list(map(id, before))
+            if not is_same:
+                self._refuse_change(self.constants.get(key, "an argument"))
 
     def _refuse_change(self, name: str) -> None:
         refuse(f"it changes `{name}`, which outlives the game, so one game would affect the next. Work on a local copy")
 
     def module(self, name: str, top: bool = False) -> Any:
-        if name not in sys.modules and not library.is_library(name):
+        if name not in sys.modules and not library.is_known(name):  # Importing it would run its code.
+            if library.is_library(name):
+                return _unseen(name)
             refuse(f"it imports {name}. Move the import out of the function")
         module = importlib.import_module(name)
         return self.adopt(sys.modules[name.partition(".")[0]] if top else module, name)
@@ -131,11 +138,13 @@ class World(ClassCopies):
         if type(value) is float:
             return real(value)
         if id(value) not in self._copies:
-            self._keep(value, self._copy(value, name), name)
+            made = self._keep(value, self._copy(value, name), name)
+            if isinstance(made, _CHANGEABLE):
+                self._contents[id(made)] = made, _contents(made)
         copy = self._copies[id(value)][1]
         if id(copy) in self._arguments and not self._is_argument:
             self._shares_arguments = True
-            if self._changes_arguments:
+            if self.changes_arguments:
                 self._refuse_change(name)
         return copy
 
@@ -169,7 +178,6 @@ class World(ClassCopies):
                 copy.default_factory = self.adopt(value.default_factory, name)
             for key, item in value.items():
                 copy[self.adopt(key, name)] = self.adopt(item, name)
-            self._sizes.append((copy, len(copy)))
             return copy
         if kind is np.ndarray and value.dtype != object:
             copy = value.copy()
@@ -218,9 +226,10 @@ class World(ClassCopies):
 
     def _function(self, value: FunctionType, name: str) -> Function | Foreign:
         try:
-            node = definition(value)
+            node = definition(value, written := as_written(value))
         except ChainError as error:
             return Foreign(str(error).rstrip("."))
+        self.has_counted_collections |= node is not written
         cells = dict(zip(value.__code__.co_freevars, value.__closure__ or (), strict=True))
 
         def lookup(key: str) -> Any:
@@ -232,7 +241,13 @@ class World(ClassCopies):
 
         function = self._keep(value, Function.__new__(Function), name)  # before its body, which may name it
         outside = Surroundings(
-            lookup, _member, lambda f: type(f) is Draw, _HELPERS, self.attributes, value.__globals__ is vars(prelude)
+            lookup,
+            _member,
+            lambda f: type(f) is Draw,
+            arrays.mixes,
+            _HELPERS,
+            self.attributes,
+            value.__globals__ is vars(prelude),
         )
         defaults = tuple(self.adopt(item, f"a default argument of {name}") for item in value.__defaults__ or ())
         keywords = {key: self.adopt(item, key) for key, item in (value.__kwdefaults__ or {}).items()}
@@ -244,6 +259,12 @@ class World(ClassCopies):
 
 
 _CHANGEABLE = list | set | dict | deque | np.ndarray
+
+
+def _contents(value: Any) -> list[Any]:
+    if type(value) is np.ndarray:
+        return [value.shape, value.tobytes()]
+    return [*value, *value.values()] if isinstance(value, dict) else list(value)
 
 
 def _member(owner: Any, name: str) -> Any:

@@ -10,7 +10,8 @@ import numpy as np
 
 from chains._numbers.ratio import Ratio
 from chains._python.values.context import COMPARISONS, MACHINE, Opaque
-from chains._python.values.reals import divide, scalar
+from chains._python.values.operators import divide
+from chains._python.values.reals import scalar
 from chains._python.values.tally import Tally
 
 
@@ -75,7 +76,8 @@ class Uniforms(Opaque):
         machine.check_outcomes(size * size)
         self._is_spent, cut = True, cut if type(cut) is Ratio else min(max(cut, 0), 1)
         count = machine.weighted(
-            lambda: [math.comb(size, k) * cut**k * (1 - cut) ** (size - k) for k in range(size + 1)]
+            lambda: [math.comb(size, k) * cut**k * (1 - cut) ** (size - k) for k in range(size + 1)],
+            lambda m: sum(fate < m.number(cut) for fate in m.fates(self)),
         )
         return Mask(np.int64(count if below else size - count), size, self._reveal)
 

@@ -13,9 +13,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from chains._python.values.context import ARITHMETIC, COMPARISONS, Opaque, restart
+from chains._python.values.context import ARITHMETIC, COMPARISONS, MACHINE, Opaque, restart
 from chains._python.values.reals import Real
-from chains._python.values.truths import check_identity
 
 MAX_SPLITS = 12
 
@@ -61,6 +60,8 @@ def templates(cards: list[Any], constants: Collection[int]) -> list[Any]:
 
 def likeness(item: Any) -> Hashable | None:
     """Equal for immutable values that nothing can tell apart. None for any other value."""
+    if type(item) in MACHINE.get().plan.identified:
+        return None
     if type(item) in (int, str, bool, type(None)) or isinstance(item, np.generic):
         return type(item).__name__, item
     if type(item) is Template:
@@ -171,12 +172,3 @@ def within(item: Any, group: Any) -> bool:
         item._unsupported()
     members = tuple(group) if type(group) in (list, set, frozenset, dict, range) and len(group) < 1000 else group
     return item._mapped(lambda value, members: value in members, members)
-
-
-def same(left: Any, right: Any) -> bool:
-    """`left is right`."""
-    for side in (left, right):
-        if isinstance(side, Opaque) and left is not None and right is not None and not isinstance(right, bool):
-            side._unsupported()
-    check_identity(left, right)
-    return left is right

@@ -6,6 +6,7 @@ A shuffled list is a real list of face-down Cards. Each takes a value from its P
 from __future__ import annotations
 
 import copy
+import enum
 from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from chains._python.values.blend import Blend, Classes, Template, likeness
-from chains._python.values.context import COMPARISONS, MACHINE, Opaque, restart
+from chains._python.values.context import COMPARISONS, MACHINE, Opaque, refuse, restart
 
 MAX_RECALLED = 3
 FEW_CARDS = 8
@@ -78,9 +79,16 @@ class Pack:
     def recalled(self) -> list[Card]:
         return self.recent[max(len(self.recent) - self.dealing.recalled, 0) :]
 
-    def deal(self) -> Any:
+    def _place_of(self, fate: Hashable) -> int:
+        options = [value._values if type(value) is Blend else [value] for value in self.values]
+        places = [place for place, values in enumerate(options) if fate in map(portrait, values)]
+        if fate is None or len(places) != 1:
+            refuse("the card that CPython dealt cannot be found")
+        return places[0]
+
+    def deal(self, card: Card) -> Any:
         machine = MACHINE.get()
-        chosen = machine.weighted(self.counts)
+        chosen = machine.weighted(self.counts, lambda m: self._place_of(m.fates(card)[0]))
         machine.is_due = True
         value = self.values[chosen]
         if self.dealing.replaces:
@@ -108,7 +116,7 @@ class Card:
 
     def turn(self) -> Any:
         if self.value is _DOWN:
-            self.value = self.pack.deal()
+            self.value = self.pack.deal(self)
             self.pack.recent.append(self)
         return self.value
 
@@ -162,6 +170,24 @@ class DealtArray(Opaque):
         if type(index) is slice:
             return DealtArray(self._dealing, self._cards[index])
         return self._cards[index] if type(index) in (int, np.int64) else self._unsupported()
+
+
+def portrait(card: Any, depth: int = 0) -> Hashable | None:
+    """Describe a card alike for CPython and the interpreter. An object that could change meanwhile has no portrait."""
+    value = card.item() if isinstance(card, np.generic) else card
+    if isinstance(value, float):
+        return "float", round(float(value), 9)
+    if isinstance(value, int | str | enum.Enum | None):
+        return type(value).__name__, value
+    if isinstance(value, tuple):
+        parts = [portrait(part, 1) for part in value]
+        return None if None in parts else ("tuple", *parts)
+    if depth or isinstance(value, Opaque) or not (type(value) is Template or MACHINE.get().deals_at_once):
+        return None
+    kind, fields = (
+        (value.kind, value.fields) if type(value) is Template else (type(value), getattr(value, "__dict__", None))
+    )
+    return (kind.__name__, portrait(tuple(fields.items()))) if fields else None
 
 
 def face(item: Any) -> Any:

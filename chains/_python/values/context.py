@@ -6,6 +6,8 @@ from contextvars import ContextVar
 from typing import Any, NoReturn
 
 MACHINE: ContextVar[Any] = ContextVar("machine")
+Steering = Callable[[Any], int]
+"""Given the machine that follows a game of CPython's, it finds the option of a fork from the `fates` of a stand-in."""
 
 
 class Refusal(BaseException):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any
 
 from chains._python.code.routine import Frame, Routine, Variable
 from chains._python.values.cards import face
-from chains._python.values.context import MACHINE, UNSET
+from chains._python.values.context import MACHINE, UNSET, refuse
 
 DONE: Any = object()
 """What a finished loop or generator gives."""
@@ -42,6 +43,10 @@ class Function:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return MACHINE.get().call_unpaused(self, tuple(map(face, args)), kwargs)
 
+    @property
+    def __name__(self) -> str:
+        return "<lambda>" if self.routine.name == "lambda" else self.routine.name
+
     def __deepcopy__(self, memo: dict) -> Function:
         return self
 
@@ -70,9 +75,37 @@ class Generator:
         return item
 
 
+class Members:
+    """A loop over a set, a dict or a deque, which must not change meanwhile. `view` is "keys", "values" or "items"."""
+
+    __slots__ = ("keys", "owner", "view")
+
+    def __init__(self, owner: Any, keys: tuple, view: str) -> None:
+        self.owner, self.keys, self.view = owner, keys, view
+
+    def at(self, position: int) -> Any:
+        owner, keys = self.owner, self.keys
+        if len(owner) != len(keys):
+            raise RuntimeError(f"the {type(owner).__name__} changed size while it was looped over")
+        if isinstance(owner, set):
+            is_intact = keys[position] in owner if position < len(keys) else owner.issuperset(keys)
+        elif type(owner) is deque or position == len(keys):
+            is_intact = tuple(owner) == keys
+        else:
+            is_intact = keys[position] in owner
+        if not is_intact:
+            refuse(f"the {type(owner).__name__} is changed while it is looped over. Loop over a list of it")
+        if position == len(keys):
+            return DONE
+        key = face(keys[position])
+        return key if self.view == "keys" else face(owner[key]) if self.view == "values" else (key, owner[key])
+
+
 def advance(items: Any, position: int) -> Any:
     """The next item of a loop, or DONE."""
     if type(items) is not Generator:
+        if type(items) is Members:
+            return items.at(position)
         return face(items[position]) if position < len(items) else DONE
     if items.frame is None:
         return DONE

@@ -18,7 +18,7 @@ from chains._python.values.aggregates import Mask
 from chains._python.values.blend import Blend
 from chains._python.values.cards import face
 from chains._python.values.context import ARITHMETIC, COMPARISONS, MACHINE, Opaque, restart
-from chains._python.values.reals import divide
+from chains._python.values.operators import divide
 from chains._python.values.tally import Tally
 
 Summary = tuple[str, Hashable]
@@ -60,6 +60,8 @@ class Keeping:
 def can_hide(items: Sequence[Any]) -> bool:
     """Whether they are plain values of one type, so that equal ones cannot be told apart."""
     kinds = set(map(type, items))
+    if not kinds.isdisjoint(MACHINE.get().plan.identified):
+        return False
     if tuple in kinds and not all(type(part) in (int, str) for item in items if type(item) is tuple for part in item):
         return False
     return len(kinds) <= 1 and kinds <= ITEM_TYPES
@@ -215,7 +217,7 @@ class History(Opaque):
             if name in COMPARISONS:
                 return Mask(self._summary(("matches", (name, other))), self._summary(LENGTH), self._keeping.reveal)
             return self._elementwise(lambda items: ARITHMETIC[name](items, other))
-        if name == "add" and self._kind is not np.ndarray and isinstance(other, list | str):
+        if name == "add" and self._kind is not np.ndarray and type(other) in (list, str):
             self._only(type(other))
             return History(self._keeping, self._kind, self._item, self._earlier, [*self._tail, *other])
         if name in ("eq", "ne") and self._kind is not np.ndarray and type(other) in (list, str) and not other:
@@ -228,6 +230,12 @@ class History(Opaque):
             return self._operate("add", other)
         self.extend(other)
         return self
+
+    def _in_place(self, other: Any) -> NoReturn:
+        """Without this, Python would make a new array, and other names for the old one would miss the change."""
+        self._unsupported()
+
+    __isub__ = __imul__ = __ifloordiv__ = __imod__ = _in_place
 
     def append(self, item: Any) -> None:
         self._only(list)

@@ -21,6 +21,7 @@ from chains._base.errors import ChainError
 from chains._numbers.convert import to_scalar
 from chains._numbers.floats import recover
 from chains._numbers.ratio import Scalar
+from chains._python.values.booleans import note_numpy
 from chains._python.values.context import ARITHMETIC, COMPARISONS, Opaque, refuse
 
 
@@ -89,21 +90,6 @@ def scalar(value: Any, role: str) -> Scalar:
         refuse(f"{role} is not exact: {error}")
 
 
-def divide(top: Any, bottom: Any, own: Callable[[Any], Any] | None = None) -> Any:
-    """`top / bottom`, or `top /= bottom` if `own` is there to check that it may be changed."""
-    quotient = top / bottom if own is None else operator.itruediv(own(top), bottom)
-    if isinstance(quotient, float) and isinstance(top, int | np.integer) and isinstance(bottom, int | np.integer):
-        return Real(quotient, Fraction(int(top), int(bottom)))
-    return quotient
-
-
-def power(base: Any, exponent: Any, own: Callable[[Any], Any] | None = None) -> Any:
-    result = base**exponent if own is None else operator.ipow(own(base), exponent)
-    if type(result) is float and isinstance(base, int) and isinstance(exponent, int):
-        return Real(result, Fraction(base) ** exponent)
-    return result
-
-
 def _agreed(rounded: Any, exact: Any, value: Real) -> Any:
     if rounded != exact:
         refuse(
@@ -124,6 +110,7 @@ def _arithmetic(operation: Callable[[Any, Any], Any], reflected: bool) -> Callab
 
         if isinstance(other, sympy.Basic):
             return apply(sympy.Rational(self.exact), other)
+        note_numpy(other)
         exact = fraction(other)
         if exact is None:
             return apply(float(self), other) if isinstance(other, float) else NotImplemented
@@ -139,6 +126,7 @@ def _arithmetic(operation: Callable[[Any, Any], Any], reflected: bool) -> Callab
 
 def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[[Real, Any], Any]:
     def method(self: Real, other: Any) -> Any:
+        note_numpy(other)
         exact = fraction(other)
         if exact is None:
             return operation(float(self), other) if isinstance(other, float) else NotImplemented

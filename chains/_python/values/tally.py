@@ -15,9 +15,9 @@ from typing import Any, NoReturn
 
 import sympy
 
+from chains._python.values.booleans import note_numpy
 from chains._python.values.context import COMPARISONS, Opaque, restart
 from chains._python.values.reals import fraction
-from chains._python.values.truths import note_numpy
 
 MAX_REFINEMENTS = 4
 

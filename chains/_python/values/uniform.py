@@ -13,9 +13,9 @@ from flint import fmpq
 
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar, divide
+from chains._python.values.booleans import note_numpy
 from chains._python.values.context import MACHINE, Opaque, refuse
 from chains._python.values.reals import Real, real, scalar
-from chains._python.values.truths import note_numpy
 
 
 @dataclass(eq=False, slots=True)
@@ -36,7 +36,7 @@ class Interval:
                 return True
         elif below <= 0 or above <= 0:
             return bool(below > 0)
-        if machine.either(below, above):
+        if machine.either(below, above, lambda m: m.fates(self)[0] < m.number(threshold)):
             self.high = threshold
             return True
         self.low = threshold
@@ -185,10 +185,14 @@ class Uniform(Opaque):
         first, last = int(low.floor()), int(high.ceil()) - 1
         machine = MACHINE.get()
         machine.check_outcomes(last - first + 1)
+
+        def steering(m: Any) -> int:
+            return math.floor(m.fates(interval)[0] * m.number(self._scale) + m.number(self._shift)) - first
+
         if low == first and high == last + 1:
-            whole = first + machine.pick(last - first + 1)
+            whole = first + machine.pick(last - first + 1, steering)
         else:
-            whole = first + machine.weighted([min(high, k + 1) - max(low, k) for k in range(first, last + 1)])
+            whole = first + machine.weighted([min(high, k + 1) - max(low, k) for k in range(first, last + 1)], steering)
         cuts = (max(low, whole), min(high, whole + 1))
         interval.low, interval.high = sorted(fmpq(cut - self._shift) / self._scale for cut in cuts)
         return whole

@@ -7,6 +7,7 @@ import textwrap
 from collections import Counter
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 CELLS = 4
@@ -28,6 +29,29 @@ class Odometer(random.Random):
         return self._randbelow(2**k)
 
 
+class Arrays:
+    """These are numpy's draws with numpy's types, made by an odometer."""
+
+    def __init__(self, odometer):
+        self.odometer = odometer
+
+    def integers(self, low, high=None, size=None):
+        return self.choice(np.arange(low, high), size)
+
+    def choice(self, items, size):
+        return (
+            self.odometer.choice(list(items))
+            if size is None
+            else np.array([self.choice(items, None) for _ in range(size)])
+        )
+
+    def random(self, size):
+        return np.array([self.odometer.random() for _ in range(size)])
+
+    def permutation(self, count):
+        return np.array(self.odometer.sample(range(count), count))
+
+
 def _define(source):
     """As a notebook does: the text is kept only in the line cache."""
     source, name = textwrap.dedent(source), f"<cell {next(_NUMBERS)}>"
@@ -38,12 +62,15 @@ def _define(source):
     return space["play"]
 
 
-def _enumerate(source):
+def _enumerate(source, most_games=10**6):
+    """Return the law, or None if there are too many games."""
     play, odometer, law = _define(source), Odometer(), Counter()
-    play.__globals__["random"], odometer.forks = odometer, []
-    while True:
+    play.__globals__.update(random=odometer, rng=Arrays(odometer), print=lambda *shown: None)
+    odometer.forks = []
+    for _ in range(most_games):
         odometer.passed, chance = 0, Fraction(1)
-        result = play()
+        with np.errstate(all="ignore"):
+            result = play()
         for _, options in odometer.forks:
             chance /= options
         law[result] += chance
@@ -52,6 +79,7 @@ def _enumerate(source):
         if not odometer.forks:
             return law
         odometer.forks[-1][0] += 1
+    return None
 
 
 @pytest.fixture(scope="session")

@@ -35,7 +35,7 @@ CARD = "class Card:\n    def __init__(self, rank): self.rank = rank\n    def is_
 MEANS = [
     (game("x = np.random.choice(['on', 'off'], 2)", "x[0] = 'off'", "return np.sum(x == 'off')"), "3/2"),
     (game("x = np.random.choice(['on', 'off'], 1, replace=False)", "x[0] = 'off'", "return x[0] == 'off'"), 1),
-    (game("return not isinstance(all(np.random.randint(1, 4, 3) > 1), np.bool_)"), 1),
+    (game("liters = 1000", "return sum(random.getrandbits(1) for _ in range(liters))"), 500),
     (game("t = 0", "for _ in range(2):", "    t += random.randint(0, 1)", "return len(str(float(t) % 2))"), 3),
     (game("return random.sample([True, *range(2, 11)], 1)[0] is True"), "1/10"),
     (game("return (random.random() < 0.5) + (np.random.rand() < 0.5)"), 1),
@@ -123,6 +123,7 @@ def test_known_means(source, mean, define):
 
 
 REFUSALS = [
+    (game("return isinstance(np.random.rand(2)[0] < 0.5, bool)"), "line 3: it asks the type"),
     (game("return (np.random.rand(2)[0] < 0.5) is True"), "line 3: `is` compares booleans"),
     (game("u = np.random.rand(2)", "return (u[0] < 0.5) + (u[1] < 0.5)"), "line 4: two booleans are added"),
     (game("u = np.random.rand(2)", "b = u[0] < 0.5", "b += u[1] < 0.5", "return b"), "line 5: two booleans"),
@@ -151,7 +152,6 @@ REFUSALS = [
     (game("x = 0", "while x < 1:", "    x += 0.1", "return x"), "line 4: rounding decides"),
     (game("return {'a', 'b', 'c'}.pop()"), "order of a set"),
     (game("w = 0", "for _ in range(5000):", f"    w += {SIX} == 6", "return w / 5000"), "line 4: .* 5,000 trials"),
-    (game("trials = 200", f"return sum({SIX} for _ in range(trials)) / trials"), "line 4: .* 200 trials"),
     (game("return random.getrandbits(64)"), "line 3: one draw has more than"),
     (game("return 1 if random.getrandbits(1) else 2 * play()"), "recursion goes more than"),
 ]

@@ -17,26 +17,21 @@ def note_numpy(value: Any) -> None:
         MACHINE.get().has_lost_numpy_types = True
 
 
-def _are_doubtful(left: Any, right: Any) -> bool:
+def are_doubtful(left: Any, right: Any) -> bool:
     return type(left) is bool and type(right) is bool and MACHINE.get().has_lost_numpy_types
 
 
 def check_sum(left: Any, right: Any) -> None:
-    if _are_doubtful(left, right):
+    if are_doubtful(left, right):
         refuse("two booleans are added, and if they are numpy's, True + True is True. Put int() around each")
 
 
-def add(left: Any, right: Any) -> Any:
-    check_sum(left, right)
-    return left + right
-
-
 def check_identity(left: Any, right: Any) -> None:
-    if _are_doubtful(left, right):
+    if are_doubtful(left, right):
         refuse("`is` compares booleans, and numpy's are neither True nor False to it. Use ==")
 
 
 def invert(value: Any) -> Any:
-    if _are_doubtful(value, value):
+    if are_doubtful(value, value):
         refuse("`~` is applied to a boolean, which may be numpy's or Python's. Use `not`")
     return ~value
