@@ -77,7 +77,7 @@ PLAIN = kit(
     "abs(@e) ¦ max(@e, @e) ¦ (@e if @t else @e) ¦ int(@t) ¦ (@e or @e) ¦ len(PRIZES[a % 2])",
     "(@e < @e) ¦ (@e == @e) ¦ (@e >= 1) ¦ (@e > 3) ¦ (@t and @t) ¦ (not @t) ¦ (0 < @e <= 2) ¦ (@e in (1, 2))",
     "@v += @e ¦ @v += 1 ¦ @v -= @e ¦ @v = @e ¦ @v *= 2 ¦ @v //= 2 ¦ @v %= 3 ¦ a, b = b, a + 1 ¦ if @t: return @e ¦ "
-    "print(@e, f'{@e}', @t) ¦ try: c = 6 // @e ; except ZeroDivisionError: c = 7 ¦ "
+    "print(@e, f'{a / 2}', str(@e), @t) ¦ try: c = 6 // @e ; except ZeroDivisionError: c = 7 ¦ "
     "match int(@e), int(@e): ;   case (0, k) | (k, 1): c += k ;   case _: c -= 1",
     "@v += @d ¦ @v = random.choice([0, @e]) ¦ @v += spin(@e) ¦ @v += down(2) ¦ @v -= random.random() < 0.25 ¦ "
     "@v += sum(@d for _ in range(2)) ¦ @v += any(@d for _ in range(2)) ¦ print(c := @d)",
