@@ -12,7 +12,7 @@ from analytic._claims.asymptotics import judge_growth
 from analytic._claims.numbers import BEFORE, equal, judge_number
 from analytic._claims.slips import formula_slips
 from analytic._claims.verdict import Verdict
-from analytic._deriving.compare import Miss, compare
+from analytic._deriving.compare import Comparison, Miss, compare
 from analytic._deriving.derive import find_formula
 from analytic._family.domain import Domain
 from analytic._family.evidence import FEWEST, summary
@@ -21,7 +21,7 @@ from analytic._formula.errors import NoClosedForm
 from analytic._formula.formula import Formula
 from analytic._printed.reading import Claim
 from chains import ChainError
-from chains.kernel import Undefined, as_sympy, described, formula_text, shortened, text_of, tree, value_at
+from chains.kernel import TooLarge, Undefined, as_sympy, described, formula_text, shortened, text_of, tree, value_at
 
 HINT_SECONDS = 8.0
 SIZES_FOR_SIDES = 24
@@ -67,6 +67,8 @@ class AtEverySize:
         if miss is None:
             if len(comparison.agreed) < FEWEST and self.family.limit:
                 raise ChainError(f"Too few sizes could be solved to judge the formula: {self.family.limit}.")
+            if comparison.earned != sympy.true:
+                return self.beyond_reach(side, comparison)
             reason = f"It is equal to exact solves at {summary(domain, comparison.agreed)}."
             gaps = tuple(map(_gap, comparison.gaps))
             notes = tuple(filter(None, (domain.remark, comparison.caveat)))
@@ -81,6 +83,27 @@ class AtEverySize:
             self.family.seconds = min(self.family.seconds, self.family.elapsed() + HINT_SECONDS)
             self.right = self.right or find_formula(self.family)
         return replace(self.missed(side, miss), hints=hints)
+
+    def beyond_reach(self, side: Claim, comparison: Comparison) -> Verdict:
+        """Judge a claim that agrees wherever it was tried, by the true formula at the named sizes that were not."""
+        domain = self.family.domain
+        solves = f"It is equal to exact solves at {summary(domain, comparison.agreed)}"
+        with suppress(ChainError):
+            self.right = right = self.right or find_formula(self.family)
+            if comparison.untried and all(map(right._domain.admits, comparison.untried)):
+                difference = sympy.expand_mul(side.expr - right._everywhere())
+                notes = (f"This rests on the formula, which is {right.status}. {comparison.caveat}",)
+                for point in sorted(comparison.untried, key=domain.size):
+                    if not equal(excess := value_at(difference, domain.values(point)), sympy.S.Zero):
+                        at = dict(zip(domain.names, point, strict=True))
+                        reason = f"At {described(at)} it is off by {shortened(formula_text(excess))}."
+                        return Verdict("wrong", reason, side, counterexample=at, formula=right, notes=notes)
+                kind = "approximate" if side.approximate else "verified"
+                return Verdict(kind, f"{solves}, and to the true formula beyond.", side, formula=right, notes=notes)
+        raise TooLarge(
+            f"The claim can be neither verified nor refuted. {solves}. {comparison.caveat} Give it to `prove`, "
+            f'or judge it for the rest, with where="{formula_text(comparison.earned)}".'
+        )
 
     def missed(self, side: Claim, miss: Miss) -> Verdict:
         gives = "has no value" if miss.claimed is None else f"gives {formula_text(miss.claimed)}"

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 from analytic._deriving.attempt import by_cases
 from analytic._deriving.compare import LANDMARK_WORK, Comparison, Miss, compare, compare_beyond, miss_there
 from analytic._deriving.failure import fails_later, no_closed_form
-from analytic._deriving.special import Special
+from analytic._deriving.special import Special, holds_at
 from analytic._family.domain import Point
 from analytic._family.evidence import agrees, scalar_at
 from analytic._family.family import Family
@@ -29,8 +29,11 @@ Find = Callable[[Family, int], Formula]
 """Derives a formula with so many cases to spare, or raises ChainError."""
 
 
-def with_cases(formula: Formula, family: Family, find: Find, spare: int) -> Formula:
-    """The formula, mended until the cross-check finds no fault in it. Otherwise NoClosedForm."""
+def with_cases(formula: Formula, family: Family, find: Find, spare: int) -> tuple[Formula, Boolean]:
+    """Mend the formula until the cross-check finds no fault in it, or raise NoClosedForm.
+
+    The condition that comes with it leaves out whatever is named but could not be tried.
+    """
     edges = {*sympy.And.make_args(formula._domain.condition)} - {*sympy.And.make_args(family.domain.condition)}
     for inside in edges:
         if not spare:
@@ -53,7 +56,7 @@ def with_cases(formula: Formula, family: Family, find: Find, spare: int) -> Form
             hopeless.add(miss.special)
             if miss.claimed is None:  # the formula refuses that value, which misleads nobody
                 continue
-            family.domain = family.domain.under(~_holds(miss.special))
+            family.domain = family.domain.under(~holds_at(miss.special))
             values = " and ".join(f"{p} = {value}" for p, value in miss.special)
             formula = replace(formula, _caveat=f"It fails at {values}, where no formula was found.")
         found = _compared(formula, family, again=True)
@@ -62,9 +65,8 @@ def with_cases(formula: Formula, family: Family, find: Find, spare: int) -> Form
     )
     solved = {point: to_sympy(family.known[point]) for point in further if point not in formula._solved}
     caveat = " ".join(dict.fromkeys(filter(None, [formula._caveat, found.caveat])))
-    return replace(
-        formula, _domain=family.domain, _verified=tuple(further), _solved={**formula._solved, **solved}, _caveat=caveat
-    )
+    solved = {**formula._solved, **solved}
+    return replace(formula, _domain=family.domain, _verified=tuple(further), _solved=solved, _caveat=caveat), found.earned
 
 
 def _compared(formula: Formula, family: Family, again: bool) -> Comparison:
@@ -76,13 +78,9 @@ def _compared(formula: Formula, family: Family, again: bool) -> Comparison:
     return compare_beyond(expr, family, [*formula._fitted, *formula._verified], mentioned)
 
 
-def _holds(special: Special) -> Boolean:
-    return sympy.And(*(sympy.Eq(p, value) for p, value in special))
-
-
 def _with_special(formula: Formula, family: Family, special: Special, find: Find, spare: int) -> Formula:
     there = find(_at_special(family, special), spare)
-    expr = by_cases([(there._everywhere(), _holds(special)), (formula._everywhere(), True)])
+    expr = by_cases([(there._everywhere(), holds_at(special)), (formula._everywhere(), True)])
     if there._domain.condition != _at_special(family, special).domain.condition:  # it had to leave a value out
         raise ChainError("The case is incomplete.")
     return replace(formula, expr=expr, _exceptions={})
@@ -116,8 +114,12 @@ def _with_stretch(formula: Formula, family: Family, miss: Miss, agreed: list[Poi
     axis = max(range(len(bad)), key=lambda i: (bad[i] != good[i], abs(bad[i])))
     symbol, edge = domain.integers[axis], bad[axis]
     beyond = symbol >= edge if edge > good[axis] else symbol <= edge
-    # What went wrong once may go wrong at regular steps.
-    family.landmarks |= Landmarks(frozenset(map(sympy.Integer, (2 * edge, 2 * edge - domain.origin[axis]))))
+    # What went wrong once may go wrong at regular steps; and if nothing names the place, at growing ones.
+    origin, again = domain.origin[axis], {2 * edge, 2 * edge - domain.origin[axis]}
+    is_named = any(abs(abs(edge) - size) <= 2 for size in family.landmarks.sizes())
+    again |= set() if is_named or abs(origin) < 2 else {edge * edge // origin}
+    numbers = frozenset(map(sympy.Integer, again))
+    family.landmarks |= Landmarks(numbers) if is_named else Landmarks(levels=numbers)
     return _with_part(formula, family, beyond, find, spare)
 
 

@@ -1,20 +1,23 @@
 """The one cross-check: hold a formula against exact solves, at small sizes and then wherever trouble is likely."""
 
 import math
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
+from sympy.logic.boolalg import Boolean
 
-from analytic._deriving.distant import Stage, rung, stages
-from analytic._deriving.special import Special, specials, values_at
-from analytic._family.domain import Point
+from analytic._deriving.distant import Stage, rays, rung, stages
+from analytic._deriving.special import Special, holds_at, specials, values_at
+from analytic._family.domain import Domain, Point
 from analytic._family.evidence import agrees, same, verify
 from analytic._family.family import Family
 from analytic._family.landmarks import Landmarks
 from chains import ChainError
-from chains.kernel import OutOfTime, TooLarge, Undefined, to_scalar, to_sympy, value_at, variable
+from chains.kernel import OutOfTime, Ratio, TooLarge, Undefined, to_scalar, to_sympy, value_at, variable
 
 EVERY_POINT = 24
 """This many of the smallest points are all tried; beyond them, a sample."""
@@ -24,6 +27,10 @@ DISTANT_WORK, LANDMARK_WORK = 25.0, 6.0
 """Seconds of the processor's own time. The first is for points that nothing points to, and is divided by their size."""
 NOISE = 0.002
 """A solve that is quicker than this says nothing of how the cost grows."""
+CHEAP, RAY_WORK = 0.008, 2.0
+"""Seconds for one solve that is cheap however its cost has grown, and for all those along one parameter."""
+LONGEST_BITS, HIGHEST_DEGREE = 20_000, 64
+"""A longer answer is not cheap to compare, or to keep."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +46,15 @@ class Miss:
 @dataclass(frozen=True)
 class Comparison:
     """`gaps` are special values at which the game has an answer, but the formula has no value.
-    `caveat` says, in a sentence, if something that is mentioned could not be tried."""
+    `caveat` says, in a sentence, if something that is mentioned could not be tried. If the answer may well turn
+    there, `earned` is the part of the range that the evidence covers, and `untried` has the points that were left."""
 
     agreed: list[Point]
     miss: Miss | None
     gaps: tuple[Miss, ...] = ()
     caveat: str = ""
+    earned: Boolean = sympy.true
+    untried: tuple[Point, ...] = ()
 
 
 def compare(expr: sympy.Expr, family: Family, mentioned: Landmarks | None = None) -> Comparison:
@@ -73,8 +83,27 @@ def compare_beyond(expr: sympy.Expr, family: Family, agreed: Sequence[Point], me
     probe = _Probe(expr, family, list(agreed))
     miss = probe.at_special_values(agreed) or probe.at_known()
     if miss is None and family.domain.integers and family.given is None and not family.effort:
-        miss = probe.far_out((family.landmarks | mentioned).sizes())
-    return Comparison(probe.agreed, miss, tuple(probe.gaps.values()), probe.caveat)
+        landmarks = family.landmarks | mentioned
+        named = landmarks.named_sizes(family.domain.reals, family.domain.condition)
+        sizes = sorted(named.union(landmarks.sizes()))
+        miss = probe.far_out(sizes, named) or probe.along_rays(sizes)
+    untried = tuple(point for point in probe.untried if point not in probe.tried)
+    earned = sympy.And(*probe.excluded, *_short_of(family.domain, [*probe.agreed, *probe.tried], untried))
+    return Comparison(probe.agreed, miss, tuple(probe.gaps.values()), probe.caveat, earned, untried)
+
+
+def _short_of(domain: Domain, tried: Sequence[Point], untried: Iterable[Point]) -> set[Boolean]:
+    """Return bounds, each at the farthest value that was tried, that leave out the untried points."""
+    bounds: set[Boolean] = set()
+    for point in untried:
+        if not domain.under(sympy.And(*bounds)).admits(point):
+            continue
+        axis = max(range(len(point)), key=lambda i: abs(point[i] - domain.origin[i]))
+        sign, n = 1 if point[axis] > domain.origin[axis] else -1, domain.integers[axis]
+        before = (sign * other[axis] for other in tried if sign * other[axis] < sign * point[axis])
+        reach = max(before, default=sign * point[axis] - 1)
+        bounds.add(n <= reach if sign > 0 else n >= -reach)
+    return bounds
 
 
 class _Probe:
@@ -83,6 +112,9 @@ class _Probe:
         self.specials = specials(expr, family)
         self.gaps: dict[Special, Miss] = {}
         self.caveat = ""
+        self.tried: set[Point] = set()
+        self.untried: list[Point] = []
+        self.excluded: list[Boolean] = []
         self.spent = 0.0
         self.costs: dict[int, float] = {}
         self.samples: dict[int, tuple[Point, Mapping[str, sympy.Expr]]] = {}
@@ -107,6 +139,7 @@ class _Probe:
                     if point == admitted[0]:
                         values = ", ".join(f"{p} = {value}" for p, value in special)
                         self.caveat = f"The time ran out before {values} was tried."
+                        self.excluded.append(~holds_at(special))
                     break
         return None
 
@@ -122,28 +155,72 @@ class _Probe:
             self.gaps.setdefault(special, replace(miss, special=special))
         return replace(miss, special=special) if miss and miss.claimed is not None else None
 
-    def far_out(self, sizes: Sequence[int]) -> Miss | None:
+    def far_out(self, sizes: Sequence[int], named: set[int]) -> Miss | None:
         """Climb while the next solves look affordable. Only what is mentioned is worth a long climb."""
         for point in self.agreed:
             self._note(point, {}, self.family.work.get(point, 0))
-        ahead = stages(self.domain, sizes, max(self.costs))
+        ahead, has_given_up = stages(self.domain, sizes, max(self.costs), named), False
         for number, stage in enumerate(ahead):
-            goal = next((later for later in ahead[number:] if later.landmark is not None), None)
-            left = (DISTANT_WORK / max(stage.size, 64) if goal is None else LANDMARK_WORK) - self.spent
+            goals = () if has_given_up else (later for later in ahead[number:] if later.landmark is not None)
+            goal = next(iter(goals), None)
             points = [point for point in stage.points or rung(self.domain, stage.size) if point not in self.agreed]
-            if not points:
-                continue
             try:
-                if not self._affordable(stage, goal, left):
-                    raise OutOfTime
+                if goal and points and not self._affordable(stage, goal, LANDMARK_WORK - self.spent):
+                    self._give_up(ahead[number:], named, "are too costly to solve")
+                    goal, has_given_up = None, True
+                left = (DISTANT_WORK / max(stage.size, 64) if goal is None else LANDMARK_WORK) - self.spent
+                if points and not goal and not self._affordable(stage, None, left):
+                    break
                 if miss := self._at_stage(stage, points, left):
                     return miss
             except (OutOfTime, TooLarge, MemoryError, RecursionError):
-                self._give_up(goal, "are too costly to solve")
+                self._give_up(ahead[number:], named, "are too costly to solve")
                 break
             except Exception as error:  # the small sizes were fine, so this is no fault of the formula's
-                self._give_up(stage, f"give no answer ({str(error).rstrip('.')})")
+                self._give_up([stage], set(), f"give no answer ({str(error).rstrip('.')})")
         return None
+
+    def along_rays(self, sizes: Sequence[int]) -> Miss | None:
+        """Let each parameter grow geometrically, for as long as that hardly adds to the cost of a solve."""
+        for ray in rays(self.domain, sizes):
+            with suppress(Exception):  # nothing points to these sizes, so they need not have an answer
+                if miss := self._along(ray):
+                    return miss
+        return None
+
+    def _along(self, ray: Iterable[Point]) -> Miss | None:
+        family, costs, end = self.family, {}, time.thread_time() + RAY_WORK
+        for point in ray:
+            size, reals = self.domain.size(point), {} if point in self.agreed else self._typical(point)
+            solved = family.solve_aside(point, reals, end - time.thread_time())
+            began, is_new = time.thread_time(), point not in self.agreed and point not in self.tried
+            if is_new and (miss := miss_there(self.expr, family, point, reals, RAY_WORK)):
+                if not (family.landmarks.uses_floats and _may_be_rounding(miss)):
+                    return miss
+                family.forget(point)
+                return None
+            self._agree(point, reals)
+            if time.thread_time() - began > 10 * CHEAP or time.thread_time() > end or _is_long(solved.value):
+                return None
+            # A cost that grows like a square root of the size passes, and one that grows in proportion does not.
+            earlier = max((s for s in costs if 4 * s <= size), default=min(costs, default=None))
+            most, cost = math.inf if earlier is None else max(CHEAP, 2.5 * costs[earlier]), solved.work
+            if most < cost < 25 * CHEAP and (is_new or cost > 4 * most):  # it may have met a collection of garbage
+                cost = min(cost, family.work_of(point, reals, RAY_WORK))
+            if cost > most:
+                return None
+            costs[size] = cost
+        return None
+
+    def _typical(self, point: Point) -> dict[str, sympy.Rational]:
+        """Far out, a solve with a symbol costs much more than one with a number."""
+        typical = self.domain.typical_reals if self.family.takes_reals else {}
+        return typical if self.domain.admits(point, {k: to_scalar(v) for k, v in typical.items()}) else {}
+
+    def _agree(self, point: Point, reals: Mapping[str, sympy.Expr]) -> None:
+        self.tried.add(point)
+        if not reals and point not in self.agreed:
+            self.agreed.append(point)
 
     def _note(self, point: Point, reals: Mapping[str, sympy.Expr], work: float) -> None:
         size = self.domain.size(point)
@@ -159,29 +236,45 @@ class _Probe:
         return _forecast(self.costs, stage.size, target) <= left
 
     def _at_stage(self, stage: Stage, points: list[Point], work: float) -> Miss | None:
-        # Far out, a solve with a symbol costs much more than one with a number.
-        typical = self.domain.typical_reals if self.family.takes_reals else {}
         for point in points:
-            reals = typical if self.domain.admits(point, {k: to_scalar(v) for k, v in typical.items()}) else {}
+            reals = self._typical(point)
             cost = self.family.solve_aside(point, reals, work).work
             self._note(point, reals, cost)
             self.spent += cost
             if miss := miss_there(self.expr, self.family, point, reals, work):
                 return miss
-            if not reals:
-                self.agreed.append(point)
+            self._agree(point, reals)
             for special in self.specials if stage.landmark in point else ():
                 if miss := self._at_special(point, special, work):
                     return miss
         return None
 
-    def _give_up(self, stage: Stage | None, reason: str) -> None:
-        if stage is not None and stage.landmark is not None and not self.caveat:
-            self.caveat = f"The number {stage.landmark} is mentioned, but sizes around it {reason}, and were not tried."
+    def _give_up(self, left: Sequence[Stage], named: set[int], reason: str) -> None:
+        marked = [stage for stage in left if stage.landmark is not None]
+        turning = [stage for stage in marked if abs(stage.landmark or 0) in named]
+        if marked and not self.untried and (turning or not self.caveat):
+            number = (turning or marked)[0].landmark
+            self.caveat = f"The number {number} is mentioned, but sizes around it {reason}, and were not tried."
+        self.untried += [point for stage in turning for point in stage.points if point not in self.agreed]
+
+
+def _is_long(value: Any) -> bool:
+    scalar = 0 if isinstance(value, sympy.Basic) and value.is_infinite else to_scalar(value)
+    if type(scalar) is Ratio:
+        return max(scalar.top.total_degree(), scalar.bottom.total_degree()) > HIGHEST_DEGREE
+    return max(abs(scalar.numerator), scalar.denominator).bit_length() > LONGEST_BITS
+
+
+def _may_be_rounding(miss: Miss) -> bool:
+    """Return whether a function that works in floats may have meant the formula's value."""
+    if miss.claimed is None or not (miss.claimed.is_Rational and miss.exact.is_Rational):
+        return False
+    largest = max(abs(value) for value in (*miss.at.values(), miss.claimed))
+    return bool(largest > 2**50 or abs(miss.claimed - miss.exact) * 10**9 < abs(miss.claimed))
 
 
 def _forecast(costs: Mapping[int, float], size: int, goal: int) -> float:
-    """The work of the next solve if its cost grows exponentially, or of the goal's if it grows only in proportion.
+    """The work of the next solve if its cost grows exponentially, or of the goal's if it grows in proportion.
 
     A user's function cannot be interrupted, so the first must be affordable. Unless the second is, the climb is futile.
     """
@@ -191,7 +284,8 @@ def _forecast(costs: Mapping[int, float], size: int, goal: int) -> float:
     if cost < NOISE or earlier is None or size == last:
         return cost
     rate = math.log(max(cost / max(costs[earlier], NOISE), 1)) / (last - earlier)
-    return cost * max(math.exp(min(rate * (size - last), 50)), goal / last)
+    is_growing = cost > min(costs.values()) * math.log(max(last, 8))
+    return cost * max(math.exp(min(rate * (size - last), 50)), goal / last if is_growing else 1)
 
 
 def miss_there(

@@ -2,7 +2,10 @@
 
 from concurrent.futures import Executor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
+
+from sympy.logic.boolalg import Boolean
 
 from analytic._deriving.attempt import Attempts
 from analytic._deriving.cases import MOST_CASES, with_cases
@@ -41,10 +44,17 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
     return derive_unbounded(quantity, where, seconds, find_formula)
 
 
-def find_formula(family: Family, spare_cases: int = MOST_CASES) -> Formula:
+def find_formula(family: Family) -> Formula:
+    """Return a formula whose range stops short of any size that is named, but could not be tried."""
+    formula, earned = _mended(family, MOST_CASES)
+    playable = family.playable() if family.domain.reals and not family.effort else ()
+    return replace(formula, _domain=replace(formula._domain.under(earned), playable=playable))
+
+
+def _mended(family: Family, spare_cases: int) -> tuple[Formula, Boolean]:
     try:
         with time_limit(family.seconds - family.elapsed() + 1):
-            return with_cases(_first_formula(family), family, find_formula, spare_cases)
+            return with_cases(_first_formula(family), family, lambda *part: _mended(*part)[0], spare_cases)
     except OutOfTime:
         family.limit = "the time ran out"
         raise no_closed_form(family, None) from None

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice
 
 import sympy
+from sympy.logic.boolalg import Boolean
 
 from analytic._family.domain import Domain, Point
 from analytic._family.evidence import scalar_at
@@ -88,6 +89,10 @@ def _factors(suspect: sympy.Expr) -> Iterator[sympy.Expr]:
     except ChainError:  # it divides by zero in the state that was tried
         return
     yield from (base for base in (factor.as_base_exp()[0] for factor in factors) if base.is_polynomial())
+
+
+def holds_at(special: Special) -> Boolean:
+    return sympy.And(*(sympy.Eq(p, value) for p, value in special))
 
 
 def values_at(special: Special, domain: Domain, point: Point) -> dict[str, sympy.Expr] | None:

@@ -49,6 +49,7 @@ class Domain:
 
     `stated` is the test as a condition, where it is simple enough to be put so. It is only ever displayed.
     `defaulted` lists the integers that the user's own range left without a lower bound.
+    `playable` holds, for each of a few sizes, the condition under which the game's probabilities are positive.
     """
 
     integers: tuple[sympy.Symbol, ...]
@@ -57,6 +58,7 @@ class Domain:
     test: Portable | None = None
     stated: Boolean | None = sympy.true
     defaulted: tuple[sympy.Symbol, ...] = ()
+    playable: tuple[Boolean, ...] = ()
 
     @classmethod
     def of(cls, integers: Sequence[sympy.Symbol], reals: Sequence[sympy.Symbol], assume: Boolean, where: Any) -> Domain:
@@ -74,7 +76,8 @@ class Domain:
 
     def under(self, condition: Boolean) -> Domain:
         """The part in which a further condition holds."""
-        return replace(self, condition=self.condition & condition)
+        stated = self.stated & condition if self.test and self.stated is not None else self.stated
+        return replace(self, condition=self.condition & condition, stated=stated)
 
     @property
     def remark(self) -> str:

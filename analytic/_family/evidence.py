@@ -1,5 +1,6 @@
 """Try a formula on exact solves that had no part in finding it."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -124,7 +125,9 @@ def summary(domain: Domain, points: Sequence[Point]) -> str:
     if not domain.integers:
         return f"every {' and '.join(map(str, domain.reals)) or 'value'}"
     if len(domain.integers) > 1:
-        return f"{len(points)} points up to {domain.label(max(points, key=lambda p: (domain.size(p), p)))}"
+        *near, last = sorted(points, key=lambda p: (domain.size(p), p))
+        near = [point for point in (*near, last) if domain.size(point) <= 10**6] or [last]
+        return f"{len(points)} points up to {domain.label(near[-1])}" + (", and beyond" if near[-1] != last else "")
     runs: list[list[int]] = []
     for (size,) in sorted(points):
         if runs and runs[-1][-1] == size - 1:
@@ -132,4 +135,6 @@ def summary(domain: Domain, points: Sequence[Point]) -> str:
         else:
             runs.append([size])
     parts = [f"{run[0]}..{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
+    if abs(farthest := runs[-1][-1]) >= 10**12 and len(runs[-1]) == 1 and len(parts) >= 8:
+        parts[-1] = f"beyond {'-' * (farthest < 0)}10^{int(math.log10(abs(farthest)))}"
     return f"{domain.names[0]} = {', '.join(parts if len(parts) < 8 else [*parts[:3], '...', parts[-1]])}"

@@ -204,6 +204,11 @@ class Family:
             self._aside[key] = self._run(point, reals, work)
         return self._aside[key]
 
+    def forget(self, point: Point) -> None:
+        """Drop a distant value that cannot be trusted."""
+        self.known.pop(point, None)
+        self.distant.discard(point)
+
     def work_of(self, point: Point, reals: Mapping[str, sympy.Expr], work: float) -> float:
         """Solve once more, just to measure it."""
         return self._run(point, reals if self.takes_reals else {}, work).work

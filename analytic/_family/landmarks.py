@@ -7,8 +7,8 @@ import dis
 import inspect
 import numbers
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import combinations
 from types import CodeType, FunctionType, MethodType
@@ -18,8 +18,9 @@ import numpy as np
 import sympy
 from flint import fmpz_poly
 
+from analytic._family.bytecode import Constants
 from chains import Rules
-from chains.kernel import Move, as_sympy, recover, tree
+from chains.kernel import Move, Remainder, SymbolicRules, as_sympy, recover, tree
 
 MOST_PARTS = 3000
 """How many objects are looked into. A function may hold a large table."""
@@ -34,11 +35,14 @@ MOST_COMBINED = 6
 @dataclass(frozen=True)
 class Landmarks:
     """`switches` are zero where a condition turns, as n - 1500 is for min(1000, n - 500).
-    `odds` are the factors of the probabilities: where one is zero, a move vanishes."""
+    `odds` are the factors of the probabilities: where one is zero, a move vanishes.
+    `levels` are the numbers that are sizes by their use, unlike a prize. `uses_floats` is said of Python code."""
 
     numbers: frozenset[sympy.Rational] = frozenset()
     switches: frozenset[sympy.Expr] = frozenset()
     odds: frozenset[sympy.Expr] = frozenset()
+    levels: frozenset[sympy.Rational] = frozenset()
+    uses_floats: bool = False
 
     @classmethod
     def of(cls, *sources: Any) -> Landmarks:
@@ -48,18 +52,29 @@ class Landmarks:
         constants = {number for expr in exprs for number in expr.atoms(sympy.Rational)}
         constants.update(filter(None, map(_constant, parts)))
         chances = [as_sympy(part.probability) for part in parts if isinstance(part, Move)]
-        return cls(
-            frozenset(constants),
-            frozenset(switch for expr in exprs for switch in switches_in(expr)),
-            frozenset(factor for chance in chances for factor in sympy.Mul.make_args(sympy.factor_terms(chance))),
-        )
+        switches = frozenset(switch for expr in exprs for switch in switches_in(expr))
+        odds = frozenset(factor for chance in chances for factor in sympy.Mul.make_args(sympy.factor_terms(chance)))
+        code = [Constants.of(part) for part in parts if isinstance(part, FunctionType) and is_users(part.__module__)]
+        constants.update(sympy.Integer(number) for each in code for number in each.computed)
+        compared = [value for each in code for value in each.compared if not callable(value)]
+        levels = {number for number in map(_constant, _reachable(compared)) if number and number.is_Integer}
+        watched = {symbol.name for expr in switches | odds for symbol in expr.free_symbols}
+        levels.update(*(_levels_of(part, watched) for part in parts if isinstance(part, SymbolicRules)))
+        return cls(frozenset(constants), switches, odds, frozenset(levels), any(each.uses_floats for each in code))
 
     def __or__(self, other: Landmarks) -> Landmarks:
-        return Landmarks(self.numbers | other.numbers, self.switches | other.switches, self.odds | other.odds)
+        return Landmarks(*(getattr(self, part.name) | getattr(other, part.name) for part in dataclasses.fields(self)))
 
     def substituted(self, swaps: Mapping[sympy.Symbol, sympy.Expr]) -> Landmarks:
         switches, odds = (frozenset(expr.xreplace(swaps) for expr in part) for part in (self.switches, self.odds))
-        return Landmarks(self.numbers, switches, odds)
+        return replace(self, switches=switches, odds=odds)
+
+    def named_sizes(self, reals: Collection[sympy.Symbol], stated: sympy.Basic) -> set[int]:
+        """Return the sizes at which the answer may well turn. The `stated` range changes no game, and is left out."""
+        switches = {s for s in self.switches.difference(switches_in(stated)) if s.free_symbols.difference(reals)}
+        odds = {factor for factor in self.odds if factor.free_symbols.difference(reals)}
+        numbers = self.levels.union(*(switch.atoms(sympy.Rational) for switch in switches))
+        return set(Landmarks(numbers, frozenset(switches | odds)).sizes())
 
     def sizes(self) -> list[int]:
         """The whole numbers that they point to, without their signs."""
@@ -77,10 +92,19 @@ def switches_in(expr: sympy.Basic) -> Iterator[sympy.Expr]:
             yield from (a - b for a, b in pairs if isinstance(a, sympy.Expr) and isinstance(b, sympy.Expr))
         elif isinstance(part, sympy.Abs | sympy.floor | sympy.ceiling):
             yield part.args[0]
+        elif isinstance(part, Remainder | sympy.Mod):
+            yield part.args[0] / part.args[1]
         elif isinstance(part, sympy.Sum):
             yield from (high - low for _, low, high in part.limits)
         elif isinstance(part, sympy.Pow) and part.base == 0:
             yield part.exp
+
+
+def _levels_of(rules: SymbolicRules, watched: Collection[str]) -> Iterator[sympy.Rational]:
+    """Yield the numbers that go into the variables on which a condition or a probability depends."""
+    for values in (rules.start, *(move.to for move in rules.moves)):
+        for name in filter(watched.__contains__, values):
+            yield from as_sympy(values[name]).atoms(sympy.Rational)
 
 
 def _zeros(switch: sympy.Expr) -> set[int]:
