@@ -66,7 +66,9 @@ def with_cases(formula: Formula, family: Family, find: Find, spare: int) -> tupl
     solved = {point: to_sympy(family.known[point]) for point in further if point not in formula._solved}
     caveat = " ".join(dict.fromkeys(filter(None, [formula._caveat, found.caveat])))
     solved = {**formula._solved, **solved}
-    return replace(formula, _domain=family.domain, _verified=tuple(further), _solved=solved, _caveat=caveat), found.earned
+    return replace(
+        formula, _domain=family.domain, _verified=tuple(further), _solved=solved, _caveat=caveat
+    ), found.earned
 
 
 def _compared(formula: Formula, family: Family, again: bool) -> Comparison:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, count
-from types import FrameType
+from types import FrameType, FunctionType, MethodType
 from typing import Any
 
 import sympy
@@ -58,10 +58,13 @@ def real_arguments(function: Callable[..., Any], where: Any = None) -> tuple[str
     return tuple(name for name in names if name in found)
 
 
-def is_amount(function: Callable[..., Any], name: str) -> bool:
-    """Return whether the argument may be a fraction, and changes the answer but not the moves, as a fee does."""
+def is_amount(function: Any, name: str, fixed: Mapping[str, Any]) -> bool:
+    """Return whether a function's argument may be a fraction, and changes the answer but not the moves, like a fee."""
+    if not isinstance(function, FunctionType | MethodType | partial) or name not in argument_names(function):
+        return False
     trials = _Trials(function, math.inf)
     at = next(trials.settings(real_arguments(function)))
+    at |= {other: value for other, value in fixed.items() if other in at and type(value) is int}
     first, second = trials.run(at | {name: 2}), trials.run(at | {name: 3})
     if not (first and second and first.moves and first.moves == second.moves and first.answer != second.answer):
         return False

@@ -74,7 +74,9 @@ def _cuts(steps: list[dis.Instruction]) -> Iterator[dis.Instruction]:
     called = {_span(step)[0] for step in steps if step.opname == "LOAD_GLOBAL" and step.argval in _CUTTING}
     draws = [step for step in steps if _word(step) in _DRAWS]
     for step in steps:
-        is_test = step.opname in ("COMPARE_OP", "CONTAINS_OP") or (step.opname == "BINARY_OP" and _word(step) in _CUTTING)
+        is_test = step.opname in ("COMPARE_OP", "CONTAINS_OP") or (
+            step.opname == "BINARY_OP" and _word(step) in _CUTTING
+        )
         is_cut = is_test or (step.opname == "CALL" and _span(step)[0] in called)
         if is_cut and not any(_within(draw, step) for draw in draws):
             yield step

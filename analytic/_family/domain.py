@@ -22,13 +22,16 @@ from analytic._family.portable import Portable
 from chains import ChainError
 from chains.kernel import (
     Line,
+    Ratio,
     Scalar,
     TooLarge,
     Undefined,
     admits,
+    check_time,
     maths,
     read_condition,
     to_scalar,
+    to_sympy,
     unknown_name,
     variable,
 )
@@ -36,7 +39,9 @@ from chains.kernel import (
 Point = tuple[int, ...]
 
 LONGEST_GAP = {1: 20_000, 2: 150}
-"""How many empty shells end the search for further points, by the number of parameters."""
+"""How many empty shells end a sample of points, by the number of parameters."""
+SHORT_GAP, LONGEST_SCAN = 300, 1_500_000
+"""How many sizes are tried one by one before z3 is asked for the next, and how many if it cannot say."""
 WHOLE_SHELL = 4000
 """A shell with more candidates than this is sampled."""
 NEAR = 12
@@ -237,6 +242,7 @@ class Domain:
         return sorted(filter(self.admits, points))
 
     def shells(self, begin: int = 0) -> Iterator[list[Point]]:
+        """Yield a sample, from the origin outward. To miss no size, use `sizes`."""
         size, last = begin, begin
         while size - last < LONGEST_GAP.get(len(self.integers), 30):
             if points := self.shell(size):
@@ -244,6 +250,12 @@ class Domain:
                 yield points
             elif size - last == NEAR and self._ends_before(size):
                 return
+            elif size - last == SHORT_GAP and len(self.integers) == 1 and self.test is None:
+                with suppress(Undecided):
+                    (centre,) = self.origin
+                    nearest = [(self._next_by_z3(centre + sign * size, sign), sign) for sign in (1, -1)]
+                    size = min((sign * (n - centre) for n, sign in nearest if n is not None), default=size + 1) - 1
+                    last = max(last, size - SHORT_GAP)
             size += 1
 
     def _ends_before(self, size: int) -> bool:
@@ -257,6 +269,86 @@ class Domain:
         """Smallest first."""
         return (point for shell in self.shells() for point in shell)
 
+    def section(self, fixed: Mapping[str, Scalar]) -> Domain:
+        """Return the range of the integers that are left when other parameters have these values."""
+        parameters = (*self.integers, *self.reals)
+        swaps = {s: to_sympy(fixed[s.name]) for s in parameters if s.name in fixed and type(fixed[s.name]) is not Ratio}
+        free, test, names = tuple(s for s in self.integers if s not in swaps), self.test, self.names
+        given = {s.name: int(value) for s, value in swaps.items() if s in self.integers}
+
+        def narrowed(*point: int) -> Any:
+            rest = iter(point)
+            return test and test(*(given[name] if name in given else next(rest) for name in names))
+
+        reals = tuple(s for s in self.reals if s not in swaps)
+        return Domain(free, reals, self.condition.xreplace(swaps), test and Portable(narrowed), None)
+
+    def sizes(self, begin: int | None = None) -> Iterator[int]:
+        """Yield every value of the one integer in order, or raise ChainError where the next cannot be told."""
+        size, gap = self.next_size(self._floor() if begin is None else begin), 0
+        while size is not None:
+            yield size
+            last, size = size, self.next_size(size + 1, size + gap)
+            gap = (size or 0) - last
+
+    def _floor(self) -> int:
+        """Return a number below which there is no size."""
+        (n,), floor = self.integers, -self._sizes[-1] - LONGEST_GAP[1]
+        if not self.signed:
+            return 0
+        for _ in range(4 if self.test is None else 0):
+            with suppress(Undecided):
+                if self._example(n < floor) is None:
+                    return floor
+                floor *= -floor
+        if self._is_unbounded(n) or any(self._among([range(floor - 60, floor)])):
+            raise ChainError(f"{n} runs too far below 0. Bound it, as in where='{n} >= 0'.")
+        return floor
+
+    def next_size(self, begin: int, guess: int | None = None) -> int | None:
+        """Return the least value of the one integer from `begin` on, or None if the range has ended."""
+        if (found := self._scan(begin, begin + SHORT_GAP)) is not None:
+            return found
+        with suppress(Undecided):
+            if (found := self._next_by_z3(begin, 1, guess)) is None or self.admits((found,)):
+                return found
+            begin = found
+        # A function cannot be reasoned about. It has ended if it admits nothing up to well past the numbers that it
+        # mentions, nor any multiple of the last size or round number beyond.
+        spots = [*((begin - 1) * k for k in range(2, 11)), *(base**k for base in (2, 10) for k in range(65))]
+        spot = min((size for size in spots if size >= begin and self.admits((size,))), default=None)
+        end = max(begin, self._sizes[-1]) + LONGEST_GAP[1] if spot is None else spot + 1
+        if (found := self._scan(begin, min(end, begin + LONGEST_SCAN))) is None and end > begin + LONGEST_SCAN:
+            (n,) = self.integers
+            raise TooLarge(
+                f"The range admits no {n} from {begin} to {begin + LONGEST_SCAN}, and may go on beyond that. "
+                f'Give `where` as a range, or as text with bounds, such as "1 <= {n} <= 50".'
+            )
+        return found
+
+    def _scan(self, begin: int, end: int) -> int | None:
+        check_time()
+        return next((size for size in range(begin, end) if self.admits((size,))), None)
+
+    def _next_by_z3(self, begin: int, sign: int, guess: int | None = None) -> int | None:
+        """Return the nearest value that meets the condition, from `begin` on in one direction, by bisection."""
+        (n,), low = self.integers, sign * begin
+        beyond = sign * n >= low
+        if guess is not None and guess >= begin and self.admits((guess,)):
+            high = guess
+        elif found := self._example(beyond):
+            high = sign * int(found[n])
+        else:
+            return None
+        middle = high - 1  # the first answer is often the nearest
+        while low < high:
+            if found := self._example(beyond & (sign * n <= middle)):
+                high = sign * int(found[n])
+            else:
+                low = middle + 1
+            middle = (low + high) // 2
+        return sign * high
+
     def _describe(self) -> Boolean | None:
         """Bounds on each parameter and difference, if the test amounts to them nearby and at its own constants."""
         sample = set(islice(self.points(), 400))
@@ -266,6 +358,8 @@ class Domain:
         back = size if self.signed or any(self.origin) else 0
         box = list(product(*(range(c - back, c + size + 1) for c in self.origin)))
         inside = [point for point in box if point in sample]
+        if not inside:
+            return None
         bounds: list[Boolean] = []
         for i, j in combinations(range(len(self.integers)), 2):
             for a, b in ((i, j), (j, i)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -64,6 +64,24 @@ def covering(x: sympy.Symbol, admitted: Iterable[Cell]) -> Boolean:
         else:
             runs.append([cell])
     return sympy.Or(*(_from_to(x, run[0], run[-1]) for run in runs))
+
+
+def game_range(x: sympy.Symbol, playable: Sequence[Boolean]) -> Boolean | None:
+    """Return the values at which a game's probabilities are positive, or None if the conditions do not settle them.
+
+    There is one condition for each of a few sizes. A stretch of negative values that is cut off from the positive
+    ones, as it is for the probability p^2 or w/(w + 1), is left out.
+    """
+    ranges, unsigned = set(), sympy.Symbol(x.name)
+    for condition in playable:
+        own = sympy.And(*(part for part in sympy.And.make_args(condition) if part.has(x))).xreplace({x: unsigned})
+        if own.free_symbols - {unsigned}:
+            return None
+        signed = own & (unsigned > 0 if x.is_nonnegative else True)
+        stretches = sympy.Or.make_args(covering(unsigned, admitted_cells(unsigned, signed)))
+        positive = [part for part in stretches if admitted_cells(unsigned, part & (unsigned > 0))]
+        ranges.add(sympy.Or(*(positive or stretches)))
+    return ranges.pop().xreplace({unsigned: x}) if len(ranges) == 1 else None
 
 
 def _from_to(x: sympy.Symbol, first: Cell, last: Cell) -> Boolean:

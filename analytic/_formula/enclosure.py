@@ -9,9 +9,9 @@ import sympy
 from flint import acb, arb, fmpq, fmpz_poly
 
 from analytic._formula.balls import precision, precisions, rounded
-from analytic._formula.long_sums import enclose_sum
+from analytic._formula.long_sums import SHORT, enclose_sum
 from chains import ChainError, decimal
-from chains.kernel import Remainder, TooLarge, Values, formula_text, parts_of, to_scalar, value_at
+from chains.kernel import Remainder, TooLarge, Values, formula_text, parts_of, to_scalar, value_at, whole
 
 MAX_DIGITS = 100_000
 
@@ -56,15 +56,15 @@ def enclose(expr: sympy.Expr, values: Values) -> arb:
             return _power(enclose(expr.base, values), value_at(expr.exp, values))
         case sympy.Sum():
             term, index, low, high = parts_of(expr)
-            first, last = (int(value_at(end, values)) for end in (low, high))
+            first, last = (whole(to_scalar(value_at(end, values))) for end in (low, high))
             return enclose_sum(term, index, first, last, values, enclose)
         case sympy.RootSum():
             return _root_sum(expr, values)
         case sympy.CRootOf() if expr.is_real:
             return roots_of(expr.poly)[expr.index].real
-    if type(expr) in _COUNTING:
-        arguments = [value_at(argument, values) for argument in expr.args]
-        return _COUNTING[type(expr)](*map(to_scalar, arguments))
+    for kind in filter(lambda kind: isinstance(expr, kind), _COUNTING):
+        *first, count = (to_scalar(value_at(argument, values)) for argument in expr.args)
+        return _COUNTING[kind](*(first if kind is sympy.RisingFactorial else map(whole, first)), whole(count))
     if type(expr) in _FUNCTIONS:
         return _FUNCTIONS[type(expr)](*(enclose(argument, values) for argument in expr.args))
     raise TooLarge(f"No enclosure of {formula_text(expr)} is known.")
@@ -77,6 +77,8 @@ def roots_of(polynomial: sympy.Poly) -> list[acb]:
 
 
 def _power(base: arb, exponent: sympy.Expr) -> arb:
+    if not base.is_finite():  # even its 0th power has no value
+        return base
     if exponent.is_Integer and base < 0:
         return (-1) ** (exponent.p % 2) * (-base) ** exponent.p
     if exponent.is_Rational and exponent > 0 and not exponent.is_Integer and base.contains(0):
@@ -94,14 +96,16 @@ def _root_sum(total: sympy.RootSum, values: Values) -> arb:
 
 
 def _harmonic(n: int, order: int = 1) -> arb:
+    if n < 0:
+        return arb("nan")
+    if n <= SHORT:  # the zeta function is slow at the high precisions that a value of 0 leads to
+        return sum((arb(j) ** -order for j in range(1, n + 1)), arb(0))
     if order == 1:
         return arb(n + 1).digamma() + arb.const_euler()
     return arb(order).zeta() - arb(order).zeta(n + 1)
 
 
 def _binomial(n: int, k: int) -> arb:
-    if n < 0 <= k:
-        return (-1) ** int(k % 2) * _binomial(k - n - 1, k)
     return arb(n + 1).gamma() * arb(k + 1).rgamma() * arb(n - k + 1).rgamma() if 0 <= k <= n else arb(0)
 
 
@@ -121,7 +125,7 @@ _COUNTING: dict[type, Callable[..., arb]] = {
     sympy.harmonic: _harmonic,
     sympy.binomial: _binomial,
     sympy.factorial: lambda n: arb(n + 1).gamma(),
-    sympy.RisingFactorial: lambda x, n: arb(x).rising(n),
+    sympy.RisingFactorial: lambda x, n: arb(x).rising(n) if n >= 0 else arb("nan"),
     sympy.fibonacci: _fibonacci,
     sympy.lucas: lambda n: _fibonacci(n - 1) + _fibonacci(n + 1),
 }

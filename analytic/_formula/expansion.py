@@ -75,6 +75,8 @@ class Expander:
                 return self.harmonic(x, int(expr.args[1]) if expr.args[1:] else 1)
             case sympy.factorial():
                 return self.factorial(x)
+            case sympy.binomial() if self.ends_negative(expr.args[1]) or self.ends_negative(x - expr.args[1]):
+                return Series.of({}, self.setting)
             case sympy.binomial() if expr.args[1].is_Integer or (x - expr.args[1]).is_Integer:
                 k = int(expr.args[1] if expr.args[1].is_Integer else x - expr.args[1])
                 return self.of(sympy.prod(x - i for i in range(k)) / sympy.factorial(k))
@@ -129,6 +131,13 @@ class Expander:
         tail = sum(sympy.bernoulli(j) / (j * (j - 1)) / x ** (j - 1) for j in steps)
         stirling = (x + ONE / 2) * sympy.log(x) - x + sympy.log(2 * sympy.pi) / 2 + tail
         return self.euler_maclaurin(x, stirling, steps[-1] + 1).exp()
+
+    def ends_negative(self, expr: sympy.Expr) -> bool:
+        """Return whether it is seen to be below 0 for all large n."""
+        if self.n not in expr.free_symbols:
+            return bool(expr.is_negative)
+        scale, c, _ = self.of(expr).split()
+        return self.sign(scale.base) > 0 > self.sign(c)
 
     def root_sum(self, total: sympy.RootSum) -> Series:
         """Only its size is given, which is enough where the roots die away beside the other terms."""

@@ -11,6 +11,7 @@ import sympy
 
 from analytic._family.domain import Domain, Point
 from analytic._family.evidence import summary
+from analytic._formula.conventions import with_our_conventions, with_sympys_classes
 from analytic._formula.enclosure import sure_decimal
 from analytic._formula.growth import Growth
 from analytic._formula.plot import plot_formula
@@ -74,6 +75,9 @@ class Formula(Displayed):
     _solved: Mapping[Point, sympy.Expr]
     _exceptions: Mapping[Point, sympy.Expr] = field(default_factory=dict)
     _caveat: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "expr", with_our_conventions(self.expr, self._domain))
 
     @property
     def parameters(self) -> tuple[sympy.Symbol, ...]:
@@ -145,7 +149,8 @@ class Formula(Displayed):
             (value, sympy.And(*map(sympy.Eq, self._domain.integers, point)))
             for point, value in self._exceptions.items()
         ]
-        return sympy.Piecewise(*cases, (self.expr, True)) if cases else self.expr
+        expr = with_sympys_classes(self.expr)
+        return sympy.Piecewise(*cases, (expr, True)) if cases else expr
 
     def _section(self, fixed: Mapping[str, Any]) -> Section:
         return Section.of(self.expr, self._domain, self, fixed, self._exceptions.keys())
@@ -164,7 +169,7 @@ class Formula(Displayed):
 
         Args:
             size: The name of the integer that grows, if more than one could.
-            where: The range of a real symbol. One that nothing bounds lies between 0 and 1.
+            where: The range of a real symbol. By default it takes every value that makes a game, or else 0 to 1.
             fixed: Values for other parameters. Those that are left out stay symbols.
 
         >>> from analytic import derive

@@ -12,7 +12,7 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from analytic._family.domain import Domain
-from analytic._formula.cells import admitted_cells
+from analytic._formula.cells import admitted_cells, game_range
 from analytic._formula.expansion import FAR, Expander, eventual_branches
 from analytic._formula.region import Region, case_by_case, inside, joined_cases
 from analytic._formula.section import substituted
@@ -58,7 +58,9 @@ class Growth:
         stated = stated.xreplace({sympy.Symbol(name): value for name, value in fixed.items()})
         stated = stated.xreplace({sympy.Symbol(real.name): real for real in reals})
         parts = [part for part in sympy.And.make_args(stated) if part.free_symbols <= set(reals)]
-        parts += [(real > 0) & (real < 1) for real in reals if not stated.has(real)]
+        for real in (real for real in reals if not stated.has(real)):
+            playable = game_range(real, domain.playable)
+            parts.append((real > 0) & (real < 1) if playable is None else playable)
         return cls(substituted(expr, fixed), n, tuple(filter(expr.has, reals)), sympy.And(*parts), least)
 
     def leading_terms(self, count: int) -> sympy.Expr:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count
+from functools import cached_property
 from typing import Any
 
 import sympy
@@ -23,8 +23,6 @@ from chains.kernel import (
     variable,
     whole,
 )
-
-LONGEST_GAP = 20_000
 
 
 @dataclass(frozen=True)
@@ -81,13 +79,12 @@ class Section:
 
     def sizes(self, begin: int | None = None) -> Iterator[int]:
         """The admitted arguments, in order."""
-        last = begin if begin is not None else -LONGEST_GAP // 2 if self.domain.signed else 0
-        for size in count(last):
-            if self.admits(size):
-                last = size
-                yield size
-            elif size - last > LONGEST_GAP:
-                return
+        return self.line.sizes(begin)
+
+    @cached_property
+    def line(self) -> Domain:
+        """The range of the one argument."""
+        return self.domain.section(self.fixed)
 
     def __call__(self, size: int) -> sympy.Expr:
         return self.evaluate(**self.fixed, **{self.variable.name: size})

@@ -15,7 +15,7 @@ from mpmath.ctx_iv import MPIntervalContext
 
 from analytic._formula.section import Section
 from chains import ChainError
-from chains.kernel import OutOfTime, Progress, TooLarge, formula_text, read_scalar, time_limit, to_sympy
+from chains.kernel import OutOfTime, Progress, TooLarge, formula_text, line_text, read_scalar, time_limit, to_sympy
 
 SCANNED = 200
 SECONDS = 20.0
@@ -28,15 +28,17 @@ def first_reaching(section: Section, bound: Any, upward: bool) -> int:
     if not target.is_number:
         raise ChainError(f"The bound must be a number, not {target}.")
     excess = sign * (section.expr - target)
-    early = list(islice(section.sizes(), SCANNED))
-    size, scope, exceptional = 0, "", section.exceptional_sizes()
+    early, exceptional = list(islice(section.sizes(), SCANNED)), section.exceptional_sizes()
+    size = early[0] if early else 0
     try:
         with time_limit(SECONDS), Progress("Searching") as progress:
             for size, certain in heapq.merge(_candidates(section, excess, early), ((s, False) for s in exceptional)):
                 progress.update(f"{n} = {size}")
                 if (certain and size not in exceptional) or sign * (section(size) - target) >= 0:
                     return size
-        scope = "" if len(early) < SCANNED or excess.is_rational_function(n) else f" for any {n} below 2^{MAX_BITS}"
+        is_settled = _is_rational(excess, n) or len(early) < SCANNED or section.line.next_size(2**MAX_BITS) is None
+        whole = f" anywhere in its range, {line_text(section.domain.phrase())}"
+        scope = whole if is_settled else f" for any {n} below 2^{MAX_BITS}, where the search had to stop"
     except (OutOfTime, TooLarge):
         scope = f" for any {n} below {size}, where the search had to stop"
     raise ChainError(f"The formula does not reach {formula_text(target)}{scope}.")
@@ -48,30 +50,33 @@ def _candidates(section: Section, excess: sympy.Expr, early: list[int]) -> Itera
     yield from ((size, False) for size in early)
     if len(early) < SCANNED:
         return
-    if (
-        excess.is_rational_function(n)
-        and not excess.has(sympy.Sum)
-        and all(a.is_Rational or a == n for a in excess.atoms())
-    ):
+    if _is_rational(excess, n):
         # The sign changes only at roots and poles, so the sizes just beyond each are enough.
         polynomial = sympy.Poly(sympy.Mul(*sympy.fraction(sympy.cancel(excess))), n)
         roots = [math.floor(low) for (low, _), _ in polynomial.intervals(eps=sympy.S.Half)] if polynomial else []
-        after = {size for root in roots for size in islice(section.sizes(max(root, early[-1])), 4)}
+        starts, count = {max(root, early[-1]) for root in (*roots, early[-1])}, 4 + len(section.exceptions)
+        after = {size for start in starts for size in islice(section.sizes(start), count)}
         yield from ((size, False) for size in sorted(after))
         return
     enclosure = _Enclosure(n)
-    ranges = [(2**k, 2 ** (k + 1) - 1) for k in reversed(range(MAX_BITS))]
+    ranges = [(2**k, 2 ** (k + 1) - 1) for k in reversed(range(MAX_BITS))] + [(early[-1], 0)]
+    least: int | None = early[-1] + 1
     with Progress("Searching") as progress:
-        while ranges:
+        while ranges and least is not None:
             low, high = ranges.pop()
-            low = max(low, early[-1] + 1)
+            low = max(low, least)
             progress.update(f"{n} = {low}")
             if low > high or (values := enclosure(excess, low, high)).b < 0:
                 continue
             if low < high:
                 ranges += [((low + high) // 2 + 1, high), (low, (low + high) // 2)]
-            elif section.admits(low):
+            elif (least := section.line.next_size(low)) == low:
                 yield low, bool(values.a >= 0)
+
+
+def _is_rational(expr: sympy.Expr, n: sympy.Symbol) -> bool:
+    is_plain = not expr.has(sympy.Sum) and all(atom.is_Rational or atom == n for atom in expr.atoms())
+    return bool(is_plain and expr.is_rational_function(n))
 
 
 class _Enclosure:

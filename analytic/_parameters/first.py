@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
-from itertools import count, islice, pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import sympy
@@ -12,8 +12,8 @@ import sympy
 from analytic._deriving.derive import find_formula
 from analytic._family.evidence import same
 from analytic._family.family import SECONDS, Family
+from analytic._family.landmarks import Landmarks
 from analytic._formula.errors import NoClosedForm
-from analytic._formula.section import LONGEST_GAP
 from analytic._parameters.functions import OfInteger
 from analytic._parameters.quantity import exact, read_quantity
 from chains import ChainError, Document
@@ -22,6 +22,8 @@ from chains.kernel import OutOfTime, Progress, TooLarge, formula_text, maths, pl
 IN_ORDER = 1000
 """So many sizes are tried one by one before any is skipped, if their share of the time allows."""
 FEWEST_IN_ORDER = 8
+CHEAP_SCAN = 1.0
+"""No size is skipped if trying them all takes fewer seconds than this."""
 LARGEST = 2**256
 
 
@@ -83,13 +85,15 @@ def first(
     bounds = {"at_least": at_least} if at_most is None else {"at_most": at_most}
     if read.formula:
         return First(read.formula.first(**bounds), read.variable)
-    return _Search(read, bounds, seconds).run()
+    return _Search(read, bounds, seconds, Landmarks.of(quantity)).run()
 
 
 class _Search:
     """Sizes in order; then, if the values head steadily for the bound, doubling and halving, or a closed form."""
 
-    def __init__(self, quantity: OfInteger, bounds: dict[str, Any], seconds: float) -> None:
+    def __init__(self, quantity: OfInteger, bounds: dict[str, Any], seconds: float, landmarks: Landmarks) -> None:
+        self.landmarks = landmarks
+        self.named = sorted({size + step for size in landmarks.sizes() for step in (-1, 0, 1)})
         self.quantity, self.n, self.bounds, self.seconds = quantity, quantity.variable, bounds, seconds
         self.sign, self.bound = 1 if "at_least" in bounds else -1, exact(*bounds.values())
         if not self.bound.is_number:
@@ -124,16 +128,8 @@ class _Search:
     def left(self) -> float:
         return self.deadline - time.monotonic()
 
-    def least(self) -> int | None:
-        start = next(self.quantity.sizes(), None)
-        if start is None or not self.quantity.domain.signed:
-            return start
-        if self.quantity.domain.admits((start - LONGEST_GAP,)):
-            raise ChainError(f"{self.n} runs too far below 0. Bound it, as in where='{self.n} >= 0'.")
-        return self.admitted_from(start - LONGEST_GAP + 1)
-
     def admitted_from(self, size: int) -> int | None:
-        return next((s for s in islice(count(size), LONGEST_GAP) if self.quantity.domain.admits((s,))), None)
+        return self.quantity.domain.next_size(size)
 
     def reaches(self, size: int) -> bool:
         if size not in self.values:
@@ -145,7 +141,9 @@ class _Search:
 
     def scan(self, most: int | None) -> First | None:
         while most is None or len(self.scanned) < most:
-            size = self.admitted_from(self.scanned[-1] + 1) if self.scanned else self.least()
+            size = (
+                self.admitted_from(self.scanned[-1] + 1) if self.scanned else next(self.quantity.domain.sizes(), None)
+            )
             if size is None:
                 self.exhausted = True
                 break
@@ -170,8 +168,13 @@ class _Search:
                 return None
         while (middle := self.inside(low, high)) is not None:
             low, high = (low, middle) if self.reaches(middle) else (middle, high)
+        for size in self.named:
+            if last < size < low and self.quantity.domain.admits((size,)):
+                self.reaches(size)
         if not self.is_steady():
             return None
+        if (high - last) * self.cost < CHEAP_SCAN:
+            return self.scan(None)
         way = "fall" if self.sign > 0 else "rise"
         assumes = (
             f"Sizes between {last} and {low} were skipped. That assumes that the quantity does not {way} "
@@ -194,8 +197,10 @@ class _Search:
         if self.left() <= 0:
             return None
         try:
-            formula = find_formula(Family(self.value, self.quantity.domain, self.left()))
+            formula = find_formula(Family(self.value, self.quantity.domain, self.left(), landmarks=self.landmarks))
         except NoClosedForm:
+            return None
+        if formula._domain.condition != self.quantity.domain.condition:  # it is verified for only a part
             return None
         if any(not same(formula(size), self.values[size]) for size in sorted(self.values)[-FEWEST_IN_ORDER:]):
             return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import islice
 
@@ -28,31 +28,46 @@ MAX_SIZES = 100_000
 
 @dataclass(frozen=True)
 class OfReal:
-    """`afresh` solves the game again at a number, since a move may vanish there and leave `expr` wrong."""
+    """`afresh` solves the game again at a number, since a move may vanish there and leave `expr` wrong.
+    If `is_guessed`, nothing says what the variable stands for, and it is taken to run from 0 to 1."""
 
     variable: sympy.Symbol
     expr: sympy.Expr
     condition: Boolean
     afresh: Callable[[sympy.Expr], sympy.Expr] | None = None
+    is_guessed: bool = False
+
+    def may_be_an_amount(self) -> bool:
+        """Return whether the guessed range is in doubt, as it is for the mean or variance of a total with a fee."""
+        x = self.variable
+        if not (self.is_guessed and self.expr.is_polynomial(x) and sympy.degree(self.expr, x) <= 2):
+            return False
+        return not all(0 <= self.expr.subs(x, sympy.Rational(k, 2)) <= 1 for k in range(3))
+
+    def doubt(self, finding: str) -> ChainError:
+        x = self.variable
+        return ChainError(
+            f"Nothing says whether {x} is a probability, and {finding}. Give its range, as in "
+            f'where="0 <= {x} <= 1" or where="{x} > 0", with integer=False for a function.'
+        )
 
     def phrase(self) -> Line:
-        return maths(covering(self.variable, admitted_cells(self.variable, self.condition)))
+        admitted = covering(self.variable, admitted_cells(self.variable, self.condition))
+        return ("real ", maths(self.variable)) if admitted == sympy.true else maths(admitted)
 
 
 @dataclass(frozen=True)
 class OfInteger:
-    """`formula` is the quantity itself, if that is one."""
+    """`formula` is the quantity itself, if that is one. `among` is the range that the user gave, if any."""
 
     domain: Domain
     at: Callable[[int], sympy.Expr]
     formula: Formula | None = None
+    among: range | None = None
 
     @property
     def variable(self) -> sympy.Symbol:
         return self.domain.integers[0]
-
-    def sizes(self) -> Iterator[int]:
-        return (size for (size,) in self.domain.points())
 
     def __call__(self, size: int) -> sympy.Expr:
         with place(f"At {self.variable} = {size}"):
@@ -70,7 +85,13 @@ class OfInteger:
         """Every value, in order of the argument."""
         n, values = self.variable, {}
         endless = any(self.domain.admits((sign * (10**30 + i),)) for sign in (1, -1) for i in range(60))
-        sizes = [] if endless else sorted(islice(self.sizes(), MAX_SIZES + 1))
+        candidates = self.domain.sizes() if self.among is None else self.among
+        try:
+            with time_limit(seconds):
+                admitted = (size for size in candidates if self.domain.admits((size,)))
+                sizes = [] if endless else sorted(islice(admitted, MAX_SIZES + 1))
+        except OutOfTime:
+            raise TooLarge(f"The time ran out in listing the values of {n}. Give `where` as a range.") from None
         if endless or len(sizes) > MAX_SIZES:
             raise ChainError(
                 f"{n} is a whole number, so each of its values is tried, up to {MAX_SIZES:,} of them. Bound it, as in "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from analytic._parameters.functions import OfInteger, OfReal
 from analytic._parameters.pieces import Piece, pieces
 from analytic._parameters.quantity import read_quantity
 from chains import ChainError, Document
-from chains.kernel import Displayed, Line, Undefined, joined, maths
+from chains.kernel import Displayed, Line, Undefined, formula_text, joined, maths
 
 SHOWN_TIES = 6
 
@@ -74,7 +74,7 @@ def maximum(
     Args:
         quantity: A question, a function, a formula, or an answer that holds a symbol.
         parameter: The name of the one to choose.
-        where: The range, such as "1 <= k <= 20". A real parameter that nothing bounds runs from 0 to 1.
+        where: The range, such as "1 <= k <= 20". By default a real parameter takes every value that makes a game.
         integer: Whether a function's argument, or a bare symbol, is a whole number.
         seconds: The time allowed for trying each value of a whole number.
         fixed: Values for the other parameters.
@@ -121,6 +121,10 @@ def _optimum(quantity: OfReal | OfInteger, aim: str, seconds: float) -> Optimum:
     winners = [candidate for candidate in candidates if candidate.value == best]
     winners = [candidate for candidate in winners if candidate.attained] or winners
     ties = tuple(dict.fromkeys(candidate.place.expr for candidate in winners))
+    if quantity.may_be_an_amount() and set(ties) <= {0, 1}:
+        anywhere = _optimum(replace(quantity, condition=sympy.true, is_guessed=False), aim, seconds)
+        if anywhere.attained and anywhere.value != best.expr:
+            raise quantity.doubt(f"the {aim} lies outside 0 to 1, at {formula_text(anywhere.ties[0])}")
     flat = tuple(candidate.stretch for candidate in winners if candidate.stretch)
     return Optimum(best.expr, ties, winners[0].attained, quantity.variable, aim, quantity.phrase(), flat)
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +11,11 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._deriving.derive import derive
 from analytic._deriving.unbounded.recognise import is_unbounded
-from analytic._family.domain import Domain, Point, argument_names
+from analytic._family.arguments import called, real_arguments
+from analytic._family.domain import Domain, Point, argument_names, closed
 from analytic._family.evidence import same
 from analytic._formula.algebraic import Algebraic
-from analytic._formula.cells import admitted_cells
+from analytic._formula.cells import admitted_cells, game_range
 from analytic._formula.formula import Formula
 from analytic._formula.section import substituted
 from analytic._parameters.functions import OfInteger, OfReal, refuse_other_symbols, several
@@ -32,15 +32,24 @@ from chains.kernel import (
     refuse_unknown,
     to_sympy,
     unknown_name,
+    watching_models,
 )
 
 Fixed = Mapping[str, sympy.Expr]
+Afresh = Callable[[Any], sympy.Expr]
 
 
 def read_quantity(
     quantity: Any, parameter: Any, where: Any, integer: bool | None, given: Mapping[str, Any]
 ) -> OfReal | OfInteger:
     """`parameter` may be None where only one has no value. `integer` settles its kind where nothing declares it."""
+    read = _read(quantity, parameter, where, integer, given)
+    return replace(read, among=where) if isinstance(read, OfInteger) and isinstance(where, range) else read
+
+
+def _read(
+    quantity: Any, parameter: Any, where: Any, integer: bool | None, given: Mapping[str, Any]
+) -> OfReal | OfInteger:
     quantity = quantity.mean() if isinstance(quantity, RulesTotal | Total) else quantity
     fixed = {name: _number(name, value) for name, value in given.items()}
     if isinstance(quantity, Question):
@@ -59,7 +68,7 @@ def read_quantity(
     expr, declared = substituted(expr, fixed), next(s for s in quantity.free_symbols if s.name == x.name)
     if declared.is_integer if integer is None else integer:
         return _of_integer_formula(Formula(expr, "proved", _domain(x, sympy.true, where, fixed), (), (), {}))
-    return OfReal(x, expr, _range(x, sympy.true, where, fixed))
+    return _of_real(x, expr, _stated(x, where, fixed), ())
 
 
 def exact(value: Any) -> sympy.Expr:
@@ -101,6 +110,8 @@ def _variable(parameter: Any, names: list[str], fixed: Fixed) -> sympy.Symbol:
 def _stated(x: sympy.Symbol, where: Any, fixed: Fixed) -> Boolean:
     if where is None:
         return sympy.true
+    if _is_test(where):
+        raise ChainError(f'{x} is real, so give its range as text, as in where="0 < {x} < 1/2".')
     if isinstance(where, range) and where:
         low, high = sorted((where[0], where[-1]))
         where = f"{low} <= {x} <= {high}" + (f" and ({x} - {low}) % {abs(where.step)} == 0" if where.step != 1 else "")
@@ -112,9 +123,16 @@ def _at(condition: Boolean, fixed: Fixed) -> Boolean:
     return condition.xreplace({s: fixed[s.name] for s in condition.free_symbols if s.name in fixed})
 
 
-def _range(x: sympy.Symbol, assume: Boolean, where: Any, fixed: Fixed) -> Boolean:
-    condition = assume & _stated(x, where, fixed)
-    return condition if condition.has(x) else condition & (x >= 0) & (x <= 1)
+def _of_real(
+    x: sympy.Symbol, expr: sympy.Expr, stated: Boolean, playable: Sequence[Boolean], afresh: Afresh | None = None
+) -> OfReal:
+    """`playable` has the conditions under which the game is one, at one or more sizes, if they are known."""
+    game = game_range(x, playable)
+    if stated.has(x):
+        return OfReal(x, expr, stated & closed(playable[0] if len({*playable}) == 1 else sympy.true), afresh)
+    if game is None:
+        return OfReal(x, expr, stated & (x >= 0) & (x <= 1), afresh, is_guessed=True)
+    return OfReal(x, expr, stated & closed(game), afresh)
 
 
 def _is_test(where: Any) -> bool:
@@ -144,9 +162,8 @@ def _of_question(question: Question, parameter: Any, where: Any, fixed: Fixed) -
         return OfInteger(_domain(x, assume, where, fixed), at)
     if unbounded:
         return _of_formula(derive(question), x, where, {})
-    playable = question.rules().assumptions.replace(sympy.Gt, sympy.Ge).replace(sympy.Lt, sympy.Le)
-    condition = _range(x, assume, where, fixed) & plain(playable, [x.name])
-    return OfReal(x, exact(derive(question).expr), condition, at)
+    playable = plain(question.rules().assumptions, [x.name])
+    return _of_real(x, exact(derive(question).expr), assume & _stated(x, where, fixed), [playable], at)
 
 
 def _of_formula(formula: Formula, parameter: Any, where: Any, fixed: Fixed) -> OfReal | OfInteger:
@@ -156,7 +173,10 @@ def _of_formula(formula: Formula, parameter: Any, where: Any, fixed: Fixed) -> O
     if x.name not in domain.names:
         formula._bind((), fixed)
         expr = exact(substituted(formula._everywhere(), fixed))
-        return OfReal(x, expr, _range(x, plain(assume, [x.name]), where, fixed))
+        real = next(real for real in domain.reals if real.name == x.name)
+        signs = x > 0 if real.is_positive else x >= 0 if real.is_nonnegative else sympy.true
+        playable = [plain(_at(condition, fixed), [x.name]) & signs for condition in domain.playable]
+        return _of_real(x, expr, plain(assume, [x.name]) & _stated(x, where, fixed), playable)
     section = formula._section(fixed)
     narrowed = _domain(x, assume, where, fixed)
     if domain.test:
@@ -177,54 +197,76 @@ def _of_function(
     passed = {name: int(v) if v.is_Integer else v for name, v in fixed.items() if name in arguments}
     if parameter is not None and not isinstance(parameter, list | tuple | set) and passed.keys() == set(arguments):
         others = {name: value for name, value in fixed.items() if name not in passed}
-        return read_quantity(exact(function(*map(passed.get, arguments))), parameter, where, integer, others)
+        with watching_models() as models:
+            answer = exact(called(function, {name: passed[name] for name in arguments}))
+        read = read_quantity(answer, parameter, where, integer, others)
+        if isinstance(read, OfInteger):
+            return read
+        return _of_real(read.variable, read.expr, _stated(read.variable, where, fixed), _playable(models, others))
     is_symbol = isinstance(parameter, str | sympy.Symbol) and str(parameter) not in arguments
     x = _variable(parameter, [*arguments, str(parameter)] if is_symbol else arguments, fixed)
 
     def at(value: Any) -> sympy.Expr:
-        answer = exact(_called(function, {name: passed.get(name, value) for name in arguments}))
+        answer = exact(called(function, {name: passed.get(name, value) for name in arguments}))
         refuse_unknown("parameter", fixed, [*arguments, *(symbol.name for symbol in answer.free_symbols)])
         return substituted(answer, fixed)
 
-    if integer is None:
-        integer = (
-            _is_test(where) or isinstance(where, range) or not _is_a_chance(x, _range(x, sympy.true, where, fixed))
-        )
-    if integer:
+    is_probability = x.name in arguments and not isinstance(where, range) and x.name in real_arguments(function)
+    is_guessed = integer is None and not is_probability
+    if integer or (is_guessed and where is not None and not _is_a_chance(x, where, fixed)):
+        if is_probability and where is None:
+            raise ChainError(f"{x} is used as a probability, so it is no whole number. Use `solve_for` to find it.")
         return OfInteger(_domain(x, sympy.true, where, fixed), at)
-    condition = _range(x, sympy.true, where, fixed)
-    return OfReal(x, _on_a_symbol(at, x, condition), condition, at)
+    stated = _stated(x, where, fixed)
+    with watching_models() as models:
+        expr = _on_a_symbol(at, x)
+    read = _of_real(x, expr, stated, _playable(models, fixed), at)
+    if is_guessed and where is None and not admitted_cells(x, read.condition & (x > 0) & (x < 1)):
+        return OfInteger(_domain(x, sympy.true, where, fixed), at)  # as n is, in a probability of 1/n
+    _compare_with_numbers(read, at)
+    return read
 
 
-def _called(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
-    return function(*values.values()) if len(values) == 1 and not _keyword_only(function) else function(**values)
+def _playable(models: Sequence[Any], fixed: Fixed) -> list[Boolean]:
+    condition = _at(sympy.And(*(model.assumptions for model in models)), fixed)
+    return [plain(condition, [symbol.name for symbol in condition.free_symbols])] if models else []
 
 
-def _keyword_only(function: Callable[..., Any]) -> bool:
-    parameters = inspect.signature(function).parameters.values()
-    return any(p.kind == p.KEYWORD_ONLY and p.default is p.empty for p in parameters)
-
-
-def _is_a_chance(x: sympy.Symbol, condition: Boolean) -> bool:
-    if condition.atoms(sympy.Function):
+def _is_a_chance(x: sympy.Symbol, where: Any, fixed: Fixed) -> bool:
+    """Return whether the range lies within 0 to 1, or says nothing of x."""
+    if _is_test(where) or isinstance(where, range):
+        return False
+    condition = _stated(x, where, fixed)
+    if not condition.has(x):
+        return True
+    if condition.atoms(sympy.Function) or any(power.exp.has(x) for power in condition.atoms(sympy.Pow)):
         return False
     zero, one = (Algebraic.rational(sympy.S(end)) for end in (0, 1))
     return all(c.low and c.high and zero <= c.low and c.high <= one for c in admitted_cells(x, condition))
 
 
-def _on_a_symbol(at: Callable[[Any], sympy.Expr], x: sympy.Symbol, condition: Boolean) -> sympy.Expr:
-    """Python compares a symbol with a number without complaint, so the result is tried at numbers too."""
-    advice = f'If {x} is a whole number, give its range, as in where="1 <= {x} <= 20".'
+def _advice(x: sympy.Symbol) -> str:
+    return f'If {x} is a whole number, give its range, as in where="1 <= {x} <= 20".'
+
+
+def _on_a_symbol(at: Afresh, x: sympy.Symbol) -> sympy.Expr:
     try:
         expr = at(x)
     except (TypeError, ChainError) as error:
-        raise ChainError(f"The function cannot take {x} as a symbol: {str(error).rstrip('.')}. {advice}") from error
+        raise ChainError(f"The function cannot take {x} as a symbol: {str(error).rstrip('.')}. {_advice(x)}") from error
     refuse_other_symbols(expr, x.name)
-    for sample in [cell.sample.expr for cell in admitted_cells(x, condition) if not cell.is_point]:
+    return expr
+
+
+def _compare_with_numbers(read: OfReal, at: Afresh) -> None:
+    """Python compares a symbol with a number without complaint, so the result is tried at numbers too."""
+    x = read.variable
+    for sample in [cell.sample.expr for cell in admitted_cells(x, read.condition) if not cell.is_point]:
         try:
-            value, expected = at(sample), substituted(expr, {x.name: sample})
+            value, expected = at(sample), substituted(read.expr, {x.name: sample})
         except (ChainError, ZeroDivisionError):
             continue
         if not same(value, expected):
-            raise ChainError(f"The function treats the symbol {x} and {x} = {formula_text(sample)} unlike. {advice}")
-    return expr
+            raise ChainError(
+                f"The function treats the symbol {x} and {x} = {formula_text(sample)} unlike. {_advice(x)}"
+            )

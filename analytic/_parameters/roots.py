@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy
 
+from analytic._family.arguments import is_amount
 from analytic._family.evidence import same
 from analytic._family.family import SECONDS
 from analytic._formula.algebraic import ZERO, Algebraic, shown_root
@@ -13,7 +14,7 @@ from analytic._parameters.functions import OfInteger, OfReal
 from analytic._parameters.pieces import Piece, pieces
 from analytic._parameters.quantity import exact, read_quantity
 from chains import ChainError, Document
-from chains.kernel import Line, Undefined, joined, maths, place
+from chains.kernel import Line, Undefined, formula_text, joined, maths, place
 
 
 class Roots(list):
@@ -50,7 +51,7 @@ def solve_for(
         quantity: A question, a function, a formula, or an answer that holds a symbol.
         parameter: The name of the one to find.
         equals: A number, or another quantity of the same parameter.
-        where: The range, such as "0 < p < 1/2". A real parameter that nothing bounds runs from 0 to 1.
+        where: The range, such as "0 < p < 1/2". By default a real parameter takes every value that makes a game.
         integer: Whether a function's argument, or a bare symbol, is a whole number.
         seconds: The time allowed for trying each value of a whole number.
         fixed: Values for the other parameters.
@@ -59,6 +60,8 @@ def solve_for(
     >>> solve_for(3 * p**2 * (1 - p), "p", equals="3/8")
     [1/2, (1 + sqrt(5))/4]
     """
+    if integer is None and isinstance(where, str) and is_amount(quantity, str(parameter), fixed):
+        integer = False  # a fair fee is seldom whole
     read = read_quantity(quantity, parameter, where, integer, fixed)
     x, target = read.variable, _target(equals, read, where, fixed)
     if isinstance(read, OfInteger):
@@ -69,6 +72,9 @@ def solve_for(
     assert isinstance(target, OfReal)
     difference = _difference(read, target)
     roots = [root for piece in pieces(difference) for root in _zeros(piece)]
+    if not roots and difference.is_guessed and read.may_be_an_amount():
+        for root in (root for piece in pieces(replace(difference, condition=sympy.true)) for root in _zeros(piece)):
+            raise read.doubt(f"no solution lies from 0 to 1, though {formula_text(root.expr)} is one")
     return Roots((root.expr for root in roots), x, difference.phrase())
 
 
@@ -82,7 +88,6 @@ def _target(equals: Any, read: OfReal | OfInteger, where: Any, fixed: dict[str, 
                     return replace(read, at=lambda size: equals)
                 return OfReal(read.variable, equals, sympy.true)
             fixed = {name: value for name, value in fixed.items() if equals.has(sympy.Symbol(name))}
-            where = read.condition if isinstance(read, OfReal) else where
         target = read_quantity(equals, read.variable, where, is_integer, fixed)
         if isinstance(target, OfInteger) != is_integer:
             raise ChainError(f"{read.variable} is a whole number on one side, and real on the other")
@@ -97,8 +102,14 @@ def _difference(left: OfReal, right: OfReal) -> OfReal:
         first, second = (q.afresh(value) if q.afresh else q.expr.subs(q.variable, value) for q in (left, right))
         return first - second
 
-    condition = left.condition & right.condition
-    return OfReal(left.variable, left.expr - right.expr, condition, afresh if left.afresh or right.afresh else None)
+    known = [
+        side.condition
+        for side in (left, right)
+        if not side.is_guessed and (side is left or side.expr.free_symbols or side.afresh)
+    ]
+    condition = sympy.And(*known) if known else left.condition & right.condition
+    either = afresh if left.afresh or right.afresh else None
+    return OfReal(left.variable, left.expr - right.expr, condition, either, not known and left.is_guessed)
 
 
 def _zeros(piece: Piece) -> list[Algebraic]:

@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 
 import chains
 from analytic import NoClosedForm, catalogue, check, derive
+from analytic._deriving.compare import compare
 from analytic._family import domain as domains
 from analytic._family.domain import Domain
+from analytic._family.family import Family
 from chains import Chain, ChainError, Rules
 
 
@@ -174,11 +176,60 @@ def test_the_constants_of_a_python_function():
     assert check("0", lambda n: question(n)).counterexample == {"n": 4321}
 
 
-def test_a_constant_beyond_reach_is_owned_up_to():
-    moves = [{"to": {"k": "k + 1"}, "probability": 1, "costs": {"pay": "1 if k < 5000 else 0"}}]
-    question = Rules(parameters={"n": "integer"}, start={"k": 0}, until="k == n", moves=moves).total("pay").mean()
+def counting(pay, probability=1):
+    moves = [{"to": {"k": "k + 1"}, "probability": probability, "costs": {"pay": pay}}, {"probability": "otherwise"}]
+    return Rules(parameters={"n": "integer"}, start={"k": 0}, until="k == n", moves=moves).total("pay").mean()
+
+
+def stepping(n, pay):
+    return Chain.explore(0, lambda k: [(k + 1, 1, {"pay": pay(k)})], until=n).total("pay").mean()
+
+
+SIDE = 70
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        counting("1 if k < 4900 else 0"),
+        counting("1 + k // 4900"),
+        lambda n: stepping(n, lambda k: int(k < SIDE * SIDE)),
+    ],
+)
+def test_a_named_size_beyond_reach_ends_the_range(question):
     with chains.limits(states=300):
-        assert "The number 5000 is mentioned" in repr(derive(question))
+        formula = derive(question)
+        assert (formula(20), "is mentioned" in repr(formula)) == (20, True)
+        with pytest.raises(ChainError, match="outside that range"):
+            formula(6000)
+        with pytest.raises(ChainError, match="neither verified nor refuted"):
+            check("n", question)
+        assert check("n", question, where="n <= 200")
+
+
+def test_a_size_that_only_the_claim_names_is_judged_by_the_formula():
+    with chains.limits(states=300):
+        assert check("n + max(0, n - 10^8)", counting(1)).counterexample == {"n": 10**8 + 1}
+        assert check("n % 10^8", counting(1)).counterexample == {"n": 10**8}
+        assert check("min(n, 10^8) + max(0, n - 10^8)", counting(1)).kind == "verified"
+
+
+@pytest.mark.parametrize("question", [counting("10^7", "1/10^6"), lambda n: stepping(n, lambda k: 10**7)])
+def test_a_prize_or_a_small_probability_is_no_size(question):
+    with chains.limits(states=300):
+        assert (derive(question).range, check("10^7 n", question).kind) == ("n >= 1", "verified")
+
+
+def test_cases_that_keep_coming_are_refused():
+    moves = [{"to": {"k": "k // 20"}, "probability": 1}]
+    with pytest.raises(NoClosedForm):
+        derive(Rules(parameters={"n": "integer"}, start={"k": "n"}, until="k == 0", moves=moves).steps().mean())
+
+
+def test_cheap_solves_are_tried_far_out_in_each_parameter():
+    family = Family.of(lambda n, m: n + len(str(m)) // 25)
+    assert compare(sympy.Symbol("n"), family).miss.at["m"] >= 10**24
+    assert derive(lambda n: n * (n + 1) / 2).range == derive(lambda n: int(n / 3)).range == "n >= 1"
 
 
 @pytest.mark.slow

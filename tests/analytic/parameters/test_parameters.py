@@ -100,6 +100,42 @@ def test_only_real_games_count():
     assert solve_for(wait.probability("k == 1"), "p", equals=0) == [0]
 
 
+def stake(fee):
+    rolls = [(face, Rational(1, 4), {"net": face - fee}) for face in (1, 2, 3, 4)]
+    return Chain.explore(0, lambda _: rolls, until=lambda face: face > 0).total("net").mean()
+
+
+def waiting(chance):
+    return Chain.explore(0, lambda _: [(1, chance), (0, 1 - chance)], until=1).steps().mean()
+
+
+def test_a_real_parameter_takes_every_value_that_makes_a_game():
+    move = {"to": {"k": "k + 1"}, "probability": 1, "costs": {"net": "5/2 - fee"}}
+    net = Rules(parameters={"n": "integer", "fee": "real"}, start={"k": 0}, until="k == n", moves=[move]).total("net")
+    for quantity in (net.mean(), derive(net.mean()), lambda n, fee: n * stake(fee)):
+        assert solve_for(quantity, "fee", equals=0, n=3) == [Rational(5, 2)]
+    assert solve_for(stake, "fee", equals=0, where="0 <= fee <= 10") == [Rational(5, 2)]
+    assert minimum(net.moment(2), "fee", n=2).at == {"fee": Rational(5, 2)}
+    assert derive(net.mean()).limit().subs("fee", 3) == -oo
+    assert minimum(lambda p: waiting(3 * p), "p").at == {"p": Rational(1, 3)}
+    assert solve_for(lambda p: waiting(p * p), "p", equals=4) == [HALF]
+    assert solve_for(lambda bias: waiting(HALF + bias), "bias", equals=4) == [Rational(-1, 4)]
+    assert solve_for(3 * p**2 * (1 - p), "p", equals=HALF) == []
+
+
+@pytest.mark.parametrize("where", [range(0, 10**9, 10**8), "0 <= k < 10^9 and k % 10^8 == 0", "k == 1 or k == 3*10^8"])
+def test_a_search_crosses_wide_gaps(where):
+    assert minimum(lambda k: abs(k - 31 * 10**7), "k", where=where).at == {"k": 3 * 10**8}
+    assert first(lambda k: k, at_least=25 * 10**7, where=where) == 3 * 10**8
+
+
+def test_a_search_in_a_far_or_negative_range():
+    assert maximum(lambda k: k, "k", where=lambda k: k in (5, 30_000)).value == 30_000
+    assert derive(lambda n: 3 * n, where="n >= 10^7").first(at_least=10**8) == 33_333_334
+    assert derive(lambda n: Fraction(2) ** n, where="n >= -900").first(at_least=Fraction(1, 2**50)) == -50
+    assert first(lambda n: n + 10**9 * (n == 654_321), at_least=10**7) == 654_321
+
+
 def test_whole_numbers():
     assert maximum(TWO_HEADS, "n", p="1/4", where="n <= 12").ties == (7, 8)
     assert maximum(derive(TWO_HEADS), "n", p="1/4", where="n <= 500").ties == (7, 8)
@@ -115,6 +151,9 @@ def test_whole_numbers():
         (lambda: maximum(p * q, ["p", "q"]), "p and q"),
         (lambda: maximum(TWO_HEADS, "p"), "n="),
         (lambda: maximum(TWO_HEADS, "n", p=0.5), "Bound it"),
+        (lambda: solve_for(stake(p), "p", equals=0), "5/2 is one"),
+        (lambda: maximum(p * (10 - p), "p"), "outside 0 to 1"),
+        (lambda: maximum(lambda n: waiting(1 / sympy.S(n)), "n"), "Bound it"),
         (lambda: maximum(p, "r"), "Unknown parameter"),
         (lambda: maximum(sympy.exp(p) - 2 * p, "p"), "radicals"),
         (lambda: maximum(lambda k: len(range(k)), "k"), "whole number"),
