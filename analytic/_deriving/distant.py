@@ -1,6 +1,6 @@
 """Points beyond the small sizes: at and around what is mentioned, and on the way there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
@@ -28,7 +28,7 @@ class Stage:
     landmark: int | None = None
 
 
-def stages(domain: Domain, sizes: Sequence[int], reached: int, named: set[int]) -> list[Stage]:
+def stages(domain: Domain, sizes: Sequence[int], reached: int, named: Collection[int] = ()) -> list[Stage]:
     """In order of size, and none much more than twice the last, so that their cost can be foreseen."""
     sizes = sorted({*_ends(sizes), *_ends(sorted(named))})
     marked = [stage for size in sizes for stage in _around(domain, size)] + _crossings(domain, sizes)

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import combinations, count
+from itertools import combinations, count, product
 from types import FrameType, FunctionType, MethodType
 from typing import Any
 
@@ -96,10 +96,10 @@ def _never_whole(names: list[str], where: Any) -> set[str]:
 
 @dataclass(frozen=True)
 class _Outcome:
-    """`moves` counts the states and the moves of each probability. It is empty if no game was built."""
+    """For each game that was built, `moves` has its start, its number of states and its probabilities."""
 
     answer: Any
-    moves: list[tuple[int, Counter]]
+    moves: list[tuple[Any, ...]]
 
     def differs_from(self, other: "_Outcome") -> bool:
         return self.moves != other.moves if self.moves and other.moves else bool(self.answer != other.answer)
@@ -118,7 +118,7 @@ class _Trials:
     def more_probabilities(self, known: set[str]) -> set[str]:
         """Return the fewest further arguments that can be seen to be probabilities together."""
         unsettled = [name for name in self.names if name not in known]
-        suspects = [name for name in unsettled if not self._counts(name, known)]
+        suspects = [name for name in unsettled if not next(self._changes(name, known), False)]
         self.was_cut_short = False
         for size in range(1, MOST_TOGETHER + 1):
             for group in combinations(suspects, size):
@@ -138,20 +138,19 @@ class _Trials:
             low = self.run(at)
             high = low and low.moves and self.run(at | {name: self._high})
             if low and high and high.moves and low.moves != high.moves:
-                return not self._counts(name, reals)
+                return not any(self._changes(name, reals))
             if tuple(at.values()) in self._too_large:
                 self.was_cut_short = True
                 break
         return False
 
-    def _counts(self, name: str, reals: set[str]) -> bool:
-        """Return whether whole numbers beyond 1 give different games."""
-        for at in self.settings(reals):
-            second = self.run(at | {name: 2})
-            third = second and self.run(at | {name: 3})
-            if second and third and second.differs_from(third):
-                return True
-        return False
+    def _changes(self, name: str, reals: set[str]) -> Iterator[bool]:
+        """Yield, for each setting at which the function works, whether two whole numbers beyond 1 give different games."""
+        for at, (low, high) in product(self.settings(reals), ((2, 3), (4, 6))):
+            first = self.run(at | {name: low})
+            second = first and self.run(at | {name: high})
+            if first and second:
+                yield first.differs_from(second)
 
     def run(self, at: dict[str, Any]) -> _Outcome | None:
         """Return None if the function fails there, in whatever way."""
@@ -170,9 +169,9 @@ class _Trials:
         return self._outcomes[key]
 
 
-def _moves(model: Model) -> tuple[int, Counter]:
+def _moves(model: Model) -> tuple[Any, ...]:
     table = model.table
-    return len(table), Counter([*table.probabilities(table.moves_from(~table.ended)), *table.start.values()])
+    return model.start(), len(table), Counter(table.probabilities(table.moves_from(~table.ended)))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import sympy
 from flint import fmpq_poly
 
 from chains._base.errors import Undefined
-from chains._notation.forms import Conditional, parts_of, power
+from chains._notation.forms import Conditional, logarithm, parts_of, power
 from chains._notation.from_sympy import as_tree
 from chains._notation.limits import MAX_IRRATIONAL_TERMS, too_large
 from chains._notation.meaning import ENCLOSING_TERMS, Evaluator, NotRational, Values, evaluator, power_modulo, whole
@@ -50,7 +50,7 @@ def _irrational(expr: sympy.Basic, values: Values) -> Any:
     if isinstance(expr, sympy.Pow | sympy.exp):
         value = _surd_power(*parts) if expr.is_Pow else power(sympy.E, *parts)
     else:
-        value = expr.func(*parts)
+        value = (logarithm if isinstance(expr, sympy.log) else expr.func)(*parts)
     if value.has(sympy.zoo, sympy.nan, sympy.I):
         raise Undefined("it has no value there")
     return sympy.expand_mul(value) if value.is_Mul and value.is_number else value

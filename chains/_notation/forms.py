@@ -8,6 +8,8 @@ import sympy
 from chains._base.errors import Undefined
 from chains._notation.limits import MAX_DEGREE, MAX_IRRATIONAL_BITS, MAX_RADICAND_BITS, MAX_WRITTEN_BITS, too_large
 
+MAX_LOGARITHM_BITS = 13_300
+
 
 class Remainder(sympy.Function):
     """Python's a % b. Unlike sympy's Mod, it is left as written until both are numbers."""
@@ -77,6 +79,14 @@ def _degree(expr: sympy.Expr) -> Any:
     if expr.is_Add or expr.is_Mul:
         return (max if expr.is_Add else sum)(map(_degree, expr.args))
     return 0 if expr.is_number else 1
+
+
+def logarithm(value: sympy.Expr) -> sympy.Expr:
+    if value.is_Rational and bits(value) > MAX_LOGARITHM_BITS:  # sympy would test it for primality
+        raise too_large("the logarithm of a number of over 4,000 digits")
+    if value.is_positive is False:
+        raise Undefined("a logarithm needs a positive number")
+    return sympy.log(value)
 
 
 def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:

@@ -33,6 +33,7 @@ from chains._numbers.ratio import Ratio, Scalar, balanced_sum, divide, symbols_o
 
 Values = Mapping[str, Scalar]
 Evaluator = Callable[[Values], Any]
+MAX_SUMMED_BITS = 2**29
 ENCLOSING_TERMS = "terms of the enclosing sums"
 
 
@@ -120,10 +121,19 @@ def _summation(total: Sum) -> Evaluator:
         if terms > MAX_TERMS:
             raise too_large(f"a sum of over {MAX_TERMS:,} terms")
         blocks = (indices[i : i + 256] for i in range(0, len(indices), 256))
-        inside = {**values, ENCLOSING_TERMS: terms}
-        return balanced_sum([balanced_sum([term({**inside, index: k}) for k in block]) for block in blocks])
+        inside, sums, length = {**values, ENCLOSING_TERMS: terms}, [], 0
+        for block in blocks:
+            summands = [term({**inside, index: k}) for k in block]
+            if (length := length + len(block) * _length(summands[-1])) > MAX_SUMMED_BITS:
+                raise too_large("a sum whose terms are too long in all")
+            sums.append(balanced_sum(summands))
+        return balanced_sum(sums)
 
     return evaluate
+
+
+def _length(value: Scalar) -> int:
+    return 0 if type(value) is Ratio else value.numerator.bit_length() + value.denominator.bit_length()
 
 
 def _quotient(top: Scalar, bottom: Scalar) -> Scalar:

@@ -137,8 +137,8 @@ def _application(function: str, arguments: list[sympy.Expr]) -> sympy.Expr:
         if any(argument.has(sympy.Min, sympy.Max) for argument in arguments):
             return (forms.Min if function == "min" else forms.Max)(*arguments)
         return FUNCTIONS[function](*arguments, evaluate=all(argument.is_Rational for argument in arguments))
-    if function == "ln" and arguments[0].is_positive is False:
-        raise Undefined("a logarithm needs a positive number")
+    if function == "ln":
+        return forms.logarithm(*arguments)
     if function in ("floor", "ceil", "abs") and _misleads_sympy(arguments[0]):
         return FUNCTIONS[function](*arguments, evaluate=False)
     return FUNCTIONS[function](*arguments)
