@@ -117,29 +117,44 @@ class Chain(Displayed):
 
     @classmethod
     def from_matrix(
-        cls, rows: Any, *, start: Any, states: Sequence[Hashable] | None = None, weights: bool = False
+        cls,
+        rows: Any,
+        *,
+        start: Any,
+        states: Sequence[Hashable] | None = None,
+        weights: bool = False,
+        columns: Mapping[str, str | None] | None = None,
     ) -> Chain:
         """From a transition matrix, whose row i holds the moves from state i. A row of zeros ends the game.
 
         A data frame's rows and columns are matched by label, its labels are the states, and a state with no row
-        ends the game. A frame may also list moves, under from, to and probability.
+        ends the game. A frame may also list moves, under from, to and probability or the headings that `columns` gives
+        those roles. The matrix may be text, pasted from LaTeX, numpy or R.
 
         >>> Chain.from_matrix([[0.7, 0.2, 0.1], [0.3, 0.5, 0.2], [0, 0, 1]], start=0).steps().mean()
         70/9
         """
-        return cls(from_matrix(rows, start, states, weights))
+        return cls(from_matrix(rows, start, states, weights, columns))
 
     @classmethod
-    def from_networkx(cls, graph: nx.Graph, start: Any = None, *, weights: bool = False) -> Chain:
+    def from_networkx(
+        cls,
+        graph: nx.Graph,
+        start: Any = None,
+        *,
+        weights: bool = False,
+        columns: Mapping[str, str | None] | None = None,
+    ) -> Chain:
         """From a graph whose edges have a `probability` (or `weight`) and perhaps `costs`.
 
         If no edge has either, all are equally likely. Nodes may be marked `ending=True`.
+        `columns={"probability": name}` names another attribute.
 
         >>> import networkx as nx
         >>> Chain.from_networkx(nx.cycle_graph(6), start=0).until(3).steps().mean()
         9
         """
-        return cls(from_graph(graph, start, weights))
+        return cls(from_graph(graph, start, weights, columns))
 
     def to_networkx(self) -> nx.DiGraph:
         """The graph that `from_networkx` reads. It is a MultiDiGraph if parallel moves differ in cost."""

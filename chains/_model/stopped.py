@@ -46,15 +46,11 @@ class Stopped:
 
     @classmethod
     def explored(cls, original: Model, horizon: int, whole: Callable[[int], Sequence[Hashable]]) -> Stopped:
-        """From a breadth-first walk that went no further than the horizon."""
+        """From a walk that went no further than the horizon."""
         table = original.table
-        visited, met = 0, max(table.start) + 1
-        for _ in range(min(horizon, len(table))):
-            targets = table.targets[table.offsets[visited] : table.offsets[met]]
-            visited, met = met, max(met, int(targets.max(initial=0)) + 1)
-            if visited == met:
-                return cls(original, horizon)
-        return cls(original, horizon, partial=True, whole=whole)
+        if horizon > len(table):  # the walk ran out of states first
+            return cls(original, horizon)
+        return cls(original, horizon, partial=bool((table.offsets[:-1] == table.offsets[1:]).any()), whole=whole)
 
     def __reduce__(self) -> tuple[type, tuple[Model, int, np.ndarray | None, bool]]:
         return Stopped, (self.original, self.horizon, self.goals, self.partial)

@@ -83,6 +83,8 @@ class CompiledMove:
             indices = range(whole(low(values)), whole(high(values)) + 1) if complete else ()
             if not indices:
                 idle = _counted(idle)
+            elif indices[CHECK_EVERY:]:
+                _refuse_too_many(indices[-1] - indices[0])
             for values[name] in indices:
                 if move := move_at(state, values):
                     yield move
@@ -105,9 +107,13 @@ def _counted(idle: int) -> int:
     """One more case of a `for_each` has given no move."""
     if idle % CHECK_EVERY == CHECK_EVERY - 1:
         check_time()
-        if idle > (most := limits_in_force().moves):
-            raise TooLarge(
-                f"`for_each` has passed the limit of {most:,.0f} moves, counting those that do not apply. "
-                "Narrow the ranges in place of `when`: a later range may use an earlier index"
-            )
+        _refuse_too_many(idle)
     return idle + 1
+
+
+def _refuse_too_many(cases: int) -> None:
+    if cases > (most := limits_in_force().moves):
+        raise TooLarge(
+            f"`for_each` passes the limit of {most:,.0f} moves, counting those that do not apply. "
+            "Narrow the ranges in place of `when`: a later range may use an earlier index"
+        )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 import sympy
 
-from analytic import NoProof, Refuted, prove
+from analytic import Certificate, NoProof, Refuted, prove
 from analytic._checker.check import parameter_facts
 from analytic._checker.source import AS_WRITTEN, check_source
 from analytic._checker.states import check_invariant
@@ -108,5 +108,5 @@ def test_a_parameter_that_cancels_is_still_played():
 
 def test_the_page_says_what_the_comparison_did_not_try():
     coin = [{"to": {"k": "k - 1"}, "probability": 1, "costs": {"c": "1 if n < 10^9 else 2"}}]
-    page = prove(game(*coin, until="k == 0").total("c").mean(), claim="n if n < 10^9 else 2n").markdown()
-    assert "not tried" in page
+    question, hint = game(*coin, until="k == 0").total("c").mean(), Certificate(value="k if n < 10^9 else 2k")
+    assert "not tried" in prove(question, claim="n if n < 10^9 else 2n", certificate=hint).markdown()

@@ -134,13 +134,14 @@ def test_ranges_that_yield_nothing_stop_on_time_and_at_the_limit():
     [
         {"to": {"k": "k*k"}},
         {"to": {"k": "2^k"}},
+        {"to": {"k": "k^30"}, "for_each": {"j": "1 .. k"}, "probability": "1/(2k)"},
         {"probability": "1/2^(30k)"},
         {"costs": {"c": "2^(30k)"}},
     ],
 )
 def test_numbers_that_keep_growing_are_refused(change):
     moves = [{"to": {"k": "k + 1"}, "probability": "1/2"} | change, {"to": {"k": 0}, "probability": "otherwise"}]
-    with pytest.raises(ChainError, match="digits"):
+    with pytest.raises(ChainError, match="digits|limit of"):
         Rules(start={"k": 2}, until="k == 0", moves=moves)()
 
 
