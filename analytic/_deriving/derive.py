@@ -11,6 +11,7 @@ from analytic._deriving.attempt import Attempts
 from analytic._deriving.cases import MOST_CASES, with_cases
 from analytic._deriving.failure import no_closed_form
 from analytic._deriving.sides import on_one_side
+from analytic._deriving.special import with_its_game
 from analytic._deriving.terms import Irrational, rounds
 from analytic._deriving.unbounded.answer import derive_unbounded
 from analytic._deriving.unbounded.recognise import is_unbounded
@@ -47,8 +48,7 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
 def find_formula(family: Family) -> Formula:
     """Return a formula whose range stops short of any size that is named, but could not be tried."""
     formula, earned = _mended(family, MOST_CASES)
-    playable = family.playable() if family.domain.reals and not family.effort else ()
-    return replace(formula, _domain=replace(formula._domain.under(earned), playable=playable))
+    return replace(formula, _domain=with_its_game(formula._domain.under(earned), family))
 
 
 def _mended(family: Family, spare_cases: int) -> tuple[Formula, Boolean]:

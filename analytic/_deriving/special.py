@@ -1,6 +1,7 @@
 """Values of the real parameters at which a game may differ from the one that was solved with symbols."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, islice
 
 import sympy
@@ -8,10 +9,10 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._family.domain import Domain, Point
 from analytic._family.evidence import scalar_at
-from analytic._family.family import Family
+from analytic._family.family import Family, playable
 from analytic._family.landmarks import switches_in
 from chains import ChainError
-from chains.kernel import to_scalar, to_sympy
+from chains.kernel import Model, to_scalar, to_sympy
 
 STATES = range(9)
 """A condition such as k*p == 1 is tried with these for the variables of the state."""
@@ -89,6 +90,25 @@ def _factors(suspect: sympy.Expr) -> Iterator[sympy.Expr]:
     except ChainError:  # it divides by zero in the state that was tried
         return
     yield from (base for base in (factor.as_base_exp()[0] for factor in factors) if base.is_polynomial())
+
+
+def with_its_game(domain: Domain, family: Family) -> Domain:
+    """Return the range, with what the family's small games show about its real parameters."""
+    games = family.small_games() if domain.reals and not family.effort else []
+    conditions = tuple(map(playable, games))
+    edges = {part.lhs - part.rhs for condition in conditions for part in condition.atoms(sympy.Rel)}
+    # Unless a trap opens, an answer is continuous where a move vanishes.
+    ends = [] if family.takes_reals else [(p, end) for p, end in roots(edges, domain.reals) if end.is_number]
+    traps = [sympy.Eq(p, end) for p, end in ends if any(_opens_a_trap(model, p, end) for model in games[-1])]
+    return replace(domain, playable=conditions, unsolved=sympy.Or(*traps))
+
+
+def _opens_a_trap(model: Model, p: sympy.Symbol, value: sympy.Expr) -> bool:
+    try:
+        before, after = model.table, model.subs({p.name: value}).table
+    except ChainError:
+        return False
+    return bool((after.trapped & after.reachable).sum() > (before.trapped & before.reachable).sum())
 
 
 def holds_at(special: Special) -> Boolean:

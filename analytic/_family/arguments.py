@@ -145,7 +145,7 @@ class _Trials:
         return False
 
     def _changes(self, name: str, reals: set[str]) -> Iterator[bool]:
-        """Yield, for each setting at which the function works, whether two whole numbers beyond 1 give different games."""
+        """Yield, wherever the function works, whether two whole numbers beyond 1 give different games."""
         for at, (low, high) in product(self.settings(reals), ((2, 3), (4, 6))):
             first = self.run(at | {name: low})
             second = first and self.run(at | {name: high})

@@ -55,6 +55,7 @@ class Domain:
     `stated` is the test as a condition, where it is simple enough to be put so. It is only ever displayed.
     `defaulted` lists the integers that the user's own range left without a lower bound.
     `playable` holds, for each of a few sizes, the condition under which the game's probabilities are positive.
+    Where `unsolved` holds, a move vanishes so that the game may not end, and it was never solved.
     """
 
     integers: tuple[sympy.Symbol, ...]
@@ -64,6 +65,7 @@ class Domain:
     stated: Boolean | None = sympy.true
     defaulted: tuple[sympy.Symbol, ...] = ()
     playable: tuple[Boolean, ...] = ()
+    unsolved: Boolean = sympy.false
 
     @classmethod
     def of(cls, integers: Sequence[sympy.Symbol], reals: Sequence[sympy.Symbol], assume: Boolean, where: Any) -> Domain:

@@ -21,6 +21,7 @@ from analytic._family.portable import Portable
 from chains import ChainError, Question, Rules, RulesTotal, Total, Unbounded, limits
 from chains.kernel import (
     Limits,
+    Model,
     OutOfTime,
     Progress,
     Ratio,
@@ -40,7 +41,7 @@ from chains.kernel import (
 )
 
 SECONDS = 25.0
-PLAYABLE_WORK = 1.0
+SMALL_GAME_WORK = 1.0
 LOOKAHEAD = 32
 """The most solves handed to an executor at once."""
 
@@ -126,7 +127,7 @@ class Family:
         for p in reals:
             bounds = [b for b in (p >= 0, p <= 1) if domain.may_break(b) and domain.may_break(~b)]
             family.domain = family.domain.under(sympy.And(*bounds) if domain.condition.has(p) else (p > 0) & (p < 1))
-        if reals and (conditions := family.playable()):  # a probability of 2p needs p <= 1/2
+        if reals and (conditions := [*map(playable, family.small_games())]):  # a probability of 2p needs p <= 1/2
             common = set.intersection(*({*sympy.And.make_args(condition)} for condition in conditions))
             narrower = [part for part in common if part.free_symbols <= {*reals} and family.domain.may_break(part)]
             family.domain = family.domain.under(sympy.And(*narrower))
@@ -153,14 +154,14 @@ class Family:
         """The points that have values, in groups of one size."""
         return self.domain.shells() if self.given is None else ([point] for point in self.given)
 
-    def playable(self) -> tuple[Boolean, ...]:
-        """Return, for two small sizes, the condition that every probability is positive. None may be known."""
-        conditions = []
+    def small_games(self) -> list[list[Model]]:
+        """Return the games that the function builds at each of two small sizes, leaving out a size with none."""
+        games = []
         for shell in list(islice(self.shells(), 5))[-3::2]:
             with suppress(Exception), watching_models() as models:
-                _timed(self.function, shell[len(shell) // 2], math.inf, work=PLAYABLE_WORK)
-                conditions += [sympy.And(*(model.assumptions for model in models))] if models else []
-        return tuple(conditions)
+                _timed(self.function, shell[len(shell) // 2], math.inf, work=SMALL_GAME_WORK)
+                games += [models] if models else []
+        return games
 
     def elapsed(self) -> float:
         return now() - self._began
@@ -305,6 +306,11 @@ class Family:
             if not symbols <= set(self.domain.reals):
                 self.domain = replace(self.domain, reals=tuple(sorted({*self.domain.reals, *symbols}, key=str)))
         return scalar
+
+
+def playable(models: Iterable[Model]) -> Boolean:
+    """Return the condition under which all their probabilities are positive."""
+    return sympy.And(*(model.assumptions for model in models))
 
 
 def _symbols_in(ratio: Ratio) -> set[sympy.Symbol]:

@@ -25,6 +25,7 @@ from chains.kernel import (
     Strong,
     Undefined,
     Values,
+    admits,
     by_name,
     described,
     equation,
@@ -141,6 +142,11 @@ class Formula(Displayed):
         reals = {name: value for name, value in values.items() if name not in domain.names}
         if not domain.admits(point, reals):
             raise ChainError(f"The formula holds for {self.range}; {described(values)} is outside that range.")
+        if not admits(sympy.to_nnf(~domain.unsolved), domain.values(point) | reals):
+            raise ChainError(
+                f"At {described(reals)} a move vanishes and the game may not end, so the formula does not hold. "
+                "Solve that game itself."
+            )
         return point, reals
 
     def _everywhere(self) -> sympy.Expr:

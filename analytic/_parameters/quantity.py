@@ -14,6 +14,7 @@ from analytic._deriving.unbounded.recognise import is_unbounded
 from analytic._family.arguments import called, real_arguments
 from analytic._family.domain import Domain, Point, argument_names, closed
 from analytic._family.evidence import same
+from analytic._family.family import playable
 from analytic._formula.algebraic import Algebraic
 from analytic._formula.cells import admitted_cells, game_range
 from analytic._formula.formula import Formula
@@ -124,12 +125,12 @@ def _at(condition: Boolean, fixed: Fixed) -> Boolean:
 
 
 def _of_real(
-    x: sympy.Symbol, expr: sympy.Expr, stated: Boolean, playable: Sequence[Boolean], afresh: Afresh | None = None
+    x: sympy.Symbol, expr: sympy.Expr, stated: Boolean, games: Sequence[Boolean], afresh: Afresh | None = None
 ) -> OfReal:
-    """`playable` has the conditions under which the game is one, at one or more sizes, if they are known."""
-    game = game_range(x, playable)
+    """`games` has the conditions under which the game is one, at one or more sizes, if they are known."""
+    game = game_range(x, games)
     if stated.has(x):
-        return OfReal(x, expr, stated & closed(playable[0] if len({*playable}) == 1 else sympy.true), afresh)
+        return OfReal(x, expr, stated & closed(games[0] if len({*games}) == 1 else sympy.true), afresh)
     if game is None:
         return OfReal(x, expr, stated & (x >= 0) & (x <= 1), afresh, is_guessed=True)
     return OfReal(x, expr, stated & closed(game), afresh)
@@ -162,8 +163,8 @@ def _of_question(question: Question, parameter: Any, where: Any, fixed: Fixed) -
         return OfInteger(_domain(x, assume, where, fixed), at)
     if unbounded:
         return _of_formula(derive(question), x, where, {})
-    playable = plain(question.rules().assumptions, [x.name])
-    return _of_real(x, exact(derive(question).expr), assume & _stated(x, where, fixed), [playable], at)
+    game = plain(question.rules().assumptions, [x.name])
+    return _of_real(x, exact(derive(question).expr), assume & _stated(x, where, fixed), [game], at)
 
 
 def _of_formula(formula: Formula, parameter: Any, where: Any, fixed: Fixed) -> OfReal | OfInteger:
@@ -175,8 +176,9 @@ def _of_formula(formula: Formula, parameter: Any, where: Any, fixed: Fixed) -> O
         expr = exact(substituted(formula._everywhere(), fixed))
         real = next(real for real in domain.reals if real.name == x.name)
         signs = x > 0 if real.is_positive else x >= 0 if real.is_nonnegative else sympy.true
-        playable = [plain(_at(condition, fixed), [x.name]) & signs for condition in domain.playable]
-        return _of_real(x, expr, plain(assume, [x.name]) & _stated(x, where, fixed), playable)
+        games = [plain(_at(condition, fixed), [x.name]) & signs for condition in domain.playable]
+        read = _of_real(x, expr, plain(assume, [x.name]) & _stated(x, where, fixed), games)
+        return replace(read, condition=read.condition & plain(sympy.to_nnf(~_at(domain.unsolved, fixed)), [x.name]))
     section = formula._section(fixed)
     narrowed = _domain(x, assume, where, fixed)
     if domain.test:
@@ -228,7 +230,7 @@ def _of_function(
 
 
 def _playable(models: Sequence[Any], fixed: Fixed) -> list[Boolean]:
-    condition = _at(sympy.And(*(model.assumptions for model in models)), fixed)
+    condition = _at(playable(models), fixed)
     return [plain(condition, [symbol.name for symbol in condition.free_symbols])] if models else []
 
 

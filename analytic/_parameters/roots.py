@@ -1,7 +1,9 @@
 """Every value of a parameter at which a quantity is as wanted."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
+from types import FunctionType
 from typing import Any
 
 import sympy
@@ -14,7 +16,9 @@ from analytic._parameters.functions import OfInteger, OfReal
 from analytic._parameters.pieces import Piece, pieces
 from analytic._parameters.quantity import exact, read_quantity
 from chains import ChainError, Document
-from chains.kernel import Line, Undefined, formula_text, joined, maths, place
+from chains.kernel import Line, OutOfTime, Undefined, formula_text, joined, maths, place, work_limit
+
+REAL_WORK = 1.0
 
 
 class Roots(list):
@@ -68,6 +72,9 @@ def solve_for(
         assert isinstance(target, OfInteger)
         values = read.table(seconds)
         sizes = [size for size, value in values.items() if same(value, target(size))]
+        sides = {bool(value > target(size)) for size, value in values.items()} if not sizes else set()
+        if len(sides) > 1 and integer is None and isinstance(where, str) and isinstance(quantity, FunctionType):
+            _refuse_roots_between(lambda: solve_for(quantity, x, equals, where=where, integer=False, **fixed), x)
         return Roots(map(sympy.Integer, sizes), x, read.phrase(values))
     assert isinstance(target, OfReal)
     difference = _difference(read, target)
@@ -76,6 +83,18 @@ def solve_for(
         for root in (root for piece in pieces(replace(difference, condition=sympy.true)) for root in _zeros(piece)):
             raise read.doubt(f"no solution lies from 0 to 1, though {formula_text(root.expr)} is one")
     return Roots((root.expr for root in roots), x, difference.phrase())
+
+
+def _refuse_roots_between(as_real: Callable[[], Roots], x: sympy.Symbol) -> None:
+    """Only its range said that the argument is whole, which is too little to say that there is no solution."""
+    roots: list[sympy.Expr] = []
+    with suppress(ChainError, OutOfTime), work_limit(REAL_WORK):
+        roots = as_real()
+    if roots:
+        raise ChainError(
+            f"No whole {x} is a solution, though {formula_text(roots[0])} is one. Say whether {x} is whole, "
+            "with integer=True or integer=False."
+        )
 
 
 def _target(equals: Any, read: OfReal | OfInteger, where: Any, fixed: dict[str, Any]) -> OfReal | OfInteger:

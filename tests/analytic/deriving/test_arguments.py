@@ -76,6 +76,18 @@ def test_claims_and_searches():
         derive(successes, where=lambda chance: chance < 0.4)
 
 
+def test_a_symbol_is_not_put_where_the_game_would_not_end():
+    p = sympy.Symbol("p")
+
+    def step(k):
+        return [(k + 1, p * p), (-1, p * (1 - p)), (k, 1 - p)]
+
+    formula = derive(lambda n: Chain.explore(0, step, until={n, -1}).probability(-1))
+    assert (formula(3).expand(), formula(3, p=1)) == (1 - p**3, 0)
+    with pytest.raises(ChainError, match="may not end"):
+        formula(3, p=0)
+
+
 def test_the_range_is_where_the_draw_has_that_probability():
     formula = derive(lambda x: exactly(tries, 2 * x).mean())
     assert formula.expr == 1 / (2 * sympy.Symbol("x"))

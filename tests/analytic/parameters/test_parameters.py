@@ -154,6 +154,7 @@ def test_whole_numbers():
         (lambda: solve_for(stake(p), "p", equals=0), "5/2 is one"),
         (lambda: maximum(p * (10 - p), "p"), "outside 0 to 1"),
         (lambda: maximum(lambda n: waiting(1 / sympy.S(n)), "n"), "Bound it"),
+        (lambda: solve_for(lambda x: x * x, "x", equals=2, where="0 <= x <= 5"), "integer=False"),
         (lambda: maximum(p, "r"), "Unknown parameter"),
         (lambda: maximum(sympy.exp(p) - 2 * p, "p"), "radicals"),
         (lambda: maximum(lambda k: len(range(k)), "k"), "whole number"),
