@@ -28,6 +28,22 @@ def judge_growth(claim: Claim, true: sympy.Expr, n: sympy.Symbol, noun: str = "t
     return next((verdict for verdict in verdicts if not verdict), verdicts[-1])
 
 
+def eventual_sign(difference: sympy.Expr, n: sympy.Symbol) -> set[int]:
+    """The signs that the difference keeps for all large n, one for each remainder if it has a period."""
+    signs = set()
+    for (branch,) in eventual_branches(sympy.Tuple(difference), n):
+        expansions = (Expander(n, depth).of(branch) for depth in DEPTHS)
+        series = next((series for series in expansions if series.terms or series.error is None), None)
+        if series is None or (series.terms[1:] and size(series.terms[1][0]) == size(series.terms[0][0])):
+            raise NoExpansion("Which side is the larger at large sizes could not be decided.")
+        leading = series.terms[0][1] * series.terms[0][0].at(sympy.Dummy(positive=True) + 3) if series.terms else 0
+        sign = sympy.sign(leading)
+        if not sign.is_Integer:
+            raise NoExpansion("Which side is the larger at large sizes could not be decided.")
+        signs.add(int(sign))
+    return signs
+
+
 def _leading(series: Series, n: sympy.Symbol) -> str:
     """The largest term, with any others of its size, as (-1)^n is beside 1."""
     largest = size(series.terms[0][0])

@@ -15,7 +15,7 @@ from chains import decimal
 _RIGHT = {
     "rounded": "It is the answer, rounded to the digits printed.",
     "truncated": "It is the answer, truncated to the digits printed.",
-    "consistent": "Its error bar covers the answer.",
+    "consistent": "Its error bar accounts for the answer.",
     "approximate": "It is near the answer.",
 }
 
@@ -27,7 +27,8 @@ def judge_between(readings: Sequence[Reading], low: sympy.Expr, high: sympy.Expr
     if low == high:
         return below
     if below.kind == above.kind and below.kind in _RIGHT and below.understood == above.understood:
-        reason = _RIGHT[below.kind]
+        is_bound = below._claim.relation != "="
+        reason = "It holds at both of the bounds on the answer." if is_bound else _RIGHT[below.kind]
     elif not below and not above and all(_lies_outside(reading, low, high) for reading in readings):
         reason = "It lies outside the bounds on the answer."
     else:

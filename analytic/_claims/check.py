@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import sympy
@@ -34,6 +34,7 @@ from chains.kernel import (
     text_of,
     time_limit,
     to_sympy,
+    tree,
 )
 
 Letters = Mapping[str, Any] | None
@@ -238,7 +239,12 @@ def check_formula(
     except ChainError:  # a function's symbols are known only once it has been called
         family.fetch(family.given[:4] if family.given else list(islice(family.domain.points(), 4)))
         readings = read_line(claim, _names(family), letters, unit, fixed)
-    judge.refuse_numbers_for_one_size(readings[0].sides)
+    for condition in readings[0].conditions:
+        match condition:
+            case tree.Compare("==", tree.Name(name), tree.Number(value)):
+                raise ChainError(f"The claim is about one case. Give {name}={value} as a parameter.")
+    if equalities := tuple(takewhile(lambda side: side.relation == "=", readings[0].sides)):
+        judge.refuse_numbers_for_one_size(equalities)
     return judge_line(readings, judge.within(readings[0].conditions))
 
 

@@ -7,10 +7,11 @@ from typing import Protocol
 
 import sympy
 
+from analytic._claims.inequalities import judge_bound
 from analytic._claims.verdict import Link, Verdict
-from analytic._printed.reading import Claim, Reading
+from analytic._printed.reading import Claim, Rarity, Reading
 from chains import ChainError
-from chains.kernel import line_text, listed, shortened
+from chains.kernel import line_text, shortened
 
 EQUAL = ("exact", "verified")
 DIGITS = ("rounded", "truncated")
@@ -31,20 +32,45 @@ class Judge(Protocol):
 
 
 def judge_line(readings: Sequence[Reading], judge: Judge) -> Verdict:
-    """The first reading that is right decides, or else the nearest."""
-    verdicts = [_judge_reading(readings[0], judge)]
-    try:
-        verdicts += [_judge_reading(reading, judge) for reading in readings[1:]]
-    except ChainError:  # another reading cannot be judged, which matters only if the first is wrong
-        if not verdicts[0]:
-            raise
-    right = [verdict for verdict in verdicts if verdict]
-    if not right and (doubts := [side.doubt for reading in readings for side in reading.sides if side.doubt]):
-        raise ChainError(doubts[0])
-    if len(verdicts) == 1:
-        return verdicts[0]
-    chosen = right[0] if right else min(verdicts, key=remoteness)
-    return replace(chosen, notes=(_choice(readings, verdicts, chosen), *chosen.notes))
+    """The first reading that is right decides. The line is wrong only if each is, and then the nearest is shown."""
+    usual = [reading for reading in readings if reading.rarity == Rarity.USUAL]
+    wrong, errors = [], []
+    for reading in readings:
+        try:
+            verdict = _judge_reading(reading, judge)
+        except ChainError as error:
+            errors += [error] * (reading.rarity == Rarity.USUAL)
+            continue
+        if verdict and reading.rarity == Rarity.DOUBTFUL:
+            raise ChainError(
+                f"{shortened(reading.text)} is not right as {_meanings(usual)}, but it is as {_meanings([reading])}, "
+                "which is seldom meant. Write the one that is meant."
+            )
+        if verdict:
+            return _with_choice(verdict, usual, reading)
+        wrong += [(verdict, reading)] * (reading.rarity == Rarity.USUAL)
+    errors += [ChainError(side.doubt) for reading in usual for side in reading.sides if side.doubt]
+    if errors:
+        raise errors[0]
+    verdict, reading = min(wrong, key=lambda pair: remoteness(pair[0]))
+    return _with_choice(verdict, usual, reading)
+
+
+def _meanings(readings: Sequence[Reading]) -> str:
+    return " or ".join(dict.fromkeys(shortened(line_text(reading.shown())) for reading in readings))
+
+
+def _with_choice(verdict: Verdict, usual: Sequence[Reading], chosen: Reading) -> Verdict:
+    """The verdict with a note of which reading it is about, if there was a choice."""
+    meaning, meanings, text = _meanings([chosen]), _meanings(usual), shortened(chosen.text)
+    if meaning == meanings:
+        return verdict
+    if chosen.rarity != Rarity.USUAL:
+        note = f"{text} is not right as {meanings}. It fits only in the less usual reading {meaning}."
+    else:
+        outcome = f"{meaning} fits" if verdict else f"none fits, and the figures here are for {meaning}"
+        note = f"{text} may mean {meanings}: {outcome}."
+    return replace(verdict, notes=(note, *verdict.notes))
 
 
 def remoteness(verdict: Verdict) -> tuple[int, sympy.Expr]:
@@ -56,20 +82,6 @@ def remoteness(verdict: Verdict) -> tuple[int, sympy.Expr]:
     return -holding, abs(sympy.log(abs(verdict.claimed / verdict.exact).evalf()))
 
 
-def _choice(readings: Sequence[Reading], verdicts: Sequence[Verdict], chosen: Verdict) -> str:
-    """Of the one side that differs, or else of the whole line."""
-    differing = [ways for ways in zip(*(reading.sides for reading in readings), strict=False) if len(set(ways)) > 1]
-    is_one_side = len(differing) == 1 and len({len(reading.sides) for reading in readings}) == 1
-    ways: Sequence[Claim | Reading] = differing[0] if is_one_side else readings
-    meanings = [shortened(line_text(way.shown())) for way in ways]
-    fitting = [meaning for meaning, verdict in zip(meanings, verdicts, strict=True) if verdict]
-    if not fitting:
-        outcome = f"neither fits, and the figures here are for {meanings[verdicts.index(chosen)]}"
-    else:
-        outcome = f"{listed(fitting)} all fit" if fitting[1:] else f"{fitting[0]} fits"
-    return f"{shortened(ways[0].text)} may mean {' or '.join(meanings)}: {outcome}."
-
-
 def _judge_reading(reading: Reading, judge: Judge) -> Verdict:
     """A right line has the kind of its first side. A wrong one has the figures of its first wrong link."""
     sides = reading.sides
@@ -77,15 +89,21 @@ def _judge_reading(reading: Reading, judge: Judge) -> Verdict:
         sides = tuple(map(_among_equals, sides))
     judged = list(_judged_sides(sides, judge))
     links = tuple(
-        Link(before.text if before else None, side.text, verdict.kind, verdict.reason, side, direct)
+        Link(
+            before.text if before and not side.restarts else None, side.text, verdict.kind, verdict.reason, side, direct
+        )
         for before, side, (verdict, direct) in zip((None, *sides), sides, judged, strict=False)
     )
     wrong = next((number for number, link in enumerate(links) if not link), None)
     verdict, direct = judged[wrong or 0]
     side, reason = sides[wrong or 0], verdict.reason
-    if sides[1:] and wrong is None:
+    if sides[1:] and wrong is None and all(each.relation != "=" for each in sides):
+        reason = " ".join(dict.fromkeys(link.reason for link in links))
+    elif sides[1:] and wrong is None:
         reason = f"Every link holds. {_of(side, verdict)}"
         side = next((link._side for link in reversed(links) if link._direct and link.kind in EQUAL), side)
+    elif sides[1:] and wrong is not None and side.relation != "=" and direct:
+        reason = _of(side, verdict)
     elif sides[1:] and wrong == 0:
         reason = f"The first side is already wrong. {_of(side, verdict)}{_ending(sides[-1], judge)}"
     elif wrong:
@@ -112,18 +130,25 @@ def _among_equals(side: Claim) -> Claim:
 
 def _judged_sides(sides: Sequence[Claim], judge: Judge) -> Iterator[tuple[Verdict, bool]]:
     """Each side's verdict, and whether it is against the answer rather than the side before."""
-    verdict, direct = judge.against_answer(sides[0]), True
-    yield verdict, direct
-    is_right = bool(verdict)
-    for before, side in pairwise(sides):
-        if is_right:
-            verdict, direct = judge.after_right_sides(side, before, direct and verdict.kind in EQUAL)
-        else:
-            try:
+    is_right, equal, is_bounded = True, False, False
+    for before, side in pairwise((None, *sides)):
+        before = None if side.restarts else before
+        is_bounded = side.relation != "=" or (is_bounded and before is not None)
+        try:
+            if side.relation != "=":
+                direct = before is None or equal
+                verdict = judge_bound(side, None if direct else before, judge)
+            elif before is None:
+                verdict, direct = judge.against_answer(side), True
+            elif is_right and not is_bounded:
+                verdict, direct = judge.after_right_sides(side, before, equal)
+            else:
                 verdict, direct = judge.against_side(side, before), False
-            except ChainError as error:  # the line is wrong already, whatever this link is
-                verdict, direct = Verdict("not judged", str(error), side), False
-        is_right = is_right and bool(verdict)
+        except ChainError as error:
+            if is_right:
+                raise
+            verdict, direct = Verdict("not judged", str(error), side), False  # The line is wrong whatever this link is.
+        is_right, equal = is_right and bool(verdict), is_right and direct and verdict.kind in EQUAL
         yield verdict, direct
 
 
@@ -133,6 +158,8 @@ def _of(side: Claim, verdict: Verdict) -> str:
 
 def _ending(last: Claim, judge: Judge) -> str:
     """A slip in the working may leave the result right."""
+    if last.relation != "=":
+        return ""
     try:
         kind = judge.against_answer(last).kind
     except ChainError:

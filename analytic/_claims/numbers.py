@@ -13,9 +13,9 @@ from analytic._family.evidence import same
 from analytic._formula.algebraic import Algebraic, NotAlgebraic
 from analytic._printed.reading import Claim
 from chains import ChainError, Support, decimal
-from chains.kernel import Numeral, formula_text, to_sympy
+from chains.kernel import Numeral, formula_text, to_scalar, to_sympy
 
-STANDARD_ERRORS = 3
+STANDARD_ERRORS, UNNAMED_BARS = 3, 2
 TOLERANCE = sympy.Rational(5, 100)
 FLOAT_DIGITS = 12
 GUARD_DIGITS, MOST_DIGITS = 60, 20_000
@@ -41,7 +41,7 @@ def judge_number(
     if spread is not None and spread != 0:
         verdict = replace(verdict, z=float(error.evalf(20) / sympy.sqrt(spread.evalf(20))))
     if claim.margin and (verdict.z is None or abs(error) <= claim.margin):
-        return _judge_error_bar(verdict, abs(error) / claim.margin, noun)
+        return _judge_error_bar(verdict, abs(error) / claim.margin, claim.is_standard_error, noun)
     if kind := printed_as(claim, exact):
         return replace(verdict, kind=kind, reason=f"It is {noun}, {kind} to the digits printed.")
     if claim.one_in and _rounds_the_odds(claim.one_in, exact):
@@ -51,7 +51,7 @@ def judge_number(
         within, score = bool(error**2 <= STANDARD_ERRORS**2 * spread), f"z = {verdict.z:.2f}"
         reason = f"It is {'within' if within else 'beyond'} {STANDARD_ERRORS} standard errors of {noun} ({score})."
         verdict = replace(verdict, kind="consistent" if within else "wrong", reason=reason, _brief=score)
-    if not verdict and claim.approximate and abs(error) <= TOLERANCE * abs(exact):
+    if not verdict and claim.approximate and abs(error) <= _leeway(claim, exact):
         share = f"{decimal(100 * abs(error / exact), 2)}% {'high' if error > 0 else 'low'}"
         return replace(verdict, kind="approximate", _brief=share)
     if not verdict and _is_float_output(claim) and (verdict.digits or 0) >= FLOAT_DIGITS:
@@ -60,10 +60,21 @@ def judge_number(
     return verdict
 
 
-def _judge_error_bar(verdict: Verdict, bars: sympy.Expr, noun: str) -> Verdict:
-    """`bars` is the error, in lengths of the bar."""
+def _leeway(claim: Claim, exact: sympy.Expr) -> sympy.Expr:
+    """How far off a hedged number may be. "About 2000" may be rounded to its zeros, by up to twice the tolerance."""
+    near = TOLERANCE * abs(exact)
+    if claim.numeral is None or not claim.numeral.is_whole or claim.expr == 0:
+        return near
+    return max(near, min(sympy.Integer(10) ** sympy.multiplicity(10, claim.expr) / 2, 2 * near))
+
+
+def _judge_error_bar(verdict: Verdict, bars: sympy.Expr, is_standard_error: bool, noun: str) -> Verdict:
+    """`bars` is the error, in lengths of the bar. An unnamed bar may be one standard error or more."""
     if bars <= 1:
         return replace(verdict, kind="consistent", reason=f"Its error bar covers {noun}.", _brief="within its bar")
+    if bars <= (STANDARD_ERRORS if is_standard_error else UNNAMED_BARS):
+        reason = f"If its bar is one standard error, it is {decimal(bars, 2)} of them from {noun}, which can be chance."
+        return replace(verdict, kind="consistent", reason=reason, _brief=f"{decimal(bars, 2)} standard errors")
     reason = f"Its error bar does not cover {noun}. {verdict.reason}"
     if bars > STANDARD_ERRORS:
         return replace(verdict, reason=reason)
@@ -84,16 +95,26 @@ def _rounds_the_odds(one_in: Numeral, exact: sympy.Expr) -> bool:
 
 def equal(first: sympy.Expr, second: sympy.Expr) -> bool:
     """Algebraic numbers that no digits tell apart are compared by their minimal polynomials."""
+    difference = first - second
+    is_irrational = difference.is_number and not difference.is_Rational and difference.is_finite
+    with suppress(PrecisionExhausted):  # Digits tell most numbers apart far sooner than algebra does.
+        if is_irrational and difference.evalf(5, maxn=2 * GUARD_DIGITS, strict=True) != 0:
+            return False
+    if difference.free_symbols and all(map(_is_arithmetic, sympy.preorder_traversal(difference))):
+        return not to_scalar(difference)
     if same(first, second):
         return True
-    difference = first - second
-    if difference.is_Rational or not difference.is_number or not difference.is_finite:
+    if not is_irrational:
         return False
-    with suppress(PrecisionExhausted):
-        return difference.evalf(5, maxn=2 * GUARD_DIGITS, strict=True) == 0 and sympy.expand(difference) == 0
     with suppress(NotAlgebraic):
         return Algebraic.of(first) == Algebraic.of(second)
     return sympy.expand(sympy.expand_log(difference, factor=True)) == 0
+
+
+def _is_arithmetic(node: sympy.Expr) -> bool:
+    return bool(
+        node.is_Symbol or node.is_Rational or node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer)
+    )
 
 
 def as_rationals(claimed: sympy.Expr, exact: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:

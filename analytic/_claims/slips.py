@@ -1,6 +1,5 @@
 """The usual ways to go wrong, pointed out where they fit."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -71,9 +70,7 @@ def number_slips(
         yield "A constant offset of 1 often comes from miscounting the first or the last step."
     if statistic == "variance" and (equal(claimed**2, exact) or fits(sympy.Rational(sympy.sqrt(exact.evalf(50))))):
         yield "It is the standard deviation, not the variance."
-    if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", claim.text) and 2 * abs(1000 * said - true) <= 1:
-        yield f"If its point separates thousands, it is right: write {1000 * said}."
-    elif claimed and exact and 1 / LARGEST_FACTOR < abs(said / true) < LARGEST_FACTOR:
+    if claimed and exact and 1 / LARGEST_FACTOR < abs(said / true) < LARGEST_FACTOR:
         ratio = said / true
         near = (max(abs(ratio), abs(1 / ratio)).round()) ** (1 if abs(ratio) > 1 else -1) * sympy.sign(ratio)
         power = sympy.Integer(10) ** sympy.log(abs(ratio).evalf(), 10).round()

@@ -126,7 +126,7 @@ class Verdict(Displayed):
 
     def prove(self) -> Proof:
         """Send a formula about Rules on to `prove`."""
-        if self._question is None or self._claim.approximate:
+        if self._question is None or self._claim.approximate or self._claim.relation != "=":
             raise ChainError("Only an exact formula for a question about Rules can be proved.")
         question = self._question
         if self._reading and self._reading.conditions and isinstance(question.rules, Rules):
@@ -155,7 +155,7 @@ class Verdict(Displayed):
         """Left out where it would only repeat the claim."""
         if self._reading is None:
             return []
-        if self.links[1:]:
+        if self.links[1:] and not all(link._side.restarts for link in self.links):
             return [Table(("printed", "read as", "link"), [link._row() for link in self.links])]
         is_plain_number = self._claim.numeral and re.fullmatch(r"[-+−≈~ 0-9.,e%]*", self.claim)
         if is_plain_number or re.sub("[ *]", "", self.claim) == re.sub("[ *]", "", self.understood):

@@ -1,25 +1,40 @@
 """Single amounts as they are printed: numbers, odds, error bars and recurring decimals."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy
 
 from analytic._printed.markup import tidy
-from analytic._printed.reading import Claim
+from analytic._printed.reading import Claim, Rarity
 from chains import ChainError, decimal
 from chains.kernel import Numeral, read_numeral, to_sympy
 
 DOTS = r"\.\.\.|…|⋯|\\(?:[lc]?dots[bc]?)(?![A-Za-z])"
 
 _INFINITE = ("oo", "∞", r"\infty", "inf", "infinity", "infinite")
-_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_SMALL = {"a": "1", **{word: str(n) for n, word in enumerate(_WORDS, 1)}}
-_SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12, "percent": -2, "per cent": -2}
-_SCALED = re.compile(rf"(.*?) ?({'|'.join(_SCALES)})")
-_CHANCE = re.compile(r"(?:a )?(.+?)(?: chances?| times?)?[ -](?:in|out of)[ -](?:every )?(.+?)(?: chance)?")
+_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+_SMALL = {"a": "1", **{word: str(n) for n, word in enumerate(_WORDS.split())}}
+_SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_SCALES |= {f"per {word}": -power for word, power in _SCALES.items()}
+_SCALES |= dict.fromkeys(("percent", "per cent", "per-cent", "pct", "percentage points"), -2)
+_SCALES |= dict.fromkeys(("‰", "per mille", "per mil", "permille"), -3) | {"basis points": -4, "ppm": -6}
+_SCALED = re.compile(rf"(.*?) ?({'|'.join(_SCALES)})", re.IGNORECASE)
+_SUFFIX = re.compile(rf"(?: ?(?:\\?%|{'|'.join(_SCALES)}))?$")
+_CHANCE = re.compile(r"(?:a )?(.+?)(?: chances?| times?)?[ -](?:in|out of|per)[ -](?:every )?(.+?)(?: chance)?")
 _ODDS = re.compile(r"(?:odds of )?(.+?)(?: ?: ?|[ -]to[ -])(.+?)(?: odds)?(?: (against|on|for|in favou?r))?")
-_ERROR_BAR = re.compile(r"(.+?) ?(?:±|\\pm|\+/[-−]) ?(.+)")
+_ERROR_BAR = re.compile(r"(.+?) ?\(?(?:±|\\pm|\+/?[-−]) ?(.+?)\)?")
+_SPREAD = r"(?:(?P<se>s\.?e\.?m?|st(?:andar)?d\.? err(?:or|\.)?)|(?P<sd>s\.?d\.?|σ|st(?:andar)?d\.?(?: dev[a-z.]*)?))"
+_BRACKETED_ERROR = re.compile(rf"(?P<centre>.+?) \((?:{_SPREAD}(?: ?[=:]| of)? ?)?(?P<bar>.+)\)", re.IGNORECASE)
+_RANGES = (
+    re.compile(
+        r"(?:(?:\S+,? )?[(\[]?(?:[0-9]+ ?\\?% )?CI[:,]? )?[\[(](?P<low>.+?)(?:[,;] |,(?=.*\])| to |–)(?P<high>.+?)[\])]+"
+    ),
+    re.compile(r"\S+,? [(\[]?(?:[0-9]+ ?\\?% )?CI[:,]? (?P<low>.+?) ?(?:[-–]|, |to) ?(?P<high>.+?)[\])]?"),
+    re.compile(r"(?:(?:some|any)where )?between (?P<low>.+) and (?P<high>.+)", re.IGNORECASE),
+    re.compile(r"(?:from )?(?P<low>.+?)(?: to | ?(?:--?|[–—]) ?)(?P<high>.+)", re.IGNORECASE),
+)
 _RECURRING = re.compile(
     r"""(?<![0-9.])([0-9]{0,50})[.,]([0-9]{0,50}?)
     (?:\\(?:overline|bar)\s*(?:\{([0-9]{1,50})\}|([0-9]))
@@ -38,7 +53,17 @@ def read_amount(text: str) -> list[Claim]:
         return [Claim(text, sympy.oo)]
     if len(text) > 200:
         return _number(text)
-    return _number(text) or _period(text) or _error_bar(text) or _chance(text) or _odds(text) or _raised_point(text)
+    readers = (_number, _period, _error_bar, _bracketed_error, _chance, _odds, _raised_point)
+    return next((claims for read in readers if (claims := read(text))), [])
+
+
+def range_ends(text: str) -> tuple[str, str] | None:
+    """The two ends, if the text has the shape of a range. In "49 to 50%" they share the per cent."""
+    match = next(filter(None, (pattern.fullmatch(text) for pattern in _RANGES if len(text) < 200)), None)
+    if match is None:
+        return None
+    low, high = (re.findall(_SUFFIX, end)[0] for end in match.groups())
+    return match["low"] + ("" if low else high), match["high"]
 
 
 def numerals(text: str) -> list[Numeral]:
@@ -47,7 +72,7 @@ def numerals(text: str) -> list[Numeral]:
     if scaled := _SCALED.fullmatch(text):
         if _SCALED.fullmatch(scaled[1]):
             return []
-        factor, digits = _SCALES[scaled[2]], _SMALL.get(scaled[1].lower(), scaled[1])
+        factor, digits = _SCALES[scaled[2].lower()], _SMALL.get(scaled[1].lower(), scaled[1])
         return [times(numeral, sympy.Integer(10) ** factor) for numeral in numerals(digits)]
     two = re.search(r"(?<![0-9.,}])[1-9][0-9]{0,2}(?:,|\{,\})[0-9]{3}(?![0-9.,{])", text)
     found = [read_numeral(text, mark) for mark in ([".", ","] if two else [None])]
@@ -72,6 +97,8 @@ def _number(text: str) -> list[Claim]:
         # Nines for ever are the one recurring decimal that cutting off the digits does not account for.
         step = found[0].unit if found[0].value > 0 else -found[0].unit
         claims.append(Claim(text, to_sympy(found[0].value + step)))
+    if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", text):  # Much of Europe writes thousands so.
+        claims += [replace(claim, text=text, rarity=Rarity.UNUSUAL) for claim in _number(text.replace(".", ""))]
     return claims
 
 
@@ -101,60 +128,87 @@ def _period(text: str) -> list[Claim]:
     if worded := _REPEATING.fullmatch(text):
         doubt = f"It is not clear which digits of {text} recur. Mark them, as in 0.1\\overline{{6}}."
         return [Claim(text, _recurring(*worded.groups()), doubt=doubt if worded[2] else "")]
-    if bracketed := _BRACKETED_PERIOD.fullmatch(text):
-        value = _recurring(*bracketed.groups())
-        doubt = (
-            f"{text} is not right as the recurring decimal {value}, but the brackets may mean a product or an "
-            "error bar. Write \\overline{...}, * or ± to say which."
-        )
-        return [Claim(text, value, doubt=doubt)]
-    return []
-
-
-def _pairs(match: re.Match[str] | None) -> list[tuple[Numeral, Numeral]]:
-    """Two numbers that are read with the same decimal mark."""
-    if match is None:
+    if not (bracketed := _BRACKETED_PERIOD.fullmatch(text)):
         return []
-    first, second = (numerals(_SMALL.get(text.lower(), text)) for text in (match[1], match[2]))
+    whole, head, digits = bracketed.groups()
+    centre = numerals(f"{whole}.{head}")[0]
+    product = Claim(text, to_sympy(centre.value * int(digits)), rarity=Rarity.UNUSUAL)
+    error = replace(centre, value=centre.unit * int(digits))  # Physicists give it in units of the last digit.
+    measured = _with_standard_error(text, centre, error) if 2 * error.value <= centre.value else []
+    return [Claim(text, _recurring(whole, head, digits)), *measured, product]
+
+
+def _pairs(*texts: str) -> list[tuple[Numeral, Numeral]]:
+    """Two numbers that are read with the same decimal mark."""
+    first, second = (numerals(_SMALL.get(text.lower(), text)) for text in texts)
     if not first or not second:
         return []
     return [(first[0], second[0]), (first[-1], second[-1])][: max(len(first), len(second))]
 
 
+def _with_bar(text: str, centre: Numeral, bar: Numeral) -> Claim:
+    gloss = f"{_digits(centre)} ± {_digits(bar)}"
+    return Claim(text, to_sympy(centre.value), centre, margin=to_sympy(bar.value), gloss=gloss)
+
+
+def _bars(first: str, second: str) -> Iterator[tuple[Numeral, Numeral]]:
+    """Each centre and bar that two numbers may be. 49.3 ± 0.2% is of a percentage, or relative."""
+    hundredth = sympy.Rational(1, 100)
+    for centre, bar in _pairs(first, second):
+        if second.endswith("%") and not first.endswith("%"):
+            yield times(centre, hundredth), bar
+            yield centre, times(bar, abs(to_sympy(centre.value)))
+        else:
+            yield centre, times(bar, hundredth) if first.endswith("%") and not second.endswith("%") else bar
+
+
 def _error_bar(text: str) -> list[Claim]:
     match = _ERROR_BAR.fullmatch(re.sub(r"^\((.*)\) ?(\\?%)$", r"\1\2", text))
+    bars = list(_bars(*match.groups())) if match else []
+    if any(bar.value < 0 for _, bar in bars):
+        raise ChainError(f"The error bar of {text} is negative.")
+    return [_with_bar(text, centre, bar) for centre, bar in bars]
+
+
+def _bracketed_error(text: str) -> list[Claim]:
+    """As in "14.70 (0.06)". A number over half as large, as in "0.125 (12.5%)", is none unless it is called so."""
+    match = _BRACKETED_ERROR.fullmatch(text)
+    if match is None or (match["bar"].endswith("%") and not match["centre"].endswith("%")):
+        return []
     claims = []
-    for centre, bar in _pairs(match):
-        assert match
-        if bar.value < 0:
-            raise ChainError(f"The error bar of {text} is negative.")
-        meanings = [(centre, bar)]
-        if match[2].endswith("%") and not match[1].endswith("%"):  # 49.3 ± 0.2% is of a percentage, or relative
-            share = times(bar, abs(to_sympy(centre.value)))
-            meanings = [(times(centre, sympy.Rational(1, 100)), bar), (centre, share)]
-        elif match[1].endswith("%") and not match[2].endswith("%"):
-            meanings = [(centre, times(bar, sympy.Rational(1, 100)))]
-        claims += [
-            Claim(text, to_sympy(c.value), c, margin=to_sympy(b.value), gloss=f"{_digits(c)} ± {_digits(b)}")
-            for c, b in meanings
-        ]
+    for centre, bar in _bars(match["centre"], match["bar"]):
+        if match["sd"]:
+            claims.append(Claim(text, to_sympy(centre.value), centre, notes=("The standard deviation is not judged.",)))
+        elif bar.value > 0 and (match["se"] or 2 * bar.value <= abs(centre.value)):
+            claims += _with_standard_error(text, centre, bar, is_named=bool(match["se"]))
+            claims += [Claim(text, to_sympy(centre.value * bar.value), rarity=Rarity.UNUSUAL)] * (not match["se"])
     return claims
 
 
+def _with_standard_error(text: str, centre: Numeral, bar: Numeral, is_named: bool = False) -> list[Claim]:
+    """A wide one may be the spread of single games, and would excuse nearly any mean."""
+    claim = replace(_with_bar(text, centre, bar), is_standard_error=True)
+    if is_named or 10 * bar.value <= abs(centre.value):
+        return [claim]
+    alone = Claim(text, claim.expr, centre, notes=("The number in brackets is not judged.",))
+    return [alone, replace(claim, rarity=Rarity.DOUBTFUL)]
+
+
 def _chance(text: str) -> list[Claim]:
+    match = _CHANCE.fullmatch(text)
     return [
         Claim(text, to_sympy(part.value / whole.value), one_in=whole if part.value == 1 else None)
-        for part, whole in _pairs(_CHANCE.fullmatch(text))
+        for part, whole in (_pairs(match[1], match[2]) if match else ())
         if whole.value > 0
     ]
 
 
 def _odds(text: str) -> list[Claim]:
     """Bare odds of 5 to 1 may be against or in favour."""
-    match = _ODDS.fullmatch(text)
+    if not (match := _ODDS.fullmatch(text)):
+        return []
     claims = []
-    for first, second in _pairs(match):
-        assert match
+    for first, second in _pairs(match[1], match[2]):
         if first.value <= 0 or second.value <= 0:
             continue
         chance = to_sympy(first.value / (first.value + second.value))

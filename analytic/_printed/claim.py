@@ -1,8 +1,6 @@
 """Read a whole printed line: its subject, the sides of its chain of equalities, and the clause that follows."""
 
-import re
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -12,15 +10,17 @@ import sympy
 from analytic._formula.formula import Formula
 from analytic._printed.amounts import read_amount
 from analytic._printed.expressions import Vocabulary
-from analytic._printed.markup import ABOUT, RELATION, tidy, top_level, unmarked
-from analytic._printed.prose import FULL_STOP, without_clause, without_opening
-from analytic._printed.reading import Claim, Reading
-from analytic._printed.sides import HEDGE_WORDS, read_sides
+from analytic._printed.markup import RELATION, tidy, top_level, unmarked
+from analytic._printed.prose import FULL_STOP, LIMIT, without_cases, without_clause, without_opening
+from analytic._printed.reading import Claim, Rarity, Reading
+from analytic._printed.sides import Side, read_sides
+from analytic._printed.variants import Variant, variants
 from chains import ChainError
 from chains.kernel import (
     MAX_LENGTH,
     as_sympy,
     as_tree,
+    condition_tree,
     formula_text,
     plain,
     quoted,
@@ -32,9 +32,6 @@ from chains.kernel import (
 
 LONGEST_LINE = 10_000
 """A longer text is read as one number or formula."""
-
-_IN_BRACKETS = re.compile(r"(?<=\s)\((?:or\s+)?([^()]+)\)\s*$")
-_SAYS_SO = re.compile(rf"{ABOUT}|=|{HEDGE_WORDS}")
 
 
 def read_line(
@@ -54,8 +51,8 @@ def read_line(
     vocabulary = Vocabulary(names, {name: as_tree(value) for name, value in (fixed or {}).items()})
     vocabulary = vocabulary.defining(letters or {})
     if isinstance(claim, float | Decimal | sympy.Float):
-        claim = repr(float(claim)) if isinstance(claim, float) else str(claim)
-    elif isinstance(claim, int) and not isinstance(claim, bool):
+        return _from_text(repr(float(claim)) if isinstance(claim, float) else str(claim), vocabulary, counted)[:1]
+    if isinstance(claim, int) and not isinstance(claim, bool):
         claim = formula_text(to_sympy(claim), abbreviate=False)
     if isinstance(claim, str):
         return _from_text(claim, vocabulary, counted)
@@ -78,10 +75,10 @@ def _from_value(claim: Any, vocabulary: Vocabulary) -> Claim:
 
 def exact_formula(claim: Any, names: Collection[str]) -> tree.Expr:
     """The one exact formula that is claimed, as it was parsed, for a proof."""
-    first, *others = read_line(claim, names)
+    first, *others = (reading for reading in read_line(claim, names) if reading.rarity == Rarity.USUAL)
     side = first.sides[-1]
-    if any(s.approximate or s.margin is not None for s in first.sides):
-        raise ChainError("Only an exact claim can be proved. `check` judges an approximation.")
+    if any(s.approximate or s.margin is not None or s.relation != "=" for s in first.sides):
+        raise ChainError("Only an exact claim can be proved. `check` judges an approximation or a bound.")
     if others or side.doubt:
         raise ChainError(f"{quoted(side.text)} can be read in more than one way. Write it as a fraction.")
     if first.sides[1:]:
@@ -98,38 +95,44 @@ def _from_text(text: str, vocabulary: Vocabulary, counted: str | None) -> list[R
     if len(text) > LONGEST_LINE:
         amounts = read_amount(text) if len(text) <= MAX_LENGTH else []
         return [Reading(text.strip(), (side,)) for side in amounts or [vocabulary.claim(text)]]
-    notes: list[str] = []
-    body, vocabulary, conditions = without_clause(_one_equation(unmarked(text)), vocabulary, notes)
+    line, covered = without_cases(text)
+    readings: list[Reading] = []
+    errors = []
+    for variant in variants(_one_equation(unmarked(line)), text):
+        try:
+            readings += _readings(tidy(text), variant, covered, vocabulary, counted)
+        except ChainError as error:
+            errors.append(error)
+    if not readings:
+        raise errors[0]
+    readings.sort(key=lambda reading: reading.rarity)
+    return [replace(r, rarity=Rarity.USUAL) if r.rarity == readings[0].rarity else r for r in readings]
+
+
+def _readings(text: str, variant: Variant, covered: str, vocabulary: Vocabulary, counted: str | None) -> list[Reading]:
+    """`covered` is the condition under which one of the line's cases applies, if it has any."""
+    notes = list(variant.notes)
+    body, vocabulary, conditions = without_clause(variant.text, vocabulary, notes)
+    if covered:
+        conditions += (vocabulary.resolved(condition_tree(covered, vocabulary.known)),)
     notes += [f"{letter} stands for {text_of(meaning)}." for letter, meaning in vocabulary.letters.items()]
-    readings = _bracket_readings(text, without_opening(body, notes), vocabulary, counted, notes)
-    return [replace(reading, conditions=conditions) for reading in readings]
-
-
-def _bracket_readings(
-    text: str, body: str, vocabulary: Vocabulary, counted: str | None, notes: list[str]
-) -> list[Reading]:
-    """In "1/8 (12.5%)" the brackets may restate the number, or multiply it."""
-    bracket = _IN_BRACKETS.search(body)
-    if bracket is None or not (_SAYS_SO.match(bracket[1]) or _restates(bracket[1])):
-        return _readings(text, body, vocabulary, counted, notes)
-    products: list[Reading] = []
-    with suppress(ChainError):
-        products = _readings(text, body, vocabulary, counted, notes)
-    return products + _readings(text, f"{body[: bracket.start()]}={bracket[1]}", vocabulary, counted, notes)
-
-
-def _restates(text: str) -> bool:
-    return not re.fullmatch(r"[-−0-9 ]*", text) and bool(read_amount(text))
-
-
-def _readings(text: str, body: str, vocabulary: Vocabulary, counted: str | None, notes: list[str]) -> list[Reading]:
-    notes = list(notes)
-    subject, sides = read_sides(body, vocabulary, counted, notes)
-    # A line keeps to one convention, so the second reading of one side goes with that of the others.
+    subject, chains = read_sides(without_opening(body, notes), vocabulary, counted, notes)
+    lines = [line for sides in chains for line in _choices(sides)]
+    if LIMIT.search(variant.text):  # What is said of large sizes need not be so at small ones.
+        lines += [tuple(replace(side, approximate=True) for side in line) for line in lines]
     return [
-        Reading(tidy(text), tuple(ways[min(number, len(ways) - 1)] for ways in sides), tuple(notes), subject)
-        for number in range(max(map(len, sides)))
+        Reading(text, line, tuple(notes), subject, conditions, max(variant.rarity, *(side.rarity for side in line)))
+        for line in lines
     ]
+
+
+def _choices(sides: list[Side]) -> Iterator[tuple[Claim, ...]]:
+    """A line keeps to one convention, so the second way of one side goes with that of the others, or it is alone."""
+    together = [[min(number, len(ways) - 1) for ways in sides] for number in range(max(map(len, sides)))]
+    alone = [[n * (ways is one) for ways in sides] for one in sides for n in range(len(one))]
+    for choice in dict.fromkeys(map(tuple, together + alone)):
+        chosen = (ways[number] for ways, number in zip(sides, choice, strict=True))
+        yield tuple(side for way in chosen for side in (way, way.also) if side)
 
 
 def _one_equation(equations: list[str]) -> str:

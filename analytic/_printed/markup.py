@@ -10,7 +10,17 @@ from chains import ChainError
 from chains.kernel import TooLarge
 
 ABOUT = r"≈|≃|≅|≐|~=|=~|~|∼|\\(?:approx(?:eq)?|simeq|sim|cong|doteq|thickapprox)(?![A-Za-z])"
-RELATION = re.compile(rf"(?P<about>{ABOUT})|:=|(?<![<>])==?|≡|\\equiv(?![A-Za-z])")
+BOUNDS = {
+    "<=": r"<=|[≤⩽≦≲]|\\(?:leq?|leqslant|leqq|lesssim)(?![A-Za-z])|\b(?:at (?:the )?most|up to|bounded above by"
+    r"|(?:no|not|never) (?:more|greater|larger|higher|longer) than|(?:not|cannot|never) exceeds?"
+    r"|less than or equal to)\b",
+    ">=": r">=|[≥⩾≧≳]|\\(?:geq?|geqslant|geqq|gtrsim)(?![A-Za-z])|\b(?:at (?:the )?least|bounded below by"
+    r"|(?:no|not|never) (?:less|fewer|smaller|lower) than|greater than or equal to)\b",
+    "<": r"<|\\lt(?![A-Za-z])|\b(?:(?:less|fewer|smaller|lower|worse) than|(?<!\\)(?:under|below))\b",
+    ">": r">|\\gt(?![A-Za-z])|\b(?:(?:more|greater|larger|higher|better) than|exceeds|(?<!\\)(?:over|above))\b",
+}
+"""The ways to write each inequality."""
+RELATION = re.compile(rf"(?P<about>{ABOUT})|:=|(?<![<>])==?|[≡∈]|\\(?:equiv|in)(?![A-Za-z])")
 TEXT = r"\\(?:text(?:rm|it|sf|tt|normal)?|mathrm|mbox|operatorname)\s*"
 HIDDEN = "\0"
 DEEPEST = 60
@@ -19,8 +29,8 @@ _LAYOUT = re.compile(
     r"""\\begin\{(?:array|alignat\*?|alignedat)\}\{[^{}]*\}
     |\\(?:begin|end)\{(?:align|aligned|alignat|alignedat|array|equation|eqnarray|gather|gathered|split|multline
         |displaymath|math|flalign)\*?\}
-    |\\(?:tag\*?|label|color|hspace\*?)\{[^{}]*\}
-    |\\q?quad\s*\([0-9.]{1,6}\)(?=[\s$]*(?:$|\\\]|\\end))
+    |\\(?:tag\*?|label|color|hspace\*?|footnote|cite[pt]?)\{[^{}]*\}|\[\^\w+\]|<sup>\[\w+\]</sup>
+    |(?:\^\{?)?(?:[†‡§]|\\d?dagger(?![a-z]))(?:(?<=r)\}(?=[\s$.]*$))?
     |\\(?:nonumber|notag|qed|qedhere|blacksquare|square|displaystyle|textstyle|q?quad|therefore|[Ll]arge)(?![A-Za-z])
     |\\[()\[\];: ]|\\?\$|\[/?(?:latex|math|tex)\]|</?(?:math|b|i|em|strong|code)>|&nbsp;|(?<=\$)latex\b|[&`∎□∴✓✔"“”]
     |^\[1\](?=\ +-?[0-9])
@@ -28,14 +38,16 @@ _LAYOUT = re.compile(
     re.VERBOSE,
 )
 _LONG_GAP = re.compile(r"\s{80,}")
-_ROW_BREAK = re.compile(r"(?:\\\\)+(?:\[[0-9.]+[a-z]{2}\])?|\\(?:newline|cr)(?![A-Za-z])")
+ROW_BREAK = re.compile(r"(?:\\\\)+(?:\[[0-9.]+[a-z]{2}\])?|\\(?:newline|cr)(?![A-Za-z])")
 _BOLD = re.compile(r"(?<![\w)\]}!])\*\*(?=\S)([^*]{1,2000}(?:\*[^*]{1,2000}){0,50})(?<=\S)\*\*(?![\w(])")
 _ITALIC = re.compile(r"(?<!\S)([*_])(?=[0-9])([^*_]{1,200})(?<=\S)\1(?=[.,]?(?:\s|$))")
 _BOX = re.compile(
     r"\\(?:boxed|fbox|framebox|mathbf|textbf|boldsymbol|bm|underline|textcolor\{\w+\}|bbox(?:\[[^\]]*\])?)\s*\{"
 )
-_WORDS = re.compile(rf"{TEXT}\{{([^{{}}]*\s[^{{}}]*|where|with|as|for|or|in|about)\}}")
-_NESTING = re.compile(r"(?P<open>[(\[{]|\bif\b)|(?P<close>[)\]}]|\belse\b)")
+_WORDS = re.compile(
+    rf"{TEXT}\{{([^{{}}]*\s[^{{}}]*|where|with|as|for|or|in|about|if|to|and|even|odd|otherwise|else)\}}"
+)
+_NESTING = re.compile(r"(?P<open>[(\[{]|\bif\b(?=.{0,2000}\belse\b))|(?P<close>[)\]}]|\belse\b)")
 _JOINS_ON = re.compile(r"(?:[-+−*/×·=≈]|\\(?:cdot|times|approx))$")
 _GOES_ON = re.compile(rf"[-+−*/×·,.]|\\(?:cdot|times)|where\b|{RELATION.pattern}")
 
@@ -49,7 +61,8 @@ def unmarked(text: str) -> list[str]:
     depths = accumulate(1 if bracket["open"] else -1 for bracket in _NESTING.finditer(text))
     if max(depths, default=0) > DEEPEST:
         raise TooLarge(f"The claim is past the limit of {DEEPEST} levels of nesting.")
-    text = _ROW_BREAK.sub(lambda match: "\n".ljust(len(match[0])), text.replace(HIDDEN, "\ufffd"))
+    text = re.sub(r"<sup>([-−]?\w+)</sup>", r"^{\1}", text.replace(HIDDEN, "\ufffd"))
+    text = ROW_BREAK.sub(lambda match: "\n".ljust(len(match[0])), text)
     text = _ITALIC.sub(r" \2 ", _BOLD.sub(r"  \1  ", _LAYOUT.sub(_blank, text)))
     text = _WORDS.sub(lambda match: match[1].rjust(len(match[0]) - 1) + " ", unbraced(_unboxed(text)))
     text = _LONG_GAP.sub(lambda gap: "\n" if "\n" in gap[0] else " ", text)

@@ -20,14 +20,21 @@ _QUANTITY = re.compile(
     r"(?:(?<![A-Za-z])(?:E|P|V|Pr|Var|var|Cov)|[𝔼ℙ])\}?(?:_\w|_\{[^{}]*\})?\s*(?:\\left|\\[bB]igg?l?|\\!)*\s*[(\[]"
     r"|(?<![A-Za-z\\])(?![HFL])[A-Za-z]_"
 )
-OPENING = re.compile(rf"\s*(?:{_PROSE}?|{_SENTENCE})[^\W\d_]{{2,}}(?:\s*:(?!=)|\s+(?:is|are|equals|takes|be)\b:?)")
-"""Words that lead up to the answer, as in "The expected time is" or "Answer:"."""
+MODIFIED = re.compile(
+    r"\W*(?:(?:so|thus|hence|then|and|the|an?|one|\w+(?= times)|1)\W+){0,3}(?:twice|thrice|half|double|triple|times"
+    r"|minus|third|quarter|tenth|square|cube|reciprocal|inverse|negative|log|ln|logarithm|complement)\b"
+    r"(?!-|\s+[A-Za-z]+s\b)"
+    r"|.*\b(?:squared|cubed|doubled|halved|(?:plus|minus|less|times|divided by|multiplied by) (?:one|two|[0-9]+))"
+    r"\s*(?:is\b|:|$)",
+    re.IGNORECASE,
+)
+"""A subject that is some function of the answer, as "Twice the mean" and "The mean less one" are."""
 
 
 def is_name(text: str) -> bool:
     """Whether text that did not parse has the shape of a name. N(N + 1) is a formula in a strange letter."""
     repeats_its_letter = re.match(r"([A-Za-z]) ?(?:\\left)?\((?=.*\b\1\b)(?=.*[-+−])", text)
-    if len(text) > 300 or repeats_its_letter or _OPERATOR.match(text):
+    if len(text) > 300 or repeats_its_letter or _OPERATOR.match(text) or MODIFIED.match(text):
         return False
     return bool(_SUBJECT.fullmatch(top_level(text)))
 

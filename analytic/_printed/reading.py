@@ -1,6 +1,7 @@
 """What a printed line claims, once it has been read."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import sympy
 
@@ -9,6 +10,19 @@ from chains.kernel import Line, Math, Numeral, as_tree, formula_text, maths, tre
 
 LONGEST_NUMBER = 50
 """A longer one is shown as a decimal."""
+
+
+SIGNS = {"=": "=", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
+
+
+class Rarity(IntEnum):
+    """How seldom a text is meant in some way."""
+
+    USUAL = 0
+    UNUSUAL = 1
+    """The reading is mentioned only if it is the one that is right."""
+    DOUBTFUL = 2
+    """If only this reading is right, the claim is refused."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,15 @@ class Claim:
     """For each decimal inside a formula, what the formula would be had that been rounded down by the most."""
     parsed: tree.Expr | None = None
     notes: tuple[str, ...] = ()
+    rarity: Rarity = Rarity.USUAL
+    is_standard_error: bool = False
+    """Whether the margin is known to be one."""
+    relation: str = "="
+    """One of SIGNS. It is claimed of the side before and this one, in that order."""
+    restarts: bool = False
+    """Whether the answer takes the place of the side before, as it does for the 15 of 14 < E < 15."""
+    also: "Claim | None" = None
+    """A second thing that the same words claim, such as the upper end of a range."""
 
     @property
     def formula(self) -> tree.Expr:
@@ -55,7 +78,7 @@ class Claim:
     @property
     def sign(self) -> str:
         """What links it to the side before."""
-        return "≈" if self.approximate and self.order is None else "="
+        return "≈" if self.approximate and self.order is None and self.relation == "=" else SIGNS[self.relation]
 
     def shown(self) -> Line:
         main = self.gloss or maths(self.expr)
@@ -78,7 +101,9 @@ class Reading:
     """The name that the line gives the answer, if any."""
     conditions: tuple[tree.Expr, ...] = ()
     """On the parameters, as from "for n ≥ 2"."""
+    rarity: Rarity = Rarity.USUAL
 
     def shown(self) -> Line:
         first, *rest = self.sides
-        return ("≈ " if first.sign == "≈" else "", first.shown(), *((f" {side.sign} ", side.shown()) for side in rest))
+        links = ((f"{' and' * side.restarts} {side.sign} ", side.shown()) for side in rest)
+        return ("" if first.sign == "=" else f"{first.sign} ", first.shown(), *links)

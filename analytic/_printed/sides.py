@@ -1,4 +1,4 @@
-"""Part a line at its signs, and read each part as a name, an amount or a formula."""
+"""Part a line at its signs, and read each part as a name, an amount, a range or a formula."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -6,81 +6,116 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from analytic._printed.amounts import read_amount, times
+from analytic._printed.amounts import range_ends, read_amount, times
 from analytic._printed.expressions import Vocabulary, read_formula
-from analytic._printed.markup import HIDDEN, RELATION, tidy, top_level, unbraced
+from analytic._printed.markup import BOUNDS, HIDDEN, RELATION, tidy, top_level, unbraced
 from analytic._printed.names import holds_quantities, is_letter, is_name
-from analytic._printed.reading import Claim
+from analytic._printed.prose import HEDGE_WORDS
+from analytic._printed.reading import Claim, Rarity
 from analytic._printed.units import conversion, split_unit, without_currency
 from chains import ChainError
-from chains.kernel import (
-    TooLarge,
-    as_tree,
-    shortened,
-)
+from chains.kernel import TooLarge, as_tree, shortened
 
 MAX_SIDES = 40
 
-HEDGE_WORDS = (
-    r"(?:about|approximately|roughly|around|nearly|almost|circa|(?:just|a little) (?:over|under))\b|approx\b\.?|ca\."
+_MIRRORED = str.maketrans("<>", "><")
+_SIGN = re.compile(rf"{RELATION.pattern}|[<>]=?|[≤⩽≦≲≥⩾≧≳]|\\(?:[lg](?:t|eq?|eqq|eqslant)|lesssim|gtrsim)(?![A-Za-z])")
+_LEAD = re.compile(
+    rf"\s*(?:an?\s(?=[a-z]))?(?:(?P<bound>{'|'.join(BOUNDS.values())})\s*)?(?:(?P<hedge>{HEDGE_WORDS})|exactly\b)?"
+    r"(?:\s*\ban?\s(?=[0-9]))?",
+    re.IGNORECASE,
 )
-_HEDGE = re.compile(rf"\s*(?:(?P<hedge>{HEDGE_WORDS})|exactly\b)?(?:\s*\ban?\s(?=[0-9]))?", re.IGNORECASE)
 _RESTATEMENT = re.compile(
     r"(?<=[0-9}]\s)\s*or(?=\s+[0-9.]+\s?(?:\\?%|per ?cent))|"  # any other bare "or" may offer a second answer
     rf",\s*or\b|(?:,|\bor)(?=\s+(?:{HEDGE_WORDS}))|,?\s*\bi\.e\.,?|,?\s*\bwhich (?:is|equals|comes to|evaluates to)\b"
+    r"|(?<=\S)\s+is\b"
 )
+
+Side = list[Claim]
+"""The ways to read one side."""
 
 
 class _Part(NamedTuple):
-    """The text between two signs, which begins at `position`."""
+    """The text between two signs, which begins at `position`. `lean` is the ">" of "just over"."""
 
     text: str
     position: int
     hedged: bool
     after_sign: bool
+    relation: str
+    lean: str
 
 
 def read_sides(
     line: str, vocabulary: Vocabulary, counted: str | None, notes: list[str]
-) -> tuple[str, list[list[Claim]]]:
-    """The subject, if any, and the readings of each side. What is set aside is added to `notes`."""
+) -> tuple[str, list[list[Side]]]:
+    """The subject, if any, and each way to lead from the answer through the sides. `notes` gets what is set aside."""
     parts = list(_parts(line))
     if not parts:
         raise ChainError('The claim holds no answer. Give it as it was printed, such as "83.2" or "n H_n".')
     if len(parts) > MAX_SIDES:
         raise TooLarge(f"The line has more than the limit of {MAX_SIDES} sides.")
-    subject = tidy(parts[0].text) if parts[1:] and is_name(tidy(parts[0].text)) else ""
-    return subject, _sides(parts, vocabulary, counted, notes)
+    if parts[0].relation != "=" or all(part.relation == "=" for part in parts):
+        subject = tidy(parts[0].text) if parts[1:] and is_name(tidy(parts[0].text)) else ""
+        return subject, [_sides(parts, vocabulary, counted, notes)]
+    # Among inequalities the answer may stand anywhere, as in 14 < E < 15 or 14 < 6 H_6.
+    named = [at for at, part in enumerate(parts) if is_name(tidy(part.text)) and not _parses(part.text, vocabulary)]
+    places = named[:1] or [at for at, part in enumerate(parts) if at == 0 or part.relation != "="]
+    chains = []
+    for at in places:
+        leftwards = [parts[i]._replace(relation=parts[i + 1].relation.translate(_MIRRORED)) for i in range(at)][::-1]
+        itself = [] if named or is_letter(tidy(parts[at].text)) else [parts[at]._replace(relation="=")]
+        left, right = (_sides(branch, vocabulary, counted, notes) for branch in (leftwards, itself + parts[at + 1 :]))
+        chains.append(left + [[replace(way, restarts=bool(left)) for way in ways] for ways in right[:1]] + right[1:])
+    return tidy(parts[named[0]].text) if named else "", chains
+
+
+def _relation(sign: str) -> str:
+    return next((name for name, pattern in BOUNDS.items() if re.fullmatch(pattern, sign, re.IGNORECASE)), "=")
+
+
+def _followed(first: str, second: str) -> str:
+    """What a ≤ b and b < c say of a and c."""
+    if {first[0], second[0]} >= {"<", ">"}:
+        raise ChainError("The inequalities point both ways, so the line says nothing of the answer.")
+    return min(first, second, key=lambda relation: (relation == "=", len(relation)))
 
 
 def _parts(text: str) -> Iterator[_Part]:
     view = _RESTATEMENT.sub(lambda match: "=".ljust(len(match[0])), top_level(text))
     text = "".join(shown if shown != HIDDEN else kept for shown, kept in zip(view, text, strict=True))
-    begin, hedged = 0, False
-    for sign in (*RELATION.finditer(view), None):
+    if re.search(r"<<|>>|<>|->|=<", view):
+        raise ChainError("Only =, ≈, <, ≤, > and ≥ are read between the sides of a claim.")
+    begin, hedged, relation, lean = 0, False, "=", ""
+    for sign in (*_SIGN.finditer(view), None):
         end = sign.start() if sign else len(text)
-        if word := _HEDGE.match(text, begin, end):
+        if word := _LEAD.match(text, begin, end):
             begin, hedged = word.end(), hedged or bool(word["hedge"])
+            relation = _followed(relation, _relation(word["bound"] or "="))
+            lean = ">" if word["above"] else "<" if word["below"] else ""
         if text[begin:end].replace("{}", "").strip():
-            yield _Part(text[begin:end], begin, hedged, RELATION.search(view, 0, begin) is not None)
-            hedged = False
+            yield _Part(text[begin:end], begin, hedged, _SIGN.search(view, 0, begin) is not None, relation, lean)
+            hedged, relation = False, "="
         if sign:
-            begin, hedged = sign.end(), hedged or bool(sign["about"])
+            begin, hedged = sign.end(), hedged or bool(sign["about"] or re.search("[≲≳]|sim", sign[0]))
+            relation = _followed(relation, _relation(sign[0]))
 
 
-def _sides(parts: list[_Part], vocabulary: Vocabulary, counted: str | None, notes: list[str]) -> list[list[Claim]]:
-    """The readings of each part that states a value. A hedge before a part that is passed over carries on."""
-    sides: list[list[Claim]] = []
-    hedged = False
+def _sides(parts: list[_Part], vocabulary: Vocabulary, counted: str | None, notes: list[str]) -> list[Side]:
+    """The readings of each part that states a value. The sign before a part that is passed over carries on."""
+    sides: list[Side] = []
+    hedged, relation = False, "="
     for number, part in enumerate(parts):
         text, is_last, hedged = tidy(part.text), number == len(parts) - 1, hedged or part.hedged
-        if number == 0 and not is_last and not (hedged or part.after_sign) and is_letter(text):
-            notes += _subject_note(text, vocabulary)
+        relation = _followed(relation, part.relation)
+        is_head = number == 0 and not is_last and relation == "="
+        if is_head and not (hedged or part.after_sign) and is_letter(text):
+            notes += [f'"{text}" is taken as the name of the answer.'] * _parses(text, vocabulary)
             continue
         try:
             ways, unit = _side(part.text if sides else " " * part.position + part.text, vocabulary, counted)
         except ChainError as error:
-            if number == 0 and not is_last and is_name(text):
+            if is_head and is_name(text):
                 notes.append(f'"{shortened(text)}" is taken as the name of the answer.')
             elif holds_quantities(text) and (not is_last or (sides and is_name(text))):
                 notes.append(f'"{shortened(text)}" is not judged: it speaks of quantities that the line does not give.')
@@ -88,50 +123,91 @@ def _sides(parts: list[_Part], vocabulary: Vocabulary, counted: str | None, note
                 raise _advised(error, vocabulary.names) from None
             continue
         if unit:
-            counted = counted if counted and conversion(counted, counted) else unit
-            ways = _converted(ways, unit, counted, notes)
-        sides.append([replace(way, approximate=way.approximate or hedged) for way in ways])
-        hedged = False
+            is_known = counted and conversion(counted, counted)
+            counted = counted if is_known else unit
+            ways = [_converted(way, unit, counted or unit) for way in ways] + [
+                replace(_converted(way, unit, "dollars"), rarity=Rarity.UNUSUAL)
+                for way in (ways if not is_known and conversion(unit, "cents") == 1 else ())
+            ]
+        sides.append([_linked(way, relation, hedged, part.lean) for way in ways if relation == "=" or not way.also])
+        if not sides[-1]:
+            raise ChainError(f"{shortened(text)} is a range, so it cannot be one side of an inequality.")
+        hedged, relation = False, "="
     return sides
 
 
-def _subject_note(text: str, vocabulary: Vocabulary) -> list[str]:
-    """Said only of a name that could be mistaken for a value."""
+def _linked(way: Claim, relation: str, hedged: bool, lean: str) -> Claim:
+    if way.also:
+        return replace(way, approximate=hedged, also=replace(way.also, approximate=hedged))
+    also = replace(way, relation=lean, restarts=True) if lean and way.expr.is_number else None
+    return replace(way, approximate=way.approximate or hedged, relation=relation, also=also)
+
+
+def _parses(text: str, vocabulary: Vocabulary) -> bool:
     with suppress(ChainError):
         vocabulary.parse(text)
-        return [f'"{text}" is taken as the name of the answer.']
-    return []
+        return True
+    return False
 
 
-def _side(text: str, vocabulary: Vocabulary, counted: str | None) -> tuple[list[Claim], str]:
+def _side(text: str, vocabulary: Vocabulary, counted: str | None) -> tuple[Side, str]:
     """Its readings, and its unit. Words are a unit only if the grammar makes nothing of them."""
     text = unbraced(without_currency(text))
     try:
-        return read_amount(text) or read_formula(text, vocabulary), ""
+        return _ways(text, vocabulary, is_counted=False), ""
     except ChainError:
         for amount, unit in split_unit(text, counted):
             with suppress(ChainError):
-                ways = read_amount(unbraced(amount)) or read_formula(amount, vocabulary)
-                return [replace(way, text=f"{way.text} {unit}") for way in ways], unit
+                ways = _ways(unbraced(amount), vocabulary, is_counted=True)
+                return [way if way.also else replace(way, text=f"{way.text} {unit}".strip()) for way in ways], unit
         raise
 
 
-def _converted(ways: list[Claim], unit: str, counted: str, notes: list[str]) -> list[Claim]:
+def _ways(text: str, vocabulary: Vocabulary, is_counted: bool) -> Side:
+    """14-15 may be a range or a difference, and 1 to 5 a range or odds. Before a unit, each is a range."""
+    ranges = _ranges(tidy(text), vocabulary)
+    if not ranges:
+        return read_amount(text) or read_formula(text, vocabulary)
+    with suppress(ChainError):
+        if not is_counted and not re.match(r"\s*[\[(]", text):
+            others = [replace(way, doubt="") for way in read_amount(text) or read_formula(text, vocabulary)]
+            return ranges + others
+    return ranges
+
+
+def _ranges(text: str, vocabulary: Vocabulary) -> Side:
+    """A dash makes a range only between two plain numbers that rise."""
+    ends = range_ends(text)
+    if ends is None:
+        return []
+    is_worded = re.search(r"^\[.*,.*\]$|\b(?:[Bb]etween|to)\b", text)
+    try:
+        lows, highs = (read_amount(end) or (read_formula(end, vocabulary) if is_worded else []) for end in ends)
+    except ChainError:
+        return []
+    return [
+        replace(low, relation=">=", restarts=True, also=replace(high, relation="<=", restarts=True))
+        for low in lows
+        for high in highs
+        if (high.expr - low.expr).is_nonpositive is not True and Rarity.UNUSUAL not in (low.rarity, high.rarity)
+    ]
+
+
+def _converted(way: Claim, unit: str, counted: str) -> Claim:
     factor = conversion(unit, counted)
     if factor is None or factor == 1:
-        return ways
-    notes.append(f"The {unit} are converted to {counted}.")
-    return [
-        replace(
-            way,
-            expr=way.expr * factor,
-            numeral=way.numeral and times(way.numeral, factor),
-            parsed=None if way.parsed is None else way.parsed * as_tree(factor),
-            margin=way.margin and way.margin * factor,
-            gloss="",
-        )
-        for way in ways
-    ]
+        return way
+    return replace(
+        way,
+        expr=way.expr * factor,
+        numeral=way.numeral and times(way.numeral, factor),
+        parsed=None if way.parsed is None else way.parsed * as_tree(factor),
+        margin=way.margin and way.margin * factor,
+        nudged=tuple(value * factor for value in way.nudged),
+        also=way.also and _converted(way.also, unit, counted),
+        gloss="",
+        notes=(*way.notes, f"The {unit} are converted to {counted}."),
+    )
 
 
 def _advised(error: ChainError, names: Collection[str]) -> ChainError:

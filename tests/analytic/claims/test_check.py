@@ -223,7 +223,11 @@ def test_a_right_formula_with_a_gap_says_so():
 
 @pytest.mark.parametrize(
     ("claim", "truth", "message"),
-    [("0.1(6)", 1, "recurring"), ("n^2 = 4", COUPON.steps(), "one size"), (COUPON.steps(), "n", "comes first")],
+    [
+        ("0.1(6)", Rational(3, 5), "seldom meant"),
+        ("n^2 = 4", COUPON.steps(), "one size"),
+        (COUPON.steps(), "n", "comes first"),
+    ],
 )
 def test_claims_that_could_be_misread_are_refused(claim, truth, message):
     with pytest.raises(ChainError, match=message):

@@ -228,12 +228,12 @@ def test_a_near_miss_is_not_shown_as_equal():
     [
         ("3 quarters", "Unknown name"),
         ("3 squared steps", "Unknown name"),
-        ("3 or more rolls", "Cannot read"),
+        ("3 or 4 rolls", "Cannot read"),
         ("a = 3 \\\\ b = 4", "several equations"),
         ("M(M + 1) = 3", "letter of the claim's own"),
         ("3 = M", "letter of the claim's own"),
         ("3 + O(1)", "says nothing of one size"),
-        ("5 to 7", "odds"),
+        ("7 to 5", "odds"),
         ("$$", "no answer"),
         (r"\boxed{3", "never closed"),
     ],
@@ -277,14 +277,14 @@ def test_signs_that_are_arithmetic_stay_so():
     assert check("2·3", 6).kind == check("3!", 6).kind == check("1 * 2 * 3", 6).kind == "exact"
 
 
-@pytest.mark.parametrize("text", ["The mean cannot be 6", "It is not true that E = 6", "An upper bound is 8"])
-def test_a_denial_or_a_bound_gets_no_verdict(text):
+@pytest.mark.parametrize("text", ["The mean cannot be 6", "It is not true that E = 6", "Twice the mean is 6"])
+def test_a_denial_or_a_multiple_gets_no_verdict(text):
     with pytest.raises(ChainError, match="does not say what the answer is"):
         check(text, 6)
 
 
 def test_a_long_opening_is_shown():
-    assert '"Twice the mean is"' in check("Twice the mean is 6", 6).notes[0]
+    assert '"The typical wait is"' in check("The typical wait is 6", 6).notes[0]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,114 @@
+"""Marks that may be mathematics or mere print, such as a closing "!" or "(3)". Each gives a line several wordings."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from analytic._printed.amounts import read_amount
+from analytic._printed.markup import ABOUT
+from analytic._printed.prose import FULL_STOP, HEDGE_WORDS
+from analytic._printed.reading import Rarity
+
+MOST_VARIANTS = 24
+
+_LABEL = r"\((?:[Ee]qn?\.? ?[0-9.]+|(?:[A-Z]\.?)?[1-9][0-9]{0,2}(?:\.[0-9]{1,2}){0,2}[a-z]?|\*+|[ivx]{2,4})\)"
+_NUMBERED = re.compile(rf"(?:\s\.{{3,}}|\s…)?\s({_LABEL})\.?\s*$|^\s*({_LABEL})\s(?=\s*[^\W\d].*[=≈])")
+_SET_APART = re.compile(rf"(?:\s\s|\t|quad\s*|[.,$]\s+){_LABEL}")
+_RAISED = r"[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}|\^\{[0-9]{1,2}\}"
+_FOOTNOTE = re.compile(
+    rf"(?:(?<=[\w.,%)}}])(?: ?\[[0-9, –-]{{1,12}}\])+|(?:(?<=[a-z]{{4}})|(?<=[.,%]))(?:{_RAISED})"
+    r"|(?<=\S)\^?(?:\*+|\{\*\})(?!\s+[a-z]+\W*[(0-9]))(?=\.?\s*$|\s+[a-z]{2,} |\s+[a-z]{4})"
+)
+_POWER = re.compile(rf"(?<=[0-9])(?:{_RAISED})(?=\.?\s*$|\s+[a-z]{{4}})")
+_IN_BRACKETS = re.compile(r"(?<=\s)\((?:or\s+)?([^()]+)\)\.?\s*$")
+_RESPELLINGS = (
+    (r"\\?log(?![a-z_0-9])", "log_{2} ", '"log" is taken to base 2.'),
+    (r"\\?log(?![a-z_0-9])", "log_{10} ", '"log" is taken to base 10.'),
+    (r"(?<=[0-9])(?=\s*\\[dt]?frac\s*\{?[0-9])", "*", "A number before a fraction is taken to multiply it."),
+    (r"√((?:[0-9]+|[^\W\d_])[^\W\d_]+)", r"√(\1)", "The root is taken to cover the whole product."),
+    (r"(?<![0-9.])([0-9]+)e(?=[-+−][0-9])", r"\1*e ", '"e" is taken as the constant.'),
+)
+
+
+class Variant(NamedTuple):
+    """A wording of a line, with `notes` on what it takes the marks for."""
+
+    text: str
+    notes: tuple[str, ...] = ()
+    rarity: Rarity = Rarity.USUAL
+
+
+def variants(text: str, printed: str) -> list[Variant]:
+    """The likeliest first; some will not parse. `printed` is the line before its layout was cleared away."""
+    found = list(_equation_number(text, printed))
+    for rule in (_footnote, _exclamation, _restatement, _respelled):
+        found = [
+            Variant(new.text, (*old.notes, *new.notes), max(old.rarity, new.rarity))
+            for old in found
+            for new in rule(old.text)
+        ][:MOST_VARIANTS]
+    return found
+
+
+def _without(match: re.Match[str], meaning: str, rarity: Rarity = Rarity.USUAL) -> Variant:
+    text = match.string[: match.start()] + " " * len(match[0]) + match.string[match.end() :]
+    return Variant(text, (f'"{match[0].strip()}" is taken as {meaning}.',), rarity)
+
+
+def _equation_number(text: str, printed: str) -> Iterator[Variant]:
+    """Close up to a value, it may as well be a factor, a standard error or the value again."""
+    label = _NUMBERED.search(text)
+    if label is None or re.search(r"(?:[-+−*/×·^=≈]|\\[a-z]+|\b(?:ln|log|exp|sqrt))\s*$", text[: label.start()]):
+        yield Variant(text)
+    elif label[2] or _SET_APART.search(printed):
+        yield _without(label, "an equation number")
+    else:
+        value, is_decimal = text[: label.start()].rpartition("=")[2], "." in label[1]
+        may_restate = is_decimal and re.fullmatch(r"(?:[0-9\s/{}]|\\d?frac)+", value) and not value.strip().isdigit()
+        yield _without(label, "an equation number", Rarity.DOUBTFUL if may_restate else Rarity.USUAL)
+        is_equation = "=" in text and not is_decimal and read_amount(value)
+        yield Variant(text, rarity=Rarity.DOUBTFUL if is_equation else Rarity.USUAL)
+
+
+def _in_a_sentence(mark: re.Match[str]) -> bool:
+    return bool(re.search(r"[a-z]{2,}:? +\S*$", mark.string[: mark.start()]))
+
+
+def _footnote(text: str) -> Iterator[Variant]:
+    mark = _FOOTNOTE.search(text)
+    if mark and not re.search(r"(?:\\[a-z]+|\bis)$", text[: mark.start()]):
+        yield _without(mark, "a footnote mark")
+        return
+    yield Variant(text)
+    if power := _POWER.search(text):
+        is_likely = _in_a_sentence(power) and re.search(r"[1-9][0-9]*\.[0-9]+$", text[: power.start()])
+        yield _without(power, "a footnote mark", Rarity.UNUSUAL if is_likely else Rarity.DOUBTFUL)
+
+
+def _exclamation(text: str) -> Iterator[Variant]:
+    """After a letter or a bracket it is a factorial, unless it ends a sentence."""
+    yield Variant(text)
+    if mark := re.search(r"!+\s*$", text):
+        if not re.search(r"(?:\b[^\W\d_]|\))$", text[: mark.start()]):
+            yield _without(mark, "an exclamation mark")
+        elif _in_a_sentence(mark):
+            yield _without(mark, "an exclamation mark", Rarity.DOUBTFUL)
+
+
+def _restatement(text: str) -> Iterator[Variant]:
+    """In "1/8 (12.5%)" the brackets may multiply the number, or say it again."""
+    yield Variant(text)
+    bracket = _IN_BRACKETS.search(text)
+    if bracket is None or re.fullmatch(r"[-−0-9 ]*", bracket[1]):
+        return
+    before = FULL_STOP.sub("", text[: bracket.start()])
+    is_fraction = re.fullmatch("[0-9]+/[0-9]+", bracket[1]) and re.search(r"(?:\.[0-9]+|%)\s+$", before)
+    if is_fraction or re.match(rf"{ABOUT}|=|{HEDGE_WORDS}", bracket[1]) or read_amount(bracket[1]):
+        yield Variant(f"{before}={bracket[1]}")
+
+
+def _respelled(text: str) -> Iterator[Variant]:
+    yield Variant(text)
+    for pattern, spelling, note in _RESPELLINGS:
+        if re.search(pattern, text):
+            yield Variant(re.sub(pattern, spelling, text), (note,), Rarity.UNUSUAL)

@@ -1,0 +1,252 @@
+"""Answers as blogs, forums, papers and textbooks print them. The lines and their verdicts are model-labelled."""
+
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sympy import Rational
+
+from analytic import catalogue, check, prove
+from chains import ChainError
+
+DIE, CRAPS, EDGE = Rational(147, 10), Rational(244, 495), Rational(-1, 19)
+BIRTHDAY = 1 - sympy.ff(365, 23) / 365**23
+
+
+def heads(n):
+    return 2 ** (n + 1) - 2
+
+
+def half(n):
+    return (n + 1) // 2
+
+
+# Each line is + if it is right, - if it is wrong, and ? if it must get no verdict.
+LINES = {
+    DIE: r"""
+        + On average you need 14.7 rolls to see all six faces.
+        - On average you need 16.7 rolls to see all six faces.
+        + So it takes about 15 throws, on average, to get every number.
+        + You'd expect roughly 14.7 rolls before you have them all!
+        + The answer turns out to be 14.7.
+        + Hence the expected number of rolls is $6H_6 = 14.7$.
+        + I get 14.7 rolls
+        + It works out to 147/10, or 14.7 rolls.
+        + 14-15 rolls
+        + 14–15
+        - 15-16 rolls
+        + 14 to 15 throws on average
+        - 12 to 14 throws
+        + somewhere between 14 and 15 rolls
+        + The mean lies between 14.5 and 15.
+        - The mean lies between 15 and 16.
+        + E[T] \in [14, 15]
+        - [13, 14]
+        + 14.70 (0.06)
+        + 14.78 (0.06)
+        - 15.70 (0.06)
+        + 14.72(6)
+        - 14.32(6)
+        + Mean: 14.68 (SE 0.02)
+        - 14.2 (s.e. = 0.02)
+        + 14.7 (SD 6.2)
+        - 17.7 (SD 6.2)
+        + 14.69 (95% CI: 14.57–14.81)
+        - 14.49 (95% CI 14.37, 14.61)
+        + 14.8 ± 0.06 rolls
+        + E[T] = 14.7    (2.3)
+        - E[T] = 15.7    (3)
+        + $$E = 6\sum_{k=1}^6 \frac1k = 14.7 \qquad (12)$$
+        + (4) E = 14.7
+        + 14.7*
+        + 14.7 rolls†
+        + The expected number is 14.7.[3]
+        + It takes 14.7 rolls² on average
+        - It takes 13.7 rolls[1][2].
+        + at most 20
+        - at most 14
+        + no more than 15 rolls
+        + fewer than 15 throws on average
+        - The mean is more than 15.
+        + It takes at least 6 rolls.
+        + E[T] \leq 6(1 + \ln 6) \approx 16.75
+        - E[T] \leq 6(1 + \ln 6) \approx 18.75
+        + 14 < E < 15
+        - 15 < E < 16
+        - 13 \le E[T] \le 14
+        + 20 ≥ E
+        + E = 6H_6 < 15
+        + 14 < 6 H_6
+        + An upper bound is 20.
+        - A lower bound is 20.
+        + 10 or more rolls
+        + The mean does not exceed 15.
+        + just under 15 rolls
+        - just over 15 rolls
+        + 14,7 throws
+        + 6 \times 2.45 = 14.7 \text{ rolls}
+        + E = 6 (49/20)
+        + Expected rolls: 14.70
+        ? half of 14.7
+        ? Half the expected time is 14.7
+        ? The mean less one is 14.7
+        ? It doesn't take 14.7 rolls.
+        ? not 14.7
+        ? 14.7 dozen
+        ? 14.7 squared
+        ? 14.7 rolls less one
+        ? 14.7 rolls more than before
+        ? 14.7 with 3 more for luck
+        ? 14.7 pairs
+        - 14.7 million rolls
+        - 14.7 per cent
+        - 14.7 per thousand
+        - The mean in thousands is 14.7
+    """,
+    42: r"""
+        + The average number of throws is 42!
+        - The average number of throws is 36!
+        + 42!!!
+        + E = 42  (3)
+        + E = 42 (3)
+        - E = 43  (3)
+        ? E = 14 (3)
+        + 6 + 36 = 42 \tag{1}
+        + 6(7)
+        + **42** rolls!
+        + 36 + 6 = 42. (Eq. 4)
+        + 42 flips (on average)
+        - 6²
+        + 7!/5!
+    """,
+    CRAPS: r"""
+        + 49.3 per cent of the time
+        - 47.3 per cent of the time
+        + The shooter wins 49.29 percent of the time.
+        + 493 per mille
+        + 493‰
+        + Win probability (%): 49.29
+        + P(win) = 244/495 ≈ 0.4929 (49.29%)
+        - P(win) = 244/495 (48.29%)
+        + 49-50%
+        - 50 to 51 percent
+        + 251 to 244 against
+        + slightly less than 50%
+        + p < 1/2
+        - P(\text{win}) > 1/2
+        + 49.4% (0.2%)
+        + 0.4929 (244/495)
+    """,
+    BIRTHDAY: r"""
+        + There is a 50.7% chance that at least two people share a birthday.
+        - There is a 57.0% chance that at least two people share a birthday.
+        + With 23 people, the probability is just over 50%!
+        + The chance that more than one person has the same birthday is 0.507.
+        + better than 1 in 2
+        + The probability exceeds 1/2.
+        + 1 - \frac{365!}{342! \cdot 365^{23}} \approx 0.5073
+    """,
+    EDGE: r"""
+        + -5.26 cents
+        + E = −1/19 ≈ −$0.053
+        - 1/19
+        + between -0.06 and -0.05
+    """,
+    2112: r"""
+        + about 2,000 packs
+        + 2.112 stickers
+        + 2,100–2,200 stickers
+        + over 2 thousand
+        - 2-3 million
+    """,
+    10: r"""
+        + log(1024)
+        + \log_2 1024
+        - ln(1024)
+        + \Gamma(6)/12
+    """,
+    heads: r"""
+        + \begin{cases} 2 & \text{if } n = 1 \\ 2^{n+1}-2 & \text{otherwise} \end{cases}
+        - E_n = \begin{cases} 2, & n = 1, \\ 2^{n+1}-1, & n \ge 2. \end{cases}
+        + E_n = 2^{n+1} - 2 \quad (7)
+        + E_n = 2(2^n - 1) (7)
+        + E < 2^{n+1}
+        + 2^n \le E_n < 2^{n+1}
+        - E ≤ 2^n + 100
+        + at least n^2 flips
+        + between 2^n and 2^(n+1)
+        - E < 1000 n^9
+    """,
+    half: r"""
+        + \begin{cases} n/2 & n \text{ even} \\ (n+1)/2 & n \text{ odd} \end{cases}
+        - \begin{cases} n/2 & \text{if $n$ is odd} \\ (n+1)/2 & \text{if $n$ is even} \end{cases}
+        + n/2 for even n
+        + n/2 if n is even
+        - n/2, where n is odd
+        + n/2 as n → ∞
+        - E < n
+        + E < n for large n
+    """,
+}
+CASES = [(line.strip(), truth) for truth, lines in LINES.items() for line in lines.strip().splitlines()]
+
+
+def outcome(text, truth, **at):
+    try:
+        return "+" if check(text, truth, **at) else "-"
+    except ChainError:
+        return "?"
+
+
+@pytest.mark.parametrize(("line", "truth"), CASES, ids=[line for line, _ in CASES])
+def test_printed_lines(line, truth):
+    assert outcome(line[2:], truth) == line[0]
+
+
+FRAMES = ["{}", "E = {}", "The mean is {}", "On average you need {}", "Answer: {}", "So E[T] = {}", "It comes to {}"]
+UNITS = ["", " rolls", " coin flips", " throws on average", " steps in total", " rolls to see every face"]
+ENDINGS = ["", ".", "!", "*", "†", "[2]", ".[12]", "   (3)", r" \quad (2.4)", r" \tag{5}", " (Eq. 7)", " (2 d.p.)"]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(*map(st.sampled_from, (FRAMES, ["{}", "{}.25", "{}/7", "about {}"], UNITS, ENDINGS)), st.integers(8, 400))
+def test_what_surrounds_a_value_leaves_its_verdict(frame, form, unit, ending, number):
+    value = form.format(number)
+    text, truth = frame.format(value + unit) + ending, Rational(value.removeprefix("about "))
+    assert (outcome(text, truth), outcome(text, truth * Rational(13, 10) + 2)) == ("+", "-")
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.integers(0, 4), st.sampled_from(["<", "<=", ">", ">="]), st.sampled_from(["<", "<=", ">", ">="]), st.data())
+def test_a_chain_of_inequalities_is_pythons(value, first, second, data):
+    text = f"{data.draw(st.integers(0, 4))} {first} E {second} {data.draw(st.integers(0, 4))}"
+    assert bool(check(text, value)) == eval(text, {"E": value})
+
+
+@pytest.mark.parametrize(
+    ("text", "truth", "words"),
+    [
+        ("42!", 42, "42 fits"),
+        ("14-15", 20, "none fits, and the figures here are for ≥ 14 and ≤ 15"),
+        ("log(1024)", 10, "less usual reading"),
+        ("log(1024)", 10, "base 2"),
+        ("E = 42  (3)", 42, '"(3)" is taken as an equation number'),
+    ],
+)
+def test_the_verdict_says_which_reading_it_judged(text, truth, words):
+    assert words in " ".join(check(text, truth).notes)
+
+
+def test_a_float_has_one_reading():
+    assert check("2.112", 2112) and not check(2.112, 2112)
+
+
+def test_a_bound_on_a_family_is_tried_beyond_the_solves_and_never_proved():
+    coupons = catalogue.load("coupon").steps().mean()
+    strict, loose, far = (check(text, coupons) for text in ("E < n^2", "E <= n^2", "E <= 100n"))
+    assert strict.counterexample == {"n": 1} and '"for n > 1"' in strict.hints[0]
+    assert loose.kind == "consistent" and "no proof" in loose.notes[-1]
+    assert not far and "large n" in far.reason
+    for attempt in (loose.prove, lambda: prove(coupons, "E <= n^2")):
+        with pytest.raises(ChainError, match="Only an exact"):
+            attempt()
