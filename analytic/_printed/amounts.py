@@ -27,13 +27,13 @@ _ODDS = re.compile(r"(?:odds of )?(.+?)(?: ?: ?|[ -]to[ -])(.+?)(?: odds)?(?: (a
 _ERROR_BAR = re.compile(r"(.+?) ?\(?(?:±|\\pm|\+/?[-−]) ?(.+?)\)?")
 _SPREAD = r"(?:(?P<se>s\.?e\.?m?|st(?:andar)?d\.? err(?:or|\.)?)|(?P<sd>s\.?d\.?|σ|st(?:andar)?d\.?(?: dev[a-z.]*)?))"
 _BRACKETED_ERROR = re.compile(rf"(?P<centre>.+?) \((?:{_SPREAD}(?: ?[=:]| of)? ?)?(?P<bar>.+)\)", re.IGNORECASE)
+_CONFIDENCE = r"[(\[]?(?:[0-9]+ ?\\?% )?CI[:,]? "
 _RANGES = (
-    re.compile(
-        r"(?:(?:\S+,? )?[(\[]?(?:[0-9]+ ?\\?% )?CI[:,]? )?[\[(](?P<low>.+?)(?:[,;] |,(?=.*\])| to |–)(?P<high>.+?)[\])]+"
-    ),
-    re.compile(r"\S+,? [(\[]?(?:[0-9]+ ?\\?% )?CI[:,]? (?P<low>.+?) ?(?:[-–]|, |to) ?(?P<high>.+?)[\])]?"),
+    re.compile(rf"(?:(?:\S+,? )?{_CONFIDENCE})?[\[(](?P<low>.+?)(?:[,;] |,(?=.*\])| to |–)(?P<high>.+?)[\])]+"),
+    re.compile(rf"\S+,? {_CONFIDENCE}(?P<low>.+?) ?(?:[-–]|, |to) ?(?P<high>.+?)[\])]?"),
     re.compile(r"(?:(?:some|any)where )?between (?P<low>.+) and (?P<high>.+)", re.IGNORECASE),
-    re.compile(r"(?:from )?(?P<low>.+?)(?: to | ?(?:--?|[–—]) ?)(?P<high>.+)", re.IGNORECASE),
+    re.compile(r"(?:from )?(?P<low>.+?) to (?P<high>.+)", re.IGNORECASE),
+    re.compile(r"(?P<low>.+?) ?(?:--?|[–—]) ?(?P<high>.+)"),
 )
 _RECURRING = re.compile(
     r"""(?<![0-9.])([0-9]{0,50})[.,]([0-9]{0,50}?)
@@ -91,7 +91,7 @@ def _digits(numeral: Numeral) -> str:
 
 def _number(text: str) -> list[Claim]:
     cut = re.fullmatch(rf"(.*?[0-9]) ?(?:{DOTS}) ?(\\?%|(?:\\times|×).*)?", text)
-    found = numerals(cut[1] + (cut[2] or "") if cut else text)
+    found = numerals(cut[1] + (cut[2] or "") if cut else text if text == "a" else _SMALL.get(text, text))
     claims = [Claim(text, to_sympy(numeral.value), numeral, gloss=_digits(numeral)) for numeral in found]
     if cut and len(found) == 1 and re.search(r"[.,][0-9]*9$", cut[1]) and re.search(r"99$|[.,]9$", cut[1]):
         # Nines for ever are the one recurring decimal that cutting off the digits does not account for.
@@ -179,6 +179,10 @@ def _bracketed_error(text: str) -> list[Claim]:
     for centre, bar in _bars(match["centre"], match["bar"]):
         if match["sd"]:
             claims.append(Claim(text, to_sympy(centre.value), centre, notes=("The standard deviation is not judged.",)))
+        elif bar.is_whole and not (centre.is_whole or match["se"]):  # Physicists give it in units of the last digit.
+            concise = _with_standard_error(text, centre, replace(centre, value=centre.unit * bar.value))[-1]
+            claims += [Claim(text, to_sympy(centre.value * bar.value))]
+            claims += [replace(concise, rarity=Rarity.DOUBTFUL)] * (centre.digits > 3)
         elif bar.value > 0 and (match["se"] or 2 * bar.value <= abs(centre.value)):
             claims += _with_standard_error(text, centre, bar, is_named=bool(match["se"]))
             claims += [Claim(text, to_sympy(centre.value * bar.value), rarity=Rarity.UNUSUAL)] * (not match["se"])
@@ -196,11 +200,14 @@ def _with_standard_error(text: str, centre: Numeral, bar: Numeral, is_named: boo
 
 def _chance(text: str) -> list[Claim]:
     match = _CHANCE.fullmatch(text)
-    return [
-        Claim(text, to_sympy(part.value / whole.value), one_in=whole if part.value == 1 else None)
-        for part, whole in (_pairs(match[1], match[2]) if match else ())
-        if whole.value > 0
-    ]
+    claims = []
+    for part, whole in _pairs(match[1], match[2]) if match else ():
+        if whole.value > 0:
+            is_rate = whole.value in (100, 1000, 10**4, 10**5, 10**6)  # "17 in 100" is rounded as 17% is.
+            digits = times(part, 1 / to_sympy(whole.value)) if is_rate else None
+            one_in = whole if part.value == 1 else None
+            claims.append(Claim(text, to_sympy(part.value / whole.value), digits, one_in=one_in))
+    return claims
 
 
 def _odds(text: str) -> list[Claim]:

@@ -9,9 +9,10 @@ import sympy
 
 from analytic._formula.formula import Formula
 from analytic._printed.amounts import read_amount
+from analytic._printed.clauses import FULL_STOP, LIMIT, without_cases, without_clause
 from analytic._printed.expressions import Vocabulary
 from analytic._printed.markup import RELATION, tidy, top_level, unmarked
-from analytic._printed.prose import FULL_STOP, LIMIT, without_cases, without_clause, without_opening
+from analytic._printed.prose import without_opening
 from analytic._printed.reading import Claim, Rarity, Reading
 from analytic._printed.sides import Side, read_sides
 from analytic._printed.variants import Variant, variants

@@ -97,6 +97,7 @@ def _without_commas(text: str, decimal_mark: str) -> str | None:
 
 
 def _formulas(text: str, vocabulary: Vocabulary) -> list[Claim]:
+    text = re.sub(r"\s*per ?cent\b", "%", text)
     text = with_fractions(text if "x" in vocabulary.known else _TIMES.sub("*", text))
     orders = [m for m in _ORDER.finditer(text) if m["plain"] not in vocabulary.known]
     if orders[1:]:

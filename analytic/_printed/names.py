@@ -21,12 +21,13 @@ _QUANTITY = re.compile(
     r"|(?<![A-Za-z\\])(?![HFL])[A-Za-z]_"
 )
 MODIFIED = re.compile(
-    r"\W*(?:(?:so|thus|hence|then|and|the|an?|one|\w+(?= times)|1)\W+){0,3}(?:twice|thrice|half|double|triple|times"
-    r"|minus|third|quarter|tenth|square|cube|reciprocal|inverse|negative|log|ln|logarithm|complement)\b"
-    r"(?!-|\s+[A-Za-z]+s\b)"
-    r"|.*\b(?:squared|cubed|doubled|halved|(?:plus|minus|less|times|divided by|multiplied by) (?:one|two|[0-9]+))"
-    r"\s*(?:is\b|:|$)",
-    re.IGNORECASE,
+    r"""\W*(?:(?:so|thus|hence|then|and|the|an?|one|two|three|\w+(?=\ times)|1)\W+){0,3}
+    (?:twice|thrice|half|double|triple|times|minus|square|cube|reciprocal|inverse|negative|log|ln|logarithm|complement
+      |(?:third|quarter|fifth|tenth)s?(?=\ of)|(?:more|less)\ than(?=\ the))\b(?!-|\s+[A-Za-z]+s\b)
+    |.*\b(?:squared|cubed|doubled|halved|(?:plus|minus|less|times|divided\ by|multiplied\ by)\ (?:one|two|[0-9]+))
+      \s*(?:is\b|:|$)
+    |[0-9.]+\ ?%\ of|(?:E|μ|\\mu)(?:\[\w\]|\(\w\))?(?:\^\{?2\}?|²)$""",
+    re.IGNORECASE | re.VERBOSE,
 )
 """A subject that is some function of the answer, as "Twice the mean" and "The mean less one" are."""
 

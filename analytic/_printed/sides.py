@@ -10,7 +10,7 @@ from analytic._printed.amounts import range_ends, read_amount, times
 from analytic._printed.expressions import Vocabulary, read_formula
 from analytic._printed.markup import BOUNDS, HIDDEN, RELATION, tidy, top_level, unbraced
 from analytic._printed.names import holds_quantities, is_letter, is_name
-from analytic._printed.prose import HEDGE_WORDS
+from analytic._printed.prose import BOUND_WORDS, HEDGE_WORDS
 from analytic._printed.reading import Claim, Rarity
 from analytic._printed.units import conversion, split_unit, without_currency
 from chains import ChainError
@@ -19,16 +19,18 @@ from chains.kernel import TooLarge, as_tree, shortened
 MAX_SIDES = 40
 
 _MIRRORED = str.maketrans("<>", "><")
-_SIGN = re.compile(rf"{RELATION.pattern}|[<>]=?|[≤⩽≦≲≥⩾≧≳]|\\(?:[lg](?:t|eq?|eqq|eqslant)|lesssim|gtrsim)(?![A-Za-z])")
+_SIGN = re.compile(
+    rf"{RELATION.pattern}|[<>]=?|[≤⩽≦≲≥⩾≧≳]|\\(?:[lg](?:t|eq?|eqq|eqslant)|lesssim|gtrsim)(?![A-Za-z])"
+    rf"|(?P<anew>,?\s(?:and|but)(?=\s+(?:{BOUND_WORDS})))"
+)
 _LEAD = re.compile(
-    rf"\s*(?:an?\s(?=[a-z]))?(?:(?P<bound>{'|'.join(BOUNDS.values())})\s*)?(?:(?P<hedge>{HEDGE_WORDS})|exactly\b)?"
+    rf"\s*(?:an?\s(?=[a-z]))?(?:(?P<bound>{BOUND_WORDS})\s*)?(?:(?P<hedge>{HEDGE_WORDS})|exactly\b)?"
     r"(?:\s*\ban?\s(?=[0-9]))?",
     re.IGNORECASE,
 )
 _RESTATEMENT = re.compile(
     r"(?<=[0-9}]\s)\s*or(?=\s+[0-9.]+\s?(?:\\?%|per ?cent))|"  # any other bare "or" may offer a second answer
     rf",\s*or\b|(?:,|\bor)(?=\s+(?:{HEDGE_WORDS}))|,?\s*\bi\.e\.,?|,?\s*\bwhich (?:is|equals|comes to|evaluates to)\b"
-    r"|(?<=\S)\s+is\b"
 )
 
 Side = list[Claim]
@@ -44,6 +46,7 @@ class _Part(NamedTuple):
     after_sign: bool
     relation: str
     lean: str
+    restarts: bool
 
 
 def read_sides(
@@ -66,7 +69,11 @@ def read_sides(
         leftwards = [parts[i]._replace(relation=parts[i + 1].relation.translate(_MIRRORED)) for i in range(at)][::-1]
         itself = [] if named or is_letter(tidy(parts[at].text)) else [parts[at]._replace(relation="=")]
         left, right = (_sides(branch, vocabulary, counted, notes) for branch in (leftwards, itself + parts[at + 1 :]))
-        chains.append(left + [[replace(way, restarts=bool(left)) for way in ways] for ways in right[:1]] + right[1:])
+        chains.append(
+            left
+            + [[replace(way, restarts=way.restarts or bool(left)) for way in ways] for ways in right[:1]]
+            + right[1:]
+        )
     return tidy(parts[named[0]].text) if named else "", chains
 
 
@@ -86,7 +93,7 @@ def _parts(text: str) -> Iterator[_Part]:
     text = "".join(shown if shown != HIDDEN else kept for shown, kept in zip(view, text, strict=True))
     if re.search(r"<<|>>|<>|->|=<", view):
         raise ChainError("Only =, ≈, <, ≤, > and ≥ are read between the sides of a claim.")
-    begin, hedged, relation, lean = 0, False, "=", ""
+    begin, hedged, relation, lean, anew = 0, False, "=", "", False
     for sign in (*_SIGN.finditer(view), None):
         end = sign.start() if sign else len(text)
         if word := _LEAD.match(text, begin, end):
@@ -94,11 +101,11 @@ def _parts(text: str) -> Iterator[_Part]:
             relation = _followed(relation, _relation(word["bound"] or "="))
             lean = ">" if word["above"] else "<" if word["below"] else ""
         if text[begin:end].replace("{}", "").strip():
-            yield _Part(text[begin:end], begin, hedged, _SIGN.search(view, 0, begin) is not None, relation, lean)
+            yield _Part(text[begin:end], begin, hedged, _SIGN.search(view, 0, begin) is not None, relation, lean, anew)
             hedged, relation = False, "="
         if sign:
             begin, hedged = sign.end(), hedged or bool(sign["about"] or re.search("[≲≳]|sim", sign[0]))
-            relation = _followed(relation, _relation(sign[0]))
+            relation, anew = _followed(relation, _relation(sign[0])), bool(sign["anew"])
 
 
 def _sides(parts: list[_Part], vocabulary: Vocabulary, counted: str | None, notes: list[str]) -> list[Side]:
@@ -129,18 +136,18 @@ def _sides(parts: list[_Part], vocabulary: Vocabulary, counted: str | None, note
                 replace(_converted(way, unit, "dollars"), rarity=Rarity.UNUSUAL)
                 for way in (ways if not is_known and conversion(unit, "cents") == 1 else ())
             ]
-        sides.append([_linked(way, relation, hedged, part.lean) for way in ways if relation == "=" or not way.also])
+        sides.append([_linked(way, relation, hedged, part) for way in ways if relation == "=" or not way.also])
         if not sides[-1]:
             raise ChainError(f"{shortened(text)} is a range, so it cannot be one side of an inequality.")
         hedged, relation = False, "="
     return sides
 
 
-def _linked(way: Claim, relation: str, hedged: bool, lean: str) -> Claim:
+def _linked(way: Claim, relation: str, hedged: bool, part: _Part) -> Claim:
     if way.also:
         return replace(way, approximate=hedged, also=replace(way.also, approximate=hedged))
-    also = replace(way, relation=lean, restarts=True) if lean and way.expr.is_number else None
-    return replace(way, approximate=way.approximate or hedged, relation=relation, also=also)
+    also = replace(way, relation=part.lean, restarts=True) if part.lean and way.expr.is_number else None
+    return replace(way, approximate=way.approximate or hedged, relation=relation, also=also, restarts=part.restarts)
 
 
 def _parses(text: str, vocabulary: Vocabulary) -> bool:

@@ -23,8 +23,9 @@ _SCALING = re.compile(
 """Words that could change a number that they stand beside, and so are never dropped."""
 _SINGULAR = "step move turn roll toss flip throw draw round game spin coin point trial people children dice"
 _ASIDE = re.compile(
-    r"(?:,? \(?(?:on average|in expectation|in all|in total|in the long run|altogether|overall|expected|each|needed"
-    r"|required|of (?:the |all )?(?:time|games|cases|trials|runs)|chance|probability|likely|per (?P<per>[a-z]+))\)?)$"
+    r"(?:,? \(?(?:on average|in expectation|in all|in total|in the long run|altogether|overall|each"
+    r"|(?:(?:are|is) )?(?:needed|required|expected)"
+    r"|of (?:the |all )?(?:time|games|cases|trials|runs)|chance|probability|likely|per (?P<per>[a-z]+))\)?)$"
 )
 _PURPOSE = re.compile(
     r"(?<=[a-z%])(?<!\bup)(?<!\bclose),? (?:to(?! (?:the|an?|within)\b)|that|until|before|because|since"
@@ -48,7 +49,9 @@ def scales(words: str) -> bool:
 def without_purpose(text: str) -> str:
     """The phrase may speak of "at least two", but it may not end in "plus one" or "or more"."""
     purpose = _PURPOSE.search(text := text.rstrip(), max(len(text) - 200, 0))
-    does_arithmetic = purpose and re.search(r"\b(?:plus|minus|times \w|divided|squared|at (?:most|least)$)", purpose[0])
+    does_arithmetic = purpose and re.search(
+        r"\b(?:plus|minus|times \w|divided|squared|at (?:most|least)$|(?:is|are) [0-9])", purpose[0]
+    )
     return text[: purpose.start()] if purpose and not does_arithmetic else text
 
 

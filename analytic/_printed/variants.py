@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from analytic._printed.amounts import read_amount
+from analytic._printed.clauses import FULL_STOP
 from analytic._printed.markup import ABOUT
-from analytic._printed.prose import FULL_STOP, HEDGE_WORDS
+from analytic._printed.prose import HEDGE_WORDS
 from analytic._printed.reading import Rarity
 
 MOST_VARIANTS = 24
@@ -18,6 +19,11 @@ _RAISED = r"[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}|\^\{[0-9]{1,2}\}"
 _FOOTNOTE = re.compile(
     rf"(?:(?<=[\w.,%)}}])(?: ?\[[0-9, –-]{{1,12}}\])+|(?:(?<=[a-z]{{4}})|(?<=[.,%]))(?:{_RAISED})"
     r"|(?<=\S)\^?(?:\*+|\{\*\})(?!\s+[a-z]+\W*[(0-9]))(?=\.?\s*$|\s+[a-z]{2,} |\s+[a-z]{4})"
+)
+_CITATION = re.compile(
+    r"\s[(\[](?:(?:see|cf\.) [^()]{1,40}"
+    r"|[A-Z][a-z]+(?: et al\.| and [A-Z][a-z]+)?,? (?:[12][0-9]{3}|pp?\. ?[0-9]+))[)\]]"
+    r"(?=\.?\s*$)|^\s*\([a-h]\)(?=\s+(?:[0-9]|[A-Z]))"
 )
 _POWER = re.compile(rf"(?<=[0-9])(?:{_RAISED})(?=\.?\s*$|\s+[a-z]{{4}})")
 _IN_BRACKETS = re.compile(r"(?<=\s)\((?:or\s+)?([^()]+)\)\.?\s*$")
@@ -70,29 +76,26 @@ def _equation_number(text: str, printed: str) -> Iterator[Variant]:
         yield Variant(text, rarity=Rarity.DOUBTFUL if is_equation else Rarity.USUAL)
 
 
-def _in_a_sentence(mark: re.Match[str]) -> bool:
-    return bool(re.search(r"[a-z]{2,}:? +\S*$", mark.string[: mark.start()]))
-
-
 def _footnote(text: str) -> Iterator[Variant]:
-    mark = _FOOTNOTE.search(text)
-    if mark and not re.search(r"(?:\\[a-z]+|\bis)$", text[: mark.start()]):
-        yield _without(mark, "a footnote mark")
+    mark = _CITATION.search(text) or _FOOTNOTE.search(text)
+    if mark and not re.search(r"(?:\\sqrt|\bis|\bin)$", text[: mark.start()]):
+        yield _without(mark, "a reference")
         return
     yield Variant(text)
     if power := _POWER.search(text):
-        is_likely = _in_a_sentence(power) and re.search(r"[1-9][0-9]*\.[0-9]+$", text[: power.start()])
+        is_likely = re.search(r"[a-z]{2}:? +[1-9][0-9]*\.[0-9]+$", text[: power.start()])
         yield _without(power, "a footnote mark", Rarity.UNUSUAL if is_likely else Rarity.DOUBTFUL)
 
 
 def _exclamation(text: str) -> Iterator[Variant]:
     """After a letter or a bracket it is a factorial, unless it ends a sentence."""
     yield Variant(text)
-    if mark := re.search(r"!+\s*$", text):
-        if not re.search(r"(?:\b[^\W\d_]|\))$", text[: mark.start()]):
-            yield _without(mark, "an exclamation mark")
-        elif _in_a_sentence(mark):
-            yield _without(mark, "an exclamation mark", Rarity.DOUBTFUL)
+    mark = re.search(r"[!?]+\s*$", text)
+    if mark and ("?" in mark[0] or not re.search(r"(?:\b[^\W\d_]|\))$", text[: mark.start()])):
+        yield _without(mark, "punctuation")
+    elif mark and re.match(r"\s*[A-Z][a-z]+\b", text):
+        is_whole_side = re.search(r"\s(?:\w|\(.*\))$", text[: mark.start()])
+        yield _without(mark, "punctuation", Rarity.DOUBTFUL if is_whole_side else Rarity.UNUSUAL)
 
 
 def _restatement(text: str) -> Iterator[Variant]:

@@ -224,7 +224,7 @@ def test_a_right_formula_with_a_gap_says_so():
 @pytest.mark.parametrize(
     ("claim", "truth", "message"),
     [
-        ("0.1(6)", Rational(3, 5), "seldom meant"),
+        ("6²", 6, "seldom meant"),
         ("n^2 = 4", COUPON.steps(), "one size"),
         (COUPON.steps(), "n", "comes first"),
     ],

@@ -17,6 +17,10 @@ def heads(n):
     return 2 ** (n + 1) - 2
 
 
+def square(n):
+    return n * n
+
+
 def half(n):
     return (n + 1) // 2
 
@@ -102,6 +106,118 @@ LINES = {
         - 14.7 per cent
         - 14.7 per thousand
         - The mean in thousands is 14.7
+        + Therefore, the expected number of rolls needed to see all 6 faces is 14.7.
+        + The expected number of rolls of a six-sided die is thus 14.7
+        + So the answer is $\boxed{14.7}$.
+        + Thus E(X) = 14.7 rolls.
+        + Thus, E(X) = 14.7
+        + On average, 14.7 rolls.
+        + On average, 14.7 rolls are needed.
+        + 14.7 rolls are required on average.
+        + One needs on average 14.7 throws.
+        + You should expect to roll the die 14.7 times.
+        + We expect to wait 14.7 rolls.
+        + I ran 10,000 simulations and got 14.7
+        + Average over 100000 trials: 14.7
+        + mean=14.7
+        + Average number of rolls = 14.7
+        + Number of rolls on average: 14.7
+        + The average is about 14.7 (see [3]).
+        + 14.7 (Feller, 1968)
+        + 14.7 (approx.)
+        + 14.7 (rounded)
+        + ≈14.7 rolls, give or take
+        + 14.7?
+        + A: 14.7
+        + (b) 14.7
+        + E[X] = 14.7 [Ross, p. 62]
+        + 14.7¹
+        + 14.7 rolls.³
+        + 14.7\footnote{By simulation.}
+        + 14.7$^\dagger$
+        + 14.7**
+        ? The answer is 14.7. Just kidding, it is double that.
+        + 14 — 15 rolls
+        + 14 - 15 rolls
+        + 14 - 15
+        + $14$--$15$ rolls
+        + from 14 to 15
+        + in the range 14-15
+        + 14 or so
+        + about 14-15 rolls
+        + The mean is in the interval (14, 15).
+        + Between 14 and 15.
+        + At most 15.
+        + Less than 15!
+        + E[X] is at most 15
+        + E[X] <= 15
+        + E[X] &< 15
+        + \mathbb{E}[T] \geqslant 6
+        + 15 rolls at most
+        + 15 or fewer
+        + not less than 6 and not more than 20
+        + more than 14 but less than 15
+        - more than 14 but less than 14.5
+        + at least 14 and at most 15
+        + >14
+        + <15
+        - >15
+        + under 15 rolls
+        - E \ge 14.71
+        - E < 14.7
+        + E ≤ 14.7
+        ? E ≠ 14.7
+        ? E \not< 14
+        ? E is not less than or equal to 15
+        ? The mean is not between 14 and 15
+        ? The mean is never 14.7
+        ? The mean is far from 14.7
+        ? The mean is 3 more than 14.7
+        ? The mean is 14.7 more than the median
+        ? The mean is 14.7 times the number of dice
+        ? The mean is 14.7 times larger
+        ? It is 14.7 rolls too many
+        ? The mean differs by 14.7
+        ? Two thirds of the mean is 14.7
+        ? 10% of the mean is 14.7
+        ? The square of the mean is 14.7
+        ? The square root of the mean is 14.7
+        ? Ten times the mean is 14.7
+        ? One more than the mean is 14.7
+        ? The mean divided by 6 is 14.7
+        ? No one needs 14.7 rolls
+        ? It is unlikely to be 14.7
+        ? 14.7 to the power two
+        ? 14.7 hundreds
+        ? 14.7 k rolls
+        ? 14.7 rolls for each face
+        ? 14.7 rolls to finish plus one
+        ? 2E = 14.7
+        ? E/2 = 14.7
+        ? E + 1 = 14.7
+        ? E^2 = 14.7
+        ? log E = 14.7
+        ? 14.7 (times two)
+        ? 14.7 (thousands)
+        + 6 (2.45)
+        + 14.7 +- 0.1
+        + 14.75 (± 0.1)
+        + 14.68 (0.02) rolls
+        - 14.1 (0.02) rolls
+        + 14.701(19)
+        - 13.9 (1)
+        - E = 13.9 (1)
+        - 13.9 [1]
+        + The expected value is equal to 14.7
+        + which is approximately 15
+        + i.e. 14.7
+        + = 14.7
+        + The mean is: 14.7
+        + Expected number of rolls (n = 6): 14.7
+        + For n = 6, E = 14.7
+        + When n = 6 the mean is 14.7
+        + E = 14.7 for n = 6
+        + The expected time for 6 coupons is 14.7 draws
     """,
     42: r"""
         + The average number of throws is 42!
@@ -164,6 +280,84 @@ LINES = {
         + \log_2 1024
         - ln(1024)
         + \Gamma(6)/12
+    """,
+    6: r"""
+        + It takes six rolls on average.
+        + The answer is six.
+        + 3!
+        - 4!
+        + 7-1
+        + 5-7
+        - 1-5
+        ? 6²
+        - 2²
+        + E = 1 + (5/6) E, so E = 6
+    """,
+    Rational(1, 6): r"""
+        + a one-in-six chance
+        + 1 in 6
+        + The odds are 5 to 1 against
+        + The odds against are 5:1
+        - The odds in favour are 5:1
+        + 1 to 5
+        + 16.7 per cent
+        + 16⅔%
+        + 16 2/3 percent
+        + 16.7 %
+        + 17 per 100
+        + less than 1 in 5
+        + 1/3!
+        + The probability of rolling at least one 6 is 1/6
+        + The probability of a double is 1/6
+        + The probability that the total is 7 is 1/6
+        + P(total is 7) = 1/6
+        + P(X < 2) = 1/6
+        + Pr[X ≥ 6] = 1/6
+        + The probability that X > 5 is 1/6
+        + The chance of more than 5 is 1/6
+        + The chance of getting 7 is about 17%
+        + The chance that it takes 1 roll is 1/6
+        + The probability that it does not take 2 rolls is 1/6
+        + The third player wins with probability 1/6
+        + The percentage is 16.7
+        + 1/6 of the time
+        + 16.7% chance of winning
+        ? 16.7% of 30
+        + 1/6 ≈ 16.7% (1 in 6)
+        + 15%–20%
+    """,
+    1 / sympy.Symbol("p"): r"""
+        + E = 1/p (2)
+        + The mean is 1/p!
+        + 1/p, where p is the chance of heads
+        + 1/p for 0 < p < 1
+        + 1/p rolls on average
+        - 1/p^2
+        - p
+    """,
+    square: r"""
+        + n^2 steps on average
+        + It takes n² steps.
+        + The mean is n²[4].
+        - n³
+        + a(n) = n^2
+        + T(n) ≤ n^2 + n for all n ≥ 1
+        + n ≤ T(n) ≤ n^3
+        + T(n) > n for n > 1
+        - T(n) > n
+        + at most n^2 steps
+        + n^2 - n to n^2 + n
+        - n to n^2 - 1
+        + n^2, if n > 0
+        + n^2 when n is at least 2
+        + n^2 (n ≥ 1)
+        + n^2 \quad (n \geq 1)
+        + \left\{\begin{array}{ll} 1 & n = 1 \\ n^2 & n > 1 \end{array}\right.
+        + \Gamma(n+1)^2/\Gamma(n)^2
+        - n^2 (n + 1)
+        - n (2)
+        + T ≲ 2n^2
+        + E(n) = n^2 > n - 1
     """,
     heads: r"""
         + \begin{cases} 2 & \text{if } n = 1 \\ 2^{n+1}-2 & \text{otherwise} \end{cases}
