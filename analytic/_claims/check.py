@@ -103,7 +103,14 @@ def check(
         raise ChainError(f"Give a value to {missing[0]} too, or to no parameter.")
     if isinstance(truth, Formula):
         return _check_by_formula(claim, Subject(lambda at: truth(**at)), truth, parameters, trials, letters)
-    subject = Subject(lambda at: _exact(truth(**at)), formula=lambda at: find_formula(family))
+
+    def answer(at: Parameters) -> sympy.Expr:
+        """A probability that is given no value stays a symbol."""
+        reals = {name: value for name, value in at.items() if name not in family.domain.names}
+        point = (at[name] for name in family.domain.names)
+        return _exact(family.function(*point, **reals) if family.takes_reals else truth(**at))
+
+    subject = Subject(answer, formula=lambda at: find_formula(family))
     return check_number(claim, subject, parameters, trials, letters)
 
 

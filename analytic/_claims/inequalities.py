@@ -1,9 +1,9 @@
 """Judge a bound, such as "at most 20" or "E < n^2", at one size or at every size."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 import sympy
 
@@ -12,13 +12,13 @@ from analytic._claims.formulas import AtEverySize
 from analytic._claims.numbers import ANSWER, BEFORE, TOLERANCE, as_rationals, equal
 from analytic._claims.values import AtOneSize
 from analytic._claims.verdict import Verdict
-from analytic._deriving.compare import compare
 from analytic._deriving.derive import find_formula
-from analytic._family.domain import Point
-from analytic._family.evidence import summary
+from analytic._family.domain import Domain, Point
+from analytic._family.evidence import FEWEST, summary
 from analytic._family.family import Family
 from analytic._family.landmarks import Landmarks
 from analytic._formula.errors import NoClosedForm
+from analytic._formula.formula import Formula
 from analytic._formula.series import NoExpansion
 from analytic._printed.reading import Claim
 from chains import ChainError, decimal
@@ -26,7 +26,8 @@ from chains.kernel import TooLarge, Undefined, described, shortened, to_sympy, v
 
 FORMULA_SECONDS = 8.0
 """How long a formula is sought, by which to judge the sizes that cannot be solved."""
-FAR_SIZES = tuple(2**power + odd for power in range(6, 14) for odd in (0, 1))
+SMALL_POINTS, FAR_POINTS = 30, 400
+FAR_SIZES = tuple(2**power + odd for power in range(5, 13) for odd in (0, 1))
 
 _SIGNS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 """For each relation, the signs that the value less the bound may have."""
@@ -64,80 +65,88 @@ def _brief(value: sympy.Expr) -> str:
 
 
 def _at_every_size(side: Claim, before: Claim | None, judge: AtEverySize) -> Verdict:
-    """A hedged bound is about large sizes alone."""
-    family, left = judge.family, before.expr if before else None
+    """By exact solves, and past them by the true formula. A hedged bound is about large sizes alone."""
+    family, domain = judge.family, judge.family.domain
     if side.approximate:
-        return _for_large_sizes(side, left if left is not None else _formula(judge), family)
+        return _for_large_sizes(side, before.expr if before else _formula(judge), family)
+    small = family.given or list(islice(domain.points(), SMALL_POINTS * max(len(domain.integers), 1) ** 2))
+    if before:
+        values = dict(_values(before.expr, domain, small))
+    else:
+        values = {point: _solved(family, point) for point in family.fetch(small, 0.25)}
+    if len(values) < min(FEWEST, len(small)) or not values:
+        raise ChainError(f"Too few sizes could be solved to judge the bound: {family.limit or 'none is in range'}.")
+    if not any(_values(side.expr, domain, values)):
+        raise ChainError(f"{shortened(side.text)} has no value at the sizes that were tried.")
+    if failed := list(_failures(side, values.items(), domain, BEFORE if before else ANSWER)):
+        return replace(failed[0], hints=tuple(_later_start(failed, list(values))))
+    formula = before.expr if before else None
+    if formula is None and family.given is None:
+        with suppress(NoClosedForm):
+            formula = _formula(judge)
+        values |= {point: _solved(family, point) for point in sorted(family.known) if domain.admits(point)}
+    for verdict in _failures(side, values.items(), domain, ANSWER):
+        return verdict
+    reason = f"It holds at {'' if before else 'exact solves at '}{summary(domain, list(values))}."
+    verdict = Verdict("consistent", reason, side, _brief="bound holds")
+    if formula is None or family.given:
+        return replace(verdict, notes=("Nothing is known of the sizes that were not tried.",))
+    return _further(verdict, side, formula, family, () if before or not judge.right else _basis(judge.right))
 
-    def value(point: Point) -> sympy.Expr:
-        exact = family.solve_aside(point, {}, family.seconds).value if left is None else _at(left, family, point)
-        return exact if isinstance(exact, sympy.Basic) else to_sympy(exact)
 
-    def holds(*point: int) -> int:
-        with suppress(Undefined):  # A bound that has no value does not hold.
-            return int(_sign(value(point), _at(side.expr, family, point)) in _SIGNS[side.relation])
-        return 0
-
-    # The truth of the bound is a family of its own, so it is tried wherever a formula would be.
-    truths = family.restricted(holds, family.domain)
-    truths.takes_reals = False
-    comparison = compare(sympy.S.One, truths, Landmarks.of(side.expr))
-    if comparison.miss:
-        point = tuple(comparison.miss.at[name] for name in family.domain.names)
-        verdict = _failure(side, value(point), family, point, BEFORE if before else ANSWER)
-        return replace(verdict, hints=tuple(_later_start(truths, point)))
-    reason = f"It holds at {'' if before else 'exact solves at '}{summary(family.domain, comparison.agreed)}."
-    verdict = Verdict("consistent", reason, side, _brief="bound holds", notes=tuple(filter(None, [comparison.caveat])))
-    if len(family.domain.integers) == 1 and family.given is None:
-        with suppress(NoClosedForm, NoExpansion):
-            return _further(verdict, side, left if left is not None else _formula(judge), family)
-    return replace(verdict, notes=(*verdict.notes, "Nothing is known of the sizes that were not tried."))
+def _basis(formula: Formula) -> tuple[str, ...]:
+    return (f"Past the solves, this rests on the formula {shortened(str(formula))}, which is {formula.status}.",)
 
 
-def _at(expr: sympy.Expr, family: Family, point: Point) -> sympy.Expr:
-    return expr if expr.is_infinite else value_at(expr, family.domain.values(point))
+def _solved(family: Family, point: Point) -> sympy.Expr:
+    known = family.known[point]
+    return known if isinstance(known, sympy.Basic) else to_sympy(known)
+
+
+def _values(expr: sympy.Expr, domain: Domain, points: Iterable[Point]) -> Iterator[tuple[Point, sympy.Expr]]:
+    for point in points:
+        with suppress(Undefined, TooLarge):
+            yield point, expr if expr.is_infinite else value_at(expr, domain.values(point))
 
 
 def _formula(judge: AtEverySize) -> sympy.Expr:
     judge.family.seconds = min(judge.family.seconds, judge.family.elapsed() + FORMULA_SECONDS)
     judge.right = judge.right or find_formula(judge.family)
-    return judge.right.expr
+    return judge.right._everywhere()
 
 
-def _failure(side: Claim, value: sympy.Expr, family: Family, point: Point, noun: str) -> Verdict:
-    at = dict(zip(family.domain.names, point, strict=True))
-    try:
-        bound = _at(side.expr, family, point)
-    except Undefined:
-        return Verdict("wrong", f"At {described(at)} the bound has no value.", side, None, value, counterexample=at)
-    reason = (
-        f"At {described(at)} {noun}, {_brief(value)}, is {_PLACES[_sign(value, bound)]} the bound, {_brief(bound)}."
-    )
-    return Verdict("wrong", reason, side, bound, value, counterexample=at)
+def _failures(side: Claim, values: Iterable[tuple[Point, sympy.Expr]], domain: Domain, noun: str) -> Iterator[Verdict]:
+    """A size at which the bound has no value, or one too long to hold, shows nothing."""
+    for point, value in values:
+        for _, bound in _values(side.expr, domain, [point]):
+            if (sign := _sign(value, bound)) not in _SIGNS[side.relation]:
+                at = dict(zip(domain.names, point, strict=True))
+                reason = f"At {described(at)} {noun}, {_brief(value)}, is {_PLACES[sign]} the bound, {_brief(bound)}."
+                yield Verdict("wrong", reason, side, bound, value, counterexample=at)
 
 
-def _later_start(truths: Family, failed: Point) -> Iterator[str]:
+def _later_start(failed: list[Verdict], tried: list[Point]) -> Iterator[str]:
     """Many a bound is printed without the few small sizes at which it fails."""
-    points = truths.fetch(truths.given or list(islice(truths.domain.points(), 12)), 0.5) if not failed[1:] else []
-    last = max((point for point in points if not truths.known[point]), default=None)
-    if last and failed in points and last in points[:-6]:
-        name = truths.domain.names[0]
-        yield f'It holds for {name} = {last[0] + 1}..{points[-1][0]}. To start there, add "for {name} > {last[0]}".'
+    (name, last), *others = (failed[-1].counterexample or {"": 0}).items()
+    if not others and (last,) in tried[: len(tried) // 2]:
+        yield f'It holds for {name} = {last + 1}..{tried[-1][0]}. To start there, add "for {name} > {last}".'
 
 
-def _further(verdict: Verdict, side: Claim, formula: sympy.Expr, family: Family) -> Verdict:
-    """Past the solves the formula stands in for them: at sizes that double, and then by its leading term."""
-    if not family.domain.admits((10**30,)) and not family.domain.admits((10**30 + 1,)):
-        raise NoExpansion("The range does not go on for ever.")
-    basis = "This rests on a formula that is verified but not proved."
-    with suppress(TooLarge, Undefined):
-        for point in filter(family.domain.admits, ((size,) for size in FAR_SIZES)):
-            value = _at(formula, family, point)
-            if _sign(value, _at(side.expr, family, point)) not in _SIGNS[side.relation]:
-                return replace(_failure(side, value, family, point, "the formula's value"), notes=(basis,))
-    far = _for_large_sizes(side, formula, family)
-    note = "By the formula it also holds for all large sizes. That is no proof for the sizes between."
-    return replace(verdict, notes=(*verdict.notes, note)) if far else replace(far, notes=(basis,))
+def _further(verdict: Verdict, side: Claim, formula: sympy.Expr, family: Family, basis: tuple[str, ...]) -> Verdict:
+    """At sizes that double, at those that the bound mentions, and then by the leading term."""
+    domain = family.domain
+    named = [size + step for size in Landmarks.of(side.expr).sizes() if size <= FAR_SIZES[-1] for step in (-1, 0, 1)]
+    sizes = sorted({1, 2, 3, *FAR_SIZES, *named})
+    points = filter(domain.admits, islice(product(sizes, repeat=len(domain.integers)), FAR_POINTS))
+    for failure in _failures(side, _values(formula, domain, points), domain, "the formula's value"):
+        return replace(failure, notes=basis)
+    reach = "Nothing is known of still larger sizes."
+    if len(domain.integers) == 1 and any(domain.admits((10**30 + odd,)) for odd in (0, 1)):
+        with suppress(NoExpansion):
+            if not (far := _for_large_sizes(side, formula, family)):
+                return replace(far, notes=basis)
+            reach = "Its leading term shows that it holds for all large sizes, which is no proof for those between."
+    return replace(verdict, notes=(*basis, reach))
 
 
 def _for_large_sizes(side: Claim, formula: sympy.Expr, family: Family) -> Verdict:

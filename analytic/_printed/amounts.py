@@ -175,6 +175,8 @@ def _bracketed_error(text: str) -> list[Claim]:
     match = _BRACKETED_ERROR.fullmatch(text)
     if match is None or (match["bar"].endswith("%") and not match["centre"].endswith("%")):
         return []
+    if any(abs(a.value - b.value) <= b.unit for a, b in _pairs(match["centre"], match["bar"])):
+        return []  # "50.3% (0.503)" says one thing twice.
     claims = []
     for centre, bar in _bars(match["centre"], match["bar"]):
         if match["sd"]:

@@ -104,6 +104,8 @@ def _restatement(text: str) -> Iterator[Variant]:
     bracket = _IN_BRACKETS.search(text)
     if bracket is None or re.fullmatch(r"[-−0-9 ]*", bracket[1]):
         return
+    if any(way.is_standard_error for way in read_amount(" ".join(text[: bracket.end(1) + 1].split()[-2:]))):
+        return
     before = FULL_STOP.sub("", text[: bracket.start()])
     is_fraction = re.fullmatch("[0-9]+/[0-9]+", bracket[1]) and re.search(r"(?:\.[0-9]+|%)\s+$", before)
     if is_fraction or re.match(rf"{ABOUT}|=|{HEDGE_WORDS}", bracket[1]) or read_amount(bracket[1]):

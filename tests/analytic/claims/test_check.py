@@ -156,7 +156,7 @@ def test_what_cannot_be_judged_is_not_called_wrong():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: check("about six", 6), "position 7"),
+        (lambda: check("about sixty", 6), "position 7"),
         (lambda: check("9^9^9^9", 6), "magnitude"),
         (lambda: check("m^2", lambda n: n), "Unknown name 'm'"),
         (lambda: check("85", Rational(416, 5), trials=10), "Total"),

@@ -431,6 +431,11 @@ def test_the_verdict_says_which_reading_it_judged(text, truth, words):
     assert words in " ".join(check(text, truth).notes)
 
 
+@pytest.mark.parametrize("text", ["sum(ln(k), k, 1, 999)", "ln(10^99999 + 7)", "sum(k^k, k, 1, 99999)"])
+def test_a_short_claim_that_is_costly_comes_to_an_end(text):
+    assert outcome(text, 3) != "+"
+
+
 def test_a_float_has_one_reading():
     assert check("2.112", 2112) and not check(2.112, 2112)
 
