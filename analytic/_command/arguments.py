@@ -76,14 +76,29 @@ def _about_a_puzzle(parser: argparse.ArgumentParser, words: str = "parameters, a
     parser.add_argument(
         "--aim", choices=["max", "min"], help="with choices: play for the most or least steps, --cost or --event"
     )
+    parser.add_argument(
+        "--must-end", action=argparse.BooleanOptionalAction, help="whether best play must be sure to end the game"
+    )
     files = parser.add_argument_group("reading a chain from a file")
     files.add_argument("--start", metavar="STATE", help="where the game starts")
     files.add_argument("--weights", action="store_true", help="scale each row to sum to 1")
     files.add_argument("--repair", action="store_true", help="mend rounded rows, such as 0.333 three times")
     files.add_argument("--decimal-mark", choices=[".", ","], metavar="MARK", help="the file's decimal mark: . or ,")
+    files.add_argument(
+        "--columns", type=_roles, metavar="ROLES", help="which column is which, as in from=von,to=nach,probability=w"
+    )
     files.add_argument("--sheet", metavar="NAME", help="which sheet of a workbook")
     files.add_argument("--encoding", metavar="NAME", help="the file's encoding, if it is not recognised")
     return parser
+
+
+def _roles(text: str) -> dict[str, str | None]:
+    """A heading may hold a comma. An empty one says that no column has the role."""
+    pairs = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", text)]
+    roles = {role.strip(): heading.strip() or None for role, equals, heading in pairs if equals}
+    if len(roles) < len(pairs):
+        raise argparse.ArgumentTypeError("give each role once, as in from=von,to=nach,probability=w")
+    return roles
 
 
 def _with_question(parser: argparse.ArgumentParser, *words: str) -> argparse.ArgumentParser:

@@ -17,12 +17,15 @@ def with_aim(puzzle: Rules | PythonPuzzle, options: Namespace) -> Rules | Python
     if "aim" not in options:
         return puzzle
     if not isinstance(puzzle, GamePuzzle):
-        if options.aim is not None:
-            raise ChainError("--aim goes with a game that has choices, and this one has none.")
+        if options.aim is not None or options.must_end is not None:
+            option = "--aim" if options.aim else "--must-end"
+            raise ChainError(f"{option} goes with a game that has choices, and this one has none.")
         return puzzle
     if options.aim is not None:
         _refuse_other_aims(options)
-        return replace(puzzle, objective=Objective(options.aim == "max", options.cost, options.event))
+        return replace(puzzle, objective=Objective(options.aim == "max", options.cost, options.event, options.must_end))
+    if puzzle.objective and options.must_end is not None:
+        puzzle = replace(puzzle, objective=puzzle.objective._replace(must_end=options.must_end))
     if puzzle.objective and options.cost is None and options.event is None and not _other_keys(options):
         options.cost = puzzle.objective.cost
         if getattr(options, "ask", None) in (None, "probability"):
@@ -46,7 +49,7 @@ def _refuse_other_aims(options: Namespace) -> None:
 
 def solve_game(puzzle: GamePuzzle, at: dict[str, Any], options: Namespace) -> tuple[Document, records.Record]:
     _refuse_other_aims(options)
-    if puzzle.objective and (options.cost, options.event) != puzzle.objective[1:]:
+    if puzzle.objective and (options.cost, options.event) != puzzle.objective[1:3]:
         raise ChainError("That is not the puzzle's own aim, so add --aim max or --aim min.")
     if options.simulate is not None and options.event is not None:
         raise ChainError("--simulate plays for a total, and does not go with --event.")
@@ -54,8 +57,10 @@ def solve_game(puzzle: GamePuzzle, at: dict[str, Any], options: Namespace) -> tu
     best = puzzle._best_in(game)
     blocks = list(best._document(options.digits).blocks)
     record = {"puzzle": puzzle.title, "parameters": records.parameters(at), "states": len(game.states)}
+    if read_as := game._process.naming.read_as:
+        blocks.append(read_as)
     if options.json:
-        record |= _record(puzzle, best, options.digits)
+        record |= {"read_as": read_as or None, **_record(puzzle, best, options.digits)}
     if options.simulate is not None:
         total = best.chain.steps() if options.cost is None else best.chain.total(options.cost)
         run = total.simulate(options.simulate, options.seed)
@@ -68,7 +73,7 @@ def solve_game(puzzle: GamePuzzle, at: dict[str, Any], options: Namespace) -> tu
 
 def _record(puzzle: GamePuzzle, best: Strategy, digits: int) -> records.Record:
     assert puzzle.objective is not None
-    maximise, cost, event = puzzle.objective
+    maximise, cost, event = puzzle.objective[:3]
     return {
         "aim": "max" if maximise else "min",
         "total": None if event else cost or "steps",

@@ -14,7 +14,7 @@ from chains.kernel import model_of, parse_expression, place, quoted, read_numera
 
 Puzzle = Rules | PythonPuzzle
 
-_READING_OPTIONS = ("start", "weights", "repair", "decimal_mark", "encoding", "sheet")
+_READING_OPTIONS = ("start", "weights", "repair", "decimal_mark", "encoding", "sheet", "columns")
 
 
 def load(name: str, options: Namespace) -> Puzzle:

@@ -77,6 +77,7 @@ class _Summary:
             "support": records.exact(self.support),
             "endings": {records.state(state): records.exact(chance) for state, chance in self.endings.items()},
             "start": {records.state(state): records.exact(chance) for state, chance in chain.start.items()},
+            "read_as": self.naming.read_as or None,
             "assumed_endings": [*map(records.state, self.naming.assumed_endings)],
             "long_run": {records.state(state): records.exact(share) for state, share in self.shares.items()},
             "rate": records.exact(self.rate),
@@ -110,6 +111,8 @@ class _Summary:
         yield Table([self.total.name, "exact"], list(self._rows()))
         yield from self._by_state(self.endings, "ending", "probability")
         yield from self._by_state(self.shares, "state", "long-run share")
+        if self.naming.read_as:
+            yield self.naming.read_as
         if self.naming.assumed_start:
             yield f"The game starts at {listed(self.chain.start)}, the first state listed. Choose another with --start."
         if self.naming.assumed_endings:

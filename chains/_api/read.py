@@ -1,5 +1,6 @@
 """Opening a file."""
 
+from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
@@ -21,8 +22,9 @@ def read(
     decimal_mark: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    columns: Mapping[str, str | None] | None = None,
 ) -> Chain | Game | Rules:
-    """The Chain in a table, a graph or a .drn file, the Game in a .drn file of type MDP, or the Rules in a .toml file.
+    """Read the Chain in a table, a graph or a .drn file, the Game if it has actions, or the Rules in a .toml file.
 
     Args:
         path: The file. The ending of its name tells the format: .csv, .tsv or .xlsx for a table, and
@@ -33,6 +35,9 @@ def read(
         decimal_mark: "." or ",", for a spreadsheet whose cells do not show which.
         encoding: Such as "cp1251". UTF-8, UTF-16, UTF-32 and Windows-1252 are recognised without it.
         sheet: The name of the sheet to read, in a workbook with several tables.
+        columns: The heading of the column, or the name of the edges' attribute, that has each of the roles "from",
+            "to", "probability" and "action", where that is not plain. A probability of None makes a state's moves
+            equally likely, and an action of None says that nobody chooses.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -41,7 +46,7 @@ def read(
     ...     read(path, repair=True).steps().mean()
     3
     """
-    found = read_file(path, Options(start, weights, repair, decimal_mark, encoding, sheet), Rules)
+    found = read_file(path, Options(start, weights, repair, decimal_mark, encoding, sheet, columns), Rules)
     if isinstance(found, DecisionProcess):
         return Game(found)
     return Chain(found) if isinstance(found, Model) else found

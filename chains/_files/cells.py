@@ -19,6 +19,7 @@ from chains._numbers.convert import is_negative, to_fraction, to_scalar, to_symp
 from chains._numbers.floats import recover
 from chains._numbers.printing import full_text
 from chains._numbers.ratio import Ratio, Scalar
+from chains._text.escape import GREEK
 from chains._text.formulas import formula_text
 from chains._text.names import quoted, shortened
 
@@ -37,11 +38,14 @@ _MISLEADING = re.compile(
     rf"""(?P<date>\d\d?(?:-|\.?\ ){_MONTH}(?:-\d+)?|{_MONTH}-\d+|\d{{4}}-\d\d-\d\d.*|\d{{4}}/\d\d?/\d\d?
         |\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d)
     |(?P<missing>\#?n/a|null|none|(?-i:NA))
-    |(?P<bracketed>\$?\(\$?[0-9.,]+\))""",
+    |(?P<bracketed>\$?\(\$?[0-9.,]+\))
+    |(?P<range>(?!1\ *[-–]\ *(?:0?[.,]\d+|[01]|[0-9.,]+\ ?%)$)
+        [-~$€£]?[0-9.,]+\ ?%?\ *(?:[-–—~]|to)\ *[$€£]?[0-9.,]+\ ?%?(?:\ ?[a-z]{{2,}})?)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ADVICE = {
     "date": "is a date, which is what a spreadsheet makes of a fraction. Format the cells as text and retype it",
+    "range": "looks like a range, and is not subtracted. Write one number",
     "missing": "marks a missing value. Write the number, or 0",
     "bracketed": "may be an accountant's negative number. Write it with a minus sign, or without brackets",
 }
@@ -165,7 +169,12 @@ def value_of(cell: Any) -> Scalar | None:
 
 
 def is_text(cell: str) -> bool:
-    return value_of(cell) is None or type(value_of(cell)) is Ratio
+    return cell.isidentifier() or is_word(cell) or value_of(cell) is None or type(value_of(cell)) is Ratio
+
+
+def is_word(cell: str) -> bool:
+    """Whether it is likelier a name than a symbol."""
+    return bool(re.fullmatch(r"[^\W\d_]{2}[\w ]*", cell)) and cell not in GREEK.values()
 
 
 def sum_of(cells: Iterable[Any]) -> Scalar | None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from chains._base.errors import ChainError
+from chains._choices.process import Choice, DecisionProcess
 from chains._files.cells import Cells, is_close
 from chains._files.repair import repaired
 from chains._files.source import REPAIR, START, WEIGHTS, Options
@@ -19,6 +20,7 @@ from chains._model.model import Model
 from chains._model.rows import UnbalancedRow
 from chains._numbers.convert import is_negative, to_sympy
 from chains._numbers.ratio import Ratio, Scalar
+from chains._solve.matrix import row_offsets
 from chains._text.formulas import formula_text
 from chains._text.names import listed, printable, quoted, shortened, state_name
 
@@ -29,6 +31,10 @@ class Row(NamedTuple):
     place: str
     moves: list[tuple[Hashable, Scalar, dict[str, Scalar] | None]]
     texts: list[Any]
+
+    def add(self, target: Hashable, chance: Scalar, costs: dict[str, Scalar] | None, text: Any) -> None:
+        self.moves.append((target, chance, costs or None))
+        self.texts.append(text)
 
     def with_chances(self, chances: Iterable[Scalar]) -> Row:
         moves = [(target, new, costs) for (target, _, costs), new in zip(self.moves, chances, strict=True)]
@@ -52,6 +58,26 @@ class Draft:
     assumed_endings: tuple[Hashable, ...] = ()
     equally_likely: bool = False
     """No probabilities were given, and each move has the weight 1."""
+    read_as: str = ""
+    has_choices: bool = False
+    """A player chooses, and the moves are in rows that are keyed by a Choice."""
+
+    def describe(self, form: str, roles: Mapping[str, Any], skipped: Sequence[Hashable] = ()) -> None:
+        parts = [f"{role} = {quoted(name)}" for role, name in roles.items() if name is not None]
+        parts += ["a state's moves equally likely"] * (roles.get("probability", "") is None)
+        self.read_as = f"Read as {form}{', with ' * bool(parts)}{', '.join(parts)}."
+        self.read_as += f" Skipped: {listed(skipped)}." if skipped else ""
+
+    def row(self, state: Hashable, place: str, action: Hashable = None) -> Row:
+        """The moves of a state, or of one action in it. They begin at this place if there are none yet."""
+        row = self.rows.get(state) or self.rows.setdefault(state, Row(place, [], []))
+        self.has_choices |= action is not None
+        return row if action is None else self.row(Choice(state, action), place)
+
+    def dead_ends(self) -> set[Hashable]:
+        """The states that cannot be left."""
+        rows = [(key.state if type(key) is Choice else key, row) for key, row in self.rows.items()]
+        return {state for state, _ in rows} - {s for s, row in rows if any(p and t != s for t, p, _ in row.moves)}
 
     def assume_endings(self, targets: Iterable[Hashable]) -> None:
         """End the game in those targets that have no row."""
@@ -75,7 +101,27 @@ class Draft:
             raise ChainError("the start must name each of its states once.")
         return shares
 
+    def built(self, options: Options) -> Model | DecisionProcess:
+        """Each choice is checked as one more state of a chain, numbered after the real ones."""
+        if not self.has_choices:
+            return self.chain(options)
+        rows = dict(sorted(self.rows.items(), key=lambda item: type(item[0]) is Choice))
+        choices: dict[Hashable, list[tuple[int, Hashable]]] = {key: [] for key in rows if type(key) is not Choice}
+        for i, key in enumerate(rows):
+            if type(key) is Choice:
+                choices[key.state].append((i, key.action))
+        model = replace(self, rows=rows, ends=None, has_choices=False).chain(options)
+        each = [(i, *choice) for i, own in enumerate(choices.values()) for choice in own or [(i, None)]]
+        owners, numbers, actions = zip(*each, strict=True)
+        table = model.table.select(np.array(numbers), np.ones(len(model.table.targets), bool), np.arange(len(rows)))
+        naming, size = replace(model.naming, states=tuple(choices)), len(choices)
+        process = DecisionProcess(naming, table, row_offsets(np.array(owners), size), actions, np.zeros(size, bool))
+        ends = self.dead_ends() if self.ends is None else self.ends
+        return process.until(np.array([state in ends for state in choices]))
+
     def chain(self, options: Options) -> Model:
+        if self.has_choices:
+            raise ChainError("A player chooses among actions here, so this is a Game. Save it, and use chains.read.")
         if not self.rows:
             raise ChainError("there are no states.")
         start, opening = self.start or {next(iter(self.rows)): 1}, self.opening_costs
@@ -90,6 +136,7 @@ class Draft:
         table = replace(model.table, costs={name: model.table.costs[name] for name in opening})
         unchosen = not self.start and options.start is None
         naming = replace(model.naming, assumed_endings=self.assumed_endings, assumed_start=unchosen)
+        naming = replace(naming, read_as=self.read_as)
         return Model(naming, table, table)
 
     def _explored(self, start: dict[Hashable, Any], options: Options) -> Explored:
@@ -103,7 +150,7 @@ class Draft:
         try:
             return from_moves({state: row.moves for state, row in rows.items()}, start, weights)
         except UnbalancedRow as error:
-            if options.in_memory and not self._is_transposed():
+            if options.in_memory and not self._is_transposed() and not self._leaks():
                 raise
             raise self._imbalance(error.state, options) from None
 
@@ -158,11 +205,26 @@ class Draft:
         if twins and row.total + sum(self.rows[twin].total for twin in twins) == 1:
             return f"The rest is under {quoted(twins[0])}. Spell the two alike."
         unrepaired = "That is more than rounding explains, so it is not repaired. " if options.repair else ""
+        if self._leaks():
+            return (
+                f"{unrepaired}Correct them. If this is only the transient block Q, without the endings, add a state "
+                "that ends the game, and move to it with what each row lacks of 1."
+            )
         if type(row.total) is Ratio:
             return "Correct them. A word is read as a symbol; a list of moves needs the header from,to,probability."
-        if any(len(other.moves) > 1 and other.total == 1 for other in self.rows.values()):  # scaling would hide a slip
+        # Scaling would hide a slip, or a move that was left out.
+        if self._at_most_one() or any(len(other.moves) > 1 and other.total == 1 for other in self.rows.values()):
             return f"{unrepaired}Correct them."
         return f"{unrepaired}Correct them or, if they are counts or weights, pass {WEIGHTS} to scale them to sum to 1."
+
+    def _at_most_one(self) -> bool:
+        return not any(is_negative(1 - row.total) for row in self.rows.values())
+
+    def _leaks(self) -> bool:
+        """Whether no state is absorbing, and some row lacks more than rounding explains."""
+        absorbing = any(self.rows[state].total == 1 for state in self.dead_ends()) or self.assumed_endings
+        lacking = any(row.total and not _is_rounded(row.total) for row in self.rows.values())
+        return lacking and not absorbing and self._at_most_one()
 
     def balances_only_by_rows(self) -> bool:
         """Whether the numbers alone show that rows, and not columns, hold the moves."""
@@ -177,6 +239,10 @@ class Draft:
         totals = [row.total for row in self.rows.values()]
         rounded = all(not total or is_close(total, 1) for total in totals)
         return all(not total or total == 1 or (is_close(total, 1) and not rounded) for total in sums.values())
+
+
+def _is_rounded(total: Scalar) -> bool:
+    return type(total) is not Ratio and abs(total - 1) * 200 < 1
 
 
 def _letters(state: Hashable) -> str:

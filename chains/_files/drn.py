@@ -6,8 +6,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-import numpy as np
-
 from chains._base.errors import ChainError, place, placed
 from chains._choices.process import Choice, DecisionProcess
 from chains._files.cells import Cells
@@ -17,9 +15,7 @@ from chains._files.source import START, Options
 from chains._files.states import decoded
 from chains._model.grouping import START_LABEL
 from chains._model.model import Model
-from chains._model.naming import Naming
 from chains._numbers.ratio import Scalar
-from chains._solve.matrix import row_offsets
 from chains._text.names import counted, listed, quoted
 
 UNNAMED_REWARD, UNNAMED_ACTION = "reward", "__NOLABEL__"
@@ -54,39 +50,18 @@ def read(text: str, options: Options) -> Model | DecisionProcess:
     body = _Body(read_header(lines))
     body.read(lines)
     body.check()
-    return _process(body, options) if body.has_choices else _chain(body, options)
-
-
-def _chain(body: "_Body", options: Options) -> Model:
-    rows = {s.name: body.named(s.actions[0].row) if s.actions else Row(s.place, [], []) for s in body.states}
-    draft = body.draft(rows, options)
-    draft.ends = body.ends()
-    return draft.chain(options)
-
-
-def _process(body: "_Body", options: Options) -> DecisionProcess:
-    """Each choice is checked as one more state of a chain, numbered after the real ones."""
-    states, ends = body.states, body.ends()
-    if ends is None:  # as in a chain, the game is over in a state that it cannot leave
-        ends = {s.name for i, s in enumerate(states) if all(j == i for a in s.actions for j, p, _ in a.row.moves if p)}
-    rows: dict[Hashable, Row] = {state.name: Row(state.place, [], []) for state in states}
-    choices: list[tuple[int, int, Hashable]] = []
-    for i, state in enumerate(states):
+    draft = body.draft(options)
+    for state in body.states:
+        draft.row(state.name, state.place)
         for name, action in zip(_distinct_names(state.actions), state.actions, strict=True):
-            choices.append((i, len(rows), name))
-            rows[Choice(state.name, name)] = body.named(action.row)
-        if not state.actions:
-            choices.append((i, i, None))
-    model = body.draft(rows, options).chain(options)
-    owners, numbers, actions = zip(*choices, strict=True)
-    table = model.table.select(np.array(numbers), np.ones(len(model.table.targets), bool), np.arange(len(rows)))
-    naming, groups = Naming(model.states[: len(states)], model.labels), row_offsets(np.array(owners), len(states))
-    process = DecisionProcess(naming, table, groups, actions, np.zeros(len(states), bool))
-    return process.until(np.array([state.name in ends for state in states]))
+            draft.rows[Choice(state.name, name) if body.has_choices else state.name] = body.named(action.row)
+    return draft.built(options)
 
 
 def _distinct_names(actions: list[_Action]) -> list[Hashable]:
     """Storm lets two actions of one state share a label. Their positions then tell them apart."""
+    if len(actions) == 1:
+        return [actions[0].name]
     uses = Counter(action.name for action in actions)
     return [a.name if uses[a.name] == 1 else (a.name, position) for position, a in enumerate(actions)]
 
@@ -142,8 +117,7 @@ class _Body:
                         raise ChainError(f"there is no state {target}, since @nr_states is {size}")
                     action = action or self._action(number, None, None)
                     value = self._resolved(value.lstrip())
-                    action.row.moves.append((int(target), chance(value), action.costs))
-                    action.row.texts.append(value)
+                    action.row.add(int(target), chance(value), action.costs, value)
                 elif match := _STATE.fullmatch(text):
                     self._state(number, match)
                     action = None
@@ -259,9 +233,10 @@ class _Body:
             return None
         return {self.states[i].name for i in self.labels.get(self.about["ending"], ())}
 
-    def draft(self, rows: dict[Hashable, Row], options: Options) -> Draft:
+    def draft(self, options: Options) -> Draft:
         labels = {label: [self.states[i].name for i in members] for label, members in self.labels.items()}
-        draft = Draft(self.cells, rows, labels=labels, opening_costs=dict.fromkeys(self.rewards, 0))
+        draft = Draft(self.cells, labels=labels, ends=self.ends(), has_choices=self.has_choices)
+        draft.opening_costs = dict.fromkeys(self.rewards, 0)
         starts = labels.get(START_LABEL, [])
         if len(starts) == 1:
             draft.start = {starts[0]: 1}

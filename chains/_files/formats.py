@@ -23,6 +23,7 @@ _READERS: dict[str, Callable[[str, Options], Model | DecisionProcess]] = {
     ".tsv": sheet.read,
     ".json": nodelink.read,
     ".drn": drn.read,
+    ".net": markup.read_pajek,
     **{suffix: partial(markup.read, suffix) for suffix in markup.FORMATS},
 }
 _WRITERS = {
@@ -44,7 +45,7 @@ def read_file(path: Path, options: Options, make_rules: Callable[..., Built]) ->
         options.check(suffix)
         content = unpacked(read_bytes(name)) if packed else read_bytes(name)
         if suffix == ".xlsx":
-            return sheet.draft(workbook.lines_in(content, options), options).chain(options)
+            return sheet.draft(workbook.lines_in(content, options), options).built(options)
         text = text_of(content, options.encoding)
         return puzzle.read(text, make_rules) if suffix == ".toml" else _READERS[suffix](text, options)
 

@@ -14,20 +14,25 @@ from chains._files.cells import Cells
 from chains._files.draft import Draft
 from chains._files.grid import Line, spelling
 from chains._files.labelled import Labelled
-from chains._files.source import Options
+from chains._files.pasted import as_table
+from chains._files.source import Options, text_of
 from chains._model.arguments import hashable
 from chains._model.model import Model
 from chains._text.names import listed, quoted, state_name
 
 
 def from_matrix(rows: Any, start: Any, states: Sequence[Hashable] | None, weights: bool, columns: Any = None) -> Model:
-    options = Options(weights=weights, in_memory=True)
+    options = Options(weights=weights, columns=columns, in_memory=True)
     names = None if states is None else _names(states)
     starts = list(start) if isinstance(start, dict) else [start]
-    if not (hasattr(rows, "columns") and hasattr(rows, "to_numpy")):
+    if isinstance(rows, str) or (names is None and _lists_moves(rows, options)):
+        text = as_table(text_of(rows.encode(), "utf-8")) if isinstance(rows, str) else rows.to_csv(index=False)
+        draft = sheet.draft_of_text(text, options)
+        draft = draft if names is None else _renamed(draft, names)
+    elif columns:
+        raise ChainError("`columns` goes with a data frame that has those headings and lists moves, without `states`.")
+    elif not (hasattr(rows, "columns") and hasattr(rows, "to_numpy")):
         draft = labelled.draft(_plain(rows, names), Cells())
-    elif _lists_moves(rows) and names is None:
-        draft = sheet.draft_of_text(rows.to_csv(index=False), options)
     else:
         matrix = _framed(rows)
         labels = {*(matrix.down or ()), *(matrix.across or ())}
@@ -89,15 +94,16 @@ def _names(states: Sequence[Hashable]) -> list[Hashable]:
     return names
 
 
-def _lists_moves(frame: Any) -> bool:
-    header = [str(label) for label in frame.columns]
-    if not hasattr(frame, "to_csv") or not set(frame.columns).isdisjoint(frame.index):
+def _lists_moves(frame: Any, options: Options) -> bool:
+    if not hasattr(frame, "to_csv") or not hasattr(frame, "columns"):
         return False
-    if len(frame) == len(header) and {"start", "end"} & set(header):  # as likely to be states as headings
+    header = [str(label) for label in frame.columns]
+    square = len(frame) == len(header) and {"start", "end"} & set(header)  # as likely to be states as headings
+    if not options.columns and (square or not set(frame.columns).isdisjoint(frame.index)):
         return False
     first = frame.head(len(header) + 1).to_numpy()  # enough to tell whether it is square
     below = [Line(i, list(map(str, row)), len(row)) for i, row in enumerate(first)]
-    return edges.heads_moves(Line(0, header, len(header)), below)
+    return edges.heads_moves(Line(0, header, len(header)), below, options)
 
 
 def _framed(frame: Any) -> Labelled:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
-from numbers import Number
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-import sympy
-
-from chains._base.errors import ChainError, place, placed
-from chains._files.cells import Cells, value_of
+from chains._base.errors import ChainError, TooLarge, place, placed
+from chains._files import roles
+from chains._files.cells import Cells
 from chains._files.draft import Draft, Row
-from chains._files.edges import CHANCE_WORDS
-from chains._files.source import WEIGHTS, Options
+from chains._files.grid import state_in
+from chains._files.source import Options
 from chains._files.states import decoded
 from chains._model.model import Model
 from chains._numbers.convert import to_sympy
+from chains._numbers.printing import full_text
 from chains._numbers.ratio import Scalar
 from chains._text.names import quoted
 
@@ -28,20 +28,20 @@ Node = tuple[str, Hashable, Attributes]
 Edge = tuple[str, Hashable, Hashable, Attributes]
 """Its place if it has one in a file, the ids of its source and target, and its attributes. It goes one way."""
 
-_USUAL = frozenset({*CHANCE_WORDS, "costs", "ending", "labels"})
-_NOT_CHANCES = {"source", "target", "key", "id", "networkx_key", "costs", "color"}
+_USUAL = frozenset({"source", "target", "id", "probability", "weight", "costs", "ending", "labels"})
 
 
 def from_graph(graph: nx.Graph, start: Any, weights: bool, columns: Any = None) -> Model:
     if not hasattr(graph, "is_multigraph"):
         raise ChainError(f"from_networkx needs a networkx graph, not {quoted(graph)}.")
     about = {key: value for key, value in graph.graph.items() if key != "start" or start is None}
-    found = draft(about, *parts_of(graph), encoded="opening_costs" in about)
+    options = Options(weights=weights, columns=columns, in_memory=True)
+    found = draft(about, *parts_of(graph), options, encoded="opening_costs" in about)
     if start is not None:
         found.start = found.shares(start)
     if not found.start:
         raise ChainError("Say where the game starts: from_networkx(graph, start=...).")
-    return found.chain(Options(weights=weights, in_memory=True))
+    return found.chain(options)
 
 
 def parts_of(graph: nx.Graph) -> tuple[list[Node], list[Edge]]:
@@ -59,15 +59,45 @@ def lowered(attributes: Mapping[Any, Any]) -> Attributes:
     return plain if len(plain) == len(attributes) else attributes
 
 
-def chance_key(edges: Iterable[Attributes]) -> str | None:
-    keys = {key for edge in edges for key in edge}
-    return next((word for word in CHANCE_WORDS if word in keys), None)
+def _flattened(attributes: Mapping[Any, Any], path: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested attributes are named by their path, as in data.probability."""
+    for key, value in attributes.items():
+        if isinstance(value, dict) and key != "costs":
+            yield from _flattened(value, f"{path}{key}.")
+        elif value is not None and (path or key not in ("costs", "source", "target")):
+            yield f"{path}{key}", value
 
 
-def draft(about: Attributes, nodes: list[Node], edges: list[Edge], encoded: bool = False) -> Draft:
+def _roles(nodes: list[Node], edges: list[Edge], options: Options) -> tuple[roles.Roles, roles.Columns]:
+    if {"from", "to"} & set(options.columns or ()):
+        raise ChainError("an edge of this graph has its own ends. Leave from and to out of `columns`.")
+    columns: dict[str, list[Any]] = defaultdict(lambda: [""] * len(edges))
+    for i, edge in enumerate(edges):
+        for name, value in _flattened(edge[3]):
+            columns[name][i] = value
+        if len(columns) * len(edges) > 50_000_000:
+            raise TooLarge("the edges have too many different attributes. Remove those that the chain does not need.")
+    if "probability" in columns and "weight" in columns and "" in columns["probability"] and not options.columns:
+        pairs = zip(columns["probability"], columns.pop("weight"), strict=True)
+        columns["probability"] = [weight if chance == "" else chance for chance, weight in pairs]
+    found = roles.odds([edge[1] for edge in edges], dict(columns), options)
+    if found["probability"] is None and edges and not options.columns:
+        for where, _, data in nodes:
+            for name in roles.candidates("probability", dict(_flattened(data)), options):
+                raise ChainError(
+                    f"{where} has {quoted(name)}, but probabilities belong on the edges. Put them there or, if a "
+                    f"state's moves are equally likely, pass {roles.advice({'probability': None}, options)}."
+                )
+    return found, columns
+
+
+def draft(about: Attributes, nodes: list[Node], edges: list[Edge], options: Options, encoded: bool = False) -> Draft:
     """`about` holds the graph's own attributes. If `encoded`, a node's `state` stands for its id."""
-    key = chance_key(edge[3] for edge in edges)
+    found, columns = _roles(nodes, edges, options)
+    key, action = found["probability"], found["action"]
     result = Draft(Cells(), equally_likely=key is None and bool(edges))
+    if not options.in_memory:
+        result.describe("a graph", found, [name for name in columns if name not in found.values()])
     with place("graph"):
         result.labels = {name: [] for name in _names(about)}
         result.opening_costs = _costs(about, "opening_costs", result.cells)
@@ -82,14 +112,22 @@ def draft(about: Attributes, nodes: list[Node], edges: list[Edge], encoded: bool
             _mark(result, state, data)
     except ChainError as error:
         raise placed(error, where) from None
-    for edge in edges:
+    for i, edge in enumerate(edges):
         try:
-            _add_move(result, states, edge, key)
+            written = "1" if key is None else columns[key][i]
+            if isinstance(written, str) and not written:
+                raise ChainError(f'"{key}" is missing')
+            if not options.in_memory and not isinstance(written, str):  # as text, a rounded number can be repaired
+                if type(written) not in (int, float):
+                    raise ChainError(f'a number is expected, such as 0.5 or "1/3", not {quoted(written)}')
+                written = full_text(written) if type(written) is int else repr(written)
+            _add_move(result, states, edge, written, action and state_in(str(columns[action][i])))
         except ChainError as error:
             raise placed(error, edge[0] or f"the edge from {quoted(edge[1])} to {quoted(edge[2])}") from None
     if result.ends is None:
         targets = {states[target] for _, _, target, _ in edges}
-        result.assumed_endings = tuple(s for s, row in result.rows.items() if not row.moves and s in targets)
+        targets -= {states[source] for _, source, _, _ in edges}
+        result.assumed_endings = tuple(state for state in result.rows if state in targets)
     with place("graph.start"):
         _set_start(result, states, about.get("start"))
     return result
@@ -109,34 +147,15 @@ def _mark(result: Draft, state: Hashable, node: Attributes) -> None:
         result.labels.setdefault(label, []).append(state)
 
 
-def _add_move(result: Draft, states: Mapping[Hashable, Hashable], edge: Edge, key: str | None) -> None:
-    _, source, target, data = edge
+def _add_move(result: Draft, states: Mapping[Hashable, Hashable], edge: Edge, written: Any, action: Any) -> None:
+    where, source, target, data = edge
     if source not in states or target not in states:
         end, name = ("source", source) if source not in states else ("target", target)
         raise ChainError(f"its {end} {quoted(name)} is not the id of a node")
-    if key is None:
-        _refuse_unknown_number(data)
-    written = "1" if key is None else data.get(key, data.get("weight"))
-    if written is None:
-        raise ChainError(f'"{key}" is missing')
     costs = _costs(data, "costs", result.cells) if "costs" in data else {}
     for name in costs:
         result.opening_costs.setdefault(name, 0)
-    row = result.rows[states[source]]
-    row.moves.append((states[target], result.cells.chance(written), costs or None))
-    row.texts.append(written)
-
-
-def _refuse_unknown_number(edge: Attributes) -> None:
-    """Edges with no probability are equally likely, unless they hold what may be one under another name."""
-    for name, value in edge.items():
-        written = isinstance(value, str) and any(map(str.isdigit, value)) and not value.isidentifier()
-        numeric = isinstance(value, Number | sympy.Expr) and not isinstance(value, bool)
-        if name not in _NOT_CHANCES and (numeric or (written and value_of(value) is not None)):
-            raise ChainError(
-                f'it has {quoted(name)} but no "probability". If that is the probability, rename it so; if it is a '
-                f'weight, rename it "weight" and pass {WEIGHTS}. Remove it to make a state\'s edges equally likely'
-            )
+    result.row(states[source], where, action).add(states[target], result.cells.chance(written), costs, written)
 
 
 def _set_start(result: Draft, states: Mapping[Hashable, Hashable], start: Any) -> None:

@@ -21,7 +21,6 @@ _WHOLE = re.compile(_INTEGER)
 _NARROWED = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys((0xA0, 0x202F, 0x3000), 0x20)
 """Full-width ASCII and unbreakable spaces. NFKC would do this too, but would also turn p² into p2."""
 NOTES = ("note", "notes", "comment", "comments", "description", "remark", "remarks", "unnamed")
-TOTALS = ("total", "totals", "sum", "grandtotal", "rowsum", "all")
 
 
 class Line(NamedTuple):
@@ -75,6 +74,10 @@ def all_lines(text: str, delimiter: str) -> list[Line]:
         return list(lines_of(text, delimiter))
     # Columns that were lined up by hand have spaces after their closing quotes.
     return list(lines_of(re.sub(rf'" +(?={re.escape(delimiter)}|\n|$)', '"', text), delimiter))
+
+
+def is_total_word(label: Hashable) -> bool:
+    return bool(re.fullmatch(r"all|(?:.*[\W_]|grand|row|sub)?(?:totals?|sum)", spelling(label).casefold()))
 
 
 def literal(cell: str) -> str:

@@ -1,22 +1,27 @@
 """From a matrix with labelled rows and columns to a chain, whether it came from a file, a workbook or memory."""
 
 import difflib
+import math
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from chains._base.errors import ChainError, placed
-from chains._files.cells import Cells, is_close, sum_of
+from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, value_of
 from chains._files.draft import Draft, Row
-from chains._files.edges import names_rows_as_targets
-from chains._files.grid import NOTES, TOTALS, loosely, spelling, state_in
+from chains._files.grid import NOTES, is_total_word, loosely, spelling, state_in
+from chains._files.roles import proposed
+from chains._numbers.ratio import Ratio
 from chains._text.names import listed, printable, quoted
 
 Labels = Sequence[Hashable]
 
 ALIKE = 0.7
 """The share of letters that makes one name look like a misspelling of another."""
+COINCIDENCE = 100
+"""Counts that add up by less luck than one in so many may do so by accident."""
 _NUMBERED = re.compile(r"(?:[vx]|var|col|column|row)?([0-9]{1,9})")
 _PREFIX = re.compile(r"^(?:from|to|x(?=[0-9]))")  # R puts X before a name that is a number
 
@@ -44,12 +49,15 @@ class Labelled:
 
 def draft(matrix: Labelled, cells: Cells, in_order: bool = False) -> Draft:
     """A column with no row is an ending. `in_order` pairs rows with columns even if no label shows which are one."""
-    matrix = _without_totals(matrix)
+    matrix, skipped = _without_margins(matrix)
     down = matrix.down or matrix.across or range(len(matrix.rows))
     _refuse_twins(matrix.across or (), "columns")
     _refuse_twins(down, "rows")
     states, targets = _states(matrix, down, matrix.across or down, in_order)
     result = Draft(cells)
+    if matrix.lines or skipped:
+        edges = " and ".join(["along the top"] * bool(matrix.across) + ["down the side"] * bool(matrix.down))
+        result.describe(f"a matrix with a row for each state, {f'named {edges}' if edges else 'from 0'}", {}, skipped)
     for i, state in enumerate(states):
         row = result.rows[state] = Row(matrix.place(i), [], [])
         for j, cell in matrix.rows[i].items():
@@ -58,10 +66,10 @@ def draft(matrix: Labelled, cells: Cells, in_order: bool = False) -> Draft:
             except ChainError as error:
                 raise placed(error, matrix.place(i, j)) from None
             if chance:
-                row.moves.append((targets[j], chance, None))
-                row.texts.append(cell)
+                row.add(targets[j], chance, None, cell)
     result.assume_endings(targets)
-    if names_rows_as_targets(matrix.corner) and not result.balances_only_by_rows():
+    sides = [proposed(side) for side in re.split(r"[\\/]", matrix.corner)]
+    if sides == ["to", "from"] and not result.balances_only_by_rows():
         raise ChainError(
             f"the heading {printable(matrix.corner)} says that each column holds the moves from a state, but rows are "
             "read so. Transpose the matrix or, if its rows do hold them, change the heading."
@@ -77,48 +85,109 @@ def is_numbering(labels: Labels) -> bool:
 
 def _refuse_twins(labels: Labels, kind: str) -> None:
     if len(set(labels)) < len(labels):
-        twin = next(label for i, label in enumerate(labels) if label in labels[:i])
+        twin = Counter(labels).most_common(1)[0][0]
         raise ChainError(
             f"two {kind} are named {quoted(twin)}. Give each state one row and one column, "
             "or list the moves under the header from,to,probability."
         )
 
 
-def _without_totals(matrix: Labelled) -> Labelled:
-    """Without a last column of notes, and a last column or row that adds up the others. A state may be called so."""
-    if not matrix.down or not matrix.across:
-        return matrix
-    down, across, rows = list(matrix.down), list(matrix.across), list(matrix.rows)
-    sides = set(map(loosely, down))
-    if loosely(across[-1]) in set(NOTES) - sides:
-        across.pop()
-    last = loosely(across[-1]) if len(across) > 1 else ""
-    if last in TOTALS and _is_total(rows, len(across) - 1, across[-1], may_be_state=last in {*sides, "all"}):
-        across.pop()
-    if len(down) > 1 and loosely(down[-1]) in set(TOTALS) - set(map(loosely, across)):
-        down.pop()
-    if len(across) < len(matrix.across):
-        rows = [{j: cell for j, cell in row.items() if j < len(across)} for row in rows]
-    return replace(matrix, down=down, across=across, rows=rows[: len(down)])
+def _without_margins(matrix: Labelled) -> tuple[Labelled, list[str]]:
+    """Without the columns of notes, and a first or last column or row that adds up the others; and their names."""
+    if not matrix.lines and not (matrix.down and matrix.across):
+        return matrix, []
+    down = dict(enumerate(matrix.down or matrix.across or range(len(matrix.rows))))
+    across = dict(enumerate(matrix.across or down.values()))
+    rows, sides = dict(enumerate(matrix.rows)), {loosely(label): i for i, label in down.items()}
+    skipped = [j for j, label in across.items() if loosely(label) not in sides and _is_notes(label, j, rows.values())]
+    kept = [j for j in across if j not in skipped]
+    for j in {kept[0], kept[-1]} if len(kept) > 1 else ():
+        own = sides.get(loosely(across[j]))  # a total with a row of its own has totals in that row too
+        if own is None or _adds_up(_transposed(rows, set(kept) - {j}), own):
+            parts = [{k: cell for k, cell in row.items() if k not in skipped} for i, row in rows.items() if i != own]
+            skipped += [j] * _is_total("column", across[j], parts, j)
+    names = [f"the column {quoted(across.pop(j))}" for j in skipped]
+    tops = set(map(loosely, across.values()))
+    for i in {0, len(down) - 1} if len(down) > 1 else ():
+        columns = [] if loosely(down[i]) in tops else list(_transposed(rows, across))
+        if columns and (is_total_word(down[i]) or (_adds_up(columns, i) and _is_total("row", down[i], columns, i))):
+            names.append(f"the row {quoted(down.pop(i))}")
+            del rows[i]
+    if not names:
+        return matrix, []
+    new = {j: k for k, j in enumerate(across)}
+    return replace(
+        matrix,
+        down=matrix.down and list(down.values()),
+        across=matrix.across and list(across.values()),
+        rows=[{new[j]: cell for j, cell in row.items() if j in new} for row in rows.values()],
+        lines=matrix.lines and [matrix.lines[i] for i in rows],
+        margin=matrix.margin + min(across, default=0),
+    ), names
 
 
-def _is_total(rows: Sequence[Mapping[int, Any]], column: int, label: Hashable, may_be_state: bool) -> bool:
-    """Whether the column is the sum of those before it, rather than what they leave of 1."""
-    parts = [sum_of(cell for j, cell in row.items() if j < column) for row in rows]
-    lasts = [sum_of([row.get(column, 0)]) or 0 for row in rows]
-    pairs = [(part, last) for part, last in zip(parts, lasts, strict=True) if part]
-    if not any(lasts):
-        return not may_be_state
-    if all(is_close(part + last, 1) for part, last in pairs):
-        return False
-    if all(is_close(part, last) for part, last in pairs):
+def _transposed(rows: Mapping[int, Mapping[int, Any]], columns: Iterable[int]) -> Iterator[dict[int, Any]]:
+    return ({i: row[j] for i, row in rows.items() if j in row} for j in columns)
+
+
+def _rest(row: Mapping[int, Any], j: int) -> Any:
+    return sum_of(cell for k, cell in row.items() if k != j)
+
+
+def _adds_up(rows: Iterable[Mapping[int, Any]], j: int) -> bool:
+    """Whether cell j of each row is the sum of the others: exactly, unless those are decimals and may be rounded."""
+    for row in rows:
+        rest, total = _rest(row, j), value_of(row.get(j, 0))
+        if rest is None or total is None or not is_close(rest, total):
+            return False
+        if rest != total and all(str(cell).isdigit() for cell in row.values()):
+            return False
+    return True
+
+
+def _is_notes(label: Hashable, j: int, rows: Collection[Mapping[int, Any]]) -> bool:
+    """Whether a column with no row is no ending either. One that may be is refused if the rows sum to 1 without it."""
+    cells = [str(row[j]) for row in rows if j in row]
+    if loosely(label) in NOTES or (not any(map(value_of, cells)) and is_total_word(label) and loosely(label) != "all"):
         return True
-    if not may_be_state and not all(is_close(part, 1) for part, _ in pairs):
+    wordy = bool(cells) and all(map(is_text, cells))
+    if wordy and any(cell[0].isalpha() and value_of(cell) is None for cell in cells):
+        return True
+    spare = all((rest := _rest(row, j)) is not None and is_close(rest or 1, 1) for row in rows)
+    spare = spare and any(0 != _rest(row, j) != value_of(c) != 0 for row in rows for k, c in row.items() if k != j)
+    if spare and (wordy or _adds_up((row for row in rows if _rest(row, j)), j)):
+        return True
+    odd = wordy and all(map(is_word, cells)) and not any(type(_rest(row, j)) is Ratio for row in rows)
+    if odd or (spare and not all(is_close(sum_of(row.values()) or 1, 1) for row in rows)):
         raise ChainError(
-            f"the column {quoted(label)} is not the sum of the others, so it may be a wrong total or a state. "
-            "Delete it if it is a total, and rename it if it is a state."
+            f"the column {quoted(label)} has no row, and does not fit the other probabilities. Delete it if it is no "
+            "state, or add a row of zeros for it if the game ends there."
         )
-    return not may_be_state
+    return False
+
+
+def _is_total(kind: str, label: Hashable, lines: Iterable[Mapping[int, Any]], j: int) -> bool:
+    """Whether cell j of each line adds up the others, in any language, and by more than luck."""
+    rows = [row for row in lines if _rest(row, j) or value_of(row.get(j, 0))]
+    if all(is_close(sum_of(row.values()) or 0, 1) for row in rows) and kind == "column":
+        return False
+    if not _adds_up(rows, j):
+        if is_total_word(label) and loosely(label) != "all" and any(_rest(row, j) for row in rows):
+            raise ChainError(
+                f"the {kind} {quoted(label)} is not the sum of the others, so it may be a wrong total or a state. "
+                "Delete it if it is a total, and rename it if it is a state."
+            )
+        return False
+    parts = [[value for k, cell in row.items() if k != j and (value := value_of(cell))] for row in rows]
+    luck = [sum(row) / min(row) * len(set(row)) for row in parts if len(row) > 1 and Ratio not in map(type, row)]
+    if is_total_word(label) or (len(luck) > 1 and math.prod(luck[:20]) >= COINCIDENCE):
+        return True
+    if luck:
+        raise ChainError(
+            f"the {kind} {quoted(label)} is the sum of the others, so it may be a total or a state. "
+            "Delete it if it is a total. If it is a state, write probabilities in place of the counts."
+        )
+    return False
 
 
 def _states(matrix: Labelled, down: Labels, across: Labels, in_order: bool) -> tuple[Labels, Labels]:
@@ -136,6 +205,9 @@ def _states(matrix: Labelled, down: Labels, across: Labels, in_order: bool) -> t
             return states, states
         if not own or (not matrix.corner and (is_numbering(down) or is_numbering(across))):
             raise _in_order_or_by_label(down, across, own)
+    stems = [{re.sub(r"[\W\d]", "", loosely(label)) for label in edge} - {""} for edge in (down, across)]
+    if not own and (len(down) > 1 or stems[0] & stems[1]):
+        raise _in_order_or_by_label(down, across, own)
     _refuse_misspelling(matrix, down, across, own)
     targets = [own.get(j, label) for j, label in enumerate(across)]
     if any(isinstance(across[j], str) != isinstance(state, str) for j, state in own.items()):

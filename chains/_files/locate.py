@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from chains._base.errors import ChainError
-from chains._files.cells import is_close, is_text, sum_of
+from chains._files.cells import is_close, is_text, is_word, sum_of
 from chains._files.grid import Line, loosely, number_text, state_in
 from chains._files.labelled import Labelled, Labels, is_numbering
-from chains._text.escape import GREEK
 from chains._text.names import counted, listed, quoted
 
 MAX_TITLE_LINES = 20
@@ -34,8 +33,9 @@ def locate(sheet: list[Line], weights: bool) -> Labelled:
     title, kept = lines[top - 1].number if top else 0, {line.number for line in body}
     empty = [line for line in sheet if not line.cells and line.width == body[0].width and line.number > title]
     spaced = sorted([*empty, *(line for line in lines if line.number in kept)])
+    last = min(len(lines), top + max(line.width for line in lines))
     # What looks like a note may be the label of such a state.
-    parts = [lines[a:b] for a in sorted({0, max(top - 1, 0), top}) for b in range(bottom, len(lines) + 1)]
+    parts = [lines[a:b] for a in sorted({0, max(top - 1, 0), top}) for b in range(bottom, last + 1)]
     readings = [*_labelled_down(parts), *_labelled_across(body, spaced), *_unlabelled(body, spaced)]
     found = _only_sound(readings, spaced, weights)
     if found is None:
@@ -100,11 +100,11 @@ def _are_labels(corner: str, across: list[str], down: list[str], inner: Labelled
     if not any(map(is_text, labels)):
         return _are_numbers_labels(corner, inner, balanced)
     if top & side:
-        return top == side or balanced or all(map(is_text, labels)) or any(map(_is_word, [corner, *labels]))
+        return top == side or balanced or all(map(is_text, labels)) or any(map(is_word, [corner, *labels]))
     if not balanced and not _has_no_words(inner):
         return False
     if not square:
-        return all(map(_is_word if corner else is_text, labels))
+        return all(map(is_word if corner else is_text, labels))
     if corner:
         return len(down) > 1 and (is_numbering(across) or all(map(is_text, labels)))
     return all(map(is_text, across)) or is_numbering(across)
@@ -222,7 +222,7 @@ def _not_square(lines: list[Line]) -> ChainError:
     return ChainError(
         f"line {odd.number}: the table has {counted(len(lines), 'row')}, but this one has "
         f"{counted(max(odd.width, len(odd.cells)), 'cell')}. A matrix must be square, unless both its rows and its "
-        "columns are labelled; a list of moves needs the header from,to,probability."
+        "columns are labelled; a list of moves needs the header from,to,probability, or columns=... (--columns)."
     )
 
 
@@ -244,11 +244,6 @@ def _writes_zero_one_way(reading: Labelled) -> bool:
     return _is_full(reading) or not any("0" in row.values() for row in reading.rows)
 
 
-def _is_word(cell: str) -> bool:
-    """Whether it is likelier a name than a symbol."""
-    return bool(re.fullmatch(r"[^\W\d_]{2}[\w ]*", cell)) and cell not in GREEK.values()
-
-
 def _is_name(cell: str) -> bool:
     return bool(re.fullmatch(r"-?[0-9]+(\.0)?", cell)) or is_text(cell)
 
@@ -263,7 +258,7 @@ def _is_header(cells: list[str], weights: bool) -> bool:
     """Whether a row holds words, where formulas would have summed to 1. Weights need not."""
     if len(cells) < 2 or not all(map(is_text, cells)) or sum_of(cells) == 1:
         return False
-    return any(map(_is_word, cells)) or (not weights and all(map(str.isalpha, cells)))
+    return any(map(is_word, cells)) or (not weights and all(map(str.isalpha, cells)))
 
 
 def _may_be_title(line: Line) -> bool:

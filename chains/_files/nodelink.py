@@ -2,22 +2,23 @@
 
 import json
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from chains._base.errors import ChainError, placed
+from chains._choices.process import DecisionProcess
 from chains._files import graph
 from chains._files.graph import Attributes, Edge, lowered
 from chains._files.source import Options
 from chains._files.states import decoded, loads
 from chains._model.model import Model
-from chains._numbers.printing import full_text
 from chains._text.names import quoted
 
 FORMAT = 1
 _KINDS = {dict: "an object", list: "a list", bool: "true or false"}
 
 
-def read(text: str, options: Options) -> Model:
+def read(text: str, options: Options) -> Model | DecisionProcess:
     try:
         data = loads(text)
     except json.JSONDecodeError as error:
@@ -29,7 +30,13 @@ def read(text: str, options: Options) -> Model:
         raise ChainError('an object with "nodes" and either "edges" or "links" is expected, as networkx writes.')
     nodes = [(where, name, node) for where, (name,), node in _items(top, "nodes", "node", ["id"])]
     about = lowered(_part(top, "graph", dict) or {})
-    return graph.draft(about, nodes, list(_edges(top)), encoded=top.get("format") is not None).chain(options)
+    given = dict(options.columns or {})
+    ends = [str(given.pop(role, key)).lower() for role, key in (("from", "source"), ("to", "target"))]
+    edges, options = list(_edges(top, ends)), replace(options, columns=given)
+    found = graph.draft(about, nodes, edges, options, encoded=top.get("format") is not None)
+    if top.get("directed") is None and edges and (found.equally_likely or options.weights):
+        raise ChainError('say whether edges go one way or both, with "directed": true or false.')
+    return found.built(options)
 
 
 def _part(item: Attributes, key: str, kind: type) -> Any:
@@ -55,17 +62,10 @@ def _items(top: Attributes, key: str, noun: str, ids: list[str]) -> Iterator[tup
             raise placed(error, f"{noun} {number}") from None
 
 
-def _edges(top: Attributes) -> Iterator[Edge]:
-    items = list(_items(top, "edges" if "edges" in top else "links", "edge", ["source", "target"]))
-    key, directed = graph.chance_key(edge for _, _, edge in items), _part(top, "directed", bool)
-    if directed is None and items and key in (None, "weight", "count"):
-        raise ChainError('say whether edges go one way or both, with "directed": true or false.')
-    simple, pairs = _part(top, "multigraph", bool) is False, set()
-    for where, (source, target), edge in items:
-        if key and key in edge and not isinstance(edge[key], str):  # a number with a point is text already
-            if type(edge[key]) is not int:
-                raise ChainError(f'{where}: a number is expected, such as 0.5 or "1/3", not {quoted(edge[key])}.')
-            edge = {**edge, key: full_text(edge[key])}
+def _edges(top: Attributes, ends: list[str]) -> Iterator[Edge]:
+    directed, simple, pairs = _part(top, "directed", bool), _part(top, "multigraph", bool) is False, set()
+    for where, (source, target), fields in _items(top, "edges" if "edges" in top else "links", "edge", ends):
+        edge = {key: value for key, value in fields.items() if key not in ends}
         ways = [(source, target), (target, source)] if directed is False and source != target else [(source, target)]
         for way in ways:
             if simple and way in pairs:

@@ -5,40 +5,68 @@ from contextlib import suppress
 from itertools import islice
 
 from chains._base.errors import ChainError
-from chains._files import edges, labelled
-from chains._files.cells import Cells
+from chains._choices.process import DecisionProcess
+from chains._files import edges, labelled, roles
+from chains._files.cells import Cells, is_text
 from chains._files.draft import Draft
 from chains._files.grid import Line, all_lines, lines_of
 from chains._files.locate import locate
 from chains._files.source import Options
 from chains._model.model import Model
+from chains._text.names import listed, quoted
 
 DELIMITERS = "\t;|, "
 """The likelier a character is to occur inside a cell, the later it comes."""
 SAMPLE = 40
 
 
-def read(text: str, options: Options) -> Model:
-    return draft_of_text(text, options).chain(options)
+def read(text: str, options: Options) -> Model | DecisionProcess:
+    return draft_of_text(text, options).built(options)
 
 
 def draft_of_text(text: str, options: Options) -> Draft:
     if hint := re.match(r'"?sep=([\t;|,])"?[\t;|,]*(?=\n)', text, re.IGNORECASE):  # Excel's own hint
         text = text[hint.end() :]
     text = _without_markdown(text)
-    delimiter = hint[1] if hint else _delimiter(text)
+    delimiter = hint[1] if hint else _delimiter(text, options)
     # Semicolons come from where 1.000 is a thousand.
     return draft(all_lines(text, delimiter), options, points_may_group=delimiter == ";")
 
 
 def draft(lines: list[Line], options: Options, points_may_group: bool = False) -> Draft:
     # A header that names the probability comes first, since a title may say "from" and "to".
-    for number, line in sorted(enumerate(lines[:SAMPLE]), key=lambda pair: not edges.is_header(pair[1])):
-        if edges.heads_moves(line, lines[number + 1 :]):
+    for number, line in sorted(enumerate(lines[:SAMPLE]), key=lambda pair: not _is_header(pair[1], options)):
+        if edges.heads_moves(line, lines[number + 1 :], options):
             return edges.draft(lines[:number], line, lines[number + 1 :], options, points_may_group)
-    matrix = locate(lines, options.weights)
-    texts = (text for row in matrix.rows for text in row.values())
-    return labelled.draft(matrix, Cells.suiting(texts, options.decimal_mark, points_may_group))
+    if options.columns:
+        widest = max(lines[:SAMPLE], key=lambda line: len(line.filled), default=Line(1, [], 0))
+        raise ChainError(
+            f"no line has the headings for from and to, with all that `columns` names. Line {widest.number} has "
+            f"{listed(widest.filled, 12)}. A matrix takes no `columns`."
+        )
+    try:
+        matrix = locate(lines, options.weights)
+        texts = (text for row in matrix.rows for text in row.values())
+        return labelled.draft(matrix, Cells.suiting(texts, options.decimal_mark, points_may_group))
+    except ChainError:
+        _refuse_unknown_headings(lines, options)
+        raise
+
+
+def _is_header(line: Line, options: Options) -> bool:
+    return edges.named_roles(line, options) >= {"from", "to", "probability"}
+
+
+def _refuse_unknown_headings(lines: list[Line], options: Options) -> None:
+    """What is no matrix may be a list of moves, under headings in any words."""
+    header, *rows = [line for line in lines if len(line.filled) > 2 and not line.is_comment] or [Line(1, [], 0)]
+    if all(map(is_text, header.filled)) and not any(row.filled[0] in header.cells for row in rows):
+        found = roles.suggested({name: [row.at(j) for row in rows] for j, name in enumerate(header.cells[:12]) if name})
+        if found:
+            raise ChainError(
+                f"line {header.number}: this looks like a list of moves, but its headings do not say which column is "
+                f"which. If {quoted(found['from'])} is the state moved from, pass {roles.advice(found, options)}."
+            ) from None
 
 
 def _without_markdown(text: str) -> str:
@@ -54,10 +82,10 @@ def _without_markdown(text: str) -> str:
     return "\n".join(line.removeprefix("|").removesuffix("|") if rule.startswith("|") else line for line in lines)
 
 
-def _delimiter(text: str) -> str:
+def _delimiter(text: str, options: Options) -> str:
     samples = {delimiter: _sample(text, delimiter) for delimiter in DELIMITERS}
     for delimiter, lines in samples.items():
-        if delimiter != " " and any(map(edges.is_header, lines)):
+        if delimiter != " " and any(_is_header(line, options) for line in lines):
             return delimiter
     counts = {delimiter: _lines_cut(lines, delimiter) for delimiter, lines in samples.items()}
     spaces = counts.pop(" ")

@@ -5,20 +5,20 @@ import io
 import os
 import stat
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import charset_normalizer
-
-from chains._base.errors import ChainError, TooLarge
+from chains._base.errors import ChainError, TooLarge, refuse_unknown
 from chains._text.names import quoted
 
 MAX_BYTES = 250_000_000
+TABLES = (".csv", ".tsv", ".xlsx")
 START, WEIGHTS, REPAIR = "start=... (--start)", "weights=True (--weights)", "repair=True (--repair)"
 DECIMAL_MARK = 'decimal_mark="." or "," (--decimal-mark)'
 SHEET = "sheet=... (--sheet)"
 
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252"]
 _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 
 
@@ -30,21 +30,32 @@ class Options:
     decimal_mark: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    columns: Mapping[str, Any] | None = None
     in_memory: bool = False
     """There is no file, so nothing was printed and nothing can be repaired."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.columns, Mapping | None):
+            raise ChainError('`columns` is a dict from roles to headings, such as {"probability": "odds"}.')
+        refuse_unknown("role", self.columns or (), ("from", "to", "probability", "action"))
+        names = [str(name) for role, name in (self.columns or {}).items() if name is not None]
+        if len(set(names)) < len(names) or None in ((self.columns or {}).get(role, "") for role in ("from", "to")):
+            raise ChainError("`columns` must give each role a heading of its own.")
 
     def check(self, suffix: str) -> None:
         """An option that would have no effect is refused, since its user expects one."""
         if self.decimal_mark not in (None, ".", ","):
             raise ChainError(f"{quoted(self.decimal_mark)} is not a decimal mark. Pass {DECIMAL_MARK}.")
-        if self.decimal_mark and suffix not in (".csv", ".tsv", ".xlsx"):
-            raise ChainError("decimal_mark (--decimal-mark) is only for .csv, .tsv and .xlsx files. Leave it out.")
-        if self.sheet is not None and suffix != ".xlsx":
-            raise ChainError("sheet (--sheet) is only for .xlsx files. Leave it out.")
-        if self.encoding is not None and suffix == ".xlsx":
-            raise ChainError("encoding (--encoding) is only for text files. Leave it out.")
-        given = {START: self.start is not None, WEIGHTS: self.weights, REPAIR: self.repair}
-        if suffix == ".toml" and (option := next(filter(given.get, given), None)):
+        for option, given, suits in [
+            ("decimal_mark (--decimal-mark) is only for .csv, .tsv and .xlsx", self.decimal_mark, suffix in TABLES),
+            ("sheet (--sheet) is only for .xlsx", self.sheet, suffix == ".xlsx"),
+            ("encoding (--encoding) is only for text", self.encoding, suffix != ".xlsx"),
+            ("columns (--columns) is only for table and graph", self.columns, suffix not in (".drn", ".toml")),
+        ]:
+            if given is not None and not suits:
+                raise ChainError(f"{option} files. Leave it out.")
+        stated = {START: self.start is not None, WEIGHTS: self.weights, REPAIR: self.repair}
+        if suffix == ".toml" and (option := next(filter(stated.get, stated), "")):
             raise ChainError(f"{option} is for the file of a chain. A puzzle states this in its rules.")
 
 
@@ -83,17 +94,11 @@ def text_of(content: bytes, encoding: str | None) -> str:
 def _decoded(content: bytes, encoding: str | None) -> str:
     if content.startswith(_PACKED):
         raise ChainError("this is a workbook or an archive, not text. End its name in .xlsx or .gz, if it is that.")
+    import chardet
+
+    name: Any = encoding or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=MAX_BYTES)["encoding"]
     try:
-        if encoding is not None:
-            return content.decode(encoding)
+        return content.decode(name)
     except (LookupError, TypeError, UnicodeError):
-        raise ChainError(f"the text is not in the encoding {quoted(encoding)}.") from None
-    # A table of numbers looks like noise to the detector, so its threshold is loose. Its own ranking takes some
-    # sound UTF-8 for Windows-1252, so the reading with the least outside ASCII is taken.
-    readings = map(str, charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=100))
-    text = min(readings, key=lambda t: len(t) - len(t.encode("ascii", "ignore").replace(b"\0", b"")), default=None)
-    if text is None:
-        raise ChainError(
-            "the text is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or pass encoding=... (--encoding)."
-        )
-    return text
+        known = f"the encoding {quoted(name)}" if encoding else "UTF-8, UTF-16, UTF-32 or Windows-1252"
+        raise ChainError(f"this is not text in {known}. Save it as UTF-8, or pass encoding=... (--encoding).") from None

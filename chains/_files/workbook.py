@@ -3,12 +3,13 @@
 import datetime
 import io
 import re
-import warnings
 import zipfile
 from decimal import Decimal
 from typing import Any
 
 from chains._base.errors import ChainError, TooLarge, refuse_unknown
+from chains._base.quiet import warnings_ignored
+from chains._files.cells import is_text
 from chains._files.grid import Line, line_of
 from chains._files.source import MAX_BYTES, SHEET, Options
 from chains._text.names import listed, printable, quoted
@@ -33,9 +34,13 @@ def lines_in(content: bytes, options: Options) -> list[Line]:
 def _sheets(content: bytes, options: Options) -> dict[str, list[Line]]:
     import openpyxl
 
-    if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_BYTES:
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
         raise TooLarge(f"unpacked, the file is larger than the limit of {MAX_BYTES // 10**6} MB.")
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of styles and extensions that it skips
+    # A program that cannot work formulas out saves 0 for each, and asks the spreadsheet to do so on opening.
+    books = (archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml"))
+    stale = any(re.search(rb'fullCalcOnLoad="(?:1|true)"', book) for book in books)
+    with warnings_ignored(module="openpyxl"):  # of styles and extensions that it skips
         results, formulas = (
             openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=only) for only in (True, False)
         )
@@ -43,32 +48,49 @@ def _sheets(content: bytes, options: Options) -> dict[str, list[Line]]:
         if options.sheet is not None:
             refuse_unknown("sheet", [options.sheet], names)
             names = [options.sheet]
-        return {name: _lines(results[name], formulas[name], options.decimal_mark or ".") for name in names}
+        mark = options.decimal_mark or "."
+        return {
+            name: _lines(results[name], formulas[name], archive.read(results[name]._worksheet_path), mark, stale)
+            for name in names
+        }
 
 
-def _lines(results: Any, formulas: Any, mark: str) -> list[Line]:
-    lines, count = [], 0
+def _lines(results: Any, formulas: Any, xml: bytes, mark: str, stale: bool) -> list[Line]:
+    from openpyxl.utils import range_boundaries
+
+    rows, count = [], 0
     results.reset_dimensions()  # some programs record a wrong size
     formulas.reset_dimensions()
-    for number, (cells, sources) in enumerate(zip(results.rows, formulas.rows, strict=True), 1):
+    for cells, sources in zip(results.rows, formulas.rows, strict=True):
         count += len(cells) + 1
-        if count > MAX_CELLS:
+        if max(count, len(rows) or xml.count(b"</c>")) > MAX_CELLS:
             raise TooLarge(f"the sheet has more than {MAX_CELLS:,} cells.")
-        lines.append(line_of(number, [_text(*pair, mark) for pair in zip(cells, sources, strict=True)]))
+        rows.append([_text(*pair, mark, stale) for pair in zip(cells, sources, strict=True)])
+    for merged in map(bytes.decode, re.findall(rb'mergeCell ref="(\w+:\w+)"', xml)):
+        left, top, right, bottom = range_boundaries(merged)
+        text = "".join(rows[top - 1][left - 1 : left]) if top <= len(rows) else ""
+        if left < right and text and not is_text(text) and len(line_of(top, rows[top - 1]).filled) > 1:
+            raise ChainError(f"cells {merged}: one number is merged across several columns. Give each its own.")
+        for row in rows[top:bottom] if left == right else ():  # it holds for each line that it spans
+            if any(row):
+                row += [""] * (left - len(row))
+                row[left - 1] = text
+    lines = [line_of(number, row) for number, row in enumerate(rows, 1)]
     width = max((len(line.cells) for line in lines), default=0)
     return [line._replace(width=width) for line in lines]
 
 
-def _text(cell: Any, source: Any, mark: str) -> str:
+def _text(cell: Any, source: Any, mark: str, stale: bool) -> str:
     """A number has all its digits, however few the sheet shows."""
     value = cell.value
-    if value is None and source.data_type == "f" and cell.data_type != "str":  # written by a program, never opened
-        if not re.fullmatch(r"=[-+*/()0-9. ]+", str(source.value)):
+    if source.data_type == "f" and not value:
+        if re.fullmatch(r"=[-+*/()0-9. ]+", str(source.value)):
+            return source.value.replace(".", mark)
+        if cell.data_type != "str" and (value is None or stale):
             raise ChainError(
                 f"cell {source.coordinate}: the formula {quoted(source.value)} has not been worked out. "
-                "Open the workbook in a spreadsheet, and save it."
+                "Open the workbook in a spreadsheet, recalculate it, and save it."
             )
-        return source.value.replace(".", mark)
     if isinstance(value, datetime.date):
         return value.strftime("%Y-%m-%d")
     if type(value) not in (int, float):

@@ -55,7 +55,7 @@ def test_start_and_opening_costs(load):
         (graph({"probability": float("nan")}), "edge 1: Cannot read"),
         (graph({"probability": True}), "edge 1: a number is expected"),
         (graph({"probability": 1}, {}), 'edge 2: "probability" is missing'),
-        (graph({"odds": 1}), "'odds' but no \"probability\""),
+        (graph({"odds": 1}), "odds could hold it"),
         (graph({"target": "c"}), "edge 1: its target 'c' is not the id of a node"),
         (graph({"costs": {"c": None}}), "edge 1: the cost 'c'"),
         (graph({"costs": [1]}), "edge 1: costs: an object is expected"),

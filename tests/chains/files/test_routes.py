@@ -140,8 +140,9 @@ def test_each_of_two_readings_can_be_had_as_advised(load, refusal):
 
 def test_an_unknown_heading_is_told_what_to_be(load, refusal):
     text = "source_node,target_node,volume\n1,1,90\n1,2,10\n2,3,5\n"
-    assert "volume would be a cost" in refusal(text) and "with weight, and pass weights=True" in refusal(text)
-    assert load(text.replace("volume", "weight"), weights=True).steps().mean() == 11
+    assert 'columns={"probability": "volume"} (--columns probability=volume), with weights=True' in refusal(text)
+    assert load(text, columns={"probability": "volume"}, weights=True).steps().mean() == 11
+    assert load(text, columns={"probability": None}).total("volume").mean() == 105
 
 
 def test_what_was_assumed_is_recorded(load):
@@ -156,7 +157,7 @@ def test_a_graph_names_its_probabilities_as_a_file_does():
         return nx.DiGraph([("a", "a", {name: 0.9, "color": "red"}), ("a", "b", {name: 0.1})])
 
     assert Chain.from_networkx(coin("prob"), "a").steps().mean() == 10
-    with pytest.raises(ChainError, match="the edge from 'a' to 'a': it has 'odds' but no"):
+    with pytest.raises(ChainError, match="odds could hold it"):
         Chain.from_networkx(coin("odds"), "a")
 
 

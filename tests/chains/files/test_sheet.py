@@ -213,7 +213,7 @@ def test_the_decimal_mark_is_never_guessed(load, refusal):
         ("a,b,1\nfrom,to,probability\nb,c,1\n", "above the header"),
         ("from,to,probability,x,x\na,b,1,1,2\n", "a second column"),
         ("from,to,probability,cost\na,b,1,(5)\n", "accountant"),
-        ("from,to,probability\na,b,\x1b[31m\n", "\\x1b"),
+        ("from,to,probability\n" + "a,a,0\n" * 30 + "a,b,\x1b[31m\n", "\\x1b"),
     ],
 )
 def test_refusals_name_the_place(refusal, text, words):

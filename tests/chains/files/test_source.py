@@ -66,4 +66,4 @@ def test_an_encoding_can_be_named(tmp_path, refusal):
     path = tmp_path / "moves.csv"
     path.write_bytes("from,to,probability\nдом,лес,1\n".encode("cp1251"))
     assert chains.read(path, encoding="cp1251").states == ("дом", "лес")
-    assert "not in the encoding 'nonesuch'" in refusal("0,1\n0,1\n", encoding="nonesuch")
+    assert "not text in the encoding 'nonesuch'" in refusal("0,1\n0,1\n", encoding="nonesuch")
