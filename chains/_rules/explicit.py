@@ -54,7 +54,7 @@ def with_probabilities(game: SymbolicRules, weights: bool, presume: Presume) -> 
             return replace(move, probability=_tidied(1 - total))
         total = totals[all_of(known)] = _tidied(total)
         may_vanish = total == ZERO or not total.names.isdisjoint(game.variables)
-        if game.until is None and may_vanish and not holds(total.differs(0)):
+        if game.until is None and may_vanish and (total.names.isdisjoint(game.reals) or not holds(total.differs(0))):
             move = replace(move, when=all_of([move.when, total.differs(0)]))  # With no weight left, the game ends.
         return replace(move, probability=_divided(move.probability, total))
 

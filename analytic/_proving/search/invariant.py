@@ -1,6 +1,6 @@
 """Propose an invariant, bounds, a rank and a row, from the states that small games reach."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import combinations, islice, permutations
 from typing import Any
@@ -89,7 +89,7 @@ def infer_invariant(samples: Samples, parameters: SympyFacts) -> Boolean:
     """The largest set of simple candidates that every move preserves (the Houdini algorithm)."""
     game = samples.game
     until, states = as_sympy(end_condition(game.inert)), parameters.for_all(*game.variables)
-    candidates = [c for c in dict.fromkeys(_candidates(samples, until)) if parameters.implies(c.xreplace(game.start))]
+    candidates = [c for c in dict.fromkeys(_candidates(samples, until)) if _holds_at(parameters, c, game.start)]
     moves = [SympyMove.of(single) for move in game.inert.moves for single in unrolled(move)]
     while True:
         before = len(candidates)
@@ -98,14 +98,22 @@ def infer_invariant(samples: Samples, parameters: SympyFacts) -> Boolean:
             for limits in move.ranges:
                 facts = facts.between(*limits)
             facts = facts.also(move.when, move.probability > 0)
-            if not facts.implies(sympy.And(*candidates).xreplace(move.to)):
-                candidates = [c for c in candidates if facts.implies(c.xreplace(move.to))]
+            if not _holds_at(facts, sympy.And(*candidates), move.to):
+                candidates = [c for c in candidates if _holds_at(facts, c, move.to)]
         if len(candidates) == before:
             break
     for candidate in sorted(candidates, key=lambda c: -sympy.count_ops(c)):
         others = [c for c in candidates if c != candidate]
         candidates = others if states.also(*others).implies(candidate) else candidates
     return sympy.And(*candidates)
+
+
+def _holds_at(facts: SympyFacts, condition: Boolean, state: Mapping[sympy.Symbol, sympy.Expr]) -> bool:
+    try:
+        there = condition.xreplace(state)
+    except TypeError:  # sympy has divided by 0, in a case that does not apply.
+        return facts.inert.implies(tree_of(condition).substituted({x.name: tree_of(v) for x, v in state.items()}))
+    return facts.implies(there)
 
 
 def _candidates(samples: Samples, until: Boolean) -> Iterator[Boolean]:

@@ -32,6 +32,8 @@ def _by_distance(
 ) -> sympy.Expr | None:
     """A term that depends only on the way still to go, as H(n - j) does, makes a sum in one variable."""
     others, m = sorted(term.free_symbols & inside.integers - {index}, key=str), sympy.Symbol("_distance")
+    if any(index in inner.variables for inner in term.atoms(sympy.Sum)):
+        return None
     if len(others) != 1 or (plain := term.xreplace({index: others[0] - m})).has(others[0]):
         return None
     least = next((c for c in (2, 1, 0) if inside.implies(others[0] - index >= c)), None)
