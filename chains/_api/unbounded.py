@@ -108,11 +108,15 @@ class Unbounded(Displayed, Puzzle):
         )
 
 
-def lazily(puzzle: Rules | Unbounded) -> tuple[LazyGame, Callable[[Event], Callable[[Hashable], Any]]]:
-    """The game one state at a time, and how to put an event to a state. Rules need all their integers."""
+def lazily(puzzle: Rules | Unbounded) -> tuple[LazyGame, Callable[[Event], Callable[[Hashable], Any]], Play | None]:
+    """The game one state at a time, how to put an event to a state, and the play of Rules."""
     if isinstance(puzzle, Unbounded):
-        return replace(puzzle._game), lambda event: arguments.ending_test(event[1]) or (lambda state: state is None)
+        return (
+            replace(puzzle._game),
+            lambda event: arguments.ending_test(event[1]) or (lambda state: state is None),
+            None,
+        )
     written = puzzle._written
     play = Play(written, bind(written.game, (), {}))
     lazy = LazyGame(((play.first(), 1),), play.step, play.until(), written.weights, play.opening())
-    return lazy, lambda event: play.event(event[0], condition_of(event))
+    return lazy, lambda event: play.event(event[0], condition_of(event)), play

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import islice
 from typing import Any, NamedTuple
 
 import sympy
@@ -23,6 +23,8 @@ from chains._text.names import quoted
 
 MAX_MOVES = 100_000
 """From one state."""
+MAX_BITS, MAX_BYTES = 10**8, 10**5
+"""Of all the chances from one state, and of one state or part of it."""
 SAMPLING_SECONDS = 0.5
 """States that are squared at each move would never all be met."""
 
@@ -36,6 +38,19 @@ class LazyMove(NamedTuple):
 def _looks_negative(chance: Scalar) -> bool:
     """The sign of a chance with symbols is for whoever knows their range."""
     return type(chance) is not Ratio and chance < 0
+
+
+def _bits(number: Scalar) -> int:
+    if type(number) is Ratio:
+        return 64 * len(number.top) * max(int(number.top.total_degree()) // 64, 1)
+    return number.numerator.bit_length() + number.denominator.bit_length()
+
+
+def _bytes(state: Any) -> int:
+    if type(state) is int:
+        return state.bit_length() // 8
+    parts = state if isinstance(state, tuple) else getattr(state, "__dict__", {}).values()
+    return max(map(sys.getsizeof, (state, getattr(state, "denominator", 0), getattr(state, "numerator", 0), *parts)))
 
 
 @dataclass(frozen=True)
@@ -72,19 +87,18 @@ class LazyGame:
         return self._known[state]
 
     def _checked_moves(self, state: Hashable) -> list[LazyMove]:
-        with suppress(ChainError, TypeError, ValueError):
-            moves = self._read(islice(self._listed(state), MAX_MOVES))
+        try:
+            moves = self._read(self._listed(state))
             total = balanced_sum([move.chance for move in moves])
             if not any(_looks_negative(move.chance) for move in moves):
                 if self.weights and total:
                     return [move._replace(chance=divide(move.chance, total)) for move in moves]
                 if not moves or is_zero(total - 1):
                     return moves
-        if len(list(islice(self._listed(state), MAX_MOVES))) == MAX_MOVES:
-            raise TooLarge(
-                f"The state {quoted(state)} has over {MAX_MOVES:,} moves. "
-                "Write an endless series of outcomes as a state that can repeat."
-            )
+        except TooLarge as error:
+            raise TooLarge(f"From the state {quoted(state)}, {error}") from None
+        except (ChainError, TypeError, ValueError):
+            pass
         explore({state: 1}, self.step, weights=self.weights, horizon=1)  # it words every fault of a move
         raise ChainError(f"With those values, a probability from the state {quoted(state)} is negative or undefined.")
 
@@ -110,13 +124,21 @@ class LazyGame:
         return iter(moves.items() if isinstance(moves, Mapping) else moves)
 
     def _read(self, listed: Iterable[Any]) -> list[LazyMove]:
-        moves = []
-        for move in listed:
+        moves, bits = [], 0
+        for count, move in enumerate(listed):
             target, chance, costs = (*move, None) if len(move) == 2 else move
             hash(target)
             amounts = {name: self.number(amount) for name, amount in dict(costs or {}).items()}
             if not is_zero(chance := self.number(chance)):
                 moves.append(LazyMove(target, chance, amounts))
+            bits += sum(map(_bits, (chance, *amounts.values())))
+            if count >= MAX_MOVES or bits > MAX_BITS:
+                raise TooLarge(
+                    f"there are over {MAX_MOVES:,} moves, or their numbers are too long to hold. "
+                    "Write an endless series of outcomes as a state that can repeat."
+                )
+            if _bytes(target) > MAX_BYTES:
+                raise TooLarge("the next state is too long to hold. Keep a count, such as an exponent, in its place.")
         return moves
 
     def first_met(self, most_moves: int) -> list[Hashable]:

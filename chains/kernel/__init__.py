@@ -28,6 +28,7 @@ from chains._python.code import names as python_names
 from chains._python.code.source import definition, excerpt
 from chains._report.pictures.axes import new_axes, plain_label, save_figure
 from chains._report.rules import describe_rules, point
+from chains._rules.explicit import OTHERWISE
 from chains._rules.play import Play, admits, by_name, described
 from chains._rules.schema import (
     plain,

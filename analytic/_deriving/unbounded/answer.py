@@ -12,8 +12,8 @@ import sympy
 from analytic._deriving.compare import compare
 from analytic._deriving.unbounded.game import Game, Unplayable, Unsolved
 from analytic._deriving.unbounded.levels import climb
-from analytic._deriving.unbounded.moments import NoPattern, Solver
-from analytic._deriving.unbounded.pattern import FINITE
+from analytic._deriving.unbounded.moments import Solver
+from analytic._deriving.unbounded.pattern import DEPTH, DEPTH_IN_FAMILY, FINITE
 from analytic._deriving.unbounded.statistic import Asked
 from analytic._deriving.unbounded.surds import tidied
 from analytic._family.domain import Domain, Point
@@ -25,8 +25,6 @@ from analytic._formula.region import NUMBERS, Region, case_by_case, joined_cases
 from chains import ChainError, Question, Rules, RulesTotal, Unbounded, decimal
 from chains.kernel import OutOfTime, Progress, Ratio, TooLarge, now, read_condition, time_limit, to_sympy
 
-DEPTH, DEPTH_IN_FAMILY = 1000, 120
-"""The levels that are always compared, for one game and for each of a family."""
 SOLVING_SHARE = 0.8
 """Of the time. The rest is kept for bounds."""
 
@@ -57,7 +55,7 @@ def _said(bounds: tuple[sympy.Expr, sympy.Expr] | None) -> str:
         return ""
     low, high = (decimal(bound, 10) for bound in bounds)
     if bounds[1].is_infinite:
-        return f" If no charge is negative, the answer is at least `bounds[0]`, about {low}."
+        return f" The answer is at least `bounds[0]`, about {low}."
     return f" The answer is sure to lie within `bounds`, about {low} to {high}."
 
 
@@ -162,16 +160,14 @@ class _Derivation:
     def value(self, asked: Asked, region: Region, depth: int) -> sympy.Expr:
         question = asked.question
         _refuse_negative_chances(asked.plain, region)
-        solver = Solver(
-            region, depth, self.deadline, self.find_formula, insists_on_pattern=isinstance(question.rules, Rules)
-        )
+        solver = Solver(region, depth, self.deadline, self.find_formula)
         try:
             answer = asked.answer(solver)
-        except NoPattern:  # the rules may be finite after all
-            with suppress(TooLarge, OutOfTime), time_limit(solver.left() / 3):
-                return question()
-            solver.insists_on_pattern = False
-            answer = asked.answer(solver)
+        except Unsolved:
+            if isinstance(question.rules, Rules):  # They may be finite after all, and too large to be listed here.
+                with suppress(TooLarge, OutOfTime), time_limit(solver.left() / 3):
+                    return question()
+            raise
         for sentence in solver.evidence:
             self.evidence.setdefault(" ".join(sentence.split()[:3]), sentence)
         return answer

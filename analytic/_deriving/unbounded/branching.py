@@ -3,16 +3,18 @@
 The walk dies out just when the population does, and makes one move for each individual.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from flint import fmpq
 
 from analytic._deriving.unbounded.game import START, Game, Move, Unsolved
+from analytic._deriving.unbounded.pattern import watching
 from chains import ChainError
-from chains.kernel import Ratio, Scalar
+from chains.kernel import Scalar
 
-EVERY_SIZE, FURTHER_SIZES, LARGEST = 16, (23, 37, 64), 4000
+EVERY_SIZE, FURTHER_SIZES, LARGEST = 16, (23, 37, 64), 200
 PROBE = fmpq(3, 7)
 """Generating functions are compared here."""
 
@@ -38,48 +40,44 @@ def _branches(game: Game, litter: list[Move], size: int) -> bool:
     return not game.is_over(size) and generating(list(game.moves(size))) == generating(litter) ** size
 
 
-def compare_far(game: Game, litter: list[Move]) -> str:
-    """Refuses if the population behaves otherwise at a large size. Otherwise, says what was compared."""
-    odds = {int(n) for m in litter if type(m.chance) is not Ratio for n in (m.chance.numerator, m.chance.denominator)}
-    if too_far := [size for size in game.landmarks if size > LARGEST and size not in odds]:
-        raise Unsolved(f"It mentions {too_far[0]:,}, and a population of that size is too large to be compared.")
-    near = {size + step for size in game.landmarks if EVERY_SIZE <= size <= LARGEST for step in (-1, 0, 1)}
-    sizes = sorted({*FURTHER_SIZES, *near})
+def established(game: Game, litter: list[Move]) -> list[int]:
+    """The sizes that were compared: all up to where the game's code treats every size alike, and a few more."""
+
+    def run(size: Any) -> bool:
+        return game.is_over(size) or any(game.is_over(move.target) for move in game.moves(size) if move.target)
+
+    ends, watch = watching(run)
+    if ends or watch.settled > LARGEST:
+        raise Unsolved(f"It is a branching process at small sizes, but may not be near {watch.settled:,}.")
+    sizes = sorted({*range(1, EVERY_SIZE + watch.settled), *FURTHER_SIZES})
     for size in sizes:
         if not _branches(game, litter, size):
             raise Unsolved(f"It is a branching process at small sizes, but not at {size:,}.")
-    return (
-        f"The moves are those of a branching process at every size up to {EVERY_SIZE} and at {len(sizes)} more, "
-        f"up to {sizes[-1]:,}; the answer assumes that they are at the others."
-    )
+    return sizes
 
 
-def in_turns(game: Game, litter: list[Move], is_charged: bool) -> Game | None:
+def in_turns(game: Game, litter: list[Move], sizes: list[int], is_charged: bool) -> Game | None:
     """None if the total matters, and is not so much for each parent and so much for each child."""
 
-    def one_turn(state: Hashable) -> list[Move]:
-        if not isinstance(state, int):
+    def one_turn(state: Any) -> list[Move]:
+        if state is START:
             return list(game.moves(state))
         return [move._replace(target=state - 1 + move.target) for move in litter]
 
-    walk = replace(game, moves=one_turn, is_over=lambda state: state == 0, landmarks=())
+    walk = replace(game, moves=one_turn, is_over=lambda state: state == 0)
     if not is_charged:
         return walk
     least, most = min(litter, key=lambda move: move.target), max(litter, key=lambda move: move.target)
     per_child = (most.charge - least.charge) * fmpq(1, most.target - least.target or 1)
     per_parent = least.charge - per_child * least.target
-    moves = ((size, move) for size in _sizes(game) for move in game.moves(size))
+    moves = ((size, move) for size in sizes for move in game.moves(size))
     return walk if all(move.charge == per_parent * size + per_child * move.target for size, move in moves) else None
 
 
-def lasts_for_ever(game: Game, litter: list[Move], sign: Callable[[Scalar], int]) -> bool:
+def lasts_for_ever(game: Game, litter: list[Move], sizes: list[int], sign: Callable[[Scalar], int]) -> bool:
     """Whether every generation is charged the same, and their mean number is infinite.
 
     It is so unless the mean litter is below 1: at 1, the line outlasts t generations with a chance of order 1/t.
     """
-    charges = {move.charge for size in _sizes(game) for move in game.moves(size)}
+    charges = {move.charge for size in sizes for move in game.moves(size)}
     return len(charges) == 1 and sign(charges.pop()) > 0 and sign(sum(m.chance * m.target for m in litter) - 1) >= 0
-
-
-def _sizes(game: Game) -> list[int]:
-    return [*range(1, EVERY_SIZE + 1), *FURTHER_SIZES, *(size + 1 for size in game.landmarks if size <= LARGEST)]

@@ -16,14 +16,14 @@ from typing import NamedTuple
 import sympy
 from flint import arb
 
-from analytic._deriving.unbounded.constants import FEWEST_DIGITS, agreeing_digits, recognised
+from analytic._deriving.unbounded.constants import FEWEST_DIGITS, MOST_DIGITS, agreeing_digits, recognised
 from analytic._deriving.unbounded.game import END, START, Game, Move
 from analytic._deriving.unbounded.levels import layers
 from analytic._deriving.unbounded.pattern import Pattern
 from analytic._formula.balls import ends, precision
 from analytic._formula.enclosure import enclose
 from chains import Chain
-from chains.kernel import OutOfTime, Scalar, TooLarge, check_time, to_sympy
+from chains.kernel import OutOfTime, Scalar, TooLarge, check_time
 
 HIGHEST_CUT, ENOUGH_DIGITS = 2048, 120
 MAX_STATES, MAX_MOVES = 2500, 60_000
@@ -51,7 +51,7 @@ class Cuts:
     """Without a pattern, a state's level is the least number of moves that reach it."""
 
     game: Game
-    pattern: Pattern | None
+    pattern: Pattern | None = None
     _chains: dict[int, Chain] = field(default_factory=dict)
 
     def chain(self, top: int) -> Chain:
@@ -97,8 +97,9 @@ class Cuts:
             return chance
         return chance * chain.given(lambda state: state is WON).total("total").moment(order)
 
-    def moves(self, top: int) -> list[Move]:
-        return [move for state in self.chain(top).states if type(state) is not Stop for move in self.game.row(state)]
+    def has_losses(self, top: int, order: int) -> bool:
+        states = (state for state in self.chain(top).states if type(state) is not Stop)
+        return bool(order) and any(move.charge < 0 for state in states for move in self.game.row(state))
 
 
 class Found(NamedTuple):
@@ -106,10 +107,11 @@ class Found(NamedTuple):
     evidence: str
 
 
-def by_doubling(cuts: Cuts, order: int, lowest: int) -> Found | None:
+def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> Found | None:
     """Where the cuts converge geometrically. The distance between two of them stands for the error of the later.
 
-    That distance must be seen to shrink, since a sum may diverge however small its terms are.
+    That distance must be seen to shrink, since a sum may diverge however small its terms are. It must also be
+    far below the `rarity`, which is the chance of getting beyond all changes, or the digits would miss what is there.
     """
     top, best, gap = lowest, None, None
     with suppress(TooLarge, OutOfTime):
@@ -120,16 +122,18 @@ def by_doubling(cuts: Cuts, order: int, lowest: int) -> Found | None:
             if not (near.is_Rational and far.is_Rational):
                 return None
             before, gap, top = gap, abs(far - near), 2 * top
-            if before is not None and gap <= before * SHRINKING and (gap or (cuts.pattern and top > PATIENCE)):
+            unsettled = gap if cuts.pattern else max(gap, cuts.chance(top, CUT))
+            is_small = before is not None and gap <= before * SHRINKING and unsettled <= rarity * SHRINKING
+            if is_small and (gap or top > PATIENCE):
                 best = far, gap, top
                 if agreeing_digits(far, gap) >= ENOUGH_DIGITS:
                     break
-            elif before and top > PATIENCE and gap > before / 1000:
+            elif before and top > PATIENCE + 4 * lowest and gap > before / 1000:
                 break
-    return best and _named(*best, "")
+    return best and _named(cuts, order, *best, "")
 
 
-def by_extrapolation(cuts: Cuts, order: int, lowest: int, period: int) -> Found | None:
+def by_extrapolation(cuts: Cuts, order: int, lowest: int, period: int, rarity: sympy.Expr) -> Found | None:
     """Where they converge as a power of the level: Richardson's method, on two sets of cuts that share none."""
     stride = math.lcm(2, period)
     tops = [stride * (lowest // stride + NODES + i) for i in range(2 * NODES)]
@@ -142,8 +146,8 @@ def by_extrapolation(cuts: Cuts, order: int, lowest: int, period: int) -> Found 
             rough, fine = (_at_zero(nodes[half::2], balls[half::2]) for half in (0, 1))
             shorter = _at_zero(nodes[9::2], balls[9::2])
             value, error = ends(fine)[0], ends(abs(fine - rough) + abs(fine - shorter))[1]
-        if error <= SHRINKING * abs(values[-1] - values[0]) and (
-            found := _named(value, error, tops[-1], ", and extrapolated")
+        if error <= SHRINKING * min(abs(values[-1] - values[0]), rarity) and (
+            found := _named(cuts, order, value, error, tops[-1], ", and extrapolated")
         ):
             return found
     return None
@@ -161,10 +165,15 @@ def _at_zero(nodes: Sequence[arb], values: Sequence[arb]) -> arb:
     return column[0]
 
 
-def _named(value: sympy.Expr, error: sympy.Expr, top: int, how: str) -> Found | None:
+def _named(cuts: Cuts, order: int, value: sympy.Expr, error: sympy.Expr, top: int, how: str) -> Found | None:
     if not (found := recognised(value, error)):
         return None
     constant, digits = found
+    low = cuts.moment(top, order)
+    with precision(8 * max(digits, MOST_DIGITS)):
+        ball, high = enclose(constant, {}), enclose(low + cuts.chance(top, CUT), {})
+        if (ball < enclose(low, {}) and not cuts.has_losses(top, order)) or (not order and ball > high):
+            return None
     solves = f"exact solves of the game stopped past levels up to {top}{how}"
     if not error:
         return Found(constant, f"It equals {solves}.")
@@ -177,8 +186,6 @@ def bounds_by_cuts(cuts: Cuts, order: int) -> tuple[sympy.Expr, sympy.Expr] | No
     with suppress(TooLarge, OutOfTime):
         while top <= HIGHEST_CUT:
             low = cuts.moment(top, order)
-            if order and any(to_sympy(move.charge).is_negative for move in cuts.moves(top)):
-                return None
             high = sympy.oo if order else low + cuts.chance(top, CUT)
             if not (low.is_Rational and (order or high.is_Rational)):
                 return None

@@ -15,8 +15,8 @@ class Unsolved(ChainError):
     """A method does not apply. The message is a sentence that says why."""
 
 
-class Changing(Unsolved):
-    """The moves were seen to change far out, so nothing that happens nearer can be trusted to go on."""
+class Irregular(Unsolved):
+    """The jumps are not bounded, or the odds or the costs are not rational functions of the level."""
 
 
 class Unplayable(Exception):
@@ -44,14 +44,13 @@ class Move(NamedTuple):
 class Game:
     """What is asked is the mean of total**j, counted as 0 unless the game ends in the `event`, if there is one.
 
-    `moves` gives a state's moves, or those of START, with their true targets. `landmarks` are the levels at which
-    the rules' text suggests that they may change.
+    `moves` gives a state's moves, or those of START, with their true targets. Like the other two functions, it also
+    takes a state that holds the stand-in for a high level.
     """
 
     moves: Callable[[Hashable], Iterable[Move]]
     is_over: Callable[[Hashable], bool]
     event: Callable[[Hashable], object] | None = None
-    landmarks: tuple[int, ...] = ()
     _rows: dict[Hashable, tuple[Move, ...]] = field(default_factory=dict, init=False)
 
     def row(self, state: Hashable) -> tuple[Move, ...]:

@@ -65,9 +65,9 @@ class Circuit:
         balance: list[dict[int, Scalar]] = [{i: -1} for i in range(size)]
         for phase, rule in self.rules():
             row = balance[index(rule.target)]
-            row[index(phase)] = row.get(index(phase), 0) + rule.chance.top[0]
+            row[index(phase)] = row.get(index(phase), 0) + rule.chance.value
         shares = solution([*balance, {**dict.fromkeys(range(size), 1), CONSTANT: -1}], size)
-        return sum(shares[index(phase)] * rule.chance.top[0] * amount(phase, rule) for phase, rule in self.rules())
+        return sum(shares[index(phase)] * rule.chance.value * amount(phase, rule) for phase, rule in self.rules())
 
     @cached_property
     def drift(self) -> Scalar:
@@ -81,7 +81,7 @@ class Circuit:
         down = max([0, *(-blocks for *_, blocks in inside)])
         rows: list[list[Scalar]] = [[z**down if i == j else 0 for j in range(size)] for i in range(size)]
         for phase, rule, blocks in inside:
-            rows[index(phase)][index(rule.target)] -= rule.chance.top[0] * z ** (blocks + down)
+            rows[index(phase)][index(rule.target)] -= rule.chance.value * z ** (blocks + down)
         determinant: Scalar = 1
         for i, pivot in enumerate(rows):  # I - A(z) is an M-matrix, so only the last pivot can be 0
             determinant *= pivot[i]

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import heapq
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import count
 from numbers import Integral
 from typing import Any
 
-from analytic._deriving.unbounded.game import START, Game, Unsolved
+from analytic._deriving.unbounded.far import Far, Watch, first_far
+from analytic._deriving.unbounded.game import START, Game, Irregular, Unsolved
+from chains.kernel import TooLarge
 
 MAX_LEVEL = 30_000
 MAX_STATES = 150_000
@@ -29,39 +34,58 @@ Axis = int | str | None
 """A place in a tuple, a field of a dataclass, or None for a state that is itself a number."""
 
 
-def _parts(state: Any) -> dict[Axis, int]:
-    parts: dict[Any, Any] = {None: state}
+def fields_of(state: Any) -> dict[Any, Any]:
     if isinstance(state, tuple):
-        parts = dict(enumerate(state))
-    elif dataclasses.is_dataclass(state):
-        parts = {field.name: getattr(state, field.name) for field in dataclasses.fields(state)}
-    return {axis: int(part) for axis, part in parts.items() if _is_whole(part)}
+        return dict(enumerate(state))
+    if dataclasses.is_dataclass(state):
+        return {field.name: getattr(state, field.name) for field in dataclasses.fields(state)}
+    return {None: state}
+
+
+def watch_of(state: Hashable) -> Watch | None:
+    """The run that a state belongs to, if it holds a stand-in."""
+    far = None if type(state) is int else first_far(fields_of(state).values())
+    return None if far is None else far.watch
+
+
+def _parts(state: Any) -> dict[Axis, Any]:
+    parts = fields_of(state).items()
+    return {axis: part if type(part) is Far else int(part) for axis, part in parts if _is_whole(part)}
 
 
 def _is_whole(part: object) -> bool:
-    return type(part) is int or (type(part) is not bool and isinstance(part, Integral))
+    return type(part) in (int, Far) or (type(part) is not bool and isinstance(part, Integral))
 
 
 @dataclass(frozen=True)
 class Counter:
-    """The one unbounded part of the state. Its size is the state's level."""
+    """The unbounded part of the state. Its size is the state's level.
+
+    Other parts may keep pace with it, as both scores do at deuce. `slopes` says by how much each grows for one of it.
+    """
 
     axis: Axis
+    slopes: tuple[tuple[Axis, int], ...] = ()
 
-    def of(self, state: Hashable) -> int:
+    def of(self, state: Hashable) -> Any:
         """0 for a state that has no such part."""
         return state if type(state) is int and self.axis is None else _parts(state).get(self.axis, 0)
 
-    def level(self, state: Hashable) -> int:
+    def level(self, state: Hashable) -> Any:
         return abs(self.of(state))
 
-    def set(self, state: Any, value: int) -> Hashable:
+    def set(self, state: Any, value: Any) -> Hashable:
         if self.axis is None:
             return value
+        old = _parts(state)
+        new = {axis: old[axis] + slope * (value - old[self.axis]) for axis, slope in self.slopes if axis in old}
+        parts = fields_of(state) | new | {self.axis: value}
         if isinstance(self.axis, str):
-            return dataclasses.replace(state, **{self.axis: value})
-        parts = [*state[: self.axis], value, *state[self.axis + 1 :]]
-        return state._make(parts) if hasattr(state, "_make") else type(state)(parts)
+            copied = copy.copy(state)  # A check in __post_init__ may not allow a counter of 0.
+            for name, part in parts.items():
+                object.__setattr__(copied, name, part)
+            return copied
+        return state._make(parts.values()) if hasattr(state, "_make") else type(state)(parts.values())
 
 
 def layers(game: Game) -> Iterator[list[Hashable]]:
@@ -74,12 +98,17 @@ def layers(game: Game) -> Iterator[list[Hashable]]:
 
 
 def find_counter(game: Game) -> Counter:
-    """The part that takes the most values on a climb."""
+    """Of the parts that take many values on a climb, the one that grows slowest. This only proposes."""
     values: dict[Axis, set[int]] = {}
-    for state in climb(game, SAMPLED_STATES):
+    states = list(climb(game, SAMPLED_STATES))
+    for state in states:
         for axis, value in _parts(state).items():
             values.setdefault(axis, set()).add(value)
-    return Counter(max(values, key=lambda axis: len(values[axis]), default=None))
+    most = max(values, key=lambda axis: len(values[axis]), default=None)
+    top = _parts(max(states, key=height))
+    growing = [axis for axis in top if top[axis] and len(values[axis]) > max(MAX_PHASES, len(values[most]) // 4)]
+    axis = min(growing, key=lambda axis: abs(top[axis]), default=most)
+    return Counter(axis, tuple((other, round(Fraction(top[other], top[axis]))) for other in growing if other != axis))
 
 
 def climb(game: Game, most: int) -> Iterator[Hashable]:
@@ -102,6 +131,18 @@ def height(state: Hashable) -> int:
     return max(map(abs, _parts(state).values()), default=0)
 
 
+def everything(game: Game) -> list[Hashable] | None:
+    """All the states, or None if there are too many to tell that they come to an end."""
+    states, moves = [], 0
+    with suppress(TooLarge):
+        for state in (state for layer in layers(game) for state in layer):
+            states.append(state)
+            if (moves := moves + len(game.row(state))) > 2 * MAX_LEVEL or height(state).bit_length() > MAX_BITS:
+                return None
+        return states
+    return None
+
+
 def up_to(game: Game, counter: Counter, top: int) -> list[Hashable]:
     """The states that can be reached without passing a level, in order of level."""
     states: list[Hashable] = [START]
@@ -115,5 +156,5 @@ def up_to(game: Game, counter: Counter, top: int) -> list[Hashable]:
                 if len(states) > MAX_STATES or crowd[level] > (MAX_PHASES if level > 20 else 100 * MAX_PHASES):
                     raise Unsolved(_NO_COUNTER)
         if counter.level(state) > 20 and len(game.row(state)) > MAX_MOVES:
-            raise Unsolved("Its jumps are not bounded.")
+            raise Irregular("Its jumps are not bounded.")
     return sorted(states[1:], key=counter.level)

@@ -8,9 +8,9 @@ import sympy
 
 from analytic._deriving.unbounded.game import END, START, Game, Move, Unsolved, closed_classes
 from analytic._deriving.unbounded.homogeneous import circuits
-from analytic._deriving.unbounded.levels import find_counter, up_to
+from analytic._deriving.unbounded.levels import up_to
 from analytic._deriving.unbounded.moments import Solver
-from analytic._deriving.unbounded.pattern import Pattern, find_pattern
+from analytic._deriving.unbounded.pattern import Pattern
 from analytic._deriving.unbounded.surds import tidied
 from chains.kernel import Scalar, to_sympy
 
@@ -20,8 +20,7 @@ MOST_CLASSES = 12
 def long_run(game: Game, f: Callable[[Hashable], Scalar], solver: Solver) -> sympy.Expr:
     """A game that ends stays where it ended."""
     charged = game.charging(lambda state, _: 0 if state is START else f(state))
-    pattern = find_pattern(charged, find_counter(charged), solver.depth)
-    solver.evidence.append(pattern.evidence())
+    pattern = solver.pattern(charged)
     states = up_to(game, pattern.counter, pattern.compared) if pattern.rules else list(pattern.boundary)
     average, elsewhere = sympy.S.Zero, sympy.S.One
     if any(move.target is END for state in (START, *states) for move in game.row(state)):

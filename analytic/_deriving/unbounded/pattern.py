@@ -1,26 +1,23 @@
-"""The pattern that a game's moves follow beyond some level, and the comparison that stands behind it."""
+"""The pattern that a game's moves follow at all levels beyond some level."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
-from analytic._deriving.unbounded.field import CONSTANT, Inconsistent, Underdetermined, solution
-from analytic._deriving.unbounded.game import END, START, Changing, Game, Move, Unsolved
-from analytic._deriving.unbounded.levels import MAX_LEVEL, Counter, up_to
-from chains import ChainError
-from chains.kernel import Scalar, divide
+from analytic._deriving.unbounded.far import LEVEL, Far, Unseen, Watch, coefficients, varying
+from analytic._deriving.unbounded.game import START, Game, Irregular, Move, Unsolved
+from analytic._deriving.unbounded.levels import MAX_LEVEL, MAX_PHASES, Counter, up_to, watch_of
+from chains.kernel import OutOfTime, Scalar, divide
 
-MAX_PERIOD, MAX_DEGREE = 12, 5
-SAMPLES = 2 * MAX_DEGREE + 4
-FARTHEST_BITS, AROUND = 40, 16
-MARGIN = 250
-SLOW_PROBE = 0.05
-"""Processor seconds. A step function that takes longer is not asked about higher levels, since it cannot be stopped."""
+DEPTH, DEPTH_IN_FAMILY = 1000, 120
+"""The levels that are always played one by one, for one game and for each of a family."""
+MAX_PERIOD, REPEATS = 12, 8
+AROUND, MARGIN = 16, 250
 FINITE = "The game has finitely many states, and this is its exact solve."
+
+T = TypeVar("T")
 
 
 class Phase(NamedTuple):
@@ -35,25 +32,18 @@ class Phase(NamedTuple):
 class Fit:
     """A rational function of the level: two lists of coefficients, lowest power first. `bottom` is monic."""
 
+    value: Scalar
     top: tuple[Scalar, ...]
     bottom: tuple[Scalar, ...] = (1,)
 
     @classmethod
-    def of(cls, values: Mapping[int, Scalar]) -> Fit:
-        first, *others = values.values()
-        if all(value == first for value in others):
-            return cls((first,))
-        for high, low in sorted(((a, b) for a in range(MAX_DEGREE + 1) for b in range(MAX_DEGREE + 1)), key=sum):
-            equations = (
-                {i: k**i for i in range(high + 1)}
-                | {high + 1 + i: -value * k**i for i in range(low)}
-                | {CONSTANT: -value * k**low}
-                for k, value in values.items()
-            )
-            with suppress(Inconsistent, Underdetermined):
-                found = solution(equations, high + 1 + low)
-                return cls(tuple(found[: high + 1]), (*found[high + 1 :], 1))
-        raise Unsolved("Its odds or costs are not rational functions of the level.")
+    def of(cls, value: Any) -> Fit:
+        if not varying(value):
+            return cls(value, (value,))
+        if varying(value) != {LEVEL}:
+            raise Irregular("Its odds or costs are not rational functions of the level.")
+        top, bottom = coefficients(value.top), coefficients(value.bottom)
+        return cls(value, *(tuple(divide(c, bottom[-1]) for c in part) for part in (top, bottom)))
 
     @property
     def is_constant(self) -> bool:
@@ -80,7 +70,7 @@ class Rule(NamedTuple):
 class Pattern:
     """From level `base` on, the states are just those of the phases, and move by their `rules`.
 
-    `boundary` holds the states below. Every level up to `compared` was compared, and the `probed` ones beyond.
+    `boundary` holds the states below. The states up to level `compared` were also played one by one.
     """
 
     counter: Counter
@@ -89,7 +79,6 @@ class Pattern:
     base: int = 0
     boundary: tuple[Hashable, ...] = ()
     compared: int = 0
-    probed: tuple[int, ...] = ()
 
     @property
     def is_homogeneous(self) -> bool:
@@ -118,86 +107,124 @@ class Pattern:
     def evidence(self) -> str:
         if not self.rules:
             return FINITE
-        return (
-            f"The moves follow one pattern from level {self.base} on. That was compared at every level up to "
-            f"{self.compared:,} and at {len(self.probed)} more, up to {max(self.probed, default=0):.1e}; "
-            "the answer assumes that it holds at the others."
-        )
+        return f"The moves were shown to follow one pattern at every level from {self.base:,} on."
+
+
+def watching(run: Callable[[Far], T], period: int = 1, remainder: int = 0) -> tuple[T, Watch]:
+    """What a function of the level gives at all high levels with this remainder, and the record that shows it."""
+    watch = Watch(period, remainder)
+    try:
+        result = run(watch.level())
+    except OutOfTime:
+        raise
+    except Exception as error:  # The user's code may raise anything at a number that it does not know.
+        failure = Unseen(f"It could not be followed at all high levels at once ({type(error).__name__}).")
+        raise watch.failure or failure from error
+    if watch.failure:
+        raise watch.failure
+    return result, watch
+
+
+class FarRow(NamedTuple):
+    """The moves of a phase at all high levels. Each comes with its target, as a Phase if that varies, and its jump.
+
+    After a jump that is not bounded, the remainder is left at 0, and may be any.
+    """
+
+    moves: list[tuple[Move, Any, Any]]
+    watch: Watch
+
+
+def far_row(game: Game, frame: Pattern, phase: Phase) -> FarRow:
+    def run(level: Far) -> list[tuple[Move, Any, Any]]:
+        moves = []
+        for move in game.row(frame.state(phase, level)):
+            if watch_of(move.target) is None:
+                moves.append((move, move.target, None))
+                continue
+            if type(frame.counter.of(move.target)) is not Far or watch_of(frame.counter.set(move.target, 0)):
+                level.watch.fail("keeps more than one number that has no bound")
+            jump = frame.counter.level(move.target) - level
+            moves.append((move, (replace(frame, period=1) if type(jump) is Far else frame).phase(move.target), jump))
+        return moves
+
+    return FarRow(*watching(run, frame.period, phase.remainder))
+
+
+def far_rows(game: Game, counter: Counter, states: Iterable[Hashable]) -> list[FarRow]:
+    """Those of the phases of these states, and of all the phases that they lead to."""
+    starts, failures = list(states), []
+    for period in range(1, MAX_PERIOD + 1):
+        frame, rows = Pattern(counter, period, {}), []
+        phases = list(dict.fromkeys(map(frame.phase, starts)))
+        try:
+            for phase in phases:
+                rows.append(far_row(game, frame, phase))
+                for _, target, jump in rows[-1].moves:
+                    remainders = range(period) if type(jump) is Far else [] if jump is None else [target.remainder]
+                    phases += [new for r in remainders if (new := target._replace(remainder=r)) not in phases]
+                if len(phases) > 2 * MAX_PHASES * period:
+                    raise Unseen("It keeps more than one number that has no bound.")
+            return rows
+        except Unseen as error:
+            failures.append(error)
+    raise failures[0]
 
 
 def find_pattern(game: Game, counter: Counter, depth: int) -> Pattern:
-    """Every level is compared up to the `depth`, and up to twice any level at which something changes."""
-    starts = [counter.level(state) for state in game.following(START)]
-    if 2 * (max(starts, default=0) + AROUND) > MAX_LEVEL:
-        raise Changing(f"It starts at level {max(starts):,}, which is too far out. Leave the start as a parameter.")
-    needed = (2 * (level + AROUND) for level in (0, *starts, *game.landmarks))
-    depth = max(depth, *(level for level in needed if level <= MAX_LEVEL))
+    """The levels are played one by one up to the `depth`, and up to twice the last at which anything changes."""
+    change = max(map(counter.level, game.following(START)), default=0)
+    if 2 * (change + AROUND) > MAX_LEVEL:
+        raise Unsolved(f"It starts at level {change:,}, which is too far out. Leave the start as a parameter.")
     while True:
-        pattern = _nearby(game, counter, depth)
-        if 2 * pattern.base > depth:
-            change = pattern.base
-        else:
-            probed, change = _probed(game, pattern, depth)
-            if not change:
-                return Pattern(counter, pattern.period, pattern.rules, pattern.base, pattern.boundary, depth, probed)
-        if depth >= MAX_LEVEL or change > MAX_LEVEL:
-            raise Changing(f"Its moves are still changing near level {change:,}, which is too far out to solve.")
-        depth = min(max(2 * (change + AROUND), 2 * depth), MAX_LEVEL)
+        depth = max(depth, 2 * (change + AROUND))
+        pattern, change = _nearby(game, counter, depth)
+        if 2 * change <= depth:
+            return replace(pattern, compared=depth)
+        if 2 * (change + AROUND) > MAX_LEVEL:
+            raise Unsolved(f"Its moves are still changing near level {change:,}, which is too far out to solve.")
 
 
-def _nearby(game: Game, counter: Counter, depth: int) -> Pattern:
-    """The pattern that begins soonest. It has no rules if the game stays below the depth."""
+def _nearby(game: Game, counter: Counter, depth: int) -> tuple[Pattern, int]:
+    """A pattern, and the level from which it is known to hold. It has no rules if the game stays below the depth."""
     states = up_to(game, counter, depth + min(depth // 4, MARGIN))  # some states are reached only from above
     beyond = (t for state in (START, *states) for t in game.following(state) if counter.level(t) > depth)
     if next(beyond, None) is None:
-        return Pattern(counter, 1, {}, 0, tuple(states))
+        return Pattern(counter, 1, {}, 0, tuple(states)), 0
     by_level: list[list[Hashable]] = [[] for _ in range(2 * depth)]
     for state in states:
         by_level[counter.level(state)].append(state)
-    best, failure = None, Unsolved("Its moves follow no one pattern at high levels.")
-    for period in range(1, min(MAX_PERIOD, depth // (SAMPLES + 2)) + 1):
+    failures: list[Unsolved] = []
+    late: list[tuple[Pattern, int]] = []
+    for period in range(1, min(MAX_PERIOD, depth // (REPEATS + 2)) + 1):
+        frame = Pattern(counter, period, {})
+        phases = [frame.phase(state) for level in range(depth - period + 1, depth + 1) for state in by_level[level]]
         try:
-            pattern = _fitted(game, Pattern(counter, period, {}), by_level, depth)
+            rows = {phase: far_row(game, frame, phase) for phase in phases}
+            if 2 * (settled := max((row.watch.settled for row in rows.values()), default=0)) > depth:
+                return frame, settled
+            pattern = replace(frame, rules={phase: tuple(_rules(row)) for phase, row in rows.items()})
         except Unsolved as error:
-            failure = error if period == 1 else failure
+            failures.append(error)
             continue
-        base = _base(game, pattern, by_level, depth)
-        if base < depth - SAMPLES * period and (best is None or base < best.base):
-            best = Pattern(counter, period, pattern.rules, base, tuple(s for s in states if counter.level(s) < base))
-        if best and 2 * best.base <= depth:
-            break
-    if best is None:
-        raise failure
-    return best
+        targets = {rule.target for row in pattern.rules.values() for rule in row if rule.jump is not None}
+        if rows and targets <= rows.keys():
+            base = _base(game, pattern, by_level, depth)
+            found = replace(pattern, base=base, boundary=tuple(s for s in states if counter.level(s) < base)), base
+            if 2 * base <= depth:
+                return found
+            late += [found] * (base < depth - REPEATS * period or base > depth + period + MARGIN)
+    if late:
+        return min(late, key=lambda found: found[1])
+    known = [error for error in failures if isinstance(error, Irregular)]
+    raise next(iter([*known, *failures]), Irregular("Its states follow no one pattern at high levels."))
 
 
-def _fitted(game: Game, frame: Pattern, by_level: Sequence[list[Hashable]], depth: int) -> Pattern:
-    counter, period, rules = frame.counter, frame.period, {}
-    for state in (state for level in range(depth - period + 1, depth + 1) for state in by_level[level]):
-        phase, top = frame.phase(state), counter.level(state)
-        levels = range(top, top - SAMPLES * period, -period)
-        if not all(frame.state(phase, level) in by_level[level] for level in levels):
-            raise Unsolved("Its states follow no one pattern at high levels.")
-        rows = [game.row(frame.state(phase, level)) for level in levels]
-        if len(set(map(len, rows))) > 1:
-            raise Unsolved("Its jumps are not bounded.")
-        rules[phase] = tuple(_rule(frame, dict(zip(levels, same, strict=True))) for same in zip(*rows, strict=True))
-    targets = {rule.target for row in rules.values() for rule in row if isinstance(rule.target, Phase)}
-    if not rules or not targets <= rules.keys():
-        raise Unsolved("Its jumps are not bounded, or reach too far.")
-    return Pattern(counter, period, rules)
-
-
-def _rule(frame: Pattern, moves: Mapping[int, Move]) -> Rule:
-    first, *others = moves.values()
-    target, jump = first.target, None
-    if any(move.target != target for move in others):
-        jumps = {frame.counter.level(move.target) - level for level, move in moves.items()}
-        if target is END or len(jumps) > 1:
-            raise Unsolved("Its jumps are not bounded.")
-        target, jump = frame.phase(target), jumps.pop()
-    chance, charge = (Fit.of({level: move[part] for level, move in moves.items()}) for part in (1, 2))
-    return Rule(target, jump, chance, charge, first.prize)
+def _rules(row: FarRow) -> Iterator[Rule]:
+    for move, target, jump in row.moves:
+        if row.watch.loops or type(jump) is Far:
+            raise Irregular("Its jumps are not bounded.")
+        yield Rule(target, jump, Fit.of(move.chance), Fit.of(move.charge), move.prize)
 
 
 def _base(game: Game, pattern: Pattern, by_level: Sequence[list[Hashable]], depth: int) -> int:
@@ -217,22 +244,3 @@ def _is_regular(game: Game, pattern: Pattern, level: int, states: list[Hashable]
     phases = list(pattern.at(level))
     present = set(states) == {pattern.state(phase, level) for phase in phases}
     return present and all(pattern.follows(game, phase, level) for phase in phases)
-
-
-def _probed(game: Game, pattern: Pattern, depth: int) -> tuple[tuple[int, ...], int]:
-    """The far levels that follow the pattern, and the first that does not, or else 0."""
-    centres = [*game.landmarks, *(2**bits + bits**3 for bits in range(FARTHEST_BITS + 1))]
-    reach = {centre: AROUND if centre in game.landmarks else pattern.period // 2 + 1 for centre in centres}
-    probed: list[int] = []
-    for level in sorted({centre + step for centre, most in reach.items() for step in range(-most, most + 1)}):
-        if level > depth and pattern.rules:
-            began = time.thread_time()
-            try:
-                if not all(pattern.follows(game, phase, level) for phase in pattern.at(level)):
-                    return (), level
-            except (ChainError, ArithmeticError, LookupError, ValueError):  # the game cannot be played there
-                return (), level
-            probed.append(level)
-            if time.thread_time() - began > SLOW_PROBE and level > 1024 * depth:
-                break
-    return tuple(probed), 0

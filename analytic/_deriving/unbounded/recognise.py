@@ -1,19 +1,21 @@
 """Tell whether a question is about an unbounded game."""
 
+from collections.abc import Hashable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from analytic._deriving.unbounded import branching
-from analytic._deriving.unbounded.game import START, Game
-from analytic._deriving.unbounded.levels import MAX_LEVEL, climb, height
+from analytic._deriving.unbounded.game import START, Game, Unsolved
+from analytic._deriving.unbounded.levels import MAX_LEVEL, climb, find_counter, height
+from analytic._deriving.unbounded.pattern import far_rows
 from analytic._deriving.unbounded.statistic import Asked
 from analytic._family.family import Family
 from chains import ChainError, Question, Rules, RulesTotal, Unbounded
 from chains.kernel import OutOfTime, check_time, limits_in_force, work_limit
 
-CLEARANCE = 100
-"""How far beyond its landmarks a game must climb to be taken for unbounded."""
+CLEARANCE, UNSEEN_CHANGE = 100, 2000
+"""How far beyond its last change a game must climb to be taken for unbounded, and the level that stands in for it."""
 PROBING_SECONDS, LEVELS_A_SECOND = 1.0, 8000
 """Of the processor's own time."""
 SHORTEST_CLIMB, LONG_CLIMB = 10, 400
@@ -41,11 +43,24 @@ def is_unbounded(quantity: Any, where: Any = None) -> bool:
 
 
 def _climbs_for_ever(game: Game) -> bool:
-    within_reach = [level for level in game.landmarks if level <= limits_in_force().states]
-    goal = 3 * max([0, *within_reach, *map(height, game.following(START))]) // 2 + CLEARANCE
     with work_limit(PROBING_SECONDS):
         if branching.offspring(game):
             return True
+    goal = 3 * max(map(height, game.following(START)), default=0) // 2 + CLEARANCE
+    while states := _climbed(game, goal):
+        counter = find_counter(game)
+        try:
+            change = max(row.watch.settled for row in far_rows(game, counter, [max(states, key=counter.level)]))
+        except Unsolved:
+            change = UNSEEN_CHANGE
+        if change <= goal or change > limits_in_force().states:
+            return True
+        goal = 3 * change // 2 + CLEARANCE
+    return False
+
+
+def _climbed(game: Game, goal: int) -> set[Hashable]:
+    """The states on a way beyond the goal, or none if no such way is found."""
     states, highest = set(), 0
     with work_limit(PROBING_SECONDS + goal / LEVELS_A_SECOND):
         for state in climb(game, 8 * goal) if goal <= 2 * MAX_LEVEL else ():
@@ -54,4 +69,4 @@ def _climbs_for_ever(game: Game) -> bool:
             if highest > goal and len(states) > LONG_CLIMB:
                 break
     goes_on = any(target not in states for state in states for target in game.following(state))
-    return goes_on and len(states) > SHORTEST_CLIMB and highest > goal
+    return states if goes_on and len(states) > SHORTEST_CLIMB and highest > goal else set()

@@ -11,14 +11,16 @@ from typing import Any
 import sympy
 
 from analytic._deriving.unbounded.cuts import Cuts, bounds_by_cuts
-from analytic._deriving.unbounded.game import START, Game, Move
-from analytic._deriving.unbounded.levels import MAX_LEVEL, climb, height
+from analytic._deriving.unbounded.game import START, Game, Move, Unsolved
+from analytic._deriving.unbounded.levels import SAMPLED_STATES, climb, find_counter, up_to
 from analytic._deriving.unbounded.long_run import long_run
 from analytic._deriving.unbounded.moments import Solver
+from analytic._deriving.unbounded.pattern import DEPTH, find_pattern
+from analytic._deriving.unbounded.played import Played
 from analytic._deriving.unbounded.surds import tidied
-from analytic._family.landmarks import Landmarks
+from analytic._deriving.unbounded.tail import Tail
 from chains import ChainError, Question, Rules
-from chains.kernel import Event, LazyGame, OutOfTime, Ratio, Remainder, Scalar, evaluator, lazily, refuse_unknown
+from chains.kernel import Event, OutOfTime, Ratio, Scalar, TooLarge, evaluator, refuse_unknown
 
 ORDERS = {"probability": 0, "mean": 1, "variance": 2, "std": 2}
 MAX_ORDER = 6
@@ -29,29 +31,23 @@ class Asked:
     question: Question
 
     @cached_property
-    def _lazy(self) -> tuple[LazyGame, Callable[[Any], Callable[[Hashable], Any]]]:
-        return lazily(self.question.rules)
+    def _played(self) -> Played:
+        return Played(self.question.rules)
 
     @cached_property
     def plain(self) -> Game:
         """With no total and no event."""
-        lazy = self._lazy[0]
-
-        def moves(state: Hashable) -> list[Move]:
-            return [
-                Move(move.target, move.chance) for move in (lazy.opening() if state is START else lazy.moves(state))
-            ]
-
-        return Game(moves, lazy.is_over, None, _landmarks(self.question))
+        played = self._played
+        return Game(lambda state: [Move(target, chance) for target, chance, _ in played.moves(state)], played.is_over)
 
     @cached_property
     def game(self) -> Game:
-        lazy, question = self._lazy[0], self.question
+        question = self.question
         if question.statistic == "probability":
             return self._ending_in(self.plain, question.event)
 
         def moves(state: Hashable) -> list[Move]:
-            listed = lazy.opening() if state is START else lazy.moves(state)
+            listed = self._played.moves(state)
             return [Move(target, chance, self._charge(state, target, costs)) for target, chance, costs in listed]
 
         return self._ending_in(replace(self.plain, moves=moves))
@@ -64,10 +60,11 @@ class Asked:
             return [("steps" if self.question.cost is None else "total", self.question.cost, 1)]
         if any(term.kind in ("highest", "lowest") for term in measure.terms):
             raise ChainError("A record of an unbounded game is a second counter. Ask for the chance of each level.")
-        values = self._lazy[0].number
+        values = self._played.number
         factors = [*(term.factor for term in measure.terms), measure.constant]
         *numbers, constant = (evaluator(f)({name: values(sympy.Symbol(name)) for name in f.names}) for f in factors)
-        terms = [(term.kind, term.of, number) for term, number in zip(measure.terms, numbers, strict=True)]
+        read = [term.of if term.is_charged else self._quantity(term.of) for term in measure.terms]
+        terms = [(term.kind, of, number) for term, of, number in zip(measure.terms, read, numbers, strict=True)]
         return [*terms, ("constant", None, constant)]
 
     def _charge(self, state: Hashable, target: Hashable, costs: Mapping[str, Scalar]) -> Scalar:
@@ -76,17 +73,17 @@ class Asked:
             if kind == "total":
                 total += factor * costs.get(of, 0)
             elif kind == "final":
-                total += factor * self._value(of, target) if self.plain.is_over(target) else 0
+                total += factor * of(target) if self.plain.is_over(target) else 0
             elif kind == ("constant" if state is START else "steps"):
                 total += factor
         return total
 
-    def _value(self, quantity: Any, state: Hashable) -> Scalar:
-        lazy, as_test = self._lazy
-        return lazy.number(as_test(quantity)(state))
+    def _quantity(self, quantity: Event) -> Callable[[Hashable], Scalar]:
+        test = self._played.test(quantity)
+        return lambda state: self._played.number(test(state))
 
     def _ending_in(self, game: Game, *events: Any) -> Game:
-        tests = [self._lazy[1](event) for event in (*self.question.rules._given, *events)]
+        tests = [self._played.test(event) for event in (*self.question.rules._given, *events)]
         return replace(game, event=lambda state: all(test(state) for test in tests)) if tests else game
 
     @property
@@ -105,8 +102,7 @@ class Asked:
         question, given = self.question, self.question.rules._given
         self._refuse_unknown_names()
         if question.statistic == "long_run" and question.measure and not given:
-            quantity = question.measure.terms[0].of
-            return tidied(long_run(self.plain, lambda state: self._value(quantity, state), solver))
+            return tidied(long_run(self.plain, self._quantity(question.measure.terms[0].of), solver))
         if question.statistic == "rate" and not given:
             return tidied(long_run(self.plain, self._next_charge, solver))
         whole, *raw = solver.moments(self.game, self.order)
@@ -123,72 +119,62 @@ class Asked:
         return variance if question.statistic == "variance" else sympy.sqrt(variance)
 
     def _next_charge(self, state: Hashable) -> Scalar:
-        return 0 if self.game.is_over(state) else sum(move.chance * move.charge for move in self.game.row(state))
+        """With no `until`, a state that only loops ends the game, but its loops are still played."""
+        has_stopped = self._played.lazy.until is not None and self.game.is_over(state)
+        return 0 if has_stopped else sum(move.chance * move.charge for move in self.game.moves(state))
 
     def _always_ends(self, solver: Solver) -> bool:
         return tidied(solver.moments(replace(self.plain, event=lambda _: True), 0)[0]) == 1
 
     def _refuse_unknown_names(self) -> None:
-        """A misspelt cost or state would silently count for 0. Rules have refused theirs already."""
-        if isinstance(self.question.rules, Rules):
+        """A misspelt cost or state would silently count for 0, as would a cost that only an ending's loops charge."""
+        played, is_written = self._played, isinstance(self.question.rules, Rules)
+        if is_written and played.lazy.until is not None:  # Rules have refused their unknown names already.
             return
-        lazy, costs = self._lazy[0], [of for kind, of, _ in self._terms if kind == "total"]
-        named = [meaning for _, meaning in _events(self.question) if isinstance(meaning, str)]
+        costs = {of for kind, of, _ in self._terms if kind == "total"}
+        named = {meaning for _, meaning in _events(self.question) if isinstance(meaning, str) and not is_written}
         met_costs: set[str] = set()
+        in_loops: set[str] = set()
         met_states: set[str] = set()
-        for state in climb(self.plain, self._far):
-            if met_costs.issuperset(costs) and met_states.issuperset(named):
+        for state in self._met():
+            if met_costs >= costs and met_states >= named:
                 return
-            for move in lazy.opening() if state is START else lazy.moves(state):
-                met_costs.update(move.costs)
-                met_states.update([move.target] if isinstance(move.target, str) else ())
-        refuse_unknown("cost", costs, met_costs)
-        refuse_unknown("state", named, met_states)
+            for target, _, amounts in played.moves(state):
+                met_costs.update(amounts)
+                met_states.update([target] if isinstance(target, str) else ())
+                if played.lazy.until is None and played.is_over(target):
+                    in_loops.update(name for move in played.moves(target) for name, x in move[2].items() if x)
+        if self.question.statistic != "rate" and (endless := sorted(costs & in_loops - met_costs)):
+            raise ChainError(
+                f"The cost {endless[0]} is charged only in a state that the game never leaves. "
+                "Ask for its rate(), or say with `until` where the game ends."
+            )
+        if not is_written:
+            refuse_unknown("cost", sorted(costs), met_costs | in_loops)
+            refuse_unknown("state", sorted(named), met_states)
 
-    @property
-    def _far(self) -> int:
-        """How many states a climb needs to pass the landmarks."""
-        return min(3 * max([200, *self.plain.landmarks]), MAX_LEVEL)
+    def _met(self) -> Iterator[Hashable]:
+        """The first states, and then all those up to the level at which nothing new can happen."""
+        yield from climb(self.plain, SAMPLED_STATES)
+        with suppress(Unsolved):
+            pattern = find_pattern(self.plain, find_counter(self.plain), DEPTH)
+            yield from up_to(self.plain, pattern.counter, pattern.compared)
 
     def bounds(self) -> tuple[sympy.Expr, sympy.Expr] | None:
-        """For a probability, or for a mean or a moment of charges none of which is seen to be negative."""
+        """For a probability, or for a mean or a moment of charges that are known never to be negative."""
         if self.question.statistic not in ("probability", "mean", "moment") or self.question.rules._given:
             return None
-        with suppress(OutOfTime):
-            far = climb(self.game, self._far) if self.order else ()
-            charges = {move.charge for state in far for move in self.game.row(state)}
-            if all(type(charge) is not Ratio and charge >= 0 for charge in charges):
-                return bounds_by_cuts(Cuts(self.game, None), self.order)
+        with suppress(OutOfTime, TooLarge, Unsolved):
+            if not self.order or self._never_loses():
+                return bounds_by_cuts(Cuts(self.game), self.order)
         return None
 
-
-def _landmarks(question: Question) -> tuple[int, ...]:
-    """Any number in a step function may matter. In Rules, only a condition, a rounding or a vanishing chance can."""
-    if not isinstance(question.rules, Rules):
-        lazy, events = lazily(question.rules)[0], [meaning for _, meaning in _events(question)]
-        tops = [level for event in (lazy.until, *events) for level in _highest_levels(event)]
-        return tuple(Landmarks.of(question, lazy, *events, *tops).sizes())
-    mentioned, game = Landmarks.of(question), question.rules._symbolic
-    odds = (factor for factor in mentioned.odds if factor.has(*game.variables))
-    remainders = (part for whole in _expressions(question) for part in whole.atoms(Remainder))
-    switches = frozenset({*mentioned.switches, *odds, *(arg for part in remainders for arg in part.args)})
-    numbers = frozenset(number for switch in switches for number in switch.atoms(sympy.Rational))
-    return tuple(Landmarks(numbers, switches).sizes())
-
-
-def _highest_levels(event: Any) -> list[int]:
-    """Of an event that lists its states, or is a set's own test: the highest, and the highest that is compared."""
-    states = getattr(event, "__self__", event)
-    levels = list(map(height, states)) if isinstance(states, list | set | frozenset | dict) else []
-    return [max(levels, default=0), max((level for level in levels if 2 * level < MAX_LEVEL), default=0)]
-
-
-def _expressions(question: Question) -> Iterator[sympy.Basic]:
-    game = question.rules._symbolic
-    for move in game.moves:
-        yield from (move.when, move.probability, *move.to.values(), *move.costs.values())
-    yield from (meaning for _, meaning in _events(question))
-    yield from () if game.until is None else [game.until]
+    def _never_loses(self) -> bool:
+        charges = [factor for *_, factor in self._terms]
+        if any(kind not in ("steps", "constant") for kind, *_ in self._terms):
+            tail = Tail.of(self.game, find_counter(self.game))
+            charges = [move.charge for state in (START, *tail.states) for move in self.game.row(state)]
+        return all(type(charge) is not Ratio and charge >= 0 for charge in charges)
 
 
 def _events(question: Question) -> list[Event]:

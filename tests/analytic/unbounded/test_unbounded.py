@@ -1,6 +1,5 @@
 import math
 import random
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -247,23 +246,21 @@ def test_a_change_far_out_is_noticed():
     )
     hidden = weighted(lambda k: 2 if k.bit_length() < 12 else HALF, lambda k: 1)
     assert derive(hidden.probability(0), seconds=600).expr == 1
-    for question in (
-        weighted(lambda k: 2 if k.bit_length() < 25 else HALF, lambda k: 1).probability(0),
-        climbing(lambda k: Fraction(1, k + 1) if k != 150 else HALF).steps().mean(),
-    ):
-        with counting_work(), pytest.raises(NoClosedForm, match="level"):
-            derive(question, seconds=20)
+    with counting_work(), pytest.raises(NoClosedForm, match="level"):
+        derive(weighted(lambda k: 2 if k.bit_length() < 25 else HALF, lambda k: 1).probability(0), seconds=20)
+    odd = derive(climbing(lambda k: Fraction(1, k + 1) if k != 150 else HALF).steps().mean(), seconds=600)
+    first = sum(1 / sympy.factorial(k) for k in range(1, 151))
+    assert sympy.expand(odd.expr - first - Rational(151, 2) * (E - 1 - first)) == 0
 
 
 @pytest.mark.slow
 def test_a_rare_way_to_an_infinite_mean_is_not_rounded_off():
     game = climbing(lambda k: Fraction(1, 10**9) if k < 20 else Fraction(k, k + 1))
-    with suppress(NoClosedForm):
-        assert derive(game.steps().mean(), seconds=4).expr == oo
+    assert derive(game.steps().mean(), seconds=600).expr == oo
 
 
-def test_the_evidence_says_what_was_compared():
-    assert "every level up to 1,000" in " ".join(repr(derive(LEAPING.probability(0))).split())
+def test_the_evidence_says_what_was_shown():
+    assert "at every level from 4 on" in " ".join(repr(derive(LEAPING.probability(0))).split())
     assert "digits" in repr(derive(climbing(lambda k: Fraction(1, k + 1)).steps().mean()))
 
 

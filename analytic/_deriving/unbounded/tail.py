@@ -1,0 +1,138 @@
+"""What is known of all the high levels of a game whose odds or jumps vary with the level.
+
+The games that are cut at lower levels speak for the whole only if nothing new lies beyond the cuts: no comparison that
+comes out otherwise, no drift that turns, and no chance that is still far from its final form.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import sympy
+
+from analytic._deriving.unbounded.cuts import CUT, MAX_STATES, WON, Cuts
+from analytic._deriving.unbounded.far import Far, scale, varying
+from analytic._deriving.unbounded.game import START, Game, Unsolved
+from analytic._deriving.unbounded.homogeneous import circuits
+from analytic._deriving.unbounded.levels import MAX_BITS, Counter, height, layers, up_to
+from analytic._deriving.unbounded.pattern import FarRow, Fit, Pattern, Phase, Rule, far_row, far_rows
+from chains.kernel import Ratio, divide
+
+MOST_LAYERS = 100
+
+
+@dataclass(frozen=True)
+class Tail:
+    """Beyond the cut `settled`, the game's code does the same at every level. Beyond `turned`, so do its numbers.
+
+    The `states` go that far, so they show every sign that a charge takes.
+    """
+
+    states: list[Hashable]
+    settled: int
+    turned: int
+    is_rational: bool = True
+    pattern: Pattern | None = None
+
+    @classmethod
+    def following(cls, game: Game, pattern: Pattern) -> Tail:
+        rules = [rule for one in (pattern, _jumps(pattern)) for row in one.rules.values() for rule in row]
+        drifts = [circuit.drift for circuit in circuits(pattern)]
+        values = [*drifts, *(fit.value for rule in rules for fit in (rule.chance, rule.charge))]
+        values += [_drift(far_row(game, pattern, phase)) for phase in pattern.rules]
+        turned = max(pattern.base, *map(scale, values))
+        if turned > pattern.compared:
+            raise Unsolved(f"Its odds are still changing near level {turned:,}, which is too far out to solve.")
+        states = [START, *up_to(game, pattern.counter, 2 * turned + pattern.period)]
+        return cls(states, pattern.base, turned, True, pattern)
+
+    @classmethod
+    def of(cls, game: Game, counter: Counter) -> Tail:
+        """For a game with no pattern, which is cut by the least number of moves that reach a state."""
+        met = list(islice(_first_layers(game), MOST_LAYERS))
+        states = [state for layer in met for state in layer]
+        rows = far_rows(
+            game, counter, [state for layer in met[len(met) // 2 :] for state in layer if counter.of(state)]
+        )
+        moves = [(move, jump, row.watch) for row in rows for move, _, jump in row.moves]
+        for move, _, watch in moves:
+            watch.settle(move.chance)
+            watch.settle(move.charge)
+        fixed = [counter.level(move.target) for move, jump, _ in moves if jump is None]
+        settled = max([0, *fixed, *(row.watch.settled for row in rows)])
+        values = [value for move, *_ in moves for value in (move.chance, move.charge)]
+        turned = max([settled, *map(scale, [*values, *map(_drift, rows), *(n for r in rows for n in r.watch.loops)])])
+
+        def passing(level: int) -> int:
+            """The number of moves after which all new states are beyond it."""
+            low = [i for i, layer in enumerate(met, 1) if any(counter.level(state) <= level for state in layer)]
+            if not rows or (low and 2 * low[-1] > len(met)):
+                raise Unsolved(f"Its moves are still changing near level {level:,}, which is too far out to solve.")
+            return low[-1] + 1 if low else 1
+
+        is_rational = not any(symbol.name == "opaque" for value in values for symbol in varying(value))
+        return cls([START, *states], passing(settled), passing(turned), is_rational)
+
+    def is_geometric(self, is_ending_counted: bool) -> bool:
+        """Whether the cuts close in geometrically, by the odds that the pattern tends to.
+
+        Far out, each circuit must be left at a steady rate, or drift down, or drift off where that counts for nothing.
+        Without a pattern, the chance of passing the cut has to be seen to vanish.
+        """
+        if self.pattern is None:
+            return True
+        jumps = _jumps(self.pattern)
+        limit = replace(jumps, rules={phase: tuple(_limits(row)) for phase, row in jumps.rules.items()})
+        for circuit in circuits(limit):
+            is_left = any(not circuit.stays(rule) for phase in circuit.phases for rule in jumps.rules[phase])
+            drift = circuit.drift
+            if type(drift) is Ratio or drift == 0 or (drift > 0 and (is_left or not is_ending_counted)):
+                return False
+        return True
+
+    def rarity(self, cuts: Cuts, top: int) -> sympy.Expr:
+        """The chance of passing this cut, in the circuit where that is least. Digits must reach far below it."""
+        if (pattern := self.pattern) is None:
+            return cuts.chance(top, CUT) or sympy.S.One
+
+        def has_passed(state: Hashable) -> bool:
+            return pattern.counter.level(state) > top and not cuts.game.is_over(state)
+
+        def chance(phases: tuple[Phase, ...]) -> sympy.Expr:
+            is_over, event = cuts.game.is_over, lambda state: has_passed(state) and pattern.phase(state) in phases
+            game = replace(cuts.game, is_over=lambda state: is_over(state) or has_passed(state), event=event)
+            return Cuts(game, pattern).chance(top, WON)
+
+        return min(filter(None, (chance(circuit.phases) for circuit in circuits(pattern))), default=sympy.S.One)
+
+
+def _first_layers(game: Game) -> Iterator[list[Hashable]]:
+    count = 0
+    for layer in layers(game):
+        yield layer
+        if (count := count + len(layer)) > MAX_STATES or max(map(height, layer)).bit_length() > MAX_BITS:
+            return
+
+
+def _drift(row: FarRow) -> Any:
+    return sum(move.chance * (jump.value if type(jump) is Far else jump or 0) for move, _, jump in row.moves)
+
+
+def _jumps(pattern: Pattern) -> Pattern:
+    """The same without the moves that stay put, which only slow the game down."""
+
+    def moving(phase: Phase, row: tuple[Rule, ...]) -> tuple[Rule, ...]:
+        kept = [rule for rule in row if (rule.target, rule.jump) != (phase, 0)] or row
+        total = sum(rule.chance.value for rule in kept)
+        return tuple(rule._replace(chance=Fit.of(divide(rule.chance.value, total))) for rule in kept)
+
+    return replace(pattern, rules={phase: moving(phase, row) for phase, row in pattern.rules.items()})
+
+
+def _limits(row: tuple[Rule, ...]) -> Iterator[Rule]:
+    for rule in row:
+        if len(rule.chance.top) == len(rule.chance.bottom):
+            yield rule._replace(chance=Fit.of(rule.chance.top[-1]))
