@@ -213,6 +213,6 @@ def _geometric(family: Family, terms: Mapping[Any, sympy.Expr]) -> Formula | Non
     fitted = tuple((size,) for size in sizes)
     verified = tuple(point for point in comparison.agreed if point not in fitted)
     solved = {point: to_sympy(family.known[point]) for point in (*fitted, *verified)}
-    return (
-        None if comparison.miss else Formula(expr, "verified", domain, fitted, verified, solved, {}, comparison.caveat)
-    )
+    earned = domain.under(comparison.earned)
+    formula = Formula(expr, "verified", earned, fitted, verified, solved, {}, comparison.caveat)
+    return None if comparison.miss else formula

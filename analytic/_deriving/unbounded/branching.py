@@ -44,7 +44,7 @@ def established(game: Game, litter: list[Move]) -> list[int]:
     """The sizes that were compared: all up to where the game's code treats every size alike, and a few more."""
 
     def run(size: Any) -> bool:
-        return game.is_over(size) or any(game.is_over(move.target) for move in game.moves(size) if move.target)
+        return game.is_over(size) or not list(game.moves(size))
 
     ends, watch = watching(run)
     if ends or watch.settled > LARGEST:

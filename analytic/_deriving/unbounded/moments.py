@@ -129,7 +129,8 @@ class Solver:
         with suppress(NoClosedForm, NoExpansion, Undecided):
             formula = self.find_formula(Family(lambda top: cuts.moment(top, order), domain, max(self.left() / 2, 0.1)))
             limit = limit_within(formula.expr, _LEVEL, self.region)
-            if limit is not sympy.nan and (cuts.pattern or not formula._caveat):
+            goes_on = formula._domain.admits((10**100,), {})
+            if limit is not sympy.nan and goes_on and (cuts.pattern or not formula._caveat):
                 solves = summary(domain, formula._verified)
                 return Found(limit, f"It is the limit of a formula that equals the game stopped past {solves}.")
         return None

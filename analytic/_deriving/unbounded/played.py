@@ -47,7 +47,8 @@ class Played:
         if (watch := watch_of(state)) is None:
             return self.lazy.is_over(state)
         if self.lazy.until is None:
-            return all(move[0] == state for move in self.moves(state))
+            loops, moves = len(watch.loops), self.moves(state)
+            return len(watch.loops) == loops and all(move[0] == state for move in moves)
         until = (
             far_rules.expression(self._play, self._play.game.until) if self._play else self._watched(self.lazy.until)
         )
