@@ -226,5 +226,6 @@ def _odds(text: str) -> list[Claim]:
             claims.append(Claim(text, ways["against" if match[3] == "against" else "in favour"]))
         else:
             doubt = f'{text} is not right as odds, either way. If odds are meant, add "against" or "in favour".'
+            doubt *= "odds" not in text
             claims += [Claim(text, value, gloss=f"{value} (odds {way})", doubt=doubt) for way, value in ways.items()]
     return claims

@@ -29,6 +29,10 @@ _EARLY_CONDITION = re.compile(
     r"|(?P<b>\w)\s+(?:is )?(?:even|odd)\b"
     r"|(?P<c>\w)\s*(?:[<>]=?|[≤≥≠=]|\\[lgn]eq?)\s*[0-9][0-9/]*(?:\.[0-9]+)?)(?:\s*[,)]|(?=\s+[a-z]{2}))"
 )
+_NARROWING = re.compile(
+    r"\b(?:[Ff]or|[Ww]hen|[Ii]f)\b(?=[^,]{0,30}(?:[<>≤≥≠]|\b(?:even|odd|large|small|least|most|than|prime|"
+    r"multiple|power)))[^,]{0,30}"
+)
 _CASES = re.compile(
     r"(?:\\begin\{d?cases\*?\}|\\left\\\{\s*\\begin\{array\}\{\w*\})(.*?)\\end\{(?:d?cases\*?\}|array\}\s*\\right\.)",
     re.DOTALL,
@@ -80,7 +84,11 @@ def without_clause(text: str, vocabulary: Vocabulary, notes: list[str]) -> Claus
     is_of_a_parameter = early and (early["a"] or early["b"] or early["c"]) in vocabulary.known
     if early and (not text[: early.start()].strip() or (is_of_a_parameter and early.start() < len(opening_of(text)))):
         text, items = text[: early.start()] + " " * len(early[0]) + text[early.end() :], [tidy(early[1])]
-    if clause := _CLAUSE.search(text, len(opening_of(text))):
+    opening = opening_of(text)
+    narrowing = _NARROWING.search(opening)
+    if narrowing and not set(re.findall(r"\w+", narrowing[0])).isdisjoint(vocabulary.known):
+        raise ChainError(f'"{shortened(tidy(narrowing[0]))}" is not read. End the claim with one such as "for n > 2".')
+    if clause := _CLAUSE.search(text, len(opening)):
         text, rest = text[: clause.start()], text[clause.end() :].rstrip()
         items += _items(rest.removesuffix(")") if "(" in clause[0] else rest)
     for item in items:

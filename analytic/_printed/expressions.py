@@ -28,7 +28,7 @@ _TIMES = re.compile(r"(?<=[0-9)] )x(?= [0-9(])")
 _LONG_DECIMAL = re.compile(r"(?<![0-9.])(?=[0.]*[1-9](?:\.?[0-9]){2})[0-9]*\.([0-9]+)(?![0-9eE])")
 """One of three digits or more, which may have been rounded."""
 MOST_ROUNDED = 12
-_WITH_COMMA = re.compile(r"[0-9]+(?:(?:,|\{,\}|\\,)[0-9]+)+(?:\.[0-9]+)?")
+_WITH_COMMA = re.compile(r"(?<![0-9])[0-9]+(?:(?:,|\{,\}|\\,)[0-9]+)+(?:\.[0-9]+)?")
 
 
 @dataclass(frozen=True)

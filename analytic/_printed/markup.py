@@ -47,7 +47,7 @@ _BOX = re.compile(
 _WORDS = re.compile(
     rf"{TEXT}\{{([^{{}}]*\s[^{{}}]*|where|with|as|for|or|in|about|if|to|and|even|odd|otherwise|else)\}}"
 )
-_NESTING = re.compile(r"(?P<open>[(\[{]|\bif\b(?=.{0,2000}\belse\b))|(?P<close>[)\]}]|\belse\b)")
+_NESTING = re.compile(r"(?P<open>[(\[{]|\bif\b(?=(?s:.){0,500}\belse\b))|(?P<close>[)\]}]|\belse\b)")
 _JOINS_ON = re.compile(r"(?:[-+−*/×·=≈]|\\(?:cdot|times|approx))$")
 _GOES_ON = re.compile(rf"[-+−*/×·,.]|\\(?:cdot|times)|where\b|{RELATION.pattern}")
 

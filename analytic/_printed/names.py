@@ -23,7 +23,8 @@ _QUANTITY = re.compile(
 MODIFIED = re.compile(
     r"""\W*(?:(?:so|thus|hence|then|and|the|an?|one|two|three|\w+(?=\ times)|1)\W+){0,3}
     (?:twice|thrice|half|double|triple|times|minus|square|cube|reciprocal|inverse|negative|log|ln|logarithm|complement
-      |(?:third|quarter|fifth|tenth)s?(?=\ of)|(?:more|less)\ than(?=\ the))\b(?!-|\s+[A-Za-z]+s\b)
+      |(?:third|quarter|fifth|tenth)s?(?=\ of)|(?:more|less)\ than(?=\ the))
+    (?=\s+(?:of|the|that|this|its|root|mean|average|expect|prob|chance|[^a-z\s]|[a-z]\b))
     |.*\b(?:squared|cubed|doubled|halved|(?:plus|minus|less|times|divided\ by|multiplied\ by)\ (?:one|two|[0-9]+))
       \s*(?:is\b|:|$)
     |[0-9.]+\ ?%\ of|(?:E|μ|\\mu)(?:\[\w\]|\(\w\))?(?:\^\{?2\}?|²)$""",

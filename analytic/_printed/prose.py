@@ -4,7 +4,7 @@ import re
 
 from analytic._printed.markup import BOUNDS, RELATION, tidy, top_level
 from analytic._printed.names import MODIFIED
-from analytic._printed.units import conversion, scales, without_purpose
+from analytic._printed.units import conversion, without_purpose
 from chains import ChainError
 from chains.kernel import shortened
 
@@ -21,9 +21,10 @@ _TRAILING_SIGN = re.compile(
 )
 _IMPLIES = re.compile(r"\\(?:implies|Rightarrow|Longrightarrow|iff)(?![A-Za-z])|[⇒⟹]|=>|(?<=, )(?:so|hence)(?= .*=)")
 _VERBS = (
-    r"be|it['’]s|that['’]s|equal(?: to)?|takes?|took|needs?|requires?|expect|gets?|got|obtain|find|lasts?|averages?"
-    r"|wait|have|has|(?:comes?|works?) (?:out )?(?:to|at)|(?:average|mean|total|probability|chance) of|wins|happens"
-    r"|with probability|occurs|lies|falls|(?:roll|toss|flip|throw|play)(?: (?:the|a) [a-z]+)?(?= \S+ times)"
+    r"be|it['’]s|that['’]s|equal(?: to)?|takes?|took|gives us|satisfies|needs?|requires?|expect|gets?|got|obtain|find"
+    r"|lasts?|averages?|wait|have|has|(?:comes?|works?) (?:out )?(?:to|at)|wins|happens|with probability|occurs|lies"
+    r"|(?:average|mean|total|probability|chance|bound) of"
+    r"|(?:roll|toss|flip|throw|play)(?: (?:the|a) [a-z]+)?(?= \S+ times)"
 )
 _LINK = re.compile(
     rf"""(?:(?P<copula>\b(?:is|are|was|equals|gives|does(?=\ not\ exceed))\b:?
@@ -37,11 +38,12 @@ _LINK = re.compile(
 )
 """A word that leads to a value."""
 _SENTENCE = re.compile(r"\s*(?:[^\W\d_]{2}|[A-Z](?:[\s:(\[]|_\w+\s)|\\math)")
-_SUBORDINATE = re.compile(r"\b(?:that|when|if|whether|given)\b|\bto \w+\s*$|\bof\s*$", re.IGNORECASE)
-_NEW_CLAUSE = re.compile(r"\b(?:until|before|because|since|which|where|and the|but)\b|[,;.]\s")
+_SUBORDINATE = re.compile(r"\b(?:that|when|if|whether|given)\b", re.IGNORECASE)
+_NEW_CLAUSE = re.compile(r"\b(?:until|before|because|since|which|where|when|if|as|so|while|and the|but)\b|[,;.]\s")
 _DENIAL = re.compile(
     rf"(?:not|never|n['’]t|no one|nobody|unlikely to)\s+(?:(?:\w+ly|ever|always|even)\s+)?(?:equals|{_VERBS})\W*$"
-    r"|\b(?:not true|false|wrong|incorrect) (?:that|to)\b",
+    r"|\b(?:not true|false|wrong|incorrect) (?:that|to)\b"
+    r"|(?:not|n['’]t) (?:think|believe)\b|\bdoubt that\b|^\s*neither\b",
     re.IGNORECASE,
 )
 
@@ -58,7 +60,9 @@ def opening_of(text: str) -> str:
     if not links:
         return ""
     chosen = links[0]
-    for link in links[1:] if _SUBORDINATE.search(view[: chosen.end()].rstrip()) else ():
+    if re.match(r"\s*(?:If|When|Given|Since)\b", view):
+        view = view.replace(",", " ", 1)
+    for link in links[1:] if not chosen["copula"] or _SUBORDINATE.search(view, 0, chosen.end()) else ():
         if link["copula"] and not _NEW_CLAUSE.search(view, links[0].end(), link.start()):
             chosen = link
     sign = RELATION.search(view, 0, chosen.end()) or re.search(r"[<>≤≥]|\bwhere\b", view[: chosen.end()])
@@ -92,11 +96,11 @@ def _announced_unit(words: str, rest: str) -> str:
     """As in "The time in minutes is 2" or "Chance (%): 49.3", if the number has none of its own."""
     if not re.search(r"[0-9]\s*$", rest):
         return ""
-    if way := re.search(r"\bodds (against|in favou?r)\b", words):
-        return f" {way[1]}"
-    if re.search(r"\bpercent|\bper cent|\(%\)", words, re.IGNORECASE) and "percentile" not in words:
+    if way := re.search(r"\bodds( against| in favou?r)?\b", words):
+        return (way[1] or " odds") * bool(re.search(r":|\bto\b", rest))
+    if re.search(r"(?<![0-9] )\bper ?cent|\(%\)", words, re.IGNORECASE) and "percentile" not in words:
         return "%"
     for unit in re.findall(r"(?:\bin |\()([a-z]+)s\b", words):
-        if conversion(unit, unit) or scales(unit):
+        if conversion(unit, unit) or unit.endswith(("hundred", "thousand", "illion", "dozen")):
             return f" {unit}"
     return ""

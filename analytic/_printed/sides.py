@@ -21,11 +21,11 @@ MAX_SIDES = 40
 _MIRRORED = str.maketrans("<>", "><")
 _SIGN = re.compile(
     rf"{RELATION.pattern}|[<>]=?|[≤⩽≦≲≥⩾≧≳]|\\(?:[lg](?:t|eq?|eqq|eqslant)|lesssim|gtrsim)(?![A-Za-z])"
-    rf"|(?P<anew>,?\s(?:and|but)(?=\s+(?:{BOUND_WORDS})))"
+    rf"|(?P<anew>(?:,?\s(?:and|but)|,)(?=\s+(?:{BOUND_WORDS})))"
 )
 _LEAD = re.compile(
-    rf"\s*(?:an?\s(?=[a-z]))?(?:(?P<bound>{BOUND_WORDS})\s*)?(?:(?P<hedge>{HEDGE_WORDS})|exactly\b)?"
-    r"(?:\s*\ban?\s(?=[0-9]))?",
+    rf"\s*(?:an?\s(?=[a-z])(?!little|bit)|well\s)?(?:(?P<bound>{BOUND_WORDS})\s*)?"
+    rf"(?:(?P<hedge>{HEDGE_WORDS})|exactly\b)?(?:\s*\ban?\s(?=[0-9]))?",
     re.IGNORECASE,
 )
 _RESTATEMENT = re.compile(

@@ -14,7 +14,7 @@ _SIZES = [{name: sympy.Rational(size) for names, size in m.items() for name in n
 
 _SCALING = re.compile(
     r"""\b(?:hal(?:f|ves)|\w*(?:illion|[^n]ths)|(?:third|quarter|\w*(?:fif|six|ten|four|eigh|nin|seven|dred|sand)th
-    |two|three|four|five|sixty|ten|dozen|score|gross|hundred|thousand|grand|mil|mille|lakh|crore|cent|percent\w*|pct
+    |two|three|four|five|sixty|ten|dozen|score|gross|hundred|thousand|grand|mil|mille|myriad|lakh|crore|cent|percent\w*|pct
     |double|triple|twice|thrice|pair|couple|\w+fold|plus|minus|less|more|fewer|extra|short|off|squared?|cubed?|power
     |root|factorial|log\w*|inverse|reciprocal|negative|divided|multiplied|times(?=\ (?:the|as|that|[0-9]))|too|than
     |and|or|not|no|never|over|under|above|below|most|least|max\w*|min(?:imum)?|tops|cos|abs|pis?|millis?|kilo|mega)s?)\b""",
@@ -22,6 +22,8 @@ _SCALING = re.compile(
 )
 """Words that could change a number that they stand beside, and so are never dropped."""
 _SINGULAR = "step move turn roll toss flip throw draw round game spin coin point trial people children dice"
+_SHORT_KINDS = "coin die dice card ball time fair full game dart box door bus toy sock new"
+"""Any other short word before a unit may be a scale, as in "3 mln rolls"."""
 _ASIDE = re.compile(
     r"(?:,? \(?(?:on average|in expectation|in all|in total|in the long run|altogether|overall|each"
     r"|(?:(?:are|is) )?(?:needed|required|expected)"
@@ -49,6 +51,8 @@ def scales(words: str) -> bool:
 def without_purpose(text: str) -> str:
     """The phrase may speak of "at least two", but it may not end in "plus one" or "or more"."""
     purpose = _PURPOSE.search(text := text.rstrip(), max(len(text) - 200, 0))
+    if purpose and re.match(r",? for\b.*\b(?:even|odd|large|small|[b-zN])\b", purpose[0]):
+        return text  # It narrows the range.
     does_arithmetic = purpose and re.search(
         r"\b(?:plus|minus|times \w|divided|squared|at (?:most|least)$|(?:is|are) [0-9])", purpose[0]
     )
@@ -64,7 +68,8 @@ def split_unit(text: str, counted: str | None) -> Iterator[tuple[str, str]]:
     match = _UNIT.fullmatch(amount) if len(amount) < 2000 else None
     if match and _is_unit(match[3].lower(), counted):
         yield amount[: match.start(3)].rstrip(" -"), match[3]
-        if not scales(match[2].removesuffix(match[3])):
+        kind = match[2].removesuffix(match[3])[:-1]
+        if not scales(kind) and (len(kind) > 4 or kind.lower() in _SHORT_KINDS.split()):
             yield match[1], match[3]
 
 

@@ -17,15 +17,18 @@ _NUMBERED = re.compile(rf"(?:\s\.{{3,}}|\s…)?\s({_LABEL})\.?\s*$|^\s*({_LABEL}
 _SET_APART = re.compile(rf"(?:\s\s|\t|quad\s*|[.,$]\s+){_LABEL}")
 _RAISED = r"[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}|\^\{[0-9]{1,2}\}"
 _FOOTNOTE = re.compile(
-    rf"(?:(?<=[\w.,%)}}])(?: ?\[[0-9, –-]{{1,12}}\])+|(?:(?<=[a-z]{{4}})|(?<=[.,%]))(?:{_RAISED})"
-    r"|(?<=\S)\^?(?:\*+|\{\*\})(?!\s+[a-z]+\W*[(0-9]))(?=\.?\s*$|\s+[a-z]{2,} |\s+[a-z]{4})"
+    rf"(?:(?<=[\w.,%)}}])(?: ?\[[0-9, –-]{{1,12}}\]){{1,5}}|(?:(?<=[a-z]{{4}})|(?<=[.,]))(?:{_RAISED})"
+    r"|(?<=\S)\^?(?:\*{1,3}|\{\*\})(?!\s+[a-z]+\W*[(0-9]))(?=\.?\s*$|\s+[a-z]{2,} |\s+[a-z]{4})"
 )
 _CITATION = re.compile(
     r"\s[(\[](?:(?:see|cf\.) [^()]{1,40}"
     r"|[A-Z][a-z]+(?: et al\.| and [A-Z][a-z]+)?,? (?:[12][0-9]{3}|pp?\. ?[0-9]+))[)\]]"
     r"(?=\.?\s*$)|^\s*\([a-h]\)(?=\s+(?:[0-9]|[A-Z]))"
 )
-_POWER = re.compile(rf"(?<=[0-9])(?:{_RAISED})(?=\.?\s*$|\s+[a-z]{{4}})")
+_POWER = re.compile(
+    rf"(?:(?<=[0-9%])(?!\^)|(?<=\.[0-9])|(?<=\.[0-9]{{2}}))(?:{_RAISED})"
+    rf"(?=\.?\s*$|\s+[a-z]{{4}})"
+)
 _IN_BRACKETS = re.compile(r"(?<=\s)\((?:or\s+)?([^()]+)\)\.?\s*$")
 _RESPELLINGS = (
     (r"\\?log(?![a-z_0-9])", "log_{2} ", '"log" is taken to base 2.'),
@@ -80,6 +83,8 @@ def _footnote(text: str) -> Iterator[Variant]:
     mark = _CITATION.search(text) or _FOOTNOTE.search(text)
     if mark and not re.search(r"(?:\\sqrt|\bis|\bin)$", text[: mark.start()]):
         yield _without(mark, "a reference")
+        if re.fullmatch(r" ?\[[0-9]+\]", mark[0]):  # It may be a factor.
+            yield Variant(text, rarity=Rarity.UNUSUAL if text[mark.start() - 1] in ")}" else Rarity.DOUBTFUL)
         return
     yield Variant(text)
     if power := _POWER.search(text):
@@ -90,7 +95,7 @@ def _footnote(text: str) -> Iterator[Variant]:
 def _exclamation(text: str) -> Iterator[Variant]:
     """After a letter or a bracket it is a factorial, unless it ends a sentence."""
     yield Variant(text)
-    mark = re.search(r"[!?]+\s*$", text)
+    mark = re.search(r"(?<![!?])[!?]{1,5}\s*$", text)
     if mark and ("?" in mark[0] or not re.search(r"(?:\b[^\W\d_]|\))$", text[: mark.start()])):
         yield _without(mark, "punctuation")
     elif mark and re.match(r"\s*[A-Z][a-z]+\b", text):
