@@ -8,6 +8,7 @@ from itertools import islice, product
 import sympy
 
 from analytic._claims.asymptotics import eventual_sign
+from analytic._claims.far import SURE_DIGITS, ByFormula, is_long
 from analytic._claims.formulas import AtEverySize
 from analytic._claims.numbers import ANSWER, BEFORE, TOLERANCE, as_rationals, equal
 from analytic._claims.values import AtOneSize
@@ -44,10 +45,16 @@ def judge_bound(side: Claim, before: Claim | None, judge: object) -> Verdict:
     bound, value = judge.value(side), judge.value(before) if before else judge.exact
     sign, subject = _sign(value, bound), (BEFORE if before else ANSWER).capitalize()
     reason = f"{subject} is {_PLACES[sign]} {_brief(bound)}."
+    verdict = Verdict("wrong", reason, side, bound, value)
+    if isinstance(judge, ByFormula):
+        is_held = is_long(judge.formula._everywhere(), judge.at)
+        if sign == 0 and is_held:
+            raise TooLarge("At this size the bound agrees with the value in all the digits that can be worked out.")
+        verdict = replace(verdict, exact=sympy.Float(value, SURE_DIGITS) if is_held else value, notes=judge._basis())
     if sign in _SIGNS[side.relation]:
-        return Verdict("consistent", reason, side, bound, value, _brief="bound holds")
+        return replace(verdict, kind="consistent", _brief="bound holds")
     is_near = side.approximate and value.is_finite and abs(value - bound).evalf(30) <= TOLERANCE * abs(value).evalf(30)
-    return Verdict("approximate" if is_near else "wrong", reason, side, bound, value)
+    return replace(verdict, kind="approximate") if is_near else verdict
 
 
 def _sign(value: sympy.Expr, bound: sympy.Expr) -> int:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Protocol
 
 import sympy
@@ -131,7 +130,7 @@ def _among_equals(side: Claim) -> Claim:
 def _judged_sides(sides: Sequence[Claim], judge: Judge) -> Iterator[tuple[Verdict, bool]]:
     """Each side's verdict, and whether it is against the answer rather than the side before."""
     is_right, equal, is_bounded = True, False, False
-    for before, side in pairwise((None, *sides)):
+    for before, side in zip((None, *sides), sides, strict=False):
         before = None if side.restarts else before
         is_bounded = side.relation != "=" or (is_bounded and before is not None)
         try:

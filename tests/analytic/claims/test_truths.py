@@ -45,7 +45,13 @@ def test_a_size_that_cannot_be_solved_is_judged_by_the_formula():
 
 @pytest.mark.parametrize(
     ("text", "kind"),
-    [("32.813406966", "truncated"), ("32.8135", "wrong"), ("H(n)", "verified"), ("H(n + 1)", "wrong")],
+    [
+        ("32.813406966", "truncated"),
+        ("32.8135", "wrong"),
+        ("H(n)", "verified"),
+        ("H(n + 1)", "wrong"),
+        ("< 33", "consistent"),
+    ],
 )
 def test_a_formula_at_a_great_size(text, kind):
     verdict = check(text, derive(lambda n: sympy.harmonic(n)), n=10**14)
