@@ -36,6 +36,7 @@ from chains.kernel import (
     symbols_of,
     time_limit,
     to_scalar,
+    to_sympy,
     watching_models,
     work_limit,
 )
@@ -345,7 +346,7 @@ def _with_symbols(function: Callable[..., Any], names: list[str], sizes: tuple[s
     """Return the function of a point. A real argument that is given no value is passed as a symbol."""
 
     def of_point(*point: int, **reals: Any) -> Any:
-        given = dict(zip(sizes, point, strict=True)) | reals
+        given = dict(zip(sizes, point, strict=True)) | {name: to_sympy(read_scalar(p)) for name, p in reals.items()}
         symbols = [name for name in names if name not in given]
         try:
             return called(function, {name: given.get(name, sympy.Symbol(name)) for name in names})
