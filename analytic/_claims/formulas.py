@@ -164,6 +164,9 @@ class AtEverySize:
             matter = "the O-term holds" if side.order else "the relative error tends to 0"
             failure.args = (f"Whether {matter} cannot be decided without a formula. {failure}",)
             raise
+        bounds = sympy.And.make_args(self.right._domain.condition)
+        if any(bound.has(n) for bound in set(bounds).difference(sympy.And.make_args(self.family.domain.condition))):
+            raise TooLarge(f"The true formula is verified only for {self.right.range}. {self.right._caveat}")
         return replace(judge_growth(side, self.right.expr, n), formula=self.right)
 
 

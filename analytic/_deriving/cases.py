@@ -121,7 +121,10 @@ def _with_stretch(formula: Formula, family: Family, miss: Miss, agreed: list[Poi
     is_named = any(abs(abs(edge) - size) <= 2 for size in family.landmarks.sizes())
     again |= set() if is_named or abs(origin) < 2 else {edge * edge // origin}
     numbers = frozenset(map(sympy.Integer, again))
-    family.landmarks |= Landmarks(numbers) if is_named else Landmarks(levels=numbers)
+    if is_named:
+        family.landmarks |= Landmarks(numbers)
+    else:  # a further miss is then more likely another case than a float's rounding
+        family.landmarks = replace(family.landmarks | Landmarks(levels=numbers), uses_floats=False)
     return _with_part(formula, family, beyond, find, spare)
 
 

@@ -15,7 +15,7 @@ from analytic._deriving.special import Special, holds_at, specials, values_at
 from analytic._family.domain import Domain, Point
 from analytic._family.evidence import agrees, same, verify
 from analytic._family.family import Family
-from analytic._family.landmarks import Landmarks
+from analytic._family.landmarks import LARGE, Landmarks
 from chains import ChainError
 from chains.kernel import OutOfTime, Ratio, TooLarge, Undefined, to_scalar, to_sympy, value_at, variable
 
@@ -87,6 +87,8 @@ def compare_beyond(expr: sympy.Expr, family: Family, agreed: Sequence[Point], me
         named = landmarks.named_sizes(family.domain.reals, family.domain.condition)
         sizes = sorted(named.union(landmarks.sizes()))
         miss = probe.far_out(sizes, named) or probe.along_rays(sizes)
+    elif miss is None and family.given:
+        probe.past_the_list(mentioned.named_sizes((), family.domain.condition))
     untried = tuple(point for point in probe.untried if point not in probe.tried)
     earned = sympy.And(*probe.excluded, *_short_of(family.domain, [*probe.agreed, *probe.tried], untried))
     return Comparison(probe.agreed, miss, tuple(probe.gaps.values()), probe.caveat, earned, untried)
@@ -180,6 +182,12 @@ class _Probe:
                 self._give_up([stage], set(), f"give no answer ({str(error).rstrip('.')})")
         return None
 
+    def past_the_list(self, named: set[int]) -> None:
+        """A list of terms says nothing of a size beyond its end."""
+        last = max(LARGE, *(self.domain.size(point) for point in self.agreed))
+        beyond = [stage for stage in stages(self.domain, sorted(named), last) if stage.size > last + 2]
+        self._give_up(beyond, named, "are not in the list")
+
     def along_rays(self, sizes: Sequence[int]) -> Miss | None:
         """Let each parameter grow geometrically, for as long as that hardly adds to the cost of a solve."""
         for ray in rays(self.domain, sizes):
@@ -189,7 +197,8 @@ class _Probe:
         return None
 
     def _along(self, ray: Iterable[Point]) -> Miss | None:
-        family, costs, end = self.family, {}, time.thread_time() + RAY_WORK
+        family, end = self.family, time.thread_time() + RAY_WORK
+        costs: dict[int, float] = {}
         for point in ray:
             size, reals = self.domain.size(point), {} if point in self.agreed else self._typical(point)
             solved = family.solve_aside(point, reals, end - time.thread_time())
@@ -270,7 +279,7 @@ def _may_be_rounding(miss: Miss) -> bool:
     if miss.claimed is None or not (miss.claimed.is_Rational and miss.exact.is_Rational):
         return False
     largest = max(abs(value) for value in (*miss.at.values(), miss.claimed))
-    return bool(largest > 2**50 or abs(miss.claimed - miss.exact) * 10**9 < abs(miss.claimed))
+    return bool(largest > 2**50 or abs(miss.claimed - miss.exact) * 10**13 < abs(miss.claimed))
 
 
 def _forecast(costs: Mapping[int, float], size: int, goal: int) -> float:

@@ -27,7 +27,6 @@ from chains.kernel import (
     TooLarge,
     Undefined,
     admits,
-    check_time,
     maths,
     read_condition,
     to_scalar,
@@ -40,8 +39,8 @@ Point = tuple[int, ...]
 
 LONGEST_GAP = {1: 20_000, 2: 150}
 """How many empty shells end a sample of points, by the number of parameters."""
-SHORT_GAP, LONGEST_SCAN = 300, 1_500_000
-"""How many sizes are tried one by one before z3 is asked for the next, and how many if it cannot say."""
+SHORT_GAP = 300
+"""How many sizes are tried one by one before z3 is asked for the next."""
 WHOLE_SHELL = 4000
 """A shell with more candidates than this is sampled."""
 NEAR = 12
@@ -244,7 +243,7 @@ class Domain:
         return sorted(filter(self.admits, points))
 
     def shells(self, begin: int = 0) -> Iterator[list[Point]]:
-        """Yield a sample, from the origin outward. To miss no size, use `sizes`."""
+        """Yield a sample, from the origin outward. To miss no size, use `scan.sizes_in`."""
         size, last = begin, begin
         while size - last < LONGEST_GAP.get(len(self.integers), 30):
             if points := self.shell(size):
@@ -284,53 +283,6 @@ class Domain:
 
         reals = tuple(s for s in self.reals if s not in swaps)
         return Domain(free, reals, self.condition.xreplace(swaps), test and Portable(narrowed), None)
-
-    def sizes(self, begin: int | None = None) -> Iterator[int]:
-        """Yield every value of the one integer in order, or raise ChainError where the next cannot be told."""
-        size, gap = self.next_size(self._floor() if begin is None else begin), 0
-        while size is not None:
-            yield size
-            last, size = size, self.next_size(size + 1, size + gap)
-            gap = (size or 0) - last
-
-    def _floor(self) -> int:
-        """Return a number below which there is no size."""
-        (n,), floor = self.integers, -self._sizes[-1] - LONGEST_GAP[1]
-        if not self.signed:
-            return 0
-        for _ in range(4 if self.test is None else 0):
-            with suppress(Undecided):
-                if self._example(n < floor) is None:
-                    return floor
-                floor *= -floor
-        if self._is_unbounded(n) or any(self._among([range(floor - 60, floor)])):
-            raise ChainError(f"{n} runs too far below 0. Bound it, as in where='{n} >= 0'.")
-        return floor
-
-    def next_size(self, begin: int, guess: int | None = None) -> int | None:
-        """Return the least value of the one integer from `begin` on, or None if the range has ended."""
-        if (found := self._scan(begin, begin + SHORT_GAP)) is not None:
-            return found
-        with suppress(Undecided):
-            if (found := self._next_by_z3(begin, 1, guess)) is None or self.admits((found,)):
-                return found
-            begin = found
-        # A function cannot be reasoned about. It has ended if it admits nothing up to well past the numbers that it
-        # mentions, nor any multiple of the last size or round number beyond.
-        spots = [*((begin - 1) * k for k in range(2, 11)), *(base**k for base in (2, 10) for k in range(65))]
-        spot = min((size for size in spots if size >= begin and self.admits((size,))), default=None)
-        end = max(begin, self._sizes[-1]) + LONGEST_GAP[1] if spot is None else spot + 1
-        if (found := self._scan(begin, min(end, begin + LONGEST_SCAN))) is None and end > begin + LONGEST_SCAN:
-            (n,) = self.integers
-            raise TooLarge(
-                f"The range admits no {n} from {begin} to {begin + LONGEST_SCAN}, and may go on beyond that. "
-                f'Give `where` as a range, or as text with bounds, such as "1 <= {n} <= 50".'
-            )
-        return found
-
-    def _scan(self, begin: int, end: int) -> int | None:
-        check_time()
-        return next((size for size in range(begin, end) if self.admits((size,))), None)
 
     def _next_by_z3(self, begin: int, sign: int, guess: int | None = None) -> int | None:
         """Return the nearest value that meets the condition, from `begin` on in one direction, by bisection."""

@@ -63,8 +63,8 @@ def enclose(expr: sympy.Expr, values: Values) -> arb:
         case sympy.CRootOf() if expr.is_real:
             return roots_of(expr.poly)[expr.index].real
     for kind in filter(lambda kind: isinstance(expr, kind), _COUNTING):
-        *first, count = (to_scalar(value_at(argument, values)) for argument in expr.args)
-        return _COUNTING[kind](*(first if kind is sympy.RisingFactorial else map(whole, first)), whole(count))
+        *leading, count = (to_scalar(value_at(argument, values)) for argument in expr.args)
+        return _COUNTING[kind](*(leading if kind is sympy.RisingFactorial else map(whole, leading)), whole(count))
     if type(expr) in _FUNCTIONS:
         return _FUNCTIONS[type(expr)](*(enclose(argument, values) for argument in expr.args))
     raise TooLarge(f"No enclosure of {formula_text(expr)} is known.")

@@ -22,6 +22,7 @@ from chains.kernel import (
     Remainder,
     described,
     formula_text,
+    line_text,
     plain,
     read_condition,
     read_scalar,
@@ -127,8 +128,9 @@ def _growing(domain: Domain, size: Any, fixed: Mapping[str, sympy.Expr]) -> symp
 
     growing = [n for n in free if (size is None or n.name == str(size)) and can_grow(n)]
     if not growing:
+        stated = f"the formula's range, {line_text(domain.phrase())}" + "," * bool(fixed)
         given = f" with {described(fixed)}" if fixed else ""
-        raise ChainError(f"{size or 'No integer'} can{'not' if size else ''} grow alone in the formula's range{given}.")
+        raise ChainError(f"{size or 'No integer'} can{'not' if size else ''} grow alone in {stated}{given}.")
     if len(growing) > 1:
         raise ChainError(f'Say which integer grows, as in limit("{growing[0]}"), or give values to the others.')
     return growing[0]

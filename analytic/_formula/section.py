@@ -10,6 +10,7 @@ from typing import Any
 import sympy
 
 from analytic._family.domain import Domain, Point
+from analytic._family.scan import sizes_in
 from chains import ChainError
 from chains.kernel import (
     Scalar,
@@ -79,7 +80,7 @@ class Section:
 
     def sizes(self, begin: int | None = None) -> Iterator[int]:
         """The admitted arguments, in order."""
-        return self.line.sizes(begin)
+        return sizes_in(self.line, begin)
 
     @cached_property
     def line(self) -> Domain:

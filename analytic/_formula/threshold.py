@@ -13,6 +13,7 @@ from typing import Any
 import sympy
 from mpmath.ctx_iv import MPIntervalContext
 
+from analytic._family.scan import next_size
 from analytic._formula.section import Section
 from chains import ChainError
 from chains.kernel import OutOfTime, Progress, TooLarge, formula_text, line_text, read_scalar, time_limit, to_sympy
@@ -36,7 +37,7 @@ def first_reaching(section: Section, bound: Any, upward: bool) -> int:
                 progress.update(f"{n} = {size}")
                 if (certain and size not in exceptional) or sign * (section(size) - target) >= 0:
                     return size
-        is_settled = _is_rational(excess, n) or len(early) < SCANNED or section.line.next_size(2**MAX_BITS) is None
+        is_settled = _is_rational(excess, n) or len(early) < SCANNED or next_size(section.line, 2**MAX_BITS) is None
         whole = f" anywhere in its range, {line_text(section.domain.phrase())}"
         scope = whole if is_settled else f" for any {n} below 2^{MAX_BITS}, where the search had to stop"
     except (OutOfTime, TooLarge):
@@ -70,7 +71,7 @@ def _candidates(section: Section, excess: sympy.Expr, early: list[int]) -> Itera
                 continue
             if low < high:
                 ranges += [((low + high) // 2 + 1, high), (low, (low + high) // 2)]
-            elif (least := section.line.next_size(low)) == low:
+            elif (least := next_size(section.line, low)) == low:
                 yield low, bool(values.a >= 0)
 
 

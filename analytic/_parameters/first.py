@@ -13,6 +13,7 @@ from analytic._deriving.derive import find_formula
 from analytic._family.evidence import same
 from analytic._family.family import SECONDS, Family
 from analytic._family.landmarks import Landmarks
+from analytic._family.scan import next_size, sizes_in
 from analytic._formula.errors import NoClosedForm
 from analytic._parameters.functions import OfInteger
 from analytic._parameters.quantity import exact, read_quantity
@@ -129,7 +130,7 @@ class _Search:
         return self.deadline - time.monotonic()
 
     def admitted_from(self, size: int) -> int | None:
-        return self.quantity.domain.next_size(size)
+        return next_size(self.quantity.domain, size)
 
     def reaches(self, size: int) -> bool:
         if size not in self.values:
@@ -142,7 +143,7 @@ class _Search:
     def scan(self, most: int | None) -> First | None:
         while most is None or len(self.scanned) < most:
             size = (
-                self.admitted_from(self.scanned[-1] + 1) if self.scanned else next(self.quantity.domain.sizes(), None)
+                self.admitted_from(self.scanned[-1] + 1) if self.scanned else next(sizes_in(self.quantity.domain), None)
             )
             if size is None:
                 self.exhausted = True

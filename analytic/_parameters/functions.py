@@ -10,6 +10,7 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from analytic._family.domain import Domain
+from analytic._family.scan import sizes_in
 from analytic._formula.cells import admitted_cells, covering
 from analytic._formula.formula import Formula
 from chains import ChainError
@@ -85,7 +86,7 @@ class OfInteger:
         """Every value, in order of the argument."""
         n, values = self.variable, {}
         endless = any(self.domain.admits((sign * (10**30 + i),)) for sign in (1, -1) for i in range(60))
-        candidates = self.domain.sizes() if self.among is None else self.among
+        candidates = sizes_in(self.domain) if self.among is None else self.among
         try:
             with time_limit(seconds):
                 admitted = (size for size in candidates if self.domain.admits((size,)))

@@ -204,6 +204,8 @@ def test_a_named_size_beyond_reach_ends_the_range(question):
             formula(6000)
         with pytest.raises(ChainError, match="neither verified nor refuted"):
             check("n", question)
+        with pytest.raises(ChainError, match="verified only for"):
+            check("n + O(1)", question)
         assert check("n", question, where="n <= 200")
 
 
@@ -211,6 +213,7 @@ def test_a_size_that_only_the_claim_names_is_judged_by_the_formula():
     with chains.limits(states=300):
         assert check("n + max(0, n - 10^8)", counting(1)).counterexample == {"n": 10**8 + 1}
         assert check("n % 10^8", counting(1)).counterexample == {"n": 10**8}
+        assert not check("n + n // 10^8", list(range(1, 13)))
         assert check("min(n, 10^8) + max(0, n - 10^8)", counting(1)).kind == "verified"
 
 
