@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from types import MethodType
@@ -13,6 +13,7 @@ import numpy as np
 
 from chains._base.deadline import OutOfTime
 from chains._base.errors import ChainError, TooLarge
+from chains._base.limits import limits
 from chains._model.explore import Explored, explore
 from chains._model.model import Model
 from chains._python.checking.fit import check_fit
@@ -22,6 +23,7 @@ from chains._python.running.costs import Charging, arrivals
 from chains._python.running.graph import Ending, Graph
 from chains._python.running.machine import Machine
 from chains._python.running.notes import DrawNote
+from chains._python.running.orders import MAX_PERMUTED, Ordering, drawn_orders, trial_order
 from chains._python.running.plan import Plan
 from chains._python.running.states import Position, line_of, variables_of
 from chains._python.running.world import World
@@ -30,6 +32,8 @@ from chains._python.values.functions import Function
 from chains._text.names import printable, quoted, shortened
 from chains._totals.law import Law
 
+ORDER_MOVES, LEAST_TRIALS = 5000, 3
+"""About this many moves are spent on the other orders of sets, but a large game is still tried in several."""
 NAMED_STATES = 2000
 """In a larger game, the states are named by their lines alone."""
 
@@ -91,24 +95,32 @@ def _settled(world: World, plan: Plan, call: Frame, given: tuple[Any, tuple, dic
         try:
             model, reading, graph, chargings = _explored(Machine(world, plan), call)
             if graph.machine.unordered_at is not None:
-                _check_orders(Machine(world, plan, tries_orders=True), call, model, *graph.machine.unordered_at)
+                _check_orders(graph, call, model, *graph.machine.unordered_at)
         except Restart:
             continue
         check_fit(graph, chargings, given, reading.name)
         return model, reading
 
 
-def _check_orders(machine: Machine, call: Frame, model: Model, routine: Routine, block: int) -> None:
-    try:
-        if _fingerprint(_explored(machine, call)[0]) == _fingerprint(model):
-            return
-        relation = "depends"
-    except TooLarge:
-        relation = "may depend"
-    raise ChainError(
-        f"In {routine.name}, near line {routine.blocks[block].line}: the result {relation} on the order of a set, "
-        "which Python does not fix. Use sorted() on it."
-    )
+def _check_orders(graph: Graph, call: Frame, model: Model, routine: Routine, block: int) -> None:
+    """Follow all orders if there is room. Otherwise try as many as there is room for."""
+    first, law = graph.machine, _fingerprint(model)
+
+    def agrees(ordering: Ordering) -> bool:
+        return _fingerprint(_explored(Machine(first.world, first.plan, ordering), call)[0]) == law
+
+    is_sound = None
+    if first.largest_ordered <= MAX_PERMUTED:
+        with suppress(TooLarge), limits(moves=ORDER_MOVES + graph.moves):
+            is_sound = agrees(drawn_orders())
+    if is_sound is None:
+        trials = max(min(ORDER_MOVES // graph.moves, first.largest_ordered), LEAST_TRIALS)
+        is_sound = all(agrees(trial_order(trial)) for trial in range(trials))
+    if not is_sound:
+        raise ChainError(
+            f"In {routine.name}, near line {routine.blocks[block].line}: the result depends on the order of a set, "
+            "which Python does not fix. Use sorted() on it."
+        )
 
 
 def _fingerprint(model: Model) -> tuple:
@@ -156,7 +168,7 @@ def _explored(machine: Machine, call: Frame) -> tuple[Model, Reading, Graph, dic
             raise ChainError(f"{call[0].name} returns nothing. Make it return the result of the game, not print it.")
         chargings = {key: Charging(graph, arriving, key) for key in _numeric_parts(labels)}
         counters = tuple(dict.fromkeys(name for charging in chargings.values() for name in charging.counters()))
-        varying = _varying(graph.sample())
+        varying = () if machine.ordering else _varying(graph.sample())
         model = _model(graph, {cost_name(key): charging for key, charging in chargings.items()}, varying)
     return model, Reading(call[0].name, machine.notes.draws(), varying, counters), graph, chargings
 
@@ -202,7 +214,7 @@ def _model(graph: Graph, chargings: dict[str, Charging], varying: tuple[str, ...
         state = graph.states[number]
         if isinstance(state, Ending):
             return state.label
-        variables = variables_of(state) if len(graph.states) <= NAMED_STATES else {}
+        variables = variables_of(state) if varying and len(graph.states) <= NAMED_STATES else {}
         shown = ", ".join(f"{key}={text}" for key, text in variables.items() if key in varying)
         return Position(number, line_of(state), shown)
 

@@ -25,7 +25,7 @@ from chains._python.running.costs import Charging
 from chains._python.running.graph import Ending, Graph
 from chains._text.names import printable, quoted
 
-LEAST_WORK, MOST_WORK, SHARE = 60, 3000, 0.1
+LEAST_WORK, MOST_WORK, SHARE = 60, 2000, 0.05
 """The games make about this many draws and moves, and between those bounds this share of the moves explored."""
 LONGEST_GAME = 300
 """However little work is due, a game may make this many draws."""

@@ -282,10 +282,8 @@ class Expressions(Builder, ABC):
             return self.stored(f"glance({self.constant(operation)}, {', '.join(map(self._printed, parts))})")
 
         match node:
-            case ast.Subscript(owner, ast.Tuple() as index):
-                return self.stored(f"glance({self.constant(getitem)}, {self._printed(owner)}, {self.value(index)})")
             case ast.Subscript(owner, index):
-                return glanced(getitem, owner, index)
+                return self.stored(f"glance({self.constant(getitem)}, {self._printed(owner)}, {self.value(index)})")
             case ast.Attribute(owner, name) if self.known(node) is UNKNOWN and is_plain_attribute(name):
                 return glanced(getattr, owner, ast.Constant(name))
             case ast.BinOp(left, operator, right) if type(operator) in _PRINTED:
@@ -294,8 +292,10 @@ class Expressions(Builder, ABC):
                 return self.stored(f"spread({self._printed(items)})")
             case ast.Call(function, args, keywords) if self._only_shows(function):
                 parts = [*args, *(keyword.value for keyword in keywords)]
-            case ast.JoinedStr() | ast.FormattedValue() | ast.BinOp() | ast.UnaryOp() | ast.Compare(ops=[_]):
+            case ast.JoinedStr() | ast.FormattedValue() | ast.BinOp() | ast.UnaryOp():
                 parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+            case ast.Compare(left, [operator], [right]) if not isinstance(operator, ast.In | ast.NotIn):
+                parts = [left, right]
             case ast.Tuple(items) | ast.List(items):
                 parts = items
             case _:

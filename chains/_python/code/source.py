@@ -5,13 +5,13 @@ import __future__
 import ast
 import builtins
 import linecache
-import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
 from chains._base.errors import ChainError
+from chains._base.quiet import warnings_ignored
 from chains._python.code.names import Definition
 from chains._python.code.symmetry import with_counts
 from chains._text.names import printable, shortened
@@ -76,7 +76,7 @@ def _definitions(text: str) -> dict[int, list[tuple[ast.stmt, Definition]]]:
     """By first line, outermost first, each with the top-level statement that holds it."""
     found: dict[int, list[tuple[ast.stmt, Definition]]] = {}
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings_ignored():
             statements = ast.parse(text).body
     except SyntaxError:
         return found
@@ -101,7 +101,7 @@ def _spans(node: Definition, code: CodeType) -> bool:
 def _compiled(unit: ast.stmt | str, flags: int) -> frozenset[tuple]:
     source = unit if isinstance(unit, str) else ast.Module([unit], [])
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings_ignored():
             module = compile(source, "", "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except SyntaxError:
         return frozenset()

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-import itertools
-import random
 from abc import ABC, abstractmethod
 from collections import OrderedDict, deque
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from chains._python.code.routine import Frame, Routine
+from chains._python.running.orders import Ordering
 from chains._python.running.outcomes import Outcomes
 from chains._python.running.plan import Plan
 from chains._python.running.snapshot import ATOMS
@@ -26,22 +24,17 @@ from chains._python.values.context import Opaque, Refusal, refuse
 from chains._python.values.functions import Function, Generator, Members
 from chains._python.values.operators import bounded, check_repeats, check_size
 
-MAX_PERMUTED = 4
-"""Every order of a set is tried up to this size."""
-MAX_ORDER_WEIGHT = 2**20
-
 
 class Access(Outcomes, ABC):
     """Python promises no order for a set, so its members are sorted whenever their order shows.
 
-    If it `tries_orders`, then the order is drawn instead, with weights that have no pattern and differ in every
-    state. The law stays the same just if the order makes no difference. `orders` has those drawn in this move.
+    An `ordering` rearranges them. `orders` has those that it has given in this move.
     """
 
-    def __init__(self, world: World, plan: Plan, tries_orders: bool) -> None:
+    def __init__(self, world: World, plan: Plan, ordering: Ordering | None) -> None:
         super().__init__()
         self.world, self.plan = world, plan
-        self._weights = random.Random(0) if tries_orders else None
+        self.ordering, self.largest_ordered, self.state_number = ordering, 0, 0
         self.orders: dict[int, tuple[Any, list[Any], Sequence[int]]] = {}
         self.stack: list[Frame] = []
         self.is_due = self.has_cards = self.has_lost_numpy_types = False
@@ -74,15 +67,14 @@ class Access(Outcomes, ABC):
 
     def _arranged(self, items: set | frozenset) -> list[Any]:
         members = self.in_any_order(items)
-        if len(members) > 1 and self.unordered_at is None:
-            self.unordered_at = self.place()
-        if len(members) < 2 or (weights := self._weights) is None:
+        if len(members) < 2:
+            return members
+        if len(members) > self.largest_ordered:
+            self.largest_ordered, self.unordered_at = len(members), self.unordered_at or self.place()
+        if self.ordering is None:
             return members
         if id(items) not in self.orders or self.orders[id(items)][1] != members:
-            self.is_due |= bool(self.orders)  # Otherwise the orders of one move would multiply.
-            orders = _orders(len(members))
-            chosen = self.weighted(lambda: [weights.randint(1, MAX_ORDER_WEIGHT) for _ in orders])
-            self.orders[id(items)] = items, members, orders[chosen]
+            self.orders[id(items)] = items, members, self.ordering(self, len(members))
         return [members[place] for place in self.orders[id(items)][2]]
 
     def in_any_order(self, items: Any) -> Any:
@@ -112,7 +104,9 @@ class Access(Outcomes, ABC):
         if type(items) in self.world.VIEWS:
             table = self.world.viewed(items)
             return Members(table, tuple(self.ordered(table)), self.world.VIEWS[type(items)])
-        if isinstance(items, set | dict | deque):
+        if type(items) is deque:
+            return Members(items, tuple(range(len(items))), "values")
+        if isinstance(items, set | dict):
             return Members(items, tuple(self.ordered(items)), "keys")
         if type(items) in self.world.classes:
             source = iter(items)
@@ -143,6 +137,8 @@ class Access(Outcomes, ABC):
             check_sum(target, value)
         elif sign == "*":
             check_repeats(target, value)
+        elif sign == "<<" and type(target) is int is type(value) and target:
+            check_size(value)
         elif sign == "%" and type(target) is str:
             self.check_shown(value)
         if type(bounded(target)) not in self.world.classes:  # whose own methods are checked as they run
@@ -184,15 +180,6 @@ CONTAINERS = list | set | dict | deque | np.ndarray
 _CHANGEABLE = CONTAINERS | type | Module | Function | enum.Enum
 _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
 _SEQUENCES = frozenset({list, tuple, range, str, np.ndarray, Generator, DealtArray})
-
-
-@cache
-def _orders(size: int) -> list[Sequence[int]]:
-    """Those of a large set put every member in every place, and every two both ways round."""
-    if size <= MAX_PERMUTED:
-        return list(itertools.permutations(range(size)))
-    rows = [*range(size)], random.Random(size).sample(range(size), size)
-    return [(row[turn:] + row[:turn])[::step] for row, step in zip(rows, (1, -1), strict=True) for turn in range(size)]
 
 
 def _sort_key(item: Any) -> tuple:

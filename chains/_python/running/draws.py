@@ -43,9 +43,9 @@ class Deferred(NamedTuple):
 
 
 def from_range(m: Machine, numbers: range) -> int:
+    if not numbers:
+        raise ValueError("the range to draw from is empty")
     if m.is_exploring_anew:
-        if not numbers:
-            raise ValueError("the range to draw from is empty")
         m.check_outcomes((numbers[-1] - numbers[0]) // numbers.step)
         m.note(numbers)
     return numbers[m.pick(len(numbers))]
@@ -82,7 +82,10 @@ def weighted_choice(m: Machine, items: Sequence, weights: Sequence) -> Any:
 
 
 def exact_weights(m: Machine, weights: Any) -> list[Scalar]:
-    return [scalar(weight, "a weight") for weight in m.items(weights)]
+    exact = [scalar(weight, "a weight") for weight in m.items(weights)]
+    if not any(exact):
+        raise ValueError("the weights are all zero")
+    return exact
 
 
 def _choices(m: Machine, population: Sequence, weights: Any = None, *, cum_weights: Any = None, k: int = 1) -> Any:
@@ -101,7 +104,7 @@ def face_down(m: Machine, items: list, count: int) -> list[Card]:
         raise Oversize(f"it shuffles or samples more than {MAX_CARDS:,} items. Try the game with fewer")
     if m.deals_at_once:
         return m.sample(items, count)
-    m.has_cards = True
+    m.has_cards, m.turns = True, m.turns + len(items)  # A card takes as long as a turn of a loop.
     pack = Pack.of(m.plan.dealing(m.place()), items)
     m.note(items, f"{count} of {len(items)} without return" if count < len(items) else f"{count} in any order")
     m.put_off(cards := [Card(pack) for _ in range(count)])

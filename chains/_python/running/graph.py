@@ -29,11 +29,12 @@ ITEM_BYTES = 10
 TURNS_A_MOVE, ITEMS_A_MOVE = 20, 10
 """How many turns of a loop, or items of a state, take as long as a move."""
 CHECK_EVERY = 512
-CHECKED_ITEMS = 50_000
-MAX_GROWN_BITS = 8192
-"""A number in a state that is longer than this, and still grows, is taken to have no bound."""
+CHECKED_WORK = 5000
+"""The size is checked after CHECK_EVERY moves, or sooner if they take as long as this many."""
+MAX_GROWN_BITS, MAX_GROWN_ITEMS = 8192, 200_000
+"""A number or a state that is longer than this, and still grows, is taken to have no bound."""
 FORECAST_AFTER = 20_000
-SAMPLED_STATES, WEIGHED_STATES = 200, 3
+SAMPLED_STATES, WEIGHED_STATES, WEIGHED_PARTS = 200, 3, 5000
 LONG_ATOM = 100
 """A number or string of more bytes than this counts as more than one item."""
 
@@ -57,7 +58,9 @@ class Graph:
         self.edges: list[list[Edge]] = []
         self.numbers: dict[tuple | Ending, int] = {}
         self.moves = self._done = self._moves_before = self._latest_moves = 0
-        self._waiting, self._checked_size, self._size_before, self._weighed, self._bits = 1, 0, 0, 0, 0
+        self._checked_size = self._most_added = self._weighed = self._bits = 0
+        self._work_before, self._next_check = 0.0, float(CHECKED_WORK)
+        self._waiting = 1
 
     def explore(self) -> None:
         with Progress("Exploring") as progress:
@@ -68,7 +71,7 @@ class Graph:
         machine, numbers, states = self.machine, self.numbers, self.states
         merged: dict[tuple[int, Transfer], Scalar] = {}
         symbolic: list[Edge] = []  # kept apart, since the answers hold only where each of them is positive
-        is_call = not self.edges
+        is_call, machine.state_number = not self.edges, len(self.edges)
         while True:
             result = machine.play(stack_of(state), is_call)
             target, transfer = self.after(machine, result)
@@ -84,14 +87,13 @@ class Graph:
             else:
                 merged[key] = chance if (old := merged.get(key)) is None else old + chance
             self.moves += 1
-            is_heavy = self.freezer.size > self._checked_size + CHECKED_ITEMS
-            if not self.moves % CHECK_EVERY or is_heavy or len(states) > self._limits.states:
+            if not self.moves % CHECK_EVERY or self._work() > self._next_check or len(states) > self._limits.states:
                 self._weigh()
                 self._check_size()
                 progress.update(f"{len(states):,} states")
             if not machine.advance():
                 self._latest_moves, self._moves_before = self.moves - self._moves_before, self.moves
-                self._done, self._waiting, self._size_before = self._done + 1, self._waiting - 1, self.freezer.size
+                self._done, self._waiting, self._work_before = self._done + 1, self._waiting - 1, self._work()
                 return [(number, chance, transfer) for (number, transfer), chance in merged.items()] + symbolic
 
     def after(self, machine: Machine, result: Any) -> tuple[tuple | Ending, Transfer]:
@@ -101,9 +103,12 @@ class Graph:
         stack = machine.stack
         return self.freezer.state(stack if len(stack) == 1 else _without_tail_calls(stack))
 
+    def _work(self) -> float:
+        return self.moves + self.machine.turns / TURNS_A_MOVE + self.freezer.size / ITEMS_A_MOVE
+
     def _moves_ahead(self) -> float:
         """By what factor the moves will grow, going by the states already met. It makes a refusal come early."""
-        if self.moves - self._moves_before + (self.freezer.size - self._size_before) / ITEMS_A_MOVE > FORECAST_AFTER:
+        if self._work() - self._work_before > FORECAST_AFTER:
             return 1 + self.machine.breadth() / self.moves
         if self.moves + self.freezer.size / ITEMS_A_MOVE < FORECAST_AFTER or self._done < 2:
             return 1
@@ -111,20 +116,22 @@ class Graph:
 
     def _weigh(self) -> None:
         """Count the long numbers and strings of the states met since the last time, going by the latest ones."""
-        atoms = [atom for state in self.states[-WEIGHED_STATES:] for atom in _atoms_in(state)]
+        added, bits = self.freezer.size - self._checked_size, self._bits
+        if added > 1.5 * self._most_added > MAX_GROWN_ITEMS:
+            raise TooLarge(f"The game has collections that keep growing{self._growing()}. End it at a bound.")
+        atoms = [
+            atom
+            for state in self.states[max(self._weighed, len(self.states) - WEIGHED_STATES) :]
+            for atom in _atoms_in(state)
+        ]
+        self._bits = max([bits, *map(bits_of, atoms)])
+        if self._bits > bits > MAX_GROWN_BITS:
+            raise TooLarge(f"The game has numbers that keep growing{self._growing()}. End it at a bound.")
         lengths = [len(atom) if isinstance(atom, str | bytes) else bits_of(atom) // 8 for atom in atoms]
-        longest = sum(length for length in lengths if length > LONG_ATOM) // WEIGHED_STATES
-        self.freezer.size += longest * (len(self.states) - self._weighed) // ITEM_BYTES
-        self._checked_size, self._weighed, bits = (
-            self.freezer.size,
-            len(self.states),
-            max(map(bits_of, atoms), default=0),
-        )
-        if bits > self._bits > MAX_GROWN_BITS:
-            raise TooLarge(
-                f"The game has numbers of thousands of digits, which keep growing{self._growing()}. End it at a bound."
-            )
-        self._bits = max(bits, self._bits)
+        usual = sum(length for length in lengths if length > LONG_ATOM) // WEIGHED_STATES
+        self.freezer.size += usual * (len(self.states) - self._weighed) // ITEM_BYTES
+        self._checked_size, self._weighed = self.freezer.size, len(self.states)
+        self._most_added, self._next_check = max(added, self._most_added), self._work() + CHECKED_WORK
 
     def _check_size(self) -> None:
         limits, ahead = self._limits, self._moves_ahead()
@@ -163,7 +170,9 @@ class Graph:
 
 def _atoms_in(state: Any) -> Iterator[Any]:
     pending = [state.label if isinstance(state, Ending) else state]
-    while pending:
+    for _ in range(WEIGHED_PARTS):
+        if not pending:
+            return
         if isinstance(part := pending.pop(), tuple | frozenset):
             pending += part
         else:

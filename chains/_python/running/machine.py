@@ -14,6 +14,7 @@ from chains._python.running import library, prelude
 from chains._python.running.draws import Deferred, Draw
 from chains._python.running.natives import Natives
 from chains._python.running.notes import Notes
+from chains._python.running.orders import Ordering
 from chains._python.running.plan import Plan
 from chains._python.running.snapshot import Freezer
 from chains._python.running.world import World
@@ -39,8 +40,8 @@ class _Pause(BaseException):
 class Machine(Natives):
     """A move ends just before the next draw. After a draw that could not pause, it ends at the next loop."""
 
-    def __init__(self, world: World, plan: Plan, tries_orders: bool = False) -> None:
-        super().__init__(world, plan, tries_orders)
+    def __init__(self, world: World, plan: Plan, ordering: Ordering | None = None) -> None:
+        super().__init__(world, plan, ordering)
         self.signs, self.notes = Signs(), Notes()
         self.resumed: Frame | None = None
         self.error: Exception | None = None

@@ -43,7 +43,7 @@ class Natives(Access):
         if (function is type or function is isinstance) and args and not isinstance(args[0], Opaque):
             return self._typed(function, *args)
         if function is not len and range in map(type, args) and id(function) not in prelude.IN_PLACE_OF:
-            check_size(length=max(len(value) for value in args if type(value) is range) * (not name))
+            check_size(length=max(len(value) for value in args if type(value) is range))
         if name in library.CHANGING_METHODS:
             self.own(owner)
         elif id(function) in library.CHANGE_FIRST or (type(owner) is np.ufunc and function.__name__ == "at"):

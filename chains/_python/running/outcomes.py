@@ -91,6 +91,10 @@ class Outcomes:
         finally:
             self._forks, self._passed, self.is_exploring_anew = saved
 
+    def taken(self) -> list[int]:
+        """Return the options taken so far in this play."""
+        return [fork.taken for fork in self._forks[: self._passed]]
+
     def breadth(self) -> int:
         """How many plays the move would take, if all were like the one just made."""
         return math.prod(len(fork.options) for fork in self._forks)

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from chains._python.values.tally import Tally
 from chains._python.values.uniform import Uniform
 from chains._text.names import quoted
 
-MAX_NESTING = 4
+MAX_NESTING, SHOWN_ITEMS = 4, 400
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,7 +72,7 @@ def _text(value: Any, depth: int = 0) -> str:
     """Without running any of the game's code."""
 
     def listed(items: Any) -> str:
-        return ", ".join(_text(item, depth + 1) for item in items)
+        return ", ".join(_text(item, depth + 1) for item in islice(items, SHOWN_ITEMS))
 
     kind = type(value)
     if depth > MAX_NESTING:
@@ -86,7 +87,7 @@ def _text(value: Any, depth: int = 0) -> str:
     if kind in (Cell, DealtArray):
         return _text(value.value if kind is Cell else value._cards, depth + 1)
     if kind is Members:
-        return _text(value.keys, depth + 1)
+        return _text(value.owner, depth + 1)
     if kind is Uniform:
         return f"{value._interval.low}..{value._interval.high}"
     if kind is Template:

@@ -76,7 +76,10 @@ class Generator:
 
 
 class Members:
-    """A loop over a set, a dict or a deque, which must not change meanwhile. `view` is "keys", "values" or "items"."""
+    """A loop over a set, a dict or a deque, which must not change meanwhile.
+
+    `view` is "keys", "values" or "items". The keys of a deque are its positions.
+    """
 
     __slots__ = ("keys", "owner", "view")
 
@@ -89,7 +92,9 @@ class Members:
             raise RuntimeError(f"the {type(owner).__name__} changed size while it was looped over")
         if isinstance(owner, set):
             is_intact = keys[position] in owner if position < len(keys) else owner.issuperset(keys)
-        elif type(owner) is deque or position == len(keys):
+        elif type(owner) is deque:
+            is_intact = True
+        elif position == len(keys):
             is_intact = tuple(owner) == keys
         else:
             is_intact = keys[position] in owner

@@ -118,7 +118,8 @@ def glance(operation: Callable[..., Any], *operands: Any) -> Any:
         return operation(*map(face, operands))
     if any(isinstance(operand, Opaque | Card) for operand in operands) or type(operands[0]) is str:
         return UNREAD
-    return operation(*[float(operand) if type(operand) is Real else operand for operand in operands])
+    with np.errstate(all="ignore"):
+        return operation(*[float(operand) if type(operand) is Real else operand for operand in operands])
 
 
 def spread(items: Any) -> Any:

@@ -65,7 +65,7 @@ def _define(source):
 def _enumerate(source, most_games=10**6):
     """Return the law, or None if there are too many games."""
     play, odometer, law = _define(source), Odometer(), Counter()
-    play.__globals__.update(random=odometer, rng=Arrays(odometer), print=lambda *shown: None)
+    play.__globals__.update(random=odometer, rng=Arrays(odometer), print=lambda *shown, **style: None)
     odometer.forks = []
     for _ in range(most_games):
         odometer.passed, chance = 0, Fraction(1)

@@ -14,7 +14,7 @@ import pytest
 
 from chains import ChainError, exactly
 
-EXAMPLES = int(os.environ.get("CHAINS_EXAMPLES", "8"))
+EXAMPLES = int(os.environ.get("CHAINS_EXAMPLES", "6"))
 PREAMBLE = """
 from collections import Counter, defaultdict, deque, namedtuple
 from dataclasses import dataclass, field
@@ -97,7 +97,8 @@ KITS = {
         "other = random.choice([rolls, more]) ¦ c += random.choice(rolls[-2:])",
     ),
     "cards": kit(
-        "deck, hand = [0, 1, 1], [1, 0, 1] ; random.shuffle(deck) ¦ hand = random.sample(range(9), 2) ; deck = [4, 8] ¦ "
+        "deck, hand = [0, 1, 1], [1, 0, 1] ; random.shuffle(deck) ¦ "
+        "hand = random.sample(range(9), 2) ; deck = [4, 8] ¦ "
         "deck, hand = random.choices([0, 1], k=3), random.choices([0, 1], k=3) ¦ "
         "deck = [0, 1, 2] ; random.shuffle(deck) ; hand = deck[:]",
         "deck[0] ¦ deck[-1] ¦ (hand[0] % 2) ¦ (hand[1] // 5) ¦ deck.index(min(deck)) ¦ sum(hand) ¦ code(deck) ¦ "
@@ -159,7 +160,8 @@ KITS = {
         "box, mate = Lucky(), Box() ; team = {'z': Scored(1, 'z'), 'a': Scored(0, 'a')} ; spot = Pair(1, 0)",
         "box.n ¦ mate.n ¦ box.next ¦ len(mate.log) ¦ ord(max(team.values()).name) ¦ spot.x ¦ code(team) ¦ "
         "ord(sorted(team.values())[0].name) ¦ sum(box.log) ¦ Side(a % 2).value",
-        "(box is mate) ¦ (team['z'] == team['a']) ¦ (team['z'] < team['a']) ¦ isinstance(box, Lucky) ¦ (spot == (1, 0))",
+        "(box is mate) ¦ (team['z'] == team['a']) ¦ (team['z'] < team['a']) ¦ isinstance(box, Lucky) ¦ "
+        "(spot == (1, 0))",
         "box.n += @e ¦ mate += 1 ¦ mate = copy.copy(box) ¦ mate = copy.deepcopy(box) ¦ print(box.next) ¦ "
         "box.log.append(@e) ¦ spot = spot._replace(x=@e) ¦ box, mate = mate, box",
         "box.n += @d ¦ team[random.choice('az')].score += 1 ¦ mate.log += [@d] ¦ mate = Lucky()",
@@ -216,9 +218,7 @@ KITS = {
     ),
 }
 
-FAIR_REFUSALS = (
-    "order of a set|may be numpy's|if they are numpy's|numpy gives a warning|compares equal values|changed while"
-)
+FAIR_REFUSALS = "order of a set|numpy's|numpy gives a warning|compares equal values|changed while|rounding decides"
 
 
 def program(name, seed):

@@ -1,0 +1,59 @@
+"""The orders in which a set's members are taken. Python fixes none, so a law must be the same for all.
+
+Each way of ordering takes the machine and the size of a set, and gives the places of its sorted members.
+"""
+
+import itertools
+import random
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from chains._python.values.context import Oversize
+
+Ordering = Callable[[Any, int], Sequence[int]]
+
+MAX_PERMUTED = 5
+MAX_WEIGHT = 2**20
+
+
+def drawn_orders() -> Ordering:
+    """Draw from all orders, with weights that have no pattern and are new at every fork.
+
+    The law is a rational function of the weights, and is constant just if the order makes no difference.
+    """
+    weights = random.Random(0)
+
+    def order(machine: Any, size: int) -> Sequence[int]:
+        machine.is_due |= bool(machine.orders)  # Otherwise the orders of one move would multiply.
+        if size > MAX_PERMUTED:
+            raise Oversize("a set has too many orders")
+        orders = _permutations(size)
+        return orders[machine.weighted(lambda: [weights.randint(1, MAX_WEIGHT) for _ in orders])]
+
+    return order
+
+
+def trial_order(trial: int) -> Ordering:
+    """Successive trials put each member in each place.
+
+    The row is reversed or not by the state and the draws so far. With one order throughout, a symmetry of the game
+    could hide the difference, and with more the states would multiply.
+    """
+
+    def order(machine: Any, size: int) -> Sequence[int]:
+        row, turn = _shuffled(size), trial % size
+        is_reversed = hash((trial, machine.state_number, *machine.taken())) % 251 % 2
+        return (row[turn:] + row[:turn])[:: -1 if is_reversed else 1]
+
+    return order
+
+
+@cache
+def _permutations(size: int) -> list[tuple[int, ...]]:
+    return list(itertools.permutations(range(size)))
+
+
+@cache
+def _shuffled(size: int) -> list[int]:
+    return random.Random(size).sample(range(size), size)
