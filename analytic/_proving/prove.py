@@ -13,6 +13,7 @@ from analytic._checker.steps import Unchecked, Witness, obligation
 from analytic._checker.sums import Evaluated, check_lemma, with_lemmas
 from analytic._deriving.compare import Miss, compare
 from analytic._deriving.derive import find_formula
+from analytic._deriving.special import with_its_game
 from analytic._family.domain import Domain, Point
 from analytic._family.family import Family
 from analytic._formula.errors import NoClosedForm, NoProof
@@ -233,10 +234,11 @@ def _proved(question: Question, expr: sympy.Expr, derived: Formula | None) -> tu
         chosen.append(min(shell, key=lambda point: sum(map(seen.count, _marks(point)))))
     points = family.fetch(chosen)
     solved = {point: to_sympy(family.known[point]) for point in points}
+    domain = with_its_game(family.domain, family)
     if derived is not None and expr == derived._everywhere():
         # What is called proved holds everywhere, so any exceptions become cases of the formula.
-        return replace(derived, expr=expr, status="proved", _exceptions={}, _domain=family.domain), solved
-    return Formula(expr, "proved", family.domain, (), tuple(points), solved), solved
+        return replace(derived, expr=expr, status="proved", _exceptions={}, _domain=domain), solved
+    return Formula(expr, "proved", domain, (), tuple(points), solved), solved
 
 
 def _marks(point: Point) -> set[tuple[Any, ...]]:

@@ -141,7 +141,7 @@ def test_ranges_that_yield_nothing_stop_on_time_and_at_the_limit():
 )
 def test_numbers_that_keep_growing_are_refused(change):
     moves = [{"to": {"k": "k + 1"}, "probability": "1/2"} | change, {"to": {"k": 0}, "probability": "otherwise"}]
-    with pytest.raises(ChainError, match="digits|limit of"):
+    with pytest.raises(ChainError, match=r"digits|limit of"):
         Rules(start={"k": 2}, until="k == 0", moves=moves)()
 
 
