@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import sympy
 
+from chains._base.errors import ChainError
 from chains._model.answers import LongRoot, answer
 from chains._model.model import Model
 from chains._numbers.ratio import Number, Scalar
