@@ -182,6 +182,11 @@ def sum_of(cells: Iterable[Any]) -> Scalar | None:
     return None if any(value is None for value in values) else sum(values)
 
 
+def sums_to_one(cells: Iterable[Any]) -> bool:
+    """Whether the cells could be a state's probabilities, if rounded. An ending's may all be 0."""
+    return (total := sum_of(cells)) is not None and is_close(total or 1, 1)
+
+
 def is_close(one: Scalar, other: Scalar) -> bool:
     """Whether rounding could explain the difference."""
     if isinstance(one, Ratio) or isinstance(other, Ratio):

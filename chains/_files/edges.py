@@ -7,7 +7,7 @@ from functools import cache
 
 from chains._base.errors import ChainError, placed
 from chains._files import roles
-from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, value_of
+from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, sums_to_one, value_of
 from chains._files.draft import Draft
 from chains._files.grid import NOTES, Line, is_total_word, literal, loosely, number_text, state_in
 from chains._files.source import Options
@@ -16,7 +16,7 @@ from chains._text.names import quoted
 
 LABEL = "label:"
 _MARKS = dict.fromkeys(("1", "true", "yes", "x"), True) | dict.fromkeys(("", "0", "false", "no"), False)
-_FREE_TEXT = ("event", "label", "name", "outcome", "reason", "type")
+_FREE_TEXT = ("action", "event", "label", "name", "outcome", "reason", "type")
 
 
 def _word(cell: str) -> str:
@@ -60,7 +60,7 @@ def heads_moves(line: Line, below: list[Line], options: Options) -> bool:
         return False
     if len(rows) > len(line.filled) or any(is_word(cell) for row in rows for cell in row.filled):
         return True
-    if rows and all((total := sum_of(row.filled)) is not None and is_close(total or 1, 1) for row in rows):
+    if rows and all(sums_to_one(row.filled) for row in rows):
         return False
     if words.isdisjoint(("start", "end")) or len(rows) < len(line.filled) or any(map(is_text, sources)):
         return True
@@ -104,9 +104,9 @@ def draft(above: list[Line], header: Line, below: list[Line], options: Options, 
 
 
 def _number(line: Line, column: int, header: Line) -> str:
-    """Under a heading such as "chance (%)", the cells are percentages. A cost keeps its own unit."""
-    text, heading = number_text(line.at(column)), header.cells[column]
-    return text + "%" if text and "%" in heading and "%" not in text and roles.proposed(heading) else text
+    """Under a heading such as "chance (%)", the cells are percentages."""
+    text = number_text(line.at(column))
+    return text + "%" if "%" in header.cells[column] and text[-1:].isdigit() else text
 
 
 def _is_mark(heading: str, column: int, lines: list[Line]) -> bool:
@@ -123,7 +123,8 @@ def _holds_remarks(heading: str, cells: set[str]) -> bool:
         return True
     if not cells or not all(map(is_text, cells)):
         return False
-    return is_reserved(heading) or any(cell[0].isalpha() and value_of(cell) is None for cell in cells)
+    wordy = _word(heading) in _FREE_TEXT or (roles.proposed(heading) and all(map(is_word, cells)))
+    return bool(wordy) or any(cell[0].isalpha() and value_of(cell) is None for cell in cells)
 
 
 def _totals_and_notes(lines: list[Line], source: int, target: int, others: list[int]) -> Iterator[int]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from chains._base.errors import ChainError, placed
-from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, value_of
+from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, sums_to_one, value_of
 from chains._files.draft import Draft, Row
 from chains._files.grid import NOTES, is_total_word, loosely, spelling, state_in
 from chains._files.roles import proposed
@@ -158,7 +158,7 @@ def _is_notes(label: Hashable, j: int, rows: Collection[Mapping[int, Any]]) -> b
     if spare and (wordy or _adds_up((row for row in rows if _rest(row, j)), j)):
         return True
     odd = wordy and all(map(is_word, cells)) and not any(type(_rest(row, j)) is Ratio for row in rows)
-    if odd or (spare and not all(is_close(sum_of(row.values()) or 1, 1) for row in rows)):
+    if odd or (spare and not all(sums_to_one(row.values()) for row in rows)):
         raise ChainError(
             f"the column {quoted(label)} has no row, and does not fit the other probabilities. Delete it if it is no "
             "state, or add a row of zeros for it if the game ends there."
@@ -169,7 +169,7 @@ def _is_notes(label: Hashable, j: int, rows: Collection[Mapping[int, Any]]) -> b
 def _is_total(kind: str, label: Hashable, lines: Iterable[Mapping[int, Any]], j: int) -> bool:
     """Whether cell j of each line adds up the others, in any language, and by more than luck."""
     rows = [row for row in lines if _rest(row, j) or value_of(row.get(j, 0))]
-    if all(is_close(sum_of(row.values()) or 0, 1) for row in rows) and kind == "column":
+    if kind == "column" and all(sums_to_one(row.values()) for row in rows):
         return False
     if not _adds_up(rows, j):
         if is_total_word(label) and loosely(label) != "all" and any(_rest(row, j) for row in rows):

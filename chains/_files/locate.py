@@ -1,6 +1,7 @@
 """Which cells of a sheet are a matrix, and which label it.
 
-Labels on both edges leave no doubt. Otherwise every square block is a reading, and just one may make sense.
+The states may be named on either edge, both or neither. Each way that accounts for every cell is a reading. The
+numbers rule some out, and just one must be left.
 """
 
 import re
@@ -8,39 +9,44 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from chains._base.errors import ChainError
-from chains._files.cells import is_close, is_text, is_word, sum_of
+from chains._files.cells import is_text, is_word, sum_of, sums_to_one
 from chains._files.grid import Line, loosely, number_text, state_in
-from chains._files.labelled import Labelled, Labels, is_numbering
-from chains._text.names import counted, listed, quoted
+from chains._files.labelled import Labelled, is_numbering
+from chains._text.names import counted, listed
 
 MAX_TITLE_LINES = 20
 
 
 def locate(sheet: list[Line], weights: bool) -> Labelled:
-    lines = [line for line in sheet if line.cells]
-    for top, header in enumerate(lines[:MAX_TITLE_LINES]):
-        if found := _labelled_twice(header, [line for line in lines[top + 1 :] if not line.is_comment], weights):
-            return found
-        if not _may_be_title(header):
-            break
-    lines = [line for line in lines if not line.is_comment]
-    inside = [i for i, line in enumerate(lines) if not _is_note(line, lines)]
+    lines = [line for line in sheet if line.cells and not line.is_comment]
+    inside = [i for i, line in enumerate(lines) if not _is_note(line, lines[len(lines) // 2])]
     if not inside:
         raise ChainError("there is no table of probabilities. Separate the cells with commas, semicolons or tabs.")
     top, bottom = inside[0], inside[-1] + 1
-    body = lines[top:bottom]
-    # Empty rows of the table's width, after the title, may be states that end the game.
-    title, kept = lines[top - 1].number if top else 0, {line.number for line in body}
-    empty = [line for line in sheet if not line.cells and line.width == body[0].width and line.number > title]
-    spaced = sorted([*empty, *(line for line in lines if line.number in kept)])
+    body, readings = lines[top:bottom], []
+    for header in [line for line in sheet if line.cells][:MAX_TITLE_LINES]:
+        readings = list(_labelled_twice(header, [line for line in lines if line.number > header.number], weights))
+        if readings and not any(isinstance(label, int) for label in readings[0].across or ()):
+            return readings[0]  # words on both edges leave no doubt
+        if readings or not _may_be_title(header):
+            break
+    # Empty rows of the table's width may be states that end the game, and what looks like a note may label one.
+    title = lines[top - 1].number if top else 0
+    spaced = sorted([*body, *(e for e in sheet if not e.cells and e.width == body[0].width and e.number > title)])
     last = min(len(lines), top + max(line.width for line in lines))
-    # What looks like a note may be the label of such a state.
     parts = [lines[a:b] for a in sorted({0, max(top - 1, 0), top}) for b in range(bottom, last + 1)]
-    readings = [*_labelled_down(parts), *_labelled_across(body, spaced), *_unlabelled(body, spaced)]
+    readings += [*_labelled_down(parts), *_labelled_across(body, spaced), *_unlabelled(body, spaced)]
     found = _only_sound(readings, spaced, weights)
     if found is None:
-        raise _not_square(body)
-    if not found.across and _is_header(body[0].filled[bool(found.down) :], weights):
+        odd = next((line for line in body if line.width != len(body)), body[0])
+        raise ChainError(
+            f"line {odd.number}: the table has {counted(len(body), 'row')}, but this one has "
+            f"{counted(odd.width, 'cell')}. A matrix must be square, unless both its rows and its columns are "
+            "labelled. A list of moves needs the header from,to,probability, or columns=... (--columns)."
+        )
+    first = body[0].filled[bool(found.down) :]  # formulas would have summed to 1, though weights need not
+    wordy = any(map(is_word, first)) or (not weights and all(map(str.isalpha, first)))
+    if not found.across and len(first) > 1 and wordy and all(map(is_text, first)) and sum_of(first) != 1:
         raise ChainError(
             f"line {body[0].number}: this looks like a header, but the rows below do not fit it. Give each state one "
             "row, with its name in the first column, or list the moves under the header from,to,probability."
@@ -50,102 +56,60 @@ def locate(sheet: list[Line], weights: bool) -> Labelled:
 
 def _block(lines: Sequence[Line], first: int, side: bool = False, across: Sequence[str] = ()) -> Labelled:
     """The cells from column `first` on, labelled by the column before if `side`."""
-    texts = [map(number_text, line.cells[first:]) for line in lines]
-    return Labelled(
-        down=[state_in(line.at(first - 1)) for line in lines] if side else None,
-        across=[state_in(cell) for cell in across] or None,
-        rows=[{j: text for j, text in enumerate(row) if text} for row in texts],
-        lines=[line.number for line in lines],
-        margin=first,
-    )
+    down = [state_in(line.at(first - 1)) for line in lines] if side else None
+    rows = [{j: text for j, text in enumerate(map(number_text, line.cells[first:])) if text} for line in lines]
+    return Labelled(down, list(map(state_in, across)) or None, rows, "", [line.number for line in lines], first)
 
 
-def _labelled_twice(header: Line, below: list[Line], weights: bool) -> Labelled | None:
-    if not below:
-        return None
-    side = _margin(below)
-    cornerless = bool(header.at(side)) and header.width == below[0].width - 1  # as R writes it
+def _labelled_twice(header: Line, below: list[Line], weights: bool) -> Iterator[Labelled]:
+    side = _margin(below or [header])
+    cornerless = bool(below and header.at(side)) and header.width == below[0].width - 1  # as R writes it
     corner, across = ("", header.cells[side:]) if cornerless else (header.at(side), header.cells[side + 1 :])
-    columns = set(map(loosely, across))
-    below = [line for line in below if loosely(line.at(side)) in columns or not _is_remark(line, header)]
+    if not across or not all(across) or any(header.cells[:side]) or (corner and not is_text(corner)):
+        return
+    if len(below) > 1000 + 10 * len(across):  # so few columns cannot serve so many rows
+        return
+    top, end = set(map(loosely, across)), side + 1 + len(across)
+    remarks = {line.number for line in below if _is_note(line, header) and all(map(is_text, line.filled))}
+    below = [line for line in below if line.number not in remarks or loosely(line.at(side)) in top]
     down = [line.at(side) for line in below]
-    if not across or not down or not all(across) or not all(down) or any(header.cells[:side]):
-        return None
-    found, end = _block(below, side + 1, True, across), side + 1 + len(across)
-    if columns.isdisjoint(map(loosely, down)):  # then it may be a title that holds commas
-        numbered = _widest(below) == end and (is_numbering(across) or is_numbering(down))
-        if header.is_comment or _widest(below) > end or (cornerless and not numbered):
-            return None
-    if not _are_labels(corner, across, down, found, weights):
-        return None
-    for line in below:
+    if not down or not all(down) or (corner and any(corner in line.cells[side + 1 :] for line in below)):
+        return
+    if sum_of([corner or "0", *across]) == 1 and not all(map(str.isdigit, across)):
+        return
+    labels, left = [*across, *down], set(map(loosely, down))
+    if top == left:
+        fits = len(top) > 1 or is_text(across[0])
+    elif top & left:  # whole numbers in no order are likelier weights than labels
+        fits = all(map(_is_name, labels)) and (any(map(is_text, labels)) or (_ascend(across) and _ascend(down)))
+    elif len(across) == len(down) > 1 and is_numbering(across) and (not corner or any(map(is_text, labels))):
+        fits = _widest(below) <= end and all(map(_is_name, down))
+    elif len(across) == len(down) and not corner and all(map(_is_name, labels)):
+        fits = _widest(below) <= end and (is_numbering(down) or (not cornerless and all(map(is_text, across))))
+    else:  # it may be a title that holds commas
+        named = all(map(is_word if corner and len(down) != max(len(across), 2) else is_text, labels))
+        fits = named and _widest(below) <= end and not cornerless
+    if not fits or (header.is_comment and not top & left):
+        return
+    found = replace(_block(below, side + 1, True, across), corner=corner)
+    if not (top & left or _has_no_words(found) or _is_balanced(found) or any(map(is_word, across))):
+        return
+    for line in below if any(map(is_text, [corner or "0", *labels])) or top == left else ():
         if len(line.cells) > end or (line.width < end and weights):
             raise ChainError(
                 f"line {line.number}: the header names {counted(len(across), 'state')}, "
                 f"but this row has {counted(line.width - side - 1, 'cell')} after its name."
             )
-    return replace(found, corner=corner)
-
-
-def _are_labels(corner: str, across: list[str], down: list[str], inner: Labelled, weights: bool) -> bool:
-    """Whether the first row and column of a table are labels, rather than more of its probabilities."""
-    top, side, labels = set(map(loosely, across)), set(map(loosely, down)), [*across, *down]
-    if corner and (not is_text(corner) or any(corner in row.values() for row in inner.rows)):
-        return False
-    if sum_of([corner or "0", *across]) == 1 and not all(map(str.isdigit, across)):
-        return False
-    if top != side and not all(map(_is_name, labels)):
-        return False
-    balanced, square = not weights and _is_balanced(inner), len(across) == len(down)
-    if not any(map(is_text, labels)):
-        return _are_numbers_labels(corner, inner, balanced)
-    if top & side:
-        return top == side or balanced or all(map(is_text, labels)) or any(map(is_word, [corner, *labels]))
-    if not balanced and not _has_no_words(inner):
-        return False
-    if not square:
-        return all(map(is_word if corner else is_text, labels))
-    if corner:
-        return len(down) > 1 and (is_numbering(across) or all(map(is_text, labels)))
-    return all(map(is_text, across)) or is_numbering(across)
-
-
-def _are_numbers_labels(corner: str, inner: Labelled, balanced: bool) -> bool:
-    across, down = inner.across or [], inner.down or []
-    top, side = set(map(loosely, across)), set(map(loosely, down))
-    same = top == side
-    if len(top) < max(len(across), 2):
-        return False
-    if not same and not (_ascend(across) and _ascend(down) and (top & side or not corner)):
-        return False
-    if corner and top == {"0", "1"} and len(down) == 1:
-        raise ChainError(
-            f"{quoted(corner)} may be a state, or the corner of a header. Put a header with an empty corner above it "
-            "if it is a state; empty that cell if it is not."
-        )
-    if corner or balanced or len(across) != len(down):
-        return True
-    if any(i in row for i, row in enumerate(inner.rows)):  # so the empty corner is no part of an empty diagonal
-        return same or is_numbering(across) or is_numbering(down)
-    if same:
-        raise ChainError(
-            "the first row and column may hold weights or the names of states. "
-            "Write 0 in the top left cell if they are weights, or the word state if they are names."
-        )
-    return False
-
-
-def _ascend(labels: Labels) -> bool:
-    numbers = [label for label in labels if isinstance(label, int)]
-    return numbers == sorted(set(numbers))
+    if _widest(below) <= end:
+        yield found
 
 
 def _labelled_down(parts: list[list[Line]]) -> Iterator[Labelled]:
     for lines in parts:
-        side = _margin(lines)
+        side, widest = _margin(lines), _widest(lines)
         end = side + 1 + len(lines)
-        fits = _widest(lines) == end or (_widest(lines) < end and all(line.width >= end for line in lines))
-        lacks_a_row = fits and _widest(lines) == end and all(sum_of(line.cells) == 1 for line in lines)
+        fits = widest == end or (widest < end and all(line.width >= end for line in lines))
+        lacks_a_row = widest == end and all(sum_of(line.cells) == 1 for line in lines)
         if fits and not lacks_a_row and _are_names([line.at(side) for line in lines]):
             yield _block(lines, side + 1, side=True)
 
@@ -159,14 +123,12 @@ def _labelled_across(body: list[Line], spaced: list[Line]) -> Iterator[Labelled]
 
 
 def _unlabelled(body: list[Line], spaced: list[Line]) -> Iterator[Labelled]:
-    size = len(body)
-    shift = max(_widest(body) - size, 0)
+    size, shift = len(body), max(_widest(body) - len(body), 0)
     full = all(len(line.filled) == len(line.cells) - shift == size for line in body)
     if full or (not shift and all(line.width >= size for line in body)):
         yield _block(body, shift)
     square = len(spaced) > size and all(line.width == len(spaced) for line in spaced)
-    # An empty first row and column are a margin, not a start at which the game is over.
-    if square and (spaced[0].cells or not _margin(body)):
+    if square and (spaced[0].cells or not _margin(body)):  # an empty first row and column are a margin
         yield _block(spaced, 0)
 
 
@@ -177,28 +139,31 @@ def _only_sound(readings: list[Labelled], spaced: list[Line], weights: bool) -> 
         return not weights and _is_balanced(reading)
 
     def credible(reading: Labelled) -> bool:  # whole numbers in no order are likelier weights than labels
-        labels = reading.down or reading.across or []
+        labels = [] if reading.down and reading.across else reading.down or reading.across or []
         return is_numbering(labels) or not all(isinstance(label, int) for label in labels) or balanced(reading)
 
     def unpadded(reading: Labelled) -> bool:
         used = all(line.cells or line.number in reading.lines for line in spaced)
         tight = used and all(line.width == len(reading.rows) + bool(reading.down) for line in spaced)
-        return _is_full(reading) or (tight and bool(reading.down or reading.rows[0]))
+        return _is_full(reading) or bool(
+            (reading.down and reading.across) or (tight and (reading.down or reading.rows[0]))
+        )
+
+    def cornerless(reading: Labelled) -> bool:  # an empty corner is no empty cell, unless the diagonal is empty
+        on_diagonal = [i in row for i, row in enumerate(reading.rows)]
+        return bool(reading.down or reading.across) or on_diagonal[0] or not any(on_diagonal)
 
     left = readings
     if any(credible(reading) and _is_full(reading) for reading in readings):
         left = [reading for reading in readings if credible(reading) or not all(reading.rows)]
     tests: list[Callable[[Labelled], bool]] = [balanced, _has_no_words, _writes_zero_one_way]
-    if all(map(credible, left)):
-        tests.append(unpadded)
+    tests += [unpadded] * all(map(credible, left)) + [cornerless] * any(r.down and r.across for r in left)
     for test in tests:
-        if len(left) > 1:
-            left = list(filter(test, left)) or left
+        left = (len(left) > 1 and list(filter(test, left))) or left
     left.sort(key=lambda reading: len(reading.rows))
-    # A reading that only adds states which nothing leads to is the same game.
-    others = [r for r in left[1:] if r.margin != left[0].margin or r.lines[: len(left[0].lines)] != left[0].lines]
-    if others:
-        raise _two_readings(left[0], others[0], spaced)
+    for other in left[1:]:  # a reading that only adds states which nothing leads to is the same game
+        if other.margin != left[0].margin or other.lines[: len(left[0].lines)] != left[0].lines:
+            raise _two_readings(left[0], other, spaced)
     return left[0] if left and credible(left[0]) else None
 
 
@@ -209,26 +174,15 @@ def _two_readings(one: Labelled, other: Labelled, spaced: list[Line]) -> ChainEr
             f"line {empty.number}: this empty row may be spacing, or a state that ends the game. "
             "Delete it, or write 0 in its cells."
         )
-    first, second = (listed(r.down or r.across or ()) for r in (one, other))
+    ways = [f"with the states {listed(n)}" if (n := r.down or r.across) else "without names" for r in (one, other)]
     return ChainError(
-        f"line {spaced[0].number}: this table can be read with {first or second} as the names of its states, or "
-        f"{'with ' + second if first and second else 'without names'}. Write 0 in its empty cells, or name the "
-        "states both along the top and down the side."
-    )
-
-
-def _not_square(lines: list[Line]) -> ChainError:
-    odd = next((line for line in lines if line.width != len(lines)), lines[0])
-    return ChainError(
-        f"line {odd.number}: the table has {counted(len(lines), 'row')}, but this one has "
-        f"{counted(max(odd.width, len(odd.cells)), 'cell')}. A matrix must be square, unless both its rows and its "
-        "columns are labelled; a list of moves needs the header from,to,probability, or columns=... (--columns)."
+        f"line {spaced[0].number}: this table can be read {' or '.join(ways)}. Write 0 in every empty cell that is "
+        "a probability, or name the states in words both along the top and down the side."
     )
 
 
 def _is_balanced(reading: Labelled) -> bool:
-    totals = (sum_of(row.values()) for row in reading.rows)
-    return all(total is not None and (not total or is_close(total, 1)) for total in totals)
+    return all(sums_to_one(row.values()) for row in reading.rows)
 
 
 def _has_no_words(reading: Labelled) -> bool:
@@ -236,12 +190,17 @@ def _has_no_words(reading: Labelled) -> bool:
 
 
 def _is_full(reading: Labelled) -> bool:
-    return all(len(row) == len(reading.rows) for row in reading.rows)
+    return all(len(row) == len(reading.across or reading.rows) for row in reading.rows)
 
 
 def _writes_zero_one_way(reading: Labelled) -> bool:
     """Whoever writes 0 in one cell does not leave others empty to mean it."""
     return _is_full(reading) or not any("0" in row.values() for row in reading.rows)
+
+
+def _ascend(labels: list[str]) -> bool:
+    numbers = list(map(float, labels))
+    return numbers == sorted(set(numbers))
 
 
 def _is_name(cell: str) -> bool:
@@ -254,25 +213,13 @@ def _are_names(cells: Sequence[str]) -> bool:
     return whole and (is_numbering(cells) or sum_of(cells) != 1)
 
 
-def _is_header(cells: list[str], weights: bool) -> bool:
-    """Whether a row holds words, where formulas would have summed to 1. Weights need not."""
-    if len(cells) < 2 or not all(map(is_text, cells)) or sum_of(cells) == 1:
-        return False
-    return any(map(is_word, cells)) or (not weights and all(map(str.isalpha, cells)))
-
-
 def _may_be_title(line: Line) -> bool:
     return is_text(line.filled[0]) and sum_of(line.cells) != 1
 
 
-def _is_note(line: Line, table: list[Line]) -> bool:
+def _is_note(line: Line, usual: Line) -> bool:
     """Text alone on its line, or text that an unquoted comma cut into fewer cells than the table has."""
-    short = line.width < table[len(table) // 2].width and " " in line.filled[0]
-    return (len(line.filled) == 1 or short) and _may_be_title(line)
-
-
-def _is_remark(line: Line, header: Line) -> bool:
-    return _is_note(line, [header]) and all(map(is_text, line.filled))
+    return (len(line.filled) == 1 or (line.width < usual.width and " " in line.filled[0])) and _may_be_title(line)
 
 
 def _margin(lines: Sequence[Line]) -> int:

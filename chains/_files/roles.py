@@ -111,11 +111,11 @@ def endpoints(columns: Columns, options: Options) -> Roles:
     pairs = list(product(*(candidates(role, columns, options) for role in ("from", "to"))))
     if len(pairs) > 1:
         own = [pair for pair in pairs if tuple(map(str.casefold, pair)) == ("from", "to")]
-        joined = [(a, b) for a, b in pairs if not set(columns[a]).isdisjoint(columns[b])]
+        joined = [(a, b) for a, b in pairs if set(columns[a]) & set(columns[b]) - {""}]
         chances = [columns[name] for name in candidates("probability", columns, options)]
-        sound = [(a, b) for a, b in pairs if any(_balanced(columns[a], cells) for cells in chances)]
-        settled = [pair for pair in own if pair in sound or pair in joined or not joined]
-        pairs = settled or joined or pairs
+        if own and (not joined or own[0] in joined or any(_balanced(columns[own[0][0]], c) for c in chances)):
+            joined = own
+        pairs = joined or pairs
     if len(pairs) > 1:
         ways = " or ".join(advice({"from": a, "to": b}, options) for a, b in pairs[:4])
         raise ChainError(f"several columns could hold the states that a move joins. Pass {ways}.")
@@ -149,7 +149,7 @@ def odds(sources: Sequence[Hashable], columns: Columns, options: Options) -> Rol
 
 def _probability(sources: Sequence[Hashable], columns: Columns, options: Options) -> str | None:
     named = candidates("probability", columns, options)
-    if "probability" in (options.columns or {}) or len(columns) == len(named) < 2:
+    if "probability" in (options.columns or {}) or len(columns) == len(named) < 2 or not sources:
         return next(iter(named), None)
     own = [name for name in named if name.casefold() == "probability"]
     if not options.weights and len(sure := own or named) == 1 and _balanced(sources, columns[sure[0]]):

@@ -155,7 +155,7 @@ def test_weights(load, refusal):
     assert "weights=True (--weights)" in refusal("7,2,1\n3,5,2\n0,0,0\n")
     assert load("a,b\n3,1\n,\n", weights=True).steps().mean() == 4
     assert "this empty row" in refusal("10,20\n3,1\n,\n", weights=True)
-    assert "top left" in refusal(",1,2\n1,,3\n2,3,\n", weights=True)
+    assert "with the states 1, 2 or without names" in refusal(",1,2\n1,,3\n2,3,\n", weights=True)
     assert "the row 'c' and the column 'b'" in refusal(",a,b\na,1,1\nc,0,1\n", weights=True)
 
 
@@ -191,7 +191,7 @@ def test_the_decimal_mark_is_never_guessed(load, refusal):
         ("0.5,0.4\n0.5,0.5\n", "1/10 is missing. Correct them."),
         ("from,to,p,why\na,a,0.5,rolls a 6\na,b,0.5,2\n", "head it notes"),
         (",a,b,Total\na,3,1,7\nb,0,0,0\n", "a wrong total or a state"),
-        ("before,0,1\n0,0.5,0.5\n", "a state, or the corner"),
+        ("before,0,1\n0,0.5,0.5\n", "with the states 0 or with the states before, 0"),
         (",a,a\na,0.5,0.5\na,0,1\n", "two columns are named 'a'"),
         (",a,b\na,0.5,0.5,1\nb,0,1\n", "line 2: the header names 2 states"),
         ("a,b,0.5\na,c,0.5\nb,c,1\nc,c,1\n", "from,to,probability"),
