@@ -10,11 +10,11 @@ from chains._files import roles
 from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, sums_to_one, value_of
 from chains._files.draft import Draft
 from chains._files.grid import NOTES, Line, is_total_word, literal, loosely, number_text, state_in
+from chains._files.roles import LABEL
 from chains._files.source import Options
 from chains._numbers.ratio import Scalar
 from chains._text.names import quoted
 
-LABEL = "label:"
 _MARKS = dict.fromkeys(("1", "true", "yes", "x"), True) | dict.fromkeys(("", "0", "false", "no"), False)
 _FREE_TEXT = ("action", "event", "label", "name", "outcome", "reason", "type")
 
@@ -62,9 +62,9 @@ def heads_moves(line: Line, below: list[Line], options: Options) -> bool:
         return True
     if rows and all(sums_to_one(row.filled) for row in rows):
         return False
-    if words.isdisjoint(("start", "end")) or len(rows) < len(line.filled) or any(map(is_text, sources)):
+    if words.isdisjoint(("start", "end")) or any(map(is_text, sources)):
         return True
-    if options.weights and "probability" in named:
+    if options.weights and "probability" in named and len(rows) == len(line.filled):
         raise ChainError(
             f"line {line.number}: these may be the states of a matrix, or the headings of a list of moves. Name the "
             f"rows too if it is a matrix, or else pass {roles.advice({'from': line.filled[0]}, options)}."

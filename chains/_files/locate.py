@@ -26,8 +26,8 @@ def locate(sheet: list[Line], weights: bool) -> Labelled:
     body, readings = lines[top:bottom], []
     for header in [line for line in sheet if line.cells][:MAX_TITLE_LINES]:
         readings = list(_labelled_twice(header, [line for line in lines if line.number > header.number], weights))
-        if readings and not any(isinstance(label, int) for label in readings[0].across or ()):
-            return readings[0]  # words on both edges leave no doubt
+        if readings and (any(isinstance(label, str) for label in readings[0].across or ()) or _is_titled(readings[0])):
+            return readings[0]  # words leave no doubt
         if readings or not _may_be_title(header):
             break
     # Empty rows of the table's width may be states that end the game, and what looks like a note may label one.
@@ -81,7 +81,9 @@ def _labelled_twice(header: Line, below: list[Line], weights: bool) -> Iterator[
     if top == left:
         fits = len(top) > 1 or is_text(across[0])
     elif top & left:  # whole numbers in no order are likelier weights than labels
-        fits = all(map(_is_name, labels)) and (any(map(is_text, labels)) or (_ascend(across) and _ascend(down)))
+        distinct = len(top) == len(across) and all(map(_is_name, labels))
+        ordered = distinct and (any(map(is_text, labels)) or _ascend(across, down) or down[:2] == across[:2])
+        fits = ordered or (distinct and is_word(corner))
     elif len(across) == len(down) > 1 and is_numbering(across) and (not corner or any(map(is_text, labels))):
         fits = _widest(below) <= end and all(map(_is_name, down))
     elif len(across) == len(down) and not corner and all(map(_is_name, labels)):
@@ -92,7 +94,7 @@ def _labelled_twice(header: Line, below: list[Line], weights: bool) -> Iterator[
     if not fits or (header.is_comment and not top & left):
         return
     found = replace(_block(below, side + 1, True, across), corner=corner)
-    if not (top & left or _has_no_words(found) or _is_balanced(found) or any(map(is_word, across))):
+    if not (top & left or _has_no_words(found) or _is_balanced(found)):
         return
     for line in below if any(map(is_text, [corner or "0", *labels])) or top == left else ():
         if len(line.cells) > end or (line.width < end and weights):
@@ -145,9 +147,8 @@ def _only_sound(readings: list[Labelled], spaced: list[Line], weights: bool) -> 
     def unpadded(reading: Labelled) -> bool:
         used = all(line.cells or line.number in reading.lines for line in spaced)
         tight = used and all(line.width == len(reading.rows) + bool(reading.down) for line in spaced)
-        return _is_full(reading) or bool(
-            (reading.down and reading.across) or (tight and (reading.down or reading.rows[0]))
-        )
+        twice = reading.down and reading.across
+        return _is_full(reading) or bool(twice or (tight and (reading.down or reading.rows[0])))
 
     def cornerless(reading: Labelled) -> bool:  # an empty corner is no empty cell, unless the diagonal is empty
         on_diagonal = [i in row for i, row in enumerate(reading.rows)]
@@ -198,9 +199,13 @@ def _writes_zero_one_way(reading: Labelled) -> bool:
     return _is_full(reading) or not any("0" in row.values() for row in reading.rows)
 
 
-def _ascend(labels: list[str]) -> bool:
-    numbers = list(map(float, labels))
-    return numbers == sorted(set(numbers))
+def _is_titled(reading: Labelled) -> bool:
+    """Whether it has a word in the corner, and the numbers beside that are no state's probabilities."""
+    return bool(reading.corner) and sum_of(map(str, reading.across or ())) != 1
+
+
+def _ascend(*edges: list[str]) -> bool:
+    return all(edge == sorted(edge, key=float) for edge in edges)
 
 
 def _is_name(cell: str) -> bool:

@@ -25,6 +25,7 @@ Columns = Mapping[str, Sequence[Any]]
 Roles = dict[str, Any]
 """The heading that has each role, or None if none has it."""
 
+LABEL = "label:"
 _HEADINGS = {
     "from": r"from|source|src|origin|start|current|before|(?:state|node)$",
     "to": r"to|target|dst|next|dest|destination|end|after",
@@ -40,7 +41,7 @@ _ODDS = re.compile(r"\.\d|\d(?:[,/:]\d|\s*%| in \d)|[=:(\[]\s*\d|^[a-zα-ω](?:\
 @lru_cache(maxsize=4096)
 def proposed(heading: str) -> str | None:
     """The role that a heading suggests, with or without a word such as "state", a unit, or the path to it."""
-    if heading.startswith("'") and not heading.endswith("'"):
+    if heading[:1] == "'" != heading[-1:] or heading.casefold().startswith(LABEL):
         return None
     text = re.sub(r"\([^()]*\)|^.*\.(?=(?:prob|weight|p$))", "", heading.casefold())
     words = re.findall(r"[^\W_]+", text)

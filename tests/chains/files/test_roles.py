@@ -128,8 +128,8 @@ def test_the_advised_columns_give_the_answer(load, refusal, text, weights):
         ("state,action,next\na,left,b\na,right,c\n", {}, "this is a Game"),
         (",a,b,z\na,1,1,2\nb,1,1,2\n", {"weights": True}, "a total or a state"),
         (",a,z,n\na,0.8,0.2,120\n", {"weights": True}, "the column 'n' has no row"),
-        ("x,wet 2,dry 2,z\nwet 1,.5,.3,.2\ndry 1,.5,.3,.2\n", {}, "label them alike"),
-        ("x,wet 2,z\nwet 1,.5,.5\n", {}, "label them alike"),
+        ("x,wet 2,dry 2,ice 2\nwet 1,.5,.3,.2\ndry 1,.5,.3,.2\n", {}, "label them alike"),
+        ("x,wet 2,ice 2\nwet 1,.5,.5\n", {}, "label them alike"),
         ("start,share,end\n6,3,1\n2,5,3\n0,0,1\n", {"weights": True}, "a matrix, or the headings"),
         ("0,0.5\n0.5,0\n", {}, "transient block"),
         ("from,to,p,days\na,b,1,10–14 days\n", {}, "a range"),
@@ -152,7 +152,7 @@ def test_a_table_with_actions_is_a_game(load):
 
 
 def test_the_display_says_how_it_was_read(load):
-    shown = " ".join(repr(load("state,next,p,source\na,b,1,BMJ\n")).split())
+    shown = " ".join(repr(load("state,next,p,source\na,b,1,BMJ\nb,c,1,BMJ\n")).split())
     assert "from = 'state', to = 'next', probability = 'p'. Skipped: source." in shown
     assert "Skipped: the column 'Sum'" in " ".join(repr(load(",a,z,Sum\na,.5,.5,1\n")).split())
 
