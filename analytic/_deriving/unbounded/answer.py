@@ -168,6 +168,8 @@ class _Derivation:
                 with suppress(TooLarge, OutOfTime), time_limit(solver.left() / 3):
                     return question()
             raise
+        if isinstance(question.rules, Rules) and set(solver.evidence) <= {FINITE}:
+            return question()
         for sentence in solver.evidence:
             self.evidence.setdefault(" ".join(sentence.split()[:3]), sentence)
         return answer

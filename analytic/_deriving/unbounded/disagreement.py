@@ -21,8 +21,11 @@ def disagreement(claimed: sympy.Expr, truth: Formula) -> Miss | None:
     """The first place at which they differ. Where only the claim has no value, at one value of a symbol, is no such."""
     domain = truth._domain
     points = list(islice(domain.points(), POINTS))
+    switches = Landmarks.of(claimed).switches
+    named = Landmarks(frozenset(n for switch in switches for n in switch.atoms(sympy.Rational)), switches).sizes()
     for size in Landmarks.of(claimed, truth._everywhere()).sizes() if domain.integers else ():
-        if POINTS <= size <= HIGHEST_LANDMARK:
+        # A size at which the claim changes its form is tried however large it is, or refused as too large.
+        if size >= POINTS and (size <= HIGHEST_LANDMARK or size in named):
             points += [point for step in (-1, 0, 1) for point in domain.shell(size + step)[:POINTS]]
     for reals, is_alone in _samples(claimed, truth):
         for point in points:

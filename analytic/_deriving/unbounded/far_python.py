@@ -28,12 +28,13 @@ from analytic._deriving.unbounded.far import Far, Rising, Watch, first_far
 from analytic._deriving.unbounded.levels import fields_of
 
 _LIBRARIES = (*(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")), "<frozen")
+_NAMING = ("LOAD", "BUILD_CONST_KEY_MAP", "BINARY_SUBSCR")
 _STORING = {"BUILD_MAP", "MAP_ADD", "STORE_SUBSCR"}
 _DECIDING = {"COMPARE_OP", "CONTAINS_OP", "BUILD_SLICE", "BINARY_SLICE"}
 _ROUNDING = {"%", "//", "&", ">>", "%=", "//=", "min", "max", "minimum", "clip", "round", "divmod", "islice"}
 _MISSES = (LookupError, StopIteration, GeneratorExit)
 """Real numbers raise these too. Any other error, even if it is caught, may come of the stand-in alone."""
-MAX_DEPTH = 5
+MAX_SEARCHED = 100_000
 
 
 def _range(*bounds: Any) -> list[Any]:
@@ -134,7 +135,7 @@ class Watched:
         if any(value is real for real in _FOR_STAND_INS):
             return _aware(value)
         if isinstance(value, ModuleType):
-            return _View(value, self._copy)
+            return self._copies.setdefault(id(value), (value, _View(value, self._copy)))[1]
         if isinstance(value, MethodType):
             return MethodType(self._copy(value.__func__), value.__self__)
         if isinstance(value, BuiltinMethodType) and value.__name__ in ("__contains__", "get"):
@@ -239,41 +240,46 @@ def _compare_with_keys(key: Far, frames: list[FrameType]) -> None:
     for frame in frames:
         code = frame.f_code
         scope = [*frame.f_locals.values(), *(frame.f_globals.get(name) for name in code.co_names)]
-        keys += [number for value in scope for number in _keys(value, code.co_names, MAX_DEPTH)]
+        keys += _keys(scope, code.co_names, key.watch)
         keys += _numbers([part for part in code.co_consts if isinstance(part, tuple | frozenset)])
     if keys and min(keys) <= key <= max(keys):
         key.watch.fail("looks up something that does not grow with the level")
-    if keys:
-        key.watch.sign((key - max(keys)).value)
 
 
 def _looks_in_a_named_table(frame: FrameType) -> bool:
     """Whether no table is made, or handed over by a call, just where it is searched."""
     listed, current = _instructions(frame.f_code), _current(frame)
-    searches = (
-        (before, this)
-        for before, this in pairwise(listed)
-        if (this is current and this.opname == "CONTAINS_OP") or this.argval in ("get", "__contains__")
-    )
-    is_named = all(
-        before.opname.startswith(("LOAD", "BUILD_CONST_KEY_MAP", "BINARY_SUBSCR")) and not this.is_jump_target
-        for before, this in searches
-    )
-    return is_named and current.opname not in ("BUILD_SET", "SET_ADD")
+    if current.opname == "CONTAINS_OP":
+        tables = [] if current.is_jump_target else [listed[listed.index(current) - 1]]
+    elif current.opname == "BINARY_SUBSCR" or current.argrepr == "[]":
+        # The table is the longest expression that starts where the lookup does.
+        line, _, column, _ = whole = current.positions or (None,) * 4
+        earlier = listed[: listed.index(current)]
+        tables = [i for i in earlier if i.positions and i.positions != whole and i.positions[::2] == (line, column)][
+            -1:
+        ]
+    else:
+        makers = [i for i in listed if i.opname == "BUILD_SET" or i.argval in ("set", "frozenset")]
+        searched = [before for before, this in pairwise(listed) if this.argval in ("get", "__contains__")]
+        return not makers and all(i.opname.startswith(_NAMING) for i in searched)
+    return any(i.opname.startswith(_NAMING) for i in tables)
 
 
-def _keys(value: Any, names: tuple[str, ...], depth: int) -> Iterator[Any]:
+def _keys(scope: list[Any], names: tuple[str, ...], watch: Watch) -> Iterator[Any]:
     """The numbers among the keys of the tables that can be reached by indexing, and by attributes of these names."""
-    if isinstance(value, Set | Mapping):
-        yield from _numbers(value)
-    if depth and not isinstance(value, Far | numbers.Number | str | sympy.Basic | None):
-        inside = list(
-            value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
-        )
+    seen: set[int] = set()
+    for value in scope:
+        if id(value) in seen or isinstance(value, Far | numbers.Number | str | sympy.Basic | None):
+            continue
+        seen.add(id(value))
+        if len(seen) > MAX_SEARCHED:
+            watch.fail("can name too many tables")
+        if isinstance(value, Set | Mapping):
+            yield from _numbers(value)
+        scope += value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
         for name in names:
             with suppress(Exception):  # A property is the user's code, and need not work here.
-                inside.append(getattr(value, name))
-        yield from (number for part in inside for number in _keys(part, names, depth - 1))
+                scope.append(getattr(value, name))
 
 
 def _numbers(keys: Any) -> Iterator[Any]:

@@ -17,6 +17,7 @@ import sympy
 
 from analytic._deriving.unbounded.field import CONSTANT, Element, Inconsistent, Underdetermined, product, solution
 from analytic._deriving.unbounded.game import END, START, Game, Move, Unplayable, Unsolved, closed_classes, reaching
+from analytic._deriving.unbounded.levels import MAX_STATES
 from analytic._deriving.unbounded.pattern import Pattern, Phase, Rule
 from analytic._deriving.unbounded.small_roots import Polynomial, Sample, small_roots
 from analytic._formula.balls import ends, precision
@@ -33,7 +34,7 @@ from chains.kernel import (
     variable,
 )
 
-MAX_MARGIN = 400
+USUAL_MARGIN = 400
 MIXED = "Its total may gain and lose without end, so it has no mean."
 
 _Z = sympy.Dummy("z")
@@ -171,10 +172,17 @@ class _System:
     @property
     def margin(self) -> int:
         """A path that must climb first need not climb by more than the square of the phases and jumps."""
-        return min((len(self.pattern.rules) * self.reach) ** 2, MAX_MARGIN)
+        return (len(self.pattern.rules) * self.reach) ** 2
 
     def reaching(self, is_goal: Callable[[Move], object]) -> set[Hashable]:
-        return reaching(self.game, [START, *self.states(self.top + self.reach + self.margin)], is_goal)
+        """A shorter margin will do if it leaves no state out."""
+        blocks = self.top + self.reach
+        found = reaching(self.game, [START, *self.states(blocks + min(self.margin, USUAL_MARGIN))], is_goal)
+        if self.margin <= USUAL_MARGIN or found.issuperset(self.states(blocks)):
+            return found
+        if self.margin * len(self.pattern.rules) > MAX_STATES:
+            raise Unsolved("It has too many phases to tell which of them can lead to what is asked about.")
+        return reaching(self.game, [START, *self.states(blocks + self.margin)], is_goal)
 
     def moments(self) -> list[sympy.Expr]:
         is_whole = self.game.event is None
@@ -216,6 +224,8 @@ class _System:
         """Of the charges in sets of states that the game never leaves, and keeps coming back to."""
         free = self.reaching(lambda move: move.target is END or self._has_left(move.target))
         blocks, pattern = self.top + self.reach, self.pattern
+        if free.issuperset(self.states(blocks)):
+            return set()
         trapped = [state for state in self.states(blocks + self.margin) if state not in free]
         base = pattern.base or max(map(pattern.counter.level, trapped), default=0)  # a finite game has none
         low, middle = (base + pattern.period * count for count in (self.reach + 1, blocks))

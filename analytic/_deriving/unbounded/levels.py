@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import heapq
+import math
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ MAX_PHASES = 64
 """At one level."""
 MAX_MOVES = 200
 """From a state far out, if its jumps are to count as bounded."""
+MOST_SKIPPED = 4
+"""A counter that moves in longer strides than this is measured in them."""
 SAMPLED_STATES, MAX_BITS = 500, 2000
 
 _NO_COUNTER = (
@@ -30,11 +33,11 @@ _NO_COUNTER = (
     "If only the difference of two counts matters, keep just that in the state."
 )
 
-Axis = int | str | None
-"""A place in a tuple, a field of a dataclass, or None for a state that is itself a number."""
+Axis = Any
+"""A place in a tuple, a field of a dataclass, None for a state that is itself a number, or a pair of one in another."""
 
 
-def fields_of(state: Any) -> dict[Any, Any]:
+def fields_of(state: Any) -> dict[Axis, Any]:
     if isinstance(state, tuple):
         return dict(enumerate(state))
     if dataclasses.is_dataclass(state):
@@ -42,50 +45,64 @@ def fields_of(state: Any) -> dict[Any, Any]:
     return {None: state}
 
 
+def _parts(state: Any) -> dict[Axis, Any]:
+    """The numbers in a state, at any depth."""
+    parts = {}
+    for axis, part in fields_of(state).items():
+        if type(part) in (int, Far, Fraction):
+            parts[axis] = part
+        elif isinstance(part, Integral | float) and type(part) is not bool and math.isfinite(part):
+            parts[axis] = int(part) if part == int(part) else Fraction(part)  # type: ignore[arg-type]
+        elif axis is not None and not isinstance(part, str):
+            parts.update({(axis, inner): number for inner, number in _parts(part).items() if inner is not None})
+    return parts
+
+
+def _with(state: Any, axis: Axis, value: Any) -> Any:
+    if axis is None:
+        return value
+    if isinstance(axis, tuple):
+        return _with(state, axis[0], _with(fields_of(state)[axis[0]], axis[1], value))
+    if isinstance(axis, str):
+        copied = copy.copy(state)  # A check in __post_init__ may not allow a counter of 0.
+        object.__setattr__(copied, axis, value)
+        return copied
+    parts = [*state[:axis], value, *state[axis + 1 :]]
+    return state._make(parts) if hasattr(state, "_make") else type(state)(parts)
+
+
 def watch_of(state: Hashable) -> Watch | None:
     """The run that a state belongs to, if it holds a stand-in."""
-    far = None if type(state) is int else first_far(fields_of(state).values())
+    far = None if type(state) is int else first_far(_parts(state).values())
     return None if far is None else far.watch
-
-
-def _parts(state: Any) -> dict[Axis, Any]:
-    parts = fields_of(state).items()
-    return {axis: part if type(part) is Far else int(part) for axis, part in parts if _is_whole(part)}
-
-
-def _is_whole(part: object) -> bool:
-    return type(part) in (int, Far) or (type(part) is not bool and isinstance(part, Integral))
 
 
 @dataclass(frozen=True)
 class Counter:
-    """The unbounded part of the state. Its size is the state's level.
+    """The unbounded part of the state. Its size, in the `unit` by which it moves, is the state's level.
 
     Other parts may keep pace with it, as both scores do at deuce. `slopes` says by how much each grows for one of it.
     """
 
     axis: Axis
     slopes: tuple[tuple[Axis, int], ...] = ()
+    unit: int | Fraction = 1
 
     def of(self, state: Hashable) -> Any:
         """0 for a state that has no such part."""
-        return state if type(state) is int and self.axis is None else _parts(state).get(self.axis, 0)
+        part = state if type(state) is int and self.axis is None else _parts(state).get(self.axis, 0)
+        if type(part) is Far:
+            return part / self.unit
+        return part // self.unit
 
     def level(self, state: Hashable) -> Any:
         return abs(self.of(state))
 
     def set(self, state: Any, value: Any) -> Hashable:
-        if self.axis is None:
-            return value
-        old = _parts(state)
-        new = {axis: old[axis] + slope * (value - old[self.axis]) for axis, slope in self.slopes if axis in old}
-        parts = fields_of(state) | new | {self.axis: value}
-        if isinstance(self.axis, str):
-            copied = copy.copy(state)  # A check in __post_init__ may not allow a counter of 0.
-            for name, part in parts.items():
-                object.__setattr__(copied, name, part)
-            return copied
-        return state._make(parts.values()) if hasattr(state, "_make") else type(state)(parts.values())
+        value, old = value * self.unit, _parts(state) if self.slopes else {}
+        for axis, slope in self.slopes:
+            state = _with(state, axis, old[axis] + slope * (value - old[self.axis])) if axis in old else state
+        return _with(state, self.axis, value)
 
 
 def layers(game: Game) -> Iterator[list[Hashable]]:
@@ -99,7 +116,7 @@ def layers(game: Game) -> Iterator[list[Hashable]]:
 
 def find_counter(game: Game) -> Counter:
     """Of the parts that take many values on a climb, the one that grows slowest. This only proposes."""
-    values: dict[Axis, set[int]] = {}
+    values: dict[Axis, set[Any]] = {}
     states = list(climb(game, SAMPLED_STATES))
     for state in states:
         for axis, value in _parts(state).items():
@@ -108,7 +125,10 @@ def find_counter(game: Game) -> Counter:
     top = _parts(max(states, key=height))
     growing = [axis for axis in top if top[axis] and len(values[axis]) > max(MAX_PHASES, len(values[most]) // 4)]
     axis = min(growing, key=lambda axis: abs(top[axis]), default=most)
-    return Counter(axis, tuple((other, round(Fraction(top[other], top[axis]))) for other in growing if other != axis))
+    slopes = tuple((other, round(Fraction(top[other], top[axis]))) for other in growing if other != axis)
+    taken = values.get(axis, ())
+    unit = Fraction(math.gcd(*(v.numerator for v in taken)) or 1, math.lcm(*(v.denominator for v in taken)))
+    return Counter(axis, slopes, unit if unit.denominator > 1 else unit.numerator if unit > MOST_SKIPPED else 1)
 
 
 def climb(game: Game, most: int) -> Iterator[Hashable]:
@@ -128,7 +148,7 @@ def climb(game: Game, most: int) -> Iterator[Hashable]:
 
 
 def height(state: Hashable) -> int:
-    return max(map(abs, _parts(state).values()), default=0)
+    return abs(state) if type(state) is int else int(max(map(abs, _parts(state).values()), default=0))
 
 
 def everything(game: Game) -> list[Hashable] | None:

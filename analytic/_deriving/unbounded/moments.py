@@ -92,6 +92,7 @@ class Solver:
 
     def _by_cuts(self, game: Game, tail: Tail, order: int) -> list[sympy.Expr]:
         cuts = Cuts(game, tail.pattern)
+        self.evidence += [] if tail.pattern else ["The game was shown to treat all high levels alike."]
         loses = order and any(self.sign(move.charge) < 0 for state in tail.states for move in game.row(state))
         if loses and self.moments(game.charging(self._absolute), order)[-1].is_infinite:
             raise Unsolved(MIXED)

@@ -87,7 +87,9 @@ class Pattern:
 
     def phase(self, state: Hashable) -> Phase:
         value = self.counter.of(state)
-        return Phase(self.counter.set(state, 0), 1 if value > 0 else -1, abs(value) % self.period)
+        return Phase(
+            self.counter.set(state, 0), 1 if value > 0 else -1, abs(value) % self.period if self.period > 1 else 0
+        )
 
     def state(self, phase: Phase, level: int) -> Hashable:
         return self.counter.set(phase.rest, phase.side * level)
@@ -145,6 +147,8 @@ def far_row(game: Game, frame: Pattern, phase: Phase) -> FarRow:
             if type(frame.counter.of(move.target)) is not Far or watch_of(frame.counter.set(move.target, 0)):
                 level.watch.fail("keeps more than one number that has no bound")
             jump = frame.counter.level(move.target) - level
+            if type(jump) not in (int, Far):
+                level.watch.fail("leaves the steps in which it began")
             moves.append((move, (replace(frame, period=1) if type(jump) is Far else frame).phase(move.target), jump))
         return moves
 
@@ -182,7 +186,7 @@ def find_pattern(game: Game, counter: Counter, depth: int) -> Pattern:
         if 2 * change <= depth:
             return replace(pattern, compared=depth)
         if 2 * (change + AROUND) > MAX_LEVEL:
-            raise Unsolved(f"Its moves are still changing near level {change:,}, which is too far out to solve.")
+            raise Irregular(f"Its moves are still changing near level {change:,}, which is too far out to solve.")
 
 
 def _nearby(game: Game, counter: Counter, depth: int) -> tuple[Pattern, int]:
@@ -191,6 +195,9 @@ def _nearby(game: Game, counter: Counter, depth: int) -> tuple[Pattern, int]:
     beyond = (t for state in (START, *states) for t in game.following(state) if counter.level(t) > depth)
     if next(beyond, None) is None:
         return Pattern(counter, 1, {}, 0, tuple(states)), 0
+    low = (state for state in states if counter.level(state) <= depth // REPEATS)
+    if (leap := max((counter.level(t) for state in low for t in game.following(state)), default=0)) > depth:
+        return Pattern(counter, 1, {}), leap
     by_level: list[list[Hashable]] = [[] for _ in range(2 * depth)]
     for state in states:
         by_level[counter.level(state)].append(state)
@@ -213,7 +220,7 @@ def _nearby(game: Game, counter: Counter, depth: int) -> tuple[Pattern, int]:
             found = replace(pattern, base=base, boundary=tuple(s for s in states if counter.level(s) < base)), base
             if 2 * base <= depth:
                 return found
-            late += [found] * (base < depth - REPEATS * period or base > depth + period + MARGIN)
+            late += [found] * (abs(base - depth) > REPEATS * period)
     if late:
         return min(late, key=lambda found: found[1])
     known = [error for error in failures if isinstance(error, Irregular)]

@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from analytic._deriving.unbounded import branching
-from analytic._deriving.unbounded.game import START, Game, Unsolved
+from analytic._deriving.unbounded.game import START, Game, Move, Unsolved
 from analytic._deriving.unbounded.levels import MAX_LEVEL, climb, find_counter, height
 from analytic._deriving.unbounded.pattern import far_rows
 from analytic._deriving.unbounded.statistic import Asked
@@ -48,15 +49,21 @@ def _climbs_for_ever(game: Game) -> bool:
             return True
     goal = 3 * max(map(height, game.following(START)), default=0) // 2 + CLEARANCE
     while states := _climbed(game, goal):
-        counter = find_counter(game)
-        try:
-            change = max(row.watch.settled for row in far_rows(game, counter, [max(states, key=counter.level)]))
-        except Unsolved:
-            change = UNSEEN_CHANGE
+        change = _last_change(game, states)
         if change <= goal or change > limits_in_force().states:
             return True
         goal = 3 * change // 2 + CLEARANCE
     return False
+
+
+def _last_change(game: Game, states: set[Hashable]) -> int:
+    """Where the moves cannot be followed, the ending alone may be."""
+    counter, standing = find_counter(game), replace(game, moves=lambda state: [Move(state, 1)])
+    for followed, least in ((game, 0), (standing, UNSEEN_CHANGE)):
+        with suppress(Unsolved):
+            rows = far_rows(followed, counter, [max(states, key=counter.level)])
+            return max(least, *(row.watch.settled for row in rows)) * max(int(counter.unit), 1)
+    return UNSEEN_CHANGE
 
 
 def _climbed(game: Game, goal: int) -> set[Hashable]:
