@@ -7,7 +7,6 @@ from chains._base.deadline import OutOfTime, check_time, counting_work, now, tim
 from chains._base.errors import TooLarge, Undefined, place, refuse_unknown, unknown_name
 from chains._base.limits import Limits, limits_given, limits_in_force
 from chains._base.progress import Progress
-from chains._model.lazy import LazyGame
 from chains._model.model import Model
 from chains._model.symbols import symbol_names
 from chains._model.watch import watching_models

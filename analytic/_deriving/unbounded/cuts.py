@@ -23,7 +23,7 @@ from analytic._deriving.unbounded.pattern import Pattern
 from analytic._formula.balls import ends, precision
 from analytic._formula.enclosure import enclose
 from chains import Chain
-from chains.kernel import OutOfTime, Scalar, TooLarge, check_time
+from chains.kernel import OutOfTime, Scalar, TooLarge, check_time, to_sympy
 
 HIGHEST_CUT, ENOUGH_DIGITS = 2048, 120
 MAX_STATES, MAX_MOVES = 2500, 60_000
@@ -99,7 +99,9 @@ class Cuts:
 
     def has_losses(self, top: int, order: int) -> bool:
         states = (state for state in self.chain(top).states if type(state) is not Stop)
-        return bool(order) and any(move.charge < 0 for state in states for move in self.game.row(state))
+        return bool(order) and any(
+            to_sympy(move.charge).is_negative for state in states for move in self.game.row(state)
+        )
 
 
 class Found(NamedTuple):
@@ -113,7 +115,8 @@ def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> Foun
     That distance must be seen to shrink, since a sum may diverge however small its terms are. It must also be
     far below the `rarity`, which is the chance of getting beyond all changes, or the digits would miss what is there.
     """
-    top, best, gap = lowest, None, None
+    gap: sympy.Expr | None = None
+    top, best = lowest, None
     with suppress(TooLarge, OutOfTime):
         while top <= HIGHEST_CUT:
             near, far = cuts.moment(top, order), cuts.moment(2 * top, order)

@@ -10,9 +10,9 @@ from analytic._family.landmarks import Landmarks
 from analytic._formula.algebraic import between
 from analytic._formula.cells import admitted_cells, in_cases
 from analytic._formula.formula import Formula
-from chains.kernel import to_scalar
+from chains.kernel import TooLarge, to_scalar
 
-POINTS, HIGHEST_LANDMARK = 30, 100_000
+POINTS, HIGHEST_LANDMARK, HIGHEST_CASE = 30, 100_000, 10**7
 ODD_SHARES = (sympy.Rational(1009, 7919), sympy.Rational(6007, 104729))
 """No claim is likely to be right just at these places within an interval."""
 
@@ -24,8 +24,7 @@ def disagreement(claimed: sympy.Expr, truth: Formula) -> Miss | None:
     switches = Landmarks.of(claimed).switches
     named = Landmarks(frozenset(n for switch in switches for n in switch.atoms(sympy.Rational)), switches).sizes()
     for size in Landmarks.of(claimed, truth._everywhere()).sizes() if domain.integers else ():
-        # A size at which the claim changes its form is tried however large it is, or refused as too large.
-        if size >= POINTS and (size <= HIGHEST_LANDMARK or size in named):
+        if POINTS <= size <= (HIGHEST_CASE if size in named else HIGHEST_LANDMARK):
             points += [point for step in (-1, 0, 1) for point in domain.shell(size + step)[:POINTS]]
     for reals, is_alone in _samples(claimed, truth):
         for point in points:
@@ -34,6 +33,8 @@ def disagreement(claimed: sympy.Expr, truth: Formula) -> Miss | None:
                 miss = miss_at(claimed, at, truth(**at))
                 if miss and not (is_alone and miss.claimed is None):
                     return miss
+    if domain.integers and max(named, default=0) > HIGHEST_CASE:
+        raise TooLarge(f"The claim changes its form near {max(named):,}, which is too far out to be tried.")
     return None
 
 

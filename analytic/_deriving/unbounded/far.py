@@ -67,7 +67,7 @@ def _above(ball: Any) -> int:
     return int(ball.upper().floor().upper().unique_fmpz()) + 2
 
 
-def scale(value: Scalar) -> int:
+def scale(value: Any) -> int:
     """The size of its largest root or pole, real or not. Well beyond that, it behaves as its leading power does."""
     parts = (
         [factor for part in (value.top, value.bottom) for factor, _ in irreducibles(part)[1]] if varying(value) else []
@@ -138,7 +138,7 @@ class Watch:
         self.settled = max([self.settled, *map(_above, roots)])
         return 1 if value.top.leading_coefficient() * value.bottom.leading_coefficient() > 0 else -1
 
-    def settle(self, value: Scalar) -> None:
+    def settle(self, value: Any) -> None:
         """Note where a chance or a charge last changes its sign, whatever the game's own symbol may be."""
         for part in (value.top, value.bottom) if varying(value) else ():
             for factor, _ in irreducibles(part)[1]:
@@ -193,8 +193,8 @@ class Far:
     )
     __truediv__ = partialmethod(_with, operation=divide)
     __rtruediv__ = partialmethod(_with, operation=divide, swapped=True)
-    __eq__ = partialmethod(_compared, test=operator.eq)  # type: ignore[assignment]
-    __ne__ = partialmethod(_compared, test=operator.ne)  # type: ignore[assignment]
+    __eq__ = partialmethod(_compared, test=operator.eq)
+    __ne__ = partialmethod(_compared, test=operator.ne)
     __lt__, __le__ = partialmethod(_compared, test=operator.lt), partialmethod(_compared, test=operator.le)
     __gt__, __ge__ = partialmethod(_compared, test=operator.gt), partialmethod(_compared, test=operator.ge)
 
@@ -277,8 +277,8 @@ class Rising:
             self.argument.watch.fail("compares something other than a rational function of the level")
         return test(1, 0)
 
-    __eq__ = partialmethod(_compared, test=operator.eq)  # type: ignore[assignment]
-    __ne__ = partialmethod(_compared, test=operator.ne)  # type: ignore[assignment]
+    __eq__ = partialmethod(_compared, test=operator.eq)
+    __ne__ = partialmethod(_compared, test=operator.ne)
     __lt__, __le__ = partialmethod(_compared, test=operator.lt), partialmethod(_compared, test=operator.le)
     __gt__, __ge__ = partialmethod(_compared, test=operator.gt), partialmethod(_compared, test=operator.ge)
     __hash__ = None  # type: ignore[assignment]

@@ -13,11 +13,11 @@ import math
 import numbers
 import sys
 import sysconfig
-from collections.abc import Callable, Hashable, Iterator, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from types import BuiltinMethodType, CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -41,6 +41,10 @@ def _range(*bounds: Any) -> list[Any]:
     return first_far(bounds).watch.indices(*(0, *bounds)[len(bounds) > 1 :])  # type: ignore[union-attr]
 
 
+def _type(value: Far) -> type:
+    return _aware(int)
+
+
 def _unknown(function: Any, *arguments: Any) -> Far:
     return first_far(arguments).watch.unknown(function, *arguments)  # type: ignore[union-attr]
 
@@ -54,7 +58,7 @@ _FOR_STAND_INS: dict[Any, Callable[..., Any]] = {
     range: _range,
     math.fabs: abs,
     math.pow: pow,
-    type: lambda value: _aware(int),
+    type: _type,
     numbers.Integral: int,
     sympy.Min: min,
     sympy.Max: max,
@@ -79,7 +83,7 @@ class _Aware(type):
         return getattr(cls.real, name)
 
 
-@lru_cache(maxsize=len(_FOR_STAND_INS))
+@cache
 def _aware(real: Any) -> _Aware:
     return _Aware("Aware", (), {"real": staticmethod(real)})
 
@@ -141,7 +145,7 @@ class Watched:
         if isinstance(value, BuiltinMethodType) and value.__name__ in ("__contains__", "get"):
             return partial(self._copy(_search), value.__self__, value.__name__)
         if isinstance(value, partial):
-            return partial(*map(self._copy, (value.func, *value.args)), **value.keywords)
+            return partial(self._copy(value.func), *map(self._copy, value.args), **value.keywords)
         if hasattr(type(value), "cache_info"):
             return self._copy(value.__wrapped__)
         if isinstance(value, FunctionType):
@@ -186,7 +190,7 @@ class Watched:
         sys.settrace(trace)
         try:
             result = self._function(state)
-            result = list(result) if isinstance(result, Iterator) else result
+            result = list(result) if isinstance(result, Iterable) and not isinstance(result, Mapping | str) else result
         finally:
             sys.settrace(tracer)
             watch.on_hash = watch.on_comparison = watch.is_users = None

@@ -52,7 +52,7 @@ def _parts(state: Any) -> dict[Axis, Any]:
         if type(part) in (int, Far, Fraction):
             parts[axis] = part
         elif isinstance(part, Integral | float) and type(part) is not bool and math.isfinite(part):
-            parts[axis] = int(part) if part == int(part) else Fraction(part)  # type: ignore[arg-type]
+            parts[axis] = int(part) if part == int(part) else Fraction(part)
         elif axis is not None and not isinstance(part, str):
             parts.update({(axis, inner): number for inner, number in _parts(part).items() if inner is not None})
     return parts

@@ -91,7 +91,7 @@ class Pattern:
             self.counter.set(state, 0), 1 if value > 0 else -1, abs(value) % self.period if self.period > 1 else 0
         )
 
-    def state(self, phase: Phase, level: int) -> Hashable:
+    def state(self, phase: Phase, level: int | Far) -> Hashable:
         return self.counter.set(phase.rest, phase.side * level)
 
     def at(self, level: int) -> Iterator[Phase]:

@@ -49,10 +49,9 @@ class Played:
         if self.lazy.until is None:
             loops, moves = len(watch.loops), self.moves(state)
             return len(watch.loops) == loops and all(move[0] == state for move in moves)
-        until = (
-            far_rules.expression(self._play, self._play.game.until) if self._play else self._watched(self.lazy.until)
-        )
-        return bool(until(state, watch))
+        if self._play and self._play.game.until is not None:
+            return bool(far_rules.expression(self._play, self._play.game.until)(state, watch))
+        return bool(self._watched(self.lazy.until)(state, watch))
 
     def test(self, event: Event) -> Callable[[Hashable], Any]:
         """An event, or any other quantity, as a function of the state."""

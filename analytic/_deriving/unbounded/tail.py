@@ -19,7 +19,7 @@ from analytic._deriving.unbounded.game import START, Game, Unsolved
 from analytic._deriving.unbounded.homogeneous import circuits
 from analytic._deriving.unbounded.levels import MAX_BITS, Counter, height, layers, up_to
 from analytic._deriving.unbounded.pattern import FarRow, Fit, Pattern, Phase, Rule, far_row, far_rows
-from chains.kernel import Ratio, divide
+from chains.kernel import Ratio, divide, to_sympy
 
 MOST_LAYERS = 100
 
@@ -96,7 +96,8 @@ class Tail:
     def rarity(self, cuts: Cuts, top: int) -> sympy.Expr:
         """The chance of passing this cut, in the circuit where that is least. Digits must reach far below it."""
         if (pattern := self.pattern) is None:
-            return cuts.chance(top, CUT) or sympy.S.One
+            least = min(move.chance for state in self.states for move in cuts.game.row(state))  # type: ignore[type-var]
+            return to_sympy(least) * (cuts.chance(top, CUT) or 1)
 
         def has_passed(state: Hashable) -> bool:
             return pattern.counter.level(state) > top and not cuts.game.is_over(state)

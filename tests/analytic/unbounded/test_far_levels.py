@@ -91,7 +91,7 @@ def test_a_computed_level_is_seen(function):
     [
         lambda k: k in {i * i for i in range(SIDE)},
         lambda k: {SIDE * SIDE: 1}.get(k),
-        lambda k: set([k]) & {SIDE * SIDE},
+        lambda k: set((k,) * 2) & {SIDE * SIDE},
         lambda k: "7" in str(k),
         lambda k: math.sin(k) > 0,
         lambda k: 2**k > 10**SIDE,

@@ -120,8 +120,12 @@ def test_forms():
 
 @pytest.mark.slow
 def test_families():
-    assert str(derive(drifting("n", "k == 0").probability("k == 0"), seconds=600)) == "2^(-n)"
     assert derive(drifting(0, "k == n").steps().variance(), seconds=600).expr == 24 * n
+    halving = derive(drifting("n", "k == 0").probability("k == 0"), seconds=600)
+    assert str(halving) == "2^(-n)"
+    assert disagreement(sympy.Piecewise((2**-n, n < 10**6), (0, True)), halving).at["n"] == 10**6
+    with pytest.raises(ChainError, match="too far out"):
+        disagreement(sympy.Piecewise((2**-n, n < 10**30), (0, True)), halving)
     leaping = derive(lambda n: walk(n, {2: HALF, -1: HALF}).probability(0), seconds=600)
     assert sympy.expand(leaping(7) - GOLDEN**7) == 0
 
