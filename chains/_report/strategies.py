@@ -35,6 +35,8 @@ def game_summary(process: DecisionProcess) -> Document:
     ]
     if process.table.costs:
         facts.append(f" Costs: {listed(process.table.costs)}.")
+    if process.naming.read_as:
+        facts.append(f" {process.naming.read_as}")
     return Document([(Strong("Game"), *facts, " Ask for its maximum() or minimum().")])
 
 
