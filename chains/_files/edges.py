@@ -10,6 +10,7 @@ from chains._files import roles
 from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, sums_to_one, value_of
 from chains._files.draft import Draft
 from chains._files.grid import NOTES, Line, is_total_word, literal, loosely, number_text, state_in
+from chains._files.labelled import COINCIDENCE, adds_up, luck
 from chains._files.roles import LABEL
 from chains._files.source import Options
 from chains._numbers.ratio import Scalar
@@ -98,9 +99,25 @@ def draft(above: list[Line], header: Line, below: list[Line], options: Options, 
     result.describe("a list of moves", found, [*(n for n in others if n not in costs), *map("line {}".format, skipped)])
     result.opening_costs = dict.fromkeys(map(literal, costs), 0)
     result.equally_likely = found["probability"] is None
+    roles.refuse_equal_odds(costs * result.equally_likely, options)
     columns.clear()
     _Reader(header, result, found, costs, marks).read(lines)
+    if options.weights and not result.equally_likely:
+        _refuse_total_as_target(result)
     return result
+
+
+def _refuse_total_as_target(draft: Draft) -> None:
+    """A matrix that was melted into a list brings its totals along."""
+    rows = [row.moves for row in draft.rows.values() if row.moves]
+    whole = sum(weight for _, weight, _ in rows[0]) if rows else 0
+    for target in [target for moves in rows[:1] for target, weight, _ in moves if 2 * weight == whole]:
+        sums = [{t: weight for t, weight, _ in moves} for moves in rows]
+        if adds_up(sums, target) and (is_total_word(target) or luck(sums, target) >= COINCIDENCE):
+            raise ChainError(
+                f"the weights of the moves to {quoted(target)} are the sums of the others. Delete those lines if they "
+                "are totals. If it is a state, write probabilities in place of the counts."
+            )
 
 
 def _number(line: Line, column: int, header: Line) -> str:
@@ -138,20 +155,20 @@ def _totals_and_notes(lines: list[Line], source: int, target: int, others: list[
         return sum_of(line.at(column) for line in moves)
 
     for i, line in enumerate(lines):
-        first, names = line.filled[0], {line.at(source), line.at(target)} - {""}
-        is_move = bool(line.at(source) and line.at(target))
-        if len(names) > 1 or any(uses[name] > 2 * is_move for name in names):
+        one, other = line.at(source), line.at(target)
+        is_move = bool(one and other)
+        if uses[one or other] > 2 * is_move or (is_move and one != other):
             continue
-        run, previous = lines[previous:i], i + 1
+        first, run, previous = line.filled[0], lines[previous:i], i + 1
         amounts = [(j, amount) for j in others if (amount := value_of(line.at(j)))]
         if is_move:  # such as All,All,20
-            adds_up = len(moves) > 2 and any(a != 1 and total(j) == 2 * a for j, a in amounts)
+            is_sum = len(moves) > 2 and any(a != 1 and total(j) == 2 * a for j, a in amounts)
         else:
             parts = [(a, total(j), sum_of(row.at(j) for row in run) if len(run) > 1 else 0) for j, a in amounts]
             sums = [(a, s) for a, *both in parts for s in both if s and not line.at(target)]
-            adds_up = bool(amounts and is_total_word(first)) or any(is_close(*pair) for pair in sums)
-            adds_up = adds_up and "0" not in map(line.at, others[:1])  # we write a state with no moves so
-        if adds_up or (len(line.filled) == 1 and line.number > last and re.split(r"[\t;|, ]", first)[0] not in uses):
+            is_sum = bool(amounts and is_total_word(first)) or any(is_close(*pair) for pair in sums)
+            is_sum = is_sum and "0" not in map(line.at, others[:1])  # we write a state with no moves so
+        if is_sum or (len(line.filled) == 1 and line.number > last and re.split(r"[\t;|, ]", first)[0] not in uses):
             yield line.number
 
 
@@ -168,7 +185,9 @@ class _Reader:
         draft, header, state_of = self.draft, self.header, cache(state_in)
         source, target, chance, action = map(self.at.get, ("from", "to", "probability", "action"))
         assert source is not None and target is not None
-        unnamed = [j for j, cell in enumerate(header.cells) if not cell and j > min(self.at.values())]
+        # A nameless column before the others numbers the rows, unless the probabilities may be in it.
+        first = min(self.at.values()) if chance is not None or all(line.at(0).isdigit() for line in lines) else -1
+        unnamed = [j for j, cell in enumerate(header.cells) if not cell and j > first]
         targets: dict[Hashable, Line] = {}
         moveless: dict[Hashable, Line] = {}
         for line in lines:

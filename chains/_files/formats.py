@@ -7,10 +7,10 @@ from os import PathLike
 from typing import Any, TypeVar
 
 from chains._base.collector import collector_paused
-from chains._base.errors import ChainError, TooLarge, place
+from chains._base.errors import ChainError, place
 from chains._choices.process import DecisionProcess
 from chains._files import drn, drn_writer, markup, nodelink, nodelink_writer, puzzle, sheet, sheet_writer, workbook
-from chains._files.source import Options, read_bytes, text_of, unpacked
+from chains._files.source import Options, read_bytes, refuse_over, text_of, unpacked
 from chains._model.model import Model
 from chains._text.names import printable, quoted
 from chains._text.output import suffix_among, write_atomically
@@ -27,11 +27,11 @@ _READERS: dict[str, Callable[[str, Options], Model | DecisionProcess]] = {
     **{suffix: partial(markup.read, suffix) for suffix in markup.FORMATS},
 }
 _LIMITS = {
-    **dict.fromkeys((".csv", ".tsv"), ("cells, where a line counts as 4 more", ",;|\t\n\n\n\n\n", 20_000_000)),
-    **dict.fromkeys((".graphml", ".gexf"), ("tags", "<", 5_000_000)),
-    **dict.fromkeys((".gml", ".net"), ("words", " \t\n", 20_000_000)),
+    **dict.fromkeys((".graphml", ".gexf"), ("tags", "<", 3_000_000)),
+    ".gml": ("words", " \t\n", 15_000_000),
+    ".net": ("words", " \t\n", 3_000_000),
     ".json": ("values", ",[{", 12_000_000),
-    ".drn": ("lines", "\n", 8_000_000),
+    ".drn": ("lines", "\n", 6_000_000),
     ".toml": ("values", ",[{=", 1_000_000),
 }
 """What is counted in each format, the characters that show it, and how many fit in 4 GB."""
@@ -57,9 +57,9 @@ def read_file(path: Path, options: Options, make_rules: Callable[..., Built]) ->
             return sheet.draft(workbook.lines_in(content, options), options).built(options)
         text = text_of(content, options.encoding)
         del content
-        parts, marks, most = _LIMITS[suffix]
-        if sum(map(text.count, marks)) > most:
-            raise TooLarge(f"the file has more than the limit of {most:,} {parts}.")
+        if suffix in _LIMITS:
+            parts, marks, most = _LIMITS[suffix]
+            refuse_over(most, sum(map(text.count, marks)), parts)
         return puzzle.read(text, make_rules) if suffix == ".toml" else _READERS[suffix](text, options)
 
 

@@ -77,7 +77,9 @@ def all_lines(text: str, delimiter: str) -> list[Line]:
 
 
 def is_total_word(label: Hashable) -> bool:
-    return bool(re.fullmatch(r"all|(?:.*[\W_]|grand|row|sub)?(?:totals?|sum)", spelling(label).casefold()))
+    return bool(
+        re.fullmatch(r"all|(?:.*[\W_]|grand|row|sub)?totals?|(?:row.?|col\w*.?)?sum", spelling(label).casefold())
+    )
 
 
 def literal(cell: str) -> str:

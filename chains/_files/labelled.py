@@ -88,7 +88,7 @@ def _refuse_twins(labels: Labels, kind: str) -> None:
         twin = Counter(labels).most_common(1)[0][0]
         raise ChainError(
             f"two {kind} are named {quoted(twin)}. Give each state one row and one column, "
-            "or list the moves under the header from,to,probability."
+            "or list the moves under the header from,to,probability, with a column action if it is a Game."
         )
 
 
@@ -103,14 +103,20 @@ def _without_margins(matrix: Labelled) -> tuple[Labelled, list[str]]:
     kept = [j for j in across if j not in skipped]
     for j in {kept[0], kept[-1]} if len(kept) > 1 else ():
         own = sides.get(loosely(across[j]))  # a total with a row of its own has totals in that row too
-        if own is None or _adds_up(_transposed(rows, set(kept) - {j}), own):
+        if own is None or adds_up(_transposed(rows, set(kept) - {j}), own):
             parts = [{k: cell for k, cell in row.items() if k not in skipped} for i, row in rows.items() if i != own]
             skipped += [j] * _is_total("column", across[j], parts, j)
+    rowless = [j for j in kept[2:-1] if loosely(across[j]) not in sides][-5:]
+    for j in rowless if not all(sums_to_one(row.values()) for row in rows.values()) else ():
+        parts = [{k: cell for k, cell in row.items() if k <= j} for row in rows.values()]
+        if adds_up(parts, j) and (is_total_word(across[j]) or luck(parts, j) >= COINCIDENCE):
+            raise ChainError(f"the column {quoted(across[j])} adds up those before it. Delete it and those after it.")
     names = [f"the column {quoted(across.pop(j))}" for j in skipped]
     tops = set(map(loosely, across.values()))
     for i in {0, len(down) - 1} if len(down) > 1 else ():
         columns = [] if loosely(down[i]) in tops else list(_transposed(rows, across))
-        if columns and (is_total_word(down[i]) or (_adds_up(columns, i) and _is_total("row", down[i], columns, i))):
+        worded = is_total_word(down[i]) and (i > 0 or not sums_to_one(rows[i].values()))  # the start may be called so
+        if columns and (worded or (adds_up(columns, i) and _is_total("row", down[i], columns, i))):
             names.append(f"the row {quoted(down.pop(i))}")
             del rows[i]
     if not names:
@@ -130,11 +136,11 @@ def _transposed(rows: Mapping[int, Mapping[int, Any]], columns: Iterable[int]) -
     return ({i: row[j] for i, row in rows.items() if j in row} for j in columns)
 
 
-def _rest(row: Mapping[int, Any], j: int) -> Any:
+def _rest(row: Mapping[Any, Any], j: Hashable) -> Any:
     return sum_of(cell for k, cell in row.items() if k != j)
 
 
-def _adds_up(rows: Iterable[Mapping[int, Any]], j: int) -> bool:
+def adds_up(rows: Iterable[Mapping[Any, Any]], j: Hashable) -> bool:
     """Whether cell j of each row is the sum of the others: exactly, unless those are decimals and may be rounded."""
     for row in rows:
         rest, total = _rest(row, j), value_of(row.get(j, 0))
@@ -143,6 +149,13 @@ def _adds_up(rows: Iterable[Mapping[int, Any]], j: int) -> bool:
         if rest != total and all(str(cell).isdigit() for cell in row.values()):
             return False
     return True
+
+
+def luck(rows: Iterable[Mapping[Any, Any]], j: Hashable) -> Any:
+    """Roughly the odds against sums that agree by accident: 0 if nothing is added, and 1 for a single sum."""
+    parts = [[value for k, cell in row.items() if k != j and (value := value_of(cell))] for row in rows]
+    odds = [sum(row) / min(row) * len(set(row)) for row in parts if len(row) > 1 and Ratio not in map(type, row)]
+    return math.prod(odds[:20]) if len(odds) > 1 else len(odds)
 
 
 def _is_notes(label: Hashable, j: int, rows: Collection[Mapping[int, Any]]) -> bool:
@@ -155,9 +168,10 @@ def _is_notes(label: Hashable, j: int, rows: Collection[Mapping[int, Any]]) -> b
         return True
     spare = all((rest := _rest(row, j)) is not None and is_close(rest or 1, 1) for row in rows)
     spare = spare and any(0 != _rest(row, j) != value_of(c) != 0 for row in rows for k, c in row.items() if k != j)
-    if spare and (wordy or _adds_up((row for row in rows if _rest(row, j)), j)):
+    if spare and (wordy or adds_up((row for row in rows if _rest(row, j)), j)):
         return True
     odd = wordy and all(map(is_word, cells)) and not any(type(_rest(row, j)) is Ratio for row in rows)
+    spare = spare or (len(rows) > 1 and all(_rest(row, j) == 100 for row in rows) and not adds_up(rows, j))
     if odd or (spare and not all(sums_to_one(row.values()) for row in rows)):
         raise ChainError(
             f"the column {quoted(label)} has no row, and does not fit the other probabilities. Delete it if it is no "
@@ -171,18 +185,16 @@ def _is_total(kind: str, label: Hashable, lines: Iterable[Mapping[int, Any]], j:
     rows = [row for row in lines if _rest(row, j) or value_of(row.get(j, 0))]
     if kind == "column" and all(sums_to_one(row.values()) for row in rows):
         return False
-    if not _adds_up(rows, j):
+    if not adds_up(rows, j):
         if is_total_word(label) and loosely(label) != "all" and any(_rest(row, j) for row in rows):
             raise ChainError(
                 f"the {kind} {quoted(label)} is not the sum of the others, so it may be a wrong total or a state. "
                 "Delete it if it is a total, and rename it if it is a state."
             )
         return False
-    parts = [[value for k, cell in row.items() if k != j and (value := value_of(cell))] for row in rows]
-    luck = [sum(row) / min(row) * len(set(row)) for row in parts if len(row) > 1 and Ratio not in map(type, row)]
-    if is_total_word(label) or (len(luck) > 1 and math.prod(luck[:20]) >= COINCIDENCE):
+    if is_total_word(label) or luck(rows, j) >= COINCIDENCE:
         return True
-    if luck:
+    if luck(rows, j):
         raise ChainError(
             f"the {kind} {quoted(label)} is the sum of the others, so it may be a total or a state. "
             "Delete it if it is a total. If it is a state, write probabilities in place of the counts."

@@ -72,6 +72,7 @@ def _labelled_twice(header: Line, below: list[Line], weights: bool) -> Iterator[
     top, end = set(map(loosely, across)), side + 1 + len(across)
     remarks = {line.number for line in below if _is_note(line, header) and all(map(is_text, line.filled))}
     below = [line for line in below if line.number not in remarks or loosely(line.at(side)) in top]
+    below = [line for line in below if line.at(side) or any(map(number_text, line.cells))]  # not a rule of dashes
     down = [line.at(side) for line in below]
     if not down or not all(down) or (corner and any(corner in line.cells[side + 1 :] for line in below)):
         return

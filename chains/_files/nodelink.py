@@ -56,7 +56,8 @@ def _items(top: Attributes, key: str, noun: str, ids: list[str]) -> Iterator[tup
                 raise ChainError(f"an object is expected, not {quoted(item)}")
             fields = lowered(item)
             if missing := [name for name in ids if name not in fields]:
-                raise ChainError(f'"{missing[0]}" is missing')
+                advice = ". If it has another key, name that with columns=... (--columns)" * (noun == "edge")
+                raise ChainError(f'"{missing[0]}" is missing{advice}')
             yield f"{noun} {number}", [decoded(fields[name]) for name in ids], fields
         except ChainError as error:
             raise placed(error, f"{noun} {number}") from None

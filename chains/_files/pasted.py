@@ -31,5 +31,5 @@ def as_table(text: str) -> str:
         return plain
     beside = _DRESS.sub("", plain[: match.start()]) + " " + _DRESS.sub("", plain[match.end() :])
     if not re.fullmatch(r"(?:[\w\\{}]+(?:=|<-))? ", beside):
-        raise ChainError(f"{quoted(beside.strip())} stands beside the matrix, and may change it. Leave it out.")
+        raise ChainError(f"{quoted(beside.strip())} stands beside the matrix, and may change it. Work it in.")
     return "\n".join("\t".join(row) for row in cells if any(row))

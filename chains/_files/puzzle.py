@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from chains._base.errors import ChainError, placed, refuse_unknown
-from chains._rules.schema import FORMAT, KEYS, MOVE_KEYS
+from chains._rules.schema import KEYS, MOVE_KEYS
 from chains._text.names import printable
 
 Built = TypeVar("Built")
@@ -24,8 +24,8 @@ def read(text: str, make_rules: Callable[..., Built]) -> Built:
         raise _syntax_error(str(error), text) from None
     except (ValueError, ArithmeticError):
         raise ChainError("a number is too long for TOML. Put it in quotes.") from None
-    if keys.get("format") == str(FORMAT):
-        keys["format"] = FORMAT
+    if isinstance(keys.get("format"), str) and re.fullmatch("[0-9]", keys["format"]):
+        keys["format"] = int(keys["format"])
     if isinstance(keys.get("moves"), list):
         keys["moves"] = [_lowered(move, MOVE_KEYS) for move in keys["moves"]]
     try:

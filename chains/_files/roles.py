@@ -18,6 +18,7 @@ from chains._base.errors import ChainError, unknown_name
 from chains._files.cells import is_close, is_word, value_of
 from chains._files.source import WEIGHTS, Options
 from chains._numbers.ratio import Ratio, Scalar
+from chains._text.escape import GREEK
 from chains._text.names import listed, quoted
 
 Columns = Mapping[str, Sequence[Any]]
@@ -35,7 +36,7 @@ _HEADINGS = {
 }
 _BOOKKEEPING = re.compile(r"(?:networkx_)?key|id|colou?r|(?:graphics|viz)\..*", re.IGNORECASE)
 # A decimal, a fraction or a percentage within a text, a number that is set apart in it, or a symbol such as p or p_1.
-_ODDS = re.compile(r"\.\d|\d(?:[,/:]\d|\s*%| in \d)|[=:(\[]\s*\d|^[a-zα-ω](?:\d*|_\w+)$")
+_ODDS = re.compile(r"\.\d|\d(?:[,/:]\d|\s*%| in \d)|[=:(\[]\s*\d|^[a-zPQα-ω](?:\d*|_\w+)$|prob")
 
 
 @lru_cache(maxsize=4096)
@@ -45,7 +46,7 @@ def proposed(heading: str) -> str | None:
         return None
     text = re.sub(r"\([^()]*\)|^.*\.(?=(?:prob|weight|p$))", "", heading.casefold())
     words = re.findall(r"[^\W_]+", text)
-    name = re.sub(r"^(?:state|transition)(?=.)|(?<=.)(?:state|node|id)$", "", "".join(words))
+    name = re.sub(r"^(?:state|transition)(?=.)|(?<=.)(?:state|node|id)+$", "", "".join(words))
     role = next((role for role, pattern in _HEADINGS.items() if re.fullmatch(pattern, name)), None)
     sides = {"from", "to"}.intersection(words[:1] + words[-1:]) if len(words) == 2 else set()
     return role or (sides.pop() if len(sides) == 1 else None)
@@ -137,7 +138,7 @@ def odds(sources: Sequence[Hashable], columns: Columns, options: Options) -> Rol
         groups = list(zip(sources, map(str, others[name]), strict=True))
         if len(set(groups)) == len(set(sources)):
             continue
-        if (sound := cells and _balanced(groups, cells, name not in named)) and named == [name]:
+        if (sound := cells and _balanced(groups, cells, options.weights and name not in named)) and named == [name]:
             return roles | {"action": name}
         if sound or (name in named and (not cells or len(set(groups)) < len(groups))):
             raise ChainError(
@@ -165,22 +166,26 @@ def _probability(sources: Sequence[Hashable], columns: Columns, options: Options
     if found:
         ways = " or ".join(advice({"probability": name}, options) for name in [*rivals, *found][:4])
         raise ChainError(f"any of {listed([*rivals, *found])} could hold the probabilities. Pass {ways}.")
-    if doubts := rivals or [name for name in unread if any(map(_may_be_odds, columns[name]))]:
-        scaled = "" if _balanced(sources, columns[doubts[0]]) else f", with {WEIGHTS} for counts or weights"
+    refuse_equal_odds(rivals or [n for n in unread if any(map(_may_be_odds, columns[n]))], options, not rivals)
+    return None
+
+
+def refuse_equal_odds(unread: list[str], options: Options, unscaled: bool = True) -> None:
+    """A state's moves are not taken as equally likely while something unread could be the probability."""
+    doubts = [name for name in unread if not _BOOKKEEPING.fullmatch(name)]
+    if doubts and "probability" not in (options.columns or {}):
         raise ChainError(
             f"nothing is named probability, but {listed(doubts)} could hold it. If {quoted(doubts[0])} does, pass "
-            f"{advice({'probability': doubts[0]}, options)}{scaled}. If a state's moves are equally likely, pass "
-            f"{advice({'probability': None}, options)}."
+            f"{advice({'probability': doubts[0]}, options)}{f', with {WEIGHTS} for counts or weights' * unscaled}. "
+            f"If a state's moves are equally likely, pass {advice({'probability': None}, options)}."
         )
-    return None
 
 
 def _may_be_odds(cell: Any) -> bool:
     if isinstance(cell, bool) or not (text := str(cell)):
         return False
-    if text.isidentifier() and (is_word(text) or len(text) < 3):
-        return bool(_ODDS.search(text))
-    return bool(_ODDS.search(text)) or value_of(cell) is not None
+    is_name = text.isidentifier() or is_word(text)
+    return bool(_ODDS.search(text)) or (text in GREEK.values() if is_name else value_of(cell) is not None)
 
 
 def suggested(columns: Columns) -> Roles | None:

@@ -11,7 +11,7 @@ from chains._files.cells import Cells, is_text
 from chains._files.draft import Draft
 from chains._files.grid import Line, all_lines, lines_of
 from chains._files.locate import locate
-from chains._files.source import Options
+from chains._files.source import MAX_CELLS, Options, refuse_over
 from chains._model.model import Model
 from chains._text.names import listed, quoted
 
@@ -29,6 +29,7 @@ def draft_of_text(text: str, options: Options) -> Draft:
         text = text[hint.end() :]
     text = _without_markdown(text)
     delimiter = hint[1] if hint else _delimiter(text, options)
+    refuse_over(MAX_CELLS, text.count(delimiter) + 2 * text.count("\n"), "cells")
     # Semicolons come from where 1.000 is a thousand.
     return draft(all_lines(text, delimiter), options, points_may_group=delimiter == ";")
 

@@ -9,10 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from chains._base import limits
 from chains._base.errors import ChainError, TooLarge, refuse_unknown
 from chains._text.names import quoted
 
-MAX_BYTES = 250_000_000
+MAX_BYTES, MAX_CELLS = 250_000_000, 8_000_000
 TABLES = (".csv", ".tsv", ".xlsx")
 START, WEIGHTS, REPAIR = "start=... (--start)", "weights=True (--weights)", "repair=True (--repair)"
 DECIMAL_MARK = 'decimal_mark="." or "," (--decimal-mark)'
@@ -57,6 +58,16 @@ class Options:
         stated = {START: self.start is not None, WEIGHTS: self.weights, REPAIR: self.repair}
         if suffix == ".toml" and (option := next(filter(stated.get, stated), "")):
             raise ChainError(f"{option} is for the file of a chain. A puzzle states this in its rules.")
+
+
+def refuse_over(most: int, count: int, parts: str) -> None:
+    """So many parts are read within 4 GB. Whoever raises the limit on memory may read more."""
+    most = int(most * max(limits.limits_in_force().bytes / limits.MAX_BYTES, 1))
+    if count > most:
+        raise TooLarge(
+            f"the file has more than the limit of {most:,} {parts}. If you have the memory, raise it in proportion "
+            "with chains.limits(bytes=...) (--max-bytes)."
+        )
 
 
 def read_bytes(path: str) -> bytes:

@@ -11,10 +11,8 @@ from chains._base.errors import ChainError, TooLarge, refuse_unknown
 from chains._base.quiet import warnings_ignored
 from chains._files.cells import is_text
 from chains._files.grid import Line, line_of
-from chains._files.source import MAX_BYTES, SHEET, Options
+from chains._files.source import MAX_BYTES, MAX_CELLS, SHEET, Options, refuse_over
 from chains._text.names import listed, printable, quoted
-
-MAX_CELLS = 20_000_000
 
 
 def lines_in(content: bytes, options: Options) -> list[Line]:
@@ -58,13 +56,13 @@ def _sheets(content: bytes, options: Options) -> dict[str, list[Line]]:
 def _lines(results: Any, formulas: Any, xml: bytes, mark: str, stale: bool) -> list[Line]:
     from openpyxl.utils import range_boundaries
 
+    refuse_over(MAX_CELLS, xml.count(b"</c>"), "cells")
     rows, count = [], 0
     results.reset_dimensions()  # some programs record a wrong size
     formulas.reset_dimensions()
     for cells, sources in zip(results.rows, formulas.rows, strict=True):
         count += len(cells) + 1
-        if max(count, len(rows) or xml.count(b"</c>")) > MAX_CELLS:
-            raise TooLarge(f"the sheet has more than {MAX_CELLS:,} cells.")
+        refuse_over(MAX_CELLS, count, "cells")
         rows.append([_text(*pair, mark, stale) for pair in zip(cells, sources, strict=True)])
     for merged in map(bytes.decode, re.findall(rb'mergeCell ref="(\w+:\w+)"', xml)):
         left, top, right, bottom = range_boundaries(merged)

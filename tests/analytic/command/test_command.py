@@ -68,6 +68,14 @@ def test_every_command_takes_a_chain_file(chains, tmp_path):
     assert "lists no claims" in chains("audit coin.csv")[1]
 
 
+def test_columns_are_named_and_the_reading_is_shown(chains, tmp_path):
+    (tmp_path / "zug.csv").write_text("von,nach,Anteil\na,a,0.8\na,b,0.2\n")
+    option = "--columns from=von,to=nach,probability=Anteil"
+    assert option in chains("solve zug.csv")[1]
+    assert chains(f"solve zug.csv {option} --json")[1]["mean"] == "5"
+    assert "Read as a list of moves, with from = 'von'" in chains(f"solve zug.csv {option}")[1]
+
+
 def test_files_are_written(chains, tmp_path):
     assert (
         chains("solve glasses n=3 --plot a.png --diagram b.svg --save c.json -o d.md --simulate 100 --seed 1")[0] == 0

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 import chains
 from chains import Chain, ChainError, Game
-from chains._files import formats
+from chains._files import sheet
 
 HEADINGS = ["source", "start", "end", "target", "p", "share", "weight", "count", "label", "type", "action", "Jahr", "n"]
 CELLS = [["Lancet", "BMJ"], ["0.5", "0.25", "1"], ["1", "2", "3"], ["a", "b", "z"], ["see p. 4!", ""], ["7"]]
@@ -88,6 +88,9 @@ def test_totals_and_notes_never_change_the_answer(tmp_path_factory, game, weight
         (",a,z,Gesamt\na,0.8,0.2,1\n", False, 5),
         (",a,z,Quelle\na,0.8,0.2,Destatis\n", False, 5),
         (",a,z\na,3,3\n", True, 2),
+        (",a,z\nall,1,0\na,0.75,0.25\n", False, 5),
+        ("state,a,z\n,-,-\na,4,1\n", True, 5),
+        ("state,10,20,5\n10,4,0,1\n20,1,2,1\n", True, 5),
         ("from,to,count\nSumme,,50\na,a,40\na,b,10\n", True, 5),
         ("from,to,count\nAlle,Alle,50\na,a,40\na,b,10\n", True, 5),
         ("from,to,count\na,a,40\na,b,10\na Ergebnis,,50\nb,c,2\nb,d,1\nb Ergebnis,,3\n", True, 6),
@@ -131,6 +134,12 @@ def test_the_advised_columns_give_the_answer(load, refusal, text, weights):
         ("x,wet 2,dry 2,ice 2\nwet 1,.5,.3,.2\ndry 1,.5,.3,.2\n", {}, "label them alike"),
         ("x,wet 2,ice 2\nwet 1,.5,.5\n", {}, "label them alike"),
         ("start,share,end\n6,3,1\n2,5,3\n0,0,1\n", {"weights": True}, "a matrix, or the headings"),
+        (",a,b,z,N,rank\na,12,8,5,25,2\nb,9,23,8,40,1\n", {"weights": True}, "adds up those before it"),
+        ("from,to,count\na,a,4\na,b,1\na,Total,5\n", {"weights": True}, "the sums of the others"),
+        ("from,to,rate\na,a,birth\na,b,death\n", {}, "rate could hold it"),
+        (",from,to\n0.9,a,a\n0.1,a,b\n", {}, "under no heading"),
+        ("state,Zug,next,p\na,x,b,1\na,y,c,1\n", {}, "this is a Game"),
+        ("from,to,p,time\na,b,1,2h-3h\n", {}, "a range"),
         ("0,0.5\n0.5,0\n", {}, "transient block"),
         ("from,to,p,days\na,b,1,10–14 days\n", {}, "a range"),
         ("from,to,p,fee\na,b,1,$5-$8\n", {}, "a range"),
@@ -233,9 +242,11 @@ def test_threads_leave_the_warning_filters_alone(tmp_path):
     assert warnings.filters == before
 
 
-def test_too_many_cells_are_refused_before_they_are_read(refusal, monkeypatch):
-    monkeypatch.setitem(formats._LIMITS, ".csv", (*formats._LIMITS[".csv"][:2], 5))
+def test_too_many_cells_are_refused_before_they_are_read(load, refusal, monkeypatch):
+    monkeypatch.setattr(sheet, "MAX_CELLS", 5)
     assert "limit of 5 cells" in refusal("0,1\n0,1\n")
+    with chains.limits(bytes=5e9):
+        assert load("0,1\n0,1\n").steps().mean() == 1
 
 
 @pytest.mark.parametrize("name", ["loop.csv", "loop.csv/inner.csv", "gone/game.csv", "x" * 300 + ".csv"])
