@@ -75,14 +75,12 @@ def _judge_error_bar(verdict: Verdict, bars: sympy.Expr, is_standard_error: bool
     if bars <= (STANDARD_ERRORS if is_standard_error else UNNAMED_BARS):
         reason = f"If its bar is one standard error, it is {decimal(bars, 2)} of them from {noun}, which can be chance."
         return replace(verdict, kind="consistent", reason=reason, _brief=f"{decimal(bars, 2)} standard errors")
-    reason = f"Its error bar does not cover {noun}. {verdict.reason}"
     if bars > STANDARD_ERRORS:
-        return replace(verdict, reason=reason)
-    hint = (
-        f"If the bar is one standard error, a miss of {decimal(bars, 3)} bars can be chance. "
-        "Give `trials` to judge it as a simulation."
+        return replace(verdict, reason=f"Its error bar does not cover {noun}. {verdict.reason}")
+    raise ChainError(
+        f"The claim is {decimal(bars, 3)} bars from {noun}, which can be chance only if the bar is one standard error. "
+        'Say what it is, as in "14.7 (SE 0.1)" or "between 14.6 and 14.8", or give `trials`.'
     )
-    return replace(verdict, reason=reason, hints=(hint,))
 
 
 def _rounds_the_odds(one_in: Numeral, exact: sympy.Expr) -> bool:

@@ -16,6 +16,9 @@ DOTS = r"\.\.\.|…|⋯|\\(?:[lc]?dots[bc]?)(?![A-Za-z])"
 _INFINITE = ("oo", "∞", r"\infty", "inf", "infinity", "infinite")
 _WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 _SMALL = {"a": "1", **{word: str(n) for n, word in enumerate(_WORDS.split())}}
+_PARTS = "half third quarter fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_DENOMINATORS = {word: n for n, word in enumerate(_PARTS.split(), 2)} | {"fourth": 4}
+_IN_WORDS = re.compile(rf"(?:(?:({'|'.join(_SMALL)})|an)[ -])?({'|'.join(_DENOMINATORS)})s?", re.IGNORECASE)
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SCALES |= {f"per {word}": -power for word, power in _SCALES.items()}
 _SCALES |= dict.fromkeys(("percent", "per cent", "per-cent", "pct", "percentage points"), -2)
@@ -23,7 +26,10 @@ _SCALES |= dict.fromkeys(("‰", "per mille", "per mil", "permille"), -3) | {"ba
 _SCALED = re.compile(rf"(.*?) ?({'|'.join(_SCALES)})", re.IGNORECASE)
 _SUFFIX = re.compile(rf"(?: ?(?:\\?%|{'|'.join(_SCALES)}))?$")
 _CHANCE = re.compile(r"(?:a )?(.+?)(?: chances?| times?)?[ -](?:in|out of|per)[ -](?:every )?(.+?)(?: chance)?")
-_ODDS = re.compile(r"(?:odds of )?(.+?)(?: ?: ?|[ -]to[ -])(.+?)(?: odds)?(?: (against|on|for|in favou?r))?")
+_ODDS = re.compile(
+    r"(?:odds of )?(.+?)(?: ?: ?|[ -]to[ -]|[-–/](?=[0-9]+ (?:against|on)$))(.+?)"
+    r"(?: odds)?(?: (against|on|for|in favou?r))?"
+)
 _ERROR_BAR = re.compile(r"(.+?) ?\(?(?:±|\\pm|\+/?[-−]) ?(.+?)\)?")
 _SPREAD = r"(?:(?P<se>s\.?e\.?m?|st(?:andar)?d\.? err(?:or|\.)?)|(?P<sd>s\.?d\.?|σ|st(?:andar)?d\.?(?: dev[a-z.]*)?))"
 _BRACKETED_ERROR = re.compile(rf"(?P<centre>.+?) \((?:{_SPREAD}(?: ?[=:]| of)? ?)?(?P<bar>.+)\)", re.IGNORECASE)
@@ -53,7 +59,7 @@ def read_amount(text: str) -> list[Claim]:
         return [Claim(text, sympy.oo)]
     if len(text) > 200:
         return _number(text)
-    readers = (_number, _period, _error_bar, _bracketed_error, _chance, _odds, _raised_point)
+    readers = (_number, _fraction, _period, _error_bar, _bracketed_error, _chance, _odds, _raised_point)
     return next((claims for read in readers if (claims := read(text))), [])
 
 
@@ -100,6 +106,16 @@ def _number(text: str) -> list[Claim]:
     if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", text):  # Much of Europe writes thousands so.
         claims += [replace(claim, text=text, rarity=Rarity.UNUSUAL) for claim in _number(text.replace(".", ""))]
     return claims
+
+
+def _fraction(text: str) -> list[Claim]:
+    """As it is spoken: "two thirds", "half" or "fifty-fifty"."""
+    if re.fullmatch(r"(?:50|fifty) ?[-–/] ?(?:50|fifty)", text, re.IGNORECASE):
+        return [Claim(text, sympy.S.Half), Claim(text, sympy.Integer("/" in text), rarity=Rarity.DOUBTFUL)]
+    match = _IN_WORDS.fullmatch(text.lower())
+    if match is None or match[2] == text.lower() != "half":  # A bare "third" is a place in an order.
+        return []
+    return [Claim(text, sympy.Rational(int(_SMALL[match[1] or "a"]), _DENOMINATORS[match[2]]))]
 
 
 def _raised_point(text: str) -> list[Claim]:

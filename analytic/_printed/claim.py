@@ -1,5 +1,6 @@
 """Read a whole printed line: its subject, the sides of its chain of equalities, and the clause that follows."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
@@ -8,11 +9,11 @@ from typing import Any
 import sympy
 
 from analytic._formula.formula import Formula
-from analytic._printed.amounts import read_amount
+from analytic._printed.amounts import DOTS, read_amount
 from analytic._printed.clauses import FULL_STOP, LIMIT, without_cases, without_clause
 from analytic._printed.expressions import Vocabulary
 from analytic._printed.markup import RELATION, tidy, top_level, unmarked
-from analytic._printed.prose import without_opening
+from analytic._printed.prose import opening_of, without_opening
 from analytic._printed.reading import Claim, Rarity, Reading
 from analytic._printed.sides import Side, read_sides
 from analytic._printed.variants import Variant, variants
@@ -118,13 +119,23 @@ def _readings(text: str, variant: Variant, covered: str, vocabulary: Vocabulary,
         conditions += (vocabulary.resolved(condition_tree(covered, vocabulary.known)),)
     notes += [f"{letter} stands for {text_of(meaning)}." for letter, meaning in vocabulary.letters.items()]
     subject, chains = read_sides(without_opening(body, notes), vocabulary, counted, notes)
-    lines = [line for sides in chains for line in _choices(sides)]
+    stated = tidy(variant.text[len(opening_of(variant.text)) :])
+    lines = [tuple(_if_exactly(side, stated) for side in line) for sides in chains for line in _choices(sides)]
     if LIMIT.search(variant.text):  # What is said of large sizes need not be so at small ones.
         lines += [tuple(replace(side, approximate=True) for side in line) for line in lines]
     return [
         Reading(text, line, tuple(notes), subject, conditions, max(variant.rarity, *(side.rarity for side in line)))
         for line in lines
     ]
+
+
+def _if_exactly(side: Claim, stated: str) -> Claim:
+    """A short number that is called exact may not be rounded, unless dots say that it goes on."""
+    if "exactly" not in stated.lower() or not side.numeral or side.numeral.digits > 9 or re.search(DOTS, side.text):
+        return side
+    number = re.escape(side.text)
+    is_exact = re.search(rf"(?<!almost )(?<!nearly )\b[Ee]xactly {number}|{number},? \(?exactly\b", stated)
+    return replace(side, numeral=None) if is_exact else side
 
 
 def _choices(sides: list[Side]) -> Iterator[tuple[Claim, ...]]:

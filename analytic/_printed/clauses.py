@@ -23,6 +23,7 @@ _CONDITION = (
 _CLAUSE = re.compile(
     rf",?\s+\(?(?:where|with(?! probability)|(?:for(?:\s+(?:all|any|every))?|when|provided|if(?!.*\belse\b))"
     rf"(?={_CONDITION}))\s|\s\((?=[a-zN]\s*(?:[<>≤≥]|\\[lg]eq?)[^()]*\)\s*$)"
+    r"|,\s+(?=[a-zN]\s*(?:>=?|≥|\\geq?)\s*[0-9]+\s*$)"
 )
 _EARLY_CONDITION = re.compile(
     r"(?:\b(?:[Ff]or(?: all)?|[Ww]hen|[Ii]f|[Ww]ith)\s+|\()((?:even|odd)\s+(?P<a>\w)\b"
@@ -38,7 +39,8 @@ _CASES = re.compile(
     re.DOTALL,
 )
 _PRECISION = re.compile(
-    r""",?\s\s?\(?(?:exactly|rounded|(?:(?:correct\ |rounded\ )?to\ )?(?:[0-9]{1,2}|one|two|three|four|five|six)\ ?
+    r""",?\s\s?\(?(?:exactly|rounded|for\ (?:all|any|every)\ [a-zN]
+    |(?:(?:correct\ |rounded\ )?to\ )?(?:[0-9]{1,2}|one|two|three|four|five|six)\ ?
     (?:d\.?p|s\.?f|decimal(?:s|\ places?)|sig(?:\.|nificant)?\ (?:figs?|figures?|digits?)))\.?\)?\s*$""",
     re.VERBOSE,
 )

@@ -1,6 +1,7 @@
 """Tell the names of quantities, such as E[T] or "the expected time", from formulas."""
 
 import re
+from collections.abc import Collection
 
 from analytic._printed.markup import HIDDEN, TEXT, top_level
 
@@ -27,6 +28,10 @@ MODIFIED = re.compile(
     (?=\s+(?:of|the|that|this|its|root|mean|average|expect|prob|chance|[^a-z\s]|[a-z]\b))
     |.*\b(?:squared|cubed|doubled|halved|(?:plus|minus|less|times|divided\ by|multiplied\ by)\ (?:one|two|[0-9]+))
       \s*(?:is\b|:|$)
+    |.*\b(?:mean|average|median|variance|expectation|expected\ value|probability|answer|(?-i:E))\ ?
+      (?:(?:minus|plus|divided\ by|multiplied\ by)\b|(?:times|less)\ (?:the|\w)\b|over\ \w+\ is\b
+        |[-+−*/×]\ ?(?:the\ )?\w{1,8}\ ?(?:is\b|:|$)|\([x×*/÷]\ ?[0-9])
+    |.*\b(?:sum|difference|product|ratio)\ (?:of|between)\ the\ (?:mean|average|median|variance)\b
     |[0-9.]+\ ?%\ of|(?:E|μ|\\mu)(?:\[\w\]|\(\w\))?(?:\^\{?2\}?|²)$""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -39,6 +44,12 @@ def is_name(text: str) -> bool:
     if len(text) > 300 or repeats_its_letter or _OPERATOR.match(text) or MODIFIED.match(text):
         return False
     return bool(_SUBJECT.fullmatch(top_level(text)))
+
+
+def is_shifted(name: str, parameters: Collection[str]) -> bool:
+    """Whether it names the answer at another size, as T(n + 1) and E[T_{n-1}] do."""
+    shift = re.search(r"[({\[] ?(\w) ?[-+−] ?[0-9] ?[)}\]]+$", name)
+    return shift is not None and shift[1] in parameters
 
 
 def is_letter(text: str) -> bool:

@@ -21,19 +21,22 @@ _TRAILING_SIGN = re.compile(
 )
 _IMPLIES = re.compile(r"\\(?:implies|Rightarrow|Longrightarrow|iff)(?![A-Za-z])|[⇒⟹]|=>|(?<=, )(?:so|hence)(?= .*=)")
 _VERBS = (
-    r"be|it['’]s|that['’]s|equal(?: to)?|takes?|took|gives us|satisfies|needs?|requires?|expect|gets?|got|obtain|find"
-    r"|lasts?|averages?|wait|have|has|(?:comes?|works?) (?:out )?(?:to|at)|wins|happens|with probability|occurs|lies"
+    r"be|(?:[Ii]t|[Tt]hat|[Tt]here)['’]s|equal(?: to)?|takes?|took|gives us|satisfies|needs?|requires?|expect|gets?"
+    r"|got|obtain|find|happens|with probability|occurs|lies"
+    r"|lasts?|averages?|wait|have|has|(?:comes?|works?) (?:out )?(?:to|at)|wins|win(?= \S+ of the time)"
     r"|(?:average|mean|total|probability|chance|bound) of"
     r"|(?:roll|toss|flip|throw|play)(?: (?:the|a) [a-z]+)?(?= \S+ times)"
 )
 _LINK = re.compile(
     rf"""(?:(?P<copula>\b(?:is|are|was|equals|gives|does(?=\ not\ exceed))\b:?
       |(?<=[^\W\d]|[)\]])\s*:(?!=)|(?<=[0-9]):\s)
-      |\b(?:{_VERBS.replace(" ", "[ ]")})\b[:,]?|(?<=[a-z]{{3}})(?=\s(?:cannot\ |never\ )?exceed)|^\s*(?=in\ the))
+      |\b(?:{_VERBS.replace(" ", "[ ]")})\b[:,]?|(?<=[a-z]{{3}})(?=\s(?:cannot\ |never\ )?exceed)|^\s*(?=in\ the)
+      |^\s*(?:So|Thus|Hence|Therefore),?(?=\ [0-9][0-9./%]*\s*$))
     (?:,?\ ?(?:on\ average|therefore|then|thus|only|always|still|strictly|well|in\ the\ (?:range|interval)),?)*
     (?=\s*(?:[^\sA-Za-z,]|[A-Za-z](?![a-z]{{2}}|[fnost]\b|\s+[a-z]{{3}}))|\s*$
       |\s+(?:{f"{HEDGE_WORDS}|{BOUND_WORDS}".replace(" ", "[ ]")}|exactly|[a-z]+\(|(?:between|somewhere|from|odds
-        |sqrt|log|exp|inf|a\ one|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)))""",
+        |sqrt|log|exp|inf|a\ (?:one|half|third|quarter|\w+th\b)|half\s*$
+        |one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)))""",
     re.VERBOSE,
 )
 """A word that leads to a value."""

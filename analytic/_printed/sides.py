@@ -9,7 +9,7 @@ from typing import NamedTuple
 from analytic._printed.amounts import range_ends, read_amount, times
 from analytic._printed.expressions import Vocabulary, read_formula
 from analytic._printed.markup import BOUNDS, HIDDEN, RELATION, tidy, top_level, unbraced
-from analytic._printed.names import holds_quantities, is_letter, is_name
+from analytic._printed.names import holds_quantities, is_letter, is_name, is_shifted
 from analytic._printed.prose import BOUND_WORDS, HEDGE_WORDS
 from analytic._printed.reading import Claim, Rarity
 from analytic._printed.units import conversion, split_unit, without_currency
@@ -24,7 +24,7 @@ _SIGN = re.compile(
     rf"|(?P<anew>(?:,?\s(?:and|but)|,)(?=\s+(?:{BOUND_WORDS})))"
 )
 _LEAD = re.compile(
-    rf"\s*(?:an?\s(?=[a-z])(?!little|bit)|well\s)?(?:(?P<bound>{BOUND_WORDS})\s*)?"
+    rf"\s*(?:an?\s(?=[a-z])(?!little|bit|third|quarter|\w+th\b)|well\s)?(?:(?P<bound>{BOUND_WORDS})\s*)?"
     rf"(?:(?P<hedge>{HEDGE_WORDS})|exactly\b)?(?:\s*\ban?\s(?=[0-9]))?",
     re.IGNORECASE,
 )
@@ -122,6 +122,8 @@ def _sides(parts: list[_Part], vocabulary: Vocabulary, counted: str | None, note
         try:
             ways, unit = _side(part.text if sides else " " * part.position + part.text, vocabulary, counted)
         except ChainError as error:
+            if is_head and is_name(text) and is_shifted(text, vocabulary.known):
+                raise ChainError(f"{shortened(text)} may be the answer at another size. Leave the name out.") from None
             if is_head and is_name(text):
                 notes.append(f'"{shortened(text)}" is taken as the name of the answer.')
             elif holds_quantities(text) and (not is_last or (sides and is_name(text))):
@@ -178,8 +180,14 @@ def _ways(text: str, vocabulary: Vocabulary, is_counted: bool) -> Side:
     with suppress(ChainError):
         if not is_counted and not re.match(r"\s*[\[(]", text):
             others = [replace(way, doubt="") for way in read_amount(text) or read_formula(text, vocabulary)]
+            if " - " in text and not all(_is_narrow(way) for way in ranges):  # 1 - 4 is how a difference is typed.
+                ranges = [replace(way, rarity=Rarity.DOUBTFUL) for way in ranges]
             return ranges + others
     return ranges
+
+
+def _is_narrow(low: Claim) -> bool:
+    return low.also is not None and (2 * low.expr - low.also.expr).is_positive is True
 
 
 def _ranges(text: str, vocabulary: Vocabulary) -> Side:
@@ -192,8 +200,11 @@ def _ranges(text: str, vocabulary: Vocabulary) -> Side:
         lows, highs = (read_amount(end) or (read_formula(end, vocabulary) if is_worded else []) for end in ends)
     except ChainError:
         return []
+    above, below = ">=", "<="
+    if re.fullmatch(rf"[\[(]{HIDDEN}*[\])]", top_level(text)):  # A round bracket leaves its end out.
+        above, below = ">" if text[0] == "(" else above, "<" if text[-1] == ")" else below
     return [
-        replace(low, relation=">=", restarts=True, also=replace(high, relation="<=", restarts=True))
+        replace(low, relation=above, restarts=True, also=replace(high, relation=below, restarts=True))
         for low in lows
         for high in highs
         if (high.expr - low.expr).is_nonpositive is not True and Rarity.UNUSUAL not in (low.rarity, high.rarity)

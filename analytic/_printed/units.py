@@ -15,7 +15,7 @@ _SIZES = [{name: sympy.Rational(size) for names, size in m.items() for name in n
 _SCALING = re.compile(
     r"""\b(?:hal(?:f|ves)|\w*(?:illion|[^n]ths)|(?:third|quarter|\w*(?:fif|six|ten|four|eigh|nin|seven|dred|sand)th
     |two|three|four|five|sixty|ten|dozen|score|gross|hundred|thousand|grand|mil|mille|myriad|lakh|crore|cent|percent\w*|pct
-    |double|triple|twice|thrice|pair|couple|\w+fold|plus|minus|less|more|fewer|extra|short|off|squared?|cubed?|power
+    |double|triple|twice|thrice|pair|couple|\w+fold|plus|minus|less|more|fewer|extra|loss|short|off|squared?|cubed?|power
     |root|factorial|log\w*|inverse|reciprocal|negative|divided|multiplied|times(?=\ (?:the|as|that|[0-9]))|too|than
     |and|or|not|no|never|over|under|above|below|most|least|max\w*|min(?:imum)?|tops|cos|abs|pis?|millis?|kilo|mega)s?)\b""",
     re.VERBOSE | re.IGNORECASE,
@@ -26,7 +26,7 @@ _SHORT_KINDS = "coin die dice card ball time fair full game dart box door bus to
 """Any other short word before a unit may be a scale, as in "3 mln rolls"."""
 _ASIDE = re.compile(
     r"(?:,? \(?(?:on average|in expectation|in all|in total|in the long run|altogether|overall|each"
-    r"|(?:(?:are|is) )?(?:needed|required|expected)"
+    r"|(?:(?:are|is) )?(?:needed|required|expected)|is the (?:answer|mean|average)"
     r"|of (?:the |all )?(?:time|games|cases|trials|runs)|chance|probability|likely|per (?P<per>[a-z]+))\)?)$"
 )
 _PURPOSE = re.compile(
@@ -54,7 +54,8 @@ def without_purpose(text: str) -> str:
     if purpose and re.match(r",? for\b.*\b(?:even|odd|large|small|[b-zN])\b", purpose[0]):
         return text  # It narrows the range.
     does_arithmetic = purpose and re.search(
-        r"\b(?:plus|minus|times \w|divided|squared|at (?:most|least)$|(?:is|are) [0-9])", purpose[0]
+        r"\b(?:plus|minus|times \w|divided|squared|at (?:most|least)$|(?:is|are) [0-9]|(?:and|then) \w+ more\b)",
+        purpose[0],
     )
     return text[: purpose.start()] if purpose and not does_arithmetic else text
 

@@ -34,6 +34,9 @@ _RESPELLINGS = (
     (r"\\?log(?![a-z_0-9])", "log_{2} ", '"log" is taken to base 2.'),
     (r"\\?log(?![a-z_0-9])", "log_{10} ", '"log" is taken to base 10.'),
     (r"(?<=[0-9])(?=\s*\\[dt]?frac\s*\{?[0-9])", "*", "A number before a fraction is taken to multiply it."),
+    (r"(?<![0-9] )(?<![0-9.])([0-9]+/[0-9]+) ?(?=\\?%|per ?cent)", r"(\1)", "The per cent is of the whole fraction."),
+    (r"(?<=[0-9]/)(?<![0-9] [0-9]/)([0-9.]+ ?\\?%)", r"(\1)", "The per cent is of the divisor alone."),
+    (r"((?:[×*x·]|\\times) ?100)(?= ?(?:[=≈]|\\approx) ?[0-9.]+ ?\\?%)", r"\1%", "The 100 is taken as 100%."),
     (r"√((?:[0-9]+|[^\W\d_])[^\W\d_]+)", r"√(\1)", "The root is taken to cover the whole product."),
     (r"(?<![0-9.])([0-9]+)e(?=[-+−][0-9])", r"\1*e ", '"e" is taken as the constant.'),
 )

@@ -69,7 +69,7 @@ def test_one_number_however_it_is_set(text):
         ("7:1", Rational(7, 8), "exact"),
         ("37.2 ± 0.1", TWELVE, "consistent"),
         (r"37.2 \pm 0.01", TWELVE, "wrong"),
-        ("37.5 +/- 0.1", TWELVE, "wrong"),
+        ("37.6 +/- 0.1", TWELVE, "wrong"),
         ("12.4 ± 0.2%", Rational(1, 8), "consistent"),
         ("2.5 million", 2_520_000, "rounded"),
         ("2.5 million", 2_720_000, "wrong"),

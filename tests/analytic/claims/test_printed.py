@@ -148,6 +148,26 @@ LINES = {
         + 14 — 15 rolls
         + 14 - 15 rolls
         + 14 - 15
+        ? 6 - 20
+        + 6 - 20 rolls
+        - [10, 14.7)
+        + (10, 14.7]
+        - exactly 15
+        - The mean is 15 rolls exactly.
+        + exactly 147/10 ≈ 15
+        + The time to get exactly 15 heads is 15
+        ? 14.6 ± 0.04
+        ? The mean minus the median is 14.7
+        ? The sum of the mean and the median is 14.7
+        ? E - 1 is 14.7
+        ? Mean (x1000): 14.7
+        + The expected value of heads minus tails is 14.7
+        + The mean over all games is 14.7
+        ? 14.7 rolls to see every face and 2 more to stop
+        ? $14.70 loss
+        + Thus 14.7
+        + It's 14.7
+        + 14.7 is the answer
         + $14$--$15$ rolls
         + from 14 to 15
         + in the range 14-15
@@ -334,6 +354,21 @@ LINES = {
         ? 16.7% of 30
         + 1/6 ≈ 16.7% (1 in 6)
         + 15%–20%
+        + one sixth
+        - five-sixths
+        + 5/1 against
+        + 100/6%
+        + 1/6 × 100 = 16.7%
+        - 1/5 × 100 = 20%
+        - exactly 17%
+        + exactly 0.166...
+    """,
+    Rational(1, 2): """
+        + 50-50
+        + The chance is 50/50
+        + half of the time
+        - The chance is a third
+        ? half of 3
     """,
     1 / sympy.Symbol("p"): r"""
         + E = 1/p (2)
@@ -350,6 +385,10 @@ LINES = {
         + The mean is n²[4].
         - n³
         + a(n) = n^2
+        ? T(n + 1) = n^2
+        ? E_{n-1} = (n - 1)^2
+        + T(n) = n^2, n ≥ 1
+        + n^2 for all n
         + T(n) ≤ n^2 + n for all n ≥ 1
         + n ≤ T(n) ≤ n^3
         + T(n) > n for n > 1
@@ -446,6 +485,10 @@ def test_the_verdict_says_which_reading_it_judged(text, truth, words):
 @pytest.mark.parametrize("text", ["sum(ln(k), k, 1, 999)", "ln(10^99999 + 7)"])
 def test_a_short_claim_that_is_costly_comes_to_an_end(text):
     assert outcome(text, 3) != "+"
+
+
+def test_fifty_fifty_as_arithmetic_gets_no_verdict():
+    assert outcome("50 - 50", 0) == outcome("50/50", 1) == "?"
 
 
 def test_a_float_has_one_reading():
