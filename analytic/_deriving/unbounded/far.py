@@ -93,8 +93,9 @@ class Watch:
     on_comparison: Callable[[], None] | None = None
     is_users: Callable[[FrameType], bool] | None = None
 
-    def level(self) -> Far:
-        return Far(variable(LEVEL), self)
+    def level(self, number: int = 0) -> Far:
+        """Each number gives a counter of its own."""
+        return Far(variable(_symbol("counter", number) if number else LEVEL), self)
 
     def fail(self, deed: str) -> NoReturn:
         self.failure = self.failure or Unseen(f"It {deed}, so what it does at all high levels is not known.")
@@ -239,6 +240,15 @@ class Far:
     def __divmod__(self, other: Any) -> Any:
         return self // other, self % other
 
+    def __round__(self, digits: int | None = None) -> Any:
+        return self if math.floor(self) == self and (digits or 0) >= 0 else self._converted()
+
+    def __lshift__(self, bits: int) -> Any:
+        return self * 2**bits
+
+    def __rshift__(self, bits: int) -> Any:
+        return self // 2**bits
+
     def __and__(self, mask: int) -> Any:
         return self % (1 << mask.bit_length()) & mask if mask >= 0 else NotImplemented
 
@@ -259,10 +269,10 @@ class Far:
             self.watch.on_hash(self)
         return id(self.watch)
 
-    def _converted(self, *_: Any) -> NoReturn:
+    def _converted(self) -> NoReturn:
         self.watch.fail("uses the level as an index, as text, or in a function that cannot be followed")
 
-    __index__ = __round__ = __repr__ = _converted
+    __index__ = __repr__ = _converted
 
 
 class Rising:

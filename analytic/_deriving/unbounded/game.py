@@ -15,10 +15,6 @@ class Unsolved(ChainError):
     """A method does not apply. The message is a sentence that says why."""
 
 
-class Irregular(Unsolved):
-    """The jumps are not bounded, or the odds or the costs are not rational functions of the level."""
-
-
 class Unplayable(Exception):
     """For these values of the symbol, a chance is negative."""
 

@@ -15,7 +15,7 @@ from numbers import Integral
 from typing import Any
 
 from analytic._deriving.unbounded.far import Far, Watch, first_far
-from analytic._deriving.unbounded.game import START, Game, Irregular, Unsolved
+from analytic._deriving.unbounded.game import START, Game, Unsolved
 from chains.kernel import TooLarge
 
 MAX_LEVEL = 30_000
@@ -45,7 +45,7 @@ def fields_of(state: Any) -> dict[Axis, Any]:
     return {None: state}
 
 
-def _parts(state: Any) -> dict[Axis, Any]:
+def parts_of(state: Any) -> dict[Axis, Any]:
     """The numbers in a state, at any depth."""
     parts = {}
     for axis, part in fields_of(state).items():
@@ -54,15 +54,15 @@ def _parts(state: Any) -> dict[Axis, Any]:
         elif isinstance(part, Integral | float) and type(part) is not bool and math.isfinite(part):
             parts[axis] = int(part) if part == int(part) else Fraction(part)
         elif axis is not None and not isinstance(part, str):
-            parts.update({(axis, inner): number for inner, number in _parts(part).items() if inner is not None})
+            parts.update({(axis, inner): number for inner, number in parts_of(part).items() if inner is not None})
     return parts
 
 
-def _with(state: Any, axis: Axis, value: Any) -> Any:
+def with_part(state: Any, axis: Axis, value: Any) -> Any:
     if axis is None:
         return value
     if isinstance(axis, tuple):
-        return _with(state, axis[0], _with(fields_of(state)[axis[0]], axis[1], value))
+        return with_part(state, axis[0], with_part(fields_of(state)[axis[0]], axis[1], value))
     if isinstance(axis, str):
         copied = copy.copy(state)  # A check in __post_init__ may not allow a counter of 0.
         object.__setattr__(copied, axis, value)
@@ -73,7 +73,7 @@ def _with(state: Any, axis: Axis, value: Any) -> Any:
 
 def watch_of(state: Hashable) -> Watch | None:
     """The run that a state belongs to, if it holds a stand-in."""
-    far = None if type(state) is int else first_far(_parts(state).values())
+    far = None if type(state) is int else first_far(parts_of(state).values())
     return None if far is None else far.watch
 
 
@@ -90,7 +90,7 @@ class Counter:
 
     def of(self, state: Hashable) -> Any:
         """0 for a state that has no such part."""
-        part = state if type(state) is int and self.axis is None else _parts(state).get(self.axis, 0)
+        part = state if type(state) is int and self.axis is None else parts_of(state).get(self.axis, 0)
         if type(part) is Far:
             return part / self.unit
         return part // self.unit
@@ -99,10 +99,10 @@ class Counter:
         return abs(self.of(state))
 
     def set(self, state: Any, value: Any) -> Hashable:
-        value, old = value * self.unit, _parts(state) if self.slopes else {}
+        value, old = value * self.unit, parts_of(state) if self.slopes else {}
         for axis, slope in self.slopes:
-            state = _with(state, axis, old[axis] + slope * (value - old[self.axis])) if axis in old else state
-        return _with(state, self.axis, value)
+            state = with_part(state, axis, old[axis] + slope * (value - old[self.axis])) if axis in old else state
+        return with_part(state, self.axis, value)
 
 
 def layers(game: Game) -> Iterator[list[Hashable]]:
@@ -119,14 +119,14 @@ def find_counter(game: Game) -> Counter:
     values: dict[Axis, set[Any]] = {}
     states = list(climb(game, SAMPLED_STATES))
     for state in states:
-        for axis, value in _parts(state).items():
+        for axis, value in parts_of(state).items():
             values.setdefault(axis, set()).add(value)
     most = max(values, key=lambda axis: len(values[axis]), default=None)
-    top = _parts(max(states, key=height))
+    top = parts_of(max(states, key=height))
     growing = [axis for axis in top if top[axis] and len(values[axis]) > max(MAX_PHASES, len(values[most]) // 4)]
     axis = min(growing, key=lambda axis: abs(top[axis]), default=most)
     slopes = tuple((other, round(Fraction(top[other], top[axis]))) for other in growing if other != axis)
-    taken = values.get(axis, ())
+    taken = {parts_of(target).get(axis, 0) for state in states for target in game.following(state)}
     unit = Fraction(math.gcd(*(v.numerator for v in taken)) or 1, math.lcm(*(v.denominator for v in taken)))
     return Counter(axis, slopes, unit if unit.denominator > 1 else unit.numerator if unit > MOST_SKIPPED else 1)
 
@@ -148,7 +148,7 @@ def climb(game: Game, most: int) -> Iterator[Hashable]:
 
 
 def height(state: Hashable) -> int:
-    return abs(state) if type(state) is int else int(max(map(abs, _parts(state).values()), default=0))
+    return abs(state) if type(state) is int else int(max(map(abs, parts_of(state).values()), default=0))
 
 
 def everything(game: Game) -> list[Hashable] | None:
@@ -176,5 +176,5 @@ def up_to(game: Game, counter: Counter, top: int) -> list[Hashable]:
                 if len(states) > MAX_STATES or crowd[level] > (MAX_PHASES if level > 20 else 100 * MAX_PHASES):
                     raise Unsolved(_NO_COUNTER)
         if counter.level(state) > 20 and len(game.row(state)) > MAX_MOVES:
-            raise Irregular("Its jumps are not bounded.")
+            raise Unsolved("Its jumps are not bounded.")
     return sorted(states[1:], key=counter.level)

@@ -11,7 +11,7 @@ import sympy
 from analytic._deriving.unbounded import branching
 from analytic._deriving.unbounded.cuts import Cuts, Found, by_doubling, by_extrapolation
 from analytic._deriving.unbounded.far import varying
-from analytic._deriving.unbounded.game import Game, Irregular, Move, Unsolved
+from analytic._deriving.unbounded.game import Game, Move, Unsolved
 from analytic._deriving.unbounded.homogeneous import MIXED, homogeneous_moments
 from analytic._deriving.unbounded.levels import everything, find_counter, watch_of
 from analytic._deriving.unbounded.pattern import Pattern, find_pattern
@@ -32,6 +32,14 @@ LOWEST_CUT, HIGHEST_START = 8, 256
 _LEVEL = sympy.Symbol("level")
 
 
+def _finite(game: Game, failure: Unsolved) -> Pattern:
+    """A game whose high levels are not understood may have none."""
+    if (states := everything(game)) is None:
+        raise failure
+    counter = find_counter(game)
+    return Pattern(counter, 1, {}, 0, tuple(sorted(states, key=counter.level)))
+
+
 @dataclass
 class Solver:
     """Levels are played one by one up to the `depth`. `evidence` gathers a sentence for each thing that was shown."""
@@ -48,15 +56,12 @@ class Solver:
     def left(self) -> float:
         return self.deadline - now()
 
-    def pattern(self, game: Game, is_irregular_allowed: bool = False) -> Pattern:
+    def pattern(self, game: Game) -> Pattern:
         """One with no rules, if the game turns out to be finite."""
-        counter = find_counter(game)
         try:
-            pattern = find_pattern(game, counter, self.depth)
+            pattern = find_pattern(game, find_counter(game), self.depth)
         except Unsolved as error:
-            if (is_irregular_allowed and isinstance(error, Irregular)) or (states := everything(game)) is None:
-                raise
-            pattern = Pattern(counter, 1, {}, 0, tuple(sorted(states, key=counter.level)))
+            pattern = _finite(game, error)
         self.evidence.append(pattern.evidence())
         return pattern
 
@@ -66,14 +71,13 @@ class Solver:
         try:
             if litter:
                 return self._of_population(game, litter, order)
-            pattern = self.pattern(game, is_irregular_allowed=True)
+            pattern = find_pattern(game, find_counter(game), self.depth)
         except Unsolved as error:
-            if isinstance(error, Irregular):
+            if not litter:
                 with suppress(Unsolved):
                     return self._by_cuts(game, Tail.of(game, find_counter(game)), order)
-            if not (litter or isinstance(error, Irregular)) or (states := everything(game)) is None:
-                raise
-            pattern = Pattern(find_counter(game), 1, {}, 0, tuple(states))
+            pattern = _finite(game, error)
+        self.evidence.append(pattern.evidence())
         if pattern.is_homogeneous:
             return homogeneous_moments(game, pattern, order, self.region)
         return self._by_cuts(game, Tail.following(game, pattern), order)
@@ -92,7 +96,6 @@ class Solver:
 
     def _by_cuts(self, game: Game, tail: Tail, order: int) -> list[sympy.Expr]:
         cuts = Cuts(game, tail.pattern)
-        self.evidence += [] if tail.pattern else ["The game was shown to treat all high levels alike."]
         loses = order and any(self.sign(move.charge) < 0 for state in tail.states for move in game.row(state))
         if loses and self.moments(game.charging(self._absolute), order)[-1].is_infinite:
             raise Unsolved(MIXED)
@@ -105,6 +108,7 @@ class Solver:
                 self.evidence.append(found.evidence)
             else:
                 raise Unsolved("Its moves vary with the level, and the limit of the cut games was not recognised.")
+        self.evidence += [] if tail.pattern else ["The game was shown to treat all high levels alike."]
         return moments
 
     def _absolute(self, state: Hashable, move: Move) -> Scalar:

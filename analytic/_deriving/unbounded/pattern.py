@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 from analytic._deriving.unbounded.far import LEVEL, Far, Unseen, Watch, coefficients, varying
-from analytic._deriving.unbounded.game import START, Game, Irregular, Move, Unsolved
+from analytic._deriving.unbounded.game import START, Game, Move, Unsolved
 from analytic._deriving.unbounded.levels import MAX_LEVEL, MAX_PHASES, Counter, up_to, watch_of
 from chains.kernel import OutOfTime, Scalar, divide
 
@@ -41,7 +41,7 @@ class Fit:
         if not varying(value):
             return cls(value, (value,))
         if varying(value) != {LEVEL}:
-            raise Irregular("Its odds or costs are not rational functions of the level.")
+            raise Unsolved("Its odds or costs are not rational functions of the level.")
         top, bottom = coefficients(value.top), coefficients(value.bottom)
         return cls(value, *(tuple(divide(c, bottom[-1]) for c in part) for part in (top, bottom)))
 
@@ -186,7 +186,7 @@ def find_pattern(game: Game, counter: Counter, depth: int) -> Pattern:
         if 2 * change <= depth:
             return replace(pattern, compared=depth)
         if 2 * (change + AROUND) > MAX_LEVEL:
-            raise Irregular(f"Its moves are still changing near level {change:,}, which is too far out to solve.")
+            raise Unsolved(f"Its moves are still changing near level {change:,}, which is too far out to solve.")
 
 
 def _nearby(game: Game, counter: Counter, depth: int) -> tuple[Pattern, int]:
@@ -223,14 +223,13 @@ def _nearby(game: Game, counter: Counter, depth: int) -> tuple[Pattern, int]:
             late += [found] * (abs(base - depth) > REPEATS * period)
     if late:
         return min(late, key=lambda found: found[1])
-    known = [error for error in failures if isinstance(error, Irregular)]
-    raise next(iter([*known, *failures]), Irregular("Its states follow no one pattern at high levels."))
+    raise next(iter(failures), Unsolved("Its states follow no one pattern at high levels."))
 
 
 def _rules(row: FarRow) -> Iterator[Rule]:
     for move, target, jump in row.moves:
         if row.watch.loops or type(jump) is Far:
-            raise Irregular("Its jumps are not bounded.")
+            raise Unsolved("Its jumps are not bounded.")
         yield Rule(target, jump, Fit.of(move.chance), Fit.of(move.charge), move.prize)
 
 

@@ -134,13 +134,15 @@ class Asked:
         costs = {of for kind, of, _ in self._terms if kind == "total"}
         named = {meaning for _, meaning in _events(self.question) if isinstance(meaning, str) and not is_written}
         met_costs: set[str] = set()
+        listed: set[str] = set()
         in_loops: set[str] = set()
         met_states: set[str] = set()
         for state in self._met():
             if met_costs >= costs and met_states >= named:
                 return
             for target, _, amounts in played.moves(state):
-                met_costs.update(amounts)
+                met_costs.update(name for name, amount in amounts.items() if amount)
+                listed.update(amounts)
                 met_states.update([target] if isinstance(target, str) else ())
                 if played.lazy.until is None and played.is_over(target):
                     in_loops.update(name for move in played.moves(target) for name, x in move[2].items() if x)
@@ -150,7 +152,7 @@ class Asked:
                 "Ask for its rate(), or say with `until` where the game ends."
             )
         if not is_written:
-            refuse_unknown("cost", sorted(costs), met_costs | in_loops)
+            refuse_unknown("cost", sorted(costs), listed | in_loops)
             refuse_unknown("state", sorted(named), met_states)
 
     def _met(self) -> Iterator[Hashable]:

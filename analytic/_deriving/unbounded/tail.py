@@ -6,8 +6,10 @@ comes out otherwise, no drift that turns, and no chance that is still far from i
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -15,13 +17,24 @@ import sympy
 
 from analytic._deriving.unbounded.cuts import CUT, MAX_STATES, WON, Cuts
 from analytic._deriving.unbounded.far import Far, scale, varying
-from analytic._deriving.unbounded.game import START, Game, Unsolved
+from analytic._deriving.unbounded.game import START, Game, Move, Unsolved
 from analytic._deriving.unbounded.homogeneous import circuits
-from analytic._deriving.unbounded.levels import MAX_BITS, Counter, height, layers, up_to
-from analytic._deriving.unbounded.pattern import FarRow, Fit, Pattern, Phase, Rule, far_row, far_rows
+from analytic._deriving.unbounded.levels import (
+    MAX_BITS,
+    MAX_PHASES,
+    Axis,
+    Counter,
+    height,
+    layers,
+    parts_of,
+    up_to,
+    watch_of,
+    with_part,
+)
+from analytic._deriving.unbounded.pattern import FarRow, Fit, Pattern, Phase, Rule, far_row, far_rows, watching
 from chains.kernel import Ratio, divide, to_sympy
 
-MOST_LAYERS = 100
+MOST_LAYERS, SMALL = 100, 10
 
 
 @dataclass(frozen=True)
@@ -53,28 +66,34 @@ class Tail:
     def of(cls, game: Game, counter: Counter) -> Tail:
         """For a game with no pattern, which is cut by the least number of moves that reach a state."""
         met = list(islice(_first_layers(game), MOST_LAYERS))
-        states = [state for layer in met for state in layer]
-        rows = far_rows(
-            game, counter, [state for layer in met[len(met) // 2 :] for state in layer if counter.of(state)]
-        )
+        late = [state for layer in met[len(met) // 2 :] for state in layer]
+        with suppress(Unsolved):
+            return cls._beyond(met, far_rows(game, counter, filter(counter.of, late)), counter.level)
+        # The drift of several counters is not known, so digits cannot be trusted.
+        return replace(cls._beyond(met, _rows_of_several(game, late), _least_counter), is_rational=False)
+
+    @classmethod
+    def _beyond(cls, met: list[list[Hashable]], rows: list[FarRow], level_of: Callable[[Hashable], int]) -> Tail:
         moves = [(move, jump, row.watch) for row in rows for move, _, jump in row.moves]
         for move, _, watch in moves:
             watch.settle(move.chance)
             watch.settle(move.charge)
-        fixed = [counter.level(move.target) for move, jump, _ in moves if jump is None]
+        fixed = [level_of(move.target) for move, jump, _ in moves if jump is None]
         settled = max([0, *fixed, *(row.watch.settled for row in rows)])
         values = [value for move, *_ in moves for value in (move.chance, move.charge)]
         turned = max([settled, *map(scale, [*values, *map(_drift, rows), *(n for r in rows for n in r.watch.loops)])])
 
         def passing(level: int) -> int:
             """The number of moves after which all new states are beyond it."""
-            low = [i for i, layer in enumerate(met, 1) if any(counter.level(state) <= level for state in layer)]
+            low = [i for i, layer in enumerate(met, 1) if any(level_of(state) <= level for state in layer)]
             if not rows or (low and 2 * low[-1] > len(met)):
                 raise Unsolved(f"Its moves are still changing near level {level:,}, which is too far out to solve.")
             return low[-1] + 1 if low else 1
 
         is_rational = not any(symbol.name == "opaque" for value in values for symbol in varying(value))
-        return cls([START, *states], passing(settled), passing(turned), is_rational)
+        return cls(
+            [START, *(state for layer in met for state in layer)], passing(settled), passing(turned), is_rational
+        )
 
     def is_geometric(self, is_ending_counted: bool) -> bool:
         """Whether the cuts close in geometrically, by the odds that the pattern tends to.
@@ -116,6 +135,36 @@ def _first_layers(game: Game) -> Iterator[list[Hashable]]:
         yield layer
         if (count := count + len(layer)) > MAX_STATES or max(map(height, layer)).bit_length() > MAX_BITS:
             return
+
+
+def _counters(state: Hashable) -> dict[Axis, Any]:
+    return {axis: part for axis, part in parts_of(state).items() if type(part) is Far or abs(part) > SMALL}
+
+
+def _least_counter(state: Hashable) -> int:
+    return min(map(abs, _counters(state).values()), default=0)
+
+
+def _rows_of_several(game: Game, states: list[Hashable]) -> list[FarRow]:
+    """With a stand-in of its own for each large number, from these states and all that they lead to."""
+
+    def shape(state: Hashable) -> Hashable:
+        for axis, part in _counters(state).items():
+            state = with_part(state, axis, (SMALL + 1) * (1 if part > 0 else -1))
+        return state
+
+    def run(state: Hashable, level: Far) -> list[tuple[Move, Any, Any]]:
+        for number, (axis, part) in enumerate(_counters(state).items()):
+            state = with_part(state, axis, level.watch.level(number) * (1 if part > 0 else -1))
+        return [(move, shape(move.target), 0 if watch_of(move.target) else None) for move in game.row(state)]
+
+    shapes, rows = list(dict.fromkeys(map(shape, filter(_counters, states)))), []
+    for state in shapes:
+        rows.append(FarRow(*watching(partial(run, state))))
+        shapes += {target: 0 for _, target, jump in rows[-1].moves if jump is not None and target not in shapes}
+        if len(shapes) > 2 * MAX_PHASES:
+            raise Unsolved("Its states follow no one pattern at high levels.")
+    return rows
 
 
 def _drift(row: FarRow) -> Any:

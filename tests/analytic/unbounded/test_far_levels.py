@@ -185,6 +185,17 @@ def doubling(chance):
     return Unbounded(1, lambda pot: [(2 * pot, chance), ("paid", 1 - chance, {"won": pot})], until="paid")
 
 
+def pig(total):
+    return [("bust", 1, {"lost": total}), *((total + face, 1) for face in range(2, 7))]
+
+
+def both_faces():
+    def toss(seen):
+        return {(seen[0] + 1, seen[1]): 0.25, (seen[0], seen[1] + 1): 0.75}
+
+    return Unbounded((0, 0), toss, until=all)
+
+
 def pulled_down(weight):
     return Unbounded(1, lambda k: [(k + 1, k), (k - 1, weight)], until=0, weights=True).probability(0)
 
@@ -202,6 +213,8 @@ def pulled_down(weight):
         (lambda: doubling(HALF).total("won").mean(), oo),
         (lambda: doubling(0.25).total("won").mean(), Rational(3, 2)),
         (lambda: Unbounded(1, lambda k: dict.fromkeys(range(k + 2), 1 / (k + 2)), until=0).steps().mean(), 2 * E - 2),
+        (lambda: Unbounded(0, pig, until="bust", weights=True).total("lost").mean(), 20),
+        (lambda: both_faces().steps().mean(), 4 + Rational(4, 3) - 1),
         (lambda: pulled_down(3), 1 - sympy.exp(-3)),
     ],
 )
@@ -237,6 +250,16 @@ def test_a_cost_that_turns_negative_far_out_gives_no_bound():
     with counting_work(), pytest.raises(NoClosedForm) as caught:
         derive(Unbounded(0, step, until="out").total("net").mean(), seconds=0.5)
     assert caught.value.bounds is None
+
+
+def test_a_cost_that_only_an_ending_charges_is_not_0():
+    walk = [{"when": "k > 0", "to": {"k": f"k + {jump}"}, "probability": p} for jump, p in ((1, "1/3"), (-1, "2/3"))]
+    rent = Rules(start={"k": 1}, moves=[*walk, {"when": "k == 0", "probability": 1, "costs": {"rent": 5}}]).total(
+        "rent"
+    )
+    assert derive(rent.rate(), seconds=600).expr == 5
+    with pytest.raises(ChainError, match="never leaves"):
+        derive(rent.mean(), seconds=600)
 
 
 def test_numbers_that_grow_without_end_are_refused():
