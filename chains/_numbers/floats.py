@@ -6,11 +6,15 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 
+from flint import fmpz
+
 SIMPLE = 25 * 10**8
 """The most rivals that a reading may have. Fewer than one arbitrary float in a million then has a reading."""
 ROUNDING, MOST_ROUNDINGS = Fraction(1, 2**53), 4
 NINE_DIGITS = Fraction(SIMPLE, 10**9)
 """The weight that lets a decimal have nine digits. A binary fraction gets eight, as `random()` makes many."""
+SHORT, LONGEST = 1000, 10**12
+"""A denominator that is simple however it factors, and the greatest numerator times denominator that is tried."""
 CLEAR_LEAD = 100
 """How many times simpler than any rival a reading must be."""
 
@@ -42,13 +46,25 @@ def _readings(number: float) -> Iterator[tuple[Fraction, Fraction]]:
         yield _significand(Decimal(repr(float(rest)))) * 10**7 * NINE_DIGITS, Fraction(decimal)
     yield exact.numerator // (exact.numerator & -exact.numerator) * NINE_DIGITS * 10, exact
     for near in _convergents(exact):
-        if near.numerator * near.denominator > SIMPLE:
+        if near.numerator * near.denominator > LONGEST:
             break
         roundings = abs(near - exact) / ROUNDING
         if roundings <= MOST_ROUNDINGS * exact:
-            yield near.numerator * near.denominator * max(roundings / exact, Fraction(1)), near
+            yield near * _rivals(near.denominator) * max(roundings / exact, Fraction(1)), near
         if near and exact < 1 and roundings <= MOST_ROUNDINGS:  # 1 - 0.999 has the rounding error of 1
-            yield near.denominator**2 * max(roundings, Fraction(1)), near
+            yield _rivals(near.denominator) * max(roundings, Fraction(1)), near
+
+
+def _rivals(denominator: int) -> int:
+    """Count the fractions below 1 that are as simple. Few have a power below the line, as (k/n)**2 does.
+
+    The powers share one allowance, so each is charged the square of its exponent.
+    """
+    if denominator < SHORT:
+        return denominator**2
+    factors = [(int(prime), times) for prime, times in fmpz(denominator).factor()]
+    roots = {e: math.prod(prime ** -(-times // e) for prime, times in factors) for e in range(2, 9)}
+    return min(denominator**2, *(e * e * root ** (e + 1) for e, root in roots.items()))
 
 
 def _significand(decimal: Decimal) -> int:

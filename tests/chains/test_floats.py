@@ -64,3 +64,10 @@ def test_a_decimal_is_rounded_exactly(fraction, exponent, digits):
     value = fraction * Fraction(10) ** exponent
     expected = Context(digits, ROUND_HALF_UP).divide(value.numerator, value.denominator)
     assert Decimal(chains.decimal(value, digits)) == expected
+
+
+def test_fractions_over_a_power_are_recovered():
+    for n in (365, 499):
+        for k in range(1, n, 7):
+            assert recover(1 - 2 * k * (n - k) / n**2) == 1 - Fraction(2 * k * (n - k), n**2)
+            assert recover(k**2 / n**2) == Fraction(k, n) ** 2
