@@ -88,8 +88,9 @@ class Expressions(ABC):
             return Typed(as_tree(value.xreplace(floats)), NumberType.INEXACT_FLOAT if floats else NumberType.FRACTION)
         if isinstance(value, Real):
             number = tree.Number(to_scalar(value))
-            if isinstance(value, float):
-                return Typed(number, float_type(number))
+            if isinstance(value, float):  # 1 - 0.95 stands for 1/20, but is not the float that is nearest to it
+                is_nearest = int(number.value.numerator) / int(number.value.denominator) == value
+                return Typed(number, float_type(number) if is_nearest else NumberType.SIGNED_FLOAT)
             return number if isinstance(value, int) else Typed(number, NumberType.FRACTION)
         if isinstance(value, range) and value.step == 1:
             return Span(tree.Number(value.start), tree.Number(value.stop - 1))

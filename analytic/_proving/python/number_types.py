@@ -27,7 +27,9 @@ class NumberType(IntEnum):
     """A float such as 0.5 or k/4, which has lost nothing."""
     ROUNDED_FLOAT = 4
     """A float such as 0.1 or k/n. One rounding keeps its whole part, and its order among floats."""
-    INEXACT_FLOAT = 5
+    SIGNED_FLOAT = 5
+    """A float such as 1 - k/n, of which only the sign is sure."""
+    INEXACT_FLOAT = 6
     """A result of arithmetic on rounded floats: 0.7*90 is below 63. It may be a probability or a cost."""
 
 
@@ -69,7 +71,8 @@ def result_type(operator: type[ast.operator], kinds: list[NumberType], result: E
     if kind >= NumberType.ROUNDED_FLOAT:
         if operator in (ast.FloorDiv, ast.Mod):
             raise _rounding_decides()
-        return NumberType.INEXACT_FLOAT
+        keeps_sign = NumberType.SIGNED_FLOAT if operator in (ast.Mult, ast.Div) else NumberType.ROUNDED_FLOAT
+        return NumberType.SIGNED_FLOAT if kind <= keeps_sign else NumberType.INEXACT_FLOAT
     if operator is ast.Div:
         return float_type(result)
     if kind == NumberType.BOOLEAN and not (operator is ast.Mult and min(kinds) == kind):
@@ -98,7 +101,8 @@ def require_comparable(*values: Any) -> None:
     fractions = [value.value for value in values if type_of(value) == NumberType.FRACTION]
     # Fraction(19, 20) > 0.95 is true, since a Fraction is compared with the float's own binary value.
     meets_fraction = NumberType.ROUNDED_FLOAT in kinds and not all(map(_is_binary, fractions))
-    if NumberType.INEXACT_FLOAT in kinds or meets_fraction:
+    asks_sign = any(value == tree.ZERO or value == Typed(tree.ZERO, NumberType.EXACT_FLOAT) for value in values)
+    if NumberType.INEXACT_FLOAT in kinds or meets_fraction or (NumberType.SIGNED_FLOAT in kinds and not asks_sign):
         raise _rounding_decides()
 
 
