@@ -24,6 +24,7 @@ from chains.kernel import (
     Model,
     OutOfTime,
     TooLarge,
+    answered_like,
     check_time,
     limits_in_force,
     read_condition,
@@ -74,6 +75,15 @@ def is_amount(function: Any, name: str, fixed: Mapping[str, Any]) -> bool:
 
 def called(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
     """Call the function with these values, which are in the order of its arguments."""
+    sizes = [name for name, value in values.items() if type(value) is int]
+    larger = [
+        partial(_call, function, {**values, **{name: values[name] + gain for name in names}})
+        for names, gain in product([sizes, *([name] for name in sizes)], (1, 2))
+    ]
+    return answered_like(larger, partial(_call, function, values))
+
+
+def _call(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
     with suppress(TypeError, ValueError):
         parameters = inspect.signature(function).parameters.values()
         named = {p.name: values[p.name] for p in parameters if p.kind == p.KEYWORD_ONLY and p.name in values}

@@ -53,6 +53,7 @@ class Draft:
     rows: dict[Hashable, Row] = field(default_factory=dict)
     start: dict[Hashable, Scalar] = field(default_factory=dict)
     ends: set[Hashable] | None = None
+    going_on: set[Hashable] | None = None
     labels: dict[str, list[Hashable]] = field(default_factory=dict)
     opening_costs: dict[str, Scalar] = field(default_factory=dict)  # names every cost, in order
     assumed_endings: tuple[Hashable, ...] = ()
@@ -136,7 +137,9 @@ class Draft:
         table = replace(model.table, costs={name: model.table.costs[name] for name in opening})
         unchosen = not self.start and options.start is None
         naming = replace(model.naming, assumed_endings=self.assumed_endings, assumed_start=unchosen)
-        naming = replace(naming, read_as=self.read_as)
+        naming = replace(
+            naming, read_as=self.read_as, going_on=None if self.going_on is None else frozenset(self.going_on)
+        )
         return Model(naming, table, table)
 
     def _explored(self, start: dict[Hashable, Any], options: Options) -> Explored:

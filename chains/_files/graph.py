@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from chains._base.errors import ChainError, TooLarge, place, placed
@@ -141,6 +142,9 @@ def _mark(result: Draft, state: Hashable, node: Attributes) -> None:
         result.ends = result.ends or set()
         if ending:
             result.ends.add(state)
+        result.going_on = result.going_on or set()
+        if node.get("goes_on") is True:
+            result.going_on.add(state)
     if share is not None:
         result.start[state] = result.cells.chance(share)
     for label in _names(node):
@@ -208,5 +212,7 @@ def to_graph(chain: Model) -> nx.DiGraph:
     )
     for state, over in zip(chain.states, chain.table.ended.tolist(), strict=True):
         graph.add_node(state, ending=over, labels=[name for name, s in labels.items() if state in s])
+    for state in compress(chain.states, chain.going_on):
+        graph.nodes[state]["goes_on"] = True
     graph.add_edges_from(edges)
     return graph

@@ -16,9 +16,11 @@ def written(chain: Model, suffix: str) -> str:
     graph: dict[str, Any] = {"start": ids[next(iter(table.start))]} if len(table.start) == 1 else {}
     graph["opening_costs"] = {name: texts(cost.opening) for name, cost in table.costs.items()}
     graph["labels"] = list(chain.labels)
-    nodes, edges, parallel = [], [], False
+    nodes, edges, parallel, going_on = [], [], False, chain.going_on
     for i, state in enumerate(chain.states):
         node = {"id": ids[i], **({} if plain else {"state": states[i]}), "ending": bool(table.ended[i])}
+        if going_on[i]:
+            node["goes_on"] = True
         if i in table.start and "start" not in graph:
             node["initial"] = texts(table.start[i])
         if labels := [name for name, members in chain.labels.items() if state in members]:

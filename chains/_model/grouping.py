@@ -1,30 +1,40 @@
 """What `lump` is asked to keep apart, and the groups that a user proposes."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from chains._base.errors import ChainError
 from chains._model.arguments import hashable
 from chains._model.lumping import Lumping, numbered
 from chains._model.naming import Leaving, Naming
 from chains._model.table import Table
+from chains._model.transform import charging_states
 from chains._text.names import quoted
 
 START_LABEL = "init"
 """Storm's label for the start, which is no reason to keep a state apart."""
 
 
-def lump(naming: Naming, table: Table, by: Any, costs: list[str], events: Iterable[Any] | None) -> tuple[Naming, Table]:
+def lump(
+    naming: Naming, table: Table, by: Any, costs: list[str], events: Iterable[Any] | None, going_on: np.ndarray
+) -> tuple[Naming, Table]:
+    """The endings that are `going_on` under a horizon still do, even if their costs are not kept."""
     lumping = Lumping(table, costs)
     if by is None:
-        group, keys = lumping.coarsest(_marks(naming, table, events)), None
+        group, keys = lumping.coarsest([*zip(_marks(naming, table, events), going_on.tolist(), strict=True)]), None
     else:
         proposed = _proposed(naming, by)
         group, names = numbered(proposed), list(dict.fromkeys(proposed))
         _check_events(naming, group, [] if events is None else events)
-        lumping.check(group, naming.states, names)
+        lumping.check(group, naming.states, names, going_on)
         keys = names if callable(by) or isinstance(by, Mapping) else None
-    return naming.merged(group, keys), lumping.merged(group)
+    merged = naming.merged(group, keys)
+    if naming.going_on is not None or (going_on & ~charging_states(lumping.table)).any():
+        merged = replace(merged, going_on=frozenset(merged.states[group[i]] for i in np.flatnonzero(going_on)))
+    return merged, lumping.merged(group)
 
 
 def _marks(naming: Naming, table: Table, events: Iterable[Any] | None) -> list[tuple]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from chains._base.errors import ChainError
 from chains._model.table import Table
+from chains._model.transform import charging_states
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar
 from chains._text.names import quoted
@@ -21,7 +22,7 @@ class Lumping:
 
     def __init__(self, table: Table, costs: Sequence[str]) -> None:
         self.table = replace(table, costs={name: table.costs[name] for name in costs})
-        moves = table.moves_from(~table.ended | _charging(self.table))
+        moves = table.moves_from(~table.ended | charging_states(self.table))  # `until` may play an ending's moves
         amounts = [table.costs[name].of(moves).tolist() for name in costs]
         self._prices: dict[tuple, int] = {}
         prices = [self._prices.setdefault(tuple(a[m] for a in amounts), len(self._prices)) for m in range(len(moves))]
@@ -63,7 +64,9 @@ class Lumping:
                         stale |= self._sources[state]
         return numbered(group)
 
-    def check(self, group: Sequence[int], states: Sequence[Hashable], names: Sequence[Hashable]) -> None:
+    def check(
+        self, group: Sequence[int], states: Sequence[Hashable], names: Sequence[Hashable], going_on: np.ndarray
+    ) -> None:
         """Refuse a grouping that changes the game, with two states that show it."""
         leaders: dict[int, tuple[int, Profile]] = {}
         for state, number in enumerate(group):
@@ -71,6 +74,8 @@ class Lumping:
             leader, expected = leaders.setdefault(number, (state, profile))
             if self.table.ended[state] != self.table.ended[leader]:
                 reason = "only one of them ends the game"
+            elif going_on[state] != going_on[leader]:
+                reason = "only one of them loops at a cost, and so goes on under a horizon"
             elif profile != expected:
                 key = next(k for k in [*expected, *profile] if expected.get(k) != profile.get(k))
                 first, second = to_sympy(expected.get(key, 0)), to_sympy(profile.get(key, 0))
@@ -93,14 +98,6 @@ class Lumping:
         table = self.table.select(leaders, np.ones(len(self.table.targets), bool), np.array(group))
         doob = self.table.doob  # worth keeping, for its short weights, if each group has one height
         return table if doob is None or (doob.heights == doob.heights[leaders[group]]).all() else table.standalone()
-
-
-def _charging(table: Table) -> np.ndarray:
-    """The states with a move that charges. At an ending that counts too, since `until` may play it."""
-    found = np.zeros(len(table), bool)
-    for cost in table.costs.values():
-        found[table.sources[np.array([bool(amount) for amount in cost.amounts])[cost.codes]]] = True
-    return found
 
 
 def numbered(marks: Sequence[Hashable]) -> list[int]:

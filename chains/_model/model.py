@@ -18,7 +18,7 @@ from chains._model.explore import Explored, start_shares
 from chains._model.long_run import time_shares
 from chains._model.naming import Naming, untimed
 from chains._model.table import Cost, Table
-from chains._model.watch import note_model
+from chains._model.watch import Unplayed, is_usual, note_model
 from chains._numbers.ratio import Scalar
 from chains._solve.matrix import dot
 from chains._text.names import quoted
@@ -77,10 +77,20 @@ class Model:
         return self
 
     @property
+    def going_on(self) -> np.ndarray:
+        """The endings whose loops charge something. One that `until` named has no loops."""
+        table, named = self.table, self.naming.going_on
+        looping = table.ended & (np.diff(table.offsets) > 0)
+        if not looping.any():
+            return looping
+        return looping & (transform.charging_states(table) if named is None else [s in named for s in self.states])
+
+    @property
     def playing_on(self) -> Model:
         """The game as a horizon and a rate see it, in which a state that only loops goes on charging."""
-        table = transform.playing_on(self.table)
-        return self if table is self.table else Model(self.naming, table, self.origin)
+        if not (going_on := self.going_on).any():
+            return self
+        return Model(self.naming, replace(self.table, ended=self.table.ended & ~going_on), self.origin)
 
     def unplayed(self, cost: str) -> list[Hashable]:
         """The endings within reach whose loops charge the cost, if nothing but such loops does."""
@@ -88,16 +98,18 @@ class Model:
         if cost in self.usual_costs or not np.diff(table.offsets)[table.ended].any():
             return []
         payers = table.sources[transform.charging_moves(table, cost)]
-        return [self.states[i] for i in payers[table.reachable[payers]].tolist()] if table.ended[payers].all() else []
+        met = payers[table.reachable[payers] & self.going_on[payers]]
+        return [self.states[i] for i in met.tolist()] if table.ended[payers].all() else []
 
     def refuse_unplayed(self, costs: Iterable[str | None]) -> None:
         """The game ends in a state that it cannot leave, so such a cost would come to 0, though it never stops."""
         for cost in costs:
-            if cost is not None and (states := self.unplayed(cost)):
-                raise ChainError(
+            if cost is not None and not is_usual(cost) and (states := self.unplayed(cost)):
+                raise Unplayed(
                     f"{quoted(cost)} is charged only by states that the game cannot leave, as by {quoted(states[0])}. "
                     "If the game ends there, say so with `until`. If it goes on, the total has no bound: ask for its "
-                    "rate(), or for its total under `stopped_after`."
+                    "rate(), or for its total under `stopped_after`.",
+                    cost,
                 )
 
     @cached_property
@@ -203,7 +215,12 @@ class Model:
         return replace(self, naming=self.naming.keeping(kept.tolist()), table=table, _alike=None)
 
     def lumped(self, by: Any, costs: Iterable[str], events: Iterable[Any] | None) -> Model:
-        return Model(*grouping.lump(self.naming, self.table, by, list(costs), events), self.origin)
+        return Model(
+            *grouping.lump(self.naming, self.table, by, list(costs), events, self.going_on),
+            self.origin,
+            None,
+            self.usual_costs,
+        )
 
     def quickly_lumped(self, costs: Iterable[str], events: Iterable[Any] | None = None) -> Model | None:
         """A smaller chain to show in place of this one. None if nothing merges, or if finding out would be slow."""

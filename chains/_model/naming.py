@@ -78,6 +78,7 @@ class Naming:
     `ruled_out` holds the states that a condition has removed, which an event may still name.
     `assumed_endings` end the game only because a table or graph gave them no moves, and with `assumed_start`
     the start is merely the first state of a file. `read_as` says how a table or graph was understood.
+    `going_on` holds the endings whose loops are played under a horizon, where their costs do not tell.
     """
 
     states: Sequence[Hashable]
@@ -88,6 +89,7 @@ class Naming:
     assumed_endings: tuple[Hashable, ...] = ()
     assumed_start: bool = False
     read_as: str = ""
+    going_on: frozenset | None = None
 
     def members(self, state: Hashable) -> tuple[Hashable, ...]:
         """The states, as the user knows them, for which this one stands."""

@@ -37,12 +37,12 @@ def charging_moves(table: Table, cost: str) -> np.ndarray:
     return np.array([bool(amount) for amount in amounts])[codes]
 
 
-def playing_on(table: Table) -> Table:
-    """An ending whose loops charge something becomes a trap. One that `until` named has no loops, and stays."""
-    ended = table.ended.copy()
+def charging_states(table: Table) -> np.ndarray:
+    """The states with a move that charges something."""
+    found = np.zeros(len(table), bool)
     for cost in table.costs:
-        ended[table.sources[charging_moves(table, cost)]] = False
-    return table if np.array_equal(ended, table.ended) else replace(table, ended=ended)
+        found[table.sources[charging_moves(table, cost)]] = True
+    return found
 
 
 def starting_at(table: Table, start: Mapping[int, Scalar]) -> Table:

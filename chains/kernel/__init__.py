@@ -9,7 +9,7 @@ from chains._base.limits import Limits, limits_given, limits_in_force
 from chains._base.progress import Progress
 from chains._model.model import Model
 from chains._model.symbols import symbol_names
-from chains._model.watch import watching_models
+from chains._model.watch import answered_like, watching_models
 from chains._notation import tree
 from chains._notation.evaluate import compiled, value_at
 from chains._notation.forms import Conditional, Remainder, parts_of
