@@ -10,7 +10,7 @@ from chains._files import roles
 from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, sums_to_one, value_of
 from chains._files.draft import Draft
 from chains._files.grid import NOTES, Line, is_total_word, literal, loosely, number_text, state_in
-from chains._files.labelled import COINCIDENCE, adds_up, luck
+from chains._files.margins import surely_adds_up
 from chains._files.roles import LABEL
 from chains._files.source import Options
 from chains._numbers.ratio import Scalar
@@ -112,8 +112,7 @@ def _refuse_total_as_target(draft: Draft) -> None:
     rows = [row.moves for row in draft.rows.values() if row.moves]
     whole = sum(weight for _, weight, _ in rows[0]) if rows else 0
     for target in [target for moves in rows[:1] for target, weight, _ in moves if 2 * weight == whole]:
-        sums = [{t: weight for t, weight, _ in moves} for moves in rows]
-        if adds_up(sums, target) and (is_total_word(target) or luck(sums, target) >= COINCIDENCE):
+        if surely_adds_up(target, [{t: weight for t, weight, _ in moves} for moves in rows], target):
             raise ChainError(
                 f"the weights of the moves to {quoted(target)} are the sums of the others. Delete those lines if they "
                 "are totals. If it is a state, write probabilities in place of the counts."

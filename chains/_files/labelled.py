@@ -1,27 +1,24 @@
 """From a matrix with labelled rows and columns to a chain, whether it came from a file, a workbook or memory."""
 
 import difflib
-import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from chains._base.errors import ChainError, placed
-from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, sums_to_one, value_of
+from chains._files.cells import Cells, sum_of
 from chains._files.draft import Draft, Row
-from chains._files.grid import NOTES, is_total_word, loosely, spelling, state_in
+from chains._files.grid import loosely, spelling, state_in
+from chains._files.margins import margins
 from chains._files.roles import proposed
-from chains._numbers.ratio import Ratio
 from chains._text.names import listed, printable, quoted
 
 Labels = Sequence[Hashable]
 
 ALIKE = 0.7
 """The share of letters that makes one name look like a misspelling of another."""
-COINCIDENCE = 100
-"""Counts that add up by less luck than one in so many may do so by accident."""
 _NUMBERED = re.compile(r"(?:[vx]|var|col|column|row)?([0-9]{1,9})")
 _PREFIX = re.compile(r"^(?:from|to|x(?=[0-9]))")  # R puts X before a name that is a number
 
@@ -93,113 +90,24 @@ def _refuse_twins(labels: Labels, kind: str) -> None:
 
 
 def _without_margins(matrix: Labelled) -> tuple[Labelled, list[str]]:
-    """Without the columns of notes, and a first or last column or row that adds up the others; and their names."""
+    """The matrix without its totals and notes, and the names of those."""
     if not matrix.lines and not (matrix.down and matrix.across):
         return matrix, []
-    down = dict(enumerate(matrix.down or matrix.across or range(len(matrix.rows))))
-    across = dict(enumerate(matrix.across or down.values()))
-    rows, sides = dict(enumerate(matrix.rows)), {loosely(label): i for i, label in down.items()}
-    skipped = [j for j, label in across.items() if loosely(label) not in sides and _is_notes(label, j, rows.values())]
-    kept = [j for j in across if j not in skipped]
-    for j in {kept[0], kept[-1]} if len(kept) > 1 else ():
-        own = sides.get(loosely(across[j]))  # a total with a row of its own has totals in that row too
-        if own is None or adds_up(_transposed(rows, set(kept) - {j}), own):
-            parts = [{k: cell for k, cell in row.items() if k not in skipped} for i, row in rows.items() if i != own]
-            skipped += [j] * _is_total("column", across[j], parts, j)
-    rowless = [j for j in kept[2:-1] if loosely(across[j]) not in sides][-5:]
-    for j in rowless if not all(sums_to_one(row.values()) for row in rows.values()) else ():
-        parts = [{k: cell for k, cell in row.items() if k <= j} for row in rows.values()]
-        if adds_up(parts, j) and (is_total_word(across[j]) or luck(parts, j) >= COINCIDENCE):
-            raise ChainError(f"the column {quoted(across[j])} adds up those before it. Delete it and those after it.")
-    names = [f"the column {quoted(across.pop(j))}" for j in skipped]
-    tops = set(map(loosely, across.values()))
-    for i in {0, len(down) - 1} if len(down) > 1 else ():
-        columns = [] if loosely(down[i]) in tops else list(_transposed(rows, across))
-        worded = is_total_word(down[i]) and (i > 0 or not sums_to_one(rows[i].values()))  # the start may be called so
-        if columns and (worded or (adds_up(columns, i) and _is_total("row", down[i], columns, i))):
-            names.append(f"the row {quoted(down.pop(i))}")
-            del rows[i]
-    if not names:
+    down = list(matrix.down or matrix.across or range(len(matrix.rows)))
+    across = list(matrix.across or down)
+    totals, skipped = margins(down, across, dict(enumerate(matrix.rows)))
+    if not totals and not skipped:
         return matrix, []
-    new = {j: k for k, j in enumerate(across)}
-    return replace(
-        matrix,
-        down=matrix.down and list(down.values()),
-        across=matrix.across and list(across.values()),
-        rows=[{new[j]: cell for j, cell in row.items() if j in new} for row in rows.values()],
-        lines=matrix.lines and [matrix.lines[i] for i in rows],
-        margin=matrix.margin + min(across, default=0),
-    ), names
-
-
-def _transposed(rows: Mapping[int, Mapping[int, Any]], columns: Iterable[int]) -> Iterator[dict[int, Any]]:
-    return ({i: row[j] for i, row in rows.items() if j in row} for j in columns)
-
-
-def _rest(row: Mapping[Any, Any], j: Hashable) -> Any:
-    return sum_of(cell for k, cell in row.items() if k != j)
-
-
-def adds_up(rows: Iterable[Mapping[Any, Any]], j: Hashable) -> bool:
-    """Whether cell j of each row is the sum of the others: exactly, unless those are decimals and may be rounded."""
-    for row in rows:
-        rest, total = _rest(row, j), value_of(row.get(j, 0))
-        if rest is None or total is None or not is_close(rest, total):
-            return False
-        if rest != total and all(str(cell).isdigit() for cell in row.values()):
-            return False
-    return True
-
-
-def luck(rows: Iterable[Mapping[Any, Any]], j: Hashable) -> Any:
-    """Roughly the odds against sums that agree by accident: 0 if nothing is added, and 1 for a single sum."""
-    parts = [[value for k, cell in row.items() if k != j and (value := value_of(cell))] for row in rows]
-    odds = [sum(row) / min(row) * len(set(row)) for row in parts if len(row) > 1 and Ratio not in map(type, row)]
-    return math.prod(odds[:20]) if len(odds) > 1 else len(odds)
-
-
-def _is_notes(label: Hashable, j: int, rows: Collection[Mapping[int, Any]]) -> bool:
-    """Whether a column with no row is no ending either. One that may be is refused if the rows sum to 1 without it."""
-    cells = [str(row[j]) for row in rows if j in row]
-    if loosely(label) in NOTES or (not any(map(value_of, cells)) and is_total_word(label) and loosely(label) != "all"):
-        return True
-    wordy = bool(cells) and all(map(is_text, cells))
-    if wordy and any(cell[0].isalpha() and value_of(cell) is None for cell in cells):
-        return True
-    spare = all((rest := _rest(row, j)) is not None and is_close(rest or 1, 1) for row in rows)
-    spare = spare and any(0 != _rest(row, j) != value_of(c) != 0 for row in rows for k, c in row.items() if k != j)
-    if spare and (wordy or adds_up((row for row in rows if _rest(row, j)), j)):
-        return True
-    odd = wordy and all(map(is_word, cells)) and not any(type(_rest(row, j)) is Ratio for row in rows)
-    spare = spare or (len(rows) > 1 and all(_rest(row, j) == 100 for row in rows) and not adds_up(rows, j))
-    if odd or (spare and not all(sums_to_one(row.values()) for row in rows)):
-        raise ChainError(
-            f"the column {quoted(label)} has no row, and does not fit the other probabilities. Delete it if it is no "
-            "state, or add a row of zeros for it if the game ends there."
-        )
-    return False
-
-
-def _is_total(kind: str, label: Hashable, lines: Iterable[Mapping[int, Any]], j: int) -> bool:
-    """Whether cell j of each line adds up the others, in any language, and by more than luck."""
-    rows = [row for row in lines if _rest(row, j) or value_of(row.get(j, 0))]
-    if kind == "column" and all(sums_to_one(row.values()) for row in rows):
-        return False
-    if not adds_up(rows, j):
-        if is_total_word(label) and loosely(label) != "all" and any(_rest(row, j) for row in rows):
-            raise ChainError(
-                f"the {kind} {quoted(label)} is not the sum of the others, so it may be a wrong total or a state. "
-                "Delete it if it is a total, and rename it if it is a state."
-            )
-        return False
-    if is_total_word(label) or luck(rows, j) >= COINCIDENCE:
-        return True
-    if luck(rows, j):
-        raise ChainError(
-            f"the {kind} {quoted(label)} is the sum of the others, so it may be a total or a state. "
-            "Delete it if it is a total. If it is a state, write probabilities in place of the counts."
-        )
-    return False
+    rows = [i for i in range(len(down)) if i not in totals]
+    columns = {j: k for k, j in enumerate(j for j in range(len(across)) if j not in skipped)}
+    return Labelled(
+        matrix.down and [down[i] for i in rows],
+        matrix.across and [across[j] for j in columns],
+        [{columns[j]: cell for j, cell in matrix.rows[i].items() if j in columns} for i in rows],
+        matrix.corner,
+        matrix.lines and [matrix.lines[i] for i in rows],
+        matrix.margin + min(columns, default=0),
+    ), [*(f"the column {quoted(across[j])}" for j in skipped), *(f"the row {quoted(down[i])}" for i in totals)]
 
 
 def _states(matrix: Labelled, down: Labels, across: Labels, in_order: bool) -> tuple[Labels, Labels]:

@@ -110,10 +110,10 @@ def _proportional(sources: Sequence[Hashable], one: Sequence[Any], other: Sequen
 
 def endpoints(columns: Columns, options: Options) -> Roles:
     """Of several pairs, only one may join its moves up, so that some move leads to where another sets out."""
-    pairs = list(product(*(candidates(role, columns, options) for role in ("from", "to"))))
+    pairs: list[Any] = list(product(*(candidates(role, columns, options) for role in ("from", "to"))))
     if len(pairs) > 1:
-        own = [pair for pair in pairs if tuple(map(str.casefold, pair)) == ("from", "to")]
-        joined = [(a, b) for a, b in pairs if set(columns[a]) & set(columns[b]) - {""}]
+        own: list[Any] = [pair for pair in pairs if tuple(map(str.casefold, pair)) == ("from", "to")]
+        joined = [(a, b) for a, b in pairs if set(columns[a]) & set(columns[b]) - {""} and columns[a] != columns[b]]
         chances = [columns[name] for name in candidates("probability", columns, options)]
         if own and (not joined or own[0] in joined or any(_balanced(columns[own[0][0]], c) for c in chances)):
             joined = own

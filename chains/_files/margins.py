@@ -1,0 +1,124 @@
+"""The rows and columns of a matrix that are no states: totals, which are known by their sums, and notes."""
+
+import math
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from typing import Any
+
+from chains._base.errors import ChainError
+from chains._files.cells import is_close, is_text, is_word, sum_of, sums_to_one, value_of
+from chains._files.grid import NOTES, is_total_word, loosely
+from chains._numbers.ratio import Ratio
+from chains._text.names import quoted
+
+Strip = Mapping[Any, Any]
+"""A row's cells by column, or a column's by row. The empty ones are left out."""
+
+COINCIDENCE = 100
+"""Counts that add up by less luck than one in so many may do so by accident."""
+OUTER_COLUMNS = 6
+
+
+def margins(down: list[Hashable], across: list[Hashable], rows: Mapping[int, Strip]) -> tuple[list[int], list[int]]:
+    """The numbers of the rows, and of the columns, to leave out."""
+    own = {loosely(label): i for i, label in enumerate(down)}
+    rowless = [j for j, label in enumerate(across) if loosely(label) not in own]
+    skipped = [j for j in rowless if _is_notes(across[j], [str(row[j]) for row in rows.values() if j in row])]
+    rows = {i: {j: row[j] for j in row if j not in skipped} for i, row in rows.items()} if skipped else rows
+    # A total with a row of its own has totals in that row too, and they cannot all be probabilities.
+    if not all(sums_to_one(rows[i].values()) for i in (rows if rowless else (0, len(rows) - 1))):
+        outer = [j for j in dict.fromkeys(rowless[:1] + rowless[-OUTER_COLUMNS:]) if j not in skipped]
+        skipped += [j for j in outer if _is_spare(across[j], rows.values(), j)]
+        rows = {i: {j: row[j] for j in row if j not in skipped} for i, row in rows.items()} if skipped else rows
+        kept = [j for j in range(len(across)) if j not in skipped]
+        for j in {kept[0], kept[-1]} if len(kept) > 1 else ():
+            i = own.get(loosely(across[j]))
+            if i is None or _adds_up(_transposed(rows, set(kept) - {j}), i):
+                skipped += [j] if _is_total(across[j], [rows[k] for k in rows if k != i], j, i is not None) else []
+        for j in set(outer).intersection(kept[2:-1]):
+            if surely_adds_up(across[j], [{k: row[k] for k in row if k <= j} for row in rows.values()], j):
+                raise ChainError(f"the column {quoted(across[j])} adds up those before it. Delete it and the rest.")
+    kept = [j for j in range(len(across)) if j not in skipped]
+    tops, totals = {loosely(across[j]) for j in kept}, []
+    for i in {0, len(down) - 1} if len(down) > 1 else ():
+        if loosely(down[i]) not in tops:
+            worded = is_total_word(down[i]) and (i > 0 or not sums_to_one(rows[i].values()))  # "all" may be the start
+            if worded or (_adds_up(_transposed(rows, kept), i) and _is_total(down[i], _transposed(rows, kept), i)):
+                totals.append(i)
+    return totals, skipped
+
+
+def surely_adds_up(label: Hashable, lines: Collection[Strip], j: Hashable) -> bool:
+    """Whether cell j of each line is the sum of the others, and its label or the odds show that this is no accident."""
+    return _adds_up(lines, j) and (is_total_word(label) or _luck(lines, j) >= COINCIDENCE)
+
+
+def _is_total(label: Hashable, lines: Iterable[Strip], j: int, both_ways: bool = False) -> bool:
+    lines = list(lines)
+    if surely_adds_up(label, lines, j):
+        return True
+    if _adds_up(lines, j) and (_luck(lines, j) or (both_ways and len(lines) > 1)):
+        raise ChainError(
+            f"{quoted(label)} is the sum of the others, so it may be a total or a state. "
+            "Delete it if it is a total. If it is a state, write probabilities in place of the counts."
+        )
+    if is_total_word(label) and loosely(label) != "all":
+        raise ChainError(
+            f"{quoted(label)} is not the sum of the others, so it may be a wrong total or a state. "
+            "Delete it if it is a total, and rename it if it is a state."
+        )
+    return False
+
+
+def _is_notes(label: Hashable, cells: list[str]) -> bool:
+    if loosely(label) in NOTES or (not cells and is_total_word(label) and loosely(label) != "all"):
+        return True
+    return all(map(is_text, cells)) and any(cell[0].isalpha() and value_of(cell) is None for cell in cells)
+
+
+def _is_spare(label: Hashable, rows: Collection[Strip], j: int) -> bool:
+    """Whether the rows are whole without this column of words or totals. One that may be an ending is refused."""
+    rests = [_rest(row, j) for row in rows]
+    if any(rest is None for rest in rests):
+        return False
+    cells = [str(row[j]) for row in rows if j in row]
+    words = bool(cells) and all(is_word(cell) or cell in ("x", "X") for cell in cells)
+    shared = any(len(_parts(row, j)) > 1 for row in rows)
+    whole = shared and all(is_close(rest or 1, 1) for rest in rests)
+    whole = whole or (shared and len(rows) > 1 and all(rest in (0, 100) for rest in rests))
+    if whole and (words or _adds_up((row for row in rows if _rest(row, j)), j)):
+        return True
+    if (whole and not sums_to_one(max(rows, key=len).values())) or (words and Ratio not in map(type, rests)):
+        raise ChainError(
+            f"the column {quoted(label)} has no row, and does not fit the other probabilities. Delete it if it is no "
+            "state, or add a row of zeros for it if the game ends there."
+        )
+    return False
+
+
+def _adds_up(lines: Iterable[Strip], j: Hashable) -> bool:
+    """Whether cell j of each line is the sum of the others: exactly, unless those are decimals and may be rounded."""
+    for line in lines:
+        rest, total = _rest(line, j), value_of(line.get(j, 0))
+        if rest is None or total is None or not is_close(rest, total):
+            return False
+        if rest != total and all(str(cell).isdigit() for cell in line.values()):
+            return False
+    return True
+
+
+def _luck(lines: Iterable[Strip], j: Hashable) -> Any:
+    """Roughly the odds against sums that agree by accident: 0 if nothing is added, and 1 for a single sum."""
+    sums = [parts for line in lines if len(parts := _parts(line, j)) > 1 and Ratio not in map(type, parts)]
+    return math.prod(sum(parts) / min(parts) * len(set(parts)) for parts in sums[:20]) if len(sums) > 1 else len(sums)
+
+
+def _parts(line: Strip, j: Hashable) -> list[Any]:
+    return [value for k, cell in line.items() if k != j and (value := value_of(cell))]
+
+
+def _rest(line: Strip, j: Hashable) -> Any:
+    return sum_of(cell for k, cell in line.items() if k != j)
+
+
+def _transposed(rows: Mapping[int, Strip], columns: Iterable[int]) -> Iterator[Strip]:
+    return ({i: row[j] for i, row in rows.items() if j in row} for j in columns)
