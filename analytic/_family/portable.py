@@ -21,6 +21,10 @@ class Portable:
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self.function(*arguments, **named)
 
+    def __dask_tokenize__(self) -> bytes:
+        """Dask would otherwise copy the function there and back, which strips the user's classes of their source."""
+        return self.__reduce__()[1][0]
+
     def __reduce__(self) -> tuple[Callable[[bytes], "Portable"], tuple[bytes]]:
         import cloudpickle
 

@@ -186,7 +186,7 @@ class Table:
         return option
 
     def weighted(self, weights: Sequence[Scalar] | Callable[[], Sequence[Scalar]]) -> int:
-        exact = weights() if callable(weights) else weights
+        exact: Sequence[Any] = weights() if callable(weights) else weights
         most = max(exact)
         chances = [float(weight / most) for weight in exact]
         option = self._take([option for option, chance in enumerate(chances) if chance > 0], chances)

@@ -241,7 +241,7 @@ class Expressions(Builder, ABC):
         assert isinstance(template, ast.FunctionDef)
         template.body = [body]
         function = self.function(ast.fix_missing_locations(ast.copy_location(template, node)))
-        return self.stored(f"{function}({self.value(node.generators[0].iter)})")
+        return self.stored(f"{function}(m.sequence({self.value(node.generators[0].iter)}))")
 
     def consumes_at_once(self, node: ast.Call) -> bool:
         """Whether its first argument is a generator expression that can be compiled as a loop."""

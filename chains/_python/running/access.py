@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import enum
+import itertools
+import operator
 from abc import ABC, abstractmethod
 from collections import OrderedDict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -81,7 +84,11 @@ class Access(Outcomes, ABC):
         """Return a set as a sorted list, and anything else as it is."""
         if not isinstance(items, set | frozenset):
             return items
-        members = sorted(items, key=_sort_key)
+        keys = [_sort_key(item, self.world.classes) for item in items]
+        rows = sorted(zip(keys, items, strict=True), key=operator.itemgetter(0))
+        if any(first[0] == second[0] for first, second in itertools.pairwise(rows)):
+            refuse("the order of a set of objects that look alike is used. Keep them in a list")
+        members = [item for _, item in rows]
         if len(members) > 1:
             self.is_in_step = False
         return members
@@ -179,15 +186,20 @@ class Access(Outcomes, ABC):
 CONTAINERS = list | set | dict | deque | np.ndarray
 _CHANGEABLE = CONTAINERS | type | Module | Function | enum.Enum
 _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
-_SEQUENCES = frozenset({list, tuple, range, str, np.ndarray, Generator, DealtArray})
+_SEQUENCES = frozenset({list, tuple, range, str, np.ndarray, Generator, DealtArray, Members})
 
 
-def _sort_key(item: Any) -> tuple:
-    if isinstance(item, int | float | np.number):
-        return 0, float(item)
+def _sort_key(item: Any, classes: Collection[type] = ()) -> tuple:
+    """An instance of one of the `classes` is sorted by its fields, which must be plain."""
+    if isinstance(item, int | float | Fraction | np.number | np.bool_):
+        return 0, item if type(item) in (int, Fraction) else float(item)
     if isinstance(item, tuple | list | frozenset):
-        keys = list(map(_sort_key, item))
-        return 1, sorted(keys) if isinstance(item, frozenset) else keys
+        keys = [_sort_key(part, classes) for part in item]
+        return (1, keys) if not isinstance(item, frozenset) else (2, sorted(keys))
     if isinstance(item, str | enum.Enum) or item is None:
-        return 2, str(item)
-    raise Refusal(f"the order of a set of {type(item).__name__} objects is used. Keep them in a list")
+        return 3, str(item), type(item).__name__
+    if type(item) in classes and hasattr(item, "__dict__"):
+        return 4, type(item).__name__, _sort_key(sorted(vars(item).items()))
+    if isinstance(item, Opaque):
+        item._unsupported()
+    raise Refusal("the order of a set of objects is used. Keep them in a list")

@@ -74,7 +74,7 @@ STORING_METHODS = frozenset({"append", "appendleft", "insert", "extend", "extend
 SEARCHING_METHODS = frozenset({"index", "count", "remove"})
 WRITING_METHODS = frozenset({"tofile", "dump", "setflags"})
 """They reach outside the game."""
-ORDERED_METHODS = frozenset({"popitem", "most_common", "elements"})
+ORDERED_METHODS = frozenset({"popitem", "most_common"})
 
 
 def is_pure(value: Any) -> bool:

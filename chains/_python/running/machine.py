@@ -80,7 +80,7 @@ class Machine(Natives):
         if isinstance(error, TypeError | AttributeError | RecursionError) or not self._is_users(error):
             raise error  # it may come from how values are held here, and not from the game
         if isinstance(error, FloatingPointError) or (isinstance(error, ArithmeticError) and self.has_lost_numpy_types):
-            refuse(f"some games meet a {error}, where numpy gives a warning and raises nothing. Test for it first")
+            refuse(f"`except` catches an error ({error}) for which numpy gives a warning only. Test for it with `if`")
         while self.stack[-1] is not frame:
             self.stack.pop()
         self.error = error

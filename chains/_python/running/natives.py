@@ -50,6 +50,8 @@ class Natives(Access):
             self.own(args[0])
         elif type(function) is MethodDescriptorType and args:  # such as str.upper, or list.append
             return self.call(getattr(args[0], function.__name__), args[1:], kwargs)
+        if name == "elements":
+            return self._in_prelude(prelude.elements, (owner,))
         if name in library.ORDERED_METHODS:
             self.ordered(owner)
         if name == "pop" and type(owner) is set and owner:
@@ -75,6 +77,7 @@ class Natives(Access):
 
     def _typed(self, function: Any, value: Any, *kinds: Any) -> Any:
         """Answer `type` or `isinstance` for the value that this one stands for."""
+        twin: Any
         if type(value) is Real:
             value, twin = float(value), np.float64(value)
         else:
@@ -136,6 +139,8 @@ class Natives(Access):
             if type(items) in self.world.classes and hasattr(items, "__reversed__"):
                 return self.call(items.__reversed__, (), {})
             args = (items := self.ordered(items)), len(items)
+        if function in (iter, enumerate, zip, map, filter):  # They notice a change from now on, before they are read.
+            args = tuple(self.sequence(value) if self._is_unordered(value) else value for value in args)
         if function is itertools.islice:
             function((), *args[1:])  # It raises if the bounds are wrong.
         return self.call(self.world.library_function(prelude.IN_PLACE_OF[id(function)]), args, kwargs)
@@ -161,6 +166,8 @@ class Natives(Access):
             args, kwargs = turned(args), turned(kwargs)
         if id(function) in library.SHOWING or (type(owner) is str and function.__name__.startswith("format")):
             self.check_shown((args, tuple(kwargs.values())))
+        elif owner is dict:  # This is `fromkeys`, whose second argument is only stored.
+            args = self.ordered(args[0]), *args[1:]
         elif self._sees_order(function, owner, args, kwargs):
             args = tuple(self._in_order(function, value) for value in args)
             kwargs = {
@@ -177,10 +184,14 @@ class Natives(Access):
             return id(function) not in library.ORDER_FREE
         if function in (min, max) and len(args) > 1:
             return False
-        is_unordered = isinstance(args[0], set | frozenset | dict) or type(args[0]) in self.world.VIEWS
         if function in (set, frozenset) and isinstance(args[0], set | frozenset | dict):
             return False
-        return is_unordered and (kwargs.get("key") is not None or not _are_interchangeable(function, args[0]))
+        return self._is_unordered(args[0]) and (
+            kwargs.get("key") is not None or not _are_interchangeable(function, args[0])
+        )
+
+    def _is_unordered(self, value: Any) -> bool:
+        return isinstance(value, set | frozenset | dict) or type(value) in self.world.VIEWS
 
     def _in_order(self, function: Any, value: Any) -> Any:
         if function is np.array and isinstance(value, set | frozenset):

@@ -13,6 +13,12 @@ def each(items: Iterable) -> Iterator:
     yield from items
 
 
+def elements(counts: dict) -> Iterator:
+    for item, count in counts.items():
+        for _ in range(count):
+            yield item
+
+
 def enumerated(iterable: Iterable, start: int = 0) -> Iterator:
     number = start - 1
     for item in iterable:

@@ -155,7 +155,7 @@ def a_cell(made: Made, frozen: tuple) -> Cell:
 
 def a_generator(made: Made, frozen: tuple) -> Generator:
     generator = _new(made, Generator(None))
-    generator.frame = frozen[1] and _frame(made, frozen[1])
+    generator.frame = _frame(made, frozen[1]) if frozen[1] else None if frozen[1] is None else []
     return generator
 
 

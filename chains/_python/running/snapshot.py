@@ -314,7 +314,8 @@ class Freezer:
 
     def _generator(self, generator: Generator) -> tuple:
         self._number(generator)
-        return rebuild.a_generator, generator.frame and self._frame(generator.frame, generator.frame[0].live)
+        frame = generator.frame
+        return rebuild.a_generator, self._frame(frame, frame[0].live) if frame else None if frame is None else ()
 
     def _interval(self, interval: Interval) -> tuple:
         self._number(interval)

@@ -34,7 +34,7 @@ class Mask(Opaque):
         return bool(result) if function in (any, all) else result
 
     def sum(self) -> Any:
-        return self._true
+        return np.int64(self._true) if type(self._true) is int else self._true
 
     def mean(self) -> Any:
         return divide(self._true, self._size)

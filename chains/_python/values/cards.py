@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import copy
 import enum
+import operator
 from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -205,7 +206,8 @@ def turned(value: Any) -> Any:
         for position in range(len(value)):
             value[position] = turned(value[position])
     elif type(value) is tuple:
-        return tuple(map(turned, value))
+        parts = tuple(map(turned, value))
+        return value if all(map(operator.is_, parts, value)) else parts
     elif isinstance(value, dict):
         for key in value:
             value[key] = turned(value[key])

@@ -55,7 +55,7 @@ class Function:
 
 
 class Generator:
-    """Its frame is None once it has finished."""
+    """Its frame is None once it has finished, and empty if it cannot go on as CPython's would."""
 
     __slots__ = ("frame",)
 
@@ -114,8 +114,15 @@ def advance(items: Any, position: int) -> Any:
         return face(items[position]) if position < len(items) else DONE
     if items.frame is None:
         return DONE
+    if not items.frame:
+        refuse("an iterator is used again after an error. Catch the error inside the function that it calls")
     frame, items.frame = items.frame, None
-    item = MACHINE.get().resume_unpaused(frame)
+    try:
+        item = MACHINE.get().resume_unpaused(frame)
+    except Exception:
+        if frame[0].is_library:  # An error ends a generator, but not the iterator that this one stands for.
+            items.frame = []
+        raise
     if item is not DONE:
         items.frame = frame
     return item

@@ -264,7 +264,8 @@ class History(Opaque):
         return self._unsupported()
 
     def _sum(self) -> Any:
-        return self._summary(SUM)
+        total = self._summary(SUM)
+        return np.int64(total) if self._kind is np.ndarray and type(total) is int else total
 
     def _max(self) -> Any:
         return self._typed(self._summary(MAX))

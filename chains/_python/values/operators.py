@@ -95,8 +95,9 @@ def divide(top: Any, bottom: Any, in_place: bool = False) -> Any:
 
 
 def power(base: Any, exponent: Any, in_place: bool = False) -> Any:
-    if type(exponent) is int or (type(exponent) is Real and exponent.exact.denominator == 1):
-        check_size((bits_of(base) - 1) * abs(exponent if type(exponent) is int else exponent.exact))
+    whole = exponent.exact if type(exponent) is Real else exponent
+    if type(whole) in (int, Fraction) and whole.denominator == 1:
+        check_size((bits_of(base) - 1) * abs(int(whole)))
     if in_place:
         result = base
         result **= exponent

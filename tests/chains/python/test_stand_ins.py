@@ -20,7 +20,21 @@ MASTERMIND = game(
     "n = sum(x == y for x, y in zip(a, b))",
     "return n, a == b",
 )
+CARD = "import dataclasses\n@dataclasses.dataclass(frozen=True, order=True)\nclass Card:\n    rank: int"
 SAME_AS_CPYTHON = [
+    game("c = collections.Counter('ba')", "each = c.elements()", f"c['a'] += {COIN}", "return ''.join(each)"),
+    game(
+        "dice = rng.integers(1, 3, size=3)",
+        "return isinstance(dice.sum(), int)",
+        before="rng = np.random.default_rng()",
+    ),
+    game("hand = {Card(random.randint(1, 3)) for _ in range(3)}", "return sorted(hand)[0].rank", before=CARD),
+    game(
+        "(top,) = random.sample(DECK, 1)", "return top == max(DECK), top is DECK[0]", before="DECK = [(1, 2), (3, 4)]"
+    ),
+    game("d = dict.fromkeys('ab', set())", f"d['a'].add({COIN})", "return sum(d['b'])"),
+    game("q = collections.deque([1, 2])", f"for k, x in enumerate(q): q[k - 1] = x + {COIN}", "return sum(q)"),
+    game("try:", f"    return random.randrange({COIN})", "except ValueError:", "    return 5"),
     MASTERMIND,
     game(
         "doors = [('car', 1), ('goat', 2), ('goat', 3)]",
@@ -57,6 +71,11 @@ def test_the_law_is_that_of_cpython(source, define, enumerated, capsys):
 
 
 REFUSALS = [
+    (game("s = {1}", "each = iter(s)", f"s.add({COIN})", "return sum(each)"), "RuntimeError"),
+    (
+        game("m = map(lambda k: 1 // k, [0, 1])", "try: next(m)", f"except Exception: {COIN}", "return next(m, 0)"),
+        "after an error",
+    ),
     (game("x, y = random.randint(1, 9), random.randint(1, 9)", "return next(iter({x, y})) == x"), "order of a set"),
     (game("return list(set('abcdefghijk'))[3] == 'f'"), "order of a set"),
     (game("r = [random.randint(1, 3) for _ in range(2)]", "return max(set(r), key=r.count)"), "order of a set"),
