@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
 from types import BuiltinMethodType, MethodDescriptorType, MethodType
@@ -17,11 +18,11 @@ from chains._python.running.access import CONTAINERS, Access
 from chains._python.running.snapshot import ATOMS
 from chains._python.running.world import Cached
 from chains._python.values.aggregates import Extreme
-from chains._python.values.booleans import are_doubtful
+from chains._python.values.booleans import are_doubtful, check_sum
 from chains._python.values.cards import Card, DealtArray, face, turned
 from chains._python.values.context import Opaque, refuse
 from chains._python.values.functions import Generator
-from chains._python.values.operators import bounded, check_size, power
+from chains._python.values.operators import add, bounded, check_size, multiply, power
 from chains._python.values.reals import Real, real
 from chains._python.values.tally import Tally
 
@@ -34,8 +35,10 @@ class Natives(Access):
         name = function.__name__ if isinstance(owner, CONTAINERS) else ""
         if function is print:
             return None
-        if function is pow and len(args) == 2:
-            return power(*args)
+        if id(function) in _OPERATORS and len(args) == 2:
+            return _OPERATORS[id(function)](*args)
+        if function is sum and len(args) == 2:
+            check_sum(args[1], args[1])
         if name in library.WRITING_METHODS:
             refuse(f"`{name}` changes something outside the game. Leave it out")
         if owner is itertools.chain:
@@ -222,5 +225,6 @@ def _are_plain(args: tuple) -> bool:
     return _WHOLE.issuperset(map(type, args[0] if len(args) == 1 and type(args[0]) is list else args))
 
 
+_OPERATORS: dict[int, Callable[..., Any]] = {id(pow): power, id(operator.add): add, id(operator.mul): multiply}
 _NUMBERS = frozenset({int, bool, Real, Fraction, np.int64, np.bool_})
 _WHOLE = frozenset({int, bool})

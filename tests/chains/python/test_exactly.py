@@ -33,6 +33,7 @@ def test_a_bounded_game_has_the_law_found_by_running_it(name, define, enumerated
 SIX = "random.randint(1, 6)"
 CARD = "class Card:\n    def __init__(self, rank): self.rank = rank\n    def is_ace(self): return self.rank == 0"
 MEANS = [
+    (game("return ~(np.random.randint(2, size=2).sum() > 0)"), "1/4"),
     (game("x = np.random.choice(['on', 'off'], 2)", "x[0] = 'off'", "return np.sum(x == 'off')"), "3/2"),
     (game("x = np.random.choice(['on', 'off'], 1, replace=False)", "x[0] = 'off'", "return x[0] == 'off'"), 1),
     (game("liters = 1000", "return sum(random.getrandbits(1) for _ in range(liters))"), 500),
@@ -128,7 +129,10 @@ REFUSALS = [
     (game("u = np.random.rand(2)", "return (u[0] < 0.5) + (u[1] < 0.5)"), "line 4: two booleans are added"),
     (game("u = np.random.rand(2)", "b = u[0] < 0.5", "b += u[1] < 0.5", "return b"), "line 5: two booleans"),
     (game("return ~(random.random() < np.float64(0.5))"), "line 3: `~` is applied to a boolean"),
-    (game("return ~(np.random.randint(2, size=2).sum() > 0)"), "line 3: `~` is applied to a boolean"),
+    (
+        game("return functools.reduce(operator.add, [u < 0.5 for u in np.random.rand(2)])", before="import operator"),
+        "booleans",
+    ),
     (game("return random.gauss(0, 1) > 0"), "line 3: `gauss` is a continuous"),
     (game("x = random.random()", "return x"), "line 4: a continuous draw"),
     (game("t = 0", "while t < 1:", "    t += random.random()", "return t"), "line 5: a continuous draw"),
