@@ -6,6 +6,7 @@ import copy
 import dataclasses
 import heapq
 import math
+import sys
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -157,7 +158,8 @@ def everything(game: Game) -> list[Hashable] | None:
     with suppress(TooLarge):
         for state in (state for layer in layers(game) for state in layer):
             states.append(state)
-            if (moves := moves + len(game.row(state))) > 2 * MAX_LEVEL or height(state).bit_length() > MAX_BITS:
+            is_long = max(height(state).bit_length(), sys.getsizeof(state)) > MAX_BITS
+            if is_long or (moves := moves + len(game.row(state))) > 2 * MAX_LEVEL:
                 return None
         return states
     return None

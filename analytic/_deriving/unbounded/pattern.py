@@ -168,7 +168,7 @@ def far_rows(game: Game, counter: Counter, states: Iterable[Hashable]) -> list[F
                     remainders = range(period) if type(jump) is Far else [] if jump is None else [target.remainder]
                     phases += [new for r in remainders if (new := target._replace(remainder=r)) not in phases]
                 if len(phases) > 2 * MAX_PHASES * period:
-                    raise Unseen("It keeps more than one number that has no bound.")
+                    raise Unsolved("It keeps more than one number that has no bound.")
             return rows
         except Unseen as error:
             failures.append(error)
