@@ -3,9 +3,12 @@
 import dis
 import inspect
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import partial
+from itertools import takewhile
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -23,15 +26,25 @@ _VARIABLES = ("FAST", "DEREF", "GLOBAL", "NAME")
 _CUTTING = {"//", "//=", "%", "%=", "min", "max", "range", "divmod"}
 _DRAWS = {"random", "rand", "uniform", "randint", "randrange", "integers"}
 _FLOATING = {"/", "/=", "float", "sqrt", "log", "log2", "log10", "exp", "np", "numpy"}
+_ENDINGS = {"until", "cdf"}
+_DRAWN = "<draw>"
+"""The target for randrange(n) < 1000. Its variables are not followed, since they may hold probabilities."""
+
+Target = str | tuple[str, int]
+"""A name, or a function's name with the position of an argument."""
 
 
 @dataclass
 class Constants:
-    """`computed` holds 10000 for side*side, if side is 100. `compared` holds the values that meet a comparison, a
-    remainder or the like, unless a draw does too. `uses_floats` says that large values may be rounded."""
+    """`computed` holds 10000 for side*side, if side is 100. `uses_floats` says that large values may be rounded.
+
+    `flows` has the names and values that go into each variable or argument; under "", those that meet a comparison, a
+    remainder or the like. `parameters` has the names of each function's arguments.
+    """
 
     computed: list[int] = field(default_factory=list)
-    compared: list[Any] = field(default_factory=list)
+    flows: list[tuple[Target, str, Any]] = field(default_factory=list)
+    parameters: dict[str, Sequence[str]] = field(default_factory=dict)
     uses_floats: bool = False
 
     @classmethod
@@ -48,38 +61,128 @@ class Constants:
     def _read(self, code: CodeType, outer: dict[str, Any], defaults: dict[str, Any]) -> None:
         known = outer | dict.fromkeys((*code.co_varnames, *code.co_cellvars)) | defaults
         steps = [step for step in dis.get_instructions(code) if step.positions and None not in step.positions]
-        cuts = [*_cuts(steps)]
+        arguments = code.co_varnames[: code.co_argcount]
+        self.parameters[code.co_name] = [name for name in arguments if name not in ("self", "cls")]
+        self.flows += [(name, "", value) for name, value in defaults.items()]
+        sinks = [*_sinks(code, steps, known, defaults)]
         stack: list[Any] = []
-        for step in steps:
+        fractions = {*_in_fractions(steps, known)}
+        for at, step in enumerate(steps):
+            held: list[tuple[str, Any]] = []
             self.uses_floats |= _word(step) in _FLOATING or type(step.argval) is float
             if step.opname in ("LOAD_CONST", "LOAD_SMALL_INT"):
                 stack.append(step.argval)
             elif step.opname.startswith("LOAD_") and any(kind in step.opname for kind in _VARIABLES):
-                stack += map(known.get, step.argval if isinstance(step.argval, tuple) else [step.argval])
+                held = [(name, known.get(name)) for name in _names(step)]
+                stack += [value for _, value in held]
+                self.parameters |= {name: _parameters(value) for name, value in held if callable(value)}
             elif step.argrepr in _ARITHMETIC and [*map(type, stack[-2:])] == [int, int] and stack[-1]:
                 stack[-2:] = [_ARITHMETIC[step.argrepr](*stack[-2:])]
                 self.computed.append(stack[-1])
+            elif step.opname == "UNPACK_SEQUENCE" and stack and type(stack[-1]) is tuple:
+                stack[-1:] = stack[-1][::-1]
+            elif step.opname in ("STORE_FAST", "STORE_DEREF") and stack:
+                known[step.argval] = stack.pop()
+                self.flows.append((step.argval, "", known[step.argval]))
+                continue
             else:
-                if step.opname in ("STORE_FAST", "STORE_DEREF") and stack:
-                    known[step.argval] = stack[-1]
                 stack.clear()
-            if stack and any(_within(step, cut) for cut in cuts):
-                self.compared.append(stack[-1])
+                held = [(step.argval, None)] if step.opname == "LOAD_ATTR" else []
+            held = held or [("", value) for value in stack[-1:]]
+            for target in (target for target, sink in sinks if _within(step, sink) and at not in fractions):
+                self.flows += [(target, "" if target == _DRAWN else name, value) for name, value in held]
         for inner in filter(inspect.iscode, code.co_consts):
             self._read(inner, known, {})
 
 
-def _cuts(steps: list[dis.Instruction]) -> Iterator[dis.Instruction]:
-    """Yield the operations whose result may change its form as an operand grows."""
-    called = {_span(step)[0] for step in steps if step.opname == "LOAD_GLOBAL" and step.argval in _CUTTING}
+def compared(code: Sequence[Constants], held: Iterable[Any], watched: Iterable[str]) -> list[Any]:
+    """Return the values that reach a comparison, an ending or a `watched` name, by way of any arguments and variables.
+
+    What is `held` may have them as attributes. Names are not told apart by scope, which errs on the side of caution.
+    """
+    parameters = {name: names for each in code for name, names in each.parameters.items()}
+    flows = [flow for each in code for flow in each.flows]
+    for part in held:
+        if isinstance(part, partial):
+            flows += [(name, "", value) for name, value in zip(_parameters(part.func), part.args, strict=False)]
+            flows += [(name, "", value) for name, value in part.keywords.items()]
+        elif not callable(part):
+            flows += [(name, "", value) for name, value in getattr(part, "__dict__", {}).items()]
+    into: dict[str, list[tuple[str, Any]]] = {}
+    for target, name, value in flows:
+        if isinstance(target, tuple):
+            callee, position = target
+            target = next(iter(parameters.get(callee, ())[position:]), callee)
+        into.setdefault(target, []).append((name, value))
+    pending, values = ["", _DRAWN, *_ENDINGS, *watched], []
+    while pending:
+        for name, value in into.pop(pending.pop(), ()):
+            pending.append(name)
+            values.append(value)
+    return [value for value in values if not callable(value)]
+
+
+def _parameters(function: Any) -> Sequence[str]:
+    with suppress(TypeError, ValueError):
+        return [*inspect.signature(function).parameters]
+    return ()
+
+
+def _sinks(
+    code: CodeType, steps: list[dis.Instruction], known: dict[str, Any], defaults: dict[str, Any]
+) -> Iterator[tuple[Target, dis.Instruction]]:
+    """Yield the last step of each expression that is cut, assigned or passed, with its target."""
+    variables = [step for step in steps if step.opname.startswith("LOAD_FAST") and step.argval not in defaults]
     draws = [step for step in steps if _word(step) in _DRAWS]
-    for step in steps:
-        is_test = step.opname in ("COMPARE_OP", "CONTAINS_OP") or (
-            step.opname == "BINARY_OP" and _word(step) in _CUTTING
-        )
-        is_cut = is_test or (step.opname == "CALL" and _span(step)[0] in called)
-        if is_cut and not any(_within(draw, step) for draw in draws):
-            yield step
+    for at, step in enumerate(steps):
+        found: list[tuple[Target, dis.Instruction]] = []
+        if step.opname in ("COMPARE_OP", "CONTAINS_OP") or (step.opname == "BINARY_OP" and _word(step) in _CUTTING):
+            found = [("", step)]
+        elif step.opname.startswith("STORE_") and at:
+            found = [(name, steps[at - 1]) for name in _names(step) if name]
+        elif step.opname in ("CALL", "CALL_KW"):
+            found = [*_arguments(code, steps[:at], step, known)]
+        for target, last in found:
+            if not any(_within(draw, last) for draw in draws):
+                yield target, last
+            elif target == "" and any(_within(variable, last) for variable in variables):
+                yield _DRAWN, last
+
+
+def _in_fractions(steps: list[dis.Instruction], known: dict[str, Any]) -> Iterator[int]:
+    """Yield the places of the numbers in each constant such as Fraction(1, 1000), which are no sizes."""
+    for at, step in enumerate(steps):
+        is_fraction = _word(step) in ("Fraction", "Rational") or known.get(_word(step)) is Fraction
+        if is_fraction and [part.opname for part in steps[at + 1 : at + 3]] == ["LOAD_CONST"] * 2:
+            yield from (at + 1, at + 2)
+
+
+def _arguments(
+    code: CodeType, before: list[dis.Instruction], call: dis.Instruction, known: dict[str, Any]
+) -> Iterator[tuple[Target, dis.Instruction]]:
+    parts: list[dis.Instruction] = []
+    keywords: tuple[str, ...] = ()
+    for step in takewhile(lambda step: _within(step, call), reversed(before)):
+        if _span(step) != _span(call):
+            parts += [] if any(_within(step, part) for part in parts) else [step]
+        elif step.opname in ("KW_NAMES", "LOAD_CONST") and isinstance(names := code.co_consts[step.arg or 0], tuple):
+            keywords = names
+    if not parts:
+        return
+    head, *given = sorted(parts, key=_span)
+    callee, position, count = _word(head), 0, len(given) - len(keywords)
+    if callee in _CUTTING:
+        yield "", call
+    yield from zip(keywords, given[count:], strict=False)
+    for step in given[:count]:
+        yield (callee, position), step
+        position += 1
+        if isinstance(known.get(_word(step)), FunctionType) and _word(head) in ("exactly", "partial"):
+            callee, position = _word(step), 0
+
+
+def _names(step: dis.Instruction) -> tuple[str, ...]:
+    return step.argval if isinstance(step.argval, tuple) else (step.argval,)
 
 
 def _word(step: dis.Instruction) -> str:

@@ -18,7 +18,7 @@ import numpy as np
 import sympy
 from flint import fmpz_poly
 
-from analytic._family.bytecode import Constants
+from analytic._family.bytecode import Constants, compared
 from chains import Rules
 from chains.kernel import Move, Remainder, SymbolicRules, as_sympy, recover, tree
 
@@ -54,11 +54,13 @@ class Landmarks:
         chances = [as_sympy(part.probability) for part in parts if isinstance(part, Move)]
         switches = frozenset(switch for expr in exprs for switch in switches_in(expr))
         odds = frozenset(factor for chance in chances for factor in sympy.Mul.make_args(sympy.factor_terms(chance)))
-        code = [Constants.of(part) for part in parts if isinstance(part, FunctionType) and is_users(part.__module__)]
+        functions = [part for part in parts if isinstance(part, FunctionType) and is_users(part.__module__)]
+        code = [Constants.of(function) for function in functions if function.__name__ != "__eq__"]
         constants.update(sympy.Integer(number) for each in code for number in each.computed)
-        compared = [value for each in code for value in each.compared if not callable(value)]
-        levels = {number for number in map(_constant, _reachable(compared)) if number and number.is_Integer}
         watched = {symbol.name for expr in switches | odds for symbol in expr.free_symbols}
+        held = [part for part in parts if isinstance(part, partial) or is_users(type(part).__module__)]
+        turning = _reachable(compared(code, held, {symbol.name for expr in switches for symbol in expr.free_symbols}))
+        levels = {number for number in map(_constant, turning) if number and number.is_Integer}
         levels.update(*(_levels_of(part, watched) for part in parts if isinstance(part, SymbolicRules)))
         return cls(frozenset(constants), switches, odds, frozenset(levels), any(each.uses_floats for each in code))
 

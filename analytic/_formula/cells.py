@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -64,6 +65,11 @@ def covering(x: sympy.Symbol, admitted: Iterable[Cell]) -> Boolean:
         else:
             runs.append([cell])
     return sympy.Or(*(_from_to(x, run[0], run[-1]) for run in runs))
+
+
+def is_named_as_a_chance(x: sympy.Symbol) -> bool:
+    """Return whether the name is one that custom keeps for probabilities, as p, q2, p_win and chance are."""
+    return re.fullmatch(r"[pq]([\d_A-Z].*)?|prob.*|chance.*", x.name) is not None
 
 
 def game_range(x: sympy.Symbol, playable: Sequence[Boolean]) -> Boolean | None:

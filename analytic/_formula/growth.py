@@ -12,7 +12,7 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from analytic._family.domain import Domain
-from analytic._formula.cells import admitted_cells, game_range
+from analytic._formula.cells import admitted_cells, game_range, is_named_as_a_chance
 from analytic._formula.expansion import FAR, Expander, eventual_branches
 from analytic._formula.region import Region, case_by_case, inside, joined_cases
 from analytic._formula.section import substituted
@@ -61,7 +61,8 @@ class Growth:
         parts = [part for part in sympy.And.make_args(stated) if part.free_symbols <= set(reals)]
         for real in (real for real in reals if not stated.has(real)):
             playable = game_range(real, domain.playable)
-            parts.append((real > 0) & (real < 1) if playable is None else playable)
+            guessed = (real > 0) & (real < 1) if is_named_as_a_chance(real) else sympy.true
+            parts.append(guessed if playable is None else playable)
         return cls(substituted(expr, fixed), n, tuple(filter(expr.has, reals)), sympy.And(*parts), least)
 
     def leading_terms(self, count: int) -> sympy.Expr:

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._family.domain import Domain
 from analytic._family.scan import sizes_in
-from analytic._formula.cells import admitted_cells, covering
+from analytic._formula.cells import admitted_cells, covering, is_named_as_a_chance
 from analytic._formula.formula import Formula
 from chains import ChainError
 from chains.kernel import (
@@ -38,12 +38,15 @@ class OfReal:
     afresh: Callable[[sympy.Expr], sympy.Expr] | None = None
     is_guessed: bool = False
 
-    def may_be_an_amount(self) -> bool:
-        """Return whether the guessed range is in doubt, as it is for the mean or variance of a total with a fee."""
+    def wider_range(self) -> Boolean | None:
+        """Return what the range may be if the guess is in doubt, as it is for a weight, or a total with a fee."""
         x = self.variable
-        if not (self.is_guessed and self.expr.is_polynomial(x) and sympy.degree(self.expr, x) <= 2):
-            return False
-        return not all(0 <= self.expr.subs(x, sympy.Rational(k, 2)) <= 1 for k in range(3))
+        if not self.is_guessed:
+            return None
+        is_quadratic = self.expr.is_polynomial(x) and sympy.degree(self.expr, x) <= 2
+        if is_quadratic and not all(0 <= self.expr.subs(x, sympy.Rational(k, 2)) <= 1 for k in range(3)):
+            return sympy.true
+        return None if is_named_as_a_chance(x) else x >= 0
 
     def doubt(self, finding: str) -> ChainError:
         x = self.variable

@@ -121,8 +121,8 @@ def _optimum(quantity: OfReal | OfInteger, aim: str, seconds: float) -> Optimum:
     winners = [candidate for candidate in candidates if candidate.value == best]
     winners = [candidate for candidate in winners if candidate.attained] or winners
     ties = tuple(dict.fromkeys(candidate.place.expr for candidate in winners))
-    if quantity.may_be_an_amount() and set(ties) <= {0, 1}:
-        anywhere = _optimum(replace(quantity, condition=sympy.true, is_guessed=False), aim, seconds)
+    if set(ties) <= {0, 1} and (wider := quantity.wider_range()) is not None:
+        anywhere = _optimum(replace(quantity, condition=wider, is_guessed=False), aim, seconds)
         if anywhere.attained and anywhere.value != best.expr:
             raise quantity.doubt(f"the {aim} lies outside 0 to 1, at {formula_text(anywhere.ties[0])}")
     flat = tuple(candidate.stretch for candidate in winners if candidate.stretch)

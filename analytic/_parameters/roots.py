@@ -79,8 +79,8 @@ def solve_for(
     assert isinstance(target, OfReal)
     difference = _difference(read, target)
     roots = [root for piece in pieces(difference) for root in _zeros(piece)]
-    if not roots and difference.is_guessed and read.may_be_an_amount():
-        for root in (root for piece in pieces(replace(difference, condition=sympy.true)) for root in _zeros(piece)):
+    if not roots and difference.is_guessed and (wider := read.wider_range()) is not None:
+        for root in (root for piece in pieces(replace(difference, condition=wider)) for root in _zeros(piece)):
             raise read.doubt(f"no solution lies from 0 to 1, though {formula_text(root.expr)} is one")
     return Roots((root.expr for root in roots), x, difference.phrase())
 

@@ -1,8 +1,11 @@
 """`derive` and `check` look where trouble is, and keep to the user's range."""
 
 import pickle
+import random
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 import pytest
 import sympy
@@ -15,6 +18,7 @@ from analytic._deriving.compare import compare
 from analytic._family import domain as domains
 from analytic._family.domain import Domain
 from analytic._family.family import Family
+from analytic._family.landmarks import Landmarks
 from chains import Chain, ChainError, Rules
 
 
@@ -188,12 +192,54 @@ def stepping(n, pay):
 SIDE = 70
 
 
+def capped(n, cap, prize=1):
+    return prize * Chain.explore(0, lambda k: [(k + 1, 1)], until=lambda k: k >= min(n, cap)).steps().mean()
+
+
+def by_way_of_variables(n):
+    top, prize = 4900, 7000
+    return capped(n, top, prize)
+
+
+@dataclass
+class Track:
+    length: int
+    prize: int
+
+    def pay(self, n):
+        return capped(n, self.length, self.prize)
+
+
+def raffle(n, tickets, prize, chance=Fraction(1, 7000)):
+    assert chance <= 1
+    return prize if n > tickets and random.random() < chance else 0
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda n: capped(n, 4900, 7000),
+        lambda n: capped(n, prize=7000, cap=4900),
+        partial(capped, cap=4900, prize=7000),
+        by_way_of_variables,
+        Track(4900, 7000).pay,
+        lambda n: Track(4900, 7000).pay(n),
+        lambda n: chains.exactly(raffle, n, 4900, 7000, Fraction(1, 9000)).mean(),
+        lambda n: 7000 * Chain.explore(0, lambda k: [(k + 1, 1)], until=[n, 4900]).steps().mean(),
+        lambda n: 7000 * (random.randrange(n) < 4900),
+    ],
+)
+def test_a_threshold_is_followed_through_arguments_and_a_prize_is_not(function):
+    assert {level for level in Landmarks.of(function).levels if level > 1} == {4900}
+
+
 @pytest.mark.parametrize(
     "question",
     [
         counting("1 if k < 4900 else 0"),
         counting("1 + k // 4900"),
         lambda n: stepping(n, lambda k: int(k < SIDE * SIDE)),
+        lambda n: capped(n, 4900),
     ],
 )
 def test_a_named_size_beyond_reach_ends_the_range(question):

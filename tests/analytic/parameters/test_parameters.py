@@ -184,3 +184,15 @@ def test_first_says_what_it_assumes():
     swinging = first(lambda n: (-1) ** n * n, at_most=-(10**9), seconds=600)
     assert swinging == 10**9 + 1
     assert "verified but not proved" in swinging.assumes
+
+
+def test_a_guessed_range_hides_no_answer():
+    w, p = sympy.symbols("w p")
+    with pytest.raises(ChainError, match="though 3 is one"):
+        solve_for(w / (w + 3), "w", equals="1/2")
+    with pytest.raises(ChainError, match="outside 0 to 1, at 10"):
+        minimum(1 / w + w / 100, "w")
+    assert solve_for(w / (w + 3), "w", equals="1/2", where="w > 0") == [3]
+    assert solve_for(p / (p + 3), "p", equals="1/2") == []
+    limit = derive([(1 - w**n) / (1 - w) for n in range(1, 15)]).limit()
+    assert (limit.subs(w, sympy.S.Half), limit.subs(w, 2)) == (2, sympy.oo)
