@@ -215,9 +215,18 @@ def _binomial(top: Scalar, bottom: Scalar) -> Scalar:
     return int(fmpz.bin_uiui(n, k)) if n < 2**62 else math.comb(n, k)
 
 
+_LAST_HARMONIC = [(0, fmpq(0))]
+"""A walk asks for one harmonic number after another. The pair is replaced whole, so threads may share it."""
+
+
 def _harmonic(top: Scalar, order: Scalar = 1) -> Scalar:
     n = _natural(top, 16 * abs(whole(order)))  # more than its length, since it is slow to compute
-    return fmpq.harmonic(n) if order == 1 else balanced_sum([fmpq(k) ** -whole(order) for k in range(1, n + 1)])
+    if order != 1:
+        return balanced_sum([fmpq(k) ** -whole(order) for k in range(1, n + 1)])
+    last, value = _LAST_HARMONIC[0]
+    value = sum((fmpq(1, k + 1) for k in range(last, n)), value) if 0 <= n - last <= 4 else fmpq.harmonic(n)
+    _LAST_HARMONIC[0] = n, value
+    return value
 
 
 def _fibonacci(index: Scalar) -> int:
