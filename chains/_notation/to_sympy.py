@@ -36,7 +36,9 @@ def folded(expr: Expr) -> Expr:
     if numbers and isinstance(expr, tree.Add | tree.Neg | tree.Mul | tree.Div):
         return tree.Number(evaluator.__wrapped__(expr)({}))
     value = _node(expr, False)
-    if isinstance(value, sympy.Expr) and value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
+    unreal = sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I
+    # sympy takes a division into each branch of an `if`, even one that is never chosen.
+    if isinstance(value, sympy.Expr) and value.has(*unreal) and _node(expr, True).has(*unreal):
         raise Undefined("this has no real value")
     if expr.names or not value.is_Rational:
         return expr

@@ -119,7 +119,7 @@ def test_explicit_probabilities_are_those_that_are_played(seed):
     assert_same_game(plain(rules)(**AT), rules(**AT))
 
 
-@pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.parametrize("seed", [*SEEDS[::2], 55])
 def test_files_hold_the_changed_game(seed, tmp_path):
     rng = random.Random(seed)
     rules, chain = changed_alike(rng, playable_rules(rng))
