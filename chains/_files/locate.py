@@ -46,7 +46,7 @@ def locate(sheet: list[Line], weights: bool) -> Labelled:
         )
     first = body[0].filled[bool(found.down) :]  # formulas would have summed to 1, though weights need not
     wordy = any(map(is_word, first)) or (not weights and all(map(str.isalpha, first)))
-    if not found.across and len(first) > 1 and wordy and all(map(is_text, first)) and sum_of(first) != 1:
+    if not found.across and len(first) > 1 and wordy and all(map(is_text, first)) and not _is_row(first):
         raise ChainError(
             f"line {body[0].number}: this looks like a header, but the rows below do not fit it. Give each state one "
             "row, with its name in the first column, or list the moves under the header from,to,probability."
@@ -76,7 +76,7 @@ def _labelled_twice(header: Line, below: list[Line], weights: bool) -> Iterator[
     down = [line.at(side) for line in below]
     if not down or not all(down) or (corner and any(corner in line.cells[side + 1 :] for line in below)):
         return
-    if sum_of([corner or "0", *across]) == 1 and not all(map(str.isdigit, across)):
+    if _is_row([corner, *across]) and not all(map(str.isdigit, across)):
         return
     labels, left = [*across, *down], set(map(loosely, down))
     if top == left:
@@ -112,7 +112,7 @@ def _labelled_down(parts: list[list[Line]]) -> Iterator[Labelled]:
         side, widest = _margin(lines), _widest(lines)
         end = side + 1 + len(lines)
         fits = widest == end or (widest < end and all(line.width >= end for line in lines))
-        lacks_a_row = widest == end and all(sum_of(line.cells) == 1 for line in lines)
+        lacks_a_row = widest == end and all(_is_row(line.cells) for line in lines)
         if fits and not lacks_a_row and _are_names([line.at(side) for line in lines]):
             yield _block(lines, side + 1, side=True)
 
@@ -183,6 +183,11 @@ def _two_readings(one: Labelled, other: Labelled, spaced: list[Line]) -> ChainEr
     )
 
 
+def _is_row(cells: Sequence[str]) -> bool:
+    """Whether they sum to just 1. Names alone cannot, and adding hundreds of them as symbols is slow."""
+    return not all(cell.isidentifier() or is_word(cell) or not cell for cell in cells) and sum_of(cells) == 1
+
+
 def _is_balanced(reading: Labelled) -> bool:
     return all(sums_to_one(row.values()) for row in reading.rows)
 
@@ -202,7 +207,7 @@ def _writes_zero_one_way(reading: Labelled) -> bool:
 
 def _is_titled(reading: Labelled) -> bool:
     """Whether it has a word in the corner, and the numbers beside that are no state's probabilities."""
-    return bool(reading.corner) and sum_of(map(str, reading.across or ())) != 1
+    return bool(reading.corner) and not _is_row(list(map(str, reading.across or ())))
 
 
 def _ascend(*edges: list[str]) -> bool:
@@ -216,11 +221,11 @@ def _is_name(cell: str) -> bool:
 def _are_names(cells: Sequence[str]) -> bool:
     distinct = all(cells) and len(set(cells)) == len(cells) > 1
     whole = distinct and all(cell.removeprefix("-").isdigit() or is_text(cell) for cell in cells)
-    return whole and (is_numbering(cells) or sum_of(cells) != 1)
+    return whole and (is_numbering(cells) or not _is_row(cells))
 
 
 def _may_be_title(line: Line) -> bool:
-    return is_text(line.filled[0]) and sum_of(line.cells) != 1
+    return is_text(line.filled[0]) and not _is_row(line.cells)
 
 
 def _is_note(line: Line, usual: Line) -> bool:

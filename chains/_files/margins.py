@@ -33,7 +33,8 @@ def margins(down: list[Hashable], across: list[Hashable], rows: Mapping[int, Str
         for j in {kept[0], kept[-1]} if len(kept) > 1 else ():
             i = own.get(loosely(across[j]))
             if i is None or _adds_up(_transposed(rows, set(kept) - {j}), i):
-                skipped += [j] if _is_total(across[j], [rows[k] for k in rows if k != i], j, i is not None) else []
+                both_ways = i is not None and len(kept) > 2
+                skipped += [j] if _is_total(across[j], [rows[k] for k in rows if k != i], j, both_ways) else []
         for j in set(outer).intersection(kept[2:-1]):
             if surely_adds_up(across[j], [{k: row[k] for k in row if k <= j} for row in rows.values()], j):
                 raise ChainError(f"the column {quoted(across[j])} adds up those before it. Delete it and the rest.")
@@ -56,7 +57,7 @@ def _is_total(label: Hashable, lines: Iterable[Strip], j: int, both_ways: bool =
     lines = list(lines)
     if surely_adds_up(label, lines, j):
         return True
-    if _adds_up(lines, j) and (_luck(lines, j) or (both_ways and len(lines) > 1)):
+    if _adds_up(lines, j) and (_luck(lines, j) or both_ways):
         raise ChainError(
             f"{quoted(label)} is the sum of the others, so it may be a total or a state. "
             "Delete it if it is a total. If it is a state, write probabilities in place of the counts."

@@ -15,7 +15,7 @@ from typing import Any
 from flint import fmpq
 
 from chains._base.errors import ChainError, unknown_name
-from chains._files.cells import is_close, is_word, value_of
+from chains._files.cells import is_close, value_of
 from chains._files.source import WEIGHTS, Options
 from chains._numbers.ratio import Ratio, Scalar
 from chains._text.escape import GREEK
@@ -184,7 +184,7 @@ def refuse_equal_odds(unread: list[str], options: Options, unscaled: bool = True
 def _may_be_odds(cell: Any) -> bool:
     if isinstance(cell, bool) or not (text := str(cell)):
         return False
-    is_name = text.isidentifier() or is_word(text)
+    is_name = text.isidentifier() or re.match(r"[^\W\d_]{2,} \w", text)
     return bool(_ODDS.search(text)) or (text in GREEK.values() if is_name else value_of(cell) is not None)
 
 

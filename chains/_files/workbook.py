@@ -81,14 +81,13 @@ def _lines(results: Any, formulas: Any, xml: bytes, mark: str, stale: bool) -> l
 def _text(cell: Any, source: Any, mark: str, stale: bool) -> str:
     """A number has all its digits, however few the sheet shows."""
     value = cell.value
-    if source.data_type == "f" and not value:
-        if re.fullmatch(r"=[-+*/()0-9. ]+", str(source.value)):
-            return source.value.replace(".", mark)
-        if cell.data_type != "str" and (value is None or stale):
+    if source.data_type == "f" and cell.data_type != "str" and (value is None or (stale and not value)):
+        if not re.fullmatch(r"=[-+*/()0-9. ]+", str(source.value)):
             raise ChainError(
                 f"cell {source.coordinate}: the formula {quoted(source.value)} has not been worked out. "
                 "Open the workbook in a spreadsheet, recalculate it, and save it."
             )
+        return source.value.replace(".", mark) + "+0" * ("-" in source.value)  # so that =5-2 is no range
     if isinstance(value, datetime.date):
         return value.strftime("%Y-%m-%d")
     if type(value) not in (int, float):

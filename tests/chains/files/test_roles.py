@@ -227,6 +227,7 @@ def workbook(rows, *merges):
 
 def test_unsaved_results_and_merged_cells(load, refusal):
     assert load(workbook([["=2/3", "=1/3"], [0, 1]]), ".xlsx").steps().mean() == 3
+    assert load(workbook([["=5-2", 1], [0, "=1-1"]]), ".xlsx", weights=True).steps().mean() == 4
     assert "not been worked out" in refusal(workbook([["=1-B1", "=1/3"], [0, 1]]), ".xlsx")
     rows = [["from", "to", "p", "fee"], ["a", "a", 0.75, 2], [None, "b", 0.25]]
     assert load(workbook(rows, "A2:A3", "D2:D3"), ".xlsx").total("fee").mean() == 8
