@@ -39,6 +39,8 @@ _MISLEADING = re.compile(
         |\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d)
     |(?P<missing>\#?n/a|null|none|(?-i:NA))
     |(?P<bracketed>\$?\(\$?[0-9.,]+\))
+    |(?P<annotated>(?:\d+\ ?|[0-9.,]+%?\ )[(\[](?!1\ *-)[0-9.,]+\ ?%?(?:\ ?(?:[-–;]|,|to)\ ?[0-9.,]+%?)?[)\]]
+        |(?!(?:2|10)[¹²³⁰-⁹])[0-9.,]+[¹²³⁰-⁹]+)
     |(?P<range>(?!1\ *[-–]\ *(?:0?[.,]\d+|[01]|[0-9.,]+\ ?%)$)
         [-~$€£]?[0-9.,]+\ ?(?P<unit>%|[a-z]*)\ *(?:[-–—~]|to)\ *[$€£]?[0-9.,]+
         (?:\ ?(?:(?P=unit)|%)|[\ a-z][a-z]{{2,}}))""",
@@ -47,6 +49,7 @@ _MISLEADING = re.compile(
 _ADVICE = {
     "date": "is a date, which is what a spreadsheet makes of a fraction. Format the cells as text and retype it",
     "range": "looks like a range, and is not subtracted. Write one number",
+    "annotated": "may be a number with its share, error or footnote. Write the number alone, or use * or ^",
     "missing": "marks a missing value. Write the number, or 0",
     "bracketed": "may be an accountant's negative number. Write it with a minus sign, or without brackets",
 }

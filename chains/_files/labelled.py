@@ -11,7 +11,7 @@ from chains._base.errors import ChainError, placed
 from chains._files.cells import Cells, sum_of
 from chains._files.draft import Draft, Row
 from chains._files.grid import loosely, spelling, state_in
-from chains._files.margins import margins
+from chains._files.margins import margins, refuse_strays
 from chains._files.roles import proposed
 from chains._text.names import listed, printable, quoted
 
@@ -44,8 +44,11 @@ class Labelled:
         return row if j is None else f"{row}, column {quoted(self.across[j] if self.across else j)}"
 
 
-def draft(matrix: Labelled, cells: Cells, in_order: bool = False) -> Draft:
-    """A column with no row is an ending. `in_order` pairs rows with columns even if no label shows which are one."""
+def draft(matrix: Labelled, cells: Cells, weights: bool, in_order: bool = False) -> Draft:
+    """A column with no row is an ending. `in_order` pairs rows with columns even if no label shows which are one.
+
+    With `weights`, nothing but their look shows that the cells of such a column belong to the matrix.
+    """
     matrix, skipped = _without_margins(matrix)
     down = matrix.down or matrix.across or range(len(matrix.rows))
     _refuse_twins(matrix.across or (), "columns")
@@ -64,6 +67,8 @@ def draft(matrix: Labelled, cells: Cells, in_order: bool = False) -> Draft:
                 raise placed(error, matrix.place(i, j)) from None
             if chance:
                 row.add(targets[j], chance, None, cell)
+    if weights and set(states) != set(targets):
+        refuse_strays(states, targets, matrix.rows)
     result.assume_endings(targets)
     sides = [proposed(side) for side in re.split(r"[\\/]", matrix.corner)]
     if sides == ["to", "from"] and not result.balances_only_by_rows():

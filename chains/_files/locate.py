@@ -28,7 +28,7 @@ def locate(sheet: list[Line], weights: bool) -> Labelled:
         readings = list(_labelled_twice(header, [line for line in lines if line.number > header.number], weights))
         if readings and (any(isinstance(label, str) for label in readings[0].across or ()) or _is_titled(readings[0])):
             return readings[0]  # words leave no doubt
-        if readings or not _may_be_title(header):
+        if readings or not _may_be_title(header) or _is_record(header, lines):
             break
     # Empty rows of the table's width may be states that end the game, and what looks like a note may label one.
     title = lines[top - 1].number if top else 0
@@ -226,6 +226,12 @@ def _are_names(cells: Sequence[str]) -> bool:
 
 def _may_be_title(line: Line) -> bool:
     return is_text(line.filled[0]) and not _is_row(line.cells)
+
+
+def _is_record(line: Line, lines: list[Line]) -> bool:
+    """Whether it holds a number and is as wide as the line just below, as no title is."""
+    twin = any(other.number == line.number + 1 and len(other.filled) == len(line.filled) > 2 for other in lines)
+    return twin and not line.is_comment and not all(map(is_text, line.filled))
 
 
 def _is_note(line: Line, usual: Line) -> bool:

@@ -1,7 +1,8 @@
 """The rows and columns of a matrix that are no states: totals, which are known by their sums, and notes."""
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+import re
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from chains._base.errors import ChainError
@@ -16,6 +17,9 @@ Strip = Mapping[Any, Any]
 COINCIDENCE = 100
 """Counts that add up by less luck than one in so many may do so by accident."""
 OUTER_COLUMNS = 6
+_MEASURE = re.compile(
+    r"[%$£€]|\b(?:id|year|age|costs?|price|revenue|utility|qalys?|population|mean|average|share|rate|per ?cent\w*)\b"
+)
 
 
 def margins(down: list[Hashable], across: list[Hashable], rows: Mapping[int, Strip]) -> tuple[list[int], list[int]]:
@@ -46,6 +50,60 @@ def margins(down: list[Hashable], across: list[Hashable], rows: Mapping[int, Str
             if worded or (_adds_up(_transposed(rows, kept), i) and _is_total(down[i], _transposed(rows, kept), i)):
                 totals.append(i)
     return totals, skipped
+
+
+def refuse_strays(states: Sequence[Hashable], targets: Sequence[Hashable], rows: Sequence[Strip]) -> None:
+    """Weights have no sum to check, so a name on one edge alone is a state only if nothing speaks against that."""
+    if all(sums_to_one(row.values()) or sum_of(row.values()) == 100 for row in rows):
+        return
+    own, columns = set(states), {state: j for j, state in enumerate(targets)}
+    entered = {j for row in rows for j, cell in row.items() if value_of(cell)}
+    reached = [(row, columns[state]) for state, row in zip(states, rows, strict=True) if columns.get(state) in entered]
+    ends = any(not _parts(row, j) for row, j in reached)
+    for j, label in enumerate(targets):
+        if label not in own and (doubt := _doubt(label, rows, j, ends, reached)):
+            raise ChainError(
+                f"the column {quoted(label)} has no row, and {doubt}. Delete it if it is no state, or add a row of "
+                "zeros for it if the game ends there."
+            )
+    if states[0] not in columns and _is_measure(states[0]):
+        raise ChainError(
+            f"the row {quoted(states[0])} has no column, and is named like a measurement. Delete it if it is no "
+            "state, or add a column of zeros for it if the game starts there."
+        )
+
+
+def _doubt(label: Hashable, rows: Sequence[Strip], j: int, ends: bool, reached: list[tuple[Strip, int]]) -> str | None:
+    """Why a column with no row may be no ending. `reached` pairs the row of each entered state with its column."""
+    values = [value_of(row.get(j, 0)) for row in rows]
+    others = [_parts(row, j) for row in rows]
+    if not any(values) or any(value is None or type(value) is Ratio for value in values):
+        return None
+    if ends:
+        return "another ending has one"
+    if len(rows) > 2 and all(values) and any(_rest(row, j) == value_of(row.get(k, 0)) in (0, 1) for row, k in reached):
+        return "fills even a row that would otherwise end the game"
+    if _is_measure(label):
+        return "is named like a measurement"
+    if any(type(part) is Ratio for parts in others for part in parts) or not any(others):
+        return None
+    if not all(map(_is_whole, values)) and all(_is_whole(part) for parts in others for part in parts):
+        return "is the only one that holds no counts"
+    if len(rows) > 3 and values in (list(range(len(rows))), list(range(1, len(rows) + 1))):
+        return "may number the rows"
+    if len(rows) > 1 and all(value >= max(100, 5 * sum(parts)) for value, parts in zip(values, others, strict=True)):
+        return "dwarfs the others in every row"
+    return None
+
+
+def _is_measure(label: Hashable) -> bool:
+    """Whether it is named for a quantity. A number in the name, as in "age 65", makes it a class, and so a state."""
+    name = str(label).casefold().replace("_", " ")
+    return bool(_MEASURE.search(name)) and not any(map(str.isdigit, name))
+
+
+def _is_whole(value: Any) -> bool:
+    return value.denominator == 1
 
 
 def surely_adds_up(label: Hashable, lines: Collection[Strip], j: Hashable) -> bool:

@@ -9,13 +9,13 @@ import re
 import shlex
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import permutations, product
+from itertools import filterfalse, permutations, product
 from typing import Any
 
 from flint import fmpq
 
 from chains._base.errors import ChainError, unknown_name
-from chains._files.cells import is_close, value_of
+from chains._files.cells import is_close, is_text, value_of
 from chains._files.source import WEIGHTS, Options
 from chains._numbers.ratio import Ratio, Scalar
 from chains._text.escape import GREEK
@@ -35,6 +35,7 @@ _HEADINGS = {
     "action": r"action|choice|decision",
 }
 _BOOKKEEPING = re.compile(r"(?:networkx_)?key|id|colou?r|(?:graphics|viz)\..*", re.IGNORECASE)
+_MASS = re.compile(r"\((?:[km]?g|lbs?|oz|t|tons?|tonnes?)\)")  # such a weight is no chance
 # A decimal, a fraction or a percentage within a text, a number that is set apart in it, or a symbol such as p or p_1.
 _ODDS = re.compile(r"\.\d|\d(?:[,/:]\d|\s*%| in \d)|[=:(\[]\s*\d|^[a-zPQα-ω](?:\d*|_\w+)$|prob")
 
@@ -42,7 +43,7 @@ _ODDS = re.compile(r"\.\d|\d(?:[,/:]\d|\s*%| in \d)|[=:(\[]\s*\d|^[a-zPQα-ω](?
 @lru_cache(maxsize=4096)
 def proposed(heading: str) -> str | None:
     """The role that a heading suggests, with or without a word such as "state", a unit, or the path to it."""
-    if heading[:1] == "'" != heading[-1:] or heading.casefold().startswith(LABEL):
+    if heading[:1] == "'" != heading[-1:] or heading.casefold().startswith(LABEL) or _MASS.search(heading):
         return None
     text = re.sub(r"\([^()]*\)|^.*\.(?=(?:prob|weight|p$))", "", heading.casefold())
     words = re.findall(r"[^\W_]+", text)
@@ -124,9 +125,11 @@ def endpoints(columns: Columns, options: Options) -> Roles:
     return dict(zip(("from", "to"), pairs[0], strict=True))
 
 
-def odds(sources: Sequence[Hashable], columns: Columns, options: Options) -> Roles:
+def odds(sources: Sequence[Hashable], columns: Columns, options: Options, of_graph: bool = True) -> Roles:
     """Which of the other columns holds the probability, and which the action of a player."""
     roles = {"probability": _probability(sources, columns, options)}
+    if of_graph and len(set(sources)) < len(sources):
+        _refuse_default_weights(roles["probability"], columns, options)
     cells = columns.get(roles["probability"] or "")
     others = {name: column for name, column in columns.items() if name != roles["probability"]}
     named = candidates("action", others, options)
@@ -134,7 +137,7 @@ def odds(sources: Sequence[Hashable], columns: Columns, options: Options) -> Rol
         return roles | {"action": next(iter(named), None)}
     if not others or (cells and _balanced(sources, cells)):
         return roles | {"action": None}
-    for name in dict.fromkeys([*named, *others]):
+    for name in dict.fromkeys([*named, *filterfalse(_BOOKKEEPING.fullmatch, others)]):
         groups = list(zip(sources, map(str, others[name]), strict=True))
         if len(set(groups)) == len(set(sources)):
             continue
@@ -164,21 +167,32 @@ def _probability(sources: Sequence[Hashable], columns: Columns, options: Options
     if found and all(_proportional(sources, columns[found[0]], columns[name]) for name in [*found[1:], *rivals]):
         return next((name for name in found if _balanced(sources, columns[name])), found[0])
     if found:
-        ways = " or ".join(advice({"probability": name}, options) for name in [*rivals, *found][:4])
-        raise ChainError(f"any of {listed([*rivals, *found])} could hold the probabilities. Pass {ways}.")
+        found = sorted([*rivals, *found], key=lambda name: not _balanced(sources, columns[name]))
+        ways = " or ".join(advice({"probability": name}, options) for name in found[:4])
+        raise ChainError(f"any of {listed(found)} could hold the probabilities. Pass {ways}.")
     refuse_equal_odds(rivals or [n for n in unread if any(map(_may_be_odds, columns[n]))], options, not rivals)
     return None
 
 
-def refuse_equal_odds(unread: list[str], options: Options, unscaled: bool = True) -> None:
+def refuse_equal_odds(
+    unread: list[str], options: Options, unscaled: bool = True, cause: str = "nothing is named probability"
+) -> None:
     """A state's moves are not taken as equally likely while something unread could be the probability."""
     doubts = [name for name in unread if not _BOOKKEEPING.fullmatch(name)]
     if doubts and "probability" not in (options.columns or {}):
         raise ChainError(
-            f"nothing is named probability, but {listed(doubts)} could hold it. If {quoted(doubts[0])} does, pass "
+            f"{cause}, but {listed(doubts)} could hold it. If {quoted(doubts[0])} does, pass "
             f"{advice({'probability': doubts[0]}, options)}{f', with {WEIGHTS} for counts or weights' * unscaled}. "
             f"If a state's moves are equally likely, pass {advice({'probability': None}, options)}."
         )
+
+
+def _refuse_default_weights(chosen: str | None, columns: Columns, options: Options) -> None:
+    """Programs for graphs give the weight 1 to an edge that has none, so such weights only assume equal odds."""
+    if chosen and chosen.casefold() == "weight" and all(value_of(cell) == 1 for cell in columns[chosen]):
+        varied = [name for name, cells in columns.items() if len(set(map(str, cells))) > 1 and name != chosen]
+        unread = [name for name in varied if any(map(_may_be_odds, columns[name]))]
+        refuse_equal_odds(unread, options, cause="weights that are all 1 may be a default and not the probability")
 
 
 def _may_be_odds(cell: Any) -> bool:
@@ -192,7 +206,9 @@ def suggested(columns: Columns) -> Roles | None:
     """Roles that fit the cells, whatever the headings are, for a message to offer."""
     names = list(columns)[:8]
     pairs = [(a, b) for a, b in permutations(names, 2) if not set(columns[a]).isdisjoint(columns[b])]
-    for (source, target), chance in product(pairs, names):
-        if chance not in (source, target) and _balanced(columns[source], columns[chance]):
-            return {"from": source, "to": target, "probability": chance}
-    return None
+    ways = [(a, b, chance) for (a, b), chance in product(pairs, names) if chance not in (a, b)]
+    found = next(((a, b, chance) for a, b, chance in ways if _balanced(columns[a], columns[chance])), None)
+    if found is None:  # counts show nothing, so they must be the only numbers beside two columns of names
+        numeric = [name for name in names if not any(map(is_text, columns[name]))]
+        found = next((way for way in ways if numeric == [way[2]]), None)
+    return found and dict(zip(("from", "to", "probability"), found, strict=True))

@@ -11,7 +11,7 @@ from chains._files.cells import Cells, is_text
 from chains._files.draft import Draft
 from chains._files.grid import Line, all_lines, lines_of
 from chains._files.locate import locate
-from chains._files.source import MAX_CELLS, Options, refuse_over
+from chains._files.source import MAX_CELLS, WEIGHTS, Options, refuse_over
 from chains._model.model import Model
 from chains._text.names import listed, quoted
 
@@ -48,7 +48,7 @@ def draft(lines: list[Line], options: Options, points_may_group: bool = False) -
     try:
         matrix = locate(lines, options.weights)
         texts = (text for row in matrix.rows for text in row.values())
-        return labelled.draft(matrix, Cells.suiting(texts, options.decimal_mark, points_may_group))
+        return labelled.draft(matrix, Cells.suiting(texts, options.decimal_mark, points_may_group), options.weights)
     except ChainError:
         _refuse_unknown_headings(lines, options)
         raise
@@ -66,7 +66,8 @@ def _refuse_unknown_headings(lines: list[Line], options: Options) -> None:
         if found:
             raise ChainError(
                 f"line {header.number}: this looks like a list of moves, but its headings do not say which column is "
-                f"which. If {quoted(found['from'])} is the state moved from, pass {roles.advice(found, options)}."
+                f"which. If {quoted(found['from'])} is the state moved from, pass {roles.advice(found, options)}, "
+                f"with {WEIGHTS} for counts or weights."
             ) from None
 
 

@@ -256,3 +256,37 @@ def test_a_failed_write_is_a_refusal(tmp_path, name):
     with pytest.raises(ChainError, match="Cannot write"):
         Chain.from_matrix([[1]], start=0).write(tmp_path / name)
     assert [path.name for path in tmp_path.iterdir()] == ["loop.csv"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("Kosten", [50, 32, 0]),
+        ("Alter", [54, 67, 71]),
+        ("Cost", [50, 32]),
+        ("Anteil", ["58%", "42%"]),
+        ("Einwohner", [1200, 830]),
+    ],
+)
+def test_a_stray_column_of_numbers_among_counts_is_no_ending(load, refusal, heading, cells):
+    rows = ["Well,60,30,10", "Sick,14,28,28", "Dead,0,0,0"][: len(cells)]
+    assert load("\n".join(["state,Well,Sick,Dead", *rows]), weights=True).steps().mean() == 5
+    text = "\n".join([f"state,Well,Sick,Dead,{heading}", *map("{},{}".format, rows, cells)])
+    assert f"the column '{heading}' has no row" in refusal(text, weights=True)
+    assert heading in load(f"{text}\n{heading},0,0,0,0" + "\nDead,0,0,0,0" * (len(cells) < 3), weights=True).states
+
+
+@pytest.mark.parametrize("cell", ["60 (60)", "60(58%)", "60¹", "0.6 (0.5-0.7)"])
+def test_a_number_with_its_share_or_footnote_is_no_product(refusal, cell):
+    assert "Write the number alone" in refusal(f"state,a,b\na,{cell},40\nb,0,1\n", weights=True)
+
+
+@pytest.mark.parametrize(
+    ("header", "filler"),
+    [("von,nach,Anzahl", ""), ("Source,Target,Weight,Trips", "1.0,"), ("from,to,weight (kg),n", "")],
+)
+def test_counts_under_an_unknown_heading_are_refused_with_columns_that_work(load, refusal, header, filler):
+    moves = [("Well", "Well", 60), ("Well", "Sick", 40), ("Sick", "Sick", 30), ("Sick", "Dead", 10)]
+    text = "\n".join([header, *(f"{a},{b},{filler}{f'{n},' * ('kg' in header)}{n}" for a, b, n in moves)])
+    columns = ast.literal_eval(re.search(r"columns=({.*?})", refusal(text, weights=True))[1])
+    assert load(text, weights=True, columns=columns).steps().mean() == sympy.Rational(13, 2)
