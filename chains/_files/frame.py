@@ -39,7 +39,7 @@ def from_matrix(rows: Any, start: Any, states: Sequence[Hashable] | None, weight
         by_position = names is None and all(_is_position(state, matrix, labels) for state in starts)
         crossed = getattr(rows.columns, "name", None) is not None  # as by crosstab, which pairs nothing by position
         in_order = not labels.issuperset(names or ()) or (not crossed and (by_position or names is not None))
-        draft = labelled.draft(matrix, Cells(), weights and not crossed, in_order)
+        draft = labelled.draft(matrix, Cells(), weights, in_order)
         if names is not None:
             draft = _renamed(draft, names)
         elif by_position and not draft.assumed_endings and not draft.rows.keys() >= set(starts):

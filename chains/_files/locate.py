@@ -87,7 +87,7 @@ def _labelled_twice(header: Line, below: list[Line], weights: bool) -> Iterator[
         fits = ordered or (distinct and is_word(corner))
     elif len(across) == len(down) > 1 and is_numbering(across) and (not corner or any(map(is_text, labels))):
         fits = _widest(below) <= end and all(map(_is_name, down))
-    elif len(across) == len(down) and not corner and all(map(_is_name, labels)):
+    elif len(across) == len(down) > 1 and not corner and all(map(_is_name, labels)):
         fits = _widest(below) <= end and (is_numbering(down) or (not cornerless and all(map(is_text, across))))
     else:  # it may be a title that holds commas
         named = all(map(is_word if corner and len(down) != max(len(across), 2) else is_text, labels))
@@ -127,7 +127,7 @@ def _labelled_across(body: list[Line], spaced: list[Line]) -> Iterator[Labelled]
 
 def _unlabelled(body: list[Line], spaced: list[Line]) -> Iterator[Labelled]:
     size, shift = len(body), max(_widest(body) - len(body), 0)
-    full = all(len(line.filled) == len(line.cells) - shift == size for line in body)
+    full = shift <= _margin(body) and all(len(line.filled) == len(line.cells) - shift == size for line in body)
     if full or (not shift and all(line.width >= size for line in body)):
         yield _block(body, shift)
     square = len(spaced) > size and all(line.width == len(spaced) for line in spaced)
@@ -166,16 +166,22 @@ def _only_sound(readings: list[Labelled], spaced: list[Line], weights: bool) -> 
     for other in left[1:]:  # a reading that only adds states which nothing leads to is the same game
         if other.margin != left[0].margin or other.lines[: len(left[0].lines)] != left[0].lines:
             raise _two_readings(left[0], other, spaced)
+    if left and len(left[0].rows) == 1 and (gap := [e for e in spaced if not e.cells and e.number > left[0].lines[0]]):
+        raise _empty_row(gap[0])  # one state alone makes no game
     return left[0] if left and credible(left[0]) else None
+
+
+def _empty_row(line: Line) -> ChainError:
+    return ChainError(
+        f"line {line.number}: this empty row may be spacing, or a state that ends the game. "
+        "Delete it, or write 0 in its cells."
+    )
 
 
 def _two_readings(one: Labelled, other: Labelled, spaced: list[Line]) -> ChainError:
     in_doubt = set(one.lines) ^ set(other.lines)
     if empty := next((line for line in spaced if not line.cells and line.number in in_doubt), None):
-        return ChainError(
-            f"line {empty.number}: this empty row may be spacing, or a state that ends the game. "
-            "Delete it, or write 0 in its cells."
-        )
+        return _empty_row(empty)
     ways = [f"with the states {listed(n)}" if (n := r.down or r.across) else "without names" for r in (one, other)]
     return ChainError(
         f"line {spaced[0].number}: this table can be read {' or '.join(ways)}. Write 0 in every empty cell that is "

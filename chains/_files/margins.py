@@ -75,7 +75,7 @@ def refuse_strays(states: Sequence[Hashable], targets: Sequence[Hashable], rows:
 
 def _doubt(label: Hashable, rows: Sequence[Strip], j: int, ends: bool, reached: list[tuple[Strip, int]]) -> str | None:
     """Why a column with no row may be no ending. `reached` pairs the row of each entered state with its column."""
-    values = [value_of(row.get(j, 0)) for row in rows]
+    values: list[Any] = [value_of(row.get(j, 0)) for row in rows]
     others = [_parts(row, j) for row in rows]
     if not any(values) or any(value is None or type(value) is Ratio for value in values):
         return None

@@ -290,3 +290,12 @@ def test_counts_under_an_unknown_heading_are_refused_with_columns_that_work(load
     text = "\n".join([header, *(f"{a},{b},{filler}{f'{n},' * ('kg' in header)}{n}" for a, b, n in moves)])
     columns = ast.literal_eval(re.search(r"columns=({.*?})", refusal(text, weights=True))[1])
     assert load(text, weights=True, columns=columns).steps().mean() == sympy.Rational(13, 2)
+
+
+def test_an_empty_row_below_the_only_row_of_counts_is_not_dropped(load, refusal):
+    assert load("Counts\n\n1,2\n,\n", weights=True).steps().mean() == sympy.Rational(3, 2)
+    assert "this empty row" in refusal("Counts,\n,\n,1\n,\n", weights=True)
+
+
+def test_a_column_that_holds_a_count_is_no_margin(tmp_path):
+    assert mean_or_refusal(tmp_path / "a.csv", "Counts,,\n,,\n,3,2\n1,,2\n,,\n", weights=True) in (None, 2)
