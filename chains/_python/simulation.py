@@ -32,8 +32,10 @@ from chains._python.values.functions import Function
 from chains._text.names import printable, quoted, shortened
 from chains._totals.law import Law
 
-ORDER_MOVES, LEAST_TRIALS = 5000, 3
-"""About this many moves are spent on the other orders of sets, but a large game is still tried in several."""
+ORDER_MOVES = 5000
+"""About this many moves are spent on the other orders of sets, but a large game is still tried in one."""
+NEEDED_ORDER_MOVES = 40_000
+"""This many are spent if nothing but following all orders can show the law."""
 NAMED_STATES = 2000
 """In a larger game, the states are named by their lines alone."""
 
@@ -103,22 +105,29 @@ def _settled(world: World, plan: Plan, call: Frame, given: tuple[Any, tuple, dic
 
 
 def _check_orders(graph: Graph, call: Frame, model: Model, routine: Routine, block: int) -> None:
-    """Follow all orders if there is room. Otherwise try as many as there is room for."""
+    """Follow all orders if there is room. Trial orders only guard a law for which there is another reason."""
     first, law = graph.machine, _fingerprint(model)
 
-    def agrees(ordering: Ordering) -> bool:
-        return _fingerprint(_explored(Machine(first.world, first.plan, ordering), call)[0]) == law
+    def agrees(ordering: Ordering, only_doubts: bool = False) -> bool:
+        machine = Machine(first.world, first.plan, ordering)
+        machine.orders_only_doubts = only_doubts
+        return _fingerprint(_explored(machine, call)[0]) == law
 
-    is_sound = None
-    if first.largest_ordered <= MAX_PERMUTED:
-        with suppress(TooLarge), limits(moves=ORDER_MOVES + graph.moves):
-            is_sound = agrees(drawn_orders())
+    def agrees_in_all(moves: int, only_doubts: bool) -> bool | None:
+        with suppress(TooLarge), limits(moves=moves + graph.moves):
+            return agrees(drawn_orders(), only_doubts)
+        return None
+
+    is_sound = agrees_in_all(ORDER_MOVES, False) if first.largest_ordered <= MAX_PERMUTED else None
     if is_sound is None:
-        trials = max(min(ORDER_MOVES // graph.moves, first.largest_ordered), LEAST_TRIALS)
+        trials = max(min(ORDER_MOVES // graph.moves, first.largest_ordered), 1)
         is_sound = all(agrees(trial_order(trial)) for trial in range(trials))
+        if is_sound and first.needs_all_orders:
+            is_sound = agrees_in_all(NEEDED_ORDER_MOVES, True)
     if not is_sound:
+        depends = "may depend" if is_sound is None else "depends"
         raise ChainError(
-            f"In {routine.name}, near line {routine.blocks[block].line}: the result depends on the order of a set, "
+            f"In {routine.name}, near line {routine.blocks[block].line}: the result {depends} on the order of a set, "
             "which Python does not fix. Use sorted() on it."
         )
 
@@ -170,6 +179,7 @@ def _explored(machine: Machine, call: Frame) -> tuple[Model, Reading, Graph, dic
         counters = tuple(dict.fromkeys(name for charging in chargings.values() for name in charging.counters()))
         varying = () if machine.ordering else _varying(graph.sample())
         model = _model(graph, {cost_name(key): charging for key, charging in chargings.items()}, varying)
+        machine.signs.check_unequal(lambda: model.assumptions)
     return model, Reading(call[0].name, machine.notes.draws(), varying, counters), graph, chargings
 
 

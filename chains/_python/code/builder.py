@@ -44,6 +44,7 @@ class Builder:
         self.slots: dict[str, int] = {}
         self.cells: set[int] = set()
         self.orderless: set[ast.expr] = set()
+        self.commuting: set[ast.expr] = set()
         self.handler: Block | None = None
         self.blocks: list[Block] = []
         self.block = Block()

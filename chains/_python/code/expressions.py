@@ -31,8 +31,6 @@ OPERATORS: dict[type, str] = {
     ast.USub: "-",
     ast.UAdd: "+",
     ast.Not: "not ",
-    ast.Eq: "==",
-    ast.NotEq: "!=",
     ast.Lt: "<",
     ast.LtE: "<=",
     ast.Gt: ">",
@@ -55,7 +53,14 @@ _PRINTED: dict[type, Callable[..., object]] = {
     ast.Sub: sub,
 }
 SHOWING = (abs, float, format, int, len, repr, round, str)
-_LOOKUPS = {ast.In: "within", ast.NotIn: "not within", ast.Is: "same", ast.IsNot: "not same"}
+_LOOKUPS = {
+    ast.Eq: "equal",
+    ast.NotEq: "unequal",
+    ast.In: "within",
+    ast.NotIn: "not within",
+    ast.Is: "same",
+    ast.IsNot: "not same",
+}
 EXHAUSTING = (
     *(sum, list, tuple, set, frozenset, dict, sorted, min, max),
     *(collections.Counter, collections.deque, math.prod, statistics.mean),
@@ -77,6 +82,8 @@ class Expressions(Builder, ABC):
         outer, self.line = self.line, getattr(node, "lineno", self.line)
         code = self._value(node)
         self.line = outer
+        if node in self.commuting:
+            return f"m.commuting({code})"
         return f"m.in_any_order({code})" if node in self.orderless else code
 
     def values(self, nodes: Sequence[ast.expr]) -> list[str]:

@@ -8,7 +8,7 @@ from chains._python.code.builder import Surroundings
 from chains._python.code.expressions import CHECKED, OPERATORS
 from chains._python.code.loops import Loops
 from chains._python.code.names import Definition
-from chains._python.code.orderless import orderless
+from chains._python.code.orderless import commuting, orderless
 from chains._python.code.routine import FIRST_SLOT, Block, Routine, Variable
 from chains._python.code.source import excerpt
 
@@ -29,7 +29,8 @@ class _Statements(Loops):
         self.cells.update(self.slots[name] for name in shared)
         self.captured = self._captured()
         if not outside.is_library:
-            self.orderless = orderless(node, self.known, outside.mixes)
+            self.orderless = orderless(node, self.known, outside)
+            self.commuting = commuting(node, self.known, outside)
         for name in local:
             if name in self.captured:
                 self.make_cell(name, self.read(name) if name in self.parameters else "UNSET")

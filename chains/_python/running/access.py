@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from chains._python.code.routine import Frame, Routine
-from chains._python.running.orders import Ordering
+from chains._python.running.orders import Ordering, are_ascending
 from chains._python.running.outcomes import Outcomes
 from chains._python.running.plan import Plan
 from chains._python.running.snapshot import ATOMS
@@ -31,7 +31,8 @@ from chains._python.values.operators import bounded, check_repeats, check_size
 class Access(Outcomes, ABC):
     """Python promises no order for a set, so its members are sorted whenever their order shows.
 
-    An `ordering` rearranges them. `orders` has those that it has given in this move.
+    An `ordering` rearranges them. `orders` has those that it has given in this move. `needs_all_orders` is set
+    once the sorted order may not be CPython's, in a place where the code does not show that any order will do.
     """
 
     def __init__(self, world: World, plan: Plan, ordering: Ordering | None) -> None:
@@ -41,6 +42,8 @@ class Access(Outcomes, ABC):
         self.orders: dict[int, tuple[Any, list[Any], Sequence[int]]] = {}
         self.stack: list[Frame] = []
         self.is_due = self.has_cards = self.has_lost_numpy_types = False
+        self.needs_all_orders = self.orders_only_doubts = False
+        self._commuting: Any = None
         self.unordered_at: tuple[Routine, int] | None = None
 
     @abstractmethod
@@ -68,13 +71,25 @@ class Access(Outcomes, ABC):
             self.plan.need_dict_order()
         return list(items)
 
-    def _arranged(self, items: set | frozenset) -> list[Any]:
-        members = self.in_any_order(items)
+    def commuting(self, items: Any) -> Any:
+        """Mark what a loop is about to go through, if its turns commute."""
+        self._commuting = items
+        return items
+
+    def popped(self, items: set) -> Any:
+        """CPython goes on from the place of the last pop, so even small ints may come in any order."""
+        items.remove(item := self._arranged(items, is_popped=True)[0])
+        return item
+
+    def _arranged(self, items: set | frozenset, is_popped: bool = False) -> list[Any]:
+        members, commutes, self._commuting = self.in_any_order(items), items is self._commuting, None
         if len(members) < 2:
             return members
+        is_in_doubt = is_popped or not (commutes or are_ascending(members))
+        self.needs_all_orders |= is_in_doubt
         if len(members) > self.largest_ordered:
             self.largest_ordered, self.unordered_at = len(members), self.unordered_at or self.place()
-        if self.ordering is None:
+        if self.ordering is None or (self.orders_only_doubts and not is_in_doubt):
             return members
         if id(items) not in self.orders or self.orders[id(items)][1] != members:
             self.orders[id(items)] = items, members, self.ordering(self, len(members))

@@ -58,8 +58,7 @@ class Natives(Access):
         if name in library.ORDERED_METHODS:
             self.ordered(owner)
         if name == "pop" and type(owner) is set and owner:
-            owner.remove(item := self.ordered(owner)[0])
-            return item
+            return self.popped(owner)
         if id(function) in prelude.IN_PLACE_OF:
             return self._iterator(function, args, kwargs)
         if name in library.STORING_METHODS and type(owner) is not np.ndarray:

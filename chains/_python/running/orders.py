@@ -9,12 +9,22 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from chains._python.values.context import Oversize
 
 Ordering = Callable[[Any, int], Sequence[int]]
 
 MAX_PERMUTED = 5
 MAX_WEIGHT = 2**20
+
+
+def are_ascending(members: list[Any]) -> bool:
+    """Tell whether each member is an int that has its own slot in the smallest table that CPython could give them."""
+    slots = 8
+    while 5 * len(members) >= 3 * (slots - 1):
+        slots *= 2
+    return all(isinstance(member, int | np.integer) and 0 <= member < slots for member in members)
 
 
 def drawn_orders() -> Ordering:

@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import numpy as np
+from sympy import Expr
 
-from chains._python.values.context import ARITHMETIC, COMPARISONS, MACHINE, Opaque, restart
+from chains._python.values.context import ARITHMETIC, COMPARISONS, MACHINE, Opaque, note_comparison, restart
 from chains._python.values.reals import Real
 
 MAX_SPLITS = 12
@@ -166,6 +167,9 @@ for _name in ("add", "sub", "mul"):
 
 def within(item: Any, group: Any) -> bool:
     """`item in group`."""
+    if isinstance(item, Expr) and type(group) in (list, tuple, set, frozenset, dict):
+        for member in group:
+            note_comparison(item, member)
     if type(item) is not Blend:
         return item in group
     if any(type(value) is Template for value in item._values):

@@ -3,7 +3,10 @@
 import operator
 from collections.abc import Callable
 from contextvars import ContextVar
+from numbers import Number
 from typing import Any, NoReturn
+
+from sympy import Expr
 
 MACHINE: ContextVar[Any] = ContextVar("machine")
 Steering = Callable[[Any], int]
@@ -29,6 +32,15 @@ def refuse(reason: str) -> NoReturn:
 def restart() -> NoReturn:
     MACHINE.get().plan.is_stale = True  # in case compiled code swallows the exception
     raise Restart
+
+
+def note_comparison(left: Any, right: Any) -> None:
+    """To sympy, values that are written differently are unequal, though a symbol's value may make them equal."""
+    sides = (left, right)
+    is_symbolic = any(isinstance(side, Expr) and side.free_symbols for side in sides)
+    if is_symbolic and all(isinstance(side, Expr | Number) for side in sides) and left != right:
+        routine, block = (machine := MACHINE.get()).place()
+        machine.signs.assume_unequal(left, right, routine.blocks[block].line)
 
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {

@@ -6,10 +6,11 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from sympy import Expr
 
 from chains._python.values.booleans import are_doubtful, check_identity, check_sum, note_numpy
 from chains._python.values.cards import Card, face
-from chains._python.values.context import MACHINE, UNSET, Foreign, Opaque, Oversize, refuse
+from chains._python.values.context import MACHINE, UNSET, Foreign, Opaque, Oversize, note_comparison, refuse
 from chains._python.values.functions import Generator
 from chains._python.values.reals import Real
 
@@ -126,6 +127,18 @@ def glance(operation: Callable[..., Any], *operands: Any) -> Any:
 def spread(items: Any) -> Any:
     """Use up a generator that is printed with a star."""
     return list(items) if type(items) is Generator else UNREAD
+
+
+def equal(left: Any, right: Any) -> Any:
+    if isinstance(left, Expr) or isinstance(right, Expr):
+        note_comparison(left, right)
+    return left == right
+
+
+def unequal(left: Any, right: Any) -> Any:
+    if isinstance(left, Expr) or isinstance(right, Expr):
+        note_comparison(left, right)
+    return left != right
 
 
 def same(left: Any, right: Any) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 import sympy
 from flint import fmpq
 
+from chains._base.errors import ChainError
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar, divide
 from chains._python.values.booleans import note_numpy
@@ -50,6 +51,26 @@ class Signs:
         self._factors: dict[sympy.Expr, int] = {}
         self._chances: set[Scalar] = set()
         self._decided: dict[Scalar, bool] = {}
+        self._unequal: dict[tuple[Any, Any], int] = {}
+
+    def assume_unequal(self, left: Any, right: Any, line: int) -> None:
+        self._unequal.setdefault((left, right), line)
+
+    def check_unequal(self, assumptions: Callable[[], sympy.Basic]) -> None:
+        """Refuse if the game took two values to differ, and they can be equal where its answers are said to hold."""
+        for (left, right), line in self._unequal.items():
+            gap = sympy.factor(sympy.sympify(left) - sympy.sympify(right))
+            if _positively(gap).is_nonzero:
+                continue
+            if gap != 0 and len(gap.free_symbols) == 1 and gap.is_rational_function():
+                (symbol,) = gap.free_symbols
+                roots = sympy.real_roots(sympy.numer(sympy.together(gap)))
+                if all(root <= 0 or assumptions().subs(symbol, root) == sympy.false for root in roots):
+                    continue
+            raise ChainError(
+                f"In line {line}: the game asks whether {left} equals {right}, which depends on the value of a symbol. "
+                "Give it a value, or take that test out."
+            )
 
     def assume_chance(self, threshold: Scalar) -> None:
         if type(threshold) is Ratio and threshold not in self._chances:
@@ -83,12 +104,16 @@ class Signs:
                 base = factor
             elif exponent.is_even:
                 continue
-            signed = base.xreplace({symbol: sympy.Dummy(positive=True) for symbol in base.free_symbols})
+            signed = _positively(base)
             if signed.is_negative or self._factors.get(base) == -1:
                 sign = -sign
             elif not signed.is_positive and base not in self._factors:
                 unknown.append(base)
         return sign, unknown
+
+
+def _positively(value: sympy.Expr) -> sympy.Expr:
+    return value.xreplace({symbol: sympy.Dummy(positive=True) for symbol in value.free_symbols})
 
 
 class Uniform(Opaque):

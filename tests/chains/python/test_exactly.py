@@ -114,6 +114,9 @@ MEANS = [
     (game("return np.searchsorted(np.cumsum([0.2, 0.3, 0.5]), np.random.random())"), "13/10"),
     (game("return random.choices([0, 1], cum_weights=[1, 3])[0]"), "2/3"),
     (game("return random.Random().random() < 0.9**15"), Fraction(9, 10) ** 15),
+    (game("s = set('abcdef')", "for c in list(s):", f"    if {SIX} > 4: s.remove(c)", "return len(s)"), 4),
+    (game(f"return len({{c for c in set('abcdef') if {SIX} > 4}})"), 2),
+    (game("s = set(range(7))", "s.remove(random.randrange(7))", "return len([2 * k for k in s][1:])"), 5),
     (game("return R.randrange(0, 10, 3)", before="R = random.Random(1)"), "9/2"),
 ]
 
@@ -155,6 +158,8 @@ REFUSALS = [
     (game("while random.randint(0, 5) != 6:", "    pass", "return 1"), "never end.*Line 3 draws 0 to 5"),
     (game("x = 0", "while x < 1:", "    x += 0.1", "return x"), "line 4: rounding decides"),
     (game("return {'a', 'b', 'c'}.pop()"), "order of a set"),
+    (game("s = list({5, 10, 15, 20, 25, 30, 35, 40})", f"return s[:2] == [35, 5] and {SIX} == 6"), "order of a set"),
+    (game("t = ''", "for c in set('abcdefgh'):", "    t += c", "return t == 'hagbfced'"), "order of a set"),
     (game("w = 0", "for _ in range(5000):", f"    w += {SIX} == 6", "return w / 5000"), "line 4: .* 5,000 trials"),
     (game("return random.getrandbits(64)"), "line 3: one draw has more than"),
     (game("return 1 if random.getrandbits(1) else 2 * play()"), "recursion goes more than"),
@@ -192,6 +197,17 @@ def test_probabilities_may_be_symbols():
     assert exactly(lambda p: random.choices([1, 0], [p, 1 - p])[0] * 0.5, p).mean() == p / 2
     with pytest.raises(ChainError, match="two thresholds"):
         exactly(three_ways, p, q - p)
+
+
+def test_a_symbol_is_unequal_to_a_number_only_where_the_assumptions_say_so():
+    assert exactly(lambda p: 7 if p == 1 or p in (0, 2) else random.random() < p, p).mean() == p
+    for play in (
+        lambda p: 7 if p == 0.5 else random.random() < p,
+        lambda p: random.random() < p if p != 1 - p else 7,
+        lambda p: 7 if p in (0, 0.25) else random.random() < p,
+    ):
+        with pytest.raises(ChainError, match="depends on the value of a symbol"):
+            exactly(play, p)
 
 
 def test_arguments_may_be_changed_but_the_users_objects_and_random_state_are_not():

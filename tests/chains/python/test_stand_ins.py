@@ -52,7 +52,7 @@ SAME_AS_CPYTHON = [
     ),
     game("xs_turn = xs_length = 5", "xs = [random.randrange(3) for _ in range(3)]", "return len(set(xs)) * xs_turn"),
     game("_source = 3", f"g = (k + _source for k in [{COIN}])", "return next(g)"),
-    game("left = set('abcdefghij')", "hand = list(left)", "return hand[random.randrange(10)]"),
+    game("left = set('abcdefghij')", "hand = list(left)", "return hand[random.randrange(len(hand))]"),
     game("left = set(range(12))", "ways = [k for k in left if k % 2]", "return random.choice(ways), len(ways)"),
     game("t = 0", "for name in set('abcdef'):", f"    t += ord(name) * {COIN}", "return t"),
     game("s = {'x', 'y', 'z'}", f"return dict(zip(s, map(ord, s)))['x'] + {COIN}"),
