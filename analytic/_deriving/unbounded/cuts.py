@@ -116,7 +116,7 @@ def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> Foun
     far below the `rarity`, which is the chance of getting beyond all changes, or the digits would miss what is there.
     """
     gap: sympy.Expr | None = None
-    top, best = lowest, None
+    top, best, unsettled = lowest, None, sympy.oo
     with suppress(TooLarge, OutOfTime):
         while top <= HIGHEST_CUT:
             near, far = cuts.moment(top, order), cuts.moment(2 * top, order)
@@ -125,13 +125,13 @@ def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> Foun
             if not (near.is_Rational and far.is_Rational):
                 return None
             before, gap, top = gap, abs(far - near), 2 * top
-            unsettled = gap if cuts.pattern else max(gap, cuts.chance(top, CUT))
+            earlier, unsettled = unsettled, gap if cuts.pattern else max(gap, cuts.chance(top, CUT))
             is_small = before is not None and gap <= before * SHRINKING and unsettled <= rarity * SHRINKING
             if is_small and (gap or top > PATIENCE):
                 best = far, gap, top
                 if agreeing_digits(far, gap) >= ENOUGH_DIGITS:
                     break
-            elif before and top > PATIENCE + 4 * lowest and gap > before / 1000:
+            elif earlier and top > PATIENCE + 4 * lowest and unsettled > earlier / 1000:
                 break
     return best and _named(cuts, order, *best, "")
 

@@ -13,6 +13,7 @@ import operator
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, partialmethod
@@ -20,7 +21,7 @@ from types import FrameType
 from typing import Any, NoReturn
 
 import sympy
-from flint import fmpq, fmpq_poly
+from flint import arb, fmpq, fmpq_poly
 
 from analytic._deriving.unbounded.game import Unsolved
 from chains import ChainError
@@ -89,6 +90,7 @@ class Watch:
     comparisons: int = 0
     loops: list[Scalar] = field(default_factory=list)
     opaque: dict[Hashable, Scalar] = field(default_factory=dict)
+    powers: dict[Hashable, tuple[Scalar, Far]] = field(default_factory=dict)
     on_hash: Callable[[Far], None] | None = None
     on_comparison: Callable[[], None] | None = None
     is_users: Callable[[FrameType], bool] | None = None
@@ -112,6 +114,29 @@ class Watch:
         key = tuple(part.value if type(part) is Far else part for part in key)
         return Far(self.opaque.setdefault(key, variable(_symbol("opaque", len(self.opaque)))), self)
 
+    def power(self, base: Any, exponent: Far) -> Any:
+        """A power of a positive number is written by one that rises with the level, so that it can be compared."""
+        with suppress(ChainError):  # A float may stand for no simple fraction.
+            base = to_scalar(base)
+        if (
+            type(base) not in (int, fmpq)
+            or base <= 0
+            or _used(exponent.value.top) != {LEVEL}
+            or _used(exponent.value.bottom)
+        ):
+            return self.unknown(pow, base, exponent)
+        if base < 1:
+            base, exponent = divide(1, base), -exponent
+        side = self.sign(exponent.value)
+        rising = self.unknown(pow, base, exponent * side)
+        self.powers[varying(rising.value).pop()] = base, exponent * side
+        return rising**side
+
+    def is_tame(self, value: Scalar) -> bool:
+        """Whether it is a rational function of the level, or else of one power."""
+        symbols = varying(value)
+        return all(s.name != "opaque" for s in symbols) or (len(symbols) == 1 and symbols <= self.powers.keys())
+
     def indices(self, low: Any, high: Any, stride: Any = 1) -> list[Any]:
         """As `range`. If their number grows with the level, one symbol stands for them all."""
         count = high - low if stride == 1 else -((low - high) // stride)
@@ -133,18 +158,27 @@ class Watch:
         if type(value) is not Ratio:
             return (value > 0) - (value < 0)
         symbol, *others = _used(value.top, value.bottom)
-        if others or not isinstance(symbol, sympy.Dummy) or symbol.name == "opaque":
+        if others or not isinstance(symbol, sympy.Dummy) or not self.is_tame(value):
             self.fail("compares something other than a rational function of the level")
-        roots = (root.real for part in (value.top, value.bottom) for root in _roots(part, symbol) if root.imag == 0)
-        self.settled = max([self.settled, *map(_above, roots)])
+        roots = [root for part in (value.top, value.bottom) for root in _roots(part, symbol)]
+        if symbol in self.powers:
+            base, exponent = self.powers[symbol]
+            passed = (_above(abs(root).log() / arb(base).log()) for root in roots if root != 0)
+            self.sign(exponent.value - max(passed, default=0))
+        else:
+            self.settled = max([self.settled, *(_above(root.real) for root in roots if root.imag == 0)])
         return 1 if value.top.leading_coefficient() * value.bottom.leading_coefficient() > 0 else -1
 
     def settle(self, value: Any) -> None:
-        """Note where a chance or a charge last changes its sign, whatever the game's own symbol may be."""
+        """Note where a chance or a charge last changes its sign, whatever the game's own symbol may be.
+
+        Also note where a power in it overtakes the numbers beside it.
+        """
         for part in (value.top, value.bottom) if varying(value) else ():
             for factor, _ in irreducibles(part)[1]:
                 whole = Ratio(factor, factor.context().constant(1))
-                if varying(whole) and len({c > 0 for c in factor.coeffs()}) > 1:
+                is_power = len(_used(factor)) == 1 and _used(factor) <= self.powers.keys()
+                if is_power or (varying(whole) and len({c > 0 for c in factor.coeffs()}) > 1):
                     self.sign(whole)
 
     def floor(self, value: Scalar) -> Any:
@@ -202,7 +236,10 @@ class Far:
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """The user's `isinstance` takes it for an int. A library that did so would compute with it as one."""
-        return int if self.watch.is_users and self.watch.is_users(sys._getframe(1)) else Far
+        asker = sys._getframe(1)
+        if asker.f_code.co_name == "__instancecheck__":  # An abstract class, such as Number, asks for its caller.
+            asker = sys._getframe(2)
+        return int if self.watch.is_users and self.watch.is_users(asker) else Far
 
     def __bool__(self) -> bool:
         return bool(self.watch.sign(self.value))
@@ -258,7 +295,7 @@ class Far:
         return self.watch.unknown(pow, self, exponent)
 
     def __rpow__(self, base: Any) -> Any:
-        return base ** (self % 2) if base == -1 else 1 if base == 1 else self.watch.unknown(pow, base, self)
+        return base ** (self % 2) if base == -1 else 1 if base == 1 else self.watch.power(base, self)
 
     def bit_length(self) -> Rising:
         return Rising(int.bit_length, abs(self))

@@ -13,7 +13,7 @@ import math
 import numbers
 import sys
 import sysconfig
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -25,10 +25,10 @@ from typing import Any
 import sympy
 
 from analytic._deriving.unbounded.far import Far, Rising, Watch, first_far
-from analytic._deriving.unbounded.levels import fields_of
+from analytic._deriving.unbounded.levels import fields_of, parts_of, with_part
 
-_LIBRARIES = (*(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")), "<frozen")
-_NAMING = ("LOAD", "BUILD_CONST_KEY_MAP", "BINARY_SUBSCR")
+_PACKAGES = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
+_LIBRARIES = (*_PACKAGES, sysconfig.get_path("stdlib"), "<frozen")
 _STORING = {"BUILD_MAP", "MAP_ADD", "STORE_SUBSCR"}
 _DECIDING = {"COMPARE_OP", "CONTAINS_OP", "BUILD_SLICE", "BINARY_SLICE"}
 _ROUNDING = {"%", "//", "&", ">>", "%=", "//=", "min", "max", "minimum", "clip", "round", "divmod", "islice"}
@@ -59,7 +59,6 @@ _FOR_STAND_INS: dict[Any, Callable[..., Any]] = {
     math.fabs: abs,
     math.pow: pow,
     type: _type,
-    numbers.Integral: int,
     sympy.Min: min,
     sympy.Max: max,
 }
@@ -171,7 +170,11 @@ class Watched:
         return copy
 
     def __call__(self, state: Hashable, watch: Watch) -> Any:
+        for axis, part in parts_of(state).items():  # A tuple that remembers its hash would be looked up unseen.
+            state = with_part(state, axis, part) if type(part) is Far else state
         ran: set[CodeType] = set()
+        held: list[Any] = []
+        hashed: list[Far] = []
         decided: set[tuple[CodeType, int]] = set()
         entry, loops, tracer = sys._getframe(), len(watch.loops), sys.gettrace()
 
@@ -180,12 +183,20 @@ class Watched:
                 return None
             ran.add(frame.f_code)
             if event == "exception" and not issubclass(argument[0], _MISSES):
-                errors.append(argument[0])
+                deeds.append(f"catches a {argument[0].__name__} that the level causes")
+            elif event == "call" and not _is_copy(frame) and {"type", "int"} <= set(frame.f_code.co_names):
+                deeds.append("asks for the type of a number in a method")
+            elif event == "return":
+                held.extend([argument, *_scope(frame)])
             return trace
 
-        errors: list[type] = []
-        watch.on_hash = lambda key: _compare_with_keys(key, list(_frames(entry)))
-        watch.on_comparison = lambda: decided.update((f.f_code, _current(f).offset) for f in _frames(entry))
+        def on_hash(key: Far) -> None:
+            hashed.append(key)
+            _look_up(key, list(_frames(entry, _may_hold_tables)))
+
+        deeds: list[str] = []
+        watch.on_hash = on_hash
+        watch.on_comparison = lambda: decided.update((f.f_code, _current(f).offset) for f in _frames(entry, _is_users))
         watch.is_users = _is_users
         sys.settrace(trace)
         try:
@@ -194,13 +205,21 @@ class Watched:
         finally:
             sys.settrace(tracer)
             watch.on_hash = watch.on_comparison = watch.is_users = None
-        if errors:
-            watch.fail(f"catches a {errors[0].__name__} that the level causes")
-        # A long loop was run once, so what it builds up stayed small, and any test of that went unseen.
-        if len(watch.loops) > loops and any(
-            _decides(code, i) and (code, i.offset) not in decided for code in ran for i in _instructions(code)
-        ):
-            watch.fail("tests or rounds something beside a loop that grows with the level")
+        if deeds:
+            watch.fail(deeds[0])
+        if not hashed and len(watch.loops) == loops:
+            return result
+        # A table may have been made by one function and searched by another.
+        held += [part for code in ran for part in code.co_consts if isinstance(part, frozenset)]
+        tables = list(_tables(held, {name for code in ran for name in code.co_names if name[:2] != "__"}, watch))
+        keys = _keys(tables)
+        for key in hashed:
+            _compare(key, keys)
+        if len(watch.loops) > loops:
+            # A long loop was run once, so what it builds up stayed small, and any test or lookup of that went unseen.
+            if any(_decides(i) and (code, i.offset) not in decided for code in ran for i in _instructions(code)):
+                watch.fail("tests or rounds something beside a loop that grows with the level")
+            watch.settled = max([watch.settled, *map(math.ceil, keys), *map(len, tables)])
         return result
 
 
@@ -208,20 +227,29 @@ def _is_ours(function: FunctionType) -> bool:
     return (function.__module__ or "").startswith(("chains.", "analytic."))
 
 
+def _is_copy(frame: FrameType) -> bool:
+    return isinstance(frame.f_builtins.get("range"), _Aware)
+
+
 def _is_users(frame: FrameType) -> bool:
     """The methods that `dataclass` writes only pass their work on."""
-    is_copy = isinstance(frame.f_builtins.get("range"), _Aware)
     is_library = frame.f_code.co_filename.startswith(_LIBRARIES) or frame.f_globals.get("__name__", "").startswith(
         ("chains.", "analytic.")
     )
-    return is_copy or not (is_library or frame.f_code.co_name in ("__hash__", "__eq__"))
+    return _is_copy(frame) or not (is_library or frame.f_code.co_name in ("__hash__", "__eq__"))
 
 
-def _frames(entry: FrameType) -> Iterator[FrameType]:
-    """The user's functions that are running, innermost first."""
+def _may_hold_tables(frame: FrameType) -> bool:
+    """Another package's container, such as a graph, is searched in that package's own code."""
+    is_ours = frame.f_globals.get("__name__", "").startswith(("chains.", "analytic."))
+    return _is_users(frame) or (frame.f_code.co_filename.startswith(_PACKAGES) and not is_ours)
+
+
+def _frames(entry: FrameType, is_wanted: Callable[[FrameType], bool]) -> Iterator[FrameType]:
+    """Of the functions that are running, innermost first."""
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame is not entry:
-        if _is_users(frame):
+        if is_wanted(frame):
             yield frame
         frame = frame.f_back
 
@@ -230,22 +258,37 @@ def _current(frame: FrameType) -> dis.Instruction:
     return next(i for i in reversed(_instructions(frame.f_code)) if i.offset <= frame.f_lasti)
 
 
-def _decides(code: CodeType, instruction: dis.Instruction) -> bool:
+def _is_subscript(instruction: dis.Instruction) -> bool:
+    """Python 3.14 spells it as an operator."""
+    return instruction.opname == "BINARY_SUBSCR" or (instruction.opname, instruction.argrepr) == ("BINARY_OP", "[]")
+
+
+def _names_a_table(instruction: dis.Instruction) -> bool:
+    return instruction.opname.startswith(("LOAD", "BUILD_CONST_KEY_MAP")) or _is_subscript(instruction)
+
+
+def _decides(instruction: dis.Instruction) -> bool:
+    if isinstance(instruction.argval, slice):  # Python 3.14 keeps a slice as a constant.
+        return True
     is_named = instruction.opname.startswith("LOAD") and instruction.opname != "LOAD_CONST"
     return instruction.opname in _DECIDING or (instruction.argval if is_named else instruction.argrepr) in _ROUNDING
 
 
-def _compare_with_keys(key: Far, frames: list[FrameType]) -> None:
+def _scope(frame: FrameType) -> list[Any]:
+    return [*frame.f_locals.values(), *(frame.f_globals.get(name) for name in frame.f_code.co_names)]
+
+
+def _look_up(key: Far, frames: list[FrameType]) -> None:
     if frames and _current(frames[0]).opname in _STORING:
         return
     if not frames or not _looks_in_a_named_table(frames[0]):
         key.watch.fail("looks the level up in a table that has no name")
-    keys: list[Any] = []
     for frame in frames:
-        code = frame.f_code
-        scope = [*frame.f_locals.values(), *(frame.f_globals.get(name) for name in code.co_names)]
-        keys += _keys(scope, code.co_names, key.watch)
-        keys += _numbers([part for part in code.co_consts if isinstance(part, tuple | frozenset)])
+        written = [part for part in frame.f_code.co_consts if isinstance(part, tuple | frozenset)]
+        _compare(key, [*_keys(_tables(_scope(frame), frame.f_code.co_names, key.watch)), *_numbers(written)])
+
+
+def _compare(key: Far, keys: list[Any]) -> None:
     if keys and min(keys) <= key <= max(keys):
         key.watch.fail("looks up something that does not grow with the level")
 
@@ -255,7 +298,7 @@ def _looks_in_a_named_table(frame: FrameType) -> bool:
     listed, current = _instructions(frame.f_code), _current(frame)
     if current.opname == "CONTAINS_OP":
         tables = [] if current.is_jump_target else [listed[listed.index(current) - 1]]
-    elif current.opname == "BINARY_SUBSCR" or current.argrepr == "[]":
+    elif _is_subscript(current):
         # The table is the longest expression that starts where the lookup does.
         line, _, column, _ = whole = current.positions or (None,) * 4
         earlier = listed[: listed.index(current)]
@@ -263,14 +306,18 @@ def _looks_in_a_named_table(frame: FrameType) -> bool:
             -1:
         ]
     else:
-        makers = [i for i in listed if i.opname == "BUILD_SET" or i.argval in ("set", "frozenset")]
+        makers = [i for i in listed if i.opname == "BUILD_SET" or i.argval in ("set", "frozenset", "hash")]
         searched = [before for before, this in pairwise(listed) if this.argval in ("get", "__contains__")]
-        return not makers and all(i.opname.startswith(_NAMING) for i in searched)
-    return any(i.opname.startswith(_NAMING) for i in tables)
+        return not makers and all(map(_names_a_table, searched))
+    return any(map(_names_a_table, tables))
 
 
-def _keys(scope: list[Any], names: tuple[str, ...], watch: Watch) -> Iterator[Any]:
-    """The numbers among the keys of the tables that can be reached by indexing, and by attributes of these names."""
+def _keys(tables: Iterable[Any]) -> list[Any]:
+    return [key for table in tables if isinstance(table, Set | Mapping) for key in _numbers(table)]
+
+
+def _tables(scope: list[Any], names: Collection[str], watch: Watch) -> Iterator[Any]:
+    """Those that can be reached by indexing, and by attributes of these names."""
     seen: set[int] = set()
     for value in scope:
         if id(value) in seen or isinstance(value, Far | numbers.Number | str | sympy.Basic | None):
@@ -278,12 +325,14 @@ def _keys(scope: list[Any], names: tuple[str, ...], watch: Watch) -> Iterator[An
         seen.add(id(value))
         if len(seen) > MAX_SEARCHED:
             watch.fail("can name too many tables")
-        if isinstance(value, Set | Mapping):
-            yield from _numbers(value)
+        if isinstance(value, Set | Mapping | list | tuple):
+            yield value
         scope += value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
         for name in names:
             with suppress(Exception):  # A property is the user's code, and need not work here.
-                scope.append(getattr(value, name))
+                part = getattr(value, name)
+                if isinstance(part, Set | Mapping) or part is getattr(value, name):  # Fresh objects have no end.
+                    scope.append(part)
 
 
 def _numbers(keys: Any) -> Iterator[Any]:

@@ -117,7 +117,7 @@ class Solver:
 
     def _limit(self, cuts: Cuts, tail: Tail, order: int) -> Found | None:
         lowest, found = max(LOWEST_CUT, 2 * tail.turned), None
-        if tail.is_rational and lowest <= HIGHEST_START and cuts.moment(LOWEST_CUT, order).is_number:
+        if tail.is_tame and lowest <= HIGHEST_START and cuts.moment(LOWEST_CUT, order).is_number:
             with suppress(OutOfTime, TooLarge), time_limit(self.left() / 2):
                 rarity = tail.rarity(cuts, lowest)
                 if tail.is_geometric(is_ending_counted=order == 0 or cuts.game.event is not None):

@@ -41,13 +41,14 @@ MOST_LAYERS, SMALL = 100, 10
 class Tail:
     """Beyond the cut `settled`, the game's code does the same at every level. Beyond `turned`, so do its numbers.
 
-    The `states` go that far, so they show every sign that a charge takes.
+    The `states` go that far, so they show every sign that a charge takes. It is tame if the digits of its cuts can be
+    trusted beyond `turned`.
     """
 
     states: list[Hashable]
     settled: int
     turned: int
-    is_rational: bool = True
+    is_tame: bool = True
     pattern: Pattern | None = None
 
     @classmethod
@@ -70,7 +71,7 @@ class Tail:
         with suppress(Unsolved):
             return cls._beyond(met, far_rows(game, counter, filter(counter.of, late)), counter.level)
         # The drift of several counters is not known, so digits cannot be trusted.
-        return replace(cls._beyond(met, _rows_of_several(game, late), _least_counter), is_rational=False)
+        return replace(cls._beyond(met, _rows_of_several(game, late), _least_counter), is_tame=False)
 
     @classmethod
     def _beyond(cls, met: list[list[Hashable]], rows: list[FarRow], level_of: Callable[[Hashable], int]) -> Tail:
@@ -78,6 +79,9 @@ class Tail:
         for move, _, watch in moves:
             watch.settle(move.chance)
             watch.settle(move.charge)
+        for row in rows:
+            if varying(_drift(row)) & row.watch.powers.keys() and row.watch.is_tame(_drift(row)):
+                row.watch.settle(_drift(row))
         fixed = [level_of(move.target) for move, jump, _ in moves if jump is None]
         settled = max([0, *fixed, *(row.watch.settled for row in rows)])
         values = [value for move, *_ in moves for value in (move.chance, move.charge)]
@@ -90,10 +94,11 @@ class Tail:
                 raise Unsolved(f"Its moves are still changing near level {level:,}, which is too far out to solve.")
             return low[-1] + 1 if low else 1
 
-        is_rational = not any(symbol.name == "opaque" for value in values for symbol in varying(value))
-        return cls(
-            [START, *(state for layer in met for state in layer)], passing(settled), passing(turned), is_rational
-        )
+        # A prize that is a power may outgrow its chance, however small the first terms are.
+        is_tame = not any(symbol.name == "opaque" for move, *_ in moves for symbol in varying(move.charge))
+        is_tame &= all(watch.is_tame(move.chance) for move, _, watch in moves)
+        is_tame &= all(row.watch.is_tame(_drift(row)) for row in rows if row.watch.powers)
+        return cls([START, *(state for layer in met for state in layer)], passing(settled), passing(turned), is_tame)
 
     def is_geometric(self, is_ending_counted: bool) -> bool:
         """Whether the cuts close in geometrically, by the odds that the pattern tends to.

@@ -2,11 +2,13 @@
 
 import itertools
 import math
+import numbers
 import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+import networkx as nx
 import pytest
 import sympy
 from hypothesis import given, settings
@@ -22,6 +24,7 @@ from chains.kernel import Ratio, counting_work, to_scalar
 
 HALF, SIDE = Fraction(1, 2), 70
 TABLES = {"walls": {0, SIDE * SIDE}}
+GRAPH = nx.Graph([(0, SIDE * SIDE)])
 
 
 def seen(function, period=1, remainder=0):
@@ -34,6 +37,9 @@ class Board:
 
     def is_wall(self, k):
         return (k, "left") in self.walls
+
+    def is_beyond(self, k):
+        return type(k) is int and k > SIDE**2
 
 
 def with_a_default(k):
@@ -76,6 +82,10 @@ def hides_an_error(k):
         lambda k: isinstance(k, int) and not k - SIDE**2,
         TABLES["walls"].__contains__,
         Board().is_wall,
+        lambda k: (k, "left") in Board().walls,
+        lambda k: k in GRAPH,
+        lambda k: isinstance(k, numbers.Real) and k > SIDE**2,
+        lambda k: HALF ** (k - SIDE**2) < Fraction(1, 1000),
         with_a_local_table,
         with_a_counter,
     ],
@@ -83,7 +93,7 @@ def hides_an_error(k):
 def test_a_computed_level_is_seen(function):
     result, watch = seen(function)
     assert SIDE**2 < watch.settled < 4 * SIDE**2
-    assert result == function(watch.settled) == function(10**9)
+    assert result == function(watch.settled) == function(10**6)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +104,9 @@ def test_a_computed_level_is_seen(function):
         lambda k: set((k,) * 2) & {SIDE * SIDE},
         lambda k: "7" in str(k),
         lambda k: math.sin(k) > 0,
-        lambda k: 2**k > 10**SIDE,
+        lambda k: 2**k > k**SIDE,
+        lambda k: Board().is_beyond(k),
+        lambda k: [[1, 2, 3][:2] for _ in range(k)],
         lambda k: k % SIDE == 0,
         lambda k: sum(min(2**i, 99) for i, _ in enumerate(range(k))),
         with_a_default,
@@ -104,6 +116,26 @@ def test_a_computed_level_is_seen(function):
 def test_what_cannot_be_seen_is_known_to_be_so(function):
     with pytest.raises(Unseen):
         seen(function)
+
+
+def test_a_tuple_that_was_hashed_before_is_seen():
+    def run(level):
+        state = (level, "left")
+        hash(state)
+        return Watched(Board().walls.__contains__)(state, level.watch)
+
+    assert watching(run)[1].settled > SIDE**2
+
+
+@pytest.mark.parametrize("caps", [{SIDE: 0}, [*range(SIDE), 0]])
+def test_a_table_inside_a_long_loop_is_seen(caps):
+    def grown(size):
+        total = 0
+        for _ in range(size):
+            total = caps.get(total + 1, total + 1) if isinstance(caps, dict) else caps[total + 1]
+        return total
+
+    assert seen(grown)[1].settled >= SIDE
 
 
 def random_function(draw, depth):
@@ -215,6 +247,7 @@ def pulled_down(weight):
         (lambda: Unbounded(1, lambda k: dict.fromkeys(range(k + 2), 1 / (k + 2)), until=0).steps().mean(), 2 * E - 2),
         (lambda: Unbounded(0, pig, until="bust", weights=True).total("lost").mean(), 20),
         (lambda: both_faces().steps().mean(), 4 + Rational(4, 3) - 1),
+        (lambda: Unbounded(1, lambda k: {k + 1: HALF**k, k - 1: 1 - HALF**k}, until=0).probability(0), 1),
         (lambda: pulled_down(3), 1 - sympy.exp(-3)),
     ],
 )
