@@ -118,12 +118,9 @@ class Watch:
         """A power of a positive number is written by one that rises with the level, so that it can be compared."""
         with suppress(ChainError):  # A float may stand for no simple fraction.
             base = to_scalar(base)
-        if (
-            type(base) not in (int, fmpq)
-            or base <= 0
-            or _used(exponent.value.top) != {LEVEL}
-            or _used(exponent.value.bottom)
-        ):
+        times = exponent.value
+        is_polynomial = type(times) is Ratio and _used(times.top) == {LEVEL} and not _used(times.bottom)
+        if type(base) not in (int, fmpq) or base <= 0 or not is_polynomial:
             return self.unknown(pow, base, exponent)
         if base < 1:
             base, exponent = divide(1, base), -exponent
