@@ -35,7 +35,7 @@ from chains._totals.law import Law
 ORDER_MOVES = 5000
 """About this many moves are spent on the other orders of sets, but a large game is still tried in one."""
 NEEDED_ORDER_MOVES = 40_000
-"""This many are spent if nothing but following all orders can show the law."""
+"""This many, and a few times the work of the game itself, are spent if only all orders can show the law."""
 NAMED_STATES = 2000
 """In a larger game, the states are named by their lines alone."""
 
@@ -114,16 +114,16 @@ def _check_orders(graph: Graph, call: Frame, model: Model, routine: Routine, blo
         return _fingerprint(_explored(machine, call)[0]) == law
 
     def agrees_in_all(moves: int, only_doubts: bool) -> bool | None:
-        with suppress(TooLarge), limits(moves=moves + graph.moves):
+        with suppress(TooLarge), limits(moves=moves):
             return agrees(drawn_orders(), only_doubts)
         return None
 
-    is_sound = agrees_in_all(ORDER_MOVES, False) if first.largest_ordered <= MAX_PERMUTED else None
+    is_sound = agrees_in_all(ORDER_MOVES + graph.moves, False) if first.largest_ordered <= MAX_PERMUTED else None
     if is_sound is None:
         trials = max(min(ORDER_MOVES // graph.moves, first.largest_ordered), 1)
         is_sound = all(agrees(trial_order(trial)) for trial in range(trials))
         if is_sound and first.needs_all_orders:
-            is_sound = agrees_in_all(NEEDED_ORDER_MOVES, True)
+            is_sound = agrees_in_all(NEEDED_ORDER_MOVES + 4 * int(graph.work()), True)
     if not is_sound:
         depends = "may depend" if is_sound is None else "depends"
         raise ChainError(

@@ -11,6 +11,7 @@ from chains._python.code.names import Definition
 
 _BLIND = (len, set, frozenset, sum, any, all, bool)
 _HARMLESS = (len, abs, min, max, int, sum, range, ord)
+_UNKEYED = ast.ListComp | ast.SetComp | ast.GeneratorExp
 
 
 Known = Callable[[ast.expr], Any]
@@ -132,7 +133,7 @@ def orderless(function: Definition, known: Known, outside: Surroundings) -> set[
                 return (is_among(callee, _BLIND) and not rest) or (outside.mixes(known(callee)) and len(rest) < 2)
             case ast.comprehension(iter=source) if source is node:
                 whole = parents[parent]
-                if isinstance(whole, ast.DictComp) or not _is_harmless(whole, known, outside):
+                if not isinstance(whole, _UNKEYED) or not _is_harmless(whole, known, outside):
                     return False
                 if isinstance(whole, ast.GeneratorExp) and not isinstance(parents[whole], ast.Call):
                     return False  # It may be read a part at a time.

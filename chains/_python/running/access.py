@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from chains._python.code.routine import Frame, Routine
-from chains._python.running.orders import Ordering, are_ascending
+from chains._python.running.orders import Ordering, are_ascending, slot_orders
 from chains._python.running.outcomes import Outcomes
 from chains._python.running.plan import Plan
 from chains._python.running.snapshot import ATOMS
@@ -92,7 +92,8 @@ class Access(Outcomes, ABC):
         if self.ordering is None or (self.orders_only_doubts and not is_in_doubt):
             return members
         if id(items) not in self.orders or self.orders[id(items)][1] != members:
-            self.orders[id(items)] = items, members, self.ordering(self, len(members))
+            possible = slot_orders(members) if self.orders_only_doubts and not is_popped else []
+            self.orders[id(items)] = items, members, self.ordering(self, len(members), possible)
         return [members[place] for place in self.orders[id(items)][2]]
 
     def in_any_order(self, items: Any) -> Any:

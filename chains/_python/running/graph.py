@@ -87,13 +87,13 @@ class Graph:
             else:
                 merged[key] = chance if (old := merged.get(key)) is None else old + chance
             self.moves += 1
-            if not self.moves % CHECK_EVERY or self._work() > self._next_check or len(states) > self._limits.states:
+            if not self.moves % CHECK_EVERY or self.work() > self._next_check or len(states) > self._limits.states:
                 self._weigh()
                 self._check_size()
                 progress.update(f"{len(states):,} states")
             if not machine.advance():
                 self._latest_moves, self._moves_before = self.moves - self._moves_before, self.moves
-                self._done, self._waiting, self._work_before = self._done + 1, self._waiting - 1, self._work()
+                self._done, self._waiting, self._work_before = self._done + 1, self._waiting - 1, self.work()
                 return [(number, chance, transfer) for (number, transfer), chance in merged.items()] + symbolic
 
     def after(self, machine: Machine, result: Any) -> tuple[tuple | Ending, Transfer]:
@@ -103,12 +103,12 @@ class Graph:
         stack = machine.stack
         return self.freezer.state(stack if len(stack) == 1 else _without_tail_calls(stack))
 
-    def _work(self) -> float:
+    def work(self) -> float:
         return self.moves + self.machine.turns / TURNS_A_MOVE + self.freezer.size / ITEMS_A_MOVE
 
     def _moves_ahead(self) -> float:
         """By what factor the moves will grow, going by the states already met. It makes a refusal come early."""
-        if self._work() - self._work_before > FORECAST_AFTER:
+        if self.work() - self._work_before > FORECAST_AFTER:
             return 1 + self.machine.breadth() / self.moves
         if self.moves + self.freezer.size / ITEMS_A_MOVE < FORECAST_AFTER or self._done < 2:
             return 1
@@ -131,7 +131,7 @@ class Graph:
         usual = sum(length for length in lengths if length > LONG_ATOM) // WEIGHED_STATES
         self.freezer.size += usual * (len(self.states) - self._weighed) // ITEM_BYTES
         self._checked_size, self._weighed = self.freezer.size, len(self.states)
-        self._most_added, self._next_check = max(added, self._most_added), self._work() + CHECKED_WORK
+        self._most_added, self._next_check = max(added, self._most_added), self.work() + CHECKED_WORK
 
     def _check_size(self) -> None:
         limits, ahead = self._limits, self._moves_ahead()

@@ -1,6 +1,7 @@
 """The orders in which a set's members are taken. Python fixes none, so a law must be the same for all.
 
-Each way of ordering takes the machine and the size of a set, and gives the places of its sorted members.
+Each way of ordering takes the machine, the size of a set and its only possible orders, if those are known. It gives
+the places of the sorted members.
 """
 
 import itertools
@@ -13,7 +14,7 @@ import numpy as np
 
 from chains._python.values.context import Oversize
 
-Ordering = Callable[[Any, int], Sequence[int]]
+Ordering = Callable[[Any, int, list[tuple[int, ...]]], Sequence[int]]
 
 MAX_PERMUTED = 5
 MAX_WEIGHT = 2**20
@@ -27,6 +28,16 @@ def are_ascending(members: list[Any]) -> bool:
     return all(isinstance(member, int | np.integer) and 0 <= member < slots for member in members)
 
 
+def slot_orders(members: list[Any]) -> list[tuple[int, ...]]:
+    """Return the order of the ints in a table of each size, or nothing if two of them may want one slot."""
+    if not all(type(member) is int and member >= 0 for member in members):
+        return []
+    if len({member % 8 for member in members}) < len(members):
+        return []
+    sizes = [8 << doublings for doublings in range(min(max(members).bit_length(), 64) + 1)]
+    return sorted({tuple(sorted(range(len(members)), key=lambda k: members[k] % size)) for size in sizes})
+
+
 def drawn_orders() -> Ordering:
     """Draw from all orders, with weights that have no pattern and are new at every fork.
 
@@ -34,11 +45,11 @@ def drawn_orders() -> Ordering:
     """
     weights = random.Random(0)
 
-    def order(machine: Any, size: int) -> Sequence[int]:
+    def order(machine: Any, size: int, possible: list[tuple[int, ...]]) -> Sequence[int]:
         machine.is_due |= bool(machine.orders)  # Otherwise the orders of one move would multiply.
-        if size > MAX_PERMUTED:
+        if size > MAX_PERMUTED and not possible:
             raise Oversize("a set has too many orders")
-        orders = _permutations(size)
+        orders = possible or _permutations(size)
         return orders[machine.weighted(lambda: [weights.randint(1, MAX_WEIGHT) for _ in orders])]
 
     return order
@@ -51,7 +62,7 @@ def trial_order(trial: int) -> Ordering:
     could hide the difference, and with more the states would multiply.
     """
 
-    def order(machine: Any, size: int) -> Sequence[int]:
+    def order(machine: Any, size: int, possible: list[tuple[int, ...]]) -> Sequence[int]:
         row, turn = _shuffled(size), trial % size
         is_reversed = hash((trial, machine.state_number, *machine.taken())) % 251 % 2
         return (row[turn:] + row[:turn])[:: -1 if is_reversed else 1]
