@@ -14,10 +14,10 @@ from chains._api.total import Total
 from chains._api.unbounded import Unbounded
 from chains._base.errors import ChainError
 from chains._base.limits import limits
+from chains._display.pictures.diagram import Diagram
+from chains._documents.document import Document
 from chains._model.by_state import ByState
 from chains._numbers.printing import decimal
-from chains._report.pictures.diagram import Diagram
-from chains._text.document import Document
 from chains._totals.simulate import Simulation
 from chains._totals.support import Support
 

@@ -4,8 +4,8 @@ import pytest
 import sympy
 from hypothesis import HealthCheck, settings
 
-from chains._notation.evaluate import value_at
-from chains._notation.parser import parse_expression
+from chains._expressions.evaluate import value_at
+from chains._expressions.parser import parse_expression
 from chains._numbers.ratio import variable
 
 settings.register_profile(

@@ -15,7 +15,8 @@ from analytic._checker.normal_form import constant, normal
 from analytic._checker.problem import Problem, Unknown
 from analytic._checker.states import StateSpace
 from analytic._checker.steps import Step, Unchecked, obligation
-from chains.kernel.inert import ONE, ZERO, Expr, If, Move, Name, all_of, any_of, sum_of
+from chains._expressions.tree import ONE, ZERO, Expr, If, Name, all_of, any_of, sum_of
+from chains._rules.symbolic import Move
 
 BOUNDARY = "the sum along the boundary"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from chains.kernel.inert import Expr, Sum
+from chains._expressions.tree import Expr, Sum
 
 
 @dataclass(frozen=True)

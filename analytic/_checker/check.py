@@ -14,7 +14,7 @@ from analytic._checker.states import StateSpace, check_invariant
 from analytic._checker.steps import Obligation, Step, Unchecked, collected_obligations, obligation
 from analytic._checker.sums import Evaluated, check_lemma, with_lemmas
 from analytic._checker.values import Solved, check_value
-from chains.kernel.inert import Expr
+from chains._expressions.tree import Expr
 
 
 @dataclass(frozen=True)

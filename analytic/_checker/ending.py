@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from analytic._checker.identities import require_equal
 from analytic._checker.states import StateSpace, at_either_end, if_applies, is_made, within
 from analytic._checker.steps import Unchecked, attempt, obligation
-from chains.kernel.inert import ONE, ZERO, Expr, If, Name, any_of, sum_of
+from chains._expressions.tree import ONE, ZERO, Expr, If, Name, any_of, sum_of
 
 
 def check_finite(space: StateSpace, bounds: Mapping[str, tuple[Expr, Expr]]) -> None:

@@ -12,12 +12,14 @@ from analytic._checker.normal_form import normal
 from analytic._checker.smt import Translation, is_whole
 from analytic._checker.solver import Undecided, solve
 from analytic._checker.steps import Step, Unchecked, Witness, attempt, quote, record
-from chains.kernel.inert import (
+from chains._base.deadline import check_time
+from chains._base.errors import ChainError
+from chains._expressions.meaning import evaluator
+from chains._expressions.tree import (
     TRUE,
     Add,
     And,
     Call,
-    ChainError,
     Compare,
     Div,
     Expr,
@@ -33,9 +35,7 @@ from chains.kernel.inert import (
     Truth,
     all_of,
     call,
-    check_time,
     conjuncts,
-    evaluator,
     fresh_name,
     is_condition,
 )

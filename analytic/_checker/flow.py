@@ -11,7 +11,8 @@ from analytic._checker.normal_form import normal
 from analytic._checker.problem import Problem, Unknown
 from analytic._checker.states import StateSpace
 from analytic._checker.steps import Step, Unchecked, attempt, obligation
-from chains.kernel.inert import ONE, TRUE, ZERO, Expr, If, Move, Name, Sum, all_of, any_of, fresh_name, sum_of
+from chains._expressions.tree import ONE, TRUE, ZERO, Expr, If, Name, Sum, all_of, any_of, fresh_name, sum_of
+from chains._rules.symbolic import Move
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from analytic._checker.certificate import (
 from analytic._checker.facts import Facts
 from analytic._checker.normal_form import normal, numerator
 from analytic._checker.steps import Step, Unchecked, collected_steps, quote
-from chains.kernel.inert import TRUE, ZERO, Add, Call, Compare, Expr, If, Name, Sum, all_of, call, sum_of
+from chains._expressions.tree import TRUE, ZERO, Add, Call, Compare, Expr, If, Name, Sum, all_of, call, sum_of
 
 
 def require_equal(facts: Facts, left: Expr, *terms: Expr) -> Step:

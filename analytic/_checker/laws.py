@@ -12,7 +12,7 @@ from analytic._checker.facts import Facts
 from analytic._checker.normal_form import constant
 from analytic._checker.smt import binomial_polynomial
 from analytic._checker.steps import Unchecked, quote
-from chains.kernel.inert import ONE, TRUE, ZERO, Call, Expr, If, Mul, Number, Pow, Sum, call, product_of, sum_of
+from chains._expressions.tree import ONE, TRUE, ZERO, Call, Expr, If, Mul, Number, Pow, Sum, call, product_of, sum_of
 
 MAX_SHIFT = 200
 

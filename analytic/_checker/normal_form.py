@@ -10,7 +10,10 @@ from typing import Any
 
 from flint import fmpq, fmpz_mpoly_ctx
 
-from chains.kernel.inert import (
+from chains._base.errors import ChainError, Undefined
+from chains._expressions.meaning import evaluator
+from chains._expressions.spelling import text_of
+from chains._expressions.tree import (
     FALSE,
     NO_VALUE,
     ONE,
@@ -18,7 +21,6 @@ from chains.kernel.inert import (
     ZERO,
     Add,
     And,
-    ChainError,
     Compare,
     Div,
     Expr,
@@ -30,22 +32,16 @@ from chains.kernel.inert import (
     Number,
     Or,
     Pow,
-    Ratio,
-    Scalar,
     Sum,
     Truth,
-    Undefined,
     all_of,
     any_of,
-    divide,
-    evaluator,
     fresh_name,
-    irreducibles,
     is_condition,
     product_of,
     sum_of,
-    text_of,
 )
+from chains._numbers.ratio import Ratio, Scalar, divide, irreducibles
 
 MAX_EXPANDED = 1000
 """A higher power is an atom."""

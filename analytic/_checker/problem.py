@@ -4,20 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
 
-from chains.kernel.inert import (
-    ONE,
-    TRUE,
-    ZERO,
-    Expr,
-    If,
-    Move,
-    Number,
-    Source,
-    SymbolicRules,
-    all_of,
-    product_of,
-    sum_of,
-)
+from chains._expressions.tree import ONE, TRUE, ZERO, Expr, If, Number, all_of, product_of, sum_of
+from chains._rules.symbolic import Move, Source, SymbolicRules
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ signs of its factors, which keeps most of them linear, and may be true or false 
 from collections.abc import Callable, Collection, Iterator
 
 from analytic._checker.normal_form import constant, factored, normal
-from chains.kernel.inert import (
+from chains._expressions.meaning import evaluator
+from chains._expressions.spelling import text_of
+from chains._expressions.tree import (
     ZERO,
     Add,
     And,
@@ -27,8 +29,6 @@ from chains.kernel.inert import (
     Truth,
     any_of,
     call,
-    evaluator,
-    text_of,
 )
 
 MAX_DEGREE = 64

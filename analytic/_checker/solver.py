@@ -10,7 +10,7 @@ from typing import Any
 import z3
 from flint import fmpq
 
-from chains.kernel.inert import check_time
+from chains._base.deadline import check_time
 
 MAX_WORK = 600_000
 """In z3's own units, so that a busy machine decides the same queries."""

@@ -12,7 +12,8 @@ from analytic._checker.facts import Facts
 from analytic._checker.identities import require_equal
 from analytic._checker.states import StateSpace, check_defined, unrolled, within
 from analytic._checker.steps import Unchecked, obligation
-from chains.kernel.inert import ONE, OTHERWISE, Expr, Move, Source
+from chains._expressions.tree import ONE, Expr
+from chains._rules.symbolic import OTHERWISE, Move, Source
 
 AS_WRITTEN = "the rules are those that were written"
 

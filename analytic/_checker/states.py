@@ -7,7 +7,8 @@ from analytic._checker.facts import Facts
 from analytic._checker.normal_form import constant, normal
 from analytic._checker.steps import Unchecked, attempt, obligation
 from analytic._checker.sums import telescope
-from chains.kernel.inert import FALSE, TRUE, ZERO, Expr, If, Move, Name, Number, Sum, SymbolicRules, all_of, any_of
+from chains._expressions.tree import FALSE, TRUE, ZERO, Expr, If, Name, Number, Sum, all_of, any_of
+from chains._rules.symbolic import Move, SymbolicRules
 
 MAX_UNROLLED = 200
 DEFINED = "the rules are defined"

@@ -7,7 +7,10 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from chains.kernel.inert import ChainError, Expr, Scalar, text_of
+from chains._base.errors import ChainError
+from chains._expressions.spelling import text_of
+from chains._expressions.tree import Expr
+from chains._numbers.ratio import Scalar
 
 LONGEST_QUOTE = 300
 

@@ -9,7 +9,7 @@ from analytic._checker.identities import require_equal
 from analytic._checker.laws import MAX_SHIFT
 from analytic._checker.normal_form import constant
 from analytic._checker.steps import Unchecked, obligation
-from chains.kernel.inert import ONE, ZERO, Expr, If, Name, Sum, all_of
+from chains._expressions.tree import ONE, ZERO, Expr, If, Name, Sum, all_of
 
 
 @dataclass(frozen=True)

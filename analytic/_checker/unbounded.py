@@ -28,22 +28,7 @@ from analytic._checker.source import check_source
 from analytic._checker.states import StateSpace, check_invariant
 from analytic._checker.steps import Unchecked, attempt, collected_obligations, obligation, quote
 from analytic._checker.values import Solved, check_value
-from chains.kernel.inert import (
-    ZERO,
-    Add,
-    Call,
-    Div,
-    Expr,
-    If,
-    Mul,
-    Name,
-    Neg,
-    Number,
-    Pow,
-    any_of,
-    call,
-    sum_of,
-)
+from chains._expressions.tree import ZERO, Add, Call, Div, Expr, If, Mul, Name, Neg, Number, Pow, any_of, call, sum_of
 
 RIGHT_SOLUTION = "the solution is the right one"
 

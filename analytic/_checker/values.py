@@ -7,7 +7,7 @@ from analytic._checker.identities import require_equal
 from analytic._checker.problem import Problem, Unknown
 from analytic._checker.states import Share, StateSpace
 from analytic._checker.steps import Step, attempt, obligation
-from chains.kernel.inert import Expr, If, sum_of
+from chains._expressions.tree import Expr, If, sum_of
 
 
 @dataclass(frozen=True)

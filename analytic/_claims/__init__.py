@@ -1,1 +1,1 @@
-"""Verdicts on published answers."""
+"""Reading answers as they were printed."""

@@ -4,12 +4,13 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any, cast
 
-from analytic._claims.keys import QUESTION_KEYS
 from analytic._command import records
-from analytic._family.python_puzzle import PythonPuzzle
+from analytic._quantity.python_puzzle import PythonPuzzle
+from analytic._verdicts.keys import QUESTION_KEYS
 from analytic.catalogue._game_puzzle import GamePuzzle, Objective
 from chains import ChainError, Document, Game, Rules, Strategy, decimal
-from chains.kernel import counted, save_figure, state_name
+from chains._documents.axes import save_figure
+from chains._documents.names import counted, state_name
 
 
 def with_aim(puzzle: Rules | PythonPuzzle, options: Namespace) -> Rules | PythonPuzzle:

@@ -5,12 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from analytic import catalogue
-from analytic._claims.keys import QUESTION_KEYS
 from analytic._command.choices import with_aim
-from analytic._family.python_puzzle import PythonPuzzle
+from analytic._quantity.python_puzzle import PythonPuzzle
+from analytic._verdicts.keys import QUESTION_KEYS
 from analytic.catalogue._game_puzzle import GamePuzzle
 from chains import Chain, ChainError, Game, Rules, read
-from chains.kernel import model_of, parse_expression, place, quoted, read_numeral, symbol_names, to_sympy, unknown_name
+from chains._api.chain import model_of
+from chains._base.errors import place, unknown_name
+from chains._documents.names import quoted
+from chains._expressions.numerals import read_numeral
+from chains._expressions.parser import parse_expression
+from chains._model.symbols import symbol_names
+from chains._numbers.convert import to_sympy
 
 Puzzle = Rules | PythonPuzzle
 

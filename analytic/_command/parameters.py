@@ -2,14 +2,17 @@
 
 from argparse import Namespace
 
-from analytic._claims.keys import label, read_question
 from analytic._command import inputs, records
 from analytic._formula.formula import Formula
 from analytic._parameters.first import First
 from analytic._parameters.keys import SEARCH_KEYS, right_answers, search, search_label
 from analytic._parameters.optimum import Optimum
+from analytic._verdicts.keys import label, read_question
 from chains import decimal
-from chains.kernel import described, line_text, printable, shown
+from chains._documents.names import printable
+from chains._documents.plain import line_text
+from chains._documents.values import shown
+from chains._rules.play import described
 
 
 def find(options: Namespace) -> tuple[str, records.Record]:

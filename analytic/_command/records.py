@@ -10,11 +10,12 @@ import sympy
 from analytic._formula.errors import NoClosedForm, NoProof, Refuted
 from analytic._formula.formula import Formula
 from chains import ChainError, Simulation
-from chains.kernel import formula_text, state_name
+from chains._documents.formulas import formula_text
+from chains._documents.names import state_name
 
 if TYPE_CHECKING:
-    from analytic._claims.audit import Audit
-    from analytic._claims.verdict import Verdict
+    from analytic._verdicts.audit import Audit
+    from analytic._verdicts.verdict import Verdict
 
 Record = dict[str, Any]
 

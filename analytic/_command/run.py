@@ -14,13 +14,16 @@ from typing import Any
 
 import analytic
 from analytic import catalogue
-from analytic._claims.keys import label, read_question
 from analytic._command import inputs, records
 from analytic._command.arguments import BAD_INPUT, NEGATIVE
 from analytic._command.solve import solve
 from analytic._formula.errors import NoClosedForm, NoProof, Refuted
+from analytic._verdicts.keys import label, read_question
 from chains import ChainError, Document, Rules, limits
-from chains.kernel import Table, printable, save_figure, suffix_among, write_atomically
+from chains._documents.axes import save_figure
+from chains._documents.blocks import Table
+from chains._documents.names import printable
+from chains._documents.output import suffix_among, write_atomically
 
 AUDITED_BY_DEFAULT = 3
 MAX_JOBS = 256
@@ -158,7 +161,7 @@ def _prove(options: Namespace) -> Outcome:
 
 
 def _check(options: Namespace) -> Outcome:
-    from analytic._claims.audit import judge
+    from analytic._verdicts.audit import judge
 
     puzzle, keys = inputs.load(options.puzzle, options), inputs.question_keys(options)
     question = read_question(puzzle, keys)

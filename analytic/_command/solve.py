@@ -8,26 +8,17 @@ from typing import Any
 
 import sympy
 
-from analytic._claims.keys import read_puzzle, read_total
 from analytic._command import inputs, records
 from analytic._command.choices import solve_game
+from analytic._verdicts.keys import read_puzzle, read_total
 from analytic.catalogue._game_puzzle import GamePuzzle
 from chains import ChainError, Document, Total, decimal
-from chains.kernel import (
-    Block,
-    Line,
-    OutOfTime,
-    Table,
-    counted,
-    listed,
-    maths,
-    model_of,
-    prose,
-    save_figure,
-    shown,
-    state_name,
-    time_limit,
-)
+from chains._api.chain import model_of
+from chains._base.deadline import OutOfTime, time_limit
+from chains._documents.axes import save_figure
+from chains._documents.blocks import Block, Line, Table
+from chains._documents.names import counted, listed, state_name
+from chains._documents.values import maths, prose, shown
 
 LEVELS = {"0.5": "median", "0.9": "90% quantile", "0.99": "99% quantile"}
 SHOWN_STATES, SHOWN_TRAPS = 12, 3

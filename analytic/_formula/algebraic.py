@@ -12,20 +12,12 @@ from flint import arb, ctx, fmpq, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
 from analytic._formula.balls import ends, precision, precisions
 from analytic._formula.enclosure import enclose, sure_decimal
 from chains import ChainError
-from chains.kernel import (
-    Line,
-    Ratio,
-    Scalar,
-    TooLarge,
-    Undefined,
-    formula_text,
-    maths,
-    shown,
-    symbols_of,
-    times,
-    to_scalar,
-    variable,
-)
+from chains._base.errors import TooLarge, Undefined
+from chains._documents.blocks import Line
+from chains._documents.formulas import formula_text
+from chains._documents.values import maths, shown
+from chains._numbers.convert import times, to_scalar
+from chains._numbers.ratio import Ratio, Scalar, symbols_of, variable
 
 MAX_RADICAND_BITS = 200
 """Beyond this, sympy is slow to take out a radicand's square factors."""

@@ -8,7 +8,9 @@ import sympy
 from flint import arb, ctx, fmpq
 
 from chains import decimal
-from chains.kernel import TooLarge, check_time, to_sympy
+from chains._base.deadline import check_time
+from chains._base.errors import TooLarge
+from chains._numbers.convert import to_sympy
 
 MAX_PRECISION = 2**16
 """In bits, beyond those that the digits asked for need."""

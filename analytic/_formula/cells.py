@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from analytic._formula.algebraic import ZERO, Algebraic, annihilator, between, real_roots
-from chains.kernel import Undefined
+from chains._base.errors import Undefined
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from analytic._checker.solver import Undecided
-from analytic._family.domain import Domain
-from analytic._family.examples import example
+from analytic._quantity.domain import Domain
+from analytic._quantity.examples import example
 from chains import ChainError
-from chains.kernel import parts_of, value_at
+from chains._expressions.evaluate import value_at
+from chains._expressions.forms import parts_of
 
 
 class binomial(sympy.binomial):

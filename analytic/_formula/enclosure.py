@@ -11,7 +11,12 @@ from flint import acb, arb, fmpq, fmpz_poly
 from analytic._formula.balls import precision, precisions, rounded
 from analytic._formula.long_sums import SHORT, enclose_sum
 from chains import ChainError, decimal
-from chains.kernel import Remainder, TooLarge, Values, formula_text, parts_of, to_scalar, value_at, whole
+from chains._base.errors import TooLarge
+from chains._documents.formulas import formula_text
+from chains._expressions.evaluate import value_at
+from chains._expressions.forms import Remainder, parts_of
+from chains._expressions.meaning import Values, whole
+from chains._numbers.convert import to_scalar
 
 MAX_DIGITS = 100_000
 

@@ -11,7 +11,8 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._formula.region import NUMBERS, Region
 from analytic._formula.series import ONE, NoExpansion, Scale, Series, Setting, plain_base
-from chains.kernel import Remainder, formula_text, parts_of
+from chains._documents.formulas import formula_text
+from chains._expressions.forms import Remainder, parts_of
 
 FAR = 10**12 * math.lcm(*range(1, 13))
 """A size beyond any exception, divisible by every period."""

@@ -9,37 +9,27 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from analytic._family.domain import Domain, Point
-from analytic._family.evidence import summary
 from analytic._formula.conventions import with_our_conventions, with_sympys_classes
 from analytic._formula.enclosure import sure_decimal
 from analytic._formula.growth import Growth
 from analytic._formula.plot import plot_formula
 from analytic._formula.section import Section, substituted
 from analytic._formula.threshold import first_reaching
+from analytic._quantity.domain import Domain, Point
+from analytic._quantity.evidence import summary
 from chains import ChainError, Document, decimal
-from chains.kernel import (
-    Displayed,
-    Line,
-    Scalar,
-    Strong,
-    Undefined,
-    Values,
-    admits,
-    by_name,
-    described,
-    equation,
-    formula_latex,
-    formula_text,
-    joined,
-    line_text,
-    maths,
-    place,
-    read_scalar,
-    to_sympy,
-    value_at,
-    whole,
-)
+from chains._base.errors import Undefined, place
+from chains._documents.blocks import Line, Strong, joined
+from chains._documents.document import Displayed
+from chains._documents.formulas import formula_latex, formula_text
+from chains._documents.plain import line_text
+from chains._documents.values import equation, maths
+from chains._expressions.evaluate import value_at
+from chains._expressions.meaning import Values, whole
+from chains._expressions.parser import read_scalar
+from chains._numbers.convert import to_sympy
+from chains._numbers.ratio import Scalar
+from chains._rules.play import admits, by_name, described
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,24 +11,21 @@ from typing import Any
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._family.domain import Domain
 from analytic._formula.cells import admitted_cells, game_range, is_named_as_a_chance
 from analytic._formula.expansion import FAR, Expander, eventual_branches
 from analytic._formula.region import Region, case_by_case, inside, joined_cases
 from analytic._formula.section import substituted
 from analytic._formula.series import ONE, NoExpansion, Scale, Series
+from analytic._quantity.domain import Domain
 from chains import ChainError
-from chains.kernel import (
-    Remainder,
-    described,
-    formula_text,
-    line_text,
-    plain,
-    read_condition,
-    read_scalar,
-    refuse_unknown,
-    to_sympy,
-)
+from chains._base.errors import refuse_unknown
+from chains._documents.formulas import formula_text
+from chains._documents.plain import line_text
+from chains._expressions.forms import Remainder
+from chains._expressions.parser import read_scalar
+from chains._numbers.convert import to_sympy
+from chains._rules.play import described
+from chains._rules.schema import plain, read_condition
 
 MAX_TERMS = 12
 

@@ -7,7 +7,11 @@ from itertools import pairwise
 import sympy
 from flint import acb, acb_series, arb, ctx, fmpq_poly
 
-from chains.kernel import TooLarge, Values, check_time, formula_text, to_scalar, to_sympy
+from chains._base.deadline import check_time
+from chains._base.errors import TooLarge
+from chains._documents.formulas import formula_text
+from chains._expressions.meaning import Values
+from chains._numbers.convert import to_scalar, to_sympy
 
 SHORT = 300
 MAX_TERMS = 200_000

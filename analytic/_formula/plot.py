@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING
 
 import sympy
 
-from analytic._family.domain import Point
 from analytic._formula.growth import Growth
 from analytic._formula.section import Section
 from analytic._formula.series import NoExpansion
+from analytic._quantity.domain import Point
 from chains import ChainError
-from chains.kernel import formula_latex, formula_text, line_text, new_axes, plain_label, to_sympy
+from chains._documents.axes import new_axes, plain_label
+from chains._documents.formulas import formula_latex, formula_text
+from chains._documents.plain import line_text
+from chains._numbers.convert import to_sympy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

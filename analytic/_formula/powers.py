@@ -7,7 +7,7 @@ from itertools import product
 
 import sympy
 
-from chains.kernel import times
+from chains._numbers.convert import times
 
 SHIFTS = (0, -1, 1, -2, 2)
 MOST_GROUPS = 3

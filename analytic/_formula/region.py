@@ -16,7 +16,10 @@ from analytic._formula.balls import precision
 from analytic._formula.cells import Cell, cells
 from analytic._formula.enclosure import enclose
 from chains import ChainError
-from chains.kernel import TooLarge, check_time, formula_text, listed
+from chains._base.deadline import check_time
+from chains._base.errors import TooLarge
+from chains._documents.formulas import formula_text
+from chains._documents.names import listed
 
 MAX_CELLS = 40
 

@@ -9,21 +9,15 @@ from typing import Any
 
 import sympy
 
-from analytic._family.domain import Domain, Point
-from analytic._family.scan import sizes_in
+from analytic._quantity.domain import Domain, Point
+from analytic._quantity.scan import sizes_in
 from chains import ChainError
-from chains.kernel import (
-    Scalar,
-    TooLarge,
-    Undefined,
-    read_scalar,
-    refuse_unknown,
-    to_scalar,
-    to_sympy,
-    value_at,
-    variable,
-    whole,
-)
+from chains._base.errors import TooLarge, Undefined, refuse_unknown
+from chains._expressions.evaluate import value_at
+from chains._expressions.meaning import whole
+from chains._expressions.parser import read_scalar
+from chains._numbers.convert import to_scalar, to_sympy
+from chains._numbers.ratio import Scalar, variable
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ import sympy
 
 from analytic._formula.region import NUMBERS, Region
 from chains import ChainError
-from chains.kernel import check_time, to_scalar, to_sympy
+from chains._base.deadline import check_time
+from chains._numbers.convert import to_scalar, to_sympy
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 

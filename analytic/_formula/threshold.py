@@ -13,10 +13,16 @@ from typing import Any
 import sympy
 from mpmath.ctx_iv import MPIntervalContext
 
-from analytic._family.scan import next_size
 from analytic._formula.section import Section
+from analytic._quantity.scan import next_size
 from chains import ChainError
-from chains.kernel import OutOfTime, Progress, TooLarge, formula_text, line_text, read_scalar, time_limit, to_sympy
+from chains._base.deadline import OutOfTime, time_limit
+from chains._base.errors import TooLarge
+from chains._base.progress import Progress
+from chains._documents.formulas import formula_text
+from chains._documents.plain import line_text
+from chains._expressions.parser import read_scalar
+from chains._numbers.convert import to_sympy
 
 SCANNED = 200
 SECONDS = 20.0

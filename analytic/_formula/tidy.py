@@ -6,19 +6,11 @@ from typing import Any
 import sympy
 
 from analytic._formula.powers import regroupings
-from chains.kernel import (
-    Ratio,
-    Scalar,
-    Values,
-    factored,
-    formula_text,
-    polynomial_expr,
-    symbols_of,
-    times,
-    to_scalar,
-    to_sympy,
-    value_at,
-)
+from chains._documents.formulas import formula_text
+from chains._expressions.evaluate import value_at
+from chains._expressions.meaning import Values
+from chains._numbers.convert import factored, polynomial_expr, times, to_scalar, to_sympy
+from chains._numbers.ratio import Ratio, Scalar, symbols_of
 
 
 def tidy(expr: sympy.Expr, sample: Values) -> sympy.Expr:

@@ -9,16 +9,20 @@ from typing import Any
 
 import sympy
 
-from analytic._deriving.derive import find_formula
-from analytic._family.evidence import same
-from analytic._family.family import SECONDS, Family
-from analytic._family.landmarks import Landmarks
-from analytic._family.scan import next_size, sizes_in
+from analytic._derive.derive import find_formula
 from analytic._formula.errors import NoClosedForm
 from analytic._parameters.functions import OfInteger
 from analytic._parameters.quantity import exact, read_quantity
+from analytic._quantity.evidence import same
+from analytic._quantity.family import SECONDS, Family
+from analytic._quantity.landmarks import Landmarks
+from analytic._quantity.scan import next_size, sizes_in
 from chains import ChainError, Document
-from chains.kernel import OutOfTime, Progress, TooLarge, formula_text, maths, place, time_limit
+from chains._base.deadline import OutOfTime, time_limit
+from chains._base.errors import TooLarge, place
+from chains._base.progress import Progress
+from chains._documents.formulas import formula_text
+from chains._documents.values import maths
 
 IN_ORDER = 1000
 """So many sizes are tried one by one before any is skipped, if their share of the time allows."""

@@ -9,20 +9,16 @@ from itertools import islice
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._family.domain import Domain
-from analytic._family.scan import sizes_in
 from analytic._formula.cells import admitted_cells, covering, is_named_as_a_chance
 from analytic._formula.formula import Formula
+from analytic._quantity.domain import Domain
+from analytic._quantity.scan import sizes_in
 from chains import ChainError
-from chains.kernel import (
-    Line,
-    OutOfTime,
-    Progress,
-    TooLarge,
-    maths,
-    place,
-    time_limit,
-)
+from chains._base.deadline import OutOfTime, time_limit
+from chains._base.errors import TooLarge, place
+from chains._base.progress import Progress
+from chains._documents.blocks import Line
+from chains._documents.values import maths
 
 MAX_SIZES = 100_000
 

@@ -8,14 +8,18 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from analytic._family.evidence import same
-from analytic._family.family import SECONDS
 from analytic._formula.algebraic import ZERO, Algebraic, between, shown_root
 from analytic._parameters.functions import OfInteger, OfReal
 from analytic._parameters.pieces import Piece, pieces
 from analytic._parameters.quantity import read_quantity
+from analytic._quantity.evidence import same
+from analytic._quantity.family import SECONDS
 from chains import ChainError, Document
-from chains.kernel import Displayed, Line, Undefined, formula_text, joined, maths
+from chains._base.errors import Undefined
+from chains._documents.blocks import Line, joined
+from chains._documents.document import Displayed
+from chains._documents.formulas import formula_text
+from chains._documents.values import maths
 
 SHOWN_TIES = 6
 

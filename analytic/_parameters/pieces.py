@@ -9,7 +9,9 @@ from analytic._formula.algebraic import ZERO, Algebraic, annihilator, real_roots
 from analytic._formula.cells import Cell, admitted_cells, case_at, in_cases
 from analytic._parameters.functions import OfReal
 from chains import ChainError
-from chains.kernel import Undefined, formula_text, to_scalar, to_sympy
+from chains._base.errors import Undefined
+from chains._documents.formulas import formula_text
+from chains._numbers.convert import to_scalar, to_sympy
 
 
 @dataclass(frozen=True)

@@ -9,32 +9,27 @@ from typing import Any
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._deriving.derive import derive
-from analytic._deriving.unbounded.recognise import is_unbounded
-from analytic._family.arguments import called, real_arguments
-from analytic._family.domain import Domain, Point, argument_names, closed
-from analytic._family.evidence import same
-from analytic._family.family import playable
+from analytic._derive.derive import derive
 from analytic._formula.algebraic import Algebraic
 from analytic._formula.cells import admitted_cells, game_range
 from analytic._formula.formula import Formula
 from analytic._formula.section import substituted
 from analytic._parameters.functions import OfInteger, OfReal, refuse_other_symbols, several
+from analytic._quantity.arguments import called, real_arguments
+from analytic._quantity.domain import Domain, Point, argument_names, closed
+from analytic._quantity.evidence import same
+from analytic._quantity.family import playable
+from analytic._unbounded.recognise import is_unbounded
 from chains import Chain, ChainError, Question, RulesTotal, Total
-from chains.kernel import (
-    Puzzle,
-    formula_text,
-    place,
-    plain,
-    quoted,
-    read_condition,
-    read_scalar,
-    recover,
-    refuse_unknown,
-    to_sympy,
-    unknown_name,
-    watching_models,
-)
+from chains._api.question import Puzzle
+from chains._base.errors import place, refuse_unknown, unknown_name
+from chains._documents.formulas import formula_text
+from chains._documents.names import quoted
+from chains._expressions.parser import read_scalar
+from chains._model.watch import watching_models
+from chains._numbers.convert import to_sympy
+from chains._numbers.floats import recover
+from chains._rules.schema import plain, read_condition
 
 Fixed = Mapping[str, sympy.Expr]
 Afresh = Callable[[Any], sympy.Expr]

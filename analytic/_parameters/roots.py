@@ -8,15 +8,19 @@ from typing import Any
 
 import sympy
 
-from analytic._family.arguments import is_amount
-from analytic._family.evidence import same
-from analytic._family.family import SECONDS
 from analytic._formula.algebraic import ZERO, Algebraic, shown_root
 from analytic._parameters.functions import OfInteger, OfReal
 from analytic._parameters.pieces import Piece, pieces
 from analytic._parameters.quantity import exact, read_quantity
+from analytic._quantity.arguments import is_amount
+from analytic._quantity.evidence import same
+from analytic._quantity.family import SECONDS
 from chains import ChainError, Document
-from chains.kernel import Line, OutOfTime, Undefined, formula_text, joined, maths, place, work_limit
+from chains._base.deadline import OutOfTime, work_limit
+from chains._base.errors import Undefined, place
+from chains._documents.blocks import Line, joined
+from chains._documents.formulas import formula_text
+from chains._documents.values import maths
 
 REAL_WORK = 1.0
 

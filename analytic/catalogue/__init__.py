@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import cast
 
-from analytic._family.python_puzzle import PythonPuzzle
+from analytic._quantity.python_puzzle import PythonPuzzle
 from analytic.catalogue import _games, _models
 from analytic.catalogue._game_puzzle import GamePuzzle, Objective
 from chains import Rules, read
-from chains.kernel import unknown_name
+from chains._base.errors import unknown_name
 
 __all__ = ["load", "names"]
 

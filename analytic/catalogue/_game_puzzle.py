@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from analytic._family.python_puzzle import PythonPuzzle, event_in
+from analytic._quantity.python_puzzle import PythonPuzzle, event_in
 from chains import Chain, ChainError, Game, Strategy
-from chains.kernel import Event, by_name
+from chains._api.question import Event
+from chains._rules.play import by_name
 
 
 class Objective(NamedTuple):

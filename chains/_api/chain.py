@@ -11,6 +11,9 @@ import sympy
 
 from chains._api.total import Total
 from chains._base.errors import ChainError, TooLarge, unknown_name
+from chains._display.pictures.diagram import Diagram, draw
+from chains._display.summaries import chain_summary
+from chains._documents.document import Displayed, Document
 from chains._files.formats import write_chain
 from chains._files.frame import from_matrix
 from chains._files.graph import from_graph, to_graph
@@ -21,9 +24,6 @@ from chains._model.explore import explore
 from chains._model.model import Model
 from chains._model.stopped import Stopped, stopped_after
 from chains._model.table import Table
-from chains._report.pictures.diagram import Diagram, draw
-from chains._report.summaries import chain_summary
-from chains._text.document import Displayed, Document
 from chains._totals.reward import Kind, Observed, Reward
 
 if TYPE_CHECKING:
@@ -362,3 +362,8 @@ class Chain(Displayed):
 
     def _document(self) -> Document:
         return chain_summary(self._game)
+
+
+def model_of(chain: Chain) -> Model:
+    """The chain's own states and moves, apart from any horizon."""
+    return chain._game.base

@@ -10,11 +10,11 @@ import sympy
 from chains._api.chain import Chain
 from chains._api.total import Total
 from chains._base.errors import ChainError
-from chains._python.results import WHOLE, asked_label, cost_name, counted_values, is_number, part_of
-from chains._python.simulation import Reading, read_simulation
-from chains._report.reading import chances_summary, reading_summary
-from chains._text.document import Document
-from chains._text.names import listed, quoted
+from chains._display.reading import chances_summary, reading_summary
+from chains._documents.document import Document
+from chains._documents.names import listed, quoted
+from chains._simulation.results import WHOLE, asked_label, cost_name, counted_values, is_number, part_of
+from chains._simulation.simulation import Reading, read_simulation
 
 
 def exactly(play: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:

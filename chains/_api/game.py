@@ -15,11 +15,11 @@ from chains._choices.actions import explore_actions
 from chains._choices.optimum import Aim, best_play
 from chains._choices.policies import Policy, following
 from chains._choices.process import DecisionProcess
+from chains._display.strategies import game_summary
+from chains._documents.document import Displayed, Document
 from chains._files.formats import write_game
 from chains._model import arguments
 from chains._model.by_state import Frozen
-from chains._report.strategies import game_summary
-from chains._text.document import Displayed, Document
 
 
 class Game(Displayed):

@@ -14,20 +14,20 @@ import sympy
 from chains._api.chain import Chain
 from chains._api.total import Total
 from chains._base.errors import ChainError, place, refuse_unknown
-from chains._notation.from_sympy import as_tree
-from chains._notation.meaning import evaluator
-from chains._notation.parser import read_scalar
-from chains._notation.to_sympy import as_sympy
-from chains._notation.tree import ZERO, Expr
+from chains._documents.blocks import Line, joined
+from chains._documents.document import Displayed, Document
+from chains._documents.plain import line_text
+from chains._documents.values import maths
+from chains._expressions.from_sympy import as_tree
+from chains._expressions.meaning import evaluator
+from chains._expressions.parser import read_scalar
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import ZERO, Expr
 from chains._numbers.convert import to_sympy
 from chains._rules.measure import Measure, Term
 from chains._rules.play import by_name
 from chains._rules.schema import read_number_tree
 from chains._rules.statistics import STATISTICS
-from chains._text.blocks import Line, joined
-from chains._text.document import Displayed, Document
-from chains._text.plain import line_text
-from chains._text.values import maths
 from chains._totals.reward import Kind
 
 Event: TypeAlias = tuple[str, Any]

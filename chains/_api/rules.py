@@ -16,14 +16,19 @@ import sympy
 from chains._api.chain import Chain
 from chains._api.question import Event, Puzzle, Question, RulesTotal
 from chains._base.errors import ChainError, place, refuse_unknown, unknown_name
+from chains._display.rules import describe_rules
+from chains._documents.blocks import Line
+from chains._documents.conventions import explained
+from chains._documents.document import Displayed, Document
+from chains._documents.names import quoted
+from chains._documents.values import maths
+from chains._expressions.meaning import evaluator
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import ZERO, Expr, all_of, call
 from chains._files.formats import write_puzzle
 from chains._files.puzzle_writer import written
 from chains._model import arguments
-from chains._notation.meaning import evaluator
-from chains._notation.to_sympy import as_sympy
-from chains._notation.tree import ZERO, Expr, all_of, call
 from chains._numbers.ratio import Scalar
-from chains._report.rules import describe_rules
 from chains._rules.measure import Measure
 from chains._rules.play import Play, bind
 from chains._rules.schema import (
@@ -42,11 +47,6 @@ from chains._rules.statistics import STATISTICS, Asked
 from chains._rules.symbolic import SymbolicRules
 from chains._rules.view import RulesEvent, SympyRules, condition_of
 from chains._rules.written import Written
-from chains._text.blocks import Line
-from chains._text.conventions import explained
-from chains._text.document import Displayed, Document
-from chains._text.names import quoted
-from chains._text.values import maths
 
 
 class Rules(Displayed, Puzzle):

@@ -12,12 +12,12 @@ import sympy
 from chains._api.chain import Chain
 from chains._choices.optimum import Optimum
 from chains._choices.policies import Departure, Policy, best_reply, departures, shortfall
+from chains._display.pictures.chart import plot_strategy
+from chains._display.strategies import aim_phrase, comparison_summary, strategy_summary
+from chains._documents.document import Document, Publishable
+from chains._documents.names import quoted
 from chains._model.answers import answer
 from chains._model.by_state import ByState, Frozen
-from chains._report.pictures.chart import plot_strategy
-from chains._report.strategies import aim_phrase, comparison_summary, strategy_summary
-from chains._text.document import Document, Publishable
-from chains._text.names import quoted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,6 +9,11 @@ import numpy as np
 import sympy
 
 from chains._base.errors import ChainError
+from chains._display.pictures.distribution import plot_distribution
+from chains._display.solution import worked_solution
+from chains._display.summaries import total_summary
+from chains._documents.document import Displayed, Document
+from chains._documents.names import quoted
 from chains._model.answers import answer
 from chains._model.arguments import exact, quantile_level, rational, whole
 from chains._model.by_state import ByState
@@ -16,11 +21,6 @@ from chains._model.model import Model
 from chains._model.stopped import Stopped
 from chains._model.symbols import symbol_names
 from chains._numbers.ratio import Scalar, divide
-from chains._report.pictures.distribution import plot_distribution
-from chains._report.solution import worked_solution
-from chains._report.summaries import total_summary
-from chains._text.document import Displayed, Document
-from chains._text.names import quoted
 from chains._totals import simulate
 from chains._totals.horizon import HorizonLaw
 from chains._totals.law import Law

@@ -14,13 +14,13 @@ from chains._api.chain import Chain
 from chains._api.question import Event, Puzzle
 from chains._api.rules import Rules, condition_of
 from chains._base.errors import ChainError, refuse_unknown
+from chains._documents.document import Displayed, Document
+from chains._documents.names import listed, quoted
 from chains._model import arguments
 from chains._model.explore import start_shares
 from chains._model.lazy import LazyGame
 from chains._numbers.ratio import Ratio, symbols_of
 from chains._rules.play import Play, bind
-from chains._text.document import Displayed, Document
-from chains._text.names import listed, quoted
 
 SAMPLED_MOVES = 500
 """So many are looked at for symbols and for slips."""

@@ -10,13 +10,13 @@ from chains._base.errors import ChainError, TooLarge, placed
 from chains._base.limits import Limits, limits_in_force
 from chains._base.progress import Progress
 from chains._choices.process import Choice, DecisionProcess
+from chains._documents.names import quoted
 from chains._model.explore import Until, Walk, start_shares
 from chains._model.guard import Guard
 from chains._model.naming import Naming
 from chains._model.rows import weigh_rows
 from chains._model.table import Table
-from chains._solve.matrix import entry_rows
-from chains._text.names import quoted
+from chains._solvers.matrix import entry_rows
 
 Actions = Callable[[Any], Mapping[Any, Any]]
 

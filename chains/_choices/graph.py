@@ -9,8 +9,8 @@ from itertools import islice
 import numpy as np
 
 from chains._base.deadline import check_time
-from chains._solve.components import components
-from chains._solve.matrix import entry_rows, row_offsets
+from chains._solvers.components import components
+from chains._solvers.matrix import entry_rows, row_offsets
 
 
 @dataclass(frozen=True, eq=False)

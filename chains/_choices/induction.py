@@ -9,7 +9,7 @@ from chains._choices.graph import ChoiceGraph
 from chains._choices.iteration import GainingLoop, Subgame
 from chains._choices.process import DecisionProcess
 from chains._numbers.ratio import Scalar
-from chains._solve.matrix import by_row, entries_of, entry_rows, objects, row_offsets
+from chains._solvers.matrix import by_row, entries_of, entry_rows, objects, row_offsets
 
 ZERO = fmpq(0)
 BATCH = 100

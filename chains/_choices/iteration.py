@@ -16,10 +16,10 @@ from flint import fmpq
 
 from chains._base.deadline import check_time
 from chains._choices.graph import ChoiceGraph
-from chains._solve.block import LARGEST_DENSE
-from chains._solve.matrix import Matrix, by_row, entries_of, entry_rows, objects, over_one_denominator
-from chains._solve.substitute import Components
-from chains._solve.system import System
+from chains._solvers.block import LARGEST_DENSE
+from chains._solvers.matrix import Matrix, by_row, entries_of, entry_rows, objects, over_one_denominator
+from chains._solvers.substitute import Components
+from chains._solvers.system import System
 
 DENSE_FLOATS = 150
 """Up to this size numpy's dense solve is over before scipy's sparse one is set up."""

@@ -14,12 +14,12 @@ from flint import fmpq
 from chains._base.errors import ChainError, unknown_name
 from chains._choices.induction import Induction
 from chains._choices.process import DecisionProcess
+from chains._documents.names import listed, quoted, state_name
 from chains._model.model import Model
 from chains._model.table import Table
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Scalar, divide
-from chains._solve.matrix import SMALL_INTEGER, by_row, dot, has_symbols, packed
-from chains._text.names import listed, quoted, state_name
+from chains._solvers.matrix import SMALL_INTEGER, by_row, dot, has_symbols, packed
 
 NAMED_GOALS = 3
 

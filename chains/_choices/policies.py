@@ -10,9 +10,9 @@ import sympy
 from chains._base.errors import ChainError
 from chains._choices.optimum import Optimum, Value, is_infinite, optimise
 from chains._choices.process import DecisionProcess
+from chains._documents.names import listed, quoted
 from chains._model.arguments import hashable
 from chains._numbers.convert import to_sympy
-from chains._text.names import listed, quoted
 
 Policy = Callable[[Any], Any] | Mapping[Any, Any]
 

@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from chains._choices.graph import ChoiceGraph
+from chains._documents.names import quoted
 from chains._model.model import Model
 from chains._model.naming import Naming
 from chains._model.table import Cost, Table
-from chains._solve.matrix import row_offsets
-from chains._text.names import quoted
+from chains._solvers.matrix import row_offsets
 
 
 @dataclass(frozen=True)

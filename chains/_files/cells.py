@@ -11,17 +11,17 @@ import sympy
 from flint import fmpq, fmpz
 
 from chains._base.errors import ChainError
+from chains._documents.escape import GREEK
+from chains._documents.formulas import formula_text
+from chains._documents.names import quoted, shortened
+from chains._expressions.numerals import Numeral, read_numeral
+from chains._expressions.parser import parse_expression
 from chains._files.grid import number_text
 from chains._files.source import DECIMAL_MARK
-from chains._notation.numerals import Numeral, read_numeral
-from chains._notation.parser import parse_expression
 from chains._numbers.convert import is_negative, to_fraction, to_scalar, to_sympy
 from chains._numbers.floats import recover
 from chains._numbers.printing import full_text
 from chains._numbers.ratio import Ratio, Scalar
-from chains._text.escape import GREEK
-from chains._text.formulas import formula_text
-from chains._text.names import quoted, shortened
 
 FLOAT_DIGITS = 13
 """From this many on, a decimal may be a printed float. R and Excel print 15, less any zeros at the end."""

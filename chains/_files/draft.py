@@ -10,6 +10,8 @@ import numpy as np
 
 from chains._base.errors import ChainError
 from chains._choices.process import Choice, DecisionProcess
+from chains._documents.formulas import formula_text
+from chains._documents.names import listed, printable, quoted, shortened, state_name
 from chains._files.cells import Cells, is_close
 from chains._files.repair import repaired
 from chains._files.source import REPAIR, START, WEIGHTS, Options
@@ -20,9 +22,7 @@ from chains._model.model import Model
 from chains._model.rows import UnbalancedRow
 from chains._numbers.convert import is_negative, to_sympy
 from chains._numbers.ratio import Ratio, Scalar
-from chains._solve.matrix import row_offsets
-from chains._text.formulas import formula_text
-from chains._text.names import listed, printable, quoted, shortened, state_name
+from chains._solvers.matrix import row_offsets
 
 
 class Row(NamedTuple):

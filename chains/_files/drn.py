@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from chains._base.errors import ChainError, place, placed
 from chains._choices.process import Choice, DecisionProcess
+from chains._documents.names import counted, listed, quoted
 from chains._files.cells import Cells
 from chains._files.draft import Draft, Row
 from chains._files.drn_header import READABLE, REMARK, Header, Lines, count, entry, model_type, read_header, read_remark
@@ -16,7 +17,6 @@ from chains._files.states import decoded
 from chains._model.grouping import START_LABEL
 from chains._model.model import Model
 from chains._numbers.ratio import Scalar
-from chains._text.names import counted, listed, quoted
 
 UNNAMED_REWARD, UNNAMED_ACTION = "reward", "__NOLABEL__"
 

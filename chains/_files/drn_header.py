@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from chains._base.errors import ChainError
+from chains._documents.names import quoted
 from chains._files.states import loads
-from chains._text.names import quoted
 
 FORMAT = 1
 REMARK = "// chains:"

@@ -11,6 +11,7 @@ import sympy
 
 from chains._base.errors import ChainError, place
 from chains._choices.process import DecisionProcess
+from chains._documents.names import quoted
 from chains._files.cells import Cells, Texts
 from chains._files.drn import UNNAMED_ACTION
 from chains._files.drn_header import FORMAT, REMARK
@@ -19,7 +20,6 @@ from chains._model.grouping import START_LABEL
 from chains._model.model import Model
 from chains._numbers.printing import full_text
 from chains._numbers.ratio import Ratio, Scalar, symbols_of
-from chains._text.names import quoted
 
 END_LABEL = "end"
 LABELLED_ENDINGS = 100

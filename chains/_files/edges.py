@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from functools import cache
 
 from chains._base.errors import ChainError, placed
+from chains._documents.names import quoted
 from chains._files import roles
 from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, sums_to_one, value_of
 from chains._files.draft import Draft
@@ -14,7 +15,6 @@ from chains._files.margins import surely_adds_up
 from chains._files.roles import LABEL
 from chains._files.source import Options
 from chains._numbers.ratio import Scalar
-from chains._text.names import quoted
 
 _MARKS = dict.fromkeys(("1", "true", "yes", "x"), True) | dict.fromkeys(("", "0", "false", "no"), False)
 _FREE_TEXT = ("action", "event", "label", "name", "outcome", "reason", "type")

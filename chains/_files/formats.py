@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 from chains._base.collector import collector_paused
 from chains._base.errors import ChainError, place
 from chains._choices.process import DecisionProcess
+from chains._documents.names import printable, quoted
+from chains._documents.output import suffix_among, write_atomically
 from chains._files import drn, drn_writer, markup, nodelink, nodelink_writer, puzzle, sheet, sheet_writer, workbook
 from chains._files.source import Options, read_bytes, refuse_over, text_of, unpacked
 from chains._model.model import Model
-from chains._text.names import printable, quoted
-from chains._text.output import suffix_among, write_atomically
 
 Path = str | PathLike[str]
 Built = TypeVar("Built")

@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 
 from chains._base.errors import ChainError
+from chains._documents.names import listed, quoted, state_name
 from chains._files import edges, labelled, sheet
 from chains._files.cells import Cells
 from chains._files.draft import Draft
@@ -18,7 +19,6 @@ from chains._files.pasted import as_table
 from chains._files.source import Options, text_of
 from chains._model.arguments import hashable
 from chains._model.model import Model
-from chains._text.names import listed, quoted, state_name
 
 
 def from_matrix(rows: Any, start: Any, states: Sequence[Hashable] | None, weights: bool, columns: Any = None) -> Model:

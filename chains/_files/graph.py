@@ -8,6 +8,7 @@ from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from chains._base.errors import ChainError, TooLarge, place, placed
+from chains._documents.names import quoted
 from chains._files import roles
 from chains._files.cells import Cells
 from chains._files.draft import Draft, Row
@@ -18,7 +19,6 @@ from chains._model.model import Model
 from chains._numbers.convert import to_sympy
 from chains._numbers.printing import full_text
 from chains._numbers.ratio import Scalar
-from chains._text.names import quoted
 
 if TYPE_CHECKING:
     import networkx as nx

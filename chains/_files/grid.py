@@ -11,8 +11,8 @@ from typing import NamedTuple
 from flint import fmpz
 
 from chains._base.errors import ChainError
-from chains._notation.numerals import read_numeral
-from chains._text.names import quoted
+from chains._documents.names import quoted
+from chains._expressions.numerals import read_numeral
 
 _BLANKS = " \t\n\u00a0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 _INTEGER = "(?:0|-?[1-9][0-9]*)"

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from chains._base.errors import ChainError, placed
+from chains._documents.names import listed, printable, quoted
 from chains._files.cells import Cells, sum_of
 from chains._files.draft import Draft, Row
 from chains._files.grid import loosely, spelling, state_in
 from chains._files.margins import margins, refuse_strays
 from chains._files.roles import proposed
-from chains._text.names import listed, printable, quoted
 
 Labels = Sequence[Hashable]
 

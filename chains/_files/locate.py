@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from chains._base.errors import ChainError
+from chains._documents.names import counted, listed
 from chains._files.cells import is_text, is_word, sum_of, sums_to_one
 from chains._files.grid import Line, loosely, number_text, state_in
 from chains._files.labelled import Labelled, is_numbering
-from chains._text.names import counted, listed
 
 MAX_TITLE_LINES = 20
 

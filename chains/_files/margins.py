@@ -6,10 +6,10 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from typing import Any
 
 from chains._base.errors import ChainError
+from chains._documents.names import quoted
 from chains._files.cells import is_close, is_text, is_word, sum_of, sums_to_one, value_of
 from chains._files.grid import NOTES, is_total_word, loosely
 from chains._numbers.ratio import Ratio
-from chains._text.names import quoted
 
 Strip = Mapping[Any, Any]
 """A row's cells by column, or a column's by row. The empty ones are left out."""

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from chains._base.errors import ChainError, TooLarge
 from chains._base.limits import MAX_STATES
 from chains._choices.process import DecisionProcess
+from chains._documents.names import printable, quoted, shortened
 from chains._files import graph
 from chains._files.graph import Edge, Node, lowered
 from chains._files.grid import state_in
 from chains._files.source import Options
 from chains._model.model import Model
-from chains._text.names import printable, quoted, shortened
 
 if TYPE_CHECKING:
     import networkx as nx

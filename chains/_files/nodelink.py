@@ -7,12 +7,12 @@ from typing import Any
 
 from chains._base.errors import ChainError, placed
 from chains._choices.process import DecisionProcess
+from chains._documents.names import quoted
 from chains._files import graph
 from chains._files.graph import Attributes, Edge, lowered
 from chains._files.source import Options
 from chains._files.states import decoded, loads
 from chains._model.model import Model
-from chains._text.names import quoted
 
 FORMAT = 1
 _KINDS = {dict: "an object", list: "a list", bool: "true or false"}

@@ -3,7 +3,7 @@
 import re
 
 from chains._base.errors import ChainError
-from chains._text.names import quoted
+from chains._documents.names import quoted
 
 _LATEX = re.compile(r"\\begin\{(?:(?:array|tabular)\}\s*\{[^{}]*|\w*matrix)\}(.*)\\end\{\w+\}", re.DOTALL)
 _BRACKETS = re.compile(r"(?:[\w.]+\(\s*)?\[(.*)\](?:\s*(?:,\s*dtype=[\w.]+)?\))?", re.DOTALL)

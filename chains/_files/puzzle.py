@@ -8,8 +8,8 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from chains._base.errors import ChainError, placed, refuse_unknown
+from chains._documents.names import printable
 from chains._rules.schema import KEYS, MOVE_KEYS
-from chains._text.names import printable
 
 Built = TypeVar("Built")
 

@@ -10,14 +10,14 @@ from typing import Any
 import tomli_w
 
 from chains._base.errors import ChainError
-from chains._notation.spelling import text_of
-from chains._notation.tree import TRUE, Expr, Name, Number, is_condition
+from chains._documents.names import quoted
+from chains._expressions.spelling import text_of
+from chains._expressions.tree import TRUE, Expr, Name, Number, is_condition
 from chains._rules.explicit import OTHERWISE
 from chains._rules.schema import FORMAT, LATEST_FORMAT, read_condition_tree, read_number_tree
 from chains._rules.symbolic import Move
 from chains._rules.words import Words
 from chains._rules.written import Written
-from chains._text.names import quoted
 
 
 def written(rules: Written, texts: Mapping[str, str], claims: Sequence[Mapping[str, Any]]) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from flint import fmpq
 
+from chains._expressions.numerals import Numeral
 from chains._files.cells import Cells, is_close
-from chains._notation.numerals import Numeral
 from chains._numbers.convert import to_fraction, to_scalar
 from chains._numbers.floats import unrounded
 from chains._numbers.ratio import Number, Ratio, Scalar, rational_value

@@ -15,11 +15,11 @@ from typing import Any
 from flint import fmpq
 
 from chains._base.errors import ChainError, unknown_name
+from chains._documents.escape import GREEK
+from chains._documents.names import listed, quoted
 from chains._files.cells import is_close, is_text, value_of
 from chains._files.source import WEIGHTS, Options
 from chains._numbers.ratio import Ratio, Scalar
-from chains._text.escape import GREEK
-from chains._text.names import listed, quoted
 
 Columns = Mapping[str, Sequence[Any]]
 """The cells under each heading, one for each move. An empty cell is ""."""

@@ -6,6 +6,7 @@ from itertools import islice
 
 from chains._base.errors import ChainError
 from chains._choices.process import DecisionProcess
+from chains._documents.names import listed, quoted
 from chains._files import edges, labelled, roles
 from chains._files.cells import Cells, is_text
 from chains._files.draft import Draft
@@ -13,7 +14,6 @@ from chains._files.grid import Line, all_lines, lines_of
 from chains._files.locate import locate
 from chains._files.source import MAX_CELLS, WEIGHTS, Options, refuse_over
 from chains._model.model import Model
-from chains._text.names import listed, quoted
 
 DELIMITERS = "\t;|, "
 """The likelier a character is to occur inside a cell, the later it comes."""

@@ -7,13 +7,13 @@ import re
 from collections.abc import Hashable, Iterator
 
 from chains._base.errors import ChainError
+from chains._documents.names import quoted
 from chains._files.cells import Texts
 from chains._files.edges import is_reserved
 from chains._files.grid import state_in
 from chains._files.roles import LABEL
 from chains._model.model import Model
 from chains._numbers.printing import full_text
-from chains._text.names import quoted
 
 LONGEST_CELL = 131_072
 """What Python's csv module reads unless its process-wide limit is changed."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from chains._base import limits
 from chains._base.errors import ChainError, TooLarge, refuse_unknown
-from chains._text.names import quoted
+from chains._documents.names import quoted
 
 MAX_BYTES, MAX_CELLS = 250_000_000, 8_000_000
 TABLES = (".csv", ".tsv", ".xlsx")

@@ -13,11 +13,11 @@ import sympy
 from flint import fmpz
 
 from chains._base.errors import ChainError
+from chains._documents.names import quoted
 from chains._files.cells import Cells
 from chains._model.naming import Leaving, Timed
 from chains._numbers.convert import to_fraction, to_sympy
 from chains._numbers.printing import LONGEST_PRINTABLE_BITS, full_text
-from chains._text.names import quoted
 
 
 class Digits(str):

@@ -9,10 +9,10 @@ from typing import Any
 
 from chains._base.errors import ChainError, TooLarge, refuse_unknown
 from chains._base.quiet import warnings_ignored
+from chains._documents.names import listed, printable, quoted
 from chains._files.cells import is_text
 from chains._files.grid import Line, line_of
 from chains._files.source import MAX_BYTES, MAX_CELLS, SHEET, Options, refuse_over
-from chains._text.names import listed, printable, quoted
 
 
 def lines_in(content: bytes, options: Options) -> list[Line]:

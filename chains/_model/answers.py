@@ -9,10 +9,10 @@ from flint import fmpq
 from sympy.polys.matrices import DomainMatrix
 
 from chains._base.collector import collector_paused
+from chains._documents.values import maths
 from chains._numbers.convert import polynomial_expr, to_sympy
 from chains._numbers.printing import LONGEST_PRINTABLE_BITS
 from chains._numbers.ratio import Ratio, Scalar, symbols_of
-from chains._text.values import maths
 
 FACTORED_BITS = 1500
 FEW_ROOTS = 3

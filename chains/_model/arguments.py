@@ -5,9 +5,9 @@ from numbers import Integral
 from typing import Any
 
 from chains._base.errors import ChainError
-from chains._notation.parser import read_scalar
+from chains._documents.names import quoted
+from chains._expressions.parser import read_scalar
 from chains._numbers.ratio import Number, Ratio, Scalar
-from chains._text.names import quoted
 
 CONDITION_HINT = "Only Rules take a condition as text. Give a chain a function, such as lambda state: state == 10."
 

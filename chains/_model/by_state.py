@@ -6,12 +6,12 @@ from typing import Any
 
 import sympy
 
+from chains._documents.blocks import Math, Table
+from chains._documents.document import Displayed, Document
+from chains._documents.names import quoted, state_name
+from chains._documents.values import maths, shown
 from chains._model.answers import answer
 from chains._numbers.ratio import Ratio, Scalar
-from chains._text.blocks import Math, Table
-from chains._text.document import Displayed, Document
-from chains._text.names import quoted, state_name
-from chains._text.values import maths, shown
 
 SHOWN_ROWS, SHOWN_MEMBERS, SHOWN_TERMS = 20, 8, 60
 

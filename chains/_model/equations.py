@@ -7,9 +7,9 @@ import numpy as np
 
 from chains._model.table import Table
 from chains._numbers.ratio import Scalar, divide
-from chains._solve.matrix import Matrix, by_row, dot, entries_of, entry_rows, largest, objects
-from chains._solve.system import System
-from chains._solve.vector import Vector
+from chains._solvers.matrix import Matrix, by_row, dot, entries_of, entry_rows, largest, objects
+from chains._solvers.system import System
+from chains._solvers.vector import Vector
 
 
 class Equations:

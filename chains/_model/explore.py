@@ -15,14 +15,14 @@ from flint import fmpq
 from chains._base.errors import ChainError
 from chains._base.limits import limits_in_force
 from chains._base.progress import Progress
+from chains._documents.names import quoted
+from chains._expressions.parser import read_scalar
 from chains._model.guard import CHECK_EVERY, CROWDED, QUICK_SECONDS, UNWATCHED_STATES, Guard
 from chains._model.rows import Runs, weigh_rows
 from chains._model.table import Cost, Table, stuck
-from chains._notation.parser import read_scalar
 from chains._numbers.convert import is_negative, is_zero, to_sympy
 from chains._numbers.ratio import Ratio, Scalar, divide
-from chains._solve.matrix import entry_rows
-from chains._text.names import quoted
+from chains._solvers.matrix import entry_rows
 
 Step = Callable[[Any], Iterable[Any]]
 Until = Callable[[Any], Any]

@@ -15,8 +15,16 @@ from chains._base.limits import limits_in_force
 from chains._base.progress import Progress
 from chains._model.table import Table
 from chains._numbers.ratio import Scalar, divide
-from chains._solve.components import components, reach
-from chains._solve.matrix import entries_of, entry_rows, has_symbols, objects, over_one_denominator, packed, row_offsets
+from chains._solvers.components import components, reach
+from chains._solvers.matrix import (
+    entries_of,
+    entry_rows,
+    has_symbols,
+    objects,
+    over_one_denominator,
+    packed,
+    row_offsets,
+)
 
 MAX_SYMBOLIC_STEPS = 3000
 MAX_STEP_WORK = 2 * 10**9

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from chains._base.errors import ChainError
+from chains._documents.names import quoted
 from chains._model.arguments import hashable
 from chains._model.lumping import Lumping, numbered
 from chains._model.naming import Leaving, Naming
 from chains._model.table import Table
 from chains._model.transform import charging_states
-from chains._text.names import quoted
 
 START_LABEL = "init"
 """Storm's label for the start, which is no reason to keep a state apart."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from chains._base.errors import TooLarge
 from chains._base.limits import Limits
 from chains._base.progress import Progress
-from chains._text.names import quoted
+from chains._documents.names import quoted
 
 CHECK_SECONDS, UNWATCHED_SECONDS = 0.02, 0.25
 """Most games are built before the library that reads the memory could be imported."""

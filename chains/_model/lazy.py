@@ -15,11 +15,11 @@ from flint import fmpq
 
 from chains._base.deadline import check_time
 from chains._base.errors import ChainError, TooLarge
+from chains._documents.names import quoted
+from chains._expressions.parser import read_scalar
 from chains._model.explore import Step, Until, explore
-from chains._notation.parser import read_scalar
 from chains._numbers.convert import is_zero
 from chains._numbers.ratio import Ratio, Scalar, balanced_sum, divide
-from chains._text.names import quoted
 
 MAX_MOVES = 100_000
 """From one state."""

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from chains._base.errors import ChainError
+from chains._documents.names import listed, quoted
 from chains._model.arguments import hashable
 from chains._model.explore import Explored, explore, start_shares
-from chains._text.names import listed, quoted
 
 
 def from_moves(

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from chains._base.errors import ChainError
+from chains._documents.names import quoted
 from chains._model.table import Table
 from chains._model.transform import charging_states
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar
-from chains._text.names import quoted
 
 Profile = dict[tuple[int, int], Scalar]
 """The probability of moving to each group at each price, where a price numbers a tuple of costs."""

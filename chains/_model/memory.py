@@ -11,7 +11,7 @@ from chains._base.limits import limits_in_force
 from chains._base.progress import Progress
 from chains._model.guard import CHECK_EVERY
 from chains._model.table import Cost, DoobTransform, Table
-from chains._solve.matrix import entries_of, row_offsets
+from chains._solvers.matrix import entries_of, row_offsets
 
 
 class Remembering(NamedTuple):

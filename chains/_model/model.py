@@ -11,6 +11,7 @@ import numpy as np
 import sympy
 
 from chains._base.errors import ChainError
+from chains._documents.names import quoted
 from chains._model import grouping, symbols, transform
 from chains._model.analysis import Analysis
 from chains._model.answers import answer
@@ -20,8 +21,7 @@ from chains._model.naming import Naming, untimed
 from chains._model.table import Cost, Table
 from chains._model.watch import Unplayed, is_usual, note_model
 from chains._numbers.ratio import Scalar
-from chains._solve.matrix import dot
-from chains._text.names import quoted
+from chains._solvers.matrix import dot
 
 QUICKLY_LUMPED_MOVES, QUICKLY_LUMPED_SYMBOLIC_MOVES = 60_000, 3000
 

@@ -11,10 +11,10 @@ import numpy as np
 from sympy.logic.boolalg import BooleanAtom
 
 from chains._base.errors import ChainError, unknown_name
+from chains._documents.names import listed, quoted, state_name
+from chains._expressions.parser import read_scalar
 from chains._model.arguments import CONDITION_HINT, hashable, is_collection, is_written_condition
-from chains._notation.parser import read_scalar
 from chains._numbers.ratio import Scalar
-from chains._text.names import listed, quoted, state_name
 
 
 @dataclass(frozen=True)

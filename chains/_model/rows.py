@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chains._base.errors import ChainError
+from chains._documents.names import quoted
 from chains._model.tiny import FEW_MOVES
 from chains._numbers.convert import is_negative, is_zero, to_fraction, to_sympy
 from chains._numbers.floats import unrounded
 from chains._numbers.ratio import Ratio, Scalar, divide
-from chains._solve.matrix import SMALL_INTEGER, by_row, entry_rows, packed, packed_integers
-from chains._text.names import quoted
+from chains._solvers.matrix import SMALL_INTEGER, by_row, entry_rows, packed, packed_integers
 
 
 class Runs(NamedTuple):

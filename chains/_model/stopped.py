@@ -20,7 +20,7 @@ from chains._model.memory import idling, remembering
 from chains._model.model import Model
 from chains._model.naming import Timed, untimed
 from chains._numbers.ratio import Scalar, balanced_sum, divide
-from chains._solve.matrix import entry_rows, row_offsets
+from chains._solvers.matrix import entry_rows, row_offsets
 
 SEARCHED_STATES = 5000
 """A game of up to so many states is searched to its end for a name that was not met before the horizon."""

@@ -9,13 +9,13 @@ import numpy as np
 import sympy
 
 from chains._base.errors import ChainError, refuse_unknown
+from chains._documents.formulas import formula_text
+from chains._documents.names import shortened
 from chains._model.arguments import exact
 from chains._model.listed import with_endings
 from chains._model.table import Cost, Table
 from chains._numbers.convert import is_negative, to_scalar, to_sympy
 from chains._numbers.ratio import Ratio, Scalar, symbols_of
-from chains._text.formulas import formula_text
-from chains._text.names import shortened
 
 SOLVED_CONDITIONS, SOLVED_DEGREE = 12, 2
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from chains._numbers.ratio import Ratio, Scalar, divide
-from chains._solve.components import components, reach, surely_drains
-from chains._solve.matrix import entries_of, entry_rows, has_symbols, packed, row_offsets
+from chains._solvers.components import components, reach, surely_drains
+from chains._solvers.matrix import entries_of, entry_rows, has_symbols, packed, row_offsets
 
 
 @dataclass(frozen=True, eq=False)

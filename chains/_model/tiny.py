@@ -7,7 +7,7 @@ from flint import fmpq_mat, fmpz_mat
 
 from chains._model.table import Table
 from chains._numbers.ratio import Scalar
-from chains._solve.block import TINY
+from chains._solvers.block import TINY
 
 FEW_MOVES = 400
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from chains._base.errors import ChainError
+from chains._documents.names import quoted
 from chains._model.analysis import Analysis
 from chains._model.arguments import exact
 from chains._model.table import Cost, DoobTransform, Table
 from chains._numbers.ratio import Scalar, divide
-from chains._text.names import quoted
 
 IMPOSSIBLE = "The game cannot end in that event, so nothing can be conditioned on it."
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import sympy
 
-from chains._notation.from_sympy import as_tree
-from chains._notation.to_sympy import as_sympy
-from chains._notation.tree import (
+from chains._expressions.from_sympy import as_tree
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import (
     FALSE,
     ONE,
     ZERO,

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from chains._notation.to_sympy import as_sympy
-from chains._notation.tree import ONE, ZERO, Expr, product_of, sum_of
-from chains._text.blocks import Line, joined
-from chains._text.values import maths
+from chains._documents.blocks import Line, joined
+from chains._documents.values import maths
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import ONE, ZERO, Expr, product_of, sum_of
 
 
 @dataclass(frozen=True)

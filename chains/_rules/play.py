@@ -11,16 +11,18 @@ from typing import Any
 import sympy
 
 from chains._base.errors import ChainError, place, refuse_unknown
+from chains._documents.formulas import formula_text
+from chains._documents.names import printable
+from chains._expressions.from_sympy import as_tree
+from chains._expressions.meaning import Values, evaluator, whole
+from chains._expressions.parser import read_scalar
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import ZERO, And, Expr, Or
 from chains._model.explore import explore
 from chains._model.model import Model
 from chains._model.rows import UnbalancedRow
 from chains._model.stopped import Stopped
 from chains._model.transform import charging_moves
-from chains._notation.from_sympy import as_tree
-from chains._notation.meaning import Values, evaluator, whole
-from chains._notation.parser import read_scalar
-from chains._notation.to_sympy import as_sympy
-from chains._notation.tree import ZERO, And, Expr, Or
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar, variable
 from chains._rules.bulk.choice import quickest_model
@@ -28,8 +30,6 @@ from chains._rules.compiled import REST, CompiledMove
 from chains._rules.growth import watched
 from chains._rules.symbolic import SymbolicRules
 from chains._rules.written import Written
-from chains._text.formulas import formula_text
-from chains._text.names import printable
 
 SAMPLED_STATES = 2000
 

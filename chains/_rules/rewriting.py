@@ -10,9 +10,11 @@ from dataclasses import dataclass, replace
 
 import sympy
 
-from chains._notation.from_sympy import as_tree
-from chains._notation.to_sympy import as_sympy
-from chains._notation.tree import (
+from chains._documents.blocks import Line
+from chains._documents.values import prose
+from chains._expressions.from_sympy import as_tree
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import (
     FALSE,
     ONE,
     TRUE,
@@ -35,8 +37,6 @@ from chains._notation.tree import (
 from chains._rules.explicit import few_values
 from chains._rules.symbolic import OTHERWISE, Move, Source, SymbolicRules
 from chains._rules.words import Words
-from chains._text.blocks import Line
-from chains._text.values import prose
 
 
 @dataclass(frozen=True)

@@ -11,20 +11,20 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from chains._base.errors import ChainError, place, refuse_unknown, unknown_name
+from chains._documents.formulas import formula_text
+from chains._documents.names import quoted
+from chains._expressions.forms import Remainder
+from chains._expressions.from_sympy import as_tree
+from chains._expressions.meaning import evaluator
+from chains._expressions.parser import condition_tree, number_tree, range_trees
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tokens import tokenize
+from chains._expressions.tree import TRUE, Add, Expr, Name, all_of
 from chains._model.arguments import is_written_condition
-from chains._notation.forms import Remainder
-from chains._notation.from_sympy import as_tree
-from chains._notation.meaning import evaluator
-from chains._notation.parser import condition_tree, number_tree, range_trees
-from chains._notation.to_sympy import as_sympy
-from chains._notation.tokens import tokenize
-from chains._notation.tree import TRUE, Add, Expr, Name, all_of
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._rules.symbolic import OTHERWISE, Move, SymbolicRules
 from chains._rules.words import MisusedName, Words, words_in
 from chains._rules.written import Written
-from chains._text.formulas import formula_text
-from chains._text.names import quoted
 
 FORMAT, LATEST_FORMAT = 1, 2
 """The second adds weights, "otherwise" and named values, and is written only for rules that use them."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from chains._base.errors import ChainError
-from chains._notation.tree import ONE, ZERO, Expr, If, fresh_name
+from chains._expressions.tree import ONE, ZERO, Expr, If, fresh_name
 from chains._rules import rewriting
 from chains._rules.measure import Measure
 from chains._rules.rewriting import Rewritten

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from chains._notation.tree import FALSE, Call, Expr
+from chains._expressions.tree import FALSE, Call, Expr
 
 Range = tuple[str, Expr, Expr]
 

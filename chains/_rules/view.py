@@ -9,12 +9,12 @@ from typing import Any, Self
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from chains._notation.from_sympy import as_tree
-from chains._notation.to_sympy import as_sympy
-from chains._notation.tree import Expr
+from chains._documents.blocks import Line
+from chains._expressions.from_sympy import as_tree
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import Expr
 from chains._rules.symbolic import Move, SymbolicRules
 from chains._rules.words import Words
-from chains._text.blocks import Line
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from typing import Any
 import sympy
 
 from chains._base.errors import ChainError, unknown_name
-from chains._notation.meaning import evaluator
-from chains._notation.to_sympy import as_sympy
-from chains._notation.tree import And, Compare, Expr, If, Name, Number, all_of, any_of, fresh_name, is_condition
+from chains._expressions.meaning import evaluator
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import And, Compare, Expr, If, Name, Number, all_of, any_of, fresh_name, is_condition
 
 Values = tuple[str, ...]
 

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from chains._notation.tree import FALSE, ONE, ZERO, Call, Div, Expr, If, Name, Or, Pow, all_of, any_of
+from chains._documents.blocks import Line
+from chains._expressions.tree import FALSE, ONE, ZERO, Call, Div, Expr, If, Name, Or, Pow, all_of, any_of
 from chains._rules.explicit import Presume, with_probabilities
 from chains._rules.rewriting import Rewritten, has_no_move, with_clock
 from chains._rules.symbolic import Move, SymbolicRules
 from chains._rules.words import Words
-from chains._text.blocks import Line
 
 
 @dataclass(frozen=True)

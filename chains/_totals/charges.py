@@ -15,8 +15,8 @@ from chains._base.errors import ChainError
 from chains._model.lumping import Lumping
 from chains._model.table import Table
 from chains._numbers.ratio import Ratio, Scalar, rational_value
-from chains._solve.components import components
-from chains._solve.matrix import row_offsets
+from chains._solvers.components import components
+from chains._solvers.matrix import row_offsets
 from chains._totals.moments import Moments, runaway
 
 START, END = -1, -2

@@ -13,7 +13,7 @@ from flint import fmpq, fmpz, fmpz_mat
 from chains._model.flow import times_power
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Number, Ratio, Scalar, divide, rational_value
-from chains._solve.matrix import objects
+from chains._solvers.matrix import objects
 from chains._totals.charges import END, START
 
 Edge = tuple[int, int, int, Scalar]

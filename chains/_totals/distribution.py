@@ -16,8 +16,8 @@ from chains._model.flow import MAX_SYMBOLIC_STEPS
 from chains._model.table import whole_weights
 from chains._numbers.convert import is_negative, is_zero, to_fraction, to_sympy
 from chains._numbers.ratio import Number, Ratio, Scalar, divide, variable
-from chains._solve.matrix import Matrix, objects
-from chains._solve.system import System
+from chains._solvers.matrix import Matrix, objects
+from chains._solvers.system import System
 from chains._totals.charges import END, START, Charges
 from chains._totals.clock import Clock
 from chains._totals.crossing import BITS, MAX_SQUARED_SIZE, binned_masses, bounded_crossing

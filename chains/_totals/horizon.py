@@ -17,7 +17,7 @@ from chains._model.flow import Flow, weighed
 from chains._model.model import Model
 from chains._model.stopped import Stopped
 from chains._numbers.ratio import Number, Ratio, Scalar, balanced_sum, divide
-from chains._solve.matrix import objects
+from chains._solvers.matrix import objects
 from chains._totals import simulate
 from chains._totals.charges import Charges, whole_amounts
 from chains._totals.finite import FiniteDistribution

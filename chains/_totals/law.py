@@ -11,7 +11,7 @@ from chains._base.errors import ChainError
 from chains._model.answers import LongRoot, answer
 from chains._model.model import Model
 from chains._numbers.ratio import Number, Scalar
-from chains._solve.matrix import dot
+from chains._solvers.matrix import dot
 from chains._totals import simulate
 from chains._totals.charges import Charges
 from chains._totals.distribution import Distribution, generating_function

@@ -7,7 +7,7 @@ import numpy as np
 from chains._model.equations import Equations
 from chains._model.table import Cost
 from chains._numbers.ratio import Scalar, divide
-from chains._solve.matrix import SMALL_INTEGER, has_symbols, largest, over_one_denominator, packed
+from chains._solvers.matrix import SMALL_INTEGER, has_symbols, largest, over_one_denominator, packed
 
 
 def layered_moment(equations: Equations, cost: Cost, order: int) -> Scalar | None:

@@ -14,7 +14,7 @@ from chains._model.naming import Leaving, Record
 from chains._model.table import Cost, Table
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar
-from chains._solve.matrix import objects, packed
+from chains._solvers.matrix import objects, packed
 from chains._totals.reward import Charged, Observed, Reward
 
 _TOO_MANY = (

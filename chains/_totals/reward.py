@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from chains._documents.formulas import formula_text
+from chains._documents.names import shortened
 from chains._numbers.convert import is_negative, to_sympy
 from chains._numbers.ratio import Scalar
-from chains._text.formulas import formula_text
-from chains._text.names import shortened
 
 Kind = Literal["final", "highest", "lowest"]
 

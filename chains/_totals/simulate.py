@@ -8,15 +8,15 @@ import sympy
 
 from chains._base.errors import ChainError, TooLarge
 from chains._base.progress import Progress
+from chains._documents.blocks import Line, Table
+from chains._documents.document import Displayed, Document
+from chains._documents.values import shown
 from chains._model.arguments import whole
 from chains._model.table import Cost
 from chains._model.table import Table as MoveTable
 from chains._numbers.convert import to_sympy
 from chains._numbers.printing import decimal
 from chains._numbers.ratio import Ratio, Scalar
-from chains._text.blocks import Line, Table
-from chains._text.document import Displayed, Document
-from chains._text.values import shown
 from chains._totals.moments import Moments
 
 MAX_STEPS = 100_000

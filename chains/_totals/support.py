@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import sympy
 from flint import fmpq
 
+from chains._documents.formulas import formula_text
 from chains._numbers.convert import to_sympy
-from chains._text.formulas import formula_text
 from chains._totals.charges import START, Charges
 
 

@@ -8,7 +8,7 @@ import os
 import sys
 
 from analytic import NoProof, catalogue, prove
-from analytic._proving.lean.run import check_with_lean
+from analytic._lean.run import check_with_lean
 from chains import ChainError, Rules
 from tests.benchmarks.exercises import first_set, second_set
 

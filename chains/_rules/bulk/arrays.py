@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chains._base.errors import ChainError
-from chains._notation.meaning import Values, evaluator
-from chains._notation.tree import (
+from chains._expressions.meaning import Values, evaluator
+from chains._expressions.tree import (
     Add,
     And,
     Call,

@@ -7,11 +7,11 @@ from typing import Any, Protocol
 
 from chains._base.errors import ChainError, TooLarge
 from chains._base.limits import Limits, limits, limits_in_force
+from chains._expressions.meaning import Values
 from chains._model.explore import Explored
 from chains._model.model import Model
 from chains._model.naming import Naming
 from chains._model.rows import UnbalancedRow
-from chains._notation.meaning import Values
 from chains._numbers.ratio import Scalar
 from chains._rules.bulk.arrays import Unsure
 from chains._rules.bulk.moves import BulkRules

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chains._notation.meaning import Values
-from chains._notation.tree import FALSE, ZERO, Expr
+from chains._expressions.meaning import Values
+from chains._expressions.tree import FALSE, ZERO, Expr
 from chains._rules.bulk.arrays import (
     Columns,
     Fractions,
@@ -20,7 +20,7 @@ from chains._rules.bulk.arrays import (
     whole,
 )
 from chains._rules.symbolic import OTHERWISE, Move, SymbolicRules
-from chains._solve.matrix import entry_rows
+from chains._solvers.matrix import entry_rows
 
 
 class Moves(NamedTuple):

@@ -18,7 +18,7 @@ from chains._model.table import Cost, Table, stuck
 from chains._rules.bulk.arrays import LARGEST, Unsure
 from chains._rules.bulk.moves import BulkRules, Moves
 from chains._rules.bulk.states import Numbering, PackedStates, Wrap
-from chains._solve.matrix import entry_rows
+from chains._solvers.matrix import entry_rows
 
 BLOCK_MOVES = 2**17
 """About as many as fit in the processor's cache."""

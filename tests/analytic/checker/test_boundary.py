@@ -8,13 +8,14 @@ import pytest
 from analytic._checker.certificate import Certificate, Exit, Row
 from analytic._checker.check import check_solution, parameter_facts
 from analytic._checker.steps import Unchecked
-from analytic._proving.search.arguments import Arguments
-from analytic._proving.statement import problem_of
+from analytic._proof_search.arguments import Arguments
+from analytic._prove.statement import problem_of
 from chains import Rules
-from chains.kernel import condition_tree as IF
-from chains.kernel import number_tree as X
-from chains.kernel import to_scalar
-from chains.kernel.inert import ONE, ZERO, evaluator
+from chains._expressions.meaning import evaluator
+from chains._expressions.parser import condition_tree as IF
+from chains._expressions.parser import number_tree as X
+from chains._expressions.tree import ONE, ZERO
+from chains._numbers.convert import to_scalar
 
 pytestmark = pytest.mark.slow
 

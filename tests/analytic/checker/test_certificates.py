@@ -12,12 +12,13 @@ from analytic._checker.check import check, check_formula, check_solution, parame
 from analytic._checker.facts import Facts
 from analytic._checker.steps import Unchecked
 from analytic._checker.sums import Evaluated, check_lemma, with_lemmas
-from analytic._proving.search.arguments import Arguments
-from analytic._proving.statement import problem_of
+from analytic._proof_search.arguments import Arguments
+from analytic._prove.statement import problem_of
 from chains import Rules
-from chains.kernel import condition_tree as IF
-from chains.kernel import number_tree as X
-from chains.kernel.inert import FALSE, ONE, ZERO, Name, Sum, call, evaluator
+from chains._expressions.meaning import evaluator
+from chains._expressions.parser import condition_tree as IF
+from chains._expressions.parser import number_tree as X
+from chains._expressions.tree import FALSE, ONE, ZERO, Name, Sum, call
 
 n, k, j, z, N, coins, level = map(Name, ["n", "k", "j", "z", "N", "coins", "level"])
 load = catalogue.load
@@ -104,7 +105,7 @@ def test_no_sympy_runs_during_a_check():
         finally:
             sys.setprofile(None)
     assert "analytic._checker.solver" in files
-    assert not [name for name in files if name.startswith(("sympy", "mpmath", "analytic._proving"))]
+    assert not [name for name in files if name.startswith(("sympy", "mpmath", "analytic._prove"))]
 
 
 def test_a_derivation_lists_each_obligation_with_its_rules():

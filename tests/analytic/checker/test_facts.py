@@ -5,9 +5,10 @@ import pytest
 from analytic._checker.facts import Facts
 from analytic._checker.identities import require_equal
 from analytic._checker.steps import Unchecked
-from analytic._proving.search.arguments import Arguments
-from chains.kernel import condition_tree, number_tree
-from chains.kernel.inert import NO_VALUE, ONE, If, Name, call, evaluator
+from analytic._proof_search.arguments import Arguments
+from chains._expressions.meaning import evaluator
+from chains._expressions.parser import condition_tree, number_tree
+from chains._expressions.tree import NO_VALUE, ONE, If, Name, call
 
 n, k, p, j = map(Name, "nkpj")
 

@@ -11,11 +11,12 @@ from analytic._checker.facts import Facts
 from analytic._checker.identities import require_equal
 from analytic._checker.normal_form import normal
 from analytic._checker.steps import Unchecked
-from analytic._proving.search.arguments import Arguments
+from analytic._proof_search.arguments import Arguments
 from chains import ChainError
-from chains.kernel import condition_tree, number_tree
-from chains.kernel.inert import FALSE, Name, Number, all_of, evaluator
-from tests.chains.notation.random_formulas import number
+from chains._expressions.meaning import evaluator
+from chains._expressions.parser import condition_tree, number_tree
+from chains._expressions.tree import FALSE, Name, Number, all_of
+from tests.chains.expressions.random_formulas import number
 
 n, m = Name("n"), Name("m")
 BOX = Facts(frozenset("nm"), frozenset()).also(condition_tree("-1 <= n <= 3 and -1 <= m <= 3"))

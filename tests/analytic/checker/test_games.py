@@ -7,12 +7,13 @@ import pytest
 from analytic._checker.certificate import Certificate, Row
 from analytic._checker.check import check_solution, parameter_facts
 from analytic._checker.steps import Unchecked
-from analytic._proving.search.arguments import Arguments
-from analytic._proving.statement import problem_of
+from analytic._proof_search.arguments import Arguments
+from analytic._prove.statement import problem_of
 from chains import Rules
-from chains.kernel import condition_tree as IF
-from chains.kernel import number_tree as X
-from chains.kernel.inert import ONE, ZERO, evaluator
+from chains._expressions.meaning import evaluator
+from chains._expressions.parser import condition_tree as IF
+from chains._expressions.parser import number_tree as X
+from chains._expressions.tree import ONE, ZERO
 
 SOUND = Certificate(invariant=IF("0 <= k <= n"), bounds={"k": (ZERO, X("n"))}, rank=X("k"), values=(X("k"),))
 VISITS = replace(SOUND, values=(), visits=ONE, row=Row("k", ONE, X("n"), {}), preimages=((X("k + 1"),),))

@@ -10,10 +10,11 @@ from analytic._checker.facts import Facts
 from analytic._checker.identities import SUM_LAWS, require_equal, rewritten
 from analytic._checker.laws import LAWS
 from analytic._checker.steps import Unchecked, obligation
-from analytic._proving.search.arguments import Arguments
-from chains.kernel import condition_tree as IF
-from chains.kernel import number_tree as X
-from chains.kernel.inert import FALSE, TRUE, ZERO, Mul, Name, Number, evaluator
+from analytic._proof_search.arguments import Arguments
+from chains._expressions.meaning import evaluator
+from chains._expressions.parser import condition_tree as IF
+from chains._expressions.parser import number_tree as X
+from chains._expressions.tree import FALSE, TRUE, ZERO, Mul, Name, Number
 
 n, k, p = map(Name, "nkp")
 TWO = Number(2)

@@ -8,7 +8,8 @@ import z3
 from analytic._checker import facts, solver
 from analytic._checker.facts import Facts
 from analytic._checker.steps import Unchecked
-from chains.kernel import OutOfTime, condition_tree, work_limit
+from chains._base.deadline import OutOfTime, work_limit
+from chains._expressions.parser import condition_tree
 
 SIZES = Facts(frozenset("abc"), frozenset()).also(condition_tree("a >= 1 and b >= 1 and c >= 1"))
 

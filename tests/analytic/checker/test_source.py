@@ -10,12 +10,12 @@ from analytic._checker.check import parameter_facts
 from analytic._checker.source import AS_WRITTEN, check_source
 from analytic._checker.states import check_invariant
 from analytic._checker.steps import Unchecked
-from analytic._proving import prove as proving
-from analytic._proving.search.arguments import Arguments
-from analytic._proving.statement import problem_of
+from analytic._proof_search.arguments import Arguments
+from analytic._prove import prove as proving
+from analytic._prove.statement import problem_of
 from chains import Rules
-from chains.kernel import condition_tree as IF
-from chains.kernel import number_tree as X
+from chains._expressions.parser import condition_tree as IF
+from chains._expressions.parser import number_tree as X
 
 n = sympy.Symbol("n")
 JUMP = {"for_each": {"j": "1 .. k"}, "to": {"k": "k - j"}, "probability": "1/k"}

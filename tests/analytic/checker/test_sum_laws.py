@@ -9,10 +9,11 @@ from analytic._checker.certificate import Rewrite
 from analytic._checker.facts import Facts
 from analytic._checker.identities import rewritten
 from analytic._checker.steps import Unchecked
-from analytic._proving.search.arguments import Arguments
-from chains.kernel import condition_tree as IF
-from chains.kernel import number_tree as X
-from chains.kernel.inert import FALSE, TRUE, evaluator
+from analytic._proof_search.arguments import Arguments
+from chains._expressions.meaning import evaluator
+from chains._expressions.parser import condition_tree as IF
+from chains._expressions.parser import number_tree as X
+from chains._expressions.tree import FALSE, TRUE
 
 FACTS = Facts(frozenset("nab"), frozenset("p"), (), Arguments()).also(IF("n >= 0 and a >= 0 and b >= 0"))
 SQUARES, DRAWS = "sum(j^2*C(n, j)*p^j*a^(n - j), j, 0, n)", "sum(j^2*C(a, j)*C(b, n - j), j, 0, n)"

@@ -8,13 +8,13 @@ from functools import cache, reduce
 import pytest
 
 from analytic import Certificate, catalogue, prove
-from analytic._proving.lean import run
-from analytic._proving.lean.export import lean_source
-from analytic._proving.lean.game import identifier
-from analytic._proving.lean.lemmas import declarations
-from analytic._proving.lean.run import STANDARD_AXIOMS, check_with_lean, run_lean
+from analytic._lean import run
+from analytic._lean.export import lean_source
+from analytic._lean.game import identifier
+from analytic._lean.lemmas import declarations
+from analytic._lean.run import STANDARD_AXIOMS, check_with_lean, run_lean
 from chains import ChainError, Rules
-from chains.kernel.inert import Name, call
+from chains._expressions.tree import Name, call
 
 pytestmark = pytest.mark.slow
 needs_lean = pytest.mark.skipif(shutil.which("lean") is None, reason="there is no `lean` on the PATH")

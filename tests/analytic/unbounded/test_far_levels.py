@@ -16,11 +16,13 @@ from hypothesis import strategies as st
 from sympy import E, Rational, oo
 
 from analytic import NoClosedForm, check, derive
-from analytic._deriving.unbounded.far import LEVEL, Far, Unseen
-from analytic._deriving.unbounded.far_python import Watched
-from analytic._deriving.unbounded.pattern import watching
+from analytic._unbounded.far import LEVEL, Far, Unseen
+from analytic._unbounded.far_python import Watched
+from analytic._unbounded.pattern import watching
 from chains import Chain, ChainError, Rules, Unbounded
-from chains.kernel import Ratio, counting_work, to_scalar
+from chains._base.deadline import counting_work
+from chains._numbers.convert import to_scalar
+from chains._numbers.ratio import Ratio
 
 HALF, SIDE = Fraction(1, 2), 70
 TABLES = {"walls": {0, SIDE * SIDE}}

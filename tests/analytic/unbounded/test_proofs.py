@@ -13,10 +13,10 @@ from analytic._checker.unbounded import (
     check_case,
     check_unbounded,
 )
-from analytic._proving.search.arguments import Arguments
-from analytic._proving.statement import problem_of
+from analytic._proof_search.arguments import Arguments
+from analytic._prove.statement import problem_of
 from chains import Rules
-from chains.kernel import condition_tree, number_tree
+from chains._expressions.parser import condition_tree, number_tree
 
 
 def walk(up="2/3", start="n", until="k == 0", cost="1"):

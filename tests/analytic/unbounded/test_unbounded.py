@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from sympy import E, Rational, log, oo, pi, sqrt
 
 from analytic import NoClosedForm, catalogue, derive, solve_for
-from analytic._deriving.unbounded.disagreement import disagreement
-from analytic._deriving.unbounded.recognise import is_unbounded
+from analytic._unbounded.disagreement import disagreement
+from analytic._unbounded.recognise import is_unbounded
 from chains import Chain, ChainError, Rules, Unbounded, decimal
-from chains.kernel import counting_work
+from chains._base.deadline import counting_work
 
 p, n = sympy.symbols("p n")
 HALF = Fraction(1, 2)

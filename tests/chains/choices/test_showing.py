@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from analytic import catalogue
 from chains import ChainError, Game
-from chains._report.state_parts import as_ranges
+from chains._display.state_parts import as_ranges
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import sympy
 from hypothesis import assume, given
 
 from chains import Chain
-from chains._report.typesetting import Typesetter
-from chains._text.blocks import Equation, Table
-from chains._text.document import Document
-from chains._text.output import compile_pdf
-from chains._text.plain import line_text
+from chains._display.typesetting import Typesetter
+from chains._documents.blocks import Equation, Table
+from chains._documents.document import Document
+from chains._documents.output import compile_pdf
+from chains._documents.plain import line_text
 from tests.chains.reference import coupon, games, oddly_named, patterns, total_of, tries, walk
 
 p = sympy.Symbol("p")

@@ -8,7 +8,7 @@ from sympy import Rational
 
 import chains
 from chains import Chain
-from chains._notation.parser import read_scalar
+from chains._expressions.parser import read_scalar
 
 QVBS = Path(__file__).parents[4] / "shared" / "qvbs"
 PUBLISHED = json.loads((QVBS / "expected.json").read_text()) if QVBS.is_dir() else []

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sympy import Rational
 
 import chains
+from chains._expressions.parser import read_scalar
 from chains._files.cells import Cells
-from chains._notation.parser import read_scalar
 
 PLAIN = "0.7,0.2,0.1\n0.3,0.5,0.2\n0,0,1\n"
 NAMED = ",sun,café,rain\nsun,0.7,0.2,0.1\ncafé,0.3,0.5,0.2\nrain,0,0,1\n"

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from chains import Chain, ChainError, Rules, limits
 from chains._base.limits import limits_in_force
-from chains._notation.meaning import evaluator
-from chains._notation.tree import Add, And, Compare, Div, If, Mul, Name, Neg, Not, Number, Or, Pow, Sum, call
+from chains._expressions.meaning import evaluator
+from chains._expressions.tree import Add, And, Compare, Div, If, Mul, Name, Neg, Not, Number, Or, Pow, Sum, call
 from chains._rules.bulk import search, states
 from chains._rules.bulk.arrays import Fractions, Unsure, array_evaluator, measured
 from chains._rules.bulk.choice import bulk_model

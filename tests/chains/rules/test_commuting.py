@@ -7,7 +7,7 @@ import pytest
 
 import chains
 from chains import ChainError, Rules
-from chains._notation.tree import Number
+from chains._expressions.tree import Number
 from chains._numbers.convert import to_scalar
 
 SEEDS = range(40)

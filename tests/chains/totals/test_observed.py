@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import chains
 from chains import Chain, ChainError
-from chains._report.pictures.bars import bars
+from chains._display.pictures.bars import bars
 from tests.chains.reference import games, tries, walk
 
 HALF = Fraction(1, 2)

@@ -1,0 +1,198 @@
+"""The whole file: the statement, the general lemmas that are needed, and the proof."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from textwrap import indent, wrap
+
+from analytic._checker.check import Derivation
+from analytic._checker.problem import Problem
+from analytic._lean.chain import Chain
+from analytic._lean.closed_sums import learn
+from analytic._lean.game import TOTAL, WEIGHT, Game
+from analytic._lean.hints import hints_of
+from analytic._lean.lattice import by_lattice
+from analytic._lean.lemmas import DEFINITIONS, THEOREMS, needed
+from analytic._lean.moments import Found, Moment, by_values, by_visits, combined, expansion
+from analytic._lean.prover import Prover
+from analytic._lean.scope import Scope, Shared
+from analytic._lean.terms import Stuck
+from analytic._lean.theorems import TooLong
+from chains import ChainError, Question
+from chains._base.deadline import OutOfTime, work_limit
+from chains._documents.names import printable
+from chains._documents.plain import line_text
+from chains._expressions.tree import ONE, TRUE, ZERO, Expr, Name, fresh_name, sum_of
+
+SECONDS = 60.0
+
+_NEXT_MOVE = "\n     "
+_KNOWN_FIELDS = {"rules", "assume", "event", "cost", "order", "is_variance", "given", "source"}
+_NOTE = """\
+-- To trust the result, read down to the end of `Statement`, and run `lean` on this file.
+-- Real parameters are taken as rationals. Where an integer is called for, / rounds down.
+set_option linter.unusedVariables false"""
+_OPTIONS = """\
+/-! The proof. Lean checks all that follows, and none of it can change the meaning of `Statement`. -/
+
+set_option linter.all false
+set_option maxHeartbeats 4000000
+set_option maxRecDepth 100000"""
+
+
+def lean_file(question: Question, derivation: Derivation) -> str:
+    """With a comment that says what is asked."""
+    heading = [question.rules.title or "A proof", f"The formula is {line_text(question._phrase())}."]
+    if question._wording is not None or question.rules._horizon_phrase():
+        heading.append("In `game`, the rules are rewritten so as to make that a plain mean or probability.")
+        heading += map(line_text, question.rules._written.notes)
+    if (source := derivation.solution.problem.source) is not None and source.moves != source.rules.moves:
+        heading.append('In `game`, weights and "otherwise" are worked out as chances. Lean takes that as given.')
+    with work_limit(SECONDS):
+        return lean_source(derivation, heading)
+
+
+def lean_source(derivation: Derivation, heading: Sequence[str] = ()) -> str:
+    """`heading` is text for the opening comment. Raises ChainError, naming the step, if one cannot be exported."""
+    problem = derivation.solution.problem
+    with _step("the question"):
+        unknown = (field for field in fields(problem) if field.name not in _KNOWN_FIELDS)
+        if any(getattr(problem, field.name) != field.default for field in unknown):
+            raise Stuck("only questions about finite games are covered")
+    with _step("the statement"):
+        game = Game(problem)
+        statement = _statement(game, problem, game.tree(derivation.formula))
+    with _step("the first-step equations"):
+        shared = Shared(game.terms, hints_of(derivation.certificate, game))
+    proof = _proof(game, derivation, Prover(shared, game.parameters))
+    facts = shared.theorems.needed(proof)
+    theorems = [*needed(THEOREMS, "\n".join([proof, *facts])), *facts]
+    definitions = needed(DEFINITIONS, statement)
+    helpers = [text for text in needed(DEFINITIONS, "\n".join([proof, *theorems])) if text not in definitions]
+    comment = [f"-- {line}" for text in heading for line in wrap(printable(" ".join(text.split())), 117)]
+    opening = "\n".join([*comment, _NOTE])
+    closing = [f"theorem answer : Statement := {proof}", "#print axioms answer\n"]
+    return "\n\n".join([opening, *definitions, statement, _OPTIONS, *helpers, *theorems, *closing])
+
+
+@contextmanager
+def _step(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (Stuck, TooLong, RecursionError, OutOfTime) as failure:
+        reasons = {RecursionError: "it is nested too deeply", OutOfTime: f"it takes over {SECONDS:g} s"}
+        reason = reasons.get(type(failure), failure)
+        raise ChainError(
+            f'The step "{name}" cannot be exported to Lean: {printable(str(reason))}. '
+            "The proof itself stands, and can be written as .tex or .md."
+        ) from None
+
+
+def _moments(game: Game, problem: Problem) -> list[Moment]:
+    """One for each of the checker's unknowns."""
+    has_events = problem.event is not None or problem.given is not None
+    return [Moment(game, u.order, game.tree(u.event) if has_events else None) for u in problem.unknowns]
+
+
+def _statement(game: Game, problem: Problem, formula: Expr) -> str:
+    terms, s, t = game.terms, game.state, fresh_name("t", {*game.parameters, game.state})
+
+    def mean(moment: Moment) -> str:
+        value = terms.bare(moment.of(sum_of([game.opening, Name("total")]), WEIGHT))
+        total, state = "total" if moment.order else "_", "_" if moment.event is None else s
+        return f"meanAfter {game.name} {t} (fun {total} {state} => {moment.weighted(value)})"
+
+    means = [mean(moment) for moment in _moments(game, problem)]
+    if problem.given is not None:
+        means = [f"{text}\n      / {means[0]}" for text in means[1:]]
+    asked = f"{means[1]}\n    - ({means[0]}) ^ 2" if problem.is_variance and problem.event is None else means[-1]
+    everywhere = f" ∀{game.binders()}," if game.parameters else ""
+    assumed = "" if game.assume == TRUE else f" {terms.prop(game.assume)} →"
+    return f"""\
+structure State where ({" ".join(game.fields.values())} : Int)
+
+def game{game.binders()} : Game State where
+  start := {game.state_text(game.start)}
+  over := fun {s} => decide ({terms.prop(game.until)})
+  moves := fun {s} =>
+    {game.moves_text(_NEXT_MOVE)}
+
+def formula{game.binders()} : Rat := {terms.bare(formula)}
+
+/-- As the game is allowed more and more moves, the quantity that is asked for tends to the formula. -/
+def Statement : Prop :={everywhere}{assumed}
+  TendsTo (fun {t} => {asked})
+    ({" ".join(["formula", *game.parameters])})"""
+
+
+def _proof(game: Game, derivation: Derivation, scope: Scope) -> str:
+    scope.assume(game.assume, "assumed'0")
+    chain, s, lines = Chain(game, derivation.certificate, scope), game.state, []
+    playing = f"∀ {s}, Playing {game.name} {chain.predicate} {s} →"
+
+    def show(name: str, claim: str, proof: str) -> None:
+        lines.append(f"have {name} : {claim} := (\n{indent(proof, ' ')});")
+
+    with _step("the invariant holds at the start"):
+        start = chain.invariant.substituted(game.start)
+        show("start'0", f"{chain.predicate} {game.name}.start", scope.by_cases(lambda case: case.holds(start)))
+    with _step("moves preserve the invariant"):
+        stays = f"0 ≤ move'0.chance ∧ (move'0.chance = 0 ∨ {chain.predicate} move'0.to)"
+        show("closed'0", f"{playing} ∀ move'0 ∈ {game.name}.moves {s}, {stays}", chain.closed())
+    with _step("probabilities sum to 1"):
+        show("whole'0", f"{playing} average ({game.name}.moves {s}) (fun _ => 1) = 1", chain.total_probability())
+    with _step("the states are finitely many"):
+        finite = chain.finite()
+    with _step("the game ends"):
+        ranked = chain.ranked("closed'0", "whole'0")
+        show("absorbing'0", f"Absorbing {game.name} {chain.predicate}", f"⟨{finite}, closed'0, whole'0, ({ranked})⟩")
+    problem, solution = derivation.solution.problem, derivation.solution
+    known = [] if problem.given is not None else [Found(Moment(game, 0, None), ONE, "limit_one absorbing'0")]
+    starts = [replace(found, proof=f"({found.proof} {game.name}.start start'0)") for found in known]
+    moments = _moments(game, problem)
+    for number, moment in enumerate(moments):
+        name, lower = f"limit'{number}", known[: moment.order]
+        if number < len(solution.values):
+            with _step("the first-step equations"):
+                function = game.tree(solution.values[number].function)
+                claim = f"Limit {game.name} {s} {moment.function()} {game.terms.rat(function)}"
+                show(name, f"∀ {s}, {chain.predicate} {s} → {claim}", by_values(chain, moment, lower, function))
+            known.append(Found(moment, function, name))
+            starts.append(Found(moment, function.substituted(game.start), f"({name} {game.name}.start start'0)"))
+            continue
+        with _step("the balance of the flow"):
+            if solution.boundary is not None:
+                value, proof = by_lattice(chain, moment, lower, solution.boundary, "start'0")
+            else:
+                assert solution.flow is not None
+                value, proof = by_visits(chain, moment, lower, solution.flow, "start'0")
+            show(name, f"Limit {game.name} {game.name}.start {moment.function()} {game.terms.rat(value)}", proof)
+        starts.append(Found(moment, value, name))
+    with _step("the answer equals the formula"):
+        lines.append(scope.by_cases(lambda case: _conclusion(case, game, derivation, starts)))
+    binders = " ".join([*game.parameters, *([] if game.assume == TRUE else ["assumed'0"])])
+    body = scope.closed("\n".join(lines))
+    return f"fun {binders} => {body}" if binders else body
+
+
+def _conclusion(scope: Scope, game: Game, derivation: Derivation, starts: list[Found]) -> str:
+    """From the limits of the moments at the start."""
+    problem = derivation.solution.problem
+    for done in derivation.lemmas:
+        learn(scope, game, done.lemma)
+    limits = []
+    for found in starts[-len(problem.unknowns) :]:
+        moment, lower = found.moment, starts[: found.moment.order + 1]
+        if game.opening == ZERO or not moment.order:
+            limits.append((found.value, found.proof))
+        else:
+            proof = combined(scope, moment, lower, game.opening, moment.of(game.opening + TOTAL, WEIGHT))
+            limits.append((expansion(lower, moment.order, game.opening, {}), proof))
+    if problem.given is not None:
+        chance, condition = limits[0]
+        possible = scope.signed(chance, "nonzero")
+        limits = [(value / chance, f"(tends_div {proof} {condition} {possible})") for value, proof in limits[1:]]
+    value, proof = limits[-1]
+    if problem.is_variance and problem.event is None:
+        value, proof = value - limits[0][0] ** 2, f"(tends_sub {proof} (tends_square {limits[0][1]}))"
+    return f"tends_congr {proof} (fun _ => rfl) {scope.equal(value, game.tree(derivation.formula))}"

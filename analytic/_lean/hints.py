@@ -1,0 +1,126 @@
+"""The laws by which the checker evaluated a sum in the middle of an identity. Each is proved when needed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from analytic._checker.certificate import Argument, Cases, Certificate, Residues, Rewrite, Rewriting, Substitution
+from analytic._checker.identities import SUM_LAWS
+from analytic._lean.closed_sums import is_known, know, telescope
+from analytic._lean.game import Game
+from analytic._lean.laws import same_terms, termwise
+from analytic._lean.scope import Scope, Split, first_that_works
+from analytic._lean.terms import Stuck, whole
+from chains._expressions.tree import ZERO, Expr, If, Name, Number, Sum, call
+
+
+def hints_of(certificate: Certificate, game: Game) -> tuple[Rewrite, ...]:
+    """In Lean's names. The partial sums of `telescoping` are the term of a Sum, which binds their index."""
+    found = []
+    for rewrite in (rewrite for argument in certificate.arguments.values() for rewrite in _rewrites(argument)):
+        if rewrite.law in SUM_LAWS.keys() - _LAWS.keys():
+            raise Stuck(f"the law of {rewrite.law} is not written in Lean")
+        if rewrite.law in _LAWS and isinstance(old := rewrite.old, Sum):
+            first, *others = rewrite.hints
+            if rewrite.law == "telescoping":
+                first = Sum(first, old.index, old.low, old.high)
+            # The checker may leave out the moves of probability 0, which Lean's game keeps.
+            unguarded = [old.term.then] if isinstance(old.term, If) and old.term.otherwise == ZERO else []
+            with suppress(Stuck):
+                hints = tuple(map(game.tree, (first, *others)))
+                found += [Rewrite(rewrite.law, game.tree(replace(old, term=t)), hints) for t in (old.term, *unguarded)]
+    return tuple(dict.fromkeys(found))
+
+
+def _rewrites(argument: Argument) -> Iterator[Rewrite]:
+    match argument:
+        case Rewriting(rewrites, then):
+            yield from (*rewrites, *_rewrites(then))
+        case Substitution(_, _, then):
+            yield from _rewrites(then)
+        case Cases(_, then, otherwise):
+            yield from (*_rewrites(then), *_rewrites(otherwise))
+        case Residues(_, cases):
+            yield from (rewrite for case in cases for rewrite in _rewrites(case))
+
+
+def follow_hints(scope: Scope, sums: Sequence[Sum]) -> bool:
+    """Whether the scope has learnt the value of one of these sums."""
+
+    def follow(option: tuple[Sum, Rewrite]) -> str:
+        total, hint = option
+        value, proof = _LAWS[hint.law](scope, total, *hint.hints)
+        know(scope, total, value, proof)
+        return proof
+
+    options = [(total, hint) for hint in scope.shared.hints for total in sums if _fits(scope, total, hint)]
+    try:
+        return bool(first_that_works(options, follow))
+    except Split:
+        raise
+    except Stuck:
+        return False
+
+
+def _fits(scope: Scope, total: Sum, hint: Rewrite) -> bool:
+    old = hint.old
+    assert isinstance(old, Sum)
+    if is_known(scope, total) or not all(part.names <= set(scope.names) for part in (old, *hint.hints)):
+        return False
+    if any(isinstance(other, Sum) and same_terms(scope, total, other) for other in hint.hints[1:]):
+        return False  # it would lead back to this sum
+    return scope.implies(total.low.equals(old.low) & total.high.equals(old.high)) and same_terms(scope, total, old)
+
+
+def _termwise(scope: Scope, total: Sum, factor: Expr, other: Sum) -> tuple[Expr, str]:
+    return factor * other, termwise(scope, total, other, factor)
+
+
+def _telescoping(scope: Scope, total: Sum, partials: Sum, *others: Expr) -> tuple[Expr, str]:
+    """`others` has a factor, then a sum, and so on. With those multiples added, the sum telescopes."""
+    terms, i = scope.terms, Name(scope.fresh("i"))
+    low, high, term, taken = total.low, total.high, total.at(i), []
+    for factor, other in zip(others[::2], others[1::2], strict=True):
+        assert isinstance(other, Sum)
+        taken.append((factor, Sum(other.at(i), i.name, low, high)))
+        term = factor * other.at(i) + term
+    combined = Sum(term, i.name, low, high)
+    telescope(scope, combined, partials)
+    value, proof = next((known.value, known.proof) for known in scope.sums if known.sum == combined)
+    for factor, other in reversed(taken):
+        value = value - factor * other
+        proof = f"(sum_less {terms.rat(factor)} {terms.function(i.name, other.term)} {proof})"
+    return value, proof
+
+
+def _weighted(law: str, scope: Scope, total: Sum, a: Expr, b: Expr, *weights: Expr) -> tuple[Expr, str]:
+    """The term at j is that of the law, times a weighted sum of C(j, 0), C(j, 1), ..."""
+    terms, j, n = scope.terms, Name(scope.fresh("i")), total.high
+    if law == "vandermonde":
+        a, b = terms.integer(a), terms.integer(b)
+        plain, given = call("binomial", a, j) * call("binomial", b, n - j), f"{terms.as_int(a)} {terms.as_int(b)}"
+    else:
+        plain, given = call("binomial", n, j) * (a**j * b ** whole(n - j)), f"{terms.rat(a)} {terms.rat(b)}"
+    term: Expr = ZERO
+    value: Expr = ZERO
+    proof = f"(sum_zero (low := 0) (high := {terms.as_int(n)}) (f := fun _ => 0) fun _ _ => rfl)"
+    for r, weight in ((Number(r), weight) for r, weight in enumerate(weights) if weight != ZERO):
+        needs = Number(0) <= r
+        if law == "vandermonde":
+            share = call("binomial", a, r) * call("binomial", a + b - r, n - r)
+            needs = needs & ((Number(0) <= a) & (Number(0) <= b))
+        else:
+            share = If(n >= r, call("binomial", n, r) * (a ** whole(r) * (a + b) ** whole(n - r)), ZERO)
+        term, value = weight * (plain * call("binomial", j, r)) + term, weight * share + value
+        instance = f"({law} {given} {terms.as_int(n)} {terms.as_int(r)} {scope.holds(needs)})"
+        proof = f"(sum_weighted {terms.rat(weight)} {instance} {proof})"
+    return 1 * value, f"Eq.trans ({termwise(scope, total, Sum(term, j.name, ZERO, n))}) (congrArg (1 * ·) {proof})"
+
+
+_LAWS: dict[str, Callable[..., tuple[Expr, str]]] = {
+    "termwise": _termwise,
+    "telescoping": _telescoping,
+    "binomial_theorem": partial(_weighted, "binomial_theorem"),
+    "vandermonde": partial(_weighted, "vandermonde"),
+}

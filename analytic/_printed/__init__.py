@@ -1,1 +1,0 @@
-"""Reading answers as they were printed."""

@@ -1,0 +1,217 @@
+"""Propose an invariant, bounds, a rank and a row, from the states that small games reach."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import combinations, islice, permutations
+from typing import Any
+
+import sympy
+from flint import fmpq
+from sympy.logic.boolalg import Boolean
+
+from analytic._certificates.certificate import Row, tree_of
+from analytic._certificates.views import SympyFacts, SympySpace
+from analytic._checker.ending import progress
+from analytic._checker.states import end_condition, unrolled
+from analytic._guess.fit import null_vector
+from analytic._quantity.domain import Domain
+from chains._base.errors import TooLarge
+from chains._expressions.evaluate import compiled
+from chains._expressions.forms import Remainder
+from chains._expressions.meaning import Values, evaluator
+from chains._expressions.to_sympy import as_sympy
+from chains._numbers.convert import to_sympy
+from chains._rules.play import Play
+from chains._rules.view import SympyMove, SympyRules
+
+SAMPLE_SIZES = 7
+SAMPLE_STATES = 3000
+TIGHTEST = 3
+
+
+class Samples:
+    """Parameters and state, for every state of the smallest games."""
+
+    def __init__(self, game: SympyRules, domain: Domain) -> None:
+        self.game, self.domain, self.integers = game, domain, domain.integers
+        self.states: list[Values] = []
+        with suppress(TooLarge):
+            for shell in islice(domain.shells(), SAMPLE_SIZES):
+                for point in dict.fromkeys(shell[:: len(shell) // 4 + 1] + shell[-1:]):
+                    play = Play(game.inert, domain.values(point))
+                    self.states += [dict(play.at(state)) for state in play.model(SAMPLE_STATES).states]
+        ended = evaluator(end_condition(game.inert))
+        self.playing = [values for values in self.states if not ended(values)]
+        self.ended = [*filter(ended, self.states)]
+
+    def upper_bounds(self, form: sympy.Expr, states: Sequence[Values]) -> Iterator[sympy.Expr]:
+        """Simple bounds that hold in the samples, and that the later samples did not have to raise."""
+        sizes = [c * p for p in self.integers for c in (1, -1, 2, 3, 4)]
+        sizes += [a + c * b for a, b in permutations(self.integers, 2) for c in (1, -1)]
+        sizes += [c * sympy.Add(*self.integers) for c in (1, -1)]
+        for size in dict.fromkeys([sympy.S.Zero, *sizes]):
+            gaps = [*map(compiled(form - size), states)]
+            if gaps and (not self.integers or max(gaps) == max(gaps[: (len(gaps) + 1) // 2])):
+                yield size + max(gaps)
+
+    def bound(self, facts: SympyFacts, form: sympy.Expr) -> sympy.Expr | None:
+        """The lowest upper bound, at the last sample, that follows from the facts."""
+        bounds = sorted(self.upper_bounds(form, self.playing), key=lambda bound: compiled(bound)(self.playing[-1]))
+        return next((bound for bound in bounds if facts.implies(form <= bound)), None)
+
+    def rise(self, form: sympy.Expr) -> Any:
+        """How much higher it is where the game has ended than in play, on average."""
+        means = [sum(map(compiled(form), part)) / fmpq(len(part) or 1) for part in (self.ended, self.playing)]
+        return means[0] - means[1]
+
+    def dependent(self, parameters: Sequence[sympy.Symbol]) -> dict[sympy.Symbol, sympy.Expr]:
+        """The variables that, in play, are linear in these parameters and the others, such as a flag."""
+        free, found = [sympy.S.One], {}
+        for symbol in [*(p for p in parameters if p in self.integers), *self.game.variables] if self.playing else ():
+            vector = null_vector([[compiled(s)(values) for s in (*free, symbol)] for values in self.playing])
+            if vector is None:
+                free.append(symbol)
+            elif symbol in self.game.variables:
+                found[symbol] = -sympy.Add(*(to_sympy(c) * s for c, s in zip(vector, free, strict=False)))
+        return found
+
+
+def _forms(variables: Sequence[sympy.Symbol]) -> list[sympy.Expr]:
+    pairs = [a + c * b for a, b in combinations(variables, 2) for c in (1, -1)]
+    return list(dict.fromkeys([*variables, *pairs, sympy.Add(*variables)]))
+
+
+def infer_invariant(samples: Samples, parameters: SympyFacts) -> Boolean:
+    """The largest set of simple candidates that every move preserves (the Houdini algorithm)."""
+    game = samples.game
+    until, states = as_sympy(end_condition(game.inert)), parameters.for_all(*game.variables)
+    candidates = [c for c in dict.fromkeys(_candidates(samples, until)) if _holds_at(parameters, c, game.start)]
+    moves = [SympyMove.of(single) for move in game.inert.moves for single in unrolled(move)]
+    while True:
+        before = len(candidates)
+        for move in moves:
+            facts = states.also(*candidates, ~until)
+            for limits in move.ranges:
+                facts = facts.between(*limits)
+            facts = facts.also(move.when, move.probability > 0)
+            if not _holds_at(facts, sympy.And(*candidates), move.to):
+                candidates = [c for c in candidates if _holds_at(facts, c, move.to)]
+        if len(candidates) == before:
+            break
+    for candidate in sorted(candidates, key=lambda c: -sympy.count_ops(c)):
+        others = [c for c in candidates if c != candidate]
+        candidates = others if states.also(*others).implies(candidate) else candidates
+    return sympy.And(*candidates)
+
+
+def _holds_at(facts: SympyFacts, condition: Boolean, state: Mapping[sympy.Symbol, sympy.Expr]) -> bool:
+    try:
+        there = condition.xreplace(state)
+    except TypeError:  # sympy has divided by 0, in a case that does not apply.
+        return facts.inert.implies(tree_of(condition).substituted({x.name: tree_of(v) for x, v in state.items()}))
+    return facts.implies(there)
+
+
+def _candidates(samples: Samples, until: Boolean) -> Iterator[Boolean]:
+    start = samples.game.start
+    for flag, other in permutations(start, 2):  # a flag that the first move sets
+        if all(map(compiled(at_once := sympy.Ne(flag, start[flag]) | sympy.Eq(other, start[other])), samples.states)):
+            yield at_once
+    for x in start if samples.domain.signed else ():  # a walk toward 0, from either side
+        if start[x].free_symbols and all(map(compiled(nearer := abs(x) <= abs(start[x])), samples.states)):
+            yield nearer
+    for form in _forms(samples.game.variables):
+        always = _bounds(samples, form, samples.states)
+        yield from always
+        yield from (until | bound for bound in _bounds(samples, form, samples.playing) if bound not in always)
+        for shifted in (form, *(form + p for p in samples.integers)):
+            values = {compiled(shifted)(values) for values in samples.states}
+            if len(values) > 1 and len({value % 2 for value in values}) == 1:
+                yield sympy.Eq(Remainder(shifted, 2), values.pop() % 2)
+
+
+def _bounds(samples: Samples, form: sympy.Expr, states: Sequence[Values]) -> list[Boolean]:
+    highs, lows = [*samples.upper_bounds(form, states)], [-bound for bound in samples.upper_bounds(-form, states)]
+    if exact := [bound for bound in highs if bound in lows]:
+        return [sympy.Eq(form, exact[0])]
+    return [
+        *(_at_most(form, b) for b in _tightest(highs, states, 1)),
+        *(_at_most(b, form) for b in _tightest(lows, states, -1)),
+    ]
+
+
+def _tightest(bounds: list[sympy.Expr], states: Sequence[Values], sign: int) -> list[sympy.Expr]:
+    sample = states[:: len(states) // 60 + 1]
+    heights = {bound: sum(sign * compiled(bound)(values) for values in sample) for bound in bounds}
+    return sorted(bounds, key=heights.__getitem__)[:TIGHTEST]
+
+
+def _at_most(low: sympy.Expr, high: sympy.Expr) -> Boolean:
+    """With negative variables moved across: a <= b rather than 0 <= b - a."""
+    moved = sympy.Add(
+        *(
+            term
+            for side in (low, high)
+            for term in sympy.Add.make_args(side)
+            if term.is_Mul and term.could_extract_minus_sign()
+        )
+    )
+    return low - moved <= high - moved
+
+
+def find_bounds(space: SympySpace, samples: Samples) -> dict[sympy.Symbol, tuple[sympy.Expr, sympy.Expr]]:
+    numbers = [abs(number) for fact in space.playing.hypotheses for number in fact.atoms(sympy.Rational)]
+    huge = 4 * sympy.ceiling(max([1, *numbers])) * (1 + sympy.Add(*map(sympy.Abs, samples.integers)))
+    bounds = {}
+    for variable in space.game.variables:
+        low, high = (samples.bound(space.playing, form) for form in (-variable, variable))
+        for fallback in (huge, huge**2):
+            pair = (-fallback if low is None else -low, fallback if high is None else high)
+            if space.playing.implies((pair[0] <= variable) & (variable <= pair[1])):
+                bounds[variable] = pair
+                break
+    for fact in space.playing.hypotheses:  # such as h <= 2^i, once i has bounds
+        if getattr(fact, "lts", None) in space.game.variables and fact.lts not in bounds:
+            variable, limit = fact.lts, fact.gts
+            low = samples.bound(space.playing, -variable)
+            high = limit.xreplace({other: pair[1] for other, pair in bounds.items()})
+            if low is not None and not high.has(*space.game.variables) and space.playing.implies(variable <= high):
+                bounds[variable] = (-low, high)
+    return bounds
+
+
+def find_rank(space: SympySpace, samples: Samples) -> sympy.Expr:
+    """A rank that works, or else the one that works for longest, whose failure will be reported."""
+    variables, sizes = space.game.variables, sorted(space.parameters.integers, key=str)
+    ranks = [rank for form in _forms(variables) for rank in sorted((form, -form), key=samples.rise)]
+    scale = 10 * (1 + sympy.Add(*sizes))
+    ranks += [s * scale * a + t * b for a, b in permutations(variables, 2) for s in (1, -1) for t in (1, -1)]
+    chances = [move.probability for move in space.moves if move.probability.free_symbols <= space.game.reals]
+    ranks += [sympy.Piecewise((s * v, p > 0), (-s * v, True)) for v in variables for p in chances for s in (1, -1)]
+    ranks += [s * sympy.Abs(c * v - size) for v in variables for size in (0, *sizes) for c in (1, 2) for s in (1, -1)]
+    playing, ranks = space.inert.playing, list(dict.fromkeys(ranks))
+    for rank in ranks:
+        if playing.implies(progress(space.inert, tree_of(rank))):
+            lift = samples.bound(space.playing, -rank) if rank.could_extract_minus_sign() else None
+            return rank if lift is None else rank + lift + 1  # n - k reads better than -k
+
+    def reach(rank: sympy.Expr) -> Any:
+        stuck = playing.counterexample(progress(space.inert, tree_of(rank))) or {}
+        return max((abs(to_sympy(value)) for value in stuck.values()), default=0)
+
+    return max(ranks, key=reach)
+
+
+def find_row(space: SympySpace, samples: Samples) -> Row | None:
+    others = samples.dependent(space.game.parameters)
+    free = [variable for variable in space.game.variables if variable not in others]
+    for x, flag in permutations(free) if len(free) == 2 else ():  # a flag that is down at the start alone
+        start, later = space.game.start, {values[flag.name] for values in samples.playing}
+        for value in later - {start[flag]} if len(later) == 2 else ():
+            setting = sympy.Piecewise((start[flag], sympy.Eq(x, start[x])), (value, True))
+            if space.inert.playing.implies(tree_of(flag).equals(tree_of(setting))):
+                free, others = [x], {flag: setting, **{y: rest.xreplace({flag: setting}) for y, rest in others.items()}}
+    if len(free) != 1:
+        return None
+    low, high = (samples.bound(space.playing, form) for form in (-free[0], free[0]))
+    return None if low is None or high is None else Row(free[0], -low, high, others)

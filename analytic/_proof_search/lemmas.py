@@ -1,0 +1,244 @@
+"""Propose lemmas that evaluate the sums in an answer."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate, islice
+from typing import Any
+
+import sympy
+
+from analytic._certificates.certificate import inert_lemma, tree_of
+from analytic._certificates.views import SympyFacts
+from analytic._checker import sums
+from analytic._checker.certificate import Induction, Pairing, Telescoping
+from analytic._checker.steps import Unchecked
+from analytic._formula.tidy import tidy
+from analytic._guess.atoms import fresh_index
+from analytic._guess.fit import ONE, Data, fit, fit_columns, monomials
+from analytic._proof_search import hypergeometric
+from analytic._proof_search.budget import Budget
+from analytic._proof_search.guessing import closed_form, domain_of
+from analytic._proof_search.partial_sums import partial_sum
+from analytic._proof_search.rewrites import cancelled
+from analytic._quantity.domain import Domain
+from chains import ChainError
+from chains._expressions.evaluate import compiled
+from chains._expressions.forms import Conditional, Remainder, parts_of
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import ZERO, Expr, Sum
+
+MAX_LEMMAS = 8
+MAX_COEFFICIENT = 10**12
+EDGE = 2
+"""How many terms at each end of a sum may break its pattern."""
+_STEPPED = (sympy.floor, sympy.ceiling, Remainder, sympy.Piecewise, Conditional, sympy.Min, sympy.Max, sympy.Abs)
+
+
+def find_lemmas(
+    facts: SympyFacts, expr: Expr, settled: set[sympy.Sum], budget: Budget, expected: sympy.Expr | None = None
+) -> list[sums.Evaluated]:
+    """Rewrite each sum, outermost first. Those in `settled`, and those that a lemma brings, are left.
+
+    If the whole is `expected` to have some value, that of its only sum need not be guessed.
+    """
+    lemmas: list[sums.Evaluated] = []
+    settled = set(settled)
+    while len(lemmas) < MAX_LEMMAS and not budget.spent:
+        rest = sums.with_lemmas(expr, lemmas)
+        open_sums = [s for s in _closed_sums(facts, rest) if s not in settled]
+        if not open_sums:
+            break
+        settled.add(open_sums[0])
+        is_alone = expected is not None and not expected.has(sympy.Sum) and len(as_sympy(rest).atoms(sympy.Sum)) == 1
+        value = _solved_for(open_sums[0], as_sympy(rest), expected) if is_alone else None
+        for lemma in _proposals(facts, open_sums[0], value):
+            with suppress(Unchecked):
+                lemmas.append(sums.check_lemma(facts.inert, inert_lemma(lemma, rest)))
+                settled |= lemma.value.atoms(sympy.Sum) if hasattr(lemma, "value") else set()
+                break
+            if budget.spent:
+                break
+        else:
+            lemmas += [] if value is None else _by_partial_fractions(facts, open_sums[0], rest, budget)
+    return lemmas
+
+
+def _by_partial_fractions(facts: SympyFacts, total: sympy.Sum, about: Expr, budget: Budget) -> list[sums.Evaluated]:
+    """The sum as several simpler ones, and a lemma for each; or nothing. Its partial sums are made of theirs."""
+    term, index, low, _ = parts_of(total)
+    running, parts = fresh_index(*total.free_symbols, index), hypergeometric.partial_fractions(term, index)
+    if len(parts) < 2:
+        return []
+    partial = sympy.Add(*(c * sympy.Sum(part.xreplace({index: running}), (running, low, index)) for c, part in parts))
+    with suppress(Unchecked):
+        split = sums.check_lemma(facts.inert, inert_lemma(Telescoping(total, partial), about))
+        closing = find_lemmas(facts, split.value, set(), budget)
+        if not _closed_sums(facts, sums.with_lemmas(split.value, closing)):
+            return [split, *closing]
+    return []
+
+
+def bridging_lemma(facts: SympyFacts, formula: Expr, answer: Expr, budget: Budget) -> sums.Evaluated | None:
+    """A lemma that gives a sum of the formula through the other sums of the answer, if the two are equal."""
+    own = set(_closed_sums(facts, answer))
+    for total in (total for total in _closed_sums(facts, formula) if own and total not in own):
+        if (value := _solved_for(total, as_sympy(formula), as_sympy(answer))) is not None:
+            for lemma in budget.limiting(_inductions(facts, total, value)):
+                with suppress(Unchecked):
+                    return sums.check_lemma(facts.inert, inert_lemma(lemma, formula))
+    return None
+
+
+def _solved_for(total: sympy.Sum, expr: sympy.Expr, value: sympy.Expr) -> sympy.Expr | None:
+    """What the sum must be for an expression that is linear in it to have this value."""
+    mark = sympy.Dummy()
+    marked = expr.xreplace({total: mark})
+    if marked.has(*_STEPPED) or value.has(*_STEPPED) or (slope := marked.diff(mark)) == 0 or slope.has(mark):
+        return None
+    return (value - marked.xreplace({mark: 0})) / slope
+
+
+def _closed_sums(facts: SympyFacts, expr: Expr) -> list[sympy.Sum]:
+    found = [as_sympy(part) for part in expr.walk() if isinstance(part, Sum) and part.names <= facts.inert.names]
+    return [total for total in found if isinstance(total, sympy.Sum) and not _is_short(total)]
+
+
+def _is_short(total: sympy.Sum) -> bool:
+    _, _, low, high = parts_of(total)
+    return bool(sympy.expand(high - low).is_Integer)
+
+
+def _proposals(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr | None) -> Iterator[Any]:
+    """Lemmas with sympy in their fields. `value` is what the sum is thought to be."""
+    term, index, low, high = parts_of(total)
+    inside = facts.between(index, low, high)
+    if not term.has(index):
+        yield Telescoping(total, term * (index - low + 1))
+    elif term.has(sympy.Sum):
+        pair = term + term.xreplace({index: low + high - index})
+        if (weight := closed_form(pair / pair.xreplace({index: low}), inside, 40, index)) is not None:
+            yield Pairing(total, weight)
+    elif term.has(*_STEPPED) and (partial := _stepped_partial(facts, total)) is not None:
+        yield Telescoping(total, partial)
+    if found := hypergeometric.partial_sums(term, ONE, index, low):
+        yield Telescoping(total, found[0])
+    is_decided = _is_for_gosper(term, index)
+    partial = None if is_decided else partial_sum(inside, term, index, low, 40)
+    if partial is not None:
+        yield Telescoping(total, partial)
+    value = closed_form(total, facts) if value is None else value
+    if value is None:  # then its partial sums have no formula either
+        return
+    yield from _inductions(facts, total, value)
+    if partial is None and not is_decided and (harder := partial_sum(inside, term, index, low, 130)) is not None:
+        yield Telescoping(total, harder)
+
+
+def _inductions(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr) -> Iterator[Induction]:
+    """Zeilberger's idea, with the recurrence read from the guessed value and the certificate fitted to data."""
+    term, index, low, high = parts_of(total)
+    for n in sorted(high.free_symbols, key=str) if not _is_zero(facts, value - total) else ():
+        bounds = [b for fact in facts.hypotheses if getattr(fact, "gts", None) == n for b in (fact.lts + 1, fact.lts)]
+        first = next((bound for bound in bounds if facts.implies(n >= bound)), None)
+        if first is None or low.has(n):
+            continue
+        inside = facts.between(index, low, high)
+        growth, free = hypergeometric.quotient(term, n), sympy.Dummy()
+        if growth is not None and (found := hypergeometric.partial_sums(term, growth - free, index, low, free)):
+            yield Induction(total, value, n, first, found[1], found[0])
+        for ratio in _ratios(facts, value, n):
+            difference = term.xreplace({n: n + 1}) - ratio * term
+            if (partial := _multiple_of_term(inside, difference, total)) is not None:
+                yield Induction(total, value, n, first, ratio, partial)
+
+
+def _ratios(facts: SympyFacts, value: sympy.Expr, n: sympy.Symbol) -> list[sympy.Expr]:
+    """How each part of the value grows with n, apart from its sums and harmonic numbers."""
+    ratios = []
+    for part in sympy.Add.make_args(sympy.expand_mul(value)):
+        factor = part.as_independent(sympy.Sum, sympy.harmonic, as_Add=False)[0]
+        with suppress(Unchecked, ChainError):
+            ratio = as_sympy(cancelled(facts.inert, tree_of(factor.xreplace({n: n + 1}) / factor)))
+            if ratio.is_rational_function():
+                ratios.append(tidy(sympy.factor(ratio), dict.fromkeys(map(str, value.free_symbols), 100)))
+    return list(dict.fromkeys([*ratios, ONE]))
+
+
+def _multiple_of_term(inside: SympyFacts, difference: sympy.Expr, total: sympy.Sum) -> sympy.Expr | None:
+    """The partial sums of `difference` as a rational multiple of the sum's term, plus a rational function."""
+    term, index, low, _ = parts_of(total)
+    if _is_zero(inside, difference):
+        return sympy.S.Zero
+    domain = domain_of(inside, [*sorted(total.free_symbols, key=str), index])
+    if not domain.reals and not term.has(sympy.Sum):
+        with suppress(ChainError):
+            found = fit(_partial_data(domain, difference, low, 120), [ONE, term], spare=8)
+            # Points on a grid allow chance fits. Their coefficients are huge, and would keep the checker busy.
+            if found and all(abs(c.p) < MAX_COEFFICIENT for c in found.raw().atoms(sympy.Rational)):
+                return tidy(
+                    found.raw(), domain.values(max(islice(domain.points(), 40), key=lambda p: (len(set(p)), min(p))))
+                )
+    return None if _is_for_gosper(term, index) else partial_sum(inside, difference, index, low, 75)
+
+
+def _is_for_gosper(term: sympy.Expr, index: sympy.Symbol) -> bool:
+    """Then no guess can find more. A rational term is different, since harmonic numbers may sum it."""
+    return not term.is_rational_function(index) and hypergeometric.quotient(term, index) is not None
+
+
+def _is_zero(facts: SympyFacts, expr: sympy.Expr) -> bool:
+    try:
+        return cancelled(facts.inert, tree_of(expr)) == ZERO
+    except (Unchecked, ChainError):
+        return False
+
+
+def _partial_data(domain: Domain, term: sympy.Expr, low: sympy.Expr, count: int) -> Data:
+    """The index is the last variable of the domain."""
+    values = {}
+    for point in islice(domain.points(), count):
+        at = domain.values(point)
+        values[point] = sum(compiled(term)(at | {domain.names[-1]: k}) for k in range(compiled(low)(at), point[-1] + 1))
+    return Data(domain.integers, values)
+
+
+def _stepped_partial(facts: SympyFacts, total: sympy.Sum) -> sympy.Expr | None:
+    """For terms with floors and cases: a polynomial with periodic coefficients, corrected near the two ends."""
+    term, index, low, high = parts_of(total)
+    domain = domain_of(facts, sorted(total.free_symbols, key=str))
+    if domain.reals or not domain.integers:
+        return None
+    sums_at = {}
+    for point in islice((p for shell in domain.shells(8) for p in shell[:: len(shell) // 6 + 1]), 30):
+        values = domain.values(point)
+        indices = range(compiled(low)(values), compiled(high)(values) + 1)
+        running = accumulate(compiled(term)(values | {index.name: k}) for k in indices)
+        sums_at[point] = dict(zip(indices, running, strict=True))
+    inner = {(*point, k): row[k] for point, row in sums_at.items() for k in list(row)[EDGE:-EDGE][:30]}
+    partial = _periodic_polynomial(Data((*domain.integers, index), inner))
+    if partial is None:
+        return None
+    for end in [*(low + i for i in range(EDGE)), *(high - i for i in range(EDGE))]:
+        at_end = compiled(partial.xreplace({index: end}))
+        gaps = {
+            p: row[compiled(end)(domain.values(p))] - at_end(domain.values(p))
+            for p, row in sums_at.items()
+            if len(row) > 2 * EDGE
+        }
+        gap = _periodic_polynomial(Data(domain.integers, gaps))
+        if gap is None:
+            return None
+        partial += sympy.Piecewise((gap, sympy.Eq(index, end)), (0, True))
+    return partial
+
+
+def _periodic_polynomial(data: Data) -> sympy.Expr | None:
+    *sizes, x = data.variables
+    for moduli, degree in ((m, d) for m in ((), (2,), (3,), (2, 4), (2, 3, 6)) for d in (2, 3)):
+        forms = [(form, m) for m in moduli for form in (*sizes, x, *(x + c * s for s in sizes for c in range(1, m)))]
+        atoms = [Remainder(form + j, m) for form, m in forms for j in range(m - 1)]
+        above = [(ONE, k) for k in monomials(len(data.variables), degree)]
+        above += [(atom, k) for k in monomials(len(data.variables), degree - 1) for atom in atoms]
+        if len(above) + 8 < len(data) and (found := fit_columns(data, above, above[:1])):
+            return found.raw()
+    return None

@@ -1,0 +1,124 @@
+"""Propose formulas for the partial sums of a term."""
+
+from collections.abc import Iterator
+
+import sympy
+from sympy.concrete.gosper import gosper_term
+from sympy.logic.boolalg import Boolean
+
+from analytic._certificates.views import SympyFacts
+from analytic._checker.facts import Facts
+from analytic._proof_search.guessing import closed_form
+
+MAX_CUTS = 4
+
+
+def partial_sum(
+    inside: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
+) -> sympy.Expr | None:
+    """A closed form for the sum of the terms up to `index`. Factors without the index are set aside first."""
+    running = sympy.Dummy("running")
+    factor, rest = term.as_independent(index, as_Add=False)
+    if rest == 1 or term == 0:
+        return term * (index - low + 1)
+    if (found := _by_distance(inside, rest, index, low, effort)) is not None:
+        return factor * found
+    found = closed_form(sympy.Sum(rest.xreplace({index: running}), (running, low, index)), inside, effort, index)
+    return None if found is None or found.has(sympy.Sum) else factor * found
+
+
+def _by_distance(
+    inside: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
+) -> sympy.Expr | None:
+    """A term that depends only on the way still to go, as H(n - j) does, makes a sum in one variable."""
+    others, m = sorted(term.free_symbols & inside.integers - {index}, key=str), sympy.Symbol("_distance")
+    if any(index in inner.variables for inner in term.atoms(sympy.Sum)):
+        return None
+    if len(others) != 1 or (plain := term.xreplace({index: others[0] - m})).has(others[0]):
+        return None
+    least = next((c for c in (2, 1, 0) if inside.implies(others[0] - index >= c)), None)
+    if least is None:
+        return None
+    line = SympyFacts(Facts(frozenset([m.name]), inside.inert.reals)).also(
+        m >= least, *(h for h in inside.hypotheses if h.has(*inside.reals))
+    )
+    total = closed_form(sympy.Sum(plain.xreplace({m: index}), (index, least, m)), line, 3 * effort)
+    if total is None or total.has(sympy.Sum):
+        return None
+    return total.xreplace({m: others[0] - low}) - (total - plain).xreplace({m: others[0] - index})
+
+
+def partial_sum_in_pieces(
+    inside: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
+) -> sympy.Expr | None:
+    """The same for a term with cases, such as a die's faces below and above a mark: each stretch is summed apart."""
+    term = term.replace(lambda part: isinstance(part, sympy.Min | sympy.Max | sympy.Abs) and part.has(index), _as_cases)
+    cuts = list(dict.fromkeys(cut for test in sorted(term.atoms(sympy.Rel), key=str) for cut in _cuts(test, index)))
+    if len(cuts) > MAX_CUTS:
+        return None
+    total = sympy.S.Zero
+    for facts, firsts, lasts in _stretches(inside, index, cuts, [low], []):
+        first = _greatest(inside, firsts)
+        piece = _plain_sum(facts, facts.decided(term), index, first, effort)
+        if piece is None:
+            return None
+        last = sympy.Min(index, *lasts, evaluate=False) if lasts else index
+        reached = sympy.And(*(first <= end for end in (index, *lasts) if not inside.implies(first <= end)))
+        total += sympy.Piecewise((piece.xreplace({index: last}), reached), (0, True))
+    return total
+
+
+def _as_cases(expr: sympy.Expr) -> sympy.Expr:
+    first, *rest = expr.args
+    other = expr.func(*rest) if rest else -first
+    return sympy.Piecewise((first, first <= other if isinstance(expr, sympy.Min) else first >= other), (other, True))
+
+
+def _cuts(test: Boolean, index: sympy.Symbol) -> list[sympy.Expr]:
+    """The values of the index after which a comparison may change."""
+    form = sympy.expand(test.lhs - test.rhs)
+    slope = form.coeff(index)
+    if slope not in (1, -1) or (root := sympy.expand(index - form / slope)).has(index):
+        return []
+    if test.rel_op in ("==", "!="):
+        return [root - 1, root]
+    return [root - 1] if (test.rel_op in ("<", ">=")) == (slope == 1) else [root]
+
+
+def _stretches(
+    facts: SympyFacts, index: sympy.Symbol, cuts: list[sympy.Expr], firsts: list[sympy.Expr], lasts: list[sympy.Expr]
+) -> Iterator[tuple[SympyFacts, list[sympy.Expr], list[sympy.Expr]]]:
+    if not cuts:
+        yield facts, firsts, lasts
+        return
+    cut, *rest = cuts
+    if facts.implies(index <= cut) or facts.implies(index > cut):
+        yield from _stretches(facts, index, rest, firsts, lasts)
+    else:
+        yield from _stretches(facts.also(index <= cut), index, rest, firsts, [*lasts, cut])
+        yield from _stretches(facts.also(index > cut), index, rest, [*firsts, cut + 1], lasts)
+
+
+def _greatest(facts: SympyFacts, values: list[sympy.Expr]) -> sympy.Expr:
+    greatest = (value for value in values if facts.implies(sympy.And(*(value >= other for other in values))))
+    return next(greatest, None) or sympy.Max(*values)
+
+
+def _plain_sum(
+    facts: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
+) -> sympy.Expr | None:
+    """Polynomials and geometric terms need no guessing."""
+    factor, rest = term.as_independent(index, as_Add=False)
+    plain, others = sympy.S.Zero, sympy.S.Zero
+    for part in sympy.Add.make_args(sympy.expand_mul(rest)) if term != 0 else ():
+        scale, varying = part.as_independent(index, as_Add=False)
+        if varying.is_polynomial(index):
+            running = sympy.Dummy()
+            plain += scale * sympy.factor(sympy.summation(varying.xreplace({index: running}), (running, low, index)))
+        elif varying.is_Pow and not varying.base.has(index) and (ratio := gosper_term(varying, index)) is not None:
+            plain += scale * ((ratio * varying).xreplace({index: index + 1}) - (ratio * varying).xreplace({index: low}))
+        else:
+            others += part
+    if others != 0 and (whole := partial_sum(facts, term, index, low, effort)) is not None:
+        return whole
+    return factor * plain if others == 0 else None

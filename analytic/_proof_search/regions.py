@@ -1,0 +1,67 @@
+"""Values with cases: a simple quotient of polynomials in each region that the game's own comparisons mark out."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+
+import sympy
+from flint import fmpq
+
+from analytic._certificates.views import SympySpace
+from analytic._checker.problem import Unknown
+from analytic._proof_search.solved_games import fitted
+from analytic._quantity.domain import Point
+from chains._expressions.evaluate import compiled
+from chains._expressions.to_sympy import as_sympy
+
+MAX_FORMS = 10
+
+
+def values_by_region(
+    space: SympySpace, symbols: tuple[sympy.Symbol, ...], values: Mapping[Point, fmpq], unknown: Unknown
+) -> Iterator[sympy.Expr | None]:
+    """`values` is by the `symbols`, which are the parameters and the variables."""
+    places = {point: dict(zip(map(str, symbols), point, strict=True)) for point in values}
+    signs = {}
+    for form in _borders(space, as_sympy(unknown.event)):
+        at = compiled(form)
+        signs[form] = {point: (at(place) > 0) - (at(place) < 0) for point, place in places.items()}
+    forms = [form for form in signs if len(set(signs[form].values())) > 1][:MAX_FORMS]
+    for chosen in (group for count in (1, 2) for group in combinations(forms, count)) if values else ():
+        regions: dict[tuple[int, ...], list[Point]] = defaultdict(list)
+        for point in values:
+            regions[tuple(signs[form][point] for form in chosen)].append(point)
+        cases = []
+        for key, points in sorted(regions.items(), key=lambda region: -len(region[1])):
+            if (formula := fitted(symbols, {point: values[point] for point in points})) is None:
+                break
+            tests = (sympy.Rel(form, 0, ("==", ">", "<")[sign]) for form, sign in zip(chosen, key, strict=True))
+            cases.append((formula, sympy.And(*(test.canonical for test in tests))))
+        yield _joined(cases) if len(cases) == len(regions) else None
+
+
+def _borders(space: SympySpace, event: sympy.Basic) -> list[sympy.Expr]:
+    """The comparisons of the question and the rules, and what one of each says of fewer variables."""
+
+    def forms(parts: Sequence[sympy.Basic]) -> list[sympy.Expr]:
+        tests = sorted(sympy.Tuple(*parts).atoms(sympy.Rel), key=str)
+        return [form for test in tests if (form := sympy.expand(test.lhs - test.rhs)).is_polynomial()]
+
+    variables = set(space.game.variables)
+    asked, ends = forms([event]), forms([space.until])
+    inner = forms(
+        [part for m in space.game.moves for part in (m.when, m.probability, *m.to.values(), *m.costs.values())]
+    )
+    mixed = [a + c * b for a in asked for b in ends for c in (1, -1)]
+    mixed = [form for form in mixed if len(form.free_symbols & variables) == 1]
+    found = (-form if form.could_extract_minus_sign() else form for form in (*asked, *mixed, *inner, *ends))
+    return [form for form in dict.fromkeys(found) if form.free_symbols <= variables | space.parameters.integers]
+
+
+def _joined(cases: list[tuple[sympy.Expr, sympy.Basic]]) -> sympy.Expr:
+    """The formula of the most regions comes last, and needs no condition."""
+    by_formula = defaultdict(list)
+    for formula, condition in cases:
+        by_formula[formula].append(condition)
+    *first, last = sorted(by_formula, key=lambda formula: len(by_formula[formula]))
+    return sympy.Piecewise(*((formula, sympy.Or(*by_formula[formula])) for formula in first), (last, True))

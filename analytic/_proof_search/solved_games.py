@@ -1,0 +1,55 @@
+"""An unknown's exact value in every state of some small games, and quotients of polynomials fitted to such values."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
+from random import Random
+
+import sympy
+from flint import fmpq
+
+from analytic._certificates.views import SympySpace
+from analytic._checker.problem import Problem, Unknown
+from analytic._guess.fit import ONE, Data, fit_columns, monomials
+from analytic._quantity.domain import Domain, Point
+from chains import Chain, ChainError
+from chains._expressions.meaning import whole
+from chains._numbers.convert import to_scalar
+from chains._rules.play import Play
+
+SIZES = 11
+MAX_STATES = 600
+FITTED_POINTS = 110
+DEGREES = ((0, 0), (1, 0), (2, 0), (1, 1), (2, 1), (3, 0), (2, 2))
+"""Of the numerator and the denominator."""
+
+
+def solved_states(space: SympySpace, domain: Domain, problem: Problem, unknown: Unknown) -> dict[Point, fmpq]:
+    """By parameters and state. There are none if one solve does not give a number for every state."""
+    if domain.reals or not domain.integers or unknown.order > 1 or (unknown.order and problem.given is not None):
+        return {}
+    values = {}
+    with suppress(ChainError):
+        for shell in islice(domain.shells(), SIZES):
+            for point in shell[:: len(shell) // 8 + 1]:
+                play = Play(space.game.inert, domain.values(point))
+                chain = Chain(play.model(MAX_STATES))
+                if unknown.order:
+                    solved = (chain.steps() if problem.cost is None else chain.total(problem.cost)).means()
+                else:
+                    solved = chain.probabilities(play.event("", unknown.event))
+                for state in chain.transient:
+                    at = play.at(state)
+                    values[*point, *(whole(at[x.name]) for x in space.game.variables)] = fmpq(to_scalar(solved[state]))
+    return values
+
+
+def fitted(symbols: tuple[sympy.Symbol, ...], values: Mapping[Point, fmpq]) -> sympy.Expr | None:
+    if not any(values.values()):
+        return sympy.S.Zero
+    data = Data(symbols, dict(Random(0).sample(list(values.items()), min(len(values), FITTED_POINTS))))
+    for degrees in DEGREES:
+        above, below = ([(ONE, powers) for powers in monomials(len(symbols), degree)] for degree in degrees)
+        if len(above) + len(below) < len(data) and (found := fit_columns(data, above, below)):
+            return sympy.factor(found.raw())
+    return None

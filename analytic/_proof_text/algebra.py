@@ -1,0 +1,137 @@
+"""An identity, case by case: where each applies, and what the identity says there."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+import sympy
+
+from analytic._certificates.certificate import tree_of
+from analytic._certificates.views import SympyFacts
+from analytic._checker.normal_form import normal
+from analytic._checker.steps import Step
+from analytic._proof_text.cases import Case, cases_of
+from analytic._proof_text.conditions import forced, size
+from analytic._proof_text.notation import Notation
+from analytic._proof_text.reasons import Reasons
+from analytic._proof_text.simplify import evident, unsigned
+from analytic._proof_text.unevaluated import Piece, bracketed, long_equation, times
+from chains._documents.blocks import Block, Equation, Line, Math, Strong, joined
+from chains._documents.values import maths, prose
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import ONE, ZERO, Expr, Mul, Name, product_of
+
+CASES_IN_TEXT = 3
+LONGEST_IN_TEXT = 330
+"""In characters. Cases that are longer go to the appendix."""
+
+
+def algebra(identity: Step, notation: Notation, subject: str) -> Iterator[Block]:
+    """`subject` names the equation, as "(3)" does. Many cases, or long ones, go to the appendix."""
+    cases = cases_of(identity)
+    is_brief = all(size(as_sympy(case.stated.parts[1])) <= LONGEST_IN_TEXT for case in cases)
+    if (is_brief or not cases[1:]) and len(cases) <= (1 if notation.short else CASES_IN_TEXT):
+        yield from worked(cases, notation, subject)
+    else:
+        place = notation.routine(f"the check of {subject}", worked(cases, notation, subject))
+        yield f"That is routine algebra, in each of {len(cases)} cases: see {place}."
+
+
+def worked(cases: Sequence[Case], notation: Notation, subject: str) -> Iterator[Block]:
+    """Every case, the general ones first."""
+    if not cases:
+        yield f"There is nothing to check, since {subject} never applies."
+    shown = sorted((ShownCase(case, notation) for case in cases), key=lambda case: len(case.case.values))
+    for number, case in enumerate(shown, 1):
+        if cases[1:]:
+            opening: Line = (Strong(f"Case {number}:"), " ", case.where() or "the rest", f". Here {subject}")
+        elif where := case.where():
+            opening = prose("Here {}, so {}", where, subject)
+        else:
+            opening = f"Written out, {subject}"
+        yield from case.blocks(opening)
+
+
+class ShownCase:
+    """A case in the letters of the page. A quotient has a letter of its own, and a named value is put in if known."""
+
+    def __init__(self, case: Case, notation: Notation) -> None:
+        self.notation, self.game = notation, notation.game
+        named = [x for x in self.game.variables if x.name in self.game.words.values and x.name in case.stated.names]
+        known = forced(SympyFacts(case.facts.also(*case.conditions)), named)
+        case = case.at({x.name: tree_of(value) for x, value in known.items()})
+        case = self._about_the_state(case)
+        letters = notation.spare("mqlst", len(case.split))
+        quotients = {name: Name(letter.name) for name, letter in zip(sorted(case.split), letters, strict=True)}
+        case = case.at(quotients)
+        self.quotients = [letter for letter in letters if any(letter.name in v.names for v in case.values.values())]
+        self.case = replace(case, facts=case.facts.for_all(*(letter.name for letter in letters)))
+
+    def _about_the_state(self, case: Case) -> Case:
+        """With n put for x rather than x for n, where a variable x is equal to a parameter n."""
+        for parameter, x in product(self.game.parameters, self.game.variables):
+            value = sympy.expand(as_sympy(case.values.get(parameter.name, ZERO)))
+            if (slope := value.coeff(x)) in (1, -1) and not (value - slope * x).has(x) and not case.split:
+                case = case.at({x.name: tree_of(sympy.expand(x + slope * (parameter - value)))})
+                case = replace(case, values={name: v for name, v in case.values.items() if name != parameter.name})
+        return case
+
+    def where(self) -> Line:
+        """Empty if it is no restriction."""
+        values = [sympy.Eq(sympy.Symbol(x), as_sympy(normal(value))) for x, value in self.case.values.items()]
+        rest = self.notation.plainly(SympyFacts(self.case.facts), sympy.And(*map(as_sympy, self.case.conditions)))
+        parts = [maths(self.game.worded(part)) for part in (*values, rest) if part != sympy.true]
+        whole = prose(", with {} whole", joined([*map(maths, self.quotients)], last=" and ")) if self.quotients else ()
+        return (joined(parts, last=" and "), whole) if parts else ()
+
+    def blocks(self, opening: Line) -> Iterator[Block]:
+        stated, general, facts = self.case.stated, self.case.general, self.case.known
+        left, *terms = self.case.sides()
+        if [left] != ([term for term in terms if term != 0] or [0]):
+            yield from ((opening, " says"), self._equation(stated, ".", facts))
+            if covered := [
+                maths(self.game.worded(self.notation.plainly(facts, as_sympy(c)))) for c in self.case.covers
+            ]:
+                yield prose(
+                    "This covers {} too, since the term that should then be left out equals 0.",
+                    joined(covered, last=" or "),
+                )
+            yield from Reasons(self.case, self.notation).blocks()
+        elif general is None or not self._is_worth_showing(general):
+            yield opening, prose(" has {} on both sides.", self._sympy(stated.parts[0], facts))
+        else:
+            yield from ((opening, " says"), self._equation(general, ",", None))
+            yield prose("and with the values of this case, both sides are {}.", self._sympy(stated.parts[0], facts))
+
+    def _is_worth_showing(self, general: Expr) -> bool:
+        """Factorials at the edge of their range come from a branch of a formula that the page states more simply."""
+        is_plain = not as_sympy(general.parts[0]).has(sympy.factorial, sympy.binomial)
+        return is_plain and not _shows_nothing(general) and general.names.isdisjoint(self.game.words.values)
+
+    def _equation(self, equality: Expr, end: str, facts: SympyFacts | None) -> Equation:
+        left, terms = equality.parts[0], [term for term in _terms(equality) if self._sympy(term, facts) != 0]
+        return long_equation(
+            self._sympy(left, facts), [self._term(term, bool(terms[1:]), facts) for term in terms], end
+        )
+
+    def _sympy(self, expr: Expr, facts: SympyFacts | None) -> sympy.Expr:
+        return self.game.worded(unsigned(evident(facts, as_sympy(expr)) if facts else as_sympy(expr)))
+
+    def _term(self, term: Expr, among_others: bool, facts: SympyFacts | None) -> Math:
+        """A probability stays apart from what it multiplies."""
+        while isinstance(term, Mul) and ONE in term.factors:
+            term = product_of(factor for factor in term.factors if factor != ONE)
+        factors: list[Piece] = [self._sympy(factor, facts) for factor in term.factors] if isinstance(term, Mul) else []
+        if len(factors) == 2 and 1 not in factors and -1 not in factors:
+            return times(*factors)
+        value = self._sympy(term, facts)
+        return bracketed(value) if value.is_Add and among_others else maths(value)
+
+
+def _terms(equality: Expr) -> list[Expr]:
+    return [term for term in equality.parts[1].parts if as_sympy(term) != 0]
+
+
+def _shows_nothing(equality: Expr) -> bool:
+    """Whether its two sides would be printed alike."""
+    return as_sympy(equality.parts[0]) == as_sympy(equality.parts[1]) and not _terms(equality)[1:]

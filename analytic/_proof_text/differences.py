@@ -1,0 +1,153 @@
+"""The mean of a game that moves one place at a time toward its one end, derived from the differences of neighbours."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy
+
+from analytic._checker.check import Derivation
+from analytic._checker.values import Solved
+from analytic._proof_text.notation import Notation
+from analytic._proof_text.series import Series, summed
+from analytic._proof_text.simplify import cancels, has_value, quotient
+from analytic._proof_text.unevaluated import minus, plus, times
+from chains._documents.blocks import Block
+from chains._documents.values import equation, prose
+from chains._expressions.forms import parts_of
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import TRUE
+
+
+@dataclass(frozen=True)
+class Walk:
+    """From `x`, it moves by `way` with probability `forward`, and the other way with `back`, which is 0 at `first`.
+
+    The states in play run from `first` to `last`. A step from x adds `reward` on average.
+    """
+
+    x: sympy.Symbol
+    way: int
+    first: sympy.Expr
+    last: sympy.Expr
+    forward: sympy.Expr
+    back: sympy.Expr
+    reward: sympy.Expr
+
+    def at(self, expr: sympy.Expr, place: sympy.Expr) -> sympy.Expr:
+        return expr.xreplace({self.x: place})
+
+    def limits(self, start: sympy.Expr, end: sympy.Expr) -> tuple[sympy.Expr, ...]:
+        return (start, end)[:: self.way]
+
+
+def by_differences(derivation: Derivation, solved: Solved, notation: Notation, name: type, stated: str) -> list[Block]:
+    """The rest of a proof, after the first-step equation. Empty if the game is not of this kind."""
+    walk = _walk(derivation, solved, notation)
+    if walk is None:
+        return []
+    formula = as_sympy(solved.formula)
+    return [*(_one_way if walk.back == 0 else _both_ways)(walk, formula, notation, name, stated)]
+
+
+def _walk(derivation: Derivation, solved: Solved, notation: Notation) -> Walk | None:
+    game, space, problem = notation.game, notation.space, derivation.solution.problem
+    if solved.unknown.order != 1 or solved.unknown.event != TRUE or game.variables[1:] or game.words.values:
+        return None
+    x = game.variables[0]
+    if x.name not in derivation.certificate.bounds:
+        return None
+    low, high = map(as_sympy, derivation.certificate.bounds[x.name])
+    shifts = [sympy.expand(move.to[x] - x) for move in game.moves]
+    if not set(shifts) <= {-1, 0, 1} or any(move.ranges or move.when != sympy.true for move in game.moves):
+        return None
+    if not space.parameters.between(x, low, high).implies(space.invariant & ~space.until):
+        return None
+    gains = [as_sympy(problem.gain(solved.unknown, [], move)) for move in problem.rules.moves]
+    reward = notation.neat(sum(move.probability * gain for move, gain in zip(game.moves, gains, strict=True)))
+    chances = {
+        way: sympy.Add(*(move.probability for move, shift in zip(game.moves, shifts, strict=True) if shift == way))
+        for way in (1, -1)
+    }
+    for way, first, last in ((1, low, high), (-1, high, low)):
+        reflects = space.playing.also(sympy.Eq(x, first)).implies(sympy.Eq(chances[-way], 0))
+        if reflects and space.playing.implies(chances[way] > 0) and has_value(space.playing, reward):
+            return Walk(x, way, first, last, chances[way], chances[-way], reward)
+    return None
+
+
+def _one_way(walk: Walk, formula: sympy.Expr, notation: Notation, name: type, stated: str) -> Iterator[Block]:
+    x, (index,), facts = walk.x, notation.spare("jil"), notation.space.playing
+    gap = notation.neat(walk.reward / walk.forward, facts)
+    series = Series(walk.at(gap, index), index, *walk.limits(x, walk.last))
+    parts = summed(facts, series, *notation.spare("mMr"))
+    if not parts or not all(part.reason for part in parts):
+        return
+    total = sympy.Add(*(part.value for part in parts))
+    if not cancels(total - formula):
+        return
+    difference = plus([name(x), -name(x + walk.way)])
+    yield prose(
+        "The probabilities sum to 1, so this says that {} = {}. That is,",
+        times(walk.forward, name(x) - name(x + walk.way)),
+        walk.reward,
+    )
+    yield equation(difference, gap, end=".")
+    yield prose("Add these differences from {} to the end, where {}:", x, sympy.Eq(name(walk.last + walk.way), 0))
+    sides = [sympy.Sum(part.term, (index, series.low, series.high)) for part in parts]
+    yield equation(name(x), plus(sides), plus(part.value for part in parts), end=",")
+    yield (
+        "since ",
+        *((", and " if number else "", part.reason) for number, part in enumerate(parts)),
+        f". This is {stated}.",
+    )
+
+
+def _both_ways(walk: Walk, formula: sympy.Expr, notation: Notation, name: type, stated: str) -> Iterator[Block]:
+    """The formula is a sum of partial sums, and the weights of detailed balance are read from it."""
+    x, way, facts = walk.x, walk.way, notation.space.playing
+    if not isinstance(formula, sympy.Sum) or walk.reward == 0:
+        return
+    outer, i, *limits = parts_of(formula)
+    factor, inner = outer.as_independent(sympy.Sum, as_Add=False)
+    if tuple(limits) != walk.limits(x, walk.last) or not isinstance(inner, sympy.Sum):
+        return
+    term, j, *limits = parts_of(inner)
+    if tuple(limits) != walk.limits(walk.first, i) or term.has(i, x) or factor.has(x):
+        return
+    weight, flux = notation.neat(term.xreplace({j: x}) / walk.reward, facts), 1 / factor.xreplace({i: x})
+    if not has_value(facts, weight, flux) or not facts.implies((weight > 0) & (flux > 0)):
+        return
+    if quotient(weight * walk.forward, flux) != 1 or quotient(weight * walk.back, walk.at(flux, x - way)) != 1:
+        return
+    d = notation.function("dDe")
+    yield prose(
+        "Let {} = {}. The probabilities sum to 1, so the equation is a recurrence for these differences:",
+        *(d(x), plus([name(x), -name(x + way)])),
+    )
+    yield notation.numbered(
+        equation(plus([times(walk.forward, d(x)), minus(times(walk.back, d(x - way)))]), walk.reward, end=".")
+    )
+    yield prose(
+        "At {} the second term is absent. Multiply by {}. Written out, the products are {} = {} and {} = {}, so",
+        *(
+            sympy.Eq(x, walk.first),
+            weight,
+            times(walk.forward, weight),
+            flux,
+            times(walk.back, weight),
+            walk.at(flux, x - way),
+        ),
+    )
+    yield equation(
+        plus([times(flux, d(x)), minus(times(walk.at(flux, x - way), d(x - way)))]), term.xreplace({j: x}), end="."
+    )
+    yield prose(
+        "Summed over the states from {} to {}, the left side telescopes. After dividing, this leaves", walk.first, x
+    )
+    yield equation(d(x), outer.xreplace({i: x}), end=".")
+    yield prose(
+        "Adding these differences from {} to the end, where {}, gives {}.",
+        x,
+        sympy.Eq(name(walk.last + way), 0),
+        stated,
+    )

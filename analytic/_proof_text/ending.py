@@ -1,0 +1,202 @@
+"""Why the game ends: the states in play are finitely many, and from each some move leads nearer to the end."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from analytic._certificates.certificate import tree_of
+from analytic._checker.check import Derivation
+from analytic._proof_text.algebra import algebra
+from analytic._proof_text.cases import identity_in
+from analytic._proof_text.notation import Notation
+from analytic._proof_text.simplify import evident, put
+from analytic._proof_text.states import Bounds, states_in_play
+from chains._display.rules import point
+from chains._documents.blocks import Block, Demonstration, Heading, Items, Line, joined
+from chains._documents.values import equation, prose
+from chains._expressions.to_sympy import as_sympy
+from chains._rules.view import SympyMove
+
+Rank = tuple[sympy.Expr, ...]
+"""Compared in dictionary order. It is empty if some move always ends the game."""
+
+MOST_RANKS = 40
+
+
+def why_it_ends(derivation: Derivation, notation: Notation) -> Iterator[Block]:
+    bounds = {sympy.Symbol(x): (as_sympy(a), as_sympy(b)) for x, (a, b) in derivation.certificate.bounds.items()}
+    matrix, identity = notation.matrices
+    invertible = notation.invertible
+    order = max(unknown.order for unknown in derivation.solution.problem.unknowns)
+    moments = "every moment of its length is finite" if order > 1 else "its mean length is finite"
+    yield Heading("Why the game ends")
+    yield notation.lemma(
+        prose(
+            "Until it ends, the game stays among the finitely many states where {}, which we call the states in play. "
+            f"It ends with probability 1, and {moments}. "
+            "If {} is the matrix of the one-step probabilities between states in play, and {} the identity matrix, "
+            "then {} is invertible.",
+            *(
+                joined([*states_in_play(bounds, notation)], last=" and ") or "it is not over",
+                matrix,
+                identity,
+                invertible,
+            ),
+        )
+    )
+    if notation.short:
+        yield "The proof is routine, and is left out of this short form."
+        return
+    over_at_once = not notation.space.parameters.implies(~put(notation.space.until, notation.game.start))
+    closed = (
+        "The start is in play" + (", unless the game is over at once." if over_at_once else "."),
+        f" From a state in play, the probabilities in the table are not negative and sum to 1{_why_one(notation)}. "
+        "Every move of positive probability either ends the game or leads to a state in play.",
+    )
+    m, t, chance = *notation.spare("mMK"), *notation.spare("tTj"), *notation.spare("cCb")
+    conclusion = prose(
+        "So there are numbers {} and {} such that, from every state in play, the game lasts more than {} steps with "
+        "probability at most {}. It then lasts more than {} steps with probability at most {}. This falls "
+        f"geometrically, so the game ends, and {moments}. "
+        "These probabilities are the row sums of {}, so the series of the powers of {} converges, "
+        "to the inverse of {}.",
+        *(m, chance < 1, m, chance, m * t, chance**t, matrix ** (m * t), matrix, invertible),
+    )
+    yield Demonstration([closed, *_progress(derivation, bounds, notation), conclusion])
+
+
+def _why_one(notation: Notation) -> str:
+    """The identity that adds up a move's probabilities over its range, where it is a known one."""
+    for move in notation.game.moves:
+        for index, low, _ in move.ranges if not notation.game.moves[1:] else ():
+            rows = [part for part in move.probability.atoms(sympy.binomial) if part.args[1].has(index)]
+            powers = [part for part in move.probability.atoms(sympy.Pow) if part.exp.has(index)]
+            others = move.probability.xreplace(dict.fromkeys([*rows, *powers], sympy.S.One))
+            if low != 0 or others.has(index) or any(row.args[0].has(index) for row in rows):
+                continue
+            if len(rows) == 1 and rows[0].args[1] == index and powers:
+                return ", by the binomial theorem"
+            if len(rows) == 2 and not powers and not (rows[0].args[1] + rows[1].args[1]).has(index):
+                return ", by Vandermonde's identity"
+    return ""
+
+
+def _progress(derivation: Derivation, bounds: Bounds, notation: Notation) -> Iterator[Block]:
+    checked, playing = _from_zero(as_sympy(derivation.certificate.rank), notation), notation.space.playing
+    moves = [single for move in notation.space.moves for single in _ends_of(move)]
+    ranks = _ranks(checked, bounds)
+    rank = next((r for r in ranks if playing.implies(sympy.Or(*(_helps(m, r, notation) for m in moves)))), None)
+    if rank is None:
+        yield from _on_average(derivation, notation)
+        return
+    for move in moves[::-1]:
+        others = [other for other in moves if other is not move]
+        if others and playing.implies(sympy.Or(*(_helps(other, rank, notation) for other in others))):
+            moves = others
+    opening: Line = ()
+    if rank:
+        order = ", and compare ranks in dictionary order" if rank[1:] else ""
+        shown = point(map(notation.game.worded, rank))
+        opening = prose("To measure progress, call {} the rank of a state{}. ", shown, order)
+    lines = [_what_it_does(move, rank, notation) for move in moves]
+    closing = " Among finitely many states the rank cannot fall for ever." if rank else ""
+    if lines[1:]:
+        yield opening, "In each state in play, at least one of the following applies:"
+        yield Items([(line, ".") for line in lines])
+        yield from [closing.strip()] if closing else []
+    else:
+        yield opening, "In each state in play, ", lines[0], ".", closing
+
+
+def _from_zero(rank: sympy.Expr, notation: Notation) -> sympy.Expr:
+    """A plain rank, with the constant under which it counts the distance to the end, if `until` names one."""
+    varying = rank.as_independent(*notation.game.variables, as_Add=True)[1]
+    for test in sorted(notation.space.until.atoms(sympy.Eq), key=str) if _is_plain(rank) else ():
+        for distance in (test.lhs - test.rhs, test.rhs - test.lhs):
+            if not (distance - varying).has(*notation.game.variables) and notation.space.playing.implies(distance > 0):
+                return distance
+    return rank
+
+
+def _ranks(checked: sympy.Expr, bounds: Bounds) -> list[Rank]:
+    """The simplest first. The checked one comes last, unless it is plain."""
+    if _is_plain(checked):
+        return [(), (checked,)]
+    distances = [d for x, (low, high) in bounds.items() if low != high for d in (x, _without_number(high) - x)]
+    pairs = [(a, b) for a, b in permutations(distances, 2) if not (a + b).free_symbols.isdisjoint(bounds)]
+    return [(), *((distance,) for distance in distances), *pairs[:MOST_RANKS], (checked,)]
+
+
+def _is_plain(rank: sympy.Expr) -> bool:
+    """A sum of variables, with small coefficients."""
+    terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(rank)]
+    return all(abs(number) <= 2 and rest.is_Atom for number, rest in terms)
+
+
+def _without_number(bound: sympy.Expr) -> sympy.Expr:
+    return bound if bound.is_number else bound.as_coeff_Add()[1]
+
+
+def _ends_of(move: SympyMove) -> Iterator[SympyMove]:
+    """A move over a range is taken at its first and its last value."""
+    if not move.ranges:
+        yield move
+    for index, low, high in move.ranges:
+        for end in ({index: low}, {index: high}):
+            to = {x: put(value, end) for x, value in move.to.items()}
+            when = sympy.And(low <= high, put(move.when, end))
+            if not (probability := put(move.probability, end)).has(sympy.nan):
+                yield replace(move, to=to, probability=probability, when=when, ranges=())
+
+
+def _lowers(move: SympyMove, rank: Sequence[sympy.Expr]) -> Boolean:
+    if not rank:
+        return sympy.false
+    after = put(rank[0], move.to)
+    return (after < rank[0]) | (sympy.Eq(after, rank[0]) & _lowers(move, rank[1:]))
+
+
+def _helps(move: SympyMove, rank: Rank, notation: Notation) -> Boolean:
+    is_possible = as_sympy(tree_of(move.probability) > 0)
+    return sympy.And(move.when, is_possible, put(notation.space.until, move.to) | _lowers(move, rank))
+
+
+def _what_it_does(move: SympyMove, rank: Rank, notation: Notation) -> Line:
+    game, helps = notation.game, _helps(move, rank, notation)
+    facts = notation.space.playing.also(helps)
+    if facts.implies(put(notation.space.until, move.to)):
+        effect: Line = "ends the game"
+    elif not facts.implies(_lowers(move, rank)):
+        effect = "ends the game or lowers the rank"
+    elif not rank[1:] and (fall := sympy.expand(rank[0] - put(rank[0], move.to))).is_number:
+        effect = prose("lowers the rank by {}", fall)
+    else:
+        effect = "lowers the rank"
+    chance = game.worded(evident(facts, move.probability))
+    where = notation.plainly(notation.space.playing, helps)
+    return prose(
+        "{}the move to {} has probability {} and {}",
+        () if where == sympy.true else prose("if {}, ", game.worded(where)),
+        point(game.state(map(facts.decided, move.to.values()))),
+        chance if chance.is_number else sympy.Gt(chance, 0, evaluate=False),
+        effect,
+    )
+
+
+def _on_average(derivation: Derivation, notation: Notation) -> Iterator[Block]:
+    rank, name = derivation.certificate.rank, notation.function("RWY")(*notation.game.variables)
+    steps = (step for part in derivation.obligations if part.name == "the game ends" for step in part.steps)
+    yield "To measure progress, give each state in play the rank"
+    yield equation(name, notation.game.worded(notation.neat(as_sympy(rank))), end=".")
+    if identity := identity_in(steps, rank - 1):
+        yield prose(
+            "Count it as 0 once the game has ended. We check the equation that its mean after one move is {}.", name - 1
+        )
+        yield from algebra(identity, notation, "that equation")
+    yield (
+        "In each state in play, then, some move of positive probability ends the game or lowers the rank, "
+        "which cannot fall for ever among finitely many states."
+    )

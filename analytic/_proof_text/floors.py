@@ -1,0 +1,77 @@
+"""A sum of floors, one floor at a time."""
+
+from collections.abc import Iterator, Sequence
+
+import sympy
+
+from analytic._certificates.certificate import tree_of
+from analytic._proof_text.notation import Notation
+from analytic._proof_text.residues import ResidueClass, classes_for
+from analytic._proof_text.series import FloorSum, Series, Summed, with_floors
+from analytic._proof_text.unevaluated import plus
+from chains._documents.blocks import Block, Line, Table
+from chains._documents.values import equation, maths, prose
+from chains._expressions.tree import Expr
+
+
+def by_floors(series: Series, parts: Sequence[Summed], notation: Notation) -> tuple[Expr, list[Block]] | None:
+    """The value and its proof, with a row for each floor and a column for each residue class."""
+    values = [with_floors(part.value) for part in parts]
+    if (classes := classes_for(values, notation.space.parameters.integers)) is None:
+        return None
+    name = notation.function("GFW")
+    totals = [each.value(sympy.Add(*values)) for each in classes]
+    rows: list[list[Line]] = [
+        [
+            maths(part.term),
+            maths(part.value.replace(FloorSum, name)),
+            *(maths(notation.neat(each.value(value))) for each in classes),
+        ]
+        for part, value in zip(parts, values, strict=True)
+    ]
+    rows.append(["in all", "", *(maths(total) for total in totals)])
+    columns = [("if ", each.name) if classes[1:] else "which is" for each in classes]
+    needed = sorted({floors for part in parts for floors in part.value.atoms(FloorSum)}, key=sympy.default_sort_key)
+    blocks: list[Block] = [
+        *_sums_of_floors(needed, classes, name, notation),
+        prose("We sum each part of the term by itself, for {} from {} to {}:", series.index, series.low, series.high),
+        Table(["part", "its sum", *columns], rows),
+        "The last row is what the lemma states.",
+    ]
+    cases = [(total, each.condition) for total, each in zip(totals, classes, strict=True)]
+    value = cases[0][0] if len(set(totals)) == 1 else sympy.Piecewise(*cases[:-1], (cases[-1][0], True))
+    return tree_of(value), blocks
+
+
+def _sums_of_floors(
+    needed: Sequence[FloorSum], classes: Sequence[ResidueClass], name: type, notation: Notation
+) -> Iterator[Block]:
+    """The formula for such a sum, and a table of its values."""
+    i, x, m, q = (notation.spare(letters)[0] for letters in ("ilr", "xyu", "mML", "qsp"))
+    a, b = notation.spare("abcdef", 2)
+    yield prose(
+        "For whole numbers {} and {}, let {} be the sum of {} for {} from 0 to {}, and let {}. The floor takes each of "
+        "the values from 0 to {} exactly {} times, and then the value {} another {} times. So",
+        *(x >= 0, m >= 1, name(x, m), sympy.floor(i / m), i, x - 1, sympy.Eq(q, sympy.floor(x / m))),
+        *(q - 1, m, q, x - m * q),
+    )
+    yield equation(name(x, m), q * x - m * q * (q + 1) / 2, end=".")
+    negative: Line = ()
+    if not all(notation.space.parameters.implies(floors.args[0] >= 0) for floors in needed):
+        negative = prose(
+            "For negative {} we take this as the definition; it still grows by {} from {} to {}. ",
+            *(x, sympy.floor(x / m), x, x + 1),
+        )
+    yield prose(
+        "{}The floors for {} from {} to {} add up to {}. We need these values:",
+        *(negative, i, a, b, plus([name(b + 1, m), -name(a, m)])),
+    )
+    header: list[Line] = [""]
+    for each in classes:
+        header += [(maths(q), (", if ", each.name) if classes[1:] else ()), "value"]
+    rows: list[list[Line]] = []
+    for floors in needed:
+        pair = sympy.floor(floors.args[0] / floors.args[1]), with_floors(floors)
+        cells = (notation.neat(each.value(value)) for each in classes for value in pair)
+        rows.append([maths(name(*floors.args)), *map(maths, cells)])
+    yield Table(header, rows)

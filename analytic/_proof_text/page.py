@@ -1,0 +1,117 @@
+"""The order of the page: the game, the theorem, the lemmas, its proof, a table, the trust, and the appendix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import sympy
+
+from analytic._checker.check import Derivation
+from analytic._formula.formula import Formula
+from analytic._proof_text.answer import the_answer
+from analytic._proof_text.ending import why_it_ends
+from analytic._proof_text.equations import Equations
+from analytic._proof_text.notation import Notation
+from analytic._quantity.domain import Domain, Point
+from chains import Document, Question
+from chains._display.rules import describe_rules, point
+from chains._documents.blocks import Block, Heading, Line, Math, Statement, Strong, Table
+from chains._documents.conventions import explained
+from chains._documents.shorthand import shorthand
+from chains._documents.values import equation, maths, prose
+from chains._documents.width import set_width
+from chains._expressions.evaluate import value_at
+from chains._rules.view import SympyRules
+
+LONGEST_CELL = 50
+ACROSS = 65
+"""In letters. A table that is no wider runs across the page."""
+_TRUST = (
+    "The program analytic-chains checked this theorem for all the values in its statement. It checked each identity by "
+    "exact cancellation, and the side conditions with the Z3 theorem prover: which states can occur, that no "
+    "probability is negative, that the game ends, and that every expression is defined. Where the text cites a "
+    "standard identity or derives a formula, the program checked the result by substitution, telescoping or induction."
+)
+_LEAN = (
+    " The theorem was also exported to Lean, whose kernel accepted it from the standard axioms alone, with real "
+    "parameters taken as rationals. That check relies on nothing above."
+)
+
+
+def write_up(
+    question: Question,
+    derivation: Derivation,
+    formula: Formula,
+    short_form: Formula | None,
+    solves: Mapping[Point, sympy.Expr],
+    *,
+    short: bool = False,
+    by_lean: bool = False,
+) -> Document:
+    """The `short` form leaves out the routine parts."""
+    notation = Notation([derivation], question.rules._symbolic, short)
+    blocks = opening(question, formula, notation)
+    with shorthand(notation.shorthand.in_full):
+        equations = Equations(derivation, notation)
+        blocks += [*why_it_ends(derivation, notation), *equations.blocks()]
+        blocks += the_answer(equations)
+    if short_form is not None:
+        blocks += [
+            (
+                Strong("Remark."),
+                " The formula of the theorem also equals the following, in every case in which the game was "
+                "solved exactly. That is verified, but not proved here.",
+            ),
+            equation(short_form._everywhere(), end="."),
+        ]
+    if not short:
+        blocks += _table(formula.expr, formula._domain, solves)
+        blocks += [f"{formula._caveat} The proof covers them all the same."] if formula._caveat else []
+        blocks += [Heading("What was checked, and how"), (_TRUST, _LEAN if by_lean else ""), *notation.appendix]
+    return Document(explained(blocks), question.rules.title or "A proof")
+
+
+def opening(question: Question, formula: Formula, notation: Notation) -> list[Block]:
+    """The game, the theorem, and the letter for a ratio."""
+    game, letters = notation.game, notation.shorthand
+    if legend := letters.legend():
+        game = SympyRules(game.inert, game.words, (legend, *map(letters.in_line, game.notes)))
+    with shorthand(letters.in_letters):
+        return [
+            Heading("The game"),
+            *describe_rules(game, question.rules.description, [question.cost or ""]),
+            *_theorem(question, formula, notation),
+            *_ratio(notation),
+        ]
+
+
+def _ratio(notation: Notation) -> Iterator[Block]:
+    if ratio := notation.shorthand.ratio:
+        may_vanish = not notation.space.parameters.implies(sympy.Ne(ratio[1], 0))
+        zero = (", and take ", Math("0^0 = 1", "0^0 = 1")) if may_vanish else ()
+        yield prose("In the proof we write {}{}.", sympy.Eq(*ratio, evaluate=False), zero)
+
+
+def _theorem(question: Question, formula: Formula, notation: Notation) -> Iterator[Block]:
+    scope: Line = ("For ", formula._domain.phrase()) if formula.parameters else "In this game"
+    yield Statement([prose("{}, {} is", scope, question._phrase()), equation(notation.gathered(formula.expr), end=".")])
+    if formula._domain.remark:
+        yield formula._domain.remark
+
+
+def _table(formula: sympy.Expr, domain: Domain, solves: Mapping[Point, sympy.Expr]) -> list[Block]:
+    rows: list[list[Line]] = []
+    for place, exact in solves.items():
+        cells = [maths(value_at(formula, domain.values(place))), maths(exact)]
+        if len(cells[0].text) <= LONGEST_CELL:
+            rows.append([point(map(sympy.Integer, place)), *cells] if place else [*cells])
+    if not rows:
+        return []
+    header: list[Line] = [*([point(domain.integers)] if domain.integers else []), "the formula", "solved directly"]
+    widths = (max(set_width(cell.latex) for cell in row if isinstance(cell, Math)) + 2 for row in rows)
+    if sum(widths) <= ACROSS and domain.integers:
+        header, *rows = map(list, zip(header, *rows, strict=True))
+    opening = (
+        "This is no part of the proof. We compare the formula with an exact solution of the game's linear equations:"
+    )
+    return [Heading("A check in small cases"), opening, Table(header, rows)]

@@ -1,0 +1,149 @@
+"""An identity brought down to school algebra, by the recurrences of binomials, factorials and harmonic numbers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import sympy
+
+from analytic._certificates.views import SympyFacts
+from analytic._proof_text.coefficients import Coefficients, coefficients
+from analytic._proof_text.simplify import has_value, quotient, with_positive_factors
+from chains._expressions.forms import Remainder, parts_of
+
+FARTHEST_SHIFT = 4
+LARGEST = 400
+"""In operations."""
+
+Values = dict[sympy.Expr, sympy.Expr]
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """Once the `values` are put in, in their order, each of the `rows` balances."""
+
+    values: Mapping[sympy.Expr, sympy.Expr]
+    rows: Coefficients
+
+
+def reduction(facts: SympyFacts, sides: Sequence[sympy.Expr]) -> Reduction | None:
+    """Of the equation between the first side and the sum of the others. Each step holds wherever the facts do."""
+    beyond = (sympy.Piecewise, sympy.Min, sympy.Max, sympy.Abs, sympy.ceiling, Remainder, sympy.nan, sympy.zoo)
+    if any(side.has(*beyond) for side in sides) or sum(map(sympy.count_ops, sides)) > LARGEST:
+        return None
+    for values in _binomials(facts, _parts(sides, sympy.binomial)):
+        shorter = [_with(side, values) for side in sides]
+        shifts = {**_factorials(_parts(shorter, sympy.factorial)), **_harmonics(_parts(shorter, sympy.harmonic))}
+        shifts |= _sums(_parts(shorter, sympy.Sum))
+        if (rows := coefficients(facts, [_with(side, shifts) for side in shorter])) is not None:
+            return Reduction({**values, **shifts}, rows)
+    return None
+
+
+def without_factorials(facts: SympyFacts, term: sympy.Expr) -> sympy.Expr:
+    """A product whose factorials cancel against its binomials, as the quotient of polynomials that is left."""
+    if not term.has(sympy.factorial) or term.has(sympy.Sum, sympy.Piecewise):
+        return term
+    written = _with(term, _as_factorials(facts, _parts([term], sympy.binomial)))
+    short = sympy.factor(_with(written, _factorials(_parts([written], sympy.factorial))))
+    return with_positive_factors(facts, short) if short.is_rational_function() and has_value(facts, short) else term
+
+
+def as_polynomials(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
+    """With C(n, 2) as n (n - 1)/2, and so on."""
+    return _with(expr, _known(facts, _parts([expr], sympy.binomial)))
+
+
+def _parts(sides: Sequence[sympy.Expr], kind: type) -> list[sympy.Expr]:
+    """Those outside any sum, the left side's first."""
+
+    def within(expr: sympy.Expr) -> Iterator[sympy.Expr]:
+        if isinstance(expr, kind):
+            yield expr
+        elif expr.is_Add or expr.is_Mul or expr.is_Pow:
+            yield from (part for argument in expr.args for part in within(argument))
+
+    return list(dict.fromkeys(part for side in sides for part in within(side)))
+
+
+def _with(expr: sympy.Expr, values: Mapping[sympy.Expr, sympy.Expr]) -> sympy.Expr:
+    """Outside any sum."""
+    return expr.xreplace({**{total: total for total in expr.atoms(sympy.Sum)}, **values})
+
+
+def _binomials(facts: SympyFacts, binomials: Sequence[sympy.Expr]) -> Iterator[Values]:
+    """As numbers, polynomials or multiples of one another; and failing that, in factorials."""
+    known = _known(facts, binomials)
+    rest = [binomial for binomial in binomials if binomial not in known]
+    written = _as_factorials(facts, rest)
+    multiples: Values = {}
+    for number, binomial in enumerate(written):
+        for base in (base for base in list(written)[:number] if base not in multiples):
+            ratio = quotient(binomial, base)
+            if ratio.is_rational_function() and has_value(facts, ratio):
+                multiples[binomial] = with_positive_factors(facts, ratio) * base
+                break
+    yield known | multiples
+    if written:
+        yield known | written
+
+
+def _known(facts: SympyFacts, binomials: Sequence[sympy.Expr]) -> Values:
+    known: Values = {}
+    for binomial in binomials:
+        top, bottom = binomial.args
+        if facts.implies((bottom < 0) | (bottom > top)):
+            known[binomial] = sympy.S.Zero
+        elif bottom.is_Integer and bottom <= FARTHEST_SHIFT and facts.implies(top >= 0):
+            known[binomial] = sympy.factor(sympy.Mul(*(top - i for i in range(bottom))) / sympy.factorial(bottom))
+    return known
+
+
+def _as_factorials(facts: SympyFacts, binomials: Sequence[sympy.Expr]) -> Values:
+    """Those that are sure to lie in Pascal's triangle."""
+    values = {}
+    for binomial in binomials:
+        top, bottom = binomial.args
+        if facts.implies((bottom >= 0) & (bottom <= top)):
+            whole, *pieces = (sympy.factorial(sympy.expand(x)) for x in (top, bottom, top - bottom))
+            values[binomial] = whole / sympy.Mul(*pieces)
+    return values
+
+
+def _gap(first: sympy.Expr, second: sympy.Expr) -> int:
+    """Between the arguments of two values of a sequence, or 0 if they are not near."""
+    gap = sympy.expand(first.args[0] - second.args[0])
+    return int(gap) if gap.is_Integer and abs(gap) <= FARTHEST_SHIFT and first.args[1:] == second.args[1:] else 0
+
+
+def _factorials(factorials: Sequence[sympy.Expr]) -> Values:
+    """Each through the lowest that is near it."""
+    values = {}
+    for factorial in factorials:
+        lowest = max(factorials, key=lambda other: _gap(factorial, other))
+        if (gap := _gap(factorial, lowest)) > 0:
+            values[factorial] = lowest * sympy.Mul(*(lowest.args[0] + i + 1 for i in range(gap)))
+    return values
+
+
+def _harmonics(harmonics: Sequence[sympy.Expr]) -> Values:
+    """Each through the first that is near it."""
+    values: Values = {}
+    for number, harmonic in enumerate(harmonics):
+        for base in (base for base in harmonics[:number] if base not in values):
+            if gap := _gap(harmonic, base):
+                low, order = (base if gap > 0 else harmonic).args[0], (*base.args[1:], 1)[0]
+                values[harmonic] = base + sympy.Add(
+                    *(sympy.sign(gap) / (low + i + 1) ** order for i in range(abs(gap)))
+                )
+                break
+    return values
+
+
+def _sums(totals: Sequence[sympy.Expr]) -> Values:
+    """One that has one term more than another, through that."""
+    values = {}
+    for total in totals:
+        term, index, low, high = parts_of(total)
+        if (shorter := sympy.Sum(term, (index, low, high - 1))) in totals:
+            values[total] = shorter + term.xreplace({index: high})
+    return values

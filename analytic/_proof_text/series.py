@@ -1,0 +1,203 @@
+"""Sums that standard identities evaluate, one part of the term at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import sympy
+
+from analytic._certificates.views import SympyFacts
+from analytic._proof_text.simplify import evident, has_value
+from chains._documents.blocks import Line, joined
+from chains._documents.values import maths, prose
+from chains._expressions.forms import Remainder
+
+HIGHEST_POWER = 4
+
+
+@dataclass(frozen=True)
+class Series:
+    """A sum, left as it is written: sympy's own would merge the cases of its term."""
+
+    term: sympy.Expr
+    index: sympy.Symbol
+    low: sympy.Expr
+    high: sympy.Expr
+
+    def at(self, place: sympy.Expr) -> sympy.Expr:
+        return self.term.xreplace({self.index: place})
+
+    def of(self, term: sympy.Expr) -> "Series":
+        return Series(term, self.index, self.low, self.high)
+
+    @property
+    def count(self) -> sympy.Expr:
+        return self.high - self.low + 1
+
+
+@dataclass(frozen=True)
+class Summed:
+    """The sum of `term` over the range is `value`. `reason` is a clause that says why."""
+
+    term: sympy.Expr
+    value: sympy.Expr
+    reason: Line
+
+
+class FloorSum(sympy.Function):
+    """FloorSum(x, m) is the sum of floor(i/m) over 0 <= i < x."""
+
+    nargs = 2
+
+    @staticmethod
+    def closed(x: sympy.Expr, m: sympy.Expr) -> sympy.Expr:
+        whole = sympy.floor(x / m)
+        return whole * x - m * whole * (whole + 1) / 2
+
+
+def summed(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> list[Summed] | None:
+    """None unless each part is of a standard kind. A reason may use the spare `letter`."""
+    if series.term.has(sympy.Sum) or not facts.implies(series.count >= 0):
+        return None
+    if whole := _standard(facts, series, letter):
+        return [whole]
+    parts = [_standard(facts, series.of(term), letter) for term in _parts(series)]
+    return [part for part in parts if part] if all(parts) else None
+
+
+def _parts(series: Series) -> list[sympy.Expr]:
+    """In partial fractions, or else multiplied out, with the polynomial part in one piece."""
+    term, index = series.term.replace(Remainder, lambda a, b: a - b * sympy.floor(a / b)), series.index
+    if term.is_rational_function(*term.free_symbols):
+        terms = sympy.Add.make_args(sympy.apart(term, index))
+    else:
+        terms = sympy.Add.make_args(sympy.expand_mul(term))
+    polynomial = sympy.Add(*(term for term in terms if term.is_polynomial(index)))
+    others = sorted((term for term in terms if not term.is_polynomial(index)), key=sympy.default_sort_key)
+    return [part for part in (polynomial, *others) if part != 0]
+
+
+def _standard(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+    if not has_value(facts.between(series.index, series.low, series.high), series.term):
+        return None
+    found = (kind(facts, series, letter) for kind in _KINDS)
+    return next((part for part in found if part and has_value(facts, with_floors(part.value))), None)
+
+
+def with_floors(value: sympy.Expr) -> sympy.Expr:
+    return value.replace(FloorSum, FloorSum.closed)
+
+
+def _polynomial(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+    term, index = series.term, series.index
+    if not term.has(index):
+        return Summed(term, series.count * term, prose("there are {} equal terms", series.count))
+    if not term.is_polynomial(index) or sympy.degree(term, index) > HIGHEST_POWER:
+        return None
+    value, laws = sympy.S.Zero, []
+    for (power,), coefficient in sympy.Poly(term, index).terms()[::-1]:
+        total = sympy.Sum(index**power, (index, 1, letter))
+        closed = sympy.factor(total.doit())
+        value += coefficient * (closed.subs(letter, series.high) - closed.subs(letter, series.low - 1))
+        if power:
+            laws.append(maths(sympy.Eq(total, closed, evaluate=False)))
+    return Summed(term, sympy.factor(value), prose("the sums of powers are {}", joined(laws, last=" and ")))
+
+
+def _harmonic(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+    scale, rest = sympy.factor(series.term).as_independent(series.index, as_Add=False)
+    base, power = rest.as_base_exp()
+    if not (power.is_Integer and power < 0 and base.is_polynomial() and base.diff(series.index) in (1, -1)):
+        return None
+    if not facts.between(series.index, series.low, series.high).implies(base > 0):
+        scale, base = scale * (-1) ** power, -base
+    first, last = (base.xreplace({series.index: end}) for end in (series.low, series.high)[:: base.diff(series.index)])
+    order = () if power == -1 else (-power,)
+    return Summed(
+        series.term,
+        scale * (sympy.harmonic(last, *order) - sympy.harmonic(first - 1, *order)),
+        prose("{} runs through the whole numbers from {} to {}, as in a harmonic number", base, first, last),
+    )
+
+
+def _ratio(series: Series) -> sympy.Expr | None:
+    """Of each term to the one before, if the term is a product of powers and that ratio is constant."""
+    varying = series.term.as_independent(series.index, as_Add=False)[1]
+    powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(varying) if factor != 1]
+    if any(base.has(series.index) or not power.is_polynomial(series.index) for base, power in powers):
+        return None
+    ratio = sympy.Mul(*(base ** power.diff(series.index) for base, power in powers))
+    return None if ratio.has(series.index) else ratio
+
+
+def _geometric(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+    ratio = _ratio(series)
+    if ratio is None or ratio == 1 or not has_value(facts, ratio):
+        return None
+    first = series.at(series.low)
+    return Summed(
+        series.term,
+        first * (ratio**series.count - 1) / (ratio - 1),
+        prose("this is a geometric series of {} terms, with first term {} and ratio {}", series.count, first, ratio),
+    )
+
+
+def _binomial(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+    """A whole row of Pascal's triangle, or all but its ends."""
+    row = next((part for part in series.term.atoms(sympy.binomial) if part.args[1] == series.index), None)
+    if row is None or (top := row.args[0]).has(series.index) or series.low not in (0, 1):
+        return None
+    rest = series.of(series.term / row)
+    ratio = _ratio(rest)
+    if ratio is None or top - series.high not in (0, 1) or not facts.implies(top >= 0):
+        return None
+    missing = [end for end, limit in ((sympy.S.Zero, series.low), (top, series.high)) if end != limit]
+    whole = rest.at(sympy.S.Zero) * (1 + ratio) ** top
+    reason = prose(
+        "by the binomial theorem the terms from {} to {} add up to {}", sympy.Eq(series.index, 0), top, whole
+    )
+    ends = [evident(facts, series.at(end)) for end in missing]
+    if ends:
+        reason = reason, prose(", from which we take away {}", joined([*map(maths, ends)], last=" and "))
+    return Summed(series.term, whole - sum(ends), reason)
+
+
+def _floor(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+    scale, rounded = series.term.as_independent(series.index, as_Add=False)
+    if not isinstance(rounded, sympy.floor | sympy.ceiling) or not rounded.args[0].is_polynomial():
+        return None
+    if isinstance(rounded, sympy.ceiling):
+        scale, rounded = -scale, sympy.floor(-rounded.args[0], evaluate=False)
+    slope = rounded.args[0].diff(series.index)
+    if not slope.is_Rational or abs(slope.p) != 1:
+        return None
+    top = sympy.expand(rounded.args[0] * slope.q)
+    if not top.free_symbols <= {series.index, *facts.integers} or not sympy.Poly(top).domain.is_ZZ:
+        return None
+    first, last = (top.xreplace({series.index: end}) for end in (series.low, series.high)[:: slope.p])
+    return Summed(series.term, scale * (FloorSum(last + 1, slope.q) - FloorSum(first, slope.q)), ())
+
+
+def _single(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+    """A term that is 0 but at one place in the range."""
+    scale, cases = series.term.as_independent(series.index, as_Add=False)
+    if not isinstance(cases, sympy.Piecewise) or cases.args[1].args != (0, sympy.true):
+        return None
+    value, test = cases.args[0].args
+    slope = (test.lhs - test.rhs).diff(series.index) if isinstance(test, sympy.Eq) else None
+    if slope not in (1, -1):
+        return None
+    place = sympy.expand(series.index - (test.lhs - test.rhs) / slope)
+    if not facts.implies((series.low <= place) & (place <= series.high) & sympy.Eq(sympy.floor(place), place)):
+        return None
+    reason = prose("only the term at {} counts", sympy.Eq(series.index, place))
+    return Summed(series.term, scale * value.xreplace({series.index: place}), reason)
+
+
+_KINDS: tuple[Callable[[SympyFacts, Series, sympy.Symbol], Summed | None], ...] = (
+    _polynomial,
+    _harmonic,
+    _geometric,
+    _binomial,
+    _floor,
+    _single,
+)

@@ -1,0 +1,73 @@
+"""The letters that a page writes for variables that are words, and for a ratio that it raises to many powers."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from analytic._proof_text.simplify import cancels
+from chains._documents.blocks import Line, Math, joined
+from chains._documents.formulas import formula_latex
+from chains._documents.values import maths, prose
+from chains._rules.view import SympyRules
+
+_FALLBACK = "xyzwsc"
+
+
+@dataclass(frozen=True)
+class Shorthand:
+    """`ratio` has a letter and its value, if there is such a ratio."""
+
+    letters: Mapping[sympy.Symbol, sympy.Symbol]
+    ratio: tuple[sympy.Symbol, sympy.Expr] | None
+
+    @property
+    def names(self) -> set[str]:
+        return {letter.name for letter in (*self.letters.values(), *(self.ratio or ())[:1])}
+
+    def in_letters(self, part: Any) -> Any:
+        return self.letters.get(part, part) if type(part) is sympy.Symbol else part
+
+    def in_full(self, part: Any) -> Any:
+        """With the ratio's letter too."""
+        if self.ratio and isinstance(part, sympy.Pow) and _is_ratio(part):
+            letter, value = self.ratio
+            for sign in (1, -1):
+                if cancels(part.base - value**sign):
+                    return letter ** (sign * part.exp)
+        return self.in_letters(part)
+
+    def in_line(self, line: Line) -> Line:
+        """Of text that has been set already, where a word stands by itself."""
+        if isinstance(line, tuple):
+            return tuple(map(self.in_line, line))
+        letter = self.letters.get(sympy.Symbol(line.text)) if isinstance(line, Math) else None
+        return line if letter is None else maths(letter)
+
+    def legend(self) -> Line:
+        """Empty if no word is shortened."""
+        meanings = [prose("{} for “{}”", letter, word.name) for word, letter in self.letters.items()]
+        return prose("We write {}.", joined(meanings, last=" and ")) if meanings else ()
+
+
+def shorthand_for(game: SympyRules, solutions: Iterable[sympy.Expr], taken: Collection[str]) -> Shorthand:
+    """Parameters keep their names, since the formula is in them, and so do variables whose values are names."""
+    letters: dict[sympy.Symbol, sympy.Symbol] = {}
+    for word in dict.fromkeys([*game.variables, *(index for move in game.moves for index, _, _ in move.ranges)]):
+        if "mathit" in formula_latex(word) and word.name not in game.words.values:
+            initials = [word.name[0].lower(), word.name[0].upper(), *_FALLBACK]
+            free = (sympy.Symbol(c) for c in initials if c.isascii() and c.isalpha() and c not in (*taken, *"loOI"))
+            if letter := next((letter for letter in free if letter not in letters.values()), None):
+                letters[word] = letter
+    powers = {power for value in solutions for power in value.atoms(sympy.Pow) if _is_ratio(power)}
+    bases = sorted({power.base for power in powers if power.base.free_symbols <= {*game.parameters}}, key=str)
+    is_free = not {"rho", "ρ"} & {*taken}
+    return Shorthand(letters, (sympy.Symbol("rho"), bases[0]) if bases and is_free else None)
+
+
+def _is_ratio(power: sympy.Pow) -> bool:
+    """Whether a varying power has a fraction with a sum in it as its base."""
+    base = power.base
+    is_fraction = base.is_rational_function() and any(part.exp.is_negative for part in base.atoms(sympy.Pow))
+    return bool(not power.exp.is_number and is_fraction and base.has(sympy.Add))

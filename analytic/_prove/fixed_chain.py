@@ -1,0 +1,204 @@
+"""Prove an answer about a fixed chain by its own solve: the values are put back into the first-step equations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from math import comb
+from typing import Any
+
+import sympy
+
+from analytic._claims.claim import exact_formula
+from analytic._formula.errors import NoProof
+from analytic._formula.formula import Formula
+from analytic._prove.fixed_question import FixedQuestion, fixed_question
+from analytic._prove.proof import Proof
+from analytic._prove.refute import refute
+from analytic._quantity.domain import Domain
+from analytic._quantity.examples import Undecided, example
+from analytic._verify.compare import miss_at
+from chains import ChainError, Document, Question
+from chains._documents.blocks import Block, Heading, Line, Statement, Table, joined
+from chains._documents.names import counted, listed, state_name
+from chains._documents.values import equation, maths
+from chains._expressions.to_sympy import as_sympy
+from chains._model.symbols import symbol_names
+from chains._numbers.convert import to_scalar, to_sympy
+from chains._numbers.ratio import Scalar
+from chains._rules.schema import plain, read_condition_tree
+
+LISTED_STATES = 40
+Values = Mapping[Hashable, Scalar]
+
+
+def prove_fixed(quantity: Any, claim: Any, where: Any, prove: Callable[[Question], Proof]) -> Proof:
+    """`prove` serves the parts of a proof that need Rules, such as its Lean file."""
+    question, given = fixed_question(quantity)
+    chain = question.chain
+    if chain.traps() or len(chain.transient) + len(chain.absorbing) < len(chain.states):
+        raise NoProof(
+            'No proof: the step "the game ends" could not be checked: it may go on for ever.', "the game ends"
+        )
+    values: list[Values] = [
+        {state: to_scalar(value) for state, value in vector.items()} for vector in question.values()
+    ]
+    _check_equations(question, values)
+    mean, *second = (sum(to_scalar(share) * v[state] for state, share in chain.start.items()) for v in values)
+    answer = second[0] - mean**2 if second else mean + to_scalar(question.opening)
+    if answer != to_scalar(given):
+        raise NoProof("No proof: the equations do not give the answer that was asked about.", "the answer")
+    names = sorted(symbol_names(chain._model.table) | symbol_names(chain._model.origin))
+    condition = plain(chain.assumptions, names)
+    if where is not None:
+        condition &= as_sympy(read_condition_tree(where, names))
+    domain, expr = Domain((), tuple(map(sympy.Symbol, names)), condition), plain(to_sympy(answer), names)
+    if _example(domain, sympy.true) is None:
+        raise ChainError(f"No value of the symbols meets {condition}, under which every move is possible.")
+    if claim is not None:
+        expr = _claimed(claim, expr, domain)
+    return SolvedProof(Formula(expr, "proved", domain, (), (), {(): expr}), question, values, prove)
+
+
+def _check_equations(question: FixedQuestion, values: list[Values]) -> None:
+    chain = question.chain
+    for order, vector in enumerate(values, 1):
+        sides: dict[Hashable, Scalar] = {end: int(end in question.goals) for end in chain.absorbing}
+        for state in chain.transient:
+            sides[state] = sum(
+                to_scalar(chance)
+                * comb(order, k)
+                * to_scalar(amount) ** (order - k)
+                * (values[k - 1][target] if k else 1)
+                for target, chance, amount in question.moves(state)
+                for k in range(order + 1)
+            )
+        if sides != vector:
+            raise NoProof("No proof: the solve does not satisfy its own equations.", "the first-step equations")
+
+
+def _example(domain: Domain, condition: Any) -> Mapping[sympy.Symbol, sympy.Rational] | None:
+    """Empty if none was found, and None if there is none."""
+    try:
+        return example(domain.condition & condition, (), domain.reals)
+    except (Undecided, ChainError):
+        return {}
+
+
+def _claimed(claim: Any, answer: sympy.Expr, domain: Domain) -> sympy.Expr:
+    stated = as_sympy(exact_formula(claim, [symbol.name for symbol in domain.reals]))
+    if to_scalar(stated) == to_scalar(answer):
+        return answer  # the claim may have a denominator that vanishes where the answer's does not
+    point = _example(domain, sympy.Ne(sympy.numer(sympy.together(stated - answer)), 0)) or {}
+    if len(point) == len(domain.reals):
+        refute(miss_at(stated, {symbol.name: value for symbol, value in point.items()}, answer.xreplace(point)))
+    raise NoProof(f"No proof: the claim could not be shown equal to the answer, {answer}.", "the formula")
+
+
+class SolvedProof(Proof):
+    """Its page is in the chain's own names. Whatever else a proof has comes from Rules that number the states."""
+
+    def __init__(
+        self, formula: Formula, question: FixedQuestion, values: list[Values], prove: Callable[[Question], Proof]
+    ) -> None:
+        vars(self).update(formula=formula, short_form=None, _fixed=question, _values=values, _prove=prove)
+
+    @cached_property
+    def _question(self) -> Question:
+        domain = self.formula._domain
+        return self._fixed.numbered([symbol.name for symbol in domain.reals], domain.condition)
+
+    @cached_property
+    def _numbered(self) -> Proof:
+        return self._prove(self._question)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Proof.__dataclass_fields__:
+            raise AttributeError(name)
+        return getattr(self._numbered, name)
+
+    def _document(self) -> Document:
+        return Document(list(_page(self.formula, self._fixed, self._values)), "A proof")
+
+    def _short_document(self) -> Document:
+        return Document(list(_page(self.formula, self._fixed, self._values, short=True)), "A proof")
+
+
+def _page(formula: Formula, question: FixedQuestion, values: list[Values], short: bool = False) -> Iterator[Block]:
+    chain, condition = question.chain, formula._domain.condition
+    total = "number of steps" if question.cost is None else f"total of {question.cost}"
+    asked = {
+        "probability": f"the probability that the game ends at {listed(question.goals) or 'no state'}",
+        "mean": f"the expected {total}",
+        "variance": f"the variance of the {total}",
+    }
+    starts = [
+        (state_name(state), *(() if share == 1 else (" with probability ", maths(share))))
+        for state, share in chain.start.items()
+    ]
+    yield Heading("The game")
+    yield (
+        f"It has {counted(len(chain.states), 'state')}. It starts at ",
+        joined(starts),
+        f", and ends at {listed(chain.absorbing)}.",
+    )
+    scope: Line = "In this game" if condition is sympy.true else ("For ", maths(condition))
+    yield Statement([(scope, f", {asked[question.statistic]} is"), equation(formula.expr, end=".")])
+    yield Heading("Why the game ends")
+    yield (
+        "Every move has a positive probability, and from every state some moves lead to an ending. The states are "
+        "finitely many, so the game ends with probability 1, and the equations below have exactly one solution."
+    )
+    yield Heading("The equations and their solution")
+    meaning = asked["mean" if question.statistic == "variance" else question.statistic]
+    ends = "1 at those endings and 0 at any other" if question.statistic == "probability" else "0 at an ending"
+    yield f"Let h(s) be {meaning}, from the state s on. It is {ends}. Conditioning on the next move gives:"
+    yield _equations(question, values[0], 1)
+    if len(values) > 1:
+        yield "Likewise, let g(s) be the expected square of that total, which is 0 at an ending:"
+        yield _equations(question, values[1], 2)
+    if len(chain.transient) > LISTED_STATES:
+        yield f"The other {len(chain.transient) - LISTED_STATES:,} states are not listed, but were checked alike."
+    h, g = sympy.symbols("h g")
+    answer = maths(g - h**2 if len(values) > 1 else h)
+    mixed = ", with each function averaged over the starts" if len(starts) > 1 else ""
+    opening: Line = (
+        ()
+        if len(values) > 1 or not question.opening
+        else (", plus ", maths(question.opening), " charged before the first move")
+    )
+    yield "Each solution satisfies its equation, and the answer is ", answer, f" at the start{mixed}", opening, "."
+    if short:
+        return
+    yield Heading("What was checked, and how")
+    yield (
+        "The solver is not trusted. Its values were put back into every equation, whose two sides then cancelled "
+        "exactly. The chain is trusted to be the game that is meant."
+    )
+
+
+def _equations(question: FixedQuestion, values: Values, order: int) -> Table:
+    def term(target: Hashable, chance: sympy.Expr, amount: sympy.Expr) -> Line:
+        h, g = (f"{letter}({state_name(target)})" for letter in "hg")
+        rest: Line = h if order == 1 else g
+        if amount:
+            parts: list[Line] = (
+                [_factor(amount), h] if order == 1 else [_factor(amount**2), (_factor(2 * amount), " ", h), g]
+            )
+            rest = "(", joined(parts, " + "), ")"
+        return rest if chance == 1 else (_factor(chance), " ", rest)
+
+    rows = [
+        [
+            f"{'hg'[order - 1]}({state_name(state)})",
+            joined([term(*move) for move in question.moves(state)], " + "),
+            maths(to_sympy(values[state])),
+        ]
+        for state in islice(question.chain.transient, LISTED_STATES)
+    ]
+    return Table(["unknown", "equals", "solution"], rows)
+
+
+def _factor(value: sympy.Expr) -> Line:
+    return ("(", maths(value), ")") if value.is_Add or value.could_extract_minus_sign() else maths(value)

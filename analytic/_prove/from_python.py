@@ -1,0 +1,34 @@
+"""`prove`, for what is not already a question about Rules."""
+
+from collections.abc import Callable
+from typing import Any
+
+from analytic._formula.errors import NoProof
+from analytic._prove.fixed_chain import prove_fixed
+from analytic._prove.proof import Proof
+from analytic._python_to_rules.calls import is_users
+from analytic._python_to_rules.reading import read_question
+from analytic._quantity.domain import argument_names
+from chains import Chain, ChainError, Question, Total
+
+
+def prove_python(quantity: Any, claim: Any, where: Any, prove: Callable[[Question], Proof]) -> Proof:
+    """A function of the sizes, a total of one chain, or a function of nothing that asks about one chain.
+
+    `prove` proves a question about Rules, with the user's claim and hints.
+    """
+    quantity = quantity.steps() if isinstance(quantity, Chain) else quantity
+    if isinstance(quantity, Total) or (is_users(quantity) and not argument_names(quantity)):
+        return prove_fixed(quantity, claim, where, prove)
+    if not is_users(quantity):
+        raise ChainError(
+            "A proof starts from a question about Rules, such as rules.steps().mean(); a function of the size, such as "
+            "lambda n: game(n).steps().mean(); or a question about one chain, such as lambda: chain.probability(0)."
+        )
+    question = read_question(quantity, where)
+    try:
+        return prove(question)
+    except NoProof as failure:
+        vars(failure)["rules"] = question.rules
+        failure.add_note("The rules that were read from the function are this error's `rules`, to see or to edit.")
+        raise

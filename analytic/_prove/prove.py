@@ -1,0 +1,263 @@
+"""From a question about rules to a checked proof."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import combinations, islice
+from typing import Any
+
+import sympy
+
+from analytic._certificates.certificate import Certificate, inert_certificate, inert_lemma, sympy_lemma, tree_of
+from analytic._certificates.views import SympyFacts
+from analytic._checker.check import Solution, check, check_formula, check_solution, parameter_facts
+from analytic._checker.steps import Unchecked, Witness, obligation
+from analytic._checker.sums import Evaluated, check_lemma, with_lemmas
+from analytic._claims.claim import exact_formula
+from analytic._derive.derive import find_formula
+from analytic._formula.errors import NoClosedForm, NoProof
+from analytic._formula.formula import Formula
+from analytic._proof_search.arguments import Arguments
+from analytic._proof_search.budget import Budget, Patience, is_far, searching
+from analytic._proof_search.complete import find_certificate
+from analytic._proof_search.lemmas import bridging_lemma, find_lemmas
+from analytic._prove.from_python import prove_python
+from analytic._prove.proof import Proof
+from analytic._prove.refute import concrete, look_further, refute
+from analytic._prove.statement import problem_of, reduced_question
+from analytic._prove.unbounded import prove_unbounded
+from analytic._quantity.domain import Domain, Point
+from analytic._quantity.family import Family
+from analytic._verify.compare import Miss, compare
+from analytic._verify.special import with_its_game
+from chains import ChainError, Question, Rules, RulesTotal
+from chains._base.deadline import OutOfTime, counting_work, work_limit
+from chains._base.errors import place
+from chains._base.progress import Progress
+from chains._documents.formulas import formula_text
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import Expr
+from chains._numbers.convert import to_sympy
+from chains._rules.play import described
+from chains._rules.schema import read_condition, read_number
+
+SECONDS = 90.0
+CROSS_CHECK_SECONDS = 5.0
+TABLE_ROWS = 7
+
+
+@counting_work()
+def prove(
+    question: Any,
+    claim: Any = None,
+    *,
+    where: Any = None,
+    certificate: Certificate | None = None,
+    seconds: float = SECONDS,
+) -> Proof:
+    """Prove a formula for every value of the parameters: the `claim`, or else the one that `derive` finds.
+
+    Args:
+        question: A mean, variance, moment or probability of some Rules; or a function of the sizes, as for `derive`;
+            or a total of one chain, or a function of nothing that asks about one.
+        claim: The formula to prove, as text, sympy or a Formula.
+        where: The range of a function's sizes and symbols, as for `derive`.
+        certificate: Ideas for the proof, where the search does not find them.
+        seconds: How much processor time the search may take.
+
+    Raises Refuted, with a counterexample, or NoProof, naming the step that could not be checked.
+
+    >>> from analytic import catalogue
+    >>> proof = prove(catalogue.load("coupon").steps().mean(), claim="n*H(n)")
+    >>> proof.formula.status, proof.certificate.value
+    ('proved', (n*harmonic(-k + n),))
+    """
+    question = question.mean() if isinstance(question, RulesTotal) else question
+    if not isinstance(question, Question):
+        return prove_python(
+            question, claim, where, partial(prove, claim=claim, certificate=certificate, seconds=seconds)
+        )
+    if where is not None:
+        raise ChainError("Rules have their range in `assume`. `where` is for a function.")
+    if not isinstance(question.rules, Rules):
+        raise ChainError("A proof needs Rules, as in a .toml file. For this puzzle, `derive` can verify a formula.")
+    if (proof := prove_unbounded(question, claim, certificate, seconds)) is not None:
+        return proof
+    family = Family.of(question, seconds=seconds)
+    family.seconds = seconds / 12
+    stated, untried = (None, "") if claim is None else _stated(claim, question, family)
+    derived, solution, domain = None, None, family.domain
+    with suppress(NoClosedForm):
+        derived = find_formula(Family.of(question, seconds=seconds / 12))
+    target = _target(question, stated, derived)
+    reduced = reduced_question(question, domain, target)
+    given = _read(Certificate() if certificate is None else certificate, reduced)
+    patience = Patience(seconds / 15)
+    try:
+        with work_limit(seconds), searching(patience), Progress("Proving"):
+            problem, arguments = problem_of(reduced, domain.condition), Arguments()
+            parameters = parameter_facts(problem, arguments)
+            expect_sums = derived is not None and derived.expr.has(sympy.Sum)
+            found = find_certificate(problem, parameters, domain, given, seconds / 6, expect_sums)
+            with obligation("the certificate"):
+                inert = inert_certificate(found)
+            solution = check_solution(problem, inert, parameters)
+            lemmas, formula, expr = _conclude(solution, given, target, derived, Budget(seconds / 5))
+        # The search is over. What counts is this one run of the checker, on a certificate that is only data.
+        inert = replace(inert, lemmas=tuple(done.lemma for done in lemmas), arguments=arguments.found)
+        derivation = check(problem, inert, formula)
+    except OutOfTime:
+        raise _no_proof("the search", f"it did not finish in {seconds:g} s; raise `seconds`", derived) from None
+    except Unchecked as failure:
+        if stated is not None:
+            known = None if question._needs_answer else solution
+            look_further(question, domain, as_sympy(stated), failure.witness, known)
+        reason = failure.problem + _place(failure.witness) + _hint(domain, failure)
+        if patience.ran_out and not is_far(failure):
+            reason += ". Guessing ran out of time, so raising `seconds` may help"
+        raise _no_proof(failure.step or "the search", reason, derived) from None
+    if stated is None and target is not None and derived is not None:
+        expr = derived._everywhere()
+    if stated is None:  # a claim has been through this already
+        untried = _cross_check(question, expr, derived)
+    found = replace(found, lemmas=tuple(map(sympy_lemma, inert.lemmas)))
+    proved, table = _proved(question, expr, derived if stated is None else None)
+    is_derived = derived is None or stated is not None or expr == derived._everywhere()
+    return Proof(replace(proved, _caveat=untried), None if is_derived else derived, reduced, found, derivation, table)
+
+
+def _read(certificate: Certificate, question: Question) -> Certificate:
+    """With its text read by the grammar."""
+    if not isinstance(certificate, Certificate):
+        raise ChainError('A certificate is written as Certificate(value="n*H(n - k)", rank="n - k").')
+    game = question.rules._symbolic
+    names = [symbol.name for symbol in (*game.parameters, *game.variables)]
+    values = certificate.value if isinstance(certificate.value, list | tuple) else [certificate.value]
+    with place("certificate"):
+        numbers = {
+            key: read_number(part, names)
+            for key in ("visits", "rank")
+            if (part := getattr(certificate, key)) is not None
+        }
+        invariant = None if certificate.invariant is None else read_condition(certificate.invariant, names)
+        return replace(certificate, value=tuple(read_number(v, names) for v in values), invariant=invariant, **numbers)
+
+
+def _stated(claim: Any, question: Question, family: Family) -> tuple[Expr, str]:
+    """The claim as it is written, unless exact solves already refute it; and what they did not try."""
+    stated = exact_formula(claim, list(question.rules.parameters))
+    miss, untried = _first_miss(question, as_sympy(stated), family)
+    refute(miss)
+    return stated, untried
+
+
+def _target(question: Question, stated: Expr | None, derived: Formula | None) -> Expr | None:
+    """The formula that the proof must reach, if it has no choice. A long-run average is proved by testing one."""
+    if stated is not None or not question._needs_answer:
+        return stated
+    with suppress(Unchecked):
+        if derived is not None:
+            return tree_of(derived._everywhere())
+    raise _no_proof("the question", "a long-run average needs a formula to test; give one as `claim`", derived)
+
+
+def _first_miss(question: Question, expr: sympy.Expr, family: Family) -> tuple[Miss | None, str]:
+    comparison = compare(expr, family)
+    misses = (concrete(question, family.domain, expr, miss) for miss in (comparison.miss, *comparison.gaps))
+    return next((miss for miss in misses if miss is not None), None), comparison.caveat
+
+
+def _conclude(
+    solution: Solution, given: Certificate, stated: Expr | None, derived: Formula | None, budget: Budget
+) -> tuple[tuple[Evaluated, ...], Expr, sympy.Expr]:
+    """Lemmas that close the sums, and the best formula that the answer is shown to equal, as a tree and in sympy."""
+    facts = SympyFacts(solution.space.parameters)
+    lemmas: list[Evaluated] = []
+    short = None if derived is None else derived._everywhere()
+    for lemma in given.lemmas:
+        with obligation("a sum"):
+            about = with_lemmas(solution.answer if stated is None else solution.answer - stated, lemmas)
+            lemmas.append(check_lemma(facts.inert, inert_lemma(lemma, about)))
+    goal = short if stated is None else as_sympy(stated)
+    if goal is not None and not given.lemmas and goal.has(sympy.Sum):
+        with suppress(Unchecked):  # it may be the very sum that was found
+            check_formula(solution, (), formula := tree_of(goal) if stated is None else stated)
+            return (), formula, goal
+    if not given.lemmas:
+        settled = set() if short is None else short.atoms(sympy.Sum)
+        lemmas += find_lemmas(facts, solution.answer, settled, budget, short)
+    closed = as_sympy(with_lemmas(solution.answer, lemmas))
+    if stated is not None and not given.lemmas:
+        lemmas += find_lemmas(facts, with_lemmas(stated, lemmas), closed.atoms(sympy.Sum), budget)
+    if stated is None and short is not None:
+        with suppress(Unchecked):
+            return _reaching(solution, tuple(lemmas), tree_of(short), budget), tree_of(short), short
+    expr = facts.decided(closed) if stated is None else as_sympy(stated)
+    formula = tree_of(expr) if stated is None else stated
+    return _reaching(solution, tuple(lemmas), formula, budget), formula, expr
+
+
+def _reaching(
+    solution: Solution, lemmas: tuple[Evaluated, ...], formula: Expr, budget: Budget
+) -> tuple[Evaluated, ...]:
+    """The lemmas by which the answer is the formula: these, and perhaps one between two different sums."""
+    try:
+        check_formula(solution, lemmas, formula)
+    except Unchecked:
+        wanted, known = with_lemmas(formula, lemmas), with_lemmas(solution.answer, lemmas)
+        if (bridge := bridging_lemma(SympyFacts(solution.space.parameters), wanted, known, budget)) is None:
+            raise
+        lemmas = (*lemmas, bridge)
+        check_formula(solution, lemmas, formula)
+    return lemmas
+
+
+def _cross_check(question: Question, expr: sympy.Expr, derived: Formula | None) -> str:
+    """Exact solves would expose a fault in the checker itself. Returns a sentence on what they did not try."""
+    miss, untried = _first_miss(question, expr, Family.of(question, seconds=CROSS_CHECK_SECONDS))
+    if miss:
+        raise _no_proof("the table", f"the formula differs from the exact solve at {described(miss.at)}", derived)
+    return untried
+
+
+def _proved(question: Question, expr: sympy.Expr, derived: Formula | None) -> tuple[Formula, dict[Point, sympy.Expr]]:
+    """The formula, and a few exact solves for the page."""
+    family = Family.of(question, seconds=CROSS_CHECK_SECONDS)
+    chosen: list[Point] = []
+    for shell in islice(family.domain.shells(), TABLE_ROWS):
+        seen = [mark for point in chosen for mark in _marks(point)]
+        chosen.append(min(shell, key=lambda point: sum(map(seen.count, _marks(point)))))
+    points = family.fetch(chosen)
+    solved = {point: to_sympy(family.known[point]) for point in points}
+    domain = with_its_game(family.domain, family)
+    if derived is not None and expr == derived._everywhere():
+        # What is called proved holds everywhere, so any exceptions become cases of the formula.
+        return replace(derived, expr=expr, status="proved", _exceptions={}, _domain=domain), solved
+    return Formula(expr, "proved", domain, (), tuple(points), solved), solved
+
+
+def _marks(point: Point) -> set[tuple[Any, ...]]:
+    """Its parameters, with their differences and ratios, none of which should stay fixed down the table."""
+    pairs = list(combinations(enumerate(point), 2))
+    ratios = ((i, j, "/", x / y if y else None) for (i, x), (j, y) in pairs)
+    return {*enumerate(point), *((i, j, "-", x - y) for (i, x), (j, y) in pairs), *ratios}
+
+
+def _hint(domain: Domain, failure: Unchecked) -> str:
+    free = [p for p in domain.reals if not domain.condition.has(p) and p.name in (failure.witness or {})]
+    if free:
+        return f'. Give the range of {free[0]} in `assume`, as in "0 < {free[0]} < 1"'
+    if failure.step == "the game ends":
+        return ". If the game does always end, give a quantity that some move lowers, as Certificate(rank=...)"
+    return ""
+
+
+def _place(witness: Witness | None) -> str:
+    return f" (look at {described(witness)})" if witness else ""
+
+
+def _no_proof(step: str, problem: str, derived: Formula | None) -> NoProof:
+    offer = ""
+    if derived is not None:
+        offer = f" The formula {formula_text(derived._everywhere())} is verified on exact solves, but is not proved."
+    return NoProof(f'No proof: the step "{step}" could not be checked: {problem}.{offer}', step, derived)

@@ -1,0 +1,46 @@
+"""A question as the inert problem that the checker takes."""
+
+from dataclasses import replace
+from itertools import islice
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from analytic._certificates.certificate import tree_of
+from analytic._checker.problem import Problem
+from analytic._checker.steps import Unchecked, obligation
+from analytic._quantity.domain import Domain
+from chains import Question
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import Expr, all_of
+from chains._numbers.convert import to_scalar
+from chains._rules.view import condition_of
+
+SAMPLED_SIZES = 7
+
+
+def reduced_question(question: Question, domain: Domain, answer: Expr | None) -> Question:
+    """The question about the simplest plain rules that agree with small games. The checker compares them in all."""
+    shells = islice(domain.shells(), SAMPLED_SIZES)
+    points = (point for shell in shells for point in dict.fromkeys([shell[0], shell[len(shell) // 2], shell[-1]]))
+    reals = {name: to_scalar(value) for name, value in domain.typical_reals.items()} if domain.reals else {}
+    rules = question.rules._presuming(domain.values(point) | reals for point in points)
+    return replace(question, rules=rules)._reduced(answer)
+
+
+def problem_of(question: Question, condition: Boolean = sympy.true) -> Problem:
+    """Of a question that has been reduced. `condition` is the range, which may be narrower than the rules' own."""
+    rules, endings = question.rules._inert, question.rules._given
+    assumed = sympy.And.make_args(as_sympy(rules.assume))
+    assume = all_of(tree_of(part) for part in sympy.And.make_args(condition) if part not in assumed)
+    source = question.rules._written.plain.source
+    given = all_of(map(condition_of, endings)) if endings else None
+    with obligation("the question"):
+        if question.measure is None:
+            if question.statistic == "probability" and question.event:
+                return Problem(rules, assume, event=condition_of(question.event), given=given, source=source)
+            order = {"mean": 1, "variance": 2, "moment": question.argument}.get(question.statistic)
+            if type(order) is int and order >= 1 and not question.event:
+                is_variance = question.statistic == "variance"
+                return Problem(rules, assume, None, question.cost, order, is_variance, given, source)
+        raise Unchecked("only means, variances, moments and probabilities of endings can be proved")

@@ -1,0 +1,282 @@
+"""Calls, on symbols: of the user's functions, of a few from the library, and of draws."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import itertools
+import math
+import random
+import sys
+from collections.abc import Callable
+from fractions import Fraction
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+import sympy
+
+from analytic._python_to_rules.algebra import Expr, compared, constant, tidy
+from analytic._python_to_rules.expressions import Failure
+from analytic._python_to_rules.number_types import (
+    NumberType,
+    Typed,
+    common_type,
+    float_type,
+    require_comparable,
+    type_of,
+    typed,
+)
+from analytic._python_to_rules.statements import Statements
+from analytic._python_to_rules.values import Closure, Guarded, Members, Scope, Span, Table, Unit, Unreadable, rebuilt
+from chains._expressions import tree
+from chains._simulation.code.source import excerpt
+
+_GENERATORS: dict[type, str] = {
+    random.Random: "random",
+    random.SystemRandom: "random",
+    np.random.RandomState: "numpy",
+    np.random.Generator: "numpy",
+}
+_LIBRARIES = ("numpy", "scipy", "sympy", "chains", "analytic", *sys.stdlib_module_names)
+
+
+class Calls(Statements):
+    def method(self, owner: Any, name: str, args: list[Any], named: dict[str, Any]) -> Any:
+        match owner, name, args:
+            case list(), "append", [item] if not named:
+                return self.append(owner, item)
+            case Table(keys, values), "get", [key, *default] if not named and len(default) <= 1:
+                pairs = zip(keys, values, strict=True)
+                return next((v for k, v in pairs if self.holds(self.equal(key, k))), default[0] if default else None)
+            case Table(keys, values), "items", []:
+                return tuple(zip(keys, values, strict=True))
+            case tuple(), "_replace", [] if named.keys() <= set(getattr(owner, "_fields", ())):
+                return rebuilt(owner, list((owner._asdict() | named).values()))  # type: ignore[attr-defined]
+        return self.invoke(self.attribute(owner, name), args, named, name)
+
+    def call(self, node: ast.Call, scope: Scope) -> Any:
+        may_yield, callee = self._exhausting is node, node.func
+        owner = self.value(callee.value if isinstance(callee, ast.Attribute) else callee, scope)
+        if owner is print:  # only the calls among its arguments matter
+            self.values([part for argument in (*node.args, *node.keywords) for part in _effects(argument)], scope)
+            return None
+        if len(node.args) == 1 and any(owner is function for function in (sum, list, tuple, min, max)):
+            args = [self.exhausted(node.args[0], scope)]
+        else:
+            args = self.values(node.args, scope)
+        if any(keyword.arg is None for keyword in node.keywords):
+            raise Unreadable("`**` in a call is not understood")
+        named = {str(keyword.arg): self.value(keyword.value, scope) for keyword in node.keywords}
+        self.place = scope.name, node.lineno
+        if isinstance(callee, ast.Attribute):
+            return self.method(owner, callee.attr, args, named)
+        if is_users(owner):
+            return self.apply(owner, args, named, may_yield)
+        return self.invoke(owner, args, named, excerpt(callee))
+
+    def invoke(self, function: Any, args: list[Any], named: dict[str, Any], name: str) -> Any:
+        if is_users(function):
+            return self.apply(function, args, named)
+        if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
+            defaults = {key: self.adopt(value) for key, value in function._field_defaults.items()}  # type: ignore[attr-defined]
+            fields = defaults | dict(zip(function._fields, args, strict=False)) | named
+            if function.__new__.__module__.startswith("namedtuple_") and fields.keys() == set(function._fields):
+                return tuple.__new__(function, [fields[key] for key in function._fields])
+        family = _GENERATORS.get(type(getattr(function, "__self__", None)))
+        if family and not self.may_draw:
+            raise Unreadable("a draw is understood only in the function that is given to `exactly`")
+        if family == "numpy" and function.__name__ in ("integers", "choice"):
+            self.meet_numpy_number()
+        reader = _DRAWS[family].get(function.__name__) if family else _FUNCTIONS.get(id(function))
+        try:
+            if reader is not None:
+                return reader(self, *args, **named)
+        except TypeError:  # other arguments than those known
+            pass
+        raise Unreadable(f"this call of `{name}` is not understood. Rules hold only numbers, in integer variables")
+
+
+def _effects(node: ast.AST) -> list[ast.expr]:
+    """The outermost parts of an expression that may do something."""
+    if not any(isinstance(part, ast.Call | ast.NamedExpr) for part in ast.walk(node)):
+        return []
+    if isinstance(node, ast.JoinedStr | ast.FormattedValue | ast.keyword):
+        return [part for child in ast.iter_child_nodes(node) for part in _effects(child)]
+    return [node] if isinstance(node, ast.expr) else []
+
+
+def is_users(function: Any) -> bool:
+    if isinstance(function, FunctionType):
+        return str(function.__globals__.get("__name__")).partition(".")[0] not in _LIBRARIES
+    return isinstance(function, Closure)
+
+
+def _range(reader: Calls, start: Any, stop: Any = None, step: Any = tree.ONE) -> Span | tuple:
+    first, end = (tree.ZERO, reader.number(start)) if stop is None else (reader.number(start), reader.number(stop))
+    if not reader.setting.is_whole(first + end) or max(map(type_of, (start, stop))) > NumberType.FRACTION:
+        raise Unreadable("the bounds of this range are not plainly whole numbers")
+    if step == tree.ONE:
+        return Span(first, tidy(end - 1))
+    return reader.adopt(tuple(range(constant(first), constant(end), constant(reader.number(step)))))
+
+
+def _extreme(name: str) -> Callable[..., Expr | Typed]:
+    def extreme(reader: Calls, *args: Any) -> Expr | Typed:
+        if not (items := reader.items(args[0]) if len(args) == 1 else args):
+            raise Failure
+        numbers = [reader.number(item) for item in items]
+        return typed(
+            numbers[0] if len(items) == 1 else tidy(tree.call(name, *numbers)), common_type(map(type_of, items))
+        )
+
+    return extreme
+
+
+def _applied(name: str) -> Callable[..., Expr]:
+    def applied(reader: Calls, *args: Any) -> Expr:
+        require_comparable(*args)
+        return tidy(tree.call(name, *map(reader.number, args)))
+
+    return applied
+
+
+def _abs(reader: Calls, value: Any) -> Expr | Typed:
+    return typed(tidy(tree.call("abs", reader.number(value))), type_of(value))
+
+
+def _ratio(reader: Calls, top: Any, bottom: Any = tree.ONE) -> Typed:
+    top = reader.adopt(Fraction(top)) if isinstance(top, str) else top
+    if max(type_of(top), type_of(bottom)) >= NumberType.ROUNDED_FLOAT:
+        raise Unreadable("a float is made into a fraction, with its rounding error. Give two whole numbers")
+    return Typed(tidy(reader.number(top) / reader.number(bottom)), NumberType.FRACTION)
+
+
+def _float(reader: Calls, value: Any) -> Typed:
+    number = reader.number(value)
+    return Typed(number, max(type_of(value), float_type(number)))
+
+
+def _int(reader: Calls, value: Any) -> Expr:
+    if isinstance(value, Unit):
+        return reader.path.whole_part(value, reader.wanted_name)
+    require_comparable(value)
+    number = reader.number(value)
+    if reader.setting.is_whole(number):
+        return number
+    return tidy(tree.call("floor" if reader.holds(compared(">=", number, tree.ZERO)) else "ceil", number))
+
+
+def _sum(reader: Calls, items: Any) -> Any:
+    terms = []
+    for item in reader.guarded_items(items):
+        guarded = item if isinstance(item, Guarded) else Guarded(item)
+        kind = type_of(guarded.item)
+        if guarded.ranges and kind == NumberType.BOOLEAN:
+            raise Unreadable("this sum is not understood")
+        terms.append(typed(summed(reader.number(guarded.item), guarded), kind))
+    return functools.reduce(functools.partial(reader.operate, ast.Add()), terms, tree.ZERO)
+
+
+def summed(term: Expr, guarded: Guarded) -> Expr:
+    if guarded.conditions:
+        term = tree.If(tree.all_of(guarded.conditions), term, tree.ZERO)
+    for index, first, last in reversed(guarded.ranges):
+        term = tree.Sum(term, index, first, last)
+    return term
+
+
+def _symbols(reader: Calls, names: Any, **signs: Any) -> Any:
+    return reader.adopt(sympy.symbols(names))
+
+
+_FUNCTIONS: dict[int, Any] = {
+    id(function): reader
+    for function, reader in [
+        *[(range, _range), (min, _extreme("min")), (max, _extreme("max")), (abs, _abs), (int, _int)],
+        *[(math.floor, _applied("floor")), (math.ceil, _applied("ceil")), (math.comb, _applied("binomial"))],
+        *[(math.factorial, _applied("factorial")), (Fraction, _ratio), (sympy.Rational, _ratio), (sum, _sum)],
+        *[
+            (sympy.Integer, lambda reader, value: _ratio(reader, _int(reader, value))),
+            (sympy.S, _ratio),
+            (float, _float),
+            (bool, Calls.condition),
+        ],
+        *[(sympy.Symbol, _symbols), (sympy.symbols, _symbols)],
+        (len, lambda reader, items: tree.Number(len(reader.items(items)))),
+        (list, lambda reader, items=(): reader.new_list(reader.guarded_items(items))),
+        (tuple, lambda reader, items=(): tuple(reader.items(items))),
+        (frozenset, lambda reader, items: items if isinstance(items, Members) else Members(reader.items(items))),
+        (itertools.count, lambda reader, start=tree.ZERO: Span(reader.number(start), None)),
+        (np.random.default_rng, lambda reader, seed=None: _unseeded(np.random.default_rng, seed)),
+        (random.Random, lambda reader, x=None: _unseeded(random.Random, x)),
+    ]
+}
+
+
+def _unseeded(make: Callable[[int], Any], seed: Any) -> Any:
+    if seed is not None:
+        raise Unreadable("the generator is seeded inside the game, so every game is the same")
+    return make(0)
+
+
+def _choice(reader: Calls, seq: Any, weights: Any = None) -> Any:
+    if isinstance(seq, Span) and seq.last is not None and weights is None:
+        return reader.path.index(reader.wanted_name, seq.first, seq.last)
+    items = reader.items(seq)
+    chances = [tree.ONE] * len(items) if weights is None else [*map(reader.number, reader.items(weights))]
+    if not items or len(chances) != len(items):
+        raise Failure
+    return items[reader.path.pick(chances)]
+
+
+def _choices(reader: Calls, population: Any, weights: Any = None, *, k: Any = tree.ONE) -> list:
+    return reader.new_list([_choice(reader, population, weights) for _ in reader.items(_range(reader, k))])
+
+
+def _numpy_choice(reader: Calls, a: Any, *, p: Any = None) -> Any:
+    if isinstance(a, Expr | Typed):
+        return _choice(reader, _range(reader, a), p)
+    if not isinstance(a, Span) and len({isinstance(item, Expr | Typed) for item in reader.items(a)}) > 1:
+        raise Unreadable("numpy would turn these numbers into text")
+    return _choice(reader, a, p)
+
+
+def _integers(reader: Calls, low: Any, high: Any = None, *, endpoint: Any = tree.FALSE) -> Any:
+    first, end = (tree.ZERO, low) if high is None else (low, high)
+    return _choice(reader, _range(reader, first, tidy(reader.number(end) + int(reader.holds(endpoint)))))
+
+
+def _uniform(reader: Calls, low: Any = tree.ZERO, high: Any = tree.ONE) -> Unit:
+    return Unit(reader.path.unit().number, tidy(reader.number(high) - reader.number(low)), reader.number(low))
+
+
+def _bernoulli(reader: Calls, n: Any, p: Any) -> Any:
+    if n != tree.ONE:
+        raise Unreadable("a binomial draw is understood only for one trial. Write it as a loop")
+    return _choice(reader, (tree.ONE, tree.ZERO), (p, tidy(1 - reader.number(p))))
+
+
+def _unit(reader: Calls) -> Unit:
+    return reader.path.unit()
+
+
+_DRAWS: dict[str, dict[str, Callable[..., Any]]] = {
+    "random": {
+        "random": _unit,
+        "uniform": _uniform,
+        "choice": _choice,
+        "choices": _choices,
+        "randint": lambda reader, a, b: _integers(reader, a, b, endpoint=tree.TRUE),
+        "randrange": lambda reader, *bounds: _choice(reader, _range(reader, *bounds)),
+        "getrandbits": lambda reader, k: _integers(reader, tidy(tree.Number(2) ** reader.number(k))),
+    },
+    "numpy": {
+        **dict.fromkeys(("random", "rand", "random_sample"), _unit),
+        "uniform": _uniform,
+        "randint": _integers,
+        "integers": _integers,
+        "choice": _numpy_choice,
+        "binomial": _bernoulli,
+    },
+}

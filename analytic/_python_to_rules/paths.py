@@ -1,0 +1,230 @@
+"""The ways through a piece of code: the conditions that select each, and the chance of its draws.
+
+A draw is an interval, and a comparison cuts it in two. Unless the reading is `literal`, the cut is taken to fall
+inside the interval. Where it does not, some move of the rules has a negative probability, or their sum is above 1,
+and no proof accepts either.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import sympy
+
+from analytic._python_to_rules.algebra import RELATIONS, Expr, both, compared, constant, is_whole, linear, negated, tidy
+from analytic._python_to_rules.values import Range, Unit, Unreadable
+from analytic._quantity.examples import Undecided, example
+from chains import ChainError
+from chains._base.deadline import check_time
+from chains._expressions import tree
+from chains._expressions.parser import condition_tree
+from chains._expressions.to_sympy import as_sympy
+
+MAX_PATHS = 400
+Outcome = TypeVar("Outcome")
+
+
+@dataclass
+class Setting:
+    """The parameters, and the range in which the function is read. Real ones are added as they are met.
+
+    `assumed_whole` has the names that the reading may have relied on to be integers.
+    """
+
+    integers: tuple[str, ...]
+    assume: Expr
+    literal: bool
+    reals: list[str] = field(default_factory=list)
+    taken: set[str] = field(default_factory=set)
+    assumed_whole: set[str] = field(default_factory=set)
+
+    def is_whole(self, number: Expr) -> bool:
+        self.assumed_whole |= number.names
+        return is_whole(number, self.reals)
+
+    def fresh(self, wanted: str, also: Iterable[str] = ()) -> str:
+        """A name of the notation that nothing else has."""
+        try:
+            condition_tree(f"{wanted} == 0", [wanted])
+        except ChainError:
+            wanted = "x"
+        return tree.fresh_name(
+            wanted if wanted[0].isalpha() else "x", {*self.integers, *self.reals, *self.taken, *also}
+        )
+
+    def is_possible(self, conditions: Iterable[Expr]) -> bool:
+        """False only if they certainly cannot all hold."""
+        condition = both([self.assume, *conditions])
+        if isinstance(condition, tree.Truth):
+            return condition.value
+        self.assumed_whole |= condition.names
+        names = sorted(condition.names)
+        integers = tuple(sympy.Symbol(name) for name in names if name not in self.reals)
+        reals = tuple(sympy.Symbol(name) for name in names if name in self.reals)
+        try:
+            return example(as_sympy(condition), integers, reals) is not None
+        except Undecided:
+            return True
+
+
+class Path:
+    """One way through. It is found by running the code again, with the `script` of options to take."""
+
+    def __init__(self, setting: Setting, script: list[list[int]], outer: Path | None) -> None:
+        self.setting, self._script, self._passed = setting, script, 0
+        self.known: list[Expr] = [*outer.known, *outer.conditions] if outer else []
+        self.conditions: list[Expr] = []
+        self.has_drawn = False
+        self._weights: list[Expr] = []
+        self.indices: dict[str, tuple[Expr, Expr, Expr]] = {}
+        self._rounded: set[int] = set()
+        self._units: list[tuple[Expr, Expr]] = []
+
+    def _fork(self, count: int) -> int:
+        if self._passed == len(self._script):
+            self._script.append([0, count])
+        self._passed += 1
+        return self._script[self._passed - 1][0]
+
+    def is_possible(self, condition: Expr) -> bool:
+        """Tell whether a condition may hold on this path, without deciding it."""
+        ranges = [(tree.Name(name), first, last) for name, (first, last, _) in self.indices.items()]
+        bounds = [(first <= index) & (index <= last) for index, first, last in ranges]
+        return self.setting.is_possible([*self.known, *self.conditions, *bounds, condition])
+
+    def decide(self, condition: Expr) -> bool:
+        if isinstance(condition, tree.Truth):
+            return condition.value
+        sides = [(True, condition), (False, negated(condition))]
+        open_sides = [side for side in sides if self.setting.is_possible([*self.known, *self.conditions, side[1]])]
+        if len(open_sides) == 1:
+            return open_sides[0][0]
+        holds, chosen = sides[self._fork(2)]
+        self.conditions.append(chosen)
+        return holds
+
+    def require(self, condition: Expr) -> None:
+        """Elsewhere Python would fail. No move applies there, so a proof must show that it does not happen."""
+        if self.setting.is_possible([*self.known, *self.conditions, negated(condition)]):
+            self.conditions.append(condition)
+
+    def pick(self, weights: Sequence[Expr]) -> int:
+        self.has_drawn = True
+        total = tidy(tree.sum_of(weights))
+        self.require(compared(">", total, tree.ZERO))
+        chosen = self._fork(len(weights))
+        self._weights.append(tidy(weights[chosen] / total))
+        return chosen
+
+    def index(self, wanted: str, first: Expr, last: Expr) -> Expr:
+        """A whole number, drawn evenly."""
+        if not self.setting.is_whole(first + last):
+            raise Unreadable("the bounds of this draw are not plainly whole numbers")
+        self.has_drawn = True
+        self.require(compared("<=", first, last))
+        self.indices[name := self.setting.fresh(wanted, self.indices)] = first, last, tidy(last - first + 1)
+        return tree.Name(name)
+
+    def unit(self) -> Unit:
+        self.has_drawn = True
+        self._units.append((tree.ZERO, tree.ONE))
+        return Unit(len(self._units) - 1)
+
+    def whole_part(self, draw: Unit, wanted: str) -> Expr:
+        """Of `random() * n`, if that is all that is ever asked of the draw."""
+        if self._interval(draw) != (tree.ZERO, tree.ONE) or draw.shift != tree.ZERO:
+            raise Unreadable("a continuous draw is rounded. Draw the whole number with randint")
+        self._rounded.add(draw.number)
+        return self.index(wanted, tree.ZERO, tidy(draw.scale - 1))
+
+    def _interval(self, draw: Unit) -> tuple[Expr, Expr]:
+        if draw.number >= len(self._units) or draw.number in self._rounded:
+            raise Unreadable("a continuous draw is used again after rounding, or in a loop of varying length")
+        return self._units[draw.number]
+
+    def is_below(self, draw: Unit, bound: Expr) -> bool:
+        rising = self.decide(compared(">", draw.scale, tree.ZERO))
+        cut, (low, high) = tidy((bound - draw.shift) / draw.scale), self._interval(draw)
+        if compared("<=", cut, low) == tree.TRUE or compared(">=", cut, high) == tree.TRUE:
+            return (compared(">=", cut, high) == tree.TRUE) == rising
+        if self.setting.literal and (self.decide(compared("<=", cut, low)) or self.decide(compared(">=", cut, high))):
+            return (not self.decide(compared("<=", cut, low))) == rising
+        below = self._fork(2) == 0
+        self._units[draw.number] = (low, cut) if below else (cut, high)
+        return below == rising
+
+    def compare(self, relation: str, left: Expr, right: Expr) -> Expr:
+        """If it bounds the latest index in it, that index's range is cut, and the result is known."""
+        left, right = self._pinned(left), self._pinned(right)
+        gap = left - right
+        name = next((name for name in reversed(self.indices) if name in gap.names), None)
+        form = None if name is None or self.setting.literal else linear(gap, name)
+        if name is None or not form or constant(form[0]) not in (1, -1) or not self.setting.is_whole(form[1]):
+            return compared(relation, left, right)
+        slope = constant(form[0])
+        root, holds = tidy(form[1] * -slope), RELATIONS[relation]
+        first, last, size = self.indices[name]
+        below, at, above = (holds(slope * side, 0) for side in (-1, 0, 1))
+        if compared("<", root, first) == tree.TRUE or compared(">", root, last) == tree.TRUE:
+            return tree.Truth(above if compared("<", root, first) == tree.TRUE else below)
+        if below == above:
+            pieces = [(root, root, at), (first, root - 1, below), (root + 1, last, above)]
+        else:
+            edge = root if at == below else root - 1
+            pieces = [(first, edge, below), (edge + 1, last, above)]
+        pieces = [piece for piece in pieces if constant(piece[1] - piece[0]) != -1]
+        first, last, result = pieces[self._fork(len(pieces))]
+        self.indices[name] = tidy(first), tidy(last), size
+        return tree.Truth(result)
+
+    def _pinned(self, expr: Expr) -> Expr:
+        """With the value of each index that has only one left."""
+        for name, (first, last, _) in reversed(self.indices.items()):
+            if name in expr.names and constant(last - first) == 0:
+                expr = tidy(expr.substituted({name: first}))
+        return expr
+
+    def move(self, effects: dict[Any, Expr]) -> Move:
+        """An index that nothing depends on is only counted."""
+        effects = {key: self._pinned(effect) for key, effect in effects.items()}
+        when = self._pinned(both(self.conditions))
+        factors = [self._pinned(factor) for factor in (*self._weights, *(high - low for low, high in self._units))]
+        ranges: list[Range] = []
+        for name, bounds in reversed(self.indices.items()):
+            first, last, size = map(self._pinned, bounds)
+            users = [when, *effects.values(), *factors, *(end for _, *ends in ranges for end in ends)]
+            if any(name in user.names for user in users):
+                ranges.insert(0, (name, first, last))
+                factors.append(1 / size)
+            elif constant(last - first + 1 - size) != 0:
+                factors.append((last - first + 1) / size)
+        return Move(tidy(tree.product_of(map(tidy, factors))), when, tuple(ranges), effects)
+
+    def inputs(self) -> frozenset[str]:
+        """The names on which its conditions and chances depend."""
+        bounds = [end for ends in (*self.indices.values(), *self._units) for end in ends]
+        return frozenset().union(*(part.names for part in (*self.conditions, *self._weights, *bounds)))
+
+
+@dataclass(frozen=True)
+class Move:
+    probability: Expr
+    when: Expr
+    ranges: tuple[Range, ...]
+    effects: dict[Any, Expr]
+
+
+def every_path(setting: Setting, run: Callable[[Path], Outcome], outer: Path | None) -> Iterator[tuple[Path, Outcome]]:
+    script: list[list[int]] = []
+    for _ in range(MAX_PATHS):
+        check_time()
+        path = Path(setting, script, outer)
+        yield path, run(path)
+        while script and script[-1][0] + 1 == script[-1][1]:
+            script.pop()
+        if not script:
+            return
+        script[-1][0] += 1
+    raise Unreadable(f"there are more than {MAX_PATHS} ways through one move")

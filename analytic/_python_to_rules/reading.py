@@ -1,0 +1,261 @@
+"""A function of the sizes, as `derive` takes it, read into a question about Rules."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from types import FunctionType
+from typing import Any
+
+import sympy
+
+import chains
+from analytic._python_to_rules.algebra import Expr, both, constant, either
+from analytic._python_to_rules.calls import Calls, is_users
+from analytic._python_to_rules.expressions import Failure, described
+from analytic._python_to_rules.number_types import NumberType, Typed
+from analytic._python_to_rules.paths import Setting
+from analytic._python_to_rules.rounds import Rounds
+from analytic._python_to_rules.simulation import SimulationRules
+from analytic._python_to_rules.step import StepReading
+from analytic._python_to_rules.values import Unreadable
+from analytic._quantity.arguments import called, real_arguments
+from analytic._quantity.domain import Domain, Point, argument_names
+from analytic._quantity.evidence import same
+from analytic._quantity.family import Family
+from analytic._quantity.landmarks import Landmarks
+from analytic._verify.distant import rung, stages
+from chains import Chain, ChainError, Question, Rules, RulesTotal
+from chains._base.deadline import OutOfTime, work_limit
+from chains._base.errors import TooLarge
+from chains._expressions import tree
+from chains._expressions.from_sympy import as_tree
+from chains._expressions.spelling import text_of
+from chains._expressions.to_sympy import as_sympy
+from chains._numbers.convert import to_scalar, to_sympy
+from chains._rules.schema import read_condition_tree
+
+COMPARED_POINTS, COMPARING_SECONDS = 6, 10.0
+DISTANT_SECONDS = 3.0
+"""The processor time for comparing a function with its rules around the numbers that either mentions."""
+_STATISTICS = ("mean", "variance", "std", "moment", "median", "quantile", "pmf", "cdf")
+
+
+@dataclass(frozen=True)
+class _Game:
+    rules: Rules
+    reading: StepReading
+
+
+@dataclass(frozen=True)
+class _Simulation:
+    """What `exactly` gives. It is read once it is known what is asked, and of which part."""
+
+    play: Any
+    args: list[Any]
+    named: dict[str, Any]
+    part: Any = None
+
+
+class _Reader(Calls):
+    def invoke(self, function: Any, args: list[Any], named: dict[str, Any], name: str) -> Any:
+        if function is chains.exactly and args and is_users(args[0]) and not self.may_draw:
+            return _Simulation(args[0], args[1:], named)
+        if isinstance(function, Rules):
+            raise ChainError(f"`{name}` is Rules already. Ask them directly, as in prove({name}.steps().mean())")
+        if getattr(function, "__func__", None) is vars(Chain)["explore"].__func__:
+            given = dict(zip(("start", "step"), args, strict=False)) | named
+            if unknown := given.keys() - {"start", "step", "until", "weights", "max_states", "opening_costs"}:
+                raise Unreadable(f"`{min(unknown)}` is not understood here")
+            reading, weights = StepReading(self, given.get("step")), self.holds(given.get("weights"))
+            return _Game(
+                reading.rules(given.get("start"), given.get("until"), weights, given.get("opening_costs")), reading
+            )
+        return super().invoke(function, args, named, name)
+
+    def number(self, value: Any) -> Expr:
+        if isinstance(value, Question | RulesTotal | _Simulation):
+            raise Unreadable("an answer is computed with. Prove the answer itself, and compute with its formula")
+        return super().number(value)
+
+    def item(self, owner: Any, index: Any) -> Any:
+        if isinstance(owner, _Simulation) and owner.part is None:
+            return replace(owner, part=index)
+        return super().item(owner, index)
+
+    def method(self, owner: Any, name: str, args: list[Any], named: dict[str, Any]) -> Any:
+        args = [*args, *named.values()] if isinstance(owner, _Game | _Simulation | RulesTotal) else args
+        match owner, name, args:
+            case _Game(rules), "steps", []:
+                return rules.steps()
+            case _Game(rules), "total", [str(cost)]:
+                return rules.total(cost)
+            case _Game(rules, reading), "probability", [event]:
+                return rules.probability(text_of(reading.event(event)))
+            case _Game(rules, reading), "final", [] | [_]:
+                return rules.final(text_of(reading.measure(*args)))
+            case _Game(rules, reading), "given", [event]:
+                return _Game(rules.given(text_of(reading.event(event))), reading)
+            case RulesTotal(), _, _ if name in _STATISTICS:
+                return getattr(owner, name)(*map(self._fixed, args))
+            case _Simulation(), "pmf", [value]:
+                return self._asked(owner, lambda result: self.equal(result, value), "mean", [])
+            case _Simulation(), "cdf", [value]:
+                return self._asked(owner, lambda result: self.related("<=", result, value), "mean", [])
+            case _Simulation(), _, _ if name in _STATISTICS:
+                return self._asked(owner, lambda result: result, name, args)
+            case _Game() | _Simulation() | RulesTotal(), _, _:
+                raise Unreadable(f"`.{name}` is not among the questions that can be read")
+        return super().method(owner, name, args, named)
+
+    def _fixed(self, value: Any) -> sympy.Expr:
+        if (number := constant(self.number(value))) is None:
+            raise Unreadable("the argument of this question must be a fixed number")
+        return to_sympy(number)
+
+    def _asked(
+        self, simulation: _Simulation, measure: Callable[[Any], Any], statistic: str, args: list[Any]
+    ) -> Question:
+        def outcome(result: Any) -> Expr:
+            value = measure(result if simulation.part is None else self.item(result, simulation.part))
+            if isinstance(value, Typed):
+                return value.value
+            if not isinstance(value, Expr):
+                raise Unreadable(f"the result is {described(value)}, and not a number")
+            return tree.Truth(self.holds(value)) if tree.is_condition(value) else value
+
+        asked_at = self.place
+        closure, scope = self.entered(simulation.play, simulation.args, simulation.named)
+        reading = SimulationRules(self.setting, Rounds(self, closure, scope, outcome), scope.name, statistic == "mean")
+        self.place = scope.name, closure.node.lineno
+        rules, self.place = reading.rules(), asked_at
+        if reading.is_event:
+            return rules.probability(text_of(reading.event()))
+        return getattr(rules.total(reading.cost), statistic)(*map(self._fixed, args))
+
+    def _argument(self, name: str) -> Expr | Typed:
+        return tree.Name(name) if name in self.setting.integers else Typed(tree.Name(name), NumberType.FRACTION)
+
+    def question(self, function: FunctionType) -> Question:
+        def answer() -> Any:
+            result = self.apply(function, [], {name: self._argument(name) for name in argument_names(function)})
+            self.check_unchanged()
+            if self.path.conditions:
+                raise Unreadable(
+                    f"the game is built one way if {text_of(self.path.conditions[0])}, and another way if not. "
+                    "Prove each case with its own `where`"
+                )
+            return self.method(result, "mean", [], {}) if isinstance(result, RulesTotal | _Simulation) else result
+
+        for _, result in self.each_path(answer):
+            if isinstance(result, Failure):
+                raise Unreadable("it raises an error for some sizes. Leave those out with `where`")
+            if isinstance(result, Question):
+                return result
+        raise Unreadable("its value is not one question about one game, such as game(n).steps().mean()")
+
+    def condition_of(self, test: FunctionType, names: list[str]) -> Expr:
+        wanted = argument_names(test)
+        args = [self._argument(name) for name in (wanted if set(wanted) <= set(names) else names)]
+        found = self.each_path(lambda: self.condition(self.apply(test, args, {})))
+        return either(both([*path.conditions, holds]) for path, holds in found if not isinstance(holds, Failure))
+
+
+def read_question(function: Any, where: Any) -> Question:
+    """The question that the function answers, checked against its own values."""
+    problem, names, reals = "", argument_names(function), real_arguments(function, where)
+    # The range of a probability is the one that `derive` gives it.
+    domain = Family.of(function, where).domain if reals else None
+    odds = [part for part in sympy.And.make_args(domain.condition) if part.has(*domain.reals)] if domain else []
+    for literal in (False, True):
+        reader = _Reader(Setting(tuple(name for name in names if name not in reals), tree.TRUE, literal, [*reals]))
+        try:
+            reader.setting.assume = _range(reader, where, names, sympy.And(*odds))
+            question = reader.question(function)
+        except (Unreadable, ChainError) as error:
+            name, line = reader.place
+            raise ChainError(
+                f"In {name}, line {line}: {str(error).rstrip('.')}. A proof needs the function as Rules, "
+                "so write those by hand, or let `derive` verify a formula."
+            ) from None
+        if not (problem := _difference(function, question)):
+            return question
+    raise ChainError(f"The rules that were read do not agree with the function, so nothing is proved. {problem}")
+
+
+def _range(reader: _Reader, where: Any, arguments: list[str], odds: sympy.Basic) -> Expr:
+    """As for `derive`, a size that nothing bounds from below starts at 1."""
+    if where is None:
+        stated = tree.all_of(())
+    elif isinstance(where, FunctionType):
+        stated = reader.condition_of(where, arguments)
+    else:
+        # A word that is no size, connective or function is a symbol of the game.
+        words = set(re.findall(r"[^\W\d]\w*\b(?!\s*\()", str(where))) - {"and", "or", "not", "if", "else", "mod"}
+        stated = read_condition_tree(where, {*arguments, *words})
+    integers = reader.setting.integers
+    reader.setting.reals += sorted(stated.names.difference(arguments))
+    sizes, reals = ([*map(sympy.Symbol, names)] for names in (integers, reader.setting.reals))
+    return as_tree(Domain.of(sizes, reals, as_sympy(stated) & odds, None).condition)
+
+
+def _difference(function: FunctionType, question: Question) -> str:
+    """Say where the function and the rules are first seen to differ, or nothing."""
+    read = Family.of(question, seconds=COMPARING_SECONDS)
+    domain, names = read.domain, argument_names(function)
+
+    def own_value(*point: int, **reals: Any) -> Any:
+        given = dict(zip(domain.names, point, strict=True)) | reals
+        return _value(called(function, {name: given.get(name, sympy.Symbol(name)) for name in names}))
+
+    def mismatch(point: Point, own: Any, theirs: Any) -> str:
+        values = [value if isinstance(value, sympy.Basic) else to_sympy(to_scalar(value)) for value in (own, theirs)]
+        return "" if same(*values) else f"At {domain.label(point)} it gives {values[0]}, and they give {values[1]}."
+
+    own = Family(own_value, domain, COMPARING_SECONDS, takes_reals=True)
+    points = own.fetch(list(islice(domain.points(), COMPARED_POINTS * max(len(domain.names), 1))))
+    if not points:
+        raise _uncompared(question, own)
+    # Far out, a solve with a symbol costs much more than one with a number.
+    typical = {name: value for name, value in domain.typical_reals.items() if name in names}
+    try:
+        if not (points := read.fetch(points)):
+            return "No size is small enough to compare them."
+        for point in points:
+            if own.known[point] != read.known[point]:
+                return mismatch(point, own.known[point], read.known[point])
+        with suppress(OutOfTime, TooLarge), work_limit(DISTANT_SECONDS):
+            for point in _around_constants(function, read, max(map(domain.size, points))):
+                if problem := mismatch(
+                    point, *(side.solve_aside(point, typical, math.inf).value for side in (own, read))
+                ):
+                    return problem
+    except ChainError as error:
+        return str(error)
+    return ""
+
+
+def _around_constants(function: FunctionType, read: Family, reached: int) -> Iterator[Point]:
+    """Yield, in order of size, the points around each number that the function or its rules mention."""
+    ahead = stages(read.domain, (Landmarks.of(function) | read.landmarks).sizes(), reached) if read.domain.names else []
+    last = max((stage.size for stage in ahead if stage.landmark is not None), default=0)
+    for stage in ahead:
+        if stage.size <= last:
+            yield from stage.points or rung(read.domain, stage.size)
+
+
+def _uncompared(question: Question, own: Family) -> ChainError:
+    error = ChainError(
+        f"The function was read as Rules, but cannot be compared with them, since {own.limit}. The game may have no "
+        "bound. Look at this error's `question.rules`. If they are your game, give its `question` to `prove`."
+    )
+    vars(error)["question"] = question
+    return error
+
+
+def _value(answer: Any) -> Any:
+    return answer.mean() if isinstance(answer, chains.Total) else answer

@@ -1,0 +1,251 @@
+"""A simulation as rounds, each from the head of one loop to the head of the next."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from analytic._python_to_rules.algebra import Expr, compared, constant, is_whole, tidy
+from analytic._python_to_rules.calls import Calls
+from analytic._python_to_rules.expressions import Failure
+from analytic._python_to_rules.number_types import NumberType, Typed, common_type, type_of, typed
+from analytic._python_to_rules.paths import Path
+from analytic._python_to_rules.statements import Broke, Continued, Returned
+from analytic._python_to_rules.values import Closure, Missing, Scope, Span, Unit, Unreadable
+from chains._expressions import tree
+from chains._simulation.code import names as python_names
+
+MAX_PHASES = 30
+UNROLLED = 4
+Loop = ast.For | ast.While
+
+
+@dataclass(frozen=True)
+class Round:
+    """It leads to the phase `target`, or for None to the `result`. `values` has the state's variables after it."""
+
+    phase: int
+    path: Path
+    target: int | None
+    values: dict[str, Expr]
+    result: Expr | None = None
+
+
+class _Arrived(Exception):
+    def __init__(self, loop: Loop) -> None:
+        self.loop = loop
+
+
+class _Needed(Exception):
+    """The state needs another variable, so the reading begins again."""
+
+
+class Rounds:
+    """A phase is a loop's head, with the values of the variables that are no numbers. Phase 0 is the call."""
+
+    def __init__(self, reader: Calls, closure: Closure, scope: Scope, outcome: Callable[[Any], Expr]) -> None:
+        self._reader, self._scope, self._outcome = reader, scope, outcome
+        self._body, self._arguments = python_names.body_of(closure.node), dict(scope.variables)
+        if scope.holder("sum") is None and scope.outside("sum") is sum:
+            self._body = _with_loops(self._body)
+        loops = [node for node in python_names.own_nodes(self._body) if isinstance(node, Loop)]
+        self._changing = set(python_names.assigned(loops))
+        self._assigned = set(python_names.assigned(self._body))
+        self._live: set[tuple[Loop, str]] = set()
+        self.names: dict[str, str] = {}
+        self._types: dict[str, NumberType] = {}
+        self.phases: list[tuple[Loop | None, dict[str, Any]]] = []
+        self._numbers: dict[Hashable, int] = {}
+
+    def read(self) -> list[Round]:
+        reader = self._reader
+        reader.at_loop, reader.may_draw = self._at_loop, True
+        try:
+            while True:
+                try:
+                    return self._all()
+                except _Needed:
+                    continue
+        finally:
+            reader.at_loop, reader.may_draw = None, False
+
+    def _all(self) -> list[Round]:
+        self.phases, self._numbers, rounds = [(None, self._arguments)], {}, []
+        for phase, _ in enumerate(self.phases):
+            found = self._reader.each_path(partial(self._round, phase), nested=True)
+            rounds += [one for _, one in found if not isinstance(one, Failure)]
+        self._check_whole(rounds)
+        return rounds
+
+    def _check_whole(self, rounds: list[Round]) -> None:
+        """A counter may hold fractions, unless it was rounded or tested as if it held none."""
+        setting = self._reader.setting
+        updates = [update for one in rounds for update in one.values.items()]
+        fractional = set(setting.reals)
+        while more := {name for name, value in updates if not is_whole(value, fractional)} - fractional:
+            if mistaken := more & setting.assumed_whole:
+                raise Unreadable(f"`{min(mistaken)}` is tested or rounded, and is not plainly a whole number")
+            fractional |= more
+
+    def _round(self, phase: int) -> Round:
+        reader, (loop, variables) = self._reader, self.phases[phase]
+        self._scope.variables = dict(variables)
+        try:
+            if loop is None:
+                reader.run(self._body, self._scope)
+            else:
+                self._resume(self._body, loop)
+            raise Returned(None)
+        except Returned as returned:
+            reader.check_unchanged()
+            return Round(phase, reader.path, None, {}, self._outcome(returned.value))
+        except _Arrived as arrived:
+            reader.check_unchanged()
+            return Round(phase, reader.path, *self._phase_at(arrived.loop))
+
+    def _phase_at(self, loop: Loop) -> tuple[int, dict[str, Expr]]:
+        reader, variables, values, key = self._reader, {}, {}, []
+        reader.place = self._scope.name, loop.lineno
+        for name, value in self._scope.variables.items():
+            if name in self._assigned and (loop, name) not in self._live:
+                variables[name] = Missing(partial(self._need, loop, name))
+                continue
+            if isinstance(value, Expr | Typed) and (name in self._changing or self._varies(value)):
+                values[self._name(name)] = reader.number(value)
+                value = typed(tree.Name(self._name(name)), self._type(name, value))
+            variables[name] = value
+            key.append((name, self._key(name, value)))
+        if (place := (loop, tuple(key))) not in self._numbers:
+            if len(self.phases) > MAX_PHASES:
+                raise Unreadable("a variable that is no integer keeps changing. Rules hold only integers")
+            self._numbers[place] = len(self.phases)
+            self.phases.append((loop, variables))
+        return self._numbers[place], values
+
+    def _type(self, variable: str, value: Expr | Typed) -> NumberType:
+        """Return the type to assume of a variable in every round. The reading begins again if that widens."""
+        known = self._types.setdefault(variable, type_of(value))
+        if (wider := common_type([known, type_of(value)])) != known:
+            self._types[variable] = wider
+            raise _Needed
+        return known
+
+    def _varies(self, value: Expr | Typed) -> bool:
+        setting = self._reader.setting
+        return not (value.value if isinstance(value, Typed) else value).names <= {*setting.integers, *setting.reals}
+
+    def _name(self, variable: str) -> str:
+        if variable not in self.names:
+            self.names[variable] = self._reader.setting.fresh(variable.partition(" ")[0])
+            self._reader.setting.taken.add(self.names[variable])
+            raise _Needed  # since a draw may have been given that name
+        return self.names[variable]
+
+    def _need(self, loop: Loop, name: str) -> None:
+        self._live.add((loop, name))
+        raise _Needed
+
+    def _key(self, name: str, value: Any, inside: bool = False) -> Any:
+        if isinstance(value, Missing):
+            return "unset"
+        if isinstance(value, Unit) or (inside and isinstance(value, Expr | Typed) and self._varies(value)):
+            raise Unreadable(f"`{name}` carries more than an integer from round to round. Use integer variables")
+        if isinstance(value, Span):
+            value = value.first, value.last
+        if isinstance(value, Closure):
+            if value.scope is not self._scope and name in self._assigned:
+                raise Unreadable(f"the function `{name}` is made during the game")
+            return value.node, self._key(name, tuple(value.defaults.values()), True)
+        if isinstance(value, list | tuple):
+            return type(value), *(self._key(name, item, True) for item in value)
+        return (
+            value
+            if isinstance(value, Expr | Typed | str)
+            else type(value)
+            if hasattr(value, "shuffle") and not isinstance(value, ModuleType)
+            else id(value)
+        )
+
+    def _at_loop(self, node: Loop, scope: Scope) -> bool:
+        """Ends the round, unless the loop is short enough to be read through."""
+        if scope is not self._scope:
+            return False
+        if isinstance(node, ast.For):
+            source = self._reader.value(node.iter, scope)
+            length = (
+                constant(source.last - source.first) if isinstance(source, Span) and source.last is not None else None
+            )
+            inner = any(isinstance(part, Loop) for part in python_names.own_nodes(node.body))
+            if not isinstance(source, Span) or (length is not None and length < UNROLLED and not inner):
+                if inner:
+                    raise Unreadable("a loop inside a loop over a list is not understood. Loop over a range")
+                self._reader.for_each(node, source, scope)
+                return True
+            turn, last = _hidden(node)
+            scope.variables |= {turn: source.first, last: source.last}
+            self._changing.add(turn)
+            self._assigned |= {turn, last}
+        raise _Arrived(node)
+
+    def _resume(self, statements: Sequence[ast.stmt], loop: Loop) -> None:
+        """Run the statements from the head of a loop that is somewhere among them."""
+        position, holder = next((k, node) for k, node in enumerate(statements) if loop in ast.walk(node))
+        assert isinstance(holder, Loop | ast.If)
+        if holder is loop:
+            if self._goes_on(loop):
+                self._turn(loop, lambda: self._reader.run(loop.body, self._scope))
+            else:
+                self._reader.run(loop.orelse, self._scope)
+        elif not any(loop in ast.walk(node) for node in holder.body):
+            self._resume(holder.orelse, loop)
+        elif isinstance(holder, ast.If):
+            self._resume(holder.body, loop)
+        else:
+            self._turn(holder, lambda: self._resume(holder.body, loop))
+        self._reader.run(statements[position + 1 :], self._scope)
+
+    def _turn(self, loop: Loop, body: Callable[[], None]) -> None:
+        try:
+            body()
+        except Broke:
+            return
+        except Continued:
+            pass
+        raise _Arrived(loop)
+
+    def _goes_on(self, loop: Loop) -> bool:
+        reader, scope = self._reader, self._scope
+        if isinstance(loop, ast.While):
+            return reader.holds(reader.value(loop.test, scope))
+        turn, last = (reader.value(ast.Name(name), scope) for name in _hidden(loop))
+        if last is not None and not reader.holds(compared("<", turn, tidy(last + 1))):
+            return False
+        reader.assign(loop.target, turn, scope)
+        scope.variables[_hidden(loop)[0]] = tidy(turn + 1)
+        return True
+
+
+def _hidden(loop: ast.For) -> tuple[str, str]:
+    """The variables for the next and the last turn of a loop."""
+    return f"turn {loop.lineno}", f"last {loop.lineno}"
+
+
+def _with_loops(body: list[ast.stmt]) -> list[ast.stmt]:
+    """A last `return sum(... for ...)`, as the loop that it stands for."""
+    match body[-1]:
+        case ast.Return(ast.Call(ast.Name("sum"), [ast.GeneratorExp(term, [loop]) | ast.ListComp(term, [loop])], [])):
+            total = ast.Name("result of the sum", ast.Store())
+            step: ast.stmt = ast.AugAssign(total, ast.Add(), term)
+            for condition in reversed(loop.ifs):
+                step = ast.If(condition, [step], [])
+            parts = [
+                ast.Assign([total], ast.Constant(0)),
+                ast.For(loop.target, loop.iter, [step], []),
+                ast.Return(total),
+            ]
+            return [*body[:-1], *(ast.fix_missing_locations(ast.copy_location(part, body[-1])) for part in parts)]
+    return body

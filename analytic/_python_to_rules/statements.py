@@ -1,0 +1,309 @@
+"""Run Python's statements and functions on symbols."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType
+from typing import Any, TypeVar
+
+from analytic._python_to_rules.algebra import constant
+from analytic._python_to_rules.expressions import Expressions, Failure
+from analytic._python_to_rules.paths import Path, Setting, every_path
+from analytic._python_to_rules.values import Closure, Guarded, Range, Scope, Span, Unreadable, unreadable
+from chains._expressions import tree
+from chains._simulation.code import names as python_names
+from chains._simulation.code.source import definition, excerpt
+
+MAX_CALLS = 30
+Outcome = TypeVar("Outcome")
+
+
+class Returned(Exception):
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class Broke(Exception):
+    pass
+
+
+class Continued(Exception):
+    pass
+
+
+class Statements(Expressions):
+    """The only change to an object that is understood is adding to a list that this same path has made."""
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self.wanted_name, self.may_draw = "draw", False
+        self.at_loop: Callable[[ast.For | ast.While, Scope], bool] | None = None
+        self.step_depth = -1
+        self._exhausting: ast.expr | None = None
+        self._made: dict[int, list] = {}
+        self._added: list[tuple[list, Any]] = []
+        self._yielded: list[list | None] = []
+
+    def each_path(self, run: Callable[[], Outcome], nested: bool = False) -> Iterator[tuple[Path, Outcome | Failure]]:
+        saved = self.path, self._made, self._added
+
+        def follow(path: Path) -> Outcome | Failure:
+            self.path, self._made, self._added = path, {}, []
+            try:
+                return run()
+            except Failure as failure:
+                return failure
+
+        try:
+            yield from every_path(self.setting, follow, saved[0] if nested else None)
+        finally:
+            self.path, self._made, self._added = saved
+
+    def new_list(self, items: list) -> list:
+        self._made[id(items)] = items
+        return items
+
+    def append(self, target: list, item: Any) -> None:
+        if id(target) in self._made:
+            target.append(item)
+        else:
+            self._added.append((target, item))
+
+    def check_unchanged(self) -> None:
+        if self._added:
+            raise Unreadable("a list grows from move to move. Rules hold only numbers, so count in integer variables")
+
+    def closure(self, node: ast.FunctionDef | ast.Lambda, scope: Scope) -> Closure:
+        given = node.args
+        names = [argument.arg for argument in (*given.posonlyargs, *given.args)]
+        nodes = [*zip(reversed(names), reversed(given.defaults), strict=False)]
+        nodes += [
+            (key.arg, default) for key, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if default
+        ]
+        return Closure(node, scope, {name: self.value(default, scope) for name, default in nodes})
+
+    def entered(
+        self, function: Closure | FunctionType, args: Sequence[Any], named: dict[str, Any]
+    ) -> tuple[Closure, Scope]:
+        """The function, and the variables with which a call of it begins."""
+        if isinstance(function, FunctionType):
+            last = reversed(function.__code__.co_varnames[: function.__code__.co_argcount])
+            given = dict(zip(last, reversed(function.__defaults__ or ()), strict=False)) | (
+                function.__kwdefaults__ or {}
+            )
+            function = Closure(definition(function), Scope("", function), {k: self.adopt(v) for k, v in given.items()})
+        node = function.node
+        positional = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
+        bound = dict(zip(positional, args, strict=False))
+        variables, name = function.defaults | bound | named, getattr(node, "name", "the lambda")
+        if len(args) > len(positional) or bound.keys() & named or variables.keys() != {*python_names.parameters(node)}:
+            raise Unreadable(f"the arguments of {name} do not match its parameters, or it takes * or **")
+        unset = {key: unreadable(f"`{key}` may have no value here") for key in python_names.local_names(node)}
+        return function, Scope(name, function.scope.function, unset | variables, function.scope)
+
+    def apply(
+        self, function: Closure | FunctionType, args: Sequence[Any], named: dict[str, Any], may_yield: bool = False
+    ) -> Any:
+        """A generator gives the list of what it yields."""
+        closure, scope = self.entered(function, args, named)
+        if len(self._yielded) > MAX_CALLS:
+            raise Unreadable("the recursion has no fixed depth. Write it as a loop")
+        yielded = self.new_list([]) if python_names.is_generator(closure.node) else None
+        if yielded is not None and not may_yield:
+            raise Unreadable("a generator is understood only as a step, or after `yield from`")
+        self._yielded.append(yielded)
+        caller, result = self.place, None
+        try:
+            self.run(python_names.body_of(closure.node), scope)
+        except Returned as returned:
+            result = returned.value
+        finally:
+            self._yielded.pop()
+        self.place = caller
+        return result if yielded is None else yielded
+
+    def run(self, statements: Sequence[ast.stmt], scope: Scope) -> None:
+        for statement in statements:
+            self.place = scope.name, statement.lineno
+            self.statement(statement, scope)
+
+    def statement(self, node: ast.stmt, scope: Scope) -> None:
+        match node:
+            case ast.Pass() | ast.Expr(ast.Constant()):
+                pass
+            case ast.Expr(ast.Yield(ast.expr() as item)):
+                self._yield([self.value(item, scope)])
+            case ast.Expr(ast.YieldFrom(source)):
+                self._yield(self.guarded_items(self.exhausted(source, scope)))
+            case ast.Expr(value):
+                self.value(value, scope)
+            case ast.Assign(targets, value):
+                self.wanted_name = targets[0].id if isinstance(targets[0], ast.Name) else "draw"
+                result, self.wanted_name = self.value(value, scope), "draw"
+                for target in targets:
+                    self.assign(target, result, scope)
+            case ast.AnnAssign(target, _, ast.expr() as value):
+                self.assign(target, self.value(value, scope), scope)
+            case ast.AugAssign(ast.Name() as target, operator, value):
+                old, amount = self.value(target, scope), self.value(value, scope)
+                if isinstance(old, list) and isinstance(operator, ast.Add):
+                    for item in self.guarded_items(amount):
+                        self.append(old, item)
+                else:
+                    self.assign(target, self.operate(operator, old, amount), scope)
+            case ast.FunctionDef(name, decorator_list=[]):
+                scope.variables[name] = self.closure(node, scope)
+            case ast.Return(ast.expr() as value) if len(self._yielded) == self.step_depth:
+                raise Returned(self.exhausted(value, scope))
+            case ast.Return(value):
+                raise Returned(None if value is None else self.value(value, scope))
+            case ast.If():
+                self._if(node, scope)
+            case ast.For() | ast.While():
+                self.loop(node, scope)
+            case ast.Import([ast.alias(module, alias)]) if module in sys.modules:
+                top = module.partition(".")[0]
+                scope.variables[alias or top] = sys.modules[module if alias else top]
+            case ast.ImportFrom(str(module), aliases, 0) if module in sys.modules:
+                scope.variables |= {a.asname or a.name: self.attribute(sys.modules[module], a.name) for a in aliases}
+            case ast.Break():
+                raise Broke
+            case ast.Continue():
+                raise Continued
+            case ast.Raise():
+                raise Failure
+            case ast.Assert(test):
+                if not self.holds(self.value(test, scope)):
+                    raise Failure
+            case _:
+                raise Unreadable(f"`{excerpt(node)}` is not understood")
+
+    def exhausted(self, node: ast.expr, scope: Scope) -> Any:
+        """A value that is read to its end at once. Only then is a generator the same as a list."""
+        if isinstance(node, ast.GeneratorExp):
+            return self.comprehension(node, scope)
+        self._exhausting = node
+        return self.value(node, scope)
+
+    def moves_of(self, step: Closure | FunctionType, state: Any) -> Any:
+        self.step_depth = len(self._yielded) + 1
+        try:
+            return self.apply(step, [state], {}, may_yield=True)
+        finally:
+            self.step_depth = -1
+
+    def guarded_items(self, value: Any) -> list[Any]:
+        self.lists_read.add(id(value))
+        return list(value) if isinstance(value, list) else self.items(value)
+
+    def _yield(self, items: list[Any]) -> None:
+        target = self._yielded[-1]
+        assert target is not None
+        for item in items:
+            self.append(target, item)
+
+    def assign(self, target: ast.expr, value: Any, scope: Scope) -> None:
+        if isinstance(target, ast.Name):
+            scope.variables[target.id] = value
+        elif isinstance(target, ast.Tuple | ast.List) and not any(isinstance(p, ast.Starred) for p in target.elts):
+            if len(items := self.items(value)) != len(target.elts):
+                raise Failure
+            for part, item in zip(target.elts, items, strict=True):
+                self.assign(part, item, scope)
+        else:
+            raise Unreadable(f"`{excerpt(target)}` is changed. Rules hold only numbers, so use integer variables")
+
+    def _if(self, node: ast.If, scope: Scope) -> None:
+        def branch() -> None:
+            self.run(node.body if self.holds(self.value(node.test, scope)) else node.orelse, scope)
+
+        parts = [part for part in ast.walk(node) if isinstance(part, ast.stmt | ast.NamedExpr)]
+        if all(isinstance(part, ast.If | ast.Expr) for part in parts) and not self.may_draw:
+            self._apart(branch, ())  # it only adds moves, so what follows need not be read once for each branch
+        else:
+            branch()
+
+    def _apart(self, run: Callable[[], None], ranges: tuple[Range, ...]) -> None:
+        """Follow every path of code whose one effect is to add to lists. What it adds is guarded by its path."""
+        outer_reads, self.lists_read = self.lists_read, set()
+        added: list[tuple[list, Guarded]] = []
+        for path, failure in self.each_path(run, nested=True):
+            if isinstance(failure, Failure) or path.has_drawn:
+                raise Unreadable("this may raise an error or draw, for some sizes and not for others")
+            for target, item in self._added:
+                inner = item if isinstance(item, Guarded) else Guarded(item)
+                added.append(
+                    (target, Guarded(inner.item, (*path.conditions, *inner.conditions), ranges + inner.ranges))
+                )
+        if any(id(target) in self.lists_read for target, _ in added):
+            raise Unreadable("a list is read while it is being built")
+        self.lists_read |= outer_reads
+        for target, guarded in added:
+            self.append(target, guarded if guarded.conditions or guarded.ranges else guarded.item)
+
+    def loop(self, node: ast.For | ast.While, scope: Scope) -> None:
+        if self.at_loop and self.at_loop(node, scope):
+            return
+        if isinstance(node, ast.While):
+            raise Unreadable("a `while` loop is understood only in the function that is given to `exactly`")
+        self.for_each(node, self.value(node.iter, scope), scope)
+
+    def for_each(self, node: ast.For, source: Any, scope: Scope) -> None:
+        if isinstance(source, Span) and source.last is not None and constant(source.last - source.first) is None:
+            self._for_any_length(node, source.first, source.last, scope)
+            return
+        items = self.items(source)
+        for item in items:
+            self.assign(node.target, item, scope)
+            try:
+                self.run(node.body, scope)
+            except Continued:
+                pass
+            except Broke:
+                return
+            if isinstance(source, list) and len(source) != len(items):
+                raise Unreadable("a list grows while it is looped over")
+        self.run(node.orelse, scope)
+
+    def _for_any_length(self, node: ast.For, first: tree.Expr, last: tree.Expr, scope: Scope) -> None:
+        """Its turns must not depend on each other."""
+        changed = python_names.assigned([node.target, *node.body])
+        lost = {
+            key: unreadable(f"`{key}` passes from one turn of a loop of varying length to another") for key in changed
+        }
+        index = self.setting.fresh(node.target.id if isinstance(node.target, ast.Name) else "j")
+
+        def turn() -> None:
+            scope.variables |= lost
+            self.assign(node.target, tree.Name(index), scope)
+            try:
+                self.run(node.body, scope)
+            except Continued:
+                pass
+            except (Broke, Returned):
+                raise Unreadable("a loop of varying length is left early") from None
+
+        self.setting.taken.add(index)
+        self._apart(turn, ((index, first, last),))
+        self.setting.taken.remove(index)
+        scope.variables |= lost
+        self.run(node.orelse, scope)
+
+    def comprehension(self, node: ast.ListComp | ast.GeneratorExp, scope: Scope) -> list:
+        """As the loop that it stands for."""
+        result = self.new_list([])
+        body: ast.stmt = ast.Expr(ast.Yield(node.elt))
+        for loop in reversed(node.generators):
+            for condition in reversed(loop.ifs):
+                body = ast.If(condition, [body], [])
+            body = ast.For(loop.target, loop.iter, [body], [])
+        self._yielded.append(result)
+        try:
+            self.run(
+                [ast.fix_missing_locations(ast.copy_location(body, node))], Scope(scope.name, scope.function, {}, scope)
+            )
+        finally:
+            self._yielded.pop()
+        return result

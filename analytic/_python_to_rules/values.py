@@ -1,0 +1,108 @@
+"""What a function computes with when it is read on symbols. Numbers and conditions are trees."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from chains._expressions import tree
+
+Range = tuple[str, tree.Expr, tree.Expr]
+"""An index, with its first and last value."""
+
+
+class Unreadable(Exception):
+    """Something is not understood. The reader adds the line."""
+
+
+class Missing(NamedTuple):
+    """In place of a variable whose value is not known here. Reading it calls `complain`, which raises."""
+
+    complain: Callable[[], Any]
+
+
+def unreadable(reason: str) -> Missing:
+    def complain() -> None:
+        raise Unreadable(reason)
+
+    return Missing(complain)
+
+
+@dataclass(eq=False)
+class Scope:
+    """The variables of one call. Other names are sought in `outer`, and at last around the real `function`."""
+
+    name: str
+    function: FunctionType
+    variables: dict[str, Any] = field(default_factory=dict)
+    outer: Scope | None = None
+
+    def holder(self, name: str) -> Scope | None:
+        return self if name in self.variables else self.outer and self.outer.holder(name)
+
+    def outside(self, name: str) -> Any:
+        function = self.function
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        try:
+            return cells[name].cell_contents if name in cells else (vars(builtins) | function.__globals__)[name]
+        except (KeyError, ValueError):
+            raise Unreadable(f"the name `{name}` is not defined") from None
+
+
+@dataclass(frozen=True, eq=False)
+class Closure:
+    node: ast.FunctionDef | ast.Lambda
+    scope: Scope
+    defaults: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Span:
+    """A range with step 1, both ends included. One from itertools.count has no `last`."""
+
+    first: tree.Expr
+    last: tree.Expr | None
+
+
+@dataclass(frozen=True)
+class Unit:
+    """`scale` times a path's draw of this number from 0 to 1, plus `shift`."""
+
+    number: int
+    scale: tree.Expr = tree.ONE
+    shift: tree.Expr = tree.ZERO
+
+
+@dataclass(frozen=True)
+class Guarded:
+    """An item of a list that is there once for each value of the `ranges`, where the conditions hold."""
+
+    item: Any
+    conditions: tuple[tree.Expr, ...] = ()
+    ranges: tuple[Range, ...] = ()
+
+
+class Members(tuple):
+    """A set. Its items may be equal, and have no order, so it is only asked what it holds."""
+
+    __slots__ = ()
+
+
+class Table(NamedTuple):
+    """A dict, whose keys are known to differ."""
+
+    keys: tuple
+    values: tuple
+
+
+def is_tuple(value: Any) -> bool:
+    return isinstance(value, tuple) and not isinstance(value, Members | Table | Missing)
+
+
+def rebuilt(model: tuple, items: list[Any]) -> tuple:
+    """A tuple of the same kind, which may be a named one."""
+    return tuple.__new__(type(model), items)

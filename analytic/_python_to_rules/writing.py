@@ -1,0 +1,71 @@
+"""Moves that were read, as the arguments of `Rules`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from analytic._python_to_rules.algebra import Expr, both, is_whole, tidy
+from analytic._python_to_rules.paths import Move, Setting
+from analytic._python_to_rules.values import Unreadable
+from chains import Rules
+from chains._expressions import tree
+from chains._expressions.spelling import text_of
+
+TRUSTED = "That reading is trusted. It was compared with the function itself at several sizes."
+
+
+def cost_key(name: str) -> tuple[str, str]:
+    """Among the effects of a move, beside the names of the state's variables."""
+    return "cost", name
+
+
+def written_rules(
+    setting: Setting,
+    start: Mapping[str, Expr],
+    moves: Iterable[Move],
+    until: Expr | None,
+    opening_costs: Mapping[str, Expr],
+    description: str,
+) -> Rules:
+    moves = _gathered(moves)
+    for name in start:
+        if not all(is_whole(value, setting.reals) for value in (start[name], *(move.effects[name] for move in moves))):
+            raise Unreadable(f"`{name}` is part of the state, and is not plainly a whole number")
+    if not moves:
+        raise Unreadable("the game has no move")
+    unbounded = [tree.Name(name) for name in setting.reals if name not in setting.assume.names]
+    assume = both([setting.assume, *((p > 0) & (p < 1) for p in unbounded)])
+    return Rules(
+        parameters=dict.fromkeys(setting.integers, "integer") | dict.fromkeys(setting.reals, "real"),
+        assume=text_of(assume),
+        start={name: text_of(value) for name, value in start.items()},
+        moves=[_written(move) for move in moves],
+        until=None if until is None else text_of(until),
+        opening_costs={name: text_of(amount) for name, amount in opening_costs.items()},
+        description=f"{description} {TRUSTED}",
+    )
+
+
+def _gathered(moves: Iterable[Move]) -> list[Move]:
+    """Like moves are added up only if their chances are positive numbers, so that no negative one is hidden."""
+    gathered: dict[Any, Move] = {}
+    for number, move in enumerate(moves):
+        is_plain = isinstance(move.probability, tree.Number) and move.probability.value > 0
+        key = (move.when, move.ranges, tuple(move.effects.items())) if is_plain else number
+        if key in gathered:
+            move = replace(move, probability=tidy(gathered[key].probability + move.probability))
+        if move.when != tree.FALSE:
+            gathered[key] = move
+    return list(gathered.values())
+
+
+def _written(move: Move) -> dict[str, Any]:
+    effects = move.effects.items()
+    parts = {
+        "for_each": {index: [text_of(first), text_of(last)] for index, first, last in move.ranges},
+        "when": None if move.when == tree.TRUE else text_of(move.when),
+        "to": {key: text_of(value) for key, value in effects if isinstance(key, str) and value != tree.Name(key)},
+        "probability": text_of(move.probability),
+        "costs": {key[1]: text_of(value) for key, value in effects if isinstance(key, tuple)},
+    }
+    return {key: part for key, part in parts.items() if part}

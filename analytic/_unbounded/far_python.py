@@ -1,0 +1,345 @@
+"""Run a user's function on the stand-in for a high level.
+
+Python's operators reach the stand-in by themselves. `Fraction`, `range`, `math` and the like do not, so a copy of the
+function is run in which those names know of it. A set or a dict looks a key up without showing what else it holds, so
+each time the stand-in is hashed, it is compared with the keys of all the tables that the function can name.
+"""
+
+from __future__ import annotations
+
+import builtins
+import dis
+import math
+import numbers
+import sys
+import sysconfig
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Set
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache, lru_cache, partial
+from itertools import pairwise
+from types import BuiltinMethodType, CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import sympy
+
+from analytic._unbounded.far import Far, Rising, Watch, first_far
+from analytic._unbounded.levels import fields_of, parts_of, with_part
+
+_PACKAGES = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
+_LIBRARIES = (*_PACKAGES, sysconfig.get_path("stdlib"), "<frozen")
+_STORING = {"BUILD_MAP", "MAP_ADD", "STORE_SUBSCR"}
+_DECIDING = {"COMPARE_OP", "CONTAINS_OP", "BUILD_SLICE", "BINARY_SLICE"}
+_ROUNDING = {"%", "//", "&", ">>", "%=", "//=", "min", "max", "minimum", "clip", "round", "divmod", "islice"}
+_MISSES = (LookupError, StopIteration, GeneratorExit)
+"""Real numbers raise these too. Any other error, even if it is caught, may come of the stand-in alone."""
+MAX_SEARCHED = 100_000
+
+
+def _range(*bounds: Any) -> list[Any]:
+    return first_far(bounds).watch.indices(*(0, *bounds)[len(bounds) > 1 :])  # type: ignore[union-attr]
+
+
+def _type(value: Far) -> type:
+    return _aware(int)
+
+
+def _unknown(function: Any, *arguments: Any) -> Far:
+    return first_far(arguments).watch.unknown(function, *arguments)  # type: ignore[union-attr]
+
+
+_FOR_STAND_INS: dict[Any, Callable[..., Any]] = {
+    **dict.fromkeys((Fraction, sympy.Rational), lambda top, bottom=1: top / bottom),
+    **dict.fromkeys((float, Decimal, sympy.Integer, sympy.S, sympy.sympify), lambda value: value),
+    **{f: partial(Rising, f) for f in (math.sqrt, math.isqrt, math.log, math.log2, math.log10)},
+    **{f: partial(_unknown, f) for f in (math.comb, math.perm, math.factorial, sympy.binomial, sympy.factorial)},
+    int: math.trunc,
+    range: _range,
+    math.fabs: abs,
+    math.pow: pow,
+    type: _type,
+    sympy.Min: min,
+    sympy.Max: max,
+}
+
+
+class _Aware(type):
+    """Its classes each stand for a type or a function, and differ from that only when they meet a stand-in."""
+
+    real: Any
+
+    def __call__(cls, *arguments: Any, **named: Any) -> Any:
+        if first_far(arguments) is not None:
+            return _FOR_STAND_INS[cls.real](*arguments, **named)
+        result = cls.real(*arguments, **named)
+        return _aware(result) if cls.real is type and result in _FOR_STAND_INS else result
+
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(1 if type(value) is Far else value, cls.real)
+
+    def __getattr__(cls, name: str) -> Any:
+        return getattr(cls.real, name)
+
+
+@cache
+def _aware(real: Any) -> _Aware:
+    return _Aware("Aware", (), {"real": staticmethod(real)})
+
+
+@lru_cache(maxsize=256)
+def _instructions(code: CodeType) -> list[dis.Instruction]:
+    return list(dis.get_instructions(code))
+
+
+def _nested(code: CodeType) -> list[CodeType]:
+    return [code, *(inner for part in code.co_consts if isinstance(part, CodeType) for inner in _nested(part))]
+
+
+def _without_set_displays(code: CodeType) -> CodeType:
+    """`k in {a, b}` becomes `k in (a, b)`, which compares in the open."""
+    raw, listed = bytearray(code.co_code), _instructions(code)
+    for this, following in pairwise(listed):
+        if (this.opname, following.opname) == ("BUILD_SET", "CONTAINS_OP"):
+            raw[this.offset] = dis.opmap["BUILD_TUPLE"]
+    constants = (_without_set_displays(part) if isinstance(part, CodeType) else part for part in code.co_consts)
+    return code.replace(co_code=bytes(raw), co_consts=tuple(constants))
+
+
+def _search(table: Any, method: str, *key: Any) -> Any:
+    """Here the table of a bound method has a name."""
+    return getattr(table, method)(*key)
+
+
+class _View:
+    """A module or an object, whose attributes are copied as they are read."""
+
+    def __init__(self, real: Any, copy: Callable[[Any], Any]) -> None:
+        self.__real, self.__copy = real, copy
+
+    def __getattr__(self, name: str) -> Any:
+        return self.__copy(getattr(self.__real, name))
+
+
+class Watched:
+    """A function of the state, for states that hold a stand-in. What it yields comes as a list."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._copies: dict[int, tuple[Any, Any]] = {}
+        self._builtins = {name: self._copy(value) for name, value in vars(builtins).items() if name.isalpha()}
+        self._builtins = vars(builtins) | self._builtins
+        self._builtins["__import__"] = lambda *arguments: self._copy(__import__(*arguments))
+        is_object = callable(function) and isinstance(getattr(function.__call__, "__func__", None), FunctionType)  # type: ignore[operator]
+        self._function = self._copy(function.__call__ if is_object else function)  # type: ignore[operator]
+
+    def _copy(self, value: Any) -> Any:
+        if id(value) in self._copies:
+            return self._copies[id(value)][1]
+        if any(value is real for real in _FOR_STAND_INS):
+            return _aware(value)
+        if isinstance(value, ModuleType):
+            return self._copies.setdefault(id(value), (value, _View(value, self._copy)))[1]
+        if isinstance(value, MethodType):
+            return MethodType(self._copy(value.__func__), value.__self__)
+        if isinstance(value, BuiltinMethodType) and value.__name__ in ("__contains__", "get"):
+            return partial(self._copy(_search), value.__self__, value.__name__)
+        if isinstance(value, partial):
+            return partial(self._copy(value.func), *map(self._copy, value.args), **value.keywords)
+        if hasattr(type(value), "cache_info"):
+            return self._copy(value.__wrapped__)
+        if isinstance(value, FunctionType):
+            return (
+                value
+                if value.__code__.co_filename.startswith(_LIBRARIES) and not _is_ours(value)
+                else self._copied(value)
+            )
+        return value
+
+    def _copied(self, function: FunctionType) -> FunctionType:
+        code, scope = _without_set_displays(function.__code__), {"__builtins__": self._builtins}
+        cells = tuple(CellType() for _ in code.co_freevars)
+        copy = FunctionType(code, scope, None, None, cells)
+        self._copies[id(function)] = function, copy
+        copy.__defaults__ = tuple(map(self._copy, function.__defaults__ or ()))
+        copy.__kwdefaults__ = function.__kwdefaults__
+        names = {name for part in _nested(code) for name in part.co_names}
+        scope.update({name: self._copy(function.__globals__[name]) for name in names & function.__globals__.keys()})
+        for cell, original in zip(cells, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # The variable has no value yet.
+                cell.cell_contents = self._copy(original.cell_contents)
+        return copy
+
+    def __call__(self, state: Hashable, watch: Watch) -> Any:
+        for axis, part in parts_of(state).items():  # A tuple that remembers its hash would be looked up unseen.
+            state = with_part(state, axis, part) if type(part) is Far else state
+        ran: set[CodeType] = set()
+        held: list[Any] = []
+        hashed: list[Far] = []
+        decided: set[tuple[CodeType, int]] = set()
+        entry, loops, tracer = sys._getframe(), len(watch.loops), sys.gettrace()
+
+        def trace(frame: FrameType, event: str, argument: Any) -> Any:
+            if not _is_users(frame):
+                return None
+            ran.add(frame.f_code)
+            if event == "exception" and not issubclass(argument[0], _MISSES):
+                deeds.append(f"catches a {argument[0].__name__} that the level causes")
+            elif event == "call" and not _is_copy(frame) and {"type", "int"} <= set(frame.f_code.co_names):
+                deeds.append("asks for the type of a number in a method")
+            elif event == "return":
+                held.extend([argument, *_scope(frame)])
+            return trace
+
+        def on_hash(key: Far) -> None:
+            hashed.append(key)
+            _look_up(key, list(_frames(entry, _may_hold_tables)))
+
+        deeds: list[str] = []
+        watch.on_hash = on_hash
+        watch.on_comparison = lambda: decided.update((f.f_code, _current(f).offset) for f in _frames(entry, _is_users))
+        watch.is_users = _is_users
+        sys.settrace(trace)
+        try:
+            result = self._function(state)
+            result = list(result) if isinstance(result, Iterable) and not isinstance(result, Mapping | str) else result
+        finally:
+            sys.settrace(tracer)
+            watch.on_hash = watch.on_comparison = watch.is_users = None
+        if deeds:
+            watch.fail(deeds[0])
+        if not hashed and len(watch.loops) == loops:
+            return result
+        # A table may have been made by one function and searched by another.
+        held += [part for code in ran for part in code.co_consts if isinstance(part, frozenset)]
+        tables = list(_tables(held, {name for code in ran for name in code.co_names if name[:2] != "__"}, watch))
+        keys = _keys(tables)
+        for key in hashed:
+            _compare(key, keys)
+        if len(watch.loops) > loops:
+            # A long loop was run once, so what it builds up stayed small, and any test or lookup of that went unseen.
+            if any(_decides(i) and (code, i.offset) not in decided for code in ran for i in _instructions(code)):
+                watch.fail("tests or rounds something beside a loop that grows with the level")
+            watch.settled = max([watch.settled, *map(math.ceil, keys), *map(len, tables)])
+        return result
+
+
+def _is_ours(function: FunctionType) -> bool:
+    return (function.__module__ or "").startswith(("chains.", "analytic."))
+
+
+def _is_copy(frame: FrameType) -> bool:
+    return isinstance(frame.f_builtins.get("range"), _Aware)
+
+
+def _is_users(frame: FrameType) -> bool:
+    """The methods that `dataclass` writes only pass their work on."""
+    is_library = frame.f_code.co_filename.startswith(_LIBRARIES) or frame.f_globals.get("__name__", "").startswith(
+        ("chains.", "analytic.")
+    )
+    return _is_copy(frame) or not (is_library or frame.f_code.co_name in ("__hash__", "__eq__"))
+
+
+def _may_hold_tables(frame: FrameType) -> bool:
+    """Another package's container, such as a graph, is searched in that package's own code."""
+    is_ours = frame.f_globals.get("__name__", "").startswith(("chains.", "analytic."))
+    return _is_users(frame) or (frame.f_code.co_filename.startswith(_PACKAGES) and not is_ours)
+
+
+def _frames(entry: FrameType, is_wanted: Callable[[FrameType], bool]) -> Iterator[FrameType]:
+    """Of the functions that are running, innermost first."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame is not entry:
+        if is_wanted(frame):
+            yield frame
+        frame = frame.f_back
+
+
+def _current(frame: FrameType) -> dis.Instruction:
+    return next(i for i in reversed(_instructions(frame.f_code)) if i.offset <= frame.f_lasti)
+
+
+def _is_subscript(instruction: dis.Instruction) -> bool:
+    """Python 3.14 spells it as an operator."""
+    return instruction.opname == "BINARY_SUBSCR" or (instruction.opname, instruction.argrepr) == ("BINARY_OP", "[]")
+
+
+def _names_a_table(instruction: dis.Instruction) -> bool:
+    return instruction.opname.startswith(("LOAD", "BUILD_CONST_KEY_MAP")) or _is_subscript(instruction)
+
+
+def _decides(instruction: dis.Instruction) -> bool:
+    if isinstance(instruction.argval, slice):  # Python 3.14 keeps a slice as a constant.
+        return True
+    is_named = instruction.opname.startswith("LOAD") and instruction.opname != "LOAD_CONST"
+    return instruction.opname in _DECIDING or (instruction.argval if is_named else instruction.argrepr) in _ROUNDING
+
+
+def _scope(frame: FrameType) -> list[Any]:
+    return [*frame.f_locals.values(), *(frame.f_globals.get(name) for name in frame.f_code.co_names)]
+
+
+def _look_up(key: Far, frames: list[FrameType]) -> None:
+    if frames and _current(frames[0]).opname in _STORING:
+        return
+    if not frames or not _looks_in_a_named_table(frames[0]):
+        key.watch.fail("looks the level up in a table that has no name")
+    for frame in frames:
+        written = [part for part in frame.f_code.co_consts if isinstance(part, tuple | frozenset)]
+        _compare(key, [*_keys(_tables(_scope(frame), frame.f_code.co_names, key.watch)), *_numbers(written)])
+
+
+def _compare(key: Far, keys: list[Any]) -> None:
+    if keys and min(keys) <= key <= max(keys):
+        key.watch.fail("looks up something that does not grow with the level")
+
+
+def _looks_in_a_named_table(frame: FrameType) -> bool:
+    """Whether no table is made, or handed over by a call, just where it is searched."""
+    listed, current = _instructions(frame.f_code), _current(frame)
+    if current.opname == "CONTAINS_OP":
+        tables = [] if current.is_jump_target else [listed[listed.index(current) - 1]]
+    elif _is_subscript(current):
+        # The table is the longest expression that starts where the lookup does.
+        line, _, column, _ = whole = current.positions or (None,) * 4
+        earlier = listed[: listed.index(current)]
+        tables = [i for i in earlier if i.positions and i.positions != whole and i.positions[::2] == (line, column)][
+            -1:
+        ]
+    else:
+        makers = [i for i in listed if i.opname == "BUILD_SET" or i.argval in ("set", "frozenset", "hash")]
+        searched = [before for before, this in pairwise(listed) if this.argval in ("get", "__contains__")]
+        return not makers and all(map(_names_a_table, searched))
+    return any(map(_names_a_table, tables))
+
+
+def _keys(tables: Iterable[Any]) -> list[Any]:
+    return [key for table in tables if isinstance(table, Set | Mapping) for key in _numbers(table)]
+
+
+def _tables(scope: list[Any], names: Collection[str], watch: Watch) -> Iterator[Any]:
+    """Those that can be reached by indexing, and by attributes of these names."""
+    seen: set[int] = set()
+    for value in scope:
+        if id(value) in seen or isinstance(value, Far | numbers.Number | str | sympy.Basic | None):
+            continue
+        seen.add(id(value))
+        if len(seen) > MAX_SEARCHED:
+            watch.fail("can name too many tables")
+        if isinstance(value, Set | Mapping | list | tuple):
+            yield value
+        scope += value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
+        for name in names:
+            with suppress(Exception):  # A property is the user's code, and need not work here.
+                part = getattr(value, name)
+                if isinstance(part, Set | Mapping) or part is getattr(value, name):  # Fresh objects have no end.
+                    scope.append(part)
+
+
+def _numbers(keys: Any) -> Iterator[Any]:
+    for key in keys:
+        if isinstance(key, numbers.Real):
+            yield from [key] if abs(key) != math.inf else ()
+        elif isinstance(key, frozenset):
+            yield from _numbers(key)
+        elif None not in (fields := fields_of(key)):
+            yield from _numbers(fields.values())

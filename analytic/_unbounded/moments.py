@@ -1,0 +1,144 @@
+"""Choose the method for the moments of an unbounded game, and keep the evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import sympy
+
+from analytic._formula.errors import NoClosedForm
+from analytic._formula.formula import Formula
+from analytic._formula.growth import limit_within
+from analytic._formula.region import Region, Undecided
+from analytic._formula.series import NoExpansion
+from analytic._quantity.domain import Domain
+from analytic._quantity.evidence import summary
+from analytic._quantity.family import Family
+from analytic._unbounded import branching
+from analytic._unbounded.cuts import Cuts, Found, by_doubling, by_extrapolation
+from analytic._unbounded.far import varying
+from analytic._unbounded.game import Game, Move, Unsolved
+from analytic._unbounded.homogeneous import MIXED, homogeneous_moments
+from analytic._unbounded.levels import everything, find_counter, watch_of
+from analytic._unbounded.pattern import Pattern, find_pattern
+from analytic._unbounded.tail import Tail
+from chains._base.deadline import OutOfTime, now, time_limit
+from chains._base.errors import TooLarge
+from chains._numbers.convert import to_sympy
+from chains._numbers.ratio import Scalar
+
+LOWEST_CUT, HIGHEST_START = 8, 256
+"""The cuts start beyond every change, and are given up if that is higher than this."""
+
+_LEVEL = sympy.Symbol("level")
+
+
+def _finite(game: Game, failure: Unsolved) -> Pattern:
+    """A game whose high levels are not understood may have none."""
+    if (states := everything(game)) is None:
+        raise failure
+    counter = find_counter(game)
+    return Pattern(counter, 1, {}, 0, tuple(sorted(states, key=counter.level)))
+
+
+@dataclass
+class Solver:
+    """Levels are played one by one up to the `depth`. `evidence` gathers a sentence for each thing that was shown."""
+
+    region: Region
+    depth: int
+    deadline: float
+    find_formula: Callable[[Family], Formula]
+    evidence: list[str] = field(default_factory=list)
+
+    def sign(self, value: Scalar) -> int:
+        return self.region.sign(to_sympy(value))
+
+    def left(self) -> float:
+        return self.deadline - now()
+
+    def pattern(self, game: Game) -> Pattern:
+        """One with no rules, if the game turns out to be finite."""
+        try:
+            pattern = find_pattern(game, find_counter(game), self.depth)
+        except Unsolved as error:
+            pattern = _finite(game, error)
+        self.evidence.append(pattern.evidence())
+        return pattern
+
+    def moments(self, game: Game, order: int) -> list[sympy.Expr]:
+        """For each j up to the order, the mean of total**j, counted as 0 where the event fails."""
+        litter = branching.offspring(game)
+        try:
+            if litter:
+                return self._of_population(game, litter, order)
+            pattern = find_pattern(game, find_counter(game), self.depth)
+        except Unsolved as error:
+            if not litter:
+                with suppress(Unsolved):
+                    return self._by_cuts(game, Tail.of(game, find_counter(game)), order)
+            pattern = _finite(game, error)
+        self.evidence.append(pattern.evidence())
+        if pattern.is_homogeneous:
+            return homogeneous_moments(game, pattern, order, self.region)
+        return self._by_cuts(game, Tail.following(game, pattern), order)
+
+    def _of_population(self, game: Game, litter: list[Move], order: int) -> list[sympy.Expr]:
+        sizes = branching.established(game, litter)
+        self.evidence.append(
+            f"The moves are those of a branching process at {len(sizes)} sizes, up to {sizes[-1]:,}, "
+            "and the game was shown to treat all larger sizes alike."
+        )
+        if walk := branching.in_turns(game, litter, sizes, is_charged=order > 0):
+            return homogeneous_moments(walk, find_pattern(walk, find_counter(walk), self.depth), order, self.region)
+        if game.event is None and branching.lasts_for_ever(game, litter, sizes, self.sign):
+            return [sympy.S.One, *[sympy.oo] * order]
+        raise Unsolved("The total does not add up over individuals.")
+
+    def _by_cuts(self, game: Game, tail: Tail, order: int) -> list[sympy.Expr]:
+        cuts = Cuts(game, tail.pattern)
+        loses = order and any(self.sign(move.charge) < 0 for state in tail.states for move in game.row(state))
+        if loses and self.moments(game.charging(self._absolute), order)[-1].is_infinite:
+            raise Unsolved(MIXED)
+        moments = [sympy.S.One] if game.event is None else []
+        while len(moments) <= order:
+            if moments and moments[-1].is_infinite:
+                moments.append(sympy.oo)
+            elif found := self._limit(cuts, tail, len(moments)):
+                moments.append(found.value)
+                self.evidence.append(found.evidence)
+            else:
+                raise Unsolved("Its moves vary with the level, and the limit of the cut games was not recognised.")
+        self.evidence += [] if tail.pattern else ["The game was shown to treat all high levels alike."]
+        return moments
+
+    def _absolute(self, state: Hashable, move: Move) -> Scalar:
+        watch = watch_of(state) if varying(move.charge) else None
+        return (watch or self).sign(move.charge) * move.charge
+
+    def _limit(self, cuts: Cuts, tail: Tail, order: int) -> Found | None:
+        lowest, found = max(LOWEST_CUT, 2 * tail.turned), None
+        if tail.is_tame and lowest <= HIGHEST_START and cuts.moment(LOWEST_CUT, order).is_number:
+            with suppress(OutOfTime, TooLarge), time_limit(self.left() / 2):
+                rarity = tail.rarity(cuts, lowest)
+                if tail.is_geometric(is_ending_counted=order == 0 or cuts.game.event is not None):
+                    found = by_doubling(cuts, order, lowest, rarity)
+                if found is None and cuts.pattern:
+                    found = by_extrapolation(cuts, order, lowest, cuts.pattern.period, rarity)
+        if found is None and tail.settled <= HIGHEST_START and (cuts.pattern or cuts.is_narrow()):
+            return self._by_formula(cuts, max(tail.settled, 1), order)
+        return found
+
+    def _by_formula(self, cuts: Cuts, lowest: int, order: int) -> Found | None:
+        """Derive the cut game's answer as a formula in the level, and take its limit."""
+        domain = Domain.of([_LEVEL], (), lowest <= _LEVEL, None)
+        with suppress(NoClosedForm, NoExpansion, Undecided):
+            formula = self.find_formula(Family(lambda top: cuts.moment(top, order), domain, max(self.left() / 2, 0.1)))
+            limit = limit_within(formula.expr, _LEVEL, self.region)
+            goes_on = formula._domain.admits((10**100,), {})
+            if limit is not sympy.nan and goes_on and (cuts.pattern or not formula._caveat):
+                solves = summary(domain, formula._verified)
+                return Found(limit, f"It is the limit of a formula that equals the game stopped past {solves}.")
+        return None

@@ -1,0 +1,36 @@
+"""What a simulation shows of itself: the chances of its results, and what was understood of its code."""
+
+from collections.abc import Hashable, Mapping
+
+from chains._display.summaries import assumed, is_quick
+from chains._documents.blocks import Block, Line, Strong, Table
+from chains._documents.names import counted, state_name
+from chains._documents.values import shown
+from chains._model.answers import answer
+from chains._model.model import Model
+from chains._numbers.ratio import Scalar
+from chains._simulation.simulation import Reading
+
+LISTED_RESULTS = 12
+
+
+def chances_summary(model: Model, labels: Mapping[Hashable, Hashable]) -> list[Block]:
+    """`labels` gives the result at each ending."""
+    heading = (Strong("Result"), f" of a chain of {counted(len(model.states), 'state')}.")
+    if len(set(labels.values())) > LISTED_RESULTS or not is_quick(model.table):
+        return [(heading, " Ask for the chance of one with pmf(...).")]
+    chances: dict[Hashable, Scalar] = {}
+    for number, chance in model.analysis.resting_places().items():
+        label = labels[model.states[number]]
+        chances[label] = chances.get(label, 0) + chance
+    rows: list[list[Line]] = [[state_name(label), shown(answer(chance))] for label, chance in chances.items()]
+    return [heading, Table(["result", "probability"], rows), *assumed(model)]
+
+
+def reading_summary(reading: Reading) -> list[Block]:
+    if not reading.draws:
+        return [f"{reading.name} draws nothing."]
+    rows = [[str(draw.line), draw.code, draw.outcomes] for draw in reading.draws]
+    state = f"The state is made of {', '.join(reading.variables)}." if reading.variables else "No variable is kept."
+    costs = f" Added up along the way: {', '.join(reading.counters)}." if reading.counters else ""
+    return [f"The draws of {reading.name}:", Table(["line", "draw", "outcomes"], rows), state + costs]

@@ -1,0 +1,111 @@
+"""Rules in words and a table, for Jupyter and for the opening of a proof."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import sympy
+
+from chains._documents.blocks import Block, Line, Math, Table, joined
+from chains._documents.values import maths
+from chains._rules.view import SympyMove, SympyRules
+from chains._rules.words import Word
+
+
+def describe_rules(game: SympyRules, description: str, costs: Sequence[str]) -> list[Block]:
+    """With just these costs."""
+    blocks: list[Block] = [_story(description, game)] if description else []
+    opening = (
+        (("Let ", _parameters(game), ". ") if game.parameters else ()),
+        _state(game),
+        ", which starts at ",
+        point(game.state(game.start.values())),
+        ". ",
+        *_named_values(game),
+        *((note, " ") for note in game.notes),
+        "The game ends when ",
+        "no move leads on" if game.until is None else maths(game.worded(game.until)),
+        ". Until then, each step is one of these moves:",
+    )
+    blocks += [opening, _moves(game, costs)]
+    if charges := [
+        (maths(amount), f" {name}") for name, amount in game.opening_costs.items() if amount and name in costs
+    ]:
+        blocks.append(("Before the first step, the game charges ", joined(charges, last=" and "), "."))
+    return blocks
+
+
+def _story(description: str, game: SympyRules) -> Line:
+    """With the one-letter names set as maths, but for those that are also words."""
+    letters = {symbol.name for symbol in (*game.parameters, *game.variables)} - {"a", "A", "I"}
+    pieces = re.split(r"(?<![^ (/])([A-Za-z])(?=[ ,;)/-]|\.(?: |$))", " ".join(description.split()))
+    if letters.isdisjoint(pieces[1::2]):
+        return "".join(pieces)
+    return tuple(maths(sympy.Symbol(p)) if number % 2 and p in letters else p for number, p in enumerate(pieces))
+
+
+def _state(game: SympyRules) -> Line:
+    if not game.words.values:
+        kind = {1: "integer", 2: "pair of integers", 3: "triple of integers"}.get(
+            len(game.variables), "tuple of integers"
+        )
+        return f"The state is the {kind} ", point(game.variables)
+    return "The state is ", point(game.variables)
+
+
+def _named_values(game: SympyRules) -> Iterator[Line]:
+    for words in dict.fromkeys(game.words.values.values()):
+        variables = [maths(sympy.Symbol(name)) for name, own in game.words.values.items() if own == words]
+        names = joined([maths(Word(word)) for word in words], last=" and ")
+        yield (
+            "The values of ",
+            joined(variables, last=" and "),
+            " are among ",
+            names,
+            ", which count as 0, 1 and so on where a formula needs a number. ",
+        )
+    if 0 < len(game.words.values) < len(game.variables):
+        yield "The rest of the state is whole numbers. "
+
+
+def _parameters(game: SympyRules) -> Line:
+    """As in "n be an integer and p be real, with n >= 1 and 0 < p < 1"."""
+    kinds = []
+    for real, one, many in ((False, "an integer", "integers"), (True, "a real number", "real numbers")):
+        if group := [maths(p) for p in game.parameters if (p in game.reals) == real]:
+            kinds.append((joined(group, last=" and "), " be ", many if group[1:] else one))
+    return joined(kinds, " and "), (() if game.assume == sympy.true else (" with ", maths(game.assume)))
+
+
+def point(values: Iterable[sympy.Expr]) -> Math:
+    parts = [maths(value) for value in values]
+    if len(parts) == 1:
+        return parts[0]
+    return Math(rf"\left({', '.join(p.latex for p in parts)}\right)", f"({', '.join(p.text for p in parts)})")
+
+
+def _moves(game: SympyRules, shown: Sequence[str]) -> Table:
+    header: list[Line] = [("next ", point(game.variables)), "probability"]
+    columns: list[list[Line]] = [
+        [point(game.state(move.to.values())) for move in game.moves],
+        [maths(game.worded(move.probability)) for move in game.moves],
+    ]
+    if any(move.when != sympy.true or move.ranges for move in game.moves):
+        header.append("applies")
+        columns.append([_condition(game, move) for move in game.moves])
+    for name in shown:
+        if any(name in move.costs for move in game.moves):
+            header.append(name)
+            columns.append([maths(game.worded(move.costs.get(name, sympy.S.Zero))) for move in game.moves])
+    return Table(header, list(zip(*columns, strict=True)))
+
+
+def _condition(game: SympyRules, move: SympyMove) -> Line:
+    parts: list[Line] = [
+        ("for ", maths(index), " from ", maths(game.worded(low)), " to ", maths(game.worded(high)))
+        for index, low, high in move.ranges
+    ]
+    if move.when != sympy.true:
+        parts.append(("if ", maths(game.worded(move.when))))
+    return joined(parts) or "always"

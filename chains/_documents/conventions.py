@@ -1,0 +1,39 @@
+"""A sentence that explains the less familiar notation on a page."""
+
+from collections.abc import Sequence
+
+from chains._documents.blocks import Block, Line, Math, Statement, Table, joined
+from chains._documents.document import Document
+from chains._documents.values import prose
+
+_BY_MARK = {
+    r"\left[": prose("{} is 1 if the condition holds and 0 if not", Math(r"[\ldots]", "[...]")),
+    "H_{": prose(
+        "{} is a harmonic number, with {}",
+        Math(r"H_m = \sum_{i=1}^m 1/i", "H(m) = 1 + 1/2 + ... + 1/m"),
+        Math("H_0 = 0", "H(0) = 0"),
+    ),
+    "}^{(": prose("{} sums the reciprocal powers", Math(r"H_m^{(r)} = \sum_{i=1}^m 1/i^r", "H(m, r)")),
+    "F_{": prose(
+        "{} is a Fibonacci number, with {}", Math("F_m", "fibonacci(m)"), Math("F_1 = F_2 = 1", "1 at m = 1, 2")
+    ),
+    r"\binom": "a binomial coefficient is 0 outside Pascal's triangle",
+}
+
+
+def explained(blocks: Sequence[Block]) -> list[Block]:
+    """The blocks, with what their notation means.
+
+    That comes before the first statement, or before the paragraph that opens an earlier table which needs it.
+    """
+    lines = _meanings(blocks)
+    place = next((number for number, block in enumerate(blocks) if isinstance(block, Statement)), len(blocks))
+    tables = (number for number, block in enumerate(blocks[:place]) if isinstance(block, Table) and _meanings([block]))
+    place = max(next(tables, place + 1) - 1, 0)
+    sentence = [prose("Throughout, {}.", joined(lines, "; ", "; and "))] if lines else []
+    return [*blocks[:place], *sentence, *blocks[place:]]
+
+
+def _meanings(blocks: Sequence[Block]) -> list[Line]:
+    latex = Document(blocks).latex(standalone=False)
+    return [line for mark, line in _BY_MARK.items() if mark in latex]

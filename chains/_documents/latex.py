@@ -1,0 +1,118 @@
+"""Documents as LaTeX that needs only the base packages."""
+
+import re
+from collections.abc import Sequence
+
+from chains._documents.blocks import (
+    Block,
+    Demonstration,
+    Equation,
+    Heading,
+    Items,
+    Line,
+    Math,
+    Statement,
+    Strong,
+    Table,
+)
+from chains._documents.escape import latex_text
+
+PREAMBLE = r"""\documentclass[11pt]{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern,amsmath,amssymb,amsthm,graphicx}
+\usepackage[a4paper,margin=2.6cm]{geometry}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{1ex}
+"""
+# The last resort for what cannot be broken: shrink it to the line, or to the share of it that is given.
+FIT = r"""\providecommand{\fitline}[2][1]{{\sbox0{#2}%
+\ifdim\wd0>#1\linewidth\resizebox{#1\linewidth}{!}{\usebox0}\else\usebox0\fi}}"""
+# A fragment uses the environments of the document around it, and needs amsthm only for their looks.
+ENVIRONMENTS = r"""\ifcsname theorem\endcsname\else\newtheorem{theorem}{Theorem}\fi
+\ifcsname lemma\endcsname\else\newtheorem{lemma}{Lemma}\fi
+\ifcsname proof\endcsname\else\newenvironment{proof}[1][Proof]{\par\textit{#1.} }{\hfill$\square$\par}\fi
+"""
+ROWS_PER_TABLE = 20
+LONG_CELL = 36
+
+
+def to_latex(blocks: Sequence[Block], title: str, standalone: bool) -> str:
+    environments = ENVIRONMENTS if any(isinstance(block, Statement | Demonstration) for block in blocks) else ""
+    body = f"{FIT}\n\\begingroup\\sloppy\n{environments}"
+    if title:
+        body += f"\\section*{{{_text(title)}}}\n"
+    body += f"\n{_blocks(blocks)}\n\\par\\endgroup\n"
+    unnumbered = "\\newtheorem*{theorem}{Theorem}\n" if environments else ""  # a page has one at most
+    return f"{PREAMBLE}{unnumbered}\\begin{{document}}\n{body}\\end{{document}}\n" if standalone else body
+
+
+def _blocks(blocks: Sequence[Block]) -> str:
+    body = ""
+    for previous, block in zip([None, *blocks], blocks, strict=False):
+        opens_paragraph = isinstance(block, tuple) and any(isinstance(part, Strong) for part in block[:1])
+        in_sentence = isinstance(block, Equation) or (isinstance(previous, Equation) and not opens_paragraph)
+        body += ("\n" if in_sentence else "\n\n") + r"\medskip" * opens_paragraph + _block(block)
+    return body.lstrip("\n")
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Statement(blocks, None):
+            return f"\\begin{{theorem}}\n{_blocks(blocks)}\n\\end{{theorem}}"
+        case Statement(blocks, number):  # the text cites this number, whatever lemmas come before a fragment
+            return f"\\def\\thelemma{{{number}}}\\begin{{lemma}}\n{_blocks(blocks)}\n\\end{{lemma}}"
+        case Demonstration(blocks, name):
+            return f"\\begin{{proof}}[{_text(name)}]\n{_blocks(blocks)}\n\\end{{proof}}"
+        case Heading(text):
+            return rf"\subsection*{{{_text(text)}}}"
+        case Equation(latex, _, None):
+            return rf"\[ \fitline{{$\displaystyle {latex}$}} \]"
+        case Equation(latex, _, number):
+            return rf"\begin{{equation}} \fitline[0.9]{{$\displaystyle {latex}$}} \tag{{{number}}} \end{{equation}}"
+        case Items(lines):
+            items = "".join(f"\\item {_line(line)}\n" for line in lines)
+            return f"\\begin{{itemize}}\\setlength{{\\itemsep}}{{0pt}}\n{items}\\end{{itemize}}"
+        case Table(header, rows):
+            pages = range(0, len(rows), ROWS_PER_TABLE)
+            return "\n".join(_table(Table(header, rows[i : i + ROWS_PER_TABLE])) for i in pages)
+    return _line(block)
+
+
+def _table(table: Table) -> str:
+    columns = "".join(
+        r"p{0.32\linewidth}" if any(isinstance(c, str) and len(c) > LONG_CELL for c in column) else "l"
+        for column in zip(table.header, *table.rows, strict=True)
+    )
+    header, *rows = (" & ".join(map(_cell, row)) + r" \\" for row in [table.header, *table.rows])
+    lines = [
+        rf"\nopagebreak\medskip{{\centering\fitline{{\begin{{tabular}}{{{columns}}}",
+        r"\hline",
+        header,
+        r"\hline",
+        *rows,
+    ]
+    return "\n".join([*lines, r"\hline", r"\end{tabular}}\par}\medskip"])
+
+
+def _cell(cell: Line) -> str:
+    if isinstance(cell, Math):  # padded, so that tall rows keep apart
+        return rf"\raisebox{{0pt}}[\dimexpr\height+1ex][\dimexpr\depth+1ex]{{$\displaystyle {cell.latex}$}}"
+    return r"\rule{0pt}{2.6ex}" + _line(cell)
+
+
+def _line(line: Line) -> str:
+    match line:
+        case Math(latex, text):
+            return f"${latex}$" if len(text) < 50 else rf"\fitline[0.8]{{${latex}$}}"
+        case Strong(text):
+            return rf"\textbf{{{_text(text)}}}"
+        case tuple():
+            return "".join(map(_line, line))
+    return re.sub(r"\b(Lemma|Appendix) (?=\d)", r"\1~", _text(line))
+
+
+def _text(text: str) -> str:
+    """A very long word may break anywhere."""
+    return r"\allowbreak{}".join(
+        map(latex_text, re.sub(r"\S{14}(?=\S{7})", "\\g<0>\0", text.replace("\0", "")).split("\0"))
+    )

@@ -1,0 +1,125 @@
+"""Compile loops and comprehensions."""
+
+import ast
+import itertools
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+
+from chains._simulation.code import names
+from chains._simulation.code.builder import Surroundings
+from chains._simulation.code.expressions import Expressions
+from chains._simulation.code.names import Definition
+from chains._simulation.code.routine import Block, Variable
+from chains._simulation.code.source import excerpt
+from chains._simulation.code.trials import least_trials
+
+
+class Loops(Expressions):
+    """`loops` has, for each loop around the current place, where `continue` and `break` go."""
+
+    def __init__(self, node: Definition, outside: Surroundings) -> None:
+        super().__init__(outside, node.lineno)
+        self.node = node
+        self.loops: list[tuple[Block, Block]] = []
+        self.captured: set[str] = set()
+
+    @abstractmethod
+    def run(self, statements: Sequence[ast.stmt]) -> None: ...
+
+    @abstractmethod
+    def assign(self, target: ast.expr, code: str) -> None: ...
+
+    def _head(self) -> Block:
+        head = self.continue_in(Block())
+        self.emit(f"v[1] = {head.number}; m.loop()")
+        return head
+
+    def _repeat(self, head: Block, body: Callable[[], None], exhausted: Block, orelse: Sequence[ast.stmt]) -> None:
+        self.loops.append((head, end := Block()))
+        body()
+        self.loops.pop()
+        self.go_to(head)
+        self.begin(exhausted)
+        self.run(orelse)
+        self.continue_in(end)
+
+    def _while(self, node: ast.While) -> None:
+        head = self._head()
+        self.test(node.test, body := Block(), exhausted := Block())
+        self.begin(body)
+        self._repeat(head, lambda: self.run(node.body), exhausted, node.orelse)
+
+    def _loop(self, source: str, body: Callable[[str], None], orelse: Sequence[ast.stmt] = (), name: str = "") -> None:
+        items = self.stored(f"m.sequence({source})", Variable(name))
+        self.emit("0", position := self.slot(Variable(f"the loop in line {self.line}")))
+        head = self._head()
+        item = self.stored(f"advance({items}, v[{position}])")
+        self.only_if(f"{item} is not DONE", exhausted := Block())
+        self.emit(f"v[{position}] + (type({items}) is not Generator)", position)
+        self._repeat(head, lambda: body(item), exhausted, orelse)
+
+    def _for(self, node: ast.For) -> None:
+        match node:
+            case ast.For(ast.Name(name), ast.Call(function, [] | [_] as start, [])) if (
+                self.known(function) is itertools.count and name not in names.assigned(node.body) and name in self.slots
+            ):
+                # Counting in the variable itself lets it become a cost.
+                self.variables[self.slots[name]] = Variable(name, grows=True)
+                self.write(name, f"{self.value(start[0]) if start else 0} - 1")
+                head = self._head()
+                self.write(name, f"{self.read(name)} + 1")
+                self._repeat(head, lambda: self.run(node.body), Block(), ())
+                return
+
+        def body(item: str) -> None:
+            self.assign(node.target, item)
+            self.run(node.body)
+
+        self._loop(self._source(node.iter, node.body), body, node.orelse, excerpt(node.iter))
+
+    def _source(self, source: ast.expr, body: Sequence[ast.AST]) -> str:
+        code = self.value(source)
+        least = None if self.outside.is_library else least_trials(self.node, source, body)
+        return code if least is None else f"m.unless_trials({code}, {least})"
+
+    def undrawn(self, node: ast.ListComp, variable: Variable) -> str | None:
+        """For `[draw() for _ in range(n)]`, code that may give a list whose items are drawn when they are read."""
+        match node.generators:
+            case [ast.comprehension(ast.Name(turn), ast.Call(function, [count], []), [])] if (
+                self.known(function) is range
+            ):
+                parts, used = list(ast.walk(node.elt)), names.mentioned([node.elt])
+            case _:
+                return None
+        effects = [part for part in (*parts, *ast.walk(count)) if isinstance(part, ast.Call | ast.NamedExpr)]
+        if turn in used or not effects or not all(isinstance(part, ast.Call) and part in parts for part in effects):
+            return None
+        inputs = sorted(used & self.slots.keys())
+        item = ast.parse(f"lambda {', '.join(inputs)}: 0", mode="eval").body
+        assert isinstance(item, ast.Lambda)
+        item.body = node.elt
+        draw, args = self.function(ast.copy_location(item, node)), "".join(f"{self.read(name)}, " for name in inputs)
+        return f"m.undrawn({self.constant(variable)}, {self.value(count)}, {draw}, ({args}))"
+
+    def comprehend(self, node: names.Comprehension, innermost: Callable[[], None]) -> None:
+        elements = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+        first, outer = node.generators[0], dict(self.slots)
+        source = self.settled(self._source(first.iter, [*first.ifs, *elements]))
+        for name in names.assigned(loop.target for loop in node.generators):
+            self.slots[name] = self.slot(Variable(name))
+            if name in self.captured:
+                self.make_cell(name)
+
+        def nest(depth: int, item: str) -> None:
+            loop = node.generators[depth]
+            self.assign(loop.target, item)
+            for condition in loop.ifs:
+                self.test(condition, kept := Block(), self.loops[-1][0])
+                self.begin(kept)
+            if loop is node.generators[-1]:
+                innermost()
+            else:
+                self._loop(self.value(node.generators[depth + 1].iter), lambda inner: nest(depth + 1, inner))
+
+        self._loop(source, lambda item: nest(0, item))
+        self.slots = outer

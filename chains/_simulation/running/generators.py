@@ -1,0 +1,59 @@
+"""Know a draw by the object that is called, whatever its name."""
+
+from __future__ import annotations
+
+import random
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from chains._simulation.running import arrays, draws
+from chains._simulation.running.draws import Draw, Machine
+from chains._simulation.values.context import Foreign
+
+
+class Source:
+    """Stands for every generator of one kind. They have no state here, so it matters not which is used."""
+
+    def __init__(self, table: dict[str, Callable[..., Any]]) -> None:
+        vars(self).update({name: Draw(function) for name, function in table.items()})
+
+    def __getattr__(self, name: str) -> Foreign:
+        return Foreign(
+            f"`{name}` is a continuous or unknown draw. Only draws with countable outcomes can be made exact, such as "
+            "randint, choice, shuffle, or random() compared with a threshold"
+        )
+
+
+SOURCES: dict[type, Source] = {
+    **dict.fromkeys((random.Random, random.SystemRandom), Source(draws.PYTHON)),
+    np.random.RandomState: Source(arrays.RANDOM_STATE),
+    np.random.Generator: Source(arrays.GENERATOR),
+}
+
+
+def _maker(kind: type) -> Draw:
+    def make(m: Machine, *args: Any, **kwargs: Any) -> Source:
+        draws.seed(m, *args, **kwargs)
+        return SOURCES[kind]
+
+    return Draw(make)
+
+
+_FUNCTIONS = {id(kind): _maker(kind) for kind in (random.Random, random.SystemRandom, np.random.RandomState)} | {
+    id(np.random.default_rng): _maker(np.random.Generator),
+    id(np.random.seed): Draw(draws.seed),
+    id(secrets.randbelow): Draw(draws.randrange),
+    **dict.fromkeys((id(np.random.ranf), id(np.random.sample)), Draw(arrays.GENERATOR["random"])),
+}
+
+
+def as_draw(value: Any) -> Any:
+    """What stands for a generator, one of its methods, or a function that makes one. None for anything else."""
+    if type(value) in SOURCES:
+        return SOURCES[type(value)]
+    if callable(value) and type(owner := getattr(value, "__self__", None)) in SOURCES:
+        return getattr(SOURCES[type(owner)], value.__name__)
+    return _FUNCTIONS.get(id(value))

@@ -1,0 +1,227 @@
+"""Run a game from one draw to the next."""
+
+from __future__ import annotations
+
+from functools import partial
+from types import MethodType
+from typing import Any
+
+import numpy as np
+
+from chains._base.deadline import check_time
+from chains._simulation.code.routine import Frame, Variable
+from chains._simulation.running import library, prelude
+from chains._simulation.running.draws import Deferred, Draw
+from chains._simulation.running.natives import Natives
+from chains._simulation.running.notes import Notes
+from chains._simulation.running.orders import Ordering
+from chains._simulation.running.plan import Plan
+from chains._simulation.running.snapshot import Freezer
+from chains._simulation.running.world import World
+from chains._simulation.values.aggregates import Mask
+from chains._simulation.values.blend import Blend, likeness
+from chains._simulation.values.cards import Card, Pack
+from chains._simulation.values.context import Oversize, refuse, restart
+from chains._simulation.values.functions import PAUSED, Function, Generator
+from chains._simulation.values.history import History
+from chains._simulation.values.uniform import Signs
+
+MAX_DEPTH = 150
+MAX_TURNS = 2_000_000
+"""Of loops, between two draws."""
+TURNS_BETWEEN_CHECKS = 4096
+MAX_ITEM_PLAYS = 2000
+
+
+class _Pause(BaseException):
+    """The move is over."""
+
+
+class Machine(Natives):
+    """A move ends just before the next draw. After a draw that could not pause, it ends at the next loop."""
+
+    def __init__(self, world: World, plan: Plan, ordering: Ordering | None = None) -> None:
+        super().__init__(world, plan, ordering)
+        self.signs, self.notes = Signs(), Notes()
+        self.resumed: Frame | None = None
+        self.error: Exception | None = None
+        self.has_drawn = False
+        self.turns = self._turns_at_draw = 0
+        self._unpaused = self._cached = 0
+
+    def play(self, stack: list[Frame], has_drawn: bool) -> Any:
+        """The result of the game, or PAUSED."""
+        self.stack, self.has_drawn, self.is_due, self._turns_at_draw = stack, has_drawn, False, self.turns
+        if self.orders:
+            self.orders = {}
+        frame = stack[-1]
+        block = frame[1]
+        while True:
+            depth, self.resumed = len(stack), frame
+            try:
+                result = frame[0].run(self, frame, block)
+            except _Pause:
+                return PAUSED
+            except Exception as error:
+                waiting = [f for f in stack[: depth - 1] if f[0].blocks[f[1]].handler]
+                if not waiting:
+                    raise
+                frame = waiting[-1]
+                block = self.caught(frame, error, frame[0].blocks[frame[1]].handler.number)
+                continue
+            if depth == 1 or result is PAUSED:
+                return result
+            stack.pop()
+            frame = stack[-1]
+            call = frame[0].blocks[frame[1]]
+            frame[call.steps[-1].target], block = result, call.then.number
+
+    def caught(self, frame: Frame, error: Exception, handler: int) -> int:
+        if isinstance(error, TypeError | AttributeError | RecursionError) or not self._is_users(error):
+            raise error  # it may come from how values are held here, and not from the game
+        if isinstance(error, FloatingPointError) or (isinstance(error, ArithmeticError) and self.has_lost_numpy_types):
+            refuse(f"`except` catches an error ({error}) for which numpy gives a warning only. Test for it with `if`")
+        while self.stack[-1] is not frame:
+            self.stack.pop()
+        self.error = error
+        return handler
+
+    def _is_users(self, error: Exception) -> bool:
+        return type(error) in self.world.classes or library.is_pure(type(error))
+
+    def loop(self) -> None:
+        self.turns += 1
+        if self.is_due and not self._unpaused:
+            raise _Pause
+        if not self.turns % TURNS_BETWEEN_CHECKS:
+            check_time()
+            if self.turns - self._turns_at_draw > MAX_TURNS:
+                raise Oversize(f"this loop turns {MAX_TURNS:,} times with no draw, and may never end")
+
+    def note(self, options: Any, manner: str = "") -> None:
+        if self.is_exploring_anew:
+            self.notes.add(self.place(), options, manner)
+
+    def call(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        kind = type(function)
+        if kind is Draw:
+            if self._unpaused:
+                self.is_due = True
+                if self._cached:
+                    refuse("a cached function draws, so all its calls give its first result. Remove the cache")
+            elif self.has_drawn:
+                raise _Pause
+            self.has_drawn = True
+            result = function.function(self, *args, **kwargs)
+            return self._in_prelude(*result) if type(result) is Deferred else result
+        if kind is Function:
+            return self._enter(function.frame(args, kwargs))
+        if kind is MethodType and type(function.__func__) in (Function, Draw):
+            return self.call(function.__func__, (function.__self__, *args), kwargs)
+        if kind is MethodType and type(function.__self__) in (History, Blend, Mask):
+            return function(*args, **kwargs)
+        if kind is partial:
+            return self.call(function.func, (*function.args, *args), function.keywords | kwargs)
+        if kind is type and function in self.world.classes and type(function.__init__) is Function:
+            return self._in_prelude(prelude.constructed, (function.__new__(function), args, kwargs))
+        if kind in self.world.classes and callable(function):
+            return self.call(function.__call__, args, kwargs)
+        return self._native(function, args, kwargs)
+
+    def _enter(self, frame: Frame) -> Any:
+        if frame[0].is_generator:
+            return Generator(frame)
+        if len(self.stack) > MAX_DEPTH:
+            raise Oversize(f"the recursion goes more than {MAX_DEPTH} calls deep. Bound it, or write it as a loop")
+        self.stack.append(frame)
+        result = frame[0].run(self, frame, 0)
+        self.stack.pop()
+        return result
+
+    def call_unpaused(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        """For compiled code, whose own progress could not be saved."""
+        self._unpaused += 1
+        depth = len(self.stack)
+        try:
+            return self.call(function, args, kwargs)
+        finally:
+            self._unpaused -= 1
+            del self.stack[depth:]
+
+    def call_cached(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        self._cached += 1
+        try:
+            result = self.call_unpaused(function, args, kwargs)
+        finally:
+            self._cached -= 1
+        if isinstance(result, list | dict | set | np.ndarray | Generator) or type(result) in self.world.classes:
+            refuse("a cached function gives a value that can be changed, and so outlives the game. Remove the cache")
+        return result
+
+    def resume_unpaused(self, frame: Frame) -> Any:
+        self._unpaused += 1
+        depth = len(self.stack)
+        self.stack.append(frame)
+        try:
+            return frame[0].run(self, frame, frame[1])
+        finally:
+            self._unpaused -= 1
+            del self.stack[depth:]
+
+    def unless_trials(self, items: Any, least: int) -> Any:
+        if type(items) is range and len(items) >= least and len(self.stack) == 1:
+            refuse(
+                f"this looks like a loop over {len(items):,} trials. Move its body into a function that plays one game "
+                "and returns its result, and give that to `exactly`: its mean() is what the trials estimate"
+            )
+        return items
+
+    def undrawn(self, variable: Variable, count: Any, draw: Function, args: tuple) -> list[Card] | None:
+        """Independent draws as face-down cards, once their list is known to be read item by item. Otherwise None."""
+        growth = self.plan.growth(id(variable), variable.name)
+        if not (growth.keeping.is_visible and growth.may_be_undrawn and type(count) is int and count > 2):
+            return None
+        self.check_outcomes(count * count // 10)
+        law = self._law_of(draw, args)
+        if law is None:
+            growth.may_be_undrawn = False
+            restart()
+        dealing = self.plan.dealing(id(variable))
+        dealing.replaces = self.has_cards = True
+        pack = Pack(dealing, [value for value, _ in law], [chance for _, chance in law])
+        self.put_off_calls(cards := [Card(pack) for _ in range(count)], draw, args)
+        return cards
+
+    def put_off_calls(self, cards: list[Card], draw: Function, args: tuple) -> None:
+        """Each card stands for one call of the function."""
+
+    def _law_of(self, draw: Function, args: tuple) -> list[tuple[Any, Any]] | None:
+        """None unless it has few outcomes, all immutable, and changes nothing."""
+        census = Freezer(self.world, self.plan)
+        law: dict[Any, tuple[Any, Any]] = {}
+        orders = len(self.orders)
+        census.hides = False
+        before = census.state([draw.frame(args, {})])
+        with self.aside():
+            for _ in range(MAX_ITEM_PLAYS):
+                try:
+                    value = self.call_unpaused(draw, args, {})
+                except (Oversize, Exception):
+                    return None
+                if len(self.orders) > orders:
+                    return None
+                if (key := likeness(value)) is None or census.state([draw.frame(args, {})]) != before:
+                    return None
+                law[key] = value, self.chance() + (law[key][1] if key in law else 0)
+                if not self.advance():
+                    return list(law.values())
+        return None
+
+    def are_unaliased(self, cards: list[Any]) -> bool:
+        """Whether each is in just one place in the whole game."""
+        if self._unpaused:
+            return False
+        census = Freezer(self.world, self.plan)
+        census.hides = False
+        census.state(self.stack)
+        return census.aliased.isdisjoint(map(id, cards))

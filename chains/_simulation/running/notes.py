@@ -1,0 +1,73 @@
+"""What each draw was seen to draw from, for the display."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chains._documents.names import quoted
+from chains._simulation.code.routine import Routine
+from chains._simulation.values.blend import Template
+from chains._simulation.values.cards import Card
+from chains._simulation.values.context import Opaque
+
+LISTED_RANGES, LISTED_ITEMS, COUNTED_ITEMS = 3, 6, 500
+LOOKS = 30
+"""How often one draw is described, since that takes longer than to make it."""
+
+
+class DrawNote(NamedTuple):
+    line: int
+    code: str
+    outcomes: str
+
+
+class Notes:
+    def __init__(self) -> None:
+        self._seen: dict[tuple[Routine, int], dict[str, None]] = {}
+        self._looks: dict[tuple[Routine, int], int] = {}
+
+    def add(self, place: tuple[Routine, int], options: Any, manner: str) -> None:
+        looks = self._looks[place] = self._looks.get(place, 0) + 1
+        if looks <= LOOKS:
+            seen = self._seen.setdefault(place, {})
+            if len(seen) <= LISTED_RANGES:
+                seen[_described(options, manner)] = None
+
+    def draws(self) -> tuple[DrawNote, ...]:
+        notes = set()
+        for (routine, number), seen in self._seen.items():
+            texts, block = list(seen), routine.blocks[number]
+            if len(texts) > LISTED_RANGES:
+                texts[LISTED_RANGES:] = ["and others"]
+            notes.add(DrawNote(block.line, block.call_text, "; ".join(texts)))
+        return tuple(sorted(notes))
+
+
+def _described(options: Sequence | None, manner: str) -> str:
+    if isinstance(options, Opaque):
+        options._unsupported()
+    if options is None:
+        return manner
+    if type(options) is range and options.step == 1 and options.stop - options.start > 1:
+        text = f"{options[0]} to {options[-1]}"
+    else:
+        counts = Counter(map(_item, islice(options, COUNTED_ITEMS)))
+        shown = list(counts.items())[:LISTED_ITEMS]
+        text = ", ".join(item if count == 1 else f"{item} × {count}" for item, count in shown)
+        if rest := len(options) - sum(count for _, count in shown):
+            text += f" and {rest:,} more"
+    return f"{text} ({manner})" if manner else text
+
+
+def _item(item: Any) -> str:
+    """Without running any of the game's code, or looking at anything hidden."""
+    if isinstance(item, Opaque | Card | Template):
+        return "a card"
+    if isinstance(item, np.generic):
+        item = item.item()
+    if isinstance(item, tuple):
+        return f"({', '.join(map(_item, item))})"
+    return quoted(item) if isinstance(item, int | float | str | None) else f"a {type(item).__name__}"

@@ -1,0 +1,120 @@
+"""Every way that the draws of one move can fall, found by playing the move again for each."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from flint import fmpq
+
+from chains._numbers.convert import is_negative
+from chains._numbers.ratio import Scalar, divide
+from chains._simulation.values.context import Oversize, Steering
+
+MAX_OUTCOMES = 1_000_000
+MAX_UNPAUSED_DRAWS = 200
+
+
+@dataclass(slots=True)
+class _Fork:
+    options: Sequence[int]
+    chances: list[Scalar]
+    taken: int = 0
+
+
+class Outcomes:
+    """An odometer. A replay takes the same options as the last play, up to the last fork that has another.
+
+    A stand-in that makes its draw later says so with `put_off`, and gives its forks a `steering`. Both matter only
+    to `checking.follower`. Whatever else makes the draws differ from CPython's must clear `is_in_step`.
+    """
+
+    deals_at_once = False
+
+    def __init__(self) -> None:
+        self._forks: list[_Fork] = []
+        self._passed = 0
+        self.is_exploring_anew = self.is_in_step = True
+
+    def put_off(self, stand_ins: Sequence[Any]) -> None:
+        pass
+
+    def pick(self, count: int, steering: Steering | None = None) -> int:
+        """One of so many equally likely options."""
+        if self._passed == len(self._forks):
+            self.check_outcomes(count)
+            self._add(_Fork(range(count), [fmpq(1, count)] * count))
+        return self._take()
+
+    def weighted(
+        self, weights: Sequence[Scalar] | Callable[[], Sequence[Scalar]], steering: Steering | None = None
+    ) -> int:
+        if self._passed == len(self._forks):
+            weights = weights() if callable(weights) else weights
+            total = sum(weights)
+            if not total or any(map(is_negative, weights)):
+                raise ValueError("the weights are negative, or all zero")
+            options = [option for option, weight in enumerate(weights) if weight]
+            self._add(_Fork(options, [divide(weights[option], total) for option in options]))
+        return self._take()
+
+    def either(self, first: Scalar, second: Scalar, steering: Steering) -> bool:
+        """Whether it is the first of two options, by their positive weights."""
+        if self._passed == len(self._forks):
+            chance = divide(first, first + second)
+            self._add(_Fork((True, False), [chance, 1 - chance]))
+        return bool(self._take())
+
+    def check_outcomes(self, count: int) -> None:
+        if count > MAX_OUTCOMES:
+            raise Oversize(f"one draw has more than {MAX_OUTCOMES:,} outcomes")
+
+    def _add(self, fork: _Fork) -> None:
+        if len(self._forks) == MAX_UNPAUSED_DRAWS:
+            raise Oversize("it draws again and again inside a generator, a key or an operator. Use a plain loop")
+        self._forks.append(fork)
+
+    def _take(self) -> int:
+        fork = self._forks[self._passed]
+        self._passed += 1
+        self.is_exploring_anew = self._passed == len(self._forks)
+        return fork.options[fork.taken]
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """The draws inside are no part of the move."""
+        saved = self._forks, self._passed, self.is_exploring_anew
+        self._forks, self._passed, self.is_exploring_anew = [], 0, True
+        try:
+            yield
+        finally:
+            self._forks, self._passed, self.is_exploring_anew = saved
+
+    def taken(self) -> list[int]:
+        """Return the options taken so far in this play."""
+        return [fork.taken for fork in self._forks[: self._passed]]
+
+    def breadth(self) -> int:
+        """How many plays the move would take, if all were like the one just made."""
+        return math.prod(len(fork.options) for fork in self._forks)
+
+    def chance(self) -> Scalar:
+        """Of the play just made."""
+        product: Scalar | None = None
+        for fork in self._forks:
+            chance = fork.chances[fork.taken]
+            product = chance if product is None else product * chance
+        return 1 if product is None else product
+
+    def advance(self) -> bool:
+        """Prepare the next play. False if there is none, which leaves it ready for another move."""
+        forks, self._passed = self._forks, 0
+        while forks:
+            forks[-1].taken += 1
+            if forks[-1].taken < len(forks[-1].options):
+                self.is_exploring_anew = False
+                return True
+            forks.pop()
+        self.is_exploring_anew = True
+        return False

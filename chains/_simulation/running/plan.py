@@ -1,0 +1,63 @@
+"""What is left out of the state. It starts from the boldest guess, and only ever grows more careful."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from chains._simulation.values.blend import MAX_SPLITS
+from chains._simulation.values.cards import Dealing
+from chains._simulation.values.context import restart
+from chains._simulation.values.history import Keeping
+from chains._simulation.values.tally import Counting
+
+
+class Growth:
+    """How one variable that is added to is treated, if it is a number, and if it is a list or a string."""
+
+    def __init__(self, name: str) -> None:
+        self.counting, self.keeping = Counting(name), Keeping(name)
+        self.may_be_undrawn = True
+
+
+class Plan:
+    """`identified` has the immutable types that the game compares with `is`."""
+
+    def __init__(self) -> None:
+        self.is_stale = False
+        self.hides_nothing = False
+        self.keeps_dict_order = self.has_reordered_dicts = False
+        self.identified: set[type] = set()
+        self._growths: dict[Hashable, Growth] = {}
+        self._dealings: dict[Hashable, Dealing] = {}
+
+    def growth(self, key: Hashable, name: str) -> Growth:
+        if key not in self._growths:
+            self._growths[key] = Growth(name)
+        return self._growths[key]
+
+    def dealing(self, key: Any) -> Dealing:
+        return self._dealings.setdefault(key, Dealing())
+
+    def may_reorder_dicts(self) -> bool:
+        self.has_reordered_dicts = not self.keeps_dict_order
+        return self.has_reordered_dicts
+
+    def need_dict_order(self) -> None:
+        self.keeps_dict_order = True
+        if self.has_reordered_dicts:
+            self.has_reordered_dicts = False
+            restart()
+
+    def need_identity(self, kind: type) -> None:
+        if kind not in self.identified:
+            self.identified.add(kind)
+            restart()
+
+    def drop_stand_ins(self) -> bool:
+        """Keep every list and string whole, and every card apart. False if that changes nothing."""
+        cut = [growth.keeping for growth in self._growths.values() if not growth.keeping.is_visible]
+        for keeping in cut:
+            keeping.is_visible = True
+        merged = [dealing.classes for dealing in self._dealings.values() if dealing.classes.are_merged]
+        for classes in merged:
+            classes.splits = MAX_SPLITS + 1
+        return bool(cut or merged)

@@ -1,0 +1,112 @@
+"""Stand-ins for what is computed from many values at once, and is then asked only a little."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from chains._numbers.ratio import Ratio
+from chains._simulation.values.context import COMPARISONS, MACHINE, Opaque
+from chains._simulation.values.operators import divide
+from chains._simulation.values.reals import scalar
+from chains._simulation.values.tally import Tally
+
+
+class Mask(Opaque):
+    """An array of booleans, of which only the number that are true is known. `reveal` restarts with the array."""
+
+    __slots__ = ("_reveal", "_size", "_true")
+
+    def __init__(self, true: Any, size: Any, reveal: Callable[[], NoReturn]) -> None:
+        self._true, self._size, self._reveal = true, size, reveal
+
+    def _unsupported(self) -> NoReturn:
+        self._reveal()
+
+    def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        name = _REDUCTIONS.get(id(function))
+        if not name or len(args) != 1 or kwargs:
+            self._unsupported()
+        result = getattr(self, name)()
+        return bool(result) if function in (any, all) else result
+
+    def sum(self) -> Any:
+        return np.int64(self._true) if type(self._true) is int else self._true
+
+    def mean(self) -> Any:
+        return divide(self._true, self._size)
+
+    def any(self) -> np.bool_:
+        return np.bool_(self._true > 0)
+
+    def all(self) -> np.bool_:
+        return np.bool_(self._true == self._size)
+
+
+_REDUCTIONS = {
+    id(function): name
+    for name, functions in {
+        "sum": (sum, np.sum, np.count_nonzero),
+        "mean": (np.mean,),
+        "any": (any, np.any),
+        "all": (all, np.all),
+    }.items()
+    for function in functions
+}
+
+
+class Uniforms(Opaque):
+    """An array of draws from 0 to 1, for as long as it is only compared, once, with one threshold."""
+
+    __slots__ = ("_is_spent", "_reveal", "_size")
+
+    def __init__(self, size: int, reveal: Callable[[], NoReturn]) -> None:
+        self._size, self._reveal, self._is_spent = size, reveal, False
+
+    def _unsupported(self) -> NoReturn:
+        self._reveal()
+
+    def _mask(self, threshold: Any, below: bool) -> Mask:
+        if self._is_spent or isinstance(threshold, np.ndarray | list | tuple | Opaque):
+            self._unsupported()
+        machine, size, cut = MACHINE.get(), self._size, scalar(threshold, "the threshold")
+        machine.check_outcomes(size * size)
+        self._is_spent, cut = True, cut if type(cut) is Ratio else min(max(cut, 0), 1)
+        count = machine.weighted(
+            lambda: [math.comb(size, k) * cut**k * (1 - cut) ** (size - k) for k in range(size + 1)],
+            lambda m: sum(fate < m.number(cut) for fate in m.fates(self)),
+        )
+        return Mask(np.int64(count if below else size - count), size, self._reveal)
+
+    def __lt__(self, threshold: Any) -> Mask:
+        return self._mask(threshold, True)
+
+    def __gt__(self, threshold: Any) -> Mask:
+        return self._mask(threshold, False)
+
+    __le__, __ge__ = __lt__, __gt__
+
+
+class Extreme(Opaque):
+    """The least or greatest of some counters, which can be compared with a number without knowing which it is."""
+
+    __slots__ = ("_is_least", "_values")
+
+    def __init__(self, values: list[Any], is_least: bool) -> None:
+        self._values, self._is_least = values, is_least
+
+    def _unsupported(self) -> NoReturn:
+        next(value for value in self._values if type(value) is Tally)._unsupported()
+
+    def _compare(self, operation: Callable[[Any, Any], bool], other: Any) -> bool:
+        if type(other) is not int:
+            self._unsupported()
+        sides = [(value > other) - (value < other) for value in self._values]
+        return operation(min(sides) if self._is_least else max(sides), 0)
+
+
+for _name, _operation in COMPARISONS.items():
+    setattr(Extreme, f"__{_name}__", lambda self, other, operation=_operation: self._compare(operation, other))

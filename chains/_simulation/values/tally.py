@@ -1,0 +1,166 @@
+"""Counters whose past is left out of the state.
+
+At each pause, a variable that is added to is split into a hidden part and a visible one. The game goes on with a
+Tally, a linear form in the hidden parts. Whatever would look at a hidden part makes more of it visible and restarts,
+so no branch ever depends on one. `running.costs` later finds how each hidden part reaches the result.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NoReturn
+
+import sympy
+
+from chains._simulation.values.booleans import note_numpy
+from chains._simulation.values.context import COMPARISONS, Opaque, restart
+from chains._simulation.values.reals import fraction
+
+MAX_REFINEMENTS = 4
+
+
+@dataclass(eq=False)
+class Counting:
+    """How one variable is split.
+
+    If `is_whole`, its hidden part is a multiple of `modulus`. With a `floor` that part is also never negative,
+    and nothing is hidden of values up to the floor.
+    """
+
+    name: str
+    is_visible: bool = False
+    is_whole: bool = False
+    modulus: int = 1
+    floor: int | None = None
+    refinements: int = 0
+
+    def reveal(self) -> NoReturn:
+        self.is_visible = True
+        restart()
+
+    def refine(self, modulus: int = 1, floor: int | None = None) -> NoReturn:
+        self.refinements += 1
+        if self.refinements > MAX_REFINEMENTS:
+            self.reveal()
+        self.is_whole, self.modulus = True, math.lcm(self.modulus, modulus)
+        if floor is not None:
+            self.floor = floor
+        restart()
+
+    def visible_part(self, terms: Terms, constant: Any) -> int | None:
+        """Of a whole counter. None if the value is to stay as it is."""
+        if type(constant) is not int or len(terms) > 1 or (terms and terms[0][1:] != (self, 1)):
+            self.reveal()
+        if self.floor is None:
+            return constant % self.modulus
+        if constant > self.floor:
+            return self.floor + 1 + (constant - self.floor - 1) % self.modulus
+        if terms:
+            self.reveal()
+        return None
+
+
+Terms = tuple[tuple[int, Counting, Fraction | int], ...]
+"""For each hidden part: its number in the state, its variable, and its coefficient."""
+
+
+def amount(value: Any) -> Any:
+    """A number that can be charged as a cost, or None."""
+    note_numpy(value)
+    return value if isinstance(value, sympy.Expr) else fraction(value)
+
+
+class Tally(Opaque):
+    __slots__ = ("_constant", "_terms")
+
+    def __init__(self, terms: Terms, constant: Any) -> None:
+        self._terms, self._constant = terms, constant
+
+    def _unsupported(self) -> NoReturn:
+        for _, counting, _ in self._terms:
+            counting.is_visible = True
+        restart()
+
+    def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        if len(args) == 1 and function is float:
+            return self * Fraction(1)  # so that it is no longer taken for an int
+        if len(args) == 1 and function is int:
+            return self._multiple_of(1)
+        return self._unsupported()
+
+    def __add__(self, other: Any) -> Any:
+        if type(other) is int:
+            return Tally(self._terms, self._constant + other)
+        if type(other) is not Tally:
+            if isinstance(other, Opaque):
+                other._unsupported()
+            if (number := amount(other)) is None:
+                self._unsupported()
+            return Tally(self._terms, self._constant + number)
+        sums: dict[tuple[int, Counting], Any] = {}
+        for number, counting, coefficient in (*self._terms, *other._terms):
+            sums[number, counting] = sums.get((number, counting), 0) + coefficient
+        if not all(sums.values()):  # what is left would be a number of unknown type
+            self._unsupported()
+        terms = sorted(((*part, coefficient) for part, coefficient in sums.items()), key=lambda term: term[0])
+        return Tally(tuple(terms), self._constant + other._constant)
+
+    def __mul__(self, other: Any) -> Any:
+        factor = fraction(other) if not isinstance(other, Opaque) else None
+        if factor is None:
+            self._unsupported()
+        return Tally(tuple((n, counting, c * factor) for n, counting, c in self._terms), self._constant * factor)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __sub__(self, other: Any) -> Any:
+        return self + (-other if type(other) is Tally else -self._number(other))
+
+    def __rsub__(self, other: Any) -> Any:
+        return -self + other
+
+    def __truediv__(self, other: Any) -> Any:
+        return self * (1 / Fraction(self._number(other)))
+
+    def __mod__(self, other: Any) -> Any:
+        if type(other) is not int or other < 1:
+            self._unsupported()
+        return self._multiple_of(other)._constant % other
+
+    def __bool__(self) -> bool:
+        return self._compare(COMPARISONS["ne"], 0)
+
+    def _number(self, other: Any) -> Fraction | int:
+        number = None if isinstance(other, Opaque) else fraction(other)
+        if number is None:
+            self._unsupported()
+        return number
+
+    def _multiple_of(self, modulus: int) -> Tally:
+        """Itself, once it is sure to be whole and its hidden part a multiple of the modulus."""
+        if type(self._constant) is not int or any(type(term[2]) is not int for term in self._terms):
+            self._unsupported()
+        for _, counting, _ in self._terms:
+            if not counting.is_whole or counting.modulus % modulus:
+                counting.refine(modulus=modulus)
+        return self
+
+    def _compare(self, operation: Callable[[Any, Any], Any], other: Any) -> bool:
+        if type(other) is not int or type(self._constant) is not int:
+            self._unsupported()
+        for _, counting, coefficient in self._terms:
+            if type(coefficient) is not int or coefficient < 1:
+                self._unsupported()
+            if counting.floor is None or self._constant <= other:
+                counting.refine(floor=(counting.floor or 0) + max(other - self._constant + 1, 0))
+        return operation(self._constant, other)
+
+
+for _name, _operation in COMPARISONS.items():
+    setattr(Tally, f"__{_name}__", lambda self, other, operation=_operation: self._compare(operation, other))

@@ -1,0 +1,84 @@
+"""A block whose cycles all pass through a few hubs, as where a bad roll sends the player back to the start of a turn.
+
+Given the hubs' values, the others follow in one sweep. So a sweep for each hub finds the hubs' own small system.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq_mat, fmpz
+
+from chains._numbers.ratio import Number
+from chains._solvers.matrix import Matrix, objects, over_one_denominator
+from chains._solvers.vector import Vector
+
+MOST_HUBS = 4
+
+Row = tuple[int, int, list[tuple[int, int]]]
+"""Its number, its diagonal entry, and its other entries as (column, weight)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hubs:
+    """Each of the `others` depends only on the `hubs` and on those before it."""
+
+    hubs: list[Row]
+    others: list[Row]
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> Hubs | None:
+        """The hubs are where a depth-first search meets its own path. None if they are too many."""
+        offsets, diagonal = matrix.offsets.tolist(), matrix.diagonal.tolist()
+        columns, weights = matrix.columns.tolist(), matrix.weights.tolist()
+        hubs: set[int] = set()
+        finished: dict[int, Row] = {}
+        path, met = [(-1, iter(range(len(matrix))))], set()
+        while path:
+            for j in path[-1][1]:
+                if j not in met:
+                    met.add(j)
+                    path.append((j, iter(columns[offsets[j] : offsets[j + 1]])))
+                    break
+                if j not in finished:
+                    hubs.add(j)
+                    if len(hubs) > MOST_HUBS:
+                        return None
+            else:
+                if (i := path.pop()[0]) >= 0:
+                    own = slice(offsets[i], offsets[i + 1])
+                    finished[i] = (i, diagonal[i], list(zip(columns[own], weights[own], strict=True)))
+        return cls([finished.pop(i) for i in hubs], list(finished.values()))
+
+    def solve(self, side: np.ndarray) -> Vector:
+        """All is scaled by the product of the others' diagonal, so that every division is exact and needs no gcd."""
+        tops, bottom = over_one_denominator(side)
+        scale, count = math.prod(diagonal for _, diagonal, _ in self.others), len(self.hubs)
+        scaled, nothing = [fmpz(top) * scale for top in tops.tolist()], [0] * len(side)
+        columns = [self._residuals({i: scale}, nothing) for i, _, _ in self.hubs]
+        values, common = (
+            (-fmpq_mat(columns).transpose()).solve(fmpq_mat(count, 1, self._residuals({}, scaled))).numer_denom()
+        )
+        given = {i: value * scale for (i, _, _), value in zip(self.hubs, values.entries(), strict=True)}
+        return Vector(objects(self._swept(given, [top * common for top in scaled])), common * scale * bottom)
+
+    def _swept(self, given: Mapping[int, Number], side: Sequence[Number]) -> list[Number]:
+        """The values that satisfy the others' equations, where the hubs have those given, or else 0."""
+        values = [given.get(i, 0) for i in range(len(side))]
+        for i, diagonal, entries in self.others:
+            total = side[i]
+            for j, weight in entries:
+                total += weight * values[j]
+            values[i] = total // diagonal
+        return values
+
+    def _residuals(self, given: Mapping[int, Number], side: Sequence[Number]) -> list[Number]:
+        """What those values leave over in the hubs' equations."""
+        values = self._swept(given, side)
+        return [
+            side[i] - diagonal * values[i] + sum(weight * values[j] for j, weight in entries)
+            for i, diagonal, entries in self.hubs
+        ]

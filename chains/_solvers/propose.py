@@ -1,0 +1,147 @@
+"""Float solvers. They only ever propose digits, which `lift.py` then checks exactly."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chains._solvers.core import Core
+from chains._solvers.matrix import Matrix
+
+Solve = Callable[[np.ndarray], np.ndarray]
+_FAILURES = (RuntimeError, OverflowError, MemoryError)
+
+
+@dataclass(frozen=True)
+class Proposer:
+    """`solve(r / diagonal)` is near the solution of A x = r, to `bits` bits, a multiple of 8."""
+
+    solve: Solve
+    bits: int
+    transposed: Solve | None = None
+    """The same for the transpose of the matrix whose rows were divided by the diagonal."""
+
+
+def factored(matrix: Matrix) -> Proposer | None:
+    """By sparse LU. None if the matrix is too ill-conditioned for floats."""
+    try:
+        factors = _factors(unit_diagonal(matrix))
+    except _FAILURES:
+        return None
+    return _measured(matrix, factors.solve, lambda side: factors.solve(side, "T"))
+
+
+def condensed(matrix: Matrix) -> Proposer | None:
+    """By a dense inverse of the core, for tangled matrices whose sparse factors would be mostly that core."""
+    try:
+        scaled = unit_diagonal(matrix)
+        with np.errstate(all="ignore"):
+            core = Core.of(scaled)
+    except (*_FAILURES, np.linalg.LinAlgError):
+        return None
+    return _measured(matrix, core.solve, core.transposed().solve) if core else None
+
+
+def mirrored(matrix: Matrix, other: Proposer) -> Proposer | None:
+    """By the factors that were made for the transpose of this matrix."""
+    if (solve := other.transposed) is None:
+        return None
+    try:
+        diagonal = matrix.diagonal.astype(float)
+        return _measured(matrix, lambda side: solve(side * diagonal) / diagonal)
+    except OverflowError:
+        return None
+
+
+def most_visited(matrix: Matrix) -> int | None:
+    """The row where a walk from anywhere spends most of its first few million steps."""
+    try:
+        factors = _factors(unit_diagonal(matrix, 1 + 2.0**-24))
+    except _FAILURES:
+        return None
+    # Either solve alone peaks all over a well, in one of the matrix and its transpose.
+    ones = np.ones(len(matrix))
+    with np.errstate(all="ignore"):
+        return int(np.argmax(factors.solve(ones) * factors.solve(ones, "T")))
+
+
+def inverted(matrix: Matrix) -> Proposer | None:
+    """By a dense inverse, which needs no scipy."""
+    entries = np.eye(len(matrix))
+    try:
+        entries[matrix.rows, matrix.columns] = -_shares(matrix)
+        inverse = np.linalg.inv(entries)
+    except (*_FAILURES, np.linalg.LinAlgError):
+        return None
+    return _measured(matrix, inverse.dot, inverse.T.dot)
+
+
+def iterated(matrix: Matrix, iterations: int) -> Proposer | None:
+    """By BiCGSTAB, for matrices whose factors would fill in. None if it does not converge in time."""
+    try:
+        times = unit_product(matrix, iterations)
+    except OverflowError:
+        return None
+    return _measured(matrix, lambda side: bicgstab(times, side, iterations))
+
+
+def bicgstab(times: Solve, side: np.ndarray, iterations: int) -> np.ndarray:
+    """Van der Vorst's iteration. A random shadow residual avoids the breakdown that a unit vector can cause."""
+    values, size = np.zeros(len(side)), np.abs(side).max()
+    if not size:
+        return values
+    residual = side / size
+    shadow, direction = np.random.default_rng(1).random(len(side)), residual.copy()
+    rho, enough = shadow @ residual, 1e-28 * (residual @ residual)
+    for _ in range(iterations):
+        image = times(direction)
+        alpha = rho / (shadow @ image)
+        values += alpha * direction
+        residual -= alpha * image
+        if not residual @ residual > enough:
+            break
+        bent = times(residual)
+        omega = (bent @ residual) / (bent @ bent)
+        values += omega * residual
+        residual -= omega * bent
+        if not residual @ residual > enough:
+            break
+        before, rho = rho, shadow @ residual
+        direction -= omega * image
+        direction *= rho / before * alpha / omega
+        direction += residual
+    return size * values
+
+
+def _shares(matrix: Matrix) -> np.ndarray:
+    return (matrix.weights / matrix.diagonal[matrix.rows]).astype(float)
+
+
+def unit_product(matrix: Matrix, uses: int) -> Solve:
+    """The product with the matrix whose rows were divided by the diagonal."""
+    shares = matrix.multiplier(_shares(matrix), uses)
+    return lambda vector: vector - shares(vector)
+
+
+def _factors(scaled: Any) -> Any:
+    from scipy.sparse.linalg import splu
+
+    # These matrices need no pivoting, so the order can be chosen for sparsity alone.
+    return splu(scaled.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+
+
+def unit_diagonal(matrix: Matrix, unit: float = 1.0) -> Any:
+    from scipy.sparse import eye_array
+
+    return unit * eye_array(len(matrix), format="csr") - matrix.sparse(_shares(matrix))
+
+
+def _measured(matrix: Matrix, solve: Solve, transposed: Solve | None = None) -> Proposer | None:
+    """Count the bits that the solver gets right on a problem whose answer is known."""
+    known = np.random.default_rng(0).random(len(matrix))
+    with np.errstate(all="ignore"):
+        error = np.abs(solve(unit_product(matrix, 1)(known)) - known).max()
+    if not error < 2.0**-12:
+        return None
+    return Proposer(solve, int(-np.log2(max(error, 2.0**-52)) - 3) // 8 * 8, transposed)

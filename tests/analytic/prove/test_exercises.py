@@ -1,0 +1,113 @@
+"""One small exercise for each way of finding a proof. The long ones are in tests/benchmarks/exercises.py."""
+
+import pytest
+import sympy
+
+from analytic import NoProof, catalogue, prove
+from analytic._certificates.views import SympyFacts
+from analytic._checker.facts import Facts
+from analytic._checker.sums import with_lemmas
+from analytic._proof_search.arguments import Arguments
+from analytic._proof_search.budget import Budget
+from analytic._proof_search.hypergeometric import partial_sums
+from analytic._proof_search.lemmas import find_lemmas
+from chains import ChainError, Rules
+from chains._expressions.meaning import evaluator
+from chains._expressions.parser import condition_tree, number_tree
+from chains._expressions.to_sympy import as_sympy
+
+pytestmark = pytest.mark.slow
+
+
+def game(parameters, start, until, *moves, **others):
+    kinds = {name: "real" if name == "p" else "integer" for name in parameters}
+    listed = [{"to": to, "probability": chance, **dict(rest)} for to, chance, *rest in moves]
+    return Rules(parameters=kinds, start=start, until=until, moves=listed, **others)
+
+
+def tossing(until):
+    return game("n", {"h": 0, "t": 0}, until, ({"h": "h + 1"}, "1/2"), ({"t": "t + 1"}, "1/2"))
+
+
+BINS = game("nm", {"t": "m", "e": "n"}, "t == 0", ({"t": "t - 1", "e": "e - 1"}, "e/n"), ({"t": "t - 1"}, "1 - e/n"))
+KEPT = ({"t": "t + 1", "k": "j"}, "C(k, j)/2^k", ("for_each", {"j": "0 .. k"}))
+RING = game(
+    "n", {"x": 0, "out": 0}, "out == 1 and x == 0", *(({"x": f"(x + {d}) % n", "out": 1}, "1/2") for d in (1, 2))
+)
+EXERCISES = {
+    "a tie after 2n tosses": (tossing("h + t == 2*n").probability("h == t"), "C(2*n, n)/4^n", "along the boundary"),
+    "empty bins after m balls": (BINS.final("e").mean(), "n*(1 - 1/n)^m", "by the first step"),
+    "coins kept for m rounds": (
+        game("nm", {"t": 0, "k": "n"}, "t == m", KEPT).final("k").mean(),
+        "n/2^m",
+        "binomial theorem",
+    ),
+    "coins kept until none is left": (
+        game("n", {"k": "n"}, "k == 0", ({"k": "j"}, *KEPT[1:])).steps().mean(),
+        "sum((-1)^(j + 1)*C(n, j)/(1 - 2^(-j)), j, 1, n)",
+        "change the order of the two sums",
+    ),
+    "the winner's lead": (
+        tossing("max(h, t) == n").final("abs(h - t)").mean(),
+        "2*n*C(2*n, n)/4^n",
+        "along the boundary",
+    ),
+    "back at the start of a ring": (RING.steps().mean(), "n", "equally often"),
+}
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_it_is_proved_and_the_page_says_how(name):
+    question, formula, words = EXERCISES[name]
+    proof = prove(question, formula)
+    at = dict(zip(question.rules.parameters, (13, 17), strict=False))
+    assert proof.formula.status == "proved"
+    assert proof.formula(**at) == question(**at)
+    assert words in proof.markdown()
+    if "order of the two sums" in words:
+        with pytest.raises(ChainError, match="the law of thinning is not written in Lean"):
+            proof.lean()
+
+
+def test_a_run_is_proved_even_if_no_guess_succeeds(monkeypatch):
+    monkeypatch.setattr("analytic._proof_search.solutions.guess", lambda *arguments: None)
+    assert prove(catalogue.load("song").steps().mean()).formula(n=3, f="1/2") == 14
+
+
+@pytest.mark.parametrize("seconds", [15, 1e-9])
+def test_more_time_is_suggested_only_if_it_was_short(monkeypatch, seconds):
+    monkeypatch.setattr("analytic._proof_search.complete.Budget", lambda _: Budget(seconds))
+    monkeypatch.setattr("analytic._proof_search.solutions.guess", lambda *arguments: None)
+    with pytest.raises(NoProof, match="no formula was found") as failure:
+        prove(game("n", {"k": 0}, "k >= n", ({"k": "k + 1"}, "1/2"), ({"k": "k + 2"}, "1/2")).steps().mean())
+    assert ("`seconds`" in str(failure.value)) == (seconds < 1)
+
+
+def test_partial_fractions_close_a_sum_that_no_one_induction_does():
+    facts = SympyFacts(Facts(frozenset("n"), frozenset(), (), Arguments()).also(condition_tree("n >= 2")))
+    total = number_tree("sum((-1)^j*C(n, j)/(j*(j + n)), j, 1, n)")
+    expected = as_sympy(number_tree("(1/n - 1/(n*C(2*n, n)) - H(n))/n"))
+    closed = with_lemmas(total, find_lemmas(facts, total, set(), Budget(60), expected))
+    assert not as_sympy(closed).has(sympy.Sum)
+    assert evaluator(closed)({"n": 40}) == evaluator(total)({"n": 40})
+
+
+def test_gosper_finds_partial_sums_just_where_there_are_some():
+    n, j = sympy.symbols("n j")
+    term = (-1) ** j * sympy.binomial(n, j)
+    partial, _ = partial_sums(term, sympy.S.One, j, sympy.S.Zero)
+    assert all(
+        partial.subs({n: 7, j: last}) == sum(term.subs({n: 7, j: i}) for i in range(last + 1)) for last in range(8)
+    )
+    assert partial_sums(sympy.binomial(n, j), sympy.S.One, j, sympy.S.Zero) is None
+
+
+def test_a_walk_toward_0_from_either_side():
+    walk = game("a", {"k": "a"}, "k == 0", ({"k": "k - 1 if k > 0 else k + 1"}, "1"), assume="-100 <= a <= 100")
+    assert prove(walk.steps().mean(), "abs(a)").formula(a=-70) == 70
+
+
+def test_a_long_run_that_never_returns_to_its_start_is_refused():
+    first = (({"k": k}, chance, ("when", "k == 0")) for k, chance in ((1, "1/(n + 1)"), (2, "n/(n + 1)")))
+    with pytest.raises(NoProof, match="the game ends"):
+        prove(game("n", {"k": 0}, None, *first, ({}, "1", ("when", "k > 0"))).long_run("k"), seconds=6)

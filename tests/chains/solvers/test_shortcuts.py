@@ -1,0 +1,100 @@
+"""The shortcuts for tiny games, layered games and tables in the order of exploring, each against the long way."""
+
+import random
+import subprocess
+import sys
+from fractions import Fraction
+
+import networkx as nx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chains import Chain
+from chains._model import equations, rows, tiny
+from chains._solvers import layers, method
+from chains._totals import moments
+
+seeds = st.integers(0, 10**6)
+
+
+def small_game(seed):
+    """Perhaps with traps, several starts, moves that cannot happen and a start that is an ending."""
+    rng = random.Random(seed)
+    size, chances = rng.randint(1, 9), [0, 1, 1, 2, Fraction(1, 3), Fraction(5, 4)]
+    moves = {
+        state: [
+            (rng.randrange(size), rng.choice(chances), {"cost": rng.choice([0, 1, Fraction(7, 2)])})
+            for _ in range(rng.choice([0, 2, 3, 3, 4]))
+        ]
+        for state in range(size)
+    }
+    start = {rng.randrange(size): 1, 0: 2}
+    until = rng.choice([None, {size - 1, size - 2}])
+    return Chain.explore(start, moves.get, until=until, weights=True, opening_costs={"cost": 3})
+
+
+@settings(max_examples=100)
+@given(seeds)
+def test_tiny_games(seed):
+    def answers():
+        chain = small_game(seed)
+        table = chain._table
+        arrays = table.weights.tolist(), table.totals.tolist()
+        return arrays, chain.steps().mean(), chain.total("cost").mean(), chain.probability(lambda state: state % 2)
+
+    quick = answers()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tiny, "TINY", 0)
+        patch.setattr(rows, "FEW_MOVES", -1)
+        assert answers() == quick
+
+
+@settings(max_examples=100)
+@given(seeds)
+def test_transient_and_reachable_states(seed):
+    chain = small_game(seed)
+    table = chain.starting_at(chain.states[seed % len(chain.states)])._table
+    graph = nx.DiGraph(zip(table.sources.tolist(), table.targets.tolist(), strict=True))
+    graph.add_nodes_from(range(len(table)))
+    closed, (start,) = set().union(*nx.attracting_components(graph)), table.start
+    assert table.transient.tolist() == [state not in closed for state in range(len(table))]
+    assert table.reachable.tolist() == [nx.has_path(graph, start, state) for state in range(len(table))]
+
+
+@pytest.mark.parametrize("short", [True, False])
+@settings(max_examples=10)
+@given(seeds, st.integers(2, 4))
+def test_moments_by_layers(short, seed, order):
+    rng = random.Random(seed)
+    amounts, stay = rng.sample([0, 1, -2, Fraction(3, 2), 5], 3), rng.randint(0, 1)
+
+    def step(state):
+        a, b = state
+        yield (a + 1, b), 1, {"cost": amounts[b % 3]}
+        yield (a, b + 1), 1, {"cost": amounts[0]}
+        yield state, 2 * stay, {"cost": amounts[1]}
+
+    def total():
+        start = {(0, 0): 1, (1, 0): 2, (5, 5): 1}
+        return Chain.explore(start, step, until=lambda state: 5 in state, weights=True).total("cost")
+
+    expected = total().moment(order)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(method, "LAYERED_SIZE", 1)
+        patch.setattr(layers, "MOST_KEPT", 99)
+        patch.setattr(moments.Moments, "_side", None)
+        patch.setattr(equations.Equations, "moment_from_start" if short else "short_from_each", lambda *given: None)
+        assert total().moment(order) == expected
+
+
+@pytest.mark.slow
+def test_games_of_some_thousand_states_need_no_scipy():
+    code = """
+import sys
+from chains import Chain
+assert Chain.explore(900, lambda k: [(k + 1, 1), (k - 1, 1)], until={0, 3000}, weights=True).steps().mean() == 1890000
+Chain.explore(0, lambda k: [(k ^ 1 << i, 1) for i in range(10)], until=1023, weights=True).steps().variance()
+assert "scipy.sparse" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
