@@ -6,14 +6,14 @@ from analytic._checker import ending
 from analytic._checker.boundary import Boundary, check_boundary
 from analytic._checker.certificate import Certificate
 from analytic._checker.facts import Arguer, Facts, Listed
-from analytic._checker.flow import Flow, check_flow
+from analytic._checker.flow import CheckedVisits, check_flow
 from analytic._checker.identities import require_equal
 from analytic._checker.problem import Problem
 from analytic._checker.source import check_source
 from analytic._checker.states import StateSpace, check_invariant
 from analytic._checker.steps import Obligation, Step, Unchecked, collected_obligations, obligation
 from analytic._checker.sums import Evaluated, check_lemma, with_lemmas
-from analytic._checker.values import Solved, check_value
+from analytic._checker.values import CheckedValue, check_value
 from chains._expressions.tree import Expr
 
 
@@ -23,8 +23,8 @@ class Solution:
 
     problem: Problem
     space: StateSpace
-    values: tuple[Solved, ...]
-    flow: Flow | None
+    values: tuple[CheckedValue, ...]
+    flow: CheckedVisits | None
     answer: Expr
     boundary: Boundary | None = None
 
@@ -66,7 +66,7 @@ def check_solution(problem: Problem, certificate: Certificate, parameters: Facts
     check_source(space, problem.source, certificate.partial_sums)
     ending.check_charges(space, problem.cost)
     ending.check_rank(space, certificate.rank)
-    values: list[Solved] = []
+    values: list[CheckedValue] = []
     for formula in certificate.values:
         values.append(check_value(space, problem, [v.function for v in values], formula, certificate.partial_sums))
     functions, flow = [value.function for value in values], None

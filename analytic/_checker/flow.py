@@ -16,7 +16,7 @@ from chains._rules.symbolic import Move
 
 
 @dataclass(frozen=True)
-class Flow:
+class CheckedVisits:
     """`reward` is what one visit adds on average, and `total` the unknown's value at the start."""
 
     unknown: Unknown
@@ -35,7 +35,7 @@ def check_flow(
     visits: Expr,
     row: Row | None,
     preimages: Sequence[tuple[Expr, ...]],
-) -> Flow:
+) -> CheckedVisits:
     """If v = e + vQ, then v is the start's row of the fundamental matrix, and the answer is v times the rewards."""
     unknown, start = problem.unknowns[len(earlier)], space.rules.start
     over = space.until.substituted(start)
@@ -57,7 +57,7 @@ def check_flow(
         total: Expr = sum_over(row, visits * reward, downward=normal(start[row.index] - row.high) == ZERO)
         if not space.parameters.implies(~over):
             total = If(over, unknown.at_the_end.substituted(start), total)
-    return Flow(unknown, row, visits, arrivals, identity, reward, total)
+    return CheckedVisits(unknown, row, visits, arrivals, identity, reward, total)
 
 
 def _reward(space: StateSpace, gains: Sequence[Expr]) -> Expr:

@@ -27,7 +27,7 @@ from analytic._checker.problem import Problem
 from analytic._checker.source import check_source
 from analytic._checker.states import StateSpace, check_invariant
 from analytic._checker.steps import Unchecked, attempt, collected_obligations, obligation, quote
-from analytic._checker.values import Solved, check_value
+from analytic._checker.values import CheckedValue, check_value
 from chains._expressions.tree import ZERO, Add, Call, Div, Expr, If, Mul, Name, Neg, Number, Pow, any_of, call, sum_of
 
 RIGHT_SOLUTION = "the solution is the right one"
@@ -44,7 +44,7 @@ class Drift:
 
 
 @dataclass(frozen=True)
-class Case:
+class ParameterCase:
     """The proof for the parameters that meet a condition."""
 
     condition: Expr
@@ -55,7 +55,7 @@ class Case:
 
 @dataclass(frozen=True)
 class UnboundedCertificate:
-    cases: tuple[Case, ...]
+    cases: tuple[ParameterCase, ...]
     arguments: Mapping[Identity, Argument] = field(default_factory=dict)
 
 
@@ -71,7 +71,7 @@ def check_unbounded(problem: Problem, certificate: UnboundedCertificate, formula
     return tuple(check_case(problem, case, parameters, formula) for case in certificate.cases)
 
 
-def check_case(problem: Problem, case: Case, parameters: Facts, formula: Expr) -> Derivation:
+def check_case(problem: Problem, case: ParameterCase, parameters: Facts, formula: Expr) -> Derivation:
     parameters = parameters.also(case.condition)
     with collected_obligations() as obligations:
         with obligation("the question"):
@@ -79,7 +79,7 @@ def check_case(problem: Problem, case: Case, parameters: Facts, formula: Expr) -
                 raise Unchecked(f"it takes {len(problem.unknowns)} values")
         space = check_space(problem, parameters, case.invariant)
         check_drift(space, case.drift)
-        values: list[Solved] = []
+        values: list[CheckedValue] = []
         for value in case.values:
             values.append(check_value(space, problem, [solved.function for solved in values], value, ()))
         _check_remainder(space, problem, case.drift, case.values)

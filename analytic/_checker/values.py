@@ -11,7 +11,7 @@ from chains._expressions.tree import Expr, If, sum_of
 
 
 @dataclass(frozen=True)
-class Solved:
+class CheckedValue:
     """`function` is `formula` in play, and the right value where the game has ended."""
 
     unknown: Unknown
@@ -23,7 +23,7 @@ class Solved:
 
 def check_value(
     space: StateSpace, problem: Problem, earlier: Sequence[Expr], formula: Expr, partial_sums: Sequence[Expr]
-) -> Solved:
+) -> CheckedValue:
     """For the next unknown. `earlier` holds the functions of those before it."""
     unknown = problem.unknowns[len(earlier)]
     with obligation("the first-step equations"):
@@ -35,7 +35,7 @@ def check_value(
             for move in space.moves
         )
         identity = require_equal(space.playing, formula, *(share.value for share in shares))
-    return Solved(unknown, formula, function, shares, identity)
+    return CheckedValue(unknown, formula, function, shares, identity)
 
 
 def extended(space: StateSpace, unknown: Unknown, formula: Expr) -> Expr:

@@ -10,7 +10,7 @@ from analytic._quantity.python_puzzle import PythonPuzzle
 from analytic._verdicts.keys import QUESTION_KEYS
 from analytic.catalogue._game_puzzle import GamePuzzle
 from chains import Chain, ChainError, Game, Rules, read
-from chains._api.chain import model_of
+from chains._api.access import model_of
 from chains._base.errors import place, unknown_name
 from chains._documents.names import quoted
 from chains._expressions.numerals import read_numeral

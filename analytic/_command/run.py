@@ -21,7 +21,7 @@ from analytic._formula.errors import NoClosedForm, NoProof, Refuted
 from analytic._verdicts.keys import label, read_question
 from chains import ChainError, Document, Rules, limits
 from chains._documents.axes import save_figure
-from chains._documents.blocks import Table
+from chains._documents.blocks import TextTable
 from chains._documents.names import printable
 from chains._documents.output import suffix_among, write_atomically
 
@@ -88,7 +88,7 @@ def _list(options: Namespace) -> Outcome:
         {"name": name, "title": p.title, "parameters": p.parameters, "claims": len(p.claims), "source": p.source}
         for name, p in puzzles.items()
     ]
-    return Outcome(Document([Table(["name", "title", "parameters", "written in", "claims"], rows)]).text(), record)
+    return Outcome(Document([TextTable(["name", "title", "parameters", "written in", "claims"], rows)]).text(), record)
 
 
 def _audit(options: Namespace) -> Outcome:

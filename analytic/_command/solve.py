@@ -13,10 +13,10 @@ from analytic._command.choices import solve_game
 from analytic._verdicts.keys import read_puzzle, read_total
 from analytic.catalogue._game_puzzle import GamePuzzle
 from chains import ChainError, Document, Total, decimal
-from chains._api.chain import model_of
+from chains._api.access import model_of
 from chains._base.deadline import OutOfTime, time_limit
 from chains._documents.axes import save_figure
-from chains._documents.blocks import Block, Line, Table
+from chains._documents.blocks import Block, Line, TextTable
 from chains._documents.names import counted, listed, state_name
 from chains._documents.values import maths, prose, shown
 
@@ -94,12 +94,12 @@ class _Summary:
 
     def _by_state(self, values: Mapping, noun: str, heading: str) -> Iterator[Block]:
         if rows := [(state_name(s), shown(p, self.digits)) for s, p in islice(values.items(), SHOWN_STATES)]:
-            yield Table([noun, heading], rows)
+            yield TextTable([noun, heading], rows)
         if len(values) > SHOWN_STATES:
             yield f"... and {len(values) - SHOWN_STATES:,} more {noun}s."
 
     def blocks(self) -> Iterator[Block]:
-        yield Table([self.total.name, "exact"], list(self._rows()))
+        yield TextTable([self.total.name, "exact"], list(self._rows()))
         yield from self._by_state(self.endings, "ending", "probability")
         yield from self._by_state(self.shares, "state", "long-run share")
         if self.naming.read_as:

@@ -14,7 +14,7 @@ from analytic._guess import several, single, symbols
 from analytic._guess.fit import Data, Fit
 from analytic._guess.lines import Lines
 from analytic._guess.present import simplest, written
-from analytic._guess.single import Case, Guess
+from analytic._guess.single import FittedCase, Guess
 from analytic._quantity.domain import Domain, Point
 from analytic._quantity.evidence import FEWEST, USUAL, agrees, scalar_at, verify
 from analytic._quantity.family import Family
@@ -69,7 +69,7 @@ class Attempts:
         unknowns = sum(len(case.fit.top) + len(case.fit.bottom) - 1 for case in guess)
         return self._judge(by_cases(zip(forms, (case.condition for case in guess), strict=True)), points, unknowns)
 
-    def _written(self, case: Case) -> sympy.Expr | None:
+    def _written(self, case: FittedCase) -> sympy.Expr | None:
         domain, known = self.family.domain, self.family.known
         symbolic = Data(domain.integers, {point: known[point] for point in case.data.values})
         found = symbols.restored(case.fit, symbolic, domain.reals) if domain.reals else case.fit

@@ -15,7 +15,7 @@ from analytic._quantity.domain import Point
 from analytic._quantity.evidence import agrees, scalar_at
 from analytic._quantity.family import Family
 from analytic._quantity.landmarks import Landmarks, switches_in
-from analytic._verify.compare import LANDMARK_WORK, Comparison, Miss, compare, compare_beyond, miss_there
+from analytic._verify.compare import LANDMARK_WORK, CrossCheck, Miss, compare, compare_beyond, miss_there
 from analytic._verify.special import Special, holds_at
 from chains import ChainError
 from chains._numbers.convert import to_scalar, to_sympy
@@ -72,7 +72,7 @@ def with_cases(formula: Formula, family: Family, find: Find, spare: int) -> tupl
     ), found.earned
 
 
-def _compared(formula: Formula, family: Family, again: bool) -> Comparison:
+def _compared(formula: Formula, family: Family, again: bool) -> CrossCheck:
     expr = formula._everywhere()
     # A guess has its coefficients from the data, so only its conditions point anywhere.
     mentioned = Landmarks(switches=frozenset(switches_in(expr)))

@@ -16,7 +16,7 @@ from chains._base.errors import Undefined
 
 
 @dataclass(frozen=True)
-class Cell:
+class Interval:
     """The open interval between two numbers, or one point if they are the same. None stands for no bound."""
 
     low: Algebraic | None
@@ -37,12 +37,12 @@ class Cell:
         return f"from {self.low.expr if self.low else '-oo'} to {self.high.expr if self.high else 'oo'}"
 
 
-def cells(cuts: Iterable[Algebraic]) -> list[Cell]:
+def cells(cuts: Iterable[Algebraic]) -> list[Interval]:
     ends = [None, *(cut for cut in sorted(set(cuts)) for _ in range(2)), None]
-    return [Cell(low, high) for low, high in pairwise(ends)]
+    return [Interval(low, high) for low, high in pairwise(ends)]
 
 
-def admitted_cells(x: sympy.Symbol, condition: Boolean, *exprs: sympy.Expr) -> list[Cell]:
+def admitted_cells(x: sympy.Symbol, condition: Boolean, *exprs: sympy.Expr) -> list[Interval]:
     """Those where the condition holds. Within each, the expressions keep to one case and meet no pole or branch."""
     parts = [part for whole in (condition, *exprs) for part in sympy.preorder_traversal(whole)]
     edges = {part.lhs - part.rhs for part in parts if isinstance(part, Relational)}
@@ -56,9 +56,9 @@ def admitted_cells(x: sympy.Symbol, condition: Boolean, *exprs: sympy.Expr) -> l
     return [cell for cell in cells(cuts) if holds(condition, x, cell.sample)]
 
 
-def covering(x: sympy.Symbol, admitted: Iterable[Cell]) -> Boolean:
+def covering(x: sympy.Symbol, admitted: Iterable[Interval]) -> Boolean:
     """The cells as a condition, with neighbours joined."""
-    runs: list[list[Cell]] = []
+    runs: list[list[Interval]] = []
     for cell in admitted:
         if runs and runs[-1][-1].high == cell.low and runs[-1][-1].is_point != cell.is_point:
             runs[-1].append(cell)
@@ -90,7 +90,7 @@ def game_range(x: sympy.Symbol, playable: Sequence[Boolean]) -> Boolean | None:
     return ranges.pop().xreplace({unsigned: x}) if len(ranges) == 1 else None
 
 
-def _from_to(x: sympy.Symbol, first: Cell, last: Cell) -> Boolean:
+def _from_to(x: sympy.Symbol, first: Interval, last: Interval) -> Boolean:
     if first == last and first.is_point:
         return sympy.Eq(x, first.sample.expr)
     above = True if first.low is None else (sympy.Ge if first.is_point else sympy.Gt)(x, first.low.expr)

@@ -10,7 +10,7 @@ from flint import fmpz_poly
 from sympy.logic.boolalg import Boolean
 
 from analytic._formula.region import NUMBERS, Region
-from analytic._formula.series import ONE, NoExpansion, Scale, Series, Setting, plain_base
+from analytic._formula.series import ONE, NoExpansion, Scale, Series, SeriesContext, plain_base
 from chains._documents.formulas import formula_text
 from chains._expressions.forms import Remainder, parts_of
 
@@ -57,7 +57,7 @@ def eventual_branches(expr: sympy.Expr, n: sympy.Symbol, region: Region = NUMBER
 
 class Expander:
     def __init__(self, n: sympy.Symbol, depth: int, region: Region = NUMBERS) -> None:
-        self.n, self.setting, self.depth, self.sign = n, Setting(depth, region), depth, region.sign
+        self.n, self.setting, self.depth, self.sign = n, SeriesContext(depth, region), depth, region.sign
 
     def of(self, expr: sympy.Expr) -> Series:
         if self.n not in expr.free_symbols:

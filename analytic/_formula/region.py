@@ -13,7 +13,7 @@ import sympy
 
 from analytic._formula.algebraic import ZERO, Algebraic, NotAlgebraic, annihilator, real_roots
 from analytic._formula.balls import precision
-from analytic._formula.cells import Cell, cells
+from analytic._formula.cells import Interval, cells
 from analytic._formula.enclosure import enclose
 from chains import ChainError
 from chains._base.deadline import check_time
@@ -24,7 +24,7 @@ from chains._documents.names import listed
 MAX_CELLS = 40
 
 
-class Undecided(ChainError):
+class UnknownSign(ChainError):
     """A sign depends on the symbols in a way that cannot be put as cases."""
 
 
@@ -40,7 +40,7 @@ class Region:
     """The real symbol `x` lies in `cell`. `others` writes each other symbol in dummies of known sign."""
 
     x: sympy.Symbol | None = None
-    cell: Cell = field(default_factory=lambda: Cell(None, None))
+    cell: Interval = field(default_factory=lambda: Interval(None, None))
     others: Mapping[sympy.Symbol, sympy.Expr] = field(default_factory=dict)
 
     @cached_property
@@ -80,7 +80,7 @@ class Region:
         if signed.is_positive or signed.is_negative or signed.is_zero:
             return int(sympy.sign(signed))
         names = sorted(symbol.name for symbol in expr.free_symbols - {self.x}) or [str(self.x)]
-        raise Undecided(f"That depends on the sign of {formula_text(expr)}. Give a value to {listed(names)}.")
+        raise UnknownSign(f"That depends on the sign of {formula_text(expr)}. Give a value to {listed(names)}.")
 
     def _sign_in_cell(self, expr: sympy.Expr, x: sympy.Symbol) -> int:
         poles = [power.base for power in expr.atoms(sympy.Pow) if power.exp.is_negative]
@@ -137,15 +137,15 @@ def _sign_of_number(number: sympy.Expr) -> int:
         return (value > ZERO) - (value < ZERO)
     if number.is_positive or number.is_negative or sympy.expand(number) == 0:
         return int(sympy.sign(sympy.expand(number)))
-    raise Undecided(f"The sign of {formula_text(number)} could not be found.")
+    raise UnknownSign(f"The sign of {formula_text(number)} could not be found.")
 
 
-Case = tuple[Cell, sympy.Expr]
+Case = tuple[Interval, sympy.Expr]
 
 
 def case_by_case(
     x: sympy.Symbol,
-    admitted: Sequence[Cell],
+    admitted: Sequence[Interval],
     answer: Callable[[Region], sympy.Expr | None],
     others: Mapping[sympy.Symbol, sympy.Expr] | None = None,
 ) -> list[Case]:
@@ -154,20 +154,20 @@ def case_by_case(
     cases: list[Case] = []
     while waiting:
         if len(waiting) + len(cases) > MAX_CELLS:
-            raise Undecided(f"There are too many cases. Give a value to {x}.")
+            raise UnknownSign(f"There are too many cases. Give a value to {x}.")
         cell = waiting.pop()
         try:
             if (value := answer(Region(x, cell, others or {}))) is not None:
                 cases.append((cell, value))
         except Straddles as straddle:
             first, *middle, last = cells(straddle.cuts)
-            waiting += [Cell(last.low, cell.high), *reversed(middle), Cell(cell.low, first.high)]
+            waiting += [Interval(last.low, cell.high), *reversed(middle), Interval(cell.low, first.high)]
     return cases
 
 
 def joined_cases(x: sympy.Symbol, cases: Sequence[Case]) -> sympy.Expr:
     """One expression, in as few cases as will do. It says nothing about values outside the cells."""
-    runs: list[tuple[list[Cell], sympy.Expr]] = []
+    runs: list[tuple[list[Interval], sympy.Expr]] = []
     for cell, value in cases:
         if runs and _serves(runs[-1][1], x, [cell], value):
             runs[-1][0].append(cell)
@@ -178,7 +178,7 @@ def joined_cases(x: sympy.Symbol, cases: Sequence[Case]) -> sympy.Expr:
     return sympy.Piecewise(*((value, _up_to(x, run)) for run, value in runs[:-1]), (runs[-1][1], True))
 
 
-def _serves(expr: sympy.Expr, x: sympy.Symbol, run: list[Cell], value: sympy.Expr) -> bool:
+def _serves(expr: sympy.Expr, x: sympy.Symbol, run: list[Interval], value: sympy.Expr) -> bool:
     """Whether the expression gives the value that these cells have."""
     if expr != value and len(run) == 1 and run[0].is_point:
         expr = expr.xreplace({x: run[0].sample.expr})
@@ -190,7 +190,7 @@ def _serves(expr: sympy.Expr, x: sympy.Symbol, run: list[Cell], value: sympy.Exp
     return sympy.cancel(expr - value) == 0
 
 
-def _up_to(x: sympy.Symbol, run: list[Cell]) -> sympy.Basic:
+def _up_to(x: sympy.Symbol, run: list[Interval]) -> sympy.Basic:
     last = run[-1]
     assert last.high is not None
     if not last.is_point:

@@ -45,7 +45,7 @@ def _plain_coefficient(c: sympy.Expr) -> sympy.Expr:
 
 
 @dataclass(frozen=True)
-class Setting:
+class SeriesContext:
     """How far series are taken, and where the symbols lie."""
 
     depth: int
@@ -60,7 +60,7 @@ class Setting:
         return next(filter(None, (self.region.compare(*pair) for pair in pairs)), 0)
 
 
-size = Setting(0, NUMBERS).size
+size = SeriesContext(0, NUMBERS).size
 """For scales that hold no symbols."""
 
 
@@ -74,10 +74,10 @@ class Series:
 
     terms: tuple[tuple[Scale, sympy.Expr], ...]
     error: Scale | None
-    setting: Setting
+    setting: SeriesContext
 
     @classmethod
-    def of(cls, terms: Mapping[Scale, sympy.Expr], setting: Setting, *errors: Scale | None) -> Series:
+    def of(cls, terms: Mapping[Scale, sympy.Expr], setting: SeriesContext, *errors: Scale | None) -> Series:
         check_time()
         size = setting.size
         expanded = ((scale, _plain_coefficient(c)) for scale, c in terms.items())

@@ -8,7 +8,7 @@ import sympy
 
 from analytic._formula.tidy import Style, absorbed, length, tidy
 from analytic._guess.fit import ONE, Data, Fit, fit_columns, monomials
-from analytic._guess.single import Case
+from analytic._guess.single import FittedCase
 from chains._expressions.meaning import Values
 from chains._numbers.convert import to_scalar
 from chains._numbers.ratio import Scalar, divide, variable
@@ -17,7 +17,7 @@ SHIFTS = (-1, 1, -2, 2, -3, 3, 4, 5)
 SHIFTABLE = (sympy.harmonic, sympy.factorial, sympy.binomial, sympy.fibonacci, sympy.lucas, sympy.Sum)
 
 
-def simplest(case: Case) -> Case:
+def simplest(case: FittedCase) -> FittedCase:
     """Drop atoms that are not needed, and shift arguments while that shortens the fit: H(n) - 1/n is H(n - 1)."""
     best = case.fit
     for _ in range(6):

@@ -9,7 +9,7 @@ from analytic._guess.fit import ONE, Atoms, Data, Fit, fit
 from analytic._guess.lines import Lines, bases_of
 from analytic._guess.own_powers import without_powers
 from analytic._guess.products import exponential
-from analytic._guess.single import Case, Guess
+from analytic._guess.single import FittedCase, Guess
 from analytic._guess.tails import SPARE, orient, single_term, tail_sums
 from analytic._quantity.domain import Point, size_of
 from chains._expressions.evaluate import compiled
@@ -24,11 +24,11 @@ def guesses(data: Data, lines: Lines, is_full: bool) -> Iterator[Guess]:
     smallest = min(map(size_of, data.values))
     tail = data.only([point for point in data.values if size_of(point) > smallest + 1])
     for part in (data, tail):
-        yield from ([Case(found, part)] for found in _fits(part, lines, is_full))
+        yield from ([FittedCase(found, part)] for found in _fits(part, lines, is_full))
     yield from _in_two_cases(data)
     if is_full and len(data) > MANY:
         inner = data.only(off_the_edges(list(data.values)))
-        yield from ([Case(found, inner)] for found in _fits(inner, lines, is_full))
+        yield from ([FittedCase(found, inner)] for found in _fits(inner, lines, is_full))
 
 
 def off_the_edges(points: list[Point]) -> list[Point]:
@@ -107,6 +107,6 @@ def _in_two_cases(data: Data) -> Iterator[Guess]:
             test = compiled(condition)
             part = data.only([point for point in data.values if test(dict(zip(data.names, point, strict=True)))])
             if found := (fit(part, [ONE], spare=4) if len(part) > 4 else None):
-                cases.append(Case(found, part, condition))
+                cases.append(FittedCase(found, part, condition))
         if len(cases) == 2:
             yield cases

@@ -34,7 +34,7 @@ LAST_RESORT_TERMS = 56
 
 
 @dataclass(frozen=True)
-class Case:
+class FittedCase:
     """A fit, the data that it was made to, and where it applies."""
 
     fit: Fit
@@ -42,7 +42,7 @@ class Case:
     condition: Boolean = sympy.true
 
 
-Guess = list[Case]
+Guess = list[FittedCase]
 
 
 def guesses(data: Data, final: bool) -> Iterator[Guess]:
@@ -51,7 +51,7 @@ def guesses(data: Data, final: bool) -> Iterator[Guess]:
     # The first terms may be exceptions.
     tails = [data.without_first(count) for count in sorted({0, min(len(data) // 6, 2), len(data) // 3})]
     for tail in tails:
-        yield from ([Case(found, tail)] for found in fits(tail, last_resort))
+        yield from ([FittedCase(found, tail)] for found in fits(tail, last_resort))
         yield from _by_residue(tail, last_resort)
 
 
@@ -176,7 +176,7 @@ def _by_residue(data: Data, last_resort: bool) -> Iterator[Guess]:
             yield found
 
 
-def _residue_case(data: Data, period: int, remainder: int, last_resort: bool) -> Case | None:
+def _residue_case(data: Data, period: int, remainder: int, last_resort: bool) -> FittedCase | None:
     """Guess in the quotient of n by the period, and then fit the same atoms in n."""
     (n,), part = data.variables, data.only([point for point in data.values if point[0] % period == remainder])
     thinned = Data((n,), {(size // period,): value for (size,), value in part.values.items()})
@@ -185,4 +185,4 @@ def _residue_case(data: Data, period: int, remainder: int, last_resort: bool) ->
     back = {n: sympy.floor(n / period)}
     tops, bottoms = (list(dict.fromkeys(atom.xreplace(back) for atom, _ in side)) for side in (rough.top, rough.bottom))
     found = fit(part, tops or [ONE], bottoms, spare=1)
-    return Case(found, part, sympy.Eq(Remainder(n, period), remainder)) if found else None
+    return FittedCase(found, part, sympy.Eq(Remainder(n, period), remainder)) if found else None

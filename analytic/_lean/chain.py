@@ -6,22 +6,22 @@ from dataclasses import dataclass
 
 from analytic._checker.certificate import Certificate
 from analytic._lean.closed_sums import telescope
-from analytic._lean.game import Game, at_index, nested
-from analytic._lean.scope import Scope, Split, first_that_works
+from analytic._lean.game import LeanGame, at_index, nested
+from analytic._lean.scope import ProofContext, Split, first_that_works
 from analytic._lean.terms import Stuck, rational, whole
 from chains._expressions.tree import ONE, ZERO, Expr, If, Name, Not, Number, Sum
 from chains._rules.symbolic import Move
 
-Prove = Callable[[Scope], str]
+Prove = Callable[[ProofContext], str]
 
 
 @dataclass(frozen=True)
-class Chain:
+class AbsorptionProof:
     """`scope` knows what is assumed of the parameters."""
 
-    game: Game
+    game: LeanGame
     certificate: Certificate
-    scope: Scope
+    scope: ProofContext
 
     @property
     def invariant(self) -> Expr:
@@ -40,7 +40,7 @@ class Chain:
         inner.assume(Not(self.game.until.substituted(place)), f"of_decide_eq_false {name}.2")
         return f"(fun ({state} : State) {name} => {inner.closed(inner.by_cases(prove))})"
 
-    def at_the_end(self, prove: Callable[[Scope, str], str]) -> str:
+    def at_the_end(self, prove: Callable[[ProofContext, str], str]) -> str:
         """A function of a state, the invariant, and a proof that the game is over, which `prove` is told."""
         inner, inside, over = self.scope.inner(*self.game.fields), self.scope.fresh(), self.scope.fresh()
         inner.assume(self.invariant, inside)
@@ -59,7 +59,7 @@ class Chain:
     def average_is(self, gain: Callable[[Move], Expr], value: Expr) -> str:
         total, unfolding = self.average(gain)
 
-        def prove(scope: Scope) -> str:
+        def prove(scope: ProofContext) -> str:
             rest = total
             for _ in self.game.moves:
                 share, rest = rest.parts
@@ -69,7 +69,7 @@ class Chain:
 
         return self.in_play(prove)
 
-    def _close(self, scope: Scope, share: Sum) -> None:
+    def _close(self, scope: ProofContext, share: Sum) -> None:
         def prove(partial: Expr) -> str:
             telescope(scope, share, Sum(self.game.tree(partial), share.index, share.low, share.high))
             return ""
@@ -91,14 +91,14 @@ class Chain:
         for name, (low, high) in reversed(limits.items()):
             states = f"(forEach {terms.as_int(low)} {terms.as_int(high)} fun {indices[name]} => {states}).flatten"
 
-        def listed(scope: Scope) -> str:
+        def listed(scope: ProofContext) -> str:
             within = {x: scope.holds((low <= Name(x)) & (Name(x) <= high)) for x, (low, high) in limits.items()}
             return nested((f"in_box {x} {proof}" for x, proof in within.items()), "(List.Mem.head _)")
 
         return f"⟨{states}, {self.in_play(listed)}⟩"
 
     def closed(self) -> str:
-        def stays(scope: Scope, move: Move) -> str:
+        def stays(scope: ProofContext, move: Move) -> str:
             sign, inside = scope.signed(move.probability, "nonneg"), self.invariant.substituted(move.to)
             ways: list[Prove] = [
                 lambda case: f"Or.inr {case.holds(inside)}",
@@ -106,7 +106,7 @@ class Chain:
             ]
             return f"⟨{sign}, {first_that_works(ways, lambda way: way(scope))}⟩"
 
-        def one(scope: Scope, move: Move) -> str:
+        def one(scope: ProofContext, move: Move) -> str:
             if not move.ranges:
                 return f"every_cons ({scope.by_cases(lambda case: stays(case, move))})"
             return f"every_each {scope.for_each(*move.ranges[0][1:], lambda case, i: stays(case, at_index(move, i)))}"
@@ -132,7 +132,7 @@ class Chain:
             f"⟨{function}, fun {s} playing'0 => falls_on_average (I := {self.predicate}) (rank := {function}) {proofs}⟩"
         )
 
-    def _progress(self, scope: Scope, rank: Expr) -> str:
+    def _progress(self, scope: ProofContext, rank: Expr) -> str:
         """Some move ends the game or lowers the rank. Of a range, only the ends are tried."""
         game, terms = self.game, self.game.terms
 

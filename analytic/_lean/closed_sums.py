@@ -2,13 +2,13 @@
 
 from analytic._checker.certificate import Induction, Lemma, Pairing, Telescoping
 from analytic._checker.normal_form import constant
-from analytic._lean.game import Game
-from analytic._lean.scope import KnownSum, Scope
+from analytic._lean.game import LeanGame
+from analytic._lean.scope import KnownSum, ProofContext
 from analytic._lean.terms import Stuck, unmarked, whole
 from chains._expressions.tree import Expr, Name, Sum
 
 
-def learn(scope: Scope, game: Game, lemma: Lemma) -> None:
+def learn(scope: ProofContext, game: LeanGame, lemma: Lemma) -> None:
     total = game.tree(lemma.sum)
     assert isinstance(total, Sum)
 
@@ -29,19 +29,19 @@ def learn(scope: Scope, game: Game, lemma: Lemma) -> None:
             raise Stuck(f"there is no Lean lemma for {type(lemma).__name__}")
 
 
-def know(scope: Scope, total: Sum, value: Expr, proof: str) -> None:
+def know(scope: ProofContext, total: Sum, value: Expr, proof: str) -> None:
     scope.sums.append(KnownSum(total, value, scope.fact(_equation(scope, total, value), lambda: proof)))
 
 
-def _equation(scope: Scope, left: Expr, right: Expr) -> str:
+def _equation(scope: ProofContext, left: Expr, right: Expr) -> str:
     return f"{scope.terms.rat(left)} = {scope.terms.rat(right)}"
 
 
-def is_known(scope: Scope, total: Sum) -> bool:
+def is_known(scope: ProofContext, total: Sum) -> bool:
     return any(known.sum == total for known in scope.sums)
 
 
-def telescope(scope: Scope, total: Sum, partial: Sum) -> None:
+def telescope(scope: ProofContext, total: Sum, partial: Sum) -> None:
     """The term of `partial` gives the partial sums."""
     low, high = total.low, total.high
     if is_known(scope, total) or scope.implies(high < low):
@@ -57,7 +57,7 @@ def telescope(scope: Scope, total: Sum, partial: Sum) -> None:
     know(scope, total, partial.at(whole(high)), f"sum_telescopes {function} {filled} {first} {step}")
 
 
-def _pair(scope: Scope, total: Sum, weights: Sum) -> None:
+def _pair(scope: ProofContext, total: Sum, weights: Sum) -> None:
     if is_known(scope, total):
         return
     low, high, i = total.low, total.high, Name(scope.fresh("i"))
@@ -65,7 +65,7 @@ def _pair(scope: Scope, total: Sum, weights: Sum) -> None:
     def pair(place: Expr) -> Expr:
         return total.at(whole(place)) + total.at(whole(low + high - place))
 
-    def step(case: Scope) -> str:
+    def step(case: ProofContext) -> str:
         return case.identity(pair(i + 1) * weights.at(i), pair(i) * weights.at(whole(i + 1)))
 
     proofs = [
@@ -77,7 +77,7 @@ def _pair(scope: Scope, total: Sum, weights: Sum) -> None:
     know(scope, total, pair(low) / 2 * weights, f"sum_paired {arguments} {' '.join(proofs)}")
 
 
-def _induct(scope: Scope, game: Game, lemma: Induction, total: Sum, partial: Sum) -> None:
+def _induct(scope: ProofContext, game: LeanGame, lemma: Induction, total: Sum, partial: Sum) -> None:
     if is_known(scope, total):
         return
     terms, n, m = scope.terms, game.variable(lemma.parameter), Name(scope.fresh("n"))
@@ -90,7 +90,7 @@ def _induct(scope: Scope, game: Game, lemma: Induction, total: Sum, partial: Sum
         raise Stuck("the lower limit of a sum varies")
     hypothesis, name = scope.fresh(), scope.fresh()
 
-    def step(case: Scope) -> str:
+    def step(case: ProofContext) -> str:
         if not is_known(case, before):
             know(case, before, value.substituted(now), f"{hypothesis} {case.holds(admitted.substituted(now))}")
         i, factor = Name(case.fresh("i")), ratio.substituted(now)

@@ -7,18 +7,19 @@ from textwrap import indent, wrap
 
 from analytic._checker.check import Derivation
 from analytic._checker.problem import Problem
-from analytic._lean.chain import Chain
+from analytic._lean.chain import AbsorptionProof
 from analytic._lean.closed_sums import learn
-from analytic._lean.game import TOTAL, WEIGHT, Game
+from analytic._lean.game import TOTAL, WEIGHT, LeanGame
 from analytic._lean.hints import hints_of
 from analytic._lean.lattice import by_lattice
 from analytic._lean.lemmas import DEFINITIONS, THEOREMS, needed
-from analytic._lean.moments import Found, Moment, by_values, by_visits, combined, expansion
+from analytic._lean.moments import Moment, MomentLimit, by_values, by_visits, combined, expansion
 from analytic._lean.prover import Prover
-from analytic._lean.scope import Scope, Shared
+from analytic._lean.scope import ProofContext, Shared
 from analytic._lean.terms import Stuck
 from analytic._lean.theorems import TooLong
 from chains import ChainError, Question
+from chains._api.access import phrase_of, written_rules_of
 from chains._base.deadline import OutOfTime, work_limit
 from chains._documents.names import printable
 from chains._documents.plain import line_text
@@ -42,10 +43,10 @@ set_option maxRecDepth 100000"""
 
 def lean_file(question: Question, derivation: Derivation) -> str:
     """With a comment that says what is asked."""
-    heading = [question.rules.title or "A proof", f"The formula is {line_text(question._phrase())}."]
+    heading = [question.rules.title or "A proof", f"The formula is {line_text(phrase_of(question))}."]
     if question._wording is not None or question.rules._horizon_phrase():
         heading.append("In `game`, the rules are rewritten so as to make that a plain mean or probability.")
-        heading += map(line_text, question.rules._written.notes)
+        heading += map(line_text, written_rules_of(question.rules).notes)
     if (source := derivation.solution.problem.source) is not None and source.moves != source.rules.moves:
         heading.append('In `game`, weights and "otherwise" are worked out as chances. Lean takes that as given.')
     with work_limit(SECONDS):
@@ -60,7 +61,7 @@ def lean_source(derivation: Derivation, heading: Sequence[str] = ()) -> str:
         if any(getattr(problem, field.name) != field.default for field in unknown):
             raise Stuck("only questions about finite games are covered")
     with _step("the statement"):
-        game = Game(problem)
+        game = LeanGame(problem)
         statement = _statement(game, problem, game.tree(derivation.formula))
     with _step("the first-step equations"):
         shared = Shared(game.terms, hints_of(derivation.certificate, game))
@@ -88,13 +89,13 @@ def _step(name: str) -> Iterator[None]:
         ) from None
 
 
-def _moments(game: Game, problem: Problem) -> list[Moment]:
+def _moments(game: LeanGame, problem: Problem) -> list[Moment]:
     """One for each of the checker's unknowns."""
     has_events = problem.event is not None or problem.given is not None
     return [Moment(game, u.order, game.tree(u.event) if has_events else None) for u in problem.unknowns]
 
 
-def _statement(game: Game, problem: Problem, formula: Expr) -> str:
+def _statement(game: LeanGame, problem: Problem, formula: Expr) -> str:
     terms, s, t = game.terms, game.state, fresh_name("t", {*game.parameters, game.state})
 
     def mean(moment: Moment) -> str:
@@ -125,9 +126,9 @@ def Statement : Prop :={everywhere}{assumed}
     ({" ".join(["formula", *game.parameters])})"""
 
 
-def _proof(game: Game, derivation: Derivation, scope: Scope) -> str:
+def _proof(game: LeanGame, derivation: Derivation, scope: ProofContext) -> str:
     scope.assume(game.assume, "assumed'0")
-    chain, s, lines = Chain(game, derivation.certificate, scope), game.state, []
+    chain, s, lines = AbsorptionProof(game, derivation.certificate, scope), game.state, []
     playing = f"∀ {s}, Playing {game.name} {chain.predicate} {s} →"
 
     def show(name: str, claim: str, proof: str) -> None:
@@ -147,7 +148,7 @@ def _proof(game: Game, derivation: Derivation, scope: Scope) -> str:
         ranked = chain.ranked("closed'0", "whole'0")
         show("absorbing'0", f"Absorbing {game.name} {chain.predicate}", f"⟨{finite}, closed'0, whole'0, ({ranked})⟩")
     problem, solution = derivation.solution.problem, derivation.solution
-    known = [] if problem.given is not None else [Found(Moment(game, 0, None), ONE, "limit_one absorbing'0")]
+    known = [] if problem.given is not None else [MomentLimit(Moment(game, 0, None), ONE, "limit_one absorbing'0")]
     starts = [replace(found, proof=f"({found.proof} {game.name}.start start'0)") for found in known]
     moments = _moments(game, problem)
     for number, moment in enumerate(moments):
@@ -157,8 +158,8 @@ def _proof(game: Game, derivation: Derivation, scope: Scope) -> str:
                 function = game.tree(solution.values[number].function)
                 claim = f"Limit {game.name} {s} {moment.function()} {game.terms.rat(function)}"
                 show(name, f"∀ {s}, {chain.predicate} {s} → {claim}", by_values(chain, moment, lower, function))
-            known.append(Found(moment, function, name))
-            starts.append(Found(moment, function.substituted(game.start), f"({name} {game.name}.start start'0)"))
+            known.append(MomentLimit(moment, function, name))
+            starts.append(MomentLimit(moment, function.substituted(game.start), f"({name} {game.name}.start start'0)"))
             continue
         with _step("the balance of the flow"):
             if solution.boundary is not None:
@@ -167,7 +168,7 @@ def _proof(game: Game, derivation: Derivation, scope: Scope) -> str:
                 assert solution.flow is not None
                 value, proof = by_visits(chain, moment, lower, solution.flow, "start'0")
             show(name, f"Limit {game.name} {game.name}.start {moment.function()} {game.terms.rat(value)}", proof)
-        starts.append(Found(moment, value, name))
+        starts.append(MomentLimit(moment, value, name))
     with _step("the answer equals the formula"):
         lines.append(scope.by_cases(lambda case: _conclusion(case, game, derivation, starts)))
     binders = " ".join([*game.parameters, *([] if game.assume == TRUE else ["assumed'0"])])
@@ -175,7 +176,7 @@ def _proof(game: Game, derivation: Derivation, scope: Scope) -> str:
     return f"fun {binders} => {body}" if binders else body
 
 
-def _conclusion(scope: Scope, game: Game, derivation: Derivation, starts: list[Found]) -> str:
+def _conclusion(scope: ProofContext, game: LeanGame, derivation: Derivation, starts: list[MomentLimit]) -> str:
     """From the limits of the moments at the start."""
     problem = derivation.solution.problem
     for done in derivation.lemmas:

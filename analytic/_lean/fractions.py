@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from analytic._checker.normal_form import factored, normal
 from analytic._lean.hints import follow_hints
-from analytic._lean.laws import Law, law_for
+from analytic._lean.laws import ProvedRewrite, law_for
 from analytic._lean.linear import kind_of
-from analytic._lean.scope import Scope
+from analytic._lean.scope import ProofContext
 from analytic._lean.terms import operation, whole
 from chains._expressions.tree import ZERO, Call, Compare, Expr, If, Name, Neg, Number, Pow, Sum
 
@@ -15,10 +15,10 @@ FEW_VALUES = 6
 _NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div"}
 
 
-class Fractions:
+class IdentityProver:
     """Values are trees in which the name @i stands for atom i."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: ProofContext) -> None:
         self.scope = scope
         self.atoms: list[Expr] = []
 
@@ -79,7 +79,7 @@ class Fractions:
         proof, found = self.read(whole(law.new))
         return f"(is_via (congrArg Int.cast {law.proof}) {proof})", found
 
-    def _via(self, old: Expr, law: Law) -> tuple[str, Expr]:
+    def _via(self, old: Expr, law: ProvedRewrite) -> tuple[str, Expr]:
         terms = self.scope.terms
         equation = law.proof
         if not isinstance(old, If):  # Lean reads a branch off the goal, which saves repeating the others
@@ -88,12 +88,12 @@ class Fractions:
         return f"(is_via {equation} {proof})", value
 
 
-def cancelled(scope: Scope, left: Expr, right: Expr) -> str:
+def cancelled(scope: ProofContext, left: Expr, right: Expr) -> str:
     if left == right:
         return "rfl"
     if (values := scope.values(left - right)) and scope.simplified(left - right) == ZERO:
         return f"(by rewrite [{', '.join(map(scope.holds, values))}]; decide +kernel)"
-    fractions = Fractions(scope)
+    fractions = IdentityProver(scope)
     (first, a), (second, b) = fractions.read(left), fractions.read(right)
     if (rest := normal(a - b)) != ZERO:
         left_over = (fractions.restored(Name(name)) for name in sorted(rest.names))
@@ -105,7 +105,7 @@ def cancelled(scope: Scope, left: Expr, right: Expr) -> str:
     return f"cancel [{atoms}] {first} {second} (by decide +kernel)"
 
 
-def _distinctions(scope: Scope, rest: Expr) -> Iterator[Expr]:
+def _distinctions(scope: ProofContext, rest: Expr) -> Iterator[Expr]:
     """Cases in which more may be known: zeros of factors, alternatives in a hypothesis, a variable's few values."""
     yield from (zero for factor, _ in factored(rest)[1] if kind_of(scope.terms, zero := factor.equals(0)))
     for hypothesis in scope.hypotheses:

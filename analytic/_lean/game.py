@@ -48,7 +48,7 @@ def identifier(name: str) -> str:
     return f"«{name}'»" if is_taken else f"«{name}»"
 
 
-class Game:
+class LeanGame:
     """Its trees are lowered. A variable x is called `s.x`, where s is `state`."""
 
     def __init__(self, problem: Problem) -> None:

@@ -8,14 +8,14 @@ from functools import partial
 from analytic._checker.certificate import Argument, Cases, Certificate, Residues, Rewrite, Rewriting, Substitution
 from analytic._checker.identities import SUM_LAWS
 from analytic._lean.closed_sums import is_known, know, telescope
-from analytic._lean.game import Game
+from analytic._lean.game import LeanGame
 from analytic._lean.laws import same_terms, termwise
-from analytic._lean.scope import Scope, Split, first_that_works
+from analytic._lean.scope import ProofContext, Split, first_that_works
 from analytic._lean.terms import Stuck, whole
 from chains._expressions.tree import ZERO, Expr, If, Name, Number, Sum, call
 
 
-def hints_of(certificate: Certificate, game: Game) -> tuple[Rewrite, ...]:
+def hints_of(certificate: Certificate, game: LeanGame) -> tuple[Rewrite, ...]:
     """In Lean's names. The partial sums of `telescoping` are the term of a Sum, which binds their index."""
     found = []
     for rewrite in (rewrite for argument in certificate.arguments.values() for rewrite in _rewrites(argument)):
@@ -45,7 +45,7 @@ def _rewrites(argument: Argument) -> Iterator[Rewrite]:
             yield from (rewrite for case in cases for rewrite in _rewrites(case))
 
 
-def follow_hints(scope: Scope, sums: Sequence[Sum]) -> bool:
+def follow_hints(scope: ProofContext, sums: Sequence[Sum]) -> bool:
     """Whether the scope has learnt the value of one of these sums."""
 
     def follow(option: tuple[Sum, Rewrite]) -> str:
@@ -63,7 +63,7 @@ def follow_hints(scope: Scope, sums: Sequence[Sum]) -> bool:
         return False
 
 
-def _fits(scope: Scope, total: Sum, hint: Rewrite) -> bool:
+def _fits(scope: ProofContext, total: Sum, hint: Rewrite) -> bool:
     old = hint.old
     assert isinstance(old, Sum)
     if is_known(scope, total) or not all(part.names <= set(scope.names) for part in (old, *hint.hints)):
@@ -73,11 +73,11 @@ def _fits(scope: Scope, total: Sum, hint: Rewrite) -> bool:
     return scope.implies(total.low.equals(old.low) & total.high.equals(old.high)) and same_terms(scope, total, old)
 
 
-def _termwise(scope: Scope, total: Sum, factor: Expr, other: Sum) -> tuple[Expr, str]:
+def _termwise(scope: ProofContext, total: Sum, factor: Expr, other: Sum) -> tuple[Expr, str]:
     return factor * other, termwise(scope, total, other, factor)
 
 
-def _telescoping(scope: Scope, total: Sum, partials: Sum, *others: Expr) -> tuple[Expr, str]:
+def _telescoping(scope: ProofContext, total: Sum, partials: Sum, *others: Expr) -> tuple[Expr, str]:
     """`others` has a factor, then a sum, and so on. With those multiples added, the sum telescopes."""
     terms, i = scope.terms, Name(scope.fresh("i"))
     low, high, term, taken = total.low, total.high, total.at(i), []
@@ -94,7 +94,7 @@ def _telescoping(scope: Scope, total: Sum, partials: Sum, *others: Expr) -> tupl
     return value, proof
 
 
-def _weighted(law: str, scope: Scope, total: Sum, a: Expr, b: Expr, *weights: Expr) -> tuple[Expr, str]:
+def _weighted(law: str, scope: ProofContext, total: Sum, a: Expr, b: Expr, *weights: Expr) -> tuple[Expr, str]:
     """The term at j is that of the law, times a weighted sum of C(j, 0), C(j, 1), ..."""
     terms, j, n = scope.terms, Name(scope.fresh("i")), total.high
     if law == "vandermonde":

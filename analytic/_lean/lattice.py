@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from analytic._checker.boundary import Boundary, Stretch
 from analytic._checker.normal_form import constant, normal
-from analytic._lean.chain import Chain
+from analytic._lean.chain import AbsorptionProof
 from analytic._lean.game import nested
-from analytic._lean.moments import Found, Moment, ends_as, gains, obeys, recounted
-from analytic._lean.scope import Scope, first_that_works
+from analytic._lean.moments import Moment, MomentLimit, ends_as, gains, obeys, recounted
+from analytic._lean.scope import ProofContext, first_that_works
 from analytic._lean.terms import unmarked, whole
 from chains._expressions.tree import ONE, ZERO, And, Expr, If, Name, Not, Sum, all_of
 from chains._rules.symbolic import Move
@@ -17,7 +17,7 @@ Place = dict[str, Expr]
 
 
 def by_lattice(
-    chain: Chain, moment: Moment, lower: Sequence[Found], boundary: Boundary, at_start: str
+    chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimit], boundary: Boundary, at_start: str
 ) -> tuple[Expr, str]:
     """The limit from the start, and its proof."""
     game, scope, terms = chain.game, chain.scope, chain.game.terms
@@ -26,7 +26,7 @@ def by_lattice(
     rows = [_Row(chain, stretch) for stretch in boundary.stretches]
     total = _added([row.recounted[1] for row in rows])
 
-    def summed(case: Scope) -> str:
+    def summed(case: ProofContext) -> str:
         reward = visits * (chain.average(gains(moment, lower, last))[0] - last)
         shares = _added([row.share for row in rows])
         along = nested((f"adds_two {row.adds_up(case)}" for row in rows), "adds_zero")
@@ -59,22 +59,22 @@ def _same(first: Place, second: Place) -> Expr:
     return all_of(first[variable].equals(second[variable]) for variable in first)
 
 
-def _playing(chain: Chain, place: Place) -> Expr:
+def _playing(chain: AbsorptionProof, place: Place) -> Expr:
     return And((chain.invariant, Not(chain.game.until))).substituted(place)
 
 
-def _balance(chain: Chain, visits: Expr) -> str:
+def _balance(chain: AbsorptionProof, visits: Expr) -> str:
     """The visits to a state are what arrives there."""
     game, terms, name = chain.game, chain.game.terms, chain.scope.fresh("s")
     here, there = game.named(game.state), game.named(name)
 
-    def arriving(scope: Scope, move: Move) -> tuple[Expr, str]:
+    def arriving(scope: ProofContext, move: Move) -> tuple[Expr, str]:
         # A move that is no shift ends the game, and then any source will do.
         shifts = {variable: constant(unmarked(to) - Name(variable)) or 0 for variable, to in move.to.items()}
         source = {variable: whole(there[variable] - by if by else there[variable]) for variable, by in shifts.items()}
         lands = _same(dict(move.to), there)
 
-        def only(case: Scope) -> str:
+        def only(case: ProofContext) -> str:
             ways = [
                 lambda: f"Or.inl {case.holds(Not(lands) | _same(here, source))}",
                 lambda: f"Or.inr {case.equal(move.probability, ZERO)}",
@@ -89,7 +89,7 @@ def _balance(chain: Chain, visits: Expr) -> str:
         ]
         return If(_playing(chain, source), term, ZERO), f"(adds_source {' '.join(arguments)})"
 
-    def balanced(scope: Scope) -> str:
+    def balanced(scope: ProofContext) -> str:
         values, proofs = zip(*(arriving(scope, move) for move in game.moves), strict=True)
         rest = visits.substituted(there) - If(_same(game.start, there), ONE, ZERO)
         inflow = nested((f"adds_two {proof}" for proof in proofs), "adds_zero")
@@ -101,7 +101,7 @@ def _balance(chain: Chain, visits: Expr) -> str:
 class _Row:
     """`share` is what a stretch has at a state. `recounted` is its sum as the checker counts it."""
 
-    def __init__(self, chain: Chain, stretch: Stretch) -> None:
+    def __init__(self, chain: AbsorptionProof, stretch: Stretch) -> None:
         game, row = chain.game, stretch.exit.row
         self.chain, self.index, self.i = chain, game.variable(row.index), Name(chain.scope.fresh("i"))
         self.place = game.place({row.index: Name(row.index), **row.others})
@@ -116,10 +116,10 @@ class _Row:
     def _at(self, index: Expr) -> Place:
         return {name: whole(value.substituted({self.index: index})) for name, value in self.place.items()}
 
-    def adds_up(self, scope: Scope) -> str:
+    def adds_up(self, scope: ProofContext) -> str:
         game, terms, total = self.chain.game, scope.terms, self.sum
 
-        def outside(case: Scope, j: Name) -> str:
+        def outside(case: ProofContext, j: Name) -> str:
             return case.identity(If(_playing(self.chain, self._at(j)), total.at(j), ZERO), total.at(j))
 
         arguments = [

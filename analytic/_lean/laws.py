@@ -8,7 +8,7 @@ from flint import fmpq, fmpz
 from analytic._checker.normal_form import constant, factored, normal
 from analytic._checker.steps import quote
 from analytic._lean.linear import kind_of
-from analytic._lean.scope import Scope, Split
+from analytic._lean.scope import ProofContext, Split
 from analytic._lean.terms import Stuck, unmarked, whole
 from chains._expressions.tree import ONE, ZERO, Add, Call, Div, Expr, If, Name, Number, Pow, Sum, call, product_of
 
@@ -18,30 +18,30 @@ MAX_FACTORED = 10**12
 
 
 @dataclass(frozen=True)
-class Law:
+class ProvedRewrite:
     """A proof that the old part equals `new`."""
 
     new: Expr
     proof: str
 
 
-def law_for(scope: Scope, old: Expr, atoms: Sequence[Expr]) -> Law | None:
+def law_for(scope: ProofContext, old: Expr, atoms: Sequence[Expr]) -> ProvedRewrite | None:
     """None if the part is an atom."""
     match old:
         case If(condition, then, otherwise):
             holds, proof = decided(scope, condition)
-            return Law(then if holds else otherwise, f"(if_{'pos' if holds else 'neg'} {proof})")
+            return ProvedRewrite(then if holds else otherwise, f"(if_{'pos' if holds else 'neg'} {proof})")
         case Name(name) if name in scope.terms.reals:
             if (equation := scope.equations("Rat").get(name)) is None:
                 return None
             value = equation[1] / equation[0]
-            return Law(value, scope.holds(old.equals(value)))
+            return ProvedRewrite(value, scope.holds(old.equals(value)))
         case Name() | Call("floor" | "mod" | "remainder"):
             return _integer(scope, old)
         case Call("binomial", (n, k)):
             ratio = call("factorial", n) / (call("factorial", k) * call("factorial", n - k))
             holds, proof = decided(scope, (Number(0) <= k) & (k <= n))
-            return Law(ratio if holds else ZERO, f"binomial_{'inside' if holds else 'outside'} {proof}")
+            return ProvedRewrite(ratio if holds else ZERO, f"binomial_{'inside' if holds else 'outside'} {proof}")
         case Call("harmonic" | "factorial"):
             return _sequence(scope, old, atoms)
         case Call("fibonacci", (x,)):
@@ -53,7 +53,7 @@ def law_for(scope: Scope, old: Expr, atoms: Sequence[Expr]) -> Law | None:
     raise Stuck(f"no law is known for {quote(unmarked(old))}")
 
 
-def decided(scope: Scope, condition: Expr) -> tuple[bool, str]:
+def decided(scope: ProofContext, condition: Expr) -> tuple[bool, str]:
     """Whether it holds, and a proof of that or of its negation."""
     if kind_of(scope.terms, condition) is not None:
         if scope.is_open(condition):
@@ -69,14 +69,14 @@ def decided(scope: Scope, condition: Expr) -> tuple[bool, str]:
             raise failure if isinstance(failure, Split) else Split(condition) from None
 
 
-def affine(scope: Scope, integer: Expr) -> Expr:
+def affine(scope: ProofContext, integer: Expr) -> Expr:
     """A linear integer in normal form: without cases or floors, and in the variables that are still free."""
     if kind_of(scope.terms, integer.equals(0)) != "Int":
         raise Stuck(f"{quote(unmarked(integer))} is not linear")
     return scope.simplified(_resolved(scope, integer))
 
 
-def _resolved(scope: Scope, integer: Expr) -> Expr:
+def _resolved(scope: ProofContext, integer: Expr) -> Expr:
     match integer:
         case Call("whole", (inner,)):
             return _resolved(scope, inner)
@@ -98,7 +98,7 @@ def _resolved(scope: Scope, integer: Expr) -> Expr:
     return integer.mapped(lambda part: _resolved(scope, part))
 
 
-def _integer(scope: Scope, old: Expr) -> Law | None:
+def _integer(scope: ProofContext, old: Expr) -> ProvedRewrite | None:
     if isinstance(old, Name) and old.name not in scope.equations("Int"):
         return None
     match affine(scope, old):
@@ -109,17 +109,17 @@ def _integer(scope: Scope, old: Expr) -> Law | None:
         case top:
             bottom = ONE
     if bottom == ONE:
-        return Law(whole(top), f"congrArg Int.cast {scope.holds(old.equals(top))}")
+        return ProvedRewrite(whole(top), f"congrArg Int.cast {scope.holds(old.equals(top))}")
     proof = scope.holds((bottom * old).equals(top) & bottom.differs(0))
-    return Law(whole(top) / whole(bottom), f"cast_scaled _ {proof}")
+    return ProvedRewrite(whole(top) / whole(bottom), f"cast_scaled _ {proof}")
 
 
-def _gap(scope: Scope, a: Expr, b: Expr) -> int | None:
+def _gap(scope: ProofContext, a: Expr, b: Expr) -> int | None:
     gap = constant(affine(scope, a - b))
     return gap if gap is not None and abs(gap) <= MAX_SHIFT else None
 
 
-def _sequence(scope: Scope, old: Call, atoms: Sequence[Expr]) -> Law | None:
+def _sequence(scope: ProofContext, old: Call, atoms: Sequence[Expr]) -> ProvedRewrite | None:
     if old in atoms:
         return None
     name, (x, *order) = old.function, old.arguments
@@ -129,21 +129,21 @@ def _sequence(scope: Scope, old: Call, atoms: Sequence[Expr]) -> Law | None:
             continue
         if gap == 0 and target == ZERO:
             start, zero = (ZERO, x.equals(0)) if order else (ONE, x <= 0)
-            return Law(start, f"{name}_zero {scope.holds(zero)}")
+            return ProvedRewrite(start, f"{name}_zero {scope.holds(zero)}")
         if gap == 0:
-            return Law(call(name, target, *order), f"{name}_same _ {scope.holds(x.equals(target))}")
+            return ProvedRewrite(call(name, target, *order), f"{name}_same _ {scope.holds(x.equals(target))}")
         y = x - 1 if gap > 0 else x + 1
         upper, lower = (x, y) if gap > 0 else (y, x)
         proof = f"{name}_{'down' if gap > 0 else 'up'} _ {scope.holds((upper >= 1) & lower.equals(upper - 1))}"
         other = call(name, y, *order)
         if order:
             step = 1 / whole(upper) ** order[0]
-            return Law(other + step if gap > 0 else other - step, proof)
-        return Law(other * whole(upper) if gap > 0 else other / whole(upper), proof)
+            return ProvedRewrite(other + step if gap > 0 else other - step, proof)
+        return ProvedRewrite(other * whole(upper) if gap > 0 else other / whole(upper), proof)
     return None
 
 
-def _fibonacci(scope: Scope, x: Expr, atoms: Sequence[Expr]) -> Law | None:
+def _fibonacci(scope: ProofContext, x: Expr, atoms: Sequence[Expr]) -> ProvedRewrite | None:
     """An atom is the first of these numbers that was met, or the one after it."""
     met = [atom.arguments[0] for atom in atoms if isinstance(atom, Call) and atom.function == "fibonacci"]
     for target in (ZERO, *met):
@@ -151,48 +151,50 @@ def _fibonacci(scope: Scope, x: Expr, atoms: Sequence[Expr]) -> Law | None:
             continue
         if gap in (0, 1):
             if target == ZERO:
-                return Law(Number(gap), f"fibonacci_{'one' if gap else 'zero'} {scope.holds(x.equals(gap))}")
+                return ProvedRewrite(Number(gap), f"fibonacci_{'one' if gap else 'zero'} {scope.holds(x.equals(gap))}")
             y = target + 1 if gap else target
-            return None if x == y else Law(call("fibonacci", y), f"fibonacci_same _ {scope.holds(x.equals(y))}")
+            return (
+                None if x == y else ProvedRewrite(call("fibonacci", y), f"fibonacci_same _ {scope.holds(x.equals(y))}")
+            )
         low, middle, high = (x - 2, x - 1, x) if gap > 0 else (x, x + 1, x + 2)
         a, b, c = (call("fibonacci", place) for place in (low, middle, high))
         proof = scope.holds(middle.equals(low + 1) & high.equals(low + 2))
         places = " ".join(scope.terms.as_int(place) for place in (low, middle, high) if place is not x)
-        return Law(a + b if gap > 0 else c - b, f"fibonacci_{'down' if gap > 0 else 'up'} {places} {proof}")
+        return ProvedRewrite(a + b if gap > 0 else c - b, f"fibonacci_{'down' if gap > 0 else 'up'} {places} {proof}")
     return None
 
 
-def _power(scope: Scope, base: Expr, exponent: Expr) -> Law | None:
+def _power(scope: ProofContext, base: Expr, exponent: Expr) -> ProvedRewrite | None:
     """An atom is a prime or an irreducible polynomial, to the power of one variable."""
     form = affine(scope, exponent)
     if form == ZERO:
-        return Law(ONE, f"power_zero {scope.holds(exponent.equals(0))}")
+        return ProvedRewrite(ONE, f"power_zero {scope.holds(exponent.equals(0))}")
     if form == ONE:
-        return Law(base, f"power_one {scope.holds(exponent.equals(1))}")
+        return ProvedRewrite(base, f"power_one {scope.holds(exponent.equals(1))}")
     if any(isinstance(part, Call | If | Sum) for part in unmarked(base).walk()):
         raise Stuck(f"the base {quote(unmarked(base))} is not a quotient of polynomials")
     plain = scope.simplified(base)
     if plain == ZERO:
-        return Law(ZERO, f"power_of_zero {scope.equal(base, ZERO)} {scope.holds(exponent > 0)}")
+        return ProvedRewrite(ZERO, f"power_of_zero {scope.equal(base, ZERO)} {scope.holds(exponent > 0)}")
     if plain == ONE:
-        return Law(ONE, f"power_of_one {scope.equal(base, ONE)}")
+        return ProvedRewrite(ONE, f"power_of_one {scope.equal(base, ONE)}")
     if plain == Number(-1):
         sign = If(call("mod", exponent, 2).equals(0), ONE, plain)
-        return Law(sign, f"power_of_minus_one {scope.equal(base, plain)}")
+        return ProvedRewrite(sign, f"power_of_minus_one {scope.equal(base, plain)}")
     if not isinstance(form, Name) or form != exponent:
         return _split_exponent(scope, base, exponent, form)
     (first, times), *rest = _factors(scope, plain)
     if times < 0:
         other = normal(plain * first)
         proofs = f"{scope.signed(first, 'nonzero')} {scope.equal(other, base * first)}"
-        return Law(other**exponent / first**exponent, f"power_div {proofs}")
+        return ProvedRewrite(other**exponent / first**exponent, f"power_div {proofs}")
     if rest or times > 1:
         other = normal(plain / first)
-        return Law(first**exponent * other**exponent, f"power_mul {scope.equal(base, first * other)}")
-    return None if base == first else Law(first**exponent, f"power_base {scope.equal(base, first)}")
+        return ProvedRewrite(first**exponent * other**exponent, f"power_mul {scope.equal(base, first * other)}")
+    return None if base == first else ProvedRewrite(first**exponent, f"power_base {scope.equal(base, first)}")
 
 
-def _factors(scope: Scope, value: Expr) -> list[tuple[Expr, int]]:
+def _factors(scope: ProofContext, value: Expr) -> list[tuple[Expr, int]]:
     """Those below the line come first. Each is written so that, as a base, it is its own only factor."""
     number, polynomials = factored(value)
     if max(abs(number.numerator), number.denominator) > MAX_FACTORED:
@@ -212,7 +214,7 @@ def _factors(scope: Scope, value: Expr) -> list[tuple[Expr, int]]:
     return sorted(factors, key=lambda factor: factor[1] > 0)
 
 
-def _split_exponent(scope: Scope, base: Expr, exponent: Expr, form: Expr) -> Law:
+def _split_exponent(scope: ProofContext, base: Expr, exponent: Expr, form: Expr) -> ProvedRewrite:
     if not scope.terms.is_integer(form):
         raise Stuck(f"the exponent {quote(unmarked(exponent))} is a fraction of a variable")
     first = form.terms[0] if isinstance(form, Add) else form
@@ -223,20 +225,20 @@ def _split_exponent(scope: Scope, base: Expr, exponent: Expr, form: Expr) -> Law
     arguments = f"{abs(times)} {scope.terms.as_int(x)} {scope.terms.as_int(rest)} {nonzero}"
     power, other = (base ** whole(x)) ** count, base ** whole(rest)
     if times > 0:
-        return Law(power * other, f"power_add {arguments} {scope.holds(exponent.equals(count * x + rest))}")
-    return Law(other / power, f"power_sub {arguments} {scope.holds(rest.equals(count * x + exponent))}")
+        return ProvedRewrite(power * other, f"power_add {arguments} {scope.holds(exponent.equals(count * x + rest))}")
+    return ProvedRewrite(other / power, f"power_sub {arguments} {scope.holds(rest.equals(count * x + exponent))}")
 
 
-def _sum(scope: Scope, old: Sum, atoms: Sequence[Expr]) -> Law | None:
+def _sum(scope: ProofContext, old: Sum, atoms: Sequence[Expr]) -> ProvedRewrite | None:
     if old in atoms:
         return None
     if scope.implies(old.high < old.low):
-        return Law(ZERO, f"sum_empty {scope.holds(old.high < old.low)}")
+        return ProvedRewrite(ZERO, f"sum_empty {scope.holds(old.high < old.low)}")
     if _gap(scope, old.high, old.low) is not None:
         return _moved(scope, old, 0, 1)
     values = {known.sum: known for known in scope.sums}
     if old in values:
-        return Law(values[old].value, values[old].proof)
+        return ProvedRewrite(values[old].value, values[old].proof)
     for other in (*values, *atoms):
         if not isinstance(other, Sum) or not same_terms(scope, old, other):
             continue
@@ -245,32 +247,32 @@ def _sum(scope: Scope, old: Sum, atoms: Sequence[Expr]) -> Law | None:
             continue
         if below or above:
             return _moved(scope, old, below, above)
-        return Law(1 * other, termwise(scope, old, other))
+        return ProvedRewrite(1 * other, termwise(scope, old, other))
     return None
 
 
-def same_terms(scope: Scope, a: Sum, b: Sum) -> bool:
+def same_terms(scope: ProofContext, a: Sum, b: Sum) -> bool:
     return scope.simplified(a.at(Name("?")) - b.at(Name("?"))) == ZERO
 
 
-def termwise(scope: Scope, old: Sum, other: Sum, factor: Expr = ONE) -> str:
+def termwise(scope: ProofContext, old: Sum, other: Sum, factor: Expr = ONE) -> str:
     """A proof that old = factor * other, where both have the same limits, and the same holds of their terms."""
     limits = scope.holds(old.low.equals(other.low) & old.high.equals(other.high))
     terms = scope.for_each(old.low, old.high, lambda inner, i: inner.identity(old.at(i), factor * other.at(i)))
     return f"sum_scaled {scope.terms.rat(factor)} {scope.terms.function(other.index, other.term)} {limits} {terms}"
 
 
-def _moved(scope: Scope, old: Sum, below: int, above: int) -> Law:
+def _moved(scope: ProofContext, old: Sum, below: int, above: int) -> ProvedRewrite:
     """One limit is moved by 1, against its excess. The sum grows first, so that it never has fewer than 0 terms."""
     term, index, low, high = old.term, old.index, old.low, old.high
     if above < 0:
         proof = scope.holds((low <= high + 1) & high.equals((high + 1) - 1))
-        return Law(Sum(term, index, low, high + 1) - old.at(whole(high + 1)), f"sum_beyond _ {proof}")
+        return ProvedRewrite(Sum(term, index, low, high + 1) - old.at(whole(high + 1)), f"sum_beyond _ {proof}")
     if below > 0:
         proof = scope.holds((low - 1 <= high) & low.equals((low - 1) + 1))
-        return Law(Sum(term, index, low - 1, high) - old.at(whole(low - 1)), f"sum_before _ {proof}")
+        return ProvedRewrite(Sum(term, index, low - 1, high) - old.at(whole(low - 1)), f"sum_before _ {proof}")
     if above > 0:
         proof = scope.holds((low <= high) & (high - 1).equals(high - 1))
-        return Law(Sum(term, index, low, high - 1) + old.at(whole(high)), f"sum_last _ {proof}")
+        return ProvedRewrite(Sum(term, index, low, high - 1) + old.at(whole(high)), f"sum_last _ {proof}")
     proof = scope.holds((low <= high) & (low + 1).equals(low + 1))
-    return Law(Sum(term, index, low + 1, high) + old.at(whole(low)), f"sum_first _ {proof}")
+    return ProvedRewrite(Sum(term, index, low + 1, high) + old.at(whole(low)), f"sum_first _ {proof}")

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import comb
 
-from analytic._checker.flow import Flow
+from analytic._checker.flow import CheckedVisits
 from analytic._checker.normal_form import normal
-from analytic._lean.chain import Chain
+from analytic._lean.chain import AbsorptionProof
 from analytic._lean.closed_sums import know
-from analytic._lean.game import COST, TOTAL, WEIGHT, Game, nested
+from analytic._lean.game import COST, TOTAL, WEIGHT, LeanGame, nested
 from analytic._lean.laws import termwise
-from analytic._lean.scope import Scope, first_that_works
+from analytic._lean.scope import ProofContext, first_that_works
 from analytic._lean.terms import Stuck, whole
 from chains._expressions.tree import ONE, ZERO, Expr, If, Name, Number, Sum, product_of
 from chains._rules.symbolic import Move
@@ -20,7 +20,7 @@ from chains._rules.symbolic import Move
 class Moment:
     """The total to the power `order`, counted as 0 unless the game has ended in the event, if there is one."""
 
-    game: Game
+    game: LeanGame
     order: int
     event: Expr | None
 
@@ -42,7 +42,7 @@ class Moment:
 
 
 @dataclass(frozen=True)
-class Found:
+class MomentLimit:
     """A moment's limit, and the proof of it: both functions of the state, or else both for the start alone."""
 
     moment: Moment
@@ -50,7 +50,7 @@ class Found:
     proof: str
 
 
-def expansion(lower: Sequence[Found], order: int, amount: Expr, at: dict[str, Expr]) -> Expr:
+def expansion(lower: Sequence[MomentLimit], order: int, amount: Expr, at: dict[str, Expr]) -> Expr:
     """The terms in the lower moments of (amount + total)^order, as `combined` adds them up."""
     total: Expr = ZERO
     for found in reversed(lower):
@@ -58,15 +58,15 @@ def expansion(lower: Sequence[Found], order: int, amount: Expr, at: dict[str, Ex
     return total
 
 
-def _coefficient(order: int, found: Found, amount: Expr) -> Expr:
+def _coefficient(order: int, found: MomentLimit, amount: Expr) -> Expr:
     return Number(comb(order, found.moment.order)) * amount ** Number(order - found.moment.order)
 
 
-def combined(scope: Scope, moment: Moment, lower: Sequence[Found], amount: Expr, target: Expr) -> str:
+def combined(scope: ProofContext, moment: Moment, lower: Sequence[MomentLimit], amount: Expr, target: Expr) -> str:
     """The limit of `target`, which is that expansion as a polynomial in the total."""
     terms, game = scope.terms, moment.game
     steps = (f"limit_add {terms.rat(_coefficient(moment.order, found, amount))} {found.proof}" for found in lower)
-    terms_at = [Found(found.moment, found.moment.of(TOTAL, WEIGHT), "") for found in lower]
+    terms_at = [MomentLimit(found.moment, found.moment.of(TOTAL, WEIGHT), "") for found in lower]
     inner = scope.inner(COST.name, TOTAL.name, WEIGHT.name)
     proof = inner.closed(inner.identity(expansion(terms_at, moment.order, amount, {}), target))
     weight = "0" if moment.event is None else game.weight(moment.event)
@@ -75,20 +75,20 @@ def combined(scope: Scope, moment: Moment, lower: Sequence[Found], amount: Expr,
     return f"(limit_congr {nested(steps, 'limit_zero')} fun {TOTAL.name} {game.state} => {general} {weight})"
 
 
-def obeys(chain: Chain, moment: Moment, lower: Sequence[Found]) -> str:
+def obeys(chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimit]) -> str:
     """That the expectations follow the first-step equations."""
     game, s = chain.game, chain.game.state
     gain = f"fun ({COST.name} : Rat) => {game.function(expansion(lower, moment.order, COST, {}))}"
-    here = [Found(found.moment, found.value, f"({found.proof} {s} inside'0)") for found in lower]
+    here = [MomentLimit(found.moment, found.value, f"({found.proof} {s} inside'0)") for found in lower]
     added = moment.of(COST + TOTAL, WEIGHT) - moment.of(TOTAL, WEIGHT)
     proof = combined(chain.scope, moment, here, COST, added)
     return f"(obeys_expected absorbing'0 {moment.function()} (gain := {gain}) fun {COST.name} {s} inside'0 => {proof})"
 
 
-def ends_as(chain: Chain, moment: Moment, function: Expr) -> str:
+def ends_as(chain: AbsorptionProof, moment: Moment, function: Expr) -> str:
     terms = chain.game.terms
 
-    def prove(scope: Scope, over: str) -> str:
+    def prove(scope: ProofContext, over: str) -> str:
         if moment.event is None:
             return scope.equal(moment.of(ZERO, ONE), function)
         around = f"(fun ({WEIGHT.name} : Rat) => {terms.rat(moment.of(ZERO, WEIGHT))})"
@@ -99,11 +99,11 @@ def ends_as(chain: Chain, moment: Moment, function: Expr) -> str:
     return chain.at_the_end(prove)
 
 
-def gains(moment: Moment, lower: Sequence[Found], function: Expr) -> Callable[[Move], Expr]:
+def gains(moment: Moment, lower: Sequence[MomentLimit], function: Expr) -> Callable[[Move], Expr]:
     return lambda move: expansion(lower, moment.order, move.costs[""], dict(move.to)) + function.substituted(move.to)
 
 
-def by_values(chain: Chain, moment: Moment, lower: Sequence[Found], function: Expr) -> str:
+def by_values(chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimit], function: Expr) -> str:
     """That from every state the limit is this function."""
     proofs = [ends_as(chain, moment, function), chain.average_is(gains(moment, lower, function), function)]
     return (
@@ -111,7 +111,9 @@ def by_values(chain: Chain, moment: Moment, lower: Sequence[Found], function: Ex
     )
 
 
-def by_visits(chain: Chain, moment: Moment, lower: Sequence[Found], flow: Flow, at_start: str) -> tuple[Expr, str]:
+def by_visits(
+    chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimit], flow: CheckedVisits, at_start: str
+) -> tuple[Expr, str]:
     """The limit from the start, and its proof. The scope learns that its sum is the one that the checker found."""
     game, scope, terms, row = chain.game, chain.scope, chain.game.terms, flow.row
     index, low, high = game.variable(row.index), game.integer(row.low), game.integer(row.high)
@@ -128,13 +130,13 @@ def by_visits(chain: Chain, moment: Moment, lower: Sequence[Found], flow: Flow, 
     limits = f"{terms.as_int(low)} {terms.as_int(high)}"
     layout = f"{limits} (fun {i.name} => {game.state_text(place(i))}) (fun {game.state} => {index})"
 
-    def listed(case: Scope) -> str:
+    def listed(case: ProofContext) -> str:
         same = ", ".join(case.holds(value.equals(Name(name))) for name, value in general.items())
         inside = case.holds((low <= Name(index)) & (Name(index) <= high))
         fields = f"⟨{same}⟩" if len(general) > 1 else same
         return f"⟨{inside}, Eq.mpr (State.mk.injEq {'_ ' * len(general)}{' '.join(general)}) {fields}⟩"
 
-    def playing(case: Scope, j: Name) -> str:
+    def playing(case: ProofContext, j: Name) -> str:
         inside, going = (case.holds(part.substituted(place(j))) for part in (chain.invariant, ~game.until))
         return f"⟨⟨{inside}, decide_eq_false {going}⟩, rfl⟩"
 
@@ -152,7 +154,9 @@ def by_visits(chain: Chain, moment: Moment, lower: Sequence[Found], flow: Flow, 
     return last.substituted(game.start) + total, f"limit_by_visits absorbing'0 {' '.join(arguments)}"
 
 
-def _balance(chain: Chain, flow: Flow, scope: Scope, j: Name, place: Callable[[Expr], dict[str, Expr]]) -> str:
+def _balance(
+    chain: AbsorptionProof, flow: CheckedVisits, scope: ProofContext, j: Name, place: Callable[[Expr], dict[str, Expr]]
+) -> str:
     """The visits to state j are what arrives there."""
     game, terms = chain.game, chain.game.terms
     index, low, high = game.variable(flow.row.index), game.integer(flow.row.low), game.integer(flow.row.high)
@@ -175,7 +179,7 @@ def _balance(chain: Chain, flow: Flow, scope: Scope, j: Name, place: Callable[[E
     return f"by_arrivals {over} (fun _ => rfl) (x := {terms.rat(inflow)}) (by exact ({proof} :)) {balanced}"
 
 
-def _sparse(scope: Scope, total: Sum, sources: Sequence[Expr]) -> tuple[Expr, str]:
+def _sparse(scope: ProofContext, total: Sum, sources: Sequence[Expr]) -> tuple[Expr, str]:
     """The value of a sum whose terms are 0 but at these places."""
     low, high, terms = total.low, total.high, scope.terms
     if not sources:
@@ -187,7 +191,7 @@ def _sparse(scope: Scope, total: Sum, sources: Sequence[Expr]) -> tuple[Expr, st
     return term + value, f"(sum_source (f := {terms.function(i.name, total.term)}) {terms.as_int(source)} {proof})"
 
 
-def _match(scope: Scope, ours: Sum, theirs: Expr) -> None:
+def _match(scope: ProofContext, ours: Sum, theirs: Expr) -> None:
     """The checker may count from either end, and leaves out what is 0."""
     if isinstance(theirs, If):
         theirs = theirs.otherwise
@@ -201,7 +205,7 @@ def _match(scope: Scope, ours: Sum, theirs: Expr) -> None:
     know(scope, ours, 1 * theirs, first_that_works(ways, prove))
 
 
-def recounted(scope: Scope, total: Sum) -> list[tuple[str, Sum]]:
+def recounted(scope: ProofContext, total: Sum) -> list[tuple[str, Sum]]:
     """The sum as it is, and counted from either end, each after a proof that it is the same."""
     i, low, high = Name(total.index), total.low, total.high
     ways = [("rfl", total)]

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 
 from analytic._checker.normal_form import normal
 from analytic._lean.linear import model
-from analytic._lean.scope import Scope
+from analytic._lean.scope import ProofContext
 from analytic._lean.terms import Terms, unmarked
 from chains._expressions.tree import ONE, ZERO, Add, Compare, Expr, Mul, Name, Number, Pow, all_of, product_of, sum_of
 
@@ -42,7 +42,7 @@ def completed_square(polynomial: Expr) -> list[Expr] | None:
     return None
 
 
-def products_of_bounds(scope: Scope, polynomial: Expr, strict: bool) -> list[Expr] | None:
+def products_of_bounds(scope: ProofContext, polynomial: Expr, strict: bool) -> list[Expr] | None:
     """Handelman's form: positive multiples of products of what the linear hypotheses show not to be negative."""
     if (degree := _degree(polynomial)) > MAX_DEGREE:
         return None
@@ -66,7 +66,7 @@ def products_of_bounds(scope: Scope, polynomial: Expr, strict: bool) -> list[Exp
     return [product_of([Number(value), *factors]) for value, factors in zip(values, products, strict=True) if value]
 
 
-def _bounds(scope: Scope, names: frozenset[str]) -> Sequence[Expr]:
+def _bounds(scope: ProofContext, names: frozenset[str]) -> Sequence[Expr]:
     """Those that bring in the fewest other names come first."""
     found = []
     for known in (*scope.linear("Int"), *scope.linear("Rat")):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from analytic._checker.steps import quote
 from analytic._lean.fractions import cancelled
 from analytic._lean.linear import kind_of
-from analytic._lean.scope import Scope, Sign, Split, first_that_works
+from analytic._lean.scope import ProofContext, Sign, Split, first_that_works
 from analytic._lean.signs import by_factors, sign_condition
 from analytic._lean.terms import Stuck, rational, unmarked, whole
 from chains._expressions.tree import TRUE, ZERO, And, Compare, Expr, Not, Or
@@ -18,7 +18,7 @@ _FROM_RATIONALS = {
 }
 
 
-class Prover(Scope):
+class Prover(ProofContext):
     def equal(self, left: Expr, right: Expr) -> str:
         return self.fact(f"{self.terms.rat(left)} = {self.terms.rat(right)}", lambda: cancelled(self, left, right))
 

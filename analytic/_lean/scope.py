@@ -72,8 +72,8 @@ class KnownSum:
     proof: str
 
 
-class Scope(ABC):
-    def __init__(self, shared: Shared, names: tuple[str, ...], parent: Scope | None = None) -> None:
+class ProofContext(ABC):
+    def __init__(self, shared: Shared, names: tuple[str, ...], parent: ProofContext | None = None) -> None:
         self.shared, self.terms, self.names = shared, shared.terms, names
         self.depth: int = parent.depth + 1 if parent else 0
         self.hypotheses: dict[Expr, str] = dict(parent.hypotheses) if parent else {}

@@ -7,10 +7,10 @@ from functools import reduce
 
 from analytic._checker.normal_form import constant, factored, normal
 from analytic._checker.steps import quote
-from analytic._lean.fractions import Fractions
+from analytic._lean.fractions import IdentityProver
 from analytic._lean.linear import kind_of
 from analytic._lean.positivity import completed_square, products_of_bounds
-from analytic._lean.scope import Scope, Sign, Split, first_that_works
+from analytic._lean.scope import ProofContext, Sign, Split, first_that_works
 from analytic._lean.terms import Stuck, operation, rational, unmarked, whole
 from chains._expressions.tree import ONE, Add, Call, Expr, Mul, Name, Number, Pow, Sum, product_of, sum_of
 
@@ -29,7 +29,7 @@ def sign_condition(expr: Expr, sign: Sign) -> Expr:
     return {"pos": Number(0) < expr, "nonneg": Number(0) <= expr, "nonzero": expr.differs(0)}[sign]
 
 
-def by_factors(scope: Scope, expr: Expr, sign: Sign) -> str:
+def by_factors(scope: ProofContext, expr: Expr, sign: Sign) -> str:
     if isinstance(expr, Number) and normal(sign_condition(expr, sign)) == normal(ONE > 0):
         return "by decide +kernel"
     match operation(expr):
@@ -42,7 +42,7 @@ def by_factors(scope: Scope, expr: Expr, sign: Sign) -> str:
         case Call("whole", (integer,)) | (Name() as integer) if scope.terms.is_integer(integer):
             if scope.implies(sign_condition(integer, sign)):
                 return f"{sign}_cast {scope.holds(sign_condition(integer, sign))}"
-    fractions = Fractions(scope)
+    fractions = IdentityProver(scope)
     form = _Signs(scope, fractions).product(fractions.read(expr)[1], sign)
     if form.expr == expr:
         return form.proof
@@ -53,8 +53,8 @@ def by_factors(scope: Scope, expr: Expr, sign: Sign) -> str:
 class _Signs:
     """Its methods take values in the atoms of `fractions`."""
 
-    scope: Scope
-    fractions: Fractions
+    scope: ProofContext
+    fractions: IdentityProver
 
     def product(self, value: Expr, sign: Sign) -> Form:
         number, factors = factored(value)

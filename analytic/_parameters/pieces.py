@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sympy
 
 from analytic._formula.algebraic import ZERO, Algebraic, annihilator, real_roots
-from analytic._formula.cells import Cell, admitted_cells, case_at, in_cases
+from analytic._formula.cells import Interval, admitted_cells, case_at, in_cases
 from analytic._parameters.functions import OfReal
 from chains import ChainError
 from chains._base.errors import Undefined
@@ -19,7 +19,7 @@ class Piece:
     """`expr` is infinite throughout the cell, or else finite and smooth there."""
 
     x: sympy.Symbol
-    cell: Cell
+    cell: Interval
     expr: sympy.Expr
 
     @property

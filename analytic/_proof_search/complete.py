@@ -15,7 +15,7 @@ from analytic._checker.facts import Facts
 from analytic._checker.flow import check_flow
 from analytic._checker.problem import Problem, Unknown
 from analytic._checker.steps import LONGEST_QUOTE, Unchecked, obligation
-from analytic._checker.values import Solved, check_value, extended
+from analytic._checker.values import CheckedValue, check_value, extended
 from analytic._proof_search import invariant, lattice, solutions
 from analytic._proof_search.birth_death import birth_death_value, chance_of_an_end
 from analytic._proof_search.budget import EFFORTS, Budget, current_patience, is_far
@@ -69,7 +69,7 @@ class _Search:
     ) -> None:
         self.effort_before_sums = EFFORTS[0 if expect_sums else 1]
         self.problem, self.samples, self.space, self.certificate = problem, samples, space, certificate
-        self.solved: list[Solved] = []
+        self.solved: list[CheckedValue] = []
         self.row = certificate.row or invariant.find_row(space, samples)
         self.others = samples.dependent(space.game.parameters)
 

@@ -17,9 +17,9 @@ from analytic._checker.normal_form import normal
 from analytic._checker.problem import Problem
 from analytic._checker.states import StateSpace, end_condition
 from analytic._checker.steps import Unchecked, obligation
-from analytic._checker.unbounded import Case, Drift, check_drift, check_space
+from analytic._checker.unbounded import Drift, ParameterCase, check_drift, check_space
 from analytic._unbounded.field import CONSTANT, Inconsistent, Underdetermined, solution
-from analytic._unbounded.game import Game
+from analytic._unbounded.game import MomentProblem
 from analytic._unbounded.levels import MAX_PHASES, find_counter, layers
 from chains import ChainError
 from chains._expressions.meaning import Values, evaluator
@@ -46,7 +46,7 @@ class Frame:
     ranges: Mapping[str, range]
 
     @classmethod
-    def of(cls, problem: Problem, sample: Game, parameters: Values) -> Frame:
+    def of(cls, problem: Problem, sample: MomentProblem, parameters: Values) -> Frame:
         """From the first states of one game. The edge moves with whatever `until` compares the counter to."""
         names = problem.rules.variables
         met: list[Any] = [state for layer in islice(layers(sample), SAMPLED_MOVES) for state in layer]
@@ -92,7 +92,7 @@ class Frame:
         return chosen
 
 
-def proposals(problem: Problem, parameters: Facts, condition: Expr, frame: Frame) -> Iterator[Case]:
+def proposals(problem: Problem, parameters: Facts, condition: Expr, frame: Frame) -> Iterator[ParameterCase]:
     """Each has a drift that has been checked."""
     facts = parameters.also(condition)
     space = check_space(problem, facts, frame.invariant)
@@ -104,7 +104,7 @@ def proposals(problem: Problem, parameters: Facts, condition: Expr, frame: Frame
             check_drift(space, drift)
             for layer in range(LAYER + 1):
                 with suppress(Inconsistent, Underdetermined, ChainError):
-                    yield Case(condition, frame.invariant, drift, fitting.values(drift, layer))
+                    yield ParameterCase(condition, frame.invariant, drift, fitting.values(drift, layer))
                     break
 
 

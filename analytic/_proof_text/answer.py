@@ -8,7 +8,7 @@ from analytic._checker.check import Derivation
 from analytic._checker.sums import Evaluated, with_lemmas
 from analytic._proof_text.algebra import algebra, worked
 from analytic._proof_text.cases import claimed
-from analytic._proof_text.equations import Equations
+from analytic._proof_text.equations import EquationsText
 from analytic._proof_text.lemmas import ShownLemma, show_lemma
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reasons import Reasons
@@ -22,7 +22,7 @@ from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr
 
 
-def the_answer(equations: Equations, scope: str = "") -> Iterator[Block]:
+def the_answer(equations: EquationsText, scope: str = "") -> Iterator[Block]:
     """After the blocks of the `equations`."""
     derivation, notation = equations.derivation, equations.notation
     lemmas = _lemmas(derivation, notation)
@@ -45,7 +45,7 @@ def _lemmas(derivation: Derivation, notation: Notation) -> list[ShownLemma]:
     return shown
 
 
-def _conclusion(equations: Equations, lemmas: Sequence[ShownLemma]) -> Iterator[Block]:
+def _conclusion(equations: EquationsText, lemmas: Sequence[ShownLemma]) -> Iterator[Block]:
     derivation, notation, named = equations.derivation, equations.notation, equations.answer()
     facts = notation.space.parameters
     formula = notation.gathered(facts.decided(as_sympy(derivation.formula)))

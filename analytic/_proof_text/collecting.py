@@ -4,13 +4,13 @@ import sympy
 
 from analytic._certificates.views import SympyFacts
 from analytic._checker.check import Derivation
-from analytic._checker.values import Solved
+from analytic._checker.values import CheckedValue
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reduction import as_polynomials
 from analytic._proof_text.simplify import cancels, has_value
 from analytic._proof_text.unevaluated import over_range, plus, times
 from chains._display.rules import point
-from chains._documents.blocks import Block, Line, Table
+from chains._documents.blocks import Block, Line, TextTable
 from chains._documents.values import equation, maths, prose
 from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
@@ -22,7 +22,7 @@ _BELOW_ZERO = (
 )
 
 
-def term_by_term(derivation: Derivation, solved: Solved, notation: Notation, stated: str) -> list[Block]:
+def term_by_term(derivation: Derivation, solved: CheckedValue, notation: Notation, stated: str) -> list[Block]:
     """The check of a mean number of steps that is a sum over j of multiples of C(m, j), where moves lower m.
 
     Empty if the formula is not of this kind.
@@ -68,7 +68,7 @@ def term_by_term(derivation: Derivation, solved: Solved, notation: Notation, sta
             *(row, top >= 1, absorption, m, row),
         ),
         *([prose(_BELOW_ZERO, m, row)] if beyond else []),
-        Table(["move to", "probability", "next value", "factor"], rows),
+        TextTable(["move to", "probability", "next value", "factor"], rows),
         "Over their common denominator, the factors add up to",
         equation(letter, notation.factored(expanded), scale, end="."),
         prose("So on average a move multiplies {} by {}, and lowers the right side of {} by", row, letter, stated),

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import sympy
 
 from analytic._checker.check import Derivation
-from analytic._checker.values import Solved
+from analytic._checker.values import CheckedValue
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.series import Series, summed
+from analytic._proof_text.series import UnevaluatedSum, summed
 from analytic._proof_text.simplify import cancels, has_value, quotient
 from analytic._proof_text.unevaluated import minus, plus, times
 from chains._documents.blocks import Block
@@ -19,7 +19,7 @@ from chains._expressions.tree import TRUE
 
 
 @dataclass(frozen=True)
-class Walk:
+class BirthDeathWalk:
     """From `x`, it moves by `way` with probability `forward`, and the other way with `back`, which is 0 at `first`.
 
     The states in play run from `first` to `last`. A step from x adds `reward` on average.
@@ -40,7 +40,9 @@ class Walk:
         return (start, end)[:: self.way]
 
 
-def by_differences(derivation: Derivation, solved: Solved, notation: Notation, name: type, stated: str) -> list[Block]:
+def by_differences(
+    derivation: Derivation, solved: CheckedValue, notation: Notation, name: type, stated: str
+) -> list[Block]:
     """The rest of a proof, after the first-step equation. Empty if the game is not of this kind."""
     walk = _walk(derivation, solved, notation)
     if walk is None:
@@ -49,7 +51,7 @@ def by_differences(derivation: Derivation, solved: Solved, notation: Notation, n
     return [*(_one_way if walk.back == 0 else _both_ways)(walk, formula, notation, name, stated)]
 
 
-def _walk(derivation: Derivation, solved: Solved, notation: Notation) -> Walk | None:
+def _walk(derivation: Derivation, solved: CheckedValue, notation: Notation) -> BirthDeathWalk | None:
     game, space, problem = notation.game, notation.space, derivation.solution.problem
     if solved.unknown.order != 1 or solved.unknown.event != TRUE or game.variables[1:] or game.words.values:
         return None
@@ -71,14 +73,14 @@ def _walk(derivation: Derivation, solved: Solved, notation: Notation) -> Walk | 
     for way, first, last in ((1, low, high), (-1, high, low)):
         reflects = space.playing.also(sympy.Eq(x, first)).implies(sympy.Eq(chances[-way], 0))
         if reflects and space.playing.implies(chances[way] > 0) and has_value(space.playing, reward):
-            return Walk(x, way, first, last, chances[way], chances[-way], reward)
+            return BirthDeathWalk(x, way, first, last, chances[way], chances[-way], reward)
     return None
 
 
-def _one_way(walk: Walk, formula: sympy.Expr, notation: Notation, name: type, stated: str) -> Iterator[Block]:
+def _one_way(walk: BirthDeathWalk, formula: sympy.Expr, notation: Notation, name: type, stated: str) -> Iterator[Block]:
     x, (index,), facts = walk.x, notation.spare("jil"), notation.space.playing
     gap = notation.neat(walk.reward / walk.forward, facts)
-    series = Series(walk.at(gap, index), index, *walk.limits(x, walk.last))
+    series = UnevaluatedSum(walk.at(gap, index), index, *walk.limits(x, walk.last))
     parts = summed(facts, series, *notation.spare("mMr"))
     if not parts or not all(part.reason for part in parts):
         return
@@ -102,7 +104,9 @@ def _one_way(walk: Walk, formula: sympy.Expr, notation: Notation, name: type, st
     )
 
 
-def _both_ways(walk: Walk, formula: sympy.Expr, notation: Notation, name: type, stated: str) -> Iterator[Block]:
+def _both_ways(
+    walk: BirthDeathWalk, formula: sympy.Expr, notation: Notation, name: type, stated: str
+) -> Iterator[Block]:
     """The formula is a sum of partial sums, and the weights of detailed balance are read from it."""
     x, way, facts = walk.x, walk.way, notation.space.playing
     if not isinstance(formula, sympy.Sum) or walk.reward == 0:

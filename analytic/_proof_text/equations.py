@@ -7,7 +7,7 @@ import sympy
 from analytic._checker.check import Derivation
 from analytic._checker.problem import Unknown
 from analytic._checker.states import Share, if_applies
-from analytic._checker.values import Solved
+from analytic._checker.values import CheckedValue
 from analytic._proof_text.algebra import worked
 from analytic._proof_text.cases import claimed
 from analytic._proof_text.collecting import term_by_term
@@ -32,7 +32,7 @@ _UNIQUE = "With the values at the end fixed, these are linear equations with the
 _LETTERS = ("uwU", "hgE", "gwM")
 
 
-class Equations:
+class EquationsText:
     """`sources` gathers the references to the equations that give the unknowns.
 
     `enough` says why it is enough to exhibit a solution, if Lemma 1 does not.
@@ -96,7 +96,7 @@ class Equations:
             return text
         return text, prose(", counted as 0 unless the game ends with {}", self._event(unknown))
 
-    def _value(self, number: int, solved: Solved) -> Iterator[Block]:
+    def _value(self, number: int, solved: CheckedValue) -> Iterator[Block]:
         unknown, notation = solved.unknown, self.notation
         here = self.names[number](*self.game.variables)
         formula = notation.with_plain_cases(notation.space.playing, as_sympy(solved.formula))
@@ -113,7 +113,7 @@ class Equations:
         )
         yield Demonstration([*self._proof(number, solved, stated.reference)])
 
-    def _proof(self, number: int, solved: Solved, stated: str) -> Iterator[Block]:
+    def _proof(self, number: int, solved: CheckedValue, stated: str) -> Iterator[Block]:
         unknown, problem, name = solved.unknown, self.solution.problem, self.names[number]
         here = name(*self.game.variables)
         yield prose(
@@ -145,7 +145,7 @@ class Equations:
                     yield from by_telescoping(total, share.partial, steps, self.notation.space.playing, self.notation)
             yield from with_sum_laws(solved.identity, self.notation, first_step.reference)
 
-    def _at_the_end(self, solved: Solved, stated: str) -> Line:
+    def _at_the_end(self, solved: CheckedValue, stated: str) -> Line:
         if solved.function != solved.formula:
             return f"Where a move ends the game, we use the value at the end in place of {stated}."
         space, game = self.notation.space, self.game
@@ -172,7 +172,7 @@ class Equations:
         term = if_applies(move, move.probability * sum_of([gain, functions[number].substituted(move.to)]))
         return Sum(term, *move.ranges[0])
 
-    def _with_standard_sums(self, number: int, solved: Solved, subject: str) -> list[Block]:
+    def _with_standard_sums(self, number: int, solved: CheckedValue, subject: str) -> list[Block]:
         """The check of the equation, if it has sums over ranges and standard identities evaluate them all."""
         playing, blocks, terms = self.notation.space.playing, [], []
         for share in solved.shares:

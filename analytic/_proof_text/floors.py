@@ -7,14 +7,14 @@ import sympy
 from analytic._certificates.certificate import tree_of
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.residues import ResidueClass, classes_for
-from analytic._proof_text.series import FloorSum, Series, Summed, with_floors
+from analytic._proof_text.series import FloorSum, Summed, UnevaluatedSum, with_floors
 from analytic._proof_text.unevaluated import plus
-from chains._documents.blocks import Block, Line, Table
+from chains._documents.blocks import Block, Line, TextTable
 from chains._documents.values import equation, maths, prose
 from chains._expressions.tree import Expr
 
 
-def by_floors(series: Series, parts: Sequence[Summed], notation: Notation) -> tuple[Expr, list[Block]] | None:
+def by_floors(series: UnevaluatedSum, parts: Sequence[Summed], notation: Notation) -> tuple[Expr, list[Block]] | None:
     """The value and its proof, with a row for each floor and a column for each residue class."""
     values = [with_floors(part.value) for part in parts]
     if (classes := classes_for(values, notation.space.parameters.integers)) is None:
@@ -35,7 +35,7 @@ def by_floors(series: Series, parts: Sequence[Summed], notation: Notation) -> tu
     blocks: list[Block] = [
         *_sums_of_floors(needed, classes, name, notation),
         prose("We sum each part of the term by itself, for {} from {} to {}:", series.index, series.low, series.high),
-        Table(["part", "its sum", *columns], rows),
+        TextTable(["part", "its sum", *columns], rows),
         "The last row is what the lemma states.",
     ]
     cases = [(total, each.condition) for total, each in zip(totals, classes, strict=True)]
@@ -74,4 +74,4 @@ def _sums_of_floors(
         pair = sympy.floor(floors.args[0] / floors.args[1]), with_floors(floors)
         cells = (notation.neat(each.value(value)) for each in classes for value in pair)
         rows.append([maths(name(*floors.args)), *map(maths, cells)])
-    yield Table(header, rows)
+    yield TextTable(header, rows)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import sympy
 
 from analytic._certificates.certificate import Row
-from analytic._checker.flow import Flow
+from analytic._checker.flow import CheckedVisits
 from analytic._proof_text.algebra import ShownCase, algebra
 from analytic._proof_text.cases import cases_of
 from analytic._proof_text.notation import Notation
@@ -19,7 +19,7 @@ from chains._rules.view import SympyMove
 EVEN_CASES_IN_TEXT = 8
 
 
-def flow_argument(flow: Flow, notation: Notation, name: type, meaning: Line) -> tuple[list[Block], str]:
+def flow_argument(flow: CheckedVisits, notation: Notation, name: type, meaning: Line) -> tuple[list[Block], str]:
     """And the reference to its result. `name` is the unknown function, and `meaning` says what it is."""
     game, formula = notation.game, notation.neat(as_sympy(flow.visits))
     others = {sympy.Symbol(variable): as_sympy(value) for variable, value in flow.row.others.items()}
@@ -73,7 +73,7 @@ def flow_argument(flow: Flow, notation: Notation, name: type, meaning: Line) -> 
     return blocks, result.reference
 
 
-def _balance(flow: Flow, row: Row, visits: type, notation: Notation, stated: str) -> Iterator[Block]:
+def _balance(flow: CheckedVisits, row: Row, visits: type, notation: Notation, stated: str) -> Iterator[Block]:
     x, game = row.index, notation.game
     inside = notation.space.parameters.between(x, row.low, row.high)
     arrivals = [(SympyMove.of(move), [*map(as_sympy, sources)]) for move, sources in flow.arrivals]

@@ -14,7 +14,7 @@ from analytic._proof_text.algebra import algebra, worked
 from analytic._proof_text.cases import Case, cases_of, claimed, identity_in
 from analytic._proof_text.floors import by_floors
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.series import FloorSum, Series, Summed, summed
+from analytic._proof_text.series import FloorSum, Summed, UnevaluatedSum, summed
 from analytic._proof_text.simplify import combined, evident, is_same, quotient
 from analytic._proof_text.unevaluated import bracketed, indicator, long_equation, minus, over_range, plus, times
 from chains._documents.blocks import Block, Demonstration, Equation, Items, Math
@@ -33,11 +33,11 @@ class ShownLemma:
     blocks: list[Block]
 
 
-def series_of(total: Sum) -> Series:
-    return Series(as_sympy(total.term), sympy.Symbol(total.index), as_sympy(total.low), as_sympy(total.high))
+def series_of(total: Sum) -> UnevaluatedSum:
+    return UnevaluatedSum(as_sympy(total.term), sympy.Symbol(total.index), as_sympy(total.low), as_sympy(total.high))
 
 
-def written(series: Series) -> Math:
+def written(series: UnevaluatedSum) -> Math:
     term = bracketed(series.term) if series.term.is_Add else maths(series.term)
     return over_range(term, series.index, series.low, series.high)
 
@@ -77,7 +77,7 @@ def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earli
     return ShownLemma(Evaluated(lemma, tree), stated.reference, [statement, Demonstration(proof)])
 
 
-def by_parts(series: Series, parts: Sequence[Summed], notation: Notation) -> Iterator[Block]:
+def by_parts(series: UnevaluatedSum, parts: Sequence[Summed], notation: Notation) -> Iterator[Block]:
     if not parts[1:]:
         yield prose("Since {}, the sum is", parts[0].reason)
         yield equation(parts[0].value, end=".")
@@ -200,7 +200,7 @@ def _by_symmetry(lemma: Pairing, notation: Notation) -> tuple[Expr, list[Block]]
     if term.has(k) or low.has(k) or (high - k).has(k):
         return None
     centre = high + high.xreplace({k: mirror}) + 1
-    row = Series(term, j, low, centre - low)
+    row = UnevaluatedSum(term, j, low, centre - low)
     outer, across = facts.between(k, series.low, series.high), facts.between(j, row.low, row.high)
     if not (outer.implies((factor > 0) & (factor.xreplace({k: mirror}) > 0)) and across.implies(term > 0)):
         return None

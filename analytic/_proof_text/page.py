@@ -10,12 +10,13 @@ from analytic._checker.check import Derivation
 from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
 from analytic._proof_text.ending import why_it_ends
-from analytic._proof_text.equations import Equations
+from analytic._proof_text.equations import EquationsText
 from analytic._proof_text.notation import Notation
 from analytic._quantity.domain import Domain, Point
 from chains import Document, Question
+from chains._api.access import phrase_of, sympy_rules_of
 from chains._display.rules import describe_rules, point
-from chains._documents.blocks import Block, Heading, Line, Math, Statement, Strong, Table
+from chains._documents.blocks import Block, Heading, Line, Math, Statement, Strong, TextTable
 from chains._documents.conventions import explained
 from chains._documents.shorthand import shorthand
 from chains._documents.values import equation, maths, prose
@@ -49,10 +50,10 @@ def write_up(
     by_lean: bool = False,
 ) -> Document:
     """The `short` form leaves out the routine parts."""
-    notation = Notation([derivation], question.rules._symbolic, short)
+    notation = Notation([derivation], sympy_rules_of(question.rules), short)
     blocks = opening(question, formula, notation)
     with shorthand(notation.shorthand.in_full):
-        equations = Equations(derivation, notation)
+        equations = EquationsText(derivation, notation)
         blocks += [*why_it_ends(derivation, notation), *equations.blocks()]
         blocks += the_answer(equations)
     if short_form is not None:
@@ -94,7 +95,9 @@ def _ratio(notation: Notation) -> Iterator[Block]:
 
 def _theorem(question: Question, formula: Formula, notation: Notation) -> Iterator[Block]:
     scope: Line = ("For ", formula._domain.phrase()) if formula.parameters else "In this game"
-    yield Statement([prose("{}, {} is", scope, question._phrase()), equation(notation.gathered(formula.expr), end=".")])
+    yield Statement(
+        [prose("{}, {} is", scope, phrase_of(question)), equation(notation.gathered(formula.expr), end=".")]
+    )
     if formula._domain.remark:
         yield formula._domain.remark
 
@@ -114,4 +117,4 @@ def _table(formula: sympy.Expr, domain: Domain, solves: Mapping[Point, sympy.Exp
     opening = (
         "This is no part of the proof. We compare the formula with an exact solution of the game's linear equations:"
     )
-    return [Heading("A check in small cases"), opening, Table(header, rows)]
+    return [Heading("A check in small cases"), opening, TextTable(header, rows)]

@@ -14,7 +14,7 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.reduction import Reduction, reduction
 from analytic._proof_text.simplify import evident, with_positive_factors
 from analytic._proof_text.unevaluated import bracketed, displayed, plus
-from chains._documents.blocks import Block, Items, Line, Math, Table, joined
+from chains._documents.blocks import Block, Items, Line, Math, TextTable, joined
 from chains._documents.values import equation, maths, prose
 from chains._documents.width import set_width
 from chains._expressions.to_sympy import as_sympy
@@ -168,7 +168,7 @@ class Reasons:
             for monomial, (left, *terms) in rows.items()
         ]
         yield _opened(using, "we can collect like terms:")
-        yield Table(["coefficient of", "on the left", "on the right, term by term"], cells)
+        yield TextTable(["coefficient of", "on the left", "on the right, term by term"], cells)
         yield "In each row, the terms on the right add up to the left."
 
     def _as_checked(self, changes: Sequence[Change]) -> Iterator[Block]:

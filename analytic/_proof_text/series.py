@@ -15,7 +15,7 @@ HIGHEST_POWER = 4
 
 
 @dataclass(frozen=True)
-class Series:
+class UnevaluatedSum:
     """A sum, left as it is written: sympy's own would merge the cases of its term."""
 
     term: sympy.Expr
@@ -26,8 +26,8 @@ class Series:
     def at(self, place: sympy.Expr) -> sympy.Expr:
         return self.term.xreplace({self.index: place})
 
-    def of(self, term: sympy.Expr) -> "Series":
-        return Series(term, self.index, self.low, self.high)
+    def of(self, term: sympy.Expr) -> "UnevaluatedSum":
+        return UnevaluatedSum(term, self.index, self.low, self.high)
 
     @property
     def count(self) -> sympy.Expr:
@@ -54,7 +54,7 @@ class FloorSum(sympy.Function):
         return whole * x - m * whole * (whole + 1) / 2
 
 
-def summed(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> list[Summed] | None:
+def summed(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> list[Summed] | None:
     """None unless each part is of a standard kind. A reason may use the spare `letter`."""
     if series.term.has(sympy.Sum) or not facts.implies(series.count >= 0):
         return None
@@ -64,7 +64,7 @@ def summed(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> list[Summ
     return [part for part in parts if part] if all(parts) else None
 
 
-def _parts(series: Series) -> list[sympy.Expr]:
+def _parts(series: UnevaluatedSum) -> list[sympy.Expr]:
     """In partial fractions, or else multiplied out, with the polynomial part in one piece."""
     term, index = series.term.replace(Remainder, lambda a, b: a - b * sympy.floor(a / b)), series.index
     if term.is_rational_function(*term.free_symbols):
@@ -76,7 +76,7 @@ def _parts(series: Series) -> list[sympy.Expr]:
     return [part for part in (polynomial, *others) if part != 0]
 
 
-def _standard(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+def _standard(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
     if not has_value(facts.between(series.index, series.low, series.high), series.term):
         return None
     found = (kind(facts, series, letter) for kind in _KINDS)
@@ -87,7 +87,7 @@ def with_floors(value: sympy.Expr) -> sympy.Expr:
     return value.replace(FloorSum, FloorSum.closed)
 
 
-def _polynomial(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+def _polynomial(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
     term, index = series.term, series.index
     if not term.has(index):
         return Summed(term, series.count * term, prose("there are {} equal terms", series.count))
@@ -103,7 +103,7 @@ def _polynomial(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summ
     return Summed(term, sympy.factor(value), prose("the sums of powers are {}", joined(laws, last=" and ")))
 
 
-def _harmonic(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+def _harmonic(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
     scale, rest = sympy.factor(series.term).as_independent(series.index, as_Add=False)
     base, power = rest.as_base_exp()
     if not (power.is_Integer and power < 0 and base.is_polynomial() and base.diff(series.index) in (1, -1)):
@@ -119,7 +119,7 @@ def _harmonic(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed
     )
 
 
-def _ratio(series: Series) -> sympy.Expr | None:
+def _ratio(series: UnevaluatedSum) -> sympy.Expr | None:
     """Of each term to the one before, if the term is a product of powers and that ratio is constant."""
     varying = series.term.as_independent(series.index, as_Add=False)[1]
     powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(varying) if factor != 1]
@@ -129,7 +129,7 @@ def _ratio(series: Series) -> sympy.Expr | None:
     return None if ratio.has(series.index) else ratio
 
 
-def _geometric(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+def _geometric(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
     ratio = _ratio(series)
     if ratio is None or ratio == 1 or not has_value(facts, ratio):
         return None
@@ -141,7 +141,7 @@ def _geometric(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summe
     )
 
 
-def _binomial(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+def _binomial(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
     """A whole row of Pascal's triangle, or all but its ends."""
     row = next((part for part in series.term.atoms(sympy.binomial) if part.args[1] == series.index), None)
     if row is None or (top := row.args[0]).has(series.index) or series.low not in (0, 1):
@@ -161,7 +161,7 @@ def _binomial(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed
     return Summed(series.term, whole - sum(ends), reason)
 
 
-def _floor(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+def _floor(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
     scale, rounded = series.term.as_independent(series.index, as_Add=False)
     if not isinstance(rounded, sympy.floor | sympy.ceiling) or not rounded.args[0].is_polynomial():
         return None
@@ -177,7 +177,7 @@ def _floor(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | 
     return Summed(series.term, scale * (FloorSum(last + 1, slope.q) - FloorSum(first, slope.q)), ())
 
 
-def _single(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed | None:
+def _single(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
     """A term that is 0 but at one place in the range."""
     scale, cases = series.term.as_independent(series.index, as_Add=False)
     if not isinstance(cases, sympy.Piecewise) or cases.args[1].args != (0, sympy.true):
@@ -193,7 +193,7 @@ def _single(facts: SympyFacts, series: Series, letter: sympy.Symbol) -> Summed |
     return Summed(series.term, scale * value.xreplace({series.index: place}), reason)
 
 
-_KINDS: tuple[Callable[[SympyFacts, Series, sympy.Symbol], Summed | None], ...] = (
+_KINDS: tuple[Callable[[SympyFacts, UnevaluatedSum, sympy.Symbol], Summed | None], ...] = (
     _polynomial,
     _harmonic,
     _geometric,

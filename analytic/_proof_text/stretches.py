@@ -7,7 +7,7 @@ import sympy
 from analytic._certificates.views import SympyFacts
 from analytic._proof_text.cases import without_cases
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.series import Series, summed
+from analytic._proof_text.series import UnevaluatedSum, summed
 from analytic._proof_text.simplify import evident
 from chains._documents.blocks import Block, Items, Line, joined
 from chains._documents.values import prose
@@ -49,7 +49,7 @@ def _stretch(
         term = sympy.Add(
             *(notation.neat(part, inside) for part in sympy.Add.make_args(sympy.expand_mul(term, deep=False)))
         )
-    parts = summed(facts, Series(term, index, low, high), *notation.spare("mMr"))
+    parts = summed(facts, UnevaluatedSum(term, index, low, high), *notation.spare("mMr"))
     if not parts or not all(part.reason for part in parts):
         return None
     values = [notation.neat(part.value, facts) for part in parts]

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import sympy
 
 from analytic._checker.check import Derivation
-from analytic._checker.unbounded import Case
+from analytic._checker.unbounded import ParameterCase
 from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
-from analytic._proof_text.equations import Equations
+from analytic._proof_text.equations import EquationsText
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.page import opening
 from chains import Document, Question
+from chains._api.access import sympy_rules_of
 from chains._documents.blocks import Block, Heading
 from chains._documents.conventions import explained
 from chains._documents.shorthand import shorthand
@@ -51,9 +52,13 @@ _TRUST = (
 
 
 def write_up_unbounded(
-    question: Question, cases: Sequence[Case], derivations: Sequence[Derivation], formula: Formula, short: bool = False
+    question: Question,
+    cases: Sequence[ParameterCase],
+    derivations: Sequence[Derivation],
+    formula: Formula,
+    short: bool = False,
 ) -> Document:
-    notation = Notation(derivations, question.rules._symbolic, short)
+    notation = Notation(derivations, sympy_rules_of(question.rules), short)
     blocks = [*opening(question, formula, notation), Heading("Which solution is the right one"), _MANY]
     with shorthand(notation.shorthand.in_full):
         for number, (case, derivation) in enumerate(zip(cases, derivations, strict=True), 1):
@@ -65,8 +70,8 @@ def write_up_unbounded(
     return Document(explained(blocks), question.rules.title or "A proof")
 
 
-def _case(case: Case, derivation: Derivation, notation: Notation, scope: str) -> Iterator[Block]:
-    equations, worded = Equations(derivation, notation, _ENOUGH), notation.game.worded
+def _case(case: ParameterCase, derivation: Derivation, notation: Notation, scope: str) -> Iterator[Block]:
+    equations, worded = EquationsText(derivation, notation, _ENOUGH), notation.game.worded
     yield "The start satisfies the invariant"
     yield equation(worded(as_sympy(case.invariant)), end=",")
     yield prose(

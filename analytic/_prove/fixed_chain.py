@@ -20,7 +20,8 @@ from analytic._quantity.domain import Domain
 from analytic._quantity.examples import Undecided, example
 from analytic._verify.compare import miss_at
 from chains import ChainError, Document, Question
-from chains._documents.blocks import Block, Heading, Line, Statement, Table, joined
+from chains._api.access import timed_model_of
+from chains._documents.blocks import Block, Heading, Line, Statement, TextTable, joined
 from chains._documents.names import counted, listed, state_name
 from chains._documents.values import equation, maths
 from chains._expressions.to_sympy import as_sympy
@@ -49,7 +50,7 @@ def prove_fixed(quantity: Any, claim: Any, where: Any, prove: Callable[[Question
     answer = second[0] - mean**2 if second else mean + to_scalar(question.opening)
     if answer != to_scalar(given):
         raise NoProof("No proof: the equations do not give the answer that was asked about.", "the answer")
-    names = sorted(symbol_names(chain._model.table) | symbol_names(chain._model.origin))
+    names = sorted(symbol_names(timed_model_of(chain).table) | symbol_names(timed_model_of(chain).origin))
     condition = plain(chain.assumptions, names)
     if where is not None:
         condition &= as_sympy(read_condition_tree(where, names))
@@ -178,7 +179,7 @@ def _page(formula: Formula, question: FixedQuestion, values: list[Values], short
     )
 
 
-def _equations(question: FixedQuestion, values: Values, order: int) -> Table:
+def _equations(question: FixedQuestion, values: Values, order: int) -> TextTable:
     def term(target: Hashable, chance: sympy.Expr, amount: sympy.Expr) -> Line:
         h, g = (f"{letter}({state_name(target)})" for letter in "hg")
         rest: Line = h if order == 1 else g
@@ -197,7 +198,7 @@ def _equations(question: FixedQuestion, values: Values, order: int) -> Table:
         ]
         for state in islice(question.chain.transient, LISTED_STATES)
     ]
-    return Table(["unknown", "equals", "solution"], rows)
+    return TextTable(["unknown", "equals", "solution"], rows)
 
 
 def _factor(value: sympy.Expr) -> Line:

@@ -12,6 +12,7 @@ import sympy
 
 from analytic._formula.errors import NoProof
 from chains import Chain, ChainError, Question, Result, Rules, Total
+from chains._api.access import timed_model_of
 from chains._documents.formulas import formula_text
 from chains._documents.names import state_name
 from chains._numbers.convert import to_scalar, to_sympy
@@ -32,7 +33,7 @@ class FixedQuestion:
 
     @property
     def opening(self) -> sympy.Expr:
-        return to_sympy(0 if self.cost is None else self.chain._model.table.cost(self.cost).opening)
+        return to_sympy(0 if self.cost is None else timed_model_of(self.chain).table.cost(self.cost).opening)
 
     def moves(self, state: Hashable) -> list[tuple[Hashable, sympy.Expr, sympy.Expr]]:
         """Each with its probability, and what it adds to the total."""

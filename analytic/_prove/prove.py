@@ -31,6 +31,7 @@ from analytic._quantity.family import Family
 from analytic._verify.compare import Miss, compare
 from analytic._verify.special import with_its_game
 from chains import ChainError, Question, Rules, RulesTotal
+from chains._api.access import needs_answer, sympy_rules_of
 from chains._base.deadline import OutOfTime, counting_work, work_limit
 from chains._base.errors import place
 from chains._base.progress import Progress
@@ -110,7 +111,7 @@ def prove(
         raise _no_proof("the search", f"it did not finish in {seconds:g} s; raise `seconds`", derived) from None
     except Unchecked as failure:
         if stated is not None:
-            known = None if question._needs_answer else solution
+            known = None if needs_answer(question) else solution
             look_further(question, domain, as_sympy(stated), failure.witness, known)
         reason = failure.problem + _place(failure.witness) + _hint(domain, failure)
         if patience.ran_out and not is_far(failure):
@@ -130,7 +131,7 @@ def _read(certificate: Certificate, question: Question) -> Certificate:
     """With its text read by the grammar."""
     if not isinstance(certificate, Certificate):
         raise ChainError('A certificate is written as Certificate(value="n*H(n - k)", rank="n - k").')
-    game = question.rules._symbolic
+    game = sympy_rules_of(question.rules)
     names = [symbol.name for symbol in (*game.parameters, *game.variables)]
     values = certificate.value if isinstance(certificate.value, list | tuple) else [certificate.value]
     with place("certificate"):
@@ -153,7 +154,7 @@ def _stated(claim: Any, question: Question, family: Family) -> tuple[Expr, str]:
 
 def _target(question: Question, stated: Expr | None, derived: Formula | None) -> Expr | None:
     """The formula that the proof must reach, if it has no choice. A long-run average is proved by testing one."""
-    if stated is not None or not question._needs_answer:
+    if stated is not None or not needs_answer(question):
         return stated
     with suppress(Unchecked):
         if derived is not None:

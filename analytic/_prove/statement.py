@@ -11,6 +11,7 @@ from analytic._checker.problem import Problem
 from analytic._checker.steps import Unchecked, obligation
 from analytic._quantity.domain import Domain
 from chains import Question
+from chains._api.access import as_plain_question, conditions_of, plain_rules_of, written_rules_of
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr, all_of
 from chains._numbers.convert import to_scalar
@@ -25,15 +26,15 @@ def reduced_question(question: Question, domain: Domain, answer: Expr | None) ->
     points = (point for shell in shells for point in dict.fromkeys([shell[0], shell[len(shell) // 2], shell[-1]]))
     reals = {name: to_scalar(value) for name, value in domain.typical_reals.items()} if domain.reals else {}
     rules = question.rules._presuming(domain.values(point) | reals for point in points)
-    return replace(question, rules=rules)._reduced(answer)
+    return as_plain_question(replace(question, rules=rules), answer)
 
 
 def problem_of(question: Question, condition: Boolean = sympy.true) -> Problem:
     """Of a question that has been reduced. `condition` is the range, which may be narrower than the rules' own."""
-    rules, endings = question.rules._inert, question.rules._given
+    rules, endings = plain_rules_of(question.rules), conditions_of(question.rules)
     assumed = sympy.And.make_args(as_sympy(rules.assume))
     assume = all_of(tree_of(part) for part in sympy.And.make_args(condition) if part not in assumed)
-    source = question.rules._written.plain.source
+    source = written_rules_of(question.rules).plain.source
     given = all_of(map(condition_of, endings)) if endings else None
     with obligation("the question"):
         if question.measure is None:

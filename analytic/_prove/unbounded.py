@@ -10,7 +10,7 @@ from analytic._checker.check import Derivation, parameter_facts
 from analytic._checker.facts import Facts
 from analytic._checker.problem import Problem
 from analytic._checker.steps import Unchecked, obligation
-from analytic._checker.unbounded import RIGHT_SOLUTION, Case, UnboundedCertificate, check_case, check_unbounded
+from analytic._checker.unbounded import RIGHT_SOLUTION, ParameterCase, UnboundedCertificate, check_case, check_unbounded
 from analytic._claims.claim import exact_formula
 from analytic._derive.derive import derive
 from analytic._formula.errors import NoClosedForm, NoProof
@@ -26,8 +26,9 @@ from analytic._quantity.family import Family
 from analytic._unbounded.disagreement import disagreement
 from analytic._unbounded.pattern import FINITE
 from analytic._unbounded.recognise import is_unbounded
-from analytic._unbounded.statistic import Asked
+from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Document, Question
+from chains._api.access import needs_answer
 from chains._base.deadline import OutOfTime, work_limit
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
@@ -41,7 +42,7 @@ from chains._rules.play import described
 class UnboundedProof(Proof):
     """It has a derivation for each case. `certificate` shows the last, with the level as its rank."""
 
-    _cases: tuple[Case, ...] = ()
+    _cases: tuple[ParameterCase, ...] = ()
     _derivations: tuple[Derivation, ...] = ()
 
     def _document(self) -> Document:
@@ -88,7 +89,7 @@ def prove_unbounded(question: Question, claim: Any, certificate: Certificate | N
 def _proof(question: Question, stated: Expr | None, derived: Formula | None) -> Proof:
     domain, arguments = Family.of(question).domain, Arguments()
     with obligation("the question"):
-        if question._needs_answer or (stated is None and derived is None):
+        if needs_answer(question) or (stated is None and derived is None):
             raise Unchecked("it needs a formula for a mean, a variance, a moment or a probability")
         expr = as_sympy(stated) if stated is not None else derived and derived._everywhere()
         formula = tree_of(expr) if stated is None else stated
@@ -119,7 +120,9 @@ def _proof(question: Question, stated: Expr | None, derived: Formula | None) -> 
 def _frame(question: Question, problem: Problem, domain: Domain) -> Frame:
     points = [point for _, point in zip(range(3), domain.points(), strict=False)]
     values = dict(zip(domain.names, points[-1], strict=True)) | (domain.typical_reals if domain.reals else {})
-    return Frame.of(problem, Asked(question.subs(**values)).plain, {name: to_scalar(v) for name, v in values.items()})
+    return Frame.of(
+        problem, UnboundedQuestion(question.subs(**values)).plain, {name: to_scalar(v) for name, v in values.items()}
+    )
 
 
 def _conditions(expr: sympy.Expr, parameters: Facts) -> list[Expr]:
@@ -133,7 +136,7 @@ def _conditions(expr: sympy.Expr, parameters: Facts) -> list[Expr]:
     return [condition for condition in conditions if not parameters.also(condition).implies(FALSE)] or [TRUE]
 
 
-def _case(problem: Problem, parameters: Facts, condition: Expr, frame: Frame, formula: Expr) -> Case:
+def _case(problem: Problem, parameters: Facts, condition: Expr, frame: Frame, formula: Expr) -> ParameterCase:
     failures = []
     for case in proposals(problem, parameters, condition, frame):
         try:

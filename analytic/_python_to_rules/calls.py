@@ -28,7 +28,17 @@ from analytic._python_to_rules.number_types import (
     typed,
 )
 from analytic._python_to_rules.statements import Statements
-from analytic._python_to_rules.values import Closure, Guarded, Members, Scope, Span, Table, Unit, Unreadable, rebuilt
+from analytic._python_to_rules.values import (
+    Closure,
+    DictValue,
+    Guarded,
+    Scope,
+    SetValue,
+    Span,
+    Unit,
+    Unreadable,
+    rebuilt,
+)
 from chains._expressions import tree
 from chains._simulation.code.source import excerpt
 
@@ -46,10 +56,10 @@ class Calls(Statements):
         match owner, name, args:
             case list(), "append", [item] if not named:
                 return self.append(owner, item)
-            case Table(keys, values), "get", [key, *default] if not named and len(default) <= 1:
+            case DictValue(keys, values), "get", [key, *default] if not named and len(default) <= 1:
                 pairs = zip(keys, values, strict=True)
                 return next((v for k, v in pairs if self.holds(self.equal(key, k))), default[0] if default else None)
-            case Table(keys, values), "items", []:
+            case DictValue(keys, values), "items", []:
                 return tuple(zip(keys, values, strict=True))
             case tuple(), "_replace", [] if named.keys() <= set(getattr(owner, "_fields", ())):
                 return rebuilt(owner, list((owner._asdict() | named).values()))  # type: ignore[attr-defined]
@@ -206,7 +216,7 @@ _FUNCTIONS: dict[int, Any] = {
         (len, lambda reader, items: tree.Number(len(reader.items(items)))),
         (list, lambda reader, items=(): reader.new_list(reader.guarded_items(items))),
         (tuple, lambda reader, items=(): tuple(reader.items(items))),
-        (frozenset, lambda reader, items: items if isinstance(items, Members) else Members(reader.items(items))),
+        (frozenset, lambda reader, items: items if isinstance(items, SetValue) else SetValue(reader.items(items))),
         (itertools.count, lambda reader, start=tree.ZERO: Span(reader.number(start), None)),
         (np.random.default_rng, lambda reader, seed=None: _unseeded(np.random.default_rng, seed)),
         (random.Random, lambda reader, x=None: _unseeded(random.Random, x)),

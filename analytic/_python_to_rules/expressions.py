@@ -27,12 +27,12 @@ from analytic._python_to_rules.number_types import (
 from analytic._python_to_rules.paths import Path, Setting
 from analytic._python_to_rules.values import (
     Closure,
+    DictValue,
     Guarded,
-    Members,
     Missing,
     Scope,
+    SetValue,
     Span,
-    Table,
     Unit,
     Unreadable,
     is_tuple,
@@ -100,9 +100,9 @@ class Expressions(ABC):
         if isinstance(value, tuple):
             return rebuilt(value, [self.adopt(item) for item in value])
         if type(value) is dict:
-            return Table(self.adopt(tuple(value)), self.adopt(tuple(value.values())))
+            return DictValue(self.adopt(tuple(value)), self.adopt(tuple(value.values())))
         if type(value) in (list, set, frozenset):
-            return (list if type(value) is list else Members)(map(self.adopt, value))
+            return (list if type(value) is list else SetValue)(map(self.adopt, value))
         return value
 
     def meet_numpy_number(self) -> None:
@@ -128,7 +128,7 @@ class Expressions(ABC):
             case ast.Tuple(items):
                 return tuple(self.values(items, scope))
             case ast.Set(items):
-                return Members(self.values(items, scope))
+                return SetValue(self.values(items, scope))
             case ast.List(items):
                 return self.new_list(self.values(items, scope))
             case ast.Dict(keys, items) if None not in keys:
@@ -211,14 +211,14 @@ class Expressions(ABC):
             count = constant(value.last - value.first + 1)
             if count is not None and count <= MAX_ITEMS:
                 return [tidy(value.first + k) for k in range(count)]
-        elif isinstance(value, Table):
+        elif isinstance(value, DictValue):
             return list(value.keys)
         elif (isinstance(value, list | str) or is_tuple(value)) and not any(isinstance(x, Guarded) for x in value):
             return list(value)
         raise Unreadable(f"the items of {described(value)} cannot be listed for every size")
 
     def item(self, owner: Any, index: Any) -> Any:
-        if isinstance(owner, Table):
+        if isinstance(owner, DictValue):
             keys, items = list(owner.keys), list(owner.values)
         else:
             items = self.items(owner) * 2
@@ -228,7 +228,7 @@ class Expressions(ABC):
                 return item
         raise Failure
 
-    def _table(self, pairs: list[list[Any]]) -> Table:
+    def _table(self, pairs: list[list[Any]]) -> DictValue:
         kept: list[list[Any]] = []
         for pair in pairs:  # a later key replaces an equal one
             same = next((old for old in kept if self.holds(self.equal(old[0], pair[0]))), None)
@@ -236,7 +236,7 @@ class Expressions(ABC):
                 kept.append(pair)
             else:
                 same[1] = pair[1]
-        return Table(tuple(key for key, _ in kept), tuple(item for _, item in kept))
+        return DictValue(tuple(key for key, _ in kept), tuple(item for _, item in kept))
 
     def operate(self, operator: ast.operator, left: Any, right: Any) -> Any:
         kind = type(operator)
@@ -286,7 +286,7 @@ class Expressions(ABC):
             whole = [] if self.setting.is_whole(number) else [compared("==", tree.call("floor", number), number)]
             return both([self.related("<=", group.first, item), self.related("<=", item, group.last), *whole])
         return either(
-            [self.equal(item, member) for member in (group if isinstance(group, Members) else self.items(group))]
+            [self.equal(item, member) for member in (group if isinstance(group, SetValue) else self.items(group))]
         )
 
     def _compare(self, operator: ast.cmpop, left: Any, right: Any) -> Expr:
@@ -344,7 +344,7 @@ def _is_inert(node: ast.expr) -> bool:
 
 
 def described(value: Any) -> str:
-    kinds = {Unit: "a continuous draw", Members: "a set", Table: "a dict", Span: "a range", type(None): "None"}
+    kinds = {Unit: "a continuous draw", SetValue: "a set", DictValue: "a dict", Span: "a range", type(None): "None"}
     if isinstance(value, Closure | FunctionType):
         return "a function"
     return "a number" if isinstance(value, Expr | Typed) else kinds.get(type(value), f"a {type(value).__name__}")

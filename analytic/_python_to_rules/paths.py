@@ -186,7 +186,7 @@ class Path:
                 expr = tidy(expr.substituted({name: first}))
         return expr
 
-    def move(self, effects: dict[Any, Expr]) -> Move:
+    def move(self, effects: dict[Any, Expr]) -> PathMove:
         """An index that nothing depends on is only counted."""
         effects = {key: self._pinned(effect) for key, effect in effects.items()}
         when = self._pinned(both(self.conditions))
@@ -200,7 +200,7 @@ class Path:
                 factors.append(1 / size)
             elif constant(last - first + 1 - size) != 0:
                 factors.append((last - first + 1) / size)
-        return Move(tidy(tree.product_of(map(tidy, factors))), when, tuple(ranges), effects)
+        return PathMove(tidy(tree.product_of(map(tidy, factors))), when, tuple(ranges), effects)
 
     def inputs(self) -> frozenset[str]:
         """The names on which its conditions and chances depend."""
@@ -209,7 +209,7 @@ class Path:
 
 
 @dataclass(frozen=True)
-class Move:
+class PathMove:
     probability: Expr
     when: Expr
     ranges: tuple[Range, ...]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analytic._python_to_rules.algebra import Expr, any_path, both, either, linear, negated, tidy
-from analytic._python_to_rules.paths import Move, Setting
+from analytic._python_to_rules.paths import PathMove, Setting
 from analytic._python_to_rules.rounds import Round, Rounds
 from analytic._python_to_rules.values import Unreadable
 from analytic._python_to_rules.writing import cost_key, written_rules
@@ -126,7 +126,7 @@ class SimulationRules:
                     )
             return tidy(tree.sum_of(map(tidy, terms)))
 
-        def moves() -> Iterator[Move]:
+        def moves() -> Iterator[PathMove]:
             for one in self._moving:
                 effects: dict = {name: one.values.get(name, tree.ZERO) for name in self._state}
                 if one.result is not None:

@@ -12,8 +12,8 @@ from analytic._python_to_rules.algebra import Expr, both, either, tidy
 from analytic._python_to_rules.calls import Calls, is_users, summed
 from analytic._python_to_rules.expressions import Failure, described
 from analytic._python_to_rules.number_types import Typed, require_comparable
-from analytic._python_to_rules.paths import Move
-from analytic._python_to_rules.values import Closure, Guarded, Members, Span, Table, Unreadable, is_tuple, rebuilt
+from analytic._python_to_rules.paths import PathMove
+from analytic._python_to_rules.values import Closure, DictValue, Guarded, SetValue, Span, Unreadable, is_tuple, rebuilt
 from analytic._python_to_rules.writing import cost_key, written_rules
 from chains import Rules
 from chains._expressions import tree
@@ -41,10 +41,10 @@ class StepReading:
 
     def rules(self, start: Any, until: Any, weights: bool, opening_costs: Any) -> Rules:
         reader = self._reader
-        if isinstance(start, Table):
+        if isinstance(start, DictValue):
             raise Unreadable("a game with several starts is not understood. Make the choice its first move")
         first = self._encoded(start)
-        moves: list[Move] = []
+        moves: list[PathMove] = []
         done = 0
         while done < len(self._forms):
             state = list(self._forms.values())[done]
@@ -95,7 +95,7 @@ class StepReading:
         def test() -> Expr:
             if is_users(event):
                 return reader.condition(reader.apply(event, [state], {}))
-            if isinstance(event, Members | Span | list):
+            if isinstance(event, SetValue | Span | list):
                 return reader.contains(event, state)
             return reader.equal(state, event)
 
@@ -151,17 +151,17 @@ class StepReading:
     def _costs(self, costs: Any) -> dict[str, Expr]:
         if costs is None:
             return {}
-        if not isinstance(costs, Table) or not all(isinstance(name, str) for name in costs.keys):
+        if not isinstance(costs, DictValue) or not all(isinstance(name, str) for name in costs.keys):
             raise Unreadable("costs are written as a dict from names to amounts")
         return {name: self._reader.number(amount) for name, amount in zip(*costs, strict=True)}
 
-    def _moves(self, phase: int, state: Any, weights: bool, has_until: bool) -> list[Move]:
+    def _moves(self, phase: int, state: Any, weights: bool, has_until: bool) -> list[PathMove]:
         reader = self._reader
 
-        def listed() -> list[Move]:
+        def listed() -> list[PathMove]:
             result = reader.moves_of(self._step, state)
             reader.check_unchanged()
-            items = list(zip(*result, strict=True)) if isinstance(result, Table) else reader.guarded_items(result)
+            items = list(zip(*result, strict=True)) if isinstance(result, DictValue) else reader.guarded_items(result)
             found = [self._move(item if isinstance(item, Guarded) else Guarded(item), phase) for item in items]
             if not weights:
                 return found
@@ -176,14 +176,14 @@ class StepReading:
                 raise Unreadable("the step may raise an error")
         return moves
 
-    def _move(self, guarded: Guarded, phase: int) -> Move:
+    def _move(self, guarded: Guarded, phase: int) -> PathMove:
         parts = self._reader.items(guarded.item)
         if len(parts) not in (2, 3):
             raise Unreadable("a move is (next state, probability), and perhaps its costs")
         known = len(self._reader.path.conditions)
         costs = {cost_key(name): amount for name, amount in self._costs(parts[2] if parts[2:] else None).items()}
         effects = self._encoded(parts[0]) | costs | {None: tree.Number(phase)}
-        move = Move(self._reader.number(parts[1]), both(guarded.conditions), guarded.ranges, effects)
+        move = PathMove(self._reader.number(parts[1]), both(guarded.conditions), guarded.ranges, effects)
         if guarded.ranges and len(self._reader.path.conditions) > known:
             raise Unreadable("a condition is used as a number in a loop of varying length. Write it with `if`")
         return move

@@ -86,13 +86,13 @@ class Guarded:
     ranges: tuple[Range, ...] = ()
 
 
-class Members(tuple):
+class SetValue(tuple):
     """A set. Its items may be equal, and have no order, so it is only asked what it holds."""
 
     __slots__ = ()
 
 
-class Table(NamedTuple):
+class DictValue(NamedTuple):
     """A dict, whose keys are known to differ."""
 
     keys: tuple
@@ -100,7 +100,7 @@ class Table(NamedTuple):
 
 
 def is_tuple(value: Any) -> bool:
-    return isinstance(value, tuple) and not isinstance(value, Members | Table | Missing)
+    return isinstance(value, tuple) and not isinstance(value, SetValue | DictValue | Missing)
 
 
 def rebuilt(model: tuple, items: list[Any]) -> tuple:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, both, is_whole, tidy
-from analytic._python_to_rules.paths import Move, Setting
+from analytic._python_to_rules.paths import PathMove, Setting
 from analytic._python_to_rules.values import Unreadable
 from chains import Rules
 from chains._expressions import tree
@@ -22,7 +22,7 @@ def cost_key(name: str) -> tuple[str, str]:
 def written_rules(
     setting: Setting,
     start: Mapping[str, Expr],
-    moves: Iterable[Move],
+    moves: Iterable[PathMove],
     until: Expr | None,
     opening_costs: Mapping[str, Expr],
     description: str,
@@ -46,9 +46,9 @@ def written_rules(
     )
 
 
-def _gathered(moves: Iterable[Move]) -> list[Move]:
+def _gathered(moves: Iterable[PathMove]) -> list[PathMove]:
     """Like moves are added up only if their chances are positive numbers, so that no negative one is hidden."""
-    gathered: dict[Any, Move] = {}
+    gathered: dict[Any, PathMove] = {}
     for number, move in enumerate(moves):
         is_plain = isinstance(move.probability, tree.Number) and move.probability.value > 0
         key = (move.when, move.ranges, tuple(move.effects.items())) if is_plain else number
@@ -59,7 +59,7 @@ def _gathered(moves: Iterable[Move]) -> list[Move]:
     return list(gathered.values())
 
 
-def _written(move: Move) -> dict[str, Any]:
+def _written(move: PathMove) -> dict[str, Any]:
     effects = move.effects.items()
     parts = {
         "for_each": {index: [text_of(first), text_of(last)] for index, first, last in move.ranges},

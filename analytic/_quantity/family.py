@@ -19,6 +19,7 @@ from analytic._quantity.domain import Domain, Point, argument_names
 from analytic._quantity.landmarks import Landmarks
 from analytic._quantity.portable import Portable
 from chains import ChainError, Question, Rules, RulesTotal, Total, Unbounded, limits
+from chains._api.access import sympy_rules_of
 from chains._base.deadline import OutOfTime, now, time_limit, work_limit
 from chains._base.errors import TooLarge, place
 from chains._base.limits import Limits, limits_given
@@ -95,7 +96,7 @@ class Family:
             integers = [sympy.Symbol(name) for name in kinds if kinds[name] == "integer"]
             if takes_reals := isinstance(quantity.rules, Rules):
                 reals = [sympy.Symbol(name) for name in kinds if kinds[name] == "real"]
-                domain = Domain.of(integers, reals, quantity.rules._symbolic.assume, where)
+                domain = Domain.of(integers, reals, sympy_rules_of(quantity.rules).assume, where)
             else:
                 domain = Domain.of(integers, (), sympy.true, where)
             function, landmarks = _named(quantity, domain.names), Landmarks.of(quantity, domain)

@@ -20,6 +20,7 @@ from flint import fmpz_poly
 
 from analytic._quantity.bytecode import Constants, compared
 from chains import Rules
+from chains._api.access import conditions_of, plain_rules_of
 from chains._expressions import tree
 from chains._expressions.forms import Remainder
 from chains._expressions.to_sympy import as_sympy
@@ -151,7 +152,7 @@ def _inside(part: Any) -> Iterable[Any]:
     if isinstance(part, sympy.Basic | str | numbers.Number):
         return ()
     if isinstance(part, Rules):
-        return part._inert, part._given
+        return plain_rules_of(part), conditions_of(part)
     if isinstance(part, tree.Expr):
         return [as_sympy(part)]
     if isinstance(part, Mapping | list | tuple | set | frozenset):

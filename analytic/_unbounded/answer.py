@@ -15,11 +15,11 @@ from analytic._formula.formula import Formula
 from analytic._formula.region import NUMBERS, Region, case_by_case, joined_cases
 from analytic._quantity.domain import Domain, Point
 from analytic._quantity.family import Family
-from analytic._unbounded.game import Game, Unplayable, Unsolved
+from analytic._unbounded.game import MomentProblem, Unplayable, Unsolved
 from analytic._unbounded.levels import climb
 from analytic._unbounded.moments import Solver
 from analytic._unbounded.pattern import DEPTH, DEPTH_IN_FAMILY, FINITE
-from analytic._unbounded.statistic import Asked
+from analytic._unbounded.statistic import UnboundedQuestion
 from analytic._unbounded.surds import tidied
 from analytic._verify.compare import compare
 from chains import ChainError, Question, Rules, RulesTotal, Unbounded, decimal
@@ -47,7 +47,7 @@ def derive_unbounded(quantity: Any, where: Any, seconds: float, find_formula: Ca
     except (Unsolved, OutOfTime, TooLarge) as error:
         cause = f"The time ran out; `seconds` is {seconds:g}." if isinstance(error, OutOfTime) else str(error)
         with time_limit((1 - SOLVING_SHARE) * seconds):
-            bounds = None if domain.integers or domain.reals else Asked(quantity).bounds()
+            bounds = None if domain.integers or domain.reals else UnboundedQuestion(quantity).bounds()
         raise NoClosedForm(
             f"No closed form was found for the unbounded game. {cause}{_said(bounds)}", bounds=bounds
         ) from None
@@ -73,7 +73,7 @@ class _Derivation:
     deadline: float
     find_formula: Callable[[Family], Formula]
     evidence: dict[str, str] = field(default_factory=dict)
-    explored: dict[Point, Asked] = field(default_factory=dict)
+    explored: dict[Point, UnboundedQuestion] = field(default_factory=dict)
 
     def question(self, point: Point) -> Question:
         if isinstance(self.quantity, Question):
@@ -81,12 +81,14 @@ class _Derivation:
         question = self.family.function(*point)
         return question.mean() if isinstance(question, RulesTotal) else question
 
-    def asked(self, point: Point, fixed: Mapping[str, sympy.Expr]) -> Asked:
+    def asked(self, point: Point, fixed: Mapping[str, sympy.Expr]) -> UnboundedQuestion:
         """A game with its symbol is explored once, for all the cases."""
         if not fixed and point in self.explored:
             return self.explored[point]
         question = self.question(point)
-        asked = Asked(question.subs(**{name: v for name, v in fixed.items() if name in question.rules.parameters}))
+        asked = UnboundedQuestion(
+            question.subs(**{name: v for name, v in fixed.items() if name in question.rules.parameters})
+        )
         if not fixed and question.rules.parameters:
             self.explored[point] = asked
         return asked
@@ -162,7 +164,7 @@ class _Derivation:
                 return formula
             raise
 
-    def value(self, asked: Asked, region: Region, depth: int) -> sympy.Expr:
+    def value(self, asked: UnboundedQuestion, region: Region, depth: int) -> sympy.Expr:
         question = asked.question
         _refuse_negative_chances(asked.plain, region)
         solver = Solver(region, depth, self.deadline, self.find_formula)
@@ -185,7 +187,7 @@ def _rational(condition: sympy.Basic) -> sympy.Basic:
     return sympy.true if condition.has(sympy.Pow, sympy.CRootOf) else condition
 
 
-def _refuse_negative_chances(game: Game, region: Region) -> None:
+def _refuse_negative_chances(game: MomentProblem, region: Region) -> None:
     chances = dict.fromkeys(move.chance for state in climb(game, 4) for move in game.row(state))
     if any(region.sign(to_sympy(chance)) < 0 for chance in list(chances)[:40] if type(chance) is Ratio):
         raise Unplayable

@@ -9,7 +9,7 @@ from typing import Any
 
 from flint import fmpq
 
-from analytic._unbounded.game import START, Game, Move, Unsolved
+from analytic._unbounded.game import START, MomentProblem, RewardedMove, Unsolved
 from analytic._unbounded.pattern import watching
 from chains import ChainError
 from chains._numbers.ratio import Scalar
@@ -19,7 +19,7 @@ PROBE = fmpq(3, 7)
 """Generating functions are compared here."""
 
 
-def offspring(game: Game) -> list[Move] | None:
+def offspring(game: MomentProblem) -> list[RewardedMove] | None:
     """The moves from 1, if the state is the size of a population whose members act alike and independently."""
     if not all(type(move.target) is int and move.target >= 0 for move in game.moves(START)):
         return None
@@ -33,14 +33,14 @@ def offspring(game: Game) -> list[Move] | None:
         return None
 
 
-def _branches(game: Game, litter: list[Move], size: int) -> bool:
-    def generating(moves: list[Move]) -> Scalar:
+def _branches(game: MomentProblem, litter: list[RewardedMove], size: int) -> bool:
+    def generating(moves: list[RewardedMove]) -> Scalar:
         return sum(move.chance * PROBE**move.target for move in moves)
 
     return not game.is_over(size) and generating(list(game.moves(size))) == generating(litter) ** size
 
 
-def established(game: Game, litter: list[Move]) -> list[int]:
+def established(game: MomentProblem, litter: list[RewardedMove]) -> list[int]:
     """The sizes that were compared: all up to where the game's code treats every size alike, and a few more."""
 
     def run(size: Any) -> bool:
@@ -56,10 +56,12 @@ def established(game: Game, litter: list[Move]) -> list[int]:
     return sizes
 
 
-def in_turns(game: Game, litter: list[Move], sizes: list[int], is_charged: bool) -> Game | None:
+def in_turns(
+    game: MomentProblem, litter: list[RewardedMove], sizes: list[int], is_charged: bool
+) -> MomentProblem | None:
     """None if the total matters, and is not so much for each parent and so much for each child."""
 
-    def one_turn(state: Any) -> list[Move]:
+    def one_turn(state: Any) -> list[RewardedMove]:
         if state is START:
             return list(game.moves(state))
         return [move._replace(target=state - 1 + move.target) for move in litter]
@@ -74,7 +76,9 @@ def in_turns(game: Game, litter: list[Move], sizes: list[int], is_charged: bool)
     return walk if all(move.charge == per_parent * size + per_child * move.target for size, move in moves) else None
 
 
-def lasts_for_ever(game: Game, litter: list[Move], sizes: list[int], sign: Callable[[Scalar], int]) -> bool:
+def lasts_for_ever(
+    game: MomentProblem, litter: list[RewardedMove], sizes: list[int], sign: Callable[[Scalar], int]
+) -> bool:
     """Whether every generation is charged the same, and their mean number is infinite.
 
     It is so unless the mean litter is below 1: at 1, the line outlasts t generations with a chance of order 1/t.

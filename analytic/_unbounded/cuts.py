@@ -19,7 +19,7 @@ from flint import arb
 from analytic._formula.balls import ends, precision
 from analytic._formula.enclosure import enclose
 from analytic._unbounded.constants import FEWEST_DIGITS, MOST_DIGITS, agreeing_digits, recognised
-from analytic._unbounded.game import END, START, Game, Move
+from analytic._unbounded.game import END, START, MomentProblem, RewardedMove
 from analytic._unbounded.levels import layers
 from analytic._unbounded.pattern import Pattern
 from chains import Chain
@@ -53,7 +53,7 @@ WON, LOST, CUT = Stop.WON, Stop.LOST, Stop.CUT
 class Cuts:
     """Without a pattern, a state's level is the least number of moves that reach it."""
 
-    game: Game
+    game: MomentProblem
     pattern: Pattern | None = None
     _chains: dict[int, Chain] = field(default_factory=dict)
 
@@ -64,7 +64,7 @@ class Cuts:
             def step(state: Hashable) -> list[tuple[Hashable, Scalar, dict[str, Scalar]]]:
                 return [(where(move), move.chance, {"total": move.charge}) for move in self.game.row(state)]
 
-            def where(move: Move) -> Hashable:
+            def where(move: RewardedMove) -> Hashable:
                 if move.target is END:
                     return WON if move.prize else LOST
                 return move.target if is_inside(move.target) else CUT
@@ -107,12 +107,12 @@ class Cuts:
         )
 
 
-class Found(NamedTuple):
+class CutLimit(NamedTuple):
     value: sympy.Expr
     evidence: str
 
 
-def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> Found | None:
+def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> CutLimit | None:
     """Where the cuts converge geometrically. The distance between two of them stands for the error of the later.
 
     That distance must be seen to shrink, since a sum may diverge however small its terms are. It must also be
@@ -124,7 +124,7 @@ def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> Foun
         while top <= HIGHEST_CUT:
             near, far = cuts.moment(top, order), cuts.moment(2 * top, order)
             if far.is_infinite or not cuts.chance(2 * top, CUT):
-                return Found(far, f"It is the exact solve of the game stopped past level {2 * top}.")
+                return CutLimit(far, f"It is the exact solve of the game stopped past level {2 * top}.")
             if not (near.is_Rational and far.is_Rational):
                 return None
             before, gap, top = gap, abs(far - near), 2 * top
@@ -139,7 +139,7 @@ def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> Foun
     return best and _named(cuts, order, *best, "")
 
 
-def by_extrapolation(cuts: Cuts, order: int, lowest: int, period: int, rarity: sympy.Expr) -> Found | None:
+def by_extrapolation(cuts: Cuts, order: int, lowest: int, period: int, rarity: sympy.Expr) -> CutLimit | None:
     """Where they converge as a power of the level: Richardson's method, on two sets of cuts that share none."""
     stride = math.lcm(2, period)
     tops = [stride * (lowest // stride + NODES + i) for i in range(2 * NODES)]
@@ -171,7 +171,7 @@ def _at_zero(nodes: Sequence[arb], values: Sequence[arb]) -> arb:
     return column[0]
 
 
-def _named(cuts: Cuts, order: int, value: sympy.Expr, error: sympy.Expr, top: int, how: str) -> Found | None:
+def _named(cuts: Cuts, order: int, value: sympy.Expr, error: sympy.Expr, top: int, how: str) -> CutLimit | None:
     if not (found := recognised(value, error)):
         return None
     constant, digits = found
@@ -182,8 +182,8 @@ def _named(cuts: Cuts, order: int, value: sympy.Expr, error: sympy.Expr, top: in
             return None
     solves = f"exact solves of the game stopped past levels up to {top}{how}"
     if not error:
-        return Found(constant, f"It equals {solves}.")
-    return Found(constant, f"It agrees to {digits} digits with {solves}; at most half of them were used to find it.")
+        return CutLimit(constant, f"It equals {solves}.")
+    return CutLimit(constant, f"It agrees to {digits} digits with {solves}; at most half of them were used to find it.")
 
 
 def bounds_by_cuts(cuts: Cuts, order: int) -> tuple[sympy.Expr, sympy.Expr] | None:

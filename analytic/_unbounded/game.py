@@ -27,7 +27,7 @@ class Mark(Enum):
 START, END = Mark.START, Mark.END
 
 
-class Move(NamedTuple):
+class RewardedMove(NamedTuple):
     """`prize` is 1 for a move to END in which the event holds, and otherwise 0."""
 
     target: Any
@@ -37,38 +37,42 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Game:
+class MomentProblem:
     """What is asked is the mean of total**j, counted as 0 unless the game ends in the `event`, if there is one.
 
     `moves` gives a state's moves, or those of START, with their true targets. Like the other two functions, it also
     takes a state that holds the stand-in for a high level.
     """
 
-    moves: Callable[[Hashable], Iterable[Move]]
+    moves: Callable[[Hashable], Iterable[RewardedMove]]
     is_over: Callable[[Hashable], bool]
     event: Callable[[Hashable], object] | None = None
-    _rows: dict[Hashable, tuple[Move, ...]] = field(default_factory=dict, init=False)
+    _rows: dict[Hashable, tuple[RewardedMove, ...]] = field(default_factory=dict, init=False)
 
-    def row(self, state: Hashable) -> tuple[Move, ...]:
+    def row(self, state: Hashable) -> tuple[RewardedMove, ...]:
         """The moves, with every ending as END."""
         if state not in self._rows:
             self._rows[state] = tuple(self._folded(move) for move in self.moves(state))
         return self._rows[state]
 
-    def _folded(self, move: Move) -> Move:
+    def _folded(self, move: RewardedMove) -> RewardedMove:
         if not self.is_over(move.target):
             return move
-        return Move(END, move.chance, move.charge, int(self.event is not None and bool(self.event(move.target))))
+        return RewardedMove(
+            END, move.chance, move.charge, int(self.event is not None and bool(self.event(move.target)))
+        )
 
     def following(self, state: Hashable) -> list[Hashable]:
         return [move.target for move in self.row(state) if move.target is not END]
 
-    def charging(self, charge: Callable[[Hashable, Move], Scalar]) -> Game:
+    def charging(self, charge: Callable[[Hashable, RewardedMove], Scalar]) -> MomentProblem:
         """With another total."""
         return replace(self, moves=lambda state: [m._replace(charge=charge(state, m)) for m in self.moves(state)])
 
 
-def reaching(game: Game, states: Iterable[Hashable], is_goal: Callable[[Move], object]) -> set[Hashable]:
+def reaching(
+    game: MomentProblem, states: Iterable[Hashable], is_goal: Callable[[RewardedMove], object]
+) -> set[Hashable]:
     """Those of the states from which such a move can be made, without leaving them first."""
     sources: dict[Hashable, list[Hashable]] = {state: [] for state in states}
     found = [state for state in sources if any(map(is_goal, game.row(state)))]
@@ -84,7 +88,7 @@ def reaching(game: Game, states: Iterable[Hashable], is_goal: Callable[[Move], o
 
 
 def closed_classes(
-    game: Game, states: Collection[Hashable], level: Callable[[Hashable], int], low: int, middle: int
+    game: MomentProblem, states: Collection[Hashable], level: Callable[[Hashable], int], low: int, middle: int
 ) -> list[set[Hashable]]:
     """The sets of states that lead to one another and to nothing else, of those that come down to the `low` level.
 

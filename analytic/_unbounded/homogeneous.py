@@ -18,7 +18,16 @@ import sympy
 from analytic._formula.balls import ends, precision
 from analytic._formula.region import Region
 from analytic._unbounded.field import CONSTANT, Element, Inconsistent, Underdetermined, product, solution
-from analytic._unbounded.game import END, START, Game, Move, Unplayable, Unsolved, closed_classes, reaching
+from analytic._unbounded.game import (
+    END,
+    START,
+    MomentProblem,
+    RewardedMove,
+    Unplayable,
+    Unsolved,
+    closed_classes,
+    reaching,
+)
 from analytic._unbounded.levels import MAX_STATES
 from analytic._unbounded.pattern import Pattern, Phase, Rule
 from analytic._unbounded.small_roots import Polynomial, Sample, small_roots
@@ -101,13 +110,13 @@ def circuits(pattern: Pattern) -> list[Circuit]:
     return [Circuit(pattern, tuple(phase for phase in pattern.rules if phase in part)) for part in components]
 
 
-def homogeneous_moments(game: Game, pattern: Pattern, order: int, region: Region) -> list[sympy.Expr]:
+def homogeneous_moments(game: MomentProblem, pattern: Pattern, order: int, region: Region) -> list[sympy.Expr]:
     """The moments from 0 to the order."""
     return [region.settled(moment) for moment in _System(game, pattern, order, region).moments()]
 
 
 class _System:
-    def __init__(self, game: Game, pattern: Pattern, order: int, region: Region) -> None:
+    def __init__(self, game: MomentProblem, pattern: Pattern, order: int, region: Region) -> None:
         self.game, self.pattern, self.order, self.region = game, pattern, order, region
         self.circuits = circuits(pattern)
         rules = [pair for circuit in self.circuits for pair in circuit.rules()]
@@ -165,7 +174,7 @@ class _System:
         """A path that must climb first need not climb by more than the square of the phases and jumps."""
         return (len(self.pattern.rules) * self.reach) ** 2
 
-    def reaching(self, is_goal: Callable[[Move], object]) -> set[Hashable]:
+    def reaching(self, is_goal: Callable[[RewardedMove], object]) -> set[Hashable]:
         """A shorter margin will do if it leaves no state out."""
         blocks = self.top + self.reach
         found = reaching(self.game, [START, *self.states(blocks + min(self.margin, USUAL_MARGIN))], is_goal)

@@ -16,7 +16,7 @@ from numbers import Integral
 from typing import Any
 
 from analytic._unbounded.far import Far, Watch, first_far
-from analytic._unbounded.game import START, Game, Unsolved
+from analytic._unbounded.game import START, MomentProblem, Unsolved
 from chains._base.errors import TooLarge
 
 MAX_LEVEL = 30_000
@@ -106,7 +106,7 @@ class Counter:
         return with_part(state, self.axis, value)
 
 
-def layers(game: Game) -> Iterator[list[Hashable]]:
+def layers(game: MomentProblem) -> Iterator[list[Hashable]]:
     """The states first met after 0, 1, 2, ... moves."""
     layer: list[Hashable] = [START]
     seen = set(layer)
@@ -115,7 +115,7 @@ def layers(game: Game) -> Iterator[list[Hashable]]:
         yield layer
 
 
-def find_counter(game: Game) -> Counter:
+def find_counter(game: MomentProblem) -> Counter:
     """Of the parts that take many values on a climb, the one that grows slowest. This only proposes."""
     values: dict[Axis, set[Any]] = {}
     states = list(climb(game, SAMPLED_STATES))
@@ -132,7 +132,7 @@ def find_counter(game: Game) -> Counter:
     return Counter(axis, slopes, unit if unit.denominator > 1 else unit.numerator if unit > MOST_SKIPPED else 1)
 
 
-def climb(game: Game, most: int) -> Iterator[Hashable]:
+def climb(game: MomentProblem, most: int) -> Iterator[Hashable]:
     """Up to so many states, each the largest that is one move from those before. It stops where things explode."""
     order = count()
     seen: set[Hashable] = {START}
@@ -152,7 +152,7 @@ def height(state: Hashable) -> int:
     return abs(state) if type(state) is int else int(max(map(abs, parts_of(state).values()), default=0))
 
 
-def everything(game: Game) -> list[Hashable] | None:
+def everything(game: MomentProblem) -> list[Hashable] | None:
     """All the states, or None if there are too many to tell that they come to an end."""
     states, moves = [], 0
     with suppress(TooLarge):
@@ -165,7 +165,7 @@ def everything(game: Game) -> list[Hashable] | None:
     return None
 
 
-def up_to(game: Game, counter: Counter, top: int) -> list[Hashable]:
+def up_to(game: MomentProblem, counter: Counter, top: int) -> list[Hashable]:
     """The states that can be reached without passing a level, in order of level."""
     states: list[Hashable] = [START]
     seen, crowd = set(states), [0] * (top + 1)

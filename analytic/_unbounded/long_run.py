@@ -6,7 +6,7 @@ from functools import partial
 
 import sympy
 
-from analytic._unbounded.game import END, START, Game, Move, Unsolved, closed_classes
+from analytic._unbounded.game import END, START, MomentProblem, RewardedMove, Unsolved, closed_classes
 from analytic._unbounded.homogeneous import circuits
 from analytic._unbounded.levels import up_to
 from analytic._unbounded.moments import Solver
@@ -18,7 +18,7 @@ from chains._numbers.ratio import Scalar
 MOST_CLASSES = 12
 
 
-def long_run(game: Game, f: Callable[[Hashable], Scalar], solver: Solver) -> sympy.Expr:
+def long_run(game: MomentProblem, f: Callable[[Hashable], Scalar], solver: Solver) -> sympy.Expr:
     """A game that ends stays where it ended."""
     charged = game.charging(lambda state, _: 0 if state is START else f(state))
     pattern = solver.pattern(charged)
@@ -44,7 +44,7 @@ def long_run(game: Game, f: Callable[[Hashable], Scalar], solver: Solver) -> sym
     return far if far.is_infinite else average + elsewhere * far
 
 
-def _homes(game: Game, pattern: Pattern, states: list[Hashable]) -> list[Hashable]:
+def _homes(game: MomentProblem, pattern: Pattern, states: list[Hashable]) -> list[Hashable]:
     """The lowest state of each set that the game, once in it, can leave only by climbing for ever."""
     number, level = {state: i for i, state in enumerate(states)}, pattern.counter.level
     top = pattern.compared if pattern.rules else 2 * max(map(level, states), default=0)
@@ -58,20 +58,24 @@ def _homes(game: Game, pattern: Pattern, states: list[Hashable]) -> list[Hashabl
 _SETTING_OUT = object()
 
 
-def _tour(game: Game, home: Hashable) -> Game:
+def _tour(game: MomentProblem, home: Hashable) -> MomentProblem:
     """From a state until the game is back there."""
 
-    def moves(state: Hashable) -> list[Move]:
-        return [Move(_SETTING_OUT, 1)] if state is START else list(game.moves(home if state is _SETTING_OUT else state))
+    def moves(state: Hashable) -> list[RewardedMove]:
+        return (
+            [RewardedMove(_SETTING_OUT, 1)]
+            if state is START
+            else list(game.moves(home if state is _SETTING_OUT else state))
+        )
 
     return replace(game, moves=moves, is_over=lambda state: state == home)
 
 
-def _earning(f: Callable[[Hashable], Scalar], home: Hashable, state: Hashable, move: Move) -> Scalar:
+def _earning(f: Callable[[Hashable], Scalar], home: Hashable, state: Hashable, move: RewardedMove) -> Scalar:
     return 0 if state is START else f(home if state is _SETTING_OUT else state)
 
 
-def _chance_of_meeting(game: Game, home: Hashable, solver: Solver) -> sympy.Expr:
+def _chance_of_meeting(game: MomentProblem, home: Hashable, solver: Solver) -> sympy.Expr:
     until = replace(game, is_over=lambda state: state == home or game.is_over(state), event=lambda state: state == home)
     return solver.moments(until.charging(lambda *_: 0), 0)[0]
 

@@ -11,15 +11,15 @@ import sympy
 from analytic._formula.errors import NoClosedForm
 from analytic._formula.formula import Formula
 from analytic._formula.growth import limit_within
-from analytic._formula.region import Region, Undecided
+from analytic._formula.region import Region, UnknownSign
 from analytic._formula.series import NoExpansion
 from analytic._quantity.domain import Domain
 from analytic._quantity.evidence import summary
 from analytic._quantity.family import Family
 from analytic._unbounded import branching
-from analytic._unbounded.cuts import Cuts, Found, by_doubling, by_extrapolation
+from analytic._unbounded.cuts import CutLimit, Cuts, by_doubling, by_extrapolation
 from analytic._unbounded.far import varying
-from analytic._unbounded.game import Game, Move, Unsolved
+from analytic._unbounded.game import MomentProblem, RewardedMove, Unsolved
 from analytic._unbounded.homogeneous import MIXED, homogeneous_moments
 from analytic._unbounded.levels import everything, find_counter, watch_of
 from analytic._unbounded.pattern import Pattern, find_pattern
@@ -35,7 +35,7 @@ LOWEST_CUT, HIGHEST_START = 8, 256
 _LEVEL = sympy.Symbol("level")
 
 
-def _finite(game: Game, failure: Unsolved) -> Pattern:
+def _finite(game: MomentProblem, failure: Unsolved) -> Pattern:
     """A game whose high levels are not understood may have none."""
     if (states := everything(game)) is None:
         raise failure
@@ -59,7 +59,7 @@ class Solver:
     def left(self) -> float:
         return self.deadline - now()
 
-    def pattern(self, game: Game) -> Pattern:
+    def pattern(self, game: MomentProblem) -> Pattern:
         """One with no rules, if the game turns out to be finite."""
         try:
             pattern = find_pattern(game, find_counter(game), self.depth)
@@ -68,7 +68,7 @@ class Solver:
         self.evidence.append(pattern.evidence())
         return pattern
 
-    def moments(self, game: Game, order: int) -> list[sympy.Expr]:
+    def moments(self, game: MomentProblem, order: int) -> list[sympy.Expr]:
         """For each j up to the order, the mean of total**j, counted as 0 where the event fails."""
         litter = branching.offspring(game)
         try:
@@ -85,7 +85,7 @@ class Solver:
             return homogeneous_moments(game, pattern, order, self.region)
         return self._by_cuts(game, Tail.following(game, pattern), order)
 
-    def _of_population(self, game: Game, litter: list[Move], order: int) -> list[sympy.Expr]:
+    def _of_population(self, game: MomentProblem, litter: list[RewardedMove], order: int) -> list[sympy.Expr]:
         sizes = branching.established(game, litter)
         self.evidence.append(
             f"The moves are those of a branching process at {len(sizes)} sizes, up to {sizes[-1]:,}, "
@@ -97,7 +97,7 @@ class Solver:
             return [sympy.S.One, *[sympy.oo] * order]
         raise Unsolved("The total does not add up over individuals.")
 
-    def _by_cuts(self, game: Game, tail: Tail, order: int) -> list[sympy.Expr]:
+    def _by_cuts(self, game: MomentProblem, tail: Tail, order: int) -> list[sympy.Expr]:
         cuts = Cuts(game, tail.pattern)
         loses = order and any(self.sign(move.charge) < 0 for state in tail.states for move in game.row(state))
         if loses and self.moments(game.charging(self._absolute), order)[-1].is_infinite:
@@ -114,11 +114,11 @@ class Solver:
         self.evidence += [] if tail.pattern else ["The game was shown to treat all high levels alike."]
         return moments
 
-    def _absolute(self, state: Hashable, move: Move) -> Scalar:
+    def _absolute(self, state: Hashable, move: RewardedMove) -> Scalar:
         watch = watch_of(state) if varying(move.charge) else None
         return (watch or self).sign(move.charge) * move.charge
 
-    def _limit(self, cuts: Cuts, tail: Tail, order: int) -> Found | None:
+    def _limit(self, cuts: Cuts, tail: Tail, order: int) -> CutLimit | None:
         lowest, found = max(LOWEST_CUT, 2 * tail.turned), None
         if tail.is_tame and lowest <= HIGHEST_START and cuts.moment(LOWEST_CUT, order).is_number:
             with suppress(OutOfTime, TooLarge), time_limit(self.left() / 2):
@@ -131,14 +131,14 @@ class Solver:
             return self._by_formula(cuts, max(tail.settled, 1), order)
         return found
 
-    def _by_formula(self, cuts: Cuts, lowest: int, order: int) -> Found | None:
+    def _by_formula(self, cuts: Cuts, lowest: int, order: int) -> CutLimit | None:
         """Derive the cut game's answer as a formula in the level, and take its limit."""
         domain = Domain.of([_LEVEL], (), lowest <= _LEVEL, None)
-        with suppress(NoClosedForm, NoExpansion, Undecided):
+        with suppress(NoClosedForm, NoExpansion, UnknownSign):
             formula = self.find_formula(Family(lambda top: cuts.moment(top, order), domain, max(self.left() / 2, 0.1)))
             limit = limit_within(formula.expr, _LEVEL, self.region)
             goes_on = formula._domain.admits((10**100,), {})
             if limit is not sympy.nan and goes_on and (cuts.pattern or not formula._caveat):
                 solves = summary(domain, formula._verified)
-                return Found(limit, f"It is the limit of a formula that equals the game stopped past {solves}.")
+                return CutLimit(limit, f"It is the limit of a formula that equals the game stopped past {solves}.")
         return None

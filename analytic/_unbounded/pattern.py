@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 from analytic._unbounded.far import LEVEL, Far, Unseen, Watch, coefficients, varying
-from analytic._unbounded.game import START, Game, Move, Unsolved
+from analytic._unbounded.game import START, MomentProblem, RewardedMove, Unsolved
 from analytic._unbounded.levels import MAX_LEVEL, MAX_PHASES, Counter, up_to, watch_of
 from chains._base.deadline import OutOfTime
 from chains._numbers.ratio import Scalar, divide
@@ -30,7 +30,7 @@ class Phase(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fit:
+class LevelFunction:
     """A rational function of the level: two lists of coefficients, lowest power first. `bottom` is monic."""
 
     value: Scalar
@@ -38,7 +38,7 @@ class Fit:
     bottom: tuple[Scalar, ...] = (1,)
 
     @classmethod
-    def of(cls, value: Any) -> Fit:
+    def of(cls, value: Any) -> LevelFunction:
         if not varying(value):
             return cls(value, (value,))
         if varying(value) != {LEVEL}:
@@ -62,8 +62,8 @@ class Rule(NamedTuple):
 
     target: Any
     jump: int | None
-    chance: Fit
-    charge: Fit
+    chance: LevelFunction
+    charge: LevelFunction
     prize: Scalar
 
 
@@ -98,11 +98,11 @@ class Pattern:
     def at(self, level: int) -> Iterator[Phase]:
         return (phase for phase in self.rules if phase.remainder == level % self.period)
 
-    def follows(self, game: Game, phase: Phase, level: int) -> bool:
+    def follows(self, game: MomentProblem, phase: Phase, level: int) -> bool:
         moves, rules = game.row(self.state(phase, level)), self.rules[phase]
         return len(moves) == len(rules) and all(self._agrees(*pair, level) for pair in zip(moves, rules, strict=True))
 
-    def _agrees(self, move: Move, rule: Rule, level: int) -> bool:
+    def _agrees(self, move: RewardedMove, rule: Rule, level: int) -> bool:
         target = self.state(rule.target, level + rule.jump) if rule.jump is not None else rule.target
         fits = rule.chance.gives(level, move.chance) and rule.charge.gives(level, move.charge)
         return fits and move.target == target and move.prize == rule.prize
@@ -134,12 +134,12 @@ class FarRow(NamedTuple):
     After a jump that is not bounded, the remainder is left at 0, and may be any.
     """
 
-    moves: list[tuple[Move, Any, Any]]
+    moves: list[tuple[RewardedMove, Any, Any]]
     watch: Watch
 
 
-def far_row(game: Game, frame: Pattern, phase: Phase) -> FarRow:
-    def run(level: Far) -> list[tuple[Move, Any, Any]]:
+def far_row(game: MomentProblem, frame: Pattern, phase: Phase) -> FarRow:
+    def run(level: Far) -> list[tuple[RewardedMove, Any, Any]]:
         moves = []
         for move in game.row(frame.state(phase, level)):
             if watch_of(move.target) is None:
@@ -156,7 +156,7 @@ def far_row(game: Game, frame: Pattern, phase: Phase) -> FarRow:
     return FarRow(*watching(run, frame.period, phase.remainder))
 
 
-def far_rows(game: Game, counter: Counter, states: Iterable[Hashable]) -> list[FarRow]:
+def far_rows(game: MomentProblem, counter: Counter, states: Iterable[Hashable]) -> list[FarRow]:
     """Those of the phases of these states, and of all the phases that they lead to."""
     starts, failures = list(states), []
     for period in range(1, MAX_PERIOD + 1):
@@ -176,7 +176,7 @@ def far_rows(game: Game, counter: Counter, states: Iterable[Hashable]) -> list[F
     raise failures[0]
 
 
-def find_pattern(game: Game, counter: Counter, depth: int) -> Pattern:
+def find_pattern(game: MomentProblem, counter: Counter, depth: int) -> Pattern:
     """The levels are played one by one up to the `depth`, and up to twice the last at which anything changes."""
     change = max(map(counter.level, game.following(START)), default=0)
     if 2 * (change + AROUND) > MAX_LEVEL:
@@ -190,7 +190,7 @@ def find_pattern(game: Game, counter: Counter, depth: int) -> Pattern:
             raise Unsolved(f"Its moves are still changing near level {change:,}, which is too far out to solve.")
 
 
-def _nearby(game: Game, counter: Counter, depth: int) -> tuple[Pattern, int]:
+def _nearby(game: MomentProblem, counter: Counter, depth: int) -> tuple[Pattern, int]:
     """A pattern, and the level from which it is known to hold. It has no rules if the game stays below the depth."""
     states = up_to(game, counter, depth + min(depth // 4, MARGIN))  # some states are reached only from above
     beyond = (t for state in (START, *states) for t in game.following(state) if counter.level(t) > depth)
@@ -231,10 +231,10 @@ def _rules(row: FarRow) -> Iterator[Rule]:
     for move, target, jump in row.moves:
         if row.watch.loops or type(jump) is Far:
             raise Unsolved("Its jumps are not bounded.")
-        yield Rule(target, jump, Fit.of(move.chance), Fit.of(move.charge), move.prize)
+        yield Rule(target, jump, LevelFunction.of(move.chance), LevelFunction.of(move.charge), move.prize)
 
 
-def _base(game: Game, pattern: Pattern, by_level: Sequence[list[Hashable]], depth: int) -> int:
+def _base(game: MomentProblem, pattern: Pattern, by_level: Sequence[list[Hashable]], depth: int) -> int:
     """The least level that is beyond every state off the pattern, all that those lead to, and every fixed target."""
     rules = [rule for row in pattern.rules.values() for rule in row]
     base = max(1 - (rule.jump or 0) for rule in rules) if rules else 1
@@ -247,7 +247,7 @@ def _base(game: Game, pattern: Pattern, by_level: Sequence[list[Hashable]], dept
     return 1 + max(level, *map(pattern.counter.level, targets))
 
 
-def _is_regular(game: Game, pattern: Pattern, level: int, states: list[Hashable]) -> bool:
+def _is_regular(game: MomentProblem, pattern: Pattern, level: int, states: list[Hashable]) -> bool:
     phases = list(pattern.at(level))
     present = set(states) == {pattern.state(phase, level) for phase in phases}
     return present and all(pattern.follows(game, phase, level) for phase in phases)

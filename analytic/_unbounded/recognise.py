@@ -8,11 +8,12 @@ from typing import Any
 
 from analytic._quantity.family import Family
 from analytic._unbounded import branching
-from analytic._unbounded.game import START, Game, Move, Unsolved
+from analytic._unbounded.game import START, MomentProblem, RewardedMove, Unsolved
 from analytic._unbounded.levels import MAX_LEVEL, climb, find_counter, height
 from analytic._unbounded.pattern import far_rows
-from analytic._unbounded.statistic import Asked
+from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Question, Rules, RulesTotal, Unbounded
+from chains._api.access import written_rules_of
 from chains._base.deadline import OutOfTime, check_time, work_limit
 from chains._base.limits import limits_in_force
 
@@ -31,20 +32,20 @@ def is_unbounded(quantity: Any, where: Any = None) -> bool:
     question = quantity.mean() if isinstance(quantity, RulesTotal) else quantity
     if not isinstance(question, Question) or not isinstance(question.rules, Rules):
         return isinstance(question, Question) and isinstance(question.rules, Unbounded)
-    if question.rules._written.horizon is not None:
+    if written_rules_of(question.rules).horizon is not None:
         return False
     domain = Family.of(question, where).domain
     with suppress(OutOfTime):  # moves that are slow to list are for the usual solve, and its budget
         for point in islice(domain.points(), 0, 3, 2):
             with suppress(ChainError):  # the usual solve words that
                 values = dict(zip(domain.names, point, strict=True)) | (domain.typical_reals if domain.reals else {})
-                if _climbs_for_ever(Asked(question.subs(**values)).plain):
+                if _climbs_for_ever(UnboundedQuestion(question.subs(**values)).plain):
                     return True
     check_time()
     return False
 
 
-def _climbs_for_ever(game: Game) -> bool:
+def _climbs_for_ever(game: MomentProblem) -> bool:
     with work_limit(PROBING_SECONDS):
         if branching.offspring(game):
             return True
@@ -57,9 +58,9 @@ def _climbs_for_ever(game: Game) -> bool:
     return False
 
 
-def _last_change(game: Game, states: set[Hashable]) -> int:
+def _last_change(game: MomentProblem, states: set[Hashable]) -> int:
     """Where the moves cannot be followed, the ending alone may be."""
-    counter, standing = find_counter(game), replace(game, moves=lambda state: [Move(state, 1)])
+    counter, standing = find_counter(game), replace(game, moves=lambda state: [RewardedMove(state, 1)])
     for followed, least in ((game, 0), (standing, UNSEEN_CHANGE)):
         with suppress(Unsolved):
             rows = far_rows(followed, counter, [max(states, key=counter.level)])
@@ -67,7 +68,7 @@ def _last_change(game: Game, states: set[Hashable]) -> int:
     return UNSEEN_CHANGE
 
 
-def _climbed(game: Game, goal: int) -> set[Hashable]:
+def _climbed(game: MomentProblem, goal: int) -> set[Hashable]:
     """The states on a way beyond the goal, or none if no such way is found."""
     states, highest = set(), 0
     with work_limit(PROBING_SECONDS + goal / LEVELS_A_SECOND):

@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 
 from analytic._unbounded.cuts import Cuts, bounds_by_cuts
-from analytic._unbounded.game import START, Game, Move, Unsolved
+from analytic._unbounded.game import START, MomentProblem, RewardedMove, Unsolved
 from analytic._unbounded.levels import SAMPLED_STATES, climb, find_counter, up_to
 from analytic._unbounded.long_run import long_run
 from analytic._unbounded.moments import Solver
@@ -20,6 +20,7 @@ from analytic._unbounded.played import Played
 from analytic._unbounded.surds import tidied
 from analytic._unbounded.tail import Tail
 from chains import ChainError, Question, Rules
+from chains._api.access import conditions_of
 from chains._api.question import Event
 from chains._base.deadline import OutOfTime
 from chains._base.errors import TooLarge, refuse_unknown
@@ -31,7 +32,7 @@ MAX_ORDER = 6
 
 
 @dataclass(frozen=True)
-class Asked:
+class UnboundedQuestion:
     question: Question
 
     @cached_property
@@ -39,20 +40,24 @@ class Asked:
         return Played(self.question.rules)
 
     @cached_property
-    def plain(self) -> Game:
+    def plain(self) -> MomentProblem:
         """With no total and no event."""
         played = self._played
-        return Game(lambda state: [Move(target, chance) for target, chance, _ in played.moves(state)], played.is_over)
+        return MomentProblem(
+            lambda state: [RewardedMove(target, chance) for target, chance, _ in played.moves(state)], played.is_over
+        )
 
     @cached_property
-    def game(self) -> Game:
+    def game(self) -> MomentProblem:
         question = self.question
         if question.statistic == "probability":
             return self._ending_in(self.plain, question.event)
 
-        def moves(state: Hashable) -> list[Move]:
+        def moves(state: Hashable) -> list[RewardedMove]:
             listed = self._played.moves(state)
-            return [Move(target, chance, self._charge(state, target, costs)) for target, chance, costs in listed]
+            return [
+                RewardedMove(target, chance, self._charge(state, target, costs)) for target, chance, costs in listed
+            ]
 
         return self._ending_in(replace(self.plain, moves=moves))
 
@@ -86,8 +91,8 @@ class Asked:
         test = self._played.test(quantity)
         return lambda state: self._played.number(test(state))
 
-    def _ending_in(self, game: Game, *events: Any) -> Game:
-        tests = [self._played.test(event) for event in (*self.question.rules._given, *events)]
+    def _ending_in(self, game: MomentProblem, *events: Any) -> MomentProblem:
+        tests = [self._played.test(event) for event in (*conditions_of(self.question.rules), *events)]
         return replace(game, event=lambda state: all(test(state) for test in tests)) if tests else game
 
     @property
@@ -103,7 +108,7 @@ class Asked:
         return ORDERS[statistic]
 
     def answer(self, solver: Solver) -> sympy.Expr:
-        question, given = self.question, self.question.rules._given
+        question, given = self.question, conditions_of(self.question.rules)
         self._refuse_unknown_names()
         if question.statistic == "long_run" and question.measure and not given:
             return tidied(long_run(self.plain, self._quantity(question.measure.terms[0].of), solver))
@@ -168,7 +173,7 @@ class Asked:
 
     def bounds(self) -> tuple[sympy.Expr, sympy.Expr] | None:
         """For a probability, or for a mean or a moment of charges that are known never to be negative."""
-        if self.question.statistic not in ("probability", "mean", "moment") or self.question.rules._given:
+        if self.question.statistic not in ("probability", "mean", "moment") or conditions_of(self.question.rules):
             return None
         with suppress(OutOfTime, TooLarge, Unsolved):
             if not self.order or self._never_loses():
@@ -186,4 +191,6 @@ class Asked:
 def _events(question: Question) -> list[Event]:
     """All that the question reads off a state."""
     terms = question.measure.terms if question.measure else ()
-    return list(filter(None, [question.event, *question.rules._given, *(t.of for t in terms if not t.is_charged)]))
+    return list(
+        filter(None, [question.event, *conditions_of(question.rules), *(t.of for t in terms if not t.is_charged)])
+    )

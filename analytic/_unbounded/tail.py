@@ -17,7 +17,7 @@ import sympy
 
 from analytic._unbounded.cuts import CUT, MAX_STATES, WON, Cuts
 from analytic._unbounded.far import Far, scale, varying
-from analytic._unbounded.game import START, Game, Move, Unsolved
+from analytic._unbounded.game import START, MomentProblem, RewardedMove, Unsolved
 from analytic._unbounded.homogeneous import circuits
 from analytic._unbounded.levels import (
     MAX_BITS,
@@ -31,7 +31,7 @@ from analytic._unbounded.levels import (
     watch_of,
     with_part,
 )
-from analytic._unbounded.pattern import FarRow, Fit, Pattern, Phase, Rule, far_row, far_rows, watching
+from analytic._unbounded.pattern import FarRow, LevelFunction, Pattern, Phase, Rule, far_row, far_rows, watching
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, divide
 
@@ -53,7 +53,7 @@ class Tail:
     pattern: Pattern | None = None
 
     @classmethod
-    def following(cls, game: Game, pattern: Pattern) -> Tail:
+    def following(cls, game: MomentProblem, pattern: Pattern) -> Tail:
         rules = [rule for one in (pattern, _jumps(pattern)) for row in one.rules.values() for rule in row]
         drifts = [circuit.drift for circuit in circuits(pattern)]
         values = [*drifts, *(fit.value for rule in rules for fit in (rule.chance, rule.charge))]
@@ -65,7 +65,7 @@ class Tail:
         return cls(states, pattern.base, turned, True, pattern)
 
     @classmethod
-    def of(cls, game: Game, counter: Counter) -> Tail:
+    def of(cls, game: MomentProblem, counter: Counter) -> Tail:
         """For a game with no pattern, which is cut by the least number of moves that reach a state."""
         met = list(islice(_first_layers(game), MOST_LAYERS))
         late = [state for layer in met[len(met) // 2 :] for state in layer]
@@ -135,7 +135,7 @@ class Tail:
         return min(filter(None, (chance(circuit.phases) for circuit in circuits(pattern))), default=sympy.S.One)
 
 
-def _first_layers(game: Game) -> Iterator[list[Hashable]]:
+def _first_layers(game: MomentProblem) -> Iterator[list[Hashable]]:
     count = 0
     for layer in layers(game):
         yield layer
@@ -151,7 +151,7 @@ def _least_counter(state: Hashable) -> int:
     return min(map(abs, _counters(state).values()), default=0)
 
 
-def _rows_of_several(game: Game, states: list[Hashable]) -> list[FarRow]:
+def _rows_of_several(game: MomentProblem, states: list[Hashable]) -> list[FarRow]:
     """With a stand-in of its own for each large number, from these states and all that they lead to."""
 
     def shape(state: Hashable) -> Hashable:
@@ -159,7 +159,7 @@ def _rows_of_several(game: Game, states: list[Hashable]) -> list[FarRow]:
             state = with_part(state, axis, (SMALL + 1) * (1 if part > 0 else -1))
         return state
 
-    def run(state: Hashable, level: Far) -> list[tuple[Move, Any, Any]]:
+    def run(state: Hashable, level: Far) -> list[tuple[RewardedMove, Any, Any]]:
         for number, (axis, part) in enumerate(_counters(state).items()):
             state = with_part(state, axis, level.watch.level(number) * (1 if part > 0 else -1))
         return [(move, shape(move.target), 0 if watch_of(move.target) else None) for move in game.row(state)]
@@ -183,7 +183,7 @@ def _jumps(pattern: Pattern) -> Pattern:
     def moving(phase: Phase, row: tuple[Rule, ...]) -> tuple[Rule, ...]:
         kept = [rule for rule in row if (rule.target, rule.jump) != (phase, 0)] or row
         total = sum(rule.chance.value for rule in kept)
-        return tuple(rule._replace(chance=Fit.of(divide(rule.chance.value, total))) for rule in kept)
+        return tuple(rule._replace(chance=LevelFunction.of(divide(rule.chance.value, total))) for rule in kept)
 
     return replace(pattern, rules={phase: moving(phase, row) for phase, row in pattern.rules.items()})
 
@@ -191,4 +191,4 @@ def _jumps(pattern: Pattern) -> Pattern:
 def _limits(row: tuple[Rule, ...]) -> Iterator[Rule]:
     for rule in row:
         if len(rule.chance.top) == len(rule.chance.bottom):
-            yield rule._replace(chance=Fit.of(rule.chance.top[-1]))
+            yield rule._replace(chance=LevelFunction.of(rule.chance.top[-1]))

@@ -23,7 +23,7 @@ from analytic._verdicts.values import unit_of
 from analytic._verdicts.verdict import Verdict
 from chains import ChainError, Document, Question, Rules, read
 from chains._base.errors import place, refuse_unknown
-from chains._documents.blocks import Block, Heading, Items, Line, Strong, Table
+from chains._documents.blocks import Block, Heading, Items, Line, Strong, TextTable
 from chains._documents.document import Publishable
 from chains._documents.names import counted, quoted, shortened
 from chains._documents.values import maths
@@ -196,7 +196,7 @@ def _blocks(report: Report) -> Iterator[Block]:
     if report.formulas:
         yield Items([(f"{name} = ", maths(f._everywhere()), f" ({f.status})") for name, f in report.formulas.items()])
     if report.findings:
-        yield Table(("question", "published", "exact", "verdict"), [_row(finding) for finding in report.findings])
+        yield TextTable(("question", "published", "exact", "verdict"), [_row(finding) for finding in report.findings])
     if notes := [_note(f) for f in report.findings if f.note or f.verdict.notes or not f.verdict]:
         yield Items(notes)
 

@@ -19,7 +19,7 @@ from analytic._verdicts.asymptotics import judge_growth
 from analytic._verdicts.numbers import BEFORE, equal, judge_number
 from analytic._verdicts.slips import formula_slips
 from analytic._verdicts.verdict import Verdict
-from analytic._verify.compare import Comparison, Miss, compare
+from analytic._verify.compare import CrossCheck, Miss, compare
 from chains import ChainError
 from chains._base.errors import TooLarge, Undefined
 from chains._documents.formulas import formula_text
@@ -91,7 +91,7 @@ class AtEverySize:
             self.right = self.right or find_formula(self.family)
         return replace(self.missed(side, miss), hints=hints)
 
-    def beyond_reach(self, side: Claim, comparison: Comparison) -> Verdict:
+    def beyond_reach(self, side: Claim, comparison: CrossCheck) -> Verdict:
         """Judge a claim that agrees wherever it was tried, by the true formula at the named sizes that were not."""
         domain = self.family.domain
         solves = f"It is equal to exact solves at {summary(domain, comparison.agreed)}"

@@ -14,7 +14,7 @@ from analytic._formula.formula import Formula
 from analytic._prove.proof import Proof
 from analytic._prove.prove import prove
 from chains import ChainError, Document, Question, Rules, decimal
-from chains._documents.blocks import Block, Line, Strong, Table
+from chains._documents.blocks import Block, Line, Strong, TextTable
 from chains._documents.document import Displayed
 from chains._documents.formulas import formula_text
 from chains._documents.names import shortened
@@ -149,7 +149,7 @@ class Verdict(Displayed):
         if self._reading is None:
             return []
         if self.links[1:] and not all(link._side.restarts for link in self.links):
-            return [Table(("printed", "read as", "link"), [link._row() for link in self.links])]
+            return [TextTable(("printed", "read as", "link"), [link._row() for link in self.links])]
         is_plain_number = self._claim.numeral and re.fullmatch(r"[-+−≈~ 0-9.,e%]*", self.claim)
         if is_plain_number or re.sub("[ *]", "", self.claim) == re.sub("[ *]", "", self.understood):
             return []

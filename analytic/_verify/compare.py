@@ -48,7 +48,7 @@ class Miss:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CrossCheck:
     """`gaps` are special values at which the game has an answer, but the formula has no value.
     `caveat` says, in a sentence, if something that is mentioned could not be tried. If the answer may well turn
     there, `earned` is the part of the range that the evidence covers, and `untried` has the points that were left."""
@@ -61,7 +61,7 @@ class Comparison:
     untried: tuple[Point, ...] = ()
 
 
-def compare(expr: sympy.Expr, family: Family, mentioned: Landmarks | None = None) -> Comparison:
+def compare(expr: sympy.Expr, family: Family, mentioned: Landmarks | None = None) -> CrossCheck:
     """Stops at the first miss. What the formula has `mentioned` is by default every number in it."""
     domain = family.domain
     agreed: list[Point] = []
@@ -70,7 +70,7 @@ def compare(expr: sympy.Expr, family: Family, mentioned: Landmarks | None = None
             break
         for point in family.fetch(shell):
             if not agrees(expr, family, point):
-                return Comparison(agreed, _miss(expr, family, point))
+                return CrossCheck(agreed, _miss(expr, family, point))
             agreed.append(point)
         if not set(shell) <= set(agreed):
             break
@@ -78,11 +78,11 @@ def compare(expr: sympy.Expr, family: Family, mentioned: Landmarks | None = None
         raise ChainError(f"No size could be solved: {family.limit or 'none is in range'}.")
     further, failed = verify(expr, family, agreed) if domain.integers else ([], None)
     if failed is not None:
-        return Comparison([*agreed, *further], _miss(expr, family, failed))
+        return CrossCheck([*agreed, *further], _miss(expr, family, failed))
     return compare_beyond(expr, family, [*agreed, *further], Landmarks.of(expr) if mentioned is None else mentioned)
 
 
-def compare_beyond(expr: sympy.Expr, family: Family, agreed: Sequence[Point], mentioned: Landmarks) -> Comparison:
+def compare_beyond(expr: sympy.Expr, family: Family, agreed: Sequence[Point], mentioned: Landmarks) -> CrossCheck:
     """The rest of `compare`, for a formula that is known to agree at the small sizes."""
     probe = _Probe(expr, family, list(agreed))
     miss = probe.at_special_values(agreed) or probe.at_known()
@@ -95,7 +95,7 @@ def compare_beyond(expr: sympy.Expr, family: Family, agreed: Sequence[Point], me
         probe.past_the_list(mentioned.named_sizes((), family.domain.condition))
     untried = tuple(point for point in probe.untried if point not in probe.tried)
     earned = sympy.And(*probe.excluded, *_short_of(family.domain, [*probe.agreed, *probe.tried], untried))
-    return Comparison(probe.agreed, miss, tuple(probe.gaps.values()), probe.caveat, earned, untried)
+    return CrossCheck(probe.agreed, miss, tuple(probe.gaps.values()), probe.caveat, earned, untried)
 
 
 def _short_of(domain: Domain, tried: Sequence[Point], untried: Iterable[Point]) -> set[Boolean]:

@@ -362,8 +362,3 @@ class Chain(Displayed):
 
     def _document(self) -> Document:
         return chain_summary(self._game)
-
-
-def model_of(chain: Chain) -> Model:
-    """The chain's own states and moves, apart from any horizon."""
-    return chain._game.base

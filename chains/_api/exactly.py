@@ -14,7 +14,7 @@ from chains._display.reading import chances_summary, reading_summary
 from chains._documents.document import Document
 from chains._documents.names import listed, quoted
 from chains._simulation.results import WHOLE, asked_label, cost_name, counted_values, is_number, part_of
-from chains._simulation.simulation import Reading, read_simulation
+from chains._simulation.simulation import SimulationSummary, read_simulation
 
 
 def exactly(play: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:
@@ -59,7 +59,7 @@ class Result(Total[Chain]):
 
     __iter__ = None  # which `__getitem__` would otherwise supply
 
-    def __init__(self, chain: Chain, reading: Reading, key: Hashable = WHOLE) -> None:
+    def __init__(self, chain: Chain, reading: SimulationSummary, key: Hashable = WHOLE) -> None:
         self._chain, self._reading, self._key = chain, reading, key
         self._labels = {ending: part_of(ending, key) for ending in chain.absorbing}
         self._is_number = all(map(is_number, self._labels.values()))

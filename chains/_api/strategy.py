@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 
 from chains._api.chain import Chain
-from chains._choices.optimum import Optimum
+from chains._choices.optimum import OptimalPlay
 from chains._choices.policies import Departure, Policy, best_reply, departures, shortfall
 from chains._display.pictures.chart import plot_strategy
 from chains._display.strategies import aim_phrase, comparison_summary, strategy_summary
@@ -38,10 +38,10 @@ class Strategy(Publishable):
     (548/2945, 'best action')
     """
 
-    def __init__(self, optimum: Optimum) -> None:
+    def __init__(self, optimum: OptimalPlay) -> None:
         self._optimum, self._process = optimum, optimum.process
 
-    def __reduce__(self) -> tuple[type, tuple[Optimum]]:
+    def __reduce__(self) -> tuple[type, tuple[OptimalPlay]]:
         return Strategy, (self._optimum,)
 
     @property
@@ -112,7 +112,7 @@ class Comparison(Publishable):
     (Departure(state=2, action=1, best=(2,), loss=6/125, visits=25/13),)
     """
 
-    def __init__(self, best: Optimum, played: Optimum) -> None:
+    def __init__(self, best: OptimalPlay, played: OptimalPlay) -> None:
         self._best, self._played = best, played
 
     @property

@@ -11,7 +11,7 @@ from chains._base.limits import Limits, limits_in_force
 from chains._base.progress import Progress
 from chains._choices.process import Choice, DecisionProcess
 from chains._documents.names import quoted
-from chains._model.explore import Until, Walk, start_shares
+from chains._model.explore import Explorer, Until, start_shares
 from chains._model.guard import Guard
 from chains._model.naming import Naming
 from chains._model.rows import weigh_rows
@@ -27,7 +27,7 @@ def explore_actions(
     start: Any, actions: Actions, until: Until | None, weights: bool, opponent: Until | None, max_states: int | None
 ) -> DecisionProcess:
     """The explorer of chains walks all of a state's moves at once, while `step` notes where each action's end."""
-    walk = Walk()
+    walk = Explorer()
     shares = {walk.number(state): share for state, share in start_shares(start, weights)}
     made, names, bounds, firsts = walk.targets, list[Hashable](), [0], [0]
 

@@ -18,7 +18,7 @@ STRETCH = 2048
 """So many states without loops are solved between two reports of progress."""
 
 
-class Induction:
+class BackwardInduction:
     """Fills in `values` and `policy` at the `open` states, each after all that can follow it.
 
     `gains` holds what each choice earns at once, times its total. Only the `allowed` choices are weighed, and

@@ -12,7 +12,7 @@ import sympy
 from flint import fmpq
 
 from chains._base.errors import ChainError, unknown_name
-from chains._choices.induction import Induction
+from chains._choices.induction import BackwardInduction
 from chains._choices.process import DecisionProcess
 from chains._documents.names import listed, quoted, state_name
 from chains._model.model import Model
@@ -58,7 +58,7 @@ class Aim:
 
 
 @dataclass(frozen=True, eq=False)
-class Optimum:
+class OptimalPlay:
     """Each state's value and a choice that attains it. `gains` is what each choice earns at once, times its total.
 
     `endless` marks the states from which the game cannot be made to end, where a total has no finite value.
@@ -117,7 +117,7 @@ def _same(left: Value, right: Value) -> bool:
     return left is right if is_infinite(left) or is_infinite(right) else left == right
 
 
-def best_play(process: DecisionProcess, aim: Aim, must_end: bool | None) -> Optimum:
+def best_play(process: DecisionProcess, aim: Aim, must_end: bool | None) -> OptimalPlay:
     """Return the optimum, among strategies that are sure to end the game or among those that may get stuck too.
 
     If `must_end` does not say which, the two must have the same value, or only one of them any strategy at all.
@@ -137,7 +137,7 @@ def best_play(process: DecisionProcess, aim: Aim, must_end: bool | None) -> Opti
     return best
 
 
-def optimise(process: DecisionProcess, aim: Aim) -> Optimum:
+def optimise(process: DecisionProcess, aim: Aim) -> OptimalPlay:
     table = process.table
     _refuse_symbols("probabilities", table.weights, packed(list(table.start.values())))
     maximises = process.opponent != aim.maximise
@@ -146,7 +146,7 @@ def optimise(process: DecisionProcess, aim: Aim) -> Optimum:
     return _best_total_with_traps(process, aim) if aim.traps else _best_total(process, aim, maximises)
 
 
-def _best_total_with_traps(process: DecisionProcess, aim: Aim) -> Optimum:
+def _best_total_with_traps(process: DecisionProcess, aim: Aim) -> OptimalPlay:
     """Staying for ever where nothing is lost is as good as an exit there, taken after any number of rounds."""
     graph, table = process.graph, process.table
     trapped = np.array([state in aim.traps for state in process.states])
@@ -164,10 +164,10 @@ def _best_total_with_traps(process: DecisionProcess, aim: Aim) -> Optimum:
         reaching, towards = graph.attractor(bare, np.ones(len(graph), bool), np.ones(len(table), bool))
         values = [sympy.oo if reaches else value for reaches, value in zip(reaching, values, strict=True)]
         policy = np.where(reaching, towards, policy)
-    return Optimum(process, aim, _weighted(table, amounts), values, policy, best.endless[:-1])
+    return OptimalPlay(process, aim, _weighted(table, amounts), values, policy, best.endless[:-1])
 
 
-def _best_chance(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> Optimum:
+def _best_chance(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> OptimalPlay:
     """Endless play misses the event, so whoever wants the event leads. Where it can be kept off, the chance is 0."""
     graph, every = process.graph, np.ones(len(process.table), bool)
     goals = np.zeros(len(graph), bool)
@@ -175,17 +175,17 @@ def _best_chance(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> O
     goals[endings] = [process.states[i] in (aim.goals or ()) for i in endings.tolist()]
     hopeful = graph.attractor(goals, maximises, every)[0] if graph.cyclic else process.acting | goals
     gains = _weighted(process.table, goals[graph.targets].astype(np.int64))
-    induction = Induction(process, gains, maximises, maximises, hopeful & ~goals, every)
+    induction = BackwardInduction(process, gains, maximises, maximises, hopeful & ~goals, every)
     induction.run()
     values, policy = induction.values, induction.policy
     if not hopeful[process.acting].all():
         policy[~hopeful] = graph.first_among(~graph.entering(hopeful))[~hopeful]
     for state in np.flatnonzero(goals).tolist():
         values[state] = fmpq(1)
-    return Optimum(process, aim, gains, values, policy, np.zeros(len(graph), bool))
+    return OptimalPlay(process, aim, gains, values, policy, np.zeros(len(graph), bool))
 
 
-def _best_total(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> Optimum:
+def _best_total(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> OptimalPlay:
     """The leader must end the game, and so makes no choice after which it might not end."""
     graph, table = process.graph, process.table
     cost = table.cost(aim.cost)
@@ -197,14 +197,14 @@ def _best_total(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> Op
             upward = _leader_maximises(process, gains)
         endless, spoiling = graph.endless(process.ended, (maximises == upward) | ~process.deciding)
     maximises = np.where(process.deciding, maximises, upward)
-    induction = Induction(
+    induction = BackwardInduction(
         process, gains, maximises, maximises == upward, process.acting & ~endless, ~graph.entering(endless)
     )
     induction.run()
     values, policy = induction.values, np.where(endless, spoiling, induction.policy)
     for state in np.flatnonzero(endless).tolist():
         values[state] = -sympy.oo if upward else sympy.oo
-    return Optimum(process, aim, gains, values, policy, endless)
+    return OptimalPlay(process, aim, gains, values, policy, endless)
 
 
 def _leader_maximises(process: DecisionProcess, gains: np.ndarray) -> bool:

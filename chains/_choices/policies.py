@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from chains._base.errors import ChainError
-from chains._choices.optimum import Optimum, Value, is_infinite, optimise
+from chains._choices.optimum import OptimalPlay, Value, is_infinite, optimise
 from chains._choices.process import DecisionProcess
 from chains._documents.names import listed, quoted
 from chains._model.arguments import hashable
@@ -73,7 +73,7 @@ class Departure:
     visits: sympy.Expr
 
 
-def best_reply(best: Optimum, policy: Policy) -> Optimum:
+def best_reply(best: OptimalPlay, policy: Policy) -> OptimalPlay:
     """The game under the policy, with any opponent playing as well as possible against it."""
     return optimise(following(best.process, policy, best.process.opponent), best.aim)
 
@@ -86,7 +86,7 @@ def shortfall(best: Value, other: Value, aim_is_most: bool) -> sympy.Expr:
     return to_sympy(best - other if aim_is_most else other - best)
 
 
-def departures(best: Optimum, played: Optimum) -> tuple[Departure, ...]:
+def departures(best: OptimalPlay, played: OptimalPlay) -> tuple[Departure, ...]:
     """Where the policy's play leaves best play, the costliest in all first."""
     process, table = best.process, played.model.table
     visits = played.model.analysis.played.visits()

@@ -3,13 +3,13 @@
 from collections.abc import Hashable, Mapping
 
 from chains._display.summaries import assumed, is_quick
-from chains._documents.blocks import Block, Line, Strong, Table
+from chains._documents.blocks import Block, Line, Strong, TextTable
 from chains._documents.names import counted, state_name
 from chains._documents.values import shown
 from chains._model.answers import answer
 from chains._model.model import Model
 from chains._numbers.ratio import Scalar
-from chains._simulation.simulation import Reading
+from chains._simulation.simulation import SimulationSummary
 
 LISTED_RESULTS = 12
 
@@ -24,13 +24,13 @@ def chances_summary(model: Model, labels: Mapping[Hashable, Hashable]) -> list[B
         label = labels[model.states[number]]
         chances[label] = chances.get(label, 0) + chance
     rows: list[list[Line]] = [[state_name(label), shown(answer(chance))] for label, chance in chances.items()]
-    return [heading, Table(["result", "probability"], rows), *assumed(model)]
+    return [heading, TextTable(["result", "probability"], rows), *assumed(model)]
 
 
-def reading_summary(reading: Reading) -> list[Block]:
+def reading_summary(reading: SimulationSummary) -> list[Block]:
     if not reading.draws:
         return [f"{reading.name} draws nothing."]
     rows = [[str(draw.line), draw.code, draw.outcomes] for draw in reading.draws]
     state = f"The state is made of {', '.join(reading.variables)}." if reading.variables else "No variable is kept."
     costs = f" Added up along the way: {', '.join(reading.counters)}." if reading.counters else ""
-    return [f"The draws of {reading.name}:", Table(["line", "draw", "outcomes"], rows), state + costs]
+    return [f"The draws of {reading.name}:", TextTable(["line", "draw", "outcomes"], rows), state + costs]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import sympy
 
-from chains._documents.blocks import Block, Line, Math, Table, joined
+from chains._documents.blocks import Block, Line, Math, TextTable, joined
 from chains._documents.values import maths
 from chains._rules.view import SympyMove, SympyRules
 from chains._rules.words import Word
@@ -85,7 +85,7 @@ def point(values: Iterable[sympy.Expr]) -> Math:
     return Math(rf"\left({', '.join(p.latex for p in parts)}\right)", f"({', '.join(p.text for p in parts)})")
 
 
-def _moves(game: SympyRules, shown: Sequence[str]) -> Table:
+def _moves(game: SympyRules, shown: Sequence[str]) -> TextTable:
     header: list[Line] = [("next ", point(game.variables)), "probability"]
     columns: list[list[Line]] = [
         [point(game.state(move.to.values())) for move in game.moves],
@@ -98,7 +98,7 @@ def _moves(game: SympyRules, shown: Sequence[str]) -> Table:
         if any(name in move.costs for move in game.moves):
             header.append(name)
             columns.append([maths(game.worded(move.costs.get(name, sympy.S.Zero))) for move in game.moves])
-    return Table(header, list(zip(*columns, strict=True)))
+    return TextTable(header, list(zip(*columns, strict=True)))
 
 
 def _condition(game: SympyRules, move: SympyMove) -> Line:

@@ -6,11 +6,11 @@ from itertools import compress
 import numpy as np
 import sympy
 
-from chains._choices.optimum import Aim, Optimum, is_infinite
+from chains._choices.optimum import Aim, OptimalPlay, is_infinite
 from chains._choices.policies import Departure
 from chains._choices.process import DecisionProcess
 from chains._display.state_parts import as_ranges, part_names
-from chains._documents.blocks import Block, Line, Strong, Table
+from chains._documents.blocks import Block, Line, Strong, TextTable
 from chains._documents.document import Document
 from chains._documents.names import counted, listed, state_name
 from chains._documents.values import maths, shown
@@ -45,7 +45,7 @@ def aim_phrase(aim: Aim) -> str:
     return f"{'greatest' if aim.maximise else 'least'} {quantity}"
 
 
-def strategy_summary(best: Optimum, digits: int) -> Document:
+def strategy_summary(best: OptimalPlay, digits: int) -> Document:
     process = best.process
     against = ", against the opponent's best play," if process.opponent.any() else ""
     value = shown(answer(best.value), digits)
@@ -60,7 +60,7 @@ def strategy_summary(best: Optimum, digits: int) -> Document:
     return Document(blocks)
 
 
-def _cautions(best: Optimum) -> Iterator[str]:
+def _cautions(best: OptimalPlay) -> Iterator[str]:
     if best.cannot_end and best.process.opponent.any():
         yield "The player who loses by endless play cannot make sure of ending the game."
     elif best.cannot_end:
@@ -79,7 +79,7 @@ def _cautions(best: Optimum) -> Iterator[str]:
         yield "Under this play the game may go on for ever, with nothing more charged."
 
 
-def _action_table(best: Optimum, heading: str, states: list[int]) -> Iterator[Block]:
+def _action_table(best: OptimalPlay, heading: str, states: list[int]) -> Iterator[Block]:
     process = best.process
     by_actions: dict[tuple[Hashable, ...], list[Hashable]] = {}
     for state in states:
@@ -93,7 +93,7 @@ def _action_table(best: Optimum, heading: str, states: list[int]) -> Iterator[Bl
     if len(groups) == len(by_actions) and len(as_ranges(usual[1])) > LISTED_RANGES:
         del rows[groups.index(usual)]
         rows.append((_either(usual[0]), f"the other {len(usual[1]):,}" if rows else f"all {len(usual[1]):,}"))
-    yield Table((heading, f"in the states{_fields(process.states[state] for state in states)}"), rows)
+    yield TextTable((heading, f"in the states{_fields(process.states[state] for state in states)}"), rows)
     if len(by_actions) > SHOWN_ACTIONS:
         yield f"... and {counted(len(by_actions) - SHOWN_ACTIONS, 'more row')}. See policy, ties(state) or plot()."
 
@@ -114,7 +114,9 @@ def _some(states: Sequence[Hashable]) -> str:
     return ", ".join(ranges[:SHOWN_RANGES]) + more
 
 
-def comparison_summary(best: Optimum, played: Optimum, loss: sympy.Expr, found: Sequence[Departure]) -> Document:
+def comparison_summary(
+    best: OptimalPlay, played: OptimalPlay, loss: sympy.Expr, found: Sequence[Departure]
+) -> Document:
     verdict = "The policy is not best." if loss else "The policy is as good as any."
     against = " The opponent makes the best reply to it." if best.process.opponent.any() else ""
     values: list[tuple[Line, Line]] = [
@@ -122,7 +124,7 @@ def comparison_summary(best: Optimum, played: Optimum, loss: sympy.Expr, found: 
         ("the policy", shown(answer(played.value))),
         ("loss", shown(loss)),
     ]
-    blocks: list[Block] = [(Strong(verdict), against), Table(("", aim_phrase(best.aim).partition(" ")[2]), values)]
+    blocks: list[Block] = [(Strong(verdict), against), TextTable(("", aim_phrase(best.aim).partition(" ")[2]), values)]
     if played.cannot_end or (loss and not found):
         blocks.append("Under the policy the game may go on for ever.")
     if found:
@@ -133,7 +135,7 @@ def comparison_summary(best: Optimum, played: Optimum, loss: sympy.Expr, found: 
         some = f"; the {SHOWN_DEPARTURES} that cost most in all are" if len(found) > SHOWN_DEPARTURES else ""
         blocks.append(f"It departs from best play in {counted(len(found), 'state')} that it meets{some}:")
         blocks.append(
-            Table(
+            TextTable(
                 (
                     f"state{_fields(d.state for d in found)}",
                     "its action",

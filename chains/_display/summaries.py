@@ -9,7 +9,7 @@ from math import comb, prod
 import numpy as np
 
 from chains._base.errors import ChainError
-from chains._documents.blocks import Block, Line, Strong, Table, joined
+from chains._documents.blocks import Block, Line, Strong, TextTable, joined
 from chains._documents.document import Document
 from chains._documents.names import counted, listed, printable, state_name
 from chains._documents.values import maths, shown
@@ -17,7 +17,7 @@ from chains._model.by_state import ByState
 from chains._model.model import Model
 from chains._model.stopped import Stopped
 from chains._model.symbols import symbol_names
-from chains._model.table import Table as MoveTable
+from chains._model.table import Table
 from chains._numbers.printing import decimal
 from chains._numbers.ratio import Ratio, Scalar
 from chains._totals.law import Law
@@ -69,7 +69,7 @@ def _guesses(chain: Model) -> Iterator[str]:
         yield f"Taken as endings, since no moves from them are given: {listed(chain.naming.assumed_endings)}."
 
 
-def _every_state(chain: Model, shares: ByState | None) -> Table:
+def _every_state(chain: Model, shares: ByState | None) -> TextTable:
     columns: dict[str, list[Line]] = {"state": [state_name(state) for state in chain.states]}
     if (groups := chain.naming.groups) is not None:
         columns["stands for"] = [_members(groups.get(state, (state,))) for state in chain.states]
@@ -77,7 +77,7 @@ def _every_state(chain: Model, shares: ByState | None) -> Table:
     columns["moves"] = ["ends" if over else _moves(chain, state) for state, over in ends]
     if shares is not None:
         columns["long-run share"] = [shares._shown(state) for state in chain.states]
-    return Table(list(columns), list(zip(*columns.values(), strict=True)))
+    return TextTable(list(columns), list(zip(*columns.values(), strict=True)))
 
 
 def assumed(chain: Model) -> list[Block]:
@@ -107,7 +107,7 @@ def _costs(costs: dict) -> Line:
     return joined([(f"{name} ", maths(amount)) for name, amount in costs.items()])
 
 
-def is_quick(table: MoveTable) -> bool:
+def is_quick(table: Table) -> bool:
     """Whether a solve is sure to be over in a moment, by a bound on the length of its answer."""
     if len(table) > QUICK_STATES or len(table.targets) > QUICK_MOVES:
         return False
@@ -156,7 +156,7 @@ def total_summary(total: Law, game: Model | Stopped) -> Document:
         if total.cost is not None:
             rows.append(["long-run rate per move", shown(total.rate())])
         shares = ["The game never ends.", *_shares(game.base)._document().blocks]
-    statistics = [Table(["statistic", "value"], rows)] if rows else []
+    statistics = [TextTable(["statistic", "value"], rows)] if rows else []
     return Document([heading, *statistics, *shares, *assumed(game.base)])
 
 

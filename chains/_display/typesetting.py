@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence, Set
 
 import sympy
 
-from chains._documents.blocks import Block, Equation, Line, Math, Table
+from chains._documents.blocks import Block, Equation, Line, Math, TextTable
 from chains._documents.names import state_name
 from chains._documents.values import LINE_WIDTH, equation, maths, shown
 from chains._numbers.convert import to_sympy
@@ -58,7 +58,7 @@ class Symbols:
         rows = [(self[i], name) for i, name in self._names.items()]
         tall = any(len(name) > LONGEST_NUMBER or not name.isascii() for name in self._names.values())
         most = TALL_ROWS if tall else len(rows)  # a table cannot run over a page
-        tables = [Table(("symbol", "state"), rows[k : k + most]) for k in range(0, len(rows), most)]
+        tables = [TextTable(("symbol", "state"), rows[k : k + most]) for k in range(0, len(rows), most)]
         return ["The states are numbered as follows.", *tables]
 
 
@@ -123,7 +123,7 @@ class Typesetter:
             parts[-1].append(column)
             used += width
         grids = [list(zip(*part, strict=True)) for part in parts]
-        return [Table(header, body) for header, *body in grids]
+        return [TextTable(header, body) for header, *body in grids]
 
     def sum(self, constant: Scalar, terms: Sequence[tuple[Scalar, Math]], more: bool) -> list[Math]:
         """The terms of constant + a x + b y + ..., each to follow a plus sign."""

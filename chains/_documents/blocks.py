@@ -39,7 +39,7 @@ class Equation:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     header: Sequence[Line]
     rows: Sequence[Sequence[Line]]
 
@@ -69,7 +69,7 @@ class Demonstration:
     name: str = "Proof"
 
 
-PlainBlock: TypeAlias = Line | Heading | Equation | Table | Items
+PlainBlock: TypeAlias = Line | Heading | Equation | TextTable | Items
 Block: TypeAlias = PlainBlock | Statement | Demonstration
 
 

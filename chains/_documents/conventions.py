@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chains._documents.blocks import Block, Line, Math, Statement, Table, joined
+from chains._documents.blocks import Block, Line, Math, Statement, TextTable, joined
 from chains._documents.document import Document
 from chains._documents.values import prose
 
@@ -28,7 +28,9 @@ def explained(blocks: Sequence[Block]) -> list[Block]:
     """
     lines = _meanings(blocks)
     place = next((number for number, block in enumerate(blocks) if isinstance(block, Statement)), len(blocks))
-    tables = (number for number, block in enumerate(blocks[:place]) if isinstance(block, Table) and _meanings([block]))
+    tables = (
+        number for number, block in enumerate(blocks[:place]) if isinstance(block, TextTable) and _meanings([block])
+    )
     place = max(next(tables, place + 1) - 1, 0)
     sentence = [prose("Throughout, {}.", joined(lines, "; ", "; and "))] if lines else []
     return [*blocks[:place], *sentence, *blocks[place:]]

@@ -13,7 +13,7 @@ from chains._documents.blocks import (
     Math,
     Statement,
     Strong,
-    Table,
+    TextTable,
 )
 from chains._documents.escape import latex_text
 
@@ -72,13 +72,13 @@ def _block(block: Block) -> str:
         case Items(lines):
             items = "".join(f"\\item {_line(line)}\n" for line in lines)
             return f"\\begin{{itemize}}\\setlength{{\\itemsep}}{{0pt}}\n{items}\\end{{itemize}}"
-        case Table(header, rows):
+        case TextTable(header, rows):
             pages = range(0, len(rows), ROWS_PER_TABLE)
-            return "\n".join(_table(Table(header, rows[i : i + ROWS_PER_TABLE])) for i in pages)
+            return "\n".join(_table(TextTable(header, rows[i : i + ROWS_PER_TABLE])) for i in pages)
     return _line(block)
 
 
-def _table(table: Table) -> str:
+def _table(table: TextTable) -> str:
     columns = "".join(
         r"p{0.32\linewidth}" if any(isinstance(c, str) and len(c) > LONG_CELL for c in column) else "l"
         for column in zip(table.header, *table.rows, strict=True)

@@ -3,7 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from chains._documents.blocks import Block, Equation, Heading, Items, Line, Math, PlainBlock, Strong, Table, flattened
+from chains._documents.blocks import (
+    Block,
+    Equation,
+    Heading,
+    Items,
+    Line,
+    Math,
+    PlainBlock,
+    Strong,
+    TextTable,
+    flattened,
+)
 from chains._documents.escape import markdown_text
 
 _SPELLINGS = {
@@ -41,7 +52,7 @@ def _block(block: PlainBlock) -> str:
             return rf"$${_maths(latex)} \qquad {block.reference}$$"
         case Items(lines):
             return "\n".join(f"- {_paragraph(line)}" for line in lines)
-        case Table(header, rows):
+        case TextTable(header, rows):
             cells = [[_line(cell) for cell in row] for row in [header, *rows]]
             return "\n".join(f"| {' | '.join(row)} |" for row in [cells[0], [":--"] * len(header), *cells[1:]])
     return _paragraph(block)

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from chains._documents.blocks import Block, Equation, Heading, Items, Line, PlainBlock, Statement, Table, flattened
+from chains._documents.blocks import Block, Equation, Heading, Items, Line, PlainBlock, Statement, TextTable, flattened
 from chains._documents.names import printable
 
 PAGE_WIDTH = 112
@@ -14,7 +14,7 @@ NARROWEST_COLUMN = 24
 def to_text(blocks: Sequence[Block], title: str) -> str:
     text = printable(title)
     for previous, block in zip([None, *blocks], blocks, strict=False):
-        spaced = isinstance(block, Heading | Table) or isinstance(previous, Table)
+        spaced = isinstance(block, Heading | TextTable) or isinstance(previous, TextTable)
         if text:
             text += "\n\n" if spaced or (isinstance(block, Statement) and not isinstance(previous, Heading)) else "\n"
         text += "\n".join(map(_block, flattened([block])))
@@ -37,7 +37,7 @@ def _block(block: PlainBlock) -> str:
             return f"    {printable(text)}    {block.reference}"
         case Items(lines):
             return "\n".join(_wrapped(line_text(line), "  - ") for line in lines)
-        case Table(header, rows):
+        case TextTable(header, rows):
             return _table([[line_text(cell) for cell in row] for row in [header, *rows]])
     return _wrapped(line_text(block))
 

@@ -17,7 +17,7 @@ from chains._documents.formulas import formula_text
 from chains._expressions.evaluate import value_at
 from chains._expressions.from_sympy import as_tree
 from chains._expressions.meaning import NotRational, evaluator
-from chains._expressions.patterns import Pattern, from_ends, from_general_term, from_neighbours, is_linear, shape
+from chains._expressions.patterns import GeneralTerm, from_ends, from_general_term, from_neighbours, is_linear, shape
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr, Name, Neg, Number, fresh_name, is_condition
 
@@ -75,16 +75,16 @@ def find_run(lead: Sequence[Expr], trail: Sequence[Expr]) -> Run:
     return _shifted(runs[0])
 
 
-def _proposals(lead: Sequence[Expr], trail: Sequence[Expr], index: Name) -> Iterator[Pattern]:
+def _proposals(lead: Sequence[Expr], trail: Sequence[Expr], index: Name) -> Iterator[GeneralTerm]:
     if trail:
         yield from from_general_term(trail[0], index)
-        yield from (Pattern(term, 0) for term in from_ends(lead[-1], trail[0], index))
+        yield from (GeneralTerm(term, 0) for term in from_ends(lead[-1], trail[0], index))
     for steps_back, (second, first) in enumerate(pairwise(reversed(lead[-3:])), 1):
         with suppress(ChainError):
-            yield from (Pattern(term, steps_back) for term in from_neighbours(first, second, index))
+            yield from (GeneralTerm(term, steps_back) for term in from_neighbours(first, second, index))
 
 
-def _runs(pattern: Pattern, lead: Sequence[Expr], trail: Sequence[Expr], index: Name) -> Iterator[Run]:
+def _runs(pattern: GeneralTerm, lead: Sequence[Expr], trail: Sequence[Expr], index: Name) -> Iterator[Run]:
     """The runs of this pattern that the written terms bear out."""
     run = Run(pattern.term, index.name, Number(pattern.position), None)
     fitted = _fitting(run, reversed(lead), run.low, -1)

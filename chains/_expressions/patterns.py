@@ -15,7 +15,7 @@ _FIRST_INDICES = range(-2, 12)
 
 
 @dataclass(frozen=True)
-class Pattern:
+class GeneralTerm:
     """A general term, and the value of its index at the last term before the dots."""
 
     term: Expr
@@ -87,10 +87,10 @@ def from_ends(first: Expr, last: Expr, index: Name) -> Iterator[Expr]:
         yield from (_rebuilt(first, parts) for parts in islice(product(*choices), MOST_PROPOSALS))
 
 
-def from_general_term(last: Expr, index: Name) -> Iterator[Pattern]:
+def from_general_term(last: Expr, index: Name) -> Iterator[GeneralTerm]:
     """The last term may be the general one, as 2^n is."""
     for name in sorted(last.names):
-        yield from (Pattern(last.substituted({name: index}), position) for position in _FIRST_INDICES)
+        yield from (GeneralTerm(last.substituted({name: index}), position) for position in _FIRST_INDICES)
 
 
 def _alike(first: Expr, second: Expr) -> bool:

@@ -25,7 +25,7 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._solvers.matrix import row_offsets
 
 
-class Row(NamedTuple):
+class DraftRow(NamedTuple):
     """A state's moves, as (target, probability, costs or None), and each probability as it was written."""
 
     place: str
@@ -36,7 +36,7 @@ class Row(NamedTuple):
         self.moves.append((target, chance, costs or None))
         self.texts.append(text)
 
-    def with_chances(self, chances: Iterable[Scalar]) -> Row:
+    def with_chances(self, chances: Iterable[Scalar]) -> DraftRow:
         moves = [(target, new, costs) for (target, _, costs), new in zip(self.moves, chances, strict=True)]
         return self._replace(moves=moves)
 
@@ -50,7 +50,7 @@ class Draft:
     """A reader fills this in. With no `start` the first state starts; with no `ends` the dead ends end."""
 
     cells: Cells
-    rows: dict[Hashable, Row] = field(default_factory=dict)
+    rows: dict[Hashable, DraftRow] = field(default_factory=dict)
     start: dict[Hashable, Scalar] = field(default_factory=dict)
     ends: set[Hashable] | None = None
     going_on: set[Hashable] | None = None
@@ -69,9 +69,9 @@ class Draft:
         self.read_as = f"Read as {form}{', with ' * bool(parts)}{', '.join(parts)}."
         self.read_as += f" Skipped: {listed(skipped)}." if skipped else ""
 
-    def row(self, state: Hashable, place: str, action: Hashable = None) -> Row:
+    def row(self, state: Hashable, place: str, action: Hashable = None) -> DraftRow:
         """The moves of a state, or of one action in it. They begin at this place if there are none yet."""
-        row = self.rows.get(state) or self.rows.setdefault(state, Row(place, [], []))
+        row = self.rows.get(state) or self.rows.setdefault(state, DraftRow(place, [], []))
         self.has_choices |= action is not None
         return row if action is None else self.row(Choice(state, action), place)
 
@@ -83,7 +83,7 @@ class Draft:
     def assume_endings(self, targets: Iterable[Hashable]) -> None:
         """End the game in those targets that have no row."""
         self.assumed_endings = tuple(state for state in dict.fromkeys(targets) if state not in self.rows)
-        self.rows |= {state: Row("", [], []) for state in self.assumed_endings}
+        self.rows |= {state: DraftRow("", [], []) for state in self.assumed_endings}
 
     def renamed(self, names: Iterable[Hashable]) -> Draft:
         """A matrix's draft with other names for its states, in order."""
@@ -157,10 +157,10 @@ class Draft:
                 raise
             raise self._imbalance(error.state, options) from None
 
-    def _played(self, state: Hashable, row: Row, options: Options) -> Row:
+    def _played(self, state: Hashable, row: DraftRow, options: Options) -> DraftRow:
         """An ending keeps its moves only if they all lead to itself, for `until` to play."""
         if self.ends and state in self.ends and any(target != state for target, _, _ in row.moves):
-            return Row(row.place, [], [])
+            return DraftRow(row.place, [], [])
         if row.moves and not any(chance for _, chance, _ in row.moves) and not options.in_memory:
             raise ChainError(
                 f"{row.place}: every move from state {quoted(state)} has probability 0. "
@@ -168,7 +168,7 @@ class Draft:
             )
         return row
 
-    def _digit_for_digit(self, row: Row) -> Row:
+    def _digit_for_digit(self, row: DraftRow) -> DraftRow:
         """Long decimals that sum to 1 as they stand, and not as floats, were no floats."""
         if row.total == 1:
             return row
@@ -185,7 +185,7 @@ class Draft:
             + self._advice(state, row, options)
         )
 
-    def _advice(self, state: Hashable, row: Row, options: Options) -> str:
+    def _advice(self, state: Hashable, row: DraftRow, options: Options) -> str:
         every = [] if options.in_memory else [tuple(other.texts) for other in self.rows.values()]
         mended, meanings = repaired(every, self.cells)
         if new := mended.get(tuple(row.texts)):

@@ -10,7 +10,7 @@ from chains._base.errors import ChainError, place, placed
 from chains._choices.process import Choice, DecisionProcess
 from chains._documents.names import counted, listed, quoted
 from chains._files.cells import Cells
-from chains._files.draft import Draft, Row
+from chains._files.draft import Draft, DraftRow
 from chains._files.drn_header import READABLE, REMARK, Header, Lines, count, entry, model_type, read_header, read_remark
 from chains._files.source import START, Options
 from chains._files.states import decoded
@@ -30,7 +30,7 @@ Costs = dict[str, Scalar] | None
 @dataclass(slots=True)
 class _Action:
     name: Hashable
-    row: Row
+    row: DraftRow
     costs: Costs
 
 
@@ -151,7 +151,7 @@ class _Body:
             name = len(state.actions)
         elif re.fullmatch(r"[0-9]{1,18}", label):
             name = int(label)
-        row = Row(f"line {number}" if self.has_choices else state.place, [], [])
+        row = DraftRow(f"line {number}" if self.has_choices else state.place, [], [])
         state.actions.append(_Action(name, row, self._costs(state.rewards, rewards)))
         return state.actions[-1]
 
@@ -222,7 +222,7 @@ class _Body:
                 "comments below. Correct those comments, or delete them."
             )
 
-    def named(self, row: Row) -> Row:
+    def named(self, row: DraftRow) -> DraftRow:
         if not self.renamed:
             return row
         return row._replace(moves=[(self.states[cast(int, j)].name, chance, costs) for j, chance, costs in row.moves])

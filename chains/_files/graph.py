@@ -11,7 +11,7 @@ from chains._base.errors import ChainError, TooLarge, place, placed
 from chains._documents.names import quoted
 from chains._files import roles
 from chains._files.cells import Cells
-from chains._files.draft import Draft, Row
+from chains._files.draft import Draft, DraftRow
 from chains._files.grid import state_in
 from chains._files.source import Options
 from chains._files.states import decoded
@@ -109,7 +109,7 @@ def draft(about: Attributes, nodes: list[Node], edges: list[Edge], options: Opti
             state = decoded(data["state"]) if encoded and "state" in data else name
             if name in states or state in result.rows:
                 raise ChainError(f"an earlier node is also {quoted(state)}")
-            states[name], result.rows[state] = state, Row(where, [], [])
+            states[name], result.rows[state] = state, DraftRow(where, [], [])
             _mark(result, state, data)
     except ChainError as error:
         raise placed(error, where) from None

@@ -10,7 +10,7 @@ from typing import Any
 from chains._base.errors import ChainError, placed
 from chains._documents.names import listed, printable, quoted
 from chains._files.cells import Cells, sum_of
-from chains._files.draft import Draft, Row
+from chains._files.draft import Draft, DraftRow
 from chains._files.grid import loosely, spelling, state_in
 from chains._files.margins import margins, refuse_strays
 from chains._files.roles import proposed
@@ -59,7 +59,7 @@ def draft(matrix: Labelled, cells: Cells, weights: bool, in_order: bool = False)
         edges = " and ".join(["along the top"] * bool(matrix.across) + ["down the side"] * bool(matrix.down))
         result.describe(f"a matrix with a row for each state, {f'named {edges}' if edges else 'from 0'}", {}, skipped)
     for i, state in enumerate(states):
-        row = result.rows[state] = Row(matrix.place(i), [], [])
+        row = result.rows[state] = DraftRow(matrix.place(i), [], [])
         for j, cell in matrix.rows[i].items():
             try:
                 chance = cells.chance(cell)

@@ -20,7 +20,7 @@ from chains._numbers.convert import to_fraction, to_sympy
 from chains._numbers.printing import LONGEST_PRINTABLE_BITS, full_text
 
 
-class Digits(str):
+class JsonDecimal(str):
     """A JSON number with a point or an exponent, as it was written."""
 
     __slots__ = ()
@@ -31,8 +31,8 @@ def loads(text: str) -> Any:
     """Raises json.JSONDecodeError, for the caller to place."""
     return json.loads(
         text,
-        parse_float=Digits,
-        parse_constant=Digits,
+        parse_float=JsonDecimal,
+        parse_constant=JsonDecimal,
         parse_int=lambda digits: int(fmpz(digits)) if len(digits) > 600 else int(digits),
         object_pairs_hook=_object,
     )
@@ -82,11 +82,11 @@ _NUMBERS = {"integer": lambda value: int(value.numerator), "fraction": to_fracti
 
 
 def decoded(value: Any) -> Hashable:
-    if type(value) is Digits and math.isfinite(float(value)):
+    if type(value) is JsonDecimal and math.isfinite(float(value)):
         return float(value)
     if isinstance(value, list):
         return tuple(map(decoded, value))
-    if not isinstance(value, dict | Digits):
+    if not isinstance(value, dict | JsonDecimal):
         return value
     kind, content = next(iter(value.items())) if isinstance(value, dict) and len(value) == 1 else ("", None)
     if kind == "set" and isinstance(content, list):

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from chains._documents.blocks import Math, Table
+from chains._documents.blocks import Math, TextTable
 from chains._documents.document import Displayed, Document
 from chains._documents.names import quoted, state_name
 from chains._documents.values import maths, shown
@@ -80,7 +80,7 @@ class ByState(Displayed, Frozen):
 
     def _document(self) -> Document:
         rows = [(state_name(s), self._shown(s)) for s in islice(self, SHOWN_ROWS)]
-        return Document([Table(("state", self._title), rows), *_more(self, SHOWN_ROWS)])
+        return Document([TextTable(("state", self._title), rows), *_more(self, SHOWN_ROWS)])
 
 
 def _more(items: Collection, listed: int) -> list[str]:

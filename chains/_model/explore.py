@@ -47,7 +47,7 @@ def explore(
 
     States first met after `horizon` moves are numbered, but nothing is asked of them, and they have no moves.
     """
-    walk = Walk()
+    walk = Explorer()
     for state in known:
         walk.number(state)
     shares = {walk.number(state): share for state, share in start_shares(start, weights)}
@@ -117,7 +117,7 @@ class _Ledger:
         return Cost(codes, tuple(self.amounts))
 
 
-class Walk:
+class Explorer:
     """The states met so far, and the moves of those already visited."""
 
     def __init__(self) -> None:

@@ -208,7 +208,7 @@ class Model:
         return Model(self.naming.leaving(home), transform.returning_to(self.table, home), self.origin)
 
     def subs(self, values: Mapping[Any, Any]) -> Model:
-        return Model(self.naming, *symbols.Substitution(values, self.origin).tables(self.table, self.states))
+        return Model(self.naming, *symbols.SymbolSubstitution(values, self.origin).tables(self.table, self.states))
 
     def given(self, event: Any) -> Model:
         table, kept = transform.conditioned(self.analysis, self.naming.mask(event, self.table.ended))

@@ -69,7 +69,7 @@ def _simple(chance: sympy.Expr) -> bool:
     )
 
 
-class Substitution:
+class SymbolSubstitution:
     """Values for symbols, which are matched by name."""
 
     def __init__(self, values: Mapping[Any, Any], origin: Table) -> None:

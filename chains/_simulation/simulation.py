@@ -41,7 +41,7 @@ NAMED_STATES = 2000
 
 
 @dataclass(frozen=True)
-class Reading:
+class SimulationSummary:
     """What was understood of a function."""
 
     name: str
@@ -50,7 +50,7 @@ class Reading:
     counters: tuple[str, ...]
 
 
-def read_simulation(play: Callable[..., Any], args: tuple, kwargs: dict[str, Any]) -> tuple[Model, Reading]:
+def read_simulation(play: Callable[..., Any], args: tuple, kwargs: dict[str, Any]) -> tuple[Model, SimulationSummary]:
     world, plan = World(), Plan()
     with _running(Machine(world, plan)):
         call = _call(world, play, args, kwargs)
@@ -91,7 +91,7 @@ def _call(world: World, play: Any, args: tuple, kwargs: dict[str, Any]) -> Frame
         raise ChainError(f"{error}. Give its arguments after it, as in exactly(play, n=6).") from None
 
 
-def _settled(world: World, plan: Plan, call: Frame, given: tuple[Any, tuple, dict]) -> tuple[Model, Reading]:
+def _settled(world: World, plan: Plan, call: Frame, given: tuple[Any, tuple, dict]) -> tuple[Model, SimulationSummary]:
     while True:
         plan.is_stale = False
         try:
@@ -165,7 +165,7 @@ def _where(machine: Machine, error: BaseException) -> str:
     return f"In {routine.name}, line {routine.blocks[block].line}: "
 
 
-def _explored(machine: Machine, call: Frame) -> tuple[Model, Reading, Graph, dict[Hashable, Charging]]:
+def _explored(machine: Machine, call: Frame) -> tuple[Model, SimulationSummary, Graph, dict[Hashable, Charging]]:
     with _running(machine):
         graph = Graph(machine, call)
         graph.explore()
@@ -180,7 +180,7 @@ def _explored(machine: Machine, call: Frame) -> tuple[Model, Reading, Graph, dic
         varying = () if machine.ordering else _varying(graph.sample())
         model = _model(graph, {cost_name(key): charging for key, charging in chargings.items()}, varying)
         machine.signs.check_unequal(lambda: model.assumptions)
-    return model, Reading(call[0].name, machine.notes.draws(), varying, counters), graph, chargings
+    return model, SimulationSummary(call[0].name, machine.notes.draws(), varying, counters), graph, chargings
 
 
 def _numeric_parts(labels: list[Hashable]) -> list[Hashable]:

@@ -40,13 +40,13 @@ def is_dense(matrix: Matrix) -> bool:
     return size <= DENSE_SIZE or (size <= LARGEST_DENSE and len(matrix.columns) >= DENSE_SHARE * size**2)
 
 
-class Block:
+class DiagonalBlock:
     """Keeps its factorisation and denominator, so that a further right side costs half the lifting.
 
     Its `mirror`, the block of the transposed matrix, lends both.
     """
 
-    def __init__(self, matrix: Matrix, mirror: Block | None = None) -> None:
+    def __init__(self, matrix: Matrix, mirror: DiagonalBlock | None = None) -> None:
         self.matrix, self._mirror = matrix, mirror
         self._likely = 1
 
@@ -121,6 +121,6 @@ class Block:
         return propose.factored(self.matrix)
 
     @cached_property
-    def _outside_wells(self) -> tuple[np.ndarray, Block] | None:
+    def _outside_wells(self) -> tuple[np.ndarray, DiagonalBlock] | None:
         rest = outside_wells(self.matrix) if self._width > NARROW else None
-        return None if rest is None else (rest, Block(self.matrix.block(rest)))
+        return None if rest is None else (rest, DiagonalBlock(self.matrix.block(rest)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from chains._base.progress import Progress
 from chains._numbers.ratio import Scalar, divide
-from chains._solvers.block import Block
+from chains._solvers.block import DiagonalBlock
 from chains._solvers.components import components
 from chains._solvers.matrix import Matrix, objects
 from chains._solvers.vector import Vector
@@ -20,7 +20,7 @@ class Components:
         self.matrix = matrix
         self.labels = components(matrix.offsets, matrix.columns)
         self.sizes = np.bincount(self.labels)
-        self._blocks: dict[int, Block] = {}
+        self._blocks: dict[int, DiagonalBlock] = {}
 
     @cached_property
     def reach_back(self) -> float:
@@ -61,7 +61,7 @@ class Components:
                         return None
         return Vector(objects(values))
 
-    def _block(self, key: int, members: list[int]) -> Block:
+    def _block(self, key: int, members: list[int]) -> DiagonalBlock:
         if key not in self._blocks:
-            self._blocks[key] = Block(self.matrix.block(np.array(members)))
+            self._blocks[key] = DiagonalBlock(self.matrix.block(np.array(members)))
         return self._blocks[key]

@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq
 
 from chains._numbers.ratio import Ratio, Scalar
-from chains._solvers.block import NARROW, Block
+from chains._solvers.block import NARROW, DiagonalBlock
 from chains._solvers.eliminate import invert_by_elimination, solve_band
 from chains._solvers.layers import solve_layers, solve_short_layers
 from chains._solvers.matrix import Matrix, dot, objects, over_one_denominator, packed
@@ -29,9 +29,9 @@ class System:
     done, and threads may share a system.
     """
 
-    def __init__(self, matrix: Matrix, merged: bool = False, mirror: Block | None = None) -> None:
+    def __init__(self, matrix: Matrix, merged: bool = False, mirror: DiagonalBlock | None = None) -> None:
         self.matrix, self._scale = matrix.without_fractions()
-        self._structure, self._whole = Structure(self.matrix, not merged), Block(self.matrix, mirror)
+        self._structure, self._whole = Structure(self.matrix, not merged), DiagonalBlock(self.matrix, mirror)
         self._quotient: tuple[Quotient, System] | None = None
         self._unmerged: np.ndarray | None = None
         self._rows: dict[tuple, Vector] = {}

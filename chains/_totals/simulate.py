@@ -8,12 +8,11 @@ import sympy
 
 from chains._base.errors import ChainError, TooLarge
 from chains._base.progress import Progress
-from chains._documents.blocks import Line, Table
+from chains._documents.blocks import Line, TextTable
 from chains._documents.document import Displayed, Document
 from chains._documents.values import shown
 from chains._model.arguments import whole
-from chains._model.table import Cost
-from chains._model.table import Table as MoveTable
+from chains._model.table import Cost, Table
 from chains._numbers.convert import to_sympy
 from chains._numbers.printing import decimal
 from chains._numbers.ratio import Ratio, Scalar
@@ -42,7 +41,7 @@ def _floats(values: list[Scalar]) -> np.ndarray:
     return np.array([_float(value) for value in values])
 
 
-def _chances(table: MoveTable, moves: np.ndarray) -> np.ndarray:
+def _chances(table: Table, moves: np.ndarray) -> np.ndarray:
     """The probability of each of these moves, and 0 for the rest."""
     chances = np.zeros(len(table.targets))
     if object in (table.weights.dtype, table.totals.dtype):
@@ -55,7 +54,7 @@ def _chances(table: MoveTable, moves: np.ndarray) -> np.ndarray:
 class Playout(NamedTuple):
     """A game goes on in the `playing` states, for at most `horizon` moves, and then gains its state's `closing`."""
 
-    table: MoveTable
+    table: Table
     cost: Cost
     playing: np.ndarray
     closing: np.ndarray
@@ -160,7 +159,7 @@ class Simulation(Displayed):
             ("longest", f"{self.longest:.15g}", shown(self.exact_longest)),
         ]
         endless = [f"{self.endless:,} of the games never end."] if self.endless else []
-        return Document([Table(("", f"{self.games:,} simulated games", "exact"), rows), *endless])
+        return Document([TextTable(("", f"{self.games:,} simulated games", "exact"), rows), *endless])
 
 
 def summarise(totals: np.ndarray, *exact: sympy.Expr) -> Simulation:

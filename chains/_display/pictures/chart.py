@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from chains._base.errors import ChainError, unknown_name
-from chains._choices.optimum import Optimum
+from chains._choices.optimum import OptimalPlay
 from chains._display.state_parts import part_names, parts
 from chains._display.strategies import aim_phrase
 from chains._documents.axes import new_axes, plain_label
@@ -37,7 +37,7 @@ class _Variable(NamedTuple):
     read: Callable[[Any], Any]
 
 
-def plot_strategy(best: Optimum, x: Any, y: Any, where: Any, ax: Axes | None) -> Axes:
+def plot_strategy(best: OptimalPlay, x: Any, y: Any, where: Any, ax: Axes | None) -> Axes:
     process = best.process
     chosen = ~process.opponent if where is None else process.naming.mask(where, process.deciding)
     numbers = {process.states[i]: i for i in np.flatnonzero(chosen & process.deciding).tolist()}

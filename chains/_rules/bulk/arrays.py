@@ -48,14 +48,14 @@ class Integers(NamedTuple):
     bound: int
 
 
-class Fractions(NamedTuple):
+class FractionArray(NamedTuple):
     """Not in lowest terms. The bottoms are positive."""
 
     top: Integers
     bottom: Integers = Integers(1, 1)
 
 
-Columns = Mapping[str, Fractions]
+Columns = Mapping[str, FractionArray]
 ArrayEvaluator = Callable[[Columns, np.ndarray], Any]
 """From the names' values and a mask of the rows that matter, to Fractions or a mask. Other rows hold anything."""
 
@@ -70,27 +70,31 @@ def measured(values: np.ndarray) -> Integers:
     return bounded(values, int(np.abs(values).max(initial=0)))
 
 
-def whole(number: Fractions, live: np.ndarray) -> Integers:
+def whole(number: FractionArray, live: np.ndarray) -> Integers:
     if _is_one(number.bottom):
         return number.top
     _insist(number.top.values % number.bottom.values == 0, live)
     return _floor(number).top
 
 
-def lowest_terms(number: Fractions) -> Fractions:
+def lowest_terms(number: FractionArray) -> FractionArray:
     if _is_one(number.bottom):
         return number
     top, bottom = number
     gcd: Any = math.gcd if type(top.values) is int is type(bottom.values) else np.gcd
     common = gcd(top.values, bottom.values)
-    return Fractions(Integers(top.values // common, top.bound), Integers(bottom.values // common, bottom.bound))
+    return FractionArray(Integers(top.values // common, top.bound), Integers(bottom.values // common, bottom.bound))
 
 
-def taken(number: Fractions, rows: np.ndarray) -> Fractions:
-    return Fractions(*(Integers(part.values[rows], part.bound) if np.ndim(part.values) else part for part in number))
+def taken(number: FractionArray, rows: np.ndarray) -> FractionArray:
+    return FractionArray(
+        *(Integers(part.values[rows], part.bound) if np.ndim(part.values) else part for part in number)
+    )
 
 
-def less_by_row(number: Fractions, parts: Fractions, live: np.ndarray, rows: np.ndarray, size: int) -> Fractions:
+def less_by_row(
+    number: FractionArray, parts: FractionArray, live: np.ndarray, rows: np.ndarray, size: int
+) -> FractionArray:
     """Each live part is subtracted from its row of the number. The parts of one row must share their bottom."""
     (top, bottom), rows = taken(parts, live), rows[live]
     tops = np.zeros(size, np.int64)
@@ -101,7 +105,7 @@ def less_by_row(number: Fractions, parts: Fractions, live: np.ndarray, rows: np.
         if (bottoms[rows] != bottom.values).any():
             raise Unsure
         bottom = Integers(bottoms, bottom.bound)
-    return _sum(number, Fractions(bounded(tops, top.bound * int(np.bincount(rows, minlength=1).max())), bottom))
+    return _sum(number, FractionArray(bounded(tops, top.bound * int(np.bincount(rows, minlength=1).max())), bottom))
 
 
 def array_evaluator(expr: Expr, parameters: Values) -> ArrayEvaluator:
@@ -141,7 +145,9 @@ def array_evaluator(expr: Expr, parameters: Values) -> ArrayEvaluator:
 def _constant(expr: Expr, parameters: Values) -> ArrayEvaluator:
     try:
         value = evaluator(expr)(parameters)
-        constant = np.bool_(value) if type(value) is bool else Fractions(*(Integers(n, abs(n)) for n in _pair(value)))
+        constant = (
+            np.bool_(value) if type(value) is bool else FractionArray(*(Integers(n, abs(n)) for n in _pair(value)))
+        )
     except (ChainError, Unsure):  # it may lie in a branch that is never taken
         return _row_by_row(expr, parameters)
     return lambda columns, live: constant
@@ -160,7 +166,7 @@ def _row_by_row(expr: Expr, parameters: Values) -> ArrayEvaluator:
             raise Unsure from None
         pairs = np.ones((len(live), 2), np.int64)
         pairs[live] = np.reshape([_pair(known[row]) for row in rows], (-1, 2))
-        return pairs[:, 0] != 0 if is_condition(expr) else Fractions(measured(pairs[:, 0]), measured(pairs[:, 1]))
+        return pairs[:, 0] != 0 if is_condition(expr) else FractionArray(measured(pairs[:, 0]), measured(pairs[:, 1]))
 
     return evaluate
 
@@ -176,7 +182,7 @@ def _folded(function: Callable[[Any, Any], Any], parts: list[ArrayEvaluator]) ->
 
 
 def _conditional(condition: ArrayEvaluator, then: ArrayEvaluator, otherwise: ArrayEvaluator) -> ArrayEvaluator:
-    def evaluate(columns: Columns, live: np.ndarray) -> Fractions:
+    def evaluate(columns: Columns, live: np.ndarray) -> FractionArray:
         holds = condition(columns, live)
         return _chosen(holds, then(columns, live & holds), otherwise(columns, live & ~holds))
 
@@ -209,7 +215,7 @@ def _times(a: Integers, b: Integers) -> Integers:
     return bounded(a.values * b.values, a.bound * b.bound)
 
 
-def _aligned(a: Fractions, b: Fractions) -> tuple[Integers, Integers, Integers]:
+def _aligned(a: FractionArray, b: FractionArray) -> tuple[Integers, Integers, Integers]:
     """Both tops over one bottom, and that bottom."""
     first, second = a.bottom, b.bottom
     if type(first.values) is int is type(second.values):
@@ -220,57 +226,57 @@ def _aligned(a: Fractions, b: Fractions) -> tuple[Integers, Integers, Integers]:
     return _times(a.top, second), _times(b.top, first), _times(a.bottom, second)
 
 
-def _sum(a: Fractions, b: Fractions) -> Fractions:
+def _sum(a: FractionArray, b: FractionArray) -> FractionArray:
     left, right, bottom = _aligned(a, b)
-    return Fractions(bounded(left.values + right.values, left.bound + right.bound), bottom)
+    return FractionArray(bounded(left.values + right.values, left.bound + right.bound), bottom)
 
 
-def _negated(a: Fractions) -> Fractions:
-    return Fractions(Integers(-a.top.values, a.top.bound), a.bottom)
+def _negated(a: FractionArray) -> FractionArray:
+    return FractionArray(Integers(-a.top.values, a.top.bound), a.bottom)
 
 
-def _product(a: Fractions, b: Fractions) -> Fractions:
-    return Fractions(_times(a.top, b.top), _times(a.bottom, b.bottom))
+def _product(a: FractionArray, b: FractionArray) -> FractionArray:
+    return FractionArray(_times(a.top, b.top), _times(a.bottom, b.bottom))
 
 
-def _quotient(a: Fractions, b: Fractions, live: np.ndarray) -> Fractions:
+def _quotient(a: FractionArray, b: FractionArray, live: np.ndarray) -> FractionArray:
     divisor = b.top.values
     if np.all(divisor > 0):
-        return _product(a, Fractions(b.bottom, b.top))
+        return _product(a, FractionArray(b.bottom, b.top))
     _insist(divisor != 0, live)
     top = Integers(np.sign(divisor) * b.bottom.values, b.bottom.bound)
-    return _product(a, Fractions(top, Integers(np.maximum(abs(divisor), 1), max(b.top.bound, 1))))
+    return _product(a, FractionArray(top, Integers(np.maximum(abs(divisor), 1), max(b.top.bound, 1))))
 
 
-def _floor(a: Fractions) -> Fractions:
+def _floor(a: FractionArray) -> FractionArray:
     least = a.bottom.values if type(a.bottom.values) is int else 1
-    return Fractions(Integers(a.top.values // a.bottom.values, -(-a.top.bound // least)))
+    return FractionArray(Integers(a.top.values // a.bottom.values, -(-a.top.bound // least)))
 
 
-def _remainder(a: Fractions, b: Fractions, live: np.ndarray) -> Fractions:
+def _remainder(a: FractionArray, b: FractionArray, live: np.ndarray) -> FractionArray:
     top, divisor, bottom = _aligned(a, b)
     _insist(divisor.values != 0, live)
-    return Fractions(Integers(top.values % (divisor.values + (divisor.values == 0)), divisor.bound), bottom)
+    return FractionArray(Integers(top.values % (divisor.values + (divisor.values == 0)), divisor.bound), bottom)
 
 
-def _compared(test: np.ufunc, a: Fractions, b: Fractions) -> np.ndarray:
+def _compared(test: np.ufunc, a: FractionArray, b: FractionArray) -> np.ndarray:
     left, right, _ = _aligned(a, b)
     return test(left.values, right.values)
 
 
-def _chosen(holds: np.ndarray, a: Fractions, b: Fractions) -> Fractions:
+def _chosen(holds: np.ndarray, a: FractionArray, b: FractionArray) -> FractionArray:
     def either(x: Integers, y: Integers) -> Integers:
         if type(x.values) is int is type(y.values) and x.values == y.values:
             return x
         return Integers(np.where(holds, x.values, y.values), max(x.bound, y.bound))
 
-    return Fractions(either(a.top, b.top), either(a.bottom, b.bottom))
+    return FractionArray(either(a.top, b.top), either(a.bottom, b.bottom))
 
 
-_UNARY: dict[str, Callable[[Fractions], Fractions]] = {
+_UNARY: dict[str, Callable[[FractionArray], FractionArray]] = {
     "floor": _floor,
     "ceil": lambda a: _negated(_floor(_negated(a))),
-    "abs": lambda a: Fractions(Integers(abs(a.top.values), a.top.bound), a.bottom),
+    "abs": lambda a: FractionArray(Integers(abs(a.top.values), a.top.bound), a.bottom),
 }
 _RELATIONS: dict[str, np.ufunc] = {
     "==": np.equal,

@@ -9,7 +9,7 @@ from chains._expressions.meaning import Values
 from chains._expressions.tree import FALSE, ZERO, Expr
 from chains._rules.bulk.arrays import (
     Columns,
-    Fractions,
+    FractionArray,
     Integers,
     Unsure,
     array_evaluator,
@@ -40,7 +40,7 @@ class _Applied(NamedTuple):
 
     rows: np.ndarray
     live: np.ndarray
-    chance: Fractions
+    chance: FractionArray
     fields: list[Integers]
 
 
@@ -57,7 +57,7 @@ class _Rule:
         self._to = [array_evaluator(value, parameters) for value in move.to.values()]
         self._costs = [array_evaluator(move.costs.get(name, ZERO), parameters) for name in costs]
 
-    def applied(self, columns: Columns, live: np.ndarray, rest: Fractions, room: int) -> _Applied:
+    def applied(self, columns: Columns, live: np.ndarray, rest: FractionArray, room: int) -> _Applied:
         """`rest` is what the other moves leave, and `room` is how many rows its ranges may make."""
         rows = np.arange(len(live))
         for index, low, high in self._ranges:
@@ -68,7 +68,7 @@ class _Rule:
                 raise Unsure
             owners = entry_rows(offsets)
             columns = {name: taken(column, owners) for name, column in columns.items()}
-            columns[index] = Fractions(measured((first - offsets[:-1])[owners] + np.arange(len(owners))))
+            columns[index] = FractionArray(measured((first - offsets[:-1])[owners] + np.arange(len(owners))))
             rows, live = rows[owners], np.ones(len(owners), bool)
         live = live & self._when(columns, live)
         chance = taken(rest, rows) if self.takes_rest else self._chance(columns, live)
@@ -94,7 +94,7 @@ class BulkRules:
 
     def _columns(self, states: np.ndarray) -> Columns:
         bounds = np.abs(states).max(axis=1).tolist()
-        return {name: Fractions(Integers(*pair)) for name, *pair in zip(self._names, states, bounds, strict=True)}
+        return {name: FractionArray(Integers(*pair)) for name, *pair in zip(self._names, states, bounds, strict=True)}
 
     def holds(self, condition: Expr, states: np.ndarray) -> np.ndarray:
         live = np.ones(states.shape[1], bool)
@@ -104,7 +104,7 @@ class BulkRules:
         columns, everywhere = self._columns(states), np.ones(states.shape[1], bool)
         playing = everywhere & ~self._until(columns, everywhere)
         parts: list[_Applied] = []
-        size, rest = 0, Fractions(Integers(1, 1))
+        size, rest = 0, FractionArray(Integers(1, 1))
         for rule in self._rules:
             parts.append(part := rule.applied(columns, playing, rest, self._room - size))
             size += len(part.rows)

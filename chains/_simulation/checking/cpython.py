@@ -32,7 +32,7 @@ _STAND_IN_ERRORS = (Refusal, TypeError, AttributeError, RecursionError, Overflow
 """These may come from the copies, or from a depth or a size that the law has no trouble with."""
 
 
-class Samples(dict[str, Fraction]):
+class SymbolValues(dict[str, Fraction]):
     """The values that the symbols have in these games."""
 
     def __missing__(self, name: str) -> Fraction:
@@ -51,7 +51,7 @@ class Samples(dict[str, Fraction]):
 class Copies(World):
     """A world whose functions are real ones. They reach only copies, our draws, and the library's pure functions."""
 
-    def __init__(self, samples: Samples) -> None:
+    def __init__(self, samples: SymbolValues) -> None:
         super().__init__()
         self._samples = samples
 
@@ -97,7 +97,7 @@ def _silent(*args: Any, **kwargs: Any) -> None:
 
 
 @dataclass(frozen=True)
-class Game:
+class PlayedGame:
     """`outcomes` has, in order, each option taken beside the number of options, each card dealt, and each float.
 
     `chance` is that of these very outcomes, so it is 0 if one is a float.
@@ -109,7 +109,7 @@ class Game:
     error: Exception | None = None
 
 
-class Table:
+class Dealer:
     """It takes the machine's place for the draws, and never plays one game twice.
 
     The games so far form a tree. A node is numbered in `_nodes`, by its parent and the option that leads to it,
@@ -119,14 +119,14 @@ class Table:
     deals_at_once, is_exploring_anew = True, False
 
     def __init__(self, world: World, call: tuple[Callable[..., Any], tuple, dict[str, Any]]) -> None:
-        self.samples, self._call, self._is_reused = Samples(), call, not world.changes_arguments
+        self.samples, self._call, self._is_reused = SymbolValues(), call, not world.changes_arguments
         self.world, self.plan = Copies(self.samples), self
         self.work, self.is_exhausted = 0.0, False
         self._random = random.Random(0)
         self._nodes: dict[tuple[int, Any], int] = {}
         self._closed: dict[int, set[Any]] = {}
 
-    def play(self, most_work: float) -> Game | None:
+    def play(self, most_work: float) -> PlayedGame | None:
         """Play a new game. Return None if it takes too long, or meets something that only the interpreter can do."""
         self._outcomes: list[Any] = []
         self._path: list[tuple[int, Any, float]] = []
@@ -138,11 +138,11 @@ class Table:
             with np.errstate(all="ignore"):
                 play, *given = (self.world.adopt(value, "an argument") for value in (play, *args))
                 result = play(*given, **{name: self.world.adopt(value, name) for name, value in kwargs.items()})
-            game = Game(self._outcomes, self._chance, label_of(result, None))
+            game = PlayedGame(self._outcomes, self._chance, label_of(result, None))
         except _STAND_IN_ERRORS:
             game = None
         except Exception as error:
-            game = Game(self._outcomes, self._chance, None, error)
+            game = PlayedGame(self._outcomes, self._chance, None, error)
         finally:
             MACHINE.reset(token)
         self.work += 1

@@ -19,8 +19,8 @@ from chains._base.deadline import check_time
 from chains._base.errors import ChainError
 from chains._documents.names import printable, quoted
 from chains._numbers.ratio import Ratio
-from chains._simulation.checking.cpython import Game, Samples, Table
-from chains._simulation.checking.follower import Diverged, Follower
+from chains._simulation.checking.cpython import Dealer, PlayedGame, SymbolValues
+from chains._simulation.checking.follower import DrawsDiffer, Follower
 from chains._simulation.results import WHOLE, Counted, Fields
 from chains._simulation.running.costs import Charging
 from chains._simulation.running.graph import Ending, Graph
@@ -37,7 +37,7 @@ Chargings = Mapping[Hashable, Charging]
 
 def check_fit(graph: Graph, chargings: Chargings, call: tuple[Callable[..., Any], tuple, dict], name: str) -> None:
     world = graph.machine.world
-    table, work = Table(world, call), min(LEAST_WORK + SHARE * graph.moves, MOST_WORK)
+    table, work = Dealer(world, call), min(LEAST_WORK + SHARE * graph.moves, MOST_WORK)
     follower, chances = Follower(graph, chargings, table.samples), defaultdict[Hashable, float](float)
     problem = None
     while not problem and not table.is_exhausted and table.work + follower.work < work:
@@ -62,16 +62,16 @@ def _refuse(name: str, problem: str) -> NoReturn:
     )
 
 
-def _are_chances(graph: Graph, samples: Samples) -> bool:
+def _are_chances(graph: Graph, samples: SymbolValues) -> bool:
     """Tell whether the law holds at the values that the symbols were given."""
     symbolic = {chance for edges in graph.edges for _, chance, _ in edges if type(chance) is Ratio}
     return all(type(number := samples.number(chance)) is Fraction and number > 0 for chance in symbolic)
 
 
-def _difference(game: Game, follower: Follower, samples: Samples) -> str | None:
+def _difference(game: PlayedGame, follower: Follower, samples: SymbolValues) -> str | None:
     try:
         found = follower.follow(game.outcomes)
-    except Diverged:
+    except DrawsDiffer:
         return "a game makes other draws than were expected"
     if found is None or _agree(expected := _filled(*found), game.result, samples):
         return None
@@ -89,7 +89,7 @@ def _filled(label: Hashable, costs: Mapping[Hashable, Any]) -> Hashable:
     return tuple(costs[key] if part is Counted.COST else part for key, part in enumerate(label))
 
 
-def _agree(exact: Any, played: Any, samples: Samples) -> bool:
+def _agree(exact: Any, played: Any, samples: SymbolValues) -> bool:
     exact = samples.number(exact)
     if isinstance(exact, Fields | frozenset) and not _is_exact(played):  # Rounding may have reordered or merged keys.
         return type(played) is type(exact)

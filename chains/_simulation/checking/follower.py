@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from chains._numbers.ratio import Scalar
-from chains._simulation.checking.cpython import Samples
+from chains._simulation.checking.cpython import SymbolValues
 from chains._simulation.running.costs import Charging
 from chains._simulation.running.graph import Ending, Graph
 from chains._simulation.running.machine import Machine
@@ -17,14 +17,14 @@ from chains._simulation.values.context import MACHINE, Refusal, Restart, Steerin
 from chains._simulation.values.functions import Function
 
 
-class Diverged(BaseException):
+class DrawsDiffer(BaseException):
     """The interpreted game asks for other draws than CPython's did."""
 
 
 class Follower(Machine):
     """Each draw falls as it did for CPython. A draw that is put off has that outcome as its fate."""
 
-    def __init__(self, graph: Graph, chargings: Mapping[Hashable, Charging], samples: Samples) -> None:
+    def __init__(self, graph: Graph, chargings: Mapping[Hashable, Charging], samples: SymbolValues) -> None:
         super().__init__(graph.machine.world, graph.machine.plan)
         self._graph, self._chargings, self._samples = graph, chargings, samples
         self._outcomes: Iterator[Any] = iter(())
@@ -39,8 +39,8 @@ class Follower(Machine):
         try:
             found = self._walk()
             if found and self.is_in_step and list(self._outcomes):
-                raise Diverged
-        except Diverged:
+                raise DrawsDiffer
+        except DrawsDiffer:
             if self.is_in_step:
                 raise
         except (Refusal, Restart):
@@ -76,7 +76,7 @@ class Follower(Machine):
     def _next(self) -> Any:
         for outcome in self._outcomes:
             return outcome
-        raise Diverged
+        raise DrawsDiffer
 
     def _option(self, count: int, steering: Steering | None) -> int:
         if steering is not None:
@@ -84,12 +84,12 @@ class Follower(Machine):
         match self._next():
             case (int(options), int(option)) if options == count:
                 return option
-        raise Diverged
+        raise DrawsDiffer
 
     def put_off(self, stand_ins: Sequence[Any]) -> None:
         for stand_in in () if self._is_aside else stand_ins:
             if (type(outcome := self._next()) is float) == (type(stand_in) is Card):
-                raise Diverged
+                raise DrawsDiffer
             self._fates.setdefault(id(stand_in), (stand_in, []))[1].append(outcome)
 
     def put_off_calls(self, cards: list[Card], draw: Function, args: tuple) -> None:

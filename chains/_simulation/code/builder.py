@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from chains._simulation.code import names
-from chains._simulation.code.routine import FIRST_SLOT, Block, Step, Variable
+from chains._simulation.code.routine import FIRST_SLOT, BasicBlock, Instruction, Variable
 from chains._simulation.code.source import excerpt
 
 UNKNOWN: Any = object()
@@ -45,40 +45,40 @@ class Builder:
         self.cells: set[int] = set()
         self.orderless: set[ast.expr] = set()
         self.commuting: set[ast.expr] = set()
-        self.handler: Block | None = None
-        self.blocks: list[Block] = []
-        self.block = Block()
+        self.handler: BasicBlock | None = None
+        self.blocks: list[BasicBlock] = []
+        self.block = BasicBlock()
         self.begin(self.block)
 
-    def begin(self, block: Block) -> None:
+    def begin(self, block: BasicBlock) -> None:
         block.number, block.line, block.handler = len(self.blocks), self.line, self.handler
         self.blocks.append(block)
         self.block = block
 
-    def go_to(self, block: Block) -> None:
+    def go_to(self, block: BasicBlock) -> None:
         self.block.then = block
 
-    def continue_in(self, block: Block) -> Block:
+    def continue_in(self, block: BasicBlock) -> BasicBlock:
         self.go_to(block)
         self.begin(block)
         return block
 
-    def branch(self, test: str, then: Block, otherwise: Block) -> None:
-        self.block.test = Step(test, None, self.line)
+    def branch(self, test: str, then: BasicBlock, otherwise: BasicBlock) -> None:
+        self.block.test = Instruction(test, None, self.line)
         self.block.then, self.block.otherwise = then, otherwise
 
-    def only_if(self, test: str, otherwise: Block) -> None:
-        self.branch(test, then := Block(), otherwise)
+    def only_if(self, test: str, otherwise: BasicBlock) -> None:
+        self.branch(test, then := BasicBlock(), otherwise)
         self.begin(then)
 
     def emit(self, code: str, target: int | None = None) -> None:
-        self.block.steps.append(Step(code, target, self.line))
+        self.block.steps.append(Instruction(code, target, self.line))
 
     def leave(self, code: str) -> None:
         """End the block with code that returns or raises."""
-        self.continue_in(Block())
+        self.continue_in(BasicBlock())
         self.emit(f"v[1] = {self.block.number}; {code}")  # so that a result that is refused has its line
-        self.begin(Block())
+        self.begin(BasicBlock())
 
     def refuse(self, reason: str) -> str:
         """A construct is refused only if some game reaches it."""

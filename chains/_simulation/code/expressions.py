@@ -11,7 +11,7 @@ from operator import add, floordiv, getitem, mod, sub, truediv
 from chains._simulation.code import names
 from chains._simulation.code.builder import UNKNOWN, Builder
 from chains._simulation.code.names import Definition
-from chains._simulation.code.routine import Block, Variable
+from chains._simulation.code.routine import BasicBlock, Variable
 from chains._simulation.code.source import excerpt
 
 OPERATORS: dict[type, str] = {
@@ -68,7 +68,7 @@ EXHAUSTING = (
 """They read a generator to its end, so a list will do in its place."""
 
 
-class Expressions(Builder, ABC):
+class ExpressionCompiler(Builder, ABC):
     @abstractmethod
     def function(self, node: Definition) -> str: ...
 
@@ -168,13 +168,13 @@ class Expressions(Builder, ABC):
                 return self._call(node)
         return self.unknown(node)
 
-    def test(self, node: ast.expr, then: Block, otherwise: Block) -> None:
+    def test(self, node: ast.expr, then: BasicBlock, otherwise: BasicBlock) -> None:
         match node:
             case ast.UnaryOp(ast.Not(), operand):
                 self.test(operand, otherwise, then)
             case ast.BoolOp(operator, [*firsts, last]):
                 for operand in firsts:
-                    rest = Block()
+                    rest = BasicBlock()
                     self.test(operand, *((rest, otherwise) if isinstance(operator, ast.And) else (then, rest)))
                     self.begin(rest)
                 self.test(last, then, otherwise)
@@ -185,7 +185,7 @@ class Expressions(Builder, ABC):
                 self.branch(self.value(node), then, otherwise)
 
     def _short_circuit(self, while_true: bool, operands: list[ast.expr]) -> str:
-        result, end = self.slot(), Block()
+        result, end = self.slot(), BasicBlock()
         for operand in operands:
             self.emit(self.value(operand), result)
             if operand is not operands[-1]:
@@ -194,7 +194,7 @@ class Expressions(Builder, ABC):
         return f"v[{result}]"
 
     def _chained(self, node: ast.Compare) -> str:
-        result, end, left = self.slot(), Block(), self.stored(self.value(node.left))
+        result, end, left = self.slot(), BasicBlock(), self.stored(self.value(node.left))
         for operator, operand in zip(node.ops, node.comparators, strict=True):
             right = self.stored(self.value(operand))
             self.emit(_compared(operator, left, right), result)
@@ -205,7 +205,7 @@ class Expressions(Builder, ABC):
         return f"v[{result}]"
 
     def _conditional(self, node: ast.IfExp) -> str:
-        result, then, otherwise, end = self.slot(), Block(), Block(), Block()
+        result, then, otherwise, end = self.slot(), BasicBlock(), BasicBlock(), BasicBlock()
         self.test(node.test, then, otherwise)
         for block, operand in ((then, node.body), (otherwise, node.orelse)):
             self.begin(block)
@@ -217,7 +217,7 @@ class Expressions(Builder, ABC):
     def _collected(self, node: names.Comprehension) -> str:
         empty = {ast.SetComp: "set()", ast.DictComp: "{}"}.get(type(node), "[]")
         variable = Variable(f"the comprehension in line {node.lineno}", grows=True)
-        result, end = f"v[{(slot := self.slot(variable))}]", Block()
+        result, end = f"v[{(slot := self.slot(variable))}]", BasicBlock()
         if isinstance(node, ast.ListComp) and (attempt := self.undrawn(node, variable)):
             self.emit(attempt, slot)
             self.only_if(f"{result} is None", end)
@@ -317,10 +317,10 @@ class Expressions(Builder, ABC):
         return any(self.known(function) is harmless for harmless in SHOWING)
 
     def _quantified(self, node: ast.GeneratorExp, sought: bool) -> str:
-        result, found, end = self.slot(), Block(), Block()
+        result, found, end = self.slot(), BasicBlock(), BasicBlock()
 
         def look() -> None:
-            onward = Block()
+            onward = BasicBlock()
             self.test(node.elt, *((found, onward) if sought else (onward, found)))
             self.begin(onward)
 
@@ -341,14 +341,14 @@ class Expressions(Builder, ABC):
         owner, *codes = [code if _is_literal(part) else self.settled(code) for part, code in pairs]
         named = zip(node.keywords, codes[len(arguments) :], strict=True)
         keywords = [f"{self.constant(key.arg)}: {code}" if key.arg else f"**{code}" for key, code in named]
-        block = self.continue_in(Block(call_text=excerpt(node)))
+        block = self.continue_in(BasicBlock(call_text=excerpt(node)))
         self.emit(f"v[1] = {block.number}")
         if self.outside.is_draw(self.known(node.func)):  # a short cut for what `m.call` would do
             self.emit("if m.has_drawn and v is m.resumed: return PAUSED")
         result = self.stored(
             f"m.call(({owner}){method}, ({self._listed(arguments, codes)}), {{{', '.join(keywords)}}})"
         )
-        self.continue_in(Block())
+        self.continue_in(BasicBlock())
         return result
 
 

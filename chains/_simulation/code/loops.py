@@ -7,20 +7,20 @@ from collections.abc import Callable, Sequence
 
 from chains._simulation.code import names
 from chains._simulation.code.builder import Surroundings
-from chains._simulation.code.expressions import Expressions
+from chains._simulation.code.expressions import ExpressionCompiler
 from chains._simulation.code.names import Definition
-from chains._simulation.code.routine import Block, Variable
+from chains._simulation.code.routine import BasicBlock, Variable
 from chains._simulation.code.source import excerpt
 from chains._simulation.code.trials import least_trials
 
 
-class Loops(Expressions):
+class Loops(ExpressionCompiler):
     """`loops` has, for each loop around the current place, where `continue` and `break` go."""
 
     def __init__(self, node: Definition, outside: Surroundings) -> None:
         super().__init__(outside, node.lineno)
         self.node = node
-        self.loops: list[tuple[Block, Block]] = []
+        self.loops: list[tuple[BasicBlock, BasicBlock]] = []
         self.captured: set[str] = set()
 
     @abstractmethod
@@ -29,13 +29,15 @@ class Loops(Expressions):
     @abstractmethod
     def assign(self, target: ast.expr, code: str) -> None: ...
 
-    def _head(self) -> Block:
-        head = self.continue_in(Block())
+    def _head(self) -> BasicBlock:
+        head = self.continue_in(BasicBlock())
         self.emit(f"v[1] = {head.number}; m.loop()")
         return head
 
-    def _repeat(self, head: Block, body: Callable[[], None], exhausted: Block, orelse: Sequence[ast.stmt]) -> None:
-        self.loops.append((head, end := Block()))
+    def _repeat(
+        self, head: BasicBlock, body: Callable[[], None], exhausted: BasicBlock, orelse: Sequence[ast.stmt]
+    ) -> None:
+        self.loops.append((head, end := BasicBlock()))
         body()
         self.loops.pop()
         self.go_to(head)
@@ -45,7 +47,7 @@ class Loops(Expressions):
 
     def _while(self, node: ast.While) -> None:
         head = self._head()
-        self.test(node.test, body := Block(), exhausted := Block())
+        self.test(node.test, body := BasicBlock(), exhausted := BasicBlock())
         self.begin(body)
         self._repeat(head, lambda: self.run(node.body), exhausted, node.orelse)
 
@@ -54,7 +56,7 @@ class Loops(Expressions):
         self.emit("0", position := self.slot(Variable(f"the loop in line {self.line}")))
         head = self._head()
         item = self.stored(f"advance({items}, v[{position}])")
-        self.only_if(f"{item} is not DONE", exhausted := Block())
+        self.only_if(f"{item} is not DONE", exhausted := BasicBlock())
         self.emit(f"v[{position}] + (type({items}) is not Generator)", position)
         self._repeat(head, lambda: body(item), exhausted, orelse)
 
@@ -68,7 +70,7 @@ class Loops(Expressions):
                 self.write(name, f"{self.value(start[0]) if start else 0} - 1")
                 head = self._head()
                 self.write(name, f"{self.read(name)} + 1")
-                self._repeat(head, lambda: self.run(node.body), Block(), ())
+                self._repeat(head, lambda: self.run(node.body), BasicBlock(), ())
                 return
 
         def body(item: str) -> None:
@@ -114,7 +116,7 @@ class Loops(Expressions):
             loop = node.generators[depth]
             self.assign(loop.target, item)
             for condition in loop.ifs:
-                self.test(condition, kept := Block(), self.loops[-1][0])
+                self.test(condition, kept := BasicBlock(), self.loops[-1][0])
                 self.begin(kept)
             if loop is node.generators[-1]:
                 innermost()

@@ -16,7 +16,7 @@ Frame = list[Any]
 FIRST_SLOT = 2
 
 
-class Step(NamedTuple):
+class Instruction(NamedTuple):
     """A line of generated code, whose value goes to the slot `target` if there is one."""
 
     code: str
@@ -25,7 +25,7 @@ class Step(NamedTuple):
 
 
 @dataclass(eq=False)
-class Block:
+class BasicBlock:
     """It goes on to `then`, or to `otherwise` if there is a `test` and it fails.
 
     A block that makes a call holds nothing else, so that it can be begun again, or skipped once the call returns.
@@ -33,11 +33,11 @@ class Block:
 
     number: int = -1
     line: int = 0
-    steps: list[Step] = field(default_factory=list)
-    test: Step | None = None
-    then: Block | None = None
-    otherwise: Block | None = None
-    handler: Block | None = None
+    steps: list[Instruction] = field(default_factory=list)
+    test: Instruction | None = None
+    then: BasicBlock | None = None
+    otherwise: BasicBlock | None = None
+    handler: BasicBlock | None = None
     call_text: str = ""
     is_tail_call: bool = False
     addend: int | None = None
@@ -59,7 +59,7 @@ class Routine:
     """
 
     def __init__(
-        self, name: str, blocks: list[Block], variables: list[Variable], namespace: dict[str, Any], given: int
+        self, name: str, blocks: list[BasicBlock], variables: list[Variable], namespace: dict[str, Any], given: int
     ) -> None:
         self.name, self.blocks, self.variables = name, blocks, variables
         self.is_generator = self.is_library = False
@@ -90,10 +90,10 @@ def slots_in(code: str) -> set[int]:
     return {int(number) for number in re.findall(r"\bv\[(\d+)\]", code)} - set(range(FIRST_SLOT))
 
 
-def _check_reads(blocks: list[Block], slots: set[int]) -> None:
+def _check_reads(blocks: list[BasicBlock], slots: set[int]) -> None:
     """These variables may have no value when they are read."""
 
-    def checked(step: Step) -> Step:
+    def checked(step: Instruction) -> Instruction:
         return step._replace(code=re.sub(pattern, r"bound(\g<0>)", step.code))
 
     pattern = rf"\bv\[({'|'.join(map(str, slots))})\]"
@@ -101,14 +101,14 @@ def _check_reads(blocks: list[Block], slots: set[int]) -> None:
         block.steps, block.test = list(map(checked, block.steps)), block.test and checked(block.test)
 
 
-def _after_call(block: Block, live: list[set[int]]) -> set[int]:
+def _after_call(block: BasicBlock, live: list[set[int]]) -> set[int]:
     if not block.call_text or block.then is None:
         return set()
     on_error = live[block.handler.number] if block.handler else set()
     return live[block.then.number] - {block.steps[-1].target} | on_error
 
 
-def _live_slots(blocks: list[Block]) -> list[set[int]]:
+def _live_slots(blocks: list[BasicBlock]) -> list[set[int]]:
     steps = [[(s.target, slots_in(s.code)) for s in (*block.steps, block.test) if s] for block in blocks]
     live: list[set[int]] = [set() for _ in blocks]
     changed = True
@@ -125,7 +125,7 @@ def _live_slots(blocks: list[Block]) -> list[set[int]]:
     return live
 
 
-def _written(blocks: list[Block]) -> list[tuple[str, int]]:
+def _written(blocks: list[BasicBlock]) -> list[tuple[str, int]]:
     """Lines of Python, each with the user's line that it comes from."""
     lines = [("def run(m, v, block):", 0), (" while True:", 0)]
     for block in blocks:

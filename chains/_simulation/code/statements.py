@@ -9,7 +9,7 @@ from chains._simulation.code.expressions import CHECKED, OPERATORS
 from chains._simulation.code.loops import Loops
 from chains._simulation.code.names import Definition
 from chains._simulation.code.orderless import commuting, orderless
-from chains._simulation.code.routine import FIRST_SLOT, Block, Routine, Variable
+from chains._simulation.code.routine import FIRST_SLOT, BasicBlock, Routine, Variable
 from chains._simulation.code.source import excerpt
 
 
@@ -98,7 +98,7 @@ class _Statements(Loops):
                 self._for(node)
             case ast.Break() | ast.Continue():
                 self.go_to(self.loops[-1][isinstance(node, ast.Break)])
-                self.begin(Block())
+                self.begin(BasicBlock())
             case ast.Assert(test):
                 failure = f"raise AssertionError({self.constant(excerpt(test))})"
                 self._choose([(test, lambda: None)], lambda: self.leave(failure))
@@ -199,12 +199,12 @@ class _Statements(Loops):
 
     def _yield(self, code: str) -> None:
         self.emit(f"v[1] = {len(self.blocks)}; return {code}")
-        self.continue_in(Block())
+        self.continue_in(BasicBlock())
 
     def _choose(self, cases: Sequence[tuple[ast.expr, Callable[[], None]]], otherwise: Callable[[], None]) -> None:
-        end = Block()
+        end = BasicBlock()
         for test, body in cases:
-            self.test(test, then := Block(), rest := Block())
+            self.test(test, then := BasicBlock(), rest := BasicBlock())
             self.begin(then)
             body()
             self.go_to(end)
@@ -213,19 +213,19 @@ class _Statements(Loops):
         self.continue_in(end)
 
     def _try(self, node: ast.Try) -> None:
-        outer, handler, end = self.handler, Block(), Block()
+        outer, handler, end = self.handler, BasicBlock(), BasicBlock()
         self.handler = handler
-        self.continue_in(Block())
+        self.continue_in(BasicBlock())
         self.run(node.body)
         self.handler = outer
-        self.continue_in(Block())
+        self.continue_in(BasicBlock())
         self.run(node.orelse)
         self.go_to(end)
         self.begin(handler)
         error = self.stored("m.error")
         for clause in node.handlers:
             kinds = self.value(clause.type) if clause.type else "Exception"
-            self.only_if(f"isinstance({error}, {kinds})", rest := Block())
+            self.only_if(f"isinstance({error}, {kinds})", rest := BasicBlock())
             if clause.name:
                 self.write(clause.name, error)
             self.run(clause.body)
@@ -237,18 +237,18 @@ class _Statements(Loops):
         self.begin(end)
 
     def _match(self, node: ast.Match) -> None:
-        subject, end = self.stored(self.value(node.subject)), Block()
+        subject, end = self.stored(self.value(node.subject)), BasicBlock()
         for case in node.cases:
-            self._pattern(case.pattern, subject, rest := Block())
+            self._pattern(case.pattern, subject, rest := BasicBlock())
             if case.guard:
-                self.test(case.guard, then := Block(), rest)
+                self.test(case.guard, then := BasicBlock(), rest)
                 self.begin(then)
             self.run(case.body)
             self.go_to(end)
             self.begin(rest)
         self.continue_in(end)
 
-    def _pattern(self, pattern: ast.pattern, subject: str, failed: Block) -> None:
+    def _pattern(self, pattern: ast.pattern, subject: str, failed: BasicBlock) -> None:
         match pattern:
             case ast.MatchValue(value):
                 self.only_if(f"{subject} == {self.value(value)}", failed)
@@ -260,9 +260,9 @@ class _Statements(Loops):
                 if name:
                     self.write(name, subject)
             case ast.MatchOr(options):
-                matched = Block()
+                matched = BasicBlock()
                 for option in options:
-                    self._pattern(option, subject, rest := Block())
+                    self._pattern(option, subject, rest := BasicBlock())
                     self.go_to(matched)
                     self.begin(rest)
                 self.go_to(failed)

@@ -14,7 +14,7 @@ from chains._simulation.running.draws import Draw, Machine
 from chains._simulation.values.context import Foreign
 
 
-class Source:
+class GeneratorStandIn:
     """Stands for every generator of one kind. They have no state here, so it matters not which is used."""
 
     def __init__(self, table: dict[str, Callable[..., Any]]) -> None:
@@ -27,15 +27,15 @@ class Source:
         )
 
 
-SOURCES: dict[type, Source] = {
-    **dict.fromkeys((random.Random, random.SystemRandom), Source(draws.PYTHON)),
-    np.random.RandomState: Source(arrays.RANDOM_STATE),
-    np.random.Generator: Source(arrays.GENERATOR),
+SOURCES: dict[type, GeneratorStandIn] = {
+    **dict.fromkeys((random.Random, random.SystemRandom), GeneratorStandIn(draws.PYTHON)),
+    np.random.RandomState: GeneratorStandIn(arrays.RANDOM_STATE),
+    np.random.Generator: GeneratorStandIn(arrays.GENERATOR),
 }
 
 
 def _maker(kind: type) -> Draw:
-    def make(m: Machine, *args: Any, **kwargs: Any) -> Source:
+    def make(m: Machine, *args: Any, **kwargs: Any) -> GeneratorStandIn:
         draws.seed(m, *args, **kwargs)
         return SOURCES[kind]
 

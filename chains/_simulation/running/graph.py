@@ -15,7 +15,7 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.code.routine import Frame
 from chains._simulation.results import label_of
 from chains._simulation.running.machine import Machine
-from chains._simulation.running.rebuild import Box, stack_of
+from chains._simulation.running.rebuild import Interned, stack_of
 from chains._simulation.running.snapshot import Freezer, Transfer
 from chains._simulation.running.states import variables_of
 from chains._simulation.values.context import Restart
@@ -176,7 +176,7 @@ def _atoms_in(state: Any) -> Iterator[Any]:
         if isinstance(part := pending.pop(), tuple | frozenset):
             pending += part
         else:
-            yield part.value if type(part) is Box else part
+            yield part.value if type(part) is Interned else part
 
 
 def _ending(result: object) -> tuple[Ending, Transfer]:

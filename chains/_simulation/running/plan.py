@@ -10,7 +10,7 @@ from chains._simulation.values.history import Keeping
 from chains._simulation.values.tally import Counting
 
 
-class Growth:
+class Accumulation:
     """How one variable that is added to is treated, if it is a number, and if it is a list or a string."""
 
     def __init__(self, name: str) -> None:
@@ -26,12 +26,12 @@ class Plan:
         self.hides_nothing = False
         self.keeps_dict_order = self.has_reordered_dicts = False
         self.identified: set[type] = set()
-        self._growths: dict[Hashable, Growth] = {}
+        self._growths: dict[Hashable, Accumulation] = {}
         self._dealings: dict[Hashable, Dealing] = {}
 
-    def growth(self, key: Hashable, name: str) -> Growth:
+    def growth(self, key: Hashable, name: str) -> Accumulation:
         if key not in self._growths:
-            self._growths[key] = Growth(name)
+            self._growths[key] = Accumulation(name)
         return self._growths[key]
 
     def dealing(self, key: Any) -> Dealing:

@@ -9,14 +9,14 @@ import numpy as np
 from chains._simulation.code.routine import Frame
 from chains._simulation.values.cards import Card, Forgotten, Pack
 from chains._simulation.values.context import UNSET
-from chains._simulation.values.functions import Cell, Function, Generator
+from chains._simulation.values.functions import ClosureCell, Function, Generator
 from chains._simulation.values.history import History
 from chains._simulation.values.uniform import Interval
 
 Made = list[Any]
 
 
-class Box:
+class Interned:
     """An immutable value whose own equality is too loose for a state, as True == 1 is. There is one box a value."""
 
     __slots__ = ("value",)
@@ -35,13 +35,13 @@ def _frame(made: Made, frozen: tuple) -> Frame:
     frame[0], frame[1], position = frozen[0], frozen[1], 3
     for slot in frozen[2]:
         item = frozen[position]
-        frame[slot] = item[0](made, item) if type(item) is tuple else item.value if type(item) is Box else item
+        frame[slot] = item[0](made, item) if type(item) is tuple else item.value if type(item) is Interned else item
         position += 1
     return frame
 
 
 def _all(made: Made, items: Any) -> list[Any]:
-    return [x[0](made, x) if type(x) is tuple else x.value if type(x) is Box else x for x in items]
+    return [x[0](made, x) if type(x) is tuple else x.value if type(x) is Interned else x for x in items]
 
 
 def _new(made: Made, value: Any) -> Any:
@@ -147,8 +147,8 @@ def a_function(made: Made, frozen: tuple) -> Function:
     return function
 
 
-def a_cell(made: Made, frozen: tuple) -> Cell:
-    cell = _new(made, Cell(frozen[1].value, UNSET))
+def a_cell(made: Made, frozen: tuple) -> ClosureCell:
+    cell = _new(made, ClosureCell(frozen[1].value, UNSET))
     (cell.value,) = _all(made, frozen[2:])
     return cell
 

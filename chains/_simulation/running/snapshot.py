@@ -18,14 +18,14 @@ import sympy
 
 from chains._simulation.code.routine import Frame, Routine, Variable
 from chains._simulation.running import rebuild
-from chains._simulation.running.plan import Growth, Plan
-from chains._simulation.running.rebuild import Box
+from chains._simulation.running.plan import Accumulation, Plan
+from chains._simulation.running.rebuild import Interned
 from chains._simulation.running.world import World
 from chains._simulation.values.aggregates import Extreme, Mask, Uniforms
 from chains._simulation.values.blend import Blend, Template, likeness
 from chains._simulation.values.cards import Card, Dealing, DealtArray, Forgotten, Pack
 from chains._simulation.values.context import Foreign, Refusal, refuse
-from chains._simulation.values.functions import Cell, Function, Generator, Members
+from chains._simulation.values.functions import ClosureCell, Function, Generator, Members
 from chains._simulation.values.history import COUNTED, History, history
 from chains._simulation.values.operators import is_unique
 from chains._simulation.values.reals import Real
@@ -46,8 +46,8 @@ class Freezer:
         self.hides = True
         self._atoms = ATOMS - plan.identified
         self._alive: list[Any] = []
-        self._boxes: dict[object, Box] = {}
-        self._growths: dict[Routine, list[Growth | None]] = {}
+        self._boxes: dict[object, Interned] = {}
+        self._growths: dict[Routine, list[Accumulation | None]] = {}
         self.numbers: dict[int, int] = {}
         self._parts: list[tuple[Terms, Any]] = []
         self._forms: dict[Terms, tuple[int, Counting, Any]] = {}
@@ -80,7 +80,7 @@ class Freezer:
                 frozen.append(self._variable(value, routine.variables[slot]))
         return tuple(frozen)
 
-    def _growths_in(self, routine: Routine) -> list[Growth | None]:
+    def _growths_in(self, routine: Routine) -> list[Accumulation | None]:
         growths = [self.plan.growth(id(v), v.name) if v.grows or v.items_grow else None for v in routine.variables]
         return self._growths.setdefault(routine, growths)
 
@@ -100,7 +100,7 @@ class Freezer:
             else self.freeze(value)
         )
 
-    def _growing(self, value: Any, growth: Growth) -> Any:
+    def _growing(self, value: Any, growth: Accumulation) -> Any:
         kind = type(value)
         if kind is Tally:
             return self._tally(value, growth.counting)
@@ -124,7 +124,7 @@ class Freezer:
             return self._tally_box(number, counting, constant - hidden)
         return self._hidden(terms, constant, terms[0][1] if counting is None or counting.is_visible else counting)
 
-    def _hidden(self, terms: Terms, constant: Any, counting: Counting) -> Box | None:
+    def _hidden(self, terms: Terms, constant: Any, counting: Counting) -> Interned | None:
         visible = counting.visible_part(terms, constant) if counting.is_whole else 0
         if visible is None:
             return None
@@ -133,12 +133,12 @@ class Freezer:
         self._forms[terms] = number, counting, hidden
         return self._tally_box(number, counting, visible)
 
-    def _tally_box(self, number: int, counting: Counting, visible: Any) -> Box:
+    def _tally_box(self, number: int, counting: Counting, visible: Any) -> Interned:
         box = self._boxes.get(key := (counting, number, visible))
         return box or self._box(key, Tally(((number, counting, 1),), visible))
 
-    def _box(self, key: object, value: Any) -> Box:
-        return self._boxes.get(key) or self._boxes.setdefault(key, Box(value))
+    def _box(self, key: object, value: Any) -> Interned:
+        return self._boxes.get(key) or self._boxes.setdefault(key, Interned(value))
 
     def _is_new(self, value: Any) -> bool:
         return id(value) not in self.numbers and id(value) not in self.world.constants
@@ -303,7 +303,7 @@ class Freezer:
         recent = tuple(self._all(card.value for card in pack.recalled()))
         return rebuild.a_pack, pack.dealing, tuple(pack.counts), recent, *self._all(pack.values)
 
-    def _cell(self, cell: Cell) -> tuple:
+    def _cell(self, cell: ClosureCell) -> tuple:
         self._number(cell)
         return rebuild.a_cell, self._box(id(cell.variable), cell.variable), self._variable(cell.value, cell.variable)
 
@@ -327,7 +327,7 @@ def _forgotten(dealing: Dealing) -> tuple:
     return rebuild.a_forgotten, dealing
 
 
-_TRUE, _FALSE = Box(True), Box(False)
+_TRUE, _FALSE = Interned(True), Interned(False)
 _BOOLS = frozenset({bool})
 _NUMBERS = frozenset({int, np.int64, Real, Fraction})
 _DICTS = (dict, defaultdict, Counter, OrderedDict)
@@ -342,7 +342,7 @@ _CONTAINERS: dict[type, Callable[[Freezer, Any], Any]] = {
     History: Freezer._kept_history,
     Card: Freezer._card,
     Pack: Freezer._pack,
-    Cell: Freezer._cell,
+    ClosureCell: Freezer._cell,
     Generator: Freezer._generator,
     Interval: Freezer._interval,
     tuple: lambda f, value: (rebuild.a_tuple, *f._all(value)),

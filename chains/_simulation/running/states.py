@@ -19,7 +19,7 @@ from chains._simulation.running.rebuild import stack_of
 from chains._simulation.values.blend import Template
 from chains._simulation.values.cards import Card, DealtArray, Forgotten, Pack
 from chains._simulation.values.context import Opaque
-from chains._simulation.values.functions import Cell, Function, Generator, Members
+from chains._simulation.values.functions import ClosureCell, Function, Generator, Members
 from chains._simulation.values.history import History
 from chains._simulation.values.tally import Tally
 from chains._simulation.values.uniform import Uniform
@@ -84,8 +84,8 @@ def _text(value: Any, depth: int = 0) -> str:
         return f"[{', '.join([' '.join(['...', *kept]), *map(_text, value._tail)])}]"
     if kind is Card:
         return "?" if value.is_down else _text(value.value, depth + 1)
-    if kind in (Cell, DealtArray):
-        return _text(value.value if kind is Cell else value._cards, depth + 1)
+    if kind in (ClosureCell, DealtArray):
+        return _text(value.value if kind is ClosureCell else value._cards, depth + 1)
     if kind is Members:
         return _text(value.owner, depth + 1)
     if kind is Uniform:

@@ -26,13 +26,13 @@ from chains._simulation.code.statements import compile_routine
 from chains._simulation.running import arrays, library, prelude
 from chains._simulation.running.classes import ClassCopies
 from chains._simulation.running.draws import Draw
-from chains._simulation.running.generators import Source, as_draw
+from chains._simulation.running.generators import GeneratorStandIn, as_draw
 from chains._simulation.values import operators
 from chains._simulation.values.blend import within
 from chains._simulation.values.booleans import invert
 from chains._simulation.values.cards import face
 from chains._simulation.values.context import MACHINE, UNSET, Foreign, refuse, restart
-from chains._simulation.values.functions import DONE, PAUSED, Cell, Function, Generator, advance
+from chains._simulation.values.functions import DONE, PAUSED, ClosureCell, Function, Generator, advance
 from chains._simulation.values.history import length
 from chains._simulation.values.reals import real
 from chains._simulation.values.tally import Tally
@@ -43,7 +43,7 @@ _HELPERS = {
         name: value for name, value in vars(operators).items() if getattr(value, "__module__", "") == operators.__name__
     },
     "UNREAD": operators.UNREAD,
-    "Cell": Cell,
+    "Cell": ClosureCell,
     "Function": Function,
     "Generator": Generator,
     "DONE": DONE,
@@ -94,7 +94,11 @@ class World(ClassCopies):
         return gc.get_referents(view)[0]
 
     def is_fixed(self, value: Any) -> bool:
-        return value is None or value is DONE or isinstance(value, type | Module | ModuleType | Source | enum.Enum)
+        return (
+            value is None
+            or value is DONE
+            or isinstance(value, type | Module | ModuleType | GeneratorStandIn | enum.Enum)
+        )
 
     def argument(self, value: Any, name: str) -> Any:
         """Unlike a global, it may be changed: each game starts from it as it is now."""
@@ -269,7 +273,7 @@ def _contents(value: Any) -> list[Any]:
 
 def _member(owner: Any, name: str) -> Any:
     try:
-        return getattr(owner, name) if type(owner) in (Module, Source) else UNKNOWN
+        return getattr(owner, name) if type(owner) in (Module, GeneratorStandIn) else UNKNOWN
     except AttributeError:
         return UNKNOWN
 

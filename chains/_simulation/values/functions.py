@@ -17,7 +17,7 @@ PAUSED: Any = object()
 """What a game gives that has come to its next draw."""
 
 
-class Cell:
+class ClosureCell:
     """A variable that nested functions share."""
 
     __slots__ = ("value", "variable")
@@ -29,7 +29,9 @@ class Cell:
 class Function:
     __slots__ = ("_bind", "cells", "defaults", "keywords", "routine")
 
-    def __init__(self, routine: Routine, cells: tuple[Cell, ...], defaults: tuple, keywords: dict[str, Any]) -> None:
+    def __init__(
+        self, routine: Routine, cells: tuple[ClosureCell, ...], defaults: tuple, keywords: dict[str, Any]
+    ) -> None:
         self.routine, self.cells, self.defaults, self.keywords = routine, cells, defaults, keywords
         self._bind: Callable[..., list] | None = None
 

@@ -10,6 +10,7 @@ from analytic import catalogue
 from analytic._checker.certificate import Certificate, Induction, Pairing, Row, Telescoping
 from analytic._checker.check import check, check_formula, check_solution, parameter_facts
 from analytic._checker.facts import Facts
+from analytic._checker.source import AS_WRITTEN
 from analytic._checker.steps import Unchecked
 from analytic._checker.sums import Evaluated, check_lemma, with_lemmas
 from analytic._proof_search.arguments import Arguments
@@ -112,7 +113,7 @@ def test_a_derivation_lists_each_obligation_with_its_rules():
     question, _, formula = PROOFS["coupon"]
     derivation = pickle.loads(pickle.dumps(check(problem_of(question), completed(*PROOFS["coupon"]), formula)))
     names = [obligation.name for obligation in derivation.obligations]
-    assert names[-5:] == [FINITE, TOTAL, ENDS, EQUATIONS, FORMULA] and {DEFINED, SIGN, KEPT} < set(names)
+    assert names[-6:] == [FINITE, TOTAL, AS_WRITTEN, ENDS, EQUATIONS, FORMULA] and {DEFINED, SIGN, KEPT} < set(names)
     identity = derivation.solution.values[0].identity
     assert identity in derivation.obligations[-2].steps
     assert [step.rule for step in (identity, *identity.steps)] == ["rewriting", "shift", "cancel"]

@@ -16,7 +16,7 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.reasons import Reasons
 from analytic._proof_text.reduction import reduction
 from analytic._proof_text.residues import classes_for
-from analytic._proof_text.series import Series, summed, with_floors
+from analytic._proof_text.series import UnevaluatedSum, summed, with_floors
 from chains import Chain, Document, Rules
 from chains._expressions.evaluate import value_at
 from chains._expressions.forms import Remainder
@@ -42,7 +42,7 @@ SIZES = SympyFacts(Facts(frozenset("n"), frozenset())).also(n >= 2)
 )
 @pytest.mark.parametrize("low, high", [(0, n), (1, n - 1)])
 def test_standard_sums_are_right(term, low, high):
-    series = Series(term, j, sympy.S(low), high)
+    series = UnevaluatedSum(term, j, sympy.S(low), high)
     value = sympy.Add(*(with_floors(part.value) for part in summed(SIZES, series, m)))
     for size in range(2, 9):
         terms = (value_at(term, {"n": size, "j": i}) for i in range(low, high.subs(n, size) + 1))
@@ -53,7 +53,7 @@ def test_standard_sums_are_right(term, low, high):
     "term", [2**j / (j + 1), (n - 1) ** j, sympy.binomial(2 * n, j), sympy.floor(2 * j / 3)], ids=str
 )
 def test_no_identity_is_cited_where_it_may_fail(term):
-    assert summed(SIZES, Series(term, j, sympy.S.Zero, n), m) is None
+    assert summed(SIZES, UnevaluatedSum(term, j, sympy.S.Zero, n), m) is None
 
 
 def test_roundings_are_polynomials_on_each_residue_class():

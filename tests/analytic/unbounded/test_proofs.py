@@ -6,8 +6,8 @@ from analytic._checker.facts import Facts
 from analytic._checker.steps import Unchecked
 from analytic._checker.unbounded import (
     RIGHT_SOLUTION,
-    Case,
     Drift,
+    ParameterCase,
     UnboundedCertificate,
     _Growth,
     check_case,
@@ -67,7 +67,7 @@ def failed_step(question, fate, values, formula, level="k", margin="1/3", reach=
         number_tree(t, ["n", "k"]) for t in (level, margin, reach, formula, *values)
     )
     conditions = (condition_tree(text, ["n", "k"]) for text in (condition, "k >= 0"))
-    case = Case(*conditions, Drift(fate, level, margin, reach), tuple(values))
+    case = ParameterCase(*conditions, Drift(fate, level, margin, reach), tuple(values))
     try:
         check_case(problem, case, parameter_facts(problem, arguments), formula)
         check_unbounded(problem, UnboundedCertificate((case,), arguments.found), formula)

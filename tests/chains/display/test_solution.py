@@ -7,7 +7,7 @@ from hypothesis import assume, given
 
 from chains import Chain
 from chains._display.typesetting import Typesetter
-from chains._documents.blocks import Equation, Table
+from chains._documents.blocks import Equation, TextTable
 from chains._documents.document import Document
 from chains._documents.output import compile_pdf
 from chains._documents.plain import line_text
@@ -18,7 +18,7 @@ p = sympy.Symbol("p")
 
 def printed(page, corner):
     """A matrix as it is printed, by the names of its rows and columns."""
-    tables = [b for b in page.blocks if isinstance(b, Table) and line_text(b.header[0]) == corner]
+    tables = [b for b in page.blocks if isinstance(b, TextTable) and line_text(b.header[0]) == corner]
     return {
         (line_text(row[0]), line_text(name)): line_text(cell)
         for table in tables

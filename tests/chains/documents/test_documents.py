@@ -4,12 +4,12 @@ import pytest
 from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
 from chains import ChainError
-from chains._documents.blocks import Heading, Items, Table
+from chains._documents.blocks import Heading, Items, TextTable
 from chains._documents.document import Document
 from chains._documents.output import compile_pdf, write_atomically
 
 ODD = "$x$ <b>&amp; \\input{/etc/hostname} 100% #1 a_b ~^ | [link](x) -- é ß α ≤ 漢 🎲 \x1b[31m\nend " + "w" * 150
-PAGE = Document([Heading(ODD), ODD, Items(["[a] " + ODD]), Table(["*", ODD], [[ODD, "[1]"]])], ODD)
+PAGE = Document([Heading(ODD), ODD, Items(["[a] " + ODD]), TextTable(["*", ODD], [[ODD, "[1]"]])], ODD)
 
 
 def test_text_cannot_steer_a_terminal():

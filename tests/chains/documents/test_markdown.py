@@ -6,7 +6,7 @@ import pytest
 
 import analytic
 from analytic import catalogue
-from chains._documents.blocks import Equation, Heading, Items, Math, Table
+from chains._documents.blocks import Equation, Heading, Items, Math, TextTable
 from chains._documents.document import Document
 
 markdown_it = pytest.importorskip("markdown_it", reason="markdown-it-py reads the Markdown back")
@@ -61,7 +61,7 @@ def assert_maths_survives(markdown):
 def test_maths_is_the_same_on_github_and_in_jupyter(latex):
     maths = Math(latex, "")
     assert_maths_survives(
-        Document([Equation(latex, ""), (maths, " and ", maths), Table([maths], [[maths]])]).markdown()
+        Document([Equation(latex, ""), (maths, " and ", maths), TextTable([maths], [[maths]])]).markdown()
     )
 
 

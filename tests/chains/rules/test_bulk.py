@@ -14,7 +14,7 @@ from chains._base.limits import limits_in_force
 from chains._expressions.meaning import evaluator
 from chains._expressions.tree import Add, And, Compare, Div, If, Mul, Name, Neg, Not, Number, Or, Pow, Sum, call
 from chains._rules.bulk import search, states
-from chains._rules.bulk.arrays import Fractions, Unsure, array_evaluator, measured
+from chains._rules.bulk.arrays import FractionArray, Unsure, array_evaluator, measured
 from chains._rules.bulk.choice import bulk_model
 from chains._rules.play import Play, bind
 
@@ -51,10 +51,12 @@ entries = st.integers(-4, 4) | st.sampled_from([2**31, -(2**40), 2**61])
 def test_arrays_give_the_plain_value_or_none(expr, rows):
     x, y, live = map(np.array, zip(*rows, strict=True))
     with suppress(Unsure):
-        result = array_evaluator(expr, {"n": 5})({"x": Fractions(measured(x)), "y": Fractions(measured(y))}, live)
+        result = array_evaluator(expr, {"n": 5})(
+            {"x": FractionArray(measured(x)), "y": FractionArray(measured(y))}, live
+        )
         for i in np.flatnonzero(live):
             expected = evaluator(expr)({"x": x.item(i), "y": y.item(i), "n": 5})
-            if isinstance(result, Fractions):
+            if isinstance(result, FractionArray):
                 top, bottom = (np.broadcast_to(part.values, len(x)).item(i) for part in result)
                 assert fmpq(top, bottom) == expected
                 assert abs(top) <= result.top.bound

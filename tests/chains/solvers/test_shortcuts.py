@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+from contextlib import suppress
 from fractions import Fraction
 
 import networkx as nx
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from chains import Chain
 from chains._model import equations, rows, tiny
+from chains._model.watch import Unplayed
 from chains._solvers import layers, method
 from chains._totals import moments
 
@@ -41,7 +43,10 @@ def test_tiny_games(seed):
         chain = small_game(seed)
         table = chain._table
         arrays = table.weights.tolist(), table.totals.tolist()
-        return arrays, chain.steps().mean(), chain.total("cost").mean(), chain.probability(lambda state: state % 2)
+        cost = "charged only where the game stays"
+        with suppress(Unplayed):
+            cost = chain.total("cost").mean()
+        return arrays, chain.steps().mean(), cost, chain.probability(lambda state: state % 2)
 
     quick = answers()
     with pytest.MonkeyPatch.context() as patch:
