@@ -6,8 +6,8 @@ from itertools import combinations, islice
 import sympy
 from flint import fmpq_poly
 
+from analytic._formula.hypergeometric import exponential, hypergeometric_term
 from analytic._guess.fit import ONE, Data, fit
-from analytic._guess.products import exponential, hypergeometric_term
 from analytic._guess.recurrence import Quotient, Recurrence, X, as_expr
 from analytic._quantity.domain import Point
 from chains._numbers.convert import to_scalar, to_sympy

@@ -7,8 +7,8 @@ from itertools import permutations, product
 import sympy
 from flint import fmpq
 
+from analytic._formula.hypergeometric import exponential
 from analytic._guess.fit import ONE, Atoms, Data, Fit, fit
-from analytic._guess.products import exponential
 from analytic._guess.single import fits
 from analytic._quantity.domain import Point, moved, size_of
 from chains._numbers.convert import to_scalar

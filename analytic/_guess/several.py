@@ -5,10 +5,10 @@ from itertools import combinations, permutations, product
 
 import sympy
 
+from analytic._formula.hypergeometric import exponential
 from analytic._guess.fit import ONE, Atoms, Data, Fit, fit
 from analytic._guess.lines import Lines, bases_of
 from analytic._guess.own_powers import without_powers
-from analytic._guess.products import exponential
 from analytic._guess.single import FittedCase, Guess
 from analytic._guess.tails import SPARE, orient, single_term, tail_sums
 from analytic._quantity.domain import Point, size_of

@@ -9,11 +9,11 @@ from flint import fmpq_poly
 from sympy.logic.boolalg import Boolean
 from sympy.utilities.iterables import partitions
 
+from analytic._formula.hypergeometric import exponential
 from analytic._guess import bases
 from analytic._guess.atoms import LONGEST_PERIOD, atom_sets, fresh_index, root_atoms
 from analytic._guess.fit import ONE, Atoms, Data, Fit, fit
 from analytic._guess.own_powers import own_powers
-from analytic._guess.products import exponential
 from analytic._guess.recurrence import Recurrence, guess_recurrence
 from analytic._guess.symbols import RADIX
 from analytic._quantity.domain import Point

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 
 import sympy
 
+from analytic._formula.hypergeometric import exponential
 from analytic._guess.fit import Column, Data, Fit, solve_exactly
-from analytic._guess.products import exponential
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Ratio, Scalar, variable
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import sympy
 
+from analytic._formula.hypergeometric import hypergeometric_term
 from analytic._formula.tidy import length, tidy
 from analytic._guess.atoms import fresh_index
 from analytic._guess.fit import ONE, Data, Fit, fit
-from analytic._guess.products import hypergeometric_term
 from analytic._quantity.domain import moved
 from chains._expressions.evaluate import compiled
 from chains._numbers.convert import to_scalar

@@ -4,7 +4,7 @@ import sympy
 
 from analytic._certificates.certificate import Row
 from analytic._certificates.views import SympySpace
-from analytic._guess.products import exponential
+from analytic._formula.hypergeometric import exponential
 from analytic._proof_search.solutions import row_facts
 
 
