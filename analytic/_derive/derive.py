@@ -32,7 +32,7 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
             or a dict of terms.
         where: The range, as a function or a condition. An integer that nothing bounds from below runs from 1.
         executor: Solves are handed to it, if there is one.
-        seconds: After this long, it raises NoClosedForm.
+        seconds: After this much processor time, it raises NoClosedForm.
 
     >>> from fractions import Fraction
     >>> from chains import Chain

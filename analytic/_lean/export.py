@@ -20,7 +20,7 @@ from analytic._lean.terms import Stuck
 from analytic._lean.theorems import TooLong
 from chains import ChainError, Question
 from chains._api.access import phrase_of, written_rules_of
-from chains._base.deadline import OutOfTime, work_limit
+from chains._base.deadline import OutOfTime, time_limit
 from chains._documents.names import printable
 from chains._documents.plain import line_text
 from chains._expressions.tree import ONE, TRUE, ZERO, Expr, Name, fresh_name, sum_of
@@ -49,7 +49,7 @@ def lean_file(question: Question, derivation: Derivation) -> str:
         heading += map(line_text, written_rules_of(question.rules).notes)
     if (source := derivation.solution.problem.source) is not None and source.moves != source.rules.moves:
         heading.append('In `game`, weights and "otherwise" are worked out as chances. Lean takes that as given.')
-    with work_limit(SECONDS):
+    with time_limit(SECONDS):
         return lean_source(derivation, heading)
 
 

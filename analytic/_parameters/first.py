@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from contextlib import suppress
 from itertools import islice, pairwise
 from typing import Any
@@ -18,7 +17,7 @@ from analytic._quantity.family import SECONDS, Family
 from analytic._quantity.landmarks import Landmarks
 from analytic._quantity.scan import next_size, sizes_in
 from chains import ChainError, Document
-from chains._base.deadline import OutOfTime, time_limit
+from chains._base.deadline import OutOfTime, now, time_limit
 from chains._base.errors import TooLarge, place
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
@@ -75,7 +74,7 @@ def first(
         parameter: The argument's name, which is needed only for clarity.
         at_least, at_most: The bound. Give one.
         where: The range, as for `derive`. An argument that nothing bounds from below runs from 1.
-        seconds: The time allowed.
+        seconds: The processor time allowed.
         fixed: Values for the other parameters.
 
     >>> from analytic import catalogue
@@ -103,7 +102,7 @@ class _Search:
         self.sign, self.bound = 1 if "at_least" in bounds else -1, exact(*bounds.values())
         if not self.bound.is_number:
             raise ChainError(f"The bound must be a number, not {self.bound}.")
-        self.began, self.cost = time.monotonic(), 0.0
+        self.began, self.cost = now(), 0.0
         self.values: dict[int, sympy.Expr] = {}
         self.scanned: list[int] = []
         self.exhausted = False
@@ -131,7 +130,7 @@ class _Search:
         )
 
     def left(self) -> float:
-        return self.deadline - time.monotonic()
+        return self.deadline - now()
 
     def admitted_from(self, size: int) -> int | None:
         return next_size(self.quantity.domain, size)
@@ -139,9 +138,9 @@ class _Search:
     def reaches(self, size: int) -> bool:
         if size not in self.values:
             self.progress.update(f"{self.n} = {size}")
-            began = time.monotonic()
+            began = now()
             self.values[size] = self.quantity(size)
-            self.cost = time.monotonic() - began
+            self.cost = now() - began
         return bool(self.sign * self.values[size] >= self.sign * self.bound)
 
     def scan(self, most: int | None) -> First | None:

@@ -16,7 +16,7 @@ from analytic._quantity.arguments import is_amount
 from analytic._quantity.evidence import same
 from analytic._quantity.family import SECONDS
 from chains import ChainError, Document
-from chains._base.deadline import OutOfTime, work_limit
+from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import Undefined, place
 from chains._documents.blocks import Line, joined
 from chains._documents.formulas import formula_text
@@ -92,7 +92,7 @@ def solve_for(
 def _refuse_roots_between(as_real: Callable[[], Roots], x: sympy.Symbol) -> None:
     """Only its range said that the argument is whole, which is too little to say that there is no solution."""
     roots: list[sympy.Expr] = []
-    with suppress(ChainError, OutOfTime), work_limit(REAL_WORK):
+    with suppress(ChainError, OutOfTime), time_limit(REAL_WORK):
         roots = as_real()
     if roots:
         raise ChainError(

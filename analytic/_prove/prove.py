@@ -32,7 +32,7 @@ from analytic._verify.compare import Miss, compare
 from analytic._verify.special import with_its_game
 from chains import ChainError, Question, Rules, RulesTotal
 from chains._api.access import needs_answer, sympy_rules_of
-from chains._base.deadline import OutOfTime, counting_work, work_limit
+from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import place
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
@@ -47,7 +47,6 @@ CROSS_CHECK_SECONDS = 5.0
 TABLE_ROWS = 7
 
 
-@counting_work()
 def prove(
     question: Any,
     claim: Any = None,
@@ -95,7 +94,7 @@ def prove(
     given = _read(Certificate() if certificate is None else certificate, reduced)
     patience = Patience(seconds / 15)
     try:
-        with work_limit(seconds), searching(patience), Progress("Proving"):
+        with time_limit(seconds), searching(patience), Progress("Proving"):
             problem, arguments = problem_of(reduced, domain.condition), Arguments()
             parameters = parameter_facts(problem, arguments)
             expect_sums = derived is not None and derived.expr.has(sympy.Sum)

@@ -14,7 +14,7 @@ from analytic._formula.errors import Refuted
 from analytic._quantity.domain import Domain
 from analytic._verify.compare import Miss, miss_at
 from chains import ChainError, Question
-from chains._base.deadline import OutOfTime, check_time, work_limit
+from chains._base.deadline import OutOfTime, check_time, time_limit
 from chains._documents.formulas import formula_text
 from chains._documents.names import shortened
 from chains._expressions.evaluate import value_at
@@ -64,7 +64,7 @@ def look_further(
     question: Question, domain: Domain, stated: sympy.Expr, witness: Witness | None, solution: Solution | None
 ) -> None:
     """A step failed, so the claim may be false where small cases did not look."""
-    with suppress(OutOfTime), work_limit(WITNESS_SECONDS):
+    with suppress(OutOfTime), time_limit(WITNESS_SECONDS):
         for at in _suspects(domain, stated, witness or {}):
             check_time()
             with suppress(ChainError):  # the rules may make no chain there, or the numbers may be too long

@@ -29,7 +29,7 @@ from analytic._unbounded.recognise import is_unbounded
 from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Document, Question
 from chains._api.access import needs_answer
-from chains._base.deadline import OutOfTime, work_limit
+from chains._base.deadline import OutOfTime, time_limit
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
 from chains._expressions.to_sympy import as_sympy
@@ -71,7 +71,7 @@ def prove_unbounded(question: Question, claim: Any, certificate: Certificate | N
     stated = None if claim is None else exact_formula(claim, list(question.rules.parameters))
     miss = None if stated is None or derived is None else disagreement(as_sympy(stated), derived)
     try:
-        with work_limit(seconds), Progress("Proving"):
+        with time_limit(seconds), Progress("Proving"):
             proof = _proof(question, None if miss else stated, derived)
     except (Unchecked, OutOfTime) as failure:
         step = getattr(failure, "step", "") or "the search"

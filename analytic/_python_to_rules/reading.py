@@ -30,7 +30,7 @@ from analytic._quantity.family import Family
 from analytic._quantity.landmarks import Landmarks
 from analytic._verify.distant import rung, stages
 from chains import Chain, ChainError, Question, Rules, RulesTotal
-from chains._base.deadline import OutOfTime, work_limit
+from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import TooLarge
 from chains._expressions import tree
 from chains._expressions.from_sympy import as_tree
@@ -228,7 +228,7 @@ def _difference(function: FunctionType, question: Question) -> str:
         for point in points:
             if own.known[point] != read.known[point]:
                 return mismatch(point, own.known[point], read.known[point])
-        with suppress(OutOfTime, TooLarge), work_limit(DISTANT_SECONDS):
+        with suppress(OutOfTime, TooLarge), time_limit(DISTANT_SECONDS):
             for point in _around_constants(function, read, max(map(domain.size, points))):
                 if problem := mismatch(
                     point, *(side.solve_aside(point, typical, math.inf).value for side in (own, read))

@@ -20,7 +20,7 @@ from analytic._quantity.domain import argument_names
 from analytic._quantity.examples import example
 from analytic._quantity.landmarks import is_users
 from chains import ChainError, Total, limits
-from chains._base.deadline import OutOfTime, check_time, work_limit
+from chains._base.deadline import OutOfTime, check_time, time_limit
 from chains._base.errors import TooLarge
 from chains._base.limits import limits_in_force
 from chains._model.model import Model
@@ -162,7 +162,7 @@ class _Trials:
         if (key := tuple(at.values())) not in self._outcomes:
             self._outcomes[key] = None
             try:
-                with limits(states=self.states), work_limit(TRIAL_WORK), watching_models() as models, _interruptible():
+                with limits(states=self.states), time_limit(TRIAL_WORK), watching_models() as models, _interruptible():
                     answer = called(self.function, at)
                     answer = answer.mean() if isinstance(answer, Total) else answer
                 self._outcomes[key] = _Outcome(answer, [*map(_moves, models)])

@@ -20,7 +20,7 @@ from analytic._quantity.landmarks import Landmarks
 from analytic._quantity.portable import Portable
 from chains import ChainError, Question, Rules, RulesTotal, Total, Unbounded, limits
 from chains._api.access import sympy_rules_of
-from chains._base.deadline import OutOfTime, now, time_limit, work_limit
+from chains._base.deadline import OutOfTime, charge, now, time_limit
 from chains._base.errors import TooLarge, place
 from chains._base.limits import Limits, limits_given
 from chains._base.progress import Progress
@@ -36,6 +36,8 @@ SECONDS = 25.0
 SMALL_GAME_WORK = 1.0
 LOOKAHEAD = 32
 """The most solves handed to an executor at once."""
+WAITING_FACTOR, STARTING_SECONDS = 4, 10.0
+"""A worker keeps to the time that is left by itself. One that cannot is given up after this much longer."""
 
 
 class GivesQuestion(ChainError):
@@ -44,11 +46,10 @@ class GivesQuestion(ChainError):
 
 @dataclass(frozen=True)
 class Solved:
-    """A value with the seconds that it took: on the clock, and of the processor's own time."""
+    """The result of an exact solve, with the processor time that it took."""
 
     value: Any
     seconds: float
-    work: float
 
 
 class Family:
@@ -151,7 +152,7 @@ class Family:
         games = []
         for shell in list(islice(self.shells(), 5))[-3::2]:
             with suppress(Exception), watching_models() as models:
-                _timed(self.function, shell[len(shell) // 2], math.inf, work=SMALL_GAME_WORK)
+                _timed(self.function, shell[len(shell) // 2], SMALL_GAME_WORK)
                 games += [models] if models else []
         return games
 
@@ -191,7 +192,7 @@ class Family:
             term = self.known[point]
             if reals and type(term) is Ratio:
                 term = term.at({p: to_scalar(reals[p.name]) for p in self.domain.reals if p.name in reals})
-            return Solved(term, 0, self.work.get(point, 0))
+            return Solved(term, self.work.get(point, 0))
         key = point, frozenset(reals.items())
         if key not in self._aside:  # a move may vanish there, or a condition turn, so it is solved afresh
             self._aside[key] = self._run(point, reals, work)
@@ -204,18 +205,13 @@ class Family:
 
     def work_of(self, point: Point, reals: Mapping[str, sympy.Expr], work: float) -> float:
         """Solve once more, just to measure it."""
-        return self._run(point, reals if self.takes_reals else {}, work).work
+        return self._run(point, reals if self.takes_reals else {}, work).seconds
 
     def _run(self, point: Point, reals: Mapping[str, sympy.Expr], work: float) -> Solved:
-        left = self.seconds - self.elapsed()
+        left = min(work, self.seconds - self.elapsed())
         if self.executor is None:
-            return _timed(self.function, point, left, reals, work)
-        future = self._submit(self.executor, point, left, reals, work)
-        try:
-            return future.result(timeout=None if math.isinf(left) else max(left, 0))
-        except TimeoutError:
-            future.cancel()
-            raise OutOfTime from None
+            return _timed(self.function, point, left, reals)
+        return _awaited(self._submit(self.executor, point, left, reals), left)
 
     def _submit(self, executor: Executor, *arguments: Any) -> Future[Solved]:
         return executor.submit(_under_limits, limits_given(), Portable(self.function), *arguments)
@@ -229,7 +225,8 @@ class Family:
         if size < self._too_large and self.elapsed() + forecast < share * self.seconds:
             return True
         if share == 1 and size < self._too_large:
-            self.limit = f"the time ran out before {self.domain.label(point)}"
+            label, has_time = self.domain.label(point), self.elapsed() < self.seconds
+            self.limit = f"{label} would probably take too long" if has_time else f"the time ran out before {label}"
         return False
 
     def _forecast(self, size: int) -> float:
@@ -248,7 +245,7 @@ class Family:
                 solved = _timed(self.function, point, left if self.given is None else math.inf)
             else:
                 solved = self._from_executor(self.executor, points, share, left)
-        except (OutOfTime, TimeoutError, TooLarge) as error:
+        except (OutOfTime, TooLarge) as error:
             large = isinstance(error, TooLarge)
             self._too_large = self.domain.size(point) if large else self._too_large
             self.limit = f"{self.domain.label(point)} is {'too large to solve' if large else 'beyond the time allowed'}"
@@ -268,7 +265,7 @@ class Family:
     def _keep(self, point: Point, solved: Solved) -> None:
         with place(f"At {self.domain.label(point)}"):
             self.known[point] = self._exact(solved.value)
-        self.work[point] = solved.work
+        self.work[point] = solved.seconds
 
     def _from_executor(self, executor: Executor, points: Sequence[Point], share: float, left: float) -> Solved:
         # Before any timing there is no telling how fast the cost grows.
@@ -277,9 +274,7 @@ class Family:
                 if point != points[0] and not self._affordable(point, share):
                     break
                 self._pending[point] = self._submit(executor, point, left)
-        result = self._pending[points[0]].result(timeout=None if math.isinf(left) else max(left, 0))
-        del self._pending[points[0]]
-        return result
+        return _awaited(self._pending.pop(points[0]), left)
 
     def _exact(self, value: Any) -> Scalar:
         if isinstance(value, sympy.Expr | float) and value in (sympy.oo, -sympy.oo):
@@ -312,15 +307,25 @@ def _symbols_in(ratio: Ratio) -> set[sympy.Symbol]:
 
 
 def _timed(
-    function: Callable[..., Any],
-    point: Point,
-    seconds: float,
-    reals: Mapping[str, sympy.Expr] | None = None,
-    work: float = math.inf,
+    function: Callable[..., Any], point: Point, seconds: float, reals: Mapping[str, sympy.Expr] | None = None
 ) -> Solved:
-    began, worked = now(), time.thread_time()
-    with time_limit(seconds), work_limit(work):
-        return Solved(function(*point, **(reals or {})), now() - began, time.thread_time() - worked)
+    began = now()
+    with time_limit(seconds):
+        return Solved(function(*point, **(reals or {})), now() - began)
+
+
+def _awaited(future: Future[Solved], seconds: float) -> Solved:
+    """Wait for a worker, and count the wait as far as the worker spent it on this solve."""
+    began, worked = time.monotonic(), max(seconds, 0)
+    try:
+        solved = future.result(None if math.isinf(seconds) else WAITING_FACTOR * worked + STARTING_SECONDS)
+        worked = solved.seconds
+        return solved
+    except TimeoutError:
+        future.cancel()
+        raise OutOfTime from None
+    finally:
+        charge(min(worked, time.monotonic() - began))
 
 
 def _under_limits(given: Limits | None, *arguments: Any) -> Solved:

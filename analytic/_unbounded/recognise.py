@@ -14,7 +14,7 @@ from analytic._unbounded.pattern import far_rows
 from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Question, Rules, RulesTotal, Unbounded
 from chains._api.access import written_rules_of
-from chains._base.deadline import OutOfTime, check_time, work_limit
+from chains._base.deadline import OutOfTime, check_time, time_limit
 from chains._base.limits import limits_in_force
 
 CLEARANCE, UNSEEN_CHANGE = 100, 2000
@@ -46,7 +46,7 @@ def is_unbounded(quantity: Any, where: Any = None) -> bool:
 
 
 def _climbs_for_ever(game: MomentProblem) -> bool:
-    with work_limit(PROBING_SECONDS):
+    with time_limit(PROBING_SECONDS):
         if branching.offspring(game):
             return True
     goal = 3 * max(map(height, game.following(START)), default=0) // 2 + CLEARANCE
@@ -71,7 +71,7 @@ def _last_change(game: MomentProblem, states: set[Hashable]) -> int:
 def _climbed(game: MomentProblem, goal: int) -> set[Hashable]:
     """The states on a way beyond the goal, or none if no such way is found."""
     states, highest = set(), 0
-    with work_limit(PROBING_SECONDS + goal / LEVELS_A_SECOND):
+    with time_limit(PROBING_SECONDS + goal / LEVELS_A_SECOND):
         for state in climb(game, 8 * goal) if goal <= 2 * MAX_LEVEL else ():
             states.add(state)
             highest = max(highest, height(state))

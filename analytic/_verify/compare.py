@@ -1,7 +1,6 @@
 """The one cross-check: hold a formula against exact solves, at small sizes and then wherever trouble is likely."""
 
 import math
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from analytic._quantity.landmarks import LARGE, Landmarks
 from analytic._verify.distant import Stage, rays, rung, stages
 from analytic._verify.special import Special, holds_at, specials, values_at
 from chains import ChainError
-from chains._base.deadline import OutOfTime
+from chains._base.deadline import OutOfTime, now
 from chains._base.errors import TooLarge, Undefined
 from chains._expressions.evaluate import value_at
 from chains._numbers.convert import to_scalar, to_sympy
@@ -201,23 +200,23 @@ class _Probe:
         return None
 
     def _along(self, ray: Iterable[Point]) -> Miss | None:
-        family, end = self.family, time.thread_time() + RAY_WORK
+        family, end = self.family, now() + RAY_WORK
         costs: dict[int, float] = {}
         for point in ray:
             size, reals = self.domain.size(point), {} if point in self.agreed else self._typical(point)
-            solved = family.solve_aside(point, reals, end - time.thread_time())
-            began, is_new = time.thread_time(), point not in self.agreed and point not in self.tried
+            solved = family.solve_aside(point, reals, end - now())
+            began, is_new = now(), point not in self.agreed and point not in self.tried
             if is_new and (miss := miss_there(self.expr, family, point, reals, RAY_WORK)):
                 if not (family.landmarks.uses_floats and _may_be_rounding(miss)):
                     return miss
                 family.forget(point)
                 return None
             self._agree(point, reals)
-            if time.thread_time() - began > 10 * CHEAP or time.thread_time() > end or _is_long(solved.value):
+            if now() - began > 10 * CHEAP or now() > end or _is_long(solved.value):
                 return None
             # A cost that grows like a square root of the size passes, and one that grows in proportion does not.
             earlier = max((s for s in costs if 4 * s <= size), default=min(costs, default=None))
-            most, cost = math.inf if earlier is None else max(CHEAP, 2.5 * costs[earlier]), solved.work
+            most, cost = math.inf if earlier is None else max(CHEAP, 2.5 * costs[earlier]), solved.seconds
             if most < cost < 25 * CHEAP and (is_new or cost > 4 * most):  # it may have met a collection of garbage
                 cost = min(cost, family.work_of(point, reals, RAY_WORK))
             if cost > most:
@@ -251,7 +250,7 @@ class _Probe:
     def _at_stage(self, stage: Stage, points: list[Point], work: float) -> Miss | None:
         for point in points:
             reals = self._typical(point)
-            cost = self.family.solve_aside(point, reals, work).work
+            cost = self.family.solve_aside(point, reals, work).seconds
             self._note(point, reals, cost)
             self.spent += cost
             if miss := miss_there(self.expr, self.family, point, reals, work):

@@ -8,7 +8,7 @@ import z3
 from analytic._checker import facts, solver
 from analytic._checker.facts import Facts
 from analytic._checker.steps import Unchecked
-from chains._base.deadline import OutOfTime, work_limit
+from chains._base.deadline import OutOfTime, time_limit
 from chains._expressions.parser import condition_tree
 
 SIZES = Facts(frozenset("abc"), frozenset()).also(condition_tree("a >= 1 and b >= 1 and c >= 1"))
@@ -47,12 +47,12 @@ def test_an_interrupt_comes_through_and_leaves_nothing(monkeypatch, error):
 
 
 def test_a_deadline_stops_the_checker():
-    with pytest.raises(OutOfTime), work_limit(-1):
+    with pytest.raises(OutOfTime), time_limit(-1):
         SIZES.implies(condition_tree("a >= 1"))
 
 
 def test_a_deadline_stops_a_query():
-    with pytest.raises(OutOfTime), work_limit(-1):
+    with pytest.raises(OutOfTime), time_limit(-1):
         solver.solve("(assert false)")
 
 

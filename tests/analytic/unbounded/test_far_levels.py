@@ -20,7 +20,6 @@ from analytic._unbounded.far import LEVEL, Far, Unseen
 from analytic._unbounded.far_python import Watched
 from analytic._unbounded.pattern import watching
 from chains import Chain, ChainError, Rules, Unbounded
-from chains._base.deadline import counting_work
 from chains._numbers.convert import to_scalar
 from chains._numbers.ratio import Ratio
 
@@ -272,7 +271,7 @@ def test_the_exact_solve_of_finite_rules_is_not_called_wrong():
 
 
 def test_digits_are_not_trusted_before_the_drift_turns():
-    with counting_work(), pytest.raises(NoClosedForm) as caught:
+    with pytest.raises(NoClosedForm) as caught:
         derive(pulled_down(300), seconds=1)
     low, high = caught.value.bounds
     assert low < 1 - sympy.exp(-300).evalf(200) <= high
@@ -282,7 +281,7 @@ def test_a_cost_that_turns_negative_far_out_gives_no_bound():
     def step(k):
         return [(k + 1, HALF, {"net": 1 if k < 10**6 else -(3**k)}), ("out", HALF)]
 
-    with counting_work(), pytest.raises(NoClosedForm) as caught:
+    with pytest.raises(NoClosedForm) as caught:
         derive(Unbounded(0, step, until="out").total("net").mean(), seconds=0.5)
     assert caught.value.bounds is None
 

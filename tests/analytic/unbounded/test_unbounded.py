@@ -14,7 +14,6 @@ from analytic import NoClosedForm, catalogue, derive, solve_for
 from analytic._unbounded.disagreement import disagreement
 from analytic._unbounded.recognise import is_unbounded
 from chains import Chain, ChainError, Rules, Unbounded, decimal
-from chains._base.deadline import counting_work
 
 p, n = sympy.symbols("p n")
 HALF = Fraction(1, 2)
@@ -239,7 +238,7 @@ def test_a_far_ending_that_is_listed_in_a_set_is_noticed():
     walls = np.array([0, 1500])
     for until in ({0, 1500}, [0, *range(1500, 1600)], lambda k: k in walls):
         assert derive(fair(until).probability(0), seconds=600).expr == Rational(1499, 1500)
-    with counting_work(), pytest.raises(NoClosedForm, match="too far out"):
+    with pytest.raises(NoClosedForm, match="too far out"):
         derive(fair({0, 10**6}).probability(0), seconds=20)
 
 
@@ -250,7 +249,7 @@ def test_a_change_far_out_is_noticed():
     )
     hidden = weighted(lambda k: 2 if k.bit_length() < 12 else HALF, lambda k: 1)
     assert derive(hidden.probability(0), seconds=600).expr == 1
-    with counting_work(), pytest.raises(NoClosedForm, match="level"):
+    with pytest.raises(NoClosedForm, match="level"):
         derive(weighted(lambda k: 2 if k.bit_length() < 25 else HALF, lambda k: 1).probability(0), seconds=20)
     odd = derive(climbing(lambda k: Fraction(1, k + 1) if k != 150 else HALF).steps().mean(), seconds=600)
     first = sum(1 / sympy.factorial(k) for k in range(1, 151))
@@ -309,7 +308,7 @@ def test_finite_rules_are_not_taken_for_unbounded():
     ],
 )
 def test_refusals(ask, message):
-    with counting_work(), pytest.raises(ChainError, match=message):
+    with pytest.raises(ChainError, match=message):
         ask()
 
 

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from chains import Chain
-from chains._base.deadline import OutOfTime, check_time, counting_work, time_limit
+from chains._base.deadline import OutOfTime, charge, check_time, time_limit
 from chains._base.progress import Progress
 
 
@@ -29,9 +29,9 @@ def test_a_time_limit_interrupts_exploring():
 
 
 def test_waiting_uses_up_no_budget_of_work():
-    with counting_work(), time_limit(0.05):
+    with time_limit(0.05):
         time.sleep(0.1)
         check_time()
     with pytest.raises(OutOfTime), time_limit(0.05):
-        time.sleep(0.1)
+        charge(0.1)
         check_time()
