@@ -202,7 +202,7 @@ class Naming:
             raise ChainError(f"This game already sets out from {quoted(state)}. Ask the original chain.")
         return replace(self, states=(*self.states, Leaving(state)), assumed_endings=(), assumed_start=False)
 
-    def remembering(self, seen: list[int], memories: list[Any], name: Callable[[Hashable, Any], Hashable]) -> Naming:
+    def product(self, seen: list[int], memories: list[Any], name: Callable[[Hashable, Any], Hashable]) -> Naming:
         """For a chain whose state k is this one's seen[k], with a memory."""
         pairs = [(self.states[i], memory) for i, memory in zip(seen, memories, strict=True)]
         states = tuple(name(*pair) for pair in pairs)

@@ -15,10 +15,10 @@ from chains._base.limits import limits_in_force
 from chains._model import transform
 from chains._model.analysis import Analysis
 from chains._model.arguments import ending_test, is_written_condition
-from chains._model.flow import Flow, Mass, weighed
-from chains._model.memory import idling, remembering
 from chains._model.model import Model
 from chains._model.naming import Timed, untimed
+from chains._model.product import product_chain, with_trap_loops
+from chains._model.propagation import Mass, Propagator, conditioned_mass
 from chains._numbers.ratio import Scalar, balanced_sum, divide
 from chains._solvers.matrix import entry_rows, row_offsets
 
@@ -70,7 +70,7 @@ class Stopped:
 
     @cached_property
     def _unconditioned(self) -> Mass:
-        return weighed(self.base.table, Flow.of(self.base.table).after(self.horizon))
+        return conditioned_mass(self.base.table, Propagator.of(self.base.table).after(self.horizon))
 
     @cached_property
     def last(self) -> np.ndarray:
@@ -143,16 +143,16 @@ class Stopped:
         table = self.base.table
         if self.goals is not None or table.doob:
             return self.unrolled.visits()
-        flow, size = Flow.of(idling(table)), len(table)
-        rows = np.append(entry_rows(flow.offsets), np.arange(size))
+        propagator, size = Propagator.of(with_trap_loops(table)), len(table)
+        rows = np.append(entry_rows(propagator.offsets), np.arange(size))
         order = np.argsort(rows, kind="stable")
-        counting = Flow(
+        counting = Propagator(
             row_offsets(rows, 2 * size),
-            np.append(flow.targets, size + np.arange(size))[order],
-            np.append(flow.weights, flow.totals)[order],
-            np.tile(flow.totals, 2),
-            np.append(flow.resting, np.ones(size, bool)),
-            flow.start,
+            np.append(propagator.targets, size + np.arange(size))[order],
+            np.append(propagator.weights, propagator.totals)[order],
+            np.tile(propagator.totals, 2),
+            np.append(propagator.resting, np.ones(size, bool)),
+            propagator.start,
         )
         places, tops, bottom = counting.after(self.horizon)
         pairs = zip(places.tolist(), tops, strict=True)
@@ -206,12 +206,12 @@ class Stopped:
     @cached_property
     def unrolling(self) -> tuple[Model, np.ndarray]:
         """That chain, and the state of the base behind each of its states."""
-        base = idling(self.base.table)
+        base = with_trap_loops(self.base.table)
         if self.horizon >= (most := limits_in_force().states) and (base.trapped & base.reachable).any():
             raise TooLarge(_TOO_LONG.format(limit=f"more than the limit of {most:,.0f} states"))
-        table, seen, times = remembering(base, lambda time, _: time + 1, base.start, self.horizon, _TOO_LONG)
+        table, seen, times = product_chain(base, lambda time, _: time + 1, base.start, self.horizon, _TOO_LONG)
         table = replace(table, ended=table.ended | (times == self.horizon))
-        naming = self.base.naming.remembering(seen.tolist(), times.tolist(), Timed.of)
+        naming = self.base.naming.product(seen.tolist(), times.tolist(), Timed.of)
         if self.goals is not None:
             table, kept = transform.conditioned(Analysis(table), self.goals[seen] & table.ended)
             naming, seen = naming.keeping(kept.tolist()), seen[kept]

@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 from flint import fmpq, fmpz, fmpz_mat
 
-from chains._model.flow import times_power
+from chains._model.propagation import times_power
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Number, Ratio, Scalar, divide, rational_value
 from chains._solvers.matrix import objects

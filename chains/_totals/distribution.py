@@ -12,7 +12,7 @@ from flint import fmpq
 
 from chains._base.errors import ChainError, TooLarge
 from chains._base.progress import Progress
-from chains._model.flow import MAX_SYMBOLIC_STEPS
+from chains._model.propagation import MAX_SYMBOLIC_STEPS
 from chains._model.table import whole_weights
 from chains._numbers.convert import is_negative, is_zero, to_fraction, to_sympy
 from chains._numbers.ratio import Number, Ratio, Scalar, divide, variable

@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 from flint import fmpq
 
-from chains._model.flow import Flow, weighed
+from chains._model.propagation import Propagator, conditioned_mass
 from chains._model.table import Cost, Table
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Number, Ratio, Scalar, divide, rational_value
@@ -115,10 +115,10 @@ class LowValues:
         amounts, scale = whole_amounts(cost.amounts, "")
         budget = PRODUCTS_PER_MOVE * len(table.targets)
         ceiling = int(fmpq((value - cost.opening) * scale).floor())
-        mass = Flow.of(table).charging(amounts, cost.codes, budget).stepped(budget, ceiling, budget)
+        mass = Propagator.of(table).charging(amounts, cost.codes, budget).stepped(budget, ceiling, budget)
         if mass is None:
             return None
-        places, tops, bottom = weighed(table, mass)
+        places, tops, bottom = conditioned_mass(table, mass)
         # A trap without moves charges nothing, but its steps go on for ever.
         finite = table.ended[(places % len(table)).astype(np.int64)] | (self._name is not None)
         sums: dict[int, Scalar] = {}

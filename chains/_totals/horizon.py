@@ -13,8 +13,8 @@ from flint import fmpq
 
 from chains._base.errors import TooLarge
 from chains._model.answers import answer
-from chains._model.flow import Flow, weighed
 from chains._model.model import Model
+from chains._model.propagation import Propagator, conditioned_mass
 from chains._model.stopped import Stopped
 from chains._numbers.ratio import Number, Ratio, Scalar, balanced_sum, divide
 from chains._solvers.matrix import objects
@@ -67,7 +67,7 @@ class HorizonLaw(RewardLaw):
         # Copy k of a state holds the k-th moment of what was charged on the way there, times its probability.
         copies = order + 1 if amounts.any() else 1
         links = [(j, k, math.comb(k, j) * amounts ** (k - j)) for k in range(copies) for j in range(k + 1)]
-        places, tops, _ = weighed(table, Flow.of(table).copied(copies, links).after(self.game.horizon))
+        places, tops, _ = conditioned_mass(table, Propagator.of(table).copied(copies, links).after(self.game.horizon))
         counts = self._counts(places % len(table))
         (powers, states), tops = np.divmod(places[counts], len(table)), tops[counts]
         rest = (game.closing[states] + game.cost.opening) * scale
@@ -106,11 +106,11 @@ class HorizonLaw(RewardLaw):
     def _every_value(self) -> FiniteDistribution:
         horizon = self.game.horizon
         game, table = self._timeless, self._timeless.model.table
-        flow, scale = Flow.of(table), 1
+        flow, scale = Propagator.of(table), 1
         if any(game.cost.amounts):
             amounts, scale = whole_amounts(game.cost.amounts, self.name)
             flow = flow.charging(amounts, game.cost.codes, horizon)
-        places, tops, _ = weighed(table, flow.after(horizon))
+        places, tops, _ = conditioned_mass(table, flow.after(horizon))
         counts = self._counts(states := (places % len(table)).astype(np.int64))
         charged = objects([fmpq(amount, scale) for amount in (places[counts] // len(table)).tolist()])
         values = charged + game.closing[states[counts]] + game.cost.opening

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chains._base.errors import ChainError
-from chains._model.memory import idling, remembering, with_free_moves
 from chains._model.model import Model
 from chains._model.naming import Leaving, Record
+from chains._model.product import product_chain, with_free_moves, with_trap_loops
 from chains._model.table import Cost, Table
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar
@@ -58,7 +58,7 @@ class Priced:
 
 def priced(model: Model, reward: Reward, horizon: int | None = None, everywhere: bool = False) -> Priced:
     """For the game from its start, or from `everywhere`, and then the original's states come first."""
-    naming, table = model.naming, idling(model.table)
+    naming, table = model.naming, with_trap_loops(model.table)
     table = replace(table, costs={reward.name: _cost(table, reward)})
     seen, closing = np.arange(len(table)), np.zeros(len(table), object)
     for term, factor in reward.factors.items():
@@ -70,7 +70,7 @@ def priced(model: Model, reward: Reward, horizon: int | None = None, everywhere:
             seeds = range(len(model.table)) if everywhere else table.start
             table, inner, records = _with_record(table, values, levels, seeds, horizon)
             shown = [to_sympy(level) for level in levels]
-            naming = naming.remembering(inner.tolist(), [(term.kind, shown[k]) for k in records], Record.of)
+            naming = naming.product(inner.tolist(), [(term.kind, shown[k]) for k in records], Record.of)
             seen, closing, values = seen[inner], closing[inner], objects(levels)[records]
         closing = closing + values * factor
     return Priced(_recharged(model, Model(naming, table, model.origin)), reward.name, closing, seen)
@@ -86,7 +86,7 @@ def _with_record(
 ) -> tuple[Table, np.ndarray, np.ndarray]:
     rank = {level: k for k, level in enumerate(levels)}
     ranks = [rank[value] for value in values.tolist()]
-    return remembering(table, lambda record, state: max(record, ranks[state]), seeds, horizon, _TOO_MANY)
+    return product_chain(table, lambda record, state: max(record, ranks[state]), seeds, horizon, _TOO_MANY)
 
 
 def _ordered(values: list[Scalar], term: Observed) -> list[Scalar]:

@@ -117,7 +117,7 @@ def test_a_leap_agrees_with_steps(game):
     leaping = game.chain().stopped_after(700)
     answers = (leaping.endings(), leaping.total("a").variance(), leaping.visits())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("chains._model.flow.MAX_LEAP_STATES", 0)
+        patch.setattr("chains._model.propagation.MAX_POWER_STATES", 0)
         stepping = game.chain().stopped_after(700)
         assert answers == (stepping.endings(), stepping.total("a").variance(), stepping.visits())
 

@@ -32,7 +32,7 @@ MAX_STEP_WORK = 2 * 10**9
 STEP_OVERHEAD, PRODUCT_BITS = 300, 1500
 """A step costs as much as so many products, and a product doubles in cost at this length."""
 LOOK_EVERY = 32
-MAX_LEAP_STATES, MAX_LEAP_BITS = 500, 3 * 10**8
+MAX_POWER_STATES, MAX_POWER_BITS = 500, 3 * 10**8
 
 
 class Mass(NamedTuple):
@@ -55,7 +55,7 @@ class _Step(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Flow:
+class Propagator:
     """A linear map laid out as a Table is, and the mass that it starts with. Mass stays in a `resting` state.
 
     A place is a state, plus the number of states times what has been charged on the way there.
@@ -70,8 +70,8 @@ class Flow:
     amounts: np.ndarray | None = None
 
     @classmethod
-    def of(cls, table: Table) -> Flow:
-        """A conditioned table flows by the original's short weights, so pass each result through `weighed`."""
+    def of(cls, table: Table) -> Propagator:
+        """A conditioned table flows by the original's short weights, so pass each result through `conditioned_mass`."""
         plain, states = table.doob or table, np.array(list(table.start))
         shares = objects(list(table.start.values()))
         if table.doob:
@@ -81,7 +81,7 @@ class Flow:
         start = Mass(states, tops.astype(object), bottom)
         return cls(table.offsets, table.targets, plain.weights, plain.totals, resting, start)
 
-    def copied(self, copies: int, links: list[tuple[int, int, np.ndarray]]) -> Flow:
+    def copied(self, copies: int, links: list[tuple[int, int, np.ndarray]]) -> Propagator:
         """With state i of copy c at c * len(self) + i. A link (c, d, factors) plays every move from copy c into
         copy d, with its weight times its factor."""
         size, sources = len(self), entry_rows(self.offsets)
@@ -89,9 +89,9 @@ class Flow:
         targets = np.concatenate([d * size + self.targets[factors != 0] for _, d, factors in links])
         weights = np.concatenate([(self.weights.astype(object) * factors)[factors != 0] for *_, factors in links])
         order, totals, resting = np.argsort(rows), np.tile(self.totals, copies), np.tile(self.resting, copies)
-        return Flow(row_offsets(rows, copies * size), targets[order], weights[order], totals, resting, self.start)
+        return Propagator(row_offsets(rows, copies * size), targets[order], weights[order], totals, resting, self.start)
 
-    def charging(self, amounts: list[int], codes: np.ndarray, moves: int) -> Flow:
+    def charging(self, amounts: list[int], codes: np.ndarray, moves: int) -> Propagator:
         """With places that count amounts[codes[m]] for each move m, over at most so many moves."""
         fits = (max(map(abs, amounts)) * moves + 1) * len(self) < 2**62
         return replace(self, amounts=np.array(amounts, np.int64 if fits else object)[codes])
@@ -105,8 +105,8 @@ class Flow:
 
     def after(self, moves: int) -> Mass:
         """Where the mass is after so many moves."""
-        if self._may_leap(moves):
-            return self._leap(moves)
+        if self._suits_a_power(moves):
+            return self._by_matrix_power(moves)
         mass = self.stepped(moves)
         assert mass is not None
         return mass
@@ -196,17 +196,17 @@ class Flow:
     def _base(self) -> int:
         return math.lcm(*set(map(int, self.totals[self._reachable & ~self.resting].tolist())))
 
-    def _may_leap(self, moves: int) -> bool:
-        # A leap begins with as many steps as there are states, and multiplies long numbers by each result.
+    def _suits_a_power(self, moves: int) -> bool:
+        # A power begins with as many steps as there are states, and multiplies long numbers by each result.
         if moves < 200 or self.amounts is not None or self.symbolic:
             return False
         size = int(self._reachable.sum())
-        if size > MAX_LEAP_STATES or moves < size * size // 4 or not self._loops:
+        if size > MAX_POWER_STATES or moves < size * size // 4 or not self._loops:
             return False
         whole = all(value.denominator == 1 for value in (*self.weights.tolist(), *self.totals.tolist()))
-        return whole and size * moves * math.log2(self._base) <= MAX_LEAP_BITS
+        return whole and size * moves * math.log2(self._base) <= MAX_POWER_BITS
 
-    def _leap(self, moves: int) -> Mass:
+    def _by_matrix_power(self, moves: int) -> Mass:
         states = np.flatnonzero(self._reachable)
         number, matrix = np.cumsum(self._reachable) - 1, fmpz_mat(len(states), len(states))
         for row, state in enumerate(states.tolist()):
@@ -237,7 +237,7 @@ def times_power(row: fmpz_mat, matrix: fmpz_mat, exponent: int) -> fmpz_mat:
     return result
 
 
-def weighed(table: Table, mass: Mass) -> Mass:
+def conditioned_mass(table: Table, mass: Mass) -> Mass:
     """The true probabilities, from a flow of this table."""
     if table.doob is None:
         return mass

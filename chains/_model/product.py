@@ -14,7 +14,7 @@ from chains._model.table import Cost, DoobTransform, Table
 from chains._solvers.matrix import entries_of, row_offsets
 
 
-class Remembering(NamedTuple):
+class ProductChain(NamedTuple):
     """State i of the table is the original's state seen[i], with memory[i] in mind. The seeds come first."""
 
     table: Table
@@ -22,9 +22,9 @@ class Remembering(NamedTuple):
     memory: np.ndarray
 
 
-def remembering(
+def product_chain(
     table: Table, update: Callable[[int, int], int], seeds: Iterable[int], horizon: int | None, refusal: str
-) -> Remembering:
+) -> ProductChain:
     """The memory is -1 before the game, and update(memory, state) on arriving in a state.
 
     States that are first met after `horizon` moves have no moves. The seeds include the starts.
@@ -63,7 +63,7 @@ def remembering(
         table.doob and DoobTransform(table.doob.weights[moves], table.doob.totals[seen], table.doob.heights[seen]),
         table.conditioned,
     )
-    return Remembering(product, seen, memories)
+    return ProductChain(product, seen, memories)
 
 
 def with_free_moves(table: Table, sources: np.ndarray, targets: np.ndarray) -> Table:
@@ -90,7 +90,7 @@ def with_free_moves(table: Table, sources: np.ndarray, targets: np.ndarray) -> T
     )
 
 
-def idling(table: Table) -> Table:
+def with_trap_loops(table: Table) -> Table:
     """A trap without moves gets one to itself, so that time passes there."""
     stuck = np.flatnonzero(~table.ended & (table.offsets[:-1] == table.offsets[1:]))
     return with_free_moves(table, stuck, stuck)
