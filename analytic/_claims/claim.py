@@ -23,11 +23,11 @@ from chains._documents.names import quoted
 from chains._expressions import tree
 from chains._expressions.from_sympy import as_tree
 from chains._expressions.parser import condition_tree
+from chains._expressions.reading import plain
 from chains._expressions.spelling import text_of
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tokens import MAX_LENGTH
 from chains._numbers.convert import to_scalar, to_sympy
-from chains._rules.schema import plain
 
 LONGEST_LINE = 10_000
 """A longer text is read as one number or formula."""

@@ -12,7 +12,7 @@ from chains import decimal
 from chains._documents.names import printable
 from chains._documents.plain import line_text
 from chains._documents.values import shown
-from chains._rules.play import described
+from chains._expressions.parameters import described
 
 
 def find(options: Namespace) -> tuple[str, records.Record]:

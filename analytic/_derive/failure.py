@@ -17,8 +17,8 @@ from analytic._verify.compare import Miss
 from chains._base.deadline import now
 from chains._documents.formulas import formula_text
 from chains._documents.names import shortened
+from chains._expressions.parameters import described
 from chains._numbers.convert import to_sympy
-from chains._rules.play import described
 
 SHORT_LIST = 12
 FACTORING_SECONDS = 1.0

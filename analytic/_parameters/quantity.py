@@ -26,10 +26,10 @@ from chains._base.errors import place, refuse_unknown, unknown_name
 from chains._documents.formulas import formula_text
 from chains._documents.names import quoted
 from chains._expressions.parser import read_scalar
+from chains._expressions.reading import plain, read_condition
 from chains._model.watch import watching_models
 from chains._numbers.convert import to_sympy
 from chains._numbers.floats import recover
-from chains._rules.schema import plain, read_condition
 
 Fixed = Mapping[str, sympy.Expr]
 Afresh = Callable[[Any], sympy.Expr]

@@ -24,11 +24,11 @@ from chains._api.access import timed_model_of
 from chains._documents.blocks import Block, Heading, Line, Statement, TextTable, joined
 from chains._documents.names import counted, listed, state_name
 from chains._documents.values import equation, maths
+from chains._expressions.reading import plain, read_condition_tree
 from chains._expressions.to_sympy import as_sympy
 from chains._model.symbols import symbol_names
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Scalar
-from chains._rules.schema import plain, read_condition_tree
 
 LISTED_STATES = 40
 Values = Mapping[Hashable, Scalar]

@@ -36,11 +36,11 @@ from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import place
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
+from chains._expressions.parameters import described
+from chains._expressions.reading import read_condition, read_number
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr
 from chains._numbers.convert import to_sympy
-from chains._rules.play import described
-from chains._rules.schema import read_condition, read_number
 
 SECONDS = 90.0
 CROSS_CHECK_SECONDS = 5.0

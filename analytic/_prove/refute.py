@@ -19,10 +19,10 @@ from chains._documents.formulas import formula_text
 from chains._documents.names import shortened
 from chains._expressions.evaluate import value_at
 from chains._expressions.meaning import whole
+from chains._expressions.parameters import described
 from chains._expressions.to_sympy import as_sympy
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Scalar, variable
-from chains._rules.play import described
 
 WITNESS_SECONDS = 5.0
 PLAIN_ODDS = (sympy.Rational(1, 3), sympy.Rational(3, 4))

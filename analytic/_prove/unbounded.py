@@ -32,10 +32,10 @@ from chains._api.access import needs_answer
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
+from chains._expressions.parameters import described
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import FALSE, TRUE, Expr, all_of
 from chains._numbers.convert import to_scalar
-from chains._rules.play import described
 
 
 @dataclass(frozen=True, repr=False, eq=False)

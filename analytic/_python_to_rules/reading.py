@@ -34,10 +34,10 @@ from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import TooLarge
 from chains._expressions import tree
 from chains._expressions.from_sympy import as_tree
+from chains._expressions.reading import read_condition_tree
 from chains._expressions.spelling import text_of
 from chains._expressions.to_sympy import as_sympy
 from chains._numbers.convert import to_scalar, to_sympy
-from chains._rules.schema import read_condition_tree
 
 COMPARED_POINTS, COMPARING_SECONDS = 6, 10.0
 DISTANT_SECONDS = 3.0

@@ -23,9 +23,9 @@ from chains import ChainError, Total, limits
 from chains._base.deadline import OutOfTime, check_time, time_limit
 from chains._base.errors import TooLarge
 from chains._base.limits import limits_in_force
+from chains._expressions.reading import read_condition
 from chains._model.model import Model
 from chains._model.watch import answered_like, watching_models
-from chains._rules.schema import read_condition
 
 TRIAL_WORK = 2.0
 """Seconds of processor time for one call."""

@@ -23,10 +23,10 @@ from chains import ChainError
 from chains._base.errors import TooLarge, Undefined, unknown_name
 from chains._documents.blocks import Line
 from chains._documents.values import maths
+from chains._expressions.parameters import admits
+from chains._expressions.reading import read_condition
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Ratio, Scalar, variable
-from chains._rules.play import admits
-from chains._rules.schema import read_condition
 
 Point = tuple[int, ...]
 

@@ -26,9 +26,9 @@ from chains import ChainError, Question, Rules, RulesTotal, Unbounded, decimal
 from chains._base.deadline import OutOfTime, now, time_limit
 from chains._base.errors import TooLarge
 from chains._base.progress import Progress
+from chains._expressions.reading import read_condition
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio
-from chains._rules.schema import read_condition
 
 SOLVING_SHARE = 0.8
 """Of the time. The rest is kept for bounds."""

@@ -11,8 +11,8 @@ from chains._expressions import tree
 from chains._expressions.meaning import evaluator
 from chains._numbers.convert import to_scalar
 from chains._numbers.ratio import Ratio
-from chains._rules.explicit import OTHERWISE
 from chains._rules.play import Play
+from chains._rules.symbolic import OTHERWISE
 
 _OPERATIONS: dict[Any, Callable[..., Any]] = {
     tree.Add: lambda *terms: sum(terms),

@@ -27,10 +27,10 @@ from chains import Chain, ChainError, Game, Question, Rules, RulesTotal, Strateg
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import TooLarge, refuse_unknown
 from chains._expressions import tree
+from chains._expressions.parameters import admits
 from chains._expressions.parser import read_scalar
 from chains._expressions.spelling import text_of
 from chains._numbers.convert import to_sympy
-from chains._rules.play import admits
 from chains._rules.statistics import STATISTICS
 
 Letters = Mapping[str, Any] | None

@@ -15,9 +15,9 @@ from chains._base.errors import TooLarge
 from chains._documents.names import shortened
 from chains._expressions.evaluate import value_at
 from chains._expressions.numerals import read_numeral
+from chains._expressions.parameters import described
 from chains._expressions.parser import read_scalar
 from chains._numbers.convert import to_sympy
-from chains._rules.play import described
 
 SURE_DIGITS = 80
 """How many digits stand in for a value that is too long to hold."""

@@ -26,9 +26,9 @@ from chains._documents.formulas import formula_text
 from chains._documents.names import shortened
 from chains._expressions import tree
 from chains._expressions.evaluate import value_at
+from chains._expressions.parameters import described
 from chains._expressions.spelling import text_of
 from chains._expressions.to_sympy import as_sympy
-from chains._rules.play import described
 
 HINT_SECONDS = 8.0
 SIZES_FOR_SIDES = 24

@@ -26,8 +26,8 @@ from chains import ChainError, decimal
 from chains._base.errors import TooLarge, Undefined
 from chains._documents.names import shortened
 from chains._expressions.evaluate import value_at
+from chains._expressions.parameters import described
 from chains._numbers.convert import to_sympy
-from chains._rules.play import described
 
 FORMULA_SECONDS = 8.0
 """How long a formula is sought, by which to judge the sizes that cannot be solved."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from analytic._quantity.python_puzzle import PythonPuzzle, event_in
 from chains import Chain, ChainError, Game, Strategy
 from chains._api.question import Event
-from chains._rules.play import by_name
+from chains._expressions.parameters import by_name
 
 
 class Objective(NamedTuple):

@@ -20,13 +20,13 @@ from chains._documents.plain import line_text
 from chains._documents.values import maths
 from chains._expressions.from_sympy import as_tree
 from chains._expressions.meaning import evaluator
+from chains._expressions.parameters import by_name
 from chains._expressions.parser import read_scalar
+from chains._expressions.reading import read_number_tree
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import ZERO, Expr
 from chains._numbers.convert import to_sympy
 from chains._rules.measure import Measure, Term
-from chains._rules.play import by_name
-from chains._rules.schema import read_number_tree
 from chains._rules.statistics import STATISTICS
 from chains._totals.reward import Kind
 

@@ -23,6 +23,7 @@ from chains._documents.document import Displayed, Document
 from chains._documents.names import quoted
 from chains._documents.values import maths
 from chains._expressions.meaning import evaluator
+from chains._expressions.reading import read_condition_tree, read_number_tree, read_quantity_tree
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import ZERO, Expr, all_of, call
 from chains._files.formats import write_puzzle
@@ -35,9 +36,6 @@ from chains._rules.schema import (
     FORMAT,
     KEYS,
     LATEST_FORMAT,
-    read_condition_tree,
-    read_number_tree,
-    read_quantity_tree,
     read_rules,
     read_values,
     with_more_parameters,

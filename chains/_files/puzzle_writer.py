@@ -11,11 +11,11 @@ import tomli_w
 
 from chains._base.errors import ChainError
 from chains._documents.names import quoted
+from chains._expressions.reading import read_condition_tree, read_number_tree
 from chains._expressions.spelling import text_of
 from chains._expressions.tree import TRUE, Expr, Name, Number, is_condition
-from chains._rules.explicit import OTHERWISE
-from chains._rules.schema import FORMAT, LATEST_FORMAT, read_condition_tree, read_number_tree
-from chains._rules.symbolic import Move
+from chains._rules.schema import FORMAT, LATEST_FORMAT
+from chains._rules.symbolic import OTHERWISE, Move
 from chains._rules.words import Words
 from chains._rules.written import Written
 

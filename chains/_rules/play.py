@@ -10,21 +10,21 @@ from typing import Any
 
 import sympy
 
-from chains._base.errors import ChainError, place, refuse_unknown
+from chains._base.errors import ChainError, place
 from chains._documents.formulas import formula_text
 from chains._documents.names import printable
-from chains._expressions.from_sympy import as_tree
 from chains._expressions.meaning import Values, evaluator, whole
+from chains._expressions.parameters import admits, by_name, described
 from chains._expressions.parser import read_scalar
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import ZERO, And, Expr, Or
+from chains._expressions.tree import ZERO, Expr
 from chains._model.explore import explore
 from chains._model.model import Model
 from chains._model.rows import UnbalancedRow
 from chains._model.stopped import Stopped
 from chains._model.transform import charging_moves
 from chains._numbers.convert import to_sympy
-from chains._numbers.ratio import Ratio, Scalar, variable
+from chains._numbers.ratio import Scalar, variable
 from chains._rules.bulk.choice import quickest_model
 from chains._rules.compiled import REST, CompiledMove
 from chains._rules.growth import watched
@@ -32,18 +32,6 @@ from chains._rules.symbolic import SymbolicRules
 from chains._rules.written import Written
 
 SAMPLED_STATES = 2000
-
-
-def by_name(kinds: Mapping[str, str], arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
-    """The values given for parameters. By position the integers come first, and only real ones may be left out."""
-    names = sorted(kinds, key=lambda name: kinds[name] == "real")
-    if len(arguments) > len(names) or named.keys() & names[: len(arguments)]:
-        raise ChainError(f"Give one value for each parameter: {', '.join(names) or 'there are none'}.")
-    given = {**dict(zip(names, arguments, strict=False)), **named}
-    refuse_unknown("parameter", given, names)
-    if missing := [name for name in names if kinds[name] == "integer" and name not in given]:
-        raise ChainError(f"The parameter {missing[0]} needs a value, as in {missing[0]}=6.")
-    return given
 
 
 def bind(game: SymbolicRules, arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Scalar]:
@@ -57,21 +45,6 @@ def bind(game: SymbolicRules, arguments: Sequence[Any], named: Mapping[str, Any]
     if not admits(game.assume, values):
         raise ChainError(f"The rules assume {formula_text(as_sympy(game.assume))}, which fails at {described(values)}.")
     return values
-
-
-def admits(condition: Expr | sympy.Basic, values: Values) -> bool:
-    """False only if the condition fails whatever the values of any symbols."""
-    symbolic = {name for name, value in values.items() if type(value) is Ratio}
-    tree = condition if isinstance(condition, Expr) else as_tree(condition)
-    if tree.names.isdisjoint(symbolic):
-        return evaluator(tree)(values)
-    if isinstance(tree, And | Or):
-        return (all if isinstance(tree, And) else any)(admits(part, values) for part in tree.parts)
-    return True
-
-
-def described(values: Values) -> str:
-    return ", ".join(f"{name}={to_sympy(value)}" for name, value in values.items())
 
 
 @cache

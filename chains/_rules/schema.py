@@ -8,20 +8,15 @@ from dataclasses import replace
 from typing import Any
 
 import sympy
-from sympy.logic.boolalg import Boolean
 
 from chains._base.errors import ChainError, place, refuse_unknown, unknown_name
 from chains._documents.formulas import formula_text
 from chains._documents.names import quoted
-from chains._expressions.forms import Remainder
-from chains._expressions.from_sympy import as_tree
-from chains._expressions.meaning import evaluator
-from chains._expressions.parser import condition_tree, number_tree, range_trees
+from chains._expressions.parser import range_trees
+from chains._expressions.reading import read_condition_tree, read_number_tree, require_rational
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tokens import tokenize
 from chains._expressions.tree import TRUE, Add, Expr, Name, all_of
-from chains._model.arguments import is_written_condition
-from chains._numbers.convert import to_scalar, to_sympy
 from chains._rules.symbolic import OTHERWISE, Move, SymbolicRules
 from chains._rules.words import MisusedName, Words, words_in
 from chains._rules.written import Written
@@ -233,64 +228,4 @@ def _range(bounds: Any, names: list[str], words: Words) -> tuple[Expr, Expr]:
     if not isinstance(bounds, str):
         raise ChainError(f'a range is expected, such as "1 .. n", not {quoted(bounds)}')
     low, high = words.coded(lambda text, known: Add(range_trees(text, known)), bounds, names).parts
-    return _rational(low), _rational(high)
-
-
-def read_quantity_tree(value: Any, names: Collection[str]) -> Expr:
-    """A number or a condition."""
-    if isinstance(value, Boolean) and not isinstance(value, sympy.Expr):
-        return read_condition_tree(value, names)
-    if isinstance(value, str):
-        try:
-            return read_condition_tree(value, names)
-        except ChainError:
-            if is_written_condition(value) and not re.search(r"\bif\b", value):
-                raise
-    return read_number_tree(value, names)
-
-
-def read_number_tree(value: Any, names: Collection[str]) -> Expr:
-    """From text, a number or sympy. It can be evaluated in rational arithmetic."""
-    if isinstance(value, bool) or (isinstance(value, sympy.Basic) and not isinstance(value, sympy.Expr)):
-        raise ChainError("a number is expected, not a condition")
-    if isinstance(value, str):
-        return _rational(number_tree(value, names))
-    return _rational(_tree(value if isinstance(value, sympy.Basic) else to_sympy(to_scalar(value)), names))
-
-
-def read_condition_tree(value: Any, names: Collection[str]) -> Expr:
-    if isinstance(value, bool):
-        # With sympy symbols, k == n is Python's False long before it gets here.
-        raise ChainError(f'{value} is not a condition. Write it as text, such as "k == n", or use sympy.Eq')
-    if not isinstance(value, str | Boolean) or isinstance(value, sympy.Expr):
-        raise ChainError(f'a condition is expected, such as "k == n", not {quoted(value)}')
-    return _rational(condition_tree(value, names) if isinstance(value, str) else _tree(value, names))
-
-
-def read_number(value: Any, names: Collection[str]) -> sympy.Expr:
-    return as_sympy(read_number_tree(value, names))
-
-
-def read_condition(value: Any, names: Collection[str]) -> Boolean:
-    return as_sympy(read_condition_tree(value, names))
-
-
-def _tree(expr: sympy.Basic, names: Collection[str]) -> Expr:
-    """Only a float is reason to rebuild the expression, which lets sympy rewrite it."""
-    refuse_unknown("name", sorted(symbol.name for symbol in expr.free_symbols), names)
-    if expr.has(sympy.zoo, sympy.nan):
-        raise ChainError("a part of this has no value")
-    return as_tree(plain(expr, names) if expr.has(sympy.Float) else expr)
-
-
-def plain(expr: sympy.Basic, names: Collection[str]) -> Any:
-    """A user's sympy expression, with symbols matched by name and floats made exact."""
-    refuse_unknown("name", sorted(symbol.name for symbol in expr.free_symbols), names)
-    swaps = {symbol: sympy.Symbol(symbol.name) for symbol in expr.atoms(sympy.Symbol) if not symbol.is_Dummy}
-    swaps |= {number: to_sympy(to_scalar(number)) for number in expr.atoms(sympy.Float)}
-    return expr.xreplace({old: new for old, new in swaps.items() if old != new}).replace(sympy.Mod, Remainder)
-
-
-def _rational(expr: Expr) -> Expr:
-    evaluator(expr)
-    return expr
+    return require_rational(low), require_rational(high)
