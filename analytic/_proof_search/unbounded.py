@@ -18,9 +18,9 @@ from analytic._checker.problem import Problem
 from analytic._checker.states import StateSpace, end_condition
 from analytic._checker.steps import Unchecked, obligation
 from analytic._checker.unbounded import Drift, ParameterCase, check_drift, check_space
-from analytic._unbounded.field import CONSTANT, Inconsistent, Underdetermined, solution
-from analytic._unbounded.game import MomentProblem
 from analytic._unbounded.levels import MAX_PHASES, find_counter, layers
+from analytic._unbounded.moment_problem import MomentProblem
+from analytic._unbounded.number_field import CONSTANT, Inconsistent, Underdetermined, solution
 from chains import ChainError
 from chains._expressions.meaning import Values, evaluator
 from chains._expressions.to_sympy import as_sympy

@@ -16,8 +16,8 @@ from chains._api.access import timed_model_of
 from chains._documents.formulas import formula_text
 from chains._documents.names import state_name
 from chains._numbers.convert import to_scalar, to_sympy
-from chains._simulation.code import names as python_names
-from chains._simulation.code.source import definition
+from chains._python import names as python_names
+from chains._python.source import definition
 
 _EXAMPLES = 'prove(chain.steps()), or prove(lambda: chain.probability("win"))'
 

@@ -6,7 +6,7 @@ from typing import Any
 from analytic._formula.errors import NoProof
 from analytic._prove.fixed_chain import prove_fixed
 from analytic._prove.proof import Proof
-from analytic._python_to_rules.calls import is_users
+from analytic._python_to_rules.calls import is_readable
 from analytic._python_to_rules.reading import read_question
 from analytic._quantity.domain import argument_names
 from chains import Chain, ChainError, Question, Total
@@ -18,9 +18,9 @@ def prove_python(quantity: Any, claim: Any, where: Any, prove: Callable[[Questio
     `prove` proves a question about Rules, with the user's claim and hints.
     """
     quantity = quantity.steps() if isinstance(quantity, Chain) else quantity
-    if isinstance(quantity, Total) or (is_users(quantity) and not argument_names(quantity)):
+    if isinstance(quantity, Total) or (is_readable(quantity) and not argument_names(quantity)):
         return prove_fixed(quantity, claim, where, prove)
-    if not is_users(quantity):
+    if not is_readable(quantity):
         raise ChainError(
             "A proof starts from a question about Rules, such as rules.steps().mean(); a function of the size, such as "
             "lambda n: game(n).steps().mean(); or a question about one chain, such as lambda: chain.probability(0)."

@@ -7,7 +7,6 @@ import functools
 import itertools
 import math
 import random
-import sys
 from collections.abc import Callable
 from fractions import Fraction
 from types import FunctionType
@@ -40,15 +39,8 @@ from analytic._python_to_rules.values import (
     rebuilt,
 )
 from chains._expressions import tree
-from chains._simulation.code.source import excerpt
-
-_GENERATORS: dict[type, str] = {
-    random.Random: "random",
-    random.SystemRandom: "random",
-    np.random.RandomState: "numpy",
-    np.random.Generator: "numpy",
-}
-_LIBRARIES = ("numpy", "scipy", "sympy", "chains", "analytic", *sys.stdlib_module_names)
+from chains._python.origins import GENERATORS, Origin, generator_of, is_library, origin
+from chains._python.source import excerpt
 
 
 class Calls(Statements):
@@ -81,19 +73,19 @@ class Calls(Statements):
         self.place = scope.name, node.lineno
         if isinstance(callee, ast.Attribute):
             return self.method(owner, callee.attr, args, named)
-        if is_users(owner):
+        if is_readable(owner):
             return self.apply(owner, args, named, may_yield)
         return self.invoke(owner, args, named, excerpt(callee))
 
     def invoke(self, function: Any, args: list[Any], named: dict[str, Any], name: str) -> Any:
-        if is_users(function):
+        if is_readable(function):
             return self.apply(function, args, named)
         if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
             defaults = {key: self.adopt(value) for key, value in function._field_defaults.items()}  # type: ignore[attr-defined]
             fields = defaults | dict(zip(function._fields, args, strict=False)) | named
             if function.__new__.__module__.startswith("namedtuple_") and fields.keys() == set(function._fields):
                 return tuple.__new__(function, [fields[key] for key in function._fields])
-        family = _GENERATORS.get(type(getattr(function, "__self__", None)))
+        family = (kind := generator_of(function)) and GENERATORS[kind]
         if family and not self.may_draw:
             raise Unreadable("a draw is understood only in the function that is given to `exactly`")
         if family == "numpy" and function.__name__ in ("integers", "choice"):
@@ -116,9 +108,11 @@ def _effects(node: ast.AST) -> list[ast.expr]:
     return [node] if isinstance(node, ast.expr) else []
 
 
-def is_users(function: Any) -> bool:
+def is_readable(function: Any) -> bool:
+    """Tell whether this is a function whose source is read, rather than one of a library's or of ours."""
     if isinstance(function, FunctionType):
-        return str(function.__globals__.get("__name__")).partition(".")[0] not in _LIBRARIES
+        module = function.__globals__.get("__name__")
+        return origin(module) is not Origin.OURS and not is_library(module)
     return isinstance(function, Closure)
 
 

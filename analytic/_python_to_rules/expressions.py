@@ -41,7 +41,8 @@ from analytic._python_to_rules.values import (
 from chains._expressions import tree
 from chains._expressions.from_sympy import as_tree
 from chains._numbers.convert import to_scalar
-from chains._simulation.code.source import excerpt
+from chains._python.origins import GENERATORS
+from chains._python.source import excerpt
 
 MAX_ITEMS = 200
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
@@ -176,8 +177,7 @@ class Expressions(ABC):
     def attribute(self, owner: Any, name: str) -> Any:
         if is_tuple(owner) and name in getattr(owner, "_fields", ()):
             return getattr(owner, name)
-        is_generator = type(owner).__module__.partition(".")[0] in ("random", "numpy") and hasattr(owner, "shuffle")
-        if (isinstance(owner, ModuleType) or is_generator) and hasattr(owner, name):
+        if isinstance(owner, (ModuleType, *GENERATORS)) and hasattr(owner, name):
             return self.adopt(getattr(owner, name))
         if isinstance(owner, type) and callable(member := getattr(owner, name, None)):
             return member

@@ -15,7 +15,7 @@ import sympy
 
 import chains
 from analytic._python_to_rules.algebra import Expr, both, constant, either
-from analytic._python_to_rules.calls import Calls, is_users
+from analytic._python_to_rules.calls import Calls, is_readable
 from analytic._python_to_rules.expressions import Failure, described
 from analytic._python_to_rules.number_types import NumberType, Typed
 from analytic._python_to_rules.paths import Setting
@@ -63,7 +63,7 @@ class _Simulation:
 
 class _Reader(Calls):
     def invoke(self, function: Any, args: list[Any], named: dict[str, Any], name: str) -> Any:
-        if function is chains.exactly and args and is_users(args[0]) and not self.may_draw:
+        if function is chains.exactly and args and is_readable(args[0]) and not self.may_draw:
             return _Simulation(args[0], args[1:], named)
         if isinstance(function, Rules):
             raise ChainError(f"`{name}` is Rules already. Ask them directly, as in prove({name}.steps().mean())")

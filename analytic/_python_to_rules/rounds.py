@@ -6,7 +6,6 @@ import ast
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, compared, constant, is_whole, tidy
@@ -17,7 +16,8 @@ from analytic._python_to_rules.paths import Path
 from analytic._python_to_rules.statements import Broke, Continued, Returned
 from analytic._python_to_rules.values import Closure, Missing, Scope, Span, Unit, Unreadable
 from chains._expressions import tree
-from chains._simulation.code import names as python_names
+from chains._python import names as python_names
+from chains._python.origins import GENERATORS
 
 MAX_PHASES = 30
 UNROLLED = 4
@@ -162,13 +162,9 @@ class Rounds:
             return value.node, self._key(name, tuple(value.defaults.values()), True)
         if isinstance(value, list | tuple):
             return type(value), *(self._key(name, item, True) for item in value)
-        return (
-            value
-            if isinstance(value, Expr | Typed | str)
-            else type(value)
-            if hasattr(value, "shuffle") and not isinstance(value, ModuleType)
-            else id(value)
-        )
+        if isinstance(value, Expr | Typed | str):
+            return value
+        return type(value) if type(value) in GENERATORS else id(value)
 
     def _at_loop(self, node: Loop, scope: Scope) -> bool:
         """Ends the round, unless the loop is short enough to be read through."""

@@ -13,8 +13,9 @@ from analytic._python_to_rules.expressions import Expressions, Failure
 from analytic._python_to_rules.paths import Path, Setting, every_path
 from analytic._python_to_rules.values import Closure, Guarded, Range, Scope, Span, Unreadable, unreadable
 from chains._expressions import tree
-from chains._simulation.code import names as python_names
-from chains._simulation.code.source import definition, excerpt
+from chains._python import names as python_names
+from chains._python.functions import defaults_of
+from chains._python.source import definition, excerpt
 
 MAX_CALLS = 30
 Outcome = TypeVar("Outcome")
@@ -89,11 +90,8 @@ class Statements(Expressions):
     ) -> tuple[Closure, Scope]:
         """The function, and the variables with which a call of it begins."""
         if isinstance(function, FunctionType):
-            last = reversed(function.__code__.co_varnames[: function.__code__.co_argcount])
-            given = dict(zip(last, reversed(function.__defaults__ or ()), strict=False)) | (
-                function.__kwdefaults__ or {}
-            )
-            function = Closure(definition(function), Scope("", function), {k: self.adopt(v) for k, v in given.items()})
+            defaults = {name: self.adopt(value) for name, value in defaults_of(function).items()}
+            function = Closure(definition(function), Scope("", function), defaults)
         node = function.node
         positional = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
         bound = dict(zip(positional, args, strict=False))

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, both, either, tidy
-from analytic._python_to_rules.calls import Calls, is_users, summed
+from analytic._python_to_rules.calls import Calls, is_readable, summed
 from analytic._python_to_rules.expressions import Failure, described
 from analytic._python_to_rules.number_types import Typed, require_comparable
 from analytic._python_to_rules.paths import PathMove
@@ -17,8 +17,8 @@ from analytic._python_to_rules.values import Closure, DictValue, Guarded, SetVal
 from analytic._python_to_rules.writing import cost_key, written_rules
 from chains import Rules
 from chains._expressions import tree
-from chains._simulation.code import names as python_names
-from chains._simulation.code.source import definition
+from chains._python import names as python_names
+from chains._python.source import definition
 
 MAX_FORMS = 30
 
@@ -30,7 +30,7 @@ class StepReading:
     """
 
     def __init__(self, reader: Calls, step: Any) -> None:
-        if not is_users(step):
+        if not is_readable(step):
             raise Unreadable(f"the step must be a function of your own, not {described(step)}")
         self._reader, self._step = reader, step
         node = step.node if isinstance(step, Closure) else definition(step)
@@ -72,7 +72,7 @@ class StepReading:
     def measure(self, function: Any = None) -> Expr:
         """A number that a function gives for the state, or the state itself."""
         reader, cases = self._reader, []
-        if function is not None and not is_users(function):
+        if function is not None and not is_readable(function):
             return tree.If(self.event(function), tree.ONE, tree.ZERO)
 
         def number(state: Any) -> Expr:
@@ -93,7 +93,7 @@ class StepReading:
         reader = self._reader
 
         def test() -> Expr:
-            if is_users(event):
+            if is_readable(event):
                 return reader.condition(reader.apply(event, [state], {}))
             if isinstance(event, SetValue | Span | list):
                 return reader.contains(event, state)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-import builtins
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, NamedTuple
 
 from chains._expressions import tree
+from chains._python.functions import outer_value
 
 Range = tuple[str, tree.Expr, tree.Expr]
 """An index, with its first and last value."""
@@ -45,12 +45,9 @@ class Scope:
         return self if name in self.variables else self.outer and self.outer.holder(name)
 
     def outside(self, name: str) -> Any:
-        function = self.function
-        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        try:
-            return cells[name].cell_contents if name in cells else (vars(builtins) | function.__globals__)[name]
-        except (KeyError, ValueError):
-            raise Unreadable(f"the name `{name}` is not defined") from None
+        if (value := outer_value(self.function, name, missing=self)) is self:
+            raise Unreadable(f"the name `{name}` is not defined")
+        return value
 
 
 @dataclass(frozen=True, eq=False)

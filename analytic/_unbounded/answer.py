@@ -15,8 +15,8 @@ from analytic._formula.formula import Formula
 from analytic._formula.region import NUMBERS, Region, case_by_case, joined_cases
 from analytic._quantity.domain import Domain, Point
 from analytic._quantity.family import Family
-from analytic._unbounded.game import MomentProblem, Unplayable, Unsolved
 from analytic._unbounded.levels import climb
+from analytic._unbounded.moment_problem import MomentProblem, Unplayable, Unsolved
 from analytic._unbounded.moments import Solver
 from analytic._unbounded.pattern import DEPTH, DEPTH_IN_FAMILY, FINITE
 from analytic._unbounded.statistic import UnboundedQuestion

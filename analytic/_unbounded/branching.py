@@ -9,8 +9,8 @@ from typing import Any
 
 from flint import fmpq
 
-from analytic._unbounded.game import START, MomentProblem, RewardedMove, Unsolved
-from analytic._unbounded.pattern import watching
+from analytic._unbounded.moment_problem import START, MomentProblem, RewardedMove, Unsolved
+from analytic._unbounded.pattern import traced
 from chains import ChainError
 from chains._numbers.ratio import Scalar
 
@@ -46,10 +46,10 @@ def established(game: MomentProblem, litter: list[RewardedMove]) -> list[int]:
     def run(size: Any) -> bool:
         return game.is_over(size) or not list(game.moves(size))
 
-    ends, watch = watching(run)
-    if ends or watch.settled > LARGEST:
-        raise Unsolved(f"It is a branching process at small sizes, but may not be near {watch.settled:,}.")
-    sizes = sorted({*range(1, EVERY_SIZE + watch.settled), *FURTHER_SIZES})
+    ends, trace = traced(run)
+    if ends or trace.settled > LARGEST:
+        raise Unsolved(f"It is a branching process at small sizes, but may not be near {trace.settled:,}.")
+    sizes = sorted({*range(1, EVERY_SIZE + trace.settled), *FURTHER_SIZES})
     for size in sizes:
         if not _branches(game, litter, size):
             raise Unsolved(f"It is a branching process at small sizes, but not at {size:,}.")

@@ -17,8 +17,8 @@ import sympy
 
 from analytic._formula.balls import ends, precision
 from analytic._formula.region import Region
-from analytic._unbounded.field import CONSTANT, Element, Inconsistent, Underdetermined, product, solution
-from analytic._unbounded.game import (
+from analytic._unbounded.levels import MAX_STATES
+from analytic._unbounded.moment_problem import (
     END,
     START,
     MomentProblem,
@@ -28,7 +28,7 @@ from analytic._unbounded.game import (
     closed_classes,
     reaching,
 )
-from analytic._unbounded.levels import MAX_STATES
+from analytic._unbounded.number_field import CONSTANT, Element, Inconsistent, Underdetermined, product, solution
 from analytic._unbounded.pattern import Pattern, Phase, Rule
 from analytic._unbounded.small_roots import Polynomial, Sample, small_roots
 from chains._numbers.convert import polynomial_expr, to_scalar, to_sympy

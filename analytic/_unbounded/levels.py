@@ -15,8 +15,8 @@ from itertools import count
 from numbers import Integral
 from typing import Any
 
-from analytic._unbounded.far import Far, Watch, first_far
-from analytic._unbounded.game import START, MomentProblem, Unsolved
+from analytic._unbounded.asymptotic import Asymptotic, Trace, first_asymptotic
+from analytic._unbounded.moment_problem import START, MomentProblem, Unsolved
 from chains._base.errors import TooLarge
 
 MAX_LEVEL = 30_000
@@ -50,7 +50,7 @@ def parts_of(state: Any) -> dict[Axis, Any]:
     """The numbers in a state, at any depth."""
     parts = {}
     for axis, part in fields_of(state).items():
-        if type(part) in (int, Far, Fraction):
+        if type(part) in (int, Asymptotic, Fraction):
             parts[axis] = part
         elif isinstance(part, Integral | float) and type(part) is not bool and math.isfinite(part):
             parts[axis] = int(part) if part == int(part) else Fraction(part)
@@ -72,10 +72,10 @@ def with_part(state: Any, axis: Axis, value: Any) -> Any:
     return state._make(parts) if hasattr(state, "_make") else type(state)(parts)
 
 
-def watch_of(state: Hashable) -> Watch | None:
+def trace_of(state: Hashable) -> Trace | None:
     """The run that a state belongs to, if it holds a stand-in."""
-    far = None if type(state) is int else first_far(parts_of(state).values())
-    return None if far is None else far.watch
+    far = None if type(state) is int else first_asymptotic(parts_of(state).values())
+    return None if far is None else far.trace
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Counter:
     def of(self, state: Hashable) -> Any:
         """0 for a state that has no such part."""
         part = state if type(state) is int and self.axis is None else parts_of(state).get(self.axis, 0)
-        if type(part) is Far:
+        if type(part) is Asymptotic:
             return part / self.unit
         return part // self.unit
 

@@ -6,9 +6,9 @@ from functools import partial
 
 import sympy
 
-from analytic._unbounded.game import END, START, MomentProblem, RewardedMove, Unsolved, closed_classes
 from analytic._unbounded.homogeneous import circuits
 from analytic._unbounded.levels import up_to
+from analytic._unbounded.moment_problem import END, START, MomentProblem, RewardedMove, Unsolved, closed_classes
 from analytic._unbounded.moments import Solver
 from analytic._unbounded.pattern import Pattern
 from analytic._unbounded.surds import tidied

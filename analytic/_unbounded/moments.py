@@ -17,13 +17,13 @@ from analytic._quantity.domain import Domain
 from analytic._quantity.evidence import summary
 from analytic._quantity.family import Family
 from analytic._unbounded import branching
-from analytic._unbounded.cuts import CutLimit, Cuts, by_doubling, by_extrapolation
-from analytic._unbounded.far import varying
-from analytic._unbounded.game import MomentProblem, RewardedMove, Unsolved
+from analytic._unbounded.asymptotic import varying
+from analytic._unbounded.high_levels import HighLevels
 from analytic._unbounded.homogeneous import MIXED, homogeneous_moments
-from analytic._unbounded.levels import everything, find_counter, watch_of
+from analytic._unbounded.levels import everything, find_counter, trace_of
+from analytic._unbounded.moment_problem import MomentProblem, RewardedMove, Unsolved
 from analytic._unbounded.pattern import Pattern, find_pattern
-from analytic._unbounded.tail import Tail
+from analytic._unbounded.truncation import CutLimit, Cuts, by_doubling, by_extrapolation
 from chains._base.deadline import OutOfTime, now, time_limit
 from chains._base.errors import TooLarge
 from chains._numbers.convert import to_sympy
@@ -78,12 +78,12 @@ class Solver:
         except Unsolved as error:
             if not litter:
                 with suppress(Unsolved):
-                    return self._by_cuts(game, Tail.of(game, find_counter(game)), order)
+                    return self._by_cuts(game, HighLevels.of(game, find_counter(game)), order)
             pattern = _finite(game, error)
         self.evidence.append(pattern.evidence())
         if pattern.is_homogeneous:
             return homogeneous_moments(game, pattern, order, self.region)
-        return self._by_cuts(game, Tail.following(game, pattern), order)
+        return self._by_cuts(game, HighLevels.following(game, pattern), order)
 
     def _of_population(self, game: MomentProblem, litter: list[RewardedMove], order: int) -> list[sympy.Expr]:
         sizes = branching.established(game, litter)
@@ -97,7 +97,7 @@ class Solver:
             return [sympy.S.One, *[sympy.oo] * order]
         raise Unsolved("The total does not add up over individuals.")
 
-    def _by_cuts(self, game: MomentProblem, tail: Tail, order: int) -> list[sympy.Expr]:
+    def _by_cuts(self, game: MomentProblem, tail: HighLevels, order: int) -> list[sympy.Expr]:
         cuts = Cuts(game, tail.pattern)
         loses = order and any(self.sign(move.charge) < 0 for state in tail.states for move in game.row(state))
         if loses and self.moments(game.charging(self._absolute), order)[-1].is_infinite:
@@ -115,10 +115,10 @@ class Solver:
         return moments
 
     def _absolute(self, state: Hashable, move: RewardedMove) -> Scalar:
-        watch = watch_of(state) if varying(move.charge) else None
-        return (watch or self).sign(move.charge) * move.charge
+        trace = trace_of(state) if varying(move.charge) else None
+        return (trace or self).sign(move.charge) * move.charge
 
-    def _limit(self, cuts: Cuts, tail: Tail, order: int) -> CutLimit | None:
+    def _limit(self, cuts: Cuts, tail: HighLevels, order: int) -> CutLimit | None:
         lowest, found = max(LOWEST_CUT, 2 * tail.turned), None
         if tail.is_tame and lowest <= HIGHEST_START and cuts.moment(LOWEST_CUT, order).is_number:
             with suppress(OutOfTime, TooLarge), time_limit(self.left() / 2):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
-from analytic._unbounded.far import LEVEL, Far, Unseen, Watch, coefficients, varying
-from analytic._unbounded.game import START, MomentProblem, RewardedMove, Unsolved
-from analytic._unbounded.levels import MAX_LEVEL, MAX_PHASES, Counter, up_to, watch_of
+from analytic._unbounded.asymptotic import LEVEL, Asymptotic, Trace, Untraceable, coefficients, varying
+from analytic._unbounded.levels import MAX_LEVEL, MAX_PHASES, Counter, trace_of, up_to
+from analytic._unbounded.moment_problem import START, MomentProblem, RewardedMove, Unsolved
 from chains._base.deadline import OutOfTime
 from chains._numbers.ratio import Scalar, divide
 
@@ -92,7 +92,7 @@ class Pattern:
             self.counter.set(state, 0), 1 if value > 0 else -1, abs(value) % self.period if self.period > 1 else 0
         )
 
-    def state(self, phase: Phase, level: int | Far) -> Hashable:
+    def state(self, phase: Phase, level: int | Asymptotic) -> Hashable:
         return self.counter.set(phase.rest, phase.side * level)
 
     def at(self, level: int) -> Iterator[Phase]:
@@ -113,50 +113,52 @@ class Pattern:
         return f"The moves were shown to follow one pattern at every level from {self.base:,} on."
 
 
-def watching(run: Callable[[Far], T], period: int = 1, remainder: int = 0) -> tuple[T, Watch]:
+def traced(run: Callable[[Asymptotic], T], period: int = 1, remainder: int = 0) -> tuple[T, Trace]:
     """What a function of the level gives at all high levels with this remainder, and the record that shows it."""
-    watch = Watch(period, remainder)
+    trace = Trace(period, remainder)
     try:
-        result = run(watch.level())
+        result = run(trace.level())
     except OutOfTime:
         raise
     except Exception as error:  # The user's code may raise anything at a number that it does not know.
-        failure = Unseen(f"It could not be followed at all high levels at once ({type(error).__name__}).")
-        raise watch.failure or failure from error
-    if watch.failure:
-        raise watch.failure
-    return result, watch
+        failure = Untraceable(f"It could not be followed at all high levels at once ({type(error).__name__}).")
+        raise trace.failure or failure from error
+    if trace.failure:
+        raise trace.failure
+    return result, trace
 
 
-class FarRow(NamedTuple):
+class TracedRow(NamedTuple):
     """The moves of a phase at all high levels. Each comes with its target, as a Phase if that varies, and its jump.
 
     After a jump that is not bounded, the remainder is left at 0, and may be any.
     """
 
     moves: list[tuple[RewardedMove, Any, Any]]
-    watch: Watch
+    trace: Trace
 
 
-def far_row(game: MomentProblem, frame: Pattern, phase: Phase) -> FarRow:
-    def run(level: Far) -> list[tuple[RewardedMove, Any, Any]]:
+def traced_row(game: MomentProblem, frame: Pattern, phase: Phase) -> TracedRow:
+    def run(level: Asymptotic) -> list[tuple[RewardedMove, Any, Any]]:
         moves = []
         for move in game.row(frame.state(phase, level)):
-            if watch_of(move.target) is None:
+            if trace_of(move.target) is None:
                 moves.append((move, move.target, None))
                 continue
-            if type(frame.counter.of(move.target)) is not Far or watch_of(frame.counter.set(move.target, 0)):
-                level.watch.fail("keeps more than one number that has no bound")
+            if type(frame.counter.of(move.target)) is not Asymptotic or trace_of(frame.counter.set(move.target, 0)):
+                level.trace.fail("keeps more than one number that has no bound")
             jump = frame.counter.level(move.target) - level
-            if type(jump) not in (int, Far):
-                level.watch.fail("leaves the steps in which it began")
-            moves.append((move, (replace(frame, period=1) if type(jump) is Far else frame).phase(move.target), jump))
+            if type(jump) not in (int, Asymptotic):
+                level.trace.fail("leaves the steps in which it began")
+            moves.append(
+                (move, (replace(frame, period=1) if type(jump) is Asymptotic else frame).phase(move.target), jump)
+            )
         return moves
 
-    return FarRow(*watching(run, frame.period, phase.remainder))
+    return TracedRow(*traced(run, frame.period, phase.remainder))
 
 
-def far_rows(game: MomentProblem, counter: Counter, states: Iterable[Hashable]) -> list[FarRow]:
+def traced_rows(game: MomentProblem, counter: Counter, states: Iterable[Hashable]) -> list[TracedRow]:
     """Those of the phases of these states, and of all the phases that they lead to."""
     starts, failures = list(states), []
     for period in range(1, MAX_PERIOD + 1):
@@ -164,14 +166,16 @@ def far_rows(game: MomentProblem, counter: Counter, states: Iterable[Hashable]) 
         phases = list(dict.fromkeys(map(frame.phase, starts)))
         try:
             for phase in phases:
-                rows.append(far_row(game, frame, phase))
+                rows.append(traced_row(game, frame, phase))
                 for _, target, jump in rows[-1].moves:
-                    remainders = range(period) if type(jump) is Far else [] if jump is None else [target.remainder]
+                    remainders = (
+                        range(period) if type(jump) is Asymptotic else [] if jump is None else [target.remainder]
+                    )
                     phases += [new for r in remainders if (new := target._replace(remainder=r)) not in phases]
                 if len(phases) > 2 * MAX_PHASES * period:
                     raise Unsolved("It keeps more than one number that has no bound.")
             return rows
-        except Unseen as error:
+        except Untraceable as error:
             failures.append(error)
     raise failures[0]
 
@@ -208,8 +212,8 @@ def _nearby(game: MomentProblem, counter: Counter, depth: int) -> tuple[Pattern,
         frame = Pattern(counter, period, {})
         phases = [frame.phase(state) for level in range(depth - period + 1, depth + 1) for state in by_level[level]]
         try:
-            rows = {phase: far_row(game, frame, phase) for phase in phases}
-            if 2 * (settled := max((row.watch.settled for row in rows.values()), default=0)) > depth:
+            rows = {phase: traced_row(game, frame, phase) for phase in phases}
+            if 2 * (settled := max((row.trace.settled for row in rows.values()), default=0)) > depth:
                 return frame, settled
             pattern = replace(frame, rules={phase: tuple(_rules(row)) for phase, row in rows.items()})
         except Unsolved as error:
@@ -227,9 +231,9 @@ def _nearby(game: MomentProblem, counter: Counter, depth: int) -> tuple[Pattern,
     raise next(iter(failures), Unsolved("Its states follow no one pattern at high levels."))
 
 
-def _rules(row: FarRow) -> Iterator[Rule]:
+def _rules(row: TracedRow) -> Iterator[Rule]:
     for move, target, jump in row.moves:
-        if row.watch.loops or type(jump) is Far:
+        if row.trace.loops or type(jump) is Asymptotic:
             raise Unsolved("Its jumps are not bounded.")
         yield Rule(target, jump, LevelFunction.of(move.chance), LevelFunction.of(move.charge), move.prize)
 

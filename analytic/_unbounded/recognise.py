@@ -8,9 +8,9 @@ from typing import Any
 
 from analytic._quantity.family import Family
 from analytic._unbounded import branching
-from analytic._unbounded.game import START, MomentProblem, RewardedMove, Unsolved
 from analytic._unbounded.levels import MAX_LEVEL, climb, find_counter, height
-from analytic._unbounded.pattern import far_rows
+from analytic._unbounded.moment_problem import START, MomentProblem, RewardedMove, Unsolved
+from analytic._unbounded.pattern import traced_rows
 from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Question, Rules, RulesTotal, Unbounded
 from chains._api.access import written_rules_of
@@ -63,8 +63,8 @@ def _last_change(game: MomentProblem, states: set[Hashable]) -> int:
     counter, standing = find_counter(game), replace(game, moves=lambda state: [RewardedMove(state, 1)])
     for followed, least in ((game, 0), (standing, UNSEEN_CHANGE)):
         with suppress(Unsolved):
-            rows = far_rows(followed, counter, [max(states, key=counter.level)])
-            return max(least, *(row.watch.settled for row in rows)) * max(int(counter.unit), 1)
+            rows = traced_rows(followed, counter, [max(states, key=counter.level)])
+            return max(least, *(row.trace.settled for row in rows)) * max(int(counter.unit), 1)
     return UNSEEN_CHANGE
 
 

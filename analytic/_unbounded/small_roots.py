@@ -14,8 +14,8 @@ from flint import acb, acb_poly, arb, fmpq, fmpq_poly, fmpz_poly
 from analytic._formula.algebraic import Algebraic, real_roots
 from analytic._formula.balls import precision, precisions
 from analytic._formula.region import Region
-from analytic._unbounded.field import Element, product
-from analytic._unbounded.game import Unsolved
+from analytic._unbounded.moment_problem import Unsolved
+from analytic._unbounded.number_field import Element, product
 from chains._documents.formulas import formula_text
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Ratio, Scalar, divide

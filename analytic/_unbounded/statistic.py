@@ -10,15 +10,15 @@ from typing import Any
 
 import sympy
 
-from analytic._unbounded.cuts import Cuts, bounds_by_cuts
-from analytic._unbounded.game import START, MomentProblem, RewardedMove, Unsolved
+from analytic._unbounded.high_levels import HighLevels
 from analytic._unbounded.levels import SAMPLED_STATES, climb, find_counter, up_to
 from analytic._unbounded.long_run import long_run
+from analytic._unbounded.moment_problem import START, MomentProblem, RewardedMove, Unsolved
 from analytic._unbounded.moments import Solver
 from analytic._unbounded.pattern import DEPTH, find_pattern
-from analytic._unbounded.played import Played
 from analytic._unbounded.surds import tidied
-from analytic._unbounded.tail import Tail
+from analytic._unbounded.traced_game import TracedGame
+from analytic._unbounded.truncation import Cuts, bounds_by_cuts
 from chains import ChainError, Question, Rules
 from chains._api.access import conditions_of
 from chains._api.question import Event
@@ -36,8 +36,8 @@ class UnboundedQuestion:
     question: Question
 
     @cached_property
-    def _played(self) -> Played:
-        return Played(self.question.rules)
+    def _played(self) -> TracedGame:
+        return TracedGame(self.question.rules)
 
     @cached_property
     def plain(self) -> MomentProblem:
@@ -183,7 +183,7 @@ class UnboundedQuestion:
     def _never_loses(self) -> bool:
         charges = [factor for *_, factor in self._terms]
         if any(kind not in ("steps", "constant") for kind, *_ in self._terms):
-            tail = Tail.of(self.game, find_counter(self.game))
+            tail = HighLevels.of(self.game, find_counter(self.game))
             charges = [move.charge for state in (START, *tail.states) for move in self.game.row(state)]
         return all(type(charge) is not Ratio and charge >= 0 for charge in charges)
 

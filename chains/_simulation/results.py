@@ -12,9 +12,9 @@ import sympy
 from chains._base.errors import ChainError
 from chains._documents.names import quoted
 from chains._simulation.values.cards import face
-from chains._simulation.values.context import Opaque, Refusal, refuse
-from chains._simulation.values.reals import fraction
-from chains._simulation.values.tally import Tally
+from chains._simulation.values.context import Refusal, StandIn, refuse
+from chains._simulation.values.counters import HiddenCount
+from chains._simulation.values.exact_floats import fraction
 
 
 class Counted(enum.Enum):
@@ -39,16 +39,16 @@ class Fields(tuple):
         return repr(dict(self))
 
 
-def label_of(value: Any, tallies: list[Tally] | None, depth: int = 0) -> Hashable:
+def label_of(value: Any, tallies: list[HiddenCount] | None, depth: int = 0) -> Hashable:
     """A result as the name of an ending. Counters at its top two levels go to `tallies`.
 
     With no `tallies`, it is a result that CPython gave, and its floats are left as they are.
     """
     value = face(value)
-    if type(value) is Tally and depth < 2 and tallies is not None:
+    if type(value) is HiddenCount and depth < 2 and tallies is not None:
         tallies.append(value)
         return Counted.COST
-    if isinstance(value, Opaque):
+    if isinstance(value, StandIn):
         value._unsupported()
     if isinstance(value, np.generic) and not isinstance(value, float):
         value = value.item()

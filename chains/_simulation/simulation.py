@@ -21,14 +21,14 @@ from chains._simulation.checking.fit import check_fit
 from chains._simulation.code.routine import Frame, Routine, failing_place
 from chains._simulation.results import Counted, cost_name, is_number, parts_of
 from chains._simulation.running.costs import Charging, arrivals
+from chains._simulation.running.draw_notes import DrawNote
 from chains._simulation.running.graph import Ending, Graph
 from chains._simulation.running.machine import Machine
-from chains._simulation.running.notes import DrawNote
 from chains._simulation.running.orders import MAX_PERMUTED, Ordering, drawn_orders, trial_order
 from chains._simulation.running.plan import Plan
-from chains._simulation.running.states import Position, line_of, variables_of
+from chains._simulation.running.positions import Position, line_of, variables_of
 from chains._simulation.running.world import World
-from chains._simulation.values.context import MACHINE, Foreign, Oversize, Refusal, Restart
+from chains._simulation.values.context import MACHINE, Oversize, Refusal, Restart, Unusable
 from chains._simulation.values.functions import Function
 from chains._totals.law import Law
 
@@ -78,7 +78,7 @@ def _call(world: World, play: Any, args: tuple, kwargs: dict[str, Any]) -> Frame
             args, kwargs, function = (*function.args, *args), function.keywords | kwargs, function.func
         else:
             function, args = function.__func__, (function.__self__, *args)
-    if type(function) is Foreign and callable(play):
+    if type(function) is Unusable and callable(play):
         function._unsupported()
     if type(function) is not Function or function.routine.is_generator:
         raise ChainError(

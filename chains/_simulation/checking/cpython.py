@@ -6,13 +6,12 @@ Nothing is hidden or put off here: a shuffle gives a shuffled list, and `random(
 from __future__ import annotations
 
 import builtins
-import contextlib
 import functools
 import random
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from types import CellType, FunctionType
+from types import FunctionType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -20,6 +19,7 @@ import sympy
 
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar
+from chains._python.functions import empty_copy, fill_copy
 from chains._simulation.results import label_of
 from chains._simulation.running.draws import Deferred, Draw
 from chains._simulation.running.world import Cached, World
@@ -69,14 +69,8 @@ class Copies(World):
         return functools.cache(copy.function) if type(copy) is Cached else copy
 
     def _function(self, value: FunctionType, name: str) -> Any:
-        cells = tuple(CellType() for _ in value.__closure__ or ())
-        copy = self._keep(value, FunctionType(value.__code__, _Globals(self, value), None, None, cells), name)
-        for cell, original in zip(cells, value.__closure__ or (), strict=True):
-            with contextlib.suppress(ValueError):  # The cell is empty.
-                cell.cell_contents = self.adopt(original.cell_contents, name)
-        copy.__defaults__ = tuple(self.adopt(item, name) for item in value.__defaults__ or ())
-        copy.__kwdefaults__ = {key: self.adopt(item, key) for key, item in (value.__kwdefaults__ or {}).items()}
-        return copy
+        copy = self._keep(value, empty_copy(value.__code__, _Globals(self, value)), name)
+        return fill_copy(copy, value, lambda item: self.adopt(item, name))
 
 
 class _Globals(dict[str, Any]):

@@ -9,9 +9,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from chains._simulation.code import names
+from chains._python import names
+from chains._python.source import excerpt
 from chains._simulation.code.routine import FIRST_SLOT, BasicBlock, Instruction, Variable
-from chains._simulation.code.source import excerpt
 
 UNKNOWN: Any = object()
 

@@ -8,11 +8,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from operator import add, floordiv, getitem, mod, sub, truediv
 
-from chains._simulation.code import names
+from chains._python import names
+from chains._python.names import Definition
+from chains._python.source import excerpt
 from chains._simulation.code.builder import UNKNOWN, Builder
-from chains._simulation.code.names import Definition
 from chains._simulation.code.routine import BasicBlock, Variable
-from chains._simulation.code.source import excerpt
 
 OPERATORS: dict[type, str] = {
     ast.Add: "+",

@@ -5,12 +5,12 @@ import itertools
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 
-from chains._simulation.code import names
+from chains._python import names
+from chains._python.names import Definition
+from chains._python.source import excerpt
 from chains._simulation.code.builder import Surroundings
 from chains._simulation.code.expressions import ExpressionCompiler
-from chains._simulation.code.names import Definition
 from chains._simulation.code.routine import BasicBlock, Variable
-from chains._simulation.code.source import excerpt
 from chains._simulation.code.trials import least_trials
 
 

@@ -3,14 +3,14 @@
 import ast
 from collections.abc import Callable, Sequence
 
-from chains._simulation.code import names
+from chains._python import names
+from chains._python.names import Definition
+from chains._python.source import excerpt
 from chains._simulation.code.builder import Surroundings
 from chains._simulation.code.expressions import CHECKED, OPERATORS
 from chains._simulation.code.loops import Loops
-from chains._simulation.code.names import Definition
-from chains._simulation.code.orderless import commuting, orderless
 from chains._simulation.code.routine import FIRST_SLOT, BasicBlock, Routine, Variable
-from chains._simulation.code.source import excerpt
+from chains._simulation.code.unseen_orders import commuting, orderless
 
 
 def compile_routine(node: Definition, outside: Surroundings, shared: Sequence[str] = ()) -> Routine:

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Sequence
 
-from chains._simulation.code import names
-from chains._simulation.code.names import Definition
+from chains._python import names
+from chains._python.names import Definition
 
 LEAST_TRIALS, LEAST_AVERAGED_TRIALS = 10_000, 1000
 

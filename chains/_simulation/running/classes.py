@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 from types import FunctionType, MemberDescriptorType
 from typing import Any, Generic
 
-from chains._simulation.running import library
-from chains._simulation.values.context import Foreign
+from chains._python.origins import is_library
+from chains._simulation.values.context import Unusable
 
 _UNCOPIED = {"__dict__", "__weakref__", "_abc_impl", "__abstractmethods__", "__orig_bases__", "__parameters__"}
 
@@ -28,14 +28,13 @@ class ClassCopies(ABC):
     def _class(self, value: type, name: str) -> Any:
         if issubclass(value, enum.Enum):
             members = [
-                member
-                for base in value.__mro__
-                if not library.is_library(base.__module__)
-                for member in vars(base).values()
+                member for base in value.__mro__ if not is_library(base.__module__) for member in vars(base).values()
             ]
             own = [m for m in members if isinstance(m, FunctionType | property) and not _is_generated(m)]
             plain = all(type(member.value) in (int, str, tuple) for member in value)
-            return value if plain and not own else Foreign(f"the enum {name} has methods, or values that are not plain")
+            return (
+                value if plain and not own else Unusable(f"the enum {name} has methods, or values that are not plain")
+            )
         kept = [base for base in value.__bases__ if base not in (ABC, Generic)]
         bases = tuple(base if base in (object, tuple) else self.adopt(base, base.__name__) for base in kept)
         plain = all(
@@ -46,7 +45,7 @@ class ClassCopies(ABC):
             vars(value).get(key) for key in ("__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__")
         ]
         if not plain or not all(member is None or _is_generated(member) for member in special):
-            return Foreign(
+            return Unusable(
                 f"the class {name} is not a plain one: it has a library's base class, or intercepts attributes"
             )
         shell = {key: vars(value)[key] for key in ("__slots__", "__module__") if key in vars(value)}
@@ -88,4 +87,4 @@ def _is_generated(member: Any) -> bool:
         return False
     module = str(function.__globals__.get("__name__"))
     by_dataclass = function.__code__.co_qualname.startswith("__create_fn__")
-    return by_dataclass or library.is_library(module) or module.startswith("namedtuple_")
+    return by_dataclass or is_library(module) or module.startswith("namedtuple_")

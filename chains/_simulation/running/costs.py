@@ -12,7 +12,7 @@ from typing import Any
 from chains._simulation.results import Counted, is_number, parts_of
 from chains._simulation.running.graph import Ending, Graph
 from chains._simulation.running.snapshot import Transfer
-from chains._simulation.values.tally import Counting
+from chains._simulation.values.counters import Counting
 
 Weights = frozenset[tuple[tuple[int, Counting | None], Any]]
 

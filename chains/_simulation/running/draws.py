@@ -14,11 +14,11 @@ import numpy as np
 
 from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.running import prelude
-from chains._simulation.values.blend import templates
 from chains._simulation.values.cards import FEW_CARDS, Card, DealtArray, Pack, face
 from chains._simulation.values.context import MACHINE, Oversize, refuse
+from chains._simulation.values.exact_floats import scalar
 from chains._simulation.values.history import History
-from chains._simulation.values.reals import scalar
+from chains._simulation.values.merged_cards import templates
 from chains._simulation.values.uniform import Interval, Uniform
 
 MAX_CARDS = 100_000

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import random
 import secrets
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from chains._python.origins import GENERATORS, generator_of
 from chains._simulation.running import arrays, draws
 from chains._simulation.running.draws import Draw, Machine
-from chains._simulation.values.context import Foreign
+from chains._simulation.values.context import Unusable
 
 
 class GeneratorStandIn:
@@ -20,18 +20,16 @@ class GeneratorStandIn:
     def __init__(self, table: dict[str, Callable[..., Any]]) -> None:
         vars(self).update({name: Draw(function) for name, function in table.items()})
 
-    def __getattr__(self, name: str) -> Foreign:
-        return Foreign(
+    def __getattr__(self, name: str) -> Unusable:
+        return Unusable(
             f"`{name}` is a continuous or unknown draw. Only draws with countable outcomes can be made exact, such as "
             "randint, choice, shuffle, or random() compared with a threshold"
         )
 
 
-SOURCES: dict[type, GeneratorStandIn] = {
-    **dict.fromkeys((random.Random, random.SystemRandom), GeneratorStandIn(draws.PYTHON)),
-    np.random.RandomState: GeneratorStandIn(arrays.RANDOM_STATE),
-    np.random.Generator: GeneratorStandIn(arrays.GENERATOR),
-}
+_PYTHON = GeneratorStandIn(draws.PYTHON)
+_NUMPY: dict[type, dict] = {np.random.RandomState: arrays.RANDOM_STATE, np.random.Generator: arrays.GENERATOR}
+SOURCES = {kind: _PYTHON if home == "random" else GeneratorStandIn(_NUMPY[kind]) for kind, home in GENERATORS.items()}
 
 
 def _maker(kind: type) -> Draw:
@@ -42,7 +40,7 @@ def _maker(kind: type) -> Draw:
     return Draw(make)
 
 
-_FUNCTIONS = {id(kind): _maker(kind) for kind in (random.Random, random.SystemRandom, np.random.RandomState)} | {
+_FUNCTIONS = {id(kind): _maker(kind) for kind in GENERATORS if kind is not np.random.Generator} | {
     id(np.random.default_rng): _maker(np.random.Generator),
     id(np.random.seed): Draw(draws.seed),
     id(secrets.randbelow): Draw(draws.randrange),
@@ -54,6 +52,6 @@ def as_draw(value: Any) -> Any:
     """What stands for a generator, one of its methods, or a function that makes one. None for anything else."""
     if type(value) in SOURCES:
         return SOURCES[type(value)]
-    if callable(value) and type(owner := getattr(value, "__self__", None)) in SOURCES:
-        return getattr(SOURCES[type(owner)], value.__name__)
+    if callable(value) and (kind := generator_of(value)):
+        return getattr(SOURCES[kind], value.__name__)
     return _FUNCTIONS.get(id(value))

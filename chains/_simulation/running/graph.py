@@ -15,13 +15,13 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.code.routine import Frame
 from chains._simulation.results import label_of
 from chains._simulation.running.machine import Machine
+from chains._simulation.running.positions import variables_of
 from chains._simulation.running.rebuild import Interned, stack_of
 from chains._simulation.running.snapshot import Freezer, Transfer
-from chains._simulation.running.states import variables_of
 from chains._simulation.values.context import Restart
+from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.functions import PAUSED
 from chains._simulation.values.operators import bits_of
-from chains._simulation.values.tally import Tally
 
 SIMULATION_LIMITS = Limits(states=100_000, moves=1_000_000, bytes=100_000_000)
 """Lower than those of other games, since a move takes longer here. `chains.limits` overrides them."""
@@ -180,7 +180,7 @@ def _atoms_in(state: Any) -> Iterator[Any]:
 
 
 def _ending(result: object) -> tuple[Ending, Transfer]:
-    tallies: list[Tally] = []
+    tallies: list[HiddenCount] = []
     return Ending(label_of(result, tallies)), tuple((tally._terms, tally._constant) for tally in tallies)
 
 
@@ -193,7 +193,7 @@ def _without_tail_calls(stack: list[Frame]) -> list[Frame]:
             if block.addend is None:
                 continue
             outer = kept[-1][0].blocks[kept[-1][1]].addend if kept else None
-            if outer is not None and {type(kept[-1][outer]), type(frame[block.addend])} <= {int, Tally}:
+            if outer is not None and {type(kept[-1][outer]), type(frame[block.addend])} <= {int, HiddenCount}:
                 kept[-1][outer] += frame[block.addend]
                 continue
         kept.append(frame)

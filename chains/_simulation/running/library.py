@@ -11,7 +11,6 @@ import itertools
 import math
 import operator
 import statistics
-import sys
 from typing import Any
 
 import numpy as np
@@ -86,9 +85,3 @@ def is_pure(value: Any) -> bool:
 def is_known(module: str) -> bool:
     """Tell whether some of the module's functions can be used."""
     return module.partition(".")[0] in {"random", "secrets", "math", *(known.__name__ for known in _NAMES)}
-
-
-def is_library(module: str | None) -> bool:
-    """Whether its functions are to be refused, unless they are known, rather than read."""
-    top = str(module).partition(".")[0]
-    return top in sys.stdlib_module_names or top in ("numpy", "scipy", "sympy", "pandas", "matplotlib", "torch", "tqdm")

@@ -11,19 +11,19 @@ import numpy as np
 from chains._base.deadline import check_time
 from chains._simulation.code.routine import Frame, Variable
 from chains._simulation.running import library, prelude
+from chains._simulation.running.draw_notes import Notes
 from chains._simulation.running.draws import Deferred, Draw
-from chains._simulation.running.natives import Natives
-from chains._simulation.running.notes import Notes
+from chains._simulation.running.library_calls import LibraryCalls
 from chains._simulation.running.orders import Ordering
 from chains._simulation.running.plan import Plan
 from chains._simulation.running.snapshot import Freezer
 from chains._simulation.running.world import World
 from chains._simulation.values.aggregates import Mask
-from chains._simulation.values.blend import Blend, likeness
 from chains._simulation.values.cards import Card, Pack
 from chains._simulation.values.context import Oversize, refuse, restart
 from chains._simulation.values.functions import PAUSED, Function, Generator
 from chains._simulation.values.history import History
+from chains._simulation.values.merged_cards import MergedCard, likeness
 from chains._simulation.values.uniform import Signs
 
 MAX_DEPTH = 150
@@ -37,7 +37,7 @@ class _Pause(BaseException):
     """The move is over."""
 
 
-class Machine(Natives):
+class Machine(LibraryCalls):
     """A move ends just before the next draw. After a draw that could not pause, it ends at the next loop."""
 
     def __init__(self, world: World, plan: Plan, ordering: Ordering | None = None) -> None:
@@ -118,7 +118,7 @@ class Machine(Natives):
             return self._enter(function.frame(args, kwargs))
         if kind is MethodType and type(function.__func__) in (Function, Draw):
             return self.call(function.__func__, (function.__self__, *args), kwargs)
-        if kind is MethodType and type(function.__self__) in (History, Blend, Mask):
+        if kind is MethodType and type(function.__self__) in (History, MergedCard, Mask):
             return function(*args, **kwargs)
         if kind is partial:
             return self.call(function.func, (*function.args, *args), function.keywords | kwargs)

@@ -3,11 +3,11 @@
 from collections.abc import Hashable
 from typing import Any
 
-from chains._simulation.values.blend import MAX_SPLITS
 from chains._simulation.values.cards import Dealing
 from chains._simulation.values.context import restart
+from chains._simulation.values.counters import Counting
 from chains._simulation.values.history import Keeping
-from chains._simulation.values.tally import Counting
+from chains._simulation.values.merged_cards import MAX_SPLITS
 
 
 class Accumulation:

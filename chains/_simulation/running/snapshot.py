@@ -22,14 +22,14 @@ from chains._simulation.running.plan import Accumulation, Plan
 from chains._simulation.running.rebuild import Interned
 from chains._simulation.running.world import World
 from chains._simulation.values.aggregates import Extreme, Mask, Uniforms
-from chains._simulation.values.blend import Blend, Template, likeness
 from chains._simulation.values.cards import Card, Dealing, DealtArray, Forgotten, Pack
-from chains._simulation.values.context import Foreign, Refusal, refuse
+from chains._simulation.values.context import Refusal, Unusable, refuse
+from chains._simulation.values.counters import Counting, HiddenCount, Terms, amount
+from chains._simulation.values.exact_floats import ExactFloat
 from chains._simulation.values.functions import ClosureCell, Function, Generator, Members
 from chains._simulation.values.history import COUNTED, History, history
+from chains._simulation.values.merged_cards import MergedCard, Template, likeness
 from chains._simulation.values.operators import is_unique
-from chains._simulation.values.reals import Real
-from chains._simulation.values.tally import Counting, Tally, Terms, amount
 from chains._simulation.values.uniform import Interval, Uniform
 
 ATOMS = frozenset({int, str, type(None), range, bytes})
@@ -74,7 +74,7 @@ class Freezer:
                 frozen.append(value if kind in atoms else self.freeze(value))
             elif kind is int and growth.counting.is_visible and int in atoms:
                 frozen.append(value)
-            elif kind is Tally:
+            elif kind is HiddenCount:
                 frozen.append(self._tally(value, growth.counting))
             else:
                 frozen.append(self._variable(value, routine.variables[slot]))
@@ -102,9 +102,9 @@ class Freezer:
 
     def _growing(self, value: Any, growth: Accumulation) -> Any:
         kind = type(value)
-        if kind is Tally:
+        if kind is HiddenCount:
             return self._tally(value, growth.counting)
-        if kind is Blend and not growth.counting.is_visible:
+        if kind is MergedCard and not growth.counting.is_visible:
             value._unsupported()
         if kind in _NUMBERS or isinstance(value, sympy.Expr):
             if not growth.counting.is_visible and not self.plan.hides_nothing and (number := amount(value)) is not None:
@@ -117,7 +117,7 @@ class Freezer:
             return self._history(history(growth.keeping, value))
         return self.freeze(value)
 
-    def _tally(self, tally: Tally, counting: Counting | None = None) -> Any:
+    def _tally(self, tally: HiddenCount, counting: Counting | None = None) -> Any:
         terms, constant = tally._terms, tally._constant
         if self._forms and terms in self._forms:  # it differs from another variable by a known amount
             number, counting, hidden = self._forms[terms]
@@ -135,7 +135,7 @@ class Freezer:
 
     def _tally_box(self, number: int, counting: Counting, visible: Any) -> Interned:
         box = self._boxes.get(key := (counting, number, visible))
-        return box or self._box(key, Tally(((number, counting, 1),), visible))
+        return box or self._box(key, HiddenCount(((number, counting, 1),), visible))
 
     def _box(self, key: object, value: Any) -> Interned:
         return self._boxes.get(key) or self._boxes.setdefault(key, Interned(value))
@@ -157,9 +157,9 @@ class Freezer:
             return value
         if kind is bool:
             return _TRUE if value else _FALSE
-        if kind is Tally:
+        if kind is HiddenCount:
             return self._tally(value)
-        if id(value) in self.world.constants or kind is Foreign:
+        if id(value) in self.world.constants or kind is Unusable:
             return self._box(id(value), value)
         if id(value) in self.numbers:
             self.aliased.add(id(value))
@@ -168,8 +168,8 @@ class Freezer:
             return self._identified(value)
         if kind in _CONTAINERS:
             return _CONTAINERS[kind](self, value)
-        if kind is Real:
-            return self._box((Real, float(value), value.exact), value)
+        if kind is ExactFloat:
+            return self._box((ExactFloat, float(value), value.exact), value)
         if isinstance(value, float | complex | Fraction | np.generic | sympy.Basic):
             return self._box((kind, value, repr(value) if kind is float else None), value)
         return self._other(value)
@@ -329,7 +329,7 @@ def _forgotten(dealing: Dealing) -> tuple:
 
 _TRUE, _FALSE = Interned(True), Interned(False)
 _BOOLS = frozenset({bool})
-_NUMBERS = frozenset({int, np.int64, Real, Fraction})
+_NUMBERS = frozenset({int, np.int64, ExactFloat, Fraction})
 _DICTS = (dict, defaultdict, Counter, OrderedDict)
 _SORTABLE = ({int}, {str}, {np.int64})
 _CONTAINERS: dict[type, Callable[[Freezer, Any], Any]] = {
@@ -349,7 +349,7 @@ _CONTAINERS: dict[type, Callable[[Freezer, Any], Any]] = {
     slice: lambda f, value: (rebuild.a_call, slice, *f._all((value.start, value.stop, value.step))),
     super: lambda f, value: (rebuild.a_call, super, *f._all((value.__thisclass__, value.__self__))),
     partial: lambda f, value: (rebuild.a_partial, *f._all((value.func, value.args, tuple(value.keywords.items())))),
-    Blend: lambda f, value: (rebuild.a_call, Blend._copy, f._box(value._key(), value)),
+    MergedCard: lambda f, value: (rebuild.a_call, MergedCard._copy, f._box(value._key(), value)),
     Template: lambda f, value: f._box(likeness(value), value),
     Mask: lambda f, value: (
         rebuild.a_call,

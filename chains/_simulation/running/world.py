@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import dataclasses
 import enum
 import functools
@@ -19,23 +18,25 @@ import numpy as np
 import sympy
 
 from chains._base.errors import ChainError
+from chains._python.functions import outer_value
+from chains._python.origins import is_library
+from chains._python.source import as_written, definition
 from chains._simulation.code.builder import UNKNOWN, Surroundings
 from chains._simulation.code.routine import Variable
-from chains._simulation.code.source import as_written, definition
 from chains._simulation.code.statements import compile_routine
 from chains._simulation.running import arrays, library, prelude
 from chains._simulation.running.classes import ClassCopies
 from chains._simulation.running.draws import Draw
 from chains._simulation.running.generators import GeneratorStandIn, as_draw
 from chains._simulation.values import operators
-from chains._simulation.values.blend import within
 from chains._simulation.values.booleans import invert
 from chains._simulation.values.cards import face
-from chains._simulation.values.context import MACHINE, UNSET, Foreign, refuse, restart
+from chains._simulation.values.context import MACHINE, UNSET, Unusable, refuse, restart
+from chains._simulation.values.counters import HiddenCount
+from chains._simulation.values.exact_floats import real
 from chains._simulation.values.functions import DONE, PAUSED, ClosureCell, Function, Generator, advance
 from chains._simulation.values.history import length
-from chains._simulation.values.reals import real
-from chains._simulation.values.tally import Tally
+from chains._simulation.values.merged_cards import within
 
 _HELPERS = {
     **{function.__name__: function for function in (face, refuse, advance, length, real, within, invert)},
@@ -48,7 +49,7 @@ _HELPERS = {
     "Generator": Generator,
     "DONE": DONE,
     "PAUSED": PAUSED,
-    "NUMBERS": frozenset({int, Tally}),
+    "NUMBERS": frozenset({int, HiddenCount}),
     "UNSET": UNSET,
 }
 _IMMUTABLE = (int, bool, str, bytes, range, type(None), Fraction, complex, type(...))
@@ -130,7 +131,7 @@ class World(ClassCopies):
 
     def module(self, name: str, top: bool = False) -> Any:
         if name not in sys.modules and not library.is_known(name):  # Importing it would run its code.
-            if library.is_library(name):
+            if is_library(name):
                 return _unseen(name)
             refuse(f"it imports {name}. Move the import out of the function")
         module = importlib.import_module(name)
@@ -187,7 +188,7 @@ class World(ClassCopies):
             copy = value.copy()
             copy.flags.writeable = False
             return copy
-        if kind is MethodType and not library.is_library(value.__func__.__module__):
+        if kind is MethodType and not is_library(value.__func__.__module__):
             return MethodType(self.adopt(value.__func__, name), self.adopt(value.__self__, name))
         if kind is functools.partial:
             keywords = {key: self.adopt(item, key) for key, item in value.keywords.items()}
@@ -204,11 +205,11 @@ class World(ClassCopies):
             return Module(self, value)
         if type(value) is _CACHED:
             return Cached(self.adopt(value.__wrapped__, name))
-        if type(value) is FunctionType and not library.is_library(value.__globals__.get("__name__")):
+        if type(value) is FunctionType and not is_library(value.__globals__.get("__name__")):
             return self._function(value, name)
-        if isinstance(value, type) and not library.is_library(value.__module__):
+        if isinstance(value, type) and not is_library(value.__module__):
             return self._class(value, name)
-        if library.is_library(type(value).__module__):
+        if is_library(type(value).__module__):
             return _unseen(name)
         return None
 
@@ -216,7 +217,7 @@ class World(ClassCopies):
         was_argument, self._is_argument = self._is_argument, False
         kind = self.adopt(type(value), type(value).__name__)
         self._is_argument = was_argument
-        if type(kind) is Foreign:
+        if type(kind) is Unusable:
             return kind
         if isinstance(value, enum.Enum):
             return value
@@ -228,19 +229,15 @@ class World(ClassCopies):
             object.__setattr__(copy, key, self.adopt(item, f"{name}.{key}"))
         return copy
 
-    def _function(self, value: FunctionType, name: str) -> Function | Foreign:
+    def _function(self, value: FunctionType, name: str) -> Function | Unusable:
         try:
             node = definition(value, written := as_written(value))
         except ChainError as error:
-            return Foreign(str(error).rstrip("."))
+            return Unusable(str(error).rstrip("."))
         self.has_counted_collections |= node is not written
-        cells = dict(zip(value.__code__.co_freevars, value.__closure__ or (), strict=True))
 
         def lookup(key: str) -> Any:
-            try:
-                found = cells[key].cell_contents if key in cells else value.__globals__[key]
-            except (KeyError, ValueError):
-                found = UNKNOWN if key in cells else vars(builtins).get(key, UNKNOWN)
+            found = outer_value(value, key, UNKNOWN)
             return found if found is UNKNOWN else self.adopt(found, key)
 
         function = self._keep(value, Function.__new__(Function), name)  # before its body, which may name it
@@ -278,8 +275,8 @@ def _member(owner: Any, name: str) -> Any:
         return UNKNOWN
 
 
-def _unseen(name: str) -> Foreign:
-    return Foreign(
+def _unseen(name: str) -> Unusable:
+    return Unusable(
         f"`{name}` is not known, and may draw or change something unseen. "
         "Draw with `random` or `numpy.random`, and compute with plain Python"
     )

@@ -9,13 +9,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from chains._numbers.ratio import Ratio
-from chains._simulation.values.context import COMPARISONS, MACHINE, Opaque
+from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
+from chains._simulation.values.counters import HiddenCount
+from chains._simulation.values.exact_floats import scalar
 from chains._simulation.values.operators import divide
-from chains._simulation.values.reals import scalar
-from chains._simulation.values.tally import Tally
 
 
-class Mask(Opaque):
+class Mask(StandIn):
     """An array of booleans, of which only the number that are true is known. `reveal` restarts with the array."""
 
     __slots__ = ("_reveal", "_size", "_true")
@@ -58,7 +58,7 @@ _REDUCTIONS = {
 }
 
 
-class Uniforms(Opaque):
+class Uniforms(StandIn):
     """An array of draws from 0 to 1, for as long as it is only compared, once, with one threshold."""
 
     __slots__ = ("_is_spent", "_reveal", "_size")
@@ -70,7 +70,7 @@ class Uniforms(Opaque):
         self._reveal()
 
     def _mask(self, threshold: Any, below: bool) -> Mask:
-        if self._is_spent or isinstance(threshold, np.ndarray | list | tuple | Opaque):
+        if self._is_spent or isinstance(threshold, np.ndarray | list | tuple | StandIn):
             self._unsupported()
         machine, size, cut = MACHINE.get(), self._size, scalar(threshold, "the threshold")
         machine.check_outcomes(size * size)
@@ -90,7 +90,7 @@ class Uniforms(Opaque):
     __le__, __ge__ = __lt__, __gt__
 
 
-class Extreme(Opaque):
+class Extreme(StandIn):
     """The least or greatest of some counters, which can be compared with a number without knowing which it is."""
 
     __slots__ = ("_is_least", "_values")
@@ -99,7 +99,7 @@ class Extreme(Opaque):
         self._values, self._is_least = values, is_least
 
     def _unsupported(self) -> NoReturn:
-        next(value for value in self._values if type(value) is Tally)._unsupported()
+        next(value for value in self._values if type(value) is HiddenCount)._unsupported()
 
     def _compare(self, operation: Callable[[Any, Any], bool], other: Any) -> bool:
         if type(other) is not int:

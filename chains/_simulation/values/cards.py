@@ -15,8 +15,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from chains._simulation.values.blend import Blend, Classes, Template, likeness
-from chains._simulation.values.context import COMPARISONS, MACHINE, Opaque, refuse, restart
+from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn, refuse, restart
+from chains._simulation.values.merged_cards import Classes, MergedCard, Template, likeness
 
 MAX_RECALLED = 3
 FEW_CARDS = 8
@@ -60,7 +60,7 @@ class Pack:
     def of(cls, dealing: Dealing, items: Iterable[Any]) -> Pack:
         groups: dict[Hashable, list[Any]] = {}
         for item in items:
-            groups.setdefault(item._key() if type(item) is Blend else likeness(item) or id(item), []).append(item)
+            groups.setdefault(item._key() if type(item) is MergedCard else likeness(item) or id(item), []).append(item)
         if not all(likeness(group[0]) for group in groups.values()):
             return cls(dealing, [group[0] for group in groups.values()], list(map(len, groups.values())))
         # Sorted, so that a pack does not remember the order that it came in.
@@ -70,7 +70,7 @@ class Pack:
         for card in sorted(groups, key=repr):
             classes.setdefault(dealing.classes.of.get(card) if is_merged else card, []).append(card)
         values = [
-            Blend(dealing.classes, tuple(cards), [groups[card][0] for card in cards])
+            MergedCard(dealing.classes, tuple(cards), [groups[card][0] for card in cards])
             if cards[1:]
             else groups[cards[0]][0]
             for cards in classes.values()
@@ -81,7 +81,7 @@ class Pack:
         return self.recent[max(len(self.recent) - self.dealing.recalled, 0) :]
 
     def _place_of(self, fate: Hashable) -> int:
-        options = [value._values if type(value) is Blend else [value] for value in self.values]
+        options = [value._values if type(value) is MergedCard else [value] for value in self.values]
         places = [place for place, values in enumerate(options) if fate in map(portrait, values)]
         if fate is None or len(places) != 1:
             refuse("the card that CPython dealt cannot be found")
@@ -99,7 +99,7 @@ class Pack:
             del self.values[chosen], self.counts[chosen]
         if type(value) is Template:
             return value.made()
-        return value._copy() if type(value) is Blend else value
+        return value._copy() if type(value) is MergedCard else value
 
 
 class Card:
@@ -138,7 +138,7 @@ for _name, _operation in COMPARISONS.items():
     setattr(Card, f"__{_name}__", lambda self, other, operation=_operation: operation(self.turn(), face(other)))
 
 
-class Forgotten(Opaque):
+class Forgotten(StandIn):
     """A card that was turned long ago."""
 
     __slots__ = ("_dealing",)
@@ -150,7 +150,7 @@ class Forgotten(Opaque):
         self._dealing.recall_more()
 
 
-class DealtArray(Opaque):
+class DealtArray(StandIn):
     """A shuffled array, for as long as it is only indexed and looped over."""
 
     __slots__ = ("_cards", "_dealing")
@@ -183,7 +183,7 @@ def portrait(card: Any, depth: int = 0) -> Hashable | None:
     if isinstance(value, tuple):
         parts = [portrait(part, 1) for part in value]
         return None if None in parts else ("tuple", *parts)
-    if depth or isinstance(value, Opaque) or not (type(value) is Template or MACHINE.get().deals_at_once):
+    if depth or isinstance(value, StandIn) or not (type(value) is Template or MACHINE.get().deals_at_once):
         return None
     kind, fields = (
         (value.kind, value.fields) if type(value) is Template else (type(value), getattr(value, "__dict__", None))
@@ -211,6 +211,6 @@ def turned(value: Any) -> Any:
     elif isinstance(value, dict):
         for key in value:
             value[key] = turned(value[key])
-    if type(value := face(value)) is Blend:
+    if type(value := face(value)) is MergedCard:
         value._unsupported()
     return value

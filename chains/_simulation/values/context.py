@@ -57,7 +57,7 @@ _OTHERS = (
 )
 
 
-class Opaque:
+class StandIn:
     """A stand-in for a value. Every operation that a subclass does not define goes to `_unsupported`."""
 
     __slots__ = ()
@@ -75,10 +75,10 @@ class Opaque:
 
 
 for _name in (*COMPARISONS, *_BINARY, *(f"r{name}" for name in _BINARY), *_OTHERS):
-    setattr(Opaque, f"__{_name}__", lambda self, *args, **kwargs: self._unsupported())
+    setattr(StandIn, f"__{_name}__", lambda self, *args, **kwargs: self._unsupported())
 
 
-class Foreign(Opaque):
+class Unusable(StandIn):
     """Something that may be named and passed on, but not used."""
 
     __slots__ = ("_reason",)
@@ -95,4 +95,4 @@ class Foreign(Opaque):
         return self._unsupported()
 
 
-UNSET = Foreign("a variable is read before it has a value")
+UNSET = Unusable("a variable is read before it has a value")

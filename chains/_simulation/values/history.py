@@ -15,11 +15,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from chains._simulation.values.aggregates import Mask
-from chains._simulation.values.blend import Blend
 from chains._simulation.values.cards import face
-from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, Opaque, restart
+from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, StandIn, restart
+from chains._simulation.values.counters import HiddenCount
+from chains._simulation.values.merged_cards import MergedCard
 from chains._simulation.values.operators import divide
-from chains._simulation.values.tally import Tally
 
 Summary = tuple[str, Hashable]
 LENGTH, SUM, SET, BAG, MAX, MIN, LETTERS = (
@@ -67,9 +67,9 @@ def can_hide(items: Sequence[Any]) -> bool:
     return len(kinds) <= 1 and kinds <= ITEM_TYPES
 
 
-def _split_blends(items: Sequence[Any]) -> None:
+def _split_merged(items: Sequence[Any]) -> None:
     for item in items:
-        if type(item) is Blend:
+        if type(item) is MergedCard:
             item._unsupported()
 
 
@@ -96,7 +96,7 @@ def _extended(summary: Summary, old: Any, items: Sequence[Any]) -> Any:
     return (max if kind == "max" else min)(items if old is None else (old, *items))
 
 
-class History(Opaque):
+class History(StandIn):
     """`_kind` is the type that it stands for, and `_item` that of its hidden items, of which there is at least one."""
 
     __slots__ = ("_earlier", "_item", "_keeping", "_kind", "_tail")
@@ -114,7 +114,7 @@ class History(Opaque):
             return self
         gone = self._tail[:count]
         if any(summary != LENGTH for summary in keeping.summaries):
-            _split_blends(gone)
+            _split_merged(gone)
             if not can_hide(gone) or type(gone[0]) is not self._item:
                 keeping.reveal()
         try:
@@ -129,8 +129,8 @@ class History(Opaque):
     def _summary(self, summary: Summary) -> Any:
         if summary == LENGTH and summary in self._earlier:
             return self._earlier[summary] + len(self._tail)
-        _split_blends(self._tail)
-        if any(isinstance(item, Opaque) for item in self._tail):
+        _split_merged(self._tail)
+        if any(isinstance(item, StandIn) for item in self._tail):
             self._unsupported()
         if summary in self._earlier:
             return _extended(summary, self._earlier[summary], self._tail)
@@ -191,7 +191,11 @@ class History(Opaque):
 
     def __getitem__(self, index: Any) -> Any:
         self._only(list, str)
-        if type(index) is Tally and type(size := self._summary(LENGTH)) is Tally and index._terms == size._terms:
+        if (
+            type(index) is HiddenCount
+            and type(size := self._summary(LENGTH)) is HiddenCount
+            and index._terms == size._terms
+        ):
             index = index._constant - size._constant  # as in rolls[len(rolls) - 1]
         if type(index) is int and index < 0:
             return face(self._last(-index)[0])

@@ -10,20 +10,20 @@ from sympy import Expr
 
 from chains._simulation.values.booleans import are_doubtful, check_identity, check_sum, note_numpy
 from chains._simulation.values.cards import Card, face
-from chains._simulation.values.context import MACHINE, UNSET, Foreign, Opaque, Oversize, note_comparison, refuse
+from chains._simulation.values.context import MACHINE, UNSET, Oversize, StandIn, Unusable, note_comparison, refuse
+from chains._simulation.values.exact_floats import ExactFloat
 from chains._simulation.values.functions import Generator
-from chains._simulation.values.reals import Real
 
 MAX_BITS, MAX_LENGTH = 2**18, 10_000_000
 """No number and no sequence may be made larger than this."""
-UNREAD = Foreign("what is printed cannot be worked out without changing the game. Store it in a variable first")
+UNREAD = Unusable("what is printed cannot be worked out without changing the game. Store it in a variable first")
 """This stands for a part of what is printed that was not worked out."""
 _SEQUENCES = frozenset({str, bytes, list, tuple})
 
 
 def bits_of(value: Any) -> int:
     """Return the size of an exact number, and 0 for any other value."""
-    exact = value.exact if type(value) is Real else value
+    exact = value.exact if type(value) is ExactFloat else value
     if type(exact) is Fraction:
         return max(exact.numerator.bit_length(), exact.denominator.bit_length())
     return exact.bit_length() if type(exact) is int else 0
@@ -91,12 +91,12 @@ def divide(top: Any, bottom: Any, in_place: bool = False) -> Any:
         quotient = top / bottom
     if isinstance(quotient, float) and isinstance(top, int | np.integer) and isinstance(bottom, int | np.integer):
         note_numpy(quotient)
-        return Real(quotient, Fraction(int(top), int(bottom)))
+        return ExactFloat(quotient, Fraction(int(top), int(bottom)))
     return bounded(quotient)
 
 
 def power(base: Any, exponent: Any, in_place: bool = False) -> Any:
-    whole = exponent.exact if type(exponent) is Real else exponent
+    whole = exponent.exact if type(exponent) is ExactFloat else exponent
     if type(whole) in (int, Fraction) and whole.denominator == 1:
         check_size((bits_of(base) - 1) * abs(int(whole)))
     if in_place:
@@ -105,7 +105,7 @@ def power(base: Any, exponent: Any, in_place: bool = False) -> Any:
     else:
         result = base**exponent
     if type(result) is float and isinstance(base, int) and isinstance(exponent, int):
-        return Real(result, Fraction(base) ** exponent)
+        return ExactFloat(result, Fraction(base) ** exponent)
     return result
 
 
@@ -118,10 +118,10 @@ def glance(operation: Callable[..., Any], *operands: Any) -> Any:
     """Work out a part of what is printed, since it may raise or change something, unless that reads what is hidden."""
     if type(operands[0]) is defaultdict or type(operands[0]) in MACHINE.get().world.classes:
         return operation(*map(face, operands))
-    if any(isinstance(operand, Opaque | Card) for operand in operands) or type(operands[0]) is str:
+    if any(isinstance(operand, StandIn | Card) for operand in operands) or type(operands[0]) is str:
         return UNREAD
     with np.errstate(all="ignore"):
-        return operation(*[float(operand) if type(operand) is Real else operand for operand in operands])
+        return operation(*[float(operand) if type(operand) is ExactFloat else operand for operand in operands])
 
 
 def spread(items: Any) -> Any:
@@ -146,7 +146,7 @@ def same(left: Any, right: Any) -> bool:
     if left is None or right is None:
         return left is right
     for side, other in ((left, right), (right, left)):
-        if isinstance(side, Opaque) and not isinstance(other, bool):
+        if isinstance(side, StandIn) and not isinstance(other, bool):
             side._unsupported()
     check_identity(left, right)
     kind = type(left)

@@ -15,8 +15,8 @@ from chains._base.errors import ChainError
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar, divide
 from chains._simulation.values.booleans import note_numpy
-from chains._simulation.values.context import MACHINE, Opaque, refuse
-from chains._simulation.values.reals import Real, real, scalar
+from chains._simulation.values.context import MACHINE, StandIn, refuse
+from chains._simulation.values.exact_floats import ExactFloat, real, scalar
 
 
 @dataclass(eq=False, slots=True)
@@ -116,7 +116,7 @@ def _positively(value: sympy.Expr) -> sympy.Expr:
     return value.xreplace({symbol: sympy.Dummy(positive=True) for symbol in value.free_symbols})
 
 
-class Uniform(Opaque):
+class Uniform(StandIn):
     """`_scale` times a draw from 0 to 1, plus `_shift`."""
 
     __slots__ = ("_interval", "_scale", "_shift")
@@ -186,7 +186,7 @@ class Uniform(Opaque):
         return -self if self < 0 else self
 
     def __lt__(self, other: Any) -> Any:
-        if type(other) is Real and self._scale == 1 and not self._shift:  # the commonest case
+        if type(other) is ExactFloat and self._scale == 1 and not self._shift:  # the commonest case
             return self._interval.is_below(scalar(other, ""))
         if isinstance(other, np.ndarray):
             return np.array([self < item for item in other])

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 from sympy import E, Rational, oo
 
 from analytic import NoClosedForm, check, derive
-from analytic._unbounded.far import LEVEL, Far, Unseen
-from analytic._unbounded.far_python import Watched
-from analytic._unbounded.pattern import watching
+from analytic._unbounded.asymptotic import LEVEL, Asymptotic, Untraceable
+from analytic._unbounded.pattern import traced
+from analytic._unbounded.trace_python import TracedFunction
 from chains import Chain, ChainError, Rules, Unbounded
 from chains._numbers.convert import to_scalar
 from chains._numbers.ratio import Ratio
@@ -29,7 +29,7 @@ GRAPH = nx.Graph([(0, SIDE * SIDE)])
 
 
 def seen(function, period=1, remainder=0):
-    return watching(lambda level: Watched(function)(level, level.watch), period, remainder)
+    return traced(lambda level: TracedFunction(function)(level, level.trace), period, remainder)
 
 
 class Board:
@@ -92,9 +92,9 @@ def hides_an_error(k):
     ],
 )
 def test_a_computed_level_is_seen(function):
-    result, watch = seen(function)
-    assert SIDE**2 < watch.settled < 4 * SIDE**2
-    assert result == function(watch.settled) == function(10**6)
+    result, trace = seen(function)
+    assert SIDE**2 < trace.settled < 4 * SIDE**2
+    assert result == function(trace.settled) == function(10**6)
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_a_computed_level_is_seen(function):
     ],
 )
 def test_what_cannot_be_seen_is_known_to_be_so(function):
-    with pytest.raises(Unseen):
+    with pytest.raises(Untraceable):
         seen(function)
 
 
@@ -123,9 +123,9 @@ def test_a_tuple_that_was_hashed_before_is_seen():
     def run(level):
         state = (level, "left")
         hash(state)
-        return Watched(Board().walls.__contains__)(state, level.watch)
+        return TracedFunction(Board().walls.__contains__)(state, level.trace)
 
-    assert watching(run)[1].settled > SIDE**2
+    assert traced(run)[1].settled > SIDE**2
 
 
 @pytest.mark.parametrize("caps", [{SIDE: 0}, [*range(SIDE), 0]])
@@ -159,13 +159,13 @@ def random_function(draw, depth):
 def test_the_stand_in_agrees_with_python(seed, remainder):
     function = random_function(random.Random(seed), 3)
     try:
-        result, watch = seen(function, 36, remainder)
-    except Unseen as error:
+        result, trace = seen(function, 36, remainder)
+    except Untraceable as error:
         assert "remainder" in str(error)
         return
-    first = watch.settled + (remainder - watch.settled) % 36
+    first = trace.settled + (remainder - trace.settled) % 36
     for level in (first, first + 36, first + 36 * 10**20):
-        value = result.value if type(result) is Far else to_scalar(result)
+        value = result.value if type(result) is Asymptotic else to_scalar(result)
         assert (value.at({LEVEL: level}) if type(value) is Ratio else value) == to_scalar(function(level))
 
 

@@ -1,6 +1,6 @@
 """Cards that the game has not yet told apart.
 
-The distinct cards of a large pack begin as one class. A card dealt from a class is a Blend of all its members, and
+The distinct cards of a large pack begin as one class. A card dealt from a class is a MergedCard of all its members, and
 what is done to it is done to each. As soon as the game could depend on which it is, the class is split by the
 values at hand, and exploring begins again.
 """
@@ -14,8 +14,8 @@ from typing import Any, NoReturn
 import numpy as np
 from sympy import Expr
 
-from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, Opaque, note_comparison, restart
-from chains._simulation.values.reals import Real
+from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, StandIn, note_comparison, restart
+from chains._simulation.values.exact_floats import ExactFloat
 
 MAX_SPLITS = 12
 
@@ -68,14 +68,14 @@ def likeness(item: Any) -> Hashable | None:
     if type(item) is Template:
         fields = likeness(tuple(item.fields.items()))
         return fields and (item.kind, fields, id(item.shared))
-    if type(item) is Real:
+    if type(item) is ExactFloat:
         return "float", float(item), item.exact
     if isinstance(item, tuple) and None not in (parts := tuple(map(likeness, item))):
         return type(item), *parts
     return None
 
 
-class Blend(Opaque):
+class MergedCard(StandIn):
     """`_values` holds what it would be for each of the `_cards`. They are never all alike."""
 
     __slots__ = ("_cards", "_classes", "_values")
@@ -93,9 +93,9 @@ class Blend(Opaque):
     def _key(self) -> Hashable:
         return self._classes, self._cards, tuple(map(likeness, self._values))
 
-    def _copy(self) -> Blend:
+    def _copy(self) -> MergedCard:
         """Two cards must not be one object, or a list would take them for equal."""
-        return Blend(self._classes, self._cards, self._values)
+        return MergedCard(self._classes, self._cards, self._values)
 
     def _mapped(self, function: Callable[..., Any], *operands: Any) -> Any:
         if not all(type(operand) is slice or likeness(operand) for operand in operands):
@@ -109,7 +109,7 @@ class Blend(Opaque):
             self._unsupported()
         if len(kinds) == 1:
             return values[0]
-        blend = Blend(self._classes, self._cards, values)
+        blend = MergedCard(self._classes, self._cards, values)
         if any(value is None or isinstance(value, bool | np.bool_) for value in values):
             blend._unsupported()
         return blend
@@ -153,15 +153,17 @@ class Blend(Opaque):
 
     def _split(self, *args: Any) -> list[Any]:
         parts = self._mapped(lambda value, *args: tuple(value.split(*args)), *args)
-        return parts._parts() if type(parts) is Blend else list(parts)
+        return parts._parts() if type(parts) is MergedCard else list(parts)
 
 
 for _name, _operation in (COMPARISONS | ARITHMETIC).items():
     if _name not in ("truediv", "pow"):
-        setattr(Blend, f"__{_name}__", lambda self, other, op=_operation: self._mapped(op, other))
+        setattr(MergedCard, f"__{_name}__", lambda self, other, op=_operation: self._mapped(op, other))
 for _name in ("add", "sub", "mul"):
     setattr(
-        Blend, f"__r{_name}__", lambda self, other, op=ARITHMETIC[_name]: self._mapped(lambda a, b: op(b, a), other)
+        MergedCard,
+        f"__r{_name}__",
+        lambda self, other, op=ARITHMETIC[_name]: self._mapped(lambda a, b: op(b, a), other),
     )
 
 
@@ -170,7 +172,7 @@ def within(item: Any, group: Any) -> bool:
     if isinstance(item, Expr) and type(group) in (list, tuple, set, frozenset, dict):
         for member in group:
             note_comparison(item, member)
-    if type(item) is not Blend:
+    if type(item) is not MergedCard:
         return item in group
     if any(type(value) is Template for value in item._values):
         item._unsupported()

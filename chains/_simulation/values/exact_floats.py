@@ -22,26 +22,26 @@ from chains._numbers.convert import to_scalar
 from chains._numbers.floats import recover
 from chains._numbers.ratio import Scalar
 from chains._simulation.values.booleans import note_numpy
-from chains._simulation.values.context import ARITHMETIC, COMPARISONS, Opaque, refuse
+from chains._simulation.values.context import ARITHMETIC, COMPARISONS, StandIn, refuse
 
 
-class Real(float):
+class ExactFloat(float):
     __slots__ = ("exact",)
     exact: Fraction
 
-    def __new__(cls, rounded: float, exact: Fraction) -> Real:
+    def __new__(cls, rounded: float, exact: Fraction) -> ExactFloat:
         self = super().__new__(cls, rounded)
         self.exact = exact
         return self
 
-    def __neg__(self) -> Real:
-        return Real(-float(self), -self.exact)
+    def __neg__(self) -> ExactFloat:
+        return ExactFloat(-float(self), -self.exact)
 
-    def __pos__(self) -> Real:
+    def __pos__(self) -> ExactFloat:
         return self
 
-    def __abs__(self) -> Real:
-        return Real(abs(float(self)), abs(self.exact))
+    def __abs__(self) -> ExactFloat:
+        return ExactFloat(abs(float(self)), abs(self.exact))
 
     def __bool__(self) -> bool:
         return self != 0
@@ -50,24 +50,24 @@ class Real(float):
         if digits is None:
             return _agreed(round(float(self)), round(self.exact), self)
         exact = round(self.exact, digits)
-        return Real(_agreed(round(float(self), digits), float(exact), self), exact)
+        return ExactFloat(_agreed(round(float(self), digits), float(exact), self), exact)
 
-    def __deepcopy__(self, memo: dict) -> Real:
+    def __deepcopy__(self, memo: dict) -> ExactFloat:
         return self
 
     __hash__ = float.__hash__
 
 
 def real(value: Any) -> Any:
-    """A float as a Real, if it stands for a simple fraction. Anything else is left as it is."""
+    """A float as a ExactFloat, if it stands for a simple fraction. Anything else is left as it is."""
     if type(value) is float and math.isfinite(value) and (exact := recover(value)) is not None:
-        return Real(value, exact)
+        return ExactFloat(value, exact)
     return value
 
 
 def fraction(value: Any) -> Fraction | int | None:
     """The exact value of a rational number."""
-    if type(value) is Real:
+    if type(value) is ExactFloat:
         return value.exact
     if isinstance(value, int | Integral | np.bool_):
         return int(value)
@@ -80,9 +80,9 @@ def scalar(value: Any, role: str) -> Scalar:
     """The exact value of a number or a sympy expression."""
     if type(value) is int:
         return value
-    if type(value) is Real:
+    if type(value) is ExactFloat:
         return fmpq(*value.exact.as_integer_ratio())
-    if isinstance(value, Opaque):
+    if isinstance(value, StandIn):
         value._unsupported()
     try:
         return to_scalar(value)
@@ -90,7 +90,7 @@ def scalar(value: Any, role: str) -> Scalar:
         refuse(f"{role} is not exact: {error}")
 
 
-def _agreed(rounded: Any, exact: Any, value: Real) -> Any:
+def _agreed(rounded: Any, exact: Any, value: ExactFloat) -> Any:
     if rounded != exact:
         refuse(
             f"rounding decides what happens here, since Python has {float(value)!r} for {value.exact}. "
@@ -100,11 +100,11 @@ def _agreed(rounded: Any, exact: Any, value: Real) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    return float(value) if type(value) is Real else value
+    return float(value) if type(value) is ExactFloat else value
 
 
-def _arithmetic(operation: Callable[[Any, Any], Any], reflected: bool) -> Callable[[Real, Any], Any]:
-    def method(self: Real, other: Any) -> Any:
+def _arithmetic(operation: Callable[[Any, Any], Any], reflected: bool) -> Callable[[ExactFloat, Any], Any]:
+    def method(self: ExactFloat, other: Any) -> Any:
         def apply(mine: Any, theirs: Any, operation: Callable[[Any, Any], Any] = operation) -> Any:
             return operation(theirs, mine) if reflected else operation(mine, theirs)
 
@@ -119,32 +119,32 @@ def _arithmetic(operation: Callable[[Any, Any], Any], reflected: bool) -> Callab
             _agreed(
                 apply(float(self), _plain(other), operator.floordiv), apply(self.exact, exact, operator.floordiv), self
             )
-        return Real(rounded, Fraction(result)) if isinstance(result, int | Fraction) else real(rounded)
+        return ExactFloat(rounded, Fraction(result)) if isinstance(result, int | Fraction) else real(rounded)
 
     return method
 
 
-def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[[Real, Any], Any]:
-    def method(self: Real, other: Any) -> Any:
+def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[[ExactFloat, Any], Any]:
+    def method(self: ExactFloat, other: Any) -> Any:
         note_numpy(other)
         exact = fraction(other)
         if exact is None:
             return operation(float(self), other) if isinstance(other, float) else NotImplemented
-        blamed = other if type(other) is Real and float(self) == self.exact else self
+        blamed = other if type(other) is ExactFloat and float(self) == self.exact else self
         return _agreed(operation(float(self), _plain(other)), operation(self.exact, exact), blamed)
 
     return method
 
 
-def _rounding(operation: Callable[[Any], int]) -> Callable[[Real], int]:
+def _rounding(operation: Callable[[Any], int]) -> Callable[[ExactFloat], int]:
     return lambda self: _agreed(operation(float(self)), operation(self.exact), self)
 
 
 for _name, _operation in ARITHMETIC.items():
-    setattr(Real, f"__{_name}__", _arithmetic(_operation, False))
-    setattr(Real, f"__r{_name}__", _arithmetic(_operation, True))
+    setattr(ExactFloat, f"__{_name}__", _arithmetic(_operation, False))
+    setattr(ExactFloat, f"__r{_name}__", _arithmetic(_operation, True))
 for _name, _operation in COMPARISONS.items():
-    setattr(Real, f"__{_name}__", _comparison(_operation))
+    setattr(ExactFloat, f"__{_name}__", _comparison(_operation))
 for _name in ("int", "trunc", "floor", "ceil"):
-    setattr(Real, f"__{_name}__", _rounding(getattr(math, _name, int)))
-converter[Real] = lambda value: sympy.Rational(value.exact)
+    setattr(ExactFloat, f"__{_name}__", _rounding(getattr(math, _name, int)))
+converter[ExactFloat] = lambda value: sympy.Rational(value.exact)

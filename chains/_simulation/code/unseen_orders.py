@@ -5,9 +5,9 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from chains._simulation.code import names
+from chains._python import names
+from chains._python.names import Definition
 from chains._simulation.code.builder import UNKNOWN, Surroundings
-from chains._simulation.code.names import Definition
 
 _BLIND = (len, set, frozenset, sum, any, all, bool)
 _HARMLESS = (len, abs, min, max, int, sum, range, ord)

@@ -23,7 +23,7 @@ from typing import Any, NoReturn
 import sympy
 from flint import arb, fmpq, fmpq_poly
 
-from analytic._unbounded.game import Unsolved
+from analytic._unbounded.moment_problem import Unsolved
 from chains import ChainError
 from chains._base.deadline import check_time
 from chains._numbers.convert import to_fraction, to_scalar
@@ -34,7 +34,7 @@ MAX_COMPARISONS, MAX_POWER = 50_000, 64
 _NUMBERS = (numbers.Number, sympy.Expr, fmpq, Ratio)
 
 
-class Unseen(Unsolved):
+class Untraceable(Unsolved):
     """The game did something with the level whose outcome at all high levels is not known."""
 
 
@@ -79,7 +79,7 @@ def scale(value: Any) -> int:
 
 
 @dataclass(eq=False)
-class Watch:
+class Trace:
     """The record of one run. What the run did, it does at every level from `settled` on with this remainder.
 
     A failure is kept as well as raised, since the game's code may catch it. The hooks are set while that code runs.
@@ -88,35 +88,35 @@ class Watch:
     period: int
     remainder: int
     settled: int = 0
-    failure: Unseen | None = None
+    failure: Untraceable | None = None
     comparisons: int = 0
     loops: list[Scalar] = field(default_factory=list)
     opaque: dict[Hashable, Scalar] = field(default_factory=dict)
-    powers: dict[Hashable, tuple[Scalar, Far]] = field(default_factory=dict)
-    on_hash: Callable[[Far], None] | None = None
+    powers: dict[Hashable, tuple[Scalar, Asymptotic]] = field(default_factory=dict)
+    on_hash: Callable[[Asymptotic], None] | None = None
     on_comparison: Callable[[], None] | None = None
     is_users: Callable[[FrameType], bool] | None = None
 
-    def level(self, number: int = 0) -> Far:
+    def level(self, number: int = 0) -> Asymptotic:
         """Each number gives a counter of its own."""
-        return Far(variable(_symbol("counter", number) if number else LEVEL), self)
+        return Asymptotic(variable(_symbol("counter", number) if number else LEVEL), self)
 
     def fail(self, deed: str) -> NoReturn:
-        self.failure = self.failure or Unseen(f"It {deed}, so what it does at all high levels is not known.")
+        self.failure = self.failure or Untraceable(f"It {deed}, so what it does at all high levels is not known.")
         raise self.failure
 
     def number(self, value: Scalar) -> Any:
         """An ordinary number, if nothing but numbers is left in it."""
         if type(value) is Ratio:
-            return Far(value, self)
+            return Asymptotic(value, self)
         return int(value.numerator) if value.denominator == 1 else to_fraction(value)
 
-    def unknown(self, *key: Any) -> Far:
+    def unknown(self, *key: Any) -> Asymptotic:
         """The value of a function that is not rational. It can be computed with, but not compared."""
-        key = tuple(part.value if type(part) is Far else part for part in key)
-        return Far(self.opaque.setdefault(key, variable(_symbol("opaque", len(self.opaque)))), self)
+        key = tuple(part.value if type(part) is Asymptotic else part for part in key)
+        return Asymptotic(self.opaque.setdefault(key, variable(_symbol("opaque", len(self.opaque)))), self)
 
-    def power(self, base: Any, exponent: Far) -> Any:
+    def power(self, base: Any, exponent: Asymptotic) -> Any:
         """A power of a positive number is written by one that rises with the level, so that it can be compared."""
         with suppress(ChainError):  # A float may stand for no simple fraction.
             base = to_scalar(base)
@@ -139,12 +139,12 @@ class Watch:
     def indices(self, low: Any, high: Any, stride: Any = 1) -> list[Any]:
         """As `range`. If their number grows with the level, one symbol stands for them all."""
         count = high - low if stride == 1 else -((low - high) // stride)
-        if type(count) is not Far:
+        if type(count) is not Asymptotic:
             return [low + i * stride for i in range(count)]
         if varying(count.value) == {LEVEL} and count <= 0:
             return []
         self.loops.append(count.value)
-        return [low + stride * Far(variable(_symbol("index", len(self.loops))), self)]
+        return [low + stride * Asymptotic(variable(_symbol("index", len(self.loops))), self)]
 
     def sign(self, value: Scalar) -> int:
         """Its sign at high levels."""
@@ -194,22 +194,22 @@ class Watch:
         return self.number(below - (self.sign(value - below) < 0))
 
 
-class Far:
+class Asymptotic:
     """A number that depends on the level."""
 
-    __slots__ = ("value", "watch")
+    __slots__ = ("trace", "value")
 
-    def __init__(self, value: Scalar, watch: Watch) -> None:
-        self.value, self.watch = value, watch
+    def __init__(self, value: Scalar, trace: Trace) -> None:
+        self.value, self.trace = value, trace
 
     def _with(self, other: Any, operation: Callable[[Any, Any], Scalar], swapped: bool = False) -> Any:
-        if type(other) is not Far and not isinstance(other, _NUMBERS):
+        if type(other) is not Asymptotic and not isinstance(other, _NUMBERS):
             return NotImplemented
         try:
-            scalar = other.value if type(other) is Far else to_scalar(other)
+            scalar = other.value if type(other) is Asymptotic else to_scalar(other)
         except ChainError:
-            return self.watch.unknown(operation, swapped, self, other)
-        return self.watch.number(operation(scalar, self.value) if swapped else operation(self.value, scalar))
+            return self.trace.unknown(operation, swapped, self, other)
+        return self.trace.number(operation(scalar, self.value) if swapped else operation(self.value, scalar))
 
     def _compared(self, other: Any, test: Callable[[Any, int], bool]) -> Any:
         if isinstance(other, float) or other in (sympy.oo, -sympy.oo) if isinstance(other, _NUMBERS) else False:
@@ -217,7 +217,7 @@ class Far:
                 return test(-float(other), 0)
             other = Fraction(other)
         gap = self._with(other, operator.sub)
-        return gap if gap is NotImplemented else test(self.watch.sign(gap.value) if type(gap) is Far else gap, 0)
+        return gap if gap is NotImplemented else test(self.trace.sign(gap.value) if type(gap) is Asymptotic else gap, 0)
 
     __add__ = __radd__ = partialmethod(_with, operation=operator.add)
     __mul__ = __rmul__ = partialmethod(_with, operation=operator.mul)
@@ -238,10 +238,10 @@ class Far:
         asker = sys._getframe(1)
         if asker.f_code.co_name == "__instancecheck__":  # An abstract class, such as Number, asks for its caller.
             asker = sys._getframe(2)
-        return int if self.watch.is_users and self.watch.is_users(asker) else Far
+        return int if self.trace.is_users and self.trace.is_users(asker) else Asymptotic
 
     def __bool__(self) -> bool:
-        return bool(self.watch.sign(self.value))
+        return bool(self.trace.sign(self.value))
 
     def __neg__(self) -> Any:
         return self * -1
@@ -250,10 +250,10 @@ class Far:
         return self
 
     def __abs__(self) -> Any:
-        return self * self.watch.sign(self.value)
+        return self * self.trace.sign(self.value)
 
     def __floor__(self) -> Any:
-        return self.watch.floor(self.value)
+        return self.trace.floor(self.value)
 
     def __ceil__(self) -> Any:
         return -math.floor(-self)
@@ -290,23 +290,23 @@ class Far:
 
     def __pow__(self, exponent: Any) -> Any:
         if isinstance(exponent, numbers.Integral) and abs(int(exponent)) <= MAX_POWER:
-            return self.watch.number(self.value ** int(exponent))
-        return self.watch.unknown(pow, self, exponent)
+            return self.trace.number(self.value ** int(exponent))
+        return self.trace.unknown(pow, self, exponent)
 
     def __rpow__(self, base: Any) -> Any:
-        return base ** (self % 2) if base == -1 else 1 if base == 1 else self.watch.power(base, self)
+        return base ** (self % 2) if base == -1 else 1 if base == 1 else self.trace.power(base, self)
 
     def bit_length(self) -> Rising:
         return Rising(int.bit_length, abs(self))
 
     def __hash__(self) -> int:
         """All of one run are alike, so that a dict has to compare them."""
-        if self.watch.on_hash:
-            self.watch.on_hash(self)
-        return id(self.watch)
+        if self.trace.on_hash:
+            self.trace.on_hash(self)
+        return id(self.trace)
 
     def _converted(self) -> NoReturn:
-        self.watch.fail("uses the level as an index, as text, or in a function that cannot be followed")
+        self.trace.fail("uses the level as an index, as text, or in a function that cannot be followed")
 
     __index__ = __repr__ = _converted
 
@@ -314,13 +314,13 @@ class Far:
 class Rising:
     """A function that never falls and has no bound, such as a logarithm, of something that rises with the level."""
 
-    def __init__(self, function: Callable[[int], float], argument: Far) -> None:
+    def __init__(self, function: Callable[[int], float], argument: Asymptotic) -> None:
         self.function, self.argument = function, argument
 
     def _compared(self, other: float, test: Callable[[int, int], bool]) -> bool:
         passed = next((2**bits for bits in range(1000) if self.function(2**bits) > other), None)
         if passed is None or self.argument <= passed:
-            self.argument.watch.fail("compares something other than a rational function of the level")
+            self.argument.trace.fail("compares something other than a rational function of the level")
         return test(1, 0)
 
     __eq__ = partialmethod(_compared, test=operator.eq)
@@ -330,5 +330,5 @@ class Rising:
     __hash__ = None  # type: ignore[assignment]
 
 
-def first_far(values: Iterable[Any]) -> Far | None:
-    return next((value for value in values if type(value) is Far), None)
+def first_asymptotic(values: Iterable[Any]) -> Asymptotic | None:
+    return next((value for value in values if type(value) is Asymptotic), None)

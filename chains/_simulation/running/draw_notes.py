@@ -9,9 +9,9 @@ import numpy as np
 
 from chains._documents.names import quoted
 from chains._simulation.code.routine import Routine
-from chains._simulation.values.blend import Template
 from chains._simulation.values.cards import Card
-from chains._simulation.values.context import Opaque
+from chains._simulation.values.context import StandIn
+from chains._simulation.values.merged_cards import Template
 
 LISTED_RANGES, LISTED_ITEMS, COUNTED_ITEMS = 3, 6, 500
 LOOKS = 30
@@ -47,7 +47,7 @@ class Notes:
 
 
 def _described(options: Sequence | None, manner: str) -> str:
-    if isinstance(options, Opaque):
+    if isinstance(options, StandIn):
         options._unsupported()
     if options is None:
         return manner
@@ -64,7 +64,7 @@ def _described(options: Sequence | None, manner: str) -> str:
 
 def _item(item: Any) -> str:
     """Without running any of the game's code, or looking at anything hidden."""
-    if isinstance(item, Opaque | Card | Template):
+    if isinstance(item, StandIn | Card | Template):
         return "a card"
     if isinstance(item, np.generic):
         item = item.item()

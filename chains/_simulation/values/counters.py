@@ -1,8 +1,8 @@
 """Counters whose past is left out of the state.
 
 At each pause, a variable that is added to is split into a hidden part and a visible one. The game goes on with a
-Tally, a linear form in the hidden parts. Whatever would look at a hidden part makes more of it visible and restarts,
-so no branch ever depends on one. `running.costs` later finds how each hidden part reaches the result.
+HiddenCount, a linear form in the hidden parts. Whatever would look at a hidden part makes more of it visible and
+restarts, so no branch ever depends on one. `running.costs` later finds how each hidden part reaches the result.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ from typing import Any, NoReturn
 import sympy
 
 from chains._simulation.values.booleans import note_numpy
-from chains._simulation.values.context import COMPARISONS, Opaque, restart
-from chains._simulation.values.reals import fraction
+from chains._simulation.values.context import COMPARISONS, StandIn, restart
+from chains._simulation.values.exact_floats import fraction
 
 MAX_REFINEMENTS = 4
 
@@ -73,7 +73,7 @@ def amount(value: Any) -> Any:
     return value if isinstance(value, sympy.Expr) else fraction(value)
 
 
-class Tally(Opaque):
+class HiddenCount(StandIn):
     __slots__ = ("_constant", "_terms")
 
     def __init__(self, terms: Terms, constant: Any) -> None:
@@ -93,26 +93,26 @@ class Tally(Opaque):
 
     def __add__(self, other: Any) -> Any:
         if type(other) is int:
-            return Tally(self._terms, self._constant + other)
-        if type(other) is not Tally:
-            if isinstance(other, Opaque):
+            return HiddenCount(self._terms, self._constant + other)
+        if type(other) is not HiddenCount:
+            if isinstance(other, StandIn):
                 other._unsupported()
             if (number := amount(other)) is None:
                 self._unsupported()
-            return Tally(self._terms, self._constant + number)
+            return HiddenCount(self._terms, self._constant + number)
         sums: dict[tuple[int, Counting], Any] = {}
         for number, counting, coefficient in (*self._terms, *other._terms):
             sums[number, counting] = sums.get((number, counting), 0) + coefficient
         if not all(sums.values()):  # what is left would be a number of unknown type
             self._unsupported()
         terms = sorted(((*part, coefficient) for part, coefficient in sums.items()), key=lambda term: term[0])
-        return Tally(tuple(terms), self._constant + other._constant)
+        return HiddenCount(tuple(terms), self._constant + other._constant)
 
     def __mul__(self, other: Any) -> Any:
-        factor = fraction(other) if not isinstance(other, Opaque) else None
+        factor = fraction(other) if not isinstance(other, StandIn) else None
         if factor is None:
             self._unsupported()
-        return Tally(tuple((n, counting, c * factor) for n, counting, c in self._terms), self._constant * factor)
+        return HiddenCount(tuple((n, counting, c * factor) for n, counting, c in self._terms), self._constant * factor)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -120,7 +120,7 @@ class Tally(Opaque):
         return self * -1
 
     def __sub__(self, other: Any) -> Any:
-        return self + (-other if type(other) is Tally else -self._number(other))
+        return self + (-other if type(other) is HiddenCount else -self._number(other))
 
     def __rsub__(self, other: Any) -> Any:
         return -self + other
@@ -137,12 +137,12 @@ class Tally(Opaque):
         return self._compare(COMPARISONS["ne"], 0)
 
     def _number(self, other: Any) -> Fraction | int:
-        number = None if isinstance(other, Opaque) else fraction(other)
+        number = None if isinstance(other, StandIn) else fraction(other)
         if number is None:
             self._unsupported()
         return number
 
-    def _multiple_of(self, modulus: int) -> Tally:
+    def _multiple_of(self, modulus: int) -> HiddenCount:
         """Itself, once it is sure to be whole and its hidden part a multiple of the modulus."""
         if type(self._constant) is not int or any(type(term[2]) is not int for term in self._terms):
             self._unsupported()
@@ -163,4 +163,4 @@ class Tally(Opaque):
 
 
 for _name, _operation in COMPARISONS.items():
-    setattr(Tally, f"__{_name}__", lambda self, other, operation=_operation: self._compare(operation, other))
+    setattr(HiddenCount, f"__{_name}__", lambda self, other, operation=_operation: self._compare(operation, other))

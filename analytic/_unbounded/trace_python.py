@@ -12,23 +12,22 @@ import dis
 import math
 import numbers
 import sys
-import sysconfig
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, lru_cache, partial
 from itertools import pairwise
-from types import BuiltinMethodType, CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import BuiltinMethodType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import sympy
 
-from analytic._unbounded.far import Far, Rising, Watch, first_far
+from analytic._unbounded.asymptotic import Asymptotic, Rising, Trace, first_asymptotic
 from analytic._unbounded.levels import fields_of, parts_of, with_part
+from chains._python.functions import empty_copy, fill_copy, nested_code
+from chains._python.origins import Origin, is_users, origin
 
-_PACKAGES = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
-_LIBRARIES = (*_PACKAGES, sysconfig.get_path("stdlib"), "<frozen")
 _STORING = {"BUILD_MAP", "MAP_ADD", "STORE_SUBSCR"}
 _DECIDING = {"COMPARE_OP", "CONTAINS_OP", "BUILD_SLICE", "BINARY_SLICE"}
 _ROUNDING = {"%", "//", "&", ">>", "%=", "//=", "min", "max", "minimum", "clip", "round", "divmod", "islice"}
@@ -38,15 +37,15 @@ MAX_SEARCHED = 100_000
 
 
 def _range(*bounds: Any) -> list[Any]:
-    return first_far(bounds).watch.indices(*(0, *bounds)[len(bounds) > 1 :])  # type: ignore[union-attr]
+    return first_asymptotic(bounds).trace.indices(*(0, *bounds)[len(bounds) > 1 :])  # type: ignore[union-attr]
 
 
-def _type(value: Far) -> type:
+def _type(value: Asymptotic) -> type:
     return _aware(int)
 
 
-def _unknown(function: Any, *arguments: Any) -> Far:
-    return first_far(arguments).watch.unknown(function, *arguments)  # type: ignore[union-attr]
+def _unknown(function: Any, *arguments: Any) -> Asymptotic:
+    return first_asymptotic(arguments).trace.unknown(function, *arguments)  # type: ignore[union-attr]
 
 
 _FOR_STAND_INS: dict[Any, Callable[..., Any]] = {
@@ -70,13 +69,13 @@ class _Aware(type):
     real: Any
 
     def __call__(cls, *arguments: Any, **named: Any) -> Any:
-        if first_far(arguments) is not None:
+        if first_asymptotic(arguments) is not None:
             return _FOR_STAND_INS[cls.real](*arguments, **named)
         result = cls.real(*arguments, **named)
         return _aware(result) if cls.real is type and result in _FOR_STAND_INS else result
 
     def __instancecheck__(cls, value: Any) -> bool:
-        return isinstance(1 if type(value) is Far else value, cls.real)
+        return isinstance(1 if type(value) is Asymptotic else value, cls.real)
 
     def __getattr__(cls, name: str) -> Any:
         return getattr(cls.real, name)
@@ -90,10 +89,6 @@ def _aware(real: Any) -> _Aware:
 @lru_cache(maxsize=256)
 def _instructions(code: CodeType) -> list[dis.Instruction]:
     return list(dis.get_instructions(code))
-
-
-def _nested(code: CodeType) -> list[CodeType]:
-    return [code, *(inner for part in code.co_consts if isinstance(part, CodeType) for inner in _nested(part))]
 
 
 def _without_set_displays(code: CodeType) -> CodeType:
@@ -121,7 +116,7 @@ class _View:
         return self.__copy(getattr(self.__real, name))
 
 
-class Watched:
+class TracedFunction:
     """A function of the state, for states that hold a stand-in. What it yields comes as a list."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
@@ -148,37 +143,27 @@ class Watched:
         if hasattr(type(value), "cache_info"):
             return self._copy(value.__wrapped__)
         if isinstance(value, FunctionType):
-            return (
-                value
-                if value.__code__.co_filename.startswith(_LIBRARIES) and not _is_ours(value)
-                else self._copied(value)
-            )
+            is_installed = origin(value.__globals__.get("__name__")) in (Origin.STANDARD, Origin.INSTALLED)
+            return value if is_installed else self._copied(value)
         return value
 
     def _copied(self, function: FunctionType) -> FunctionType:
         code, scope = _without_set_displays(function.__code__), {"__builtins__": self._builtins}
-        cells = tuple(CellType() for _ in code.co_freevars)
-        copy = FunctionType(code, scope, None, None, cells)
-        self._copies[id(function)] = function, copy
-        copy.__defaults__ = tuple(map(self._copy, function.__defaults__ or ()))
-        copy.__kwdefaults__ = function.__kwdefaults__
-        names = {name for part in _nested(code) for name in part.co_names}
+        self._copies[id(function)] = function, (copy := empty_copy(code, scope))
+        names = {name for part in nested_code(code) for name in part.co_names}
         scope.update({name: self._copy(function.__globals__[name]) for name in names & function.__globals__.keys()})
-        for cell, original in zip(cells, function.__closure__ or (), strict=True):
-            with suppress(ValueError):  # The variable has no value yet.
-                cell.cell_contents = self._copy(original.cell_contents)
-        return copy
+        return fill_copy(copy, function, self._copy)
 
-    def __call__(self, state: Hashable, watch: Watch) -> Any:
+    def __call__(self, state: Hashable, trace: Trace) -> Any:
         for axis, part in parts_of(state).items():  # A tuple that remembers its hash would be looked up unseen.
-            state = with_part(state, axis, part) if type(part) is Far else state
+            state = with_part(state, axis, part) if type(part) is Asymptotic else state
         ran: set[CodeType] = set()
         held: list[Any] = []
-        hashed: list[Far] = []
+        hashed: list[Asymptotic] = []
         decided: set[tuple[CodeType, int]] = set()
-        entry, loops, tracer = sys._getframe(), len(watch.loops), sys.gettrace()
+        entry, loops, tracer = sys._getframe(), len(trace.loops), sys.gettrace()
 
-        def trace(frame: FrameType, event: str, argument: Any) -> Any:
+        def on_event(frame: FrameType, event: str, argument: Any) -> Any:
             if not _is_users(frame):
                 return None
             ran.add(frame.f_code)
@@ -188,43 +173,39 @@ class Watched:
                 deeds.append("asks for the type of a number in a method")
             elif event == "return":
                 held.extend([argument, *_scope(frame)])
-            return trace
+            return on_event
 
-        def on_hash(key: Far) -> None:
+        def on_hash(key: Asymptotic) -> None:
             hashed.append(key)
             _look_up(key, list(_frames(entry, _may_hold_tables)))
 
         deeds: list[str] = []
-        watch.on_hash = on_hash
-        watch.on_comparison = lambda: decided.update((f.f_code, _current(f).offset) for f in _frames(entry, _is_users))
-        watch.is_users = _is_users
-        sys.settrace(trace)
+        trace.on_hash = on_hash
+        trace.on_comparison = lambda: decided.update((f.f_code, _current(f).offset) for f in _frames(entry, _is_users))
+        trace.is_users = _is_users
+        sys.settrace(on_event)
         try:
             result = self._function(state)
             result = list(result) if isinstance(result, Iterable) and not isinstance(result, Mapping | str) else result
         finally:
             sys.settrace(tracer)
-            watch.on_hash = watch.on_comparison = watch.is_users = None
+            trace.on_hash = trace.on_comparison = trace.is_users = None
         if deeds:
-            watch.fail(deeds[0])
-        if not hashed and len(watch.loops) == loops:
+            trace.fail(deeds[0])
+        if not hashed and len(trace.loops) == loops:
             return result
         # A table may have been made by one function and searched by another.
         held += [part for code in ran for part in code.co_consts if isinstance(part, frozenset)]
-        tables = list(_tables(held, {name for code in ran for name in code.co_names if name[:2] != "__"}, watch))
+        tables = list(_tables(held, {name for code in ran for name in code.co_names if name[:2] != "__"}, trace))
         keys = _keys(tables)
         for key in hashed:
             _compare(key, keys)
-        if len(watch.loops) > loops:
+        if len(trace.loops) > loops:
             # A long loop was run once, so what it builds up stayed small, and any test or lookup of that went unseen.
             if any(_decides(i) and (code, i.offset) not in decided for code in ran for i in _instructions(code)):
-                watch.fail("tests or rounds something beside a loop that grows with the level")
-            watch.settled = max([watch.settled, *map(math.ceil, keys), *map(len, tables)])
+                trace.fail("tests or rounds something beside a loop that grows with the level")
+            trace.settled = max([trace.settled, *map(math.ceil, keys), *map(len, tables)])
         return result
-
-
-def _is_ours(function: FunctionType) -> bool:
-    return (function.__module__ or "").startswith(("chains.", "analytic."))
 
 
 def _is_copy(frame: FrameType) -> bool:
@@ -233,16 +214,13 @@ def _is_copy(frame: FrameType) -> bool:
 
 def _is_users(frame: FrameType) -> bool:
     """The methods that `dataclass` writes only pass their work on."""
-    is_library = frame.f_code.co_filename.startswith(_LIBRARIES) or frame.f_globals.get("__name__", "").startswith(
-        ("chains.", "analytic.")
-    )
-    return _is_copy(frame) or not (is_library or frame.f_code.co_name in ("__hash__", "__eq__"))
+    is_written = is_users(frame.f_globals.get("__name__")) and frame.f_code.co_name not in ("__hash__", "__eq__")
+    return is_written or _is_copy(frame)
 
 
 def _may_hold_tables(frame: FrameType) -> bool:
     """Another package's container, such as a graph, is searched in that package's own code."""
-    is_ours = frame.f_globals.get("__name__", "").startswith(("chains.", "analytic."))
-    return _is_users(frame) or (frame.f_code.co_filename.startswith(_PACKAGES) and not is_ours)
+    return _is_users(frame) or origin(frame.f_globals.get("__name__")) is Origin.INSTALLED
 
 
 def _frames(entry: FrameType, is_wanted: Callable[[FrameType], bool]) -> Iterator[FrameType]:
@@ -278,19 +256,19 @@ def _scope(frame: FrameType) -> list[Any]:
     return [*frame.f_locals.values(), *(frame.f_globals.get(name) for name in frame.f_code.co_names)]
 
 
-def _look_up(key: Far, frames: list[FrameType]) -> None:
+def _look_up(key: Asymptotic, frames: list[FrameType]) -> None:
     if frames and _current(frames[0]).opname in _STORING:
         return
     if not frames or not _looks_in_a_named_table(frames[0]):
-        key.watch.fail("looks the level up in a table that has no name")
+        key.trace.fail("looks the level up in a table that has no name")
     for frame in frames:
         written = [part for part in frame.f_code.co_consts if isinstance(part, tuple | frozenset)]
-        _compare(key, [*_keys(_tables(_scope(frame), frame.f_code.co_names, key.watch)), *_numbers(written)])
+        _compare(key, [*_keys(_tables(_scope(frame), frame.f_code.co_names, key.trace)), *_numbers(written)])
 
 
-def _compare(key: Far, keys: list[Any]) -> None:
+def _compare(key: Asymptotic, keys: list[Any]) -> None:
     if keys and min(keys) <= key <= max(keys):
-        key.watch.fail("looks up something that does not grow with the level")
+        key.trace.fail("looks up something that does not grow with the level")
 
 
 def _looks_in_a_named_table(frame: FrameType) -> bool:
@@ -316,15 +294,15 @@ def _keys(tables: Iterable[Any]) -> list[Any]:
     return [key for table in tables if isinstance(table, Set | Mapping) for key in _numbers(table)]
 
 
-def _tables(scope: list[Any], names: Collection[str], watch: Watch) -> Iterator[Any]:
+def _tables(scope: list[Any], names: Collection[str], trace: Trace) -> Iterator[Any]:
     """Those that can be reached by indexing, and by attributes of these names."""
     seen: set[int] = set()
     for value in scope:
-        if id(value) in seen or isinstance(value, Far | numbers.Number | str | sympy.Basic | None):
+        if id(value) in seen or isinstance(value, Asymptotic | numbers.Number | str | sympy.Basic | None):
             continue
         seen.add(id(value))
         if len(seen) > MAX_SEARCHED:
-            watch.fail("can name too many tables")
+            trace.fail("can name too many tables")
         if isinstance(value, Set | Mapping | list | tuple):
             yield value
         scope += value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()

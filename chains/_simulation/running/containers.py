@@ -20,15 +20,15 @@ from chains._simulation.running.outcomes import Outcomes
 from chains._simulation.running.plan import Plan
 from chains._simulation.running.snapshot import ATOMS
 from chains._simulation.running.world import Module, World
-from chains._simulation.values.blend import Blend
 from chains._simulation.values.booleans import are_doubtful, check_sum
 from chains._simulation.values.cards import Card, DealtArray, face
-from chains._simulation.values.context import Opaque, Refusal, refuse
+from chains._simulation.values.context import Refusal, StandIn, refuse
 from chains._simulation.values.functions import Function, Generator, Members
+from chains._simulation.values.merged_cards import MergedCard
 from chains._simulation.values.operators import bounded, check_repeats, check_size
 
 
-class Access(Outcomes, ABC):
+class Containers(Outcomes, ABC):
     """Python promises no order for a set, so its members are sorted whenever their order shows.
 
     An `ordering` rearranges them. `orders` has those that it has given in this move. `needs_all_orders` is set
@@ -114,7 +114,7 @@ class Access(Outcomes, ABC):
             return list(items)
         if type(items) is DealtArray:
             items = items._cards
-        if type(items) is Blend:
+        if type(items) is MergedCard:
             return items._parts()
         if type(items) is range:
             check_size(length=len(items))
@@ -139,13 +139,13 @@ class Access(Outcomes, ABC):
         return tuple(self.items(items))
 
     def is_sequence(self, value: Any) -> bool:
-        if isinstance(value, Opaque):
+        if isinstance(value, StandIn):
             value._unsupported()
         return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
     def own(self, value: Any) -> Any:
         """A value that is about to be changed, which must belong to this game alone."""
-        if type(value) is Blend:
+        if type(value) is MergedCard:
             value._unsupported()
         base = value.base if type(value) is np.ndarray and value.base is not None else value
         if id(base) not in self.world.constants or isinstance(base, tuple):
@@ -216,6 +216,6 @@ def _sort_key(item: Any, classes: Collection[type] = ()) -> tuple:
         return 3, str(item), type(item).__name__
     if type(item) in classes and hasattr(item, "__dict__"):
         return 4, type(item).__name__, _sort_key(sorted(vars(item).items()))
-    if isinstance(item, Opaque):
+    if isinstance(item, StandIn):
         item._unsupported()
     raise Refusal("the order of a set of objects is used. Keep them in a list")

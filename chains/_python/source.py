@@ -5,7 +5,6 @@ import __future__
 import ast
 import builtins
 import linecache
-from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
@@ -13,8 +12,9 @@ from typing import Any
 from chains._base.errors import ChainError
 from chains._base.quiet import warnings_ignored
 from chains._documents.names import printable, shortened
-from chains._simulation.code.names import Definition
-from chains._simulation.code.symmetry import with_counts
+from chains._python.functions import nested_code
+from chains._python.names import Definition
+from chains._python.symmetry import with_counts
 
 
 def definition(function: FunctionType, written: Definition | None = None) -> Definition:
@@ -105,14 +105,7 @@ def _compiled(unit: ast.stmt | str, flags: int) -> frozenset[tuple]:
             module = compile(source, "", "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except SyntaxError:
         return frozenset()
-    return frozenset(map(_essence, _nested(module)))
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
+    return frozenset(map(_essence, nested_code(module)))
 
 
 def _constant(value: Any) -> Any:

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
-from analytic._unbounded.far import Far, Watch, first_far
+from analytic._unbounded.asymptotic import Asymptotic, Trace, first_asymptotic
 from chains._base.errors import Undefined
 from chains._expressions import tree
 from chains._expressions.meaning import evaluator
@@ -35,25 +35,25 @@ _OPERATIONS: dict[Any, Callable[..., Any]] = {
 }
 
 
-def _value(expr: tree.Expr, values: Mapping[str, Any], watch: Watch) -> Any:
-    if first_far(values[name] for name in expr.names) is None:
+def _value(expr: tree.Expr, values: Mapping[str, Any], trace: Trace) -> Any:
+    if first_asymptotic(values[name] for name in expr.names) is None:
         result = evaluator(expr)({name: to_scalar(values[name]) for name in expr.names})
-        return result if isinstance(result, bool) else watch.number(result)
+        return result if isinstance(result, bool) else trace.number(result)
     match expr:
         case tree.Name(name):
             return values[name]
         case tree.If(condition, then, otherwise):
-            return _value(then if _value(condition, values, watch) else otherwise, values, watch)
+            return _value(then if _value(condition, values, trace) else otherwise, values, trace)
         case tree.And(parts) | tree.Or(parts):
-            return (any if isinstance(expr, tree.Or) else all)(_value(part, values, watch) for part in parts)
+            return (any if isinstance(expr, tree.Or) else all)(_value(part, values, trace) for part in parts)
         case tree.Not(condition):
-            return not _value(condition, values, watch)
+            return not _value(condition, values, trace)
         case tree.Sum():
-            watch.fail("has a sum that depends on the level")
-    arguments = [_value(part, values, watch) for part in expr.parts]
-    if first_far(arguments) is None:
+            trace.fail("has a sum that depends on the level")
+    arguments = [_value(part, values, trace) for part in expr.parts]
+    if first_asymptotic(arguments) is None:
         plain = iter(tree.Number(to_scalar(argument)) for argument in arguments)
-        return _value(expr.mapped(lambda _: next(plain)), {}, watch)
+        return _value(expr.mapped(lambda _: next(plain)), {}, trace)
     kind = (
         expr.relation
         if isinstance(expr, tree.Compare)
@@ -63,37 +63,37 @@ def _value(expr: tree.Expr, values: Mapping[str, Any], watch: Watch) -> Any:
     )
     if kind == "undefined":
         raise Undefined("it has no value there")
-    return _OPERATIONS[kind](*arguments) if kind in _OPERATIONS else watch.unknown(kind, *arguments)
+    return _OPERATIONS[kind](*arguments) if kind in _OPERATIONS else trace.unknown(kind, *arguments)
 
 
 def _at(play: Play, state: Any) -> dict[str, Any]:
     return {**play.parameters, **dict(zip(play.names, state if play.names[1:] else [state], strict=True))}
 
 
-def expression(play: Play, expr: tree.Expr) -> Callable[[Hashable, Watch], Any]:
-    return lambda state, watch: _value(expr, _at(play, state), watch)
+def expression(play: Play, expr: tree.Expr) -> Callable[[Hashable, Trace], Any]:
+    return lambda state, trace: _value(expr, _at(play, state), trace)
 
 
-def moves(play: Play, state: Hashable, watch: Watch) -> Iterator[tuple]:
+def moves(play: Play, state: Hashable, trace: Trace) -> Iterator[tuple]:
     """In the order in which they are played."""
     rest: Any = 1
     for move in sorted(play.game.moves, key=lambda move: move.probability == OTHERWISE):
-        for values in _cases(move.ranges, _at(play, state), watch):
-            if not _value(move.when, values, watch):
+        for values in _cases(move.ranges, _at(play, state), trace):
+            if not _value(move.when, values, trace):
                 continue
             if move.probability != OTHERWISE:
-                rest -= (chance := _value(move.probability, values, watch))
+                rest -= (chance := _value(move.probability, values, trace))
             else:
-                chance = watch.unknown(OTHERWISE) if watch.loops else rest
-            if type(chance) in (Far, Ratio) or chance:
-                costs = {name: _value(amount, values, watch) for name, amount in move.costs.items()}
-                yield play.wrap([_value(part, values, watch) for part in move.to.values()]), chance, costs
+                chance = trace.unknown(OTHERWISE) if trace.loops else rest
+            if type(chance) in (Asymptotic, Ratio) or chance:
+                costs = {name: _value(amount, values, trace) for name, amount in move.costs.items()}
+                yield play.wrap([_value(part, values, trace) for part in move.to.values()]), chance, costs
 
 
-def _cases(ranges: Sequence[Any], values: dict[str, Any], watch: Watch) -> Iterator[dict[str, Any]]:
+def _cases(ranges: Sequence[Any], values: dict[str, Any], trace: Trace) -> Iterator[dict[str, Any]]:
     if not ranges:
         yield values
         return
     (name, low, high), *inner = ranges
-    for index in watch.indices(_value(low, values, watch), _value(high, values, watch) + 1):
-        yield from _cases(inner, {**values, name: index}, watch)
+    for index in trace.indices(_value(low, values, trace), _value(high, values, trace) + 1):
+        yield from _cases(inner, {**values, name: index}, trace)

@@ -6,17 +6,13 @@ just if it lies above them. This is how the coupon collector and the birthday pr
 
 import ast
 import copy
-import random
 from collections import Counter
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
-from chains._simulation.code import names
-
-_GENERATORS = (random.Random, random.SystemRandom, np.random.RandomState, np.random.Generator)
+from chains._python import names
+from chains._python.origins import GENERATORS, generator_of
 
 
 def with_counts(node: ast.FunctionDef, outside: Callable[[str], Any]) -> ast.FunctionDef:
@@ -68,14 +64,14 @@ def _lowest(draw: ast.expr, node: ast.FunctionDef, outside: Callable[[str], Any]
     def resolved(part: ast.expr) -> Any:
         if isinstance(part, ast.Name) and part.id not in names.local_names(node):
             return outside(part.id)
-        if isinstance(part, ast.Attribute) and isinstance(owner := resolved(part.value), (ModuleType, *_GENERATORS)):
+        if isinstance(part, ast.Attribute) and isinstance(owner := resolved(part.value), (ModuleType, *GENERATORS)):
             return getattr(owner, part.attr, None)
         return None
 
     if not isinstance(draw, ast.Call) or draw.keywords or len(draw.args) not in (1, 2):
         return None
     function = resolved(draw.func)
-    if type(getattr(function, "__self__", None)) not in _GENERATORS:
+    if not generator_of(function):
         return None
     bounds = [part for bound in draw.args for part in ast.walk(bound)]
     is_plain = all(isinstance(p, ast.Name | ast.Constant | ast.BinOp | ast.operator | ast.Load) for p in bounds)

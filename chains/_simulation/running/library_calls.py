@@ -14,20 +14,20 @@ from typing import Any
 import numpy as np
 
 from chains._simulation.running import library, prelude
-from chains._simulation.running.access import CONTAINERS, Access
+from chains._simulation.running.containers import CONTAINERS, Containers
 from chains._simulation.running.snapshot import ATOMS
 from chains._simulation.running.world import Cached
 from chains._simulation.values.aggregates import Extreme
 from chains._simulation.values.booleans import are_doubtful, check_sum
 from chains._simulation.values.cards import Card, DealtArray, face, turned
-from chains._simulation.values.context import Opaque, refuse
+from chains._simulation.values.context import StandIn, refuse
+from chains._simulation.values.counters import HiddenCount
+from chains._simulation.values.exact_floats import ExactFloat, real
 from chains._simulation.values.functions import Generator
 from chains._simulation.values.operators import add, bounded, check_size, multiply, power
-from chains._simulation.values.reals import Real, real
-from chains._simulation.values.tally import Tally
 
 
-class Natives(Access):
+class LibraryCalls(Containers):
     def _native(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         if id(function) in library.SUMMARIES and not kwargs and not self.has_cards and _are_plain(args):
             return function(*args)
@@ -43,7 +43,7 @@ class Natives(Access):
             refuse(f"`{name}` changes something outside the game. Leave it out")
         if owner is itertools.chain:
             return self._in_prelude(prelude.flattened, args)
-        if (function is type or function is isinstance) and args and not isinstance(args[0], Opaque):
+        if (function is type or function is isinstance) and args and not isinstance(args[0], StandIn):
             return self._typed(function, *args)
         if function is not len and range in map(type, args) and id(function) not in prelude.IN_PLACE_OF:
             check_size(length=max(len(value) for value in args if type(value) is range))
@@ -69,10 +69,10 @@ class Natives(Access):
                 return self._in_prelude(prelude.exhausted, (function, args[0], kwargs))
             if (stand_in := self._stand_in(function, args, kwargs)) is not None:
                 return stand_in
-            if function is float and type(args[0]) is Real:
+            if function is float and type(args[0]) is ExactFloat:
                 return args[0]
             for value in (*args, *kwargs.values()):
-                if isinstance(value, Opaque):
+                if isinstance(value, StandIn):
                     return value._passed_to(function, args, kwargs)
             args, kwargs = self._prepared(function, owner, args, kwargs)
         return self._received(bounded(function(*args, **kwargs)))
@@ -80,7 +80,7 @@ class Natives(Access):
     def _typed(self, function: Any, value: Any, *kinds: Any) -> Any:
         """Answer `type` or `isinstance` for the value that this one stands for."""
         twin: Any
-        if type(value) is Real:
+        if type(value) is ExactFloat:
             value, twin = float(value), np.float64(value)
         else:
             twin = np.bool_(value) if are_doubtful(value, value) else value
@@ -94,7 +94,12 @@ class Natives(Access):
         if kwargs or not args or type(items := args[0]) is not list or not items:
             return None
         kinds = set(map(type, items))
-        if (function is min or function is max) and len(args) == 1 and Tally in kinds and kinds <= {int, Tally}:
+        if (
+            (function is min or function is max)
+            and len(args) == 1
+            and HiddenCount in kinds
+            and kinds <= {int, HiddenCount}
+        ):
             return Extreme(list(items), function is min)
         if function is np.array and kinds == {Card} and self.stack[-1][0].name == prelude.drawn_array.__name__:
             pack = items[0].pack
@@ -114,7 +119,7 @@ class Natives(Access):
         if (
             type(result) in ATOMS
             or type(result) is bool
-            or isinstance(result, Generator | Opaque)
+            or isinstance(result, Generator | StandIn)
             or type(result) in self.world.classes
         ):
             return face(result)
@@ -211,7 +216,7 @@ class Natives(Access):
 
 def _are_interchangeable(function: Any, items: Any) -> bool:
     """Tell whether the items are in one total order, with nothing to tell equal ones apart."""
-    kinds = {int if type(item) is Tally else type(item) for item in items}
+    kinds = {int if type(item) is HiddenCount else type(item) for item in items}
     if function in (sum, any, all) and kinds <= _NUMBERS:
         return True
     if kinds == {tuple}:
@@ -225,5 +230,5 @@ def _are_plain(args: tuple) -> bool:
 
 
 _OPERATORS: dict[int, Callable[..., Any]] = {id(pow): power, id(operator.add): add, id(operator.mul): multiply}
-_NUMBERS = frozenset({int, bool, Real, Fraction, np.int64, np.bool_})
+_NUMBERS = frozenset({int, bool, ExactFloat, Fraction, np.int64, np.bool_})
 _WHOLE = frozenset({int, bool})

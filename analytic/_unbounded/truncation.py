@@ -19,8 +19,8 @@ from flint import arb
 from analytic._formula.balls import ends, precision
 from analytic._formula.enclosure import enclose
 from analytic._unbounded.constants import FEWEST_DIGITS, MOST_DIGITS, agreeing_digits, recognised
-from analytic._unbounded.game import END, START, MomentProblem, RewardedMove
 from analytic._unbounded.levels import layers
+from analytic._unbounded.moment_problem import END, START, MomentProblem, RewardedMove
 from analytic._unbounded.pattern import Pattern
 from chains import Chain
 from chains._base.deadline import OutOfTime, check_time

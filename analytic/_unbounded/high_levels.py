@@ -15,9 +15,7 @@ from typing import Any
 
 import sympy
 
-from analytic._unbounded.cuts import CUT, MAX_STATES, WON, Cuts
-from analytic._unbounded.far import Far, scale, varying
-from analytic._unbounded.game import START, MomentProblem, RewardedMove, Unsolved
+from analytic._unbounded.asymptotic import Asymptotic, scale, varying
 from analytic._unbounded.homogeneous import circuits
 from analytic._unbounded.levels import (
     MAX_BITS,
@@ -27,11 +25,13 @@ from analytic._unbounded.levels import (
     height,
     layers,
     parts_of,
+    trace_of,
     up_to,
-    watch_of,
     with_part,
 )
-from analytic._unbounded.pattern import FarRow, LevelFunction, Pattern, Phase, Rule, far_row, far_rows, watching
+from analytic._unbounded.moment_problem import START, MomentProblem, RewardedMove, Unsolved
+from analytic._unbounded.pattern import LevelFunction, Pattern, Phase, Rule, TracedRow, traced, traced_row, traced_rows
+from analytic._unbounded.truncation import CUT, MAX_STATES, WON, Cuts
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, divide
 
@@ -39,7 +39,7 @@ MOST_LAYERS, SMALL = 100, 10
 
 
 @dataclass(frozen=True)
-class Tail:
+class HighLevels:
     """Beyond the cut `settled`, the game's code does the same at every level. Beyond `turned`, so do its numbers.
 
     The `states` go that far, so they show every sign that a charge takes. It is tame if the digits of its cuts can be
@@ -53,11 +53,11 @@ class Tail:
     pattern: Pattern | None = None
 
     @classmethod
-    def following(cls, game: MomentProblem, pattern: Pattern) -> Tail:
+    def following(cls, game: MomentProblem, pattern: Pattern) -> HighLevels:
         rules = [rule for one in (pattern, _jumps(pattern)) for row in one.rules.values() for rule in row]
         drifts = [circuit.drift for circuit in circuits(pattern)]
         values = [*drifts, *(fit.value for rule in rules for fit in (rule.chance, rule.charge))]
-        values += [_drift(far_row(game, pattern, phase)) for phase in pattern.rules]
+        values += [_drift(traced_row(game, pattern, phase)) for phase in pattern.rules]
         turned = max(pattern.base, *map(scale, values))
         if turned > pattern.compared:
             raise Unsolved(f"Its odds are still changing near level {turned:,}, which is too far out to solve.")
@@ -65,28 +65,30 @@ class Tail:
         return cls(states, pattern.base, turned, True, pattern)
 
     @classmethod
-    def of(cls, game: MomentProblem, counter: Counter) -> Tail:
+    def of(cls, game: MomentProblem, counter: Counter) -> HighLevels:
         """For a game with no pattern, which is cut by the least number of moves that reach a state."""
         met = list(islice(_first_layers(game), MOST_LAYERS))
         late = [state for layer in met[len(met) // 2 :] for state in layer]
         with suppress(Unsolved):
-            return cls._beyond(met, far_rows(game, counter, filter(counter.of, late)), counter.level)
+            return cls._beyond(met, traced_rows(game, counter, filter(counter.of, late)), counter.level)
         # The drift of several counters is not known, so digits cannot be trusted.
         return replace(cls._beyond(met, _rows_of_several(game, late), _least_counter), is_tame=False)
 
     @classmethod
-    def _beyond(cls, met: list[list[Hashable]], rows: list[FarRow], level_of: Callable[[Hashable], int]) -> Tail:
-        moves = [(move, jump, row.watch) for row in rows for move, _, jump in row.moves]
-        for move, _, watch in moves:
-            watch.settle(move.chance)
-            watch.settle(move.charge)
+    def _beyond(
+        cls, met: list[list[Hashable]], rows: list[TracedRow], level_of: Callable[[Hashable], int]
+    ) -> HighLevels:
+        moves = [(move, jump, row.trace) for row in rows for move, _, jump in row.moves]
+        for move, _, trace in moves:
+            trace.settle(move.chance)
+            trace.settle(move.charge)
         for row in rows:
-            if varying(_drift(row)) & row.watch.powers.keys() and row.watch.is_tame(_drift(row)):
-                row.watch.settle(_drift(row))
+            if varying(_drift(row)) & row.trace.powers.keys() and row.trace.is_tame(_drift(row)):
+                row.trace.settle(_drift(row))
         fixed = [level_of(move.target) for move, jump, _ in moves if jump is None]
-        settled = max([0, *fixed, *(row.watch.settled for row in rows)])
+        settled = max([0, *fixed, *(row.trace.settled for row in rows)])
         values = [value for move, *_ in moves for value in (move.chance, move.charge)]
-        turned = max([settled, *map(scale, [*values, *map(_drift, rows), *(n for r in rows for n in r.watch.loops)])])
+        turned = max([settled, *map(scale, [*values, *map(_drift, rows), *(n for r in rows for n in r.trace.loops)])])
 
         def passing(level: int) -> int:
             """The number of moves after which all new states are beyond it."""
@@ -97,8 +99,8 @@ class Tail:
 
         # A prize that is a power may outgrow its chance, however small the first terms are.
         is_tame = not any(symbol.name == "opaque" for move, *_ in moves for symbol in varying(move.charge))
-        is_tame &= all(watch.is_tame(move.chance) for move, _, watch in moves)
-        is_tame &= all(row.watch.is_tame(_drift(row)) for row in rows if row.watch.powers)
+        is_tame &= all(trace.is_tame(move.chance) for move, _, trace in moves)
+        is_tame &= all(row.trace.is_tame(_drift(row)) for row in rows if row.trace.powers)
         return cls([START, *(state for layer in met for state in layer)], passing(settled), passing(turned), is_tame)
 
     def is_geometric(self, is_ending_counted: bool) -> bool:
@@ -144,14 +146,14 @@ def _first_layers(game: MomentProblem) -> Iterator[list[Hashable]]:
 
 
 def _counters(state: Hashable) -> dict[Axis, Any]:
-    return {axis: part for axis, part in parts_of(state).items() if type(part) is Far or abs(part) > SMALL}
+    return {axis: part for axis, part in parts_of(state).items() if type(part) is Asymptotic or abs(part) > SMALL}
 
 
 def _least_counter(state: Hashable) -> int:
     return min(map(abs, _counters(state).values()), default=0)
 
 
-def _rows_of_several(game: MomentProblem, states: list[Hashable]) -> list[FarRow]:
+def _rows_of_several(game: MomentProblem, states: list[Hashable]) -> list[TracedRow]:
     """With a stand-in of its own for each large number, from these states and all that they lead to."""
 
     def shape(state: Hashable) -> Hashable:
@@ -159,22 +161,22 @@ def _rows_of_several(game: MomentProblem, states: list[Hashable]) -> list[FarRow
             state = with_part(state, axis, (SMALL + 1) * (1 if part > 0 else -1))
         return state
 
-    def run(state: Hashable, level: Far) -> list[tuple[RewardedMove, Any, Any]]:
+    def run(state: Hashable, level: Asymptotic) -> list[tuple[RewardedMove, Any, Any]]:
         for number, (axis, part) in enumerate(_counters(state).items()):
-            state = with_part(state, axis, level.watch.level(number) * (1 if part > 0 else -1))
-        return [(move, shape(move.target), 0 if watch_of(move.target) else None) for move in game.row(state)]
+            state = with_part(state, axis, level.trace.level(number) * (1 if part > 0 else -1))
+        return [(move, shape(move.target), 0 if trace_of(move.target) else None) for move in game.row(state)]
 
     shapes, rows = list(dict.fromkeys(map(shape, filter(_counters, states)))), []
     for state in shapes:
-        rows.append(FarRow(*watching(partial(run, state))))
+        rows.append(TracedRow(*traced(partial(run, state))))
         shapes += {target: 0 for _, target, jump in rows[-1].moves if jump is not None and target not in shapes}
         if len(shapes) > 2 * MAX_PHASES:
             raise Unsolved("Its states follow no one pattern at high levels.")
     return rows
 
 
-def _drift(row: FarRow) -> Any:
-    return sum(move.chance * (jump.value if type(jump) is Far else jump or 0) for move, _, jump in row.moves)
+def _drift(row: TracedRow) -> Any:
+    return sum(move.chance * (jump.value if type(jump) is Asymptotic else jump or 0) for move, _, jump in row.moves)
 
 
 def _jumps(pattern: Pattern) -> Pattern:

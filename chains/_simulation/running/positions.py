@@ -16,12 +16,12 @@ import sympy
 from chains._documents.names import quoted
 from chains._simulation.code.routine import Frame
 from chains._simulation.running.rebuild import stack_of
-from chains._simulation.values.blend import Template
 from chains._simulation.values.cards import Card, DealtArray, Forgotten, Pack
-from chains._simulation.values.context import Opaque
+from chains._simulation.values.context import StandIn
+from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.functions import ClosureCell, Function, Generator, Members
 from chains._simulation.values.history import History
-from chains._simulation.values.tally import Tally
+from chains._simulation.values.merged_cards import Template
 from chains._simulation.values.uniform import Uniform
 
 MAX_NESTING, SHOWN_ITEMS = 4, 400
@@ -52,7 +52,7 @@ def variables_of(state: tuple) -> dict[str, str]:
         for name, value in _named(frame, frozen[2]):
             if id(value) in shown:  # under another name, such as self
                 continue
-            if not isinstance(value, int | float | str | tuple | Opaque | None):
+            if not isinstance(value, int | float | str | tuple | StandIn | None):
                 shown.add(id(value))
             found[name] = f"{found[name]}/{_text(value)}" if name in found else _text(value)
     return found
@@ -77,10 +77,10 @@ def _text(value: Any, depth: int = 0) -> str:
     kind = type(value)
     if depth > MAX_NESTING:
         return "..."
-    if kind is Tally:
+    if kind is HiddenCount:
         return f"{value._constant}+" if value._terms[0][1].is_whole else "counted"
     if kind is History:
-        kept = [f"{name} {_text(old)}" for (name, _), old in value._earlier.items() if type(old) is not Tally]
+        kept = [f"{name} {_text(old)}" for (name, _), old in value._earlier.items() if type(old) is not HiddenCount]
         return f"[{', '.join([' '.join(['...', *kept]), *map(_text, value._tail)])}]"
     if kind is Card:
         return "?" if value.is_down else _text(value.value, depth + 1)
@@ -96,7 +96,7 @@ def _text(value: Any, depth: int = 0) -> str:
         return "_"
     if kind is Generator and value.frame:
         return listed(value.frame[slot] for slot in value.frame[0].live[value.frame[1]][:1])
-    if isinstance(value, Opaque | Function | Generator) or callable(value):
+    if isinstance(value, StandIn | Function | Generator) or callable(value):
         return "..."
     if isinstance(value, dict):
         return (
