@@ -232,13 +232,13 @@ def _converted(way: Claim, unit: str, counted: str) -> Claim:
 
 def _advised(error: ChainError, names: Collection[str]) -> ChainError:
     """The refusal of an unknown letter, with the way to say what it stands for."""
-    unknown = re.search(r"Unknown name '(\w{1,7})'", str(error))
-    if unknown is None or (len(unknown[1]) > 1 and not set(unknown[1]) & {*"".join(names), *"H_"}):
+    unknown = error._unknown
+    if len(unknown) > 7 or (len(unknown) > 1 and not set(unknown) & {*"".join(names), *"H_"}):
         return error
-    strange = [c for c in unknown[1] if c.isalpha() and c not in (*names, "H")]
+    strange = [c for c in unknown if c.isalpha() and c not in (*names, "H")]
     if not strange or len(set(strange)) > 2:  # or it is a word
         return error
-    letter = strange[0] if len(set(strange)) == 1 else unknown[1]
+    letter = strange[0] if len(set(strange)) == 1 else unknown
     alike = [name for name in names if name.lower() == letter.lower()]
     meaning = "1 - p" if letter == "q" and "p" in names else next(iter([*alike, *names]), "6")
     return ChainError(

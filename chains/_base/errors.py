@@ -17,6 +17,10 @@ class ChainError(ValueError):
     """
 
     __module__ = "chains"
+    _places: tuple[str, ...] = ()
+    """The places that were put in front of the message, outermost first."""
+    _unknown: str = ""
+    """The name that does not exist, if that is the fault."""
 
 
 class TooLarge(ChainError):
@@ -40,15 +44,18 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> ChainError:
     close = difflib.get_close_matches(str(name)[:80], names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     choices = ", ".join(map(repr, names[:30])) or "none"
-    return ChainError(
+    error = ChainError(
         f"Unknown {kind} {repr(name) if len(repr(name)) < 80 else repr(name)[:76] + '...'}.{hint} Known: {choices}."
     )
+    error._unknown = str(name)
+    return error
 
 
 def placed(error: ChainError, where: str) -> ChainError:
     """The same error, with where it arose in front."""
     message = str(error)
     error.args = (f"{where}: {message}{'' if message.endswith(('.', '?')) else '.'}",)
+    error._places = (where, *error._places)
     return error
 
 

@@ -76,7 +76,10 @@ class Cursor:
             self.keeps_form, self.bits = False, 0
             value = self.worked_out(value)
         for token in self.unbound:
-            self.fail(str(unknown_name("name", token.text, (self.names or {}).values())).rstrip("."), token)
+            problem = unknown_name("name", token.text, (self.names or {}).values())
+            error = refusal(self.text, token.position, str(problem).rstrip("."))
+            error._unknown = token.text
+            raise error
         return value if self.next.kind == "end" else self.fail(f"{self.next.text} is not expected here")
 
     def worked_out(self, expr: Expr) -> Expr:
