@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._certificates.certificate import tree_of, trees_of
+from analytic._checker.certificate import Row
 from analytic._checker.facts import Facts
 from analytic._checker.states import StateSpace
+from analytic._checker.steps import Unchecked
+from chains._documents.formulas import formula_text
+from chains._documents.names import shortened
+from chains._expressions.from_sympy import as_tree
+from chains._expressions.meaning import NotRational
 from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import Expr
 from chains._numbers.convert import to_sympy
 from chains._rules.view import SympyMove, SympyRules
+
+
+def tree_of(expr: sympy.Basic) -> Expr:
+    try:
+        return as_tree(sympy.sympify(expr, strict=True))
+    except NotRational:
+        raise Unchecked(f"{shortened(formula_text(expr))} is beyond what the checker can reason about") from None
+
+
+def trees_of(exprs: Iterable[sympy.Basic]) -> tuple[Expr, ...]:
+    return tuple(map(tree_of, exprs))
 
 
 @dataclass(frozen=True)
@@ -82,3 +99,31 @@ class SympySpace:
         """Of moves without ranges."""
         pairs = zip(self.moves, gains, strict=True)
         return sympy.Add(*(sympy.Piecewise((move.probability * gain, move.when), (0, True)) for move, gain in pairs))
+
+
+@dataclass(frozen=True)
+class SympyRow:
+    """The checker's row of states, in sympy: `index` runs from `low` to `high`, and fixes the other variables."""
+
+    index: sympy.Symbol
+    low: sympy.Expr
+    high: sympy.Expr
+    others: Mapping[sympy.Symbol, sympy.Expr]
+
+    @classmethod
+    def of(cls, row: Row) -> SympyRow:
+        others = {sympy.Symbol(name): as_sympy(value) for name, value in row.others.items()}
+        return cls(sympy.Symbol(row.index), as_sympy(row.low), as_sympy(row.high), others)
+
+    @property
+    def inert(self) -> Row:
+        others = {variable.name: tree_of(value) for variable, value in self.others.items()}
+        return Row(self.index.name, tree_of(self.low), tree_of(self.high), others)
+
+    def at(self, expr: sympy.Expr, place: sympy.Expr) -> sympy.Expr:
+        """Return a function of the state at one place in the row."""
+        return expr.xreplace(self.others).xreplace({self.index: place})
+
+    def facts(self, space: SympySpace) -> SympyFacts:
+        """Return what is known of the parameters and of an index that lies in the row."""
+        return space.parameters.between(self.index, self.low, self.high)

@@ -115,7 +115,7 @@ Lemma = Telescoping | Induction | Pairing
 
 
 @dataclass(frozen=True, kw_only=True)
-class Certificate:
+class FiniteCertificate:
     """`values` has a formula for each unknown, but that `visits` along a `row` may stand in for the last.
 
     `preimages` lists, move by move, the places in the row from which it may arrive. `partial_sums` close the sums

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from analytic._checker import ending
 from analytic._checker.boundary import Boundary, check_boundary
-from analytic._checker.certificate import Certificate
+from analytic._checker.certificate import FiniteCertificate
 from analytic._checker.facts import Arguer, Facts, Listed
 from analytic._checker.flow import CheckedVisits, check_flow
 from analytic._checker.identities import require_equal
@@ -33,7 +33,7 @@ class Solution:
 class Derivation:
     """Everything that was accepted. `identity` equates the formula with the answer, once the lemmas are used."""
 
-    certificate: Certificate
+    certificate: FiniteCertificate
     solution: Solution
     lemmas: tuple[Evaluated, ...]
     formula: Expr
@@ -41,7 +41,7 @@ class Derivation:
     obligations: tuple[Obligation, ...]
 
 
-def check(problem: Problem, certificate: Certificate, formula: Expr) -> Derivation:
+def check(problem: Problem, certificate: FiniteCertificate, formula: Expr) -> Derivation:
     """Raises Unchecked unless the formula is the answer wherever the parameters are admitted."""
     parameters = parameter_facts(problem, Listed(certificate.arguments))
     with collected_obligations() as obligations:
@@ -56,7 +56,7 @@ def parameter_facts(problem: Problem, argue: Arguer) -> Facts:
     return Facts(frozenset(rules.parameters) - rules.reals, rules.reals, (), argue).also(rules.assume, problem.assume)
 
 
-def check_solution(problem: Problem, certificate: Certificate, parameters: Facts) -> Solution:
+def check_solution(problem: Problem, certificate: FiniteCertificate, parameters: Facts) -> Solution:
     with obligation("the question"):
         if len(certificate.values) + (certificate.visits is not None) != len(problem.unknowns):
             raise Unchecked(f"it takes {len(problem.unknowns)} values, of which the last may be given as visits")

@@ -20,7 +20,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from analytic._checker import ending
-from analytic._checker.certificate import Argument, Certificate, Identity
+from analytic._checker.certificate import Argument, FiniteCertificate, Identity
 from analytic._checker.check import Derivation, Solution, check_formula, parameter_facts
 from analytic._checker.facts import Facts, Listed
 from analytic._checker.problem import Problem
@@ -91,7 +91,7 @@ def check_case(problem: Problem, case: ParameterCase, parameters: Facts, formula
             problem=problem, space=space, values=tuple(values), flow=None, answer=problem.answer(starts)
         )
         identity = check_formula(solution, (), formula)
-    ideas = Certificate(invariant=case.invariant, bounds={}, rank=case.drift.level, values=case.values)
+    ideas = FiniteCertificate(invariant=case.invariant, bounds={}, rank=case.drift.level, values=case.values)
     return Derivation(ideas, solution, (), formula, identity, tuple(obligations))
 
 

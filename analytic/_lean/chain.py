@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from analytic._checker.certificate import Certificate
+from analytic._checker.certificate import FiniteCertificate
 from analytic._lean.closed_sums import telescope
 from analytic._lean.game import LeanGame, at_index, nested
 from analytic._lean.scope import ProofContext, Split, first_that_works
@@ -20,7 +20,7 @@ class AbsorptionProof:
     """`scope` knows what is assumed of the parameters."""
 
     game: LeanGame
-    certificate: Certificate
+    certificate: FiniteCertificate
     scope: ProofContext
 
     @property

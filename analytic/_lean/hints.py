@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from analytic._checker.certificate import Argument, Cases, Certificate, Residues, Rewrite, Rewriting, Substitution
+from analytic._checker.certificate import Argument, Cases, FiniteCertificate, Residues, Rewrite, Rewriting, Substitution
 from analytic._checker.identities import SUM_LAWS
 from analytic._lean.closed_sums import is_known, know, telescope
 from analytic._lean.game import LeanGame
@@ -15,7 +15,7 @@ from analytic._lean.terms import Stuck, whole
 from chains._expressions.tree import ZERO, Expr, If, Name, Number, Sum, call
 
 
-def hints_of(certificate: Certificate, game: LeanGame) -> tuple[Rewrite, ...]:
+def hints_of(certificate: FiniteCertificate, game: LeanGame) -> tuple[Rewrite, ...]:
     """In Lean's names. The partial sums of `telescoping` are the term of a Sum, which binds their index."""
     found = []
     for rewrite in (rewrite for argument in certificate.arguments.values() for rewrite in _rewrites(argument)):

@@ -9,8 +9,7 @@ import sympy
 from flint import fmpq
 from sympy.logic.boolalg import Boolean
 
-from analytic._certificates.certificate import Row, tree_of
-from analytic._certificates.views import SympyFacts, SympySpace
+from analytic._certificates.views import SympyFacts, SympyRow, SympySpace, tree_of
 from analytic._checker.ending import progress
 from analytic._checker.states import end_condition, unrolled
 from analytic._guess.fit import null_vector
@@ -202,7 +201,7 @@ def find_rank(space: SympySpace, samples: Samples) -> sympy.Expr:
     return max(ranks, key=reach)
 
 
-def find_row(space: SympySpace, samples: Samples) -> Row | None:
+def find_row(space: SympySpace, samples: Samples) -> SympyRow | None:
     others = samples.dependent(space.game.parameters)
     free = [variable for variable in space.game.variables if variable not in others]
     for x, flag in permutations(free) if len(free) == 2 else ():  # a flag that is down at the start alone
@@ -214,4 +213,4 @@ def find_row(space: SympySpace, samples: Samples) -> Row | None:
     if len(free) != 1:
         return None
     low, high = (samples.bound(space.playing, form) for form in (-free[0], free[0]))
-    return None if low is None or high is None else Row(free[0], -low, high, others)
+    return None if low is None or high is None else SympyRow(free[0], -low, high, others)

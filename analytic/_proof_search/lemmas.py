@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import fields
 from itertools import accumulate, islice
 from typing import Any
 
 import sympy
 
-from analytic._certificates.certificate import inert_lemma, tree_of
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker import sums
-from analytic._checker.certificate import Induction, Pairing, Telescoping
+from analytic._checker.certificate import Induction, Lemma, Pairing, Telescoping
 from analytic._checker.steps import Unchecked
+from analytic._checker.sums import Evaluated
+from analytic._formula.hypergeometric import term_ratio
 from analytic._formula.tidy import tidy
 from analytic._guess.atoms import fresh_index
 from analytic._guess.fit import ONE, Data, fit, fit_columns, monomials
-from analytic._proof_search import hypergeometric
+from analytic._proof_search import gosper
 from analytic._proof_search.budget import Budget
 from analytic._proof_search.guessing import closed_form, domain_of
 from analytic._proof_search.partial_sums import partial_sum
@@ -36,12 +38,12 @@ _STEPPED = (sympy.floor, sympy.ceiling, Remainder, sympy.Piecewise, Conditional,
 
 def find_lemmas(
     facts: SympyFacts, expr: Expr, settled: set[sympy.Sum], budget: Budget, expected: sympy.Expr | None = None
-) -> list[sums.Evaluated]:
+) -> list[Evaluated]:
     """Rewrite each sum, outermost first. Those in `settled`, and those that a lemma brings, are left.
 
     If the whole is `expected` to have some value, that of its only sum need not be guessed.
     """
-    lemmas: list[sums.Evaluated] = []
+    lemmas: list[Evaluated] = []
     settled = set(settled)
     while len(lemmas) < MAX_LEMMAS and not budget.spent:
         rest = sums.with_lemmas(expr, lemmas)
@@ -53,8 +55,8 @@ def find_lemmas(
         value = _solved_for(open_sums[0], as_sympy(rest), expected) if is_alone else None
         for lemma in _proposals(facts, open_sums[0], value):
             with suppress(Unchecked):
-                lemmas.append(sums.check_lemma(facts.inert, inert_lemma(lemma, rest)))
-                settled |= lemma.value.atoms(sympy.Sum) if hasattr(lemma, "value") else set()
+                lemmas.append(_checked(facts, lemma, rest))
+                settled |= sympy.S(lemma.value).atoms(sympy.Sum) if isinstance(lemma, Induction) else set()
                 break
             if budget.spent:
                 break
@@ -63,29 +65,38 @@ def find_lemmas(
     return lemmas
 
 
-def _by_partial_fractions(facts: SympyFacts, total: sympy.Sum, about: Expr, budget: Budget) -> list[sums.Evaluated]:
+def _checked(facts: SympyFacts, lemma: Lemma, about: Expr) -> Evaluated:
+    """Check a lemma whose fields are sympy. Its sum is taken as it stands in `about`, since sympy may reshape it."""
+    parts: dict[str, Any] = {
+        f.name: (str if f.type == "str" else tree_of)(getattr(lemma, f.name)) for f in fields(lemma)
+    }
+    written = (part for part in about.walk() if isinstance(part, Sum) and as_sympy(part) == lemma.sum)
+    return sums.check_lemma(facts.inert, type(lemma)(**parts | {"sum": next(written, parts["sum"])}))
+
+
+def _by_partial_fractions(facts: SympyFacts, total: sympy.Sum, about: Expr, budget: Budget) -> list[Evaluated]:
     """The sum as several simpler ones, and a lemma for each; or nothing. Its partial sums are made of theirs."""
     term, index, low, _ = parts_of(total)
-    running, parts = fresh_index(*total.free_symbols, index), hypergeometric.partial_fractions(term, index)
+    running, parts = fresh_index(*total.free_symbols, index), gosper.partial_fractions(term, index)
     if len(parts) < 2:
         return []
     partial = sympy.Add(*(c * sympy.Sum(part.xreplace({index: running}), (running, low, index)) for c, part in parts))
     with suppress(Unchecked):
-        split = sums.check_lemma(facts.inert, inert_lemma(Telescoping(total, partial), about))
+        split = _checked(facts, Telescoping(total, partial), about)
         closing = find_lemmas(facts, split.value, set(), budget)
         if not _closed_sums(facts, sums.with_lemmas(split.value, closing)):
             return [split, *closing]
     return []
 
 
-def bridging_lemma(facts: SympyFacts, formula: Expr, answer: Expr, budget: Budget) -> sums.Evaluated | None:
+def bridging_lemma(facts: SympyFacts, formula: Expr, answer: Expr, budget: Budget) -> Evaluated | None:
     """A lemma that gives a sum of the formula through the other sums of the answer, if the two are equal."""
     own = set(_closed_sums(facts, answer))
     for total in (total for total in _closed_sums(facts, formula) if own and total not in own):
         if (value := _solved_for(total, as_sympy(formula), as_sympy(answer))) is not None:
             for lemma in budget.limiting(_inductions(facts, total, value)):
                 with suppress(Unchecked):
-                    return sums.check_lemma(facts.inert, inert_lemma(lemma, formula))
+                    return _checked(facts, lemma, formula)
     return None
 
 
@@ -120,7 +131,7 @@ def _proposals(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr | None) ->
             yield Pairing(total, weight)
     elif term.has(*_STEPPED) and (partial := _stepped_partial(facts, total)) is not None:
         yield Telescoping(total, partial)
-    if found := hypergeometric.partial_sums(term, ONE, index, low):
+    if found := gosper.partial_sums(term, ONE, index, low):
         yield Telescoping(total, found[0])
     is_decided = _is_for_gosper(term, index)
     partial = None if is_decided else partial_sum(inside, term, index, low, 40)
@@ -143,8 +154,8 @@ def _inductions(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr) -> Itera
         if first is None or low.has(n):
             continue
         inside = facts.between(index, low, high)
-        growth, free = hypergeometric.quotient(term, n), sympy.Dummy()
-        if growth is not None and (found := hypergeometric.partial_sums(term, growth - free, index, low, free)):
+        growth, free = term_ratio(term, n), sympy.Dummy()
+        if growth is not None and (found := gosper.partial_sums(term, growth - free, index, low, free)):
             yield Induction(total, value, n, first, found[1], found[0])
         for ratio in _ratios(facts, value, n):
             difference = term.xreplace({n: n + 1}) - ratio * term
@@ -183,7 +194,7 @@ def _multiple_of_term(inside: SympyFacts, difference: sympy.Expr, total: sympy.S
 
 def _is_for_gosper(term: sympy.Expr, index: sympy.Symbol) -> bool:
     """Then no guess can find more. A rational term is different, since harmonic numbers may sum it."""
-    return not term.is_rational_function(index) and hypergeometric.quotient(term, index) is not None
+    return not term.is_rational_function(index) and term_ratio(term, index) is not None
 
 
 def _is_zero(facts: SympyFacts, expr: sympy.Expr) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sympy
 
 from analytic._certificates.views import SympySpace
-from analytic._proof_search.hypergeometric import choose, polynomial_binomials
+from analytic._formula.hypergeometric import choose, polynomial_binomials
 
 
 class NamedSum(NamedTuple):

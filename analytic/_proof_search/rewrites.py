@@ -12,14 +12,14 @@ from itertools import permutations
 
 import sympy
 
-from analytic._certificates.certificate import tree_of, trees_of
+from analytic._certificates.views import tree_of, trees_of
 from analytic._checker.certificate import Rewrite
 from analytic._checker.facts import Facts
 from analytic._checker.identities import exposed, rewritten
 from analytic._checker.normal_form import constant, factored, nesting, normal
 from analytic._checker.smt import binomial_polynomial, is_whole
 from analytic._checker.steps import Unchecked
-from analytic._proof_search.hypergeometric import joint_partial_sums
+from analytic._proof_search.gosper import joint_partial_sums
 from analytic._proof_search.named_sums import named_sum, thinned_sum
 from chains import ChainError
 from chains._expressions.to_sympy import as_sympy

@@ -7,8 +7,7 @@ from itertools import islice
 
 import sympy
 
-from analytic._certificates.certificate import Row
-from analytic._certificates.views import SympyFacts, SympySpace
+from analytic._certificates.views import SympyFacts, SympyRow, SympySpace
 from analytic._checker.problem import Problem, Unknown
 from analytic._proof_search.guessing import Function, domain_of, guess
 from analytic._proof_search.invariant import Samples
@@ -130,11 +129,7 @@ def _table(exact: Function, domain: Domain) -> sympy.Expr | None:
     return sympy.Piecewise(*cases[:-1], (cases[-1][0], True))
 
 
-def row_facts(space: SympySpace, row: Row) -> SympyFacts:
-    return space.parameters.between(row.index, row.low, row.high)
-
-
-def guess_visits(space: SympySpace, row: Row, effort: int) -> sympy.Expr | None:
+def guess_visits(space: SympySpace, row: SympyRow, effort: int) -> sympy.Expr | None:
     """As a function of the distance from the start, if that is at one end of the row."""
     game, x = space.game, row.index
     place = row.high - x if game.start[x] == row.high else x + row.low if row.low.free_symbols else x
@@ -151,20 +146,16 @@ def guess_visits(space: SympySpace, row: Row, effort: int) -> sympy.Expr | None:
     def visits(values: Values) -> sympy.Expr | int:
         return all_visits(tuple(values[name] for name in names)).get(compiled(place)(values), 0)
 
-    facts = row_facts(space, row) if place == x else space.parameters.between(x, sympy.S.Zero, row.high - row.low)
+    facts = row.facts(space) if place == x else space.parameters.between(x, sympy.S.Zero, row.high - row.low)
     found = guess(visits, domain_of(facts, [*game.parameters, x]), effort)
     return None if found is None else found.xreplace({x: place if game.start[x] == row.high else 2 * x - place})
 
 
-def find_preimages(space: SympySpace, row: Row, move: SympyMove) -> tuple[sympy.Expr, ...]:
+def find_preimages(space: SympySpace, row: SympyRow, move: SympyMove) -> tuple[sympy.Expr, ...]:
     """Where a move can come from, if it is linear but for floors: near the solution of the equation without them."""
-    x, facts, source = row.index, row_facts(space, row), sympy.Dummy()
-    lands = [
-        sympy.Eq(v.xreplace(row.others), to.xreplace(row.others).xreplace({x: source})) for v, to in move.to.items()
-    ]
-    arriving = facts.between(source, row.low, row.high).also(
-        *lands, move.when.xreplace(row.others).xreplace({x: source})
-    )
+    x, facts, source = row.index, row.facts(space), sympy.Dummy()
+    lands = [sympy.Eq(v.xreplace(row.others), row.at(to, source)) for v, to in move.to.items()]
+    arriving = facts.between(source, row.low, row.high).also(*lands, row.at(move.when, source))
     if arriving.implies(sympy.false):
         return ()
     if isinstance(ring := move.to[x], Remainder):

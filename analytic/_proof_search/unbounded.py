@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from analytic._certificates.certificate import tree_of
+from analytic._certificates.views import tree_of
 from analytic._checker.facts import Facts
 from analytic._checker.normal_form import normal
 from analytic._checker.problem import Problem

@@ -6,8 +6,7 @@ from itertools import product
 
 import sympy
 
-from analytic._certificates.certificate import tree_of
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.normal_form import normal
 from analytic._checker.steps import Step
 from analytic._proof_text.cases import Case, cases_of

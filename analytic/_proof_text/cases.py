@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import sympy
 
-from analytic._certificates.certificate import tree_of
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.facts import Facts
 from analytic._checker.steps import Step, Unchecked, attempt
 from analytic._proof_text.reduction import Reduction, reduction

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import sympy
 
-from analytic._certificates.certificate import tree_of
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.normal_form import normal
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import ZERO

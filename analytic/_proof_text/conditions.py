@@ -6,8 +6,7 @@ from itertools import product
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._certificates.certificate import tree_of
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.normal_form import factored
 from analytic._proof_text.simplify import evident
 from chains._documents.formulas import formula_text

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import sympy
 
+from analytic._certificates.views import SympyRow
+from analytic._certificates.walk import Walk
 from analytic._checker.check import Derivation
 from analytic._checker.values import CheckedValue
 from analytic._proof_text.notation import Notation
@@ -59,17 +61,14 @@ def _walk(derivation: Derivation, solved: CheckedValue, notation: Notation) -> B
     if x.name not in derivation.certificate.bounds:
         return None
     low, high = map(as_sympy, derivation.certificate.bounds[x.name])
-    shifts = [sympy.expand(move.to[x] - x) for move in game.moves]
-    if not set(shifts) <= {-1, 0, 1} or any(move.ranges or move.when != sympy.true for move in game.moves):
+    walk = Walk(SympyRow(x, low, high, {}), game.moves)
+    if not walk.shifts_only_by(-1, 0, 1) or any(move.when != sympy.true for move in game.moves):
         return None
-    if not space.parameters.between(x, low, high).implies(space.invariant & ~space.until):
+    if not walk.row.facts(space).implies(space.invariant & ~space.until):
         return None
     gains = [as_sympy(problem.gain(solved.unknown, [], move)) for move in problem.rules.moves]
     reward = notation.neat(sum(move.probability * gain for move, gain in zip(game.moves, gains, strict=True)))
-    chances = {
-        way: sympy.Add(*(move.probability for move, shift in zip(game.moves, shifts, strict=True) if shift == way))
-        for way in (1, -1)
-    }
+    chances = {way: walk.plain_chance(way) for way in (1, -1)}
     for way, first, last in ((1, low, high), (-1, high, low)):
         reflects = space.playing.also(sympy.Eq(x, first)).implies(sympy.Eq(chances[-way], 0))
         if reflects and space.playing.implies(chances[way] > 0) and has_value(space.playing, reward):

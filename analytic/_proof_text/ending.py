@@ -7,7 +7,7 @@ from itertools import permutations
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._certificates.certificate import tree_of
+from analytic._certificates.views import tree_of
 from analytic._checker.check import Derivation
 from analytic._proof_text.algebra import algebra
 from analytic._proof_text.cases import identity_in

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import sympy
 
-from analytic._certificates.certificate import tree_of
+from analytic._certificates.views import tree_of
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.residues import ResidueClass, classes_for
 from analytic._proof_text.series import FloorSum, Summed, UnevaluatedSum, with_floors

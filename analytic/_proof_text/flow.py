@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import sympy
 
-from analytic._certificates.certificate import Row
+from analytic._certificates.views import SympyRow
 from analytic._checker.flow import CheckedVisits
 from analytic._proof_text.algebra import ShownCase, algebra
 from analytic._proof_text.cases import cases_of
@@ -22,10 +22,9 @@ EVEN_CASES_IN_TEXT = 8
 def flow_argument(flow: CheckedVisits, notation: Notation, name: type, meaning: Line) -> tuple[list[Block], str]:
     """And the reference to its result. `name` is the unknown function, and `meaning` says what it is."""
     game, formula = notation.game, notation.neat(as_sympy(flow.visits))
-    others = {sympy.Symbol(variable): as_sympy(value) for variable, value in flow.row.others.items()}
-    row = Row(sympy.Symbol(flow.row.index), as_sympy(flow.row.low), as_sympy(flow.row.high), others)
+    row = SympyRow.of(flow.row)
     x, visits, reward = row.index, notation.function("vwV"), notation.function("rcR")
-    fixed = [maths(game.worded(sympy.Eq(variable, value))) for variable, value in others.items()]
+    fixed = [maths(game.worded(sympy.Eq(variable, value))) for variable, value in row.others.items()]
     in_play = ", if the game starts in play" if isinstance(flow.total, If) else ""
     stated = notation.numbered(equation(visits(x), game.worded(formula), end="."))
     lemma = notation.lemma(
@@ -73,9 +72,9 @@ def flow_argument(flow: CheckedVisits, notation: Notation, name: type, meaning: 
     return blocks, result.reference
 
 
-def _balance(flow: CheckedVisits, row: Row, visits: type, notation: Notation, stated: str) -> Iterator[Block]:
+def _balance(flow: CheckedVisits, row: SympyRow, visits: type, notation: Notation, stated: str) -> Iterator[Block]:
     x, game = row.index, notation.game
-    inside = notation.space.parameters.between(x, row.low, row.high)
+    inside = row.facts(notation.space)
     arrivals = [(SympyMove.of(move), [*map(as_sympy, sources)]) for move, sources in flow.arrivals]
     yield prose("A visit to {} is either the start of the game or an arrival. Run each move backward:", x)
     yield Items([_arrival(row, move, sources, notation) for move, sources in arrivals])
@@ -84,7 +83,7 @@ def _balance(flow: CheckedVisits, row: Row, visits: type, notation: Notation, st
     for (move, source), term in zip(pairs, flow.identity.goal.parts[1].parts[1:], strict=True):
         arrives = notation.plainly(inside, as_sympy(term.parts[0]))
         if arrives != sympy.false:
-            chance = move.probability.xreplace(row.others).xreplace({x: source})
+            chance = row.at(move.probability, source)
             terms.append(times(indicator(game.worded(arrives)), game.worded(chance), visits(source)))
     yield (
         "Each visit to such a source leads here with the probability of its move. The brackets below say when the "
@@ -117,12 +116,12 @@ def only_solution(notation: Notation, stated: str) -> Line:
     )
 
 
-def _arrival(row: Row, move: SympyMove, sources: list[sympy.Expr], notation: Notation) -> Line:
+def _arrival(row: SympyRow, move: SympyMove, sources: list[sympy.Expr], notation: Notation) -> Line:
     if not sources:
         return prose("the move to {} never arrives at a state in play.", notation.target(move))
     origins = joined([maths(notation.game.worded(source, row.index.name)) for source in sources], last=" or ")
     x, (source,) = row.index, notation.spare("yxs")
-    target = move.to[x].xreplace(row.others).xreplace({x: source})
+    target = row.at(move.to[x], source)
     if x.name in notation.game.words.values:
         return prose("the move to {} can arrive only from {}.", notation.target(move), origins)
     if target == source:

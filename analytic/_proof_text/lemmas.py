@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import sympy
 
-from analytic._certificates.certificate import tree_of
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.certificate import Induction, Pairing, Telescoping
 from analytic._checker.steps import Step
 from analytic._checker.sums import Evaluated

@@ -6,8 +6,7 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from analytic._certificates.certificate import tree_of
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.normal_form import normal
 from analytic._checker.steps import attempt
 from analytic._formula.tidy import length, tidy

@@ -40,6 +40,8 @@ class Proof(Publishable):
     _certificate: Certificate
     _derivation: Derivation
     _table: Mapping[Point, sympy.Expr]
+    _strategies: tuple[str, ...] = field(default=(), kw_only=True)
+    """The name of the strategy that solved each unknown."""
     _lean_accepted: bool = field(default=False, kw_only=True)
 
     @property

@@ -8,19 +8,19 @@ from typing import Any
 
 import sympy
 
-from analytic._certificates.certificate import Certificate, inert_certificate, inert_lemma, sympy_lemma, tree_of
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.certificate import Certificate
+from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.check import Solution, check, check_formula, check_solution, parameter_facts
-from analytic._checker.steps import Unchecked, Witness, obligation
-from analytic._checker.sums import Evaluated, check_lemma, with_lemmas
+from analytic._checker.steps import Unchecked, Witness
+from analytic._checker.sums import Evaluated, with_lemmas
 from analytic._claims.claim import exact_formula
 from analytic._derive.derive import find_formula
 from analytic._formula.errors import NoClosedForm, NoProof
 from analytic._formula.formula import Formula
 from analytic._proof_search.arguments import Arguments
 from analytic._proof_search.budget import Budget, Patience, is_far, searching
-from analytic._proof_search.complete import find_certificate
 from analytic._proof_search.lemmas import bridging_lemma, find_lemmas
+from analytic._proof_search.search import find_certificate
 from analytic._prove.from_python import prove_python
 from analytic._prove.proof import Proof
 from analytic._prove.refute import concrete, look_further, refute
@@ -98,11 +98,9 @@ def prove(
             problem, arguments = problem_of(reduced, domain.condition), Arguments()
             parameters = parameter_facts(problem, arguments)
             expect_sums = derived is not None and derived.expr.has(sympy.Sum)
-            found = find_certificate(problem, parameters, domain, given, seconds / 6, expect_sums)
-            with obligation("the certificate"):
-                inert = inert_certificate(found)
+            ideas, inert, strategies = find_certificate(problem, parameters, domain, given, seconds / 6, expect_sums)
             solution = check_solution(problem, inert, parameters)
-            lemmas, formula, expr = _conclude(solution, given, target, derived, Budget(seconds / 5))
+            lemmas, formula, expr = _conclude(solution, target, derived, Budget(seconds / 5))
         # The search is over. What counts is this one run of the checker, on a certificate that is only data.
         inert = replace(inert, lemmas=tuple(done.lemma for done in lemmas), arguments=arguments.found)
         derivation = check(problem, inert, formula)
@@ -120,10 +118,17 @@ def prove(
         expr = derived._everywhere()
     if stated is None:  # a claim has been through this already
         untried = _cross_check(question, expr, derived)
-    found = replace(found, lemmas=tuple(map(sympy_lemma, inert.lemmas)))
     proved, table = _proved(question, expr, derived if stated is None else None)
     is_derived = derived is None or stated is not None or expr == derived._everywhere()
-    return Proof(replace(proved, _caveat=untried), None if is_derived else derived, reduced, found, derivation, table)
+    return Proof(
+        replace(proved, _caveat=untried),
+        None if is_derived else derived,
+        reduced,
+        ideas,
+        derivation,
+        table,
+        _strategies=strategies,
+    )
 
 
 def _read(certificate: Certificate, question: Question) -> Certificate:
@@ -168,26 +173,20 @@ def _first_miss(question: Question, expr: sympy.Expr, family: Family) -> tuple[M
 
 
 def _conclude(
-    solution: Solution, given: Certificate, stated: Expr | None, derived: Formula | None, budget: Budget
+    solution: Solution, stated: Expr | None, derived: Formula | None, budget: Budget
 ) -> tuple[tuple[Evaluated, ...], Expr, sympy.Expr]:
     """Lemmas that close the sums, and the best formula that the answer is shown to equal, as a tree and in sympy."""
     facts = SympyFacts(solution.space.parameters)
-    lemmas: list[Evaluated] = []
     short = None if derived is None else derived._everywhere()
-    for lemma in given.lemmas:
-        with obligation("a sum"):
-            about = with_lemmas(solution.answer if stated is None else solution.answer - stated, lemmas)
-            lemmas.append(check_lemma(facts.inert, inert_lemma(lemma, about)))
     goal = short if stated is None else as_sympy(stated)
-    if goal is not None and not given.lemmas and goal.has(sympy.Sum):
+    if goal is not None and goal.has(sympy.Sum):
         with suppress(Unchecked):  # it may be the very sum that was found
             check_formula(solution, (), formula := tree_of(goal) if stated is None else stated)
             return (), formula, goal
-    if not given.lemmas:
-        settled = set() if short is None else short.atoms(sympy.Sum)
-        lemmas += find_lemmas(facts, solution.answer, settled, budget, short)
+    settled = set() if short is None else short.atoms(sympy.Sum)
+    lemmas = find_lemmas(facts, solution.answer, settled, budget, short)
     closed = as_sympy(with_lemmas(solution.answer, lemmas))
-    if stated is not None and not given.lemmas:
+    if stated is not None:
         lemmas += find_lemmas(facts, with_lemmas(stated, lemmas), closed.atoms(sympy.Sum), budget)
     if stated is None and short is not None:
         with suppress(Unchecked):

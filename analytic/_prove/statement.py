@@ -6,7 +6,7 @@ from itertools import islice
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._certificates.certificate import tree_of
+from analytic._certificates.views import tree_of
 from analytic._checker.problem import Problem
 from analytic._checker.steps import Unchecked, obligation
 from analytic._quantity.domain import Domain

@@ -5,7 +5,8 @@ from typing import Any, NoReturn
 
 import sympy
 
-from analytic._certificates.certificate import Certificate, tree_of
+from analytic._certificates.certificate import Certificate
+from analytic._certificates.views import tree_of
 from analytic._checker.check import Derivation, parameter_facts
 from analytic._checker.facts import Facts
 from analytic._checker.problem import Problem

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from analytic._checker.certificate import Certificate, Exit, Row
+from analytic._checker.certificate import Exit, FiniteCertificate, Row
 from analytic._checker.check import check_solution, parameter_facts
 from analytic._checker.steps import Unchecked
 from analytic._proof_search.arguments import Arguments
@@ -24,7 +24,7 @@ STEPS = [{"to": {"x": "x + 1"}, "probability": "1/2"}, {"to": {"y": "y + 1"}, "p
 WINS, LENGTH = Rules(**RACE, moves=STEPS).probability("x == a"), Rules(**RACE, moves=STEPS).steps().mean()
 LAST_X, LAST_Y = Row("y", ZERO, X("b - 1"), {"x": X("a - 1")}), Row("x", ZERO, X("a - 1"), {"y": X("b - 1")})
 TERM = X("C(a - 1 + y, a - 1)/2^(a + y)")
-WON = Certificate(
+WON = FiniteCertificate(
     invariant=IF("0 <= x <= a and 0 <= y <= b"),
     bounds={"x": (ZERO, X("a")), "y": (ZERO, X("b"))},
     rank=X("-x"),

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from analytic import catalogue
-from analytic._checker.certificate import Certificate, Induction, Pairing, Row, Telescoping
+from analytic._checker.certificate import FiniteCertificate, Induction, Pairing, Row, Telescoping
 from analytic._checker.check import check, check_formula, check_solution, parameter_facts
 from analytic._checker.facts import Facts
 from analytic._checker.source import AS_WRITTEN
@@ -24,10 +24,10 @@ from chains._expressions.tree import FALSE, ONE, ZERO, Name, Sum, call
 n, k, j, z, N, coins, level = map(Name, ["n", "k", "j", "z", "N", "coins", "level"])
 load = catalogue.load
 
-FRAME = Certificate(invariant=IF("0 <= k <= n"), rank=n - k, bounds={"k": (ZERO, n)})
+FRAME = FiniteCertificate(invariant=IF("0 <= k <= n"), rank=n - k, bounds={"k": (ZERO, n)})
 MEAN, SQUARE = X("n*H(n - k)"), X("n^2*H(n - k)^2 + n^2*H(n - k, 2) - n*H(n - k)")
 WIN, TIME = coins / n, coins * (n**2 - coins**2) / (3 * n)
-HOP = Certificate(
+HOP = FiniteCertificate(
     visits=X("3/2"),
     invariant=IF("0 <= z <= 2*N"),
     rank=z,
@@ -35,8 +35,8 @@ HOP = Certificate(
     row=Row("z", ONE, 2 * N - 1, {}),
     preimages=((2 * z, 2 * z + 1), (2 * z - 2 * N - 1, 2 * z - 2 * N), (z,)),
 )
-RUIN = Certificate(values=(WIN, TIME), invariant=IF("0 <= coins <= n"), rank=coins, bounds={"coins": (ZERO, n)})
-ELEVATOR = Certificate(
+RUIN = FiniteCertificate(values=(WIN, TIME), invariant=IF("0 <= coins <= n"), rank=coins, bounds={"coins": (ZERO, n)})
+ELEVATOR = FiniteCertificate(
     values=(X("H(level - 1)"),),
     invariant=IF("1 <= level <= n"),
     rank=level,
@@ -196,7 +196,7 @@ def test_a_spoiled_part_is_rejected(name, parts, step):
 def test_a_row_must_fix_the_other_variables_rightly():
     moves = [{"to": {"k": "k + 1", "z": "z - 1"}, "probability": 1}]
     mean = Rules(parameters={"n": "integer"}, start={"k": 0, "z": "n"}, until="k == n", moves=moves).steps().mean()
-    right = Certificate(
+    right = FiniteCertificate(
         visits=ONE,
         invariant=IF("0 <= k <= n and k + z == n"),
         rank=z,

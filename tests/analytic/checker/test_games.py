@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from analytic._checker.certificate import Certificate, Row
+from analytic._checker.certificate import FiniteCertificate, Row
 from analytic._checker.check import check_solution, parameter_facts
 from analytic._checker.steps import Unchecked
 from analytic._proof_search.arguments import Arguments
@@ -15,7 +15,7 @@ from chains._expressions.parser import condition_tree as IF
 from chains._expressions.parser import number_tree as X
 from chains._expressions.tree import ONE, ZERO
 
-SOUND = Certificate(invariant=IF("0 <= k <= n"), bounds={"k": (ZERO, X("n"))}, rank=X("k"), values=(X("k"),))
+SOUND = FiniteCertificate(invariant=IF("0 <= k <= n"), bounds={"k": (ZERO, X("n"))}, rank=X("k"), values=(X("k"),))
 VISITS = replace(SOUND, values=(), visits=ONE, row=Row("k", ONE, X("n"), {}), preimages=((X("k + 1"),),))
 DOWN = {"to": {"k": "k - 1"}, "probability": 1}
 ABOVE = DOWN | {"when": "k > 0"}

@@ -9,7 +9,7 @@ from analytic._checker.facts import Facts
 from analytic._checker.sums import with_lemmas
 from analytic._proof_search.arguments import Arguments
 from analytic._proof_search.budget import Budget
-from analytic._proof_search.hypergeometric import partial_sums
+from analytic._proof_search.gosper import partial_sums
 from analytic._proof_search.lemmas import find_lemmas
 from chains import ChainError, Rules
 from chains._expressions.meaning import evaluator
@@ -76,7 +76,7 @@ def test_a_run_is_proved_even_if_no_guess_succeeds(monkeypatch):
 
 @pytest.mark.parametrize("seconds", [15, 1e-9])
 def test_more_time_is_suggested_only_if_it_was_short(monkeypatch, seconds):
-    monkeypatch.setattr("analytic._proof_search.complete.Budget", lambda _: Budget(seconds))
+    monkeypatch.setattr("analytic._proof_search.search.Budget", lambda _: Budget(seconds))
     monkeypatch.setattr("analytic._proof_search.solutions.guess", lambda *arguments: None)
     with pytest.raises(NoProof, match="no formula was found") as failure:
         prove(game("n", {"k": 0}, "k >= n", ({"k": "k + 1"}, "1/2"), ({"k": "k + 2"}, "1/2")).steps().mean())

@@ -107,7 +107,6 @@ def test_an_invariant_with_a_power():
 def test_a_proofs_certificate_can_be_passed_back():
     question = catalogue.load("hop").total("matchups").mean()
     proof = prove(question)
-    assert proof.certificate.lemmas[0].sum.free_symbols == proof.certificate.row.high.free_symbols
     assert prove(question, certificate=proof.certificate).formula.expr == proof.formula.expr
 
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import sympy
 
-from analytic._certificates.certificate import Certificate, inert_bounds, tree_of, trees_of
-from analytic._certificates.views import SympyFacts, SympySpace
+from analytic._certificates.certificate import Certificate
+from analytic._certificates.views import SympyFacts, SympySpace, tree_of, trees_of
 from analytic._checker import ending
+from analytic._checker.certificate import FiniteCertificate
 from analytic._checker.problem import Problem
 from analytic._checker.states import check_invariant, if_applies, within
 from analytic._checker.steps import Unchecked
@@ -20,37 +21,41 @@ from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import ONE, ZERO, Expr
 
 
-def framed(
+def find_termination(
     problem: Problem, parameters: SympyFacts, samples: invariant.Samples, given: Certificate, budget: Budget
-) -> tuple[SympySpace, Certificate]:
-    """An invariant that is too weak is strengthened."""
+) -> tuple[SympySpace, Certificate, FiniteCertificate]:
+    """Return the states, the user's ideas with an invariant and a rank, and a certificate that has no values yet.
+
+    If the invariant of the rules is too weak, it is strengthened.
+    """
     stated = samples.game.invariant if given.invariant is None else given.invariant
     if stated is not None:
         try:
-            return _framed_by(problem, parameters, samples, replace(given, invariant=stated), budget)
+            return _terminating(problem, parameters, samples, replace(given, invariant=stated), budget)
         except Unchecked:
             if given.invariant is not None:
                 raise
     inferred = invariant.infer_invariant(samples, parameters)
     stronger = replace(given, invariant=inferred if stated is None else stated & inferred)
-    return _framed_by(problem, parameters, samples, stronger, budget)
+    return _terminating(problem, parameters, samples, stronger, budget)
 
 
-def _framed_by(
+def _terminating(
     problem: Problem, parameters: SympyFacts, samples: invariant.Samples, given: Certificate, budget: Budget
-) -> tuple[SympySpace, Certificate]:
+) -> tuple[SympySpace, Certificate, FiniteCertificate]:
     space = SympySpace(check_invariant(problem.rules, parameters.inert, tree_of(given.invariant)), samples.game)
-    bounds = invariant.find_bounds(space, samples) if given.bounds is None else given.bounds
-    ending.check_finite(space.inert, inert_bounds(bounds))
-    sums = given.partial_sums or partial_sums_of(space, [ONE] * len(space.moves))
-    ending.check_total_probability(space.inert, trees_of(sums))
+    bounds = {x.name: (tree_of(low), tree_of(high)) for x, (low, high) in invariant.find_bounds(space, samples).items()}
+    ending.check_finite(space.inert, bounds)
+    sums = partial_sums_of(space, [ONE] * len(space.moves))
+    ending.check_total_probability(space.inert, sums)
     rank = invariant.find_rank(space, samples) if given.rank is None else given.rank
     try:
         ending.check_rank(space.inert, tree_of(rank))
     except Unchecked as failure:
         if given.rank is not None or is_far(failure) or (rank := _steps_left(problem, space, samples, budget)) is None:
             raise
-    return space, replace(given, bounds=bounds, rank=rank, partial_sums=sums)
+    found = FiniteCertificate(invariant=tree_of(given.invariant), bounds=bounds, rank=tree_of(rank), partial_sums=sums)
+    return space, replace(given, rank=rank), found
 
 
 def _steps_left(problem: Problem, space: SympySpace, samples: invariant.Samples, budget: Budget) -> sympy.Expr | None:
@@ -65,7 +70,7 @@ def _steps_left(problem: Problem, space: SympySpace, samples: invariant.Samples,
     return None
 
 
-def partial_sums_of(space: SympySpace, gains: Sequence[Expr]) -> tuple[sympy.Expr, ...]:
+def partial_sums_of(space: SympySpace, gains: Sequence[Expr]) -> tuple[Expr, ...]:
     found = []
     for move, gain in zip(space.inert.moves, gains, strict=True):
         for index, low, high in move.ranges:
@@ -76,4 +81,4 @@ def partial_sums_of(space: SympySpace, gains: Sequence[Expr]) -> tuple[sympy.Exp
             series = term, sympy.Symbol(index), as_sympy(high)
             if low != ZERO or not (named_sum(*series) or thinned_sum(*series)):
                 found.append(partial_sum_in_pieces(inside, term, sympy.Symbol(index), as_sympy(low), 130))
-    return tuple(partial for partial in found if partial is not None)
+    return trees_of(partial for partial in found if partial is not None)

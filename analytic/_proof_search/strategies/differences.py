@@ -1,23 +1,22 @@
 """Values along a row whose differences change in a simple ratio, as when a move may jump to any later place."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import sympy
-from flint import fmpq
 
-from analytic._certificates.certificate import Row
-from analytic._proof_search.hypergeometric import partial_sums
-from analytic._proof_search.one_way import product_of_terms
+from analytic._formula.hypergeometric import product_of_terms
+from analytic._proof_search.goal import Goal, Proposal
+from analytic._proof_search.gosper import partial_sums
 from analytic._proof_search.solved_games import fitted
 from analytic._quantity.domain import Point
 from chains._expressions.evaluate import compiled
 
 
-def values_by_differences(
-    row: Row, sizes: tuple[sympy.Symbol, ...], symbols: tuple[sympy.Symbol, ...], values: Mapping[Point, fmpq]
-) -> Iterator[sympy.Expr]:
-    """`values` is by the `symbols`, of which the first are the `sizes`. Either end of the row may be the plain one."""
-    d = sympy.Symbol("_distance")
+def values_by_differences(goal: Goal) -> Iterator[Proposal]:
+    """Propose the sum of the differences, counted from each end of the row in turn."""
+    if (row := goal.row) is None:
+        return
+    sizes, symbols, values, d = goal.samples.domain.integers, goal.symbols, goal.exact, sympy.Symbol("_distance")
     for distance in (row.high - row.index, row.index - row.low) if values else ():
         at = compiled(distance)
         heights = {(*p[: len(sizes)], at(dict(zip(map(str, symbols), p, strict=True)))): h for p, h in values.items()}
@@ -29,7 +28,8 @@ def values_by_differences(
         term = product_of_terms(ratio, d)
         if term is not None and (found := partial_sums(term, sympy.S.One, d, sympy.S.Zero)):
             constant, varying = found[0].xreplace({d: d - 1}).as_independent(d, as_Add=True)
-            yield (sympy.factor(first + rise * constant) + sympy.powsimp(rise * varying)).xreplace({d: distance})
+            value = sympy.factor(first + rise * constant) + sympy.powsimp(rise * varying)
+            yield Proposal(value.xreplace({d: distance}))
 
 
 def _next(point: Point) -> Point:

@@ -1,14 +1,13 @@
 """Values with cases: a simple quotient of polynomials in each region that the game's own comparisons mark out."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import sympy
-from flint import fmpq
 
 from analytic._certificates.views import SympySpace
-from analytic._checker.problem import Unknown
+from analytic._proof_search.goal import Goal, Proposal
 from analytic._proof_search.solved_games import fitted
 from analytic._quantity.domain import Point
 from chains._expressions.evaluate import compiled
@@ -17,13 +16,11 @@ from chains._expressions.to_sympy import as_sympy
 MAX_FORMS = 10
 
 
-def values_by_region(
-    space: SympySpace, symbols: tuple[sympy.Symbol, ...], values: Mapping[Point, fmpq], unknown: Unknown
-) -> Iterator[sympy.Expr | None]:
-    """`values` is by the `symbols`, which are the parameters and the variables."""
+def values_by_region(goal: Goal) -> Iterator[Proposal]:
+    symbols, values = goal.symbols, goal.exact
     places = {point: dict(zip(map(str, symbols), point, strict=True)) for point in values}
     signs = {}
-    for form in _borders(space, as_sympy(unknown.event)):
+    for form in _borders(goal.space, as_sympy(goal.unknown.event)):
         at = compiled(form)
         signs[form] = {point: (at(place) > 0) - (at(place) < 0) for point, place in places.items()}
     forms = [form for form in signs if len(set(signs[form].values())) > 1][:MAX_FORMS]
@@ -37,7 +34,8 @@ def values_by_region(
                 break
             tests = (sympy.Rel(form, 0, ("==", ">", "<")[sign]) for form, sign in zip(chosen, key, strict=True))
             cases.append((formula, sympy.And(*(test.canonical for test in tests))))
-        yield _joined(cases) if len(cases) == len(regions) else None
+        else:
+            yield Proposal(_joined(cases))
 
 
 def _borders(space: SympySpace, event: sympy.Basic) -> list[sympy.Expr]:

@@ -1,25 +1,20 @@
-"""A game with two ways forward, such as the count of a ballot, passes through a point of a lattice in many orders.
+"""Find the rows of a lattice along which moves count, and the potential that moves all other gains to them."""
 
-If all those orders are equally likely, the visits are the chance of one times their number, which reflection gives.
-"""
-
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import combinations, combinations_with_replacement
 
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._certificates.certificate import Row, tree_of
-from analytic._certificates.views import SympyFacts, SympySpace
+from analytic._certificates.views import SympyFacts, SympyRow, SympySpace, tree_of
 from analytic._checker.boundary import amount_of, carried
 from analytic._checker.certificate import Exit
 from analytic._checker.facts import Facts
 from analytic._checker.identities import branching
 from analytic._checker.laws import definition
-from analytic._checker.problem import Problem, Unknown
 from analytic._checker.steps import Unchecked
-from analytic._proof_search.hypergeometric import vanishing
-from analytic._proof_search.one_way import product_of_terms
+from analytic._proof_search.goal import Goal
+from analytic._proof_search.gosper import vanishing
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr, If, Sum
 from chains._rules.symbolic import Move
@@ -31,55 +26,12 @@ Others = Mapping[sympy.Symbol, sympy.Expr]
 """The variables that, in play, follow from the two that span the lattice."""
 
 
-def lattice_visits(space: SympySpace, others: Others) -> Iterator[sympy.Expr]:
-    game = space.game
-    free = [x for x in game.variables if x not in others]
-    if len(free) != 2 or any(move.ranges for move in space.moves):
-        return
-    chances: dict[tuple[sympy.Expr, ...], sympy.Expr] = {}
-    for move in space.moves:
-        if not space.playing.also(move.when).implies(space.until.xreplace(move.to)):
-            shift = tuple(sympy.expand(move.to[x].xreplace(others) - x) for x in free)
-            chances[shift] = chances.get(shift, 0) + space.playing.decided(move.probability).xreplace(others)
-    leaving = 1 - chances.pop((sympy.S.Zero, sympy.S.Zero), 0)
-    steps = sympy.Matrix(list(chances)).T
-    if len(chances) != 2 or steps.free_symbols or steps.det() == 0 or leaving == 0:
-        return
-    i, j = counts = sympy.Dummy("i"), sympy.Dummy("j")
-    start = sympy.Matrix([game.start[x] for x in free])
-    place = dict(zip(free, start + steps * sympy.Matrix(counts), strict=True))
-    back = dict(zip(counts, steps.inv() * (sympy.Matrix(free) - start), strict=True))
-    first, second = ((chance / leaving).xreplace(place) for chance in chances.values())
-    across, up = product_of_terms(first.xreplace({j: 0}), i), product_of_terms(second, j)
-    if across is not None and up is not None:
-        for count in _path_counts(space.until.xreplace(others).xreplace(place), i, j):
-            yield _expanded_inside((count * sympy.powsimp(across * up) / leaving).xreplace(back))
-
-
-def _expanded_inside(expr: sympy.Expr) -> sympy.Expr:
+def expanded_inside(expr: sympy.Expr) -> sympy.Expr:
     expr = expr.replace(sympy.binomial, lambda n, k: sympy.binomial(n.expand(), k.expand(), evaluate=False))
     return expr.replace(sympy.factorial, lambda n: sympy.factorial(n.expand()))
 
 
-def _path_counts(until: Boolean, i: sympy.Symbol, j: sympy.Symbol) -> Iterator[sympy.Expr]:
-    """Of the orders of i steps one way and j the other: those that stay off a slanting line, and then all."""
-    every = sympy.binomial(i + j, i, evaluate=False)
-    for form in _forms(until):
-        for a, b in ((i, j), (j, i)):
-            if not form.coeff(a).is_Rational or not form.coeff(b).is_Rational or form.coeff(a) * form.coeff(b) >= 0:
-                continue
-            lead = sympy.expand(form / form.coeff(a))
-            gap = lead.xreplace({i: 0, j: 0})
-            if gap == 0:
-                yield sympy.Piecewise((1, sympy.Eq(i + j, 0)), (lead / (i + j) * every, True))
-            if lead.coeff(b) == -1 and not gap.could_extract_minus_sign():
-                yield from (every - sympy.binomial(i + j, a + c, evaluate=False) for c in (gap, gap + 1) if c != 0)
-            if gap == 0 and lead.coeff(b) == -1 and a == j:
-                yield sympy.Piecewise((1, sympy.Eq(i + j, 0)), (sympy.Abs(lead) / (i + j) * every, True))
-    yield every
-
-
-def _forms(condition: Boolean) -> list[sympy.Expr]:
+def comparison_forms(condition: Boolean) -> list[sympy.Expr]:
     """Where a comparison may turn, one of these is 0."""
     tests = sorted(condition.atoms(sympy.Rel), key=str)
     return list(dict.fromkeys(form for test in tests for form in _pieces(test.lhs - test.rhs)))
@@ -97,11 +49,9 @@ def _pieces(form: sympy.Expr) -> Iterator[sympy.Expr]:
         yield sympy.expand(form)
 
 
-def find_potential(
-    space: SympySpace, problem: Problem, unknown: Unknown, earlier: Sequence[Expr], others: Others
-) -> sympy.Expr | None:
-    """A function that accounts for what is gained away from the boundary, if anything is."""
-    gains = [problem.gain(unknown, earlier, move) for move in space.inert.moves]
+def find_potential(goal: Goal) -> Expr | None:
+    """Return a function that accounts for what is gained away from the boundary, if anything is."""
+    space, gains = goal.space, goal.gains
     goes_on = [space.inert.playing.also(m.when, ~space.inert.until.substituted(m.to)) for m in space.inert.moves]
     if all(facts.implies(gain.equals(0)) for facts, gain in zip(goes_on, gains, strict=True)):
         return None
@@ -109,37 +59,32 @@ def find_potential(
     # A final value F is charged as its changes, so that every gain holds -F.
     shared = sympy.Add(*set.intersection(*(set(sympy.Add.make_args(as_sympy(gain))) for gain in gains)))
     if all(as_sympy(gain) + shared.xreplace(m.to) == shared for m, gain in zip(space.moves, gains, strict=True)):
-        return shared
+        return tree_of(shared)
     picks = [p for d in range(1, POTENTIAL_DEGREE + 1) for p in combinations_with_replacement(variables, d)]
     unknowns = [sympy.Dummy() for _ in picks]
     guess = sympy.Add(*(u * sympy.Mul(*pick) for u, pick in zip(unknowns, picks, strict=True)))
     after = (
         m.probability * (as_sympy(gain) + guess.xreplace(m.to)) for m, gain in zip(space.moves, gains, strict=True)
     )
-    error = (sympy.Add(*after) - guess).xreplace(others)
+    error = (sympy.Add(*after) - guess).xreplace(goal.dependent)
     is_plain = not error.has(sympy.Piecewise) and error.is_rational_function(*variables)
     if not is_plain or (solution := vanishing(error, variables, unknowns)) is None:
         raise Unchecked("the visits are known, but what is gained at each cannot be moved to the boundary")
-    return sympy.factor(guess.xreplace(solution))
+    return tree_of(sympy.factor(guess.xreplace(solution)))
 
 
-def find_exits(
-    space: SympySpace,
-    problem: Problem,
-    earlier: Sequence[Expr],
-    visits: Expr,
-    potential: Expr | None,
-    others: Others,
-) -> tuple[tuple[Exit, ...], ...]:
+def find_exits(goal: Goal, visits: Expr, potential: Expr | None) -> tuple[tuple[Exit, ...], ...]:
+    space = goal.space
+
     def exits(move: Move) -> Iterator[Exit]:
-        amount = amount_of(space.inert, problem, earlier, move, potential)
+        amount = amount_of(space.inert, goal.problem, goal.earlier, move, potential)
         in_play = ~space.inert.until.substituted(space.game.inert.start)
         made = space.inert.playing.also(in_play, move.when, move.probability.differs(0))
-        for row in _rows(space, SympyFacts(made.also(amount.differs(0))), as_sympy(amount), move, others):
+        for row in _rows(space, SympyFacts(made.also(amount.differs(0))), as_sympy(amount), move, goal.dependent):
             inert = row.inert
             along = space.inert.parameters.also(in_play).between(inert.index, inert.low, inert.high)
             term = _without_settled_cases(along, carried(space.inert, visits, move, amount).substituted(inert.others))
-            yield Exit(inert, term if _has_cases(term) else tree_of(_expanded_inside(sympy.powsimp(as_sympy(term)))))
+            yield Exit(inert, term if _has_cases(term) else tree_of(expanded_inside(sympy.powsimp(as_sympy(term)))))
 
     return tuple(tuple(exits(move)) for move in space.inert.moves)
 
@@ -163,20 +108,20 @@ def _without_settled_cases(facts: Facts, expr: Expr) -> Expr:
     return If(expr.condition, _without_settled_cases(facts.also(expr.condition), expr.then), expr.otherwise)
 
 
-def _rows(space: SympySpace, region: SympyFacts, amount: sympy.Expr, move: Move, others: Others) -> Iterator[Row]:
+def _rows(space: SympySpace, region: SympyFacts, amount: sympy.Expr, move: Move, others: Others) -> Iterator[SympyRow]:
     """The fewest rows that hold the states in which a move adds something."""
     free = [x for x in space.game.variables if x not in others]
     if len(free) != 2:
         raise Unchecked("visits can be summed only over states that one or two variables number")
     tests = [as_sympy(space.inert.until.substituted(move.to)), amount]
-    forms = [form for test in tests for form in _forms(test.xreplace(others))]
+    forms = [form for test in tests for form in comparison_forms(test.xreplace(others))]
     lines = list(dict.fromkeys((x, root + c) for form in forms for x, root in _roots(form, free) for c in (0, 1, -1)))
     lines = [line for line in lines if not region.implies(sympy.Ne(*line))]
     groups = (group for count in range(MAX_ROWS + 1) for group in combinations(lines, count))
     cover = next((group for group in groups if region.implies(sympy.Or(*(sympy.Eq(*line) for line in group)))), None)
     if cover is None:
         raise Unchecked("the visits are known, but the states that count do not lie on a few straight lines")
-    limits = [*forms, *(form for fact in space.playing.hypotheses for form in _forms(fact.xreplace(others)))]
+    limits = [*forms, *(form for fact in space.playing.hypotheses for form in comparison_forms(fact.xreplace(others)))]
     for x, value in cover:
         (index,) = (other for other in free if other != x)
         facts = region.also(sympy.Eq(x, value))
@@ -185,7 +130,7 @@ def _rows(space: SympySpace, region: SympyFacts, amount: sympy.Expr, move: Move,
         low, high = _tightest(facts, index, ends, -1), _tightest(facts, index, ends, 1)
         if (only := next((end for end in ends if facts.implies(sympy.Eq(index, end))), None)) is not None:
             low = high = only
-        yield Row(index, low, high, {x: value, **{y: rest.xreplace({x: value}) for y, rest in others.items()}})
+        yield SympyRow(index, low, high, {x: value, **{y: rest.xreplace({x: value}) for y, rest in others.items()}})
         region = region.also(sympy.Ne(x, value))
 
 

@@ -4,15 +4,15 @@ Each coefficient then obeys a recurrence of the first order in the time, which i
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 import sympy
 
-from analytic._certificates.certificate import trees_of
-from analytic._certificates.views import SympySpace
-from analytic._checker.problem import Problem, Unknown
-from analytic._proof_search.hypergeometric import antidifference
+from analytic._certificates.views import SympySpace, tree_of, trees_of
+from analytic._formula.hypergeometric import telescoped_product
+from analytic._proof_search.goal import Goal, Proposal
+from analytic._proof_search.gosper import antidifference
 from analytic._proof_search.named_sums import polynomial_mean
 from chains._expressions.to_sympy import as_sympy
 
@@ -22,16 +22,14 @@ Polynomial = Mapping[sympy.Expr, sympy.Expr]
 """The coefficient of each monomial."""
 
 
-def clocked_values(
-    space: SympySpace, problem: Problem, unknown: Unknown, earlier: Sequence[sympy.Expr]
-) -> Iterator[sympy.Expr]:
-    """`earlier` holds the formulas of the unknowns before this one."""
+def polynomial_moments(goal: Goal) -> Iterator[Proposal]:
+    space, problem, unknown = goal.space, goal.problem, goal.unknown
     if not unknown.order or problem.given is not None or (clock := _clock(space)) is None:
         return
     t, way, end = clock
     left, others = sympy.Dummy("left"), [x for x in space.game.variables if x != t]
     by_time_left = {t: end - way * left}
-    gains = [as_sympy(problem.gain(unknown, trees_of(tuple(earlier)), move)) for move in space.inert.moves]
+    gains = [as_sympy(problem.gain(unknown, trees_of(goal.formulas), move)) for move in space.inert.moves]
     if (reward := polynomial_mean(space, gains)) is None:
         return
     forcing = {
@@ -50,9 +48,10 @@ def clocked_values(
     known = {base: part for base, part in forcing.items() if part is not None}
     if len(known) == len(forcing) and (value := _solved(images, known, left)) is not None:
         value = value.xreplace({left: way * (end - t)})
-        yield value
+        yield Proposal(value, fits=False)
         # Drawing from an urn, the formula may divide by 0 at the last ball.
-        yield sympy.Piecewise((sympy.factor(reward.xreplace({t: end - way})), sympy.Eq(t, end - way)), (value, True))
+        last = sympy.factor(reward.xreplace({t: end - way}))
+        yield Proposal(sympy.Piecewise((last, sympy.Eq(t, end - way)), (value, True)), fits=False)
 
 
 def _clock(space: SympySpace) -> tuple[sympy.Symbol, int, sympy.Expr] | None:
@@ -66,7 +65,7 @@ def _clock(space: SympySpace) -> tuple[sympy.Symbol, int, sympy.Expr] | None:
             ):
                 continue
             for end in (root, root + 1, root - 1):
-                if space.inert.ended.implies(*trees_of((sympy.Eq(t, end),))):
+                if space.inert.ended.implies(tree_of(sympy.Eq(t, end))):
                     return t, int(min(steps)), end
     return None
 
@@ -134,30 +133,6 @@ def _recurrence(
             solution[base] = found[0]
     if (first := sympy.factor(sympy.Add(*solution.values()).xreplace({r: 0}))) == 0:
         return solution
-    if first.has(sympy.zoo, sympy.nan) or (free := _product(rate, r)) is None:
+    if first.has(sympy.zoo, sympy.nan) or (free := telescoped_product(rate, r)) is None:
         return None
     return solution | {free[0]: solution.get(free[0], 0) - first * free[1]}
-
-
-def _product(rate: sympy.Expr, r: sympy.Symbol) -> tuple[sympy.Expr, sympy.Expr] | None:
-    """The product of the rate at 1, ..., r as base**r times a rational function, if it telescopes."""
-    base, rest = sympy.S.One, sympy.S.One
-    groups: dict[sympy.Expr, dict[int, int]] = defaultdict(dict)
-    for factor in sympy.Mul.make_args(sympy.factor(rate)):
-        form, power = factor.as_base_exp()
-        if not factor.has(r):
-            base *= factor
-            continue
-        if sympy.degree(form, r) != 1:
-            return None
-        slope = sympy.expand(form).coeff(r)
-        number, others = sympy.expand(form / slope).as_coeff_Add()
-        base *= slope**power
-        groups[others + number % 1][int(sympy.floor(number))] = int(power)
-    for form, powers in groups.items():
-        if sum(powers.values()):
-            return None
-        for shift, power in powers.items():
-            rest *= sympy.Mul(*(form + i for i in range(min(powers) + 1, shift + 1))) ** power
-    first = rest.xreplace({r: 0})
-    return None if first == 0 or first.has(sympy.zoo) else (sympy.factor(base), rest / first)

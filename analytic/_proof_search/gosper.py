@@ -7,42 +7,7 @@ import sympy
 from sympy.concrete.gosper import gosper_normal
 from sympy.polys.matrices import DomainMatrix
 
-MAX_STEP = 6
-
-
-def quotient(term: sympy.Expr, x: sympy.Symbol) -> sympy.Expr | None:
-    """term(x + 1)/term(x), if that is a rational function."""
-    ratio = sympy.S.One
-    for factor in sympy.Mul.make_args(polynomial_binomials(term)):
-        if (part := _quotient_of_factor(factor, x)) is None:
-            return None
-        ratio *= part
-    return sympy.factor(ratio)
-
-
-def _quotient_of_factor(factor: sympy.Expr, x: sympy.Symbol) -> sympy.Expr | None:
-    def step(form: sympy.Expr) -> sympy.Expr:
-        return sympy.expand(form.xreplace({x: x + 1}) - form)
-
-    if not factor.has(x):
-        return sympy.S.One
-    if factor.is_rational_function(x):
-        return factor.xreplace({x: x + 1}) / factor
-    if isinstance(factor, sympy.Pow) and not factor.base.has(x):
-        return factor.base ** step(factor.exp) if step(factor.exp).is_Integer else None
-    if isinstance(factor, sympy.Pow) and factor.exp.is_Integer:
-        inner = quotient(factor.base, x)
-        return None if inner is None else inner**factor.exp
-    if not isinstance(factor, sympy.factorial | sympy.binomial):
-        return None
-    top, *rest = factor.args
-    ratio = sympy.S.One
-    for form, power in [(top, 1), *((part, -1) for k in rest for part in (k, top - k))]:
-        if not (count := step(form)).is_Integer or abs(count) > MAX_STEP:
-            return None
-        gained = sympy.Mul(*(form + i for i in range(1, count + 1)))
-        ratio *= (gained / sympy.Mul(*(form - i for i in range(-count)))) ** power
-    return ratio
+from analytic._formula.hypergeometric import MAX_STEP, polynomial_binomials, term_ratio
 
 
 def antidifference(
@@ -91,7 +56,7 @@ def partial_sums(
         *(factor for factor in sympy.Mul.make_args(term) if factor.is_rational_function(x) and factor.has(x))
     )
     term, multiplier = term / rational, multiplier * rational  # so that its zeros cancel the poles of the result
-    ratio = quotient(term, x)
+    ratio = term_ratio(term, x)
     if ratio is None or (found := antidifference(ratio, multiplier, x, free)) is None:
         return None
     y, value = found
@@ -145,12 +110,3 @@ def _share(term: sympy.Expr, other: sympy.Expr) -> sympy.Expr | None:
 
 def _by_factorials(n: sympy.Expr, k: sympy.Expr) -> sympy.Expr:
     return sympy.factorial(n) / (sympy.factorial(k) * sympy.factorial(n - k))
-
-
-def polynomial_binomials(expr: sympy.Expr) -> sympy.Expr:
-    """With n (n - 1)/2 for C(n, 2), and so on."""
-    return expr.replace(lambda p: isinstance(p, sympy.binomial) and p.args[1].is_Integer, lambda p: choose(*p.args))
-
-
-def choose(n: sympy.Expr, r: int) -> sympy.Expr:
-    return sympy.Mul(*((n - i) / (i + 1) for i in range(r)))

@@ -1,0 +1,1 @@
+"""The ways of solving the first-step equations, one to a file. `search.STRATEGIES` puts them in order."""

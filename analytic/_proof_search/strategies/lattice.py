@@ -1,0 +1,65 @@
+"""A game with two ways forward, such as the count of a ballot, passes through a point of a lattice in many orders.
+
+If all those orders are equally likely, the visits are the chance of one times their number, which reflection gives.
+"""
+
+from collections.abc import Iterator
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from analytic._certificates.views import SympySpace
+from analytic._formula.hypergeometric import product_of_terms
+from analytic._proof_search.boundary import Others, comparison_forms, expanded_inside
+from analytic._proof_search.goal import Goal, Proposal
+from analytic._proof_search.solved_games import fitted
+
+
+def lattice_paths(goal: Goal) -> Iterator[Proposal]:
+    for visits in _visits(goal.space, goal.dependent) if goal.takes_visits and goal.row is None else ():
+        if goal.exact and (value := fitted(goal.symbols, goal.exact)) is not None:
+            yield Proposal(value)  # A plain value makes the shorter proof.
+        yield Proposal(visits, is_visits=True, fits=False)
+
+
+def _visits(space: SympySpace, others: Others) -> Iterator[sympy.Expr]:
+    game = space.game
+    free = [x for x in game.variables if x not in others]
+    if len(free) != 2 or any(move.ranges for move in space.moves):
+        return
+    chances: dict[tuple[sympy.Expr, ...], sympy.Expr] = {}
+    for move in space.moves:
+        if not space.playing.also(move.when).implies(space.until.xreplace(move.to)):
+            shift = tuple(sympy.expand(move.to[x].xreplace(others) - x) for x in free)
+            chances[shift] = chances.get(shift, 0) + space.playing.decided(move.probability).xreplace(others)
+    leaving = 1 - chances.pop((sympy.S.Zero, sympy.S.Zero), 0)
+    steps = sympy.Matrix(list(chances)).T
+    if len(chances) != 2 or steps.free_symbols or steps.det() == 0 or leaving == 0:
+        return
+    i, j = counts = sympy.Dummy("i"), sympy.Dummy("j")
+    start = sympy.Matrix([game.start[x] for x in free])
+    place = dict(zip(free, start + steps * sympy.Matrix(counts), strict=True))
+    back = dict(zip(counts, steps.inv() * (sympy.Matrix(free) - start), strict=True))
+    first, second = ((chance / leaving).xreplace(place) for chance in chances.values())
+    across, up = product_of_terms(first.xreplace({j: 0}), i), product_of_terms(second, j)
+    if across is not None and up is not None:
+        for count in _path_counts(space.until.xreplace(others).xreplace(place), i, j):
+            yield expanded_inside((count * sympy.powsimp(across * up) / leaving).xreplace(back))
+
+
+def _path_counts(until: Boolean, i: sympy.Symbol, j: sympy.Symbol) -> Iterator[sympy.Expr]:
+    """Of the orders of i steps one way and j the other: those that stay off a slanting line, and then all."""
+    every = sympy.binomial(i + j, i, evaluate=False)
+    for form in comparison_forms(until):
+        for a, b in ((i, j), (j, i)):
+            if not form.coeff(a).is_Rational or not form.coeff(b).is_Rational or form.coeff(a) * form.coeff(b) >= 0:
+                continue
+            lead = sympy.expand(form / form.coeff(a))
+            gap = lead.xreplace({i: 0, j: 0})
+            if gap == 0:
+                yield sympy.Piecewise((1, sympy.Eq(i + j, 0)), (lead / (i + j) * every, True))
+            if lead.coeff(b) == -1 and not gap.could_extract_minus_sign():
+                yield from (every - sympy.binomial(i + j, a + c, evaluate=False) for c in (gap, gap + 1) if c != 0)
+            if gap == 0 and lead.coeff(b) == -1 and a == j:
+                yield sympy.Piecewise((1, sympy.Eq(i + j, 0)), (sympy.Abs(lead) / (i + j) * every, True))
+    yield every
