@@ -17,12 +17,10 @@ from flint import fmpq
 from chains._base.deadline import check_time
 from chains._choices.graph import ChoiceGraph
 from chains._solvers.block import LARGEST_DENSE
-from chains._solvers.matrix import Matrix, by_row, entries_of, entry_rows, objects, over_one_denominator
+from chains._solvers.matrix import SCIPY_SIZE, Matrix, by_row, entries_of, entry_rows, objects, over_one_denominator
 from chains._solvers.substitute import Components
 from chains._solvers.system import System
 
-DENSE_FLOATS = 150
-"""Up to this size numpy's dense solve is over before scipy's sparse one is set up."""
 PATIENCE = 12
 """Most iterations are over within so many rounds."""
 BOUND_BITS = 100
@@ -206,7 +204,7 @@ def _estimate(rows: np.ndarray, columns: np.ndarray, chances: np.ndarray, gains:
     """x = gains + P x in floats; not a number if that is singular."""
     size = len(gains)
     try:
-        if size <= DENSE_FLOATS:
+        if size <= SCIPY_SIZE:
             moves = np.bincount(rows * size + columns, chances, size * size).reshape(size, size)
             return np.linalg.solve(np.eye(size) - moves, gains)
         from scipy.sparse import csc_array

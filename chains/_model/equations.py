@@ -70,7 +70,7 @@ class Equations:
 
     def short_from_each(self, side: np.ndarray) -> Vector | None:
         """The same for layers, in machine integers over one denominator. None if x is too long for that."""
-        solution = self._system.short_values(side)
+        solution = self._system.machine_values(side)
         if solution is None:
             return None
         tops = np.zeros(len(self.table), np.int64)

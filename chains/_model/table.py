@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from chains._numbers.ratio import Ratio, Scalar, divide
-from chains._solvers.components import components, reach, surely_drains
+from chains._solvers.components import components, reach
 from chains._solvers.matrix import entries_of, entry_rows, has_symbols, packed, row_offsets
 
 
@@ -76,7 +76,9 @@ class Table:
     def transient(self) -> np.ndarray:
         """The states that the game is sure to leave for good."""
         sinks = stuck(self.sources, self.targets, len(self))
-        if surely_drains(self.sources, self.targets, sinks):
+        leading = sinks.copy()
+        leading[self.sources[self.targets > self.sources]] = True
+        if leading.all():  # In the order of exploring, each state of most games leads to a later one.
             return ~sinks
         origins = self.component[self.sources]
         leaky = np.zeros(len(self), bool)

@@ -1,1 +1,1 @@
-"""Exact solvers for sparse, integer-indexed linear systems. `method.choose_methods` chooses among them."""
+"""Exact solvers for sparse, integer-indexed linear systems. `choose.choose_methods` chooses among them."""

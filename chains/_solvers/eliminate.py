@@ -94,7 +94,7 @@ def invert_by_elimination(matrix: Matrix, scales: list[Scalar]) -> list[list[Sca
     return [row.entries() for row in solve_by_elimination(matrix, sides, numeric=False)]
 
 
-def solve_band(
+def solve_by_cyclic_reduction(
     matrix: Matrix,
     position: np.ndarray,
     width: int,

@@ -16,7 +16,6 @@ import numpy as np
 
 from chains._base.progress import Progress
 from chains._numbers.ratio import Scalar, divide
-from chains._solvers.imports import scipy_pays
 from chains._solvers.matrix import Matrix, by_row, distinct, entries_of, largest
 from chains._solvers.vector import Vector
 
@@ -121,7 +120,7 @@ def _peeled(matrix: Matrix) -> list[np.ndarray] | None:
     return layers if done == len(matrix) else None
 
 
-def solve_short_layers(layers: Layers, side: np.ndarray) -> Vector | None:
+def solve_machine_layers(layers: Layers, side: np.ndarray) -> Vector | None:
     """All of x for a whole right side. None as soon as a numerator might not fit in a word."""
     if side.dtype == object:
         return None
@@ -151,8 +150,9 @@ def solve_layers(layers: Layers, side: np.ndarray, start: Mapping[int, Scalar]) 
     scaled = None if side.dtype == object else _scaled_rows(layers, side[layers.order])
     if scaled is None:
         return None
+    from scipy.sparse import csr_array
+
     offsets, columns, weights, growth = scaled
-    product = _scipy_product if scipy_pays(len(weights) * layers.bits * 1e-10) else _numpy_product
     one = len(side)  # an unknown that is always 1, so that its numerator is the denominator
     first_user, place = np.append(layers.first_user, -1), np.zeros(one + 1, np.int32)
     first_user[layers.position[list(start)]] = -1
@@ -170,24 +170,11 @@ def solve_layers(layers: Layers, side: np.ndarray, start: Mapping[int, Scalar]) 
                 np.concatenate((ends, ends[-1] + 1 + np.arange(len(kept))), dtype=np.int32),
             )
             live = np.concatenate((np.arange(first, last), kept))
-            digits, bound = product(*step, digits), bound * growth[k]
+            digits, bound = csr_array(step, shape=(len(live), len(digits))) @ digits, bound * growth[k]
             place[live] = np.arange(len(live))
             progress.update(f"{k:,} layers left")
     top = sum(share * _joined(digits[place[layers.position[i]]]) for i, share in start.items())
     return divide(top, _joined(digits[place[one]]))
-
-
-def _scipy_product(weights: np.ndarray, columns: np.ndarray, offsets: np.ndarray, digits: np.ndarray) -> np.ndarray:
-    from scipy.sparse import csr_array
-
-    return csr_array((weights, columns, offsets), shape=(len(offsets) - 1, len(digits))) @ digits
-
-
-def _numpy_product(weights: np.ndarray, columns: np.ndarray, offsets: np.ndarray, digits: np.ndarray) -> np.ndarray:
-    """The running sums may wrap around, but their differences are small, and come out right."""
-    sums = np.zeros((len(weights) + 1, digits.shape[1]), np.int64)
-    np.cumsum(weights[:, None] * digits[columns], axis=0, out=sums[1:])
-    return sums[offsets[1:]] - sums[offsets[:-1]]
 
 
 def _scaled_rows(layers: Layers, side: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[int]] | None:

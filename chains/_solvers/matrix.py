@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,10 +12,11 @@ import numpy as np
 from flint import fmpz
 
 from chains._numbers.ratio import Ratio, Scalar, balanced_sum
-from chains._solvers.imports import scipy_pays
 
 SMALL_INTEGER = 2**52
 """Weights below this are kept in int64 arrays and are exact as floats; larger ones in object arrays."""
+SCIPY_SIZE = 150
+"""Up to this many rows, a job is over before SciPy has checked its arguments, so it need not be imported."""
 
 
 def objects(values: Sequence[Scalar]) -> np.ndarray:
@@ -122,6 +123,7 @@ class Matrix:
     offsets: np.ndarray
     columns: np.ndarray
     weights: np.ndarray
+    _rows: np.ndarray | None = None
 
     @classmethod
     def assemble(cls, diagonal: np.ndarray, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> Matrix:
@@ -134,16 +136,14 @@ class Matrix:
             diagonal = diagonal.copy()
             diagonal[rows[loops]] -= weights[loops]
             rows, columns, weights = rows[~loops], columns[~loops], weights[~loops]
-        matrix = cls(diagonal, row_offsets(rows, size), columns, weights)
-        vars(matrix)["rows"] = rows
-        return matrix
+        return cls(diagonal, row_offsets(rows, size), columns, weights, rows)
 
     def __len__(self) -> int:
         return len(self.diagonal)
 
     @cached_property
     def rows(self) -> np.ndarray:
-        return entry_rows(self.offsets)
+        return entry_rows(self.offsets) if self._rows is None else self._rows
 
     @cached_property
     def symbolic(self) -> bool:
@@ -196,12 +196,6 @@ class Matrix:
         indices = (self.columns.astype(np.int32), self.offsets.astype(np.int32))
         return csr_array((entries, *indices), shape=(len(self), len(self)))
 
-    def multiplier(self, entries: np.ndarray, uses: int) -> Callable[[np.ndarray], np.ndarray]:
-        """The product with a vector of the pattern of W, holding these entries. It is wanted about so many times."""
-        if scipy_pays(uses * len(entries) * 5e-9):
-            return self.sparse(entries).dot
-        return lambda vector: by_row(np.add, entries * vector[self.columns], self.offsets)
-
     @cached_property
     def bandwidth(self) -> int:
         return largest(self.rows - self.columns)
@@ -228,7 +222,7 @@ class Matrix:
         narrowed = largest(position[self.rows] - position[self.columns])
         return (position, narrowed) if narrowed < width else (natural, width)
 
-    def without_hubs(self) -> Matrix:
+    def without_dense_rows(self) -> Matrix:
         """The block left when rows that touch very many others, such as a restart, are set aside."""
         degree = np.bincount(self.columns, minlength=len(self)) + np.diff(self.offsets)
         return self.block(np.flatnonzero(degree <= 10 * math.isqrt(len(self)) + 4 * degree.mean()))

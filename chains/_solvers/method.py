@@ -1,144 +1,50 @@
-"""The choice of method, from the structure of a system alone.
+"""The names of the methods that solve a system A x = b. A fraction is called short if it has few digits, else long."""
 
-The thresholds were measured on the games of tests/benchmarks/solver_workloads.py.
-"""
-
-import math
-from collections.abc import Iterator, Mapping
 from enum import Enum, auto
-from functools import cached_property
-
-import numpy as np
-from flint import fmpq
-
-from chains._numbers.ratio import Ratio, Scalar
-from chains._solvers.block import DENSE_SIZE, NARROW, TINY, WIDE, is_dense
-from chains._solvers.layers import Layers
-from chains._solvers.matrix import Matrix, has_symbols
-from chains._solvers.substitute import Components
-
-MERGE_SIZE = 200
-"""Smaller systems of numbers are solved faster than their symmetry is found."""
-LONG_BITS = 2000
-"""Beyond this length, the gcds of fractions cost more than all else."""
-HEAVY_BITS = 500
-TRIANGLE_WIDTH, ROWS_PER_WIDTH = 24, 64
-"""A tree of square matrices pays only where an acyclic band is narrow, and long beside its width."""
-LAYERED_SIZE = 1000
-LONG_DENOMINATOR = 50_000
-"""Layers never cancel, so past this many bits it is worth finding out whether the values are short."""
-LONG_BAND = 2000
-"""From this size a narrow band with long values is better reduced as a tree than lifted."""
 
 
 class Method(Enum):
+    """A method finds either all of x, or only one combination start . x. It may give up, but never errs."""
+
     QUOTIENT = auto()
-    """Merge symmetric unknowns, and solve the smaller system. Fails if too few merge."""
-    SHORT_LAYERS = auto()
-    """Without cycles, a layer at a time in machine integers. Fails as soon as the values prove long."""
+    """Merge symmetric unknowns, and solve the smaller system. It gives up if too few merge."""
+    MACHINE_LAYERS = auto()
+    """Solve an acyclic system a layer at a time in machine integers. It gives up as soon as the values prove long."""
     LAYERS = auto()
-    """The same for long values, keeping only those still needed. Fails if the right side is large."""
+    """Find start . x a layer at a time, keeping only the values still needed. It gives up if b is large."""
     VISITS = auto()
-    """Solve the transposed system, and multiply by the right side."""
-    SHORT_VISITS = auto()
-    """The same by iteration, without a factorisation. Fails if the visits are long fractions."""
-    PATH = auto()
-    """A product tree along a path."""
-    TRIANGLE = auto()
-    """A product tree along a narrow band without cycles."""
-    BAND = auto()
-    """Cyclic reduction of a narrow band."""
-    SHORT_VALUES = auto()
-    """All the unknowns, in the usual way. Fails as soon as they prove long."""
-    LIFTING = auto()
-    """All the unknowns over one denominator. Fails if floats cannot cope."""
-    ONE_BLOCK = auto()
-    """All the unknowns at once: through hubs, densely, by lifting, or by elimination."""
+    """Find start . x by solving the transposed system for the expected visits, and multiplying those by b."""
+    ROUNDED_VISITS = auto()
+    """Find those visits by rounding one float solution. It gives up if they are long."""
+    TRIDIAGONAL = auto()
+    """Find one unknown of a tridiagonal system by a product tree."""
+    TRIANGULAR_BAND = auto()
+    """Find one unknown of an acyclic banded system by a product tree."""
+    CYCLIC_REDUCTION = auto()
+    """Find start . x in a banded system by eliminating every second slice, over and over."""
     COMPONENTS = auto()
-    """Back-substitution, with each strongly connected component as one block."""
+    """Substitute backwards through the strongly connected components, each of which is one block."""
+    ONE_BLOCK = auto()
+    """Solve the whole system as one block, by whichever of the last eight methods suits it."""
+    SHORT_VALUES = auto()
+    """Do as one of those two does, but give up as soon as the values prove long."""
+    FEEDBACK_SET = auto()
+    """Reduce the system to a feedback vertex set, through which every cycle passes."""
+    DENSE = auto()
+    """Call flint's dense solver."""
+    REFINEMENT = auto()
+    """Refine float solutions until fractions can be read off. It picks one of the next three, and gives up with it."""
+    SPARSE_LU = auto()
+    """Refine with a sparse LU factorisation."""
+    DENSE_CORE = auto()
+    """Refine with the inverse of the dense core that is left when the sparse rows are eliminated."""
+    BICGSTAB = auto()
+    """Refine with the biconjugate gradient stabilised iteration."""
+    METASTABLE = auto()
+    """Set aside the few states that make the system ill-conditioned, and solve the rest by refinement."""
+    ELIMINATION = auto()
+    """Do sparse Gaussian elimination in exact arithmetic."""
 
 
-class Structure:
-    """What the choice asks of a matrix. Each fact is found when it is first needed."""
-
-    def __init__(self, matrix: Matrix, may_merge: bool) -> None:
-        self.matrix, self.may_merge = matrix, may_merge
-
-    @cached_property
-    def components(self) -> Components:
-        return Components(self.matrix)
-
-    @cached_property
-    def ordering(self) -> tuple[np.ndarray, int]:
-        # A better order is not sought where it cannot matter: in a crowded matrix, or a small one.
-        matrix = self.matrix
-        small = len(matrix) <= DENSE_SIZE and not matrix.symbolic
-        return matrix.ordering(search=not small and len(matrix.columns) <= NARROW * len(matrix))
-
-    @cached_property
-    def layers(self) -> Layers | None:
-        return Layers.of(self.matrix) if len(self.matrix) > LAYERED_SIZE else None
-
-    @property
-    def width(self) -> int:
-        return self.ordering[1]
-
-    @cached_property
-    def rough_width(self) -> int:
-        """Without a search if the rows come breadth first, as they do from exploring: that order is a fair one."""
-        matrix = self.matrix
-        explored = matrix.bandwidth > 2 and np.diff(np.maximum.accumulate(matrix.columns)).max(initial=0) <= 1
-        return matrix.bandwidth if explored else self.width
-
-    @cached_property
-    def is_one_block(self) -> bool:
-        """Whether splitting into components would gain too little."""
-        return len(self.matrix) <= TINY or 2 * self.components.sizes.max() > len(self.matrix)
-
-    @cached_property
-    def is_deep(self) -> bool:
-        """Whether many components follow one another in a band, so that all share much one denominator."""
-        size = len(self.matrix)
-        if size <= MERGE_SIZE or self.is_one_block:
-            return False
-        if self.components.sizes.max() == 1:  # then substitution is cheap, until values are very long indeed
-            return size >= 2 * LONG_BAND and 1 < self.width <= size // LONG_BAND
-        return 1 < self.width <= min(WIDE, 2 * math.isqrt(size))
-
-
-def choose_methods(structure: Structure, side: np.ndarray, start: Mapping[int, Scalar] | None) -> Iterator[Method]:
-    """The methods to try in turn for start . x, or for all of x if there is no start. The last cannot fail."""
-    matrix, size, symbolic = structure.matrix, len(structure.matrix), structure.matrix.symbolic
-    heavy = _is_heavy(matrix, side)
-    if not heavy and structure.layers:
-        yield Method.SHORT_LAYERS
-        if start is not None and structure.layers.suit_long_values:
-            if structure.layers.bits > LONG_DENOMINATOR:
-                yield Method.SHORT_VALUES
-            yield Method.LAYERS
-    if structure.may_merge and size > (TINY if symbolic else MERGE_SIZE) and structure.rough_width > 1 and not heavy:
-        yield Method.QUOTIENT
-    if start is not None and heavy:
-        yield Method.VISITS
-    if start is not None and (size > TINY or symbolic):
-        if len(start) == 1 and structure.rough_width <= 1:
-            yield Method.PATH
-        if not symbolic:
-            if not is_dense(matrix) and structure.rough_width >= WIDE and not structure.layers:
-                yield Method.SHORT_VISITS
-            if len(start) == 1 and structure.components.reach_back <= min(TRIANGLE_WIDTH, size // ROWS_PER_WIDTH):
-                yield Method.TRIANGLE
-            if size >= LONG_BAND and not is_dense(matrix) and 0 < structure.width <= NARROW:
-                yield from (Method.SHORT_VALUES, Method.BAND)
-    numeric = not symbolic and not has_symbols(side)
-    if numeric and structure.is_deep:
-        # Long values would pass through every later component, at the cost of a gcd for each entry.
-        yield from (Method.SHORT_VALUES, Method.LIFTING)
-    yield Method.ONE_BLOCK if numeric and structure.is_one_block else Method.COMPONENTS
-
-
-def _is_heavy(matrix: Matrix, side: np.ndarray) -> bool:
-    """Symbols or long numbers would weigh on every step of a numeric solve, but only once on a product."""
-    if side.dtype != object or matrix.symbolic:
-        return False
-    return any(type(value) is Ratio or fmpq(value).height_bits() > HEAVY_BITS for value in side)
+class MethodFailed(Exception):
+    """The method that was forced does not suit the system or the question, or has given up."""

@@ -8,7 +8,16 @@ import numpy as np
 
 from chains._base.progress import Progress
 from chains._numbers.ratio import Scalar, divide
-from chains._solvers.matrix import Matrix, entries_of, has_symbols, over_one_denominator, row_offsets, summed
+from chains._solvers.matrix import (
+    SCIPY_SIZE,
+    Matrix,
+    by_row,
+    entries_of,
+    has_symbols,
+    over_one_denominator,
+    row_offsets,
+    summed,
+)
 
 WORTHWHILE = 0.75
 """The largest share of the unknowns that may remain."""
@@ -60,12 +69,16 @@ def _stable_colours(matrix: Matrix, side: np.ndarray, rounds: int) -> np.ndarray
         unit, (tops, _) = _reciprocals(matrix.diagonal), over_one_denominator(side)
         weights = matrix.weights.astype(np.uint64) * unit[matrix.rows]
         colours = (tops % WORD if tops.dtype == object else tops).astype(np.uint64) * unit
-    shares, count = matrix.multiplier(weights, min(rounds, 32)), 0
+    sparse, count = matrix.sparse(weights) if len(matrix) > SCIPY_SIZE else None, 0
     with Progress("Seeking symmetry") as progress:
         for _ in range(rounds // ROUNDS_PER_COUNT):
             for _ in range(ROUNDS_PER_COUNT):
                 colours = _scramble(colours)
-                colours = colours * np.uint64(0x2545F4914F6CDD1D) + shares(colours)
+                if sparse is None:
+                    shares = by_row(np.add, weights * colours[matrix.columns], matrix.offsets)
+                else:
+                    shares = sparse @ colours
+                colours = colours * np.uint64(0x2545F4914F6CDD1D) + shares
             before, count = count, 1 + int(np.count_nonzero(np.diff(np.sort(colours))))
             if count > WORTHWHILE * len(matrix):
                 return None

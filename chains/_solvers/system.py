@@ -10,13 +10,14 @@ from flint import fmpq
 
 from chains._numbers.ratio import Ratio, Scalar
 from chains._solvers.block import NARROW, DiagonalBlock
-from chains._solvers.eliminate import invert_by_elimination, solve_band
-from chains._solvers.layers import solve_layers, solve_short_layers
+from chains._solvers.choose import LONG_BITS, Structure, choose_methods, suits
+from chains._solvers.eliminate import invert_by_elimination, solve_by_cyclic_reduction
+from chains._solvers.layers import solve_layers, solve_machine_layers
 from chains._solvers.matrix import Matrix, dot, objects, over_one_denominator, packed
-from chains._solvers.method import LONG_BITS, Method, Structure, choose_methods
-from chains._solvers.path import solve_path, solve_triangle
+from chains._solvers.method import Method, MethodFailed
+from chains._solvers.product_tree import solve_triangular_band, solve_tridiagonal
 from chains._solvers.quotient import Quotient, find_quotient
-from chains._solvers.short import solve_short
+from chains._solvers.rounding import solve_by_rounding
 from chains._solvers.vector import Vector
 
 Start = Mapping[int, Scalar]
@@ -27,11 +28,17 @@ class System:
 
     Whatever is learnt is stored in one assignment, once complete, and read once. So an interrupt leaves nothing half
     done, and threads may share a system.
+
+    A `method` is used for `value` and `values` in place of those that would be chosen, and they raise `MethodFailed` if
+    it gives no answer. The transposed and the merged system still choose their own.
     """
 
-    def __init__(self, matrix: Matrix, merged: bool = False, mirror: DiagonalBlock | None = None) -> None:
+    def __init__(
+        self, matrix: Matrix, method: Method | None = None, merged: bool = False, mirror: DiagonalBlock | None = None
+    ) -> None:
         self.matrix, self._scale = matrix.without_fractions()
-        self._structure, self._whole = Structure(self.matrix, not merged), DiagonalBlock(self.matrix, mirror)
+        self._method, self._whole = method, DiagonalBlock(self.matrix, mirror, method)
+        self._structure = Structure(self.matrix, not merged, method is not None)
         self._quotient: tuple[Quotient, System] | None = None
         self._unmerged: np.ndarray | None = None
         self._rows: dict[tuple, Vector] = {}
@@ -45,10 +52,10 @@ class System:
     def is_layered(self) -> bool:
         return self._scale is None and self._structure.layers is not None
 
-    def short_values(self, side: np.ndarray) -> Vector | None:
+    def machine_values(self, side: np.ndarray) -> Vector | None:
         """x for a whole right side, if the system is layered and x fits in machine integers over one denominator."""
         layers = self._structure.layers
-        return solve_short_layers(layers, side) if layers else None
+        return solve_machine_layers(layers, side) if layers else None
 
     def layered_value(self, start: Start, side: np.ndarray) -> Scalar | None:
         """start . x, if that can go a layer at a time."""
@@ -91,6 +98,10 @@ class System:
         return solution
 
     def _methods(self, side: np.ndarray, start: Start | None) -> Iterator[Method]:
+        if self._method:
+            if suits(self._method, self._structure, side, start):
+                yield self._method
+            raise MethodFailed(self._method)
         if (merged := self._quotient) and merged[0].admits(side):  # groups already found cost nothing to use
             yield Method.QUOTIENT
         yield from choose_methods(self._structure, side, start)
@@ -105,16 +116,16 @@ class System:
                 return self.layered_value(start, side)
             case Method.VISITS:
                 return self._row(start).dot(side)
-            case Method.SHORT_VISITS if visits := self._short_row(start):
+            case Method.ROUNDED_VISITS if visits := self._rounded_row(start):
                 return visits.dot(side)
-            case Method.PATH | Method.TRIANGLE:
+            case Method.TRIDIAGONAL | Method.TRIANGULAR_BAND:
                 ((row, share),) = start.items()
                 tops, bottom = (side, 1) if matrix.symbolic else over_one_denominator(side)
-                if chosen is Method.PATH:
-                    return solve_path(matrix, structure.ordering[0], tops, row) * share / bottom
-                return solve_triangle(matrix, structure.components.labels, tops, row) * share / bottom
-            case Method.BAND:
-                return solve_band(matrix, *structure.ordering, side.tolist(), start)
+                if chosen is Method.TRIDIAGONAL:
+                    return solve_tridiagonal(matrix, structure.ordering[0], tops, row) * share / bottom
+                return solve_triangular_band(matrix, structure.components.labels, tops, row) * share / bottom
+            case Method.CYCLIC_REDUCTION:
+                return solve_by_cyclic_reduction(matrix, *structure.ordering, side.tolist(), start)
         return None
 
     def _all_values(self, chosen: Method, side: np.ndarray) -> Vector | None:
@@ -123,19 +134,19 @@ class System:
             case Method.QUOTIENT if merged := self._merged(side):
                 quotient, smaller = merged
                 return Vector(objects(smaller.values(side[quotient.leaders]))[quotient.group])
-            case Method.SHORT_LAYERS:
+            case Method.MACHINE_LAYERS:
                 tops, bottom = over_one_denominator(side)
-                if short := self.short_values(tops):
-                    solution = Vector(short.tops, short.bottom * bottom)
+                if found := self.machine_values(tops):
+                    solution = Vector(found.tops, found.bottom * bottom)
             case Method.SHORT_VALUES:
                 solver = self._whole if structure.is_one_block else structure.components
                 solution = solver.solve(side, LONG_BITS)
-            case Method.LIFTING:
-                solution = self._whole.by_floats(side)
             case Method.ONE_BLOCK:
                 solution = self._whole.solve(side)
             case Method.COMPONENTS:
                 solution = structure.components.solve(side)
+            case _:
+                solution = self._whole.solve_by(chosen, side)
         if solution is not None:
             self._last = (side, solution)
         return solution
@@ -153,12 +164,12 @@ class System:
             self._rows[key] = self._transposed._solution(self._vector(start))
         return self._rows[key]
 
-    def _short_row(self, start: Start) -> Vector | None:
+    def _rounded_row(self, start: Start) -> Vector | None:
         """Expected visits can be short where the values are long, and then no factorisation is needed."""
         if Ratio in map(type, start.values()):
             return None
         tops, bottom = over_one_denominator(self._vector(start))
-        solution = solve_short(self._transposed.matrix, tops)
+        solution = solve_by_rounding(self._transposed.matrix, tops)
         if solution is None:
             return None
         self._rows[tuple(start.items())] = row = Vector(solution.tops, solution.bottom * bottom)
@@ -176,7 +187,7 @@ class System:
             return merged
         if unmerged is not None and np.array_equal(unmerged, side):
             return None
-        if quotient := find_quotient(self.matrix, side, len(self.matrix) // self._structure.rough_width):
+        if quotient := find_quotient(self.matrix, side, len(self.matrix) // max(self._structure.rough_width, 1)):
             self._quotient = merged = (quotient, System(quotient.matrix, merged=True))
             return merged
         self._unmerged = side

@@ -11,6 +11,7 @@ import sympy
 from flint import fmpq, fmpq_mat
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 
 from chains import Chain, ChainError, Rules
 from chains._solvers import components
@@ -80,16 +81,22 @@ def test_a_run_of_heads_is_beyond_floats():
     assert Chain.explore(0, lambda k: [(k + 1, HALF), (0, HALF)], until=400).steps().mean() == 2**401 - 2
 
 
-@pytest.mark.parametrize("few", [0, 10**6])
+@pytest.mark.parametrize(("size", "shuffled"), [(25, False), (160, False), (160, True)])
 @given(st.integers(0, 10**6))
-def test_components_and_reach_agree_with_networkx(monkeypatch, few, seed):
-    monkeypatch.setattr(components, "FEW_NODES", few)
+def test_components_and_reach_agree_with_networkx(size, shuffled, seed):
+    def numbered_at_random(graph, connection):
+        count, labels = connected_components(graph, connection=connection)
+        return count, np.random.default_rng(seed).permutation(count)[labels]
+
     rng = random.Random(seed)
-    edges = sorted((rng.randrange(25), rng.randrange(25)) for _ in range(rng.randint(1, 60)))
+    edges = sorted((rng.randrange(size), rng.randrange(size)) for _ in range(rng.randint(1, 5 * size // 2)))
     sources, targets = np.array(edges).T
-    graph, offsets = nx.DiGraph(edges), row_offsets(sources, 25)
-    graph.add_nodes_from(range(25))
-    labels = components.components(offsets, targets)
+    graph, offsets = nx.DiGraph(edges), row_offsets(sources, size)
+    graph.add_nodes_from(range(size))
+    with pytest.MonkeyPatch.context() as patch:
+        if shuffled:
+            patch.setattr("scipy.sparse.csgraph.connected_components", numbered_at_random)
+        labels = components.components(offsets, targets)
     found = {frozenset(np.flatnonzero(labels == label).tolist()) for label in labels}
     assert found == set(map(frozenset, nx.strongly_connected_components(graph)))
     assert (labels[sources] >= labels[targets]).all()

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from chains import Chain
 from chains._model import equations, rows, tiny
 from chains._model.watch import Unplayed
-from chains._solvers import layers, method
+from chains._solvers import choose, layers
 from chains._totals import moments
 
 seeds = st.integers(0, 10**6)
@@ -86,7 +86,7 @@ def test_moments_by_layers(short, seed, order):
 
     expected = total().moment(order)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(method, "LAYERED_SIZE", 1)
+        patch.setattr(choose, "LAYERED_SIZE", 1)
         patch.setattr(layers, "MOST_KEPT", 99)
         patch.setattr(moments.Moments, "_side", None)
         patch.setattr(equations.Equations, "moment_from_start" if short else "short_from_each", lambda *given: None)
@@ -94,12 +94,19 @@ def test_moments_by_layers(short, seed, order):
 
 
 @pytest.mark.slow
-def test_games_of_some_thousand_states_need_no_scipy():
+def test_small_games_and_long_walks_need_no_scipy():
     code = """
 import sys
-from chains import Chain
+import sympy
+from chains import Chain, Game
 assert Chain.explore(900, lambda k: [(k + 1, 1), (k - 1, 1)], until={0, 3000}, weights=True).steps().mean() == 1890000
-Chain.explore(0, lambda k: [(k ^ 1 << i, 1) for i in range(10)], until=1023, weights=True).steps().variance()
+p = sympy.Symbol("p")
+Chain.explore(3, lambda k: [(k + 1, p), (k - 1, 1 - p)], until={0, 7}).probability(7)
+for weight in (2, p):
+    flips = lambda k: [(k ^ 1 << i, weight if k >> i & 1 else 1) for i in range(6)]
+    cube = Chain.explore(0, flips, until=63, weights=True)
+    cube.steps().variance(), cube.starting_at(5).steps().mean()
+Game.explore(0, lambda k: {d: [(k + d, 0.5), (0, 0.5)] for d in (1, 2)} if k < 20 else {}).minimum()
 assert "scipy.sparse" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,9 +1,10 @@
-"""Every method, reached by the shape that calls for it, against a plain dense solve."""
+"""Every method, both forced and chosen, against a plain dense solve."""
 
 import itertools
 import pickle
 import random
 import sys
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
@@ -17,21 +18,18 @@ from chains import Chain
 from chains._numbers.ratio import Ratio, variable
 from chains._solvers import (
     block,
-    components,
-    core,
+    choose,
     eliminate,
-    hubs,
-    imports,
-    layers,
-    lift,
-    propose,
+    feedback_set,
+    floats,
     quotient,
+    refinement,
+    rounding,
     system,
     vector,
 )
-from chains._solvers import matrix as sparse
-from chains._solvers import method as choice
 from chains._solvers.matrix import Matrix, objects, packed
+from chains._solvers.method import Method, MethodFailed
 from chains._solvers.system import System
 
 P = sympy.Symbol("p")
@@ -216,21 +214,14 @@ def agrees(matrix, rng, solver=None, questions=4):
 
 @pytest.fixture
 def small(monkeypatch):
-    """Lower the thresholds, so that small systems take the methods of large ones."""
-    for name, value in {
-        "TINY": 2,
-        "LAYERED_SIZE": 100,
-        "DENSE_SIZE": 4,
-        "MERGE_SIZE": 8,
-        "LONG_BAND": 20,
-        "LONG_BITS": 40,
-        "ROWS_PER_WIDTH": 4,
-    }.items():
-        monkeypatch.setattr(system if name == "LONG_BITS" else choice, name, value)
-    monkeypatch.setattr(imports, "IMPORT_SECONDS", -1)
+    """Lower the thresholds, to test the choice itself, and how one method falls back on the next."""
+    lowered = {"TINY": 2, "LAYERED_SIZE": 100, "DENSE_SIZE": 4, "MERGE_SIZE": 8, "LONG_BAND": 20, "ROWS_PER_WIDTH": 4}
+    for name, value in lowered.items():
+        monkeypatch.setattr(choose, name, value)
+    monkeypatch.setattr(system, "LONG_BITS", 40)
     monkeypatch.setattr(block, "DENSE_SIZE", 4)
     monkeypatch.setattr(block, "DENSE_SHARE", 1)
-    monkeypatch.setattr(lift, "CHECKED_AT_ONCE", 7)
+    monkeypatch.setattr(refinement, "CHECKED_AT_ONCE", 7)
     return monkeypatch
 
 
@@ -254,16 +245,6 @@ def test_any_questions_with_large_methods(small, shape, seed, height):
     agrees(shape(rng, height), rng)
 
 
-@pytest.mark.parametrize("shape", [lattice, ribbon, tangle, mirror_images, leaky])
-@settings(max_examples=5)
-@given(seeds, heights)
-def test_any_questions_before_scipy_is_imported(small, shape, seed, height):
-    for module in (block, components, layers, sparse):
-        small.setattr(module, "scipy_pays", lambda saving: False)
-    rng = random.Random(seed)
-    agrees(shape(rng, height), rng)
-
-
 @pytest.mark.parametrize("shape", SHAPES)
 @settings(max_examples=4)
 @given(seeds)
@@ -272,72 +253,104 @@ def test_any_questions_with_the_real_thresholds(shape, seed):
     agrees(shape(rng), rng)
 
 
-NOT_SHORT = (system, "solve_short_layers", lambda *given: None)
-METHODS = {
-    "dense": (tangle, block, "solve_dense", [(block, "DENSE_SIZE", 80)]),
-    "path": (path, system, "solve_path", []),
-    "triangle": (triangle, system, "solve_triangle", []),
-    "layers": (lattice, system, "solve_layers", [NOT_SHORT]),
-    "layers without scipy": (lattice, layers, "_numpy_product", [NOT_SHORT, (layers, "scipy_pays", lambda _: False)]),
-    "short layers": (terraces, system, "solve_short_layers", []),
-    "layers in order": (terraces, layers, "_stretches", [NOT_SHORT]),
-    "inverted": (tangle, propose, "inverted", [(block, "scipy_pays", lambda saving: False)]),
-    "unfolded path": (folded, system, "solve_path", [(Matrix, "sparse", None)]),
-    "layers after long values": (
-        lattice,
-        system,
-        "solve_layers",
-        [NOT_SHORT, (choice, "LONG_DENOMINATOR", 1), (system, "LONG_BITS", 1)],
-    ),
-    "band": (ribbon, system, "solve_band", [(system, "LONG_BITS", 1)]),
-    "quotient": (mirror_images, system, "find_quotient", []),
-    "factored": (tangle, block, "lift", []),
-    "iterated": (tangle, block, "lift", [(block, "TANGLED", 2), (block, "TOO_WIDE", 2), (propose, "factored", None)]),
-    "condensed": (
-        tangle,
-        propose,
-        "condensed",
-        [(block, "TANGLED", 2), (core, "SMALL_CORE", 2), (core, "CROWDED", 0.5), (propose, "factored", None)],
-    ),
-    "wells": (leaky, block, "solve_around_wells", []),
-    "sparse elimination": (
-        leaky,
-        block,
-        "solve_by_elimination",
-        [(block, "NARROW", 99), (eliminate, "DENSE_FILL", 10**9), (eliminate, "solve_dense", None)],
-    ),
-    "dense finish": (leaky, eliminate, "solve_dense", [(block, "NARROW", 99), (eliminate, "DENSE_FILL", 4)]),
-    "components": (islands, choice.Components, "solve", [(choice, "LONG_BAND", 999), (system, "LONG_BITS", 9999)]),
+def halving(n):
+    """A walk that halves its distance to either end, so that its expected visits are short fractions."""
+    pairs = [(z - 1, to - 1) for z in range(1, 2 * n) for to in (z // 2, (z + 2 * n + 1) // 2)]
+    return build(2 * n - 1, [(i, j, 1) for i, j in pairs if 0 <= j < 2 * n - 1], {0: 1, 2 * n - 2: 1})
+
+
+def countdown(rng, height=9):
+    """Every move is sure, so the values are short."""
+    return weighed(rng, 40, [(i, i + rng.randint(1, 3)) for i in range(37)], range(37, 40), height)
+
+
+SUITED = {
+    Method.QUOTIENT: [mirror_images],
+    Method.MACHINE_LAYERS: [terraces],
+    Method.LAYERS: [lattice, terraces],
+    Method.VISITS: [tangle],
+    Method.ROUNDED_VISITS: [],
+    Method.TRIDIAGONAL: [path, folded],
+    Method.TRIANGULAR_BAND: [triangle],
+    Method.CYCLIC_REDUCTION: [ribbon],
+    Method.COMPONENTS: [islands],
+    Method.ONE_BLOCK: [tangle, leaky],
+    Method.SHORT_VALUES: [countdown],
+    Method.FEEDBACK_SET: [restarts, triangle, tangle, islands],
+    Method.DENSE: [tangle],
+    Method.REFINEMENT: [tangle],
+    Method.SPARSE_LU: [tangle],
+    Method.DENSE_CORE: [tangle],
+    Method.BICGSTAB: [tangle],
+    Method.METASTABLE: [leaky],
+    Method.ELIMINATION: [leaky, ribbon],
 }
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("method", "shape"), [(method, shape) for method in Method for shape in SUITED[method]])
 @settings(max_examples=8)
 @given(seeds, heights)
-def test_each_method_gives_the_answer(small, method, seed, height):
-    shape, owner, name, changes = METHODS[method]
+def test_each_method_gives_the_answer(method, shape, seed, height):
     rng = random.Random(seed)
     matrix, row = shape(rng, height), rng.randrange(10)
-    with pytest.MonkeyPatch.context() as patch:
-        for change in changes:
-            patch.setattr(*change)
-        results = watch(patch, owner, name)
-        assert System(matrix).value({row: 1}, matrix.diagonal) == plain(matrix, matrix.diagonal.tolist())[row]
-    assert any(result is not None for result in results)
+    assert System(matrix, method).value({row: 1}, matrix.diagonal) == plain(matrix, matrix.diagonal.tolist())[row]
+    with suppress(MethodFailed):
+        agrees(matrix, rng, System(matrix, method), questions=2)
 
 
-@pytest.mark.parametrize("shape", [restarts, triangle, tangle, islands])
+@pytest.mark.parametrize("method", Method)
+def test_a_method_that_does_not_suit_fails_and_never_errs(method):
+    rng = random.Random(method.value)
+    for shape in SHAPES:
+        matrix = shape(rng)
+        with suppress(MethodFailed):
+            agrees(matrix, rng, System(matrix, method), questions=1)
+
+
+@pytest.mark.parametrize(
+    ("shape", "method"),
+    [
+        (path, Method.TRIDIAGONAL),
+        (folded, Method.TRIDIAGONAL),
+        (triangle, Method.TRIANGULAR_BAND),
+        (ribbon, Method.CYCLIC_REDUCTION),
+        (terraces, Method.MACHINE_LAYERS),
+        (lattice, Method.LAYERS),
+        (mirror_images, Method.QUOTIENT),
+        (islands, Method.COMPONENTS),
+    ],
+)
+def test_each_shape_calls_for_its_method(small, shape, method):
+    matrix = shape(random.Random(0))
+    assert method in choose.choose_methods(choose.Structure(matrix, True, False), matrix.diagonal, {0: 1})
+
+
+def test_a_forced_method_has_no_fallback():
+    matrix = tangle(random.Random(0))
+    with pytest.raises(MethodFailed):
+        System(matrix, Method.TRIDIAGONAL).value({0: 1}, matrix.diagonal)
+
+
 @settings(max_examples=8)
-@given(seeds, heights)
-def test_hubs(monkeypatch, shape, seed, height):
-    monkeypatch.setattr(hubs, "MOST_HUBS", 99)
-    rng = random.Random(seed)
-    side = some_side(rng, matrix := shape(rng, height))
-    assert hubs.Hubs.of(matrix).solve(side).values == plain(matrix, side.tolist())
+@given(seeds)
+def test_layers_follow_when_the_values_prove_long(small, seed):
+    small.setattr(choose, "LONG_DENOMINATOR", 1)
+    small.setattr(system, "LONG_BITS", 1)
+    matrix = lattice(random.Random(seed))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(system, "solve_machine_layers", lambda *given: None)
+        results = watch(patch, system, "solve_layers")
+        assert [System(matrix).value({0: 1}, matrix.diagonal)] == results == plain(matrix, matrix.diagonal.tolist())[:1]
 
 
-def test_a_game_that_restarts_is_solved_through_its_hub(monkeypatch):
-    solved = watch(monkeypatch, hubs.Hubs, "solve")
+def test_elimination_finishes_densely_once_the_matrix_fills_in(monkeypatch):
+    finishes, matrix = watch(monkeypatch, eliminate, "solve_dense"), tangle(random.Random(0), size=120)
+    assert System(matrix, Method.ELIMINATION).values(matrix.diagonal) == plain(matrix, matrix.diagonal.tolist())
+    assert len(finishes) == 1
+
+
+def test_a_game_that_restarts_is_solved_through_its_feedback_set(monkeypatch):
+    solved = watch(monkeypatch, feedback_set.FeedbackSet, "solve")
     assert Chain.explore(0, lambda run: [(run + 1, 0.5), (0, 0.5)], until=150).steps().mean() == 2**151 - 2
     assert len(solved) == 1
 
@@ -363,39 +376,48 @@ def test_weights_beyond_the_range_of_floats(small):
 
 
 @pytest.mark.parametrize("n", [40, 57])
-def test_short_visits_spare_the_factorisation(small, n):
-    small.setattr(choice, "WIDE", 5)
-    small.setattr(choice, "MERGE_SIZE", 999)
-    small.setattr(propose, "factored", None)
-    pairs = [(z - 1, to - 1) for z in range(1, 2 * n) for to in (z // 2, (z + 2 * n + 1) // 2)]
-    matrix = build(2 * n - 1, [(i, j, 1) for i, j in pairs if 0 <= j < 2 * n - 1], {0: 1, 2 * n - 2: 1})
-    side = packed([i * i - 50 for i in range(2 * n - 1)])
-    assert System(matrix).value({n - 1: fmpq(2, 3)}, side) == plain(matrix, side.tolist())[n - 1] * 2 / 3
+def test_short_visits_are_found_by_rounding(n):
+    matrix, side = halving(n), packed([i * i - 50 for i in range(2 * n - 1)])
+    found = System(matrix, Method.ROUNDED_VISITS).value({n - 1: fmpq(2, 3)}, side)
+    assert found == plain(matrix, side.tolist())[n - 1] * 2 / 3
+
+
+def test_short_visits_spare_the_factorisation(small):
+    small.setattr(choose, "WIDE", 5)
+    small.setattr(choose, "MERGE_SIZE", 999)
+    small.setattr(floats, "by_sparse_lu", None)
+    matrix = halving(40)
+    assert System(matrix).value({39: 1}, matrix.diagonal) == plain(matrix, matrix.diagonal.tolist())[39]
+
+
+@pytest.mark.parametrize("size", [1, 5])
+def test_rounding_refuses_a_solution_that_is_only_nearly_whole(size):
+    """Only the exact check tells 1 + 2**-45 from 1 with a rounding error."""
+    matrix = build(size, [(i, (i + 1) % size, 1) for i in range(size)], dict.fromkeys(range(size), 2**45))
+    assert rounding.solve_by_rounding(matrix, packed([2**45] * size)).values == [1] * size
+    assert rounding.solve_by_rounding(matrix, packed([2**45 + 1] * size)) is None
 
 
 @settings(max_examples=10)
 @given(seeds)
 def test_long_visits_fall_back_on_the_values(small, seed):
-    small.setattr(choice, "WIDE", 5)
+    small.setattr(choose, "WIDE", 5)
     rng = random.Random(seed)
     agrees(tangle(rng), rng)
 
 
-@pytest.mark.parametrize(("method", "tangled"), [("factored", 999), ("condensed", 2)])
-def test_further_questions_reuse_the_factors_and_the_denominator(small, method, tangled):
-    matrix = tangle(random.Random(3), size=120)
-    small.setattr(block, "TANGLED", tangled)
-    small.setattr(core, "SMALL_CORE", 2)
-    factorisations, rounds = watch(small, propose, method), []
-    refine = lift._refine
-    small.setattr(lift, "_refine", lambda *given: (rounds.append(1) or step for step in refine(*given)))
-    solver, other = System(matrix), packed(list(range(120)))
+@pytest.mark.parametrize(("method", "size"), [(Method.SPARSE_LU, 120), (Method.DENSE_CORE, 220)])
+def test_further_questions_reuse_the_factors_and_the_denominator(monkeypatch, method, size):
+    matrix, rounds, refine = tangle(random.Random(3), size=size), [], refinement._refine
+    factorisations = watch(monkeypatch, floats, "_unit_diagonal")
+    monkeypatch.setattr(refinement, "_refine", lambda *given: (rounds.append(1) or step for step in refine(*given)))
+    solver, other = System(matrix, method), packed(list(range(size)))
     solver.value({0: 1}, matrix.diagonal)
     first = len(rounds)
     solver.values(matrix.diagonal)
     assert len(rounds) == first
     assert solver.values(other) == plain(matrix, other.tolist())
-    assert solver.row({0: 1}) == plain(matrix, [1] + [0] * 119, True)
+    assert solver.row({0: 1}) == plain(matrix, [1] + [0] * (size - 1), True)
     assert len(factorisations) == 1
     assert len(rounds) - first < 1.5 * first
 
@@ -468,16 +490,16 @@ LIES = {
 @pytest.mark.parametrize("lie", LIES)
 @settings(max_examples=4)
 @given(seeds)
-def test_a_proposer_that_lies_changes_no_answer(small, lie, seed):
+def test_a_float_solver_that_lies_changes_no_answer(small, lie, seed):
     noise = np.random.default_rng(seed)
-    small.setattr(propose, "_measured", lambda _, solve, *rest: propose.Proposer(LIES[lie](solve, noise), 32))
+    small.setattr(floats, "_measured", lambda _, solve, *rest: floats.FloatSolver(LIES[lie](solve, noise), 32))
     rng = random.Random(seed)
     agrees(tangle(rng, size=20), rng)
 
 
 @pytest.mark.parametrize("row", [0, 6, 7, 29])
 def test_the_exact_check_refuses_one_wrong_numerator(small, row):
-    read = lift.Digits.as_fractions
+    read = refinement.Digits.as_fractions
 
     def misread(digits, likely):
         if solution := read(digits, likely):
@@ -485,17 +507,19 @@ def test_the_exact_check_refuses_one_wrong_numerator(small, row):
         return solution
 
     matrix = tangle(random.Random(row))
-    proposer = propose.factored(matrix)
-    assert lift.lift(matrix, proposer, matrix.diagonal).values == plain(matrix, matrix.diagonal.tolist())
-    small.setattr(lift.Digits, "as_fractions", misread)
-    assert lift.lift(matrix, proposer, matrix.diagonal) is None
+    solver = floats.by_sparse_lu(matrix)
+    assert refinement.solve_by_refinement(matrix, solver, matrix.diagonal).values == plain(
+        matrix, matrix.diagonal.tolist()
+    )
+    small.setattr(refinement.Digits, "as_fractions", misread)
+    assert refinement.solve_by_refinement(matrix, solver, matrix.diagonal) is None
     agrees(matrix, random.Random(row))
 
 
 @given(seeds, st.integers(1, 2**200))
 def test_a_wrong_likely_denominator_changes_no_answer(seed, likely):
     matrix = tangle(random.Random(seed), size=12)
-    solution = lift.lift(matrix, propose.factored(matrix), matrix.diagonal, likely=likely)
+    solution = refinement.solve_by_refinement(matrix, floats.by_sparse_lu(matrix), matrix.diagonal, likely=likely)
     assert solution.values == plain(matrix, matrix.diagonal.tolist())
 
 
@@ -584,16 +608,3 @@ def test_an_interrupted_chain_still_answers_and_pickles():
         calls += calls // 2 + 1
     assert calls > 20
     assert total.variance() == expected == pickle.loads(pickle.dumps(total)).variance()
-
-
-@given(seeds, st.booleans())
-def test_a_glance_is_right_and_settles_every_graph_without_cycles(seed, cycles):
-    rng = random.Random(seed)
-    number = np.array(rng.sample(range(20), 20))
-    pairs = [(i, rng.randrange(20 if cycles else i + 1)) for i in range(20) for _ in range(rng.choice([1, 1, 3]))]
-    sources, targets = number[np.array(pairs).T]
-    sinks = ~np.isin(np.arange(20), sources[sources != targets])
-    draining = sinks.copy()
-    for _ in range(20):
-        draining[sources[draining[targets]]] = True
-    assert draining.all() if components.surely_drains(sources, targets, sinks) else cycles

@@ -26,12 +26,12 @@ class Layer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Core:
+class DenseCore:
     layers: list[Layer]
     inverse: np.ndarray
 
     @classmethod
-    def of(cls, matrix: Any) -> Core | None:
+    def of(cls, matrix: Any) -> DenseCore | None:
         """From a scipy array of compressed rows. None if the core is too large."""
         layers = []
         while (size := matrix.shape[0]) > SMALL_CORE and matrix.nnz < CROWDED * size**2:
@@ -44,9 +44,9 @@ class Core:
             matrix = kept_rows[:, kept] - (layers[-1].inward / pivots).tocsr() @ layers[-1].outward
         return cls(layers, np.linalg.inv(matrix.toarray())) if size <= LARGEST_CORE else None
 
-    def transposed(self) -> Core:
+    def transposed(self) -> DenseCore:
         layers = [layer._replace(inward=layer.outward.T, outward=layer.inward.T) for layer in self.layers]
-        return Core(layers, self.inverse.T)
+        return DenseCore(layers, self.inverse.T)
 
     def solve(self, side: np.ndarray) -> np.ndarray:
         parts = []

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from chains._solvers import propose
+from chains._solvers import floats
 from chains._solvers.matrix import Matrix, by_row
 from chains._solvers.vector import Vector
 
@@ -14,12 +14,12 @@ ERRORS = (2.0**-40, 2.0**-32, 2.0**-24)
 """What the floats may be good for, beside the largest unknown. The longer a walk lasts, the worse they are."""
 
 
-def solve_short(matrix: Matrix, side: np.ndarray) -> Vector | None:
+def solve_by_rounding(matrix: Matrix, side: np.ndarray) -> Vector | None:
     """None unless iteration finds it at once, and the fractions that it suggests solve A x = side exactly."""
     if object in (matrix.weights.dtype, side.dtype):
         return None
     with np.errstate(all="ignore"):
-        guess = propose.bicgstab(propose.unit_product(matrix, 2 * ITERATIONS), side / matrix.diagonal, ITERATIONS)
+        guess = floats.bicgstab(floats.unit_product(matrix), side / matrix.diagonal, ITERATIONS)
     if not np.isfinite(guess).all():
         return None
     bottom = next(filter(None, (_denominator(guess, error) for error in ERRORS)), None)

@@ -11,9 +11,9 @@ import numpy as np
 from flint import fmpz
 
 from chains._base.progress import Progress
-from chains._solvers.digits import GUARD_BITS, LARGEST_SHARE, Digits
+from chains._solvers.floats import FloatSolver
 from chains._solvers.matrix import Matrix
-from chains._solvers.propose import Proposer
+from chains._solvers.reconstruction import GUARD_BITS, LARGEST_SHARE, Digits
 from chains._solvers.vector import Vector
 
 CHECKED_AT_ONCE = 2048
@@ -23,8 +23,8 @@ class Diverged(Exception):
     """The floats are not accurate enough for this system."""
 
 
-def lift(
-    matrix: Matrix, proposer: Proposer, side: np.ndarray, max_bits: float = math.inf, likely: int = 1
+def solve_by_refinement(
+    matrix: Matrix, solver: FloatSolver, side: np.ndarray, max_bits: float = math.inf, likely: int = 1
 ) -> Vector | None:
     """The solution of A x = side, for integers. None if floats fail, or if it is longer than `max_bits`.
 
@@ -41,12 +41,12 @@ def lift(
     next_try = 1.0 if likely == 1 else likely.bit_length() + 4 * GUARD_BITS
     try:
         with Progress("Solving") as progress, np.errstate(all="ignore"):
-            for digits, places in _refine(matrix, proposer, side):
+            for digits, places in _refine(matrix, solver, side):
                 rounds.append(digits)
                 progress.update(f"{max(places, 0) * 3 // 10} digits of {len(matrix)} values")
                 if places < min(next_try, enough):
                     continue
-                solution = Digits(rounds, proposer.bits, places).as_fractions(fmpz(likely))
+                solution = Digits(rounds, solver.bits, places).as_fractions(fmpz(likely))
                 if solution and satisfies(matrix, solution, side):
                     return solution
                 if places >= enough:
@@ -66,14 +66,14 @@ def satisfies(matrix: Matrix, solution: Vector, side: np.ndarray) -> bool:
     return bool(solution.bottom)
 
 
-def _refine(matrix: Matrix, proposer: Proposer, side: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+def _refine(matrix: Matrix, solver: FloatSolver, side: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
     """The next digit of every unknown, base 2**bits, and how many binary places that makes."""
-    bits = proposer.bits
+    bits = solver.bits
     small = matrix.weights.dtype != object
-    weights = matrix.multiplier(matrix.weights if small else np.zeros(len(matrix.weights)), 100)
+    weights = matrix.sparse(matrix.weights) if small else None
     diagonal = matrix.diagonal if small else matrix.diagonal.astype(object)
     scale = max(int(np.abs(side).max()).bit_length() - 60, 0)
-    guess = proposer.solve((side / (diagonal.astype(object) << scale if scale else diagonal)).astype(float))
+    guess = solver.solve((side / (diagonal.astype(object) << scale if scale else diagonal)).astype(float))
     if not np.isfinite(guess).all():
         raise Diverged
     # Scaled by 2**-shift the solution is below 1, so that every round is alike.
@@ -86,12 +86,12 @@ def _refine(matrix: Matrix, proposer: Proposer, side: np.ndarray) -> Iterator[tu
         digits = np.rint(share * 2.0**bits).astype(np.int64)
         places += bits
         raised = min(max(places, 0), bits)
-        if residual.dtype == object:
+        if weights is None or residual.dtype == object:
             residual = (residual << raised) - (matrix.times(digits.astype(object)) << max(-places, 0))
             if small and places >= 0:
                 residual = residual.astype(np.int64)
         else:  # terms may wrap around, but the true difference is small, so it comes out right
-            residual = (residual << raised) - diagonal * digits + weights(digits)
+            residual = (residual << raised) - diagonal * digits + weights @ digits
         yield digits, places
         divisor = diagonal.astype(object) << -places if places < 0 else diagonal
-        share = proposer.solve((residual / divisor).astype(float))
+        share = solver.solve((residual / divisor).astype(float))

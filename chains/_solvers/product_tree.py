@@ -19,7 +19,7 @@ OBJECT_LEVELS = 4
 """For 3 x 3 matrices, numpy on Python ints beats flint for this many levels of the tree."""
 
 
-def solve_path(matrix: Matrix, position: np.ndarray, right_side: np.ndarray, row: int) -> Scalar:
+def solve_tridiagonal(matrix: Matrix, position: np.ndarray, right_side: np.ndarray, row: int) -> Scalar:
     """x[row], where `position` lays the rows along a path. Without symbols, the right side must be whole."""
     parts = np.zeros((4, len(matrix)), np.result_type(matrix.weights, matrix.diagonal, right_side))
     places = position[matrix.rows]
@@ -57,7 +57,7 @@ def _multiplied(parts: np.ndarray) -> tuple[Scalar, ...]:
     return tuple(_product(factors).entries()[1::3]) if factors else (0, 1, 0)
 
 
-def solve_triangle(matrix: Matrix, position: np.ndarray, right_side: np.ndarray, row: int) -> Scalar:
+def solve_triangular_band(matrix: Matrix, position: np.ndarray, right_side: np.ndarray, row: int) -> Scalar:
     """x[row], where each row depends only on those placed shortly before it, and the right side is whole.
 
     The vector holds the latest few unknowns, times a denominator, and then that denominator.

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from chains._solvers.core import Core
+from chains._solvers.dense_core import DenseCore
 from chains._solvers.matrix import Matrix
 
 Solve = Callable[[np.ndarray], np.ndarray]
+ITERATIONS = 2000
 _FAILURES = (RuntimeError, OverflowError, MemoryError)
 
 
 @dataclass(frozen=True)
-class Proposer:
+class FloatSolver:
     """`solve(r / diagonal)` is near the solution of A x = r, to `bits` bits, a multiple of 8."""
 
     solve: Solve
@@ -23,27 +24,27 @@ class Proposer:
     """The same for the transpose of the matrix whose rows were divided by the diagonal."""
 
 
-def factored(matrix: Matrix) -> Proposer | None:
+def by_sparse_lu(matrix: Matrix) -> FloatSolver | None:
     """By sparse LU. None if the matrix is too ill-conditioned for floats."""
     try:
-        factors = _factors(unit_diagonal(matrix))
+        factors = _factors(_unit_diagonal(matrix))
     except _FAILURES:
         return None
     return _measured(matrix, factors.solve, lambda side: factors.solve(side, "T"))
 
 
-def condensed(matrix: Matrix) -> Proposer | None:
+def by_dense_core(matrix: Matrix) -> FloatSolver | None:
     """By a dense inverse of the core, for tangled matrices whose sparse factors would be mostly that core."""
     try:
-        scaled = unit_diagonal(matrix)
+        scaled = _unit_diagonal(matrix)
         with np.errstate(all="ignore"):
-            core = Core.of(scaled)
+            core = DenseCore.of(scaled)
     except (*_FAILURES, np.linalg.LinAlgError):
         return None
     return _measured(matrix, core.solve, core.transposed().solve) if core else None
 
 
-def mirrored(matrix: Matrix, other: Proposer) -> Proposer | None:
+def by_transposing(matrix: Matrix, other: FloatSolver) -> FloatSolver | None:
     """By the factors that were made for the transpose of this matrix."""
     if (solve := other.transposed) is None:
         return None
@@ -57,33 +58,22 @@ def mirrored(matrix: Matrix, other: Proposer) -> Proposer | None:
 def most_visited(matrix: Matrix) -> int | None:
     """The row where a walk from anywhere spends most of its first few million steps."""
     try:
-        factors = _factors(unit_diagonal(matrix, 1 + 2.0**-24))
+        factors = _factors(_unit_diagonal(matrix, 1 + 2.0**-24))
     except _FAILURES:
         return None
-    # Either solve alone peaks all over a well, in one of the matrix and its transpose.
+    # Either solve alone peaks all around a metastable state, in one of the matrix and its transpose.
     ones = np.ones(len(matrix))
     with np.errstate(all="ignore"):
         return int(np.argmax(factors.solve(ones) * factors.solve(ones, "T")))
 
 
-def inverted(matrix: Matrix) -> Proposer | None:
-    """By a dense inverse, which needs no scipy."""
-    entries = np.eye(len(matrix))
-    try:
-        entries[matrix.rows, matrix.columns] = -_shares(matrix)
-        inverse = np.linalg.inv(entries)
-    except (*_FAILURES, np.linalg.LinAlgError):
-        return None
-    return _measured(matrix, inverse.dot, inverse.T.dot)
-
-
-def iterated(matrix: Matrix, iterations: int) -> Proposer | None:
+def by_bicgstab(matrix: Matrix) -> FloatSolver | None:
     """By BiCGSTAB, for matrices whose factors would fill in. None if it does not converge in time."""
     try:
-        times = unit_product(matrix, iterations)
+        times = unit_product(matrix)
     except OverflowError:
         return None
-    return _measured(matrix, lambda side: bicgstab(times, side, iterations))
+    return _measured(matrix, lambda side: bicgstab(times, side, ITERATIONS))
 
 
 def bicgstab(times: Solve, side: np.ndarray, iterations: int) -> np.ndarray:
@@ -118,10 +108,10 @@ def _shares(matrix: Matrix) -> np.ndarray:
     return (matrix.weights / matrix.diagonal[matrix.rows]).astype(float)
 
 
-def unit_product(matrix: Matrix, uses: int) -> Solve:
+def unit_product(matrix: Matrix) -> Solve:
     """The product with the matrix whose rows were divided by the diagonal."""
-    shares = matrix.multiplier(_shares(matrix), uses)
-    return lambda vector: vector - shares(vector)
+    shares = matrix.sparse(_shares(matrix))
+    return lambda vector: vector - shares @ vector
 
 
 def _factors(scaled: Any) -> Any:
@@ -131,17 +121,17 @@ def _factors(scaled: Any) -> Any:
     return splu(scaled.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
 
 
-def unit_diagonal(matrix: Matrix, unit: float = 1.0) -> Any:
+def _unit_diagonal(matrix: Matrix, unit: float = 1.0) -> Any:
     from scipy.sparse import eye_array
 
     return unit * eye_array(len(matrix), format="csr") - matrix.sparse(_shares(matrix))
 
 
-def _measured(matrix: Matrix, solve: Solve, transposed: Solve | None = None) -> Proposer | None:
+def _measured(matrix: Matrix, solve: Solve, transposed: Solve | None = None) -> FloatSolver | None:
     """Count the bits that the solver gets right on a problem whose answer is known."""
     known = np.random.default_rng(0).random(len(matrix))
     with np.errstate(all="ignore"):
-        error = np.abs(solve(unit_product(matrix, 1)(known)) - known).max()
+        error = np.abs(solve(unit_product(matrix)(known)) - known).max()
     if not error < 2.0**-12:
         return None
-    return Proposer(solve, int(-np.log2(max(error, 2.0**-52)) - 3) // 8 * 8, transposed)
+    return FloatSolver(solve, int(-np.log2(max(error, 2.0**-52)) - 3) // 8 * 8, transposed)
