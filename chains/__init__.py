@@ -12,7 +12,7 @@ from chains._api.rules import Rules
 from chains._api.strategy import Comparison, Strategy
 from chains._api.total import Total
 from chains._api.unbounded import Unbounded
-from chains._base.errors import ChainError
+from chains._base.errors import ChainError, TooLarge
 from chains._base.limits import limits
 from chains._display.pictures.diagram import Diagram
 from chains._documents.document import Document
@@ -36,6 +36,7 @@ __all__ = [
     "Simulation",
     "Strategy",
     "Support",
+    "TooLarge",
     "Total",
     "Unbounded",
     "decimal",

@@ -26,8 +26,23 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Parser(argparse.ArgumentParser):
+    """A parser that looks up the statistics only to show the help that lists them, since they need sympy."""
+
+    def format_help(self) -> str:
+        for action in self._actions:
+            if action.dest in ("ask", "of") and action.help:
+                from chains._api.access import STATISTICS, TOTAL_STATISTICS
+
+                with_argument = (name for name in TOTAL_STATISTICS if STATISTICS[name].takes_argument)
+                action.help = action.help.format(
+                    statistics=", ".join(TOTAL_STATISTICS), with_argument=", ".join(with_argument)
+                )
+        return super().format_help()
+
+
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         "chains", description=DESCRIPTION, epilog=EXAMPLES, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
@@ -103,12 +118,8 @@ def _roles(text: str) -> dict[str, str | None]:
 
 def _with_question(parser: argparse.ArgumentParser, *words: str) -> argparse.ArgumentParser:
     _about_a_puzzle(parser, *words)
-    parser.add_argument(
-        "--ask",
-        metavar="WHAT",
-        help="mean (default), variance, std, median, quantile, moment, pmf, cdf, pgf, rate or support",
-    )
-    parser.add_argument("--of", metavar="VALUE", help="for quantile, moment, pmf, cdf and pgf: a number, or a new name")
+    parser.add_argument("--ask", metavar="WHAT", help="{statistics} (default: mean)")
+    parser.add_argument("--of", metavar="VALUE", help="for {with_argument}: a number, or a new name")
     parser.add_argument(
         "--long-run", metavar="EXPR", help="ask for the long-run average of this, or share of this event"
     )

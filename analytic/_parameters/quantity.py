@@ -20,8 +20,8 @@ from analytic._quantity.domain import Domain, Point, argument_names, closed
 from analytic._quantity.evidence import same
 from analytic._quantity.family import playable
 from analytic._unbounded.recognise import is_unbounded
-from chains import Chain, ChainError, Question, RulesTotal, Total
-from chains._api.question import Puzzle
+from chains import Chain, ChainError, Question, Total
+from chains._api.access import Puzzle, PuzzleTotal
 from chains._base.errors import place, refuse_unknown, unknown_name
 from chains._documents.formulas import formula_text
 from chains._documents.names import quoted
@@ -46,7 +46,7 @@ def read_quantity(
 def _read(
     quantity: Any, parameter: Any, where: Any, integer: bool | None, given: Mapping[str, Any]
 ) -> OfReal | OfInteger:
-    quantity = quantity.mean() if isinstance(quantity, RulesTotal | Total) else quantity
+    quantity = quantity.mean() if isinstance(quantity, PuzzleTotal | Total) else quantity
     fixed = {name: _number(name, value) for name, value in given.items()}
     if isinstance(quantity, Question):
         return _of_question(quantity, parameter, where, fixed)

@@ -30,8 +30,8 @@ from analytic._quantity.domain import Domain, Point
 from analytic._quantity.family import Family
 from analytic._verify.compare import Miss, compare
 from analytic._verify.special import with_its_game
-from chains import ChainError, Question, Rules, RulesTotal
-from chains._api.access import needs_answer, sympy_rules_of
+from chains import ChainError, Question, Rules
+from chains._api.access import PuzzleTotal, needs_answer, sympy_rules_of
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import place
 from chains._base.progress import Progress
@@ -72,7 +72,7 @@ def prove(
     >>> proof.formula.status, proof.certificate.value
     ('proved', (n*harmonic(-k + n),))
     """
-    question = question.mean() if isinstance(question, RulesTotal) else question
+    question = question.mean() if isinstance(question, PuzzleTotal) else question
     if not isinstance(question, Question):
         return prove_python(
             question, claim, where, partial(prove, claim=claim, certificate=certificate, seconds=seconds)

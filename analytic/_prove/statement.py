@@ -15,7 +15,6 @@ from chains._api.access import as_plain_question, conditions_of, plain_rules_of,
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr, all_of
 from chains._numbers.convert import to_scalar
-from chains._rules.view import condition_of
 
 SAMPLED_SIZES = 7
 
@@ -35,11 +34,11 @@ def problem_of(question: Question, condition: Boolean = sympy.true) -> Problem:
     assumed = sympy.And.make_args(as_sympy(rules.assume))
     assume = all_of(tree_of(part) for part in sympy.And.make_args(condition) if part not in assumed)
     source = written_rules_of(question.rules).plain.source
-    given = all_of(map(condition_of, endings)) if endings else None
+    given = all_of(ending.condition for ending in endings) if endings else None
     with obligation("the question"):
         if question.measure is None:
             if question.statistic == "probability" and question.event:
-                return Problem(rules, assume, event=condition_of(question.event), given=given, source=source)
+                return Problem(rules, assume, event=question.event.condition, given=given, source=source)
             order = {"mean": 1, "variance": 2, "moment": question.argument}.get(question.statistic)
             if type(order) is int and order >= 1 and not question.event:
                 is_variance = question.statistic == "variance"

@@ -30,6 +30,7 @@ from analytic._quantity.family import Family
 from analytic._quantity.landmarks import Landmarks
 from analytic._verify.distant import rung, stages
 from chains import Chain, ChainError, Question, Rules, RulesTotal
+from chains._api.access import STATISTICS
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import TooLarge
 from chains._expressions import tree
@@ -42,7 +43,6 @@ from chains._numbers.convert import to_scalar, to_sympy
 COMPARED_POINTS, COMPARING_SECONDS = 6, 10.0
 DISTANT_SECONDS = 3.0
 """The processor time for comparing a function with its rules around the numbers that either mentions."""
-_STATISTICS = ("mean", "variance", "std", "moment", "median", "quantile", "pmf", "cdf")
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,8 @@ class _Reader(Calls):
         match owner, name, args:
             case _Game(rules), "steps", []:
                 return rules.steps()
+            case _Game(rules), "pmf" | "cdf", [value]:
+                return getattr(rules, name)(self._fixed(value))
             case _Game(rules), "total", [str(cost)]:
                 return rules.total(cost)
             case _Game(rules, reading), "probability", [event]:
@@ -100,13 +102,13 @@ class _Reader(Calls):
                 return rules.final(text_of(reading.measure(*args)))
             case _Game(rules, reading), "given", [event]:
                 return _Game(rules.given(text_of(reading.event(event))), reading)
-            case RulesTotal(), _, _ if name in _STATISTICS:
+            case RulesTotal(), _, _ if name in STATISTICS and STATISTICS[name].is_summary:
                 return getattr(owner, name)(*map(self._fixed, args))
             case _Simulation(), "pmf", [value]:
                 return self._asked(owner, lambda result: self.equal(result, value), "mean", [])
             case _Simulation(), "cdf", [value]:
                 return self._asked(owner, lambda result: self.related("<=", result, value), "mean", [])
-            case _Simulation(), _, _ if name in _STATISTICS:
+            case _Simulation(), _, _ if name in STATISTICS and STATISTICS[name].is_summary:
                 return self._asked(owner, lambda result: result, name, args)
             case _Game() | _Simulation() | RulesTotal(), _, _:
                 raise Unreadable(f"`.{name}` is not among the questions that can be read")

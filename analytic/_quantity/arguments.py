@@ -20,6 +20,7 @@ from analytic._quantity.domain import argument_names
 from analytic._quantity.examples import example
 from analytic._quantity.landmarks import is_users
 from chains import ChainError, Total, limits
+from chains._api.access import among_sizes
 from chains._base.deadline import OutOfTime, check_time, time_limit
 from chains._base.errors import TooLarge
 from chains._base.limits import limits_in_force
@@ -75,7 +76,7 @@ def called(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
         partial(_call, function, {**values, **{name: values[name] + gain for name in names}})
         for names, gain in product([sizes, *([name] for name in sizes)], (1, 2))
     ]
-    return answered_like(larger, partial(_call, function, values))
+    return answered_like(larger, partial(among_sizes, partial(_call, function), values))
 
 
 def _call(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:

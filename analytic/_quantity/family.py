@@ -18,8 +18,8 @@ from analytic._quantity.arguments import called, real_arguments
 from analytic._quantity.domain import Domain, Point, argument_names
 from analytic._quantity.landmarks import Landmarks
 from analytic._quantity.portable import Portable
-from chains import ChainError, Question, Rules, RulesTotal, Total, Unbounded, limits
-from chains._api.access import sympy_rules_of
+from chains import ChainError, Question, Rules, Total, Unbounded, limits
+from chains._api.access import PuzzleTotal, sympy_rules_of
 from chains._base.deadline import OutOfTime, charge, now, time_limit
 from chains._base.errors import TooLarge, place
 from chains._base.limits import Limits, limits_given
@@ -91,7 +91,7 @@ class Family:
     @classmethod
     def of(cls, quantity: Any, where: Any = None, seconds: float = SECONDS, executor: Executor | None = None) -> Family:
         """From a Question, a function of integers, a list of terms from n = 1, or a dict of terms."""
-        quantity = quantity.mean() if isinstance(quantity, RulesTotal) else quantity
+        quantity = quantity.mean() if isinstance(quantity, PuzzleTotal) else quantity
         if isinstance(quantity, Question):
             kinds = quantity.rules.parameters
             integers = [sympy.Symbol(name) for name in kinds if kinds[name] == "integer"]
@@ -279,7 +279,7 @@ class Family:
     def _exact(self, value: Any) -> Scalar:
         if isinstance(value, sympy.Expr | float) and value in (sympy.oo, -sympy.oo):
             return sympy.oo if value > 0 else -sympy.oo
-        if isinstance(value, Question | RulesTotal) and isinstance(value.rules, Unbounded):
+        if isinstance(value, Question | PuzzleTotal) and isinstance(value.rules, Unbounded):
             raise GivesQuestion("the function gives a question about an unbounded game. Derive its formula first")
         if isinstance(value, Total):
             raise ChainError("the function gives a total. Add .mean() or .variance() to it")

@@ -10,7 +10,7 @@ from typing import Any
 
 from analytic._quantity.domain import argument_names
 from chains import Chain, ChainError
-from chains._api.question import Event, Puzzle
+from chains._api.access import Event, FinitePuzzle
 from chains._base.errors import TooLarge, place, refuse_unknown
 from chains._base.limits import limits_in_force
 from chains._documents.names import state_name
@@ -23,7 +23,7 @@ from chains._numbers.ratio import Scalar
 
 
 @dataclass(frozen=True, repr=False)
-class PythonPuzzle(Puzzle):
+class PythonPuzzle(FinitePuzzle):
     """A catalogue puzzle that Rules cannot express. It is called and asked as Rules are, but not proved.
 
     >>> from analytic import catalogue
@@ -82,20 +82,20 @@ class PythonPuzzle(Puzzle):
         return replace(self, build=lambda **at: change(self.build(**at)), claims=(), _kinds=self.parameters)
 
     def _event(self, event: Any) -> Event:
-        return event if isinstance(event, str) else "", event
+        return Event(event if isinstance(event, str) else "", event)
 
     def _quantity(self, f: Any) -> Event:
         """Text in `state`, such as "abs(state)", is an expression in it. Other text names an event."""
         if callable(f):
-            return "the given function", f
+            return Event("the given function", f)
         if not isinstance(f, str) or not re.search(r"\bstate\b", f):
             return self._event(f)
         value = evaluator(read_quantity_tree(f, ["state"]))
-        return f, lambda state: value({"state": _number(state)})
+        return Event(f, lambda state: value({"state": _number(state)}))
 
     def _played(self, values: Sequence[Any], named: Mapping[str, Any]) -> tuple[Chain, Callable[[Event], Any]]:
         chain = self.build(**self._read(by_name(self.parameters, values, named)))
-        return chain, lambda event: event_in(chain, event[1])
+        return chain, lambda event: event_in(chain, event.condition)
 
     def _read(self, values: Mapping[str, Any]) -> dict[str, Any]:
         refuse_unknown("parameter", values, self.parameters)

@@ -12,8 +12,8 @@ from analytic._unbounded.levels import MAX_LEVEL, climb, find_counter, height
 from analytic._unbounded.moment_problem import START, MomentProblem, RewardedMove, Unsolved
 from analytic._unbounded.pattern import traced_rows
 from analytic._unbounded.statistic import UnboundedQuestion
-from chains import ChainError, Question, Rules, RulesTotal, Unbounded
-from chains._api.access import written_rules_of
+from chains import ChainError, Question, Rules, Unbounded
+from chains._api.access import PuzzleTotal, written_rules_of
 from chains._base.deadline import OutOfTime, check_time, time_limit
 from chains._base.limits import limits_in_force
 
@@ -29,7 +29,7 @@ def is_unbounded(quantity: Any, where: Any = None) -> bool:
 
     That only chooses the method. Rules that turn out to be finite are solved as usual.
     """
-    question = quantity.mean() if isinstance(quantity, RulesTotal) else quantity
+    question = quantity.mean() if isinstance(quantity, PuzzleTotal) else quantity
     if not isinstance(question, Question) or not isinstance(question.rules, Rules):
         return isinstance(question, Question) and isinstance(question.rules, Unbounded)
     if written_rules_of(question.rules).horizon is not None:

@@ -20,8 +20,7 @@ from analytic._unbounded.surds import tidied
 from analytic._unbounded.traced_game import TracedGame
 from analytic._unbounded.truncation import Cuts, bounds_by_cuts
 from chains import ChainError, Question, Rules
-from chains._api.access import conditions_of
-from chains._api.question import Event
+from chains._api.access import Event, conditions_of
 from chains._base.deadline import OutOfTime
 from chains._base.errors import TooLarge, refuse_unknown
 from chains._expressions.meaning import evaluator

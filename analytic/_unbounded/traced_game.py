@@ -12,10 +12,8 @@ from analytic._unbounded.levels import trace_of
 from analytic._unbounded.moment_problem import START
 from analytic._unbounded.trace_python import TracedFunction
 from chains import Rules, Unbounded
-from chains._api.question import Event
-from chains._api.unbounded import lazily
+from chains._api.access import Event, lazily
 from chains._numbers.ratio import Scalar, divide
-from chains._rules.view import condition_of
 
 
 class TracedGame:
@@ -63,7 +61,7 @@ class TracedGame:
         def test(state: Hashable) -> Any:
             if (trace := trace_of(state)) is None:
                 return near(state)
-            far = trace_rules.expression(self._play, condition_of(event)) if self._play else self._traced(near)
+            far = trace_rules.expression(self._play, event.condition) if self._play else self._traced(near)
             return far(state, trace)
 
         return test

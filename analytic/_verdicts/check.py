@@ -23,7 +23,8 @@ from analytic._verdicts.searches import Found, judge_found
 from analytic._verdicts.unbounded import check_unbounded, has_no_bound
 from analytic._verdicts.values import AtOneSize, Parameters, Subject, unit_of
 from analytic._verdicts.verdict import Verdict
-from chains import Chain, ChainError, Game, Question, Rules, RulesTotal, Strategy, Support, Total
+from chains import Chain, ChainError, Game, Question, Rules, Strategy, Support, Total
+from chains._api.access import STATISTICS, PuzzleTotal
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import TooLarge, refuse_unknown
 from chains._expressions import tree
@@ -31,7 +32,6 @@ from chains._expressions.parameters import admits
 from chains._expressions.parser import read_scalar
 from chains._expressions.spelling import text_of
 from chains._numbers.convert import to_sympy
-from chains._rules.statistics import STATISTICS
 
 Letters = Mapping[str, Any] | None
 
@@ -74,7 +74,7 @@ def check(
     >>> [link.kind for link in check("N(1 + 1/2) = 3N/2 = 4", 3, letters={"N": 2}).links]
     ['exact', 'exact', 'wrong']
     """
-    if isinstance(claim, Question | RulesTotal | Total):
+    if isinstance(claim, Question | PuzzleTotal | Total):
         raise ChainError('The claim comes first, as in check("n*H(n)", question).')
     if isinstance(truth, Chain | Rules | Game):
         raise ChainError("Say what the claim is about, as in check(claim, game.steps().mean()).")
@@ -85,7 +85,7 @@ def check(
     if isinstance(truth, Found):
         return judge_found(claim, truth, letters)
     truth = truth.value if isinstance(truth, Strategy) else truth
-    truth = truth.mean() if isinstance(truth, RulesTotal) else truth
+    truth = truth.mean() if isinstance(truth, PuzzleTotal) else truth
     if isinstance(truth, sympy.Basic) or not (callable(truth) or isinstance(truth, list | tuple | dict)):
         return check_number(claim, _fixed_subject(truth), parameters, trials, letters)
     if isinstance(truth, Question):

@@ -7,10 +7,10 @@ from typing import Any
 from analytic._quantity.family import SECONDS, Family
 from analytic._quantity.python_puzzle import PythonPuzzle
 from chains import ChainError, Question, Rules, RulesTotal
+from chains._api.access import STATISTICS
 from chains._base.errors import place, refuse_unknown
 from chains._expressions.parser import read_scalar
 from chains._numbers.convert import to_sympy
-from chains._rules.statistics import STATISTICS
 
 OBSERVED_KEYS = ("final", "highest", "lowest", "long_run")
 """Each is a method of a puzzle, and takes an expression in the state."""
@@ -25,7 +25,7 @@ def read_puzzle(puzzle: Rules | PythonPuzzle, keys: Mapping[str, Any]) -> Rules 
         name = keys.get(key)
         if isinstance(name, str) and name.isidentifier() and name not in puzzle.parameters:
             with place(key):
-                is_real = key == "of" and keys.get("ask") in ("pgf", "quantile")
+                is_real = key == "of" and (asked := STATISTICS.get(str(keys.get("ask")))) and asked.has_real_argument
                 puzzle = puzzle._with_symbol(name) if is_real else puzzle.declaring(**{name: "integer"})
     if keys.get("stopped_after") is not None:
         puzzle = puzzle.stopped_after(keys["stopped_after"])

@@ -22,11 +22,11 @@ from analytic._verdicts.numbers import variance_of_mean
 from analytic._verdicts.values import AtOneSize, Parameters, Subject, unit_of
 from analytic._verdicts.verdict import Verdict
 from chains import ChainError, Question
+from chains._api.access import STATISTICS
 from chains._expressions import tree
 from chains._expressions.parser import read_scalar
 from chains._expressions.spelling import text_of
 from chains._numbers.convert import to_sympy
-from chains._rules.statistics import STATISTICS
 
 BASIS = "The game is unbounded, so this rests on an answer that is verified but not proved."
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from analytic._quantity.python_puzzle import PythonPuzzle, event_in
 from chains import Chain, ChainError, Game, Strategy
-from chains._api.question import Event
+from chains._api.access import Event
 from chains._expressions.parameters import by_name
 
 
@@ -64,4 +64,4 @@ class GamePuzzle(PythonPuzzle):
         best = self.best(*values, **named)
         if best.value.is_infinite:
             raise ChainError(f"The best value is {best.value}, which no strategy that ends the game attains.")
-        return best.chain, lambda event: event_in(best.chain, event[1])
+        return best.chain, lambda event: event_in(best.chain, event.condition)

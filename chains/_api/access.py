@@ -1,11 +1,19 @@
 """What `analytic` may see inside the public classes. None of it is promised to users."""
 
 from chains._api.chain import Chain
-from chains._api.question import Event, Puzzle, Question
+from chains._api.question import FinitePuzzle as FinitePuzzle
+from chains._api.question import Puzzle as Puzzle
+from chains._api.question import PuzzleTotal as PuzzleTotal
+from chains._api.question import Question
 from chains._api.rules import Rules
+from chains._api.statistics import STATISTICS as STATISTICS
+from chains._api.statistics import TOTAL_STATISTICS as TOTAL_STATISTICS
+from chains._api.unbounded import lazily as lazily
 from chains._documents.blocks import Line
 from chains._expressions.tree import Expr
 from chains._model.model import Model
+from chains._model.unreached import among_sizes as among_sizes
+from chains._rules.measure import Event as Event
 from chains._rules.symbolic import SymbolicRules
 from chains._rules.view import SympyRules
 from chains._rules.written import Written

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
+from chains._api.statistics import StepDistribution
 from chains._api.total import Total
 from chains._base.errors import ChainError, TooLarge, unknown_name
 from chains._display.pictures.diagram import Diagram, draw
@@ -24,6 +25,7 @@ from chains._model.explore import explore
 from chains._model.model import Model
 from chains._model.stopped import Stopped, stopped_after
 from chains._model.table import Table
+from chains._model.unreached import reached_part
 from chains._totals.reward import Kind, Observed, Reward
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ def _name_of(f: Any) -> str:
     return name if name[:1].isalpha() else "value"
 
 
-class Chain(Displayed):
+class Chain(Displayed, StepDistribution[sympy.Expr]):
     """A game of chance with finitely many states. It is immutable, and every answer is exact.
 
     An *event* is a function of the state, a single state, a set of states, or the name of a label.
@@ -274,7 +276,7 @@ class Chain(Displayed):
 
     def probability(self, event: Any) -> sympy.Expr:
         """The probability that the game ends, and in a state where the event holds."""
-        return answer(self._game.probability(event))
+        return answer(self._game.probability(reached_part(event, self._game.base.naming)))
 
     def probabilities(self, event: Any) -> ByState:
         """That probability from every state."""

@@ -7,11 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic, Self, TypeAlias, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import sympy
 
 from chains._api.chain import Chain
+from chains._api.statistics import STATISTICS, BasicStatistics, Statistics, StepDistribution
 from chains._api.total import Total
 from chains._base.errors import ChainError, place, refuse_unknown
 from chains._documents.blocks import Line, joined
@@ -25,17 +26,14 @@ from chains._expressions.parser import read_scalar
 from chains._expressions.reading import read_number_tree
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import ZERO, Expr
+from chains._model.unreached import among_sizes
 from chains._numbers.convert import to_sympy
-from chains._rules.measure import Measure, Term
-from chains._rules.statistics import STATISTICS
+from chains._rules.measure import Event, Measure, Term
 from chains._totals.reward import Kind
-
-Event: TypeAlias = tuple[str, Any]
-"""An event's name, which is empty if it has none, and its condition in the puzzle's own terms."""
 
 
 class Puzzle(ABC):
-    """A family of games, of which questions are asked: Rules, or a Python function that builds chains."""
+    """A puzzle is a family of games, of which questions are asked."""
 
     _given: tuple[Event, ...] = ()
 
@@ -50,10 +48,6 @@ class Puzzle(ABC):
     @abstractmethod
     def _event(self, event: Any) -> Event: ...
 
-    @abstractmethod
-    def _played(self, values: Sequence[Any], named: Mapping[str, Any]) -> tuple[Chain, Callable[[Event], Any]]:
-        """The chain at these parameters, and how to put an event to that chain."""
-
     def _event_at(self, event: Event, values: Mapping[str, Any]) -> Event:
         """The event after `subs`."""
         return event
@@ -63,7 +57,7 @@ class Puzzle(ABC):
         return self._event(f)
 
     def _shown(self, event: Event) -> Line:
-        return event[0] or "the given event"
+        return event.name or "the given event"
 
     def _horizon_phrase(self) -> Line:
         return ()
@@ -92,21 +86,56 @@ class Puzzle(ABC):
         with place("subs"):
             return {name: read_number_tree(v, self.parameters.keys() - values.keys()) for name, v in values.items()}
 
-    def __call__(self, /, *values: Any, **parameters: Any) -> Chain:
-        """The chain at these values."""
-        return self._played(values, parameters)[0]
-
-    def steps(self) -> RulesTotal[Self]:
+    def steps(self) -> PuzzleTotal[Self]:
         """The number of moves, of which to ask `mean()`, `variance()` and so on."""
-        return RulesTotal(self, None)
+        return PuzzleTotal(self, None)
 
-    def total(self, cost: str) -> RulesTotal[Self]:
+    def total(self, cost: str) -> PuzzleTotal[Self]:
         """The sum of the named `cost`."""
-        return RulesTotal(self, cost)
+        return PuzzleTotal(self, cost)
 
     def probability(self, event: Any) -> Question[Self]:
         """The probability of ending in an `event`: a name from `events`, or a condition."""
         return Question(self, "probability", event=self._event(event))
+
+    def final(self, f: Any) -> PuzzleTotal[Self]:
+        """Return the value of `f` in the last state. `f` is a function of the state, or an event that counts 1."""
+        return PuzzleTotal(self, None, self._observed("final", f))
+
+    def long_run(self, f: Any) -> Question[Self]:
+        """The long-run average of `f`, which is as for `final`. For an event, its share of the time."""
+        return Question(self, "long_run", measure=self._observed("final", f))
+
+    def _observed(self, kind: Kind, f: Any) -> Measure:
+        return Measure((Term(kind, self._quantity(f)),))
+
+
+class FinitePuzzle(Puzzle, StepDistribution["Question[Any]"]):
+    """A puzzle that has a finite chain at each size: Rules, or a Python function that builds chains."""
+
+    @abstractmethod
+    def _played(self, values: Sequence[Any], named: Mapping[str, Any]) -> tuple[Chain, Callable[[Event], Any]]:
+        """The chain at these parameters, and how to put an event to that chain."""
+
+    def __call__(self, /, *values: Any, **parameters: Any) -> Chain:
+        """The chain at these values."""
+        return self._played(values, parameters)[0]
+
+    def highest(self, f: Any) -> RulesTotal[Self]:
+        """The greatest value of `f` among the states met. `f` is as for `final`."""
+        return RulesTotal(self, None, self._observed("highest", f))
+
+    def lowest(self, f: Any) -> RulesTotal[Self]:
+        """The least value of `f` among the states met. `f` is as for `final`."""
+        return RulesTotal(self, None, self._observed("lowest", f))
+
+    def steps(self) -> RulesTotal[Self]:
+        """Return the number of moves, of which to ask `mean()`, `variance()` and so on."""
+        return RulesTotal(self, None)
+
+    def total(self, cost: str) -> RulesTotal[Self]:
+        """Return the sum of the named `cost`."""
+        return RulesTotal(self, cost)
 
     def final(self, f: Any) -> RulesTotal[Self]:
         """The value of `f` in the last state.
@@ -122,35 +151,9 @@ class Puzzle(ABC):
         """
         return RulesTotal(self, None, self._observed("final", f))
 
-    def highest(self, f: Any) -> RulesTotal[Self]:
-        """The greatest value of `f` among the states met. `f` is as for `final`."""
-        return RulesTotal(self, None, self._observed("highest", f))
-
-    def lowest(self, f: Any) -> RulesTotal[Self]:
-        """The least value of `f` among the states met. `f` is as for `final`."""
-        return RulesTotal(self, None, self._observed("lowest", f))
-
-    def long_run(self, f: Any) -> Question[Self]:
-        """The long-run average of `f`, which is as for `final`. For an event, its share of the time."""
-        return Question(self, "long_run", measure=self._observed("final", f))
-
-    def _observed(self, kind: Kind, f: Any) -> Measure:
-        return Measure((Term(kind, self._quantity(f)),))
-
-    def pmf(self, t: Any) -> Question[Self]:
-        """Short for `steps().pmf(t)`."""
-        return self.steps().pmf(t)
-
-    def cdf(self, t: Any) -> Question[Self]:
-        """Short for `steps().cdf(t)`."""
-        return self.steps().cdf(t)
-
-    def pgf(self, z: Any = "z") -> Question[Self]:
-        """Short for `steps().pgf(z)`."""
-        return self.steps().pgf(z)
-
 
 Asked = TypeVar("Asked", bound=Puzzle)
+Finite = TypeVar("Finite", bound=FinitePuzzle)
 
 
 @dataclass(frozen=True, repr=False)
@@ -176,9 +179,15 @@ class Question(Displayed, Generic[Asked]):
     _wording: Line | None = None
 
     def __call__(self, /, *values: Any, **parameters: Any) -> sympy.Expr:
-        game = _Instance(self.rules, values, parameters)
-        if self.event:
-            return game.chain.probability(game.test(self.event))
+        if not isinstance(rules := self.rules, FinitePuzzle):
+            raise ChainError(
+                "An unbounded game has no finite chain to solve. Hand the question to analytic.derive, as in "
+                "derive(game.probability(0)); for its first t moves, use Chain.explore(..., horizon=t)."
+            )
+        if event := self.event:
+            given = by_name(rules.parameters, values, parameters)
+            return among_sizes(lambda at: _Instance(rules, (), at).probability(event), given)
+        game = _Instance(rules, values, parameters)
         if self.statistic == "long_run" and self.measure:
             return game.chain.long_run(game.test(self.measure.terms[0].of))
         answer = getattr(game.total(self.measure or Measure.of_cost(self.cost)), self.statistic)
@@ -231,7 +240,7 @@ class Question(Displayed, Generic[Asked]):
 class _Instance:
     """A puzzle at some values of its parameters."""
 
-    def __init__(self, rules: Puzzle, values: Sequence[Any], named: Mapping[str, Any]) -> None:
+    def __init__(self, rules: FinitePuzzle, values: Sequence[Any], named: Mapping[str, Any]) -> None:
         self._rules, self._values, self._named = rules, values, named
         self.chain, self.test = rules._played(values, named)
 
@@ -240,6 +249,9 @@ class _Instance:
         given = by_name(self._rules.parameters, self._values, self._named)
         values = {name: read_scalar(given.get(name, sympy.Symbol(name))) for name in expr.names}
         return to_sympy(evaluator(expr)(values))
+
+    def probability(self, event: Event) -> sympy.Expr:
+        return self.chain.probability(self.test(event))
 
     def total(self, measure: Measure) -> Total[Chain]:
         if measure.lone:
@@ -255,7 +267,68 @@ class _Instance:
 
 
 @dataclass(frozen=True, repr=False)
-class RulesTotal(Displayed, Generic[Asked]):
+class PuzzleTotal(Displayed, BasicStatistics[Question[Asked]]):
+    """A total of any puzzle. Each statistic gives a Question. An unbounded game has no others than these."""
+
+    rules: Asked
+    cost: str | None
+    measure: Measure | None = None
+
+    __array_ufunc__ = None  # so that a numpy number times a total is a total
+
+    @property
+    def _counted(self) -> Measure:
+        return self.measure or Measure.of_cost(self.cost)
+
+    def __add__(self, other: Any) -> Self:
+        if isinstance(other, PuzzleTotal) and other.rules is not self.rules:
+            raise ChainError(
+                "Only totals of the same rules can be added. Keep the rules in a variable and ask it for both."
+            )
+        added = other._counted if isinstance(other, PuzzleTotal) else Measure((), self._operand(other))
+        return replace(self, cost=None, measure=self._counted.plus(added))
+
+    def __mul__(self, factor: Any) -> Self:
+        return replace(self, cost=None, measure=self._counted.times(self._operand(factor)))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Self:
+        return self * -1
+
+    def __sub__(self, other: Any) -> Self:
+        return self + (-other if isinstance(other, PuzzleTotal) else -self._operand(other))
+
+    def __rsub__(self, other: Any) -> Self:
+        return -self + other
+
+    def __truediv__(self, divisor: Any) -> Self:
+        if (number := self._operand(divisor)) == ZERO:
+            raise ChainError("A total cannot be divided by zero.")
+        return self * (1 / number)
+
+    def _operand(self, value: Any) -> Expr:
+        if isinstance(value, PuzzleTotal):
+            raise ChainError("Totals can be added, subtracted and scaled, but not multiplied or divided by each other.")
+        return value if isinstance(value, Expr) else self.rules._expression(value)
+
+    def _answer(self, compute: Callable[..., sympy.Expr], *argument: Any) -> Question[Asked]:
+        return self._asked(compute.__name__, *argument)
+
+    def _asked(self, statistic: str, argument: Any = None) -> Question[Asked]:
+        if isinstance(argument, str) or (isinstance(argument, sympy.Basic) and argument.free_symbols):
+            argument = as_sympy(self.rules._expression(argument))
+            argument = int(argument) if argument.is_Integer else argument
+        return Question(self.rules, statistic, self.cost, argument, measure=self.measure)
+
+    def _document(self) -> Document:
+        name = "steps" if self.cost is None else self.cost
+        what = self.measure.phrase(self.rules._shown) if self.measure else f"total {name}"
+        third = "median" if isinstance(self, Statistics) else "std"
+        return Document([("The ", what, f" under these rules. Ask for its mean(), variance() or {third}().")])
+
+
+class RulesTotal(PuzzleTotal[Finite], Statistics[Question[Finite]]):
     """A total of some rules. Each method is that of a chain's Total, and gives a Question.
 
     Totals of the same rules can be added and subtracted, and scaled by numbers or expressions in the parameters.
@@ -266,102 +339,13 @@ class RulesTotal(Displayed, Generic[Asked]):
     (2, 3/4)
     """
 
-    rules: Asked
-    cost: str | None
-    measure: Measure | None = None
-
-    __array_ufunc__ = None  # so that a numpy number times a total is a total
-
     def __call__(self, /, *values: Any, **parameters: Any) -> Total[Chain]:
         """The Total of the chain at these values."""
         return _Instance(self.rules, values, parameters).total(self._counted)
 
-    @property
-    def _counted(self) -> Measure:
-        return self.measure or Measure.of_cost(self.cost)
-
-    def __add__(self, other: Any) -> RulesTotal[Asked]:
-        if isinstance(other, RulesTotal) and other.rules is not self.rules:
-            raise ChainError(
-                "Only totals of the same rules can be added. Keep the rules in a variable and ask it for both."
-            )
-        added = other._counted if isinstance(other, RulesTotal) else Measure((), self._operand(other))
-        return RulesTotal(self.rules, None, self._counted.plus(added))
-
-    def __mul__(self, factor: Any) -> RulesTotal[Asked]:
-        return RulesTotal(self.rules, None, self._counted.times(self._operand(factor)))
-
-    __radd__, __rmul__ = __add__, __mul__
-
-    def __neg__(self) -> RulesTotal[Asked]:
-        return self * -1
-
-    def __sub__(self, other: Any) -> RulesTotal[Asked]:
-        return self + (-other if isinstance(other, RulesTotal) else -self._operand(other))
-
-    def __rsub__(self, other: Any) -> RulesTotal[Asked]:
-        return -self + other
-
-    def __truediv__(self, divisor: Any) -> RulesTotal[Asked]:
-        if (number := self._operand(divisor)) == ZERO:
-            raise ChainError("A total cannot be divided by zero.")
-        return self * (1 / number)
-
-    def _operand(self, value: Any) -> Expr:
-        if isinstance(value, RulesTotal):
-            raise ChainError("Totals can be added, subtracted and scaled, but not multiplied or divided by each other.")
-        return value if isinstance(value, Expr) else self.rules._expression(value)
-
-    def _asked(self, statistic: str, argument: Any = None) -> Question[Asked]:
-        if isinstance(argument, str) or (isinstance(argument, sympy.Basic) and argument.free_symbols):
-            argument = as_sympy(self.rules._expression(argument))
-            argument = int(argument) if argument.is_Integer else argument
-        return Question(self.rules, statistic, self.cost, argument, measure=self.measure)
-
-    def mean(self) -> Question[Asked]:
-        """The expected total."""
-        return self._asked("mean")
-
-    def variance(self) -> Question[Asked]:
-        """The variance."""
-        return self._asked("variance")
-
-    def std(self) -> Question[Asked]:
-        """The standard deviation."""
-        return self._asked("std")
-
-    def moment(self, k: int) -> Question[Asked]:
-        """The expected value of the total to the power `k`."""
-        return self._asked("moment", k)
-
-    def median(self) -> Question[Asked]:
-        """The least t with cdf(t) >= 1/2."""
-        return self._asked("median")
-
-    def quantile(self, q: Any) -> Question[Asked]:
-        """The least t with cdf(t) >= `q`."""
-        return self._asked("quantile", q)
-
-    def pmf(self, t: Any) -> Question[Asked]:
-        """The probability that the total is exactly `t`, a number or an expression in the parameters."""
-        return self._asked("pmf", t)
-
-    def cdf(self, t: Any) -> Question[Asked]:
-        """The probability that the total is at most `t`, a number or an expression in the parameters."""
-        return self._asked("cdf", t)
-
-    def pgf(self, z: Any = "z") -> Question[Asked]:
+    def pgf(self, z: Any = "z") -> Question[Finite]:
         """E[z**total]. A new name `z` becomes a real parameter, above 0 and at most 1."""
         name = str(z) if isinstance(z, str | sympy.Symbol) else ""
         if not name.isidentifier() or name in self.rules.parameters:
             return self._asked("pgf", z)
         return Question(self.rules._with_symbol(name), "pgf", self.cost, sympy.Symbol(name), measure=self.measure)
-
-    def rate(self) -> Question[Asked]:
-        """What is charged per move in the long run."""
-        return self._asked("rate")
-
-    def _document(self) -> Document:
-        name = "steps" if self.cost is None else self.cost
-        what = self.measure.phrase(self.rules._shown) if self.measure else f"total {name}"
-        return Document([("The ", what, " under these rules. Ask for its mean(), variance() or median().")])

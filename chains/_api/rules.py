@@ -14,7 +14,8 @@ from typing import Any, Self
 import sympy
 
 from chains._api.chain import Chain
-from chains._api.question import Event, Puzzle, Question, RulesTotal
+from chains._api.question import FinitePuzzle, Question, RulesTotal
+from chains._api.statistics import STATISTICS
 from chains._base.errors import ChainError, place, refuse_unknown, unknown_name
 from chains._display.rules import describe_rules
 from chains._documents.blocks import Line
@@ -30,8 +31,9 @@ from chains._files.formats import write_puzzle
 from chains._files.puzzle_writer import written
 from chains._model import arguments
 from chains._numbers.ratio import Scalar
-from chains._rules.measure import Measure
+from chains._rules.measure import Event, Measure
 from chains._rules.play import Play, bind
+from chains._rules.reductions import Asked
 from chains._rules.schema import (
     FORMAT,
     KEYS,
@@ -41,13 +43,12 @@ from chains._rules.schema import (
     with_more_parameters,
     with_parameters,
 )
-from chains._rules.statistics import STATISTICS, Asked
 from chains._rules.symbolic import SymbolicRules
-from chains._rules.view import RulesEvent, SympyRules, condition_of
+from chains._rules.view import SympyRules
 from chains._rules.written import Written
 
 
-class Rules(Displayed, Puzzle):
+class Rules(Displayed, FinitePuzzle):
     """The rules of a game for every size. Calling them gives a Chain; asking them gives a Question.
 
     Expressions are text or sympy. The arguments are the keys of a puzzle file.
@@ -165,8 +166,8 @@ class Rules(Displayed, Puzzle):
         play = Play(self._written, bind(self._written.game, values, named))
         chain = Chain(play.played(max_states))
         for event in self._given:
-            chain = chain.given(play.event(event[0], condition_of(event)))
-        return chain, lambda event: play.event(event[0], condition_of(event))
+            chain = chain.given(play.event(*event))
+        return chain, lambda event: play.event(*event)
 
     def total(self, cost: str) -> RulesTotal[Self]:
         """The sum of the named `cost`."""
@@ -179,7 +180,7 @@ class Rules(Displayed, Puzzle):
 
     def until(self, event: Any) -> Self:
         """These rules with another end, and no invariant. Any other ending becomes a trap. A horizon stays."""
-        return self._rewritten(self._written.ending_at(condition_of(self._event(event))))
+        return self._rewritten(self._written.ending_at(self._event(event).condition))
 
     def stopped_after(self, t: Any) -> Self:
         """These rules, ended after `t` moves at the latest. The game may then be unbounded.
@@ -228,7 +229,7 @@ class Rules(Displayed, Puzzle):
         return self._with(with_parameters(self._written, self._swaps(values)), given)
 
     def _event_at(self, event: Event, values: Mapping[str, Any]) -> Event:
-        return RulesEvent(event[0], condition_of(event).substituted(self._swaps(values)))
+        return Event(event.name, event.condition.substituted(self._swaps(values)))
 
     def _rewritten(self, rules: Written) -> Self:
         if self._given:
@@ -252,17 +253,17 @@ class Rules(Displayed, Puzzle):
         if callable(f) and not isinstance(f, sympy.Basic):
             raise ChainError('Rules take an expression in their variables, such as "y - x", and not a function.')
         if isinstance(f, str) and f in self._written.game.variables:
-            return RulesEvent("", self._written.words.coded(read_number_tree, f, [f]))
+            return Event("", self._written.words.coded(read_number_tree, f, [f]))
         return self._read(read_quantity_tree, f)
 
     def _read(self, read: Callable[[Any, list[str]], Expr], given: Any) -> Event:
         game = self._written.game
         if isinstance(given, str) and given in game.events:
-            return RulesEvent(given, game.events[given])
-        return RulesEvent("", self._written.words.coded(read, given, [*game.parameters, *game.variables]))
+            return Event(given, game.events[given])
+        return Event("", self._written.words.coded(read, given, [*game.parameters, *game.variables]))
 
     def _shown(self, event: Event) -> Line:
-        name, shown = event[0], maths(self._written.words.shown(condition_of(event)))
+        name, shown = event.name, maths(self._written.words.shown(event.condition))
         return (shown, f" ({name})") if name else shown
 
     def _horizon_phrase(self) -> Line:
@@ -292,7 +293,7 @@ class Rules(Displayed, Puzzle):
             return question
 
         def truly(event: Event) -> Event:
-            return RulesEvent(event[0], all_of(dict.fromkeys([condition_of(event), written.end])))
+            return Event(event.name, all_of(dict.fromkeys([event.condition, written.end])))
 
         rules = self._with(Written.of(ending), tuple(map(truly, self._given)))
         return replace(
@@ -308,13 +309,13 @@ class Rules(Displayed, Puzzle):
         measure = question.measure or Measure.of_cost(question.cost)
         argument = self._expression(question.argument) if statistic.rewrites and statistic.takes_argument else ZERO
         asked = Asked(self._written.plain, question.statistic, measure, argument, bool(self._given), answer)
-        rules, plain_statistic, cost, event = statistic.plain(asked)
+        rules, plain_statistic, cost, event = statistic.reduce(asked)
         return Question(
             self._with(Written.of(rules), self._given),
             plain_statistic,
             cost,
             question.argument if plain_statistic == question.statistic else None,
-            None if event is None else RulesEvent("", event),
+            None if event is None else Event("", event),
             _wording=question._phrase(),
         )
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import numpy as np
 import sympy
 
+from chains._api.statistics import Statistics
 from chains._base.errors import ChainError
 from chains._display.pictures.distribution import plot_distribution
 from chains._display.solution import worked_solution
@@ -15,7 +17,7 @@ from chains._display.summaries import total_summary
 from chains._documents.document import Displayed, Document
 from chains._documents.names import quoted
 from chains._model.answers import answer
-from chains._model.arguments import exact, quantile_level, rational, whole
+from chains._model.arguments import exact
 from chains._model.by_state import ByState
 from chains._model.model import Model
 from chains._model.stopped import Stopped
@@ -32,8 +34,6 @@ from chains._totals.support import Support
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_MOMENT = 100
-
 
 class _Owner(Protocol):
     """What a total needs of its chain. `Chain` makes totals, so it cannot be named here."""
@@ -46,7 +46,7 @@ class _Owner(Protocol):
 Owner = TypeVar("Owner", bound=_Owner)
 
 
-class Total(Displayed, Generic[Owner]):
+class Total(Displayed, Statistics[sympy.Expr], Generic[Owner]):
     """The number of steps in a game, the sum of one of its costs, or a value of its states. Every answer is exact.
 
     Totals of one chain can be added, subtracted and scaled by numbers.
@@ -82,6 +82,12 @@ class Total(Displayed, Generic[Owner]):
 
     def __reduce__(self) -> tuple[type, tuple[Owner, Reward]]:
         return Total, (self._chain, self._reward)
+
+    def _answer(self, compute: Callable[..., sympy.Expr], *argument: Any) -> sympy.Expr:
+        return compute(self, *argument)
+
+    def _symbol_names(self) -> Collection[str]:
+        return symbol_names(self._chain._game.base.table)
 
     def _named(self, name: str) -> Total[Owner]:
         return Total(self._chain, replace(self._reward, title=name))
@@ -125,22 +131,6 @@ class Total(Displayed, Generic[Owner]):
         """The name of the cost, or "steps", or a few words for what else is counted."""
         return self._law.name
 
-    def mean(self) -> sympy.Expr:
-        """The expected total; `oo` if the game may go on charging for ever."""
-        return self._law.mean()
-
-    def variance(self) -> sympy.Expr:
-        """The variance; `oo` if the mean is infinite."""
-        return self._law.variance()
-
-    def std(self) -> sympy.Expr:
-        """The standard deviation, as an exact square root."""
-        return self._law.std()
-
-    def moment(self, k: int) -> sympy.Expr:
-        """The expected value of the total to the power k."""
-        return self._law.moment(whole(k, "The order of a moment", 0, MAX_MOMENT))
-
     def covariance(self, other: Total | str) -> sympy.Expr:
         """The covariance with another total of the same chain, or with the cost of that name."""
         other = self._chain.total(other) if isinstance(other, str) else other
@@ -151,16 +141,6 @@ class Total(Displayed, Generic[Owner]):
         both, mine, theirs = (total._law.exact_variance() for total in (self + other, self, other))
         return answer(divide(both - mine - theirs, 2))
 
-    def rate(self) -> sympy.Expr:
-        """What is charged per move in the long run. A game that has ended charges nothing more.
-
-        >>> from chains import Chain
-        >>> flips = Chain.explore("tails", lambda _: [("heads", 1 / 3, {"won": 6}), ("tails", 2 / 3)])
-        >>> flips.total("won").rate()
-        2
-        """
-        return self._law.rate()
-
     def means(self) -> ByState:
         """The expected total that remains, from every state."""
         return ByState._of(f"mean {self.name}", self._law.by_state(variance=False))
@@ -169,41 +149,9 @@ class Total(Displayed, Generic[Owner]):
         """The variance of the total that remains, from every state."""
         return ByState._of(f"variance of {self.name}", self._law.by_state(variance=True))
 
-    def pmf(self, t: Any) -> sympy.Expr:
-        """The probability that the total is exactly t."""
-        if _infinite(t):
-            return answer(self._law.distribution.at_infinity(t))
-        value = rational(t, "The total")
-        return answer(self._law.up_to(value).pmf(value))
-
-    def cdf(self, t: Any) -> sympy.Expr:
-        """The probability that the total is at most t."""
-        if _infinite(t):
-            return sympy.S.One if t > 0 else self.pmf(t)
-        value = rational(t, "The total")
-        return answer(self._law.up_to(value).cdf(value))
-
-    def quantile(self, q: Any) -> sympy.Expr:
-        """The least t with cdf(t) >= q."""
-        return self._law.quantile(quantile_level(q))
-
-    def median(self) -> sympy.Expr:
-        """The least t with cdf(t) >= 1/2."""
-        return self.quantile(sympy.S.Half)
-
     def support(self) -> Support:
         """The least and greatest total, and the spacing of those in between."""
         return self._law.support()
-
-    def pgf(self, z: Any = "z") -> sympy.Expr:
-        """E[z**total] as a rational function, over the games with a finite total.
-
-        At a number z it is the expectation itself, which is `oo` where the series diverges.
-        """
-        if isinstance(z, str) and z in symbol_names(self._chain._game.base.table):
-            raise ChainError(f"The chain has a symbol {z} of its own. Choose another, as in pgf('{z}1').")
-        value = self._law.pgf(answer(exact(z, "The argument")))
-        return value if value is sympy.oo else answer(value)
 
     def sample(self, size: int, seed: int | None = None, *, max_steps: int = MAX_STEPS) -> np.ndarray:
         """The totals of simulated games. One that falls into a trap stops there, at `inf` if it charges."""
@@ -246,7 +194,3 @@ def _operand(value: Any) -> Scalar:
     if isinstance(value, str):
         raise ChainError(f"{quoted(value)} is text, not a number. For a cost, use chain.total({quoted(value)}).")
     return exact(value, "In arithmetic on a total, the number")
-
-
-def _infinite(value: Any) -> bool:
-    return isinstance(value, float | sympy.Expr) and value in (sympy.oo, -sympy.oo)

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import sympy
 
-from chains._api.chain import Chain
-from chains._api.question import Event, Puzzle
-from chains._api.rules import Rules, condition_of
+from chains._api.question import Puzzle
+from chains._api.rules import Rules
 from chains._base.errors import ChainError, refuse_unknown
 from chains._documents.document import Displayed, Document
 from chains._documents.names import listed, quoted
@@ -20,6 +19,7 @@ from chains._model import arguments
 from chains._model.explore import start_shares
 from chains._model.lazy import LazyGame
 from chains._numbers.ratio import Ratio, symbols_of
+from chains._rules.measure import Event
 from chains._rules.play import Play, bind
 
 SAMPLED_MOVES = 500
@@ -91,13 +91,7 @@ class Unbounded(Displayed, Puzzle):
             raise ChainError(f"{quoted(event)} is read as a state. {arguments.CONDITION_HINT}")
         if arguments.is_collection(event) and not isinstance(event, range):
             event = list(event)
-        return "" if callable(event) else quoted(event), event
-
-    def _played(self, values: Sequence[Any], named: Mapping[str, Any]) -> tuple[Chain, Callable[[Event], Any]]:
-        raise ChainError(
-            "An unbounded game has no finite chain to solve. Hand the question to analytic.derive, as in "
-            "derive(game.probability(0)); for its first t moves, use Chain.explore(..., horizon=t)."
-        )
+        return Event("" if callable(event) else quoted(event), event)
 
     def _document(self) -> Document:
         return Document(
@@ -113,10 +107,10 @@ def lazily(puzzle: Rules | Unbounded) -> tuple[LazyGame, Callable[[Event], Calla
     if isinstance(puzzle, Unbounded):
         return (
             replace(puzzle._game),
-            lambda event: arguments.ending_test(event[1]) or (lambda state: state is None),
+            lambda event: arguments.ending_test(event.condition) or (lambda state: state is None),
             None,
         )
     written = puzzle._written
     play = Play(written, bind(written.game, (), {}))
     lazy = LazyGame(((play.first(), 1),), play.step, play.until(), written.weights, play.opening())
-    return lazy, lambda event: play.event(event[0], condition_of(event)), play
+    return lazy, lambda event: play.event(*event), play

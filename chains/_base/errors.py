@@ -24,7 +24,17 @@ class ChainError(ValueError):
 
 
 class TooLarge(ChainError):
-    """The request is past a stated limit."""
+    """The request is past a stated limit. The message says which, and `limits` raises those on a game's size.
+
+    >>> from chains import Chain
+    >>> try:
+    ...     Chain.explore(0, lambda k: [(k + 1, 1)], until=100, max_states=10)
+    ... except TooLarge as error:
+    ...     print(error)
+    The game has more than max_states=10 states...
+    """
+
+    __module__ = "chains"
 
 
 class Undefined(ChainError):

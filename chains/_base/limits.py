@@ -53,7 +53,7 @@ def limits(*, states: float | None = None, moves: float | None = None, bytes: fl
     >>> with limits(states=10):
     ...     Chain.explore(0, lambda k: [(k + 1, 1)], until=100)
     Traceback (most recent call last):
-    chains._base.errors.TooLarge: The game has more than max_states=10 states...
+    chains.TooLarge: The game has more than max_states=10 states...
     """
     new = limits_in_force() if states is None else limits_in_force().with_states(states, "states")
     given = {name: _positive(value, name) for name, value in (("moves", moves), ("bytes", bytes)) if value is not None}

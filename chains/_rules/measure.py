@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from chains._documents.blocks import Line, joined
 from chains._documents.values import maths
@@ -12,11 +12,21 @@ from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import ONE, ZERO, Expr, product_of, sum_of
 
 
+class Event(NamedTuple):
+    """An event, or a quantity read off a state. Its `name` is empty if it has none.
+
+    The `condition` is in the puzzle's own terms: an expression tree for Rules, and otherwise whatever a Chain takes.
+    """
+
+    name: str
+    condition: Any
+
+
 @dataclass(frozen=True)
 class Term:
     """`kind` is the chain's method that gives it: "steps", "total", "final", "highest" or "lowest".
 
-    `of` is that method's argument: nothing, a cost's name, or a quantity as a pair of its name and its meaning.
+    `of` is that method's argument: nothing, a cost's name, or an Event.
     """
 
     kind: Literal["steps", "total", "final", "highest", "lowest"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import sympy
 from sympy.logic.boolalg import Boolean
@@ -65,21 +65,3 @@ class SympyRules:
 
 def _table(table: Mapping[str, Expr]) -> dict[str, Any]:
     return {name: as_sympy(expr) for name, expr in table.items()}
-
-
-class RulesEvent(tuple[str, Any]):
-    """The public pair of a name and a sympy condition, which remembers the condition's tree."""
-
-    condition: Expr
-
-    def __new__(cls, name: str, condition: Expr) -> Self:
-        event = super().__new__(cls, (name, as_sympy(condition)))
-        event.condition = condition
-        return event
-
-    def __reduce__(self) -> tuple[type, tuple[str, Expr]]:
-        return RulesEvent, (self[0], self.condition)
-
-
-def condition_of(event: tuple[str, Any]) -> Expr:
-    return event.condition if isinstance(event, RulesEvent) else as_tree(event[1])
