@@ -1,24 +1,30 @@
-"""Sure digits of an expression, at sizes where its exact value is too long to hold."""
+"""Enclose an expression at a size where its exact value is too long to hold, or over a whole range of sizes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import sympy
 from flint import acb, arb, fmpq, fmpz_poly
 
 from analytic._formula.balls import precision, precisions, rounded
-from analytic._formula.long_sums import SHORT, enclose_sum
+from analytic._formula.intervals import WHOLE_LINE, ClosedInterval, hull
+from analytic._formula.long_sums import enclose_sum
 from chains import ChainError, decimal
-from chains._base.errors import TooLarge
+from chains._base.errors import TooLarge, Undefined
 from chains._documents.formulas import formula_text
 from chains._expressions.evaluate import value_at
-from chains._expressions.forms import Remainder, parts_of
-from chains._expressions.meaning import Values, whole
+from chains._expressions.forms import parts_of
+from chains._expressions.meaning import Values
+from chains._numbers.arithmetic import whole
 from chains._numbers.convert import to_scalar
+from chains._numbers.functions import Function
+from chains._numbers.sympy_functions import function_of
 
 MAX_DIGITS = 100_000
+MAX_ARGUMENT_BITS = 4096
 
 
 def sure_decimal(expr: sympy.Expr, values: Values, digits: int) -> str:
@@ -41,22 +47,40 @@ def sure_decimal(expr: sympy.Expr, values: Values, digits: int) -> str:
 
 
 def enclose(expr: sympy.Expr, values: Values) -> arb:
-    """A ball at the current precision. It is not finite where the expression has no finite real value.
+    """Return a ball at the current precision. It is not finite where the expression has no finite real value.
 
     A value may itself be a ball, if no floor, condition or exponent depends on it.
     """
+    return _enclosed(expr, values)
+
+
+def enclose_over(expr: sympy.Expr, variable: sympy.Symbol, low: int, high: int) -> ClosedInterval:
+    """Return an interval that holds every value from `low` to `high`. It is the whole line if no better is known."""
+    with precision(64 + 3 * high.bit_length()), suppress(TooLarge, Undefined):
+        return hull([_enclosed(expr, {variable.name: hull([low, high])})])
+    return WHOLE_LINE
+
+
+def _enclosed(expr: sympy.Expr, values: Mapping[str, Any]) -> Any:
+    """Return a ball, or a ClosedInterval if the expression depends on a value that is one."""
     if expr.is_Rational:
         return arb(fmpq(expr.p, expr.q))
     if expr.is_Symbol:
-        return arb(values[expr.name])
+        return value if isinstance(value := values[expr.name], ClosedInterval) else arb(value)
     if expr in _CONSTANTS:
         return _CONSTANTS[expr]()
+    if expr.is_Add or expr.is_Mul:
+        return (sum if expr.is_Add else math.prod)(_enclosed(part, values) for part in expr.args)
+    if row := function_of(expr):
+        return (_function_over_range if _ranges(expr, values) else _function)(row, expr, values)
     match expr:
         case sympy.Piecewise():
-            chosen = next((value for value, condition in expr.args if value_at(condition, values)), sympy.nan)
-            return enclose(chosen, values)
-        case sympy.floor() | sympy.ceiling() | Remainder():
-            return enclose(value_at(expr, values), {})
+            cases = [_enclosed(value, values) for value in _possible_cases(expr, values)]
+            return hull(cases) if cases[1:] else cases[0] if cases else arb("nan")
+        case sympy.Pow() | sympy.exp() if _ranges(expr, values):
+            return _power_over_range(*(expr.args if expr.is_Pow else (sympy.E, *expr.args)), values=values)
+        case _ if _ranges(expr, values):
+            return WHOLE_LINE
         case sympy.Pow():
             return _power(enclose(expr.base, values), value_at(expr.exp, values))
         case sympy.Sum():
@@ -67,12 +91,71 @@ def enclose(expr: sympy.Expr, values: Values) -> arb:
             return _root_sum(expr, values)
         case sympy.CRootOf() if expr.is_real:
             return roots_of(expr.poly)[expr.index].real
-    for kind in filter(lambda kind: isinstance(expr, kind), _COUNTING):
-        *leading, count = (to_scalar(value_at(argument, values)) for argument in expr.args)
-        return _COUNTING[kind](*(leading if kind is sympy.RisingFactorial else map(whole, leading)), whole(count))
-    if type(expr) in _FUNCTIONS:
-        return _FUNCTIONS[type(expr)](*(enclose(argument, values) for argument in expr.args))
+    if type(expr) in _SPECIAL_FUNCTIONS:
+        return _SPECIAL_FUNCTIONS[type(expr)](*(enclose(argument, values) for argument in expr.args))
     raise TooLarge(f"No enclosure of {formula_text(expr)} is known.")
+
+
+def _ranges(expr: sympy.Basic, values: Mapping[str, Any]) -> bool:
+    """Tell whether the expression depends on a value that is a ClosedInterval."""
+    names = [name for name, value in values.items() if isinstance(value, ClosedInterval)]
+    return bool(names) and any(symbol.name in names for symbol in expr.free_symbols)
+
+
+def _function(row: Function, expr: sympy.Expr, values: Values) -> arb:
+    if row.ball is None or (row.is_whole and not row.is_counting):  # no ball settles a floor at a whole number
+        if (value := value_at(expr, values)).func == expr.func:
+            raise TooLarge(f"No enclosure of {formula_text(expr)} is known.")
+        return enclose(value, {})
+    reals = len(expr.args) if row.whole_from is None else row.whole_from
+    balls = [enclose(argument, values) for argument in expr.args[:reals]]
+    counts = [whole(to_scalar(value_at(argument, values))) for argument in expr.args[reals:]]
+    try:
+        return row.ball(*row.checked((*balls, *counts)))
+    except Undefined:
+        return arb("nan")
+
+
+def _function_over_range(row: Function, expr: sympy.Expr, values: Mapping[str, Any]) -> ClosedInterval:
+    """Enclose an increasing function by its values at the two ends."""
+    if isinstance(expr, sympy.binomial):  # outside Pascal's triangle, one of these is the whole line
+        n, k = expr.args
+        top, *bottoms = (sympy.factorial(part, evaluate=False) for part in (n, k, n - k))
+        return math.prod(
+            (_power_over_range(part, sympy.S.NegativeOne, values) for part in bottoms),
+            start=hull([_enclosed(top, values)]),
+        )
+    spans = [hull([_enclosed(argument, values)]) for argument in expr.args]
+    if row.increasing_from is None or WHOLE_LINE in spans or not spans[0].low >= row.increasing_from:
+        return WHOLE_LINE
+    if row.whole_from is None and row.ball:
+        return hull([row.ball(*(span.low for span in spans)), row.ball(*(span.high for span in spans))])
+    first, others = spans[0], expr.args[1:]
+    if (
+        not row.is_counting
+        or not all(part.is_Integer for part in others)
+        or not abs(first.low).max(abs(first.high)) < 2**MAX_ARGUMENT_BITS
+    ):
+        return WHOLE_LINE
+    ends = (sympy.Integer(int(end.unique_fmpz())) for end in (first.low.floor(), first.high.ceil()) if end.is_exact())
+    balls = [_function(row, expr.func(end, *others, evaluate=False), {}) for end in ends]
+    return hull(balls) if balls[1:] else WHOLE_LINE
+
+
+def _possible_cases(expr: sympy.Piecewise, values: Mapping[str, Any]) -> Iterator[sympy.Expr]:
+    def settled(relation: sympy.Rel) -> sympy.Basic:
+        difference = hull([_enclosed(relation.lhs - relation.rhs, values)])
+        return relation.func(difference.sign, 0) if difference.sign or difference.low == difference.high else relation
+
+    for value, condition in expr.args:
+        if _ranges(condition, values):
+            holds = condition.replace(lambda part: part.is_Relational, settled)
+        else:
+            holds = sympy.true if value_at(condition, values) else sympy.false
+        if holds != sympy.false:
+            yield value
+        if holds == sympy.true:
+            return
 
 
 def roots_of(polynomial: sympy.Poly) -> list[acb]:
@@ -91,6 +174,17 @@ def _power(base: arb, exponent: sympy.Expr) -> arb:
     return base ** (exponent.p if exponent.is_Integer else enclose(exponent, {}))
 
 
+def _power_over_range(base: sympy.Expr, exponent: sympy.Expr, values: Mapping[str, Any]) -> ClosedInterval:
+    span = hull([_enclosed(base, values)])
+    if exponent.is_Integer and (exponent > 0 or span.sign):
+        return hull([_power(span.low, exponent), _power(span.high, exponent), *([] if span.sign else [0])])
+    if not span.sign:
+        return WHOLE_LINE
+    logarithm = hull(abs(end).log() for end in (span.low, span.high)) * _enclosed(exponent, values)
+    size = WHOLE_LINE if logarithm == WHOLE_LINE else hull([logarithm.low.exp(), logarithm.high.exp()])
+    return size if span.sign > 0 else size * hull([-1, 1])
+
+
 def _root_sum(total: sympy.RootSum, values: Values) -> arb:
     (x,), found = total.fun.variables, acb(0)
     for term in sympy.Add.make_args(sympy.expand_mul(total.fun.expr)):
@@ -100,25 +194,6 @@ def _root_sum(total: sympy.RootSum, values: Values) -> arb:
     return found.real
 
 
-def _harmonic(n: int, order: int = 1) -> arb:
-    if n < 0:
-        return arb("nan")
-    if n <= SHORT:  # the zeta function is slow at the high precisions that a value of 0 leads to
-        return sum((arb(j) ** -order for j in range(1, n + 1)), arb(0))
-    if order == 1:
-        return arb(n + 1).digamma() + arb.const_euler()
-    return arb(order).zeta() - arb(order).zeta(n + 1)
-
-
-def _binomial(n: int, k: int) -> arb:
-    return arb(n + 1).gamma() * arb(k + 1).rgamma() * arb(n - k + 1).rgamma() if 0 <= k <= n else arb(0)
-
-
-def _fibonacci(n: int) -> arb:
-    golden = (1 + arb(5).sqrt()) / 2
-    return (golden**n - (-1) ** int(n % 2) * golden**-n) / arb(5).sqrt()
-
-
 _CONSTANTS: dict[sympy.Expr, Callable[[], arb]] = {
     sympy.pi: arb.pi,
     sympy.E: arb.const_e,
@@ -126,26 +201,12 @@ _CONSTANTS: dict[sympy.Expr, Callable[[], arb]] = {
     sympy.Catalan: arb.const_catalan,
     **dict.fromkeys((sympy.oo, -sympy.oo, sympy.zoo, sympy.nan), partial(arb, "nan")),
 }
-_COUNTING: dict[type, Callable[..., arb]] = {
-    sympy.harmonic: _harmonic,
-    sympy.binomial: _binomial,
-    sympy.factorial: lambda n: arb(n + 1).gamma(),
-    sympy.RisingFactorial: lambda x, n: arb(x).rising(n) if n >= 0 else arb("nan"),
-    sympy.fibonacci: _fibonacci,
-    sympy.lucas: lambda n: _fibonacci(n - 1) + _fibonacci(n + 1),
-}
-"""These take exact arguments."""
-_FUNCTIONS: dict[type, Callable[..., arb]] = {
-    sympy.Add: lambda *terms: sum(terms),
-    sympy.Mul: lambda *factors: math.prod(factors),
-    sympy.Abs: abs,
-    sympy.Min: lambda first, *rest: first.min(_FUNCTIONS[sympy.Min](*rest)) if rest else first,
-    sympy.Max: lambda first, *rest: first.max(_FUNCTIONS[sympy.Max](*rest)) if rest else first,
+_SPECIAL_FUNCTIONS: dict[type, Callable[..., arb]] = {
     sympy.exp: arb.exp,
-    sympy.log: arb.log,
     sympy.gamma: arb.gamma,
     sympy.zeta: arb.zeta,
     sympy.erf: arb.erf,
     sympy.atan: arb.atan,
     sympy.besseli: lambda order, x: x.bessel_i(order),
 }
+"""Limits and expansions may hold these, though no text can."""

@@ -12,7 +12,8 @@ from sympy.logic.boolalg import Boolean
 from analytic._formula.region import NUMBERS, Region
 from analytic._formula.series import ONE, NoExpansion, Scale, Series, SeriesContext, plain_base
 from chains._documents.formulas import formula_text
-from chains._expressions.forms import Remainder, parts_of
+from chains._expressions.forms import parts_of
+from chains._numbers.sympy_functions import Remainder
 
 FAR = 10**12 * math.lcm(*range(1, 13))
 """A size beyond any exception, divisible by every period."""

@@ -25,9 +25,10 @@ from chains._documents.formulas import formula_latex, formula_text
 from chains._documents.plain import line_text
 from chains._documents.values import equation, maths
 from chains._expressions.evaluate import value_at
-from chains._expressions.meaning import Values, whole
+from chains._expressions.meaning import Values
 from chains._expressions.parameters import admits, by_name, described
 from chains._expressions.parser import read_scalar
+from chains._numbers.arithmetic import whole
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Scalar
 

@@ -21,11 +21,11 @@ from chains import ChainError
 from chains._base.errors import refuse_unknown
 from chains._documents.formulas import formula_text
 from chains._documents.plain import line_text
-from chains._expressions.forms import Remainder
 from chains._expressions.parameters import described
 from chains._expressions.parser import read_scalar
 from chains._expressions.reading import plain, read_condition
 from chains._numbers.convert import to_sympy
+from chains._numbers.sympy_functions import Remainder
 
 MAX_TERMS = 12
 

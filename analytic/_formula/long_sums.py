@@ -12,8 +12,8 @@ from chains._base.errors import TooLarge
 from chains._documents.formulas import formula_text
 from chains._expressions.meaning import Values
 from chains._numbers.convert import to_scalar, to_sympy
+from chains._numbers.functions import SHORT_SUM
 
-SHORT = 300
 MAX_TERMS = 200_000
 
 Enclose = Callable[[sympy.Expr, Values], arb]
@@ -27,7 +27,7 @@ def enclose_sum(term: sympy.Expr, k: sympy.Symbol, low: int, high: int, values: 
     def fixed(expr: sympy.Expr) -> sympy.Expr:
         return expr.xreplace({s: to_sympy(values[s.name]) for s in expr.free_symbols - {k}})
 
-    ratio = None if high - low < SHORT else sympy.hypersimp(term, k)
+    ratio = None if high - low < SHORT_SUM else sympy.hypersimp(term, k)
     if ratio is not None and (step := _quotient(fixed(ratio), k)):
         sign = 1 if step[0].leading_coefficient() * step[1].leading_coefficient() > 0 else -1
         rest = sympy.powsimp(term * sympy.Integer(sign) ** -k).xreplace({(-1) ** (2 * k): 1})

@@ -14,8 +14,8 @@ from analytic._quantity.scan import sizes_in
 from chains import ChainError
 from chains._base.errors import TooLarge, Undefined, refuse_unknown
 from chains._expressions.evaluate import value_at
-from chains._expressions.meaning import whole
 from chains._expressions.parser import read_scalar
+from chains._numbers.arithmetic import whole
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Scalar, variable
 

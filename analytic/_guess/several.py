@@ -13,7 +13,7 @@ from analytic._guess.single import FittedCase, Guess
 from analytic._guess.tails import SPARE, orient, single_term, tail_sums
 from analytic._quantity.domain import Point, size_of
 from chains._expressions.evaluate import compiled
-from chains._expressions.forms import Remainder
+from chains._numbers.sympy_functions import Remainder
 
 MANY = 70
 """The costlier shapes wait for more points than this."""

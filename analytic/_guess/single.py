@@ -17,8 +17,8 @@ from analytic._guess.own_powers import own_powers
 from analytic._guess.recurrence import Recurrence, guess_recurrence
 from analytic._guess.symbols import RADIX
 from analytic._quantity.domain import Point
-from chains._expressions.forms import Remainder
 from chains._numbers.ratio import Scalar
+from chains._numbers.sympy_functions import Remainder
 
 SHAPES = (
     "polynomials and rational functions",

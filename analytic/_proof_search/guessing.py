@@ -18,7 +18,8 @@ from chains import ChainError
 from chains._base.deadline import check_time
 from chains._base.errors import TooLarge
 from chains._expressions.evaluate import compiled
-from chains._expressions.meaning import Values, whole
+from chains._expressions.meaning import Values
+from chains._numbers.arithmetic import whole
 from chains._numbers.convert import to_scalar
 
 PROBES = 30

@@ -16,10 +16,10 @@ from analytic._guess.fit import null_vector
 from analytic._quantity.domain import Domain
 from chains._base.errors import TooLarge
 from chains._expressions.evaluate import compiled
-from chains._expressions.forms import Remainder
 from chains._expressions.meaning import Values, evaluator
 from chains._expressions.to_sympy import as_sympy
 from chains._numbers.convert import to_sympy
+from chains._numbers.sympy_functions import Remainder
 from chains._rules.play import Play
 from chains._rules.view import SympyMove, SympyRules
 

@@ -25,9 +25,10 @@ from analytic._proof_search.rewrites import cancelled
 from analytic._quantity.domain import Domain
 from chains import ChainError
 from chains._expressions.evaluate import compiled
-from chains._expressions.forms import Conditional, Remainder, parts_of
+from chains._expressions.forms import Conditional, parts_of
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import ZERO, Expr, Sum
+from chains._numbers.sympy_functions import Remainder
 
 MAX_LEMMAS = 8
 MAX_COEFFICIENT = 10**12

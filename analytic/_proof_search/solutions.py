@@ -15,11 +15,12 @@ from analytic._quantity.domain import Domain
 from chains import Chain, ChainError
 from chains._expressions import tree
 from chains._expressions.evaluate import compiled
-from chains._expressions.forms import Remainder
-from chains._expressions.meaning import Values, whole
+from chains._expressions.meaning import Values
 from chains._expressions.to_sympy import as_sympy
+from chains._numbers.arithmetic import whole
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Scalar
+from chains._numbers.sympy_functions import Remainder
 from chains._rules.play import Play
 from chains._rules.symbolic import SymbolicRules
 from chains._rules.view import SympyMove, SympyRules

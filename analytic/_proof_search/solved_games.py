@@ -13,7 +13,7 @@ from analytic._checker.problem import Problem, Unknown
 from analytic._guess.fit import ONE, Data, fit_columns, monomials
 from analytic._quantity.domain import Domain, Point
 from chains import Chain, ChainError
-from chains._expressions.meaning import whole
+from chains._numbers.arithmetic import whole
 from chains._numbers.convert import to_scalar
 from chains._rules.play import Play
 

@@ -8,7 +8,8 @@ import sympy
 from analytic._certificates.views import SympyFacts
 from analytic._proof_text.coefficients import Coefficients, coefficients
 from analytic._proof_text.simplify import has_value, quotient, with_positive_factors
-from chains._expressions.forms import Remainder, parts_of
+from chains._expressions.forms import parts_of
+from chains._numbers.sympy_functions import Remainder
 
 FARTHEST_SHIFT = 4
 LARGEST = 400

@@ -7,7 +7,7 @@ import sympy
 
 from chains._documents.blocks import Line
 from chains._documents.values import maths, prose
-from chains._expressions.forms import Remainder
+from chains._numbers.sympy_functions import Remainder
 
 ROUNDINGS = (sympy.floor, sympy.ceiling, Remainder)
 MOST_CLASSES = 6

@@ -9,7 +9,7 @@ from analytic._certificates.views import SympyFacts
 from analytic._proof_text.simplify import evident, has_value
 from chains._documents.blocks import Line, joined
 from chains._documents.values import maths, prose
-from chains._expressions.forms import Remainder
+from chains._numbers.sympy_functions import Remainder
 
 HIGHEST_POWER = 4
 

@@ -8,7 +8,7 @@ import sympy
 from chains._documents.blocks import Equation, Math
 from chains._documents.values import equation, maths
 from chains._documents.width import set_width
-from chains._expressions.forms import Remainder
+from chains._numbers.sympy_functions import Remainder
 
 LINE_WIDTH = 74
 SHORT_LEFT_SIDE = 28

@@ -18,9 +18,9 @@ from chains._base.deadline import OutOfTime, check_time, time_limit
 from chains._documents.formulas import formula_text
 from chains._documents.names import shortened
 from chains._expressions.evaluate import value_at
-from chains._expressions.meaning import whole
 from chains._expressions.parameters import described
 from chains._expressions.to_sympy import as_sympy
+from chains._numbers.arithmetic import whole
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Scalar, variable
 

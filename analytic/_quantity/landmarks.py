@@ -22,9 +22,9 @@ from analytic._quantity.bytecode import Constants, compared
 from chains import Rules
 from chains._api.access import conditions_of, plain_rules_of
 from chains._expressions import tree
-from chains._expressions.forms import Remainder
 from chains._expressions.to_sympy import as_sympy
 from chains._numbers.floats import recover
+from chains._numbers.sympy_functions import Remainder
 from chains._rules.symbolic import Move, SymbolicRules
 
 MOST_PARTS = 3000

@@ -14,10 +14,11 @@ from chains._api.access import Event, FinitePuzzle
 from chains._base.errors import TooLarge, place, refuse_unknown
 from chains._base.limits import limits_in_force
 from chains._documents.names import state_name
-from chains._expressions.meaning import evaluator, whole
+from chains._expressions.meaning import evaluator
 from chains._expressions.parameters import by_name
 from chains._expressions.parser import read_scalar
 from chains._expressions.reading import read_quantity_tree
+from chains._numbers.arithmetic import whole
 from chains._numbers.convert import to_scalar
 from chains._numbers.ratio import Scalar
 

@@ -11,6 +11,7 @@ from chains._documents.names import printable
 from chains._documents.ordering import chained, ordered_terms
 from chains._documents.shorthand import as_printed
 from chains._numbers.printing import full_text, rational_text
+from chains._numbers.sympy_functions import function_of
 
 
 def formula_text(expr: sympy.Basic, abbreviate: bool = True) -> str:
@@ -45,8 +46,8 @@ class _Text(StrPrinter):
         return f"{name}({self.stringify(arguments, ', ')})"
 
     def _print_Function(self, expr: sympy.Function) -> str:
-        name = type(expr).__name__
-        return self._call(_TEXT_NAMES.get(name, name), *expr.args)
+        row = function_of(expr)
+        return self._call(row.spellings[0] if row and row.spellings else type(expr).__name__, *expr.args)
 
     _print_LatticeOp = _print_Function
 
@@ -92,6 +93,3 @@ class _Text(StrPrinter):
 
     def _print_Exp1(self, expr: sympy.Expr) -> str:
         return "e"
-
-
-_TEXT_NAMES = {"harmonic": "H", "ceiling": "ceil", "Abs": "abs", "Min": "min", "Max": "max", "log": "ln"}

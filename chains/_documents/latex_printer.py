@@ -13,6 +13,7 @@ from chains._documents.escape import latex_name
 from chains._documents.ordering import chained, ordered_factors, ordered_terms
 from chains._documents.shorthand import as_printed
 from chains._numbers.printing import rational_latex
+from chains._numbers.sympy_functions import Remainder, function_of
 
 _TALL = (sympy.Sum, sympy.RootSum, sympy.Piecewise, sympy.floor, sympy.ceiling)
 _WORD = r"\mathit"
@@ -23,6 +24,11 @@ def is_indicator(expr: sympy.Basic) -> bool:
     return isinstance(expr, sympy.Piecewise) and len(expr.args) == 2 and expr.args[1].args == (0, sympy.true)
 
 
+def _letter_of(expr: Any) -> str | None:
+    row = function_of(expr)
+    return row.letter if row else None
+
+
 class Latex(LatexPrinter):
     _in_fraction = False
 
@@ -31,6 +37,8 @@ class Latex(LatexPrinter):
 
     def _print(self, expr: Any, **settings: Any) -> str:
         expr = as_printed(expr)
+        if letter := _letter_of(expr):
+            return self._subscripted(letter, expr, **settings)
         return rational_latex(expr) if isinstance(expr, sympy.Rational) else super()._print(expr, **settings)
 
     def _print_Symbol(self, expr: sympy.Symbol, style: str = "plain") -> str:
@@ -66,7 +74,7 @@ class Latex(LatexPrinter):
 
     def _factor(self, factor: sympy.Expr) -> str:
         open_ended = isinstance(factor, sympy.Sum | sympy.RootSum | sympy.Piecewise) and not is_indicator(factor)
-        loose = factor.is_Add or factor.is_Mul or type(factor).__name__ == "Remainder"
+        loose = factor.is_Add or factor.is_Mul or isinstance(factor, Remainder)
         text = self._print(factor)
         return self._add_parens(text) if open_ended or loose or text.startswith("-") else text
 
@@ -74,7 +82,7 @@ class Latex(LatexPrinter):
         base, exponent = expr.args
         if exponent.is_Rational and (exponent < 0 or exponent.p == 1):
             return self._print_Mul(expr) if exponent < 0 else super()._print_Pow(expr)
-        if isinstance(base, sympy.harmonic | sympy.fibonacci | sympy.lucas | sympy.log) and len(base.args) == 1:
+        if (_letter_of(base) or isinstance(base, sympy.log)) and len(base.args) == 1:
             return self._print(base, exp=self._print(exponent))
         plain = (
             base.is_Symbol or base.is_NumberSymbol or (base.is_Integer and base >= 0) or isinstance(base, AppliedUndef)
@@ -94,9 +102,9 @@ class Latex(LatexPrinter):
             rf"\frac{{{self._print(expr * bottom)}}}{{{bottom}}}" if bottom > 1 and expr.is_Add else self._print(expr)
         )
 
-    def _print_harmonic(self, expr: sympy.Function, exp: str | None = None) -> str:
-        raised = f"({self._print(expr.args[1])})" if expr.args[1:] else exp
-        return f"H_{{{self._print(expr.args[0])}}}" + (f"^{{{raised}}}" if raised else "")
+    def _subscripted(self, letter: str, expr: sympy.Function, exp: str | None = None) -> str:
+        raised = f"({', '.join(map(self._print, expr.args[1:]))})" if expr.args[1:] else exp
+        return f"{letter}_{{{self._print(expr.args[0])}}}" + (f"^{{{raised}}}" if raised else "")
 
     def _print_Remainder(self, expr: sympy.Function) -> str:
         parts = (
@@ -151,7 +159,7 @@ class Latex(LatexPrinter):
         return r"\begin{cases} " + r" \\[2ex] ".join(rows) + r" \end{cases}"
 
     def _test(self, condition: sympy.Basic) -> str:
-        if isinstance(condition, sympy.Eq) and type(condition.lhs).__name__ == "Remainder":
+        if isinstance(condition, sympy.Eq) and isinstance(condition.lhs, Remainder):
             number, modulus = condition.lhs.args
             if modulus == 2 and condition.rhs in (0, 1):
                 return self._print(number) + (r" \text{ is odd}" if condition.rhs else r" \text{ is even}")

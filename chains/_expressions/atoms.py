@@ -8,7 +8,6 @@ from typing import Any
 
 from chains._expressions.cursor import Cursor
 from chains._expressions.dots import Run
-from chains._expressions.functions import CONSTANTS, FUNCTIONS
 from chains._expressions.gamma import gamma_function
 from chains._expressions.numerals import read_numeral
 from chains._expressions.tokens import FACTOR_STARTS, Token
@@ -27,6 +26,7 @@ from chains._expressions.tree import (
     call,
 )
 from chains._expressions.unrolled import multiplied, summed
+from chains._expressions.vocabulary import CONSTANTS, FUNCTION_WORDS
 from chains._expressions.words import PRODUCTS, SUMS
 
 _BRACKETS = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉", "|": "|"}
@@ -59,7 +59,7 @@ class Atoms(Cursor, ABC):
             top, bottom = self.argument(), self.argument()
             return self.build(token, Div, top, bottom)
         if self.take("binom"):
-            return self.build(token, FUNCTIONS["binomial"][0], self.argument(), self.argument())
+            return self.build(token, call, "binomial", self.argument(), self.argument())
         if not self.take(*_BRACKETS):
             self.fail("the text ends too soon" if token.kind == "end" else f"{token.text} is not expected here")
         value = self.choice()
@@ -126,7 +126,7 @@ class Atoms(Cursor, ABC):
             return Name(self.names[name])
         if name in SUMS and (name not in PRODUCTS or self.next.kind in ("(", "_", "^")):
             return self.summation(token)
-        if name in FUNCTIONS and (len(name) > 1 or self.next.kind in ("(", "_") or self.has_order(token)):
+        if name in FUNCTION_WORDS and (len(name) > 1 or self.next.kind in ("(", "_") or self.has_order(token)):
             return self.application(token)
         if name == "Gamma" and self.next.kind == "(":
             return self.build(token, gamma_function, self.script())
@@ -141,13 +141,13 @@ class Atoms(Cursor, ABC):
         return Name(name)
 
     def application(self, token: Token) -> Expr:
-        function, fewest, most = FUNCTIONS[token.text]
+        function, fewest, most = FUNCTION_WORDS[token.text]
         if token.text == "sqrt" and self.next.kind == "[":
             order = self.build(token, Div, ONE, self.script())
             return self.build(token, Pow, self.script(), order)
         order_first = [self.after("^", self.script)] if self.has_order(token) else []
         subscript = [self.after("_", self.subscript)] if order_first or self.next.kind == "_" else self.base(token)
-        if subscript and token.text in "HFL":
+        if subscript and len(token.text) == fewest == 1:
             orders = order_first or ([self.after("^", self.script)] if self.has_order(token) else [])
             return self.build(token, function, *subscript, *orders)
         exponent = self.script() if self.take("^") else ONE  # as in ln^2 n

@@ -5,12 +5,12 @@ from typing import Any
 
 from chains._base.errors import ChainError, unknown_name
 from chains._documents.escape import GREEK
-from chains._expressions.limits import MAX_WRITTEN_BITS
 from chains._expressions.percent import with_percents
 from chains._expressions.to_sympy import folded
 from chains._expressions.tokens import NotationError, Token, refusal, tokenize
 from chains._expressions.tree import Expr, Number, is_condition
 from chains._expressions.words import split_words
+from chains._numbers.limits import MAX_WRITTEN_BITS
 
 MAX_NESTING = 40
 

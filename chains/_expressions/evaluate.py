@@ -9,9 +9,11 @@ from flint import fmpq_poly
 from chains._base.errors import Undefined
 from chains._expressions.forms import Conditional, logarithm, parts_of, power
 from chains._expressions.from_sympy import as_tree
-from chains._expressions.limits import MAX_IRRATIONAL_TERMS, too_large
-from chains._expressions.meaning import ENCLOSING_TERMS, Evaluator, NotRational, Values, evaluator, power_modulo, whole
+from chains._expressions.meaning import ENCLOSING_TERMS, Evaluator, NotRational, Values, evaluator
+from chains._numbers.arithmetic import power_modulo, whole
 from chains._numbers.convert import to_scalar, to_sympy
+from chains._numbers.limits import MAX_IRRATIONAL_TERMS, too_large
+from chains._numbers.sympy_functions import function_of
 
 
 def value_at(expr: sympy.Basic, values: Values) -> Any:
@@ -45,8 +47,9 @@ def _irrational(expr: sympy.Basic, values: Values) -> Any:
             raise too_large(f"over {MAX_IRRATIONAL_TERMS:,} irrational terms")
         return sympy.Add(*(value_at(term, {**values, ENCLOSING_TERMS: count, index.name: k}) for k in indices))
     parts = [value_at(argument, values) for argument in expr.args]
-    if isinstance(expr, sympy.binomial) and all(part.is_Integer for part in parts):  # sympy's is not 0 below 0
-        return value_at(sympy.binomial(*parts, evaluate=False), {})
+    row = function_of(expr)
+    if row and row.exact and all(part.is_Rational for part in parts):  # sympy has other conventions below 0
+        return to_sympy(row.value(*map(to_scalar, parts)))
     if isinstance(expr, sympy.Pow | sympy.exp):
         value = _surd_power(*parts) if expr.is_Pow else power(sympy.E, *parts)
     else:

@@ -6,19 +6,9 @@ from typing import Any
 import sympy
 
 from chains._base.errors import Undefined
-from chains._expressions.limits import MAX_DEGREE, MAX_IRRATIONAL_BITS, MAX_RADICAND_BITS, MAX_WRITTEN_BITS, too_large
+from chains._numbers.limits import MAX_DEGREE, MAX_IRRATIONAL_BITS, MAX_RADICAND_BITS, MAX_WRITTEN_BITS, too_large
 
 MAX_LOGARITHM_BITS = 13_300
-
-
-class Remainder(sympy.Function):
-    """Python's a % b. Unlike sympy's Mod, it is left as written until both are numbers."""
-
-    nargs = 2
-
-    @classmethod
-    def eval(cls, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr | None:
-        return (a - b * sympy.floor(a / b) if b != 0 else sympy.nan) if a.is_number and b.is_number else None
 
 
 class Conditional(sympy.Function):

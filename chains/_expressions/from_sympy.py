@@ -1,31 +1,17 @@
 """The tree that a sympy expression stands for."""
 
 from functools import lru_cache
-from typing import Any
 
 import sympy
 
 from chains._expressions import tree
-from chains._expressions.forms import Conditional, Remainder, parts_of
+from chains._expressions.forms import Conditional, parts_of
 from chains._expressions.meaning import NotRational
 from chains._expressions.tree import Expr
 from chains._numbers.convert import to_scalar
+from chains._numbers.functions import FUNCTIONS
+from chains._numbers.sympy_functions import function_of
 
-FUNCTIONS: dict[str, Any] = {
-    "floor": sympy.floor,
-    "ceil": sympy.ceiling,
-    "mod": Remainder,
-    "abs": sympy.Abs,
-    "min": sympy.Min,
-    "max": sympy.Max,
-    "binomial": sympy.binomial,
-    "factorial": sympy.factorial,
-    "rising": sympy.RisingFactorial,
-    "harmonic": sympy.harmonic,
-    "fibonacci": sympy.fibonacci,
-    "lucas": sympy.lucas,
-    "ln": sympy.log,
-}
 CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "gamma": sympy.EulerGamma, "undefined": sympy.nan}
 
 
@@ -103,9 +89,8 @@ def _application(expr: sympy.Basic) -> Expr:
         return tree.call("e") ** as_tree(expr.args[0])
     if expr == sympy.zoo:
         return tree.NO_VALUE
-    for name, kind in (*FUNCTIONS.items(), ("mod", sympy.Mod)):
-        if isinstance(expr, kind):
-            return tree.Call(name, tuple(map(as_tree, expr.args)))
+    if row := FUNCTIONS["mod"] if isinstance(expr, sympy.Mod) else function_of(expr):
+        return tree.Call(row.name, tuple(map(as_tree, expr.args)))
     for name, constant in CONSTANTS.items():
         if expr is constant:
             return tree.call(name)

@@ -9,8 +9,6 @@ from chains._base.errors import ChainError
 from chains._expressions.atoms import Atoms
 from chains._expressions.cursor import Names
 from chains._expressions.dots import find_run
-from chains._expressions.functions import FUNCTIONS
-from chains._expressions.limits import MAX_CASES
 from chains._expressions.patterns import is_linear
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tokens import FACTOR_STARTS, Token
@@ -34,6 +32,7 @@ from chains._expressions.tree import (
 )
 from chains._expressions.unrolled import multiplied, summed
 from chains._numbers.convert import to_scalar
+from chains._numbers.limits import MAX_CASES
 from chains._numbers.ratio import Scalar
 
 _RELATIONS = ("<", "<=", ">", ">=", "==", "!=")
@@ -100,7 +99,7 @@ class _Parser(Atoms):
     def choice(self) -> Any:
         first, value = self.next, self.either()
         if token := self.take("choose"):
-            return self.build(token, FUNCTIONS["binomial"][0], self.as_number(value, first), self.number(self.sum))
+            return self.build(token, call, "binomial", self.as_number(value, first), self.number(self.sum))
         if token := self.take("over"):
             return self.build(token, Div, self.as_number(value, first), self.number(self.sum))
         cases = []
@@ -235,7 +234,7 @@ class _Parser(Atoms):
         self.deeper()
         first, value = self.next, self.atom()
         if token := self.take("!"):
-            value = self.build(token, FUNCTIONS["factorial"][0], self.as_number(value, first))
+            value = self.build(token, call, "factorial", self.as_number(value, first))
         if self.take("percent"):
             value = self.build(first, Div, self.as_number(value, first), Number(100))
         if token := self.take("^"):

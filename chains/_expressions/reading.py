@@ -9,13 +9,13 @@ from sympy.logic.boolalg import Boolean
 
 from chains._base.errors import ChainError, refuse_unknown
 from chains._documents.names import quoted
-from chains._expressions.forms import Remainder
 from chains._expressions.from_sympy import as_tree
 from chains._expressions.meaning import evaluator
 from chains._expressions.parser import condition_tree, number_tree
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr
 from chains._numbers.convert import to_scalar, to_sympy
+from chains._numbers.sympy_functions import Remainder
 
 
 def read_quantity_tree(value: Any, names: Collection[str]) -> Expr:

@@ -9,13 +9,14 @@ import sympy
 from chains._base.errors import ChainError, Undefined
 from chains._expressions import forms, tree
 from chains._expressions.evaluate import value_at
-from chains._expressions.from_sympy import CONSTANTS, FUNCTIONS
-from chains._expressions.limits import MAX_ARGUMENT, too_large
+from chains._expressions.from_sympy import CONSTANTS
 from chains._expressions.meaning import NotRational, evaluator
 from chains._expressions.tree import Expr
 from chains._numbers.convert import to_scalar, to_sympy
+from chains._numbers.functions import FUNCTIONS
+from chains._numbers.limits import MAX_ARGUMENT, too_large
+from chains._numbers.sympy_functions import SYMPY_CLASSES
 
-_COUNTING = ("binomial", "factorial", "harmonic", "fibonacci", "lucas")
 _CONNECTIVES = {tree.And: sympy.And, tree.Or: sympy.Or, tree.Not: sympy.Not}
 
 
@@ -133,17 +134,17 @@ def _application(function: str, arguments: list[sympy.Expr]) -> sympy.Expr:
     if function == "root_powers":
         x = sympy.Dummy("x")
         return sympy.RootSum(sympy.Poly(arguments[:0:-1], x), sympy.Lambda(x, x ** arguments[0]), auto=False)
-    if function in _COUNTING:
-        return _counting(FUNCTIONS[function], arguments)
+    if FUNCTIONS[function].is_counting:
+        return _counting(SYMPY_CLASSES[function], arguments)
     if function in ("min", "max"):
         if any(argument.has(sympy.Min, sympy.Max) for argument in arguments):
             return (forms.Min if function == "min" else forms.Max)(*arguments)
-        return FUNCTIONS[function](*arguments, evaluate=all(argument.is_Rational for argument in arguments))
+        return SYMPY_CLASSES[function](*arguments, evaluate=all(argument.is_Rational for argument in arguments))
     if function == "ln":
         return forms.logarithm(*arguments)
     if function in ("floor", "ceil", "abs") and _misleads_sympy(arguments[0]):
-        return FUNCTIONS[function](*arguments, evaluate=False)
-    return FUNCTIONS[function](*arguments)
+        return SYMPY_CLASSES[function](*arguments, evaluate=False)
+    return SYMPY_CLASSES[function](*arguments)
 
 
 def _misleads_sympy(value: sympy.Expr) -> bool:

@@ -187,7 +187,7 @@ class Pow(Expr):
 
 @dataclass(frozen=True, eq=False)
 class Call(Expr):
-    """One of `meaning.FUNCTIONS`, or an irrational one: ln, and pi, e and gamma, which take no arguments."""
+    """A function of `_numbers/functions.py`, or `root_powers`, or a constant: pi, e, gamma or `undefined`."""
 
     function: str
     arguments: tuple[Expr, ...]

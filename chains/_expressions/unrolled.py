@@ -5,10 +5,10 @@ import sympy
 from chains._base.errors import ChainError
 from chains._expressions.dots import Run
 from chains._expressions.from_sympy import as_tree
-from chains._expressions.limits import MAX_ARGUMENT, too_large
 from chains._expressions.meaning import NotRational
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr, Number, Sum, call, product_of
+from chains._numbers.limits import MAX_ARGUMENT, too_large
 
 MAX_DEGREE_SUMMED = 8
 

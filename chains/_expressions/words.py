@@ -5,19 +5,21 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from chains._documents.escape import GREEK
-from chains._expressions.functions import CONSTANTS, FUNCTIONS
 from chains._expressions.tokens import Token
+from chains._expressions.vocabulary import CONSTANTS, FUNCTION_WORDS
 
 PRODUCTS = ("prod", "product", "Product")
 SUMS = ("sum", "Sum", *PRODUCTS)
 LONGEST_RUN = 40
+_LETTERS = "".join(word for word, (_, fewest, _) in FUNCTION_WORDS.items() if len(word) == fewest == 1)
+_SUBSCRIPTED = re.compile(rf"([{_LETTERS}]|log|sum)_|log(2|10)$")
 
 
 def split_words(tokens: list[Token], names: Collection[str] | None) -> list[Token]:
     """With no list of names, any word is one, and only a function's subscript is cut off."""
     known = {
         *(GREEK.get(name, name) for name in names or ()),
-        *FUNCTIONS,
+        *FUNCTION_WORDS,
         *CONSTANTS,
         *SUMS,
         "Gamma",
@@ -26,7 +28,7 @@ def split_words(tokens: list[Token], names: Collection[str] | None) -> list[Toke
     result: list[Token] = []
     for token in tokens:
         whole = token.kind != "word" or token.text in known
-        if whole or (names is None and not re.match(r"(H|F|L|log|sum)_|log(2|10)$", token.text)):
+        if whole or (names is None and not _SUBSCRIPTED.match(token.text)):
             result.append(token)
             continue
         if result and result[-1].kind in ("frac", "binom") and len(token.text) == 2:  # as in \frac n2
@@ -71,7 +73,7 @@ def _cut(word: str, known: set[str]) -> list[str] | None:
             [*pieces, piece]
             for begin, pieces in best.items()
             if (piece := word[begin:end]) in known
-            or (piece == "_" and pieces and pieces[-1] in (*FUNCTIONS, *SUMS))
+            or (piece == "_" and pieces and pieces[-1] in (*FUNCTION_WORDS, *SUMS))
             or (piece.isdigit() and pieces and pieces[-1] in ("_", "ln", "log", "sqrt"))
         ]
         if options:

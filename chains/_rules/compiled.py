@@ -7,9 +7,10 @@ from typing import Any
 from chains._base.deadline import check_time
 from chains._base.errors import ChainError, TooLarge
 from chains._base.limits import limits_in_force
-from chains._expressions.meaning import Values, evaluator, whole
+from chains._expressions.meaning import Values, evaluator
 from chains._expressions.tree import TRUE, Add, Expr, Name
 from chains._model.guard import CHECK_EVERY
+from chains._numbers.arithmetic import whole
 from chains._numbers.convert import is_negative, to_sympy
 from chains._numbers.ratio import Scalar
 from chains._rules.symbolic import OTHERWISE, Move

@@ -13,7 +13,7 @@ import sympy
 from chains._base.errors import ChainError, place
 from chains._documents.formulas import formula_text
 from chains._documents.names import printable
-from chains._expressions.meaning import Values, evaluator, whole
+from chains._expressions.meaning import Values, evaluator
 from chains._expressions.parameters import admits, by_name, described
 from chains._expressions.parser import read_scalar
 from chains._expressions.to_sympy import as_sympy
@@ -23,6 +23,7 @@ from chains._model.model import Model
 from chains._model.rows import UnbalancedRow
 from chains._model.stopped import Stopped
 from chains._model.transform import charging_moves
+from chains._numbers.arithmetic import whole
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Scalar, variable
 from chains._rules.bulk.choice import quickest_model

@@ -15,8 +15,9 @@ from analytic._proof_search.goal import Goal, Proposal
 from analytic._proof_search.gosper import partial_sums
 from analytic._proof_search.guessing import domain_of, guess
 from chains._expressions.evaluate import compiled
-from chains._expressions.meaning import Values, whole
+from chains._expressions.meaning import Values
 from chains._expressions.to_sympy import as_sympy
+from chains._numbers.arithmetic import whole
 from chains._numbers.ratio import Scalar, divide
 
 EFFORT = 130

@@ -19,7 +19,7 @@ from analytic._proof_text.residues import classes_for
 from analytic._proof_text.series import UnevaluatedSum, summed, with_floors
 from chains import Chain, Document, Rules
 from chains._expressions.evaluate import value_at
-from chains._expressions.forms import Remainder
+from chains._numbers.sympy_functions import Remainder
 
 n, k, j, m = sympy.symbols("n k j m")
 SIZES = SympyFacts(Facts(frozenset("n"), frozenset())).also(n >= 2)

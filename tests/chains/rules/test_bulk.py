@@ -1,7 +1,6 @@
 """Play in bulk against plain play: the same states in the same order, the same table and the same refusals."""
 
 import pickle
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -45,15 +44,19 @@ numbers = st.recursive(leaves, combined, max_leaves=6)
 entries = st.integers(-4, 4) | st.sampled_from([2**31, -(2**40), 2**61])
 
 
-@settings(max_examples=150)
-@given(numbers | compared(numbers), st.lists(st.tuples(entries, entries, st.booleans()), min_size=1, max_size=4))
 @pytest.mark.slow
-def test_arrays_give_the_plain_value_or_none(expr, rows):
-    x, y, live = map(np.array, zip(*rows, strict=True))
-    with suppress(Unsure):
-        result = array_evaluator(expr, {"n": 5})(
-            {"x": FractionArray(measured(x)), "y": FractionArray(measured(y))}, live
-        )
+def test_arrays_give_the_plain_value_or_none():
+    sure = []
+
+    @settings(max_examples=150)
+    @given(numbers | compared(numbers), st.lists(st.tuples(entries, entries, st.booleans()), min_size=1, max_size=4))
+    def check(expr, rows):
+        x, y, live = map(np.array, zip(*rows, strict=True))
+        columns = {"x": FractionArray(measured(x)), "y": FractionArray(measured(y))}
+        try:
+            result = array_evaluator(expr, {"n": 5})(columns, live)
+        except Unsure:
+            return
         for i in np.flatnonzero(live):
             expected = evaluator(expr)({"x": x.item(i), "y": y.item(i), "n": 5})
             if isinstance(result, FractionArray):
@@ -63,6 +66,11 @@ def test_arrays_give_the_plain_value_or_none(expr, rows):
                 assert 0 < bottom <= result.bottom.bound
             else:
                 assert np.broadcast_to(result, len(x))[i] == expected
+        if live.any() and expr.parts and expr.names - {"n"}:
+            sure.append(expr)
+
+    check()
+    assert len(sure) >= 15
 
 
 def move(probability, when=None, for_each=None, costs=None, **to):

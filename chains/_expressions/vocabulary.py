@@ -7,6 +7,7 @@ from flint import fmpq
 
 from chains._base.errors import ChainError
 from chains._expressions.tree import ONE, Expr, Number, call
+from chains._numbers.functions import FUNCTIONS
 
 
 def _harmonic(n: Expr, order: Expr = ONE) -> Expr:
@@ -19,20 +20,17 @@ def _logarithm(value: Expr, base: Expr | None = None) -> Expr:
     return call("ln", value) if base is None else call("ln", value) / call("ln", base)
 
 
-FUNCTIONS: dict[str, tuple[Callable[..., Expr], int, int]] = {
-    "floor": (partial(call, "floor"), 1, 1),
-    **dict.fromkeys(("ceil", "ceiling"), (partial(call, "ceil"), 1, 1)),
-    **dict.fromkeys(("abs", "Abs"), (partial(call, "abs"), 1, 1)),
-    **dict.fromkeys(("min", "Min"), (partial(call, "min"), 2, 20)),
-    **dict.fromkeys(("max", "Max"), (partial(call, "max"), 2, 20)),
-    **dict.fromkeys(("binomial", "binom", "comb", "C"), (partial(call, "binomial"), 2, 2)),
-    **dict.fromkeys(("harmonic", "H"), (_harmonic, 1, 2)),
-    **dict.fromkeys(("fibonacci", "F"), (partial(call, "fibonacci"), 1, 1)),
-    **dict.fromkeys(("lucas", "L"), (partial(call, "lucas"), 1, 1)),
-    **dict.fromkeys(("ln", "log"), (_logarithm, 1, 2)),
-    "factorial": (partial(call, "factorial"), 1, 1),
+Reading = tuple[Callable[..., Expr], int, int]
+"""What builds the tree, and the least and the greatest number of arguments."""
+
+_BUILT_SPECIALLY: dict[str, Reading] = {"harmonic": (_harmonic, 1, 2), "ln": (_logarithm, 1, 2)}
+FUNCTION_WORDS: dict[str, Reading] = {
+    **{
+        word: _BUILT_SPECIALLY.get(name, (partial(call, name), *row.arity))
+        for name, row in FUNCTIONS.items()
+        for word in row.spellings
+    },
     "sqrt": (lambda value: value ** Number(fmpq(1, 2)), 1, 1),
     "exp": (lambda value: call("e") ** value, 1, 1),
 }
-"""Each with its least and greatest number of arguments."""
 CONSTANTS = {"pi": call("pi"), "e": call("e"), "gamma": call("gamma"), "EulerGamma": call("gamma")}
