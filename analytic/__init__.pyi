@@ -1,3 +1,4 @@
+from . import catalogue as catalogue
 from ._certificates.certificate import Certificate as Certificate
 from ._derive.derive import derive as derive
 from ._formula.errors import NoClosedForm as NoClosedForm

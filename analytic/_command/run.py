@@ -161,14 +161,14 @@ def _prove(options: Namespace) -> Outcome:
 
 
 def _check(options: Namespace) -> Outcome:
-    from analytic._verdicts.audit import judge
+    from analytic._verdicts.check import check_question
 
     puzzle, keys = inputs.load(options.puzzle, options), inputs.question_keys(options)
     question = read_question(puzzle, keys)
     claim, words = inputs.split_claim(options.words, question.rules)
     at = inputs.parameters_of(words, question.rules)
     letters = dict(word.partition("=")[::2] for word in options.letter)
-    verdict = judge(claim, question, at, options.trials, letters=letters)
+    verdict = check_question(claim, question, at, options.trials, letters)
     text, record = repr(verdict), {"question": label(keys), **records.verdict(verdict)}
     if options.prove and verdict:
         if verdict.kind not in ("verified", "exact"):

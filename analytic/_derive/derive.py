@@ -16,6 +16,7 @@ from analytic._formula.errors import NoClosedForm
 from analytic._formula.formula import Formula
 from analytic._formula.tidy import rationalised
 from analytic._quantity.family import SECONDS, Family, GivesQuestion
+from analytic._quantity.kinds import read_quantity
 from analytic._unbounded.answer import derive_unbounded
 from analytic._unbounded.recognise import is_unbounded
 from analytic._verify.special import with_its_game
@@ -28,9 +29,9 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
     """Find a closed form, and verify it on exact solves that took no part in finding it.
 
     Args:
-        quantity: A function of integers, a question about Rules or an Unbounded game, a list of terms from n = 1,
-            or a dict of terms.
-        where: The range, as a function or a condition. An integer that nothing bounds from below runs from 1.
+        quantity: A question; a total, for its mean; a game, for its mean steps; a Strategy, for its value; a function
+            of the sizes that gives any of these, or a number; a list of terms from n = 1, or a dict; or a Formula.
+        where: The range, as text, a function or a `range`. An integer that nothing bounds from below runs from 1.
         executor: Solves are handed to it, if there is one.
         seconds: After this much processor time, it raises NoClosedForm.
 
@@ -41,6 +42,11 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
     >>> derive(lambda n: coupons(n).steps().mean()).expr
     n*harmonic(n)
     """
+    quantity = read_quantity(quantity)
+    if isinstance(quantity, Formula):
+        domain = quantity._domain.within(where)
+        exceptions = {point: value for point, value in quantity._exceptions.items() if domain.admits(point)}
+        return replace(quantity, _domain=domain, _exceptions=exceptions)
     if not is_unbounded(quantity, where):
         with suppress(GivesQuestion):
             return find_formula(Family.of(quantity, where, seconds, executor))

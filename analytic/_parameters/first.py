@@ -11,7 +11,7 @@ import sympy
 from analytic._derive.derive import find_formula
 from analytic._formula.errors import NoClosedForm
 from analytic._parameters.functions import OfInteger
-from analytic._parameters.quantity import exact, read_quantity
+from analytic._parameters.quantity import exact, read_dependence
 from analytic._quantity.evidence import same
 from analytic._quantity.family import SECONDS, Family
 from analytic._quantity.landmarks import Landmarks
@@ -70,7 +70,7 @@ def first(
     """The least whole argument at which a quantity reaches a bound. If sizes were skipped, `.assumes` says why.
 
     Args:
-        quantity: A question, a function, a formula, or an answer that holds a symbol.
+        quantity: Anything that `derive` takes, or an expression that holds a symbol.
         parameter: The argument's name, which is needed only for clarity.
         at_least, at_most: The bound. Give one.
         where: The range, as for `derive`. An argument that nothing bounds from below runs from 1.
@@ -83,7 +83,7 @@ def first(
     """
     if (at_least is None) == (at_most is None):
         raise ChainError("Give one bound, as in first(quantity, at_least=1800) or first(quantity, at_most=0.01).")
-    read = read_quantity(quantity, parameter, where, True, fixed)
+    read = read_dependence(quantity, parameter, where, True, fixed)
     if not isinstance(read, OfInteger):
         raise ChainError(f"{read.variable} is real, so it has no first value. Use `solve_for`.")
     bounds = {"at_least": at_least} if at_most is None else {"at_most": at_most}

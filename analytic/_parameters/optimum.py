@@ -11,7 +11,7 @@ import sympy
 from analytic._formula.algebraic import ZERO, Algebraic, between, shown_root
 from analytic._parameters.functions import OfInteger, OfReal
 from analytic._parameters.pieces import Piece, pieces
-from analytic._parameters.quantity import read_quantity
+from analytic._parameters.quantity import read_dependence
 from analytic._quantity.evidence import same
 from analytic._quantity.family import SECONDS
 from chains import ChainError, Document
@@ -76,7 +76,7 @@ def maximum(
     """The exact greatest value of a quantity, and where it is. The ends of the range count too.
 
     Args:
-        quantity: A question, a function, a formula, or an answer that holds a symbol.
+        quantity: Anything that `derive` takes, or an expression that holds a symbol.
         parameter: The name of the one to choose.
         where: The range, such as "1 <= k <= 20". By default a real parameter takes every value that makes a game.
         integer: Whether a function's argument, or a bare symbol, is a whole number.
@@ -86,7 +86,7 @@ def maximum(
     >>> maximum(lambda k: k * (9 - k), "k", where="1 <= k <= 9")
     The maximum for 1 <= k <= 9 is 20, at k = 4 and k = 5.
     """
-    return _optimum(read_quantity(quantity, parameter, where, integer, fixed), "maximum", seconds)
+    return _optimum(read_dependence(quantity, parameter, where, integer, fixed), "maximum", seconds)
 
 
 def minimum(
@@ -108,7 +108,7 @@ def minimum(
     >>> best.at["p"], best.value
     (-1 + sqrt(2), 2*sqrt(2) + 3)
     """
-    return _optimum(read_quantity(quantity, parameter, where, integer, fixed), "minimum", seconds)
+    return _optimum(read_dependence(quantity, parameter, where, integer, fixed), "minimum", seconds)
 
 
 def _optimum(quantity: OfReal | OfInteger, aim: str, seconds: float) -> Optimum:

@@ -16,12 +16,12 @@ from analytic._formula.formula import Formula
 from analytic._formula.section import substituted
 from analytic._parameters.functions import OfInteger, OfReal, refuse_other_symbols, several
 from analytic._quantity.arguments import called, real_arguments
-from analytic._quantity.domain import Domain, Point, argument_names, closed
+from analytic._quantity.domain import Domain, Point, argument_names, closed, range_as_text
 from analytic._quantity.evidence import same
-from analytic._quantity.family import playable
+from analytic._quantity.family import Family, playable
+from analytic._quantity.kinds import Answer, is_function, is_of_unbounded, is_terms, read_quantity
 from analytic._unbounded.recognise import is_unbounded
-from chains import Chain, ChainError, Question, Total
-from chains._api.access import Puzzle, PuzzleTotal
+from chains import ChainError, Question
 from chains._base.errors import place, refuse_unknown, unknown_name
 from chains._documents.formulas import formula_text
 from chains._documents.names import quoted
@@ -35,7 +35,7 @@ Fixed = Mapping[str, sympy.Expr]
 Afresh = Callable[[Any], sympy.Expr]
 
 
-def read_quantity(
+def read_dependence(
     quantity: Any, parameter: Any, where: Any, integer: bool | None, given: Mapping[str, Any]
 ) -> OfReal | OfInteger:
     """`parameter` may be None where only one has no value. `integer` settles its kind where nothing declares it."""
@@ -46,15 +46,16 @@ def read_quantity(
 def _read(
     quantity: Any, parameter: Any, where: Any, integer: bool | None, given: Mapping[str, Any]
 ) -> OfReal | OfInteger:
-    quantity = quantity.mean() if isinstance(quantity, PuzzleTotal | Total) else quantity
+    quantity = read_quantity(quantity)
+    quantity = quantity.value() if isinstance(quantity, Answer) else quantity
     fixed = {name: _number(name, value) for name, value in given.items()}
     if isinstance(quantity, Question):
         return _of_question(quantity, parameter, where, fixed)
     if isinstance(quantity, Formula):
         return _of_formula(quantity, parameter, where, fixed)
-    if isinstance(quantity, Chain | Puzzle):
-        raise ChainError("Say what is asked of the game, as in game.steps().mean() or game.probability(event).")
-    if callable(quantity) and not isinstance(quantity, sympy.Basic):
+    if is_terms(quantity):
+        return _of_terms(quantity, parameter, where, fixed)
+    if is_function(quantity):
         return _of_function(quantity, parameter, where, integer, fixed)
     if not isinstance(quantity, sympy.Expr):
         raise ChainError(f"Give a question, a function, a formula or an answer with a symbol, not {quoted(quantity)}.")
@@ -69,8 +70,8 @@ def _read(
 
 def exact(value: Any) -> sympy.Expr:
     """A user's value, as sympy with plain symbols."""
-    if isinstance(value, Total):
-        raise ChainError("The function gives a total. Add .mean() or .variance() to it.")
+    if is_of_unbounded(value):
+        value = derive(value).expr
     if isinstance(value, float) and abs(value) == float("inf"):
         return sympy.S(value)
     if isinstance(value, float) and value == value and recover(value) is None:
@@ -106,11 +107,9 @@ def _variable(parameter: Any, names: list[str], fixed: Fixed) -> sympy.Symbol:
 def _stated(x: sympy.Symbol, where: Any, fixed: Fixed) -> Boolean:
     if where is None:
         return sympy.true
-    if _is_test(where):
+    if is_function(where):
         raise ChainError(f'{x} is real, so give its range as text, as in where="0 < {x} < 1/2".')
-    if isinstance(where, range) and where:
-        low, high = sorted((where[0], where[-1]))
-        where = f"{low} <= {x} <= {high}" + (f" and ({x} - {low}) % {abs(where.step)} == 0" if where.step != 1 else "")
+    where = range_as_text(where, [x.name])
     with place("where"):
         return _at(read_condition(where, [x.name, *fixed]), fixed)
 
@@ -131,12 +130,8 @@ def _of_real(
     return OfReal(x, expr, stated & closed(game), afresh)
 
 
-def _is_test(where: Any) -> bool:
-    return callable(where) and not isinstance(where, sympy.Basic)
-
-
 def _domain(n: sympy.Symbol, assume: Boolean, where: Any, fixed: Fixed) -> Domain:
-    if _is_test(where):
+    if is_function(where):
         return Domain.of([n], (), assume, where)
     return Domain.of([n], (), assume & _stated(n, where, fixed), None)
 
@@ -183,6 +178,15 @@ def _of_formula(formula: Formula, parameter: Any, where: Any, fixed: Fixed) -> O
     return _of_integer_formula(replace(formula, expr=section.expr, _domain=narrowed, _exceptions=exceptions))
 
 
+def _of_terms(terms: Any, parameter: Any, where: Any, fixed: Fixed) -> OfInteger:
+    family = Family.of(terms, where)
+    n, sizes = _variable(parameter, [*family.domain.names], fixed), {size for (size,) in family.given or ()}
+    if not sizes:
+        raise ChainError("No term is given in that range.")
+    domain = Domain.of([n], (), (n >= min(sizes)) & (n <= max(sizes)), lambda n: n in sizes)
+    return OfInteger(domain, lambda size: substituted(exact(family.function(size)), fixed))
+
+
 def _of_integer_formula(formula: Formula) -> OfInteger:
     return OfInteger(formula._domain, formula, formula)
 
@@ -196,7 +200,7 @@ def _of_function(
         others = {name: value for name, value in fixed.items() if name not in passed}
         with watching_models() as models:
             answer = exact(called(function, {name: passed[name] for name in arguments}))
-        read = read_quantity(answer, parameter, where, integer, others)
+        read = read_dependence(answer, parameter, where, integer, others)
         if isinstance(read, OfInteger):
             return read
         return _of_real(read.variable, read.expr, _stated(read.variable, where, fixed), _playable(models, others))
@@ -231,7 +235,7 @@ def _playable(models: Sequence[Any], fixed: Fixed) -> list[Boolean]:
 
 def _is_a_chance(x: sympy.Symbol, where: Any, fixed: Fixed) -> bool:
     """Return whether the range lies within 0 to 1, or says nothing of x."""
-    if _is_test(where) or isinstance(where, range):
+    if is_function(where) or isinstance(where, range):
         return False
     condition = _stated(x, where, fixed)
     if not condition.has(x):

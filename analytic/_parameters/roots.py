@@ -11,10 +11,11 @@ import sympy
 from analytic._formula.algebraic import ZERO, Algebraic, shown_root
 from analytic._parameters.functions import OfInteger, OfReal
 from analytic._parameters.pieces import Piece, pieces
-from analytic._parameters.quantity import exact, read_quantity
+from analytic._parameters.quantity import exact, read_dependence
 from analytic._quantity.arguments import is_amount
 from analytic._quantity.evidence import same
 from analytic._quantity.family import SECONDS
+from analytic._quantity.kinds import is_function, is_terms, read_quantity, value_of
 from chains import ChainError, Document
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import Undefined, place
@@ -56,7 +57,7 @@ def solve_for(
     """Every value of a parameter at which the quantity equals something: a sorted list of exact numbers.
 
     Args:
-        quantity: A question, a function, a formula, or an answer that holds a symbol.
+        quantity: Anything that `derive` takes, or an expression that holds a symbol.
         parameter: The name of the one to find.
         equals: A number, or another quantity of the same parameter.
         where: The range, such as "0 < p < 1/2". By default a real parameter takes every value that makes a game.
@@ -70,7 +71,7 @@ def solve_for(
     """
     if integer is None and isinstance(where, str) and is_amount(quantity, str(parameter), fixed):
         integer = False  # a fair fee is seldom whole
-    read = read_quantity(quantity, parameter, where, integer, fixed)
+    read = read_dependence(quantity, parameter, where, integer, fixed)
     x, target = read.variable, _target(equals, read, where, fixed)
     if isinstance(read, OfInteger):
         assert isinstance(target, OfInteger)
@@ -104,14 +105,15 @@ def _refuse_roots_between(as_real: Callable[[], Roots], x: sympy.Symbol) -> None
 def _target(equals: Any, read: OfReal | OfInteger, where: Any, fixed: dict[str, Any]) -> OfReal | OfInteger:
     is_integer = isinstance(read, OfInteger)
     with place("equals"):
-        if isinstance(equals, sympy.Basic) or not callable(equals):
-            equals = exact(equals)
+        equals = read_quantity(equals)
+        if not (is_function(equals) or is_terms(equals)):
+            equals = exact(value_of(equals))
             if not equals.free_symbols:
                 if isinstance(read, OfInteger):
                     return replace(read, at=lambda size: equals)
                 return OfReal(read.variable, equals, sympy.true)
             fixed = {name: value for name, value in fixed.items() if equals.has(sympy.Symbol(name))}
-        target = read_quantity(equals, read.variable, where, is_integer, fixed)
+        target = read_dependence(equals, read.variable, where, is_integer, fixed)
         if isinstance(target, OfInteger) != is_integer:
             raise ChainError(f"{read.variable} is a whole number on one side, and real on the other")
         return target

@@ -16,7 +16,9 @@ from analytic._formula.formula import Formula
 from analytic._prove.fixed_question import FixedQuestion, fixed_question
 from analytic._prove.proof import Proof
 from analytic._prove.refute import refute
+from analytic._prove.statement import read_range
 from analytic._quantity.domain import Domain
+from analytic._quantity.evidence import same
 from analytic._quantity.examples import Undecided, example
 from analytic._verify.compare import miss_at
 from chains import ChainError, Document, Question
@@ -24,13 +26,14 @@ from chains._api.access import timed_model_of
 from chains._documents.blocks import Block, Heading, Line, Statement, TextTable, joined
 from chains._documents.names import counted, listed, state_name
 from chains._documents.values import equation, maths
-from chains._expressions.reading import plain, read_condition_tree
+from chains._expressions.reading import plain
 from chains._expressions.to_sympy import as_sympy
 from chains._model.symbols import symbol_names
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Scalar
 
 LISTED_STATES = 40
+_OTHER_ANSWER = "No proof: the equations do not give the answer that was asked about."
 Values = Mapping[Hashable, Scalar]
 
 
@@ -42,6 +45,12 @@ def prove_fixed(quantity: Any, claim: Any, where: Any, prove: Callable[[Question
         raise NoProof(
             'No proof: the step "the game ends" could not be checked: it may go on for ever.', "the game ends"
         )
+    names = sorted(symbol_names(timed_model_of(chain).table) | symbol_names(timed_model_of(chain).origin))
+    condition = plain(chain.assumptions, names)
+    if where is not None:
+        condition &= as_sympy(read_range(where, dict.fromkeys(names, "real")))
+    if question.statistic == "moment":  # the page of a solve has equations for the mean and the variance only
+        return _by_rules(question.numbered(names, condition), plain(given, names), prove)
     values: list[Values] = [
         {state: to_scalar(value) for state, value in vector.items()} for vector in question.values()
     ]
@@ -49,17 +58,19 @@ def prove_fixed(quantity: Any, claim: Any, where: Any, prove: Callable[[Question
     mean, *second = (sum(to_scalar(share) * v[state] for state, share in chain.start.items()) for v in values)
     answer = second[0] - mean**2 if second else mean + to_scalar(question.opening)
     if answer != to_scalar(given):
-        raise NoProof("No proof: the equations do not give the answer that was asked about.", "the answer")
-    names = sorted(symbol_names(timed_model_of(chain).table) | symbol_names(timed_model_of(chain).origin))
-    condition = plain(chain.assumptions, names)
-    if where is not None:
-        condition &= as_sympy(read_condition_tree(where, names))
+        raise NoProof(_OTHER_ANSWER, "the answer")
     domain, expr = Domain((), tuple(map(sympy.Symbol, names)), condition), plain(to_sympy(answer), names)
     if _example(domain, sympy.true) is None:
         raise ChainError(f"No value of the symbols meets {condition}, under which every move is possible.")
     if claim is not None:
         expr = _claimed(claim, expr, domain)
     return SolvedProof(Formula(expr, "proved", domain, (), (), {(): expr}), question, values, prove)
+
+
+def _by_rules(question: Question, answer: sympy.Expr, prove: Callable[[Question], Proof]) -> Proof:
+    if not same(question(), answer):
+        raise NoProof(_OTHER_ANSWER, "the answer")
+    return prove(question)
 
 
 def _check_equations(question: FixedQuestion, values: list[Values]) -> None:

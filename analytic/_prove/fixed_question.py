@@ -11,6 +11,7 @@ from typing import Any
 import sympy
 
 from analytic._formula.errors import NoProof
+from analytic._quantity.kinds import Answer, read_quantity
 from chains import Chain, ChainError, Question, Result, Rules, Total
 from chains._api.access import timed_model_of
 from chains._documents.formulas import formula_text
@@ -30,6 +31,7 @@ class FixedQuestion:
     statistic: str
     cost: str | None = None
     goals: tuple[Hashable, ...] = ()
+    arguments: tuple[int, ...] = ()
 
     @property
     def opening(self) -> sympy.Expr:
@@ -77,7 +79,7 @@ class FixedQuestion:
         )
         if self.statistic == "probability":
             return rules.probability(among(self.goals))
-        return getattr(rules.steps() if self.cost is None else rules.total(self.cost), self.statistic)()
+        return getattr(rules.steps() if self.cost is None else rules.total(self.cost), self.statistic)(*self.arguments)
 
 
 def fixed_question(quantity: Total | FunctionType) -> tuple[FixedQuestion, sympy.Expr]:
@@ -87,9 +89,10 @@ def fixed_question(quantity: Total | FunctionType) -> tuple[FixedQuestion, sympy
     match python_names.body_of(definition(quantity)):
         case [ast.Return(ast.Call(ast.Attribute(owner, method), arguments, []))]:
             subject, *args = (_evaluated(part, quantity) for part in (owner, *arguments))
-            if isinstance(subject, Chain | Total):
-                answer = getattr(subject, method)(*args)
-                return fixed_question(answer) if isinstance(answer, Total) else (_about(subject, method, args), answer)
+            if isinstance(subject, Chain | Total) and isinstance(answer := getattr(subject, method)(*args), sympy.Expr):
+                return _about(subject, method, args), answer
+    if isinstance(returned := read_quantity(quantity()), Answer) and returned.total is not None:
+        return fixed_question(returned.total)
     raise ChainError(f"A function with no argument must be one question about a chain, as in {_EXAMPLES}.")
 
 
@@ -108,10 +111,10 @@ def _about(subject: Chain | Total, method: str, args: list[Any]) -> FixedQuestio
         return FixedQuestion(subject, method, goals=tuple(end for end in subject.absorbing if chances[end] == 1))
     if isinstance(subject, Result) and method == "pmf" and (goals := subject._endings_with(*args)) is not None:
         return FixedQuestion(subject.chain, "probability", goals=goals)
-    if isinstance(subject, Total) and method in ("mean", "variance") and (plain := subject._reward.plain):
-        return FixedQuestion(subject.chain, method, plain.cost)
+    if isinstance(subject, Total) and method in ("mean", "variance", "moment") and (plain := subject._reward.plain):
+        return FixedQuestion(subject.chain, method, plain.cost, arguments=tuple(map(int, args)))
     raise NoProof(
-        "No proof: of a fixed chain, the probability of an ending can be proved, and the mean or variance of its steps "
-        f"or of one cost, as in {_EXAMPLES}.",
+        "No proof: of a fixed chain, the probability of an ending can be proved, and the mean, variance or a moment of "
+        f"its steps or of one cost, as in {_EXAMPLES}.",
         "the question",
     )

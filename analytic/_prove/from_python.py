@@ -8,8 +8,10 @@ from analytic._prove.fixed_chain import prove_fixed
 from analytic._prove.proof import Proof
 from analytic._python_to_rules.calls import is_readable
 from analytic._python_to_rules.reading import read_question
-from analytic._quantity.domain import argument_names
-from chains import Chain, ChainError, Question, Total
+from analytic._quantity.domain import argument_names, range_as_text
+from analytic._quantity.family import Family
+from analytic._quantity.kinds import Answer
+from chains import ChainError, Question
 
 
 def prove_python(quantity: Any, claim: Any, where: Any, prove: Callable[[Question], Proof]) -> Proof:
@@ -17,18 +19,27 @@ def prove_python(quantity: Any, claim: Any, where: Any, prove: Callable[[Questio
 
     `prove` proves a question about Rules, with the user's claim and hints.
     """
-    quantity = quantity.steps() if isinstance(quantity, Chain) else quantity
-    if isinstance(quantity, Total) or (is_readable(quantity) and not argument_names(quantity)):
+    if isinstance(quantity, Answer):
+        if quantity.total is None:
+            raise NoProof(
+                "No proof: this value is exact, but only a question about a chain has a written proof. "
+                "Of a Strategy, what its play gives can be proved, as in prove(strategy.chain).",
+                "the question",
+            )
+        return prove_fixed(quantity.total, claim, where, prove)
+    if is_readable(quantity) and not argument_names(quantity):
         return prove_fixed(quantity, claim, where, prove)
     if not is_readable(quantity):
         raise ChainError(
             "A proof starts from a question about Rules, such as rules.steps().mean(); a function of the size, such as "
             "lambda n: game(n).steps().mean(); or a question about one chain, such as lambda: chain.probability(0)."
         )
+    if isinstance(where, range):
+        where = range_as_text(where, Family.of(quantity).domain.names)
     question = read_question(quantity, where)
     try:
         return prove(question)
     except NoProof as failure:
-        vars(failure)["rules"] = question.rules
+        failure.rules = question.rules
         failure.add_note("The rules that were read from the function are this error's `rules`, to see or to edit.")
         raise

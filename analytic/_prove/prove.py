@@ -24,20 +24,22 @@ from analytic._proof_search.search import find_certificate
 from analytic._prove.from_python import prove_python
 from analytic._prove.proof import Proof
 from analytic._prove.refute import concrete, look_further, refute
-from analytic._prove.statement import problem_of, reduced_question
+from analytic._prove.statement import problem_of, read_range, reduced_question
 from analytic._prove.unbounded import prove_unbounded
 from analytic._quantity.domain import Domain, Point
 from analytic._quantity.family import Family
+from analytic._quantity.kinds import read_quantity
 from analytic._verify.compare import Miss, compare
 from analytic._verify.special import with_its_game
 from chains import ChainError, Question, Rules
-from chains._api.access import PuzzleTotal, needs_answer, sympy_rules_of
+from chains._api.access import needs_answer, sympy_rules_of
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import place
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
 from chains._expressions.parameters import described
 from chains._expressions.reading import read_condition, read_number
+from chains._expressions.spelling import text_of
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr
 from chains._numbers.convert import to_sympy
@@ -58,10 +60,10 @@ def prove(
     """Prove a formula for every value of the parameters: the `claim`, or else the one that `derive` finds.
 
     Args:
-        question: A mean, variance, moment or probability of some Rules; or a function of the sizes, as for `derive`;
-            or a total of one chain, or a function of nothing that asks about one.
+        question: A mean, variance, moment or probability, in any form that `derive` takes and that holds the game,
+            which a Formula or a list of terms does not; or a function of nothing that asks about one chain.
         claim: The formula to prove, as text, sympy or a Formula.
-        where: The range of a function's sizes and symbols, as for `derive`.
+        where: The range, as for `derive`.
         certificate: Ideas for the proof, where the search does not find them.
         seconds: How much processor time the search may take.
 
@@ -72,15 +74,16 @@ def prove(
     >>> proof.formula.status, proof.certificate.value
     ('proved', (n*harmonic(-k + n),))
     """
-    question = question.mean() if isinstance(question, PuzzleTotal) else question
+    question = read_quantity(question)
     if not isinstance(question, Question):
         return prove_python(
             question, claim, where, partial(prove, claim=claim, certificate=certificate, seconds=seconds)
         )
-    if where is not None:
-        raise ChainError("Rules have their range in `assume`. `where` is for a function.")
     if not isinstance(question.rules, Rules):
         raise ChainError("A proof needs Rules, as in a .toml file. For this puzzle, `derive` can verify a formula.")
+    if where is not None:
+        stated_range = read_range(where, question.rules.parameters)
+        question = replace(question, rules=question.rules.declaring(text_of(stated_range)))
     if (proof := prove_unbounded(question, claim, certificate, seconds)) is not None:
         return proof
     family = Family.of(question, seconds=seconds)

@@ -1,7 +1,9 @@
 """A question as the inert problem that the checker takes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import sympy
 from sympy.logic.boolalg import Boolean
@@ -9,9 +11,11 @@ from sympy.logic.boolalg import Boolean
 from analytic._certificates.views import tree_of
 from analytic._checker.problem import Problem
 from analytic._checker.steps import Unchecked, obligation
-from analytic._quantity.domain import Domain
+from analytic._quantity.domain import Domain, range_as_text
 from chains import Question
 from chains._api.access import as_plain_question, conditions_of, plain_rules_of, written_rules_of
+from chains._base.errors import place
+from chains._expressions.reading import read_condition_tree
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr, all_of
 from chains._numbers.convert import to_scalar
@@ -19,11 +23,21 @@ from chains._numbers.convert import to_scalar
 SAMPLED_SIZES = 7
 
 
+def read_range(where: Any, kinds: Mapping[str, str]) -> Expr:
+    """Return `where` as a condition on parameters of these kinds. A function is read, since a proof cannot call it."""
+    integers, reals = ([name for name in kinds if kinds[name] == kind] for kind in ("integer", "real"))
+    text = range_as_text(where, integers or reals)
+    with place("where"):
+        return read_condition_tree(text, kinds)
+
+
 def reduced_question(question: Question, domain: Domain, answer: Expr | None) -> Question:
     """The question about the simplest plain rules that agree with small games. The checker compares them in all."""
     shells = islice(domain.shells(), SAMPLED_SIZES)
     points = (point for shell in shells for point in dict.fromkeys([shell[0], shell[len(shell) // 2], shell[-1]]))
     reals = {name: to_scalar(value) for name, value in domain.typical_reals.items()} if domain.reals else {}
+    if question.statistic == "moment" and isinstance(question.argument, sympy.Integer):
+        question = replace(question, argument=int(question.argument))
     rules = question.rules._presuming(domain.values(point) | reals for point in points)
     return as_plain_question(replace(question, rules=rules), answer)
 

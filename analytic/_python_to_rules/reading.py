@@ -212,7 +212,7 @@ def _difference(function: FunctionType, question: Question) -> str:
 
     def own_value(*point: int, **reals: Any) -> Any:
         given = dict(zip(domain.names, point, strict=True)) | reals
-        return _value(called(function, {name: given.get(name, sympy.Symbol(name)) for name in names}))
+        return called(function, {name: given.get(name, sympy.Symbol(name)) for name in names})
 
     def mismatch(point: Point, own: Any, theirs: Any) -> str:
         values = [value if isinstance(value, sympy.Basic) else to_sympy(to_scalar(value)) for value in (own, theirs)]
@@ -257,7 +257,3 @@ def _uncompared(question: Question, own: Family) -> ChainError:
     )
     vars(error)["question"] = question
     return error
-
-
-def _value(answer: Any) -> Any:
-    return answer.mean() if isinstance(answer, chains.Total) else answer

@@ -18,8 +18,9 @@ import sympy
 from analytic._checker.solver import Undecided
 from analytic._quantity.domain import argument_names
 from analytic._quantity.examples import example
+from analytic._quantity.kinds import is_function, value_of
 from analytic._quantity.landmarks import is_users
-from chains import ChainError, Total, limits
+from chains import ChainError, limits
 from chains._api.access import among_sizes
 from chains._base.deadline import OutOfTime, check_time, time_limit
 from chains._base.errors import TooLarge
@@ -70,7 +71,7 @@ def is_amount(function: Any, name: str, fixed: Mapping[str, Any]) -> bool:
 
 
 def called(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
-    """Call the function with these values, which are in the order of its arguments."""
+    """Return the exact value of the function at these values, which are in the order of its arguments."""
     sizes = [name for name, value in values.items() if type(value) is int]
     larger = [
         partial(_call, function, {**values, **{name: values[name] + gain for name in names}})
@@ -84,11 +85,11 @@ def _call(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
         parameters = inspect.signature(function).parameters.values()
         named = {p.name: values[p.name] for p in parameters if p.kind == p.KEYWORD_ONLY and p.name in values}
         values, function = {k: v for k, v in values.items() if k not in named}, partial(function, **named)
-    return function(*values.values())
+    return value_of(function(*values.values()))
 
 
 def _never_whole(names: list[str], where: Any) -> set[str]:
-    if where is None or (callable(where) and not isinstance(where, sympy.Basic)):
+    if where is None or is_function(where):
         return set()
     symbols, found = tuple(map(sympy.Symbol, names)), set()
     with suppress(ChainError):  # whoever reads the range says what is wrong with it
@@ -165,7 +166,6 @@ class _Trials:
             try:
                 with limits(states=self.states), time_limit(TRIAL_WORK), watching_models() as models, _interruptible():
                     answer = called(self.function, at)
-                    answer = answer.mean() if isinstance(answer, Total) else answer
                 self._outcomes[key] = _Outcome(answer, [*map(_moves, models)])
             except (TooLarge, OutOfTime):
                 self._too_large.add(key)

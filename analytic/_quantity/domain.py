@@ -17,6 +17,7 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._checker.solver import Undecided
 from analytic._quantity.examples import Example, example
+from analytic._quantity.kinds import is_function
 from analytic._quantity.landmarks import Landmarks
 from analytic._quantity.portable import Portable
 from chains import ChainError
@@ -63,7 +64,8 @@ class Domain:
     def of(cls, integers: Sequence[sympy.Symbol], reals: Sequence[sympy.Symbol], assume: Boolean, where: Any) -> Domain:
         """A parameter that nothing bounds from below runs from 1, if it may be that large."""
         domain = cls(tuple(integers), tuple(reals), assume)
-        if callable(where) and not isinstance(where, sympy.Basic):
+        where = range_as_text(where, domain.names or [real.name for real in reals])
+        if is_function(where):
             domain = replace(domain, test=Portable(_by_name(where, domain.names, [real.name for real in reals])))
         elif where is not None:
             domain = replace(domain, condition=assume & read_condition(where, [s.name for s in (*integers, *reals)]))
@@ -72,6 +74,16 @@ class Domain:
             if domain._is_unbounded(symbol) and (narrowed := domain.under(symbol >= 1))._has_points():
                 domain = replace(narrowed, defaulted=(symbol, *domain.defaulted)) if has_range else narrowed
         return replace(domain, stated=domain._describe()) if domain.test else domain
+
+    def within(self, where: Any) -> Domain:
+        """Return the part of this range that a user's `where` admits."""
+        if where is None:
+            return self
+        part, own = Domain.of(self.integers, self.reals, self.condition, where), self.test
+        if (other := part.test) is None:
+            return self.under(with_symbols(part.condition, self.reals))
+        both = replace(self, test=other if own is None else Portable(lambda *point: own(*point) and other(*point)))
+        return replace(both, stated=both._describe())
 
     def under(self, condition: Boolean) -> Domain:
         """The part in which a further condition holds."""
@@ -336,6 +348,23 @@ class Domain:
 
     def label(self, point: Point) -> str:
         return ", ".join(f"{name} = {value}" for name, value in zip(self.names, point, strict=True))
+
+
+def range_as_text(where: Any, names: Sequence[str]) -> Any:
+    """Return a Python range as a condition on the one name, and any other `where` as it is."""
+    if not isinstance(where, range):
+        return where
+    if not where:
+        raise ChainError(f"where: {where} is empty.")
+    if len(names) != 1:
+        raise ChainError('where: a range bounds a single parameter. Give this one as text, such as "1 <= k <= n".')
+    (name,), (low, high), step = names, sorted((where[0], where[-1])), abs(where.step)
+    return f"{low} <= {name} <= {high}" + (f" and ({name} - {low}) % {step} == 0" if step != 1 else "")
+
+
+def with_symbols(condition: Boolean, symbols: Sequence[sympy.Symbol]) -> Boolean:
+    """Return the condition in these symbols, which may carry assumptions, in place of plain ones of the same names."""
+    return condition.xreplace({sympy.Symbol(symbol.name): symbol for symbol in symbols})
 
 
 def size_of(point: Point) -> int:

@@ -16,10 +16,11 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._quantity.arguments import called, real_arguments
 from analytic._quantity.domain import Domain, Point, argument_names
+from analytic._quantity.kinds import Answer, ClosedForm, is_function, is_of_unbounded, is_terms, read_quantity, value_of
 from analytic._quantity.landmarks import Landmarks
 from analytic._quantity.portable import Portable
-from chains import ChainError, Question, Rules, Total, Unbounded, limits
-from chains._api.access import PuzzleTotal, sympy_rules_of
+from chains import ChainError, Question, Rules, limits
+from chains._api.access import sympy_rules_of
 from chains._base.deadline import OutOfTime, charge, now, time_limit
 from chains._base.errors import TooLarge, place
 from chains._base.limits import Limits, limits_given
@@ -90,8 +91,8 @@ class Family:
 
     @classmethod
     def of(cls, quantity: Any, where: Any = None, seconds: float = SECONDS, executor: Executor | None = None) -> Family:
-        """From a Question, a function of integers, a list of terms from n = 1, or a dict of terms."""
-        quantity = quantity.mean() if isinstance(quantity, PuzzleTotal) else quantity
+        """Return the family of any kind of quantity but a plain value."""
+        quantity = read_quantity(quantity)
         if isinstance(quantity, Question):
             kinds = quantity.rules.parameters
             integers = [sympy.Symbol(name) for name in kinds if kinds[name] == "integer"]
@@ -102,9 +103,22 @@ class Family:
                 domain = Domain.of(integers, (), sympy.true, where)
             function, landmarks = _named(quantity, domain.names), Landmarks.of(quantity, domain)
             return cls(function, domain, seconds, executor, takes_reals=takes_reals, landmarks=landmarks)
-        if callable(quantity) and not isinstance(quantity, sympy.Basic):
+        if isinstance(quantity, Answer):
+            return cls._of_answer(quantity, where, seconds)
+        if isinstance(quantity, ClosedForm):
+            domain = quantity._domain.within(where)
+            landmarks = Landmarks.of(quantity._everywhere(), domain)
+            return cls(quantity, domain, seconds, takes_reals=True, landmarks=landmarks)
+        if is_function(quantity):
             return cls._of_function(quantity, where, seconds, executor)
         return cls._of_terms(quantity, where, seconds)
+
+    @classmethod
+    def _of_answer(cls, answer: Answer, where: Any, seconds: float) -> Family:
+        value = answer.value()
+        possible = sympy.true if answer.total is None else answer.total.chain.assumptions
+        reals = tuple(sorted(value.free_symbols | possible.free_symbols, key=str))
+        return cls(lambda: value, Domain((), reals, possible).within(where), seconds)
 
     @classmethod
     def _of_function(
@@ -131,7 +145,7 @@ class Family:
         n = sympy.Symbol("n")
         if isinstance(terms, Mapping) and terms and all(type(size) is int and size >= 0 for size in terms):
             domain, by_size = Domain.of([n], (), n >= min(terms), where), dict(terms)
-        elif isinstance(terms, Iterable) and hasattr(terms, "__len__") and not isinstance(terms, str | Mapping):
+        elif is_terms(terms) and not isinstance(terms, Mapping):
             domain = Domain.of([n], (), sympy.true, where)
             by_size = {size: term for term, (size,) in zip(terms, domain.points(), strict=False)}
         else:
@@ -139,7 +153,7 @@ class Family:
                 "Give a function of integers, such as lambda n: game(n).steps().mean(); a question, such as "
                 f"rules.steps().mean(); or a list of terms. A {type(terms).__name__} is none of those."
             )
-        family = cls(by_size.__getitem__, domain, seconds)
+        family = cls(lambda size: value_of(by_size[size]), domain, seconds)
         family.given = [(size,) for size in sorted(by_size) if domain.admits((size,))]
         return family
 
@@ -279,10 +293,8 @@ class Family:
     def _exact(self, value: Any) -> Scalar:
         if isinstance(value, sympy.Expr | float) and value in (sympy.oo, -sympy.oo):
             return sympy.oo if value > 0 else -sympy.oo
-        if isinstance(value, Question | PuzzleTotal) and isinstance(value.rules, Unbounded):
+        if is_of_unbounded(value):
             raise GivesQuestion("the function gives a question about an unbounded game. Derive its formula first")
-        if isinstance(value, Total):
-            raise ChainError("the function gives a total. Add .mean() or .variance() to it")
         if isinstance(value, float) and math.isfinite(value) and recover(value) is None:
             raise ChainError(f"the term is the float {value!r}. Keep it exact: use Fraction, and no float()")
         scalar = read_scalar(value)

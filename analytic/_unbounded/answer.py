@@ -23,7 +23,6 @@ from analytic._unbounded.statistic import UnboundedQuestion
 from analytic._unbounded.surds import tidied
 from analytic._verify.compare import compare
 from chains import ChainError, Question, Rules, Unbounded, decimal
-from chains._api.access import PuzzleTotal
 from chains._base.deadline import OutOfTime, now, time_limit
 from chains._base.errors import TooLarge
 from chains._base.progress import Progress
@@ -37,7 +36,6 @@ SOLVING_SHARE = 0.8
 
 def derive_unbounded(quantity: Any, where: Any, seconds: float, find_formula: Callable[[Family], Formula]) -> Formula:
     """`quantity` is a question, or a function of integers that gives one."""
-    quantity = quantity.mean() if isinstance(quantity, PuzzleTotal) else quantity
     is_one_game = isinstance(quantity, Question) and isinstance(quantity.rules, Unbounded)
     family = Family.of(quantity, None if is_one_game else where, seconds)
     derivation = _Derivation(quantity, family, now() + SOLVING_SHARE * seconds, find_formula)
@@ -79,8 +77,7 @@ class _Derivation:
     def question(self, point: Point) -> Question:
         if isinstance(self.quantity, Question):
             return self.quantity.subs(**dict(zip(self.family.domain.names, point, strict=True)))
-        question = self.family.function(*point)
-        return question.mean() if isinstance(question, PuzzleTotal) else question
+        return self.family.function(*point)
 
     def asked(self, point: Point, fixed: Mapping[str, sympy.Expr]) -> UnboundedQuestion:
         """A game with its symbol is explored once, for all the cases."""

@@ -13,7 +13,7 @@ from analytic._unbounded.moment_problem import START, MomentProblem, RewardedMov
 from analytic._unbounded.pattern import traced_rows
 from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Question, Rules, Unbounded
-from chains._api.access import PuzzleTotal, written_rules_of
+from chains._api.access import written_rules_of
 from chains._base.deadline import OutOfTime, check_time, time_limit
 from chains._base.limits import limits_in_force
 
@@ -24,12 +24,11 @@ PROBING_SECONDS, LEVELS_A_SECOND = 1.0, 8000
 SHORTEST_CLIMB, LONG_CLIMB = 10, 400
 
 
-def is_unbounded(quantity: Any, where: Any = None) -> bool:
+def is_unbounded(question: Any, where: Any = None) -> bool:
     """Whether this is a question about an Unbounded game, or about Rules that seem to have no end of states.
 
     That only chooses the method. Rules that turn out to be finite are solved as usual.
     """
-    question = quantity.mean() if isinstance(quantity, PuzzleTotal) else quantity
     if not isinstance(question, Question) or not isinstance(question.rules, Rules):
         return isinstance(question, Question) and isinstance(question.rules, Unbounded)
     if written_rules_of(question.rules).horizon is not None:

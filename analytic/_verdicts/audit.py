@@ -7,19 +7,14 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from analytic._derive.derive import find_formula
+from analytic._derive.derive import derive
 from analytic._formula.errors import NoClosedForm
 from analytic._formula.formula import Formula
 from analytic._parameters.keys import SEARCH_KEYS, right_answers, search, search_label
 from analytic._quantity.python_puzzle import PythonPuzzle
-from analytic._unbounded.answer import derive_unbounded
-from analytic._verdicts.check import check_at_size, check_formula
-from analytic._verdicts.formulas import AtEverySize
-from analytic._verdicts.keys import QUESTION_KEYS, family_at, label, open_parameters, read_question
-from analytic._verdicts.numbers import judge_parity
+from analytic._verdicts.check import check_question
+from analytic._verdicts.keys import QUESTION_KEYS, label, open_parameters, read_question
 from analytic._verdicts.searches import judge_found
-from analytic._verdicts.unbounded import check_unbounded, has_no_bound
-from analytic._verdicts.values import unit_of
 from analytic._verdicts.verdict import Verdict
 from chains import ChainError, Document, Question, Rules, read
 from chains._base.errors import place, refuse_unknown
@@ -135,10 +130,7 @@ def _report(puzzle: Rules | PythonPuzzle, claims: Sequence[Mapping[str, Any]], e
         if open_parameters(question, {}) and is_wanted:
             with suppress(ChainError if asked else NoClosedForm):  # a faulty claim is reported below, by number
                 seconds = FORMULA_SECONDS if isinstance(puzzle, Rules) or name in general else GLANCE_SECONDS
-                if has_no_bound(question, {}):
-                    formulas[name] = derive_unbounded(question, None, seconds, find_formula)
-                else:
-                    formulas[name] = find_formula(family_at(question, {}, seconds, executor))
+                formulas[name] = derive(question, executor=executor, seconds=seconds)
     findings = []
     for number, ((name, question), claim) in enumerate(zip(asked, claims, strict=True), 1):
         at, trials = claim.get("at", {}), claim.get("trials")
@@ -149,7 +141,8 @@ def _report(puzzle: Rules | PythonPuzzle, claims: Sequence[Mapping[str, Any]], e
                 verdict = judge_found(value, found, letters, right_answers(found, searched))
                 name = search_label(name, searched)
             else:
-                verdict = judge(value, question, at, trials, None if at else formulas.get(name), executor, letters)
+                right = None if at else formulas.get(name)
+                verdict = check_question(value, question, at, trials, letters, executor=executor, right=right)
         notes = "; ".join(str(claim[key]) for key in ("note", "source") if key in claim)
         findings.append(Finding(name, dict(at), trials, notes, verdict))
     return Report(puzzle.title or "Puzzle", " ".join(puzzle.source.split()), formulas, findings)
@@ -167,26 +160,6 @@ def _question_keys(claim: Mapping[str, Any]) -> dict[str, Any]:
     if several := [key for key, word in keys.items() if isinstance(word, list | dict)]:
         raise ChainError(f"`{several[0]}` takes one word or number")
     return keys
-
-
-def judge(
-    claim: Any,
-    question: Question,
-    at: Mapping[str, Any],
-    trials: int | None = None,
-    right: Formula | None = None,
-    executor: Executor | None = None,
-    letters: Mapping[str, Any] | None = None,
-) -> Verdict:
-    """A claim about one size if `at` fixes every integer parameter, and otherwise a formula."""
-    if has_no_bound(question, at):
-        return check_unbounded(claim, question, at, trials, letters)
-    if open_parameters(question, at):
-        sizes = AtEverySize(family_at(question, at, executor=executor), question.statistic, right)
-        return check_formula(claim, sizes, trials, at, letters, unit_of(question))
-    if question.statistic == "support":
-        return judge_parity(str(claim), question(**at))
-    return check_at_size(claim, question, at, trials, letters)
 
 
 def _blocks(report: Report) -> Iterator[Block]:

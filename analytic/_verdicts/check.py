@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import islice, takewhile
 from typing import Any
@@ -13,17 +14,20 @@ from analytic._claims.reading import Reading
 from analytic._derive.derive import find_formula
 from analytic._formula.errors import NoClosedForm
 from analytic._formula.formula import Formula
-from analytic._quantity.family import SECONDS, Family
-from analytic._quantity.landmarks import Landmarks
+from analytic._quantity.arguments import called
+from analytic._quantity.domain import argument_names
+from analytic._quantity.family import SECONDS, Family, GivesQuestion
+from analytic._quantity.kinds import Answer, is_function, is_of_unbounded, is_terms, read_quantity, value_of
 from analytic._verdicts.far import ByFormula, held, is_long
 from analytic._verdicts.formulas import AtEverySize
+from analytic._verdicts.keys import open_parameters
 from analytic._verdicts.links import judge_line
 from analytic._verdicts.numbers import PARITY, judge_parity, variance_of_mean
 from analytic._verdicts.searches import Found, judge_found
 from analytic._verdicts.unbounded import check_unbounded, has_no_bound
 from analytic._verdicts.values import AtOneSize, Parameters, Subject, unit_of
 from analytic._verdicts.verdict import Verdict
-from chains import Chain, ChainError, Game, Question, Rules, Strategy, Support, Total
+from chains import ChainError, Question, Support, Total
 from chains._api.access import STATISTICS, PuzzleTotal
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import TooLarge, refuse_unknown
@@ -38,6 +42,7 @@ Letters = Mapping[str, Any] | None
 SMALL_SIZE, FAR_SIZE = 100, 10**6
 FAR_SECONDS = 3.0
 """How long a solve is tried at a size past FAR_SIZE, before a formula is sought."""
+_NEEDS_VARIANCE = "A simulation is judged by the exact variance: check it against a Total, such as chain.steps()."
 
 
 def check(
@@ -54,11 +59,10 @@ def check(
 
     Args:
         claim: A number, a formula or a whole line, such as "E = 6 H_6 \approx 14.7 rolls".
-        truth: An exact number, a Total (its mean), a Strategy (its value), a question, a function of integers,
-            a list of terms, a Formula, or what `solve_for`, `maximum`, `minimum` or `first` gave.
+        truth: Anything that `derive` takes, an exact number, or what `solve_for`, `maximum`, `minimum` or `first` gave.
         trials: The number of games, if the claim is a simulation's average.
         where: The sizes that a formula is claimed for, as in `derive`.
-        seconds: The time allowed for solving at many sizes.
+        seconds: The processor time allowed for solving at many sizes.
         letters: What the claim's own letters stand for, as in {"N": "n", "q": "1 - p"}.
         parameters: Their values, for a claim about one size.
 
@@ -76,76 +80,116 @@ def check(
     """
     if isinstance(claim, Question | PuzzleTotal | Total):
         raise ChainError('The claim comes first, as in check("n*H(n)", question).')
-    if isinstance(truth, Chain | Rules | Game):
-        raise ChainError("Say what the claim is about, as in check(claim, game.steps().mean()).")
-    if isinstance(letters, int):  # a puzzle may have a parameter of that name
-        parameters, letters = {**parameters, "letters": letters}, None
-    if isinstance(truth, Support) or (isinstance(truth, Total) and isinstance(claim, str) and PARITY.fullmatch(claim)):
-        return judge_parity(str(claim), truth.support() if isinstance(truth, Total) else truth)
+    if isinstance(letters, int):
+        raise ChainError(
+            '`letters` says what the letters of a claim stand for, as in {"N": "n"}. To give a value to a parameter '
+            f"of that name, use question.subs(letters={letters}), or call the function."
+        )
+    if isinstance(truth, Support):
+        return judge_parity(str(claim), truth)
     if isinstance(truth, Found):
         return judge_found(claim, truth, letters)
-    truth = truth.value if isinstance(truth, Strategy) else truth
-    truth = truth.mean() if isinstance(truth, PuzzleTotal) else truth
-    if isinstance(truth, sympy.Basic) or not (callable(truth) or isinstance(truth, list | tuple | dict)):
-        return check_number(claim, _fixed_subject(truth), parameters, trials, letters)
-    if isinstance(truth, Question):
-        return _check_question(claim, truth, parameters, trials, where, seconds, letters)
-    family = _family_of(truth, where, seconds)
-    if not parameters:
+    quantity = read_quantity(truth)
+    if isinstance(quantity, Question):
+        return check_question(claim, quantity, parameters, trials, letters, where, seconds)
+    if isinstance(quantity, Answer) and quantity.total is not None:
+        if isinstance(claim, str) and PARITY.fullmatch(claim):
+            return judge_parity(claim, quantity.total.support())
+        return check_number(claim, _subject_of_total(quantity.total, parameters), parameters, trials, letters)
+    if not (is_function(quantity) or is_terms(quantity)):
+        return check_number(claim, _subject_of_value(value_of(quantity)), parameters, trials, letters)
+    try:
+        return _check_family(claim, quantity, Family.of(quantity, where, seconds), parameters, trials, letters)
+    except GivesQuestion:
+        if parameters:
+            return check_unbounded(claim, called(quantity, _arguments(quantity, parameters)), {}, trials, letters)
+        return check_unbounded(claim, quantity, {}, trials, letters, where, seconds)
+
+
+def _check_family(
+    claim: Any, truth: Any, family: Family, at: Parameters, trials: int | None, letters: Letters
+) -> Verdict:
+    """Judge a claim against a function, a formula or terms."""
+    if not at:
         judge = AtEverySize(family, right=truth if isinstance(truth, Formula) else None)
         return check_formula(claim, judge, trials, {}, letters)
-    refuse_unknown("parameter", parameters, _names(family))
-    if missing := [name for name in family.domain.names if name not in parameters]:
+    refuse_unknown("parameter", at, _names(family))
+    if missing := [name for name in family.domain.names if name not in at]:
         raise ChainError(f"Give a value to {missing[0]} too, or to no parameter.")
     if isinstance(truth, Formula):
-        return _check_by_formula(claim, Subject(lambda at: truth(**at)), truth, parameters, trials, letters)
+        return _check_by_formula(claim, Subject(lambda at: truth(**at)), truth, at, trials, letters)
 
     def answer(at: Parameters) -> sympy.Expr:
-        """A probability that is given no value stays a symbol."""
+        """Return the exact value. A probability that is given no value stays a symbol."""
         reals = {name: value for name, value in at.items() if name not in family.domain.names}
-        point = (at[name] for name in family.domain.names)
-        return _exact(family.function(*point, **reals) if family.takes_reals else truth(**at))
+        point = tuple(at[name] for name in family.domain.names)
+        if family.given is not None and point not in family.given:
+            raise ChainError(f"No term is given for {family.domain.label(point)}.")
+        if is_of_unbounded(value := family.function(*point, **reals)):
+            raise GivesQuestion("The function gives a question about an unbounded game.")
+        return _exact(value)
 
-    subject = Subject(answer, formula=lambda at: find_formula(family))
-    return check_number(claim, subject, parameters, trials, letters)
+    def variance(at: Parameters) -> sympy.Expr:
+        """Return the variance of one trial, which is known if the function gives the total itself."""
+        returned = read_quantity(truth(**_arguments(truth, at))) if is_function(truth) else None
+        if isinstance(returned, Question) and (of_question := subject_of(returned).variance):
+            return of_question({})
+        if isinstance(returned, Answer) and returned.total is not None:
+            return returned.total.variance()
+        raise ChainError(_NEEDS_VARIANCE)
+
+    return check_number(
+        claim, Subject(answer, None, variance, formula=lambda at: find_formula(family)), at, trials, letters
+    )
 
 
-def _family_of(truth: Any, where: Any, seconds: float) -> Family:
-    if not isinstance(truth, Formula):
-        return Family.of(truth, where, seconds)
-    landmarks = Landmarks.of(truth._everywhere(), truth._domain)
-    return Family(truth, truth._domain, seconds, takes_reals=True, landmarks=landmarks)
+def _arguments(function: Any, at: Parameters) -> dict[str, Any]:
+    """Return the function's arguments in their order, with a symbol for each that has no value."""
+    exact = {name: _exact(at.get(name, sympy.Symbol(name))) for name in argument_names(function)}
+    return {name: _whole_if_so(value) for name, value in exact.items()}
 
 
 def _exact(value: Any) -> sympy.Expr:
     return value if isinstance(value, sympy.Expr) and not value.has(sympy.Float) else to_sympy(read_scalar(value))
 
 
-def _fixed_subject(truth: Any) -> Subject:
-    if isinstance(truth, Total):
-        return Subject(lambda at: truth.mean(), "mean", lambda at: truth.variance(), truth._law.name)
+def _subject_of_total(total: Total, at: Parameters) -> Subject:
+    if given := sorted(at.keys() & {symbol.name for symbol in total.mean().free_symbols}):
+        # A move may vanish at that value, so it cannot just be put into the mean.
+        raise ChainError(f"Give {given[0]} its value in the chain, as in chain.subs({given[0]}=...), and ask again.")
+    return Subject(lambda at: total.mean(), "mean", lambda at: total.variance(), total._law.name)
+
+
+def _subject_of_value(truth: Any) -> Subject:
     exact = _exact(truth)
     return Subject(lambda at: exact.xreplace({s: _exact(at[s.name]) for s in exact.free_symbols if s.name in at}))
 
 
-def _check_question(
-    claim: Any, question: Question, at: Parameters, trials: int | None, where: Any, seconds: float, letters: Letters
+def check_question(
+    claim: Any,
+    question: Question,
+    at: Parameters,
+    trials: int | None,
+    letters: Letters,
+    where: Any = None,
+    seconds: float = SECONDS,
+    executor: Executor | None = None,
+    right: Formula | None = None,
 ) -> Verdict:
+    """Judge a number if `at` fixes every integer parameter, and otherwise a formula. `right` is the true one."""
     if has_no_bound(question, at, where):
         return check_unbounded(claim, question, at, trials, letters, where, seconds)
-    kinds = question.rules.parameters
-    if all(name in at for name, kind in kinds.items() if kind == "integer"):
-        verdict = check_at_size(claim, question, at, trials, letters)
-        return verdict if kinds.keys() & at.keys() else replace(verdict, _question=question)
-    narrowed = question.subs(**at)
-    judge = AtEverySize(Family.of(narrowed, where, seconds), question.statistic)
-    verdict = check_formula(claim, judge, trials, at, letters, unit_of(question))
-    return replace(verdict, _question=None if where else narrowed)
-
-
-def check_at_size(claim: Any, question: Question, at: Parameters, trials: int | None, letters: Letters) -> Verdict:
-    """`at` gives a value to every integer parameter."""
-    return check_number(claim, subject_of(question), at, trials, letters)
+    if open_parameters(question, at):
+        if question.statistic == "support":
+            raise ChainError("The support is found at one size: give a value to every parameter.")
+        narrowed = question.subs(**at)
+        judge = AtEverySize(Family.of(narrowed, where, seconds, executor), question.statistic, right)
+        verdict = check_formula(claim, judge, trials, at, letters, unit_of(question))
+        return replace(verdict, _question=None if where else narrowed)
+    if question.statistic == "support":
+        return judge_parity(str(claim), question(**at))
+    verdict = check_number(claim, subject_of(question), at, trials, letters)
+    return verdict if at else replace(verdict, _question=question)
 
 
 def subject_of(question: Question) -> Subject:
@@ -200,9 +244,7 @@ def _check_by_solve(
     spread = None
     if trials is not None:
         if subject.variance is None:
-            raise ChainError(
-                "A simulation is judged by the exact variance: check it against a Total, such as chain.steps()."
-            )
+            raise ChainError(_NEEDS_VARIANCE)
         spread = variance_of_mean(subject.variance(at), trials)
     return judge_line(readings, AtOneSize(subject, at, exact, spread))
 

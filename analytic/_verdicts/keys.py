@@ -1,10 +1,8 @@
 """A question as the keys of a claim, or the options of the command, spell it."""
 
 from collections.abc import Mapping
-from concurrent.futures import Executor
 from typing import Any
 
-from analytic._quantity.family import SECONDS, Family
 from analytic._quantity.python_puzzle import PythonPuzzle
 from chains import ChainError, Question, Rules, RulesTotal
 from chains._api.access import STATISTICS
@@ -97,12 +95,3 @@ def open_parameters(question: Question, at: Mapping[str, Any]) -> list[str]:
     kinds = question.rules.parameters
     refuse_unknown("parameter", at, kinds)
     return [name for name, kind in kinds.items() if kind == "integer" and name not in at]
-
-
-def family_at(
-    question: Question, at: Mapping[str, Any], seconds: float = SECONDS, executor: Executor | None = None
-) -> Family:
-    """The answer as a function of the parameters that `at` leaves open."""
-    if question.statistic == "support":
-        raise ChainError("The support is found at one size: give a value to every parameter.")
-    return Family.of(question.subs(**at), None, seconds, executor)

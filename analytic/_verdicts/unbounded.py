@@ -11,6 +11,7 @@ from analytic._claims.claim import read_line
 from analytic._claims.reading import Claim
 from analytic._derive.derive import find_formula
 from analytic._formula.errors import NoClosedForm
+from analytic._quantity.domain import argument_names
 from analytic._quantity.family import SECONDS, Family
 from analytic._unbounded.answer import derive_unbounded
 from analytic._unbounded.disagreement import disagreement
@@ -51,18 +52,21 @@ def has_no_bound(question: Question, at: Parameters, where: Any = None) -> bool:
 
 def check_unbounded(
     claim: Any,
-    question: Question,
+    question: Any,
     at: Parameters,
     trials: int | None,
     letters: Mapping[str, Any] | None,
     where: Any = None,
     seconds: float = SECONDS,
 ) -> Verdict:
-    narrowed, unit = question.subs(**at), unit_of(question)
+    """Judge a claim about a question, or about a function of the sizes that gives one."""
+    is_question = isinstance(question, Question)
+    narrowed, unit = (question.subs(**at), unit_of(question)) if is_question else (question, None)
+    names = list(narrowed.rules.parameters) if is_question else argument_names(question)
     fixed = {
         name: value if isinstance(value, sympy.Expr) else to_sympy(read_scalar(value)) for name, value in at.items()
     }
-    readings = read_line(claim, list(narrowed.rules.parameters), letters, unit, fixed)
+    readings = read_line(claim, names, letters, unit, fixed)
     if where is None and readings[0].conditions:
         where = text_of(tree.all_of(readings[0].conditions))
     try:
@@ -84,7 +88,7 @@ def check_unbounded(
         subject = Subject(lambda at: formula.expr, question.statistic, may_count_steps=question.statistic == "mean")
         verdict = judge_line(readings, AtOneSize(subject, {}, formula.expr, spread))
     notes = (*verdict.notes, f"{BASIS} {formula._caveat}".strip())
-    return replace(verdict, notes=notes, _question=None if where else narrowed)
+    return replace(verdict, notes=notes, _question=narrowed if is_question and not where else None)
 
 
 def _variance(question: Question, answer: sympy.Expr, seconds: float) -> sympy.Expr:

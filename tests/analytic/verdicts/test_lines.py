@@ -214,8 +214,9 @@ def test_the_claims_own_letters():
     assert audit(catalogue.load("heads"), claims=claims).verdicts[0].kind == "exact"
 
 
-def test_a_parameter_may_be_called_letters():
-    assert check("676", lambda letters: letters**2, letters=26).kind == "exact"
+def test_a_parameter_called_letters_is_given_another_way():
+    with pytest.raises(ChainError, match=r"subs\(letters=26\)"):
+        check("676", lambda letters: letters**2, letters=26)
 
 
 def test_a_near_miss_is_not_shown_as_equal():
