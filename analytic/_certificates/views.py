@@ -71,18 +71,18 @@ class SympyFacts:
         return self.inert.implies(tree_of(condition))
 
     def counterexample(self, condition: Boolean) -> dict[sympy.Symbol, sympy.Expr]:
-        """Empty if none is found."""
+        """Return a point at which the condition fails, which is empty if none is found."""
         found = self.inert.counterexample(tree_of(condition)) or {}
         return {sympy.Symbol(name): to_sympy(value) for name, value in found.items()}
 
     def values_within(self, x: sympy.Symbol, reach: int) -> list[int] | None:
-        """Every value that an integer variable may take, if it is sure to stay within this of 0."""
+        """Return every value that an integer variable may take, if it is sure to stay within `reach` of 0."""
         if not self.implies((x >= -reach) & (x <= reach)):
             return None
         return [value for value in range(-reach, reach + 1) if not self.implies(sympy.Ne(x, value))]
 
     def decided(self, expr: sympy.Expr) -> sympy.Expr:
-        """Without the cases that the facts settle."""
+        """Return the expression without the cases that the facts settle."""
         tests = [test for test in expr.atoms(sympy.Rel) if test.free_symbols <= self.integers | self.reals]
         swaps = {test: sympy.true for test in tests if self.implies(test)}
         return expr.xreplace(swaps | {test: sympy.false for test in tests if self.implies(~test)})
@@ -96,7 +96,7 @@ class SympySpace:
         self.moves = tuple(map(SympyMove.of, inert.moves))
 
     def expectation(self, gains: Sequence[sympy.Expr]) -> sympy.Expr:
-        """Of moves without ranges."""
+        """Return the mean of the gains, one for each move, in a game whose moves have no ranges."""
         pairs = zip(self.moves, gains, strict=True)
         return sympy.Add(*(sympy.Piecewise((move.probability * gain, move.when), (0, True)) for move, gain in pairs))
 

@@ -23,7 +23,7 @@ BOUNDARY = "the sum along the boundary"
 
 @dataclass(frozen=True)
 class Stretch:
-    """What one move adds along one row: `amount` each time that it is made there, and `total` in all."""
+    """A stretch is what one move adds along one row: `amount` each time that it is made there, and `total` in all."""
 
     move: Move
     exit: Exit
@@ -33,7 +33,7 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Boundary:
-    """`identity` is the balance, `drift` the equation of the `potential`, and `total` the value at the start."""
+    """A solution by visits to a lattice, with its balance `identity`, its potential's `drift` and its `total`."""
 
     unknown: Unknown
     visits: Expr
@@ -52,7 +52,7 @@ def check_boundary(
     exits: Sequence[tuple[Exit, ...]],
     potential: Expr | None,
 ) -> Boundary:
-    """A potential solves the first-step equations but for its last values, so only its error at the end is summed."""
+    """Check visits to a lattice. A potential solves the equations in play, so only its error at the end is summed."""
     unknown, start, drift = problem.unknowns[len(earlier)], space.rules.start, None
     with obligation("the balance of the flow"):
         if len(exits) != len(space.moves) or any(move.ranges for move in space.moves):
@@ -85,7 +85,7 @@ def check_boundary(
 
 
 def amount_of(space: StateSpace, problem: Problem, earlier: Sequence[Expr], move: Move, potential: Expr | None) -> Expr:
-    """What is counted each time that the move is made."""
+    """Return what is counted each time that the move is made."""
     unknown = problem.unknowns[len(earlier)]
     if potential is not None:
         return If(space.until, unknown.at_the_end - potential, ZERO).substituted(move.to)
@@ -94,7 +94,7 @@ def amount_of(space: StateSpace, problem: Problem, earlier: Sequence[Expr], move
 
 
 def carried(space: StateSpace, visits: Expr, move: Move, amount: Expr) -> Expr:
-    """How often the move is made from a state, which need not be in play, times an amount."""
+    """Return how often the move is made from a state, which need not be in play, times an amount."""
     return If(all_of([space.invariant, ~space.until, move.when]), visits * move.probability * amount, ZERO)
 
 

@@ -10,17 +10,17 @@ from chains._expressions.tree import Expr, Sum
 
 @dataclass(frozen=True)
 class Cancel:
-    """The two sides are one rational function of their atoms."""
+    """This argument says that the two sides are one rational function of their atoms."""
 
 
 @dataclass(frozen=True)
 class Arithmetic:
-    """z3 shows that what is left after cancelling is 0, perhaps because the case cannot occur."""
+    """This argument has z3 show that what is left after cancelling is 0, perhaps as the case cannot occur."""
 
 
 @dataclass(frozen=True)
 class Rewrite:
-    """`old` is replaced as one of `laws.LAWS` says, which may need `hints`."""
+    """A rewrite replaces `old` as one of `laws.LAWS` says, which may need `hints`."""
 
     law: str
     old: Expr
@@ -42,7 +42,7 @@ class Cases:
 
 @dataclass(frozen=True)
 class Substitution:
-    """The facts force a variable to have this value."""
+    """This argument puts in the value that the facts force a variable to have."""
 
     name: str
     value: Expr
@@ -51,7 +51,7 @@ class Substitution:
 
 @dataclass(frozen=True)
 class Residues:
-    """With m cases, case r has m*x + r in place of the integer variable x."""
+    """This argument has m cases, of which case r has m*x + r in place of the integer variable x."""
 
     name: str
     cases: tuple[Argument, ...]
@@ -64,7 +64,7 @@ Identity = tuple[tuple[Expr, ...], Expr]
 
 @dataclass(frozen=True)
 class Row:
-    """The states in play, laid in a row: `index` runs from `low` to `high`, and fixes the other variables."""
+    """A row numbers the states in play: `index` runs from `low` to `high`, and fixes the other variables."""
 
     index: str
     low: Expr
@@ -74,7 +74,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Exit:
-    """Some states, laid in a row, and what a move adds at each: the visits, times its chance, times its amount."""
+    """An exit is a row of states, and what a move adds at each: the visits, times its chance, times its amount."""
 
     row: Row
     term: Expr
@@ -82,7 +82,7 @@ class Exit:
 
 @dataclass(frozen=True)
 class Telescoping:
-    """`partial`, in the sum's own index, is the sum of the terms up to that one."""
+    """This lemma says that `partial`, in the sum's own index, is the sum of the terms up to that one."""
 
     sum: Sum
     partial: Expr
@@ -90,7 +90,7 @@ class Telescoping:
 
 @dataclass(frozen=True)
 class Induction:
-    """sum = value, by induction on `parameter` from `first`.
+    """This lemma says that `sum` is `value`, by induction on `parameter` from `first`.
 
     sum(n + 1) - ratio * sum(n) is taken term by term, and `partial` gives the partial sums of those terms.
     """
@@ -105,7 +105,7 @@ class Induction:
 
 @dataclass(frozen=True)
 class Pairing:
-    """Each term and its mirror image add up to `weight` times what the two outermost do."""
+    """This lemma says that each term and its mirror image add up to `weight` times what the two outermost do."""
 
     sum: Sum
     weight: Expr
@@ -116,7 +116,7 @@ Lemma = Telescoping | Induction | Pairing
 
 @dataclass(frozen=True, kw_only=True)
 class FiniteCertificate:
-    """`values` has a formula for each unknown, but that `visits` along a `row` may stand in for the last.
+    """The certificate of a finite game has `values` for the unknowns, or `visits` along a `row` for the last.
 
     `preimages` lists, move by move, the places in the row from which it may arrive. `partial_sums` close the sums
     over `for_each`, and `lemmas` those in the answer. An identity with no entry in `arguments` has to cancel.

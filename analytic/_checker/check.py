@@ -19,7 +19,7 @@ from chains._expressions.tree import Expr
 
 @dataclass(frozen=True)
 class Solution:
-    """`answer` is the problem's answer, perhaps as an unevaluated sum."""
+    """A solution holds the checked unknowns and the problem's `answer`, perhaps as an unevaluated sum."""
 
     problem: Problem
     space: StateSpace
@@ -31,7 +31,7 @@ class Solution:
 
 @dataclass(frozen=True)
 class Derivation:
-    """Everything that was accepted. `identity` equates the formula with the answer, once the lemmas are used."""
+    """A derivation is all that was accepted. `identity` equates the formula with the answer, given the lemmas."""
 
     certificate: FiniteCertificate
     solution: Solution
@@ -42,7 +42,7 @@ class Derivation:
 
 
 def check(problem: Problem, certificate: FiniteCertificate, formula: Expr) -> Derivation:
-    """Raises Unchecked unless the formula is the answer wherever the parameters are admitted."""
+    """Return the derivation, or raise Unchecked unless the formula is the answer for all admitted parameters."""
     parameters = parameter_facts(problem, Listed(certificate.arguments))
     with collected_obligations() as obligations:
         solution = check_solution(problem, certificate, parameters)

@@ -29,7 +29,7 @@ def check_total_probability(space: StateSpace, partial_sums: Sequence[Expr]) -> 
 
 
 def check_charges(space: StateSpace, cost: str | None) -> None:
-    """A cost that only the loops of last states charge has no total: it is never played, and yet never stops."""
+    """Refuse a cost that only the loops of last states charge: it is never played, and yet never stops."""
     if cost is None or space.rules.until is not None:
         return
     with obligation("the total is defined"):
@@ -40,7 +40,7 @@ def check_charges(space: StateSpace, cost: str | None) -> None:
 
 
 def check_rank(space: StateSpace, rank: Expr) -> None:
-    """Among finitely many states the rank cannot fall for ever, so from each there is a way to the end."""
+    """Check that some move lowers the rank. Among finitely many states, each then has a way to the end."""
     with obligation("the game ends"):
         space.playing.require_number(rank)
         if not space.playing.implies(progress(space, rank)) and not _falls_on_average(space, rank):
@@ -49,7 +49,7 @@ def check_rank(space: StateSpace, rank: Expr) -> None:
 
 
 def progress(space: StateSpace, rank: Expr) -> Expr:
-    """That some move ends the game or lowers the rank."""
+    """Return the condition that some move ends the game or lowers the rank."""
     return any_of(
         at_either_end(move, is_made(move) & (space.until.substituted(move.to) | (rank.substituted(move.to) < rank)))
         for move in space.moves
@@ -57,7 +57,7 @@ def progress(space: StateSpace, rank: Expr) -> Expr:
 
 
 def _falls_on_average(space: StateSpace, rank: Expr) -> bool:
-    """Then some move lowers it or ends the game, provided that the probabilities sum to 1."""
+    """Tell whether the rank falls by 1 on average. If the probabilities sum to 1, some move then makes progress."""
     after = [If(space.until, ZERO, rank).substituted(move.to) for move in space.moves]
     with attempt():
         require_equal(space.playing, rank - 1, *space.expectation(after, ()))

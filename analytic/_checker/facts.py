@@ -47,7 +47,7 @@ Arguer = Callable[["Facts", Compare], Argument]
 
 @dataclass(frozen=True)
 class Listed:
-    """The arguments of a certificate. An identity that has none must cancel as it stands."""
+    """A lookup of a certificate's arguments. An identity that has none must cancel as it stands."""
 
     arguments: Mapping[Identity, Argument] = field(default_factory=dict)
 
@@ -57,7 +57,7 @@ class Listed:
 
 @dataclass(frozen=True)
 class Facts:
-    """The variables in scope, and hypotheses about them. `argue` offers the argument for an identity."""
+    """Facts are the variables in scope, and hypotheses about them. `argue` offers the argument for an identity."""
 
     integers: frozenset[str]
     reals: frozenset[str]
@@ -72,7 +72,7 @@ class Facts:
         return replace(self, hypotheses=tuple(dict.fromkeys([*self.hypotheses, *conjuncts(all_of(conditions))])))
 
     def for_all(self, *names: str) -> Facts:
-        """With new integer variables."""
+        """Return these facts with new integer variables in scope."""
         if clashes := self.names.intersection(names):
             raise Unchecked(f"the name {min(clashes)} is used for two things")
         return replace(self, integers=self.integers.union(names))
@@ -81,7 +81,7 @@ class Facts:
         return self.for_all(index).also(low <= Name(index), Name(index) <= high)
 
     def inside(self, total: Sum) -> tuple[Facts, Name]:
-        """The facts within a sum, and a name for its index that is new to them."""
+        """Return the facts within a sum, and a name for its index that is new to them."""
         index = fresh_name(total.index, self.names | total.names)
         return self.between(index, total.low, total.high), Name(index)
 
@@ -94,7 +94,7 @@ class Facts:
         return step
 
     def implies(self, condition: Expr) -> bool:
-        """Whether it is shown to hold wherever the hypotheses do and it has a value."""
+        """Tell whether the condition is shown to hold wherever the hypotheses do and it has a value."""
         check_time()
         if set(conjuncts(condition)) <= set(self.hypotheses):
             self.step("hypothesis", condition, [])
@@ -109,7 +109,7 @@ class Facts:
         return False
 
     def counterexample(self, condition: Expr) -> Witness | None:
-        """A point at which it fails, if z3 offers one that the evaluator confirms. Small values are preferred."""
+        """Return a point, small if possible, where the condition fails, if z3 offers one and the evaluator agrees."""
         conditions = (*self.hypotheses, ~condition)
         names = sorted(all_of(conditions).names)
         small = [(Name(name) >= -SMALL) & (Name(name) <= SMALL) for name in names]
@@ -143,12 +143,12 @@ class Facts:
                 self.require(call("floor", value).equals(value), f"{quote(value)} may not be a whole number")
 
     def require_number(self, *values: Expr) -> None:
-        """Each has a value: no division by zero, and every argument in its function's range."""
+        """Require that each has a value: no division by zero, and every argument in its function's range."""
         for value in values:
             self._require_number(value)
 
     def require_condition(self, condition: Expr) -> None:
-        """It is either true or false."""
+        """Require that the condition is either true or false."""
         match condition:
             case Truth():
                 pass
@@ -162,7 +162,7 @@ class Facts:
                 raise Unchecked("a condition is needed")
 
     def _require_in_some_order(self, parts: list[Expr], open_if: bool) -> None:
-        """A part needs a value only where the earlier ones, being all `open_if`, have not settled the matter."""
+        """Require a value of each part only where the earlier ones, being all `open_if`, leave the matter open."""
         facts = self
         while parts:
             ready = next((part for part in parts[:-1] if facts._is_condition(part)), None)

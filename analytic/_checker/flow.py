@@ -17,7 +17,7 @@ from chains._rules.symbolic import Move
 
 @dataclass(frozen=True)
 class CheckedVisits:
-    """`reward` is what one visit adds on average, and `total` the unknown's value at the start."""
+    """A solution by visits along a row. One visit adds `reward` on average, and `total` is the value at the start."""
 
     unknown: Unknown
     row: Row
@@ -36,7 +36,7 @@ def check_flow(
     row: Row | None,
     preimages: Sequence[tuple[Expr, ...]],
 ) -> CheckedVisits:
-    """If v = e + vQ, then v is the start's row of the fundamental matrix, and the answer is v times the rewards."""
+    """Check that v = e + vQ. Then v is the start's row of the fundamental matrix, and v times the rewards answers."""
     unknown, start = problem.unknowns[len(earlier)], space.rules.start
     over = space.until.substituted(start)
     with obligation("the states form a row"):
@@ -61,7 +61,7 @@ def check_flow(
 
 
 def _reward(space: StateSpace, gains: Sequence[Expr]) -> Expr:
-    """In its plainest form: without cases, if all that they leave out is moves of probability 0."""
+    """Return what a visit adds on average, without cases if all that they leave out is moves of probability 0."""
     if len(set(gains)) == 1:  # the probabilities sum to 1
         return gains[0]
     reward = sum_of(space.expectation(gains, ()))
@@ -75,7 +75,7 @@ def _reward(space: StateSpace, gains: Sequence[Expr]) -> Expr:
 
 
 def sum_over(row: Row, term: Expr, downward: bool) -> Sum:
-    """Counted from the start's end, and from a fixed number, since induction adds terms at the far end."""
+    """Return the sum along a row, from the start's end and a fixed number, as induction adds terms at the far end."""
     if not downward and not row.low.names:
         return Sum(term, row.index, row.low, row.high)
     place = row.high - Name(row.index) if downward else row.low + Name(row.index)
@@ -83,7 +83,7 @@ def sum_over(row: Row, term: Expr, downward: bool) -> Sum:
 
 
 def _check_row(space: StateSpace, row: Row) -> Facts:
-    """The states in play are exactly those of the row."""
+    """Check that the states in play are exactly those of the row, and return the facts inside it."""
     if sorted([row.index, *row.others]) != sorted(space.rules.variables):
         raise Unchecked("the row must account for each state variable once")
     space.parameters.require_whole(row.low, row.high)
@@ -96,7 +96,7 @@ def _check_row(space: StateSpace, row: Row) -> Facts:
 
 
 def _inflow(inside: Facts, row: Row, visits: Expr, move: Move, sources: tuple[Expr, ...]) -> list[Expr]:
-    """What arrives in the row's state by one move, given a list that holds every state it can come from."""
+    """Return what arrives in the row's state by one move, given a list that holds every state it can come from."""
     source = Name(fresh_name("source", {*inside.names, *row.others}))
 
     def there(expr: Expr) -> Expr:

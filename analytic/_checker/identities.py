@@ -20,7 +20,7 @@ from chains._expressions.tree import TRUE, ZERO, Add, Call, Compare, Expr, If, N
 
 
 def require_equal(facts: Facts, left: Expr, *terms: Expr) -> Step:
-    """left = the sum of the terms. They are kept apart so that a page can show them."""
+    """Require that `left` is the sum of the terms, which are kept apart so that a page can show them."""
     equation = Compare("==", left, Add(terms or (ZERO,)))
     try:
         return _follow(facts, equation, facts.argue(facts, equation))
@@ -62,7 +62,7 @@ def _follow(facts: Facts, equation: Expr, argument: Argument) -> Step:
 
 
 def rewritten(facts: Facts, expr: Expr, rewrite: Rewrite) -> Expr:
-    """Only exposed parts are rewritten, since those alone are known to have values."""
+    """Return the expression after a rewrite. Only exposed parts change, since those alone are known to have values."""
     old, law = rewrite.old, SUM_LAWS.get(rewrite.law) or laws.LAWS.get(rewrite.law)
     with collected_steps() as steps:
         new = law(facts, old, *rewrite.hints) if law and old in exposed(expr) else None
@@ -73,7 +73,7 @@ def rewritten(facts: Facts, expr: Expr, rewrite: Rewrite) -> Expr:
 
 
 def termwise(facts: Facts, old: Expr, factor: Expr, other: Expr) -> Expr | None:
-    """A sum is a multiple of another if each of its terms is."""
+    """Write a sum as a multiple of another, which it is if each of its terms is."""
     if not isinstance(old, Sum) or not isinstance(other, Sum):
         return None
     facts.require_number(factor, other)
@@ -84,7 +84,7 @@ def termwise(facts: Facts, old: Expr, factor: Expr, other: Expr) -> Expr | None:
 
 
 def binomial_theorem(facts: Facts, old: Expr, a: Expr, b: Expr, *weights: Expr) -> Expr | None:
-    """The sum over j of C(n, j) a^j b^(n - j) C(j, r) is C(n, r) a^r (a + b)^(n - r). Weight r multiplies that."""
+    """Sum C(n, j) a^j b^(n - j) C(j, r) over j, to C(n, r) a^r (a + b)^(n - r). Weight r multiplies that."""
     if not isinstance(old, Sum):
         return None
     n = old.high
@@ -97,7 +97,7 @@ def binomial_theorem(facts: Facts, old: Expr, a: Expr, b: Expr, *weights: Expr) 
 
 
 def vandermonde(facts: Facts, old: Expr, a: Expr, b: Expr, *weights: Expr) -> Expr | None:
-    """The sum over j of C(a, j) C(b, n - j) C(j, r) is C(a, r) C(a + b - r, n - r). Weight r multiplies that."""
+    """Sum C(a, j) C(b, n - j) C(j, r) over j, to C(a, r) C(a + b - r, n - r). Weight r multiplies that."""
     if not isinstance(old, Sum):
         return None
     n = old.high
@@ -110,7 +110,7 @@ def vandermonde(facts: Facts, old: Expr, a: Expr, b: Expr, *weights: Expr) -> Ex
 
 
 def _require_weighted(facts: Facts, total: Sum, plain: Callable[[Expr], Expr], weights: tuple[Expr, ...]) -> None:
-    """The sum runs from 0, and its term at j is the plain one times the weighted sum of C(j, 0), C(j, 1), ..."""
+    """Require that the sum runs from 0, and its term is the plain one times the weighted C(j, 0), C(j, 1), ..."""
     facts.require_number(*weights)
     facts.require(total.low.equals(0) & (total.high >= 0))
     inside, j = facts.inside(total)
@@ -166,14 +166,14 @@ SUM_LAWS: dict[str, Callable[..., Expr | None]] = {
 
 
 def exposed(expr: Expr) -> Iterator[Expr]:
-    """The parts that have a value wherever the whole has one, outermost first."""
+    """Yield the parts that have a value wherever the whole has one, outermost first."""
     yield expr
     for part in () if isinstance(expr, If) else (expr.low, expr.high) if isinstance(expr, Sum) else expr.parts:
         yield from exposed(part)
 
 
 def branching(expr: Expr) -> Expr | None:
-    """The first exposed `if`, minimum, maximum or absolute value."""
+    """Return the first exposed `if`, minimum, maximum or absolute value."""
     for part in exposed(expr):
         if isinstance(part, If) or (isinstance(part, Call) and part.function in ("min", "max", "abs")):
             return part

@@ -63,7 +63,7 @@ def polynomial(facts: Facts, old: Expr) -> Expr | None:
 
 
 def shift(facts: Facts, old: Expr, lower: Expr) -> Expr | None:
-    """A sequence at x, through its value at `lower`, which is x less a fixed number."""
+    """Write a sequence at x through its value at `lower`, which is x less a fixed number."""
     if not isinstance(old, Call) or not old.arguments or (count := _gap(old.arguments[0], lower)) < 1:
         return None
     facts.require_number(earlier := call(old.function, lower, *old.arguments[1:]))
@@ -80,7 +80,7 @@ def shift(facts: Facts, old: Expr, lower: Expr) -> Expr | None:
 
 
 def absorption(facts: Facts, old: Expr, top: Expr, bottom: Expr) -> Expr | None:
-    """C(n, k) through C(top, bottom), higher above and lower below. Each step holds outside the range too."""
+    """Write C(n, k) through C(top, bottom), higher above and lower below. Each step holds outside the range too."""
     match old:
         case Call("binomial", (n, k)) if min(_gap(top, n), _gap(k, bottom)) >= 0:
             facts.require_whole(top, bottom)
@@ -99,7 +99,7 @@ def zero_base(facts: Facts, old: Expr) -> Expr | None:
 
 
 def split_base(facts: Facts, old: Expr, *factors: Expr) -> Expr | None:
-    """(a^2 b^-1)^x is (a^x)^2 (b^x)^-1."""
+    """Write (a^2 b^-1)^x as (a^x)^2 (b^x)^-1."""
     powers = [factor for factor in factors if isinstance(factor, Pow)]
     if not isinstance(old, Pow):
         return None
@@ -109,7 +109,7 @@ def split_base(facts: Facts, old: Expr, *factors: Expr) -> Expr | None:
 
 
 def split_exponent(facts: Facts, old: Expr, *terms: Expr) -> Expr | None:
-    """b^(2 x + 3 y) is (b^x)^2 (b^y)^3."""
+    """Write b^(2 x + 3 y) as (b^x)^2 (b^y)^3."""
     pairs = [term.factors for term in terms if isinstance(term, Mul) and len(term.factors) == 2]
     if not isinstance(old, Pow):
         return None
@@ -119,7 +119,7 @@ def split_exponent(facts: Facts, old: Expr, *terms: Expr) -> Expr | None:
 
 
 def limits(facts: Facts, old: Expr, low: Expr, high: Expr) -> Expr | None:
-    """A sum with its limits moved by fixed numbers, and the terms that this gains or loses."""
+    """Move the limits of a sum by fixed numbers, and make up for the terms that this gains or loses."""
     if not isinstance(old, Sum):
         return None
     below, above = _gap(low, old.low), _gap(old.high, high)

@@ -49,7 +49,8 @@ MAX_EXPANDED = 1000
 
 @lru_cache(maxsize=2**15)
 def normal(expr: Expr) -> Expr:
-    """
+    """Return the normal form, in which expressions that cancel to each other are equal.
+
     >>> n = Name("n")
     >>> text_of(normal((n * n - 1) / (2 * n + 2))), normal(n + 1 > n)
     ('(n - 1)/2', Truth(value=True))
@@ -69,14 +70,14 @@ def numerator(expr: Expr) -> Expr:
 
 
 def constant(expr: Expr) -> int | None:
-    """The whole number that it cancels to, if it does."""
+    """Return the whole number that the expression cancels to, if it does."""
     form = normal(expr)
     return form.value if isinstance(form, Number) and isinstance(form.value, int) else None
 
 
 @lru_cache(maxsize=2**14)
 def factored(expr: Expr) -> tuple[fmpq, tuple[tuple[Expr, int], ...]]:
-    """A number, and polynomials with their powers, whose product is the normal form."""
+    """Return a number, and polynomials with their powers, whose product is the normal form."""
     atoms, value = _fraction(expr)
     if type(value) is not Ratio:
         return fmpq(value), ()
@@ -143,7 +144,7 @@ def _atoms(expr: Expr) -> Iterator[Expr]:
 
 
 def _fraction(expr: Expr) -> tuple[list[Expr], Scalar]:
-    """Atoms, and a rational function whose variables stand for them in that order."""
+    """Return the atoms, and a rational function whose variables stand for them in that order."""
     expr = _with_normal_atoms(expr)
     atoms = sorted(set(_atoms(expr)), key=text_of)
     context = fmpz_mpoly_ctx.get(("x", max(len(atoms), 1)))
@@ -171,7 +172,7 @@ def _value(expr: Expr, atoms: Mapping[Expr, Ratio]) -> Scalar:
 
 
 def _polynomial(polynomial: Any, atoms: list[Expr]) -> Expr:
-    """A sum of products, each of a whole number, if that is not 1, and of atoms or their powers."""
+    """Return a sum of products, each of a whole number, if that is not 1, and of atoms or their powers."""
     terms = []
     for powers, coefficient in polynomial.terms():
         factors = (

@@ -10,7 +10,7 @@ from chains._rules.symbolic import Move, Source, SymbolicRules
 
 @dataclass(frozen=True)
 class Unknown:
-    """E[total**order, counting only games that end in the event], as a function of the state."""
+    """An unknown is E[total**order, counting only games that end in the event], as a function of the state."""
 
     order: int
     event: Expr
@@ -22,7 +22,7 @@ class Unknown:
 
 @dataclass(frozen=True)
 class Problem:
-    """The chance of ending in `event`; or else a moment of the total `cost`, or of the steps if that is None.
+    """A problem asks for the chance of ending in `event`, or a moment of the total `cost` (if None, of the steps).
 
     `is_variance` asks for the central moment of order 2. `assume` narrows the range that the rules assume.
     `source` holds the rules as they were written, if these were made from them.
@@ -39,20 +39,20 @@ class Problem:
 
     @property
     def unknowns(self) -> list[Unknown]:
-        """Each one's equations use only those before it."""
+        """Return the unknowns, in an order in which each one's equations use only those before it."""
         given, condition = (TRUE, []) if self.given is None else (self.given, [Unknown(0, self.given)])
         if self.event is not None:
             return [*condition, Unknown(0, all_of([given, self.event]))]
         return [*condition, *(Unknown(order, given) for order in range(1, (2 if self.is_variance else self.order) + 1))]
 
     def gain(self, unknown: Unknown, earlier: Sequence[Expr], move: Move) -> Expr:
-        """What a move adds to an unknown: the binomial expansion of (cost + rest)**order, less its last term."""
+        """Return what a move adds to an unknown: the binomial expansion of (cost + rest)**order, less its last term."""
         cost = ONE if self.cost is None else move.costs.get(self.cost, ZERO)
         lower = [ONE, *earlier] if self.given is None else earlier
         return _expansion(cost, [moment.substituted(move.to) for moment in lower[: unknown.order]], unknown.order)
 
     def answer(self, starts: Sequence[Expr]) -> Expr:
-        """From the values of the unknowns at the start."""
+        """Return the answer, given the values of the unknowns at the start."""
         moments = [ONE, *(starts if self.given is None else (value / starts[0] for value in starts[1:]))]
         if self.event is not None:
             return moments[1]
@@ -63,7 +63,7 @@ class Problem:
 
 
 def _expansion(amount: Expr, moments: Sequence[Expr], order: int) -> Expr:
-    """The terms of E[(amount + rest)**order] for which a moment of the rest is listed."""
+    """Return the terms of E[(amount + rest)**order] for which a moment of the rest is listed."""
     return sum_of(
         product_of([Number(comb(order, j)), *(amount for _ in range(order - j)), moment])
         for j, moment in enumerate(moments)

@@ -38,7 +38,7 @@ _RELATIONS = {"==": "=", "!=": "distinct"}
 
 
 def is_whole(expr: Expr, integers: Collection[str]) -> bool:
-    """Whether its form alone makes it an integer."""
+    """Tell whether the form of an expression alone makes it an integer."""
     match expr:
         case Number(value):
             return isinstance(value, int)
@@ -54,7 +54,7 @@ def is_whole(expr: Expr, integers: Collection[str]) -> bool:
 
 
 class Translation:
-    """`positive` tells whether every term of a sum is above 0."""
+    """A translation gathers one script. `positive` tells whether every term of a sum is above 0."""
 
     def __init__(self, integers: Collection[str], positive: Callable[[Sum], bool]) -> None:
         self.integers, self.positive = integers, positive
@@ -68,7 +68,7 @@ class Translation:
         self._assertions.append(self._condition(normal(condition)))
 
     def script(self, relaxed: bool = False) -> str:
-        """If `relaxed`, integers become reals, which admits more cases but makes products decidable."""
+        """Return the script. If `relaxed`, integers become reals, which admits more but makes products decidable."""
         sorts = {
             u: "Int" if is_whole(atom, self.integers) and not relaxed else "Real" for atom, u in self.unknowns.items()
         }
@@ -109,7 +109,7 @@ class Translation:
         return f"t{self._free_truths - 1}"
 
     def _number(self, expr: Expr) -> str:
-        """Of a polynomial in normal form."""
+        """Return the text of a polynomial in normal form."""
         match expr:
             case Number(value):
                 return text_of(expr) if value >= 0 else f"(- {text_of(Number(-value))})"
@@ -172,7 +172,7 @@ class Translation:
 
 
 def _turns(a: Expr) -> range:
-    """A step of 6 goes six times round the smallest ring."""
+    """Return the numbers of times that a remainder may wrap round. A step of 6 goes six times round the smallest ring."""
     steps = [abs(int(term.value)) for term in (a.terms if isinstance(a, Add) else ()) if isinstance(term, Number)]
     most = min(max([1, *steps]), MAX_TURNS)
     return range(-most, most + 1)
@@ -183,7 +183,7 @@ def _may_divide_by_zero(form: Expr) -> bool:
 
 
 def _has_plain_exponent(atom: Expr) -> bool:
-    """At a pole of an exponent, the axioms of two powers could contradict each other."""
+    """Tell whether this is a power whose exponent varies and has no pole, where axioms could contradict each other."""
     return isinstance(atom, Pow) and bool(atom.exponent.names) and not _may_divide_by_zero(atom.exponent)
 
 
@@ -192,7 +192,7 @@ def _same_sign(a: Expr, b: Expr) -> Expr:
 
 
 def binomial_polynomial(n: Expr, k: Expr) -> Expr | None:
-    """C(n, 2) is n (n - 1)/2 for every whole n from 0 up."""
+    """Return C(n, k) for a small fixed k as a polynomial, such as n (n - 1)/2. It holds for whole n from 0 up."""
     count = constant(k)
     if count is None or not 0 <= count <= MAX_DEGREE:
         return None

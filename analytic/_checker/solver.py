@@ -19,11 +19,11 @@ MAX_MILLISECONDS = 20_000
 
 
 class Undecided(Exception):
-    """z3 gave up. As an exception, this can be neither mistaken for an answer nor cached."""
+    """This says that z3 gave up. As an exception, it can be neither mistaken for an answer nor cached."""
 
 
 def solve(script: str, unknowns: Sequence[str] = (), real: bool = False) -> list[fmpq | None] | None:
-    """None if the script has no model. Otherwise the values of these unknowns in one, where they are rational."""
+    """Return the values of the unknowns in a model of the script, where they are rational, or None if it has none."""
     check_time()
     try:
         config = z3.Z3_mk_config()

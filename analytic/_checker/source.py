@@ -19,7 +19,7 @@ AS_WRITTEN = "the rules are those that were written"
 
 
 def check_source(space: StateSpace, source: Source | None, partial_sums: Sequence[Expr]) -> None:
-    """The probabilities of the space must already have been shown to sum to 1."""
+    """Check the moves against those written. Their probabilities must already have been shown to sum to 1."""
     if source is None:
         return
     written = source.rules.moves
@@ -48,7 +48,7 @@ def check_source(space: StateSpace, source: Source | None, partial_sums: Sequenc
 
 
 def _check_weight(read: Facts, move: Move, explicit: Move, total: Expr) -> None:
-    """A move is made just if it has weight, and its probability is that weight over the state's total."""
+    """Check that a move is made just if it has weight, with that weight over the state's total as its probability."""
     check_defined(read, move)
     check_defined(read, explicit)
     applies, kept = (within(read, move).also(when) for when in (move.when, explicit.when))
@@ -62,7 +62,7 @@ def _check_weight(read: Facts, move: Move, explicit: Move, total: Expr) -> None:
 
 
 def _check_rests(last: StateSpace, moves: Sequence[Move], rests: Sequence[Move], partial_sums: Sequence[Expr]) -> None:
-    """Where "otherwise" applies in a last state, the sum is 1 there too. Those are the states in play of `last`."""
+    """Check that the sum is 1 where "otherwise" applies in a last state. Those are the states in play of `last`."""
     for move in moves:
         check_defined(last.playing, move)
     singles = [single for move in moves for single in unrolled(move)]

@@ -15,7 +15,7 @@ DEFINED = "the rules are defined"
 
 
 def unrolled(move: Move) -> Iterator[Move]:
-    """A `for_each` between two numbers, as that many moves."""
+    """Yield a move whose `for_each` runs between two numbers as that many moves."""
     for fixed in move.ranges:
         index, low, high = fixed[0], constant(fixed[1]), constant(fixed[2])
         if low is not None and high is not None and high - low < MAX_UNROLLED:
@@ -29,7 +29,7 @@ def unrolled(move: Move) -> Iterator[Move]:
 
 
 def end_condition(rules: SymbolicRules) -> Expr:
-    """`until`, or else that no move leads to another state. The inner moves of a range are checked later."""
+    """Return `until`, or else that no move leads to another state. The inner moves of a range are checked later."""
     if rules.until is not None:
         return rules.until
     moves = (single for move in rules.moves for single in unrolled(move))
@@ -45,7 +45,7 @@ def _changes_state(move: Move) -> Expr:
 
 
 def at_either_end(move: Move, condition: Expr) -> Expr:
-    """Enough for the condition to hold of some move in the range."""
+    """Return a condition that is enough for this one to hold of some move in the range."""
     for index, low, high in reversed(move.ranges):
         condition = (low <= high) & (condition.substituted({index: low}) | condition.substituted({index: high}))
     return condition
@@ -63,7 +63,7 @@ def if_applies(move: Move, value: Expr) -> Expr:
 
 @dataclass(frozen=True)
 class Share:
-    """A move's part of an expectation. Over a range it is a Sum, unless `partial` gives the partial sums."""
+    """A share is a move's part of an expectation. Over a range it is a Sum, unless `partial` gives the partial sums."""
 
     move: Move
     value: Expr
@@ -72,7 +72,7 @@ class Share:
 
 @dataclass(frozen=True)
 class StateSpace:
-    """Rules with an invariant that holds. In `moves`, `when` is narrowed so that every move stays inside it."""
+    """A state space is rules with an invariant that holds. In `moves`, `when` is narrowed to stay inside it."""
 
     rules: SymbolicRules
     parameters: Facts
@@ -94,11 +94,11 @@ class StateSpace:
 
     @property
     def consulted(self) -> Facts:
-        """Where the moves are read. Without `until`, it takes reading them to see that the game has ended."""
+        """Return the facts where moves are read. Without `until`, they are read to see that the game has ended."""
         return self.states if self.rules.until is None else self.playing
 
     def expectation(self, gains: Sequence[Expr], partial_sums: Sequence[Expr]) -> list[Expr]:
-        """Probability times gain, move by move. Each gain must have a value where its move applies."""
+        """Return probability times gain, move by move. Each gain must have a value where its move applies."""
         return [self.share(move, gain, partial_sums).value for move, gain in zip(self.moves, gains, strict=True)]
 
     def share(self, move: Move, gain: Expr, partial_sums: Sequence[Expr]) -> Share:
@@ -132,7 +132,7 @@ def check_invariant(rules: SymbolicRules, parameters: Facts, invariant: Expr) ->
 
 
 def check_defined(facts: Facts, move: Move) -> None:
-    """Each part has a value wherever playing the game would ask for it."""
+    """Check that each part of a move has a value wherever playing the game would ask for it."""
     for index, low, high in move.ranges:
         facts.require_whole(low, high)
         facts = facts.between(index, low, high)

@@ -27,7 +27,7 @@ class Unchecked(Exception):
 
 @dataclass(frozen=True)
 class Step:
-    """`goal` holds wherever the hypotheses do, by `rule`, which needed `steps`. Other variables than these are real."""
+    """A step shows `goal` where the hypotheses hold, by `rule` and `steps`. Variables not in `integers` are real."""
 
     rule: str
     integers: frozenset[str]
@@ -38,7 +38,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Obligation:
-    """A part of the proof, under the name that a failure would report."""
+    """An obligation is a part of the proof, under the name that a failure would report."""
 
     name: str
     steps: tuple[Step, ...]
@@ -90,7 +90,7 @@ def obligation(name: str) -> Iterator[None]:
 
 @contextmanager
 def attempt() -> Iterator[None]:
-    """For the plainer of two ways. If it fails, it leaves no record, and what follows is tried."""
+    """Try the plainer of two ways. If it fails, it leaves no record, and the code after it runs."""
     with suppress(Unchecked):
         with collected_steps() as steps:
             yield

@@ -21,7 +21,7 @@ class Evaluated:
 
 
 def telescope(facts: Facts, total: Sum, partial: Expr) -> Expr:
-    """A sum whose terms are known to have values, given a formula for its partial sums."""
+    """Return the value of a sum whose terms are known to have values, given a formula for its partial sums."""
     index, low, high = Name(total.index), total.low, total.high
     inside, filled = facts.between(total.index, low, high), low <= high
     inside.require_number(partial)
@@ -84,7 +84,7 @@ def _by_pairing(facts: Facts, lemma: Pairing) -> Expr:
 
 
 def with_lemmas(expr: Expr, lemmas: Sequence[Evaluated]) -> Expr:
-    """With each lemma's sum replaced by its value, in turn."""
+    """Return the expression with each lemma's sum replaced by its value, in turn."""
     for done in lemmas:
         expr = _replaced(expr, done.lemma.sum, done.value)
     return expr

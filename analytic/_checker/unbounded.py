@@ -60,7 +60,7 @@ class UnboundedCertificate:
 
 
 def check_unbounded(problem: Problem, certificate: UnboundedCertificate, formula: Expr) -> tuple[Derivation, ...]:
-    """One derivation for each case. Raises Unchecked unless the formula is the answer for all admitted parameters."""
+    """Return each case's derivation, or raise Unchecked unless the formula is right for all admitted parameters."""
     parameters = parameter_facts(problem, Listed(certificate.arguments))
     with obligation("the cases cover the range"):
         for case in certificate.cases:
@@ -148,7 +148,7 @@ def _check_remainder(space: StateSpace, problem: Problem, drift: Drift, values: 
 
 @dataclass(frozen=True)
 class _Growth:
-    """How an expression that has a value grows with the state, for fixed parameters, as its form shows."""
+    """A judge of how an expression that has a value grows with the state, for fixed parameters, as its form shows."""
 
     variables: frozenset[str]
     drift: Drift
@@ -157,7 +157,7 @@ class _Growth:
         return self.variables.isdisjoint(expr.names)
 
     def require_polynomial(self, facts: Facts, expr: Expr, is_bounded: bool = False) -> None:
-        """Its size is at most a polynomial in the variables; or at most a constant."""
+        """Require that its size is at most a polynomial in the variables, or a constant if `is_bounded`."""
         match expr:
             case _ if self.is_fixed(expr):
                 pass
@@ -181,7 +181,7 @@ class _Growth:
                 raise Unchecked(f"{quote(expr)} may grow too fast")
 
     def require_falling(self, facts: Facts, expr: Expr) -> None:
-        """Its size is at most a polynomial in the variables, times r**level for some r below 1."""
+        """Require that its size is at most a polynomial in the variables, times r**level for some r below 1."""
         level, reach = self.drift.level, self.drift.reach
         if facts.implies(level <= reach):
             return self.require_polynomial(facts, expr)

@@ -12,7 +12,7 @@ from chains._expressions.tree import Expr, If, sum_of
 
 @dataclass(frozen=True)
 class CheckedValue:
-    """`function` is `formula` in play, and the right value where the game has ended."""
+    """A solution by a formula. `function` is `formula` in play, and the right value where the game has ended."""
 
     unknown: Unknown
     formula: Expr
@@ -24,7 +24,7 @@ class CheckedValue:
 def check_value(
     space: StateSpace, problem: Problem, earlier: Sequence[Expr], formula: Expr, partial_sums: Sequence[Expr]
 ) -> CheckedValue:
-    """For the next unknown. `earlier` holds the functions of those before it."""
+    """Check a formula for the next unknown. `earlier` holds the functions of those before it."""
     unknown = problem.unknowns[len(earlier)]
     with obligation("the first-step equations"):
         function = extended(space, unknown, formula)

@@ -32,7 +32,7 @@ FEW = 6
 
 
 class Arguments:
-    """Stands in for a certificate's arguments during the search, and keeps in `found` all that it was asked for."""
+    """A stand-in for a certificate's arguments during the search, which keeps in `found` all that it was asked for."""
 
     def __init__(self) -> None:
         self.found: dict[Identity, Argument] = {}
@@ -58,7 +58,7 @@ class _Search:
         self.cases_left, self.has_failed = MAX_CASES, False
 
     def argument(self, facts: Facts, equation: Expr) -> Argument:
-        """If it finds none, it gives one that fails in the first case that does, for the checker to report."""
+        """Return an argument, or else one that fails in the first case that does, for the checker to report."""
 
         def closed(facts: Facts, equation: Expr) -> Argument:
             if self.has_failed:
@@ -147,7 +147,7 @@ def _first_open(facts: Facts, conditions: Iterator[Expr]) -> Expr | None:
 
 
 def _edges(equation: Expr) -> Iterator[Expr]:
-    """Where a power or a binomial changes its laws."""
+    """Yield the conditions at which a power or a binomial changes its laws."""
     for part in exposed(equation):
         match part:
             case Pow(base, exponent) if normal(exponent).names:
@@ -157,7 +157,7 @@ def _edges(equation: Expr) -> Iterator[Expr]:
 
 
 def _options(facts: Facts, equation: Expr) -> Iterator[Expr]:
-    """The alternatives in the hypotheses, and then the values of a variable that has few."""
+    """Yield the alternatives in the hypotheses, and then the values of a variable that has few."""
     for test in (test for fact in facts.hypotheses for test in _comparisons(fact)):
         yield test
         factors = factored(test.left - test.right)[1] if test.relation in ("==", "!=") else ()
@@ -169,7 +169,7 @@ def _options(facts: Facts, equation: Expr) -> Iterator[Expr]:
 
 
 def _forced_value(facts: Facts, equation: Expr, example: Witness) -> tuple[str, Expr] | None:
-    """A variable that the facts pin to a constant, or to other variables, as k <= n <= k does."""
+    """Return a variable that the facts pin to a constant or to other variables, as k <= n <= k does, and its value."""
     relations = [normal(test.left - test.right) for fact in facts.hypotheses for test in _comparisons(fact)]
     for form in dict.fromkeys([*map(Name, sorted(equation.names)), *relations]):
         for name in sorted(form.names & equation.names):
@@ -186,7 +186,7 @@ def _forced_value(facts: Facts, equation: Expr, example: Witness) -> tuple[str, 
 
 
 def _modulus(facts: Facts, expr: Expr) -> tuple[str, int] | None:
-    """A variable and a modulus by which to split, so that a floor or a sign becomes plain."""
+    """Return a variable and a modulus by which to split, so that a floor or a sign becomes plain."""
     for part in exposed(expr):
         match part:
             case Call("floor", (argument,)):

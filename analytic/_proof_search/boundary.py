@@ -32,13 +32,13 @@ def expanded_inside(expr: sympy.Expr) -> sympy.Expr:
 
 
 def comparison_forms(condition: Boolean) -> list[sympy.Expr]:
-    """Where a comparison may turn, one of these is 0."""
+    """Return expressions of which one is 0 wherever a comparison in the condition may turn."""
     tests = sorted(condition.atoms(sympy.Rel), key=str)
     return list(dict.fromkeys(form for test in tests for form in _pieces(test.lhs - test.rhs)))
 
 
 def _pieces(form: sympy.Expr) -> Iterator[sympy.Expr]:
-    """The factors of a form, for each way in which its minima, maxima and absolute values may fall."""
+    """Yield the factors of a form, for each way in which its minima, maxima and absolute values may fall."""
     if choices := sorted(form.atoms(sympy.Min, sympy.Max, sympy.Abs), key=str):
         choice = choices[0]
         for option in (choice.args[0], -choice.args[0]) if isinstance(choice, sympy.Abs) else choice.args:
@@ -109,7 +109,7 @@ def _without_settled_cases(facts: Facts, expr: Expr) -> Expr:
 
 
 def _rows(space: SympySpace, region: SympyFacts, amount: sympy.Expr, move: Move, others: Others) -> Iterator[SympyRow]:
-    """The fewest rows that hold the states in which a move adds something."""
+    """Yield the fewest rows that hold the states in which a move adds something."""
     free = [x for x in space.game.variables if x not in others]
     if len(free) != 2:
         raise Unchecked("visits can be summed only over states that one or two variables number")
@@ -137,7 +137,7 @@ def _rows(space: SympySpace, region: SympyFacts, amount: sympy.Expr, move: Move,
 def _roots(
     form: sympy.Expr, variables: list[sympy.Symbol], exact: bool = True
 ) -> list[tuple[sympy.Symbol, sympy.Expr]]:
-    """A variable, and its value where the form is 0. Unless `exact`, the value may be rounded down."""
+    """Return a variable, and its value where the form is 0. Unless `exact`, the value may be rounded down."""
     form = sympy.expand(form)
     for x in variables:
         slope = form.coeff(x)

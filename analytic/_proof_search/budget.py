@@ -1,4 +1,4 @@
-"""When to stop trying."""
+"""The limits on how long the search goes on guessing."""
 
 import time
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 
 
 def is_far(failure: Unchecked) -> bool:
-    """Whether it happens only in large games, so that small ones can suggest nothing better."""
+    """Tell whether a failure happens only in large games, so that small ones can suggest nothing better."""
     return any(isinstance(value, int) and abs(value) > SMALL for value in (failure.witness or {}).values())
 
 
@@ -45,7 +45,7 @@ def current_patience() -> Patience:
 
 
 class Budget:
-    """Counted in this thread's processor time, so that a busy machine finds the same proofs as an idle one."""
+    """A budget counts this thread's processor time, so that a busy machine finds the same proofs as an idle one."""
 
     def __init__(self, seconds: float) -> None:
         self._end = time.thread_time() + seconds
@@ -58,7 +58,7 @@ class Budget:
         return True
 
     def limiting(self, items: Iterator[Item]) -> Iterator[Item]:
-        """No item is computed once the budget is spent."""
+        """Yield the items, but compute none once the budget is spent."""
         for item in () if self.spent else items:
             yield item
             if self.spent:

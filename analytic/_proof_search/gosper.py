@@ -13,7 +13,7 @@ from analytic._formula.hypergeometric import MAX_STEP, polynomial_binomials, ter
 def antidifference(
     ratio: sympy.Expr, multiplier: sympy.Expr, x: sympy.Symbol, free: sympy.Symbol | None = None
 ) -> tuple[sympy.Expr, sympy.Expr] | None:
-    """For a term t with this quotient, a rational y such that y t, less its value at x - 1, is `multiplier` times t.
+    """Return a rational y such that y t, less its value at x - 1, is `multiplier` times t, where t has this ratio.
 
     The multiplier may be linear in a `free` constant, whose value is given too.
     """
@@ -34,7 +34,7 @@ def antidifference(
 def vanishing(
     expr: sympy.Expr, variables: list[sympy.Symbol], unknowns: list[sympy.Symbol]
 ) -> dict[sympy.Symbol, sympy.Expr] | None:
-    """Values of the unknowns, in which it is linear, that make it 0 for all values of the variables."""
+    """Return values of the unknowns, in which the expression is linear, that make it 0 whatever the variables are."""
     top = sympy.fraction(sympy.together(expr))[0]
     rows: dict[tuple[int, ...], list[sympy.Expr]] = {}
     for powers, coefficient in sympy.Poly(top, *variables, *unknowns).terms():
@@ -51,7 +51,7 @@ def vanishing(
 def partial_sums(
     term: sympy.Expr, multiplier: sympy.Expr, x: sympy.Symbol, low: sympy.Expr, free: sympy.Symbol | None = None
 ) -> tuple[sympy.Expr, sympy.Expr] | None:
-    """Of the term times a rational multiplier, from `low` to x; and the value of the `free` constant."""
+    """Return the sum of the term times a rational multiplier from `low` to x, and the `free` constant's value."""
     rational = sympy.Mul(
         *(factor for factor in sympy.Mul.make_args(term) if factor.is_rational_function(x) and factor.has(x))
     )
@@ -66,7 +66,7 @@ def partial_sums(
 
 
 def partial_fractions(term: sympy.Expr, x: sympy.Symbol) -> list[tuple[sympy.Expr, sympy.Expr]]:
-    """Pairs of a factor without x and a term with at most one pole, whose products add up to this term."""
+    """Return pairs of a factor without x and a term with at most one pole, whose products add up to this term."""
     factors = sympy.Mul.make_args(polynomial_binomials(term))
     rational = sympy.Mul(*(factor for factor in factors if factor.is_rational_function()))
     rest = sympy.Mul(*(factor for factor in factors if not factor.is_rational_function()))
@@ -75,7 +75,7 @@ def partial_fractions(term: sympy.Expr, x: sympy.Symbol) -> list[tuple[sympy.Exp
 
 
 def joint_partial_sums(terms: list[sympy.Expr], x: sympy.Symbol, low: sympy.Expr) -> Iterator[sympy.Expr]:
-    """Of the sum of some terms, if they are rational multiples of each other, or soon all vanish."""
+    """Yield guesses at the partial sums of all the terms, if they are rational multiples of one, or soon vanish."""
     terms = [polynomial_binomials(term) for term in terms]
     for unit in sorted(terms, key=lambda term: sympy.count_ops(sympy.Tuple(*term.atoms(sympy.binomial)))):
         shares = [_share(term, unit) for term in terms]
@@ -92,7 +92,7 @@ def joint_partial_sums(terms: list[sympy.Expr], x: sympy.Symbol, low: sympy.Expr
 
 
 def _share(term: sympy.Expr, other: sympy.Expr) -> sympy.Expr | None:
-    """term/other, if it is a rational function wherever all its binomials are inside their range."""
+    """Return term/other, if it is a rational function wherever all its binomials are inside their range."""
     ratio = (term / other).replace(sympy.binomial, _by_factorials)
     lowest: dict[sympy.Expr, sympy.Expr] = {}
     for form in sorted(

@@ -28,14 +28,14 @@ Function = Callable[[Values], Any]
 
 
 def domain_of(facts: SympyFacts, symbols: Iterable[sympy.Symbol]) -> Domain:
-    """These variables, under those facts that speak of no others. A smaller variable comes after a larger."""
+    """Return the range of these variables, by the facts about them alone. A smaller variable follows a larger."""
     chosen = list(dict.fromkeys(symbols))
     known = sympy.And(*(fact for fact in facts.hypotheses if fact.free_symbols <= set(chosen)))
     return Domain.of([s for s in chosen if s in facts.integers], [s for s in chosen if s in facts.reals], known, None)
 
 
 def guess(function: Function, domain: Domain, effort: int) -> sympy.Expr | None:
-    """`effort` is the number of points that may be spent."""
+    """Return a formula that fits the function, if one is found from `effort` points."""
     try:
         reduced = _along_one_form(function, domain) if domain.integers[1:] else None
         if reduced is None:
@@ -48,7 +48,7 @@ def guess(function: Function, domain: Domain, effort: int) -> sympy.Expr | None:
 
 
 def _along_one_form(function: Function, domain: Domain) -> tuple[sympy.Expr, Function, Domain] | None:
-    """If only one variable or one difference matters, the function of that alone, which is far easier to guess."""
+    """Return the function of one variable or difference, if that alone matters, since it is far easier to guess."""
     probes = [domain.values(point) for point in islice(domain.points(), PROBES)]
     values = [to_scalar(function(probe)) for probe in probes]
     pairs = [c * (a - b) for a, b in combinations(domain.integers, 2) for c in (1, -1)]
@@ -102,7 +102,7 @@ def _formula(function: Function, domain: Domain, effort: int) -> sympy.Expr:
 def closed_form(
     expr: sympy.Expr, facts: SympyFacts, effort: int = 130, last: sympy.Symbol | None = None
 ) -> sympy.Expr | None:
-    """A simpler formula for an expression, typically one with a sum in it."""
+    """Guess a simpler formula for an expression, typically one with a sum in it."""
     symbols = set(expr.free_symbols)
     for fact in facts.hypotheses if last else ():  # the limits of the index matter even if the term ignores them
         symbols |= fact.free_symbols if fact.has(last) and not _separable(fact, last, expr) else set()
@@ -110,5 +110,5 @@ def closed_form(
 
 
 def _separable(fact: sympy.Basic, index: sympy.Symbol, expr: sympy.Expr) -> bool:
-    """Whether a fact is an upper limit in terms of variables that the expression does not use."""
+    """Tell whether a fact is an upper limit in terms of variables that the expression does not use."""
     return getattr(fact, "lts", None) == index and not (fact.free_symbols - {index}) & expr.free_symbols

@@ -29,7 +29,7 @@ TIGHTEST = 3
 
 
 class Samples:
-    """Parameters and state, for every state of the smallest games."""
+    """The samples are the parameters and the state, for every state of the smallest games."""
 
     def __init__(self, game: SympyRules, domain: Domain) -> None:
         self.game, self.domain, self.integers = game, domain, domain.integers
@@ -44,7 +44,7 @@ class Samples:
         self.ended = [*filter(ended, self.states)]
 
     def upper_bounds(self, form: sympy.Expr, states: Sequence[Values]) -> Iterator[sympy.Expr]:
-        """Simple bounds that hold in the samples, and that the later samples did not have to raise."""
+        """Yield simple bounds that hold in the samples, and that the later samples did not have to raise."""
         sizes = [c * p for p in self.integers for c in (1, -1, 2, 3, 4)]
         sizes += [a + c * b for a, b in permutations(self.integers, 2) for c in (1, -1)]
         sizes += [c * sympy.Add(*self.integers) for c in (1, -1)]
@@ -54,17 +54,17 @@ class Samples:
                 yield size + max(gaps)
 
     def bound(self, facts: SympyFacts, form: sympy.Expr) -> sympy.Expr | None:
-        """The lowest upper bound, at the last sample, that follows from the facts."""
+        """Return the lowest upper bound, at the last sample, that follows from the facts."""
         bounds = sorted(self.upper_bounds(form, self.playing), key=lambda bound: compiled(bound)(self.playing[-1]))
         return next((bound for bound in bounds if facts.implies(form <= bound)), None)
 
     def rise(self, form: sympy.Expr) -> Any:
-        """How much higher it is where the game has ended than in play, on average."""
+        """Return how much higher the form is where the game has ended than in play, on average."""
         means = [sum(map(compiled(form), part)) / fmpq(len(part) or 1) for part in (self.ended, self.playing)]
         return means[0] - means[1]
 
     def dependent(self, parameters: Sequence[sympy.Symbol]) -> dict[sympy.Symbol, sympy.Expr]:
-        """The variables that, in play, are linear in these parameters and the others, such as a flag."""
+        """Return the variables that, in play, are linear in these parameters and the others, such as a flag."""
         free, found = [sympy.S.One], {}
         for symbol in [*(p for p in parameters if p in self.integers), *self.game.variables] if self.playing else ():
             vector = null_vector([[compiled(s)(values) for s in (*free, symbol)] for values in self.playing])
@@ -81,7 +81,7 @@ def _forms(variables: Sequence[sympy.Symbol]) -> list[sympy.Expr]:
 
 
 def infer_invariant(samples: Samples, parameters: SympyFacts) -> Boolean:
-    """The largest set of simple candidates that every move preserves (the Houdini algorithm)."""
+    """Return the largest set of simple candidates that every move preserves (the Houdini algorithm)."""
     game = samples.game
     until, states = as_sympy(end_condition(game.inert)), parameters.for_all(*game.variables)
     candidates = [c for c in dict.fromkeys(_candidates(samples, until)) if _holds_at(parameters, c, game.start)]
@@ -146,7 +146,7 @@ def _tightest(bounds: list[sympy.Expr], states: Sequence[Values], sign: int) -> 
 
 
 def _at_most(low: sympy.Expr, high: sympy.Expr) -> Boolean:
-    """With negative variables moved across: a <= b rather than 0 <= b - a."""
+    """Return low <= high with negative variables moved across: a <= b rather than 0 <= b - a."""
     moved = sympy.Add(
         *(
             term
@@ -180,7 +180,7 @@ def find_bounds(space: SympySpace, samples: Samples) -> dict[sympy.Symbol, tuple
 
 
 def find_rank(space: SympySpace, samples: Samples) -> sympy.Expr:
-    """A rank that works, or else the one that works for longest, whose failure will be reported."""
+    """Return a rank that works, or else the one that works for longest, whose failure will be reported."""
     variables, sizes = space.game.variables, sorted(space.parameters.integers, key=str)
     ranks = [rank for form in _forms(variables) for rank in sorted((form, -form), key=samples.rise)]
     scale = 10 * (1 + sympy.Add(*sizes))

@@ -76,7 +76,7 @@ def _checked(facts: SympyFacts, lemma: Lemma, about: Expr) -> Evaluated:
 
 
 def _by_partial_fractions(facts: SympyFacts, total: sympy.Sum, about: Expr, budget: Budget) -> list[Evaluated]:
-    """The sum as several simpler ones, and a lemma for each; or nothing. Its partial sums are made of theirs."""
+    """Return lemmas that split a sum into simpler ones and close each of those, or else none."""
     term, index, low, _ = parts_of(total)
     running, parts = fresh_index(*total.free_symbols, index), gosper.partial_fractions(term, index)
     if len(parts) < 2:
@@ -91,7 +91,7 @@ def _by_partial_fractions(facts: SympyFacts, total: sympy.Sum, about: Expr, budg
 
 
 def bridging_lemma(facts: SympyFacts, formula: Expr, answer: Expr, budget: Budget) -> Evaluated | None:
-    """A lemma that gives a sum of the formula through the other sums of the answer, if the two are equal."""
+    """Return a lemma that gives a sum of the formula through the other sums of the answer, if the two are equal."""
     own = set(_closed_sums(facts, answer))
     for total in (total for total in _closed_sums(facts, formula) if own and total not in own):
         if (value := _solved_for(total, as_sympy(formula), as_sympy(answer))) is not None:
@@ -102,7 +102,7 @@ def bridging_lemma(facts: SympyFacts, formula: Expr, answer: Expr, budget: Budge
 
 
 def _solved_for(total: sympy.Sum, expr: sympy.Expr, value: sympy.Expr) -> sympy.Expr | None:
-    """What the sum must be for an expression that is linear in it to have this value."""
+    """Return what the sum must be for an expression that is linear in it to have this value."""
     mark = sympy.Dummy()
     marked = expr.xreplace({total: mark})
     if marked.has(*_STEPPED) or value.has(*_STEPPED) or (slope := marked.diff(mark)) == 0 or slope.has(mark):
@@ -121,7 +121,7 @@ def _is_short(total: sympy.Sum) -> bool:
 
 
 def _proposals(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr | None) -> Iterator[Any]:
-    """Lemmas with sympy in their fields. `value` is what the sum is thought to be."""
+    """Yield lemmas with sympy in their fields. `value` is what the sum is thought to be."""
     term, index, low, high = parts_of(total)
     inside = facts.between(index, low, high)
     if not term.has(index):
@@ -147,7 +147,7 @@ def _proposals(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr | None) ->
 
 
 def _inductions(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr) -> Iterator[Induction]:
-    """Zeilberger's idea, with the recurrence read from the guessed value and the certificate fitted to data."""
+    """Yield inductions by Zeilberger's algorithm, or with a recurrence read from the value and fitted partial sums."""
     term, index, low, high = parts_of(total)
     for n in sorted(high.free_symbols, key=str) if not _is_zero(facts, value - total) else ():
         bounds = [b for fact in facts.hypotheses if getattr(fact, "gts", None) == n for b in (fact.lts + 1, fact.lts)]
@@ -165,7 +165,7 @@ def _inductions(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr) -> Itera
 
 
 def _ratios(facts: SympyFacts, value: sympy.Expr, n: sympy.Symbol) -> list[sympy.Expr]:
-    """How each part of the value grows with n, apart from its sums and harmonic numbers."""
+    """Return how each part of the value grows with n, apart from its sums and harmonic numbers."""
     ratios = []
     for part in sympy.Add.make_args(sympy.expand_mul(value)):
         factor = part.as_independent(sympy.Sum, sympy.harmonic, as_Add=False)[0]
@@ -177,7 +177,7 @@ def _ratios(facts: SympyFacts, value: sympy.Expr, n: sympy.Symbol) -> list[sympy
 
 
 def _multiple_of_term(inside: SympyFacts, difference: sympy.Expr, total: sympy.Sum) -> sympy.Expr | None:
-    """The partial sums of `difference` as a rational multiple of the sum's term, plus a rational function."""
+    """Return the partial sums of `difference` as a rational multiple of the sum's term, plus a rational function."""
     term, index, low, _ = parts_of(total)
     if _is_zero(inside, difference):
         return sympy.S.Zero
@@ -194,7 +194,7 @@ def _multiple_of_term(inside: SympyFacts, difference: sympy.Expr, total: sympy.S
 
 
 def _is_for_gosper(term: sympy.Expr, index: sympy.Symbol) -> bool:
-    """Then no guess can find more. A rational term is different, since harmonic numbers may sum it."""
+    """Tell whether no guess can beat Gosper's algorithm. For a rational term one can, by harmonic numbers."""
     return not term.is_rational_function(index) and term_ratio(term, index) is not None
 
 
@@ -206,7 +206,7 @@ def _is_zero(facts: SympyFacts, expr: sympy.Expr) -> bool:
 
 
 def _partial_data(domain: Domain, term: sympy.Expr, low: sympy.Expr, count: int) -> Data:
-    """The index is the last variable of the domain."""
+    """Return the partial sums of a term at some points. Its index is the last variable of the domain."""
     values = {}
     for point in islice(domain.points(), count):
         at = domain.values(point)
@@ -215,7 +215,7 @@ def _partial_data(domain: Domain, term: sympy.Expr, low: sympy.Expr, count: int)
 
 
 def _stepped_partial(facts: SympyFacts, total: sympy.Sum) -> sympy.Expr | None:
-    """For terms with floors and cases: a polynomial with periodic coefficients, corrected near the two ends."""
+    """Guess partial sums of floors and cases, as a polynomial with periodic coefficients, corrected at the ends."""
     term, index, low, high = parts_of(total)
     domain = domain_of(facts, sorted(total.free_symbols, key=str))
     if domain.reals or not domain.integers:

@@ -11,7 +11,7 @@ from analytic._formula.hypergeometric import choose, polynomial_binomials
 
 
 class NamedSum(NamedTuple):
-    """The law of the checker that evaluates it, and that law's hints."""
+    """A named sum is given by the law of the checker that evaluates it, and that law's hints."""
 
     law: str
     a: sympy.Expr
@@ -20,7 +20,7 @@ class NamedSum(NamedTuple):
 
 
 def named_sum(term: sympy.Expr, j: sympy.Symbol, n: sympy.Expr) -> NamedSum | None:
-    """Of the term, summed over j from 0 to n."""
+    """Return the law that sums the term over j from 0 to n, if one does."""
     if isinstance(term, sympy.Piecewise):  # it leaves out the moves of probability 0
         term = term.args[0].expr
     factors = sympy.Mul.make_args(term)
@@ -36,7 +36,7 @@ def named_sum(term: sympy.Expr, j: sympy.Symbol, n: sympy.Expr) -> NamedSum | No
 
 
 def thinned_sum(term: sympy.Expr, j: sympy.Symbol, n: sympy.Expr) -> tuple[sympy.Basic, ...] | None:
-    """The hints of the law `thinning`, if the term is a binomial law times a series in C(j, r) or in C(n - j, r)."""
+    """Return the hints for `thinning`, if the term is a binomial law times a series in C(j, r) or in C(n - j, r)."""
     law, rest = term.as_independent(sympy.Sum, as_Add=False)
     plain, multiple = rest.as_independent(sympy.Sum, as_Add=True)
     factor, series = multiple.as_independent(sympy.Sum, as_Add=False)
@@ -73,7 +73,7 @@ def _shapes(
 
 
 def polynomial_mean(space: SympySpace, gains: Sequence[sympy.Expr]) -> sympy.Expr | None:
-    """The expected gain, as if each move could always be made, provided that its range is a named sum."""
+    """Return the expected gain, as if each move could always be made, provided that its range is a named sum."""
     total = sympy.S.Zero
     for move, gain in zip(space.moves, gains, strict=True):
         if not move.ranges:

@@ -16,7 +16,7 @@ MAX_CUTS = 4
 def partial_sum(
     inside: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
 ) -> sympy.Expr | None:
-    """A closed form for the sum of the terms up to `index`. Factors without the index are set aside first."""
+    """Guess a closed form for the sum of the terms up to `index`. Factors without the index are set aside first."""
     running = sympy.Dummy("running")
     factor, rest = term.as_independent(index, as_Add=False)
     if rest == 1 or term == 0:
@@ -30,7 +30,7 @@ def partial_sum(
 def _by_distance(
     inside: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
 ) -> sympy.Expr | None:
-    """A term that depends only on the way still to go, as H(n - j) does, makes a sum in one variable."""
+    """Guess the partial sums in one variable, if the term depends only on the way still to go, as H(n - j) does."""
     others, m = sorted(term.free_symbols & inside.integers - {index}, key=str), sympy.Symbol("_distance")
     if any(index in inner.variables for inner in term.atoms(sympy.Sum)):
         return None
@@ -51,7 +51,7 @@ def _by_distance(
 def partial_sum_in_pieces(
     inside: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
 ) -> sympy.Expr | None:
-    """The same for a term with cases, such as a die's faces below and above a mark: each stretch is summed apart."""
+    """Guess the partial sums of a term with cases, such as faces below and above a mark, stretch by stretch."""
     term = term.replace(lambda part: isinstance(part, sympy.Min | sympy.Max | sympy.Abs) and part.has(index), _as_cases)
     cuts = list(dict.fromkeys(cut for test in sorted(term.atoms(sympy.Rel), key=str) for cut in _cuts(test, index)))
     if len(cuts) > MAX_CUTS:
@@ -75,7 +75,7 @@ def _as_cases(expr: sympy.Expr) -> sympy.Expr:
 
 
 def _cuts(test: Boolean, index: sympy.Symbol) -> list[sympy.Expr]:
-    """The values of the index after which a comparison may change."""
+    """Return the values of the index after which a comparison may change."""
     form = sympy.expand(test.lhs - test.rhs)
     slope = form.coeff(index)
     if slope not in (1, -1) or (root := sympy.expand(index - form / slope)).has(index):
@@ -107,7 +107,7 @@ def _greatest(facts: SympyFacts, values: list[sympy.Expr]) -> sympy.Expr:
 def _plain_sum(
     facts: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
 ) -> sympy.Expr | None:
-    """Polynomials and geometric terms need no guessing."""
+    """Return the partial sums of a term without cases. Polynomials and geometric terms need no guessing."""
     factor, rest = term.as_independent(index, as_Add=False)
     plain, others = sympy.S.Zero, sympy.S.Zero
     for part in sympy.Add.make_args(sympy.expand_mul(rest)) if term != 0 else ():

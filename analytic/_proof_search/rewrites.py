@@ -49,14 +49,14 @@ MINUS_ONE = Number(-1)
 
 
 def monomials(polynomial: Expr) -> Iterator[tuple[int, Expr]]:
-    """The coefficient and the rest of each term of a normal form that has no denominator."""
+    """Yield the coefficient and the rest of each term of a normal form that has no denominator."""
     for term in polynomial.terms if isinstance(polynomial, Add) else (polynomial,):
         first, *rest = term.factors if isinstance(term, Mul) else (term,)
         yield (int(first.value), product_of(rest)) if isinstance(first, Number) else (1, term)
 
 
 def over_a_number(expr: Expr) -> tuple[Expr, int] | None:
-    """As a polynomial and its denominator."""
+    """Return the expression as a polynomial and a whole denominator, if it is such a quotient."""
     form = normal(expr)
     if not isinstance(form, Div):
         return None if isinstance(form, Number) else (form, 1)
@@ -64,14 +64,14 @@ def over_a_number(expr: Expr) -> tuple[Expr, int] | None:
 
 
 class Rewriter:
-    """`expr` is what the `rewrites` so far have led to."""
+    """A rewriter applies the checker's laws. `expr` is what the `rewrites` so far have led to."""
 
     def __init__(self, facts: Facts, expr: Expr) -> None:
         self.facts, self.expr = facts, expr
         self.rewrites: list[Rewrite] = []
 
     def apply(self, law: str, old: Expr, *hints: Expr) -> bool:
-        """Nothing happens if the law does not apply."""
+        """Apply a law if it applies, and tell whether it did."""
         with suppress(Unchecked):
             self.expr = rewritten(self.facts, self.expr, rewrite := Rewrite(law, old, hints))
             self.rewrites.append(rewrite)
@@ -79,7 +79,7 @@ class Rewriter:
         return False
 
     def parts(self, wanted: Callable[[Expr], bool]) -> list[Expr]:
-        """Those that cancelling does not already make numbers."""
+        """Return the wanted parts that cancelling does not already make numbers."""
         found = dict.fromkeys(filter(wanted, exposed(self.expr)))
         return [part for part in found if not isinstance(normal(part), Number)]
 
@@ -111,7 +111,7 @@ class Rewriter:
         return self.expr
 
     def _reduce_floors(self) -> None:
-        """Ceilings and remainders become floors, and whole terms move out of them."""
+        """Turn ceilings and remainders into floors, and move whole terms out of them."""
         count = -1
         while count < len(self.rewrites):
             count = len(self.rewrites)
@@ -135,7 +135,7 @@ class Rewriter:
                 self.apply("branch", choice, holds)
 
     def _absorb(self) -> None:
-        """Binomials that may be outside their range go through one neighbour, which saves the cases."""
+        """Write binomials that may be outside their range through one neighbour, which saves the cases."""
         members = [binomial.arguments for binomial in self.calls("binomial")]
         for n, k in members:
             peers = [(top, bottom) for top, bottom in members if _is_near(top, n) and _is_near(bottom, k)]
@@ -217,7 +217,7 @@ class Rewriter:
                     self.apply("thinning", total, *trees_of(hints))
 
     def telescope_together(self) -> bool:
-        """Sums over one range, whose terms add up to something that telescopes."""
+        """Evaluate sums over one range whose terms together telescope, and tell whether there were such."""
         totals, (left, right) = self.sums(1), self.expr.parts
         if not totals or len({(normal(total.low), normal(total.high)) for total in totals}) > 1:
             return False
@@ -238,7 +238,7 @@ class Rewriter:
         return False
 
     def _take_out_factor(self, total: Sum) -> None:
-        """sympy also puts what is left in one form, however it was written."""
+        """Take a constant factor out of a sum. sympy also puts what is left in one form, however it was written."""
         index = fresh_name(total.index, self.facts.names)
         with suppress(Unchecked, ChainError):
             term = as_sympy(total.at(Name(index)))
@@ -249,14 +249,14 @@ class Rewriter:
                 self.apply("termwise", total, ONE, replace(other, term=tree_of(factor * rest)))
 
     def _families(self, depth: int) -> list[list[Sum]]:
-        """Sums of the same terms."""
+        """Return the sums, grouped by their terms."""
         families = defaultdict(list)
         for total in self.sums(depth):
             families[normal(total.at(Name("#")))].append(total)
         return list(families.values())
 
     def _move_limits(self, family: list[Sum], inward: int) -> bool:
-        """All or none: to the range that they share, or else to the range that they cover."""
+        """Move all the sums or none to the range that they share, or cover if `inward` is -1, and tell which it was."""
         expr, count = self.expr, len(self.rewrites)
         for total in family:
             low = _furthest(total.low, [other.low for other in family], inward)
@@ -270,7 +270,7 @@ class Rewriter:
 
 
 def _coefficient(form: Expr, atom: Expr) -> Expr:
-    """In a normal form that is linear in the atom."""
+    """Return the coefficient of an atom in a normal form that is linear in it."""
 
     def having(expr: Expr, value: Expr) -> Expr:
         return value if expr == atom else expr.mapped(lambda part: having(part, value))
@@ -283,11 +283,11 @@ def _is_near(a: Expr, b: Expr) -> bool:
 
 
 def _furthest(place: Expr, others: list[Expr], direction: int) -> Expr:
-    """Among those that differ from it by a constant."""
+    """Return the furthest place in this direction, among those that differ from the given one by a constant."""
     near = [other for other in others if _is_near(other, place)]
     return max(near, key=lambda other: direction * (constant(other - place) or 0))
 
 
 def cancelled(facts: Facts, expr: Expr) -> Expr:
-    """The normal form, once all these laws are used."""
+    """Return the normal form, once all these laws are used."""
     return normal(Rewriter(facts, expr).simplify())

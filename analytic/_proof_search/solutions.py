@@ -34,7 +34,7 @@ FLAG_REACH = 3
 def value_guesses(
     space: SympySpace, samples: Samples, problem: Problem, unknown: Unknown, earlier: Sequence[sympy.Expr], effort: int
 ) -> Iterator[sympy.Expr | None]:
-    """`earlier` holds the formulas of the unknowns before this one. None stands for a try that found nothing."""
+    """Yield guesses at an unknown, and None for each try that finds nothing. `earlier` solves those before it."""
     shape = [space.until, as_sympy(unknown.event)]
     for move in (*space.moves, *space.game.moves):
         shape += [*move.to.values(), *(part for limits in move.ranges for part in limits)]
@@ -79,7 +79,7 @@ def _exact_values(
     parameters: Sequence[sympy.Symbol],
     others: Mapping[sympy.Symbol, sympy.Expr],
 ) -> Function:
-    """The unknown from any state, by solving the same game without the costs that are not asked about."""
+    """Return the unknown as a function, which solves the same game without the costs that are not asked about."""
     moves = tuple(replace(m, costs={k: c for k, c in m.costs.items() if k == problem.cost}) for m in game.inert.moves)
     opening = {} if problem.cost is None else {problem.cost: tree.ZERO}
     anywhere = replace(game.inert, moves=moves, opening_costs=opening, events={})
@@ -101,7 +101,7 @@ def _exact_values(
 def _plain_then_by_cases(
     function: Function, facts: SympyFacts, symbols: list[sympy.Symbol], effort: int
 ) -> Iterator[sympy.Expr | None]:
-    """One formula; or else one for each value of a variable that takes few, such as the last flip of a coin."""
+    """Yield one formula, and then one with a case for each value of a variable that takes few, such as a flag."""
     yield guess(function, domain_of(facts, symbols), effort)
     for flag in (symbol for symbol in symbols if symbol in facts.integers):
         if (settings := facts.values_within(flag, FLAG_REACH)) is not None:
@@ -119,7 +119,7 @@ def _fixing(function: Function, name: str, value: int) -> Function:
 
 
 def _table(exact: Function, domain: Domain) -> sympy.Expr | None:
-    """A small game of fixed size needs no pattern: its values can simply be listed."""
+    """Return the values as a list of cases, if the game is small and of fixed size."""
     points = list(islice(domain.points(), TABLE_STATES + 1))
     if not 0 < len(points) <= TABLE_STATES:
         return None
@@ -131,7 +131,7 @@ def _table(exact: Function, domain: Domain) -> sympy.Expr | None:
 
 
 def guess_visits(space: SympySpace, row: SympyRow, effort: int) -> sympy.Expr | None:
-    """As a function of the distance from the start, if that is at one end of the row."""
+    """Guess the visits, as a function of the distance from the start if that is at one end of the row."""
     game, x = space.game, row.index
     place = row.high - x if game.start[x] == row.high else x + row.low if row.low.free_symbols else x
     names = [p.name for p in game.parameters]
@@ -153,7 +153,7 @@ def guess_visits(space: SympySpace, row: SympyRow, effort: int) -> sympy.Expr | 
 
 
 def find_preimages(space: SympySpace, row: SympyRow, move: SympyMove) -> tuple[sympy.Expr, ...]:
-    """Where a move can come from, if it is linear but for floors: near the solution of the equation without them."""
+    """Return where a move can come from. If it is linear but for floors, that is near the solution without them."""
     x, facts, source = row.index, row.facts(space), sympy.Dummy()
     lands = [sympy.Eq(v.xreplace(row.others), row.at(to, source)) for v, to in move.to.items()]
     arriving = facts.between(source, row.low, row.high).also(*lands, row.at(move.when, source))

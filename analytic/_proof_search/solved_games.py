@@ -25,7 +25,7 @@ DEGREES = ((0, 0), (1, 0), (2, 0), (1, 1), (2, 1), (3, 0), (2, 2))
 
 
 def solved_states(space: SympySpace, domain: Domain, problem: Problem, unknown: Unknown) -> dict[Point, fmpq]:
-    """By parameters and state. There are none if one solve does not give a number for every state."""
+    """Return the values by parameters and state, or none if one solve does not give a number for every state."""
     if domain.reals or not domain.integers or unknown.order > 1 or (unknown.order and problem.given is not None):
         return {}
     values = {}

@@ -59,7 +59,7 @@ def _terminating(
 
 
 def _steps_left(problem: Problem, space: SympySpace, samples: invariant.Samples, budget: Budget) -> sympy.Expr | None:
-    """The expected number of steps to come is a rank, however winding the way to the end."""
+    """Guess the expected number of steps to come, which is a rank however winding the way to the end."""
     steps = Problem(problem.rules, problem.assume)
     unknown = steps.unknowns[0]
     guesses = (g for effort in EFFORTS for g in solutions.value_guesses(space, samples, steps, unknown, (), effort))

@@ -38,7 +38,7 @@ Phase = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Frame:
-    """The state as a distance from the edge, which is `sign` times (counter - `edge`), and a phase."""
+    """A frame gives the state as a phase and a distance from the edge, which is `sign` times (counter - `edge`)."""
 
     counter: str
     sign: int
@@ -47,7 +47,7 @@ class Frame:
 
     @classmethod
     def of(cls, problem: Problem, sample: MomentProblem, parameters: Values) -> Frame:
-        """From the first states of one game. The edge moves with whatever `until` compares the counter to."""
+        """Read a frame from the first states of one game. The edge moves with what `until` compares the counter to."""
         names = problem.rules.variables
         met: list[Any] = [state for layer in islice(layers(sample), SAMPLED_MOVES) for state in layer]
         met += [move.target for state in met for move in sample.moves(state)]
@@ -93,7 +93,7 @@ class Frame:
 
 
 def proposals(problem: Problem, parameters: Facts, condition: Expr, frame: Frame) -> Iterator[ParameterCase]:
-    """Each has a drift that has been checked."""
+    """Yield proofs of one case, each with a drift that has been checked."""
     facts = parameters.also(condition)
     space = check_space(problem, facts, frame.invariant)
     with obligation("the first-step equations"):
@@ -109,7 +109,7 @@ def proposals(problem: Problem, parameters: Facts, condition: Expr, frame: Frame
 
 
 def _symbols(facts: Facts, condition: Expr) -> dict[str, Scalar]:
-    """Each parameter as a symbol, or as the one value that it may have."""
+    """Return each parameter as a symbol, or as the one value that it may have."""
     values: dict[str, Scalar] = {name: variable(sympy.Symbol(name)) for name in facts.names}
     numbers = {ZERO, ONE, *(part for part in condition.walk() if isinstance(part, Number))}
     return values | {
@@ -128,7 +128,7 @@ class _Fitting:
         return evaluator(self.space.until)(self.frame.state(distance, phase, self.parameters))
 
     def moves(self, distance: int, phase: Phase) -> Iterator[tuple[int, Scalar, int, Phase]]:
-        """Each move's number, its chance, and the distance and phase to which it leads."""
+        """Yield each move's number, its chance, and the distance and phase to which it leads."""
         here = self.frame.state(distance, phase, self.parameters)
         for number, move in enumerate(self.space.moves):
             if evaluator(move.when)(here) and (chance := evaluator(move.probability)(here)):
@@ -142,7 +142,7 @@ class _Fitting:
         return [phase for phase in self.frame.phases() if not self.is_over(FAR, phase)]
 
     def drifts(self) -> Iterator[Drift]:
-        """The level is the distance, corrected in each phase so that its mean step is the same in all."""
+        """Yield drifts whose level is the distance, corrected in each phase so that its mean step is the same."""
         phases, until = self.playing_far_out(), self.space.until
         whole = sorted(self.space.parameters.integers)
         reach = sum_of([Number(LARGE), *(call("abs", Name(name)) for name in whole)])
@@ -164,7 +164,7 @@ class _Fitting:
         yield from (Drift("returns", If(until, ZERO, ONE), margin, reach) for margin in margins)
 
     def _mean_step(self, phases: Sequence[Phase]) -> tuple[Scalar, dict[Phase, Scalar]]:
-        """Poisson's equation. The first phase has no shift, so unknown 0 is the mean step."""
+        """Solve Poisson's equation. The first phase has no shift, so unknown 0 is the mean step."""
         equations = []
         for phase in phases:
             row: dict[int, Scalar] = {0: -1, CONSTANT: 0}
@@ -178,7 +178,7 @@ class _Fitting:
         return mean, dict(zip(phases, [0, *shifts], strict=True))
 
     def bases(self) -> list[Scalar]:
-        """The rational roots of the characteristic polynomial that are within the unit circle."""
+        """Return the rational roots of the characteristic polynomial that are within the unit circle."""
         phases, z = self.playing_far_out(), sympy.Dummy()
         matrix = sympy.eye(len(phases))
         for phase in phases:
@@ -202,7 +202,7 @@ class _Fitting:
         return tuple(found)
 
     def _fitted(self, earlier: Sequence[Expr], terms: list[tuple[Scalar, int]], layer: int) -> Expr:
-        """A sum of coefficients times distance**power base**distance in each phase, from the equations nearby."""
+        """Fit a sum of multiples of distance**power base**distance in each phase to the equations near the edge."""
         frame, unknowns, phases = self.frame, self.problem.unknowns, self.playing_far_out()
         unknown, until = unknowns[len(earlier)], self.space.until
         functions = [If(until, before.at_the_end, value) for before, value in zip(unknowns, earlier, strict=False)]

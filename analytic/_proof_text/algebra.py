@@ -26,7 +26,7 @@ LONGEST_IN_TEXT = 330
 
 
 def algebra(identity: Step, notation: Notation, subject: str) -> Iterator[Block]:
-    """`subject` names the equation, as "(3)" does. Many cases, or long ones, go to the appendix."""
+    """Yield the check of the equation that `subject` names, as "(3)" does. Many or long cases go to the appendix."""
     cases = cases_of(identity)
     is_brief = all(size(as_sympy(case.stated.parts[1])) <= LONGEST_IN_TEXT for case in cases)
     if (is_brief or not cases[1:]) and len(cases) <= (1 if notation.short else CASES_IN_TEXT):
@@ -37,7 +37,7 @@ def algebra(identity: Step, notation: Notation, subject: str) -> Iterator[Block]
 
 
 def worked(cases: Sequence[Case], notation: Notation, subject: str) -> Iterator[Block]:
-    """Every case, the general ones first."""
+    """Yield the working of every case, the general ones first."""
     if not cases:
         yield f"There is nothing to check, since {subject} never applies."
     shown = sorted((ShownCase(case, notation) for case in cases), key=lambda case: len(case.case.values))
@@ -67,7 +67,7 @@ class ShownCase:
         self.case = replace(case, facts=case.facts.for_all(*(letter.name for letter in letters)))
 
     def _about_the_state(self, case: Case) -> Case:
-        """With n put for x rather than x for n, where a variable x is equal to a parameter n."""
+        """Return the case with n put for x rather than x for n, where a variable x is equal to a parameter n."""
         for parameter, x in product(self.game.parameters, self.game.variables):
             value = sympy.expand(as_sympy(case.values.get(parameter.name, ZERO)))
             if (slope := value.coeff(x)) in (1, -1) and not (value - slope * x).has(x) and not case.split:
@@ -76,7 +76,7 @@ class ShownCase:
         return case
 
     def where(self) -> Line:
-        """Empty if it is no restriction."""
+        """Return the words for where the case applies, which are empty if that is everywhere."""
         values = [sympy.Eq(sympy.Symbol(x), as_sympy(normal(value))) for x, value in self.case.values.items()]
         rest = self.notation.plainly(SympyFacts(self.case.facts), sympy.And(*map(as_sympy, self.case.conditions)))
         parts = [maths(self.game.worded(part)) for part in (*values, rest) if part != sympy.true]
@@ -103,7 +103,7 @@ class ShownCase:
             yield prose("and with the values of this case, both sides are {}.", self._sympy(stated.parts[0], facts))
 
     def _is_worth_showing(self, general: Expr) -> bool:
-        """Factorials at the edge of their range come from a branch of a formula that the page states more simply."""
+        """Tell whether to show the general equation. Factorials in it come from a branch that the page simplifies."""
         is_plain = not as_sympy(general.parts[0]).has(sympy.factorial, sympy.binomial)
         return is_plain and not _shows_nothing(general) and general.names.isdisjoint(self.game.words.values)
 
@@ -117,7 +117,7 @@ class ShownCase:
         return self.game.worded(unsigned(evident(facts, as_sympy(expr)) if facts else as_sympy(expr)))
 
     def _term(self, term: Expr, among_others: bool, facts: SympyFacts | None) -> Math:
-        """A probability stays apart from what it multiplies."""
+        """Typeset a term, with a probability kept apart from what it multiplies."""
         while isinstance(term, Mul) and ONE in term.factors:
             term = product_of(factor for factor in term.factors if factor != ONE)
         factors: list[Piece] = [self._sympy(factor, facts) for factor in term.factors] if isinstance(term, Mul) else []
@@ -132,5 +132,5 @@ def _terms(equality: Expr) -> list[Expr]:
 
 
 def _shows_nothing(equality: Expr) -> bool:
-    """Whether its two sides would be printed alike."""
+    """Tell whether the two sides of an equality would be printed alike."""
     return as_sympy(equality.parts[0]) == as_sympy(equality.parts[1]) and not _terms(equality)[1:]

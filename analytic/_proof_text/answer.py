@@ -23,7 +23,7 @@ from chains._expressions.tree import Expr
 
 
 def the_answer(equations: EquationsText, scope: str = "") -> Iterator[Block]:
-    """After the blocks of the `equations`."""
+    """Yield the lemmas on sums and the proof of the theorem. The blocks of the `equations` must come first."""
     derivation, notation = equations.derivation, equations.notation
     lemmas = _lemmas(derivation, notation)
     if any(lemma.blocks for lemma in lemmas):
@@ -34,7 +34,7 @@ def the_answer(equations: EquationsText, scope: str = "") -> Iterator[Block]:
 
 
 def _lemmas(derivation: Derivation, notation: Notation) -> list[ShownLemma]:
-    """Without those that a shorter proof of an earlier one has made needless."""
+    """Return the lemmas to show, without those that a shorter proof of an earlier one has made needless."""
     checks = [part.steps for part in derivation.obligations if part.name == "a sum"]
     rest = derivation.solution.answer - derivation.formula
     shown: list[ShownLemma] = []
@@ -102,7 +102,7 @@ def _evident(answer: Expr, lemmas: Sequence[Evaluated], notation: Notation) -> s
 
 
 def _in_unknowns(derivation: Derivation, notation: Notation, named: sympy.Expr) -> Line:
-    """Why the answer is made of the unknowns in this way."""
+    """Return the sentences that say how the answer is made of the unknowns, and why."""
     problem, notes = derivation.solution.problem, []
     if problem.given is not None:
         notes.append("To condition on an event, we divide by its probability, which is not 0.")

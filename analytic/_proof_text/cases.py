@@ -18,7 +18,7 @@ from chains._expressions.tree import FALSE, ZERO, Add, Call, Compare, Expr, If, 
 
 @dataclass(frozen=True)
 class Use:
-    """One use of a law."""
+    """A use of a law replaces `old` by `new`."""
 
     law: str
     old: Expr
@@ -27,7 +27,7 @@ class Use:
 
 @dataclass(frozen=True)
 class Case:
-    """Where the variables have these `values` and the conditions hold, the laws turn `stated` into `final`.
+    """In a case, the variables have these `values`, the conditions hold, and the laws turn `stated` into `final`.
 
     All is in terms of the variables that are left. One that is `split` by residue now stands for its quotient.
     `facts` are those of the whole identity, with the values put in. `general` is the equation before any was.
@@ -50,7 +50,7 @@ class Case:
         return SympyFacts(self.facts.also(*self.conditions))
 
     def sides(self) -> list[sympy.Expr]:
-        """The left side, and the terms of the right."""
+        """Return the left side, and the terms of the right."""
         left, right = self.stated.parts
         return [evident(self.known, as_sympy(side)) for side in (left, *right.parts)]
 
@@ -72,7 +72,7 @@ class Case:
 
 
 def cases_of(identity: Step) -> list[Case]:
-    """Those that can occur. Together they cover its hypotheses."""
+    """Return the cases of an identity that can occur. Together they cover its hypotheses."""
     return [*_leaves(identity, Case(facts_of(identity), identity.goal, identity.goal))]
 
 
@@ -82,14 +82,14 @@ def facts_of(step: Step) -> Facts:
 
 
 def claimed(facts: SympyFacts, left: sympy.Expr, *terms: sympy.Expr) -> Case | None:
-    """An equation of the page's own, if school algebra shows it."""
+    """Return an equation of the page's own as a case, if school algebra shows it."""
     goal = Compare("==", tree_of(left), Add(tuple(map(tree_of, terms))))
     case = Case(facts.inert, goal, goal)
     return case if case.reduced() else None
 
 
 def without_cases(facts: Facts, expr: Expr) -> tuple[Expr, tuple[Expr, ...]] | None:
-    """If each `if` is settled, or only leaves out a term that is 0. And the conditions under which that happens."""
+    """Return the expression without any `if`, where each is settled or only drops a 0, and where it drops one."""
     covers: list[Expr] = []
 
     def plain(part: Expr) -> Expr:
@@ -114,7 +114,7 @@ def without_cases(facts: Facts, expr: Expr) -> tuple[Expr, tuple[Expr, ...]] | N
 
 
 def _merged(step: Step, case: Case) -> Case | None:
-    """All the cases below this step as one, if school algebra needs none of them."""
+    """Return all the cases below this step as one, if school algebra needs none of them."""
     if case.uses or (found := without_cases(case.known.inert, step.goal)) is None:
         return None
     merged = replace(case, stated=found[0], final=found[0], covers=found[1])
@@ -122,7 +122,7 @@ def _merged(step: Step, case: Case) -> Case | None:
 
 
 def identity_in(steps: Iterable[Step], left: Expr) -> Step | None:
-    """The last identity among the steps that has this left side."""
+    """Return the last identity among the steps that has this left side."""
     found = [s for s in steps if isinstance(s.goal, Compare) and s.goal.left == left and isinstance(s.goal.right, Add)]
     return found[-1] if found else None
 
@@ -153,6 +153,6 @@ def _leaves(step: Step, case: Case) -> Iterator[Case]:
 
 
 def _only_chooses(law: Step) -> bool:
-    """Whether it picks the branch of an `if`, a minimum or the like, which the case's conditions already do."""
+    """Tell whether a law picks the branch of an `if`, a minimum or the like, as the case's conditions already do."""
     old = law.goal.parts[0]
     return law.rule == "branch" or (isinstance(old, Call) and old.function in ("min", "max", "abs"))

@@ -17,7 +17,7 @@ Letters = dict[sympy.Expr, sympy.Symbol]
 
 
 def coefficients(facts: SympyFacts, sides: Sequence[sympy.Expr]) -> Coefficients | None:
-    """For each product of such atoms, its coefficient on the left and in each term. None unless they all balance."""
+    """Return each product of atoms with its coefficient on the left and in each term, if they all balance."""
     sides = _with_like_bases(sides)
     powers = sorted({p for side in sides for p in side.atoms(sympy.Pow) if not p.exp.is_number}, key=str)
     for split in (False, True)[: 1 + bool(powers)]:
@@ -31,7 +31,7 @@ def coefficients(facts: SympyFacts, sides: Sequence[sympy.Expr]) -> Coefficients
 
 
 def _with_like_bases(sides: Sequence[sympy.Expr]) -> list[sympy.Expr]:
-    """(1 - 1/n)^k as (n/(n - 1))^-k, if that base comes first."""
+    """Write (1 - 1/n)^k as (n/(n - 1))^-k, if that base comes first."""
     powers = [p for side in sides for p in sorted(side.atoms(sympy.Pow), key=str) if not p.exp.is_number]
     swaps: dict[sympy.Expr, sympy.Expr] = {}
     for number, power in enumerate(powers):
@@ -70,7 +70,7 @@ def _rows(sides: Sequence[sympy.Expr], letters: Letters) -> Coefficients | None:
 
 
 def _lettered(expr: sympy.Expr, letters: Letters, powers: Sequence[sympy.Pow] | None) -> sympy.Expr:
-    """With a letter for each atom. A power is a multiple of the lowest like it among the `powers`.
+    """Put a letter for each atom. A power becomes a multiple of the lowest like it among the `powers`.
 
     Without those, no base may be 0, and b^(2 x - 1) is the square of the letter for b^x, over b.
     """

@@ -23,7 +23,7 @@ _BELOW_ZERO = (
 
 
 def term_by_term(derivation: Derivation, solved: CheckedValue, notation: Notation, stated: str) -> list[Block]:
-    """The check of a mean number of steps that is a sum over j of multiples of C(m, j), where moves lower m.
+    """Return the check of a mean number of steps that sums multiples of C(m, j) over j, where moves lower m.
 
     Empty if the formula is not of this kind.
     """
@@ -89,7 +89,7 @@ def term_by_term(derivation: Derivation, solved: CheckedValue, notation: Notatio
 
 
 def _share(facts: SympyFacts, move: SympyMove, row: sympy.Expr) -> sympy.Expr | None:
-    """The move's probability times the next value of the binomial, as a multiple of its present value."""
+    """Return the move's probability times the next value of the binomial, as a multiple of its present value."""
     m, j = row.args
     fall = sympy.expand(m - m.xreplace(move.to))
     if (

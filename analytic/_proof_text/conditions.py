@@ -25,7 +25,7 @@ def conjuncts(condition: Boolean) -> list[Boolean]:
 
 
 def plainly(facts: SympyFacts, condition: Boolean, game: SympyRules) -> Boolean:
-    """Without negations, factors of known sign or needless parts, and solved for a variable where it can be."""
+    """Return a condition without negations, factors of known sign or needless parts, and solved where it can be."""
     if condition.has(sympy.Min, sympy.Max, sympy.binomial):
         condition = evident(facts, condition)
     condition = sympy.to_nnf(condition, False)
@@ -60,7 +60,7 @@ def plainly(facts: SympyFacts, condition: Boolean, game: SympyRules) -> Boolean:
 
 
 def needed(facts: SympyFacts, conditions: Iterable[Boolean]) -> list[Boolean]:
-    """Without those that the facts and the others imply. Short equalities are the last to go."""
+    """Return the conditions that the facts and the others do not imply. Short equalities are the last to go."""
     parts = sorted(set(conditions), key=lambda part: (not isinstance(part, sympy.Eq), size(part), str(part)))
     for part in parts[::-1]:
         others = [other for other in parts if other != part]
@@ -86,14 +86,14 @@ def _first_equivalent(facts: SympyFacts, condition: Boolean, options: Iterable[B
 
 
 def _without_extreme(test: Boolean) -> Iterator[Boolean]:
-    """Guesses at what a comparison with a minimum or maximum says of its arguments."""
+    """Yield guesses at what a comparison with a minimum or maximum says of its arguments."""
     extremes = sorted(test.atoms(sympy.Min, sympy.Max), key=str) if isinstance(test, sympy.Rel) else []
     for extreme, sign, join in product(extremes[:1], ("<", ">", "<=", ">="), (sympy.And, sympy.Or)):
         yield join(*(sympy.Rel(*(side.xreplace({extreme: x}) for side in test.args), sign) for x in extreme.args))
 
 
 def _solved_forms(facts: SympyFacts, test: Boolean, game: SympyRules) -> Iterator[Boolean]:
-    """Guesses at what a comparison says of one variable, the plainest first."""
+    """Yield guesses at what a comparison says of one variable, the plainest first."""
     if not isinstance(test, sympy.Rel):
         return
     for binomial in sorted(test.atoms(sympy.binomial), key=str):
@@ -118,7 +118,7 @@ def _solved_forms(facts: SympyFacts, test: Boolean, game: SympyRules) -> Iterato
 
 
 def forced(facts: SympyFacts, variables: Sequence[sympy.Symbol]) -> dict[sympy.Symbol, sympy.Expr]:
-    """The variables to which the facts leave one value, where a hypothesis names that value or a neighbour."""
+    """Return the variables to which the facts leave one value, where a hypothesis names that value or a neighbour."""
     tests = sorted({test for fact in facts.hypotheses for test in fact.atoms(sympy.Rel)}, key=formula_text)
     values = {}
     for x in variables:

@@ -22,7 +22,7 @@ from chains._expressions.tree import TRUE
 
 @dataclass(frozen=True)
 class BirthDeathWalk:
-    """From `x`, it moves by `way` with probability `forward`, and the other way with `back`, which is 0 at `first`.
+    """A walk that moves from `x` by `way` with chance `forward`, and the other way with `back`, which is 0 at `first`.
 
     The states in play run from `first` to `last`. A step from x adds `reward` on average.
     """
@@ -45,7 +45,7 @@ class BirthDeathWalk:
 def by_differences(
     derivation: Derivation, solved: CheckedValue, notation: Notation, name: type, stated: str
 ) -> list[Block]:
-    """The rest of a proof, after the first-step equation. Empty if the game is not of this kind."""
+    """Return the rest of a proof after the first-step equation, or nothing if the game is not such a walk."""
     walk = _walk(derivation, solved, notation)
     if walk is None:
         return []
@@ -106,7 +106,7 @@ def _one_way(walk: BirthDeathWalk, formula: sympy.Expr, notation: Notation, name
 def _both_ways(
     walk: BirthDeathWalk, formula: sympy.Expr, notation: Notation, name: type, stated: str
 ) -> Iterator[Block]:
-    """The formula is a sum of partial sums, and the weights of detailed balance are read from it."""
+    """Yield the derivation of a sum of partial sums, from which the weights of detailed balance are read."""
     x, way, facts = walk.x, walk.way, notation.space.playing
     if not isinstance(formula, sympy.Sum) or walk.reward == 0:
         return

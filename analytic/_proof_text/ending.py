@@ -69,7 +69,7 @@ def why_it_ends(derivation: Derivation, notation: Notation) -> Iterator[Block]:
 
 
 def _why_one(notation: Notation) -> str:
-    """The identity that adds up a move's probabilities over its range, where it is a known one."""
+    """Return a clause on the identity that adds up a move's probabilities over its range, if it is a known one."""
     for move in notation.game.moves:
         for index, low, _ in move.ranges if not notation.game.moves[1:] else ():
             rows = [part for part in move.probability.atoms(sympy.binomial) if part.args[1].has(index)]
@@ -112,7 +112,7 @@ def _progress(derivation: Derivation, bounds: Bounds, notation: Notation) -> Ite
 
 
 def _from_zero(rank: sympy.Expr, notation: Notation) -> sympy.Expr:
-    """A plain rank, with the constant under which it counts the distance to the end, if `until` names one."""
+    """Return a plain rank with the constant under which it counts the distance to the end, if `until` names one."""
     varying = rank.as_independent(*notation.game.variables, as_Add=True)[1]
     for test in sorted(notation.space.until.atoms(sympy.Eq), key=str) if _is_plain(rank) else ():
         for distance in (test.lhs - test.rhs, test.rhs - test.lhs):
@@ -122,7 +122,7 @@ def _from_zero(rank: sympy.Expr, notation: Notation) -> sympy.Expr:
 
 
 def _ranks(checked: sympy.Expr, bounds: Bounds) -> list[Rank]:
-    """The simplest first. The checked one comes last, unless it is plain."""
+    """Return the ranks to try, the simplest first. The checked one comes last, unless it is plain."""
     if _is_plain(checked):
         return [(), (checked,)]
     distances = [d for x, (low, high) in bounds.items() if low != high for d in (x, _without_number(high) - x)]
@@ -131,7 +131,7 @@ def _ranks(checked: sympy.Expr, bounds: Bounds) -> list[Rank]:
 
 
 def _is_plain(rank: sympy.Expr) -> bool:
-    """A sum of variables, with small coefficients."""
+    """Tell whether a rank is a sum of variables, with small coefficients."""
     terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(rank)]
     return all(abs(number) <= 2 and rest.is_Atom for number, rest in terms)
 
@@ -141,7 +141,7 @@ def _without_number(bound: sympy.Expr) -> sympy.Expr:
 
 
 def _ends_of(move: SympyMove) -> Iterator[SympyMove]:
-    """A move over a range is taken at its first and its last value."""
+    """Yield a move itself, or one over a range at its first and its last value."""
     if not move.ranges:
         yield move
     for index, low, high in move.ranges:

@@ -33,7 +33,8 @@ _LETTERS = ("uwU", "hgE", "gwM")
 
 
 class EquationsText:
-    """`sources` gathers the references to the equations that give the unknowns.
+    """The text on the first-step equations. `sources` gathers the references to those that give the unknowns. `enough`
+    says why it is enough to exhibit a solution, if Lemma 1 does not.
 
     `enough` says why it is enough to exhibit a solution, if Lemma 1 does not.
     """
@@ -48,18 +49,18 @@ class EquationsText:
         self._shown: list[sympy.Expr] = []
 
     def _named(self, expr: Expr, state: Mapping[sympy.Symbol, sympy.Expr]) -> sympy.Expr:
-        """With the unknown functions, at this state, in their places."""
+        """Return the expression with the unknown functions, at this state, in their places."""
         pairs = zip(self.places, self.names, strict=True)
         return self.game.worded(as_sympy(expr)).xreplace(
             {as_sympy(place): name(*self.game.state(state.values())) for place, name in pairs}
         )
 
     def answer(self) -> sympy.Expr:
-        """In terms of the unknowns at the start."""
+        """Return the answer in terms of the unknowns at the start."""
         return self._named(self.solution.problem.answer(self.places), self.game.start)
 
     def answer_as_shown(self) -> sympy.Expr | None:
-        """With the formulas as the lemmas state them, if they give every unknown at the start."""
+        """Return the answer by the formulas as the lemmas state them, if they give every unknown at the start."""
         space = self.notation.space
         in_play = space.parameters.implies(~put(space.until, self.game.start))
         holds = in_play or all(solved.function == solved.formula for solved in self.solution.values)
@@ -166,14 +167,14 @@ class EquationsText:
         )
 
     def _over_range(self, number: int, share: Share) -> Sum:
-        """The sum over one move's range, with the formula put in."""
+        """Return the sum over one move's range, with the formula put in."""
         functions, move = [solved.function for solved in self.solution.values], share.move
         gain = self.solution.problem.gain(self.unknowns[number], functions[:number], move)
         term = if_applies(move, move.probability * sum_of([gain, functions[number].substituted(move.to)]))
         return Sum(term, *move.ranges[0])
 
     def _with_standard_sums(self, number: int, solved: CheckedValue, subject: str) -> list[Block]:
-        """The check of the equation, if it has sums over ranges and standard identities evaluate them all."""
+        """Return the check of the equation, if it has sums over ranges and standard identities evaluate them all."""
         playing, blocks, terms = self.notation.space.playing, [], []
         for share in solved.shares:
             if not share.move.ranges:

@@ -15,7 +15,7 @@ from chains._expressions.tree import Expr
 
 
 def by_floors(series: UnevaluatedSum, parts: Sequence[Summed], notation: Notation) -> tuple[Expr, list[Block]] | None:
-    """The value and its proof, with a row for each floor and a column for each residue class."""
+    """Return the value of a sum and its proof, with a row for each floor and a column for each residue class."""
     values = [with_floors(part.value) for part in parts]
     if (classes := classes_for(values, notation.space.parameters.integers)) is None:
         return None
@@ -46,7 +46,7 @@ def by_floors(series: UnevaluatedSum, parts: Sequence[Summed], notation: Notatio
 def _sums_of_floors(
     needed: Sequence[FloorSum], classes: Sequence[ResidueClass], name: type, notation: Notation
 ) -> Iterator[Block]:
-    """The formula for such a sum, and a table of its values."""
+    """Yield the formula for a sum of floors, and a table of its values."""
     i, x, m, q = (notation.spare(letters)[0] for letters in ("ilr", "xyu", "mML", "qsp"))
     a, b = notation.spare("abcdef", 2)
     yield prose(

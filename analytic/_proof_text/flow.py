@@ -20,7 +20,7 @@ EVEN_CASES_IN_TEXT = 8
 
 
 def flow_argument(flow: CheckedVisits, notation: Notation, name: type, meaning: Line) -> tuple[list[Block], str]:
-    """And the reference to its result. `name` is the unknown function, and `meaning` says what it is."""
+    """Return the argument by visits and a reference to its result. `meaning` says what the unknown `name` is."""
     game, formula = notation.game, notation.neat(as_sympy(flow.visits))
     row = SympyRow.of(flow.row)
     x, visits, reward = row.index, notation.function("vwV"), notation.function("rcR")

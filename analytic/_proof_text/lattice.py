@@ -21,7 +21,7 @@ from chains._expressions.tree import Expr, If, Name, Sum
 
 
 def lattice_argument(boundary: Boundary, notation: Notation, name: type, meaning: Line) -> tuple[list[Block], str]:
-    """And the reference to its result. `name` is the unknown function, and `meaning` says what it is."""
+    """Return the argument on a lattice and a reference to its result. `meaning` says what the unknown `name` is."""
     game, visits = notation.game, notation.function("vwV")
     here = visits(*game.variables)
     over = notation.space.until.xreplace(game.start)
@@ -60,7 +60,7 @@ def lattice_argument(boundary: Boundary, notation: Notation, name: type, meaning
 
 
 def _by_cases(visits: sympy.Expr, notation: Notation) -> sympy.Expr:
-    """With its cases outermost, and worked out where the first of them is a single state."""
+    """Return the visits with their cases outermost, and worked out where the first of them is a single state."""
     others, cases = visits.as_independent(sympy.Piecewise, as_Add=False)
     if not isinstance(cases, sympy.Piecewise):
         return visits
@@ -104,7 +104,7 @@ def _balance(boundary: Boundary, visits: type, notation: Notation, stated: str) 
 
 
 def _what_is_counted(boundary: Boundary, notation: Notation, name: type) -> tuple[Line, list[Block]]:
-    """A sentence, and what follows it."""
+    """Return a sentence on what is summed along the boundary, and the blocks that justify it."""
     game = notation.game
     if boundary.potential is None or boundary.drift is None:
         if boundary.unknown.order:

@@ -25,7 +25,7 @@ from chains._expressions.tree import Expr, Name, Sum
 
 @dataclass(frozen=True)
 class ShownLemma:
-    """`done` has the value as the page states it, and `reference` says where. It may need no `blocks`."""
+    """A lemma on the page. `done` has the value as stated there, and `reference` says where. `blocks` may be empty."""
 
     done: Evaluated
     reference: str
@@ -42,7 +42,7 @@ def written(series: UnevaluatedSum) -> Math:
 
 
 def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earlier: Sequence[ShownLemma]) -> ShownLemma:
-    """`steps` are those of its check."""
+    """Return a lemma with its statement and proof. `steps` are those of its check."""
     lemma, facts = done.lemma, notation.space.parameters
     series = series_of(lemma.sum)
     for other in earlier:
@@ -178,7 +178,7 @@ def _by_induction(lemma: Induction, steps: Sequence[Step], notation: Notation) -
 
 
 def _cases(own: Case | None, identity: Step | None) -> list[Case]:
-    """The page's own form of an equation, or else the checker's."""
+    """Return the cases of the page's own form of an equation, or else those of the checker's."""
     return [own] if own else cases_of(identity) if identity else []
 
 
@@ -189,7 +189,7 @@ def _checks(checks: Sequence[tuple[str, list[Case]]], notation: Notation) -> Ite
 
 
 def _by_symmetry(lemma: Pairing, notation: Notation) -> tuple[Expr, list[Block]] | None:
-    """For partial sums of a symmetric row, times a symmetric factor: a term and its mirror image make up the row."""
+    """Return the value and proof for partial sums of a symmetric row: a term and its mirror image make up the row."""
     series, facts = series_of(lemma.sum), notation.space.parameters
     k, mirror = series.index, series.low + series.high - series.index
     factor, inner = series.term.as_independent(sympy.Sum, as_Add=False)

@@ -25,10 +25,10 @@ from chains._rules.view import SympyMove, SympyRules
 
 
 class Notation:
-    """Numbers are handed out in the order of asking, so a page is built from its top down."""
+    """The notation of a page hands out numbers in the order of asking, so a page is built from its top down."""
 
     def __init__(self, derivations: Sequence[Derivation], game: SympyRules, short: bool = False) -> None:
-        """It serves the first of the derivations."""
+        """Choose letters that suit all the derivations, and serve the first of them."""
         self.game, self.space, self.short = game, SympySpace(derivations[0].solution.space, game), short
         self.appendix: list[Block] = []
         solutions = [
@@ -58,7 +58,7 @@ class Notation:
 
     @cached_property
     def matrices(self) -> tuple[sympy.Symbol, sympy.Symbol]:
-        """The letters for the one-step probabilities in play, and for the identity."""
+        """Return the letters for the one-step probabilities in play, and for the identity."""
         return sympy.Symbol(self.letter("QM")), sympy.Symbol(self.letter("IJ"))
 
     @property
@@ -66,30 +66,30 @@ class Notation:
         return maths(self.matrices[1] - self.matrices[0])
 
     def scope(self) -> Line:
-        """The opening of a statement about all admitted parameters."""
+        """Return the opening of a statement about all admitted parameters."""
         assumed = sympy.And(
             *needed(SympyFacts(replace(self.space.inert.parameters, hypotheses=())), self.space.parameters.hypotheses)
         )
         return prose("For {},", assumed) if assumed != sympy.true else "We have"
 
     def apart_from_moves(self, formula: sympy.Expr) -> sympy.Expr:
-        """With another letter for an index that a move's range uses too."""
+        """Return the formula with another letter for an index that a move's range uses too."""
         shared = {index for move in self.game.moves for index, _, _ in move.ranges} & formula.atoms(sympy.Symbol)
         return formula.xreplace(dict(zip(sorted(shared, key=str), self.spare("ilr", len(shared)), strict=True)))
 
     def for_case(self, derivation: Derivation) -> Notation:
-        """For another derivation on the same page. The numbers run on, and the letters are free again."""
+        """Return the notation for another derivation on this page. The numbers run on, and the letters are free."""
         other = copy(self)
         other.space, other._taken = SympySpace(derivation.solution.space, self.game), {*self._taken}
         return other
 
     def spare(self, choices: str, number: int = 1) -> list[sympy.Symbol]:
-        """Letters for use within one paragraph, which clash with none of the user's names."""
+        """Return letters for use within one paragraph, which clash with none of the user's names."""
         names = [*choices, *(f"{choices[0]}{i}" for i in range(1, len(self._taken) + number + 1))]
         return [sympy.Symbol(name) for name in names if name not in self._taken][:number]
 
     def letter(self, choices: str) -> str:
-        """One that keeps its meaning to the end of the page."""
+        """Return a letter that keeps its meaning to the end of the page."""
         self._taken.add(name := self.spare(choices)[0].name)
         return name
 
@@ -115,22 +115,22 @@ class Notation:
         return point(self.game.state(move.to.values()))
 
     def neat(self, expr: sympy.Expr, facts: SympyFacts | None = None) -> sympy.Expr:
-        """Under the facts, or else for all admitted parameters."""
+        """Return the expression in its shortest form under the facts, or else for all admitted parameters."""
         return neat(facts or self.space.parameters, expr, next(iter(self.game.parameters), None))
 
     def factored(self, expr: sympy.Expr) -> sympy.Expr:
-        """With factors that are positive where the first parameter is large."""
+        """Return the expression in factors that are positive where the first parameter is large."""
         return in_factors(self.space.parameters, expr, next(iter(self.game.parameters), None))
 
     def gathered(self, formula: sympy.Expr) -> sympy.Expr:
-        """A polynomial over one denominator. Other formulas have been put in their best form already."""
+        """Put a polynomial over one denominator. Other formulas have been put in their best form already."""
         return self.neat(formula) if formula.is_Add and formula.is_polynomial() else formula
 
     def plainly(self, facts: SympyFacts, condition: Boolean) -> Boolean:
         return plainly(facts, condition, self.game)
 
     def with_plain_cases(self, facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
-        """With each condition in its plainest form."""
+        """Return the expression with each condition in its plainest form."""
         if not isinstance(expr, sympy.Piecewise):
             return expr
         cases = [(value, self.plainly(facts, test) if _is_knotty(test) else test) for value, test in expr.args]

@@ -49,7 +49,7 @@ def write_up(
     short: bool = False,
     by_lean: bool = False,
 ) -> Document:
-    """The `short` form leaves out the routine parts."""
+    """Return the page of a proof. The `short` form leaves out the routine parts."""
     notation = Notation([derivation], sympy_rules_of(question.rules), short)
     blocks = opening(question, formula, notation)
     with shorthand(notation.shorthand.in_full):
@@ -73,7 +73,7 @@ def write_up(
 
 
 def opening(question: Question, formula: Formula, notation: Notation) -> list[Block]:
-    """The game, the theorem, and the letter for a ratio."""
+    """Return the blocks for the game, the theorem, and the letter for a ratio."""
     game, letters = notation.game, notation.shorthand
     if legend := letters.legend():
         game = SympyRules(game.inert, game.words, (legend, *map(letters.in_line, game.notes)))

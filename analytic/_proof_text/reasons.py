@@ -77,7 +77,7 @@ class Reasons:
         return gaps == {(1, 0), (1, 1)} and is_shared and self.facts.implies(row.args[0] >= 1)
 
     def _using(self, changes: Sequence[Change], phrases: Sequence[str]) -> tuple[list[Block], Line]:
-        """A list of the equalities, if they are many or long, and the opening of the sentence that uses them."""
+        """Return a list of the equalities, if they are many or long, and the opening of the sentence that uses them."""
         quoted = {
             maths(sympy.Eq(self.worded(old), self.worded(new), evaluate=False)): _LAW_NAMES.get(law)
             for old, new, law in changes
@@ -133,7 +133,7 @@ class Reasons:
             yield from self._cleared(left, terms) if any(term.free_symbols for term in terms) else ()
 
     def _cleared(self, left: sympy.Expr, terms: Sequence[sympy.Expr]) -> Iterator[Block]:
-        """Why an identity between quotients of polynomials holds."""
+        """Yield the reason why an identity between quotients of polynomials holds."""
         if not any(side.free_symbols for side in (left, *terms)):
             yield prose("The right side does add up to {}.", left)
             return
@@ -172,7 +172,7 @@ class Reasons:
         yield "In each row, the terms on the right add up to the left."
 
     def _as_checked(self, changes: Sequence[Change]) -> Iterator[Block]:
-        """Where the page finds no shorter way."""
+        """Yield the checker's own argument, for where the page finds no shorter way."""
         listed, using = self._using(changes, [p for p in dict.fromkeys(map(_in_words, self.case.uses)) if p])
         yield from listed
         left, right = self.case.final.parts
@@ -185,7 +185,7 @@ class Reasons:
             yield _opened(using, line)
 
     def _changes(self) -> Iterator[Change]:
-        """Each use that changes how the page writes something. A rounding is taken straight to its final form."""
+        """Yield each use that changes how the page writes something. A rounding goes straight to its final form."""
         for number, use in enumerate(self.case.uses):
             old, new = as_sympy(use.old), use.new
             if _in_words(use):
@@ -200,7 +200,7 @@ class Reasons:
                 yield old, value, use.law
 
     def _since(self, gap: sympy.Expr) -> Line:
-        """The hypotheses that it takes."""
+        """Return a clause that names the hypotheses which make the gap 0."""
         bare = SympyFacts(replace(self.facts.inert, hypotheses=()))
         parts = sorted(conjuncts(sympy.And(*self.facts.hypotheses)), key=size, reverse=True)
         for part in parts[:]:
@@ -210,7 +210,7 @@ class Reasons:
 
 
 def _in_words(use: Use) -> str:
-    """For a law whose every use would be tedious to read. Empty for the others."""
+    """Return a phrase for a law whose every use would be tedious to read, and nothing for the others."""
     match use:
         case Use("definition", Call("binomial")):
             return "the factorial form of the binomial coefficients"
@@ -220,7 +220,7 @@ def _in_words(use: Use) -> str:
 
 
 def _opened(using: Line, line: Line) -> Line:
-    """The sentence, after the laws that it uses or else with a capital."""
+    """Return the sentence, after the laws that it uses or else with a capital."""
     if using:
         return using, line
     if isinstance(line, tuple):

@@ -20,14 +20,14 @@ Values = dict[sympy.Expr, sympy.Expr]
 
 @dataclass(frozen=True)
 class Reduction:
-    """Once the `values` are put in, in their order, each of the `rows` balances."""
+    """A reduction lists `values` to put in, in their order, after which each of the `rows` balances."""
 
     values: Mapping[sympy.Expr, sympy.Expr]
     rows: Coefficients
 
 
 def reduction(facts: SympyFacts, sides: Sequence[sympy.Expr]) -> Reduction | None:
-    """Of the equation between the first side and the sum of the others. Each step holds wherever the facts do."""
+    """Reduce the equation between the first side and the sum of the others. Each step holds wherever the facts do."""
     beyond = (sympy.Piecewise, sympy.Min, sympy.Max, sympy.Abs, sympy.ceiling, Remainder, sympy.nan, sympy.zoo)
     if any(side.has(*beyond) for side in sides) or sum(map(sympy.count_ops, sides)) > LARGEST:
         return None
@@ -41,7 +41,7 @@ def reduction(facts: SympyFacts, sides: Sequence[sympy.Expr]) -> Reduction | Non
 
 
 def without_factorials(facts: SympyFacts, term: sympy.Expr) -> sympy.Expr:
-    """A product whose factorials cancel against its binomials, as the quotient of polynomials that is left."""
+    """Return a product whose factorials cancel against its binomials as the quotient of polynomials that is left."""
     if not term.has(sympy.factorial) or term.has(sympy.Sum, sympy.Piecewise):
         return term
     written = _with(term, _as_factorials(facts, _parts([term], sympy.binomial)))
@@ -50,12 +50,12 @@ def without_factorials(facts: SympyFacts, term: sympy.Expr) -> sympy.Expr:
 
 
 def as_polynomials(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
-    """With C(n, 2) as n (n - 1)/2, and so on."""
+    """Write C(n, 2) as n (n - 1)/2, and so on, where the facts allow it."""
     return _with(expr, _known(facts, _parts([expr], sympy.binomial)))
 
 
 def _parts(sides: Sequence[sympy.Expr], kind: type) -> list[sympy.Expr]:
-    """Those outside any sum, the left side's first."""
+    """Return the parts of this kind that are outside any sum, the left side's first."""
 
     def within(expr: sympy.Expr) -> Iterator[sympy.Expr]:
         if isinstance(expr, kind):
@@ -67,12 +67,12 @@ def _parts(sides: Sequence[sympy.Expr], kind: type) -> list[sympy.Expr]:
 
 
 def _with(expr: sympy.Expr, values: Mapping[sympy.Expr, sympy.Expr]) -> sympy.Expr:
-    """Outside any sum."""
+    """Put the values in, except inside a sum."""
     return expr.xreplace({**{total: total for total in expr.atoms(sympy.Sum)}, **values})
 
 
 def _binomials(facts: SympyFacts, binomials: Sequence[sympy.Expr]) -> Iterator[Values]:
-    """As numbers, polynomials or multiples of one another; and failing that, in factorials."""
+    """Yield the binomials as numbers, polynomials or multiples of one another, and then in factorials."""
     known = _known(facts, binomials)
     rest = [binomial for binomial in binomials if binomial not in known]
     written = _as_factorials(facts, rest)
@@ -100,7 +100,7 @@ def _known(facts: SympyFacts, binomials: Sequence[sympy.Expr]) -> Values:
 
 
 def _as_factorials(facts: SympyFacts, binomials: Sequence[sympy.Expr]) -> Values:
-    """Those that are sure to lie in Pascal's triangle."""
+    """Write in factorials the binomials that are sure to lie in Pascal's triangle."""
     values = {}
     for binomial in binomials:
         top, bottom = binomial.args
@@ -141,7 +141,7 @@ def _harmonics(harmonics: Sequence[sympy.Expr]) -> Values:
 
 
 def _sums(totals: Sequence[sympy.Expr]) -> Values:
-    """One that has one term more than another, through that."""
+    """Write each sum that has one term more than another through that one."""
     values = {}
     for total in totals:
         term, index, low, high = parts_of(total)

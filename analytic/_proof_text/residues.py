@@ -30,7 +30,7 @@ class ResidueClass:
         return maths(self.condition)
 
     def value(self, expr: sympy.Expr) -> sympy.Expr:
-        """Still in terms of the parameter."""
+        """Return the expression on this class, with its roundings worked out, still in terms of the parameter."""
         whole = sympy.Dummy(integer=True)
         expr = expr.xreplace({self.parameter: self.modulus * whole + self.residue})
         expr = expr.replace(Remainder, lambda a, b: sympy.expand(a - b * sympy.floor(sympy.expand(a / b))))
@@ -39,7 +39,7 @@ class ResidueClass:
 
 
 def classes_for(exprs: Sequence[sympy.Expr], integers: frozenset[sympy.Symbol]) -> list[ResidueClass] | None:
-    """The fewest classes of one parameter on which no rounding is left, if a few will do."""
+    """Return the fewest classes of one parameter on which no rounding is left, if a few will do."""
     rounded = {symbol for expr in exprs for part in expr.atoms(*ROUNDINGS) for symbol in part.free_symbols}
     if len(rounded) != 1 or not rounded <= integers:
         return None

@@ -36,7 +36,7 @@ class UnevaluatedSum:
 
 @dataclass(frozen=True)
 class Summed:
-    """The sum of `term` over the range is `value`. `reason` is a clause that says why."""
+    """A part of a series, whose `term` sums to `value` over the range. `reason` is a clause that says why."""
 
     term: sympy.Expr
     value: sympy.Expr
@@ -55,7 +55,7 @@ class FloorSum(sympy.Function):
 
 
 def summed(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> list[Summed] | None:
-    """None unless each part is of a standard kind. A reason may use the spare `letter`."""
+    """Return the sum of each part of the term, if all are of standard kinds. A reason may use the spare `letter`."""
     if series.term.has(sympy.Sum) or not facts.implies(series.count >= 0):
         return None
     if whole := _standard(facts, series, letter):
@@ -65,7 +65,7 @@ def summed(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> l
 
 
 def _parts(series: UnevaluatedSum) -> list[sympy.Expr]:
-    """In partial fractions, or else multiplied out, with the polynomial part in one piece."""
+    """Return the term in partial fractions, or else multiplied out, with the polynomial part in one piece."""
     term, index = series.term.replace(Remainder, lambda a, b: a - b * sympy.floor(a / b)), series.index
     if term.is_rational_function(*term.free_symbols):
         terms = sympy.Add.make_args(sympy.apart(term, index))
@@ -120,7 +120,7 @@ def _harmonic(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -
 
 
 def _ratio(series: UnevaluatedSum) -> sympy.Expr | None:
-    """Of each term to the one before, if the term is a product of powers and that ratio is constant."""
+    """Return the ratio of each term to the one before, if the term is a product of powers and it is constant."""
     varying = series.term.as_independent(series.index, as_Add=False)[1]
     powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(varying) if factor != 1]
     if any(base.has(series.index) or not power.is_polynomial(series.index) for base, power in powers):
@@ -142,7 +142,7 @@ def _geometric(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) 
 
 
 def _binomial(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
-    """A whole row of Pascal's triangle, or all but its ends."""
+    """Sum a whole row of Pascal's triangle, or all but its ends."""
     row = next((part for part in series.term.atoms(sympy.binomial) if part.args[1] == series.index), None)
     if row is None or (top := row.args[0]).has(series.index) or series.low not in (0, 1):
         return None
@@ -178,7 +178,7 @@ def _floor(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> S
 
 
 def _single(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
-    """A term that is 0 but at one place in the range."""
+    """Sum a term that is 0 but at one place in the range."""
     scale, cases = series.term.as_independent(series.index, as_Add=False)
     if not isinstance(cases, sympy.Piecewise) or cases.args[1].args != (0, sympy.true):
         return None

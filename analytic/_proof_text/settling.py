@@ -13,7 +13,7 @@ from chains._expressions.tree import Expr
 
 
 def settled(notation: Notation, value: Expr) -> tuple[sympy.Expr, Line]:
-    """And a sentence on the cases that went, if any did."""
+    """Return the value in its plainest form, and a sentence on the cases that went, if any did."""
     facts = notation.space.parameters
     plain, dropped = without_cases(facts.inert, value) or (value, ())
     covers, terms = [*map(as_sympy, dropped)], []

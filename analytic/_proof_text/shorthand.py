@@ -17,7 +17,7 @@ _FALLBACK = "xyzwsc"
 
 @dataclass(frozen=True)
 class Shorthand:
-    """`ratio` has a letter and its value, if there is such a ratio."""
+    """A shorthand has `letters` for words, and in `ratio` a letter and its value, if there is such a ratio."""
 
     letters: Mapping[sympy.Symbol, sympy.Symbol]
     ratio: tuple[sympy.Symbol, sympy.Expr] | None
@@ -30,7 +30,7 @@ class Shorthand:
         return self.letters.get(part, part) if type(part) is sympy.Symbol else part
 
     def in_full(self, part: Any) -> Any:
-        """With the ratio's letter too."""
+        """Return a part of a formula with letters for its words, and for the ratio too."""
         if self.ratio and isinstance(part, sympy.Pow) and _is_ratio(part):
             letter, value = self.ratio
             for sign in (1, -1):
@@ -39,20 +39,20 @@ class Shorthand:
         return self.in_letters(part)
 
     def in_line(self, line: Line) -> Line:
-        """Of text that has been set already, where a word stands by itself."""
+        """Put letters in text that has been set already, where a word stands by itself."""
         if isinstance(line, tuple):
             return tuple(map(self.in_line, line))
         letter = self.letters.get(sympy.Symbol(line.text)) if isinstance(line, Math) else None
         return line if letter is None else maths(letter)
 
     def legend(self) -> Line:
-        """Empty if no word is shortened."""
+        """Return the sentence that explains the letters, which is empty if no word is shortened."""
         meanings = [prose("{} for “{}”", letter, word.name) for word, letter in self.letters.items()]
         return prose("We write {}.", joined(meanings, last=" and ")) if meanings else ()
 
 
 def shorthand_for(game: SympyRules, solutions: Iterable[sympy.Expr], taken: Collection[str]) -> Shorthand:
-    """Parameters keep their names, since the formula is in them, and so do variables whose values are names."""
+    """Choose the letters. Parameters keep their names, and so do variables whose values are names."""
     letters: dict[sympy.Symbol, sympy.Symbol] = {}
     for word in dict.fromkeys([*game.variables, *(index for move in game.moves for index, _, _ in move.ranges)]):
         if "mathit" in formula_latex(word) and word.name not in game.words.values:
@@ -67,7 +67,7 @@ def shorthand_for(game: SympyRules, solutions: Iterable[sympy.Expr], taken: Coll
 
 
 def _is_ratio(power: sympy.Pow) -> bool:
-    """Whether a varying power has a fraction with a sum in it as its base."""
+    """Tell whether a varying power has a fraction with a sum in it as its base."""
     base = power.base
     is_fraction = base.is_rational_function() and any(part.exp.is_negative for part in base.atoms(sympy.Pow))
     return bool(not power.exp.is_number and is_fraction and base.has(sympy.Add))

@@ -18,7 +18,7 @@ from chains._numbers.convert import times
 
 
 def evident(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
-    """Without cases and extremes that the facts settle, sums of one term or none, and binomials at a row's edge."""
+    """Work out cases and extremes that the facts settle, sums of one term or none, and binomials at a row's edge."""
 
     def plain(part: sympy.Expr) -> sympy.Expr:
         if isinstance(part, sympy.Sum):
@@ -42,7 +42,7 @@ def evident(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
 
 
 def neat(facts: SympyFacts, expr: sympy.Expr, size: sympy.Symbol | None = None) -> sympy.Expr:
-    """Also in factors, if that is shorter. The factors are positive where `size` is large."""
+    """Work out what is evident, and factor it if that is shorter. The factors are positive where `size` is large."""
     expr = evident(facts, expr)
     if isinstance(expr, sympy.Piecewise):
         return sympy.Piecewise(*((neat(facts, value, size), test) for value, test in expr.args), evaluate=False)
@@ -54,7 +54,7 @@ def neat(facts: SympyFacts, expr: sympy.Expr, size: sympy.Symbol | None = None) 
 
 
 def unsigned(expr: sympy.Expr) -> sympy.Expr:
-    """(k - x)/n rather than -(x - k)/n."""
+    """Write (k - x)/n rather than -(x - k)/n."""
     number, rest = expr.as_coeff_Mul()
     factors = sympy.Mul.make_args(rest)
     for factor in factors if number < 0 else ():
@@ -79,7 +79,7 @@ def has_value(facts: SympyFacts, *exprs: sympy.Expr) -> bool:
 
 
 def cancels(difference: sympy.Expr) -> bool:
-    """Whether it is 0 by school algebra and the laws of exponents."""
+    """Tell whether a difference is 0 by school algebra and the laws of exponents."""
     return normal(_split_exponents(normal(tree_of(difference)))) == ZERO
 
 
@@ -93,7 +93,7 @@ def _split_exponents(expr: Expr) -> Expr:
 
 
 def quotient(top: sympy.Expr, bottom: sympy.Expr) -> sympy.Expr:
-    """Of two products of powers, factorials and binomials, cancelled. It is right where neither has a factor 0."""
+    """Cancel a quotient of products of powers, factorials and binomials. It is right where no factor is 0."""
     ratio = sympy.powsimp(sympy.expand_power_exp(top / bottom))
     if ratio.has(sympy.binomial, sympy.factorial):
         ratio = sympy.gammasimp(ratio.rewrite(sympy.gamma))
@@ -101,7 +101,7 @@ def quotient(top: sympy.Expr, bottom: sympy.Expr) -> sympy.Expr:
 
 
 def is_same(first: sympy.Expr, second: sympy.Expr) -> bool:
-    """Whether they differ only in the letters that number their sums, and by the symmetry of binomials."""
+    """Tell whether two expressions differ only in the letters of their sums, and by the symmetry of binomials."""
 
     def turned(top: sympy.Expr, bottom: sympy.Expr) -> sympy.Expr:
         return sympy.binomial(top, min(bottom, sympy.expand(top - bottom), key=sympy.default_sort_key), evaluate=False)
@@ -116,7 +116,7 @@ def is_same(first: sympy.Expr, second: sympy.Expr) -> bool:
 
 
 def combined(facts: SympyFacts, terms: list[sympy.Expr]) -> sympy.Expr:
-    """Their sum, as a multiple of the first if the others are rational multiples of it."""
+    """Return the sum of the terms, as a multiple of the first if the others are rational multiples of it."""
     if terms[1:] and all(not term.is_Add and facts.implies(sympy.Ne(term, 0)) for term in terms):
         ratio = sympy.factor(sum(quotient(term, terms[0]) for term in terms))
         if ratio.is_rational_function() and has_value(facts, ratio):
@@ -125,12 +125,12 @@ def combined(facts: SympyFacts, terms: list[sympy.Expr]) -> sympy.Expr:
 
 
 def put(expr: sympy.Basic, values: Mapping[sympy.Symbol, sympy.Expr]) -> Any:
-    """Through the trees, since sympy's own substitution fails on a comparison that divides by 0."""
+    """Substitute through the trees, since sympy's own substitution fails on a comparison that divides by 0."""
     return as_sympy(tree_of(expr).substituted({x.name: tree_of(value) for x, value in values.items()}))
 
 
 def with_positive_factors(facts: SympyFacts, product: sympy.Expr) -> sympy.Expr:
-    """n - k rather than -(k - n), where k <= n."""
+    """Write a product with n - k rather than -(k - n), where k <= n."""
     number, rest = product.as_coeff_Mul()
     factors = []
     for base, power in (factor.as_base_exp() for factor in sympy.Mul.make_args(rest)):

@@ -16,7 +16,7 @@ Bounds = dict[sympy.Symbol, tuple[sympy.Expr, sympy.Expr]]
 
 
 def states_in_play(bounds: Bounds, notation: Notation) -> Iterator[Line]:
-    """The bounds, and what the invariant adds to them while the game goes on."""
+    """Yield the bounds, and what the invariant adds to them while the game goes on."""
     game, space = notation.game, notation.space
     limits = {x: sympy.Eq(x, low) if low == high else (low <= x) & (x <= high) for x, (low, high) in bounds.items()}
     named = {x: game.words.values[x.name] for x in game.variables if x.name in game.words.values}
@@ -43,7 +43,7 @@ def states_in_play(bounds: Bounds, notation: Notation) -> Iterator[Line]:
 
 
 def _fewest(conditions: Sequence[Boolean], notation: Notation) -> Iterator[Line]:
-    """Without those that the others imply. The bounds on each variable come first, together."""
+    """Yield the conditions that the others do not imply. The bounds on each variable come first, together."""
     variables, everywhere = notation.game.variables, notation.space.parameters.for_all(*notation.game.variables)
     parts = conjuncts(sympy.And(*conditions))
     for number, part in enumerate(parts):
@@ -73,6 +73,6 @@ def _fewest(conditions: Sequence[Boolean], notation: Notation) -> Iterator[Line]
 
 
 def _only_size(facts: SympyFacts, part: Boolean, notation: Notation) -> sympy.Eq | None:
-    """The one small value that the facts leave to a parameter in the part, if they do."""
+    """Return the one small value that the facts leave to a parameter in the part, if they do."""
     sizes = sorted(part.free_symbols & notation.space.parameters.integers, key=str)
     return next((sympy.Eq(n, value) for n in sizes for value in (1, 2, 3) if facts.implies(sympy.Eq(n, value))), None)

@@ -16,7 +16,7 @@ from chains._expressions.tree import Compare, Sum
 
 
 def in_stretches(facts: SympyFacts, total: Sum, notation: Notation) -> tuple[list[Block], list[sympy.Expr]] | None:
-    """The argument, and the sum of each stretch. None unless every stretch is standard."""
+    """Return the argument and the sum of each stretch, or None unless every stretch is standard."""
     index, first, last = sympy.Symbol(total.index), as_sympy(total.low), as_sympy(total.high)
     tests = [[*map(as_sympy, part.parts)] for part in total.term.walk() if isinstance(part, Compare)]
     places = [side for test in tests for x, side in (test, test[::-1]) if x == index and not side.has(index)]

@@ -20,7 +20,7 @@ _NAMED = ("binomial_theorem", "vandermonde")
 
 
 def with_sum_laws(identity: Step, notation: Notation, subject: str) -> Iterator[Block]:
-    """The check of an identity, after the laws that it needs."""
+    """Yield the check of an identity, after the laws that it needs."""
     yield from _laws(identity, notation, subject)
     left, right = identity.goal.parts
     facts = SympyFacts(facts_of(identity))
@@ -73,7 +73,7 @@ def _laws(identity: Step, notation: Notation, subject: str) -> Iterator[Block]:
 def _weighted(
     law: Step, letters: Sequence[sympy.Symbol], r: sympy.Symbol, right: Sequence[sympy.Expr], subject: str
 ) -> Iterator[Block]:
-    """How a sum fits the identity. The last step of the law writes its term as the plain one times a polynomial."""
+    """Yield how a sum fits the identity. The law's last step writes its term as the plain one times a polynomial."""
     plain, polynomial = law.steps[-1].goal.parts[1].parts[0].parts
     total, value = law.goal.parts
     match plain:
@@ -106,7 +106,7 @@ def _steps(step: Step) -> Iterator[Step]:
 
 
 def _telescoping(law: Step, notation: Notation) -> Iterator[Block]:
-    """Its last step says that the difference of two partial sums is the sum of the terms."""
+    """Yield why sums telescope. The law's last step equates a difference of partial sums with the sum of the terms."""
     check = law.steps[-1]
     difference, terms = check.goal.parts
     (index,) = map(sympy.Symbol, check.integers - law.integers)

@@ -46,7 +46,7 @@ def times(*factors: Piece) -> Math:
 
 
 def indicator(condition: sympy.Basic) -> sympy.Expr:
-    """1 if it holds, with its sides in their order."""
+    """Return 1 if the condition holds and otherwise 0, with its sides kept in their order."""
     if condition == sympy.true:
         return sympy.S.One
     return sympy.Piecewise((1, condition), (0, True), evaluate=False)
@@ -59,7 +59,7 @@ def bracketed(piece: Piece) -> Math:
 
 
 def displayed(sides: Collection[Math]) -> Math:
-    """A chain of equalities at full size, within a line of text."""
+    """Return a chain of equalities at full size, for use within a line of text."""
     latex, text = (" = ".join(getattr(side, form) for side in sides) for form in ("latex", "text"))
     return Math(rf"\displaystyle {latex}", text)
 
@@ -71,7 +71,7 @@ def over_range(term: Math, *limits: sympy.Expr) -> Math:
 
 
 def long_equation(left: sympy.Expr, terms: Sequence[Math], end: str) -> Equation:
-    """left = the sum of the terms, a few to a line."""
+    """Return the equation of `left` with the sum of the terms, a few to a line."""
     head = maths(left)
     lines: list[list[Math]] = [[]]
     is_short = set_width(head.latex) < SHORT_LEFT_SIDE

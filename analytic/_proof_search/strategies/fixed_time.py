@@ -55,7 +55,7 @@ def polynomial_moments(goal: Goal) -> Iterator[Proposal]:
 
 
 def _clock(space: SympySpace) -> tuple[sympy.Symbol, int, sympy.Expr] | None:
-    """A variable, the step by which every move changes it, and the value at which alone the game ends."""
+    """Return a variable, the step by which every move changes it, and the value at which alone the game ends."""
     for t in space.game.variables:
         steps = {sympy.expand(move.to[t] - t) for move in space.moves}
         for test in sorted(space.until.atoms(sympy.Rel), key=str) if steps in ({1}, {-1}) else ():
@@ -71,7 +71,7 @@ def _clock(space: SympySpace) -> tuple[sympy.Symbol, int, sympy.Expr] | None:
 
 
 def _by_base(expr: sympy.Expr, left: sympy.Symbol) -> dict[sympy.Expr, sympy.Expr]:
-    """The coefficient of each base**left."""
+    """Return the coefficient of each base**left."""
     powers = [power for power in expr.atoms(sympy.Pow) if power.exp.has(left)]
     slopes = {power: sympy.expand(power.exp).coeff(left) for power in powers}
     marks = {sympy.factor(power.base ** slopes[power]): sympy.Dummy() for power in powers}
@@ -83,7 +83,7 @@ def _by_base(expr: sympy.Expr, left: sympy.Symbol) -> dict[sympy.Expr, sympy.Exp
 
 
 def _polynomial(expr: sympy.Expr, variables: list[sympy.Symbol], left: sympy.Symbol) -> Polynomial | None:
-    """If its coefficients are rational functions of the time."""
+    """Return the expression as a polynomial in the variables, if its coefficients are rational in the time."""
     if expr.has(sympy.Piecewise) or not sympy.sympify(expr).is_rational_function(left, *variables):
         return None
     top, bottom = sympy.fraction(sympy.cancel(expr))
@@ -96,7 +96,7 @@ def _polynomial(expr: sympy.Expr, variables: list[sympy.Symbol], left: sympy.Sym
 def _solved(
     images: Mapping[sympy.Expr, Polynomial], forcing: Mapping[sympy.Expr, Polynomial], left: sympy.Symbol
 ) -> sympy.Expr | None:
-    """The polynomial that is 0 with no time left, and otherwise the forcing plus the image of the next."""
+    """Return the polynomial that is 0 with no time left, and otherwise the forcing plus the image of the next."""
     feeding = {m: [other for other in images if other != m and m in images[other]] for m in images}
     try:
         order = list(TopologicalSorter(feeding).static_order())
@@ -122,7 +122,7 @@ def _solved(
 def _recurrence(
     rate: sympy.Expr, driven: Mapping[sympy.Expr, sympy.Expr], r: sympy.Symbol
 ) -> dict[sympy.Expr, sympy.Expr] | None:
-    """c(r) = rate c(r - 1) + driven, with c(0) = 0. Both give the coefficient of each base**r."""
+    """Solve c(r) = rate c(r - 1) + driven, with c(0) = 0. Both are given by the coefficient of each base**r."""
     if rate == 0:
         return None
     solution = {}

@@ -48,7 +48,7 @@ def _visits(space: SympySpace, others: Others) -> Iterator[sympy.Expr]:
 
 
 def _path_counts(until: Boolean, i: sympy.Symbol, j: sympy.Symbol) -> Iterator[sympy.Expr]:
-    """Of the orders of i steps one way and j the other: those that stay off a slanting line, and then all."""
+    """Yield counts of the orders of i steps one way and j the other: those off a slanting line, and then all."""
     every = sympy.binomial(i + j, i, evaluate=False)
     for form in comparison_forms(until):
         for a, b in ((i, j), (j, i)):

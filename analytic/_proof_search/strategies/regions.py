@@ -39,7 +39,7 @@ def values_by_region(goal: Goal) -> Iterator[Proposal]:
 
 
 def _borders(space: SympySpace, event: sympy.Basic) -> list[sympy.Expr]:
-    """The comparisons of the question and the rules, and what one of each says of fewer variables."""
+    """Return the comparisons of the question and the rules, and what one of each says of fewer variables."""
 
     def forms(parts: Sequence[sympy.Basic]) -> list[sympy.Expr]:
         tests = sorted(sympy.Tuple(*parts).atoms(sympy.Rel), key=str)
@@ -57,7 +57,7 @@ def _borders(space: SympySpace, event: sympy.Basic) -> list[sympy.Expr]:
 
 
 def _joined(cases: list[tuple[sympy.Expr, sympy.Basic]]) -> sympy.Expr:
-    """The formula of the most regions comes last, and needs no condition."""
+    """Return the cases as one formula. That of the most regions comes last, and needs no condition."""
     by_formula = defaultdict(list)
     for formula, condition in cases:
         by_formula[formula].append(condition)
