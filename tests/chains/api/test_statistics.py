@@ -68,7 +68,7 @@ def test_an_unbounded_game_offers_only_what_it_can_answer():
 
 def heads(n):
     """The ending is (0, the number of heads in n flips)."""
-    return Chain.explore((n, 0), lambda s: [((s[0] - 1, s[1] + h), 0.5) for h in (0, 1)], until=lambda s: not s[0])
+    return Chain.explore((n, 0), lambda s: [((s[0] - 1, s[1] + h), 0.5) for h in (0, 1)], until=lambda s: s[0] < 1)
 
 
 @pytest.mark.parametrize(
