@@ -9,6 +9,7 @@ from analytic._quantity.python_puzzle import PythonPuzzle
 from analytic._verdicts.keys import QUESTION_KEYS
 from analytic.catalogue._game_puzzle import GamePuzzle, Objective
 from chains import ChainError, Document, Game, Rules, Strategy, decimal
+from chains._api.access import document_of, layout_of
 from chains._documents.axes import save_figure
 from chains._documents.names import counted, state_name
 
@@ -56,16 +57,16 @@ def solve_game(puzzle: GamePuzzle, at: dict[str, Any], options: Namespace) -> tu
         raise ChainError("--simulate plays for a total, and does not go with --event.")
     game = (puzzle if options.until is None else cast(GamePuzzle, puzzle.until(options.until))).game(**at)
     best = puzzle._best_in(game)
-    blocks = list(best._document(options.digits).blocks)
+    blocks = list(document_of(best, options.digits).blocks)
     record = {"puzzle": puzzle.title, "parameters": records.parameters(at), "states": len(game.states)}
-    if read_as := game._process.naming.read_as:
+    if read_as := layout_of(game):
         blocks.append(read_as)
     if options.json:
         record |= {"read_as": read_as or None, **_record(puzzle, best, options.digits)}
     if options.simulate is not None:
         total = best.chain.steps() if options.cost is None else best.chain.total(options.cost)
         run = total.simulate(options.simulate, options.seed)
-        blocks += run._document().blocks
+        blocks += document_of(run).blocks
         record["simulation"] = records.simulation(run)
     _write_files(game, best, options)
     size = "".join(f", {name}={value}" for name, value in at.items())

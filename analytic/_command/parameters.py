@@ -9,6 +9,7 @@ from analytic._parameters.keys import SEARCH_KEYS, right_answers, search, search
 from analytic._parameters.optimum import Optimum
 from analytic._verdicts.keys import label, read_question
 from chains import decimal
+from chains._api.access import document_of
 from chains._documents.names import printable
 from chains._documents.plain import line_text
 from chains._documents.values import shown
@@ -33,7 +34,7 @@ def find(options: Namespace) -> tuple[str, records.Record]:
         record["attained"] = found.attained
     if isinstance(found, First):
         record["assumes"] = found.assumes
-    return printable(f"{puzzle.title or options.puzzle}: {heading}") + f"\n{found._document().text()}", record
+    return printable(f"{puzzle.title or options.puzzle}: {heading}") + f"\n{document_of(found).text()}", record
 
 
 def further(formula: Formula, puzzle: inputs.Puzzle, options: Namespace) -> tuple[list[str], records.Record]:

@@ -13,7 +13,7 @@ from analytic._command.choices import solve_game
 from analytic._verdicts.keys import read_puzzle, read_total
 from analytic.catalogue._game_puzzle import GamePuzzle
 from chains import ChainError, Document, Total, decimal
-from chains._api.access import model_of
+from chains._api.access import document_of, model_of
 from chains._base.deadline import OutOfTime, time_limit
 from chains._documents.axes import save_figure
 from chains._documents.blocks import Block, Line, TextTable
@@ -133,7 +133,7 @@ def solve(options: Namespace) -> tuple[Document, records.Record]:
     record = {"puzzle": puzzle.title, "parameters": records.parameters(at), **summary.record()}
     if options.simulate is not None:
         run = total.simulate(options.simulate, options.seed)
-        blocks += run._document().blocks
+        blocks += document_of(run).blocks
         record["simulation"] = records.simulation(run)
     _write_files(total, options)
     size = "".join(f", {name}={value}" for name, value in at.items())

@@ -19,7 +19,7 @@ from analytic._lean.scope import ProofContext, Shared
 from analytic._lean.terms import Stuck
 from analytic._lean.theorems import TooLong
 from chains import ChainError, Question
-from chains._api.access import phrase_of, written_rules_of
+from chains._api.access import is_as_written, phrase_of, written_rules_of
 from chains._base.deadline import OutOfTime, time_limit
 from chains._documents.names import printable
 from chains._documents.plain import line_text
@@ -44,7 +44,7 @@ set_option maxRecDepth 100000"""
 def lean_file(question: Question, derivation: Derivation) -> str:
     """With a comment that says what is asked."""
     heading = [question.rules.title or "A proof", f"The formula is {line_text(phrase_of(question))}."]
-    if question._wording is not None or question.rules._horizon_phrase():
+    if not is_as_written(question):
         heading.append("In `game`, the rules are rewritten so as to make that a plain mean or probability.")
         heading += map(line_text, written_rules_of(question.rules).notes)
     if (source := derivation.solution.problem.source) is not None and source.moves != source.rules.moves:

@@ -13,7 +13,7 @@ import sympy
 from analytic._formula.errors import NoProof
 from analytic._quantity.kinds import Answer, read_quantity
 from chains import Chain, ChainError, Question, Result, Rules, Total
-from chains._api.access import timed_model_of
+from chains._api.access import endings_with, lone_cost_of, timed_model_of
 from chains._documents.formulas import formula_text
 from chains._documents.names import state_name
 from chains._numbers.convert import to_scalar, to_sympy
@@ -109,9 +109,9 @@ def _about(subject: Chain | Total, method: str, args: list[Any]) -> FixedQuestio
     if isinstance(subject, Chain) and method == "probability":
         chances = subject.probabilities(*args)
         return FixedQuestion(subject, method, goals=tuple(end for end in subject.absorbing if chances[end] == 1))
-    if isinstance(subject, Result) and method == "pmf" and (goals := subject._endings_with(*args)) is not None:
+    if isinstance(subject, Result) and method == "pmf" and (goals := endings_with(subject, *args)) is not None:
         return FixedQuestion(subject.chain, "probability", goals=goals)
-    if isinstance(subject, Total) and method in ("mean", "variance", "moment") and (plain := subject._reward.plain):
+    if isinstance(subject, Total) and method in ("mean", "variance", "moment") and (plain := lone_cost_of(subject)):
         return FixedQuestion(subject.chain, method, plain.cost, arguments=tuple(map(int, args)))
     raise NoProof(
         "No proof: of a fixed chain, the probability of an ending can be proved, and the mean, variance or a moment of "

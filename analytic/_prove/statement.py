@@ -13,7 +13,7 @@ from analytic._checker.problem import Problem
 from analytic._checker.steps import Unchecked, obligation
 from analytic._quantity.domain import Domain, range_as_text
 from chains import Question
-from chains._api.access import as_plain_question, conditions_of, plain_rules_of, written_rules_of
+from chains._api.access import as_plain_question, conditions_of, plain_rules_of, presuming, written_rules_of
 from chains._base.errors import place
 from chains._expressions.reading import read_condition_tree
 from chains._expressions.to_sympy import as_sympy
@@ -38,7 +38,7 @@ def reduced_question(question: Question, domain: Domain, answer: Expr | None) ->
     reals = {name: to_scalar(value) for name, value in domain.typical_reals.items()} if domain.reals else {}
     if question.statistic == "moment" and isinstance(question.argument, sympy.Integer):
         question = replace(question, argument=int(question.argument))
-    rules = question.rules._presuming(domain.values(point) | reals for point in points)
+    rules = presuming(question.rules, (domain.values(point) | reals for point in points))
     return as_plain_question(replace(question, rules=rules), answer)
 
 

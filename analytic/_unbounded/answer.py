@@ -23,6 +23,7 @@ from analytic._unbounded.statistic import UnboundedQuestion
 from analytic._unbounded.surds import tidied
 from analytic._verify.compare import compare
 from chains import ChainError, Question, Rules, Unbounded, decimal
+from chains._api.access import symbols_in
 from chains._base.deadline import OutOfTime, now, time_limit
 from chains._base.errors import TooLarge
 from chains._base.progress import Progress
@@ -96,7 +97,7 @@ class _Derivation:
         domain = self.family.domain
         rules = self.question(next(domain.points(), ())).rules
         if isinstance(rules, Unbounded):
-            domain = replace(domain, reals=tuple(rules._symbols.values()))
+            domain = replace(domain, reals=symbols_in(rules))
             if isinstance(self.quantity, Question) and where is not None:
                 stated = read_condition(where, list(rules.parameters))
                 domain = replace(domain, condition=stated.xreplace({sympy.Symbol(s.name): s for s in domain.reals}))

@@ -157,7 +157,7 @@ def _subject_of_total(total: Total, at: Parameters) -> Subject:
     if given := sorted(at.keys() & {symbol.name for symbol in total.mean().free_symbols}):
         # A move may vanish at that value, so it cannot just be put into the mean.
         raise ChainError(f"Give {given[0]} its value in the chain, as in chain.subs({given[0]}=...), and ask again.")
-    return Subject(lambda at: total.mean(), "mean", lambda at: total.variance(), total._law.name)
+    return Subject(lambda at: total.mean(), "mean", lambda at: total.variance(), total.name)
 
 
 def _subject_of_value(truth: Any) -> Subject:

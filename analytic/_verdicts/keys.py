@@ -5,7 +5,7 @@ from typing import Any
 
 from analytic._quantity.python_puzzle import PythonPuzzle
 from chains import ChainError, Question, Rules, RulesTotal
-from chains._api.access import STATISTICS
+from chains._api.access import STATISTICS, question_of, with_symbol
 from chains._base.errors import place, refuse_unknown
 from chains._expressions.parser import read_scalar
 from chains._numbers.convert import to_sympy
@@ -24,7 +24,7 @@ def read_puzzle(puzzle: Rules | PythonPuzzle, keys: Mapping[str, Any]) -> Rules 
         if isinstance(name, str) and name.isidentifier() and name not in puzzle.parameters:
             with place(key):
                 is_real = key == "of" and (asked := STATISTICS.get(str(keys.get("ask")))) and asked.has_real_argument
-                puzzle = puzzle._with_symbol(name) if is_real else puzzle.declaring(**{name: "integer"})
+                puzzle = with_symbol(puzzle, name) if is_real else puzzle.declaring(**{name: "integer"})
     if keys.get("stopped_after") is not None:
         puzzle = puzzle.stopped_after(keys["stopped_after"])
     return puzzle if keys.get("given") is None else puzzle.given(keys["given"])
@@ -59,11 +59,11 @@ def read_question(puzzle: Rules | PythonPuzzle, keys: Mapping[str, Any]) -> Ques
             return puzzle.long_run(keys["long_run"])
     total = read_total(puzzle, keys)
     if argument is None:
-        return total._asked(statistic)
+        return question_of(total, statistic)
     with place("of"):
         if statistic == "pgf":
             return total.pgf(argument)
-        return total._asked(statistic, argument if isinstance(argument, str) else to_sympy(read_scalar(argument)))
+        return question_of(total, statistic, argument if isinstance(argument, str) else to_sympy(read_scalar(argument)))
 
 
 def _subject(keys: Mapping[str, Any]) -> str | None:

@@ -16,7 +16,7 @@ import sympy
 from chains._api.chain import Chain
 from chains._api.question import FinitePuzzle, Question, RulesTotal
 from chains._api.statistics import STATISTICS
-from chains._base.errors import ChainError, place, refuse_unknown, unknown_name
+from chains._base.errors import ChainError, place, placed, refuse_unknown, unknown_name
 from chains._display.rules import describe_rules
 from chains._documents.blocks import Line
 from chains._documents.conventions import explained
@@ -105,15 +105,18 @@ class Rules(Displayed, FinitePuzzle):
     ) -> None:
         refuse_unknown("key", misspelt, KEYS)
         if format not in (FORMAT, LATEST_FORMAT):
-            raise ChainError(
-                f"format: this version reads format {FORMAT} and {LATEST_FORMAT}, not {quoted(format)}. Upgrade it."
+            raise placed(
+                ChainError(
+                    f"this version reads format {FORMAT} and {LATEST_FORMAT}, not {quoted(format)}. Upgrade it."
+                ),
+                "format",
             )
         self._words = {"title": title, "description": description, "source": source}
         for key, text in self._words.items():
             if not isinstance(text, str):
-                raise ChainError(f"{key}: text in quotes is expected, not {quoted(text)}.")
+                raise placed(ChainError(f"text in quotes is expected, not {quoted(text)}."), key)
         if not isinstance(claims, list | tuple) or not all(isinstance(claim, Mapping) for claim in claims):
-            raise ChainError("claims: list each claim under [[claims]], or as a dict.")
+            raise placed(ChainError("list each claim under [[claims]], or as a dict."), "claims")
         self._claims = tuple(copy.deepcopy(dict(claim)) for claim in claims)
         self._written = read_rules(
             {"start": start, "moves": moves, "until": until, "parameters": parameters, "assume": assume}

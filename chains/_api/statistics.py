@@ -67,12 +67,12 @@ STATISTICS: dict[str, Statistic] = {}
 """Every statistic, under the name of the method that answers it."""
 
 
+_Body = Callable[Concatenate[Any, Arguments], sympy.Expr]
+
+
 def statistic(
     label: str, phrase: str, **traits: Any
-) -> Callable[
-    [Callable[Concatenate[Any, Arguments], sympy.Expr]],
-    Callable[Concatenate[BasicStatistics[Answer], Arguments], Answer],
-]:
+) -> Callable[[_Body[Arguments]], Callable[Concatenate[BasicStatistics[Answer], Arguments], Answer]]:
     """Return a decorator that enters a method in `STATISTICS`. The arguments are those of `Statistic`."""
 
     def enter(compute: Callable[..., sympy.Expr]) -> Any:

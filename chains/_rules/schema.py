@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy
 
-from chains._base.errors import ChainError, place, refuse_unknown, unknown_name
+from chains._base.errors import ChainError, place, placed, refuse_unknown, unknown_name
 from chains._documents.formulas import formula_text
 from chains._documents.names import quoted
 from chains._expressions.parser import range_trees
@@ -48,9 +48,9 @@ def read_rules(keys: Mapping[str, Any]) -> Written:
     """From the keys of a file or of `Rules(...)`, where None means left out."""
     kinds = _parameters(keys["parameters"])
     if isinstance(keys["moves"], str) or not isinstance(keys["moves"], Sequence) or not keys["moves"]:
-        raise ChainError("moves: list at least one move, each under [[moves]] or as a dict.")
+        raise placed(ChainError("list at least one move, each under [[moves]] or as a dict."), "moves")
     if not isinstance(keys["weights"], bool):
-        raise ChainError(f"weights: true or false is expected, not {quoted(keys['weights'])}.")
+        raise placed(ChainError(f"true or false is expected, not {quoted(keys['weights'])}."), "weights")
     start = _table("start", keys["start"], lambda value: value)
     words = _named_values(start, keys["moves"], list(kinds))
     try:
@@ -59,7 +59,7 @@ def read_rules(keys: Mapping[str, Any]) -> Written:
         _refuse_mistyped_start(start, list(kinds), words, error)
         raise
     if keys["weights"] and any(move.probability == OTHERWISE for move in game.moves):
-        raise ChainError('weights: these have no fixed sum for "otherwise" to fill. Give that move a weight.')
+        raise placed(ChainError('these have no fixed sum for "otherwise" to fill. Give that move a weight.'), "weights")
     return Written(game, keys["weights"], words)
 
 
@@ -93,14 +93,14 @@ def _refuse_mistyped_start(start: Mapping[str, Any], parameters: list[str], word
     for name, values in words.values.items():
         if len(values) == 1 and start[name] == values[0]:
             error = unknown_name("name", values[0], parameters)
-            raise ChainError(f"start.{name}: {error} It cannot be a named value either, because of {misuse}")
+            raise placed(ChainError(f"{error} It cannot be a named value either, because of {misuse}"), f"start.{name}")
 
 
 def _game(keys: Mapping[str, Any], kinds: dict[str, str], first: dict[str, Any], words: Words) -> SymbolicRules:
     parameters = list(kinds)
     start = read_values("start", first, parameters, words)
     if not start:
-        raise ChainError("start: name at least one state variable, as in start = { k = 0 }.")
+        raise placed(ChainError(f"name at least one state variable, as in start = { k = 0 }."), "start")
     with place("start"):
         names = [*parameters, *(_new_name(name, parameters) for name in start)]
     moves = []
@@ -147,7 +147,7 @@ def _assumption(keys: Mapping[str, Any], kinds: Mapping[str, str]) -> Expr:
     signed = [symbol for symbol in _symbols_in(keys) if symbol.name in kinds and symbol.is_nonnegative]
     signs = [Name(s.name) > 0 if s.is_positive else Name(s.name) >= 0 for s in sorted(signed, key=str)]
     if keys["assume"] is sympy.true and not signs:
-        raise ChainError('assume: sympy has already made this True. Write it as text, such as "n >= 0".')
+        raise placed(ChainError('sympy has already made this True. Write it as text, such as "n >= 0".'), "assume")
     default = (Name(name) >= 1 for name, kind in kinds.items() if kind == "integer")
     return all_of([*(default if assume is None else [assume]), *signs])
 
@@ -179,7 +179,7 @@ def _new_name(name: str, taken: Collection[str]) -> str:
 
 def _table(key: str, given: Any, read: Callable[[Any], Any]) -> dict[str, Any]:
     if given is not None and not isinstance(given, Mapping):
-        raise ChainError(f"{key}: a table of names is expected, as in {{ name = ... }}, not {quoted(given)}.")
+        raise placed(ChainError(f"a table of names is expected, as in {{ name = ... }}, not {quoted(given)}."), key)
     table = {}
     for name, value in (given or {}).items():
         with place(f"{key}.{quoted(str(name))[1:-1]}"):
