@@ -100,7 +100,7 @@ def _game(keys: Mapping[str, Any], kinds: dict[str, str], first: dict[str, Any],
     parameters = list(kinds)
     start = read_values("start", first, parameters, words)
     if not start:
-        raise placed(ChainError(f"name at least one state variable, as in start = { k = 0 }."), "start")
+        raise placed(ChainError("name at least one state variable, as in start = { k = 0 }."), "start")
     with place("start"):
         names = [*parameters, *(_new_name(name, parameters) for name in start)]
     moves = []
