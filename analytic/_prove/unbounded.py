@@ -13,7 +13,7 @@ from analytic._checker.problem import Problem
 from analytic._checker.steps import Unchecked, obligation
 from analytic._checker.unbounded import RIGHT_SOLUTION, ParameterCase, UnboundedCertificate, check_case, check_unbounded
 from analytic._claims.claim import exact_formula
-from analytic._derive.derive import derive
+from analytic._derive.derive import find_formula
 from analytic._formula.errors import NoClosedForm, NoProof
 from analytic._formula.formula import Formula
 from analytic._proof_search.arguments import Arguments
@@ -24,8 +24,8 @@ from analytic._prove.refute import refute
 from analytic._prove.statement import problem_of, reduced_question
 from analytic._quantity.domain import Domain
 from analytic._quantity.family import Family
+from analytic._unbounded.answer import solve_unbounded
 from analytic._unbounded.disagreement import disagreement
-from analytic._unbounded.pattern import FINITE
 from analytic._unbounded.recognise import is_unbounded
 from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Document, Question
@@ -62,10 +62,10 @@ def prove_unbounded(question: Question, claim: Any, certificate: Certificate | N
     if not is_unbounded(question):
         return None
     try:
-        derived = derive(question, seconds=seconds / 3)
+        derived, is_finite = solve_unbounded(question, None, seconds / 3, find_formula)
     except NoClosedForm:
-        derived = None
-    if derived is not None and derived._caveat.endswith(FINITE):
+        derived, is_finite = None, False
+    if is_finite:
         return None
     if certificate is not None:
         raise ChainError("The proof of an unbounded game takes no certificate.")

@@ -45,6 +45,12 @@ DISTANT_SECONDS = 3.0
 """The processor time for comparing a function with its rules around the numbers that either mentions."""
 
 
+class Uncompared(ChainError):
+    """A function was read as the rules of this `question`, but could not be compared with them."""
+
+    question: Question
+
+
 @dataclass(frozen=True)
 class _Game:
     rules: Rules
@@ -151,6 +157,7 @@ class _Reader(Calls):
                     f"the game is built one way if {text_of(self.path.conditions[0])}, and another way if not. "
                     "Prove each case with its own `where`"
                 )
+            result = result.rules.steps() if isinstance(result, _Game) else result
             return self.method(result, "mean", [], {}) if isinstance(result, RulesTotal | _Simulation) else result
 
         for _, result in self.each_path(answer):
@@ -187,6 +194,15 @@ def read_question(function: Any, where: Any) -> Question:
         if not (problem := _difference(function, question)):
             return question
     raise ChainError(f"The rules that were read do not agree with the function, so nothing is proved. {problem}")
+
+
+def read_where(test: FunctionType, integers: list[str], reals: list[str]) -> Expr:
+    """Return the condition that a function of these parameters tests."""
+    try:
+        reader = _Reader(Setting(tuple(integers), tree.TRUE, False, [*reals]))
+        return reader.condition_of(test, [*integers, *reals])
+    except Unreadable as error:
+        raise ChainError(f'where: {str(error).rstrip(".")}. Give it as text, such as "n >= 2".') from None
 
 
 def _range(reader: _Reader, where: Any, arguments: list[str], odds: sympy.Basic) -> Expr:
@@ -251,9 +267,9 @@ def _around_constants(function: FunctionType, read: Family, reached: int) -> Ite
 
 
 def _uncompared(question: Question, own: Family) -> ChainError:
-    error = ChainError(
+    error = Uncompared(
         f"The function was read as Rules, but cannot be compared with them, since {own.limit}. The game may have no "
         "bound. Look at this error's `question.rules`. If they are your game, give its `question` to `prove`."
     )
-    vars(error)["question"] = question
+    error.question = question
     return error

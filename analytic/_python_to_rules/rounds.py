@@ -55,6 +55,7 @@ class Rounds:
         loops = [node for node in python_names.own_nodes(self._body) if isinstance(node, Loop)]
         self._changing = set(python_names.assigned(loops))
         self._assigned = set(python_names.assigned(self._body))
+        self._may_be_empty: dict[ast.For, bool] = {}
         self._live: set[tuple[Loop, str]] = set()
         self.names: dict[str, str] = {}
         self._types: dict[str, NumberType] = {}
@@ -181,11 +182,21 @@ class Rounds:
                     raise Unreadable("a loop inside a loop over a list is not understood. Loop over a range")
                 self._reader.for_each(node, source, scope)
                 return True
+            self._note_length(node, source)
             turn, last = _hidden(node)
             scope.variables |= {turn: source.first, last: source.last}
             self._changing.add(turn)
             self._assigned |= {turn, last}
         raise _Arrived(node)
+
+    def _note_length(self, loop: ast.For, span: Span) -> None:
+        """Note whether the loop may have no turn. The reading begins again if it was taken to have one."""
+        if span.last is None or self._may_be_empty.get(loop):
+            return
+        is_known = loop in self._may_be_empty
+        self._may_be_empty[loop] = self._reader.path.is_possible(compared(">", span.first, span.last))
+        if is_known and self._may_be_empty[loop]:
+            raise _Needed
 
     def _resume(self, statements: Sequence[ast.stmt], loop: Loop) -> None:
         """Run the statements from the head of a loop that is somewhere among them."""
@@ -219,6 +230,9 @@ class Rounds:
             return reader.holds(reader.value(loop.test, scope))
         turn, last = (reader.value(ast.Name(name), scope) for name in _hidden(loop))
         if last is not None and not reader.holds(compared("<", turn, tidy(last + 1))):
+            is_reassigned = python_names.mentioned([loop.target]).intersection(python_names.assigned(loop.body))
+            if not self._may_be_empty[loop] and not is_reassigned:
+                reader.assign(loop.target, tidy(turn - 1), scope)
             return False
         reader.assign(loop.target, turn, scope)
         scope.variables[_hidden(loop)[0]] = tidy(turn + 1)
@@ -235,13 +249,7 @@ def _with_loops(body: list[ast.stmt]) -> list[ast.stmt]:
     match body[-1]:
         case ast.Return(ast.Call(ast.Name("sum"), [ast.GeneratorExp(term, [loop]) | ast.ListComp(term, [loop])], [])):
             total = ast.Name("result of the sum", ast.Store())
-            step: ast.stmt = ast.AugAssign(total, ast.Add(), term)
-            for condition in reversed(loop.ifs):
-                step = ast.If(condition, [step], [])
-            parts = [
-                ast.Assign([total], ast.Constant(0)),
-                ast.For(loop.target, loop.iter, [step], []),
-                ast.Return(total),
-            ]
+            adding = python_names.as_loops([loop], ast.AugAssign(total, ast.Add(), term))
+            parts = [ast.Assign([total], ast.Constant(0)), adding, ast.Return(total)]
             return [*body[:-1], *(ast.fix_missing_locations(ast.copy_location(part, body[-1])) for part in parts)]
     return body

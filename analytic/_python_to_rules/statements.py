@@ -292,11 +292,7 @@ class Statements(Expressions):
     def comprehension(self, node: ast.ListComp | ast.GeneratorExp, scope: Scope) -> list:
         """As the loop that it stands for."""
         result = self.new_list([])
-        body: ast.stmt = ast.Expr(ast.Yield(node.elt))
-        for loop in reversed(node.generators):
-            for condition in reversed(loop.ifs):
-                body = ast.If(condition, [body], [])
-            body = ast.For(loop.target, loop.iter, [body], [])
+        body = python_names.as_loops(node.generators, ast.Expr(ast.Yield(node.elt)))
         self._yielded.append(result)
         try:
             self.run(

@@ -18,7 +18,7 @@ from analytic._quantity.family import Family
 from analytic._unbounded.levels import climb
 from analytic._unbounded.moment_problem import MomentProblem, Unplayable, Unsolved
 from analytic._unbounded.moments import Solver
-from analytic._unbounded.pattern import DEPTH, DEPTH_IN_FAMILY, FINITE
+from analytic._unbounded.pattern import DEPTH, DEPTH_IN_FAMILY
 from analytic._unbounded.statistic import UnboundedQuestion
 from analytic._unbounded.surds import tidied
 from analytic._verify.compare import compare
@@ -31,12 +31,20 @@ from chains._expressions.reading import read_condition
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio
 
+FINITE = "The game has finitely many states, and this is its exact solve."
 SOLVING_SHARE = 0.8
-"""Of the time. The rest is kept for bounds."""
+"""This share of the time goes to solving. The rest is kept for bounds."""
 
 
 def derive_unbounded(quantity: Any, where: Any, seconds: float, find_formula: Callable[[Family], Formula]) -> Formula:
-    """`quantity` is a question, or a function of integers that gives one."""
+    """Return the answer to a question about an unbounded game, or to a function of integers that gives one."""
+    return solve_unbounded(quantity, where, seconds, find_formula)[0]
+
+
+def solve_unbounded(
+    quantity: Any, where: Any, seconds: float, find_formula: Callable[[Family], Formula]
+) -> tuple[Formula, bool]:
+    """Return the answer, and whether the game turned out to be finite."""
     is_one_game = isinstance(quantity, Question) and isinstance(quantity.rules, Unbounded)
     family = Family.of(quantity, None if is_one_game else where, seconds)
     derivation = _Derivation(quantity, family, now() + SOLVING_SHARE * seconds, find_formula)
@@ -51,8 +59,8 @@ def derive_unbounded(quantity: Any, where: Any, seconds: float, find_formula: Ca
         raise NoClosedForm(
             f"No closed form was found for the unbounded game. {cause}{_said(bounds)}", bounds=bounds
         ) from None
-    evidence = [sentence for sentence in derivation.evidence.values() if sentence != FINITE] or [FINITE]
-    return replace(formula, _caveat=" ".join(filter(None, [formula._caveat, *evidence])))
+    evidence = derivation.evidence.values() or [FINITE]
+    return replace(formula, _caveat=" ".join(filter(None, [formula._caveat, *evidence]))), not derivation.evidence
 
 
 def _said(bounds: tuple[sympy.Expr, sympy.Expr] | None) -> str:
@@ -174,10 +182,10 @@ class _Derivation:
                 with suppress(TooLarge, OutOfTime), time_limit(solver.left() / 3):
                     return question()
             raise
-        if isinstance(question.rules, Rules) and set(solver.evidence) <= {FINITE}:
+        if isinstance(question.rules, Rules) and not solver.evidence:
             return question()
-        for sentence in solver.evidence:
-            self.evidence.setdefault(" ".join(sentence.split()[:3]), sentence)
+        for kind, sentence in solver.evidence.items():
+            self.evidence.setdefault(kind, sentence)
         return answer
 
 

@@ -51,7 +51,7 @@ class Solver:
     depth: int
     deadline: float
     find_formula: Callable[[Family], Formula]
-    evidence: list[str] = field(default_factory=list)
+    evidence: dict[str, str] = field(default_factory=dict)
 
     def sign(self, value: Scalar) -> int:
         return self.region.sign(to_sympy(value))
@@ -65,8 +65,14 @@ class Solver:
             pattern = find_pattern(game, find_counter(game), self.depth)
         except Unsolved as error:
             pattern = _finite(game, error)
-        self.evidence.append(pattern.evidence())
+        self._note(pattern)
         return pattern
+
+    def _note(self, pattern: Pattern) -> None:
+        if pattern.rules:
+            self.evidence.setdefault(
+                "pattern", f"The moves were shown to follow one pattern at every level from {pattern.base:,} on."
+            )
 
     def moments(self, game: MomentProblem, order: int) -> list[sympy.Expr]:
         """For each j up to the order, the mean of total**j, counted as 0 where the event fails."""
@@ -80,16 +86,17 @@ class Solver:
                 with suppress(Unsolved):
                     return self._by_cuts(game, HighLevels.of(game, find_counter(game)), order)
             pattern = _finite(game, error)
-        self.evidence.append(pattern.evidence())
+        self._note(pattern)
         if pattern.is_homogeneous:
             return homogeneous_moments(game, pattern, order, self.region)
         return self._by_cuts(game, HighLevels.following(game, pattern), order)
 
     def _of_population(self, game: MomentProblem, litter: list[RewardedMove], order: int) -> list[sympy.Expr]:
         sizes = branching.established(game, litter)
-        self.evidence.append(
+        self.evidence.setdefault(
+            "branching",
             f"The moves are those of a branching process at {len(sizes)} sizes, up to {sizes[-1]:,}, "
-            "and the game was shown to treat all larger sizes alike."
+            "and the game was shown to treat all larger sizes alike.",
         )
         if walk := branching.in_turns(game, litter, sizes, is_charged=order > 0):
             return homogeneous_moments(walk, find_pattern(walk, find_counter(walk), self.depth), order, self.region)
@@ -108,10 +115,11 @@ class Solver:
                 moments.append(sympy.oo)
             elif found := self._limit(cuts, tail, len(moments)):
                 moments.append(found.value)
-                self.evidence.append(found.evidence)
+                self.evidence.setdefault(found.kind, found.evidence)
             else:
                 raise Unsolved("Its moves vary with the level, and the limit of the cut games was not recognised.")
-        self.evidence += [] if tail.pattern else ["The game was shown to treat all high levels alike."]
+        if not tail.pattern:
+            self.evidence["alike"] = "The game was shown to treat all high levels alike."
         return moments
 
     def _absolute(self, state: Hashable, move: RewardedMove) -> Scalar:
@@ -140,5 +148,6 @@ class Solver:
             goes_on = formula._domain.admits((10**100,), {})
             if limit is not sympy.nan and goes_on and (cuts.pattern or not formula._caveat):
                 solves = summary(domain, formula._verified)
-                return CutLimit(limit, f"It is the limit of a formula that equals the game stopped past {solves}.")
+                evidence = f"It is the limit of a formula that equals the game stopped past {solves}."
+                return CutLimit(limit, "formula", evidence)
         return None

@@ -16,7 +16,7 @@ DEPTH, DEPTH_IN_FAMILY = 1000, 120
 """The levels that are always played one by one, for one game and for each of a family."""
 MAX_PERIOD, REPEATS = 12, 8
 AROUND, MARGIN = 16, 250
-FINITE = "The game has finitely many states, and this is its exact solve."
+
 
 T = TypeVar("T")
 
@@ -106,11 +106,6 @@ class Pattern:
         target = self.state(rule.target, level + rule.jump) if rule.jump is not None else rule.target
         fits = rule.chance.gives(level, move.chance) and rule.charge.gives(level, move.charge)
         return fits and move.target == target and move.prize == rule.prize
-
-    def evidence(self) -> str:
-        if not self.rules:
-            return FINITE
-        return f"The moves were shown to follow one pattern at every level from {self.base:,} on."
 
 
 def traced(run: Callable[[Asymptotic], T], period: int = 1, remainder: int = 0) -> tuple[T, Trace]:

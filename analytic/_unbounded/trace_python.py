@@ -16,13 +16,14 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
 from types import BuiltinMethodType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import sympy
 
+from analytic._quantity.landmarks import Landmarks
 from analytic._unbounded.asymptotic import Asymptotic, Rising, Trace, first_asymptotic
 from analytic._unbounded.levels import fields_of, parts_of, with_part
 from chains._python.functions import empty_copy, fill_copy, nested_code
@@ -31,6 +32,12 @@ from chains._python.origins import Origin, is_users, origin
 _STORING = {"BUILD_MAP", "MAP_ADD", "STORE_SUBSCR"}
 _DECIDING = {"COMPARE_OP", "CONTAINS_OP", "BUILD_SLICE", "BINARY_SLICE"}
 _ROUNDING = {"%", "//", "&", ">>", "%=", "//=", "min", "max", "minimum", "clip", "round", "divmod", "islice"}
+_SMOOTH = {
+    *("range", "enumerate", "len", "sum", "list", "tuple", "dict", "defaultdict", "Counter", "items", "keys", "values"),
+    *("get", "setdefault", "append", "extend", "Fraction", "Rational", "comb", "binomial", "factorial"),
+}
+"""These names do the same with large numbers as with small ones. Any other function may hide a comparison."""
+_UNSMOOTH_OPERATORS = {"|", "|=", "^", "^=", "&=", ">>="}
 _MISSES = (LookupError, StopIteration, GeneratorExit)
 """Real numbers raise these too. Any other error, even if it is caught, may come of the stand-in alone."""
 MAX_SEARCHED = 100_000
@@ -120,12 +127,17 @@ class TracedFunction:
     """A function of the state, for states that hold a stand-in. What it yields comes as a list."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._original = function
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._builtins = {name: self._copy(value) for name, value in vars(builtins).items() if name.isalpha()}
         self._builtins = vars(builtins) | self._builtins
         self._builtins["__import__"] = lambda *arguments: self._copy(__import__(*arguments))
         is_object = callable(function) and isinstance(getattr(function.__call__, "__func__", None), FunctionType)  # type: ignore[operator]
         self._function = self._copy(function.__call__ if is_object else function)  # type: ignore[operator]
+
+    @cached_property
+    def _mentioned(self) -> list[int]:
+        return [int(number) for number in Landmarks.of(self._original).numbers if number.is_Integer]
 
     def _copy(self, value: Any) -> Any:
         if id(value) in self._copies:
@@ -157,7 +169,7 @@ class TracedFunction:
     def __call__(self, state: Hashable, trace: Trace) -> Any:
         for axis, part in parts_of(state).items():  # A tuple that remembers its hash would be looked up unseen.
             state = with_part(state, axis, part) if type(part) is Asymptotic else state
-        ran: set[CodeType] = set()
+        ran: dict[CodeType, dict[str, Any]] = {}
         held: list[Any] = []
         hashed: list[Asymptotic] = []
         decided: set[tuple[CodeType, int]] = set()
@@ -166,7 +178,7 @@ class TracedFunction:
         def on_event(frame: FrameType, event: str, argument: Any) -> Any:
             if not _is_users(frame):
                 return None
-            ran.add(frame.f_code)
+            ran[frame.f_code] = frame.f_globals
             if event == "exception" and not issubclass(argument[0], _MISSES):
                 deeds.append(f"catches a {argument[0].__name__} that the level causes")
             elif event == "call" and not _is_copy(frame) and {"type", "int"} <= set(frame.f_code.co_names):
@@ -205,6 +217,9 @@ class TracedFunction:
             if any(_decides(i) and (code, i.offset) not in decided for code in ran for i in _instructions(code)):
                 trace.fail("tests or rounds something beside a loop that grows with the level")
             trace.settled = max([trace.settled, *map(math.ceil, keys), *map(len, tables)])
+            if _may_decide_unseen(ran, held, decided):  # Then any number within its reach may be a cap.
+                sizes = [*self._mentioned, *(value for value in held if type(value) is int)]
+                trace.settled = max([trace.settled, *map(abs, sizes)])
         return result
 
 
@@ -250,6 +265,24 @@ def _decides(instruction: dis.Instruction) -> bool:
         return True
     is_named = instruction.opname.startswith("LOAD") and instruction.opname != "LOAD_CONST"
     return instruction.opname in _DECIDING or (instruction.argval if is_named else instruction.argrepr) in _ROUNDING
+
+
+def _may_decide_unseen(
+    ran: Mapping[CodeType, Mapping[str, Any]], held: list[Any], decided: set[tuple[CodeType, int]]
+) -> bool:
+    """Tell whether the code may test a number without an operator that compares, as `sorted` and `if left:` do."""
+    followed = _SMOOTH | {code.co_name for code in ran}
+    for code, namespace in ran.items():
+        if any(name not in namespace for name in set(code.co_names) - followed):  # The others are among the `held`.
+            return True
+        for before, step in pairwise(_instructions(code)):
+            is_test = step.opname.endswith(("_TRUE", "_FALSE", "_OR_POP", "UNARY_NOT"))
+            if is_test and decided.isdisjoint({(code, before.offset), (code, step.offset)}):
+                return True
+            if step.argrepr in _UNSMOOTH_OPERATORS:
+                return True
+    functions = (value.real if type(value) is _Aware else value for value in held if callable(value))
+    return any(getattr(function, "__name__", None) not in followed for function in functions)
 
 
 def _scope(frame: FrameType) -> list[Any]:

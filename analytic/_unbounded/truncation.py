@@ -108,7 +108,10 @@ class Cuts:
 
 
 class CutLimit(NamedTuple):
+    """The limit of the cut games, with the kind of evidence for it and a sentence that gives that evidence."""
+
     value: sympy.Expr
+    kind: str
     evidence: str
 
 
@@ -124,7 +127,7 @@ def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> CutL
         while top <= HIGHEST_CUT:
             near, far = cuts.moment(top, order), cuts.moment(2 * top, order)
             if far.is_infinite or not cuts.chance(2 * top, CUT):
-                return CutLimit(far, f"It is the exact solve of the game stopped past level {2 * top}.")
+                return CutLimit(far, "solve", f"It is the exact solve of the game stopped past level {2 * top}.")
             if not (near.is_Rational and far.is_Rational):
                 return None
             before, gap, top = gap, abs(far - near), 2 * top
@@ -182,8 +185,9 @@ def _named(cuts: Cuts, order: int, value: sympy.Expr, error: sympy.Expr, top: in
             return None
     solves = f"exact solves of the game stopped past levels up to {top}{how}"
     if not error:
-        return CutLimit(constant, f"It equals {solves}.")
-    return CutLimit(constant, f"It agrees to {digits} digits with {solves}; at most half of them were used to find it.")
+        return CutLimit(constant, "equal", f"It equals {solves}.")
+    evidence = f"It agrees to {digits} digits with {solves}; at most half of them were used to find it."
+    return CutLimit(constant, "digits", evidence)
 
 
 def bounds_by_cuts(cuts: Cuts, order: int) -> tuple[sympy.Expr, sympy.Expr] | None:

@@ -1,7 +1,7 @@
 """Which names a piece of code binds, reads and adds to."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 Definition = ast.FunctionDef | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -71,6 +71,15 @@ def free_names(node: Definition) -> set[str]:
 
 def is_generator(node: Definition) -> bool:
     return any(isinstance(part, ast.Yield | ast.YieldFrom) for part in own_nodes(body_of(node)))
+
+
+def as_loops(generators: Sequence[ast.comprehension], body: ast.stmt) -> ast.stmt:
+    """Return the loops and tests that the clauses of a comprehension stand for, around a statement."""
+    for loop in reversed(generators):
+        for condition in reversed(loop.ifs):
+            body = ast.If(condition, [body], [])
+        body = ast.For(loop.target, loop.iter, [body], [])
+    return body
 
 
 def added_to(nodes: Iterable[ast.AST]) -> Iterator[ast.expr]:

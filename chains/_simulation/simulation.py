@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from types import MethodType
 from typing import Any
 
 import numpy as np
+import sympy
 
 from chains._base.deadline import OutOfTime
 from chains._base.errors import ChainError, TooLarge
@@ -147,13 +149,27 @@ def _running(machine: Machine) -> Iterator[None]:
     except (ChainError, OutOfTime):
         raise
     except (Refusal, Exception) as error:
-        if machine.plan.is_stale or (isinstance(error, TypeError) and machine.plan.drop_stand_ins()):
+        if machine.plan.is_stale:
+            raise Restart from None
+        if (relation := _undecided_relation(error)) is not None:
+            raise ChainError(
+                f"{_where(machine, error)}the game asks whether {printable(str(relation))}, which depends on the value "
+                "of a symbol. Give it a value, or take that test out: a symbol that is a chance is taken to lie "
+                "between 0 and 1 anyway."
+            ) from None
+        if isinstance(error, TypeError) and machine.plan.drop_stand_ins():
             raise Restart from None
         problem = str(error) if isinstance(error, Refusal) else f"some games raise {type(error).__name__}: {error}"
         kind = TooLarge if isinstance(error, Oversize | RecursionError | MemoryError) else ChainError
         raise kind(f"{_where(machine, error)}{printable(problem).rstrip('.')}.") from None
     finally:
         MACHINE.reset(token)
+
+
+def _undecided_relation(error: BaseException) -> sympy.Rel | None:
+    """Return the inequality of which sympy could not tell the truth, if that is what raised the error."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return frame.f_locals["self"] if frame.f_code is sympy.Rel.__bool__.__code__ else None
 
 
 def _where(machine: Machine, error: BaseException) -> str:
@@ -177,7 +193,11 @@ def _explored(machine: Machine, call: Frame) -> tuple[Model, SimulationSummary, 
             raise ChainError(f"{call[0].name} returns nothing. Make it return the result of the game, not print it.")
         chargings = {key: Charging(graph, arriving, key) for key in _numeric_parts(labels)}
         counters = tuple(dict.fromkeys(name for charging in chargings.values() for name in charging.counters()))
-        varying = () if machine.ordering else _varying(graph.sample())
+        varying = (
+            ()
+            if machine.ordering
+            else tuple(name for name, texts in graph.sample().items() if len({*texts} - {"counted"}) > 1)
+        )
         model = _model(graph, {cost_name(key): charging for key, charging in chargings.items()}, varying)
         machine.signs.check_unequal(lambda: model.assumptions)
     return model, SimulationSummary(call[0].name, machine.notes.draws(), varying, counters), graph, chargings
@@ -203,14 +223,6 @@ def _refuse_endless(graph: Graph, arriving: list[list[tuple[int, Any]]], name: s
             f"In {name}, line {line_of(state)}: the game may never end, and then it has no result. It cannot end from "
             f"here{f' with {shortened(values, 200)}' if values else ''}.{draws} Check the condition that ends it."
         )
-
-
-def _varying(sample: list[dict[str, str]]) -> tuple[str, ...]:
-    values: dict[str, set[str]] = {}
-    for variables in sample:
-        for name, text in variables.items():
-            values.setdefault(name, set()).add(text)
-    return tuple(name for name, texts in values.items() if len(texts - {"counted"}) > 1)
 
 
 def _model(graph: Graph, chargings: dict[str, Charging], varying: tuple[str, ...]) -> Model:

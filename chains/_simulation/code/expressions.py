@@ -235,13 +235,9 @@ class ExpressionCompiler(Builder, ABC):
 
     def _generator(self, node: ast.GeneratorExp) -> str:
         """As Python does it: a generator function, called with the first iterable."""
-        body: ast.stmt = ast.Expr(ast.Yield(node.elt))
-        first = names.unused("_source", node)
-        for loop in reversed(node.generators):
-            for condition in reversed(loop.ifs):
-                body = ast.If(condition, [body], [])
-            source = ast.Name(first, ast.Load()) if loop is node.generators[0] else loop.iter
-            body = ast.For(loop.target, source, [body], [])
+        first, (outer, *inner) = names.unused("_source", node), node.generators
+        outer = ast.comprehension(outer.target, ast.Name(first, ast.Load()), outer.ifs, outer.is_async)
+        body = names.as_loops([outer, *inner], ast.Expr(ast.Yield(node.elt)))
         if any(isinstance(part, ast.NamedExpr) for part in ast.walk(node)):
             return self.unknown(node)
         template = ast.parse(f"def generator({first}): pass").body[0]

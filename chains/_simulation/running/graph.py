@@ -150,21 +150,22 @@ class Graph:
             f"If it is finite, raise the limit, in a block `with chains.limits({name}=...)`."
         )
 
-    def sample(self) -> list[dict[str, str]]:
-        """The variables of some states, from the first to the last."""
+    def sample(self) -> dict[str, list[str]]:
+        """Return the values that each variable takes in some of the states, from the first to the last."""
         playing = [state for state in self.states[1:] if not isinstance(state, Ending)]
-        return [variables_of(state) for state in playing[:: 1 + len(playing) // SAMPLED_STATES]]
+        values: dict[str, dict[str, None]] = {}
+        for state in playing[:: 1 + len(playing) // SAMPLED_STATES]:
+            for name, text in variables_of(state).items():
+                values.setdefault(name, {})[text] = None
+        return {name: list(texts) for name, texts in values.items()}
 
     def _growing(self) -> str:
-        values: dict[str, dict[str, None]] = {}
-        for variables in self.sample():
-            for name, text in variables.items():
-                values.setdefault(name, {})[text] = None
+        values = self.sample()
         most = max(map(len, values.values()), default=0)
         if most < 2:
             return ": one statement draws too much at once. Draw in a loop, and keep only what is needed"
         names = [name for name in values if 2 * len(values[name]) > most]
-        examples = " and ".join(f"`{name}` (as far as {shortened(list(values[name])[-1], 40)})" for name in names[:3])
+        examples = " and ".join(f"`{name}` (as far as {shortened(values[name][-1], 40)})" for name in names[:3])
         return f". What grows is {examples}"
 
 

@@ -108,6 +108,18 @@ def until_zero(n):
     return total
 
 
+def first_repeat(n, first=1):
+    for day in range(first, n + 1):
+        if random.randint(1, n) < day:
+            break
+    return day
+
+
+def test_a_loop_that_may_have_no_turn_leaves_its_variable_without_a_value():
+    with pytest.raises(ChainError, match="`day` may have no value"):
+        read_question(lambda n: exactly(first_repeat, n, 2).mean(), None)
+
+
 def sixes(n):
     return sum(random.randint(1, 6) == 6 for _ in range(n))
 
@@ -129,6 +141,7 @@ def sixes(n):
         lambda n: exactly(past_certainty, n).mean(),
         lambda n: exactly(until_zero, n).mean(),
         lambda n: exactly(sixes, n).cdf(2),
+        lambda n: exactly(first_repeat, n).mean(),
     ],
 )
 def test_the_rules_are_the_function(function):

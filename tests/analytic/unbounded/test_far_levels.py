@@ -3,6 +3,7 @@
 import itertools
 import math
 import numbers
+import operator
 import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
@@ -17,7 +18,9 @@ from sympy import E, Rational, oo
 
 from analytic import NoClosedForm, check, derive
 from analytic._unbounded.asymptotic import LEVEL, Asymptotic, Untraceable
+from analytic._unbounded.branching import established, offspring
 from analytic._unbounded.pattern import traced
+from analytic._unbounded.statistic import UnboundedQuestion
 from analytic._unbounded.trace_python import TracedFunction
 from chains import Chain, ChainError, Rules, Unbounded
 from chains._numbers.convert import to_scalar
@@ -137,6 +140,42 @@ def test_a_table_inside_a_long_loop_is_seen(caps):
         return total
 
     assert seen(grown)[1].settled >= SIDE
+
+
+@pytest.mark.parametrize(
+    "capped",
+    [
+        lambda total: sorted((total, SIDE * SIDE))[0],
+        lambda total: total + 4900 - abs(total - 4900),
+        lambda total: total if total - 4900 else 0,
+        lambda total, least=min: least(total, SIDE**2),
+        lambda total: [4900, total][operator.lt(total, 4900)],
+        lambda total: dict(zip(range(4900), itertools.count()))[total],
+    ],
+)
+def test_a_cap_without_a_comparison_inside_a_long_loop_is_seen(capped):
+    def grown(size):
+        total = 0
+        for _ in range(size):
+            total = capped(total + 1)
+        return total
+
+    assert seen(grown)[1].settled >= SIDE**2
+
+
+def test_a_population_that_is_capped_by_sorting_is_not_taken_to_branch():
+    def step(size):
+        law = {0: Fraction(1)}
+        for _ in range(size):
+            before, law = law, defaultdict(Fraction)
+            for total, chance in before.items():
+                law[total] += chance / 4
+                law[sorted((total + 2, 1000))[0]] += chance * 3 / 4
+        return law
+
+    game = UnboundedQuestion(Unbounded(1, step, until=0).probability(0)).plain
+    with pytest.raises(ChainError, match="may not be near 1,000"):
+        established(game, offspring(game))
 
 
 def random_function(draw, depth):

@@ -205,6 +205,7 @@ def test_a_symbol_is_unequal_to_a_number_only_where_the_assumptions_say_so():
         lambda p: 7 if p == 0.5 else random.random() < p,
         lambda p: random.random() < p if p != 1 - p else 7,
         lambda p: 7 if p in (0, 0.25) else random.random() < p,
+        lambda p: random.random() < p if 0 <= p <= 1 else 7,
     ):
         with pytest.raises(ChainError, match="depends on the value of a symbol"):
             exactly(play, p)
