@@ -29,7 +29,8 @@ MOST_TERMS = 500
 
 
 class Attempts:
-    """`unconfirmed` is the latest formula that fitted every term, but on too little evidence.
+    """The attempts are the guesses tried on one family. `unconfirmed` is the latest formula that fitted every term, but
+    on too little evidence.
 
     With several parameters, a formula may come back with one edge left out of its range.
     """
@@ -56,7 +57,7 @@ class Attempts:
         return None
 
     def _promising(self, rough: sympy.Expr) -> bool:
-        """Whether the guess survives the largest terms at hand, before any work goes into its looks."""
+        """Tell whether the guess survives the largest terms at hand, before any work goes into its looks."""
         nearby = sorted(self.family.known.keys() - self.family.distant, key=self.family.domain.size)
         inner = nearby if self.single else several.off_the_edges(nearby) or nearby
         data = data_at(self.family, inner[-3:])
@@ -101,7 +102,7 @@ class Attempts:
         return Formula(expr, "verified", part or family.domain, tuple(points), tuple(checked), solved, exceptions)
 
     def _off_one_edge(self, points: list[Point], misses: list[Point]) -> Domain | None:
-        """If the misses all have the least value of one parameter, as r = 1 is, the rest of the range."""
+        """Return the rest of the range, if the misses all have the least value of one parameter, as r = 1 is."""
         domain = self.family.domain
         for axis, symbol in () if self.single or self.family.effort else enumerate(domain.integers):
             least, *others = sorted({point[axis] for point in points})
@@ -110,7 +111,7 @@ class Attempts:
         return None
 
     def _convincing(self, fitted: list[Point], checked: Sequence[Point], unknowns: int, exceptions: int) -> bool:
-        """A few small terms can agree by luck, so those beyond the unknowns must hold enough bits between them."""
+        """Tell whether the terms beyond the unknowns hold enough bits, since a few small ones can agree by luck."""
         values = list(data_at(self.family, [*fitted, *checked]).values.values())[unknowns + exceptions :]
         bits = sum(max(2, math.log2(abs(v.numerator) + 1) + math.log2(v.denominator)) for v in map(to_fraction, values))
         return len(checked) >= 3 * USUAL or bits >= LUCK_BITS + unknowns + 2 * exceptions
@@ -122,6 +123,6 @@ def _is_bulky(found: Fit) -> bool:
 
 
 def by_cases(cases: Iterable[tuple[sympy.Expr, Any]]) -> sympy.Expr:
-    """The last case takes whatever the others leave."""
+    """Return a piecewise formula whose last case takes whatever the others leave."""
     *first, (last, _) = cases
     return sympy.Piecewise(*first, (last, True))

@@ -130,7 +130,7 @@ def _with_stretch(formula: Formula, family: Family, miss: Miss, agreed: list[Poi
 
 
 def _with_part(formula: Formula, family: Family, beyond: Boolean, find: Find, spare: int) -> Formula:
-    """With another formula for the part of the range in which a condition holds."""
+    """Return the formula with another one for the part of the range in which a condition holds."""
     rest = family.restricted(family.function, family.domain.under(beyond))
     few = list(islice(rest.domain.points(), FEW_POINTS + 1))
     if len(few) <= FEW_POINTS and family.fetch(few) == few:
@@ -155,7 +155,7 @@ def _with_part(formula: Formula, family: Family, beyond: Boolean, find: Find, sp
 def _boundary(
     expr: sympy.Expr, family: Family, good: Point, bad: Point, reals: dict[str, sympy.Expr]
 ) -> tuple[Point, Point]:
-    """Neighbours, by bisection: the formula holds at the first and fails at the second."""
+    """Return two neighbours, found by bisection, such that the formula holds at the first and fails at the second."""
     while True:
         middle = tuple((a + b) // 2 for a, b in zip(good, bad, strict=True))
         nearby = (tuple(c + step * (a != b) for c, a, b in zip(middle, good, bad, strict=True)) for step in range(12))

@@ -69,7 +69,7 @@ def _mended(family: Family, spare_cases: int) -> tuple[Formula, Boolean]:
 
 
 def _first_formula(family: Family) -> Formula:
-    """One that holds at small sizes."""
+    """Return a formula that holds at small sizes."""
     domain = family.domain
     if not domain.integers and family.fetch([()]):
         answer = to_sympy(family.known[()])

@@ -43,7 +43,7 @@ def no_closed_form(family: Family, unconfirmed: sympy.Expr | None, rational: boo
 
 
 def fails_later(family: Family, formula: Formula, miss: Miss) -> NoClosedForm:
-    """For a formula that fits the small sizes, but that no few cases could mend."""
+    """Return the error for a formula that fits the small sizes, but that no few cases could mend."""
     gives = "has no value" if miss.claimed is None else f"gives {shortened(formula_text(miss.claimed), 60)}"
     message = (
         f"No closed form was found. {shortened(str(formula), 200)} fits many terms, but at {described(miss.at)} it "

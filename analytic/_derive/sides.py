@@ -15,7 +15,7 @@ ENOUGH = 40
 
 
 def on_one_side(family: Family, find: Callable[[Family], Formula]) -> Formula:
-    """A formula for where no integer changes its sign. The other sides are still to be compared with it."""
+    """Return a formula for where no integer changes its sign. The other sides are still to be compared with it."""
     domain, signs = family.domain, []
     for symbol in domain.integers:
         sides = {1: domain.under(symbol >= 0), -1: domain.under(symbol <= 0)}

@@ -22,7 +22,7 @@ class Irrational(Exception):
 
 
 def rounds(family: Family) -> Iterator[tuple[list[Point], bool]]:
-    """Ever more points, each time with whether they are the last. Some are always held back."""
+    """Yield ever more points, each time with whether they are the last. Some are always held back."""
     shells = family.shells()
     have: list[list[Point]] = []
     for count in TERM_COUNTS if len(family.domain.integers) == 1 else POINT_COUNTS:
@@ -42,7 +42,7 @@ def rounds(family: Family) -> Iterator[tuple[list[Point], bool]]:
 
 
 def data_at(family: Family, points: Sequence[Point]) -> Data:
-    """The finite terms, with any symbols specialised to numbers."""
+    """Return the finite terms, with any symbols specialised to numbers."""
     reals = family.domain.reals
     terms = {point: family.known[point] for point in points if not isinstance(family.known[point], sympy.Basic)}
     if any(type(term) is Ratio and not set(symbols_of(term.top)) <= set(reals) for term in terms.values()):
@@ -51,7 +51,7 @@ def data_at(family: Family, points: Sequence[Point]) -> Data:
 
 
 def line(family: Family, point: Point, direction: Point, count: int) -> Data | None:
-    """The terms along a line, indexed by a coordinate that moves; None if it leaves the domain."""
+    """Return the terms along a line, indexed by a coordinate that moves, or None if it leaves the domain."""
     points = [tuple(c + step * d for c, d in zip(point, direction, strict=True)) for step in range(count)]
     points = family.fetch(points, 0.5) if all(map(family.domain.admits, points)) else []
     if len(points) < SHORTEST_LINE:

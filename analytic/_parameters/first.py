@@ -32,7 +32,7 @@ LARGEST = 2**256
 
 
 class First(int):
-    """A plain int. `assumes` is a sentence that says why sizes were skipped, or is empty if nothing is assumed."""
+    """The first size is a plain int. `assumes` says why sizes were skipped, or is empty if nothing is assumed."""
 
     assumes: str
     _variable: sympy.Symbol
@@ -67,7 +67,7 @@ def first(
     seconds: float = SECONDS,
     **fixed: Any,
 ) -> First:
-    """The least whole argument at which a quantity reaches a bound. If sizes were skipped, `.assumes` says why.
+    """Return the least whole argument at which a quantity reaches a bound. `.assumes` says why any were skipped.
 
     Args:
         quantity: Anything that `derive` takes, or an expression that holds a symbol.
@@ -93,7 +93,9 @@ def first(
 
 
 class _Search:
-    """Sizes in order; then, if the values head steadily for the bound, doubling and halving, or a closed form."""
+    """The search tries sizes in order. If the values head steadily for the bound, it then doubles and halves the size,
+    or derives a closed form, and at last goes on in order.
+    """
 
     def __init__(self, quantity: OfInteger, bounds: dict[str, Any], seconds: float, landmarks: Landmarks) -> None:
         self.landmarks = landmarks
@@ -157,7 +159,7 @@ class _Search:
         return None
 
     def is_steady(self) -> bool:
-        """Whether, after the small sizes, no value so far is further from the bound than the one before."""
+        """Tell whether, after the small sizes, no value so far is further from the bound than the one before."""
         later = [self.sign * self.values[size] for size in sorted(self.values)[len(self.scanned) // 2 :]]
         return len(self.scanned) >= FEWEST_IN_ORDER and all(a <= b for a, b in pairwise(later))
 
@@ -188,7 +190,7 @@ class _Search:
         return First(high, self.n, assumes if skipped else "")
 
     def last_admitted(self, low: int, high: int) -> int:
-        """An admitted size near `high`, or near the end of the range if that comes sooner."""
+        """Return an admitted size near `high`, or near the end of the range if that comes sooner."""
         while high > low and self.admitted_from(high) is None:
             high = (low + high) // 2
         return self.admitted_from(high) or high

@@ -25,8 +25,10 @@ MAX_SIZES = 100_000
 
 @dataclass(frozen=True)
 class OfReal:
-    """`afresh` solves the game again at a number, since a move may vanish there and leave `expr` wrong.
-    If `is_guessed`, nothing says what the variable stands for, and it is taken to run from 0 to 1."""
+    """A quantity of one real parameter is an expression in it, under a condition. `afresh` solves the game again at a
+    number, since a move may vanish there and leave `expr` wrong. If `is_guessed`, nothing says what the variable stands
+    for, and it is taken to run from 0 to 1.
+    """
 
     variable: sympy.Symbol
     expr: sympy.Expr
@@ -58,7 +60,9 @@ class OfReal:
 
 @dataclass(frozen=True)
 class OfInteger:
-    """`formula` is the quantity itself, if that is one. `among` is the range that the user gave, if any."""
+    """A quantity of one whole number is solved at each value. `formula` is the quantity itself, if that is one. `among`
+    is the range that the user gave, if any.
+    """
 
     domain: Domain
     at: Callable[[int], sympy.Expr]
@@ -76,13 +80,13 @@ class OfInteger:
         return value
 
     def phrase(self, sizes: Collection[int]) -> Line:
-        """The range, of which these are all the sizes."""
+        """Describe the range, of which these are all the sizes."""
         if sizes and max(sizes) - min(sizes) + 1 == len(sizes) > 1:
             return maths((self.variable >= min(sizes)) & (self.variable <= max(sizes)))
         return self.domain.phrase() if self.domain.stated is not None else f"the {len(sizes)} values in range"
 
     def table(self, seconds: float) -> dict[int, sympy.Expr]:
-        """Every value, in order of the argument."""
+        """Return every value, in order of the argument."""
         n, values = self.variable, {}
         endless = any(self.domain.admits((sign * (10**30 + i),)) for sign in (1, -1) for i in range(60))
         candidates = sizes_in(self.domain) if self.among is None else self.among

@@ -35,14 +35,14 @@ def search(
 
 
 def right_answers(found: Roots | Optimum | First, keys: Mapping[str, Any]) -> tuple[sympy.Expr, ...]:
-    """What a claim with these keys may say. There are several if roots or optima are, and perhaps none."""
+    """Return what a claim with these keys may say. There are several if roots or optima are, and perhaps none."""
     if isinstance(found, Optimum):
         return (found.value,) if _kind(keys) in ("maximum", "minimum") else found.ties
     return tuple(found) if isinstance(found, Roots) else (sympy.Integer(int(found)),)
 
 
 def search_label(question: str, keys: Mapping[str, Any]) -> str:
-    """From the label of the question."""
+    """Return the name of the search in a few words, given that of its question."""
     bound = f"at least {keys['at_least']}" if "at_least" in keys else f"at most {keys.get('at_most')}"
     text = _LABELS[kind := _kind(keys)].format(
         name=keys[kind], question=question, equals=keys.get("equals"), bound=bound

@@ -26,8 +26,8 @@ SHOWN_TIES = 6
 
 @dataclass(frozen=True, repr=False)
 class Optimum(Displayed):
-    """The best `value`, and `at`, the parameter's value there by name. If several are as good, `at` has the
-    least and `ties` has them all. `attained` is False if the value is only approached, at an end of the range.
+    """An optimum has the best `value`, and `at`, the parameter's value there by name. If several are as good, `at` has
+    the least and `ties` has them all. `attained` is False if the value is only approached, at an end of the range.
 
     >>> p = sympy.Symbol("p")
     >>> best = maximum(3 * p**2 * (1 - p), "p")
@@ -45,7 +45,7 @@ class Optimum(Displayed):
 
     @property
     def at(self) -> Mapping[str, sympy.Expr]:
-        """The parameter's name, with its value at the optimum."""
+        """Return the parameter's name, with its value at the optimum."""
         return {self._variable.name: self.ties[0]}
 
     def _document(self) -> Document:
@@ -73,7 +73,7 @@ def maximum(
     seconds: float = SECONDS,
     **fixed: Any,
 ) -> Optimum:
-    """The exact greatest value of a quantity, and where it is. The ends of the range count too.
+    """Return the exact greatest value of a quantity, and where it is. The ends of the range count too.
 
     Args:
         quantity: Anything that `derive` takes, or an expression that holds a symbol.
@@ -99,7 +99,7 @@ def minimum(
     seconds: float = SECONDS,
     **fixed: Any,
 ) -> Optimum:
-    """The exact least value of a quantity, and where it is. The ends of the range count too.
+    """Return the exact least value of a quantity, and where it is. The ends of the range count too.
 
     Args:
         quantity, parameter, where, integer, seconds, fixed: As for `maximum`.
@@ -134,7 +134,7 @@ def _optimum(quantity: OfReal | OfInteger, aim: str, seconds: float) -> Optimum:
 
 
 class _Extended(NamedTuple):
-    """A number, or for an `infinity` of 1 or -1, that infinity. As tuples, they are in order of size."""
+    """An extended real is a number, or for an `infinity` of 1 or -1, that infinity. They sort as tuples."""
 
     infinity: int
     number: Algebraic = ZERO
@@ -149,7 +149,7 @@ class _Extended(NamedTuple):
 
 
 class _Candidate(NamedTuple):
-    """`stretch` describes the interval around the place on which the value stays the same, if there is one."""
+    """A candidate is a place that may be the optimum. `stretch` describes any interval on which the value is flat."""
 
     place: _Extended
     value: _Extended
@@ -158,7 +158,7 @@ class _Candidate(NamedTuple):
 
 
 def _candidates(piece: Piece) -> Iterator[_Candidate]:
-    """In order: the limit at the lower end, the stationary points, and the limit at the upper end."""
+    """Yield the limit at the lower end, the stationary points, and the limit at the upper end, in that order."""
     cell, x = piece.cell, piece.x
 
     def at(point: Algebraic, stretch: str = "") -> _Candidate:
@@ -175,7 +175,7 @@ def _candidates(piece: Piece) -> Iterator[_Candidate]:
 
 
 def _limit(piece: Piece, side: int, inner: Algebraic | None) -> _Candidate:
-    """At the cell's lower (-1) or upper (1) end. The function is monotonic from `inner` to there."""
+    """Return the limit at the cell's lower (-1) or upper (1) end. The function is monotonic from `inner` to there."""
     x, end = piece.x, piece.cell.high if side > 0 else piece.cell.low
     if end is None:
         return _Candidate(_Extended(side), _Extended.of(sympy.limit(piece.expr, x, side * sympy.oo)), False)

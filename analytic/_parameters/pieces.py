@@ -16,7 +16,7 @@ from chains._numbers.convert import to_scalar, to_sympy
 
 @dataclass(frozen=True)
 class Piece:
-    """`expr` is infinite throughout the cell, or else finite and smooth there."""
+    """A piece is a cell on which `expr` is infinite throughout, or else finite and smooth."""
 
     x: sympy.Symbol
     cell: Interval
@@ -24,14 +24,14 @@ class Piece:
 
     @property
     def is_rational(self) -> bool:
-        """Whether it is a rational function with rational coefficients."""
+        """Tell whether the expression is a rational function with rational coefficients."""
         return not self.expr.has(sympy.CRootOf) and all(power.exp.is_Integer for power in self.expr.atoms(sympy.Pow))
 
     def at(self, point: Algebraic) -> Algebraic:
         return Algebraic.of(self.expr, {self.x: point})
 
     def zeros(self, expr: sympy.Expr) -> list[Algebraic] | None:
-        """Of another expression that is smooth on the open cell. None if it is zero throughout."""
+        """Return the zeros of another expression that is smooth on the open cell, or None if it is zero throughout."""
         polynomial = annihilator(expr)
         if not polynomial:
             if Algebraic.of(expr, {self.x: self.cell.sample}) == ZERO:
@@ -44,7 +44,7 @@ class Piece:
 
 
 def pieces(quantity: OfReal) -> list[Piece]:
-    """In order, wherever the quantity is admitted and has a value."""
+    """Return the pieces in order, wherever the quantity is admitted and has a value."""
     x, found = quantity.variable, []
     expr = in_cases(quantity.expr, x)
     for cell in admitted_cells(x, quantity.condition, expr):

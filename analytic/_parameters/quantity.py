@@ -38,7 +38,9 @@ Afresh = Callable[[Any], sympy.Expr]
 def read_dependence(
     quantity: Any, parameter: Any, where: Any, integer: bool | None, given: Mapping[str, Any]
 ) -> OfReal | OfInteger:
-    """`parameter` may be None where only one has no value. `integer` settles its kind where nothing declares it."""
+    """Return the quantity as a function of one parameter, which may be None where only one has no value. `integer`
+    settles its kind where nothing declares it.
+    """
     read = _read(quantity, parameter, where, integer, given)
     return replace(read, among=where) if isinstance(read, OfInteger) and isinstance(where, range) else read
 
@@ -69,7 +71,7 @@ def _read(
 
 
 def exact(value: Any) -> sympy.Expr:
-    """A user's value, as sympy with plain symbols."""
+    """Return a user's value as sympy, with plain symbols."""
     if is_of_unbounded(value):
         value = derive(value).expr
     if isinstance(value, float) and abs(value) == float("inf"):
@@ -87,7 +89,7 @@ def _number(name: str, value: Any) -> sympy.Expr:
 
 
 def _variable(parameter: Any, names: list[str], fixed: Fixed) -> sympy.Symbol:
-    """The one parameter that is left without a value."""
+    """Return the one parameter that is left without a value."""
     if isinstance(parameter, list | tuple | set) and len(parameter) == 1:
         (parameter,) = parameter
     if isinstance(parameter, list | tuple | set):
@@ -121,7 +123,7 @@ def _at(condition: Boolean, fixed: Fixed) -> Boolean:
 def _of_real(
     x: sympy.Symbol, expr: sympy.Expr, stated: Boolean, games: Sequence[Boolean], afresh: Afresh | None = None
 ) -> OfReal:
-    """`games` has the conditions under which the game is one, at one or more sizes, if they are known."""
+    """Return the quantity on its range. `games` has the conditions under which there is a game, at a few sizes."""
     game = game_range(x, games)
     if stated.has(x):
         return OfReal(x, expr, stated & closed(games[0] if len({*games}) == 1 else sympy.true), afresh)
@@ -260,7 +262,7 @@ def _on_a_symbol(at: Afresh, x: sympy.Symbol) -> sympy.Expr:
 
 
 def _compare_with_numbers(read: OfReal, at: Afresh) -> None:
-    """Python compares a symbol with a number without complaint, so the result is tried at numbers too."""
+    """Try the result at numbers too, since Python compares a symbol with a number without complaint."""
     x = read.variable
     for sample in [cell.sample.expr for cell in admitted_cells(x, read.condition) if not cell.is_point]:
         try:

@@ -27,7 +27,7 @@ REAL_WORK = 1.0
 
 
 class Roots(list):
-    """A plain list of exact numbers, which Jupyter shows with their decimals and the range searched."""
+    """The roots are a plain list of exact numbers, which Jupyter shows with their decimals and the range searched."""
 
     def __init__(self, roots: Iterable[sympy.Expr], variable: sympy.Symbol, admitted: Line) -> None:
         super().__init__(roots)
@@ -54,7 +54,7 @@ def solve_for(
     seconds: float = SECONDS,
     **fixed: Any,
 ) -> Roots:
-    """Every value of a parameter at which the quantity equals something: a sorted list of exact numbers.
+    """Return every value of a parameter at which the quantity equals something, as a sorted list of exact numbers.
 
     Args:
         quantity: Anything that `derive` takes, or an expression that holds a symbol.
@@ -91,7 +91,7 @@ def solve_for(
 
 
 def _refuse_roots_between(as_real: Callable[[], Roots], x: sympy.Symbol) -> None:
-    """Only its range said that the argument is whole, which is too little to say that there is no solution."""
+    """Refuse if there is a real root, since a range alone is too little to say that the argument is whole."""
     roots: list[sympy.Expr] = []
     with suppress(ChainError, OutOfTime), time_limit(REAL_WORK):
         roots = as_real()

@@ -38,7 +38,7 @@ Values = Mapping[Hashable, Scalar]
 
 
 def prove_fixed(quantity: Any, claim: Any, where: Any, prove: Callable[[Question], Proof]) -> Proof:
-    """`prove` serves the parts of a proof that need Rules, such as its Lean file."""
+    """Prove an answer about one chain. `prove` serves the parts of a proof that need Rules, such as its Lean file."""
     question, given = fixed_question(quantity)
     chain = question.chain
     if chain.traps() or len(chain.transient) + len(chain.absorbing) < len(chain.states):
@@ -91,7 +91,7 @@ def _check_equations(question: FixedQuestion, values: list[Values]) -> None:
 
 
 def _example(domain: Domain, condition: Any) -> Mapping[sympy.Symbol, sympy.Rational] | None:
-    """Empty if none was found, and None if there is none."""
+    """Return admitted values that meet the condition: an empty dict if none were found, and None if none exist."""
     try:
         return example(domain.condition & condition, (), domain.reals)
     except (Undecided, ChainError):
@@ -109,7 +109,7 @@ def _claimed(claim: Any, answer: sympy.Expr, domain: Domain) -> sympy.Expr:
 
 
 class SolvedProof(Proof):
-    """Its page is in the chain's own names. Whatever else a proof has comes from Rules that number the states."""
+    """A proof by solving has its page in the chain's own names. The rest comes from Rules that number the states."""
 
     def __init__(
         self, formula: Formula, question: FixedQuestion, values: list[Values], prove: Callable[[Question], Proof]

@@ -25,7 +25,7 @@ _EXAMPLES = 'prove(chain.steps()), or prove(lambda: chain.probability("win"))'
 
 @dataclass(frozen=True)
 class FixedQuestion:
-    """The probability of ending among the `goals`, or else the mean or variance of a cost or of the steps."""
+    """A fixed question asks one chain for the chance of ending among the `goals`, or for a statistic of a total."""
 
     chain: Chain
     statistic: str
@@ -38,12 +38,12 @@ class FixedQuestion:
         return to_sympy(0 if self.cost is None else timed_model_of(self.chain).table.cost(self.cost).opening)
 
     def moves(self, state: Hashable) -> list[tuple[Hashable, sympy.Expr, sympy.Expr]]:
-        """Each with its probability, and what it adds to the total."""
+        """Return each move's target, its probability, and what it adds to the total."""
         each = sympy.Integer(self.cost is None and self.statistic != "probability")
         return [(target, chance, costs.get(self.cost or "", each)) for target, chance, costs in self.chain.moves(state)]
 
     def values(self) -> list[Mapping[Hashable, sympy.Expr]]:
-        """From every state: the probability, or the mean and perhaps the second moment. They are yet to be checked."""
+        """Return, unchecked and from every state, the probability, or the mean and perhaps the second moment."""
         if self.statistic == "probability":
             return [self.chain.probabilities(set(self.goals))]
         total = self.chain.steps() if self.cost is None else self.chain.total(self.cost)
@@ -53,7 +53,7 @@ class FixedQuestion:
         return [means, {s: to_sympy(to_scalar(v) + to_scalar(means[s]) ** 2) for s, v in total.variances().items()}]
 
     def numbered(self, reals: list[str], assume: sympy.Basic) -> Question:
-        """The same question about Rules, whose one variable numbers the states."""
+        """Return the same question about Rules, whose one variable numbers the states."""
         chain = self.chain
         if len(chain.start) > 1:
             raise ChainError("Rules have one start, and this chain has several.")
@@ -83,7 +83,7 @@ class FixedQuestion:
 
 
 def fixed_question(quantity: Total | FunctionType) -> tuple[FixedQuestion, sympy.Expr]:
-    """What is asked, and the answer that the user's own code gives."""
+    """Return what is asked, and the answer that the user's own code gives."""
     if isinstance(quantity, Total):
         return _about(quantity, "mean", []), quantity.mean()
     match python_names.body_of(definition(quantity)):
@@ -97,7 +97,7 @@ def fixed_question(quantity: Total | FunctionType) -> tuple[FixedQuestion, sympy
 
 
 def _evaluated(node: ast.expr, function: FunctionType) -> Any:
-    """A part of the function's own expression, as a call of the function would compute it."""
+    """Return a part of the function's own expression, as a call of the function would compute it."""
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     code = function.__code__
     defaults = zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)

@@ -15,7 +15,7 @@ from chains import ChainError, Question
 
 
 def prove_python(quantity: Any, claim: Any, where: Any, prove: Callable[[Question], Proof]) -> Proof:
-    """A function of the sizes, a total of one chain, or a function of nothing that asks about one chain.
+    """Prove a function of the sizes, a total of one chain, or a function of nothing that asks about one chain.
 
     `prove` proves a question about Rules, with the user's claim and hints.
     """

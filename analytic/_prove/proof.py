@@ -22,7 +22,8 @@ from chains._documents.output import suffix_among, write_atomically
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Proof(Publishable):
-    """`formula` is proved. `short_form` is a neater formula that is only verified, if the two were not shown equal.
+    """A proof shows that `formula` holds for every admitted value. `short_form` is a neater formula that is only
+    verified, if the two were not shown equal.
 
     >>> from analytic import catalogue, prove
     >>> proof = prove(catalogue.load("heads").steps().mean())
@@ -46,16 +47,16 @@ class Proof(Publishable):
 
     @property
     def certificate(self) -> Certificate:
-        """What the checker accepted."""
+        """Return what the checker accepted."""
         return self._certificate
 
     @property
     def rules(self) -> Rules:
-        """The rules that the proof is about. Of a Python function, those that were read, to save or to edit."""
+        """Return the rules that the proof is about. Of a Python function, they are those read, to save or to edit."""
         return self._question.rules
 
     def markdown(self, *, short: bool = False) -> str:
-        """Markdown with MathJax, for a blog.
+        """Return the page as Markdown with MathJax, for a blog.
 
         Args:
             short: Leave out the routine parts: why the game ends, the appendix and the table of checks.
@@ -63,7 +64,7 @@ class Proof(Publishable):
         return self._page(short).markdown()
 
     def latex(self, standalone: bool = True, *, short: bool = False) -> str:
-        """LaTeX, with theorem and proof environments and numbered equations.
+        """Return the page as LaTeX, with theorem and proof environments and numbered equations.
 
         Args:
             standalone: A whole file, or else a fragment to `\\input`, which needs amsmath, amssymb and graphicx.
@@ -72,7 +73,7 @@ class Proof(Publishable):
         return self._page(short).latex(standalone)
 
     def lean(self) -> str:
-        """The theorem and its proof as one Lean 4 file. Raises ChainError, naming the step, if one cannot be exported.
+        """Return the theorem and its proof as one Lean 4 file, or raise ChainError, naming a step that has no export.
 
         >>> from analytic import catalogue, prove
         >>> "theorem answer : Statement" in prove(catalogue.load("heads").steps().mean()).lean()
@@ -94,7 +95,7 @@ class Proof(Publishable):
             self._page(short).write(path, standalone)
 
     def _checked_by_lean(self) -> Self:
-        """The same, with a page that says so. Raises ChainError unless Lean is installed and accepts it."""
+        """Return this proof with a page that says that Lean accepted it, or raise ChainError if Lean did not."""
         check_with_lean(self.lean())
         checked = copy(self)
         vars(checked).update(_lean_accepted=True)

@@ -135,7 +135,7 @@ def prove(
 
 
 def _read(certificate: Certificate, question: Question) -> Certificate:
-    """With its text read by the grammar."""
+    """Return the user's certificate, with its text read by the grammar."""
     if not isinstance(certificate, Certificate):
         raise ChainError('A certificate is written as Certificate(value="n*H(n - k)", rank="n - k").')
     game = sympy_rules_of(question.rules)
@@ -152,7 +152,7 @@ def _read(certificate: Certificate, question: Question) -> Certificate:
 
 
 def _stated(claim: Any, question: Question, family: Family) -> tuple[Expr, str]:
-    """The claim as it is written, unless exact solves already refute it; and what they did not try."""
+    """Return the claim as it is written, and what exact solves did not try, unless they already refute it."""
     stated = exact_formula(claim, list(question.rules.parameters))
     miss, untried = _first_miss(question, as_sympy(stated), family)
     refute(miss)
@@ -160,7 +160,7 @@ def _stated(claim: Any, question: Question, family: Family) -> tuple[Expr, str]:
 
 
 def _target(question: Question, stated: Expr | None, derived: Formula | None) -> Expr | None:
-    """The formula that the proof must reach, if it has no choice. A long-run average is proved by testing one."""
+    """Return the formula that the proof must reach, if it has no choice. A long-run average is proved by testing one."""
     if stated is not None or not needs_answer(question):
         return stated
     with suppress(Unchecked):
@@ -178,7 +178,7 @@ def _first_miss(question: Question, expr: sympy.Expr, family: Family) -> tuple[M
 def _conclude(
     solution: Solution, stated: Expr | None, derived: Formula | None, budget: Budget
 ) -> tuple[tuple[Evaluated, ...], Expr, sympy.Expr]:
-    """Lemmas that close the sums, and the best formula that the answer is shown to equal, as a tree and in sympy."""
+    """Return lemmas that close the sums, and the best formula shown to equal the answer, as a tree and in sympy."""
     facts = SympyFacts(solution.space.parameters)
     short = None if derived is None else derived._everywhere()
     goal = short if stated is None else as_sympy(stated)
@@ -202,7 +202,7 @@ def _conclude(
 def _reaching(
     solution: Solution, lemmas: tuple[Evaluated, ...], formula: Expr, budget: Budget
 ) -> tuple[Evaluated, ...]:
-    """The lemmas by which the answer is the formula: these, and perhaps one between two different sums."""
+    """Return the lemmas by which the answer is the formula: these, and perhaps one between two different sums."""
     try:
         check_formula(solution, lemmas, formula)
     except Unchecked:
@@ -215,7 +215,7 @@ def _reaching(
 
 
 def _cross_check(question: Question, expr: sympy.Expr, derived: Formula | None) -> str:
-    """Exact solves would expose a fault in the checker itself. Returns a sentence on what they did not try."""
+    """Compare with exact solves, which would expose a fault in the checker, and return what they did not try."""
     miss, untried = _first_miss(question, expr, Family.of(question, seconds=CROSS_CHECK_SECONDS))
     if miss:
         raise _no_proof("the table", f"the formula differs from the exact solve at {described(miss.at)}", derived)
@@ -223,7 +223,7 @@ def _cross_check(question: Question, expr: sympy.Expr, derived: Formula | None) 
 
 
 def _proved(question: Question, expr: sympy.Expr, derived: Formula | None) -> tuple[Formula, dict[Point, sympy.Expr]]:
-    """The formula, and a few exact solves for the page."""
+    """Return the proved formula, and a few exact solves for the page."""
     family = Family.of(question, seconds=CROSS_CHECK_SECONDS)
     chosen: list[Point] = []
     for shell in islice(family.domain.shells(), TABLE_ROWS):
@@ -239,7 +239,7 @@ def _proved(question: Question, expr: sympy.Expr, derived: Formula | None) -> tu
 
 
 def _marks(point: Point) -> set[tuple[Any, ...]]:
-    """Its parameters, with their differences and ratios, none of which should stay fixed down the table."""
+    """Return a point's coordinates, differences and ratios, none of which should stay fixed down the table."""
     pairs = list(combinations(enumerate(point), 2))
     ratios = ((i, j, "/", x / y if y else None) for (i, x), (j, y) in pairs)
     return {*enumerate(point), *((i, j, "-", x - y) for (i, x), (j, y) in pairs), *ratios}

@@ -29,7 +29,7 @@ PLAIN_ODDS = (sympy.Rational(1, 3), sympy.Rational(3, 4))
 
 
 def concrete(question: Question, domain: Domain, stated: sympy.Expr, miss: Miss | None) -> Miss | None:
-    """The miss with a number for every real parameter. Two formulas in p may differ only where p is not admitted."""
+    """Return the miss with a number for every real parameter, or None if it lies only where none is admitted."""
     reals = [p for p in domain.reals if miss is not None and p.name not in miss.at]
     if miss is None or not reals:
         return miss
@@ -63,7 +63,7 @@ def refute(miss: Miss | None) -> None:
 def look_further(
     question: Question, domain: Domain, stated: sympy.Expr, witness: Witness | None, solution: Solution | None
 ) -> None:
-    """A step failed, so the claim may be false where small cases did not look."""
+    """Raise Refuted if the claim, a step of whose proof failed, is false where small cases did not look."""
     with suppress(OutOfTime), time_limit(WITNESS_SECONDS):
         for at in _suspects(domain, stated, witness or {}):
             check_time()
@@ -83,7 +83,7 @@ def _values(domain: Domain, at: Mapping[str, Any]) -> dict[str, Scalar]:
 
 
 def _suspects(domain: Domain, stated: sympy.Expr, witness: Witness) -> Iterator[dict[str, Any]]:
-    """Admitted parameters: near the failure, near the numbers in the claim, and then ever larger."""
+    """Yield admitted parameters: near the failure, near the numbers in the claim, and then ever larger."""
     reals = {p.name: to_sympy(witness[p.name]) for p in domain.reals if p.name in witness}
     base = tuple(whole(witness.get(name, 1)) for name in domain.names)
     numbers = {abs(part) for number in stated.atoms(sympy.Rational) for part in (number.p, number.q)}

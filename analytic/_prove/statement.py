@@ -32,7 +32,7 @@ def read_range(where: Any, kinds: Mapping[str, str]) -> Expr:
 
 
 def reduced_question(question: Question, domain: Domain, answer: Expr | None) -> Question:
-    """The question about the simplest plain rules that agree with small games. The checker compares them in all."""
+    """Return the question about the simplest plain rules that agree in small games. The checker compares all games."""
     shells = islice(domain.shells(), SAMPLED_SIZES)
     points = (point for shell in shells for point in dict.fromkeys([shell[0], shell[len(shell) // 2], shell[-1]]))
     reals = {name: to_scalar(value) for name, value in domain.typical_reals.items()} if domain.reals else {}
@@ -43,7 +43,7 @@ def reduced_question(question: Question, domain: Domain, answer: Expr | None) ->
 
 
 def problem_of(question: Question, condition: Boolean = sympy.true) -> Problem:
-    """Of a question that has been reduced. `condition` is the range, which may be narrower than the rules' own."""
+    """Return the problem of a reduced question. `condition` is the range, which may be narrower than the rules' own."""
     rules, endings = plain_rules_of(question.rules), conditions_of(question.rules)
     assumed = sympy.And.make_args(as_sympy(rules.assume))
     assume = all_of(tree_of(part) for part in sympy.And.make_args(condition) if part not in assumed)

@@ -41,7 +41,9 @@ from chains._numbers.convert import to_scalar
 
 @dataclass(frozen=True, repr=False, eq=False)
 class UnboundedProof(Proof):
-    """It has a derivation for each case. `certificate` shows the last, with the level as its rank."""
+    """The proof of an unbounded game has a derivation for each case. `certificate` shows the last, with the level as
+    its rank.
+    """
 
     _cases: tuple[ParameterCase, ...] = ()
     _derivations: tuple[Derivation, ...] = ()
@@ -53,12 +55,12 @@ class UnboundedProof(Proof):
         return write_up_unbounded(self._question, self._cases, self._derivations, self.formula, short=True)
 
     def lean(self) -> NoReturn:
-        """Refused: the Lean file is about finite games."""
+        """Refuse, since the Lean file is about finite games."""
         raise ChainError("The proof of an unbounded game has no Lean form. Write it as .tex, .md or .pdf.")
 
 
 def prove_unbounded(question: Question, claim: Any, certificate: Certificate | None, seconds: float) -> Proof | None:
-    """None if the rules are finite."""
+    """Return the proof for unbounded rules, or None if they are finite."""
     if not is_unbounded(question):
         return None
     try:
@@ -127,7 +129,7 @@ def _frame(question: Question, problem: Problem, domain: Domain) -> Frame:
 
 
 def _conditions(expr: sympy.Expr, parameters: Facts) -> list[Expr]:
-    """Where each of the formula's cases in a real parameter applies."""
+    """Return where each of the formula's cases in a real parameter applies."""
     conditions: list[Expr] = []
     before: list[Expr] = []
     for _, when in expr.args if isinstance(expr, sympy.Piecewise) else ():

@@ -103,7 +103,7 @@ def _never_whole(names: list[str], where: Any) -> set[str]:
 
 @dataclass(frozen=True)
 class _Outcome:
-    """For each game that was built, `moves` has its start, its number of states and its probabilities."""
+    """An outcome is what one trial call gave. `moves` has each game's start, number of states and probabilities."""
 
     answer: Any
     moves: list[tuple[Any, ...]]

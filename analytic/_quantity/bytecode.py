@@ -36,7 +36,8 @@ Target = str | tuple[str, int]
 
 @dataclass
 class Constants:
-    """`computed` holds 10000 for side*side, if side is 100. `uses_floats` says that large values may be rounded.
+    """The constants of a function are the numbers that its code holds or works out, and where they go. `computed` holds
+    10000 for side*side, if side is 100. `uses_floats` says that large values may be rounded.
 
     `flows` has the names and values that go into each variable or argument; under "", those that meet a comparison, a
     remainder or the like. `parameters` has the names of each function's arguments.

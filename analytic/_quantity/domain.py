@@ -43,7 +43,8 @@ NEAR = 12
 
 @dataclass(frozen=True)
 class Domain:
-    """Integer parameters, and real ones that stay symbolic, under a condition and perhaps a user's `test`.
+    """A domain is the range of some integer parameters, and of real ones that stay symbolic. It is given by a
+    condition, and perhaps a user's `test`.
 
     `stated` is the test as a condition, where it is simple enough to be put so. It is only ever displayed.
     `defaulted` lists the integers that the user's own range left without a lower bound.
@@ -62,7 +63,7 @@ class Domain:
 
     @classmethod
     def of(cls, integers: Sequence[sympy.Symbol], reals: Sequence[sympy.Symbol], assume: Boolean, where: Any) -> Domain:
-        """A parameter that nothing bounds from below runs from 1, if it may be that large."""
+        """Return the range that `assume` and `where` admit. An integer with no lower bound runs from 1, if it may."""
         domain = cls(tuple(integers), tuple(reals), assume)
         where = range_as_text(where, domain.names or [real.name for real in reals])
         if is_function(where):
@@ -86,13 +87,13 @@ class Domain:
         return replace(both, stated=both._describe())
 
     def under(self, condition: Boolean) -> Domain:
-        """The part in which a further condition holds."""
+        """Return the part in which a further condition holds."""
         stated = self.stated & condition if self.test and self.stated is not None else self.stated
         return replace(self, condition=self.condition & condition, stated=stated)
 
     @property
     def remark(self) -> str:
-        """What must be said beside any result for this range."""
+        """Return what must be said beside any result for this range."""
         if not self.defaulted:
             return ""
         subject = "each" if self.defaulted[1:] else "it"
@@ -114,7 +115,7 @@ class Domain:
             return False
 
     def _example(self, condition: Boolean) -> Example | None:
-        """Within the domain's condition. Its test is not asked."""
+        """Return values that meet both this condition and the domain's own. The domain's test is not asked."""
         return example(self.condition & condition, self.integers, self.reals)
 
     def may_break(self, condition: Boolean) -> bool:
@@ -128,18 +129,18 @@ class Domain:
 
     @cached_property
     def _sizes(self) -> list[int]:
-        """Small numbers, and those at and beside the ones that the range mentions."""
+        """Return small numbers, and those at and beside the ones that the range mentions."""
         mentioned = Landmarks.of(self.condition, self.test).sizes()
         return sorted({1, 2, 3, 5, 8, *(size + step for size in mentioned[-8:] for step in (-1, 0, 1, 2))} - {-1})
 
     def _least(self, symbol: sympy.Symbol) -> sympy.Expr | None:
-        """A lower bound that the condition gives in so many words, which saves asking z3."""
+        """Return a lower bound that the condition gives in so many words, which saves asking z3."""
         bounds = [part for part in sympy.And.make_args(self.condition) if getattr(part, "gts", None) == symbol]
         lower = [bound.lts for bound in bounds if bound.lts.is_Rational]
         return max(lower, default=None)
 
     def _is_unbounded(self, symbol: sympy.Symbol) -> bool:
-        """Whether it was seen far below anything that the range mentions, while the others stayed put.
+        """Tell whether the symbol was seen far below anything that the range mentions, while the others stayed put.
 
         So in k <= n it is k that is unbounded, and in -n <= k neither is. An undecided query narrows nothing.
         """
@@ -165,7 +166,7 @@ class Domain:
 
     @cached_property
     def signed(self) -> bool:
-        """Whether some integer may be negative."""
+        """Tell whether some integer may be negative."""
         least = {symbol: self._least(symbol) for symbol in self.integers}
         open_below = [symbol for symbol, bound in least.items() if bound is None or bound < 0]
         if not open_below:
@@ -179,7 +180,7 @@ class Domain:
 
     @cached_property
     def origin(self) -> Point:
-        """Where the shells begin: at 0, or for a far-off range such as n >= 1000, at its nearest point."""
+        """Return where the shells begin: at 0, or for a far-off range such as n >= 1000, at its nearest point."""
         zero = (0,) * len(self.integers)
         if any(self._shell_around(zero, size) for size in range(NEAR + 1)):
             return zero
@@ -197,7 +198,7 @@ class Domain:
         return found
 
     def _nearest(self) -> Point | None:
-        """By bisection, on all the coordinates together and then on each."""
+        """Return the admitted point nearest to 0, by bisection on all the coordinates together and then on each."""
         within: Boolean = sympy.true
         if (best := self._example(within)) is None:
             return None
@@ -214,7 +215,7 @@ class Domain:
 
     @cached_property
     def typical_reals(self) -> dict[str, sympy.Rational]:
-        """Admitted values for the real parameters that are unlikely to be special; none if none was found."""
+        """Return admitted values for the real parameters that are unlikely to be special, if any were found."""
         first = next(self.points(), None)
         for scale in (1, sympy.Rational(1, 5), sympy.Rational(5, 2), 9) if first is not None else ():
             values = {p.name: scale * sympy.Rational(2, 7 + 4 * i) for i, p in enumerate(self.reals)}
@@ -223,11 +224,11 @@ class Domain:
         return {}
 
     def size(self, point: Point) -> int:
-        """The number of the point's shell."""
+        """Return the number of the point's shell."""
         return max((abs(c - o) for c, o in zip(point, self.origin, strict=True)), default=0)
 
     def shell(self, size: int) -> list[Point]:
-        """The points whose farthest coordinate is this far from the origin; a fixed sample if they are very many."""
+        """Return the points whose farthest coordinate is this far from the origin, or a fixed sample of very many."""
         return self._shell_around(self.origin, size)
 
     def _shell_around(self, centre: Point, size: int) -> list[Point]:
@@ -265,14 +266,14 @@ class Domain:
             size += 1
 
     def _ends_before(self, size: int) -> bool:
-        """Whether there is certainly no point in this shell or beyond."""
+        """Tell whether there is certainly no point in this shell or beyond."""
         outside = (sympy.Or(s <= c - size, s >= c + size) for s, c in zip(self.integers, self.origin, strict=True))
         with suppress(Undecided):
             return self._example(sympy.Or(*outside)) is None
         return False
 
     def points(self) -> Iterator[Point]:
-        """Smallest first."""
+        """Yield the points of the shells, smallest first."""
         return (point for shell in self.shells() for point in shell)
 
     def section(self, fixed: Mapping[str, Scalar]) -> Domain:
@@ -309,7 +310,7 @@ class Domain:
         return sign * high
 
     def _describe(self) -> Boolean | None:
-        """Bounds on each parameter and difference, if the test amounts to them nearby and at its own constants."""
+        """Return bounds on each parameter and difference, if the test amounts to them nearby and at its constants."""
         sample = set(islice(self.points(), 400))
         size = max(map(self.size, sample), default=0) - 1
         if size < 3 or (2 * size) ** len(self.integers) > 10**6:
@@ -343,7 +344,7 @@ class Domain:
         return maths(sympy.And(self.stated, *on_reals))
 
     def key(self, point: Point) -> Any:
-        """A point as users see it: a plain int where there is one parameter."""
+        """Return a point as users see it, which is a plain int where there is one parameter."""
         return point[0] if len(point) == 1 else point
 
     def label(self, point: Point) -> str:
@@ -385,7 +386,7 @@ def _box(symbols: Sequence[sympy.Symbol], size: int) -> Boolean:
 
 
 def argument_names(function: Callable[..., Any]) -> list[str]:
-    """The arguments that have no default."""
+    """Return the names of the arguments that have no default."""
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
@@ -395,7 +396,7 @@ def argument_names(function: Callable[..., Any]) -> list[str]:
 
 
 def _for_all_probabilities(where: Callable[..., Any], wanted: list[str], names: tuple[str, ...], *point: int) -> bool:
-    """A function cannot be read as a range of real numbers, so it may only say that they are probabilities."""
+    """Tell whether `where` admits the point. Of real arguments it may only say that they are probabilities."""
     sizes, chances = dict(zip(names, point, strict=True)), (Fraction(1, 1001), Fraction(1, 2), Fraction(1000, 1001))
     answers = {bool(where(*values)) for values in product(*([sizes[x]] if x in sizes else chances for x in wanted))}
     if len(answers) > 1:

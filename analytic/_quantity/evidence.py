@@ -21,7 +21,7 @@ SPARE_SHARE = 0.25
 
 
 def scalar_at(expr: sympy.Expr, values: Values) -> Scalar | None:
-    """The exact value; None where there is none."""
+    """Return the exact value of the expression, or None where it has none."""
     try:
         try:
             return compiled(expr)(values)
@@ -54,7 +54,9 @@ def same(first: sympy.Expr, second: sympy.Expr) -> bool:
 
 
 def _equal_roots(first: sympy.Expr, second: sympy.Expr) -> bool:
-    """As sqrt(1 - p)/p and sqrt((1 - p)/p**2) are: equal in square, and positive for any symbols between 0 and 1."""
+    """Tell whether two roots are equal in square, and positive for any symbols between 0 and 1. So are sqrt(1 - p)/p
+    and sqrt((1 - p)/p**2).
+    """
     if second.is_rational_function() and not second.is_number:
         return False
     odds = {symbol: 1 / (1 + sympy.Dummy(positive=True)) for symbol in (first * second).free_symbols}
@@ -66,7 +68,9 @@ def _equal_roots(first: sympy.Expr, second: sympy.Expr) -> bool:
 def verify(
     expr: sympy.Expr, family: Family, used: Sequence[Point], within: Domain | None = None
 ) -> tuple[list[Point], Point | None]:
-    """The further points, `within` a part of the range if one is given, at which it agrees, and the first where not."""
+    """Return the further points at which the formula agrees with exact solves, and the first at which it does not. Only
+    the points `within` a part of the range count, if one is given.
+    """
     checked: list[Point] = []
     for batch, share in _batches(family, used):
         fetched = family.fetch(batch, share)
@@ -83,7 +87,7 @@ def verify(
 
 
 def _batches(family: Family, used: Sequence[Point]) -> Iterator[tuple[list[Point], float]]:
-    """Points in order of size, each batch with the share of the time that may be used up for it."""
+    """Yield points in order of size, each batch with the share of the time that may be used up for it."""
     size_of = family.domain.size
     top = max(map(size_of, used), default=-1)
     if family.given is not None:
@@ -107,14 +111,14 @@ def _batches(family: Family, used: Sequence[Point]) -> Iterator[tuple[list[Point
 
 
 def some_of(shell: list[Point], count: int) -> list[Point]:
-    """Both ends of a shell, where special cases hide, and a fixed sample between."""
+    """Return both ends of a shell, where special cases hide, and a fixed sample between."""
     if len(shell) <= count:
         return shell
     return sorted({shell[0], shell[-1], *random.Random(len(shell)).sample(shell, count - 2)})
 
 
 def summary(domain: Domain, points: Sequence[Point]) -> str:
-    """As in "n = 7..30, 45", or "212 points up to n = 30, k = 29"."""
+    """Describe the points briefly, as in "n = 7..30, 45", or "212 points up to n = 30, k = 29"."""
     if not domain.integers:
         return f"every {' and '.join(map(str, domain.reals)) or 'value'}"
     if len(domain.integers) > 1:

@@ -19,7 +19,7 @@ Example = Mapping[sympy.Symbol, sympy.Rational]
 
 @lru_cache(maxsize=1024)  # an exception is not kept, so neither is an undecided query
 def example(condition: Boolean, integers: tuple[sympy.Symbol, ...], reals: tuple[sympy.Symbol, ...]) -> Example | None:
-    """Values at which the condition has been evaluated and holds; None if there are certainly none; else Undecided."""
+    """Return values at which the condition evaluates to true, or None if there are none, or raise Undecided."""
     translation = Translation([symbol.name for symbol in integers], lambda total: False)
     try:
         translation.add(inert := as_tree(condition))

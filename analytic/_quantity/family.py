@@ -54,8 +54,9 @@ class Solved:
 
 
 class Family:
-    """`known` holds the values so far: scalars, or sympy's infinities. Those that are `distant` were solved to
-    look for trouble, and say nothing against a guess about the small sizes.
+    """A family gives the exact values of a quantity over a domain. `known` holds those so far: scalars, or sympy's
+    infinities. Those that are `distant` were solved to look for trouble, and say nothing against a guess about the
+    small sizes.
 
     If `takes_reals`, the function also accepts values for the real parameters by name. An `effort` caps the number
     of points and shortens verification, for guesses that a proof will check anyway. It serves one call, in one thread.
@@ -158,7 +159,7 @@ class Family:
         return family
 
     def shells(self) -> Iterator[list[Point]]:
-        """The points that have values, in groups of one size."""
+        """Yield the points that have values, in groups of one size."""
         return self.domain.shells() if self.given is None else ([point] for point in self.given)
 
     def small_games(self) -> list[list[Model]]:
@@ -174,7 +175,7 @@ class Family:
         return now() - self._began
 
     def restricted(self, function: Callable[..., Any], domain: Domain) -> Family:
-        """Another family, on what is left of this one's time."""
+        """Return another family, on what is left of this one's time."""
         family = Family(
             function, domain, self.seconds, self.executor, takes_reals=self.takes_reals, landmarks=self.landmarks
         )
@@ -182,7 +183,7 @@ class Family:
         return family
 
     def fetch(self, points: Sequence[Point], share: float = 1.0) -> list[Point]:
-        """The points, up to the first that cannot be solved before this share of the time is used."""
+        """Solve and return the points, up to the first that cannot be solved before this share of the time is used."""
         try:
             with Progress("Solving") as progress:
                 for number, point in enumerate(points):
@@ -198,7 +199,7 @@ class Family:
         return list(points)
 
     def solve_aside(self, point: Point, reals: Mapping[str, sympy.Expr], work: float) -> Solved:
-        """The exact value with numbers for some real parameters. Past so much `work`, it raises OutOfTime."""
+        """Return the exact value with numbers for some real parameters, or raise OutOfTime after so much `work`."""
         if not reals or not self.takes_reals:
             if point not in self.known:
                 self._keep(point, self._run(point, {}, work))
@@ -218,7 +219,7 @@ class Family:
         self.distant.discard(point)
 
     def work_of(self, point: Point, reals: Mapping[str, sympy.Expr], work: float) -> float:
-        """Solve once more, just to measure it."""
+        """Solve once more, and return the processor time that it took."""
         return self._run(point, reals if self.takes_reals else {}, work).seconds
 
     def _run(self, point: Point, reals: Mapping[str, sympy.Expr], work: float) -> Solved:
@@ -244,7 +245,7 @@ class Family:
         return False
 
     def _forecast(self, size: int) -> float:
-        """Extend the recent growth in cost, taking the gentler of two readings since timings are noisy."""
+        """Return the likely cost of a size, by the gentler of two readings of its growth, since timings are noisy."""
         sizes = sorted(s for s in self._costs if s <= size)[-4:]
         if len(sizes) < 3:
             return 0.0
@@ -313,7 +314,7 @@ def playable(models: Iterable[Model]) -> Boolean:
 
 
 def _symbols_in(ratio: Ratio) -> set[sympy.Symbol]:
-    """Without writing it out, which would factor it."""
+    """Return the symbols of a ratio without writing it out, which would factor it."""
     degrees = zip(symbols_of(ratio.top), ratio.top.degrees(), ratio.bottom.degrees(), strict=True)
     return {symbol for atom, above, below in degrees if above or below for symbol in atom.free_symbols}
 
@@ -341,7 +342,7 @@ def _awaited(future: Future[Solved], seconds: float) -> Solved:
 
 
 def _under_limits(given: Limits | None, *arguments: Any) -> Solved:
-    """A worker does not inherit the caller's limits."""
+    """Solve under the caller's limits, which a worker does not inherit."""
     with limits(**vars(given) if given else {}):
         return _timed(*arguments)
 

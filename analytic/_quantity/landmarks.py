@@ -39,9 +39,11 @@ MOST_COMBINED = 6
 
 @dataclass(frozen=True)
 class Landmarks:
-    """`switches` are zero where a condition turns, as n - 1500 is for min(1000, n - 500).
-    `odds` are the factors of the probabilities: where one is zero, a move vanishes.
-    `levels` are the numbers that are sizes by their use, unlike a prize. `uses_floats` is said of Python code."""
+    """Landmarks are the numbers and expressions that point to where an answer may change its form. `switches` are zero
+    where a condition turns, as n - 1500 is for min(1000, n - 500). `odds` are the factors of the probabilities: where
+    one is zero, a move vanishes. `levels` are the numbers that are sizes by their use, unlike a prize. `uses_floats` is
+    said of Python code.
+    """
 
     numbers: frozenset[sympy.Rational] = frozenset()
     switches: frozenset[sympy.Expr] = frozenset()
@@ -51,7 +53,7 @@ class Landmarks:
 
     @classmethod
     def of(cls, *sources: Any) -> Landmarks:
-        """From expressions, questions and functions, and whatever they hold."""
+        """Return the landmarks of expressions, questions and functions, and of whatever they hold."""
         parts = list(_reachable(sources))
         exprs = [part for part in parts if isinstance(part, sympy.Basic)]
         constants = {number for expr in exprs for number in expr.atoms(sympy.Rational)}
@@ -84,7 +86,7 @@ class Landmarks:
         return set(Landmarks(numbers, frozenset(switches | odds)).sizes())
 
     def sizes(self) -> list[int]:
-        """The whole numbers that they point to, without their signs."""
+        """Return the whole numbers that the landmarks point to, without their signs."""
         sizes = {abs(part) for number in self.numbers for part in (number.p, number.q, int(number))}
         # A game that starts at 1000 and ends at n + 300 changes at n = 700.
         for a, b in combinations(sorted(size for size in sizes if size > LARGE)[:MOST_COMBINED], 2):
@@ -115,7 +117,7 @@ def _levels_of(rules: SymbolicRules, watched: Collection[str]) -> Iterator[sympy
 
 
 def _zeros(switch: sympy.Expr) -> set[int]:
-    """Roughly where it is zero, along each of its symbols."""
+    """Return roughly where the switch is zero, along each of its symbols."""
     zeros = set()
     for symbol in switch.free_symbols if any(abs(c) > 2 or c.q > 2 for c in switch.atoms(sympy.Rational)) else ():
         along = switch.xreplace(dict.fromkeys(switch.free_symbols - {symbol}, sympy.S.One))
@@ -182,7 +184,7 @@ def _inside(part: Any) -> Iterable[Any]:
 
 
 def _inside_function(function: FunctionType) -> list[Any]:
-    """What it closes over; and if it is the user's own, its constants, defaults and globals too."""
+    """Return what a function closes over, and if it is the user's own, its constants, defaults and globals too."""
     held = [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
     if not is_users(function.__module__):
         return held

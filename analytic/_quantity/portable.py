@@ -22,7 +22,7 @@ class Portable:
         return self.function(*arguments, **named)
 
     def __dask_tokenize__(self) -> bytes:
-        """Dask would otherwise copy the function there and back, which strips the user's classes of their source."""
+        """Return the pickle. Dask would otherwise copy the function there and back, which loses classes' source."""
         return self.__reduce__()[1][0]
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Portable"], tuple[bytes]]:
@@ -49,7 +49,7 @@ def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Callabl
 
 
 def _with_source(data: bytes, lines: list[str]) -> CodeType:
-    """The text is filed under a name of its own, since one worker may get several versions of a file or a cell."""
+    """Restore code with its text, under a name of its own, since a worker may get several versions of a file."""
     code, text = marshal.loads(data), "".join(lines)
     name = f"<{code.co_filename} {hashlib.sha256(text.encode(errors='replace')).hexdigest()[:16]}>"
     linecache.cache[name] = len(text), None, lines, name

@@ -25,7 +25,7 @@ from chains._numbers.ratio import Scalar
 
 @dataclass(frozen=True, repr=False)
 class PythonPuzzle(FinitePuzzle):
-    """A catalogue puzzle that Rules cannot express. It is called and asked as Rules are, but not proved.
+    """A Python puzzle is a catalogue entry that Rules cannot express. It is asked as Rules are, but not proved.
 
     >>> from analytic import catalogue
     >>> painting = catalogue.load("painting")
@@ -42,7 +42,7 @@ class PythonPuzzle(FinitePuzzle):
 
     @property
     def parameters(self) -> dict[str, str]:
-        """Each parameter's name, with "integer" or "real"."""
+        """Return each parameter's name, with "integer" or "real"."""
         return dict.fromkeys(argument_names(self.build), "integer") if self._kinds is None else dict(self._kinds)
 
     def __repr__(self) -> str:
@@ -50,26 +50,26 @@ class PythonPuzzle(FinitePuzzle):
         return f"{self.title}: a Python model. Call it as model({call}) for the chain."
 
     def subs(self, **values: Any) -> PythonPuzzle:
-        """This puzzle with values for some parameters."""
+        """Return this puzzle with values for some parameters."""
         kinds = {name: kind for name, kind in self.parameters.items() if name not in values}
         return replace(self, build=partial(self.build, **self._read(values)), claims=(), _kinds=kinds)
 
     def until(self, event: Any) -> PythonPuzzle:
-        """This puzzle, ended just where the `event` holds."""
+        """Return this puzzle, ended just where the `event` holds."""
         return self._then(lambda chain: chain.until(event_in(chain, event)))
 
     def given(self, event: Any) -> PythonPuzzle:
-        """This puzzle, conditioned on ending where the `event` holds."""
+        """Return this puzzle, conditioned on ending where the `event` holds."""
         return self._then(lambda chain: chain.given(event_in(chain, event)))
 
     def stopped_after(self, t: Any) -> PythonPuzzle:
-        """This puzzle, ended after `t` moves at the latest: a number, or an expression in the parameters."""
+        """Return this puzzle, ended after `t` moves at the latest: a number, or an expression in the parameters."""
         with place("stopped_after"):
             horizon = self._expression(t)
         return self._around(lambda **at: self(**at).stopped_after(whole(evaluator(horizon)(at))), {})
 
     def declaring(self, **kinds: str) -> PythonPuzzle:
-        """This puzzle with more parameters, each "integer" or "real", for a horizon or a question to name."""
+        """Return this puzzle with more parameters, each "integer" or "real", for a horizon or a question to name."""
         refuse_unknown("kind", kinds.values(), ("integer", "real"))
         if taken := sorted(kinds.keys() & self.parameters):
             raise ChainError(f"The name {taken[0]!r} is already in use. Choose another.")
@@ -86,7 +86,7 @@ class PythonPuzzle(FinitePuzzle):
         return Event(event if isinstance(event, str) else "", event)
 
     def _quantity(self, f: Any) -> Event:
-        """Text in `state`, such as "abs(state)", is an expression in it. Other text names an event."""
+        """Read text in `state`, such as "abs(state)", as an expression in it, and other text as an event's name."""
         if callable(f):
             return Event("the given function", f)
         if not isinstance(f, str) or not re.search(r"\bstate\b", f):
@@ -120,7 +120,7 @@ def _number(state: Any) -> Scalar:
 
 
 def event_in(chain: Chain, event: Any) -> Any:
-    """Text that is no label may be a state's printed name."""
+    """Return the event for this chain. Text that is no label may be a state's printed name."""
     if isinstance(event, str) and event not in chain.labels:
         return next(({state} for state in chain.states if state_name(state) == event), event)
     return event

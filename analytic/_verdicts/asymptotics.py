@@ -17,7 +17,7 @@ DEPTHS = (3, 6, 10)
 
 
 def judge_growth(claim: Claim, true: sympy.Expr, n: sympy.Symbol, noun: str = "the answer") -> Verdict:
-    """A formula with a period is right only if it is so for each remainder."""
+    """Judge a claim about large sizes. A formula with a period is right only if it is so for each remainder."""
     verdicts = []
     bound = claim.order.bound if claim.order else sympy.S.One
     for claimed, whole, limit in eventual_branches(sympy.Tuple(claim.expr, true, bound), n):
@@ -29,7 +29,7 @@ def judge_growth(claim: Claim, true: sympy.Expr, n: sympy.Symbol, noun: str = "t
 
 
 def eventual_sign(difference: sympy.Expr, n: sympy.Symbol) -> set[int]:
-    """The signs that the difference keeps for all large n, one for each remainder if it has a period."""
+    """Return the signs that the difference keeps for all large n, one for each remainder if it has a period."""
     signs = set()
     for (branch,) in eventual_branches(sympy.Tuple(difference), n):
         expansions = (Expander(n, depth).of(branch) for depth in DEPTHS)
@@ -45,7 +45,7 @@ def eventual_sign(difference: sympy.Expr, n: sympy.Symbol) -> set[int]:
 
 
 def _leading(series: Series, n: sympy.Symbol) -> str:
-    """The largest term, with any others of its size, as (-1)^n is beside 1."""
+    """Return the largest term as text, with any others of its size, as (-1)^n is beside 1."""
     largest = size(series.terms[0][0])
     return formula_text(sympy.Add(*(c * scale.at(n) for scale, c in series.terms if size(scale) == largest)))
 
@@ -53,7 +53,7 @@ def _leading(series: Series, n: sympy.Symbol) -> str:
 def _expanded(
     error: sympy.Expr, measure: sympy.Expr, n: sympy.Symbol, smaller: Callable[[tuple, tuple], bool], matter: str
 ) -> tuple[Series, Series]:
-    """Deep enough to show the error's leading term, or that all of it is `smaller` than the measure."""
+    """Expand both until the error's leading term shows, or all of it is seen to be `smaller` than the measure."""
     for depth in DEPTHS:
         small, large = (Expander(n, depth).of(expr) for expr in (error, measure))
         if large.terms and (small.terms or small.error is None or smaller(size(small.error), size(large.terms[0][0]))):
@@ -74,7 +74,7 @@ def _judge_ratio(claim: Claim, difference: sympy.Expr, true: sympy.Expr, n: symp
 
 
 def _has_rounded_constant(claim: Claim, error: Series, whole: Series) -> bool:
-    """As 1.645 n^2 has, for pi^2 n^2/6."""
+    """Tell whether the claim is the leading term with its constant rounded, as 1.645 n^2 is for pi^2 n^2/6."""
     scale, true = whole.terms[0]
     if not error.terms or error.terms[0][0] != scale or not (true.is_number and error.terms[0][1].is_number):
         return False
@@ -86,7 +86,7 @@ def _has_rounded_constant(claim: Claim, error: Series, whole: Series) -> bool:
 
 
 def _judge_order(claim: Claim, order: Order, left_out: sympy.Expr, n: sympy.Symbol, noun: str) -> Verdict:
-    """The term stands for `left_out`, which is the answer less the rest of the claim."""
+    """Judge an O-term that stands for `left_out`, which is the answer less the rest of the claim."""
     term = order.shown().text
     smaller = tuple.__le__ if order.symbol == "O" else tuple.__lt__
     rest, bound = _expanded(left_out, order.bound, n, smaller, f"the rest is {term}")

@@ -33,7 +33,7 @@ FORMULA_SECONDS, GLANCE_SECONDS = 10.0, 1.5
 
 @dataclass(frozen=True)
 class Finding:
-    """One claim: the `question` that it answers, the parameters it is `at`, and the `verdict`.
+    """A finding is about one claim: the `question` that it answers, the parameters it is `at`, and the `verdict`.
 
     >>> from analytic import catalogue
     >>> finding = audit(catalogue.load("glasses")).reports[0].findings[0]
@@ -50,7 +50,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Report:
-    """One puzzle: its verified `formulas` by question, and its `findings`.
+    """A report is about one puzzle: its verified `formulas` by question, and its `findings`.
 
     >>> from analytic import catalogue
     >>> report = audit(catalogue.load("heads"), claims=[{"value": "6", "at": {"n": 2}}]).reports[0]
@@ -66,7 +66,7 @@ class Report:
 
 @dataclass(frozen=True, repr=False)
 class Audit(Publishable):
-    """`reports` has one entry for each puzzle, with its `title`, `source`, `formulas` and `findings`.
+    """An audit has `reports`, one for each puzzle, with its `title`, `source`, `formulas` and `findings`.
 
     >>> from analytic import audit, catalogue
     >>> result = audit(catalogue.load("hop"))
@@ -80,12 +80,12 @@ class Audit(Publishable):
 
     @property
     def verdicts(self) -> list[Verdict]:
-        """One for each claim, in order."""
+        """Return the verdict on each claim, in order."""
         return [finding.verdict for report in self.reports for finding in report.findings]
 
     @property
     def wrong(self) -> list[Verdict]:
-        """The verdicts on the claims that are wrong."""
+        """Return the verdicts on the claims that are wrong."""
         return [verdict for verdict in self.verdicts if not verdict]
 
     def _document(self) -> Document:

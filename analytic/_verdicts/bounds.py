@@ -21,7 +21,9 @@ _RIGHT = {
 
 
 def judge_between(readings: Sequence[Reading], low: sympy.Expr, high: sympy.Expr) -> Verdict | None:
-    """None if the bounds leave it open. The values that bear a claim out form an interval, so the two ends decide."""
+    """Judge a claim by two bounds on the answer, or return None if they leave it open. The values that bear a claim out
+    form an interval, so the two ends decide.
+    """
     subject = Subject(lambda at: sympy.nan, may_count_steps=False)
     below, above = (judge_line(readings, AtOneSize(subject, {}, end)) for end in (low, high))
     if low == high:
@@ -42,6 +44,6 @@ def judge_between(readings: Sequence[Reading], low: sympy.Expr, high: sympy.Expr
 
 
 def _lies_outside(reading: Reading, low: sympy.Expr, high: sympy.Expr) -> bool:
-    """Whether every side does, so that no answer between the bounds could bear the line out."""
+    """Tell whether every side lies outside the bounds, so that no answer between them could bear the line out."""
     values = [AtOneSize(Subject(lambda at: low), {}, low).value(side) for side in reading.sides]
     return all(value.is_number for value in values) and (all(v < low for v in values) or all(v > high for v in values))

@@ -1,4 +1,4 @@
-"""Is a published answer right?"""
+"""Judge a published answer against any kind of quantity."""
 
 import math
 from collections.abc import Mapping
@@ -200,7 +200,7 @@ def subject_of(question: Question) -> Subject:
         return chance * (1 - chance)
 
     def formula(at: Parameters) -> Formula:
-        """In the parameters that are large. A formula in fewer is easier to find."""
+        """Return a formula in just the parameters that are large, since one in fewer is easier to find."""
         largest = max(abs(value) for value in at.values() if isinstance(value, int))
         small = {name: v for name, v in at.items() if not isinstance(v, int) or abs(v) < min(largest, SMALL_SIZE)}
         return find_formula(Family.of(question.subs(**small)))
@@ -212,7 +212,7 @@ def subject_of(question: Question) -> Subject:
 
 
 def check_number(claim: Any, subject: Subject, at: Parameters, trials: int | None, letters: Letters) -> Verdict:
-    """By a solve if there can be one, and otherwise by the formula for every size."""
+    """Judge a claim about one size by a solve if there can be one, and otherwise by the formula for every size."""
     at = {name: _whole_if_so(value) for name, value in at.items()}
     sizes = [abs(value) for value in at.values() if isinstance(value, int)]
     if subject.formula is None or not sizes:
@@ -231,7 +231,7 @@ def check_number(claim: Any, subject: Subject, at: Parameters, trials: int | Non
 
 
 def _whole_if_so(value: Any) -> Any:
-    """A size may be given as 1e14, "10^14" or a sympy integer."""
+    """Return a whole value as an int, since a size may be given as 1e14, "10^14" or a sympy integer."""
     exact = _exact(value)
     return int(exact) if exact.is_Integer else value
 
@@ -274,7 +274,7 @@ def _refuse_outside(reading: Reading, at: Parameters) -> None:
 def check_formula(
     claim: Any, judge: AtEverySize, trials: int | None, at: Parameters, letters: Letters, unit: str | None = None
 ) -> Verdict:
-    """`at` holds the parameters that were fixed beforehand, which the claim may still mention."""
+    """Judge a claim about every size. It may still mention the parameters that were fixed beforehand, in `at`."""
     family = judge.family
     if trials is not None:
         raise ChainError(f"A simulation is of one size. Give a value to {', '.join(family.domain.names)}.")

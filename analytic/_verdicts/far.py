@@ -28,7 +28,7 @@ _LONG = (sympy.Sum, sympy.harmonic, sympy.factorial, sympy.binomial, sympy.Risin
 
 
 def is_long(expr: sympy.Expr, at: Parameters) -> bool:
-    """Whether the digits of its exact value grow with the size, as those of 2^n and H(n) do."""
+    """Tell whether the digits of the exact value grow with the size, as those of 2^n and H(n) do."""
     large = [s for s in expr.free_symbols if isinstance(size := at.get(s.name), int) and abs(size) > LARGEST_EXACT]
     powers = [power.exp for power in expr.atoms(sympy.Pow) if power.base != -1]
     growing = [*expr.atoms(*_LONG, sympy.fibonacci, sympy.lucas, sympy.exp), *powers]
@@ -36,7 +36,7 @@ def is_long(expr: sympy.Expr, at: Parameters) -> bool:
 
 
 def held(expr: sympy.Expr, at: Parameters) -> sympy.Expr:
-    """The exact value, or if that is long, its sure digits."""
+    """Return the exact value, or if that is long, its sure digits."""
     values = {s.name: read_scalar(at.get(s.name, s)) for s in expr.free_symbols}
     if not is_long(expr, at):
         return value_at(expr, values)
@@ -56,7 +56,7 @@ def held(expr: sympy.Expr, at: Parameters) -> sympy.Expr:
 
 @dataclass(frozen=True, kw_only=True)
 class ByFormula(AtOneSize):
-    """`exact` is what `held` gives for the formula."""
+    """This judge takes the answer at one size from a formula. `exact` is what `held` gives for that formula."""
 
     formula: Formula
 

@@ -37,14 +37,14 @@ SIZES_FOR_SIDES = 24
 
 @dataclass
 class AtEverySize:
-    """Judges the sides of one line. `right` is the true formula, once it is known."""
+    """This judge holds the sides of a line against a whole family. `right` is the true formula, once it is known."""
 
     family: Family
     statistic: str | None = None
     right: Formula | None = None
 
     def within(self, conditions: Sequence[tree.Expr]) -> Self:
-        """The judge of a claim that is made only where these hold."""
+        """Return the judge of a claim that is made only where these conditions hold."""
         if not conditions:
             return self
         whole, condition = self.family, tree.all_of(conditions)
@@ -145,7 +145,9 @@ class AtEverySize:
         return Verdict("wrong", f"At {domain.label(point)} {gives}.", side)
 
     def refuse_numbers_for_one_size(self, sides: tuple[Claim, ...]) -> None:
-        """In "n H_n = 14.7" the writer has a size in mind. A number may also be a limit, or the answer at all sizes."""
+        """Refuse a line such as "n H_n = 14.7", whose writer has a size in mind. A number may also be a limit, or the
+        answer at all sizes.
+        """
         for before, side in pairwise(sides):
             is_general = before.expr.free_symbols & set(self.family.domain.integers)
             if is_general and side.expr.is_number and not side.order and not self._holds(side, before):
@@ -184,6 +186,6 @@ def _growing(domain: Domain) -> sympy.Symbol:
 
 
 def _gap(gap: Miss) -> str:
-    """A formula in p can be right as a whole, and yet be 0/0 at one admitted value."""
+    """Return the hint for a formula in p that is right as a whole, and yet is 0/0 at one admitted value."""
     place = ", ".join(f"{symbol} = {formula_text(value)}" for symbol, value in gap.special) or described(gap.at)
     return f"It has no value at {place}, which needs a case of its own."

@@ -40,7 +40,7 @@ _PLACES = {-1: "below", 0: "equal to", 1: "above"}
 
 
 def judge_bound(side: Claim, before: Claim | None, judge: object) -> Verdict:
-    """Whether the side before, or else the answer, stands in the side's relation to it."""
+    """Judge whether the side before, or else the answer, stands in the claimed relation to this side."""
     if side.order or side.margin is not None or (before and before.order):
         raise ChainError("An inequality is judged between values, with no O-term and no error bar.")
     if isinstance(judge, AtEverySize):
@@ -76,7 +76,7 @@ def _brief(value: sympy.Expr) -> str:
 
 
 def _at_every_size(side: Claim, before: Claim | None, judge: AtEverySize) -> Verdict:
-    """By exact solves, and past them by the true formula. A hedged bound is about large sizes alone."""
+    """Judge a bound by exact solves, and past them by the true formula. A hedged one is about large sizes alone."""
     family, domain = judge.family, judge.family.domain
     if side.approximate:
         return _for_large_sizes(side, before.expr if before else _formula(judge), family)
@@ -127,7 +127,7 @@ def _formula(judge: AtEverySize) -> sympy.Expr:
 
 
 def _failures(side: Claim, values: Iterable[tuple[Point, sympy.Expr]], domain: Domain, noun: str) -> Iterator[Verdict]:
-    """A size at which the bound has no value, or one too long to hold, shows nothing."""
+    """Yield a verdict for each size at which the bound fails. One at which it has no value in reach shows nothing."""
     for point, value in values:
         for _, bound in _values(side.expr, domain, [point]):
             if (sign := _sign(value, bound)) not in _SIGNS[side.relation]:
@@ -137,14 +137,14 @@ def _failures(side: Claim, values: Iterable[tuple[Point, sympy.Expr]], domain: D
 
 
 def _later_start(failed: list[Verdict], tried: list[Point]) -> Iterator[str]:
-    """Many a bound is printed without the few small sizes at which it fails."""
+    """Yield a hint if the bound fails only at a few small sizes, which are often left unsaid in print."""
     (name, last), *others = (failed[-1].counterexample or {"": 0}).items()
     if not others and (last,) in tried[: len(tried) // 2]:
         yield f'It holds for {name} = {last + 1}..{tried[-1][0]}. To start there, add "for {name} > {last}".'
 
 
 def _further(verdict: Verdict, side: Claim, formula: sympy.Expr, family: Family, basis: tuple[str, ...]) -> Verdict:
-    """At sizes that double, at those that the bound mentions, and then by the leading term."""
+    """Judge a bound by the formula: at sizes that double, at those that it mentions, and then by the leading term."""
     domain = family.domain
     named = [size + step for size in Landmarks.of(side.expr).sizes() if size <= FAR_SIZES[-1] for step in (-1, 0, 1)]
     sizes = sorted({1, 2, 3, *FAR_SIZES, *named})

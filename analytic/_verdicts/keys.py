@@ -16,7 +16,7 @@ QUESTION_KEYS = ("ask", "of", "cost", "event", "given", "until", "stopped_after"
 
 
 def read_puzzle(puzzle: Rules | PythonPuzzle, keys: Mapping[str, Any]) -> Rules | PythonPuzzle:
-    """The game that the keys ask about. A new name as the horizon, or under `of`, becomes a parameter."""
+    """Return the game that the keys ask about. A new name as the horizon, or under `of`, becomes a parameter."""
     if keys.get("until") is not None:
         puzzle = puzzle.until(keys["until"])
     for key in ("stopped_after", "of"):
@@ -31,7 +31,7 @@ def read_puzzle(puzzle: Rules | PythonPuzzle, keys: Mapping[str, Any]) -> Rules 
 
 
 def read_total(puzzle: Rules | PythonPuzzle, keys: Mapping[str, Any]) -> RulesTotal:
-    """Of the game that `read_puzzle` gave: the steps, unless a key names something else."""
+    """Return the steps of the game that `read_puzzle` gave, unless a key names another total."""
     match _subject(keys):
         case "cost":
             return puzzle.total(keys["cost"])
@@ -67,7 +67,7 @@ def read_question(puzzle: Rules | PythonPuzzle, keys: Mapping[str, Any]) -> Ques
 
 
 def _subject(keys: Mapping[str, Any]) -> str | None:
-    """The one key that says what is counted."""
+    """Return the one key that says what is counted."""
     named = [key for key in ("cost", *OBSERVED_KEYS) if keys.get(key) is not None]
     if named[1:] or (named and named != ["cost"] and keys.get("event") is not None):
         raise ChainError(f"`{named[0]}` and `{[*named, 'event'][1]}` ask different things. Keep one.")
@@ -80,7 +80,7 @@ def _statistic(keys: Mapping[str, Any]) -> str:
 
 
 def label(keys: Mapping[str, Any]) -> str:
-    """The question in a few words, which are the user's own."""
+    """Return the question in a few words, which are the user's own."""
     subject = _subject(keys)
     total = "steps" if subject is None else str(keys[subject])
     if subject in ("final", "highest", "lowest"):
@@ -91,7 +91,7 @@ def label(keys: Mapping[str, Any]) -> str:
 
 
 def open_parameters(question: Question, at: Mapping[str, Any]) -> list[str]:
-    """The integer parameters that have no value yet."""
+    """Return the integer parameters that have no value yet."""
     kinds = question.rules.parameters
     refuse_unknown("parameter", at, kinds)
     return [name for name, kind in kinds.items() if kind == "integer" and name not in at]

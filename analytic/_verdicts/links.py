@@ -18,21 +18,21 @@ DIGITS = ("rounded", "truncated")
 
 
 class Judge(Protocol):
-    """Holds a side against the answer, or against the side before it."""
+    """A judge holds a side against the answer, or against the side before it."""
 
     def against_answer(self, side: Claim) -> Verdict: ...
 
     def against_side(self, side: Claim, before: Claim) -> Verdict: ...
 
     def after_right_sides(self, side: Claim, before: Claim, equal: bool) -> tuple[Verdict, bool]:
-        """The verdict on a link that follows right ones, and whether it is against the answer.
+        """Return the verdict on a link that follows right ones, and whether it is against the answer.
 
         `equal` says that the side before is the answer itself.
         """
 
 
 def judge_line(readings: Sequence[Reading], judge: Judge) -> Verdict:
-    """The first reading that is right decides. The line is wrong only if each is, and then the nearest is shown."""
+    """Judge a line by its first reading that is right. It is wrong only if each is, and then the nearest is shown."""
     usual = [reading for reading in readings if reading.rarity == Rarity.USUAL]
     wrong, errors = [], []
     for reading in readings:
@@ -61,7 +61,7 @@ def _meanings(readings: Sequence[Reading]) -> str:
 
 
 def _with_choice(verdict: Verdict, usual: Sequence[Reading], chosen: Reading) -> Verdict:
-    """The verdict with a note of which reading it is about, if there was a choice."""
+    """Return the verdict with a note of which reading it is about, if there was a choice."""
     meaning, meanings, text = _meanings([chosen]), _meanings(usual), shortened(chosen.text)
     if meaning == meanings:
         return verdict
@@ -74,7 +74,7 @@ def _with_choice(verdict: Verdict, usual: Sequence[Reading], chosen: Reading) ->
 
 
 def remoteness(verdict: Verdict) -> tuple[int, sympy.Expr]:
-    """For choosing among wrong verdicts: the one with the most links that hold, and then the nearest."""
+    """Return a key that puts first the wrong verdict with the most links that hold, and then the nearest."""
     holding = next(number for number, link in enumerate((*verdict.links, None)) if not link)
     values = (verdict.claimed, verdict.exact)
     if not all(isinstance(value, sympy.Expr) and value.is_number and value.is_finite and value for value in values):
@@ -83,7 +83,7 @@ def remoteness(verdict: Verdict) -> tuple[int, sympy.Expr]:
 
 
 def _judge_reading(reading: Reading, judge: Judge) -> Verdict:
-    """A right line has the kind of its first side. A wrong one has the figures of its first wrong link."""
+    """Judge one reading. A right one has the kind of its first side, and a wrong one its first wrong link's figures."""
     sides = reading.sides
     if sides[1:] and not any(side.approximate for side in sides):
         sides = tuple(map(_among_equals, sides))
@@ -123,13 +123,13 @@ def _judge_reading(reading: Reading, judge: Judge) -> Verdict:
 
 
 def _among_equals(side: Claim) -> Claim:
-    """Nobody who writes 11/2 = 6 means that it is rounded."""
+    """Return the side with a single digit taken as exact, since nobody who writes 11/2 = 6 means that it is rounded."""
     is_one_digit = side.numeral is not None and side.numeral.is_whole and side.numeral.digits <= 1
     return replace(side, numeral=None) if is_one_digit else side
 
 
 def _judged_sides(sides: Sequence[Claim], judge: Judge) -> Iterator[tuple[Verdict, bool]]:
-    """Each side's verdict, and whether it is against the answer rather than the side before."""
+    """Yield each side's verdict, and whether it is against the answer rather than the side before."""
     is_right, equal, is_bounded = True, False, False
     for before, side in zip((None, *sides), sides, strict=False):
         before = None if side.restarts else before
@@ -157,7 +157,7 @@ def _of(side: Claim, verdict: Verdict) -> str:
 
 
 def _ending(last: Claim, judge: Judge) -> str:
-    """A slip in the working may leave the result right."""
+    """Return a sentence if the last side is right, as it may be after a slip in the working."""
     if last.relation != "=":
         return ""
     try:

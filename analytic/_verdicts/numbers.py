@@ -31,7 +31,7 @@ ANSWER, BEFORE = "the exact value", "the side before"
 def judge_number(
     claim: Claim, claimed: sympy.Expr, exact: sympy.Expr, spread: sympy.Expr | None = None, noun: str = ANSWER
 ) -> Verdict:
-    """`spread` is the variance of a simulation's average, if the claim is one. `noun` is what `exact` is called."""
+    """Judge a number against `exact`, which is called `noun`. `spread` is the variance of a simulation's average."""
     verdict = Verdict("wrong", f"It differs from {noun}.", claim, claimed, exact)
     if equal(claimed, exact):
         return replace(verdict, kind="exact", reason=f"It is equal to {noun}.", z=None if spread is None else 0.0)
@@ -63,7 +63,7 @@ def judge_number(
 
 
 def _leeway(claim: Claim, exact: sympy.Expr) -> sympy.Expr:
-    """How far off a hedged number may be. "About 2000" may be rounded to its zeros, by up to twice the tolerance."""
+    """Return how far off a hedged number may be. "About 2000" may be rounded to its zeros, by twice the tolerance."""
     near = TOLERANCE * abs(exact)
     if claim.numeral is None or not claim.numeral.is_whole or claim.expr == 0:
         return near
@@ -71,7 +71,7 @@ def _leeway(claim: Claim, exact: sympy.Expr) -> sympy.Expr:
 
 
 def _judge_error_bar(verdict: Verdict, bars: sympy.Expr, is_standard_error: bool, noun: str) -> Verdict:
-    """`bars` is the error, in lengths of the bar. An unnamed bar may be one standard error or more."""
+    """Judge an error of so many `bars`. An unnamed bar may be one standard error or more."""
     if bars <= 1:
         return replace(verdict, kind="consistent", reason=f"Its error bar covers {noun}.", _brief="within its bar")
     if bars <= (STANDARD_ERRORS if is_standard_error else UNNAMED_BARS):
@@ -86,7 +86,7 @@ def _judge_error_bar(verdict: Verdict, bars: sympy.Expr, is_standard_error: bool
 
 
 def _rounds_the_odds(one_in: Numeral, exact: sympy.Expr) -> bool:
-    """As 1 in 13 does for 0.077. It has to be close too, or 1 in 2 would do for 2/3."""
+    """Tell whether the odds are rounded, as 1 in 13 is for 0.077, and close, as 1 in 2 is not for 2/3."""
     if exact <= 0:
         return False
     error = abs(1 / exact - to_sympy(one_in.value))
@@ -94,7 +94,7 @@ def _rounds_the_odds(one_in: Numeral, exact: sympy.Expr) -> bool:
 
 
 def equal(first: sympy.Expr, second: sympy.Expr) -> bool:
-    """Algebraic numbers that no digits tell apart are compared by their minimal polynomials."""
+    """Tell whether two values are equal. Algebraic numbers with the same digits are compared by minimal polynomials."""
     difference = first - second
     is_irrational = difference.is_number and not difference.is_Rational and difference.is_finite
     with suppress(PrecisionExhausted):  # Digits tell most numbers apart far sooner than algebra does.
@@ -118,7 +118,7 @@ def _is_arithmetic(node: sympy.Expr) -> bool:
 
 
 def as_rationals(claimed: sympy.Expr, exact: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
-    """Irrationals to far more digits than tell the two apart, since sympy cannot compare numbers that are close."""
+    """Return both to far more digits than tell them apart, since sympy cannot compare irrationals that are close."""
     if claimed.is_Rational and exact.is_Rational:
         return claimed, exact
     try:
@@ -133,7 +133,7 @@ def as_rationals(claimed: sympy.Expr, exact: sympy.Expr) -> tuple[sympy.Expr, sy
 
 
 def printed_as(claim: Claim, exact: sympy.Expr) -> str | None:
-    """How the claim's digits come from this value, if they do."""
+    """Return "rounded" or "truncated" if the claim's digits come from this value in that way."""
     if claim.numeral is None or (claim.expr == 0 and claim.numeral.unit >= 1):  # a bare 0 says "never"
         return None
     exact = as_rationals(claim.expr, exact)[1]
@@ -142,12 +142,12 @@ def printed_as(claim: Claim, exact: sympy.Expr) -> str | None:
 
 
 def agreeing_digits(claimed: sympy.Expr, exact: sympy.Expr) -> int:
-    """The most significant digits for which the error is within half a unit of the last."""
+    """Return the most significant digits for which the error is within half a unit of the last."""
     return 0 if exact == 0 else max(_exponent(abs(exact)) + 1 + _exponent(1 / (2 * abs(claimed - exact))), 0)
 
 
 def _exponent(value: sympy.Expr) -> int:
-    """The floor of the logarithm to base 10."""
+    """Return the floor of the logarithm to base 10."""
     guess = math.floor(math.log10(value.p) - math.log10(value.q))
     return next(e for e in (guess + 1, guess, guess - 1) if value >= sympy.Integer(10) ** e)
 
@@ -171,7 +171,7 @@ def _distance(error: sympy.Expr, exact: sympy.Expr, noun: str) -> str:
 
 
 def judge_parity(text: str, support: Support) -> Verdict:
-    """A claim such as "always even"."""
+    """Judge a claim such as "always even"."""
     match = PARITY.fullmatch(text.strip())
     if not match:
         raise ChainError('A claim about the support reads "always even" or "always odd".')

@@ -23,7 +23,7 @@ Found = Roots | Optimum | First
 def judge_found(
     claim: Any, found: Found, letters: Mapping[str, Any] | None, answers: Sequence[sympy.Expr] | None = None
 ) -> Verdict:
-    """It is right if it is any of the `answers`. Those of an optimum are its value, or after "p =" its places."""
+    """Judge a claim, which may be any of the `answers`. An optimum's are its value, or after "p =" its places."""
     readings = read_line(claim, (), letters)
     if answers is not None:
         return _with_remarks(_among(readings, answers), found)
@@ -41,7 +41,7 @@ def judge_found(
 
 
 def _among(readings: Sequence[Reading], answers: Sequence[sympy.Expr]) -> Verdict:
-    """By the nearest answer."""
+    """Judge a claim by the nearest of the answers."""
     if not answers:
         claim = Claim(readings[0].text, readings[0].sides[-1].expr)
         return Verdict("wrong", "There is no solution in the admitted range.", claim, _reading=readings[0])

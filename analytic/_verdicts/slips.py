@@ -55,7 +55,7 @@ def number_slips(
     answer: Callable[[Mapping[str, Any]], sympy.Expr] | None,
     may_count_steps: bool,
 ) -> Iterator[str]:
-    """`answer` gives the exact value at other parameters."""
+    """Yield each usual slip that would give this number. `answer` gives the exact value at other parameters."""
     if not all(value.is_number and value.is_finite for value in (claimed, exact)):
         return
 

@@ -92,7 +92,7 @@ def check_unbounded(
 
 
 def _variance(question: Question, answer: sympy.Expr, seconds: float) -> sympy.Expr:
-    """Of one trial."""
+    """Return the variance of one trial."""
     if not STATISTICS[question.statistic].is_average:
         raise ChainError("A simulation is judged only where it estimates a mean or a probability.")
     if question.statistic != "mean":

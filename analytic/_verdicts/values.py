@@ -23,7 +23,7 @@ CHANCES = ("probability", "pmf", "cdf")
 
 @dataclass(frozen=True)
 class Subject:
-    """What a number is claimed about: its exact value at any parameters, and the variance of one trial."""
+    """A subject is what a number is claimed about: its exact value at any parameters, and the variance of a trial."""
 
     answer: Callable[[Parameters], sympy.Expr]
     statistic: str | None = None
@@ -35,13 +35,13 @@ class Subject:
 
 
 def unit_of(question: Question) -> str | None:
-    """The name of the cost, where the answer is an amount of it."""
+    """Return the name of the cost, where the answer is an amount of it."""
     return question.cost if question.statistic in ("mean", "std", "median", "quantile") else None
 
 
 @dataclass(frozen=True)
 class AtOneSize:
-    """Judges the sides of one line. `spread` is the variance of a simulation's average, if the claim is one."""
+    """This judge holds the sides of a line against one value. `spread` is the variance of a simulation's average."""
 
     subject: Subject
     at: Parameters
@@ -80,7 +80,7 @@ class AtOneSize:
         return self._allowing_for_rounding(verdict, side, before)
 
     def _allowing_for_rounding(self, verdict: Verdict, *sides: Claim) -> Verdict:
-        """Working such as 331 × 6.381 is as good as its decimals."""
+        """Return the verdict, allowing that working such as 331 × 6.381 is only as good as its decimals."""
         shifts = [self.evaluated(nudged) - self.value(side) for side in sides for nudged in side.nudged]
         error = None if verdict or not shifts else verdict.error
         if error is None or not all(value.is_number for value in (error, *shifts)):
@@ -92,7 +92,7 @@ class AtOneSize:
         return replace(verdict, kind="approximate", reason=reason, _brief="rounded working")
 
     def after_right_sides(self, side: Claim, before: Claim, equal: bool) -> tuple[Verdict, bool]:
-        """After an approximation a side must follow from it, and must not have drifted from the answer."""
+        """Judge the next side. After an approximation it must follow from that, and not have drifted from the answer."""
         direct = self.against_answer(side)
         if not direct and side.expr.is_number and (symbols := sorted(map(str, self.value(before).free_symbols))):
             raise ChainError(f"{shortened(side.text)} is a number, so give a value to {', '.join(symbols)}.")

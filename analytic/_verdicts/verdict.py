@@ -32,7 +32,7 @@ MOST_DIGITS = 30
 
 @dataclass(frozen=True)
 class Link:
-    """One link of a line: the side `right`, as printed, after the side `left`, which is None for the first.
+    """A link is one step of a line: the side `right`, as printed, after the side `left`, which is None for the first.
 
     `kind` and `reason` are as in a Verdict. A link is true unless it is wrong.
     """
@@ -63,7 +63,7 @@ class Link:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Verdict(Displayed):
-    """`kind` is "exact", "rounded", "truncated", "consistent", "approximate", "verified" or "wrong".
+    """A verdict's `kind` is "exact", "rounded", "truncated", "consistent", "approximate", "verified" or "wrong".
 
     For a number: `claimed`, `exact`, the significant `digits` that agree, and `z` for a simulation.
     For a formula: the smallest `counterexample`, where it gives `claimed` in place of `exact`, and the right
@@ -97,17 +97,17 @@ class Verdict(Displayed):
 
     @property
     def claim(self) -> str:
-        """The claim as it was printed."""
+        """Return the claim as it was printed."""
         return self._claim.text
 
     @property
     def understood(self) -> str:
-        """The claim as it was read, in plain notation."""
+        """Return the claim as it was read, in plain notation."""
         return line_text(self._reading.shown()) if self._reading else self.claim
 
     @property
     def error(self) -> sympy.Expr | None:
-        """Claimed less exact, where there are both."""
+        """Return the claimed value less the exact one, where there are both."""
         finite = all(isinstance(value, sympy.Expr) and not value.is_infinite for value in (self.claimed, self.exact))
         if not finite:
             return None
@@ -128,7 +128,7 @@ class Verdict(Displayed):
         return prove(question, self._claim.formula)
 
     def _truth(self) -> Line:
-        """The right answer, in the same form as the claim."""
+        """Return the right answer, in the same form as the claim."""
         if self.formula is not None:
             return maths(self.formula._everywhere())
         if not isinstance(self.exact, sympy.Expr) or self.counterexample:
@@ -145,7 +145,7 @@ class Verdict(Displayed):
         return "≈ ", maths(self.claimed), f" - {gap[1:]}" if gap.startswith("-") else f" + {gap}"
 
     def _interpretation(self) -> list[Block]:
-        """Left out where it would only repeat the claim."""
+        """Return how the claim was read, unless that would only repeat it."""
         if self._reading is None:
             return []
         if self.links[1:] and not all(link._side.restarts for link in self.links):
@@ -167,5 +167,5 @@ class Verdict(Displayed):
 
 
 def _unstopped(text: str) -> str:
-    """Without its own full stop, since one follows."""
+    """Return the text without its own full stop, since one follows."""
     return text if text.endswith("...") else text.removesuffix(".")

@@ -38,7 +38,9 @@ LONGEST_BITS, HIGHEST_DEGREE = 20_000, 64
 
 @dataclass(frozen=True)
 class Miss:
-    """`claimed` is None where the formula has no value. `special` is the special value that was being tried."""
+    """A miss is a place at which a formula differs from the exact solve. `claimed` is None where the formula has no
+    value. `special` is the special value that was being tried.
+    """
 
     at: Mapping[str, Any]
     claimed: sympy.Expr | None
@@ -48,9 +50,11 @@ class Miss:
 
 @dataclass(frozen=True)
 class CrossCheck:
-    """`gaps` are special values at which the game has an answer, but the formula has no value.
-    `caveat` says, in a sentence, if something that is mentioned could not be tried. If the answer may well turn
-    there, `earned` is the part of the range that the evidence covers, and `untried` has the points that were left."""
+    """A cross-check is the outcome of holding a formula against exact solves. `gaps` are special values at which the
+    game has an answer, but the formula has no value. `caveat` says, in a sentence, if something that is mentioned could
+    not be tried. If the answer may well turn there, `earned` is the part of the range that the evidence covers, and
+    `untried` has the points that were left.
+    """
 
     agreed: list[Point]
     miss: Miss | None
@@ -61,7 +65,7 @@ class CrossCheck:
 
 
 def compare(expr: sympy.Expr, family: Family, mentioned: Landmarks | None = None) -> CrossCheck:
-    """Stops at the first miss. What the formula has `mentioned` is by default every number in it."""
+    """Hold a formula against exact solves, up to the first miss. By default it has `mentioned` every number in it."""
     domain = family.domain
     agreed: list[Point] = []
     for shell in family.shells():
@@ -82,7 +86,7 @@ def compare(expr: sympy.Expr, family: Family, mentioned: Landmarks | None = None
 
 
 def compare_beyond(expr: sympy.Expr, family: Family, agreed: Sequence[Point], mentioned: Landmarks) -> CrossCheck:
-    """The rest of `compare`, for a formula that is known to agree at the small sizes."""
+    """Hold a formula that agrees at the small sizes against solves at special values and at distant sizes."""
     probe = _Probe(expr, family, list(agreed))
     miss = probe.at_special_values(agreed) or probe.at_known()
     if miss is None and family.domain.integers and family.given is None and not family.effort:
@@ -125,7 +129,7 @@ class _Probe:
         self.samples: dict[int, tuple[Point, Mapping[str, sympy.Expr]]] = {}
 
     def at_known(self) -> Miss | None:
-        """Whatever was solved to try another formula."""
+        """Return the first miss among the points that were solved to try another formula."""
         for point in sorted(self.family.distant - set(self.agreed), key=self.domain.size):
             if not agrees(self.expr, self.family, point):
                 return _miss(self.expr, self.family, point)
@@ -186,7 +190,7 @@ class _Probe:
         return None
 
     def past_the_list(self, named: set[int]) -> None:
-        """A list of terms says nothing of a size beyond its end."""
+        """Note as untried each named size beyond the end of a list of terms."""
         last = max(LARGE, *(self.domain.size(point) for point in self.agreed))
         beyond = [stage for stage in stages(self.domain, sorted(named), last) if stage.size > last + 2]
         self._give_up(beyond, named, "are not in the list")
@@ -225,7 +229,7 @@ class _Probe:
         return None
 
     def _typical(self, point: Point) -> dict[str, sympy.Rational]:
-        """Far out, a solve with a symbol costs much more than one with a number."""
+        """Return numbers for the real parameters, since far out a solve with a symbol costs much more."""
         typical = self.domain.typical_reals if self.family.takes_reals else {}
         return typical if self.domain.admits(point, {k: to_scalar(v) for k, v in typical.items()}) else {}
 
@@ -286,7 +290,7 @@ def _may_be_rounding(miss: Miss) -> bool:
 
 
 def _forecast(costs: Mapping[int, float], size: int, goal: int) -> float:
-    """The work of the next solve if its cost grows exponentially, or of the goal's if it grows in proportion.
+    """Return the work of the next solve if cost grows exponentially, or of the goal's if it grows in proportion.
 
     A user's function cannot be interrupted, so the first must be affordable. Unless the second is, the climb is futile.
     """

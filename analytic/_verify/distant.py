@@ -21,7 +21,7 @@ PERIOD = 12
 
 @dataclass(frozen=True)
 class Stage:
-    """The points around a `landmark`; or with neither, a `rung` on the way, whose points are found when needed."""
+    """A stage is the points around a `landmark`, or else a `rung` on the way, whose points are found when needed."""
 
     size: int
     points: tuple[Point, ...]
@@ -29,7 +29,7 @@ class Stage:
 
 
 def stages(domain: Domain, sizes: Sequence[int], reached: int, named: Collection[int] = ()) -> list[Stage]:
-    """In order of size, and none much more than twice the last, so that their cost can be foreseen."""
+    """Return the stages in order of size, none much more than twice the last, so that their cost can be foreseen."""
     sizes = sorted({*_ends(sizes), *_ends(sorted(named))})
     marked = [stage for size in sizes for stage in _around(domain, size)] + _crossings(domain, sizes)
     rungs = list(RUNGS)
@@ -45,7 +45,7 @@ def _ends(sizes: Sequence[int]) -> list[int]:
 
 
 def rung(domain: Domain, size: int) -> list[Point]:
-    """A few points at this distance from the origin."""
+    """Return a few points at this distance from the origin."""
     if size <= WIDEST_SHELL:
         return some_of(domain.shell(size), 3)
     values = [(axis, centre + sign * size) for axis, centre in enumerate(domain.origin) for sign in (1, -1)]
@@ -78,7 +78,7 @@ def _around(domain: Domain, size: int) -> Iterator[Stage]:
 
 
 def _through(domain: Domain, axis: int, value: int) -> Iterator[Point]:
-    """Admitted points with this coordinate, the others as small as may be."""
+    """Yield admitted points with this coordinate, the others as small as may be."""
     near = [value + 1, value - 1, value, value + 2, value // 2, 2 * value + 1, -value, abs(value) + 1]
     choices = [dict.fromkeys([centre + 1, centre + 2, centre + 3, centre, *near]) for centre in domain.origin]
     choices[axis] = {value: None}
@@ -86,7 +86,7 @@ def _through(domain: Domain, axis: int, value: int) -> Iterator[Point]:
 
 
 def _crossings(domain: Domain, sizes: Sequence[int]) -> list[Stage]:
-    """Points at which two coordinates are both landmarks, as for n == 100 and k == 50."""
+    """Return the points at which two coordinates are both landmarks, as for n == 100 and k == 50."""
     sizes, found = [size for size in sizes if size > 2], {}
     for first, second in product(range(len(domain.integers)), repeat=2):
         for a, b in islice(product(sizes, repeat=2), MOST_CROSSINGS) if first < second else ():

@@ -24,7 +24,7 @@ Special = tuple[tuple[sympy.Symbol, sympy.Expr], ...]
 
 
 def specials(expr: sympy.Expr, family: Family) -> list[Special]:
-    """Those that a condition names, that remove a move, or that may leave the formula without a meaning."""
+    """Return the values that a condition names, that remove a move, or at which the formula may have no meaning."""
     domain, landmarks = family.domain, family.landmarks
     if not domain.reals:
         return []
@@ -43,7 +43,7 @@ def specials(expr: sympy.Expr, family: Family) -> list[Special]:
 
 
 def _constants_of(switch: sympy.Expr) -> list[sympy.Expr]:
-    """For a switch too involved to solve, the numbers in it."""
+    """Return the numbers in a switch that is too involved to solve."""
     if switch.is_rational_function():
         return []
     return sorted({abs(number) for number in switch.atoms(sympy.Rational)})
@@ -54,7 +54,7 @@ def _within(domain: Domain, p: sympy.Symbol, value: sympy.Expr) -> bool:
 
 
 def _is_plausible(expr: sympy.Expr, p: sympy.Symbol, value: sympy.Expr) -> bool:
-    """With no rules to ask, a symbol is taken for a probability or a ratio of odds, and no move may vanish."""
+    """Tell whether the value suits a probability or a ratio of odds, with no move vanishing, where no rules say."""
     if not value.is_number or 0 < value < 1:
         return True
     bases = [base for base in _varying_bases(expr) if base.free_symbols == {p}]
@@ -66,7 +66,7 @@ def _varying_bases(expr: sympy.Expr) -> list[sympy.Expr]:
 
 
 def special_values(expr: sympy.Expr, reals: Sequence[sympy.Symbol]) -> list[tuple[sympy.Symbol, sympy.Expr]]:
-    """Values of a symbol at which the formula may lose its meaning: a divisor or a base is 0, or a base is 1."""
+    """Return the values at which the formula may lose its meaning: a divisor or a base is 0, or a base is 1."""
     outer = expr.free_symbols
     divisors = [power.base for power in expr.atoms(sympy.Pow) if power.exp.is_negative]
     suspects = [base for base in divisors if base.free_symbols <= outer and base.is_rational_function()]
@@ -76,7 +76,7 @@ def special_values(expr: sympy.Expr, reals: Sequence[sympy.Symbol]) -> list[tupl
 
 
 def roots(suspects: Iterable[sympy.Expr], reals: Sequence[sympy.Symbol]) -> list[tuple[sympy.Symbol, sympy.Expr]]:
-    """Those that their linear factors give."""
+    """Return the roots that the linear factors of the suspects give, each with its symbol."""
     found = set()
     for line in (line for suspect in set(suspects) if suspect.has(*reals) for line in _factors(suspect)):
         p = next((p for p in reversed(reals) if line.has(p) and sympy.degree(line, p) == 1), None)
@@ -117,7 +117,7 @@ def holds_at(special: Special) -> Boolean:
 
 
 def values_at(special: Special, domain: Domain, point: Point) -> dict[str, sympy.Expr] | None:
-    """The values by name; None if they are not admitted at this point."""
+    """Return the special values by name, or None if they are not admitted at this point."""
     values = {p.name: scalar_at(value, domain.values(point)) for p, value in special}
     if any(value is None for value in values.values()) or not domain.admits(point, values):
         return None

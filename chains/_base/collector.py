@@ -7,7 +7,9 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work that makes millions of small objects and no cycles. It must not run users' code, which may make some."""
+    """Pause the garbage collector, for work that makes millions of small objects and no cycles. That work must not run
+    users' code, which may make some.
+    """
     running = gc.isenabled()
     gc.disable()
     try:

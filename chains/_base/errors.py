@@ -49,7 +49,7 @@ def refuse_unknown(kind: str, names: Iterable[str], known: Collection[str]) -> N
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> ChainError:
-    """The error for a name that does not exist, with the likeliest one that does."""
+    """Return the error for a name that does not exist, which suggests the likeliest one that does."""
     names = sorted(known)
     close = difflib.get_close_matches(str(name)[:80], names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
@@ -62,7 +62,7 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> ChainError:
 
 
 def placed(error: ChainError, where: str) -> ChainError:
-    """The same error, with where it arose in front."""
+    """Put the place where the error arose in front of its message, and return the error."""
     message = str(error)
     error.args = (f"{where}: {message}{'' if message.endswith(('.', '?')) else '.'}",)
     error._places = (where, *error._places)

@@ -13,14 +13,14 @@ MAX_STATES, MAX_MOVES, MAX_BYTES = 1_200_000, 25_000_000, 2_500_000_000
 
 @dataclass(frozen=True)
 class Limits:
-    """`bytes` bounds the memory that the process gains while it explores one game."""
+    """Limits bound the states and moves of one game, and the bytes that the process gains while it explores it."""
 
     states: float = MAX_STATES
     moves: float = MAX_MOVES
     bytes: float = MAX_BYTES
 
     def with_states(self, states: float, name: str = "max_states") -> "Limits":
-        """Whoever asks for more states is given room for their moves and bytes too."""
+        """Return these limits with another number of states. More states come with room for their moves and bytes."""
         scale = _positive(states, name) / max(self.states, MAX_STATES)
         return Limits(states, self.moves * max(scale, 1), self.bytes * max(scale, 1))
 

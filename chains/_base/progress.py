@@ -14,7 +14,7 @@ _OUTERMOST: ContextVar["Progress | None"] = ContextVar("outermost", default=None
 
 
 class Progress:
-    """Shows nothing during the first seconds or where nobody watches, and leaves nothing behind.
+    """A progress line shows nothing during the first seconds or where nobody watches, and leaves nothing behind.
 
     Work inside other work shares its line and its clock, so many short steps still add up to a display.
     """
