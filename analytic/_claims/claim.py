@@ -97,7 +97,7 @@ def _from_text(text: str, vocabulary: Vocabulary, counted: str | None) -> list[R
     line, covered = without_cases(text)
     readings: list[Reading] = []
     errors = []
-    for variant in variants(_one_equation(unmarked(line)), text):
+    for variant in variants(_one_equation(unmarked(line)), text, vocabulary):
         try:
             readings += _readings(tidy(text), variant, covered, vocabulary, counted)
         except ChainError as error:

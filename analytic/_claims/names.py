@@ -47,9 +47,9 @@ def is_name(text: str) -> bool:
 
 
 def is_shifted(name: str, parameters: Collection[str]) -> bool:
-    """Whether it names the answer at another size, as T(n + 1) and E[T_{n-1}] do."""
-    shift = re.search(r"[({\[] ?(\w) ?[-+−] ?[0-9] ?[)}\]]+$", name)
-    return shift is not None and shift[1] in parameters
+    """Tell whether a name may be of the answer at another size, as T(2n), T(n + 1) and E[T_{n-1}] are."""
+    sizes = re.findall(r"[({\[]([-+−*/^ 0-9]*([^\W\d])[-+−*/^² 0-9]*)[)}\]]", name)
+    return any(letter in parameters and size.strip() != letter for size, letter in sizes)
 
 
 def is_letter(text: str) -> bool:

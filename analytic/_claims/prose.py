@@ -9,7 +9,7 @@ from chains import ChainError
 from chains._documents.names import shortened
 
 HEDGE_WORDS = (
-    r"(?:about|approximately|roughly|around|nearly|almost|circa|close to|some(?= [0-9])"
+    r"(?:about|approximately|roughly|around|(?P<almost>nearly|almost)|circa|close to|some(?= [0-9])"
     r"|(?:just|a little|a bit|slightly) (?:(?P<above>over|above|more than)|(?P<below>under|below|less than)))\b"
     r"|approx\b\.?|ca\."
 )

@@ -62,10 +62,12 @@ def read_sides(
         raise TooLarge(f"The line has more than the limit of {MAX_SIDES} sides.")
     if parts[0].relation != "=" or all(part.relation == "=" for part in parts):
         subject = tidy(parts[0].text) if parts[1:] and is_name(tidy(parts[0].text)) else ""
+        _refuse_other_size(subject, vocabulary)
         return subject, [_sides(parts, vocabulary, counted, notes)]
     # Among inequalities the answer may stand anywhere, as in 14 < E < 15 or 14 < 6 H_6.
     named = [at for at, part in enumerate(parts) if is_name(tidy(part.text)) and not _parses(part.text, vocabulary)]
     places = named[:1] or [at for at, part in enumerate(parts) if at == 0 or part.relation != "="]
+    _refuse_other_size(tidy(parts[places[0]].text), vocabulary)
     chains = []
     for at in places:
         leftwards = [parts[i]._replace(relation=parts[i + 1].relation.translate(_MIRRORED)) for i in range(at)][::-1]
@@ -77,6 +79,12 @@ def read_sides(
             + right[1:]
         )
     return tidy(parts[named[0]].text) if named else "", chains
+
+
+def _refuse_other_size(subject: str, vocabulary: Vocabulary) -> None:
+    is_passed_over = is_letter(subject) or not _parses(subject, vocabulary)
+    if is_shifted(subject, vocabulary.known) and is_name(subject) and is_passed_over:
+        raise ChainError(f"{shortened(subject)} may be the answer at another size. Leave the name out.")
 
 
 def _relation(sign: str) -> str:
@@ -101,7 +109,7 @@ def _parts(text: str) -> Iterator[_Part]:
         if word := _LEAD.match(text, begin, end):
             begin, hedged = word.end(), hedged or bool(word["hedge"])
             relation = _followed(relation, _relation(word["bound"] or "="))
-            lean = ">" if word["above"] else "<" if word["below"] else ""
+            lean = ">" if word["above"] else "<" if word["below"] else "<=" if word["almost"] else ""
         if text[begin:end].replace("{}", "").strip():
             yield _Part(text[begin:end], begin, hedged, _SIGN.search(view, 0, begin) is not None, relation, lean, anew)
             hedged, relation = False, "="
@@ -124,8 +132,6 @@ def _sides(parts: list[_Part], vocabulary: Vocabulary, counted: str | None, note
         try:
             ways, unit = _side(part.text if sides else " " * part.position + part.text, vocabulary, counted)
         except ChainError as error:
-            if is_head and is_name(text) and is_shifted(text, vocabulary.known):
-                raise ChainError(f"{shortened(text)} may be the answer at another size. Leave the name out.") from None
             if is_head and is_name(text):
                 notes.append(f'"{shortened(text)}" is taken as the name of the answer.')
             elif holds_quantities(text) and (not is_last or (sides and is_name(text))):
@@ -140,18 +146,23 @@ def _sides(parts: list[_Part], vocabulary: Vocabulary, counted: str | None, note
                 replace(_converted(way, unit, "dollars"), rarity=Rarity.UNUSUAL)
                 for way in (ways if not is_known and conversion(unit, "cents") == 1 else ())
             ]
-        sides.append([_linked(way, relation, hedged, part) for way in ways if relation == "=" or not way.also])
+        ways = [way for way in ways if relation == "=" or not way.also]
+        sides.append([linked for way in ways for linked in _linked(way, relation, hedged, part)])
         if not sides[-1]:
             raise ChainError(f"{shortened(text)} is a range, so it cannot be one side of an inequality.")
         hedged, relation = False, "="
     return sides
 
 
-def _linked(way: Claim, relation: str, hedged: bool, part: _Part) -> Claim:
+def _linked(way: Claim, relation: str, hedged: bool, part: _Part) -> Side:
     if way.also:
-        return replace(way, approximate=hedged, also=replace(way.also, approximate=hedged))
-    also = replace(way, relation=part.lean, restarts=True) if part.lean and way.expr.is_number else None
-    return replace(way, approximate=way.approximate or hedged, relation=relation, also=also, restarts=part.restarts)
+        return [replace(way, approximate=hedged, also=replace(way.also, approximate=hedged))]
+    linked = replace(way, approximate=way.approximate or hedged, relation=relation, restarts=part.restarts)
+    if not part.lean or not way.expr.is_number or (part.lean == "<=" and not way.expr.is_positive):
+        return [linked]
+    leaning = replace(linked, also=replace(way, relation=part.lean, restarts=True))
+    # "Almost 14" is below 14, though a careless writer may mean only "about".
+    return [leaning, replace(linked, rarity=Rarity.DOUBTFUL)] if part.lean == "<=" else [leaning]
 
 
 def _parses(text: str, vocabulary: Vocabulary) -> bool:

@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
+
+import sympy
 
 from analytic._claims.amounts import read_amount
 from analytic._claims.clauses import FULL_STOP
+from analytic._claims.expressions import Vocabulary
 from analytic._claims.markup import ABOUT
-from analytic._claims.prose import HEDGE_WORDS
+from analytic._claims.prose import HEDGE_WORDS, opening_of
 from analytic._claims.reading import Rarity
+from chains import ChainError
 
 MOST_VARIANTS = 24
 
@@ -29,6 +34,7 @@ _POWER = re.compile(
     rf"(?:(?<=[0-9%])(?!\^)|(?<=\.[0-9])|(?<=\.[0-9]{{2}}))(?:{_RAISED})"
     rf"(?=\.?\s*$|\s+[a-z]{{4}})"
 )
+_MONEY_IN_BRACKETS = re.compile(r"\(\\?[$£€] ?([0-9][0-9.,]*)\)|[$£€]\(([0-9][0-9.,]*)\)(?![^$]*(?<!\\)\$(?![0-9]))")
 _IN_BRACKETS = re.compile(r"(?<=\s)\((?:or\s+)?([^()]+)\)\.?\s*$")
 _RESPELLINGS = (
     (r"\\?log(?![a-z_0-9])", "log_{2} ", '"log" is taken to base 2.'),
@@ -50,9 +56,9 @@ class Variant(NamedTuple):
     rarity: Rarity = Rarity.USUAL
 
 
-def variants(text: str, printed: str) -> list[Variant]:
+def variants(text: str, printed: str, vocabulary: Vocabulary) -> list[Variant]:
     """The likeliest first; some will not parse. `printed` is the line before its layout was cleared away."""
-    found = list(_equation_number(text, printed))
+    found = _accountant(text, printed) or list(_equation_number(text, printed, vocabulary))
     for rule in (_footnote, _exclamation, _restatement, _respelled):
         found = [
             Variant(new.text, (*old.notes, *new.notes), max(old.rarity, new.rarity))
@@ -67,7 +73,28 @@ def _without(match: re.Match[str], meaning: str, rarity: Rarity = Rarity.USUAL) 
     return Variant(text, (f'"{match[0].strip()}" is taken as {meaning}.',), rarity)
 
 
-def _equation_number(text: str, printed: str) -> Iterator[Variant]:
+def _accountant(text: str, printed: str) -> list[Variant]:
+    """Return the wordings of a sum of money in brackets, such as ($3), which is how accounts show a loss."""
+    money = _MONEY_IN_BRACKETS.search(printed)
+    loss = money and re.search(rf"[£€]?\([\s£€]*({re.escape(money[1] or money[2])})[\s£€]*\)", text)
+    if not loss or not re.search(r"(?:^|[=≈:]|\b(?:is|was|equals|of|about|approx))\s*$", text[: loss.start()]):
+        return []
+    note = f'"{money[0]}" is taken as a loss, as accountants write it.'
+    negative, positive = (text.replace(loss[0], f"{sign}{loss[1]}".rjust(len(loss[0])), 1) for sign in ("-", ""))
+    return [Variant(negative, (note,)), Variant(positive, rarity=Rarity.DOUBTFUL)]
+
+
+def _may_restate(value: str, label: str, vocabulary: Vocabulary) -> bool:
+    """Tell whether a label such as (13.7) may be the decimal of the fraction or formula before it."""
+    if not re.fullmatch(r"\([0-9]+\.[0-9]+\)", label) or read_amount(value):
+        return False
+    with suppress(ChainError):
+        ratio = vocabulary.claim(value).expr / sympy.Rational(label[1:-1])
+        return bool(re.fullmatch(r"(?:[0-9\s/{}]|\\d?frac)+", value) or (ratio.is_comparable and 1 < 2 * ratio < 4))
+    return False
+
+
+def _equation_number(text: str, printed: str, vocabulary: Vocabulary) -> Iterator[Variant]:
     """Close up to a value, it may as well be a factor, a standard error or the value again."""
     label = _NUMBERED.search(text)
     if label is None or re.search(r"(?:[-+−*/×·^=≈]|\\[a-z]+|\b(?:ln|log|exp|sqrt))\s*$", text[: label.start()]):
@@ -76,7 +103,7 @@ def _equation_number(text: str, printed: str) -> Iterator[Variant]:
         yield _without(label, "an equation number")
     else:
         value, is_decimal = text[: label.start()].rpartition("=")[2], "." in label[1]
-        may_restate = is_decimal and re.fullmatch(r"(?:[0-9\s/{}]|\\d?frac)+", value) and not value.strip().isdigit()
+        may_restate = _may_restate(value[len(opening_of(value)) :], label[1], vocabulary)
         yield _without(label, "an equation number", Rarity.DOUBTFUL if may_restate else Rarity.USUAL)
         is_equation = "=" in text and not is_decimal and read_amount(value)
         yield Variant(text, rarity=Rarity.DOUBTFUL if is_equation else Rarity.USUAL)

@@ -101,6 +101,16 @@ class Cells:
                 self._chances[cell] = value
         return value
 
+    def mark_among_counts(self) -> str | None:
+        """Return a weight such as 60a or C, if the others are counts and no formula shows that letters are symbols."""
+        texts = {cell: value for cell, value in self._chances.items() if isinstance(cell, str)}
+        marks = [text for text, value in texts.items() if type(value) is Ratio]
+        if self.names is not None or not marks or not all(re.fullmatch(r"[0-9]* ?[A-Za-z]+", text) for text in marks):
+            return None
+        counts = [value for value in texts.values() if type(value) is not Ratio and value > 1]
+        is_large = any(count >= 10 for count in counts) or any(mark[:2].isdigit() for mark in marks)
+        return marks[0] if is_large or (len(counts) > 1 and not marks[0].islower()) else None
+
     def numeral(self, text: str) -> Numeral | None:
         if self.mark is None and (self.points_may_group or "," in text) and (match := _EITHER_MARK.search(text)):
             one, other = (read_numeral(match[0], mark) for mark in ".,")

@@ -145,6 +145,11 @@ class Draft:
     def _explored(self, start: dict[Hashable, Any], options: Options) -> Explored:
         weights = options.weights or self.equally_likely
         rows = {state: self._played(state, row, options) for state, row in self.rows.items()}
+        if options.weights and (mark := self.cells.mark_among_counts()):
+            raise ChainError(
+                f"{next(row.place for row in self.rows.values() if mark in row.texts)}: among counts, {quoted(mark)} "
+                f"may be a footnote or a code. Write the count alone or, if a symbol is meant, 1*{mark}."
+            )
         if not weights and self.cells.floats:
             rows = {state: self._digit_for_digit(row) for state, row in rows.items()}
         if not weights and options.repair:

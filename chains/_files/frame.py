@@ -32,14 +32,14 @@ def from_matrix(rows: Any, start: Any, states: Sequence[Hashable] | None, weight
     elif columns:
         raise ChainError("`columns` goes with a data frame that has those headings and lists moves, without `states`.")
     elif not (hasattr(rows, "columns") and hasattr(rows, "to_numpy")):
-        draft = labelled.draft(_plain(rows, names), Cells(), weights)
+        draft = labelled.draft(_plain(rows, names), Cells(), options)
     else:
         matrix = _framed(rows)
         labels = {*(matrix.down or ()), *(matrix.across or ())}
         by_position = names is None and all(_is_position(state, matrix, labels) for state in starts)
         crossed = getattr(rows.columns, "name", None) is not None  # as by crosstab, which pairs nothing by position
         in_order = not labels.issuperset(names or ()) or (not crossed and (by_position or names is not None))
-        draft = labelled.draft(matrix, Cells(), weights, in_order)
+        draft = labelled.draft(matrix, Cells(), options, in_order)
         if names is not None:
             draft = _renamed(draft, names)
         elif by_position and not draft.assumed_endings and not draft.rows.keys() >= set(starts):

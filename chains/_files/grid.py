@@ -20,6 +20,9 @@ _TUPLE = re.compile(rf"\({_INTEGER}(?:,|(?:, {_INTEGER})+)\)")
 _WHOLE = re.compile(_INTEGER)
 _NARROWED = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys((0xA0, 0x202F, 0x3000), 0x20)
 """Full-width ASCII and unbreakable spaces. NFKC would do this too, but would also turn p² into p2."""
+_MEASURE = re.compile(
+    r"[%$£€]|\b(?:id|year|age|costs?|price|revenue|utility|qalys?|population|mean|average|share|rate|per ?cent\w*)\b"
+)
 NOTES = ("note", "notes", "comment", "comments", "description", "remark", "remarks", "unnamed")
 
 
@@ -80,6 +83,12 @@ def is_total_word(label: Hashable) -> bool:
     return bool(
         re.fullmatch(r"all|(?:.*[\W_]|grand|row|sub)?totals?|(?:row.?|col\w*.?)?sum", spelling(label).casefold())
     )
+
+
+def is_measure(label: Hashable) -> bool:
+    """Tell whether a label names a quantity. A number in it, as in "age 65", makes it a class, and so a state."""
+    name = str(label).casefold().replace("_", " ")
+    return bool(_MEASURE.search(name)) and not any(map(str.isdigit, name))
 
 
 def literal(cell: str) -> str:

@@ -12,8 +12,9 @@ from chains._documents.names import listed, printable, quoted
 from chains._files.cells import Cells, sum_of
 from chains._files.draft import Draft, DraftRow
 from chains._files.grid import loosely, spelling, state_in
-from chains._files.margins import margins, refuse_strays
+from chains._files.margins import margins, refuse_stray_columns, refuse_stray_start
 from chains._files.roles import proposed
+from chains._files.source import Options
 
 Labels = Sequence[Hashable]
 
@@ -44,10 +45,10 @@ class Labelled:
         return row if j is None else f"{row}, column {quoted(self.across[j] if self.across else j)}"
 
 
-def draft(matrix: Labelled, cells: Cells, weights: bool, in_order: bool = False) -> Draft:
-    """A column with no row is an ending. `in_order` pairs rows with columns even if no label shows which are one.
+def draft(matrix: Labelled, cells: Cells, options: Options, in_order: bool = False) -> Draft:
+    """Return the draft of a matrix, in which a column with no row is an ending.
 
-    With `weights`, nothing but their look shows that the cells of such a column belong to the matrix.
+    With `in_order`, rows are paired with columns even if no label shows which belong together.
     """
     matrix, skipped = _without_margins(matrix)
     down = matrix.down or matrix.across or range(len(matrix.rows))
@@ -67,10 +68,12 @@ def draft(matrix: Labelled, cells: Cells, weights: bool, in_order: bool = False)
                 raise placed(error, matrix.place(i, j)) from None
             if chance:
                 row.add(targets[j], chance, None, cell)
-    if weights and set(states) != set(targets):
-        refuse_strays(states, targets, matrix.rows)
-    result.assume_endings(targets)
     sides = [proposed(side) for side in re.split(r"[\\/]", matrix.corner)]
+    if options.weights and set(states) != set(targets):
+        refuse_stray_columns(states, targets, matrix.rows, crossed=options.in_memory and len(sides) > 1)
+    if options.start is None and not options.in_memory:
+        refuse_stray_start(states, targets)
+    result.assume_endings(targets)
     if sides == ["to", "from"] and not result.balances_only_by_rows():
         raise ChainError(
             f"the heading {printable(matrix.corner)} says that each column holds the moves from a state, but rows are "

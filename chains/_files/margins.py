@@ -8,7 +8,8 @@ from typing import Any
 from chains._base.errors import ChainError
 from chains._documents.names import quoted
 from chains._files.cells import is_close, is_text, is_word, sum_of, sums_to_one, value_of
-from chains._files.grid import NOTES, is_total_word, loosely
+from chains._files.grid import NOTES, is_measure, is_total_word, loosely
+from chains._files.source import START
 from chains._numbers.ratio import Ratio
 
 Strip = Mapping[Any, Any]
@@ -17,9 +18,11 @@ Strip = Mapping[Any, Any]
 COINCIDENCE = 100
 """Counts that add up by less luck than one in so many may do so by accident."""
 OUTER_COLUMNS = 6
-_MEASURE = re.compile(
-    r"[%$£€]|\b(?:id|year|age|costs?|price|revenue|utility|qalys?|population|mean|average|share|rate|per ?cent\w*)\b"
+_ENDING = re.compile(
+    r"\b(?:dea[dt]h?s?|die[ds]?|end|exit|out|done|over|absorb|w[io]n|los[est]|churn|default|fail|success|graduat|drop"
+    r"|cure|recover|discharg|conver|left|quit|stop|finish|ruin|broke|goal|home)(?:e?d|ure|sion|ted|e|out)?\b"
 )
+_DISTRIBUTION = re.compile(r"init|distribution|prior|vector|^(?:pi|π)0?$")
 
 
 def margins(down: list[Hashable], across: list[Hashable], rows: Mapping[int, Strip]) -> tuple[list[int], list[int]]:
@@ -52,58 +55,58 @@ def margins(down: list[Hashable], across: list[Hashable], rows: Mapping[int, Str
     return totals, skipped
 
 
-def refuse_strays(states: Sequence[Hashable], targets: Sequence[Hashable], rows: Sequence[Strip]) -> None:
-    """Weights have no sum to check, so a name on one edge alone is a state only if nothing speaks against that."""
-    if all(sums_to_one(row.values()) or sum_of(row.values()) == 100 for row in rows):
-        return
-    own, columns = set(states), {state: j for j, state in enumerate(targets)}
-    entered = {j for row in rows for j, cell in row.items() if value_of(cell)}
-    reached = [(row, columns[state]) for state, row in zip(states, rows, strict=True) if columns.get(state) in entered]
-    ends = any(not _parts(row, j) for row, j in reached)
-    for j, label in enumerate(targets):
-        if label not in own and (doubt := _doubt(label, rows, j, ends, reached)):
-            raise ChainError(
-                f"the column {quoted(label)} has no row, and {doubt}. Delete it if it is no state, or add a row of "
-                "zeros for it if the game ends there."
-            )
-    if states[0] not in columns and _is_measure(states[0]):
+def refuse_stray_start(states: Sequence[Hashable], targets: Sequence[Hashable]) -> None:
+    """Refuse a top row that no column names, if it may be a starting distribution or a measurement."""
+    first, *others = states
+    is_extra = isinstance(first, str) and set(others) == set(targets)
+    if first not in targets and others and (is_extra or is_measure(first) or _DISTRIBUTION.search(loosely(first))):
         raise ChainError(
-            f"the row {quoted(states[0])} has no column, and is named like a measurement. Delete it if it is no "
-            "state, or add a column of zeros for it if the game starts there."
+            f"the top row {quoted(first)} has no column, so it may be no state. If it is one, and leaving it is a "
+            f"step, name it with {START}. If not, delete it; in Python, `start` also takes a dict of probabilities."
         )
 
 
-def _doubt(label: Hashable, rows: Sequence[Strip], j: int, ends: bool, reached: list[tuple[Strip, int]]) -> str | None:
-    """Why a column with no row may be no ending. `reached` pairs the row of each entered state with its column."""
-    values: list[Any] = [value_of(row.get(j, 0)) for row in rows]
+def refuse_stray_columns(
+    states: Sequence[Hashable], targets: Sequence[Hashable], rows: Sequence[Strip], crossed: bool
+) -> None:
+    """Refuse a column of weights that has no row, if anything speaks against its being an ending.
+
+    A table is `crossed` if it names both of its axes, and so says that its columns are states.
+    """
+    if all(sums_to_one(row.values()) or sum_of(row.values()) == 100 for row in rows):
+        return
+    own, columns = set(states), {state: j for j, state in enumerate(targets)}
+    entered = {j for s, row in zip(states, rows, strict=True) for j in row if j != columns.get(s) and value_of(row[j])}
+    reached = [(row, columns[state]) for state, row in zip(states, rows, strict=True) if columns.get(state) in entered]
+    for j, label in enumerate(targets):
+        values: list[Any] = [] if label in own else [value_of(row.get(j, 0)) for row in rows]
+        if not any(values) or any(value is None or type(value) is Ratio for value in values):
+            continue
+        is_like_a_state = crossed or not isinstance(label, str) or _ENDING.search(label.casefold())
+        is_extra = len(targets) == len(states) + 1 and not is_like_a_state
+        if any(not _parts(row, k) for row, k in reached):
+            doubt = "another ending has one"
+        elif is_extra and any(_rest(row, j) == value_of(row.get(k, 0)) for row, k in reached):
+            doubt = "the matrix is square and has an ending without it"
+        elif not (doubt := "is named like a measurement" if is_measure(label) else _oddity(values, rows, j)):
+            continue
+        raise ChainError(
+            f"the column {quoted(label)} has no row, and {doubt}. Delete it if it is no state, or add a row of "
+            "zeros for it if the game ends there."
+        )
+
+
+def _oddity(values: list[Any], rows: Sequence[Strip], j: int) -> str:
+    """Return how the values of column j are unlike the other weights, or "" if they are not."""
     others = [_parts(row, j) for row in rows]
-    if not any(values) or any(value is None or type(value) is Ratio for value in values):
-        return None
-    if ends:
-        return "another ending has one"
-    if len(rows) > 2 and all(values) and any(_rest(row, j) == value_of(row.get(k, 0)) in (0, 1) for row, k in reached):
-        return "fills even a row that would otherwise end the game"
-    if _is_measure(label):
-        return "is named like a measurement"
     if any(type(part) is Ratio for parts in others for part in parts) or not any(others):
-        return None
-    if not all(map(_is_whole, values)) and all(_is_whole(part) for parts in others for part in parts):
+        return ""
+    if any(value.denominator > 1 for value in values) and all(p.denominator == 1 for parts in others for p in parts):
         return "is the only one that holds no counts"
     if len(rows) > 3 and values in (list(range(len(rows))), list(range(1, len(rows) + 1))):
         return "may number the rows"
-    if len(rows) > 1 and all(value >= max(100, 5 * sum(parts)) for value, parts in zip(values, others, strict=True)):
-        return "dwarfs the others in every row"
-    return None
-
-
-def _is_measure(label: Hashable) -> bool:
-    """Whether it is named for a quantity. A number in the name, as in "age 65", makes it a class, and so a state."""
-    name = str(label).casefold().replace("_", " ")
-    return bool(_MEASURE.search(name)) and not any(map(str.isdigit, name))
-
-
-def _is_whole(value: Any) -> bool:
-    return value.denominator == 1
+    is_huge = len(rows) > 1 and all(v >= max(100, 5 * sum(parts)) for v, parts in zip(values, others, strict=True))
+    return "dwarfs the others in every row" * is_huge
 
 
 def surely_adds_up(label: Hashable, lines: Collection[Strip], j: Hashable) -> bool:

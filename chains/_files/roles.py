@@ -18,6 +18,7 @@ from chains._base.errors import ChainError, unknown_name
 from chains._documents.escape import GREEK
 from chains._documents.names import listed, quoted
 from chains._files.cells import is_close, is_text, value_of
+from chains._files.grid import is_measure
 from chains._files.source import WEIGHTS, Options
 from chains._numbers.ratio import Ratio, Scalar
 
@@ -36,6 +37,10 @@ _HEADINGS = {
 }
 _BOOKKEEPING = re.compile(r"(?:networkx_)?key|id|colou?r|(?:graphics|viz)\..*", re.IGNORECASE)
 _MASS = re.compile(r"\((?:[km]?g|lbs?|oz|t|tons?|tonnes?)\)")  # such a weight is no chance
+_CHANCE = re.compile(r"^pr?$|prob|chance", re.IGNORECASE)
+_AMOUNT = re.compile(
+    r"[nfw#]|(?:n|no|num|number)(?:[\W_].*)?|value|total|amount|volume|flow|cases|obs\w*", re.IGNORECASE
+)
 # A decimal, a fraction or a percentage within a text, a number that is set apart in it, or a symbol such as p or p_1.
 _ODDS = re.compile(r"\.\d|\d(?:[,/:]\d|\s*%| in \d)|[=:(\[]\s*\d|^[a-zPQα-ω](?:\d*|_\w+)$|prob")
 
@@ -97,6 +102,12 @@ def _nearly_balanced(sources: Sequence[Hashable], cells: Sequence[Any]) -> bool:
     totals = [total for total, count in sums if count > 1] or [total for total, _ in sums]
     near = [t == 1 if type(t) is Ratio else abs(t - 1) < fmpq(1, 4) or is_close(t, 100) for t in totals]
     return 2 * sum(near) >= max(len(near), 1)
+
+
+def _are_weights(cells: Sequence[Any]) -> bool:
+    """Tell whether the cells are numbers, none negative, that differ from move to move."""
+    values = set(map(value_of, cells))
+    return len(values) > 1 and all(value is not None and type(value) is not Ratio and value >= 0 for value in values)
 
 
 def _proportional(sources: Sequence[Hashable], one: Sequence[Any], other: Sequence[Any]) -> bool:
@@ -164,6 +175,11 @@ def _probability(sources: Sequence[Hashable], columns: Columns, options: Options
     unread = [name for name in columns if name not in named and not _BOOKKEEPING.fullmatch(name)]
     rivals = [name for name in unread if _balanced(sources, columns[name], branching=True)]
     found = likely or numeric or named
+    if options.weights and numeric and not any(_nearly_balanced(sources, columns[name]) for name in numeric):
+        # Weights have no sum to tell them by. A column p that does not sum to 1 has no better claim than any other.
+        miscalled = not own and all(map(_CHANCE.search, numeric))
+        vague = [name for name in unread if _AMOUNT.fullmatch(name) or (miscalled and not is_measure(name))]
+        rivals += [name for name in vague if name not in rivals and _are_weights(columns[name])]
     if found and all(_proportional(sources, columns[found[0]], columns[name]) for name in [*found[1:], *rivals]):
         return next((name for name in found if _balanced(sources, columns[name])), found[0])
     if found:

@@ -48,7 +48,7 @@ def draft(lines: list[Line], options: Options, points_may_group: bool = False) -
     try:
         matrix = locate(lines, options.weights)
         texts = (text for row in matrix.rows for text in row.values())
-        return labelled.draft(matrix, Cells.suiting(texts, options.decimal_mark, points_may_group), options.weights)
+        return labelled.draft(matrix, Cells.suiting(texts, options.decimal_mark, points_may_group), options)
     except ChainError:
         _refuse_unknown_headings(lines, options)
         raise

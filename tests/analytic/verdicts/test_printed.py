@@ -448,6 +448,23 @@ def test_printed_lines(line, truth):
     assert outcome(line[2:], truth) == line[0]
 
 
+@pytest.mark.parametrize(
+    ("texts", "outcomes"),
+    [
+        (["($3)", "The mean gain is ($3.00).", r"E = (\$3)", "$(3)", "(£3) per game"], {-3: "+", 3: "?", 5: "-"}),
+        (["$(3)$", "6/2 ($3)"], {-3: "-?"}),
+        (["6 H_6 (13.7)", "The mean is 6 H_6 (15.2).", "It is 147/10 (13.7)"], {DIE: "?"}),
+        (["6 H_6 (14.7)", "E = 6 H_6 (2.3)", "E = 6 H_6   (13.7)", "almost 15", "nearly 14.7 rolls"], {DIE: "+"}),
+        (["almost 14", "It takes nearly 14 rolls."], {DIE: "?", Rational(139, 10): "+", 20: "-"}),
+        (["T(2n) = n^2", "E_{2n} = n^2", "E[T(n/2)] = n^2", "T(2n) <= n^2"], {square: "?"}),
+        (["T(n) = n^2", "E[T_{n}] = n^2"], {square: "+"}),
+    ],
+)
+def test_marks_and_words_that_change_the_value(texts, outcomes):
+    for text in texts:
+        assert all(outcome(text, truth) in marks for truth, marks in outcomes.items()), text
+
+
 FRAMES = ["{}", "E = {}", "The mean is {}", "On average you need {}", "Answer: {}", "So E[T] = {}", "It comes to {}"]
 UNITS = ["", " rolls", " coin flips", " throws on average", " steps in total", " rolls to see every face"]
 ENDINGS = ["", ".", "!", "*", "†", "[2]", ".[12]", "   (3)", r" \quad (2.4)", r" \tag{5}", " (Eq. 7)", " (2 d.p.)"]

@@ -276,6 +276,42 @@ def test_a_stray_column_of_numbers_among_counts_is_no_ending(load, refusal, head
     assert heading in load(f"{text}\n{heading},0,0,0,0" + "\nDead,0,0,0,0" * (len(cells) < 3), weights=True).states
 
 
+@pytest.mark.parametrize("last", ["0,0,0,7", "0,0,25,7", "0,0,1,7"])
+def test_a_matrix_that_is_whole_without_a_column_does_not_take_it_as_an_ending(refusal, last):
+    text = f"state,a,b,z,Kosten\na,60,30,10,0\nb,14,28,28,9\nz,{last}\n"
+    assert "the column 'Kosten' has no row" in refusal(text, weights=True)
+
+
+def test_a_state_that_only_stays_or_dies_is_no_ending(load):
+    assert load("state,a,b,Dead\na,60,30,10\nb,0,21,7\n", weights=True).steps().mean() == Fraction(11, 2)
+    table = pd.crosstab(pd.Series(list("abb")), pd.Series(list("bbz")))
+    assert Chain.from_matrix(table, start="a", weights=True).steps().mean() == 3
+
+
+@pytest.mark.parametrize(("name", "ending"), [("Initial", ""), ("Initial", "z,0,1\n"), ("Anfang", "z,0,1\n")])
+@pytest.mark.parametrize("weights", [False, True])
+def test_a_top_row_with_no_column_starts_only_if_it_is_chosen(load, refusal, name, ending, weights):
+    text = f"state,a,z\n{name},1,0\na,0.8,0.2\n{ending}"
+    assert f"the top row '{name}' has no column" in refusal(text, weights=weights)
+    assert [load(text, weights=weights, start=start).steps().mean() for start in (name, "a")] == [6, 5]
+
+
+@pytest.mark.parametrize("header", ["n,count", "value,p", "patients,prob", "No. of trips,weight"])
+def test_two_columns_that_could_be_the_weights(load, refusal, header):
+    text, first = f"from,to,{header}\na,a,40,3\na,b,10,2\n", header.split(",")[0]
+    assert f'columns={{"probability": "{first}"}}' in refusal(text, weights=True)
+    assert load(text, weights=True, columns={"probability": first}).steps().mean() == 5
+    assert load(text.replace(header, "count,drinks"), weights=True).total("drinks").mean() == 14
+
+
+@pytest.mark.parametrize("cell", ["60a", "C", "x"])
+@pytest.mark.parametrize("text", ["state,a,b\na,{},40\nb,0,1\n", "from,to,count\na,a,{}\na,b,40\n"])
+def test_a_letter_among_counts_is_a_symbol_only_in_a_formula(load, refusal, text, cell):
+    assert "line 2: among counts" in refusal(text.format(cell), weights=True)
+    assert load(text.format(f"1*{cell}"), weights=True).steps().mean().free_symbols
+    assert load(text.format("w").replace("40", "2"), weights=True).steps().mean().free_symbols
+
+
 @pytest.mark.parametrize("cell", ["60 (60)", "60(58%)", "60¹", "0.6 (0.5-0.7)"])
 def test_a_number_with_its_share_or_footnote_is_no_product(refusal, cell):
     assert "Write the number alone" in refusal(f"state,a,b\na,{cell},40\nb,0,1\n", weights=True)
