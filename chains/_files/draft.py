@@ -135,11 +135,9 @@ class Draft:
             explored = replace(explored, table=replace(explored.table, ended=ended))
         model = Model.of(explored, self.labels, opening)
         table = replace(model.table, costs={name: model.table.costs[name] for name in opening})
-        unchosen = not self.start and options.start is None
-        naming = replace(model.naming, assumed_endings=self.assumed_endings, assumed_start=unchosen)
-        naming = replace(
-            naming, read_as=self.read_as, going_on=None if self.going_on is None else frozenset(self.going_on)
-        )
+        going_on = None if self.going_on is None else frozenset(self.going_on)
+        naming = replace(model.naming, read_as=self.read_as, going_on=going_on, assumed_endings=self.assumed_endings)
+        naming = replace(naming, assumed_start=not self.start and options.start is None)
         return Model(naming, table, table)
 
     def _explored(self, start: dict[Hashable, Any], options: Options) -> Explored:

@@ -28,7 +28,7 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 Moves = list[tuple[int, Scalar, dict[str, Scalar]]]
 
 
-def written(chain: Model, suffix: str) -> str:
+def written(chain: Model) -> str:
     return _file("DTMC", DecisionProcess.of_chain(chain))
 
 

@@ -10,7 +10,7 @@ from chains._documents.names import quoted
 from chains._files import roles
 from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, sums_to_one, value_of
 from chains._files.draft import Draft
-from chains._files.grid import NOTES, Line, is_total_word, literal, loosely, number_text, state_in
+from chains._files.grid import NOTES, Line, is_total_word, literal, loosely, number_text, repeated, state_in
 from chains._files.margins import surely_adds_up
 from chains._files.roles import LABEL
 from chains._files.source import Options
@@ -75,8 +75,7 @@ def heads_moves(line: Line, below: list[Line], options: Options) -> bool:
 
 def draft(above: list[Line], header: Line, below: list[Line], options: Options, points_may_group: bool) -> Draft:
     at = {cell: j for j, cell in enumerate(header.cells) if cell}
-    if len(at) < len(header.filled):
-        twin = Counter(header.filled).most_common(1)[0][0]
+    for twin in map(str, repeated(header.filled)):
         raise ChainError(f"{header.place(at[twin])}: a second column is named {quoted(twin)}.")
     lines = [line for line in below if line.cells and not line.is_comment and line.cells != header.cells]
     ends = [name for role in ("from", "to", "probability") for name in roles.candidates(role, at, options)]

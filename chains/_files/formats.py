@@ -11,8 +11,8 @@ from chains._base.errors import ChainError, place
 from chains._choices.process import DecisionProcess
 from chains._documents.names import printable, quoted
 from chains._documents.output import suffix_among, write_atomically
-from chains._files import drn, drn_writer, markup, nodelink, nodelink_writer, puzzle, sheet, sheet_writer, workbook
-from chains._files.source import Options, read_bytes, refuse_over, text_of, unpacked
+from chains._files import drn, drn_writer, markup, nodelink, puzzle, sheet, sheet_writer, workbook
+from chains._files.source import Options, read_bytes, refuse_over, text_of
 from chains._model.model import Model
 
 Path = str | PathLike[str]
@@ -35,10 +35,10 @@ _LIMITS = {
     ".toml": ("values", ",[{=", 1_000_000),
 }
 """What is counted in each format, the characters that show it, and how many fit in 4 GB."""
-_WRITERS = {
-    ".csv": sheet_writer.written,
-    ".tsv": sheet_writer.written,
-    ".json": nodelink_writer.written,
+_WRITERS: dict[str, Callable[[Model], str]] = {
+    ".csv": partial(sheet_writer.written, delimiter=","),
+    ".tsv": partial(sheet_writer.written, delimiter="\t"),
+    ".json": nodelink.written,
     ".drn": drn_writer.written,
 }
 
@@ -52,7 +52,7 @@ def read_file(path: Path, options: Options, make_rules: Callable[..., Built]) ->
     suffix = suffix_among(name[: -len(".gz")] if packed else name, [*_READERS, ".xlsx", ".toml"])
     with place(printable(name)), collector_paused():
         options.check(suffix)
-        content = unpacked(read_bytes(name)) if packed else read_bytes(name)
+        content = read_bytes(name, packed)
         if suffix == ".xlsx":
             return sheet.draft(workbook.lines_in(content, options), options).built(options)
         text = text_of(content, options.encoding)
@@ -65,7 +65,7 @@ def read_file(path: Path, options: Options, make_rules: Callable[..., Built]) ->
 
 def write_chain(model: Model, path: Path) -> None:
     suffix = suffix_among(_name(path), _WRITERS)
-    _write(path, lambda: _WRITERS[suffix](model, suffix))
+    _write(path, lambda: _WRITERS[suffix](model))
 
 
 def write_game(process: DecisionProcess, path: Path) -> None:

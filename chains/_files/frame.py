@@ -13,7 +13,7 @@ from chains._documents.names import listed, quoted, state_name
 from chains._files import edges, labelled, sheet
 from chains._files.cells import Cells
 from chains._files.draft import Draft
-from chains._files.grid import Line, spelling
+from chains._files.grid import Line, repeated, spelling
 from chains._files.labelled import Labelled
 from chains._files.pasted import as_table
 from chains._files.source import Options, text_of
@@ -75,8 +75,7 @@ def _in_order(items: Any) -> list:
 def _refuse_oblong(height: int, widths: list[int]) -> None:
     if not height:
         raise ChainError("The matrix has no rows.")
-    odd = next((i for i, width in enumerate(widths) if width != height), None)
-    if odd is not None:
+    for odd in (i for i, width in enumerate(widths) if width != height):
         raise ChainError(
             f"The matrix has {height} rows, but row {odd} has {widths[odd]} entries. "
             "It must be square, unless it is a data frame with labels for both its rows and its columns."
@@ -86,11 +85,9 @@ def _refuse_oblong(height: int, widths: list[int]) -> None:
 def _names(states: Sequence[Hashable]) -> list[Hashable]:
     if isinstance(states, set | frozenset) or not np.iterable(states):
         raise ChainError(f"`states` must be a list, in the order of the rows, not {quoted(states)}.")
-    names, seen = list(states), set()
-    for name in names:
-        if not hashable(name) or name in seen:
-            raise ChainError(f"The state {quoted(name)} is named twice or is not hashable.")
-        seen.add(name)
+    names = list(states)
+    for name in [name for name in names if not hashable(name)] or repeated(names):
+        raise ChainError(f"The state {quoted(name)} is named twice or is not hashable.")
     return names
 
 

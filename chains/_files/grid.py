@@ -4,7 +4,8 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Hashable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -115,6 +116,11 @@ def state_in(cell: str) -> Hashable:
     if _TUPLE.fullmatch(cell):
         return tuple(int(fmpz(part)) for part in _WHOLE.findall(cell))
     return cell
+
+
+def repeated(names: Iterable[Hashable]) -> list[Hashable]:
+    """Return the names that occur more than once."""
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def spelling(state: Hashable) -> str:

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from chains._base.errors import ChainError, placed
 from chains._documents.names import listed, printable, quoted
 from chains._files.cells import Cells, sum_of
 from chains._files.draft import Draft, DraftRow
-from chains._files.grid import loosely, spelling, state_in
+from chains._files.grid import loosely, repeated, spelling, state_in
 from chains._files.margins import margins, refuse_stray_columns, refuse_stray_start
 from chains._files.roles import proposed
 from chains._files.source import Options
@@ -52,8 +51,12 @@ def draft(matrix: Labelled, cells: Cells, options: Options, in_order: bool = Fal
     """
     matrix, skipped = _without_margins(matrix)
     down = matrix.down or matrix.across or range(len(matrix.rows))
-    _refuse_twins(matrix.across or (), "columns")
-    _refuse_twins(down, "rows")
+    for kind, labels in (("columns", matrix.across or ()), ("rows", down)):
+        for twin in repeated(labels):
+            raise ChainError(
+                f"two {kind} are named {quoted(twin)}. Give each state one row and one column, "
+                "or list the moves under the header from,to,probability, with a column action if it is a Game."
+            )
     states, targets = _states(matrix, down, matrix.across or down, in_order)
     result = Draft(cells)
     if matrix.lines or skipped:
@@ -86,15 +89,6 @@ def is_numbering(labels: Labels) -> bool:
     """Whether they count up from 0 or 1, as programs label a table that has no labels: 1, 2, 3 or V1, V2, V3."""
     numbers = [int(match[1]) for label in labels if (match := _NUMBERED.fullmatch(loosely(label)))]
     return numbers in (list(range(len(labels))), list(range(1, len(labels) + 1)))
-
-
-def _refuse_twins(labels: Labels, kind: str) -> None:
-    if len(set(labels)) < len(labels):
-        twin = Counter(labels).most_common(1)[0][0]
-        raise ChainError(
-            f"two {kind} are named {quoted(twin)}. Give each state one row and one column, "
-            "or list the moves under the header from,to,probability, with a column action if it is a Game."
-        )
 
 
 def _without_margins(matrix: Labelled) -> tuple[Labelled, list[str]]:

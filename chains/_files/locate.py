@@ -5,7 +5,7 @@ numbers rule some out, and just one must be left.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from chains._base.errors import ChainError
@@ -36,7 +36,7 @@ def locate(sheet: list[Line], weights: bool) -> Labelled:
     last = min(len(lines), top + max(line.width for line in lines))
     parts = [lines[a:b] for a in sorted({0, max(top - 1, 0), top}) for b in range(bottom, last + 1)]
     readings += [*_labelled_down(parts), *_labelled_across(body, spaced), *_unlabelled(body, spaced)]
-    found = _only_sound(readings, spaced, weights)
+    found = _only_sensible(readings, spaced, weights)
     if found is None:
         odd = next((line for line in body if line.width != len(body)), body[0])
         raise ChainError(
@@ -135,58 +135,54 @@ def _unlabelled(body: list[Line], spaced: list[Line]) -> Iterator[Labelled]:
         yield _block(spaced, 0)
 
 
-def _only_sound(readings: list[Labelled], spaced: list[Line], weights: bool) -> Labelled | None:
-    """The reading that is left when each test has removed those that fail it, unless all do."""
-
-    def balanced(reading: Labelled) -> bool:
-        return not weights and _is_balanced(reading)
-
-    def credible(reading: Labelled) -> bool:  # whole numbers in no order are likelier weights than labels
-        labels = [] if reading.down and reading.across else reading.down or reading.across or []
-        return is_numbering(labels) or not all(isinstance(label, int) for label in labels) or balanced(reading)
-
-    def unpadded(reading: Labelled) -> bool:
-        used = all(line.cells or line.number in reading.lines for line in spaced)
-        tight = used and all(line.width == len(reading.rows) + bool(reading.down) for line in spaced)
-        twice = reading.down and reading.across
-        return _is_full(reading) or bool(twice or (tight and (reading.down or reading.rows[0])))
-
-    def cornerless(reading: Labelled) -> bool:  # an empty corner is no empty cell, unless the diagonal is empty
-        on_diagonal = [i in row for i, row in enumerate(reading.rows)]
-        return bool(reading.down or reading.across) or on_diagonal[0] or not any(on_diagonal)
-
-    left = readings
-    if any(credible(reading) and _is_full(reading) for reading in readings):
-        left = [reading for reading in readings if credible(reading) or not all(reading.rows)]
-    tests: list[Callable[[Labelled], bool]] = [balanced, _has_no_words, _writes_zero_one_way]
-    tests += [unpadded] * all(map(credible, left)) + [cornerless] * any(r.down and r.across for r in left)
-    for test in tests:
-        left = (len(left) > 1 and list(filter(test, left))) or left
-    left.sort(key=lambda reading: len(reading.rows))
-    for other in left[1:]:  # a reading that only adds states which nothing leads to is the same game
-        if other.margin != left[0].margin or other.lines[: len(left[0].lines)] != left[0].lines:
-            raise _two_readings(left[0], other, spaced)
-    if left and len(left[0].rows) == 1 and (gap := [e for e in spaced if not e.cells and e.number > left[0].lines[0]]):
-        raise _empty_row(gap[0])  # one state alone makes no game
-    return left[0] if left and credible(left[0]) else None
+def _only_sensible(readings: list[Labelled], spaced: list[Line], weights: bool) -> Labelled | None:
+    """Return the one reading that makes sense. If none does, one that is alone is returned, to show its fault."""
+    balanced = [reading for reading in readings if not weights and _is_balanced(reading)]
+    possible = balanced or list(filter(_has_no_words, readings)) or readings
+    sensible = [reading for reading in possible if _explains_gaps(reading, spaced)] or possible
+    if not sensible:
+        return None
+    found, *others = sorted(sensible, key=lambda reading: len(reading.rows))
+    # A reading that only adds states which nothing leads to is the same game.
+    rival = next((r for r in others if (r.margin, r.lines[: len(found.lines)]) != (found.margin, found.lines)), None)
+    labels = [] if found.down and found.across else found.down or found.across or []
+    is_numeric = all(type(label) is int for label in labels)
+    # Bare counts have no sum, name or written zero to show how many rows are theirs.
+    is_bare = is_numeric and not (balanced or _writes_zero(found.rows[1:]) or (found.down and found.across))
+    in_doubt = set(found.lines) ^ set(rival.lines) if rival else range(found.lines[0], spaced[-1].number + 1)
+    empty = next((line for line in spaced if not line.cells and line.number in in_doubt), None)
+    if empty and (rival or is_bare or len(found.rows) == 1):
+        raise ChainError(
+            f"line {empty.number}: this empty row may be spacing, or a state that ends the game. "
+            "Delete it, or write 0 in its cells."
+        )
+    if rival:
+        ways = [
+            f"with the states {listed(n)}" if (n := r.down or r.across) else "without names" for r in (found, rival)
+        ]
+        raise ChainError(
+            f"line {spaced[0].number}: this table can be read {' or '.join(ways)}. Write 0 in every empty cell that is "
+            "a probability, or name the states in words both along the top and down the side."
+        )
+    return found if balanced or is_numbering(labels) or not is_numeric else None  # other numbers are likelier weights
 
 
-def _empty_row(line: Line) -> ChainError:
-    return ChainError(
-        f"line {line.number}: this empty row may be spacing, or a state that ends the game. "
-        "Delete it, or write 0 in its cells."
-    )
+def _explains_gaps(reading: Labelled, spaced: list[Line]) -> bool:
+    """Tell whether the empty cells can be zeros: none is written 0, and they are neither padding nor the corner."""
+    rows = reading.rows
+    if all(len(row) == len(reading.across or rows) for row in rows):
+        return True
+    width = len(rows) + bool(reading.down)
+    is_tight = all(line.width == width and (line.cells or line.number in reading.lines) for line in spaced)
+    has_corner = 0 not in rows[0] and all(map(str.isdigit, rows[0].values()))
+    has_corner = has_corner and (not rows[0] or any(i in row for i, row in enumerate(rows)))
+    if reading.down:
+        return bool(reading.across or is_tight) and not _writes_zero(rows)
+    return is_tight and bool(rows[0] if reading.across else not has_corner) and not _writes_zero(rows)
 
 
-def _two_readings(one: Labelled, other: Labelled, spaced: list[Line]) -> ChainError:
-    in_doubt = set(one.lines) ^ set(other.lines)
-    if empty := next((line for line in spaced if not line.cells and line.number in in_doubt), None):
-        return _empty_row(empty)
-    ways = [f"with the states {listed(n)}" if (n := r.down or r.across) else "without names" for r in (one, other)]
-    return ChainError(
-        f"line {spaced[0].number}: this table can be read {' or '.join(ways)}. Write 0 in every empty cell that is "
-        "a probability, or name the states in words both along the top and down the side."
-    )
+def _writes_zero(rows: Sequence[Mapping[int, str]]) -> bool:
+    return any("0" in row.values() for row in rows)
 
 
 def _is_row(cells: Sequence[str]) -> bool:
@@ -200,15 +196,6 @@ def _is_balanced(reading: Labelled) -> bool:
 
 def _has_no_words(reading: Labelled) -> bool:
     return not any(is_text(cell) for row in reading.rows for cell in row.values())
-
-
-def _is_full(reading: Labelled) -> bool:
-    return all(len(row) == len(reading.across or reading.rows) for row in reading.rows)
-
-
-def _writes_zero_one_way(reading: Labelled) -> bool:
-    """Whoever writes 0 in one cell does not leave others empty to mean it."""
-    return _is_full(reading) or not any("0" in row.values() for row in reading.rows)
 
 
 def _is_titled(reading: Labelled) -> bool:

@@ -86,7 +86,7 @@ def refuse_stray_columns(
         is_extra = len(targets) == len(states) + 1 and not is_like_a_state
         if any(not _parts(row, k) for row, k in reached):
             doubt = "another ending has one"
-        elif is_extra and any(_rest(row, j) == value_of(row.get(k, 0)) for row, k in reached):
+        elif is_extra and any(_rest(row, j) == value_of(row.get(k, 0)) for row, k in reached if row is not rows[0]):
             doubt = "the matrix is square and has an ending without it"
         elif not (doubt := "is named like a measurement" if is_measure(label) else _oddity(values, rows, j)):
             continue

@@ -21,12 +21,12 @@ LONGEST_CELL = 131_072
 _UNSAFE = re.compile(r"""[\x00-\x08\x0b-\x1f\x7f-\x9f]|[;\t\n][\s"]*[-=+@]""")
 
 
-def written(chain: Model, suffix: str) -> str:
+def written(chain: Model, delimiter: str) -> str:
     for name, cost in chain.table.costs.items():
         if cost.opening:
             raise _cannot(f"the opening cost of {quoted(name)}")
     out = io.StringIO()
-    writer = csv.writer(out, delimiter="\t" if suffix == ".tsv" else ",", lineterminator="\n")
+    writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
     for row in _rows(chain):
         if max(map(len, row)) > LONGEST_CELL:
             raise _cannot(f"a cell of over {LONGEST_CELL:,} characters")

@@ -1,7 +1,6 @@
 """The text of a file, whatever saved it, and the options for reading it."""
 
 import gzip
-import io
 import os
 import stat
 import zlib
@@ -70,26 +69,24 @@ def refuse_over(most: int, count: int, parts: str) -> None:
         )
 
 
-def read_bytes(path: str) -> bytes:
+def refuse_bytes(size: int, packed: bool = True) -> None:
+    if size > MAX_BYTES:
+        raise TooLarge(f"{'unpacked, ' * packed}the file is larger than the limit of {MAX_BYTES // 10**6} MB.")
+
+
+def read_bytes(path: str, packed: bool) -> bytes:
     try:
         facts = os.stat(path)
         if not stat.S_ISREG(facts.st_mode):
             raise ChainError("this is not an ordinary file.")
-        if facts.st_size > MAX_BYTES:
-            raise TooLarge(f"the file is larger than the limit of {MAX_BYTES // 10**6} MB.")
-        with open(path, "rb") as file:
-            return file.read()
+        refuse_bytes(facts.st_size, packed=False)
+        with gzip.open(path) if packed else open(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1 if packed else -1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise ChainError("this is not a whole gzip file. If it is not packed, take .gz off its name.") from None
     except OSError as error:
         raise ChainError(f"cannot read it: {error.strerror}.") from None
-
-
-def unpacked(content: bytes) -> bytes:
-    try:
-        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
-        raise ChainError("this is not a whole gzip file. If it is not packed, take .gz off its name.") from None
-    if len(content) > MAX_BYTES:
-        raise TooLarge(f"unpacked, the file is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    refuse_bytes(len(content), packed)
     return content
 
 

@@ -15,6 +15,7 @@ from flint import fmpz
 from chains._base.errors import ChainError
 from chains._documents.names import quoted
 from chains._files.cells import Cells
+from chains._files.grid import repeated
 from chains._model.naming import Leaving, Timed
 from chains._numbers.convert import to_fraction, to_sympy
 from chains._numbers.printing import LONGEST_PRINTABLE_BITS, full_text
@@ -44,12 +45,8 @@ def dumps(value: Any) -> str:
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     result = dict(pairs)
-    if len(result) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise ChainError(f"the key {quoted(key)} occurs twice in {quoted(result)}. Keep one.")
-            seen.add(key)
+    for key in repeated(key for key, _ in pairs) if len(result) < len(pairs) else ():
+        raise ChainError(f"the key {quoted(key)} occurs twice in {quoted(result)}. Keep one.")
     return result
 
 

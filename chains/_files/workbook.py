@@ -7,12 +7,12 @@ import zipfile
 from decimal import Decimal
 from typing import Any
 
-from chains._base.errors import ChainError, TooLarge, refuse_unknown
+from chains._base.errors import ChainError, refuse_unknown
 from chains._base.quiet import warnings_ignored
 from chains._documents.names import listed, printable, quoted
 from chains._files.cells import is_text
 from chains._files.grid import Line, line_of
-from chains._files.source import MAX_BYTES, MAX_CELLS, SHEET, Options, refuse_over
+from chains._files.source import MAX_CELLS, SHEET, Options, refuse_bytes, refuse_over
 
 
 def lines_in(content: bytes, options: Options) -> list[Line]:
@@ -33,8 +33,7 @@ def _sheets(content: bytes, options: Options) -> dict[str, list[Line]]:
     import openpyxl
 
     archive = zipfile.ZipFile(io.BytesIO(content))
-    if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
-        raise TooLarge(f"unpacked, the file is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    refuse_bytes(sum(part.file_size for part in archive.infolist()))
     # A program that cannot work formulas out saves 0 for each, and asks the spreadsheet to do so on opening.
     books = (archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml"))
     stale = any(re.search(rb'fullCalcOnLoad="(?:1|true)"', book) for book in books)

@@ -329,8 +329,9 @@ def test_counts_under_an_unknown_heading_are_refused_with_columns_that_work(load
 
 
 def test_an_empty_row_below_the_only_row_of_counts_is_not_dropped(load, refusal):
-    assert load("Counts\n\n1,2\n,\n", weights=True).steps().mean() == sympy.Rational(3, 2)
-    assert "this empty row" in refusal("Counts,\n,\n,1\n,\n", weights=True)
+    assert load("Counts\n\n1,2\n0,0\n", weights=True).steps().mean() == sympy.Rational(3, 2)
+    for text in ("Counts\n\n1,2\n,\n", "Counts,\n,\n,1\n,\n", "Counts,,\n,,\n1,1,1\n2,3,3\n,,\n"):
+        assert "this empty row" in refusal(text, weights=True)
 
 
 def test_a_column_that_holds_a_count_is_no_margin(tmp_path):
