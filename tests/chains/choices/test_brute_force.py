@@ -107,7 +107,7 @@ def seeds(request, monkeypatch):
     """Other games for each way through the solver. Misled, it is proposed any policy at all, and bounds are coarse."""
     if request.param == "one by one":
         monkeypatch.setattr(induction, "BATCH", 1)
-        for name in ("DENSE_FLOATS", "LARGEST_DENSE", "PATIENCE"):
+        for name in ("SCIPY_SIZE", "LARGEST_DENSE", "PATIENCE"):
             monkeypatch.setattr(iteration, name, 0)
     if request.param == "misled":
         monkeypatch.setattr(iteration, "BOUND_BITS", 1)
