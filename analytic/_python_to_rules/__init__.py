@@ -1,1 +1,1 @@
-"""Proofs about Python functions, which are read on symbols into Rules, and about fixed chains."""
+"""Reading a Python function on symbols into Rules, so that its answer can be proved."""

@@ -59,7 +59,7 @@ def tidy(expr: Expr) -> Expr:
 
 
 def constant(expr: Expr) -> Any:
-    """Its value, or None if that depends on anything."""
+    """Return the value of an expression, or None if that depends on anything."""
     return folded.value if isinstance(folded := tidy(expr), tree.Number) else None
 
 
@@ -94,7 +94,7 @@ def either(conditions: Iterable[Expr]) -> Expr:
 
 
 def any_path(paths: Iterable[Sequence[Expr]]) -> Expr:
-    """Two paths in a row that differ only in the outcome of their last test are one."""
+    """Return the condition that some path is taken. Two in a row that differ only in their last outcome are one."""
     merged: list[list[Expr]] = []
     for path in map(list, paths):
         while merged and path and merged[-1] == [*path[:-1], negated(path[-1])]:
@@ -104,7 +104,7 @@ def any_path(paths: Iterable[Sequence[Expr]]) -> Expr:
 
 
 def linear(expr: Expr, name: str) -> tuple[Expr, Expr] | None:
-    """The a and b, both free of the name, for which it is a*name + b."""
+    """Return the a and b, both free of the name, for which the expression is a*name + b."""
     if name not in expr.names:
         return tree.ZERO, expr
     match expr:
@@ -126,7 +126,7 @@ def linear(expr: Expr, name: str) -> tuple[Expr, Expr] | None:
 
 
 def is_whole(expr: Expr, reals: Collection[str]) -> bool:
-    """Whether its form shows it to be an integer."""
+    """Tell whether the form of an expression shows it to be an integer."""
     match expr:
         case tree.Number(value):
             return isinstance(value, int)

@@ -100,7 +100,7 @@ class Calls(Statements):
 
 
 def _effects(node: ast.AST) -> list[ast.expr]:
-    """The outermost parts of an expression that may do something."""
+    """Return the outermost parts of an expression that may do something."""
     if not any(isinstance(part, ast.Call | ast.NamedExpr) for part in ast.walk(node)):
         return []
     if isinstance(node, ast.JoinedStr | ast.FormattedValue | ast.keyword):

@@ -58,7 +58,7 @@ _ARITHMETIC: dict[type, Callable[[Expr, Expr], Expr]] = {
 
 
 class Expressions(ABC):
-    """`place` is the function and line being read, and `lists_read` has the id of each list looked into."""
+    """The reader of expressions. `place` is the line being read; `lists_read` has the id of each list looked into."""
 
     def __init__(self, setting: Setting) -> None:
         self.setting, self.path = setting, Path(setting, [], None)
@@ -77,7 +77,7 @@ class Expressions(ABC):
     def comprehension(self, node: ast.ListComp | ast.GeneratorExp, scope: Scope) -> list: ...
 
     def adopt(self, value: Any) -> Any:
-        """A real object, such as a module's constant. Functions and modules stay as they are."""
+        """Return a real object, such as a constant, as a value on symbols. Functions and modules stay as they are."""
         if isinstance(value, np.generic):
             self.meet_numpy_number()
             value = value.item()
@@ -205,7 +205,7 @@ class Expressions(ABC):
         return self.path.decide(self.condition(value))
 
     def items(self, value: Any) -> list[Any]:
-        """Of something whose length is known."""
+        """Return the items of something whose length is known."""
         self.lists_read.add(id(value))
         if isinstance(value, Span) and value.last is not None:
             count = constant(value.last - value.first + 1)
@@ -336,7 +336,7 @@ class Failure(Exception):
 
 
 def _is_inert(node: ast.expr) -> bool:
-    """Whether evaluating it where Python would not can do no harm."""
+    """Tell whether evaluating an expression where Python would not can do no harm."""
     return not any(
         isinstance(part, ast.Call | ast.NamedExpr | ast.Subscript | ast.Div | ast.FloorDiv | ast.Mod)
         for part in ast.walk(node)

@@ -45,7 +45,7 @@ class Setting:
         return is_whole(number, self.reals)
 
     def fresh(self, wanted: str, also: Iterable[str] = ()) -> str:
-        """A name of the notation that nothing else has."""
+        """Return a name of the notation that nothing else has."""
         try:
             condition_tree(f"{wanted} == 0", [wanted])
         except ChainError:
@@ -55,7 +55,7 @@ class Setting:
         )
 
     def is_possible(self, conditions: Iterable[Expr]) -> bool:
-        """False only if they certainly cannot all hold."""
+        """Tell whether the conditions may all hold. The answer is False only if they certainly cannot."""
         condition = both([self.assume, *conditions])
         if isinstance(condition, tree.Truth):
             return condition.value
@@ -70,7 +70,7 @@ class Setting:
 
 
 class Path:
-    """One way through. It is found by running the code again, with the `script` of options to take."""
+    """One way through the code. It is found by running the code again, with the `script` of options to take."""
 
     def __init__(self, setting: Setting, script: list[list[int]], outer: Path | None) -> None:
         self.setting, self._script, self._passed = setting, script, 0
@@ -106,7 +106,7 @@ class Path:
         return holds
 
     def require(self, condition: Expr) -> None:
-        """Elsewhere Python would fail. No move applies there, so a proof must show that it does not happen."""
+        """Add a condition without which Python would fail. No move applies there, so a proof must rule that out."""
         if self.setting.is_possible([*self.known, *self.conditions, negated(condition)]):
             self.conditions.append(condition)
 
@@ -119,7 +119,7 @@ class Path:
         return chosen
 
     def index(self, wanted: str, first: Expr, last: Expr) -> Expr:
-        """A whole number, drawn evenly."""
+        """Draw a whole number evenly from a range."""
         if not self.setting.is_whole(first + last):
             raise Unreadable("the bounds of this draw are not plainly whole numbers")
         self.has_drawn = True
@@ -133,7 +133,7 @@ class Path:
         return Unit(len(self._units) - 1)
 
     def whole_part(self, draw: Unit, wanted: str) -> Expr:
-        """Of `random() * n`, if that is all that is ever asked of the draw."""
+        """Return the whole part of `random() * n`, if that is all that is ever asked of the draw."""
         if self._interval(draw) != (tree.ZERO, tree.ONE) or draw.shift != tree.ZERO:
             raise Unreadable("a continuous draw is rounded. Draw the whole number with randint")
         self._rounded.add(draw.number)
@@ -156,7 +156,7 @@ class Path:
         return below == rising
 
     def compare(self, relation: str, left: Expr, right: Expr) -> Expr:
-        """If it bounds the latest index in it, that index's range is cut, and the result is known."""
+        """Return a comparison. If it bounds its latest index, that index's range is cut, and the result is known."""
         left, right = self._pinned(left), self._pinned(right)
         gap = left - right
         name = next((name for name in reversed(self.indices) if name in gap.names), None)
@@ -180,14 +180,14 @@ class Path:
         return tree.Truth(result)
 
     def _pinned(self, expr: Expr) -> Expr:
-        """With the value of each index that has only one left."""
+        """Return the expression with the value put in for each index that has only one left."""
         for name, (first, last, _) in reversed(self.indices.items()):
             if name in expr.names and constant(last - first) == 0:
                 expr = tidy(expr.substituted({name: first}))
         return expr
 
     def move(self, effects: dict[Any, Expr]) -> PathMove:
-        """An index that nothing depends on is only counted."""
+        """Return the move that this path makes. An index that nothing depends on is only counted."""
         effects = {key: self._pinned(effect) for key, effect in effects.items()}
         when = self._pinned(both(self.conditions))
         factors = [self._pinned(factor) for factor in (*self._weights, *(high - low for low, high in self._units))]
@@ -203,7 +203,7 @@ class Path:
         return PathMove(tidy(tree.product_of(map(tidy, factors))), when, tuple(ranges), effects)
 
     def inputs(self) -> frozenset[str]:
-        """The names on which its conditions and chances depend."""
+        """Return the names on which the path's conditions and chances depend."""
         bounds = [end for ends in (*self.indices.values(), *self._units) for end in ends]
         return frozenset().union(*(part.names for part in (*self.conditions, *self._weights, *bounds)))
 

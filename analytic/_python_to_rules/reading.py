@@ -175,7 +175,7 @@ class _Reader(Calls):
 
 
 def read_question(function: Any, where: Any) -> Question:
-    """The question that the function answers, checked against its own values."""
+    """Return the question that the function answers, checked against its own values."""
     problem, names, reals = "", argument_names(function), real_arguments(function, where)
     # The range of a probability is the one that `derive` gives it.
     domain = Family.of(function, where).domain if reals else None
@@ -206,7 +206,7 @@ def read_where(test: FunctionType, integers: list[str], reals: list[str]) -> Exp
 
 
 def _range(reader: _Reader, where: Any, arguments: list[str], odds: sympy.Basic) -> Expr:
-    """As for `derive`, a size that nothing bounds from below starts at 1."""
+    """Return the range of the parameters. As for `derive`, a size that nothing bounds from below starts at 1."""
     if where is None:
         stated = tree.all_of(())
     elif isinstance(where, FunctionType):

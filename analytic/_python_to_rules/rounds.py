@@ -26,7 +26,7 @@ Loop = ast.For | ast.While
 
 @dataclass(frozen=True)
 class Round:
-    """It leads to the phase `target`, or for None to the `result`. `values` has the state's variables after it."""
+    """A round leads to the phase `target`, or for None to the `result`. `values` has the variables after it."""
 
     phase: int
     path: Path
@@ -45,7 +45,9 @@ class _Needed(Exception):
 
 
 class Rounds:
-    """A phase is a loop's head, with the values of the variables that are no numbers. Phase 0 is the call."""
+    """The reader of a simulation's rounds. A phase is a loop's head, with the values of the variables that are no
+    numbers. Phase 0 is the call.
+    """
 
     def __init__(self, reader: Calls, closure: Closure, scope: Scope, outcome: Callable[[Any], Expr]) -> None:
         self._reader, self._scope, self._outcome = reader, scope, outcome
@@ -83,7 +85,7 @@ class Rounds:
         return rounds
 
     def _check_whole(self, rounds: list[Round]) -> None:
-        """A counter may hold fractions, unless it was rounded or tested as if it held none."""
+        """Refuse a counter that may hold fractions, if it was rounded or tested as if it held none."""
         setting = self._reader.setting
         updates = [update for one in rounds for update in one.values.items()]
         fractional = set(setting.reals)
@@ -168,7 +170,7 @@ class Rounds:
         return type(value) if type(value) in GENERATORS else id(value)
 
     def _at_loop(self, node: Loop, scope: Scope) -> bool:
-        """Ends the round, unless the loop is short enough to be read through."""
+        """End the round at a loop, unless the loop is short enough to be read through."""
         if scope is not self._scope:
             return False
         if isinstance(node, ast.For):
@@ -240,12 +242,12 @@ class Rounds:
 
 
 def _hidden(loop: ast.For) -> tuple[str, str]:
-    """The variables for the next and the last turn of a loop."""
+    """Return the variables for the next and the last turn of a loop."""
     return f"turn {loop.lineno}", f"last {loop.lineno}"
 
 
 def _with_loops(body: list[ast.stmt]) -> list[ast.stmt]:
-    """A last `return sum(... for ...)`, as the loop that it stands for."""
+    """Return the body with a last `return sum(... for ...)` written as the loop that it stands for."""
     match body[-1]:
         case ast.Return(ast.Call(ast.Name("sum"), [ast.GeneratorExp(term, [loop]) | ast.ListComp(term, [loop])], [])):
             total = ast.Name("result of the sum", ast.Store())

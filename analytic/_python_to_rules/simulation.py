@@ -15,7 +15,7 @@ from chains._expressions import tree
 
 
 class SimulationRules:
-    """A state from which the function returns with no further draw is an ending.
+    """The rules of a simulation. A state from which the function returns with no further draw is an ending.
 
     A round that draws and then returns leads to a phase of its own: one for a true result, and one for any other.
     If the result is a condition, `event` holds at the endings where it is true. Otherwise it is the total of `cost`.
@@ -47,7 +47,7 @@ class SimulationRules:
         return {name for one in self._moving for name in one.path.indices}
 
     def _steering(self, rounds: list[Round]) -> list[str]:
-        """The variables of the state. The others that reach the result get their `_weights`."""
+        """Return the variables of the state. The others that reach the result get their `_weights`."""
         names = list(self._start)
         state = {name for one in rounds for name in one.path.inputs() if name in names}
         updates = [one.values for one in self._moving if one.target is not None]
@@ -63,7 +63,7 @@ class SimulationRules:
             state |= more.intersection(names)
 
     def _weight(self, name: str, rounds: list[Round], state: set[str]) -> Expr | None:
-        """Its one factor in every result, if each round only adds to it what depends on no other counter."""
+        """Return a counter's one factor in every result, if rounds only add to it what depends on no other counter."""
         counters = self._start.keys() - state
         later = [one for one in rounds if one.phase]  # at the call, nothing has been counted
         for values in (one.values for one in later if one.target is not None):
@@ -91,7 +91,7 @@ class SimulationRules:
         return both([self._in_phase(one), *one.path.conditions])
 
     def _in_phase(self, one: Round) -> Expr:
-        """A game of one loop needs no test, as long as it is not over."""
+        """Return the test for a round's phase. A game of one loop needs none, as long as it is not over."""
         return self._phase.equals(self._phases.index(one.phase)) if len(self._phases) > 1 else tree.TRUE
 
     def _ends(self, exits: list[Round], finishes: list[bool]) -> Expr:
@@ -104,7 +104,7 @@ class SimulationRules:
         return self._unless_implied(event, [self._ends(self._exits, self._finishes)])
 
     def _uncounted(self, value: Expr) -> Expr:
-        """With every counter at 0."""
+        """Return the value with every counter at 0."""
         number = tree.Number(int(value.value)) if isinstance(value, tree.Truth) else value
         return tidy(number.substituted(dict.fromkeys(self._weights, tree.ZERO)))
 
@@ -116,7 +116,7 @@ class SimulationRules:
         shared = finals[0] if len(set(finals)) == 1 and finals[0].names.isdisjoint(self._start) else tree.ZERO
 
         def charge(values: dict[str, Expr], phase: Expr) -> Expr:
-            """For these values of the counters, and for the result if the game ends in this state."""
+            """Return the charge for these values of the counters, and for the result if the game ends here."""
             terms = [weight * self._uncounted(values.get(name, tree.ZERO)) for name, weight in self._weights.items()]
             for one, final in zip(self._exits, finals, strict=True):
                 if final != shared:
@@ -152,7 +152,7 @@ class SimulationRules:
         return written_rules(setting, start, moves(), until, costs, self._description())
 
     def _unless_implied(self, condition: Expr, known: list[Expr]) -> Expr:
-        """Without the parts that follow from what is known."""
+        """Return the condition without the parts that follow from what is known."""
         parts = condition.parts if isinstance(condition, tree.And) else (condition,)
         return both(part for part in parts if self._setting.is_possible([*known, negated(part)]))
 

@@ -35,7 +35,7 @@ class Continued(Exception):
 
 
 class Statements(Expressions):
-    """The only change to an object that is understood is adding to a list that this same path has made."""
+    """The reader of statements. The only change to an object that it follows is adding to a list of this path's."""
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
@@ -88,7 +88,7 @@ class Statements(Expressions):
     def entered(
         self, function: Closure | FunctionType, args: Sequence[Any], named: dict[str, Any]
     ) -> tuple[Closure, Scope]:
-        """The function, and the variables with which a call of it begins."""
+        """Return the function, and the variables with which a call of it begins."""
         if isinstance(function, FunctionType):
             defaults = {name: self.adopt(value) for name, value in defaults_of(function).items()}
             function = Closure(definition(function), Scope("", function), defaults)
@@ -104,7 +104,7 @@ class Statements(Expressions):
     def apply(
         self, function: Closure | FunctionType, args: Sequence[Any], named: dict[str, Any], may_yield: bool = False
     ) -> Any:
-        """A generator gives the list of what it yields."""
+        """Call a function on symbols. A generator gives the list of what it yields."""
         closure, scope = self.entered(function, args, named)
         if len(self._yielded) > MAX_CALLS:
             raise Unreadable("the recursion has no fixed depth. Write it as a loop")
@@ -179,7 +179,7 @@ class Statements(Expressions):
                 raise Unreadable(f"`{excerpt(node)}` is not understood")
 
     def exhausted(self, node: ast.expr, scope: Scope) -> Any:
-        """A value that is read to its end at once. Only then is a generator the same as a list."""
+        """Evaluate what is read to its end at once. Only then is a generator the same as a list."""
         if isinstance(node, ast.GeneratorExp):
             return self.comprehension(node, scope)
         self._exhausting = node
@@ -266,7 +266,7 @@ class Statements(Expressions):
         self.run(node.orelse, scope)
 
     def _for_any_length(self, node: ast.For, first: tree.Expr, last: tree.Expr, scope: Scope) -> None:
-        """Its turns must not depend on each other."""
+        """Read a loop of varying length, whose turns must not depend on each other."""
         changed = python_names.assigned([node.target, *node.body])
         lost = {
             key: unreadable(f"`{key}` passes from one turn of a loop of varying length to another") for key in changed
@@ -290,7 +290,7 @@ class Statements(Expressions):
         self.run(node.orelse, scope)
 
     def comprehension(self, node: ast.ListComp | ast.GeneratorExp, scope: Scope) -> list:
-        """As the loop that it stands for."""
+        """Read a comprehension as the loop that it stands for."""
         result = self.new_list([])
         body = python_names.as_loops(node.generators, ast.Expr(ast.Yield(node.elt)))
         self._yielded.append(result)

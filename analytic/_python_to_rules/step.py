@@ -24,7 +24,7 @@ MAX_FORMS = 30
 
 
 class StepReading:
-    """A state is a number, a label, or a tuple of those. Its numbers are variables of the rules.
+    """The reader of a step. A state is a number, a label, or a tuple of those, and its numbers become variables.
 
     What is left of it is its form. If the states have several forms, the variable `phase` tells which.
     """
@@ -70,7 +70,7 @@ class StepReading:
         return either(both([*self._at(tree.Number(k)), self._holds_in(state, event)]) for k, state in forms)
 
     def measure(self, function: Any = None) -> Expr:
-        """A number that a function gives for the state, or the state itself."""
+        """Return a number that a function gives for the state, or the state itself."""
         reader, cases = self._reader, []
         if function is not None and not is_readable(function):
             return tree.If(self.event(function), tree.ONE, tree.ZERO)
@@ -111,7 +111,7 @@ class StepReading:
         return [tree.Name(self._phase).equals(phase)] if len(self._forms) > 1 else []
 
     def _filled(self, effects: dict[Any, Expr]) -> dict[Any, Expr]:
-        """With every variable, and with `phase` only if it is needed."""
+        """Return the effects with every variable, and with `phase` only if it is needed."""
         unwanted = (None, self._phase) if len(self._forms) == 1 and self._variables else (None,)
         return {k: v for k, v in (dict.fromkeys(self._variables, tree.ZERO) | effects).items() if k not in unwanted}
 
@@ -194,7 +194,7 @@ def _parts(condition: Expr) -> tuple[Expr, ...]:
 
 
 def _names_in(step: ast.FunctionDef | ast.Lambda) -> list[str]:
-    """What the step calls its state, or the parts into which it unpacks it."""
+    """Return what the step calls its state, or the parts into which it unpacks it."""
     state = [*python_names.parameters(step), "state"][0]
     for node in ast.walk(step):
         match node:

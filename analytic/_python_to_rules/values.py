@@ -20,7 +20,7 @@ class Unreadable(Exception):
 
 
 class Missing(NamedTuple):
-    """In place of a variable whose value is not known here. Reading it calls `complain`, which raises."""
+    """The stand-in for a variable whose value is not known here. Reading it calls `complain`, which raises."""
 
     complain: Callable[[], Any]
 
@@ -67,7 +67,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Unit:
-    """`scale` times a path's draw of this number from 0 to 1, plus `shift`."""
+    """A continuous draw, which is `scale` times a path's draw of this number from 0 to 1, plus `shift`."""
 
     number: int
     scale: tree.Expr = tree.ONE
@@ -101,5 +101,5 @@ def is_tuple(value: Any) -> bool:
 
 
 def rebuilt(model: tuple, items: list[Any]) -> tuple:
-    """A tuple of the same kind, which may be a named one."""
+    """Return a tuple of the same kind, which may be a named one."""
     return tuple.__new__(type(model), items)

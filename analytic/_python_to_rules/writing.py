@@ -15,7 +15,7 @@ TRUSTED = "That reading is trusted. It was compared with the function itself at 
 
 
 def cost_key(name: str) -> tuple[str, str]:
-    """Among the effects of a move, beside the names of the state's variables."""
+    """Return the key of a cost among the effects of a move, beside the names of the state's variables."""
     return "cost", name
 
 
@@ -47,7 +47,7 @@ def written_rules(
 
 
 def _gathered(moves: Iterable[PathMove]) -> list[PathMove]:
-    """Like moves are added up only if their chances are positive numbers, so that no negative one is hidden."""
+    """Add up like moves, but only if their chances are positive numbers, so that no negative one is hidden."""
     gathered: dict[Any, PathMove] = {}
     for number, move in enumerate(moves):
         is_plain = isinstance(move.probability, tree.Number) and move.probability.value > 0

@@ -74,7 +74,7 @@ def _said(bounds: tuple[sympy.Expr, sympy.Expr] | None) -> str:
 
 @dataclass
 class _Derivation:
-    """`evidence` holds the first sentence of each kind, by its opening words."""
+    """The work on one answer. `evidence` holds the first sentence of each kind."""
 
     quantity: Any
     family: Family
@@ -89,7 +89,7 @@ class _Derivation:
         return self.family.function(*point)
 
     def asked(self, point: Point, fixed: Mapping[str, sympy.Expr]) -> UnboundedQuestion:
-        """A game with its symbol is explored once, for all the cases."""
+        """Return the question at a point. A game with its symbol is explored once, for all the cases."""
         if not fixed and point in self.explored:
             return self.explored[point]
         question = self.question(point)
@@ -101,7 +101,7 @@ class _Derivation:
         return asked
 
     def domain(self, where: Any) -> Domain:
-        """With the symbols of an Unbounded game. A symbol that nothing bounds runs from 0 to 1."""
+        """Return the domain, with the symbols of an Unbounded game. One that nothing bounds runs from 0 to 1."""
         domain = self.family.domain
         rules = self.question(next(domain.points(), ())).rules
         if isinstance(rules, Unbounded):
@@ -190,7 +190,7 @@ class _Derivation:
 
 
 def _rational(condition: sympy.Basic) -> sympy.Basic:
-    """A range is evaluated in rationals, so one with an irrational end is left unsaid."""
+    """Return the range, or no range if it has an irrational end, since ranges are evaluated in rationals."""
     return sympy.true if condition.has(sympy.Pow, sympy.CRootOf) else condition
 
 
@@ -201,7 +201,7 @@ def _refuse_negative_chances(game: MomentProblem, region: Region) -> None:
 
 
 def _as_too_large(term: Callable[..., sympy.Expr]) -> Callable[..., sympy.Expr]:
-    """A family goes no further than a size that cannot be solved."""
+    """Wrap a term so that its family goes no further than a size that cannot be solved."""
 
     def guarded(*point: int) -> sympy.Expr:
         try:
@@ -213,7 +213,7 @@ def _as_too_large(term: Callable[..., sympy.Expr]) -> Callable[..., sympy.Expr]:
 
 
 def _geometric(family: Family, terms: Mapping[Any, sympy.Expr]) -> Formula | None:
-    """a + b r**n with irrational numbers, which the guesser does not try."""
+    """Fit and verify a + b r**n with irrational numbers, which the guesser does not try."""
     domain, sizes = family.domain, list(terms)[-3:]
     if len(domain.integers) > 1 or len(sizes) < 3 or sizes[2] - sizes[0] != 2:
         return None

@@ -48,12 +48,12 @@ def _used(*polynomials: Any) -> set[Any]:
 
 
 def varying(value: Scalar) -> set[sympy.Dummy]:
-    """The symbols in it that change with the level, as a game's own symbols do not."""
+    """Return the symbols in a value that change with the level, as a game's own symbols do not."""
     return {s for s in _used(value.top, value.bottom) if isinstance(s, sympy.Dummy)} if type(value) is Ratio else set()
 
 
 def coefficients(polynomial: Any, symbol: Hashable = LEVEL) -> list[Scalar]:
-    """Those of each power of the symbol, lowest first."""
+    """Return the coefficient of each power of the symbol, lowest first."""
     found: dict[int, Scalar] = defaultdict(int)
     for powers, c in polynomial.terms():
         named = dict(zip(symbols_of(polynomial), map(int, powers), strict=True))
@@ -66,12 +66,12 @@ def _roots(polynomial: Any, symbol: Hashable) -> list[Any]:
 
 
 def _above(ball: Any) -> int:
-    """Two to spare cover a float that is rounded to the other side."""
+    """Return a whole number above a ball, with two to spare for a float that is rounded to the other side."""
     return int(ball.upper().floor().upper().unique_fmpz()) + 2
 
 
 def scale(value: Any) -> int:
-    """The size of its largest root or pole, real or not. Well beyond that, it behaves as its leading power does."""
+    """Return the size of a value's largest root or pole, real or not. Well beyond it, the leading power rules."""
     parts = (
         [factor for part in (value.top, value.bottom) for factor, _ in irreducibles(part)[1]] if varying(value) else []
     )
@@ -98,7 +98,7 @@ class Trace:
     is_users: Callable[[FrameType], bool] | None = None
 
     def level(self, number: int = 0) -> Asymptotic:
-        """Each number gives a counter of its own."""
+        """Return the stand-in for the level. Each number gives a counter of its own."""
         return Asymptotic(variable(_symbol("counter", number) if number else LEVEL), self)
 
     def fail(self, deed: str) -> NoReturn:
@@ -106,18 +106,18 @@ class Trace:
         raise self.failure
 
     def number(self, value: Scalar) -> Any:
-        """An ordinary number, if nothing but numbers is left in it."""
+        """Return an ordinary number, if nothing but numbers is left in it."""
         if type(value) is Ratio:
             return Asymptotic(value, self)
         return int(value.numerator) if value.denominator == 1 else to_fraction(value)
 
     def unknown(self, *key: Any) -> Asymptotic:
-        """The value of a function that is not rational. It can be computed with, but not compared."""
+        """Return the value of a function that is not rational. It can be computed with, but not compared."""
         key = tuple(part.value if type(part) is Asymptotic else part for part in key)
         return Asymptotic(self.opaque.setdefault(key, variable(_symbol("opaque", len(self.opaque)))), self)
 
     def power(self, base: Any, exponent: Asymptotic) -> Any:
-        """A power of a positive number is written by one that rises with the level, so that it can be compared."""
+        """Return a power, written by one that rises with the level if the base is positive, so that it compares."""
         with suppress(ChainError):  # A float may stand for no simple fraction.
             base = to_scalar(base)
         times = exponent.value
@@ -132,12 +132,12 @@ class Trace:
         return rising**side
 
     def is_tame(self, value: Scalar) -> bool:
-        """Whether it is a rational function of the level, or else of one power."""
+        """Tell whether a value is a rational function of the level, or else of one power."""
         symbols = varying(value)
         return all(s.name != "opaque" for s in symbols) or (len(symbols) == 1 and symbols <= self.powers.keys())
 
     def indices(self, low: Any, high: Any, stride: Any = 1) -> list[Any]:
-        """As `range`. If their number grows with the level, one symbol stands for them all."""
+        """List the numbers of a range. If their count grows with the level, one symbol stands for them all."""
         count = high - low if stride == 1 else -((low - high) // stride)
         if type(count) is not Asymptotic:
             return [low + i * stride for i in range(count)]
@@ -147,7 +147,7 @@ class Trace:
         return [low + stride * Asymptotic(variable(_symbol("index", len(self.loops))), self)]
 
     def sign(self, value: Scalar) -> int:
-        """Its sign at high levels."""
+        """Return the sign of a value at all high levels, and note from where it has that sign."""
         self.comparisons += 1
         check_time()
         if self.on_comparison:
@@ -195,7 +195,7 @@ class Trace:
 
 
 class Asymptotic:
-    """A number that depends on the level."""
+    """A number that depends on the level, and compares as it does at all high levels."""
 
     __slots__ = ("trace", "value")
 
@@ -234,7 +234,7 @@ class Asymptotic:
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """The user's `isinstance` takes it for an int. A library that did so would compute with it as one."""
+        """Pass for an int in the user's `isinstance`, but not in a library, which would compute with it as one."""
         asker = sys._getframe(1)
         if asker.f_code.co_name == "__instancecheck__":  # An abstract class, such as Number, asks for its caller.
             asker = sys._getframe(2)
@@ -300,7 +300,7 @@ class Asymptotic:
         return Rising(int.bit_length, abs(self))
 
     def __hash__(self) -> int:
-        """All of one run are alike, so that a dict has to compare them."""
+        """Hash all the numbers of one run alike, so that a dict has to compare them."""
         if self.trace.on_hash:
             self.trace.on_hash(self)
         return id(self.trace)

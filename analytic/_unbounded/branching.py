@@ -1,6 +1,7 @@
 """A population in which all have offspring at once, as a walk in which they take turns.
 
-The walk dies out just when the population does, and makes one move for each individual.
+The walk dies out just when the population does, and makes one move for each individual. That the game
+branches is tested by generating functions, at every size up to where tracing shows that its code treats all alike.
 """
 
 from collections.abc import Callable
@@ -20,7 +21,7 @@ PROBE = fmpq(3, 7)
 
 
 def offspring(game: MomentProblem) -> list[RewardedMove] | None:
-    """The moves from 1, if the state is the size of a population whose members act alike and independently."""
+    """Return the moves from 1, if the state is the size of a population whose members act alike and independently."""
     if not all(type(move.target) is int and move.target >= 0 for move in game.moves(START)):
         return None
     try:
@@ -41,7 +42,7 @@ def _branches(game: MomentProblem, litter: list[RewardedMove], size: int) -> boo
 
 
 def established(game: MomentProblem, litter: list[RewardedMove]) -> list[int]:
-    """The sizes that were compared: all up to where the game's code treats every size alike, and a few more."""
+    """Return the sizes that were compared: all up to where the game's code treats every size alike, and a few more."""
 
     def run(size: Any) -> bool:
         return game.is_over(size) or not list(game.moves(size))
@@ -59,7 +60,7 @@ def established(game: MomentProblem, litter: list[RewardedMove]) -> list[int]:
 def in_turns(
     game: MomentProblem, litter: list[RewardedMove], sizes: list[int], is_charged: bool
 ) -> MomentProblem | None:
-    """None if the total matters, and is not so much for each parent and so much for each child."""
+    """Return the walk, or None if the total matters and is not so much for each parent and for each child."""
 
     def one_turn(state: Any) -> list[RewardedMove]:
         if state is START:
@@ -79,7 +80,7 @@ def in_turns(
 def lasts_for_ever(
     game: MomentProblem, litter: list[RewardedMove], sizes: list[int], sign: Callable[[Scalar], int]
 ) -> bool:
-    """Whether every generation is charged the same, and their mean number is infinite.
+    """Tell whether every generation is charged the same, and their mean number is infinite.
 
     It is so unless the mean litter is below 1: at 1, the line outlasts t generations with a chance of order 1/t.
     """

@@ -32,7 +32,7 @@ _SEVERAL = [
 
 
 def recognised(value: sympy.Rational, error: sympy.Rational) -> tuple[sympy.Expr, int] | None:
-    """A constant within the error of the value, and the digits to which they agree. Half of them proposed it."""
+    """Return a constant within the error of the value, and the digits that agree. Half of them proposed it."""
     if not error:
         return value, MOST_DIGITS
     if abs(value) <= error:
@@ -56,7 +56,7 @@ def agreeing_digits(value: sympy.Rational, error: sympy.Rational) -> int:
 
 
 def _candidates(x: arb, digits: int) -> Iterator[sympy.Expr]:
-    """Simplest first."""
+    """Yield the constants that fit the digits, simplest first."""
     yield from _roots(x, 1, digits)
     yield from _roots(x, 2, digits)
     for constants in [*((c,) for c in _ONE_CONSTANT), *_SEVERAL]:
@@ -85,7 +85,7 @@ def _roots(x: arb, degree: int, digits: int) -> Iterator[sympy.Expr]:
 
 
 def _relation(balls: Sequence[arb], digits: int) -> list[int] | None:
-    """Whole numbers that weigh the balls to 0, if they are much shorter than the digits would give by chance."""
+    """Return whole numbers that weigh the balls to 0, if they are much shorter than chance would give."""
     check_time()
     size = len(balls)
     scaled = [(ball * 10**digits).mid().floor().unique_fmpz() for ball in balls]

@@ -19,7 +19,7 @@ ODD_SHARES = (sympy.Rational(1009, 7919), sympy.Rational(6007, 104729))
 
 
 def disagreement(claimed: sympy.Expr, truth: Formula) -> Miss | None:
-    """The first place at which they differ. Where only the claim has no value, at one value of a symbol, is no such."""
+    """Return the first place at which claim and truth differ. A lone value at which the claim has none is no such."""
     domain = truth._domain
     points = list(islice(domain.points(), POINTS))
     switches = Landmarks.of(claimed).switches
@@ -40,7 +40,7 @@ def disagreement(claimed: sympy.Expr, truth: Formula) -> Miss | None:
 
 
 def _samples(claimed: sympy.Expr, truth: Formula) -> Iterator[tuple[dict[str, sympy.Expr], bool]]:
-    """Values for the symbol, each with whether it is a cell to itself. The plainest come first."""
+    """Yield values for the symbol, plainest first, each with whether it is a cell to itself."""
     if not truth._domain.reals:
         yield {}, False
         return

@@ -40,7 +40,8 @@ MOST_LAYERS, SMALL = 100, 10
 
 @dataclass(frozen=True)
 class HighLevels:
-    """Beyond the cut `settled`, the game's code does the same at every level. Beyond `turned`, so do its numbers.
+    """The high levels of a game. Beyond the cut `settled`, its code does the same at every level, and beyond `turned`,
+    so do its numbers.
 
     The `states` go that far, so they show every sign that a charge takes. It is tame if the digits of its cuts can be
     trusted beyond `turned`.
@@ -66,7 +67,7 @@ class HighLevels:
 
     @classmethod
     def of(cls, game: MomentProblem, counter: Counter) -> HighLevels:
-        """For a game with no pattern, which is cut by the least number of moves that reach a state."""
+        """Trace a game with no pattern, which is cut by the least number of moves that reach a state."""
         met = list(islice(_first_layers(game), MOST_LAYERS))
         late = [state for layer in met[len(met) // 2 :] for state in layer]
         with suppress(Unsolved):
@@ -91,7 +92,7 @@ class HighLevels:
         turned = max([settled, *map(scale, [*values, *map(_drift, rows), *(n for r in rows for n in r.trace.loops)])])
 
         def passing(level: int) -> int:
-            """The number of moves after which all new states are beyond it."""
+            """Return the number of moves after which all new states are beyond it."""
             low = [i for i, layer in enumerate(met, 1) if any(level_of(state) <= level for state in layer)]
             if not rows or (low and 2 * low[-1] > len(met)):
                 raise Unsolved(f"Its moves are still changing near level {level:,}, which is too far out to solve.")
@@ -104,7 +105,7 @@ class HighLevels:
         return cls([START, *(state for layer in met for state in layer)], passing(settled), passing(turned), is_tame)
 
     def is_geometric(self, is_ending_counted: bool) -> bool:
-        """Whether the cuts close in geometrically, by the odds that the pattern tends to.
+        """Tell whether the cuts close in geometrically, by the odds that the pattern tends to.
 
         Far out, each circuit must be left at a steady rate, or drift down, or drift off where that counts for nothing.
         Without a pattern, the chance of passing the cut has to be seen to vanish.
@@ -121,7 +122,7 @@ class HighLevels:
         return True
 
     def rarity(self, cuts: Cuts, top: int) -> sympy.Expr:
-        """The chance of passing this cut, in the circuit where that is least. Digits must reach far below it."""
+        """Return the chance of passing this cut, in the circuit where that is least. Digits must reach far below it."""
         if (pattern := self.pattern) is None:
             least = min(move.chance for state in self.states for move in cuts.game.row(state))  # type: ignore[type-var]
             return to_sympy(least) * (cuts.chance(top, CUT) or 1)
@@ -154,7 +155,7 @@ def _least_counter(state: Hashable) -> int:
 
 
 def _rows_of_several(game: MomentProblem, states: list[Hashable]) -> list[TracedRow]:
-    """With a stand-in of its own for each large number, from these states and all that they lead to."""
+    """Trace these states and all that they lead to, with a stand-in of its own for each large number."""
 
     def shape(state: Hashable) -> Hashable:
         for axis, part in _counters(state).items():
@@ -180,7 +181,7 @@ def _drift(row: TracedRow) -> Any:
 
 
 def _jumps(pattern: Pattern) -> Pattern:
-    """The same without the moves that stay put, which only slow the game down."""
+    """Return the pattern without the moves that stay put, which only slow the game down."""
 
     def moving(phase: Phase, row: tuple[Rule, ...]) -> tuple[Rule, ...]:
         kept = [rule for rule in row if (rule.target, rule.jump) != (phase, 0)] or row

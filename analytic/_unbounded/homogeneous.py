@@ -42,7 +42,7 @@ _Z = sympy.Dummy("z")
 
 @dataclass(frozen=True)
 class Circuit:
-    """Phases that lead to one another. A block is one period of levels."""
+    """A set of phases that lead to one another. A block is one period of levels."""
 
     pattern: Pattern
     phases: tuple[Phase, ...]
@@ -61,7 +61,7 @@ class Circuit:
         return all(self.stays(rule) for _, rule in self.rules())
 
     def rate(self, amount: Callable[[Phase, Rule], Scalar]) -> Scalar:
-        """The average per move, in a closed circuit."""
+        """Return the average of an amount per move, in a closed circuit."""
         size, index = len(self.phases), self.phases.index
         balance: list[dict[int, Scalar]] = [{i: -1} for i in range(size)]
         for phase, rule in self.rules():
@@ -72,11 +72,11 @@ class Circuit:
 
     @cached_property
     def drift(self) -> Scalar:
-        """Negative for a circuit that is sure to be left, as for one that sinks."""
+        """The mean number of blocks climbed in a move. It is negative for a circuit that is sure to be left."""
         return self.rate(self.blocks) if self.is_closed else -1
 
     def characteristic_factors(self) -> list[Polynomial]:
-        """Of the determinant of z**down (I - A(z)), where A(z) has the chance of each move times z**blocks."""
+        """Factor the determinant of z**down (I - A(z)), where A(z) has each move's chance times z**blocks."""
         z, size, index = variable(_Z), len(self.phases), self.phases.index
         inside = [(phase, rule, self.blocks(phase, rule)) for phase, rule in self.rules() if self.stays(rule)]
         down = max([0, *(-blocks for *_, blocks in inside)])
@@ -111,7 +111,7 @@ def circuits(pattern: Pattern) -> list[Circuit]:
 
 
 def homogeneous_moments(game: MomentProblem, pattern: Pattern, order: int, region: Region) -> list[sympy.Expr]:
-    """The moments from 0 to the order."""
+    """Return the moments from 0 to the order."""
     return [region.settled(moment) for moment in _System(game, pattern, order, region).moments()]
 
 
@@ -137,7 +137,7 @@ class _System:
         return self.region.sign(to_sympy(value))
 
     def _sample(self, circuit: Circuit) -> Sample:
-        """A rational value of the symbol at which the roots lie as they do in the region."""
+        """Return a rational value of the symbol at which the roots lie as they do in the region."""
         x, point = self.region.x, self.region.cell.sample
         if x is None or point.degree == 1:
             return {x: to_scalar(point.expr)} if x else {}
@@ -152,7 +152,7 @@ class _System:
         return sinking[0]
 
     def _recurrence(self, drift: int) -> list[Element]:
-        """Each order of moment multiplies by a charge and solves once more, and so repeats the roots."""
+        """Return the recurrence in the level. Each order of moment solves once more, and so repeats the roots."""
         small = (self.order - (self.game.event is None)) * self.growth + 1
         units = {1: 0, 0: 1, -1: self.order * self.growth + 1}[drift]
         cycle = [-self.one, *[self.zero] * (self.roots.cycle - 1), self.one]
@@ -171,11 +171,11 @@ class _System:
 
     @property
     def margin(self) -> int:
-        """A path that must climb first need not climb by more than the square of the phases and jumps."""
+        """The most that a path need climb before it turns, which is the square of the phases and jumps."""
         return (len(self.pattern.rules) * self.reach) ** 2
 
     def reaching(self, is_goal: Callable[[RewardedMove], object]) -> set[Hashable]:
-        """A shorter margin will do if it leaves no state out."""
+        """Return the states that can reach such a move. A shorter margin will do if it leaves no state out."""
         blocks = self.top + self.reach
         found = reaching(self.game, [START, *self.states(blocks + min(self.margin, USUAL_MARGIN))], is_goal)
         if self.margin <= USUAL_MARGIN or found.issuperset(self.states(blocks)):
@@ -200,7 +200,7 @@ class _System:
         return [self.roots.expr(table[START]) for table in tables]
 
     def _endless_sign(self) -> int:
-        """1 or -1 if the mean is infinite, and otherwise 0."""
+        """Return the sign of the mean if that is infinite, and otherwise 0."""
         signs = set()
         for circuit in self.circuits:
             first = circuit.phases[0]
@@ -221,7 +221,7 @@ class _System:
         return {self.sign(circuit.rate(lambda _, rule: rule.charge.top[power] if rule.charge.top[power:] else 0))}
 
     def _signs_in_traps(self) -> set[int]:
-        """Of the charges in sets of states that the game never leaves, and keeps coming back to."""
+        """Return the signs of the charges in sets of states that the game never leaves, and keeps returning to."""
         free = self.reaching(lambda move: move.target is END or self._has_left(move.target))
         blocks, pattern = self.top + self.reach, self.pattern
         if free.issuperset(self.states(blocks)):
@@ -237,7 +237,7 @@ class _System:
         return pattern.counter.level(state) >= pattern.base > 0 and self.drifts.get(pattern.phase(state), 0) > 0
 
     def _solved(self, lower: Sequence[dict[Hashable, Element]]) -> dict[Hashable, Element]:
-        """The next moment from each state."""
+        """Return the next moment from each state."""
         number = {state: i for i, state in enumerate(self.states(self.top + self.reach))}
         equations = [self._first_step(state, number, lower) for state in self.states(self.top)]
         for phase, drift in self.drifts.items():
@@ -257,7 +257,7 @@ class _System:
         return terms | {number[state]: terms.get(number[state], self.zero) + -self.one}
 
     def _terms(self, state: Hashable, number: dict[Hashable, int], lower: Sequence[dict]) -> dict[int, Element]:
-        """The moment from a state, in terms of that from the next, by the binomial theorem."""
+        """Return the moment from a state, in terms of that from the next, by the binomial theorem."""
         order, terms = len(lower), {CONSTANT: self.zero}
         for target, chance, charge, prize in self.game.row(state):
             if target is END:

@@ -47,7 +47,7 @@ def fields_of(state: Any) -> dict[Axis, Any]:
 
 
 def parts_of(state: Any) -> dict[Axis, Any]:
-    """The numbers in a state, at any depth."""
+    """Return the numbers in a state, at any depth."""
     parts = {}
     for axis, part in fields_of(state).items():
         if type(part) in (int, Asymptotic, Fraction):
@@ -73,7 +73,7 @@ def with_part(state: Any, axis: Axis, value: Any) -> Any:
 
 
 def trace_of(state: Hashable) -> Trace | None:
-    """The run that a state belongs to, if it holds a stand-in."""
+    """Return the run that a state belongs to, if it holds a stand-in."""
     far = None if type(state) is int else first_asymptotic(parts_of(state).values())
     return None if far is None else far.trace
 
@@ -90,7 +90,7 @@ class Counter:
     unit: int | Fraction = 1
 
     def of(self, state: Hashable) -> Any:
-        """0 for a state that has no such part."""
+        """Return the counter's value in a state, or 0 if the state has no such part."""
         part = state if type(state) is int and self.axis is None else parts_of(state).get(self.axis, 0)
         if type(part) is Asymptotic:
             return part / self.unit
@@ -107,7 +107,7 @@ class Counter:
 
 
 def layers(game: MomentProblem) -> Iterator[list[Hashable]]:
-    """The states first met after 0, 1, 2, ... moves."""
+    """Yield the states first met after 0, 1, 2, ... moves."""
     layer: list[Hashable] = [START]
     seen = set(layer)
     while layer := [t for t in dict.fromkeys(t for state in layer for t in game.following(state)) if t not in seen]:
@@ -116,7 +116,7 @@ def layers(game: MomentProblem) -> Iterator[list[Hashable]]:
 
 
 def find_counter(game: MomentProblem) -> Counter:
-    """Of the parts that take many values on a climb, the one that grows slowest. This only proposes."""
+    """Propose a counter: of the parts that take many values on a climb, the one that grows slowest."""
     values: dict[Axis, set[Any]] = {}
     states = list(climb(game, SAMPLED_STATES))
     for state in states:
@@ -133,7 +133,7 @@ def find_counter(game: MomentProblem) -> Counter:
 
 
 def climb(game: MomentProblem, most: int) -> Iterator[Hashable]:
-    """Up to so many states, each the largest that is one move from those before. It stops where things explode."""
+    """Yield up to so many states, each the largest that is one move from those before, until things explode."""
     order = count()
     seen: set[Hashable] = {START}
     waiting: list[tuple[int, int, Hashable]] = [(0, 0, START)]
@@ -153,7 +153,7 @@ def height(state: Hashable) -> int:
 
 
 def everything(game: MomentProblem) -> list[Hashable] | None:
-    """All the states, or None if there are too many to tell that they come to an end."""
+    """Return all the states, or None if there are too many to tell that they come to an end."""
     states, moves = [], 0
     with suppress(TooLarge):
         for state in (state for layer in layers(game) for state in layer):
@@ -166,7 +166,7 @@ def everything(game: MomentProblem) -> list[Hashable] | None:
 
 
 def up_to(game: MomentProblem, counter: Counter, top: int) -> list[Hashable]:
-    """The states that can be reached without passing a level, in order of level."""
+    """Return the states that can be reached without passing a level, in order of level."""
     states: list[Hashable] = [START]
     seen, crowd = set(states), [0] * (top + 1)
     for state in states:

@@ -19,7 +19,7 @@ MOST_CLASSES = 12
 
 
 def long_run(game: MomentProblem, f: Callable[[Hashable], Scalar], solver: Solver) -> sympy.Expr:
-    """A game that ends stays where it ended."""
+    """Return the long-run average of a function of the state. A game that ends stays where it ended."""
     charged = game.charging(lambda state, _: 0 if state is START else f(state))
     pattern = solver.pattern(charged)
     states = up_to(game, pattern.counter, pattern.compared) if pattern.rules else list(pattern.boundary)
@@ -45,7 +45,7 @@ def long_run(game: MomentProblem, f: Callable[[Hashable], Scalar], solver: Solve
 
 
 def _homes(game: MomentProblem, pattern: Pattern, states: list[Hashable]) -> list[Hashable]:
-    """The lowest state of each set that the game, once in it, can leave only by climbing for ever."""
+    """Return the lowest state of each set that the game, once in it, can leave only by climbing for ever."""
     number, level = {state: i for i, state in enumerate(states)}, pattern.counter.level
     top = pattern.compared if pattern.rules else 2 * max(map(level, states), default=0)
     classes = closed_classes(game, states, level, 5 * top // 8, 3 * top // 4)
@@ -59,7 +59,7 @@ _SETTING_OUT = object()
 
 
 def _tour(game: MomentProblem, home: Hashable) -> MomentProblem:
-    """From a state until the game is back there."""
+    """Return the game that starts from a state and ends when it is back there."""
 
     def moves(state: Hashable) -> list[RewardedMove]:
         return (
@@ -81,7 +81,7 @@ def _chance_of_meeting(game: MomentProblem, home: Hashable, solver: Solver) -> s
 
 
 def _far_out(pattern: Pattern, solver: Solver) -> sympy.Expr:
-    """What the quantity tends to at high levels, where a game that settles nowhere spends all its time."""
+    """Return the quantity's limit at high levels, where a game that settles nowhere spends all its time."""
     limits = set()
     for rules in pattern.rules.values():
         top, bottom = rules[0].charge.top, rules[0].charge.bottom

@@ -28,7 +28,7 @@ START, END = Mark.START, Mark.END
 
 
 class RewardedMove(NamedTuple):
-    """`prize` is 1 for a move to END in which the event holds, and otherwise 0."""
+    """A move with its charge. `prize` is 1 for a move to END in which the event holds, and otherwise 0."""
 
     target: Any
     chance: Scalar
@@ -38,7 +38,7 @@ class RewardedMove(NamedTuple):
 
 @dataclass(frozen=True)
 class MomentProblem:
-    """What is asked is the mean of total**j, counted as 0 unless the game ends in the `event`, if there is one.
+    """A game of which the mean of total**j is asked, counted as 0 unless it ends in the `event`, if there is one.
 
     `moves` gives a state's moves, or those of START, with their true targets. Like the other two functions, it also
     takes a state that holds the stand-in for a high level.
@@ -50,7 +50,7 @@ class MomentProblem:
     _rows: dict[Hashable, tuple[RewardedMove, ...]] = field(default_factory=dict, init=False)
 
     def row(self, state: Hashable) -> tuple[RewardedMove, ...]:
-        """The moves, with every ending as END."""
+        """Return the moves of a state, with every ending as END."""
         if state not in self._rows:
             self._rows[state] = tuple(self._folded(move) for move in self.moves(state))
         return self._rows[state]
@@ -66,14 +66,14 @@ class MomentProblem:
         return [move.target for move in self.row(state) if move.target is not END]
 
     def charging(self, charge: Callable[[Hashable, RewardedMove], Scalar]) -> MomentProblem:
-        """With another total."""
+        """Return the same game with another total."""
         return replace(self, moves=lambda state: [m._replace(charge=charge(state, m)) for m in self.moves(state)])
 
 
 def reaching(
     game: MomentProblem, states: Iterable[Hashable], is_goal: Callable[[RewardedMove], object]
 ) -> set[Hashable]:
-    """Those of the states from which such a move can be made, without leaving them first."""
+    """Return those of the states from which such a move can be made, without leaving them first."""
     sources: dict[Hashable, list[Hashable]] = {state: [] for state in states}
     found = [state for state in sources if any(map(is_goal, game.row(state)))]
     for state in sources:
@@ -90,7 +90,8 @@ def reaching(
 def closed_classes(
     game: MomentProblem, states: Collection[Hashable], level: Callable[[Hashable], int], low: int, middle: int
 ) -> list[set[Hashable]]:
-    """The sets of states that lead to one another and to nothing else, of those that come down to the `low` level.
+    """Return the sets of states that lead to one another and to nothing else, of those that come down to the `low`
+    level.
 
     The `states` must go well beyond the `middle` level. Near their top, one whose way back is cut off would look
     like a way out, so what lies wholly above the middle is ignored.

@@ -36,7 +36,7 @@ _LEVEL = sympy.Symbol("level")
 
 
 def _finite(game: MomentProblem, failure: Unsolved) -> Pattern:
-    """A game whose high levels are not understood may have none."""
+    """Return the pattern of a game whose high levels are not understood if it has none, or else raise the failure."""
     if (states := everything(game)) is None:
         raise failure
     counter = find_counter(game)
@@ -45,7 +45,7 @@ def _finite(game: MomentProblem, failure: Unsolved) -> Pattern:
 
 @dataclass
 class Solver:
-    """Levels are played one by one up to the `depth`. `evidence` gathers a sentence for each thing that was shown."""
+    """A solver plays the levels one by one up to the `depth`. `evidence` has a sentence for each kind of finding."""
 
     region: Region
     depth: int
@@ -60,7 +60,7 @@ class Solver:
         return self.deadline - now()
 
     def pattern(self, game: MomentProblem) -> Pattern:
-        """One with no rules, if the game turns out to be finite."""
+        """Return the game's pattern, which has no rules if the game turns out to be finite."""
         try:
             pattern = find_pattern(game, find_counter(game), self.depth)
         except Unsolved as error:
@@ -75,7 +75,7 @@ class Solver:
             )
 
     def moments(self, game: MomentProblem, order: int) -> list[sympy.Expr]:
-        """For each j up to the order, the mean of total**j, counted as 0 where the event fails."""
+        """Return the mean of total**j for each j up to the order, counted as 0 where the event fails."""
         litter = branching.offspring(game)
         try:
             if litter:

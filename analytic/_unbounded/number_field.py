@@ -54,7 +54,7 @@ class Element:
 
 
 def product(first: Sequence[Any], second: Sequence[Any], zero: Any) -> list[Any]:
-    """Of two polynomials, as lists of coefficients."""
+    """Multiply two polynomials, which are lists of coefficients."""
     if len(second) == 1:
         return [a * second[0] for a in first]
     result = [zero] * (len(first) + len(second) - 1)
@@ -73,7 +73,7 @@ class Underdetermined(Exception):
 
 
 def solution(equations: Iterable[dict[int, Any]], count: int, zero: Any = 0) -> list[Any]:
-    """The unknowns that make each sum of coefficient times unknown 0. There may be more equations than unknowns.
+    """Return the unknowns that make each sum of coefficient times unknown 0. There may be spare equations.
 
     Each equation is reduced by the earlier ones, least unknown first, so a band stays a band.
     """

@@ -69,7 +69,7 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True)
 class Pattern:
-    """From level `base` on, the states are just those of the phases, and move by their `rules`.
+    """The moves of a game from level `base` on, where the states are those of the phases and go by their `rules`.
 
     `boundary` holds the states below. The states up to level `compared` were also played one by one.
     """
@@ -83,7 +83,7 @@ class Pattern:
 
     @property
     def is_homogeneous(self) -> bool:
-        """Whether the odds are the same at every level, and the charges are polynomials."""
+        """Tell whether the odds are the same at every level, and the charges are polynomials."""
         return all(r.chance.is_constant and len(r.charge.bottom) == 1 for rules in self.rules.values() for r in rules)
 
     def phase(self, state: Hashable) -> Phase:
@@ -109,7 +109,7 @@ class Pattern:
 
 
 def traced(run: Callable[[Asymptotic], T], period: int = 1, remainder: int = 0) -> tuple[T, Trace]:
-    """What a function of the level gives at all high levels with this remainder, and the record that shows it."""
+    """Return what a function of the level gives at all high levels with this remainder, and the trace that shows it."""
     trace = Trace(period, remainder)
     try:
         result = run(trace.level())
@@ -154,7 +154,7 @@ def traced_row(game: MomentProblem, frame: Pattern, phase: Phase) -> TracedRow:
 
 
 def traced_rows(game: MomentProblem, counter: Counter, states: Iterable[Hashable]) -> list[TracedRow]:
-    """Those of the phases of these states, and of all the phases that they lead to."""
+    """Trace the phases of these states, and all the phases that they lead to."""
     starts, failures = list(states), []
     for period in range(1, MAX_PERIOD + 1):
         frame, rows = Pattern(counter, period, {}), []
@@ -176,7 +176,7 @@ def traced_rows(game: MomentProblem, counter: Counter, states: Iterable[Hashable
 
 
 def find_pattern(game: MomentProblem, counter: Counter, depth: int) -> Pattern:
-    """The levels are played one by one up to the `depth`, and up to twice the last at which anything changes."""
+    """Find the pattern, playing the levels up to the `depth` and up to twice the last at which anything changes."""
     change = max(map(counter.level, game.following(START)), default=0)
     if 2 * (change + AROUND) > MAX_LEVEL:
         raise Unsolved(f"It starts at level {change:,}, which is too far out. Leave the start as a parameter.")
@@ -190,7 +190,7 @@ def find_pattern(game: MomentProblem, counter: Counter, depth: int) -> Pattern:
 
 
 def _nearby(game: MomentProblem, counter: Counter, depth: int) -> tuple[Pattern, int]:
-    """A pattern, and the level from which it is known to hold. It has no rules if the game stays below the depth."""
+    """Return a pattern, and the level from which it holds. It has no rules if the game stays below the depth."""
     states = up_to(game, counter, depth + min(depth // 4, MARGIN))  # some states are reached only from above
     beyond = (t for state in (START, *states) for t in game.following(state) if counter.level(t) > depth)
     if next(beyond, None) is None:
@@ -234,7 +234,9 @@ def _rules(row: TracedRow) -> Iterator[Rule]:
 
 
 def _base(game: MomentProblem, pattern: Pattern, by_level: Sequence[list[Hashable]], depth: int) -> int:
-    """The least level that is beyond every state off the pattern, all that those lead to, and every fixed target."""
+    """Return the least level that is beyond every state off the pattern, all that those lead to, and every fixed
+    target.
+    """
     rules = [rule for row in pattern.rules.values() for rule in row]
     base = max(1 - (rule.jump or 0) for rule in rules) if rules else 1
     level = depth

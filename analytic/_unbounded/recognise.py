@@ -25,7 +25,7 @@ SHORTEST_CLIMB, LONG_CLIMB = 10, 400
 
 
 def is_unbounded(question: Any, where: Any = None) -> bool:
-    """Whether this is a question about an Unbounded game, or about Rules that seem to have no end of states.
+    """Tell whether this is a question about an Unbounded game, or about Rules that seem to have no end of states.
 
     That only chooses the method. Rules that turn out to be finite are solved as usual.
     """
@@ -58,7 +58,7 @@ def _climbs_for_ever(game: MomentProblem) -> bool:
 
 
 def _last_change(game: MomentProblem, states: set[Hashable]) -> int:
-    """Where the moves cannot be followed, the ending alone may be."""
+    """Return the last level at which the game changes. Where the moves cannot be traced, the ending alone may be."""
     counter, standing = find_counter(game), replace(game, moves=lambda state: [RewardedMove(state, 1)])
     for followed, least in ((game, 0), (standing, UNSEEN_CHANGE)):
         with suppress(Unsolved):
@@ -68,7 +68,7 @@ def _last_change(game: MomentProblem, states: set[Hashable]) -> int:
 
 
 def _climbed(game: MomentProblem, goal: int) -> set[Hashable]:
-    """The states on a way beyond the goal, or none if no such way is found."""
+    """Return the states on a way beyond the goal, or none if no such way is found."""
     states, highest = set(), 0
     with time_limit(PROBING_SECONDS + goal / LEVELS_A_SECOND):
         for state in climb(game, 8 * goal) if goal <= 2 * MAX_LEVEL else ():

@@ -30,8 +30,10 @@ Sample = Mapping[sympy.Symbol, Scalar]
 
 @dataclass(frozen=True)
 class SmallRoots:
-    """`factor` has coefficients in the field of `theta`, a root of the `modulus`. Roots at 0 are only counted,
-    in `zeros`. Each root on the circle is a root of unity, whose order divides `cycle`."""
+    """The roots of a polynomial that lie inside the unit circle. `factor` has coefficients in the field of `theta`, a
+    root of the `modulus`. Roots at 0 are only counted, in `zeros`. Each root on the circle is a root of unity, whose
+    order divides `cycle`.
+    """
 
     factor: list[Element]
     zeros: int
@@ -47,7 +49,7 @@ class SmallRoots:
 
 
 def small_roots(factors: Sequence[tuple[Polynomial, Sample]], region: Region) -> SmallRoots:
-    """From irreducible factors, repeated as often as they occur, each with typical values for its symbols."""
+    """Gather the small roots of irreducible factors, repeated as they occur, each with values for its symbols."""
     whole: list[Polynomial] = []
     split: list[Polynomial] = []
     zeros, cycle, samples = 0, 1, dict(factors)
@@ -93,7 +95,7 @@ def _integral(polynomial: Polynomial, sample: Sample) -> fmpz_poly:
 
 
 def _sorted_roots(polynomial: fmpz_poly, bits: int = 0) -> tuple[list[acb], list[acb]]:
-    """Those inside the circle, and those outside."""
+    """Return the roots inside the unit circle, and those outside."""
     for more in precisions():
         with precision(bits + more):
             roots = [root for root, times in polynomial.complex_roots() for _ in range(times)]
@@ -104,7 +106,9 @@ def _sorted_roots(polynomial: fmpz_poly, bits: int = 0) -> tuple[list[acb], list
 
 
 def _quadratic(polynomials: Sequence[Polynomial], samples: Mapping[Polynomial, Sample], region: Region) -> Field | None:
-    """If one square root serves for all. The small root of z^2 + bz + c is (sign(b) sqrt(b^2 - 4c) - b)/2."""
+    """Return the field if one square root serves for all. z^2 + bz + c has the small root (sign(b) sqrt(b^2 - 4c) -
+    b)/2.
+    """
     radicands, roots = set(), {}
     for polynomial in polynomials:
         c, b, _ = polynomial
@@ -121,7 +125,7 @@ def _quadratic(polynomials: Sequence[Polynomial], samples: Mapping[Polynomial, S
 
 
 def _square_free(value: Scalar) -> tuple[Scalar, sympy.Expr]:
-    """s and r such that the value is s^2 r, and r is a polynomial with whole coefficients and no square factor."""
+    """Return s and r such that the value is s^2 r, and r has whole coefficients and no square factor."""
     top, bottom = sympy.fraction(sympy.together(to_sympy(value)))
     content, factors = sympy.sqf_list(sympy.expand(top * bottom)) if type(value) is Ratio else (top * bottom, [])
     number, root = sympy.sqrt(abs(content)).as_coeff_Mul()
@@ -131,7 +135,7 @@ def _square_free(value: Scalar) -> tuple[Scalar, sympy.Expr]:
 
 
 def _by_resolvent(polynomials: Sequence[Polynomial]) -> Field:
-    """θ is a weighted sum of the coefficients that are wanted, and each of those is N(θ)/R'(θ).
+    """Return the field of θ, a weighted sum of the coefficients that are wanted. Each of those is N(θ)/R'(θ).
 
     R has the value of θ for every choice of as many roots, and N interpolates the coefficient. Both are symmetric
     in the roots, so after scaling their coefficients are whole, and balls that are narrow enough give them exactly.
@@ -159,7 +163,7 @@ def _by_resolvent(polynomials: Sequence[Polynomial]) -> Field:
 def _resolvent(
     polynomials: Sequence[fmpz_poly], weight: int, bits: int
 ) -> tuple[fmpz_poly, list[fmpz_poly], arb] | None:
-    """None if the precision is too low. The first choice of roots is the small ones."""
+    """Return R, each N and θ, or None if the precision is too low. The first choice of roots is the small ones."""
     with precision(bits):
         options = []
         for f in polynomials:

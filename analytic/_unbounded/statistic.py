@@ -40,7 +40,7 @@ class UnboundedQuestion:
 
     @cached_property
     def plain(self) -> MomentProblem:
-        """With no total and no event."""
+        """The game with no total and no event."""
         played = self._played
         return MomentProblem(
             lambda state: [RewardedMove(target, chance) for target, chance, _ in played.moves(state)], played.is_over
@@ -62,7 +62,7 @@ class UnboundedQuestion:
 
     @cached_property
     def _terms(self) -> list[tuple[str, Any, Scalar]]:
-        """What the total adds up: each kind, its cost or quantity, and its factor."""
+        """The terms of the total, each as its kind, its cost or quantity, and its factor."""
         measure = self.question.measure
         if measure is None:
             return [("steps" if self.question.cost is None else "total", self.question.cost, 1)]
@@ -127,7 +127,7 @@ class UnboundedQuestion:
         return variance if question.statistic == "variance" else sympy.sqrt(variance)
 
     def _next_charge(self, state: Hashable) -> Scalar:
-        """With no `until`, a state that only loops ends the game, but its loops are still played."""
+        """Return the next move's mean charge. With no `until`, the loops of an ending are still played."""
         has_stopped = self._played.lazy.until is not None and self.game.is_over(state)
         return 0 if has_stopped else sum(move.chance * move.charge for move in self.game.moves(state))
 
@@ -135,7 +135,7 @@ class UnboundedQuestion:
         return tidied(solver.moments(replace(self.plain, event=lambda _: True), 0)[0]) == 1
 
     def _refuse_unknown_names(self) -> None:
-        """A misspelt cost or state would silently count for 0, as would a cost that only an ending's loops charge."""
+        """Refuse a misspelt cost or state, or a cost that only an ending's loops charge: each would count for 0."""
         played, is_written = self._played, isinstance(self.question.rules, Rules)
         if is_written and played.lazy.until is not None:  # Rules have refused their unknown names already.
             return
@@ -164,14 +164,14 @@ class UnboundedQuestion:
             refuse_unknown("state", sorted(named), met_states)
 
     def _met(self) -> Iterator[Hashable]:
-        """The first states, and then all those up to the level at which nothing new can happen."""
+        """Yield the first states, and then all those up to the level at which nothing new can happen."""
         yield from climb(self.plain, SAMPLED_STATES)
         with suppress(Unsolved):
             pattern = find_pattern(self.plain, find_counter(self.plain), DEPTH)
             yield from up_to(self.plain, pattern.counter, pattern.compared)
 
     def bounds(self) -> tuple[sympy.Expr, sympy.Expr] | None:
-        """For a probability, or for a mean or a moment of charges that are known never to be negative."""
+        """Return bounds for a probability, or for a moment of charges that are known never to be negative."""
         if self.question.statistic not in ("probability", "mean", "moment") or conditions_of(self.question.rules):
             return None
         with suppress(OutOfTime, TooLarge, Unsolved):
@@ -188,7 +188,7 @@ class UnboundedQuestion:
 
 
 def _events(question: Question) -> list[Event]:
-    """All that the question reads off a state."""
+    """Return all that the question reads off a state."""
     terms = question.measure.terms if question.measure else ()
     return list(
         filter(None, [question.event, *conditions_of(question.rules), *(t.of for t in terms if not t.is_charged)])

@@ -27,7 +27,7 @@ def tidied(expr: sympy.Expr) -> sympy.Expr:
 
 
 def _in_factors(expr: sympy.Expr) -> sympy.Expr:
-    """(exp(p) - 1)/p rather than -(1 - exp(p))/p."""
+    """Factor an expression with few minus signs: (exp(p) - 1)/p rather than -(1 - exp(p))/p."""
     sign, rest = to_sympy(to_scalar(expr)).as_coeff_Mul()
     powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(rest)]
     turned = next((base for base, power in powers if base.is_Add and power.is_odd), None)

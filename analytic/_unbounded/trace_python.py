@@ -1,32 +1,29 @@
-"""Run a user's function on the stand-in for a high level.
+"""Run a user's function on the stand-in for a high level, and look for decisions that the stand-in does not see.
 
-Python's operators reach the stand-in by themselves. `Fraction`, `range`, `math` and the like do not, so a copy of the
-function is run in which those names know of it. A set or a dict looks a key up without showing what else it holds, so
-each time the stand-in is hashed, it is compared with the keys of all the tables that the function can name.
+A set or a dict looks a key up without showing what else it holds, so each time the stand-in is hashed, it is compared
+with the keys of all the tables that the function can name. A loop that grows with the level is run only once, so its
+code must hold no test of what it builds up.
 """
 
 from __future__ import annotations
 
-import builtins
 import dis
 import math
 import numbers
 import sys
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
-from decimal import Decimal
-from fractions import Fraction
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property
 from itertools import pairwise
-from types import BuiltinMethodType, CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 import sympy
 
 from analytic._quantity.landmarks import Landmarks
-from analytic._unbounded.asymptotic import Asymptotic, Rising, Trace, first_asymptotic
+from analytic._unbounded.asymptotic import Asymptotic, Trace
+from analytic._unbounded.aware_copy import Copier, instructions, is_copy, original
 from analytic._unbounded.levels import fields_of, parts_of, with_part
-from chains._python.functions import empty_copy, fill_copy, nested_code
 from chains._python.origins import Origin, is_users, origin
 
 _STORING = {"BUILD_MAP", "MAP_ADD", "STORE_SUBSCR"}
@@ -43,128 +40,17 @@ _MISSES = (LookupError, StopIteration, GeneratorExit)
 MAX_SEARCHED = 100_000
 
 
-def _range(*bounds: Any) -> list[Any]:
-    return first_asymptotic(bounds).trace.indices(*(0, *bounds)[len(bounds) > 1 :])  # type: ignore[union-attr]
-
-
-def _type(value: Asymptotic) -> type:
-    return _aware(int)
-
-
-def _unknown(function: Any, *arguments: Any) -> Asymptotic:
-    return first_asymptotic(arguments).trace.unknown(function, *arguments)  # type: ignore[union-attr]
-
-
-_FOR_STAND_INS: dict[Any, Callable[..., Any]] = {
-    **dict.fromkeys((Fraction, sympy.Rational), lambda top, bottom=1: top / bottom),
-    **dict.fromkeys((float, Decimal, sympy.Integer, sympy.S, sympy.sympify), lambda value: value),
-    **{f: partial(Rising, f) for f in (math.sqrt, math.isqrt, math.log, math.log2, math.log10)},
-    **{f: partial(_unknown, f) for f in (math.comb, math.perm, math.factorial, sympy.binomial, sympy.factorial)},
-    int: math.trunc,
-    range: _range,
-    math.fabs: abs,
-    math.pow: pow,
-    type: _type,
-    sympy.Min: min,
-    sympy.Max: max,
-}
-
-
-class _Aware(type):
-    """Its classes each stand for a type or a function, and differ from that only when they meet a stand-in."""
-
-    real: Any
-
-    def __call__(cls, *arguments: Any, **named: Any) -> Any:
-        if first_asymptotic(arguments) is not None:
-            return _FOR_STAND_INS[cls.real](*arguments, **named)
-        result = cls.real(*arguments, **named)
-        return _aware(result) if cls.real is type and result in _FOR_STAND_INS else result
-
-    def __instancecheck__(cls, value: Any) -> bool:
-        return isinstance(1 if type(value) is Asymptotic else value, cls.real)
-
-    def __getattr__(cls, name: str) -> Any:
-        return getattr(cls.real, name)
-
-
-@cache
-def _aware(real: Any) -> _Aware:
-    return _Aware("Aware", (), {"real": staticmethod(real)})
-
-
-@lru_cache(maxsize=256)
-def _instructions(code: CodeType) -> list[dis.Instruction]:
-    return list(dis.get_instructions(code))
-
-
-def _without_set_displays(code: CodeType) -> CodeType:
-    """`k in {a, b}` becomes `k in (a, b)`, which compares in the open."""
-    raw, listed = bytearray(code.co_code), _instructions(code)
-    for this, following in pairwise(listed):
-        if (this.opname, following.opname) == ("BUILD_SET", "CONTAINS_OP"):
-            raw[this.offset] = dis.opmap["BUILD_TUPLE"]
-    constants = (_without_set_displays(part) if isinstance(part, CodeType) else part for part in code.co_consts)
-    return code.replace(co_code=bytes(raw), co_consts=tuple(constants))
-
-
-def _search(table: Any, method: str, *key: Any) -> Any:
-    """Here the table of a bound method has a name."""
-    return getattr(table, method)(*key)
-
-
-class _View:
-    """A module or an object, whose attributes are copied as they are read."""
-
-    def __init__(self, real: Any, copy: Callable[[Any], Any]) -> None:
-        self.__real, self.__copy = real, copy
-
-    def __getattr__(self, name: str) -> Any:
-        return self.__copy(getattr(self.__real, name))
-
-
 class TracedFunction:
     """A function of the state, for states that hold a stand-in. What it yields comes as a list."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self._original = function
-        self._copies: dict[int, tuple[Any, Any]] = {}
-        self._builtins = {name: self._copy(value) for name, value in vars(builtins).items() if name.isalpha()}
-        self._builtins = vars(builtins) | self._builtins
-        self._builtins["__import__"] = lambda *arguments: self._copy(__import__(*arguments))
         is_object = callable(function) and isinstance(getattr(function.__call__, "__func__", None), FunctionType)  # type: ignore[operator]
-        self._function = self._copy(function.__call__ if is_object else function)  # type: ignore[operator]
+        self._function = Copier().copy(function.__call__ if is_object else function)  # type: ignore[operator]
 
     @cached_property
     def _mentioned(self) -> list[int]:
         return [int(number) for number in Landmarks.of(self._original).numbers if number.is_Integer]
-
-    def _copy(self, value: Any) -> Any:
-        if id(value) in self._copies:
-            return self._copies[id(value)][1]
-        if any(value is real for real in _FOR_STAND_INS):
-            return _aware(value)
-        if isinstance(value, ModuleType):
-            return self._copies.setdefault(id(value), (value, _View(value, self._copy)))[1]
-        if isinstance(value, MethodType):
-            return MethodType(self._copy(value.__func__), value.__self__)
-        if isinstance(value, BuiltinMethodType) and value.__name__ in ("__contains__", "get"):
-            return partial(self._copy(_search), value.__self__, value.__name__)
-        if isinstance(value, partial):
-            return partial(self._copy(value.func), *map(self._copy, value.args), **value.keywords)
-        if hasattr(type(value), "cache_info"):
-            return self._copy(value.__wrapped__)
-        if isinstance(value, FunctionType):
-            is_installed = origin(value.__globals__.get("__name__")) in (Origin.STANDARD, Origin.INSTALLED)
-            return value if is_installed else self._copied(value)
-        return value
-
-    def _copied(self, function: FunctionType) -> FunctionType:
-        code, scope = _without_set_displays(function.__code__), {"__builtins__": self._builtins}
-        self._copies[id(function)] = function, (copy := empty_copy(code, scope))
-        names = {name for part in nested_code(code) for name in part.co_names}
-        scope.update({name: self._copy(function.__globals__[name]) for name in names & function.__globals__.keys()})
-        return fill_copy(copy, function, self._copy)
 
     def __call__(self, state: Hashable, trace: Trace) -> Any:
         for axis, part in parts_of(state).items():  # A tuple that remembers its hash would be looked up unseen.
@@ -181,7 +67,7 @@ class TracedFunction:
             ran[frame.f_code] = frame.f_globals
             if event == "exception" and not issubclass(argument[0], _MISSES):
                 deeds.append(f"catches a {argument[0].__name__} that the level causes")
-            elif event == "call" and not _is_copy(frame) and {"type", "int"} <= set(frame.f_code.co_names):
+            elif event == "call" and not is_copy(frame) and {"type", "int"} <= set(frame.f_code.co_names):
                 deeds.append("asks for the type of a number in a method")
             elif event == "return":
                 held.extend([argument, *_scope(frame)])
@@ -214,7 +100,7 @@ class TracedFunction:
             _compare(key, keys)
         if len(trace.loops) > loops:
             # A long loop was run once, so what it builds up stayed small, and any test or lookup of that went unseen.
-            if any(_decides(i) and (code, i.offset) not in decided for code in ran for i in _instructions(code)):
+            if any(_decides(i) and (code, i.offset) not in decided for code in ran for i in instructions(code)):
                 trace.fail("tests or rounds something beside a loop that grows with the level")
             trace.settled = max([trace.settled, *map(math.ceil, keys), *map(len, tables)])
             if _may_decide_unseen(ran, held, decided):  # Then any number within its reach may be a cap.
@@ -223,23 +109,19 @@ class TracedFunction:
         return result
 
 
-def _is_copy(frame: FrameType) -> bool:
-    return isinstance(frame.f_builtins.get("range"), _Aware)
-
-
 def _is_users(frame: FrameType) -> bool:
-    """The methods that `dataclass` writes only pass their work on."""
+    """Tell whether a frame runs the game's code. The methods that `dataclass` writes only pass their work on."""
     is_written = is_users(frame.f_globals.get("__name__")) and frame.f_code.co_name not in ("__hash__", "__eq__")
-    return is_written or _is_copy(frame)
+    return is_written or is_copy(frame)
 
 
 def _may_hold_tables(frame: FrameType) -> bool:
-    """Another package's container, such as a graph, is searched in that package's own code."""
+    """Tell whether a frame is the game's or a package's, whose containers are searched in its own code."""
     return _is_users(frame) or origin(frame.f_globals.get("__name__")) is Origin.INSTALLED
 
 
 def _frames(entry: FrameType, is_wanted: Callable[[FrameType], bool]) -> Iterator[FrameType]:
-    """Of the functions that are running, innermost first."""
+    """Yield the wanted frames of the functions that are running, innermost first."""
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame is not entry:
         if is_wanted(frame):
@@ -248,11 +130,11 @@ def _frames(entry: FrameType, is_wanted: Callable[[FrameType], bool]) -> Iterato
 
 
 def _current(frame: FrameType) -> dis.Instruction:
-    return next(i for i in reversed(_instructions(frame.f_code)) if i.offset <= frame.f_lasti)
+    return next(i for i in reversed(instructions(frame.f_code)) if i.offset <= frame.f_lasti)
 
 
 def _is_subscript(instruction: dis.Instruction) -> bool:
-    """Python 3.14 spells it as an operator."""
+    """Tell whether an instruction is a subscript, which Python 3.14 spells as an operator."""
     return instruction.opname == "BINARY_SUBSCR" or (instruction.opname, instruction.argrepr) == ("BINARY_OP", "[]")
 
 
@@ -275,13 +157,13 @@ def _may_decide_unseen(
     for code, namespace in ran.items():
         if any(name not in namespace for name in set(code.co_names) - followed):  # The others are among the `held`.
             return True
-        for before, step in pairwise(_instructions(code)):
+        for before, step in pairwise(instructions(code)):
             is_test = step.opname.endswith(("_TRUE", "_FALSE", "_OR_POP", "UNARY_NOT"))
             if is_test and decided.isdisjoint({(code, before.offset), (code, step.offset)}):
                 return True
             if step.argrepr in _UNSMOOTH_OPERATORS:
                 return True
-    functions = (value.real if type(value) is _Aware else value for value in held if callable(value))
+    functions = (original(value) for value in held if callable(value))
     return any(getattr(function, "__name__", None) not in followed for function in functions)
 
 
@@ -305,8 +187,8 @@ def _compare(key: Asymptotic, keys: list[Any]) -> None:
 
 
 def _looks_in_a_named_table(frame: FrameType) -> bool:
-    """Whether no table is made, or handed over by a call, just where it is searched."""
-    listed, current = _instructions(frame.f_code), _current(frame)
+    """Tell whether no table is made, or handed over by a call, just where it is searched."""
+    listed, current = instructions(frame.f_code), _current(frame)
     if current.opname == "CONTAINS_OP":
         tables = [] if current.is_jump_target else [listed[listed.index(current) - 1]]
     elif _is_subscript(current):
@@ -328,7 +210,7 @@ def _keys(tables: Iterable[Any]) -> list[Any]:
 
 
 def _tables(scope: list[Any], names: Collection[str], trace: Trace) -> Iterator[Any]:
-    """Those that can be reached by indexing, and by attributes of these names."""
+    """Yield the tables that can be reached from a scope by indexing, and by attributes of these names."""
     seen: set[int] = set()
     for value in scope:
         if id(value) in seen or isinstance(value, Asymptotic | numbers.Number | str | sympy.Basic | None):

@@ -75,7 +75,7 @@ def expression(play: Play, expr: tree.Expr) -> Callable[[Hashable, Trace], Any]:
 
 
 def moves(play: Play, state: Hashable, trace: Trace) -> Iterator[tuple]:
-    """In the order in which they are played."""
+    """Yield the moves of a state, in the order in which they are played."""
     rest: Any = 1
     for move in sorted(play.game.moves, key=lambda move: move.probability == OTHERWISE):
         for values in _cases(move.ranges, _at(play, state), trace):

@@ -30,7 +30,7 @@ class TracedGame:
         return self.lazy.number(value.value if type(value) is Asymptotic else value)
 
     def moves(self, state: Hashable) -> list[Any]:
-        """Each is a target, a chance and the costs."""
+        """Return the moves of a state, each as a target, a chance and the costs."""
         if (trace := trace_of(state)) is None:
             return self.lazy.opening() if state is START else self.lazy.moves(state)
         step = partial(trace_rules.moves, self._play) if self._play else self._traced(self.lazy.step)
@@ -55,7 +55,7 @@ class TracedGame:
         return bool(self._traced(self.lazy.until)(state, trace))
 
     def test(self, event: Event) -> Callable[[Hashable], Any]:
-        """An event, or any other quantity, as a function of the state."""
+        """Return an event, or any other quantity, as a function of the state."""
         near = self._as_test(event)
 
         def test(state: Hashable) -> Any:

@@ -51,7 +51,7 @@ WON, LOST, CUT = Stop.WON, Stop.LOST, Stop.CUT
 
 @dataclass(frozen=True)
 class Cuts:
-    """Without a pattern, a state's level is the least number of moves that reach it."""
+    """The truncations of a game at each level. With no pattern, a state's level is the fewest moves that reach it."""
 
     game: MomentProblem
     pattern: Pattern | None = None
@@ -85,7 +85,7 @@ class Cuts:
         return inside.__contains__
 
     def is_narrow(self) -> bool:
-        """Whether the states multiply slowly enough for many cuts to be solved."""
+        """Tell whether the states multiply slowly enough for many cuts to be solved."""
         return all(len(layer) <= NARROW for layer in islice(layers(self.game), 4 * NARROW))
 
     def chance(self, top: int, stop: Stop) -> sympy.Expr:
@@ -116,7 +116,7 @@ class CutLimit(NamedTuple):
 
 
 def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> CutLimit | None:
-    """Where the cuts converge geometrically. The distance between two of them stands for the error of the later.
+    """Find the limit of cuts that converge geometrically. The distance between two stands for the later's error.
 
     That distance must be seen to shrink, since a sum may diverge however small its terms are. It must also be
     far below the `rarity`, which is the chance of getting beyond all changes, or the digits would miss what is there.
@@ -143,7 +143,7 @@ def by_doubling(cuts: Cuts, order: int, lowest: int, rarity: sympy.Expr) -> CutL
 
 
 def by_extrapolation(cuts: Cuts, order: int, lowest: int, period: int, rarity: sympy.Expr) -> CutLimit | None:
-    """Where they converge as a power of the level: Richardson's method, on two sets of cuts that share none."""
+    """Find the limit of cuts that converge as a power, by Richardson's method on two sets that share no cut."""
     stride = math.lcm(2, period)
     tops = [stride * (lowest // stride + NODES + i) for i in range(2 * NODES)]
     values = [cuts.moment(top, order) for top in tops]
@@ -163,7 +163,7 @@ def by_extrapolation(cuts: Cuts, order: int, lowest: int, period: int, rarity: s
 
 
 def _at_zero(nodes: Sequence[arb], values: Sequence[arb]) -> arb:
-    """The interpolating polynomial's value at 0, by Neville's scheme."""
+    """Return the interpolating polynomial's value at 0, by Neville's scheme."""
     column = list(values)
     for gap in range(1, len(nodes)):
         check_time()
@@ -191,7 +191,7 @@ def _named(cuts: Cuts, order: int, value: sympy.Expr, error: sympy.Expr, top: in
 
 
 def bounds_by_cuts(cuts: Cuts, order: int) -> tuple[sympy.Expr, sympy.Expr] | None:
-    """From the highest cut that there is time for. A game that was stopped might still have been won."""
+    """Return bounds from the highest cut that there is time for. A stopped game might still have been won."""
     bounds, top = None, 2
     with suppress(TooLarge, OutOfTime):
         while top <= HIGHEST_CUT:
@@ -207,6 +207,6 @@ def bounds_by_cuts(cuts: Cuts, order: int) -> tuple[sympy.Expr, sympy.Expr] | No
 
 
 def _shortened(low: sympy.Rational, high: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
-    """Rounded outward, since the exact values may have thousands of digits."""
+    """Round two bounds outward, since the exact values may have thousands of digits."""
     unit = sympy.Rational(1, 10 ** (ENOUGH_DIGITS // 2 + (agreeing_digits(sympy.S.One, low) if low else 0)))
     return sympy.floor(low / unit) * unit, sympy.ceiling(high / unit) * unit

@@ -19,7 +19,7 @@ def parameters(node: Definition) -> list[str]:
 
 
 def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """All but the bodies of nested functions and the targets of comprehensions, which have scopes of their own."""
+    """Yield every node but those of nested functions and the targets of comprehensions, which have their own scopes."""
     for node in nodes:
         yield node
         if isinstance(node, Definition):
@@ -65,7 +65,7 @@ def unused(name: str, node: ast.AST) -> str:
 
 
 def free_names(node: Definition) -> set[str]:
-    """Every name that it may take from an enclosing function."""
+    """Return every name that the function may take from an enclosing one."""
     return mentioned(body_of(node)) - set(local_names(node)) - declared(node, ast.Global)
 
 
@@ -83,7 +83,7 @@ def as_loops(generators: Sequence[ast.comprehension], body: ast.stmt) -> ast.stm
 
 
 def added_to(nodes: Iterable[ast.AST]) -> Iterator[ast.expr]:
-    """The targets of `x += ...`, `x = x + ...` and `x.append(...)`, which may be counters or histories."""
+    """Yield the targets of `x += ...`, `x = x + ...` and `x.append(...)`, which may be counters or histories."""
     for node in (part for top in nodes for part in ast.walk(top)):
         match node:
             case ast.AugAssign(target, ast.Add() | ast.Sub()) | ast.Call(ast.Attribute(target, "append" | "extend")):

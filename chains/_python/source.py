@@ -18,7 +18,7 @@ from chains._python.symmetry import with_counts
 
 
 def definition(function: FunctionType, written: Definition | None = None) -> Definition:
-    """With collections replaced by their counts where that is the same game. The tree must not be changed."""
+    """Return the function's tree, with collections replaced by counts where that is the same game. Do not change it."""
 
     def outside(name: str) -> Any:
         if name in function.__code__.co_freevars:
@@ -49,7 +49,7 @@ def as_written(function: FunctionType) -> Definition:
 
 
 def excerpt(node: ast.AST) -> str:
-    """The first line of a construct, for messages."""
+    """Return the first line of a construct, for messages."""
     return shortened(printable(ast.unparse(node).partition("\n")[0]))
 
 
@@ -73,7 +73,7 @@ def _find(text: str, code: CodeType) -> Definition | None:
 
 @lru_cache(maxsize=32)
 def _definitions(text: str) -> dict[int, list[tuple[ast.stmt, Definition]]]:
-    """By first line, outermost first, each with the top-level statement that holds it."""
+    """Return the functions in a text by first line, outermost first, each with its top-level statement."""
     found: dict[int, list[tuple[ast.stmt, Definition]]] = {}
     try:
         with warnings_ignored():

@@ -16,7 +16,9 @@ from chains._python.origins import GENERATORS, generator_of
 
 
 def with_counts(node: ast.FunctionDef, outside: Callable[[str], Any]) -> ast.FunctionDef:
-    """The function, or a copy of it with such collections replaced. `outside` gives the value of a global, or None."""
+    """Return the function, or a copy of it with such collections replaced. `outside` gives the value of a global, or
+    None.
+    """
     local = names.local_names(node)
     nested = [part for part in names.own_nodes(node.body) if isinstance(part, names.Definition | ast.Nonlocal)]
     if nested or any(name in local or outside(name) is not plain for name, plain in (("len", len), ("set", set))):
@@ -28,7 +30,7 @@ def with_counts(node: ast.FunctionDef, outside: Callable[[str], Any]) -> ast.Fun
 
 
 def _added(node: ast.FunctionDef, name: str) -> ast.expr | None:
-    """What is first seen to be put into the collection."""
+    """Return what is first seen to be put into the collection."""
     for part in ast.walk(node):
         match part:
             case ast.Call(ast.Attribute(ast.Name(id=owner), "add" | "append"), [item]) if owner == name:
@@ -59,7 +61,7 @@ def _is(node: ast.AST, name: str | None) -> bool:
 
 
 def _lowest(draw: ast.expr, node: ast.FunctionDef, outside: Callable[[str], Any]) -> str | None:
-    """The code for the lowest outcome of an even draw from a range that never changes."""
+    """Return the code for the lowest outcome of an even draw from a range that never changes."""
 
     def resolved(part: ast.expr) -> Any:
         if isinstance(part, ast.Name) and part.id not in names.local_names(node):
@@ -90,13 +92,15 @@ def _lowest(draw: ast.expr, node: ast.FunctionDef, outside: Callable[[str], Any]
 
 
 def _first_loop(node: ast.FunctionDef, draw: ast.expr) -> int:
-    """The line of the first top-level statement that holds such a draw. What is assigned before it is settled."""
+    """Return the line of the first top-level statement with such a draw. What is assigned before it is settled."""
     text = ast.unparse(draw)
     return next(top.lineno for top in node.body if text in ast.unparse(top))
 
 
 class _Rewriting(ast.NodeTransformer):
-    """It counts the uses of the two names that it has `understood`. A list also keeps its `length`."""
+    """A rewriting replaces one collection by its count. It counts the uses of the two names that it has `understood`. A
+    list also keeps its `length`.
+    """
 
     def __init__(self, name: str, drawn: str | None, draw: str, low: str, function: ast.FunctionDef) -> None:
         self.name, self.drawn, self.draw = name, drawn, draw

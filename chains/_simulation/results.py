@@ -18,7 +18,7 @@ from chains._simulation.values.exact_floats import fraction
 
 
 class Counted(enum.Enum):
-    """Stands in a result for a number that is charged as a cost along the way."""
+    """The mark that stands in a result for a number that is charged as a cost along the way."""
 
     COST = "counted"
 
@@ -40,7 +40,7 @@ class Fields(tuple):
 
 
 def label_of(value: Any, tallies: list[HiddenCount] | None, depth: int = 0) -> Hashable:
-    """A result as the name of an ending. Counters at its top two levels go to `tallies`.
+    """Return a result as the name of an ending. Counters at its top two levels go to `tallies`.
 
     With no `tallies`, it is a result that CPython gave, and its floats are left as they are.
     """
@@ -74,7 +74,7 @@ def label_of(value: Any, tallies: list[HiddenCount] | None, depth: int = 0) -> H
 
 
 def parts_of(label: Hashable) -> dict[Hashable, Hashable]:
-    """A result and its top-level items, by key."""
+    """Return a result and its top-level items, by key."""
     if isinstance(label, Fields):
         return {WHOLE: label, **dict(label)}
     return {WHOLE: label, **(dict(enumerate(label)) if isinstance(label, tuple) else {})}
@@ -99,7 +99,7 @@ def asked_label(value: Any) -> Hashable:
 
 
 def counted_values(label: Hashable, sought: Hashable) -> dict[Hashable, Hashable] | None:
-    """What each counter in the label must be for it to equal the one sought. None if it cannot."""
+    """Return what each counter in the label must be for it to equal the one sought, or None if it cannot."""
     mine, theirs = parts_of(label), parts_of(sought)
     values = {key: theirs.get(key) for key, part in mine.items() if part is Counted.COST}
     if not values:

@@ -141,7 +141,7 @@ def _fingerprint(model: Model) -> tuple:
 
 @contextmanager
 def _running(machine: Machine) -> Iterator[None]:
-    """With whatever goes wrong put in the user's terms."""
+    """Make this the current machine, and put whatever goes wrong in the user's terms."""
     token = MACHINE.set(machine)
     try:
         with np.errstate(divide="raise", invalid="raise", over="raise"):
@@ -193,11 +193,8 @@ def _explored(machine: Machine, call: Frame) -> tuple[Model, SimulationSummary, 
             raise ChainError(f"{call[0].name} returns nothing. Make it return the result of the game, not print it.")
         chargings = {key: Charging(graph, arriving, key) for key in _numeric_parts(labels)}
         counters = tuple(dict.fromkeys(name for charging in chargings.values() for name in charging.counters()))
-        varying = (
-            ()
-            if machine.ordering
-            else tuple(name for name, texts in graph.sample().items() if len({*texts} - {"counted"}) > 1)
-        )
+        sample = {} if machine.ordering else graph.sample()
+        varying = tuple(name for name, texts in sample.items() if len({*texts} - {"counted"}) > 1)
         model = _model(graph, {cost_name(key): charging for key, charging in chargings.items()}, varying)
         machine.signs.check_unequal(lambda: model.assumptions)
     return model, SimulationSummary(call[0].name, machine.notes.draws(), varying, counters), graph, chargings

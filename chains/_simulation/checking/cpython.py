@@ -92,7 +92,8 @@ def _silent(*args: Any, **kwargs: Any) -> None:
 
 @dataclass(frozen=True)
 class PlayedGame:
-    """`outcomes` has, in order, each option taken beside the number of options, each card dealt, and each float.
+    """A game that CPython has played. `outcomes` has, in order, each option taken beside the number of options, each
+    card dealt, and each float.
 
     `chance` is that of these very outcomes, so it is 0 if one is a float.
     """
@@ -104,7 +105,7 @@ class PlayedGame:
 
 
 class Dealer:
-    """It takes the machine's place for the draws, and never plays one game twice.
+    """A dealer takes the machine's place for the draws, and never plays one game twice.
 
     The games so far form a tree. A node is numbered in `_nodes`, by its parent and the option that leads to it,
     and `_closed` has the options of each node that lead to no new game.

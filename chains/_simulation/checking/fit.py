@@ -107,7 +107,9 @@ def _is_exact(label: Hashable) -> bool:
 
 
 def _excess(chances: Mapping[Hashable, float], graph: Graph, chargings: Chargings, work: float) -> str | None:
-    """The chance is spread through the graph for a while. What has not reached an ending might yet give any result."""
+    """Say which result the games gave more often than the graph allows, if any. The chance is spread through the graph
+    for a while, and what has not reached an ending might yet give any result.
+    """
     ended, playing = defaultdict[Hashable, float](float), {(0, (0,) * len(chargings)): 1.0}
     while playing and work > 0:
         last, playing = playing, defaultdict(float)

@@ -22,7 +22,7 @@ class DrawsDiffer(BaseException):
 
 
 class Follower(Machine):
-    """Each draw falls as it did for CPython. A draw that is put off has that outcome as its fate."""
+    """A machine whose draws fall as they did for CPython. A draw that is put off has that outcome as its fate."""
 
     def __init__(self, graph: Graph, chargings: Mapping[Hashable, Charging], samples: SymbolValues) -> None:
         super().__init__(graph.machine.world, graph.machine.plan)

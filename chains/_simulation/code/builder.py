@@ -35,7 +35,9 @@ class Surroundings:
 
 
 class Builder:
-    """Code is text in terms of the frame `v` and the machine `m`. Users' values enter it only as named constants."""
+    """A routine that is being written. Its code is text in terms of the frame `v` and the machine `m`, and users'
+    values enter it only as named constants.
+    """
 
     def __init__(self, outside: Surroundings, line: int) -> None:
         self.outside, self.line = outside, line
@@ -81,7 +83,7 @@ class Builder:
         self.begin(BasicBlock())
 
     def refuse(self, reason: str) -> str:
-        """A construct is refused only if some game reaches it."""
+        """Emit a refusal, so that a construct is refused only if some game reaches it."""
         self.leave(f"refuse({self.constant(reason)})")
         return "None"
 
@@ -97,7 +99,7 @@ class Builder:
         return f"v[{slot}]"
 
     def settled(self, code: str) -> str:
-        """Code that can be evaluated later, or twice, to the same effect."""
+        """Return code for the same value that can be evaluated later, or twice, to the same effect."""
         return code if re.fullmatch(r"v\[\d+\]|\w+", code) else self.stored(code)
 
     def constant(self, value: Any) -> str:
@@ -112,7 +114,7 @@ class Builder:
         return self.constant(self.outside.helpers["real"](value))
 
     def known(self, node: ast.expr) -> Any:
-        """The value of a global name, or of a path through modules."""
+        """Return the value of a global name, or of a path through modules."""
         if isinstance(node, ast.Name) and node.id not in self.slots:
             return self.outside.lookup(node.id)
         if isinstance(node, ast.Attribute):
@@ -132,13 +134,13 @@ class Builder:
             self.emit(code, self.slots[name])
 
     def make_cell(self, name: str, value: str = "UNSET") -> None:
-        """A variable that a nested function shares."""
+        """Turn a variable into a cell, so that a nested function can share it."""
         slot = self.slots[name]
         self.cells.add(slot)
         self.emit(f"Cell({self.constant(self.variables[slot])}, {value})", slot)
 
     def variables_of(self, local: list[str], body: list[ast.stmt]) -> list[Variable]:
-        """With what the body adds to, which is also noted of attributes."""
+        """Return the local variables, marked with what the body adds to. That is also noted of attributes."""
         found = {name: Variable(name) for name in local}
         for target in names.added_to(body):
             holder = target.value if isinstance(target, ast.Subscript) else target

@@ -87,7 +87,7 @@ class ExpressionCompiler(Builder, ABC):
         return f"m.in_any_order({code})" if node in self.orderless else code
 
     def values(self, nodes: Sequence[ast.expr]) -> list[str]:
-        """In order: an operand is stored if a later one may change it."""
+        """Compile operands in order, storing each one that a later one may change."""
         codes = []
         for position, node in enumerate(nodes):
             code = self.value(node.value if isinstance(node, ast.Starred) else node)
@@ -234,7 +234,7 @@ class ExpressionCompiler(Builder, ABC):
         return result
 
     def _generator(self, node: ast.GeneratorExp) -> str:
-        """As Python does it: a generator function, called with the first iterable."""
+        """Compile a generator expression as Python does: as a function that is called with the first iterable."""
         first, (outer, *inner) = names.unused("_source", node), node.generators
         outer = ast.comprehension(outer.target, ast.Name(first, ast.Load()), outer.ifs, outer.is_async)
         body = names.as_loops([outer, *inner], ast.Expr(ast.Yield(node.elt)))
@@ -247,7 +247,7 @@ class ExpressionCompiler(Builder, ABC):
         return self.stored(f"{function}(m.sequence({self.value(node.generators[0].iter)}))")
 
     def consumes_at_once(self, node: ast.Call) -> bool:
-        """Whether its first argument is a generator expression that can be compiled as a loop."""
+        """Tell whether the call's first argument is a generator expression that can be compiled as a loop."""
         if not node.args or not isinstance(node.args[0], ast.GeneratorExp):
             return False
         if any(isinstance(part, ast.Call) for part in names.own_nodes([*node.args[1:], *node.keywords])):
@@ -358,7 +358,7 @@ def _compared(operator: ast.cmpop, left: str, right: str) -> str:
 
 
 def is_plain_attribute(name: str) -> bool:
-    """Others reach into the interpreter's own objects, or are renamed by Python."""
+    """Tell whether an attribute neither reaches into the interpreter's own objects nor is renamed by Python."""
     return not name.startswith("__") or name in ("__init__", "__name__", "__class__")
 
 

@@ -15,7 +15,7 @@ from chains._simulation.code.trials import least_trials
 
 
 class Loops(ExpressionCompiler):
-    """`loops` has, for each loop around the current place, where `continue` and `break` go."""
+    """The compiler of loops. For each loop around this place, `loops` has where `continue` and `break` go."""
 
     def __init__(self, node: Definition, outside: Surroundings) -> None:
         super().__init__(outside, node.lineno)
@@ -85,7 +85,7 @@ class Loops(ExpressionCompiler):
         return code if least is None else f"m.unless_trials({code}, {least})"
 
     def undrawn(self, node: ast.ListComp, variable: Variable) -> str | None:
-        """For `[draw() for _ in range(n)]`, code that may give a list whose items are drawn when they are read."""
+        """Return code for `[draw() for _ in range(n)]` that may give a list whose items are drawn as they are read."""
         match node.generators:
             case [ast.comprehension(ast.Name(turn), ast.Call(function, [count], []), [])] if (
                 self.known(function) is range

@@ -26,7 +26,7 @@ class Instruction(NamedTuple):
 
 @dataclass(eq=False)
 class BasicBlock:
-    """It goes on to `then`, or to `otherwise` if there is a `test` and it fails.
+    """A run of instructions that goes on to `then`, or to `otherwise` if there is a `test` and it fails.
 
     A block that makes a call holds nothing else, so that it can be begun again, or skipped once the call returns.
     """
@@ -45,7 +45,7 @@ class BasicBlock:
 
 
 class Variable(NamedTuple):
-    """A temporary has no name. `grows` and `items_grow` tell what the code adds to."""
+    """A slot of a frame. A temporary has no name. `grows` and `items_grow` tell what the code adds to."""
 
     name: str
     grows: bool = False
@@ -53,7 +53,8 @@ class Variable(NamedTuple):
 
 
 class Routine:
-    """`live[b]` lists the slots that may still be read from the start of block b, and `waiting[b]` after its call.
+    """A compiled function. `live[b]` lists the slots that may still be read from the start of block b, and `waiting[b]`
+    after its call.
 
     The slots below `given` are filled by the caller.
     """
@@ -76,7 +77,7 @@ class Routine:
 
 
 def failing_place(trace: TracebackType | None) -> tuple[Routine, int] | None:
-    """The innermost line of the user's code in a traceback."""
+    """Return the innermost line of the user's code in a traceback."""
     place = None
     while trace is not None:
         routine = trace.tb_frame.f_globals.get("__routine__")
@@ -91,7 +92,7 @@ def slots_in(code: str) -> set[int]:
 
 
 def _check_reads(blocks: list[BasicBlock], slots: set[int]) -> None:
-    """These variables may have no value when they are read."""
+    """Make the code check each read of these variables, which may have no value."""
 
     def checked(step: Instruction) -> Instruction:
         return step._replace(code=re.sub(pattern, r"bound(\g<0>)", step.code))
@@ -126,7 +127,7 @@ def _live_slots(blocks: list[BasicBlock]) -> list[set[int]]:
 
 
 def _written(blocks: list[BasicBlock]) -> list[tuple[str, int]]:
-    """Lines of Python, each with the user's line that it comes from."""
+    """Return the blocks as lines of Python, each with the user's line that it comes from."""
     lines = [("def run(m, v, block):", 0), (" while True:", 0)]
     for block in blocks:
         body = [(s.code if s.target is None else f"v[{s.target}] = {s.code}", s.line) for s in block.steps]

@@ -14,7 +14,7 @@ from chains._simulation.code.unseen_orders import commuting, orderless
 
 
 def compile_routine(node: Definition, outside: Surroundings, shared: Sequence[str] = ()) -> Routine:
-    """`shared` names the variables of enclosing functions, whose cells follow the arguments in a frame."""
+    """Compile a function. The cells of the `shared` variables of enclosing ones follow its arguments in a frame."""
     return _Statements(node, outside, shared).routine()
 
 
@@ -141,7 +141,7 @@ class _Statements(Loops):
             self.emit(f"{self._place(target)} = {code}")
 
     def _place(self, target: ast.expr) -> str:
-        """An item or attribute that is about to be changed."""
+        """Return the code for an item or attribute that is about to be changed."""
         if isinstance(target, ast.Subscript):
             owner, index = map(self.settled, self.values([target.value, target.slice]))
             return f"m.own({owner})[{index}]"
@@ -276,7 +276,7 @@ class _Statements(Loops):
 
 
 def _binder(node: Definition, name: str) -> Callable[..., list]:
-    """A function with the same parameters that lists them, so that Python itself matches the arguments."""
+    """Return a function with the same parameters that lists them, so that Python itself matches the arguments."""
     given = node.args
     only, plain, keywords = ([a.arg for a in part] for part in (given.posonlyargs, given.args, given.kwonlyargs))
     parts = [*only, "/"] if only else []

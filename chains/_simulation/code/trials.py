@@ -10,14 +10,14 @@ LEAST_TRIALS, LEAST_AVERAGED_TRIALS = 10_000, 1000
 
 
 def least_trials(function: Definition, source: ast.expr, body: Sequence[ast.AST]) -> int | None:
-    """How many turns make this loop one over trials. None if its turns depend on each other."""
+    """Return how many turns make this loop one over trials, or None if its turns depend on each other."""
     if not isinstance(source, ast.Call) or not _independent(body):
         return None
     return LEAST_AVERAGED_TRIALS if any(map(_averages, ast.walk(function))) else LEAST_TRIALS
 
 
 def _independent(body: Sequence[ast.AST]) -> bool:
-    """Whether all that passes from one turn to the next is added to, and never read."""
+    """Tell whether all that passes from one turn to the next is added to, and never read."""
     if any(map(_leaves, body)):
         return False
     nodes = list(names.own_nodes(body))

@@ -70,7 +70,7 @@ def _population(m: Machine, a: Any) -> np.ndarray:
 
 
 def _text_type(items: np.ndarray) -> str | None:
-    """An array of strings is as wide as the longest that might have been drawn, and cuts what is stored to that."""
+    """Return the dtype of an array of strings, which is as wide as the longest that might have been drawn."""
     return items.dtype.str if items.dtype.kind == "U" else None
 
 

@@ -14,7 +14,7 @@ _UNCOPIED = {"__dict__", "__weakref__", "_abc_impl", "__abstractmethods__", "__o
 
 
 class ClassCopies(ABC):
-    """`classes` has the slots of each copy."""
+    """The part of a world that copies classes. `classes` has the slots of each copy."""
 
     def __init__(self) -> None:
         self.classes: dict[type, list[str]] = {}
@@ -69,7 +69,7 @@ class ClassCopies(ABC):
         return self.adopt(member, name)
 
     def _regenerated(self, init: FunctionType, name: str) -> FunctionType:
-        """A dataclass's __init__, with its defaults and factories adopted."""
+        """Return a dataclass's __init__, with its defaults and factories adopted."""
 
         def adopted(item: Any) -> Any:
             return item if type(item).__module__ == "dataclasses" or item is object else self.adopt(item, name)
@@ -81,7 +81,7 @@ class ClassCopies(ABC):
 
 
 def _is_generated(member: Any) -> bool:
-    """Whether dataclass, namedtuple, total_ordering or Enum wrote this method."""
+    """Tell whether dataclass, namedtuple, total_ordering or Enum wrote this method."""
     function = getattr(member, "__func__", member)
     if type(function) is not FunctionType:
         return False

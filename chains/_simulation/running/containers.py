@@ -29,7 +29,8 @@ from chains._simulation.values.operators import bounded, check_repeats, check_si
 
 
 class Containers(Outcomes, ABC):
-    """Python promises no order for a set, so its members are sorted whenever their order shows.
+    """The part of the machine that handles containers. Python promises no order for a set, so its members are sorted
+    whenever their order shows.
 
     An `ordering` rearranges them. `orders` has those that it has given in this move. `needs_all_orders` is set
     once the sorted order may not be CPython's, in a place where the code does not show that any order will do.
@@ -56,12 +57,12 @@ class Containers(Outcomes, ABC):
         return self.call(self.world.library_function(function), args, {})
 
     def place(self) -> tuple[Routine, int]:
-        """The routine and block of the user's innermost call."""
+        """Return the routine and block of the user's innermost call."""
         frame = next((frame for frame in reversed(self.stack) if not frame[0].is_library), self.stack[0])
         return frame[0], frame[1]
 
     def ordered(self, items: Any) -> Any:
-        """For what will see the order of the items: a list in place of a set or a dict, and anything else as it is."""
+        """Return a list in place of a set or a dict whose order will be seen, and anything else as it is."""
         if isinstance(items, set | frozenset):
             return self._arranged(items)
         table = self.world.viewed(items) if type(items) in self.world.VIEWS else items
@@ -77,7 +78,7 @@ class Containers(Outcomes, ABC):
         return items
 
     def popped(self, items: set) -> Any:
-        """CPython goes on from the place of the last pop, so even small ints may come in any order."""
+        """Pop a member of a set. CPython goes on from the place of the last pop, so even ints may come in any order."""
         items.remove(item := self._arranged(items, is_popped=True)[0])
         return item
 
@@ -121,7 +122,7 @@ class Containers(Outcomes, ABC):
         return [face(item) for item in self.ordered(items)]
 
     def sequence(self, items: Any) -> Any:
-        """What a `for` loop steps through."""
+        """Return what a `for` loop steps through."""
         if type(items) in _SEQUENCES or isinstance(items, tuple):
             return items
         if type(items) in self.world.VIEWS:
@@ -144,7 +145,7 @@ class Containers(Outcomes, ABC):
         return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
     def own(self, value: Any) -> Any:
-        """A value that is about to be changed, which must belong to this game alone."""
+        """Return a value that is about to be changed, which must belong to this game alone."""
         if type(value) is MergedCard:
             value._unsupported()
         base = value.base if type(value) is np.ndarray and value.base is not None else value
@@ -175,7 +176,7 @@ class Containers(Outcomes, ABC):
         return bounded(format(_CONVERSIONS[conversion](value) if conversion in _CONVERSIONS else value, style))
 
     def check_shown(self, value: Any) -> None:
-        """The text of a value shows the order of every dict and set within it."""
+        """Note that a value is turned into text, which shows the order of every dict and set within it."""
         pending, met = [value], set()
         while pending:
             if type(part := pending.pop()) in ATOMS or id(part) in met:
@@ -206,7 +207,7 @@ _SEQUENCES = frozenset({list, tuple, range, str, np.ndarray, Generator, DealtArr
 
 
 def _sort_key(item: Any, classes: Collection[type] = ()) -> tuple:
-    """An instance of one of the `classes` is sorted by its fields, which must be plain."""
+    """Return a key to sort a set by. An instance of one of the `classes` goes by its fields, which must be plain."""
     if isinstance(item, int | float | Fraction | np.number | np.bool_):
         return 0, item if type(item) in (int, Fraction) else float(item)
     if isinstance(item, tuple | list | frozenset):

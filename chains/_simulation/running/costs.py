@@ -26,7 +26,7 @@ def arrivals(graph: Graph) -> list[list[tuple[int, Transfer]]]:
 
 
 class Charging:
-    """For one part of the result. Nothing is charged on the way to endings where that part is no number."""
+    """The charges for one part of the result. None is made on the way to endings where that part is no number."""
 
     def __init__(self, graph: Graph, arriving: list[list[tuple[int, Transfer]]], key: Hashable) -> None:
         self._weights: dict[int, Weights] = {}
@@ -51,7 +51,7 @@ class Charging:
                     counting.reveal()
 
     def _step(self, after: Weights, transfer: Transfer) -> tuple[Weights, Any]:
-        """The weights before a move, and its charge."""
+        """Return the weights before a move, and its charge."""
         if (known := self._steps.get((after, transfer))) is None:
             before: dict[tuple[int, Counting | None], Any] = {}
             charge = 0

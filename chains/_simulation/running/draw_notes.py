@@ -63,7 +63,7 @@ def _described(options: Sequence | None, manner: str) -> str:
 
 
 def _item(item: Any) -> str:
-    """Without running any of the game's code, or looking at anything hidden."""
+    """Describe an item without running any of the game's code, or looking at anything hidden."""
     if isinstance(item, StandIn | Card | Template):
         return "a card"
     if isinstance(item, np.generic):

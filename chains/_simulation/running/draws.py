@@ -14,6 +14,7 @@ import numpy as np
 
 from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.running import prelude
+from chains._simulation.values.aggregates import binomial_law
 from chains._simulation.values.cards import FEW_CARDS, Card, DealtArray, Pack, face
 from chains._simulation.values.context import MACHINE, Oversize, refuse
 from chains._simulation.values.exact_floats import scalar
@@ -36,7 +37,7 @@ class Draw:
 
 
 class Deferred(NamedTuple):
-    """A draw that takes several steps goes on in a function of the prelude."""
+    """The rest of a draw that takes several steps, as a call of a function of the prelude."""
 
     function: Callable[..., Any]
     args: tuple
@@ -136,7 +137,7 @@ def shuffle(m: Machine, x: Any) -> Deferred | None:
 
 
 def _gathered(m: Machine, cards: Sequence) -> list:
-    """The values in a list. Cards that are all that is left of a pack, and are nowhere else, need not be turned."""
+    """Return the values in a list. Cards that are the whole rest of a pack, and nowhere else, are not turned."""
     down = [card for card in cards if type(card) is Card and card.is_down]
     if down and all(card.pack is down[0].pack for card in down):
         pack = down[0].pack
@@ -171,7 +172,7 @@ def binomial(m: Machine, n: int = 1, p: Any = 0.5) -> int:
         raise ValueError("n is negative, or p is not between 0 and 1")
     m.note(range(count + 1), "binomial")
     m.check_outcomes(count * count)
-    return m.weighted(lambda: [math.comb(count, k) * chance**k * (1 - chance) ** (count - k) for k in range(count + 1)])
+    return m.weighted(lambda: binomial_law(count, chance))
 
 
 def hypergeometric(m: Machine, good: int, bad: int, count: int) -> int:

@@ -15,10 +15,11 @@ from chains._simulation.values.context import Unusable
 
 
 class GeneratorStandIn:
-    """Stands for every generator of one kind. They have no state here, so it matters not which is used."""
+    """The stand-in for all generators of one kind. They have no state here, so it matters not which is used."""
 
     def __init__(self, table: dict[str, Callable[..., Any]]) -> None:
-        vars(self).update({name: Draw(function) for name, function in table.items()})
+        for name, function in table.items():
+            setattr(self, name, Draw(function))
 
     def __getattr__(self, name: str) -> Unusable:
         return Unusable(
@@ -49,7 +50,7 @@ _FUNCTIONS = {id(kind): _maker(kind) for kind in GENERATORS if kind is not np.ra
 
 
 def as_draw(value: Any) -> Any:
-    """What stands for a generator, one of its methods, or a function that makes one. None for anything else."""
+    """Return what stands for a generator, one of its methods, or a function that makes one. None for anything else."""
     if type(value) in SOURCES:
         return SOURCES[type(value)]
     if callable(value) and (kind := generator_of(value)):

@@ -47,7 +47,7 @@ class Ending:
 
 
 class Graph:
-    """`states[0]` is the call itself. `edges` has the moves of each state, and none for an ending."""
+    """The states and moves of a game. `states[0]` is the call itself, and an ending has no `edges`."""
 
     def __init__(self, machine: Machine, call: Frame) -> None:
         self.machine, self.freezer = machine, Freezer(machine.world, machine.plan)
@@ -107,7 +107,7 @@ class Graph:
         return self.moves + self.machine.turns / TURNS_A_MOVE + self.freezer.size / ITEMS_A_MOVE
 
     def _moves_ahead(self) -> float:
-        """By what factor the moves will grow, going by the states already met. It makes a refusal come early."""
+        """Forecast by what factor the moves will grow, from the states met so far, so that a refusal comes early."""
         if self.work() - self._work_before > FORECAST_AFTER:
             return 1 + self.machine.breadth() / self.moves
         if self.moves + self.freezer.size / ITEMS_A_MOVE < FORECAST_AFTER or self._done < 2:
@@ -186,7 +186,7 @@ def _ending(result: object) -> tuple[Ending, Transfer]:
 
 
 def _without_tail_calls(stack: list[Frame]) -> list[Frame]:
-    """So that `return play()` and `return 1 + play()` are loops, and their states do not pile up."""
+    """Drop the frames of tail calls, so that `return 1 + play()` is a loop whose states do not pile up."""
     kept: list[Frame] = []
     for frame, callee in pairwise(stack):
         block = frame[0].blocks[frame[1]]

@@ -164,7 +164,7 @@ class LibraryCalls(Containers):
         )
 
     def _prepared(self, function: Any, owner: Any, args: tuple, kwargs: dict[str, Any]) -> tuple[tuple, dict]:
-        """The arguments, with cards turned and with sets in order, where the function may look at those."""
+        """Return the arguments, with cards turned and with sets in order, where the function may look at those."""
         if "out" in kwargs:
             self.own(kwargs["out"])
         if kwargs.get("key") is not None:
@@ -225,7 +225,7 @@ def _are_interchangeable(function: Any, items: Any) -> bool:
 
 
 def _are_plain(args: tuple) -> bool:
-    """Whether they are ints, or one list of ints."""
+    """Tell whether the arguments are ints, or one list of ints."""
     return _WHOLE.issuperset(map(type, args[0] if len(args) == 1 and type(args[0]) is list else args))
 
 

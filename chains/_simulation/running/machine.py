@@ -38,7 +38,9 @@ class _Pause(BaseException):
 
 
 class Machine(LibraryCalls):
-    """A move ends just before the next draw. After a draw that could not pause, it ends at the next loop."""
+    """The interpreter, which plays one move at a time. A move ends just before the next draw or, after a draw that
+    could not pause, at the next loop.
+    """
 
     def __init__(self, world: World, plan: Plan, ordering: Ordering | None = None) -> None:
         super().__init__(world, plan, ordering)
@@ -50,7 +52,7 @@ class Machine(LibraryCalls):
         self._unpaused = self._cached = 0
 
     def play(self, stack: list[Frame], has_drawn: bool) -> Any:
-        """The result of the game, or PAUSED."""
+        """Play one move, and return the result of the game, or PAUSED."""
         self.stack, self.has_drawn, self.is_due, self._turns_at_draw = stack, has_drawn, False, self.turns
         if self.orders:
             self.orders = {}
@@ -139,7 +141,7 @@ class Machine(LibraryCalls):
         return result
 
     def call_unpaused(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
-        """For compiled code, whose own progress could not be saved."""
+        """Call a function with no pause, for compiled code whose own progress could not be saved."""
         self._unpaused += 1
         depth = len(self.stack)
         try:
@@ -177,7 +179,7 @@ class Machine(LibraryCalls):
         return items
 
     def undrawn(self, variable: Variable, count: Any, draw: Function, args: tuple) -> list[Card] | None:
-        """Independent draws as face-down cards, once their list is known to be read item by item. Otherwise None."""
+        """Return independent draws as face-down cards if their list is known to be read item by item, or else None."""
         growth = self.plan.growth(id(variable), variable.name)
         if not (growth.keeping.is_visible and growth.may_be_undrawn and type(count) is int and count > 2):
             return None
@@ -193,10 +195,10 @@ class Machine(LibraryCalls):
         return cards
 
     def put_off_calls(self, cards: list[Card], draw: Function, args: tuple) -> None:
-        """Each card stands for one call of the function."""
+        """Note that each card stands for one call of the function. Only the follower needs to know."""
 
     def _law_of(self, draw: Function, args: tuple) -> list[tuple[Any, Any]] | None:
-        """None unless it has few outcomes, all immutable, and changes nothing."""
+        """Return the law of a call if it has few outcomes, all immutable, and changes nothing, or else None."""
         census = Freezer(self.world, self.plan)
         law: dict[Any, tuple[Any, Any]] = {}
         orders = len(self.orders)
@@ -218,7 +220,7 @@ class Machine(LibraryCalls):
         return None
 
     def are_unaliased(self, cards: list[Any]) -> bool:
-        """Whether each is in just one place in the whole game."""
+        """Tell whether each card is in just one place in the whole game."""
         if self._unpaused:
             return False
         census = Freezer(self.world, self.plan)

@@ -39,7 +39,7 @@ def slot_orders(members: list[Any]) -> list[tuple[int, ...]]:
 
 
 def drawn_orders() -> Ordering:
-    """Draw from all orders, with weights that have no pattern and are new at every fork.
+    """Return an ordering that draws from all orders, with weights that have no pattern and are new at every fork.
 
     The law is a rational function of the weights, and is constant just if the order makes no difference.
     """
@@ -56,7 +56,7 @@ def drawn_orders() -> Ordering:
 
 
 def trial_order(trial: int) -> Ordering:
-    """Successive trials put each member in each place.
+    """Return the ordering of one trial. Successive trials put each member in each place.
 
     The row is reversed or not by the state and the draws so far. With one order throughout, a symmetry of the game
     could hide the difference, and with more the states would multiply.

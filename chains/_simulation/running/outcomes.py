@@ -24,7 +24,7 @@ class _Fork:
 
 
 class Outcomes:
-    """An odometer. A replay takes the same options as the last play, up to the last fork that has another.
+    """An odometer of draws. A replay takes the same options as the last play, up to the last fork that has another.
 
     A stand-in that makes its draw later says so with `put_off`, and gives its forks a `steering`. Both matter only
     to `checking.follower`. Whatever else makes the draws differ from CPython's must clear `is_in_step`.
@@ -41,7 +41,7 @@ class Outcomes:
         pass
 
     def pick(self, count: int, steering: Steering | None = None) -> int:
-        """One of so many equally likely options."""
+        """Draw one of so many equally likely options."""
         if self._passed == len(self._forks):
             self.check_outcomes(count)
             self._add(_Fork(range(count), [fmpq(1, count)] * count))
@@ -60,7 +60,7 @@ class Outcomes:
         return self._take()
 
     def either(self, first: Scalar, second: Scalar, steering: Steering) -> bool:
-        """Whether it is the first of two options, by their positive weights."""
+        """Draw one of two options by their positive weights, and tell whether it is the first."""
         if self._passed == len(self._forks):
             chance = divide(first, first + second)
             self._add(_Fork((True, False), [chance, 1 - chance]))
@@ -83,7 +83,7 @@ class Outcomes:
 
     @contextmanager
     def aside(self) -> Iterator[None]:
-        """The draws inside are no part of the move."""
+        """Keep the draws that are made inside this block out of the move."""
         saved = self._forks, self._passed, self.is_exploring_anew
         self._forks, self._passed, self.is_exploring_anew = [], 0, True
         try:
@@ -96,11 +96,11 @@ class Outcomes:
         return [fork.taken for fork in self._forks[: self._passed]]
 
     def breadth(self) -> int:
-        """How many plays the move would take, if all were like the one just made."""
+        """Return how many plays the move would take, if all were like the one just made."""
         return math.prod(len(fork.options) for fork in self._forks)
 
     def chance(self) -> Scalar:
-        """Of the play just made."""
+        """Return the probability of the play just made."""
         product: Scalar | None = None
         for fork in self._forks:
             chance = fork.chances[fork.taken]
@@ -108,7 +108,7 @@ class Outcomes:
         return 1 if product is None else product
 
     def advance(self) -> bool:
-        """Prepare the next play. False if there is none, which leaves it ready for another move."""
+        """Prepare the next play, and tell whether there is one. If not, the odometer is ready for another move."""
         forks, self._passed = self._forks, 0
         while forks:
             forks[-1].taken += 1

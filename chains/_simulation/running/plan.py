@@ -19,7 +19,7 @@ class Accumulation:
 
 
 class Plan:
-    """`identified` has the immutable types that the game compares with `is`."""
+    """The choices of what to leave out. `identified` has the immutable types that the game compares with `is`."""
 
     def __init__(self) -> None:
         self.is_stale = False
@@ -53,7 +53,7 @@ class Plan:
             restart()
 
     def drop_stand_ins(self) -> bool:
-        """Keep every list and string whole, and every card apart. False if that changes nothing."""
+        """Keep every list and string whole and every card apart, and tell whether that changes anything."""
         cut = [growth.keeping for growth in self._growths.values() if not growth.keeping.is_visible]
         for keeping in cut:
             keeping.is_visible = True

@@ -45,7 +45,7 @@ def line_of(state: tuple) -> int:
 
 
 def variables_of(state: tuple) -> dict[str, str]:
-    """Each named variable, with its value as text."""
+    """Return each named variable of a state, with its value as text."""
     found: dict[str, str] = {}
     shown: set[int] = set()
     for frame, frozen in zip(stack_of(state), state, strict=True):
@@ -69,7 +69,7 @@ def _named(frame: Frame, slots: Sequence[int]) -> Iterator[tuple[str, Any]]:
 
 
 def _text(value: Any, depth: int = 0) -> str:
-    """Without running any of the game's code."""
+    """Describe a value without running any of the game's code."""
 
     def listed(items: Any) -> str:
         return ", ".join(_text(item, depth + 1) for item in islice(items, SHOWN_ITEMS))

@@ -128,7 +128,7 @@ def folded(function: Callable, iterable: Iterable, *total: Any) -> Any:
 
 
 def grouped(iterable: Iterable, key: Callable | None = None) -> Iterator:
-    """The groups share one source. `ahead` holds the key and the item that were read from it and not yet given."""
+    """Yield groups that share one source. `ahead` holds the key and the item that were read and not yet given."""
     source, ahead, label = iter(iterable), [], ()  # type: tuple[Iterator, list, tuple]
     while True:
         while not ahead or ahead[0] in label:
@@ -153,7 +153,7 @@ def _read_ahead(source: Iterator, key: Callable | None, ahead: list) -> bool:
 
 
 def exhausted(function: Callable, items: Iterable, keywords: dict) -> Any:
-    """With a pause after each item that draws."""
+    """Call a function that reads all its items, with a pause after each item that draws."""
     if function is sum:
         return sum(item for item in items)
     return function([item for item in items], **keywords)  # noqa: C416

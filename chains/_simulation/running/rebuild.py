@@ -54,7 +54,7 @@ def an_alias(made: Made, frozen: tuple) -> Any:
 
 
 def a_numbered(made: Made, frozen: tuple) -> Any:
-    """It is numbered after its parts. If one of those holds it in turn, then it has been made already."""
+    """Rebuild a value that is numbered after its parts. If one of those holds it, it has been made already."""
     value = frozen[1][0](made, frozen[1])
     return _new(made, value) if frozen[2] is None else made[frozen[2]]
 

@@ -39,7 +39,9 @@ Transfer = tuple[tuple[Terms, Any], ...]
 
 
 class Freezer:
-    """`size` counts the items frozen so far, as a measure of the work. `numbers` has the objects of the last state."""
+    """A freezer turns a stack of frames into a state. `size` counts the items frozen so far, as a measure of the work,
+    and `numbers` has the objects of the last state.
+    """
 
     def __init__(self, world: World, plan: Plan) -> None:
         self.world, self.plan, self.size = world, plan, 0
@@ -323,7 +325,7 @@ class Freezer:
 
 
 def _forgotten(dealing: Dealing) -> tuple:
-    """Each is made anew, since a list takes two items that are one object for equal."""
+    """Freeze a forgotten card. Each is made anew, since a list takes two items that are one object for equal."""
     return rebuild.a_forgotten, dealing
 
 

@@ -75,7 +75,7 @@ class Cached:
 
 
 class World(ClassCopies):
-    """`constants` names the copies by their ids."""
+    """The copies of all that a game reaches outside itself. `constants` names them by their ids."""
 
     VIEWS: ClassVar = {
         type(getattr(kind(), name)()): name for name in ("keys", "values", "items") for kind in (dict, OrderedDict)
@@ -102,7 +102,7 @@ class World(ClassCopies):
         )
 
     def argument(self, value: Any, name: str) -> Any:
-        """Unlike a global, it may be changed: each game starts from it as it is now."""
+        """Copy an argument. Unlike a global, it may be changed: each game starts from it as it is now."""
         self._is_argument = True
         try:
             return self.adopt(value, name)
@@ -110,7 +110,7 @@ class World(ClassCopies):
             self._is_argument = False
 
     def change(self, value: Any) -> None:
-        """A constant is about to be changed."""
+        """Refuse a change to a constant or, if that is an argument, restart with the arguments in the state."""
         if id(value) not in self._arguments or self._shares_arguments:
             self._refuse_change(self.constants.get(id(value), getattr(value, "__name__", "a module")))
         self.changes_arguments = True
@@ -119,7 +119,7 @@ class World(ClassCopies):
         restart()
 
     def check_unchanged(self) -> None:
-        """A library function may change what it is given, and merely reading a defaultdict may add to it."""
+        """Refuse if a constant has changed unseen, in a library function or by a read of a defaultdict."""
         for key, (copy, before) in self._contents.items():
             after = _contents(copy)
             is_same = after == before if type(copy) is np.ndarray else list(map(id, after)) == list(map(id, before))

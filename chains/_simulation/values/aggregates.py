@@ -58,6 +58,10 @@ _REDUCTIONS = {
 }
 
 
+def binomial_law(count: int, chance: Any) -> list[Any]:
+    return [math.comb(count, k) * chance**k * (1 - chance) ** (count - k) for k in range(count + 1)]
+
+
 class Uniforms(StandIn):
     """An array of draws from 0 to 1, for as long as it is only compared, once, with one threshold."""
 
@@ -76,7 +80,7 @@ class Uniforms(StandIn):
         machine.check_outcomes(size * size)
         self._is_spent, cut = True, cut if type(cut) is Ratio else min(max(cut, 0), 1)
         count = machine.weighted(
-            lambda: [math.comb(size, k) * cut**k * (1 - cut) ** (size - k) for k in range(size + 1)],
+            lambda: binomial_law(size, cut),
             lambda m: sum(fate < m.number(cut) for fate in m.fates(self)),
         )
         return Mask(np.int64(count if below else size - count), size, self._reveal)

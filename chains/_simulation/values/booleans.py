@@ -12,7 +12,7 @@ from chains._simulation.values.context import MACHINE, refuse
 
 
 def note_numpy(value: Any) -> None:
-    """For a number whose type is about to be lost."""
+    """Note whether a number whose type is about to be lost is one of numpy's."""
     if isinstance(value, np.generic):
         MACHINE.get().has_lost_numpy_types = True
 

@@ -103,7 +103,7 @@ class Pack:
 
 
 class Card:
-    """It never leaves a list or tuple face down, so only their comparing and printing can meet it."""
+    """A card of a pack. It never leaves a list or tuple face down, so only their comparing and printing meet it."""
 
     __slots__ = ("pack", "value")
     __array_ufunc__ = None
@@ -192,7 +192,7 @@ def portrait(card: Any, depth: int = 0) -> Hashable | None:
 
 
 def face(item: Any) -> Any:
-    """An item that has been taken from a container."""
+    """Return the value of an item that has been taken from a container, turning it if it is a card."""
     if type(item) is Card:
         return item.turn()
     if type(item) is Forgotten:
@@ -201,7 +201,7 @@ def face(item: Any) -> Any:
 
 
 def turned(value: Any) -> Any:
-    """With every card in it turned. Lists are changed in place, which nothing can notice."""
+    """Return the value with every card in it turned. Lists are changed in place, which nothing can notice."""
     if type(value) in (list, deque):
         for position in range(len(value)):
             value[position] = turned(value[position])

@@ -35,7 +35,7 @@ def restart() -> NoReturn:
 
 
 def note_comparison(left: Any, right: Any) -> None:
-    """To sympy, values that are written differently are unequal, though a symbol's value may make them equal."""
+    """Note that the game takes two values to differ, as sympy does, though a symbol's value may make them equal."""
     sides = (left, right)
     is_symbolic = any(isinstance(side, Expr) and side.free_symbols for side in sides)
     if is_symbolic and all(isinstance(side, Expr | Number) for side in sides) and left != right:
@@ -67,7 +67,7 @@ class StandIn:
         raise NotImplementedError
 
     def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
-        """The result of a library function that has this among its arguments."""
+        """Return the result of a library function that has this among its arguments."""
         self._unsupported()
 
     def __getattr__(self, name: str) -> Any:

@@ -51,7 +51,7 @@ class Counting:
         restart()
 
     def visible_part(self, terms: Terms, constant: Any) -> int | None:
-        """Of a whole counter. None if the value is to stay as it is."""
+        """Return the part of a whole counter that stays in the state, or None if the value is to stay as it is."""
         if type(constant) is not int or len(terms) > 1 or (terms and terms[0][1:] != (self, 1)):
             self.reveal()
         if self.floor is None:
@@ -68,7 +68,7 @@ Terms = tuple[tuple[int, Counting, Fraction | int], ...]
 
 
 def amount(value: Any) -> Any:
-    """A number that can be charged as a cost, or None."""
+    """Return the value as a number that can be charged as a cost, or None if it is none."""
     note_numpy(value)
     return value if isinstance(value, sympy.Expr) else fraction(value)
 
@@ -143,7 +143,7 @@ class HiddenCount(StandIn):
         return number
 
     def _multiple_of(self, modulus: int) -> HiddenCount:
-        """Itself, once it is sure to be whole and its hidden part a multiple of the modulus."""
+        """Return this count, once it is sure to be whole and its hidden part a multiple of the modulus."""
         if type(self._constant) is not int or any(type(term[2]) is not int for term in self._terms):
             self._unsupported()
         for _, counting, _ in self._terms:

@@ -59,14 +59,14 @@ class ExactFloat(float):
 
 
 def real(value: Any) -> Any:
-    """A float as a ExactFloat, if it stands for a simple fraction. Anything else is left as it is."""
+    """Return a float as an ExactFloat if it stands for a simple fraction, and anything else as it is."""
     if type(value) is float and math.isfinite(value) and (exact := recover(value)) is not None:
         return ExactFloat(value, exact)
     return value
 
 
 def fraction(value: Any) -> Fraction | int | None:
-    """The exact value of a rational number."""
+    """Return the exact value of a rational number."""
     if type(value) is ExactFloat:
         return value.exact
     if isinstance(value, int | Integral | np.bool_):
@@ -77,7 +77,7 @@ def fraction(value: Any) -> Fraction | int | None:
 
 
 def scalar(value: Any, role: str) -> Scalar:
-    """The exact value of a number or a sympy expression."""
+    """Return the exact value of a number or a sympy expression."""
     if type(value) is int:
         return value
     if type(value) is ExactFloat:

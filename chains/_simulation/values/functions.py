@@ -57,7 +57,7 @@ class Function:
 
 
 class Generator:
-    """Its frame is None once it has finished, and empty if it cannot go on as CPython's would."""
+    """An interpreted generator. Its frame is None once it is done, and empty if it cannot go on as CPython's would."""
 
     __slots__ = ("frame",)
 
@@ -109,7 +109,7 @@ class Members:
 
 
 def advance(items: Any, position: int) -> Any:
-    """The next item of a loop, or DONE."""
+    """Return the next item of a loop, or DONE."""
     if type(items) is not Generator:
         if type(items) is Members:
             return items.at(position)

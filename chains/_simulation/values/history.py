@@ -58,7 +58,7 @@ class Keeping:
 
 
 def can_hide(items: Sequence[Any]) -> bool:
-    """Whether they are plain values of one type, so that equal ones cannot be told apart."""
+    """Tell whether the items are plain values of one type, so that equal ones cannot be told apart."""
     kinds = set(map(type, items))
     if not kinds.isdisjoint(MACHINE.get().plan.identified):
         return False
@@ -74,7 +74,7 @@ def _split_merged(items: Sequence[Any]) -> None:
 
 
 def _extended(summary: Summary, old: Any, items: Sequence[Any]) -> Any:
-    """The summary of the earlier items, None if there were none, and these."""
+    """Return a summary extended by these items. The `old` one is None if there were no earlier items."""
     kind, sought = summary
     match kind:
         case "len":
@@ -97,7 +97,7 @@ def _extended(summary: Summary, old: Any, items: Sequence[Any]) -> Any:
 
 
 class History(StandIn):
-    """`_kind` is the type that it stands for, and `_item` that of its hidden items, of which there is at least one."""
+    """A sequence with hidden items, at least one. `_kind` is the type that it stands for, and `_item` is theirs."""
 
     __slots__ = ("_earlier", "_item", "_keeping", "_kind", "_tail")
 
@@ -108,7 +108,7 @@ class History(StandIn):
         self._keeping.reveal()
 
     def _cut(self) -> History:
-        """With the tail at its planned length."""
+        """Return this history with its tail at the planned length."""
         keeping, count = self._keeping, len(self._tail) - self._keeping.tail
         if count <= 0:
             return self
@@ -236,7 +236,7 @@ class History(StandIn):
         return self
 
     def _in_place(self, other: Any) -> NoReturn:
-        """Without this, Python would make a new array, and other names for the old one would miss the change."""
+        """Reveal the array. Python would otherwise make a new one, and other names for it would miss the change."""
         self._unsupported()
 
     __isub__ = __imul__ = __ifloordiv__ = __imod__ = _in_place
@@ -304,7 +304,7 @@ for _name in (*COMPARISONS, "add", "sub", "mul", "floordiv", "mod"):
 
 
 def history(keeping: Keeping, items: list[Any] | str) -> History:
-    """All of it as the tail, ready to be cut."""
+    """Return a history that has all the items as its tail, ready to be cut."""
     return History(keeping, type(items), type(items[0]), dict.fromkeys(keeping.summaries), list(items))
 
 

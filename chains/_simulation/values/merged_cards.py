@@ -52,7 +52,7 @@ class Template:
 
 
 def templates(cards: list[Any], constants: Collection[int]) -> list[Any]:
-    """In place of objects with immutable fields. Other cards are left as they are."""
+    """Return templates in place of cards that are objects with immutable fields, and other cards as they are."""
     if any(isinstance(card, tuple) or hasattr(type(card), "__slots__") for card in cards):
         return cards
     found = [Template(type(card), dict(vars(card)), card if id(card) in constants else None) for card in cards]
@@ -60,7 +60,7 @@ def templates(cards: list[Any], constants: Collection[int]) -> list[Any]:
 
 
 def likeness(item: Any) -> Hashable | None:
-    """Equal for immutable values that nothing can tell apart. None for any other value."""
+    """Return a key that is equal for immutable values that nothing can tell apart, and None for any other value."""
     if type(item) in MACHINE.get().plan.identified:
         return None
     if type(item) in (int, str, bool, type(None)) or isinstance(item, np.generic):
@@ -76,7 +76,7 @@ def likeness(item: Any) -> Hashable | None:
 
 
 class MergedCard(StandIn):
-    """`_values` holds what it would be for each of the `_cards`. They are never all alike."""
+    """A value that depends on an unknown card. `_values`, never all alike, has it for each of the `_cards`."""
 
     __slots__ = ("_cards", "_classes", "_values")
 
@@ -94,7 +94,7 @@ class MergedCard(StandIn):
         return self._classes, self._cards, tuple(map(likeness, self._values))
 
     def _copy(self) -> MergedCard:
-        """Two cards must not be one object, or a list would take them for equal."""
+        """Return a copy, since a list would take two cards that are one object for equal."""
         return MergedCard(self._classes, self._cards, self._values)
 
     def _mapped(self, function: Callable[..., Any], *operands: Any) -> Any:
@@ -134,7 +134,7 @@ class MergedCard(StandIn):
         return self._unsupported()
 
     def _member(self, name: str) -> Any:
-        """A field of an object, or a method or property, which is then run on the blend."""
+        """Return a field of an object, or a method or property, which is then run on the merged card."""
         kinds = {value.kind for value in self._values}
         member = next((vars(base)[name] for base in kinds.copy().pop().__mro__ if name in vars(base)), None)
         if len(kinds) > 1:
@@ -168,7 +168,7 @@ for _name in ("add", "sub", "mul"):
 
 
 def within(item: Any, group: Any) -> bool:
-    """`item in group`."""
+    """Answer `item in group`, for merged cards and symbols too."""
     if isinstance(item, Expr) and type(group) in (list, tuple, set, frozenset, dict):
         for member in group:
             note_comparison(item, member)

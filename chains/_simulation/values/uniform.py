@@ -96,7 +96,7 @@ class Signs:
         return self._decided[value]
 
     def _sign(self, value: Scalar) -> tuple[int, list[sympy.Expr]]:
-        """The sign of the factors that have a known one, and the others."""
+        """Return the sign of the factors that have a known one, and the others."""
         sign, unknown = 1, []
         for factor in sympy.Mul.make_args(to_sympy(value)):
             base, exponent = factor.as_base_exp()
@@ -117,7 +117,7 @@ def _positively(value: sympy.Expr) -> sympy.Expr:
 
 
 class Uniform(StandIn):
-    """`_scale` times a draw from 0 to 1, plus `_shift`."""
+    """A continuous draw, which is `_scale` times a draw from 0 to 1, plus `_shift`."""
 
     __slots__ = ("_interval", "_scale", "_shift")
 
