@@ -45,7 +45,7 @@ class Algebraic:
 
     @classmethod
     def of(cls, expr: sympy.Expr, at: Mapping[sympy.Symbol, Algebraic] | None = None) -> Algebraic:
-        """The value of an expression in rationals, radicals and roots, with numbers for its symbols."""
+        """Return the value of an expression in rationals, radicals and roots, with numbers for its symbols."""
         at = at or {}
         expr = expr.xreplace({symbol: x.expr for symbol, x in at.items() if x.degree == 1})
         if expr.is_Rational:
@@ -66,7 +66,7 @@ class Algebraic:
         return len(self.coefficients) - 1
 
     def ball(self) -> arb:
-        """At the current precision."""
+        """Enclose the number at the current precision."""
         return _real_balls(self.coefficients, ctx.prec)[self.index]
 
     def __lt__(self, other: Algebraic) -> bool:
@@ -77,7 +77,7 @@ class Algebraic:
 
     @cached_property
     def expr(self) -> sympy.Expr:
-        """A rational, a tidy radical, or failing those a CRootOf."""
+        """Return the number as a rational, a tidy radical, or failing those a CRootOf."""
         if self.degree == 1:
             return sympy.Rational(-self.coefficients[0], self.coefficients[1])
         polynomial = sympy.Poly(self.coefficients[::-1], _X)
@@ -95,7 +95,7 @@ ZERO = Algebraic((0, 1))
 
 
 def shown_root(value: sympy.Expr) -> Line:
-    """A value with its decimal. A bare root is put in words, and its digits come from FLINT, which is far quicker."""
+    """Show a value with its decimal. A bare root is put in words, with digits from FLINT, which is far quicker."""
     if not isinstance(value, sympy.CRootOf):
         return shown(value)
     degree, digits = value.poly.degree(), sure_decimal(value, {}, 10)
@@ -104,13 +104,13 @@ def shown_root(value: sympy.Expr) -> Line:
 
 
 def real_roots(polynomial: fmpz_poly) -> list[Algebraic]:
-    """Each once, in order."""
+    """Return the distinct real roots of a polynomial, in order."""
     factors = [tuple(map(int, factor.coeffs())) for factor, _ in polynomial.factor()[1]]
     return sorted(Algebraic(factor, i) for factor in factors for i in range(len(_real_balls(factor, 64))))
 
 
 def between(low: Algebraic | None, high: Algebraic | None) -> Algebraic:
-    """A short rational strictly between two numbers. None stands for no bound."""
+    """Return a short rational strictly between two numbers. None stands for no bound."""
     if low is None or high is None:
         with precision(64):
             if low is not None:
@@ -124,7 +124,7 @@ def between(low: Algebraic | None, high: Algebraic | None) -> Algebraic:
 
 
 def _apart(*numbers: Algebraic) -> list[tuple[sympy.Rational, sympy.Rational]]:
-    """Disjoint intervals around two different numbers."""
+    """Return disjoint intervals around two different numbers."""
     for bits in precisions():
         with precision(bits):
             first, second = intervals = [ends(number.ball()) for number in numbers]
@@ -142,7 +142,7 @@ def _real_balls(coefficients: tuple[int, ...], bits: int) -> list[arb]:
 
 
 def annihilator(expr: sympy.Expr, at: Mapping[sympy.Symbol, Algebraic] | None = None) -> fmpz_poly:
-    """A polynomial, in the one symbol that `at` leaves, that is zero wherever the expression is, and perhaps elsewhere.
+    """Return a polynomial, in the one symbol that `at` leaves, whose zeros include those of the expression.
 
     Radicals, and then the symbols with values, are eliminated by resultants, outermost first.
     """
@@ -166,7 +166,7 @@ def _atoms(polynomial: fmpz_mpoly) -> list[sympy.Expr]:
 
 
 def _relation(atom: sympy.Expr, at: Mapping[sympy.Symbol, Algebraic]) -> Scalar:
-    """A rational function of the atom and its parts that is zero."""
+    """Return a rational function of the atom and its parts that is zero."""
     x = variable(atom)
     if atom in at:
         return _horner(reversed(at[atom].coefficients), x)
@@ -187,7 +187,7 @@ def _horner(coefficients: Iterable[int], x: Scalar) -> Scalar:
 
 
 def _radicals(polynomial: sympy.Poly) -> Iterator[sympy.Expr]:
-    """The real roots of a polynomial that is a composition of shifted powers. Quadratics are such."""
+    """Yield the real roots of a polynomial that is a composition of shifted powers, as a quadratic is."""
     degree, leading = polynomial.degree(), polynomial.LC()
     if max(abs(c.p).bit_length() for c in polynomial.all_coeffs()) > MAX_RADICAND_BITS * degree:
         return
@@ -209,7 +209,7 @@ def _root(radicand: sympy.Expr, order: int) -> sympy.Expr:
 
 
 def over_one_denominator(expr: sympy.Expr) -> sympy.Expr:
-    """(sqrt(5) - 1)/2 rather than sqrt(5)/2 - 1/2."""
+    """Write (sqrt(5) - 1)/2 rather than sqrt(5)/2 - 1/2."""
     if not expr.is_Add or any(term.is_Integer for term in expr.args):
         return expr
     content, rest = expr.primitive()

@@ -21,13 +21,13 @@ _LOCK = threading.RLock()
 
 @contextmanager
 def precision(bits: int) -> Iterator[None]:
-    """FLINT has one precision for the whole process, so threads take turns."""
+    """Work at this precision. FLINT has one for the whole process, so threads take turns."""
     with _LOCK, ctx.workprec(bits):
         yield
 
 
 def precisions(digits: int = 0) -> Iterator[int]:
-    """Ever more bits, to try until a ball is narrow enough."""
+    """Yield ever more bits, to try until a ball is narrow enough."""
     spare = 64
     while spare <= MAX_PRECISION:
         check_time()
@@ -36,7 +36,7 @@ def precisions(digits: int = 0) -> Iterator[int]:
 
 
 def ends(ball: arb) -> tuple[sympy.Rational, sympy.Rational]:
-    """Rationals at or beyond the two ends of a finite ball."""
+    """Return rationals at or beyond the two ends of a finite ball."""
     return _rational(ball.lower()), _rational(ball.upper())
 
 
@@ -48,7 +48,7 @@ def _rational(point: arb) -> sympy.Rational:
 
 
 def rounded(ball: arb, digits: int) -> str | None:
-    """The text that `chains.decimal` gives for every number in the ball; None if they differ."""
+    """Return the text that `chains.decimal` gives for every number in the ball, or None if they differ."""
     if ball.is_zero():
         return "0"
     if not ball.is_finite() or ball.contains(0):

@@ -43,7 +43,7 @@ def cells(cuts: Iterable[Algebraic]) -> list[Interval]:
 
 
 def admitted_cells(x: sympy.Symbol, condition: Boolean, *exprs: sympy.Expr) -> list[Interval]:
-    """Those where the condition holds. Within each, the expressions keep to one case and meet no pole or branch."""
+    """Return the cells where the condition holds. In each, the expressions keep one case and meet no pole or branch."""
     parts = [part for whole in (condition, *exprs) for part in sympy.preorder_traversal(whole)]
     edges = {part.lhs - part.rhs for part in parts if isinstance(part, Relational)}
     edges |= {part.base for part in parts if part.is_Pow and not (part.exp.is_Integer and part.exp > 0)}
@@ -57,7 +57,7 @@ def admitted_cells(x: sympy.Symbol, condition: Boolean, *exprs: sympy.Expr) -> l
 
 
 def covering(x: sympy.Symbol, admitted: Iterable[Interval]) -> Boolean:
-    """The cells as a condition, with neighbours joined."""
+    """Return the cells as a condition, with neighbours joined."""
     runs: list[list[Interval]] = []
     for cell in admitted:
         if runs and runs[-1][-1].high == cell.low and runs[-1][-1].is_point != cell.is_point:
@@ -113,7 +113,7 @@ def holds(condition: Boolean, x: sympy.Symbol, value: Algebraic) -> bool:
 
 
 def in_cases(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
-    """With absolute values, least and greatest written as cases, and all cases brought outermost."""
+    """Write absolute values, least and greatest as cases, and bring all cases outermost."""
     expr = expr.replace(sympy.Abs, lambda u: sympy.Piecewise((u, u >= 0), (-u, True)))
     expr = expr.replace(
         lambda part: isinstance(part, sympy.Min | sympy.Max), lambda part: part.rewrite(sympy.Piecewise)

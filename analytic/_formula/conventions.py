@@ -19,7 +19,7 @@ from chains._expressions.forms import parts_of
 
 
 class binomial(sympy.binomial):
-    """It is left as written until both arguments are numbers, since C(n, 1) is not n below 0."""
+    """A binomial coefficient that stays as written until both arguments are numbers, as C(n, 1) is not n below 0."""
 
     @classmethod
     def eval(cls, top: sympy.Expr, bottom: sympy.Expr) -> sympy.Expr | None:
@@ -29,7 +29,7 @@ class binomial(sympy.binomial):
 
 
 class Sum(sympy.Sum):
-    """It is added up as soon as its limits are known."""
+    """A sum that is added up as soon as its limits are known."""
 
     def __new__(cls, term: sympy.Expr, *limits: Any, **options: Any) -> sympy.Expr:
         total = super().__new__(cls, term, *limits, **options)

@@ -28,7 +28,7 @@ MAX_ARGUMENT_BITS = 4096
 
 
 def sure_decimal(expr: sympy.Expr, values: Values, digits: int) -> str:
-    """The value as `chains.decimal` would give it."""
+    """Return the digits that `chains.decimal` would give for the value, without computing it exactly if possible."""
     if not isinstance(digits, int) or not 1 <= digits <= MAX_DIGITS:
         raise ChainError(f"digits must be a whole number from 1 to {MAX_DIGITS:,}, not {digits!r}.")
     with suppress(TooLarge):
@@ -159,7 +159,7 @@ def _possible_cases(expr: sympy.Piecewise, values: Mapping[str, Any]) -> Iterato
 
 
 def roots_of(polynomial: sympy.Poly) -> list[acb]:
-    """The real roots come first, in order."""
+    """Enclose all the roots of a polynomial. The real ones come first, in order."""
     integral = fmpz_poly([int(c) for c in reversed(polynomial.clear_denoms()[1].all_coeffs())])
     return [root for root, multiplicity in integral.complex_roots() for _ in range(multiplicity)]
 

@@ -20,7 +20,7 @@ FAR = 10**12 * math.lcm(*range(1, 13))
 
 
 def eventual_branches(expr: sympy.Expr, n: sympy.Symbol, region: Region = NUMBERS) -> list[sympy.Expr]:
-    """The formula for large n, without cases or floors, for each remainder of its period."""
+    """Return the formula for large n, without cases or floors, for each remainder of its period."""
     moduli = [part.args[1] for part in expr.atoms(Remainder) if part.has(n)]
     floors = [part for part in expr.atoms(sympy.floor, sympy.ceiling) if part.has(n)]
     moduli += [part.args[0].diff(n).as_numer_denom()[1] for part in floors]
@@ -116,7 +116,7 @@ class Expander:
         return (self.of(exponent) * self.of(base).log()).exp()
 
     def euler_maclaurin(self, x: sympy.Expr, terms: sympy.Expr, next_power: int) -> Series:
-        """Terms in x, which must grow, and the order of the first one left out."""
+        """Expand terms in x, which must grow, with an error of the order of the first one left out."""
         scale, c, _ = self.of(x).split()
         if self.setting.size(scale) <= self.setting.size(Scale()) or self.sign(c) < 0:
             raise NoExpansion(f"{formula_text(x)} does not grow.")
@@ -142,7 +142,7 @@ class Expander:
         return self.sign(scale.base) > 0 > self.sign(c)
 
     def root_sum(self, total: sympy.RootSum) -> Series:
-        """Only its size is given, which is enough where the roots die away beside the other terms."""
+        """Give only the size of a sum over roots, which is enough where they die away beside the other terms."""
         (x,), term = total.fun.variables, total.fun.expr
         if not (term.is_Pow and term.base == x and term.exp.diff(self.n) == 1):
             raise NoExpansion(f"No expansion of {formula_text(total)} is known.")
@@ -170,7 +170,7 @@ class Expander:
 
 
 def _antidifference(scale: Scale, n: sympy.Symbol) -> sympy.Expr:
-    """The leading term of the partial sums, or of minus the tail."""
+    """Return the leading term of the partial sums, or of minus the tail."""
     if scale.e:
         return scale.at(n) if scale.e > 0 else -(scale.at(n) * scale.base * sympy.exp(scale.e) * n**scale.e)
     if scale.base != 1:
@@ -179,7 +179,7 @@ def _antidifference(scale: Scale, n: sympy.Symbol) -> sympy.Expr:
 
 
 def _infinite_sum(term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr) -> sympy.Expr:
-    """sympy's closed form, if it has one that agrees in value; else the sum as it stands."""
+    """Return sympy's closed form of an endless sum, if it agrees in value, and otherwise the sum as it stands."""
     total = sympy.Sum(term, (index, low, sympy.oo))
     if term.has(sympy.harmonic, sympy.Sum):
         return total

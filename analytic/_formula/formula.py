@@ -46,8 +46,8 @@ def _at(values: Values) -> Iterator[None]:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Formula(Displayed):
-    """`expr` is the sympy expression. `status` is "verified" (equal to exact solves that took no part in
-    finding it) or "proved" (true for every admitted value).
+    """A closed form, whose sympy expression is `expr`. Its `status` is "verified" (equal to exact solves that took no
+    part in finding it) or "proved" (true for every admitted value).
 
     >>> from analytic import derive
     >>> seconds = derive(lambda N: sympy.Rational(N * N + 7 * N - 1, 2))
@@ -73,31 +73,31 @@ class Formula(Displayed):
 
     @property
     def parameters(self) -> tuple[sympy.Symbol, ...]:
-        """The symbols of `expr`: the integers, and then any real ones."""
+        """Return the symbols of `expr`: the integers, and then any real ones."""
         return (*self._domain.integers, *self._domain.reals)
 
     @property
     def range(self) -> str:
-        """The arguments that it takes, in words."""
+        """Say in words which arguments the formula takes."""
         return line_text(self._domain.phrase())
 
     @property
     def fitted_at(self) -> tuple[Any, ...]:
-        """The sizes from which it was found: ints, or tuples for several parameters."""
+        """Return the sizes from which the formula was found: ints, or tuples for several parameters."""
         return tuple(map(self._domain.key, self._fitted))
 
     @property
     def verified_at(self) -> tuple[Any, ...]:
-        """The other sizes at which it equals an exact solve."""
+        """Return the other sizes at which the formula equals an exact solve."""
         return tuple(map(self._domain.key, self._verified))
 
     @property
     def exceptions(self) -> dict[Any, sympy.Expr]:
-        """The true values at the small sizes where `expr` does not hold. Calling the formula gives these."""
+        """Return the true values at the small sizes where `expr` does not hold. Calling the formula gives these."""
         return {self._domain.key(point): value for point, value in self._exceptions.items()}
 
     def __call__(self, *arguments: Any, **named: Any) -> sympy.Expr:
-        """The exact value. A real parameter that is left out stays symbolic."""
+        """Return the exact value. A real parameter that is left out stays symbolic."""
         point, reals = self._bind(arguments, named)
         values = self._domain.values(point) | reals
         expr, open_reals = (
@@ -110,7 +110,7 @@ class Formula(Displayed):
             return value_at(expr, values)
 
     def decimal(self, digits: int = 12, *arguments: Any, **named: Any) -> str:
-        """So many significant digits of the value, each of them sure, even where the exact value is too long to hold.
+        """Return so many significant digits of the value, all sure, even where the exact value is too long to hold.
 
         >>> from analytic import derive
         >>> derive(lambda n: sympy.harmonic(n)).decimal(12, n=10**14 - 1)
@@ -141,7 +141,7 @@ class Formula(Displayed):
         return point, reals
 
     def _everywhere(self) -> sympy.Expr:
-        """`expr` with its exceptions as cases."""
+        """Return `expr` with its exceptions as cases."""
         cases = [
             (value, sympy.And(*map(sympy.Eq, self._domain.integers, point)))
             for point, value in self._exceptions.items()
@@ -153,7 +153,7 @@ class Formula(Displayed):
         return Section.of(self.expr, self._domain, self, fixed, self._exceptions.keys())
 
     def first(self, *, at_least: Any = None, at_most: Any = None, **fixed: Any) -> int:
-        """The smallest argument at which the value reaches a bound. The formula need not be monotonic.
+        """Return the smallest argument at which the value reaches a bound. The formula need not be monotonic.
 
         With several parameters, give values to all but one.
         """
@@ -162,7 +162,7 @@ class Formula(Displayed):
         return first_reaching(self._section(fixed), at_least if at_most is None else at_most, at_most is None)
 
     def limit(self, size: str | sympy.Symbol | None = None, /, *, where: Any = None, **fixed: Any) -> sympy.Expr:
-        """The limit as an integer grows, in cases where it depends on a symbol.
+        """Return the limit as an integer grows, in cases where it depends on a symbol.
 
         Args:
             size: The name of the integer that grows, if more than one could.
@@ -179,11 +179,11 @@ class Formula(Displayed):
     def asymptotic(
         self, terms: int = 3, size: str | sympy.Symbol | None = None, *, where: Any = None, **fixed: Any
     ) -> sympy.Expr:
-        """So many leading `terms` of the expansion for a large argument. The other arguments are those of `limit`."""
+        """Return so many leading `terms` of the expansion for a large argument. The rest is as in `limit`."""
         return Growth.of(self.expr, self._domain, size, where, fixed).leading_terms(terms)
 
     def asymptotic_error(self, terms: int = 3, *, digits: int = 15, **arguments: Any) -> sympy.Float:
-        """The expansion less the exact value, at these arguments. The first integer is the one that is large."""
+        """Return the expansion less the exact value, at these arguments. The first integer is the large one."""
         exact, large = self(**arguments), self._domain.names[0]
         expansion = self.asymptotic(terms, **{name: value for name, value in arguments.items() if name != large})
         return sympy.Float(decimal(expansion.subs(self.parameters[0], arguments[large]) - exact, digits), digits)
@@ -193,7 +193,7 @@ class Formula(Displayed):
         return plot_formula(self._section(fixed), self.status, self._solved, ax, up_to, terms)
 
     def latex(self) -> str:
-        """`expr` in LaTeX, without dollar signs."""
+        """Return `expr` in LaTeX, without dollar signs."""
         return formula_latex(self.expr)
 
     def __str__(self) -> str:

@@ -32,7 +32,7 @@ MAX_TERMS = 12
 
 @dataclass(frozen=True)
 class Growth:
-    """`n` grows. The `reals` meet the `condition`, and each other integer is at least its entry in `least`."""
+    """A formula as `n` grows. The `reals` meet the `condition`, and each other integer is at least its `least`."""
 
     expr: sympy.Expr
     n: sympy.Symbol
@@ -101,14 +101,14 @@ class Growth:
         return found
 
     def _anywhere(self, real: sympy.Symbol) -> sympy.Expr:
-        """Within the strict bounds that are set on this symbol alone."""
+        """Return an expression for any value within the strict bounds that are set on this symbol alone."""
         bounds = [part for part in sympy.And.make_args(self.condition) if isinstance(part, sympy.Lt | sympy.Gt)]
         low = max((part.lts for part in bounds if part.gts == real and part.lts.is_number), default=None)
         return inside(low, min((part.gts for part in bounds if part.lts == real and part.gts.is_number), default=None))
 
 
 def _growing(domain: Domain, size: Any, fixed: Mapping[str, sympy.Expr]) -> sympy.Symbol:
-    """The one integer that can grow while the others stay as they are."""
+    """Return the one integer that can grow while the others stay as they are."""
     free = [n for n in domain.integers if n.name not in fixed]
     if size is not None:
         refuse_unknown("integer parameter", [str(size)], [n.name for n in free])
@@ -148,17 +148,17 @@ def _leading_terms(expr: sympy.Expr, n: sympy.Symbol, count: int, region: Region
 
 
 def _signed(coefficient: sympy.Expr, rest: sympy.Expr) -> sympy.Expr:
-    """-(1 + c) n rather than (-1 - c) n."""
+    """Multiply so as to give -(1 + c) n rather than (-1 - c) n."""
     return -(-coefficient * rest) if coefficient.is_Add and coefficient.is_negative else coefficient * rest
 
 
 def limit_within(expr: sympy.Expr, n: sympy.Symbol, region: Region) -> sympy.Expr:
-    """nan if there is none."""
+    """Return the limit as n grows, with the symbols in this region, or nan if there is none."""
     return _common_limit(n, [*map(region.settled, eventual_branches(_by_parity(expr, n), n, region))], region)
 
 
 def _by_parity(expr: sympy.Expr, n: sympy.Symbol) -> sympy.Expr:
-    """(-1)**n as cases, but not within a sum."""
+    """Write (-1)**n as cases, but not within a sum."""
     signs = [power for power in expr.atoms(sympy.Pow) if power.base == -1 and power.exp.free_symbols == {n}]
     return expr.xreplace({s: sympy.Piecewise((1, sympy.Eq(Remainder(s.exp, 2), 0)), (-1, True)) for s in signs})
 
@@ -169,7 +169,7 @@ def _common_limit(n: sympy.Symbol, branches: Sequence[sympy.Expr], region: Regio
 
 
 def _limit(expr: sympy.Expr, n: sympy.Symbol, region: Region) -> sympy.Expr:
-    """nan if there is none."""
+    """Return the limit of one branch from its expansion, or nan if there is none."""
     for depth in (1, 2, 5, 10):
         try:
             series = Expander(n, depth, region).of(expr)

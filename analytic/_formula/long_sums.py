@@ -40,7 +40,7 @@ def enclose_sum(term: sympy.Expr, k: sympy.Symbol, low: int, high: int, values: 
 
 
 def _quotient(expr: sympy.Expr, k: sympy.Symbol) -> tuple[fmpq_poly, fmpq_poly] | None:
-    """The numerator and denominator, if their coefficients are rational."""
+    """Return the numerator and denominator, if their coefficients are rational."""
     parts = [sympy.Poly(part, k).all_coeffs() for part in sympy.fraction(sympy.cancel(expr))]
     if not all(c.is_Rational for part in parts for c in part):
         return None
@@ -49,7 +49,7 @@ def _quotient(expr: sympy.Expr, k: sympy.Symbol) -> tuple[fmpq_poly, fmpq_poly] 
 
 
 def _monotone_pieces(top: fmpq_poly, bottom: fmpq_poly, low: int, high: int) -> list[tuple[int, int]]:
-    """Ranges on which the ratio top/bottom of successive terms is finite, not 0, and on one side of 1 in size."""
+    """Return ranges on which the ratio top/bottom of successive terms is finite, not 0, and on one side of 1 in size."""
     cuts = {low, high + 1}
     for polynomial in (top, bottom, top - bottom, top + bottom):
         for root, _ in polynomial.numer().complex_roots():
@@ -81,7 +81,7 @@ def _monotone_sum(at: Callable[[int], arb], top: fmpq_poly, bottom: fmpq_poly, l
 
 
 def _rational_sum(top: fmpq_poly, bottom: fmpq_poly, sign: int, low: int, high: int) -> arb:
-    """The sum of sign**k top(k)/bottom(k), by partial fractions and Hurwitz's zeta function."""
+    """Enclose the sum of sign**k top(k)/bottom(k), by partial fractions and Hurwitz's zeta function."""
     if sign < 0:
         halves = [(fmpq_poly([odd, 2]), (low - odd + 1) // 2, (high - odd) // 2) for odd in (0, 1)]
         even, odd = (_rational_sum(top(line), bottom(line), 1, first, last) for line, first, last in halves)
@@ -99,7 +99,7 @@ def _rational_sum(top: fmpq_poly, bottom: fmpq_poly, sign: int, low: int, high: 
 
 
 def _power_sum(pole: acb, power: int, low: int, high: int) -> acb:
-    """The sum of 1/(k - pole)**power."""
+    """Enclose the sum of 1/(k - pole)**power."""
     if pole.real > high:
         return (-1) ** power * _power_sum(-pole, power, -high, -low)
     first, beyond = low - pole, high + 1 - pole

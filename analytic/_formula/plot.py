@@ -63,7 +63,7 @@ def plot_formula(
 
 
 def _label(expr: sympy.Expr) -> str:
-    """As maths, if matplotlib's subset of LaTeX can set it; empty if it is too long for a legend."""
+    """Return a formula for a legend, as maths if matplotlib can set it. The label is empty if it is too long."""
     from matplotlib.mathtext import MathTextParser
 
     text, latex = formula_text(expr), f"${formula_latex(expr)}$"

@@ -17,7 +17,7 @@ InFactors = Callable[[sympy.Expr], sympy.Expr]
 
 
 def regroupings(term: sympy.Expr, in_factors: InFactors) -> Iterator[sympy.Expr]:
-    """With the bases taken apart, and those with like exponents put together: 8*3^(n - 2)/2^n as 2*(3/2)^(n - 2)."""
+    """Yield the term with bases taken apart and like exponents put together: 8*3^(n - 2)/2^n as 2*(3/2)^(n - 2)."""
     powers = [factor for factor in sympy.Mul.make_args(term) if _is_exponential(factor)]
     rest = sympy.Mul(*(factor for factor in sympy.Mul.make_args(term) if factor not in powers))
     exponents: dict[sympy.Expr, sympy.Expr] = defaultdict(lambda: sympy.S.Zero)
@@ -64,7 +64,7 @@ def _primitive(exponent: sympy.Expr) -> tuple[int, sympy.Expr]:
 
 
 def _ways(form: sympy.Expr, counts: dict[sympy.Expr, int]) -> list[tuple[sympy.Expr, sympy.Expr, int]]:
-    """Each a base, its exponent, and a number to add to that."""
+    """Return ways to write these powers as one, each a base, its exponent, and a number to add to that."""
     # 4^n reads better than 2^(2n), but (1 - 1/n)^(2m) better than a square under the power.
     common = 1 if all(base.is_number for base in counts) else math.gcd(*counts.values())
     if all(count < 0 for count in counts.values()) or (
@@ -76,7 +76,7 @@ def _ways(form: sympy.Expr, counts: dict[sympy.Expr, int]) -> list[tuple[sympy.E
 
 
 def _near_one(base: sympy.Expr) -> sympy.Expr:
-    """(n - 1)/n as 1 - 1/n."""
+    """Write (n - 1)/n as 1 - 1/n."""
     top, bottom = sympy.fraction(base)
     excess = sympy.expand(top - bottom)
     return base if base.is_number or bottom.is_number or bottom.has(sympy.Add) or excess.is_Add else 1 + excess / bottom

@@ -37,7 +37,7 @@ class Straddles(Exception):
 
 @dataclass(frozen=True)
 class Region:
-    """The real symbol `x` lies in `cell`. `others` writes each other symbol in dummies of known sign."""
+    """A region has the real symbol `x` in `cell`. `others` writes each other symbol in dummies of known sign."""
 
     x: sympy.Symbol | None = None
     cell: Interval = field(default_factory=lambda: Interval(None, None))
@@ -48,11 +48,11 @@ class Region:
         return lru_cache(maxsize=4096)(self._sign)
 
     def settled(self, expr: sympy.Expr) -> sympy.Expr:
-        """With the symbol's value, if the cell is a point."""
+        """Put in the symbol's value, if the cell is a point."""
         return expr.xreplace({self.x: self.cell.sample.expr}) if self.cell.is_point else expr
 
     def sign(self, expr: sympy.Expr) -> int:
-        """The one sign that the expression has throughout the region."""
+        """Return the one sign that the expression has throughout the region."""
         if expr.is_Rational:
             return (expr.p > 0) - (expr.p < 0)
         check_time()
@@ -95,7 +95,7 @@ class Region:
         return {**self.others, self.x: inside(low, high)} if self.x else dict(self.others)
 
     def _ranked_powers(self, expr: sympy.Expr) -> sympy.Expr:
-        """Powers a**k, b**k, ... with k > 0, as dummies in the order of their bases."""
+        """Replace powers a**k, b**k, ... with k > 0 by dummies in the order of their bases."""
         groups: dict[sympy.Expr, dict[sympy.Expr, tuple[sympy.Expr, sympy.Expr]]] = {}
         for power in sorted(expr.atoms(sympy.Pow), key=str):
             if not power.exp.is_number:
@@ -120,7 +120,7 @@ NUMBERS = Region()
 
 
 def inside(low: sympy.Expr | None, high: sympy.Expr | None) -> sympy.Expr:
-    """Any number strictly between the two, where None is no bound."""
+    """Return an expression for any number strictly between the two, where None is no bound."""
     t = sympy.Dummy(positive=True)
     if low is None:
         return sympy.Dummy(real=True) if high is None else high - t
@@ -149,7 +149,7 @@ def case_by_case(
     answer: Callable[[Region], sympy.Expr | None],
     others: Mapping[sympy.Symbol, sympy.Expr] | None = None,
 ) -> list[Case]:
-    """The answer in each cell where there is one, in order. Cells are split as often as its signs need."""
+    """Return the answer in each cell where there is one, in order. Cells are split as often as its signs need."""
     waiting = list(reversed(admitted))
     cases: list[Case] = []
     while waiting:
@@ -166,7 +166,7 @@ def case_by_case(
 
 
 def joined_cases(x: sympy.Symbol, cases: Sequence[Case]) -> sympy.Expr:
-    """One expression, in as few cases as will do. It says nothing about values outside the cells."""
+    """Join the answers in as few cases as will do. The result says nothing about values outside the cells."""
     runs: list[tuple[list[Interval], sympy.Expr]] = []
     for cell, value in cases:
         if runs and _serves(runs[-1][1], x, [cell], value):
@@ -179,7 +179,7 @@ def joined_cases(x: sympy.Symbol, cases: Sequence[Case]) -> sympy.Expr:
 
 
 def _serves(expr: sympy.Expr, x: sympy.Symbol, run: list[Interval], value: sympy.Expr) -> bool:
-    """Whether the expression gives the value that these cells have."""
+    """Tell whether the expression gives the value that these cells have."""
     if expr != value and len(run) == 1 and run[0].is_point:
         expr = expr.xreplace({x: run[0].sample.expr})
     if expr == value or any(side.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan) for side in (expr, value)):

@@ -68,17 +68,17 @@ class Section:
         return domain.admits(self.point(size), {k: v for k, v in self.fixed.items() if k not in domain.names})
 
     def exceptional_sizes(self) -> list[int]:
-        """The arguments, in order, at which `expr` does not hold."""
+        """Return the arguments, in order, at which `expr` does not hold."""
         axis = self.domain.integers.index(self.variable)
         return sorted(point[axis] for point in self.exceptions if point == self.point(point[axis]))
 
     def sizes(self, begin: int | None = None) -> Iterator[int]:
-        """The admitted arguments, in order."""
+        """Yield the admitted arguments, in order."""
         return sizes_in(self.line, begin)
 
     @cached_property
     def line(self) -> Domain:
-        """The range of the one argument."""
+        """Return the range of the one argument."""
         return self.domain.section(self.fixed)
 
     def __call__(self, size: int) -> sympy.Expr:
@@ -86,7 +86,7 @@ class Section:
 
 
 def substituted(expr: sympy.Expr, fixed: Mapping[str, sympy.Expr]) -> sympy.Expr:
-    """With numbers for some symbols. Cases that the others decide are kept; one that has no value gives nan."""
+    """Put numbers for some symbols. Cases that the others decide are kept, and one that has no value gives nan."""
     swaps = {symbol: fixed[symbol.name] for symbol in expr.free_symbols if symbol.name in fixed}
     if not swaps:
         return expr

@@ -38,7 +38,7 @@ def plain_base(base: sympy.Expr) -> sympy.Expr:
 
 
 def _plain_coefficient(c: sympy.Expr) -> sympy.Expr:
-    """In a form in which equal values cancel."""
+    """Put a coefficient in a form in which equal values cancel."""
     if c.is_Rational:
         return c
     return sympy.expand(c) if c.is_number else to_sympy(to_scalar(c))
@@ -46,13 +46,13 @@ def _plain_coefficient(c: sympy.Expr) -> sympy.Expr:
 
 @dataclass(frozen=True)
 class SeriesContext:
-    """How far series are taken, and where the symbols lie."""
+    """The depth to which series are taken, and the region where the symbols lie."""
 
     depth: int
     region: Region
 
     def size(self, scale: Scale) -> Any:
-        """For comparing rates of growth."""
+        """Return a key by which rates of growth are compared."""
         return cmp_to_key(self._compare)(scale)
 
     def _compare(self, first: Scale, second: Scale) -> int:
@@ -70,7 +70,7 @@ class NoExpansion(ChainError):
 
 @dataclass(frozen=True)
 class Series:
-    """`terms` run from the largest. What is left out is of the order of `error`; None if nothing is."""
+    """A series has `terms` from the largest down. What is left out is of the order of `error`, if that is not None."""
 
     terms: tuple[tuple[Scale, sympy.Expr], ...]
     error: Scale | None
@@ -109,7 +109,7 @@ class Series:
         return Series.of(terms, self.setting, *(x.times(y) for x, y in pairs if x and y))
 
     def split(self) -> tuple[Scale, sympy.Expr, Series]:
-        """The leading term, and the small u such that the series is that times 1 + u."""
+        """Return the leading term, and the small u such that the series is that times 1 + u."""
         size = self.setting.size
         if not self.terms or (self.terms[1:] and size(self.terms[0][0]) == size(self.terms[1][0])):
             raise NoExpansion("The formula has no single leading term.")
@@ -120,7 +120,7 @@ class Series:
         return scale, c, Series(self.terms[1:], self.error, self.setting) * inverse
 
     def composed(self, coefficient: Callable[[int], sympy.Expr]) -> Series:
-        """The power series with these coefficients, at this small series."""
+        """Evaluate the power series with these coefficients at this small series."""
         total, power = self.constant(coefficient(0)), self.constant(ONE)
         for k in range(1, self.setting.depth + 1):
             power *= self

@@ -52,7 +52,7 @@ def first_reaching(section: Section, bound: Any, upward: bool) -> int:
 
 
 def _candidates(section: Section, excess: sympy.Expr, early: list[int]) -> Iterator[tuple[int, bool]]:
-    """In order, every size that may have excess >= 0, and whether that is already certain."""
+    """Yield, in order, every size that may have excess >= 0, and whether that is already certain."""
     n = section.variable
     yield from ((size, False) for size in early)
     if len(early) < SCANNED:

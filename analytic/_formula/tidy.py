@@ -14,13 +14,13 @@ from chains._numbers.ratio import Ratio, Scalar, symbols_of
 
 
 def tidy(expr: sympy.Expr, sample: Values) -> sympy.Expr:
-    """An expression in factors, as a mathematician writes it. The factors are positive at the `sample`."""
+    """Write an expression in factors, as a mathematician would. The factors are positive at the `sample`."""
     style = Style(sample)
     return style.polished(absorbed(style.in_factors(to_scalar(expr))))
 
 
 def length(expr: sympy.Expr) -> int:
-    """Of its text, in which a fraction counts for more."""
+    """Return the length of an expression's text, in which a fraction counts for more."""
     text = formula_text(expr, abbreviate=False).replace(" ", "")
     return len(text) + 4 * text.count("/")
 
@@ -41,7 +41,7 @@ class Style:
         return times(number, rest * atom)
 
     def polished(self, expr: sympy.Expr) -> sympy.Expr:
-        """With its powers regrouped, binomials shifted and roots cleared from denominators, wherever that helps."""
+        """Regroup powers, shift binomials and clear roots from denominators, wherever that helps."""
         if expr.is_number:
             return rationalised(expr)
         if expr.is_Add:
@@ -70,7 +70,7 @@ class Style:
         return best.xreplace(swaps) if swaps else best
 
     def _with_complements(self, polynomial: sympy.Expr) -> sympy.Expr:
-        """p*z - z + 1 as 1 - (1 - p)*z, where p is a probability."""
+        """Write p*z - z + 1 as 1 - (1 - p)*z, where p is a probability."""
         symbols = sorted(polynomial.free_symbols, key=str)
         chances = [symbol for symbol in symbols if self._is_chance(symbol)]
         if not (chances and symbols[1:] and polynomial.is_Add and polynomial.is_polynomial()):
@@ -89,7 +89,7 @@ class Style:
 
 
 def rationalised(number: sympy.Expr) -> sympy.Expr:
-    """A number with square roots, over a whole denominator."""
+    """Put a number with square roots over a whole denominator."""
     powers = number.atoms(sympy.Pow)
     if not any(power.exp.is_negative and power.base.is_Add for power in powers) or not number.is_algebraic:
         return number
@@ -101,7 +101,7 @@ def rationalised(number: sympy.Expr) -> sympy.Expr:
 
 
 def _absorbing_binomials(term: sympy.Expr) -> Iterator[sympy.Expr]:
-    """k/n * C(n, k) as C(n - 1, k - 1), and the like. Each is equal to the term wherever that has a value."""
+    """Yield C(n - 1, k - 1) for k/n * C(n, k), and the like. Each equals the term wherever that has a value."""
     powers = term.as_powers_dict()
     for binomial in (factor for factor, count in powers.items() if isinstance(factor, sympy.binomial) and count == 1):
         n, k = binomial.args
@@ -118,7 +118,7 @@ def _absorbing_binomials(term: sympy.Expr) -> Iterator[sympy.Expr]:
 
 
 def absorbed(expr: sympy.Expr) -> sympy.Expr:
-    """4 * 2**n as 2**(n + 2), and p * p**n as p**(n + 1), throughout."""
+    """Write 4 * 2**n as 2**(n + 2), and p * p**n as p**(n + 1), throughout."""
     if expr.is_Add or (expr.is_Pow and expr.exp.is_Integer):
         return expr.func(*map(absorbed, expr.args))
     if not expr.is_Mul:
@@ -136,7 +136,7 @@ def absorbed(expr: sympy.Expr) -> sympy.Expr:
 
 
 def _whole_power(number: sympy.Expr, base: sympy.Expr) -> int:
-    """The power of the base that is the number's whole numerator or denominator; else 0."""
+    """Return the power of the base that is the number's whole numerator or denominator, or else 0."""
     if not (base.is_Integer and base > 1 and number.is_Rational):
         return 0
     shift = sympy.multiplicity(base, number.p) - sympy.multiplicity(base, number.q)

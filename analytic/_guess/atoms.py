@@ -23,7 +23,7 @@ def fresh_index(*taken: sympy.Basic) -> sympy.Symbol:
 
 
 def root_atoms(factor: fmpq_poly, n: sympy.Expr) -> list[sympy.Expr]:
-    """A basis with rational values for the nth powers of the roots of an irreducible polynomial.
+    """Return a basis with rational values for the nth powers of the roots of an irreducible polynomial.
 
     Empty where the roots make a period, which reads better as cases.
     """
@@ -50,7 +50,7 @@ def root_atoms(factor: fmpq_poly, n: sympy.Expr) -> list[sympy.Expr]:
 
 
 def atom_sets(recurrence: Recurrence, n: sympy.Symbol, last_resort: bool) -> Iterator[list[sympy.Expr]]:
-    """Ever richer sets of atoms, simplest atoms first."""
+    """Yield ever richer sets of atoms, simplest atoms first."""
     powers = [atom for factor, _ in recurrence.characteristic().factor()[1] for atom in root_atoms(factor, n)]
     yield (powers := sorted(powers, key=sympy.count_ops))
     if not recurrence.degree:
@@ -94,7 +94,7 @@ def _term(quotients: list[Quotient], n: sympy.Symbol) -> sympy.Expr | None:
 
 
 def _poles(quotients: list[Quotient], k: sympy.Symbol) -> dict[sympy.Expr, int]:
-    """Denominators that a summand may have, one for each class of shifts, with their highest powers."""
+    """Return the denominators that a summand may have, one for each class of shifts, with their highest powers."""
     poles = {k: 1}
     for top, _ in quotients:
         for factor, power in top.factor()[1]:
@@ -115,14 +115,14 @@ def _harmonics(poles: dict[sympy.Expr, int], k: sympy.Symbol, n: sympy.Symbol, d
 
 
 def _summands(poles: dict[sympy.Expr, int], k: sympy.Symbol, rational: bool) -> list[sympy.Expr]:
-    """Factors for the summand. For a rational one, just those that harmonic numbers do not cover."""
+    """Return factors for the summand. For a rational one, give just those that harmonic numbers do not cover."""
     fractions = [1 / pole**m for pole, power in poles.items() for m in range(1, power + 1) if not rational or pole != k]
     fractions += [k / pole for pole in poles if sympy.degree(pole, k) == 2]
     return fractions if rational else [ONE, *fractions, k, 1 / k**2]
 
 
 def _nested(quotients: list[Quotient], n: sympy.Symbol) -> list[sympy.Expr]:
-    """The solutions just as the factors give them: h1 sum(h2), h1 sum(h2 sum(h3)), ..."""
+    """Return the solutions just as the factors give them: h1 sum(h2), h1 sum(h2 sum(h3)), ..."""
     indices = [n]
     for _ in quotients[1:3]:
         indices.append(fresh_index(*indices))

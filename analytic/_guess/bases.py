@@ -26,7 +26,7 @@ def terms_needed(shape: tuple[int, int]) -> int:
 
 
 def base_polynomials(terms: Sequence[Scalar], shape: tuple[int, int]) -> list[fmpq_poly]:
-    """Irreducible polynomials, of degree 1 or 2, whose roots may be r."""
+    """Return irreducible polynomials, of degree 1 or 2, whose roots may be the base r."""
     return _search(tuple(residue(term, PRIME) or 0 for term in terms[: terms_needed(shape)]), shape)
 
 
@@ -61,7 +61,7 @@ def _search(terms: tuple[int, ...], shape: tuple[int, int]) -> list[fmpq_poly]:
 
 
 def _last_minors(rows: list[list[Any]], ring: Any) -> tuple[Any, Any]:
-    """Bareiss's elimination on one row more than there are columns leaves two determinants."""
+    """Return the two determinants that Bareiss's elimination leaves of one row more than there are columns."""
     previous = ring(1)
     while len(rows) > 2:
         check_time()

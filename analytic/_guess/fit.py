@@ -23,6 +23,7 @@ from chains._base.deadline import check_time
 from chains._base.errors import TooLarge
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Ratio, Scalar, variable
+from chains._numbers.sympy_functions import COUNTING_CLASSES
 
 PRIME = 2_147_483_587
 """Below 2**31, so that products fit in int64."""
@@ -39,7 +40,7 @@ Atoms = Sequence[sympy.Expr]
 
 @dataclass(frozen=True)
 class Fit:
-    """Each side maps (atom, powers of the variables) to its coefficient."""
+    """A fit is a quotient, each side of which maps (atom, powers of the variables) to its coefficient."""
 
     variables: tuple[sympy.Symbol, ...]
     top: Mapping[Column, Scalar]
@@ -51,13 +52,13 @@ class Fit:
 
     @property
     def size(self) -> float:
-        """A rough count of what must be written."""
+        """Count roughly how much must be written."""
         terms = [*self.top.items(), *self.bottom.items()]
         degrees = sum(max((sum(powers) for _, powers in side), default=0) for side in (self.top, self.bottom))
         return len(terms) + degrees + sum(c not in (1, -1) for _, c in terms) / 10 + sum(map(_weight, self.atoms))
 
     def polynomials(self, side: Mapping[Column, Scalar]) -> dict[sympy.Expr, Scalar]:
-        """The coefficient of each atom."""
+        """Return the coefficient of each atom on one side."""
         result: dict[sympy.Expr, Scalar] = {}
         for (atom, powers), coefficient in side.items():
             monomial = math.prod(variable(v) ** k for v, k in zip(self.variables, powers, strict=True))
@@ -65,7 +66,7 @@ class Fit:
         return result
 
     def raw(self) -> sympy.Expr:
-        """The formula, with no care for its looks."""
+        """Return the formula, with no care for its looks."""
         top, bottom = (
             sympy.Add(
                 *(to_sympy(c) * atom * sympy.prod(map(sympy.Pow, self.variables, k)) for (atom, k), c in side.items())
@@ -79,7 +80,7 @@ class Fit:
 
 
 def _weight(atom: sympy.Expr) -> float:
-    """A shifted argument costs little, except in a binomial, where C(2n, n) is worth a longer coefficient."""
+    """Return what an atom costs. A shift costs little, but in a binomial C(2n, n) is worth a longer coefficient."""
     shifts = sum(part.is_Add for part in sympy.preorder_traversal(atom))
     return shifts * (1.3 if atom.has(sympy.binomial) else 0.05)
 
@@ -113,7 +114,7 @@ class Data:
         return {}
 
     def column(self, atom: sympy.Expr, powers: Powers) -> np.ndarray | None:
-        """Modulo the prime; None if the atom has no value at some point."""
+        """Return the values of a term modulo the prime, or None if the atom has no value at some point."""
         if (atom, powers) not in self._columns:
             self._columns[atom, powers] = self._new_column(atom, powers)
         return self._columns[atom, powers]
@@ -130,7 +131,7 @@ class Data:
 
     @cached_property
     def _far(self) -> set[sympy.Symbol]:
-        """Variables so large that a power, factorial or sum up to them would be far longer than the terms are."""
+        """Return the variables so large that a power, factorial or sum up to them would far outgrow the terms."""
         least = [min(map(abs, sizes)) for sizes in zip(*self.values, strict=True)]
         if max(least, default=0) < FAR:
             return set()
@@ -146,10 +147,10 @@ class Data:
 
 
 def _lengthening(atom: sympy.Expr) -> set[sympy.Symbol]:
-    """The variables in proportion to which its value gains digits."""
+    """Return the variables in proportion to which the atom's value gains digits."""
     powers = [power.exp for power in atom.atoms(sympy.Pow) if power.base != -1]
     binomials = [binomial.args[1] for binomial in atom.atoms(sympy.binomial)]
-    others = atom.atoms(sympy.harmonic, sympy.factorial, sympy.fibonacci, sympy.lucas, sympy.Sum)
+    others = atom.atoms(*COUNTING_CLASSES, sympy.Sum) - atom.atoms(sympy.binomial)
     return {x for part in (*powers, *binomials, *others) for x in part.free_symbols}
 
 
@@ -161,7 +162,7 @@ def residue(value: Scalar, prime: int = PRIME) -> int | None:
 
 @lru_cache(maxsize=100_000)
 def _residue_at(atom: sympy.Expr, values: tuple[tuple[str, int], ...]) -> int | None:
-    """Sums are taken apart, so that their terms are computed once for all sizes."""
+    """Return an atom's value modulo the prime. Sums are taken apart, so that each term is computed only once."""
     check_time()
     if atom.is_Mul and atom.has(sympy.Sum):
         factors = [_residue_at(factor, values) for factor in atom.args]
@@ -189,13 +190,13 @@ def _residue_at(atom: sympy.Expr, values: tuple[tuple[str, int], ...]) -> int | 
 
 @cache
 def monomials(count: int, degree: int) -> list[Powers]:
-    """Lowest degree first."""
+    """List the exponents of the monomials up to a degree, lowest degree first."""
     picks = (pick for d in range(degree + 1) for pick in combinations_with_replacement(range(count), d))
     return [tuple(map(pick.count, range(count))) for pick in picks]
 
 
 def fit(data: Data, tops: Atoms, bottoms: Atoms = (ONE,), spare: int = SPARE) -> Fit | None:
-    """The fit with the simplest denominator that the data over-determine."""
+    """Return the fit with the simplest denominator that the data over-determine."""
     tops, bottoms = [*filter(data.defines, tops)], [*filter(data.defines, bottoms)]
     count, room = len(data.variables), len(data) - spare + 1
     for degree in _degrees(count, len(tops), room) if tops and bottoms else ():
@@ -208,7 +209,7 @@ def fit(data: Data, tops: Atoms, bottoms: Atoms = (ONE,), spare: int = SPARE) ->
 
 
 def _degrees(count: int, atoms: int, room: int) -> Iterator[int]:
-    """Degrees for the numerator, highest first, in steps that grow with the degree."""
+    """Yield degrees for the numerator, highest first, in steps that grow with the degree."""
     degree = max((d for d in range(MAX_DEGREE // count + 1) if atoms * math.comb(d + count, d) < room), default=-1)
     while degree >= 0:
         yield degree
@@ -236,7 +237,7 @@ def fit_columns(data: Data, above: list[Column], below: list[Column]) -> Fit | N
 
 
 def dependency(matrix: np.ndarray, first: int = 0) -> dict[int, int] | None:
-    """The earliest column from `first` on that depends on those before it, and the relation, by column."""
+    """Return the relation, by column, for the earliest column from `first` on that depends on those before it."""
     reduced, rank = nmod_mat(*matrix.shape, matrix.ravel().tolist(), PRIME).rref()
     pivots: list[int] = []
     for j in range(matrix.shape[1]):
@@ -250,7 +251,7 @@ def dependency(matrix: np.ndarray, first: int = 0) -> dict[int, int] | None:
 def solve_exactly(
     data: Data, top: list[Column], bottom: list[Column], reals: Mapping[str, Scalar] | None = None
 ) -> Fit | None:
-    """The one relation between these columns. The values may be rational functions of the `reals`."""
+    """Find the one relation between these columns. The values may be rational functions of the `reals`."""
     rows: list[list[Scalar]] = []
     for point, value in data.values.items():
         values = {**(reals or {}), **dict(zip(data.names, point, strict=True))}
@@ -270,7 +271,7 @@ def solve_exactly(
 
 
 def null_vector(rows: list[list[Scalar]]) -> list[Scalar] | None:
-    """The vector ending in 1 that every row annuls, if there is exactly one."""
+    """Return the vector ending in 1 that every row annuls, if there is exactly one."""
     width = len(rows[0])
     if all(type(entry) is not Ratio for row in rows for entry in row):
         reduced, rank = fmpq_mat(rows).rref()

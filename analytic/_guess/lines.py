@@ -24,7 +24,7 @@ Line = Callable[[Point, Point, int], Data | None]
 
 
 class Lines:
-    """Remembers what it has read, for the rounds of one derivation."""
+    """A reader of formulas along lines, which remembers them for the rounds of one derivation."""
 
     def __init__(self, line: Line) -> None:
         self._line = line
@@ -38,7 +38,7 @@ class Lines:
         return self._fits[key]
 
     def atoms(self, data: Data, is_thorough: bool) -> list[sympy.Expr]:
-        """The atoms, in the first variable, of the formulas along each direction in which the domain goes on."""
+        """Return the atoms, in the first variable, of the formulas along each direction in which the domain goes on."""
         atoms: list[sympy.Expr] = []
         start = _typical(data)
         for direction in sorted(product((0, 1), repeat=len(data.variables)), key=sum)[1:]:
@@ -53,7 +53,7 @@ class Lines:
         return [atom for atom in dict.fromkeys(atoms) if atom != 1]
 
     def varying_powers(self, data: Data) -> list[sympy.Expr]:
-        """Such as (1 - 2/n)^m, with the constant bases that go with them."""
+        """Return powers such as (1 - 2/n)^m, with the constant bases that go with them."""
         powers: list[sympy.Expr] = []
         for axis, along in permutations(range(len(data.variables)), 2):
             if (axis, along) not in self._bases:
@@ -62,7 +62,7 @@ class Lines:
         return list(dict.fromkeys(powers))
 
     def _varying_bases(self, data: Data, axis: int, along: int) -> list[sympy.Expr]:
-        """They are read as numbers on parallel lines, and fitted across them."""
+        """Read the bases as numbers on parallel lines, and fit them across those lines."""
         rows: dict[Point, list[fmpq]] = {}
         for size, bases in self._parallel(data, axis, along):
             if not rows and not bases:
@@ -79,7 +79,7 @@ class Lines:
         return []
 
     def _parallel(self, data: Data, axis: int, along: int) -> Iterator[tuple[int, list[fmpq]]]:
-        """Sizes on one axis, each with the bases along the other, in order."""
+        """Yield sizes on one axis, each with the bases along the other, in order."""
         typical, direction = _typical(data), tuple(int(i == along) for i in range(len(data.variables)))
         least = min(point[along] for point in data.values) + 1
         count = 0
@@ -99,10 +99,10 @@ class Lines:
 
 
 def bases_of(atoms: Atoms, t: sympy.Symbol) -> list[sympy.Expr]:
-    """The factor by which each exponential among the atoms grows with t."""
+    """Return the factor by which each exponential among the atoms grows with t."""
     return [atom.base ** atom.exp.coeff(t) for atom in atoms if atom.is_Pow and atom.base.is_Rational]
 
 
 def _typical(data: Data) -> Point:
-    """A small point that is off the edges and the diagonals."""
+    """Return a small point that is off the edges and the diagonals."""
     return min(data.values, key=lambda point: (-len(set(point)), min(point) < 2, size_of(point)))

@@ -23,7 +23,7 @@ SMALLEST = 4
 
 
 def own_powers(data: Data) -> Iterator[list[sympy.Expr]]:
-    """Sets of atoms, likeliest first; none unless the terms hold such a power."""
+    """Yield sets of atoms, likeliest first, if the terms hold a power whose base and exponent both grow."""
     (n,) = data.variables
     rates = {a * n + b: rate for a, b in FORMS if (rate := _rate(data, (a, b)))}
     if not rates:
@@ -44,7 +44,7 @@ def own_powers(data: Data) -> Iterator[list[sympy.Expr]]:
 
 
 def without_powers(data: Data) -> tuple[sympy.Expr, Data]:
-    """The powers of one parameter to another that divide the terms, as n^-m does a birthday's; and the quotients."""
+    """Return the powers of one parameter to another that divide the terms, as n^-m may, and the quotients."""
     power, values = sympy.S.One, dict(data.values)
     for (axis, along), offset in product(permutations(range(len(data.variables)), 2), (0, -1, 1)):
         if rate := _rate(data, (1, offset), axis, along):
@@ -55,7 +55,7 @@ def without_powers(data: Data) -> tuple[sympy.Expr, Data]:
 
 
 def _rate(data: Data, form: tuple[int, int], axis: int = 0, along: int = 0) -> int:
-    """With x and y on these axes: the e such that the terms hold about (slope*x + offset)^(e*y), at its primes."""
+    """Return the e such that, with x and y on these axes, the terms hold about (slope*x + offset)^(e*y) at its primes."""
     primes = {point: form[0] * point[axis] + form[1] for point in data.values if point[along] >= SMALLEST}
     telling = [point for point, prime in primes.items() if prime > 2 and data.values[point] and fmpz(prime).is_prime()]
     rates = set()

@@ -12,9 +12,10 @@ from analytic._guess.single import FittedCase
 from chains._expressions.meaning import Values
 from chains._numbers.convert import to_scalar
 from chains._numbers.ratio import Scalar, divide, variable
+from chains._numbers.sympy_functions import COUNTING_CLASSES
 
 SHIFTS = (-1, 1, -2, 2, -3, 3, 4, 5)
-SHIFTABLE = (sympy.harmonic, sympy.factorial, sympy.binomial, sympy.fibonacci, sympy.lucas, sympy.Sum)
+SHIFTABLE = (*COUNTING_CLASSES, sympy.Sum)
 
 
 def simplest(case: FittedCase) -> FittedCase:
@@ -68,7 +69,7 @@ def _refit(found: Fit, swap: Mapping[sympy.Expr, sympy.Expr], data: Data) -> Fit
 
 
 def written(found: Fit, sample: Values) -> sympy.Expr:
-    """The shortest of: term by term, over one denominator, and in factors. Factors are positive at `sample`."""
+    """Write a fit term by term, as one fraction or in factors, whichever is shortest. Factors are positive at `sample`."""
     top, bottom = found.polynomials(found.top), found.polynomials(found.bottom)
     style = Style(sample)
     forms = []
@@ -84,7 +85,7 @@ def written(found: Fit, sample: Values) -> sympy.Expr:
 
 
 def _with_neat_sums(expr: sympy.Expr, style: Style) -> sympy.Expr:
-    """A sum of binomial terms takes in its coefficient, and then reads as a law does: C(n, j) p^j (1 - p)^(n - j)."""
+    """Move its coefficient into a sum of binomial terms, so that it reads as a law: C(n, j) p^j (1 - p)^(n - j)."""
     terms = []
     for term in sympy.Add.make_args(expr):
         outside, total = term.as_independent(sympy.Sum, as_Add=False)
@@ -104,7 +105,7 @@ def _with_neat_sums(expr: sympy.Expr, style: Style) -> sympy.Expr:
 
 
 def _tidy_term(term: sympy.Expr, sample: Values) -> sympy.Expr:
-    """An alternating sign stays apart from the other powers."""
+    """Tidy a term, keeping an alternating sign apart from the other powers."""
     sign = sympy.Mul(*(factor for factor in sympy.Mul.make_args(term) if factor.is_Pow and factor.base == -1))
     return sign * tidy(term.xreplace({sign: ONE}), sample)
 
@@ -125,7 +126,7 @@ def _product(atom: sympy.Expr, encode: Callable[[sympy.Expr], Scalar]) -> Scalar
 
 
 def _in_primes(atom: sympy.Expr) -> Scalar:
-    """With 15**n as 3**n times 5**n, so that sums of powers can be factored."""
+    """Write 15**n as 3**n times 5**n, so that sums of powers can be factored."""
 
     def encode(factor: sympy.Expr) -> Scalar:
         base, exponent = factor.as_base_exp()

@@ -25,7 +25,7 @@ Quotient = tuple[fmpq_poly, fmpq_poly]
 
 @dataclass(frozen=True)
 class Recurrence:
-    """The sum of coefficients[i](n) a(n + i) is 0."""
+    """A recurrence says that the sum of coefficients[i](n) a(n + i) is 0."""
 
     coefficients: tuple[fmpq_poly, ...]
 
@@ -47,7 +47,7 @@ class Recurrence:
         return sympy.Eq(sympy.Add(*terms), 0, evaluate=False)
 
     def first_order_factors(self) -> list[Quotient]:
-        """The quotients of h1, h2, ... such that h1, h1 sum(h2), h1 sum(h2 sum(h3)), ... are solutions."""
+        """Return the quotients of h1, h2, ... such that h1, h1 sum(h2), h1 sum(h2 sum(h3)), ... are solutions."""
         factors, rest = [], self
         while rest.order and (quotient := rest._hypergeometric_solution()):
             factors.append(quotient)
@@ -55,7 +55,7 @@ class Recurrence:
         return factors
 
     def _hypergeometric_solution(self) -> Quotient | None:
-        """Petkovšek's algorithm: the quotient is z A(n)/B(n) C(n + 1)/C(n), with A and B among few divisors."""
+        """Find a quotient z A(n)/B(n) C(n + 1)/C(n) by Petkovšek's algorithm, with A and B among few divisors."""
         p, order = self.coefficients, self.order
         if order == 1:
             return lowest_terms(-p[0], p[1])
@@ -69,12 +69,12 @@ class Recurrence:
         return None
 
     def _twisted(self, quotient: Quotient) -> list[fmpq_poly]:
-        """The coefficients of the recurrence for a/h."""
+        """Return the coefficients of the recurrence for a/h, where h has this quotient."""
         tops, bottoms = ([part(X + j) for j in range(self.order)] for part in quotient)
         return [math.prod([*tops[:i], *bottoms[i:]], start=c) for i, c in enumerate(self.coefficients)]
 
     def _reduced(self, quotient: Quotient) -> Recurrence:
-        """The recurrence for the differences of a/h."""
+        """Return the recurrence for the differences of a/h, where h has this quotient."""
         twisted = self._twisted(quotient)
         tails = [sum(twisted[j + 1 :], fmpq_poly(0)) for j in range(self.order)]
         common = fmpq_poly(0)
@@ -84,7 +84,7 @@ class Recurrence:
 
 
 def guess_recurrence(data: Data, spare: int = SPARE, max_degree: int = MAX_DEGREE) -> Recurrence | None:
-    """The one of lowest order, and then degree, that terms at consecutive sizes over-determine."""
+    """Return the recurrence of lowest order, and then degree, that terms at consecutive sizes over-determine."""
     sizes, terms = [size for (size,) in data.values], list(data.values.values())
     for order in range(1, MAX_ORDER + 1):
         check_time()
@@ -117,13 +117,13 @@ def lowest_terms(top: fmpq_poly, bottom: fmpq_poly) -> Quotient:
 
 
 def _leading(coefficients: Sequence[fmpq_poly], degrees: list[int]) -> fmpq_poly:
-    """The polynomial in z made of the leading coefficients of those of the highest degree."""
+    """Return the polynomial in z made of the leading coefficients of those of the highest degree."""
     top = max(degrees)
     return fmpq_poly([c[c.degree()] if d == top else 0 for c, d in zip(coefficients, degrees, strict=True)])
 
 
 def _divisors(polynomial: fmpq_poly) -> list[fmpq_poly]:
-    """The monic divisors made of small factors. Large ones are nearly always apparent singularities."""
+    """Return the monic divisors made of small factors. Large ones are nearly always apparent singularities."""
     factors = [(f / f[f.degree()], power) for f, power in polynomial.factor()[1] if f.degree() <= 2]
     choices: Iterator[tuple[int, ...]] = product(*(range(power + 1) for _, power in factors))
     fewest = sorted(islice(choices, 50 * MAX_DIVISORS), key=sum)[:MAX_DIVISORS]
@@ -141,7 +141,7 @@ def _polynomial_solution(coefficients: list[fmpq_poly]) -> fmpq_poly | None:
 
 
 def _degree_bound(coefficients: list[fmpq_poly]) -> int | None:
-    """Written with differences, the leading terms must cancel, and that is a polynomial equation in the degree."""
+    """Bound the degree of a polynomial solution. Written with differences, its leading terms must cancel."""
     by_difference = [
         sum((math.comb(i, j) * c for i, c in enumerate(coefficients)), fmpq_poly(0)) for j in range(len(coefficients))
     ]

@@ -20,7 +20,7 @@ MANY = 70
 
 
 def guesses(data: Data, lines: Lines, is_full: bool) -> Iterator[Guess]:
-    """Unless the search `is_full`, it leaves out sums, and formulas that fail on an edge of the range."""
+    """Yield candidate formulas. Only a search that `is_full` has sums, and formulas that fail on an edge of the range."""
     smallest = min(map(size_of, data.values))
     tail = data.only([point for point in data.values if size_of(point) > smallest + 1])
     for part in (data, tail):
@@ -32,7 +32,7 @@ def guesses(data: Data, lines: Lines, is_full: bool) -> Iterator[Guess]:
 
 
 def off_the_edges(points: list[Point]) -> list[Point]:
-    """Those at which no coordinate has its least value."""
+    """Return the points at which no coordinate has its least value."""
     least = [min(values) for values in zip(*points, strict=True)]
     return [point for point in points if all(c > low for c, low in zip(point, least, strict=True))]
 
@@ -93,7 +93,7 @@ def _linear_forms(variables: tuple[sympy.Symbol, ...]) -> list[sympy.Expr]:
 
 
 def _in_two_cases(data: Data) -> Iterator[Guess]:
-    """A rational function for each side of a simple divide: even and odd, or below and above a diagonal."""
+    """Yield a rational function for each side of a simple divide: even and odd, or below and above a diagonal."""
     forms = _linear_forms(data.variables)
     divides = [sympy.Eq(Remainder(form, 2), 0) for form in forms if not form.has(-1)]
     divides += [a <= b for a, b in permutations(data.variables, 2)]

@@ -46,7 +46,7 @@ Guess = list[FittedCase]
 
 
 def guesses(data: Data, final: bool) -> Iterator[Guess]:
-    """`final` says that no more terms will come."""
+    """Yield candidate formulas, simplest first. `final` says that no more terms will come."""
     last_resort = final or len(data) >= LAST_RESORT_TERMS
     # The first terms may be exceptions.
     tails = [data.without_first(count) for count in sorted({0, min(len(data) // 6, 2), len(data) // 3})]
@@ -78,7 +78,7 @@ def fits(data: Data, last_resort: bool) -> Iterator[Fit]:
 
 
 def _alternating_sums(data: Data, last_resort: bool) -> Iterator[sympy.Expr]:
-    """Inclusion and exclusion gives the sum over j from 1 of (-1)^(j + 1) C(n, j) w(j), and the terms give w back.
+    """Yield inclusion-exclusion sums, over j from 1, of (-1)^(j + 1) C(n, j) w(j), with w read back from the terms.
 
     With a rational w there may well be a closed form, so that sum waits.
     """
@@ -95,7 +95,7 @@ def _alternating_sums(data: Data, last_resort: bool) -> Iterator[sympy.Expr]:
 
 
 def _plainest(quotient: sympy.Expr) -> sympy.Expr:
-    """In factors, and with 1/(1 - (1/2)^n) for 2^n/(2^n - 1)."""
+    """Write a quotient in factors, and with 1/(1 - (1/2)^n) for 2^n/(2^n - 1)."""
     marks = {power: sympy.Dummy() for power in quotient.atoms(sympy.Pow) if power.exp.free_symbols}
     inverted = sympy.factor(quotient.xreplace({power: 1 / mark for power, mark in marks.items()}))
     inverted = inverted.xreplace({mark: exponential(1 / power.base, power.exp) for power, mark in marks.items()})
@@ -104,13 +104,13 @@ def _plainest(quotient: sympy.Expr) -> sympy.Expr:
 
 
 def _harmonic_products(n: sympy.Symbol, weight: int) -> list[sympy.Expr]:
-    """Those whose orders add up to at most the weight, as in higher moments. Their recurrences are too long."""
+    """Return products of harmonic numbers with orders adding up to at most the weight. Their recurrences are too long."""
     orders = (parts for total in range(weight + 1) for parts in partitions(total))
     return [sympy.Mul(*(sympy.harmonic(n, m) ** k for m, k in parts.items())) for parts in orders]
 
 
 def _common_shapes(n: sympy.Symbol) -> Iterator[tuple[Atoms, Atoms]]:
-    """Shapes that need fewer terms than their recurrences."""
+    """Yield shapes that need fewer terms than their recurrences."""
     h, h2 = sympy.harmonic(n), sympy.harmonic(n, 2)
     for atoms in ([], [h], [(-1) ** n], [2**n], [h, h2], [h, sympy.harmonic(2 * n)], [h, h2, h**2]):
         yield [ONE, *atoms], [ONE]
@@ -131,7 +131,7 @@ def _from_recurrence(data: Data, last_resort: bool) -> Iterator[Fit]:
 
 
 def _barely_determined(data: Data) -> Recurrence | None:
-    """With no equation to spare, the evidence is that every base comes out a small fraction."""
+    """Return a recurrence with no equation to spare, on the evidence that every base comes out a small fraction."""
     recurrence = guess_recurrence(data, spare=0, max_degree=0) if len(data) <= 16 else None
     factors = recurrence.characteristic().factor()[1] if recurrence else []
     return recurrence if all(f.degree() == 1 and (f[0] / f[1]).height_bits() < 10 for f, _ in factors) else None
@@ -152,7 +152,7 @@ def _quotients(data: Data) -> Iterator[Fit]:
 
 
 def _powers(polynomial: fmpq_poly, n: sympy.Symbol, highest: int) -> list[sympy.Expr]:
-    """Atoms that span, up to a common factor, the powers of r**n."""
+    """Return atoms that span, up to a common factor, the powers of r**n."""
     if polynomial.degree() == 1:
         base = -polynomial[0]
         return [atom for j in range(highest + 1) for atom in root_atoms(fmpq_poly([-(base**j), 1]), n)]
@@ -165,7 +165,7 @@ def _powers(polynomial: fmpq_poly, n: sympy.Symbol, highest: int) -> list[sympy.
 
 
 def _by_residue(data: Data, last_resort: bool) -> Iterator[Guess]:
-    """A formula of its own for each remainder of n."""
+    """Yield guesses that have a formula of their own for each remainder of n."""
     step = _step(data) or 1
     for period in range(max(step, 2), LONGEST_PERIOD + 1, step):
         remainders = sorted({size % period for (size,) in data.values})

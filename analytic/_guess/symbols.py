@@ -25,12 +25,12 @@ def specialised(value: Scalar, reals: Sequence[sympy.Symbol]) -> Scalar:
 
 
 def _offset(place: int) -> int:
-    """Keeps the symbols' values coprime. Otherwise q/p would have the digits of p**2."""
+    """Return an offset that keeps the symbols' values coprime. Otherwise q/p would have the digits of p**2."""
     return int(sympy.prime(place + 4)) if place else 0
 
 
 def restored(found: Fit, data: Data, reals: Sequence[sympy.Symbol]) -> Fit | None:
-    """The fit to the symbolic data that specialises to this one."""
+    """Return the fit to the symbolic data that specialises to this one."""
 
     def columns(side: Mapping[Column, Scalar]) -> list[Column]:
         return [(atom.replace(_is_exponential, lambda power: _restored_power(power, reals)), k) for atom, k in side]
@@ -62,7 +62,7 @@ def _restored_power(power: sympy.Pow, reals: Sequence[sympy.Symbol]) -> sympy.Ex
 
 
 def _digits(number: int) -> list[int]:
-    """Balanced digits, lowest first."""
+    """Return the balanced digits of a number, lowest first."""
     digits = []
     while number:
         digits.append((number + RADIX // 2) % RADIX - RADIX // 2)

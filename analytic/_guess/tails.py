@@ -18,7 +18,7 @@ SPARE = 6
 
 
 def orient(data: Data, form: sympy.Expr) -> sympy.Expr | None:
-    """The form or its negative, raised by at most 1, so that it is never negative on the data."""
+    """Return the form or its negative, raised by at most 1, so that it is never negative on the data."""
     values = [compiled(form)(dict(zip(data.names, point, strict=True))) for point in data.values]
     if min(values) == max(values):
         return None
@@ -29,7 +29,7 @@ def orient(data: Data, form: sympy.Expr) -> sympy.Expr | None:
 
 
 def single_term(data: Data) -> sympy.Expr | None:
-    """A product of factorials and powers that the values, where they are not 0, are a rational multiple of."""
+    """Return a product of factorials and powers of which the values that are not 0 are a rational multiple."""
     data = data.only([point for point, value in data.values.items() if value])
     quotients = {}
     for axis, x in enumerate(data.variables):
@@ -43,7 +43,7 @@ def single_term(data: Data) -> sympy.Expr | None:
 
 
 def tail_sums(data: Data) -> Iterator[list[sympy.Expr]]:
-    """Sets of atoms for values whose first or second differences along an axis are a term with factorials in it."""
+    """Yield sets of atoms for values whose first or second differences along an axis are a term with factorials."""
     differences = [data] * len(data.variables)
     for order in (1, 2):
         differences = [_differences(values, axis) for axis, values in enumerate(differences)]
@@ -71,7 +71,7 @@ def _differences(data: Data, axis: int) -> Data:
 
 
 def _sums_of_differences(data: Data, differences: Data, axis: int, term: sympy.Expr) -> Iterator[sympy.Expr]:
-    """With the term's rational factor, and with the index shifted so that it reads best."""
+    """Yield sums of the term times its rational factor, with the index shifted so that it reads best."""
     if found := fit(differences, [term], spare=4):
         x = data.variables[axis]
         sample = dict(zip(data.names, max(data.values, key=lambda point: (len(set(point)), min(point))), strict=True))
@@ -83,12 +83,12 @@ def _sums_of_differences(data: Data, differences: Data, axis: int, term: sympy.E
 
 
 def _factor_of(found: Fit) -> sympy.Expr:
-    """What multiplies the only atom."""
+    """Return what multiplies the only atom of a fit."""
     return Fit(found.variables, {(ONE, powers): c for (_, powers), c in found.top.items()}, found.bottom).raw()
 
 
 def _sums(data: Data, axis: int, term: sympy.Expr, shift: int = 0) -> Iterator[sympy.Expr]:
-    """Of the term, up to the variable from a number, or from the variable up to another."""
+    """Yield sums of the term, up to the variable from a number, or from the variable up to another."""
     x, j = data.variables[axis], fresh_index(*data.variables, sympy.Symbol("k"))
     summand = term.xreplace({x: j})
     yield from (sympy.Sum(summand, (j, low, x + shift - 1)) for low in (0, 1))

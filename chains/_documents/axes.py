@@ -21,7 +21,7 @@ _METADATA: dict[str, dict[str, Any]] = {".png": {}, ".svg": {"Date": None}, ".pd
 
 
 def new_axes(ax: Axes | None) -> Axes:
-    """The axes given, or those of a new figure."""
+    """Return the axes given, or those of a new figure."""
     from matplotlib.axes import Axes
 
     if ax is None:
@@ -35,7 +35,7 @@ def new_axes(ax: Axes | None) -> Axes:
 
 
 def plain_label(text: str) -> str:
-    r"""Text that matplotlib prints as it stands.
+    r"""Escape the text so that matplotlib prints it as it stands.
 
     >>> print(plain_label("$5 or $x$"))
     \$5 or \$x\$

@@ -27,7 +27,7 @@ class Heading:
 
 @dataclass(frozen=True)
 class Equation:
-    """If it has a number, the text refers to it by `reference`."""
+    """A displayed equation. If it has a number, the text refers to it by `reference`."""
 
     latex: str
     text: str
@@ -51,7 +51,7 @@ class Items:
 
 @dataclass(frozen=True)
 class Statement:
-    """A lemma if it has a number, and otherwise the theorem. It opens with a paragraph."""
+    """A statement is a lemma if it has a number, and otherwise the theorem. It opens with a paragraph."""
 
     blocks: Sequence["Block"]
     number: int | None = None
@@ -63,7 +63,7 @@ class Statement:
 
 @dataclass(frozen=True)
 class Demonstration:
-    """A proof. It opens with a paragraph."""
+    """The proof of a statement, which opens with a paragraph."""
 
     blocks: Sequence["Block"]
     name: str = "Proof"
@@ -74,7 +74,7 @@ Block: TypeAlias = PlainBlock | Statement | Demonstration
 
 
 def flattened(blocks: Sequence[Block]) -> Iterator[PlainBlock]:
-    """For formats without environments: a statement or a proof opens with its name, and a proof ends with a box."""
+    """Yield blocks for formats without environments: a statement or proof opens with its name, and a box ends a proof."""
     for block in blocks:
         if not isinstance(block, Statement | Demonstration):
             yield block
@@ -88,7 +88,7 @@ def flattened(blocks: Sequence[Block]) -> Iterator[PlainBlock]:
 
 
 def joined(lines: Sequence[Line], separator: str = ", ", last: str | None = None) -> Line:
-    """The lines as a list in prose."""
+    """Join the lines as a list in prose."""
     pieces: list[Line] = []
     for number, line in enumerate(lines):
         if number:

@@ -22,7 +22,7 @@ _BY_MARK = {
 
 
 def explained(blocks: Sequence[Block]) -> list[Block]:
-    """The blocks, with what their notation means.
+    """Return the blocks with a sentence that says what their notation means.
 
     That comes before the first statement, or before the paragraph that opens an earlier table which needs it.
     """

@@ -28,19 +28,19 @@ class Document:
     title: str = ""
 
     def text(self) -> str:
-        """Plain text, for a terminal."""
+        """Return the page as plain text, for a terminal."""
         return to_text(self.blocks, self.title)
 
     def markdown(self) -> str:
-        """Markdown with MathJax, for a blog."""
+        """Return the page as Markdown with MathJax, for a blog."""
         return to_markdown(self.blocks, self.title)
 
     def latex(self, standalone: bool = True) -> str:
-        """A whole LaTeX file, or a fragment to `\\input`, which needs amsmath, amssymb and graphicx."""
+        """Return a whole LaTeX file, or a fragment to `\\input`, which needs amsmath, amssymb and graphicx."""
         return to_latex(self.blocks, self.title, standalone)
 
     def write(self, path: str | PathLike[str], standalone: bool = True) -> None:
-        """Save as .tex, .md or .txt, or as .pdf where TeX is installed."""
+        """Save the page as .tex, .md or .txt, or as .pdf where TeX is installed."""
         formats: dict[str, Callable[[], str | bytes]] = {
             ".tex": lambda: self.latex(standalone),
             ".pdf": lambda: compile_pdf(self.latex())[0],
@@ -57,7 +57,7 @@ class Document:
 
 
 class Displayed:
-    """Shows itself through one Document, in a terminal and in Jupyter alike."""
+    """An object that shows itself through one Document, in a terminal and in Jupyter alike."""
 
     def _document(self) -> Document:
         raise NotImplementedError
@@ -73,16 +73,16 @@ class Displayed:
 
 
 class Publishable(Displayed):
-    """Also offers its Document's formats."""
+    """A displayed object that also offers its Document's formats."""
 
     def markdown(self) -> str:
-        """Markdown with MathJax, for a blog."""
+        """Return its page as Markdown with MathJax, for a blog."""
         return self._document().markdown()
 
     def latex(self, standalone: bool = True) -> str:
-        """A whole LaTeX file, or a fragment to `\\input`, which needs amsmath, amssymb and graphicx."""
+        """Return a whole LaTeX file, or a fragment to `\\input`, which needs amsmath, amssymb and graphicx."""
         return self._document().latex(standalone)
 
     def write(self, path: str | PathLike[str], standalone: bool = True) -> None:
-        """Save as .tex, .md or .txt, or as .pdf where TeX is installed."""
+        """Save its page as .tex, .md or .txt, or as .pdf where TeX is installed."""
         self._document().write(path, standalone)

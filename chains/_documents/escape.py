@@ -25,7 +25,7 @@ _NEEDS_A_PACKAGE = r"[^ -ňŊ-žΑ-ω\u2000-€←-↔⇐-⇔∀-∞∠-∫≈�
 
 
 def latex_text(text: str) -> str:
-    """For pdfLaTeX with the base packages. A character that it has no glyph for appears as its code point."""
+    """Escape text for pdfLaTeX with the base packages. A character without a glyph appears as its code point."""
     return _latex_encoder().unicode_to_latex(printable(text))
 
 
@@ -48,7 +48,7 @@ def _latex_encoder() -> Any:
 
 
 def latex_name(name: str) -> str:
-    """A variable's name, for maths mode in both LaTeX and MathJax."""
+    """Return a variable's name for maths mode, in both LaTeX and MathJax."""
     name = GREEK.get(name, name)
     if name in GREEK.values():
         return "\\" + name

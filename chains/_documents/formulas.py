@@ -15,7 +15,8 @@ from chains._numbers.sympy_functions import function_of
 
 
 def formula_text(expr: sympy.Basic, abbreviate: bool = True) -> str:
-    """
+    """Write a formula as plain text, with long numbers abbreviated unless that is turned off.
+
     >>> n = sympy.Symbol("n")
     >>> formula_text(n**2 * sympy.harmonic(n, 2) - n * sympy.harmonic(n))
     'n^2*H(n, 2) - n*H(n)'

@@ -112,7 +112,7 @@ def _line(line: Line) -> str:
 
 
 def _text(text: str) -> str:
-    """A very long word may break anywhere."""
+    """Escape the text, and let a very long word break anywhere."""
     return r"\allowbreak{}".join(
         map(latex_text, re.sub(r"\S{14}(?=\S{7})", "\\g<0>\0", text.replace("\0", "")).split("\0"))
     )

@@ -20,7 +20,7 @@ _WORD = r"\mathit"
 
 
 def is_indicator(expr: sympy.Basic) -> bool:
-    """Whether it is printed with an Iverson bracket: a value if a condition holds, and 0 if not."""
+    """Tell whether it is printed with an Iverson bracket: a value if a condition holds, and 0 if not."""
     return isinstance(expr, sympy.Piecewise) and len(expr.args) == 2 and expr.args[1].args == (0, sympy.true)
 
 
@@ -51,7 +51,7 @@ class Latex(LatexPrinter):
         return self._quotient(factors)
 
     def _quotient(self, factors: list[sympy.Expr]) -> str:
-        """Tall factors follow the fraction rather than sit on it, and a sum comes last, as it reaches rightward."""
+        """Print a product. Tall factors follow the fraction, and a sum comes last, as it reaches rightward."""
         top, bottom = _over(factors)
         if self._in_fraction and all(len(side) == 1 and isinstance(side[0], sympy.binomial) for side in (top, bottom)):
             return rf"{self._print(top[0])} \big/ {self._print(bottom[0])}"
@@ -167,7 +167,7 @@ class Latex(LatexPrinter):
 
 
 def _side_by_side(pieces: list[str]) -> str:
-    """With a dot wherever two factors would run together, or read as a mixed number."""
+    """Join factors, with a dot wherever two would run together or read as a mixed number."""
     text = pieces[0] if pieces else "1"
     for left, right in pairwise(pieces):
         words = (_WORD in left or right.startswith(_WORD)) and not left.isdigit() and not right.startswith(r"\left")
@@ -177,7 +177,7 @@ def _side_by_side(pieces: list[str]) -> str:
 
 
 def _over(factors: list[sympy.Expr]) -> tuple[list[sympy.Expr], list[sympy.Expr]]:
-    """The factors above and below the line, left as they are written."""
+    """Return the factors above and below the line, left as they are written."""
     top: list[sympy.Expr] = []
     bottom: list[sympy.Expr] = []
     for factor in factors:

@@ -59,12 +59,12 @@ def _block(block: PlainBlock) -> str:
 
 
 def _heading(level: int, text: str) -> str:
-    """Markdown would drop a closing #."""
+    """Return a heading, with any closing # escaped, since Markdown would drop it."""
     return "#" * level + " " + re.sub(r"(?<![^ ])#+$", r"\\\g<0>", markdown_text(text.strip()))
 
 
 def _paragraph(line: Line) -> str:
-    """Without an opening that would make it a list, a heading, a rule or code."""
+    """Return a paragraph, escaping any opening that would make it a list, a heading, a rule or code."""
     return re.sub(r"^(\d+(?=[.)](?: |$))|(?=[#+-](?:[ #-]|$)))", r"\1\\", _line(line).lstrip(" "))
 
 
@@ -80,7 +80,7 @@ def _line(line: Line) -> str:
 
 
 def _maths(latex: str) -> str:
-    """Spelt with nothing that Markdown would act on.
+    """Respell LaTeX so that it holds nothing that Markdown would act on.
 
     Jupyter lifts the maths out before it reads the Markdown, and GitHub after, so no escape would suit both.
     """

@@ -10,7 +10,7 @@ LONGEST_NAME = 80
 
 
 def printable(text: str) -> str:
-    """The text with control characters spelt out, so that it cannot steer a terminal or break a line."""
+    """Spell out the control characters of a text, so that it cannot steer a terminal or break a line."""
     if text.isprintable():
         return text
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text)
@@ -21,7 +21,7 @@ def shortened(text: str, length: int = LONGEST_NAME) -> str:
 
 
 def quoted(value: object) -> str:
-    """A value as it would be typed, for messages."""
+    """Return a value as it would be typed, for messages."""
     try:
         text = rational_text(value) if type(value) is int else repr(value)
     except ValueError:  # it holds an integer too long for Python to print
@@ -30,7 +30,7 @@ def quoted(value: object) -> str:
 
 
 def state_name(state: object) -> str:
-    """A state as it is shown in tables and pictures."""
+    """Return a state as it is shown in tables and pictures."""
     if isinstance(state, str) and state:
         return shortened(printable(state))
     if isinstance(state, frozenset):

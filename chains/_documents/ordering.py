@@ -6,7 +6,7 @@ import sympy
 
 
 def _growth(term: sympy.Expr) -> tuple[float, ...]:
-    """A rough size at large arguments: exponential rate, degree, power of the logarithm, and a tie-break."""
+    """Return a rough size at large arguments: exponential rate, degree, power of the logarithm, and a tie-break."""
     rate = degree = logs = custom = 0.0
     for factor in sympy.Mul.make_args(term):
         base, power = factor.as_base_exp()
@@ -25,7 +25,7 @@ def _direction(exponent: sympy.Expr) -> int:
 
 
 def ordered_terms(expr: sympy.Expr) -> list[sympy.Expr]:
-    """Largest first, but 1 - p rather than -p + 1."""
+    """Return the terms with the largest first, but as 1 - p rather than -p + 1."""
     terms = sorted(sympy.Add.make_args(expr), key=lambda term: sympy.default_sort_key(term.as_coeff_Mul()[1]))
     terms = sorted(terms, key=lambda term: (_growth(term), not term.could_extract_minus_sign()), reverse=True)
     terms.sort(key=lambda term: term.has(sympy.Piecewise))
@@ -40,7 +40,7 @@ def ordered_terms(expr: sympy.Expr) -> list[sympy.Expr]:
 
 
 def ordered_factors(factors: list[sympy.Expr]) -> list[sympy.Expr]:
-    """Numbers, constants, variables, brackets, functions. But C(n, k) p^k (1 - p)^(n - k), as the law is written."""
+    """Order factors as numbers, constants, variables, brackets, functions; but a law as C(n, k) p^k (1 - p)^(n - k)."""
     is_law = any(isinstance(factor, sympy.binomial) for factor in factors)
 
     def rank(factor: sympy.Expr) -> int:
@@ -53,7 +53,7 @@ def ordered_factors(factors: list[sympy.Expr]) -> list[sympy.Expr]:
 
 
 def chained(expr: sympy.And) -> list[tuple[sympy.Basic, ...]]:
-    """The parts of a conjunction, with a <= b and b <= c put together as one pair."""
+    """Return the parts of a conjunction, with a <= b and b <= c put together as one pair."""
     left = sorted(expr.args, key=sympy.default_sort_key)
     groups: list[tuple[sympy.Basic, ...]] = []
     for low, high in permutations([part for part in left if hasattr(part, "lts")], 2):

@@ -42,7 +42,7 @@ def write_atomically(path: str | PathLike[str], content: str | bytes) -> None:
 
 
 def compile_pdf(source: str) -> tuple[bytes, str]:
-    """The PDF and TeX's log."""
+    """Run pdflatex on the source, and return the PDF and the log."""
     program = shutil.which("pdflatex")
     if program is None:
         raise ChainError("A PDF needs pdflatex, which is not installed. Install TeX Live, or write a .tex or .md file.")

@@ -10,7 +10,7 @@ _SHORTEN: ContextVar[Callable[[Any], Any]] = ContextVar("shorten", default=lambd
 
 @contextmanager
 def shorthand(shorten: Callable[[Any], Any]) -> Iterator[None]:
-    """Within it, the printers pass each part of a formula through the function. Nothing is evaluated afresh."""
+    """Make the printers pass each part of a formula through the function. Nothing is evaluated afresh."""
     token = _SHORTEN.set(shorten)
     try:
         yield

@@ -22,14 +22,14 @@ def maths(expr: sympy.Basic) -> Math:
 
 
 def prose(template: str, *parts: Line | sympy.Basic) -> Line:
-    """The template with each {} filled by a part; sympy is set as maths."""
+    """Fill each {} of the template with a part. A sympy expression is set as maths."""
     first, *rest = template.split("{}")
     filled = [maths(part) if isinstance(part, sympy.Basic) else part for part in parts]
     return first, *zip(filled, rest, strict=True)
 
 
 def shown(value: sympy.Expr, digits: int = 10) -> Math:
-    """A value with its decimal, as in 416/5 = 83.2."""
+    """Return a value with its decimal, as in 416/5 = 83.2."""
     exact = maths(value)
     if not value.is_number or not value.is_finite or (value.is_Integer and abs(value.p) < 10**15):
         return exact
@@ -42,7 +42,7 @@ def shown(value: sympy.Expr, digits: int = 10) -> Math:
 
 
 def equation(*sides: sympy.Basic | Math, end: str = "") -> Equation:
-    """A displayed chain of equalities, broken at its signs and between terms where it is long."""
+    """Return a displayed chain of equalities, broken at its signs and between terms where it is long."""
     pieces = [side if isinstance(side, Math) else maths(side) for side in sides]
     text = " = ".join(piece.text for piece in pieces) + end
     if len(pieces) < 2 or sum(_width(side) for side in sides) < LINE_WIDTH:
@@ -57,7 +57,7 @@ def equation(*sides: sympy.Basic | Math, end: str = "") -> Equation:
 
 
 def _ended(latex: str, end: str) -> str:
-    """The stop after a list of cases belongs to the last of them."""
+    """Add the closing stop to a formula. After a list of cases, it belongs to the last of them."""
     closing = r" \end{cases}"
     return latex.removesuffix(closing) + end + closing if latex.endswith(closing) else latex + end
 

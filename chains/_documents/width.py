@@ -10,12 +10,12 @@ SCRIPT = 0.7
 
 
 def set_width(latex: str) -> float:
-    """Roughly, in letters."""
+    """Estimate the width of a typeset formula, in letters."""
     return _run(iter(_TOKEN.findall(latex)))
 
 
 def _run(tokens: Iterator[str]) -> float:
-    """As far as the brace that closes this group."""
+    """Return the width of the tokens as far as the brace that closes this group."""
     width = 0.0
     for token in tokens:
         if token == "}":

@@ -34,7 +34,7 @@ _ENCLOSED = {"⌊": "floor", "⌈": "ceil", "|": "abs"}
 
 
 class Atoms(Cursor, ABC):
-    """What is inside an atom is read by the looser levels, which the parser supplies."""
+    """The rules of the grammar for atoms. What is inside one is read by the looser levels, which the parser supplies."""
 
     @abstractmethod
     def choice(self) -> Any: ...
@@ -84,7 +84,7 @@ class Atoms(Cursor, ABC):
         return self.build(token, read)
 
     def proper_fraction(self, whole: Token) -> Expr:
-        """The rest of a mixed number, as in 59 1/2 or 59\\frac{1}{2}; else 0."""
+        """Read the rest of a mixed number, as in 59 1/2 or 59\\frac{1}{2}. Return 0 if there is none."""
         at, tokens = self.at, list(self.tokens) if self.next.kind == "frac" else self.tokens
         top: Expr = ZERO
         bottom: Expr = ZERO
@@ -100,13 +100,13 @@ class Atoms(Cursor, ABC):
         return ZERO
 
     def has_plain_fraction(self) -> bool:
-        """Whether a \\frac comes next whose two arguments are bare numbers."""
+        """Tell whether a \\frac comes next whose two arguments are bare numbers."""
         shape = "".join({"frac": "F", "number": "1", "{": "{", "}": "}"}.get(kind, "?") for kind in self.ahead(7))
         packed = shape.startswith("F1") and len(self.tokens[self.at + 1].text) > 1
         return packed or bool(re.match(r"F(1|\{1\}){2}", shape))
 
     def argument(self) -> Expr:
-        """One argument of a LaTeX command. Without braces it is one character, as in \\frac12."""
+        """Read one argument of a LaTeX command. Without braces it is one character, as in \\frac12."""
         token = self.next
         if token.kind == "number" and token.text.isdigit() and len(token.text) > 1:
             self.tokens[self.at] = replace(token, text=token.text[1:], position=token.position + 1)
@@ -159,7 +159,7 @@ class Atoms(Cursor, ABC):
         return value if exponent == ONE else self.build(token, Pow, value, exponent)
 
     def base(self, function: Token) -> list[Expr]:
-        """The base of log2(n) or log10(n), which would otherwise be read as the logarithm of 2 or 10, times n."""
+        """Read the base of log2(n) or log10(n), which would otherwise be the logarithm of 2 or 10, times n."""
         if function.text != "log" or self.next.text not in ("2", "10") or self.next.spaced:
             return []
         after = self.tokens[self.at + 1]
@@ -168,7 +168,7 @@ class Atoms(Cursor, ABC):
         return [self.script()] if after.kind == "(" else []
 
     def has_order(self, function: Token) -> bool:
-        """As a harmonic number has in H^{(2)}_n and H_n^{(2)}."""
+        """Tell whether the order of a harmonic number comes next, as in H^{(2)}_n and H_n^{(2)}."""
         return function.text == "H" and (self.ahead(2) == ["^", "("] or self.ahead(3) == ["^", "{", "("])
 
     def subscript(self) -> Expr:
@@ -176,7 +176,7 @@ class Atoms(Cursor, ABC):
         return self.build(self.next, Mul, (self.script(), self.script())) if doubled else self.script()
 
     def bare_argument(self, function: Token) -> Expr:
-        """As in ln 2n or \\sqrt{2}."""
+        """Read an argument that has no round brackets, as in ln 2n or \\sqrt{2}."""
         if function.text not in ("ln", "log", "exp", "sqrt"):
             self.fail(f"{function.text} needs its arguments in brackets")
         return (
@@ -196,7 +196,7 @@ class Atoms(Cursor, ABC):
         return values
 
     def summation(self, token: Token) -> Expr:
-        """sum(term, k, 1, n), Sum(term, (k, 1, n)), \\sum_{k=1}^n term or Σ_{k=1..n} term; and products alike."""
+        """Read sum(term, k, 1, n), Sum(term, (k, 1, n)), \\sum_{k=1}^n term or Σ_{k=1..n} term, or such a product."""
         known = len(self.unbound)
         if self.take("("):
             term = self.number(self.choice)
@@ -216,7 +216,7 @@ class Atoms(Cursor, ABC):
         return self.build(token, multiplied if token.text in PRODUCTS else summed, Run(term, index.text, low, high))
 
     def limits(self) -> tuple[Token, Expr, Expr | None]:
-        """The index of a sum and its range, in a subscript and a superscript in either order, or as 1 ≤ k ≤ n."""
+        """Read the index of a sum and its range, from a subscript and a superscript in either order, or 1 ≤ k ≤ n."""
         highs = [self.upper_limit(self.script)] if self.take("^") else []
         self.need("_")
         closing = _BRACKETS[(self.take("(") or self.need("{")).kind]
@@ -240,7 +240,7 @@ class Atoms(Cursor, ABC):
         return index, low, highs[0]
 
     def upper_limit(self, rule: Callable[[], Any]) -> Expr | None:
-        """None for infinity."""
+        """Read the upper limit of a sum by this rule. Return None if it is infinity."""
         for spelling in (["oo"], ["{", "oo", "}"], ["{", "+", "oo", "}"]):
             if [token.text for token in self.tokens[self.at : self.at + len(spelling)]] == spelling:
                 self.at += len(spelling)

@@ -32,7 +32,7 @@ UNCLEAR = "the pattern before the dots is unclear. Write more of its terms, or u
 
 @dataclass(frozen=True)
 class Run:
-    """The `term` for each value of the `index` from `low` to `high`, which is None if there is no end.
+    """A run is the `term` for each value of the `index` from `low` to `high`, which is None if there is no end.
 
     `before` and `after` hold the written terms that are no part of it.
     """
@@ -57,7 +57,7 @@ def _text(expr: Expr) -> str:
 
 
 def find_run(lead: Sequence[Expr], trail: Sequence[Expr]) -> Run:
-    """From the terms before the dots, and those after."""
+    """Return the run that dots stand for, given the terms before them and those after."""
     if len(lead) + len(trail) > MOST_WRITTEN_TERMS:
         raise ChainError(f"this is past the limit of {MOST_WRITTEN_TERMS} terms around the dots")
     names = frozenset().union(*(term.names for term in (*lead, *trail)))
@@ -85,7 +85,7 @@ def _proposals(lead: Sequence[Expr], trail: Sequence[Expr], index: Name) -> Iter
 
 
 def _runs(pattern: GeneralTerm, lead: Sequence[Expr], trail: Sequence[Expr], index: Name) -> Iterator[Run]:
-    """The runs of this pattern that the written terms bear out."""
+    """Yield the runs of this pattern that the written terms bear out."""
     run = Run(pattern.term, index.name, Number(pattern.position), None)
     fitted = _fitting(run, reversed(lead), run.low, -1)
     before = tuple(lead[: len(lead) - fitted])
@@ -110,7 +110,7 @@ def _form(term: Expr) -> Expr:
 
 
 def _fitting(run: Run, terms: Iterable[Expr], place: Expr, step: int) -> int:
-    """How many of the terms in a row the run gives, from this value of its index on."""
+    """Count the terms in a row that the run gives, from this value of its index on."""
     count = 0
     for term in terms:
         if not _agree(run.at(place + step * count), term):
@@ -120,7 +120,7 @@ def _fitting(run: Run, terms: Iterable[Expr], place: Expr, step: int) -> int:
 
 
 def _ends(run: Run, position: int, last: Expr) -> Iterator[Expr]:
-    """Values of the index that may give the last term: those that make a linear part of the term a part of the last."""
+    """Yield the values of the index that make a linear part of the term a part of the last, and so may give it."""
     k = sympy.Symbol(run.index)
     targets = {sympy.S.One, *(as_sympy(part) for part in last.walk() if not is_condition(part))}
     lines = {as_sympy(part) for part in run.term.walk() if run.index in part.names and is_linear(part)}
@@ -137,7 +137,7 @@ def _ends(run: Run, position: int, last: Expr) -> Iterator[Expr]:
 
 
 def _may_exceed(end: Expr, position: int) -> bool:
-    """Whether the end lies beyond the written terms, at least where one of its names is large."""
+    """Tell whether the end lies beyond the written terms, at least where one of its names is large."""
     small = dict.fromkeys(end.names, 2)
     points = [{**small, name: _SAMPLES[-1]} for name in end.names]
     return any(_value(end, point) > position for point in points or [small])
@@ -156,7 +156,7 @@ def _value(expr: Expr, point: dict[str, int]) -> Any:
 
 
 def _agree(first: Expr, second: Expr) -> bool:
-    """Wherever the second has a value, which it must have somewhere."""
+    """Tell whether two terms are equal at the trial points where the second has a value, and there is such a point."""
     compared = False
     for point in _points(first.names | second.names):
         try:
@@ -173,7 +173,7 @@ def _agree(first: Expr, second: Expr) -> bool:
 
 
 def _distinct(runs: list[Run]) -> list[Run]:
-    """One of each, since several patterns may spell the same run. The shortest spelling is kept."""
+    """Return each run once, in its shortest spelling, since several patterns may spell the same one."""
     kept: list[Run] = []
     for run in sorted(runs, key=lambda run: (len(run.before), len(run.after), len(_text(_shifted(run).term)))):
         if not any(_same_terms(run, other) for other in kept):
@@ -193,7 +193,7 @@ def _same_terms(first: Run, second: Run) -> bool:
 
 
 def _counts(run: Run) -> bool:
-    """Whether the index only ever goes up or down by 1, and is in no exponent."""
+    """Tell whether the index only ever goes up or down by 1, and is in no exponent."""
     k = sympy.Symbol(run.index)
     term = as_sympy(run.term)
     if any(power.exp.has(k) or (power.base.has(k) and abs(power.exp) != 1) for power in term.atoms(sympy.Pow)):
@@ -202,14 +202,14 @@ def _counts(run: Run) -> bool:
 
 
 def _plain(expr: Expr) -> Expr:
-    """With each linear part collected."""
+    """Collect the terms of each linear part of the expression."""
     if is_linear(expr):
         return as_tree(sympy.expand(as_sympy(expr)))
     return expr.mapped(_plain)
 
 
 def _shifted(run: Run) -> Run:
-    """With the index counted so that the term is shortest: 1/k from 1, and not 1/(k + 2) from -1."""
+    """Shift the index so that the term is shortest: 1/k from 1, and not 1/(k + 2) from -1."""
     k = sympy.Symbol(run.index)
     lines = [as_sympy(part) for part in run.term.walk() if run.index in part.names and is_linear(part)]
     offsets = [line.as_coeff_Add()[0] / line.diff(k) for line in lines if line.has(k)]

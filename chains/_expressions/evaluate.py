@@ -17,7 +17,7 @@ from chains._numbers.sympy_functions import function_of
 
 
 def value_at(expr: sympy.Basic, values: Values) -> Any:
-    """The exact value, as sympy, with variables matched by name."""
+    """Return the exact value, as sympy, with variables matched by name."""
     try:
         value = compiled(expr)(values)
     except NotRational:
@@ -27,12 +27,12 @@ def value_at(expr: sympy.Basic, values: Values) -> Any:
 
 @lru_cache(maxsize=4096)
 def compiled(expr: sympy.Basic) -> Evaluator:
-    """The evaluator of the expression's tree."""
+    """Return the evaluator of the expression's tree."""
     return evaluator(as_tree(expr))
 
 
 def _irrational(expr: sympy.Basic, values: Values) -> Any:
-    """Rational parts are evaluated as usual, and sympy joins them. Surds are expanded, so that they cancel."""
+    """Evaluate the rational parts as usual, and let sympy join them. Surds are expanded, so that they cancel."""
     if not expr.args:
         return expr
     if isinstance(expr, Conditional):
@@ -60,7 +60,7 @@ def _irrational(expr: sympy.Basic, values: Values) -> Any:
 
 
 def _surd_power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-    """(a + b sqrt(d))**n by squaring, where sympy would use the binomial theorem."""
+    """Compute (a + b sqrt(d))**n by squaring, where sympy would use the binomial theorem."""
     a, rest = base.as_coeff_Add()
     b, root = rest.as_coeff_Mul()
     if not (exponent.is_Integer and base.is_number and not root.is_Rational and (root**2).is_Rational):

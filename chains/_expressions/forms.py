@@ -12,7 +12,9 @@ MAX_LOGARITHM_BITS = 13_300
 
 
 class Conditional(sympy.Function):
-    """A condition and two values. sympy would solve a condition that holds a Piecewise, and lift one out of its sum."""
+    """A choice of two values that sympy leaves alone. It would solve a condition that holds a Piecewise, and lift one
+    out of its sum.
+    """
 
     nargs = 3
     is_commutative = True
@@ -31,7 +33,7 @@ class Conditional(sympy.Function):
 
 
 class Min(sympy.Min):
-    """For one that holds a min or max. sympy's own drops arguments wrongly there, each time that it is rebuilt."""
+    """A minimum that holds a min or max. sympy's own drops arguments wrongly there, each time that it is rebuilt."""
 
     def __new__(cls, *values: sympy.Expr, **options: Any) -> sympy.Expr:
         numbers = all(value.is_number for value in values)
@@ -39,7 +41,7 @@ class Min(sympy.Min):
 
 
 class Max(sympy.Max):
-    """See Min."""
+    """A maximum that holds a min or max, of which sympy's own would drop arguments wrongly."""
 
     def __new__(cls, *values: sympy.Expr, **options: Any) -> sympy.Expr:
         numbers = all(value.is_number for value in values)
@@ -47,13 +49,13 @@ class Max(sympy.Max):
 
 
 def parts_of(total: sympy.Sum) -> tuple[sympy.Expr, sympy.Symbol, sympy.Expr, sympy.Expr]:
-    """Term, index and limits of the outermost sum."""
+    """Return the term, index and limits of the outermost sum."""
     *inner, (index, low, high) = total.limits
     return sympy.Sum(total.function, *inner) if inner else total.function, index, low, high
 
 
 def bits(expr: sympy.Expr) -> float:
-    """The length of the numbers in an expression, which a power would multiply."""
+    """Return the length of the numbers in an expression, which a power would multiply."""
     if expr.is_Rational:
         return math.log2(max(abs(expr.p), expr.q))
     if expr.is_Pow and expr.exp.is_Rational:

@@ -17,7 +17,7 @@ CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "gamma": sympy.EulerGamma, "undefined
 
 @lru_cache(maxsize=4096)
 def as_tree(expr: sympy.Basic) -> Expr:
-    """Symbols go by name alone. Raises NotRational for what the notation cannot say, such as a float or a sine."""
+    """Return the tree, with symbols known by name alone. Raise NotRational for what no tree says, such as a sine."""
     if expr.is_Symbol:
         return tree.Name(expr.name)
     if expr.is_Rational:
@@ -47,7 +47,7 @@ def as_tree(expr: sympy.Basic) -> Expr:
 
 
 def _product(factors: tuple[sympy.Expr, ...]) -> Expr:
-    """One division at the end keeps the rest in integers."""
+    """Return the product with one division at the end, which keeps the rest in integers."""
     tops: list[Expr] = []
     bottoms: list[Expr] = []
     for factor in factors:
@@ -98,7 +98,7 @@ def _application(expr: sympy.Basic) -> Expr:
 
 
 def _root_sum(expr: sympy.RootSum) -> Expr:
-    """The sum of P(x) x**e over the roots of a polynomial, a power of x at a time."""
+    """Return the sum of P(x) x**e over the roots of a polynomial, a power of x at a time."""
     (x,), body = expr.fun.variables, expr.fun.expr
     coefficients = [*map(as_tree, reversed(expr.poly.all_coeffs()))]
     terms = []

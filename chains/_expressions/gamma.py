@@ -24,5 +24,5 @@ def gamma_function(x: Expr) -> Expr:
 
 
 def _is_whole(value: sympy.Expr) -> bool:
-    """Whether it is so for all whole values of its symbols."""
+    """Tell whether the expression is an integer for all whole values of its symbols."""
     return bool(value.xreplace({symbol: sympy.Dummy(integer=True) for symbol in value.free_symbols}).is_integer)

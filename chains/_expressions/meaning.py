@@ -45,7 +45,7 @@ class NotRational(ChainError):
 
 @lru_cache(maxsize=4096)
 def evaluator(expr: Expr) -> Evaluator:
-    """A function from values by name to a scalar or a bool. It raises Undefined where there is no value.
+    """Return a function from values by name to a scalar or a bool. It raises Undefined where there is no value.
 
     >>> evaluator(Name("n") / 4 + 1)({"n": 2})
     3/2
@@ -91,7 +91,7 @@ def _applied(function: Callable[..., Any], arguments: Sequence[Expr]) -> Evaluat
 
 
 def _folded(function: Callable[[Any, Any], Any], parts: tuple[Expr, ...], neutral: int) -> Evaluator:
-    """In halves, so that a long sum does not nest deeply."""
+    """Return the evaluator of a sum or product, split in halves so that a long one does not nest deeply."""
     if len(parts) < 2:
         return evaluator(parts[0] if parts else Number(neutral))
     half, join = len(parts) // 2, Add if function is operator.add else Mul

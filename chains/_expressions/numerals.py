@@ -32,7 +32,7 @@ class Numeral:
 
 
 def read_numeral(text: str, decimal_mark: str | None = None) -> Numeral | None:
-    """The number, or None if the text is anything more. Give `decimal_mark` where it is known.
+    """Return the printed number, or None if the text is anything more. Give `decimal_mark` where it is known.
 
     >>> [read_numeral(text).value for text in ("1,764.5", "59,5", "62.5%", "2.1e3")]
     [3529/2, 119/2, 5/8, 2100]
@@ -52,7 +52,7 @@ def read_numeral(text: str, decimal_mark: str | None = None) -> Numeral | None:
 
 
 def _split(digits: str, decimal_mark: str | None) -> tuple[str, str] | None:
-    """The digits before and after the decimal mark."""
+    """Return the digits before and after the decimal mark."""
     if decimal_mark is None and re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", digits):
         raise ChainError(
             f"{digits} is ambiguous: it may be {digits.replace(',', '')} (with a thousands separator) "

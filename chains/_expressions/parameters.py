@@ -14,7 +14,7 @@ from chains._numbers.ratio import Ratio
 
 
 def by_name(kinds: Mapping[str, str], arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
-    """The values given for parameters. By position the integers come first, and only real ones may be left out."""
+    """Return the values given for parameters. By position the integers come first; only real ones may be left out."""
     names = sorted(kinds, key=lambda name: kinds[name] == "real")
     if len(arguments) > len(names) or named.keys() & names[: len(arguments)]:
         raise ChainError(f"Give one value for each parameter: {', '.join(names) or 'there are none'}.")
@@ -26,7 +26,7 @@ def by_name(kinds: Mapping[str, str], arguments: Sequence[Any], named: Mapping[s
 
 
 def admits(condition: Expr | sympy.Basic, values: Values) -> bool:
-    """False only if the condition fails whatever the values of any symbols."""
+    """Tell whether the condition may hold. It may, unless it fails whatever the values of any symbols."""
     symbolic = {name for name, value in values.items() if type(value) is Ratio}
     tree = condition if isinstance(condition, Expr) else as_tree(condition)
     if tree.names.isdisjoint(symbolic):

@@ -42,7 +42,7 @@ Factor = tuple[Expr, list[Expr]]
 
 
 def number_tree(text: str, names: Names = None, glosses: list[str] | None = None) -> Expr:
-    """The number or formula as it is written, but that its parts without variables are worked out.
+    """Read a number or formula as it is written, except that its parts without variables are worked out.
 
     What each run of dots is taken for is added to `glosses`:
 
@@ -66,7 +66,8 @@ def range_trees(text: str, names: Names = None) -> tuple[Expr, Expr]:
 
 
 def parse_expression(text: str, names: Names = None) -> sympy.Expr:
-    """
+    """Read a number or formula as a sympy expression.
+
     >>> parse_expression("n(n+1)/2 + nH_n", ["n"])
     n*(n + 1)/2 + n*harmonic(n)
     """
@@ -74,7 +75,7 @@ def parse_expression(text: str, names: Names = None) -> sympy.Expr:
 
 
 def read_scalar(value: Any) -> Scalar:
-    """The exact scalar that a user's number, formula or text stands for."""
+    """Return the exact scalar that a user's number, formula or text stands for."""
     if not isinstance(value, str):
         return to_scalar(value)
     tree = number_tree(value)
@@ -82,7 +83,7 @@ def read_scalar(value: Any) -> Scalar:
 
 
 def _fraction(factors: list[Expr], divisors: list[Expr]) -> Expr:
-    """One division at the end keeps the rest in integers."""
+    """Return the quotient with one division at the end, which keeps the rest in integers."""
     return Div(product_of(factors), product_of(divisors)) if divisors else product_of(factors)
 
 
@@ -91,7 +92,7 @@ def _joined(factors: list[Factor]) -> Expr:
 
 
 class _Parser(Atoms):
-    """One method for each level of precedence, loosest first."""
+    """A parser with one method for each level of precedence, loosest first."""
 
     def range(self) -> tuple[Expr, Expr]:
         return self.number(self.sum), self.after("..", self.sum)
@@ -151,7 +152,7 @@ class _Parser(Atoms):
         return terms
 
     def take_dots(self) -> Token | None:
-        """With the sign before them, which may be left out."""
+        """Take the dots of a sum, with the sign before them, which may be left out."""
         return self.take("dots", "..") if self.take("+", "-") else self.take("dots")
 
     def dotted_sum(self, lead: list[Expr], trail: list[Expr]) -> Expr:
@@ -162,7 +163,7 @@ class _Parser(Atoms):
         return sum_of([*run.before, summed(run), *run.after])
 
     def dotted_product(self, lead: list[Factor], trail: list[Factor]) -> Expr:
-        """What is divided by belongs to its factor, as in 1/2 * 3/4 * ..., or else to the whole."""
+        """Build a product with dots. A divisor belongs to its factor, as in 1/2 * 3/4 * ..., or else to the whole."""
         try:
             run, divisors = find_run(*([_fraction([top], bottoms) for top, bottoms in s] for s in (lead, trail))), []
         except ChainError:

@@ -23,7 +23,7 @@ class GeneralTerm:
 
 
 def is_linear(expr: Expr) -> bool:
-    """As n, 2n - 1 and 7 are, but not 1/2 or 2*3, whose numbers may each run their own course."""
+    """Tell whether it is like n, 2n - 1 or 7, and not like 1/2 or 2*3, whose numbers may each run their own course."""
     match expr:
         case Number() | Name():
             return True
@@ -35,12 +35,12 @@ def is_linear(expr: Expr) -> bool:
 
 
 def shape(expr: Expr) -> Expr:
-    """With every linear part made the same."""
+    """Return the expression with every linear part replaced by 1."""
     return ONE if is_linear(expr) else expr.mapped(shape)
 
 
 def from_neighbours(first: Expr, second: Expr, index: Name) -> Iterator[Expr]:
-    """Terms that are `first` where the index is 0, and `second` where it is 1."""
+    """Yield terms that are `first` where the index is 0, and `second` where it is 1."""
     yield from islice(_generalised(first, second, index), MOST_PROPOSALS)
     start, k = as_sympy(first), as_sympy(index)
     if start != 0:
@@ -66,7 +66,7 @@ def _generalised(first: Expr, second: Expr, index: Name) -> Iterator[Expr]:
 
 
 def _progressions(first: sympy.Expr, second: sympy.Expr, k: sympy.Expr) -> Iterator[Expr]:
-    """Arithmetic ones, and for whole numbers also geometric ones, squares and cubes."""
+    """Yield arithmetic progressions, and for whole numbers also geometric ones, squares and cubes."""
     yield as_tree(sympy.expand(first + (second - first) * k))
     if first.is_Integer and second.is_Integer and first > 0 and second > 0:
         yield as_tree(first * (second / first) ** k)
@@ -77,7 +77,7 @@ def _progressions(first: sympy.Expr, second: sympy.Expr, k: sympy.Expr) -> Itera
 
 
 def from_ends(first: Expr, last: Expr, index: Name) -> Iterator[Expr]:
-    """Terms that are `first` where the index is 0, and in which each part that differs from `last` counts by ones."""
+    """Yield terms that are `first` at index 0, and in which each part that differs from `last` counts by ones."""
     if first == last:
         yield first
     elif is_linear(first) and is_linear(last):
@@ -88,7 +88,7 @@ def from_ends(first: Expr, last: Expr, index: Name) -> Iterator[Expr]:
 
 
 def from_general_term(last: Expr, index: Name) -> Iterator[GeneralTerm]:
-    """The last term may be the general one, as 2^n is."""
+    """Yield the readings in which the last term is itself the general one, as 2^n is."""
     for name in sorted(last.names):
         yield from (GeneralTerm(last.substituted({name: index}), position) for position in _FIRST_INDICES)
 

@@ -9,7 +9,7 @@ _EITHER = "this is ambiguous: % may mean per cent or a remainder. Write (5%)*n o
 
 
 def with_percents(text: str, tokens: list[Token]) -> list[Token]:
-    """Each % that means per cent gets the kind "percent". One that could mean either is refused."""
+    """Give each % that means per cent the kind "percent". Refuse one that could as well mean a remainder."""
     marked = list(tokens)
     for at, token in enumerate(tokens):
         if token.kind != "%" or at == 0:
@@ -24,7 +24,7 @@ def with_percents(text: str, tokens: list[Token]) -> list[Token]:
 
 
 def _is_percent(tokens: list[Token], at: int) -> bool | None:
-    """None if both are likely."""
+    """Tell whether this % means per cent and not a remainder. Return None if both are likely."""
     before, sign, after = tokens[at - 1 : at + 2]
     on_number = before.kind == "number" and not sign.spaced
     if after.kind in FACTOR_STARTS:
@@ -43,7 +43,7 @@ def _is_percent(tokens: list[Token], at: int) -> bool | None:
 
 
 def _unclear_base(tokens: list[Token], at: int) -> str:
-    """What is wrong, if it is not plain what the per cent applies to."""
+    """Say what is wrong, if it is not plain what the per cent applies to."""
     padded = [Token("(", "", 0)] * 4 + tokens[:at]
     opening, first, operator, share = padded[-4:]
     if first.kind != "number" or share.kind != "number":

@@ -19,7 +19,7 @@ from chains._numbers.sympy_functions import Remainder
 
 
 def read_quantity_tree(value: Any, names: Collection[str]) -> Expr:
-    """A number or a condition."""
+    """Read a value that may be a number or a condition."""
     if isinstance(value, Boolean) and not isinstance(value, sympy.Expr):
         return read_condition_tree(value, names)
     if isinstance(value, str):
@@ -32,7 +32,7 @@ def read_quantity_tree(value: Any, names: Collection[str]) -> Expr:
 
 
 def read_number_tree(value: Any, names: Collection[str]) -> Expr:
-    """From text, a number or sympy. It can be evaluated in rational arithmetic."""
+    """Read text, a number or sympy as a tree that can be evaluated in rational arithmetic."""
     if isinstance(value, bool) or (isinstance(value, sympy.Basic) and not isinstance(value, sympy.Expr)):
         raise ChainError("a number is expected, not a condition")
     if isinstance(value, str):
@@ -58,7 +58,7 @@ def read_condition(value: Any, names: Collection[str]) -> Boolean:
 
 
 def _tree(expr: sympy.Basic, names: Collection[str]) -> Expr:
-    """Only a float is reason to rebuild the expression, which lets sympy rewrite it."""
+    """Return the tree of a user's expression. Only a float is reason to rebuild it, which lets sympy rewrite it."""
     refuse_unknown("name", sorted(symbol.name for symbol in expr.free_symbols), names)
     if expr.has(sympy.zoo, sympy.nan):
         raise ChainError("a part of this has no value")
@@ -66,7 +66,7 @@ def _tree(expr: sympy.Basic, names: Collection[str]) -> Expr:
 
 
 def plain(expr: sympy.Basic, names: Collection[str]) -> Any:
-    """A user's sympy expression, with symbols matched by name and floats made exact."""
+    """Return a user's sympy expression, with symbols matched by name and floats made exact."""
     refuse_unknown("name", sorted(symbol.name for symbol in expr.free_symbols), names)
     swaps = {symbol: sympy.Symbol(symbol.name) for symbol in expr.atoms(sympy.Symbol) if not symbol.is_Dummy}
     swaps |= {number: to_sympy(to_scalar(number)) for number in expr.atoms(sympy.Float)}

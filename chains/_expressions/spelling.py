@@ -9,7 +9,8 @@ _CHOICE, _OR, _AND, _COMPARISON, _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(
 
 
 def text_of(expr: Expr) -> str:
-    """
+    """Spell a tree as plain text.
+
     >>> n = tree.Name("n")
     >>> text_of((n - (n - 1)) * tree.call("mod", n, 2) / 2**64 >= 0)
     '(n - (n - 1))*(n % 2)/18446744073709551616 >= 0'
@@ -23,7 +24,7 @@ def _at(level: int, expr: Expr) -> str:
 
 
 def _spelled(expr: Expr) -> tuple[str, int]:
-    """The text, and how tightly it binds."""
+    """Return the text of a tree, and how tightly it binds."""
     match expr:
         case tree.Number(value) if isinstance(value, int):
             return str(fmpz(value)), _ATOM if value >= 0 else _SIGNED

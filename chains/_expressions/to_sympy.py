@@ -21,7 +21,7 @@ _CONNECTIVES = {tree.And: sympy.And, tree.Or: sympy.Or, tree.Not: sympy.Not}
 
 
 def as_sympy(expr: Expr) -> Any:
-    """Symbols carry no assumptions. A part that has no value anywhere becomes nan, or False in a condition.
+    """Convert a tree, to symbols without assumptions. A part with no value anywhere is nan, or False in a condition.
 
     >>> as_sympy(tree.call("max", tree.Name("n") - 1 + 1, 3))
     Max(3, n)
@@ -30,7 +30,7 @@ def as_sympy(expr: Expr) -> Any:
 
 
 def folded(expr: Expr) -> Expr:
-    """A node that the parser has just made: as a number if it is a rational one, and refused if it has no value."""
+    """Return a node that the parser has just made, as a number if it is a rational one. Refuse it if it has no value."""
     if isinstance(expr, tree.Number):
         return expr
     numbers = all(isinstance(part.operand if isinstance(part, tree.Neg) else part, tree.Number) for part in expr.parts)
@@ -50,7 +50,7 @@ def folded(expr: Expr) -> Expr:
 
 @lru_cache(maxsize=8192)
 def _converted(expr: Expr, sealed: bool) -> Any:
-    """Where `sealed`, sympy would mishandle a Piecewise."""
+    """Convert a part of a tree. It is `sealed` if it lies where sympy would mishandle a Piecewise."""
     try:
         return _node(expr, sealed)
     except (ValueError, TypeError, ArithmeticError) as error:
@@ -108,7 +108,7 @@ def _piecewise(expr: Expr) -> sympy.Expr:
 
 
 def _summation(expr: tree.Sum, sealed: bool) -> sympy.Expr:
-    """A sum without variables is added up at once, since sympy would later try to do so in floats."""
+    """Convert a sum. One without variables is added up at once, since sympy would later try to do so in floats."""
     if not expr.names:
         with suppress(NotRational):
             return to_sympy(evaluator(expr)({}))
@@ -122,7 +122,7 @@ def _summation(expr: tree.Sum, sealed: bool) -> sympy.Expr:
 
 
 def _would_be_rebuilt(part: Expr) -> bool:
-    """sympy lifts a Piecewise to the top of a sum's term, and evaluates afresh whatever it passes on the way."""
+    """Tell whether sympy would evaluate this part afresh as it lifts a Piecewise to the top of a sum's term."""
     if isinstance(part, tree.Call | tree.Pow):
         return any(isinstance(inner, tree.If) for inner in part.walk())
     return isinstance(part, tree.Sum)
@@ -148,12 +148,12 @@ def _application(function: str, arguments: list[sympy.Expr]) -> sympy.Expr:
 
 
 def _misleads_sympy(value: sympy.Expr) -> bool:
-    """It has another convention for empty sums, and takes a symbolic exponent to be complex."""
+    """Tell whether it holds a sum, which sympy reads otherwise when empty, or an exponent that sympy takes as complex."""
     return value.has(sympy.Sum) or any(not power.exp.is_number for power in value.atoms(sympy.Pow))
 
 
 def _counting(function: Any, arguments: list[sympy.Expr]) -> sympy.Expr:
-    """A function of whole numbers, whose value grows with its arguments."""
+    """Apply a function of whole numbers, whose value grows with its arguments."""
     numbers = [argument for argument in arguments if argument.is_number]
     if not all(number.is_Integer for number in numbers):
         raise Undefined("this function takes whole numbers")

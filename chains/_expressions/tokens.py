@@ -16,7 +16,7 @@ FACTOR_STARTS = frozenset(("number", "word", "frac", "binom", "(", "[", "{", "‚å
 
 @dataclass(frozen=True)
 class Token:
-    """`kind` is "number", "word", "end", or the sign itself. `spaced` tells whether a gap comes before."""
+    """A piece of text whose `kind` is "number", "word", "end", or the sign itself. It is `spaced` after a gap."""
 
     kind: str
     text: str

@@ -27,20 +27,21 @@ class Expr:
 
     def __post_init__(self) -> None:
         fields = tuple(getattr(self, name) for name in self.__match_args__)
-        vars(self).update(_fields=fields, _hash=hash((type(self), fields)))
-        vars(self).update(names=self._free_names())
+        object.__setattr__(self, "_fields", fields)
+        object.__setattr__(self, "_hash", hash((type(self), fields)))
+        object.__setattr__(self, "names", self._free_names())
 
     def _free_names(self) -> frozenset[str]:
         return frozenset().union(*(part.names for part in self.parts))
 
     @property
     def parts(self) -> tuple[Expr, ...]:
-        """The expressions directly inside."""
+        """Return the expressions directly inside this one."""
         groups = (field if isinstance(field, tuple) else (field,) for field in self._fields)
         return tuple(part for group in groups for part in group if isinstance(part, Expr))
 
     def mapped(self, function: Callable[[Expr], Expr]) -> Expr:
-        """The same constructor, with the function applied to each part. It knows nothing of bound names."""
+        """Return the same kind of node, with the function applied to each part. It knows nothing of bound names."""
 
         def changed(field: Any) -> Any:
             if isinstance(field, tuple):
@@ -50,13 +51,13 @@ class Expr:
         return type(self)(*map(changed, self._fields))
 
     def walk(self) -> Iterator[Expr]:
-        """This expression and all those inside it, outermost first."""
+        """Yield this expression and all those inside it, outermost first."""
         yield self
         for part in self.parts:
             yield from part.walk()
 
     def substituted(self, values: Mapping[str, Expr]) -> Expr:
-        """With these free names replaced, all at once. Nothing else changes, but for an index that would capture."""
+        """Replace these free names, all at once. Nothing else changes, but for an index that would capture."""
         if self.names.isdisjoint(values):
             return self
         return self.mapped(lambda part: part.substituted(values))
@@ -135,13 +136,13 @@ class Expr:
 
 @dataclass(frozen=True, eq=False)
 class Number(Expr):
-    """A whole value is kept as an int."""
+    """A rational number, which is kept as an int if it is whole."""
 
     value: int | fmpq
 
     def __post_init__(self) -> None:
         top, bottom = int(self.value.numerator), int(self.value.denominator)
-        vars(self).update(value=top if bottom == 1 else fmpq(top, bottom))
+        object.__setattr__(self, "value", top if bottom == 1 else fmpq(top, bottom))
         super().__post_init__()
 
 
@@ -179,7 +180,7 @@ class Div(Expr):
 
 @dataclass(frozen=True, eq=False)
 class Pow(Expr):
-    """0^0 is 1."""
+    """A power, where 0^0 is 1."""
 
     base: Expr
     exponent: Expr
@@ -195,7 +196,7 @@ class Call(Expr):
 
 @dataclass(frozen=True, eq=False)
 class If(Expr):
-    """A number. Only the branch that is taken needs a value."""
+    """A choice between two numbers. Only the branch that is taken needs a value."""
 
     condition: Expr
     then: Expr
@@ -204,7 +205,7 @@ class If(Expr):
 
 @dataclass(frozen=True, eq=False)
 class Sum(Expr):
-    """It is 0 if `high` is below `low`. `index` is bound in the term alone."""
+    """A finite sum, which is 0 if `high` is below `low`. `index` is bound in the term alone."""
 
     term: Expr
     index: str
@@ -215,7 +216,7 @@ class Sum(Expr):
         return (self.term.names - {self.index}) | self.low.names | self.high.names
 
     def at(self, place: Expr) -> Expr:
-        """The term at this value of the index."""
+        """Return the term at this value of the index."""
         return self.term.substituted({self.index: place})
 
     def substituted(self, values: Mapping[str, Expr]) -> Expr:
@@ -233,7 +234,7 @@ class Truth(Expr):
 
 @dataclass(frozen=True, eq=False)
 class Compare(Expr):
-    """`relation` is <, <=, >, >=, == or !=."""
+    """A comparison, whose `relation` is <, <=, >, >=, == or !=."""
 
     relation: str
     left: Expr
@@ -242,14 +243,14 @@ class Compare(Expr):
 
 @dataclass(frozen=True, eq=False)
 class And(Expr):
-    """False if any part is, even where another has no value. So the order of the parts does not matter."""
+    """A conjunction is false if any part is, even where another has no value. So their order does not matter."""
 
     conditions: tuple[Expr, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Or(Expr):
-    """True if any part is, even where another has no value."""
+    """A disjunction is true if any part is, even where another has no value."""
 
     conditions: tuple[Expr, ...]
 
@@ -276,7 +277,7 @@ def is_condition(expr: Expr) -> bool:
 
 
 def fresh_name(wanted: str, taken: Collection[str]) -> str:
-    """That name, or else the first of k1, k2, ... that is not taken."""
+    """Return the wanted name k, or else the first of k1, k2, ... that is not taken."""
     return next(name for number in count() if (name := f"{wanted}{number or ''}") not in taken)
 
 

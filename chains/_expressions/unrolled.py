@@ -34,7 +34,7 @@ def summed(run: Run) -> Expr:
 
 
 def _geometric_series(polynomial: sympy.Expr, ratio: sympy.Expr, k: sympy.Symbol) -> sympy.Expr:
-    """The sum of P(k) r^k from 0 is that of the j-th difference of P at 0, times r^j/(1 - r)^(j + 1)."""
+    """Sum P(k) r^k from 0, as the sum of the j-th difference of P at 0, times r^j/(1 - r)^(j + 1)."""
     if ratio.is_number and abs(ratio) >= 1:
         raise ChainError("this sum does not converge")
     total, order = sympy.S.Zero, 0
@@ -45,7 +45,7 @@ def _geometric_series(polynomial: sympy.Expr, ratio: sympy.Expr, k: sympy.Symbol
 
 
 def _without_powers(term: sympy.Expr, k: sympy.Symbol) -> tuple[sympy.Expr, sympy.Expr]:
-    """The term as rest * ratio^k."""
+    """Return the rest and the ratio for which the term is rest * ratio^k."""
     rest, ratio = sympy.S.One, sympy.S.One
     for factor in sympy.Mul.make_args(term):
         base, exponent = factor.as_base_exp()
@@ -58,7 +58,7 @@ def _without_powers(term: sympy.Expr, k: sympy.Symbol) -> tuple[sympy.Expr, symp
 
 
 def multiplied(run: Run) -> Expr:
-    """Factor by factor between numbers; otherwise as rising factorials."""
+    """Return the product of a run: factor by factor between numbers, and otherwise as rising factorials."""
     if run.high is None:
         raise ChainError("an endless product is not read. Give its last factor")
     low, high, k = as_sympy(run.low), as_sympy(run.high), sympy.Symbol(run.index)

@@ -16,7 +16,7 @@ _SUBSCRIPTED = re.compile(rf"([{_LETTERS}]|log|sum)_|log(2|10)$")
 
 
 def split_words(tokens: list[Token], names: Collection[str] | None) -> list[Token]:
-    """With no list of names, any word is one, and only a function's subscript is cut off."""
+    """Cut words into known names. With no list of names, any word is one, and only a subscript is cut off."""
     known = {
         *(GREEK.get(name, name) for name in names or ()),
         *FUNCTION_WORDS,
@@ -52,7 +52,7 @@ def split_words(tokens: list[Token], names: Collection[str] | None) -> list[Toke
 
 
 def _indices(tokens: list[Token]) -> set[str]:
-    """Names that a sum may bind: one before `=`, or between an opening bracket or comma and a comma."""
+    """Return the names that a sum may bind: one before `=`, or between an opening bracket or comma and a comma."""
     if not any(token.text.startswith(SUMS) for token in tokens):
         return set()
     triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
@@ -64,7 +64,7 @@ def _indices(tokens: list[Token]) -> set[str]:
 
 
 def _cut(word: str, known: set[str]) -> list[str] | None:
-    """The fewest known pieces that make up the word. Digits count as a piece only in a subscript."""
+    """Return the fewest known pieces that make up the word. Digits count as a piece only in a subscript."""
     if len(word) > LONGEST_RUN:
         return None
     best: dict[int, list[str]] = {0: []}

@@ -1,4 +1,4 @@
-"""The door between users' numbers, the solvers' scalars and sympy.
+"""Conversion between users' numbers, the solvers' scalars and sympy.
 
 fmpq, Fraction and Rational neither compare nor hash alike, so every conversion is here, through integer pairs.
 """
@@ -27,7 +27,7 @@ MAX_DECIMAL_EXPONENT = 100_000
 
 
 def to_scalar(value: Any) -> Scalar:
-    """The exact scalar that a user's number or sympy expression stands for."""
+    """Return the exact scalar that a user's number or sympy expression stands for."""
     if isinstance(value, Ratio | fmpq):
         return value
     if isinstance(value, sympy.Expr):
@@ -82,7 +82,7 @@ def to_fraction(value: Any) -> Fraction:
 
 
 def to_sympy(value: Scalar) -> sympy.Expr:
-    """A Rational, or a rational function in factors."""
+    """Return a scalar as a Rational, or as a rational function in factors."""
     if isinstance(value, sympy.Basic):
         return value
     if type(value) is Ratio:
@@ -96,7 +96,7 @@ def to_sympy(value: Scalar) -> sympy.Expr:
 def factored(
     value: Ratio, looks_negative: Callable[[Any], bool] = lambda factor: factor.coeffs()[-1] < 0
 ) -> sympy.Expr:
-    """In factors, each with the sign that reads best: by default 1 - p rather than p - 1."""
+    """Factor a rational function, giving each factor the sign that reads best: by default 1 - p, not p - 1."""
     symbols = symbols_of(value.top)
     coefficient, factors = fmpq(1), []
     for polynomial, side in ((value.top, 1), (value.bottom, -1)):
@@ -110,7 +110,7 @@ def factored(
 
 
 def times(coefficient: sympy.Expr, rest: sympy.Expr) -> sympy.Expr:
-    """The product, without sympy's spreading of a number over a sum: (n + 1)/2 stays one fraction."""
+    """Multiply without sympy's spreading of a number over a sum, so that (n + 1)/2 stays one fraction."""
     if rest.is_Add and coefficient.is_Rational and abs(coefficient) not in (0, 1):
         return sympy.Mul(coefficient, rest, evaluate=False)
     return coefficient * rest
@@ -126,20 +126,20 @@ def polynomial_expr(polynomial: Any, symbols: tuple[sympy.Expr, ...]) -> sympy.E
 
 
 def is_negative(value: Scalar) -> bool:
-    """Whether a scalar is known to be below zero."""
+    """Tell whether a scalar is known to be below zero."""
     return _is_negative_ratio(value) if type(value) is Ratio else bool(value < 0)
 
 
 @lru_cache(maxsize=4096)
 def _is_negative_ratio(value: Ratio) -> bool:
-    """Only constants, and symbols that were given a sign, can show it. Factoring to find out is slow."""
+    """Tell whether constants, or symbols that were given a sign, show it to be negative. Factoring is slow."""
     if all(atom.is_Symbol and atom.is_real is None for atom in symbols_of(value.top)):
         return False
     return bool(to_sympy(value).is_negative)
 
 
 def is_zero(value: Scalar) -> bool:
-    """A Ratio takes constants such as sqrt(2) for independent symbols, so it may be 0 without showing it."""
+    """Tell whether a scalar is 0. A Ratio takes constants such as sqrt(2) for symbols, so it may be 0 unseen."""
     if type(value) is not Ratio:
         return not value
     atoms = symbols_of(value.top)
@@ -153,7 +153,7 @@ def is_zero(value: Scalar) -> bool:
 
 
 def _vanishes(constant: sympy.Expr) -> bool:
-    """Digits can show that a constant is not 0, but only algebra that it is."""
+    """Tell whether a constant is 0. Digits can show that it is not, but only algebra that it is."""
     with suppress(PrecisionExhausted):
         if constant != 0 and constant.evalf(2, maxn=1000, strict=True) != 0:
             return False

@@ -21,7 +21,7 @@ CLEAR_LEAD = 100
 
 @lru_cache(maxsize=4096)
 def recover(number: float) -> Fraction | None:
-    """The simplest reading of a finite float, or None if it has no clear, simple one. Only 0.0 reads as 0.
+    """Return the simplest reading of a finite float, or None if it has no clear one. Only 0.0 reads as 0.
 
     >>> recover(1 - 1 / 3), recover(1e-20), recover(2**0.5)
     (Fraction(2, 3), Fraction(1, 100000000000000000000), None)
@@ -81,7 +81,7 @@ def _convergents(value: Fraction) -> Iterator[Fraction]:
 
 
 def unrounded(value: Fraction) -> Fraction | None:
-    """The much simpler fraction of which a short decimal is the rounding, if there is one.
+    """Return the much simpler fraction of which a short decimal is the rounding, if there is one.
 
     >>> unrounded(Fraction("0.333")), unrounded(Fraction("0.4"))
     (Fraction(1, 3), None)

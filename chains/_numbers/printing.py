@@ -16,7 +16,7 @@ KEPT_DIGITS = 10
 
 
 def full_text(number: Any) -> str:
-    """Every digit of a rational."""
+    """Return every digit of a rational."""
     top, bottom = fmpz(number.numerator), fmpz(number.denominator)
     return f"{top}" if bottom == 1 else f"{top}/{bottom}"
 
@@ -43,7 +43,7 @@ def rational_latex(number: Any) -> str:
 
 
 def decimal(value: Any, digits: int = 12) -> str:
-    """An exact value as a decimal, rounded to `digits` significant digits. mpmath's precision is left alone.
+    """Round an exact value to a decimal of `digits` significant digits. mpmath's precision is left alone.
 
     Args:
         value: An int, a Fraction, or a sympy expression without symbols.
@@ -70,7 +70,7 @@ def decimal(value: Any, digits: int = 12) -> str:
 
 
 def _rounded(top: fmpz, bottom: fmpz, digits: int) -> tuple[int, int]:
-    """The leading digits of a fraction, with a half rounded away from 0, and the power of ten that they count."""
+    """Return the leading digits of a fraction, with a half rounded away from 0, and the power of ten they count."""
     exponent = int((top.bit_length() - bottom.bit_length()) * math.log10(2)) - digits - 3  # leaves a few too many
     leading = abs(top) * fmpz(10) ** max(-exponent, 0) // (bottom * fmpz(10) ** max(exponent, 0))
     spare = max(len(str(leading)) - digits, 1)
@@ -79,7 +79,7 @@ def _rounded(top: fmpz, bottom: fmpz, digits: int) -> tuple[int, int]:
 
 
 class _Abbreviated:
-    """Lets sympy, and so Jupyter, print a number that is too long for `str`."""
+    """A mixin that lets sympy, and so Jupyter, print a number that is too long for `str`."""
 
     __slots__ = ()
 

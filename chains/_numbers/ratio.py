@@ -24,7 +24,7 @@ _SERIAL = itertools.count()
 
 
 def rational_value(value: Scalar) -> Number:
-    """A scalar that is already known to hold no symbol."""
+    """Narrow the type of a scalar that is already known to hold no symbol."""
     assert type(value) is not Ratio
     return value
 
@@ -43,7 +43,7 @@ def symbols_of(polynomial: Any) -> tuple[Any, ...]:
 
 
 def irreducibles(polynomial: Any) -> tuple[fmpq, list[tuple[Any, int]]]:
-    """The content, and the primitive factors with their powers. A huge one in several symbols may not be split."""
+    """Return the content, and the primitive factors with their powers. A huge one in several symbols may stay whole."""
     # Through fmpq_mpoly, since fmpz_mpoly.factor overflows when it sorts factors with large coefficients.
     context = polynomial.context()
     rational = fmpq_mpoly_ctx.get(context.names()).from_dict(polynomial.to_dict())
@@ -61,7 +61,7 @@ def _context(symbols: tuple[Hashable, ...]) -> Any:
 
 
 def _reduced(top: Any, bottom: Any) -> Scalar:
-    """Constants come back as fmpq, so a Ratio is never zero and always holds a symbol."""
+    """Return the quotient in lowest terms. A constant is an fmpq, so a Ratio is never 0 and always holds a symbol."""
     if not bottom.is_one():
         common = top.gcd(bottom)
         if bottom.leading_coefficient() < 0:
@@ -87,7 +87,7 @@ class Ratio:
         self.top, self.bottom = top, bottom
 
     def _with(self, other: Scalar) -> tuple[Any, Any, Any, Any]:
-        """The numerators and denominators of both, over the same variables."""
+        """Return the numerators and denominators of both, over the same variables."""
         if type(other) is not Ratio:
             return self.top, self.bottom, other.numerator, other.denominator
         parts = (self.top, self.bottom, other.top, other.bottom)
@@ -152,7 +152,7 @@ class Ratio:
         return f"({self.top})/({self.bottom})"
 
     def at(self, values: Mapping[Any, Scalar]) -> Scalar:
-        """The value with some symbols replaced."""
+        """Return the value with some symbols replaced."""
         point = [values[s] if s in values else variable(s) for s in symbols_of(self.top)]
         return divide(_value(self.top, point), _value(self.bottom, point))
 
@@ -171,7 +171,7 @@ def _value(polynomial: Any, point: list[Scalar]) -> Scalar:
 
 
 def balanced_sum(terms: list[Scalar]) -> Scalar:
-    """Summed in pairs, so that long denominators meet only at the end."""
+    """Add the terms in pairs, so that long denominators meet only at the end."""
     while len(terms) > 1:
         terms = [sum(terms[i + 1 : i + 2], terms[i]) for i in range(0, len(terms), 2)]
     return terms[0] if terms else fmpq(0)

@@ -1,4 +1,4 @@
-"""The evaluator of `_notation/meaning.py`, for many states at once in machine integers.
+"""The evaluator of `_expressions/meaning.py`, for many states at once in machine integers.
 
 Every array carries a bound on its entries, so an overflow is seen before it happens.
 """
@@ -49,7 +49,7 @@ class Integers(NamedTuple):
 
 
 class FractionArray(NamedTuple):
-    """Not in lowest terms. The bottoms are positive."""
+    """Fractions with positive bottoms, which need not be in lowest terms."""
 
     top: Integers
     bottom: Integers = Integers(1, 1)
@@ -95,7 +95,7 @@ def taken(number: FractionArray, rows: np.ndarray) -> FractionArray:
 def less_by_row(
     number: FractionArray, parts: FractionArray, live: np.ndarray, rows: np.ndarray, size: int
 ) -> FractionArray:
-    """Each live part is subtracted from its row of the number. The parts of one row must share their bottom."""
+    """Subtract each live part from its row of the number. The parts of one row must share their bottom."""
     (top, bottom), rows = taken(parts, live), rows[live]
     tops = np.zeros(size, np.int64)
     np.subtract.at(tops, rows, top.values)
@@ -109,7 +109,7 @@ def less_by_row(
 
 
 def array_evaluator(expr: Expr, parameters: Values) -> ArrayEvaluator:
-    """It raises Unsure unless every row that matters gets the value that `evaluator` gives."""
+    """Return an evaluator that gives each row that matters the value that `evaluator` would, or raises Unsure."""
     if expr.names <= parameters.keys():
         return _constant(expr, parameters)
     parts = [array_evaluator(part, parameters) for part in expr.parts]
@@ -154,7 +154,7 @@ def _constant(expr: Expr, parameters: Values) -> ArrayEvaluator:
 
 
 def _row_by_row(expr: Expr, parameters: Values) -> ArrayEvaluator:
-    """By the plain evaluator, once for each distinct row."""
+    """Return an evaluator that calls the plain one, once for each distinct row."""
     names = sorted(expr.names - parameters.keys())
 
     def evaluate(columns: Columns, live: np.ndarray) -> Any:
@@ -216,7 +216,7 @@ def _times(a: Integers, b: Integers) -> Integers:
 
 
 def _aligned(a: FractionArray, b: FractionArray) -> tuple[Integers, Integers, Integers]:
-    """Both tops over one bottom, and that bottom."""
+    """Return both tops over one bottom, and that bottom."""
     first, second = a.bottom, b.bottom
     if type(first.values) is int is type(second.values):
         if first.values == second.values:

@@ -26,7 +26,7 @@ MOST_CASES = 2**22
 
 
 class PlainPlay(Protocol):
-    """What is needed of `Play`, which imports this file."""
+    """The part of `Play` that play in bulk needs. `Play` itself imports this file."""
 
     written: Written
     wrap: Callable[[Any], Hashable]
@@ -56,7 +56,7 @@ def quickest_model(play: PlainPlay, max_states: int | None) -> Model:
 
 
 def bulk_model(play: PlainPlay, most: Limits) -> Model:
-    """The same model or refusal as from plain play, or else Unsure."""
+    """Give the same model or refusal as plain play would, or else raise Unsure."""
     written, first, opening = play.written, play.first(), play.opening()
     # Plain play counts the idle cases of a state's ranges against the limit on moves, at every depth.
     rules = BulkRules(written.game, play.parameters, int(min(MOST_CASES, most.moves / 8)))

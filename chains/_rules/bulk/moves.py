@@ -24,7 +24,7 @@ from chains._solvers.matrix import entry_rows
 
 
 class Moves(NamedTuple):
-    """Move m leaves the block's state rows[m] for the state targets[:, m].
+    """The moves from a block, where move m leaves its state rows[m] for the state targets[:, m].
 
     labels[:, m] holds its rule's number, and then the top and bottom of its probability and of each cost.
     """
@@ -58,7 +58,7 @@ class _Rule:
         self._costs = [array_evaluator(move.costs.get(name, ZERO), parameters) for name in costs]
 
     def applied(self, columns: Columns, live: np.ndarray, rest: FractionArray, room: int) -> _Applied:
-        """`rest` is what the other moves leave, and `room` is how many rows its ranges may make."""
+        """Apply the rule to a block. The other moves leave it `rest`, and its ranges may make `room` rows."""
         rows = np.arange(len(live))
         for index, low, high in self._ranges:
             first, last = (whole(end(columns, live), live).values for end in (low, high))
@@ -86,7 +86,7 @@ class BulkRules:
     """Rules compiled for blocks. A block of states has a row for each variable and a column for each state."""
 
     def __init__(self, game: SymbolicRules, parameters: Values, room: int) -> None:
-        """`room` is how many cases of `for_each` a block may have."""
+        """Compile the rules, for blocks that may have up to `room` cases of `for_each`."""
         self.game, self._parameters, self._names, self._room = game, parameters, game.variables, room
         self._until = array_evaluator(FALSE if game.until is None else game.until, parameters)
         self._rules = [_Rule(number, move, game.costs, parameters) for number, move in enumerate(game.moves)]

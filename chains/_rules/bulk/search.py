@@ -28,7 +28,7 @@ FREE_ROUNDS, MOVES_PER_ROUND = 200, 80
 
 
 class Search:
-    """The first `done` states have had their moves listed. The others are the queue."""
+    """A breadth-first search, whose first `done` states have had their moves listed. The others are the queue."""
 
     def __init__(self, rules: BulkRules, start: Hashable, wrap: Wrap) -> None:
         if np.abs(np.array(start, object, ndmin=1)).max() >= LARGEST:
@@ -76,7 +76,7 @@ class Search:
         return np.hstack((queue, guess.reshape(len(states), -1)))[:, :size]
 
     def _record(self, block: np.ndarray, moves: Moves, guard: Guard) -> int:
-        """Keep the moves of the block's states, as far as those were guessed right. Returns how many states."""
+        """Keep the moves of the block's states, as far as those were guessed right, and return how many states."""
         numbering, rows, kept = self.numbering, moves.rows, block.shape[1]
         keys, met = numbering.keys(moves.targets), numbering.count
         finders = numbering.finders(keys)
@@ -122,7 +122,7 @@ def _column(state: Hashable) -> np.ndarray:
 
 
 def _period(states: np.ndarray, waiting: int) -> int | None:
-    """A p such that, of late, every p-th state has moved on by equal steps."""
+    """Return a p such that, of late, every p-th state has moved on by equal steps."""
     periods = np.arange(1, min(LONGEST_PERIOD, (states.shape[1] - 2 * waiting) // 4) + 1)
     last = states[:, -1:]
     steady = last - states[:, -1 - periods] == states[:, -1 - periods] - states[:, -1 - 2 * periods]
@@ -135,7 +135,7 @@ def _period(states: np.ndarray, waiting: int) -> int | None:
 
 
 def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each distinct value first occurs, in that order, and which of them each value is."""
+    """Return where each distinct value first occurs, in that order, and which of them each value is."""
     _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
     order = np.argsort(firsts)
     return firsts[order], np.argsort(order)[codes]

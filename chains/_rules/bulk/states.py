@@ -29,7 +29,7 @@ class Numbering:
         return self._store[:, : self.count]
 
     def keys(self, states: np.ndarray) -> np.ndarray:
-        """Those given out earlier may no longer hold."""
+        """Return the keys of these states. Those given out earlier may no longer hold."""
         if states.size:
             self._enclose(states.min(axis=1).tolist(), states.max(axis=1).tolist())
         keys = states[0] - self._low[0]
@@ -38,13 +38,13 @@ class Numbering:
         return keys
 
     def numbers(self, keys: np.ndarray) -> np.ndarray:
-        """-1 for a state not yet met."""
+        """Return the number of the state with each key, or -1 for one not yet met."""
         if isinstance(self._index, dict):
             return np.fromiter(map(self._index.get, keys.tolist(), repeat(-1)), np.int64, len(keys))
         return self._index[keys] - 1
 
     def finders(self, keys: np.ndarray) -> np.ndarray:
-        """The places in `keys` at which a new state first occurs."""
+        """Return the places in `keys` at which a new state first occurs."""
         places = np.flatnonzero(self.numbers(keys) < 0)
         new = keys[places]
         if isinstance(self._index, dict):
@@ -86,7 +86,7 @@ class Numbering:
 
 
 class PackedStates(Sequence[Hashable]):
-    """Reads as the tuple of the states, and is pickled as one."""
+    """States in an array, which read as a tuple and are pickled as one."""
 
     def __init__(self, columns: np.ndarray, wrap: Wrap) -> None:
         self.columns, self._wrap = columns, wrap
