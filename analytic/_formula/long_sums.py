@@ -49,7 +49,7 @@ def _quotient(expr: sympy.Expr, k: sympy.Symbol) -> tuple[fmpq_poly, fmpq_poly] 
 
 
 def _monotone_pieces(top: fmpq_poly, bottom: fmpq_poly, low: int, high: int) -> list[tuple[int, int]]:
-    """Return ranges on which the ratio top/bottom of successive terms is finite, not 0, and on one side of 1 in size."""
+    """Return ranges on which the term ratio top/bottom is finite, not 0, and on one side of 1 in size."""
     cuts = {low, high + 1}
     for polynomial in (top, bottom, top - bottom, top + bottom):
         for root, _ in polynomial.numer().complex_roots():

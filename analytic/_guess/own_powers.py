@@ -55,7 +55,7 @@ def without_powers(data: Data) -> tuple[sympy.Expr, Data]:
 
 
 def _rate(data: Data, form: tuple[int, int], axis: int = 0, along: int = 0) -> int:
-    """Return the e such that, with x and y on these axes, the terms hold about (slope*x + offset)^(e*y) at its primes."""
+    """Return e where, with x and y on these axes, the terms hold about (slope*x + offset)^(e*y) at its primes."""
     primes = {point: form[0] * point[axis] + form[1] for point in data.values if point[along] >= SMALLEST}
     telling = [point for point, prime in primes.items() if prime > 2 and data.values[point] and fmpz(prime).is_prime()]
     rates = set()

@@ -69,7 +69,7 @@ def _refit(found: Fit, swap: Mapping[sympy.Expr, sympy.Expr], data: Data) -> Fit
 
 
 def written(found: Fit, sample: Values) -> sympy.Expr:
-    """Write a fit term by term, as one fraction or in factors, whichever is shortest. Factors are positive at `sample`."""
+    """Write a fit the shortest way: by terms, as one fraction or in factors. Factors are positive at `sample`."""
     top, bottom = found.polynomials(found.top), found.polynomials(found.bottom)
     style = Style(sample)
     forms = []

@@ -20,7 +20,7 @@ MANY = 70
 
 
 def guesses(data: Data, lines: Lines, is_full: bool) -> Iterator[Guess]:
-    """Yield candidate formulas. Only a search that `is_full` has sums, and formulas that fail on an edge of the range."""
+    """Yield candidates. Only a search that `is_full` has sums, and formulas that fail on an edge of the range."""
     smallest = min(map(size_of, data.values))
     tail = data.only([point for point in data.values if size_of(point) > smallest + 1])
     for part in (data, tail):

@@ -104,7 +104,7 @@ def _plainest(quotient: sympy.Expr) -> sympy.Expr:
 
 
 def _harmonic_products(n: sympy.Symbol, weight: int) -> list[sympy.Expr]:
-    """Return products of harmonic numbers with orders adding up to at most the weight. Their recurrences are too long."""
+    """Return products of harmonic numbers whose total order is at most the weight. Their recurrences are too long."""
     orders = (parts for total in range(weight + 1) for parts in partitions(total))
     return [sympy.Mul(*(sympy.harmonic(n, m) ** k for m, k in parts.items())) for parts in orders]
 

@@ -74,7 +74,7 @@ Block: TypeAlias = PlainBlock | Statement | Demonstration
 
 
 def flattened(blocks: Sequence[Block]) -> Iterator[PlainBlock]:
-    """Yield blocks for formats without environments: a statement or proof opens with its name, and a box ends a proof."""
+    """Yield plain blocks, in which a statement or a proof opens with its name, and a proof ends with a box."""
     for block in blocks:
         if not isinstance(block, Statement | Demonstration):
             yield block

@@ -34,7 +34,7 @@ _ENCLOSED = {"⌊": "floor", "⌈": "ceil", "|": "abs"}
 
 
 class Atoms(Cursor, ABC):
-    """The rules of the grammar for atoms. What is inside one is read by the looser levels, which the parser supplies."""
+    """The grammar of atoms. What is inside one is read by the looser levels, which the parser supplies."""
 
     @abstractmethod
     def choice(self) -> Any: ...

@@ -30,7 +30,7 @@ def as_sympy(expr: Expr) -> Any:
 
 
 def folded(expr: Expr) -> Expr:
-    """Return a node that the parser has just made, as a number if it is a rational one. Refuse it if it has no value."""
+    """Return a node that the parser has just made, as a number if it is rational. Refuse it if it has no value."""
     if isinstance(expr, tree.Number):
         return expr
     numbers = all(isinstance(part.operand if isinstance(part, tree.Neg) else part, tree.Number) for part in expr.parts)
@@ -148,7 +148,7 @@ def _application(function: str, arguments: list[sympy.Expr]) -> sympy.Expr:
 
 
 def _misleads_sympy(value: sympy.Expr) -> bool:
-    """Tell whether it holds a sum, which sympy reads otherwise when empty, or an exponent that sympy takes as complex."""
+    """Tell whether it holds a sum, which sympy reads otherwise when empty, or an exponent it takes as complex."""
     return value.has(sympy.Sum) or any(not power.exp.is_number for power in value.atoms(sympy.Pow))
 
 
