@@ -1,4 +1,4 @@
-"""Single amounts as they are printed: numbers, odds, error bars and recurring decimals."""
+"""Read single amounts as they are printed: numbers, odds, error bars and recurring decimals."""
 
 import re
 from collections.abc import Iterator
@@ -54,7 +54,7 @@ _BRACKETED_PERIOD = re.compile(r"([0-9]{1,50})[.,]([0-9]{0,50})\(([0-9]{1,50})\)
 
 
 def read_amount(text: str) -> list[Claim]:
-    """Each thing that the text may mean; none if it is more than one amount."""
+    """Return each thing that the text may mean, or nothing if it is more than one amount."""
     text = tidy(text)
     if text.lower().removeprefix("+") in _INFINITE:
         return [Claim(text, sympy.oo)]
@@ -65,7 +65,7 @@ def read_amount(text: str) -> list[Claim]:
 
 
 def range_ends(text: str) -> tuple[str, str] | None:
-    """The two ends, if the text has the shape of a range. In "49 to 50%" they share the per cent."""
+    """Return the two ends, if the text has the shape of a range. In "49 to 50%" they share the per cent."""
     match = next(filter(None, (pattern.fullmatch(text) for pattern in _RANGES if len(text) < 200)), None)
     if match is None:
         return None
@@ -74,7 +74,7 @@ def range_ends(text: str) -> tuple[str, str] | None:
 
 
 def numerals(text: str) -> list[Numeral]:
-    """One for most numbers, and two for one such as 23,800."""
+    """Return the numbers that a text may be: one for most, and two for one such as 23,800."""
     text = text.replace("\\!", "")
     if scaled := _SCALED.fullmatch(text):
         if _SCALED.fullmatch(scaled[1]):
@@ -87,7 +87,7 @@ def numerals(text: str) -> list[Numeral]:
 
 
 def times(numeral: Numeral, factor: sympy.Expr) -> Numeral:
-    """The same digits in another unit."""
+    """Return a numeral with the same digits in another unit."""
     p, q = int(factor.p), int(factor.q)
     return replace(numeral, value=numeral.value * p / q, unit=numeral.unit * p / q, is_whole=False)
 
@@ -110,7 +110,7 @@ def _number(text: str) -> list[Claim]:
 
 
 def _fraction(text: str) -> list[Claim]:
-    """As it is spoken: "two thirds", "half" or "fifty-fifty"."""
+    """Read a fraction as it is spoken: "two thirds", "half" or "fifty-fifty"."""
     if re.fullmatch(r"(?:50|fifty) ?[-–/] ?(?:50|fifty)", text, re.IGNORECASE):
         return [Claim(text, sympy.S.Half), Claim(text, sympy.Integer("/" in text), rarity=Rarity.DOUBTFUL)]
     match = _IN_WORDS.fullmatch(text.lower())
@@ -120,7 +120,7 @@ def _fraction(text: str) -> list[Claim]:
 
 
 def _raised_point(text: str) -> list[Claim]:
-    """14·7 is a product, or a decimal as British books print it."""
+    """Read 14·7 both as a product and as a decimal, as British books print it."""
     if not (match := re.fullmatch(r"([0-9]+)·([0-9]+)", text)):
         return []
     product = Claim(text, sympy.Integer(int(match[1]) * int(match[2])))
@@ -132,7 +132,7 @@ def _recurring(whole: str, head: str, period: str) -> sympy.Expr:
 
 
 def with_fractions(text: str) -> str:
-    """Each recurring decimal that is marked by a bar or by dots above it, as a fraction."""
+    """Return the text with a fraction for each recurring decimal that is marked by a bar or by dots above it."""
 
     def fraction(match: re.Match[str]) -> str:
         period = re.sub("[^0-9]", "", "".join(part for part in match.groups()[2:] if part))
@@ -156,7 +156,7 @@ def _period(text: str) -> list[Claim]:
 
 
 def _pairs(*texts: str) -> list[tuple[Numeral, Numeral]]:
-    """Two numbers that are read with the same decimal mark."""
+    """Return each pair of numbers that two texts may be under one decimal mark."""
     first, second = (numerals(_SMALL.get(text.lower(), text)) for text in texts)
     if not first or not second:
         return []
@@ -169,7 +169,7 @@ def _with_bar(text: str, centre: Numeral, bar: Numeral) -> Claim:
 
 
 def _bars(first: str, second: str) -> Iterator[tuple[Numeral, Numeral]]:
-    """Each centre and bar that two numbers may be. 49.3 ± 0.2% is of a percentage, or relative."""
+    """Yield each centre and bar that two numbers may be. 49.3 ± 0.2% is of a percentage, or relative."""
     hundredth = sympy.Rational(1, 100)
     for centre, bar in _pairs(first, second):
         if second.endswith("%") and not first.endswith("%"):
@@ -188,7 +188,7 @@ def _error_bar(text: str) -> list[Claim]:
 
 
 def _bracketed_error(text: str) -> list[Claim]:
-    """As in "14.70 (0.06)". A number over half as large, as in "0.125 (12.5%)", is none unless it is called so."""
+    """Read a standard error, as in "14.70 (0.06)". A number over half as large is none unless it is called so."""
     match = _BRACKETED_ERROR.fullmatch(text)
     if match is None or (match["bar"].endswith("%") and not match["centre"].endswith("%")):
         return []
@@ -209,7 +209,7 @@ def _bracketed_error(text: str) -> list[Claim]:
 
 
 def _with_standard_error(text: str, centre: Numeral, bar: Numeral, is_named: bool = False) -> list[Claim]:
-    """A wide one may be the spread of single games, and would excuse nearly any mean."""
+    """Return the readings of a mean and its error. A wide one may be the spread of games, and excuse any mean."""
     claim = replace(_with_bar(text, centre, bar), is_standard_error=True)
     if is_named or 10 * bar.value <= abs(centre.value):
         return [claim]
@@ -230,7 +230,7 @@ def _chance(text: str) -> list[Claim]:
 
 
 def _odds(text: str) -> list[Claim]:
-    """Bare odds of 5 to 1 may be against or in favour."""
+    """Read odds. Bare odds of 5 to 1 may be against or in favour."""
     if not (match := _ODDS.fullmatch(text)):
         return []
     claims = []

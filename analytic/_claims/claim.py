@@ -40,7 +40,7 @@ def read_line(
     counted: str | None = None,
     fixed: Mapping[str, sympy.Expr] | None = None,
 ) -> list[Reading]:
-    """The ways to read text, a number, a sympy expression or a Formula. A float is taken as the digits that it prints.
+    """Return the ways to read text, a number, an expression or a Formula. A float is the digits that it prints.
 
     `letters` says what the claim's own letters stand for, and `counted` is the unit of the answer.
     `fixed` holds parameters that are not among the `names`, since they have been given values.
@@ -73,7 +73,7 @@ def _from_value(claim: Any, vocabulary: Vocabulary) -> Claim:
 
 
 def exact_formula(claim: Any, names: Collection[str]) -> tree.Expr:
-    """The one exact formula that is claimed, as it was parsed, for a proof."""
+    """Return the one exact formula that is claimed, as it was parsed, for a proof."""
     first, *others = (reading for reading in read_line(claim, names) if reading.rarity == Rarity.USUAL)
     side = first.sides[-1]
     if any(s.approximate or s.margin is not None or s.relation != "=" for s in first.sides):
@@ -109,7 +109,7 @@ def _from_text(text: str, vocabulary: Vocabulary, counted: str | None) -> list[R
 
 
 def _readings(text: str, variant: Variant, covered: str, vocabulary: Vocabulary, counted: str | None) -> list[Reading]:
-    """`covered` is the condition under which one of the line's cases applies, if it has any."""
+    """Return the readings of one wording. `covered` is the condition for one of its cases to apply, if it has any."""
     notes = list(variant.notes)
     body, vocabulary, conditions = without_clause(variant.text, vocabulary, notes)
     if covered:
@@ -127,7 +127,7 @@ def _readings(text: str, variant: Variant, covered: str, vocabulary: Vocabulary,
 
 
 def _if_exactly(side: Claim, stated: str) -> Claim:
-    """A short number that is called exact may not be rounded, unless dots say that it goes on."""
+    """Return the side with no allowance for rounding, if it is a short number that is called exact."""
     if "exactly" not in stated.lower() or not side.numeral or side.numeral.digits > 9 or re.search(DOTS, side.text):
         return side
     number = re.escape(side.text)
@@ -136,7 +136,7 @@ def _if_exactly(side: Claim, stated: str) -> Claim:
 
 
 def _choices(sides: list[Side]) -> Iterator[tuple[Claim, ...]]:
-    """A line keeps to one convention, so the second way of one side goes with that of the others, or it is alone."""
+    """Yield choices of one reading for each side. A line keeps to one convention, or just one side departs from it."""
     together = [[min(number, len(ways) - 1) for ways in sides] for number in range(max(map(len, sides)))]
     alone = [[n * (ways is one) for ways in sides] for one in sides for n in range(len(one))]
     for choice in dict.fromkeys(map(tuple, together + alone)):
@@ -145,7 +145,7 @@ def _choices(sides: list[Side]) -> Iterator[tuple[Claim, ...]]:
 
 
 def _one_equation(equations: list[str]) -> str:
-    """Rows that each begin with the same subject are one chain."""
+    """Join rows that each begin with the same subject into one chain of equalities."""
     signs = [RELATION.search(top_level(equation)) for equation in equations]
     subjects = {tidy(equation[: sign.start()]) for equation, sign in zip(equations, signs, strict=True) if sign}
     if len(subjects) > 1:

@@ -1,4 +1,4 @@
-"""What a line says of its range and its letters: its cases, and clauses such as "for n ≥ 2" or "where q = 1 - p"."""
+"""Read what a line says of its range and letters: its cases, and clauses such as "for n ≥ 2" or "where q = 1 - p"."""
 
 import re
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ _PRECISION = re.compile(
 
 
 class Clause(NamedTuple):
-    """A line's `body`, with the `vocabulary` and the `conditions` on the parameters that its closing clause gives."""
+    """This is a line's `body`, with the `vocabulary` and the `conditions` that its closing clause gives."""
 
     body: str
     vocabulary: Vocabulary
@@ -58,7 +58,7 @@ class Clause(NamedTuple):
 
 
 def without_cases(text: str) -> tuple[str, str]:
-    """The line with `cases` in the grammar's own form, and the condition for some case to apply, if one may not."""
+    """Return the line with `cases` in the grammar's form, and the condition for some case to apply, if any."""
     cases = _CASES.search(text)
     if cases is None:
         return text, ""
@@ -73,7 +73,7 @@ def without_cases(text: str) -> tuple[str, str]:
 
 
 def _condition(words: str) -> str:
-    """In the grammar's own form, from "if n is even" or "for n = 1, 2"."""
+    """Return a condition such as "if n is even" or "for n = 1, 2" in the grammar's own form."""
     words = re.sub(r"^(?:if|for(?: all)?|when)\b\s*", "", words)
     words = re.sub(r"\b(even|odd) (\w)\b", r"\2 \1", words)
     words = re.sub(r"\b(\w) (?:is )?(even|odd)\b", lambda m: f"{m[1]} mod 2 == {int(m[2] == 'odd')}", words)
@@ -83,7 +83,7 @@ def _condition(words: str) -> str:
 
 
 def without_clause(text: str, vocabulary: Vocabulary, notes: list[str]) -> Clause:
-    """A closing "where q = 1 - p" gives a letter its meaning, and "for n ≥ 2" gives the formula its range."""
+    """Part a line from a closing "where q = 1 - p", which defines a letter, or "for n ≥ 2", which gives a range."""
     text, items, remarks = FULL_STOP.sub("", LIMIT.sub(" ", text)), [], []
     early = _EARLY_CONDITION.search(text)
     is_of_a_parameter = early and (early["a"] or early["b"] or early["c"]) in vocabulary.known
@@ -116,7 +116,7 @@ def without_clause(text: str, vocabulary: Vocabulary, notes: list[str]) -> Claus
 
 
 def _may_matter(remark: str, vocabulary: Vocabulary) -> bool:
-    """Whether it does more than explain a symbol, as "H_n is the nth harmonic number" does."""
+    """Tell whether a remark does more than explain a symbol, as "H_n is the nth harmonic number" does."""
     explains = re.match(r"\S+ (?:(?:is|denotes|being) (?:the|Euler)|the\b|[=≈]|\\approx)", remark)
     words = re.findall(r"\w+", remark)
     return not explains and (scales(remark) or any(word in ("even", "odd", *vocabulary.known) for word in words))

@@ -1,4 +1,4 @@
-"""A side that is a formula. The grammar reads it; here are the claim's own letters, O-terms and trailing dots."""
+"""Read a side that is a formula. The grammar does most; here are the claim's letters, O-terms and trailing dots."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -40,7 +40,7 @@ _WITH_COMMA = re.compile(r"(?<![0-9])[0-9]+(?:(?:,|\{,\}|\\,)[0-9]+)+(?:\.[0-9]+
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The `names` of the parameters, those that are `fixed` at values, and what the claim's own `letters` stand for."""
+    """A vocabulary holds the `names` of the parameters, those `fixed` at values, and the claim's own `letters`."""
 
     names: Collection[str]
     fixed: Mapping[str, tree.Expr] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Vocabulary:
         return self.resolved(number_tree(text, [*self.known, *more], glosses))
 
     def resolved(self, expr: tree.Expr) -> tree.Expr:
-        """In terms of the `names` alone."""
+        """Return an expression in terms of the `names` alone."""
         return expr.substituted({**self.fixed, **self.letters})
 
     def claim(self, text: str) -> Claim:
@@ -65,7 +65,7 @@ class Vocabulary:
         return Claim(tidy(text), expr, parsed=parsed, notes=tuple(map(_meaning_of_dots, unseen)))
 
     def defining(self, letters: Mapping[str, object]) -> "Vocabulary":
-        """With more letters. Each may use those before it, but in a meaning a parameter is always the puzzle's."""
+        """Return this with more letters. Each may use those before it, but a parameter is always the puzzle's."""
         defined = dict(self.letters)
         for letter, meaning in letters.items():
             name = letter.strip().removeprefix("\\") if isinstance(letter, str) else ""
@@ -82,7 +82,7 @@ def _meaning_of_dots(gloss: str) -> str:
 
 
 def read_formula(text: str, vocabulary: Vocabulary) -> list[Claim]:
-    """Each thing that the text may mean. A comma in a number is one that the grammar finds no other use for."""
+    """Return each thing that a formula may mean. A comma is part of a number if the grammar has no use for it."""
     try:
         ways = _formulas(text, vocabulary)
     except ChainError:
@@ -122,7 +122,7 @@ def _formulas(text: str, vocabulary: Vocabulary) -> list[Claim]:
 
 
 def _nudged(text: str, vocabulary: Vocabulary) -> Iterator[sympy.Expr]:
-    """The formula with each long decimal in turn made larger by half a unit of its last digit."""
+    """Yield the formula with each long decimal in turn made larger by half a unit of its last digit."""
     decimals = list(_LONG_DECIMAL.finditer(text))
     for digits in decimals if len(decimals) <= MOST_ROUNDED else ():
         with suppress(ChainError):
@@ -130,7 +130,7 @@ def _nudged(text: str, vocabulary: Vocabulary) -> Iterator[sympy.Expr]:
 
 
 def _open_ended(text: str, beginning: Claim, vocabulary: Vocabulary) -> list[Claim]:
-    """The dots may carry a pattern on for ever, or stand for smaller terms, as in "n ln n + γn + ..."."""
+    """Read closing dots as a pattern carried on for ever, or as smaller terms, as in "n ln n + γn + ..."."""
     try:
         series = vocabulary.claim(text)
     except ChainError as error:
@@ -140,7 +140,7 @@ def _open_ended(text: str, beginning: Claim, vocabulary: Vocabulary) -> list[Cla
 
 
 def _with_order(text: str, match: re.Match[str], vocabulary: Vocabulary) -> Claim:
-    """The term may have a factor, as in n(ln n + O(1)) or (1 + o(1)) n ln n."""
+    """Read a formula with an O-term, which may have a factor, as in n(ln n + O(1)) or (1 + o(1)) n ln n."""
     end, symbol = closing(text, match.end() - 1), match[match.lastgroup or 0].removeprefix("\\")
     bound = as_sympy(vocabulary.parse(text[match.end() - 1 : end + 1]))
     whole = as_sympy(vocabulary.parse(f"{text[: match.start()]} {_REST} {text[end + 1 :]}", _REST))

@@ -57,7 +57,7 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def unmarked(text: str) -> list[str]:
-    """The equations in the text. Rows that carry on from the one before are joined to it."""
+    """Return the equations in the text. Rows that carry on from the one before are joined to it."""
     depths = accumulate(1 if bracket["open"] else -1 for bracket in _NESTING.finditer(text))
     if max(depths, default=0) > DEEPEST:
         raise TooLarge(f"The claim is past the limit of {DEEPEST} levels of nesting.")
@@ -77,7 +77,7 @@ def unmarked(text: str) -> list[str]:
 
 
 def _unboxed(text: str) -> str:
-    """A box keeps its braces, which group, unless it holds a bare number or a whole equation."""
+    """Return the text without boxes. Their braces stay, to group, unless they hold a number or a whole equation."""
     for box in reversed(list(_BOX.finditer(text))):
         end = closing(text, box.end() - 1)
         inside = text[box.end() : end]
@@ -88,7 +88,7 @@ def _unboxed(text: str) -> str:
 
 
 def closing(text: str, opening: int) -> int:
-    """The position of the bracket that closes the one at `opening`."""
+    """Return the position of the bracket that closes the one at `opening`."""
     depth = 0
     for bracket in _NESTING.finditer(text, opening):
         depth += 1 if bracket["open"] else -1
@@ -98,7 +98,7 @@ def closing(text: str, opening: int) -> int:
 
 
 def top_level(text: str) -> str:
-    """The text with all that is inside brackets, or between `if` and `else`, hidden."""
+    """Return the text with all that is inside brackets, or between `if` and `else`, hidden."""
     pieces, depth, shown = [], 0, 0
     for bracket in _NESTING.finditer(text):
         if bracket["open"] and depth == 0:
@@ -112,12 +112,12 @@ def top_level(text: str) -> str:
 
 
 def unbraced(text: str) -> str:
-    """Without braces around the whole."""
+    """Return the text without braces around the whole."""
     while re.fullmatch(rf"\s*\{{{HIDDEN}*\}}\s*", top_level(text)):
         text = " ".join(text.replace("{", " ", 1).rsplit("}", 1))
     return text
 
 
 def tidy(text: str) -> str:
-    """On one line, as it is quoted."""
+    """Return the text on one line, as it is quoted."""
     return " ".join(text.split())

@@ -39,7 +39,7 @@ MODIFIED = re.compile(
 
 
 def is_name(text: str) -> bool:
-    """Whether text that did not parse has the shape of a name. N(N + 1) is a formula in a strange letter."""
+    """Tell whether text that did not parse has the shape of a name. N(N + 1) is a formula in a strange letter."""
     repeats_its_letter = re.match(r"([A-Za-z]) ?(?:\\left)?\((?=.*\b\1\b)(?=.*[-+−])", text)
     if len(text) > 300 or repeats_its_letter or _OPERATOR.match(text) or MODIFIED.match(text):
         return False
@@ -53,10 +53,10 @@ def is_shifted(name: str, parameters: Collection[str]) -> bool:
 
 
 def is_letter(text: str) -> bool:
-    """One letter with plain arguments, as L_n or p(n). At the head of a line it is a name, even if it has a value."""
+    """Tell whether text is one letter with plain arguments, as L_n is. Heading a line, that is always a name."""
     return bool(_LETTER.fullmatch(text))
 
 
 def holds_quantities(text: str) -> bool:
-    """Whether text that is no formula speaks of other quantities, as E[X] + E[Y] and 1/p_i do."""
+    """Tell whether text that is no formula speaks of other quantities, as E[X] + E[Y] and 1/p_i do."""
     return bool(_QUANTITY.search(text))

@@ -1,4 +1,4 @@
-"""The sentence around a printed answer: the words that lead up to it, and those that trail after it."""
+"""Read the sentence around a printed answer: the words that lead up to it, and those that trail after it."""
 
 import re
 
@@ -52,7 +52,7 @@ _DENIAL = re.compile(
 
 
 def opening_of(text: str) -> str:
-    """The words that lead up to the answer, as in "The expected time is", "On average you need" or "Answer:".
+    """Return the words that lead up to the answer, such as "The expected time is" or "Answer:".
 
     In "The chance that the total is 7 is 1/6" the first verb belongs to the subject.
     """
@@ -74,7 +74,7 @@ def opening_of(text: str) -> str:
 
 
 def without_opening(text: str, notes: list[str]) -> str:
-    """Blanks take the place of "The mean is". What the words say of the value is put as a sign or a unit."""
+    """Return the text with blanks for "The mean is". What such words say of the value becomes a sign or a unit."""
     if arrows := list(_IMPLIES.finditer(top_level(text))):
         notes.append("Only what follows the last arrow is judged.")
         text = text[arrows[-1].end() :]
@@ -96,7 +96,7 @@ def without_opening(text: str, notes: list[str]) -> str:
 
 
 def _announced_unit(words: str, rest: str) -> str:
-    """As in "The time in minutes is 2" or "Chance (%): 49.3", if the number has none of its own."""
+    """Return the unit in words such as "The time in minutes is", if the number has none of its own."""
     if not re.search(r"[0-9]\s*$", rest):
         return ""
     if way := re.search(r"\bodds( against| in favou?r)?\b", words):

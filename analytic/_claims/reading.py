@@ -1,4 +1,4 @@
-"""What a printed line claims, once it has been read."""
+"""These values hold what a printed line claims, once it has been read."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -21,7 +21,7 @@ SIGNS = {"=": "=", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
 
 
 class Rarity(IntEnum):
-    """How seldom a text is meant in some way."""
+    """A rarity says how seldom a text is meant in some way."""
 
     USUAL = 0
     UNUSUAL = 1
@@ -32,7 +32,7 @@ class Rarity(IntEnum):
 
 @dataclass(frozen=True)
 class Order:
-    """A term such as O(1/n). `symbol` is "O", "o", "Θ" or "Ω"."""
+    """An order is a term such as O(1/n). Its `symbol` is "O", "o", "Θ" or "Ω"."""
 
     symbol: str
     bound: sympy.Expr
@@ -44,7 +44,7 @@ class Order:
 
 @dataclass(frozen=True)
 class Claim:
-    """One side of a line: a number or a formula that is said to be the answer."""
+    """A claim is one side of a line: a number or a formula that is said to be the answer."""
 
     text: str
     expr: sympy.Expr
@@ -77,12 +77,12 @@ class Claim:
 
     @property
     def formula(self) -> tree.Expr:
-        """As it was parsed. A proof starts from this, since sympy may have rewritten `expr`."""
+        """Return the claim as it was parsed. A proof starts from this, since sympy may have rewritten `expr`."""
         return as_tree(self.expr) if self.parsed is None else self.parsed
 
     @property
     def sign(self) -> str:
-        """What links it to the side before."""
+        """Return the sign that links this side to the one before."""
         return "≈" if self.approximate and self.order is None and self.relation == "=" else SIGNS[self.relation]
 
     def shown(self) -> Line:
@@ -96,7 +96,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Reading:
-    """One way to read a line. Each of the `sides` is linked to the one before, and the first to the answer."""
+    """A reading is one way to take a line. Each side is linked to the one before, and the first to the answer."""
 
     text: str
     sides: tuple[Claim, ...]

@@ -40,7 +40,7 @@ Side = list[Claim]
 
 
 class _Part(NamedTuple):
-    """The text between two signs, which begins at `position`. `lean` is the ">" of "just over"."""
+    """A part is the text between two signs, which begins at `position`. Its `lean` is the ">" of "just over"."""
 
     text: str
     position: int
@@ -54,7 +54,7 @@ class _Part(NamedTuple):
 def read_sides(
     line: str, vocabulary: Vocabulary, counted: str | None, notes: list[str]
 ) -> tuple[str, list[list[Side]]]:
-    """The subject, if any, and each way to lead from the answer through the sides. `notes` gets what is set aside."""
+    """Return the subject, if any, and each way from the answer through the sides. `notes` gets what is set aside."""
     parts = list(_parts(line))
     if not parts:
         raise ChainError('The claim holds no answer. Give it as it was printed, such as "83.2" or "n H_n".')
@@ -92,7 +92,7 @@ def _relation(sign: str) -> str:
 
 
 def _followed(first: str, second: str) -> str:
-    """What a ≤ b and b < c say of a and c."""
+    """Return the relation of a to c, given that of a to b and that of b to c."""
     if {first[0], second[0]} >= {"<", ">"}:
         raise ChainError("The inequalities point both ways, so the line says nothing of the answer.")
     return min(first, second, key=lambda relation: (relation == "=", len(relation)))
@@ -119,7 +119,7 @@ def _parts(text: str) -> Iterator[_Part]:
 
 
 def _sides(parts: list[_Part], vocabulary: Vocabulary, counted: str | None, notes: list[str]) -> list[Side]:
-    """The readings of each part that states a value. The sign before a part that is passed over carries on."""
+    """Return the readings of each part that states a value. The sign before a part that is passed over carries on."""
     sides: list[Side] = []
     hedged, relation = False, "="
     for number, part in enumerate(parts):
@@ -173,7 +173,7 @@ def _parses(text: str, vocabulary: Vocabulary) -> bool:
 
 
 def _side(text: str, vocabulary: Vocabulary, counted: str | None) -> tuple[Side, str]:
-    """Its readings, and its unit. Words are a unit only if the grammar makes nothing of them."""
+    """Return a side's readings, and its unit. Words are a unit only if the grammar makes nothing of them."""
     text = unbraced(without_currency(text))
     try:
         return _ways(text, vocabulary, is_counted=False), ""
@@ -186,7 +186,7 @@ def _side(text: str, vocabulary: Vocabulary, counted: str | None) -> tuple[Side,
 
 
 def _ways(text: str, vocabulary: Vocabulary, is_counted: bool) -> Side:
-    """14-15 may be a range or a difference, and 1 to 5 a range or odds. Before a unit, each is a range."""
+    """Return an amount's readings. 14-15 may be a range or a difference; before a unit, it is a range."""
     ranges = _ranges(tidy(text), vocabulary)
     if not ranges:
         return read_amount(text) or read_formula(text, vocabulary)
@@ -204,7 +204,7 @@ def _is_narrow(low: Claim) -> bool:
 
 
 def _ranges(text: str, vocabulary: Vocabulary) -> Side:
-    """A dash makes a range only between two plain numbers that rise."""
+    """Return the ranges that a text may be. A dash makes one only between two plain numbers that rise."""
     ends = range_ends(text)
     if ends is None:
         return []
@@ -242,7 +242,7 @@ def _converted(way: Claim, unit: str, counted: str) -> Claim:
 
 
 def _advised(error: ChainError, names: Collection[str]) -> ChainError:
-    """The refusal of an unknown letter, with the way to say what it stands for."""
+    """Return the error with the way to say what a letter stands for, if it is about an unknown letter."""
     unknown = error._unknown
     if len(unknown) > 7 or (len(unknown) > 1 and not set(unknown) & {*"".join(names), *"H_"}):
         return error

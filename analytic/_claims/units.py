@@ -1,4 +1,4 @@
-"""The words after an amount. Most only name what is counted; units of time and money convert."""
+"""Read the words after an amount. Most only name what is counted; units of time and money convert."""
 
 import re
 from collections.abc import Iterator
@@ -44,12 +44,12 @@ def without_currency(text: str) -> str:
 
 
 def scales(words: str) -> bool:
-    """Whether any of the words could change a number."""
+    """Tell whether any of the words could change a number."""
     return bool(_SCALING.search(words))
 
 
 def without_purpose(text: str) -> str:
-    """The phrase may speak of "at least two", but it may not end in "plus one" or "or more"."""
+    """Return the text without a closing phrase of purpose, unless that does arithmetic, as "plus one" does."""
     purpose = _PURPOSE.search(text := text.rstrip(), max(len(text) - 200, 0))
     if purpose and re.match(r",? for\b.*\b(?:even|odd|large|small|[b-zN])\b", purpose[0]):
         return text  # It narrows the range.
@@ -61,7 +61,7 @@ def without_purpose(text: str) -> str:
 
 
 def split_unit(text: str, counted: str | None) -> Iterator[tuple[str, str]]:
-    """Each way to part the text into an amount and its unit. `counted` is the name of the cost, which is a unit too."""
+    """Yield each way to part the text into an amount and its unit. The name of the cost, `counted`, is a unit too."""
     amount = tidy(re.sub(rf"{TEXT}\{{([A-Za-z-]+)\}}(?=\s*$)", r" \1", text))
     while len(amount) < 2000 and (aside := _ASIDE.search(amount)) and not scales(aside["per"] or ""):
         amount = amount[: aside.start()]
@@ -81,7 +81,7 @@ def _is_unit(word: str, counted: str | None) -> bool:
 
 
 def conversion(unit: str, base: str) -> sympy.Expr | None:
-    """How many of `base` make one `unit`, if they measure the same thing."""
+    """Return how many of `base` make one `unit`, if they measure the same thing."""
     for sizes in _SIZES:
         size, base_size = (sizes.get(w.lower(), sizes.get(w.lower().removesuffix("s"))) for w in (unit, base))
         if size and base_size:

@@ -1,4 +1,4 @@
-"""Marks that may be mathematics or mere print, such as a closing "!" or "(3)". Each gives a line several wordings."""
+"""Reword a line for each mark that may be mathematics or mere print, such as a closing "!" or "(3)"."""
 
 import re
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ _RESPELLINGS = (
 
 
 class Variant(NamedTuple):
-    """A wording of a line, with `notes` on what it takes the marks for."""
+    """A variant is a wording of a line, with `notes` on what it takes the marks for."""
 
     text: str
     notes: tuple[str, ...] = ()
@@ -57,7 +57,7 @@ class Variant(NamedTuple):
 
 
 def variants(text: str, printed: str, vocabulary: Vocabulary) -> list[Variant]:
-    """The likeliest first; some will not parse. `printed` is the line before its layout was cleared away."""
+    """Return a line's wordings, the likeliest first; some will not parse. `printed` still has its layout."""
     found = _accountant(text, printed) or list(_equation_number(text, printed, vocabulary))
     for rule in (_footnote, _exclamation, _restatement, _respelled):
         found = [
@@ -95,7 +95,7 @@ def _may_restate(value: str, label: str, vocabulary: Vocabulary) -> bool:
 
 
 def _equation_number(text: str, printed: str, vocabulary: Vocabulary) -> Iterator[Variant]:
-    """Close up to a value, it may as well be a factor, a standard error or the value again."""
+    """Yield wordings for a label such as (3), which close to a value may be a factor, an error or the value again."""
     label = _NUMBERED.search(text)
     if label is None or re.search(r"(?:[-+−*/×·^=≈]|\\[a-z]+|\b(?:ln|log|exp|sqrt))\s*$", text[: label.start()]):
         yield Variant(text)
@@ -123,7 +123,7 @@ def _footnote(text: str) -> Iterator[Variant]:
 
 
 def _exclamation(text: str) -> Iterator[Variant]:
-    """After a letter or a bracket it is a factorial, unless it ends a sentence."""
+    """Yield wordings for a closing "!", which after a letter or a bracket is a factorial unless it ends a sentence."""
     yield Variant(text)
     mark = re.search(r"(?<![!?])[!?]{1,5}\s*$", text)
     if mark and ("?" in mark[0] or not re.search(r"(?:\b[^\W\d_]|\))$", text[: mark.start()])):
@@ -134,7 +134,7 @@ def _exclamation(text: str) -> Iterator[Variant]:
 
 
 def _restatement(text: str) -> Iterator[Variant]:
-    """In "1/8 (12.5%)" the brackets may multiply the number, or say it again."""
+    """Yield wordings for a bracket as in "1/8 (12.5%)", which may multiply the number or say it again."""
     yield Variant(text)
     bracket = _IN_BRACKETS.search(text)
     if bracket is None or re.fullmatch(r"[-−0-9 ]*", bracket[1]):

@@ -1,1 +1,1 @@
-"""Chains and rules in files, tables and graphs."""
+"""This package reads and writes chains and rules as files, tables and graphs."""

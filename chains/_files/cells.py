@@ -1,4 +1,4 @@
-"""Probabilities and costs as text, in both directions."""
+"""Read probabilities and costs from the text of cells, and write them so that they read back the same."""
 
 import math
 import re
@@ -55,8 +55,8 @@ _ADVICE = {
 }
 
 
-class Cells:
-    """Reads each distinct cell once. A cell is text or, in memory, any kind of number.
+class CellReader:
+    """A cell reader turns text, or any kind of number, into an exact value. It reads each distinct cell once.
 
     With no decimal `mark`, 1,764 is refused as ambiguous, and so is 1.764 if `points_may_group`.
     """
@@ -69,8 +69,8 @@ class Cells:
         self._chances: dict[Any, Scalar] = {}
 
     @classmethod
-    def suiting(cls, texts: Iterable[str], mark: str | None, points_may_group: bool) -> "Cells":
-        """With the decimal mark given, or else the one that some of these texts cannot be read without."""
+    def suiting(cls, texts: Iterable[str], mark: str | None, points_may_group: bool) -> "CellReader":
+        """Return a reader with the given decimal mark, or else the one that some of the texts cannot do without."""
         if mark:
             return cls(mark)
         shown: set[str] = set()
@@ -145,7 +145,7 @@ def _number(cell: Any) -> Scalar:
 
 
 def _meant_by(number: float) -> Fraction | None:
-    """The simple fraction behind a float, which may have been through a file that kept 15 digits."""
+    """Return the simple fraction behind a float, which may have been through a file that kept 15 digits."""
     fraction = recover(float(number))
     if fraction is None and 1e-11 < abs(number) < 1e11 and float(f"{number:.15g}") == number:
         near = Fraction(number).limit_denominator(math.isqrt(int(1e11 / abs(number))))
@@ -154,7 +154,7 @@ def _meant_by(number: float) -> Fraction | None:
 
 
 def _behind(numeral: Numeral) -> Scalar | None:
-    """The simple fraction behind a decimal, if that is a float printed in full."""
+    """Return the simple fraction behind a decimal, if that is a float printed in full."""
     if numeral.digits < FLOAT_DIGITS or numeral.is_whole or not fmpq(1, 10**300) < abs(numeral.value) < 10**300:
         return None
     printed = to_fraction(numeral.value)
@@ -168,14 +168,14 @@ def _behind(numeral: Numeral) -> Scalar | None:
 def _value_of_text(cell: str) -> Scalar | None:
     for mark in ".,":
         try:
-            return Cells(mark).amount(number_text(cell) or "0")
+            return CellReader(mark).amount(number_text(cell) or "0")
         except ChainError:
             continue
     return None
 
 
 def value_of(cell: Any) -> Scalar | None:
-    """The cell's value under either decimal mark, or None if it is not mathematics."""
+    """Return a cell's value under either decimal mark, or None if it is not mathematics."""
     try:
         return _value_of_text(cell) if isinstance(cell, str) else _number(cell)
     except ChainError:
@@ -187,7 +187,7 @@ def is_text(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    """Whether it is likelier a name than a symbol."""
+    """Tell whether a cell is likelier a name than a symbol."""
     return bool(re.fullmatch(r"[^\W\d_]{2}[\w ]*", cell)) and cell not in GREEK.values()
 
 
@@ -197,12 +197,12 @@ def sum_of(cells: Iterable[Any]) -> Scalar | None:
 
 
 def sums_to_one(cells: Iterable[Any]) -> bool:
-    """Whether the cells could be a state's probabilities, if rounded. An ending's may all be 0."""
+    """Tell whether the cells could be a state's probabilities, if rounded. An ending's may all be 0."""
     return (total := sum_of(cells)) is not None and is_close(total or 1, 1)
 
 
 def is_close(one: Scalar, other: Scalar) -> bool:
-    """Whether rounding could explain the difference."""
+    """Tell whether rounding could explain the difference between two values."""
     if isinstance(one, Ratio) or isinstance(other, Ratio):
         return one == other
     return abs(one - other) <= GROSS * abs(other)
@@ -215,8 +215,8 @@ def _numeral(text: str, mark: str) -> Numeral | None:
         return None
 
 
-class Texts:
-    """Writes values so that `Cells` reads them back the same, and checks that it does."""
+class CellWriter:
+    """A cell writer turns values into text, and checks that a reader gets the same values back."""
 
     def __init__(self) -> None:
         self.symbols: dict[str, sympy.Symbol] = {}
@@ -233,8 +233,8 @@ class Texts:
         text = formula_text(to_sympy(value), abbreviate=False)
         return [text, f"({text})"]
 
-    def reader(self) -> Cells:
-        return Cells()
+    def reader(self) -> CellReader:
+        return CellReader()
 
     def _checked(self, value: Ratio) -> str:
         expr = to_sympy(value)

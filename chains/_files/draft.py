@@ -1,4 +1,4 @@
-"""What every format says of a chain, and how that becomes a Chain or a refusal that names the place."""
+"""Hold what any format says of a chain, and turn that into a model or a refusal that names the place."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from chains._base.errors import ChainError
 from chains._choices.process import Choice, DecisionProcess
 from chains._documents.formulas import formula_text
 from chains._documents.names import listed, printable, quoted, shortened, state_name
-from chains._files.cells import Cells, is_close
+from chains._files.cells import CellReader, is_close
 from chains._files.repair import repaired
 from chains._files.source import REPAIR, START, WEIGHTS, Options
 from chains._model.arguments import hashable
@@ -26,7 +26,7 @@ from chains._solvers.matrix import row_offsets
 
 
 class DraftRow(NamedTuple):
-    """A state's moves, as (target, probability, costs or None), and each probability as it was written."""
+    """A row holds a state's moves, as (target, probability, costs or None), and each probability as it was written."""
 
     place: str
     moves: list[tuple[Hashable, Scalar, dict[str, Scalar] | None]]
@@ -47,9 +47,9 @@ class DraftRow(NamedTuple):
 
 @dataclass
 class Draft:
-    """A reader fills this in. With no `start` the first state starts; with no `ends` the dead ends end."""
+    """A draft is a chain as read, unchecked. By default the first state starts, and the dead ends end the game."""
 
-    cells: Cells
+    cells: CellReader
     rows: dict[Hashable, DraftRow] = field(default_factory=dict)
     start: dict[Hashable, Scalar] = field(default_factory=dict)
     ends: set[Hashable] | None = None
@@ -70,13 +70,13 @@ class Draft:
         self.read_as += f" Skipped: {listed(skipped)}." if skipped else ""
 
     def row(self, state: Hashable, place: str, action: Hashable = None) -> DraftRow:
-        """The moves of a state, or of one action in it. They begin at this place if there are none yet."""
+        """Return the moves of a state, or of one action in it. They begin at this place if there are none yet."""
         row = self.rows.get(state) or self.rows.setdefault(state, DraftRow(place, [], []))
         self.has_choices |= action is not None
         return row if action is None else self.row(Choice(state, action), place)
 
     def dead_ends(self) -> set[Hashable]:
-        """The states that cannot be left."""
+        """Return the states that cannot be left."""
         rows = [(key.state if type(key) is Choice else key, row) for key, row in self.rows.items()]
         return {state for state, _ in rows} - {s for s, row in rows if any(p and t != s for t, p, _ in row.moves)}
 
@@ -86,7 +86,7 @@ class Draft:
         self.rows |= {state: DraftRow("", [], []) for state in self.assumed_endings}
 
     def renamed(self, names: Iterable[Hashable]) -> Draft:
-        """A matrix's draft with other names for its states, in order."""
+        """Return the draft of a matrix with other names for its states, in order."""
         new = dict(zip(self.rows, names, strict=True))
         rows = {
             new[state]: row._replace(moves=[(new[target], chance, costs) for target, chance, costs in row.moves])
@@ -95,7 +95,7 @@ class Draft:
         return replace(self, rows=rows, assumed_endings=tuple(new[state] for state in self.assumed_endings))
 
     def shares(self, start: Any) -> dict[Hashable, Any]:
-        """A state, its name or a dict of their probabilities, as a dict by state."""
+        """Return the starting probability of each state, given a state, its name or a dict of such."""
         given = start.items() if isinstance(start, dict) else [(start, 1)]
         shares = {_state_called(name, self.rows): share for name, share in given}
         if len(shares) < len(given) or not shares:
@@ -103,7 +103,7 @@ class Draft:
         return shares
 
     def built(self, options: Options) -> Model | DecisionProcess:
-        """Each choice is checked as one more state of a chain, numbered after the real ones."""
+        """Return the chain or the game. A choice is checked as one more state, numbered after the real ones."""
         if not self.has_choices:
             return self.chain(options)
         rows = dict(sorted(self.rows.items(), key=lambda item: type(item[0]) is Choice))
@@ -161,7 +161,7 @@ class Draft:
             raise self._imbalance(error.state, options) from None
 
     def _played(self, state: Hashable, row: DraftRow, options: Options) -> DraftRow:
-        """An ending keeps its moves only if they all lead to itself, for `until` to play."""
+        """Return the moves that count. An ending keeps its own only if all lead to itself, for `until` to play."""
         if self.ends and state in self.ends and any(target != state for target, _, _ in row.moves):
             return DraftRow(row.place, [], [])
         if row.moves and not any(chance for _, chance, _ in row.moves) and not options.in_memory:
@@ -172,7 +172,7 @@ class Draft:
         return row
 
     def _digit_for_digit(self, row: DraftRow) -> DraftRow:
-        """Long decimals that sum to 1 as they stand, and not as floats, were no floats."""
+        """Return the row with its long decimals as written, if they sum to 1 so and not as floats."""
         if row.total == 1:
             return row
         floats = self.cells.floats
@@ -227,13 +227,13 @@ class Draft:
         return not any(is_negative(1 - row.total) for row in self.rows.values())
 
     def _leaks(self) -> bool:
-        """Whether no state is absorbing, and some row lacks more than rounding explains."""
+        """Tell whether no state is absorbing, and some row lacks more than rounding explains."""
         absorbing = any(self.rows[state].total == 1 for state in self.dead_ends()) or self.assumed_endings
         lacking = any(row.total and not _is_rounded(row.total) for row in self.rows.values())
         return lacking and not absorbing and self._at_most_one()
 
     def balances_only_by_rows(self) -> bool:
-        """Whether the numbers alone show that rows, and not columns, hold the moves."""
+        """Tell whether the numbers alone show that rows, and not columns, hold the moves."""
         rows = all(not row.total or is_close(row.total, 1) for row in self.rows.values())
         return rows and not self._is_transposed()
 
@@ -260,7 +260,7 @@ def _shown(value: Scalar) -> str:
 
 
 def _state_called(name: Any, states: Collection[Hashable]) -> Hashable:
-    """The state itself, or the one printed so; spaces matter only if they tell two apart."""
+    """Return the state that has this name, or is printed so. Spaces matter only if they tell two apart."""
     if hashable(name) and name in states:
         return name
     text = state_name(name)

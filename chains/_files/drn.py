@@ -1,4 +1,4 @@
-"""Storm's explicit format, DRN, for discrete-time Markov chains and decision processes."""
+"""Read Storm's explicit format, DRN, for discrete-time Markov chains and decision processes."""
 
 import re
 from collections import Counter
@@ -9,11 +9,11 @@ from typing import Any, cast
 from chains._base.errors import ChainError, place, placed
 from chains._choices.process import Choice, DecisionProcess
 from chains._documents.names import counted, listed, quoted
-from chains._files.cells import Cells
+from chains._files.cells import CellReader
 from chains._files.draft import Draft, DraftRow
 from chains._files.drn_header import READABLE, REMARK, Header, Lines, count, entry, model_type, read_header, read_remark
+from chains._files.json_values import decoded
 from chains._files.source import START, Options
-from chains._files.states import decoded
 from chains._model.grouping import START_LABEL
 from chains._model.model import Model
 from chains._numbers.ratio import Scalar
@@ -36,7 +36,7 @@ class _Action:
 
 @dataclass(slots=True)
 class _State:
-    """`moveless` marks one whose move to itself was written only because Storm wants a move from every state."""
+    """A state as it is read. It is `moveless` if its loop was written only because Storm wants a move from each."""
 
     name: Hashable
     place: str
@@ -59,7 +59,7 @@ def read(text: str, options: Options) -> Model | DecisionProcess:
 
 
 def _distinct_names(actions: list[_Action]) -> list[Hashable]:
-    """Storm lets two actions of one state share a label. Their positions then tell them apart."""
+    """Return a name for each action. Storm lets two share a label, and their positions then tell them apart."""
     if len(actions) == 1:
         return [actions[0].name]
     uses = Counter(action.name for action in actions)
@@ -67,7 +67,7 @@ def _distinct_names(actions: list[_Action]) -> list[Hashable]:
 
 
 class _Body:
-    """The part after @model. Moves lead to the numbers of states."""
+    """The body of a DRN file is the part after @model, in which moves lead to the numbers of states."""
 
     def __init__(self, header: Header) -> None:
         self.has_choices = model_type(header) == "MDP"
@@ -75,7 +75,7 @@ class _Body:
         if self.size is None:
             raise ChainError("the section @nr_states is missing.")
         self.choices = count(header, "nr_choices") if self.has_choices else None
-        self.cells = Cells(".", names=entry(header, "parameters")[1].split())
+        self.cells = CellReader(".", names=entry(header, "parameters")[1].split())
         self.reward_line = entry(header, "reward_models")[1]
         self.rewards = self.reward_line.split()
         self.vectors: dict[tuple[str | None, str | None], Costs] = {}
@@ -167,7 +167,7 @@ class _Body:
             action.row.moves[-1] = (*action.row.moves[-1][:2], self._costs(state.rewards, remark["costs"]))
 
     def _costs(self, of_state: str | None, of_action: str | None) -> Costs:
-        """A state's reward is earned on leaving it, so both kinds are costs of its moves."""
+        """Return the costs of a move: the action's rewards plus the state's, which are earned on leaving it."""
         if (of_state, of_action) not in self.vectors:
             costs: dict[str, Scalar] = {}
             for vector in filter(None, (of_state, of_action)):
@@ -178,7 +178,7 @@ class _Body:
         return self.vectors[of_state, of_action]
 
     def _reward_names(self, needed: int) -> list[str]:
-        """As in Storm, a short vector ends in zeros, and the rewards beyond the names are rew1, rew2 and so on."""
+        """Return the names of the rewards. As in Storm, those beyond the given names are rew1, rew2 and so on."""
         if needed > len(self.rewards):
             # Storm ends each name with a space, and that space is all that shows of a nameless model.
             spaced = self.reward_line.removesuffix(" ").split(" ")
@@ -228,7 +228,7 @@ class _Body:
         return row._replace(moves=[(self.states[cast(int, j)].name, chance, costs) for j, chance, costs in row.moves])
 
     def ends(self) -> set[Hashable] | None:
-        """The endings, if the file says which they are."""
+        """Return the endings, if the file says which they are."""
         if "ending" not in self.about:
             return None
         return {self.states[i].name for i in self.labels.get(self.about["ending"], ())}

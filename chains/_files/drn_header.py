@@ -1,4 +1,4 @@
-"""The sections that open a DRN file, and the comments in which we keep what the format has no place for."""
+"""Read the sections that open a DRN file, and the comments that keep what the format has no place for."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from typing import Any
 
 from chains._base.errors import ChainError
 from chains._documents.names import quoted
-from chains._files.states import loads
+from chains._files.json_values import loads
 
 FORMAT = 1
 REMARK = "// chains:"
@@ -21,7 +21,7 @@ Header = dict[str, list[tuple[int, str]]]
 
 
 def read_header(lines: Lines) -> Header:
-    """The numbered lines of each section before @model."""
+    """Return the numbered lines of each section before @model."""
     header: Header = {}
     section = None
     for number, line in lines:
@@ -43,7 +43,7 @@ def read_header(lines: Lines) -> Header:
 
 
 def entry(header: Header, section: str) -> tuple[int, str]:
-    """A section's first line number and all its text."""
+    """Return the number of a section's first line, and all its text."""
     lines = header.get(section) or [(1, "")]
     return lines[0][0], " ".join(text for _, text in lines)
 

@@ -1,4 +1,4 @@
-"""A chain or a game as DRN for Storm. Comments, which Storm skips, keep the names and the endings."""
+"""Write a chain or a game as DRN. Comments after "// chains:", which Storm skips, keep the names and the endings."""
 
 import json
 import re
@@ -12,10 +12,10 @@ import sympy
 from chains._base.errors import ChainError, place
 from chains._choices.process import DecisionProcess
 from chains._documents.names import quoted
-from chains._files.cells import Cells, Texts
+from chains._files.cells import CellReader, CellWriter
 from chains._files.drn import UNNAMED_ACTION
 from chains._files.drn_header import FORMAT, REMARK
-from chains._files.states import encoded
+from chains._files.json_values import encoded
 from chains._model.grouping import START_LABEL
 from chains._model.model import Model
 from chains._numbers.printing import full_text
@@ -44,7 +44,7 @@ def written_game(process: DecisionProcess) -> str:
 
 
 class _CannotHold(ChainError):
-    """Says what DRN has no place for."""
+    """This error names something that DRN has no place for."""
 
 
 def _file(kind: str, process: DecisionProcess) -> str:
@@ -78,7 +78,7 @@ def _remark(content: dict[str, Any]) -> str:
 
 
 def _labels(process: DecisionProcess) -> tuple[dict[str, frozenset], str]:
-    """The labels, with one for the start and one for the endings; and the name of that last."""
+    """Return the labels, with one for the start and one for the endings, and the last one's name: end, or else end_."""
     labels, states = process.naming.labels, process.states
     endings, name = frozenset(compress(states, process.ended)), END_LABEL
     while labels.get(name, endings) != endings:
@@ -89,7 +89,7 @@ def _labels(process: DecisionProcess) -> tuple[dict[str, frozenset], str]:
     return {**labels, START_LABEL: frozenset(states[i] for i in process.table.start), name: endings}, name
 
 
-def _states(kind: str, process: DecisionProcess, labels: dict[str, frozenset], texts: Texts) -> Iterator[str]:
+def _states(kind: str, process: DecisionProcess, labels: dict[str, frozenset], texts: CellWriter) -> Iterator[str]:
     spelt = {name if _NAME.fullmatch(name) else f'"{name}"': members for name, members in labels.items()}
     table = process.table
     for i, state in enumerate(process.states):
@@ -106,8 +106,8 @@ def _states(kind: str, process: DecisionProcess, labels: dict[str, frozenset], t
             yield from _action(action, position, moves, list(table.costs), texts)
 
 
-def _action(action: Hashable, position: int, moves: Moves, names: list[str], texts: Texts) -> Iterator[str]:
-    """An action has one reward, the mean, which is all that best values depend on. Comments keep each move's own."""
+def _action(action: Hashable, position: int, moves: Moves, names: list[str], texts: CellWriter) -> Iterator[str]:
+    """Yield an action's lines. Its reward is the mean, which best values depend on; comments keep each move's own."""
 
     def vector(costs: dict[str, Scalar]) -> str:
         return ", ".join(texts(costs.get(name, 0)) for name in names)
@@ -128,14 +128,14 @@ def _action(action: Hashable, position: int, moves: Moves, names: list[str], tex
             yield _remark({"costs": vector(costs)})
 
 
-class _Polynomials(Texts):
-    """Storm reads a quotient of expanded polynomials, and no other formula."""
+class _Polynomials(CellWriter):
+    """This writer gives quotients of expanded polynomials, since Storm reads no other formula."""
 
     def spellings(self, value: Ratio) -> list[str]:
         return [f"({_polynomial(value.top)})/({_polynomial(value.bottom)})"]
 
-    def reader(self) -> Cells:
-        return Cells(".", names=list(self.symbols))
+    def reader(self) -> CellReader:
+        return CellReader(".", names=list(self.symbols))
 
 
 def _polynomial(polynomial: Any) -> str:

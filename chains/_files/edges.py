@@ -1,4 +1,4 @@
-"""A spreadsheet with one move a line."""
+"""Read an edge list, which is a table with one move a line."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from functools import cache
 from chains._base.errors import ChainError, placed
 from chains._documents.names import quoted
 from chains._files import roles
-from chains._files.cells import Cells, is_close, is_text, is_word, sum_of, sums_to_one, value_of
+from chains._files.cells import CellReader, is_close, is_text, is_word, sum_of, sums_to_one, value_of
 from chains._files.draft import Draft
 from chains._files.grid import NOTES, Line, is_total_word, literal, loosely, number_text, repeated, state_in
 from chains._files.margins import surely_adds_up
@@ -21,18 +21,18 @@ _FREE_TEXT = ("action", "event", "label", "name", "outcome", "reason", "type")
 
 
 def _word(cell: str) -> str:
-    """A heading's letters, without its unit. One that begins with an apostrophe is no keyword."""
+    """Return a heading's letters, without its unit. One that begins with an apostrophe is no keyword."""
     return cell if cell[:1] == "'" != cell[-1:] else re.sub(r"\([^()]*\)|[\W_]|(?<=:) [0-9]+$", "", cell.casefold())
 
 
 def is_reserved(name: str) -> bool:
-    """Whether a column of this name might not be read as a cost."""
+    """Tell whether a column of this name might not be read as a cost."""
     keyword = roles.proposed(name) or _word(name) in ("initial", "trap", "directed", *NOTES, *_FREE_TEXT)
     return bool(keyword) or name.casefold().startswith(LABEL)
 
 
 def named_roles(line: Line, options: Options) -> set[str]:
-    """The roles that a line would fill as a header. It fills none unless it has the headings that `columns` gives."""
+    """Return the roles that a line would fill as a header, or none if it lacks a heading that `columns` gives."""
     given = {role: str(name).casefold() for role, name in (options.columns or {}).items() if name is not None}
     if not set(given.values()) <= set(map(str.casefold, line.cells)):
         return set()
@@ -40,7 +40,7 @@ def named_roles(line: Line, options: Options) -> set[str]:
 
 
 def heads_moves(line: Line, below: list[Line], options: Options) -> bool:
-    """Whether it is the header of a list of moves, and not of a matrix with states called start, end and the like."""
+    """Tell whether a line heads a list of moves, and not a matrix with states called start, end and the like."""
     named, words = named_roles(line, options), set(map(_word, line.filled))
     if not named >= {"from", "to"} or (line.is_comment and "probability" not in named):
         return False
@@ -90,11 +90,13 @@ def draft(above: list[Line], header: Line, below: list[Line], options: Options, 
     marks = {name: at.pop(name) for name in list(at) if _is_mark(name, at[name], lines) and name not in ends}
     moves = [line for line in lines if line.at(target)]
     columns = {name: [_number(line, j, header) for line in moves] for name, j in at.items()}
-    found |= roles.odds([line.at(source) for line in moves], columns, options, found["from"] == "Source")  # Gephi's
+    found |= roles.chance_and_action(
+        [line.at(source) for line in moves], columns, options, found["from"] == "Source"
+    )  # Gephi's
     others = [name for name in at if name not in found.values()]
     costs = [name for name in others if not _holds_remarks(name, set(columns[name]) - {""})]
     texts = (text for name in (found["probability"], *costs) for text in columns.get(name, ()))
-    result = Draft(Cells.suiting(texts, options.decimal_mark, points_may_group))
+    result = Draft(CellReader.suiting(texts, options.decimal_mark, points_may_group))
     result.describe("a list of moves", found, [*(n for n in others if n not in costs), *map("line {}".format, skipped)])
     result.opening_costs = dict.fromkeys(map(literal, costs), 0)
     result.equally_likely = found["probability"] is None
@@ -107,7 +109,7 @@ def draft(above: list[Line], header: Line, below: list[Line], options: Options, 
 
 
 def _refuse_total_as_target(draft: Draft) -> None:
-    """A matrix that was melted into a list brings its totals along."""
+    """Refuse moves whose weights add up the others, as when a matrix with totals is melted into a list."""
     rows = [row.moves for row in draft.rows.values() if row.moves]
     whole = sum(weight for _, weight, _ in rows[0]) if rows else 0
     for target in [target for moves in rows[:1] for target, weight, _ in moves if 2 * weight == whole]:
@@ -119,13 +121,13 @@ def _refuse_total_as_target(draft: Draft) -> None:
 
 
 def _number(line: Line, column: int, header: Line) -> str:
-    """Under a heading such as "chance (%)", the cells are percentages."""
+    """Return the text of a cell's number, which is a percentage under a heading such as "chance (%)"."""
     text = number_text(line.at(column))
     return text + "%" if "%" in header.cells[column] and text[-1:].isdigit() else text
 
 
 def _is_mark(heading: str, column: int, lines: list[Line]) -> bool:
-    """Whether a column describes the `from` state, or says which edges go both ways, as Gephi's Type does."""
+    """Tell whether a column describes the `from` state, or says which edges go both ways, as Gephi's Type does."""
     if _word(heading) in ("initial", "trap") or heading.casefold().startswith(LABEL):
         return True
     flags = ("true", "false", "yes", "no") if _word(heading) == "directed" else ()
@@ -133,7 +135,7 @@ def _is_mark(heading: str, column: int, lines: list[Line]) -> bool:
 
 
 def _holds_remarks(heading: str, cells: set[str]) -> bool:
-    """Whether a column holds no costs: it has no number, and its words are no formulas."""
+    """Tell whether a column holds no costs: it has no number, and its words are no formulas."""
     if _word(heading) in NOTES:
         return True
     if not cells or not all(map(is_text, cells)):
@@ -143,7 +145,7 @@ def _holds_remarks(heading: str, cells: set[str]) -> bool:
 
 
 def _totals_and_notes(lines: list[Line], source: int, target: int, others: list[int]) -> Iterator[int]:
-    """The lines that name no state of any move, and that add up the moves or are notes below them."""
+    """Yield the numbers of the lines that name no state of any move, and are totals or closing notes."""
     moves = [line for line in lines if line.at(source) and line.at(target)]
     uses = Counter(line.at(j) for line in moves for j in (source, target))
     last, previous = max((line.number for line in moves), default=0), 0
@@ -251,7 +253,7 @@ class _Reader:
         return False
 
     def _check_spellings(self, targets: dict[Hashable, Line]) -> None:
-        """A state with no line of its own ends the game, so a slip in spelling would change every answer."""
+        """Refuse a state that has no line and is spelt almost like another, since it would end the game."""
         strays = {state: line for state, line in targets.items() if state not in self.draft.rows}
         known = {loosely(state): state for state in self.draft.rows} if strays else {}
         for state, line in strays.items():

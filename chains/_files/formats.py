@@ -1,4 +1,4 @@
-"""Which module reads and writes a file, by the ending of its name."""
+"""Choose the module that reads or writes a file by the ending of its name."""
 
 import os
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from chains._base.errors import ChainError, place
 from chains._choices.process import DecisionProcess
 from chains._documents.names import printable, quoted
 from chains._documents.output import suffix_among, write_atomically
-from chains._files import drn, drn_writer, markup, nodelink, puzzle, sheet, sheet_writer, workbook
+from chains._files import drn, drn_writer, graph_formats, nodelink, puzzle, sheet, sheet_writer, workbook
 from chains._files.source import Options, read_bytes, refuse_over, text_of
 from chains._model.model import Model
 
@@ -23,8 +23,8 @@ _READERS: dict[str, Callable[[str, Options], Model | DecisionProcess]] = {
     ".tsv": sheet.read,
     ".json": nodelink.read,
     ".drn": drn.read,
-    ".net": markup.read_pajek,
-    **{suffix: partial(markup.read, suffix) for suffix in markup.FORMATS},
+    ".net": graph_formats.read_pajek,
+    **{suffix: partial(graph_formats.read, suffix) for suffix in graph_formats.FORMATS},
 }
 _LIMITS = {
     **dict.fromkeys((".graphml", ".gexf"), ("tags", "<", 3_000_000)),
@@ -44,7 +44,7 @@ _WRITERS: dict[str, Callable[[Model], str]] = {
 
 
 def read_file(path: Path, options: Options, make_rules: Callable[..., Built]) -> Model | DecisionProcess | Built:
-    """A chain's model, or what `make_rules` makes of the keys of a puzzle file."""
+    """Return the chain or game in a file, or what `make_rules` makes of the keys of a puzzle file."""
     name = _name(path)
     if os.path.isdir(name):
         raise ChainError(f"{printable(name)}: this is a folder. Name a file in it.")

@@ -1,4 +1,4 @@
-"""A table in memory: nested lists, an array or a data frame."""
+"""Read a table in memory: nested lists, an array or a data frame."""
 
 from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import replace
@@ -11,10 +11,10 @@ import sympy
 from chains._base.errors import ChainError
 from chains._documents.names import listed, quoted, state_name
 from chains._files import edges, labelled, sheet
-from chains._files.cells import Cells
+from chains._files.cells import CellReader
 from chains._files.draft import Draft
 from chains._files.grid import Line, repeated, spelling
-from chains._files.labelled import Labelled
+from chains._files.labelled import Matrix
 from chains._files.pasted import as_table
 from chains._files.source import Options, text_of
 from chains._model.arguments import hashable
@@ -32,14 +32,14 @@ def from_matrix(rows: Any, start: Any, states: Sequence[Hashable] | None, weight
     elif columns:
         raise ChainError("`columns` goes with a data frame that has those headings and lists moves, without `states`.")
     elif not (hasattr(rows, "columns") and hasattr(rows, "to_numpy")):
-        draft = labelled.draft(_plain(rows, names), Cells(), options)
+        draft = labelled.draft(_plain(rows, names), CellReader(), options)
     else:
         matrix = _framed(rows)
         labels = {*(matrix.down or ()), *(matrix.across or ())}
         by_position = names is None and all(_is_position(state, matrix, labels) for state in starts)
         crossed = getattr(rows.columns, "name", None) is not None  # as by crosstab, which pairs nothing by position
         in_order = not labels.issuperset(names or ()) or (not crossed and (by_position or names is not None))
-        draft = labelled.draft(matrix, Cells(), options, in_order)
+        draft = labelled.draft(matrix, CellReader(), options, in_order)
         if names is not None:
             draft = _renamed(draft, names)
         elif by_position and not draft.assumed_endings and not draft.rows.keys() >= set(starts):
@@ -48,7 +48,7 @@ def from_matrix(rows: Any, start: Any, states: Sequence[Hashable] | None, weight
     return draft.chain(options)
 
 
-def _plain(rows: Any, names: list[Hashable] | None) -> Labelled:
+def _plain(rows: Any, names: list[Hashable] | None) -> Matrix:
     if hasattr(rows, "tolil") and rows.shape[0] == rows.shape[1]:
         lists = rows.tolil()
         cells = [dict(zip(*row, strict=True)) for row in zip(lists.rows, lists.data, strict=True)]
@@ -60,7 +60,7 @@ def _plain(rows: Any, names: list[Hashable] | None) -> Labelled:
         _refuse_oblong(len(grid), [len(row) for row in grid])
     if names is not None and len(names) != len(cells):
         raise ChainError(f"The matrix has {len(cells)} rows, but {len(names)} states are named.")
-    return Labelled(names, names, cells)
+    return Matrix(names, names, cells)
 
 
 def _in_order(items: Any) -> list:
@@ -103,8 +103,8 @@ def _lists_moves(frame: Any, options: Options) -> bool:
     return edges.heads_moves(Line(0, header, len(header)), below, options)
 
 
-def _framed(frame: Any) -> Labelled:
-    """A missing value is an empty cell, as it is once the frame is saved."""
+def _framed(frame: Any) -> Matrix:
+    """Return the matrix in a frame. A missing value is an empty cell, as it is once the frame is saved."""
     if not all(frame.shape):
         raise ChainError("The matrix has no rows.")
     if hasattr(frame, "set_index") and _is_default(frame.index) and _begins_with_labels(frame):
@@ -117,13 +117,13 @@ def _framed(frame: Any) -> Labelled:
     cells = [{j: row[j] for j in np.flatnonzero(there).tolist()} for row, there in zip(values, filled, strict=True)]
     bare_down, bare_across = _is_default(index), _is_default(frame.columns)
     if set(map(spelling, down)) == set(map(spelling, across)) or not (bare_down or bare_across):
-        return Labelled(down, across, cells, corner=_corner(index, frame.columns))
+        return Matrix(down, across, cells, corner=_corner(index, frame.columns))
     _refuse_oblong(len(down), [len(across)])
-    return Labelled(None if bare_down else down, None if bare_across else across, cells)
+    return Matrix(None if bare_down else down, None if bare_across else across, cells)
 
 
 def _corner(index: Any, columns: Any) -> str:
-    """The names of the axes, as a table would show them."""
+    """Return the names of the axes, as the corner of a table would show them."""
     down, across = getattr(index, "name", None), getattr(columns, "name", None)
     if down is None:
         return ""
@@ -131,12 +131,12 @@ def _corner(index: Any, columns: Any) -> str:
 
 
 def _is_default(axis: Any) -> bool:
-    """Whether it is the numbering that pandas gives in place of labels."""
+    """Tell whether an axis has the numbering that pandas gives in place of labels."""
     return getattr(axis, "name", None) is None and (getattr(axis, "start", 1), getattr(axis, "step", 0)) == (0, 1)
 
 
 def _begins_with_labels(frame: Any) -> bool:
-    """Whether the first column holds the labels, as after `read_csv` with no `index_col`."""
+    """Tell whether a frame's first column holds the labels, as after `read_csv` with no `index_col`."""
     first, (corner, *others) = list(frame.iloc[:, 0]), frame.columns
     if not isinstance(corner, str) or len(set(map(spelling, first))) < len(first):
         return False
@@ -146,15 +146,15 @@ def _begins_with_labels(frame: Any) -> bool:
     return bool(shared) or corner.startswith("Unnamed")
 
 
-def _is_position(start: Any, matrix: Labelled, labels: Set[Hashable]) -> bool:
-    """Whether the start counts rows from 0. Where it is the label of another row, the label wins."""
+def _is_position(start: Any, matrix: Matrix, labels: Set[Hashable]) -> bool:
+    """Tell whether the start counts rows from 0. Where it is the label of another row, the label wins."""
     if not isinstance(start, Integral) or not 0 <= int(start) < len(matrix.rows):
         return False
     return start not in labels or (matrix.down is not None and matrix.down[int(start)] == start)
 
 
 def _numbered(draft: Draft, starts: list[int]) -> Draft:
-    """Whoever starts from a position goes on to ask by position. Each label then names an event."""
+    """Return the draft with positions for states and an event for each label, to suit a start given by position."""
     names = [state_name(state) for state in draft.rows]
     for start in starts:
         if str(start) in names and names[start] != str(start):
@@ -166,7 +166,7 @@ def _numbered(draft: Draft, starts: list[int]) -> Draft:
 
 
 def _renamed(draft: Draft, names: list[Hashable]) -> Draft:
-    """With the names that `states` gives. Where those are the frame's own labels, they rename nothing."""
+    """Return the draft with the names that `states` gives. The frame's own labels rename nothing."""
     labels = list(draft.rows)
     if names == labels[: len(names)] and len(names) >= len(labels) - len(draft.assumed_endings):
         return draft

@@ -1,4 +1,4 @@
-"""From nodes and edges with attributes to a chain, whether they came from networkx or a file, and back."""
+"""Turn nodes and edges with attributes, from networkx or a file, into a chain, and a chain into a graph."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 from chains._base.errors import ChainError, TooLarge, place, placed
 from chains._documents.names import quoted
 from chains._files import roles
-from chains._files.cells import Cells
+from chains._files.cells import CellReader
 from chains._files.draft import Draft, DraftRow
 from chains._files.grid import state_in
+from chains._files.json_values import decoded
 from chains._files.source import Options
-from chains._files.states import decoded
 from chains._model.model import Model
 from chains._numbers.convert import to_sympy
 from chains._numbers.printing import full_text
@@ -53,7 +53,7 @@ def parts_of(graph: nx.Graph) -> tuple[list[Node], list[Edge]]:
 
 
 def lowered(attributes: Mapping[Any, Any]) -> Attributes:
-    """With keys in lower case, unless that would merge two."""
+    """Return the attributes with their keys in lower case, unless that would merge two."""
     if _USUAL.issuperset(attributes):
         return attributes
     plain = {str(key).strip().lower(): value for key, value in attributes.items()}
@@ -61,7 +61,7 @@ def lowered(attributes: Mapping[Any, Any]) -> Attributes:
 
 
 def _flattened(attributes: Mapping[Any, Any], path: str = "") -> Iterator[tuple[str, Any]]:
-    """Nested attributes are named by their path, as in data.probability."""
+    """Yield each attribute with its name. A nested one is named by its path, as in data.probability."""
     for key, value in attributes.items():
         if isinstance(value, dict) and key != "costs":
             yield from _flattened(value, f"{path}{key}.")
@@ -81,7 +81,7 @@ def _roles(nodes: list[Node], edges: list[Edge], options: Options) -> tuple[role
     if "probability" in columns and "weight" in columns and "" in columns["probability"] and not options.columns:
         pairs = zip(columns["probability"], columns.pop("weight"), strict=True)
         columns["probability"] = [weight if chance == "" else chance for chance, weight in pairs]
-    found = roles.odds([edge[1] for edge in edges], dict(columns), options)
+    found = roles.chance_and_action([edge[1] for edge in edges], dict(columns), options)
     if found["probability"] is None and edges and not options.columns:
         for where, _, data in nodes:
             for name in roles.candidates("probability", dict(_flattened(data)), options):
@@ -93,10 +93,10 @@ def _roles(nodes: list[Node], edges: list[Edge], options: Options) -> tuple[role
 
 
 def draft(about: Attributes, nodes: list[Node], edges: list[Edge], options: Options, encoded: bool = False) -> Draft:
-    """`about` holds the graph's own attributes. If `encoded`, a node's `state` stands for its id."""
+    """Return the draft of a graph whose own attributes are `about`. If `encoded`, a node's `state` replaces its id."""
     found, columns = _roles(nodes, edges, options)
     key, action = found["probability"], found["action"]
-    result = Draft(Cells(), equally_likely=key is None and bool(edges))
+    result = Draft(CellReader(), equally_likely=key is None and bool(edges))
     if not options.in_memory:
         result.describe("a graph", found, [name for name in columns if name not in found.values()])
     with place("graph"):
@@ -181,7 +181,7 @@ def _names(item: Attributes) -> list[str]:
     return list(map(str, names))
 
 
-def _costs(item: Attributes, key: str, cells: Cells) -> dict[str, Scalar]:
+def _costs(item: Attributes, key: str, cells: CellReader) -> dict[str, Scalar]:
     given, costs = item.get(key), {}
     if given is not None and not isinstance(given, Mapping):
         raise ChainError(f'{key}: an object is expected, such as {{"time": 2}}, not {quoted(given)}')

@@ -1,4 +1,4 @@
-"""Text as a spreadsheet saves it, cut into cells, and the states that cells name."""
+"""Cut text, as a spreadsheet saves it, into cells, and read the states that cells name."""
 
 import csv
 import io
@@ -28,7 +28,7 @@ NOTES = ("note", "notes", "comment", "comments", "description", "remark", "remar
 
 
 class Line(NamedTuple):
-    """`cells` has no empty ones at its end, but `width` counts them."""
+    """A line is one row of a sheet. Its `cells` have no empty ones at their end, but its `width` counts them."""
 
     number: int
     cells: list[str]
@@ -93,12 +93,12 @@ def is_measure(label: Hashable) -> bool:
 
 
 def literal(cell: str) -> str:
-    """The text without the apostrophe that tells a spreadsheet to leave it alone, or a pair of them."""
+    """Return a cell's text without the apostrophe that tells a spreadsheet to leave it alone, or a pair of them."""
     return cell[1:].removesuffix("'") if cell.startswith("'") else cell
 
 
 def number_text(cell: str) -> str:
-    """A cell's number or formula, or "" if it shows none. Spreadsheets may show 0 as a dash."""
+    """Return a cell's number or formula, or "" if it shows none. Spreadsheets may show 0 as a dash."""
     text = _tidy(literal(cell)).removeprefix("=").strip()
     return "" if text in ("-", "–", "—") else text
 
@@ -128,7 +128,7 @@ def spelling(state: Hashable) -> str:
 
 
 def loosely(name: Hashable) -> str:
-    """What is left of a name when case, spacing and the format of a number do not count."""
+    """Return what is left of a name when case, spacing and the format of a number do not count."""
     text = re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", literal(spelling(name))).casefold().replace("−", "-"))
     with suppress(ChainError):
         if not text.isdigit() and (numeral := read_numeral(text)):  # but 01 is a pattern, and not 1

@@ -1,4 +1,4 @@
-"""From a matrix with labelled rows and columns to a chain, whether it came from a file, a workbook or memory."""
+"""Turn a matrix with labelled rows and columns, from a file or from memory, into the draft of a chain."""
 
 import difflib
 import re
@@ -8,7 +8,7 @@ from typing import Any
 
 from chains._base.errors import ChainError, placed
 from chains._documents.names import listed, printable, quoted
-from chains._files.cells import Cells, sum_of
+from chains._files.cells import CellReader, sum_of
 from chains._files.draft import Draft, DraftRow
 from chains._files.grid import loosely, repeated, spelling, state_in
 from chains._files.margins import margins, refuse_stray_columns, refuse_stray_start
@@ -24,8 +24,8 @@ _PREFIX = re.compile(r"^(?:from|to|x(?=[0-9]))")  # R puts X before a name that 
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """`rows[i][j]` is the cell in row i and column j, unless that is empty. Either edge may lack labels.
+class Matrix:
+    """A matrix has in `rows[i][j]` the cell of row i and column j, unless it is empty. Either edge may lack labels.
 
     `corner` is the word there, if any. In a file, the cell is on `lines[i]`, in column `margin + j`.
     """
@@ -44,7 +44,7 @@ class Labelled:
         return row if j is None else f"{row}, column {quoted(self.across[j] if self.across else j)}"
 
 
-def draft(matrix: Labelled, cells: Cells, options: Options, in_order: bool = False) -> Draft:
+def draft(matrix: Matrix, cells: CellReader, options: Options, in_order: bool = False) -> Draft:
     """Return the draft of a matrix, in which a column with no row is an ending.
 
     With `in_order`, rows are paired with columns even if no label shows which belong together.
@@ -86,13 +86,13 @@ def draft(matrix: Labelled, cells: Cells, options: Options, in_order: bool = Fal
 
 
 def is_numbering(labels: Labels) -> bool:
-    """Whether they count up from 0 or 1, as programs label a table that has no labels: 1, 2, 3 or V1, V2, V3."""
+    """Tell whether labels count up from 0 or 1, as those that programs make up do: 1, 2, 3 or V1, V2, V3."""
     numbers = [int(match[1]) for label in labels if (match := _NUMBERED.fullmatch(loosely(label)))]
     return numbers in (list(range(len(labels))), list(range(1, len(labels) + 1)))
 
 
-def _without_margins(matrix: Labelled) -> tuple[Labelled, list[str]]:
-    """The matrix without its totals and notes, and the names of those."""
+def _without_margins(matrix: Matrix) -> tuple[Matrix, list[str]]:
+    """Return the matrix without its totals and notes, and the names of those."""
     if not matrix.lines and not (matrix.down and matrix.across):
         return matrix, []
     down = list(matrix.down or matrix.across or range(len(matrix.rows)))
@@ -102,7 +102,7 @@ def _without_margins(matrix: Labelled) -> tuple[Labelled, list[str]]:
         return matrix, []
     rows = [i for i in range(len(down)) if i not in totals]
     columns = {j: k for k, j in enumerate(j for j in range(len(across)) if j not in skipped)}
-    return Labelled(
+    return Matrix(
         matrix.down and [down[i] for i in rows],
         matrix.across and [across[j] for j in columns],
         [{columns[j]: cell for j, cell in matrix.rows[i].items() if j in columns} for i in rows],
@@ -112,8 +112,8 @@ def _without_margins(matrix: Labelled) -> tuple[Labelled, list[str]]:
     ), [*(f"the column {quoted(across[j])}" for j in skipped), *(f"the row {quoted(down[i])}" for i in totals)]
 
 
-def _states(matrix: Labelled, down: Labels, across: Labels, in_order: bool) -> tuple[Labels, Labels]:
-    """The state of each row, and of each column."""
+def _states(matrix: Matrix, down: Labels, across: Labels, in_order: bool) -> tuple[Labels, Labels]:
+    """Return the state of each row, and of each column."""
     if list(down) == list(across):
         return down, down
     # Case and spacing count only where two labels need them.
@@ -138,19 +138,19 @@ def _states(matrix: Labelled, down: Labels, across: Labels, in_order: bool) -> t
 
 
 def _as_number(label: Hashable) -> Hashable:
-    """For a table that has the number 1 on one edge, and the text "1" or "1.0" on the other."""
+    """Return the number that a label spells, for a table with 1 on one edge and "1" or "1.0" on the other."""
     return state_in(re.sub(r"^(-?[0-9]+)\.0$", r"\1", label)) if isinstance(label, str) else label
 
 
 def _rows_of(across: Labels, down: Labels, key: Callable[[Hashable], str]) -> dict[int, Hashable]:
-    """The label of each column's own row, if it has one."""
+    """Return the label of each column's own row, if it has one."""
     same, alike = {label: label for label in down}, {key(label): label for label in down}
     found = {j: alike[key(label)] for j, label in enumerate(across) if key(label) in alike}
     return found | {j: same[label] for j, label in enumerate(across) if label in same}
 
 
 def _paired_in_order(down: Labels, across: Labels, titled: bool, in_order: bool) -> Labels | None:
-    """The states of a square matrix whose edges share no label, if one edge is a mere numbering."""
+    """Return the states of a square matrix whose edges share no label, if one edge is a mere numbering."""
     numeric = [all(isinstance(label, int) for label in edge) for edge in (down, across)]
     shuffled = numeric[0] and not is_numbering(down) and is_numbering(sorted(down, key=lambda label: int(str(label))))
     if is_numbering(across) and not shuffled and not (titled and all(numeric)):
@@ -169,8 +169,8 @@ def _in_order_or_by_label(down: Labels, across: Labels, own: Mapping[int, Hashab
     )
 
 
-def _refuse_misspelling(matrix: Labelled, down: Labels, across: Labels, own: Mapping[int, Hashable]) -> None:
-    """A row with no column, in the place of a column with no row, may be that state under another name."""
+def _refuse_misspelling(matrix: Matrix, down: Labels, across: Labels, own: Mapping[int, Hashable]) -> None:
+    """Refuse a row with no column that faces a column with no row, if the two may be one state."""
     matched = set(own.values())
     facing = [j for j in range(min(len(down), len(across))) if j not in own and down[j] not in matched]
     if not facing:

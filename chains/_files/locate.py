@@ -1,4 +1,4 @@
-"""Which cells of a sheet are a matrix, and which label it.
+"""Find which cells of a sheet are a matrix, and which label it.
 
 The states may be named on either edge, both or neither. Each way that accounts for every cell is a reading. The
 numbers rule some out, and just one must be left.
@@ -12,12 +12,12 @@ from chains._base.errors import ChainError
 from chains._documents.names import counted, listed
 from chains._files.cells import is_text, is_word, sum_of, sums_to_one
 from chains._files.grid import Line, loosely, number_text, state_in
-from chains._files.labelled import Labelled, is_numbering
+from chains._files.labelled import Matrix, is_numbering
 
 MAX_TITLE_LINES = 20
 
 
-def locate(sheet: list[Line], weights: bool) -> Labelled:
+def locate(sheet: list[Line], weights: bool) -> Matrix:
     lines = [line for line in sheet if line.cells and not line.is_comment]
     inside = [i for i, line in enumerate(lines) if not _is_note(line, lines[len(lines) // 2])]
     if not inside:
@@ -54,14 +54,14 @@ def locate(sheet: list[Line], weights: bool) -> Labelled:
     return found
 
 
-def _block(lines: Sequence[Line], first: int, side: bool = False, across: Sequence[str] = ()) -> Labelled:
-    """The cells from column `first` on, labelled by the column before if `side`."""
+def _block(lines: Sequence[Line], first: int, side: bool = False, across: Sequence[str] = ()) -> Matrix:
+    """Return the matrix of the cells from column `first` on, labelled by the column before if `side`."""
     down = [state_in(line.at(first - 1)) for line in lines] if side else None
     rows = [{j: text for j, text in enumerate(map(number_text, line.cells[first:])) if text} for line in lines]
-    return Labelled(down, list(map(state_in, across)) or None, rows, "", [line.number for line in lines], first)
+    return Matrix(down, list(map(state_in, across)) or None, rows, "", [line.number for line in lines], first)
 
 
-def _labelled_twice(header: Line, below: list[Line], weights: bool) -> Iterator[Labelled]:
+def _labelled_twice(header: Line, below: list[Line], weights: bool) -> Iterator[Matrix]:
     side = _margin(below or [header])
     cornerless = bool(below and header.at(side)) and header.width == below[0].width - 1  # as R writes it
     corner, across = ("", header.cells[side:]) if cornerless else (header.at(side), header.cells[side + 1 :])
@@ -107,7 +107,7 @@ def _labelled_twice(header: Line, below: list[Line], weights: bool) -> Iterator[
         yield found
 
 
-def _labelled_down(parts: list[list[Line]]) -> Iterator[Labelled]:
+def _labelled_down(parts: list[list[Line]]) -> Iterator[Matrix]:
     for lines in parts:
         side, widest = _margin(lines), _widest(lines)
         end = side + 1 + len(lines)
@@ -117,7 +117,7 @@ def _labelled_down(parts: list[list[Line]]) -> Iterator[Labelled]:
             yield _block(lines, side + 1, side=True)
 
 
-def _labelled_across(body: list[Line], spaced: list[Line]) -> Iterator[Labelled]:
+def _labelled_across(body: list[Line], spaced: list[Line]) -> Iterator[Matrix]:
     header, side = body[0], _margin(body)
     names = header.cells[side:]
     below = body[1:] if len(body) > len(names) else spaced[spaced.index(header) + 1 :]
@@ -125,7 +125,7 @@ def _labelled_across(body: list[Line], spaced: list[Line]) -> Iterator[Labelled]
         yield _block(below, side, across=names)
 
 
-def _unlabelled(body: list[Line], spaced: list[Line]) -> Iterator[Labelled]:
+def _unlabelled(body: list[Line], spaced: list[Line]) -> Iterator[Matrix]:
     size, shift = len(body), max(_widest(body) - len(body), 0)
     full = shift <= _margin(body) and all(len(line.filled) == len(line.cells) - shift == size for line in body)
     if full or (not shift and all(line.width >= size for line in body)):
@@ -135,7 +135,7 @@ def _unlabelled(body: list[Line], spaced: list[Line]) -> Iterator[Labelled]:
         yield _block(spaced, 0)
 
 
-def _only_sensible(readings: list[Labelled], spaced: list[Line], weights: bool) -> Labelled | None:
+def _only_sensible(readings: list[Matrix], spaced: list[Line], weights: bool) -> Matrix | None:
     """Return the one reading that makes sense. If none does, one that is alone is returned, to show its fault."""
     balanced = [reading for reading in readings if not weights and _is_balanced(reading)]
     possible = balanced or list(filter(_has_no_words, readings)) or readings
@@ -167,7 +167,7 @@ def _only_sensible(readings: list[Labelled], spaced: list[Line], weights: bool) 
     return found if balanced or is_numbering(labels) or not is_numeric else None  # other numbers are likelier weights
 
 
-def _explains_gaps(reading: Labelled, spaced: list[Line]) -> bool:
+def _explains_gaps(reading: Matrix, spaced: list[Line]) -> bool:
     """Tell whether the empty cells can be zeros: none is written 0, and they are neither padding nor the corner."""
     rows = reading.rows
     if all(len(row) == len(reading.across or rows) for row in rows):
@@ -186,20 +186,20 @@ def _writes_zero(rows: Sequence[Mapping[int, str]]) -> bool:
 
 
 def _is_row(cells: Sequence[str]) -> bool:
-    """Whether they sum to just 1. Names alone cannot, and adding hundreds of them as symbols is slow."""
+    """Tell whether cells sum to just 1. Names alone cannot, and adding hundreds of them as symbols is slow."""
     return not all(cell.isidentifier() or is_word(cell) or not cell for cell in cells) and sum_of(cells) == 1
 
 
-def _is_balanced(reading: Labelled) -> bool:
+def _is_balanced(reading: Matrix) -> bool:
     return all(sums_to_one(row.values()) for row in reading.rows)
 
 
-def _has_no_words(reading: Labelled) -> bool:
+def _has_no_words(reading: Matrix) -> bool:
     return not any(is_text(cell) for row in reading.rows for cell in row.values())
 
 
-def _is_titled(reading: Labelled) -> bool:
-    """Whether it has a word in the corner, and the numbers beside that are no state's probabilities."""
+def _is_titled(reading: Matrix) -> bool:
+    """Tell whether a matrix has a word in the corner, and the numbers beside that are no state's probabilities."""
     return bool(reading.corner) and not _is_row(list(map(str, reading.across or ())))
 
 
@@ -222,13 +222,13 @@ def _may_be_title(line: Line) -> bool:
 
 
 def _is_record(line: Line, lines: list[Line]) -> bool:
-    """Whether it holds a number and is as wide as the line just below, as no title is."""
+    """Tell whether a line holds a number and is as wide as the line just below, as no title is."""
     twin = any(other.number == line.number + 1 and len(other.filled) == len(line.filled) > 2 for other in lines)
     return twin and not line.is_comment and not all(map(is_text, line.filled))
 
 
 def _is_note(line: Line, usual: Line) -> bool:
-    """Text alone on its line, or text that an unquoted comma cut into fewer cells than the table has."""
+    """Tell whether a line is text alone, or text that an unquoted comma cut into fewer cells than the table has."""
     return (len(line.filled) == 1 or (line.width < usual.width and " " in line.filled[0])) and _may_be_title(line)
 
 

@@ -1,4 +1,4 @@
-"""The rows and columns of a matrix that are no states: totals, which are known by their sums, and notes."""
+"""Find the rows and columns of a matrix that are no states: totals, which are known by their sums, and notes."""
 
 import math
 import re
@@ -26,7 +26,7 @@ _DISTRIBUTION = re.compile(r"init|distribution|prior|vector|^(?:pi|π)0?$")
 
 
 def margins(down: list[Hashable], across: list[Hashable], rows: Mapping[int, Strip]) -> tuple[list[int], list[int]]:
-    """The numbers of the rows, and of the columns, to leave out."""
+    """Return the numbers of the rows, and of the columns, that are totals or notes."""
     own = {loosely(label): i for i, label in enumerate(down)}
     rowless = [j for j, label in enumerate(across) if loosely(label) not in own]
     skipped = [j for j in rowless if _is_notes(across[j], [str(row[j]) for row in rows.values() if j in row])]
@@ -110,15 +110,15 @@ def _oddity(values: list[Any], rows: Sequence[Strip], j: int) -> str:
 
 
 def surely_adds_up(label: Hashable, lines: Collection[Strip], j: Hashable) -> bool:
-    """Whether cell j of each line is the sum of the others, and its label or the odds show that this is no accident."""
-    return _adds_up(lines, j) and (is_total_word(label) or _luck(lines, j) >= COINCIDENCE)
+    """Tell whether cell j of each line is the sum of the others, and its label or the odds rule out an accident."""
+    return _adds_up(lines, j) and (is_total_word(label) or _odds_against(lines, j) >= COINCIDENCE)
 
 
 def _is_total(label: Hashable, lines: Iterable[Strip], j: int, both_ways: bool = False) -> bool:
     lines = list(lines)
     if surely_adds_up(label, lines, j):
         return True
-    if _adds_up(lines, j) and (_luck(lines, j) or both_ways):
+    if _adds_up(lines, j) and (_odds_against(lines, j) or both_ways):
         raise ChainError(
             f"{quoted(label)} is the sum of the others, so it may be a total or a state. "
             "Delete it if it is a total. If it is a state, write probabilities in place of the counts."
@@ -138,7 +138,7 @@ def _is_notes(label: Hashable, cells: list[str]) -> bool:
 
 
 def _is_spare(label: Hashable, rows: Collection[Strip], j: int) -> bool:
-    """Whether the rows are whole without this column of words or totals. One that may be an ending is refused."""
+    """Tell whether the rows are whole without a column of words or totals. One that may be an ending is refused."""
     rests = [_rest(row, j) for row in rows]
     if any(rest is None for rest in rests):
         return False
@@ -158,7 +158,7 @@ def _is_spare(label: Hashable, rows: Collection[Strip], j: int) -> bool:
 
 
 def _adds_up(lines: Iterable[Strip], j: Hashable) -> bool:
-    """Whether cell j of each line is the sum of the others: exactly, unless those are decimals and may be rounded."""
+    """Tell whether cell j of each line is the sum of the others: exactly, unless those may be rounded decimals."""
     for line in lines:
         rest, total = _rest(line, j), value_of(line.get(j, 0))
         if rest is None or total is None or not is_close(rest, total):
@@ -168,8 +168,8 @@ def _adds_up(lines: Iterable[Strip], j: Hashable) -> bool:
     return True
 
 
-def _luck(lines: Iterable[Strip], j: Hashable) -> Any:
-    """Roughly the odds against sums that agree by accident: 0 if nothing is added, and 1 for a single sum."""
+def _odds_against(lines: Iterable[Strip], j: Hashable) -> Any:
+    """Estimate the odds against sums that agree by accident: 0 if nothing is added, and 1 for a single sum."""
     sums = [parts for line in lines if len(parts := _parts(line, j)) > 1 and Ratio not in map(type, parts)]
     return math.prod(sum(parts) / min(parts) * len(set(parts)) for parts in sums[:20]) if len(sums) > 1 else len(sums)
 

@@ -1,4 +1,4 @@
-"""JSON in networkx's node-link form."""
+"""Read and write JSON in networkx's node-link form."""
 
 import json
 from collections.abc import Hashable, Iterator
@@ -9,10 +9,10 @@ from chains._base.errors import ChainError, placed
 from chains._choices.process import DecisionProcess
 from chains._documents.names import quoted
 from chains._files import graph
-from chains._files.cells import Texts
+from chains._files.cells import CellWriter
 from chains._files.graph import Attributes, Edge, lowered
+from chains._files.json_values import decoded, dumps, encoded, loads
 from chains._files.source import Options
-from chains._files.states import decoded, dumps, encoded, loads
 from chains._model.model import Model
 
 FORMAT = 1
@@ -50,7 +50,7 @@ def _part(item: Attributes, key: str, kind: type) -> Any:
 
 
 def _items(top: Attributes, key: str, noun: str, ids: list[str]) -> Iterator[tuple[str, list[Hashable], Attributes]]:
-    """The place of each node or edge, the ids that it must have, and its attributes."""
+    """Yield the place of each node or edge, the ids that it must have, and its attributes."""
     for number, item in enumerate(_part(top, key, list) or (), 1):
         try:
             if not isinstance(item, dict):
@@ -80,7 +80,7 @@ def _edges(top: Attributes, ends: list[str]) -> Iterator[Edge]:
 
 def written(chain: Model) -> str:
     """Return JSON that networkx's node_link_graph reads, with one node or edge a line."""
-    table, texts = chain.table, Texts()
+    table, texts = chain.table, CellWriter()
     states = [encoded(state) for state in chain.states]
     plain = all(map(_suits_networkx, states))
     ids = states if plain else list(range(len(states)))
@@ -109,7 +109,7 @@ def written(chain: Model) -> str:
 
 
 def _suits_networkx(state: Any) -> bool:
-    """Whether it reads this as an id. It takes no null, no object and no list within a list."""
+    """Tell whether networkx reads a value as an id. It takes no null, no object and no list within a list."""
     if isinstance(state, list):
         return not any(isinstance(part, list | dict) for part in state)
     return state is not None and not isinstance(state, dict)

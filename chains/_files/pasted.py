@@ -1,4 +1,4 @@
-"""A matrix as LaTeX, numpy, R or MATLAB prints it, as the text of a table."""
+"""Read a matrix as LaTeX, numpy, R or MATLAB prints it."""
 
 import re
 
@@ -12,7 +12,7 @@ _DRESS = re.compile(r"\\(?:left|right)\s*[()\[\]]|\\[\[\]]|\\(?:begin|end)\{equa
 
 
 def as_table(text: str) -> str:
-    """Only a name, as in "P =", may stand beside the matrix: a factor or a power would change it."""
+    """Return a pasted matrix as a table. Only a name may stand beside it, since a factor or power would change it."""
     plain = re.sub(r"(?m)^ *(?:\[\d+,\]|(?:\[,\d+\] *)+$)", "", text)  # R's numbering of rows and columns
     if match := _LATEX.search(plain):
         rows = re.split(r"\\\\(?:\[\w+\])?", re.sub(r"\\hline|\\(?:top|mid|bottom)rule|\$", "", match[1]))

@@ -1,4 +1,4 @@
-"""A puzzle file: Rules in TOML."""
+"""Read a puzzle file, which holds Rules in TOML."""
 
 import re
 import tomllib
@@ -37,7 +37,7 @@ def read(text: str, make_rules: Callable[..., Built]) -> Built:
 
 
 def _lowered(table: Any, known: Collection[str]) -> Any:
-    """The table with the format's own keys in lower case, unless that would merge two."""
+    """Return a table with the format's own keys in lower case, unless that would merge two."""
     if not isinstance(table, dict):
         return table
     lowered = {key.lower() if key.lower() in known else key: value for key, value in table.items()}
@@ -60,7 +60,7 @@ def _syntax_error(message: str, text: str) -> ChainError:
 
 
 def _line_blamed(message: str, text: str) -> int | None:
-    """The line of the key that a refusal begins with, such as "move 2: to.k: ", or of the table around it."""
+    """Return the line of the key that a refusal is about, or of the table around it."""
     match = re.match(r"(?:move ([0-9]+): )?((?:[^\s:]+: )*)(?:Unknown (?:key|state variable) '([^']*)')?", message)
     assert match
     path = ["moves", match[1]] if match[1] else []
@@ -78,7 +78,7 @@ def _line_blamed(message: str, text: str) -> int | None:
 
 
 def _depth(value: Any, path: list[str]) -> int:
-    """How many of the path's keys can be followed. Lists are numbered from 1."""
+    """Count how many of the path's keys can be followed. Lists are numbered from 1."""
     items = enumerate(value, 1) if isinstance(value, list) else value.items() if isinstance(value, dict) else ()
     parts = {str(key).lower(): part for key, part in items}
     return 1 + _depth(parts[path[0]], path[1:]) if path and path[0] in parts else 0

@@ -1,4 +1,4 @@
-"""Rules as a puzzle file. Each formula is read back before it is written."""
+"""Write Rules as a puzzle file. Each formula is read back before it is written."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ from chains._rules.written import Written
 
 
 def written(rules: Written, texts: Mapping[str, str], claims: Sequence[Mapping[str, Any]]) -> str:
-    """`texts` holds the title, description and source. A horizon is written as a variable that counts the moves."""
+    """Return the rules as TOML, with `texts` for the title and the like. A horizon becomes a counter of moves."""
     game, weights = (rules.game, rules.weights) if rules.horizon is None else (rules.plain.game, False)
     writer = _Writer([*game.parameters, *game.variables], rules.words)
     recent = weights or rules.words.values or any(move.probability == OTHERWISE for move in game.moves)

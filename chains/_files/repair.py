@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from flint import fmpq
 
 from chains._expressions.numerals import Numeral
-from chains._files.cells import Cells, is_close
+from chains._files.cells import CellReader, is_close
 from chains._numbers.convert import to_fraction, to_scalar
 from chains._numbers.floats import unrounded
 from chains._numbers.ratio import Number, Ratio, Scalar, rational_value
@@ -19,8 +19,8 @@ Meanings = dict[Scalar, Number]
 """The fraction that each rounded decimal stands for."""
 
 
-def repaired(rows: Iterable[Texts], cells: Cells) -> tuple[dict[Texts, list[Number]], Meanings]:
-    """Probabilities that sum to 1 for each row that has rounded ones, and the fractions that were recognised."""
+def repaired(rows: Iterable[Texts], cells: CellReader) -> tuple[dict[Texts, list[Number]], Meanings]:
+    """Return probabilities that sum to 1 for each row that has rounded ones, and the fractions recognised."""
     waiting = {texts: row for texts in dict.fromkeys(rows) if (row := _near_one(texts, cells))}
     mended: dict[Texts, list[Number]] = {}
     meanings: Meanings = {}
@@ -35,8 +35,8 @@ def repaired(rows: Iterable[Texts], cells: Cells) -> tuple[dict[Texts, list[Numb
     return mended | {texts: scaled for texts, row in waiting.items() if (scaled := row.scaled(meanings))}, meanings
 
 
-def _near_one(texts: Texts, cells: Cells) -> "_Row | None":
-    """The row, if it has decimals and no symbols, and rounding might explain its sum."""
+def _near_one(texts: Texts, cells: CellReader) -> "_Row | None":
+    """Return the row if it has decimals and no symbols, and rounding might explain its sum."""
     chances = [cells.chance(text) for text in texts]
     if Ratio in map(type, chances) or not is_close(sum(chances), 1):
         return None
@@ -50,7 +50,7 @@ class _Row:
         self.chances, self.decimals, self.total = chances, decimals, sum(chances)
 
     def _known(self, meanings: Meanings) -> dict[int, Number]:
-        """The decimals that other rows have explained. A 0.330 is not the 0.33 that stood for 1/3."""
+        """Return the decimals that other rows have explained. A 0.330 is not the 0.33 that stood for 1/3."""
         found = {i: meanings[self.chances[i]] for i in self.decimals if self.chances[i] in meanings}
         return {i: new for i, new in found.items() if abs(new - self.chances[i]) < self.decimals[i].unit}
 
@@ -58,7 +58,7 @@ class _Row:
         return [changes.get(i, chance) for i, chance in enumerate(self.chances)]
 
     def as_fractions(self, meanings: Meanings) -> list[Number] | None:
-        """The simple fractions that the decimals round, if those sum to 1."""
+        """Return the simple fractions that the decimals round, if those sum to 1."""
         known = self._known(meanings)
         if self.total == 1 and not known:  # it stays, unless as plainly rounded as 0.3333333333 and 0.6666666667
             long = {i: self._meant(i) for i, numeral in self.decimals.items() if numeral.digits >= MACHINE_DIGITS}
@@ -70,13 +70,13 @@ class _Row:
         return next((row for row in rows if sum(row) == 1 and row != self.chances), None)
 
     def _meant(self, i: int) -> Number:
-        """A simpler fraction that agrees with every printed digit, trailing zeros too; else the number itself."""
+        """Return a simpler fraction that agrees with every printed digit, zeros too, or else the number itself."""
         chance = self.chances[i]
         near = rational_value(to_scalar(unrounded(to_fraction(chance)) or chance))
         return near if abs(near - chance) < self.decimals[i].unit else chance
 
     def scaled(self, meanings: Meanings) -> list[Number] | None:
-        """With the known fractions, and the other decimals scaled to make up 1, if rounding explains the gap."""
+        """Return the known fractions, with the other decimals scaled to make up 1, if rounding explains the gap."""
         known = self._known(meanings)
         if abs(self.total - 1) >= max(_slack(list(self.decimals.values())), NOISE):
             return None
@@ -90,6 +90,6 @@ class _Row:
 
 
 def _slack(decimals: Sequence[Numeral]) -> fmpq:
-    """How far rounding can move the sum. Beside 0.497, a 0.5 counts as 0.500 that has lost its zeros."""
+    """Return how far rounding can move a sum. Beside 0.497, a 0.5 counts as 0.500 that has lost its zeros."""
     most, finest = max(numeral.digits for numeral in decimals), min(numeral.unit for numeral in decimals)
     return sum(max(finest, numeral.unit / 10 ** (most - numeral.digits)) for numeral in decimals) / 2

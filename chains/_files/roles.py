@@ -1,4 +1,4 @@
-"""What each column of a list of moves holds, or each attribute of a graph's edges.
+"""Find what each column of a list of moves holds, or each attribute of a graph's edges.
 
 A heading only proposes a role, and no heading outranks another. Where several could fill a role the cells decide,
 and where they cannot, the user does, with `columns`.
@@ -47,7 +47,7 @@ _ODDS = re.compile(r"\.\d|\d(?:[,/:]\d|\s*%| in \d)|[=:(\[]\s*\d|^[a-zPQα-ω](?
 
 @lru_cache(maxsize=4096)
 def proposed(heading: str) -> str | None:
-    """The role that a heading suggests, with or without a word such as "state", a unit, or the path to it."""
+    """Return the role that a heading suggests, with or without a word such as "state", a unit, or the path to it."""
     if heading[:1] == "'" != heading[-1:] or heading.casefold().startswith(LABEL) or _MASS.search(heading):
         return None
     text = re.sub(r"\([^()]*\)|^.*\.(?=(?:prob|weight|p$))", "", heading.casefold())
@@ -59,7 +59,7 @@ def proposed(heading: str) -> str | None:
 
 
 def candidates(role: str, headings: Iterable[str], options: Options) -> list[str]:
-    """The headings that could have a role. What `columns` says of it is final."""
+    """Return the headings that could have a role. What `columns` says of it is final."""
     given, headings = options.columns or {}, list(headings)
     named = {key: [h for h in headings if h == str(name)] or _alike(name, headings) for key, name in given.items()}
     if role not in given:
@@ -80,7 +80,7 @@ def advice(roles: Roles, options: Options) -> str:
 
 
 def _sums(groups: Iterable[Hashable], cells: Sequence[Any]) -> list[tuple[Scalar, int]]:
-    """The sum and the number of the cells in each group, or nothing if a cell is no number or formula."""
+    """Return the sum and the number of the cells in each group, or nothing if a cell is no number or formula."""
     sums: dict[Hashable, tuple[Scalar, int]] = {}
     for group, cell in zip(groups, cells, strict=True):
         if (value := value_of(cell)) is None:
@@ -91,13 +91,13 @@ def _sums(groups: Iterable[Hashable], cells: Sequence[Any]) -> list[tuple[Scalar
 
 
 def _balanced(groups: Iterable[Hashable], cells: Sequence[Any], branching: bool = False) -> bool:
-    """Whether each group sums to 1. Only a group that is `branching` shows that this is no accident."""
+    """Tell whether each group sums to 1. Only a group that is `branching` shows that this is no accident."""
     sums = _sums(groups, cells)
     return all(is_close(total, 1) for total, _ in sums) and any(count > branching for _, count in sums)
 
 
 def _nearly_balanced(sources: Sequence[Hashable], cells: Sequence[Any]) -> bool:
-    """Whether these may be probabilities or percentages, with a slip in them."""
+    """Tell whether the cells may be probabilities or percentages, with a slip in them."""
     sums = _sums(sources, cells)
     totals = [total for total, count in sums if count > 1] or [total for total, _ in sums]
     near = [t == 1 if type(t) is Ratio else abs(t - 1) < fmpq(1, 4) or is_close(t, 100) for t in totals]
@@ -121,7 +121,7 @@ def _proportional(sources: Sequence[Hashable], one: Sequence[Any], other: Sequen
 
 
 def endpoints(columns: Columns, options: Options) -> Roles:
-    """Of several pairs, only one may join its moves up, so that some move leads to where another sets out."""
+    """Return the headings of from and to. Of several pairs, just one must have a move end where another sets out."""
     pairs: list[Any] = list(product(*(candidates(role, columns, options) for role in ("from", "to"))))
     if len(pairs) > 1:
         own: list[Any] = [pair for pair in pairs if tuple(map(str.casefold, pair)) == ("from", "to")]
@@ -136,8 +136,8 @@ def endpoints(columns: Columns, options: Options) -> Roles:
     return dict(zip(("from", "to"), pairs[0], strict=True))
 
 
-def odds(sources: Sequence[Hashable], columns: Columns, options: Options, of_graph: bool = True) -> Roles:
-    """Which of the other columns holds the probability, and which the action of a player."""
+def chance_and_action(sources: Sequence[Hashable], columns: Columns, options: Options, of_graph: bool = True) -> Roles:
+    """Return the heading of the probability, and that of a player's action."""
     roles = {"probability": _probability(sources, columns, options)}
     if of_graph and len(set(sources)) < len(sources):
         _refuse_default_weights(roles["probability"], columns, options)
@@ -193,7 +193,7 @@ def _probability(sources: Sequence[Hashable], columns: Columns, options: Options
 def refuse_equal_odds(
     unread: list[str], options: Options, unscaled: bool = True, cause: str = "nothing is named probability"
 ) -> None:
-    """A state's moves are not taken as equally likely while something unread could be the probability."""
+    """Refuse to take a state's moves as equally likely while something unread could be the probability."""
     doubts = [name for name in unread if not _BOOKKEEPING.fullmatch(name)]
     if doubts and "probability" not in (options.columns or {}):
         raise ChainError(
@@ -204,7 +204,7 @@ def refuse_equal_odds(
 
 
 def _refuse_default_weights(chosen: str | None, columns: Columns, options: Options) -> None:
-    """Programs for graphs give the weight 1 to an edge that has none, so such weights only assume equal odds."""
+    """Refuse weights that are all 1, as programs for graphs fill in, if another column could hold the odds."""
     if chosen and chosen.casefold() == "weight" and all(value_of(cell) == 1 for cell in columns[chosen]):
         varied = [name for name, cells in columns.items() if len(set(map(str, cells))) > 1 and name != chosen]
         unread = [name for name in varied if any(map(_may_be_odds, columns[name]))]
@@ -219,7 +219,7 @@ def _may_be_odds(cell: Any) -> bool:
 
 
 def suggested(columns: Columns) -> Roles | None:
-    """Roles that fit the cells, whatever the headings are, for a message to offer."""
+    """Return roles that fit the cells, whatever the headings are, for a message to offer."""
     names = list(columns)[:8]
     pairs = [(a, b) for a, b in permutations(names, 2) if not set(columns[a]).isdisjoint(columns[b])]
     ways = [(a, b, chance) for (a, b), chance in product(pairs, names) if chance not in (a, b)]

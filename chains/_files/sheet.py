@@ -1,4 +1,4 @@
-"""A sheet of cells holds a list of moves or a matrix. In CSV and TSV, the delimiter is found first."""
+"""Read a sheet of cells as a list of moves or a matrix. In CSV and TSV, the delimiter is found first."""
 
 import re
 from contextlib import suppress
@@ -8,7 +8,7 @@ from chains._base.errors import ChainError
 from chains._choices.process import DecisionProcess
 from chains._documents.names import listed, quoted
 from chains._files import edges, labelled, roles
-from chains._files.cells import Cells, is_text
+from chains._files.cells import CellReader, is_text
 from chains._files.draft import Draft
 from chains._files.grid import Line, all_lines, lines_of
 from chains._files.locate import locate
@@ -48,7 +48,7 @@ def draft(lines: list[Line], options: Options, points_may_group: bool = False) -
     try:
         matrix = locate(lines, options.weights)
         texts = (text for row in matrix.rows for text in row.values())
-        return labelled.draft(matrix, Cells.suiting(texts, options.decimal_mark, points_may_group), options)
+        return labelled.draft(matrix, CellReader.suiting(texts, options.decimal_mark, points_may_group), options)
     except ChainError:
         _refuse_unknown_headings(lines, options)
         raise
@@ -59,7 +59,7 @@ def _is_header(line: Line, options: Options) -> bool:
 
 
 def _refuse_unknown_headings(lines: list[Line], options: Options) -> None:
-    """What is no matrix may be a list of moves, under headings in any words."""
+    """Refuse with advice a table that is no matrix, if it may list moves under unknown headings."""
     header, *rows = [line for line in lines if len(line.filled) > 2 and not line.is_comment] or [Line(1, [], 0)]
     if all(map(is_text, header.filled)) and not any(row.filled[0] in header.cells for row in rows):
         found = roles.suggested({name: [row.at(j) for row in rows] for j, name in enumerate(header.cells[:12]) if name})
@@ -72,7 +72,7 @@ def _refuse_unknown_headings(lines: list[Line], options: Options) -> None:
 
 
 def _without_markdown(text: str) -> str:
-    """A Markdown table has a rule under its header, and perhaps a border. The rule's line stays, as a comment."""
+    """Return the text without the border of a Markdown table. The rule under the header becomes a comment."""
     if "|" not in text:
         return text
     lines = [line.strip() for line in text.split("\n")]

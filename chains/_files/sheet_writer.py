@@ -1,4 +1,4 @@
-"""A chain as a list of moves, in which no cell runs as a spreadsheet's formula."""
+"""Write a chain as a list of moves, in which no cell runs as a spreadsheet's formula."""
 
 import csv
 import io
@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 
 from chains._base.errors import ChainError
 from chains._documents.names import quoted
-from chains._files.cells import Texts
+from chains._files.cells import CellWriter
 from chains._files.edges import is_reserved
 from chains._files.grid import state_in
 from chains._files.roles import LABEL
@@ -40,7 +40,7 @@ def _cannot(what: str) -> ChainError:
 
 
 def _rows(chain: Model) -> Iterator[list[str]]:
-    table, texts = chain.table, Texts()
+    table, texts = chain.table, CellWriter()
     names = [_state_cell(state) for state in chain.states]
     moves = [table.merged_moves(i) for i in range(len(table))]
     marks: dict[str, dict[int, str]] = {}
@@ -80,7 +80,7 @@ def _is_whole(value: object) -> bool:
 
 
 def _text_cell(text: str, misread: bool = False) -> str:
-    """An apostrophe in front keeps text as text. One behind keeps what would be trimmed."""
+    """Return text as a cell. An apostrophe in front keeps it text, and one behind keeps what would be trimmed."""
     if _UNSAFE.search(text):
         raise _cannot(f"the name {quoted(text)} safely")
     if text[-1:] == "'" or not text[-1:].isprintable() or text[-1:].isspace():

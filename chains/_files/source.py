@@ -1,4 +1,4 @@
-"""The text of a file, whatever saved it, and the options for reading it."""
+"""Get the text of a file, whatever saved it, and hold the options for reading it."""
 
 import gzip
 import os
@@ -43,7 +43,7 @@ class Options:
             raise ChainError("`columns` must give each role a heading of its own.")
 
     def check(self, suffix: str) -> None:
-        """An option that would have no effect is refused, since its user expects one."""
+        """Refuse an option that would have no effect on this kind of file, since its user expects one."""
         if self.decimal_mark not in (None, ".", ","):
             raise ChainError(f"{quoted(self.decimal_mark)} is not a decimal mark. Pass {DECIMAL_MARK}.")
         for option, given, suits in [
@@ -60,7 +60,7 @@ class Options:
 
 
 def refuse_over(most: int, count: int, parts: str) -> None:
-    """So many parts are read within 4 GB. Whoever raises the limit on memory may read more."""
+    """Refuse more parts than can be read within 4 GB, or in proportion if the limit on memory was raised."""
     most = int(most * max(limits.limits_in_force().bytes / limits.MAX_BYTES, 1))
     if count > most:
         raise TooLarge(

@@ -1,4 +1,4 @@
-"""The cells of an .xlsx workbook, as the lines that its CSV would have."""
+"""Read the cells of an .xlsx workbook as the lines that its CSV would have."""
 
 import datetime
 import io
@@ -78,7 +78,7 @@ def _lines(results: Any, formulas: Any, xml: bytes, mark: str, stale: bool) -> l
 
 
 def _text(cell: Any, source: Any, mark: str, stale: bool) -> str:
-    """A number has all its digits, however few the sheet shows."""
+    """Return a cell as text. A number has all its digits, however few the sheet shows."""
     value = cell.value
     if source.data_type == "f" and cell.data_type != "str" and (value is None or (stale and not value)):
         if not re.fullmatch(r"=[-+*/()0-9. ]+", str(source.value)):

@@ -8,7 +8,7 @@ from sympy import Rational
 
 import chains
 from chains._expressions.parser import read_scalar
-from chains._files.cells import Cells
+from chains._files.cells import CellReader
 
 PLAIN = "0.7,0.2,0.1\n0.3,0.5,0.2\n0,0,1\n"
 NAMED = ",sun,café,rain\nsun,0.7,0.2,0.1\ncafé,0.3,0.5,0.2\nrain,0,0,1\n"
@@ -222,4 +222,4 @@ def test_refusals_name_the_place(refusal, text, words):
 
 @given(st.from_regex(r"-?[0-9]{1,30}(/0?[1-9][0-9]{0,30})?", fullmatch=True))
 def test_the_shortcut_for_fractions_agrees_with_the_grammar(text):
-    assert Cells().amount(text) == read_scalar(text)
+    assert CellReader().amount(text) == read_scalar(text)

@@ -1,4 +1,4 @@
-"""States as JSON values, and JSON read without loss."""
+"""Turn states into JSON values and back, and read JSON without loss."""
 
 import json
 import math
@@ -14,7 +14,7 @@ from flint import fmpz
 
 from chains._base.errors import ChainError
 from chains._documents.names import quoted
-from chains._files.cells import Cells
+from chains._files.cells import CellReader
 from chains._files.grid import repeated
 from chains._model.naming import Leaving, Timed
 from chains._numbers.convert import to_fraction, to_sympy
@@ -22,14 +22,14 @@ from chains._numbers.printing import LONGEST_PRINTABLE_BITS, full_text
 
 
 class JsonDecimal(str):
-    """A JSON number with a point or an exponent, as it was written."""
+    """This text is a JSON number with a point or an exponent, as it was written."""
 
     __slots__ = ()
     __repr__ = str.__str__
 
 
 def loads(text: str) -> Any:
-    """Raises json.JSONDecodeError, for the caller to place."""
+    """Parse JSON with every digit kept. A json.JSONDecodeError is left for the caller to place."""
     return json.loads(
         text,
         parse_float=JsonDecimal,
@@ -51,7 +51,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def encoded(state: Any) -> Any:
-    """A tuple is a list. What JSON lacks is an object whose one key names the kind."""
+    """Return a state as JSON. A tuple is a list, and what JSON lacks is named by a key, as in {"set": [1, 2]}."""
     if state is None or isinstance(state, str | bool) or (isinstance(state, float) and math.isfinite(state)):
         return state
     if isinstance(state, np.bool_):
@@ -94,5 +94,5 @@ def decoded(value: Any) -> Hashable:
         return Timed(decoded(content[0]), content[1])
     shape = "-?[0-9]+" if kind == "integer" else "-?[0-9]+(/[0-9]+)?"
     if kind in _NUMBERS and isinstance(content, str) and re.fullmatch(shape, content):
-        return _NUMBERS[kind](Cells().amount(content))
+        return _NUMBERS[kind](CellReader().amount(content))
     raise ChainError(f"{quoted(value)} is not a state. Use a number, text or a list of them.")

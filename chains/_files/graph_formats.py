@@ -1,4 +1,4 @@
-"""Graphs as GraphML, GEXF and GML, which networkx parses, and as Pajek, of which it skips parts."""
+"""Read graphs as GraphML, GEXF and GML, which networkx parses, and as Pajek, of which it would skip parts."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def _parsed(suffix: str, text: str) -> nx.Graph:
 
 
 def _states(parsed: nx.Graph, suffix: str) -> dict[Hashable, Hashable]:
-    """Ids that a program made up give way to the nodes' names. Either is read as a spreadsheet's cell is."""
+    """Return the state of each node. Ids that a program made up give way to names; either is read as a cell is."""
     names = [str(node) for node in parsed]
     if suffix in (".gml", ".gexf") or all(re.fullmatch("n[0-9]+", name) for name in names):
         for key in ("name", "label"):
@@ -60,7 +60,7 @@ def _states(parsed: nx.Graph, suffix: str) -> dict[Hashable, Hashable]:
 
 
 def read_pajek(text: str, options: Options) -> Model | DecisionProcess:
-    """Arcs go one way and edges both. Each has the weight 1 unless another is given."""
+    """Read a Pajek file, in which arcs go one way and edges both. Each has the weight 1 unless another is given."""
     names: dict[str, str] = {}
     edges: list[Edge] = []
     section, size, row = "", 0, 0
