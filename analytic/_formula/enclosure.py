@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy
@@ -24,7 +24,7 @@ from chains._numbers.functions import Function
 from chains._numbers.sympy_functions import function_of
 
 MAX_DIGITS = 100_000
-MAX_ARGUMENT_BITS = 4096
+MAX_COUNT = 2**4096
 
 
 def sure_decimal(expr: sympy.Expr, values: Values, digits: int) -> str:
@@ -67,7 +67,7 @@ def _enclosed(expr: sympy.Expr, values: Mapping[str, Any]) -> Any:
         return arb(fmpq(expr.p, expr.q))
     if expr.is_Symbol:
         return value if isinstance(value := values[expr.name], ClosedInterval) else arb(value)
-    if expr in _CONSTANTS:
+    if not expr.args and expr in _CONSTANTS:
         return _CONSTANTS[expr]()
     if expr.is_Add or expr.is_Mul:
         return (sum if expr.is_Add else math.prod)(_enclosed(part, values) for part in expr.args)
@@ -118,28 +118,27 @@ def _function(row: Function, expr: sympy.Expr, values: Values) -> arb:
 
 def _function_over_range(row: Function, expr: sympy.Expr, values: Mapping[str, Any]) -> ClosedInterval:
     """Enclose an increasing function by its values at the two ends."""
-    if isinstance(expr, sympy.binomial):  # outside Pascal's triangle, one of these is the whole line
-        n, k = expr.args
-        top, *bottoms = (sympy.factorial(part, evaluate=False) for part in (n, k, n - k))
-        return math.prod(
-            (_power_over_range(part, sympy.S.NegativeOne, values) for part in bottoms),
-            start=hull([_enclosed(top, values)]),
-        )
+    if isinstance(expr, sympy.binomial):
+        return hull([_enclosed(_in_factorials(*expr.args), values)])
     spans = [hull([_enclosed(argument, values)]) for argument in expr.args]
-    if row.increasing_from is None or WHOLE_LINE in spans or not spans[0].low >= row.increasing_from:
+    first, others = spans[0], expr.args[1:]
+    if row.increasing_from is None or WHOLE_LINE in spans or not first.low >= row.increasing_from:
         return WHOLE_LINE
     if row.whole_from is None and row.ball:
         return hull([row.ball(*(span.low for span in spans)), row.ball(*(span.high for span in spans))])
-    first, others = spans[0], expr.args[1:]
-    if (
-        not row.is_counting
-        or not all(part.is_Integer for part in others)
-        or not abs(first.low).max(abs(first.high)) < 2**MAX_ARGUMENT_BITS
-    ):
+    ends = first.low.floor(), first.high.ceil()
+    fits = all(end.is_exact() and abs(end) < MAX_COUNT for end in ends)
+    if not (fits and row.is_counting and all(part.is_Integer for part in others)):
         return WHOLE_LINE
-    ends = (sympy.Integer(int(end.unique_fmpz())) for end in (first.low.floor(), first.high.ceil()) if end.is_exact())
-    balls = [_function(row, expr.func(end, *others, evaluate=False), {}) for end in ends]
-    return hull(balls) if balls[1:] else WHOLE_LINE
+    ball = row.ball or (lambda *counts: arb(row.value(*counts)))
+    return hull(ball(*row.checked((int(end.unique_fmpz()), *map(int, others)))) for end in ends)
+
+
+@lru_cache(maxsize=64)
+def _in_factorials(n: sympy.Expr, k: sympy.Expr) -> sympy.Expr:
+    """Write C(n, k) as it is in Pascal's triangle. Outside it, one of the factorials has no finite enclosure."""
+    top, *bottoms = (sympy.factorial(part, evaluate=False) for part in (n, k, n - k))
+    return sympy.Mul(top, *(sympy.Pow(part, -1, evaluate=False) for part in bottoms), evaluate=False)
 
 
 def _possible_cases(expr: sympy.Piecewise, values: Mapping[str, Any]) -> Iterator[sympy.Expr]:

@@ -16,11 +16,11 @@ class ClosedInterval:
     high: arb
 
     def __add__(self, other: ClosedInterval | arb | int) -> ClosedInterval:
-        other = hull([other])
+        other = _interval(other)
         return hull([self.low + other.low, self.high + other.high])
 
     def __mul__(self, other: ClosedInterval | arb | int) -> ClosedInterval:
-        other = hull([other])
+        other = _interval(other)
         return hull(a * b for a in (self.low, self.high) for b in (other.low, other.high))
 
     __radd__, __rmul__ = __add__, __mul__
@@ -42,3 +42,7 @@ def hull(parts: Iterable[ClosedInterval | arb | int]) -> ClosedInterval:
     if not all(ball.is_finite() for ball in balls):
         return WHOLE_LINE
     return ClosedInterval(min(ball.lower() for ball in balls), max(ball.upper() for ball in balls))
+
+
+def _interval(part: ClosedInterval | arb | int) -> ClosedInterval:
+    return part if isinstance(part, ClosedInterval) else hull([part])
