@@ -13,6 +13,7 @@ from chains._choices.process import Choice, DecisionProcess
 from chains._documents.formulas import formula_text
 from chains._documents.names import listed, printable, quoted, shortened, state_name
 from chains._files.cells import CellReader, is_close
+from chains._files.grid import loosely
 from chains._files.repair import repaired
 from chains._files.source import REPAIR, START, WEIGHTS, Options
 from chains._model.arguments import hashable
@@ -39,6 +40,10 @@ class DraftRow(NamedTuple):
     def with_chances(self, chances: Iterable[Scalar]) -> DraftRow:
         moves = [(target, new, costs) for (target, _, costs), new in zip(self.moves, chances, strict=True)]
         return self._replace(moves=moves)
+
+    def renamed(self, names: Any) -> DraftRow:
+        """Return the row with `names[target]` in place of each target."""
+        return self._replace(moves=[(names[target], chance, costs) for target, chance, costs in self.moves])
 
     @property
     def total(self) -> Scalar:
@@ -88,10 +93,7 @@ class Draft:
     def renamed(self, names: Iterable[Hashable]) -> Draft:
         """Return the draft of a matrix with other names for its states, in order."""
         new = dict(zip(self.rows, names, strict=True))
-        rows = {
-            new[state]: row._replace(moves=[(new[target], chance, costs) for target, chance, costs in row.moves])
-            for state, row in self.rows.items()
-        }
+        rows = {new[state]: row.renamed(new) for state, row in self.rows.items()}
         return replace(self, rows=rows, assumed_endings=tuple(new[state] for state in self.assumed_endings))
 
     def shares(self, start: Any) -> dict[Hashable, Any]:
@@ -207,7 +209,7 @@ class Draft:
                 "But the columns sum to 1. If a column holds the moves from its state, "
                 "transpose the matrix, or swap `from` and `to`."
             )
-        twins = [other for other in self.rows if other != state and _letters(other) == _letters(state)]
+        twins = [other for other in self.rows if other != state and loosely(other) == loosely(state)]
         if twins and row.total + sum(self.rows[twin].total for twin in twins) == 1:
             return f"The rest is under {quoted(twins[0])}. Spell the two alike."
         unrepaired = "That is more than rounding explains, so it is not repaired. " if options.repair else ""
@@ -229,7 +231,8 @@ class Draft:
     def _leaks(self) -> bool:
         """Tell whether no state is absorbing, and some row lacks more than rounding explains."""
         absorbing = any(self.rows[state].total == 1 for state in self.dead_ends()) or self.assumed_endings
-        lacking = any(row.total and not _is_rounded(row.total) for row in self.rows.values())
+        totals = filter(None, (row.total for row in self.rows.values()))
+        lacking = any(type(total) is Ratio or abs(total - 1) * 200 >= 1 for total in totals)
         return lacking and not absorbing and self._at_most_one()
 
     def balances_only_by_rows(self) -> bool:
@@ -245,14 +248,6 @@ class Draft:
         totals = [row.total for row in self.rows.values()]
         rounded = all(not total or is_close(total, 1) for total in totals)
         return all(not total or total == 1 or (is_close(total, 1) and not rounded) for total in sums.values())
-
-
-def _is_rounded(total: Scalar) -> bool:
-    return type(total) is not Ratio and abs(total - 1) * 200 < 1
-
-
-def _letters(state: Hashable) -> str:
-    return "".join(filter(str.isalnum, state_name(state).casefold()))
 
 
 def _shown(value: Scalar) -> str:

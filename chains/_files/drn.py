@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 from chains._base.errors import ChainError, place, placed
 from chains._choices.process import Choice, DecisionProcess
@@ -50,12 +50,7 @@ def read(text: str, options: Options) -> Model | DecisionProcess:
     body = _Body(read_header(lines))
     body.read(lines)
     body.check()
-    draft = body.draft(options)
-    for state in body.states:
-        draft.row(state.name, state.place)
-        for name, action in zip(_distinct_names(state.actions), state.actions, strict=True):
-            draft.rows[Choice(state.name, name) if body.has_choices else state.name] = body.named(action.row)
-    return draft.built(options)
+    return body.draft(options).built(options)
 
 
 def _distinct_names(actions: list[_Action]) -> list[Hashable]:
@@ -222,21 +217,17 @@ class _Body:
                 "comments below. Correct those comments, or delete them."
             )
 
-    def named(self, row: DraftRow) -> DraftRow:
-        if not self.renamed:
-            return row
-        return row._replace(moves=[(self.states[cast(int, j)].name, chance, costs) for j, chance, costs in row.moves])
-
-    def ends(self) -> set[Hashable] | None:
-        """Return the endings, if the file says which they are."""
-        if "ending" not in self.about:
-            return None
-        return {self.states[i].name for i in self.labels.get(self.about["ending"], ())}
-
     def draft(self, options: Options) -> Draft:
-        labels = {label: [self.states[i].name for i in members] for label, members in self.labels.items()}
-        draft = Draft(self.cells, labels=labels, ends=self.ends(), has_choices=self.has_choices)
+        names = [state.name for state in self.states]
+        labels = {label: [names[i] for i in members] for label, members in self.labels.items()}
+        ends = set(labels.get(self.about["ending"], ())) if "ending" in self.about else None
+        draft = Draft(self.cells, labels=labels, ends=ends, has_choices=self.has_choices)
         draft.opening_costs = dict.fromkeys(self.rewards, 0)
+        for state in self.states:
+            draft.row(state.name, state.place)
+            for name, action in zip(_distinct_names(state.actions), state.actions, strict=True):
+                row = action.row.renamed(names) if self.renamed else action.row
+                draft.rows[Choice(state.name, name) if self.has_choices else state.name] = row
         starts = labels.get(START_LABEL, [])
         if len(starts) == 1:
             draft.start = {starts[0]: 1}

@@ -90,9 +90,8 @@ def draft(above: list[Line], header: Line, below: list[Line], options: Options, 
     marks = {name: at.pop(name) for name in list(at) if _is_mark(name, at[name], lines) and name not in ends}
     moves = [line for line in lines if line.at(target)]
     columns = {name: [_number(line, j, header) for line in moves] for name, j in at.items()}
-    found |= roles.chance_and_action(
-        [line.at(source) for line in moves], columns, options, found["from"] == "Source"
-    )  # Gephi's
+    is_gephis = found["from"] == "Source"
+    found |= roles.chance_and_action([line.at(source) for line in moves], columns, options, of_graph=is_gephis)
     others = [name for name in at if name not in found.values()]
     costs = [name for name in others if not _holds_remarks(name, set(columns[name]) - {""})]
     texts = (text for name in (found["probability"], *costs) for text in columns.get(name, ()))

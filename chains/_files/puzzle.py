@@ -32,7 +32,7 @@ def read(text: str, make_rules: Callable[..., Built]) -> Built:
         refuse_unknown("key", keys, KEYS)
         return make_rules(**keys)
     except ChainError as error:
-        line = _line_blamed(str(error), text)
+        line = _line_blamed(error, text)
         raise (placed(error, f"line {line}") if line else error) from None
 
 
@@ -59,12 +59,11 @@ def _syntax_error(message: str, text: str) -> ChainError:
     return ChainError(f"{match[2]}: this is not TOML: {printable(match[1])}.{advice}")
 
 
-def _line_blamed(message: str, text: str) -> int | None:
+def _line_blamed(error: ChainError, text: str) -> int | None:
     """Return the line of the key that a refusal is about, or of the table around it."""
-    match = re.match(r"(?:move ([0-9]+): )?((?:[^\s:]+: )*)(?:Unknown (?:key|state variable) '([^']*)')?", message)
-    assert match
-    path = ["moves", match[1]] if match[1] else []
-    path += [name.lower() for name in re.findall(r"[^\s:.]+", f"{match[2]} {match[3] or ''}")]
+    unknown_key = error._unknown if type(error) is ChainError else ""  # the parser's names are no keys
+    names = " ".join([*error._places, unknown_key]).lower().replace(".", " ").split()
+    path = ["moves", *names[1:]] if names[:1] == ["move"] and error._places else names
     # tomllib keeps no positions, so a key is found where it first enters a growing part of the text.
     lines, deepest, blamed, complete = text.split("\n")[:SEARCHED_LINES], 0, None, 0
     for count in range(1, len(lines) + 1):

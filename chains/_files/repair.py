@@ -1,4 +1,8 @@
-"""Mend the rows of probabilities that rounding has moved off 1, so that each decimal has one reading in a file."""
+"""Mend the rows of probabilities that rounding has moved off 1, so that each decimal has one reading in a file.
+
+A row takes the simple fractions that its decimals round, if those sum to 1. Otherwise it is scaled, if it misses 1 by
+less than half a last digit for each decimal. A row that sums to 1 changes only if it is plainly rounded.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 
