@@ -69,7 +69,7 @@ def with_cases(formula: Formula, family: Family, find: Find, spare: int) -> tupl
     solved = {**formula._solved, **solved}
     return replace(
         formula, _domain=family.domain, _verified=tuple(further), _solved=solved, _caveat=caveat
-    ), found.earned
+    ), found.covered
 
 
 def _compared(formula: Formula, family: Family, again: bool) -> CrossCheck:

@@ -55,8 +55,8 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
 
 def find_formula(family: Family) -> Formula:
     """Return a formula whose range stops short of any size that is named, but could not be tried."""
-    formula, earned = _mended(family, MOST_CASES)
-    return replace(formula, _domain=with_its_game(formula._domain.under(earned), family))
+    formula, covered = _mended(family, MOST_CASES)
+    return replace(formula, _domain=with_its_game(formula._domain.under(covered), family))
 
 
 def _mended(family: Family, spare_cases: int) -> tuple[Formula, Boolean]:

@@ -44,10 +44,9 @@ def no_closed_form(family: Family, unconfirmed: sympy.Expr | None, rational: boo
 
 def fails_later(family: Family, formula: Formula, miss: Miss) -> NoClosedForm:
     """Return the error for a formula that fits the small sizes, but that no few cases could mend."""
-    gives = "has no value" if miss.claimed is None else f"gives {shortened(formula_text(miss.claimed), 60)}"
     message = (
         f"No closed form was found. {shortened(str(formula), 200)} fits many terms, but at {described(miss.at)} it "
-        f"{gives}, where the answer is {shortened(formula_text(miss.exact), 60)}. "
+        f"{miss.gives(60)}, where the answer is {shortened(formula_text(miss.exact), 60)}. "
         "Derive each part of the range by itself, with `where` or `subs`."
     )
     return NoClosedForm(message, _terms(family), SHAPES)

@@ -10,8 +10,8 @@ import sympy
 
 from analytic._derive.derive import find_formula
 from analytic._formula.errors import NoClosedForm
+from analytic._parameters.dependence import exact, read_dependence
 from analytic._parameters.functions import OfInteger
-from analytic._parameters.quantity import exact, read_dependence
 from analytic._quantity.evidence import same
 from analytic._quantity.family import SECONDS, Family
 from analytic._quantity.landmarks import Landmarks

@@ -9,9 +9,9 @@ from typing import Any
 import sympy
 
 from analytic._formula.algebraic import ZERO, Algebraic, shown_root
+from analytic._parameters.dependence import exact, read_dependence
 from analytic._parameters.functions import OfInteger, OfReal
 from analytic._parameters.pieces import Piece, pieces
-from analytic._parameters.quantity import exact, read_dependence
 from analytic._quantity.arguments import is_amount
 from analytic._quantity.evidence import same
 from analytic._quantity.family import SECONDS

@@ -114,7 +114,15 @@ class SolvedProof(Proof):
     def __init__(
         self, formula: Formula, question: FixedQuestion, values: list[Values], prove: Callable[[Question], Proof]
     ) -> None:
-        vars(self).update(formula=formula, short_form=None, _fixed=question, _values=values, _prove=prove)
+        self._formula, self._fixed, self._values, self._prove = formula, question, values, prove
+
+    @property
+    def formula(self) -> Formula:
+        return self._formula
+
+    @property
+    def short_form(self) -> None:
+        return None
 
     @cached_property
     def _question(self) -> Question:

@@ -18,6 +18,7 @@ from chains._documents.formulas import formula_text
 from chains._documents.names import state_name
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._python import names as python_names
+from chains._python.functions import closure_of, defaults_of
 from chains._python.source import definition
 
 _EXAMPLES = 'prove(chain.steps()), or prove(lambda: chain.probability("win"))'
@@ -98,11 +99,8 @@ def fixed_question(quantity: Total | FunctionType) -> tuple[FixedQuestion, sympy
 
 def _evaluated(node: ast.expr, function: FunctionType) -> Any:
     """Return a part of the function's own expression, as a call of the function would compute it."""
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    code = function.__code__
-    defaults = zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
-    names = function.__globals__ | {name: cell.cell_contents for name, cell in cells} | dict(defaults)
-    return eval(compile(ast.Expression(node), code.co_filename, "eval"), names)
+    names = function.__globals__ | closure_of(function) | defaults_of(function)
+    return eval(compile(ast.Expression(node), function.__code__.co_filename, "eval"), names)
 
 
 def _about(subject: Chain | Total, method: str, args: list[Any]) -> FixedQuestion:

@@ -8,9 +8,9 @@ from analytic._prove.fixed_chain import prove_fixed
 from analytic._prove.proof import Proof
 from analytic._python_to_rules.calls import is_readable
 from analytic._python_to_rules.reading import read_question
-from analytic._quantity.domain import argument_names, range_as_text
 from analytic._quantity.family import Family
 from analytic._quantity.kinds import Answer
+from analytic._quantity.where import argument_names, range_as_text
 from chains import ChainError, Question
 
 

@@ -1,8 +1,7 @@
 """A checked proof."""
 
 from collections.abc import Mapping
-from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Self
 
@@ -97,9 +96,7 @@ class Proof(Publishable):
     def _checked_by_lean(self) -> Self:
         """Return this proof with a page that says that Lean accepted it, or raise ChainError if Lean did not."""
         check_with_lean(self.lean())
-        checked = copy(self)
-        vars(checked).update(_lean_accepted=True)
-        return checked
+        return replace(self, _lean_accepted=True)
 
     def _page(self, short: bool) -> Document:
         return self._short_document() if short else self._document()

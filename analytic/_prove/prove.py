@@ -160,7 +160,7 @@ def _stated(claim: Any, question: Question, family: Family) -> tuple[Expr, str]:
 
 
 def _target(question: Question, stated: Expr | None, derived: Formula | None) -> Expr | None:
-    """Return the formula that the proof must reach, if it has no choice. A long-run average is proved by testing one."""
+    """Return the formula that the proof must reach, if it has no choice. A long-run average needs one to test."""
     if stated is not None or not needs_answer(question):
         return stated
     with suppress(Unchecked):

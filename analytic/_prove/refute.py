@@ -52,11 +52,8 @@ def concrete(question: Question, domain: Domain, stated: sympy.Expr, miss: Miss 
 
 def refute(miss: Miss | None) -> None:
     if miss is not None:
-        gives = "has no value" if miss.claimed is None else f"gives {shortened(formula_text(miss.claimed), 80)}"
-        answer = shortened(formula_text(miss.exact), 80)
-        message = (
-            f"The claim is false: at {described(miss.at) or 'the only case'} it {gives}, but the answer is {answer}."
-        )
+        place, answer = described(miss.at) or "the only case", shortened(formula_text(miss.exact), 80)
+        message = f"The claim is false: at {place} it {miss.gives(80)}, but the answer is {answer}."
         raise Refuted(message, miss.at, miss.claimed, miss.exact)
 
 
@@ -92,4 +89,4 @@ def _suspects(domain: Domain, stated: sympy.Expr, witness: Witness) -> Iterator[
     points += [tuple(size if c == max(base) else c for c in base) for size in sizes]
     for point in dict.fromkeys(points):
         if domain.admits(point, {name: to_scalar(value) for name, value in reals.items()}):
-            yield {**dict(zip(domain.names, point, strict=True)), **reals}
+            yield {**domain.named(point), **reals}

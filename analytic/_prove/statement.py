@@ -11,7 +11,10 @@ from sympy.logic.boolalg import Boolean
 from analytic._certificates.views import tree_of
 from analytic._checker.problem import Problem
 from analytic._checker.steps import Unchecked, obligation
-from analytic._quantity.domain import Domain, range_as_text
+from analytic._python_to_rules.reading import read_where
+from analytic._quantity.domain import Domain
+from analytic._quantity.kinds import is_function
+from analytic._quantity.where import range_as_text
 from chains import Question
 from chains._api.access import as_plain_question, conditions_of, plain_rules_of, presuming, written_rules_of
 from chains._base.errors import place
@@ -26,6 +29,8 @@ SAMPLED_SIZES = 7
 def read_range(where: Any, kinds: Mapping[str, str]) -> Expr:
     """Return `where` as a condition on parameters of these kinds. A function is read, since a proof cannot call it."""
     integers, reals = ([name for name in kinds if kinds[name] == kind] for kind in ("integer", "real"))
+    if is_function(where):
+        return read_where(where, integers, reals)
     text = range_as_text(where, integers or reals)
     with place("where"):
         return read_condition_tree(text, kinds)

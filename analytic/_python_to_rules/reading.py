@@ -24,10 +24,11 @@ from analytic._python_to_rules.simulation import SimulationRules
 from analytic._python_to_rules.step import StepReading
 from analytic._python_to_rules.values import Unreadable
 from analytic._quantity.arguments import called, real_arguments
-from analytic._quantity.domain import Domain, Point, argument_names
+from analytic._quantity.domain import Domain, Point
 from analytic._quantity.evidence import same
 from analytic._quantity.family import Family
 from analytic._quantity.landmarks import Landmarks
+from analytic._quantity.where import argument_names
 from analytic._verify.distant import rung, stages
 from chains import Chain, ChainError, Question, Rules, RulesTotal
 from chains._api.access import STATISTICS

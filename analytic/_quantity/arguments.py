@@ -16,10 +16,10 @@ from typing import Any
 import sympy
 
 from analytic._checker.solver import Undecided
-from analytic._quantity.domain import argument_names
 from analytic._quantity.examples import example
 from analytic._quantity.kinds import is_function, value_of
-from analytic._quantity.landmarks import is_users
+from analytic._quantity.landmarks import Landmarks
+from analytic._quantity.where import argument_names
 from chains import ChainError, limits
 from chains._api.access import among_sizes
 from chains._base.deadline import OutOfTime, check_time, time_limit
@@ -28,6 +28,7 @@ from chains._base.limits import limits_in_force
 from chains._expressions.reading import read_condition
 from chains._model.model import Model
 from chains._model.watch import answered_like, watching_models
+from chains._python.origins import is_users
 
 TRIAL_WORK = 2.0
 """Seconds of processor time for one call."""
@@ -153,11 +154,21 @@ class _Trials:
 
     def _changes(self, name: str, reals: set[str]) -> Iterator[bool]:
         """Yield, wherever the function works, whether two whole numbers beyond 1 give different games."""
-        for at, (low, high) in product(self.settings(reals), ((2, 3), (4, 6))):
-            first = self.run(at | {name: low})
-            second = first and self.run(at | {name: high})
-            if first and second:
-                yield first.differs_from(second)
+        for at in self.settings(reals):
+            for low, high in self._pairs(name, at):
+                first = self.run(at | {name: low})
+                second = first and self.run(at | {name: high})
+                if first and second:
+                    yield first.differs_from(second)
+
+    def _pairs(self, name: str, at: dict[str, Any]) -> Iterator[tuple[int, int]]:
+        """Yield small whole numbers, and if their game has no end, those just past what the function mentions.
+
+        A game that climbs from 50 until it reaches n ends only if n is larger than that.
+        """
+        yield from ((2, 3), (4, 6))
+        if tuple((at | {name: 2}).values()) in self._too_large and self.states <= FEW_STATES:
+            yield from ((size + 1, size + 2) for size in Landmarks.of(self.function).sizes()[-3:] if size > 1)
 
     def run(self, at: dict[str, Any]) -> _Outcome | None:
         """Return None if the function fails there, in whatever way."""

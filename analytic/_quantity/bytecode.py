@@ -12,6 +12,8 @@ from itertools import takewhile
 from types import CodeType, FunctionType
 from typing import Any
 
+from chains._python.functions import closure_of, defaults_of
+
 MOST_BITS = 1000
 
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
@@ -50,13 +52,8 @@ class Constants:
 
     @classmethod
     def of(cls, function: FunctionType) -> "Constants":
-        code, found = function.__code__, cls()
-        known = dict(function.__globals__)
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            with suppress(ValueError):  # the cell is empty
-                known[name] = cell.cell_contents
-        defaults = zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False)
-        found._read(code, known, dict(defaults) | (function.__kwdefaults__ or {}))
+        found = cls()
+        found._read(function.__code__, function.__globals__ | closure_of(function), defaults_of(function))
         return found
 
     def _read(self, code: CodeType, outer: dict[str, Any], defaults: dict[str, Any]) -> None:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import inspect
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import combinations, islice, product
 from typing import Any
 
@@ -20,8 +18,8 @@ from analytic._quantity.examples import Example, example
 from analytic._quantity.kinds import is_function
 from analytic._quantity.landmarks import Landmarks
 from analytic._quantity.portable import Portable
-from chains import ChainError
-from chains._base.errors import TooLarge, Undefined, unknown_name
+from analytic._quantity.where import of_point, range_as_text
+from chains._base.errors import TooLarge, Undefined
 from chains._documents.blocks import Line
 from chains._documents.values import maths
 from chains._expressions.parameters import admits
@@ -67,7 +65,7 @@ class Domain:
         domain = cls(tuple(integers), tuple(reals), assume)
         where = range_as_text(where, domain.names or [real.name for real in reals])
         if is_function(where):
-            domain = replace(domain, test=Portable(_by_name(where, domain.names, [real.name for real in reals])))
+            domain = replace(domain, test=Portable(of_point(where, domain.names, [real.name for real in reals])))
         elif where is not None:
             domain = replace(domain, condition=assume & read_condition(where, [s.name for s in (*integers, *reals)]))
         has_range = domain.test is not None or domain.condition != sympy.true
@@ -104,8 +102,12 @@ class Domain:
     def names(self) -> tuple[str, ...]:
         return tuple(symbol.name for symbol in self.integers)
 
+    def named(self, point: Point) -> dict[str, int]:
+        """Return the point's coordinates by name."""
+        return dict(zip(self.names, point, strict=True))
+
     def values(self, point: Point) -> dict[str, Scalar]:
-        return {**{real.name: variable(real) for real in self.reals}, **dict(zip(self.names, point, strict=True))}
+        return {**{real.name: variable(real) for real in self.reals}, **self.named(point)}
 
     def admits(self, point: Point, reals: Mapping[str, Scalar] | None = None) -> bool:
         try:
@@ -235,6 +237,9 @@ class Domain:
         count, both_ways = len(self.integers), self.signed or any(centre)
         if not count:
             return [] if size else [()]
+        if count == 1:  # a user's test may be asked about thousands of empty shells
+            ends = dict.fromkeys([centre[0] - size, centre[0] + size] if both_ways else [size])
+            return [(end,) for end in ends if self.admits((end,))]
         span = range(-size if both_ways else 0, size + 1)
         if count * len(span) ** (count - 1) <= WHOLE_SHELL:
             rests = list(product(span, repeat=count - 1))
@@ -348,19 +353,7 @@ class Domain:
         return point[0] if len(point) == 1 else point
 
     def label(self, point: Point) -> str:
-        return ", ".join(f"{name} = {value}" for name, value in zip(self.names, point, strict=True))
-
-
-def range_as_text(where: Any, names: Sequence[str]) -> Any:
-    """Return a Python range as a condition on the one name, and any other `where` as it is."""
-    if not isinstance(where, range):
-        return where
-    if not where:
-        raise ChainError(f"where: {where} is empty.")
-    if len(names) != 1:
-        raise ChainError('where: a range bounds a single parameter. Give this one as text, such as "1 <= k <= n".')
-    (name,), (low, high), step = names, sorted((where[0], where[-1])), abs(where.step)
-    return f"{low} <= {name} <= {high}" + (f" and ({name} - {low}) % {step} == 0" if step != 1 else "")
+        return ", ".join(f"{name} = {value}" for name, value in self.named(point).items())
 
 
 def with_symbols(condition: Boolean, symbols: Sequence[sympy.Symbol]) -> Boolean:
@@ -383,36 +376,3 @@ def closed(condition: Boolean) -> Boolean:
 
 def _box(symbols: Sequence[sympy.Symbol], size: int) -> Boolean:
     return sympy.And(*(bound for symbol in symbols for bound in (symbol >= -size, symbol <= size)))
-
-
-def argument_names(function: Callable[..., Any]) -> list[str]:
-    """Return the names of the arguments that have no default."""
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        return ["n"]
-    names = [p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    return ["n"] if not names and any(p.kind == p.VAR_POSITIONAL for p in parameters) else names
-
-
-def _for_all_probabilities(where: Callable[..., Any], wanted: list[str], names: tuple[str, ...], *point: int) -> bool:
-    """Tell whether `where` admits the point. Of real arguments it may only say that they are probabilities."""
-    sizes, chances = dict(zip(names, point, strict=True)), (Fraction(1, 1001), Fraction(1, 2), Fraction(1000, 1001))
-    answers = {bool(where(*values)) for values in product(*([sizes[x]] if x in sizes else chances for x in wanted))}
-    if len(answers) > 1:
-        real = next(name for name in wanted if name not in sizes)
-        raise ChainError(f'where: {real} is a probability, so give its range as text, as in where="0 < {real} < 1/2".')
-    return answers.pop()
-
-
-def _by_name(where: Callable[..., Any], names: tuple[str, ...], reals: list[str]) -> Callable[..., Any]:
-    wanted = argument_names(where)
-    if set(wanted) & set(reals) and set(wanted) <= {*names, *reals}:
-        return partial(_for_all_probabilities, where, wanted, names)
-    if set(wanted) <= set(names):
-        places = [names.index(name) for name in wanted]
-        return lambda *point: where(*(point[i] for i in places))
-    if len(wanted) == len(names) and set(wanted).isdisjoint(names):
-        return where
-    unknown = next(name for name in wanted if name not in names)
-    raise ChainError(f"where: {unknown_name('integer parameter', unknown, names)}")

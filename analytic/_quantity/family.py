@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -15,15 +14,15 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from analytic._quantity.arguments import called, real_arguments
-from analytic._quantity.domain import Domain, Point, argument_names
+from analytic._quantity.domain import Domain, Point
 from analytic._quantity.kinds import Answer, ClosedForm, is_function, is_of_unbounded, is_terms, read_quantity, value_of
 from analytic._quantity.landmarks import Landmarks
-from analytic._quantity.portable import Portable
-from chains import ChainError, Question, Rules, limits
+from analytic._quantity.solves import Solved, awaited, submit, timed
+from analytic._quantity.where import argument_names
+from chains import ChainError, Question, Rules
 from chains._api.access import sympy_rules_of
-from chains._base.deadline import OutOfTime, charge, now, time_limit
+from chains._base.deadline import OutOfTime, now
 from chains._base.errors import TooLarge, place
-from chains._base.limits import Limits, limits_given
 from chains._base.progress import Progress
 from chains._documents.names import quoted
 from chains._expressions.parser import read_scalar
@@ -37,20 +36,10 @@ SECONDS = 25.0
 SMALL_GAME_WORK = 1.0
 LOOKAHEAD = 32
 """The most solves handed to an executor at once."""
-WAITING_FACTOR, STARTING_SECONDS = 4, 10.0
-"""A worker keeps to the time that is left by itself. One that cannot is given up after this much longer."""
 
 
 class GivesQuestion(ChainError):
     """The function gives questions about unbounded games, which have no exact solve."""
-
-
-@dataclass(frozen=True)
-class Solved:
-    """The result of an exact solve, with the processor time that it took."""
-
-    value: Any
-    seconds: float
 
 
 class Family:
@@ -162,12 +151,16 @@ class Family:
         """Yield the points that have values, in groups of one size."""
         return self.domain.shells() if self.given is None else ([point] for point in self.given)
 
+    def first_points(self, count: int) -> list[Point]:
+        """Return so many of the smallest points, or all of those for which terms are given."""
+        return self.given or list(islice(self.domain.points(), count))
+
     def small_games(self) -> list[list[Model]]:
         """Return the games that the function builds at each of two small sizes, leaving out a size with none."""
         games = []
         for shell in list(islice(self.shells(), 5))[-3::2]:
             with suppress(Exception), watching_models() as models:
-                _timed(self.function, shell[len(shell) // 2], SMALL_GAME_WORK)
+                timed(self.function, shell[len(shell) // 2], SMALL_GAME_WORK)
                 games += [models] if models else []
         return games
 
@@ -225,11 +218,8 @@ class Family:
     def _run(self, point: Point, reals: Mapping[str, sympy.Expr], work: float) -> Solved:
         left = min(work, self.seconds - self.elapsed())
         if self.executor is None:
-            return _timed(self.function, point, left, reals)
-        return _awaited(self._submit(self.executor, point, left, reals), left)
-
-    def _submit(self, executor: Executor, *arguments: Any) -> Future[Solved]:
-        return executor.submit(_under_limits, limits_given(), Portable(self.function), *arguments)
+            return timed(self.function, point, left, reals)
+        return awaited(submit(self.executor, self.function, point, left, reals), left)
 
     def _affordable(self, point: Point, share: float) -> bool:
         size = self.domain.size(point)
@@ -257,7 +247,7 @@ class Family:
         point, left = points[0], share * self.seconds - self.elapsed()
         try:
             if self.executor is None:
-                solved = _timed(self.function, point, left if self.given is None else math.inf)
+                solved = timed(self.function, point, left if self.given is None else math.inf)
             else:
                 solved = self._from_executor(self.executor, points, share, left)
         except (OutOfTime, TooLarge) as error:
@@ -288,8 +278,8 @@ class Family:
             if point not in self.known and point not in self._pending:
                 if point != points[0] and not self._affordable(point, share):
                     break
-                self._pending[point] = self._submit(executor, point, left)
-        return _awaited(self._pending.pop(points[0]), left)
+                self._pending[point] = submit(executor, self.function, point, left)
+        return awaited(self._pending.pop(points[0]), left)
 
     def _exact(self, value: Any) -> Scalar:
         if isinstance(value, sympy.Expr | float) and value in (sympy.oo, -sympy.oo):
@@ -317,34 +307,6 @@ def _symbols_in(ratio: Ratio) -> set[sympy.Symbol]:
     """Return the symbols of a ratio without writing it out, which would factor it."""
     degrees = zip(symbols_of(ratio.top), ratio.top.degrees(), ratio.bottom.degrees(), strict=True)
     return {symbol for atom, above, below in degrees if above or below for symbol in atom.free_symbols}
-
-
-def _timed(
-    function: Callable[..., Any], point: Point, seconds: float, reals: Mapping[str, sympy.Expr] | None = None
-) -> Solved:
-    began = now()
-    with time_limit(seconds):
-        return Solved(function(*point, **(reals or {})), now() - began)
-
-
-def _awaited(future: Future[Solved], seconds: float) -> Solved:
-    """Wait for a worker, and count the wait as far as the worker spent it on this solve."""
-    began, worked = time.monotonic(), max(seconds, 0)
-    try:
-        solved = future.result(None if math.isinf(seconds) else WAITING_FACTOR * worked + STARTING_SECONDS)
-        worked = solved.seconds
-        return solved
-    except TimeoutError:
-        future.cancel()
-        raise OutOfTime from None
-    finally:
-        charge(min(worked, time.monotonic() - began))
-
-
-def _under_limits(given: Limits | None, *arguments: Any) -> Solved:
-    """Solve under the caller's limits, which a worker does not inherit."""
-    with limits(**vars(given) if given else {}):
-        return _timed(*arguments)
 
 
 def _named(function: Callable[..., Any], names: tuple[str, ...]) -> Callable[..., Any]:

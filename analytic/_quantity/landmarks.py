@@ -9,7 +9,7 @@ import numbers
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import combinations
 from types import CodeType, FunctionType, MethodType
 from typing import Any
@@ -25,6 +25,8 @@ from chains._expressions import tree
 from chains._expressions.to_sympy import as_sympy
 from chains._numbers.floats import recover
 from chains._numbers.sympy_functions import Remainder
+from chains._python.functions import closure_of, nested_code
+from chains._python.origins import is_users
 from chains._rules.symbolic import Move, SymbolicRules
 
 MOST_PARTS = 3000
@@ -185,7 +187,7 @@ def _inside(part: Any) -> Iterable[Any]:
 
 def _inside_function(function: FunctionType) -> list[Any]:
     """Return what a function closes over, and if it is the user's own, its constants, defaults and globals too."""
-    held = [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
+    held = [*closure_of(function).values()]
     if not is_users(function.__module__):
         return held
     used = [function.__globals__.get(name) for name in _global_names(function.__code__)]
@@ -193,19 +195,6 @@ def _inside_function(function: FunctionType) -> list[Any]:
     return [*held, *own, function.__code__, function.__defaults__, function.__kwdefaults__]
 
 
-def _is_filled(cell: Any) -> bool:
-    return cell != type(cell)()
-
-
 def _global_names(code: CodeType) -> set[str]:
-    names = {step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    return names.union(*(_global_names(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
-
-
-@lru_cache(maxsize=1024)
-def is_users(module: str | None) -> bool:
-    """The numbers in a library's code are its own business."""
-    package = (module or "").partition(".")[0]
-    if package in ("analytic", "chains") or package in sys.stdlib_module_names:
-        return False
-    return "-packages" not in (getattr(sys.modules.get(package), "__file__", None) or "")
+    steps = (step for inner in nested_code(code) for step in dis.get_instructions(inner))
+    return {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}

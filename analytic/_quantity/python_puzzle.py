@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from analytic._quantity.domain import argument_names
+from analytic._quantity.where import argument_names
 from chains import Chain, ChainError
 from chains._api.access import Event, FinitePuzzle
 from chains._base.errors import TooLarge, place, refuse_unknown

@@ -229,6 +229,6 @@ def _geometric(family: Family, terms: Mapping[Any, sympy.Expr]) -> Formula | Non
     fitted = tuple((size,) for size in sizes)
     verified = tuple(point for point in comparison.agreed if point not in fitted)
     solved = {point: to_sympy(family.known[point]) for point in (*fitted, *verified)}
-    earned = domain.under(comparison.earned)
+    earned = domain.under(comparison.covered)
     formula = Formula(expr, "verified", earned, fitted, verified, solved, {}, comparison.caveat)
     return None if comparison.miss else formula

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import Any
 
 import sympy
@@ -15,17 +15,17 @@ from analytic._derive.derive import find_formula
 from analytic._formula.errors import NoClosedForm
 from analytic._formula.formula import Formula
 from analytic._quantity.arguments import called
-from analytic._quantity.domain import argument_names
 from analytic._quantity.family import SECONDS, Family, GivesQuestion
 from analytic._quantity.kinds import Answer, is_function, is_of_unbounded, is_terms, read_quantity, value_of
-from analytic._verdicts.far import ByFormula, held, is_long
+from analytic._quantity.where import argument_names
+from analytic._verdicts.far import ByFormula, is_long, value_or_digits
 from analytic._verdicts.formulas import AtEverySize
 from analytic._verdicts.keys import open_parameters
 from analytic._verdicts.links import judge_line
 from analytic._verdicts.numbers import PARITY, judge_parity, variance_of_mean
 from analytic._verdicts.searches import Found, judge_found
 from analytic._verdicts.unbounded import check_unbounded, has_no_bound
-from analytic._verdicts.values import AtOneSize, Parameters, Subject, unit_of
+from analytic._verdicts.values import AtOneSize, Parameters, Subject, as_exact, unit_of
 from analytic._verdicts.verdict import Verdict
 from chains import ChainError, Question, Support, Total
 from chains._api.access import STATISTICS, PuzzleTotal
@@ -35,7 +35,6 @@ from chains._expressions import tree
 from chains._expressions.parameters import admits
 from chains._expressions.parser import read_scalar
 from chains._expressions.spelling import text_of
-from chains._numbers.convert import to_sympy
 
 Letters = Mapping[str, Any] | None
 
@@ -127,7 +126,7 @@ def _check_family(
             raise ChainError(f"No term is given for {family.domain.label(point)}.")
         if is_of_unbounded(value := family.function(*point, **reals)):
             raise GivesQuestion("The function gives a question about an unbounded game.")
-        return _exact(value)
+        return as_exact(value)
 
     def variance(at: Parameters) -> sympy.Expr:
         """Return the variance of one trial, which is known if the function gives the total itself."""
@@ -138,19 +137,14 @@ def _check_family(
             return returned.total.variance()
         raise ChainError(_NEEDS_VARIANCE)
 
-    return check_number(
-        claim, Subject(answer, None, variance, formula=lambda at: find_formula(family)), at, trials, letters
-    )
+    subject = Subject(answer, variance=variance, formula=lambda at: find_formula(family))
+    return check_number(claim, subject, at, trials, letters)
 
 
 def _arguments(function: Any, at: Parameters) -> dict[str, Any]:
     """Return the function's arguments in their order, with a symbol for each that has no value."""
-    exact = {name: _exact(at.get(name, sympy.Symbol(name))) for name in argument_names(function)}
+    exact = {name: as_exact(at.get(name, sympy.Symbol(name))) for name in argument_names(function)}
     return {name: _whole_if_so(value) for name, value in exact.items()}
-
-
-def _exact(value: Any) -> sympy.Expr:
-    return value if isinstance(value, sympy.Expr) and not value.has(sympy.Float) else to_sympy(read_scalar(value))
 
 
 def _subject_of_total(total: Total, at: Parameters) -> Subject:
@@ -161,8 +155,8 @@ def _subject_of_total(total: Total, at: Parameters) -> Subject:
 
 
 def _subject_of_value(truth: Any) -> Subject:
-    exact = _exact(truth)
-    return Subject(lambda at: exact.xreplace({s: _exact(at[s.name]) for s in exact.free_symbols if s.name in at}))
+    exact = as_exact(truth)
+    return Subject(lambda at: exact.xreplace({s: as_exact(at[s.name]) for s in exact.free_symbols if s.name in at}))
 
 
 def check_question(
@@ -232,7 +226,7 @@ def check_number(claim: Any, subject: Subject, at: Parameters, trials: int | Non
 
 def _whole_if_so(value: Any) -> Any:
     """Return a whole value as an int, since a size may be given as 1e14, "10^14" or a sympy integer."""
-    exact = _exact(value)
+    exact = as_exact(value)
     return int(exact) if exact.is_Integer else value
 
 
@@ -257,10 +251,10 @@ def _check_by_formula(
     at, true = {name: _whole_if_so(value) for name, value in at.items()}, formula._everywhere()
     own = {symbol.name: at[symbol.name] for symbol in formula.parameters if symbol.name in at}
     formula._bind((), own)  # which refuses a size outside its range
-    exact = held(true, at) if is_long(true, at) else formula(**own)
+    exact = value_or_digits(true, at) if is_long(true, at) else formula(**own)
     readings = read_line(claim, [*at, *(symbol.name for symbol in formula.parameters)], letters, subject.unit)
     _refuse_outside(readings[0], at)
-    nearby = replace(subject, answer=lambda near: held(true, near))
+    nearby = replace(subject, answer=lambda near: value_or_digits(true, near))
     return judge_line(readings, ByFormula(nearby, at, exact, formula=formula))
 
 
@@ -278,11 +272,11 @@ def check_formula(
     family = judge.family
     if trials is not None:
         raise ChainError(f"A simulation is of one size. Give a value to {', '.join(family.domain.names)}.")
-    fixed = {name: _exact(value) for name, value in at.items()}
+    fixed = {name: as_exact(value) for name, value in at.items()}
     try:
         readings = read_line(claim, _names(family), letters, unit, fixed)
     except ChainError:  # a function's symbols are known only once it has been called
-        family.fetch(family.given[:4] if family.given else list(islice(family.domain.points(), 4)))
+        family.fetch(family.first_points(4)[:4])
         readings = read_line(claim, _names(family), letters, unit, fixed)
     for condition in readings[0].conditions:
         match condition:

@@ -35,7 +35,7 @@ def is_long(expr: sympy.Expr, at: Parameters) -> bool:
     return any(part.has(*large) for part in growing)
 
 
-def held(expr: sympy.Expr, at: Parameters) -> sympy.Expr:
+def value_or_digits(expr: sympy.Expr, at: Parameters) -> sympy.Expr:
     """Return the exact value, or if that is long, its sure digits."""
     values = {s.name: read_scalar(at.get(s.name, s)) for s in expr.free_symbols}
     if not is_long(expr, at):
@@ -56,12 +56,12 @@ def held(expr: sympy.Expr, at: Parameters) -> sympy.Expr:
 
 @dataclass(frozen=True, kw_only=True)
 class ByFormula(AtOneSize):
-    """This judge takes the answer at one size from a formula. `exact` is what `held` gives for that formula."""
+    """This judge takes the answer at one size from a formula. `exact` is that formula's `value_or_digits`."""
 
     formula: Formula
 
     def evaluated(self, expr: sympy.Expr) -> sympy.Expr:
-        return held(expr, self.at)
+        return value_or_digits(expr, self.at)
 
     def against_answer(self, side: Claim) -> Verdict:
         verdict = replace(super().against_answer(side), notes=self._basis())

@@ -1,9 +1,10 @@
 """Judge a claim about every size."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Self
 
 import sympy
@@ -51,18 +52,17 @@ class AtEverySize:
         domain = whole.domain.under(as_sympy(condition))
         if next(iter(domain.points()), None) is None:
             raise ChainError(f"The claim is made for {text_of(condition)}, but the puzzle has no such case.")
-        part = Family(
-            whole.function,
-            domain,
-            whole.seconds,
-            whole.executor,
-            takes_reals=whole.takes_reals,
-            landmarks=whole.landmarks,
-        )
+        part = whole.restricted(whole.function, domain)
         part.given = whole.given and list(filter(domain.admits, whole.given))
         if part.given == []:
             raise ChainError(f"The claim is made for {text_of(condition)}, but no term is given there.")
         return replace(self, family=part)
+
+    def true_formula(self, seconds: float = math.inf) -> Formula:
+        """Return the true formula, or raise NoClosedForm if it is not found in so many more seconds."""
+        self.family.seconds = min(self.family.seconds, self.family.elapsed() + seconds)
+        self.right = self.right or find_formula(self.family)
+        return self.right
 
     def against_answer(self, side: Claim) -> Verdict:
         if side.margin is not None:
@@ -74,7 +74,7 @@ class AtEverySize:
         if miss is None:
             if len(comparison.agreed) < FEWEST and self.family.limit:
                 raise ChainError(f"Too few sizes could be solved to judge the formula: {self.family.limit}.")
-            if comparison.earned != sympy.true:
+            if comparison.covered != sympy.true:
                 return self.beyond_reach(side, comparison)
             reason = f"It is equal to exact solves at {summary(domain, comparison.agreed)}."
             gaps = tuple(map(_gap, comparison.gaps))
@@ -87,8 +87,7 @@ class AtEverySize:
         if side.expr.is_number and domain.names:
             hints += (f"It was judged as the answer for every {domain.names[0]}. If it is for one, give that value.",)
         with suppress(NoClosedForm):
-            self.family.seconds = min(self.family.seconds, self.family.elapsed() + HINT_SECONDS)
-            self.right = self.right or find_formula(self.family)
+            self.true_formula(HINT_SECONDS)
         return replace(self.missed(side, miss), hints=hints)
 
     def beyond_reach(self, side: Claim, comparison: CrossCheck) -> Verdict:
@@ -96,26 +95,25 @@ class AtEverySize:
         domain = self.family.domain
         solves = f"It is equal to exact solves at {summary(domain, comparison.agreed)}"
         with suppress(ChainError):
-            self.right = right = self.right or find_formula(self.family)
+            right = self.true_formula()
             if comparison.untried and all(map(right._domain.admits, comparison.untried)):
                 difference = sympy.expand_mul(side.expr - right._everywhere())
                 notes = (f"This rests on the formula, which is {right.status}. {comparison.caveat}",)
                 for point in sorted(comparison.untried, key=domain.size):
                     if not equal(excess := value_at(difference, domain.values(point)), sympy.S.Zero):
-                        at = dict(zip(domain.names, point, strict=True))
+                        at = domain.named(point)
                         reason = f"At {described(at)} it is off by {shortened(formula_text(excess))}."
                         return Verdict("wrong", reason, side, counterexample=at, formula=right, notes=notes)
                 kind = "approximate" if side.approximate else "verified"
                 return Verdict(kind, f"{solves}, and to the true formula beyond.", side, formula=right, notes=notes)
         raise TooLarge(
             f"The claim can be neither verified nor refuted. {solves}. {comparison.caveat} Give it to `prove`, "
-            f'or judge it for the rest, with where="{formula_text(comparison.earned)}".'
+            f'or judge it for the rest, with where="{formula_text(comparison.covered)}".'
         )
 
     def missed(self, side: Claim, miss: Miss) -> Verdict:
-        gives = "has no value" if miss.claimed is None else f"gives {formula_text(miss.claimed)}"
         subject = f"At {described(miss.at)} it" if miss.at else "It"
-        reason = f"{subject} {gives}, but the exact value is {formula_text(miss.exact)}."
+        reason = f"{subject} {miss.gives()}, but the exact value is {formula_text(miss.exact)}."
         return Verdict("wrong", reason, side, miss.claimed, miss.exact, counterexample=miss.at, formula=self.right)
 
     def after_right_sides(self, side: Claim, before: Claim, equal: bool) -> tuple[Verdict, bool]:
@@ -131,7 +129,7 @@ class AtEverySize:
         if side.expr.is_number and before.expr.is_number and not side.order:
             return judge_number(side, side.expr, before.expr, noun=BEFORE)
         domain = self.family.domain
-        points = self.family.given or list(islice(domain.points(), SIZES_FOR_SIDES * len(domain.names) or 1))
+        points = self.family.first_points(SIZES_FOR_SIDES * len(domain.names) or 1)
         for point in points:
             with suppress(Undefined):
                 mine, theirs = (value_at(claim.expr, domain.values(point)) for claim in (side, before))
@@ -168,15 +166,15 @@ class AtEverySize:
     def by_growth(self, side: Claim) -> Verdict:
         n = _growing(self.family.domain)
         try:
-            self.right = self.right or find_formula(self.family)
+            right = self.true_formula()
         except NoClosedForm as failure:
             matter = "the O-term holds" if side.order else "the relative error tends to 0"
             failure.args = (f"Whether {matter} cannot be decided without a formula. {failure}",)
             raise
-        bounds = sympy.And.make_args(self.right._domain.condition)
+        bounds = sympy.And.make_args(right._domain.condition)
         if any(bound.has(n) for bound in set(bounds).difference(sympy.And.make_args(self.family.domain.condition))):
-            raise TooLarge(f"The true formula is verified only for {self.right.range}. {self.right._caveat}")
-        return replace(judge_growth(side, self.right.expr, n), formula=self.right)
+            raise TooLarge(f"The true formula is verified only for {right.range}. {right._caveat}")
+        return replace(judge_growth(side, right.expr, n), formula=right)
 
 
 def _growing(domain: Domain) -> sympy.Symbol:

@@ -8,7 +8,6 @@ from itertools import islice, product
 import sympy
 
 from analytic._claims.reading import Claim
-from analytic._derive.derive import find_formula
 from analytic._formula.errors import NoClosedForm
 from analytic._formula.formula import Formula
 from analytic._formula.series import NoExpansion
@@ -79,12 +78,13 @@ def _at_every_size(side: Claim, before: Claim | None, judge: AtEverySize) -> Ver
     """Judge a bound by exact solves, and past them by the true formula. A hedged one is about large sizes alone."""
     family, domain = judge.family, judge.family.domain
     if side.approximate:
-        return _for_large_sizes(side, before.expr if before else _formula(judge), family)
-    small = family.given or list(islice(domain.points(), SMALL_POINTS * max(len(domain.integers), 1) ** 2))
+        true = before.expr if before else judge.true_formula(FORMULA_SECONDS)._everywhere()
+        return _for_large_sizes(side, true, family)
+    small = family.first_points(SMALL_POINTS * max(len(domain.integers), 1) ** 2)
     if before:
         values = dict(_values(before.expr, domain, small))
     else:
-        values = {point: _solved(family, point) for point in family.fetch(small, 0.25)}
+        values = {point: to_sympy(family.known[point]) for point in family.fetch(small, 0.25)}
     if len(values) < min(FEWEST, len(small)) or not values:
         raise ChainError(f"Too few sizes could be solved to judge the bound: {family.limit or 'none is in range'}.")
     if not any(_values(side.expr, domain, values)):
@@ -94,8 +94,8 @@ def _at_every_size(side: Claim, before: Claim | None, judge: AtEverySize) -> Ver
     formula = before.expr if before else None
     if formula is None and family.given is None:
         with suppress(NoClosedForm):
-            formula = _formula(judge)
-        values |= {point: _solved(family, point) for point in sorted(family.known) if domain.admits(point)}
+            formula = judge.true_formula(FORMULA_SECONDS)._everywhere()
+        values |= {point: to_sympy(family.known[point]) for point in sorted(family.known) if domain.admits(point)}
     for verdict in _failures(side, values.items(), domain, ANSWER):
         return verdict
     reason = f"It holds at {'' if before else 'exact solves at '}{summary(domain, list(values))}."
@@ -109,21 +109,10 @@ def _basis(formula: Formula) -> tuple[str, ...]:
     return (f"Past the solves, this rests on the formula {shortened(str(formula))}, which is {formula.status}.",)
 
 
-def _solved(family: Family, point: Point) -> sympy.Expr:
-    known = family.known[point]
-    return known if isinstance(known, sympy.Basic) else to_sympy(known)
-
-
 def _values(expr: sympy.Expr, domain: Domain, points: Iterable[Point]) -> Iterator[tuple[Point, sympy.Expr]]:
     for point in points:
         with suppress(Undefined, TooLarge):
             yield point, expr if expr.is_infinite else value_at(expr, domain.values(point))
-
-
-def _formula(judge: AtEverySize) -> sympy.Expr:
-    judge.family.seconds = min(judge.family.seconds, judge.family.elapsed() + FORMULA_SECONDS)
-    judge.right = judge.right or find_formula(judge.family)
-    return judge.right._everywhere()
 
 
 def _failures(side: Claim, values: Iterable[tuple[Point, sympy.Expr]], domain: Domain, noun: str) -> Iterator[Verdict]:
@@ -131,7 +120,7 @@ def _failures(side: Claim, values: Iterable[tuple[Point, sympy.Expr]], domain: D
     for point, value in values:
         for _, bound in _values(side.expr, domain, [point]):
             if (sign := _sign(value, bound)) not in _SIGNS[side.relation]:
-                at = dict(zip(domain.names, point, strict=True))
+                at = domain.named(point)
                 reason = f"At {described(at)} {noun}, {_brief(value)}, is {_PLACES[sign]} the bound, {_brief(bound)}."
                 yield Verdict("wrong", reason, side, bound, value, counterexample=at)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 import sympy
@@ -52,7 +51,7 @@ def number_slips(
     exact: sympy.Expr,
     statistic: str | None,
     at: Mapping[str, Any],
-    answer: Callable[[Mapping[str, Any]], sympy.Expr] | None,
+    answer: Callable[[Mapping[str, Any]], sympy.Expr],
     may_count_steps: bool,
 ) -> Iterator[str]:
     """Yield each usual slip that would give this number. `answer` gives the exact value at other parameters."""
@@ -65,7 +64,7 @@ def number_slips(
 
     for name, step in ((name, step) for name, value in at.items() if isinstance(value, int) for step in (1, -1)):
         with suppress(ChainError, OutOfTime), time_limit(NEIGHBOUR_SECONDS):
-            if answer and fits(answer({**at, name: at[name] + step})):
+            if fits(answer({**at, name: at[name] + step})):
                 yield _off_by_one(name, step)
     said, true = as_rationals(claimed, exact)
     whole = (said - true).round()
@@ -85,7 +84,7 @@ def number_slips(
 
 def formula_slips(expr: sympy.Expr, family: Family, statistic: str | None) -> Iterator[str]:
     domain = family.domain
-    points = family.fetch(family.given or list(islice(domain.points(), SIZES * len(domain.integers))), 0.5)
+    points = family.fetch(family.first_points(SIZES * len(domain.integers)), 0.5)
     exact = {point: family.known[point] for point in points if not isinstance(family.known[point], sympy.Basic)}
     if len(exact) < 4 or expr.is_infinite:
         return

@@ -11,8 +11,8 @@ from analytic._claims.claim import read_line
 from analytic._claims.reading import Claim
 from analytic._derive.derive import find_formula
 from analytic._formula.errors import NoClosedForm
-from analytic._quantity.domain import argument_names
 from analytic._quantity.family import SECONDS, Family
+from analytic._quantity.where import argument_names
 from analytic._unbounded.answer import derive_unbounded
 from analytic._unbounded.disagreement import disagreement
 from analytic._unbounded.recognise import is_unbounded
@@ -20,14 +20,12 @@ from analytic._verdicts.bounds import judge_between
 from analytic._verdicts.formulas import AtEverySize
 from analytic._verdicts.links import judge_line
 from analytic._verdicts.numbers import variance_of_mean
-from analytic._verdicts.values import AtOneSize, Parameters, Subject, unit_of
+from analytic._verdicts.values import AtOneSize, Parameters, Subject, as_exact, unit_of
 from analytic._verdicts.verdict import Verdict
 from chains import ChainError, Question
 from chains._api.access import STATISTICS
 from chains._expressions import tree
-from chains._expressions.parser import read_scalar
 from chains._expressions.spelling import text_of
-from chains._numbers.convert import to_sympy
 
 BASIS = "The game is unbounded, so this rests on an answer that is verified but not proved."
 
@@ -63,9 +61,7 @@ def check_unbounded(
     is_question = isinstance(question, Question)
     narrowed, unit = (question.subs(**at), unit_of(question)) if is_question else (question, None)
     names = list(narrowed.rules.parameters) if is_question else argument_names(question)
-    fixed = {
-        name: value if isinstance(value, sympy.Expr) else to_sympy(read_scalar(value)) for name, value in at.items()
-    }
+    fixed = {name: as_exact(value) for name, value in at.items()}
     readings = read_line(claim, names, letters, unit, fixed)
     if where is None and readings[0].conditions:
         where = text_of(tree.all_of(readings[0].conditions))

@@ -34,6 +34,11 @@ class Subject:
     may_count_steps: bool = True
 
 
+def as_exact(value: Any) -> sympy.Expr:
+    """Return a user's value in sympy, with any float made exact."""
+    return value if isinstance(value, sympy.Expr) and not value.has(sympy.Float) else to_sympy(read_scalar(value))
+
+
 def unit_of(question: Question) -> str | None:
     """Return the name of the cost, where the answer is an amount of it."""
     return question.cost if question.statistic in ("mean", "std", "median", "quantile") else None
@@ -92,7 +97,7 @@ class AtOneSize:
         return replace(verdict, kind="approximate", reason=reason, _brief="rounded working")
 
     def after_right_sides(self, side: Claim, before: Claim, equal: bool) -> tuple[Verdict, bool]:
-        """Judge the next side. After an approximation it must follow from that, and not have drifted from the answer."""
+        """Judge the next side. It must follow from an approximation before it, and not drift from the answer."""
         direct = self.against_answer(side)
         if not direct and side.expr.is_number and (symbols := sorted(map(str, self.value(before).free_symbols))):
             raise ChainError(f"{shortened(side.text)} is a number, so give a value to {', '.join(symbols)}.")

@@ -1,6 +1,7 @@
 """The one cross-check: hold a formula against exact solves, at small sizes and then wherever trouble is likely."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from analytic._verify.special import Special, holds_at, specials, values_at
 from chains import ChainError
 from chains._base.deadline import OutOfTime, now
 from chains._base.errors import TooLarge, Undefined
+from chains._documents.formulas import formula_text
+from chains._documents.names import shortened
 from chains._expressions.evaluate import value_at
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Ratio, variable
@@ -47,12 +50,16 @@ class Miss:
     exact: sympy.Expr
     special: Special = ()
 
+    def gives(self, longest: int = sys.maxsize) -> str:
+        """Return what the formula does there, as in "gives 4"."""
+        return "has no value" if self.claimed is None else f"gives {shortened(formula_text(self.claimed), longest)}"
+
 
 @dataclass(frozen=True)
 class CrossCheck:
     """A cross-check is the outcome of holding a formula against exact solves. `gaps` are special values at which the
     game has an answer, but the formula has no value. `caveat` says, in a sentence, if something that is mentioned could
-    not be tried. If the answer may well turn there, `earned` is the part of the range that the evidence covers, and
+    not be tried. If the answer may well turn there, `covered` is the part of the range that the evidence covers, and
     `untried` has the points that were left.
     """
 
@@ -60,7 +67,7 @@ class CrossCheck:
     miss: Miss | None
     gaps: tuple[Miss, ...] = ()
     caveat: str = ""
-    earned: Boolean = sympy.true
+    covered: Boolean = sympy.true
     untried: tuple[Point, ...] = ()
 
 
@@ -97,8 +104,8 @@ def compare_beyond(expr: sympy.Expr, family: Family, agreed: Sequence[Point], me
     elif miss is None and family.given:
         probe.past_the_list(mentioned.named_sizes((), family.domain.condition))
     untried = tuple(point for point in probe.untried if point not in probe.tried)
-    earned = sympy.And(*probe.excluded, *_short_of(family.domain, [*probe.agreed, *probe.tried], untried))
-    return CrossCheck(probe.agreed, miss, tuple(probe.gaps.values()), probe.caveat, earned, untried)
+    covered = sympy.And(*probe.excluded, *_short_of(family.domain, [*probe.agreed, *probe.tried], untried))
+    return CrossCheck(probe.agreed, miss, tuple(probe.gaps.values()), probe.caveat, covered, untried)
 
 
 def _short_of(domain: Domain, tried: Sequence[Point], untried: Iterable[Point]) -> set[Boolean]:
@@ -312,14 +319,12 @@ def miss_there(
     if not reals:
         return None if agrees(expr, family, point) else _miss(expr, family, point)
     exact = exact if isinstance(exact, sympy.Basic) else to_sympy(to_scalar(exact))
-    return miss_at(expr, {**dict(zip(family.domain.names, point, strict=True)), **reals}, exact)
+    return miss_at(expr, {**family.domain.named(point), **reals}, exact)
 
 
 def _miss(expr: sympy.Expr, family: Family, point: Point) -> Miss:
     domain = family.domain
-    return Miss(
-        dict(zip(domain.names, point, strict=True)), _claimed(expr, domain.values(point)), to_sympy(family.known[point])
-    )
+    return Miss(domain.named(point), _claimed(expr, domain.values(point)), to_sympy(family.known[point]))
 
 
 def miss_at(expr: sympy.Expr, at: Mapping[str, Any], exact: sympy.Expr) -> Miss | None:

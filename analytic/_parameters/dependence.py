@@ -16,10 +16,11 @@ from analytic._formula.formula import Formula
 from analytic._formula.section import substituted
 from analytic._parameters.functions import OfInteger, OfReal, refuse_other_symbols, several
 from analytic._quantity.arguments import called, real_arguments
-from analytic._quantity.domain import Domain, Point, argument_names, closed, range_as_text
+from analytic._quantity.domain import Domain, Point, closed
 from analytic._quantity.evidence import same
 from analytic._quantity.family import Family, playable
 from analytic._quantity.kinds import Answer, is_function, is_of_unbounded, is_terms, read_quantity
+from analytic._quantity.where import argument_names, range_as_text
 from analytic._unbounded.recognise import is_unbounded
 from chains import ChainError, Question
 from chains._base.errors import place, refuse_unknown, unknown_name

@@ -58,6 +58,17 @@ def test_the_code_decides_and_not_the_name(function, reals):
     assert real_arguments(function) == real_arguments(function) == tuple(reals)
 
 
+@pytest.mark.parametrize("start", [5, 1000])
+def test_a_goal_that_small_numbers_never_reach_is_known_for_a_size_at_once(start):
+    seen = []
+
+    def climb(n):
+        return Chain.explore(start, lambda k: seen.append(k) or [(k + 1, 1)], until=n).steps().mean()
+
+    assert real_arguments(climb) == ()
+    assert max(seen) < start + 5000
+
+
 def successes(r, chance):
     return exactly(tries, chance, r).mean()
 
