@@ -27,7 +27,7 @@ from analytic._verdicts.searches import Found, judge_found
 from analytic._verdicts.unbounded import check_unbounded, has_no_bound
 from analytic._verdicts.values import AtOneSize, Parameters, Subject, as_exact, unit_of
 from analytic._verdicts.verdict import Verdict
-from chains import ChainError, Question, Support, Total
+from chains import ChainError, Question, Rules, Support, Total
 from chains._api.access import STATISTICS, PuzzleTotal
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import TooLarge, refuse_unknown
@@ -173,17 +173,18 @@ def check_question(
     """Judge a number if `at` fixes every integer parameter, and otherwise a formula. `right` is the true one."""
     if has_no_bound(question, at, where):
         return check_unbounded(claim, question, at, trials, letters, where, seconds)
+    is_provable = isinstance(question.rules, Rules)
     if open_parameters(question, at):
         if question.statistic == "support":
             raise ChainError("The support is found at one size: give a value to every parameter.")
         narrowed = question.subs(**at)
         judge = AtEverySize(Family.of(narrowed, where, seconds, executor), question.statistic, right)
         verdict = check_formula(claim, judge, trials, at, letters, unit_of(question))
-        return replace(verdict, _question=None if where else narrowed)
+        return replace(verdict, _question=narrowed if is_provable and not where else None)
     if question.statistic == "support":
         return judge_parity(str(claim), question(**at))
     verdict = check_number(claim, subject_of(question), at, trials, letters)
-    return verdict if at else replace(verdict, _question=question)
+    return replace(verdict, _question=question if is_provable and not at else None)
 
 
 def subject_of(question: Question) -> Subject:

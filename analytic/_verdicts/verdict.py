@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import sympy
@@ -13,7 +13,7 @@ from analytic._claims.reading import Claim, Reading
 from analytic._formula.formula import Formula
 from analytic._prove.proof import Proof
 from analytic._prove.prove import prove
-from chains import ChainError, Document, Question, Rules, decimal
+from chains import ChainError, Document, Question, decimal
 from chains._documents.blocks import Block, Line, Strong, TextTable
 from chains._documents.document import Displayed
 from chains._documents.formulas import formula_text
@@ -121,11 +121,10 @@ class Verdict(Displayed):
         """Send a formula about Rules on to `prove`."""
         if self._question is None or self._claim.approximate or self._claim.relation != "=":
             raise ChainError("Only an exact formula for a question about Rules can be proved.")
-        question = self._question
-        if self._reading and self._reading.conditions and isinstance(question.rules, Rules):
-            stated = text_of(tree.all_of(self._reading.conditions))
-            question = replace(question, rules=question.rules.declaring(stated))
-        return prove(question, self._claim.formula)
+        conditions = self._reading.conditions if self._reading else ()
+        return prove(
+            self._question, self._claim.formula, where=text_of(tree.all_of(conditions)) if conditions else None
+        )
 
     def _truth(self) -> Line:
         """Return the right answer, in the same form as the claim."""

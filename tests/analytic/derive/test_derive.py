@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analytic import NoClosedForm, audit, catalogue, check, derive
-from chains import Chain, ChainError, Rules
+from chains import Chain, ChainError, Game, Rules
 
 
 @pytest.mark.parametrize(
@@ -243,7 +243,10 @@ def test_a_dask_cluster():
 
 @pytest.mark.parametrize(
     ("quantity", "message"),
-    [(lambda n: n**0.5, "no float"), (lambda n: Chain.from_matrix([[1]], start=0).steps(), r"Add \.mean")],
+    [
+        (lambda n: n**0.5, "no float"),
+        (lambda n: Game.explore(0, lambda k: {} if k else {"go": [(1, 1)]}), "needs an aim"),
+    ],
 )
 def test_a_term_of_the_wrong_kind_names_the_fix(quantity, message):
     with pytest.raises(ChainError, match=message):

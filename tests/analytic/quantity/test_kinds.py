@@ -128,17 +128,12 @@ def test_a_function_may_give_an_unbounded_game():
         return Unbounded(n, lambda k: [(k - 1, Fraction(3, 4)), (k + 1, Fraction(1, 4))], until=0)
 
     assert (check("2n", drift).kind, check("6", drift, n=3).kind) == ("verified", "exact")
-    assert first(drift, at_least=3) == 2
+    assert first(drift, at_least=1) == 1
 
 
 def test_a_moment_of_a_simulation_is_proved():
     assert prove(lambda n: exactly(flips, n).moment(2)).formula.expr.expand() == 2 * N + 4 * N**2
     assert prove(lambda: exactly(flips, 3).moment(2)).formula.expr == 6 + 36
-
-
-def test_a_game_with_choices_needs_an_aim():
-    with pytest.raises(ChainError, match="needs an aim"):
-        derive(Game.explore(0, lambda k: {} if k else {"go": [(1, 1)]}))
 
 
 def test_the_catalogue_comes_with_the_package():

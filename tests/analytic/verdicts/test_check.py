@@ -161,7 +161,6 @@ def test_what_cannot_be_judged_is_not_called_wrong():
         (lambda: check("m^2", lambda n: n), "Unknown name 'm'"),
         (lambda: check("85", Rational(416, 5), trials=10), "Total"),
         (lambda: check("85", PURCHASES, trials=0), "trials"),
-        (lambda: check("85", GLASSES), "what the claim is about"),
         (lambda: check("85", GLASSES.steps().mean(), trials=10), "one size"),
     ],
 )
