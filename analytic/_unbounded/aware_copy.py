@@ -9,7 +9,7 @@ from __future__ import annotations
 import builtins
 import dis
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, lru_cache, partial
@@ -105,9 +105,13 @@ class _View:
 
 
 class Copier:
-    """A copier copies functions, and the functions and modules that they name, once each."""
+    """A copier copies functions, and the functions and modules that they name, once each.
+
+    `sorted_items` gathers what the copies give to `sorted`, which compares plain numbers unseen.
+    """
 
     def __init__(self) -> None:
+        self.sorted_items: list[Any] = []
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._builtins = {name: self.copy(value) for name, value in vars(builtins).items() if name.isalpha()}
         self._builtins = vars(builtins) | self._builtins
@@ -133,8 +137,12 @@ class Copier:
             return value if is_installed else self._copied(value)
         return value
 
+    def _sorted(self, items: Iterable[Any], **named: Any) -> list[Any]:
+        self.sorted_items += (result := sorted(items, **named))
+        return result
+
     def _copied(self, function: FunctionType) -> FunctionType:
-        code, scope = _without_set_displays(function.__code__), {"__builtins__": self._builtins}
+        code, scope = _without_set_displays(function.__code__), {"__builtins__": self._builtins, "sorted": self._sorted}
         self._copies[id(function)] = function, (copy := empty_copy(code, scope))
         names = {name for part in nested_code(code) for name in part.co_names}
         scope.update({name: self.copy(function.__globals__[name]) for name in names & function.__globals__.keys()})

@@ -13,6 +13,7 @@ import numbers
 import sys
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
+from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from types import CodeType, FrameType, FunctionType
@@ -32,6 +33,7 @@ _ROUNDING = {"%", "//", "&", ">>", "%=", "//=", "min", "max", "minimum", "clip",
 _SMOOTH = {
     *("range", "enumerate", "len", "sum", "list", "tuple", "dict", "defaultdict", "Counter", "items", "keys", "values"),
     *("get", "setdefault", "append", "extend", "Fraction", "Rational", "comb", "binomial", "factorial"),
+    *("array", "zeros", "convolve", "expand", "Poly", "all_coeffs", "prod", "_sorted"),
 }
 """These names do the same with large numbers as with small ones. Any other function may hide a comparison."""
 _UNSMOOTH_OPERATORS = {"|", "|=", "^", "^=", "&=", ">>="}
@@ -44,13 +46,13 @@ class TracedFunction:
     """A function of the state, for states that hold a stand-in. What it yields comes as a list."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
-        self._original = function
+        self._original, self._copier = function, Copier()
         is_object = callable(function) and isinstance(getattr(function.__call__, "__func__", None), FunctionType)  # type: ignore[operator]
-        self._function = Copier().copy(function.__call__ if is_object else function)  # type: ignore[operator]
+        self._function = self._copier.copy(function.__call__ if is_object else function)  # type: ignore[operator]
 
     @cached_property
-    def _mentioned(self) -> list[int]:
-        return [int(number) for number in Landmarks.of(self._original).numbers if number.is_Integer]
+    def _mentioned(self) -> set[int]:
+        return {int(number) for number in Landmarks.of(self._original).numbers if number.is_Integer}
 
     def __call__(self, state: Hashable, trace: Trace) -> Any:
         for axis, part in parts_of(state).items():  # A tuple that remembers its hash would be looked up unseen.
@@ -78,6 +80,7 @@ class TracedFunction:
             _look_up(key, list(_frames(entry, _may_hold_tables)))
 
         deeds: list[str] = []
+        self._copier.sorted_items.clear()
         trace.on_hash = on_hash
         trace.on_comparison = lambda: decided.update((f.f_code, _current(f).offset) for f in _frames(entry, _is_users))
         trace.is_users = _is_users
@@ -102,9 +105,10 @@ class TracedFunction:
             # A long loop was run once, so what it builds up stayed small, and any test or lookup of that went unseen.
             if any(_decides(i) and (code, i.offset) not in decided for code in ran for i in instructions(code)):
                 trace.fail("tests or rounds something beside a loop that grows with the level")
+            keys += _numbers(self._copier.sorted_items)
             trace.settled = max([trace.settled, *map(math.ceil, keys), *map(len, tables)])
             if _may_decide_unseen(ran, held, decided):  # Then any number within its reach may be a cap.
-                sizes = [*self._mentioned, *(value for value in held if type(value) is int)]
+                sizes = [*self._mentioned - _only_in_fractions(ran), *(value for value in held if type(value) is int)]
                 trace.settled = max([trace.settled, *map(abs, sizes)])
         return result
 
@@ -165,6 +169,21 @@ def _may_decide_unseen(
                 return True
     functions = (original(value) for value in held if callable(value))
     return any(getattr(function, "__name__", None) not in followed for function in functions)
+
+
+def _only_in_fractions(ran: Mapping[CodeType, Mapping[str, Any]]) -> set[int]:
+    """Return the whole numbers that the code writes only in constants such as Fraction(333, 1000)."""
+    inside, outside = set(), set()
+    for code, namespace in ran.items():
+        steps = [step for step in instructions(code) if step.opname != "PUSH_NULL"]
+        written = {at for at, step in enumerate(steps) if step.opname.startswith(("LOAD_CONST", "LOAD_SMALL_INT"))}
+        for at, step in enumerate(steps):
+            is_fraction = step.opname == "LOAD_GLOBAL" and original(namespace.get(step.argval)) is Fraction
+            if is_fraction and {at + 1, at + 2} <= written:
+                inside.update(part.argval for part in steps[at + 1 : at + 3])
+                written -= {at + 1, at + 2}
+        outside.update(_numbers([steps[at].argval for at in written]))
+    return inside - outside
 
 
 def _scope(frame: FrameType) -> list[Any]:

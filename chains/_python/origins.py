@@ -35,6 +35,8 @@ def origin(module: str | None) -> Origin:
     file = getattr(sys.modules.get(module or "") or sys.modules.get(package), "__file__", None) or ""
     if package in ("analytic", "chains"):
         return Origin.OURS
+    if package.startswith("namedtuple_"):  # The methods of a named tuple are compiled in a namespace of this name.
+        return Origin.STANDARD
     if package in sys.stdlib_module_names and (not file.endswith(".py") or file.startswith(_STANDARD_FOLDER)):
         return Origin.STANDARD
     return Origin.INSTALLED if package != "__main__" and re.search("(site|dist)-packages", file) else Origin.USERS

@@ -87,4 +87,4 @@ def _is_generated(member: Any) -> bool:
         return False
     module = str(function.__globals__.get("__name__"))
     by_dataclass = function.__code__.co_qualname.startswith("__create_fn__")
-    return by_dataclass or is_library(module) or module.startswith("namedtuple_")
+    return by_dataclass or is_library(module)

@@ -163,6 +163,17 @@ def test_a_cap_without_a_comparison_inside_a_long_loop_is_seen(capped):
     assert seen(grown)[1].settled >= SIDE**2
 
 
+def test_the_numbers_of_a_chance_are_not_taken_for_caps():
+    def listed(size):
+        return sorted((2 * k, math.comb(size, k) * Fraction(1000 - k, 1000)) for k in range(size + 1))
+
+    def filtered(size):
+        chances = [Fraction(333, 1000), Fraction(667, 1000)]
+        return [(k, chance) for k in range(size) for chance in chances if chance]
+
+    assert max(seen(step)[1].settled for step in (listed, filtered)) < 10
+
+
 def test_a_population_that_is_capped_by_sorting_is_not_taken_to_branch():
     def step(size):
         law = {0: Fraction(1)}
