@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _lasting_imports() -> Iterator[None]:
-    """They last as long as the process. Searching them for garbage, now and at exit, is a fifth of a short command."""
+    """Spare the imports from garbage collection, which now and at exit would take a fifth of a short command."""
     gc.disable()
     try:
         yield
@@ -53,6 +53,6 @@ def _stop(reason: str, code: int) -> int:
 
 
 def _drop_output() -> None:
-    """Python would try the unwritten output again as it exits."""
+    """Discard the unwritten output, which Python would try again as it exits."""
     with suppress(io.UnsupportedOperation):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -108,7 +108,7 @@ def _about_a_puzzle(parser: argparse.ArgumentParser, words: str = "parameters, a
 
 
 def _roles(text: str) -> dict[str, str | None]:
-    """A heading may hold a comma. An empty one says that no column has the role."""
+    """Read the roles of `--columns`. A heading may hold a comma, and an empty one says that no column has the role."""
     pairs = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", text)]
     roles = {role.strip(): heading.strip() or None for role, equals, heading in pairs if equals}
     if len(roles) < len(pairs):

@@ -15,7 +15,7 @@ from chains._documents.names import counted, state_name
 
 
 def with_aim(puzzle: Rules | PythonPuzzle, options: Namespace) -> Rules | PythonPuzzle:
-    """The puzzle with the aim that the options state. Without one, its own aim also fills in --cost or --event."""
+    """Return the puzzle with the aim that the options state. Without one, its own aim fills in --cost or --event."""
     if "aim" not in options:
         return puzzle
     if not isinstance(puzzle, GamePuzzle):
@@ -41,7 +41,7 @@ def _other_keys(options: Namespace) -> list[str]:
 
 
 def _refuse_other_aims(options: Namespace) -> None:
-    """They would be asked of play that is best for something else, and be mistaken for best values."""
+    """Refuse options that would be asked of play that is best for something else, and be mistaken for best values."""
     if keys := _other_keys(options):
         raise ChainError(
             "Best play is found for the steps, a --cost or an --event of the whole game. "

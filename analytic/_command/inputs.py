@@ -7,9 +7,9 @@ from typing import Any
 from analytic import catalogue
 from analytic._command.choices import with_aim
 from analytic._quantity.python_puzzle import PythonPuzzle
-from analytic._verdicts.keys import QUESTION_KEYS
+from analytic._verdicts.keys import QUESTION_KEYS, label, read_question
 from analytic.catalogue._game_puzzle import GamePuzzle
-from chains import Chain, ChainError, Game, Rules, read
+from chains import Chain, ChainError, Game, Question, Rules, read
 from chains._api.access import model_of
 from chains._base.errors import place, unknown_name
 from chains._documents.names import quoted
@@ -47,7 +47,7 @@ def _open(name: str, options: Namespace) -> Puzzle:
 
 
 def split_claim(words: list[str], puzzle: Puzzle) -> tuple[str, list[str]]:
-    """The one word that sets no parameter, and the others."""
+    """Return the one word that sets no parameter, and the others."""
     claims = [word for word in words if word.partition("=")[0] not in puzzle.parameters or "=" not in word]
     if not claims:
         raise ChainError('Give the claim after the parameters, as in: chains check glasses n=6 "83.2".')
@@ -76,3 +76,13 @@ def parameters_of(words: list[str], puzzle: Puzzle) -> dict[str, Any]:
 def question_keys(options: Namespace) -> dict[str, Any]:
     keys = {key: value for key in QUESTION_KEYS if (value := getattr(options, key, None)) is not None}
     return {"ask": "probability" if "event" in keys else "mean", **keys}
+
+
+def question_in(options: Namespace) -> tuple[Question, str, str]:
+    """Return the question that the options ask, the puzzle's title, and the question in a few words."""
+    puzzle, keys = load(options.puzzle, options), question_keys(options)
+    return read_question(puzzle, keys), puzzle.title or options.puzzle, label(keys)
+
+
+def budget(options: Namespace) -> dict[str, Any]:
+    return {} if options.seconds is None else {"seconds": options.seconds}

@@ -7,7 +7,6 @@ from analytic._formula.formula import Formula
 from analytic._parameters.first import First
 from analytic._parameters.keys import SEARCH_KEYS, right_answers, search, search_label
 from analytic._parameters.optimum import Optimum
-from analytic._verdicts.keys import label, read_question
 from chains import decimal
 from chains._api.access import document_of
 from chains._documents.names import printable
@@ -17,12 +16,10 @@ from chains._expressions.parameters import described
 
 
 def find(options: Namespace) -> tuple[str, records.Record]:
-    puzzle, keys = inputs.load(options.puzzle, options), inputs.question_keys(options)
+    question, title, label = inputs.question_in(options)
     wanted = {key: value for key in SEARCH_KEYS if (value := getattr(options, key, None)) is not None}
-    heading = search_label(label(keys), wanted)
-    budget = {} if options.seconds is None else {"seconds": options.seconds}
-    question = read_question(puzzle, keys)
-    found = search(question, wanted, inputs.parameters_of(options.words, question.rules), **budget)
+    heading = search_label(label, wanted)
+    found = search(question, wanted, inputs.parameters_of(options.words, question.rules), **inputs.budget(options))
     answers = right_answers(found, wanted)
     record: records.Record = {
         "question": heading,
@@ -34,11 +31,11 @@ def find(options: Namespace) -> tuple[str, records.Record]:
         record["attained"] = found.attained
     if isinstance(found, First):
         record["assumes"] = found.assumes
-    return printable(f"{puzzle.title or options.puzzle}: {heading}") + f"\n{document_of(found).text()}", record
+    return printable(f"{title}: {heading}") + f"\n{document_of(found).text()}", record
 
 
 def further(formula: Formula, puzzle: inputs.Puzzle, options: Namespace) -> tuple[list[str], records.Record]:
-    """The lines and the entries of the record that `--at` and `--limit` add to `chains derive`."""
+    """Return the lines and the entries of the record that `--at` and `--limit` add to `chains derive`."""
     lines: list[str] = []
     record: records.Record = {}
     if options.at:

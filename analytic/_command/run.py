@@ -10,7 +10,6 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import analytic
 from analytic import catalogue
@@ -18,7 +17,6 @@ from analytic._command import inputs, records
 from analytic._command.arguments import BAD_INPUT, NEGATIVE
 from analytic._command.solve import solve
 from analytic._formula.errors import NoClosedForm, NoProof, Refuted
-from analytic._verdicts.keys import label, read_question
 from chains import ChainError, Document, Rules, limits
 from chains._documents.axes import save_figure
 from chains._documents.blocks import TextTable
@@ -66,10 +64,6 @@ def _pool(jobs: int) -> AbstractContextManager[Executor | None]:
     if not 1 <= jobs <= MAX_JOBS:
         raise ChainError(f"--jobs is a number of processes from 1 to {MAX_JOBS}.")
     return ProcessPoolExecutor(jobs) if jobs > 1 else nullcontext()
-
-
-def _budget(options: Namespace) -> dict[str, Any]:
-    return {} if options.seconds is None else {"seconds": options.seconds}
 
 
 def _list(options: Namespace) -> Outcome:
@@ -120,18 +114,17 @@ def _solve(options: Namespace) -> Outcome:
 def _derive(options: Namespace) -> Outcome:
     from analytic._command import parameters
 
-    puzzle, keys = inputs.load(options.puzzle, options), inputs.question_keys(options)
-    question = read_question(puzzle, keys)
+    question, title, label = inputs.question_in(options)
     at = inputs.parameters_of(options.words, question.rules)
     if question.statistic == "support":
         raise ChainError("The support has no formula. `chains solve` gives it at one size.")
     with _pool(options.jobs) as executor:
-        formula = analytic.derive(question.subs(**at), executor=executor, **_budget(options))
+        formula = analytic.derive(question.subs(**at), executor=executor, **inputs.budget(options))
     if options.plot:
         save_figure(formula.plot(), options.plot)
-    heading = printable(f"{puzzle.title or options.puzzle}: {label(keys)}")
+    heading = printable(f"{title}: {label}")
     lines, more = parameters.further(formula, question.rules, options)
-    record = {"question": label(keys), **records.formula(formula), **more}
+    record = {"question": label, **records.formula(formula), **more}
     return Outcome("\n".join([heading, repr(formula), *lines]), record)
 
 
@@ -142,15 +135,14 @@ def _find(options: Namespace) -> Outcome:
 
 
 def _prove(options: Namespace) -> Outcome:
-    puzzle, keys = inputs.load(options.puzzle, options), inputs.question_keys(options)
-    question = read_question(puzzle, keys)
+    question, _, label = inputs.question_in(options)
     at = inputs.parameters_of(options.words, question.rules)
     if options.output:
         suffix_among(options.output, (".tex", ".pdf", ".md", ".txt", ".lean"))
-    proof = analytic.prove(question.subs(**at), options.claim, **_budget(options))
+    proof = analytic.prove(question.subs(**at), options.claim, **inputs.budget(options))
     if options.lean:
         proof = proof._checked_by_lean()
-    record = {"question": label(keys), **records.formula(proof.formula), "lean": options.lean}
+    record = {"question": label, **records.formula(proof.formula), "lean": options.lean}
     record["short_form"] = proof.short_form and records.formula(proof.short_form)
     if not options.output:
         page = proof._page(options.short)
@@ -163,13 +155,12 @@ def _prove(options: Namespace) -> Outcome:
 def _check(options: Namespace) -> Outcome:
     from analytic._verdicts.check import check_question
 
-    puzzle, keys = inputs.load(options.puzzle, options), inputs.question_keys(options)
-    question = read_question(puzzle, keys)
+    question, _, label = inputs.question_in(options)
     claim, words = inputs.split_claim(options.words, question.rules)
     at = inputs.parameters_of(words, question.rules)
     letters = dict(word.partition("=")[::2] for word in options.letter)
     verdict = check_question(claim, question, at, options.trials, letters)
-    text, record = repr(verdict), {"question": label(keys), **records.verdict(verdict)}
+    text, record = repr(verdict), {"question": label, **records.verdict(verdict)}
     if options.prove and verdict:
         if verdict.kind not in ("verified", "exact"):
             raise ChainError(f"Only an exact claim can be proved, and this one is {verdict.kind}.")

@@ -60,7 +60,7 @@ _MODELS = {
 
 
 def names() -> list[str]:
-    """Every puzzle's name.
+    """Return every puzzle's name.
 
     >>> names()[:3]
     ['hop', 'coupon', 'glasses']
@@ -70,7 +70,7 @@ def names() -> list[str]:
 
 
 def load(name: str) -> Rules | PythonPuzzle:
-    """The puzzle of that `name`, which gives a Chain when called with its parameters.
+    """Return the puzzle of that `name`, which gives a Chain when called with its parameters.
 
     It is Rules wherever they can express it.
 

@@ -13,7 +13,7 @@ from chains._expressions.parameters import by_name
 
 
 class Objective(NamedTuple):
-    """The most or the least of the chance of an `event`, or else of a `cost`, which is None for steps."""
+    """An aim: the most or the least of the chance of an `event`, or else of a `cost`, which is None for steps."""
 
     maximise: bool
     cost: str | None = None
@@ -39,15 +39,15 @@ class GamePuzzle(PythonPuzzle):
         return f"{self.title}: a game with choices. Ask for its game({call}) or for its best({call}) play."
 
     def game(self, /, *values: Any, **parameters: Any) -> Game:
-        """The game at these values of the parameters."""
+        """Return the game at these values of the parameters."""
         return self.build(**self._read(by_name(self.parameters, values, parameters)))
 
     def best(self, /, *values: Any, **parameters: Any) -> Strategy:
-        """Best play for the puzzle's own aim, at these values of the parameters."""
+        """Return best play for the puzzle's own aim, at these values of the parameters."""
         return self._best_in(self.game(*values, **parameters))
 
     def given(self, event: Any) -> PythonPuzzle:
-        """Best play, conditioned on ending where the `event` holds."""
+        """Return the puzzle of best play, conditioned on ending where the `event` holds."""
         return PythonPuzzle(self.__call__, self.title, self.source, _kinds=self.parameters).given(event)
 
     def _best_in(self, game: Any) -> Strategy:

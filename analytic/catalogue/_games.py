@@ -14,7 +14,7 @@ class Deck(NamedTuple):
 
 
 def cards(n: int) -> Game:
-    """Of n red and n black cards, each red one turned over wins 1 and each black one loses 1. Stop at will."""
+    """Return the game of turning over n red cards that win 1 and n black ones that lose 1, and stopping at will."""
 
     def actions(deck: Deck) -> Actions:
         red, black = deck
@@ -25,14 +25,14 @@ def cards(n: int) -> Game:
 
 
 class Applicant(NamedTuple):
-    """`rank` is among those seen so far, with 1 the best."""
+    """An applicant, whose `rank` is among those seen so far, with 1 the best."""
 
     number: int
     rank: int
 
 
 def secretary(n: int) -> Game:
-    """Hire one of n applicants on the spot, in the hope of the very best. All ranks below the first count as 2."""
+    """Return the game of hiring the best of n applicants on the spot. All ranks below the first count as 2."""
 
     def actions(applicant: Applicant) -> Actions:
         k = applicant.number
@@ -45,7 +45,7 @@ def secretary(n: int) -> Game:
 
 
 def secretary_rank(n: int) -> Game:
-    """The same, in the hope of a low rank among all n. The cost of hiring is the mean of that rank."""
+    """Return the game of hiring in the hope of a low rank among all n. The cost of hiring is the mean of that rank."""
 
     def actions(applicant: Applicant) -> Actions:
         k = applicant.number
@@ -58,7 +58,7 @@ def secretary_rank(n: int) -> Game:
 
 
 class Turn(NamedTuple):
-    """The `player` to move has the score `own`, and `points` at stake."""
+    """A state of Pig, in which the `player` to move has the score `own`, and `points` at stake."""
 
     player: int
     own: int
@@ -67,7 +67,7 @@ class Turn(NamedTuple):
 
 
 def pig(goal: int) -> Game:
-    """Two players in turn roll a die until they hold, or lose the turn's points to a 1. Reaching the goal wins."""
+    """Return Pig, a race to the goal: each in turn rolls a die until they hold, or lose the turn's points to a 1."""
 
     def actions(turn: Turn) -> Actions:
         player, own, other, points = turn

@@ -11,7 +11,7 @@ Moves = Iterator[tuple]
 
 
 def hop_literal(N: int) -> Chain:
-    """Rock-paper-scissors-hop, second by second: the children's hoops, and whether they have hopped since a throw."""
+    """Return rock-paper-scissors-hop by the second: the children's hoops, and whether they hopped since a throw."""
 
     def step(state: tuple[int, int, bool]) -> Moves:
         left, right, hopped = state
@@ -27,7 +27,7 @@ def hop_literal(N: int) -> Chain:
 
 
 def glasses_patterns(n: int) -> Chain:
-    """The drinking game, with a state for every pattern of full glasses."""
+    """Return the drinking game, with a state for every pattern of full glasses."""
 
     def step(glasses: tuple[int, ...]) -> Moves:
         for i, full in enumerate(glasses):
@@ -37,7 +37,7 @@ def glasses_patterns(n: int) -> Chain:
 
 
 def penney() -> Chain:
-    """A fair coin is flipped until THTH or HTHH appears."""
+    """Return the chain in which a fair coin is flipped until THTH or HTHH appears."""
     patterns = ("THTH", "HTHH")
 
     def step(flips: str) -> Moves:
@@ -51,7 +51,7 @@ def penney() -> Chain:
 
 
 def yahtzee() -> Chain:
-    """Keep a largest group of equal dice and reroll the rest, until all five are alike."""
+    """Return the chain of keeping a largest group of equal dice and rerolling the rest, until all five are alike."""
 
     def step(kept: int) -> Moves:
         for roll in product(range(6), repeat=5 - kept):
@@ -61,7 +61,7 @@ def yahtzee() -> Chain:
 
 
 def all_sums() -> Chain:
-    """Two dice are rolled until every total from 2 to 12 has come up."""
+    """Return the chain in which two dice are rolled until every total from 2 to 12 has come up."""
 
     def step(missing: frozenset[int]) -> Moves:
         for total in range(2, 13):
@@ -71,7 +71,7 @@ def all_sums() -> Chain:
 
 
 def painting(n: int) -> Chain:
-    """Of n balls in n colours, a random one takes the colour of another, until all match."""
+    """Return the chain in which, of n balls in n colours, a random one takes the colour of another, until all match."""
 
     def step(sizes: tuple[int, ...]) -> Moves:
         groups = Counter(sizes)
@@ -86,7 +86,7 @@ def painting(n: int) -> Chain:
 
 
 def hanoi(n: int) -> Chain:
-    """Random legal moves of n discs, from the first peg to the third. Each peg is a bit mask, smallest disc lowest."""
+    """Return random legal moves of n discs from peg 1 to peg 3. A peg is a bit mask, smallest disc lowest."""
 
     def step(pegs: tuple[int, ...]) -> Moves:
         for source, target in permutations(range(3), 2):

@@ -40,7 +40,7 @@ def _itself(state: Any) -> Any:
 
 
 def _name_of(f: Any) -> str:
-    """A label, or a function's own name, for displays."""
+    """Return a label, or a function's own name, for displays."""
     name = f if isinstance(f, str) else getattr(f, "__name__", "")
     return name if name[:1].isalpha() else "value"
 
@@ -91,7 +91,7 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         opening_costs: Mapping[str, Any] | None = None,
         horizon: int | None = None,
     ) -> Chain:
-        """The game that begins at `start`, a state or a dict of probabilities, and moves by `step`.
+        """Return the game that begins at `start`, a state or a dict of probabilities, and moves by `step`.
 
         Args:
             start: A state, or a dict from states to their probabilities.
@@ -127,7 +127,7 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         weights: bool = False,
         columns: Mapping[str, str | None] | None = None,
     ) -> Chain:
-        """From a transition matrix, whose row i holds the moves from state i. A row of zeros ends the game.
+        """Return the chain whose moves from state i are row i of a matrix. A row of zeros ends the game.
 
         A data frame's rows and columns are matched by label, its labels are the states, and a state with no row
         ends the game. A frame may also list moves, under from, to and probability or the headings that `columns` gives
@@ -147,7 +147,7 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         weights: bool = False,
         columns: Mapping[str, str | None] | None = None,
     ) -> Chain:
-        """From a graph whose edges have a `probability` (or `weight`) and perhaps `costs`.
+        """Return the chain of a graph whose edges have a `probability` (or `weight`) and perhaps `costs`.
 
         If no edge has either, all are equally likely. Nodes may be marked `ending=True`.
         `columns={"probability": name}` names another attribute.
@@ -159,67 +159,74 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         return cls(from_graph(graph, start, weights, columns))
 
     def to_networkx(self) -> nx.DiGraph:
-        """The graph that `from_networkx` reads. It is a MultiDiGraph if parallel moves differ in cost."""
+        """Return the graph that `from_networkx` reads. It is a MultiDiGraph if parallel moves differ in cost."""
         return to_graph(self._model)
 
     def write(self, path: str | PathLike[str]) -> None:
-        """Save as .csv, .tsv, .json or .drn, for `chains.read`."""
+        """Save the chain as .csv, .tsv, .json or .drn, for `chains.read`."""
         write_chain(self._model, path)
 
     def diagram(self, max_states: int = 30) -> Diagram:
-        """A picture of the chain, as SVG, DOT or TikZ. A larger chain is lumped or abridged, and says so."""
+        """Return a picture of the chain, as SVG, DOT or TikZ.
+
+        An ending is green with a double outline, a trap is red, and a dashed box stands for states left out.
+
+        Args:
+            max_states: At most 200. A larger chain loses the states out of reach, is then lumped if that makes it fit,
+                and is otherwise abridged to the states nearest the start. The picture and its `notes` say which.
+        """
         return draw(self._model, max_states)
 
     @cached_property
     def states(self) -> tuple[Hashable, ...]:
-        """Every state, in the order met."""
+        """Return every state, in the order met."""
         return tuple(self._model.states)
 
     @cached_property
     def transient(self) -> tuple[Hashable, ...]:
-        """The states that neither end the game nor belong to a trap."""
+        """Return the states that neither end the game nor belong to a trap."""
         return self._model.named(self._table.transient)
 
     @cached_property
     def absorbing(self) -> tuple[Hashable, ...]:
-        """The states that end the game."""
+        """Return the states that end the game."""
         return self._model.named(self._table.ended)
 
     @property
     def start(self) -> ByState:
-        """The probability of starting in each state."""
+        """Return the probability of starting in each state."""
         return ByState._of("start", self._game.start())
 
     @property
     def costs(self) -> tuple[str, ...]:
-        """The names that `total` takes."""
+        """Return the names that `total` takes."""
         return self._game.costs
 
     @property
     def labels(self) -> Mapping[str, frozenset]:
-        """Named sets of states, from a file or from the events of Rules."""
+        """Return the named sets of states, from a file or from the events of Rules."""
         return Frozen(self._model.labels)
 
     @cached_property
     def groups(self) -> Mapping[Hashable, tuple[Hashable, ...]]:
-        """The states that `lump` merged into each of these."""
+        """Return, for each state, the original states that `lump` merged into it."""
         return Frozen({state: (self._model.naming.groups or {}).get(state, (state,)) for state in self.states})
 
     @property
     def assumptions(self) -> sympy.Basic:
-        """The condition on the symbols under which the answers hold: every move's probability is positive."""
+        """Return the condition on the symbols under which the answers hold: every move's probability is positive."""
         return self._game.assumptions
 
     def moves(self, state: Hashable) -> list[tuple[Hashable, sympy.Expr, dict[str, sympy.Expr]]]:
-        """The moves from a state, as (next state, probability, costs), with identical moves added up."""
+        """Return the moves from a state, as (next state, probability, costs), with identical moves added up."""
         return self._model.moves(state)
 
     def steps(self) -> Total[Chain]:
-        """The number of moves in a game."""
+        """Return the number of moves in a game."""
         return self._total(None)
 
     def total(self, cost: str) -> Total[Chain]:
-        """The sum of a named cost over a game."""
+        """Return the sum of a named cost over a game."""
         if not isinstance(cost, str) or cost not in self.costs:
             raise unknown_name("cost", cost, self.costs)
         return self._total(cost)
@@ -228,7 +235,7 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         return self._totals.get(name) or self._totals.setdefault(name, Total(self, name))
 
     def final(self, f: Any = _itself) -> Total[Chain]:
-        """The value of the state in which the game ends. The game must be sure to end.
+        """Return the value of the state in which the game ends. The game must be sure to end.
 
         Args:
             f: A function or dict from states to numbers, or an event, which counts 1 where it holds.
@@ -241,7 +248,7 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         return self._observed("final", f)
 
     def highest(self, f: Any = _itself) -> Total[Chain]:
-        """The greatest value among the states met, the first and last included.
+        """Return the greatest value among the states met, the first and last included.
 
         Args:
             f: As for `final`.
@@ -253,7 +260,7 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         return self._observed("highest", f)
 
     def lowest(self, f: Any = _itself) -> Total[Chain]:
-        """The least value among the states met, the first and last included. See `highest`."""
+        """Return the least value among the states met, the first and last included. See `highest`."""
         return self._observed("lowest", f)
 
     def _observed(self, kind: Kind, f: Any, name: str | None = None) -> Total[Chain]:
@@ -261,7 +268,7 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         return Total(self, Reward.of(Observed(kind, values, name or _name_of(f))))
 
     def long_run(self, f: Any = _OMITTED) -> ByState | sympy.Expr:
-        """The long-run share of the time in each state, from the start. A game that ends stays where it ended.
+        """Return the long-run share of the time in each state, from the start. A game that ends stays where it ended.
 
         Args:
             f: A function or dict from states to numbers, or an event. Then the answer is its long-run average.
@@ -275,28 +282,28 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         return answer(self._game.average(f))
 
     def probability(self, event: Any) -> sympy.Expr:
-        """The probability that the game ends, and in a state where the event holds."""
+        """Return the probability that the game ends, and in a state where the event holds."""
         return answer(self._game.probability(reached_part(event, self._game.base.naming)))
 
     def probabilities(self, event: Any) -> ByState:
-        """That probability from every state."""
+        """Return, from every state, the probability of ending where the event holds."""
         goals = self._model.naming.mask(event, self._table.ended)
         return ByState("probability", self.states, self._model.analysis.chances(goals))
 
     def endings(self) -> ByState:
-        """The probability of each possible ending. They sum to less than 1 if the game may never end."""
+        """Return the probability of each possible ending. They sum to less than 1 if the game may never end."""
         return ByState._of("probability", self._game.endings())
 
     def traps(self) -> list[frozenset]:
-        """The sets of states, within reach of the start, in which the game goes on for ever."""
+        """Return the sets of states, within reach of the start, in which the game goes on for ever."""
         return [frozenset(self.states[i] for i in trap) for trap in self._model.analysis.traps()]
 
     def visits(self) -> ByState:
-        """The expected number of visits to each transient state, the start included; `oo` in a trap."""
+        """Return the expected number of visits to each transient state, the start included; `oo` in a trap."""
         return ByState._of("expected visits", self._game.visits())
 
     def fundamental_matrix(self) -> sympy.ImmutableMatrix:
-        """The inverse of I - Q: expected visits to each of `transient` (columns) from each (rows)."""
+        """Return the inverse of I - Q: expected visits to each of `transient` (columns) from each (rows)."""
         if len(self.transient) > MAX_FUNDAMENTAL:
             raise TooLarge(
                 f"The fundamental matrix would have {len(self.transient):,} rows; the limit is "
@@ -305,15 +312,15 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         return matrix_answer(self._model.analysis.everywhere.inverse())
 
     def given(self, event: Any) -> Chain:
-        """The game conditioned on ending where the event holds."""
+        """Return the game conditioned on ending where the event holds."""
         return Chain(self._game.given(event))
 
     def until(self, event: Any) -> Chain:
-        """The game that ends just where the event holds. Any other ending of this game becomes a trap."""
+        """Return the game that ends just where the event holds. Any other ending of this game becomes a trap."""
         return Chain(self._game.until(event))
 
     def stopped_after(self, t: int) -> Chain:
-        """The game that ends after `t` moves at the latest. Events, `endings` and `final` see the original states.
+        """Return the game ended after `t` moves at most. Events, `endings` and `final` see the original states.
 
         Unless `until` ends the game there, a state that only loops goes on charging its costs.
 
@@ -324,15 +331,15 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         return Chain(stopped_after(self._game, arguments.whole(t, "The number of moves", 0)))
 
     def starting_at(self, state: Any) -> Chain:
-        """The game from another state, or from a dict of probabilities. Opening costs no longer apply."""
+        """Return the game from another state, or from a dict of probabilities. Opening costs no longer apply."""
         return Chain(self._game.starting_at(state))
 
     def until_return(self, state: Hashable = _OMITTED) -> Chain:
-        """The game from a state, by default the start, until it first comes back there."""
+        """Return the game from a state, by default the start, until it first comes back there."""
         return Chain(self._game.until_return(self._game.only_start() if state is _OMITTED else state))
 
     def return_time(self, state: Hashable = _OMITTED) -> Total[Chain]:
-        """The steps of `until_return`.
+        """Return the number of moves from a state, by default the start, until the game first comes back there.
 
         >>> Chain.from_matrix([[0.9, 0.1], [0.5, 0.5]], start=1).return_time().mean()
         6
@@ -340,18 +347,19 @@ class Chain(Displayed, StepDistribution[sympy.Expr]):
         return self.until_return(state).steps()
 
     def lump(self, by: Any = None, *, costs: Iterable[str] | None = None, events: Iterable[Any] | None = None) -> Chain:
-        """The smallest chain that gives the same answers. `groups` shows which states merged.
+        """Return the smallest chain that gives the same answers. `groups` shows which states merged.
 
-        By default every cost, ending and label is preserved; name `costs` or `events` to preserve only those.
-        `by` is your own grouping, which is checked: a function or dict that names each state's group,
-        or a list of groups.
+        Args:
+            by: Your own grouping, which is checked: a function or dict that names each state's group, or a list of
+                groups. A group that has no name goes by that of its first state.
+            costs, events: Those to preserve. By default, every cost, ending and label.
         """
         names = self.costs if costs is None else [costs] if isinstance(costs, str) else costs
         kept = [self.total(name).name for name in names]
         return Chain(self._model.lumped(by, kept, events))
 
     def subs(self, given: Mapping[Any, Any] | None = None, /, **values: Any) -> Chain:
-        """With values for its symbols. Unlike substituting in an answer, this is right at p = 0 too.
+        """Return the chain with values for its symbols. Unlike substituting in an answer, this is right at p = 0 too.
 
         >>> p = sympy.Symbol("p")
         >>> coin = Chain.from_matrix([[1 - p, p], [0, 1]], start=0)

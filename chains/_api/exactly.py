@@ -18,7 +18,7 @@ from chains._simulation.simulation import SimulationSummary, read_simulation
 
 
 def exactly(play: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:
-    """The exact law of what `play(*args, **kwargs)` returns, found by following every outcome of its draws.
+    """Return the exact law of what `play(*args, **kwargs)` returns, found by following every outcome of its draws.
 
     The function is read, and never called. What cannot be read for sure is refused, with its line.
 
@@ -42,7 +42,7 @@ def exactly(play: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:
 
 
 class Result(Total[Chain]):
-    """What a simulation returns: a Total, which shows the draws and the variables that were understood.
+    """A result is the Total of what a simulation returns. It shows the draws and the variables that were understood.
 
     True counts as 1. Of a result that is no number, ask `pmf(label)`, or take a part of it with `[index]`.
 
@@ -84,17 +84,17 @@ class Result(Total[Chain]):
 
     @property
     def name(self) -> str:
-        """The name of the chain's cost: "result", or "result[0]" for a part."""
+        """Return the name of the chain's cost: "result", or "result[0]" for a part."""
         return cost_name(self._key)
 
     def __getitem__(self, key: Hashable) -> Result:
-        """One item of a returned tuple, list or dict."""
+        """Return the result that is one item of a returned tuple, list or dict."""
         if self._key is not WHOLE:
             raise ChainError("Only the top-level items of a result can be taken. Return a flat tuple.")
         return Result(self._chain, self._reading, key)
 
     def pmf(self, t: Any) -> sympy.Expr:
-        """The probability that the result is `t`: a number, or a label or tuple that the function returns."""
+        """Return the probability that the result is `t`: a number, or a label or tuple that the function returns."""
         if self._is_number:
             return super().pmf(t)
         sought, chain = asked_label(t), self._chain
@@ -114,7 +114,7 @@ class Result(Total[Chain]):
         return sympy.factor(chance) if chance.free_symbols else chance
 
     def _endings_with(self, value: Any) -> tuple[Hashable, ...] | None:
-        """Where the game ends with this result. None if a counter decides that."""
+        """Return the endings at which the result is this value, or None if a counter decides that."""
         matches = {ending: counted_values(label, asked_label(value)) for ending, label in self._labels.items()}
         return None if any(matches.values()) else tuple(ending for ending, values in matches.items() if values == {})
 

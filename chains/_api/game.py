@@ -59,7 +59,7 @@ class Game(Displayed):
         *,
         max_states: int | None = None,
     ) -> Game:
-        """The game that begins at `start`, and offers `actions` in each state.
+        """Return the game that begins at `start`, and offers `actions` in each state.
 
         Args:
             start: A state, or a dict of their probabilities.
@@ -80,26 +80,26 @@ class Game(Displayed):
 
     @property
     def states(self) -> tuple[Hashable, ...]:
-        """Every state, in the order met."""
+        """Return every state, in the order met."""
         return tuple(self._process.states)
 
     @property
     def costs(self) -> tuple[str, ...]:
-        """The names that `maximum` and `minimum` take."""
+        """Return the names that `maximum` and `minimum` take."""
         return tuple(self._process.table.costs)
 
     @property
     def labels(self) -> Mapping[str, frozenset]:
-        """Named sets of states, from a file."""
+        """Return the named sets of states, which come from a file."""
         return Frozen(self._process.naming.labels)
 
     def actions(self, state: Hashable) -> tuple[Hashable, ...]:
-        """The actions in this `state`."""
+        """Return the actions in this `state`."""
         process = self._process
         return tuple(process.actions[choice] for choice in process.choices(process.naming.number(state)))
 
     def maximum(self, cost: str | None = None, *, event: Any = None, must_end: bool | None = None) -> Strategy:
-        """The play that makes a mean total, or a chance, greatest.
+        """Return the play that makes a mean total, or a chance, greatest.
 
         A chance is optimised over all strategies. For a total, nobody may stall for ever in a game that can be ended.
         The total is `oo` if it has no bound, and `-oo` if every strategy may lose without end.
@@ -112,11 +112,11 @@ class Game(Displayed):
         return Strategy(best_play(self._process, Aim.of(self._process, True, cost, event), must_end))
 
     def minimum(self, cost: str | None = None, *, event: Any = None, must_end: bool | None = None) -> Strategy:
-        """The play that makes the mean total of a `cost`, or the chance of an `event`, least. See `maximum`."""
+        """Return the play that makes the mean total of a `cost`, or the chance of an `event`, least. See `maximum`."""
         return Strategy(best_play(self._process, Aim.of(self._process, False, cost, event), must_end))
 
     def play(self, policy: Policy) -> Chain:
-        """The chain of the states that are met when every player follows the policy.
+        """Return the chain of the states that are met when every player follows the policy.
 
         `best.compare(policy)` shows where the policy differs from best play, and what that costs.
 
@@ -127,7 +127,7 @@ class Game(Displayed):
         return Chain(played.under(played.groups[:-1]))
 
     def until(self, event: Any) -> Game:
-        """The game that ends just where the `event` holds. Any other ending of this game becomes a trap."""
+        """Return the game that ends just where the `event` holds. Any other ending of this game becomes a trap."""
         return Game(self._process.until(self._process.naming.mask(event)))
 
     def write(self, path: str | PathLike[str]) -> None:

@@ -1,4 +1,4 @@
-"""What is asked of a family of games: an exact answer as a function of the parameters."""
+"""Puzzles, their totals, and the questions whose exact answers are functions of the parameters."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class Puzzle(ABC):
     @property
     @abstractmethod
     def parameters(self) -> Mapping[str, str]:
-        """Each parameter's name, with "integer" or "real"."""
+        """Return each parameter's name, with "integer" or "real"."""
 
     @abstractmethod
     def subs(self, **values: Any) -> Self: ...
@@ -49,11 +49,11 @@ class Puzzle(ABC):
     def _event(self, event: Any) -> Event: ...
 
     def _event_at(self, event: Event, values: Mapping[str, Any]) -> Event:
-        """The event after `subs`."""
+        """Return the event after `subs`."""
         return event
 
     def _quantity(self, f: Any) -> Event:
-        """A number or an event that is read off a state, in the form of an event."""
+        """Return a number or an event that is read off a state, in the form of an event."""
         return self._event(f)
 
     def _shown(self, event: Event) -> Line:
@@ -63,15 +63,15 @@ class Puzzle(ABC):
         return ()
 
     def _with_symbol(self, name: str) -> Self:
-        """With this as a real parameter, if the puzzle has to know of it."""
+        """Return the puzzle with this name as a real parameter, if it has to know of the name."""
         return self
 
     def _reduced(self, question: Question[Self], answer: Expr | None) -> Question[Self]:
-        """See `Question._reduced`."""
+        """Return the question in the form that `Question._reduced` describes, if these rules can be rewritten."""
         return question
 
     def _expression(self, given: Any) -> Expr:
-        """A number, or an expression in the parameters."""
+        """Read a number, or an expression in the parameters."""
         name = str(given) if isinstance(given, str | sympy.Symbol) else ""
         try:
             return read_number_tree(given, self.parameters)
@@ -87,15 +87,15 @@ class Puzzle(ABC):
             return {name: read_number_tree(v, self.parameters.keys() - values.keys()) for name, v in values.items()}
 
     def steps(self) -> PuzzleTotal[Self]:
-        """The number of moves, of which to ask `mean()`, `variance()` and so on."""
+        """Return the number of moves, of which to ask `mean()`, `variance()` and so on."""
         return PuzzleTotal(self, None)
 
     def total(self, cost: str) -> PuzzleTotal[Self]:
-        """The sum of the named `cost`."""
+        """Return the sum of the named `cost`."""
         return PuzzleTotal(self, cost)
 
     def probability(self, event: Any) -> Question[Self]:
-        """The probability of ending in an `event`: a name from `events`, or a condition."""
+        """Return the probability of ending in an `event`: a name from `events`, or a condition."""
         return Question(self, "probability", event=self._event(event))
 
     def final(self, f: Any) -> PuzzleTotal[Self]:
@@ -103,7 +103,7 @@ class Puzzle(ABC):
         return PuzzleTotal(self, None, self._observed("final", f))
 
     def long_run(self, f: Any) -> Question[Self]:
-        """The long-run average of `f`, which is as for `final`. For an event, its share of the time."""
+        """Return the long-run average of `f`, which is as for `final`. For an event, its share of the time."""
         return Question(self, "long_run", measure=self._observed("final", f))
 
     def _observed(self, kind: Kind, f: Any) -> Measure:
@@ -115,18 +115,18 @@ class FinitePuzzle(Puzzle, StepDistribution["Question[Any]"]):
 
     @abstractmethod
     def _played(self, values: Sequence[Any], named: Mapping[str, Any]) -> tuple[Chain, Callable[[Event], Any]]:
-        """The chain at these parameters, and how to put an event to that chain."""
+        """Return the chain at these parameters, and how to put an event to that chain."""
 
     def __call__(self, /, *values: Any, **parameters: Any) -> Chain:
-        """The chain at these values."""
+        """Return the chain at these values."""
         return self._played(values, parameters)[0]
 
     def highest(self, f: Any) -> RulesTotal[Self]:
-        """The greatest value of `f` among the states met. `f` is as for `final`."""
+        """Return the greatest value of `f` among the states met. `f` is as for `final`."""
         return RulesTotal(self, None, self._observed("highest", f))
 
     def lowest(self, f: Any) -> RulesTotal[Self]:
-        """The least value of `f` among the states met. `f` is as for `final`."""
+        """Return the least value of `f` among the states met. `f` is as for `final`."""
         return RulesTotal(self, None, self._observed("lowest", f))
 
     def steps(self) -> RulesTotal[Self]:
@@ -138,7 +138,7 @@ class FinitePuzzle(Puzzle, StepDistribution["Question[Any]"]):
         return RulesTotal(self, cost)
 
     def final(self, f: Any) -> RulesTotal[Self]:
-        """The value of `f` in the last state.
+        """Return the value of `f` in the last state.
 
         Args:
             f: An expression such as "y - x", or an event, which counts 1 where it holds.
@@ -158,7 +158,7 @@ Finite = TypeVar("Finite", bound=FinitePuzzle)
 
 @dataclass(frozen=True, repr=False)
 class Question(Displayed, Generic[Asked]):
-    """Call it with the parameters for the exact answer, or hand it to `derive`, `check` or `prove`.
+    """An exact answer as a function of the parameters, to call or to hand to `derive`, `check` or `prove`.
 
     >>> from chains import Rules
     >>> coin = Rules(
@@ -197,12 +197,12 @@ class Question(Displayed, Generic[Asked]):
 
     @property
     def _is_open(self) -> bool:
-        """Whether the argument names parameters."""
+        """Tell whether the argument names parameters."""
         symbols = self.argument.free_symbols if isinstance(self.argument, sympy.Basic) else ()
         return any(symbol.name in self.rules.parameters for symbol in symbols)
 
     def subs(self, **values: Any) -> Question[Asked]:
-        """The question with some parameters replaced, by numbers or by expressions in the others."""
+        """Return the question with some parameters replaced, by numbers or by expressions in the others."""
         rules, event_at = self.rules.subs(**values), partial(self.rules._event_at, values=values)
         measure = self.measure and self.measure.substituted(self.rules._swaps(values), event_at)
         argument = self.argument
@@ -212,16 +212,16 @@ class Question(Displayed, Generic[Asked]):
 
     @property
     def _needs_answer(self) -> bool:
-        """Whether `_reduced` has to be given the answer, which a proof must then reach exactly."""
+        """Tell whether `_reduced` has to be given the answer, which a proof must then reach exactly."""
         plain = getattr(self.rules, "_inert", None)
         return STATISTICS[self.statistic].tests_answer and plain is not None and plain.until is None
 
     def _reduced(self, answer: Expr | None = None) -> Question[Asked]:
-        """The same, as a statistic of one cost or as the probability of an ending, of rewritten rules."""
+        """Return the question as a statistic of one cost or the probability of an ending, of rewritten rules."""
         return self.rules._reduced(self, answer)
 
     def _phrase(self) -> Line:
-        """What is asked, as a noun phrase."""
+        """Return what is asked, as a noun phrase."""
         if self._wording is not None:
             return self._wording
         rules, measure = self.rules, self.measure or Measure.of_cost(self.cost)
@@ -245,7 +245,7 @@ class _Instance:
         self.chain, self.test = rules._played(values, named)
 
     def value(self, expr: Expr) -> sympy.Expr:
-        """A real parameter that was left out stays a symbol."""
+        """Return the expression's value here. A real parameter that was left out stays a symbol."""
         given = by_name(self._rules.parameters, self._values, self._named)
         values = {name: read_scalar(given.get(name, sympy.Symbol(name))) for name in expr.names}
         return to_sympy(evaluator(expr)(values))
@@ -329,7 +329,7 @@ class PuzzleTotal(Displayed, BasicStatistics[Question[Asked]]):
 
 
 class RulesTotal(PuzzleTotal[Finite], Statistics[Question[Finite]]):
-    """A total of some rules. Each method is that of a chain's Total, and gives a Question.
+    """A total of some rules. It has the statistics of a chain's Total, and each gives a Question.
 
     Totals of the same rules can be added and subtracted, and scaled by numbers or expressions in the parameters.
 
@@ -340,11 +340,11 @@ class RulesTotal(PuzzleTotal[Finite], Statistics[Question[Finite]]):
     """
 
     def __call__(self, /, *values: Any, **parameters: Any) -> Total[Chain]:
-        """The Total of the chain at these values."""
+        """Return the Total of the chain at these values."""
         return _Instance(self.rules, values, parameters).total(self._counted)
 
     def pgf(self, z: Any = "z") -> Question[Finite]:
-        """E[z**total]. A new name `z` becomes a real parameter, above 0 and at most 1."""
+        """Return the question of E[z**total]. A new name `z` becomes a real parameter, above 0 and at most 1."""
         name = str(z) if isinstance(z, str | sympy.Symbol) else ""
         if not name.isidentifier() or name in self.rules.parameters:
             return self._asked("pgf", z)

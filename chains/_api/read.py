@@ -1,4 +1,4 @@
-"""Opening a file."""
+"""The function that opens a file as a Chain, a Game or Rules."""
 
 from collections.abc import Mapping
 from os import PathLike

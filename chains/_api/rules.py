@@ -125,42 +125,42 @@ class Rules(Displayed, FinitePuzzle):
 
     @property
     def _inert(self) -> SymbolicRules:
-        """The plain rules, about which proofs are made."""
+        """Return the plain rules, about which proofs are made."""
         return self._written.plain.game
 
     @property
     def _symbolic(self) -> SympyRules:
-        """A view of them for searching and display."""
+        """Return the plain rules in sympy, for searching and display."""
         plain = self._written.plain
         return SympyRules(plain.game, plain.words, plain.notes)
 
     @property
     def title(self) -> str:
-        """The puzzle's name."""
+        """Return the puzzle's name."""
         return self._words["title"]
 
     @property
     def description(self) -> str:
-        """The puzzle in its author's words. Rules with another start or end have none."""
+        """Return the puzzle in its author's words. Rules with another start or end have none."""
         return self._words["description"]
 
     @property
     def source(self) -> str:
-        """Where the puzzle and its claims were published."""
+        """Return where the puzzle and its claims were published."""
         return self._words["source"]
 
     @property
     def parameters(self) -> Mapping[str, str]:
-        """Each parameter's name, with "integer" or "real"."""
+        """Return each parameter's name, with "integer" or "real"."""
         return self._written.game.kinds
 
     @property
     def claims(self) -> Sequence[Mapping[str, Any]]:
-        """The published answers, as they were written."""
+        """Return the published answers, as they were written."""
         return tuple(map(MappingProxyType, self._claims))
 
     def __call__(self, /, *values: Any, max_states: int | None = None, **parameters: Any) -> Chain:
-        """The chain at these values. A real parameter that is left out stays symbolic."""
+        """Return the chain at these values. A real parameter that is left out stays symbolic."""
         return self._played(values, parameters, max_states)[0]
 
     def _played(
@@ -173,20 +173,20 @@ class Rules(Displayed, FinitePuzzle):
         return chain, lambda event: play.event(*event)
 
     def total(self, cost: str) -> RulesTotal[Self]:
-        """The sum of the named `cost`."""
+        """Return the sum of the named `cost`."""
         refuse_unknown("cost", [cost], self._written.game.costs)
         return super().total(cost)
 
     def given(self, event: Any) -> Self:
-        """These rules, conditioned on ending in an event."""
+        """Return these rules, conditioned on ending in an event."""
         return self._with(self._written, (*self._given, self._event(event)))
 
     def until(self, event: Any) -> Self:
-        """These rules with another end, and no invariant. Any other ending becomes a trap. A horizon stays."""
+        """Return these rules with another end, and no invariant. Any other ending becomes a trap. A horizon stays."""
         return self._rewritten(self._written.ending_at(self._event(event).condition))
 
     def stopped_after(self, t: Any) -> Self:
-        """These rules, ended after `t` moves at the latest. The game may then be unbounded.
+        """Return these rules, ended after `t` moves at the latest. The game may then be unbounded.
 
         Unless `until` ends the game there, a state that only loops goes on charging its costs.
 
@@ -206,7 +206,7 @@ class Rules(Displayed, FinitePuzzle):
         return self._rewritten(replace(self._written, horizon=horizon))
 
     def declaring(self, assume: Any = None, **kinds: str) -> Self:
-        """These rules with more parameters, for a horizon or a question to name. See `stopped_after`.
+        """Return these rules with more parameters, for a horizon or a question to name. See `stopped_after`.
 
         Args:
             assume: A further condition on the parameters. By default, each new integer is at least 1.
@@ -218,7 +218,7 @@ class Rules(Displayed, FinitePuzzle):
         return self.declaring(f"0 < {name} <= 1", **{name: "real"})
 
     def starting_at(self, **state: Any) -> Self:
-        """These rules with other starting values for some variables, and no opening costs."""
+        """Return these rules with other starting values for some variables, and no opening costs."""
         game = self._written.game
         refuse_unknown("state variable", state, game.variables)
         values = read_values("starting_at", state, list(game.parameters), self._written.words)
@@ -227,7 +227,7 @@ class Rules(Displayed, FinitePuzzle):
         return self._rewritten(replace(self._written, game=game))
 
     def subs(self, **values: Any) -> Self:
-        """These rules with some parameters replaced, by numbers or by expressions in the others."""
+        """Return these rules with some parameters replaced, by numbers or by expressions in the others."""
         given = tuple(self._event_at(event, values) for event in self._given)
         return self._with(with_parameters(self._written, self._swaps(values)), given)
 
@@ -274,7 +274,7 @@ class Rules(Displayed, FinitePuzzle):
         return () if horizon is None else (", when the game is stopped after ", maths(as_sympy(horizon)), " moves")
 
     def _presuming(self, samples: Iterable[Mapping[str, Scalar]]) -> Self:
-        """These rules, with plain ones that rely on what holds in the games at these parameters."""
+        """Return these rules, with plain ones that rely on what holds in the games at these parameters."""
         states = cache(lambda: [state for values in samples for state in Play(self._written, values).first_states()])
 
         def holds(condition: Expr) -> bool:
@@ -287,7 +287,7 @@ class Rules(Displayed, FinitePuzzle):
         return rules
 
     def _ending_at_traps(self, question: Question[Self]) -> Question[Self]:
-        """A proof needs a game that ends. Where it makes no difference, the old endings still end it."""
+        """Return the question with the old endings kept, if that changes nothing: a proof needs a game that ends."""
         written, terms = self._written, (question.measure or Measure.of_cost(question.cost)).terms
         is_free = written.traps is not None and written.traps.until is not None  # A loop of the user's may charge.
         is_settled = is_free and all(term.kind not in ("steps", "final") for term in terms)
@@ -323,7 +323,7 @@ class Rules(Displayed, FinitePuzzle):
         )
 
     def write(self, path: str | PathLike[str]) -> None:
-        """Save as a .toml puzzle file, for `chains.read`."""
+        """Save the rules as a .toml puzzle file, for `chains.read`."""
         if self._given:
             raise ChainError(
                 "A puzzle file cannot hold a condition from `given`. "

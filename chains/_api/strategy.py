@@ -46,38 +46,38 @@ class Strategy(Publishable):
 
     @property
     def value(self) -> sympy.Expr:
-        """The best chance, or the best mean total, from the start."""
+        """Return the best chance, or the best mean total, from the start."""
         return answer(self._optimum.value)
 
     @cached_property
     def values(self) -> ByState:
-        """The best value from every state. Of a total, it is the part that is still to come."""
+        """Return the best value from every state. Of a total, it is the part that is still to come."""
         return ByState(aim_phrase(self._optimum.aim), self._process.states, self._optimum.values)
 
     @cached_property
     def policy(self) -> Mapping[Hashable, Hashable]:
-        """An action for every state that has one, the opponent's included. Together they attain `values`."""
+        """Return an action for every state that has one, the opponent's included. Together they attain `values`."""
         process, choices = self._process, self._optimum.policy.tolist()
         acting = np.flatnonzero(process.acting).tolist()
         return _Actions({process.states[i]: process.actions[choices[i]] for i in acting})
 
     @cached_property
     def chain(self) -> Chain:
-        """The game under `policy`, for its variance, its distribution or a simulation."""
+        """Return the game under `policy`, for its variance, its distribution or a simulation."""
         return Chain(self._optimum.model)
 
     def ties(self, state: Hashable) -> tuple[Hashable, ...]:
-        """All the best actions in this `state`. One that only waits is among them if waiting once loses nothing."""
+        """Return all the best actions in this `state`, with one that only waits if waiting once loses nothing."""
         choices = self._optimum.ties(self._process.naming.number(state))
         return tuple(self._process.actions[choice] for choice in choices)
 
     def action_values(self, state: Hashable) -> dict[Hashable, sympy.Expr]:
-        """The value of each action in this `state`, if all later play is best."""
+        """Return the value of each action in this `state`, if all later play is best."""
         choices = self._process.choices(self._process.naming.number(state))
         return {self._process.actions[choice]: answer(self._optimum.worth(choice)) for choice in choices}
 
     def compare(self, policy: Policy) -> Comparison:
-        """What another policy achieves, where it differs from best play, and what that costs.
+        """Return what another policy achieves, where it differs from best play, and what that costs.
 
         Args:
             policy: As for `Game.play`. It is not asked about an opponent, who makes the best reply to it.
@@ -117,22 +117,22 @@ class Comparison(Publishable):
 
     @property
     def value(self) -> sympy.Expr:
-        """What the policy achieves. A total is the worst infinity if the policy may not end the game."""
+        """Return what the policy achieves. A total is the worst infinity if the policy may not end the game."""
         return answer(self._played.value)
 
     @property
     def loss(self) -> sympy.Expr:
-        """How much worse that is than the best value; 0 for a best policy."""
+        """Return how much worse the policy's value is than the best, which is 0 for a best policy."""
         return shortfall(self._best.value, self._played.value, self._best.aim.maximise)
 
     @cached_property
     def departures(self) -> tuple[Departure, ...]:
-        """Each `state` met in which its `action` is not among the `best`, with the `loss` and the mean `visits`."""
+        """Return each `state` met whose `action` is not among the `best`, with the `loss` and the mean `visits`."""
         return departures(self._best, self._played)
 
     @cached_property
     def chain(self) -> Chain:
-        """The game under the policy, and under the opponent's best reply."""
+        """Return the game under the policy, and under the opponent's best reply."""
         return Chain(self._played.model)
 
     def _document(self) -> Document:

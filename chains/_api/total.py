@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 
 class _Owner(Protocol):
-    """What a total needs of its chain. `Chain` makes totals, so it cannot be named here."""
+    """The part of a chain that a total needs. `Chain` makes totals, so it cannot be named here."""
 
     _game: Model | Stopped
 
@@ -123,16 +123,16 @@ class Total(Displayed, Statistics[sympy.Expr], Generic[Owner]):
 
     @property
     def chain(self) -> Owner:
-        """The game that is played."""
+        """Return the game that is played."""
         return self._chain
 
     @property
     def name(self) -> str:
-        """The name of the cost, or "steps", or a few words for what else is counted."""
+        """Return the name of the cost, or "steps", or a few words for what else is counted."""
         return self._law.name
 
     def covariance(self, other: Total | str) -> sympy.Expr:
-        """The covariance with another total of the same chain, or with the cost of that name."""
+        """Return the covariance with another total of the same chain, or with the cost of that name."""
         other = self._chain.total(other) if isinstance(other, str) else other
         if not isinstance(other, Total) or other._chain is not self._chain:
             raise ChainError("A covariance needs two totals of the same chain, such as chain.total('hops').")
@@ -142,23 +142,23 @@ class Total(Displayed, Statistics[sympy.Expr], Generic[Owner]):
         return answer(divide(both - mine - theirs, 2))
 
     def means(self) -> ByState:
-        """The expected total that remains, from every state."""
+        """Return the expected total that remains, from every state."""
         return ByState._of(f"mean {self.name}", self._law.by_state(variance=False))
 
     def variances(self) -> ByState:
-        """The variance of the total that remains, from every state."""
+        """Return the variance of the total that remains, from every state."""
         return ByState._of(f"variance of {self.name}", self._law.by_state(variance=True))
 
     def support(self) -> Support:
-        """The least and greatest total, and the spacing of those in between."""
+        """Return the least and greatest total, and the spacing of those in between."""
         return self._law.support()
 
     def sample(self, size: int, seed: int | None = None, *, max_steps: int = MAX_STEPS) -> np.ndarray:
-        """The totals of simulated games. One that falls into a trap stops there, at `inf` if it charges."""
+        """Return the totals of simulated games. One that falls into a trap stops there, at `inf` if it charges."""
         return self._law.sample(size, seed, max_steps)
 
     def simulate(self, size: int, seed: int | None = None, *, max_steps: int = MAX_STEPS) -> Simulation:
-        """A summary of simulated games, beside the exact values."""
+        """Return a summary of simulated games, beside the exact values."""
         totals, values, mean = self.sample(size, seed, max_steps=max_steps), self.support(), self.mean()
         extremes = [values.minimum, values.maximum]
         if values.may_be_infinite:
@@ -174,11 +174,23 @@ class Total(Displayed, Statistics[sympy.Expr], Generic[Owner]):
         seed: int | None = None,
         published: Any = None,
     ) -> Axes:
-        """Draw the distribution, mean and quantiles; also `simulate` games and a `published` value."""
+        """Draw the distribution and its mean, and return the axes.
+
+        The bars cover at least 99.6% of the games with a finite total. Beyond 6,000 values they are bins.
+
+        Args:
+            ax: The matplotlib axes to draw on. By default, a new figure.
+            quantiles: The levels at whose exact quantiles lines are drawn.
+            simulate, seed: Add a histogram of so many simulated games.
+            published: Add a line at this claimed value.
+        """
         return plot_distribution(self._law, ax, quantiles, simulate, seed, published)
 
     def solution(self) -> Document:
-        """The worked solution for the mean: Q, R, the fundamental matrix, the equations and the answer."""
+        """Return the worked solution for the mean: Q, R, the fundamental matrix, the equations and the answer.
+
+        It is complete for up to 10 transient states, as given or after lumping. Of more, it shows 6.
+        """
         return worked_solution(self._law)
 
     def _document(self) -> Document:

@@ -68,11 +68,11 @@ class Unbounded(Displayed, Puzzle):
 
     @property
     def parameters(self) -> Mapping[str, str]:
-        """The name of each symbol in the moves, with "real"."""
+        """Return the name of each symbol in the moves, with "real"."""
         return dict.fromkeys(self._symbols, "real")
 
     def subs(self, **values: Any) -> Self:
-        """This game with numbers for some symbols."""
+        """Return this game with numbers for some symbols."""
         refuse_unknown("parameter", values, self._symbols)
         numbers = {self._symbols[name]: arguments.exact(v, f"For {name}, the value") for name, v in values.items()}
         game = copy.copy(self)
@@ -81,7 +81,7 @@ class Unbounded(Displayed, Puzzle):
         return game
 
     def given(self, event: Any) -> Self:
-        """This game, conditioned on ending in an `event`: a state, a set of states, or a function of the state."""
+        """Return this game, conditioned on ending in an `event`: a state, a set of states, or a function."""
         game = copy.copy(self)
         game._given = (*self._given, self._event(event))
         return game
@@ -103,7 +103,7 @@ class Unbounded(Displayed, Puzzle):
 
 
 def lazily(puzzle: Rules | Unbounded) -> tuple[LazyGame, Callable[[Event], Callable[[Hashable], Any]], Play | None]:
-    """The game one state at a time, how to put an event to a state, and the play of Rules."""
+    """Return the game one state at a time, how to put an event to a state, and the play of Rules."""
     if isinstance(puzzle, Unbounded):
         return (
             replace(puzzle._game),

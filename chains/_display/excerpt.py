@@ -1,4 +1,4 @@
-"""Which states of a chain a worked solution shows."""
+"""The choice of the states that a worked solution shows."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ LAST_ROWS, KEPT_TRAPS = 2, 3
 
 
 class Excerpt:
-    """`rows` are the transient states shown, and `exits` the endings and traps. All can be reached."""
+    """The reachable states that are shown: `rows` are transient ones, and `exits` are endings and traps."""
 
     def __init__(self, chain: Model) -> None:
         self._states, self._table = chain.states, chain.table
@@ -34,7 +34,7 @@ class Excerpt:
         self.names = Symbols(chain.states, [*self.rows, *self.exits, *self.starts, *onward])
 
     def _corner(self) -> list[int]:
-        """The first states, and a few from which the game can end, so that R is not all zeros."""
+        """Return the first states, and a few from which the game can end, so that R is not all zeros."""
         table = self._table
         leaving = (table.transient & table.reachable)[table.sources] & ~table.transient[table.targets]
         last = np.unique(table.sources[leaving])[:LAST_ROWS].tolist()
@@ -42,7 +42,7 @@ class Excerpt:
         return [i for i in first if i not in last][: CORNER - len(last)] + last
 
     def _sorted(self, numbers: list[int]) -> list[int]:
-        """Numbered states read best in their own order; others stay in the order met."""
+        """Return numbered states in their own order, and others in the order met."""
         states: list[Any] = [self._states[i] for i in numbers]
         parts = [part for state in states for part in (state if type(state) is tuple else [state])]
         if len(set(map(type, states))) > 1 or any(type(part) is not int for part in parts):
@@ -56,7 +56,7 @@ class Excerpt:
         return chances
 
     def onward(self, state: int) -> list[int]:
-        """The transient states that appear in this one's equation, as far as they fit."""
+        """Return the transient states that appear in this one's equation, as far as they fit."""
         targets = sorted(j for j in self.moves[state] if self._table.transient[j])
         return self._sorted(targets[: CORNER - 1 if self.abridged else WHOLE])
 

@@ -15,7 +15,7 @@ LISTED_RESULTS = 12
 
 
 def chances_summary(model: Model, labels: Mapping[Hashable, Hashable]) -> list[Block]:
-    """`labels` gives the result at each ending."""
+    """Return the blocks that show the chance of each result. `labels` gives the result at each ending."""
     heading = (Strong("Result"), f" of a chain of {counted(len(model.states), 'state')}.")
     if len(set(labels.values())) > LISTED_RESULTS or not is_quick(model.table):
         return [(heading, " Ask for the chance of one with pmf(...).")]

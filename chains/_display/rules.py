@@ -14,7 +14,7 @@ from chains._rules.words import Word
 
 
 def describe_rules(game: SympyRules, description: str, costs: Sequence[str]) -> list[Block]:
-    """With just these costs."""
+    """Return the rules in words and a table, with just these costs."""
     blocks: list[Block] = [_story(description, game)] if description else []
     opening = (
         (("Let ", _parameters(game), ". ") if game.parameters else ()),
@@ -37,7 +37,7 @@ def describe_rules(game: SympyRules, description: str, costs: Sequence[str]) -> 
 
 
 def _story(description: str, game: SympyRules) -> Line:
-    """With the one-letter names set as maths, but for those that are also words."""
+    """Return the description with its one-letter names set as maths, but for those that are also words."""
     letters = {symbol.name for symbol in (*game.parameters, *game.variables)} - {"a", "A", "I"}
     pieces = re.split(r"(?<![^ (/])([A-Za-z])(?=[ ,;)/-]|\.(?: |$))", " ".join(description.split()))
     if letters.isdisjoint(pieces[1::2]):
@@ -70,7 +70,7 @@ def _named_values(game: SympyRules) -> Iterator[Line]:
 
 
 def _parameters(game: SympyRules) -> Line:
-    """As in "n be an integer and p be real, with n >= 1 and 0 < p < 1"."""
+    """Return words such as "n be an integer and p be real, with n >= 1 and 0 < p < 1"."""
     kinds = []
     for real, one, many in ((False, "an integer", "integers"), (True, "a real number", "real numbers")):
         if group := [maths(p) for p in game.parameters if (p in game.reals) == real]:

@@ -37,7 +37,7 @@ def worked_solution(total: Law) -> Document:
 
 
 def _rewriting(total: Law) -> list[Block]:
-    """How a horizon, a record or a final value became an ordinary total."""
+    """Return the sentences that say how a horizon, a record or a final value became an ordinary total."""
     kinds = dict.fromkeys(term.kind for term in total.reward.factors if isinstance(term, Observed))
     sentences = [f"Each state also holds the {kind} value so far." for kind in kinds if kind != "final"]
     if isinstance(total, HorizonLaw):
@@ -50,7 +50,7 @@ def _rewriting(total: Law) -> list[Block]:
 
 
 def _reduced(total: Law) -> tuple[Law, list[Block]]:
-    """The lumped total, if it can be shown whole and the original cannot."""
+    """Return the lumped total, if it can be shown whole and the original cannot."""
 
     def fits(total: Law) -> bool:
         table = total.model.table
@@ -66,7 +66,7 @@ def _reduced(total: Law) -> tuple[Law, list[Block]]:
 
 
 class _Page:
-    """If the mean is infinite, the unknown is instead the probability of the traps that make it so."""
+    """The page of a worked solution. For an infinite mean, its unknown is the chance of the traps that make it so."""
 
     def __init__(self, total: Law, mean: sympy.Expr, what: str) -> None:
         self.total, self.mean, self.chain, self.table = total, mean, total.model, total.model.table
@@ -145,7 +145,7 @@ class _Page:
         ]
 
     def _inverse(self) -> tuple[Line, list[Block]] | None:
-        """N in full, over one denominator if it holds symbols; None if that is too long."""
+        """Return the whole fundamental matrix, over one denominator if it holds symbols, or None if it is too long."""
         part, inverse = self.part, self.chain.analysis.played.inverse()
         order = [part.inner.index(i) for i in part.rows]
         entries, columns = [[inverse[i][j] for j in order] for i in order], [self.names[j] for j in part.rows]

@@ -16,12 +16,12 @@ def parts(state: Hashable) -> tuple[Hashable, ...]:
 
 
 def part_names(state: Hashable) -> tuple[str, ...]:
-    """The names of its fields, if it has any."""
+    """Return the names of the state's fields, if it has any."""
     return tuple(field.name for field in fields(state)) if is_dataclass(state) else getattr(state, "_fields", ())
 
 
 def as_ranges(states: Iterable[Hashable]) -> list[str]:
-    """The states in few words.
+    """Return the states in few words.
 
     >>> as_ranges([(1, 5), (1, 6), (2, 6), (2, 5), (3, 1), "start", 7, 8, 9])
     ['(1..2,5..6)', '(3,1)', 'start', '7..9']
@@ -39,7 +39,7 @@ def as_ranges(states: Iterable[Hashable]) -> list[str]:
 
 
 def _joined(boxes: list[Box], axis: int) -> list[Box]:
-    """With neighbours along one axis made one."""
+    """Return the boxes with neighbours along one axis made one."""
     lines: dict[Box, list[Hashable]] = {}
     for box in boxes:
         lines.setdefault((*box[:axis], *box[axis + 1 :]), []).append(box[axis])
@@ -56,7 +56,7 @@ def _joined(boxes: list[Box], axis: int) -> list[Box]:
 
 
 def _rank(part: Hashable) -> tuple[bool, int]:
-    """Numbers in order, after anything else, which stays as it was met."""
+    """Return a key that sorts numbers in order, after anything else, which stays as it was met."""
     return (True, part.start) if type(part) is range else (False, 0)
 
 

@@ -99,7 +99,7 @@ def _action_table(best: OptimalPlay, heading: str, states: list[int]) -> Iterato
 
 
 def _fields(states: Iterable[Hashable]) -> str:
-    """The names of their fields, for a heading."""
+    """Return the names of the states' fields, for a heading."""
     names = {*map(part_names, states)} - {()}
     return f" ({', '.join(*names)})" if len(names) == 1 else ""
 

@@ -81,7 +81,7 @@ def _every_state(chain: Model, shares: ByState | None) -> TextTable:
 
 
 def assumed(chain: Model) -> list[Block]:
-    """The condition on the symbols, if there is one."""
+    """Return the condition on the symbols, if there is one."""
     origin = chain.origin
     if not origin.symbolic:
         return []
@@ -108,7 +108,7 @@ def _costs(costs: dict) -> Line:
 
 
 def is_quick(table: Table) -> bool:
-    """Whether a solve is sure to be over in a moment, by a bound on the length of its answer."""
+    """Tell whether a solve is sure to be over in a moment, by a bound on the length of its answer."""
     if len(table) > QUICK_STATES or len(table.targets) > QUICK_MOVES:
         return False
     plain = table.doob or table

@@ -22,7 +22,7 @@ def symbol(letter: str, index: str | None = None) -> Math:
 
 
 def prose(template: str, *values: Line) -> Line:
-    """Our own words, with $maths$ in them, and a value for each {}. Users' text goes among the values."""
+    """Return our own words, with $maths$ in them and a value for each {}. Users' text goes among the values."""
     rest = iter(values)
     pieces: list[Line] = []
     for piece in re.split(r"(\$[^$]+\$|\{\})", template):
@@ -63,7 +63,7 @@ class Symbols:
 
 
 def _width(piece: Line) -> float:
-    """About how many digits wide it is, with a fraction set one part above the other."""
+    """Return about how many digits wide the piece is, with a fraction set one part above the other."""
     text = piece.text if isinstance(piece, Math) else str(piece)
     parts = text.split("/") if text.count("/") == 1 else [text]
     return max(len(re.sub(r"[*^\[\] ]", "", part)) + len(re.findall("[-+]", part)) for part in parts)
@@ -74,14 +74,14 @@ def _too_wide(formula: Math) -> bool:
 
 
 class Typesetter:
-    """Sets values and matrices, and remembers whether any was too long to print in full."""
+    """A typesetter sets values and matrices, and remembers whether any was too long to print in full."""
 
     def __init__(self, taken: Set[str]) -> None:
         self._taken = taken
         self._notes: dict[str, Line] = {}
 
     def letter(self, choices: str) -> str:
-        """The first that is not one of the user's symbols."""
+        """Return the first of the letters that is not one of the user's symbols."""
         return next((letter for letter in choices if letter not in self._taken), choices[-1])
 
     def value(self, value: Scalar) -> Math:
@@ -107,7 +107,7 @@ class Typesetter:
         longer: bool,
         wider: bool,
     ) -> list[Block]:
-        """With its rows and columns named, in as many tables as its width needs."""
+        """Return a matrix with its rows and columns named, in as many tables as its width needs."""
         dots = [DOWN] if longer else []
         cells = [[name, *(self.value(row[k]) for row in entries), *dots] for k, name in enumerate(columns)]
         if wider:
@@ -126,7 +126,7 @@ class Typesetter:
         return [TextTable(header, body) for header, *body in grids]
 
     def sum(self, constant: Scalar, terms: Sequence[tuple[Scalar, Math]], more: bool) -> list[Math]:
-        """The terms of constant + a x + b y + ..., each to follow a plus sign."""
+        """Return the terms of constant + a x + b y + ..., each to follow a plus sign."""
         pieces = [self.value(constant)] if constant or not (terms or more) else []
         for factor, unknown in terms:
             value = self.value(factor)
@@ -137,7 +137,7 @@ class Typesetter:
         return [*pieces, ACROSS] if more else pieces
 
     def result(self, pieces: Sequence[Math], value: sympy.Expr) -> list[Block]:
-        """The sum of the pieces equals the value. A long quotient is given in its two parts."""
+        """Return the equation of the pieces' sum with the value. A long quotient is given in its two parts."""
         left, right = _added(pieces), shown(value)
         rest: list[Block] = []
         if not value.is_number and _too_wide(right) and not right.text.startswith("<"):
@@ -152,7 +152,7 @@ class Typesetter:
 
 
 def _leading_digits(number: sympy.Rational) -> Math:
-    """Cut, not rounded, since dots promise that the digits shown are the true ones."""
+    """Return the number's first digits, cut and not rounded, since dots promise that they are the true ones."""
     power = round((abs(number.p).bit_length() - number.q.bit_length()) * math.log10(2))  # to within 1
     digits = str(abs(number.p) * 10 ** max(0, 12 - power) // (number.q * 10 ** max(0, power - 12)))
     power += len(digits) - 13
@@ -168,7 +168,7 @@ def _leading_digits(number: sympy.Rational) -> Math:
 
 
 def _added(pieces: Sequence[Math]) -> Math:
-    """For an aligned block, with a new line wherever one is full."""
+    """Return the sum of the pieces for an aligned block, with a new line wherever one is full."""
     latex, used = "", 0.0
     for piece in pieces:
         if latex and used + _width(piece) > LINE_WIDTH:
@@ -179,7 +179,7 @@ def _added(pieces: Sequence[Math]) -> Math:
 
 
 def relation(lines: Sequence[tuple[Math, Sequence[Math]]], end: str = "") -> list[Block]:
-    """One displayed equation for each, so that a page may end between them."""
+    """Return one displayed equation for each line, so that a page may end between them."""
     return [
         Equation(
             rf"\begin{{aligned}} {left.latex} &= {right.latex}{end} \end{{aligned}}",

@@ -20,7 +20,7 @@ REST = "what the other moves leave"
 
 
 def _constant(expr: Expr, parameters: Values) -> Scalar | None:
-    """Its value, if that is the same in every state. An error waits for a state that meets it."""
+    """Return the expression's value, if that is the same in every state. An error waits for a state that meets it."""
     if not expr.names <= parameters.keys():
         return None
     try:
@@ -30,7 +30,7 @@ def _constant(expr: Expr, parameters: Values) -> Scalar | None:
 
 
 def _shift(variable: Name, expr: Expr, parameters: Values) -> int | None:
-    """The fixed whole number that the expression adds to the variable, if that is all it does."""
+    """Return the fixed whole number that the expression adds to the variable, if that is all it does."""
     terms = list(expr.terms) if isinstance(expr, Add) else [expr]
     if variable not in terms:
         return None
@@ -40,7 +40,7 @@ def _shift(variable: Name, expr: Expr, parameters: Values) -> int | None:
 
 
 def _destination(move: Move, parameters: Values, wrap: Any) -> Callable[[Any, Values], Hashable]:
-    """The next state, from the state and the values of all names. Most moves are plain shifts."""
+    """Return the function from a state and the values of all names to the next state. Most moves are plain shifts."""
     shifts: list[Any] = [_shift(Name(name), expr, parameters) for name, expr in move.to.items()]
     if None in shifts:
         parts = [*map(evaluator, move.to.values())]
@@ -51,7 +51,7 @@ def _destination(move: Move, parameters: Values, wrap: Any) -> Callable[[Any, Va
 
 
 class CompiledMove:
-    """What is the same in every state is worked out once."""
+    """A move of the rules as Python functions, in which what is the same in every state is worked out once."""
 
     def __init__(self, move: Move, parameters: Values, wrap: Any) -> None:
         self.when = None if move.when == TRUE else evaluator(move.when)
@@ -65,7 +65,7 @@ class CompiledMove:
         self.is_plain = self.fixed_chance is not None and not (self.when or self.ranges or self.costs)
 
     def move(self, state: Any, values: Values) -> tuple | None:
-        """At these values of the indices. None if it does not apply, or cannot happen."""
+        """Return the move at these values of the indices, or None if it does not apply or cannot happen."""
         if self.when is not None and not self.when(values):
             return None
         if (chance := self.fixed_chance) is None:
@@ -78,7 +78,7 @@ class CompiledMove:
         return self.to(state, values), chance, costs
 
     def moves(self, state: Any, values: dict[str, Scalar]) -> Iterator[tuple]:
-        """One at a time, so that the explorer's limits hold. Cases that give no move have to be watched here."""
+        """Yield the moves one at a time, so that the explorer's limits hold, and watch the cases that give none."""
         (name, low, high), move_at, idle = self.ranges[-1], self.move, 0
         for complete in self._outer_cases(values, 0):
             indices = range(whole(low(values)), whole(high(values)) + 1) if complete else ()
@@ -105,7 +105,7 @@ class CompiledMove:
 
 
 def _counted(idle: int) -> int:
-    """One more case of a `for_each` has given no move."""
+    """Count one more case of a `for_each` that gave no move, and keep to the limits."""
     if idle % CHECK_EVERY == CHECK_EVERY - 1:
         check_time()
         _refuse_too_many(idle)

@@ -36,7 +36,7 @@ Presume = Callable[[Expr], bool]
 
 
 def with_probabilities(game: SymbolicRules, weights: bool, presume: Presume) -> Source:
-    """The rules beside moves whose probabilities are explicit. Unless something is presumed, the two play alike."""
+    """Return the rules beside moves with explicit probabilities, which play alike unless something is presumed."""
     totals: dict[Expr, Expr] = {}
 
     def explicit(move: Move) -> Move:
@@ -69,7 +69,7 @@ def _divided(weight: Expr, total: Expr) -> Expr:
 
 
 def _by_cases(totals: dict[Expr, Expr]) -> Expr:
-    """One expression, from its value under each condition."""
+    """Return one expression that has the given value under each condition."""
     *cases, (_, value) = totals.items()
     for condition, total in reversed(cases):
         value = value if total == value else If(condition, total, value)
@@ -77,7 +77,7 @@ def _by_cases(totals: dict[Expr, Expr]) -> Expr:
 
 
 def _share(move: Move, known: list[Expr], holds: Presume) -> Expr:
-    """The probability or weight of all that the move stands for, in a state where the known conditions hold."""
+    """Return the probability or weight of all that the move stands for, in a state where the known conditions hold."""
     open_parts = [part for part in conjuncts(move.when) if part not in known]
     if any(_excludes(fact, part) for fact in known for part in open_parts):
         return ZERO
@@ -113,7 +113,7 @@ def _summed(term: Expr, ranges: Sequence[Range], holds: Presume) -> Expr:
 
 
 def few_values(low: Expr, high: Expr) -> range | None:
-    """The values of a range between two numbers, if they are few enough to list."""
+    """Return the values of a range between two numbers, if they are few enough to list."""
     ends = [as_sympy(end) for end in (low, high) if not end.names]
     if len(ends) == 2 and all(end.is_Integer for end in ends) and ends[1] - ends[0] < UNROLLED_TERMS:
         return range(int(ends[0]), int(ends[1]) + 1)

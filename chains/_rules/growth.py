@@ -15,7 +15,7 @@ LOOK_EVERY, RISES = 64, 20
 
 
 def watched(step: Callable[[Any], Iterable[tuple]]) -> Callable[[Any], Iterable[tuple]]:
-    """The same step function, for one exploration."""
+    """Return the step function with a guard on the length of its numbers, for one exploration."""
     calls, records = count(1), [0]
 
     def measured(state: Hashable) -> Iterator[tuple]:

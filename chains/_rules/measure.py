@@ -24,7 +24,7 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class Term:
-    """`kind` is the chain's method that gives it: "steps", "total", "final", "highest" or "lowest".
+    """A term is one part of a total, with its factor. `kind` is the chain's method that gives it.
 
     `of` is that method's argument: nothing, a cost's name, or an Event.
     """
@@ -40,7 +40,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Measure:
-    """The constant plus each term times its factor. Both may name parameters."""
+    """A measure is a constant plus each term times its factor. Both may name parameters."""
 
     terms: tuple[Term, ...]
     constant: Expr = ZERO
@@ -51,7 +51,7 @@ class Measure:
 
     @property
     def lone(self) -> Term | None:
-        """The one term, if this is nothing more."""
+        """Return the one term, if the measure is nothing more."""
         bare = len(self.terms) == 1 and self.constant == ZERO and self.terms[0].factor == ONE
         return self.terms[0] if bare else None
 
@@ -70,7 +70,7 @@ class Measure:
         return Measure(terms, self.constant.substituted(values))
 
     def phrase(self, shown: Callable[[Any], Line]) -> Line:
-        """To follow "the". `shown` words a quantity."""
+        """Return words for the measure that can follow "the". `shown` words a quantity."""
 
         def part(term: Term) -> Line:
             if term.is_charged:

@@ -36,7 +36,7 @@ SAMPLED_STATES = 2000
 
 
 def bind(game: SymbolicRules, arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Scalar]:
-    """Exact values for all the parameters. A real one that is left out stays a symbol."""
+    """Return exact values for all the parameters. A real one that is left out stays a symbol."""
     given = by_name(game.kinds, arguments, named)
     values: dict[str, Scalar] = {}
     for name in game.parameters:
@@ -50,7 +50,7 @@ def bind(game: SymbolicRules, arguments: Sequence[Any], named: Mapping[str, Any]
 
 @cache
 def _state_type(names: tuple[str, ...]) -> type:
-    """A tuple whose entries also go by name. Unlike a namedtuple's, the class can be made again on unpickling."""
+    """Return a tuple class whose entries also go by name. Unlike a namedtuple's, it can be made again on unpickling."""
     members: dict[str, Any] = {name: property(itemgetter(i)) for i, name in enumerate(names)}
     members["__repr__"] = lambda self: "(" + ", ".join(f"{n}={v}" for n, v in zip(names, self, strict=True)) + ")"
     members["__reduce__"] = lambda self: (_state, (names, tuple(self)))
@@ -62,7 +62,7 @@ def _state(names: tuple[str, ...], values: tuple[int, ...]) -> Hashable:
 
 
 class Play:
-    """A state is the value of the one variable, or else a tuple whose entries also go by name.
+    """The rules at given parameters. A state is the one variable's value, or a tuple with named entries.
 
     Named values are numbers while the game is explored, and names in the model. Nothing here changes, so threads
     may share it.
@@ -106,7 +106,7 @@ class Play:
         return f" (with {described(self.parameters)})" if self.parameters else ""
 
     def step(self, state: Any, shares: dict[int, Scalar] | None = None) -> Iterator[tuple]:
-        """`shares` is filled with the probability of each of the rules' moves, by its number."""
+        """Yield the moves from a state, and fill `shares` with the probability of each rule, by its number."""
         values, stuck = self.at(state), self.game.until is not None
         if shares is None and self._has_rest:
             shares = {}
@@ -136,7 +136,7 @@ class Play:
             )
 
     def event(self, key: str, condition: Expr) -> Callable[[Any], Any]:
-        """A condition, or any other expression, as a function of the state."""
+        """Return a condition, or any other expression, as a function of the state."""
         test, named = evaluator(condition), any(self._words)
 
         def holds(state: Any) -> Any:
@@ -150,14 +150,14 @@ class Play:
         return holds
 
     def played(self, max_states: int | None = None) -> Model | Stopped:
-        """With its horizon, if it has one."""
+        """Return the game's model, stopped at its horizon if it has one."""
         if (horizon := self._horizon()) is None:
             model = replace(self.model(max_states), usual_costs=frozenset())
             return replace(model, usual_costs=frozenset(filter(self._is_usual, filter(model.unplayed, model.costs))))
         return Stopped.explored(self.plain_model(max_states, horizon), horizon, lambda most: self.model(most).states)
 
     def _is_usual(self, cost: str) -> bool:
-        """Whether slightly larger games charge the cost before they end. With one coupon, none is ever a duplicate."""
+        """Tell whether slightly larger games charge the cost before they end. One coupon is never a duplicate."""
         sizes = [name for name in self.game.parameters if name not in self.game.reals]
         for names, gain in product([sizes, *([name] for name in sizes)] if sizes else (), (1, 2)):
             values = {**self.parameters, **{name: self.parameters[name] + gain for name in names}}
@@ -169,7 +169,7 @@ class Play:
         return False
 
     def first_states(self) -> list[dict[str, Scalar]]:
-        """The values of all names in the states that are met first, as far as the horizon and the rules allow."""
+        """Return the values of all names in the first states met, as far as the horizon and the rules allow."""
         states: set[Hashable] = set()
         with suppress(ChainError):
             horizon, until, queue = self._horizon(), self.until(), [(self.first(), 0)]
@@ -203,7 +203,7 @@ class Play:
         return None if self.game.until is None else self.event("until", self.game.until)
 
     def model(self, max_states: int | None = None) -> Model:
-        """The chain without its horizon, in which every cost stops at the end."""
+        """Return the chain without its horizon, in which every cost stops at the end."""
         return replace(quickest_model(self, max_states), usual_costs=frozenset(self.game.costs))
 
     def plain_model(self, max_states: int | None = None, horizon: int | None = None) -> Model:

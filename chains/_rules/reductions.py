@@ -23,7 +23,7 @@ class Asked(NamedTuple):
 
 
 class Plain(NamedTuple):
-    """The same answer, as a statistic of one cost or as the probability of an event."""
+    """A question with the same answer, which asks for a statistic of one cost or the probability of an event."""
 
     rules: Rewritten
     statistic: str

@@ -61,7 +61,10 @@ class Rewritten:
         return Name(fresh_name(wanted, {*game.parameters, *game.variables, *indices, *words}))
 
     def with_variable(self, variable: Name, start: Expr, after: Callable[[Move], Expr]) -> Rewritten:
-        """The end is spelt out first, since a new variable that changes would make an ending seem to lead on."""
+        """Return the rules with one more variable.
+
+        The end is spelt out first, since a new variable that changes would make an ending seem to lead on.
+        """
         moves = tuple(replace(move, to={**move.to, variable.name: after(move)}) for move in self.game.moves)
         return self.changed(
             start={**self.game.start, variable.name: start}, moves=moves, until=self.end, invariant=None
@@ -75,7 +78,7 @@ class Rewritten:
         return self.changed(until=any_of([self.end, condition]))
 
     def stopping_at(self, condition: Expr) -> Rewritten:
-        """The same, where the answer does not depend on whether the game would have gone on."""
+        """Return the rules ended at the condition too, for an answer that does not depend on what would follow."""
         return replace(self.ending_also(condition), source=replace(self.source, stop=condition))
 
     def opening(self, cost: str | None) -> Expr:
@@ -83,14 +86,14 @@ class Rewritten:
 
     @property
     def end(self) -> Expr:
-        """`until`, or else that no move leads to another state."""
+        """Return the condition that ends the game: `until`, or else that no move leads to another state."""
         if self.game.until is not None:
             return self.game.until
         return _none_made(self.game, _leads_on)
 
 
 def has_no_move(game: SymbolicRules, weights: bool) -> Expr:
-    """The condition that no move can be made, of rules as they were written."""
+    """Return the condition that no move can be made, of rules as they were written."""
     always = [move.probability for move in game.moves if move.when == TRUE and not move.ranges]
     if OTHERWISE in always or (not weights and as_sympy(sum_of(always)).cancel() == 1):
         return FALSE
@@ -111,7 +114,7 @@ def _none_made(game: SymbolicRules, such_that: Callable[[Move], Expr]) -> Expr:
 
 
 def _is_made(move: Move, game: SymbolicRules, such_that: Expr) -> Expr:
-    """Where "otherwise" applies it counts as made, since then some move is."""
+    """Return the condition that the move is made. "otherwise" counts wherever it applies, as then some move is."""
     possible = TRUE if move.probability == OTHERWISE else _possible(move.probability, game)
     condition = _decided(all_of([move.when, possible, such_that]))
     for index, low, high in reversed(move.ranges):
@@ -125,7 +128,7 @@ def _is_made(move: Move, game: SymbolicRules, such_that: Expr) -> Expr:
 
 
 def _possible(probability: Expr, game: SymbolicRules) -> Expr:
-    """That it is not 0. The assumptions often settle that for one such as p or 1 - p."""
+    """Return the condition that the probability is not 0. The assumptions often settle that for p or 1 - p."""
     if len(probability.names) == 1 and probability.names <= set(game.parameters):
         (name,), top = probability.names, as_sympy(probability).as_numer_denom()[0]
         if top.is_polynomial() and sympy.degree(top, sympy.Symbol(name)) == 1:
@@ -143,7 +146,7 @@ def _differ(left: Expr, right: Expr) -> Expr:
 
 
 def _decided(condition: Expr) -> Expr:
-    """With the parts that are plainly true or false taken out."""
+    """Return the condition with the parts that are plainly true or false taken out."""
     return {True: TRUE, False: FALSE}.get(as_sympy(condition), condition)
 
 
@@ -160,7 +163,7 @@ def charge(move: Move, cost: str | None) -> Expr:
 
 
 def never_falls(rules: Rewritten, cost: str | None) -> bool:
-    """Whether it is plain, without knowing the states, that no move charges a negative amount."""
+    """Tell whether it is plain, without knowing the states, that no move charges a negative amount."""
     return all(_is_nonnegative(charge(move, cost), move) for move in rules.game.moves)
 
 
@@ -176,7 +179,10 @@ def _is_nonnegative(expr: Expr, move: Move) -> bool:
 
 
 def with_clock(rules: Rewritten, horizon: Expr) -> Rewritten:
-    """Without `until`, a state that only loops is played for as long as its moves charge something."""
+    """Return the rules with a variable that counts down to the horizon.
+
+    Without `until`, a state that only loops is played for as long as its moves charge something.
+    """
     left = rules.fresh("left")
     if rules.game.until is None:
         rules = rules.changed(until=_none_made(rules.game, _matters))
@@ -187,7 +193,7 @@ def with_clock(rules: Rewritten, horizon: Expr) -> Rewritten:
 def with_total(
     rules: Rewritten, name: str, terms: Sequence[tuple[Expr, str, str | Expr | None]], constant: Expr
 ) -> Rewritten:
-    """With a cost that adds up to the constant plus each (factor, kind, of what).
+    """Return the rules with a cost that adds up to the constant plus each (factor, kind, of what).
 
     A final value is the first value plus its change at every move. A record is the final value of a new variable.
     """
@@ -225,13 +231,13 @@ def _with_record(rules: Rewritten, kind: str, quantity: Expr) -> tuple[Rewritten
 
 
 def final_value(rules: Rewritten, kind: str, quantity: Expr) -> tuple[Rewritten, Expr]:
-    """Rules, and what to read off their last state."""
+    """Return rules, and the expression whose value in their last state is the final, highest or lowest quantity."""
     number = as_number(quantity)
     return (rules, number) if kind == "final" else _with_record(rules, kind, number)
 
 
 def with_budget(rules: Rewritten, cost: str | None, budget: Expr, may_stop: bool) -> tuple[Rewritten, Expr, Expr]:
-    """Rules, and the events that the total is exactly the budget and that it is at most the budget.
+    """Return rules, and the events that the total is exactly the budget and that it is at most the budget.
 
     A total that cannot fall need not be followed past the budget. Then the game stops there, if it may.
     """
@@ -256,7 +262,7 @@ def with_budget(rules: Rewritten, cost: str | None, budget: Expr, may_stop: bool
 
 
 def with_marks(rules: Rewritten, cost: str | None, z: Expr, may_stop: bool) -> tuple[Rewritten, Name]:
-    """Rules, and a variable that is still 0 at the end with probability E[z**(what the moves charge)]."""
+    """Return rules, and a variable that is still 0 at the end with probability E[z**(what the moves charge)]."""
     mark = rules.fresh("mark")
     rules = rules.with_variable(mark, ZERO, lambda move: mark)
     moves = []
@@ -278,7 +284,7 @@ def with_marks(rules: Rewritten, cost: str | None, z: Expr, may_stop: bool) -> t
 
 
 def with_return(rules: Rewritten, name: str, gain: Callable[[Move], Expr], average: Expr) -> Rewritten:
-    """Rules with a cost whose mean is `average` just if that is the long-run average of the gain per move.
+    """Return rules with a cost whose mean is `average` just if that is the long-run average of the gain per move.
 
     If the game is sure to return to its start, the long-run average is the mean gain of one round over its mean
     length. So it is the one number that, taken from every gain, leaves a round a mean of 0.

@@ -32,7 +32,7 @@ KINDS = ("integer", "real")
 
 
 def with_parameters(written: Written, values: Mapping[str, Expr]) -> Written:
-    """The rules with some parameters replaced, if the values suit them."""
+    """Return the rules with some parameters replaced, if the values suit them."""
     game = written.game
     integers = {sympy.Symbol(name): sympy.Dummy(integer=True) for name in game.parameters if name not in game.reals}
     for name, value in values.items():
@@ -45,7 +45,7 @@ def with_parameters(written: Written, values: Mapping[str, Expr]) -> Written:
 
 
 def read_rules(keys: Mapping[str, Any]) -> Written:
-    """From the keys of a file or of `Rules(...)`, where None means left out."""
+    """Read the rules from the keys of a file or of `Rules(...)`, where None means left out."""
     kinds = _parameters(keys["parameters"])
     if isinstance(keys["moves"], str) or not isinstance(keys["moves"], Sequence) or not keys["moves"]:
         raise placed(ChainError("list at least one move, each under [[moves]] or as a dict."), "moves")
@@ -64,7 +64,7 @@ def read_rules(keys: Mapping[str, Any]) -> Written:
 
 
 def _named_values(start: Mapping[str, Any], moves: Sequence[Any], parameters: list[str]) -> Words:
-    """A variable has named values if it starts at a word that is no number."""
+    """Return the named values of each variable that starts at a word which is no number."""
     found = {
         name: words
         for name, value in start.items()
@@ -89,7 +89,7 @@ def _is_number(value: Any, names: list[str]) -> bool:
 
 
 def _refuse_mistyped_start(start: Mapping[str, Any], parameters: list[str], words: Words, misuse: ChainError) -> None:
-    """A variable with just one named value, used as a number, most likely starts at a misspelt parameter."""
+    """Refuse a variable with one named value that is used as a number: it likely starts at a misspelt parameter."""
     for name, values in words.values.items():
         if len(values) == 1 and start[name] == values[0]:
             error = unknown_name("name", values[0], parameters)
@@ -121,7 +121,7 @@ def _game(keys: Mapping[str, Any], kinds: dict[str, str], first: dict[str, Any],
 
 
 def read_values(key: str, given: Any, names: list[str], words: Words) -> dict[str, Expr]:
-    """A value for each of some variables."""
+    """Read a value for each of some variables."""
     values = {}
     for name, value in _table(key, given, lambda value: value).items():
         with place(f"{key}.{quoted(name)[1:-1]}"):
@@ -142,7 +142,7 @@ def with_more_parameters(written: Written, kinds: Mapping[str, Any], assume: Any
 
 
 def _assumption(keys: Mapping[str, Any], kinds: Mapping[str, str]) -> Expr:
-    """With the signs of the user's symbols, since sympy has already dropped p > 0 if p was made positive."""
+    """Return `assume` with the signs of the user's symbols, since sympy drops p > 0 if p was made positive."""
     assume = _optional("assume", keys["assume"], list(kinds), Words())
     signed = [symbol for symbol in _symbols_in(keys) if symbol.name in kinds and symbol.is_nonnegative]
     signs = [Name(s.name) > 0 if s.is_positive else Name(s.name) >= 0 for s in sorted(signed, key=str)]

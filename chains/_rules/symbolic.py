@@ -15,7 +15,7 @@ OTHERWISE = Call("otherwise", ())
 
 @dataclass(frozen=True)
 class Move:
-    """`to` has an entry for every variable. `ranges` lists the indices of `for_each`, outermost first."""
+    """One move of the rules. `to` has every variable, and `ranges` the indices of `for_each`, outermost first."""
 
     to: Mapping[str, Expr]
     probability: Expr
@@ -24,7 +24,7 @@ class Move:
     costs: Mapping[str, Expr]
 
     def substituted(self, values: Mapping[str, Expr]) -> Move:
-        """The values may not mention the index of a range."""
+        """Return the move with values for some names. The values may not mention the index of a range."""
         return Move(
             _table(self.to, values),
             self.probability.substituted(values),
@@ -36,7 +36,7 @@ class Move:
 
 @dataclass(frozen=True)
 class SymbolicRules:
-    """Parameters, variables and the indices of a move all have different names."""
+    """The rules as expression trees. Parameters, variables and the indices of a move all have different names."""
 
     parameters: tuple[str, ...]
     reals: frozenset[str]
@@ -61,7 +61,7 @@ class SymbolicRules:
         return tuple(dict.fromkeys([*(name for move in self.moves for name in move.costs), *self.opening_costs]))
 
     def substituted(self, values: Mapping[str, Expr]) -> SymbolicRules:
-        """With some parameters replaced by expressions in the others."""
+        """Return the rules with some parameters replaced by expressions in the others."""
         return replace(
             self,
             parameters=tuple(name for name in self.parameters if name not in values),

@@ -1,4 +1,4 @@
-"""Rules and events in sympy, for searching and display. What is played and checked is always the tree."""
+"""Rules in sympy, for searching and display. What is played and checked is always the tree."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class SympyMove:
 
 
 class SympyRules:
-    """The parts of `inert`, under the same names. `notes` explain what a rewriting added to them."""
+    """The parts of the rules `inert` in sympy, under the same names. `notes` explain what a rewriting added to them."""
 
     def __init__(self, inert: SymbolicRules, words: Words | None = None, notes: tuple[Line, ...] = ()) -> None:
         self.words, self.notes = words or Words(), notes
@@ -53,13 +53,13 @@ class SympyRules:
         self.opening_costs, self.events = _table(inert.opening_costs), _table(inert.events)
 
     def worded(self, expr: sympy.Basic, variable: str = "") -> Any:
-        """A condition, a number or the value of a `variable`, with named values in place of their numbers."""
+        """Return a condition, a number or the value of a `variable`, with named values in place of their numbers."""
         if variable not in self.words.values and not any(s.name in self.words.values for s in expr.free_symbols):
             return expr
         return self.words.shown(as_tree(expr), variable)
 
     def state(self, values: Iterable[sympy.Expr]) -> list[sympy.Expr]:
-        """A value for each variable, worded."""
+        """Return the values of the variables, with named values in place of their numbers."""
         return [self.worded(value, name) for name, value in zip(self.inert.variables, values, strict=True)]
 
 

@@ -37,7 +37,7 @@ def _quoted(word: str) -> Name:
 
 
 def words_in(text: Any, names: Collection[str]) -> list[str]:
-    """The names that this text gives as the value of a variable, alone or as the branches of an `if`."""
+    """Return the names that this text gives as the value of a variable, alone or as the branches of an `if`."""
     if not isinstance(text, str):
         return []
     if _PHRASE.fullmatch(text) and not set(text.split()) <= set(names):
@@ -47,7 +47,7 @@ def words_in(text: Any, names: Collection[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Words:
-    """The values of each such variable. Variables that share a value share the whole list."""
+    """The named values of each variable that has them. Variables that share a value share the whole list."""
 
     values: Mapping[str, Values] = field(default_factory=dict)
 
@@ -64,7 +64,10 @@ class Words:
     def coded(
         self, read: Callable[[Any, list[str]], Expr], given: Any, names: Collection[str], variable: str = ""
     ) -> Expr:
-        """A number, a condition, or a value for the `variable`. A name needs quotes only if it could be mistaken."""
+        """Read a number, a condition, or a value for the `variable`, with numbers in place of named values.
+
+        A name needs quotes only if it could be mistaken.
+        """
         if not self.values:
             return read(given, list(names))
         expected, every = self.values.get(variable), [word for words in self.values.values() for word in words]
@@ -116,11 +119,11 @@ class Words:
         return self.values.get(expr.name) if isinstance(expr, Name) else None
 
     def worded(self, expr: Expr, variable: str = "") -> Expr:
-        """With names in quotes for the numbers, to be written. Arithmetic on such a variable becomes cases."""
+        """Return the expression with quoted names for the numbers. Arithmetic on such a variable becomes cases."""
         return self._worded(expr, self.values.get(variable))
 
     def shown(self, expr: Expr, variable: str = "") -> Any:
-        """The same in sympy, without the quotes."""
+        """Return the expression in sympy, with named values, unquoted, in place of their numbers."""
         quoted = as_sympy(self.worded(expr, variable))
         return quoted.xreplace({s: Word(s.name[1:-1]) for s in quoted.free_symbols if s.name.startswith("'")})
 
@@ -150,7 +153,7 @@ class Words:
         return bound and len(expr.names) == 1 and expr.names <= self.values.keys()
 
     def _calculated_with(self, expr: Expr) -> str | None:
-        """A variable that is used as a number here, outside any condition within."""
+        """Return a variable that is used as a number here, outside any condition within."""
         if isinstance(expr, Name):
             return expr.name if expr.name in self.values else None
         return next(filter(None, (self._calculated_with(part) for part in expr.parts if not is_condition(part))), None)

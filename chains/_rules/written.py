@@ -16,7 +16,7 @@ from chains._rules.words import Words
 
 @dataclass(frozen=True)
 class Traps:
-    """What rules were before they were given another end: their `moves`, and their `until`.
+    """The `moves` and the `until` that rules had before they were given another end.
 
     `since` holds the ends that they had in between. Where `held` holds, the game now stays put.
     """
@@ -34,7 +34,9 @@ class Traps:
 
 @dataclass(frozen=True)
 class Written:
-    """In `game` a probability may be OTHERWISE, or with `weights` a weight. It stops after `horizon` moves.
+    """The rules as the user wrote them, which stop after `horizon` moves.
+
+    In `game` a probability may be OTHERWISE, or with `weights` a weight.
 
     `presumed` holds conditions that seem true in every state. They make `plain` simpler, and never change the play.
     `rewritten` is there if the game was made from other rules, for the sake of a question.
@@ -64,11 +66,11 @@ class Written:
 
     @cached_property
     def ending_at_traps(self) -> Rewritten | None:
-        """Plain rules that end at the old endings too, if those may be met and there is no horizon."""
+        """Return plain rules that end at the old endings too, if those may be met and there is no horizon."""
         return self._ending_at_traps(self.presumed.__contains__)
 
     def presuming(self, holds: Presume) -> Written:
-        """With whatever would make the plain rules simpler, and passes this test."""
+        """Return the rules presuming whatever would make their plain form simpler, and passes this test."""
         verdicts: dict[Expr, bool] = {}
 
         def presume(condition: Expr) -> bool:
@@ -106,7 +108,7 @@ class Written:
         return FALSE if self.game.until is None else self.game.until
 
     def ending_at(self, end: Expr) -> Written:
-        """The game that ends just where this holds. As in a chain, any other ending becomes a trap."""
+        """Return the game that ends just where this holds. As in a chain, any other ending becomes a trap."""
         game, moves = self.game, self.game.moves
         if game.until is None:  # Its loops are traps as they stand.
             held = has_no_move(game, self.weights)
@@ -135,7 +137,10 @@ def _either(first: Expr, second: Expr) -> Expr:
 
 
 def _unless(held: Expr, move: Move) -> Move:
-    """A range is worked out before `when`, so one that may have no value there is made empty."""
+    """Return the move, barred where `held` holds.
+
+    A range is worked out before `when`, so one that may have no value there is made empty.
+    """
     ranges = tuple(
         (index, If(held, ONE, low), If(held, ZERO, high))
         if any(isinstance(part, Div | Pow | Call) for part in (low + high).walk())

@@ -24,7 +24,7 @@ LUMPED_MOVES, LUMPED_SYMBOLIC_MOVES = 500_000, 20_000
 
 
 def _lumped(table: Table, name: str | None) -> Table:
-    """A distribution takes many passes over the moves, so one spent on merging states is repaid."""
+    """Return the table with alike states merged, which a distribution's many passes over the moves repay."""
     if len(table.targets) > (LUMPED_SYMBOLIC_MOVES if table.symbolic else LUMPED_MOVES):
         return table
     lumping = Lumping(table, [] if name is None else [name])
@@ -32,7 +32,7 @@ def _lumped(table: Table, name: str | None) -> Table:
 
 
 def whole_amounts(amounts: Sequence[Scalar], name: str | None) -> tuple[list[int], int]:
-    """The amounts times their least common denominator, and that denominator."""
+    """Return the amounts times their least common denominator, and that denominator."""
     if Ratio in map(type, amounts):
         raise ChainError(
             f"The amounts of {name!r} are not all rational numbers, so only its moments can be "
@@ -73,7 +73,7 @@ class Charges:
         return replace(self, edges=[(i, j, -amount, p) for i, j, amount, p in self.edges])
 
     def least_remaining(self) -> dict[int, int] | None:
-        """The least that can still be charged from each node. None if a loop can lower it without limit."""
+        """Return the least that can still be charged from each node, or None if a loop can lower it without limit."""
         if all(amount >= 0 for _, _, amount, _ in self.edges):
             return self._nearest_first()
         # If no move adds, any loop through a negative edge will do, which is quick to see.
@@ -97,7 +97,7 @@ class Charges:
         return arriving
 
     def _nearest_first(self) -> dict[int, int]:
-        """Dijkstra's search. It is over sooner than networkx is imported."""
+        """Return the distances to END by Dijkstra's search, which is over sooner than networkx is imported."""
         least: dict[int, int] = {}
         queue = [(0, END)]
         while queue:
@@ -114,7 +114,7 @@ class Charges:
         return bool(charging[part[sources] == part[targets]].any())
 
     def spacing(self) -> tuple[int, int]:
-        """One possible total, and the largest d such that all differ from it by multiples of d."""
+        """Return one possible total, and the largest d such that all differ from it by multiples of d."""
         remaining, pending, gap = {END: 0}, [END], 0
         for j in pending:
             for i, amount in self._arriving.get(j, ()):

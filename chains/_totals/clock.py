@@ -20,7 +20,7 @@ Edge = tuple[int, int, int, Scalar]
 
 
 def _without_free_moves(edges: list[Edge]) -> dict[int, dict[tuple[int, int], Scalar]]:
-    """For each node, the probability of (target, delay) for the first move that takes time."""
+    """Return, for each node, the probability of (target, delay) for the first move that takes time."""
     rows: dict[int, dict[tuple[int, int], Scalar]] = defaultdict(dict)
     free_users: dict[int, set[int]] = defaultdict(set)
 
@@ -42,7 +42,7 @@ def _without_free_moves(edges: list[Edge]) -> dict[int, dict[tuple[int, int], Sc
 
 
 class Clock:
-    """The time at which END is reached, over edges whose delays are whole numbers, none negative."""
+    """The law of the time at which END is reached, over edges whose delays are whole numbers, none negative."""
 
     def __init__(self, edges: list[Edge]) -> None:
         # The last edge is made one tick longer, so that every move takes time.
@@ -55,7 +55,7 @@ class Clock:
         self.base = 1 if self.symbolic else math.lcm(*{int(rational_value(p).denominator) for *_, p in self.edges})
 
     def exactly(self) -> Iterator[tuple[int, Scalar, Number]]:
-        """(time, mass, denominator) in order of time. Each denominator divides the later ones."""
+        """Yield (time, mass, denominator) of the arrivals in order of time. Each denominator divides the later ones."""
         if self.symbolic or self.base.bit_length() > 256:  # then fractions in lowest terms stay shorter
             return self._run([edge[3] for edge in self.edges], 1, 1, 0)
         return self._run(
@@ -63,13 +63,13 @@ class Clock:
         )
 
     def finished_by(self, time: int) -> fmpq:
-        """The exact mass that has arrived by then, in one leap."""
+        """Return the exact mass that has arrived by then, in one leap."""
         size, ticks = self.ticking_size(), time + 1
         mass = times_power(fmpz_mat(1, size, [1] + [0] * (size - 1)), self.ticking_matrix(self.base), ticks)
         return fmpq(mass[0, self.size - 1], fmpz(self.base) ** ticks)
 
     def from_below(self, bits: int) -> Iterator[tuple[int, Scalar, Number]]:
-        """As `exactly`, in multiples of 2**-bits rounded down. Each time listed loses under `loss`."""
+        """Yield the arrivals in multiples of 2**-bits, rounded down. Each time listed loses under `loss`."""
         return self._run([_rounded_down(p, 1 << bits) for *_, p in self.edges], 1 << bits, 1, bits)
 
     @property
@@ -124,8 +124,10 @@ class Clock:
         return waits
 
     def ticking_matrix(self, one: int) -> Any:
-        """One tick, in multiples of 1/`one` rounded down. Row 0 is START, the last node END, and the
-        rows after it count down the longer delays."""
+        """Return the matrix of one tick, in multiples of 1/`one` rounded down.
+
+        Row 0 is START, the last node END, and the rows after it count down the longer delays.
+        """
         size = self.ticking_size()
         matrix, waiting, free = fmpz_mat(size, size), {}, self.size
         for j, wait in self._waits().items():

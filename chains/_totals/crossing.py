@@ -26,7 +26,7 @@ FIRST_STEPS = 200
 
 
 def bounded_crossing(clock: Clock, level: fmpq, whole: fmpq) -> int | None:
-    """The time at which the mass goes from strictly below the level to strictly above; None if too close.
+    """Return the time at which the mass goes from strictly below the level to strictly above; None if too close.
 
     `whole` is above the level, and no more than the mass that arrives in the end.
     """
@@ -91,7 +91,7 @@ def _by_squaring(clock: Clock, level: fmpq, bits: int, spare: int) -> int | None
 
 
 def binned_masses(clock: Clock, doublings: int, count: int) -> list[float]:
-    """The mass that arrives in each of the first runs of 2**doublings times, for drawing."""
+    """Return the mass that arrives in each of the first runs of 2**doublings times, for drawing."""
     bits = BITS + doublings
     power, size = clock.ticking_matrix(1 << bits), clock.ticking_size()
     for _ in range(doublings):

@@ -32,7 +32,7 @@ QUANTILE_OF_SYMBOLS = "A quantile depends on the values of the symbols. Give the
 
 
 class Distribution:
-    """A finite total is (origin + stride * time)/scale, where time is read on a Clock.
+    """The distribution of a total, which if finite is (origin + stride * time)/scale, with time read on a Clock.
 
     Negative amounts are moved onto other edges, by the least that remains from each state. If a loop makes
     that impossible, the total is mirrored, and the stride is negative.
@@ -121,7 +121,7 @@ class Distribution:
         return None if last is None else int(self._time(fmpq(last.p, last.q)))
 
     def _advance(self) -> bool:
-        """Add one more time to the running sums, which stay unreduced. False once all mass has arrived."""
+        """Add one more time to the running sums, which stay unreduced. Return False once all mass has arrived."""
         assert self._clock
         count, bottom = len(self._times), self._sums[-1][1] if self._sums else 1
         if count > MAX_EXACT_STEPS or count * bottom.bit_length() > 2 * MAX_KEPT_BITS:
@@ -140,13 +140,13 @@ class Distribution:
         return True
 
     def _extreme(self, side: int) -> sympy.Expr | None:
-        """The value at the earliest time (side 1) or the latest (side -1); None if there is none."""
+        """Return the value at the earliest time (side 1) or the latest (side -1); None if there is none."""
         sign = side if self._stride > 0 else -side
         least = (self._charges if sign > 0 else self._charges.negated()).least_remaining()
         return to_sympy(fmpq(sign * least[START], self._charges.scale)) if least else None
 
     def quantile(self, level: Number) -> sympy.Expr:
-        """The least value whose cdf reaches the level; for 0, the least value of all."""
+        """Return the least value whose cdf reaches the level; for 0, the least value of all."""
         if self._clock is None:
             return self._infinity
         if any(map(_has_free_symbols, {edge[3] for edge in self._clock.edges if type(edge[3]) is Ratio})):
@@ -174,7 +174,7 @@ class Distribution:
             return self._times[index]
 
     def outline(self, coverage: float, most: int) -> Iterator[tuple[float, float]]:
-        """Values and probabilities in floats, for drawing, until they cover this share of the finite mass."""
+        """Yield values and probabilities in floats, for drawing, until they cover this share of the finite mass."""
         covered = 0.0
         if self._clock:
             for _, (time, mass, _) in zip(range(most), self._clock.from_below(BITS), strict=False):
@@ -185,7 +185,7 @@ class Distribution:
                     return
 
     def binned(self, level: Scalar, most: int) -> tuple[list[float], list[float]] | None:
-        """The edges and probabilities of equal bins that hold this share of the finite mass, for drawing.
+        """Return the edges and probabilities of equal bins that hold this share of the finite mass, for drawing.
 
         It leaps where `outline` steps. None if the chain is too large for that.
         """
@@ -208,7 +208,7 @@ class Distribution:
 
     @property
     def moves(self) -> int:
-        """The work of one step."""
+        """Return the number of moves that one step of time works through."""
         return self._clock.loss // 2 if self._clock else 0
 
     @cached_property
@@ -217,7 +217,7 @@ class Distribution:
 
 
 def sign(value: Scalar) -> int:
-    """Of a number, which may be irrational."""
+    """Return the sign of a number, which may be irrational."""
     if _has_free_symbols(value):
         raise ChainError(QUANTILE_OF_SYMBOLS)
     if is_zero(value):
@@ -232,7 +232,7 @@ def _has_free_symbols(value: Scalar) -> bool:
 
 
 def _between(low: Scalar, high: Scalar) -> fmpq:
-    """A fraction above `low` and at most `high`."""
+    """Return a fraction above `low` and at most `high`."""
     if type(high) is not Ratio:
         return fmpq(high)
     gap = fmpq(1, 2)
@@ -249,7 +249,7 @@ def _too_far(limit: int) -> TooLarge:
 
 
 def generating_function(charges: Charges, z: sympy.Symbol) -> Scalar:
-    """E[z ** (scale * total)] over the finite totals."""
+    """Return E[z ** (scale * total)] over the finite totals."""
     if not charges.edges:
         return 0
     if max(abs(edge[2]) for edge in charges.edges) > MAX_DEGREE:

@@ -27,7 +27,7 @@ FIRST_MOVES, LAST_DOUBLING = 128, 3
 
 
 class FiniteDistribution:
-    """Each value has the probability of its mass over `whole`. It answers as a Distribution does."""
+    """A distribution that lists its values, each with the probability of its mass over `whole`."""
 
     finite, may_leap, moves = 1, False, 1
 
@@ -81,7 +81,7 @@ class LowValues:
         self._worthwhile = len(table.targets) > MANY_MOVES
 
     def up_to(self, value: Number) -> FiniteDistribution | None:
-        """None where the whole distribution is the better way."""
+        """Return a distribution that is right as far as the value, or None where the whole one is the better way."""
         known = self._known
         if known and value <= known[0]:
             return known[1]
@@ -96,7 +96,7 @@ class LowValues:
         return found
 
     def quantile(self, level: Number) -> sympy.Expr | None:
-        """None where the whole distribution is the better way."""
+        """Return the quantile, or None where the whole distribution is the better way."""
         cost = self._table.cost(self._name)
         if not 0 < level < 1 or self._table.symbolic or Ratio in map(type, (*cost.amounts, cost.opening)):
             return None

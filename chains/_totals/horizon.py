@@ -34,7 +34,7 @@ UNSEEN = 1e-3
 
 
 class HorizonLaw(RewardLaw):
-    """Whatever is not answered here is answered by the game with time in its states."""
+    """The law of a total under a horizon. What it does not answer falls to the game with time in its states."""
 
     def __init__(self, game: Stopped, reward: Reward) -> None:
         self.game, self.reward = game, reward
@@ -52,12 +52,12 @@ class HorizonLaw(RewardLaw):
         return priced(self.game.base, self.reward, self.game.horizon)
 
     def _counts(self, states: np.ndarray) -> np.ndarray:
-        """Which of these states of the priced game meet the condition."""
+        """Return which of these states of the priced game meet the condition."""
         goals = self.game.goals
         return np.ones(len(states), bool) if goals is None else goals[self._timeless.seen[states]]
 
     def _power_sums(self, order: int) -> list[Scalar]:
-        """Over one denominator, which is the first: the moments from 0 to at least this order."""
+        """Return the moments from 0 to at least this order, over one denominator, which is the first entry."""
         if len(sums := self._sums) > order:
             return sums
         game, table = self._timeless, self._timeless.model.table
@@ -125,7 +125,7 @@ class HorizonLaw(RewardLaw):
 
     @cached_property
     def charges(self) -> Charges:
-        """For capped steps these are the uncapped ones, which tell a plot whether there are symbols."""
+        """Return the graph of charges: for capped steps the uncapped one, which tells a plot of any symbols."""
         held = self.distribution
         return held.uncapped.charges if isinstance(held, CappedSteps) else held.charges()
 
@@ -177,7 +177,7 @@ class CappedSteps:
         return min(self._steps.quantile(level), sympy.Integer(self._horizon))
 
     def support(self) -> Support:
-        """Games of under twice as many moves as there are states already show the period."""
+        """Return the support. Games of under twice as many moves as there are states already show the period."""
         values = self.uncapped.support()
         if values.maximum <= self._horizon and not values.may_be_infinite:
             return values

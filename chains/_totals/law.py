@@ -25,7 +25,7 @@ _DIGITS, _HAIR = 110, sympy.Rational(1, 10**100)
 
 
 class AnyDistribution(Protocol):
-    """What questions and plots ask of a distribution, however it is held. See Distribution."""
+    """The interface that questions and plots need of a distribution, however it is held. See Distribution."""
 
     @property
     def finite(self) -> Scalar: ...
@@ -42,7 +42,7 @@ class AnyDistribution(Protocol):
 
 
 class Law:
-    """`cost` names what is added up, and None stands for the steps."""
+    """The law of the total of one cost. `cost` names what is added up, and None stands for the steps."""
 
     def __init__(self, model: Model, cost: str | None) -> None:
         self._model, self.cost = model, cost
@@ -71,7 +71,7 @@ class Law:
         return LowValues(self.model.table, self.cost)
 
     def up_to(self, value: Number) -> AnyDistribution:
-        """A distribution whose pmf and cdf are right as far as this value."""
+        """Return a distribution whose pmf and cdf are right as far as this value."""
         return self._low_values.up_to(value) or self.distribution
 
     def quantile(self, level: Number) -> sympy.Expr:
@@ -79,7 +79,7 @@ class Law:
         return self.distribution.quantile(level) if near is None else near
 
     def infinite(self) -> sympy.Expr | None:
-        """oo or -oo if the total has a chance of running away."""
+        """Return oo or -oo if the total has a chance of running away."""
         return self.moments.infinite()
 
     def moment(self, order: int) -> sympy.Expr:
@@ -90,7 +90,7 @@ class Law:
         return self.moment(1)
 
     def exact_variance(self) -> Scalar:
-        """Of a total that is finite."""
+        """Return the variance of a total that is finite."""
         return self.moments.variance()
 
     def variance(self) -> sympy.Expr:
@@ -119,7 +119,7 @@ class Law:
         return simulate.sample(self.moments, size, seed, max_steps)
 
     def rate(self) -> sympy.Expr:
-        """The limit of the mean total after t moves, over t. Only traps add to it."""
+        """Return the limit of the mean total after t moves, over t. Only traps add to it."""
         model = self._model.playing_on
         table = model.table
         if self.cost is None:

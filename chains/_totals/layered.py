@@ -11,7 +11,7 @@ from chains._solvers.matrix import SMALL_INTEGER, has_symbols, largest, over_one
 
 
 def layered_moment(equations: Equations, cost: Cost, order: int) -> Scalar | None:
-    """Without the opening cost. None if the game does not come in layers, or its amounts are not short."""
+    """Return a moment without the opening cost, or None unless the game comes in layers with short amounts."""
     if not equations.is_layered or has_symbols(amounts := packed(cost.amounts)):
         return None
     amounts, unit = over_one_denominator(amounts)
@@ -24,7 +24,7 @@ def layered_moment(equations: Equations, cost: Cost, order: int) -> Scalar | Non
 
 
 def _short_moment(equations: Equations, charges: np.ndarray, order: int) -> Scalar | None:
-    """One order after another, in machine integers: lower[k] / bottom is the k-th moment from each state."""
+    """Return a moment found in machine integers, where lower[k] / bottom is the k-th moment from each state."""
     lower, bottom = [np.ones(len(equations.table), np.int64)], 1
     for power in range(1, order + 1):
         if (largest(charges) + 1) ** power * max(map(largest, lower)) * largest(equations.totals) >= SMALL_INTEGER:

@@ -17,7 +17,7 @@ from chains._totals.layered import layered_moment
 
 
 def runaway(table: Table, name: str | None) -> dict[int, np.ndarray]:
-    """The trap states in which the total grows for ever: upward at key 1, downward at -1, unknown at 0."""
+    """Return the trap states in which the total grows for ever: upward at key 1, downward at -1, unknown at 0."""
     trapped = table.trapped
     if name is None or not trapped.any():
         return {1: trapped, -1: trapped & False, 0: trapped & False}
@@ -29,7 +29,7 @@ def runaway(table: Table, name: str | None) -> dict[int, np.ndarray]:
 
 
 def _sign(amount: Scalar) -> int:
-    """2 where it is not known."""
+    """Return the sign of the amount, or 2 where it is not known."""
     if not amount:
         return 0
     return 1 if is_negative(-amount) else -1 if is_negative(amount) else 2 if type(amount) is Ratio else 0
@@ -59,7 +59,7 @@ class Moments:
         return expected_gain(table, [amounts[code] for code in self.cost.codes.tolist()])
 
     def infinite(self) -> sympy.Expr | None:
-        """oo or -oo if the total has a chance of running away."""
+        """Return oo or -oo if the total has a chance of running away."""
         if self._tiny_mean is not None:
             return None
         reachable = self.analysis.table.reachable
@@ -74,14 +74,14 @@ class Moments:
         return sympy.oo if up else -sympy.oo if down else None
 
     def moment(self, order: int) -> Scalar:
-        """E[total ** order], where the total is finite."""
+        """Return E[total ** order], where the total is finite."""
         opening = self.cost.opening
         if not opening:
             return self.raw(order)
         return sum(comb(order, k) * opening ** (order - k) * self.raw(k) for k in range(order + 1))
 
     def raw(self, order: int) -> Scalar:
-        """The same without the opening cost."""
+        """Return a moment of the total without the opening cost."""
         if order == 1 and self._tiny_mean is not None:
             return self._tiny_mean
         if order not in self._raw:
@@ -98,7 +98,7 @@ class Moments:
         return self.raw(2) - self.raw(1) ** 2
 
     def vector(self, order: int) -> np.ndarray:
-        """That moment of what remains to be charged, from each state that the start can reach."""
+        """Return a moment of what remains to be charged, from each state that the start can reach."""
         equations = self.analysis.played
         if order not in self._vectors:
             self._vectors[order] = equations.from_each(self._side(equations, order))
@@ -123,7 +123,7 @@ class Moments:
         return equations.side(sum(terms, amounts**order))
 
     def by_state(self, variance: bool) -> list[sympy.Expr]:
-        """The mean or variance of what remains to be charged, from every state."""
+        """Return the mean or variance of what remains to be charged, from every state."""
         equations = self.analysis.everywhere
         values = equations.from_each(self._right_side(equations, []))
         if variance:

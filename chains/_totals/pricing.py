@@ -25,7 +25,7 @@ _TOO_MANY = (
 
 @dataclass(frozen=True, eq=False)
 class Priced:
-    """The reward is the model's only cost, plus closing[i] for coming to rest in state i.
+    """A game in which the reward is the model's only cost, plus closing[i] for coming to rest in state i.
 
     State i stands for the original's seen[i].
     """
@@ -40,7 +40,7 @@ class Priced:
         return self.model.table.costs[self.name]
 
     def settled(self) -> Model:
-        """With the closing amounts charged by the moves that bring the game to rest."""
+        """Return the model with the closing amounts charged by the moves that bring the game to rest."""
         if not self.closing.any():
             return self.model
         naming, table, closing = self.model.naming, self.model.table, self.closing
@@ -57,7 +57,7 @@ class Priced:
 
 
 def priced(model: Model, reward: Reward, horizon: int | None = None, everywhere: bool = False) -> Priced:
-    """For the game from its start, or from `everywhere`, and then the original's states come first."""
+    """Return the game with the reward as its cost. If played from `everywhere`, the original's states come first."""
     naming, table = model.naming, with_trap_loops(model.table)
     table = replace(table, costs={reward.name: _cost(table, reward)})
     seen, closing = np.arange(len(table)), np.zeros(len(table), object)
@@ -77,7 +77,7 @@ def priced(model: Model, reward: Reward, horizon: int | None = None, everywhere:
 
 
 def _recharged(old: Model, new: Model) -> Model:
-    """If only costs have changed, the linear systems are the same."""
+    """Return the new model, which shares the old one's linear systems if only costs have changed."""
     return old.charging(new.table.costs) if new.table.targets is old.table.targets else new
 
 
@@ -90,7 +90,7 @@ def _with_record(
 
 
 def _ordered(values: list[Scalar], term: Observed) -> list[Scalar]:
-    """The distinct values, each a new record after those before it."""
+    """Return the distinct values, each a new record after those before it."""
     distinct = list(set(values))
     if Ratio not in map(type, distinct):
         return sorted(distinct, reverse=term.kind == "lowest")  # type: ignore[type-var]

@@ -41,7 +41,7 @@ class Observed:
 
 @dataclass(frozen=True, eq=False)
 class Reward:
-    """The constant, plus each term times its factor."""
+    """A reward is a constant, plus each term times its factor."""
 
     factors: dict[Charged | Observed, Scalar]
     constant: Scalar = 0
@@ -61,7 +61,7 @@ class Reward:
         return Reward({term: factor * scale for term, factor in self.factors.items() if scale}, self.constant * scale)
 
     def seen_from(self, states: np.ndarray) -> Reward:
-        """For a chain whose state i stands for states[i] of this one."""
+        """Return the reward for a chain whose state i stands for states[i] of this one."""
         factors = {
             replace(term, values=term.values[states]) if isinstance(term, Observed) else term: factor
             for term, factor in self.factors.items()
@@ -70,7 +70,7 @@ class Reward:
 
     @property
     def plain(self) -> Charged | None:
-        """The one cost that this is, if it is nothing more."""
+        """Return the one cost that the reward is, if it is nothing more."""
         if len(self.factors) != 1 or self.constant or self.title is not None:
             return None
         ((term, factor),) = self.factors.items()
@@ -78,7 +78,7 @@ class Reward:
 
     @property
     def phrase(self) -> str:
-        """To follow "the mean"."""
+        """Return words for the reward that can follow "the mean"."""
         if self.plain:
             return "number of steps" if self.plain.cost is None else f"total of {self.name}"
         lone = not self.constant and list(self.factors.values()) == [1]

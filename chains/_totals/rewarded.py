@@ -21,7 +21,7 @@ from chains._totals.reward import Charged, Observed, Reward
 
 
 class RewardLaw(Law):
-    """The game is rewritten when the first question is asked, and `model` is the result."""
+    """The law of a reward. The game is rewritten when the first question is asked, and `model` is the result."""
 
     def __init__(self, model: Model, reward: Reward) -> None:
         self._model, self.reward = model, reward
@@ -29,7 +29,7 @@ class RewardLaw(Law):
 
     @cached_property
     def source(self) -> tuple[Model, Reward]:
-        """The game and the reward as the user sees them."""
+        """Return the game and the reward as the user sees them."""
         self._model.refuse_unplayed(term.cost for term in self.reward.factors if isinstance(term, Charged))
         return self._model, self.reward
 
@@ -44,7 +44,7 @@ class RewardLaw(Law):
 
     @cached_property
     def listed(self) -> FiniteDistribution | None:
-        """If no move charges, the distribution is that of where the game comes to rest."""
+        """Return the distribution read off where the game comes to rest, or None if some move charges."""
         game = self._priced
         if any(game.cost.amounts):
             return None

@@ -42,7 +42,7 @@ def _floats(values: list[Scalar]) -> np.ndarray:
 
 
 def _chances(table: Table, moves: np.ndarray) -> np.ndarray:
-    """The probability of each of these moves, and 0 for the rest."""
+    """Return the probability of each of these moves, and 0 for the rest."""
     chances = np.zeros(len(table.targets))
     if object in (table.weights.dtype, table.totals.dtype):
         chances[moves] = _floats(table.probabilities(moves))
@@ -52,7 +52,7 @@ def _chances(table: Table, moves: np.ndarray) -> np.ndarray:
 
 
 class Playout(NamedTuple):
-    """A game goes on in the `playing` states, for at most `horizon` moves, and then gains its state's `closing`."""
+    """A game that goes on in the `playing` states, for at most `horizon` moves, and then gains its `closing`."""
 
     table: Table
     cost: Cost

@@ -12,7 +12,9 @@ from chains._totals.charges import START, Charges
 
 @dataclass(frozen=True)
 class Support:
-    """Every finite value lies between `minimum` and `maximum`, and is `offset` plus a multiple of `period`.
+    """The values that a total can take.
+
+    Every finite one lies between `minimum` and `maximum`, and is `offset` plus a multiple of `period`.
 
     Both bounds are attained unless infinite, and no longer period would do. `may_be_infinite` tells
     whether the total can also run away, in a game that never ends.

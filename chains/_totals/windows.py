@@ -20,7 +20,7 @@ MAX_KEPT, MAX_WORK, BATCH_OVERHEAD = 3 * 10**7, 4 * 10**9, 1500
 
 
 def windowed_crossing(clock: Clock, level: fmpq) -> int | None:
-    """The time at which the mass goes from strictly below the level to strictly above. None if this cannot tell."""
+    """Return the time at which the mass goes from strictly below the level to strictly above, or None if unsure."""
     end, past = clock.size - 1, clock.longest_delay
     width = min([WIDEST, MAX_KEPT // len(clock.edges), *(delay for _, j, delay, _ in clock.edges if j != end)])
     one, length = 1 << max(WORD_BITS - clock.base.bit_length(), 0), 2 * past + WINDOWS_KEPT * width
@@ -47,7 +47,7 @@ def windowed_crossing(clock: Clock, level: fmpq) -> int | None:
 
 
 def _batches(clock: Clock, length: int) -> list[tuple[np.ndarray, ...]]:
-    """Nodes with equally many moves. For each move, where it reads at column 0 of rows so long, and its weight."""
+    """Return batches of nodes with equally many moves, each move with its weight and where it reads at column 0."""
     moves: dict[int, list[tuple[int, int]]] = {}
     for i, j, delay, chance in clock.edges:
         moves.setdefault(i, []).append((j * length - delay, int(rational_value(chance) * clock.base)))

@@ -20,7 +20,7 @@ RAREST, NEGLIGIBLE = 1e-20, 1e-5
 
 @dataclass(frozen=True)
 class Bars:
-    """Bar k holds the probability masses[k], between edges[k] and edges[k + 1]."""
+    """The bars of a plot. Bar k holds the probability masses[k], between edges[k] and edges[k + 1]."""
 
     edges: np.ndarray
     masses: np.ndarray
@@ -33,7 +33,7 @@ class Bars:
 
 
 def bars(total: Law, coverage: fmpq) -> Bars:
-    """Enough of them to hold this share of the games with a finite total."""
+    """Return enough bars to hold this share of the games with a finite total."""
     distribution, finite = total.distribution, _finite_share(total)
     try:
         most = min(MOST_STEPS, MOST_MOVE_STEPS // distribution.moves)
@@ -82,7 +82,7 @@ def _gathered(values: np.ndarray, masses: np.ndarray, period: float) -> Bars:
 
 
 def _trimmed(found: Bars) -> Bars:
-    """Without long flat ends, such as the purchases before a collection has any real chance to be whole."""
+    """Return the bars without long flat ends, such as the purchases before a collection is likely to be whole."""
     if len(found.masses) <= BINS // 2:
         return found
     least = NEGLIGIBLE * found.masses.sum()

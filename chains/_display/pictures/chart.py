@@ -60,7 +60,7 @@ def plot_strategy(best: OptimalPlay, x: Any, y: Any, where: Any, ax: Axes | None
 
 
 def _variables(states: list[Hashable], given: list[Any]) -> tuple[list[Hashable], list[_Variable]]:
-    """The states to draw, and their variables. Fields are read from the commonest kind of state, and no other."""
+    """Return the states to draw, and their variables. Fields are read only from the commonest kind of state."""
     if not given or not all(map(callable, given)):
         kind = Counter(map(_kind, states)).most_common(1)[0][0]
         states = [state for state in states if _kind(state) == kind]
@@ -105,7 +105,7 @@ def _in_order(values: Iterable[Any]) -> list[Any]:
 
 
 def _places(axis: Axis, values: Iterable[Any]) -> dict[Any, int]:
-    """Where each value lies on the axis, which is given its ticks."""
+    """Give the axis its ticks, and return where each value lies on it."""
     from matplotlib.ticker import MaxNLocator
 
     ordered = _in_order(values)
@@ -121,7 +121,7 @@ def _places(axis: Axis, values: Iterable[Any]) -> dict[Any, int]:
 
 
 def _draw_line(ax: Axes, cells: Cells) -> None:
-    """A dot for each best action."""
+    """Draw a dot for each best action."""
     across = _places(ax.xaxis, (x for (x,) in cells))
     up = _places(ax.yaxis, (action for actions in cells.values() for action in actions))
     size = float(np.clip(1500 / len(cells), 6, 40))
@@ -137,7 +137,7 @@ def _draw_line(ax: Axes, cells: Cells) -> None:
 
 
 def _draw_grid(ax: Axes, cells: Cells) -> None:
-    """A colour for each action. A tie splits its cell into stripes, and is marked with a dot."""
+    """Draw a colour for each action. A tie splits its cell into stripes, and is marked with a dot."""
     from matplotlib import colormaps
     from matplotlib.collections import PolyCollection
     from matplotlib.patches import Patch

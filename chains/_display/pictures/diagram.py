@@ -27,7 +27,7 @@ def draw(chain: Model, max_states: int) -> Diagram:
 
 @dataclass(frozen=True, repr=False)
 class Diagram:
-    """The states and moves of a chain. An ending has a double outline, and a trap is red and says so.
+    """A picture of the states and moves of a chain. An ending has a double outline, and a trap is red and says so.
 
     >>> from chains import Chain
     >>> picture = Chain.from_matrix([[0.5, 0.5], [0, 1]], start="tails", states=["tails", "heads"]).diagram()
@@ -44,25 +44,25 @@ class Diagram:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was lumped, abridged or rounded. The picture says the same."""
+        """Return the sentences that say what was lumped, abridged or rounded. The picture says the same."""
         return self._sketch.notes
 
     def svg(self) -> str:
-        """An SVG image, on a white card."""
+        """Return an SVG image, on a white card."""
         image = rendered(self._sketch, "svg").decode()
         attributes = f'<svg role="img" aria-label="{self._title()}" style="max-width:100%;height:auto" '
         return attributes + image.partition("<svg ")[2]
 
     def dot(self) -> str:
-        """Source for Graphviz."""
+        """Return the source for Graphviz."""
         return to_dot(self._sketch)
 
     def tikz(self, standalone: bool = False) -> str:
-        """A tikzpicture to `\\input`, which needs tikz and amsmath; or a whole LaTeX file."""
+        r"""Return a tikzpicture to `\input`, which needs tikz and amsmath; or a whole LaTeX file."""
         return to_tikz(self._sketch, standalone)
 
     def write(self, path: str | PathLike[str], standalone: bool = True) -> None:
-        """Save as .svg, .dot, .tex, .png or .pdf. None of them needs another program."""
+        """Save the picture as .svg, .dot, .tex, .png or .pdf. None of them needs another program."""
         texts = {".svg": self.svg, ".dot": self.dot, ".tex": lambda: self.tikz(standalone)}
         suffix = suffix_among(path, [*texts, ".png", ".pdf"])
         if suffix in texts:
@@ -78,7 +78,7 @@ class Diagram:
         return self.svg()
 
     def _repr_png_(self) -> bytes | None:
-        """Jupyter hides SVG in a notebook that it does not yet trust, such as one just downloaded."""
+        """Return a PNG too, since Jupyter hides SVG in a notebook that it does not yet trust."""
         if len(self._sketch.arrows) > MOST_PNG_ARROWS:  # slow to draw, and heavy in the notebook
             return None
         return rendered(self._sketch, "png", SCREEN_DOTS_PER_INCH)

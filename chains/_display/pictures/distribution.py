@@ -61,7 +61,7 @@ def _levels(quantiles: Any) -> list[fmpq]:
 
 
 def _coverage(levels: list[fmpq]) -> fmpq:
-    """Far enough into the tail, on either side, to reach every quantile."""
+    """Return the share of the games to draw, so that every quantile on either side is reached."""
     tails = [min(level, 1 - level) / 2 for level in levels if 0 < level < 1]
     return 1 - max(min([1 - COVERAGE, *tails]), fmpq(1, 10**6))
 
@@ -78,7 +78,7 @@ def _percent(level: fmpq) -> str:
 
 
 def _short(value: sympy.Expr) -> str:
-    """Marked as rounded unless it is exact."""
+    """Return a short text for the value, marked as rounded unless it is exact."""
     if value.is_infinite:
         return "∞" if value > 0 else "−∞"
     if value.is_Integer and abs(value) < 10**12:
@@ -98,7 +98,7 @@ def _mark(ax: Axes, name: str, value: sympy.Expr, **style: Any) -> None:
 
 
 def _spacing(support: Support) -> str:
-    """Narrow bars do not show their gaps, so the legend tells of them."""
+    """Return words for the gaps between the values, since narrow bars do not show them."""
     if support.period == 2 and support.offset.is_integer:
         return f", {'odd' if support.offset else 'even'} values only"
     return "" if support.period in (0, 1) else f", in steps of {_short(support.period)}"
@@ -117,7 +117,7 @@ def _draw_bars(ax: Axes, shape: Bars, spacing: str) -> None:
 
 
 def _draw_sample(ax: Axes, shape: Bars, sample: np.ndarray) -> None:
-    """Each bin spans a whole number of bars, and shows the share of the games for each bar."""
+    """Draw simulated games. Each bin spans a whole number of bars, and shows the share of the games for each bar."""
     count = len(shape.masses)
     spiky = np.abs(np.diff(shape.masses)).max(initial=0) > shape.masses.max() / 2  # wide bins would flatten it
     each = 1 if spiky else math.ceil(count / HISTOGRAM_BINS)

@@ -29,7 +29,7 @@ def _label(lines: Sequence[Line]) -> str:
 
 
 def to_dot(sketch: Sketch, to_draw: bool = False) -> str:
-    """With `to_draw` it looks better, but a program that reads it would find some edges reversed."""
+    """Return the sketch as DOT. With `to_draw` it looks better, but some of its edges are reversed."""
     direction = best_plan(sketch)["rankdir"]
     notes = [line for note in sketch.notes for line in textwrap.wrap(note, NOTE_WIDTH)]
     lines = [
@@ -58,7 +58,7 @@ def to_dot(sketch: Sketch, to_draw: bool = False) -> str:
 
 
 def rendered(sketch: Sketch, kind: str, dots_per_inch: int = 72) -> bytes:
-    """As "svg", "png" or "pdf".
+    """Return the sketch as an image of this kind: "svg", "png" or "pdf".
 
     Graphviz runs in a process of its own, since its font library writes warnings straight to the terminal. That
     process is also shown matplotlib's fonts, for machines that have none.

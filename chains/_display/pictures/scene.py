@@ -59,7 +59,7 @@ class Text:
 
     @property
     def backed(self) -> bool:
-        """Whether it needs paper behind it, in case another arrow runs through."""
+        """Tell whether the text needs paper behind it, in case another arrow runs through."""
         return self.size == LABEL_SIZE
 
 
@@ -100,7 +100,7 @@ def lay_out(sketch: Sketch) -> Scene:
 
 
 def best_plan(sketch: Sketch) -> dict:
-    """From left to right, or downward if that fits a page better."""
+    """Return Graphviz's layout from left to right, or downward if that fits a page better."""
     plan = _plan(sketch, "LR")
     return min(plan, _plan(sketch, "TB"), key=_overflow) if _overflow(plan) > 1 else plan
 
@@ -127,7 +127,7 @@ def _plan(sketch: Sketch, direction: str) -> dict:
 
 
 def returning_arrows(sketch: Sketch) -> set[tuple[int, int]]:
-    """Of each two opposite arrows, the one that leads toward the start.
+    """Return, of each two opposite arrows, the one that leads toward the start.
 
     Left to choose, Graphviz follows such pairs depth first, and strings a cube out into a snake.
     """

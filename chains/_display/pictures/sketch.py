@@ -68,7 +68,7 @@ def _successors(table: Table, state: int) -> np.ndarray:
 
 
 def _chosen(table: Table, most: int) -> list[int]:
-    """Everything if it fits; else the states nearest the start, and a few endings and traps."""
+    """Return all the states if they fit, and otherwise those nearest the start, with a few endings and traps."""
     if len(table) <= most and _tangle(table, everything := list(range(len(table)))) <= MOST_TANGLE:
         return everything
     if table.reachable.sum() > most:  # a fragment gains little by being large
@@ -89,7 +89,7 @@ def _chosen(table: Table, most: int) -> list[int]:
 
 
 def _tangle(table: Table, shown: list[int]) -> int:
-    """How many more arrows join these states than a tree with moves in both directions has."""
+    """Return how many more arrows join these states than a tree with moves in both directions has."""
     among = np.zeros(len(table), bool)
     among[shown] = True
     onward = {i: _successors(table, i) for i in shown}
@@ -135,7 +135,7 @@ class _Sketcher:
         return [Arrow(self.start, node, () if p == 1 else (self._value(p),)) for node, p in shares.items()]
 
     def _arrows(self, state: int) -> list[Arrow]:
-        """One for each target, with a line for each price."""
+        """Return one arrow for each target, with a line for each price."""
         table, source = self.table, int(self.node[state])
         nodes = self.node[_successors(table, state)]
         moves = table.offsets[state] + np.arange(len(nodes))
