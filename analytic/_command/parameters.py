@@ -8,7 +8,6 @@ from analytic._parameters.first import First
 from analytic._parameters.keys import SEARCH_KEYS, right_answers, search, search_label
 from analytic._parameters.optimum import Optimum
 from chains import decimal
-from chains._api.access import document_of
 from chains._documents.names import printable
 from chains._documents.plain import line_text
 from chains._documents.values import shown
@@ -31,7 +30,7 @@ def find(options: Namespace) -> tuple[str, records.Record]:
         record["attained"] = found.attained
     if isinstance(found, First):
         record["assumes"] = found.assumes
-    return printable(f"{title}: {heading}") + f"\n{document_of(found).text()}", record
+    return printable(f"{title}: {heading}") + f"\n{found._document().text()}", record
 
 
 def further(formula: Formula, puzzle: inputs.Puzzle, options: Namespace) -> tuple[list[str], records.Record]:

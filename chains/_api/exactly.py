@@ -10,7 +10,7 @@ import sympy
 from chains._api.chain import Chain
 from chains._api.total import Total
 from chains._base.errors import ChainError
-from chains._display.reading import chances_summary, reading_summary
+from chains._display.simulations import chances_summary, reading_summary
 from chains._documents.document import Document
 from chains._documents.names import listed, quoted
 from chains._simulation.results import WHOLE, asked_label, cost_name, counted_values, is_number, part_of

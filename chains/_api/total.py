@@ -27,7 +27,7 @@ from chains._totals import simulate
 from chains._totals.horizon import HorizonLaw
 from chains._totals.law import Law
 from chains._totals.reward import Charged, Reward
-from chains._totals.rewarded import RewardLaw
+from chains._totals.reward_law import RewardLaw
 from chains._totals.simulate import MAX_STEPS, Simulation
 from chains._totals.support import Support
 

@@ -9,8 +9,8 @@ import sympy
 
 from chains._documents.blocks import Block, Line, Math, TextTable, joined
 from chains._documents.values import maths
+from chains._rules.named_values import Word
 from chains._rules.view import SympyMove, SympyRules
-from chains._rules.words import Word
 
 
 def describe_rules(game: SympyRules, description: str, costs: Sequence[str]) -> list[Block]:

@@ -14,9 +14,9 @@ from chains._documents.names import quoted
 from chains._expressions.reading import read_condition_tree, read_number_tree
 from chains._expressions.spelling import text_of
 from chains._expressions.tree import TRUE, Expr, Name, Number, is_condition
+from chains._rules.named_values import NamedValues
 from chains._rules.schema import FORMAT, LATEST_FORMAT
 from chains._rules.symbolic import OTHERWISE, Move
-from chains._rules.words import Words
 from chains._rules.written import Written
 
 
@@ -52,7 +52,7 @@ def _filled(table: dict[str, Any]) -> dict[str, Any]:
 @dataclass(frozen=True)
 class _Writer:
     names: list[str]
-    words: Words
+    words: NamedValues
 
     def table(self, table: Mapping[str, Expr]) -> dict[str, Any]:
         return {key: self.value(expr) for key, expr in table.items()}

@@ -35,8 +35,8 @@ from chains._expressions.tree import (
     sum_of,
 )
 from chains._rules.explicit import few_values
+from chains._rules.named_values import NamedValues
 from chains._rules.symbolic import OTHERWISE, Move, Source, SymbolicRules
-from chains._rules.words import Words
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Rewritten:
     """Plain rules, with their source, and the sentences that explain what was added to them."""
 
     game: SymbolicRules
-    words: Words
+    words: NamedValues
     source: Source
     notes: tuple[Line, ...] = ()
 

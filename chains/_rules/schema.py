@@ -17,8 +17,8 @@ from chains._expressions.reading import read_condition_tree, read_number_tree, r
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tokens import tokenize
 from chains._expressions.tree import TRUE, Add, Expr, Name, all_of
+from chains._rules.named_values import MisusedName, NamedValues, words_in
 from chains._rules.symbolic import OTHERWISE, Move, SymbolicRules
-from chains._rules.words import MisusedName, Words, words_in
 from chains._rules.written import Written
 
 FORMAT, LATEST_FORMAT = 1, 2
@@ -63,7 +63,7 @@ def read_rules(keys: Mapping[str, Any]) -> Written:
     return Written(game, keys["weights"], words)
 
 
-def _named_values(start: Mapping[str, Any], moves: Sequence[Any], parameters: list[str]) -> Words:
+def _named_values(start: Mapping[str, Any], moves: Sequence[Any], parameters: list[str]) -> NamedValues:
     """Return the named values of each variable that starts at a word which is no number."""
     found = {
         name: words
@@ -77,7 +77,7 @@ def _named_values(start: Mapping[str, Any], moves: Sequence[Any], parameters: li
                 found[str(name)] += words_in(value, [*parameters, *start, *indices])
                 if isinstance(value, str) and value in found:  # a copy of another such variable
                     found[str(name)] += found[value][:1]
-    return Words.of(found)
+    return NamedValues.of(found)
 
 
 def _is_number(value: Any, names: list[str]) -> bool:
@@ -88,7 +88,9 @@ def _is_number(value: Any, names: list[str]) -> bool:
     return True
 
 
-def _refuse_mistyped_start(start: Mapping[str, Any], parameters: list[str], words: Words, misuse: ChainError) -> None:
+def _refuse_mistyped_start(
+    start: Mapping[str, Any], parameters: list[str], words: NamedValues, misuse: ChainError
+) -> None:
     """Refuse a variable with one named value that is used as a number: it likely starts at a misspelt parameter."""
     for name, values in words.values.items():
         if len(values) == 1 and start[name] == values[0]:
@@ -96,7 +98,7 @@ def _refuse_mistyped_start(start: Mapping[str, Any], parameters: list[str], word
             raise placed(ChainError(f"{error} It cannot be a named value either, because of {misuse}"), f"start.{name}")
 
 
-def _game(keys: Mapping[str, Any], kinds: dict[str, str], first: dict[str, Any], words: Words) -> SymbolicRules:
+def _game(keys: Mapping[str, Any], kinds: dict[str, str], first: dict[str, Any], words: NamedValues) -> SymbolicRules:
     parameters = list(kinds)
     start = read_values("start", first, parameters, words)
     if not start:
@@ -120,7 +122,7 @@ def _game(keys: Mapping[str, Any], kinds: dict[str, str], first: dict[str, Any],
     )
 
 
-def read_values(key: str, given: Any, names: list[str], words: Words) -> dict[str, Expr]:
+def read_values(key: str, given: Any, names: list[str], words: NamedValues) -> dict[str, Expr]:
     """Read a value for each of some variables."""
     values = {}
     for name, value in _table(key, given, lambda value: value).items():
@@ -134,7 +136,7 @@ def with_more_parameters(written: Written, kinds: Mapping[str, Any], assume: Any
     taken = [*game.parameters, *game.variables, *(index for move in game.moves for index, _, _ in move.ranges)]
     taken += [word for words in written.words.values.values() for word in words]
     names = [*game.parameters, *(_new_name(name, taken) for name in new)]
-    stated = _optional("assume", assume, names, Words())
+    stated = _optional("assume", assume, names, NamedValues())
     default = [Name(name) >= 1 for name, kind in new.items() if kind == "integer"]
     reals = game.reals | {name for name, kind in new.items() if kind == "real"}
     both = all_of([game.assume, *(default if stated is None else [stated])])
@@ -143,7 +145,7 @@ def with_more_parameters(written: Written, kinds: Mapping[str, Any], assume: Any
 
 def _assumption(keys: Mapping[str, Any], kinds: Mapping[str, str]) -> Expr:
     """Return `assume` with the signs of the user's symbols, since sympy drops p > 0 if p was made positive."""
-    assume = _optional("assume", keys["assume"], list(kinds), Words())
+    assume = _optional("assume", keys["assume"], list(kinds), NamedValues())
     signed = [symbol for symbol in _symbols_in(keys) if symbol.name in kinds and symbol.is_nonnegative]
     signs = [Name(s.name) > 0 if s.is_positive else Name(s.name) >= 0 for s in sorted(signed, key=str)]
     if keys["assume"] is sympy.true and not signs:
@@ -187,12 +189,12 @@ def _table(key: str, given: Any, read: Callable[[Any], Any]) -> dict[str, Any]:
     return table
 
 
-def _optional(key: str, given: Any, names: list[str], words: Words) -> Expr | None:
+def _optional(key: str, given: Any, names: list[str], words: NamedValues) -> Expr | None:
     with place(key):
         return None if given is None else words.coded(read_condition_tree, given, names)
 
 
-def _move(given: Any, variables: list[str], names: list[str], words: Words) -> Move:
+def _move(given: Any, variables: list[str], names: list[str], words: NamedValues) -> Move:
     if not isinstance(given, Mapping):
         raise ChainError(f"a table with `to` and `probability` is expected, not {quoted(given)}")
     refuse_unknown("key", given, MOVE_KEYS)
@@ -222,7 +224,7 @@ def _move(given: Any, variables: list[str], names: list[str], words: Words) -> M
     )
 
 
-def _range(bounds: Any, names: list[str], words: Words) -> tuple[Expr, Expr]:
+def _range(bounds: Any, names: list[str], words: NamedValues) -> tuple[Expr, Expr]:
     if isinstance(bounds, list | tuple) and len(bounds) == 2:
         return words.coded(read_number_tree, bounds[0], names), words.coded(read_number_tree, bounds[1], names)
     if not isinstance(bounds, str):

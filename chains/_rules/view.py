@@ -13,8 +13,8 @@ from chains._documents.blocks import Line
 from chains._expressions.from_sympy import as_tree
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr
+from chains._rules.named_values import NamedValues
 from chains._rules.symbolic import Move, SymbolicRules
-from chains._rules.words import Words
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class SympyMove:
 class SympyRules:
     """The parts of the rules `inert` in sympy, under the same names. `notes` explain what a rewriting added to them."""
 
-    def __init__(self, inert: SymbolicRules, words: Words | None = None, notes: tuple[Line, ...] = ()) -> None:
-        self.words, self.notes = words or Words(), notes
+    def __init__(self, inert: SymbolicRules, words: NamedValues | None = None, notes: tuple[Line, ...] = ()) -> None:
+        self.words, self.notes = words or NamedValues(), notes
         self.inert, self.kinds, self.costs = inert, inert.kinds, inert.costs
         self.parameters = tuple(map(sympy.Symbol, inert.parameters))
         self.reals = frozenset(map(sympy.Symbol, inert.reals))

@@ -9,9 +9,9 @@ from functools import cached_property
 from chains._documents.blocks import Line
 from chains._expressions.tree import FALSE, ONE, ZERO, Call, Div, Expr, If, Name, Or, Pow, all_of, any_of
 from chains._rules.explicit import Presume, with_probabilities
+from chains._rules.named_values import NamedValues
 from chains._rules.rewriting import Rewritten, has_no_move, with_clock
 from chains._rules.symbolic import Move, SymbolicRules
-from chains._rules.words import Words
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Written:
 
     game: SymbolicRules
     weights: bool = False
-    words: Words = field(default_factory=Words)
+    words: NamedValues = field(default_factory=NamedValues)
     horizon: Expr | None = None
     traps: Traps | None = None
     presumed: frozenset[Expr] = frozenset()

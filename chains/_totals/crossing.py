@@ -12,7 +12,7 @@ from flint import fmpq, fmpz_mat
 from chains._base.errors import TooLarge
 from chains._base.progress import Progress
 from chains._numbers.ratio import rational_value
-from chains._totals.clock import Clock
+from chains._totals.first_passage import FirstPassage
 from chains._totals.windows import windowed_crossing
 
 BITS = 120
@@ -25,16 +25,16 @@ FIRST_STEPS = 200
 """Most quantiles are found within so many values, before any other way is worth setting up."""
 
 
-def bounded_crossing(clock: Clock, level: fmpq, whole: fmpq) -> int | None:
+def bounded_crossing(passage: FirstPassage, level: fmpq, whole: fmpq) -> int | None:
     """Return the time at which the mass goes from strictly below the level to strictly above; None if too close.
 
     `whole` is above the level, and no more than the mass that arrives in the end.
     """
-    may_square = clock.ticking_size() <= MAX_SQUARED_SIZE
-    patience = (2000 + 10 * clock.size) if may_square else MAX_MOVE_STEPS // (clock.loss + 500)
+    may_square = passage.ticking_size() <= MAX_SQUARED_SIZE
+    patience = (2000 + 10 * passage.size) if may_square else MAX_MOVE_STEPS // (passage.loss + 500)
     closeness = int((1 / min(level, whole - level)).ceil().bit_length())
     if (
-        closeness * (clock.ticking_size() ** 2 if may_square else clock.loss) > MAX_HELD_BITS
+        closeness * (passage.ticking_size() ** 2 if may_square else passage.loss) > MAX_HELD_BITS
         or closeness > MAX_CLOSENESS
     ):
         raise TooLarge(
@@ -43,12 +43,12 @@ def bounded_crossing(clock: Clock, level: fmpq, whole: fmpq) -> int | None:
     bits = BITS + max(closeness, min(level.q.bit_length(), MAX_BITS // 4))
     goal, low = level * 2**bits, 0
     with Progress("Finding a quantile") as progress:
-        for count, (time, mass, _) in enumerate(clock.from_below(bits), 1):
-            if low + mass + count * clock.loss >= goal:
+        for count, (time, mass, _) in enumerate(passage.from_below(bits), 1):
+            if low + mass + count * passage.loss >= goal:
                 return time if low + mass > goal else None
             low += rational_value(mass)
             progress.update(f"at {time:,}")
-            if count == FIRST_STEPS and not may_square and (found := windowed_crossing(clock, level)) is not None:
+            if count == FIRST_STEPS and not may_square and (found := windowed_crossing(passage, level)) is not None:
                 return found
             if count > patience:
                 break
@@ -61,15 +61,15 @@ def bounded_crossing(clock: Clock, level: fmpq, whole: fmpq) -> int | None:
         )
     spare = 2 * (bits - closeness)
     while spare <= MAX_BITS:
-        if (found := _by_squaring(clock, level, closeness + spare, spare)) is not None:
+        if (found := _by_squaring(passage, level, closeness + spare, spare)) is not None:
             return found
         spare *= 4
     return None
 
 
-def _by_squaring(clock: Clock, level: fmpq, bits: int, spare: int) -> int | None:
+def _by_squaring(passage: FirstPassage, level: fmpq, bits: int, spare: int) -> int | None:
     """Double the time until the level is passed, then bisect. Each doubling uses up one of the spare bits."""
-    powers, end, goal = [clock.ticking_matrix(1 << bits)], clock.size - 1, level * 2**bits
+    powers, end, goal = [passage.ticking_matrix(1 << bits)], passage.size - 1, level * 2**bits
     with Progress("Finding a quantile") as progress:
         while powers[-1][0, end] <= goal:
             if len(powers) > MAX_DOUBLINGS:
@@ -90,16 +90,16 @@ def _by_squaring(clock: Clock, level: fmpq, bits: int, spare: int) -> int | None
     return ticks if passed and mass[0, end] + lost < goal else None
 
 
-def binned_masses(clock: Clock, doublings: int, count: int) -> list[float]:
+def binned_masses(passage: FirstPassage, doublings: int, count: int) -> list[float]:
     """Return the mass that arrives in each of the first runs of 2**doublings times, for drawing."""
     bits = BITS + doublings
-    power, size = clock.ticking_matrix(1 << bits), clock.ticking_size()
+    power, size = passage.ticking_matrix(1 << bits), passage.ticking_size()
     for _ in range(doublings):
         power = _product(power, power, bits)
     mass, arrived = fmpz_mat(1, size, [1 << bits] + [0] * (size - 1)), [0]
     for _ in range(count):
         mass = _product(mass, power, bits)
-        arrived.append(int(mass[0, clock.size - 1]))
+        arrived.append(int(mass[0, passage.size - 1]))
     return [(after - before) / 2**bits for before, after in pairwise(arrived)]
 
 

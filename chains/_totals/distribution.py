@@ -19,8 +19,8 @@ from chains._numbers.ratio import Number, Ratio, Scalar, divide, variable
 from chains._solvers.matrix import Matrix, objects
 from chains._solvers.system import System
 from chains._totals.charges import END, START, Charges
-from chains._totals.clock import Clock
 from chains._totals.crossing import BITS, MAX_SQUARED_SIZE, binned_masses, bounded_crossing
+from chains._totals.first_passage import FirstPassage
 from chains._totals.moments import Moments
 
 MAX_KEPT_BITS = 4 * 10**9
@@ -32,7 +32,7 @@ QUANTILE_OF_SYMBOLS = "A quantile depends on the values of the symbols. Give the
 
 
 class Distribution:
-    """The distribution of a total, which if finite is (origin + stride * time)/scale, with time read on a Clock.
+    """The distribution of a total, which if finite is (origin + stride * time)/scale for a first passage time.
 
     Negative amounts are moved onto other edges, by the least that remains from each state. If a loop makes
     that impossible, the total is mirrored, and the stride is negative.
@@ -47,9 +47,9 @@ class Distribution:
         self._times: list[int] = []
         self._sums: list[tuple[Scalar, Number]] = []
         self._walk: Iterator[tuple[int, Scalar, Number]] | None = None
-        self._clock = self._make_clock() if charges.edges else None
+        self._passage = self._make_passage() if charges.edges else None
 
-    def _make_clock(self) -> Clock:
+    def _make_passage(self) -> FirstPassage:
         charges = self._charges
         if all(amount >= 0 for i, _, amount, _ in charges.edges if i != START):
             self._origin = charges.edges[-1][2]  # the opening cost
@@ -68,7 +68,7 @@ class Distribution:
             self._origin = self._stride * least[START]
         common = math.gcd(*(edge[2] for edge in edges)) or 1
         self._stride *= common
-        return Clock([(i, j, delay // common, p) for i, j, delay, p in edges])
+        return FirstPassage([(i, j, delay // common, p) for i, j, delay, p in edges])
 
     def _time(self, value: Scalar) -> fmpq:
         return divide(value * self._charges.scale - self._origin, self._stride)
@@ -90,16 +90,16 @@ class Distribution:
         return below + self.finite - self._finished_by(int(time.ceil()) - 1)
 
     def _finished_by(self, time: int) -> Scalar:
-        if self._clock is None or time < 0:
+        if self._passage is None or time < 0:
             return 0
-        clock, limit = self._clock, self._step_limit
+        passage, limit = self._passage, self._step_limit
         if time > min(LEAP_BEYOND, limit):
             if self._last_time is not None and time >= self._last_time:
                 return self.finite
-            bits = time * clock.base.bit_length()
-            if not clock.symbolic and bits <= min(MAX_LEAP_BITS, MAX_LEAP_WORK // clock.ticking_size() ** 3):
-                return clock.finished_by(time)
-            if time > limit * clock.longest_delay and self._last_time is None:
+            bits = time * passage.base.bit_length()
+            if not passage.symbolic and bits <= min(MAX_LEAP_BITS, MAX_LEAP_WORK // passage.ticking_size() ** 3):
+                return passage.finished_by(time)
+            if time > limit * passage.longest_delay and self._last_time is None:
                 raise _too_far(limit)
         with self._lock, Progress("Finding a probability") as progress:
             while (not self._times or self._times[-1] < time) and self._advance():
@@ -110,10 +110,10 @@ class Distribution:
 
     @cached_property
     def _step_limit(self) -> int:
-        assert self._clock
-        if self._clock.symbolic:
+        assert self._passage
+        if self._passage.symbolic:
             return MAX_SYMBOLIC_STEPS
-        return math.isqrt(MAX_KEPT_BITS // min(self._clock.base.bit_length(), 64))
+        return math.isqrt(MAX_KEPT_BITS // min(self._passage.base.bit_length(), 64))
 
     @cached_property
     def _last_time(self) -> int | None:
@@ -122,12 +122,12 @@ class Distribution:
 
     def _advance(self) -> bool:
         """Add one more time to the running sums, which stay unreduced. Return False once all mass has arrived."""
-        assert self._clock
+        assert self._passage
         count, bottom = len(self._times), self._sums[-1][1] if self._sums else 1
         if count > MAX_EXACT_STEPS or count * bottom.bit_length() > 2 * MAX_KEPT_BITS:
             raise _too_far(count - 1)
         try:
-            self._walk = self._walk or self._clock.exactly()
+            self._walk = self._walk or self._passage.exactly()
             time, mass, bottom = next(self._walk)
             top, old = self._sums[-1] if self._sums else (0, 1)
             self._sums.append((top * (bottom // old) + mass, bottom))
@@ -147,9 +147,9 @@ class Distribution:
 
     def quantile(self, level: Number) -> sympy.Expr:
         """Return the least value whose cdf reaches the level; for 0, the least value of all."""
-        if self._clock is None:
+        if self._passage is None:
             return self._infinity
-        if any(map(_has_free_symbols, {edge[3] for edge in self._clock.edges if type(edge[3]) is Ratio})):
+        if any(map(_has_free_symbols, {edge[3] for edge in self._passage.edges if type(edge[3]) is Ratio})):
             raise ChainError(QUANTILE_OF_SYMBOLS)
         mirrored, finite = self._stride < 0, 1 if is_zero(self.finite - 1) else self.finite
         rest = level - (1 - finite if self._infinity == -sympy.oo else 0)
@@ -159,7 +159,7 @@ class Distribution:
             extreme = self._extreme(1 if is_zero(rest) != mirrored else -1)
             return extreme if extreme is not None else -sympy.oo if is_zero(rest) else sympy.oo
         mass = finite - rest if mirrored else rest
-        time = None if type(mass) is Ratio else bounded_crossing(self._clock, fmpq(mass), _between(mass, finite))
+        time = None if type(mass) is Ratio else bounded_crossing(self._passage, fmpq(mass), _between(mass, finite))
         return self._value(self._exact_crossing(mass, mirrored) if time is None else time)
 
     def _exact_crossing(self, level: Scalar, strictly: bool) -> int:
@@ -176,8 +176,8 @@ class Distribution:
     def outline(self, coverage: float, most: int) -> Iterator[tuple[float, float]]:
         """Yield values and probabilities in floats, for drawing, until they cover this share of the finite mass."""
         covered = 0.0
-        if self._clock:
-            for _, (time, mass, _) in zip(range(most), self._clock.from_below(BITS), strict=False):
+        if self._passage:
+            for _, (time, mass, _) in zip(range(most), self._passage.from_below(BITS), strict=False):
                 if mass:
                     covered += mass / 2**BITS
                     yield (self._origin + self._stride * time) / self._charges.scale, mass / 2**BITS
@@ -189,27 +189,27 @@ class Distribution:
 
         It leaps where `outline` steps. None if the chain is too large for that.
         """
-        clock = self._clock
-        if clock is None or not self.may_leap:
+        passage = self._passage
+        if passage is None or not self.may_leap:
             return None
-        last = bounded_crossing(clock, fmpq(level * self.finite), fmpq(self.finite))
+        last = bounded_crossing(passage, fmpq(level * self.finite), fmpq(self.finite))
         if last is None:
             return None
         doublings = (last // most).bit_length()
         count = (last >> doublings) + 1
         times = (fmpq(2 * (k << doublings) - 1, 2) for k in range(count + 1))
         edges = [float((self._origin + self._stride * time) / self._charges.scale) for time in times]
-        masses, order = binned_masses(clock, doublings, count), 1 if self._stride > 0 else -1
+        masses, order = binned_masses(passage, doublings, count), 1 if self._stride > 0 else -1
         return edges[::order], masses[::order]
 
     @property
     def may_leap(self) -> bool:
-        return self._clock is not None and self._clock.ticking_size() <= MAX_SQUARED_SIZE
+        return self._passage is not None and self._passage.ticking_size() <= MAX_SQUARED_SIZE
 
     @property
     def moves(self) -> int:
         """Return the number of moves that one step of time works through."""
-        return self._clock.loss // 2 if self._clock else 0
+        return self._passage.loss // 2 if self._passage else 0
 
     @cached_property
     def _finite_float(self) -> float:

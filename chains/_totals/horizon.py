@@ -24,7 +24,7 @@ from chains._totals.finite import FiniteDistribution
 from chains._totals.law import AnyDistribution, Law
 from chains._totals.pricing import Priced, priced
 from chains._totals.reward import Charged, Reward
-from chains._totals.rewarded import RewardLaw
+from chains._totals.reward_law import RewardLaw
 from chains._totals.support import Support
 
 LISTED_STEPS = 2000

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from chains._base.progress import Progress
 from chains._numbers.ratio import rational_value
-from chains._totals.clock import Clock
+from chains._totals.first_passage import FirstPassage
 
 WORD_BITS, LEAST_BITS = 62, 36
 NARROWEST, WIDEST, WINDOWS_KEPT = 4, 2**14, 64
@@ -19,38 +19,40 @@ MAX_KEPT, MAX_WORK, BATCH_OVERHEAD = 3 * 10**7, 4 * 10**9, 1500
 """In entries of an array. Setting out on one batch of one window costs as much as so many."""
 
 
-def windowed_crossing(clock: Clock, level: fmpq) -> int | None:
+def windowed_crossing(passage: FirstPassage, level: fmpq) -> int | None:
     """Return the time at which the mass goes from strictly below the level to strictly above, or None if unsure."""
-    end, past = clock.size - 1, clock.longest_delay
-    width = min([WIDEST, MAX_KEPT // len(clock.edges), *(delay for _, j, delay, _ in clock.edges if j != end)])
-    one, length = 1 << max(WORD_BITS - clock.base.bit_length(), 0), 2 * past + WINDOWS_KEPT * width
-    if clock.symbolic or width < NARROWEST or one < 2**LEAST_BITS or length * clock.size > MAX_KEPT:
+    end, past = passage.size - 1, passage.longest_delay
+    width = min([WIDEST, MAX_KEPT // len(passage.edges), *(delay for _, j, delay, _ in passage.edges if j != end)])
+    one, length = 1 << max(WORD_BITS - passage.base.bit_length(), 0), 2 * past + WINDOWS_KEPT * width
+    if passage.symbolic or width < NARROWEST or one < 2**LEAST_BITS or length * passage.size > MAX_KEPT:
         return None
-    batches = _batches(clock, length)
-    goal, values = level * one, np.zeros((clock.size, length), np.int64)
+    batches = _batches(passage, length)
+    goal, values = level * one, np.zeros((passage.size, length), np.int64)
     values[end, past:] = one
     windows = sliding_window_view(values.ravel(), width)
     now, threshold = past, int(goal.floor())  # column `now` is the time count * width
     with Progress("Finding a quantile") as progress:
-        for count in range(MAX_WORK // (len(clock.edges) * width + len(batches) * BATCH_OVERHEAD)):
+        for count in range(MAX_WORK // (len(passage.edges) * width + len(batches) * BATCH_OVERHEAD)):
             if now + width > length:
                 values[:, :past], now = values[:, now - past : now].copy(), past
                 progress.update(f"at {count * width:,}")
             for nodes, places, weights in batches:
-                values[nodes, now : now + width] = np.einsum("im,imt->it", weights, windows[places + now]) // clock.base
+                values[nodes, now : now + width] = (
+                    np.einsum("im,imt->it", weights, windows[places + now]) // passage.base
+                )
             if values[0, now + width - 1] > threshold:
                 offset = int(np.argmax(values[0, now : now + width] > threshold))
                 below = int(values[0, now + offset - 1]) + count + 1 < goal
-                return count * width + offset - 1 if below else None  # the clock adds a tick to the last move
+                return count * width + offset - 1 if below else None  # FirstPassage adds a tick to the last move
             now += width
     return None
 
 
-def _batches(clock: Clock, length: int) -> list[tuple[np.ndarray, ...]]:
+def _batches(passage: FirstPassage, length: int) -> list[tuple[np.ndarray, ...]]:
     """Return batches of nodes with equally many moves, each move with its weight and where it reads at column 0."""
     moves: dict[int, list[tuple[int, int]]] = {}
-    for i, j, delay, chance in clock.edges:
-        moves.setdefault(i, []).append((j * length - delay, int(rational_value(chance) * clock.base)))
+    for i, j, delay, chance in passage.edges:
+        moves.setdefault(i, []).append((j * length - delay, int(rational_value(chance) * passage.base)))
     alike: dict[int, list[int]] = {}
     for i, own in moves.items():
         alike.setdefault(len(own), []).append(i)

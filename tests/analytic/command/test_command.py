@@ -155,7 +155,7 @@ def test_each_limit_can_be_set_as_its_refusal_advises(chains):
 
 
 def test_a_fault_is_one_line_and_no_verdict(chains, monkeypatch):
-    monkeypatch.setattr("analytic._verdicts.audit.judge", lambda *arguments, **options: 1 / 0)
+    monkeypatch.setattr("analytic._verdicts.check.check_question", lambda *arguments, **options: 1 / 0)
     code, text = chains("check glasses n=6 83.2")
     assert code == 2 and text.count("\n") == 1 and "ZeroDivisionError" in text
 

@@ -10,7 +10,7 @@ from chains import Chain, ChainError, Rules
 from chains._base.deadline import OutOfTime, time_limit
 from chains._expressions.tree import Number
 from chains._numbers.convert import to_scalar
-from chains._rules.words import Word
+from chains._rules.named_values import Word
 from tests.chains.rules.test_commuting import plainly
 
 HALF = Fraction(1, 2)

@@ -46,13 +46,13 @@ def words_in(text: Any, names: Collection[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Words:
+class NamedValues:
     """The named values of each variable that has them. Variables that share a value share the whole list."""
 
     values: Mapping[str, Values] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, found: Mapping[str, Iterable[str]]) -> Words:
+    def of(cls, found: Mapping[str, Iterable[str]]) -> NamedValues:
         values: dict[str, Values] = {}
         for variable, words in found.items():
             own = tuple(words)

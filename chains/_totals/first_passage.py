@@ -41,7 +41,7 @@ def _without_free_moves(edges: list[Edge]) -> dict[int, dict[tuple[int, int], Sc
     return rows
 
 
-class Clock:
+class FirstPassage:
     """The law of the time at which END is reached, over edges whose delays are whole numbers, none negative."""
 
     def __init__(self, edges: list[Edge]) -> None:
