@@ -78,7 +78,7 @@ def _enclosed(expr: sympy.Expr, values: Mapping[str, Any]) -> Any:
             cases = [_enclosed(value, values) for value in _possible_cases(expr, values)]
             return hull(cases) if cases[1:] else cases[0] if cases else arb("nan")
         case sympy.Pow() | sympy.exp() if _ranges(expr, values):
-            return _power_over_range(*(expr.args if expr.is_Pow else (sympy.E, *expr.args)), values=values)
+            return _power_over_range(expr.base, expr.exp, values)
         case _ if _ranges(expr, values):
             return WHOLE_LINE
         case sympy.Pow():

@@ -1,9 +1,11 @@
 """Go from a hypergeometric term to the ratio of its successive values, and from such a ratio back to a term."""
 
 import math
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import reduce
 from itertools import permutations
 
 import sympy
@@ -27,7 +29,7 @@ def exponential(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
 def term_ratio(term: sympy.Expr, x: sympy.Symbol) -> sympy.Expr | None:
     """Return term(x + 1)/term(x) for a product of powers, factorials and binomials, if it is a rational function."""
     ratios = [_ratio_of_factor(factor, x) for factor in sympy.Mul.make_args(polynomial_binomials(term))]
-    return None if None in ratios else sympy.factor(math.prod(ratios))
+    return None if None in ratios else sympy.factor(reduce(operator.mul, ratios))
 
 
 def _ratio_of_factor(factor: sympy.Expr, x: sympy.Symbol) -> sympy.Expr | None:
