@@ -19,6 +19,7 @@ from analytic._quantity.kinds import is_function
 from analytic._quantity.landmarks import Landmarks
 from analytic._quantity.portable import Portable
 from analytic._quantity.where import of_point, range_as_text
+from chains import ChainError
 from chains._base.errors import TooLarge, Undefined
 from chains._documents.blocks import Line
 from chains._documents.values import maths
@@ -80,9 +81,14 @@ class Domain:
             return self
         part, own = Domain.of(self.integers, self.reals, self.condition, where), self.test
         if (other := part.test) is None:
-            return self.under(with_symbols(part.condition, self.reals))
-        both = replace(self, test=other if own is None else Portable(lambda *point: own(*point) and other(*point)))
-        return replace(both, stated=both._describe())
+            part = self.under(with_symbols(part.condition, self.reals))
+        else:
+            part = replace(self, test=other if own is None else Portable(lambda *at: own(*at) and other(*at)))
+            part = replace(part, stated=part._describe())
+        with suppress(Undecided):
+            if not part._has_points() or part._example(sympy.true) is None:
+                raise ChainError("where: it leaves out every value for which the quantity is defined.")
+        return part
 
     def under(self, condition: Boolean) -> Domain:
         """Return the part in which a further condition holds."""

@@ -4,7 +4,7 @@
 A new kind that has an exact value needs only a case there that gives an Answer.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
@@ -73,4 +73,4 @@ def is_function(given: Any) -> bool:
 
 def is_terms(quantity: Any) -> bool:
     """Tell whether this lists the values, in order or by size."""
-    return hasattr(quantity, "__len__") and hasattr(quantity, "__iter__") and not isinstance(quantity, str)
+    return isinstance(quantity, Collection) and not isinstance(quantity, str | Set)

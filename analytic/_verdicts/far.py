@@ -18,20 +18,21 @@ from chains._expressions.numerals import read_numeral
 from chains._expressions.parameters import described
 from chains._expressions.parser import read_scalar
 from chains._numbers.convert import to_sympy
+from chains._numbers.sympy_functions import COUNTING_CLASSES
 
 SURE_DIGITS = 80
 """How many digits stand in for a value that is too long to hold."""
 LARGEST_EXACT = 20_000
 """Up to this size any formula's exact value is short enough."""
 
-_LONG = (sympy.Sum, sympy.harmonic, sympy.factorial, sympy.binomial, sympy.RisingFactorial, sympy.RootSum)
+_LONG = (sympy.Sum, sympy.RisingFactorial, sympy.RootSum, sympy.exp, *COUNTING_CLASSES)
 
 
 def is_long(expr: sympy.Expr, at: Parameters) -> bool:
     """Tell whether the digits of the exact value grow with the size, as those of 2^n and H(n) do."""
     large = [s for s in expr.free_symbols if isinstance(size := at.get(s.name), int) and abs(size) > LARGEST_EXACT]
     powers = [power.exp for power in expr.atoms(sympy.Pow) if power.base != -1]
-    growing = [*expr.atoms(*_LONG, sympy.fibonacci, sympy.lucas, sympy.exp), *powers]
+    growing = [*expr.atoms(*_LONG), *powers]
     return any(part.has(*large) for part in growing)
 
 

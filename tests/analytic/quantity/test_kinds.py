@@ -114,6 +114,10 @@ def test_a_chain_with_a_symbol_keeps_its_range():
     for outside in (Fraction(1, 5), 2):
         with pytest.raises(ChainError, match="outside"):
             formula(p=outside)
+    with pytest.raises(ChainError, match="leaves out every value"):
+        derive(game, where="p > 2")
+    with pytest.raises(ChainError, match="as text"):
+        derive(game, where=lambda p: p > 0.3)
     with pytest.raises(ChainError, match=r"chain\.subs"):
         check("6", game, p=HALF)
 
