@@ -193,11 +193,11 @@ def test_windows_agree_with_steps(game):
     distribution = game.chain().total("a")._law.distribution
     assume(
         distribution.finite
-        and all(d >= 4 for _, j, d, _ in distribution._clock.edges if j < distribution._clock.size - 1)
+        and all(d >= 4 for _, j, d, _ in distribution._passage.edges if j < distribution._passage.size - 1)
     )
     for share in (fmpq(1, 1009), fmpq(500, 1009), fmpq(1000, 1009)):
         level = share * distribution.finite
-        assert windowed_crossing(distribution._clock, level) == distribution._exact_crossing(level, False)
+        assert windowed_crossing(distribution._passage, level) == distribution._exact_crossing(level, False)
 
 
 def test_quantiles_with_costs_in_cents():
