@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from analytic._formula.formula import Formula
-from chains import ChainError
+from chains import ChainError, Rules
 
 
 class NoClosedForm(ChainError):
@@ -39,6 +39,7 @@ class NoClosedForm(ChainError):
 
 class NoProof(ChainError):
     """The `step` named could not be checked. `formula` is the verified formula, if one was found.
+    `rules` are those that were read from a Python function, to see or to edit.
 
     >>> from analytic import catalogue, prove
     >>> try:
@@ -48,9 +49,11 @@ class NoProof(ChainError):
     the question n verified
     """
 
-    def __init__(self, message: str, step: str = "", formula: Formula | None = None) -> None:
+    def __init__(
+        self, message: str, step: str = "", formula: Formula | None = None, rules: Rules | None = None
+    ) -> None:
         super().__init__(message)
-        self.step, self.formula = step, formula
+        self.step, self.formula, self.rules = step, formula, rules
 
 
 class Refuted(ChainError):
