@@ -30,6 +30,11 @@ def tree_of(expr: sympy.Basic) -> Expr:
         raise Unchecked(f"{shortened(formula_text(expr))} is beyond what the checker can reason about") from None
 
 
+def replaced(expr: Expr, old: Expr, new: Expr) -> Expr:
+    """Put `new` for every part that is `old`, even inside a sum or a case, where the checker would not."""
+    return new if expr == old else expr.mapped(lambda part: replaced(part, old, new))
+
+
 def trees_of(exprs: Iterable[sympy.Basic]) -> tuple[Expr, ...]:
     return tuple(map(tree_of, exprs))
 
@@ -62,6 +67,9 @@ class SympyFacts:
 
     def at(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> SympyFacts:
         return SympyFacts(self.inert.at({symbol.name: tree_of(value) for symbol, value in values.items()}))
+
+    def without_hypotheses(self) -> SympyFacts:
+        return SympyFacts(replace(self.inert, hypotheses=()))
 
     def with_reals(self, symbols: set[sympy.Symbol]) -> SympyFacts:
         names = {symbol.name for symbol in symbols}

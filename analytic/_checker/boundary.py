@@ -14,7 +14,7 @@ from analytic._checker.identities import require_equal
 from analytic._checker.normal_form import constant, normal
 from analytic._checker.problem import Problem, Unknown
 from analytic._checker.states import StateSpace
-from analytic._checker.steps import Step, Unchecked, obligation
+from analytic._checker.steps import BALANCE, Step, Unchecked, obligation
 from chains._expressions.tree import ONE, ZERO, Expr, If, Name, all_of, any_of, sum_of
 from chains._rules.symbolic import Move
 
@@ -54,7 +54,7 @@ def check_boundary(
 ) -> Boundary:
     """Check visits to a lattice. A potential solves the equations in play, so only its error at the end is summed."""
     unknown, start, drift = problem.unknowns[len(earlier)], space.rules.start, None
-    with obligation("the balance of the flow"):
+    with obligation(BALANCE):
         if len(exits) != len(space.moves) or any(move.ranges for move in space.moves):
             raise Unchecked("a flow needs the exits of every move, and no `for_each` of varying length")
         over = space.until.substituted(start)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from analytic._checker.identities import require_equal
 from analytic._checker.states import StateSpace, at_either_end, if_applies, is_made, within
-from analytic._checker.steps import Unchecked, attempt, obligation
+from analytic._checker.steps import ENDING, Unchecked, attempt, obligation
 from chains._expressions.tree import ONE, ZERO, Expr, If, Name, any_of, sum_of
 
 
@@ -41,7 +41,7 @@ def check_charges(space: StateSpace, cost: str | None) -> None:
 
 def check_rank(space: StateSpace, rank: Expr) -> None:
     """Check that some move lowers the rank. Among finitely many states, each then has a way to the end."""
-    with obligation("the game ends"):
+    with obligation(ENDING):
         space.playing.require_number(rank)
         if not space.playing.implies(progress(space, rank)) and not _falls_on_average(space, rank):
             stuck = space.playing.counterexample(progress(space, rank))

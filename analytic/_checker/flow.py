@@ -10,7 +10,7 @@ from analytic._checker.identities import require_equal
 from analytic._checker.normal_form import normal
 from analytic._checker.problem import Problem, Unknown
 from analytic._checker.states import StateSpace
-from analytic._checker.steps import Step, Unchecked, attempt, obligation
+from analytic._checker.steps import BALANCE, Step, Unchecked, attempt, obligation
 from chains._expressions.tree import ONE, TRUE, ZERO, Expr, If, Name, Sum, all_of, any_of, fresh_name, sum_of
 from chains._rules.symbolic import Move
 
@@ -43,7 +43,7 @@ def check_flow(
         if row is None:
             raise Unchecked("visits can be summed only over states that one variable numbers")
         inside = _check_row(space, row).also(~over)
-    with obligation("the balance of the flow"):
+    with obligation(BALANCE):
         if len(preimages) != len(space.moves) or any(move.ranges for move in space.moves):
             raise Unchecked("a flow needs the preimages of every move, and no `for_each` of varying length")
         inside.require_number(visits)

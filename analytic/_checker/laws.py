@@ -64,9 +64,15 @@ def polynomial(facts: Facts, old: Expr) -> Expr | None:
 
 def shift(facts: Facts, old: Expr, lower: Expr) -> Expr | None:
     """Write a sequence at x through its value at `lower`, which is x less a fixed number."""
-    if not isinstance(old, Call) or not old.arguments or (count := _gap(old.arguments[0], lower)) < 1:
+    if not isinstance(old, Call) or not old.arguments or _gap(old.arguments[0], lower) < 1:
         return None
-    facts.require_number(earlier := call(old.function, lower, *old.arguments[1:]))
+    facts.require_number(call(old.function, lower, *old.arguments[1:]))
+    return recurrence(old, lower)
+
+
+def recurrence(old: Call, lower: Expr) -> Expr | None:
+    """Return the right side of `shift`, which is true only if the sequence has a value at `lower`."""
+    earlier, count = call(old.function, lower, *old.arguments[1:]), _gap(old.arguments[0], lower)
     places = [lower + i for i in range(1, count + 1)]
     match old:
         case Call("factorial"):

@@ -172,7 +172,7 @@ class Translation:
 
 
 def _turns(a: Expr) -> range:
-    """Return the numbers of times that a remainder may wrap round. A step of 6 goes six times round the smallest ring."""
+    """Return how many times a remainder may wrap round. A step of 6 goes six times round the smallest ring."""
     steps = [abs(int(term.value)) for term in (a.terms if isinstance(a, Add) else ()) if isinstance(term, Number)]
     most = min(max([1, *steps]), MAX_TURNS)
     return range(-most, most + 1)

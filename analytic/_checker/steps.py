@@ -16,6 +16,9 @@ LONGEST_QUOTE = 300
 
 Witness = Mapping[str, Scalar]
 
+ENDING, FIRST_STEP, BALANCE, A_SUM = "the game ends", "the first-step equations", "the balance of the flow", "a sum"
+"""The names of the obligations that code outside the checker refers to."""
+
 
 class Unchecked(Exception):
     """An obligation was not discharged. At `witness`, if there is one, the evaluator has seen it fail."""

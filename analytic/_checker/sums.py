@@ -8,7 +8,7 @@ from analytic._checker.facts import Facts
 from analytic._checker.identities import require_equal
 from analytic._checker.laws import MAX_SHIFT
 from analytic._checker.normal_form import constant
-from analytic._checker.steps import Unchecked, obligation
+from analytic._checker.steps import A_SUM, Unchecked, obligation
 from chains._expressions.tree import ONE, ZERO, Expr, If, Name, Sum, all_of
 
 
@@ -32,7 +32,7 @@ def telescope(facts: Facts, total: Sum, partial: Expr) -> Expr:
 
 
 def check_lemma(facts: Facts, lemma: Lemma) -> Evaluated:
-    with obligation("a sum"):
+    with obligation(A_SUM):
         if not isinstance(lemma.sum, Sum):
             raise Unchecked("a lemma must be about one sum")
         facts.require_number(lemma.sum)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from analytic._checker.identities import require_equal
 from analytic._checker.problem import Problem, Unknown
 from analytic._checker.states import Share, StateSpace
-from analytic._checker.steps import Step, attempt, obligation
+from analytic._checker.steps import FIRST_STEP, Step, attempt, obligation
 from chains._expressions.tree import Expr, If, sum_of
 
 
@@ -26,7 +26,7 @@ def check_value(
 ) -> CheckedValue:
     """Check a formula for the next unknown. `earlier` holds the functions of those before it."""
     unknown = problem.unknowns[len(earlier)]
-    with obligation("the first-step equations"):
+    with obligation(FIRST_STEP):
         function = extended(space, unknown, formula)
         shares = tuple(
             space.share(

@@ -1,6 +1,5 @@
 """The limits on how long the search goes on guessing."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +8,7 @@ from typing import TypeVar
 
 from analytic._checker.facts import SMALL
 from analytic._checker.steps import Unchecked
+from chains._base.deadline import now
 
 EFFORTS = (40, 75, 230)
 """The numbers of exact values to guess from, in turn."""
@@ -48,11 +48,11 @@ class Budget:
     """A budget counts this thread's processor time, so that a busy machine finds the same proofs as an idle one."""
 
     def __init__(self, seconds: float) -> None:
-        self._end = time.thread_time() + seconds
+        self._end = now() + seconds
 
     @property
     def spent(self) -> bool:
-        if time.thread_time() < self._end:
+        if now() < self._end:
             return False
         current_patience().ran_out = True
         return True

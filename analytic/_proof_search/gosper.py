@@ -7,6 +7,7 @@ import sympy
 from sympy.concrete.gosper import gosper_normal
 from sympy.polys.matrices import DomainMatrix
 
+from analytic._certificates.recurrences import through_lowest
 from analytic._formula.hypergeometric import MAX_STEP, polynomial_binomials, term_ratio
 
 
@@ -94,17 +95,8 @@ def joint_partial_sums(terms: list[sympy.Expr], x: sympy.Symbol, low: sympy.Expr
 def _share(term: sympy.Expr, other: sympy.Expr) -> sympy.Expr | None:
     """Return term/other, if it is a rational function wherever all its binomials are inside their range."""
     ratio = (term / other).replace(sympy.binomial, _by_factorials)
-    lowest: dict[sympy.Expr, sympy.Expr] = {}
-    for form in sorted(
-        (sympy.expand(f.args[0]) for f in ratio.atoms(sympy.factorial)), key=lambda f: f.as_coeff_Add()[0]
-    ):
-        lowest.setdefault(form.as_coeff_Add()[1], form)
-
-    def shifted(form: sympy.Expr) -> sympy.Expr:
-        least = lowest[sympy.expand(form).as_coeff_Add()[1]]
-        return sympy.factorial(least) * sympy.Mul(*(least + i + 1 for i in range(int(sympy.expand(form - least)))))
-
-    ratio = sympy.factor(sympy.powsimp(ratio.replace(sympy.factorial, shifted)))
+    ratio = ratio.replace(sympy.factorial, lambda n: sympy.factorial(sympy.expand(n)))
+    ratio = sympy.factor(sympy.powsimp(ratio.xreplace(through_lowest([*ratio.atoms(sympy.factorial)]))))
     return ratio if ratio.is_rational_function() and not ratio.has(sympy.Piecewise) else None
 
 

@@ -12,7 +12,7 @@ from itertools import permutations
 
 import sympy
 
-from analytic._certificates.views import tree_of, trees_of
+from analytic._certificates.views import replaced, tree_of, trees_of
 from analytic._checker.certificate import Rewrite
 from analytic._checker.facts import Facts
 from analytic._checker.identities import exposed, rewritten
@@ -271,11 +271,7 @@ class Rewriter:
 
 def _coefficient(form: Expr, atom: Expr) -> Expr:
     """Return the coefficient of an atom in a normal form that is linear in it."""
-
-    def having(expr: Expr, value: Expr) -> Expr:
-        return value if expr == atom else expr.mapped(lambda part: having(part, value))
-
-    return normal(having(form, ONE) - having(form, ZERO))
+    return normal(replaced(form, atom, ONE) - replaced(form, atom, ZERO))
 
 
 def _is_near(a: Expr, b: Expr) -> bool:

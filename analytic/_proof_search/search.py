@@ -15,7 +15,7 @@ from analytic._checker.certificate import FiniteCertificate
 from analytic._checker.facts import Facts
 from analytic._checker.flow import check_flow
 from analytic._checker.problem import Problem
-from analytic._checker.steps import LONGEST_QUOTE, Unchecked, obligation
+from analytic._checker.steps import BALANCE, FIRST_STEP, LONGEST_QUOTE, Unchecked, obligation
 from analytic._checker.values import check_value, extended
 from analytic._proof_search.boundary import find_exits, find_potential
 from analytic._proof_search.budget import EFFORTS, Budget, current_patience, is_far
@@ -128,7 +128,7 @@ def _solve(
                     failures.append(failure)
         if strategy.is_long_shot:
             patience.ran_out = was_late
-    with obligation("the first-step equations"):
+    with obligation(FIRST_STEP):
         raise failures[0] if failures else Unchecked(_what_is_missing(goal))
 
 
@@ -144,7 +144,7 @@ def _what_is_missing(goal: Goal) -> str:
 def _with_value(goal: Goal, found: FiniteCertificate, formula: sympy.Expr) -> FiniteCertificate:
     """Return the certificate with one more value and the partial sums that it needs, or raise Unchecked."""
     space, sums = goal.space.inert, found.partial_sums
-    with obligation("the first-step equations"):
+    with obligation(FIRST_STEP):
         value = tree_of(formula)
         with suppress(Unchecked):  # The check below reports it.
             function = extended(space, goal.unknown, value)
@@ -164,7 +164,7 @@ def _with_visits(goal: Goal, found: FiniteCertificate, formula: sympy.Expr) -> F
             check_boundary(space.inert, problem, goal.earlier, visits, exits, potential)
         return replace(found, visits=visits, exits=exits, potential=potential)
     sources = [find_preimages(space, row, move) for move in space.moves]
-    with obligation("the balance of the flow"):
+    with obligation(BALANCE):
         found = replace(found, visits=tree_of(formula), row=row.inert, preimages=tuple(map(trees_of, sources)))
         check_flow(space.inert, problem, goal.earlier, tree_of(formula), found.row, found.preimages)
     return found

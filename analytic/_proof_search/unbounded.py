@@ -16,7 +16,7 @@ from analytic._checker.facts import Facts
 from analytic._checker.normal_form import normal
 from analytic._checker.problem import Problem
 from analytic._checker.states import StateSpace, end_condition
-from analytic._checker.steps import Unchecked, obligation
+from analytic._checker.steps import FIRST_STEP, Unchecked, obligation
 from analytic._checker.unbounded import Drift, ParameterCase, check_drift, check_space
 from analytic._unbounded.levels import MAX_PHASES, find_counter, layers
 from analytic._unbounded.moment_problem import MomentProblem
@@ -96,7 +96,7 @@ def proposals(problem: Problem, parameters: Facts, condition: Expr, frame: Frame
     """Yield proofs of one case, each with a drift that has been checked."""
     facts = parameters.also(condition)
     space = check_space(problem, facts, frame.invariant)
-    with obligation("the first-step equations"):
+    with obligation(FIRST_STEP):
         fitting = _Fitting(problem, space, frame, _symbols(facts, condition))
         drifts = list(fitting.drifts())
     for drift in drifts:

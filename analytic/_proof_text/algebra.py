@@ -57,7 +57,7 @@ class ShownCase:
     def __init__(self, case: Case, notation: Notation) -> None:
         self.notation, self.game = notation, notation.game
         named = [x for x in self.game.variables if x.name in self.game.words.values and x.name in case.stated.names]
-        known = forced(SympyFacts(case.facts.also(*case.conditions)), named)
+        known = forced(case.known, named)
         case = case.at({x.name: tree_of(value) for x, value in known.items()})
         case = self._about_the_state(case)
         letters = notation.spare("mqlst", len(case.split))

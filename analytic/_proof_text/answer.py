@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 import sympy
 
 from analytic._checker.check import Derivation
+from analytic._checker.steps import A_SUM
 from analytic._checker.sums import Evaluated, with_lemmas
 from analytic._proof_text.algebra import algebra, worked
 from analytic._proof_text.cases import claimed
 from analytic._proof_text.equations import EquationsText
+from analytic._proof_text.final_value import settled
 from analytic._proof_text.lemmas import ShownLemma, show_lemma
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reasons import Reasons
 from analytic._proof_text.residues import classes_for
-from analytic._proof_text.settling import settled
 from analytic._proof_text.simplify import cancels, evident, is_same
 from analytic._proof_text.unevaluated import plus
 from chains._documents.blocks import Block, Demonstration, Heading, Items, Line, joined
@@ -35,7 +36,7 @@ def the_answer(equations: EquationsText, scope: str = "") -> Iterator[Block]:
 
 def _lemmas(derivation: Derivation, notation: Notation) -> list[ShownLemma]:
     """Return the lemmas to show, without those that a shorter proof of an earlier one has made needless."""
-    checks = [part.steps for part in derivation.obligations if part.name == "a sum"]
+    checks = [part.steps for part in derivation.obligations if part.name == A_SUM]
     rest = derivation.solution.answer - derivation.formula
     shown: list[ShownLemma] = []
     for done, steps in zip(derivation.lemmas, checks, strict=True):

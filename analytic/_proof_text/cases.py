@@ -148,7 +148,7 @@ def _leaves(step: Step, case: Case) -> Iterator[Case]:
                 options = ({name: len(step.steps) * Name(name) + residue} for name in sorted(step.goal.names))
                 values = next(values for values in options if step.goal.substituted(values) == branch.goal)
                 yield from _leaves(branch, replace(case.at(values), split=case.split.union(values)))
-        case _ if not case.facts.also(*case.conditions).implies(FALSE):
+        case _ if not case.known.inert.implies(FALSE):
             yield replace(case, final=step.goal, cancels=step.rule == "cancel")
 
 

@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._certificates.views import tree_of
 from analytic._checker.check import Derivation
+from analytic._checker.steps import ENDING
 from analytic._proof_text.algebra import algebra
 from analytic._proof_text.cases import identity_in
 from analytic._proof_text.notation import Notation
@@ -188,7 +189,7 @@ def _what_it_does(move: SympyMove, rank: Rank, notation: Notation) -> Line:
 
 def _on_average(derivation: Derivation, notation: Notation) -> Iterator[Block]:
     rank, name = derivation.certificate.rank, notation.function("RWY")(*notation.game.variables)
-    steps = (step for part in derivation.obligations if part.name == "the game ends" for step in part.steps)
+    steps = (step for part in derivation.obligations if part.name == ENDING for step in part.steps)
     yield "To measure progress, give each state in play the rank"
     yield equation(name, notation.game.worded(notation.neat(as_sympy(rank))), end=".")
     if identity := identity_in(steps, rank - 1):

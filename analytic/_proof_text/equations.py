@@ -10,10 +10,10 @@ from analytic._checker.states import Share, if_applies
 from analytic._checker.values import CheckedValue
 from analytic._proof_text.algebra import worked
 from analytic._proof_text.cases import claimed
-from analytic._proof_text.collecting import term_by_term
 from analytic._proof_text.conditions import forced
 from analytic._proof_text.differences import by_differences
 from analytic._proof_text.flow import flow_argument
+from analytic._proof_text.inclusion_exclusion import term_by_term
 from analytic._proof_text.lattice import lattice_argument
 from analytic._proof_text.lemmas import by_telescoping
 from analytic._proof_text.notation import Notation

@@ -7,10 +7,10 @@ import sympy
 from analytic._checker.boundary import Boundary, Stretch
 from analytic._proof_text.algebra import algebra
 from analytic._proof_text.conditions import forced
+from analytic._proof_text.final_value import settled
 from analytic._proof_text.flow import only_solution
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reduction import without_factorials
-from analytic._proof_text.settling import settled
 from analytic._proof_text.simplify import evident
 from analytic._proof_text.unevaluated import indicator, long_equation, times
 from chains._display.rules import point

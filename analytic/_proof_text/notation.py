@@ -67,9 +67,8 @@ class Notation:
 
     def scope(self) -> Line:
         """Return the opening of a statement about all admitted parameters."""
-        assumed = sympy.And(
-            *needed(SympyFacts(replace(self.space.inert.parameters, hypotheses=())), self.space.parameters.hypotheses)
-        )
+        facts = self.space.parameters
+        assumed = sympy.And(*needed(facts.without_hypotheses(), facts.hypotheses))
         return prose("For {},", assumed) if assumed != sympy.true else "We have"
 
     def apart_from_moves(self, formula: sympy.Expr) -> sympy.Expr:

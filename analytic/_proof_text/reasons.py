@@ -1,11 +1,10 @@
 """Why the two sides of one case are equal: the recurrences or laws that it takes, and the algebra that is left."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import sympy
 
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.views import SympyFacts, replaced
 from analytic._checker.normal_form import normal
 from analytic._proof_text.cases import Case, Use
 from analytic._proof_text.coefficients import Coefficients
@@ -194,14 +193,14 @@ class Reasons:
                 if not any(as_sympy(side).has(old) for side in self.case.stated.parts):
                     continue
                 for later in self.case.uses[number + 1 :]:
-                    new = _replaced(new, later)
+                    new = replaced(new, later.old, later.new)
                 new = normal(new)
             if evident(self.facts, old) != (value := evident(self.facts, as_sympy(new))):
                 yield old, value, use.law
 
     def _since(self, gap: sympy.Expr) -> Line:
         """Return a clause that names the hypotheses which make the gap 0."""
-        bare = SympyFacts(replace(self.facts.inert, hypotheses=()))
+        bare = self.facts.without_hypotheses()
         parts = sorted(conjuncts(sympy.And(*self.facts.hypotheses)), key=size, reverse=True)
         for part in parts[:]:
             if bare.also(*(other for other in parts if other != part)).implies(sympy.Eq(gap, 0)):
@@ -244,7 +243,3 @@ def _is_rounding(expr: Expr) -> bool:
         case Call("floor" | "ceil" | "mod") | Pow(Number(-1)):
             return True
     return False
-
-
-def _replaced(expr: Expr, use: Use) -> Expr:
-    return use.new if expr == use.old else expr.mapped(lambda part: _replaced(part, use))

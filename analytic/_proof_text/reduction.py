@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import sympy
 
+from analytic._certificates.recurrences import gap, through, through_lowest
 from analytic._certificates.views import SympyFacts
+from analytic._formula.hypergeometric import choose
 from analytic._proof_text.coefficients import Coefficients, coefficients
 from analytic._proof_text.simplify import has_value, quotient, with_positive_factors
 from chains._expressions.forms import parts_of
@@ -33,7 +35,7 @@ def reduction(facts: SympyFacts, sides: Sequence[sympy.Expr]) -> Reduction | Non
         return None
     for values in _binomials(facts, _parts(sides, sympy.binomial)):
         shorter = [_with(side, values) for side in sides]
-        shifts = {**_factorials(_parts(shorter, sympy.factorial)), **_harmonics(_parts(shorter, sympy.harmonic))}
+        shifts = {**_factorials(shorter), **_harmonics(_parts(shorter, sympy.harmonic))}
         shifts |= _sums(_parts(shorter, sympy.Sum))
         if (rows := coefficients(facts, [_with(side, shifts) for side in shorter])) is not None:
             return Reduction({**values, **shifts}, rows)
@@ -45,7 +47,7 @@ def without_factorials(facts: SympyFacts, term: sympy.Expr) -> sympy.Expr:
     if not term.has(sympy.factorial) or term.has(sympy.Sum, sympy.Piecewise):
         return term
     written = _with(term, _as_factorials(facts, _parts([term], sympy.binomial)))
-    short = sympy.factor(_with(written, _factorials(_parts([written], sympy.factorial))))
+    short = sympy.factor(_with(written, _factorials([written])))
     return with_positive_factors(facts, short) if short.is_rational_function() and has_value(facts, short) else term
 
 
@@ -95,7 +97,7 @@ def _known(facts: SympyFacts, binomials: Sequence[sympy.Expr]) -> Values:
         if facts.implies((bottom < 0) | (bottom > top)):
             known[binomial] = sympy.S.Zero
         elif bottom.is_Integer and bottom <= FARTHEST_SHIFT and facts.implies(top >= 0):
-            known[binomial] = sympy.factor(sympy.Mul(*(top - i for i in range(bottom))) / sympy.factorial(bottom))
+            known[binomial] = sympy.factor(choose(top, bottom))
     return known
 
 
@@ -110,32 +112,17 @@ def _as_factorials(facts: SympyFacts, binomials: Sequence[sympy.Expr]) -> Values
     return values
 
 
-def _gap(first: sympy.Expr, second: sympy.Expr) -> int:
-    """Between the arguments of two values of a sequence, or 0 if they are not near."""
-    gap = sympy.expand(first.args[0] - second.args[0])
-    return int(gap) if gap.is_Integer and abs(gap) <= FARTHEST_SHIFT and first.args[1:] == second.args[1:] else 0
-
-
-def _factorials(factorials: Sequence[sympy.Expr]) -> Values:
-    """Each through the lowest that is near it."""
-    values = {}
-    for factorial in factorials:
-        lowest = max(factorials, key=lambda other: _gap(factorial, other))
-        if (gap := _gap(factorial, lowest)) > 0:
-            values[factorial] = lowest * sympy.Mul(*(lowest.args[0] + i + 1 for i in range(gap)))
-    return values
+def _factorials(sides: Sequence[sympy.Expr]) -> Values:
+    return through_lowest(_parts(sides, sympy.factorial), FARTHEST_SHIFT)
 
 
 def _harmonics(harmonics: Sequence[sympy.Expr]) -> Values:
-    """Each through the first that is near it."""
+    """Write each harmonic number through the first that is near it, which is the left side's if it has one."""
     values: Values = {}
-    for number, harmonic in enumerate(harmonics):
+    for number, other in enumerate(harmonics):
         for base in (base for base in harmonics[:number] if base not in values):
-            if gap := _gap(harmonic, base):
-                low, order = (base if gap > 0 else harmonic).args[0], (*base.args[1:], 1)[0]
-                values[harmonic] = base + sympy.Add(
-                    *(sympy.sign(gap) / (low + i + 1) ** order for i in range(abs(gap)))
-                )
+            if rise := gap(other, base, FARTHEST_SHIFT):
+                values[other] = through(other, base) if rise > 0 else base - (through(base, other) - other)
                 break
     return values
 

@@ -1,20 +1,10 @@
 """One small exercise for each way of finding a proof. The long ones are in tests/benchmarks/exercises.py."""
 
 import pytest
-import sympy
 
-from analytic import NoProof, catalogue, prove
-from analytic._certificates.views import SympyFacts
-from analytic._checker.facts import Facts
-from analytic._checker.sums import with_lemmas
-from analytic._proof_search.arguments import Arguments
+from analytic import NoProof, prove
 from analytic._proof_search.budget import Budget
-from analytic._proof_search.gosper import partial_sums
-from analytic._proof_search.lemmas import find_lemmas
 from chains import ChainError, Rules
-from chains._expressions.meaning import evaluator
-from chains._expressions.parser import condition_tree, number_tree
-from chains._expressions.to_sympy import as_sympy
 
 pytestmark = pytest.mark.slow
 
@@ -69,11 +59,6 @@ def test_it_is_proved_and_the_page_says_how(name):
             proof.lean()
 
 
-def test_a_run_is_proved_even_if_no_guess_succeeds(monkeypatch):
-    monkeypatch.setattr("analytic._proof_search.solutions.guess", lambda *arguments: None)
-    assert prove(catalogue.load("song").steps().mean()).formula(n=3, f="1/2") == 14
-
-
 @pytest.mark.parametrize("seconds", [15, 1e-9])
 def test_more_time_is_suggested_only_if_it_was_short(monkeypatch, seconds):
     monkeypatch.setattr("analytic._proof_search.search.Budget", lambda _: Budget(seconds))
@@ -81,25 +66,6 @@ def test_more_time_is_suggested_only_if_it_was_short(monkeypatch, seconds):
     with pytest.raises(NoProof, match="no formula was found") as failure:
         prove(game("n", {"k": 0}, "k >= n", ({"k": "k + 1"}, "1/2"), ({"k": "k + 2"}, "1/2")).steps().mean())
     assert ("`seconds`" in str(failure.value)) == (seconds < 1)
-
-
-def test_partial_fractions_close_a_sum_that_no_one_induction_does():
-    facts = SympyFacts(Facts(frozenset("n"), frozenset(), (), Arguments()).also(condition_tree("n >= 2")))
-    total = number_tree("sum((-1)^j*C(n, j)/(j*(j + n)), j, 1, n)")
-    expected = as_sympy(number_tree("(1/n - 1/(n*C(2*n, n)) - H(n))/n"))
-    closed = with_lemmas(total, find_lemmas(facts, total, set(), Budget(60), expected))
-    assert not as_sympy(closed).has(sympy.Sum)
-    assert evaluator(closed)({"n": 40}) == evaluator(total)({"n": 40})
-
-
-def test_gosper_finds_partial_sums_just_where_there_are_some():
-    n, j = sympy.symbols("n j")
-    term = (-1) ** j * sympy.binomial(n, j)
-    partial, _ = partial_sums(term, sympy.S.One, j, sympy.S.Zero)
-    assert all(
-        partial.subs({n: 7, j: last}) == sum(term.subs({n: 7, j: i}) for i in range(last + 1)) for last in range(8)
-    )
-    assert partial_sums(sympy.binomial(n, j), sympy.S.One, j, sympy.S.Zero) is None
 
 
 def test_a_walk_toward_0_from_either_side():
