@@ -1,4 +1,4 @@
-"""That the invariant makes a finite chain which is sure to end, and how an average over its moves is taken."""
+"""The proof that the invariant makes a finite chain which is sure to end, and of averages over its moves."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,7 +17,7 @@ Prove = Callable[[ProofContext], str]
 
 @dataclass(frozen=True)
 class AbsorptionProof:
-    """`scope` knows what is assumed of the parameters."""
+    """The parts of the proof that a game is absorbing. `scope` knows what is assumed of the parameters."""
 
     game: LeanGame
     certificate: FiniteCertificate
@@ -32,7 +32,7 @@ class AbsorptionProof:
         return f"(fun ({self.game.state} : State) => {self.game.terms.prop(self.invariant)})"
 
     def in_play(self, prove: Prove, state: str = "") -> str:
-        """A function of a state, which may have a name of its own, and of a proof that it is in play."""
+        """Return a Lean function of a state, which may have a name of its own, and of a proof that it is in play."""
         state, name = state or self.game.state, self.scope.fresh()
         place = self.game.named(state)
         inner = self.scope.inner(*map(self.game.terms.bare, place.values()))
@@ -41,14 +41,14 @@ class AbsorptionProof:
         return f"(fun ({state} : State) {name} => {inner.closed(inner.by_cases(prove))})"
 
     def at_the_end(self, prove: Callable[[ProofContext, str], str]) -> str:
-        """A function of a state, the invariant, and a proof that the game is over, which `prove` is told."""
+        """Return a Lean function of a state, the invariant, and a proof that the game is over, which `prove` gets."""
         inner, inside, over = self.scope.inner(*self.game.fields), self.scope.fresh(), self.scope.fresh()
         inner.assume(self.invariant, inside)
         inner.assume(self.game.until, f"of_decide_eq_true {over}")
         return f"(fun {self.game.state} {inside} {over} => {inner.closed(inner.by_cases(lambda s: prove(s, over)))})"
 
     def average(self, gain: Callable[[Move], Expr]) -> tuple[Expr, str]:
-        """The average of the gain over the moves, as Lean unfolds it, and the proof of that."""
+        """Return the average of the gain over the moves, as Lean unfolds it, and the proof of that."""
         total: Expr = ZERO
         for move in reversed(self.game.moves):
             term = move.probability * gain(move)
@@ -133,7 +133,7 @@ class AbsorptionProof:
         )
 
     def _progress(self, scope: ProofContext, rank: Expr) -> str:
-        """Some move ends the game or lowers the rank. Of a range, only the ends are tried."""
+        """Prove that some move ends the game or lowers the rank. Of a range, only the ends are tried."""
         game, terms = self.game, self.game.terms
 
         def helps(option: tuple[int, Expr | None]) -> str:

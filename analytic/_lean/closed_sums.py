@@ -13,7 +13,7 @@ def learn(scope: ProofContext, game: LeanGame, lemma: Lemma) -> None:
     assert isinstance(total, Sum)
 
     def term(expr: Expr) -> Sum:
-        """An expression in the sum's own index."""
+        """Return the sum of an expression over the lemma's own index and limits."""
         made = game.tree(Sum(expr, lemma.sum.index, lemma.sum.low, lemma.sum.high))
         assert isinstance(made, Sum)
         return made
@@ -42,7 +42,7 @@ def is_known(scope: ProofContext, total: Sum) -> bool:
 
 
 def telescope(scope: ProofContext, total: Sum, partial: Sum) -> None:
-    """The term of `partial` gives the partial sums."""
+    """Prove the value of a sum whose partial sums are the term of `partial`, and let the scope learn it."""
     low, high = total.low, total.high
     if is_known(scope, total) or scope.implies(high < low):
         return

@@ -42,7 +42,7 @@ set_option maxRecDepth 100000"""
 
 
 def lean_file(question: Question, derivation: Derivation) -> str:
-    """With a comment that says what is asked."""
+    """Return the Lean file of a proof, with an opening comment that says what is asked."""
     heading = [question.rules.title or "A proof", f"The formula is {line_text(phrase_of(question))}."]
     if not is_as_written(question):
         heading.append("In `game`, the rules are rewritten so as to make that a plain mean or probability.")
@@ -54,7 +54,7 @@ def lean_file(question: Question, derivation: Derivation) -> str:
 
 
 def lean_source(derivation: Derivation, heading: Sequence[str] = ()) -> str:
-    """`heading` is text for the opening comment. Raises ChainError, naming the step, if one cannot be exported."""
+    """Return the Lean file with `heading` in its opening comment, or raise a ChainError naming the step that fails."""
     problem = derivation.solution.problem
     with _step("the question"):
         unknown = (field for field in fields(problem) if field.name not in _KNOWN_FIELDS)
@@ -90,7 +90,7 @@ def _step(name: str) -> Iterator[None]:
 
 
 def _moments(game: LeanGame, problem: Problem) -> list[Moment]:
-    """One for each of the checker's unknowns."""
+    """Return a moment for each of the checker's unknowns."""
     has_events = problem.event is not None or problem.given is not None
     return [Moment(game, u.order, game.tree(u.event) if has_events else None) for u in problem.unknowns]
 
@@ -177,7 +177,7 @@ def _proof(game: LeanGame, derivation: Derivation, scope: ProofContext) -> str:
 
 
 def _conclusion(scope: ProofContext, game: LeanGame, derivation: Derivation, starts: list[MomentLimit]) -> str:
-    """From the limits of the moments at the start."""
+    """Prove the statement from the limits of the moments at the start."""
     problem = derivation.solution.problem
     for done in derivation.lemmas:
         learn(scope, game, done.lemma)

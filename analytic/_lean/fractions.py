@@ -1,4 +1,4 @@
-"""Identities. Each side is shown to be a quotient of polynomials in some atoms, and Lean's kernel multiplies out."""
+"""Proofs of identities. Each side is shown to be a quotient of polynomials in some atoms, and Lean multiplies out."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ _NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div"}
 
 
 class IdentityProver:
-    """Values are trees in which the name @i stands for atom i."""
+    """A prover of rational identities. Its values are trees in which the name @i stands for atom i."""
 
     def __init__(self, scope: ProofContext) -> None:
         self.scope = scope
@@ -26,7 +26,7 @@ class IdentityProver:
         return value.substituted({f"@{place}": atom for place, atom in enumerate(self.atoms)})
 
     def read(self, expr: Expr) -> tuple[str, Expr]:
-        """A proof of `Is atoms expr _`, and the value."""
+        """Return a proof of `Is atoms expr _`, and the value."""
         match expr:
             case Call("rational", (inner,)):
                 return self.read(inner)
@@ -106,7 +106,7 @@ def cancelled(scope: ProofContext, left: Expr, right: Expr) -> str:
 
 
 def _distinctions(scope: ProofContext, rest: Expr) -> Iterator[Expr]:
-    """Cases in which more may be known: zeros of factors, alternatives in a hypothesis, a variable's few values."""
+    """Yield cases in which more may be known: zeros of factors, a hypothesis's alternatives, a variable's values."""
     yield from (zero for factor, _ in factored(rest)[1] if kind_of(scope.terms, zero := factor.equals(0)))
     for hypothesis in scope.hypotheses:
         yield from (part for part in hypothesis.walk() if isinstance(part, Compare) and kind_of(scope.terms, part))

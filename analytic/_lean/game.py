@@ -39,7 +39,9 @@ _RESERVED = """
 
 
 def identifier(name: str) -> str:
-    """A letter with digits is never a keyword. Other names are quoted, and primed if they would hide one of ours."""
+    """Return a name as Lean writes it. A letter with digits is never a keyword. Other names are quoted, and primed if
+    they would hide one of ours.
+    """
     if re.fullmatch("[A-Za-z][0-9]*", name):
         return name
     if not name.isidentifier():
@@ -49,7 +51,7 @@ def identifier(name: str) -> str:
 
 
 class LeanGame:
-    """Its trees are lowered. A variable x is called `s.x`, where s is `state`."""
+    """A problem whose trees are lowered for Lean. A variable x is called `s.x`, where s is `state`."""
 
     def __init__(self, problem: Problem) -> None:
         rules = self.rules = problem.rules
@@ -73,7 +75,7 @@ class LeanGame:
         return summand(self.terms.lowered(self._indexed(renamed)))
 
     def _indexed(self, expr: Expr) -> Expr:
-        """With indices that are plain letters, and hide nothing."""
+        """Return the expression with indices that are plain letters and hide nothing."""
         if isinstance(expr, Sum):
             wanted = expr.index if re.fullmatch("[A-Za-z]", expr.index) else "j"
             index = fresh_name(wanted, {self.state, *self.parameters, *expr.names})
@@ -84,15 +86,15 @@ class LeanGame:
         return self.terms.integer(self.tree(expr))
 
     def place(self, values: Mapping[str, Expr]) -> dict[str, Expr]:
-        """A state, ready to be substituted."""
+        """Return the substitution that puts in the state with these values."""
         return {self.variable(name): whole(self.integer(values[name])) for name in self.rules.variables}
 
     def named(self, state: str) -> dict[str, Expr]:
-        """The state of this name, ready to be substituted."""
+        """Return the substitution that puts in the state of this name."""
         return {variable: Name(f"{state}.{field}") for variable, field in self.fields.items()}
 
     def _move(self, move: Move, cost: str | None) -> Move:
-        """Its probability is 0 where it does not apply, and its only cost is the one that is asked about."""
+        """Return a move whose probability is 0 where it does not apply, and whose only cost is the one asked about."""
         ranges = tuple((identifier(index), self.integer(low), self.integer(high)) for index, low, high in move.ranges)
         if len(ranges) > 1:
             raise Stuck("a move has two ranges of varying length")
@@ -122,12 +124,12 @@ class LeanGame:
         return f"(fun ({self.state} : State) => {self.terms.rat(expr)})"
 
     def weight(self, event: Expr) -> str:
-        """1 where the state is an ending in the event."""
+        """Return the Lean term that is 1 where the state is an ending in the event, and 0 elsewhere."""
         return f"(endsIn {self.name} (fun {self.state} => decide ({self.terms.prop(event)})) {self.state})"
 
 
 def _unrolled(move: Move) -> Iterator[Move]:
-    """A `for_each` between two numbers as that many moves, in which what the index settles is worked out."""
+    """Yield a `for_each` between two numbers as that many moves, in which what the index settles is worked out."""
     for single in unrolled(move):
         if single.ranges == move.ranges:
             yield single
@@ -150,11 +152,11 @@ def _folded(expr: Expr) -> Expr:
 
 
 def at_index(move: Move, place: Expr) -> Move:
-    """One move of a range."""
+    """Return one move of a range."""
     return replace(move, ranges=()).substituted({move.ranges[0][0]: whole(place)})
 
 
 def nested(outer: Iterable[str], innermost: str) -> str:
-    """Each function applied to the next."""
+    """Return the Lean term in which each function is applied to the next."""
     heads = list(outer)
     return "".join(f"({head} " for head in heads) + innermost + ")" * len(heads)

@@ -16,7 +16,9 @@ from chains._expressions.tree import ZERO, Expr, If, Name, Number, Sum, call
 
 
 def hints_of(certificate: FiniteCertificate, game: LeanGame) -> tuple[Rewrite, ...]:
-    """In Lean's names. The partial sums of `telescoping` are the term of a Sum, which binds their index."""
+    """Return the checker's rewrites of sums in Lean's names. The partial sums of `telescoping` are the term of a Sum,
+    which binds their index.
+    """
     found = []
     for rewrite in (rewrite for argument in certificate.arguments.values() for rewrite in _rewrites(argument)):
         if rewrite.law in SUM_LAWS.keys() - _LAWS.keys():
@@ -46,7 +48,7 @@ def _rewrites(argument: Argument) -> Iterator[Rewrite]:
 
 
 def follow_hints(scope: ProofContext, sums: Sequence[Sum]) -> bool:
-    """Whether the scope has learnt the value of one of these sums."""
+    """Try the hints on these sums, and tell whether the scope has learnt the value of one."""
 
     def follow(option: tuple[Sum, Rewrite]) -> str:
         total, hint = option
@@ -78,7 +80,9 @@ def _termwise(scope: ProofContext, total: Sum, factor: Expr, other: Sum) -> tupl
 
 
 def _telescoping(scope: ProofContext, total: Sum, partials: Sum, *others: Expr) -> tuple[Expr, str]:
-    """`others` has a factor, then a sum, and so on. With those multiples added, the sum telescopes."""
+    """Return the value and proof of a sum that telescopes once multiples of other sums are added. `others` has a
+    factor, then a sum, and so on.
+    """
     terms, i = scope.terms, Name(scope.fresh("i"))
     low, high, term, taken = total.low, total.high, total.at(i), []
     for factor, other in zip(others[::2], others[1::2], strict=True):
@@ -95,7 +99,7 @@ def _telescoping(scope: ProofContext, total: Sum, partials: Sum, *others: Expr) 
 
 
 def _weighted(law: str, scope: ProofContext, total: Sum, a: Expr, b: Expr, *weights: Expr) -> tuple[Expr, str]:
-    """The term at j is that of the law, times a weighted sum of C(j, 0), C(j, 1), ..."""
+    """Return the value and proof of a sum whose term at j is the law's times a combination of C(j, 0), C(j, 1), ..."""
     terms, j, n = scope.terms, Name(scope.fresh("i")), total.high
     if law == "vandermonde":
         a, b = terms.integer(a), terms.integer(b)

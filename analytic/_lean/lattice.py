@@ -19,7 +19,7 @@ Place = dict[str, Expr]
 def by_lattice(
     chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimit], boundary: Boundary, at_start: str
 ) -> tuple[Expr, str]:
-    """The limit from the start, and its proof."""
+    """Return the limit of a moment from the start, and its proof."""
     game, scope, terms = chain.game, chain.scope, chain.game.terms
     visits, over = game.tree(boundary.visits), game.until.substituted(game.start)
     last = If(game.until, moment.at_the_end, ZERO if boundary.potential is None else game.tree(boundary.potential))
@@ -51,7 +51,7 @@ def by_lattice(
 
 
 def _added(parts: Sequence[Expr]) -> Expr:
-    """As `adds_two` does it."""
+    """Return the sum of the parts, nested as `adds_two` nests it."""
     return parts[0] + _added(parts[1:]) if parts else ZERO
 
 
@@ -64,7 +64,7 @@ def _playing(chain: AbsorptionProof, place: Place) -> Expr:
 
 
 def _balance(chain: AbsorptionProof, visits: Expr) -> str:
-    """The visits to a state are what arrives there."""
+    """Prove that the visits to a state are what arrives there."""
     game, terms, name = chain.game, chain.game.terms, chain.scope.fresh("s")
     here, there = game.named(game.state), game.named(name)
 
@@ -99,7 +99,7 @@ def _balance(chain: AbsorptionProof, visits: Expr) -> str:
 
 
 class _Row:
-    """`share` is what a stretch has at a state. `recounted` is its sum as the checker counts it."""
+    """A stretch of the boundary. `share` is what it has at a state, and `recounted` is the checker's sum of it."""
 
     def __init__(self, chain: AbsorptionProof, stretch: Stretch) -> None:
         game, row = chain.game, stretch.exit.row

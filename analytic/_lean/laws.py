@@ -1,4 +1,4 @@
-"""How a part that is not arithmetic is rewritten, one step at a time, toward the atoms that have been met already."""
+"""The laws that rewrite a part that is not arithmetic, one step at a time, toward the atoms already met."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class ProvedRewrite:
 
 
 def law_for(scope: ProofContext, old: Expr, atoms: Sequence[Expr]) -> ProvedRewrite | None:
-    """None if the part is an atom."""
+    """Return the next rewrite of a part, or None if it is an atom."""
     match old:
         case If(condition, then, otherwise):
             holds, proof = decided(scope, condition)
@@ -54,7 +54,7 @@ def law_for(scope: ProofContext, old: Expr, atoms: Sequence[Expr]) -> ProvedRewr
 
 
 def decided(scope: ProofContext, condition: Expr) -> tuple[bool, str]:
-    """Whether it holds, and a proof of that or of its negation."""
+    """Return whether the condition holds, and a proof of it or of its negation."""
     if kind_of(scope.terms, condition) is not None:
         if scope.is_open(condition):
             raise Split(condition)
@@ -70,7 +70,7 @@ def decided(scope: ProofContext, condition: Expr) -> tuple[bool, str]:
 
 
 def affine(scope: ProofContext, integer: Expr) -> Expr:
-    """A linear integer in normal form: without cases or floors, and in the variables that are still free."""
+    """Return a linear integer in normal form: without cases or floors, and in the variables that are still free."""
     if kind_of(scope.terms, integer.equals(0)) != "Int":
         raise Stuck(f"{quote(unmarked(integer))} is not linear")
     return scope.simplified(_resolved(scope, integer))
@@ -144,7 +144,7 @@ def _sequence(scope: ProofContext, old: Call, atoms: Sequence[Expr]) -> ProvedRe
 
 
 def _fibonacci(scope: ProofContext, x: Expr, atoms: Sequence[Expr]) -> ProvedRewrite | None:
-    """An atom is the first of these numbers that was met, or the one after it."""
+    """Rewrite a Fibonacci number toward an atom, which is the first of them that was met or the one after it."""
     met = [atom.arguments[0] for atom in atoms if isinstance(atom, Call) and atom.function == "fibonacci"]
     for target in (ZERO, *met):
         if (gap := _gap(scope, x, target)) is None:
@@ -165,7 +165,7 @@ def _fibonacci(scope: ProofContext, x: Expr, atoms: Sequence[Expr]) -> ProvedRew
 
 
 def _power(scope: ProofContext, base: Expr, exponent: Expr) -> ProvedRewrite | None:
-    """An atom is a prime or an irreducible polynomial, to the power of one variable."""
+    """Rewrite a power toward atoms, each a prime or an irreducible polynomial to the power of one variable."""
     form = affine(scope, exponent)
     if form == ZERO:
         return ProvedRewrite(ONE, f"power_zero {scope.holds(exponent.equals(0))}")
@@ -195,7 +195,7 @@ def _power(scope: ProofContext, base: Expr, exponent: Expr) -> ProvedRewrite | N
 
 
 def _factors(scope: ProofContext, value: Expr) -> list[tuple[Expr, int]]:
-    """Those below the line come first. Each is written so that, as a base, it is its own only factor."""
+    """Return the factors, those below the line first. Each is written so that, as a base, it is its own only factor."""
     number, polynomials = factored(value)
     if max(abs(number.numerator), number.denominator) > MAX_FACTORED:
         raise Stuck(f"the base {quote(value)} is too large")
@@ -256,14 +256,14 @@ def same_terms(scope: ProofContext, a: Sum, b: Sum) -> bool:
 
 
 def termwise(scope: ProofContext, old: Sum, other: Sum, factor: Expr = ONE) -> str:
-    """A proof that old = factor * other, where both have the same limits, and the same holds of their terms."""
+    """Prove that old = factor * other, where both have the same limits, and the same holds of their terms."""
     limits = scope.holds(old.low.equals(other.low) & old.high.equals(other.high))
     terms = scope.for_each(old.low, old.high, lambda inner, i: inner.identity(old.at(i), factor * other.at(i)))
     return f"sum_scaled {scope.terms.rat(factor)} {scope.terms.function(other.index, other.term)} {limits} {terms}"
 
 
 def _moved(scope: ProofContext, old: Sum, below: int, above: int) -> ProvedRewrite:
-    """One limit is moved by 1, against its excess. The sum grows first, so that it never has fewer than 0 terms."""
+    """Move one limit of a sum by 1, against its excess. The sum grows first, so it never has fewer than 0 terms."""
     term, index, low, high = old.term, old.index, old.low, old.high
     if above < 0:
         proof = scope.holds((low <= high + 1) & high.equals((high + 1) - 1))

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from importlib.resources import files
 
+from analytic._lean.theorems import used_by
+
 DEFINITIONS = ("definitions",)
 THEOREMS = ("signs", "limits", "games", "fractions", "powers", "sums", "binomials", "fibonacci", "visits", "lattice")
 _DECLARED = re.compile(r"^(?:noncomputable )?(?:def|theorem|structure|abbrev) (\w+)", re.MULTILINE)
@@ -11,20 +13,15 @@ _DECLARED = re.compile(r"^(?:noncomputable )?(?:def|theorem|structure|abbrev) (\
 
 @cache
 def declarations(parts: tuple[str, ...] = DEFINITIONS + THEOREMS) -> tuple[tuple[str, str], ...]:
-    """Each paragraph of these files, after the name that it declares or belongs to."""
+    """Return each paragraph of these files, after the name that it declares or belongs to."""
     folder = files(__package__) / "library"
     texts = [text.strip() for part in parts for text in (folder / f"{part}.lean").read_text("utf-8").split("\n\n")]
     return tuple((_DECLARED.findall(text)[0], text) for text in texts)
 
 
 def needed(parts: tuple[str, ...], user: str) -> list[str]:
-    """The declarations of these files on which the text depends."""
-    used, kept = _words(user), []
-    for name, text in reversed(declarations(parts)):
-        if name in used:
-            kept.append(text)
-            used |= _words(text)
-    return kept[::-1]
+    """Return the declarations of these files on which the text depends."""
+    return used_by(user, declarations(parts), _words)
 
 
 def _words(source: str) -> set[str]:

@@ -35,7 +35,7 @@ class _NotLinear(Exception):
 
 @lru_cache(maxsize=2**12)
 def kind_of(terms: Terms, condition: Expr) -> str | None:
-    """The type, Int or Rat, in which the whole condition is linear, if there is one."""
+    """Return the type, Int or Rat, in which the whole condition is linear, if there is one."""
     for kind in ("Int", "Rat"):
         try:
             _smt(terms, condition, kind)
@@ -79,7 +79,7 @@ def _smt(terms: Terms, expr: Expr, kind: str) -> str:
 
 @lru_cache(maxsize=2**12)
 def remainders(expr: Expr) -> tuple[Call, ...]:
-    """The inner ones come first."""
+    """Return the remainders within an expression, the inner ones first."""
     inner = tuple(found for part in expr.parts for found in remainders(part))
     return (*inner, expr) if isinstance(expr, Call) and expr.function == "remainder" else inner
 
@@ -90,7 +90,7 @@ def _symbol(name: str) -> str:
 
 @lru_cache(maxsize=2**12)
 def model(terms: Terms, conditions: tuple[Expr, ...], names: tuple[str, ...] = ()) -> tuple[fmpq, ...] | None:
-    """Values of these names at which the linear conditions hold, or None if they never do."""
+    """Return values of these names at which the linear conditions hold, or None if they never do."""
     everything = all_of(conditions)
     declared = sorted(everything.names.union(names, map(terms.as_int, remainders(everything))))
     lines = [f"(declare-const {_symbol(name)} {'Real' if name in terms.reals else 'Int'})" for name in declared]
@@ -103,13 +103,13 @@ def model(terms: Terms, conditions: tuple[Expr, ...], names: tuple[str, ...] = (
 
 
 def premises(terms: Terms, known: tuple[Expr, ...], goal: Expr) -> tuple[Expr, ...]:
-    """Some of the known conditions, from which the goal follows, and of which none can be spared."""
+    """Return some of the known conditions, from which the goal follows, and of which none can be spared."""
 
     def suffice(kept: tuple[Expr, ...]) -> bool:
         return normal(goal) == TRUE or model(terms, (*kept, ~goal)) is None
 
     def least(kept: tuple[Expr, ...], others: tuple[Expr, ...]) -> tuple[Expr, ...]:
-        """Junker's QuickXplain, given that `kept` is not enough. It drops the earlier ones if it can."""
+        """Return those of `others` that `kept` still needs, by Junker's QuickXplain, which drops earlier ones first."""
         if len(others) <= 1:
             return others
         early, late = others[: len(others) // 2], others[len(others) // 2 :]
@@ -123,7 +123,7 @@ def premises(terms: Terms, known: tuple[Expr, ...], goal: Expr) -> tuple[Expr, .
 
 @lru_cache(maxsize=2**10)
 def forced(terms: Terms, conditions: tuple[Expr, ...], names: tuple[str, ...]) -> dict[str, tuple[int, Expr]]:
-    """The linear equations that the conditions force: for some names, d and d times the name, in earlier names."""
+    """Return the equations that the conditions force: for some names, d and d times the name, in earlier names."""
     points: list[Sequence[fmpq]] = []
     equations: dict[str, tuple[int, Expr]] = {}
     outside: tuple[Expr, ...] = ()

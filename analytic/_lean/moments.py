@@ -29,7 +29,7 @@ class Moment:
         return product_of([power if self.order else ONE, ONE if self.event is None else weight])
 
     def function(self, of: Callable[[Expr, Expr], Expr] | None = None) -> str:
-        """Of the total and the state."""
+        """Return the moment as a Lean function of the total and the state."""
         text = self.game.terms.rat((of or self.of)(TOTAL, WEIGHT))
         return f"(fun ({TOTAL.name} : Rat) ({self.game.state} : State) => {self.weighted(text)})"
 
@@ -51,7 +51,7 @@ class MomentLimit:
 
 
 def expansion(lower: Sequence[MomentLimit], order: int, amount: Expr, at: dict[str, Expr]) -> Expr:
-    """The terms in the lower moments of (amount + total)^order, as `combined` adds them up."""
+    """Return the terms in the lower moments of (amount + total)^order, as `combined` adds them up."""
     total: Expr = ZERO
     for found in reversed(lower):
         total = _coefficient(order, found, amount) * found.value.substituted(at) + total
@@ -63,7 +63,7 @@ def _coefficient(order: int, found: MomentLimit, amount: Expr) -> Expr:
 
 
 def combined(scope: ProofContext, moment: Moment, lower: Sequence[MomentLimit], amount: Expr, target: Expr) -> str:
-    """The limit of `target`, which is that expansion as a polynomial in the total."""
+    """Prove the limit of `target`, which is the `expansion` as a polynomial in the total."""
     terms, game = scope.terms, moment.game
     steps = (f"limit_add {terms.rat(_coefficient(moment.order, found, amount))} {found.proof}" for found in lower)
     terms_at = [MomentLimit(found.moment, found.moment.of(TOTAL, WEIGHT), "") for found in lower]
@@ -76,7 +76,7 @@ def combined(scope: ProofContext, moment: Moment, lower: Sequence[MomentLimit], 
 
 
 def obeys(chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimit]) -> str:
-    """That the expectations follow the first-step equations."""
+    """Prove that the expectations follow the first-step equations."""
     game, s = chain.game, chain.game.state
     gain = f"fun ({COST.name} : Rat) => {game.function(expansion(lower, moment.order, COST, {}))}"
     here = [MomentLimit(found.moment, found.value, f"({found.proof} {s} inside'0)") for found in lower]
@@ -104,7 +104,7 @@ def gains(moment: Moment, lower: Sequence[MomentLimit], function: Expr) -> Calla
 
 
 def by_values(chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimit], function: Expr) -> str:
-    """That from every state the limit is this function."""
+    """Prove that from every state the limit is this function."""
     proofs = [ends_as(chain, moment, function), chain.average_is(gains(moment, lower, function), function)]
     return (
         f"limit_by_values absorbing'0 {obeys(chain, moment, lower)} {chain.game.function(function)} {' '.join(proofs)}"
@@ -114,7 +114,7 @@ def by_values(chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimi
 def by_visits(
     chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimit], flow: CheckedVisits, at_start: str
 ) -> tuple[Expr, str]:
-    """The limit from the start, and its proof. The scope learns that its sum is the one that the checker found."""
+    """Return the limit from the start, and its proof. The scope learns that its sum is the one the checker found."""
     game, scope, terms, row = chain.game, chain.scope, chain.game.terms, flow.row
     index, low, high = game.variable(row.index), game.integer(row.low), game.integer(row.high)
     general = game.place({row.index: Name(row.index), **row.others})
@@ -157,7 +157,7 @@ def by_visits(
 def _balance(
     chain: AbsorptionProof, flow: CheckedVisits, scope: ProofContext, j: Name, place: Callable[[Expr], dict[str, Expr]]
 ) -> str:
-    """The visits to state j are what arrives there."""
+    """Prove that the visits to state j are what arrives there."""
     game, terms = chain.game, chain.game.terms
     index, low, high = game.variable(flow.row.index), game.integer(flow.row.low), game.integer(flow.row.high)
     visits, i = game.tree(flow.visits), Name(scope.fresh("i"))
@@ -180,7 +180,7 @@ def _balance(
 
 
 def _sparse(scope: ProofContext, total: Sum, sources: Sequence[Expr]) -> tuple[Expr, str]:
-    """The value of a sum whose terms are 0 but at these places."""
+    """Return the value and proof of a sum whose terms are 0 but at these places."""
     low, high, terms = total.low, total.high, scope.terms
     if not sources:
         zeros = scope.for_each(low, high, lambda case, i: case.identity(total.at(i), ZERO))
@@ -192,7 +192,7 @@ def _sparse(scope: ProofContext, total: Sum, sources: Sequence[Expr]) -> tuple[E
 
 
 def _match(scope: ProofContext, ours: Sum, theirs: Expr) -> None:
-    """The checker may count from either end, and leaves out what is 0."""
+    """Prove that our sum equals the checker's, which may count from either end and leaves out what is 0."""
     if isinstance(theirs, If):
         theirs = theirs.otherwise
     if not isinstance(theirs, Sum):
@@ -206,7 +206,7 @@ def _match(scope: ProofContext, ours: Sum, theirs: Expr) -> None:
 
 
 def recounted(scope: ProofContext, total: Sum) -> list[tuple[str, Sum]]:
-    """The sum as it is, and counted from either end, each after a proof that it is the same."""
+    """Return the sum as it is, and counted from either end, each after a proof that it is the same."""
     i, low, high = Name(total.index), total.low, total.high
     ways = [("rfl", total)]
     for lemma, place in (("sum_from_top", high - i), ("sum_from_bottom", low + i)):

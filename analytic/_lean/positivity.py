@@ -15,7 +15,7 @@ MAX_DEGREE = 4
 
 
 def _monomials(polynomial: Expr) -> dict[Expr, Expr]:
-    """The coefficient of each."""
+    """Return the coefficient of each monomial of a polynomial."""
     found = {}
     for term in form.terms if isinstance(form := normal(polynomial), Add) else (form,):
         parts = term.factors if isinstance(term, Mul) else (term,)
@@ -33,7 +33,7 @@ def _degree(polynomial: Expr) -> int:
 
 
 def completed_square(polynomial: Expr) -> list[Expr] | None:
-    """A square and the rest, if it is a quadratic in some name, with a positive number in front."""
+    """Return a square and the rest, if the polynomial is a quadratic in some name with a positive number in front."""
     for x in map(Name, sorted(polynomial.names)):
         c, above, below = (polynomial.substituted({x.name: Number(at)}) for at in (0, 1, -1))
         a, b = normal((above + below) / 2 - c), normal((above - below) / 2)
@@ -43,7 +43,7 @@ def completed_square(polynomial: Expr) -> list[Expr] | None:
 
 
 def products_of_bounds(scope: ProofContext, polynomial: Expr, strict: bool) -> list[Expr] | None:
-    """Handelman's form: positive multiples of products of what the linear hypotheses show not to be negative."""
+    """Return Handelman's form: positive multiples of products of what the linear hypotheses show not to be negative."""
     if (degree := _degree(polynomial)) > MAX_DEGREE:
         return None
     bounds = _bounds(scope, polynomial.names)
@@ -67,7 +67,7 @@ def products_of_bounds(scope: ProofContext, polynomial: Expr, strict: bool) -> l
 
 
 def _bounds(scope: ProofContext, names: frozenset[str]) -> Sequence[Expr]:
-    """Those that bring in the fewest other names come first."""
+    """Return what the linear hypotheses show not to be negative, first those that bring in the fewest other names."""
     found = []
     for known in (*scope.linear("Int"), *scope.linear("Rat")):
         for test in (part for part in unmarked(known).walk() if isinstance(part, Compare) and part.names & names):

@@ -1,4 +1,4 @@
-"""Conditions, identities and signs, each of which may call on the others."""
+"""The prover of conditions, identities and signs, each of which may call on the others."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""Having Lean check a file that we wrote."""
+"""The running of Lean on a file that we wrote."""
 
 import re
 import shutil
@@ -15,7 +15,7 @@ STANDARD_AXIOMS = frozenset({"propext", "Classical.choice", "Quot.sound"})
 
 
 def run_lean(source: str) -> str:
-    """What Lean prints for a file that it accepts."""
+    """Return what Lean prints for a file that it accepts."""
     program = shutil.which("lean")
     if program is None:
         raise ChainError(
@@ -42,7 +42,7 @@ def run_lean(source: str) -> str:
 
 
 def check_with_lean(source: str) -> None:
-    """Raises ChainError unless the kernel accepts `answer`, from none but the standard axioms."""
+    """Raise ChainError unless the kernel accepts `answer`, from none but the standard axioms."""
     found = re.search(r"^'answer' depends on axioms: \[(.*?)\]", run_lean(source), re.MULTILINE | re.DOTALL)
     if found is None or not STANDARD_AXIOMS.issuperset(re.findall(r"[^,\s]+", found[1])):
         raise ChainError("Lean did not report that `answer` rests on its standard axioms alone.")

@@ -17,7 +17,7 @@ from analytic._checker.normal_form import normal
 from analytic._checker.steps import quote
 from analytic._lean.linear import forced, kind_of, model, premises, remainders
 from analytic._lean.terms import Stuck, Terms, unmarked
-from analytic._lean.theorems import Theorems, TooLong, words
+from analytic._lean.theorems import Theorems, TooLong, used_by
 from chains._base.deadline import check_time
 from chains._expressions.tree import (
     FALSE,
@@ -48,7 +48,7 @@ Result = TypeVar("Result")
 
 
 class Split(Stuck):
-    """It would help to know whether the condition holds."""
+    """A request for a case distinction, since it would help to know whether the condition holds."""
 
     def __init__(self, condition: Expr) -> None:
         super().__init__(f"it depends on whether {quote(unmarked(condition))}")
@@ -57,7 +57,7 @@ class Split(Stuck):
 
 @dataclass
 class Shared:
-    """What all scopes of a file share. `hints` are the checker's rewrites of sums."""
+    """The data that all scopes of a file share. `hints` are the checker's rewrites of sums."""
 
     terms: Terms
     hints: tuple[Rewrite, ...]
@@ -85,19 +85,19 @@ class ProofContext(ABC):
 
     @abstractmethod
     def holds(self, condition: Expr) -> str:
-        """A proof of the condition."""
+        """Return a proof of the condition."""
 
     @abstractmethod
     def equal(self, left: Expr, right: Expr) -> str:
-        """A proof that they are equal as rationals."""
+        """Return a proof that the two sides are equal as rationals."""
 
     @abstractmethod
     def signed(self, expr: Expr, sign: Sign) -> str:
-        """A proof of 0 < x, 0 ≤ x or x ≠ 0."""
+        """Return a proof of 0 < x, 0 ≤ x or x ≠ 0."""
 
     @abstractmethod
     def identity(self, left: Expr, right: Expr) -> str:
-        """Like `equal`, but it makes its own case distinctions, and so is stated only once."""
+        """Return a proof of equality that makes its own case distinctions, and so is stated only once."""
 
     def fresh(self, stem: str = "h") -> str:
         return self.shared.theorems.fresh(stem)
@@ -119,7 +119,7 @@ class ProofContext(ABC):
                 self.assume(part, name + ".2" * place + last)
 
     def fact(self, claim: str, prove: Callable[[], str]) -> str:
-        """Proved once for all the scopes that have the hypotheses which it uses."""
+        """Return a proof of the claim, which is made once for all the scopes that have the hypotheses it uses."""
         variables = dict(
             (name.split(".")[0], "State") if "." in name else (name, "Rat" if name in self.terms.reals else "Int")
             for name in self.names
@@ -127,13 +127,9 @@ class ProofContext(ABC):
         return self.shared.theorems.shown(claim, [*variables.items()], self.stated, prove)
 
     def closed(self, proof: str) -> str:
-        """The proof, after the hypotheses that it uses."""
-        lines, used = [f"exact ({indent(proof, ' ').lstrip()})"], words(proof)
-        for name, line in reversed(self._lines):
-            if name in used:
-                lines.append(line)
-                used |= words(line)
-        return "(by\n" + indent("\n".join(reversed(lines)), " ") + ")"
+        """Return the proof, after the hypotheses that it uses."""
+        lines = [*used_by(proof, self._lines), f"exact ({indent(proof, ' ').lstrip()})"]
+        return "(by\n" + indent("\n".join(lines), " ") + ")"
 
     def by_cases(self, prove: Callable[[Self], str]) -> str:
         check_time()
@@ -152,13 +148,13 @@ class ProofContext(ABC):
         return f"(by_split ({self.terms.prop(condition)}) {branches})"
 
     def _refuted(self, known: Expr) -> str:
-        """A hypothesis that is not linear may rule the case out."""
+        """Prove that the case cannot occur, by refuting a hypothesis that is not linear."""
         inner = self.inner()
         inner.hypotheses = {h: name for h, name in self.hypotheses.items() if h != known}  # or it would be tried again
         return inner.closed(f"absurd {self.hypotheses[known]} {inner.holds(Not(known))}")
 
     def supposing(self, condition: Expr, prove: Callable[[Self], str], *names: str) -> str:
-        """A function from these new integers, and a proof of the condition, to a proof."""
+        """Return a Lean function from these new integers, and a proof of the condition, to a proof."""
         inner, name = self.inner(*names), self.fresh()
         inner.assume(condition, name)
         binders = "".join(f"({new} : Int) " for new in names)
@@ -169,11 +165,11 @@ class ProofContext(ABC):
         return self.supposing((low <= index) & (index <= high), lambda inner: prove(inner, index), index.name)
 
     def linear(self, kind: str | None) -> tuple[Expr, ...]:
-        """The hypotheses that are linear in this type, or for None in neither. A conjunction is there in parts."""
+        """Return the hypotheses that are linear in this type, or for None in neither. Conjunctions come in parts."""
         return tuple(h for h in self.hypotheses if not isinstance(h, And) and kind_of(self.terms, h) == kind)
 
     def allows(self, condition: Expr) -> bool:
-        """Whether the linear hypotheses leave room for a linear condition."""
+        """Tell whether the linear hypotheses leave room for a linear condition."""
         for remainder in remainders(all_of([*self.linear("Int"), condition])):
             self.expanded(remainder)
         if condition != TRUE and isinstance(settled := self.simplified(condition), Truth):
@@ -181,7 +177,7 @@ class ProofContext(ABC):
         return model(self.terms, (*self.linear("Int"), *self.linear("Rat"), condition)) is not None
 
     def expanded(self, remainder: Call) -> Expr | None:
-        """A remainder by a variable, as one case for each quotient, if those are few. The scope learns this."""
+        """Return a remainder by a variable as one case for each quotient, if those are few. The scope learns this."""
         if remainder not in self._remainders:
             a, n = remainder.arguments
             if kind_of(self.terms, a.equals(n)) is None or model(self.terms, (*self.linear("Int"), n <= 0)) is not None:
@@ -205,7 +201,7 @@ class ProofContext(ABC):
         return self._remainders[remainder]
 
     def simplified(self, expr: Expr) -> Expr:
-        """In normal form, and without the variables that the hypotheses fix."""
+        """Return the expression in normal form, without the variables that the hypotheses fix."""
         values = {name: value / d for kind in ("Int", "Rat") for name, (d, value) in self.equations(kind).items()}
         return normal(unmarked(expr).substituted(values))
 
@@ -218,12 +214,12 @@ class ProofContext(ABC):
         return self.allows(condition) and self.allows(~condition)
 
     def give_up(self, problem: str, *conditions: Expr) -> NoReturn:
-        """Unless one of these conditions is still open."""
+        """Raise `Split` on the first of these conditions that is still open, or else `Stuck`."""
         helpful = next(filter(self.is_open, conditions), None)
         raise Stuck(problem) if helpful is None else Split(helpful)
 
     def example(self, integer: Expr) -> Number:
-        """A value that a linear expression can take."""
+        """Return a value that a linear expression can take."""
         values = model(self.terms, (*self.linear("Int"), Name("?").equals(integer)), ("?",))
         return Number(values[0] if values else 0)
 
@@ -232,7 +228,7 @@ class ProofContext(ABC):
         return forced(self.terms, self.linear(kind), names) if self.linear(kind) else {}
 
     def by_arithmetic(self, condition: Expr, kind: str) -> str:
-        """Of a linear condition that is known to follow. Lean's tactics would be slowed by spare hypotheses."""
+        """Prove a linear condition that is known to follow, without spare hypotheses, which would slow Lean down."""
         values = self.values(condition) if kind == "Int" else ()
         if values and condition not in values:
             known, proofs, tactic = values, [*map(self.holds, values)], "intros; subst_vars; decide"
@@ -250,7 +246,7 @@ class ProofContext(ABC):
         return f"({' '.join([lemma, *names, *proofs])})"
 
     def values(self, expr: Expr) -> tuple[Expr, ...]:
-        """An equation for each of its variables, if each has just one value. Then Lean need only compute."""
+        """Return an equation for each of the variables, if each has just one value. Then Lean need only compute."""
         equations = self.equations("Int")
         found = {name: equations.get(name, (0, ZERO)) for name in sorted(expr.names)}
         if any(times != 1 or value.names for times, value in found.values()):
@@ -259,7 +255,7 @@ class ProofContext(ABC):
 
 
 def first_that_works(options: Iterable[Option], prove: Callable[[Option], Result]) -> Result:
-    """If none does, the first case distinction that was asked for is passed on."""
+    """Return the result for the first option that works, or else pass on the first case distinction asked for."""
     failures: list[Stuck] = []
     for option in options:
         try:

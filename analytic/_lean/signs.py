@@ -1,4 +1,4 @@
-"""Signs, factor by factor."""
+"""Proofs of signs, factor by factor."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ def by_factors(scope: ProofContext, expr: Expr, sign: Sign) -> str:
 
 @dataclass(frozen=True)
 class _Signs:
-    """Its methods take values in the atoms of `fractions`."""
+    """A prover of signs, whose methods take values in the atoms of `fractions`."""
 
     scope: ProofContext
     fractions: IdentityProver
@@ -85,7 +85,7 @@ class _Signs:
         return f"the sign of {quote(unmarked(self.fractions.restored(value)))} is not plain from its factors"
 
     def _either_way(self, factor: Expr, sign: Sign) -> tuple[Form, bool]:
-        """A form of the factor or, if the second result says so, of its negative."""
+        """Return a form of the factor or, if the second result says so, of its negative."""
         plain = self.fractions.restored(factor)
         if kind_of(self.scope.terms, plain > 0):
             for way in (plain, normal(-plain)):
@@ -143,7 +143,7 @@ class _Signs:
         return Form(atom, scope.fact(scope.terms.prop(sign_condition(rational(atom), sign)), lambda: proof))
 
     def _powers_apart(self, factor: Add) -> Form | None:
-        """a^x - b^x is positive if a > b > 0 and x > 0."""
+        """Return a form that shows a^x - b^x to be positive, if a > b > 0 and x > 0."""
         atoms = [self.fractions.restored(Name(name)) for name in sorted(factor.names)]
         powers = [atom for atom in atoms if isinstance(atom, Pow)]
         if len(factor.terms) != 2 or powers != atoms or len({power.exponent for power in powers}) != 1:
@@ -157,7 +157,9 @@ class _Signs:
         return Form(a**x - b**x, f"(powers_apart {' '.join(proofs)})")
 
     def _as_sums(self, factor: Add, sign: Sign) -> Iterator[list[Expr]]:
-        """First its terms, collected by their parts that are not integer variables, or else one by one."""
+        """Yield ways to write a factor as a sum: first its terms, collected by their parts that are not integer
+        variables, or else one by one.
+        """
         atoms = {name: self.fractions.restored(Name(name)) for name in factor.names}
         integers = {name for name, atom in atoms.items() if self.scope.terms.is_integer(atom)}
         groups: defaultdict[Expr, list[Expr]] = defaultdict(list)

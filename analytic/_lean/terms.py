@@ -1,4 +1,4 @@
-"""Trees as Lean terms. A tree is an `Int` if its form alone makes it one, and otherwise a `Rat`."""
+"""The printing of trees as Lean terms. A tree is an `Int` if its form alone makes it one, and otherwise a `Rat`."""
 
 from dataclasses import dataclass
 
@@ -35,17 +35,17 @@ class Stuck(Exception):
 
 
 def whole(expr: Expr) -> Expr:
-    """An integer that is cast in one piece, as it is when Lean substitutes it for a variable."""
+    """Mark an integer to be cast in one piece, as it is when Lean substitutes it for a variable."""
     return expr if isinstance(expr, Name) else call("whole", expr)
 
 
 def rational(expr: Expr) -> Expr:
-    """The same, to be compared as a `Rat`."""
+    """Mark an expression to be compared as a `Rat`."""
     return call("rational", expr)
 
 
 def summand(expr: Expr) -> Expr:
-    """In a form that is not printed as a subtraction when it is added, since Lean would not substitute it so."""
+    """Return a term that is not printed as a subtraction when added, since Lean would not substitute it so."""
     return -1 * expr.operand if isinstance(expr, Neg) else expr
 
 
@@ -59,7 +59,7 @@ def unmarked(expr: Expr) -> Expr:
 
 
 def operation(expr: Expr) -> tuple[str, Expr, Expr] | None:
-    """The last operation that Lean does, and its operands."""
+    """Return the last operation that Lean does, and its operands."""
     match expr:
         case Add((*first, last)) if first:
             left = Add(tuple(first)) if first[1:] else first[0]
@@ -75,7 +75,7 @@ def operation(expr: Expr) -> tuple[str, Expr, Expr] | None:
 
 @dataclass(frozen=True)
 class Terms:
-    """Names are Lean's already. Those in `reals` are of type `Rat`, and all others `Int`."""
+    """A printer of trees whose names are Lean's already. Those in `reals` are of type `Rat`, and all others `Int`."""
 
     reals: frozenset[str]
 
@@ -94,7 +94,7 @@ class Terms:
         return isinstance(expr, Call) and expr.function in ("floor", "mod", "remainder", "whole")
 
     def lowered(self, expr: Expr) -> Expr:
-        """In the few forms that are printed. It has the same value wherever the original has one.
+        """Return the tree in the few forms that are printed. It has the same value wherever the original has one.
 
         `mod` is by a fixed number, and so is linear. Any other is called `remainder`.
         """
@@ -135,7 +135,7 @@ class Terms:
         return expr
 
     def integer(self, expr: Expr) -> Expr:
-        """The floor of a lowered tree."""
+        """Return the floor of a lowered tree."""
         if self.is_integer(expr):
             return expr
         top, bottom = self._quotient(expr)
@@ -157,7 +157,7 @@ class Terms:
         return f"({self.bare(expr, 'Int')} : Int)"
 
     def bare(self, expr: Expr, kind: str = "Rat", level: int = 0) -> str:
-        """For a place where Lean expects this type, and an operator that binds at least so tightly."""
+        """Return the text for a place where Lean expects this type, and an operator that binds at least so tightly."""
         text, own = self._number(expr, kind)
         return text if own >= level else f"({text})"
 

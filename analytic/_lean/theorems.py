@@ -18,7 +18,7 @@ Binder = tuple[str, str]
 
 
 class TooLong(Exception):
-    """Unlike Stuck, it ends every attempt."""
+    """The proof has grown too long. Unlike `Stuck`, this ends every attempt."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Theorems:
         return f"{stem}'{next(self._numbers)}"
 
     def shown(self, claim: str, variables: Sequence[Binder], known: Mapping[str, str], prove: Callable[[], str]) -> str:
-        """A proof of the claim. `known` has the name of each hypothesis, and `prove` may add to it."""
+        """Return a proof of the claim. `known` has the name of each hypothesis, and `prove` may add to it."""
         for theorem in self._by_claim.get(claim, ()):
             if set(theorem.variables) <= set(variables) and all(premise in known for premise in theorem.premises):
                 break
@@ -63,15 +63,20 @@ class Theorems:
         return theorem
 
     def needed(self, proof: str) -> list[str]:
-        """The texts of those on which the proof depends, in their order."""
-        used, kept = words(proof), []
-        for name, text in reversed(self._texts.items()):
-            if name in used:
-                kept.append(text)
-                used |= words(text)
-        return kept[::-1]
+        """Return the texts of the theorems on which the proof depends, in their order."""
+        return used_by(proof, [*self._texts.items()])
 
 
 def words(source: str) -> set[str]:
-    """The names in it, without the fields that follow them."""
+    """Return the names in a Lean text, without the fields that follow them."""
     return set(re.findall(r"(?<![.\w'])(«.*?»|[\w']+)", source))
+
+
+def used_by(user: str, named: Sequence[tuple[str, str]], names_in: Callable[[str], set[str]] = words) -> list[str]:
+    """Return the named texts on which the user depends, in order. Each may depend on those before it."""
+    used, kept = names_in(user), []
+    for name, text in reversed(named):
+        if name in used:
+            kept.append(text)
+            used |= names_in(text)
+    return kept[::-1]

@@ -1,4 +1,4 @@
-"""Build a decision process by following every action."""
+"""The building of a decision process by following every action."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -26,7 +26,9 @@ _MOVES = "a list of moves, such as [(next_state, probability)]"
 def explore_actions(
     start: Any, actions: Actions, until: Until | None, weights: bool, opponent: Until | None, max_states: int | None
 ) -> DecisionProcess:
-    """The explorer of chains walks all of a state's moves at once, while `step` notes where each action's end."""
+    """Return the decision process of a game. The explorer of chains walks all of a state's moves at once, while `step`
+    notes where each action's moves end.
+    """
     walk = Explorer()
     shares = {walk.number(state): share for state, share in start_shares(start, weights)}
     made, names, bounds, firsts = walk.targets, list[Hashable](), [0], [0]
@@ -86,7 +88,7 @@ def _as_moves(state: Hashable, moves: Any) -> Iterable[Any]:
 
 
 class _ActionGuard(Guard):
-    """Looks ahead through `actions` itself, since the explorer's `step` keeps notes."""
+    """A guard that looks ahead through `actions` itself, since the explorer's `step` keeps notes."""
 
     def __init__(self, limits: Limits, progress: Progress, actions: Actions, until: Until | None) -> None:
         super().__init__(limits, progress)
@@ -101,7 +103,7 @@ class _ActionGuard(Guard):
 
 
 class _Choices(Sequence[Any]):
-    """The name of each row, made only when a message needs it."""
+    """The names of the rows, each of which is made only when a message needs it."""
 
     def __init__(self, states: Sequence[Hashable], groups: np.ndarray, actions: Sequence[Hashable]) -> None:
         self._states, self._groups, self._actions = states, groups, actions

@@ -15,7 +15,8 @@ from chains._solvers.matrix import entry_rows, row_offsets
 
 @dataclass(frozen=True, eq=False)
 class ChoiceGraph:
-    """State i has the choices groups[i]:groups[i+1], and choice c may lead to targets[offsets[c]:offsets[c+1]].
+    """A graph in which state i has the choices groups[i]:groups[i+1], and choice c may lead to
+    targets[offsets[c]:offsets[c+1]].
 
     Sets of states and of choices are masks. A policy is an array that holds a choice for each state.
     """
@@ -29,12 +30,12 @@ class ChoiceGraph:
 
     @cached_property
     def owners(self) -> np.ndarray:
-        """The state of each choice."""
+        """Return the state of each choice."""
         return entry_rows(self.groups)
 
     @cached_property
     def choices(self) -> np.ndarray:
-        """The choice of each move."""
+        """Return the choice of each move."""
         return entry_rows(self.offsets)
 
     @cached_property
@@ -43,15 +44,15 @@ class ChoiceGraph:
 
     @cached_property
     def cyclic(self) -> bool:
-        """Whether some state can be met twice."""
+        """Tell whether some state can be met twice."""
         return bool((self.component[self.owners[self.choices]] == self.component[self.targets]).any())
 
     def entering(self, states: np.ndarray) -> np.ndarray:
-        """The choices that may lead to one of the states."""
+        """Return the choices that may lead to one of the states."""
         return _marked(self.choices[states[self.targets]], len(self.owners))
 
     def first_among(self, choices: np.ndarray) -> np.ndarray:
-        """The policy that takes each state's first choice among these, or else its very first."""
+        """Return the policy that takes each state's first choice among these, or else its very first."""
         policy, found = self.groups[:-1].copy(), np.flatnonzero(choices)
         states, firsts = np.unique(self.owners[found], return_index=True)
         policy[states] = found[firsts]
@@ -63,7 +64,7 @@ class ChoiceGraph:
         return row_offsets(self.targets, len(self)).tolist(), into.tolist(), self.owners.tolist()
 
     def attractor(self, goals: np.ndarray, player: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where the player, who chooses in these states, can force some chance of the goals; and by which policy."""
+        """Return where the player, who chooses in these states, can force some chance of the goals, and how."""
         check_time()
         bounds, into, owners = self._backwards
         wanted = np.where(player, 1, np.bincount(self.owners[allowed], minlength=len(self)))
@@ -81,7 +82,7 @@ class ChoiceGraph:
         return _marked(found, len(self)), np.array(policy)
 
     def nearness(self, goals: np.ndarray, among: np.ndarray, most: int) -> np.ndarray:
-        """Ranks for the goals and about so many more of these states that lead to them, rising towards the goals.
+        """Return ranks for the goals and about `most` of these states that lead to them, rising towards the goals.
 
         Any other state has 0.
         """
@@ -97,7 +98,7 @@ class ChoiceGraph:
         return ranks
 
     def endless(self, ends: np.ndarray, player: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where the player cannot make sure of reaching the ends; and the policy by which the other prevents it."""
+        """Return where the player cannot make sure of reaching the ends, and the other's policy that prevents it."""
         lost, policy = np.zeros(len(self), bool), self.groups[:-1].copy()
         # Merely staying saves nobody. Without this, a row of states that may stay would be lost one in each round.
         moving = _marked(self.choices[self.targets != self.owners[self.choices]], len(self.owners))
@@ -111,7 +112,7 @@ class ChoiceGraph:
             policy[lost & hopeful] = towards[lost & hopeful]
 
     def repeatable(self, allowed: np.ndarray) -> np.ndarray:
-        """The allowed choices that lie in an end component: the players together can make them again for ever."""
+        """Return the allowed choices that lie in an end component, where the players can repeat them for ever."""
         nobody, sources = np.zeros(len(self), bool), self.owners[self.choices]
         while True:
             kept = allowed[self.choices]

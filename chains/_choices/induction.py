@@ -19,7 +19,7 @@ STRETCH = 2048
 
 
 class BackwardInduction:
-    """Fills in `values` and `policy` at the `open` states, each after all that can follow it.
+    """A solver that fills in `values` and `policy` at the `open` states, each after all that can follow it.
 
     `gains` holds what each choice earns at once, times its total. Only the `allowed` choices are weighed, and
     the leader can make sure of leaving the open states by them.
@@ -67,13 +67,13 @@ class BackwardInduction:
                 progress.update(f"{end:,} of {len(order):,} states")
 
     def _choices_of(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The allowed choices of these states, and where each state's begin among them."""
+        """Return the allowed choices of these states, and where each state's begin among them."""
         choices, groups = entries_of(self.graph.groups, states)
         kept = self.allowed[choices]
         return choices[kept], row_offsets(entry_rows(groups)[kept], len(states))
 
     def _back_up(self, states: np.ndarray) -> None:
-        """Each state's successors are solved before it, so its best choice is found by comparing them all."""
+        """Solve states whose successors are solved before them, by comparing all the choices of each."""
         choices, groups = self._choices_of(states)
         moves, offsets = entries_of(self.graph.offsets, choices)
         live = self._live[moves]
@@ -131,7 +131,7 @@ class BackwardInduction:
         return choices, Subgame(graph, weights, totals, gains, self.leader[states], self.maximises[states])
 
     def _gain_for_ever(self, states: np.ndarray, choices: np.ndarray) -> None:
-        """Whoever can reach the loop may go round it any number of times, and still end the game."""
+        """Give an infinite value to whoever can reach the loop, and so go round it at will and still end the game."""
         loop = np.isin(np.arange(len(self.graph)), states)
         found, towards = self.graph.attractor(loop, self.leader, self.allowed & self.open[self.graph.owners])
         towards[states] = choices

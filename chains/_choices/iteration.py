@@ -31,7 +31,7 @@ TOLERANCE = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Subgame:
-    """Choice c is worth (gains[c] + the sum over its moves of weight * value[target]) / totals[c].
+    """A part of a game, in which choice c is worth (gains[c] + the sum of its weight * value[target]) / totals[c].
 
     The graph's last state stands for all that is outside. It has no choices, and its value is already in `gains`.
     """
@@ -44,7 +44,7 @@ class Subgame:
     maximises: np.ndarray
 
     def solve(self) -> tuple[np.ndarray, np.ndarray]:
-        """The best policy and its values, for which every Bellman inequality holds. Raises `GainingLoop`."""
+        """Return the best policy and its values, for which every Bellman inequality holds, or raise `GainingLoop`."""
         policy = self._attracted(np.ones(len(self.totals), bool))[1]
         if len(self.totals) > len(policy):
             proposed = self._proposed(policy)
@@ -65,19 +65,19 @@ class Subgame:
         return found[:-1], policy[:-1]
 
     def _trapped(self, policy: np.ndarray) -> np.ndarray:
-        """The states in which play can be kept for ever, if the leader follows the policy."""
+        """Return the states in which play can be kept for ever, if the leader follows the policy."""
         allowed = ~self.leader[self.graph.owners]
         allowed[policy] = True
         return ~self._attracted(allowed)[0]
 
     def _switched(self, policy: np.ndarray, advantages: np.ndarray, margin: np.ndarray | int) -> np.ndarray | None:
-        """The next policy, or None if no choice has an advantage beyond the margin."""
+        """Return the next policy, or None if no choice has an advantage beyond the margin."""
         better = advantages > margin
         replies = better & ~self.leader[self.graph.owners]
         return self._taking(policy, replies if replies.any() else better, advantages)
 
     def _taking(self, policy: np.ndarray, offered: np.ndarray, merits: np.ndarray) -> np.ndarray | None:
-        """The policy in which each state takes the best of the offered choices, if it has one. None if none has."""
+        """Return the policy in which each state takes its best offered choice, if any, or None if none is offered."""
         choices = np.flatnonzero(offered)
         if not len(choices):
             return None
@@ -88,7 +88,7 @@ class Subgame:
         return policy
 
     def _inner_moves(self, policy: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The policy's moves that stay inside, with the state that each leaves and enters."""
+        """Return the policy's moves that stay inside, with the state that each leaves and enters."""
         moves, offsets = entries_of(self.graph.offsets, policy)
         inside = self.graph.targets[moves] < len(policy)
         return moves[inside], entry_rows(offsets)[inside], self.graph.targets[moves[inside]]
@@ -107,7 +107,7 @@ class Subgame:
         return objects([*solution.values, fmpq(0)])
 
     def _advantages(self, policy: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """What its player gains by making each choice once in place of the policy's: scaled, and rounded up.
+        """Return what its player gains by making each choice once in place of the policy's, scaled and rounded up.
 
         It is 0 or less where there is no gain. Short bounds show that of most choices. The rest are put over one
         denominator, which spares a gcd for every move, but would be far too long if it served all.
@@ -124,7 +124,7 @@ class Subgame:
         return np.where(doubtful, -(-self._excess(tops[: len(graph)], tops[len(graph) :]) // self.totals), 0)
 
     def _excess(self, values: np.ndarray, gains: np.ndarray) -> np.ndarray:
-        """Each choice's advantage times its total. Rounding the arguments down moves it by less than the total + 1."""
+        """Return each choice's advantage times its total. Rounding the arguments down moves it by under total + 1."""
         graph = self.graph
         worths = gains + by_row(np.add, self.weights * values[graph.targets], graph.offsets)
         return self._signed(worths - self.totals * values[graph.owners])
@@ -137,7 +137,7 @@ class Subgame:
         return (self.weights / self.totals[self.graph.choices]).astype(float)
 
     def _proposed(self, first: np.ndarray) -> np.ndarray:
-        """Where the iteration in floats comes to rest, or breaks down."""
+        """Return the policy at which the iteration in floats comes to rest, or breaks down."""
         graph, seen = self.graph, set[int]()
         try:
             chances, gains = self._chances, (self.gains / self.totals).astype(float)
@@ -183,7 +183,7 @@ class Subgame:
         return None if bold is None or (bold == policy).all() else bold
 
     def _is_no_worse(self, states: np.ndarray, new: np.ndarray, old: np.ndarray) -> bool:
-        """For whoever chooses in these states."""
+        """Tell whether the new values are no worse than the old for whoever chooses in these states."""
         change = np.where(self.maximises, (new - old)[:-1], (old - new)[:-1])
         return bool((change >= -TOLERANCE * np.abs(old[:-1]))[states].all())
 
@@ -196,12 +196,12 @@ class GainingLoop(Exception):
 
 
 def _rounded_down(values: np.ndarray) -> np.ndarray:
-    """In whole multiples of 2**-BOUND_BITS."""
+    """Return the values rounded down, in units of 2**-BOUND_BITS."""
     return objects([int((value.numerator << BOUND_BITS) // value.denominator) for value in values.tolist()])
 
 
 def _estimate(rows: np.ndarray, columns: np.ndarray, chances: np.ndarray, gains: np.ndarray) -> np.ndarray:
-    """x = gains + P x in floats; not a number if that is singular."""
+    """Return the solution of x = gains + P x in floats, which are NaN if the system is singular."""
     size = len(gains)
     try:
         if size <= SCIPY_SIZE:

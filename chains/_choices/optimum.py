@@ -78,7 +78,7 @@ class OptimalPlay:
 
     @property
     def cannot_end(self) -> bool:
-        """Whether the start is among the `endless` states."""
+        """Tell whether the start is among the `endless` states."""
         return bool(self.endless[list(self.process.table.start)].any())
 
     @cached_property
@@ -86,7 +86,7 @@ class OptimalPlay:
         return self.process.under(self.policy)
 
     def worth(self, choice: int) -> Value:
-        """The value of making this choice once, and playing as well as possible afterwards."""
+        """Return the value of making this choice once, and playing as well as possible afterwards."""
         table = self.process.table
         moves = slice(table.offsets[choice], table.offsets[choice + 1])
         later = self._mean(table.weights[moves].tolist(), table.targets[moves].tolist())
@@ -97,7 +97,7 @@ class OptimalPlay:
         )
 
     def ties(self, state: int) -> list[int]:
-        """The choices that are worth the state's value."""
+        """Return the choices that are worth the state's value."""
         value = self.values[state]
         return [c for c in self.process.choices(state) if c == self.policy[state] or _same(self.worth(c), value)]
 
@@ -147,7 +147,9 @@ def optimise(process: DecisionProcess, aim: Aim) -> OptimalPlay:
 
 
 def _best_total_with_traps(process: DecisionProcess, aim: Aim) -> OptimalPlay:
-    """Staying for ever where nothing is lost is as good as an exit there, taken after any number of rounds."""
+    """Return the best total if play may get stuck. Staying for ever where nothing is lost is as good as an exit there,
+    taken after any number of rounds.
+    """
     graph, table = process.graph, process.table
     trapped = np.array([state in aim.traps for state in process.states])
     amounts = table.cost(aim.cost).of(np.arange(len(table.targets)))
@@ -168,7 +170,9 @@ def _best_total_with_traps(process: DecisionProcess, aim: Aim) -> OptimalPlay:
 
 
 def _best_chance(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> OptimalPlay:
-    """Endless play misses the event, so whoever wants the event leads. Where it can be kept off, the chance is 0."""
+    """Return the best chance of the goals. Endless play misses them, so whoever wants them leads, and where they can be
+    kept off the chance is 0.
+    """
     graph, every = process.graph, np.ones(len(process.table), bool)
     goals = np.zeros(len(graph), bool)
     endings = np.flatnonzero(process.ended)
@@ -186,7 +190,7 @@ def _best_chance(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> O
 
 
 def _best_total(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> OptimalPlay:
-    """The leader must end the game, and so makes no choice after which it might not end."""
+    """Return the best total. The leader must end the game, and so makes no choice after which it might not end."""
     graph, table = process.graph, process.table
     cost = table.cost(aim.cost)
     _refuse_symbols("costs", packed(cost.amounts))
@@ -208,7 +212,9 @@ def _best_total(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> Op
 
 
 def _leader_maximises(process: DecisionProcess, gains: np.ndarray) -> bool:
-    """Of two players, the one for whom all endless play is an endless loss. Without one, the value is in doubt."""
+    """Tell whether the leader, for whom all endless play is an endless loss, is the player who maximises. If there is
+    no such player, the value is in doubt and the game is refused.
+    """
     graph = process.graph
     repeated = graph.repeatable(np.ones(len(gains), bool))
     rising, falling = repeated & (gains > 0), repeated & (gains < 0)
@@ -228,7 +234,7 @@ def _leader_maximises(process: DecisionProcess, gains: np.ndarray) -> bool:
 
 
 def _weighted(table: Table, amounts: np.ndarray) -> np.ndarray:
-    """The sum over each choice's moves of weight times amount."""
+    """Return the sum over each choice's moves of weight times amount."""
     weights = table.weights
     if amounts.dtype == object or int(np.abs(amounts).max(initial=0)) * int(table.totals.max()) >= SMALL_INTEGER:
         weights = weights.astype(object)

@@ -18,7 +18,7 @@ Policy = Callable[[Any], Any] | Mapping[Any, Any]
 
 
 def following(process: DecisionProcess, policy: Policy, free: np.ndarray) -> DecisionProcess:
-    """The game in which only the `free` states still choose. The policy is asked only about states that it meets."""
+    """Return the game in which only the `free` states still choose. The policy is asked only where play goes."""
     if not isinstance(policy, Mapping) and not callable(policy):
         raise ChainError(f"A policy is a function or a dict from states to actions, not {quoted(policy)}.")
     ask = _lookup(policy) if isinstance(policy, Mapping) else policy
@@ -74,7 +74,7 @@ class Departure:
 
 
 def best_reply(best: OptimalPlay, policy: Policy) -> OptimalPlay:
-    """The game under the policy, with any opponent playing as well as possible against it."""
+    """Return the play under the policy, with any opponent playing as well as possible against it."""
     return optimise(following(best.process, policy, best.process.opponent), best.aim)
 
 
@@ -87,7 +87,7 @@ def shortfall(best: Value, other: Value, aim_is_most: bool) -> sympy.Expr:
 
 
 def departures(best: OptimalPlay, played: OptimalPlay) -> tuple[Departure, ...]:
-    """Where the policy's play leaves best play, the costliest in all first."""
+    """Return the states where the policy's play leaves best play, the costliest in all first."""
     process, table = best.process, played.model.table
     visits = played.model.analysis.played.visits()
     found = []

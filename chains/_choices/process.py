@@ -29,7 +29,7 @@ class Choice:
 
 @dataclass(frozen=True, eq=False)
 class DecisionProcess:
-    """The table has a row for each choice, while its targets and its start are states.
+    """A Markov decision process. Its table has a row for each choice, while its targets and its start are states.
 
     State i has the rows groups[i]:groups[i+1], which `actions` names. A state without actions has one empty row,
     so that any policy picks out the table of a chain. `opponent` marks the states in which the adversary chooses.
@@ -43,7 +43,7 @@ class DecisionProcess:
 
     @classmethod
     def of_chain(cls, chain: Model) -> DecisionProcess:
-        """With one action, 0, in each state."""
+        """Return a chain as a process with one action, 0, in each state."""
         size = len(chain.states)
         return cls(chain.naming, chain.table, np.arange(size + 1), (0,) * size, np.zeros(size, bool))
 
@@ -64,19 +64,19 @@ class DecisionProcess:
 
     @cached_property
     def acting(self) -> np.ndarray:
-        """The states that have an action. Any other is an ending or a trap."""
+        """Return the mask of the states that have an action. Any other is an ending or a trap."""
         return np.diff(self.table.offsets[self.groups]) > 0
 
     @cached_property
     def deciding(self) -> np.ndarray:
-        """The states that have several actions."""
+        """Return the mask of the states that have several actions."""
         return np.diff(self.groups) > 1
 
     def choices(self, state: int) -> range:
         return range(self.groups[state], self.groups[state + 1]) if self.acting[state] else range(0)
 
     def under(self, policy: np.ndarray) -> Model:
-        """The chain in which each state makes this choice."""
+        """Return the chain in which each state makes the policy's choice."""
         table = self.table.select(policy, np.ones(len(self.table.targets), bool), np.arange(len(policy)))
         return Model(self.naming, table, table)
 
@@ -113,7 +113,7 @@ class DecisionProcess:
         return replace(self, table=wider, groups=groups, opponent=np.append(self.opponent, False)), rows
 
     def keeping(self, choices: np.ndarray) -> DecisionProcess:
-        """With only these choices, and only the states that have one. No choice may lead to any other state."""
+        """Return the game with only these choices and the states that have one. None may lead to any other state."""
         rows = np.flatnonzero(choices)
         states, owners = np.unique(self.graph.owners[rows], return_inverse=True)
         renumber = np.zeros(len(self.states), np.int64)

@@ -1,4 +1,4 @@
-"""Where a game goes: the solves that do not depend on a cost."""
+"""The questions of where a game goes, which do not depend on a cost."""
 
 from functools import cached_property
 
@@ -14,12 +14,12 @@ class Analysis:
     """A table with its linear systems, which are built once and shared by every question about it."""
 
     def __init__(self, table: Table, alike: "Analysis | None" = None) -> None:
-        """`alike` is of a table that differs only in its costs, and lends its systems."""
+        """Borrow the systems of `alike`, if it is given, whose table differs only in its costs."""
         self.table, self._alike = table, alike
 
     @cached_property
     def played(self) -> Equations:
-        """On the transient states that the start can reach."""
+        """Return the equations on the transient states that the start can reach."""
         if self._alike:
             return self._alike.played
         return Equations(self.table, self.table.transient & self.table.reachable)
@@ -31,7 +31,7 @@ class Analysis:
         return self.played if self.table.reachable.all() else Equations(self.table, self.table.transient)
 
     def chance(self, goals: np.ndarray) -> Scalar:
-        """The probability of coming to rest among the goals, which are endings or traps."""
+        """Return the probability of coming to rest among the goals, which are endings or traps."""
         table = self.table
         at_once = sum(share for i, share in table.start.items() if goals[i])
         if is_tiny(table) and (later := expected_gain(table, goals[table.targets].tolist())) is not None:
@@ -41,20 +41,20 @@ class Analysis:
         return at_once + self.played.from_start(self.played.side(goals[self.played.targets].astype(np.int64)))
 
     def chances(self, goals: np.ndarray) -> np.ndarray:
-        """The same from every state."""
+        """Return for every state the probability of coming to rest among the goals."""
         equations = self.everywhere
         values = equations.from_each(equations.side(goals[equations.targets].astype(np.int64)))
         values[goals] = 1
         return values
 
     def traps(self) -> list[list[int]]:
-        """The closed sets of states, within reach of the start, that do not end the game."""
+        """Return the closed sets of states, within reach of the start, that do not end the game."""
         found: dict[int, list[int]] = {}
         for i in np.flatnonzero(self.table.trapped & self.table.reachable).tolist():
             found.setdefault(int(self.table.component[i]), []).append(i)
         return list(found.values())
 
     def resting_places(self) -> dict[int, Scalar]:
-        """The probability of each ending, and of each state by which a trap is entered."""
+        """Return the probability of each ending, and of each state by which a trap is entered."""
         places = np.flatnonzero(self.table.reachable & ~self.table.transient)
         return {int(places[0]): 1} if len(places) == 1 else self.played.arrivals()

@@ -19,7 +19,7 @@ FEW_ROOTS = 3
 
 
 def answer(value: Scalar) -> sympy.Expr:
-    """The value for a user, who can always print it."""
+    """Return the value as a sympy expression that a user can always print."""
     expr = _over_a_whole_number(value) if type(value) is Ratio and _has_only_roots(value) else to_sympy(value)
     return _abbreviated(expr) if _longest(expr) > LONGEST_PRINTABLE_BITS else expr
 
@@ -30,14 +30,14 @@ def _has_only_roots(value: Ratio) -> bool:
 
 
 def _over_a_whole_number(value: Ratio) -> sympy.Expr:
-    """With no square root below the line, which is the one form that such a number has."""
+    """Return the number with no square root below the line, which is the one form that it has."""
     top, bottom = (polynomial_expr(part, symbols_of(part)) for part in (value.top, value.bottom))
     return (top * sympy.radsimp(1 / bottom, max_terms=2**FEW_ROOTS)).expand()
 
 
 @collector_paused()
 def matrix_answer(rows: Sequence[Sequence[Scalar]]) -> sympy.ImmutableMatrix:
-    """A square matrix of answers."""
+    """Return a square matrix of values as a sympy matrix that can always be printed."""
     if rows and sympy.QQ.dtype is fmpq and all(map(_are_short_fractions, rows)):
         return _rational_matrix(rows)
     entries = [[*map(answer, row)] for row in rows]
@@ -48,7 +48,7 @@ def matrix_answer(rows: Sequence[Sequence[Scalar]]) -> sympy.ImmutableMatrix:
 
 
 def _rational_matrix(rows: Sequence[Sequence[Any]]) -> sympy.ImmutableMatrix:
-    """sympy keeps both fractions and expressions. To make one from the other, it would reduce each entry again."""
+    """Build a matrix with both of sympy's forms of its entries, since converting would reduce each entry again."""
     shape, rational = (len(rows), len(rows)), sympy.Rational.from_coprime_ints
     filled = {i: {j: value for j, value in enumerate(row) if value} for i, row in enumerate(rows)}
     entries = [[rational(int(value.p), int(value.q)) for value in row] for row in rows]
@@ -122,7 +122,7 @@ def _abbreviated(expr: sympy.Expr) -> sympy.Expr:
 
 
 class _Abbreviated:
-    """Equal to the plain expression, and replaced by it in any calculation. Only its printing differs."""
+    """An expression that prints briefly. It equals the plain one, which replaces it in any calculation."""
 
     __slots__ = ()
     args: tuple

@@ -1,4 +1,4 @@
-"""Read the arguments of questions, with refusals that say which one was wrong."""
+"""The reading of the arguments of questions, with refusals that say which one was wrong."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from numbers import Integral
@@ -49,12 +49,12 @@ def hashable(value: Any) -> bool:
 
 
 def is_collection(value: Any) -> bool:
-    """Whether this can only be several states, and not one."""
+    """Tell whether a value can only be several states, and not one."""
     return isinstance(value, range | Iterator) or (isinstance(value, Iterable) and not hashable(value))
 
 
 def ending_test(until: Any) -> Callable[[Any], Any] | None:
-    """`until` as a function of the state."""
+    """Return `until` as a function of the state."""
     if until is None or callable(until):
         return until
     if isinstance(until, range):
@@ -70,7 +70,7 @@ def ending_test(until: Any) -> Callable[[Any], Any] | None:
 
 
 def refuse_mistaken_until(until: Any, states: Sequence[Hashable]) -> None:
-    """Each of these slips would silently give a game that never ends."""
+    """Refuse the slips in `until` that would silently give a game that never ends."""
     if isinstance(until, tuple) and until not in states and any(part in states for part in until):
         raise ChainError(f"until={quoted(until)} is read as one state. For several, write a set.")
     if isinstance(until, list) and tuple(until) in states and not any(part in states for part in until):

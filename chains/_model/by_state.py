@@ -69,7 +69,7 @@ class ByState(Displayed, Frozen):
         return (self._too_long(key) or maths(self[key])).text.replace("^", "**")
 
     def _too_long(self, state: Hashable) -> Math | None:
-        """A note in place of a formula that would be slow even to factor."""
+        """Return a note to show in place of a state's formula, if that would be slow even to factor."""
         value = self._values[state]
         if type(value) is not Ratio or (terms := len(value.top) + len(value.bottom)) <= SHOWN_TERMS:
             return None

@@ -13,7 +13,8 @@ from chains._solvers.vector import Vector
 
 
 class Equations:
-    """x[i] = sum over moves of probability * (gain + x[target]) on a region of transient states; 0 outside.
+    """The equations x[i] = sum over moves of probability * (gain + x[target]) on a region of transient states, outside
+    which x is 0.
 
     A conditioned table is solved through the original's matrix, whose entries are far shorter.
     """
@@ -39,7 +40,7 @@ class Equations:
         }
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Which of the moves stay in the region, and their rows and columns."""
+        """Return which of the moves stay in the region, and their rows and columns."""
         inside = self._region[self.targets]
         return inside, entry_rows(self._offsets)[inside], (np.cumsum(self._region) - 1)[self.targets[inside]]
 
@@ -48,7 +49,7 @@ class Equations:
         return self._heights is None and self._system.is_layered
 
     def side(self, gains: np.ndarray) -> np.ndarray:
-        """The right side for these gains, one for each of `moves`."""
+        """Return the right side for these gains, of which there is one for each of `moves`."""
         weights = self.table.weights[self.moves]
         if gains.dtype == object or weights.dtype == object or self._may_overflow(gains):
             weights, gains = weights.astype(object), gains.astype(object)
@@ -61,7 +62,7 @@ class Equations:
         return self._system.value(self._start, side)
 
     def from_each(self, side: np.ndarray) -> np.ndarray:
-        """x at every state of the table."""
+        """Return x at every state of the table."""
         values = np.zeros(len(self.table), object)
         if side.any():
             solved = objects(self._system.values(side))
@@ -69,7 +70,7 @@ class Equations:
         return values
 
     def short_from_each(self, side: np.ndarray) -> Vector | None:
-        """The same for layers, in machine integers over one denominator. None if x is too long for that."""
+        """Return x at every state of a layered table in machine integers over one denominator, if it fits."""
         solution = self._system.machine_values(side)
         if solution is None:
             return None
@@ -78,7 +79,7 @@ class Equations:
         return Vector(tops, solution.bottom)
 
     def moment_from_start(self, charges: np.ndarray, order: int) -> Scalar | None:
-        """For layers, a moment of the sum of small whole charges. None if that would not go by layers too.
+        """Return a moment of the sum of small whole charges, or None if it cannot be found a layer at a time.
 
         The moments up to that order are the unknowns of one system, so the lower ones need not be kept for every state.
         """
@@ -96,21 +97,21 @@ class Equations:
         return system.layered_value({i * order: share for i, share in self._start.items()}, side)
 
     def visits(self) -> np.ndarray:
-        """The expected number of visits to every state of the region; 0 outside it."""
+        """Return the expected number of visits to every state of the region, and 0 outside it."""
         values = np.zeros(len(self.table), object)
         if self._start:
             values[self.states] = objects(self._system.row(self._start)) * self.totals.astype(object)
         return values
 
     def inverse(self) -> list[list[Scalar]]:
-        """The expected visits from each state of the region to each."""
+        """Return the expected visits from each state of the region to each."""
         rows = self._system.inverse(self.totals)
         if self._heights is None:
             return rows
         return [[value / height for value in row] for row, height in zip(rows, self._heights, strict=True)]
 
     def arrivals(self) -> dict[int, Scalar]:
-        """The probability that the region is left for each state outside it, a start outside included."""
+        """Return for each state outside the region the probability of entering it from there, or of starting in it."""
         outside = ~self._region
         exits = np.flatnonzero(self._region[self.table.sources] & outside[self.table.targets])
         flows: dict[int, list[tuple[Scalar, Scalar]]] = {i: [(p, 1)] for i, p in self.table.start.items() if outside[i]}

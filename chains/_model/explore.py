@@ -1,4 +1,4 @@
-"""Build the table of a game by following its moves."""
+"""The building of a game's table by following its moves."""
 
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -66,7 +66,7 @@ def explore(
 
 
 def start_shares(start: Any, weights: bool = False) -> list[tuple[Hashable, Scalar]]:
-    """One state, or a dict from states to their probabilities, as pairs."""
+    """Return one state, or a dict from states to their probabilities, as pairs of a state and its share."""
     if not isinstance(start, dict):
         return [(start, 1)]
     shares = []
@@ -212,7 +212,9 @@ class Explorer:
         offsets += [made] * (count + 1 - len(offsets))
 
     def _within(self, horizon: int) -> Iterator[Hashable]:
-        """The states first met in fewer moves than that. The walk is breadth first, so they come in layers."""
+        """Yield the states first met in fewer moves than the horizon. The walk is breadth first, so they come in
+        layers.
+        """
         begin = 0
         for _ in range(horizon):
             if not (layer := self.states[begin:]):

@@ -21,7 +21,7 @@ START_LABEL = "init"
 def lump(
     naming: Naming, table: Table, by: Any, costs: list[str], events: Iterable[Any] | None, going_on: np.ndarray
 ) -> tuple[Naming, Table]:
-    """The endings that are `going_on` under a horizon still do, even if their costs are not kept."""
+    """Return the lumped game. Endings that are `going_on` under a horizon still do, even if their costs are dropped."""
     lumping = Lumping(table, costs)
     if by is None:
         group, keys = lumping.coarsest([*zip(_marks(naming, table, events), going_on.tolist(), strict=True)]), None
@@ -74,7 +74,7 @@ def _group_name(by: Any, state: Hashable) -> Hashable:
 
 
 def _proposed(naming: Naming, by: Any) -> list[Hashable]:
-    """The name of each state's group. A state that a list of groups leaves out stays alone."""
+    """Return the name of each state's group. A state that a list of groups leaves out stays alone."""
     if callable(by) or isinstance(by, Mapping):
         return [naming.ask(lambda member: _group_name(by, member), state) for state in naming.states]
     groups = list(by) if isinstance(by, Iterable) else [by]

@@ -1,4 +1,4 @@
-"""Refuse a game that passes a limit, before it fills the memory."""
+"""The refusal of a game that passes a limit, before it fills the memory."""
 
 import gc
 import time
@@ -26,7 +26,7 @@ _CAP = "Bound it with `until`, or cap what the state counts (for example min(sco
 
 
 class Guard:
-    """An explorer calls `check` once the clock passes `due`, or its states pass their limit.
+    """A watch on the limits. An explorer calls `check` once the clock passes `due`, or its states pass their limit.
 
     A clock and not a count sets the pace, since a state that doubles in length fills any memory in forty moves.
     """
@@ -50,7 +50,7 @@ class Guard:
             self.due = time.monotonic() + CHECK_SECONDS
 
     def check_one_state(self, state: Hashable, moves: int, denominator: int) -> None:
-        """Over one denominator, every move of a state is as long as the longest."""
+        """Refuse a state whose moves would fill the memory. Over one denominator, each is as long as the longest."""
         if moves * denominator.bit_length() / 8 > self.limits.bytes / 25:
             raise TooLarge(
                 f"The moves from the state {quoted(state)} go on and on: the first {moves:,} are past what "

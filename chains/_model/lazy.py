@@ -36,7 +36,7 @@ class LazyMove(NamedTuple):
 
 
 def _looks_negative(chance: Scalar) -> bool:
-    """The sign of a chance with symbols is for whoever knows their range."""
+    """Tell whether a chance is a negative number. The sign of one with symbols is for whoever knows their range."""
     return type(chance) is not Ratio and chance < 0
 
 
@@ -55,7 +55,7 @@ def _bytes(state: Any) -> int:
 
 @dataclass(frozen=True)
 class LazyGame:
-    """`values` are numbers for symbols in the chances and costs."""
+    """A game whose moves are found on demand. `values` are numbers for the symbols in its chances and costs."""
 
     start: tuple[tuple[Hashable, Scalar], ...]
     step: Step
@@ -69,7 +69,7 @@ class LazyGame:
         return {}
 
     def opening(self) -> list[LazyMove]:
-        """The choice of the first state, as moves."""
+        """Return the choice of the first state as moves."""
         return self._read((state, share, self.opening_costs) for state, share in self.start)
 
     def is_over(self, state: Hashable) -> bool:
@@ -80,7 +80,7 @@ class LazyGame:
         return not self.moves(state)
 
     def moves(self, state: Hashable) -> list[LazyMove]:
-        """Those that can happen, in the order given."""
+        """Return the moves that can happen from a state, in the order given."""
         check_time()
         if state not in self._known:
             self._known[state] = self._checked_moves(state)
@@ -103,7 +103,7 @@ class LazyGame:
         raise ChainError(f"With those values, a probability from the state {quoted(state)} is negative or undefined.")
 
     def number(self, value: Any) -> Scalar:
-        """Most games use a few numbers again and again, and floats and sympy are slow to read."""
+        """Return a value as an exact scalar. Floats and sympy's numbers are slow to read, so they are remembered."""
         return self._remembered(value) if isinstance(value, float | sympy.Basic) else self._exact(value)
 
     @cached_property
@@ -142,7 +142,7 @@ class LazyGame:
         return moves
 
     def first_met(self, most_moves: int) -> list[Hashable]:
-        """The first states, breadth first, that have about so many moves between them."""
+        """Return the first states, breadth first, that have about so many moves between them."""
         states = list(dict.fromkeys(move.target for move in self.opening()))
         seen, made, began = set(states), 0, time.thread_time()
         for done, state in enumerate(states):

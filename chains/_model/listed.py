@@ -1,4 +1,4 @@
-"""Tables from every state's list of moves."""
+"""The building of a table from every state's list of moves."""
 
 from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import replace
@@ -15,7 +15,7 @@ from chains._model.explore import Explored, explore, start_shares
 def from_moves(
     moves: Mapping[Hashable, Sequence[tuple]], start: Any, weights: bool = False, ends: Any = None
 ) -> Explored:
-    """From every state's list of moves. All the states are kept, in order, even those out of reach."""
+    """Build a table from every state's list of moves. All the states are kept, in order, even those out of reach."""
     for state, _ in start_shares(start, weights):
         if not hashable(state) or state not in moves:
             raise ChainError(f"The start {quoted(state)} is not a state. The states are {listed(moves)}.")
@@ -24,7 +24,7 @@ def from_moves(
 
 
 def with_endings(moves: Mapping[Hashable, Sequence[tuple]], start: Any, weights: bool, ends: Set[Hashable]) -> Explored:
-    """The same, but an ending keeps its moves if they all lead to itself, for `until` to play."""
+    """Build a table in which an ending keeps its moves if they all lead to itself, for `until` to play."""
     cut = {state for state in ends if any(move[0] != state for move in moves[state])}
     found = from_moves(moves, start, weights, cut)
     ended = np.array([state in ends for state in found.states])

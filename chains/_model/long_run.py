@@ -11,7 +11,7 @@ from chains._numbers.ratio import Scalar, balanced_sum, divide
 
 
 def time_shares(analysis: Analysis) -> np.ndarray:
-    """For each state: the chance of reaching its closed class, times its stationary share there."""
+    """Return for each state the chance of reaching its closed class, times its stationary share there."""
     table, shares = analysis.table, np.zeros(len(analysis.table), object)
     chances: dict[int, Scalar] = {}
     for state, chance in analysis.resting_places().items():
@@ -26,7 +26,7 @@ def time_shares(analysis: Analysis) -> np.ndarray:
 
 
 def _visits_between_returns(table: Table, homes: list[int]) -> np.ndarray:
-    """With one home in each trap. The stationary shares of a trap are in proportion to these."""
+    """Return the visits between returns to a home in each trap. Stationary shares are in proportion to these."""
     away = table.trapped & table.reachable
     away[homes] = False
     first: dict[int, Scalar] = {}

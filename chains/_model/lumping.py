@@ -1,4 +1,4 @@
-"""Merge states from which the rest of the game looks the same."""
+"""Lumping, which merges states from which the rest of the game looks the same."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -41,7 +41,7 @@ class Lumping:
         return profile
 
     def coarsest(self, marks: Sequence[Hashable]) -> list[int]:
-        """The fewest groups that keep differently marked states apart."""
+        """Return each state's group, among the fewest groups that keep differently marked states apart."""
         group = numbered(marks)
         members: dict[int, set[int]] = defaultdict(set)
         for state, number in enumerate(group):
@@ -93,7 +93,7 @@ class Lumping:
         return "".join(f", charging {to_sympy(amount)} {name}," for name, amount in amounts)
 
     def merged(self, group: Sequence[int]) -> Table:
-        """One row for each group: that of its first member."""
+        """Return the table in which each group has the row of its first member."""
         leaders = np.unique(group, return_index=True)[1]
         table = self.table.select(leaders, np.ones(len(self.table.targets), bool), np.array(group))
         doob = self.table.doob  # worth keeping, for its short weights, if each group has one height
@@ -101,13 +101,13 @@ class Lumping:
 
 
 def numbered(marks: Sequence[Hashable]) -> list[int]:
-    """Equal marks get equal numbers, in order of appearance."""
+    """Return a number for each mark, in order of appearance, with equal numbers for equal marks."""
     numbers: dict[Hashable, int] = {}
     return [numbers.setdefault(mark, len(numbers)) for mark in marks]
 
 
 def _all_but_the_largest(whole: set[int], pieces: list[set[int]]) -> list[set[int]]:
-    """States not re-examined form one more piece. Leaving the largest be keeps the work to n log n."""
+    """Return the pieces but for the largest, which keeps the work to n log n. States not re-examined are one piece."""
     largest, rest = max(pieces, key=len), len(whole) - sum(map(len, pieces))
     if rest >= len(largest):
         return pieces

@@ -68,17 +68,17 @@ class Model:
 
     @property
     def unrolled(self) -> Model:
-        """With the time in its states, if the game has a horizon. This one has none."""
+        """Return the game with the time in its states if it has a horizon, which this one has not."""
         return self
 
     @property
     def base(self) -> Model:
-        """Without its horizon."""
+        """Return the game without its horizon, which is this one itself."""
         return self
 
     @property
     def going_on(self) -> np.ndarray:
-        """The endings whose loops charge something. One that `until` named has no loops."""
+        """Return the mask of the endings whose loops charge something. One that `until` named has no loops."""
         table, named = self.table, self.naming.going_on
         looping = table.ended & (np.diff(table.offsets) > 0)
         if not looping.any():
@@ -87,13 +87,13 @@ class Model:
 
     @property
     def playing_on(self) -> Model:
-        """The game as a horizon and a rate see it, in which a state that only loops goes on charging."""
+        """Return the game as a horizon and a rate see it, in which a state that only loops goes on charging."""
         if not (going_on := self.going_on).any():
             return self
         return Model(self.naming, replace(self.table, ended=self.table.ended & ~going_on), self.origin)
 
     def unplayed(self, cost: str) -> list[Hashable]:
-        """The endings within reach whose loops charge the cost, if nothing but such loops does."""
+        """Return the endings within reach whose loops charge the cost, if nothing but such loops does."""
         table = self.table
         if cost in self.usual_costs or not np.diff(table.offsets)[table.ended].any():
             return []
@@ -102,7 +102,7 @@ class Model:
         return [self.states[i] for i in met.tolist()] if table.ended[payers].all() else []
 
     def refuse_unplayed(self, costs: Iterable[str | None]) -> None:
-        """The game ends in a state that it cannot leave, so such a cost would come to 0, though it never stops."""
+        """Refuse a cost that only the loops of endings charge, since it would come to 0 though it never stops."""
         for cost in costs:
             if cost is not None and not is_usual(cost) and (states := self.unplayed(cost)):
                 raise Unplayed(
@@ -138,7 +138,7 @@ class Model:
         ]
 
     def by_state(self, values: Iterable[tuple[int, Scalar]]) -> dict[Hashable, Scalar]:
-        """Added up over the times at which a state is met."""
+        """Return the values by the names of their states, added up over the times at which a state is met."""
         sums: dict[Hashable, Scalar] = {}
         for i, value in values:
             state = untimed(self.states[i])
@@ -163,7 +163,7 @@ class Model:
         return self.by_state(enumerate(self.time_shares))
 
     def average(self, quantity: Any) -> Scalar:
-        """Over time, in the long run."""
+        """Return the average of a quantity over time, in the long run."""
         values = self.naming.values(quantity, self.table.reachable & ~self.table.transient)
         return dot(values.tolist(), self.time_shares.tolist())
 
@@ -179,7 +179,7 @@ class Model:
         return self.naming.values(quantity, self.table.ended)
 
     def charging(self, costs: Mapping[str, Cost]) -> Model:
-        """The same game with other costs."""
+        """Return the same game with other costs."""
         return Model(self.naming, replace(self.table, costs=costs), self.origin, self._alike or self.analysis)
 
     def until(self, event: Any) -> Model:
@@ -223,7 +223,7 @@ class Model:
         )
 
     def quickly_lumped(self, costs: Iterable[str], events: Iterable[Any] | None = None) -> Model | None:
-        """A smaller chain to show in place of this one. None if nothing merges, or if finding out would be slow."""
+        """Return a smaller chain to show in place of this one, or None if nothing merges or finding out is slow."""
         limit = QUICKLY_LUMPED_SYMBOLIC_MOVES if self.table.weights.dtype == object else QUICKLY_LUMPED_MOVES
         if max(len(self.table), len(self.table.targets)) > limit:
             return None

@@ -59,7 +59,7 @@ class Record:
 
 
 def untimed(state: Hashable) -> Hashable:
-    """The state as it was before any horizon."""
+    """Return the state as it was before any horizon."""
     while type(state) is Timed:
         state = state.state
     return state
@@ -73,7 +73,8 @@ def _looked_up(values: Mapping[Hashable, Any], state: Hashable) -> Any:
 
 @dataclass(frozen=True)
 class Naming:
-    """`groups` holds the original states behind each lumped one. Events are asked of those if `by_members`.
+    """The names and labels of a chain's states. `groups` holds the original states behind each lumped one, and events
+    are asked of those if `by_members`.
 
     `ruled_out` holds the states that a condition has removed, which an event may still name.
     `assumed_endings` end the game only because a table or graph gave them no moves, and with `assumed_start`
@@ -92,7 +93,7 @@ class Naming:
     going_on: frozenset | None = None
 
     def members(self, state: Hashable) -> tuple[Hashable, ...]:
-        """The states, as the user knows them, for which this one stands."""
+        """Return the states, as the user knows them, for which this one stands."""
         return self.groups.get(state, (state,)) if self.groups and self.by_members else (state,)
 
     @cached_property
@@ -119,7 +120,7 @@ class Naming:
         return self._index[state]
 
     def mask(self, event: Any, among: np.ndarray | None = None) -> np.ndarray:
-        """Which states the event holds in. It is asked only of those in `among`."""
+        """Return the mask of the states in which the event holds. It is asked only of those in `among`."""
         mask = np.zeros(len(self.states), bool)
         if isinstance(event, str) and event in self.labels:
             members = self.labels[event]
@@ -136,7 +137,7 @@ class Naming:
         return mask
 
     def values(self, quantity: Any, among: np.ndarray | None = None) -> np.ndarray:
-        """A function or dict of the states as exact numbers, or an event as 1 and 0. It is 0 outside `among`."""
+        """Return a function or dict of the states as exact numbers, or an event as 1 and 0, with 0 outside `among`."""
         if isinstance(quantity, Mapping):
             quantity = partial(_looked_up, quantity)
         if not callable(quantity):
@@ -179,7 +180,7 @@ class Naming:
         )
 
     def ask(self, question: Callable[[Any], Any], state: Hashable) -> Any:
-        """The answer for a state, on which all that were lumped into it must agree."""
+        """Return the answer for a state, on which all that were lumped into it must agree."""
         first, *others = self.members(state)
         answer = question(first)
         for other in others:
@@ -191,7 +192,7 @@ class Naming:
         return answer
 
     def leaving(self, home: int) -> Naming:
-        """With one more state, from which the game sets out to return to `home`."""
+        """Return the names with one more state, from which the game sets out to return to `home`."""
         state = self.states[home]
         if len(members := self.members(state)) > 1:
             raise ChainError(
@@ -203,7 +204,7 @@ class Naming:
         return replace(self, states=(*self.states, Leaving(state)), assumed_endings=(), assumed_start=False)
 
     def product(self, seen: list[int], memories: list[Any], name: Callable[[Hashable, Any], Hashable]) -> Naming:
-        """For a chain whose state k is this one's seen[k], with a memory."""
+        """Return the names for a product chain whose state k is this one's seen[k], paired with memories[k]."""
         pairs = [(self.states[i], memory) for i, memory in zip(seen, memories, strict=True)]
         states = tuple(name(*pair) for pair in pairs)
         labels = {
@@ -228,7 +229,7 @@ class Naming:
         )
 
     def merged(self, group: Sequence[int], keys: Sequence[Hashable] | None) -> Naming:
-        """One state for each group, named by its key or else after its first member."""
+        """Return the names with one state for each group, called by its key or else after its first member."""
         parts: dict[int, list[Hashable]] = {}
         for state, number in zip(self.states, group, strict=True):
             parts.setdefault(number, []).append(state)

@@ -1,4 +1,4 @@
-"""Tables whose states also remember something of the past: the time, or the highest value so far."""
+"""Product chains, whose states pair a state of a game with a memory of the past, such as the time or a record."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -15,7 +15,7 @@ from chains._solvers.matrix import entries_of, row_offsets
 
 
 class ProductChain(NamedTuple):
-    """State i of the table is the original's state seen[i], with memory[i] in mind. The seeds come first."""
+    """A chain whose state i is the original's state seen[i], paired with memory[i]. The seeds come first."""
 
     table: Table
     seen: np.ndarray
@@ -25,7 +25,7 @@ class ProductChain(NamedTuple):
 def product_chain(
     table: Table, update: Callable[[int, int], int], seeds: Iterable[int], horizon: int | None, refusal: str
 ) -> ProductChain:
-    """The memory is -1 before the game, and update(memory, state) on arriving in a state.
+    """Return the product chain whose memory is -1 before the game, and update(memory, state) on arriving in a state.
 
     States that are first met after `horizon` moves have no moves. The seeds include the starts.
     """
@@ -67,7 +67,7 @@ def product_chain(
 
 
 def with_free_moves(table: Table, sources: np.ndarray, targets: np.ndarray) -> Table:
-    """Each source, which has no move yet, gets one that is sure and charges nothing. It may be a new state."""
+    """Give each source, which has no move yet and may be a new state, a sure move that charges nothing."""
     if not len(sources):
         return table
     table = table.standalone()
@@ -91,6 +91,6 @@ def with_free_moves(table: Table, sources: np.ndarray, targets: np.ndarray) -> T
 
 
 def with_trap_loops(table: Table) -> Table:
-    """A trap without moves gets one to itself, so that time passes there."""
+    """Give each trap without moves a move to itself, so that time passes there."""
     stuck = np.flatnonzero(~table.ended & (table.offsets[:-1] == table.offsets[1:]))
     return with_free_moves(table, stuck, stuck)

@@ -1,4 +1,4 @@
-"""Probability mass, moved forward a move at a time or in one leap. Only what the mass reaches is touched."""
+"""The propagation of probability mass, a move at a time or by a matrix power. Only what the mass reaches is touched."""
 
 from __future__ import annotations
 
@@ -71,7 +71,9 @@ class Propagator:
 
     @classmethod
     def of(cls, table: Table) -> Propagator:
-        """A conditioned table flows by the original's short weights, so pass each result through `conditioned_mass`."""
+        """Return the propagator of a table. A conditioned table uses the original's short weights, so pass each result
+        through `conditioned_mass`.
+        """
         plain, states = table.doob or table, np.array(list(table.start))
         shares = objects(list(table.start.values()))
         if table.doob:
@@ -82,8 +84,9 @@ class Propagator:
         return cls(table.offsets, table.targets, plain.weights, plain.totals, resting, start)
 
     def copied(self, copies: int, links: list[tuple[int, int, np.ndarray]]) -> Propagator:
-        """With state i of copy c at c * len(self) + i. A link (c, d, factors) plays every move from copy c into
-        copy d, with its weight times its factor."""
+        """Return a propagator with state i of copy c at c * len(self) + i. A link (c, d, factors) plays every move from
+        copy c into copy d, with its weight times its factor.
+        """
         size, sources = len(self), entry_rows(self.offsets)
         rows = np.concatenate([c * size + sources[factors != 0] for c, _, factors in links])
         targets = np.concatenate([d * size + self.targets[factors != 0] for _, d, factors in links])
@@ -92,7 +95,7 @@ class Propagator:
         return Propagator(row_offsets(rows, copies * size), targets[order], weights[order], totals, resting, self.start)
 
     def charging(self, amounts: list[int], codes: np.ndarray, moves: int) -> Propagator:
-        """With places that count amounts[codes[m]] for each move m, over at most so many moves."""
+        """Return a propagator whose places count amounts[codes[m]] for each move m, over at most so many moves."""
         fits = (max(map(abs, amounts)) * moves + 1) * len(self) < 2**62
         return replace(self, amounts=np.array(amounts, np.int64 if fits else object)[codes])
 
@@ -104,7 +107,7 @@ class Propagator:
         return has_symbols(self.weights) or has_symbols(self.start.tops)
 
     def after(self, moves: int) -> Mass:
-        """Where the mass is after so many moves."""
+        """Return where the mass is after so many moves."""
         if self._suits_a_power(moves):
             return self._by_matrix_power(moves)
         mass = self.stepped(moves)
@@ -112,7 +115,9 @@ class Propagator:
         return mass
 
     def stepped(self, moves: int, ceiling: int | None = None, budget: int | None = None) -> Mass | None:
-        """The same by steps, less what has been charged more than the ceiling. None if the work passes the budget."""
+        """Return the mass after so many single steps, less what has been charged more than the ceiling, or None if the
+        work passes the budget.
+        """
         places, tops, bottom = self.start
         rested: dict[int, tuple[Scalar, int]] = {}
         step, work, played = None, 0, 0
@@ -186,7 +191,7 @@ class Propagator:
 
     @cached_property
     def _loops(self) -> bool:
-        """Whether mass can move for ever. If not, a distant horizon costs nothing."""
+        """Tell whether mass can move for ever. If not, a distant horizon costs nothing."""
         component, sources = components(self.offsets, self.targets), entry_rows(self.offsets)
         return bool(
             ((self._reachable & ~self.resting)[sources] & (component[sources] == component[self.targets])).any()
@@ -224,7 +229,7 @@ class Propagator:
 
 
 def times_power(row: fmpz_mat, matrix: fmpz_mat, exponent: int) -> fmpz_mat:
-    """row * matrix**exponent. By Cayley and Hamilton the power is a polynomial of low degree in the matrix."""
+    """Return row * matrix**exponent. By Cayley and Hamilton the power is a polynomial of low degree in the matrix."""
     modulus, power = matrix.charpoly(), fmpz_poly([1])
     with Progress("Playing") as progress:
         for bit in reversed(range(exponent.bit_length())):
@@ -238,7 +243,7 @@ def times_power(row: fmpz_mat, matrix: fmpz_mat, exponent: int) -> fmpz_mat:
 
 
 def conditioned_mass(table: Table, mass: Mass) -> Mass:
-    """The true probabilities, from a flow of this table."""
+    """Return the true probabilities, given a mass from the propagator of this table, which may be conditioned."""
     if table.doob is None:
         return mass
     return mass._replace(tops=mass.tops * table.doob.heights[(mass.places % len(table)).astype(np.int64)])

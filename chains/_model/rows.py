@@ -1,4 +1,4 @@
-"""Put each state's probabilities over one denominator, and insist that they sum to 1."""
+"""The putting of each state's probabilities over one denominator, with the check that they sum to 1."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -17,7 +17,7 @@ from chains._solvers.matrix import SMALL_INTEGER, by_row, entry_rows, packed, pa
 
 
 class Runs(NamedTuple):
-    """From move firsts[r] on, each move has probability tops[r]/bottoms[r]. No run is empty."""
+    """Probabilities in runs: from move firsts[r] on, each has probability tops[r]/bottoms[r]. No run is empty."""
 
     firsts: list[int]
     tops: list[Scalar]
@@ -33,7 +33,7 @@ class UnbalancedRow(ChainError):
 def weigh_rows(
     runs: Runs, offsets: np.ndarray, states: Sequence[Hashable], normalise: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The weight of each move, and each state's total."""
+    """Return the weight of each move, and each state's total."""
     if offsets[-1] <= FEW_MOVES and (weighed := _weigh_few(runs, offsets.tolist(), normalise)):
         return weighed
     firsts = np.fromiter(runs.firsts, np.int64, len(runs.firsts))
@@ -43,7 +43,7 @@ def weigh_rows(
 
 
 def _weigh_few(runs: Runs, offsets: list[int], normalise: bool) -> tuple[np.ndarray, np.ndarray] | None:
-    """Sooner done than the calls into numpy. None unless all is well, and every weight is a small integer."""
+    """Weigh a few moves without the overhead of numpy. Return None unless all is well and every weight is small."""
     if Ratio in map(type, runs.tops):
         return None
     weights: list[Any] = runs.tops.copy()
@@ -67,7 +67,7 @@ def _weigh_few(runs: Runs, offsets: list[int], normalise: bool) -> tuple[np.ndar
 def weigh_moves(
     tops: np.ndarray, bottoms: np.ndarray, offsets: np.ndarray, states: Sequence[Hashable], normalise: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The same, where move m has probability tops[m]/bottoms[m]."""
+    """Return the weight of each move and each state's total, where move m has probability tops[m]/bottoms[m]."""
     weights, commons = _over_common_denominators(tops, bottoms, offsets)
     totals = by_row(np.add, weights, offsets, empty=1)
     suspects = [] if normalise else np.flatnonzero(totals != commons).tolist()

@@ -46,7 +46,7 @@ class Stopped:
 
     @classmethod
     def explored(cls, original: Model, horizon: int, whole: Callable[[int], Sequence[Hashable]]) -> Stopped:
-        """From a walk that went no further than the horizon."""
+        """Return the stopped game of a walk that went no further than the horizon."""
         table = original.table
         if horizon > len(table):  # the walk ran out of states first
             return cls(original, horizon)
@@ -57,7 +57,7 @@ class Stopped:
 
     @cached_property
     def base(self) -> Model:
-        """The game that is played until the horizon."""
+        """Return the game that is played until the horizon."""
         return self.original.playing_on
 
     @property
@@ -74,7 +74,7 @@ class Stopped:
 
     @cached_property
     def last(self) -> np.ndarray:
-        """The states of the base in which the game can end."""
+        """Return the mask of the states of the base in which the game can end."""
         mask = np.zeros(len(self.base.table), bool)
         mask[self._unconditioned.places] = True
         return mask if self.goals is None else mask & self.goals
@@ -85,18 +85,18 @@ class Stopped:
 
     @cached_property
     def _whole(self) -> Scalar:
-        """The denominator of the probabilities."""
+        """Return the denominator of the probabilities."""
         return self._unconditioned.bottom if self.goals is None else self._mass(self.goals)
 
     def _event(self, event: Any) -> Any:
-        """A state beyond the horizon has not been met, but may be named."""
+        """Return the event in a form that may name a state beyond the horizon, which has not been met."""
         if not self.partial or is_written_condition(event) or (isinstance(event, str) and self.base.labels):
             return event
         self._refuse_misspelt(event)
         return ending_test(event) or event
 
     def _refuse_misspelt(self, event: Any) -> None:
-        """Only a name that has not been met is reason to look beyond the horizon."""
+        """Refuse a name that is no state. Only one that has not been met is reason to look beyond the horizon."""
         states = event if isinstance(event, set | list) else [event]
         unmet = [state for state in states if isinstance(state, str) and not self.original.naming.knows(state)]
         if unmet and self._every_state is not None:
@@ -139,7 +139,7 @@ class Stopped:
         return self.base.values(self._quantity(quantity))
 
     def visits(self) -> dict[Hashable, Scalar]:
-        """By the original states. A move from each is counted in a second copy of them."""
+        """Return the expected visits to the original states. A move from each is counted in a second copy of them."""
         table = self.base.table
         if self.goals is not None or table.doob:
             return self.unrolled.visits()
@@ -184,7 +184,7 @@ class Stopped:
         return self._changed(Model.subs, values)
 
     def _changed(self, change: Callable[[Model, Any], Model], argument: Any) -> Model | Stopped:
-        """The horizon stays, and applies to the changed game."""
+        """Return the changed game, to which the same horizon applies."""
         if self.goals is not None or _names_a_time(argument):
             return change(self.unrolled, argument)
         return replace(self, original=change(self.original, argument))
@@ -200,12 +200,12 @@ class Stopped:
 
     @property
     def unrolled(self) -> Model:
-        """The same game as a plain chain."""
+        """Return the same game as a plain chain, with the time in its states."""
         return self.unrolling[0]
 
     @cached_property
     def unrolling(self) -> tuple[Model, np.ndarray]:
-        """That chain, and the state of the base behind each of its states."""
+        """Return the unrolled chain, and the state of the base behind each of its states."""
         base = with_trap_loops(self.base.table)
         if self.horizon >= (most := limits_in_force().states) and (base.trapped & base.reachable).any():
             raise TooLarge(_TOO_LONG.format(limit=f"more than the limit of {most:,.0f} states"))

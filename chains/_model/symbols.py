@@ -28,7 +28,7 @@ def _symbolic_chances(table: Table) -> set[Ratio]:
 
 
 def ratios(table: Table) -> set[Ratio]:
-    """Every weight, share and amount that holds a symbol."""
+    """Return every weight, share and amount that holds a symbol."""
     values = [*table.start.values(), *(table.weights.tolist() if table.symbolic else ())]
     values += [amount for cost in table.costs.values() for amount in (*cost.amounts, cost.opening)]
     return {value for value in values if type(value) is Ratio}
@@ -40,7 +40,7 @@ def symbol_names(table: Table) -> set[str]:
 
 
 def assumptions(table: Table) -> sympy.Basic:
-    """Every symbolic probability is positive; solved for the symbol where that is simple."""
+    """Return the condition that every symbolic probability is positive, solved for the symbol where that is simple."""
     chances = [chance for chance in map(to_sympy, _symbolic_chances(table)) if chance.free_symbols]
     symbols = {symbol for chance in chances for symbol in chance.free_symbols}
     if len(symbols) == 1 and len(chances) <= SOLVED_CONDITIONS and all(map(_simple, chances)):
@@ -57,7 +57,7 @@ def assumptions(table: Table) -> sympy.Basic:
 
 
 def _simple(chance: sympy.Expr) -> bool:
-    """Whether its factors have roots that sympy finds quickly and surely."""
+    """Tell whether the factors of a chance have roots that sympy finds quickly and surely."""
     (symbol,) = chance.free_symbols
     powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(chance)]
     return all(
@@ -85,7 +85,7 @@ class SymbolSubstitution:
         return self._at(value) if type(value) is Ratio else value
 
     def tables(self, table: Table, states: Sequence[Hashable]) -> tuple[Table, Table]:
-        """The table and its origin, with the values in place."""
+        """Return the table and its origin, with the values in place."""
         if table is self._origin:
             return (new := self._rebuilt(table, states)), new
         for chance in _symbolic_chances(self._origin):
@@ -101,7 +101,7 @@ class SymbolSubstitution:
         return self._rebuilt(table, states), self._rebuilt(self._origin, range(len(self._origin)))
 
     def _rebuilt(self, table: Table, states: Sequence[Hashable]) -> Table:
-        """From its moves, since one whose probability becomes 0 may change what can happen."""
+        """Build the table again from its moves, since one whose probability becomes 0 may change what can happen."""
         every = np.arange(len(table.targets))
         amounts = {name: list(map(self._value, cost.amounts)) for name, cost in table.costs.items()}
         moves: dict[Hashable, list[tuple]] = {state: [] for state in states}

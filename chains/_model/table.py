@@ -29,7 +29,7 @@ class Cost:
 
 @dataclass(frozen=True, eq=False)
 class DoobTransform:
-    """How a conditioned chain came about: its weights are the original ones times the target's height."""
+    """The origin of a conditioned chain, whose weights are these original ones times the target's height."""
 
     weights: np.ndarray
     totals: np.ndarray
@@ -38,7 +38,8 @@ class DoobTransform:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """State i has the moves offsets[i]:offsets[i+1]; move m has probability weights[m]/totals[i].
+    """A numbered chain, in which state i has the moves offsets[i]:offsets[i+1], and move m has probability
+    weights[m]/totals[i].
 
     An ending has no moves, or only moves to itself, which are never played.
     Any other state without moves is a trap.
@@ -74,7 +75,7 @@ class Table:
 
     @cached_property
     def transient(self) -> np.ndarray:
-        """The states that the game is sure to leave for good."""
+        """Return the mask of the states that the game is sure to leave for good."""
         sinks = stuck(self.sources, self.targets, len(self))
         leading = sinks.copy()
         leading[self.sources[self.targets > self.sources]] = True
@@ -97,7 +98,7 @@ class Table:
         return ~self.transient & ~self.ended
 
     def reaching(self, goals: np.ndarray) -> np.ndarray:
-        """The states from which one of the goals can be reached."""
+        """Return the mask of the states from which one of the goals can be reached."""
         if not goals.any():
             return goals
         backwards = self.sources[np.argsort(self.targets, kind="stable")]
@@ -110,7 +111,7 @@ class Table:
         return list(map(divide, self.weights[moves].tolist(), self.totals[self.sources[moves]].tolist()))
 
     def merged_moves(self, state: int) -> list[tuple[int, Scalar, dict[str, Scalar]]]:
-        """A state's moves as (target, probability, non-zero costs), with identical moves added up."""
+        """Return a state's moves as (target, probability, non-zero costs), with identical moves added up."""
         first, last = self.offsets[state : state + 2].tolist()
         columns = [[c.amounts[code] for code in c.codes[first:last].tolist()] for c in self.costs.values()]
         merged: dict[tuple, Scalar] = {}
@@ -129,11 +130,11 @@ class Table:
         ]
 
     def cost(self, name: str | None) -> Cost:
-        """A named cost, or for None the count of steps."""
+        """Return a named cost, or for None the count of steps."""
         return Cost(np.zeros(len(self.targets), np.int8), (1,)) if name is None else self.costs[name]
 
     def select(self, rows: np.ndarray, keep: np.ndarray, renumber: np.ndarray) -> Table:
-        """The table of these rows, in order, with only the moves that `keep` marks and targets renumbered."""
+        """Return the table of these rows, in order, with only the moves that `keep` marks and targets renumbered."""
         moves, offsets = entries_of(self.offsets, rows)
         offsets = row_offsets(entry_rows(offsets)[keep[moves]], len(rows))
         moves = moves[keep[moves]]
@@ -153,7 +154,7 @@ class Table:
         )
 
     def standalone(self) -> Table:
-        """The same game, standing by itself: with whole weights, which the solvers need."""
+        """Return the same game without its Doob transform, and with whole weights, which the solvers need."""
         if self.doob is None:
             return self
         chances, bounds = self.probabilities(np.arange(len(self.targets))), self.offsets.tolist()
@@ -163,13 +164,13 @@ class Table:
 
 
 def stuck(sources: np.ndarray, targets: np.ndarray, size: int) -> np.ndarray:
-    """The states with no move to another."""
+    """Return the mask of the states with no move to another."""
     mask = np.ones(size, bool)
     mask[sources[sources != targets]] = False
     return mask
 
 
 def whole_weights(chances: list[Scalar]) -> tuple[list[Scalar], int]:
-    """The chances times their least common denominator, and that denominator."""
+    """Return the chances times their least common denominator, and that denominator."""
     common = math.lcm(*(int(p.denominator) for p in chances if type(p) is not Ratio))
     return [p * common if type(p) is Ratio else int((p * common).numerator) for p in chances], common

@@ -1,4 +1,4 @@
-"""One value of a tiny game, straight from its table. Any look at its structure would take longer than the solve."""
+"""The solving of a tiny game straight from its table, since any look at its structure would take longer."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -17,7 +17,7 @@ def is_tiny(table: Table) -> bool:
 
 
 def expected_gain(table: Table, gains: Sequence[Scalar]) -> Scalar | None:
-    """The expected sum of a number for each move. None if the table has a trap, which makes the system singular."""
+    """Return the expected sum of a number for each move, or None if a trap makes the system singular."""
     offsets, targets, weights = table.offsets.tolist(), table.targets.tolist(), table.weights.tolist()
     playing = (~table.ended).tolist()
     *number, size = accumulate(playing, initial=0)

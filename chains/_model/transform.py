@@ -1,4 +1,4 @@
-"""New tables from old: another ending, another start, a condition."""
+"""The transformations of a table, which give it another ending, another start or a condition."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -32,13 +32,13 @@ def ending_at(table: Table, ends: np.ndarray) -> Table:
 
 
 def charging_moves(table: Table, cost: str) -> np.ndarray:
-    """The moves that charge an amount other than 0."""
+    """Return the mask of the moves that charge an amount other than 0."""
     amounts, codes = table.costs[cost].amounts, table.costs[cost].codes
     return np.array([bool(amount) for amount in amounts])[codes]
 
 
 def charging_states(table: Table) -> np.ndarray:
-    """The states with a move that charges something."""
+    """Return the mask of the states with a move that charges something."""
     found = np.zeros(len(table), bool)
     for cost in table.costs:
         found[table.sources[charging_moves(table, cost)]] = True
@@ -46,19 +46,19 @@ def charging_states(table: Table) -> np.ndarray:
 
 
 def starting_at(table: Table, start: Mapping[int, Scalar]) -> Table:
-    """Opening costs belong to the original start, so they are dropped."""
+    """Return the table with another start. Opening costs belong to the original start, so they are dropped."""
     return replace(table, start=start, costs={name: replace(c, opening=0) for name, c in table.costs.items()})
 
 
 def returning_to(table: Table, home: int) -> Table:
-    """A copy of `home` is added as the start, and `home` itself becomes the only ending."""
+    """Return the table that starts in a new copy of `home`, and has `home` itself as its only ending."""
     everything = np.arange(len(table))
     longer = table.select(np.append(everything, home), np.ones(len(table.targets), bool), everything)
     return starting_at(ending_at(longer, np.arange(len(longer)) == home), {len(table): 1})
 
 
 def conditioned(analysis: Analysis, goals: np.ndarray) -> tuple[Table, np.ndarray]:
-    """Doob's transform: each move is weighted by the chance of the goals after it. Also the states kept."""
+    """Return Doob's transform, which weights each move by the chance of the goals after it, and the states kept."""
     table, heights = analysis.table, analysis.chances(goals)
     alive = heights != 0
     start = {i: share * heights[i] for i, share in table.start.items() if alive[i]}

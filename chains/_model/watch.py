@@ -1,4 +1,4 @@
-"""Lets a caller see the games that a function builds, and judge their costs, when it returns only a number."""
+"""A record of the games that a function builds, for a caller who judges their costs but is given only a number."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress

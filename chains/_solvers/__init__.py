@@ -1,1 +1,1 @@
-"""Exact solvers for sparse, integer-indexed linear systems. `choose.choose_methods` chooses among them."""
+"""Exact solvers for sparse linear systems. `system` is the way in, `method` lists the methods, and `choose` picks."""

@@ -1,4 +1,4 @@
-"""One block of unknowns: solved through hubs, densely, by lifting if floats can cope, or else by elimination."""
+"""The solving of one block of unknowns: by a feedback vertex set, densely, by refinement, or else by elimination."""
 
 from __future__ import annotations
 
@@ -101,7 +101,7 @@ class DiagonalBlock:
         return solution
 
     def _whole_solution(self, side: np.ndarray) -> Vector:
-        """With integer tops, whatever the method."""
+        """Return the solution with integer numerators, by refinement or else by elimination."""
         if solution := self._refined(side):
             return solution
         tops, bottom = over_one_denominator(objects(solve_by_elimination(self.matrix, side.tolist(), True)))

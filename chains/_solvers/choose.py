@@ -32,7 +32,7 @@ LONG_BAND = 2000
 
 
 class Structure:
-    """What the choice asks of a matrix. Each fact is found when it is first needed."""
+    """The facts about a matrix on which the choice of method rests. Each is found when it is first needed."""
 
     def __init__(self, matrix: Matrix, may_merge: bool, forced: bool) -> None:
         self.matrix, self.may_merge, self._forced = matrix, may_merge, forced
@@ -58,19 +58,19 @@ class Structure:
 
     @cached_property
     def rough_width(self) -> int:
-        """Without a search if the rows come breadth first, as they do from exploring: that order is a fair one."""
+        """Return a bandwidth, without a search if the rows come breadth first, as they do from exploring."""
         matrix = self.matrix
         explored = matrix.bandwidth > 2 and np.diff(np.maximum.accumulate(matrix.columns)).max(initial=0) <= 1
         return matrix.bandwidth if explored else self.width
 
     @cached_property
     def is_one_block(self) -> bool:
-        """Whether splitting into components would gain too little."""
+        """Tell whether splitting into components would gain too little."""
         return len(self.matrix) <= TINY or 2 * self.components.sizes.max() > len(self.matrix)
 
     @cached_property
     def is_deep(self) -> bool:
-        """Whether many components follow one another in a band, so that all share much one denominator."""
+        """Tell whether many components follow one another in a band, so that all share much one denominator."""
         size = len(self.matrix)
         if size <= MERGE_SIZE or self.is_one_block:
             return False
@@ -80,7 +80,7 @@ class Structure:
 
 
 def choose_methods(structure: Structure, side: np.ndarray, start: Mapping[int, Scalar] | None) -> Iterator[Method]:
-    """The methods to try in turn for start . x, or for all of x if there is no start. The last cannot fail."""
+    """Yield the methods to try in turn for start . x, or for all of x if there is no start. The last cannot fail."""
     matrix, size, symbolic = structure.matrix, len(structure.matrix), structure.matrix.symbolic
     heavy = _is_heavy(matrix, side)
     if not heavy and structure.layers:
@@ -124,7 +124,7 @@ def suits(method: Method, structure: Structure, side: np.ndarray, start: Mapping
 
 
 def _is_heavy(matrix: Matrix, side: np.ndarray) -> bool:
-    """Symbols or long numbers would weigh on every step of a numeric solve, but only once on a product."""
+    """Tell whether the right side holds symbols or long numbers, which would weigh on every step of a numeric solve."""
     if side.dtype != object or matrix.symbolic:
         return False
     return any(type(value) is Ratio or fmpq(value).height_bits() > HEAVY_BITS for value in side)

@@ -48,13 +48,16 @@ def reach(offsets: np.ndarray, targets: np.ndarray, sources: list[int]) -> np.nd
 def _closure(offsets: np.ndarray, targets: np.ndarray) -> list[int]:
     """Return the nodes that each node reaches, itself included, as the bits of an integer."""
     reached = [1 << node for node in range(len(offsets) - 1)]
-    edges, before = list(zip(entry_rows(offsets).tolist(), targets.tolist(), strict=True)), None
-    while reached != before:
+    edges = list(zip(entry_rows(offsets).tolist(), targets.tolist(), strict=True))[::-1]
+    while True:
         before = reached.copy()
-        edges.reverse()  # Sweeping by turns in either direction settles most games in a few rounds.
         for tail, head in edges:
             reached[tail] |= reached[head]
-    return reached
+        if reached == before:
+            return reached
+        # That sweep followed the edges to later nodes all the way. A jump to the earliest hurries along the others.
+        for node, bits in enumerate(reached):
+            reached[node] |= reached[(bits & -bits).bit_length() - 1]
 
 
 def _graph(offsets: np.ndarray, targets: np.ndarray) -> Any:

@@ -1,4 +1,4 @@
-"""Small or full blocks, handed to flint."""
+"""The exact solving of small or full blocks, which is left to flint."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""A float solver for tangled matrices: peel off the sparse rows, and invert the dense core that is left.
+"""A float solver for matrices that fill in: it eliminates the sparse rows, and inverts the dense core that is left.
 
 Sparse LU fills in the same core, but takes several times as long over it as BLAS does.
 """
@@ -16,7 +16,7 @@ CROWDED = 0.04
 
 
 class Layer(NamedTuple):
-    """Rows with no entries between them, which can therefore be eliminated at once."""
+    """A set of rows with no entries between them, which can therefore be eliminated at once."""
 
     peeled: np.ndarray
     kept: np.ndarray
@@ -32,7 +32,7 @@ class DenseCore:
 
     @classmethod
     def of(cls, matrix: Any) -> DenseCore | None:
-        """From a scipy array of compressed rows. None if the core is too large."""
+        """Return the factors of a SciPy array of compressed rows, or None if its core is too large."""
         layers = []
         while (size := matrix.shape[0]) > SMALL_CORE and matrix.nnz < CROWDED * size**2:
             chosen = _cheap_and_unrelated(matrix)
@@ -61,7 +61,7 @@ class DenseCore:
 
 
 def _cheap_and_unrelated(matrix: Any) -> np.ndarray:
-    """Among the half of the rows that cause least fill, those that cause less than any neighbour."""
+    """Return the mask of the rows that cause less fill than any neighbour, among the half that cause least."""
     size, counts = matrix.shape[0], np.diff(matrix.indptr)
     fill = (counts - 1).astype(np.int64) * (np.bincount(matrix.indices, minlength=size) - 1)
     rank = np.argsort(np.argsort(fill))

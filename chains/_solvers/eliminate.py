@@ -1,4 +1,4 @@
-"""Sparse Gaussian elimination over exact scalars: slow beside lifting, but blind to conditioning."""
+"""Sparse Gaussian elimination over exact scalars, which is slow beside refinement but blind to conditioning."""
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
@@ -47,7 +47,7 @@ class Elimination:
                 other[j] = other[j] + factor * weight if j in other else factor * weight
 
     def cheapest_first(self, stop_when_dense: bool) -> Iterator[int]:
-        """Markowitz's order: always the unknown whose removal touches the fewest entries."""
+        """Yield the unknowns in Markowitz's order: always the one whose removal touches the fewest entries."""
         left = set(range(len(self.rows)))
         queue = sorted((self._fill(k), k) for k in left)
         while queue:
@@ -87,7 +87,7 @@ def solve_by_elimination(matrix: Matrix, right_side: Sequence[Scalar | fmpq_mat]
 
 
 def invert_by_elimination(matrix: Matrix, scales: list[Scalar]) -> list[list[Scalar]]:
-    """The inverse times diag(scales), for a matrix that makes little fill. Each right side is a whole row."""
+    """Return the inverse times diag(scales), for a matrix that makes little fill. Each right side is a whole row."""
     sides = [fmpq_mat(1, len(scales)) for _ in scales]
     for i, scale in enumerate(scales):
         sides[i][0, i] = scale
@@ -101,7 +101,7 @@ def solve_by_cyclic_reduction(
     right_side: Sequence[Scalar],
     start: Mapping[int, Scalar],
 ) -> Scalar:
-    """start . x for a narrow band. Every second slice goes first, and so on, which keeps numbers short."""
+    """Return start . x for a narrow band. Every second slice goes first, and so on, which keeps numbers short."""
     work, answer = Elimination(matrix, right_side), len(matrix)
     work.rows.append(dict(start))
     work.sides.append(fmpq(0))

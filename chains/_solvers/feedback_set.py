@@ -23,14 +23,14 @@ Row = tuple[int, int, list[tuple[int, int]]]
 
 @dataclass(frozen=True, eq=False)
 class FeedbackSet:
-    """Each of the `others` depends only on the `members` and on those before it."""
+    """The rows of a matrix, split so that each of the `others` depends only on the `members` and on those before it."""
 
     members: list[Row]
     others: list[Row]
 
     @classmethod
     def of(cls, matrix: Matrix, most: int) -> FeedbackSet | None:
-        """The members are where a depth-first search meets its own path. None if they are too many."""
+        """Return the set where a depth-first search meets its own path, or None if it has over `most` members."""
         offsets, diagonal = matrix.offsets.tolist(), matrix.diagonal.tolist()
         columns, weights = matrix.columns.tolist(), matrix.weights.tolist()
         members: set[int] = set()
@@ -53,7 +53,7 @@ class FeedbackSet:
         return cls([finished.pop(i) for i in members], list(finished.values()))
 
     def solve(self, side: np.ndarray) -> Vector:
-        """All is scaled by the product of the others' diagonal, so that every division is exact and needs no gcd."""
+        """Return x. It is scaled by the product of the others' diagonal, so that every division is exact."""
         tops, bottom = over_one_denominator(side)
         scale, count = math.prod(diagonal for _, diagonal, _ in self.others), len(self.members)
         scaled, nothing = [fmpz(top) * scale for top in tops.tolist()], [0] * len(side)
@@ -65,7 +65,7 @@ class FeedbackSet:
         return Vector(objects(self._swept(given, [top * common for top in scaled])), common * scale * bottom)
 
     def _swept(self, given: Mapping[int, Number], side: Sequence[Number]) -> list[Number]:
-        """The values that satisfy the others' equations, where the members have those given, or else 0."""
+        """Return the values that satisfy the others' equations, where the members have those given, or else 0."""
         values = [given.get(i, 0) for i in range(len(side))]
         for i, diagonal, entries in self.others:
             total = side[i]
@@ -75,7 +75,7 @@ class FeedbackSet:
         return values
 
     def _residuals(self, given: Mapping[int, Number], side: Sequence[Number]) -> list[Number]:
-        """What those values leave over in the members' equations."""
+        """Return what the swept values leave over in the members' equations."""
         values = self._swept(given, side)
         return [
             side[i] - diagonal * values[i] + sum(weight * values[j] for j, weight in entries)

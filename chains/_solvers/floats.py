@@ -1,4 +1,4 @@
-"""Float solvers. They only ever propose digits, which `lift.py` then checks exactly."""
+"""Solvers in floating point. They only ever propose digits, which `refinement` or `rounding` then checks exactly."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _FAILURES = (RuntimeError, OverflowError, MemoryError)
 
 @dataclass(frozen=True)
 class FloatSolver:
-    """`solve(r / diagonal)` is near the solution of A x = r, to `bits` bits, a multiple of 8."""
+    """A solver whose `solve(r / diagonal)` is near the solution of A x = r, to `bits` bits, a multiple of 8."""
 
     solve: Solve
     bits: int
@@ -25,7 +25,7 @@ class FloatSolver:
 
 
 def by_sparse_lu(matrix: Matrix) -> FloatSolver | None:
-    """By sparse LU. None if the matrix is too ill-conditioned for floats."""
+    """Return a solver that uses sparse LU factors, or None if the matrix is too ill-conditioned for floats."""
     try:
         factors = _factors(_unit_diagonal(matrix))
     except _FAILURES:
@@ -34,7 +34,7 @@ def by_sparse_lu(matrix: Matrix) -> FloatSolver | None:
 
 
 def by_dense_core(matrix: Matrix) -> FloatSolver | None:
-    """By a dense inverse of the core, for tangled matrices whose sparse factors would be mostly that core."""
+    """Return a solver that inverts the dense core, for a matrix whose sparse factors would be mostly that core."""
     try:
         scaled = _unit_diagonal(matrix)
         with np.errstate(all="ignore"):
@@ -45,7 +45,7 @@ def by_dense_core(matrix: Matrix) -> FloatSolver | None:
 
 
 def by_transposing(matrix: Matrix, other: FloatSolver) -> FloatSolver | None:
-    """By the factors that were made for the transpose of this matrix."""
+    """Return a solver that uses the factors which were made for the transpose of this matrix."""
     if (solve := other.transposed) is None:
         return None
     try:
@@ -56,7 +56,7 @@ def by_transposing(matrix: Matrix, other: FloatSolver) -> FloatSolver | None:
 
 
 def most_visited(matrix: Matrix) -> int | None:
-    """The row where a walk from anywhere spends most of its first few million steps."""
+    """Return the row where a walk from anywhere spends most of its first few million steps."""
     try:
         factors = _factors(_unit_diagonal(matrix, 1 + 2.0**-24))
     except _FAILURES:
@@ -68,7 +68,7 @@ def most_visited(matrix: Matrix) -> int | None:
 
 
 def by_bicgstab(matrix: Matrix) -> FloatSolver | None:
-    """By BiCGSTAB, for matrices whose factors would fill in. None if it does not converge in time."""
+    """Return a solver that iterates, for a matrix whose factors would fill in, or None if it converges too slowly."""
     try:
         times = unit_product(matrix)
     except OverflowError:
@@ -77,7 +77,9 @@ def by_bicgstab(matrix: Matrix) -> FloatSolver | None:
 
 
 def bicgstab(times: Solve, side: np.ndarray, iterations: int) -> np.ndarray:
-    """Van der Vorst's iteration. A random shadow residual avoids the breakdown that a unit vector can cause."""
+    """Return the result of van der Vorst's BiCGSTAB iteration. Its shadow residual is random, which avoids the
+    breakdown that SciPy's choice, the right side itself, suffers on a unit vector.
+    """
     values, size = np.zeros(len(side)), np.abs(side).max()
     if not size:
         return values
@@ -109,7 +111,7 @@ def _shares(matrix: Matrix) -> np.ndarray:
 
 
 def unit_product(matrix: Matrix) -> Solve:
-    """The product with the matrix whose rows were divided by the diagonal."""
+    """Return the function that multiplies a vector by the matrix whose rows were divided by the diagonal."""
     shares = matrix.sparse(_shares(matrix))
     return lambda vector: vector - shares @ vector
 
@@ -128,7 +130,7 @@ def _unit_diagonal(matrix: Matrix, unit: float = 1.0) -> Any:
 
 
 def _measured(matrix: Matrix, solve: Solve, transposed: Solve | None = None) -> FloatSolver | None:
-    """Count the bits that the solver gets right on a problem whose answer is known."""
+    """Return the solver with the number of bits that it gets right on a known problem, or None if they are few."""
     known = np.random.default_rng(0).random(len(matrix))
     with np.errstate(all="ignore"):
         error = np.abs(solve(unit_product(matrix)(known)) - known).max()

@@ -29,7 +29,7 @@ MOST_KEPT = 12
 
 @dataclass(frozen=True, eq=False)
 class Layers:
-    """Layer k holds the rows bounds[k]:bounds[k + 1] of `matrix`, which depend only on later layers.
+    """An acyclic matrix in layers: layer k holds the rows bounds[k]:bounds[k + 1], which depend only on later layers.
 
     Its row i is the original's order[i], and the original's row i is its position[i].
     """
@@ -41,7 +41,7 @@ class Layers:
 
     @classmethod
     def of(cls, matrix: Matrix) -> Layers | None:
-        """None if there are cycles, or if the layers are too thin to pay."""
+        """Return the layers of a matrix, or None if it has cycles or they are too thin to pay."""
         if matrix.weights.dtype == object:
             return None
         natural = np.arange(len(matrix))
@@ -57,7 +57,7 @@ class Layers:
 
     @cached_property
     def scales(self) -> list[int]:
-        """A common multiple of each layer's diagonal."""
+        """Return a common multiple of each layer's diagonal."""
         diagonal = self.matrix.diagonal
         least, most = (fold.reduceat(diagonal, self.bounds[:-1]) for fold in (np.minimum, np.maximum))
         scales = most.tolist()
@@ -67,25 +67,25 @@ class Layers:
 
     @cached_property
     def first_user(self) -> np.ndarray:
-        """The first row to depend on each, or else itself."""
+        """Return for each row the first row that depends on it, or else itself."""
         users = np.arange(len(self.matrix))
         np.minimum.at(users, self.matrix.columns, self.matrix.rows)
         return users
 
     @cached_property
     def suit_long_values(self) -> bool:
-        """Whether they are neither too mixed nor too far-reaching."""
+        """Tell whether each layer's scale is small, and values are seldom needed many layers later."""
         level = np.repeat(np.arange(len(self.scales), dtype=np.int32), np.diff(self.bounds))
         return max(self.scales) < LARGEST_GROWTH and (level - level[self.first_user]).mean() <= MOST_KEPT
 
     @property
     def bits(self) -> float:
-        """The length of the common denominator, if nothing cancels."""
+        """Return the length of the common denominator, if nothing cancels."""
         return sum(map(math.log2, self.scales))
 
     @cached_property
     def widest(self) -> int:
-        """A bound on the sum of the sizes of a row's weights."""
+        """Return a bound on the sum of the sizes of a row's weights."""
         return largest(self.matrix.weights) * largest(np.diff(self.matrix.offsets))
 
 
@@ -94,7 +94,7 @@ def _is_thin(layers: int, rows: int) -> bool:
 
 
 def _stretches(matrix: Matrix) -> list[int] | None:
-    """The bounds of layers that are already in order, as they are where every way to a state is equally long."""
+    """Return the bounds of layers that are already in order, as where every way to a state is equally long."""
     if not (matrix.columns > matrix.rows).all():
         return None
     nearest = by_row(np.minimum, matrix.columns, matrix.offsets, empty=len(matrix))
@@ -107,7 +107,7 @@ def _stretches(matrix: Matrix) -> list[int] | None:
 
 
 def _peeled(matrix: Matrix) -> list[np.ndarray] | None:
-    """The rows on which none depends, then those on which only these do, and so on."""
+    """Return the rows on which none depends, then those on which only these do, and so on; or None if that fails."""
     users = np.bincount(matrix.columns, minlength=len(matrix))
     layers: list[np.ndarray] = []
     done, rows = 0, np.flatnonzero(users == 0)
@@ -121,7 +121,7 @@ def _peeled(matrix: Matrix) -> list[np.ndarray] | None:
 
 
 def solve_machine_layers(layers: Layers, side: np.ndarray) -> Vector | None:
-    """All of x for a whole right side. None as soon as a numerator might not fit in a word."""
+    """Return all of x for an integer right side, or None as soon as a numerator might not fit in a word."""
     if side.dtype == object:
         return None
     matrix, side = layers.matrix, side[layers.order]
@@ -146,7 +146,7 @@ def solve_machine_layers(layers: Layers, side: np.ndarray) -> Vector | None:
 
 
 def solve_layers(layers: Layers, side: np.ndarray, start: Mapping[int, Scalar]) -> Scalar | None:
-    """start . x for a whole right side. None if that side is too large for the digits."""
+    """Return start . x for an integer right side, or None if that side is too large for the digits."""
     scaled = None if side.dtype == object else _scaled_rows(layers, side[layers.order])
     if scaled is None:
         return None
@@ -178,7 +178,7 @@ def solve_layers(layers: Layers, side: np.ndarray, start: Mapping[int, Scalar]) 
 
 
 def _scaled_rows(layers: Layers, side: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[int]] | None:
-    """The rows, each scaled to its layer's diagonal and with any right side as one more entry.
+    """Return the rows, each scaled to its layer's diagonal and with any right side as one more entry.
 
     Also how much each layer can multiply a digit.
     """
@@ -200,7 +200,7 @@ def _scaled_rows(layers: Layers, side: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def _carried(digits: np.ndarray) -> np.ndarray:
-    """The same numbers, with no digit beyond 2**32. Rounding to the nearest keeps negative ones from growing."""
+    """Return the same numbers with no digit beyond 2**32. Rounding to the nearest keeps negative ones from growing."""
     lower = digits.astype(np.int32)
     digits -= lower
     digits >>= DIGIT_BITS

@@ -24,7 +24,7 @@ def objects(values: Sequence[Scalar]) -> np.ndarray:
 
 
 def packed(values: Sequence[Scalar]) -> np.ndarray:
-    """An int64 array if every value is a small int, else an object array."""
+    """Return an int64 array if every value is a small int, and otherwise an object array."""
     if set(map(type, values)) <= {int}:
         return packed_integers(values)
     return objects(values)
@@ -40,12 +40,12 @@ def packed_integers(values: Sequence[Scalar]) -> np.ndarray:
 
 
 def largest(values: np.ndarray) -> int:
-    """The size of the largest of some integers."""
+    """Return the largest absolute value among some integers."""
     return max(int(values.max()), -int(values.min())) if len(values) else 0
 
 
 def distinct(values: np.ndarray) -> np.ndarray:
-    """In order. It is several times as fast as `np.unique`, which hashes."""
+    """Return the distinct values in order. This is several times as fast as `np.unique`, which hashes."""
     values = np.sort(values)
     return np.concatenate((values[:1], values[1:][values[1:] != values[:-1]]))
 
@@ -55,7 +55,7 @@ def has_symbols(values: np.ndarray) -> bool:
 
 
 def over_one_denominator(values: np.ndarray) -> tuple[np.ndarray, int]:
-    """Integer numerators, and the denominator that they share."""
+    """Return the integer numerators of some fractions, and the denominator that they share."""
     if values.dtype != object:
         return values, 1
     bottom = fmpz(1)
@@ -77,7 +77,7 @@ def by_row(operation: np.ufunc, values: np.ndarray, offsets: np.ndarray, empty: 
 
 
 def row_offsets(rows: np.ndarray, size: int) -> np.ndarray:
-    """Where each row begins, given the sorted row numbers of the entries."""
+    """Return where each row begins, given the row numbers of the entries."""
     offsets = np.zeros(size + 1, np.int64)
     np.cumsum(np.bincount(rows, minlength=size), out=offsets[1:])
     return offsets
@@ -88,14 +88,14 @@ def entry_rows(offsets: np.ndarray) -> np.ndarray:
 
 
 def entries_of(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of the entries of the chosen rows, and the offsets of those rows among them."""
+    """Return the positions of the entries of the chosen rows, and the offsets of those rows among them."""
     counts = offsets[rows + 1] - offsets[rows]
     new = np.concatenate(([0], np.cumsum(counts)))
     return np.repeat(offsets[rows] - new[:-1], counts) + np.arange(new[-1]), new
 
 
 def summed(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
-    """The same entries in order, with those in one place added up."""
+    """Return the entries in order, with those in one place added up."""
     rows, columns = rows.astype(np.int64, copy=False), columns.astype(np.int64, copy=False)
     keys = rows * size + columns
     if (keys[1:] > keys[:-1]).all():
@@ -114,7 +114,7 @@ def dot(left: Sequence[Scalar], right: Sequence[Scalar]) -> Scalar:
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """A = diag(diagonal) - W, with W in compressed rows, no entry twice and none on its diagonal.
+    """The matrix A = diag(diagonal) - W, with W in compressed rows, no entry twice and none on its diagonal.
 
     Entries are scalars; `System` clears the fractions. Every leading minor is non-zero, so any order of pivots works.
     """
@@ -127,7 +127,7 @@ class Matrix:
 
     @classmethod
     def assemble(cls, diagonal: np.ndarray, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> Matrix:
-        """From entries of W in any order, which may repeat or lie on the diagonal."""
+        """Build a matrix from entries of W in any order, which may repeat or lie on the diagonal."""
         size = len(diagonal)
         if weights.dtype != diagonal.dtype:
             diagonal, weights = diagonal.astype(object), weights.astype(object)
@@ -153,7 +153,7 @@ class Matrix:
         return Matrix.assemble(self.diagonal, self.columns, self.rows, self.weights)
 
     def block(self, members: np.ndarray) -> Matrix:
-        """The square block on these rows, which are in increasing order."""
+        """Return the square block on these rows, which are in increasing order."""
         if len(members) == len(self):
             return self
         entries, offsets = entries_of(self.offsets, members)
@@ -163,7 +163,7 @@ class Matrix:
         return Matrix(self.diagonal[members], offsets, columns[inside], self.weights[entries][inside])
 
     def without_fractions(self) -> tuple[Matrix, np.ndarray | None]:
-        """With rows scaled so that every entry is an int or a Ratio; and the scales, if any were needed."""
+        """Return the matrix with its rows scaled to hold only ints and Ratios, and the scales if any were needed."""
         if self.weights.dtype != object or {*map(type, self.weights), *map(type, self.diagonal)} <= {int, Ratio}:
             return self, None
         own, others = (
@@ -176,7 +176,7 @@ class Matrix:
         return Matrix(entries[: len(self)], self.offsets, self.columns, entries[len(self) :]), scales
 
     def times(self, vector: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        """A, or some consecutive rows of it, times a vector, in the arithmetic of the vector's dtype."""
+        """Return A, or some consecutive rows of it, times a vector, in the arithmetic of the vector's dtype."""
         first, last, _ = rows.indices(len(self))
         offsets = self.offsets[first : last + 1]
         entries = slice(offsets[0], offsets[-1])
@@ -184,13 +184,13 @@ class Matrix:
         return self.diagonal[rows] * vector[rows] - by_row(np.add, terms, offsets - offsets[0])
 
     def weights_into(self, column: int) -> np.ndarray:
-        """One column of W."""
+        """Return one column of W."""
         weights, entries = np.zeros(len(self), self.weights.dtype), self.columns == column
         weights[self.rows[entries]] = self.weights[entries]
         return weights
 
     def sparse(self, entries: np.ndarray) -> Any:
-        """The pattern of W as a scipy array, holding these entries."""
+        """Return a SciPy array that has the pattern of W and holds these entries."""
         from scipy.sparse import csr_array
 
         indices = (self.columns.astype(np.int32), self.offsets.astype(np.int32))
@@ -201,7 +201,7 @@ class Matrix:
         return largest(self.rows - self.columns)
 
     def _unfolded(self) -> np.ndarray:
-        """The place of each row along a path that was explored from within, by turns to either side."""
+        """Return the place of each row along a path that was explored from within, by turns to either side."""
         numbers = np.arange(len(self))
         last = int(np.maximum(self.rows, self.columns)[np.abs(self.rows - self.columns) == 2].max())
         places = (np.minimum(numbers, last) + 1) // 2 + np.maximum(numbers - last, 0)
@@ -209,7 +209,7 @@ class Matrix:
         return places - places.min()
 
     def ordering(self, search: bool = True) -> tuple[np.ndarray, int]:
-        """A position for each row that keeps entries near the diagonal, and how far they then lie from it."""
+        """Return a position for each row that keeps entries near the diagonal, and the bandwidth in that order."""
         natural, width = np.arange(len(self)), self.bandwidth
         if width <= 1 or not search:
             return natural, width
@@ -223,6 +223,6 @@ class Matrix:
         return (position, narrowed) if narrowed < width else (natural, width)
 
     def without_dense_rows(self) -> Matrix:
-        """The block left when rows that touch very many others, such as a restart, are set aside."""
+        """Return the block that is left when rows that touch very many others, such as a restart, are set aside."""
         degree = np.bincount(self.columns, minlength=len(self)) + np.diff(self.offsets)
         return self.block(np.flatnonzero(degree <= 10 * math.isqrt(len(self)) + 4 * degree.mean()))

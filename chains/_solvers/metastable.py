@@ -18,7 +18,7 @@ MOST_METASTABLE = 12
 
 
 def without_metastable(matrix: Matrix) -> np.ndarray | None:
-    """The rows that are left when floats at last succeed. None if there are too many fixed."""
+    """Return the rows that are left when floats at last succeed, or None if too many states are metastable."""
     rest, block = np.arange(len(matrix)), matrix
     for _ in range(min(MOST_METASTABLE, len(matrix) - 1)):
         deepest = floats.most_visited(block)
@@ -34,7 +34,7 @@ def without_metastable(matrix: Matrix) -> np.ndarray | None:
 def solve_around_metastable(
     matrix: Matrix, rest: np.ndarray, solve_rest: Callable[[np.ndarray], Vector], side: np.ndarray
 ) -> Vector:
-    """x = (particular + a combination of modes) / its denominator, where each mode is free at one well."""
+    """Return x as a particular solution plus a combination of modes, each of which is free at one fixed row."""
     fixed = np.setdiff1d(np.arange(len(matrix)), rest).tolist()
 
     def extended(rest_side: np.ndarray, row: int | None = None) -> tuple[np.ndarray, fmpz]:

@@ -1,4 +1,4 @@
-"""One unknown of a system that can be swept from end to end, by a balanced product tree.
+"""The solving of a banded system for one unknown by a balanced product tree, which is also called binary splitting.
 
 Each row changes a short vector linearly. So the rows' matrices can be multiplied in pairs, and long numbers
 meet only near the root.
@@ -20,7 +20,7 @@ OBJECT_LEVELS = 4
 
 
 def solve_tridiagonal(matrix: Matrix, position: np.ndarray, right_side: np.ndarray, row: int) -> Scalar:
-    """x[row], where `position` lays the rows along a path. Without symbols, the right side must be whole."""
+    """Return x[row], where `position` lays the rows along a path. Without symbols, the right side must be whole."""
     parts = np.zeros((4, len(matrix)), np.result_type(matrix.weights, matrix.diagonal, right_side))
     places = position[matrix.rows]
     parts[np.where(position[matrix.columns] > places, 2, 0), places] = matrix.weights
@@ -34,7 +34,8 @@ def solve_tridiagonal(matrix: Matrix, position: np.ndarray, right_side: np.ndarr
 
 
 def _swept(parts: np.ndarray) -> tuple[Scalar, ...]:
-    """After the rows (behind, diagonal, ahead, side), the last unknown is (alpha * next + beta) / gamma.
+    """Return alpha, gamma and beta such that, after the rows (behind, diagonal, ahead, side), the last unknown is
+    (alpha * next + beta) / gamma.
 
     Sums of polynomials are cheap beside products, so with symbols one sweep beats a tree.
     """
@@ -46,7 +47,7 @@ def _swept(parts: np.ndarray) -> tuple[Scalar, ...]:
 
 
 def _multiplied(parts: np.ndarray) -> tuple[Scalar, ...]:
-    """The same three numbers, up to scale."""
+    """Return the three numbers of `_swept`, up to scale, by a product tree."""
     factors = []
     for first in range(0, parts.shape[1], BATCH):
         behind, diagonal, ahead, side = parts[:, first : first + BATCH]
@@ -58,7 +59,7 @@ def _multiplied(parts: np.ndarray) -> tuple[Scalar, ...]:
 
 
 def solve_triangular_band(matrix: Matrix, position: np.ndarray, right_side: np.ndarray, row: int) -> Scalar:
-    """x[row], where each row depends only on those placed shortly before it, and the right side is whole.
+    """Return x[row], where each row depends only on those placed shortly before it, and the right side is whole.
 
     The vector holds the latest few unknowns, times a denominator, and then that denominator.
     """
@@ -80,7 +81,7 @@ def solve_triangular_band(matrix: Matrix, position: np.ndarray, right_side: np.n
 
 
 def _batched(steps: np.ndarray) -> list[fmpz_mat]:
-    """The same product with fewer factors, multiplied by numpy while the numbers are short."""
+    """Return fewer factors with the same product, multiplied by numpy while the numbers are short."""
     size = steps.shape[1]
     while len(steps) > 1 and steps.dtype != object and size * largest(steps) ** 2 < 2**63:
         steps = _paired(steps)
@@ -95,7 +96,9 @@ def _paired(steps: np.ndarray) -> np.ndarray:
 
 
 def _product(factors: list[fmpz_mat]) -> fmpz_mat:
-    """The first factor acts first. Only ratios matter, and common divisors would grow even in short answers."""
+    """Return the product up to scale, with the first factor acting first. Common divisors are removed, since they would
+    grow even in short answers.
+    """
     with Progress("Multiplying") as progress:
         while len(factors) > 1:
             pairs = [later * first for first, later in zip(factors[::2], factors[1::2], strict=False)]

@@ -1,4 +1,6 @@
-"""Merge unknowns that symmetry makes equal. Hashes propose the groups; an exact comparison accepts them."""
+"""The quotient of a system, in which unknowns that symmetry makes equal are merged. Colour refinement by hashes
+proposes the groups, and an exact comparison accepts them.
+"""
 
 import math
 from collections.abc import Mapping
@@ -34,12 +36,12 @@ class Quotient:
     diagonal: np.ndarray
 
     def admits(self, side: np.ndarray) -> bool:
-        """Whether this right side is the same, row for row, throughout each group."""
+        """Tell whether this right side is the same, row for row, throughout each group."""
         leader = self.leaders[self.group]
         return _in_proportion(side, self.diagonal, side[leader], self.diagonal[leader])
 
     def gathered(self, start: Mapping[int, Scalar]) -> dict[int, Scalar]:
-        """The share of each group."""
+        """Return the share of the start that falls to each group."""
         shares: dict[int, Scalar] = {}
         for row, share in start.items():
             group = int(self.group[row])
@@ -48,7 +50,7 @@ class Quotient:
 
 
 def find_quotient(matrix: Matrix, side: np.ndarray, depth: int) -> Quotient | None:
-    """`depth` is roughly how many steps lie between the farthest rows."""
+    """Return the quotient, or None if too few rows merge. About `depth` steps lie between the farthest rows."""
     # A difference between rows spreads one step a round, so in a deep matrix only a glance is affordable.
     affordable = min(3 * math.isqrt(len(matrix)), HASHING_BUDGET // (len(matrix.columns) + 1))
     colours = _stable_colours(matrix, side, 32 + min(6 * depth, affordable) if depth <= affordable else 8)
@@ -89,14 +91,14 @@ def _stable_colours(matrix: Matrix, side: np.ndarray, rounds: int) -> np.ndarray
 
 
 def _codes(tops: np.ndarray, bottoms: np.ndarray) -> np.ndarray:
-    """A word for each distinct quotient. Words do not add up as the quotients do, which only hides some symmetry."""
+    """Return a word for each distinct quotient. Words do not add up as quotients do, which only hides some symmetry."""
     known: dict[Scalar, int] = {}
     codes = [known.setdefault(share, len(known)) for share in map(divide, tops.tolist(), bottoms.tolist())]
     return _scramble(np.array(codes, np.uint64))
 
 
 def _reciprocals(diagonal: np.ndarray) -> np.ndarray:
-    """One fixed multiple of 1/d modulo 2**64 for each d, so that proportional rows hash alike."""
+    """Return one fixed multiple of 1/d modulo 2**64 for each d, so that proportional rows hash alike."""
     twos = diagonal & -diagonal
     odd = (diagonal // twos).astype(np.uint64)
     inverse = odd
@@ -111,7 +113,7 @@ def _scramble(words: np.ndarray) -> np.ndarray:
 
 
 def _checked(matrix: Matrix, group: np.ndarray, leaders: np.ndarray) -> Quotient | None:
-    """The merged system, if every row's weights into each group are its leader's, in proportion."""
+    """Return the merged system, if every row's weights into each group are its leader's, in proportion."""
     rows, columns, weights = summed(matrix.rows, group[matrix.columns], matrix.weights, len(matrix))
     offsets, diagonal, leader = row_offsets(rows, len(matrix)), matrix.diagonal, leaders[group]
     twins, twin_offsets = entries_of(offsets, leader)
@@ -125,7 +127,7 @@ def _checked(matrix: Matrix, group: np.ndarray, leaders: np.ndarray) -> Quotient
 
 
 def _in_proportion(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> bool:
-    """Whether a / b == c / d throughout."""
+    """Tell whether a / b == c / d throughout."""
     if np.array_equal(b, d):
         return np.array_equal(a, c)
     if any(part.dtype == object or np.abs(part).max() >= 2**31 for part in (a, b, c, d)):

@@ -1,4 +1,4 @@
-"""Read fractions from the leading binary digits of many unknowns. What is read is only a candidate."""
+"""Rational reconstruction, which reads candidate fractions from the leading binary digits of many unknowns."""
 
 from dataclasses import dataclass
 
@@ -17,14 +17,16 @@ JOINED_AT_ONCE = 2**16
 
 @dataclass(frozen=True)
 class Digits:
-    """Each round holds one signed digit of every unknown, base 2**bits. The last has the unit 2**-places."""
+    """The digits so far. Each round has a signed digit of every unknown, base 2**bits, and the last has the unit
+    2**-places.
+    """
 
     rounds: list[np.ndarray]
     bits: int
     places: int
 
     def as_fractions(self, likely: fmpz) -> Vector | None:
-        """Fractions over one multiple of `likely` that agree with the digits, if short ones exist."""
+        """Return fractions over one multiple of `likely` that agree with the digits, if short ones exist."""
         size = len(self.rounds[0])
         bottom: fmpz | None = likely
         for sample in (slice(0, 1), slice(None, None, max(size // 16, 1))):
@@ -43,7 +45,7 @@ class Digits:
             tops, bottom = tops * (wider // bottom), wider
 
     def _denominator(self, sample: slice | np.ndarray, bottom: fmpz, likely: fmpz) -> fmpz | None:
-        """The least multiple of `bottom` that makes nearly whole numbers of these unknowns."""
+        """Return the least multiple of `bottom` that makes nearly whole numbers of these unknowns."""
         one = fmpz(1) << self.places
         for value in _joined(self.rounds, sample, self.bits):
             rest = value * bottom % one
@@ -54,7 +56,7 @@ class Digits:
         return bottom
 
     def _numerators(self, unknowns: np.ndarray, bottom: fmpz) -> tuple[np.ndarray, np.ndarray]:
-        """The nearest numerators, and whether each is near enough."""
+        """Return the nearest numerators, and whether each is near enough."""
         # Digits beyond the length of the denominator no longer matter.
         spare = max(self.places - bottom.bit_length() - 4 * GUARD_BITS, 0) // self.bits
         rounds, point = self.rounds[: max(len(self.rounds) - spare, 1)], self.places
@@ -70,7 +72,7 @@ class Digits:
 
 
 def _joined(rounds: list[np.ndarray], unknowns: slice | np.ndarray, bits: int) -> np.ndarray:
-    """Each unknown's signed digits as one integer. Carrying first lets the bytes be read in one call."""
+    """Return each unknown's signed digits as one integer. Carrying first lets the bytes be read in one call."""
     digits = np.array([digits[unknowns] for digits in reversed(rounds)], "<i8")
     if len(rounds) == 1:
         return objects(list(map(fmpz, digits[0].tolist())))

@@ -26,7 +26,7 @@ class Diverged(Exception):
 def solve_by_refinement(
     matrix: Matrix, solver: FloatSolver, side: np.ndarray, max_bits: float = math.inf, likely: int = 1
 ) -> Vector | None:
-    """The solution of A x = side, for integers. None if floats fail, or if it is longer than `max_bits`.
+    """Return the solution of A x = side for integers, or None if floats fail or it is longer than `max_bits`.
 
     A `likely` denominator, such as that of an earlier solution, halves the bits that are needed.
     """
@@ -58,7 +58,7 @@ def solve_by_refinement(
 
 
 def satisfies(matrix: Matrix, solution: Vector, side: np.ndarray) -> bool:
-    """The exact check, on which alone the answer rests. It goes in slices, to bound the memory it takes."""
+    """Tell whether A x = side holds exactly. The answer rests on this alone. It goes in slices, to bound memory."""
     for first in range(0, len(matrix), CHECKED_AT_ONCE):
         rows = slice(first, first + CHECKED_AT_ONCE)
         if (matrix.times(solution.tops, rows) != side[rows].astype(object) * solution.bottom).any():
@@ -67,7 +67,7 @@ def satisfies(matrix: Matrix, solution: Vector, side: np.ndarray) -> bool:
 
 
 def _refine(matrix: Matrix, solver: FloatSolver, side: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
-    """The next digit of every unknown, base 2**bits, and how many binary places that makes."""
+    """Yield the next digit of every unknown, base 2**bits, and how many binary places that makes."""
     bits = solver.bits
     small = matrix.weights.dtype != object
     weights = matrix.sparse(matrix.weights) if small else None

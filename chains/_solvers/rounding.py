@@ -1,4 +1,4 @@
-"""A solution with a small denominator, read straight from one float solve and checked in machine integers."""
+"""The solving of a system whose solution has a small denominator, by rounding one float solution and checking it."""
 
 import math
 from fractions import Fraction
@@ -15,7 +15,7 @@ ERRORS = (2.0**-40, 2.0**-32, 2.0**-24)
 
 
 def solve_by_rounding(matrix: Matrix, side: np.ndarray) -> Vector | None:
-    """None unless iteration finds it at once, and the fractions that it suggests solve A x = side exactly."""
+    """Return x if a brief iteration suggests fractions that solve A x = side exactly, and otherwise None."""
     if object in (matrix.weights.dtype, side.dtype):
         return None
     with np.errstate(all="ignore"):
@@ -33,7 +33,7 @@ def solve_by_rounding(matrix: Matrix, side: np.ndarray) -> Vector | None:
 
 
 def _denominator(guess: np.ndarray, relative_error: float) -> int | None:
-    """The number that makes every unknown nearly whole, if it is too small to do so by chance."""
+    """Return the number that makes every unknown nearly whole, if it is too small to do so by chance."""
     bottom, error = 1, relative_error * np.abs(guess).max()
     while 0 < bottom * error < 1e-3:
         scaled = guess * bottom

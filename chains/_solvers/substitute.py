@@ -14,7 +14,7 @@ from chains._solvers.vector import Vector
 
 
 class Components:
-    """The rows, component by component, each after those that it depends on."""
+    """The rows of a matrix, component by component, each after those that it depends on."""
 
     def __init__(self, matrix: Matrix) -> None:
         self.matrix = matrix
@@ -24,13 +24,13 @@ class Components:
 
     @cached_property
     def reach_back(self) -> float:
-        """With no cycles, how far before a row in this order those that it depends on lie."""
+        """Return how far back in this order a row may depend on another, or infinity if there are cycles."""
         if len(self.sizes) < len(self.matrix):
             return math.inf
         return int((self.labels[self.matrix.rows] - self.labels[self.matrix.columns]).max(initial=0))
 
     def solve(self, side: np.ndarray, max_bits: float = math.inf) -> Vector | None:
-        """None if a limit is given, which needs numbers, and a value turns out longer."""
+        """Return x, or None if a value turns out longer than `max_bits`. Such a limit needs a system of numbers."""
         matrix = self.matrix
         order, ends = np.argsort(self.labels, kind="stable").tolist(), np.cumsum(self.sizes).tolist()
         offsets, columns, weights = matrix.offsets.tolist(), matrix.columns.tolist(), matrix.weights.tolist()

@@ -24,7 +24,7 @@ Start = Mapping[int, Scalar]
 
 
 class System:
-    """One matrix, for any number of right sides.
+    """A matrix that can be solved for any number of right sides.
 
     Whatever is learnt is stored in one assignment, once complete, and read once. So an interrupt leaves nothing half
     done, and threads may share a system.
@@ -45,7 +45,7 @@ class System:
         self._last: tuple[np.ndarray, Vector] | None = None
 
     def values(self, side: np.ndarray) -> list[Scalar]:
-        """x, in full."""
+        """Return all of x."""
         return self._solution(self._scaled(side)).values
 
     @property
@@ -53,12 +53,12 @@ class System:
         return self._scale is None and self._structure.layers is not None
 
     def machine_values(self, side: np.ndarray) -> Vector | None:
-        """x for a whole right side, if the system is layered and x fits in machine integers over one denominator."""
+        """Return x for an integer right side, if the system is layered and x fits in words over one denominator."""
         layers = self._structure.layers
         return solve_machine_layers(layers, side) if layers else None
 
     def layered_value(self, start: Start, side: np.ndarray) -> Scalar | None:
-        """start . x, if that can go a layer at a time."""
+        """Return start . x, if it can be found a layer at a time."""
         layers = self._structure.layers
         if not layers or not layers.suit_long_values:
             return None
@@ -67,17 +67,17 @@ class System:
         return None if answer is None else answer / bottom
 
     def inverse(self, scales: np.ndarray) -> list[list[Scalar]]:
-        """inverse(A) with each column times its scale."""
+        """Return inverse(A), with each column times its scale."""
         if not self.matrix.symbolic and scales.dtype != object and self._structure.width <= NARROW:
             return invert_by_elimination(self.matrix, self._scaled(scales).tolist())
         return [list(row) for row in zip(*map(self.values, np.diag(scales)), strict=True)]
 
     def row(self, start: Start) -> list[Scalar]:
-        """start . inverse(A), from the transposed system."""
+        """Return start . inverse(A), which is found from the transposed system."""
         return self._scaled(objects(self._row(start).values)).tolist()
 
     def value(self, start: Start, side: np.ndarray) -> Scalar:
-        """start . x, which often needs far less than all of x."""
+        """Return start . x, which often needs far less than all of x."""
         if not start or not side.any():
             return fmpq(0)
         side = self._scaled(side)
@@ -165,7 +165,7 @@ class System:
         return self._rows[key]
 
     def _rounded_row(self, start: Start) -> Vector | None:
-        """Expected visits can be short where the values are long, and then no factorisation is needed."""
+        """Return the expected visits by rounding. They can be short where the values are long, and need no factors."""
         if Ratio in map(type, start.values()):
             return None
         tops, bottom = over_one_denominator(self._vector(start))

@@ -44,7 +44,7 @@ class Vector:
         return divide(dot(left.tops.tolist(), right.tops.tolist()), left.bottom * right.bottom)
 
     def _gathered(self) -> Vector:
-        """Over one denominator, if the denominators are long and much alike."""
+        """Return the vector over one denominator if its denominators are long and much alike, or else unchanged."""
         if self.bottom != 1 or self.tops.dtype != object or has_symbols(self.tops):
             return self
         bottoms = [value.denominator for value in self.tops]
