@@ -34,7 +34,9 @@ _POWER = re.compile(
     rf"(?:(?<=[0-9%])(?!\^)|(?<=\.[0-9])|(?<=\.[0-9]{{2}}))(?:{_RAISED})"
     rf"(?=\.?\s*$|\s+[a-z]{{4}})"
 )
-_MONEY_IN_BRACKETS = re.compile(r"\(\\?[$£€] ?([0-9][0-9.,]*)\)|[$£€]\(([0-9][0-9.,]*)\)(?![^$]*(?<!\\)\$(?![0-9]))")
+_MONEY_IN_BRACKETS = re.compile(
+    r"\((?=[^()]*[$£€])\\?[$£€]? ?([0-9][0-9.,]*) ?[£€]?\)|[$£€]\(([0-9][0-9.,]*)\)(?![^$]*(?<!\\)\$(?![0-9]))"
+)
 _IN_BRACKETS = re.compile(r"(?<=\s)\((?:or\s+)?([^()]+)\)\.?\s*$")
 _RESPELLINGS = (
     (r"\\?log(?![a-z_0-9])", "log_{2} ", '"log" is taken to base 2.'),
@@ -84,13 +86,12 @@ def _accountant(text: str, printed: str) -> list[Variant]:
     return [Variant(negative, (note,)), Variant(positive, rarity=Rarity.DOUBTFUL)]
 
 
-def _may_restate(value: str, label: str, vocabulary: Vocabulary) -> bool:
-    """Tell whether a label such as (13.7) may be the decimal of the fraction or formula before it."""
-    if not re.fullmatch(r"\([0-9]+\.[0-9]+\)", label) or read_amount(value):
-        return False
+def _is_near(value: str, label: str, vocabulary: Vocabulary) -> bool:
+    """Tell whether a label such as (13.7) is within a factor of 2 of the formula before it, and so may be its value."""
     with suppress(ChainError):
-        ratio = vocabulary.claim(value).expr / sympy.Rational(label[1:-1])
-        return bool(re.fullmatch(r"(?:[0-9\s/{}]|\\d?frac)+", value) or (ratio.is_comparable and 1 < 2 * ratio < 4))
+        if re.fullmatch(r"\([0-9]+\.[0-9]+\)", label) and not read_amount(value):
+            ratio = vocabulary.claim(value).expr / sympy.Rational(label[1:-1])
+            return bool(ratio.is_comparable and 1 < 2 * ratio < 4)
     return False
 
 
@@ -99,14 +100,18 @@ def _equation_number(text: str, printed: str, vocabulary: Vocabulary) -> Iterato
     label = _NUMBERED.search(text)
     if label is None or re.search(r"(?:[-+−*/×·^=≈]|\\[a-z]+|\b(?:ln|log|exp|sqrt))\s*$", text[: label.start()]):
         yield Variant(text)
-    elif label[2] or _SET_APART.search(printed):
+        return
+    value, apart = text[: label.start()].rpartition("=")[2], _SET_APART.search(printed)
+    value = value[len(opening_of(value)) :]
+    is_near = not label[2] and (not apart or apart[0].startswith("$ (")) and _is_near(value, label[1], vocabulary)
+    if label[2] or (apart and not is_near):
         yield _without(label, "an equation number")
-    else:
-        value, is_decimal = text[: label.start()].rpartition("=")[2], "." in label[1]
-        may_restate = _may_restate(value[len(opening_of(value)) :], label[1], vocabulary)
-        yield _without(label, "an equation number", Rarity.DOUBTFUL if may_restate else Rarity.USUAL)
-        is_equation = "=" in text and not is_decimal and read_amount(value)
-        yield Variant(text, rarity=Rarity.DOUBTFUL if is_equation else Rarity.USUAL)
+        return
+    is_fraction = re.fullmatch(r"(?:[0-9\s/{}]|\\d?frac)+", value) and not value.strip().isdigit()
+    may_restate = is_near or (is_fraction and "." in label[1])
+    yield _without(label, "an equation number", Rarity.DOUBTFUL if may_restate else Rarity.USUAL)
+    is_equation = "=" in text and "." not in label[1] and read_amount(value)
+    yield Variant(text, rarity=Rarity.DOUBTFUL if is_equation else Rarity.USUAL)
 
 
 def _footnote(text: str) -> Iterator[Variant]:

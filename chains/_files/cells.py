@@ -32,6 +32,7 @@ _FRACTION = re.compile(r"(-?[0-9]+)(?:/(0*[1-9][0-9]*))?")
 _EITHER_MARK = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}[.,][0-9]{3}(?![0-9.,])")
 _INNER_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 _CALL = re.compile(r"\w\(")  # in which commas part the arguments
+_MARKED = re.compile(r"[0-9.,]* ?(?:[A-Za-z]+|[(\[][a-z][)\]])")
 _MONTH = "(?:jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez)"
 # The grammar would read each of these as a formula, and none is meant as one.
 _MISLEADING = re.compile(
@@ -105,11 +106,11 @@ class CellReader:
         """Return a weight such as 60a or C, if the others are counts and no formula shows that letters are symbols."""
         texts = {cell: value for cell, value in self._chances.items() if isinstance(cell, str)}
         marks = [text for text, value in texts.items() if type(value) is Ratio]
-        if self.names is not None or not marks or not all(re.fullmatch(r"[0-9]* ?[A-Za-z]+", text) for text in marks):
+        if self.names is not None or not marks or not all(map(_MARKED.fullmatch, marks)) or marks[0] in GREEK.values():
             return None
         counts = [value for value in texts.values() if type(value) is not Ratio and value > 1]
         is_large = any(count >= 10 for count in counts) or any(mark[:2].isdigit() for mark in marks)
-        return marks[0] if is_large or (len(counts) > 1 and not marks[0].islower()) else None
+        return marks[0] if is_large or (len(counts) > 1 and not re.fullmatch("[a-z]", marks[0])) else None
 
     def numeral(self, text: str) -> Numeral | None:
         if self.mark is None and (self.points_may_group or "," in text) and (match := _EITHER_MARK.search(text)):

@@ -104,6 +104,7 @@ def draft(above: list[Line], header: Line, below: list[Line], options: Options, 
     _Reader(header, result, found, costs, marks).read(lines)
     if options.weights and not result.equally_likely:
         _refuse_total_as_target(result)
+        _refuse_misspelt_source(result)
     return result
 
 
@@ -117,6 +118,18 @@ def _refuse_total_as_target(draft: Draft) -> None:
                 f"the weights of the moves to {quoted(target)} are the sums of the others. Delete those lines if they "
                 "are totals. If it is a state, write probabilities in place of the counts."
             )
+
+
+def _refuse_misspelt_source(draft: Draft) -> None:
+    """Refuse a state that nothing enters and that is spelt almost like another, since no sum would show the slip."""
+    entered = dict.fromkeys(target for row in draft.rows.values() for target, _, _ in row.moves)
+    strays = [state for state in draft.rows if state not in entered and isinstance(state, str)]
+    known = {loosely(state): state for state in entered} if strays else {}
+    for state in (state for state in strays if loosely(state) in known):
+        raise ChainError(
+            f"{draft.rows[state].place}: no move leads to {quoted(state)}, and it is spelt almost like "
+            f"{quoted(known[loosely(state)])}. Spell them alike, or add a move to it with the weight 0."
+        )
 
 
 def _number(line: Line, column: int, header: Line) -> str:

@@ -128,8 +128,9 @@ def spelling(state: Hashable) -> str:
 
 
 def loosely(name: Hashable) -> str:
-    """Return what is left of a name when case, spacing and the format of a number do not count."""
+    """Return what is left of a name when case, spacing, a full stop and the format of a number do not count."""
     text = re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", literal(spelling(name))).casefold().replace("−", "-"))
+    text = re.sub(r"(?<=[^\W\d])\.$", "", text)
     with suppress(ChainError):
         if not text.isdigit() and (numeral := read_numeral(text)):  # but 01 is a pattern, and not 1
             return str(numeral.value)

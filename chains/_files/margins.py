@@ -22,7 +22,7 @@ _ENDING = re.compile(
     r"\b(?:dea[dt]h?s?|die[ds]?|end|exit|out|done|over|absorb|w[io]n|los[est]|churn|default|fail|success|graduat|drop"
     r"|cure|recover|discharg|conver|left|quit|stop|finish|ruin|broke|goal|home)(?:e?d|ure|sion|ted|e|out)?\b"
 )
-_DISTRIBUTION = re.compile(r"init|distribution|prior|vector|^(?:pi|π)0?$")
+_DISTRIBUTION = re.compile(r"^init(?:ial|$)|distribution|vector|^(?:prior|pi0?|π0?)$")
 
 
 def margins(down: list[Hashable], across: list[Hashable], rows: Mapping[int, Strip]) -> tuple[list[int], list[int]]:

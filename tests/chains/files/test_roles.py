@@ -136,6 +136,8 @@ def test_the_advised_columns_give_the_answer(load, refusal, text, weights):
         ("start,share,end\n6,3,1\n2,5,3\n0,0,1\n", {"weights": True}, "a matrix, or the headings"),
         (",a,b,z,N,rank\na,12,8,5,25,2\nb,9,23,8,40,1\n", {"weights": True}, "adds up those before it"),
         ("from,to,count\na,a,4\na,b,1\na,Total,5\n", {"weights": True}, "the sums of the others"),
+        ("from,to,count\nSun,sun,4\nsun,rain,1\n", {"weights": True}, "line 2: no move leads to 'Sun'"),
+        ("from,to,count\nsun,sun,4\nsun.,rain,1\n", {"weights": True}, "line 3: no move leads to 'sun.'"),
         ("from,to,rate\na,a,birth\na,b,death\n", {}, "rate could hold it"),
         (",from,to\n0.9,a,a\n0.1,a,b\n", {}, "under no heading"),
         ("state,Zug,next,p\na,x,b,1\na,y,c,1\n", {}, "this is a Game"),
@@ -304,7 +306,7 @@ def test_two_columns_that_could_be_the_weights(load, refusal, header):
     assert load(text.replace(header, "count,drinks"), weights=True).total("drinks").mean() == 14
 
 
-@pytest.mark.parametrize("cell", ["60a", "C", "x"])
+@pytest.mark.parametrize("cell", ["60a", "60(a)", "C", "x"])
 @pytest.mark.parametrize("text", ["state,a,b\na,{},40\nb,0,1\n", "from,to,count\na,a,{}\na,b,40\n"])
 def test_a_letter_among_counts_is_a_symbol_only_in_a_formula(load, refusal, text, cell):
     assert "line 2: among counts" in refusal(text.format(cell), weights=True)
