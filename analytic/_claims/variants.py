@@ -77,8 +77,9 @@ def _without(match: re.Match[str], meaning: str, rarity: Rarity = Rarity.USUAL) 
 
 def _accountant(text: str, printed: str) -> list[Variant]:
     """Return the wordings of a sum of money in brackets, such as ($3), which is how accounts show a loss."""
-    money = _MONEY_IN_BRACKETS.search(printed)
-    loss = money and re.search(rf"[£€]?\([\s£€]*({re.escape(money[1] or money[2])})[\s£€]*\)", text)
+    if not (money := _MONEY_IN_BRACKETS.search(printed)):
+        return []
+    loss = re.search(rf"[£€]?\([\s£€]*({re.escape(money[1] or money[2])})[\s£€]*\)", text)
     if not loss or not re.search(r"(?:^|[=≈:]|\b(?:is|was|equals|of|about|approx))\s*$", text[: loss.start()]):
         return []
     note = f'"{money[0]}" is taken as a loss, as accountants write it.'
