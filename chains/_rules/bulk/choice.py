@@ -1,4 +1,8 @@
-"""The choice between plain play and play in bulk."""
+"""The choice between plain play and play in bulk.
+
+Both give the same chain. Plain play takes small games, and takes over for symbols, numbers beyond 62 bits, a horizon,
+a fault in the rules, or a thin game whose states follow no pattern.
+"""
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
