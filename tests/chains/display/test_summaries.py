@@ -68,9 +68,9 @@ def test_long_formulas_are_named_and_not_printed_by_state():
     assert means[1].subs(p, sympy.S.Half) == 69
 
 
-def test_the_coupon_collector_with_twenty_thousand():
-    steps = coupon(20_000).steps()
-    assert "(8672 digits)" in repr(steps.mean())
+def test_answers_past_pythons_limit_on_digits_are_abbreviated():
+    steps = coupon(10_500).steps()
+    assert "(4572 digits)" in repr(steps.mean())
     for value in (steps.mean(), steps.variance(), steps.std(), steps.chain.visits()):
         assert all(len(text) < 1500 for text in displays(value))
     assert len(repr(steps.chain.groups)) < 400
