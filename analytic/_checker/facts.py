@@ -39,6 +39,7 @@ from chains._expressions.tree import (
     fresh_name,
     is_condition,
 )
+from chains._numbers.functions import FUNCTIONS
 
 SMALL = 50
 
@@ -192,11 +193,10 @@ class Facts:
                 self.require_number(base)
                 self.require_whole(exponent)
                 self.require((exponent >= 0) | base.differs(0), f"the divisor {quote(base)} may be 0")
-            case Call("binomial", (_, _)) | Call("fibonacci" | "lucas", (_,)):
-                self.require_whole(*expr.parts)
-            case Call("factorial" | "harmonic", (x,)) | Call("harmonic", (x, Number(int()))):
-                self.require_whole(x)
-                self.require(x >= 0)
+            case Call(name, parts) if _is_of_whole_numbers(name, parts):
+                self.require_whole(*parts[: FUNCTIONS[name].arity[0]])
+                if (least := FUNCTIONS[name].least) is not None:
+                    self.require(parts[0] >= least)
             case If(condition, then, otherwise):
                 self.require_condition(condition)
                 self.also(condition).require_number(then)
@@ -235,3 +235,12 @@ def _translation(integers: frozenset[str], reals: frozenset[str], conditions: tu
     for condition in conditions:
         translation.add(condition)
     return translation
+
+
+def _is_of_whole_numbers(name: str, arguments: tuple[Expr, ...]) -> bool:
+    """Tell whether a function takes whole numbers, and is given enough of them, with any optional one as a numeral."""
+    if name not in FUNCTIONS or not FUNCTIONS[name].is_counting:
+        return False
+    fewest, most = FUNCTIONS[name].arity
+    are_numerals = all(isinstance(x, Number) and isinstance(x.value, int) for x in arguments[fewest:])
+    return fewest <= len(arguments) <= most and are_numerals

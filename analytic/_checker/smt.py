@@ -30,6 +30,7 @@ from chains._expressions.tree import (
     any_of,
     call,
 )
+from chains._numbers.functions import FUNCTIONS
 
 MAX_DEGREE = 64
 MAX_TURNS = 20
@@ -50,7 +51,7 @@ def is_whole(expr: Expr, integers: Collection[str]) -> bool:
             return is_whole(then, integers) and is_whole(otherwise, integers)
         case Pow(base, Number(int(power))):
             return power >= 0 and is_whole(base, integers)
-    return isinstance(expr, Call) and expr.function in ("floor", "ceil", "binomial", "factorial", "fibonacci", "lucas")
+    return isinstance(expr, Call) and expr.function in FUNCTIONS and FUNCTIONS[expr.function].is_whole
 
 
 class Translation:
@@ -146,8 +147,8 @@ class Translation:
                 if b.names:  # as round a ring
                     yield (b <= 0) | ((u >= 0) & (u < b))
                     yield from ((a < t * b) | (a >= (t + 1) * b) | u.equals(a - t * b) for t in _turns(a))
-            case Call("factorial" | "harmonic" | "fibonacci" | "lucas", (x, *_)):
-                yield (x < (0 if u.function == "factorial" else 1)) | (u >= 1)
+            case Call(name, (x, *_)) if name in FUNCTIONS and (start := FUNCTIONS[name].positive_from) is not None:
+                yield (x < start) | (u >= 1)
             case Call("binomial", (n, k)):
                 yield from ((k < 0) | (k > n) | (u >= 1), ((k >= 0) & (k <= n)) | u.equals(0))
                 if (polynomial := binomial_polynomial(n, k)) is not None:

@@ -14,7 +14,7 @@ from chains import Rules
 
 
 def game(parameters, assume, start, until, *moves):
-    kinds = {name: "real" if name == "p" else "integer" for name in parameters}
+    kinds = dict.fromkeys(parameters, "integer")
     listed = [{"to": to, "probability": chance, **dict(rest)} for to, chance, *rest in moves]
     return Rules(parameters=kinds, assume=assume, start=start, until=until, moves=listed)
 
@@ -29,6 +29,7 @@ def each(span):
 
 UP, DOWN, TICK, SIZE = {"k": "k + 1"}, {"k": "k - 1"}, {"t": "t + 1"}, ("n", "n >= 1")
 BETWEEN = "na", "0 < a < n"
+ONWARD = "(a - k)/(a + b - k)*(k + 1)/(k + c + 1)"
 PUZZLES = {
     "no play": steps(*SIZE, {"k": "n"}, "k == n", ({}, 1)),
     "polynomial moments": game(
@@ -42,7 +43,7 @@ PUZZLES = {
         *SIZE, {"k": 0, "t": 0}, "t == 1 and k == 0", *(({"k": f"(k + {d}) % n", "t": 1}, "1/2") for d in (1, 2))
     ),
     "one way": steps(
-        "np", "n >= 1 and 0 < p < 1", {"k": 0, "t": 0}, "t == 1", (UP, "p*(1 - k/n)"), ({"t": 1}, "1 - p*(1 - k/n)")
+        "abc", "a >= 1 and b >= 1 and c >= 1", {"k": 0, "t": 0}, "t == 1", (UP, ONWARD), ({"t": 1}, f"1 - {ONWARD}")
     ),
     "birth and death": catalogue.load("glasses").steps().mean(),
     "gambler's ruin": game(*BETWEEN, {"k": "a"}, "k == 0 or k == n", (UP, "1 - k/n"), (DOWN, "k/n")).probability(
