@@ -3,6 +3,7 @@
 import dis
 import inspect
 import operator
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "<<": lambda a, b: a << b if 0 <= b <= MOST_BITS else 0,
 }
 _VARIABLES = ("FAST", "DEREF", "GLOBAL", "NAME")
+_LITERALS = ("LOAD_CONST", "LOAD_SMALL_INT")
 _CUTTING = {"//", "//=", "%", "%=", "min", "max", "range", "divmod"}
 _DRAWS = {"random", "rand", "uniform", "randint", "randrange", "integers"}
 _FLOATING = {"/", "/=", "float", "sqrt", "log", "log2", "log10", "exp", "np", "numpy"}
@@ -57,8 +59,10 @@ class Constants:
         return found
 
     def _read(self, code: CodeType, outer: dict[str, Any], defaults: dict[str, Any]) -> None:
+        if code.co_name == "__annotate__":  # Python writes this itself, since 3.14
+            return
         known = outer | dict.fromkeys((*code.co_varnames, *code.co_cellvars)) | defaults
-        steps = [step for step in dis.get_instructions(code) if step.positions and None not in step.positions]
+        steps = [*_instructions(code)]
         arguments = code.co_varnames[: code.co_argcount]
         self.parameters[code.co_name] = [name for name in arguments if name not in ("self", "cls")]
         self.flows += [(name, "", value) for name, value in defaults.items()]
@@ -68,10 +72,10 @@ class Constants:
         for at, step in enumerate(steps):
             held: list[tuple[str, Any]] = []
             self.uses_floats |= _word(step) in _FLOATING or type(step.argval) is float
-            if step.opname in ("LOAD_CONST", "LOAD_SMALL_INT"):
+            if step.opname in _LITERALS:
                 stack.append(step.argval)
             elif step.opname.startswith("LOAD_") and any(kind in step.opname for kind in _VARIABLES):
-                held = [(name, known.get(name)) for name in _names(step)]
+                held = [(step.argval, known.get(step.argval))]
                 stack += [value for _, value in held]
                 self.parameters |= {name: _parameters(value) for name, value in held if callable(value)}
             elif step.argrepr in _ARITHMETIC and [*map(type, stack[-2:])] == [int, int] and stack[-1]:
@@ -120,6 +124,40 @@ def compared(code: Sequence[Constants], held: Iterable[Any], watched: Iterable[s
     return [value for value in values if not callable(value)]
 
 
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    """Yield the instructions that have a place in the source, with each pair that Python 3.13 fuses taken apart."""
+    steps = [*dis.get_instructions(code)]
+    for at, step in enumerate(steps):
+        if not _is_placed(step) or step.opname == "PUSH_NULL":  # which would pass for the function that is called
+            continue
+        if len(halves := re.findall("(?:LOAD|STORE)_FAST", step.opname)) < 2:
+            yield step
+        else:
+            first, second = step.argval
+            yield step._replace(opname=halves[0], argval=first)
+            place = _place_of_second(step, steps[at + 1 :]) if halves[1] == "LOAD_FAST" else step.positions
+            yield step._replace(opname=halves[1], argval=second, positions=place)
+
+
+def _place_of_second(pair: dis.Instruction, after: list[dis.Instruction]) -> dis.Positions:
+    """Return a place for the second variable of a pair, which has only the first's, inside the step that uses it."""
+    (line, column), above = _span(pair)[1], 0
+    column += 1
+    for step in after:
+        effect = dis.stack_effect(step.opcode, step.arg, jump=False)
+        is_used = above + effect <= 0 or (above == 0 and step.opname == "LOAD_ATTR")
+        if is_used and step.opname not in ("EXTENDED_ARG", "NOP"):
+            if _is_placed(step) and not _within(pair, step):
+                line, column = _span(step)[0]
+            break
+        above += effect
+    return dis.Positions(line, line, column, column)
+
+
+def _is_placed(step: dis.Instruction) -> bool:
+    return step.positions is not None and None not in step.positions
+
+
 def _parameters(function: Any) -> Sequence[str]:
     with suppress(TypeError, ValueError):
         return [*inspect.signature(function).parameters]
@@ -137,7 +175,7 @@ def _sinks(
         if step.opname in ("COMPARE_OP", "CONTAINS_OP") or (step.opname == "BINARY_OP" and _word(step) in _CUTTING):
             found = [("", step)]
         elif step.opname.startswith("STORE_") and at:
-            found = [(name, steps[at - 1]) for name in _names(step) if name]
+            found = [(step.argval, steps[at - 1])] if step.argval else []
         elif step.opname in ("CALL", "CALL_KW"):
             found = [*_arguments(code, steps[:at], step, known)]
         for target, last in found:
@@ -151,7 +189,7 @@ def _in_fractions(steps: list[dis.Instruction], known: dict[str, Any]) -> Iterat
     """Yield the places of the numbers in each constant such as Fraction(1, 1000), which are no sizes."""
     for at, step in enumerate(steps):
         is_fraction = _word(step) in ("Fraction", "Rational") or known.get(_word(step)) is Fraction
-        if is_fraction and [part.opname for part in steps[at + 1 : at + 3]] == ["LOAD_CONST"] * 2:
+        if is_fraction and [part.opname in _LITERALS for part in steps[at + 1 : at + 3]] == [True, True]:
             yield from (at + 1, at + 2)
 
 
@@ -160,11 +198,13 @@ def _arguments(
 ) -> Iterator[tuple[Target, dis.Instruction]]:
     parts: list[dis.Instruction] = []
     keywords: tuple[str, ...] = ()
+    if call.opname == "CALL_KW":
+        before, keywords = before[:-1], before[-1].argval
     for step in takewhile(lambda step: _within(step, call), reversed(before)):
         if _span(step) != _span(call):
             parts += [] if any(_within(step, part) for part in parts) else [step]
-        elif step.opname in ("KW_NAMES", "LOAD_CONST") and isinstance(names := code.co_consts[step.arg or 0], tuple):
-            keywords = names
+        elif step.opname == "KW_NAMES":
+            keywords = code.co_consts[step.arg or 0]
     if not parts:
         return
     head, *given = sorted(parts, key=_span)
@@ -177,10 +217,6 @@ def _arguments(
         position += 1
         if isinstance(known.get(_word(step)), FunctionType) and _word(head) in ("exactly", "partial"):
             callee, position = _word(step), 0
-
-
-def _names(step: dis.Instruction) -> tuple[str, ...]:
-    return step.argval if isinstance(step.argval, tuple) else (step.argval,)
 
 
 def _word(step: dis.Instruction) -> str:
