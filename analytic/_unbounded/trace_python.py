@@ -173,7 +173,7 @@ def _may_decide_unseen(
 
 def _only_in_fractions(ran: Mapping[CodeType, Mapping[str, Any]]) -> set[int]:
     """Return the whole numbers that the code writes only in constants such as Fraction(333, 1000)."""
-    inside, outside = set(), set()
+    inside, outside = set[int](), set[int]()
     for code, namespace in ran.items():
         steps = [step for step in instructions(code) if step.opname != "PUSH_NULL"]
         written = {at for at, step in enumerate(steps) if step.opname.startswith(("LOAD_CONST", "LOAD_SMALL_INT"))}

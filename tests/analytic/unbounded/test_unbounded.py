@@ -292,12 +292,15 @@ def test_finite_rules_are_not_taken_for_unbounded():
     assert not is_unbounded(catalogue.load("amoeba").stopped_after(5).steps().mean())
 
 
+WRITTEN = Rules(start={"k": 1}, until="k == 0", moves=[{"to": {"k": f"k + {d}"}, "probability": HALF} for d in (1, -1)])
+
+
 @pytest.mark.parametrize(
     ("ask", "message"),
     [
         (lambda: FAIR.probability(0)(), "analytic.derive"),
-        (lambda: derive(FAIR.steps().median()), "horizon"),
-        (lambda: derive(FAIR.highest(abs).mean()), "second counter"),
+        (lambda: derive(FAIR.steps().moment(7)), "horizon"),
+        (lambda: derive(WRITTEN.highest("k").mean()), "second counter"),
         (lambda: derive(LEAPING.final(abs).mean()), "no final state"),
         (lambda: derive(FAIR.total("nett").mean()), "Did you mean 'net'"),
         (lambda: derive(FAIR.total("net").mean(), seconds=2), "gain and lose"),
