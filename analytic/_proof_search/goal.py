@@ -48,7 +48,7 @@ class Goal:
 
     @cached_property
     def walk(self) -> Walk | None:
-        return self.row and Walk(self.row, self.space.moves)
+        return None if self.row is None else Walk(self.row, self.space.moves)
 
     @cached_property
     def dependent(self) -> dict[sympy.Symbol, sympy.Expr]:

@@ -1,4 +1,8 @@
-"""Propose lemmas that evaluate the sums in an answer."""
+"""Propose lemmas that evaluate the sums in an answer: telescoping, induction, or pairing with the mirror image.
+
+Gosper's and Zeilberger's algorithms propose the first two. A term that needs several inductions is split into partial
+fractions.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -72,7 +76,8 @@ def _checked(facts: SympyFacts, lemma: Lemma, about: Expr) -> Evaluated:
         f.name: (str if f.type == "str" else tree_of)(getattr(lemma, f.name)) for f in fields(lemma)
     }
     written = (part for part in about.walk() if isinstance(part, Sum) and as_sympy(part) == lemma.sum)
-    return sums.check_lemma(facts.inert, type(lemma)(**parts | {"sum": next(written, parts["sum"])}))
+    parts["sum"] = next(written, parts["sum"])
+    return sums.check_lemma(facts.inert, type(lemma)(**parts))
 
 
 def _by_partial_fractions(facts: SympyFacts, total: sympy.Sum, about: Expr, budget: Budget) -> list[Evaluated]:
