@@ -52,7 +52,9 @@ PUZZLES = {
     "restarts": steps(*SIZE, {"k": 0}, "k == n", (UP, "1 - k/n"), ({"k": 0}, "k/n")),
     "differences": steps(*SIZE, {"k": 0}, "k >= n", ({"k": "k + j"}, "1/n", each("1 .. n"))),
     "inclusion and exclusion": steps(*SIZE, {"k": "n"}, "k == 0", ({"k": "j"}, "C(k, j)/2^k", each("0 .. k"))),
-    "regions": steps(*BETWEEN, {"k": 0}, "k == a", ({"k": "(k + 1) % n"}, "1/2"), ({"k": "(k - 1) % n"}, "1/2")),
+    "regions": game(
+        *BETWEEN, {"k": 0, "t": 0}, "k == -1 or k == n", (UP | {"t": "max(t, k + 1)"}, "1/2"), (DOWN, "1/2")
+    ).probability("t == a"),
 }
 
 
