@@ -18,11 +18,16 @@ SLOW_FILES = re.compile(
     r"|prove|round_trip|summaries|symbols|system|unbounded|using|writeup)\.py"
 )
 """Left out of the quick tier whole. The docstring examples of `analytic` derive and prove."""
+THOROUGH = re.compile(r"test_examples\[\w+\.txt\]|test_lean_accepts_them|test_a_dask_cluster")
+"""Left to .ci/run: the examples of the released manual, and the longest runs of other programs."""
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if SLOW_FILES.search(item.nodeid):
+        if THOROUGH.search(item.nodeid):
+            item.add_marker(pytest.mark.thorough)
+        if SLOW_FILES.search(item.nodeid) or item.get_closest_marker("thorough"):
             item.add_marker(pytest.mark.slow)
 
 
