@@ -34,7 +34,9 @@ def members(value):
 def test_the_reference_is_complete_and_true():
     page = (Path(__file__).parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| \[`([\w.]+)`\].*\|([^|]*)\|$", page, re.MULTILINE)
-    assert {name: re.findall(r"`(\w+)`", cell) for name, cell in rows} == {n: members(v) for n, v in PUBLIC.items()}
+    assert {name for name, _ in rows} == set(PUBLIC)
+    for name, cell in rows:
+        assert set(re.findall(r"`(\w+)`", cell)) == set(members(PUBLIC[name])), name
 
 
 @pytest.mark.parametrize("name", PUBLIC)

@@ -84,7 +84,10 @@ class Total(Displayed, Statistics[sympy.Expr], Generic[Owner]):
         return Total, (self._chain, self._reward)
 
     def _answer(self, compute: Callable[..., sympy.Expr], *argument: Any) -> sympy.Expr:
-        return compute(self, *argument)
+        value = compute(self, *argument)
+        if value is sympy.nan or value is sympy.zoo:
+            raise ChainError(f"The {compute.__name__} of {self.name!r} has no value in this game.")
+        return value
 
     def _symbol_names(self) -> Collection[str]:
         return symbol_names(self._chain._game.base.table)

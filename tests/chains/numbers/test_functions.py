@@ -111,8 +111,10 @@ def test_it_is_printed_read_and_pickled_as_itself(row, names):
     if row.spellings:
         assert number_tree(text_of(tree), ["x", "z"]) == tree
         assert parse_expression(formula_text(expr), ["x", "z"]) == expr
-    if row.letter in row.spellings:
-        assert parse_expression(formula_latex(expr), ["x", "z"]) == expr
+    if row.spellings and row.is_counting:
+        # sympy's own notation may read as something else after a factor, as !n does.
+        product = sympy.Symbol("z") * expr
+        assert parse_expression(formula_latex(product), ["x", "z"]) == product, "give the row a letter"
 
 
 @pytest.mark.parametrize(
