@@ -5,6 +5,10 @@ from itertools import permutations
 import sympy
 
 
+class InOrder(sympy.Add):
+    """A sum whose terms are printed in the order given, when it is built with `evaluate=False`."""
+
+
 def _growth(term: sympy.Expr) -> tuple[float, ...]:
     """Return a rough size at large arguments: exponential rate, degree, power of the logarithm, and a tie-break."""
     rate = degree = logs = custom = 0.0
@@ -26,6 +30,8 @@ def _direction(exponent: sympy.Expr) -> int:
 
 def ordered_terms(expr: sympy.Expr) -> list[sympy.Expr]:
     """Return the terms with the largest first, but as 1 - p rather than -p + 1."""
+    if isinstance(expr, InOrder):
+        return list(expr.args)
     terms = sorted(sympy.Add.make_args(expr), key=lambda term: sympy.default_sort_key(term.as_coeff_Mul()[1]))
     terms = sorted(terms, key=lambda term: (_growth(term), not term.could_extract_minus_sign()), reverse=True)
     terms.sort(key=lambda term: term.has(sympy.Piecewise))
