@@ -1,6 +1,5 @@
 from . import catalogue as catalogue
 from ._certificates.certificate import Certificate as Certificate
-from ._derive.derive import derive as derive
 from ._formula.errors import NoClosedForm as NoClosedForm
 from ._formula.errors import NoProof as NoProof
 from ._formula.errors import Refuted as Refuted
@@ -10,6 +9,7 @@ from ._parameters.optimum import Optimum as Optimum
 from ._parameters.optimum import maximum as maximum
 from ._parameters.optimum import minimum as minimum
 from ._parameters.roots import solve_for as solve_for
+from ._prove.derive import derive as derive
 from ._prove.proof import Proof as Proof
 from ._prove.prove import prove as prove
 from ._quantity.python_puzzle import PythonPuzzle as PythonPuzzle

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import sympy
@@ -10,6 +11,7 @@ from flint import fmpq
 
 from analytic._derive.terms import data_at, line
 from analytic._formula.formula import Formula
+from analytic._formula.tidy import length
 from analytic._guess import several, single, symbols
 from analytic._guess.fit import Data, Fit
 from analytic._guess.lines import Lines
@@ -19,11 +21,14 @@ from analytic._quantity.domain import Domain, Point
 from analytic._quantity.evidence import FEWEST, USUAL, agrees, scalar_at, verify
 from analytic._quantity.family import Family
 from chains._numbers.convert import to_fraction, to_scalar, to_sympy
-from chains._numbers.ratio import Ratio
+from chains._numbers.ratio import Ratio, Scalar
 
 MOST_EXCEPTIONS = 6
 """With several parameters; more would be a whole boundary, not a list."""
 LUCK_BITS = 12
+BITS_PER_CHARACTER = 4
+SPARE_TERMS = 6
+"""Beyond the unknowns, where fewer than the usual three terms were held back."""
 MOST_TERMS = 500
 """In all the coefficients of a guess for a proof."""
 
@@ -43,6 +48,8 @@ class Attempts:
 
     def on(self, points: list[Point], final: bool) -> Formula | None:
         data = data_at(self.family, points)
+        if final:  # with more terms held back, a guess that lacked evidence may have it
+            self._rejected.clear()
         if len(data) < 2 * len(points) / 3:  # mostly infinite
             return self._judge(sympy.oo, points, 0) or self._judge(-sympy.oo, points, 0)
         if self.single:
@@ -94,7 +101,7 @@ class Attempts:
         checked = [point for point in checked if point not in used]
         if miss is not None:
             return None
-        if len(checked) < FEWEST or not self._convincing(points, checked, unknowns, len(misses)):
+        if not self._convincing(expr, points, checked, unknowns, len(misses)):
             self.unconfirmed = expr
             return None
         solved = {point: to_sympy(family.known[point]) for point in [*points, *checked]}
@@ -110,11 +117,26 @@ class Attempts:
                 return domain.under(symbol > least)
         return None
 
-    def _convincing(self, fitted: list[Point], checked: Sequence[Point], unknowns: int, exceptions: int) -> bool:
-        """Tell whether the terms beyond the unknowns hold enough bits, since a few small ones can agree by luck."""
+    def _convincing(
+        self, expr: sympy.Expr, fitted: list[Point], checked: Sequence[Point], unknowns: int, exceptions: int
+    ) -> bool:
+        """Tell whether the terms beyond the unknowns hold enough bits, since a few small ones can agree by luck.
+
+        With only one or two terms held back, the formula must also be far shorter than the terms that it explains.
+        """
         values = list(data_at(self.family, [*fitted, *checked]).values.values())[unknowns + exceptions :]
-        bits = sum(max(2, math.log2(abs(v.numerator) + 1) + math.log2(v.denominator)) for v in map(to_fraction, values))
-        return len(checked) >= 3 * USUAL or bits >= LUCK_BITS + unknowns + 2 * exceptions
+        if len(checked) >= FEWEST:
+            return len(checked) >= 3 * USUAL or _bits(values) >= LUCK_BITS + unknowns + 2 * exceptions
+        if not checked or exceptions or len(values) < SPARE_TERMS or not self.single or expr.has(sympy.Piecewise):
+            return False
+        # A long factor or offset that the terms share makes them no harder to fit.
+        steps = [later - earlier for earlier, later in pairwise(values)]
+        shape = [step / (steps[0] or 1) for step in steps]
+        return min(_bits(values), _bits(shape)) >= LUCK_BITS + BITS_PER_CHARACTER * length(expr)
+
+
+def _bits(values: Iterable[Scalar]) -> float:
+    return sum(max(2, math.log2(abs(v.numerator) + 1) + math.log2(v.denominator)) for v in map(to_fraction, values))
 
 
 def _is_bulky(found: Fit) -> bool:

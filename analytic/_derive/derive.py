@@ -25,23 +25,10 @@ from chains._base.progress import Progress
 from chains._numbers.convert import to_sympy
 
 
-def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None, seconds: float = SECONDS) -> Formula:
-    """Find a closed form, and verify it on exact solves that took no part in finding it.
-
-    Args:
-        quantity: A question; a total, for its mean; a game, for its mean steps; a Strategy, for its value; a function
-            of the sizes that gives any of these, or a number; a list of terms from n = 1, or a dict; or a Formula.
-        where: The range, as text, a function or a `range`. An integer that nothing bounds from below runs from 1.
-        executor: Solves are handed to it, if there is one.
-        seconds: After this much processor time, it raises NoClosedForm.
-
-    >>> from fractions import Fraction
-    >>> from chains import Chain
-    >>> def coupons(n):
-    ...     return Chain.explore(0, lambda k: [(k, Fraction(k, n)), (k + 1, Fraction(n - k, n))])
-    >>> derive(lambda n: coupons(n).steps().mean()).expr
-    n*harmonic(n)
-    """
+def from_solves(
+    quantity: Any, *, where: Any = None, executor: Executor | None = None, seconds: float = SECONDS
+) -> Formula:
+    """Return a formula that was guessed from exact solves and verified on others. The arguments are as in `derive`."""
     quantity = read_quantity(quantity)
     if isinstance(quantity, Formula):
         domain = quantity._domain.within(where)

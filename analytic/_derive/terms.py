@@ -22,7 +22,7 @@ class Irrational(Exception):
 
 
 def rounds(family: Family) -> Iterator[tuple[list[Point], bool]]:
-    """Yield ever more points, each time with whether they are the last. Some are always held back."""
+    """Yield ever more points, each time with whether it is time for last resorts. Some are always held back."""
     shells = family.shells()
     have: list[list[Point]] = []
     for count in TERM_COUNTS if len(family.domain.integers) == 1 else POINT_COUNTS:
@@ -37,8 +37,9 @@ def rounds(family: Family) -> Iterator[tuple[list[Point], bool]]:
         yield points, False
         if family.effort and count >= family.effort:
             return
-    if have[:-FEWEST]:
-        yield [point for shell in have[:-FEWEST] for point in shell], True
+    for held_back in (FEWEST, 1) if len(family.domain.integers) == 1 and not family.effort else (FEWEST,):
+        if have[:-held_back]:
+            yield [point for shell in have[:-held_back] for point in shell], held_back == FEWEST
 
 
 def data_at(family: Family, points: Sequence[Point]) -> Data:

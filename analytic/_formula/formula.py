@@ -14,6 +14,7 @@ from analytic._formula.enclosure import sure_decimal
 from analytic._formula.growth import Growth
 from analytic._formula.plot import plot_formula
 from analytic._formula.section import Section, substituted
+from analytic._formula.textbook import textbook
 from analytic._formula.threshold import first_reaching
 from analytic._quantity.domain import Domain, Point
 from analytic._quantity.evidence import summary
@@ -194,10 +195,10 @@ class Formula(Displayed):
 
     def latex(self) -> str:
         """Return `expr` in LaTeX, without dollar signs."""
-        return formula_latex(self.expr)
+        return formula_latex(textbook(self.expr))
 
     def __str__(self) -> str:
-        return formula_text(self.expr)
+        return formula_text(textbook(self.expr))
 
     def _evidence(self) -> Line:
         domain = self._domain
@@ -220,4 +221,4 @@ class Formula(Displayed):
         notes: list[Line] = [(Strong("Exceptions:"), " ", joined(exceptions, "; "), ".")] if exceptions else []
         remarks = (self._domain.remark, self._caveat if self.status == "verified" else "")
         notes += filter(None, remarks)
-        return Document([equation(self.expr), self._evidence(), *notes])
+        return Document([equation(textbook(self.expr)), self._evidence(), *notes])

@@ -9,6 +9,7 @@ from flint import fmpq_poly
 from analytic._formula.hypergeometric import exponential, hypergeometric_term
 from analytic._guess.fit import ONE, Data, fit
 from analytic._guess.recurrence import Quotient, Recurrence, X, as_expr
+from analytic._guess.symbols import holds_symbol
 from analytic._quantity.domain import Point
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Scalar, divide
@@ -99,9 +100,10 @@ def _poles(quotients: list[Quotient], k: sympy.Symbol) -> dict[sympy.Expr, int]:
     for top, _ in quotients:
         for factor, power in top.factor()[1]:
             if factor.degree() <= 2:
-                # Shift it so that its roots centre on [0, 1), and it first matters at k = 1.
+                # Shift it so that its roots centre on [0, 1), and it first matters at k = 1. A symbol stays.
                 centre = -factor[factor.degree() - 1] / factor[factor.degree()] / factor.degree()
-                pole = as_expr(factor(X + centre.floor()), k)
+                pole = as_expr(factor, k)
+                pole = pole if holds_symbol(pole) else as_expr(factor(X + centre.floor()), k)
                 poles[pole] = max(poles.get(pole, 0), int(power))
     return poles
 

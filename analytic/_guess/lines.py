@@ -27,7 +27,7 @@ class Lines:
     """A reader of formulas along lines, which remembers them for the rounds of one derivation."""
 
     def __init__(self, line: Line) -> None:
-        self._line = line
+        self.line = line
         self._fits: dict[tuple[Point, Point, int], Fit | None] = {}
         self._bases: dict[tuple[int, int], list[sympy.Expr]] = {}
 
@@ -43,7 +43,7 @@ class Lines:
         start = _typical(data)
         for direction in sorted(product((0, 1), repeat=len(data.variables)), key=sum)[1:]:
             for length in (SHORT, LONG) if is_thorough else (SHORT,):
-                if (values := self._line(start, direction, length)) is None:
+                if (values := self.line(start, direction, length)) is None:
                     break
                 if found := self._fit(start, direction, values):
                     atoms += found.atoms
@@ -87,7 +87,7 @@ class Lines:
             # The line may have to begin beyond the size, as if n <= m, or end before it or a third one.
             starts = [moved(moved(typical, axis, size), along, first) for first in (least, typical[along], size + 1)]
             starts.append(moved(moved((size + 2 * SHORT,) * len(typical), axis, size), along, least))
-            lines = ((start, self._line(start, direction, SHORT)) for start in starts)
+            lines = ((start, self.line(start, direction, SHORT)) for start in starts)
             start, values = next((pair for pair in lines if pair[1] is not None), (typical, None))
             if values is not None:
                 if (found := self._fit(start, direction, values)) is None:

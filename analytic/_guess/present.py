@@ -81,24 +81,38 @@ def written(found: Fit, sample: Values) -> sympy.Expr:
         forms.append(style.in_factors(divide(above, below)))
     forms = [absorbed(form) for form in forms]
     best = min(forms, key=lambda form: length(form) * (1 if form is forms[0] else 1.1))
-    return style.polished(_with_neat_sums(best, style))
+    renumbered = {total: other for total in best.atoms(sympy.Sum) if (other := _renumbered(total)) != total}
+    return style.polished(_with_neat_sums(best.xreplace(renumbered) if renumbered else best, style))
+
+
+def _renumbered(total: sympy.Sum) -> sympy.Expr:
+    """Shift the index where that shortens the terms: 1/(a + k) from 1, and not 1/(a + k + 1) from 0."""
+    if total.limits[1:] or total.function.atoms(sympy.Function, sympy.Sum):
+        return total
+    ((k, low, high),), forms = total.limits, [total]
+    for shift in SHIFTS[:4]:
+        factors = (factor.xreplace({k: k - shift}).as_base_exp() for factor in sympy.Mul.make_args(total.function))
+        term = sympy.Mul(*(min(base, sympy.expand(base), key=length) ** power for base, power in factors))
+        forms.append(sympy.Sum(term, (k, low + shift, high + shift)))
+    return min(forms, key=lambda form: 2 * length(form.function) + length(form))
 
 
 def _with_neat_sums(expr: sympy.Expr, style: Style) -> sympy.Expr:
-    """Move its coefficient into a sum of binomial terms, so that it reads as a law: C(n, j) p^j (1 - p)^(n - j)."""
+    """Move its coefficient into a sum, so that the terms read as chances: a/(a + j), or C(n, j) p^j (1 - p)^(n - j)."""
     terms = []
     for term in sympy.Add.make_args(expr):
         outside, total = term.as_independent(sympy.Sum, as_Add=False)
         if (
             isinstance(total, sympy.Sum)
-            and total.function.has(sympy.binomial)
+            and (total.function.has(sympy.binomial) or total.function.is_rational_function())
             and total.function.free_symbols - {*total.variables}
         ):
             sign = -1 if outside.could_extract_minus_sign() else 1
             splits = [(outside, total.function), (sign, sign * outside * total.function)]
             sample = {**style.sample, **{index.name: 1 for index in total.variables}}
             ways = [factor * sympy.Sum(_tidy_term(inside, sample), *total.limits) for factor, inside in splits]
-            terms.append(min(ways, key=length))
+            is_law = total.function.has(sympy.binomial) or not outside.has(sympy.Add, *total.limits[0][2].free_symbols)
+            terms.append(min(ways, key=length) if is_law else term)
         else:
             terms.append(term)
     return sympy.Add(*terms) if expr.has(sympy.Sum) else expr

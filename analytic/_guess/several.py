@@ -1,7 +1,7 @@
 """Candidates for a function of several parameters. Its atoms are read from lines through the domain."""
 
 from collections.abc import Iterator
-from itertools import combinations, permutations, product
+from itertools import chain, combinations, permutations, product
 
 import sympy
 
@@ -10,7 +10,8 @@ from analytic._guess.fit import ONE, Atoms, Data, Fit, fit
 from analytic._guess.lines import Lines, bases_of
 from analytic._guess.own_powers import without_powers
 from analytic._guess.single import FittedCase, Guess
-from analytic._guess.tails import SPARE, orient, single_term, tail_sums
+from analytic._guess.spectral import spectral_sums
+from analytic._guess.tails import SPARE, orient, rational_sums, single_term, tail_sums
 from analytic._quantity.domain import Point, size_of
 from chains._expressions.evaluate import compiled
 from chains._numbers.sympy_functions import Remainder
@@ -63,6 +64,8 @@ def _shapes(data: Data, lines: Lines, with_sums: bool) -> Iterator[tuple[Atoms, 
     if varying := lines.varying_powers(data):
         yield [ONE, *varying], [ONE]
         yield [ONE, *varying], [ONE, *varying]
+    if with_sums:
+        yield from (([ONE, total], [ONE]) for total in chain(rational_sums(data), spectral_sums(data, lines.line)))
     # In a quotient, one line may show r and another 1/r.
     for base in dict.fromkeys(power.base for power in varying if variables[2:] and power.base.free_symbols):
         for either in (base, 1 / base):

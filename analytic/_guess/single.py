@@ -16,6 +16,7 @@ from analytic._guess.fit import ONE, Atoms, Data, Fit, fit
 from analytic._guess.own_powers import own_powers
 from analytic._guess.recurrence import Recurrence, guess_recurrence
 from analytic._guess.symbols import RADIX
+from analytic._guess.tails import rational_sums
 from analytic._quantity.domain import Point
 from chains._numbers.ratio import Scalar
 from chains._numbers.sympy_functions import Remainder
@@ -28,6 +29,7 @@ SHAPES = (
     "quotients of exponential sums",
     "periodic cases",
     "sums by inclusion and exclusion",
+    "sums whose terms hold another parameter",
 )
 LAST_RESORT_TERMS = 56
 """Until there are this many terms, an unwieldy form waits for a neater one that needs more."""
@@ -64,6 +66,7 @@ def fits(data: Data, last_resort: bool) -> Iterator[Fit]:
             yield found
     if _step(data) != 1:
         return
+    yield from filter(None, (fit(data, [ONE, total]) for total in rational_sums(data)))
     yield from _from_recurrence(data, last_resort)
     yield from _quotients(data)
     if len(data) >= 16 and all(data.values.values()):
@@ -112,7 +115,8 @@ def _harmonic_products(n: sympy.Symbol, weight: int) -> list[sympy.Expr]:
 def _common_shapes(n: sympy.Symbol) -> Iterator[tuple[Atoms, Atoms]]:
     """Yield shapes that need fewer terms than their recurrences."""
     h, h2 = sympy.harmonic(n), sympy.harmonic(n, 2)
-    for atoms in ([], [h], [(-1) ** n], [2**n], [h, h2], [h, sympy.harmonic(2 * n)], [h, h2, h**2]):
+    alone = ([atom] for atom in (h, sympy.harmonic(n - 1), (-1) ** n, 2**n))
+    for atoms in ([], *alone, [h, h2], [h, sympy.harmonic(2 * n)], [h, h2, h**2]):
         yield [ONE, *atoms], [ONE]
     yield [ONE, h], [ONE, h]
 

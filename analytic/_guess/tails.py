@@ -8,6 +8,7 @@ from analytic._formula.hypergeometric import hypergeometric_term
 from analytic._formula.tidy import length, tidy
 from analytic._guess.atoms import fresh_index
 from analytic._guess.fit import ONE, Data, Fit, fit
+from analytic._guess.symbols import holds_symbol
 from analytic._quantity.domain import moved
 from chains._expressions.evaluate import compiled
 from chains._numbers.convert import to_scalar
@@ -58,6 +59,20 @@ def tail_sums(data: Data) -> Iterator[list[sympy.Expr]]:
             yield from ([ONE, *found.atoms] for found in sorted(fits, key=_bulk))
         for axis, term in terms:
             yield from ([ONE, term, total] for total in _sums(data, axis, term))
+
+
+def rational_sums(data: Data) -> Iterator[sympy.Expr]:
+    """Yield sums of the differences along an axis, if those are rational and another parameter moves their poles."""
+    for axis, x in enumerate(data.variables):
+        found = fit(_differences(data, axis), [ONE], spare=SPARE if data.variables[1:] else 2)
+        if found is None:
+            continue
+        top, bottom = sympy.fraction(sympy.cancel(found.raw()))
+        parts = (sympy.factor(part / bottom) for part in (top, sympy.rem(top, bottom, x)))
+        term = min((part.as_independent(x, as_Add=False)[1] for part in parts), key=sympy.count_ops)
+        poles = (factor.as_base_exp()[0] for factor in sympy.Mul.make_args(sympy.denom(term)))
+        if any(pole.free_symbols - {x} or holds_symbol(pole) for pole in poles):
+            yield from _sums(data, axis, term)
 
 
 def _bulk(found: Fit) -> tuple[float, int]:

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from analytic._derive.derive import derive
+from analytic._derive.derive import from_solves
 from analytic._formula.algebraic import Algebraic
 from analytic._formula.cells import admitted_cells, game_range
 from analytic._formula.formula import Formula
@@ -74,7 +74,7 @@ def _read(
 def exact(value: Any) -> sympy.Expr:
     """Return a user's value as sympy, with plain symbols."""
     if is_of_unbounded(value):
-        value = derive(value).expr
+        value = from_solves(value).expr
     if isinstance(value, float) and abs(value) == float("inf"):
         return sympy.S(value)
     if isinstance(value, float) and value == value and recover(value) is None:
@@ -148,16 +148,16 @@ def _of_question(question: Question, parameter: Any, where: Any, fixed: Fixed) -
 
     def at(value: Any) -> sympy.Expr:
         values = {x.name: value}
-        return exact(derive(question.subs(**values)).expr if unbounded else question(**values))
+        return exact(from_solves(question.subs(**values)).expr if unbounded else question(**values))
 
     game = getattr(question.rules, "_symbolic", None)
     assume = game.assume if game else sympy.true
     if kinds[x.name] == "integer":
         return OfInteger(_domain(x, assume, where, fixed), at)
     if unbounded:
-        return _of_formula(derive(question), x, where, {})
+        return _of_formula(from_solves(question), x, where, {})
     game = plain(question.rules().assumptions, [x.name])
-    return _of_real(x, exact(derive(question).expr), assume & _stated(x, where, fixed), [game], at)
+    return _of_real(x, exact(from_solves(question).expr), assume & _stated(x, where, fixed), [game], at)
 
 
 def _of_formula(formula: Formula, parameter: Any, where: Any, fixed: Fixed) -> OfReal | OfInteger:

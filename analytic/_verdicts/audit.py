@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from analytic._derive.derive import derive
+from analytic._derive.derive import from_solves
 from analytic._formula.errors import NoClosedForm
 from analytic._formula.formula import Formula
 from analytic._parameters.keys import SEARCH_KEYS, right_answers, search, search_label
@@ -130,7 +130,7 @@ def _report(puzzle: Rules | PythonPuzzle, claims: Sequence[Mapping[str, Any]], e
         if open_parameters(question, {}) and is_wanted:
             with suppress(ChainError if asked else NoClosedForm):  # a faulty claim is reported below, by number
                 seconds = FORMULA_SECONDS if isinstance(puzzle, Rules) or name in general else GLANCE_SECONDS
-                formulas[name] = derive(question, executor=executor, seconds=seconds)
+                formulas[name] = from_solves(question, executor=executor, seconds=seconds)
     findings = []
     for number, ((name, question), claim) in enumerate(zip(asked, claims, strict=True), 1):
         at, trials = claim.get("at", {}), claim.get("trials")

@@ -1,0 +1,43 @@
+"""A formula by whichever route reaches it: guessed from exact solves, or else found by the search for a proof."""
+
+from concurrent.futures import Executor
+from contextlib import suppress
+from typing import Any
+
+from analytic._derive.derive import from_solves
+from analytic._formula.errors import NoClosedForm
+from analytic._formula.formula import Formula
+from analytic._prove.prove import SECONDS as PROOF_SECONDS
+from analytic._prove.prove import prove
+from analytic._quantity.family import SECONDS
+from analytic._quantity.kinds import read_quantity
+from chains import ChainError
+from chains._base.deadline import OutOfTime, time_limit
+
+
+def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None, seconds: float = SECONDS) -> Formula:
+    """Find a closed form, and verify it on exact solves that took no part in finding it. If none fits, search for a
+    proof, which finds its formula from the rules.
+
+    Args:
+        quantity: A question; a total, for its mean; a game, for its mean steps; a Strategy, for its value; a function
+            of the sizes that gives any of these, or a number; a list of terms from n = 1, or a dict; or a Formula.
+        where: The range, as text, a function or a `range`. An integer that nothing bounds from below runs from 1.
+        executor: Solves are handed to it, if there is one.
+        seconds: The processor time for each of the two searches, after which it raises NoClosedForm.
+
+    >>> from fractions import Fraction
+    >>> from chains import Chain
+    >>> def coupons(n):
+    ...     return Chain.explore(0, lambda k: [(k, Fraction(k, n)), (k + 1, Fraction(n - k, n))])
+    >>> derive(lambda n: coupons(n).steps().mean()).expr
+    n*harmonic(n)
+    """
+    quantity = read_quantity(quantity)
+    try:
+        return from_solves(quantity, where=where, executor=executor, seconds=seconds)
+    except NoClosedForm:
+        # Each stage of the search gets its usual share, since with less it would miss what `prove` finds.
+        with suppress(ChainError, OutOfTime), time_limit(seconds):
+            return prove(quantity, where=where, seconds=max(seconds, PROOF_SECONDS)).formula
+        raise
