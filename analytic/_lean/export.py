@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import MISSING, fields, replace
 from textwrap import indent, wrap
 
+from analytic._checker.certificate import FiniteCertificate
 from analytic._checker.check import Derivation
 from analytic._checker.problem import Problem
 from analytic._lean.chain import AbsorptionProof
 from analytic._lean.closed_sums import learn
-from analytic._lean.game import TOTAL, WEIGHT, LeanGame
+from analytic._lean.game import TOTAL, WEIGHT, LeanGame, Words
 from analytic._lean.hints import hints_of
 from analytic._lean.lattice import by_lattice
 from analytic._lean.lemmas import DEFINITIONS, THEOREMS, needed
@@ -23,12 +24,16 @@ from chains._api.access import is_as_written, phrase_of, written_rules_of
 from chains._base.deadline import OutOfTime, time_limit
 from chains._documents.names import printable
 from chains._documents.plain import line_text
-from chains._expressions.tree import ONE, TRUE, ZERO, Expr, Name, fresh_name, sum_of
+from chains._expressions.tree import FALSE, ONE, TRUE, ZERO, Expr, Name, fresh_name, sum_of
 
 SECONDS = 60.0
 
 _NEXT_MOVE = "\n     "
-_KNOWN_FIELDS = {"rules", "assume", "event", "cost", "order", "is_variance", "given", "source"}
+_KNOWN_FIELDS = {
+    *("rules", "assume", "event", "cost", "order", "is_variance", "given", "source"),
+    *("invariant", "bounds", "rank", "values", "visits", "row", "preimages", "exits", "potential", "partial_sums"),
+    *("lemmas", "arguments"),
+}
 _NOTE = """\
 -- To trust the result, read down to the end of `Statement`, and run `lean` on this file.
 -- Real parameters are taken as rationals. Where an integer is called for, / rounds down.
@@ -43,26 +48,41 @@ set_option maxRecDepth 100000"""
 
 def lean_file(question: Question, derivation: Derivation) -> str:
     """Return the Lean file of a proof, with an opening comment that says what is asked."""
-    heading = [question.rules.title or "A proof", f"The formula is {line_text(phrase_of(question))}."]
-    if not is_as_written(question):
-        heading.append("In `game`, the rules are rewritten so as to make that a plain mean or probability.")
-        heading += map(line_text, written_rules_of(question.rules).notes)
-    if (source := derivation.solution.problem.source) is not None and source.moves != source.rules.moves:
-        heading.append('In `game`, weights and "otherwise" are worked out as chances. Lean takes that as given.')
+    heading = [*filter(None, [question.rules.title]), f"The formula is {line_text(phrase_of(question))}."]
+    if rewritings := list(_rewritings(question, derivation.solution.problem)):
+        heading += [*rewritings, "Lean takes that as given."]
     with time_limit(SECONDS):
-        return lean_source(derivation, heading)
+        return lean_source(derivation, heading, written_rules_of(question.rules).plain.words.values)
 
 
-def lean_source(derivation: Derivation, heading: Sequence[str] = ()) -> str:
-    """Return the Lean file with `heading` in its opening comment, or raise a ChainError naming the step that fails."""
+def _rewritings(question: Question, problem: Problem) -> Iterator[str]:
+    """Yield a sentence for each way in which Lean's game is not the one that the user wrote."""
+    written, source = written_rules_of(question.rules), problem.source
+    if not is_as_written(question):
+        yield "In `game`, the rules are rewritten so as to make that a plain mean or probability."
+    yield from map(line_text, written.plain.notes)
+    if source is not None and source.moves != source.rules.moves:
+        yield 'In `game`, weights and "otherwise" are worked out as chances.'
+    if source is not None and source.traps != FALSE:
+        yield "In `game`, the old endings are left out, since play never comes to them."
+    if problem.rules.until is None or written.game.until is None:
+        yield "The rules do not say when the game is over. In `game`, that is where no move leads anywhere else."
+    if any(move.when != TRUE for move in problem.rules.moves):
+        yield "In `game`, a move has chance 0 where its `when` fails."
+
+
+def lean_source(derivation: Derivation, heading: Sequence[str] = (), words: Words | None = None) -> str:
+    """Return the Lean file with `heading` in its opening comment, or raise a ChainError naming the step that fails.
+
+    `words` has the named values of each variable that has them.
+    """
     problem = derivation.solution.problem
     with _step("the question"):
-        unknown = (field for field in fields(problem) if field.name not in _KNOWN_FIELDS)
-        if any(getattr(problem, field.name) != field.default for field in unknown):
-            raise Stuck("only questions about finite games are covered")
+        for part in (problem, derivation.certificate):
+            _require_known(part)
     with _step("the statement"):
         game = LeanGame(problem)
-        statement = _statement(game, problem, game.tree(derivation.formula))
+        statement = _statement(game.in_words(words or {}), problem, game.tree(derivation.formula))
     with _step("the first-step equations"):
         shared = Shared(game.terms, hints_of(derivation.certificate, game))
     proof = _proof(game, derivation, Prover(shared, game.parameters))
@@ -74,6 +94,14 @@ def lean_source(derivation: Derivation, heading: Sequence[str] = ()) -> str:
     opening = "\n".join([*comment, _NOTE])
     closing = [f"theorem answer : Statement := {proof}", "#print axioms answer\n"]
     return "\n\n".join([opening, *definitions, statement, _OPTIONS, *helpers, *theorems, *closing])
+
+
+def _require_known(part: Problem | FiniteCertificate) -> None:
+    """Refuse whatever the checker has learnt since this export was written, so that none of it is passed over."""
+    for field in fields(part):
+        default = field.default if field.default_factory is MISSING else field.default_factory()
+        if field.name not in _KNOWN_FIELDS and getattr(part, field.name) != default:
+            raise Stuck(f"it uses {field.name.replace('_', ' ')}, for which there is no Lean lemma")
 
 
 @contextmanager
@@ -109,8 +137,10 @@ def _statement(game: LeanGame, problem: Problem, formula: Expr) -> str:
     asked = f"{means[1]}\n    - ({means[0]}) ^ 2" if problem.is_variance and problem.event is None else means[-1]
     everywhere = f" ∀{game.binders()}," if game.parameters else ""
     assumed = "" if game.assume == TRUE else f" {terms.prop(game.assume)} →"
+    codes = {word: code for _, words in terms.words for code, word in enumerate(words)}
+    named = "".join(f"abbrev {word} : Int := {code}\n\n" for word, code in codes.items())
     return f"""\
-structure State where ({" ".join(game.fields.values())} : Int)
+{named}structure State where ({" ".join(game.fields.values())} : Int)
 
 def game{game.binders()} : Game State where
   start := {game.state_text(game.start)}
@@ -120,8 +150,9 @@ def game{game.binders()} : Game State where
 
 def formula{game.binders()} : Rat := {terms.bare(formula)}
 
-/-- As the game is allowed more and more moves, the quantity that is asked for tends to the formula. -/
+/-- The chances are a distribution, and the game ends. With more and more moves, the quantity tends to the formula. -/
 def Statement : Prop :={everywhere}{assumed}
+  Stochastic {game.name} ∧ Ends {game.name} ∧
   TendsTo (fun {t} => {asked})
     ({" ".join(["formula", *game.parameters])})"""
 
@@ -170,7 +201,8 @@ def _proof(game: LeanGame, derivation: Derivation, scope: ProofContext) -> str:
             show(name, f"Limit {game.name} {game.name}.start {moment.function()} {game.terms.rat(value)}", proof)
         starts.append(MomentLimit(moment, value, name))
     with _step("the answer equals the formula"):
-        lines.append(scope.by_cases(lambda case: _conclusion(case, game, derivation, starts)))
+        limit = scope.by_cases(lambda case: _conclusion(case, game, derivation, starts))
+        lines.append(f"⟨absorbing_stochastic absorbing'0 start'0, absorbing_ends absorbing'0 start'0, ({limit})⟩")
     binders = " ".join([*game.parameters, *([] if game.assume == TRUE else ["assumed'0"])])
     body = scope.closed("\n".join(lines))
     return f"fun {binders} => {body}" if binders else body

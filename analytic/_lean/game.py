@@ -1,8 +1,10 @@
 """The problem in Lean's names, and the text of its game."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
+from typing import Self
 
 from analytic._checker.normal_form import normal
 from analytic._checker.problem import Problem
@@ -31,8 +33,10 @@ from chains._rules.symbolic import Move
 COST, TOTAL, WEIGHT = Name("cost'0"), Name("total'0"), Name("weight'0")
 """Rationals of our own, in the expansion of a power of the total."""
 
+Words = Mapping[str, Sequence[str]]
+
 _RESERVED = """
-    And Bool Classical Decidable Eq False Int List Nat Or Rat State Statement True absurd answer congrArg decide
+    And Bool Classical Decidable Eq False Int List Nat Or Rat State Statement True Value absurd answer congrArg decide
     decide_eq_false decide_eq_false_iff_not decide_eq_true formula game id if_neg if_pos mt not_not_intro not_or
     of_decide_eq_false of_decide_eq_true rfl total mk rec recOn casesOn ctorIdx noConfusion noConfusionType
 """
@@ -48,6 +52,11 @@ def identifier(name: str) -> str:
         raise Stuck(f"{name!r} cannot be a name in Lean")
     is_taken = name.startswith("_") or name in _RESERVED.split() or name in dict(declarations())
     return f"«{name}'»" if is_taken else f"«{name}»"
+
+
+def _value_name(word: str) -> str:
+    """Return the name of a named value, with any sign that could end the name written as its code point."""
+    return "Value.«" + re.sub(r"[^\w +\-:]", lambda sign: f"#{ord(sign[0])};", word) + "»"
 
 
 class LeanGame:
@@ -66,6 +75,17 @@ class LeanGame:
         singles = [self._move(single, problem.cost) for move in rules.moves for single in _unrolled(move)]
         self.moves = sorted(singles, key=lambda move: not move.ranges)
         self.name = f"({' '.join(['game', *self.parameters])})"
+
+    def in_words(self, words: Words) -> Self:
+        """Return the game that prints named values by name. Each is defined as its number, so it is the same game."""
+        game = copy(self)
+        named = (
+            (self.variable(name), tuple(map(_value_name, words[name])))
+            for name in self.rules.variables
+            if name in words
+        )
+        game.terms = replace(self.terms, words=tuple(named))
+        return game
 
     def variable(self, name: str) -> str:
         return f"{self.state}.{identifier(name)}" if name in self.rules.variables else identifier(name)
@@ -105,7 +125,7 @@ class LeanGame:
         return "".join(f" ({name} : {'Rat' if name in self.terms.reals else 'Int'})" for name in self.parameters)
 
     def state_text(self, place: Mapping[str, Expr]) -> str:
-        values = (f"{field} := {self.terms.bare(place[name], 'Int')}" for name, field in self.fields.items())
+        values = (f"{field} := {self.terms.value(name, place[name])}" for name, field in self.fields.items())
         return f"{{ {', '.join(values)} }}"
 
     def move_text(self, move: Move) -> str:

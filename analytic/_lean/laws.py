@@ -239,9 +239,15 @@ def _sum(scope: ProofContext, old: Sum, atoms: Sequence[Expr]) -> ProvedRewrite 
     values = {known.sum: known for known in scope.sums}
     if old in values:
         return ProvedRewrite(values[old].value, values[old].proof)
-    for other in (*values, *atoms):
-        if not isinstance(other, Sum) or not same_terms(scope, old, other):
-            continue
+
+    def is_alike(other: Expr) -> bool:
+        return isinstance(other, Sum) and same_terms(scope, old, other)
+
+    # A sum whose known value holds one like itself would lead back here.
+    onward = (
+        total for total, known in values.items() if is_alike(total) and not any(map(is_alike, known.value.walk()))
+    )
+    for other in (*onward, *(atom for atom in atoms if isinstance(atom, Sum) and is_alike(atom))):
         below, above = _gap(scope, old.low, other.low), _gap(scope, old.high, other.high)
         if below is None or above is None:
             continue

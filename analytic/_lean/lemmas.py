@@ -8,7 +8,7 @@ from analytic._lean.theorems import used_by
 
 DEFINITIONS = ("definitions",)
 THEOREMS = ("signs", "limits", "games", "fractions", "powers", "sums", "binomials", "fibonacci", "visits", "lattice")
-_DECLARED = re.compile(r"^(?:noncomputable )?(?:def|theorem|structure|abbrev) (\w+)", re.MULTILINE)
+_DECLARED = re.compile(r"^(?:noncomputable )?(?:def|theorem|structure|abbrev|inductive) (\w+)", re.MULTILINE)
 
 
 @cache

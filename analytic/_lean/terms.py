@@ -78,6 +78,8 @@ class Terms:
     """A printer of trees whose names are Lean's already. Those in `reals` are of type `Rat`, and all others `Int`."""
 
     reals: frozenset[str]
+    words: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Variables, each with the names of its values 0, 1, ..."""
 
     def is_integer(self, expr: Expr) -> bool:
         match expr:
@@ -150,6 +152,19 @@ class Terms:
                 return form if form is expr else self.lowered(form), 1
         raise Stuck(f"{quote(expr)} is not an integer divided by a fixed number")
 
+    def value(self, variable: str, expr: Expr) -> str:
+        """Return the text of a value of the variable, by name if it has one."""
+        words = dict(self.words).get(variable, ())
+        match expr:
+            case Call("whole", (inner,)):
+                return self.value(variable, inner)
+            case Number(int(code)) if 0 <= code < len(words):
+                return words[code]
+            case If(condition, then, otherwise) if words:
+                branches = f"then {self.value(variable, then)} else {self.value(variable, otherwise)}"
+                return f"(if {self.prop(condition)} {branches} : Int)"
+        return self.bare(expr, "Int")
+
     def rat(self, expr: Expr) -> str:
         return f"({self.bare(expr)} : Rat)"
 
@@ -206,6 +221,8 @@ class Terms:
             case And(parts) | Or(parts):
                 texts = (f"({self.prop(p)})" if isinstance(p, And | Or) else self.prop(p) for p in parts)
                 return (" ∧ " if isinstance(condition, And) else " ∨ ").join(texts)
+            case Compare("==" | "!=" as relation, Name(name), Number(int()) as code) if name in dict(self.words):
+                return f"{name} {_RELATIONS[relation]} {self.value(name, code)}"
             case Compare(relation, left, right):
                 kind = "Int" if self.is_integer(left) and self.is_integer(right) else "Rat"
                 first = self.bare(left, kind)

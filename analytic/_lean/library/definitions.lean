@@ -15,6 +15,18 @@ def endsIn {S} (g : Game S) (event : S → Bool) (s : S) : Rat := if g.over s &&
 
 def TendsTo (u : Nat → Rat) (x : Rat) : Prop := ∀ ε > 0, ∃ T, ∀ t ≥ T, x - ε ≤ u t ∧ u t ≤ x + ε
 
+/-- Play can come to this state. -/
+inductive Reaches {S} (g : Game S) : S → Prop
+  | start : Reaches g g.start
+  | move {s m} : Reaches g s → g.over s = false → m ∈ g.moves s → m.chance ≠ 0 → Reaches g m.to
+
+/-- Wherever play goes on, the chances are not negative and add up to 1. -/
+def Stochastic {S} (g : Game S) : Prop := ∀ s, Reaches g s → g.over s = false →
+  (∀ m ∈ g.moves s, 0 ≤ m.chance) ∧ ((g.moves s).map fun m => m.chance).sum = 1
+
+/-- The chance that the game is over within `t` moves tends to 1. -/
+def Ends {S} (g : Game S) : Prop := TendsTo (fun t => meanAfter g t fun _ s => if g.over s then 1 else 0) 1
+
 /-- `f low`, ..., `f high`. -/
 def forEach {α} (low high : Int) (f : Int → α) : List α :=
   (List.range (high + 1 - low).toNat).map fun (i : Nat) => f (low + i)

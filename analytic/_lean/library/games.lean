@@ -258,6 +258,19 @@ theorem limit_one {S} {g : Game S} {I} (A : Absorbing g I) : ∀ s, I s → Limi
   limit_by_values A (obeys_expected A (fun _ _ => 1) fun _ _ _ => limit_congr limit_zero fun _ _ => Rat.sub_self.symm)
     (fun _ => 1) (fun _ _ _ => rfl) fun _ p => (average_const A p _).trans (Rat.zero_add 1)
 
+theorem absorbing_stochastic {S} {g : Game S} {I} (A : Absorbing g I) (start : I g.start) : Stochastic g := by
+  have inside (s : S) (r : Reaches g s) : I s := by
+    induction r with
+    | start => exact start
+    | move _ o hm z ih => exact (A.closed _ ⟨ih, o⟩ _ hm).2.resolve_left z
+  exact fun s r o => ⟨fun m hm => (A.closed s ⟨inside s r, o⟩ m hm).1, by
+    simpa [average] using A.whole s ⟨inside s r, o⟩⟩
+
+theorem absorbing_ends {S} {g : Game S} {I} (A : Absorbing g I) (start : I g.start) : Ends g :=
+  limit_by_values A (obeys_expected A (fun _ s => if g.over s then 1 else 0) fun _ _ _ =>
+    limit_congr limit_zero fun _ _ => Rat.sub_self.symm)
+    (fun _ => 1) (fun _ _ o => if_pos o) (fun _ p => (average_const A p _).trans (Rat.zero_add 1)) _ start
+
 theorem endsIn_ended {S} {g : Game S} {event : S → Bool} {s} (P : Prop) [Decidable P] (o : g.over s = true)
     (e : event s = decide P) : endsIn g event s = if P then 1 else 0 := by simp [endsIn, o, e]
 

@@ -47,6 +47,13 @@ GENES = rules(
 )
 SIDES = ({"x": "x + 1"}, 1, ("when", "x < n")), ({"y": "y + 1"}, 1, ("when", "y < x == n"))
 CORNER = rules("n >= 1", {"x": 0, "y": 0}, None, *SIDES)
+FIRST_REPEAT = rules(
+    "n >= 1",
+    {"k": 0, "met": 0},
+    "met == 1",
+    ({"k": "k + 1"}, "1 - k/n"),
+    ({"met": 1}, "k/n", ("costs", {"draws": "k + 1"})),
+)
 IDEAS = {"corner": Certificate(visits=1, invariant="0 <= x <= n and 0 <= y <= n and (y == 0 or x == n)")}
 # Each takes another way through the exporter. `python -m tests.benchmarks.lean` tries the whole catalogue.
 QUESTIONS = {
@@ -199,6 +206,24 @@ def test_a_step_that_cannot_be_exported_is_named():
 def test_a_rewritten_game_is_called_so():
     assert "rewritten" in prove(catalogue.load("coupon").final("k").mean()).lean()
     assert "rewritten" not in source_of("coupon")
+
+
+def test_named_values_keep_their_names_and_each_rewriting_is_told():
+    moves = [
+        {"when": "sky == sun", "to": {"sky": "'1»0'"}, "probability": "p"},
+        {"to": {"sky": "rain"}, "probability": "otherwise"},
+    ]
+    weather = Rules(
+        parameters={"p": "real"}, assume="0 < p < 1", start={"sky": "sun"}, until="sky == rain", moves=moves
+    )
+    source = prove(weather.steps().mean()).lean()
+    assert "start := { «sky» := Value.«sun» }" in source and "decide (s.«sky» = Value.«rain»)" in source
+    assert "abbrev Value.«1#187;0» : Int" in source
+    assert '"otherwise" are worked out' in source and "`when` fails" in source
+
+
+def test_a_sum_is_not_rewritten_into_itself():
+    assert "sumOver" in prove(FIRST_REPEAT.total("draws").mean()).lean()
 
 
 def test_a_case_that_a_product_rules_out():
