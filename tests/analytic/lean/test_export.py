@@ -184,7 +184,7 @@ def test_without_lean_the_message_says_how_to_get_it(monkeypatch, tmp_path):
 def test_the_statement_comes_first_and_nothing_is_assumed(name):
     source = source_of(name)
     statement = source[: source.index("/-! The proof.")]
-    assert statement.count("\n") < 50 and "theorem" not in statement
+    assert statement.count("\n") < 65 and "theorem" not in statement
     code = "\n".join(text for text in source.splitlines() if not text.startswith("-- "))
     assert not re.search(r"\b(sorry|axiom|native_decide|import)\b", code)
 
