@@ -1,7 +1,9 @@
 """The building of a decision process by following every action."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,10 @@ from chains._solvers.matrix import entry_rows
 
 Actions = Callable[[Any], Mapping[Any, Any]]
 
+LEAST_REPEATED = 4
+"""A shorter list of moves is read again in less time than it is looked up."""
+FIRST_CREDIT = 4000
+_CHANCE = itemgetter(1)
 _MOVES = "a list of moves, such as [(next_state, probability)]"
 
 
@@ -27,45 +33,61 @@ def explore_actions(
     start: Any, actions: Actions, until: Until | None, weights: bool, opponent: Until | None, max_states: int | None
 ) -> DecisionProcess:
     """Return the decision process of a game. The explorer of chains walks all of a state's moves at once, while `step`
-    notes where each action's moves end.
+    notes where each action's moves end. A list of moves that has been met before is not walked again.
     """
     walk = Explorer()
     shares = {walk.number(state): share for state, share in start_shares(start, weights)}
     made, names, bounds, firsts = walk.targets, list[Hashable](), [0], [0]
+    rows, met = list[int](), _MetLists()
 
     def step(state: Hashable) -> Iterator[Any]:
         offered = _offered(state, actions, until)
         for action, moves in offered.items():
             names.append(action)
-            yield from moves if type(moves) is list else _as_moves(state, moves)
+            if type(moves) is not list:
+                moves = _as_moves(state, moves)
+            may_repeat = met.credit > 0 and type(moves) is list and len(moves) >= LEAST_REPEATED
+            if may_repeat and (row := met.find(moves)) is not None:
+                rows.append(row)
+                guard.check(walk.states, len(made) + met.repeated)
+                continue
+            yield from moves
             if len(made) == bounds[-1]:
                 raise ChainError(
                     f"From state {quoted(state)} it has no move with a positive probability. "
                     "Leave the action out, or let it move to a state in which the game is over."
                 )
+            if may_repeat:
+                met.keep(moves, len(bounds) - 1)
+            rows.append(len(bounds) - 1)
             bounds.append(len(made))
         if not offered:
             names.append(None)
+            rows.append(len(bounds) - 1)
             bounds.append(len(made))
         firsts.append(len(names))
 
     with Progress("Exploring") as progress:
+        guard = _ActionGuard(limits_in_force(max_states), progress, actions, until)
         try:
-            walk.run(step, None, None, _ActionGuard(limits_in_force(max_states), progress, actions, until))
+            walk.run(step, None, None, guard)
         except ChainError as error:
-            if isinstance(error, TooLarge) or len(names) < len(bounds):  # it arose outside any action
+            if isinstance(error, TooLarge) or len(names) == len(rows):  # it arose outside any action
                 raise
             raise placed(error, f"The action {quoted(names[-1])}") from None
+        guard.check(walk.states, len(made) + met.repeated)
     states = tuple(walk.states)
     groups, offsets, targets = (np.fromiter(part, np.int64, len(part)) for part in (firsts, bounds, made))
-    row_weights, totals = weigh_rows(walk.runs, offsets, _Choices(states, groups, names), weights)
+    row_weights, totals = weigh_rows(walk.runs, offsets, _Choices(states, groups, names, rows), weights)
     ended = offsets[1:] == offsets[:-1]
     costs = {name: ledger.close(len(targets)) for name, ledger in walk.ledgers.items()}
+    table = Table(offsets, targets, row_weights, totals, ended, shares, costs)
+    if met.repeated:
+        table = table.rows(np.array(rows))
     opposed = np.zeros(len(states), bool)
     if opponent is not None:
-        playing = np.flatnonzero(~ended[groups[:-1]])
+        playing = np.flatnonzero(~table.ended[groups[:-1]])
         opposed[playing] = [bool(opponent(states[i])) for i in playing.tolist()]
-    table = Table(offsets, targets, row_weights, totals, ended, shares, costs)
     return DecisionProcess(Naming(states), table, groups, tuple(names), opposed)
 
 
@@ -81,10 +103,40 @@ def _offered(state: Hashable, actions: Actions, until: Until | None) -> Mapping[
 
 def _as_moves(state: Hashable, moves: Any) -> Iterable[Any]:
     if isinstance(moves, Mapping):
-        return moves.items()
+        return list(moves.items())
+    if type(moves) is tuple:
+        return list(moves)
     if isinstance(moves, Iterable) and not isinstance(moves, str):
         return moves
     raise ChainError(f"From state {quoted(state)} it gives {quoted(moves)}, but must give {_MOVES}.")
+
+
+class _MetLists:
+    """Lists of moves met so far. Each is kept on `credit`, which only repeats restore, so that few are kept in vain."""
+
+    def __init__(self) -> None:
+        self.credit, self.repeated = FIRST_CREDIT, 0
+        self._lists: dict[tuple, tuple[list[tuple], list[type], int]] = {}
+
+    def find(self, moves: list[Any]) -> int | None:
+        """Return the row of an equal list. The types must match too, since a float is not read as its exact value."""
+        try:
+            kept, kinds, row = self._lists[len(moves), moves[0][0], moves[-1][0]]
+            if kept != moves or kinds != [*map(type, map(_CHANCE, moves))]:
+                return None
+        except (LookupError, TypeError, ValueError):  # The explorer says what is wrong with a bad move.
+            return None
+        self.credit += len(moves)
+        self.repeated += len(moves)
+        return row
+
+    def keep(self, moves: list[Any], row: int) -> None:
+        """Keep a copy of moves that the explorer has accepted, since the game may change its own list or dicts."""
+        self.credit -= len(moves)
+        if {*map(type, moves)} == {tuple}:
+            kept = [(*move[:2], dict(move[2])) if len(move) > 2 and move[2] is not None else move for move in moves]
+            with suppress(TypeError):  # A move that cannot happen may have any target.
+                self._lists[len(moves), moves[0][0], moves[-1][0]] = (kept, [*map(type, map(_CHANCE, moves))], row)
 
 
 class _ActionGuard(Guard):
@@ -105,11 +157,14 @@ class _ActionGuard(Guard):
 class _Choices(Sequence[Any]):
     """The names of the rows, each of which is made only when a message needs it."""
 
-    def __init__(self, states: Sequence[Hashable], groups: np.ndarray, actions: Sequence[Hashable]) -> None:
-        self._states, self._groups, self._actions = states, groups, actions
+    def __init__(
+        self, states: Sequence[Hashable], groups: np.ndarray, actions: list[Hashable], rows: list[int]
+    ) -> None:
+        self._states, self._groups, self._actions, self._rows = states, groups, actions, rows
 
     def __len__(self) -> int:
-        return len(self._actions)
+        return max(self._rows) + 1
 
     def __getitem__(self, row: Any) -> Any:
-        return Choice(self._states[entry_rows(self._groups)[row]], self._actions[row])
+        choice = self._rows.index(row)
+        return Choice(self._states[entry_rows(self._groups)[choice]], self._actions[choice])

@@ -77,7 +77,7 @@ class DecisionProcess:
 
     def under(self, policy: np.ndarray) -> Model:
         """Return the chain in which each state makes the policy's choice."""
-        table = self.table.select(policy, np.ones(len(self.table.targets), bool), np.arange(len(policy)))
+        table = self.table.rows(policy)
         return Model(self.naming, table, table)
 
     def until(self, ends: np.ndarray) -> DecisionProcess:
@@ -95,7 +95,7 @@ class DecisionProcess:
         table, size = self.table, len(self.graph)
         rows = np.sort(np.concatenate([np.arange(len(table)), choices]))
         is_exit = np.append(False, rows[1:] == rows[:-1])
-        wider = table.select(rows, np.ones(len(table.targets), bool), np.arange(size))
+        wider = table.rows(rows)
         exits = is_exit[wider.sources]
         free = {
             name: Cost(np.where(exits, len(cost.amounts), cost.codes), (*cost.amounts, 0))

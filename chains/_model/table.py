@@ -137,17 +137,24 @@ class Table:
         """Return the table of these rows, in order, with only the moves that `keep` marks and targets renumbered."""
         moves, offsets = entries_of(self.offsets, rows)
         offsets = row_offsets(entry_rows(offsets)[keep[moves]], len(rows))
-        moves = moves[keep[moves]]
         start: dict[int, Scalar] = {}
         for state, share in self.start.items():
             start[int(renumber[state])] = start.get(int(renumber[state]), 0) + share
+        table = self._part(rows, moves[keep[moves]], offsets)
+        return replace(table, targets=renumber[table.targets], start=start)
+
+    def rows(self, rows: np.ndarray) -> Table:
+        """Return the table of these rows, which may repeat, with the same targets and start."""
+        return self._part(rows, *entries_of(self.offsets, rows))
+
+    def _part(self, rows: np.ndarray, moves: np.ndarray, offsets: np.ndarray) -> Table:
         return Table(
             offsets,
-            renumber[self.targets[moves]],
+            self.targets[moves],
             self.weights[moves],
             self.totals[rows],
             self.ended[rows],
-            start,
+            self.start,
             {name: replace(cost, codes=cost.codes[moves]) for name, cost in self.costs.items()},
             self.doob and DoobTransform(self.doob.weights[moves], self.doob.totals[rows], self.doob.heights[rows]),
             self.conditioned,

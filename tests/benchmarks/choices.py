@@ -8,9 +8,11 @@ import gc
 import resource
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
+from itertools import combinations, product
 from typing import NamedTuple
 
 from analytic import catalogue
@@ -134,6 +136,76 @@ def corridor(n):
     return Workload(n // 2, actions)
 
 
+def throws(dice):
+    """Each sorted throw of so many dice, with the number of ways in which it comes."""
+    return Counter(tuple(sorted(faces)) for faces in product(range(1, 7), repeat=dice))
+
+
+def yahtzee(rolls):
+    """One turn, for the best of chance, full house, a straight and five alike. The peer values each kept set once."""
+    ways = [throws(dice) for dice in range(6)]
+    chances = [[(faces, Fraction(count, 6**dice)) for faces, count in ways[dice].items()] for dice in range(6)]
+
+    def subsets(hand):
+        return {kept for size in range(6) for kept in combinations(hand, size)}
+
+    def points(hand):
+        run = max(size for size in range(6) for low in range(1, 7) if set(range(low, low + size)) <= set(hand))
+        pattern = tuple(sorted(map(hand.count, set(hand))))
+        return max(sum(hand), {(5,): 50, (2, 3): 25}.get(pattern, 0), {4: 30, 5: 40}.get(run, 0))
+
+    def actions(state):
+        if state == "scored":
+            return {}
+        left, hand = state
+        if left == 0:
+            return {"score": [("scored", 1, {"c": points(hand)})]}
+        return {
+            kept: [((left - 1, tuple(sorted(kept + faces))), p) for faces, p in chances[5 - len(kept)]]
+            for kept in subsets(hand)
+        }
+
+    def by_hand(_):
+        @cache
+        def rolling(left, kept):
+            dice = 5 - len(kept)
+            total = sum(count * holding(left - 1, tuple(sorted(kept + faces))) for faces, count in ways[dice].items())
+            return Fraction(total, 6**dice)
+
+        @cache
+        def holding(left, hand):
+            return max(rolling(left, kept) for kept in subsets(hand)) if left else points(hand)
+
+        return rolling(rolls, ())
+
+    return Workload({(rolls - 1, hand): p for hand, p in chances[5]}, actions), by_hand
+
+
+def shut_the_box(tiles):
+    """Shut tiles that sum to the roll of two dice. The peer values each set of open tiles once."""
+    rolls = [(total, Fraction(6 - abs(total - 7), 36)) for total in range(2, 13)]
+    sets = [frozenset(chosen) for size in range(1, 5) for chosen in combinations(range(1, tiles + 1), size)]
+    shuttable = {total: [chosen for chosen in sets if sum(chosen) == total] for total, _ in rolls}
+    every = frozenset(range(1, tiles + 1))
+
+    def actions(state):
+        if state == "shut":
+            return {}
+        up, roll = state
+        rests = {chosen: up - chosen for chosen in shuttable[roll] if chosen <= up}
+        return {c: [((rest, total), p) for total, p in rolls] if rest else [("shut", 1)] for c, rest in rests.items()}
+
+    def by_hand(_):
+        @cache
+        def value(up):
+            best = (p * max((value(up - c) for c in shuttable[roll] if c <= up), default=0) for roll, p in rolls)
+            return sum(best) if up else 1
+
+        return value(every)
+
+    return Workload({(every, total): p for total, p in rolls}, actions, goal="shut"), by_hand
+
+
 def ours(work):
     game = Game.explore(work.start, work.actions, opponent=work.opponent)
     ask = game.maximum if work.maximise else game.minimum
@@ -206,6 +278,8 @@ WORKLOADS = {
     "The secretary problem, n = 2,000": (secretary(2000), backward_induction),
     "100 tosses for stakes of 1 or 2, two players": (stakes(100), backward_induction),
     "Pig to 100 within 10 turns": (pig_in_turns(100, 10), backward_induction),
+    "The best turn of Yahtzee": yahtzee(3),
+    "Shut the box with 12 tiles": shut_the_box(12),
     "Pig to 100 in the fewest turns": (solitaire_pig(100), storm),
     "Any bet, up to 200 coins": (gambler(200), storm),
     "A slippery grid, 20 by 20": (slippery_grid(20), storm),
@@ -227,7 +301,10 @@ def beside_peers():
         runs = [(timed(ours, work), timed(peer, work)) for _ in range(REPEATS)]
         assert len({value for pair in runs for value, _ in pair}) == 1, name
         own, other = (min(seconds for _, seconds in column) for column in zip(*runs, strict=True))
-        print(f"| {name} | {own:.2g} | {PEERS[peer]} | {other:.2g} | {other / own:.1f}× |", flush=True)
+        print(
+            f"| {name} | {own:.2g} | {PEERS.get(peer, 'recursion by hand')} | {other:.2g} | {other / own:.1f}× |",
+            flush=True,
+        )
 
 
 def pig(goal):
