@@ -24,31 +24,29 @@ def lump(
     """Return the lumped game. Endings that are `going_on` under a horizon still do, even if their costs are dropped."""
     lumping = Lumping(table, costs)
     if by is None:
-        group, keys = lumping.coarsest([*zip(_marks(naming, table, events), going_on.tolist(), strict=True)]), None
+        group, keys = lumping.coarsest(going_on, *_marks(naming, table, events)), None
     else:
         proposed = _proposed(naming, by)
-        group, names = numbered(proposed), list(dict.fromkeys(proposed))
-        _check_events(naming, group, [] if events is None else events)
-        lumping.check(group, naming.states, names, going_on)
-        keys = names if callable(by) or isinstance(by, Mapping) else None
+        numbers, names = numbered(proposed), list(dict.fromkeys(proposed))
+        _check_events(naming, numbers, [] if events is None else events)
+        lumping.check(numbers, naming.states, names, going_on)
+        group, keys = np.array(numbers), names if callable(by) or isinstance(by, Mapping) else None
     merged = naming.merged(group, keys)
     if naming.going_on is not None or (going_on & ~charging_states(lumping.table)).any():
         merged = replace(merged, going_on=frozenset(merged.states[group[i]] for i in np.flatnonzero(going_on)))
     return merged, lumping.merged(group)
 
 
-def _marks(naming: Naming, table: Table, events: Iterable[Any] | None) -> list[tuple]:
-    ended = table.ended.tolist()
+def _marks(naming: Naming, table: Table, events: Iterable[Any] | None) -> list[np.ndarray]:
     if events is None:
-        endings = [i if over else -1 for i, over in enumerate(ended)]
-        labels = [naming.mask(name).tolist() for name in naming.labels if name != START_LABEL]
-        return list(zip(endings, *labels, strict=True))
-    return list(zip(ended, *_masks(naming, events), strict=True))
+        endings = np.cumsum(table.ended) * table.ended
+        return [endings, *(naming.mask(name) for name in naming.labels if name != START_LABEL)]
+    return [table.ended, *_masks(naming, events)]
 
 
-def _masks(naming: Naming, events: Any) -> list[list[bool]]:
+def _masks(naming: Naming, events: Any) -> list[np.ndarray]:
     single = isinstance(events, str) or not isinstance(events, Iterable) or naming.knows(events)
-    return [naming.mask(event).tolist() for event in ([events] if single else events)]
+    return [naming.mask(event) for event in ([events] if single else events)]
 
 
 def _check_events(naming: Naming, group: list[int], events: Any) -> None:

@@ -3,15 +3,22 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from chains._base.errors import ChainError
 from chains._documents.names import quoted
+from chains._model.colouring import Moves, is_stable, proposed_groups
 from chains._model.table import Table
 from chains._model.transform import charging_states
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Ratio, Scalar
+from chains._solvers.matrix import row_offsets
+
+MANY_MOVES = 5000
+"""Fewer are lumped one by one in less time than SciPy takes to import."""
 
 Profile = dict[tuple[int, int], Scalar]
 """The probability of moving to each group at each price, where a price numbers a tuple of costs."""
@@ -22,16 +29,16 @@ class Lumping:
 
     def __init__(self, table: Table, costs: Sequence[str]) -> None:
         self.table = replace(table, costs={name: table.costs[name] for name in costs})
-        moves = table.moves_from(~table.ended | charging_states(self.table))  # `until` may play an ending's moves
-        amounts = [table.costs[name].of(moves).tolist() for name in costs]
-        self._prices: dict[tuple, int] = {}
-        prices = [self._prices.setdefault(tuple(a[m] for a in amounts), len(self._prices)) for m in range(len(moves))]
-        self._moves: list[list[tuple[int, int, Scalar]]] = [[] for _ in range(len(table))]
-        self._sources: list[set[int]] = [set() for _ in range(len(table))]
-        ends = zip(table.sources[moves].tolist(), table.targets[moves].tolist(), strict=True)
-        for (source, target), price, chance in zip(ends, prices, table.probabilities(moves), strict=True):
-            self._moves[source].append((target, price, chance))
-            self._sources[target].add(source)
+        self._played = table.moves_from(~table.ended | charging_states(self.table))  # `until` may play an ending's
+        amounts = [np.array(numbered(cost.amounts))[cost.codes[self._played]] for cost in self.table.costs.values()]
+        self._prices = _combined(amounts) if amounts else np.zeros(len(self._played), np.int64)
+
+    @cached_property
+    def _moves(self) -> list[list[tuple[int, int, Scalar]]]:
+        """Return the target, the price and the probability of each state's moves."""
+        table, played = self.table, self._played
+        moves = [*zip(table.targets[played].tolist(), self._prices.tolist(), table.probabilities(played), strict=True)]
+        return [moves[first:last] for first, last in pairwise(row_offsets(table.sources[played], len(table)).tolist())]
 
     def _profile(self, state: int, group: Sequence[int]) -> Profile:
         profile: Profile = {}
@@ -40,12 +47,26 @@ class Lumping:
             profile[key] = profile[key] + chance if key in profile else chance
         return profile
 
-    def coarsest(self, marks: Sequence[Hashable]) -> list[int]:
-        """Return each state's group, among the fewest groups that keep differently marked states apart."""
-        group = numbered(marks)
+    def coarsest(self, *marks: np.ndarray) -> np.ndarray:
+        """Return each state's group, among the fewest groups that keep apart the states that differ in some mark."""
+        group, table, played = _combined(marks), self.table, self._played
+        if len(played) > MANY_MOVES and object not in (table.weights.dtype, table.totals.dtype):
+            moves = Moves(
+                table.sources[played], table.targets[played], self._prices, table.weights[played], table.totals
+            )
+            group = proposed_groups(moves, group)
+            if is_stable(moves, group):
+                return np.argsort(np.argsort(np.unique(group, return_index=True)[1]))[group]
+        return np.array(self._refined(group.tolist()))
+
+    def _refined(self, group: list[int]) -> list[int]:
+        """Split the groups until they are stable, looking again only at the states that lead to one that has moved."""
         members: dict[int, set[int]] = defaultdict(set)
+        sources: list[set[int]] = [set() for _ in group]
         for state, number in enumerate(group):
             members[number].add(state)
+            for target, _, _ in self._moves[state]:
+                sources[target].add(state)
         stale = set(range(len(group)))
         while stale:
             parts: dict[int, dict[frozenset, set[int]]] = defaultdict(lambda: defaultdict(set))
@@ -61,7 +82,7 @@ class Lumping:
                     members[new] = piece
                     for state in piece:
                         group[state] = new
-                        stale |= self._sources[state]
+                        stale |= sources[state]
         return numbered(group)
 
     def check(
@@ -89,13 +110,14 @@ class Lumping:
             )
 
     def _price(self, price: int) -> str:
-        amounts = zip(self.table.costs, list(self._prices)[price], strict=True)
+        move = self._played[np.argmax(self._prices == price)]
+        amounts = [(name, cost.amounts[cost.codes[move]]) for name, cost in self.table.costs.items()]
         return "".join(f", charging {to_sympy(amount)} {name}," for name, amount in amounts)
 
-    def merged(self, group: Sequence[int]) -> Table:
+    def merged(self, group: np.ndarray) -> Table:
         """Return the table in which each group has the row of its first member."""
         leaders = np.unique(group, return_index=True)[1]
-        table = self.table.select(leaders, np.ones(len(self.table.targets), bool), np.array(group))
+        table = self.table.select(leaders, np.ones(len(self.table.targets), bool), group)
         doob = self.table.doob  # worth keeping, for its short weights, if each group has one height
         return table if doob is None or (doob.heights == doob.heights[leaders[group]]).all() else table.standalone()
 
@@ -104,6 +126,14 @@ def numbered(marks: Sequence[Hashable]) -> list[int]:
     """Return a number for each mark, in order of appearance, with equal numbers for equal marks."""
     numbers: dict[Hashable, int] = {}
     return [numbers.setdefault(mark, len(numbers)) for mark in marks]
+
+
+def _combined(marks: Sequence[np.ndarray]) -> np.ndarray:
+    """Return a number for each place, which is the same where all the marks are. No mark may be negative."""
+    numbers = np.zeros(len(marks[0]), np.int64)
+    for mark in filter(np.any, marks):
+        numbers = np.unique(numbers * (int(mark.max()) + 1) + mark, return_inverse=True)[1]
+    return numbers
 
 
 def _all_but_the_largest(whole: set[int], pieces: list[set[int]]) -> list[set[int]]:

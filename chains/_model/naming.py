@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from chains._documents.names import listed, quoted, state_name
 from chains._expressions.parser import read_scalar
 from chains._model.arguments import CONDITION_HINT, hashable, is_collection, is_written_condition
 from chains._numbers.ratio import Scalar
+from chains._solvers.matrix import row_offsets
 
 
 @dataclass(frozen=True)
@@ -228,16 +230,18 @@ class Naming:
             self, states=states, labels=labels, groups=groups, ruled_out=self.ruled_out | gone, assumed_endings=assumed
         )
 
-    def merged(self, group: Sequence[int], keys: Sequence[Hashable] | None) -> Naming:
+    def merged(self, group: np.ndarray, keys: Sequence[Hashable] | None) -> Naming:
         """Return the names with one state for each group, called by its key or else after its first member."""
-        parts: dict[int, list[Hashable]] = {}
-        for state, number in zip(self.states, group, strict=True):
-            parts.setdefault(number, []).append(state)
-        named = {part[0] if keys is None else keys[number]: part for number, part in parts.items()}
+        order = np.argsort(group, kind="stable")
+        states, bounds = tuple(self.states), row_offsets(group, group.max() + 1).tolist()
+        ordered = tuple(map(states.__getitem__, order.tolist()))
+        parts = [ordered[first:last] for first, last in pairwise(bounds)]
+        named = dict(zip([part[0] for part in parts] if keys is None else keys, parts, strict=True))
         labels = {
             label: frozenset(name for name, part in named.items() if part[0] in members)
             for label, members in self.labels.items()
-            if all(members.issuperset(part) or members.isdisjoint(part) for part in named.values())
+            if all(members.issuperset(part) or members.isdisjoint(part) for part in parts)
         }
-        groups = {name: tuple(m for s in part for m in self.members(s)) for name, part in named.items()}
-        return Naming(tuple(named), labels, groups, keys is None, self.ruled_out if keys is None else frozenset())
+        if self.by_members:
+            named = {name: tuple(m for s in part for m in self.members(s)) for name, part in named.items()}
+        return Naming(tuple(named), labels, named, keys is None, self.ruled_out if keys is None else frozenset())

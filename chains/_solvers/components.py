@@ -3,6 +3,7 @@
 SciPy searches the graph. Of a small one the answers are read off the transitive closure, which spares its import.
 """
 
+from collections.abc import Callable
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -43,6 +44,19 @@ def reach(offsets: np.ndarray, targets: np.ndarray, sources: list[int]) -> np.nd
     seen = np.zeros(size + 1, bool)
     seen[breadth_first_order(_graph(offsets, targets), size, return_predecessors=False)] = True
     return seen[:size]
+
+
+def distances_to(offsets: np.ndarray, targets: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Return a function from a mask of goals to the fewest edges from each node to one, or -1 if it reaches none."""
+    from scipy.sparse.csgraph import dijkstra
+
+    backwards = _graph(offsets, targets).T.tocsr()
+
+    def distances(goals: np.ndarray) -> np.ndarray:
+        found = dijkstra(backwards, indices=np.flatnonzero(goals), unweighted=True, min_only=True)
+        return np.where(np.isfinite(found), found, -1).astype(np.int64)
+
+    return distances
 
 
 def _closure(offsets: np.ndarray, targets: np.ndarray) -> list[int]:

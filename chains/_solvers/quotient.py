@@ -5,6 +5,7 @@ proposes the groups, and an exact comparison accepts them.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Quotient:
     def admits(self, side: np.ndarray) -> bool:
         """Tell whether this right side is the same, row for row, throughout each group."""
         leader = self.leaders[self.group]
-        return _in_proportion(side, self.diagonal, side[leader], self.diagonal[leader])
+        return in_proportion(side, self.diagonal, side[leader], self.diagonal[leader])
 
     def gathered(self, start: Mapping[int, Scalar]) -> dict[int, Scalar]:
         """Return the share of the start that falls to each group."""
@@ -68,14 +69,14 @@ def _stable_colours(matrix: Matrix, side: np.ndarray, rounds: int) -> np.ndarray
         weights = _codes(matrix.weights, matrix.diagonal[matrix.rows])
         colours = _codes(side, matrix.diagonal)
     else:
-        unit, (tops, _) = _reciprocals(matrix.diagonal), over_one_denominator(side)
+        unit, (tops, _) = reciprocals(matrix.diagonal), over_one_denominator(side)
         weights = matrix.weights.astype(np.uint64) * unit[matrix.rows]
         colours = (tops % WORD if tops.dtype == object else tops).astype(np.uint64) * unit
     sparse, count = matrix.sparse(weights) if len(matrix) > SCIPY_SIZE else None, 0
     with Progress("Seeking symmetry") as progress:
         for _ in range(rounds // ROUNDS_PER_COUNT):
             for _ in range(ROUNDS_PER_COUNT):
-                colours = _scramble(colours)
+                colours = scramble(colours)
                 if sparse is None:
                     shares = by_row(np.add, weights * colours[matrix.columns], matrix.offsets)
                 else:
@@ -93,11 +94,11 @@ def _stable_colours(matrix: Matrix, side: np.ndarray, rounds: int) -> np.ndarray
 def _codes(tops: np.ndarray, bottoms: np.ndarray) -> np.ndarray:
     """Return a word for each distinct quotient. Words do not add up as quotients do, which only hides some symmetry."""
     known: dict[Scalar, int] = {}
-    codes = [known.setdefault(share, len(known)) for share in map(divide, tops.tolist(), bottoms.tolist())]
-    return _scramble(np.array(codes, np.uint64))
+    code = cache(lambda top, bottom: known.setdefault(divide(top, bottom), len(known)))
+    return scramble(np.fromiter(map(code, tops.tolist(), bottoms.tolist()), np.uint64, len(tops)))
 
 
-def _reciprocals(diagonal: np.ndarray) -> np.ndarray:
+def reciprocals(diagonal: np.ndarray) -> np.ndarray:
     """Return one fixed multiple of 1/d modulo 2**64 for each d, so that proportional rows hash alike."""
     twos = diagonal & -diagonal
     odd = (diagonal // twos).astype(np.uint64)
@@ -107,7 +108,7 @@ def _reciprocals(diagonal: np.ndarray) -> np.ndarray:
     return inverse * (twos.max() // twos).astype(np.uint64)
 
 
-def _scramble(words: np.ndarray) -> np.ndarray:
+def scramble(words: np.ndarray) -> np.ndarray:
     words = (words ^ (words >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9) + np.uint64(0x9E3779B97F4A7C15)
     return words ^ (words >> np.uint64(29))
 
@@ -119,14 +120,14 @@ def _checked(matrix: Matrix, group: np.ndarray, leaders: np.ndarray) -> Quotient
     twins, twin_offsets = entries_of(offsets, leader)
     if not np.array_equal(twin_offsets, offsets) or not np.array_equal(columns, columns[twins]):
         return None
-    if not _in_proportion(weights, diagonal[rows], weights[twins], diagonal[leader[rows]]):
+    if not in_proportion(weights, diagonal[rows], weights[twins], diagonal[leader[rows]]):
         return None
     kept, _ = entries_of(offsets, leaders)
     merged = Matrix.assemble(diagonal[leaders], group[rows[kept]], columns[kept], weights[kept])
     return Quotient(merged, group, leaders, diagonal)
 
 
-def _in_proportion(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> bool:
+def in_proportion(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> bool:
     """Tell whether a / b == c / d throughout."""
     if np.array_equal(b, d):
         return np.array_equal(a, c)

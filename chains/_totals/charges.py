@@ -28,7 +28,7 @@ def _lumped(table: Table, name: str | None) -> Table:
     if len(table.targets) > (LUMPED_SYMBOLIC_MOVES if table.symbolic else LUMPED_MOVES):
         return table
     lumping = Lumping(table, [] if name is None else [name])
-    return lumping.merged(lumping.coarsest(table.ended.tolist()))
+    return lumping.merged(lumping.coarsest(table.ended))
 
 
 def whole_amounts(amounts: Sequence[Scalar], name: str | None) -> tuple[list[int], int]:

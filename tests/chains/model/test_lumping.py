@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sympy.utilities.iterables import multiset_partitions
 
 from chains import Chain, ChainError
+from chains._model import colouring, lumping
 from tests.chains.reference import Game, assert_agree, games, glasses, patterns, walk
 
 
@@ -55,6 +56,28 @@ def test_the_coarsest_grouping_is_found_and_only_valid_ones_pass(game, costs):
                 chain.lump(groups, costs=costs)
     found = chain.lump(costs=costs, events=[]).groups.values()
     assert sorted(map(sorted, found)) == sorted(min(valid, key=len))
+
+
+@given(games(), st.randoms(use_true_random=True), st.sampled_from([[], ["a"], ["a", "b"]]), st.sampled_from([0, 1, 40]))
+def test_groups_proposed_in_bulk_are_the_same_however_poor_the_hashes(game, rng, costs, passes):
+    twins = twinned(game, rng).chain()
+    expected = list(twins.lump(costs=costs, events=[]).groups.items())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lumping, "MANY_MOVES", 0)
+        patch.setattr(colouring, "MOST_PASSES", passes)
+        if passes == 1:
+            patch.setattr(colouring, "scramble", lambda words: words % 2)
+        assert list(twins.lump(costs=costs, events=[]).groups.items()) == expected
+
+
+def test_a_large_square_folds_in_bulk_by_its_eight_symmetries(monkeypatch):
+    def step(place):
+        x, y = place
+        return [((x + 1, y), 1), ((x - 1, y), 1), ((x, y + 1), 1), ((x, y - 1), 1)]
+
+    monkeypatch.delattr(lumping.Lumping, "_refined")
+    square = Chain.explore((0, 0), step, until=lambda place: max(map(abs, place)) == 30, weights=True)
+    assert len(square.lump(events=[]).states) == 30 * 31 // 2 + 1
 
 
 def test_patterns_of_glasses_become_counts():
