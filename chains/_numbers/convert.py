@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, cmp_to_key, lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from chains._numbers.printing import LONGEST_PRINTABLE_BITS, LongInteger, LongRa
 from chains._numbers.ratio import Ratio, Scalar, divide, irreducibles, symbols_of, variable
 
 MAX_DECIMAL_EXPONENT = 100_000
+_SYMPY_ORDER = cmp_to_key(sympy.Basic.compare)
 
 
 def to_scalar(value: Any) -> Scalar:
@@ -117,12 +118,23 @@ def times(coefficient: sympy.Expr, rest: sympy.Expr) -> sympy.Expr:
 
 
 def polynomial_expr(polynomial: Any, symbols: tuple[sympy.Expr, ...]) -> sympy.Expr:
-    return sympy.Add(
-        *(
-            sympy.Mul(int(coefficient), *(s ** int(k) for s, k in zip(symbols, powers, strict=True)))
-            for powers, coefficient in polynomial.terms()
-        )
-    )
+    """Return a polynomial as sympy would write it. Terms in plain symbols need only be sorted, which is far faster."""
+    plain = all(type(symbol) is sympy.Symbol or type(symbol) is sympy.Dummy for symbol in symbols)
+    power = cache(lambda symbol, exponent: symbol ** int(exponent))
+
+    def joined(operation: Any, number: int, parts: list[sympy.Expr]) -> sympy.Expr:
+        if not plain:
+            return operation(number, *parts)
+        first = [] if number == operation.identity.p else [sympy.Integer(number)]
+        return operation(*first, *sorted(parts, key=_SYMPY_ORDER), evaluate=False)
+
+    constant, terms = 0, []
+    for powers, coefficient in polynomial.terms():
+        if parts := [power(symbol, k) for symbol, k in zip(symbols, powers, strict=True) if k]:
+            terms.append(joined(sympy.Mul, int(coefficient), parts))
+        else:
+            constant = int(coefficient)
+    return joined(sympy.Add, constant, terms)
 
 
 def is_negative(value: Scalar) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from typing import Any, TypeAlias, final
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpz, fmpz_mpoly_ctx
@@ -60,7 +61,13 @@ def _context(symbols: tuple[Hashable, ...]) -> Any:
     return fmpz_mpoly_ctx.get(tuple(_NAMES[symbol] for symbol in symbols))
 
 
-def _reduced(top: Any, bottom: Any) -> Scalar:
+@lru_cache(maxsize=1024)
+def shared_context(*contexts: Any) -> Any:
+    """Return the context that has the variables of all these."""
+    return fmpz_mpoly_ctx.get(tuple(sorted({name for context in contexts for name in context.names()})))
+
+
+def reduced(top: Any, bottom: Any) -> Scalar:
     """Return the quotient in lowest terms. A constant is an fmpq, so a Ratio is never 0 and always holds a symbol."""
     if not bottom.is_one():
         common = top.gcd(bottom)
@@ -81,30 +88,43 @@ def _unpickle(symbols: tuple[Hashable, ...], top: dict, bottom: dict) -> Ratio:
 class Ratio:
     """A quotient of integer polynomials in any hashable symbols."""
 
-    __slots__ = ("bottom", "top")
+    __slots__ = ("_hash", "_widened", "bottom", "top")
 
     def __init__(self, top: Any, bottom: Any) -> None:
         self.top, self.bottom = top, bottom
+        self._hash: int | None = None
+        self._widened = (top, bottom)
+
+    def over(self, context: Any) -> tuple[Any, Any]:
+        """Return the numerator and denominator in a context that has all their variables."""
+        if self.top.context() is context:
+            return self.top, self.bottom
+        parts = self._widened  # Projecting is slow, and one probability meets the same context again and again.
+        if parts[0].context() is not context:
+            self._widened = parts = (self.top.project_to_context(context), self.bottom.project_to_context(context))
+        return parts
 
     def _with(self, other: Scalar) -> tuple[Any, Any, Any, Any]:
         """Return the numerators and denominators of both, over the same variables."""
         if type(other) is not Ratio:
             return self.top, self.bottom, other.numerator, other.denominator
-        parts = (self.top, self.bottom, other.top, other.bottom)
         mine, theirs = self.top.context(), other.top.context()
         if mine is theirs:
-            return parts
-        both = fmpz_mpoly_ctx.get(tuple(sorted({*mine.names(), *theirs.names()})))
-        a, b, c, d = (part.project_to_context(both) for part in parts)
-        return a, b, c, d
+            return self.top, self.bottom, other.top, other.bottom
+        both = shared_context(mine, theirs)
+        return *self.over(both), *other.over(both)
 
     def __add__(self, other: Scalar) -> Scalar:
+        if type(other) is int and not other:
+            return self
         a, b, c, d = self._with(other)
-        return _reduced(a + c, b) if b == d else _reduced(a * d + c * b, b * d)
+        return reduced(a + c, b) if b == d else reduced(a * d + c * b, b * d)
 
     def __mul__(self, other: Scalar) -> Scalar:
+        if type(other) is int and other in (0, 1):
+            return self if other else fmpq(0)
         a, b, c, d = self._with(other)
-        return _reduced(a * c, b * d)
+        return reduced(a * c, b * d)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -120,8 +140,10 @@ class Ratio:
     def __truediv__(self, other: Scalar) -> Scalar:
         if not other:
             raise ZeroDivisionError("division by zero")
+        if type(other) is int and other == 1:
+            return self
         a, b, c, d = self._with(other)
-        return _reduced(a * d, b * c)
+        return reduced(a * d, b * c)
 
     def __rtruediv__(self, other: Scalar) -> Scalar:
         return self**-1 * other
@@ -132,7 +154,7 @@ class Ratio:
         if dense * abs(exponent) > MAX_POWER_SIZE and terms > 1:
             raise TooLarge(f"this is past the limit of magnitude: a polynomial to the power {exponent}")
         top, bottom = (self.top, self.bottom) if exponent >= 0 else (self.bottom, self.top)
-        return _reduced(top ** abs(exponent), bottom ** abs(exponent))
+        return reduced(top ** abs(exponent), bottom ** abs(exponent))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Ratio | int | fmpz | fmpq):
@@ -141,8 +163,13 @@ class Ratio:
         return bool(a * d == c * b)
 
     def __hash__(self) -> int:
-        # Only what does not depend on the order of the variables.
-        return hash(tuple(frozenset(abs(int(c)) for c in part.coeffs()) for part in (self.top, self.bottom)))
+        if self._hash is None:
+            # Only what does not depend on the context, whose order of variables also decides the signs of both parts.
+            top, bottom = self.top.coeffs(), self.bottom.coeffs()
+            degrees = zip(self.top.context().names(), self.top.degrees(), self.bottom.degrees(), strict=True)
+            used = frozenset((name, above, below) for name, above, below in degrees if above or below)
+            self._hash = hash((used, len(top), sum(map(abs, top)), sum(map(abs, bottom)), sum(top) * sum(bottom)))
+        return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         top, bottom = ({tuple(map(int, m)): int(c) for m, c in p.terms()} for p in (self.top, self.bottom))

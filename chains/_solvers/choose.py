@@ -27,6 +27,10 @@ TRIANGLE_WIDTH, ROWS_PER_WIDTH = 24, 64
 LAYERED_SIZE = 1000
 LONG_DENOMINATOR = 50_000
 """Layers never cancel, so past this many bits it is worth finding out whether the values are short."""
+FEW_UNKNOWNS = 12
+"""Up to this size, rational functions stay so short that plain elimination is the fastest."""
+LARGEST_PENCIL = 300
+"""A characteristic polynomial takes time as the fourth power of the size, and cannot be interrupted."""
 LONG_BAND = 2000
 """From this size a narrow band with long values is better reduced as a tree than refined."""
 
@@ -68,6 +72,11 @@ class Structure:
         """Tell whether splitting into components would gain too little."""
         return len(self.matrix) <= TINY or 2 * self.components.sizes.max() > len(self.matrix)
 
+    @property
+    def is_tangled(self) -> bool:
+        """Tell whether most rows lie in one component, and have enough entries for elimination to fill it in."""
+        return 2 * self.components.sizes.max() > len(self.matrix) and len(self.matrix.columns) > 2 * len(self.matrix)
+
     @cached_property
     def is_deep(self) -> bool:
         """Tell whether many components follow one another in a band, so that all share much one denominator."""
@@ -103,6 +112,10 @@ def choose_methods(structure: Structure, side: np.ndarray, start: Mapping[int, S
                 yield Method.TRIANGULAR_BAND
             if size >= LONG_BAND and not is_dense(matrix) and 0 < structure.width <= NARROW:
                 yield from (Method.SHORT_VALUES, Method.CYCLIC_REDUCTION)
+    if symbolic and size > FEW_UNKNOWNS:
+        if start is not None and size <= LARGEST_PENCIL and structure.is_tangled:
+            yield Method.PENCIL
+        yield Method.FACTORED
     numeric = not symbolic and not has_symbols(side)
     if numeric and structure.is_deep:
         # Long values would pass through every later component, at the cost of a gcd for each entry.
@@ -114,6 +127,8 @@ def suits(method: Method, structure: Structure, side: np.ndarray, start: Mapping
     """Tell whether a forced method can be tried at all. Those that `choose_methods` yields always can."""
     if method in (Method.QUOTIENT, Method.VISITS, Method.COMPONENTS, Method.ONE_BLOCK, Method.ELIMINATION):
         return True
+    if method in (Method.PENCIL, Method.FACTORED):
+        return structure.matrix.symbolic
     if method is Method.TRIDIAGONAL:
         return len(start or ()) == 1 and structure.width <= 1 and (structure.matrix.symbolic or not has_symbols(side))
     if structure.matrix.symbolic or has_symbols(side):

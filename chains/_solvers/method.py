@@ -22,6 +22,10 @@ class Method(Enum):
     """Find one unknown of an acyclic banded system by a product tree."""
     CYCLIC_REDUCTION = auto()
     """Find start . x in a banded system by eliminating every second slice, over and over."""
+    PENCIL = auto()
+    """Find start . x by a characteristic polynomial. It gives up unless the entries are linear in one symbol."""
+    FACTORED = auto()
+    """Substitute backwards through small components, keeping denominators with symbols in factors."""
     COMPONENTS = auto()
     """Substitute backwards through the strongly connected components, each of which is one block."""
     ONE_BLOCK = auto()

@@ -12,9 +12,11 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._solvers.block import NARROW, DiagonalBlock
 from chains._solvers.choose import LONG_BITS, Structure, choose_methods, suits
 from chains._solvers.eliminate import invert_by_elimination, solve_by_cyclic_reduction
+from chains._solvers.factored import solve_factored
 from chains._solvers.layers import solve_layers, solve_machine_layers
 from chains._solvers.matrix import Matrix, dot, objects, over_one_denominator, packed
 from chains._solvers.method import Method, MethodFailed
+from chains._solvers.pencil import solve_pencil
 from chains._solvers.product_tree import solve_triangular_band, solve_tridiagonal
 from chains._solvers.quotient import Quotient, find_quotient
 from chains._solvers.rounding import solve_by_rounding
@@ -124,6 +126,8 @@ class System:
                 if chosen is Method.TRIDIAGONAL:
                     return solve_tridiagonal(matrix, structure.ordering[0], tops, row) * share / bottom
                 return solve_triangular_band(matrix, structure.components.labels, tops, row) * share / bottom
+            case Method.PENCIL:
+                return solve_pencil(matrix, side, start)
             case Method.CYCLIC_REDUCTION:
                 return solve_by_cyclic_reduction(matrix, *structure.ordering, side.tolist(), start)
         return None
@@ -143,6 +147,8 @@ class System:
                 solution = solver.solve(side, LONG_BITS)
             case Method.ONE_BLOCK:
                 solution = self._whole.solve(side)
+            case Method.FACTORED:
+                solution = solve_factored(structure.components, side)
             case Method.COMPONENTS:
                 solution = structure.components.solve(side)
             case _:

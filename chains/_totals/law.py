@@ -10,7 +10,7 @@ import sympy
 from chains._base.errors import ChainError
 from chains._model.answers import LongRoot, answer
 from chains._model.model import Model
-from chains._numbers.ratio import Number, Scalar
+from chains._numbers.ratio import Number, Ratio, Scalar
 from chains._solvers.matrix import dot
 from chains._totals import simulate
 from chains._totals.charges import Charges
@@ -24,7 +24,14 @@ _PGF_VARIABLE = sympy.Dummy("z")
 _DIGITS, _HAIR = 110, sympy.Rational(1, 10**100)
 
 
-class AnyDistribution(Protocol):
+class Probabilities(Protocol):
+    """The probabilities of single values, which may be known without the whole distribution."""
+
+    def pmf(self, value: Number) -> Scalar: ...
+    def cdf(self, value: Number) -> Scalar: ...
+
+
+class AnyDistribution(Probabilities, Protocol):
     """The interface that questions and plots need of a distribution, however it is held. See Distribution."""
 
     @property
@@ -34,8 +41,6 @@ class AnyDistribution(Protocol):
     @property
     def moves(self) -> int: ...
     def at_infinity(self, infinity: sympy.Expr) -> Scalar: ...
-    def pmf(self, value: Number) -> Scalar: ...
-    def cdf(self, value: Number) -> Scalar: ...
     def quantile(self, level: Number) -> sympy.Expr: ...
     def outline(self, coverage: float, most: int) -> Iterator[tuple[float, float]]: ...
     def binned(self, level: Number, most: int) -> tuple[list[float], list[float]] | None: ...
@@ -70,7 +75,7 @@ class Law:
     def _low_values(self) -> LowValues:
         return LowValues(self.model.table, self.cost)
 
-    def up_to(self, value: Number) -> AnyDistribution:
+    def up_to(self, value: Number) -> Probabilities:
         """Return a distribution whose pmf and cdf are right as far as this value."""
         return self._low_values.up_to(value) or self.distribution
 
@@ -107,8 +112,11 @@ class Law:
 
     def pgf(self, z: sympy.Expr) -> sympy.Expr:
         """Return E[z**total]: at a number its value, and otherwise the function to which its series converges."""
-        function = answer(generating_function(self.charges, _PGF_VARIABLE))
         root = z ** sympy.Rational(1, self.charges.scale)
+        if type(root) is sympy.Symbol and not any(type(edge[3]) is Ratio for edge in self.charges.edges):
+            function = answer(generating_function(self.charges, root))  # which spares a slow substitution
+            return sympy.Mul(*function.args) if function.is_Mul else function
+        function = answer(generating_function(self.charges, _PGF_VARIABLE))
         if z.is_number and not _converges(function, abs(root), self.support(), self.infinite()):
             if z.is_nonnegative:
                 return sympy.oo

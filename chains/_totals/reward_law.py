@@ -3,25 +3,54 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import sympy
 
 from chains._base.errors import ChainError
+from chains._model.analysis import Analysis
 from chains._model.model import Model
 from chains._numbers.convert import to_sympy
-from chains._numbers.ratio import Number
+from chains._numbers.ratio import Number, Scalar
+from chains._solvers.matrix import has_symbols
 from chains._totals.charges import Charges
 from chains._totals.distribution import Distribution
-from chains._totals.finite import FiniteDistribution
-from chains._totals.law import AnyDistribution, Law
+from chains._totals.finite import MANY_MOVES, FiniteDistribution
+from chains._totals.law import AnyDistribution, Law, Probabilities
 from chains._totals.moments import Moments
 from chains._totals.pricing import Priced, priced
 from chains._totals.reward import Charged, Observed, Reward
 
+SINGLY_ASKED = 2
+"""So many probabilities are found by a solve of their own. A loop over values is better served by listing them all."""
+
+
+@dataclass(frozen=True, eq=False)
+class _AtRest:
+    """The probabilities of a total that depends only on the resting state, each found as the chance of an event."""
+
+    analysis: Analysis
+    resting: np.ndarray
+    totals: np.ndarray
+
+    def pmf(self, value: Number) -> Scalar:
+        return self._chance(self.totals == value)
+
+    def cdf(self, value: Number) -> Scalar:
+        return self._chance(self.totals <= value)
+
+    def _chance(self, holds: np.ndarray) -> Scalar:
+        goals = self.resting.copy()
+        goals[self.resting] = holds
+        return self.analysis.chance(goals)
+
 
 class RewardLaw(Law):
     """The law of a reward. The game is rewritten when the first question is asked, and `model` is the result."""
+
+    _asked = 0
 
     def __init__(self, model: Model, reward: Reward) -> None:
         self._model, self.reward = model, reward
@@ -59,7 +88,13 @@ class RewardLaw(Law):
     def distribution(self) -> AnyDistribution:
         return self.listed or Distribution(self.moments, self.charges)
 
-    def up_to(self, value: Number) -> AnyDistribution:
+    def up_to(self, value: Number) -> Probabilities:
+        game, self._asked = self._priced, self._asked + 1
+        if self._asked <= SINGLY_ASKED and len(game.model.table.targets) > MANY_MOVES and not any(game.cost.amounts):
+            resting = ~game.model.table.transient
+            totals = game.closing[resting] + game.cost.opening
+            if not has_symbols(totals):
+                return _AtRest(game.model.analysis, resting, totals)
         return self.listed or super().up_to(value)
 
     def quantile(self, level: Number) -> sympy.Expr:

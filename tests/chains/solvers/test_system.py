@@ -28,11 +28,12 @@ from chains._solvers import (
     system,
     vector,
 )
-from chains._solvers.matrix import Matrix, objects, packed
+from chains._solvers.matrix import Matrix, by_row, objects, packed
 from chains._solvers.method import Method, MethodFailed
 from chains._solvers.system import System
 
-P = sympy.Symbol("p")
+P, Q = sympy.symbols("p q")
+EVERY_SYMBOL = (variable(P) + variable(Q)).top.context()
 seeds = st.integers(0, 10**6)
 heights = st.sampled_from([9, 2**30, 2**49, 2**70])
 
@@ -273,6 +274,8 @@ SUITED = {
     Method.TRIDIAGONAL: [path, folded],
     Method.TRIANGULAR_BAND: [triangle],
     Method.CYCLIC_REDUCTION: [ribbon],
+    Method.PENCIL: [],
+    Method.FACTORED: [],
     Method.COMPONENTS: [islands],
     Method.ONE_BLOCK: [tangle, leaky],
     Method.SHORT_VALUES: [countdown],
@@ -449,6 +452,53 @@ def test_symbols_agree_with_numbers_put_in_first(small, shape, seed, symbolic):
     assert [at(value, point) for value in solver.values(side)] == expected
     shares = [at(start.get(i, 0), point) for i in range(len(matrix))]
     assert [at(value, point) for value in solver.row(start)] == plain(numbers, shares, True)
+
+
+def with_symbols(rng, matrix, factors):
+    """Each weight is times one of the factors, and each row leaves with the same weight as before."""
+    weights = matrix.weights * objects(rng.choices(factors, k=len(matrix.weights)))
+    diagonal = matrix.times(np.ones(len(matrix), object)) + by_row(np.add, weights, matrix.offsets)
+    return Matrix(diagonal, matrix.offsets, matrix.columns, weights)
+
+
+def parts(value):
+    """The numerator and denominator as text, which are alike only if both values are in lowest terms."""
+    return [*map(str, value.over(EVERY_SYMBOL))] if type(value) is Ratio else value
+
+
+def pairs(rng):
+    """Components of one to three rows, each leading to earlier ones."""
+    moves, first = [], 0
+    for size in rng.choices([1, 1, 2, 3], k=5):
+        moves += [(first + i, first + (i + 1) % size) for i in range(size)]
+        moves += [(first + rng.randrange(size), first - rng.randint(1, 3)), (first, first - 1)]
+        first += size
+    return weighed(rng, first, moves, [0], 2)
+
+
+@pytest.mark.parametrize("method", [Method.FACTORED, Method.PENCIL])
+@settings(max_examples=25)
+@given(seeds)
+def test_the_methods_for_symbols_agree_with_elimination(method, seed):
+    rng, p, q = random.Random(seed), variable(P), variable(Q)
+    if method is Method.FACTORED:
+        matrix = with_symbols(rng, pairs(rng), [1, p, 1 - p, q / 3, p / (1 - q)])
+    else:
+        matrix = with_symbols(rng, tangle(rng, 3, 7), rng.choice([[p], [1, p, (1 - p) / 2], [p, p - 1, p + q - q]]))
+    # With the weights of leaving as the right side, every value is 1, and so everything must cancel.
+    amounts = objects(rng.choices([0, 0, 1, fmpq(2, 3), q, 1 / (1 - p)], k=len(matrix)))
+    side = rng.choice([amounts, matrix.times(np.ones(len(matrix), object))])
+    expected, solver = System(matrix, Method.ELIMINATION).values(side), System(matrix, method)
+    assert [parts(solver.value({i: 1}, side)) for i in range(len(matrix))] == [*map(parts, expected)]
+    assert solver.value({0: fmpq(1, 3), 2: fmpq(2, 3)}, side) == (expected[0] + 2 * expected[2]) / 3
+
+
+def test_what_is_no_pencil_is_left_to_elimination():
+    rng, p, q = random.Random(1), variable(P), variable(Q)
+    for factors in ([p, q], [p * p], [1 / (1 + p)]):
+        matrix = with_symbols(rng, tangle(rng, 3, 7), factors)
+        with pytest.raises(MethodFailed):
+            System(matrix, Method.PENCIL).value({0: 1}, matrix.diagonal)
 
 
 def test_symmetry_is_found_among_symbols(monkeypatch):

@@ -238,3 +238,14 @@ def test_derived_totals_pickle_show_and_solve():
 def test_refusals(ask, message):
     with pytest.raises(ChainError, match=message):
         ask()
+
+
+@pytest.mark.parametrize("kind", ["final", "highest"])
+def test_the_first_probabilities_of_a_large_game_agree_with_the_listed_ones(kind):
+    moves = [((1, 0), Fraction(1, 3)), ((0, 1), Fraction(2, 3))]
+    race = Chain.explore((0, 0), lambda s: [((s[0] + a, s[1] + b), p) for (a, b), p in moves], until=lambda s: 33 in s)
+    first, listed = (1 - getattr(race, kind)(lambda s: Fraction(s[0], 2)) for _ in range(2))
+    listed.quantile(0.5), listed.pmf(0), listed.pmf(0)
+    value = Fraction(-13, 2)
+    assert (first.pmf(value), first.cdf(value)) == (listed.pmf(value), listed.cdf(value))
+    assert listed.pmf(value) == race.probability(lambda s: s[0] == 15)
