@@ -97,6 +97,33 @@ class AbsorptionProof:
 
         return f"⟨{states}, {self.in_play(listed)}⟩"
 
+    def clocked(self, closed: str, total_probability: str) -> str:
+        """Prove that the game is solvable, since every move takes a variable toward one of its bounds."""
+        game = self.game
+
+        def runs_down(left: Expr) -> str:
+            def one(scope: ProofContext, move: Move) -> str:
+                def falls(case: ProofContext, made: Move) -> str:
+                    return case.holds(left.substituted(made.to) < left)
+
+                if not move.ranges:
+                    return f"every_cons {falls(scope, move)}"
+                return (
+                    f"every_each {scope.for_each(*move.ranges[0][1:], lambda case, i: falls(case, at_index(move, i)))}"
+                )
+
+            def ticks(scope: ProofContext) -> str:
+                return f"⟨{scope.holds(Number(0) <= left)}, {nested((one(scope, m) for m in game.moves), 'every_nil')}⟩"
+
+            function = f"(fun ({game.state} : State) => {game.terms.as_int(left)})"
+            return f"solvable_clocked {function} {closed} {total_probability} {self.in_play(ticks)}"
+
+        gaps = []
+        for name, (low, high) in self.certificate.bounds.items():
+            clock = Name(game.variable(name))
+            gaps += [game.integer(high) - clock, clock - game.integer(low)]
+        return first_that_works(gaps, runs_down)
+
     def closed(self) -> str:
         def stays(scope: ProofContext, move: Move) -> str:
             sign, inside = scope.signed(move.probability, "nonneg"), self.invariant.substituted(move.to)

@@ -32,7 +32,7 @@ _NEXT_MOVE = "\n     "
 _KNOWN_FIELDS = {
     *("rules", "assume", "event", "cost", "order", "is_variance", "given", "source"),
     *("invariant", "bounds", "rank", "values", "visits", "row", "preimages", "exits", "potential", "partial_sums"),
-    *("lemmas", "arguments"),
+    *("is_averaged", "lemmas", "arguments"),
 }
 _NOTE = """\
 -- To trust the result, read down to the end of `Statement`, and run `lean` on this file.
@@ -173,13 +173,21 @@ def _proof(game: LeanGame, derivation: Derivation, scope: ProofContext) -> str:
         show("closed'0", f"{playing} ∀ move'0 ∈ {game.name}.moves {s}, {stays}", chain.closed())
     with _step("probabilities sum to 1"):
         show("whole'0", f"{playing} average ({game.name}.moves {s}) (fun _ => 1) = 1", chain.total_probability())
-    with _step("the states are finitely many"):
-        finite = chain.finite()
-    with _step("the game ends"):
-        ranked = chain.ranked("closed'0", "whole'0")
+    solvable = f"Solvable {game.name} {chain.predicate}"
+    if derivation.certificate.bounds.keys() >= set(game.rules.variables):
+        with _step("the states are finitely many"):
+            finite = chain.finite()
+        with _step("the game ends"):
+            ranked = chain.ranked("closed'0", "whole'0")
         show("absorbing'0", f"Absorbing {game.name} {chain.predicate}", f"⟨{finite}, closed'0, whole'0, ({ranked})⟩")
+        show("solvable'0", solvable, "solvable_absorbing absorbing'0")
+    else:
+        with _step("the game ends"):
+            if derivation.certificate.visits is not None:
+                raise Stuck("visits are covered only where every variable has bounds")
+            show("solvable'0", solvable, chain.clocked("closed'0", "whole'0"))
     problem, solution = derivation.solution.problem, derivation.solution
-    known = [] if problem.given is not None else [MomentLimit(Moment(game, 0, None), ONE, "limit_one absorbing'0")]
+    known = [] if problem.given is not None else [MomentLimit(Moment(game, 0, None), ONE, "limit_one solvable'0")]
     starts = [replace(found, proof=f"({found.proof} {game.name}.start start'0)") for found in known]
     moments = _moments(game, problem)
     for number, moment in enumerate(moments):
@@ -202,7 +210,7 @@ def _proof(game: LeanGame, derivation: Derivation, scope: ProofContext) -> str:
         starts.append(MomentLimit(moment, value, name))
     with _step("the answer equals the formula"):
         limit = scope.by_cases(lambda case: _conclusion(case, game, derivation, starts))
-        lines.append(f"⟨absorbing_stochastic absorbing'0 start'0, absorbing_ends absorbing'0 start'0, ({limit})⟩")
+        lines.append(f"⟨solvable_stochastic solvable'0 start'0, solvable_ends solvable'0 start'0, ({limit})⟩")
     binders = " ".join([*game.parameters, *([] if game.assume == TRUE else ["assumed'0"])])
     body = scope.closed("\n".join(lines))
     return f"fun {binders} => {body}" if binders else body

@@ -82,7 +82,7 @@ def obeys(chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimit]) 
     here = [MomentLimit(found.moment, found.value, f"({found.proof} {s} inside'0)") for found in lower]
     added = moment.of(COST + TOTAL, WEIGHT) - moment.of(TOTAL, WEIGHT)
     proof = combined(chain.scope, moment, here, COST, added)
-    return f"(obeys_expected absorbing'0 {moment.function()} (gain := {gain}) fun {COST.name} {s} inside'0 => {proof})"
+    return f"(obeys_expected solvable'0 {moment.function()} (gain := {gain}) fun {COST.name} {s} inside'0 => {proof})"
 
 
 def ends_as(chain: AbsorptionProof, moment: Moment, function: Expr) -> str:
@@ -107,7 +107,7 @@ def by_values(chain: AbsorptionProof, moment: Moment, lower: Sequence[MomentLimi
     """Prove that from every state the limit is this function."""
     proofs = [ends_as(chain, moment, function), chain.average_is(gains(moment, lower, function), function)]
     return (
-        f"limit_by_values absorbing'0 {obeys(chain, moment, lower)} {chain.game.function(function)} {' '.join(proofs)}"
+        f"limit_by_values solvable'0 {obeys(chain, moment, lower)} {chain.game.function(function)} {' '.join(proofs)}"
     )
 
 

@@ -197,6 +197,51 @@ theorem obeys_unique {S} {g : Game S} {I u v r z} (A : Absorbing g I) (a : Obeys
   eventually_both (dies_down A (obeys_sub a b) half) (dies_down A (obeys_sub b a) half) fun t p q => by
     have := p s i; have := q s i; grind
 
+/-- The states in `I` make a Markov chain whose first-step equations have only one solution. -/
+structure Solvable {S} (g : Game S) (I : S → Prop) : Prop where
+  closed : ∀ s, Playing g I s → ∀ m ∈ g.moves s, 0 ≤ m.chance ∧ (m.chance = 0 ∨ I m.to)
+  whole : ∀ s, Playing g I s → average (g.moves s) (fun _ => 1) = 1
+  unique : ∀ {u v r z}, Obeys g I u r z → Obeys g I v r z → ∀ {s}, I s → TendsTo (fun t => u t s - v t s) 0
+
+theorem solvable_absorbing {S} {g : Game S} {I} (A : Absorbing g I) : Solvable g I :=
+  ⟨A.closed, A.whole, obeys_unique A⟩
+
+/-- The states may be infinitely many, if every move runs down a clock. -/
+theorem solvable_clocked {S} {g : Game S} {I} (left : S → Int)
+    (closed : ∀ s, Playing g I s → ∀ m ∈ g.moves s, 0 ≤ m.chance ∧ (m.chance = 0 ∨ I m.to))
+    (whole : ∀ s, Playing g I s → average (g.moves s) (fun _ => 1) = 1)
+    (ticks : ∀ s, Playing g I s → 0 ≤ left s ∧ ∀ m ∈ g.moves s, left m.to < left s) : Solvable g I := by
+  refine ⟨closed, whole, fun {u v r z} a b {s} i => ?_⟩
+  have o := obeys_sub a b
+  have ended (s : S) (i : I s) (e : g.over s = true) : TendsTo (fun t => u t s - v t s) 0 :=
+    tends_congr (tends_const 0) (fun t => (o.ended t s i e).symm) rfl
+  have all (n : Nat) : ∀ s, I s → left s < n → TendsTo (fun t => u t s - v t s) 0 := by
+    induction n with
+    | zero =>
+      intro s i h
+      cases e : g.over s
+      · have := (ticks s ⟨i, e⟩).1; omega
+      · exact ended s i e
+    | succ n ih =>
+      intro s i h
+      cases e : g.over s
+      · have rest := tends_sum (g.moves s) (u := fun t m => m.chance * (u t m.to - v t m.to))
+          (x := fun m => m.chance * 0) fun m hm => by
+            obtain z | j := (closed s ⟨i, e⟩ m hm).2
+            · simpa [z] using tends_const 0
+            · exact tends_mul (tends_const _) (ih _ j (by have := (ticks s ⟨i, e⟩).2 m hm; omega))
+        have zero : average (g.moves s) (fun _ => 0) = 0 := by simpa using average_scale (g.moves s) (fun _ => 0) 0
+        have later : TendsTo (fun t => u (t + 1) s - v (t + 1) s) 0 :=
+          tends_congr (tends_add (o.playing s ⟨i, e⟩) rest) (fun _ => Rat.sub_add_cancel) ((Rat.zero_add _).trans zero)
+        intro ε hε
+        have ⟨T, near⟩ := later ε hε
+        exact ⟨T + 1, fun t ht => (show t - 1 + 1 = t by omega) ▸ near (t - 1) (by omega)⟩
+      · exact ended s i e
+  exact all ((left s).toNat + 1) s i (by omega)
+
+theorem solvable_const {S} {g : Game S} {I s} (A : Solvable g I) (p : Playing g I s) :
+    average (g.moves s) (fun _ => 0 + 1) = 1 := by simpa [Rat.zero_add] using A.whole s p
+
 /-- From `s`, the expected value of `f total state` tends to `x`. -/
 def Limit {S} (g : Game S) (s : S) (f : Rat → S → Rat) (x : Rat) : Prop := TendsTo (fun t => expected g f t s) x
 
@@ -229,7 +274,7 @@ theorem limit_add {S} {g : Game S} {s f k x y} (a : Rat) (p : Limit g s f x) (q 
   tends_congr (tends_add (tends_mul (tends_const a) p) q) (fun t => by simpa using (expected_linear g a 1 t f k s).symm) rfl
 
 /-- `gain a s` is the limit of what a cost `a`, paid on the way to `s`, adds to `f`. -/
-theorem obeys_expected {S} {g : Game S} {I} (A : Absorbing g I) (f : Rat → S → Rat) {gain : Rat → S → Rat}
+theorem obeys_expected {S} {g : Game S} {I} (A : Solvable g I) (f : Rat → S → Rat) {gain : Rat → S → Rat}
     (h : ∀ a s, I s → Limit g s (fun c s => f (a + c) s - f c s) (gain a s)) :
     Obeys g I (expected g f) (fun s => average (g.moves s) fun m => gain m.cost m.to) (f 0) where
   ended t _ _ o := expected_ended o f t
@@ -244,7 +289,7 @@ theorem obeys_expected {S} {g : Game S} {I} (A : Absorbing g I) (f : Rat → S �
       simpa [Rat.neg_mul, Rat.sub_eq_add_neg] using expected_linear g 1 (-1) t (fun c => f (m.cost + c)) f m.to
 
 /-- A solution of the first-step equations is the limit. -/
-theorem limit_by_values {S} {g : Game S} {I f} {gain : S → Move S → Rat} {z} (A : Absorbing g I)
+theorem limit_by_values {S} {g : Game S} {I f} {gain : S → Move S → Rat} {z} (A : Solvable g I)
     (o : Obeys g I (expected g f) (fun s => average (g.moves s) (gain s)) z) (h : S → Rat)
     (ended : ∀ s, I s → g.over s = true → z s = h s)
     (equation : ∀ s, Playing g I s → average (g.moves s) (fun m => gain s m + h m.to) = h s) :
@@ -252,13 +297,13 @@ theorem limit_by_values {S} {g : Game S} {I f} {gain : S → Move S → Rat} {z}
   have fixed : Obeys g I (fun _ => h) (fun s => average (g.moves s) (gain s)) z :=
     ⟨fun _ s i e => (ended s i e).symm, fun s p => tends_congr (tends_const _) (fun _ => rfl) (by
       rw [← equation s p, average_add, Rat.add_sub_cancel])⟩
-  tends_congr (tends_add (obeys_unique A o fixed i) (tends_const (h s))) (fun _ => Rat.sub_add_cancel) (Rat.zero_add _)
+  tends_congr (tends_add (A.unique o fixed i) (tends_const (h s))) (fun _ => Rat.sub_add_cancel) (Rat.zero_add _)
 
-theorem limit_one {S} {g : Game S} {I} (A : Absorbing g I) : ∀ s, I s → Limit g s (fun _ _ => 1) 1 :=
+theorem limit_one {S} {g : Game S} {I} (A : Solvable g I) : ∀ s, I s → Limit g s (fun _ _ => 1) 1 :=
   limit_by_values A (obeys_expected A (fun _ _ => 1) fun _ _ _ => limit_congr limit_zero fun _ _ => Rat.sub_self.symm)
-    (fun _ => 1) (fun _ _ _ => rfl) fun _ p => (average_const A p _).trans (Rat.zero_add 1)
+    (fun _ => 1) (fun _ _ _ => rfl) fun _ p => solvable_const A p
 
-theorem absorbing_stochastic {S} {g : Game S} {I} (A : Absorbing g I) (start : I g.start) : Stochastic g := by
+theorem solvable_stochastic {S} {g : Game S} {I} (A : Solvable g I) (start : I g.start) : Stochastic g := by
   have inside (s : S) (r : Reaches g s) : I s := by
     induction r with
     | start => exact start
@@ -266,10 +311,10 @@ theorem absorbing_stochastic {S} {g : Game S} {I} (A : Absorbing g I) (start : I
   exact fun s r o => ⟨fun m hm => (A.closed s ⟨inside s r, o⟩ m hm).1, by
     simpa [average] using A.whole s ⟨inside s r, o⟩⟩
 
-theorem absorbing_ends {S} {g : Game S} {I} (A : Absorbing g I) (start : I g.start) : Ends g :=
+theorem solvable_ends {S} {g : Game S} {I} (A : Solvable g I) (start : I g.start) : Ends g :=
   limit_by_values A (obeys_expected A (fun _ s => if g.over s then 1 else 0) fun _ _ _ =>
     limit_congr limit_zero fun _ _ => Rat.sub_self.symm)
-    (fun _ => 1) (fun _ _ o => if_pos o) (fun _ p => (average_const A p _).trans (Rat.zero_add 1)) _ start
+    (fun _ => 1) (fun _ _ o => if_pos o) (fun _ p => solvable_const A p) _ start
 
 theorem endsIn_ended {S} {g : Game S} {event : S → Bool} {s} (P : Prop) [Decidable P] (o : g.over s = true)
     (e : event s = decide P) : endsIn g event s = if P then 1 else 0 := by simp [endsIn, o, e]
