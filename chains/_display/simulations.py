@@ -9,6 +9,7 @@ from chains._documents.values import shown
 from chains._model.answers import answer
 from chains._model.model import Model
 from chains._numbers.ratio import Scalar
+from chains._simulation.running.draw_notes import MergeNote
 from chains._simulation.simulation import SimulationSummary
 
 LISTED_RESULTS = 12
@@ -27,10 +28,21 @@ def chances_summary(model: Model, labels: Mapping[Hashable, Hashable]) -> list[B
     return [heading, TextTable(["result", "probability"], rows), *assumed(model)]
 
 
+def _merge_text(note: MergeNote) -> str:
+    groups = f", except for {'; '.join(note.groups)}" if note.groups else ""
+    cap = f" A count for one of them matters only up to {note.cap}." if note.cap else ""
+    return f"The values {note.values} are interchangeable{groups}, so states that only rename them are merged.{cap}"
+
+
 def reading_summary(reading: SimulationSummary) -> list[Block]:
     if not reading.draws:
         return [f"{reading.name} draws nothing."]
     rows = [[str(draw.line), draw.code, draw.outcomes] for draw in reading.draws]
     state = f"The state is made of {', '.join(reading.variables)}." if reading.variables else "No variable is kept."
     costs = f" Added up along the way: {', '.join(reading.counters)}." if reading.counters else ""
-    return [f"The draws of {reading.name}:", TextTable(["line", "draw", "outcomes"], rows), state + costs]
+    return [
+        f"The draws of {reading.name}:",
+        TextTable(["line", "draw", "outcomes"], rows),
+        state + costs,
+        *map(_merge_text, reading.merged),
+    ]

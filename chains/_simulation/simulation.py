@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import traceback
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
@@ -23,7 +24,7 @@ from chains._simulation.checking.fit import check_fit
 from chains._simulation.code.routine import Frame, Routine, failing_place
 from chains._simulation.results import Counted, cost_name, is_number, parts_of
 from chains._simulation.running.costs import Charging, arrivals
-from chains._simulation.running.draw_notes import DrawNote
+from chains._simulation.running.draw_notes import DrawNote, MergeNote, merges
 from chains._simulation.running.graph import Ending, Graph
 from chains._simulation.running.machine import Machine
 from chains._simulation.running.orders import MAX_PERMUTED, Ordering, drawn_orders, trial_order
@@ -32,12 +33,15 @@ from chains._simulation.running.positions import Position, line_of, variables_of
 from chains._simulation.running.world import World
 from chains._simulation.values.context import MACHINE, Oversize, Refusal, Restart, Unusable
 from chains._simulation.values.functions import Function
+from chains._simulation.values.tokens import LongCount, Symmetry
 from chains._totals.law import Law
 
 ORDER_MOVES = 5000
 """About this many moves are spent on the other orders of sets, but a large game is still tried in one."""
 NEEDED_ORDER_MOVES = 40_000
 """This many, and a few times the work of the game itself, are spent if only all orders can show the law."""
+PLAIN_TRIAL_MOVES = 20_000
+"""So many moves are spent to see whether the long counts of a column are costs, which only plain cells can be."""
 NAMED_STATES = 2000
 """In a larger game, the states are named by their lines alone."""
 
@@ -50,10 +54,16 @@ class SimulationSummary:
     draws: tuple[DrawNote, ...]
     variables: tuple[str, ...]
     counters: tuple[str, ...]
+    merged: tuple[MergeNote, ...] = ()
 
 
-def read_simulation(play: Callable[..., Any], args: tuple, kwargs: dict[str, Any]) -> tuple[Model, SimulationSummary]:
-    world, plan = World(), Plan()
+Exploration = tuple[Model, SimulationSummary, Graph, dict[Hashable, Charging]]
+
+
+def read_simulation(
+    play: Callable[..., Any], args: tuple, kwargs: dict[str, Any], symmetry: Symmetry | None = None
+) -> tuple[Model, SimulationSummary]:
+    world, plan = World(), Plan(symmetry)
     with _running(Machine(world, plan)):
         call = _call(world, play, args, kwargs)
     model, reading = _settled(world, plan, call, (play, args, kwargs))
@@ -94,16 +104,41 @@ def _call(world: World, play: Any, args: tuple, kwargs: dict[str, Any]) -> Frame
 
 
 def _settled(world: World, plan: Plan, call: Frame, given: tuple[Any, tuple, dict]) -> tuple[Model, SimulationSummary]:
+    model, reading, graph, chargings = _with_or_without_tokens(world, plan, call)
+    check_fit(graph, chargings, given, reading.name)
+    return model, reading
+
+
+def _with_or_without_tokens(world: World, plan: Plan, call: Frame) -> Exploration:
+    """Explore with tokens, and then without them if they may be the cause of a refusal."""
+    symmetry, plain = plan.symmetry, Plan(Symmetry(least=math.inf))
+    plain.hides_nothing = plan.hides_nothing
+    try:
+        try:
+            return _restarted(world, plan, call)
+        except LongCount:
+            symmetry.counts_freely = symmetry.is_speculative = True
+        with suppress(ChainError), limits(moves=PLAIN_TRIAL_MOVES):
+            return _restarted(world, plain, call)
+        return _restarted(world, plan, call)
+    except ChainError as error:
+        if not symmetry.in_use() or (isinstance(error, TooLarge) and not symmetry.is_speculative):
+            raise
+        with suppress(TooLarge):
+            return _restarted(world, plain, call)
+        raise
+
+
+def _restarted(world: World, plan: Plan, call: Frame) -> Exploration:
     while True:
         plan.is_stale = False
-        try:
-            model, reading, graph, chargings = _explored(Machine(world, plan), call)
+        if plan.symmetry.has_changed:
+            plan.start_afresh()
+        with suppress(Restart):
+            model, _, graph, _ = found = _explored(Machine(world, plan), call)
             if graph.machine.unordered_at is not None:
                 _check_orders(graph, call, model, *graph.machine.unordered_at)
-        except Restart:
-            continue
-        check_fit(graph, chargings, given, reading.name)
-        return model, reading
+            return found
 
 
 def _check_orders(graph: Graph, call: Frame, model: Model, routine: Routine, block: int) -> None:
@@ -181,7 +216,7 @@ def _where(machine: Machine, error: BaseException) -> str:
     return f"In {routine.name}, line {routine.blocks[block].line}: "
 
 
-def _explored(machine: Machine, call: Frame) -> tuple[Model, SimulationSummary, Graph, dict[Hashable, Charging]]:
+def _explored(machine: Machine, call: Frame) -> Exploration:
     with _running(machine):
         graph = Graph(machine, call)
         graph.explore()
@@ -197,7 +232,8 @@ def _explored(machine: Machine, call: Frame) -> tuple[Model, SimulationSummary, 
         varying = tuple(name for name, texts in sample.items() if len({*texts} - {"counted"}) > 1)
         model = _model(graph, {cost_name(key): charging for key, charging in chargings.items()}, varying)
         machine.signs.check_unequal(lambda: model.assumptions)
-    return model, SimulationSummary(call[0].name, machine.notes.draws(), varying, counters), graph, chargings
+    reading = SimulationSummary(call[0].name, machine.notes.draws(), varying, counters, merges(graph.freezer))
+    return model, reading, graph, chargings
 
 
 def _numeric_parts(labels: list[Hashable]) -> list[Hashable]:

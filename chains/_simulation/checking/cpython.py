@@ -180,6 +180,9 @@ class Dealer:
         self._outcomes.append((count, option := self._take(range(count))))
         return option
 
+    def among(self, values: Sequence[Any]) -> Any:
+        return values[self.pick(len(values))]
+
     def weighted(self, weights: Sequence[Scalar] | Callable[[], Sequence[Scalar]]) -> int:
         exact: Sequence[Any] = weights() if callable(weights) else weights
         most = max(exact)

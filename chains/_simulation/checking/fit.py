@@ -48,7 +48,7 @@ def check_fit(graph: Graph, chargings: Chargings, call: tuple[Callable[..., Any]
             problem = f"a game raises {type(game.error).__name__}: {printable(str(game.error)).rstrip('.')}"
         else:
             chances[game.result] += game.chance
-            problem = None if world.has_counted_collections else _difference(game, follower, table.samples)
+            problem = _difference(game, follower, table.samples)
     if not problem and not table.samples:
         problem = _excess(chances, graph, chargings, EDGES_A_MOVE * work)
     if problem and _are_chances(graph, table.samples):

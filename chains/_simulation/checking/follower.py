@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 from chains._numbers.ratio import Scalar
 from chains._simulation.checking.cpython import SymbolValues
@@ -23,6 +24,8 @@ class DrawsDiffer(BaseException):
 
 class Follower(Machine):
     """A machine whose draws fall as they did for CPython. A draw that is put off has that outcome as its fate."""
+
+    knows_members = True
 
     def __init__(self, graph: Graph, chargings: Mapping[Hashable, Charging], samples: SymbolValues) -> None:
         super().__init__(graph.machine.world, graph.machine.plan)
@@ -52,16 +55,24 @@ class Follower(Machine):
     def _walk(self) -> tuple[Hashable, dict[Hashable, Any]] | None:
         graph, number, costs = self._graph, 0, dict.fromkeys(self._chargings, 0)
         fates: dict[int, list[Any]] = {}
+        members: dict[Hashable, set[int]] = {}
         while not isinstance(state := graph.states[number], Ending):
             made: list[Any] = []
             stack = stack_of(state, made)
             self._fates = {id(made[place]): (made[place], fate) for place, fate in fates.items()}
+            for domain, census in getattr(stack, "censuses", {}).items():
+                for place, (orbit, (row, _)) in enumerate(zip(census.orbits, census.frozen.rows, strict=True)):
+                    orbit.members = members[domain, place if place < census.frozen.named else row]
             target, transfer = graph.after(self, self.play(stack, not number))
             if target not in graph.numbers or not self.is_in_step:
                 return None
             number, places = graph.numbers[target], graph.freezer.numbers
             if not isinstance(target, Ending):
                 fates = {places[key]: fate for key, (_, fate) in self._fates.items() if key in places}
+                members = defaultdict(set)
+                for census, meeting in graph.freezer.meetings.items():
+                    for orbit, place in meeting.places.items():
+                        members[census.domain, place] |= orbit.members or set()
             for key, charging in self._chargings.items():
                 costs[key] += charging.charge(number, transfer)
             self.work += 1
@@ -69,6 +80,11 @@ class Follower(Machine):
 
     def fates(self, stand_in: Any) -> list[Any]:
         return self._fates[id(stand_in)][1]
+
+    def lose_step(self) -> NoReturn:
+        """Stop following, at a draw that matches none of CPython's."""
+        self.is_in_step = False
+        raise DrawsDiffer
 
     def number(self, value: Scalar) -> float:
         return float(self._samples.number(value))

@@ -118,7 +118,7 @@ class ExpressionCompiler(Builder, ABC):
             case ast.Attribute(owner, name) if is_plain_attribute(name):
                 return f"({self.value(owner)}).{name}"
             case ast.Subscript(owner, index):
-                return "face({}[{}])".format(*self.values([owner, index]))
+                return "item_of({}, {})".format(*self.values([owner, index]))
             case ast.Slice(lower, upper, step):
                 return "slice({}, {}, {})".format(*self.values([p or ast.Constant(None) for p in (lower, upper, step)]))
             case ast.Tuple(items):
@@ -126,7 +126,7 @@ class ExpressionCompiler(Builder, ABC):
             case ast.List(items):
                 return f"[{self._listed(items, self.values(items))}]"
             case ast.Set(items):
-                return f"{{{self._listed(items, self.values(items))}}}"
+                return f"m.set_of({self._listed(items, self.values(items))})"
             case ast.Dict(keys, items):
                 pairs = zip(keys, items, strict=True)
                 codes = iter(self.values([part for pair in pairs for part in pair if part]))
@@ -225,9 +225,13 @@ class ExpressionCompiler(Builder, ABC):
 
         def add() -> None:
             if isinstance(node, ast.DictComp):
-                self.emit("{}[{}] = {}".format(result, *self.values([node.key, node.value])))
+                key, item = map(self.settled, self.values([node.key, node.value]))
+                self.emit(f"m.own_at({result}, {key})[{key}] = {item}")
+            elif isinstance(node, ast.SetComp):
+                item = self.settled(self.value(node.elt))
+                self.emit(f"m.own_at({result}, {item}).add({item})")
             else:
-                self.emit(f"{result}.{'add' if isinstance(node, ast.SetComp) else 'append'}({self.value(node.elt)})")
+                self.emit(f"{result}.append({self.value(node.elt)})")
 
         self.comprehend(node, add)
         self.continue_in(end)

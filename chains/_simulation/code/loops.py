@@ -77,10 +77,15 @@ class Loops(ExpressionCompiler):
             self.assign(node.target, item)
             self.run(node.body)
 
-        self._loop(self._source(node.iter, node.body), body, node.orelse, excerpt(node.iter))
+        self._loop(self._source(node.iter, node.target, node.body), body, node.orelse, excerpt(node.iter))
 
-    def _source(self, source: ast.expr, body: Sequence[ast.AST]) -> str:
+    def _source(self, source: ast.expr, target: ast.expr, body: Sequence[ast.AST]) -> str:
         code = self.value(source)
+        if source in self.orderless or source in self.commuting:
+            calls = [part for top in body for part in ast.walk(top) if isinstance(part, ast.Call)]
+            if names.mentioned([target]) & names.mentioned(body) and all(isinstance(c.func, ast.Name) for c in calls):
+                only_chooses = len(body) > 1 and ast.unparse(body[-1]) == ast.unparse(target)
+                code = f"m.as_tokens({code}, {only_chooses})"
         least = None if self.outside.is_library else least_trials(self.node, source, body)
         return code if least is None else f"m.unless_trials({code}, {least})"
 
@@ -106,7 +111,7 @@ class Loops(ExpressionCompiler):
     def comprehend(self, node: names.Comprehension, innermost: Callable[[], None]) -> None:
         elements = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         first, outer = node.generators[0], dict(self.slots)
-        source = self.settled(self._source(first.iter, [*first.ifs, *elements]))
+        source = self.settled(self._source(first.iter, first.target, [*first.ifs, *elements]))
         for name in names.assigned(loop.target for loop in node.generators):
             self.slots[name] = self.slot(Variable(name))
             if name in self.captured:

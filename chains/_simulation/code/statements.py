@@ -144,7 +144,7 @@ class _Statements(Loops):
         """Return the code for an item or attribute that is about to be changed."""
         if isinstance(target, ast.Subscript):
             owner, index = map(self.settled, self.values([target.value, target.slice]))
-            return f"m.own({owner})[{index}]"
+            return f"m.own_at({owner}, {index})[{index}]"
         if isinstance(target, ast.Attribute) and not target.attr.startswith("__"):
             return f"m.own({self.settled(self.value(target.value))}).{target.attr}"
         return self.unknown(target) + ".nowhere"
@@ -159,6 +159,9 @@ class _Statements(Loops):
             amount = self.value(node.value)
         result = self.stored(old)
         sign = OPERATORS[type(node.op)]
+        if sign in ("|", "&", "^", "-"):
+            amount = self.settled(amount)
+            self.emit(f"if type({result}) is set: m.make_alike({result}, {amount})")
         operand = f"m.operand({result}, {amount}, {sign!r})"
         if sign in ("/", "**"):
             result = f"{CHECKED[type(node.op)]}({result}, {operand}, in_place=True)"

@@ -41,8 +41,11 @@ def _single(*values: Any) -> tuple:
     return values
 
 
-def _int64(m: Machine, numbers: range) -> np.int64:
-    return np.int64(draws.from_range(m, numbers))
+def _int64(m: Machine, numbers: range) -> Any:
+    if type(number := draws.from_range(m, numbers)) is int:
+        return np.int64(number)
+    m.has_lost_numpy_types = True
+    return number
 
 
 def _np_range(low: int, high: int | None, dtype: Any, endpoint: bool = False) -> range:
@@ -82,6 +85,9 @@ def _np_choice(m: Machine, a: Any, size: Any = None, replace: bool = True, p: An
             raise ValueError("the probabilities do not sum to 1")
     if replace or size is None:
         options = range(a) if isinstance(a, int | np.integer) else tuple(items)
+        numbers = range(items[0], items[0] + len(items)) if items.dtype == np.int64 and len(items) else None
+        if p is None and type(options) is tuple and numbers and items.tolist() == list(numbers):
+            return _sized(m, _int64, (numbers,), size)
         if p is None:
             return _sized(m, draws.choice, (options,), size, _text_type(items))
         return _sized(m, draws.weighted_choice, (options, tuple(m.items(p))), size, _text_type(items))

@@ -12,6 +12,7 @@ from chains._simulation.code.routine import Routine
 from chains._simulation.values.cards import Card
 from chains._simulation.values.context import StandIn
 from chains._simulation.values.merged_cards import Template
+from chains._simulation.values.tokens import Token
 
 LISTED_RANGES, LISTED_ITEMS, COUNTED_ITEMS = 3, 6, 500
 LOOKS = 30
@@ -24,6 +25,24 @@ class DrawNote(NamedTuple):
     outcomes: str
 
 
+class MergeNote(NamedTuple):
+    """Values that were not told apart, except between the `groups`. Their counts stopped at `cap`, if there is one."""
+
+    values: str
+    groups: tuple[str, ...]
+    cap: int | None
+
+
+def merges(freezer: Any) -> tuple[MergeNote, ...]:
+    """Return a note for each domain of which some state held a token."""
+    notes = []
+    for domain, is_capped in freezer.domains.items():
+        smaller = sorted(domain.blocks, key=len)[:-1]
+        groups = tuple(described([domain.values[index] for index in block]) for block in smaller)
+        notes.append(MergeNote(described(domain.values), groups, domain.cap if is_capped else None))
+    return tuple(notes)
+
+
 class Notes:
     def __init__(self) -> None:
         self._seen: dict[tuple[Routine, int], dict[str, None]] = {}
@@ -34,7 +53,7 @@ class Notes:
         if looks <= LOOKS:
             seen = self._seen.setdefault(place, {})
             if len(seen) <= LISTED_RANGES:
-                seen[_described(options, manner)] = None
+                seen[described(options, manner)] = None
 
     def draws(self) -> tuple[DrawNote, ...]:
         notes = set()
@@ -46,7 +65,7 @@ class Notes:
         return tuple(sorted(notes))
 
 
-def _described(options: Sequence | None, manner: str) -> str:
+def described(options: Sequence | None, manner: str = "") -> str:
     if isinstance(options, StandIn):
         options._unsupported()
     if options is None:
@@ -64,6 +83,8 @@ def _described(options: Sequence | None, manner: str) -> str:
 
 def _item(item: Any) -> str:
     """Describe an item without running any of the game's code, or looking at anything hidden."""
+    if type(item) is Token:
+        return "a value"
     if isinstance(item, StandIn | Card | Template):
         return "a card"
     if isinstance(item, np.generic):

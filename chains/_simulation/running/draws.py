@@ -16,9 +16,11 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.running import prelude
 from chains._simulation.values.aggregates import binomial_law
 from chains._simulation.values.cards import FEW_CARDS, Card, DealtArray, Pack, face
+from chains._simulation.values.columns import DictColumn, ListColumn
 from chains._simulation.values.context import MACHINE, Oversize, refuse
+from chains._simulation.values.dealt_tokens import token_pack
 from chains._simulation.values.exact_floats import scalar
-from chains._simulation.values.history import History
+from chains._simulation.values.history import BAG, History
 from chains._simulation.values.merged_cards import templates
 from chains._simulation.values.uniform import Interval, Uniform
 
@@ -49,7 +51,7 @@ def from_range(m: Machine, numbers: range) -> int:
     if m.is_exploring_anew:
         m.check_outcomes((numbers[-1] - numbers[0]) // numbers.step)
         m.note(numbers)
-    return numbers[m.pick(len(numbers))]
+    return m.among(numbers)
 
 
 def _randint(m: Machine, a: int, b: int) -> int:
@@ -66,12 +68,18 @@ def _getrandbits(m: Machine, k: int) -> int:
 
 def choice(m: Machine, seq: Any) -> Any:
     if type(seq) is History:  # as in an urn, whose order does not matter
-        seq, m.is_in_step = seq._bag(), False
+        m.is_in_step = False
+        if isinstance(bag := seq._summary(BAG), DictColumn):
+            m.note(None, "one of the list")
+            return bag._drawn()
+        seq = seq._bag()
+    if type(seq) is ListColumn:
+        seq = seq._in_any_order()
     if not len(seq):
         raise IndexError("there is nothing to choose from")
     if m.is_exploring_anew:
         m.note(seq)
-    return face(seq[m.pick(len(seq))])
+    return face(m.among(seq))
 
 
 def weighted_choice(m: Machine, items: Sequence, weights: Sequence) -> Any:
@@ -106,7 +114,9 @@ def face_down(m: Machine, items: list, count: int) -> list[Card]:
     if m.deals_at_once:
         return m.sample(items, count)
     m.has_cards, m.turns = True, m.turns + len(items)  # A card takes as long as a turn of a loop.
-    pack = Pack.of(m.plan.dealing(m.place()), items)
+    pack = Pack.of(dealing := m.plan.dealing(m.place()), items)
+    if len(pack.values) >= m.plan.symmetry.least_cards:
+        pack = token_pack(dealing, items, m.place()) or pack
     m.note(items, f"{count} of {len(items)} without return" if count < len(items) else f"{count} in any order")
     m.put_off(cards := [Card(pack) for _ in range(count)])
     return cards

@@ -14,12 +14,13 @@ from typing import Any
 import numpy as np
 
 from chains._simulation.running import library, prelude
-from chains._simulation.running.containers import CONTAINERS, Containers
+from chains._simulation.running.containers import CONTAINERS
 from chains._simulation.running.snapshot import ATOMS
+from chains._simulation.running.token_calls import TokenCalls
 from chains._simulation.running.world import Cached
 from chains._simulation.values.aggregates import Extreme
 from chains._simulation.values.booleans import are_doubtful, check_sum
-from chains._simulation.values.cards import Card, DealtArray, face, turned
+from chains._simulation.values.cards import Card, DealtArray, Pack, face, turned
 from chains._simulation.values.context import StandIn, refuse
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.exact_floats import ExactFloat, real
@@ -27,7 +28,7 @@ from chains._simulation.values.functions import Generator
 from chains._simulation.values.operators import add, bounded, check_size, multiply, power
 
 
-class LibraryCalls(Containers):
+class LibraryCalls(TokenCalls):
     def _native(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         if id(function) in library.SUMMARIES and not kwargs and not self.has_cards and _are_plain(args):
             return function(*args)
@@ -75,6 +76,8 @@ class LibraryCalls(Containers):
                 if isinstance(value, StandIn):
                     return value._passed_to(function, args, kwargs)
             args, kwargs = self._prepared(function, owner, args, kwargs)
+            if self.censuses and (collection := self.collected(function, args, kwargs)) is not None:
+                return collection
         return self._received(bounded(function(*args, **kwargs)))
 
     def _typed(self, function: Any, value: Any, *kinds: Any) -> Any:
@@ -103,6 +106,8 @@ class LibraryCalls(Containers):
             return Extreme(list(items), function is min)
         if function is np.array and kinds == {Card} and self.stack[-1][0].name == prelude.drawn_array.__name__:
             pack = items[0].pack
+            if self.stack[-1][0].is_library and type(pack) is not Pack:
+                pack.sides[0][0].domain.give_up()
             if self.stack[-1][0].is_library and not pack.dealing.needs_array and pack.dealing.replaces:
                 pack.values = list(np.array(pack.values))
                 return DealtArray(pack.dealing, items)

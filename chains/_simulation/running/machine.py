@@ -16,11 +16,14 @@ from chains._simulation.running.draws import Deferred, Draw
 from chains._simulation.running.library_calls import LibraryCalls
 from chains._simulation.running.orders import Ordering
 from chains._simulation.running.plan import Plan
+from chains._simulation.running.rebuild import TokenStack
 from chains._simulation.running.snapshot import Freezer
 from chains._simulation.running.world import World
 from chains._simulation.values.aggregates import Mask
 from chains._simulation.values.cards import Card, Pack
+from chains._simulation.values.columns import STAND_INS, TalliedArray
 from chains._simulation.values.context import Oversize, refuse, restart
+from chains._simulation.values.dealt_tokens import token_pack
 from chains._simulation.values.functions import PAUSED, Function, Generator
 from chains._simulation.values.history import History
 from chains._simulation.values.merged_cards import MergedCard, likeness
@@ -31,6 +34,7 @@ MAX_TURNS = 2_000_000
 """Of loops, between two draws."""
 TURNS_BETWEEN_CHECKS = 4096
 MAX_ITEM_PLAYS = 2000
+_WITH_METHODS = frozenset({History, MergedCard, Mask, TalliedArray, *STAND_INS})
 
 
 class _Pause(BaseException):
@@ -47,13 +51,14 @@ class Machine(LibraryCalls):
         self.signs, self.notes = Signs(), Notes()
         self.resumed: Frame | None = None
         self.error: Exception | None = None
-        self.has_drawn = False
+        self.has_drawn, self.censuses = False, {}
         self.turns = self._turns_at_draw = 0
         self._unpaused = self._cached = 0
 
     def play(self, stack: list[Frame], has_drawn: bool) -> Any:
         """Play one move, and return the result of the game, or PAUSED."""
         self.stack, self.has_drawn, self.is_due, self._turns_at_draw = stack, has_drawn, False, self.turns
+        self.censuses = stack.censuses if type(stack) is TokenStack else {}
         if self.orders:
             self.orders = {}
         frame = stack[-1]
@@ -120,7 +125,7 @@ class Machine(LibraryCalls):
             return self._enter(function.frame(args, kwargs))
         if kind is MethodType and type(function.__func__) in (Function, Draw):
             return self.call(function.__func__, (function.__self__, *args), kwargs)
-        if kind is MethodType and type(function.__self__) in (History, MergedCard, Mask):
+        if kind is MethodType and type(function.__self__) in _WITH_METHODS:
             return function(*args, **kwargs)
         if kind is partial:
             return self.call(function.func, (*function.args, *args), function.keywords | kwargs)
@@ -190,7 +195,9 @@ class Machine(LibraryCalls):
             restart()
         dealing = self.plan.dealing(id(variable))
         dealing.replaces = self.has_cards = True
-        pack = Pack(dealing, [value for value, _ in law], [chance for _, chance in law])
+        values, chances = [value for value, _ in law], [chance for _, chance in law]
+        is_even = type(values[0]) in (int, str) and len(set(chances)) == 1
+        pack = (is_even and token_pack(dealing, values, id(variable))) or Pack(dealing, values, chances)
         self.put_off_calls(cards := [Card(pack) for _ in range(count)], draw, args)
         return cards
 

@@ -8,6 +8,7 @@ from chains._simulation.values.context import restart
 from chains._simulation.values.counters import Counting
 from chains._simulation.values.history import Keeping
 from chains._simulation.values.merged_cards import MAX_SPLITS
+from chains._simulation.values.tokens import Symmetry
 
 
 class Accumulation:
@@ -21,13 +22,20 @@ class Accumulation:
 class Plan:
     """The choices of what to leave out. `identified` has the immutable types that the game compares with `is`."""
 
-    def __init__(self) -> None:
+    def __init__(self, symmetry: Symmetry | None = None) -> None:
+        self.symmetry = symmetry or Symmetry()
         self.is_stale = False
         self.hides_nothing = False
         self.keeps_dict_order = self.has_reordered_dicts = False
         self.identified: set[type] = set()
         self._growths: dict[Hashable, Accumulation] = {}
         self._dealings: dict[Hashable, Dealing] = {}
+
+    def start_afresh(self) -> None:
+        """Forget all that was kept for the sake of a symmetry that has since been given up."""
+        hides_nothing, self.symmetry.has_changed = self.hides_nothing, False
+        Plan.__init__(self, self.symmetry)
+        self.hides_nothing = hides_nothing
 
     def growth(self, key: Hashable, name: str) -> Accumulation:
         if key not in self._growths:

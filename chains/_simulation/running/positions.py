@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,12 +16,15 @@ import sympy
 from chains._documents.names import quoted
 from chains._simulation.code.routine import Frame
 from chains._simulation.running.rebuild import stack_of
+from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card, DealtArray, Forgotten, Pack
+from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.context import StandIn
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.functions import ClosureCell, Function, Generator, Members
 from chains._simulation.values.history import History
 from chains._simulation.values.merged_cards import Template
+from chains._simulation.values.tokens import Token
 from chains._simulation.values.uniform import Uniform
 
 MAX_NESTING, SHOWN_ITEMS = 4, 400
@@ -82,6 +85,17 @@ def _text(value: Any, depth: int = 0) -> str:
     if kind is History:
         kept = [f"{name} {_text(old)}" for (name, _), old in value._earlier.items() if type(old) is not HiddenCount]
         return f"[{', '.join([' '.join(['...', *kept]), *map(_text, value._tail)])}]"
+    if kind is Token:
+        return f"value {value._census.orbits.index(value._orbit) + 1}"
+    if kind is Capped:
+        return f"{value._least}+"
+    if kind is SetColumn:
+        return f"{len(value)} in all"
+    if isinstance(value, Column):
+        counts: Counter[str] = Counter()
+        for item, count in value._counted():
+            counts[_text(item, depth + 1)] += count
+        return f"[{', '.join(f'{count} × {text}' for text, count in sorted(counts.items()))}]"
     if kind is Card:
         return "?" if value.is_down else _text(value.value, depth + 1)
     if kind in (ClosureCell, DealtArray):
@@ -106,7 +120,11 @@ def _text(value: Any, depth: int = 0) -> str:
         return "{" + ", ".join(sorted(_text(item, depth + 1) for item in value)) + "}"
     if isinstance(value, list | deque | tuple) or (kind is np.ndarray and value.ndim):
         down = [item for item in value if type(item) is Card and item.is_down]
-        left = f" from {_pack_text(down[0].pack)}" if down and not down[0].pack.dealing.replaces else ""
+        left = (
+            f" from {_pack_text(down[0].pack)}"
+            if down and down[0].pack.values and not down[0].pack.dealing.replaces
+            else ""
+        )
         return f"({listed(value)}){left}" if isinstance(value, tuple) else f"[{listed(value)}]{left}"
     if isinstance(value, int | float | complex | str | Fraction | range | np.generic | sympy.Basic | enum.Enum | None):
         return quoted(value.item() if isinstance(value, np.generic) else value)

@@ -11,6 +11,7 @@ from chains._simulation.values.cards import Card, Forgotten, Pack
 from chains._simulation.values.context import UNSET
 from chains._simulation.values.functions import ClosureCell, Function, Generator
 from chains._simulation.values.history import History
+from chains._simulation.values.tokens import Census, Domain
 from chains._simulation.values.uniform import Interval
 
 Made = list[Any]
@@ -25,9 +26,19 @@ class Interned:
         self.value = value
 
 
+class TokenStack(list[Frame]):
+    """The frames of a game that holds tokens, with the census of each domain."""
+
+    censuses: dict[Domain, Census]
+
+
 def stack_of(state: tuple, made: Made | None = None) -> list[Frame]:
     made = [] if made is None else made
-    return [_frame(made, frozen) for frozen in state]
+    stack = [_frame(made, frozen) for frozen in state]
+    if made and Census in map(type, made):
+        stack = TokenStack(stack)
+        stack.censuses = {part.domain: part for part in made if type(part) is Census}
+    return stack
 
 
 def _frame(made: Made, frozen: tuple) -> Frame:

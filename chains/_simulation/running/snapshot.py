@@ -18,6 +18,7 @@ import sympy
 
 from chains._simulation.code.routine import Frame, Routine, Variable
 from chains._simulation.running import rebuild
+from chains._simulation.running.frozen_tokens import FREEZERS, Meeting
 from chains._simulation.running.plan import Accumulation, Plan
 from chains._simulation.running.rebuild import Interned
 from chains._simulation.running.world import World
@@ -40,7 +41,7 @@ Transfer = tuple[tuple[Terms, Any], ...]
 
 class Freezer:
     """A freezer turns a stack of frames into a state. `size` counts the items frozen so far, as a measure of the work,
-    and `numbers` has the objects of the last state.
+    and `numbers` has the objects of the last state. `domains` tells of each one met whether it had capped counts.
     """
 
     def __init__(self, world: World, plan: Plan) -> None:
@@ -54,15 +55,23 @@ class Freezer:
         self._parts: list[tuple[Terms, Any]] = []
         self._forms: dict[Terms, tuple[int, Counting, Any]] = {}
         self.aliased: set[int] = set()
+        self.meetings: dict[Any, Meeting] = {}
+        self.domains: dict[Any, bool] = {}
 
     def state(self, stack: list[Frame]) -> tuple[tuple, Transfer]:
         self.numbers, self._parts, self._forms, self._alive = {}, [], {}, []
         if self.aliased:
             self.aliased = set()
+        if self.meetings:
+            self.meetings = {}
         if len(stack) == 1:
-            return (self._frame(stack[0], stack[0][0].live),), tuple(self._parts)
-        frames = [self._frame(frame, frame[0].waiting) for frame in stack[:-1]]
-        return (*frames, self._frame(stack[-1], stack[-1][0].live)), tuple(self._parts)
+            frames: tuple = (self._frame(stack[0], stack[0][0].live),)
+        else:
+            callers = [self._frame(frame, frame[0].waiting) for frame in stack[:-1]]
+            frames = (*callers, self._frame(stack[-1], stack[-1][0].live))
+        for meeting in self.meetings.values():
+            meeting.finish(self)
+        return frames, tuple(self._parts)
 
     def _frame(self, frame: Frame, live: list[tuple[int, ...]]) -> tuple:
         # This is the inner loop of exploring, so the commonest values are dealt with here.
@@ -270,12 +279,14 @@ class Freezer:
         return rebuild.an_array_view, self.freeze(base), value.dtype, value.shape, offset, value.strides
 
     def _history(self, value: History) -> tuple:
-        value = value._cut()
+        self._alive.append(value := value._cut())  # The ids of its columns must not pass to other objects.
         keeping = value._keeping
         earlier = [
             self._growing(
                 old,
-                self.plan.growth((keeping, summary), f"the {summary[0].replace('len', 'length')} of {keeping.name}"),
+                self.plan.growth(
+                    (keeping, keeping.tail, summary), f"the {summary[0].replace('len', 'length')} of {keeping.name}"
+                ),
             )
             if summary[0] in COUNTED
             else self.freeze(old)
@@ -335,6 +346,7 @@ _NUMBERS = frozenset({int, np.int64, ExactFloat, Fraction})
 _DICTS = (dict, defaultdict, Counter, OrderedDict)
 _SORTABLE = ({int}, {str}, {np.int64})
 _CONTAINERS: dict[type, Callable[[Freezer, Any], Any]] = {
+    **FREEZERS,
     **dict.fromkeys(_DICTS, Freezer._dict),
     list: Freezer._list,
     set: Freezer._set,

@@ -20,7 +20,7 @@ import sympy
 from chains._base.errors import ChainError
 from chains._python.functions import outer_value
 from chains._python.origins import is_library
-from chains._python.source import as_written, definition
+from chains._python.source import as_written
 from chains._simulation.code.builder import UNKNOWN, Surroundings
 from chains._simulation.code.routine import Variable
 from chains._simulation.code.statements import compile_routine
@@ -37,9 +37,10 @@ from chains._simulation.values.exact_floats import real
 from chains._simulation.values.functions import DONE, PAUSED, ClosureCell, Function, Generator, advance
 from chains._simulation.values.history import length
 from chains._simulation.values.merged_cards import within
+from chains._simulation.values.tokens import item_of
 
 _HELPERS = {
-    **{function.__name__: function for function in (face, refuse, advance, length, real, within, invert)},
+    **{function.__name__: function for function in (face, refuse, advance, length, real, within, invert, item_of)},
     **{
         name: value for name, value in vars(operators).items() if getattr(value, "__module__", "") == operators.__name__
     },
@@ -88,7 +89,7 @@ class World(ClassCopies):
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._contents: dict[int, tuple[Any, list[Any]]] = {}
         self._arguments: set[int] = set()
-        self.has_counted_collections = self._is_argument = self._shares_arguments = self.changes_arguments = False
+        self._is_argument = self._shares_arguments = self.changes_arguments = False
 
     @staticmethod
     def viewed(view: Any) -> dict:
@@ -231,10 +232,9 @@ class World(ClassCopies):
 
     def _function(self, value: FunctionType, name: str) -> Function | Unusable:
         try:
-            node = definition(value, written := as_written(value))
+            node = as_written(value)
         except ChainError as error:
             return Unusable(str(error).rstrip("."))
-        self.has_counted_collections |= node is not written
 
         def lookup(key: str) -> Any:
             found = outer_value(value, key, UNKNOWN)

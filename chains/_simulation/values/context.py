@@ -70,6 +70,9 @@ class StandIn:
         """Return the result of a library function that has this among its arguments."""
         self._unsupported()
 
+    def _is_in(self, group: Any) -> bool:
+        return self in group
+
     def __getattr__(self, name: str) -> Any:
         self._unsupported()
 

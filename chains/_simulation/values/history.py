@@ -7,6 +7,7 @@ with none. Reading anything else adds to what is kept, and restarts.
 from __future__ import annotations
 
 import collections
+import operator
 import statistics
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
@@ -16,10 +17,13 @@ import numpy as np
 
 from chains._simulation.values.aggregates import Mask
 from chains._simulation.values.cards import face
+from chains._simulation.values.columns import Column, TalliedArray, gathered
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, StandIn, restart
 from chains._simulation.values.counters import HiddenCount
-from chains._simulation.values.merged_cards import MergedCard
+from chains._simulation.values.dealt_tokens import sorted_tokens
+from chains._simulation.values.merged_cards import MergedCard, within
 from chains._simulation.values.operators import divide
+from chains._simulation.values.tokens import Token
 
 Summary = tuple[str, Hashable]
 LENGTH, SUM, SET, BAG, MAX, MIN, LETTERS = (
@@ -60,11 +64,17 @@ class Keeping:
 def can_hide(items: Sequence[Any]) -> bool:
     """Tell whether the items are plain values of one type, so that equal ones cannot be told apart."""
     kinds = set(map(type, items))
+    if Token in kinds:
+        kinds = set(map(_type_of, items))
     if not kinds.isdisjoint(MACHINE.get().plan.identified):
         return False
     if tuple in kinds and not all(type(part) in (int, str) for item in items if type(item) is tuple for part in item):
         return False
     return len(kinds) <= 1 and kinds <= ITEM_TYPES
+
+
+def _type_of(item: Any) -> type:
+    return type(item._values[0] if type(item) is Token else item)
 
 
 def _split_merged(items: Sequence[Any]) -> None:
@@ -76,6 +86,8 @@ def _split_merged(items: Sequence[Any]) -> None:
 def _extended(summary: Summary, old: Any, items: Sequence[Any]) -> Any:
     """Return a summary extended by these items. The `old` one is None if there were no earlier items."""
     kind, sought = summary
+    if kind in ("set", "bag") and (isinstance(old, Column) or Token in map(type, items)):
+        return gathered(set if kind == "set" else collections.Counter, old, items)
     match kind:
         case "len":
             return len(items) if old is None else old + len(items)
@@ -115,7 +127,7 @@ class History(StandIn):
         gone = self._tail[:count]
         if any(summary != LENGTH for summary in keeping.summaries):
             _split_merged(gone)
-            if not can_hide(gone) or type(gone[0]) is not self._item:
+            if not can_hide(gone) or _type_of(gone[0]) is not self._item:
                 keeping.reveal()
         try:
             earlier = {
@@ -130,11 +142,11 @@ class History(StandIn):
         if summary == LENGTH and summary in self._earlier:
             return self._earlier[summary] + len(self._tail)
         _split_merged(self._tail)
-        if any(isinstance(item, StandIn) for item in self._tail):
+        if any(isinstance(item, StandIn) and type(item) is not Token for item in self._tail):
             self._unsupported()
         if summary in self._earlier:
             return _extended(summary, self._earlier[summary], self._tail)
-        if BAG in self._earlier and summary[0] != "holds":
+        if BAG in self._earlier and summary[0] != "holds" and not isinstance(self._earlier[BAG], Column):
             return _extended(summary, None, [*self._earlier[BAG], *self._tail])
         return self._keeping.add(summary)
 
@@ -160,6 +172,8 @@ class History(StandIn):
         if function is np.array and self._item in (int, np.int64, bool, np.bool_) and not self._keeping.tail:
             item = np.int64 if self._item in (int, np.int64) else np.bool_
             return History(self._keeping, np.ndarray, item, self._cut()._earlier, [])
+        if MACHINE.get().censuses and (found := self._of_tokens(function)) is not None:
+            return found
         if function is collections.Counter and MACHINE.get().plan.may_reorder_dicts():
             return function(self._bag())
         if function in _ORDER_FREE:
@@ -172,11 +186,25 @@ class History(StandIn):
             return function(self._bag())
         return self._unsupported()
 
+    def _of_tokens(self, function: Any) -> Any:
+        """Return what a function gives for these items if there are tokens among them, or else None."""
+        if function not in (set, np.unique, collections.Counter, sorted, np.bincount):
+            return None
+        column = self._summary(SET if function in (set, np.unique) and BAG not in self._earlier else BAG)
+        if not isinstance(column, Column):
+            return None
+        if function is sorted:
+            return sorted_tokens(column, operator.index(self._summary(LENGTH)))
+        if function in (np.unique, np.bincount):
+            return TalliedArray(column, function is np.bincount)
+        return column._passed_to(function, (column,), {})
+
     def _typed(self, item: Any) -> Any:
         return self._item(item) if self._kind is np.ndarray else item
 
     def _bag(self) -> Any:
-        items = self._summary(BAG)
+        if isinstance(items := self._summary(BAG), Column):
+            items._unsupported()
         return np.array(items) if self._kind is np.ndarray else list(items)
 
     def _elementwise(self, operation: Callable[[Any], Any]) -> History:
@@ -209,7 +237,7 @@ class History(StandIn):
 
     def __contains__(self, sought: Any) -> bool:
         if self._kind is not str:
-            return sought in self._summary(SET) if can_hide([sought]) else self._unsupported()
+            return within(sought, self._summary(SET)) if can_hide([sought]) else self._unsupported()
         if type(sought) is not str:
             self._unsupported()
         if self._keeping.tail < len(sought) - 1:
@@ -260,6 +288,9 @@ class History(StandIn):
         self._only(list, str)
         if bounds or not can_hide([sought]) or (self._kind is str and (type(sought) is not str or len(sought) != 1)):
             self._unsupported()
+        if type(sought) is Token:
+            bag = self._summary(BAG)
+            return bag[sought] if isinstance(bag, Column) else bag.count(sought)
         return self._summary(("count", sought))
 
     def __getattr__(self, name: str) -> Any:
@@ -305,7 +336,7 @@ for _name in (*COMPARISONS, "add", "sub", "mul", "floordiv", "mod"):
 
 def history(keeping: Keeping, items: list[Any] | str) -> History:
     """Return a history that has all the items as its tail, ready to be cut."""
-    return History(keeping, type(items), type(items[0]), dict.fromkeys(keeping.summaries), list(items))
+    return History(keeping, type(items), _type_of(items[0]), dict.fromkeys(keeping.summaries), list(items))
 
 
 def length(value: Any) -> Any:

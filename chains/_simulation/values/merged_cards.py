@@ -173,7 +173,7 @@ def within(item: Any, group: Any) -> bool:
         for member in group:
             note_comparison(item, member)
     if type(item) is not MergedCard:
-        return item in group
+        return item._is_in(group) if isinstance(item, StandIn) else item in group
     if any(type(value) is Template for value in item._values):
         item._unsupported()
     members = tuple(group) if type(group) in (list, set, frozenset, dict, range) and len(group) < 1000 else group

@@ -17,6 +17,7 @@ from chains._numbers.ratio import Ratio, Scalar, divide
 from chains._simulation.values.booleans import note_numpy
 from chains._simulation.values.context import MACHINE, StandIn, refuse
 from chains._simulation.values.exact_floats import ExactFloat, real, scalar
+from chains._simulation.values.tokens import Token, Untold
 
 
 @dataclass(eq=False, slots=True)
@@ -144,6 +145,9 @@ class Uniform(StandIn):
     def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         if function is float:
             return self
+        if function in (int, math.floor) and len(args) == 1:
+            whole = self._floor(may_be_token=True)
+            return whole + 1 if function is int and whole < 0 else whole
         if function in (np.floor, np.ceil):
             return real(float(math.floor(self) if function is np.floor else math.ceil(self)))
         if function is np.searchsorted and len(args) == 2 and args[1] is self:
@@ -202,6 +206,9 @@ class Uniform(StandIn):
     __le__, __ge__ = __lt__, __gt__  # a tie has probability 0
 
     def __floor__(self) -> int:
+        return self._floor()
+
+    def _floor(self, may_be_token: bool = False) -> Any:
         interval = self._interval
         ends = [end * self._scale + self._shift for end in (interval.low, interval.high)]
         if Ratio in map(type, ends):
@@ -215,7 +222,11 @@ class Uniform(StandIn):
             return math.floor(m.fates(interval)[0] * m.number(self._scale) + m.number(self._shift)) - first
 
         if low == first and high == last + 1:
-            whole = first + machine.pick(last - first + 1, steering)
+            numbers = range(first, last + 1)
+            whole = machine.among(numbers, steering) if may_be_token else numbers[machine.pick(len(numbers), steering)]
+            if type(whole) is Token:
+                interval.low = interval.high = Untold(whole._census.domain)  # type: ignore[assignment]
+                return whole
         else:
             whole = first + machine.weighted([min(high, k + 1) - max(low, k) for k in range(first, last + 1)], steering)
         cuts = (max(low, whole), min(high, whole + 1))

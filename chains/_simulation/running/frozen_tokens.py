@@ -1,0 +1,203 @@
+"""Freeze and rebuild the stand-ins for interchangeable values.
+
+Tokens and columns are numbered as they are met, so states that differ only by a renaming of values come out equal.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from chains._simulation.running import rebuild
+from chains._simulation.running.rebuild import Made, _all, _new
+from chains._simulation.values.capped import Capped
+from chains._simulation.values.cards import Card
+from chains._simulation.values.columns import Column, DictColumn, ListColumn, SetColumn, TalliedArray, View
+from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, Walk
+from chains._simulation.values.tokens import Cells, Census, LongCount, Orbit, Token, Untold
+
+Freezer = Any
+LONG_COUNT = 12
+_ABSENT = ...
+
+
+class FrozenCensus:
+    """A census within a state. It is filled in by `finish`, once all its tokens and columns have been met.
+
+    A row is a block and its cells. `rows` has those of the tokens, in order, and then the others, with their counts.
+    """
+
+    __slots__ = ("_hash", "_key", "domain", "is_order_spent", "named", "rows", "width")
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is FrozenCensus and self._key == other._key
+
+
+class Meeting:
+    """The tokens and columns of one census that a freezer has met in a state."""
+
+    def __init__(self, census: Census, number: int) -> None:
+        self.census, self.frozen, self.alias = census, FrozenCensus(), (rebuild.an_alias, number)
+        self.named: dict[Orbit, int] = {}
+        self.columns: list[tuple[Cells, int | None]] = []
+        self.places: dict[Orbit, Hashable] = {}
+
+    def orbit(self, orbit: Orbit) -> int:
+        return self.named.setdefault(orbit, len(self.named))
+
+    def column(self, cells: Cells, is_capped: bool = True) -> int:
+        self.columns.append((cells, self.census.domain.cap if is_capped else None))
+        return len(self.columns) - 1
+
+    def finish(self, freezer: Freezer) -> None:
+        census, frozen, named = self.census, self.frozen, self.named
+        rows: list[Any] = [None] * len(named)
+        others: dict[tuple, int] = {}
+        for orbit in census.orbits:
+            row = (orbit.block, *[_cell(freezer, cells.get(orbit, _ABSENT), cap) for cells, cap in self.columns])
+            if orbit in named:
+                rows[named[orbit]] = row, 1
+            else:
+                others[row] = others.get(row, 0) + orbit.count
+            if orbit.members is not None:
+                self.places[orbit] = named.get(orbit, row)
+        freezer.size += len(census.orbits)
+        if not freezer.domains.get(census.domain):
+            freezer.domains[census.domain] = any(range in map(type, row) for row in others)
+        frozen.domain, frozen.is_order_spent = census.domain, census.is_order_spent
+        frozen.named, frozen.width, frozen.rows = len(named), len(self.columns), (*rows, *others.items())
+        frozen._key = census.domain, census.is_order_spent, tuple(rows), frozenset(others.items())
+        frozen._hash = hash(frozen._key)
+
+
+def _cell(freezer: Freezer, cell: Any, cap: int | None) -> Any:
+    """Freeze a cell. A capped count becomes a range that starts at its least value."""
+    if type(cell) is int:
+        if cap is None and abs(cell) > LONG_COUNT and not freezer.plan.symmetry.counts_freely:
+            raise LongCount
+        return cell if cap is None or cell < cap else range(cap, cap + 1)
+    if type(cell) is Capped:
+        least = cell._least if cap is None else min(cell._least, cap)
+        return range(least, least + 1)
+    return cell if cell is _ABSENT else freezer.freeze(cell)
+
+
+def a_census(made: Made, state: tuple) -> Census:
+    frozen = state[1]
+    census = _new(made, Census(frozen.domain, [], [{} for _ in range(frozen.width)], frozen.is_order_spent))
+    for row, count in frozen.rows:
+        census.orbits.append(orbit := Orbit(row[0], count))
+        for cells, cell in zip(census.columns, row[1:], strict=True):
+            if type(cell) is int:
+                cells[orbit] = cell
+            elif cell is not _ABSENT:
+                cells[orbit] = Capped(frozen.domain, cell.start) if type(cell) is range else _all([], (cell,))[0]
+    census.frozen = frozen
+    return census
+
+
+def _met(freezer: Freezer, census: Census) -> tuple[Meeting, tuple]:
+    if (meeting := freezer.meetings.get(census)) is not None:
+        return meeting, meeting.alias
+    meeting = freezer.meetings[census] = Meeting(census, len(freezer.numbers))
+    freezer._number(census)
+    return meeting, (a_census, meeting.frozen)
+
+
+def _token(freezer: Freezer, token: Token) -> tuple:
+    meeting, census = _met(freezer, token._census)
+    return a_token, census, meeting.orbit(token._orbit), token._values
+
+
+def a_token(made: Made, frozen: tuple) -> Token:
+    census = frozen[1][0](made, frozen[1])
+    return Token(census, census.orbits[frozen[2]], frozen[3])
+
+
+def _column(freezer: Freezer, column: Column) -> tuple:
+    meeting, census = _met(freezer, column._census)
+    freezer._number(column)
+    others = tuple((key, freezer.freeze(column._others[key])) for key in sorted(column._others, key=repr))
+    shape = type(column), column._values, column._kind, column._detail
+    return a_column, census, meeting.column(column._cells), others, *shape
+
+
+def a_column(made: Made, frozen: tuple) -> Column:
+    _, part, number, others, form, values, kind, detail = frozen
+    census = part[0](made, part)
+    items = {key: _all(made, (item,))[0] for key, item in others}
+    return _new(made, form(census, values, kind, detail, census.columns[number], items))
+
+
+def _pack(freezer: Freezer, pack: TokenPack) -> tuple:
+    meetings, censuses = zip(*[_met(freezer, census) for census, _ in pack.sides], strict=True)
+    freezer._number(pack)
+    recent = tuple(freezer._all(card.value for card in pack.recalled()))
+    if pack.kind is None:
+        gone: Any = meetings[0].column(pack.gone, is_capped=False)
+    else:
+        sizes = Counter(orbit for card in pack.gone for orbit in card)
+
+        def look(card: tuple[Orbit, Orbit]) -> list[tuple]:
+            return [(o.block, m.named.get(o, math.inf), sizes[o]) for m, o in zip(meetings, card, strict=True)]
+
+        cards = sorted(pack.gone, key=look)  # Any order is sound, and this one merges most states.
+        gone = tuple(sorted((meetings[0].orbit(rank), meetings[1].orbit(suit)) for rank, suit in cards))
+    return (
+        a_pack,
+        censuses,
+        tuple(values for _, values in pack.sides),
+        pack.dealing,
+        pack.kind,
+        pack.copies,
+        gone,
+        recent,
+    )
+
+
+def a_pack(made: Made, frozen: tuple) -> TokenPack:
+    _, parts, values, dealing, kind, copies, gone, recent = frozen
+    censuses = _all(made, parts)
+    if kind is None:
+        gone = censuses[0].columns[gone]
+    else:
+        gone = [(censuses[0].orbits[rank], censuses[1].orbits[suit]) for rank, suit in gone]
+    pack = _new(made, TokenPack(dealing, list(zip(censuses, values, strict=True)), kind, copies, gone))
+    pack.recent = [Card(pack, value) for value in _all(made, recent)]
+    return pack
+
+
+def _ranking(freezer: Freezer, ranking: Ranking) -> tuple:
+    meeting, census = _met(freezer, ranking.census)
+    freezer._number(ranking)
+    progress = freezer._all((ranking.recent, ranking.dealt, ranking.run, ranking.copies))
+    return a_ranking, census, ranking.values, meeting.column(ranking.left), *progress
+
+
+def a_ranking(made: Made, frozen: tuple) -> Ranking:
+    census = frozen[1][0](made, frozen[1])
+    return _new(made, Ranking(census, frozen[2], census.columns[frozen[3]], *_all(made, frozen[4:])))
+
+
+def _walk(freezer: Freezer, walk: Walk) -> tuple:
+    parts = freezer._all((walk._first, walk._items, walk._counts, walk._length))
+    return rebuild.a_call, Walk, walk._domain, *parts
+
+
+FREEZERS: dict[type, Callable[[Freezer, Any], Any]] = {
+    Token: _token,
+    **dict.fromkeys((SetColumn, DictColumn, ListColumn), _column),
+    TokenPack: _pack,
+    Ranking: _ranking,
+    Walk: _walk,
+    View: lambda f, view: (rebuild.a_call, View, f.freeze(view._column), view._part),
+    SortedTokens: lambda f, value: (rebuild.a_call, SortedTokens, f.freeze(value._ranking), value._positions),
+    Capped: lambda f, value: (rebuild.a_call, Capped, value._domain, min(value._least, value._domain.cap)),
+    TalliedArray: lambda f, value: (rebuild.a_call, TalliedArray, *f._all((value._column, value._is_counts))),
+    Untold: lambda f, value: (rebuild.a_call, Untold, value._domain),
+}

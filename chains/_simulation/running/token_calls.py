@@ -1,0 +1,159 @@
+"""How the machine draws tokens, and turns the containers that they reach into columns."""
+
+from __future__ import annotations
+
+import gc
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from chains._simulation.code.routine import Routine
+from chains._simulation.running.containers import Containers
+from chains._simulation.running.snapshot import ATOMS
+from chains._simulation.values import columns
+from chains._simulation.values.columns import Column, ListColumn, column_of, gathered
+from chains._simulation.values.context import StandIn, Steering
+from chains._simulation.values.dealt_tokens import SortedTokens, Walk, sorted_tokens
+from chains._simulation.values.merged_cards import likeness
+from chains._simulation.values.tokens import Census, Domain, Orbit, Token, Values
+
+_WRITING = frozenset({"add", "discard", "remove", "pop", "setdefault"})
+_SEARCHING = frozenset({"count", "index", "remove"})
+_KEYED = (set, dict, defaultdict, Counter)
+
+
+class TokenCalls(Containers):
+    """The part of the machine that handles interchangeable values. `censuses` has those of the game being played."""
+
+    draws_tokens, knows_members = True, False
+    censuses: dict[Domain, Census]
+    _unpaused: int
+
+    def census(self, values: Sequence[Any], place: Hashable) -> tuple[Census, Values] | None:
+        """Return the census of the values that are drawn at a place in the code, or None if they are plain."""
+        plan = self.plan
+        if not self.draws_tokens or not plan.identified.isdisjoint((int, str)):
+            return None
+        if (found := plan.symmetry.domain(values, place)) is None:
+            return None
+        domain = found[0]
+        if domain not in self.censuses:
+            blocks = enumerate(domain.blocks)
+            orbits = [Orbit(k, len(block), set(block) if self.knows_members else None) for k, block in blocks]
+            self.censuses[domain] = Census(domain, orbits, [])
+        return self.censuses[domain], found[1]
+
+    def among(self, values: Sequence[Any], steering: Steering | None = None) -> Any:
+        """Draw one of the values evenly."""
+        if (found := self.census(values, self.place())) is None:
+            return values[self.pick(len(values), steering)]
+        census, values = found
+        return census.value(census.draw(steering or (lambda follower: follower.pick(len(values)))), values)
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        drew_tokens, self.draws_tokens = self.draws_tokens, False
+        try:
+            with super().aside():
+                yield
+        finally:
+            self.draws_tokens = drew_tokens
+
+    def as_tokens(self, items: Any, is_chosen_from: bool) -> Any:
+        """Return what a loop goes through, if its order cannot show. A range is given as tokens if the game has
+        tokens of it, or if the loop only chooses from it.
+        """
+        if type(items) in columns.STAND_INS:
+            return items._in_any_order()
+        if type(items) is not range or not (is_chosen_from or any(len(d.values) == len(items) for d in self.censuses)):
+            return items
+        if (found := self.census(items, self.place())) is None:
+            return items
+        census, values = found
+        return [census.value(orbit, values) for orbit in census.each(census.orbits)]
+
+    def in_any_order(self, items: Any) -> Any:
+        return items._in_any_order() if type(items) in columns.STAND_INS else super().in_any_order(items)
+
+    def sequence(self, items: Any) -> Any:
+        if type(items) is ListColumn:
+            return Walk.over(items)
+        return items if type(items) in (SortedTokens, range) else super().sequence(items)
+
+    def own_at(self, container: Any, key: Any) -> Any:
+        """Return a container whose item is about to be changed. If the key is a token, it becomes a column."""
+        container = self.own(container)
+        if type(key) is not Token or isinstance(container, StandIn) or type(container) in self.world.classes:
+            return container
+        return self._turn_into_column(container, key)
+
+    def make_alike(self, members: set, other: Any) -> None:
+        """Turn a set into a column if one is about to change it in place, which its other names must see."""
+        if isinstance(other, Column):
+            self._turn_into_column(self.own(members), other)
+
+    def _turn_into_column(self, container: Any, like: Token | Column) -> Column:
+        if self._unpaused:  # Compiled code may hold the container.
+            like._unsupported()
+        column = column_of(container, like._census, like._values)
+        return column if self._replace(container, column) else like._unsupported()
+
+    def _replace(self, old: Any, new: Any) -> bool:
+        """Put one object in the place of another throughout the game, and tell whether that could be done."""
+        pending: list[Any] = list(self.stack)
+        met = {id(old), id(new)}
+        while pending:
+            holder = pending.pop()
+            if type(holder) in ATOMS or id(holder) in met or id(holder) in self.world.constants:
+                continue
+            met.add(id(holder))
+            if isinstance(holder, Routine | type | ModuleType | FunctionType | Domain):
+                continue
+            if type(holder) is np.ndarray and (holder.base is old or holder.dtype == object):
+                return False
+            parts = gc.get_referents(holder)
+            if any(part is old for part in parts):
+                _put(holder, old, new)
+                if any(part is old for part in gc.get_referents(holder)):
+                    return False
+            pending += parts
+        return True
+
+    def call_with_token(self, token: Token, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        """Call a method of a built-in container whose first argument is a token."""
+        owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
+        if kwargs or args[0] is not token:
+            token._unsupported()
+        if type(owner) in (list, tuple, deque) and name in _SEARCHING:
+            return function(*args)
+        if type(owner) in _KEYED and name in _WRITING:
+            return getattr(self.own_at(owner, token), name)(*args)
+        if type(owner) in _KEYED and name == "get" and all(map(likeness, args[1:])):
+            return token._mapped(lambda value: function(value, *args[1:]))
+        return token._unsupported()
+
+    def collected(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        """Return the set, Counter or sorted list of some items if there are tokens among them, or else None."""
+        if len(args) != 1 or type(items := args[0]) not in (list, tuple, deque) or Token not in map(type, items):
+            return None
+        if function is sorted and kwargs.keys() <= {"reverse"}:
+            return sorted_tokens(gathered(Counter, None, items), len(items))
+        return gathered(function, None, items) if function in (set, Counter) and not kwargs else None
+
+    def set_of(self, *items: Any) -> Any:
+        return gathered(set, None, items) if Token in map(type, items) else set(items)
+
+
+def _put(holder: Any, old: Any, new: Any) -> None:
+    if type(holder) in (list, dict, defaultdict):
+        for key in range(len(holder)) if type(holder) is list else holder:
+            if holder[key] is old:
+                holder[key] = new
+    elif not isinstance(holder, StandIn | tuple):
+        for name in (*getattr(holder, "__dict__", ()), *getattr(type(holder), "__slots__", ())):
+            if name not in ("owner", "__dict__") and getattr(holder, name, None) is old:
+                object.__setattr__(holder, name, new)

@@ -1,0 +1,173 @@
+"""Tokens that are dealt as they are read: from a pack, or in the order of their values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+from itertools import product
+from typing import Any, NoReturn
+
+from chains._simulation.values.capped import Capped, fresh, least
+from chains._simulation.values.cards import Card, Dealing, Pack, portrait
+from chains._simulation.values.columns import Column, ListColumn, sorted_cells
+from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.merged_cards import likeness
+from chains._simulation.values.tokens import Cells, Census, Domain, Orbit, Values
+
+WINDOW = 3
+"""A long sorted list remembers this many of the items last read."""
+FEW_SORTED = 7
+
+
+class TokenPack(Pack):
+    """A pack with so many `copies` of every value, or of every pair of a rank and a suit.
+
+    `sides` has the census and values of each. `gone` has the cards dealt: as a column that counts them if there is one
+    side, and as a list of pairs of orbits if there are two.
+    """
+
+    __slots__ = ("copies", "gone", "kind", "sides")
+
+    def __init__(self, dealing: Dealing, sides: list[tuple[Census, Values]], kind: Any, copies: int, gone: Any) -> None:
+        super().__init__(dealing, [], [])
+        self.sides, self.kind, self.copies, self.gone = sides, kind, copies, gone
+
+    def deal(self, card: Card) -> Any:
+        MACHINE.get().is_due = True
+
+        def draw(side: int, weight: Any) -> Orbit:
+            def fate(follower: Any) -> int:
+                dealt = follower.fates(card)[0]
+                return list(map(portrait, values)).index(dealt if self.kind is None else dealt[1 + side])
+
+            census, values = self.sides[side]
+            return census.draw(fate, weight)
+
+        if self.kind is None:
+            orbit = draw(0, lambda orbit: self.copies - self.gone.get(orbit, 0))
+            if not self.dealing.replaces:
+                self.gone[orbit] = self.gone.get(orbit, 0) + 1
+            return self.sides[0][0].value(orbit, self.sides[0][1])
+        each = self.copies * len(self.sides[1][1])
+        rank = draw(0, lambda orbit: each - sum(first is orbit for first, _ in self.gone))
+        suit = draw(1, lambda orbit: self.copies - self.gone.count((rank, orbit)))
+        self.gone.append((rank, suit))
+        parts = [census.value(orbit, values) for (census, values), orbit in zip(self.sides, (rank, suit), strict=True)]
+        return tuple.__new__(self.kind, parts)
+
+
+def token_pack(dealing: Dealing, cards: Sequence[Any], place: Hashable) -> TokenPack | None:
+    """Return these cards as a pack of tokens, or None if they are not an even stock of interchangeable values."""
+    machine, kinds = MACHINE.get(), set(map(type, cards))
+    kind = kinds.pop() if len(kinds) == 1 else object
+    if kind in (int, str):
+        rows = [(card,) for card in cards]
+    elif issubclass(kind, tuple) and all(len(card) == 2 and likeness(card) for card in cards):
+        rows = list(map(tuple, cards))
+    else:
+        return None
+    sides = list(zip(*rows, strict=True))
+    if kind in machine.plan.identified or any(set(map(type, side)) not in ({int}, {str}) for side in sides):
+        return None
+    ranges = [sorted(set(side)) for side in sides]
+    copies, spare = divmod(len(cards), math.prod(map(len, ranges)))
+    if spare or sorted(rows) != [row for row in product(*ranges) for _ in range(copies)]:
+        return None
+    found = [machine.census(values, (place, side)) for side, values in enumerate(ranges)]
+    if None in found:
+        return None
+    machine.plan.symmetry.is_speculative = True
+    if len(found) == 1:
+        return TokenPack(dealing, found, None, copies, found[0][0].column({}))
+    return TokenPack(dealing, found, kind, copies, [])
+
+
+class Walk(StandIn):
+    """A loop over a list whose places are interchangeable, so that its items come as from an urn."""
+
+    __slots__ = ("_counts", "_domain", "_first", "_items", "_length")
+
+    def __init__(self, domain: Domain, first: tuple, items: tuple, counts: tuple, length: int) -> None:
+        self._domain, self._first, self._items, self._counts, self._length = domain, first, items, counts, length
+
+    @classmethod
+    def over(cls, column: ListColumn) -> Walk:
+        if column._kind is not list or column._values.stop != len(column):  # type: ignore[union-attr]
+            column._unsupported()
+        column._census.spend_order()
+        alike: dict[Hashable, list[Any]] = {}
+        for cell in sorted_cells([cell for orbit, cell in column._cells.items() for _ in range(orbit.count)]):
+            alike.setdefault((type(cell) is Capped, likeness(least(cell))), []).append(cell)
+        first = tuple(column._others[place] for place in range(len(column._others)))
+        items, counts = tuple(cells[0] for cells in alike.values()), tuple(map(len, alike.values()))
+        return cls(column._census.domain, first, items, counts, len(column))
+
+    def _unsupported(self) -> NoReturn:
+        self._domain.give_up()
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, position: int) -> Any:
+        if position < len(self._first):
+            return fresh(self._first[position])
+        machine = MACHINE.get()
+        chosen, machine.is_due = machine.weighted(self._counts, lambda follower: follower.lose_step()), True
+        item = self._items[chosen]
+        left = [(self._items[k], rest) for k, count in enumerate(self._counts) if (rest := count - (k == chosen))]
+        self._items, self._counts = tuple(item for item, _ in left), tuple(count for _, count in left)
+        return fresh(item)
+
+
+class Ranking:
+    """The tokens of a bag in sorted order, of which so many are `dealt`. `left` counts those not yet begun, and the
+    last of the `recent` ones has been dealt `run` times out of `copies`.
+    """
+
+    __slots__ = ("census", "copies", "dealt", "left", "recent", "run", "values")
+
+    def __init__(self, census: Census, values: Values, left: Cells, *progress: Any) -> None:
+        self.census, self.values, self.left = census, values, left
+        self.recent, self.dealt, self.run, self.copies = progress
+
+    def at(self, position: int) -> Any:
+        while self.dealt <= position:
+            if self.run < self.copies:
+                self.run, item = self.run + 1, self.recent[-1]
+            else:
+                orbit = self.census.draw(None, self.left.__contains__)
+                self.run, self.copies, item = 1, self.left.pop(orbit), self.census.value(orbit, self.values)
+                MACHINE.get().is_due = True
+            self.recent, self.dealt = (*self.recent, item)[-WINDOW:], self.dealt + 1
+        if self.dealt - position > len(self.recent):
+            self.census.domain.give_up()
+        return self.recent[position - self.dealt]
+
+
+class SortedTokens(StandIn):
+    """A sorted list of tokens or a slice of one, for as long as it is read from left to right."""
+
+    __slots__ = ("_positions", "_ranking")
+
+    def __init__(self, ranking: Ranking, positions: range) -> None:
+        self._ranking, self._positions = ranking, positions
+
+    def _unsupported(self) -> NoReturn:
+        self._ranking.census.domain.give_up()
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        if type(index) is slice:
+            return SortedTokens(self._ranking, self._positions[index])
+        return self._ranking.at(self._positions[index]) if type(index) is int else self._unsupported()
+
+
+def sorted_tokens(bag: Column, length: int) -> Any:
+    """Return the tokens that a Counter counts as a sorted list, in either direction."""
+    if bag._others:
+        bag._unsupported()
+    bag._census.spend_order()
+    ranking = Ranking(bag._census, bag._values, bag.copy()._cells, (), 0, 0, 0)
+    return SortedTokens(ranking, range(length)) if length > FEW_SORTED else [ranking.at(k) for k in range(length)]

@@ -1,0 +1,325 @@
+"""Values that the game has not told apart, such as days, faces and places.
+
+An even draw gives a Token, which says only which other tokens it equals. A Census holds what a game knows of the
+values of one Domain, as orbits of values of which the same is known, and a draw branches once for each orbit. Whatever
+is done to a token must come out alike for all the values that it may be. If it does not, the domain is split into
+blocks by the outcome, or given up, and exploring begins again.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from chains._simulation.values.booleans import note_numpy
+from chains._simulation.values.cards import Card, Forgotten, face
+from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, StandIn, Steering, restart
+from chains._simulation.values.merged_cards import likeness
+
+MAX_SPLITS, MAX_CAP_RISES, MAX_DOMAINS_A_PLACE, MAX_GIVEN_UP = 6, 4, 3, 5
+MAX_SHIFT = 2
+Values = range | tuple
+KEY_TYPES = frozenset({int, str, np.int64})
+
+
+class LongCount(BaseException):
+    """A count that is kept for each value has grown long, and may have no bound."""
+
+
+class Symmetry:
+    """The part of a plan that says which values are taken to be interchangeable.
+
+    A draw needs `least` values to give tokens, and a pack `least_cards` that the game tells apart. It `is_speculative`
+    once tokens may have made the game larger.
+    """
+
+    def __init__(self, least: float = 3, least_cards: float = 9) -> None:
+        self.least, self.least_cards = least, least_cards
+        self.domains: dict[Hashable, Domain] = {}
+        self.has_changed = self.is_speculative = self.counts_freely = False
+        self._at: dict[Hashable, set[Domain]] = {}
+        self._plain_places: set[Hashable] = set()
+        self._given_up = 0
+
+    def domain(self, values: Sequence[Any], place: Hashable) -> tuple[Domain, Values] | None:
+        """Return the domain of values that are drawn at this place in the code, or None if they are to stay plain."""
+        if place in self._plain_places or len(values) < self.least or (found := _distinct(values)) is None:
+            return None
+        key = _key(found)
+        domain = self.domains.get(key) or self.domains.setdefault(key, Domain(self, found))
+        if domain.is_given_up:
+            return None
+        if domain not in (met := self._at.setdefault(place, set())):
+            met.add(domain)
+            if len(met) > MAX_DOMAINS_A_PLACE:
+                domain.give_up()
+        return domain, found
+
+    def give_up(self, domain: Domain) -> NoReturn:
+        domain.is_given_up = self.has_changed = True
+        self._plain_places.update(place for place, met in self._at.items() if domain in met)
+        self._given_up += 1
+        if self._given_up > MAX_GIVEN_UP:
+            self.least, self.domains = float("inf"), {}
+        restart()
+
+    def in_use(self) -> list[Domain]:
+        drawn = {domain for place, met in self._at.items() if place not in self._plain_places for domain in met}
+        return [domain for domain in self.domains.values() if domain in drawn and not domain.is_given_up]
+
+
+def _key(values: Values) -> Hashable:
+    """Ranges of one length share a domain, so that `randint(1, n) - 1` can be compared with `randrange(n)`."""
+    return len(values) if type(values) is range else values
+
+
+def _distinct(values: Sequence[Any]) -> Values | None:
+    if type(values) is range:
+        return values if values.step == 1 else None
+    if type(values) not in (list, tuple, str) or (kinds := set(map(type, values))) not in ({int}, {str}):
+        return None
+    if len(set(values)) < len(values):
+        return None
+    is_range = kinds == {int} and list(values) == list(range(values[0], values[0] + len(values)))
+    return range(values[0], values[0] + len(values)) if is_range else tuple(values)
+
+
+class Domain:
+    """The values of a draw, by their indices. Those within one of the `blocks` are interchangeable, and one that is
+    alone in its block is singled out. A count that is kept for each value stops at `cap`, if there is one.
+    """
+
+    def __init__(self, symmetry: Symmetry, values: Values) -> None:
+        self.symmetry, self.values = symmetry, values
+        self.blocks: list[Sequence[int]] = [range(len(values))]
+        self.singled_out: dict[int, int] = {}
+        self.cap: int | None = 1
+        self.is_given_up = False
+        self._splits = self._cap_rises = 0
+
+    def give_up(self) -> NoReturn:
+        self.symmetry.give_up(self)
+
+    def split(self, outcome: Callable[[int], Hashable]) -> NoReturn:
+        """Split the blocks by what is found for each index."""
+        parts: dict[Hashable, list[int]] = {}
+        for number, block in enumerate(self.blocks):
+            for index in block:
+                parts.setdefault((number, outcome(index)), []).append(index)
+        self._splits += 1
+        if self._splits > MAX_SPLITS or len(parts) > min(len(self.values) - 1, 2 * MAX_SPLITS):
+            self.give_up()
+        self.blocks = list(parts.values())
+        self.singled_out = {block[0]: number for number, block in enumerate(self.blocks) if len(block) == 1}
+        restart()
+
+    def raise_cap(self, cap: int | None) -> NoReturn:
+        self._cap_rises += 1
+        is_capped = cap is not None and self.cap is not None and self._cap_rises <= MAX_CAP_RISES
+        self.cap = max(cap, self.cap + 1) if is_capped else None  # type: ignore[type-var, operator]
+        restart()
+
+
+class Orbit:
+    """So many values of one block, of which the same is known. Only the follower knows their indices, the `members`."""
+
+    __slots__ = ("block", "count", "members")
+
+    def __init__(self, block: int, count: int, members: set[int] | None = None) -> None:
+        self.block, self.count, self.members = block, count, members
+
+
+Cells = dict[Orbit, Any]
+
+
+class Census:
+    """What one game knows of a domain. Each of the `columns` has a cell for some of the `orbits`.
+
+    Given all this, the values lie in an evenly random order, so that order can be dealt when it is read. Nothing
+    remembers how it fell, so it `is_order_spent` after one reading.
+    """
+
+    __slots__ = ("columns", "domain", "frozen", "is_order_spent", "orbits")
+
+    def __init__(self, domain: Domain, orbits: list[Orbit], columns: list[Cells], is_order_spent: bool = False) -> None:
+        self.domain, self.orbits, self.columns, self.is_order_spent = domain, orbits, columns, is_order_spent
+        self.frozen: Any = None
+
+    def column(self, cells: Cells) -> Cells:
+        self.columns.append(cells)
+        return cells
+
+    def one_of(self, orbit: Orbit, member: int | None = None) -> Orbit:
+        """Return an orbit that has just one of this orbit's values."""
+        if orbit.count == 1:
+            return orbit
+        orbit.count -= 1
+        self.orbits.append(one := Orbit(orbit.block, 1))
+        if orbit.members is not None and member is not None:
+            orbit.members, one.members = orbit.members - {member}, {member}
+        for cells in self.columns:
+            if orbit in cells:
+                cells[one] = cells[orbit]
+        return one
+
+    def draw(self, fate: Steering | None, weight: Callable[[Orbit], int] | None = None) -> Orbit:
+        """Draw one value, evenly or by weight. `fate` finds the index that CPython drew, if that can be known."""
+        machine, orbits, drawn = MACHINE.get(), self.orbits, []
+
+        def steering(follower: Any) -> int:
+            if fate is None or not follower.is_in_step:
+                follower.lose_step()
+            drawn.append(fate(follower))  # type: ignore[misc]
+            return next(place for place, orbit in enumerate(orbits) if drawn[0] in (orbit.members or ()))
+
+        chosen = machine.weighted(lambda: [o.count * weight(o) if weight else o.count for o in orbits], steering)
+        return self.one_of(orbits[chosen], *drawn)
+
+    def value(self, orbit: Orbit, values: Values) -> Any:
+        """Return the one value of an orbit, which is a token unless it is singled out."""
+        block = self.domain.blocks[orbit.block]
+        return values[block[0]] if len(block) == 1 else Token(self, orbit, values)
+
+    def orbit_at(self, index: int) -> Orbit:
+        """Return the orbit of a value that the game names, which must therefore be singled out."""
+        if (block := self.domain.singled_out.get(index)) is None:
+            self.domain.split(index.__eq__)
+        return next(orbit for orbit in self.orbits if orbit.block == block)
+
+    def each(self, orbits: Sequence[Orbit]) -> list[Orbit]:
+        """Return an orbit for each value of these, in an order that depends only on what is known of them."""
+        MACHINE.get().is_in_step = False
+        ranked = sorted(orbits, key=lambda o: (o.block, [_rank(cells.get(o)) for cells in self.columns]))
+        return [self.one_of(orbit) for orbit in ranked for _ in range(orbit.count)]
+
+    def spend_order(self) -> None:
+        if self.is_order_spent or len(self.domain.blocks) > 1:
+            self.domain.give_up()
+        self.is_order_spent = self.domain.symmetry.is_speculative = True
+        MACHINE.get().is_in_step = False
+
+
+def _rank(cell: Any) -> str:
+    return "~" if isinstance(cell, StandIn) else repr(cell)
+
+
+class Untold(StandIn):
+    """Something that depends on which values the tokens of a domain are."""
+
+    __slots__ = ("_domain",)
+
+    def __init__(self, domain: Domain) -> None:
+        self._domain = domain
+
+    def _unsupported(self) -> NoReturn:
+        self._domain.give_up()
+
+
+class Token(StandIn):
+    """One of the `_values`, whose index is the single member of `_orbit`."""
+
+    __slots__ = ("_census", "_orbit", "_values")
+
+    def __init__(self, census: Census, orbit: Orbit, values: Values) -> None:
+        self._census, self._orbit, self._values = census, orbit, values
+
+    def _unsupported(self) -> NoReturn:
+        self._census.domain.give_up()
+
+    def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        if function is type(self._values[0]) and len(args) == 1 and not kwargs:
+            return self
+        return MACHINE.get().call_with_token(self, function, args, kwargs)
+
+    def _mapped(self, function: Callable[[Any], Any]) -> Any:
+        """Return what a function with no effects gives for every value that this may be."""
+        domain, values = self._census.domain, self._values
+
+        def outcome(index: int) -> Hashable:
+            try:
+                return likeness(function(values[index]))
+            except Exception:  # perhaps only for a value that this is not
+                return None
+
+        block = domain.blocks[self._orbit.block]
+        outcomes = set(map(outcome, block))
+        if None in outcomes:
+            self._unsupported()
+        if len(outcomes) > 1:
+            domain.split(outcome)
+        return function(values[block[0]])
+
+    def _looked_up(self, table: Any, operation: Callable[[Any, Any], Any]) -> Any:
+        """Look this up in a built-in container, which holds no tokens as keys."""
+        if type(table) not in (list, tuple, str, range, set, frozenset, dict, defaultdict, Counter, np.ndarray):
+            self._unsupported()
+        return self._mapped(lambda value: operation(table, value))
+
+    def _is_in(self, group: Any) -> bool:
+        if isinstance(group, StandIn) or type(group) in MACHINE.get().world.classes:
+            return self in group
+        if type(group) in (list, tuple, deque) and not (group and {int, str}.issuperset(map(type, group))):
+            return self in group
+        if type(group) in MACHINE.get().world.VIEWS or type(group) is deque:
+            return self._is_in(list(group))
+        return self._looked_up(group, operator.contains)
+
+    def _operate(self, operation: Callable[[Any, Any], Any], other: Any) -> Any:
+        if not likeness(other):
+            self._unsupported()
+        note_numpy(other)
+        return self._mapped(lambda value: operation(value, other))
+
+    def __eq__(self, other: Any) -> Any:
+        if type(other := face(other)) is Token:
+            if other._census is not self._census or other._values != self._values:
+                self._unsupported()
+            return other._orbit is self._orbit
+        if type(other) not in (int, str):
+            return other is not None and self._operate(operator.eq, other)
+        if type(other) is type(self._values[0]) and other in self._values:
+            self._census.orbit_at(self._values.index(other))
+        return False
+
+    def __ne__(self, other: Any) -> Any:
+        return (self == other) ^ True
+
+    def __hash__(self) -> int:
+        self._unsupported()  # A plain key would silently miss a token in a real set or dict.
+
+    def __bool__(self) -> bool:
+        return self._mapped(bool)
+
+    def __add__(self, other: Any) -> Any:
+        if type(other) is not int or type(values := self._values) is not range:
+            self._unsupported()
+        if abs(values.start + other - self._census.domain.values[0]) > MAX_SHIFT:  # It is a counter, and no label.
+            self._unsupported()
+        return Token(self._census, self._orbit, range(values.start + other, values.stop + other))
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Any) -> Any:
+        return self + -other if type(other) is int else self._unsupported()
+
+    def __deepcopy__(self, memo: dict) -> Token:
+        return self
+
+
+def item_of(owner: Any, key: Any) -> Any:
+    """Answer `owner[key]`, for tokens and cards too."""
+    if type(key) is Token and not isinstance(owner, StandIn) and type(owner) not in MACHINE.get().world.classes:
+        if type(owner) is defaultdict:  # which a read may change
+            return MACHINE.get().own_at(owner, key)[key]
+        return key._looked_up(owner, operator.getitem)
+    return face(item) if type(item := owner[key]) in _FACE_DOWN else item
+
+
+_FACE_DOWN = frozenset({Card, Forgotten})
+
+for _name in ("lt", "le", "gt", "ge", "mod", "floordiv"):
+    setattr(Token, f"__{_name}__", lambda self, other, op=(COMPARISONS | ARITHMETIC)[_name]: self._operate(op, other))

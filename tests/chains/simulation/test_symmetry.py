@@ -1,0 +1,214 @@
+"""Interchangeable values are merged, and the law stays that of CPython, however the code tells them apart."""
+
+import random
+from collections import Counter
+from fractions import Fraction
+from math import comb, perm
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chains import Chain, ChainError, exactly
+from chains._api.exactly import Result
+from chains._simulation.simulation import read_simulation
+from chains._simulation.values import tokens
+from chains._simulation.values.tokens import Symmetry
+
+DRAWS = [
+    "random.randrange(4)",
+    "random.randint(1, 4) - 1",
+    "random.choice([0, 1, 2, 3])",
+    "int(random.random() * 4)",
+    "day()",
+    "rng.integers(0, 4)",
+    "pack.pop()",
+    "random.sample(range(4), 2)[1]",
+    "random.choice([v for v in range(4) if v != last])",
+]
+STORES = {
+    # How it starts: (what a turn may do with the value x, what may be asked at the end)
+    "set()": (
+        ["s.add(x)", "s.discard(x)", "s ^= {x}", "s = s | {x, last}", "n += x in s; s.add(x)", "s.update([x])"],
+        ["len(s)", "last in s", "s == {0, 1, 2, 3}", "s <= {0, 1}", "sum(1 for v in s if v != last)", "max(s | {-1})"],
+    ),
+    "{0, 7}": (["s.add(x)", "s -= {x}", "s = {x} | s"], ["len(s)", "7 in s", "len(s & {0, 1})", "sum(s)"]),
+    "[0] * 4": (
+        ["s[x] += 1", "s[x] = not s[x]", "s[x] -= 1", "n += s[x] > 0; s[x] += 2", "s[x] = s[last] + 1", "s[x] = x"],
+        [
+            *("0 in s", "all(s)", "sum(s)", "max(s) >= 2", "min(s)", "s.count(1)", "tuple(sorted(s))", "s[last]"),
+            *("s[-1]", "s == [1, 1, 1, 0]", "s.index(max(s))", "[v > 0 for v in s][1]", "first(s)", "tuple(s)"),
+            *("sum(s[v] == 1 for v in range(4))", "(first(s), first(s))", "(first(s), s[0])", "random.choice(s)"),
+            *("[s[last]] == [s[x]]", "(first(s), x < 2)", "len(set(s))", "sum(v > 1 for v in s)"),
+        ],
+    ),
+    "[1, 0, 0, 0, 5]": (["s[x] += 1", "s[x + 1] = 0"], ["max(s)", "s.count(0)", "first(s)", "s[4]", "min(s) > 0"]),
+    "np.zeros(4, int)": (
+        ["s[x] += 1", "s[x] = 1.5", "s[x] = 1 - s[x]"],
+        ["s.max() > 1", "(s > 0).sum()", "s.all()", "np.count_nonzero(s)", "np.sum(s)", "s.argmax()", "s[last]"],
+    ),
+    "collections.Counter()": (
+        ["s[x] += 1", "s[x] += 1; n += s[x] == 2", "s[x] += 1; del s[last]", "s.update([x])"],
+        [
+            *("len(s)", "max(s.values(), default=0)", "2 in s.values()", "tuple(sorted(s.values()))", "s[3]"),
+            *("[c for _, c in s.most_common(1)] == [2]", "tuple(s.most_common(1))", "tuple(s.values())"),
+            *("sum(c for k, c in s.items() if k != last)", "tuple(s)[:1] == (last,)"),
+        ],
+    ),
+    "{}": (["s[x] = s.get(x, 0) + 1", "s.setdefault(x, t)", "n += s.pop(x, 2); s[last] = 1"], ["len(s)", "s.get(x)"]),
+    "collections.defaultdict(int)": (["s[x] += 1", "n += s[x]"], ["len(s)", "sum(s.values())", "s[2], len(s)"]),
+    "[]": (
+        ["s.append(x)", "n += x in s; s.append(x)", "n += s.count(x); s.append(x)", "s = [x] + s[:1]"],
+        [
+            *("len(set(s))", "max(collections.Counter(s).values())", "len(set(s[-2:]))", "s.count(2)", "s[0] == last"),
+            *("sorted(s)[0] == last", "sorted(s)[0] == sorted(s)[1]", "sorted(s)[1]", "(sorted(s)[0] == x, x < 2)"),
+            *("twins(sorted(s))", "twins(sorted(s * 3)[2:])", "len(np.unique(s))", "np.bincount(s).max()", "sum(s)"),
+            *("random.choice(s) == last", "len({v for v in s})", "len({v: 1 for v in s})", "max(s) == last"),
+        ],
+    ),
+}
+FLAWS = [
+    *["pass"] * 6,
+    *("n += x == 2", "n += x < 2", "n += x % 2", "n += bool(x)", "n += x in (0, 3)", "n += [5, 5, 5, 6][x]"),
+    *("n += x > last", "n += x + 1 == last", "n += t == 2 and x == t", "n += x in {1: 0}", "n += str(x) == '1'"),
+    *("n += x == last", "x = 0 if t == 1 else x", "alias = s", "box.kept = (s,)", "n += len({x, 3})"),
+]
+GAME = """
+rng = np.random.default_rng()
+class Box:
+    pass
+def day():
+    return random.randint(0, 3)
+def first(cells):
+    for place, cell in enumerate(cells):
+        if cell:
+            return place
+def twins(row):
+    return sum(a == b for a, b in zip(row, row[1:]))
+def play():
+    box, n, pack = Box(), 0, [0, 1, 2, 3] * 2
+    {shuffle}
+    s = box.store = {start}
+    last = random.randrange(4)
+    for t in range(3):
+        x = {draw}
+        {flaw}
+        {turn}
+        last = {last}
+    s = {read}
+    return int(n), plain(({question}))
+def plain(answer):
+    return answer
+"""
+
+
+@st.composite
+def games(draw):
+    start = draw(st.sampled_from(list(STORES)))
+    turns, questions = STORES[start]
+    parts = {"draw": DRAWS, "flaw": FLAWS, "turn": turns, "question": questions, "last": ["x", "last"]}
+    chosen = {name: draw(st.sampled_from(options)) for name, options in parts.items()}
+    is_dealt = chosen["draw"] == "pack.pop()"
+    read = "s" if "s = " in chosen["turn"] else draw(st.sampled_from(["s", "box.store"]))
+    return GAME.format(start=start, read=read, shuffle="pack = random.sample(pack, 3)" if is_dealt else "", **chosen)
+
+
+def read_with(play, symmetry):
+    model, reading = read_simulation(play, (), {}, symmetry)
+    return Result(Chain(model), reading)
+
+
+def forced_on():
+    return Symmetry(least=2, least_cards=2)
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(games())
+def test_the_law_is_that_of_cpython_with_tokens_and_without(define, enumerated, source):
+    law = enumerated(source)
+    for symmetry in (forced_on(), Symmetry(least=float("inf"))):
+        result = read_with(define(source), symmetry)
+        assert {value: result.pmf(value) for value in law} == law
+
+
+HANDS = [
+    "len({r for r, _ in hand}), len({s for _, s in hand})",
+    "sum(s == 'h' for _, s in hand), max(collections.Counter(r for r, _ in hand).values())",
+    "hand[0][0] == hand[2][0], hand[1][1] == hand[2][1]",
+    "(0, 'h') in hand, hand[0] == hand[1]",
+    "max(r for r, _ in hand), hand[0][1] == hand[1][1]",
+]
+
+
+@pytest.mark.parametrize("question", HANDS)
+@pytest.mark.parametrize("deck", ["itertools.product(range(3), 'hs')", "list(itertools.product((0, 1), 'hs')) * 2"])
+def test_ranks_and_suits_are_interchangeable_at_once(question, deck, define, enumerated):
+    source = f"def play():\n    hand = random.sample(list({deck}), 3)\n    return {question}"
+    result, law = read_with(define(source), forced_on()), enumerated(source)
+    assert {value: result.pmf(value) for value in law} == law
+
+
+def glasses(n):
+    full, rolls = [False] * n, 0
+    while not all(full):
+        glass = random.randint(1, n) - 1
+        full[glass] = not full[glass]
+        rolls += 1
+    return rolls
+
+
+def stickers(n):
+    copies, bought = {k: 0 for k in range(n)}, 0  # noqa: C420
+    while min(copies.values()) == 0:
+        copies[random.randrange(n)] += 1
+        bought += 1
+    return bought
+
+
+def tour(n):
+    town, visited, days = 0, {0}, 0
+    while len(visited) < n:
+        town = random.choice([other for other in range(n) if other != town])
+        visited.add(town)
+        days += 1
+    return days
+
+
+def neighbours(people):
+    days = sorted(int(365 * random.random()) for _ in range(people))
+    return any(days[k] == days[k - 1] for k in range(1, people))
+
+
+def full_house():
+    deck = [(rank, suit) for rank in "23456789TJQKA" for suit in "shdc"]
+    random.shuffle(deck)
+    return sorted(Counter(rank for rank, _ in deck[:5]).values()) == [2, 3]
+
+
+def harmonic(n):
+    return sum(Fraction(1, k) for k in range(1, n + 1))
+
+
+@pytest.mark.parametrize(
+    ("play", "args", "mean"),
+    [
+        (glasses, (40,), 20 * sum(Fraction(2**k, k) for k in range(1, 41))),
+        (stickers, (100,), 100 * harmonic(100)),
+        (tour, (30,), 29 * harmonic(29)),
+        (neighbours, (10,), 1 - Fraction(perm(365, 10), 365**10)),
+        (full_house, (), Fraction(13 * 4 * 12 * 6, comb(52, 5))),
+    ],
+)
+def test_large_games_have_their_textbook_means(play, args, mean):
+    assert exactly(play, *args).mean() == mean
+
+
+def test_the_display_says_what_was_merged():
+    assert "0 to 29 are interchangeable, except for 0, so" in " ".join(str(exactly(tour, 30)._document()).split())
+
+
+def test_cpython_notices_tokens_that_are_wrongly_taken_to_differ(monkeypatch, define):
+    source = "def play():\n    x = random.randrange(3)\n    return sum(x == random.randrange(3) for _ in range(9))"
+    monkeypatch.setattr(tokens.Token, "__eq__", lambda self, other: False)
+    with pytest.raises(ChainError, match="a game returns"):
+        exactly(define(source))
