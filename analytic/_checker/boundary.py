@@ -42,6 +42,7 @@ class Boundary:
     drift: Step | None
     stretches: tuple[Stretch, ...]
     total: Expr
+    is_averaged: bool = False
 
 
 def check_boundary(
@@ -51,6 +52,7 @@ def check_boundary(
     visits: Expr,
     exits: Sequence[tuple[Exit, ...]],
     potential: Expr | None,
+    is_averaged: bool = False,
 ) -> Boundary:
     """Check visits to a lattice. A potential solves the equations in play, so only its error at the end is summed."""
     unknown, start, drift = problem.unknowns[len(earlier)], space.rules.start, None
@@ -72,7 +74,7 @@ def check_boundary(
             drift = require_equal(space.playing, potential, *space.expectation(gains, ()))
         stretches = []
         for move, rows in zip(space.moves, exits, strict=True):
-            amount = amount_of(space, problem, earlier, move, potential)
+            amount = amount_of(space, problem, earlier, move, potential, is_averaged)
             made = inside.also(move.when)
             made.require_number(amount)
             stretches += [_stretch(space, visits, move, amount, row) for row in rows]
@@ -81,11 +83,23 @@ def check_boundary(
         total = sum_of([ZERO if potential is None else potential.substituted(start), *(s.total for s in stretches)])
         if not space.parameters.implies(~over):
             total = If(over, unknown.at_the_end.substituted(start), total)
-    return Boundary(unknown, visits, identity, potential, drift, tuple(stretches), total)
+    return Boundary(unknown, visits, identity, potential, drift, tuple(stretches), total, is_averaged)
 
 
-def amount_of(space: StateSpace, problem: Problem, earlier: Sequence[Expr], move: Move, potential: Expr | None) -> Expr:
-    """Return what is counted each time that the move is made."""
+def amount_of(
+    space: StateSpace,
+    problem: Problem,
+    earlier: Sequence[Expr],
+    move: Move,
+    potential: Expr | None,
+    is_averaged: bool = False,
+) -> Expr:
+    """Return what is counted each time that the move is made.
+
+    Every move may count the mean amount of its state in place of its own, since their probabilities sum to 1.
+    """
+    if is_averaged:
+        return sum_of(space.expectation([amount_of(space, problem, earlier, m, potential) for m in space.moves], ()))
     unknown = problem.unknowns[len(earlier)]
     if potential is not None:
         return If(space.until, unknown.at_the_end - potential, ZERO).substituted(move.to)

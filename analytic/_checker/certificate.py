@@ -120,7 +120,8 @@ class FiniteCertificate:
 
     `preimages` lists, move by move, the places in the row from which it may arrive. `partial_sums` close the sums
     over `for_each`, and `lemmas` those in the answer. An identity with no entry in `arguments` has to cancel.
-    Visits over a lattice have no `row`, but `exits`, move by move, and perhaps a `potential`.
+    Visits over a lattice have no `row`, but `exits`, move by move, and perhaps a `potential`. If `is_averaged`,
+    each move counts the mean amount of its state. `bounds` may leave out variables if they hold a clock.
     """
 
     invariant: Expr
@@ -132,6 +133,7 @@ class FiniteCertificate:
     preimages: tuple[tuple[Expr, ...], ...] = ()
     exits: tuple[tuple[Exit, ...], ...] = ()
     potential: Expr | None = None
+    is_averaged: bool = False
     partial_sums: tuple[Expr, ...] = ()
     lemmas: tuple[Lemma, ...] = ()
     arguments: Mapping[Identity, Argument] = field(default_factory=dict)

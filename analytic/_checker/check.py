@@ -74,7 +74,13 @@ def check_solution(problem: Problem, certificate: FiniteCertificate, parameters:
     boundary = None
     if certificate.visits is not None and certificate.exits:
         boundary = check_boundary(
-            space, problem, functions, certificate.visits, certificate.exits, certificate.potential
+            space,
+            problem,
+            functions,
+            certificate.visits,
+            certificate.exits,
+            certificate.potential,
+            certificate.is_averaged,
         )
         starts.append(boundary.total)
     elif certificate.visits is not None:

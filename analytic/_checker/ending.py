@@ -3,19 +3,30 @@
 from collections.abc import Mapping, Sequence
 
 from analytic._checker.identities import require_equal
+from analytic._checker.normal_form import constant
 from analytic._checker.states import StateSpace, at_either_end, if_applies, is_made, within
 from analytic._checker.steps import ENDING, Unchecked, attempt, obligation
 from chains._expressions.tree import ONE, ZERO, Expr, If, Name, any_of, sum_of
 
 
 def check_finite(space: StateSpace, bounds: Mapping[str, tuple[Expr, Expr]]) -> None:
+    """Check bounds on every variable, or on a clock, since a bounded number of moves reaches finitely many states."""
     with obligation("the states are finitely many"):
+        has_clock = any(name in bounds for name in clocks(space))
         for name in space.rules.variables:
+            if name not in bounds and has_clock:
+                continue
             if name not in bounds:
                 raise Unchecked(f"no bounds on {name} follow from the invariant")
             low, high = bounds[name]
             space.parameters.require_number(low, high)
             space.playing.require((low <= Name(name)) & (Name(name) <= high))
+
+
+def clocks(space: StateSpace) -> list[str]:
+    """Return the variables that every move changes by one and the same number, which is not 0."""
+    steps = {name: {constant(move.to[name] - Name(name)) for move in space.moves} for name in space.rules.variables}
+    return [name for name, amounts in steps.items() if len(amounts) == 1 and amounts.isdisjoint({0, None})]
 
 
 def check_total_probability(space: StateSpace, partial_sums: Sequence[Expr]) -> None:

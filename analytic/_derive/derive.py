@@ -18,7 +18,7 @@ from analytic._formula.tidy import rationalised
 from analytic._quantity.family import SECONDS, Family, GivesQuestion
 from analytic._quantity.kinds import read_quantity
 from analytic._unbounded.answer import derive_unbounded
-from analytic._unbounded.recognise import is_unbounded
+from analytic._unbounded.recognise import cut_at_its_time, is_unbounded
 from analytic._verify.special import with_its_game
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.progress import Progress
@@ -34,6 +34,7 @@ def from_solves(
         domain = quantity._domain.within(where)
         exceptions = {point: value for point, value in quantity._exceptions.items() if domain.admits(point)}
         return replace(quantity, _domain=domain, _exceptions=exceptions)
+    quantity = cut_at_its_time(quantity, where)
     if not is_unbounded(quantity, where):
         with suppress(GivesQuestion):
             return find_formula(Family.of(quantity, where, seconds, executor))

@@ -1,6 +1,7 @@
 """Find the rows of a lattice along which moves count, and the potential that moves all other gains to them."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import combinations, combinations_with_replacement
 
 import sympy
@@ -49,7 +50,22 @@ def _pieces(form: sympy.Expr) -> Iterator[sympy.Expr]:
         yield sympy.expand(form)
 
 
-def find_potential(goal: Goal) -> Expr | None:
+def find_boundary(goal: Goal, visits: Expr) -> tuple[tuple[tuple[Exit, ...], ...], Expr | None, bool]:
+    """Return the exits, the potential, and whether each move counts the mean amount of its state.
+
+    Linearity over the steps needs no potential, and suits gains that have cases, as a distance or a return does.
+    """
+    if any(branching(gain) is not None for gain in goal.gains):
+        for is_averaged in (False, True):
+            with suppress(Unchecked):
+                exits = _exits(goal, visits, None, is_averaged)
+                if not is_averaged or any(exits):
+                    return exits, None, is_averaged
+    potential = _potential(goal)
+    return _exits(goal, visits, potential, False), potential, False
+
+
+def _potential(goal: Goal) -> Expr | None:
     """Return a function that accounts for what is gained away from the boundary, if anything is."""
     space, gains = goal.space, goal.gains
     goes_on = [space.inert.playing.also(m.when, ~space.inert.until.substituted(m.to)) for m in space.inert.moves]
@@ -73,11 +89,11 @@ def find_potential(goal: Goal) -> Expr | None:
     return tree_of(sympy.factor(guess.xreplace(solution)))
 
 
-def find_exits(goal: Goal, visits: Expr, potential: Expr | None) -> tuple[tuple[Exit, ...], ...]:
+def _exits(goal: Goal, visits: Expr, potential: Expr | None, is_averaged: bool) -> tuple[tuple[Exit, ...], ...]:
     space = goal.space
 
     def exits(move: Move) -> Iterator[Exit]:
-        amount = amount_of(space.inert, goal.problem, goal.earlier, move, potential)
+        amount = amount_of(space.inert, goal.problem, goal.earlier, move, potential, is_averaged)
         in_play = ~space.inert.until.substituted(space.game.inert.start)
         made = space.inert.playing.also(in_play, move.when, move.probability.differs(0))
         for row in _rows(space, SympyFacts(made.also(amount.differs(0))), as_sympy(amount), move, goal.dependent):
@@ -114,6 +130,8 @@ def _rows(space: SympySpace, region: SympyFacts, amount: sympy.Expr, move: Move,
     if len(free) != 2:
         raise Unchecked("visits can be summed only over states that one or two variables number")
     tests = [as_sympy(space.inert.until.substituted(move.to)), amount]
+    for kink in sorted(amount.atoms(sympy.Abs, sympy.Min, sympy.Max), key=str):
+        tests += [sympy.Eq(kink.args[0], other, evaluate=False) for other in kink.args[1:] or [0]]
     forms = [form for test in tests for form in comparison_forms(test.xreplace(others))]
     lines = list(dict.fromkeys((x, root + c) for form in forms for x, root in _roots(form, free) for c in (0, 1, -1)))
     lines = [line for line in lines if not region.implies(sympy.Ne(*line))]

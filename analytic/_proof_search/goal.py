@@ -13,6 +13,7 @@ from analytic._certificates.walk import Walk
 from analytic._checker.problem import Problem, Unknown
 from analytic._guess.atoms import fresh_index
 from analytic._proof_search.budget import Budget
+from analytic._proof_search.clock import Clock, find_clock
 from analytic._proof_search.invariant import Samples
 from analytic._proof_search.solved_games import solved_states
 from analytic._quantity.domain import Point
@@ -49,6 +50,10 @@ class Goal:
     @cached_property
     def walk(self) -> Walk | None:
         return None if self.row is None else Walk(self.row, self.space.moves)
+
+    @cached_property
+    def clock(self) -> Clock | None:
+        return find_clock(self.space)
 
     @cached_property
     def dependent(self) -> dict[sympy.Symbol, sympy.Expr]:

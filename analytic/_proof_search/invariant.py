@@ -63,11 +63,11 @@ class Samples:
         means = [sum(map(compiled(form), part)) / fmpq(len(part) or 1) for part in (self.ended, self.playing)]
         return means[0] - means[1]
 
-    def dependent(self, parameters: Sequence[sympy.Symbol]) -> dict[sympy.Symbol, sympy.Expr]:
-        """Return the variables that, in play, are linear in these parameters and the others, such as a flag."""
-        free, found = [sympy.S.One], {}
-        for symbol in [*(p for p in parameters if p in self.integers), *self.game.variables] if self.playing else ():
-            vector = null_vector([[compiled(s)(values) for s in (*free, symbol)] for values in self.playing])
+    def dependent(self, parameters: Sequence[sympy.Symbol], to_the_end: bool = False) -> dict[sympy.Symbol, sympy.Expr]:
+        """Return the variables that are linear in these parameters and the others, in play or else `to_the_end`."""
+        free, found, states = [sympy.S.One], {}, self.states if to_the_end else self.playing
+        for symbol in [*(p for p in parameters if p in self.integers), *self.game.variables] if states else ():
+            vector = null_vector([[compiled(s)(values) for s in (*free, symbol)] for values in states])
             if vector is None:
                 free.append(symbol)
             elif symbol in self.game.variables:
@@ -119,6 +119,11 @@ def _candidates(samples: Samples, until: Boolean) -> Iterator[Boolean]:
     for x in start if samples.domain.signed else ():  # a walk toward 0, from either side
         if start[x].free_symbols and all(map(compiled(nearer := abs(x) <= abs(start[x])), samples.states)):
             yield nearer
+    lasting = samples.dependent(samples.integers, to_the_end=True)
+    for x, value in samples.dependent(samples.integers).items():  # such as singles + 2*pairs == draws
+        form = sympy.expand(sympy.numer(sympy.together(x - value)))
+        if form.free_symbols - {x} - set(samples.integers):  # A variable alone is among the forms below.
+            yield sympy.Eq(*_sides(form)) if lasting.get(x) == value else until | sympy.Eq(*_sides(form))
     for form in _forms(samples.game.variables):
         always = _bounds(samples, form, samples.states)
         yield from always
@@ -127,6 +132,12 @@ def _candidates(samples: Samples, until: Boolean) -> Iterator[Boolean]:
             values = {compiled(shifted)(values) for values in samples.states}
             if len(values) > 1 and len({value % 2 for value in values}) == 1:
                 yield sympy.Eq(Remainder(shifted, 2), values.pop() % 2)
+
+
+def _sides(form: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return the positive terms of a form, and the negative ones without their sign."""
+    positive = sympy.Add(*(term for term in sympy.Add.make_args(form) if not term.could_extract_minus_sign()))
+    return positive, positive - form
 
 
 def _bounds(samples: Samples, form: sympy.Expr, states: Sequence[Values]) -> list[Boolean]:

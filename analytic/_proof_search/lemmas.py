@@ -24,7 +24,7 @@ from analytic._guess.fit import ONE, Data, fit, fit_columns, monomials
 from analytic._proof_search import gosper
 from analytic._proof_search.budget import Budget
 from analytic._proof_search.guessing import closed_form, domain_of
-from analytic._proof_search.partial_sums import partial_sum
+from analytic._proof_search.partial_sums import partial_sum, partial_sum_by_residues
 from analytic._proof_search.rewrites import cancelled
 from analytic._quantity.domain import Domain
 from chains import ChainError
@@ -135,8 +135,11 @@ def _proposals(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr | None) ->
         pair = term + term.xreplace({index: low + high - index})
         if (weight := closed_form(pair / pair.xreplace({index: low}), inside, 40, index)) is not None:
             yield Pairing(total, weight)
-    elif term.has(*_STEPPED) and (partial := _stepped_partial(facts, total)) is not None:
-        yield Telescoping(total, partial)
+    elif term.has(*_STEPPED):
+        if (partial := _stepped_partial(facts, total)) is not None:
+            yield Telescoping(total, partial)
+        if (partial := partial_sum_by_residues(facts, term, index, low, high)) is not None:
+            yield Telescoping(total, partial)
     if found := gosper.partial_sums(term, ONE, index, low):
         yield Telescoping(total, found[0])
     is_decided = _is_for_gosper(term, index)

@@ -8,9 +8,14 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._certificates.views import SympyFacts
 from analytic._checker.facts import Facts
+from analytic._guess.atoms import fresh_index
+from analytic._proof_search.gosper import partial_sums
 from analytic._proof_search.guessing import closed_form
+from chains._expressions.forms import parts_of
+from chains._numbers.sympy_functions import Remainder
 
 MAX_CUTS = 4
+MAX_CLASSES = 6
 
 
 def partial_sum(
@@ -53,7 +58,17 @@ def partial_sum_in_pieces(
 ) -> sympy.Expr | None:
     """Guess the partial sums of a term with cases, such as faces below and above a mark, stretch by stretch."""
     term = term.replace(lambda part: isinstance(part, sympy.Min | sympy.Max | sympy.Abs) and part.has(index), _as_cases)
-    cuts = list(dict.fromkeys(cut for test in sorted(term.atoms(sympy.Rel), key=str) for cut in _cuts(test, index)))
+    for test in sorted(term.atoms(sympy.Rel), key=str):  # such as that of the last move
+        if not test.has(index) and test.free_symbols <= inside.integers:
+            sides = [
+                partial_sum_in_pieces(inside.also(side), term.xreplace({test: side == test}), index, low, effort)
+                for side in (test, ~test)
+                if not inside.implies(~side)
+            ]
+            if None in sides or not sides:
+                return None
+            return sympy.Piecewise((sides[0], test), (sides[-1], True))
+    cuts = list(dict.fromkeys(cut for test in sorted(term.atoms(sympy.Rel), key=str) for cut in cuts_of(test, index)))
     if len(cuts) > MAX_CUTS:
         return None
     total = sympy.S.Zero
@@ -74,7 +89,7 @@ def _as_cases(expr: sympy.Expr) -> sympy.Expr:
     return sympy.Piecewise((first, first <= other if isinstance(expr, sympy.Min) else first >= other), (other, True))
 
 
-def _cuts(test: Boolean, index: sympy.Symbol) -> list[sympy.Expr]:
+def cuts_of(test: Boolean, index: sympy.Symbol) -> list[sympy.Expr]:
     """Return the values of the index after which a comparison may change."""
     form = sympy.expand(test.lhs - test.rhs)
     slope = form.coeff(index)
@@ -117,8 +132,49 @@ def _plain_sum(
             plain += scale * sympy.factor(sympy.summation(varying.xreplace({index: running}), (running, low, index)))
         elif varying.is_Pow and not varying.base.has(index) and (ratio := gosper_term(varying, index)) is not None:
             plain += scale * ((ratio * varying).xreplace({index: index + 1}) - (ratio * varying).xreplace({index: low}))
+        elif (by_parts := _by_parts(varying, index, low)) is not None:
+            plain += scale * by_parts
         else:
             others += part
     if others != 0 and (whole := partial_sum(facts, term, index, low, effort)) is not None:
         return whole
     return factor * plain if others == 0 else None
+
+
+def _by_parts(total: sympy.Expr, index: sympy.Symbol, low: sympy.Expr) -> sympy.Expr | None:
+    """Return the partial sums of a sum that has the index in one limit alone, by summation by parts."""
+    if not isinstance(total, sympy.Sum):
+        return None
+    term, k, first, last = parts_of(total)
+    if term.has(index) or first.has(index) == last.has(index):
+        return None
+    if first.has(index):
+        moving, place = first, low - 1
+    else:
+        moving, place = last + 1, low
+    if (moving - index).has(index):
+        return None
+    weighted = sympy.Sum(k * term, (k, first, last))
+    antidifference = moving * total - weighted
+    return antidifference - (antidifference - (total if place == low else 0)).xreplace({index: place})
+
+
+def partial_sum_by_residues(
+    facts: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, high: sympy.Expr
+) -> sympy.Expr | None:
+    """Return the partial sums of a term that depends on a remainder, as a walk's return does, class by class."""
+    moduli = [part.args[1] for part in term.atoms(Remainder) if part.has(index)]
+    if not moduli or not low.is_Integer or not all(modulus.is_Integer for modulus in moduli):
+        return None
+    modulus, j, partial = int(sympy.lcm_list(moduli)), fresh_index(term, index, high), sympy.S.Zero
+    for first in range(low, low + modulus) if modulus <= MAX_CLASSES else ():
+        inside = facts.for_all(j).also(j >= 0, first + modulus * j <= high)
+        plain = inside.decided(term.xreplace({index: first + modulus * j}))
+        plain = plain.replace(sympy.binomial, lambda n, k: sympy.binomial(n.expand(), k.expand(), evaluate=False))
+        if plain.has(sympy.Piecewise, Remainder):
+            return None
+        if plain != 0:
+            last, found = sympy.floor((index - first) / modulus), partial_sums(plain, sympy.S.One, j, sympy.S.Zero)
+            closed = found[0].xreplace({j: last}) if found else sympy.Sum(plain, (j, 0, last))
+            partial += closed if first == low else sympy.Piecewise((closed, index >= first), (0, True))
+    return partial if partial != 0 else None

@@ -17,7 +17,7 @@ from analytic._checker.flow import check_flow
 from analytic._checker.problem import Problem
 from analytic._checker.steps import BALANCE, FIRST_STEP, LONGEST_QUOTE, Unchecked, obligation
 from analytic._checker.values import check_value, extended
-from analytic._proof_search.boundary import find_exits, find_potential
+from analytic._proof_search.boundary import find_boundary
 from analytic._proof_search.budget import EFFORTS, Budget, current_patience, is_far
 from analytic._proof_search.goal import Goal, Proposal, Strategy
 from analytic._proof_search.invariant import Samples, find_row
@@ -28,10 +28,14 @@ from analytic._proof_search.strategies.fixed_time import polynomial_moments
 from analytic._proof_search.strategies.guessed import guessed_values, guessed_visits
 from analytic._proof_search.strategies.inclusion_exclusion import wait_for_the_last
 from analytic._proof_search.strategies.lattice import lattice_paths
+from analytic._proof_search.strategies.linear_recurrence import linear_recurrence
 from analytic._proof_search.strategies.no_play import any_value
+from analytic._proof_search.strategies.one_path import one_path
 from analytic._proof_search.strategies.one_way import one_way_visits
 from analytic._proof_search.strategies.regions import values_by_region
 from analytic._proof_search.strategies.restarts import restarting_value
+from analytic._proof_search.strategies.stages import independent_stages
+from analytic._proof_search.strategies.tail_sums import tail_sums
 from analytic._proof_search.termination import find_termination, partial_sums_of
 from analytic._quantity.domain import Domain
 from chains._documents.formulas import formula_text
@@ -41,9 +45,13 @@ from chains._rules.view import SympyRules
 STRATEGIES = (
     Strategy("no play", any_value),
     Strategy("polynomial moments", polynomial_moments),
+    Strategy("linear recurrence", linear_recurrence),
+    Strategy("one path", one_path),
+    Strategy("tail sums", tail_sums),
     Strategy("lattice paths", lattice_paths),
     Strategy("guessed values", partial(guessed_values, effort=EFFORTS[0])),
     Strategy("guessed visits", partial(guessed_visits, effort=EFFORTS[0])),
+    Strategy("independent stages", independent_stages),
     Strategy("one way", one_way_visits),
     Strategy("birth and death", partial(nested_sums, if_expected=True)),
     Strategy("gambler's ruin", chance_of_an_end),
@@ -159,10 +167,9 @@ def _with_visits(goal: Goal, found: FiniteCertificate, formula: sympy.Expr) -> F
     space, problem, row = goal.space, goal.problem, goal.row
     if row is None:
         with obligation(BOUNDARY):
-            visits, potential = tree_of(formula), find_potential(goal)
-            exits = find_exits(goal, visits, potential)
-            check_boundary(space.inert, problem, goal.earlier, visits, exits, potential)
-        return replace(found, visits=visits, exits=exits, potential=potential)
+            exits, potential, is_averaged = find_boundary(goal, visits := tree_of(formula))
+            check_boundary(space.inert, problem, goal.earlier, visits, exits, potential, is_averaged)
+        return replace(found, visits=visits, exits=exits, potential=potential, is_averaged=is_averaged)
     sources = [find_preimages(space, row, move) for move in space.moves]
     with obligation(BALANCE):
         found = replace(found, visits=tree_of(formula), row=row.inert, preimages=tuple(map(trees_of, sources)))

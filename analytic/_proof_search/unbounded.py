@@ -159,9 +159,17 @@ class _Fitting:
             step, further = tree_of(to_sympy(mean)), reach if spread == ZERO else reach + 2 * spread
             yield from (Drift("returns", level, margin, further) for margin in (normal(-step), SMALL))
             yield from (Drift("escapes", level, margin, further) for margin in (step, SMALL))
+            if opening := self._opening_phases(phases):
+                # A round of a queue starts at the edge, from which it cannot fall, so its first phase is set higher.
+                lift = self.frame.by_phase({phase: further if phase in opening else ZERO for phase in phases})
+                yield from (Drift("returns", level + lift, m, 2 * further) for m in (normal(-step), SMALL))
             yield Drift("escapes", call("max", level, 1), SMALL, further)  # for other odds beside the edge
             yield from (Drift("ends", level, margin, further) for margin in margins)
         yield from (Drift("returns", If(until, ZERO, ONE), margin, reach) for margin in margins)
+
+    def _opening_phases(self, phases: Sequence[Phase]) -> set[Phase]:
+        """Return the phases to which no move leads."""
+        return set(phases) - {following for phase in phases for *_, following in self.moves(FAR, phase)}
 
     def _mean_step(self, phases: Sequence[Phase]) -> tuple[Scalar, dict[Phase, Scalar]]:
         """Solve Poisson's equation. The first phase has no shift, so unknown 0 is the mean step."""

@@ -24,11 +24,12 @@ from analytic._proof_search.search import find_certificate
 from analytic._prove.from_python import prove_python
 from analytic._prove.proof import Proof
 from analytic._prove.refute import concrete, look_further, refute
-from analytic._prove.statement import problem_of, read_range, reduced_question
+from analytic._prove.statement import narrowed, problem_of, read_range, reduced_question
 from analytic._prove.unbounded import prove_unbounded
 from analytic._quantity.domain import Domain, Point
 from analytic._quantity.family import Family
 from analytic._quantity.kinds import read_quantity
+from analytic._unbounded.recognise import cut_at_its_time
 from analytic._verify.compare import Miss, compare
 from analytic._verify.special import with_its_game
 from chains import ChainError, Question, Rules
@@ -39,7 +40,6 @@ from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
 from chains._expressions.parameters import described
 from chains._expressions.reading import read_condition, read_number
-from chains._expressions.spelling import text_of
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr
 from chains._numbers.convert import to_sympy
@@ -82,8 +82,8 @@ def prove(
     if not isinstance(question.rules, Rules):
         raise ChainError("A proof needs Rules, as in a .toml file. For this puzzle, `derive` can verify a formula.")
     if where is not None:
-        stated_range = read_range(where, question.rules.parameters)
-        question = replace(question, rules=question.rules.declaring(text_of(stated_range)))
+        question = narrowed(question, read_range(where, question.rules.parameters))
+    question = cut_at_its_time(question)
     if (proof := prove_unbounded(question, claim, certificate, seconds)) is not None:
         return proof
     family = Family.of(question, seconds=seconds)

@@ -1,6 +1,7 @@
 """A question as the inert problem that the checker takes."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -9,6 +10,7 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from analytic._certificates.views import tree_of
+from analytic._checker.facts import Facts
 from analytic._checker.problem import Problem
 from analytic._checker.steps import Unchecked, obligation
 from analytic._python_to_rules.reading import read_where
@@ -16,11 +18,11 @@ from analytic._quantity.domain import Domain
 from analytic._quantity.kinds import is_function
 from analytic._quantity.where import range_as_text
 from chains import Question
-from chains._api.access import as_plain_question, conditions_of, plain_rules_of, presuming, written_rules_of
+from chains._api.access import as_plain_question, assuming, conditions_of, plain_rules_of, presuming, written_rules_of
 from chains._base.errors import place
 from chains._expressions.reading import read_condition_tree
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import Expr, all_of
+from chains._expressions.tree import Expr, all_of, conjuncts
 from chains._numbers.convert import to_scalar
 
 SAMPLED_SIZES = 7
@@ -34,6 +36,18 @@ def read_range(where: Any, kinds: Mapping[str, str]) -> Expr:
     text = range_as_text(where, integers or reals)
     with place("where"):
         return read_condition_tree(text, kinds)
+
+
+def narrowed(question: Question, stated: Expr) -> Question:
+    """Return the question within a further range, without the assumptions that this range makes needless."""
+    rules = written_rules_of(question.rules).game
+    facts, kept = Facts(frozenset(rules.parameters) - rules.reals, rules.reals), list(conjuncts(rules.assume))
+    with suppress(Unchecked):  # A range that has no value somewhere implies nothing.
+        facts.require_condition(stated)
+        for part in list(kept):
+            facts.require_condition(part)
+            kept = [other for other in kept if other != part] if facts.also(stated).implies(part) else kept
+    return replace(question, rules=assuming(question.rules, all_of([*kept, stated])))
 
 
 def reduced_question(question: Question, domain: Domain, answer: Expr | None) -> Question:

@@ -29,7 +29,6 @@ from analytic._unbounded.disagreement import disagreement
 from analytic._unbounded.recognise import is_unbounded
 from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Document, Question
-from chains._api.access import needs_answer
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
@@ -92,8 +91,8 @@ def prove_unbounded(question: Question, claim: Any, certificate: Certificate | N
 def _proof(question: Question, stated: Expr | None, derived: Formula | None) -> Proof:
     domain, arguments = Family.of(question).domain, Arguments()
     with obligation("the question"):
-        if needs_answer(question) or (stated is None and derived is None):
-            raise Unchecked("it needs a formula for a mean, a variance, a moment or a probability")
+        if stated is None and derived is None:
+            raise Unchecked("it needs a formula to test; give one as `claim`")
         expr = as_sympy(stated) if stated is not None else derived and derived._everywhere()
         formula = tree_of(expr) if stated is None else stated
     reduced = reduced_question(question, domain, formula)

@@ -13,7 +13,7 @@ from analytic._unbounded.moment_problem import START, MomentProblem, RewardedMov
 from analytic._unbounded.pattern import traced_rows
 from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Question, Rules, Unbounded
-from chains._api.access import written_rules_of
+from chains._api.access import as_plain_question, written_rules_of
 from chains._base.deadline import OutOfTime, check_time, time_limit
 from chains._base.limits import limits_in_force
 
@@ -42,6 +42,15 @@ def is_unbounded(question: Any, where: Any = None) -> bool:
                     return True
     check_time()
     return False
+
+
+def cut_at_its_time(question: Any, where: Any = None) -> Any:
+    """Return a pmf or cdf of unbounded Rules as a question about the finite game that stops once it is answered."""
+    if not isinstance(question, Question) or not isinstance(question.rules, Rules):
+        return question
+    if question.statistic not in ("pmf", "cdf") or not is_unbounded(question, where):
+        return question
+    return as_plain_question(question)
 
 
 def _climbs_for_ever(game: MomentProblem) -> bool:

@@ -1,6 +1,7 @@
 """What `analytic` may see inside the public classes. None of it is promised to users."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import sympy
@@ -89,6 +90,12 @@ def question_of(total: RulesTotal, statistic: str, argument: Any = None) -> Ques
 def with_symbol(puzzle: Asked, name: str) -> Asked:
     """Return the puzzle with this name as a real parameter above 0 and at most 1, if it has to know of the name."""
     return puzzle._with_symbol(name)
+
+
+def assuming(rules: Rules, condition: Expr) -> Rules:
+    """Return the rules with this range in place of their own, which it must imply."""
+    written = rules._written
+    return rules._with(replace(written, game=replace(written.game, assume=condition)), rules._given)
 
 
 def presuming(rules: Rules, samples: Iterable[Mapping[str, Scalar]]) -> Rules:

@@ -9,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import sympy
 
-from analytic._certificates.views import SympySpace, tree_of, trees_of
+from analytic._certificates.views import trees_of
 from analytic._formula.hypergeometric import telescoped_product
 from analytic._proof_search.goal import Goal, Proposal
 from analytic._proof_search.gosper import antidifference
@@ -24,7 +24,7 @@ Polynomial = Mapping[sympy.Expr, sympy.Expr]
 
 def polynomial_moments(goal: Goal) -> Iterator[Proposal]:
     space, problem, unknown = goal.space, goal.problem, goal.unknown
-    if not unknown.order or problem.given is not None or (clock := _clock(space)) is None:
+    if not unknown.order or problem.given is not None or (clock := goal.clock) is None:
         return
     t, way, end = clock
     left, others = sympy.Dummy("left"), [x for x in space.game.variables if x != t]
@@ -52,22 +52,6 @@ def polynomial_moments(goal: Goal) -> Iterator[Proposal]:
         # Drawing from an urn, the formula may divide by 0 at the last ball.
         last = sympy.factor(reward.xreplace({t: end - way}))
         yield Proposal(sympy.Piecewise((last, sympy.Eq(t, end - way)), (value, True)), fits=False)
-
-
-def _clock(space: SympySpace) -> tuple[sympy.Symbol, int, sympy.Expr] | None:
-    """Return a variable, the step by which every move changes it, and the value at which alone the game ends."""
-    for t in space.game.variables:
-        steps = {sympy.expand(move.to[t] - t) for move in space.moves}
-        for test in sorted(space.until.atoms(sympy.Rel), key=str) if steps in ({1}, {-1}) else ():
-            form = sympy.expand(test.lhs - test.rhs)
-            if form.coeff(t) not in (1, -1) or (root := sympy.expand(t - form / form.coeff(t))).has(
-                *space.game.variables
-            ):
-                continue
-            for end in (root, root + 1, root - 1):
-                if space.inert.ended.implies(tree_of(sympy.Eq(t, end))):
-                    return t, int(min(steps)), end
-    return None
 
 
 def _by_base(expr: sympy.Expr, left: sympy.Symbol) -> dict[sympy.Expr, sympy.Expr]:

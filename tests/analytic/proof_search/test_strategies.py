@@ -33,10 +33,35 @@ ONWARD = "(a - k)/(a + b - k)*(k + 1)/(k + c + 1)"
 PUZZLES = {
     "no play": steps(*SIZE, {"k": "n"}, "k == n", ({}, 1)),
     "polynomial moments": game(
-        "nm", "n >= 1 and m >= 1", {"t": 0, "k": "n"}, "t == m", (TICK | DOWN, "k/n"), (TICK, "1 - k/n")
+        "nm",
+        "n >= 1 and m >= 1",
+        {"t": 0, "k": 1},
+        "t == m",
+        (TICK | {"k": "3*k"}, "(t + n)/(t + n + 1)"),
+        (TICK | {"k": 0}, "otherwise"),
     )
     .final("k")
     .mean(),
+    "linear recurrence": game(
+        *SIZE,
+        {"t": 0, "k": 0},
+        "t == n",
+        (TICK | {"k": "min(k + 1, 2)"}, "1/2"),
+        (TICK | {"k": "2 if k == 2 else 0"}, "1/2"),
+    ).probability("k < 2"),
+    "one path": game(
+        "nm", "1 <= m <= n", {"t": 0, "k": 0}, "t == m", (TICK | UP, "1 - k/n"), (TICK, "k/n")
+    ).probability("k == m"),
+    "tail sums": game(
+        "nm", "n >= 1 and m >= 1", {"t": 0, "k": 1}, "t == m", (TICK | {"k": "max(k, j)"}, "1/n", each("1 .. n"))
+    )
+    .final("k")
+    .mean(),
+    "independent stages": game(
+        "na", "n >= 1 and a >= 1", {"k": 0}, "k == n", (UP, "1 - 1/(a + k^2 + 1)"), ({}, "otherwise")
+    )
+    .steps()
+    .variance(),
     "lattice paths": game(*SIZE, {"k": 0, "t": 0}, "k + t == 2*n", (UP, "1/2"), (TICK, "1/2")).probability("k == t"),
     "guessed values": steps(*SIZE, {"k": "n"}, "k == 0", ({"k": "j"}, "1/k", each("0 .. k - 1"))),
     "guessed visits": steps(
@@ -67,7 +92,7 @@ def test_a_puzzle_needs_the_strategy(name):
     own = [strategy for strategy in STRATEGIES if strategy.name == name]
     others = [strategy for strategy in STRATEGIES if strategy.name != name]
     ideas, _, used = find_certificate(*known, Certificate(), seconds=15, strategies=own)
-    assert used == (name,)
+    assert set(used) == {name}
     # More time to guess does not help these puzzles, and would all be spent.
     with searching(Patience(0.1)), pytest.raises(Unchecked):
         find_certificate(*known, Certificate(invariant=ideas.invariant, rank=ideas.rank), 0.1, strategies=others)
