@@ -131,7 +131,9 @@ class Draft:
         if options.start is not None:
             own, start = start, self.shares(options.start)
             opening = opening if start == own else dict.fromkeys(opening, 0)  # as in Chain.starting_at
-        explored = self._explored(start, options)
+        return self.model(self.explored(start, options), opening, options)
+
+    def model(self, explored: Explored, opening: dict[str, Scalar], options: Options) -> Model:
         if self.ends is not None:
             ended = np.array([state in self.ends for state in self.rows])
             explored = replace(explored, table=replace(explored.table, ended=ended))
@@ -142,7 +144,7 @@ class Draft:
         naming = replace(naming, assumed_start=not self.start and options.start is None)
         return Model(naming, table, table)
 
-    def _explored(self, start: dict[Hashable, Any], options: Options) -> Explored:
+    def explored(self, start: dict[Hashable, Any], options: Options) -> Explored:
         weights = options.weights or self.equally_likely
         rows = {state: self._played(state, row, options) for state, row in self.rows.items()}
         if options.weights and (mark := self.cells.mark_among_counts()):

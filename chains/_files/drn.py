@@ -3,10 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+from flint import fmpq
+
 from chains._base.errors import ChainError, place, placed
+from chains._base.limits import limits_in_force
 from chains._choices.process import Choice, DecisionProcess
 from chains._documents.names import counted, listed, quoted
 from chains._files.cells import CellReader
@@ -14,8 +19,11 @@ from chains._files.draft import Draft, DraftRow
 from chains._files.drn_header import READABLE, REMARK, Header, Lines, count, entry, model_type, read_header, read_remark
 from chains._files.json_values import decoded
 from chains._files.source import START, Options
+from chains._model.explore import Explored
 from chains._model.grouping import START_LABEL
+from chains._model.lumping import numbered
 from chains._model.model import Model
+from chains._model.table import stuck
 from chains._numbers.ratio import Scalar
 
 UNNAMED_REWARD, UNNAMED_ACTION = "reward", "__NOLABEL__"
@@ -23,6 +31,8 @@ UNNAMED_REWARD, UNNAMED_ACTION = "reward", "__NOLABEL__"
 _STATE = re.compile(r"state\s+([0-9]{1,18})(?![^\s\[])\s*(?:\[([^\]]*)\])?(.*)")
 _ACTION = re.compile(r"action(?:\s+([^\s\[]+))?\s*(?:\[([^\]]*)\])?")
 _LABEL = re.compile(r'"([^"]*)"|(\S+)')
+_STORM_STATE, _STORM_MOVE = re.compile(r"\nstate ([0-9]+)"), re.compile(r"\n\t\t([0-9]{1,18}) : ")
+_COMMENT, _MOVE_TO_0 = re.compile(r"\n//[^\n]*"), "\n\t\t0 : "
 
 Costs = dict[str, Scalar] | None
 
@@ -46,11 +56,52 @@ class _State:
 
 
 def read(text: str, options: Options) -> Model | DecisionProcess:
+    with suppress(ChainError):  # Reading line by line finds the fault again, and gives its place.
+        if model := _read_by_patterns(text, options):
+            return model
+    return _draft(text, options).built(options)
+
+
+def _draft(text: str, options: Options, size: int | None = None) -> Draft:
     lines = enumerate(text.split("\n"), 1)
     body = _Body(read_header(lines))
+    body.size = size or body.size
     body.read(lines)
     body.check()
-    return body.draft(options).built(options)
+    return body.draft(options)
+
+
+def _read_by_patterns(text: str, options: Options) -> Model | None:
+    """Return a chain that is laid out as Storm writes it, or None for any other file.
+
+    Apart from their numbers and their targets, most states are written alike. Each such pattern is read only once.
+    """
+    if REMARK in text or options.repair or options.start is not None:
+        return None
+    head, marker, body = text.partition("\n@model\n")
+    header = read_header(enumerate((head + marker).split("\n"), 1))
+    pieces = _STORM_MOVE.split(_COMMENT.sub("", "\n" + body))
+    before, *parts = _STORM_STATE.split(_MOVE_TO_0.join(pieces[::2]))
+    size, kinds, patterns = count(header, "nr_states"), np.array(numbered(parts[1::2])), dict.fromkeys(parts[1::2])
+    if before or "@model" in head.lower() or model_type(header) != "DTMC" or size != len(kinds):
+        return None
+    if not 0 < 2 * len(patterns) < size or parts[::2] != [*map(str, range(size))]:
+        return None
+    sample = "".join(f"\nstate {kind}{pattern}" for kind, pattern in enumerate(patterns))
+    draft = _draft(head + marker + sample, options, len(patterns))
+    table = draft.explored({0: 1}, options).table
+    # A move that cannot happen is dropped, and one that is laid out otherwise has kept its target.
+    if not len(table.targets) == sample.count(_MOVE_TO_0) == sum(len(row.moves) for row in draft.rows.values()):
+        return None
+    labels = {label: np.flatnonzero(np.isin(kinds, own)).tolist() for label, own in draft.labels.items()}
+    targets, table = np.fromiter(map(int, pieces[1::2]), np.int64), table.rows(kinds)
+    if len(labels[START_LABEL]) > 1 or len(targets) != len(table.targets) or (targets >= size).any():
+        return None
+    if len(targets) > limits_in_force().moves:
+        return None
+    ended = stuck(table.sources, targets, size)
+    table = replace(table, targets=targets, ended=ended, start={labels[START_LABEL][0]: fmpq(1)})
+    return replace(draft, labels=labels).model(Explored(tuple(range(size)), table), draft.opening_costs, options)
 
 
 def _distinct_names(actions: list[_Action]) -> list[Hashable]:

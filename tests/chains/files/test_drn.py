@@ -1,14 +1,18 @@
 import json
+import random
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
 import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sympy import Rational
 
 import chains
 from chains import Chain
 from chains._expressions.parser import read_scalar
+from chains._files import drn
 
 QVBS = Path(__file__).parents[4] / "shared" / "qvbs"
 PUBLISHED = json.loads((QVBS / "expected.json").read_text()) if QVBS.is_dir() else []
@@ -168,3 +172,51 @@ def test_several_starts_need_a_choice(load, refusal):
 )
 def test_refusals_name_the_place(refusal, old, new, words):
     assert words in refusal(COIN.replace(old, new), ".drn")
+
+
+PATTERNS = [
+    " [1]\n\taction 0 [0]\n\t\t@ : 1/3\n\t\t@ : 2/3",
+    " [0] odd\n//[x=@]\n\taction 0 [p]\n\t\t@ : p\n\t\t@ : 1-p",
+    ' [2] goal "two words"\n\taction 0 [0]\n\t\t@ : 1',
+]
+SLIPS = [
+    ("", ""),
+    (" : 1\n", " : 1\n\t\t3 : 0\n"),
+    (" : 1/3\n", " : 0\n  0 : 1/3\n"),
+    (" : 1/3\n", " : 1/4\n"),
+    (" : 1/3\n", "0 : 1/3\n"),
+    ("\n\t\t", "\n\t\t\t"),
+    ("odd", "init"),
+    ("state 7 ", "state 8 "),
+    ("state 7 ", " state 7 "),
+    ("\n20\n", "\n21\n"),
+]
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+@settings(max_examples=4)
+@given(st.integers(0, 10**6))
+def test_reading_each_pattern_once_is_the_same_as_reading_every_line(tmp_path_factory, slip, seed):
+    rng, path = random.Random(seed), tmp_path_factory.mktemp("patterns") / "game.drn"
+    states = [" [0] init\n\taction 0 [0]\n\t\t@ : 1", *rng.choices(PATTERNS, k=19)]
+    text = "@type: DTMC\n@parameters\np\n@reward_models\ntime\n@nr_states\n20\n@model\n"
+    for i, pattern in enumerate(states):
+        text += f"state {i}{pattern}\n"
+        while "@" in text[text.rindex("state") :]:
+            text = str(rng.choice([i, rng.randrange(20)])).join(text.rsplit("@", 1))
+    path.write_text(text.replace(*slip, 1))
+
+    def read():
+        try:
+            chain = chains.read(path)
+        except chains.ChainError as error:
+            return str(error)
+        return dict(chain.start), chain.absorbing, dict(chain.labels), chain.costs, [*map(chain.moves, chain.states)]
+
+    with pytest.MonkeyPatch.context() as patch:
+        if slip == ("", ""):
+            patch.delattr(drn.Draft, "built")
+        found = read()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(drn, "_read_by_patterns", lambda *_: None)
+        assert found == read()
