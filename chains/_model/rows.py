@@ -70,7 +70,10 @@ def weigh_moves(
     """Return the weight of each move and each state's total, where move m has probability tops[m]/bottoms[m]."""
     weights, commons = _over_common_denominators(tops, bottoms, offsets)
     totals = by_row(np.add, weights, offsets, empty=1)
-    suspects = [] if normalise else np.flatnonzero(totals != commons).tolist()
+    unlike = totals != commons
+    if totals.dtype == object:  # Symbols that cancel leave an fmpq, which is slower than an int.
+        totals = np.where(unlike, totals, commons)
+    suspects = [] if normalise else np.flatnonzero(unlike).tolist()
     row = next((row for row in suspects if not is_zero(totals.item(row) - commons.item(row))), None)
     if row is not None:
         chances = [divide(weight, commons.item(row)) for weight in weights[offsets[row] : offsets[row + 1]].tolist()]

@@ -157,6 +157,8 @@ class Ratio:
         return reduced(top ** abs(exponent), bottom ** abs(exponent))
 
     def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
         if not isinstance(other, Ratio | int | fmpz | fmpq):
             return NotImplemented
         a, b, c, d = self._with(other)

@@ -12,6 +12,7 @@ from flint import fmpq
 
 from chains._numbers.ratio import Ratio, Scalar
 from chains._solvers.block import DENSE_SIZE, NARROW, TINY, WIDE, is_dense
+from chains._solvers.eliminate import fills_in
 from chains._solvers.layers import Layers
 from chains._solvers.matrix import Matrix, has_symbols
 from chains._solvers.method import Method
@@ -72,11 +73,6 @@ class Structure:
         """Tell whether splitting into components would gain too little."""
         return len(self.matrix) <= TINY or 2 * self.components.sizes.max() > len(self.matrix)
 
-    @property
-    def is_tangled(self) -> bool:
-        """Tell whether most rows lie in one component, and have enough entries for elimination to fill it in."""
-        return 2 * self.components.sizes.max() > len(self.matrix) and len(self.matrix.columns) > 2 * len(self.matrix)
-
     @cached_property
     def is_deep(self) -> bool:
         """Tell whether many components follow one another in a band, so that all share much one denominator."""
@@ -113,9 +109,9 @@ def choose_methods(structure: Structure, side: np.ndarray, start: Mapping[int, S
             if size >= LONG_BAND and not is_dense(matrix) and 0 < structure.width <= NARROW:
                 yield from (Method.SHORT_VALUES, Method.CYCLIC_REDUCTION)
     if symbolic and size > FEW_UNKNOWNS:
-        if start is not None and size <= LARGEST_PENCIL and structure.is_tangled:
-            yield Method.PENCIL
         yield Method.FACTORED
+        if start is not None and size <= LARGEST_PENCIL and structure.is_one_block and fills_in(matrix):
+            yield Method.PENCIL
     numeric = not symbolic and not has_symbols(side)
     if numeric and structure.is_deep:
         # Long values would pass through every later component, at the cost of a gcd for each entry.

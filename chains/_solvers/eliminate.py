@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from chains._solvers.matrix import Matrix
 
 # Once every pivot touches this many entries, and a fifth of those left, flint's dense solver is faster.
 DENSE_FILL = 400
+HEAVY_FILL = 8
 
 
 class Elimination:
@@ -68,6 +70,17 @@ class Elimination:
     def finish_densely(self, left: list[int]) -> list[Scalar]:
         entries = [[int(i == j) - self.rows[i].get(j, 0) for j in left] for i in left]
         return solve_dense(entries, [self.sides[i] for i in left])
+
+
+def fills_in(matrix: Matrix) -> bool:
+    """Tell whether elimination would touch many entries for each row, by rehearsing it on zeros."""
+    pattern = replace(matrix, diagonal=np.ones(len(matrix), np.int64), weights=np.zeros(len(matrix.weights), np.int64))
+    work, left = Elimination(pattern, [0] * len(matrix)), HEAVY_FILL * len(matrix)
+    for k in work.cheapest_first(stop_when_dense=False):
+        if (left := left - len(work.rows[k]) * len(work.users[k])) < 0:
+            return True
+        work.remove(k)
+    return False
 
 
 def solve_by_elimination(matrix: Matrix, right_side: Sequence[Scalar | fmpq_mat], numeric: bool) -> list[Any]:

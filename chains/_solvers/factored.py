@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import pairwise
 from operator import add, sub
@@ -18,7 +18,6 @@ from chains._numbers.ratio import Ratio, Scalar, divide, irreducibles, shared_co
 from chains._solvers.eliminate import solve_by_elimination
 from chains._solvers.matrix import Matrix, objects
 from chains._solvers.substitute import Components
-from chains._solvers.vector import Vector
 
 LARGEST_COMPONENT = 6
 MOST_TERMS, HIGHEST_DEGREE = 60, 30
@@ -102,8 +101,8 @@ class Basis:
         return Factored(top, scale, tuple(powers))
 
 
-def solve_factored(components: Components, side: np.ndarray) -> Vector | None:
-    """Return all of x, or None if a component or a denominator is large, or no coefficient has a symbol."""
+def solve_factored(components: Components, side: np.ndarray, wanted: Iterable[int]) -> list[Scalar] | None:
+    """Return the wanted unknowns, or None if a component or a denominator is large, or no coefficient has a symbol."""
     if components.sizes.max() > LARGEST_COMPONENT:
         return None
     shapes: dict[Shape, int] = {}
@@ -126,7 +125,7 @@ def solve_factored(components: Components, side: np.ndarray) -> Vector | None:
                 values[row] = basis.dot(own, given)
             if not done % 16:
                 progress.update(f"{done} of {len(steps)} components")
-    return Vector(objects([*map(basis.scalar, values)]))
+    return [basis.scalar(values[row]) for row in wanted]
 
 
 def _blocks(components: Components, side: np.ndarray) -> Iterator[tuple[list[int], Shape, list[int]]]:

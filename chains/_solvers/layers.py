@@ -23,6 +23,8 @@ DIGIT_BITS, WORD_BITS = 32, 62
 LARGEST_GROWTH = 2 ** (WORD_BITS - DIGIT_BITS - 1)
 LEAST_WIDTH = 16
 """With fewer rows to a layer, the calls into numpy cost more than the arithmetic."""
+FEW_PRODUCTS = 8000
+"""So many are done before SciPy has checked its arguments."""
 MOST_KEPT = 12
 """How many layers a long value may have to wait for its last use, on average."""
 
@@ -150,8 +152,6 @@ def solve_layers(layers: Layers, side: np.ndarray, start: Mapping[int, Scalar]) 
     scaled = None if side.dtype == object else _scaled_rows(layers, side[layers.order])
     if scaled is None:
         return None
-    from scipy.sparse import csr_array
-
     offsets, columns, weights, growth = scaled
     one = len(side)  # an unknown that is always 1, so that its numerator is the denominator
     first_user, place = np.append(layers.first_user, -1), np.zeros(one + 1, np.int32)
@@ -170,11 +170,22 @@ def solve_layers(layers: Layers, side: np.ndarray, start: Mapping[int, Scalar]) 
                 np.concatenate((ends, ends[-1] + 1 + np.arange(len(kept))), dtype=np.int32),
             )
             live = np.concatenate((np.arange(first, last), kept))
-            digits, bound = csr_array(step, shape=(len(live), len(digits))) @ digits, bound * growth[k]
+            digits, bound = _product(*step, digits), bound * growth[k]
             place[live] = np.arange(len(live))
             progress.update(f"{k:,} layers left")
     top = sum(share * _joined(digits[place[layers.position[i]]]) for i, share in start.items())
     return divide(top, _joined(digits[place[one]]))
+
+
+def _product(weights: np.ndarray, columns: np.ndarray, offsets: np.ndarray, digits: np.ndarray) -> np.ndarray:
+    """Return a sparse matrix times the digits."""
+    if len(weights) * digits.shape[1] > FEW_PRODUCTS:
+        from scipy.sparse import csr_array
+
+        return csr_array((weights, columns, offsets), shape=(len(offsets) - 1, len(digits))) @ digits
+    sums = np.zeros((len(weights) + 1, digits.shape[1]), np.int64)
+    np.cumsum(weights[:, None] * digits.take(columns, axis=0), axis=0, out=sums[1:])
+    return np.diff(sums.take(offsets, axis=0), axis=0)  # The running sums may wrap round, but their differences fit.
 
 
 def _scaled_rows(layers: Layers, side: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[int]] | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,12 @@ SMALL_INTEGER = 2**52
 """Weights below this are kept in int64 arrays and are exact as floats; larger ones in object arrays."""
 SCIPY_SIZE = 150
 """Up to this many rows, a job is over before SciPy has checked its arguments, so it need not be imported."""
+SCIPY_PRODUCTS = 10**7
+"""Numpy does so many sparse products in a fraction of the time that SciPy takes to import."""
+
+
+def repays_scipy(products: int) -> bool:
+    return products > SCIPY_PRODUCTS or "scipy.sparse" in sys.modules
 
 
 def objects(values: Sequence[Scalar]) -> np.ndarray:

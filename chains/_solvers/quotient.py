@@ -18,6 +18,7 @@ from chains._solvers.matrix import (
     entries_of,
     has_symbols,
     over_one_denominator,
+    repays_scipy,
     row_offsets,
     summed,
 )
@@ -72,9 +73,11 @@ def _stable_colours(matrix: Matrix, side: np.ndarray, rounds: int) -> np.ndarray
         unit, (tops, _) = reciprocals(matrix.diagonal), over_one_denominator(side)
         weights = matrix.weights.astype(np.uint64) * unit[matrix.rows]
         colours = (tops % WORD if tops.dtype == object else tops).astype(np.uint64) * unit
-    sparse, count = matrix.sparse(weights) if len(matrix) > SCIPY_SIZE else None, 0
+    sparse, count = None, 0
     with Progress("Seeking symmetry") as progress:
-        for _ in range(rounds // ROUNDS_PER_COUNT):
+        for done in range(ROUNDS_PER_COUNT, rounds + 1, ROUNDS_PER_COUNT):
+            if sparse is None and len(matrix) > SCIPY_SIZE and repays_scipy(done * len(weights)):
+                sparse = matrix.sparse(weights)
             for _ in range(ROUNDS_PER_COUNT):
                 colours = scramble(colours)
                 if sparse is None:

@@ -90,7 +90,7 @@ class System:
             chosen = next(methods)
             if (answer := self._one_value(chosen, start, side)) is not None:
                 return answer
-            solution = None if chosen is Method.QUOTIENT else self._all_values(chosen, side)
+            solution = None if chosen in (Method.QUOTIENT, Method.FACTORED) else self._all_values(chosen, side)
         return dot(list(start.values()), [solution[i] for i in start])
 
     def _solution(self, side: np.ndarray) -> Vector:
@@ -126,6 +126,8 @@ class System:
                 if chosen is Method.TRIDIAGONAL:
                     return solve_tridiagonal(matrix, structure.ordering[0], tops, row) * share / bottom
                 return solve_triangular_band(matrix, structure.components.labels, tops, row) * share / bottom
+            case Method.FACTORED if values := solve_factored(structure.components, side, start):
+                return dot(list(start.values()), values)
             case Method.PENCIL:
                 return solve_pencil(matrix, side, start)
             case Method.CYCLIC_REDUCTION:
@@ -147,8 +149,8 @@ class System:
                 solution = solver.solve(side, LONG_BITS)
             case Method.ONE_BLOCK:
                 solution = self._whole.solve(side)
-            case Method.FACTORED:
-                solution = solve_factored(structure.components, side)
+            case Method.FACTORED if values := solve_factored(structure.components, side, range(len(side))):
+                solution = Vector(objects(values))
             case Method.COMPONENTS:
                 solution = structure.components.solve(side)
             case _:

@@ -174,7 +174,7 @@ def workloads(qvbs, folder):
         "The `pmf` of the final score in first to 300": partial(final_value, "lopsided_first_to 300", 250),
         "The `pmf` of the final column of a skew grid of 30×30": partial(final_value, "skew_grid 30", 5),
         "`lump` of first to 316, with 100,000 states": partial(lumping, "first_to 316"),
-        "`lump` of a cube with 131,072 corners": partial(lumping, "cube 17"),
+        "`lump` of a grid with 100,000 states": partial(lumping, "grid 316"),
         "`lump` of fair ruin with 100,000 states": partial(lumping, "fair_ruin 100000"),
     }
 

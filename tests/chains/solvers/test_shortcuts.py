@@ -1,5 +1,6 @@
 """The shortcuts for tiny games, layered games and tables in the order of exploring, each against the long way."""
 
+import math
 import random
 import subprocess
 import sys
@@ -107,6 +108,19 @@ for weight in (2, p):
     cube = Chain.explore(0, flips, until=63, weights=True)
     cube.steps().variance(), cube.starting_at(5).steps().mean()
 Game.explore(0, lambda k: {d: [(k + d, 0.5), (0, 0.5)] for d in (1, 2)} if k < 20 else {}).minimum()
+Chain.explore(0, lambda k: [(k ^ 1 << i, 1) for i in range(10)], until=1023, weights=True).steps().mean()
+points = lambda s: [((s[0] + 1, s[1]), 2), ((s[0], s[1] + 1), 3)]
+Chain.explore((0, 0), points, until=lambda s: 60 in s, weights=True).steps().mean()
 assert "scipy.sparse" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("few", [0, 10**9])
+def test_layers_multiply_alike_with_scipy_and_without(monkeypatch, few):
+    monkeypatch.setattr(layers, "FEW_PRODUCTS", few)
+    race = Chain.explore(
+        (0, 0), lambda s: [((s[0] + 1, s[1]), 2), ((s[0], s[1] + 1), 5)], until=lambda s: 50 in s, weights=True
+    )
+    wins = sum(math.comb(49 + lost, lost) * Fraction(2, 7) ** 50 * Fraction(5, 7) ** lost for lost in range(50))
+    assert race.probability(lambda s: s[0] == 50) == wins
