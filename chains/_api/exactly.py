@@ -14,7 +14,8 @@ from chains._display.simulations import chances_summary, reading_summary
 from chains._documents.document import Document
 from chains._documents.names import listed, quoted
 from chains._simulation.results import WHOLE, asked_label, cost_name, counted_values, is_number, part_of
-from chains._simulation.simulation import SimulationSummary, read_simulation
+from chains._simulation.routes import read_game
+from chains._simulation.simulation import SimulationSummary
 
 
 def exactly(play: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:
@@ -37,7 +38,7 @@ def exactly(play: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:
     >>> rolls.mean(), rolls.pmf(6)
     (147/10, 5/324)
     """
-    model, reading = read_simulation(play, args, kwargs)
+    model, reading = read_game(play, args, kwargs)
     return Result(Chain(model), reading)
 
 

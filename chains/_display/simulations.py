@@ -39,6 +39,8 @@ def reading_summary(reading: SimulationSummary) -> list[Block]:
         return [f"{reading.name} draws nothing."]
     rows = [[str(draw.line), draw.code, draw.outcomes] for draw in reading.draws]
     state = f"The state is made of {', '.join(reading.variables)}." if reading.variables else "No variable is kept."
+    if reading.reductions:
+        state = f"The law was found in one move: {'; '.join(reading.reductions)}."
     costs = f" Added up along the way: {', '.join(reading.counters)}." if reading.counters else ""
     return [
         f"The draws of {reading.name}:",

@@ -55,6 +55,7 @@ class SimulationSummary:
     variables: tuple[str, ...]
     counters: tuple[str, ...]
     merged: tuple[MergeNote, ...] = ()
+    reductions: tuple[str, ...] = ()
 
 
 Exploration = tuple[Model, SimulationSummary, Graph, dict[Hashable, Charging]]

@@ -1,0 +1,94 @@
+"""What one attempt has spent, saved and understood."""
+
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
+from typing import Any
+
+from chains._base.deadline import check_time
+
+FREE_WORK, FREE_POOL_WORK = 1500, 40_000
+"""This much work may be done before any has been saved, and more once hands are dealt. A unit is about an outcome."""
+SETUP_WORK, CHECK_EVERY = 5, 5000
+
+CONVOLVED = "independent sums were convolved"
+DEALT = "pools were dealt face by face"
+REUSED = "repeated experiments were solved once"
+
+
+class Unsolved(Exception):
+    """The game is not of a kind that is solved here."""
+
+
+class OverBudget(Unsolved):
+    """The game might be solved here, with more work."""
+
+
+class NeedsOrder(Unsolved):
+    """The order of a list was left out, and is read. The argument is the variable that held it, if one did."""
+
+
+class Ledger:
+    """An account of work. `saved` estimates the moves that following every draw would have taken besides.
+
+    A thrifty attempt spends no more than it has saved. `ordered` names the variables whose lists keep their order.
+    `doubts_numpy` tells that something was done which would go otherwise if a value were one of numpy's.
+    """
+
+    def __init__(self, most_work: float, most_outcomes: float, is_thrifty: bool, ordered: frozenset[str]) -> None:
+        self.most_work, self.most_outcomes, self.is_thrifty, self.ordered = (
+            most_work,
+            most_outcomes,
+            is_thrifty,
+            ordered,
+        )
+        self.work = self.saved = self.draws = 0
+        self.has_numpy = self.doubts_numpy = False
+        self.reductions: dict[str, None] = {}
+        self.notes: dict[tuple[int, str], dict[str, None]] = {}
+        self._next_check = 0.0
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        if self.work > self._next_check:
+            check_time()
+            free = FREE_POOL_WORK if DEALT in self.reductions else FREE_WORK
+            allowed = min(free + self.saved, self.most_work) if self.is_thrifty else self.most_work
+            if self.work > allowed:
+                raise OverBudget
+            self._next_check = min(allowed, self.work + CHECK_EVERY)
+
+    def hold(self, outcomes: int) -> None:
+        """Give up if a law would have too many outcomes."""
+        if outcomes > self.most_outcomes:
+            raise OverBudget
+
+    def save(self, moves: int, reduction: str) -> None:
+        if moves > 0:
+            self.saved += min(moves, 10**9)
+            self.reductions[reduction] = None
+
+
+LEDGER: ContextVar[Ledger] = ContextVar("ledger")
+
+
+class Experiments:
+    """The results of one experiment, by its inputs."""
+
+    def __init__(self) -> None:
+        self._solved: dict[Hashable, tuple[Any, int, int] | None] = {}
+
+    def result(self, inputs: Hashable, solve: Callable[[], Any]) -> Any:
+        ledger = LEDGER.get()
+        if (known := self._solved.get(inputs)) is not None:
+            ledger.draws += known[2]
+            ledger.save(known[1], REUSED)
+            return known[0]
+        if inputs in self._solved:
+            raise Unsolved  # It calls itself with the same inputs.
+        self._solved[inputs] = None
+        ledger.spend(SETUP_WORK)
+        work, saved, draws = ledger.work, ledger.saved, ledger.draws
+        result = solve()
+        draws = min(ledger.draws - draws, 2)
+        self._solved[inputs] = result, ledger.saved - saved + (ledger.work - work) * (draws > 1), draws
+        return result

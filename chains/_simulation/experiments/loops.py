@@ -1,0 +1,322 @@
+"""Loops, whose body is an experiment that is solved once for the inputs that it reads."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+from flint import fmpq
+
+from chains._model.explore import explore
+from chains._model.model import Model
+from chains._python import names
+from chains._simulation.experiments.expressions import Scope, Variables, expression, iterable, read_in, read_twice
+from chains._simulation.experiments.laws import ONE, Items, Undrawn, branches, convolved, is_whole, mixture, ordered
+from chains._simulation.experiments.ledger import LEDGER, Experiments, Unsolved
+from chains._simulation.experiments.operators import LISTS, arithmetic, as_pool, size
+from chains._simulation.experiments.pools import Pool, SortedPool
+from chains._simulation.experiments.rewriting import statements_in, with_inputs
+from chains._simulation.experiments.rows import (
+    UNSET,
+    Exits,
+    Flow,
+    Live,
+    Rows,
+    Step,
+    drawn,
+    exact,
+    live_before,
+)
+
+ITEM = "<item>"
+COUNTED_WORK = 5
+"""A counter's values are charged this many times over, since the machine may keep it as a cost and not list them."""
+
+Move = tuple[Flow, Any, tuple[int, ...], fmpq]
+"""How a turn ends, the new state or the value returned, what the counters gain, and the chance."""
+Totals = dict[tuple[int, ...], fmpq]
+
+
+class Loop:
+    """A compiled loop. `carried` names the variables that it changes and that are read later, and `added` those of them
+    that its body only adds to. These start each turn at zero, so that the turn's gain is found.
+    """
+
+    def __init__(
+        self, node: ast.For | ast.While, after: frozenset[str], scope: Scope, block: Callable[[Any, Live], Step]
+    ) -> None:
+        body, self._scope = node.body, scope
+        at_head = live_before(body, Live(frozenset(), frozenset(), after))
+        self._source, self._is_item_read, shared = None, False, set()
+        if isinstance(node, ast.For):
+            targets = names.mentioned([node.target])
+            self._is_item_read = not isinstance(node.target, ast.Name) or bool(targets & (at_head | after))
+            body = [ast.Assign([node.target], ast.Name(ITEM, ast.Load())), *body] if self._is_item_read else body
+            at_head, self._source = at_head - targets | after, iterable(node.iter, scope)
+            shared = read_twice(node.iter) | read_in(node.iter) & at_head
+        self.carried = sorted({*names.assigned(body)} & (at_head | after))
+        body, inputs = with_inputs(body, {*self.carried})
+        self.added = _only_added(body) & {*self.carried}
+        self._inputs = {name: expression(part, scope) for name, part in inputs.items()}
+        self._at_next, self._at_break = (frozenset(self.carried) & live for live in (at_head, after))
+        live = Live(self._at_next, self._at_next, self._at_break)
+        self._reads = sorted(filter(scope.is_local, live_before(body, live) - self.added - {*inputs}))
+        self._tested = {*self._reads, *names.mentioned(inputs.values())}
+        self._shared = sorted((shared | self._tested) - {ITEM})
+        self._body, self._solved = block(body, live), Experiments()
+        self._is_independent = self.added == {*self.carried} and not self._tested & self.added
+
+    def run(self, rows: Rows, exits: Exits) -> Rows:
+        after: Rows = []
+        for variables, p in drawn(rows, self._shared):
+            if self._source is None:
+                ends = _Walk(self, variables).until_it_ends()
+            else:
+                ends = [
+                    (flow, value, q * r)
+                    for runs, q in self._turns(self._source(variables))
+                    for flow, value, r in self._at_once(variables, runs) or _Walk(self, variables).through(runs)
+                ]
+            for flow, value, q in ends:
+                if flow is Flow.RETURN:
+                    exits.append((flow, value, p * q))
+                else:
+                    after.append((value, p * q))
+        return after
+
+    def _turns(self, source: Any) -> Iterable[tuple[Sequence[tuple[Any, int]], fmpq]]:
+        """Yield each way that the items may be, as runs of like ones."""
+        for items, p in branches(source):
+            self._scope.check_turns(items)
+            if not self._is_item_read:
+                yield from (([(None, count)] if count else [], p * q) for count, q in branches(size(items)))
+            elif type(items) is SortedPool or (type(items) is Pool and items.has_gaps):
+                yield from ((as_pool(ordered(hand)).runs, p * q) for hand, q in items.outcomes(None))
+            else:
+                ordered((pool := as_pool(items)).unordered)
+                yield pool.runs, p
+
+    def turn(self, variables: Variables, zeros: Variables, finish: Callable[[Exits], Any], manner: Hashable) -> Any:
+        """Return what `finish` makes of the ways that a turn can end."""
+        inputs = [code(variables) for code in self._inputs.values()]
+        read = [variables.get(name, UNSET) for name in self._reads]
+
+        def solve() -> Any:
+            if any(isinstance(value, Undrawn) for value in inputs):
+                raise Unsolved
+            given = zip([*self._inputs, *self._reads], inputs + read, strict=True)
+            exits: Exits = []
+            rows = self._body([({name: value for name, value in given if value is not UNSET} | zeros, ONE)], exits)
+            return finish([*exits, *((Flow.NEXT, row, p) for row, p in rows)])
+
+        return self._solved.result((manner, *inputs, *read), solve)
+
+    def zeros(self, variables: Variables) -> Variables:
+        return {name: _zero(exact(variables[name])) for name in self.carried if name in self.added}
+
+    def _at_once(self, variables: Variables, runs: Sequence[tuple[Any, int]]) -> Exits | None:
+        """Add up the turns if they are independent, and so are the gains of the variables."""
+        if not self._is_independent:
+            return None
+        zeros, terms = self.zeros(variables), []
+        for item, count in runs:
+            LEDGER.get().spend(1)
+            if (gains := self.turn({**variables, ITEM: item}, zeros, self._gains, (*zeros.values(),))) is None:
+                return None
+            terms.append((gains, count))
+        totals = {name: _total(variables[name], [(gains[name], count) for gains, count in terms]) for name in zeros}
+        return [(Flow.BREAK, variables | totals, ONE)]
+
+    def _gains(self, exits: Exits) -> Variables | None:
+        if any(flow is not Flow.NEXT for flow, _, _ in exits):
+            return None
+        varying = [name for name in self.carried if len({row[name] for _, row, _ in exits}) > 1]
+        if len(varying) > 1:
+            return None
+        return exits[0][1] | {name: mixture((row[name], p) for _, row, p in exits) for name in varying}
+
+    def counters(self, variables: Variables) -> list[str]:
+        return [name for name in self.carried if name in self.added - self._tested and is_whole(variables[name])]
+
+    def kept(self, flow: Flow) -> frozenset[str]:
+        return self._at_next if flow is Flow.NEXT else self._at_break
+
+
+class _Walk:
+    """A run of a loop from state to state. A state has the carried variables, but for counters that no turn reads."""
+
+    def __init__(self, loop: Loop, variables: Variables) -> None:
+        self._loop, self._variables, self._zeros = loop, variables, loop.zeros(variables)
+        self._counters = loop.counters(variables)
+        self._names = [name for name in loop.carried if name not in self._counters]
+        self._added = [place for place, name in enumerate(self._names) if name in loop.added]
+        self._manner, self._scratch = (tuple(self._counters), *self._zeros.values()), dict(variables)
+        self._ends: dict[tuple[Flow, Any], Totals] = {}
+        self._starts: dict[tuple, Totals] = {}
+        for row, p in drawn([(variables, ONE)], [name for name in self._names if name in loop.kept(Flow.NEXT)]):
+            totals = self._starts.setdefault(self._state(row, Flow.NEXT), {})
+            start = (0,) * len(self._counters)
+            totals[start] = totals.get(start, 0) + p
+
+    def _state(self, row: Variables, flow: Flow) -> tuple:
+        kept = self._loop.kept(flow)
+        return tuple([row.get(name, UNSET) if name in kept else UNSET for name in self._names])
+
+    def _finish(self, exits: Exits) -> list[Move]:
+        chances: dict[tuple, fmpq] = {}
+        for flow, value, p in exits:
+            if flow is Flow.RETURN:
+                found = [((flow, value, (0,) * len(self._counters)), p)]
+            else:
+                kept = self._loop.kept(flow)
+                found = [
+                    (
+                        (
+                            flow,
+                            self._state(row, flow),
+                            tuple(row[name] if name in kept else 0 for name in self._counters),
+                        ),
+                        q,
+                    )
+                    for row, q in drawn([(value, p)], sorted(kept))
+                ]
+            for key, q in found:
+                chances[key] = chances.get(key, 0) + q
+        return [(*key, p) for key, p in chances.items()]
+
+    def _moves(self, state: tuple) -> list[Move]:
+        variables = self._scratch
+        variables.update(zip(self._names, state, strict=True))
+        if UNSET in state:
+            variables = {name: value for name, value in variables.items() if value is not UNSET}
+        moves = self._loop.turn(variables, self._zeros, self._finish, self._manner)
+        LEDGER.get().spend(len(moves))
+        if not self._added:
+            return moves
+        found = []
+        for flow, target, gains, p in moves:
+            if flow is not Flow.RETURN:
+                values = list(target)
+                for place in self._added:
+                    if (gain := values[place]) is not UNSET:
+                        old = state[place]
+                        values[place] = (
+                            old + gain if type(old) is int is type(gain) else arithmetic(operator.add, old, gain)
+                        )
+                target = tuple(values)
+            found.append((flow, target, gains, p))
+        return found
+
+    def _spread(self, totals: Totals, moves: list[Move], playing: dict[tuple, Totals]) -> None:
+        if self._counters:
+            LEDGER.get().spend(len(totals) * len(moves) * (COUNTED_WORK if LEDGER.get().is_thrifty else 1))
+        for flow, target, gains, p in moves:
+            into = playing.setdefault(target, {}) if flow is Flow.NEXT else self._ends.setdefault((flow, target), {})
+            for counts, q in totals.items():
+                key = tuple(map(operator.add, counts, gains)) if gains else counts
+                into[key] = into[key] + p * q if key in into else p * q
+
+    def through(self, runs: Sequence[tuple[Any, int]]) -> Exits:
+        playing = self._starts
+        for item, count in runs:
+            self._scratch[ITEM] = item
+            for _ in range(count):
+                last, playing = playing, {}
+                LEDGER.get().hold(len(last))
+                for state, totals in last.items():
+                    self._spread(totals, self._moves(state), playing)
+                if not playing:
+                    return self._exits()
+        self._ends |= {(Flow.NEXT, state): totals for state, totals in playing.items()}
+        return self._exits()
+
+    def until_it_ends(self) -> Exits:
+        states = list(self._starts)
+        entries, moves, ledger = dict.fromkeys(states, 0), {}, LEDGER.get()
+        for state in states:
+            ledger.hold(len(states))
+            moves[state] = self._moves(state)
+            for flow, target, _, _ in moves[state]:
+                if flow is Flow.NEXT:
+                    if target not in entries:
+                        states.append(target)
+                    entries[target] = entries.get(target, 0) + 1
+        playing, ready = dict(self._starts), [state for state in self._starts if not entries[state]]
+        for state in ready:
+            self._spread(playing.pop(state), moves[state], playing)
+            for flow, target, _, _ in moves[state]:
+                if flow is Flow.NEXT:
+                    entries[target] -= 1
+                    if not entries[target]:
+                        ready.append(target)
+        if playing:
+            self._solve_cycles(playing, moves)
+        return self._exits()
+
+    def _solve_cycles(self, playing: dict[tuple, Totals], moves: dict[tuple, list[Move]]) -> None:
+        """Finish a walk that can return to a state, by the equations of its chain."""
+        if self._counters:
+            raise Unsolved
+        places, share = [None], sum(totals[()] for totals in playing.values())
+        numbers: dict[tuple[Flow, Any], int] = {}
+
+        def number(place: Any) -> int:
+            if place not in numbers:
+                numbers[place] = len(places)
+                places.append(place)
+            return numbers[place]
+
+        def step(source: Any) -> list[tuple[int, fmpq]]:
+            if not source:
+                return [(number((Flow.NEXT, state)), totals[()] / share) for state, totals in playing.items()]
+            return [(number((flow, target)), p) for flow, target, _, p in moves[places[source][1]]]
+
+        model = Model.of(explore(0, step, lambda source: bool(source) and places[source][0] is not Flow.NEXT))
+        if model.analysis.traps():
+            raise Unsolved
+        for end, p in model.endings().items():
+            totals = self._ends.setdefault(places[end], {})
+            totals[()] = totals.get((), 0) + share * p
+
+    def _exits(self) -> Exits:
+        exits: Exits = []
+        for (flow, value), totals in self._ends.items():
+            if flow is Flow.RETURN:
+                exits.append((flow, value, sum(totals.values())))
+                continue
+            row = {name: item for name, item in self._variables.items() if name not in self._names}
+            row |= {name: item for name, item in zip(self._names, value, strict=True) if item is not UNSET}
+            LEDGER.get().spend(len(totals))
+            for counts, p in totals.items():
+                gained = zip(self._counters, counts, strict=True)
+                exits.append((flow, row | {name: _total(row[name], [(count, 1)]) for name, count in gained}, p))
+        return exits
+
+
+def _only_added(body: Sequence[ast.stmt]) -> set[str]:
+    uses = Counter(node.id for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name))
+    additions = Counter(
+        statement.target.id  # type: ignore[union-attr]
+        for statement in statements_in(body)
+        if isinstance(statement, ast.AugAssign) and isinstance(statement.op, ast.Add | ast.Sub)
+    )
+    return {name for name, count in additions.items() if uses[name] == count}
+
+
+def _zero(value: Any) -> Any:
+    kind = type(next(iter(branches(value)))[0])
+    return Items() if kind in LISTS else kind() if kind in (str, tuple) else 0
+
+
+def _total(start: Any, terms: list[tuple[Any, int]]) -> Any:
+    if is_whole(start) and all(is_whole(term) for term, _ in terms):
+        LEDGER.get().doubts_numpy |= any(type(value) is bool for value, _ in branches(start))
+        return convolved([(start, 1), *terms])
+    for term, count in terms:
+        LEDGER.get().spend(count)
+        for _ in range(count):
+            start = arithmetic(operator.add, start, term)
+    return start

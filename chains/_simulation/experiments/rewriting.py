@@ -1,0 +1,263 @@
+"""A function's statements, rewritten so that nothing is changed in place and less is kept."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+from chains._python import names
+from chains._python.names import Definition
+from chains._simulation.experiments.ledger import Unsolved
+
+CHANGES = ("sort", "reverse", "remove", "pop")
+_NARROWING = ("min", "max")
+
+
+def plain_body(node: Definition) -> list[ast.stmt]:
+    """Return the statements with each change of a list as an assignment. A method that ends in `!` makes the copy."""
+    return _plain_block(names.body_of(node))
+
+
+def _plain_block(body: Sequence[ast.stmt]) -> list[ast.stmt]:
+    return [new for statement in body for new in _plain(statement)]
+
+
+def _plain(statement: ast.stmt) -> Iterator[ast.stmt]:
+    match statement:
+        case ast.Pass() | ast.Expr(ast.Constant()):
+            pass
+        case ast.If(test, body, otherwise):
+            yield ast.If(test, _plain_block(body), _plain_block(otherwise))
+        case ast.For(target, source, body, []):
+            yield ast.For(target, source, _plain_block(body), [])
+        case ast.While(test, body, []):
+            yield ast.While(ast.Constant(True), [ast.If(test, [], [ast.Break()]), *_plain_block(body)], [])
+        case ast.AnnAssign(target, _, ast.expr() as value):
+            yield from _plain(ast.Assign([target], value))
+        case ast.Assign([ast.Name(name)], ast.Lambda(arguments, value)):
+            yield ast.FunctionDef(name, arguments, [ast.Return(value)], [])
+        case ast.Assign([_, _, *_] as targets, ast.Constant() as value):
+            yield from _plain_block([ast.Assign([target], value) for target in targets])
+        case ast.Assign([ast.Name(name) as first, *others], value) if others and name not in names.mentioned(others):
+            copies = [ast.Assign([target], ast.Name(name, ast.Load())) for target in others]
+            yield from _plain_block([ast.Assign([first], value), *copies])
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if _are_apart(targets, values):
+            yield from (ast.Assign([target], value) for target, value in zip(targets, values, strict=True))
+        case ast.Assign([ast.Name(name) as target], ast.BinOp(ast.Name(same), ast.Add() | ast.Sub() as op, value)) if (
+            name == same
+        ):
+            yield ast.AugAssign(target, op, value)
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append"), [item], [])):
+            yield ast.AugAssign(ast.Name(name, ast.Store()), ast.Add(), ast.List([item], ast.Load()))
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method), args, keywords)) if method in CHANGES:
+            yield _change(name, method, args, keywords)
+        case ast.Delete([ast.Subscript(ast.Name(name), index)]):
+            yield _change(name, "pop", [index], [])
+        case ast.Assign([ast.Subscript(ast.Name(name), index)], value):
+            yield _change(name, "set", [index, value], [])
+        case ast.AugAssign(ast.Subscript(ast.Name(name), index), ast.Add() | ast.Sub() as op, value):
+            yield _change(
+                name, "add", [index, value if isinstance(op, ast.Add) else ast.UnaryOp(ast.USub(), value)], []
+            )
+        case ast.Assign() | ast.AugAssign(ast.Name()) | ast.Return() | ast.Break() | ast.Continue() | ast.Expr():
+            yield statement
+        case ast.FunctionDef(decorator_list=[]):
+            yield statement
+        case _:
+            raise Unsolved
+
+
+def _are_apart(targets: Sequence[ast.expr], values: Sequence[ast.expr]) -> bool:
+    is_flat = len(targets) == len(values) and all(isinstance(target, ast.Name) for target in targets)
+    return is_flat and not names.mentioned(targets) & names.mentioned(values)
+
+
+def _change(name: str, method: str, args: list[ast.expr], keywords: list[ast.keyword]) -> ast.stmt:
+    call = ast.Call(ast.Attribute(ast.Name(name, ast.Load()), f"{method}!", ast.Load()), args, keywords)
+    return ast.Assign([ast.Name(name, ast.Store())], call)
+
+
+def is_change(value: ast.AST) -> bool:
+    return isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute) and value.func.attr.endswith("!")
+
+
+def is_owned(
+    name: str, body: Sequence[ast.stmt], is_fresh: Callable[[ast.expr], bool], only_reads: Callable[[ast.Call], bool]
+) -> bool:
+    """Tell whether a variable's list is never known by another name, so that a change of it may as well make a copy.
+
+    `is_fresh` tells whether an expression gives a new list, and `only_reads` whether a call keeps no argument.
+    """
+    for statement in statements_in(body):
+        match statement:
+            case ast.Assign([ast.Name(target)], value) if target == name:
+                if not (is_change(value) or is_fresh(value)):
+                    return False
+            case ast.Assign(targets) if name in names.mentioned(targets):
+                return False
+            case ast.For(target, source, inner):
+                if name in names.mentioned([target]) | (names.mentioned([source]) & {*names.assigned(inner)}):
+                    return False
+            case ast.FunctionDef() if name in names.mentioned([statement]):
+                return False
+        kept = statement.iter if isinstance(statement, ast.For) else getattr(statement, "value", None)
+        is_looped_over = isinstance(statement, ast.For) and isinstance(kept, ast.Name)
+        if kept and not isinstance(statement, ast.Return) and not is_looped_over and _leaks(name, kept, only_reads):
+            return False
+    return True
+
+
+def _leaks(name: str, node: ast.AST, only_reads: Callable[[ast.Call], bool]) -> bool:
+    if isinstance(node, ast.Name):
+        return node.id == name
+    reads_only = isinstance(node, ast.Subscript | ast.Attribute | ast.Compare | ast.BinOp | ast.comprehension) or (
+        isinstance(node, ast.Call) and only_reads(node)
+    )
+    parts = [part for part in ast.iter_child_nodes(node) if not (reads_only and isinstance(part, ast.Name))]
+    return any(_leaks(name, part, only_reads) for part in parts)
+
+
+def statements_in(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in body:
+        yield statement
+        if isinstance(statement, ast.If | ast.For | ast.While):
+            yield from statements_in([*statement.body, *statement.orelse])
+
+
+def with_differences(body: list[ast.stmt], given: Sequence[str]) -> tuple[list[ast.stmt], list[tuple[str, str]]]:
+    """Take from one score what is added to another, if only their difference is read. Also return those pairs."""
+    starts = [
+        target.id
+        for statement in body
+        if isinstance(statement, ast.Assign) and isinstance(target := statement.targets[0], ast.Name)
+    ]
+    compared = {
+        frozenset(pair) for statement in body for node in ast.walk(statement) if (pair := _compared_names(node))
+    }
+    pairs: list[tuple[str, str]] = []
+    for kept, dropped in combinations([name for name in starts if name not in given], 2):
+        if {kept, dropped} not in compared or not _is_only_difference(body, {kept, dropped}):
+            continue
+        place = next(i for i, statement in enumerate(body) if dropped in names.mentioned([statement]))
+        match body[place]:
+            case ast.Assign([ast.Name(name) as target], value) if name == dropped and _may_be_number(value):
+                first = [ast.AugAssign(target, ast.Add(), value), *body[place + 1 :]]
+                rest = replaced(first, partial(_moved, kept, dropped))
+                body = [*body[:place], rest[0], ast.Assign([target], ast.Constant(0)), *rest[1:]]
+                pairs.append((kept, dropped))
+    return body, pairs
+
+
+def _may_be_number(value: ast.expr) -> bool:
+    match value:
+        case ast.List() | ast.ListComp() | ast.Tuple() | ast.Call(ast.Name("sorted")) | ast.Subscript(_, ast.Slice()):
+            return False
+    return True
+
+
+def _compared_names(node: ast.AST) -> set[str]:
+    match node:
+        case ast.BinOp(ast.Name(a), ast.Sub(), ast.Name(b)) | ast.Compare(ast.Name(a), [_], [ast.Name(b)]):
+            return {a, b}
+    return set()
+
+
+def _is_only_difference(body: list[ast.stmt], pair: set[str]) -> bool:
+    """Tell whether two variables are each set once, and are otherwise only added to, or compared with each other."""
+    uses, allowed = 0, 2
+    for node in (part for statement in body for part in ast.walk(statement)):
+        match node:
+            case ast.Name(name) if name in pair:
+                uses += 1
+            case ast.FunctionDef() if pair & {*names.mentioned([node]), node.name}:
+                return False
+            case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub()) if name in pair:
+                allowed += 1
+            case _ if _compared_names(node) == pair:
+                allowed += 2
+    return uses == allowed
+
+
+def _moved(kept: str, dropped: str, node: ast.AST) -> ast.AST | None:
+    match node:
+        case ast.AugAssign(ast.Name(name), op, value) if name == dropped:
+            return ast.AugAssign(
+                ast.Name(kept, ast.Store()), ast.Sub() if isinstance(op, ast.Add) else ast.Add(), value
+            )
+    return None
+
+
+def replaced(node: Any, replacement: Callable[[Any], Any]) -> Any:
+    """Return a copy of a tree, in which each outermost node that has a replacement is replaced."""
+    if isinstance(node, list):
+        return [replaced(part, replacement) for part in node]
+    if not isinstance(node, ast.AST) or isinstance(node, ast.FunctionDef):
+        return node
+    if (new := replacement(node)) is not None:
+        return new
+    copy = type(node)(**{field: replaced(value, replacement) for field, value in ast.iter_fields(node)})
+    copy.written = getattr(node, "written", node)  # type: ignore[attr-defined]
+    return copy
+
+
+def with_inputs(body: Sequence[ast.stmt], varying: set[str]) -> tuple[list[ast.stmt], dict[str, ast.expr]]:
+    """Take out of a loop's body the tests and bounds through which it reads the variables that vary between turns.
+
+    They are returned by the names that stand for them. Many states then give the body the same inputs.
+    """
+    inputs: dict[str, ast.expr] = {}
+
+    def taken_out(node: Any, changed: set[str]) -> Any:
+        def replacement(part: ast.AST) -> ast.AST | None:
+            if not (isinstance(part, ast.Compare | ast.Call | ast.BoolOp) and _is_simple(part)):
+                return None
+            read = names.mentioned([part])
+            if read & changed or not read & varying:
+                return None
+            inputs[name := f"<{ast.unparse(part)}>"] = part
+            return ast.Name(name, ast.Load())
+
+        return replaced(node, replacement)
+
+    def block(statements: Sequence[ast.stmt], changed: set[str]) -> list[ast.stmt]:
+        result: list[ast.stmt] = []
+        for statement in statements:
+            after = changed | {*names.assigned([statement])}
+            if isinstance(statement, ast.If):
+                test = statement.test
+                if _is_simple(test):
+                    test = ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), test))
+                    if not (read := names.mentioned([test])) & changed and read & varying:
+                        inputs[name := f"<{ast.unparse(test)}>"] = test
+                        test = ast.Name(name, ast.Load())
+                result.append(
+                    ast.If(taken_out(test, changed), block(statement.body, changed), block(statement.orelse, changed))
+                )
+            else:
+                result.append(taken_out(statement, after if isinstance(statement, ast.For | ast.While) else changed))
+            changed = after
+        return result
+
+    loops = [part for statement in body for part in ast.walk(statement) if isinstance(part, ast.comprehension)]
+    return block(body, names.mentioned(loop.target for loop in loops)), inputs
+
+
+def _is_simple(node: ast.AST) -> bool:
+    """Tell whether an expression is quick, and unlikely to fail where the game would not have reached it."""
+    match node:
+        case ast.Name() | ast.Constant():
+            return True
+        case ast.Call(ast.Name(name), [_, _, *_] as parts, []) if name in _NARROWING:
+            return all(map(_is_simple, parts))
+        case ast.Call(ast.Name("abs" | "len"), [part], []) | ast.UnaryOp(_, part):
+            return _is_simple(part)
+        case ast.BoolOp(_, parts):
+            return all(map(_is_simple, parts))
+        case ast.Compare(left, _, parts):
+            return all(map(_is_simple, [left, *parts]))
+        case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult(), right) | ast.BinOp(left, _, ast.Constant() as right):
+            return _is_simple(left) and _is_simple(right)
+    return False

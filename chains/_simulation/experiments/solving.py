@@ -1,0 +1,122 @@
+"""From a function to the law of its result, if it is made of experiments."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from types import FunctionType, ModuleType
+from typing import Any
+
+from flint import fmpq
+
+from chains._base.deadline import OutOfTime
+from chains._base.limits import limits_given
+from chains._python.functions import defaults_of, outer_value
+from chains._python.origins import is_library
+from chains._python.source import as_written
+from chains._simulation.experiments.expressions import Scope
+from chains._simulation.experiments.laws import Items, outcomes
+from chains._simulation.experiments.ledger import LEDGER, Ledger, NeedsOrder, OverBudget, Unsolved
+from chains._simulation.experiments.library import DICE, FUNCTIONS, ITERATORS
+from chains._simulation.experiments.operators import Table
+from chains._simulation.experiments.statements import Helper, Procedure
+from chains._simulation.results import label_of
+from chains._simulation.running.draw_notes import LISTED_RANGES, DrawNote
+from chains._simulation.running.draws import Draw
+from chains._simulation.running.generators import GeneratorStandIn, as_draw
+from chains._simulation.values.context import Refusal
+from chains._simulation.values.exact_floats import ExactFloat, real
+
+MOST_WORK, MOST_OUTCOMES = 1_000_000, 100_000
+LEAST_MOVES = 1000
+"""A game of fewer moves than this is left to the machine, whose chain shows its states."""
+_MISSING = object()
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The chance of each result, the draws that were met, and the reductions that were made."""
+
+    chances: dict[Hashable, fmpq]
+    draws: tuple[DrawNote, ...]
+    reductions: tuple[str, ...]
+
+
+def solve(play: Any, args: tuple, kwargs: dict[str, Any], is_thrifty: bool) -> Solution:
+    """Return the law of a game, or raise `Unsolved`. A thrifty attempt gives up unless it clearly gains."""
+    limits, ordered = limits_given(), frozenset[str]()
+    most = (limits.moves, limits.states) if limits else (MOST_WORK, MOST_OUTCOMES)
+    while True:
+        token = LEDGER.set(ledger := Ledger(*most, is_thrifty, ordered))
+        try:
+            return _solution(ledger, play, args, kwargs)
+        except NeedsOrder as need:
+            if not need.args[0] or need.args[0] in ordered:
+                raise
+            ordered |= {need.args[0]}
+        except (OutOfTime, OverBudget):
+            raise
+        except (Exception, Refusal) as error:
+            raise Unsolved from error
+        finally:
+            LEDGER.reset(token)
+
+
+def _solution(ledger: Ledger, play: Any, args: tuple, kwargs: dict[str, Any]) -> Solution:
+    adopt = _Constants().adopt
+    result = adopt(play).solve([adopt(arg) for arg in args], {name: adopt(arg) for name, arg in kwargs.items()})
+    chances: dict[Hashable, fmpq] = {}
+    for value, p in outcomes(result):
+        label = value if type(value) is int else label_of(value, [])
+        chances[label] = chances[label] + p if label in chances else p
+    is_small = ledger.is_thrifty and (not ledger.reductions or ledger.saved + ledger.work < LEAST_MOVES)
+    if is_small or (ledger.has_numpy and ledger.doubts_numpy) or [*chances] == [None] or sum(chances.values()) != 1:
+        raise Unsolved
+    draws = [
+        DrawNote(line, code, "; ".join([*seen][:LISTED_RANGES] + ["and others"] * (len(seen) > LISTED_RANGES)))
+        for (line, code), seen in ledger.notes.items()
+    ]
+    return Solution(chances, tuple(sorted(draws)), tuple(ledger.reductions))
+
+
+class _Constants:
+    """All that a game reaches outside itself, as values that are never changed."""
+
+    def __init__(self) -> None:
+        self._adopted: dict[int, tuple[Any, Any]] = {}
+
+    def adopt(self, value: Any) -> Any:
+        if type(value) in (int, bool, str, range, Fraction, type(None), ModuleType, GeneratorStandIn):
+            return value
+        if id(value) not in self._adopted:
+            self._adopted[id(value)] = value, self._copy(value)
+        return self._adopted[id(value)][1]
+
+    def _copy(self, value: Any) -> Any:
+        kind = type(value)
+        if id(value) in FUNCTIONS:
+            return FUNCTIONS[id(value)]
+        if any(value is function for function in (print, *ITERATORS)):
+            return value
+        if kind is float and type(number := real(value)) is ExactFloat:
+            return number
+        if kind in (list, tuple):
+            return (Items if kind is list else tuple)(map(self.adopt, value))
+        if kind in (set, frozenset):
+            return Table(dict.fromkeys(map(self.adopt, value)), set)
+        if kind in (dict, Counter):
+            return Table(kind({self.adopt(key): self.adopt(item) for key, item in value.items()}), kind)
+        if (draw := value if kind is Draw else as_draw(value)) is not None:
+            return draw if type(draw) is GeneratorStandIn else DICE[draw.function]
+        if kind is FunctionType and not is_library(value.__globals__.get("__name__")):
+            return self._helper(value)
+        raise Unsolved
+
+    def _helper(self, function: FunctionType) -> Helper:
+        outer: Callable[[str], Any] = cache(lambda name: self.adopt(outer_value(function, name, _MISSING)))
+        procedure = Procedure(as_written(function), Scope(frozenset(), outer, self.adopt, math.inf))
+        return Helper(procedure, {name: self.adopt(value) for name, value in defaults_of(function).items()}, {})

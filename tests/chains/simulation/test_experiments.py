@@ -1,0 +1,209 @@
+"""Games that are solved by their experiments, against CPython's every game and against the machine."""
+
+import pickle
+import random
+from collections import Counter
+from fractions import Fraction
+from math import comb
+
+import pytest
+import sympy
+from flint import fmpq
+
+from chains import ChainError, TooLarge, exactly, limits
+from chains._simulation.checking.law import fits
+from chains._simulation.experiments.ledger import Unsolved
+from chains._simulation.experiments.solving import solve
+from chains._simulation.simulation import read_simulation
+
+HEADER = """
+rng = np.random.default_rng()
+PAY = {0: 2, 1: 0, 2: 5}
+def die(sides=3):
+    return random.randrange(sides)
+def roll(n):
+    return [die() for _ in range(n)]
+def same(value):
+    return value
+"""
+NUMBERS = [
+    *("a", "b", "c", "1", "die()", "die(2)", "random.choice([1, 1, 4])", "(random.random() < 0.25)", "PAY[die()]"),
+    *("sum({l})", "max({l})", "min({l})", "len({l})", "{l}[0]", "{l}[-1]", "{l}.count({n})", "len(set({l}))"),
+    *("({n} + {n})", "({n} - {n})", "({n} > {n})", "({n} == {n})", "min(2, {n})", "max({n}, {n})", "({n} or {n})"),
+    *("({n} and {n})", "({n} if {n} else {n})", "({n} in {l})", "(0 < {n} < 2)", "same({n})", "({n} * 40)"),
+    *("sum(sorted({l})[1:])", "sum(v > {n} for v in {l})", "sum(v for v in {l} if v != 1)", "any({l})", "all({l})"),
+    *("max(collections.Counter({l}).values())", "sum(v > w for v, w in zip({l}, {l}))", "({l} < {l})", "(a > b)"),
+    *("sum(sorted({l}, reverse=True)[::2])", "len([v for v in {l} if die(2)])", "int(np.sort({i})[1:].sum())"),
+    *("int(({i} > 0).sum())", "({i}.max() > 1)"),
+]
+LISTS = [
+    *("x", "y", "x", "y", "roll(2)", "roll(3)", "roll(1 + die(2))", "[{n}, {n}]", "sorted({l})", "same({l})"),
+    *("sorted({l}, reverse=True)[:2]", "({l} + {l})", "[v or die(2) for v in {l}]", "list({l})", "{l}[::-1]"),
+    *("random.choices([0, 2], weights=[1, 3], k=2)", "heapq.nlargest(2, {l})", "([{n}] * 2)"),
+]
+STATEMENTS = [
+    *("{v} = {n}", "{v} += {n}", "{v} += {n}", "{v} -= {n}", "{w} = {l}", "{w}.append({n})", "{w}.sort()"),
+    *("{w}[0] += {n}", "{w}.reverse()", "{w} += [{n}]", "a, b = b, {n}", "{w}.append(1); {w}.remove(min({w}))"),
+]
+BLOCKS = ["if {n}:", "if {v} > 1:", "for _ in range(2):", "for c in range(3):", "for c in list({l}):", "while"]
+
+
+class Writer:
+    def __init__(self, seed):
+        self.random, self.loops = random.Random(seed), 0
+
+    def filled(self, text, depth=0):
+        kinds = {"n": NUMBERS, "l": LISTS, "v": "abc", "w": "xy", "i": ["rng.integers(0, 3, size=2)"]}
+        head, found, rest = text.partition("{")
+        if not found:
+            return text
+        options = kinds[rest[0]]
+        if depth > 1 or self.random.random() < 0.5:
+            options = [option for option in options if "{" not in option]
+        return head + self.filled(self.random.choice(options), depth + 1) + self.filled(rest[2:], depth)
+
+    def block(self, count, depth, in_loop):
+        lines = []
+        for _ in range(count):
+            if depth > 1 or self.random.random() < 0.6:
+                lines.append(self.filled(self.random.choice(STATEMENTS)))
+                continue
+            head = self.filled(self.random.choice(BLOCKS))
+            body = self.block(self.random.randint(1, 2), depth + 1, in_loop or not head.startswith("if"))
+            if head == "while":
+                self.loops += 1
+                lines.append(f"left{self.loops} = 3")
+                head, body = f"while left{self.loops} > 0:", [f"left{self.loops} -= 1 + die(2)", *body]
+            elif head.startswith("if") and self.random.random() < 0.4:
+                body.append(self.random.choice(["return c", *["break", "continue"] * in_loop]))
+            lines += [head, *(f"    {line}" for line in body)]
+        return lines
+
+    def game(self):
+        lines = ["a = b = 0", "c, x, y = 1, [1], [2, 0]", *self.block(self.random.randint(1, 4), 0, False)]
+        result = self.random.choice(["{n}", "{n}, {v}", "a > b", "tuple({w})", "a + b, sum({w})", "{v}"])
+        return HEADER + "def play():\n" + "".join(f"    {line}\n" for line in [*lines, self.filled(f"return {result}")])
+
+
+def law_of(play, *args):
+    chances = solve(play, args, {}, is_thrifty=False).chances
+    return {result: Fraction(int(chance.p), int(chance.q)) for result, chance in chances.items()}
+
+
+@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 900), marks=pytest.mark.thorough)])
+def test_generated_games_have_the_law_that_cpython_gives(define, enumerated, seeds):
+    compared = 0
+    for seed in seeds:
+        source = Writer(seed).game()
+        try:
+            with limits(moves=3000):
+                law = law_of(define(source))
+        except Unsolved:
+            continue
+        if (expected := enumerated(source, 600)) is not None:
+            assert law == expected, source
+            compared += 1
+    assert compared > len(seeds) / 2
+
+
+def d6():
+    return random.randint(1, 6)
+
+
+def battle(n):
+    red = blue = n
+    rounds = 0
+    while red and blue:
+        rounds += 1
+        attack = sorted([random.randint(1, 3) for _ in range(min(3, red))], reverse=True)
+        defence = sorted([random.randint(1, 3) for _ in range(min(2, blue))], reverse=True)
+        for mine, theirs in zip(attack, defence):  # noqa: B905
+            if mine > theirs:
+                blue -= 1
+            else:
+                red -= 1
+    return rounds + 100 * red
+
+
+def craps():
+    point = d6() + d6()
+    if point in (2, 3, 7, 11, 12):
+        return point in (7, 11)
+    while True:
+        throw = d6() + d6()
+        if throw in (7, point):
+            return throw == point
+
+
+def tug(n):
+    rope = 0
+    while abs(rope) < n:
+        rope += max(d6(), d6()) - 4
+    return rope
+
+
+def highest(n, kept):
+    dice = []
+    for _ in range(n):
+        dice.append(d6())
+    dice.sort()
+    return sum(dice[-kept:])
+
+
+def duel(n):
+    mine = sum(d6() for _ in range(n))
+    yours = sum(d6() for _ in range(n))
+    if mine == yours:
+        return "tie", 0
+    return "mine" if mine > yours else "yours", 1
+
+
+@pytest.mark.parametrize(("play", "args"), [(battle, (3,)), (craps, ()), (tug, (4,)), (highest, (4, 2))])
+def test_the_machine_finds_the_same_law(play, args):
+    from chains import Chain
+
+    total = Chain(read_simulation(play, args, {})[0]).total("result")
+    law = law_of(play, *args)
+    assert law == {result: total.pmf(int(result)) for result in law}
+
+
+def test_a_large_pool_is_dealt_face_by_face():
+    result = exactly(highest, 60, 20)
+    assert result.pmf(120) == Fraction(sum(comb(60, k) * 5 ** (60 - k) for k in range(20, 61)), 6**60)
+    assert result.chain.total("result").mean() == pickle.loads(pickle.dumps(result)).mean()
+    assert "dealt face by face" in str(result)
+    assert "1 to 6" in str(result)
+
+
+def test_only_the_difference_of_two_scores_is_kept():
+    ways = Counter({0: 1})
+    for _ in range(80):
+        ways = sum((Counter({total + face: count for total, count in ways.items()}) for face in range(6)), Counter())
+    result = exactly(duel, 80)
+    assert result[0].pmf("tie") == Fraction(sum(count**2 for count in ways.values()), 6**160) == 1 - result[1].mean()
+    assert "only the difference" in str(result)
+
+
+def test_small_games_and_symbols_are_left_to_the_machine():
+    def heads(n, p):
+        return sum(random.random() < p for _ in range(n))
+
+    assert "one move" not in str(exactly(duel, 1))
+    assert exactly(heads, 40, p := sympy.Symbol("p")).mean() == 40 * p
+
+
+def test_limits_and_failures_hold_in_large_games():
+    def share(n):
+        return 6 // (sum(d6() for _ in range(n)) - n)
+
+    with pytest.raises(ChainError, match="ZeroDivisionError"):
+        exactly(share, 30)
+    with limits(states=20), pytest.raises(TooLarge):
+        exactly(duel, 80)
+
+
+def test_cpython_rejects_a_wrong_law():
+    right = solve(highest, (60, 40), {}, is_thrifty=True).chances
+    assert fits(right, (highest, (60, 40), {}))
+    assert not fits({280 - total: chance for total, chance in right.items()}, (highest, (60, 40), {}))
+    assert not fits({face: fmpq(face, 21) for face in range(1, 7)}, (d6, (), {}))
