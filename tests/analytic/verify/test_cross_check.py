@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import chains
 from analytic import NoClosedForm, catalogue, check, derive
+from analytic._derive.derive import from_solves
 from analytic._quantity import domain as domains
 from analytic._quantity.domain import Domain
 from analytic._quantity.family import Family
@@ -138,7 +139,7 @@ def test_endless_special_cases_are_not_called_verified():
     with pytest.raises(NoClosedForm, match="fits many terms, but at"):
         derive(lambda n: int(n % 97 == 0))
     with pytest.raises(NoClosedForm):
-        derive(successes("2 if k*p == 1 else 1"), seconds=5)
+        from_solves(successes("2 if k*p == 1 else 1"), seconds=5)
 
 
 @pytest.mark.slow
@@ -291,7 +292,7 @@ def test_special_values_with_an_executor(pool):
         formula = derive(catalogue.load("biased-ruin").probability("win"), executor=executor, seconds=120)
         assert pickle.loads(pickle.dumps(formula))(n=10, k=3, p="1/2") == Fraction(3, 10)
         with chains.limits(states=3), pytest.raises(ChainError, match="too large"):
-            derive(toward_zero("a >= 1"), executor=executor)
+            from_solves(toward_zero("a >= 1"), executor=executor)
 
 
 @pytest.mark.slow
