@@ -30,7 +30,6 @@ def the_answer(equations: EquationsText, scope: str = "") -> Iterator[Block]:
     if any(lemma.blocks for lemma in lemmas):
         yield Heading("Evaluating the sums" if lemmas[1:] else "Evaluating the sum")
         yield from (block for lemma in lemmas for block in lemma.blocks)
-    yield Heading("The answer")
     yield Demonstration([*_conclusion(equations, lemmas)], f"Proof of the theorem{scope}")
 
 

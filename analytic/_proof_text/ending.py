@@ -16,7 +16,7 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.simplify import evident, put
 from analytic._proof_text.states import Bounds, states_in_play
 from chains._display.rules import point
-from chains._documents.blocks import Block, Demonstration, Heading, Items, Line, joined
+from chains._documents.blocks import Block, Items, Line, joined
 from chains._documents.values import equation, prose
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.view import SympyMove
@@ -25,48 +25,39 @@ Rank = tuple[sympy.Expr, ...]
 """Compared in dictionary order. It is empty if some move always ends the game."""
 
 MOST_RANKS = 40
+LONGEST_RANK = 8
+"""In operations. A longer rank is displayed once, and has a name."""
 
 
 def why_it_ends(derivation: Derivation, notation: Notation) -> Iterator[Block]:
+    """Yield the reason why the game ends, and why its linear equations have only one solution."""
     bounds = {sympy.Symbol(x): (as_sympy(a), as_sympy(b)) for x, (a, b) in derivation.certificate.bounds.items()}
-    matrix, identity = notation.matrices
-    invertible = notation.invertible
-    order = max(unknown.order for unknown in derivation.solution.problem.unknowns)
-    moments = "every moment of its length is finite" if order > 1 else "its mean length is finite"
-    yield Heading("Why the game ends")
-    yield notation.lemma(
-        prose(
-            "Until it ends, the game stays among the finitely many states where {}, which we call the states in play. "
-            f"It ends with probability 1, and {moments}. "
-            "If {} is the matrix of the one-step probabilities between states in play, and {} the identity matrix, "
-            "then {} is invertible.",
-            *(
-                joined([*states_in_play(bounds, notation)], last=" and ") or "it is not over",
-                matrix,
-                identity,
-                invertible,
-            ),
-        )
-    )
-    if notation.short:
-        yield "The proof is routine, and is left out of this short form."
+    is_bounded = len(bounds) == len(notation.game.variables)
+    where = joined([*states_in_play(bounds, notation)], last=" and ") or "it is not over"
+    opening = prose("Until it ends, the game stays among the states where {}, which we call the states in play. ", where)
+    opening = opening, f"The probabilities sum to 1{reason}. " if (reason := _why_one(notation)) else ""
+    if clock := _clock(derivation, notation):
+        yield opening, clock, " So the game ends, and the equations below have only one solution, by induction."
         return
-    over_at_once = not notation.space.parameters.implies(~put(notation.space.until, notation.game.start))
-    closed = (
-        "The start is in play" + (", unless the game is over at once." if over_at_once else "."),
-        f" From a state in play, the probabilities in the table are not negative and sum to 1{_why_one(notation)}. "
-        "Every move of positive probability either ends the game or leads to a state in play.",
-    )
-    m, t, chance = *notation.spare("mMK"), *notation.spare("tTj"), *notation.spare("cCb")
-    conclusion = prose(
-        "So there are numbers {} and {} such that, from every state in play, the game lasts more than {} steps with "
-        "probability at most {}. It then lasts more than {} steps with probability at most {}. This falls "
-        f"geometrically, so the game ends, and {moments}. "
-        "These probabilities are the row sums of {}, so the series of the powers of {} converges, "
-        "to the inverse of {}.",
-        *(m, chance < 1, m, chance, m * t, chance**t, matrix ** (m * t), matrix, invertible),
-    )
-    yield Demonstration([closed, *_progress(derivation, bounds, notation), conclusion])
+    finite = "a finite absorbing Markov chain" if is_bounded else "a Markov chain of bounded length"
+    conclusion = f"this is {finite}: it ends with probability 1, and the linear equations below have only one solution."
+    if notation.short:
+        yield opening, f"An end can be reached from each, so {conclusion}"
+        return
+    first, *rest = _progress(derivation, bounds, notation)
+    closing = f"So an end can be reached from every state, and {conclusion}"
+    yield from [(opening, first), *rest, closing] if rest else [(opening, first, " ", closing)]
+
+
+def _clock(derivation: Derivation, notation: Notation) -> Line:
+    """Return a sentence on a bounded variable that every move takes the same way, if there is one."""
+    game, space = notation.game, notation.space
+    for x in game.variables:
+        shifts = {sympy.expand(m.to[x] - x) for m in game.moves if not space.playing.implies(put(space.until, m.to) if not m.ranges else sympy.false)}
+        if x.name in derivation.certificate.bounds and x.name not in game.words.values and shifts in ({1}, {-1}):
+            verb = "raises" if shifts == {1} else "lowers"
+            return prose(f"Every move that does not end the game {verb} {{}} by 1.", x)
+    return ()
 
 
 def _why_one(notation: Notation) -> str:
@@ -98,18 +89,15 @@ def _progress(derivation: Derivation, bounds: Bounds, notation: Notation) -> Ite
         if others and playing.implies(sympy.Or(*(_helps(other, rank, notation) for other in others))):
             moves = others
     opening: Line = ()
-    if rank:
-        order = ", and compare ranks in dictionary order" if rank[1:] else ""
-        shown = point(map(notation.game.worded, rank))
-        opening = prose("To measure progress, call {} the rank of a state{}. ", shown, order)
-    lines = [_what_it_does(move, rank, notation) for move in moves]
-    closing = " Among finitely many states the rank cannot fall for ever." if rank else ""
+    shown = point(map(notation.game.worded, rank)) if rank else ""
+    if rank[1:]:
+        opening = prose("Order them by {}, as in a dictionary. ", shown)
+    lines = [_what_it_does(move, rank, shown, notation) for move in moves]
     if lines[1:]:
-        yield opening, "In each state in play, at least one of the following applies:"
-        yield Items([(line, ".") for line in lines])
-        yield from [closing.strip()] if closing else []
+        yield opening, "In each, at least one of the following applies:"
+        yield Items([(line, ".") for line in dict.fromkeys(lines)])
     else:
-        yield opening, "In each state in play, ", lines[0], ".", closing
+        yield opening, "In each, ", lines[0], "."
 
 
 def _from_zero(rank: sympy.Expr, notation: Notation) -> sympy.Expr:
@@ -128,7 +116,7 @@ def _ranks(checked: sympy.Expr, bounds: Bounds) -> list[Rank]:
         return [(), (checked,)]
     distances = [d for x, (low, high) in bounds.items() if low != high for d in (x, _without_number(high) - x)]
     pairs = [(a, b) for a, b in permutations(distances, 2) if not (a + b).free_symbols.isdisjoint(bounds)]
-    return [(), *((distance,) for distance in distances), *pairs[:MOST_RANKS], (checked,)]
+    return [(), *((distance,) for distance in distances), *pairs[:MOST_RANKS], *([(checked,)] if sympy.count_ops(checked) <= LONGEST_RANK else [])]
 
 
 def _is_plain(rank: sympy.Expr) -> bool:
@@ -165,17 +153,17 @@ def _helps(move: SympyMove, rank: Rank, notation: Notation) -> Boolean:
     return sympy.And(move.when, is_possible, put(notation.space.until, move.to) | _lowers(move, rank))
 
 
-def _what_it_does(move: SympyMove, rank: Rank, notation: Notation) -> Line:
+def _what_it_does(move: SympyMove, rank: Rank, shown: Line, notation: Notation) -> Line:
     game, helps = notation.game, _helps(move, rank, notation)
     facts = notation.space.playing.also(helps)
     if facts.implies(put(notation.space.until, move.to)):
         effect: Line = "ends the game"
     elif not facts.implies(_lowers(move, rank)):
-        effect = "ends the game or lowers the rank"
+        effect = prose("ends the game or lowers {}", shown)
     elif not rank[1:] and (fall := sympy.expand(rank[0] - put(rank[0], move.to))).is_number:
-        effect = prose("lowers the rank by {}", fall)
+        effect = prose("lowers {} by {}", shown, fall)
     else:
-        effect = "lowers the rank"
+        effect = prose("lowers {}", shown)
     chance = game.worded(evident(facts, move.probability))
     where = notation.plainly(notation.space.playing, helps)
     return prose(
@@ -190,14 +178,13 @@ def _what_it_does(move: SympyMove, rank: Rank, notation: Notation) -> Line:
 def _on_average(derivation: Derivation, notation: Notation) -> Iterator[Block]:
     rank, name = derivation.certificate.rank, notation.function("RWY")(*notation.game.variables)
     steps = (step for part in derivation.obligations if part.name == ENDING for step in part.steps)
-    yield "To measure progress, give each state in play the rank"
-    yield equation(name, notation.game.worded(notation.neat(as_sympy(rank))), end=".")
+    yield "To measure progress, give each the rank"
+    yield equation(name, notation.game.worded(notation.factored(notation.neat(as_sympy(rank)))), end=".")
     if identity := identity_in(steps, rank - 1):
         yield prose(
             "Count it as 0 once the game has ended. We check the equation that its mean after one move is {}.", name - 1
         )
         yield from algebra(identity, notation, "that equation")
     yield (
-        "In each state in play, then, some move of positive probability ends the game or lowers the rank, "
-        "which cannot fall for ever among finitely many states."
+        f"In each state in play{', then,' if identity else ''} some move of positive probability ends the game or lowers the rank."
     )

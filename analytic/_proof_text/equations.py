@@ -13,6 +13,7 @@ from analytic._proof_text.cases import claimed
 from analytic._proof_text.conditions import forced
 from analytic._proof_text.differences import by_differences
 from analytic._proof_text.flow import flow_argument
+from analytic._proof_text.idea import by_first_step
 from analytic._proof_text.inclusion_exclusion import term_by_term
 from analytic._proof_text.lattice import lattice_argument
 from analytic._proof_text.lemmas import by_telescoping
@@ -25,21 +26,21 @@ from chains._documents.blocks import Block, Demonstration, Heading, Line, Math, 
 from chains._documents.values import equation, maths, prose
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import TRUE, Expr, Name, Sum, sum_of
+from chains._rules.measure import total_named
 from chains._rules.view import SympyMove
 
 _TITLES = ("The probability", "The mean", "The second moment", "A higher moment")
-_UNIQUE = "With the values at the end fixed, these are linear equations with the matrix {}. It is invertible by Lemma 1"
+_UNIQUE = "These equations have only one solution"
 _LETTERS = ("uwU", "hgE", "gwM")
 
 
 class EquationsText:
-    """The text on the first-step equations. `sources` gathers the references to those that give the unknowns. `enough`
-    says why it is enough to exhibit a solution, if Lemma 1 does not.
+    """The text on the first-step equations. `sources` gathers the references to those that give the unknowns.
 
-    `enough` says why it is enough to exhibit a solution, if Lemma 1 does not.
+    `enough` says why it is enough to exhibit a solution.
     """
 
-    def __init__(self, derivation: Derivation, notation: Notation, enough: str = "") -> None:
+    def __init__(self, derivation: Derivation, notation: Notation, enough: str = _UNIQUE) -> None:
         solution, self.enough = derivation.solution, enough
         self.derivation, self.solution, self.notation, self.game = derivation, solution, notation, notation.game
         self.unknowns = solution.problem.unknowns
@@ -91,7 +92,7 @@ class EquationsText:
             return prose("the probability that the game ends with {}", self._event(unknown))
         cost = self.solution.problem.cost
         power = {1: "", 2: "square of the ", 3: "cube of the "}.get(unknown.order, f"{unknown.order}th power of the ")
-        total = "number of steps" if cost is None else f"total of “{cost}”"
+        total = total_named(cost)
         text = f"the expected {power}{total} still to come"
         if unknown.event == TRUE:
             return text
@@ -130,11 +131,22 @@ class EquationsText:
         if any((move.probability > 0) in move.when.walk() for move in self.solution.space.moves):
             yield "A term with probability 0 is left out, since it may name a state that cannot occur."
         if derived := by_differences(self.derivation, solved, self.notation, name, stated):
+            self.notation.ideas.append(
+                "The game moves one place at a time, as a birth-and-death chain. So its total splits into the passages "
+                "from each state to the next, and first-step analysis gives the mean of each passage."
+            )
             yield from derived
             return
-        enough = self.enough or prose(_UNIQUE, self.notation.invertible)
-        yield enough, f", so it is enough to check that {stated} satisfies them. ", self._at_the_end(solved, stated)
+        yield self.enough, f", so it is enough to check that {stated} satisfies them. ", self._at_the_end(solved, stated)
         checked = term_by_term(self.derivation, solved, self.notation, stated)
+        if checked:
+            self.notation.ideas.append(
+                "The wait for the last of several things is, by inclusion and exclusion, an alternating sum of waits "
+                "for the first of some of them. We check that sum by first-step analysis."
+            )
+        elif not self.notation.ideas:
+            is_sole = not self.unknowns[1:] and unknown.event == TRUE or not unknown.order
+            self.notation.ideas.append(by_first_step(self._shown[-1] if is_sole else None, unknown.order, problem.cost is None))
         if checked := checked or self._with_standard_sums(number, solved, first_step.reference):
             yield from checked
         else:

@@ -45,8 +45,11 @@ def flow_argument(flow: CheckedVisits, notation: Notation, name: type, meaning: 
         lemma,
         Demonstration([*_balance(flow, row, visits, notation, stated.reference)]),
     ]
-    if not formula.has(x):
-        blocks.append("So the game spreads itself evenly: on average, every state in play is visited equally often.")
+    even = " It turns out to spread itself evenly: every state is visited equally often." * (not formula.has(x))
+    notation.ideas.append(
+        f"Count how often the game visits each state on average, by balancing the flow into it.{even} "
+        "By linearity of expectation, the answer is the sum of what these visits contribute."
+    )
     each = notation.neat(as_sympy(flow.reward), notation.space.playing)
     ending = "" if flow.unknown.order else " (the chance that it ends the game in that way)"
     blocks += [
@@ -77,7 +80,7 @@ def _balance(flow: CheckedVisits, row: SympyRow, visits: type, notation: Notatio
     inside = row.facts(notation.space)
     arrivals = [(SympyMove.of(move), [*map(as_sympy, sources)]) for move, sources in flow.arrivals]
     yield prose("A visit to {} is either the start of the game or an arrival. Run each move backward:", x)
-    yield Items([_arrival(row, move, sources, notation) for move, sources in arrivals])
+    yield Items([*dict.fromkeys(_arrival(row, move, sources, notation) for move, sources in arrivals)])
     terms = [maths(indicator(game.worded(sympy.Eq(x, game.start[x]))))]
     pairs = [(move, source) for move, sources in arrivals for source in sources]
     for (move, source), term in zip(pairs, flow.identity.goal.parts[1].parts[1:], strict=True):
@@ -90,7 +93,7 @@ def _balance(flow: CheckedVisits, row: SympyRow, visits: type, notation: Notatio
         "source is in play and the move does arrive:"
     )
     yield (balance := notation.numbered(long_equation(visits(x), terms, ".")))
-    yield only_solution(notation, stated)
+    yield only_solution(stated)
     cases = cases_of(flow.identity)
     if flow.visits.names or len(cases) > EVEN_CASES_IN_TEXT or any(case.final.names for case in cases):
         yield from algebra(flow.identity, notation, balance.reference)
@@ -108,12 +111,8 @@ def _balance(flow: CheckedVisits, row: SympyRow, visits: type, notation: Notatio
     yield f"So {balance.reference} holds in every state in play."
 
 
-def only_solution(notation: Notation, stated: str) -> Line:
-    return prose(
-        "The matrix of these equations is the transpose of {}, which is invertible by Lemma 1. So they have only one "
-        "solution, and it is enough to check that {} satisfies them.",
-        *(notation.invertible, stated),
-    )
+def only_solution(stated: str) -> Line:
+    return f"These equations have only one solution, so it is enough to check that {stated} satisfies them."
 
 
 def _arrival(row: SympyRow, move: SympyMove, sources: list[sympy.Expr], notation: Notation) -> Line:

@@ -22,6 +22,10 @@ from chains._expressions.tree import Expr, If, Name, Sum
 
 def lattice_argument(boundary: Boundary, notation: Notation, name: type, meaning: Line) -> tuple[list[Block], str]:
     """Return the argument on a lattice and a reference to its result. `meaning` says what the unknown `name` is."""
+    notation.ideas.append(
+        "The game is a path in a lattice. Counting paths gives the chance that it passes through each point, and by "
+        "linearity of expectation we add up what the points contribute."
+    )
     game, visits = notation.game, notation.function("vwV")
     here = visits(*game.variables)
     over = notation.space.until.xreplace(game.start)
@@ -99,7 +103,7 @@ def _balance(boundary: Boundary, visits: type, notation: Notation, stated: str) 
         "such an arrival is possible:"
     )
     yield (balance := notation.numbered(long_equation(visits(*game.variables), terms, ".")))
-    yield only_solution(notation, stated)
+    yield only_solution(stated)
     yield from algebra(boundary.identity, notation, balance.reference)
 
 

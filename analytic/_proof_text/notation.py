@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 import sympy
 from sympy.logic.boolalg import Boolean
@@ -16,19 +16,38 @@ from analytic._checker.check import Derivation
 from analytic._proof_text.conditions import needed, plainly
 from analytic._proof_text.shorthand import shorthand_for
 from analytic._proof_text.simplify import in_factors, neat
+from chains import ChainError
 from chains._display.rules import point
 from chains._documents.blocks import Block, Equation, Heading, Line, Math, Statement
-from chains._documents.values import maths, prose
+from chains._documents.values import prose
+from chains._expressions.evaluate import value_at
+from chains._numbers.convert import to_scalar
+from analytic._formula.textbook import textbook
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Sum
 from chains._rules.view import SympyMove, SympyRules
 
 
+class Argument(NamedTuple):
+    """An argument is the proof of a theorem, with its `idea` in a sentence or two."""
+
+    idea: Line
+    blocks: list[Block]
+
+
 class Notation:
     """The notation of a page hands out numbers in the order of asking, so a page is built from its top down."""
 
-    def __init__(self, derivations: Sequence[Derivation], game: SympyRules, short: bool = False) -> None:
-        """Choose letters that suit all the derivations, and serve the first of them."""
+    def __init__(
+        self,
+        derivations: Sequence[Derivation],
+        game: SympyRules,
+        short: bool = False,
+        samples: Sequence[Mapping[sympy.Symbol, sympy.Expr]] = (),
+    ) -> None:
+        """Choose letters that suit all the derivations, and serve the first. `samples` are admitted parameters."""
+        self.samples = samples
+        self.ideas: list[Line] = []
         self.game, self.space, self.short = game, SympySpace(derivations[0].solution.space, game), short
         self.appendix: list[Block] = []
         solutions = [
@@ -56,14 +75,17 @@ class Notation:
     def state(self) -> Math:
         return point(self.game.variables)
 
-    @cached_property
-    def matrices(self) -> tuple[sympy.Symbol, sympy.Symbol]:
-        """Return the letters for the one-step probabilities in play, and for the identity."""
-        return sympy.Symbol(self.letter("QM")), sympy.Symbol(self.letter("IJ"))
+    def agree(self, *sides: sympy.Expr) -> bool:
+        """Tell whether formulas in the parameters have exactly the same value at each of the samples."""
+        places = [{x.name: to_scalar(value) for x, value in sample.items()} for sample in self.samples]
+        try:
+            return all(len({value_at(side, place) for side in sides}) == 1 for place in places)
+        except ChainError:
+            return False
 
-    @property
-    def invertible(self) -> Math:
-        return maths(self.matrices[1] - self.matrices[0])
+    def stated(self, formula: sympy.Expr) -> sympy.Expr:
+        """Return the formula as the theorem prints it, which is a form for printing only."""
+        return textbook(self.gathered(formula))
 
     def scope(self) -> Line:
         """Return the opening of a statement about all admitted parameters."""

@@ -1,8 +1,8 @@
-"""The order of the page: the game, the theorem, the lemmas, its proof, a table, the trust, and the appendix."""
+"""The order of the page: the game, the theorem, its idea, its proof, the checks, and the appendix."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import sympy
 
@@ -11,7 +11,13 @@ from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
 from analytic._proof_text.ending import why_it_ends
 from analytic._proof_text.equations import EquationsText
-from analytic._proof_text.notation import Notation
+from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.idea import idea_of
+from analytic._proof_text.picture import picture_of
+from analytic._proof_text.stages import by_stages
+from analytic._proof_text.theorem import in_figures, in_parts
+from chains._documents.plain import line_text
+from chains._numbers.convert import to_scalar
 from analytic._quantity.domain import Domain, Point
 from chains import Document, Question
 from chains._api.access import phrase_of, sympy_rules_of
@@ -28,10 +34,9 @@ LONGEST_CELL = 50
 ACROSS = 65
 """In letters. A table that is no wider runs across the page."""
 _TRUST = (
-    "The program analytic-chains checked this theorem for all the values in its statement. It checked each identity by "
-    "exact cancellation, and the side conditions with the Z3 theorem prover: which states can occur, that no "
-    "probability is negative, that the game ends, and that every expression is defined. Where the text cites a "
-    "standard identity or derives a formula, the program checked the result by substitution, telescoping or induction."
+    "The program analytic-chains checked the theorem for all the values in its statement: identities by exact "
+    "cancellation, and side conditions with the Z3 theorem prover. Where the text cites a standard result, the program "
+    "checked the conclusion by substitution, telescoping or induction."
 )
 _LEAN = (
     " The theorem was also exported to Lean, whose kernel accepted it from the standard axioms alone, with real "
@@ -50,12 +55,11 @@ def write_up(
     by_lean: bool = False,
 ) -> Document:
     """Return the page of a proof. The `short` form leaves out the routine parts."""
-    notation = Notation([derivation], sympy_rules_of(question.rules), short)
-    blocks = opening(question, formula, notation)
+    notation = Notation([derivation], sympy_rules_of(question.rules), short, _samples(formula._domain, solves))
     with shorthand(notation.shorthand.in_full):
-        equations = EquationsText(derivation, notation)
-        blocks += [*why_it_ends(derivation, notation), *equations.blocks()]
-        blocks += the_answer(equations)
+        argument = by_stages(derivation, notation) or _in_general(derivation, notation)
+    blocks = opening(question, formula, notation, argument.idea, derivation)
+    blocks += argument.blocks
     if short_form is not None:
         blocks += [
             (
@@ -66,22 +70,46 @@ def write_up(
             equation(short_form._everywhere(), end="."),
         ]
     if not short:
-        blocks += _table(formula.expr, formula._domain, solves)
+        blocks += [Heading("Checks"), *_table(formula.expr, formula._domain, solves)]
         blocks += [f"{formula._caveat} The proof covers them all the same."] if formula._caveat else []
-        blocks += [Heading("What was checked, and how"), (_TRUST, _LEAN if by_lean else ""), *notation.appendix]
-    return Document(explained(blocks), question.rules.title or "A proof")
+        blocks += [(_TRUST, _LEAN if by_lean else ""), *notation.appendix]
+    return Document(explained(blocks), title_of(question))
 
 
-def opening(question: Question, formula: Formula, notation: Notation) -> list[Block]:
-    """Return the blocks for the game, the theorem, and the letter for a ratio."""
+def _in_general(derivation: Derivation, notation: Notation) -> Argument:
+    equations = EquationsText(derivation, notation)
+    blocks = [Heading("Why the game ends"), *why_it_ends(derivation, notation), *equations.blocks()]
+    blocks += the_answer(equations)
+    return Argument(idea_of(derivation, notation), blocks)
+
+
+def _samples(domain: Domain, points: Iterable[Point]) -> list[dict[sympy.Symbol, sympy.Expr]]:
+    reals = {sympy.Symbol(name): value for name, value in domain.typical_reals.items()} if domain.reals else {}
+    scalars = {x.name: to_scalar(value) for x, value in reals.items()}
+    admitted = (point for point in points if domain.admits(point, scalars))
+    return [{**dict(zip(domain.integers, map(sympy.Integer, point), strict=True)), **reals} for point in admitted]
+
+
+def title_of(question: Question) -> str:
+    """Return the puzzle's own title, or else what is asked."""
+    asked = line_text(phrase_of(question)).replace("==", "=").replace("*", "")
+    return question.rules.title or asked[:1].upper() + asked[1:]
+
+
+def opening(
+    question: Question, formula: Formula, notation: Notation, idea: Line, drawn: Derivation | None = None
+) -> list[Block]:
+    """Return the blocks for the game and its picture, the theorem, its idea and size, and the letter for a ratio."""
     game, letters = notation.game, notation.shorthand
     if legend := letters.legend():
         game = SympyRules(game.inert, game.words, (legend, *map(letters.in_line, game.notes)))
     with shorthand(letters.in_letters):
         return [
-            Heading("The game"),
             *describe_rules(game, question.rules.description, [question.cost or ""]),
+            *(picture_of(drawn, notation) if drawn else ()),
             *_theorem(question, formula, notation),
+            (Strong("Idea."), " ", idea),
+            *in_figures(question, formula),
             *_ratio(notation),
         ]
 
@@ -95,9 +123,8 @@ def _ratio(notation: Notation) -> Iterator[Block]:
 
 def _theorem(question: Question, formula: Formula, notation: Notation) -> Iterator[Block]:
     scope: Line = ("For ", formula._domain.phrase()) if formula.parameters else "In this game"
-    yield Statement(
-        [prose("{}, {} is", scope, phrase_of(question)), equation(notation.gathered(formula.expr), end=".")]
-    )
+    stated = in_parts(notation.stated(formula.expr), notation)
+    yield Statement([prose("{}, {} is", scope, phrase_of(question)), *stated])
     if formula._domain.remark:
         yield formula._domain.remark
 
@@ -114,7 +141,4 @@ def _table(formula: sympy.Expr, domain: Domain, solves: Mapping[Point, sympy.Exp
     widths = (max(set_width(cell.latex) for cell in row if isinstance(cell, Math)) + 2 for row in rows)
     if sum(widths) <= ACROSS and domain.integers:
         header, *rows = map(list, zip(header, *rows, strict=True))
-    opening = (
-        "This is no part of the proof. We compare the formula with an exact solution of the game's linear equations:"
-    )
-    return [Heading("A check in small cases"), opening, TextTable(header, rows)]
+    return ["The formula agrees with an exact solution of the game in small cases:", TextTable(header, rows)]

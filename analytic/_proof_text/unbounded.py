@@ -10,7 +10,7 @@ from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
 from analytic._proof_text.equations import EquationsText
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.page import opening
+from analytic._proof_text.page import opening, title_of
 from chains import Document, Question
 from chains._api.access import sympy_rules_of
 from chains._documents.blocks import Block, Heading
@@ -19,6 +19,10 @@ from chains._documents.shorthand import shorthand
 from chains._documents.values import equation, prose
 from chains._expressions.to_sympy import as_sympy
 
+_IDEA = (
+    "First-step analysis gives linear equations, and we write down a solution. The drift of the game shows that, of "
+    "their many solutions, this is the right one."
+)
 _MANY = (
     "There are infinitely many states, so the first-step equations may have many solutions. Apply them t times: the "
     "value of a solution at the start is what the games that have ended by then give, plus a remainder from the games "
@@ -59,7 +63,7 @@ def write_up_unbounded(
     short: bool = False,
 ) -> Document:
     notation = Notation(derivations, sympy_rules_of(question.rules), short)
-    blocks = [*opening(question, formula, notation), Heading("Which solution is the right one"), _MANY]
+    blocks = [*opening(question, formula, notation, _IDEA), Heading("Which solution is the right one"), _MANY]
     with shorthand(notation.shorthand.in_full):
         for number, (case, derivation) in enumerate(zip(cases, derivations, strict=True), 1):
             if cases[1:]:
@@ -67,7 +71,7 @@ def write_up_unbounded(
             blocks += _case(case, derivation, notation.for_case(derivation), " in this case" if cases[1:] else "")
     if not short:
         blocks += [Heading("What was checked, and how"), _TRUST, *notation.appendix]
-    return Document(explained(blocks), question.rules.title or "A proof")
+    return Document(explained(blocks), title_of(question))
 
 
 def _case(case: ParameterCase, derivation: Derivation, notation: Notation, scope: str) -> Iterator[Block]:

@@ -69,7 +69,17 @@ class Demonstration:
     name: str = "Proof"
 
 
-PlainBlock: TypeAlias = Line | Heading | Equation | TextTable | Items
+@dataclass(frozen=True)
+class Picture:
+    """A picture has `states` in a row, with None for a gap. The `arrows` and `ends` name them by their places."""
+
+    states: Sequence[Math | None]
+    arrows: Sequence[tuple[int, int, Math | None]]
+    ends: Sequence[int]
+    caption: Line
+
+
+PlainBlock: TypeAlias = Line | Heading | Equation | TextTable | Items | Picture
 Block: TypeAlias = PlainBlock | Statement | Demonstration
 
 

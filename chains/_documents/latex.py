@@ -11,16 +11,19 @@ from chains._documents.blocks import (
     Items,
     Line,
     Math,
+    Picture,
     Statement,
     Strong,
     TextTable,
 )
 from chains._documents.escape import latex_text
+from chains._documents.picture import picture_latex
 
 PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern,amsmath,amssymb,amsthm,graphicx}
-\usepackage[a4paper,margin=2.6cm]{geometry}
+\usepackage[a4paper,hmargin=2.6cm,vmargin=2.2cm]{geometry}
+\IfFileExists{pict2e.sty}{\usepackage{pict2e}}{}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 """
@@ -69,6 +72,9 @@ def _block(block: Block) -> str:
             return rf"\[ \fitline{{$\displaystyle {latex}$}} \]"
         case Equation(latex, _, number):
             return rf"\begin{{equation}} \fitline[0.9]{{$\displaystyle {latex}$}} \tag{{{number}}} \end{{equation}}"
+        case Picture(caption=caption):
+            drawn = f"{picture_latex(block)}\\\\\n{{\\small {_line(caption)}}}"
+            return f"\\medskip\\noindent\\parbox{{\\linewidth}}{{\\centering{drawn}}}\\medskip"
         case Items(lines):
             items = "".join(f"\\item {_line(line)}\n" for line in lines)
             return f"\\begin{{itemize}}\\setlength{{\\itemsep}}{{0pt}}\n{items}\\end{{itemize}}"

@@ -1,6 +1,7 @@
 """Documents as Markdown with MathJax, for Jupyter and for blogs."""
 
 import re
+from base64 import b64encode
 from collections.abc import Sequence
 
 from chains._documents.blocks import (
@@ -10,12 +11,14 @@ from chains._documents.blocks import (
     Items,
     Line,
     Math,
+    Picture,
     PlainBlock,
     Strong,
     TextTable,
     flattened,
 )
 from chains._documents.escape import markdown_text
+from chains._documents.picture import picture_svg
 
 _SPELLINGS = {
     r"\,": r"\thinspace",
@@ -50,6 +53,9 @@ def _block(block: PlainBlock) -> str:
             return f"$${_maths(latex)}$$"
         case Equation(latex):  # GitHub garbles \tag
             return rf"$${_maths(latex)} \qquad {block.reference}$$"
+        case Picture(caption=caption):
+            image = b64encode(picture_svg(block).encode()).decode()
+            return f"![A diagram of the chain](data:image/svg+xml;base64,{image})\n\n{_paragraph(caption)}"
         case Items(lines):
             return "\n".join(f"- {_paragraph(line)}" for line in lines)
         case TextTable(header, rows):

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from chains._documents.blocks import Block, Equation, Heading, Items, Line, PlainBlock, Statement, TextTable, flattened
+from chains._documents.blocks import Block, Equation, Heading, Items, Line, Picture, PlainBlock, Statement, TextTable, flattened
 from chains._documents.names import printable
 
 PAGE_WIDTH = 112
@@ -12,7 +12,7 @@ NARROWEST_COLUMN = 24
 
 
 def to_text(blocks: Sequence[Block], title: str) -> str:
-    text = printable(title)
+    text, blocks = printable(title), [block for block in blocks if not isinstance(block, Picture)]
     for previous, block in zip([None, *blocks], blocks, strict=False):
         spaced = isinstance(block, Heading | TextTable) or isinstance(previous, TextTable)
         if text:
@@ -35,6 +35,8 @@ def _block(block: PlainBlock) -> str:
             return f"    {printable(text)}"
         case Equation(_, text):
             return f"    {printable(text)}    {block.reference}"
+        case Picture():
+            return ""
         case Items(lines):
             return "\n".join(_wrapped(line_text(line), "  - ") for line in lines)
         case TextTable(header, rows):

@@ -45,7 +45,7 @@ def equation(*sides: sympy.Basic | Math, end: str = "") -> Equation:
     """Return a displayed chain of equalities, broken at its signs and between terms where it is long."""
     pieces = [side if isinstance(side, Math) else maths(side) for side in sides]
     text = " = ".join(piece.text for piece in pieces) + end
-    if len(pieces) < 2 or sum(_width(side) for side in sides) < LINE_WIDTH:
+    if sum(_width(side) for side in sides) < LINE_WIDTH or not (sides[1:] or _lines(sides[0])[1:]):
         return Equation(_ended(" = ".join(piece.latex for piece in pieces), end), text)
     short_left = _width(sides[0]) < LINE_WIDTH / 3
     lines = [] if short_left else [f"&{line}" for line in _lines(sides[0])]

@@ -74,8 +74,7 @@ class Measure:
 
         def part(term: Term) -> Line:
             if term.is_charged:
-                name = "steps" if term.of is None else term.of
-                return f"number of {name}" if name.endswith("s") else f"total of “{name}”"
+                return total_named(term.of)
             return f"{term.kind} value of ", shown(term.of)
 
         if self.lone:
@@ -87,3 +86,9 @@ class Measure:
         if self.constant != ZERO:
             parts.append(maths(as_sympy(self.constant)))
         return ("sum of " if parts[1:] else "value of ", joined(parts, last=" and "))
+
+
+def total_named(cost: str | None) -> str:
+    """Return words for the total of a cost, or of the steps, that can follow "the"."""
+    name = "steps" if cost is None else cost
+    return name if name == "result" else f"number of {name}" if name.endswith("s") else f"total of “{name}”"

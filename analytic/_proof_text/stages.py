@@ -1,0 +1,200 @@
+"""A game that passes through its stages in order: a sum of geometric waits, or of one amount for each step."""
+
+
+from dataclasses import dataclass
+
+import sympy
+
+from analytic._checker.check import Derivation
+from analytic._proof_text.lemmas import written
+from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
+from analytic._proof_text.simplify import cancels, evident, has_value, is_same
+from analytic._proof_text.unevaluated import plus
+from chains._documents.blocks import Block, Demonstration, Line, Math, joined
+from chains._documents.values import equation, maths, prose
+from chains._expressions.to_sympy import as_sympy
+from chains._rules.view import SympyMove
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The variable `x` goes from `first` to `last`, and then ends the game. A step moves it on with chance `forward`.
+
+    What a step adds has the `mean`, and the mean `square` if that is known. All three depend on the stage alone.
+    """
+
+    x: sympy.Symbol
+    way: int
+    first: sympy.Expr
+    last: sympy.Expr
+    forward: sympy.Expr
+    mean: sympy.Expr
+    square: sympy.Expr | None
+
+    def series(self, term: sympy.Expr) -> UnevaluatedSum:
+        return UnevaluatedSum(term, self.x, *(self.first, self.last)[:: self.way])
+
+
+def by_stages(derivation: Derivation, notation: Notation) -> Argument | None:
+    """Return the whole proof of a mean or a variance, if the game has stages and their sum is a standard one."""
+    problem = derivation.solution.problem
+    if problem.event is not None or problem.given is not None or (problem.order > 1 and not problem.is_variance):
+        return None
+    found = (_stages(x, way, derivation, notation) for x in notation.game.variables for way in (1, -1))
+    if (stages := next(filter(None, found), None)) is None:
+        return None
+    p, mean, square = stages.forward, stages.mean, stages.square
+    is_steady = square is not None and cancels(square - mean**2)
+    if not problem.is_variance:
+        term = mean / p
+    elif square is not None and p == 1:
+        term = square - mean**2
+    elif is_steady:
+        term = mean**2 * (1 - p) / p**2
+    else:
+        return None
+    series = stages.series(notation.factored(sympy.factor(term)))
+    opening = sympy.S.Zero if problem.is_variance else notation.game.opening_costs.get(problem.cost or "", sympy.S.Zero)
+    if (closing := _closed(series, opening, derivation, notation)) is None:
+        return None
+    reasons = _by_steps if p == 1 else _by_waits
+    idea, lines = reasons(stages, series.term, problem.is_variance, is_steady, notation)
+    extra = prose(" With the {} that is there from the start, the mean is", opening) if opening != 0 else ""
+    name = "variance" if problem.is_variance else "mean"
+    return Argument(idea, [Demonstration([(lines, extra or f" So the {name} is"), *closing])])
+
+
+def _stages(x: sympy.Symbol, way: int, derivation: Derivation, notation: Notation) -> Stages | None:
+    game, space, cost = notation.game, notation.space, derivation.solution.problem.cost
+    shifts = [sympy.expand(move.to[x] - x) for move in game.moves]
+    if x.name in game.words.values or x.name not in derivation.certificate.bounds or not {way} <= {*shifts} <= {0, way}:
+        return None
+    first, bound = game.start[x], as_sympy(derivation.certificate.bounds[x.name][way > 0])
+    states = space.parameters.for_all(*game.variables).also(space.invariant)
+    for last in (bound, bound - way):
+        goes_on = states.also(way * (x - first) >= 0, way * (last - x) >= 0)
+        ends = states.also(sympy.Eq(x, last + way)).implies(space.until)
+        if ends and goes_on.implies(~space.until) and space.parameters.implies(way * (last - first) >= -1):
+            break
+    else:
+        return None
+    amounts = [sympy.S.One if cost is None else move.costs.get(cost, sympy.S.Zero) for move in game.moves]
+    forward, mean, square = (
+        _average(values, x, notation)
+        for values in ([shift * way for shift in shifts], amounts, [amount**2 for amount in amounts])
+    )
+    if forward is None or mean is None:
+        return None
+    inside = space.parameters.between(x, *(first, last)[::way])
+    if not has_value(inside, forward, mean) or not inside.implies(forward > 0):
+        return None
+    # The stages are independent only if nothing but the stage bears on a move.
+    others = [other for other in game.variables if other != x]
+    parts = [(m.probability, m.when, a, *sum(m.ranges, ())) for m, a in zip(game.moves, amounts, strict=True)]
+    is_alone = not any(part.has(*others) for move in parts for part in move)
+    return Stages(x, way, first, last, forward, mean, square if is_alone else None)
+
+
+def _average(values: list[sympy.Expr], x: sympy.Symbol, notation: Notation) -> sympy.Expr | None:
+    """Return the mean of the values, one for each move, if it depends on no variable but `x`."""
+    shares = [_share(move, value, notation) for move, value in zip(notation.game.moves, values, strict=True)]
+    if any(share is None for share in shares):
+        return None
+    total = sympy.factor(sympy.Add(*shares))
+    return None if total.has(*(y for y in notation.game.variables if y != x)) else notation.factored(total)
+
+
+def _share(move: SympyMove, value: sympy.Expr, notation: Notation) -> sympy.Expr | None:
+    facts, share = notation.space.playing, move.probability * value
+    if not facts.implies(move.when if not move.ranges else sympy.true) or (move.ranges and move.when != sympy.true):
+        return None
+    for index, low, high in reversed(move.ranges):
+        if move.ranges[1:] or not share.is_polynomial(index) or not facts.implies(low <= high + 1):
+            return None
+        share = sympy.summation(sympy.expand(share), (index, low, high))
+    return None if (share := facts.decided(share)).has(sympy.Piecewise) else share
+
+
+def _by_waits(
+    stages: Stages, term: sympy.Expr, is_variance: bool, is_steady: bool, notation: Notation
+) -> tuple[Line, Line]:
+    x, chance = stages.x, sympy.Symbol(f"{notation.spare('pqr')[0]}_{maths(stages.x).text}")
+    idea = prose(
+        "The game moves one way through the values of {}, and waits at each for the move that leads on. So its length "
+        "is a sum of independent geometric waits, and their {} add.",
+        x,
+        "variances" if is_variance else "means",
+    )
+    lines = prose(
+        "{} At stage {}, each step leads on with probability {}, whatever has happened before. So the number of steps "
+        "taken there is geometric, with {}, and the game ends with probability 1. ",
+        _course(stages),
+        x,
+        sympy.Eq(chance, stages.forward, evaluate=False),
+        prose("variance {}", _inline(1 - chance, chance**2)) if is_variance else prose("mean {}", _inline(1, chance)),
+    )
+    if not is_steady:
+        adds = prose("Each of these steps adds {} on average, so by Wald's identity the stage adds {}. ", stages.mean, term)
+    else:
+        adds = prose("Each of these steps adds {}. ", stages.mean) if stages.mean != 1 else ()
+    law = "The waits are independent, so their variances add." if is_variance else "Expectation is linear."
+    return idea, (lines, adds, law)
+
+
+def _by_steps(
+    stages: Stages, term: sympy.Expr, is_variance: bool, is_steady: bool, notation: Notation
+) -> tuple[Line, Line]:
+    count = sympy.expand(stages.series(term).count)
+    steps = prose("exactly {} {}", count, "step" if count == 1 else "steps")
+    opening = prose("{} Every move changes it, so the game lasts {}. ", _course(stages), steps)
+    if not is_variance:
+        idea = prose("The game lasts {}. By linearity of expectation, we add up what each brings on average.", steps)
+        return idea, (opening, prose("By the table, the step from {} adds {} on average.", stages.x, term))
+    idea = prose("The game lasts {}, and what they add is independent. So their variances add.", steps)
+    return idea, (
+        opening,
+        prose(
+            "What the step from {} adds does not depend on the earlier steps. It has mean {} and mean square {}, and "
+            "so variance {}.",
+            *(stages.x, stages.mean, stages.square or sympy.S.Zero, term),
+        ),
+    )
+
+
+def _course(stages: Stages) -> Line:
+    return prose(
+        "The variable {} {} from {} to {}, one at a time, and then the game ends.",
+        *(stages.x, "rises" if stages.way > 0 else "falls", stages.first, stages.last + stages.way),
+    )
+
+
+def _inline(top: sympy.Expr | int, bottom: sympy.Expr) -> Math:
+    above, below = maths(sympy.sympify(top)), maths(bottom)
+    latex, text = (f"({form})" if top != 1 else form for form in (above.latex, above.text))
+    return Math(f"{latex}/{below.latex}", f"{text}/{below.text}")
+
+
+def _closed(
+    series: UnevaluatedSum, opening: sympy.Expr, derivation: Derivation, notation: Notation
+) -> list[Block] | None:
+    """Return the blocks that take the sum to the formula, if standard identities do."""
+    facts, formula = notation.space.parameters, as_sympy(derivation.formula)
+    total = opening + sympy.Sum(series.term, (series.index, series.low, series.high))
+    left = plus([opening, written(series)])
+    if not notation.agree(total, formula):
+        return None
+    if is_same(total, formula):
+        return [equation(left, end=","), "which is the formula of the theorem."]
+    parts = summed(facts, series, *notation.spare("mMr"))
+    if not parts or any(part.value.has(FloorSum) for part in parts):
+        return None
+    values = [evident(facts, part.value) for part in parts]
+    if not cancels(opening + sympy.Add(*values) - facts.decided(formula)):
+        return None
+    split = [plus([opening, *(written(series.of(part.term)) for part in parts)])] if parts[1:] else []
+    sides = dict.fromkeys([left, *split, plus([opening, *values]), maths(notation.stated(formula))])
+    if sympy.Add(opening, *values) == formula:
+        sides = dict.fromkeys([left, *split, maths(notation.stated(formula))])
+    reasons = joined([*dict.fromkeys(part.reason for part in parts)], ", and ")
+    return [equation(*sides, end=","), ("since ", reasons, ".")]

@@ -1,0 +1,94 @@
+"""A diagram of states in a row with arrows between them, drawn for LaTeX without any package, and as SVG."""
+
+import math
+import re
+from collections.abc import Iterator
+from html import escape
+from typing import NamedTuple
+
+from chains._documents.blocks import Math, Picture
+from chains._documents.width import set_width
+
+WIDEST = 340
+"""In points, like every length here. That is the line of LaTeX's plainest article."""
+HALF_HEIGHT, LETTER, LOOP = 9, 5.2, 24
+
+Place = tuple[float, float]
+
+
+class Drawing(NamedTuple):
+    """A drawing has quadratic `curves`, `boxes` as centre and half width, and `labels` by their centres."""
+
+    curves: list[tuple[Place, Place, Place]]
+    boxes: list[tuple[float, float, bool]]
+    labels: list[tuple[Place, Math]]
+    width: float
+    bottom: float
+    top: float
+
+
+def drawing(picture: Picture) -> Drawing:
+    """Lay the states out in a row. Arrows to the right pass above it, and those to the left below."""
+    pitch = min(64, WIDEST / len(picture.states))
+    centres = [pitch * (place + 0.5) for place in range(len(picture.states))]
+    curves: list[tuple[Place, Place, Place]] = []
+    boxes, labels = [], []
+    for place, (x, state) in enumerate(zip(centres, picture.states, strict=True)):
+        labels.append(((x, 0.0), state or Math(r"\cdots", "…")))
+        if state:
+            boxes.append((x, max(HALF_HEIGHT, LETTER * set_width(state.latex) / 2 + 2), place in picture.ends))
+    for source, target, label in picture.arrows:
+        a, b, side = centres[source], centres[target], 1 if target >= source else -1
+        span, edge = abs(target - source), side * (HALF_HEIGHT + 1)
+        inset = side * (5 if span == 1 else 1) if span else -3
+        start, end, rise = (a + inset, edge), (b - inset, edge), side * (9 + 13 * (span - 1)) if span else LOOP
+        middle = ((a + b) / 2, edge + 2 * rise)
+        if not span:
+            apex, middle = (a, edge + LOOP), (a + 13, edge + LOOP)
+            curves += [(start, (a - 13, edge + LOOP), apex), (apex, middle, end)]
+        else:
+            curves.append((start, middle, end))
+        curves += _head(middle, end)
+        labels += [(((a + b) / 2, edge + rise + side * 8), label)] if label else []
+    heights = [y for (_, y), _ in labels] + [(p[1] + 2 * q[1] + r[1]) / 4 for p, q, r in curves]
+    return Drawing(curves, boxes, labels, pitch * len(centres), min(*heights, -6) - 7, max(*heights, 6) + 7)
+
+
+def _head(origin: Place, tip: Place) -> Iterator[tuple[Place, Place, Place]]:
+    angle = math.atan2(origin[1] - tip[1], origin[0] - tip[0])
+    for turn in (-0.4, 0.4):
+        across, up = math.cos(angle + turn), math.sin(angle + turn)
+        yield tip, (tip[0] + 2.5 * across, tip[1] + 2.5 * up), (tip[0] + 5 * across, tip[1] + 5 * up)
+
+
+def picture_latex(picture: Picture) -> str:
+    drawn = drawing(picture)
+    lines = [rf"\begin{{picture}}({drawn.width:.0f},{drawn.top - drawn.bottom:.0f})(0,{drawn.bottom:.0f})"]
+    for x, half, is_end in drawn.boxes:
+        for more in (0, 3) if is_end else (0,):
+            lines.append(rf"\put({x:.1f},0){{\oval({2 * half + more:.1f},{2 * HALF_HEIGHT + more})}}")
+    lines += [r"\qbezier" + "".join(f"({x:.1f},{y:.1f})" for x, y in curve) for curve in drawn.curves]
+    lines += [rf"\put({x:.1f},{y:.1f}){{\makebox(0,0){{${label.latex}$}}}}" for (x, y), label in drawn.labels]
+    return "\n".join([r"{\setlength{\unitlength}{1pt}\footnotesize", *lines, r"\end{picture}}"])
+
+
+def picture_svg(picture: Picture) -> str:
+    drawn = drawing(picture)
+    height = drawn.top - drawn.bottom
+    shapes = [
+        f'<rect x="{x - half - more:.1f}" y="{-HALF_HEIGHT - more}" width="{2 * (half + more):.1f}" '
+        f'height="{2 * (HALF_HEIGHT + more)}" rx="{HALF_HEIGHT + more}"/>'
+        for x, half, is_end in drawn.boxes
+        for more in ((0, 1.5) if is_end else (0,))
+    ]
+    path = "".join("M{} Q{} {}".format(*(f"{x:.1f},{-y:.1f}" for x, y in curve)) for curve in drawn.curves)
+    texts = [
+        f'<text x="{x:.1f}" y="{3 - y:.1f}">{escape(re.sub(r"[* ]", "", label.text))}</text>'
+        for (x, y), label in drawn.labels
+    ]
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{1.6 * drawn.width:.0f}" height="{1.6 * height:.0f}" '
+        f'viewBox="0 {-drawn.top:.0f} {drawn.width:.0f} {height:.0f}" style="background:white">'
+        f'<g fill="none" stroke="black" stroke-width="0.5">{"".join(shapes)}<path d="{path}"/></g>'
+        f'<g font-family="serif" font-size="8" text-anchor="middle">{"".join(texts)}</g></svg>'
+    )
