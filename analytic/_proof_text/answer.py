@@ -7,7 +7,7 @@ import sympy
 from analytic._checker.check import Derivation
 from analytic._checker.steps import A_SUM
 from analytic._checker.sums import Evaluated, with_lemmas
-from analytic._proof_text.algebra import algebra, worked
+from analytic._proof_text.algebra import worked
 from analytic._proof_text.cases import claimed
 from analytic._proof_text.equations import EquationsText
 from analytic._proof_text.final_value import settled
@@ -16,6 +16,7 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.reasons import Reasons
 from analytic._proof_text.residues import classes_for
 from analytic._proof_text.simplify import cancels, evident, is_same
+from analytic._proof_text.sum_laws import by_antidifference, with_sum_laws
 from analytic._proof_text.unevaluated import plus
 from chains._documents.blocks import Block, Demonstration, Heading, Items, Line, joined
 from chains._documents.values import equation, maths, prose
@@ -72,6 +73,8 @@ def _conclusion(equations: EquationsText, lemmas: Sequence[ShownLemma]) -> Itera
     chained = [count for count in range(1, len(done)) if done[count].lemma.sum in done[count - 1].value.walk()]
     stages = [_evident(derivation.solution.answer, done[:count], notation) for count in chained]
     sides = {maths(side): side for side in (*stages, short, formula)}
+    if (stated := notation.stated(formula)) != formula and len(sides) < 3:
+        sides[maths(stated)] = stated
     if (case := claimed(facts, formula, short)) or cancels(short - formula) or is_same(short, formula):
         yield equation(named, *sides.values(), end=",")
         yield "which is the formula of the theorem."
@@ -87,10 +90,11 @@ def _conclusion(equations: EquationsText, lemmas: Sequence[ShownLemma]) -> Itera
         return
     closed = notation.with_plain_cases(facts, closed)
     yield equation(named, closed, end=".")
-    yield "It remains to check that this is the formula of the theorem:"
-    last = notation.numbered(equation(formula, closed, end="."))
-    yield last
-    yield from algebra(derivation.identity, notation, last.reference)
+    if telescoped := by_antidifference(derivation.identity, closed, formula, notation):
+        yield from telescoped
+        return
+    yield "It remains to check that this is the formula of the theorem."
+    yield from with_sum_laws(derivation.identity, notation, "that")
 
 
 def _is_sum_of_fractions(expr: sympy.Expr) -> bool:

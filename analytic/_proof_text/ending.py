@@ -34,7 +34,9 @@ def why_it_ends(derivation: Derivation, notation: Notation) -> Iterator[Block]:
     bounds = {sympy.Symbol(x): (as_sympy(a), as_sympy(b)) for x, (a, b) in derivation.certificate.bounds.items()}
     is_bounded = len(bounds) == len(notation.game.variables)
     where = joined([*states_in_play(bounds, notation)], last=" and ") or "it is not over"
-    opening = prose("Until it ends, the game stays among the states where {}, which we call the states in play. ", where)
+    opening = prose(
+        "Until it ends, the game stays among the states where {}, which we call the states in play. ", where
+    )
     opening = opening, f"The probabilities sum to 1{reason}. " if (reason := _why_one(notation)) else ""
     if clock := _clock(derivation, notation):
         yield opening, clock, " So the game ends, and the equations below have only one solution, by induction."
@@ -53,7 +55,11 @@ def _clock(derivation: Derivation, notation: Notation) -> Line:
     """Return a sentence on a bounded variable that every move takes the same way, if there is one."""
     game, space = notation.game, notation.space
     for x in game.variables:
-        shifts = {sympy.expand(m.to[x] - x) for m in game.moves if not space.playing.implies(put(space.until, m.to) if not m.ranges else sympy.false)}
+        shifts = {
+            sympy.expand(m.to[x] - x)
+            for m in game.moves
+            if not space.playing.implies(put(space.until, m.to) if not m.ranges else sympy.false)
+        }
         if x.name in derivation.certificate.bounds and x.name not in game.words.values and shifts in ({1}, {-1}):
             verb = "raises" if shifts == {1} else "lowers"
             return prose(f"Every move that does not end the game {verb} {{}} by 1.", x)
@@ -116,7 +122,12 @@ def _ranks(checked: sympy.Expr, bounds: Bounds) -> list[Rank]:
         return [(), (checked,)]
     distances = [d for x, (low, high) in bounds.items() if low != high for d in (x, _without_number(high) - x)]
     pairs = [(a, b) for a, b in permutations(distances, 2) if not (a + b).free_symbols.isdisjoint(bounds)]
-    return [(), *((distance,) for distance in distances), *pairs[:MOST_RANKS], *([(checked,)] if sympy.count_ops(checked) <= LONGEST_RANK else [])]
+    return [
+        (),
+        *((distance,) for distance in distances),
+        *pairs[:MOST_RANKS],
+        *([(checked,)] if sympy.count_ops(checked) <= LONGEST_RANK else []),
+    ]
 
 
 def _is_plain(rank: sympy.Expr) -> bool:

@@ -76,7 +76,9 @@ class EquationsText:
         for number, solved in enumerate(self.solution.values):
             yield from self._value(number, solved)
         if flow := self.solution.flow:
-            blocks, source = flow_argument(flow, self.notation, self.names[-1], self._meaning(flow.unknown))
+            blocks, source = flow_argument(
+                self.derivation, flow, self.notation, self.names[-1], self._meaning(flow.unknown)
+            )
             self.sources.append(source)
             yield from blocks
         if boundary := self.solution.boundary:
@@ -137,7 +139,11 @@ class EquationsText:
             )
             yield from derived
             return
-        yield self.enough, f", so it is enough to check that {stated} satisfies them. ", self._at_the_end(solved, stated)
+        yield (
+            self.enough,
+            f", so it is enough to check that {stated} satisfies them. ",
+            self._at_the_end(solved, stated),
+        )
         checked = term_by_term(self.derivation, solved, self.notation, stated)
         if checked:
             self.notation.ideas.append(
@@ -145,8 +151,10 @@ class EquationsText:
                 "for the first of some of them. We check that sum by first-step analysis."
             )
         elif not self.notation.ideas:
-            is_sole = not self.unknowns[1:] and unknown.event == TRUE or not unknown.order
-            self.notation.ideas.append(by_first_step(self._shown[-1] if is_sole else None, unknown.order, problem.cost is None))
+            is_sole = (not self.unknowns[1:] and unknown.event == TRUE) or not unknown.order
+            self.notation.ideas.append(
+                by_first_step(self._shown[-1] if is_sole else None, unknown.order, problem.cost is None)
+            )
         if checked := checked or self._with_standard_sums(number, solved, first_step.reference):
             yield from checked
         else:

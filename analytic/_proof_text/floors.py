@@ -1,12 +1,12 @@
 """A sum of floors, one floor at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import sympy
 
 from analytic._certificates.views import tree_of
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.residues import ResidueClass, classes_for
+from analytic._proof_text.residues import classes_for
 from analytic._proof_text.series import FloorSum, Summed, UnevaluatedSum, with_floors
 from analytic._proof_text.unevaluated import plus
 from chains._documents.blocks import Block, Line, TextTable
@@ -31,9 +31,9 @@ def by_floors(series: UnevaluatedSum, parts: Sequence[Summed], notation: Notatio
     ]
     rows.append(["in all", "", *(maths(total) for total in totals)])
     columns = [("if ", each.name) if classes[1:] else "which is" for each in classes]
-    needed = sorted({floors for part in parts for floors in part.value.atoms(FloorSum)}, key=sympy.default_sort_key)
+    needed = {floors for part in parts for floors in part.value.atoms(FloorSum)}
     blocks: list[Block] = [
-        *_sums_of_floors(needed, classes, name, notation),
+        *_sums_of_floors(needed, name, notation),
         prose("We sum each part of the term by itself, for {} from {} to {}:", series.index, series.low, series.high),
         TextTable(["part", "its sum", *columns], rows),
         "The last row is what the lemma states.",
@@ -43,10 +43,8 @@ def by_floors(series: UnevaluatedSum, parts: Sequence[Summed], notation: Notatio
     return tree_of(value), blocks
 
 
-def _sums_of_floors(
-    needed: Sequence[FloorSum], classes: Sequence[ResidueClass], name: type, notation: Notation
-) -> Iterator[Block]:
-    """Yield the formula for a sum of floors, and a table of its values."""
+def _sums_of_floors(needed: Collection[FloorSum], name: type, notation: Notation) -> Iterator[Block]:
+    """Yield the formula for a sum of floors."""
     i, x, m, q = (notation.spare(letters)[0] for letters in ("ilr", "xyu", "mML", "qsp"))
     a, b = notation.spare("abcdef", 2)
     yield prose(
@@ -63,15 +61,6 @@ def _sums_of_floors(
             *(x, sympy.floor(x / m), x, x + 1),
         )
     yield prose(
-        "{}The floors for {} from {} to {} add up to {}. We need these values:",
+        "{}The floors for {} from {} to {} add up to {}.",
         *(negative, i, a, b, plus([name(b + 1, m), -name(a, m)])),
     )
-    header: list[Line] = [""]
-    for each in classes:
-        header += [(maths(q), (", if ", each.name) if classes[1:] else ()), "value"]
-    rows: list[list[Line]] = []
-    for floors in needed:
-        pair = sympy.floor(floors.args[0] / floors.args[1]), with_floors(floors)
-        cells = (notation.neat(each.value(value)) for each in classes for value in pair)
-        rows.append([maths(name(*floors.args)), *map(maths, cells)])
-    yield TextTable(header, rows)

@@ -5,21 +5,28 @@ from collections.abc import Iterator
 import sympy
 
 from analytic._certificates.views import SympyRow
+from analytic._checker.check import Derivation
 from analytic._checker.flow import CheckedVisits
 from analytic._proof_text.algebra import ShownCase, algebra
 from analytic._proof_text.cases import cases_of
+from analytic._proof_text.lemmas import written
 from analytic._proof_text.notation import Notation
+from analytic._proof_text.parts import folded
+from analytic._proof_text.residues import classes_for
+from analytic._proof_text.series import UnevaluatedSum, summed, with_floors
 from analytic._proof_text.unevaluated import indicator, long_equation, over_range, plus, times
 from chains._documents.blocks import Block, Demonstration, Heading, Items, Line, joined
 from chains._documents.values import equation, maths, prose
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import If, Name
+from chains._expressions.tree import Expr, If, Name, Sum
 from chains._rules.view import SympyMove
 
 EVEN_CASES_IN_TEXT = 8
 
 
-def flow_argument(flow: CheckedVisits, notation: Notation, name: type, meaning: Line) -> tuple[list[Block], str]:
+def flow_argument(
+    derivation: Derivation, flow: CheckedVisits, notation: Notation, name: type, meaning: Line
+) -> tuple[list[Block], str]:
     """Return the argument by visits and a reference to its result. `meaning` says what the unknown `name` is."""
     game, formula = notation.game, notation.neat(as_sympy(flow.visits))
     row = SympyRow.of(flow.row)
@@ -40,14 +47,18 @@ def flow_argument(flow: CheckedVisits, notation: Notation, name: type, meaning: 
         ),
         stated,
     )
+    passing = _passing(flow, row, visits, notation, stated.reference)
     blocks: list[Block] = [
         Heading("Where the game spends its time"),
         lemma,
-        Demonstration([*_balance(flow, row, visits, notation, stated.reference)]),
+        Demonstration(passing or [*_balance(flow, row, visits, notation, stated.reference)]),
     ]
     even = " It turns out to spread itself evenly: every state is visited equally often." * (not formula.has(x))
     notation.ideas.append(
-        f"Count how often the game visits each state on average, by balancing the flow into it.{even} "
+        "The game moves one way, so the chance that it reaches a state is the product of the chances along the way. "
+        "By linearity of expectation, we add up what each state contributes, weighted by that chance."
+        if passing
+        else f"Count how often the game visits each state on average, by balancing the flow into it.{even} "
         "By linearity of expectation, the answer is the sum of what these visits contribute."
     )
     each = notation.neat(as_sympy(flow.reward), notation.space.playing)
@@ -65,14 +76,62 @@ def flow_argument(flow: CheckedVisits, notation: Notation, name: type, meaning: 
     totals = [over_range(times(visits(x), reward(x)), x, row.low, row.high)]
     if not formula.has(x) and each.has(x):
         totals.append(times(formula, over_range(maths(reward(x)), x, row.low, row.high)))
+    checked = flow.total.otherwise if isinstance(flow.total, If) else flow.total
+    is_renumbered = checked.parts[1:] != (flow.row.low, flow.row.high) or checked.parts[0] != flow.visits * flow.reward
+    if not is_renumbered and (fold := _fold(derivation, row, formula, checked, notation)):
+        blocks.append(fold[1])
+        notation.ideas.append("The game is its own mirror image, which halves the work.")
+        totals[1:] = [written(UnevaluatedSum(fold[0], x, row.low, row.high))]
     result = notation.numbered(equation(name(*game.state(game.start.values())), *totals, end="."))
     blocks += [f"Summing over the states{in_play},", result]
-    checked = flow.total.otherwise if isinstance(flow.total, If) else flow.total
-    if checked.parts[1:] != (flow.row.low, flow.row.high) or checked.parts[0] != flow.visits * flow.reward:
+    if is_renumbered:
         mirrored = (flow.visits * flow.reward).substituted({x.name: flow.row.high - Name(x.name)})
         place = row.high - x if checked.parts[0] == mirrored else row.low + x
         blocks.append(prose("To number its terms from 0, we put {} in place of {}.", place, x))
     return blocks, result.reference
+
+
+def _fold(
+    derivation: Derivation, row: SympyRow, visits: sympy.Expr, total: Expr, notation: Notation
+) -> tuple[sympy.Expr, Line] | None:
+    """Return the term as a symmetry shortens it, and why, if the lemma on its sum can then be proved part by part."""
+    if not isinstance(total, Sum) or total not in (done.lemma.sum for done in derivation.lemmas):
+        return None
+    if (fold := folded(derivation, row, visits, notation)) is None:
+        return None
+    series = UnevaluatedSum(sympy.expand_mul(visits * fold[0]), row.index, row.low, row.high)
+    parts = summed(notation.space.parameters, series, *notation.spare("mMlr"))
+    if not parts or classes_for([with_floors(p.value) for p in parts], notation.space.parameters.integers) is None:
+        return None
+    if not notation.agree(as_sympy(total), sympy.Add(*(with_floors(part.value) for part in parts))):
+        return None
+    notation.folded[total] = series.term
+    return series.term, fold[1]
+
+
+def _passing(flow: CheckedVisits, row: SympyRow, visits: type, notation: Notation, stated: str) -> list[Block]:
+    """Return the proof by a product of chances, if the game starts at one end of the row and never stays or turns."""
+    x, game, inside = row.index, notation.game, row.facts(notation.space)
+    pairs = [(SympyMove.of(move), as_sympy(source)) for move, sources in flow.arrivals for source in sources]
+    ways = {sympy.expand(x - source) for _, source in pairs}
+    if ways not in ({1}, {-1}) or game.words.values or isinstance(flow.total, If):
+        return []
+    way, first = (1, row.low) if ways == {1} else (-1, row.high)
+    if game.start[x] != first or any(move.ranges for move, _ in pairs):
+        return []
+    later = inside.also(sympy.Ne(x, first))
+    if not all(later.implies(as_sympy(term.parts[0])) for term in flow.identity.goal.parts[1].parts[1:]):
+        return []
+    chance = notation.neat(sympy.Add(*(row.at(move.probability, source) for move, source in pairs)), later)
+    return [
+        prose(
+            "The game visits {} at most once, and only straight after {}. So {} is the probability of getting there: "
+            "{}, and after that",
+            *(x, x - way, visits(x), sympy.Eq(visits(first), 1)),
+        ),
+        equation(visits(x), times(chance, visits(x - way)), end="."),
+        f"Multiplying these factors together gives {stated}.",
+    ]
 
 
 def _balance(flow: CheckedVisits, row: SympyRow, visits: type, notation: Notation, stated: str) -> Iterator[Block]:

@@ -45,6 +45,7 @@ def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earli
     """Return a lemma with its statement and proof. `steps` are those of its check."""
     lemma, facts = done.lemma, notation.space.parameters
     series = series_of(lemma.sum)
+    series = series.of(notation.folded.get(lemma.sum, series.term))
     for other in earlier:
         if is_same(as_sympy(other.done.lemma.sum), as_sympy(lemma.sum)) and other.blocks:
             remark = prose(

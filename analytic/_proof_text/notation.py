@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._certificates.views import SympyFacts, SympySpace
 from analytic._checker.check import Derivation
+from analytic._formula.textbook import textbook
 from analytic._proof_text.conditions import needed, plainly
 from analytic._proof_text.shorthand import shorthand_for
 from analytic._proof_text.simplify import in_factors, neat
@@ -21,10 +22,9 @@ from chains._display.rules import point
 from chains._documents.blocks import Block, Equation, Heading, Line, Math, Statement
 from chains._documents.values import prose
 from chains._expressions.evaluate import value_at
-from chains._numbers.convert import to_scalar
-from analytic._formula.textbook import textbook
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Sum
+from chains._numbers.convert import to_scalar
 from chains._rules.view import SympyMove, SympyRules
 
 
@@ -48,6 +48,8 @@ class Notation:
         """Choose letters that suit all the derivations, and serve the first. `samples` are admitted parameters."""
         self.samples = samples
         self.ideas: list[Line] = []
+        self.folded: dict[Sum, sympy.Expr] = {}
+        """For a sum in the answer, a shorter term that the page has shown to give the same total."""
         self.game, self.space, self.short = game, SympySpace(derivations[0].solution.space, game), short
         self.appendix: list[Block] = []
         solutions = [

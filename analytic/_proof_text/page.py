@@ -11,23 +11,24 @@ from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
 from analytic._proof_text.ending import why_it_ends
 from analytic._proof_text.equations import EquationsText
-from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.idea import idea_of
+from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.parts import split_total
 from analytic._proof_text.picture import picture_of
 from analytic._proof_text.stages import by_stages
 from analytic._proof_text.theorem import in_figures, in_parts
-from chains._documents.plain import line_text
-from chains._numbers.convert import to_scalar
 from analytic._quantity.domain import Domain, Point
 from chains import Document, Question
 from chains._api.access import phrase_of, sympy_rules_of
 from chains._display.rules import describe_rules, point
 from chains._documents.blocks import Block, Heading, Line, Math, Statement, Strong, TextTable
 from chains._documents.conventions import explained
+from chains._documents.plain import line_text
 from chains._documents.shorthand import shorthand
 from chains._documents.values import equation, maths, prose
 from chains._documents.width import set_width
 from chains._expressions.evaluate import value_at
+from chains._numbers.convert import to_scalar
 from chains._rules.view import SympyRules
 
 LONGEST_CELL = 50
@@ -79,7 +80,7 @@ def write_up(
 def _in_general(derivation: Derivation, notation: Notation) -> Argument:
     equations = EquationsText(derivation, notation)
     blocks = [Heading("Why the game ends"), *why_it_ends(derivation, notation), *equations.blocks()]
-    blocks += the_answer(equations)
+    blocks += [*the_answer(equations), *split_total(derivation, notation)]
     return Argument(idea_of(derivation, notation), blocks)
 
 

@@ -42,7 +42,11 @@ def _row(derivation: Derivation, notation: Notation) -> Picture | None:
     (x,) = game.variables
     low, high = map(as_sympy, bounds[x.name])
     shifts = [sympy.expand(move.to[x] - x) for move in game.moves]
-    if not {*shifts} <= {-1, 0, 1} or (high - low).is_number or not all(space.playing.implies(m.when) for m in game.moves):
+    if (
+        not {*shifts} <= {-1, 0, 1}
+        or (high - low).is_number
+        or not all(space.playing.implies(m.when) for m in game.moves)
+    ):
         return None
     if not space.parameters.between(x, low, high).implies(space.invariant & ~space.until):
         return None
@@ -87,7 +91,11 @@ def _small(values: Mapping[sympy.Symbol, sympy.Expr], notation: Notation) -> Pic
     moving = {pair: chance for pair, chance in chances.items() if pair[0] != pair[1]}
     names = [point(game.state(state)) for state in states]
     is_wide = max(set_width(name.latex) for name in names) * len(names) > 60
-    if not 2 <= len(moving) <= MOST_ARROWS or is_wide or any(set_width(maths(c).latex) > WIDEST_LABEL for c in moving.values()):
+    if (
+        not 2 <= len(moving) <= MOST_ARROWS
+        or is_wide
+        or any(set_width(maths(c).latex) > WIDEST_LABEL for c in moving.values())
+    ):
         return None
     common = next(iter(moving.values())) if len({*moving.values()}) == 1 else None
     arrows: list[tuple[int, int, Math | None]] = [
@@ -118,9 +126,7 @@ def _moves(here: Mapping[sympy.Symbol, sympy.Expr], notation: Notation) -> dict[
         places = [dict(here)]
         for index, low, high in move.ranges:
             places = [
-                {**at, index: sympy.Integer(value)}
-                for at in places
-                for value in range(_at(low, at), _at(high, at) + 1)
+                {**at, index: sympy.Integer(value)} for at in places for value in range(_at(low, at), _at(high, at) + 1)
             ]
         for at in places:
             if _at(move.when, at):

@@ -1,6 +1,5 @@
 """A game that passes through its stages in order: a sum of geometric waits, or of one amount for each step."""
 
-
 from dataclasses import dataclass
 
 import sympy
@@ -9,7 +8,7 @@ from analytic._checker.check import Derivation
 from analytic._proof_text.lemmas import written
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
-from analytic._proof_text.simplify import cancels, evident, has_value, is_same
+from analytic._proof_text.simplify import cancels, evident, has_value, is_same, with_positive_factors
 from analytic._proof_text.unevaluated import plus
 from chains._documents.blocks import Block, Demonstration, Line, Math, joined
 from chains._documents.values import equation, maths, prose
@@ -119,7 +118,7 @@ def _share(move: SympyMove, value: sympy.Expr, notation: Notation) -> sympy.Expr
 def _by_waits(
     stages: Stages, term: sympy.Expr, is_variance: bool, is_steady: bool, notation: Notation
 ) -> tuple[Line, Line]:
-    x, chance = stages.x, sympy.Symbol(f"{notation.spare('pqr')[0]}_{maths(stages.x).text}")
+    x, chance = stages.x, notation.spare("pqr")[0]
     idea = prose(
         "The game moves one way through the values of {}, and waits at each for the move that leads on. So its length "
         "is a sum of independent geometric waits, and their {} add.",
@@ -135,7 +134,9 @@ def _by_waits(
         prose("variance {}", _inline(1 - chance, chance**2)) if is_variance else prose("mean {}", _inline(1, chance)),
     )
     if not is_steady:
-        adds = prose("Each of these steps adds {} on average, so by Wald's identity the stage adds {}. ", stages.mean, term)
+        adds = prose(
+            "Each of these steps adds {} on average, so by Wald's identity the stage adds {}. ", stages.mean, term
+        )
     else:
         adds = prose("Each of these steps adds {}. ", stages.mean) if stages.mean != 1 else ()
     law = "The waits are independent, so their variances add." if is_variance else "Expectation is linear."
@@ -164,7 +165,7 @@ def _by_steps(
 
 def _course(stages: Stages) -> Line:
     return prose(
-        "The variable {} {} from {} to {}, one at a time, and then the game ends.",
+        "As the game goes on, {} {} from {} to {}, one at a time.",
         *(stages.x, "rises" if stages.way > 0 else "falls", stages.first, stages.last + stages.way),
     )
 
@@ -192,7 +193,12 @@ def _closed(
     values = [evident(facts, part.value) for part in parts]
     if not cancels(opening + sympy.Add(*values) - facts.decided(formula)):
         return None
-    split = [plus([opening, *(written(series.of(part.term)) for part in parts)])] if parts[1:] else []
+    inside = facts.between(series.index, series.low, series.high)
+    split = (
+        [plus([opening, *(written(series.of(with_positive_factors(inside, part.term))) for part in parts)])]
+        if parts[1:]
+        else []
+    )
     sides = dict.fromkeys([left, *split, plus([opening, *values]), maths(notation.stated(formula))])
     if sympy.Add(opening, *values) == formula:
         sides = dict.fromkeys([left, *split, maths(notation.stated(formula))])

@@ -4,7 +4,18 @@ import textwrap
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from chains._documents.blocks import Block, Equation, Heading, Items, Line, Picture, PlainBlock, Statement, TextTable, flattened
+from chains._documents.blocks import (
+    Block,
+    Equation,
+    Heading,
+    Items,
+    Line,
+    Picture,
+    PlainBlock,
+    Statement,
+    TextTable,
+    flattened,
+)
 from chains._documents.names import printable
 
 PAGE_WIDTH = 112

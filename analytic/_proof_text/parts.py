@@ -1,0 +1,89 @@
+"""Short cuts in adding up visits: moves that mirror each other, and a total that is the sum of other totals."""
+
+from itertools import combinations
+
+import sympy
+
+from analytic._certificates.views import SympyRow
+from analytic._checker.check import Derivation
+from analytic._proof_text.notation import Notation
+from analytic._proof_text.simplify import cancels, put
+from chains._documents.blocks import Block, Line, Strong, joined
+from chains._documents.values import prose
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import TRUE
+from chains._rules.measure import total_named
+from chains._rules.view import SympyMove
+
+
+def _is_plain_mean(derivation: Derivation, notation: Notation) -> bool:
+    unknowns, game = derivation.solution.problem.unknowns, notation.game
+    is_plain = not game.variables[1:] and all(move.when == sympy.true and not move.ranges for move in game.moves)
+    return is_plain and [(unknown.order, unknown.event) for unknown in unknowns] == [(1, TRUE)]
+
+
+def _amount(move: SympyMove, cost: str | None) -> sympy.Expr:
+    return sympy.S.One if cost is None else move.costs.get(cost, sympy.S.Zero)
+
+
+def folded(
+    derivation: Derivation, row: SympyRow, visits: sympy.Expr, notation: Notation
+) -> tuple[sympy.Expr, Line] | None:
+    """Return a shorter reward with the same sum over the visits, and why, if two moves are mirror images."""
+    x, cost, facts = row.index, derivation.solution.problem.cost, row.facts(notation.space)
+    mirror = {x: row.low + row.high - x}
+    if not _is_plain_mean(derivation, notation) or not cancels(visits - put(visits, mirror)):
+        return None
+    for move, image in combinations(notation.game.moves, 2):
+        pairs = [
+            (image.to[x], row.low + row.high - put(move.to[x], mirror)),
+            (image.probability, put(move.probability, mirror)),
+            (_amount(image, cost), put(_amount(move, cost), mirror)),
+        ]
+        if _amount(image, cost).has(x) and all(facts.implies(sympy.Eq(*pair, evaluate=False)) for pair in pairs):
+            kept = [*(other for other in notation.game.moves if other is not image), move]
+            reason = prose(
+                "The reflection that takes {} to {} turns the move to {} into the move to {}, with the same "
+                "probability and the same amount. So over all the states these two contribute equally, and we may "
+                "count the first twice in place of the second.",
+                *(x, mirror[x], notation.target(move), notation.target(image)),
+            )
+            return sympy.Add(*(other.probability * _amount(other, cost) for other in kept)), reason
+    return None
+
+
+def split_total(derivation: Derivation, notation: Notation) -> list[Block]:
+    """Return a remark on the two costs that make up this one, where all states are visited equally often.
+
+    One of them must add the same at every visit, so that its mean is plain. The other is then the rest.
+    """
+    game, flow, cost = notation.game, derivation.solution.flow, derivation.solution.problem.cost
+    if flow is None or cost is None or not _is_plain_mean(derivation, notation) or flow.row.index in flow.visits.names:
+        return []
+    row, formula = SympyRow.of(flow.row), as_sympy(derivation.formula)
+    if not notation.space.parameters.implies(~put(notation.space.until, game.start)):
+        return []
+    steps = as_sympy(flow.visits) * (row.high - row.low + 1)
+    rates = {name: sympy.expand(sum(m.probability * _amount(m, name) for m in game.moves)) for name in game.costs}
+    means = {
+        name: notation.neat(rate * steps)
+        for name, rate in rates.items()
+        if rate != 0 and not rate.has(row.index) and game.opening_costs.get(name, 0) == 0
+    }
+    tables = [game.opening_costs, *(move.costs for move in game.moves)]
+    for steady, rest in ((a, b) for a in means for b in game.costs if len({a, b, cost}) == 3 and b not in means):
+        if all(sympy.expand(t.get(cost, 0) - t.get(steady, 0) - t.get(rest, 0)) == 0 for t in tables):
+            ratios = [
+                prose(", which is {} times the expected {}, {}", ratio, total_named(name), mean)
+                for name, mean in means.items()
+                if (ratio := sympy.cancel(rates[steady] / rates[name])).is_number and name != steady
+            ]
+            remark = prose(
+                " The {} is the {} plus the {}. The game has {} steps on average, so the first part has mean {}{}. "
+                "The second part is the rest, {}.",
+                *map(total_named, (cost, steady, rest)),
+                *(notation.neat(steps), means[steady], joined(ratios[:1])),
+                notation.stated(notation.neat(sympy.expand(formula - means[steady]))),
+            )
+            return [(Strong("How the total splits."), remark)]
+    return []
