@@ -1,11 +1,12 @@
 """From the solution at the start to the formula, through the lemmas on sums."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import sympy
 
 from analytic._checker.check import Derivation
-from analytic._checker.steps import A_SUM
+from analytic._checker.steps import A_SUM, Unchecked
 from analytic._checker.sums import Evaluated, with_lemmas
 from analytic._proof_text.algebra import worked
 from analytic._proof_text.cases import claimed
@@ -90,9 +91,10 @@ def _conclusion(equations: EquationsText, lemmas: Sequence[ShownLemma]) -> Itera
         return
     closed = notation.with_plain_cases(facts, closed)
     yield equation(named, closed, end=".")
-    if telescoped := by_antidifference(derivation.identity, closed, formula, notation):
-        yield from telescoped
-        return
+    with suppress(Unchecked):
+        if telescoped := by_antidifference(derivation.identity, closed, formula, notation):
+            yield from telescoped
+            return
     yield "It remains to check that this is the formula of the theorem."
     yield from with_sum_laws(derivation.identity, notation, "that")
 

@@ -122,10 +122,20 @@ def _ranks(checked: sympy.Expr, bounds: Bounds) -> list[Rank]:
         return [(), (checked,)]
     distances = [d for x, (low, high) in bounds.items() if low != high for d in (x, _without_number(high) - x)]
     pairs = [(a, b) for a, b in permutations(distances, 2) if not (a + b).free_symbols.isdisjoint(bounds)]
+    # A game that hops from side to side closes in on an end if we count the two sides in turn.
+    zigzags = [
+        (*(other for other in distances if not other.has(x)), sympy.Min(2 * (x - low) + odd, 2 * (high - x) + 1 - odd))[
+            -2:
+        ]
+        for x, (low, high) in bounds.items()
+        if not (high - low).is_number
+        for odd in (0, 1)
+    ]
     return [
         (),
         *((distance,) for distance in distances),
         *pairs[:MOST_RANKS],
+        *zigzags,
         *([(checked,)] if sympy.count_ops(checked) <= LONGEST_RANK else []),
     ]
 
@@ -197,5 +207,6 @@ def _on_average(derivation: Derivation, notation: Notation) -> Iterator[Block]:
         )
         yield from algebra(identity, notation, "that equation")
     yield (
-        f"In each state in play{', then,' if identity else ''} some move of positive probability ends the game or lowers the rank."
+        f"In each state in play{', then,' if identity else ''} some move of positive probability ends the game or "
+        "lowers the rank."
     )

@@ -53,12 +53,12 @@ def flow_argument(
         lemma,
         Demonstration(passing or [*_balance(flow, row, visits, notation, stated.reference)]),
     ]
-    even = " It turns out to spread itself evenly: every state is visited equally often." * (not formula.has(x))
+    even = " The game spreads itself evenly: every state is visited equally often." * (not formula.has(x))
     notation.ideas.append(
         "The game moves one way, so the chance that it reaches a state is the product of the chances along the way. "
         "By linearity of expectation, we add up what each state contributes, weighted by that chance."
         if passing
-        else f"Count how often the game visits each state on average, by balancing the flow into it.{even} "
+        else f"Count the expected visits to each state, by balancing the flow into it.{even} "
         "By linearity of expectation, the answer is the sum of what these visits contribute."
     )
     each = notation.neat(as_sympy(flow.reward), notation.space.playing)

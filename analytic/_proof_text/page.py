@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
 import sympy
 
 from analytic._checker.check import Derivation
+from analytic._checker.steps import Unchecked
 from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
 from analytic._proof_text.ending import why_it_ends
@@ -58,7 +60,10 @@ def write_up(
     """Return the page of a proof. The `short` form leaves out the routine parts."""
     notation = Notation([derivation], sympy_rules_of(question.rules), short, _samples(formula._domain, solves))
     with shorthand(notation.shorthand.in_full):
-        argument = by_stages(derivation, notation) or _in_general(derivation, notation)
+        argument = None
+        with suppress(Unchecked):  # a short cut may meet something that the checker cannot reason about
+            argument = by_stages(derivation, notation)
+        argument = argument or _in_general(derivation, notation)
     blocks = opening(question, formula, notation, argument.idea, derivation)
     blocks += argument.blocks
     if short_form is not None:

@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 
 from analytic._checker.check import Derivation
+from analytic._checker.steps import Unchecked
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.simplify import put
 from chains import ChainError
@@ -24,12 +25,12 @@ State = tuple[sympy.Expr, ...]
 
 def picture_of(derivation: Derivation, notation: Notation) -> list[Picture]:
     """Return the picture, or none if even the smallest games are too large to draw."""
-    with suppress(ChainError):
+    with suppress(ChainError, Unchecked):
         if row := _row(derivation, notation):
             return [row]
     drawn = []
     for values in notation.samples:
-        with suppress(ChainError):
+        with suppress(ChainError, Unchecked):
             drawn.append(_small({x: value for x, value in values.items() if x not in notation.game.reals}, notation))
     return sorted(filter(None, drawn), key=lambda picture: len(picture.states))[-1:]
 

@@ -91,4 +91,6 @@ class Measure:
 def total_named(cost: str | None) -> str:
     """Return words for the total of a cost, or of the steps, that can follow "the"."""
     name = "steps" if cost is None else cost
-    return name if name == "result" else f"number of {name}" if name.endswith("s") else f"total of “{name}”"
+    if name == "result":
+        return name
+    return f"number of {name}" if name.endswith("s") and not name.endswith("ss") else f"total of “{name}”"

@@ -104,7 +104,9 @@ def test_a_page_explains_its_sums(theorem):
         assert all(phrase in page for phrase in ("recurrence for these differences", "symmetries", "binomial theorem"))
     if question is THEOREMS["seconds"][0]:
         assert "number of seconds is (N^2 + 7*N - 1)/2." in page
-        assert all(phrase in page for phrase in ("each part of the term by itself", "if N is even", "G(2*N, 2)/2"))
+        assert all(phrase in page for phrase in ("each part of the term by itself", "if N is even", "G(2*N, 2)"))
+        assert "takes z to 2*N - z" in page and "3/2 times the expected number of matchups, 2*N - 1" in page
+        assert "the rest, (N^2 + N + 2)/2" in page and "For N = 8, the answer is 119/2 = 59.5" in page
 
 
 @needs_tex
@@ -141,7 +143,7 @@ def odd_proof():
 def test_names_stay_text_and_are_not_reused(odd_proof):
     assert "<b>" not in odd_proof.markdown()
     assert r"\input" not in odd_proof.latex()
-    assert "g(c)" in odd_proof.latex() and r"coins\_left" in odd_proof.latex()
+    assert "exactly $h$ steps" in odd_proof.latex() and r"coins\_left" in odd_proof.latex()
 
 
 @needs_tex

@@ -184,12 +184,12 @@ def page(name):
 @pytest.mark.parametrize(
     "name, phrases",
     [
-        ("coupon", ["h(k) - h(k + 1) = n/(n - k)", "the move to k + 1 has probability (n - k)/n > 0 and lowers"]),
+        ("coupon", ["a sum of independent geometric waits", "p == (n - k)/n"]),
         ("boarding", ["At j == n the term is 0", "Multiplied by 2*(n - k + 1), both sides are n - k + 1"]),
         ("run", ["For j from 1 to L - 1 the term is 1/n", "geometric series of n - L + 1 terms"]),
         (
             "star",
-            ["call (n - s, L) the rank", "dictionary order", "H(n - 1) == H(n) - 1/n", "collect like terms"],
+            ["Order them by (n - s, L), as in a dictionary", "H(n - 1) == H(n) - 1/n", "collect like terms"],
         ),
     ],
 )
@@ -220,13 +220,13 @@ def test_equations_are_numbered_in_order_and_each_reference_has_one(name, short)
     tags = re.findall(r"\\tag\{(\d+)\}", latex)
     assert tags == [str(number + 1) for number in range(len(tags))]
     assert set(re.findall(r" \((\d+)\)", latex)) <= set(tags)
-    assert r"\begin{theorem}" in latex and r"\begin{proof}[Proof of the theorem]" in latex
+    assert r"\begin{theorem}" in latex and r"\begin{proof}" in latex
 
 
 def test_the_short_form_of_a_solved_game_names_its_states():
     chain = Chain.from_matrix([[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]], states=["door", "jam", "till"], start="door")
     short = prove(chain.steps()).markdown(short=True)
-    assert "h(jam)" in short and "Theorem" in short and "What was checked" not in short
+    assert "h(jam)" in short and "Theorem" in short and "Checks" not in short
 
 
 @pytest.mark.slow
