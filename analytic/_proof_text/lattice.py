@@ -111,6 +111,8 @@ def _what_is_counted(boundary: Boundary, notation: Notation, name: type) -> tupl
     """Return a sentence on what is summed along the boundary, and the blocks that justify it."""
     game = notation.game
     if boundary.potential is None or boundary.drift is None:
+        if boundary.is_averaged:
+            return "By linearity, it is at the start the sum of the mean amount that a step adds in each state.", []
         if boundary.unknown.order:
             return "At the start, it is the expected sum of what the moves add.", []
         return "At the start, it is the expected number of moves that end the game in that way.", []

@@ -136,10 +136,10 @@ def test_a_page_has_no_false_line():
     rules = Rules(**SIZE, start={"k": "n"}, until="k == 0", moves=moves)
     text = page(prove(rules.steps().mean()))
     assert "T(k - 1)" in text and "if k >= 2, and otherwise 0" in text
-    assert "Every move of positive probability either ends the game or" in text
+    assert "the states in play" in text
 
 
 def test_a_remainder_as_a_factor_has_brackets():
     moves = [{"to": {"k": "k - 1"}, "probability": "k % 2"}, {"to": {"k": "k - 1"}, "probability": "1 - k % 2"}]
-    proof = prove(Rules(**SIZE, start={"k": "n"}, until="k == 0", moves=moves).steps().mean())
+    proof = prove(Rules(**SIZE, start={"k": "n"}, until="k == 0", moves=moves).steps().moment(2))
     assert r"\left(k \bmod 2\right)\," in proof.latex()
