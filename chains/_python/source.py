@@ -8,6 +8,7 @@ import linecache
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from chains._base.errors import ChainError
 from chains._base.quiet import warnings_ignored
@@ -15,6 +16,8 @@ from chains._documents.names import printable, shortened
 from chains._python.functions import nested_code
 from chains._python.names import Definition
 from chains._python.symmetry import with_counts
+
+_GIVEN: WeakKeyDictionary[CodeType, Definition] = WeakKeyDictionary()
 
 
 def definition(function: FunctionType, written: Definition | None = None) -> Definition:
@@ -31,7 +34,7 @@ def definition(function: FunctionType, written: Definition | None = None) -> Def
 
 def as_written(function: FunctionType) -> Definition:
     code = function.__code__
-    if found := _find(_text(function), code):
+    if found := _GIVEN.get(code) or _find(_text(function), code):
         return found
     linecache.checkcache(code.co_filename)
     text = _text(function)
@@ -46,6 +49,13 @@ def as_written(function: FunctionType) -> Definition:
         f"The source of {code.co_name} has changed since it was defined, or is not a plain `def` or `lambda`. "
         "Run its definition again, or reload its module."
     )
+
+
+def with_source(code: CodeType, node: Definition) -> CodeType:
+    """Return the code, which is from now on read as the tree that it was compiled from."""
+    code = code.replace(co_consts=(*code.co_consts, object()))  # so that it equals no other code
+    _GIVEN[code] = node
+    return code
 
 
 def excerpt(node: ast.AST) -> str:

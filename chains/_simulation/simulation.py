@@ -62,13 +62,17 @@ Exploration = tuple[Model, SimulationSummary, Graph, dict[Hashable, Charging]]
 
 
 def read_simulation(
-    play: Callable[..., Any], args: tuple, kwargs: dict[str, Any], symmetry: Symmetry | None = None
+    play: Callable[..., Any],
+    args: tuple,
+    kwargs: dict[str, Any],
+    symmetry: Symmetry | None = None,
+    needs_joint_law: bool = True,
 ) -> tuple[Model, SimulationSummary]:
     world, plan = World(), Plan(symmetry)
     with _running(Machine(world, plan)):
         call = _call(world, play, args, kwargs)
     model, reading = _settled(world, plan, call, (play, args, kwargs))
-    if any(_counters_in(state) > 1 for state in model.named(model.table.ended)):
+    if needs_joint_law and any(_counters_in(state) > 1 for state in model.named(model.table.ended)):
         # The joint law of two costs is not known, so they go into the state if there is room.
         plan.hides_nothing = True
         try:

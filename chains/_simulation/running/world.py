@@ -170,7 +170,7 @@ class World(ClassCopies):
         kind = type(value)
         if (draw := as_draw(value)) is not None:
             return draw
-        if library.is_pure(value):
+        if kind is Unusable or library.is_pure(value):
             return value
         if kind in (tuple, frozenset):
             return kind(self.adopt(item, name) for item in value)
