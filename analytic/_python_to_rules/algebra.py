@@ -1,4 +1,4 @@
-"""Arithmetic on trees that folds constants and gathers polynomials, and never cancels a denominator."""
+"""Arithmetic on trees that folds constants and gathers polynomials, and cancels a denominator only when asked."""
 
 from __future__ import annotations
 
@@ -56,6 +56,11 @@ def tidy(expr: Expr) -> Expr:
         case tree.If(condition, then, otherwise) if isinstance(decided := tidy(condition), tree.Truth):
             return tidy(then if decided.value else otherwise)
     return expr.mapped(tidy) if expr.parts else expr
+
+
+def cancelled(expr: Expr) -> Expr:
+    """Return a quotient of polynomials in lowest terms. It may then have a value where it had none."""
+    return as_tree(sympy.factor(as_sympy(expr)))
 
 
 def constant(expr: Expr) -> Any:

@@ -7,6 +7,7 @@ import functools
 import itertools
 import math
 import random
+from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from types import FunctionType
@@ -32,7 +33,7 @@ from analytic._python_to_rules.values import (
     DictValue,
     Guarded,
     Scope,
-    SetValue,
+    Sequential,
     Span,
     Unit,
     Unreadable,
@@ -42,8 +43,22 @@ from chains._expressions import tree
 from chains._python.origins import GENERATORS, Origin, generator_of, is_library, origin
 from chains._python.source import excerpt
 
+CONSUMERS = sum, list, tuple, min, max, set, frozenset, any, all, Counter
+"""The functions that read what they are given at once."""
+
 
 class Calls(Statements):
+    def drawn(self, source: Any) -> Any:
+        """Draw evenly from the items of a sequence."""
+        if isinstance(source, Span) and source.last is not None:
+            index = self.path.index(self.wanted_name, source.first, source.last)
+            self.ranges.pop(index.name, None)
+            self.ranges[index.name] = source.first, source.last
+            return index
+        if not (items := self.items(source)):
+            raise Failure
+        return items[self.path.pick([tree.ONE] * len(items))]
+
     def method(self, owner: Any, name: str, args: list[Any], named: dict[str, Any]) -> Any:
         match owner, name, args:
             case list(), "append", [item] if not named:
@@ -58,13 +73,18 @@ class Calls(Statements):
         return self.invoke(self.attribute(owner, name), args, named, name)
 
     def call(self, node: ast.Call, scope: Scope) -> Any:
-        may_yield, callee = self._exhausting is node, node.func
+        may_yield, is_looped, callee = self._exhausting is node, self._looping is node, node.func
         owner = self.value(callee.value if isinstance(callee, ast.Attribute) else callee, scope)
         if owner is print:  # only the calls among its arguments matter
             self.values([part for argument in (*node.args, *node.keywords) for part in _effects(argument)], scope)
             return None
-        if len(node.args) == 1 and any(owner is function for function in (sum, list, tuple, min, max)):
-            args = [self.exhausted(node.args[0], scope)]
+        if owner is enumerate and not is_looped:
+            raise Unreadable("`enumerate` is understood only after `in`, in a loop")
+        is_join = isinstance(callee, ast.Attribute) and callee.attr == "join"
+        if len(node.args) == 1 and (is_join or any(owner is function for function in CONSUMERS)):
+            changes, args = self.changes, [self.exhausted(node.args[0], scope)]
+            if (owner is any or owner is all) and self.changes > changes and not isinstance(node.args[0], ast.ListComp):
+                raise Unreadable("a collection is changed by items that may never be asked for")
         else:
             args = self.values(node.args, scope)
         if any(keyword.arg is None for keyword in node.keywords):
@@ -163,7 +183,7 @@ def _float(reader: Calls, value: Any) -> Typed:
 
 def _int(reader: Calls, value: Any) -> Expr:
     if isinstance(value, Unit):
-        return reader.path.whole_part(value, reader.wanted_name)
+        return reader.drawn(reader.path.whole_parts(value))
     require_comparable(value)
     number = reader.number(value)
     if reader.setting.is_whole(number):
@@ -183,6 +203,8 @@ def _sum(reader: Calls, items: Any) -> Any:
 
 
 def summed(term: Expr, guarded: Guarded) -> Expr:
+    if guarded.times is not None:
+        term = tidy(term * guarded.times)
     if guarded.conditions:
         term = tree.If(tree.all_of(guarded.conditions), term, tree.ZERO)
     for index, first, last in reversed(guarded.ranges):
@@ -207,10 +229,9 @@ _FUNCTIONS: dict[int, Any] = {
             (bool, Calls.condition),
         ],
         *[(sympy.Symbol, _symbols), (sympy.symbols, _symbols)],
-        (len, lambda reader, items: tree.Number(len(reader.items(items)))),
-        (list, lambda reader, items=(): reader.new_list(reader.guarded_items(items))),
+        (len, lambda reader, items: reader.length(items)),
+        (list, lambda reader, items=(): reader.made(reader.guarded_items(items))),
         (tuple, lambda reader, items=(): tuple(reader.items(items))),
-        (frozenset, lambda reader, items: items if isinstance(items, SetValue) else SetValue(reader.items(items))),
         (itertools.count, lambda reader, start=tree.ZERO: Span(reader.number(start), None)),
         (np.random.default_rng, lambda reader, seed=None: _unseeded(np.random.default_rng, seed)),
         (random.Random, lambda reader, x=None: _unseeded(random.Random, x)),
@@ -225,17 +246,18 @@ def _unseeded(make: Callable[[int], Any], seed: Any) -> Any:
 
 
 def _choice(reader: Calls, seq: Any, weights: Any = None) -> Any:
-    if isinstance(seq, Span) and seq.last is not None and weights is None:
-        return reader.path.index(reader.wanted_name, seq.first, seq.last)
-    items = reader.items(seq)
-    chances = [tree.ONE] * len(items) if weights is None else [*map(reader.number, reader.items(weights))]
+    if weights is None:
+        return reader.drawn(seq)
+    items, chances = reader.items(seq), [*map(reader.number, reader.items(weights))]
     if not items or len(chances) != len(items):
         raise Failure
     return items[reader.path.pick(chances)]
 
 
 def _choices(reader: Calls, population: Any, weights: Any = None, *, k: Any = tree.ONE) -> list:
-    return reader.new_list([_choice(reader, population, weights) for _ in reader.items(_range(reader, k))])
+    if reader.number(k).names:
+        raise Sequential("so many draws at once are understood only in the function that is given to `exactly`")
+    return reader.made([_choice(reader, population, weights) for _ in reader.items(_range(reader, k))])
 
 
 def _numpy_choice(reader: Calls, a: Any, *, p: Any = None) -> Any:

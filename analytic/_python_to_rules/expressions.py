@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Real
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import sympy
 
 from analytic._python_to_rules.algebra import Expr, both, compared, constant, either, negated, tidy
+from analytic._python_to_rules.containers import AtLeast, Cells, Container, History, Member, Tail
+from analytic._python_to_rules.findings import Findings
 from analytic._python_to_rules.number_types import (
     NumberType,
     Typed,
@@ -45,6 +47,7 @@ from chains._python.origins import GENERATORS
 from chains._python.source import excerpt
 
 MAX_ITEMS = 200
+Made = TypeVar("Made")
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _ARITHMETIC: dict[type, Callable[[Expr, Expr], Expr]] = {
     ast.Add: Expr.__add__,
@@ -64,6 +67,7 @@ class Expressions(ABC):
         self.setting, self.path = setting, Path(setting, [], None)
         self.place = ("the function", 0)
         self.lists_read: set[int] = set()
+        self.findings = Findings()
         self._has_numpy_numbers = False
         self._booleans_added_at: tuple[str, int] | None = None
 
@@ -74,7 +78,10 @@ class Expressions(ABC):
     def closure(self, node: ast.FunctionDef | ast.Lambda, scope: Scope) -> Closure: ...
 
     @abstractmethod
-    def comprehension(self, node: ast.ListComp | ast.GeneratorExp, scope: Scope) -> list: ...
+    def comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp, scope: Scope) -> Any: ...
+
+    @abstractmethod
+    def made(self, value: Made) -> Made: ...
 
     def adopt(self, value: Any) -> Any:
         """Return a real object, such as a constant, as a value on symbols. Functions and modules stay as they are."""
@@ -129,14 +136,17 @@ class Expressions(ABC):
             case ast.Tuple(items):
                 return tuple(self.values(items, scope))
             case ast.Set(items):
-                return SetValue(self.values(items, scope))
+                return self.made(SetValue(self.values(items, scope)))
             case ast.List(items):
-                return self.new_list(self.values(items, scope))
+                return self.made(self.values(items, scope))
             case ast.Dict(keys, items) if None not in keys:
                 pairs = zip(keys, items, strict=True)
-                return self._table([self.values([key, item], scope) for key, item in pairs if key])
+                return self.made(self._table([self.values([key, item], scope) for key, item in pairs if key]))
             case ast.Subscript(owner, index) if not isinstance(index, ast.Slice):
                 return self.item(self.value(owner, scope), self.value(index, scope))
+            case ast.Subscript(owner, ast.Slice(start, stop, None)):
+                whole = self.value(owner, scope)
+                return self.sliced(whole, *(end and self.value(end, scope) for end in (start, stop)))
             case ast.UnaryOp(ast.Not(), operand):
                 return negated(self.condition(self.value(operand, scope)))
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
@@ -156,14 +166,11 @@ class Expressions(ABC):
                 return scope.variables[name]
             case ast.Lambda():
                 return self.closure(node, scope)
-            case ast.ListComp():
+            case ast.ListComp() | ast.SetComp():
                 return self.comprehension(node, scope)
             case ast.Call():
                 return self.call(node, scope)
         raise Unreadable(f"`{excerpt(node)}` is not understood")
-
-    def new_list(self, items: list) -> list:
-        return items
 
     def values(self, nodes: Sequence[ast.expr], scope: Scope) -> list[Any]:
         found: list[Any] = []
@@ -217,6 +224,21 @@ class Expressions(ABC):
             return list(value)
         raise Unreadable(f"the items of {described(value)} cannot be listed for every size")
 
+    def length(self, value: Any) -> Expr:
+        if isinstance(value, Span) and value.last is not None:
+            count = tidy(value.last - value.first + 1)
+            return tidy(tree.call("max", count, 0)) if self.path.is_possible(count < 0) else count
+        return tree.Number(len(self.items(value)))
+
+    def sliced(self, owner: Any, start: Any, stop: Any) -> Any:
+        for end in (start, stop):
+            if end is not None and (type_of(end) > NumberType.BOOLEAN or constant(self.number(end)) is None):
+                raise Unreadable("the ends of this slice are not fixed")
+        if not isinstance(owner, list | str) and not is_tuple(owner):
+            raise Unreadable(f"a slice of {described(owner)} is not understood")
+        part = self.items(owner)[slice(*(end if end is None else constant(self.number(end)) for end in (start, stop)))]
+        return "".join(part) if isinstance(owner, str) else self.made(part) if isinstance(owner, list) else tuple(part)
+
     def item(self, owner: Any, index: Any) -> Any:
         if isinstance(owner, DictValue):
             keys, items = list(owner.keys), list(owner.values)
@@ -242,7 +264,7 @@ class Expressions(ABC):
         kind = type(operator)
         if kind is ast.Add and type(left) is type(right) and type(left) in (list, tuple):
             self.lists_read |= {id(left), id(right)}
-            return self.new_list(left + right) if type(left) is list else left + right
+            return self.made(left + right) if type(left) is list else left + right
         if isinstance(right, Unit) and kind in (ast.Add, ast.Mult):
             left, right = right, left
         if isinstance(left, Unit) and kind in (ast.Add, ast.Sub, ast.Mult, ast.Div):
@@ -345,6 +367,18 @@ def _is_inert(node: ast.expr) -> bool:
 
 def described(value: Any) -> str:
     kinds = {Unit: "a continuous draw", SetValue: "a set", DictValue: "a dict", Span: "a range", type(None): "None"}
+    if isinstance(value, Container):
+        text = value.history if isinstance(value, Tail) else value
+        is_text = isinstance(text, History) and text.is_text
+        return (
+            f"a {value.form}"
+            if isinstance(value, Cells) and value.form != "bag"
+            else "a string"
+            if is_text
+            else "a list"
+        )
+    if isinstance(value, Member | AtLeast):
+        return "a number"
     if isinstance(value, Closure | FunctionType):
         return "a function"
     return "a number" if isinstance(value, Expr | Typed) else kinds.get(type(value), f"a {type(value).__name__}")

@@ -13,8 +13,21 @@ from typing import Any, TypeVar
 
 import sympy
 
-from analytic._python_to_rules.algebra import RELATIONS, Expr, both, compared, constant, is_whole, linear, negated, tidy
-from analytic._python_to_rules.values import Range, Unit, Unreadable
+from analytic._python_to_rules.algebra import (
+    RELATIONS,
+    Expr,
+    both,
+    cancelled,
+    compared,
+    constant,
+    is_polynomial,
+    is_whole,
+    linear,
+    negated,
+    tidy,
+)
+from analytic._python_to_rules.containers import Kind, Member
+from analytic._python_to_rules.values import Range, Span, Unit, Unreadable
 from analytic._quantity.examples import Undecided, example
 from chains import ChainError
 from chains._base.deadline import check_time
@@ -39,6 +52,7 @@ class Setting:
     reals: list[str] = field(default_factory=list)
     taken: set[str] = field(default_factory=set)
     assumed_whole: set[str] = field(default_factory=set)
+    _possible: dict[Expr, bool] = field(default_factory=dict)
 
     def is_whole(self, number: Expr) -> bool:
         self.assumed_whole |= number.names
@@ -60,6 +74,11 @@ class Setting:
         if isinstance(condition, tree.Truth):
             return condition.value
         self.assumed_whole |= condition.names
+        if condition not in self._possible:
+            self._possible[condition] = self._has_example(condition)
+        return self._possible[condition]
+
+    def _has_example(self, condition: Expr) -> bool:
         names = sorted(condition.names)
         integers = tuple(sympy.Symbol(name) for name in names if name not in self.reals)
         reals = tuple(sympy.Symbol(name) for name in names if name in self.reals)
@@ -77,7 +96,11 @@ class Path:
         self.known: list[Expr] = [*outer.known, *outer.conditions] if outer else []
         self.conditions: list[Expr] = []
         self.has_drawn = False
+        self.members: list[Member] = [*outer.members] if outer else []
+        self.kinds: dict[Kind, Expr] = outer.kinds if outer else {}
+        self._is_sure = True
         self._weights: list[Expr] = []
+        self._shares: list[Expr] = []
         self.indices: dict[str, tuple[Expr, Expr, Expr]] = {}
         self._rounded: set[int] = set()
         self._units: list[tuple[Expr, Expr]] = []
@@ -105,6 +128,14 @@ class Path:
         self.conditions.append(chosen)
         return holds
 
+    def choose(self, cases: Sequence[Expr]) -> int:
+        """Return which of some conditions holds, of which exactly one does."""
+        possible = [k for k, case in enumerate(cases) if self.is_possible(case)] or [0]
+        chosen = possible[self._fork(len(possible))]
+        if cases[chosen] != tree.TRUE and cases[chosen] not in self.conditions:
+            self.conditions.append(cases[chosen])
+        return chosen
+
     def require(self, condition: Expr) -> None:
         """Add a condition without which Python would fail. No move applies there, so a proof must rule that out."""
         if self.setting.is_possible([*self.known, *self.conditions, negated(condition)]):
@@ -115,10 +146,14 @@ class Path:
         total = tidy(tree.sum_of(weights))
         self.require(compared(">", total, tree.ZERO))
         chosen = self._fork(len(weights))
-        self._weights.append(tidy(weights[chosen] / total))
+        self._is_sure &= not self.is_possible(compared("<", weights[chosen], tree.ZERO))
+        if is_polynomial(total) and is_polynomial(weights[chosen]):
+            self._shares.append(weights[chosen] / total)
+        else:
+            self._weights.append(tidy(weights[chosen] / total))
         return chosen
 
-    def index(self, wanted: str, first: Expr, last: Expr) -> Expr:
+    def index(self, wanted: str, first: Expr, last: Expr) -> tree.Name:
         """Draw a whole number evenly from a range."""
         if not self.setting.is_whole(first + last):
             raise Unreadable("the bounds of this draw are not plainly whole numbers")
@@ -132,12 +167,12 @@ class Path:
         self._units.append((tree.ZERO, tree.ONE))
         return Unit(len(self._units) - 1)
 
-    def whole_part(self, draw: Unit, wanted: str) -> Expr:
-        """Return the whole part of `random() * n`, if that is all that is ever asked of the draw."""
+    def whole_parts(self, draw: Unit) -> Span:
+        """Return the range of the whole part of `random() * n`, if that is all that is ever asked of the draw."""
         if self._interval(draw) != (tree.ZERO, tree.ONE) or draw.shift != tree.ZERO:
             raise Unreadable("a continuous draw is rounded. Draw the whole number with randint")
         self._rounded.add(draw.number)
-        return self.index(wanted, tree.ZERO, tidy(draw.scale - 1))
+        return Span(tree.ZERO, tidy(draw.scale - 1))
 
     def _interval(self, draw: Unit) -> tuple[Expr, Expr]:
         if draw.number >= len(self._units) or draw.number in self._rounded:
@@ -151,7 +186,7 @@ class Path:
             return (compared(">=", cut, high) == tree.TRUE) == rising
         if self.setting.literal and (self.decide(compared("<=", cut, low)) or self.decide(compared(">=", cut, high))):
             return (not self.decide(compared("<=", cut, low))) == rising
-        below = self._fork(2) == 0
+        below, self._is_sure = self._fork(2) == 0, False
         self._units[draw.number] = (low, cut) if below else (cut, high)
         return below == rising
 
@@ -176,7 +211,7 @@ class Path:
             pieces = [(first, edge, below), (edge + 1, last, above)]
         pieces = [piece for piece in pieces if constant(piece[1] - piece[0]) != -1]
         first, last, result = pieces[self._fork(len(pieces))]
-        self.indices[name] = tidy(first), tidy(last), size
+        self.indices[name], self._is_sure = (tidy(first), tidy(last), size), False
         return tree.Truth(result)
 
     def _pinned(self, expr: Expr) -> Expr:
@@ -190,7 +225,10 @@ class Path:
         """Return the move that this path makes. An index that nothing depends on is only counted."""
         effects = {key: self._pinned(effect) for key, effect in effects.items()}
         when = self._pinned(both(self.conditions))
-        factors = [self._pinned(factor) for factor in (*self._weights, *(high - low for low, high in self._units))]
+        # Shares may be cancelled, since the move applies only where each total is positive.
+        share = tidy(self._shares[0]) if len(self._shares) == 1 else cancelled(tree.product_of(self._shares))
+        lengths = [high - low for low, high in self._units]
+        factors = [self._pinned(factor) for factor in (share, *self._weights, *lengths)]
         ranges: list[Range] = []
         for name, bounds in reversed(self.indices.items()):
             first, last, size = map(self._pinned, bounds)
@@ -200,12 +238,12 @@ class Path:
                 factors.append(1 / size)
             elif constant(last - first + 1 - size) != 0:
                 factors.append((last - first + 1) / size)
-        return PathMove(tidy(tree.product_of(map(tidy, factors))), when, tuple(ranges), effects)
+        return PathMove(tidy(tree.product_of(map(tidy, factors))), when, tuple(ranges), effects, self._is_sure)
 
     def inputs(self) -> frozenset[str]:
         """Return the names on which the path's conditions and chances depend."""
         bounds = [end for ends in (*self.indices.values(), *self._units) for end in ends]
-        return frozenset().union(*(part.names for part in (*self.conditions, *self._weights, *bounds)))
+        return frozenset().union(*(part.names for part in (*self.conditions, *self._weights, *self._shares, *bounds)))
 
 
 @dataclass(frozen=True)
@@ -214,6 +252,8 @@ class PathMove:
     when: Expr
     ranges: tuple[Range, ...]
     effects: dict[Any, Expr]
+    is_sure: bool = False
+    """Whether the probability is known not to be negative, in any state that the game reaches."""
 
 
 def every_path(setting: Setting, run: Callable[[Path], Outcome], outer: Path | None) -> Iterator[tuple[Path, Outcome]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from types import FunctionType
@@ -15,8 +15,10 @@ import sympy
 
 import chains
 from analytic._python_to_rules.algebra import Expr, both, constant, either
-from analytic._python_to_rules.calls import Calls, is_readable
+from analytic._python_to_rules.calls import is_readable
 from analytic._python_to_rules.expressions import Failure, described
+from analytic._python_to_rules.findings import Again
+from analytic._python_to_rules.library import CollectionReader
 from analytic._python_to_rules.number_types import NumberType, Typed
 from analytic._python_to_rules.paths import Setting
 from analytic._python_to_rules.rounds import Rounds
@@ -68,7 +70,7 @@ class _Simulation:
     part: Any = None
 
 
-class _Reader(Calls):
+class _Reader(CollectionReader):
     def invoke(self, function: Any, args: list[Any], named: dict[str, Any], name: str) -> Any:
         if function is chains.exactly and args and is_readable(args[0]) and not self.may_draw:
             return _Simulation(args[0], args[1:], named)
@@ -107,6 +109,10 @@ class _Reader(Calls):
                 return rules.probability(text_of(reading.event(event)))
             case _Game(rules, reading), "final", [] | [_]:
                 return rules.final(text_of(reading.measure(*args)))
+            case _Game(rules, reading), "long_run", [function]:
+                return rules.long_run(text_of(reading.measure(function)))
+            case _Game(rules, reading), "return_time", [] | [_] if rules is reading.whole:
+                return reading.returning(*args).steps()
             case _Game(rules, reading), "given", [event]:
                 return _Game(rules.given(text_of(reading.event(event))), reading)
             case RulesTotal(), _, _ if name in STATISTICS and STATISTICS[name].is_summary:
@@ -122,15 +128,18 @@ class _Reader(Calls):
         return super().method(owner, name, args, named)
 
     def _fixed(self, value: Any) -> sympy.Expr:
-        if (number := constant(self.number(value))) is None:
-            raise Unreadable("the argument of this question must be a fixed number")
-        return to_sympy(number)
+        number = constant(self.number(value))
+        if number is None and not self.is_fixed(value):
+            raise Unreadable("the argument of this question must be a number, or whole and computed from the sizes")
+        return as_sympy(value) if number is None else to_sympy(number)
 
     def _asked(
         self, simulation: _Simulation, measure: Callable[[Any], Any], statistic: str, args: list[Any]
     ) -> Question:
         def outcome(result: Any) -> Expr:
             value = measure(result if simulation.part is None else self.item(result, simulation.part))
+            if value is None:  # It has no mean, so a proof must show that the game never ends so.
+                raise Failure
             if isinstance(value, Typed):
                 return value.value
             if not isinstance(value, Expr):
@@ -144,7 +153,8 @@ class _Reader(Calls):
         rules, self.place = reading.rules(), asked_at
         if reading.is_event:
             return rules.probability(text_of(reading.event()))
-        return getattr(rules.total(reading.cost), statistic)(*map(self._fixed, args))
+        total = rules.final(text_of(reading.final())) if reading.is_final else rules.total(reading.cost)
+        return getattr(total, statistic)(*map(self._fixed, args))
 
     def _argument(self, name: str) -> Expr | Typed:
         return tree.Name(name) if name in self.setting.integers else Typed(tree.Name(name), NumberType.FRACTION)
@@ -161,9 +171,17 @@ class _Reader(Calls):
             result = result.rules.steps() if isinstance(result, _Game) else result
             return self.method(result, "mean", [], {}) if isinstance(result, RulesTotal | _Simulation) else result
 
-        for _, result in self.each_path(answer):
+        while True:
+            self.setting.taken, self.variables, self.reasons = set(), {}, {}
+            with suppress(Again), closing(self.each_path(answer)) as paths:
+                return self._only_question(result for _, result in paths)
+
+    def _only_question(self, results: Iterator[Any]) -> Question:
+        for result in results:
             if isinstance(result, Failure):
                 raise Unreadable("it raises an error for some sizes. Leave those out with `where`")
+            if self.findings.pool and not self.findings.is_settled:
+                raise Unreadable("a collection holds values that are not drawn evenly from one fixed range")
             if isinstance(result, Question):
                 return result
         raise Unreadable("its value is not one question about one game, such as game(n).steps().mean()")
@@ -202,8 +220,10 @@ def read_where(test: FunctionType, integers: list[str], reals: list[str]) -> Exp
     try:
         reader = _Reader(Setting(tuple(integers), tree.TRUE, False, [*reals]))
         return reader.condition_of(test, [*integers, *reals])
-    except Unreadable as error:
-        raise ChainError(f'where: {str(error).rstrip(".")}. Give it as text, such as "n >= 2".') from None
+    except (Unreadable, Again) as error:
+        raise ChainError(
+            f'where: {str(error).rstrip(".") or "it uses a collection"}. Give it as text, such as "n >= 2".'
+        ) from None
 
 
 def _range(reader: _Reader, where: Any, arguments: list[str], odds: sympy.Basic) -> Expr:

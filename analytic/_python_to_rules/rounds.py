@@ -6,21 +6,28 @@ import ast
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
+from types import ModuleType
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, compared, constant, is_whole, tidy
-from analytic._python_to_rules.calls import Calls
+from analytic._python_to_rules.containers import Urn
 from analytic._python_to_rules.expressions import Failure
+from analytic._python_to_rules.findings import Again, Position, position
+from analytic._python_to_rules.legend import Counted, called
+from analytic._python_to_rules.library import UNROLLED, CollectionReader
+from analytic._python_to_rules.loops import Loops
+from analytic._python_to_rules.memory import Memory, Population, is_summarised, settled, thawed
 from analytic._python_to_rules.number_types import NumberType, Typed, common_type, type_of, typed
 from analytic._python_to_rules.paths import Path
 from analytic._python_to_rules.statements import Broke, Continued, Returned
-from analytic._python_to_rules.values import Closure, Missing, Scope, Span, Unit, Unreadable
+from analytic._python_to_rules.values import Closure, Missing, Scope, Sequential, Span, Unit, Unreadable
 from chains._expressions import tree
+from chains._expressions.spelling import text_of
 from chains._python import names as python_names
 from chains._python.origins import GENERATORS
 
 MAX_PHASES = 30
-UNROLLED = 4
 Loop = ast.For | ast.While
 
 
@@ -49,40 +56,82 @@ class Rounds:
     numbers. Phase 0 is the call.
     """
 
-    def __init__(self, reader: Calls, closure: Closure, scope: Scope, outcome: Callable[[Any], Expr]) -> None:
+    def __init__(
+        self, reader: CollectionReader, closure: Closure, scope: Scope, outcome: Callable[[Any], Expr]
+    ) -> None:
         self._reader, self._scope, self._outcome = reader, scope, outcome
-        self._body, self._arguments = python_names.body_of(closure.node), dict(scope.variables)
-        if scope.holder("sum") is None and scope.outside("sum") is sum:
-            self._body = _with_loops(self._body)
-        loops = [node for node in python_names.own_nodes(self._body) if isinstance(node, Loop)]
-        self._changing = set(python_names.assigned(loops))
-        self._assigned = set(python_names.assigned(self._body))
-        self._may_be_empty: dict[ast.For, bool] = {}
-        self._live: set[tuple[Loop, str]] = set()
+        self._written, self._arguments = python_names.body_of(closure.node), dict(scope.variables)
+        self._may_be_empty: dict[Position, bool] = {}
+        self._live: set[tuple[Position, str]] = set()
         self.names: dict[str, str] = {}
-        self._types: dict[str, NumberType] = {}
+        self._counts: dict[str, str] = {}
         self.phases: list[tuple[Loop | None, dict[str, Any]]] = []
         self._numbers: dict[Hashable, int] = {}
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        """Return what each number is that is no variable of the code."""
+        return {name: self._counts[variable] for variable, name in self.names.items() if variable in self._counts}
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(self._reader.reasons)
 
     def read(self) -> list[Round]:
         reader = self._reader
         reader.at_loop, reader.may_draw = self._at_loop, True
+        self._begin()
         try:
             while True:
                 try:
                     return self._all()
                 except _Needed:
                     continue
+                except Again:
+                    self._begin()
         finally:
             reader.at_loop, reader.may_draw = None, False
 
+    def _begin(self) -> None:
+        reader = self._reader
+        reader.setting.taken -= {*self.names.values()}
+        self.names, self._types, reader.variables, reader.reasons = {}, dict[str, NumberType](), {}, {}
+        self._body = Loops(reader.findings, self._meaning).written(self._written)
+        loops = [node for node in python_names.own_nodes(self._body) if isinstance(node, Loop)]
+        self._changing = set(python_names.assigned(loops))
+        self._assigned = set(python_names.assigned(self._body))
+        self._growing = {target.id for target in python_names.added_to(loops) if isinstance(target, ast.Name)}
+
+    def _meaning(self, node: ast.expr) -> Any:
+        """Return the function or module that a name from outside the game stands for, or None."""
+        if isinstance(node, ast.Attribute):
+            owner = self._meaning(node.value)
+            return getattr(owner, node.attr, None) if isinstance(owner, (ModuleType, *GENERATORS)) else None
+        return self._scope.outside(node.id) if isinstance(node, ast.Name) and not self._scope.holder(node.id) else None
+
     def _all(self) -> list[Round]:
         self.phases, self._numbers, rounds = [(None, self._arguments)], {}, []
+        self._populations = [Population()]
         for phase, _ in enumerate(self.phases):
             found = self._reader.each_path(partial(self._round, phase), nested=True)
             rounds += [one for _, one in found if not isinstance(one, Failure)]
         self._check_whole(rounds)
+        self._find_twins(rounds)
         return rounds
+
+    def _find_twins(self, rounds: list[Round]) -> None:
+        """Note each count of the reader's own that only repeats another, such as a list's length and a loop's turns."""
+        own = [name for variable, name in self.names.items() if ":" in variable]
+        variables = self._reader.variables
+        for first, second in combinations(own, 2):
+            arrivals = [one.values for one in rounds if second in one.values]
+            if not arrivals or not all(first in values for values in arrivals):
+                continue
+            leads = [values[second] - values[first] for values in arrivals]
+            if (lead := constant(leads[0])) is not None and all(
+                constant(later.substituted({second: tree.Name(first) + lead})) == lead for later in leads
+            ):
+                self._reader.findings.note(("twins", variables[second]), (variables[first], lead))
 
     def _check_whole(self, rounds: list[Round]) -> None:
         """Refuse a counter that may hold fractions, if it was rounded or tested as if it held none."""
@@ -96,7 +145,8 @@ class Rounds:
 
     def _round(self, phase: int) -> Round:
         reader, (loop, variables) = self._reader, self.phases[phase]
-        self._scope.variables = dict(variables)
+        self._scope.variables = thawed(reader, variables)
+        self._populations[phase].begin(reader.path)
         try:
             if loop is None:
                 reader.run(self._body, self._scope)
@@ -113,20 +163,41 @@ class Rounds:
     def _phase_at(self, loop: Loop) -> tuple[int, dict[str, Expr]]:
         reader, variables, values, key = self._reader, {}, {}, []
         reader.place = self._scope.name, loop.lineno
+        held: dict[str, Any] = {}
+        numbers: dict[str, tuple[Expr, Expr]] = {}
+
+        def variable(name: str, value: Expr | Typed) -> Expr | Typed:
+            number = reader.number(value)
+            for twin, lead in reader.findings["twins", name]:
+                if twin in numbers and constant(number - numbers[twin][0]) == lead:
+                    return typed(tidy(numbers[twin][1] + lead), self._type(name, value))
+            values[self._name(name)], numbers[name] = number, (number, tree.Name(self._name(name)))
+            return typed(tree.Name(self._name(name)), self._type(name, value))
+
+        def count(counted: Counted, value: Expr | Typed) -> Expr | Typed:
+            self._counts[name := ":".join(counted)] = counted.meaning
+            return variable(name, value)
+
         for name, value in self._scope.variables.items():
-            if name in self._assigned and (loop, name) not in self._live:
+            if name in self._assigned and (position(loop), name) not in self._live:
                 variables[name] = Missing(partial(self._need, loop, name))
                 continue
-            if isinstance(value, Expr | Typed) and (name in self._changing or self._varies(value)):
-                values[self._name(name)] = reader.number(value)
-                value = typed(tree.Name(self._name(name)), self._type(name, value))
+            value = settled(reader, name, value, name in self._growing)
+            if is_summarised(value):
+                held[name] = value
+                continue
+            is_mark = name in reader.findings["holders"]  # It stands for no value of the pool, as -1 may.
+            if isinstance(value, Expr | Typed) and not is_mark and (name in self._changing or self._varies(value)):
+                value = variable(name, value)
             variables[name] = value
             key.append((name, self._key(name, value)))
-        if (place := (loop, tuple(key))) not in self._numbers:
+        memory = Memory(reader, dict(sorted(held.items())), count, numbers)
+        if (place := (loop, frozenset(key), memory.shape)) not in self._numbers:
             if len(self.phases) > MAX_PHASES:
                 raise Unreadable("a variable that is no integer keeps changing. Rules hold only integers")
             self._numbers[place] = len(self.phases)
-            self.phases.append((loop, variables))
+            self.phases.append((loop, variables | memory.general))
+            self._populations.append(memory.population)
         return self._numbers[place], values
 
     def _type(self, variable: str, value: Expr | Typed) -> NumberType:
@@ -143,19 +214,24 @@ class Rounds:
 
     def _name(self, variable: str) -> str:
         if variable not in self.names:
-            self.names[variable] = self._reader.setting.fresh(variable.partition(" ")[0])
+            self.names[variable] = self._reader.setting.fresh(called(variable))
+            self._reader.variables[self.names[variable]] = variable
             self._reader.setting.taken.add(self.names[variable])
             raise _Needed  # since a draw may have been given that name
         return self.names[variable]
 
     def _need(self, loop: Loop, name: str) -> None:
-        self._live.add((loop, name))
+        self._live.add((position(loop), name))
         raise _Needed
 
     def _key(self, name: str, value: Any, inside: bool = False) -> Any:
         if isinstance(value, Missing):
             return "unset"
-        if isinstance(value, Unit) or (inside and isinstance(value, Expr | Typed) and self._varies(value)):
+        if (
+            isinstance(value, Unit)
+            or is_summarised(value)
+            or (inside and isinstance(value, Expr | Typed) and self._varies(value))
+        ):
             raise Unreadable(f"`{name}` carries more than an integer from round to round. Use integer variables")
         if isinstance(value, Span):
             value = value.first, value.last
@@ -174,7 +250,13 @@ class Rounds:
         if scope is not self._scope:
             return False
         if isinstance(node, ast.For):
-            source = self._reader.value(node.iter, scope)
+            try:
+                source = self._reader.source(node.iter, scope)
+                if isinstance(source, Urn) and source.is_shuffled:
+                    self._reader.items(source)
+            except Sequential:
+                self._reader.findings.note("indexed", position(node))
+                raise
             length = (
                 constant(source.last - source.first) if isinstance(source, Span) and source.last is not None else None
             )
@@ -188,16 +270,17 @@ class Rounds:
             turn, last = _hidden(node)
             scope.variables |= {turn: source.first, last: source.last}
             self._changing.add(turn)
+            self._counts[turn] = _turns(source)
             self._assigned |= {turn, last}
         raise _Arrived(node)
 
     def _note_length(self, loop: ast.For, span: Span) -> None:
         """Note whether the loop may have no turn. The reading begins again if it was taken to have one."""
-        if span.last is None or self._may_be_empty.get(loop):
+        if span.last is None or self._may_be_empty.get(position(loop)):
             return
-        is_known = loop in self._may_be_empty
-        self._may_be_empty[loop] = self._reader.path.is_possible(compared(">", span.first, span.last))
-        if is_known and self._may_be_empty[loop]:
+        is_known = position(loop) in self._may_be_empty
+        self._may_be_empty[position(loop)] = self._reader.path.is_possible(compared(">", span.first, span.last))
+        if is_known and self._may_be_empty[position(loop)]:
             raise _Needed
 
     def _resume(self, statements: Sequence[ast.stmt], loop: Loop) -> None:
@@ -233,7 +316,7 @@ class Rounds:
         turn, last = (reader.value(ast.Name(name), scope) for name in _hidden(loop))
         if last is not None and not reader.holds(compared("<", turn, tidy(last + 1))):
             is_reassigned = python_names.mentioned([loop.target]).intersection(python_names.assigned(loop.body))
-            if not self._may_be_empty[loop] and not is_reassigned:
+            if not self._may_be_empty[position(loop)] and not is_reassigned:
                 reader.assign(loop.target, tidy(turn - 1), scope)
             return False
         reader.assign(loop.target, turn, scope)
@@ -243,15 +326,18 @@ class Rounds:
 
 def _hidden(loop: ast.For) -> tuple[str, str]:
     """Return the variables for the next and the last turn of a loop."""
-    return f"turn {loop.lineno}", f"last {loop.lineno}"
+    note = f":{loop.lineno}.{loop.col_offset}.{len(list(ast.walk(loop)))}"
+    return f"{_index(loop) or 'rounds'}{note} next", f"last{note}"
 
 
-def _with_loops(body: list[ast.stmt]) -> list[ast.stmt]:
-    """Return the body with a last `return sum(... for ...)` written as the loop that it stands for."""
-    match body[-1]:
-        case ast.Return(ast.Call(ast.Name("sum"), [ast.GeneratorExp(term, [loop]) | ast.ListComp(term, [loop])], [])):
-            total = ast.Name("result of the sum", ast.Store())
-            adding = python_names.as_loops([loop], ast.AugAssign(total, ast.Add(), term))
-            parts = [ast.Assign([total], ast.Constant(0)), adding, ast.Return(total)]
-            return [*body[:-1], *(ast.fix_missing_locations(ast.copy_location(part, body[-1])) for part in parts)]
-    return body
+def _index(loop: ast.For) -> str:
+    """Return the name of a loop's variable, if the loop uses it."""
+    is_used = isinstance(loop.target, ast.Name) and loop.target.id in python_names.mentioned(loop.body)
+    return called(loop.target.id) if isinstance(loop.target, ast.Name) and is_used else ""
+
+
+def _turns(span: Span) -> str:
+    """Say what the count of a loop's turns is."""
+    if span.first == tree.ZERO:
+        return "the number of rounds so far"
+    return f"the number of the next round, counted from {text_of(span.first)}"

@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import combinations
+from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, any_path, both, either, linear, negated, tidy
+from analytic._python_to_rules.legend import legend, situation
 from analytic._python_to_rules.paths import PathMove, Setting
 from analytic._python_to_rules.rounds import Round, Rounds
 from analytic._python_to_rules.values import Unreadable
-from analytic._python_to_rules.writing import cost_key, written_rules
+from analytic._python_to_rules.writing import cost_key, gathered, written_rules
 from chains import Rules
 from chains._expressions import tree
+
+
+def _is_total(condition: Expr) -> bool:
+    """Tell whether a condition has a value in every state."""
+    return not any(isinstance(part, tree.Div | tree.Pow | tree.Call) for part in condition.walk())
 
 
 class SimulationRules:
     """The rules of a simulation. A state from which the function returns with no further draw is an ending.
 
     A round that draws and then returns leads to a phase of its own: one for a true result, and one for any other.
-    If the result is a condition, `event` holds at the endings where it is true. Otherwise it is the total of `cost`.
+    If the result is a condition, `event` holds at the endings where it is true. If the last state tells it, it is
+    `final`. Otherwise it is the total of `cost`.
     """
 
     def __init__(self, setting: Setting, reading: Rounds, name: str, as_event: bool) -> None:
@@ -42,6 +51,17 @@ class SimulationRules:
         self._finishes = list(dict.fromkeys(self._finish(one) for one in self._moving if one.target is None))
         self._phase = tree.Name(setting.fresh("phase" if len(self._phases) > 1 else "over", self._indices()))
         self._has_phase = len(self._phases) > 1 or bool(self._finishes) or not self._state
+        self.is_final = not (self.is_event or self._weights or self._finishes)
+
+    def final(self) -> Expr:
+        """Return the result as a function of the last state."""
+        results = {self._uncounted(one.result): None for one in self._exits if one.result is not None}
+        *others, value = results
+        ended = self._ends(self._exits, [])
+        for other in reversed(others):
+            exits = [one for one in self._exits if one.result is not None and self._uncounted(one.result) == other]
+            value = tree.If(self._unless_implied(self._ends(exits, []), [ended]), other, value)
+        return value
 
     def _indices(self) -> set[str]:
         return {name for one in self._moving for name in one.path.indices}
@@ -97,7 +117,10 @@ class SimulationRules:
     def _ends(self, exits: list[Round], finishes: list[bool]) -> Expr:
         playing = [self._phase.equals(0)] if self._finishes and len(self._phases) == 1 else []
         over = [self._phase.equals(len(self._phases) + self._finishes.index(finish)) for finish in finishes]
-        return either([any_path([*playing, self._in_phase(one), *one.path.conditions] for one in exits), *over])
+        tests = [any_path(one.path.conditions for one in exits if one.phase == phase) for phase in self._phases]
+        if len(set(tests)) == 1 and not (self._finishes and len(tests) > 1):
+            return either([both([*playing, tests[0]]), *over])
+        return either([*(both([self._phase.equals(k), test]) for k, test in enumerate(tests)), *over])
 
     def event(self) -> Expr:
         event = self._ends([one for one in self._exits if self._finish(one)], [True] if True in self._finishes else [])
@@ -133,7 +156,7 @@ class SimulationRules:
                     effects = {name: tree.Name(name) for name in self._state}
                 if self._has_phase:
                     effects[self._phase.name] = self._code(one)
-                if not self.is_event:
+                if not self.is_event and not self.is_final:
                     cost = (
                         charge(one.values, self._code(one))
                         if one.result is None
@@ -148,19 +171,50 @@ class SimulationRules:
             {self._phase.name: first} if self._has_phase else {}
         )
         opening = tidy(charge(self._start, first) + shared)
-        costs = {} if self.is_event or opening == tree.ZERO else {self.cost: opening}
-        return written_rules(setting, start, moves(), until, costs, self._description())
+        costs = {} if self.is_event or self.is_final or opening == tree.ZERO else {self.cost: opening}
+        return written_rules(setting, start, self._joined(moves(), playing), until, costs, self._name, self._legend())
+
+    def _joined(self, moves: Iterable[PathMove], playing: list[Expr]) -> Iterator[PathMove]:
+        """Yield as one the moves that differ only in their conditions, of which exactly one always holds."""
+        alike: dict[Any, list[PathMove]] = {}
+        for move in gathered(moves):
+            alike.setdefault((move.probability, move.ranges, tuple(move.effects.items())), []).append(move)
+        for group in alike.values():
+            tests = [move.when for move in group]
+            is_whole = len(group) > 1 and not self._setting.is_possible([*playing, *map(negated, tests)])
+            if is_whole and not any(map(self._setting.is_possible, combinations(tests, 2))):
+                yield replace(group[0], when=tree.TRUE, is_sure=all(move.is_sure for move in group))
+            else:
+                yield from group
 
     def _unless_implied(self, condition: Expr, known: list[Expr]) -> Expr:
         """Return the condition without the parts that follow from what is known."""
-        parts = condition.parts if isinstance(condition, tree.And) else (condition,)
-        return both(part for part in parts if self._setting.is_possible([*known, negated(part)]))
+        if isinstance(condition, tree.Or):
+            return either([self._unless_implied(part, known) for part in condition.parts])
+        parts = list(condition.parts) if isinstance(condition, tree.And) else [condition]
+        for part in list(parts):
+            others = [other for other in parts if other != part and _is_total(other)]
+            if not self._setting.is_possible([*known, *others, negated(part)]):
+                parts.remove(part)
+        return both(parts)
 
-    def _description(self) -> str:
-        text = f"These rules were read from the Python function {self._name}."
-        if not self._has_phase:
-            return text
-        loops = [self._reading.phases[phase][0] for phase in self._phases]
-        cases = [f"at the loop in line {loop.lineno}" if loop else "at the call" for loop in loops]
-        cases += ["once it has returned" + (f" {finish}" if self.is_event else "") for finish in self._finishes]
-        return f"{text} Here {self._phase.name} is {', '.join(f'{k} {case}' for k, case in enumerate(cases))}."
+    def _legend(self) -> str:
+        meanings = {name: meaning for name, meaning in self._reading.meanings.items() if name in self._state}
+        if self._has_phase:
+            cases = [*self._situations()]
+            ends = [f" with the result {finish}" if self.is_event else "" for finish in self._finishes]
+            cases += [f"once the game is over{end}" for end in ends]
+            meanings[self._phase.name] = ", ".join(f"{k} {case}" for k, case in enumerate(cases))
+        return legend(self._reading.reasons, meanings)
+
+    def _situations(self) -> Iterator[str]:
+        """Say of each phase what tells it from the others."""
+        phases = [self._reading.phases[phase] for phase in self._phases]
+        loops = list(dict.fromkeys(loop for loop, _ in phases if loop))
+        for loop, variables in phases:
+            others = [situation(other) for at, other in phases if at is loop]
+            facts = " and ".join(fact for fact in situation(variables) if not all(fact in other for other in others))
+            stage = f"in stage {loops.index(loop) + 1} of the game" if loop and len(loops) > 1 else ""
+            yield " ".join(filter(None, [stage, facts and f"while {facts}"])) or (
+                "during the game" if loop else "at the start"
+            )

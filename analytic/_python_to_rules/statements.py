@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import ast
 import sys
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from types import FunctionType
 from typing import Any, TypeVar
 
-from analytic._python_to_rules.algebra import constant
-from analytic._python_to_rules.expressions import Expressions, Failure
+from analytic._python_to_rules.algebra import constant, tidy
+from analytic._python_to_rules.expressions import Expressions, Failure, Made, described
+from analytic._python_to_rules.findings import Position, position
 from analytic._python_to_rules.paths import Path, Setting, every_path
-from analytic._python_to_rules.values import Closure, Guarded, Range, Scope, Span, Unreadable, unreadable
+from analytic._python_to_rules.values import Closure, Guarded, Range, Scope, Sequential, Span, Unreadable, unreadable
 from chains._expressions import tree
 from chains._python import names as python_names
 from chains._python.functions import defaults_of
-from chains._python.source import definition, excerpt
+from chains._python.source import as_written, excerpt
 
 MAX_CALLS = 30
 Outcome = TypeVar("Outcome")
@@ -35,7 +38,11 @@ class Continued(Exception):
 
 
 class Statements(Expressions):
-    """The reader of statements. The only change to an object that it follows is adding to a list of this path's."""
+    """The reader of statements. A path may change only the objects that it `made`, and add to other lists.
+
+    `ranges` has the bounds of each draw and each loop's index, `variables` has the variable of the code for each one of
+    the state, and `reasons` has the sentences that say why a collection comes down to counts.
+    """
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
@@ -43,7 +50,13 @@ class Statements(Expressions):
         self.at_loop: Callable[[ast.For | ast.While, Scope], bool] | None = None
         self.step_depth = -1
         self._exhausting: ast.expr | None = None
-        self._made: dict[int, list] = {}
+        self.ranges: dict[str, tuple[tree.Expr, tree.Expr]] = {}
+        self.variables: dict[str, str] = {}
+        self.reasons: dict[str, None] = {}
+        self.changes = 0
+        self._looping: ast.expr | None = None
+        self._origins: dict[int, tuple[Any, Position]] = {}
+        self._made: dict[int, Any] = {}
         self._added: list[tuple[list, Any]] = []
         self._yielded: list[list | None] = []
 
@@ -62,18 +75,61 @@ class Statements(Expressions):
         finally:
             self.path, self._made, self._added = saved
 
-    def new_list(self, items: list) -> list:
-        self._made[id(items)] = items
-        return items
+    def made(self, value: Made) -> Made:
+        self._made[id(value)] = value
+        return value
+
+    def own(self, value: Made) -> Made:
+        """Return a collection that is about to be changed."""
+        if id(value) not in self._made:
+            raise Sequential(f"{described(value)} is changed that was made outside this move, or outside this loop")
+        self.changes += 1
+        return value
+
+    @contextmanager
+    def without_effects(self) -> Iterator[None]:
+        """Refuse a draw, or a change to anything older, in code that is read once for many turns."""
+        path, made, added, has_drawn = self.path, self._made, len(self._added), self.path.has_drawn
+        self._made, path.has_drawn = {}, False
+        try:
+            yield
+            if path.has_drawn or len(self._added) > added:
+                raise Sequential("this draws, or changes a list, in a loop of varying length")
+        finally:
+            self._made, path.has_drawn = made | self._made, has_drawn or path.has_drawn
+
+    def value(self, node: ast.expr, scope: Scope) -> Any:
+        """Evaluate an expression. A collection that it makes is held in the form that was found for it."""
+        result = super().value(node, scope)
+        if id(result) not in self._made or id(result) in self._origins or isinstance(node, ast.Name):
+            return result
+        for form in ["", *self.findings["form", position(node)][-1:]]:
+            result = self.held_as(result, form) if form else result
+            self._origins[id(result)] = result, position(node)
+        return result
+
+    def made_at(self, value: Any) -> Position | None:
+        return self._origins.get(id(value), (None, None))[1]
+
+    def hold_as(self, value: Any, form: str) -> None:
+        """Begin again, with the code that made this collection making one of another form, if that is known."""
+        if origin := self.made_at(value):
+            self.findings.note(("form", origin), form)
+
+    @abstractmethod
+    def held_as(self, value: Any, form: str) -> Any: ...
 
     def append(self, target: list, item: Any) -> None:
         if id(target) in self._made:
             target.append(item)
+            self.changes += target is not self._yielded[-1] if self._yielded else 1
         else:
             self._added.append((target, item))
 
     def check_unchanged(self) -> None:
-        if self._added:
+        for target, _ in self._added:
+            if self.may_draw:
+                self.hold_as(target, "history")
             raise Unreadable("a list grows from move to move. Rules hold only numbers, so count in integer variables")
 
     def closure(self, node: ast.FunctionDef | ast.Lambda, scope: Scope) -> Closure:
@@ -91,7 +147,7 @@ class Statements(Expressions):
         """Return the function, and the variables with which a call of it begins."""
         if isinstance(function, FunctionType):
             defaults = {name: self.adopt(value) for name, value in defaults_of(function).items()}
-            function = Closure(definition(function), Scope("", function), defaults)
+            function = Closure(as_written(function), Scope("", function), defaults)
         node = function.node
         positional = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
         bound = dict(zip(positional, args, strict=False))
@@ -108,7 +164,7 @@ class Statements(Expressions):
         closure, scope = self.entered(function, args, named)
         if len(self._yielded) > MAX_CALLS:
             raise Unreadable("the recursion has no fixed depth. Write it as a loop")
-        yielded = self.new_list([]) if python_names.is_generator(closure.node) else None
+        yielded = self.made([]) if python_names.is_generator(closure.node) else None
         if yielded is not None and not may_yield:
             raise Unreadable("a generator is understood only as a step, or after `yield from`")
         self._yielded.append(yielded)
@@ -146,11 +202,10 @@ class Statements(Expressions):
                 self.assign(target, self.value(value, scope), scope)
             case ast.AugAssign(ast.Name() as target, operator, value):
                 old, amount = self.value(target, scope), self.value(value, scope)
-                if isinstance(old, list) and isinstance(operator, ast.Add):
-                    for item in self.guarded_items(amount):
-                        self.append(old, item)
-                else:
-                    self.assign(target, self.operate(operator, old, amount), scope)
+                self.assign(target, self.augmented(operator, old, amount), scope)
+            case ast.AugAssign(ast.Subscript(whole, place), operator, value):
+                owner, index = self.value(whole, scope), self.value(place, scope)
+                self.store(owner, index, self.augmented(operator, self.item(owner, index), self.value(value, scope)))
             case ast.FunctionDef(name, decorator_list=[]):
                 scope.variables[name] = self.closure(node, scope)
             case ast.Return(ast.expr() as value) if len(self._yielded) == self.step_depth:
@@ -177,6 +232,19 @@ class Statements(Expressions):
                     raise Failure
             case _:
                 raise Unreadable(f"`{excerpt(node)}` is not understood")
+
+    def augmented(self, operator: ast.operator, old: Any, amount: Any) -> Any:
+        """Return the new value of a variable after `+=` or the like."""
+        if not isinstance(old, list):
+            return self.operate(operator, old, amount)
+        if not isinstance(operator, ast.Add):
+            raise Unreadable("this change of a list is not understood")
+        for item in self.guarded_items(amount):
+            self.append(old, item)
+        return old
+
+    def store(self, owner: Any, index: Any, value: Any) -> None:
+        raise Unreadable(f"an entry of {described(owner)} is changed, which is not understood")
 
     def exhausted(self, node: ast.expr, scope: Scope) -> Any:
         """Evaluate what is read to its end at once. Only then is a generator the same as a list."""
@@ -210,6 +278,8 @@ class Statements(Expressions):
                 raise Failure
             for part, item in zip(target.elts, items, strict=True):
                 self.assign(part, item, scope)
+        elif isinstance(target, ast.Subscript):
+            self.store(self.value(target.value, scope), self.value(target.slice, scope), value)
         else:
             raise Unreadable(f"`{excerpt(target)}` is changed. Rules hold only numbers, so use integer variables")
 
@@ -219,34 +289,41 @@ class Statements(Expressions):
 
         parts = [part for part in ast.walk(node) if isinstance(part, ast.stmt | ast.NamedExpr)]
         if all(isinstance(part, ast.If | ast.Expr) for part in parts) and not self.may_draw:
-            self._apart(branch, ())  # it only adds moves, so what follows need not be read once for each branch
+            self.apart(branch)  # it only adds moves, so what follows need not be read once for each branch
         else:
             branch()
 
-    def _apart(self, run: Callable[[], None], ranges: tuple[Range, ...]) -> None:
+    def apart(self, run: Callable[[], None], ranges: tuple[Range, ...] = (), times: tree.Expr | None = None) -> None:
         """Follow every path of code whose one effect is to add to lists. What it adds is guarded by its path."""
         outer_reads, self.lists_read = self.lists_read, set()
         added: list[tuple[list, Guarded]] = []
         for path, failure in self.each_path(run, nested=True):
             if isinstance(failure, Failure) or path.has_drawn:
-                raise Unreadable("this may raise an error or draw, for some sizes and not for others")
+                raise Sequential("this may raise an error or draw, for some sizes and not for others")
             for target, item in self._added:
                 inner = item if isinstance(item, Guarded) else Guarded(item)
+                factors = [factor for factor in (times, inner.times) if factor is not None]
+                conditions, count = (*path.conditions, *inner.conditions), tidy(tree.product_of(factors))
                 added.append(
-                    (target, Guarded(inner.item, (*path.conditions, *inner.conditions), ranges + inner.ranges))
+                    (target, Guarded(inner.item, conditions, ranges + inner.ranges, count if factors else None))
                 )
         if any(id(target) in self.lists_read for target, _ in added):
             raise Unreadable("a list is read while it is being built")
         self.lists_read |= outer_reads
         for target, guarded in added:
-            self.append(target, guarded if guarded.conditions or guarded.ranges else guarded.item)
+            self.append(target, guarded.item if guarded == Guarded(guarded.item) else guarded)
 
     def loop(self, node: ast.For | ast.While, scope: Scope) -> None:
         if self.at_loop and self.at_loop(node, scope):
             return
         if isinstance(node, ast.While):
             raise Unreadable("a `while` loop is understood only in the function that is given to `exactly`")
-        self.for_each(node, self.value(node.iter, scope), scope)
+        self.for_each(node, self.source(node.iter, scope), scope)
+
+    def source(self, node: ast.expr, scope: Scope) -> Any:
+        """Evaluate what a loop goes through. Only there may it be an iterator, which can be read but once."""
+        self._looping = node
+        return self.value(node, scope)
 
     def for_each(self, node: ast.For, source: Any, scope: Scope) -> None:
         if isinstance(source, Span) and source.last is not None and constant(source.last - source.first) is None:
@@ -266,38 +343,45 @@ class Statements(Expressions):
         self.run(node.orelse, scope)
 
     def _for_any_length(self, node: ast.For, first: tree.Expr, last: tree.Expr, scope: Scope) -> None:
-        """Read a loop of varying length, whose turns must not depend on each other."""
-        changed = python_names.assigned([node.target, *node.body])
-        lost = {
-            key: unreadable(f"`{key}` passes from one turn of a loop of varying length to another") for key in changed
-        }
         index = self.setting.fresh(node.target.id if isinstance(node.target, ast.Name) else "j")
-
-        def turn() -> None:
-            scope.variables |= lost
-            self.assign(node.target, tree.Name(index), scope)
-            try:
-                self.run(node.body, scope)
-            except Continued:
-                pass
-            except (Broke, Returned):
-                raise Unreadable("a loop of varying length is left early") from None
-
+        self.ranges[index] = first, last
         self.setting.taken.add(index)
-        self._apart(turn, ((index, first, last),))
-        self.setting.taken.remove(index)
-        scope.variables |= lost
+        try:
+            self.apart(lambda: self.independent_turn(node, tree.Name(index), scope), ((index, first, last),))
+        finally:
+            self.setting.taken.remove(index)
+        self.after_turns(node, scope)
+
+    def independent_turn(self, node: ast.For, item: Any, scope: Scope) -> None:
+        """Read a turn of a loop of varying length, which must not depend on the others."""
+        scope.variables |= _lost(node)
+        self.assign(node.target, item, scope)
+        try:
+            self.run(node.body, scope)
+        except Continued:
+            pass
+        except (Broke, Returned):
+            raise Unreadable("a loop of varying length is left early") from None
+
+    def after_turns(self, node: ast.For, scope: Scope) -> None:
+        scope.variables |= _lost(node)
         self.run(node.orelse, scope)
 
-    def comprehension(self, node: ast.ListComp | ast.GeneratorExp, scope: Scope) -> list:
-        """Read a comprehension as the loop that it stands for."""
-        result = self.new_list([])
-        body = python_names.as_loops(node.generators, ast.Expr(ast.Yield(node.elt)))
+    def listed_from(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp, source: Any, scope: Scope) -> list:
+        """Read a comprehension as the loop that it stands for. The `source` is what its first clause goes through."""
+        result = self.made(list[Any]())
+        loop = python_names.as_loops(node.generators, ast.Expr(ast.Yield(node.elt)))
+        assert isinstance(loop, ast.For)
         self._yielded.append(result)
         try:
-            self.run(
-                [ast.fix_missing_locations(ast.copy_location(body, node))], Scope(scope.name, scope.function, {}, scope)
-            )
+            self.for_each(ast.fix_missing_locations(ast.copy_location(loop, node)), source, scope)
         finally:
             self._yielded.pop()
         return result
+
+
+def _lost(loop: ast.For) -> dict[str, Any]:
+    return {
+        name: unreadable(f"`{name}` passes from one turn of a loop of varying length to another")
+        for name in python_names.assigned([loop.target, *loop.body])
+    }

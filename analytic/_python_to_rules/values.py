@@ -19,6 +19,10 @@ class Unreadable(Exception):
     """Something is not understood. The reader adds the line."""
 
 
+class Sequential(Unreadable):
+    """Something is understood only as a loop of the game, with a move for each turn."""
+
+
 class Missing(NamedTuple):
     """The stand-in for a variable whose value is not known here. Reading it calls `complain`, which raises."""
 
@@ -76,11 +80,15 @@ class Unit:
 
 @dataclass(frozen=True)
 class Guarded:
-    """An item of a list that is there once for each value of the `ranges`, where the conditions hold."""
+    """An item of a list that is there once for each value of the `ranges`, where the conditions hold.
+
+    With `times`, it is there so many times as often, at places that are not known.
+    """
 
     item: Any
     conditions: tuple[tree.Expr, ...] = ()
     ranges: tuple[Range, ...] = ()
+    times: tree.Expr | None = None
 
 
 class SetValue(tuple):

@@ -25,9 +25,11 @@ def written_rules(
     moves: Iterable[PathMove],
     until: Expr | None,
     opening_costs: Mapping[str, Expr],
-    description: str,
+    function: str,
+    legend: str,
 ) -> Rules:
-    moves = _gathered(moves)
+    moves = gathered(moves)
+    charged = {key for move in moves for key, value in move.effects.items() if value != tree.ZERO}
     for name in start:
         if not all(is_whole(value, setting.reals) for value in (start[name], *(move.effects[name] for move in moves))):
             raise Unreadable(f"`{name}` is part of the state, and is not plainly a whole number")
@@ -39,28 +41,38 @@ def written_rules(
         parameters=dict.fromkeys(setting.integers, "integer") | dict.fromkeys(setting.reals, "real"),
         assume=text_of(assume),
         start={name: text_of(value) for name, value in start.items()},
-        moves=[_written(move) for move in moves],
+        moves=[_written(move, charged) for move in moves],
         until=None if until is None else text_of(until),
         opening_costs={name: text_of(amount) for name, amount in opening_costs.items()},
-        description=f"{description} {TRUSTED}",
+        title=function.replace("_", " ").strip().capitalize()
+        if function.isidentifier() and function != "lambda"
+        else "",
+        description=f"These rules were read from the Python function {function}. {TRUSTED}{legend}",
     )
 
 
-def _gathered(moves: Iterable[PathMove]) -> list[PathMove]:
-    """Add up like moves, but only if their chances are positive numbers, so that no negative one is hidden."""
-    gathered: dict[Any, PathMove] = {}
+def gathered(moves: Iterable[PathMove]) -> list[PathMove]:
+    """Add up like moves, but only if no negative chance can be hidden by that."""
+    found: dict[Any, PathMove] = {}
     for number, move in enumerate(moves):
-        is_plain = isinstance(move.probability, tree.Number) and move.probability.value > 0
+        is_plain = move.is_sure or (isinstance(move.probability, tree.Number) and move.probability.value > 0)
         key = (move.when, move.ranges, tuple(move.effects.items())) if is_plain else number
-        if key in gathered:
-            move = replace(move, probability=tidy(gathered[key].probability + move.probability))
+        if key in found:
+            move = replace(move, probability=_added(found[key].probability, move.probability))
         if move.when != tree.FALSE:
-            gathered[key] = move
-    return list(gathered.values())
+            found[key] = move
+    return list(found.values())
 
 
-def _written(move: PathMove) -> dict[str, Any]:
-    effects = move.effects.items()
+def _added(first: Expr, second: Expr) -> Expr:
+    if isinstance(first, tree.Div) and isinstance(second, tree.Div) and first.bottom == second.bottom:
+        return tidy((first.top + second.top) / first.bottom)
+    return tidy(first + second)
+
+
+def _written(move: PathMove, charged: set[Any]) -> dict[str, Any]:
+    """Return a move. A cost of 0 is left out, if another move names that cost."""
+    effects = [(k, v) for k, v in move.effects.items() if isinstance(k, str) or v != tree.ZERO or k not in charged]
     parts = {
         "for_each": {index: [text_of(first), text_of(last)] for index, first, last in move.ranges},
         "when": None if move.when == tree.TRUE else text_of(move.when),

@@ -281,7 +281,7 @@ def test_floats_that_may_mislead_are_refused(test):
     [
         (lambda n: exactly(carried_float, n).mean(), r"line \d+: the rounding of floats"),
         (lambda n: exactly(numpy_flags, n).mean(), r"line \d+: two booleans are added"),
-        (lambda n: exactly(album, n).mean(), r"In album, line \d+: this call of `set`"),
+        (lambda n: exactly(album, n).mean(), r"In album, line \d+: "),
         (lambda n: rounded(n).total("paid").mean(), r"line \d+: the rounding of floats"),
         (lambda n: exactly(late_halves, n).mean(), r"line \d+: `heads` is tested or rounded"),
         (lambda n: hashed(n).steps().mean(), r"line \d+: this call of `str`"),

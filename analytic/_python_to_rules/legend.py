@@ -1,0 +1,139 @@
+"""The names of the counts that stand for collections, and what the rules' description says of them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from analytic._python_to_rules.algebra import Expr
+from analytic._python_to_rules.containers import MAPPINGS, SEQUENCES, AtLeast, History, Kind, Member, Query, Urn
+from analytic._python_to_rules.findings import Pool
+from analytic._python_to_rules.number_types import Typed
+from analytic._python_to_rules.values import is_tuple
+from chains._expressions import tree
+from chains._expressions.spelling import text_of
+
+UNNAMED = "the draws"
+"""How the name begins of a list that the code did not name."""
+
+
+class Counted(NamedTuple):
+    """A number of the state that is no variable of the code: the name that it would like, and what it is.
+
+    No two different ones have the same `identity`.
+    """
+
+    wanted: str
+    meaning: str
+    identity: str
+
+
+def shown(value: Any) -> str:
+    if is_tuple(value):
+        return f"({', '.join(map(shown, value))})"
+    if isinstance(value, list):
+        return f"[{', '.join(map(shown, value))}]"
+    if isinstance(value, tree.Truth):
+        return str(value.value)
+    if isinstance(value, AtLeast):
+        return f"at least {value.least}"
+    if isinstance(value, Expr | Typed):
+        return text_of(value.value if isinstance(value, Typed) else value)
+    return repr(value) if isinstance(value, str | None) else "..."
+
+
+def called(name: str) -> str:
+    """Return what the description calls a variable. One that the reader made has a note after a colon."""
+    return name.partition(":")[0]
+
+
+def _word(value: Any) -> str:
+    return "".join(filter(str.isalnum, str(value.least) if isinstance(value, AtLeast) else shown(value)))
+
+
+def _stem(name: str, otherwise: str) -> str:
+    return otherwise if name.startswith(UNNAMED) else called(name)
+
+
+def reason(pool: Pool, names: Iterable[str]) -> str:
+    keys = " and ".join(dict.fromkeys(map(called, names)))
+    return (
+        f"The values from {text_of(pool.first)} to {text_of(pool.last)} are treated alike: they are only compared with "
+        + (f"each other, and looked up in {keys}. So only their numbers matter." if keys else "each other.")
+    )
+
+
+def _entry(name: str, entry: Any, form: str) -> str:
+    if form in SEQUENCES or (form in MAPPINGS and entry is not None):
+        return f"whose entry in {name} is {shown(entry)}"
+    if entry in (None, tree.ZERO):
+        return f"that are not in {name}"
+    if entry == tree.ONE or (isinstance(entry, AtLeast) and entry.least == 1):
+        return f"that are in {name}" + (" once" if form == "bag" and entry == tree.ONE else "")
+    return f"that are in {name} {shown(entry)} times"
+
+
+def counted_kind(kind: Kind, forms: Mapping[str, str], is_only: bool) -> Counted:
+    there = [(name, entry) for name, entry in kind if entry not in (None, tree.ZERO, tree.FALSE)] or kind
+    words = [
+        _stem(name, "different") + ("" if is_only or entry == tree.TRUE else f"_{_word(entry)}")
+        for name, entry in there
+    ]
+    entries = " and ".join(_entry(called(name), entry, forms[name]) for name, entry in kind)
+    return Counted("_".join(words), f"the number of values {entries}", repr(kind))
+
+
+def counted_items(name: str, item: Any, is_shuffled: bool) -> Counted:
+    wanted = (
+        _word(item) if isinstance(item, str) and _word(item)[:1].isalpha() else f"{_stem(name, 'left')}_{_word(item)}"
+    )
+    return Counted(
+        wanted, f"how often {shown(item)} is {'still to come ' * is_shuffled}in {called(name)}", repr((name, item))
+    )
+
+
+def counted_answer(name: str, query: Query, place: int) -> Counted:
+    """Describe the answer to a query, or its part at this place, counted from 1."""
+    whole, item, identity = called(name), shown(query.argument), repr((name, query, place))
+    if query.name in ("finds", "ends"):
+        pattern = shown("".join(query.argument) if query.of_text else list(query.argument))
+        kept = f", or {len(query.argument)} once that has come up" if query.name == "finds" else ""
+        return Counted("matched", f"the length of the longest start of {pattern} at the end of {whole}{kept}", identity)
+    wanted, meaning = {
+        "length": ("length", f"the length of {whole}"),
+        "sum": ("total", f"the sum of {whole}"),
+        "max": ("highest", f"the greatest of {whole} so far"),
+        "min": ("lowest", f"the least of {whole} so far"),
+        "count": (f"count_{_word(query.argument)}", f"how often {item} is in {whole}"),
+        "run": ("run", f"the length of the run of {item} at the end of {whole}"),
+        "longest": ("longest", f"the length of the longest run of {item} in {whole}"),
+        "tail": ("last", f"item {place} of the last {query.argument} of {whole}"),
+    }["run" if (query.name, place) == ("longest", 1) else query.name]
+    return Counted(wanted, meaning, identity)
+
+
+def situation(variables: Mapping[str, Any]) -> list[str]:
+    """Return what is so of the variables that hold no numbers."""
+    found = []
+    for name, value in variables.items():
+        if isinstance(value, Urn) and value.window:
+            found.append(f"the last dealt of {called(name)} is {', '.join(map(shown, value.window))}")
+        elif isinstance(value, Urn):
+            found.append(f"{called(name)} is {'shuffled' if value.is_shuffled else 'in any order'}")
+        elif isinstance(value, History):
+            tails = [list(tail) for query, tail in value.answers.items() if query.name == "tail"]
+            found += [
+                f"{called(name)} ends in {shown(tail)}" if tail else f"{called(name)} is empty"
+                for tail in sorted(tails, key=len)[-1:]
+            ]
+        elif isinstance(value, Member):
+            twin = next(other for other, same in variables.items() if same == value)
+            entries = [f"{called(key)} has {shown(entry)} for it" for key, entry in value.kind]
+            found.append(f"{name} is {twin}" if twin != name else " and ".join([f"{name} is a value", *entries]))
+        elif isinstance(value, str | list | Expr | None) or is_tuple(value):
+            found += [] if ":" in name or shown(value) == name else [f"{name} is {shown(value)}"]
+    return found
+
+
+def legend(reasons: Iterable[str], meanings: Mapping[str, str]) -> str:
+    """Return the sentences that say why the collections come down to counts, and what each count is."""
+    named = "; ".join(f"{name} is {meaning}" for name, meaning in meanings.items())
+    return "".join(f" {sentence}" for sentence in [*reasons, *([f"Here {named}."] if named else [])])

@@ -1,0 +1,246 @@
+"""Python's functions of collections, and loops over them, where the order of the items cannot matter."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from analytic._python_to_rules.algebra import Expr, constant, negated, tidy
+from analytic._python_to_rules.cells import is_tallied
+from analytic._python_to_rules.census import is_positive
+from analytic._python_to_rules.containers import SEQUENCES, AtLeast, Cells, History, Member, Numbered, Urn
+from analytic._python_to_rules.expressions import Failure
+from analytic._python_to_rules.findings import position
+from analytic._python_to_rules.histories import HistoryReader
+from analytic._python_to_rules.loops import shuffled_copy
+from analytic._python_to_rules.values import Guarded, Scope, Sequential, SetValue, Span, Unreadable
+from chains._expressions import tree
+from chains._python.origins import generator_of
+
+UNROLLED = 4
+"""A loop of more turns than this is a loop of the game, and is not read through."""
+Turn = tuple[Any, Member | None, Expr]
+"""What a loop's variable is given, the value of the pool that it stands for, and how many turns are like this one."""
+
+
+class CollectionReader(HistoryReader):
+    """The reader of all that is understood of collections."""
+
+    def invoke(self, function: Any, args: list[Any], named: dict[str, Any], name: str) -> Any:
+        if generator_of(function) and self.may_draw:
+            match function.__name__, [*args, *(named[key] for key in named if key == "k")]:
+                case "shuffle", [target] if not named:
+                    return self.shuffle(target)
+                case "sample", [population, k] if len(args) + len(named) == 2:
+                    return self.sample(population, k)
+        if function is shuffled_copy:
+            return self.shuffled(*args)
+        if any(function is one for one in (enumerate, zip, pairwise)) and args and isinstance(args[0], Urn):
+            self.items(args[0])
+        reader = _FUNCTIONS.get(id(function)) if not named and len(args) <= 1 else None
+        if reader and (result := reader(self, *(args or [()]))) is not NotImplemented:
+            return result
+        return super().invoke(function, args, named, name)
+
+    def call(self, node: ast.Call, scope: Scope) -> Any:
+        try:
+            return super().call(node, scope)
+        except Sequential:
+            if getattr(node.func, "attr", getattr(node.func, "id", None)) in ("sample", "choices"):
+                self.findings.note("loops", position(node))
+            raise
+
+    def turns(self, source: Any) -> list[Turn] | None:
+        """Return the kinds of turn of a loop over a collection that is held as counts, and None for any other."""
+        if self.is_pool(source):
+            return [(member, member, count) for member, count in self.classes()]
+        if isinstance(source, Numbered):
+            return [((member, source.cells[member]), member, count) for member, count in self.classes()]
+        if isinstance(source, Cells) and source.form not in SEQUENCES:
+            times = [(member, count, self.times(source, source[member])) for member, count in self.classes()]
+            return [(member, member, tidy(count * self.number(k))) for member, count, k in times if k != tree.ZERO]
+        if isinstance(source, Urn) and source.is_shuffled:
+            self.items(source)
+        if is_tallied(source) and not (isinstance(source, list) and all(_times(item) is None for item in source)):
+            return [(item, None, count) for item, count in self.tally(source) if self.may_be_positive(count)]
+        return None
+
+    def for_each(self, node: ast.For, source: Any, scope: Scope) -> None:
+        if (turns := self.turns(source)) is None:
+            return super().for_each(node, source, scope)
+
+        def turn(given: Any, member: Member | None) -> None:
+            if member is not None and member not in self.members():
+                self.path.members.append(member)
+            self.independent_turn(node, given, scope)
+
+        for given, member, count in turns:
+            self.apart(partial(turn, given, member), times=count)
+        return self.after_turns(node, scope)
+
+    def comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp, scope: Scope) -> Any:
+        """Read a comprehension. One whose turns draw, or depend on each other, is read again as a loop of the game."""
+        try:
+            result = self._comprehension(node, scope)
+        except Sequential:
+            self.findings.note("loops", position(node))
+            raise
+        return self.holding(result, "set") if isinstance(node, ast.SetComp) else result
+
+    def _comprehension(self, node: Any, scope: Scope) -> Any:
+        (loop, *inner), local = node.generators, Scope(scope.name, scope.function, {}, scope)
+        source = self.source(loop.iter, scope)
+        if isinstance(source, History):
+            raise Unreadable("a growing list is looped over. Ask it with `count`, `sum`, `max`, `min` or `in`")
+        if inner or (turns := self.turns(source)) is None:
+            is_long = (
+                isinstance(source, Span) and source.last is not None and self.is_certain(self.length(source) > UNROLLED)
+            )
+            with self.without_effects() if is_long and position(node) not in self.findings["loops"] else nullcontext():
+                return self._as_cells(self.listed_from(node, source, local))
+        kept: list[tuple[Any, Member | None, Expr]] = []
+        for given, member, count in turns:
+            with self.meeting(member), self.without_effects():
+                self.assign(loop.target, given, local)
+                if all(self.holds(self.value(test, local)) for test in loop.ifs):
+                    item = self.value(node.elt, local)
+                    is_own = member is not None and item == member
+                    kept.append((item if is_own or not self.may_be_plain(item) else self.plain(item), member, count))
+        met = self.members()
+        if all(item == member and member is not None for item, member, _ in kept) and self._is_of_members(source):
+            bag = self.holding(source, "bag") if not isinstance(source, Numbered) else Cells("bag", tree.ONE)
+            chosen = [member for _, member, _ in kept]
+            others = {member.kind for member in chosen if member and member not in met}
+            by_kind = {kind: bag.of_kind(kind) if kind in others else tree.ZERO for kind in self.kinds()}
+            changed = {member: bag[member] if member in chosen else tree.ZERO for member in met}
+            return self.made(Cells("bag", tree.ZERO, None, by_kind, changed))
+        is_aligned = isinstance(source, Numbered) or (self.is_pool(source) and source.first == tree.ZERO)
+        if is_aligned and not loop.ifs and kept and all(self.may_be_plain(item) for item, _, _ in kept):
+            by_kind = {member.kind: item for item, member, _ in kept if member and member not in met}
+            changed = {member: item for item, member, _ in kept if member and member in met}
+            size, default = tidy(tree.sum_of(self.kinds().values())), kept[-1][0]
+            is_uniform = all(item == default for item, _, _ in kept)
+            return self.made(Cells("list", default, size, *([] if is_uniform else [by_kind, changed])))
+        return self.made([Guarded(item, times=count) for item, _, count in kept])
+
+    def _is_of_members(self, source: Any) -> bool:
+        return isinstance(source, Span | Numbered) or (isinstance(source, Cells) and source.form not in SEQUENCES)
+
+    def may_be_plain(self, item: Any) -> bool:
+        is_constant = isinstance(item, Expr) and (tree.is_condition(item) or not item.names)
+        return is_constant or isinstance(item, str | AtLeast | None)
+
+    def _as_cells(self, items: list) -> Any:
+        """Return a list that is one constant for each value of a range as the repeated list that it is."""
+        match items:
+            case [Guarded(tree.Number() | tree.Truth() | str() | None as item, (), [(_, first, last)], None)]:
+                if self.is_certain(last - first + 1 >= 0):
+                    return self.made(Cells("list", item, tidy(last - first + 1)))
+        return items
+
+
+def _times(item: Any) -> Expr | None:
+    return item.times if isinstance(item, Guarded) else None
+
+
+def _sum(reader: CollectionReader, items: Any) -> Any:
+    return reader.ask(items, "sum") if isinstance(items, History) else NotImplemented
+
+
+def _any(reader: CollectionReader, items: Any, wanted: bool = True) -> Expr:
+    if isinstance(items, History):
+        raise Unreadable("`any` and `all` are not understood of a growing list. Ask with `in`")
+    return is_positive(reader.count_of(items, lambda item: tree.Truth(reader.holds(item) == wanted)))
+
+
+def _extreme(name: str) -> Callable[..., Any]:
+    def extreme(reader: CollectionReader, items: Any) -> Any:
+        if isinstance(items, History):
+            return reader.extreme(items, name)
+        if not is_tallied(items):
+            return NotImplemented
+
+        def rank(entry: tuple[Any, Expr]) -> tuple[Any, bool]:
+            item = entry[0]
+            return (
+                (item.least, True)
+                if isinstance(item, AtLeast)
+                else (constant(reader.number(reader.plain(item))), False)
+            )
+
+        ranked = sorted(reader.tally(items), key=rank, reverse=name == "max")
+        for item, count in ranked:
+            if reader.holds(is_positive(count)):
+                if name == "max" and not isinstance(item, AtLeast):  # A count with a lower bound may yet be above it.
+                    for other, times in ranked:
+                        if isinstance(other, AtLeast) and reader.holds(is_positive(times)):
+                            return AtLeast(int(rank((item, count))[0]), other.source)
+                return item
+        raise Failure
+
+    return extreme
+
+
+def _copy(form: str) -> Callable[..., Any]:
+    def copy(reader: CollectionReader, items: Any) -> Any:
+        if isinstance(items, Cells) and items.form in SEQUENCES:
+            return reader.made(replace(items.copy(), form=form))  # type: ignore[arg-type]
+        if form == "list" and isinstance(items, Urn):
+            return reader.urn_of(items)
+        is_range = isinstance(items, Span) and items.last is not None
+        if form == "list" and (
+            isinstance(items, Cells) or reader.is_pool(items) or (is_range and reader.length(items).names)
+        ):
+            return reader.holding(items, "bag")
+        return NotImplemented
+
+    return copy
+
+
+def _set(form: str) -> Callable[..., Any]:
+    def made(reader: CollectionReader, items: Any) -> Any:
+        is_listed = isinstance(items, list | tuple | str) and not is_tallied(items)
+        if is_listed and items and not any(isinstance(item, Member) for item in items):
+            return items if form == "frozenset" and isinstance(items, SetValue) else reader.made(SetValue(items))
+        return reader.holding(items, form)
+
+    return made
+
+
+def _enumerate(reader: CollectionReader, items: Any) -> Any:
+    if isinstance(items, Cells) and items.size is not None:
+        if not reader.is_pool(span := Span(tree.ZERO, tidy(items.size - 1))):
+            reader.take_as_pool(span.first, tidy(items.size - 1))
+            raise Unreadable("the places of this list are not the values that are drawn")
+        return Numbered(items.copy())
+    return NotImplemented
+
+
+def _sorted(reader: CollectionReader, items: Any) -> Any:
+    return reader.holding(items, "bag") if isinstance(items, Cells) and items.size is None else NotImplemented
+
+
+_FUNCTIONS: dict[int, Callable[..., Any]] = {
+    id(function): reader
+    for function, reader in [
+        *[(sum, _sum), (any, _any), (all, lambda reader, items: negated(_any(reader, items, False)))],
+        *[(min, _extreme("min")), (max, _extreme("max")), (list, _copy("list")), (tuple, _copy("tuple"))],
+        *[(set, _set("set")), (frozenset, _set("frozenset")), (enumerate, _enumerate), (sorted, _sorted)],
+        (
+            Counter,
+            lambda reader, items: (
+                reader.holding(items, "Counter")
+                if not isinstance(items, Cells) or items.form == "bag"
+                else NotImplemented
+            ),
+        ),
+        (dict, lambda reader, items: reader.made(Cells("dict", None)) if items == () else NotImplemented),
+        (defaultdict, lambda reader, kind: reader.made(Cells("defaultdict", None)) if kind is int else NotImplemented),
+    ]
+}

@@ -1,0 +1,222 @@
+"""What a game's collections carry from one move to the next: a few counts, and a shape."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from analytic._python_to_rules.algebra import Expr, constant, tidy
+from analytic._python_to_rules.containers import (
+    SEQUENCES,
+    AtLeast,
+    Cells,
+    Container,
+    History,
+    Kind,
+    Member,
+    Repeated,
+    Tail,
+    Urn,
+)
+from analytic._python_to_rules.legend import Counted, counted_answer, counted_items, counted_kind, reason
+from analytic._python_to_rules.library import CollectionReader
+from analytic._python_to_rules.number_types import Typed
+from analytic._python_to_rules.paths import Path
+from analytic._python_to_rules.values import Unreadable, is_tuple
+from chains._expressions import tree
+
+MAX_KINDS = 8
+
+
+@dataclass(frozen=True)
+class Population:
+    """The pool as a move begins: the values that variables hold, and the count of each kind, with known `facts`."""
+
+    members: tuple[Member, ...] = ()
+    kinds: dict[Kind, Expr] = field(default_factory=dict)
+    facts: tuple[Expr, ...] = ()
+
+    def begin(self, path: Path) -> None:
+        path.members, path.kinds = list(self.members), self.kinds
+        path.known += self.facts
+
+
+def is_summarised(value: Any) -> bool:
+    return isinstance(value, Container | Member | AtLeast)
+
+
+class Memory:
+    """The collections and values of the pool that some variables hold, as the next move will find them.
+
+    `variable` makes a number part of the state, and returns what stands for it. `general` has each variable's new
+    value, and two memories of the same `shape` differ only in those numbers.
+    """
+
+    def __init__(
+        self,
+        reader: CollectionReader,
+        held: dict[str, Any],
+        variable: Callable[[Counted, Any], Any],
+        numbers: dict[str, tuple[Expr, Expr]],
+    ) -> None:
+        self._reader, self._findings, self._variable, self._numbers = reader, reader.findings, variable, numbers
+        self._cells: dict[str, Cells] = {}
+        self._facts: list[Expr] = []
+        firsts = {name: next(first for first in held if held[first] is value) for name, value in held.items()}
+        folded = {name: self._folded(name, value) for name, value in held.items() if firsts[name] == name}
+        self._kinds = self._counted_kinds()
+        self._members = {member: self._carried(member, member.identity) for member in self._landmarks()}
+        general = {name: self._general(name, value) for name, value in folded.items()}
+        self.general = {name: general[first] for name, first in firsts.items()}
+        members = tuple(self._members.values())
+        self.shape: Hashable = tuple(firsts.items()), _shape(tuple(general.values())), members
+        self._facts += [count >= sum(member.kind == kind for member in members) for kind, count in self._kinds.items()]
+        self.population = Population(members, self._kinds, tuple(map(tidy, self._facts)))
+
+    def _landmarks(self) -> list[Member]:
+        return [self._reader.member(value) for value in self._findings["landmarks"]]
+
+    def _folded(self, name: str, value: Any) -> Any:
+        """Return the value with the answers of its history brought up to date, and note its entries for the pool."""
+        if isinstance(value, History):
+            answers = {query: self._reader.answer(value, query) for query in self._findings["queries", name]}
+            for answer in answers.values():
+                if isinstance(answer, Cells):
+                    self._cells[name] = answer
+            return replace(value, recent=[], source=name, answers=answers)
+        if isinstance(value, Cells):
+            if not value.is_uniform:
+                self._findings.note("tracked", name)
+            if name in self._findings["tracked"]:
+                self._cells[name] = value
+        return value
+
+    def _capped(self, name: str, entry: Any) -> Any:
+        cap, is_saturated = self._findings.cap(name)
+        least = entry.least if isinstance(entry, AtLeast) else entry.value if isinstance(entry, tree.Number) else None
+        if isinstance(entry, AtLeast) and entry.least < cap:
+            self._findings.refine(entry.source)
+        if least is None or least < cap or (entry == tree.Number(cap) and not is_saturated):
+            return entry
+        if not is_saturated:
+            self._findings.saturate(name)
+        return AtLeast(cap, name)
+
+    def _kind(self, entries: tuple) -> Kind:
+        return tuple((name, self._capped(name, entry)) for name, entry in zip(self._cells, entries, strict=True))
+
+    def _counted_kinds(self) -> dict[Kind, Expr]:
+        """Make the count of each kind a variable, but for one kind that has the rest."""
+        if not self._cells:
+            return {}
+        reader, counts = self._reader, dict[Kind, Expr]()
+        for entries, count in reader.entries(*self._cells.values()):
+            if reader.may_be_positive(count):
+                kind = self._kind(entries)
+                counts[kind] = tidy(counts.get(kind, tree.ZERO) + count)
+        self._findings.note(topic := ("kinds", *self._cells), *counts)
+        if len(kinds := self._findings[topic]) > MAX_KINDS:
+            raise Unreadable(f"the entries of `{min(self._cells)}` are of more than {MAX_KINDS} kinds")
+        if not kinds or (pool := self._findings.pool) is None:
+            return {}
+        rest = next(
+            (kind for kind in kinds if all(entry in (None, tree.ZERO, tree.FALSE) for _, entry in kind)), kinds[0]
+        )
+        forms = {name: cells.form for name, cells in self._cells.items()}
+        general = {
+            kind: self._variable(counted_kind(kind, forms, len(kinds) == 2), counts.get(kind, tree.ZERO))
+            for kind in kinds
+            if kind != rest
+        }
+        reader.reasons[reason(pool, self._cells)] = None
+        return general | {rest: tidy(pool.size - tree.sum_of(general.values()))}
+
+    def _carried(self, member: Member, identity: Hashable) -> Member:
+        kind = self._kind(tuple(cells[member] for cells in self._cells.values()))
+        if self._kinds and kind not in self._kinds:
+            self._findings.note(("kinds", *self._cells), kind)
+        return Member(kind, identity)
+
+    def _general(self, name: str, value: Any) -> Any:
+        match value:
+            case Member():
+                member = self._reader.member(value)
+                if not self._cells and self._findings.pool:
+                    self._reader.reasons[reason(self._findings.pool, [])] = None
+                return self._members.setdefault(member, self._carried(member, len(self._members)))
+            case AtLeast(_, source):
+                self._findings.refine(source)
+            case Cells() if value.size is not None and not self._reader.is_fixed(value.size):
+                raise Unreadable(f"the length of `{name}` depends on the game")
+            case Cells() if name in self._cells:
+                by_kind = {kind: dict(kind)[name] for kind in self._kinds}
+                is_used = not by_kind or (value.form in SEQUENCES and self._reader.unused(value) != tree.ZERO)
+                default = value.default if is_used else next(iter(by_kind.values()))
+                return replace(value, default=default, by_kind=by_kind, changed={})
+            case Cells():
+                return value.copy()
+            case Repeated(_, size) if self._reader.is_fixed(size):
+                return value
+            case Urn():
+                return self._urn(name, value)
+            case History():
+                answers = {query: self._answer(name, query, answer) for query, answer in value.answers.items()}
+                return replace(value, answers=answers)
+        raise Unreadable(f"`{name}` is kept from one move to the next, and does not come down to counts")
+
+    def _answer(self, name: str, query: Any, answer: Any, place: int = 0) -> Any:
+        if is_tuple(answer) and query.name in ("tail", "longest") and not place:
+            return tuple(self._answer(name, query, part, k + 1) for k, part in enumerate(answer))
+        if isinstance(answer, Expr | Typed):
+            return self._variable(counted_answer(name, query, place), answer)
+        return self._general(name, answer) if is_summarised(answer) else self._reader.plain(answer)
+
+    def _urn(self, name: str, urn: Urn) -> Urn:
+        findings, counts, dealt = self._findings, urn.counts, urn.dealt
+        if urn.is_changed or not all(map(self._reader.is_fixed, counts.values())):
+            findings.note("changed", name)
+        if name in findings["changed"]:
+            findings.note(("items", name), *counts)
+            counts = {
+                item: self._variable(counted_items(name, item, urn.is_shuffled), counts.get(item, tree.ZERO))
+                for item in findings["items", name]
+            }
+            self._facts += [count >= 0 for count in counts.values()]
+        for cursor in findings["cursor", name]:
+            if cursor in self._numbers and (lead := constant(urn.dealt - self._numbers[cursor][0])) is not None:
+                dealt = tidy(self._numbers[cursor][1] + lead)
+                break
+        else:
+            if dealt.names:
+                raise Unreadable(f"`{name}` is shuffled, and is understood only if it is read from left to right")
+        window = urn.window[max(len(urn.window) - len(findings["window", name]), 0) :]
+        return Urn(dict(counts), urn.is_shuffled, dealt, window, name)
+
+
+def _shape(value: Any) -> Hashable:
+    if isinstance(value, Container):
+        return type(value), _shape(vars(value))
+    if isinstance(value, dict):
+        return frozenset((key, _shape(part)) for key, part in value.items())
+    return tuple(map(_shape, value)) if isinstance(value, list | tuple) else value
+
+
+def thawed(reader: CollectionReader, variables: dict[str, Any]) -> dict[str, Any]:
+    """Return the variables with a copy of each collection, which this path may change."""
+    copies = {id(value): reader.made(value.copy()) for value in variables.values() if isinstance(value, Container)}
+    return {name: copies.get(id(value), value) for name, value in variables.items()}
+
+
+def settled(reader: CollectionReader, name: str, value: Any, grows: bool) -> Any:
+    """Return a variable's value in the form in which it is kept from move to move."""
+    if isinstance(value, Tail):
+        value = reader.listed(value)
+        return History(value) if grows and isinstance(value, list) else settled(reader, name, value, grows)
+    if grows and isinstance(value, str):
+        return History([value], is_text=True)
+    if grows and isinstance(value, list):
+        reader.hold_as(value, "history")
+    if name in reader.findings["holders"] and isinstance(value, Expr) and not reader.is_outside(value):
+        return reader.member(value)
+    return value
