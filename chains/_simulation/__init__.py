@@ -11,6 +11,8 @@
 4. `values` keeps the states few, by stand-ins that leave something out: a counter's past, a list's early items, the
    cards not yet turned, the digits of `random()`. `running.plan` begins by leaving out all that it can. A stand-in
    that is asked for what it lacks makes the plan keep more and raises `Restart`, so no branch rests on a guess.
+   `values.tokens` leaves out which of some interchangeable values was drawn, and `values.columns` which key has which
+   item. A game that is refused with them is tried again without.
 5. `running.costs` charges the hidden counters that reach the result as costs of the moves.
 6. Two checks follow, and either may refuse. If the order of a set was seen, the game is explored again in other
    orders (`running.orders`). Then `checking` has CPython play seeded games with nothing left out, and holds the graph

@@ -109,8 +109,15 @@ class Follower(Machine):
             self._fates.setdefault(id(stand_in), (stand_in, []))[1].append(outcome)
 
     def put_off_calls(self, cards: list[Card], draw: Function, args: tuple) -> None:
-        for card in () if self._is_aside else cards:
-            self._fates[id(card)] = card, [portrait(self.call_unpaused(draw, args, {}))]
+        drew_tokens, self.draws_tokens = self.draws_tokens, False
+        try:
+            for card in () if self._is_aside else cards:
+                self._fates[id(card)] = card, [portrait(self.call_unpaused(draw, args, {}))]
+        finally:
+            self.draws_tokens = drew_tokens
+
+    def pass_on(self, token: Any, fate: Steering) -> None:
+        self._fates[id(token)] = token, [fate(self)]
 
     def pick(self, count: int, steering: Steering | None = None) -> int:
         return super().pick(count) if self._is_aside else self._option(count, steering)

@@ -12,6 +12,7 @@ from chains._simulation.code.builder import Surroundings
 from chains._simulation.code.expressions import ExpressionCompiler
 from chains._simulation.code.routine import BasicBlock, Variable
 from chains._simulation.code.trials import least_trials
+from chains._simulation.code.unseen_orders import counts_in
 
 
 class Loops(ExpressionCompiler):
@@ -77,7 +78,35 @@ class Loops(ExpressionCompiler):
             self.assign(node.target, item)
             self.run(node.body)
 
+        end = BasicBlock()
+        self._append_undrawn(node, end)
         self._loop(self._source(node.iter, node.target, node.body), body, node.orelse, excerpt(node.iter))
+        self.continue_in(end)
+
+    def _append_undrawn(self, node: ast.For, end: BasicBlock) -> None:
+        """Emit code that skips a loop which only appends draws to a list, if they can be made as they are read."""
+        match node.body:
+            case [ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append"), [item], []))]:
+                pass
+            case [
+                ast.Assign([ast.Name(drawn)], item),
+                ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append"), [ast.Name(added)], [])),
+            ] if drawn == added:
+                pass
+            case _:
+                return
+        private = set(names.assigned([node]))
+        if node.orelse or name not in self.slots or {name, *private} & names.mentioned([item]) or name in private:
+            return
+        if not private <= set(names.local_names(self.node)) or private & _read_after(self.node, node):
+            return
+        items = ast.copy_location(ast.ListComp(item, [ast.comprehension(node.target, node.iter, [], 0)]), node)
+        if attempt := self.undrawn(items, self.variables[self.slots[name]]):
+            cards = self.stored(f"{attempt} if type({self.read(name)}) is list and not {self.read(name)} else None")
+            self.only_if(f"{cards} is not None", plain := BasicBlock())
+            self.emit(f"m.own({self.read(name)}).extend({cards})")
+            self.go_to(end)
+            self.begin(plain)
 
     def _source(self, source: ast.expr, target: ast.expr, body: Sequence[ast.AST]) -> str:
         code = self.value(source)
@@ -86,6 +115,8 @@ class Loops(ExpressionCompiler):
             if names.mentioned([target]) & names.mentioned(body) and all(isinstance(c.func, ast.Name) for c in calls):
                 only_chooses = len(body) > 1 and ast.unparse(body[-1]) == ast.unparse(target)
                 code = f"m.as_tokens({code}, {only_chooses})"
+            elif calls and all(isinstance(c.func, ast.Name) or counts_in(c, source) for c in calls):
+                code = f"m.as_bag({code})" if any(counts_in(c, source) for c in calls) else code
         least = None if self.outside.is_library else least_trials(self.node, source, body)
         return code if least is None else f"m.unless_trials({code}, {least})"
 
@@ -130,3 +161,19 @@ class Loops(ExpressionCompiler):
 
         self._loop(source, lambda item: nest(0, item))
         self.slots = outer
+
+
+def _read_after(function: Definition, loop: ast.For) -> set[str]:
+    """Return the names that are read outside a loop, except within another that has them as its target."""
+
+    def read(node: ast.AST) -> set[str]:
+        if isinstance(node, ast.Name):
+            return {node.id}
+        if node is loop:
+            return read(loop.iter)
+        if isinstance(node, ast.For) and not any(part is loop for part in ast.walk(node)):
+            within = set().union(*map(read, node.body)) - names.mentioned([node.target])
+            return within.union(*map(read, [node.iter, *node.orelse]))
+        return set().union(*map(read, ast.iter_child_nodes(node)))
+
+    return read(function)

@@ -7,6 +7,7 @@ The blocks are written out as one Python function, `run(m, v, block)`, of the ma
 from __future__ import annotations
 
 import re
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import TracebackType
@@ -85,6 +86,14 @@ def failing_place(trace: TracebackType | None) -> tuple[Routine, int] | None:
             place = routine, routine._lines[trace.tb_lineno - 1]
         trace = trace.tb_next
     return place
+
+
+def running_line() -> int | None:
+    """Return the innermost line of the user's code that is now running."""
+    for frame, line in traceback.walk_stack(None):
+        if (routine := frame.f_globals.get("__routine__")) is not None and not routine.is_library:
+            return routine._lines[line - 1]
+    return None
 
 
 def slots_in(code: str) -> set[int]:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -18,12 +19,22 @@ Known = Callable[[ast.expr], Any]
 """It gives the value of a global name."""
 
 
-def _is_harmless(node: ast.AST, known: Known, outside: Surroundings) -> bool:
-    """Tell whether this expression changes nothing. It may draw."""
+def counts_in(call: ast.AST, source: ast.expr) -> bool:
+    """Tell whether this is a call of `count` on the variable that a loop goes through."""
+    match call, source:
+        case ast.Call(ast.Attribute(ast.Name(owner), "count"), [_], []), ast.Name(name):
+            return owner == name
+    return False
+
+
+def _is_harmless(node: ast.AST, known: Known, outside: Surroundings, source: ast.expr) -> bool:
+    """Tell whether this part of a loop over the `source` changes nothing. It may draw."""
 
     def is_harmless(part: ast.AST) -> bool:
         if not isinstance(part, ast.Call):
             return not isinstance(part, ast.NamedExpr | ast.Yield | ast.YieldFrom)
+        if counts_in(part, source):
+            return True
         callee = known(part.func)
         if outside.is_draw(callee):
             return not _shuffles(part.func, known, outside)
@@ -43,7 +54,7 @@ def commuting(function: Definition, known: Known, outside: Surroundings) -> set[
     loops = [node for node in names.own_nodes(names.body_of(function)) if isinstance(node, ast.For)]
     found = set()
     for loop in loops:
-        if _commutes(loop, function, lambda node: _is_harmless(node, known, outside)):
+        if _commutes(loop, function, partial(_is_harmless, known=known, outside=outside, source=loop.iter)):
             match loop.iter:
                 case ast.Call(callee, [source], []) if known(callee) is list or known(callee) is tuple:
                     found.add(source)
@@ -87,6 +98,13 @@ def _commutes(loop: ast.For, function: Definition, is_harmless: Callable[[ast.AS
                 return True
         return isinstance(statement, ast.Pass | ast.Continue)
 
+    match loop.body:
+        case [ast.If(test, [*found, ast.Break() | ast.Return()] as body, [])] if is_harmless(test):
+            # The loop only searches, and does the same whichever item it finds.
+            goes_on = any(isinstance(part, ast.Continue) for statement in found for part in ast.walk(statement))
+            is_plain = all(isinstance(part, ast.Name | ast.Tuple | ast.Store) for part in ast.walk(loop.target))
+            if is_plain and not goes_on and private.isdisjoint(names.mentioned(body) | _read_outside_loops(function)):
+                return True
     if not all(map(fits, loop.body)) or len(returned) + bool(changes) > 1:
         return False
     is_shared = any(len(manners) > 1 or name in read | private for name, manners in changes.items())
@@ -129,11 +147,15 @@ def orderless(function: Definition, known: Known, outside: Surroundings) -> set[
         match parent := parents[node]:
             case ast.Call(callee, [first], []) if first is node and is_among(callee, (list, tuple)):
                 return is_blind(parent, held)
+            case ast.Call(callee, [ast.GeneratorExp(item, [loop]) | ast.ListComp(item, [loop])], []) if is_among(
+                callee, (max, min, sorted)
+            ) and counts_in(item, loop.iter):
+                return True
             case ast.Call(callee, [first, *rest], []) if first is node:
                 return (is_among(callee, _BLIND) and not rest) or (outside.mixes(known(callee)) and len(rest) < 2)
             case ast.comprehension(iter=source) if source is node:
                 whole = parents[parent]
-                if not isinstance(whole, _UNKEYED) or not _is_harmless(whole, known, outside):
+                if not isinstance(whole, _UNKEYED) or not _is_harmless(whole, known, outside, source):
                     return False
                 if isinstance(whole, ast.GeneratorExp) and not isinstance(parents[whole], ast.Call):
                     return False  # It may be read a part at a time.

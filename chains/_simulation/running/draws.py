@@ -16,7 +16,7 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.running import prelude
 from chains._simulation.values.aggregates import binomial_law
 from chains._simulation.values.cards import FEW_CARDS, Card, DealtArray, Pack, face
-from chains._simulation.values.columns import DictColumn, ListColumn
+from chains._simulation.values.columns import BagColumn, DictColumn, ListColumn
 from chains._simulation.values.context import MACHINE, Oversize, refuse
 from chains._simulation.values.dealt_tokens import token_pack
 from chains._simulation.values.exact_floats import scalar
@@ -73,6 +73,9 @@ def choice(m: Machine, seq: Any) -> Any:
             m.note(None, "one of the list")
             return bag._drawn()
         seq = seq._bag()
+    if type(seq) is BagColumn and seq:
+        m.note(None, "one of the list")
+        return seq._drawn()
     if type(seq) is ListColumn:
         seq = seq._in_any_order()
     if not len(seq):
@@ -125,6 +128,9 @@ def face_down(m: Machine, items: list, count: int) -> list[Card]:
 def _sample(m: Machine, population: Sequence, k: int, *, counts: Any = None) -> list[Card]:
     if isinstance(population, set | frozenset | dict | np.ndarray):
         raise TypeError("the population must be a sequence")
+    if type(population) is BagColumn and counts is None:
+        m.note(None, f"{k} of the list without return")
+        return population._sample(k)
     items = m.items(population)
     if counts is not None:
         items = [item for item, count in zip(items, m.items(counts), strict=True) for _ in range(count)]

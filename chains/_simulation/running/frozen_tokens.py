@@ -14,8 +14,8 @@ from chains._simulation.running import rebuild
 from chains._simulation.running.rebuild import Made, _all, _new
 from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card
-from chains._simulation.values.columns import Column, DictColumn, ListColumn, SetColumn, TalliedArray, View
-from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, Walk
+from chains._simulation.values.columns import BagColumn, Column, DictColumn, ListColumn, SetColumn, TalliedArray, View
+from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, UnreadSide, Walk
 from chains._simulation.values.tokens import Cells, Census, LongCount, Orbit, Token, Untold
 
 Freezer = Any
@@ -111,6 +111,9 @@ def _met(freezer: Freezer, census: Census) -> tuple[Meeting, tuple]:
 
 def _token(freezer: Freezer, token: Token) -> tuple:
     meeting, census = _met(freezer, token._census)
+    if token._excluded is not None:
+        freezer._number(token)
+        return an_unsettled_token, census, meeting.column(token._excluded), token._values
     return a_token, census, meeting.orbit(token._orbit), token._values
 
 
@@ -119,12 +122,17 @@ def a_token(made: Made, frozen: tuple) -> Token:
     return Token(census, census.orbits[frozen[2]], frozen[3])
 
 
+def an_unsettled_token(made: Made, frozen: tuple) -> Token:
+    census = frozen[1][0](made, frozen[1])
+    return _new(made, Token(census, None, frozen[3], census.columns[frozen[2]]))
+
+
 def _column(freezer: Freezer, column: Column) -> tuple:
     meeting, census = _met(freezer, column._census)
     freezer._number(column)
     others = tuple((key, freezer.freeze(column._others[key])) for key in sorted(column._others, key=repr))
     shape = type(column), column._values, column._kind, column._detail
-    return a_column, census, meeting.column(column._cells), others, *shape
+    return a_column, census, meeting.column(column._cells, type(column) is not BagColumn), others, *shape
 
 
 def a_column(made: Made, frozen: tuple) -> Column:
@@ -138,7 +146,7 @@ def _pack(freezer: Freezer, pack: TokenPack) -> tuple:
     meetings, censuses = zip(*[_met(freezer, census) for census, _ in pack.sides], strict=True)
     freezer._number(pack)
     recent = tuple(freezer._all(card.value for card in pack.recalled()))
-    if pack.kind is None:
+    if len(meetings) == 1:
         gone: Any = meetings[0].column(pack.gone, is_capped=False)
     else:
         sizes = Counter(orbit for card in pack.gone for orbit in card)
@@ -163,7 +171,7 @@ def _pack(freezer: Freezer, pack: TokenPack) -> tuple:
 def a_pack(made: Made, frozen: tuple) -> TokenPack:
     _, parts, values, dealing, kind, copies, gone, recent = frozen
     censuses = _all(made, parts)
-    if kind is None:
+    if len(censuses) == 1:
         gone = censuses[0].columns[gone]
     else:
         gone = [(censuses[0].orbits[rank], censuses[1].orbits[suit]) for rank, suit in gone]
@@ -191,7 +199,7 @@ def _walk(freezer: Freezer, walk: Walk) -> tuple:
 
 FREEZERS: dict[type, Callable[[Freezer, Any], Any]] = {
     Token: _token,
-    **dict.fromkeys((SetColumn, DictColumn, ListColumn), _column),
+    **dict.fromkeys((SetColumn, DictColumn, ListColumn, BagColumn), _column),
     TokenPack: _pack,
     Ranking: _ranking,
     Walk: _walk,
@@ -199,5 +207,6 @@ FREEZERS: dict[type, Callable[[Freezer, Any], Any]] = {
     SortedTokens: lambda f, value: (rebuild.a_call, SortedTokens, f.freeze(value._ranking), value._positions),
     Capped: lambda f, value: (rebuild.a_call, Capped, value._domain, min(value._least, value._domain.cap)),
     TalliedArray: lambda f, value: (rebuild.a_call, TalliedArray, *f._all((value._column, value._is_counts))),
+    UnreadSide: lambda f, value: (rebuild.a_call, UnreadSide, value._dealing),
     Untold: lambda f, value: (rebuild.a_call, Untold, value._domain),
 }

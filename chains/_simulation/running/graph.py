@@ -14,8 +14,9 @@ from chains._documents.names import shortened
 from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.code.routine import Frame
 from chains._simulation.results import label_of
+from chains._simulation.running.advice import advice
 from chains._simulation.running.machine import Machine
-from chains._simulation.running.positions import variables_of
+from chains._simulation.running.positions import value_of, variables_of
 from chains._simulation.running.rebuild import Interned, stack_of
 from chains._simulation.running.snapshot import Freezer, Transfer
 from chains._simulation.values.context import Restart
@@ -144,9 +145,8 @@ class Graph:
         else:
             return
         raise TooLarge(
-            f"The game has {problem}{self._growing()}. If it has a size, `derive` can find a formula from small ones, "
-            "as in derive(lambda n: exactly(play, n).mean()). If it has no bound, end it at one, or give its "
-            "moves to chains.Unbounded(start, step, until=...) and ask `derive`. "
+            f"The game has {problem}{self._growing()}. {self._advice()}If it has a size, `derive` can find a formula "
+            "from small ones, as in derive(lambda n: exactly(play, n).mean()). "
             f"If it is finite, raise the limit, in a block `with chains.limits({name}=...)`."
         )
 
@@ -159,13 +159,20 @@ class Graph:
                 values.setdefault(name, {})[text] = None
         return {name: list(texts) for name, texts in values.items()}
 
-    def _growing(self) -> str:
+    def _most_varied(self) -> dict[str, list[str]]:
         values = self.sample()
         most = max(map(len, values.values()), default=0)
-        if most < 2:
+        return {name: texts for name, texts in values.items() if 2 * len(texts) > most > 1}
+
+    def _advice(self) -> str:
+        latest = [state for state in self.states[-SAMPLED_STATES:] if not isinstance(state, Ending)][-WEIGHED_STATES:]
+        grown = {name: value_of(state, name) for name in self._most_varied() for state in latest}
+        return advice(grown, self.machine.plan.symmetry)
+
+    def _growing(self) -> str:
+        if not (values := self._most_varied()):
             return ": one statement draws too much at once. Draw in a loop, and keep only what is needed"
-        names = [name for name in values if 2 * len(values[name]) > most]
-        examples = " and ".join(f"`{name}` (as far as {shortened(values[name][-1], 40)})" for name in names[:3])
+        examples = " and ".join(f"`{name}` (as far as {shortened(values[name][-1], 40)})" for name in list(values)[:3])
         return f". What grows is {examples}"
 
 

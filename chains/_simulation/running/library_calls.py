@@ -20,9 +20,10 @@ from chains._simulation.running.token_calls import TokenCalls
 from chains._simulation.running.world import Cached
 from chains._simulation.values.aggregates import Extreme
 from chains._simulation.values.booleans import are_doubtful, check_sum
-from chains._simulation.values.cards import Card, DealtArray, Pack, face, turned
+from chains._simulation.values.cards import Card, DealtArray, face, turned
 from chains._simulation.values.context import StandIn, refuse
 from chains._simulation.values.counters import HiddenCount
+from chains._simulation.values.dealt_tokens import TokenPack, has_undealt_tokens, put_in_place
 from chains._simulation.values.exact_floats import ExactFloat, real
 from chains._simulation.values.functions import Generator
 from chains._simulation.values.operators import add, bounded, check_size, multiply, power
@@ -56,6 +57,8 @@ class LibraryCalls(TokenCalls):
             return self.call(getattr(args[0], function.__name__), args[1:], kwargs)
         if name == "elements":
             return self._in_prelude(prelude.elements, (owner,))
+        if name == "sort" and not args and kwargs.keys() <= {"reverse"} and has_undealt_tokens(owner):
+            return self._in_prelude(prelude.sorted_in_place, (owner, kwargs.get("reverse", False), put_in_place))
         if name in library.ORDERED_METHODS:
             self.ordered(owner)
         if name == "pop" and type(owner) is set and owner:
@@ -77,7 +80,7 @@ class LibraryCalls(TokenCalls):
                     return value._passed_to(function, args, kwargs)
             args, kwargs = self._prepared(function, owner, args, kwargs)
             if self.censuses and (collection := self.collected(function, args, kwargs)) is not None:
-                return collection
+                return None if name else collection
         return self._received(bounded(function(*args, **kwargs)))
 
     def _typed(self, function: Any, value: Any, *kinds: Any) -> Any:
@@ -106,7 +109,7 @@ class LibraryCalls(TokenCalls):
             return Extreme(list(items), function is min)
         if function is np.array and kinds == {Card} and self.stack[-1][0].name == prelude.drawn_array.__name__:
             pack = items[0].pack
-            if self.stack[-1][0].is_library and type(pack) is not Pack:
+            if self.stack[-1][0].is_library and type(pack) is TokenPack:
                 pack.sides[0][0].domain.give_up()
             if self.stack[-1][0].is_library and not pack.dealing.needs_array and pack.dealing.replaces:
                 pack.values = list(np.array(pack.values))

@@ -1,7 +1,7 @@
 """What is left out of the state. It starts from the boldest guess, and only ever grows more careful."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NoReturn
 
 from chains._simulation.values.cards import Dealing
 from chains._simulation.values.context import restart
@@ -36,6 +36,11 @@ class Plan:
         hides_nothing, self.symmetry.has_changed = self.hides_nothing, False
         Plan.__init__(self, self.symmetry)
         self.hides_nothing = hides_nothing
+
+    def forget_growths(self) -> NoReturn:
+        """Restart, and forget what was kept of counters and lists because they held a stand-in that is now gone."""
+        self._growths = {}
+        restart()
 
     def growth(self, key: Hashable, name: str) -> Accumulation:
         if key not in self._growths:

@@ -18,7 +18,7 @@ from chains._simulation.code.routine import Frame
 from chains._simulation.running.rebuild import stack_of
 from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card, DealtArray, Forgotten, Pack
-from chains._simulation.values.columns import Column, SetColumn
+from chains._simulation.values.columns import BagColumn, Column, SetColumn
 from chains._simulation.values.context import StandIn
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.functions import ClosureCell, Function, Generator, Members
@@ -61,6 +61,13 @@ def variables_of(state: tuple) -> dict[str, str]:
     return found
 
 
+def value_of(state: tuple, name: str) -> Any:
+    """Return the value of a named variable in a state, or None."""
+    frames = zip(stack_of(state), state, strict=True)
+    value = next((value for frame, frozen in frames for key, value in _named(frame, frozen[2]) if key == name), None)
+    return value.value if type(value) is ClosureCell else value
+
+
 def _named(frame: Frame, slots: Sequence[int]) -> Iterator[tuple[str, Any]]:
     routine = frame[0]
     for slot in slots:
@@ -86,10 +93,10 @@ def _text(value: Any, depth: int = 0) -> str:
         kept = [f"{name} {_text(old)}" for (name, _), old in value._earlier.items() if type(old) is not HiddenCount]
         return f"[{', '.join([' '.join(['...', *kept]), *map(_text, value._tail)])}]"
     if kind is Token:
-        return f"value {value._census.orbits.index(value._orbit) + 1}"
+        return "?" if value._excluded is not None else f"value {value._census.orbits.index(value._orbit) + 1}"
     if kind is Capped:
         return f"{value._least}+"
-    if kind is SetColumn:
+    if kind in (SetColumn, BagColumn):
         return f"{len(value)} in all"
     if isinstance(value, Column):
         counts: Counter[str] = Counter()

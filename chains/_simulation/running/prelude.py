@@ -159,6 +159,10 @@ def exhausted(function: Callable, items: Iterable, keywords: dict) -> Any:
     return function([item for item in items], **keywords)  # noqa: C416
 
 
+def sorted_in_place(items: list, reverse: bool, put_in_place: Callable) -> None:
+    put_in_place(sorted(items, reverse=reverse), items)
+
+
 def constructed(instance: Any, args: tuple, keywords: dict) -> Any:
     instance.__init__(*args, **keywords)
     return instance

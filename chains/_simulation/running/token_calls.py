@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FunctionType, ModuleType
 from typing import Any
@@ -15,9 +15,10 @@ from chains._simulation.code.routine import Routine
 from chains._simulation.running.containers import Containers
 from chains._simulation.running.snapshot import ATOMS
 from chains._simulation.values import columns
-from chains._simulation.values.columns import Column, ListColumn, column_of, gathered
+from chains._simulation.values.columns import Column, ListColumn, bag_of, column_of, gathered
 from chains._simulation.values.context import StandIn, Steering
 from chains._simulation.values.dealt_tokens import SortedTokens, Walk, sorted_tokens
+from chains._simulation.values.history import History
 from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import Census, Domain, Orbit, Token, Values
 
@@ -76,6 +77,13 @@ class TokenCalls(Containers):
         census, values = found
         return [census.value(orbit, values) for orbit in census.each(census.orbits)]
 
+    def as_bag(self, items: Any) -> Any:
+        """Return what a loop goes through, if it only counts the copies of each item, and its order cannot show."""
+        return items._in_any_order() if type(items) is History and self.censuses else items
+
+    def pass_on(self, token: Token, fate: Steering) -> None:
+        """Note which value an unsettled token was for CPython. Only the follower needs to know."""
+
     def in_any_order(self, items: Any) -> Any:
         return items._in_any_order() if type(items) in columns.STAND_INS else super().in_any_order(items)
 
@@ -96,14 +104,14 @@ class TokenCalls(Containers):
         if isinstance(other, Column):
             self._turn_into_column(self.own(members), other)
 
-    def _turn_into_column(self, container: Any, like: Token | Column) -> Column:
-        if self._unpaused:  # Compiled code may hold the container.
-            like._unsupported()
-        column = column_of(container, like._census, like._values)
-        return column if self._replace(container, column) else like._unsupported()
+    def _turn_into_column(self, container: Any, like: Token | Column, form: Callable = column_of) -> Any:
+        column = form(container, like._census, like._values)
+        return column if self.replace(container, column) else like._unsupported()
 
-    def _replace(self, old: Any, new: Any) -> bool:
+    def replace(self, old: Any, new: Any) -> bool:
         """Put one object in the place of another throughout the game, and tell whether that could be done."""
+        if self._unpaused:  # Compiled code may hold the object.
+            return False
         pending: list[Any] = list(self.stack)
         met = {id(old), id(new)}
         while pending:
@@ -128,6 +136,8 @@ class TokenCalls(Containers):
         owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
         if kwargs or args[0] is not token:
             token._unsupported()
+        if type(owner) is list and name == "remove" and len(args) == 1 and Token not in map(type, owner):
+            return self._turn_into_column(owner, token, bag_of).remove(token)
         if type(owner) in (list, tuple, deque) and name in _SEARCHING:
             return function(*args)
         if type(owner) in _KEYED and name in _WRITING:
@@ -137,9 +147,14 @@ class TokenCalls(Containers):
         return token._unsupported()
 
     def collected(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
-        """Return the set, Counter or sorted list of some items if there are tokens among them, or else None."""
+        """Return the collection that a call makes or updates, if there are tokens among its items, or else None."""
         if len(args) != 1 or type(items := args[0]) not in (list, tuple, deque) or Token not in map(type, items):
             return None
+        owner = getattr(function, "__self__", None)
+        if type(owner) in (set, Counter) and function.__name__ in ("update", "difference_update") and not kwargs:
+            column = self.own_at(owner, next(item for item in items if type(item) is Token))
+            getattr(column, function.__name__)(items)
+            return column
         if function is sorted and kwargs.keys() <= {"reverse"}:
             return sorted_tokens(gathered(Counter, None, items), len(items))
         return gathered(function, None, items) if function in (set, Counter) and not kwargs else None

@@ -31,13 +31,13 @@ from chains._simulation.running.generators import GeneratorStandIn, as_draw
 from chains._simulation.values import operators
 from chains._simulation.values.booleans import invert
 from chains._simulation.values.cards import face
+from chains._simulation.values.columns import item_of
 from chains._simulation.values.context import MACHINE, UNSET, Unusable, refuse, restart
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.exact_floats import real
 from chains._simulation.values.functions import DONE, PAUSED, ClosureCell, Function, Generator, advance
 from chains._simulation.values.history import length
 from chains._simulation.values.merged_cards import within
-from chains._simulation.values.tokens import item_of
 
 _HELPERS = {
     **{function.__name__: function for function in (face, refuse, advance, length, real, within, invert, item_of)},

@@ -28,13 +28,16 @@ _DOWN: Any = object()
 class Dealing:
     """How many of the cards last turned in one shuffle stay in the state. Reading an older one restarts.
 
-    If it `replaces`, the cards are independent draws, and the counts of its packs are their weights.
+    If it `replaces`, the cards are independent draws, and the counts of its packs are their weights. Of cards that are
+    pairs of tokens, only the `read_side` is dealt, unless `are_both_read`.
     """
 
     is_visible: bool = False
     recalled: int = 0
     needs_array: bool = False
     replaces: bool = False
+    read_side: int = 0
+    are_both_read: bool = False
     classes: Classes = field(default_factory=Classes)
 
     def need_array(self) -> NoReturn:

@@ -12,12 +12,14 @@ import numpy as np
 
 from chains._simulation.values.aggregates import Mask
 from chains._simulation.values.capped import Capped, extreme, fresh, least
+from chains._simulation.values.cards import Card, Forgotten, face
 from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.exact_floats import real
 from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import KEY_TYPES, Cells, Census, Token, Untold, Values
 
+MAX_SAMPLE = 6
 _ABSENT: Any = object()
 
 
@@ -72,6 +74,13 @@ class Column(StandIn):
     def _in_any_order(self) -> list[Any]:
         return self._keys()
 
+    def _drawn(self) -> Any:
+        """Draw a key, with a chance in proportion to its count."""
+        if self._others:
+            self._unsupported()
+        orbit = self._census.draw(None, lambda orbit: operator.index(self._cells.get(orbit, 0)))
+        return self._census.value(orbit, self._values)
+
     def _like(self, other: Any) -> Column:
         """Return another container as a column with the same keys."""
         if not isinstance(other, Column):
@@ -124,6 +133,10 @@ class SetColumn(Column):
         for group in groups:
             for key in MACHINE.get().items(MACHINE.get().in_any_order(group)):
                 self.add(key)
+
+    def difference_update(self, group: Any) -> None:
+        for key in MACHINE.get().items(MACHINE.get().in_any_order(group)):
+            self.discard(key)
 
     def _members(self, other: Any) -> tuple[set, set]:
         if type(other) not in (set, SetColumn):
@@ -190,12 +203,11 @@ class DictColumn(Column):
         table, place = self._place(key)
         return fresh(table.setdefault(place, self._storable(default)))
 
-    def _drawn(self) -> Any:
-        """Draw a key of a Counter, as often as it is counted."""
-        if self._others:
+    def update(self, keys: Any) -> None:
+        if self._kind is not Counter or type(keys) not in (list, tuple):
             self._unsupported()
-        orbit = self._census.draw(None, lambda orbit: operator.index(self._cells.get(orbit, 0)))
-        return self._census.value(orbit, self._values)
+        for key in MACHINE.get().items(keys):
+            self[key] += 1
 
     def values(self) -> View:
         return View(self, "values")
@@ -216,6 +228,42 @@ class DictColumn(Column):
         return [(Untold(self._census.domain), item) for item in counts]
 
 
+class BagColumn(Column):
+    """A list of the values themselves, whose order is not kept. Its cells count them."""
+
+    __slots__ = ()
+
+    def __len__(self) -> int:
+        return sum(copies * count for copies, count in self._counted())
+
+    def count(self, key: Any) -> int:
+        table, place = self._place(key)
+        return table.get(place, 0)
+
+    def append(self, key: Any) -> None:
+        table, place = self._place(key)
+        table[place] = table.get(place, 0) + 1
+
+    def remove(self, key: Any) -> None:
+        table, place = self._place(key)
+        if place not in table:
+            self._unsupported()
+        if copies := table.pop(place) - 1:
+            table[place] = copies
+
+    def _in_any_order(self) -> list[Any]:
+        return [key for key in self._keys() for _ in range(self.count(key))]
+
+    def _sample(self, count: Any) -> list[Any]:
+        if type(count) is not int or not 0 <= count <= min(len(self), MAX_SAMPLE):
+            self._unsupported()
+        left, drawn = self.copy(), []
+        for _ in range(count):
+            drawn.append(left._drawn())
+            left.remove(drawn[-1])
+        return drawn
+
+
 class ListColumn(Column):
     """A list or a flat array."""
 
@@ -227,7 +275,7 @@ class ListColumn(Column):
 
     def _storable(self, item: Any) -> Any:
         item = super()._storable(item)
-        if self._kind is list or (type(item) is Capped and self._detail == np.int64):
+        if self._kind is list or (type(item) is Capped and self._detail != np.bool_):
             return item
         if type(item) is Capped:
             item._unsupported()
@@ -238,8 +286,11 @@ class ListColumn(Column):
         if type(key) is slice and self._kind is list and key == slice(None):
             return self.copy()
         table, place = self._index(key)
-        MACHINE.get().has_lost_numpy_types |= self._kind is not list
-        return fresh(table[place])
+        return fresh(table[place]) if self._kind is list else self._of_dtype(fresh(table[place]))
+
+    def _of_dtype(self, item: Any) -> Any:
+        MACHINE.get().has_lost_numpy_types = True
+        return real(float(item)) if type(item) is int and self._detail == np.float64 else item
 
     def __setitem__(self, key: Any, item: Any) -> None:
         table, place = self._index(key)
@@ -251,9 +302,9 @@ class ListColumn(Column):
         return any(fresh(item) == sought for item, _ in self._counted()) if likeness(sought) else self._unsupported()
 
     def _in_any_order(self) -> list[Any]:
-        if self._kind is not list:
-            MACHINE.get().has_lost_numpy_types = True
-        return sorted_cells(self._items())
+        self._census.reorder()
+        items = in_fixed_order(self._items())
+        return items if self._kind is list else list(map(self._of_dtype, items))
 
     def _summarised(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         if self._kind is list:
@@ -261,7 +312,9 @@ class ListColumn(Column):
         MACHINE.get().has_lost_numpy_types = True
         if function is np.count_nonzero and len(args) == 1 and not kwargs:
             return self._compare(operator.ne, 0).sum()
-        return summary(self, _BUILT_IN.get(id(function), function), args, kwargs)
+        if function in (set, sorted) and self._detail == np.float64:
+            self._unsupported()
+        return self._of_dtype(summary(self, _BUILT_IN.get(id(function), function), args, kwargs))
 
     def count(self, sought: Any) -> int:
         self._only(list)
@@ -312,7 +365,8 @@ class View(StandIn):
 
     def _in_any_order(self) -> list[Any]:
         if self._part == "values":
-            return sorted_cells(self._column._items())
+            self._column._census.reorder()
+            return in_fixed_order(self._column._items())
         return [key if self._part == "keys" else (key, self._column[key]) for key in self._column._keys()]
 
     def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
@@ -353,9 +407,7 @@ class TalliedArray(StandIn):
         return extreme(max, self._column._cells.values()) if self._is_counts else self._unsupported()
 
 
-def sorted_cells(cells: list[Any]) -> list[Any]:
-    """Return cells in some fixed order, for a loop that cannot notice which."""
-    MACHINE.get().is_in_step = False
+def in_fixed_order(cells: list[Any]) -> list[Any]:
     return sorted(cells, key=lambda cell: (type(cell) is Capped, repr(least(cell))))
 
 
@@ -387,11 +439,13 @@ _COLUMNS: dict[type, type[Column]] = {
     **dict.fromkeys((dict, defaultdict, Counter), DictColumn),
     **dict.fromkeys((list, np.ndarray), ListColumn),
 }
-STAND_INS = (SetColumn, DictColumn, ListColumn, View)
+STAND_INS = (SetColumn, DictColumn, ListColumn, BagColumn, View)
 
 
 def _from_array(array: np.ndarray) -> list[Any]:
-    return [real(item) for item in array.tolist()]
+    """Return the items of an array. Whole floats become ints, so that they can be capped."""
+    items = array.tolist()
+    return [int(item) if type(item) is float and item.is_integer() else real(item) for item in items]
 
 
 def column_of(container: Any, census: Census, values: Values) -> Any:
@@ -426,6 +480,13 @@ def column_of(container: Any, census: Census, values: Values) -> Any:
     return column
 
 
+def bag_of(items: list, census: Census, values: Values) -> BagColumn:
+    if not {type(values[0])}.issuperset(map(type, items)):
+        census.domain.give_up()
+    counts = column_of(Counter(items), census, values)
+    return BagColumn(census, values, list, None, counts._cells, counts._others)
+
+
 def gathered(kind: type, earlier: Any, items: Iterable[Any]) -> Any:
     """Return a new set or Counter of the `earlier` column or plain items, and of these. Some must be tokens."""
     if isinstance(earlier, Column):
@@ -438,3 +499,18 @@ def gathered(kind: type, earlier: Any, items: Iterable[Any]) -> Any:
         table, place = column._place(item)
         table[place] = True if kind is set else table.get(place, 0) + 1
     return column
+
+
+def item_of(owner: Any, key: Any) -> Any:
+    """Answer `owner[key]`, for tokens and cards too."""
+    if type(owner) in _MAY_ADD_KEYS and (type(owner) is defaultdict or owner._kind is defaultdict):
+        machine = MACHINE.get()
+        owner = machine.own_at(owner, key) if type(key) is Token else owner
+        if (domain := machine.plan.symmetry.reordered) is not None and key not in owner:
+            domain.give_up()  # The read adds a key, so the order of a loop that stops early would show.
+    elif type(key) is Token and not isinstance(owner, StandIn) and type(owner) not in MACHINE.get().world.classes:
+        return key._looked_up(owner, operator.getitem)
+    return face(item) if type(item := owner[key]) in _FACE_DOWN else item
+
+
+_MAY_ADD_KEYS, _FACE_DOWN = frozenset({defaultdict, DictColumn}), frozenset({Card, Forgotten})

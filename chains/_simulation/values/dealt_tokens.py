@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 
 from chains._simulation.values.capped import Capped, fresh, least
 from chains._simulation.values.cards import Card, Dealing, Pack, portrait
-from chains._simulation.values.columns import Column, ListColumn, sorted_cells
+from chains._simulation.values.columns import Column, ListColumn, in_fixed_order
 from chains._simulation.values.context import MACHINE, StandIn
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import Cells, Census, Domain, Orbit, Values
+from chains._simulation.values.tokens import Cells, Census, Domain, Orbit, Token, Values
 
 WINDOW = 3
 """A long sorted list remembers this many of the items last read."""
@@ -35,25 +35,46 @@ class TokenPack(Pack):
     def deal(self, card: Card) -> Any:
         MACHINE.get().is_due = True
 
+        def fate(follower: Any, side: int = 0) -> int:
+            dealt = follower.fates(card)[0]
+            dealt = dealt if self.kind is None else dealt[1 + (self.dealing.read_side or side)]
+            return list(map(portrait, self.sides[side][1])).index(dealt)
+
         def draw(side: int, weight: Any) -> Orbit:
-            def fate(follower: Any) -> int:
-                dealt = follower.fates(card)[0]
-                return list(map(portrait, values)).index(dealt if self.kind is None else dealt[1 + side])
+            return self.sides[side][0].draw(lambda follower: fate(follower, side), weight)
 
-            census, values = self.sides[side]
-            return census.draw(fate, weight)
-
-        if self.kind is None:
+        census, values = self.sides[0]
+        if self.dealing.replaces and self.dealing.is_visible and len(census.domain.blocks) == 1:
+            # The cards are read more than once, as when every pair is compared.
+            MACHINE.get().pass_on(token := Token(census, None, values, census.column({})), fate)
+            return token
+        if len(self.sides) == 1:
             orbit = draw(0, lambda orbit: self.copies - self.gone.get(orbit, 0))
             if not self.dealing.replaces:
                 self.gone[orbit] = self.gone.get(orbit, 0) + 1
-            return self.sides[0][0].value(orbit, self.sides[0][1])
+            if self.kind is None:
+                return census.value(orbit, values)
+            parts = [census.value(orbit, values), UnreadSide(self.dealing)]
+            return tuple.__new__(self.kind, parts[:: -1 if self.dealing.read_side else 1])
         each = self.copies * len(self.sides[1][1])
         rank = draw(0, lambda orbit: each - sum(first is orbit for first, _ in self.gone))
         suit = draw(1, lambda orbit: self.copies - self.gone.count((rank, orbit)))
         self.gone.append((rank, suit))
         parts = [census.value(orbit, values) for (census, values), orbit in zip(self.sides, (rank, suit), strict=True)]
         return tuple.__new__(self.kind, parts)
+
+
+class UnreadSide(StandIn):
+    """The suit of a card, for as long as the game reads only ranks."""
+
+    __slots__ = ("_dealing",)
+
+    def __init__(self, dealing: Dealing) -> None:
+        self._dealing = dealing
+
+    def _unsupported(self) -> NoReturn:
+        self._dealing.are_both_read, self._dealing.read_side = True, 0
+        MACHINE.get().plan.forget_growths()
 
 
 def token_pack(dealing: Dealing, cards: Sequence[Any], place: Hashable) -> TokenPack | None:
@@ -73,12 +94,16 @@ def token_pack(dealing: Dealing, cards: Sequence[Any], place: Hashable) -> Token
     copies, spare = divmod(len(cards), math.prod(map(len, ranges)))
     if spare or sorted(rows) != [row for row in product(*ranges) for _ in range(copies)]:
         return None
-    found = [machine.census(values, (place, side)) for side, values in enumerate(ranges)]
+    read = range(len(sides))
+    if len(sides) == 2 and not dealing.are_both_read:
+        dealing.read_side = int(len(ranges[1]) > len(ranges[0]))
+        read, copies = range(dealing.read_side, dealing.read_side + 1), copies * len(ranges[1 - dealing.read_side])
+    found = [machine.census(ranges[side], (place, side)) for side in read]
     if None in found:
         return None
     machine.plan.symmetry.is_speculative = True
     if len(found) == 1:
-        return TokenPack(dealing, found, None, copies, found[0][0].column({}))
+        return TokenPack(dealing, found, kind if len(sides) > 1 else None, copies, found[0][0].column({}))
     return TokenPack(dealing, found, kind, copies, [])
 
 
@@ -96,7 +121,7 @@ class Walk(StandIn):
             column._unsupported()
         column._census.spend_order()
         alike: dict[Hashable, list[Any]] = {}
-        for cell in sorted_cells([cell for orbit, cell in column._cells.items() for _ in range(orbit.count)]):
+        for cell in in_fixed_order([cell for orbit, cell in column._cells.items() for _ in range(orbit.count)]):
             alike.setdefault((type(cell) is Capped, likeness(least(cell))), []).append(cell)
         first = tuple(column._others[place] for place in range(len(column._others)))
         items, counts = tuple(cells[0] for cells in alike.values()), tuple(map(len, alike.values()))
@@ -158,10 +183,23 @@ class SortedTokens(StandIn):
     def __len__(self) -> int:
         return len(self._positions)
 
+    def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> None:
+        if function is not put_in_place or not MACHINE.get().replace(args[1], self):
+            self._unsupported()
+
     def __getitem__(self, index: Any) -> Any:
         if type(index) is slice:
             return SortedTokens(self._ranking, self._positions[index])
         return self._ranking.at(self._positions[index]) if type(index) is int else self._unsupported()
+
+
+def has_undealt_tokens(items: Any) -> bool:
+    return type(items) is list and any(type(c) is Card and c.is_down and type(c.pack) is TokenPack for c in items)
+
+
+def put_in_place(result: Any, items: list) -> None:
+    """Give a list the items of its sorted copy."""
+    items[:] = result
 
 
 def sorted_tokens(bag: Column, length: int) -> Any:

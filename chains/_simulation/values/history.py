@@ -125,6 +125,9 @@ class History(StandIn):
         if count <= 0:
             return self
         gone = self._tail[:count]
+        for item in gone:
+            if type(item) is Token and item._excluded is not None:  # Nothing may be drawn while a state is frozen.
+                item._unsupported()
         if any(summary != LENGTH for summary in keeping.summaries):
             _split_merged(gone)
             if not can_hide(gone) or _type_of(gone[0]) is not self._item:
@@ -162,6 +165,9 @@ class History(StandIn):
     def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         if function is np.array and len(args) == 2 and args[1] is None:  # no dtype
             args = args[:1]
+        wants_counts = function is np.unique and len(args) == 1 and kwargs == {"return_counts": True}
+        if wants_counts and MACHINE.get().censuses and isinstance(bag := self._summary(BAG), Column):
+            return TalliedArray(bag, False), TalliedArray(bag, True)
         if len(args) != 1 or args[0] is not self or (kwargs and (function is not sorted or "key" in kwargs)):
             self._unsupported()
         if function == "".join and self._kind is list and self._item is str:
@@ -198,6 +204,10 @@ class History(StandIn):
         if function in (np.unique, np.bincount):
             return TalliedArray(column, function is np.bincount)
         return column._passed_to(function, (column,), {})
+
+    def _in_any_order(self) -> list[Any]:
+        bag = self._summary(BAG) if self._kind is list else None
+        return [key for key in bag._keys() for _ in range(bag[key])] if isinstance(bag, Column) else self._unsupported()
 
     def _typed(self, item: Any) -> Any:
         return self._item(item) if self._kind is np.ndarray else item

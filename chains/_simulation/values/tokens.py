@@ -15,8 +15,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from chains._simulation.code.routine import running_line
 from chains._simulation.values.booleans import note_numpy
-from chains._simulation.values.cards import Card, Forgotten, face
+from chains._simulation.values.cards import face
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, StandIn, Steering, restart
 from chains._simulation.values.merged_cards import likeness
 
@@ -34,13 +35,15 @@ class Symmetry:
     """The part of a plan that says which values are taken to be interchangeable.
 
     A draw needs `least` values to give tokens, and a pack `least_cards` that the game tells apart. It `is_speculative`
-    once tokens may have made the game larger.
+    once tokens may have made the game larger. `told_apart` has the values given up, each with the line to blame.
     """
 
     def __init__(self, least: float = 3, least_cards: float = 9) -> None:
         self.least, self.least_cards = least, least_cards
         self.domains: dict[Hashable, Domain] = {}
         self.has_changed = self.is_speculative = self.counts_freely = False
+        self.reordered: Domain | None = None
+        self.told_apart: list[tuple[Values, int]] = []
         self._at: dict[Hashable, set[Domain]] = {}
         self._plain_places: set[Hashable] = set()
         self._given_up = 0
@@ -61,6 +64,9 @@ class Symmetry:
 
     def give_up(self, domain: Domain) -> NoReturn:
         domain.is_given_up = self.has_changed = True
+        self.reordered = None
+        if (line := running_line()) is not None:
+            self.told_apart.append((domain.values, line))
         self._plain_places.update(place for place, met in self._at.items() if domain in met)
         self._given_up += 1
         if self._given_up > MAX_GIVEN_UP:
@@ -192,9 +198,13 @@ class Census:
 
     def each(self, orbits: Sequence[Orbit]) -> list[Orbit]:
         """Return an orbit for each value of these, in an order that depends only on what is known of them."""
-        MACHINE.get().is_in_step = False
+        self.reorder()
         ranked = sorted(orbits, key=lambda o: (o.block, [_rank(cells.get(o)) for cells in self.columns]))
         return [self.one_of(orbit) for orbit in ranked for _ in range(orbit.count)]
+
+    def reorder(self) -> None:
+        """Note that a loop takes the values in an order of our own, since the code shows that any will do."""
+        MACHINE.get().is_in_step, self.domain.symmetry.reordered = False, self.domain
 
     def spend_order(self) -> None:
         if self.is_order_spent or len(self.domain.blocks) > 1:
@@ -220,12 +230,40 @@ class Untold(StandIn):
 
 
 class Token(StandIn):
-    """One of the `_values`, whose index is the single member of `_orbit`."""
+    """One of the `_values`, whose index is the single member of `_orbit`.
 
-    __slots__ = ("_census", "_orbit", "_values")
+    An independent draw may be unsettled. It has no orbit until one is needed, and is even over all but those that
+    comparisons have `_excluded`.
+    """
 
-    def __init__(self, census: Census, orbit: Orbit, values: Values) -> None:
-        self._census, self._orbit, self._values = census, orbit, values
+    __slots__ = ("_census", "_excluded", "_orbit", "_values")
+
+    def __init__(self, census: Census, orbit: Orbit | None, values: Values, excluded: Cells | None = None) -> None:
+        self._census, self._values, self._excluded = census, values, excluded
+        if orbit is not None:
+            self._orbit = orbit
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "_orbit" or (excluded := self._excluded) is None:
+            self._unsupported()
+        MACHINE.get().is_due = True
+        self._orbit = self._census.draw(lambda m: m.fates(self)[0], lambda orbit: orbit not in excluded)
+        self._excluded = None
+        return self._orbit
+
+    def _falls_on(self, orbit: Orbit) -> bool:
+        """Draw whether this unsettled token is the one value of an orbit."""
+        machine, excluded = MACHINE.get(), self._excluded
+        assert excluded is not None
+        if orbit in excluded:
+            return False
+        others = sum(other.count for other in self._census.orbits if other not in excluded) - 1
+        machine.is_due = True
+        if others and not machine.either(1, others, lambda m: m.fates(self)[0] in (orbit.members or ())):
+            excluded[orbit] = True
+            return False
+        self._orbit, self._excluded = orbit, None
+        return True
 
     def _unsupported(self) -> NoReturn:
         self._census.domain.give_up()
@@ -278,7 +316,8 @@ class Token(StandIn):
         if type(other := face(other)) is Token:
             if other._census is not self._census or other._values != self._values:
                 self._unsupported()
-            return other._orbit is self._orbit
+            orbit = self._orbit
+            return other._orbit is orbit if other._excluded is None else other._falls_on(orbit)
         if type(other) not in (int, str):
             return other is not None and self._operate(operator.eq, other)
         if type(other) is type(self._values[0]) and other in self._values:
@@ -309,17 +348,6 @@ class Token(StandIn):
     def __deepcopy__(self, memo: dict) -> Token:
         return self
 
-
-def item_of(owner: Any, key: Any) -> Any:
-    """Answer `owner[key]`, for tokens and cards too."""
-    if type(key) is Token and not isinstance(owner, StandIn) and type(owner) not in MACHINE.get().world.classes:
-        if type(owner) is defaultdict:  # which a read may change
-            return MACHINE.get().own_at(owner, key)[key]
-        return key._looked_up(owner, operator.getitem)
-    return face(item) if type(item := owner[key]) in _FACE_DOWN else item
-
-
-_FACE_DOWN = frozenset({Card, Forgotten})
 
 for _name in ("lt", "le", "gt", "ge", "mod", "floordiv"):
     setattr(Token, f"__{_name}__", lambda self, other, op=(COMPARISONS | ARITHMETIC)[_name]: self._operate(op, other))

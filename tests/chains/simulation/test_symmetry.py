@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chains import Chain, ChainError, exactly
+from chains import Chain, ChainError, TooLarge, exactly, limits
 from chains._api.exactly import Result
 from chains._simulation.simulation import read_simulation
 from chains._simulation.values import tokens
@@ -43,6 +43,11 @@ STORES = {
         ],
     ),
     "[1, 0, 0, 0, 5]": (["s[x] += 1", "s[x + 1] = 0"], ["max(s)", "s.count(0)", "first(s)", "s[4]", "min(s) > 0"]),
+    "[0, 1, 2, 3] * 2": (
+        ["x in s and s.remove(x)", "n += s.count(x); x in s and s.remove(x); s.append(last)"],
+        ["len(s)", "len(set(s))", "s[0]", "random.choice(s) == last", "len(set(random.sample(s, 2)))", "s.count(1)"],
+    ),
+    "np.zeros(4)": (["s[x] += 1", "s[x] += 0.5"], ["s.min() < 1", "str(s[last] + 0) == '1'", "s.sum()", "s.any()"]),
     "np.zeros(4, int)": (
         ["s[x] += 1", "s[x] = 1.5", "s[x] = 1 - s[x]"],
         ["s.max() > 1", "(s > 0).sum()", "s.all()", "np.count_nonzero(s)", "np.sum(s)", "s.argmax()", "s[last]"],
@@ -56,7 +61,10 @@ STORES = {
         ],
     ),
     "{}": (["s[x] = s.get(x, 0) + 1", "s.setdefault(x, t)", "n += s.pop(x, 2); s[last] = 1"], ["len(s)", "s.get(x)"]),
-    "collections.defaultdict(int)": (["s[x] += 1", "n += s[x]"], ["len(s)", "sum(s.values())", "s[2], len(s)"]),
+    "collections.defaultdict(int)": (
+        ["s[x] += 1", "n += s[x]"],
+        ["len(s)", "sum(s.values())", "s[2], len(s)", "any(s[v] for v in range(4)), len(s)"],
+    ),
     "[]": (
         ["s.append(x)", "n += x in s; s.append(x)", "n += s.count(x); s.append(x)", "s = [x] + s[:1]"],
         [
@@ -64,6 +72,11 @@ STORES = {
             *("sorted(s)[0] == last", "sorted(s)[0] == sorted(s)[1]", "sorted(s)[1]", "(sorted(s)[0] == x, x < 2)"),
             *("twins(sorted(s))", "twins(sorted(s * 3)[2:])", "len(np.unique(s))", "np.bincount(s).max()", "sum(s)"),
             *("random.choice(s) == last", "len({v for v in s})", "len({v: 1 for v in s})", "max(s) == last"),
+            *(
+                "max(s.count(v) for v in s)",
+                "sum(s.count(v) > 1 for v in s)",
+                "np.unique(s, return_counts=True)[1].max()",
+            ),
         ],
     ),
 }
@@ -131,7 +144,41 @@ def test_the_law_is_that_of_cpython_with_tokens_and_without(define, enumerated, 
         assert {value: result.pmf(value) for value in law} == law
 
 
+ROOMS = [
+    "return any(days[i] == days[j] for i in range(5) for j in range(i + 1, 5))",
+    "return sum(a == b for a, b in itertools.combinations(days, 2)), days[4] == days[0]",
+    "return sum(days[i] == days[j] for i in range(5) for j in range(i)), len(set(days))",
+    "return days[0] == days[1], days[2] == days[0], days[0] == days[1], days[1] > 1",
+    "days.sort()\n    return sum(days[k] == days[k + 1] for k in range(4))",
+    "other = days\n    days.sort(reverse=True)\n    return other[0] == other[1], other[4]",
+    "for day in days:\n        if days.count(day) > 2:\n            return 1\n    return 0",
+]
+
+
+@pytest.mark.parametrize("question", ROOMS)
+def test_draws_in_a_list_are_settled_as_they_are_compared(question, define, enumerated):
+    source = (
+        f"def play():\n    days = []\n    for _ in range(5):\n        days.append(random.randrange(3))\n    {question}"
+    )
+    result, law = exactly(define(source)), enumerated(source)
+    assert {value: result.pmf(value) for value in law} == law
+
+
+@pytest.mark.parametrize(
+    ("turn", "advice"),
+    [
+        ("seen.add(random.randrange(40) * 7)", "Line 4 tells the values 0 to 39 apart"),
+        ("seen = [random.randrange(40), *seen]", "The order of `seen` is kept"),
+    ],
+)
+def test_the_advice_fits_what_grew(turn, advice, define):
+    play = define(f"def play():\n    seen = set()\n    while len(seen) < 30:\n        {turn}\n    return 1")
+    with pytest.raises(TooLarge, match=advice), limits(states=300):
+        exactly(play)
+
+
 HANDS = [
+    "len({r for r, _ in hand})",
     "len({r for r, _ in hand}), len({s for _, s in hand})",
     "sum(s == 'h' for _, s in hand), max(collections.Counter(r for r, _ in hand).values())",
     "hand[0][0] == hand[2][0], hand[1][1] == hand[2][1]",

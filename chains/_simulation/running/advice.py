@@ -1,0 +1,46 @@
+"""What to change in a game that is too large, going by what grew."""
+
+from collections import deque
+from collections.abc import Mapping
+from numbers import Number
+from typing import Any
+
+from chains._simulation.running.draw_notes import described
+from chains._simulation.values.cards import Card, DealtArray
+from chains._simulation.values.columns import Column
+from chains._simulation.values.counters import HiddenCount
+from chains._simulation.values.tokens import Symmetry, Token
+
+
+def advice(grown: Mapping[str, Any], symmetry: Symmetry) -> str:
+    """Return advice for the variables that took the most values, with a space after it, or "" if none fits."""
+    numbers = [name for name, value in grown.items() if isinstance(value, Number | HiddenCount)]
+    others = {name: value for name, value in grown.items() if name not in numbers and value is not None}
+    for name, value in others.items():
+        kinds = set(map(type, value)) if isinstance(value, list | tuple | deque) else set()
+        if Card in kinds or type(value) is DealtArray:
+            return f"The game remembers too many of the cards or draws in `{name}`. Read each once, and keep a tally. "
+        if Token in kinds:
+            return f"The order of `{name}` is kept. If only its repeats matter, use a set or a Counter. "
+        if isinstance(value, Column):
+            return f"Every count in `{name}` is kept. Ask only whether one reaches a bound, as in max(counts) >= 3. "
+    if others and symmetry.told_apart:
+        values, line = max(symmetry.told_apart, key=lambda found: len(found[0]))
+        return (
+            f"Line {line} tells the values {described(values)} apart, so states that only rename them are not merged. "
+            "They would be, if the values were only tested for equality and used as keys. "
+        )
+    if others:
+        return f"Keep less in `{next(iter(others))}`: a count or a total, or its items sorted if any order will do. "
+    if len(numbers) > 1:
+        return (
+            f"Each combination of `{numbers[0]}` and `{numbers[1]}` is a state. "
+            f"If only their sum or difference matters, keep that. {_UNBOUNDED}"
+        )
+    return _UNBOUNDED if numbers else ""
+
+
+_UNBOUNDED = (
+    "If it has no bound, end it at one, or give its moves to chains.Unbounded(start, step, until=...) "
+    "and ask `derive`. "
+)
