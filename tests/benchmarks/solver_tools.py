@@ -6,6 +6,7 @@ fmpq, taking a rational function at a point.
 
 import importlib
 import math
+import tempfile
 from collections import defaultdict
 from fractions import Fraction
 from functools import partial
@@ -77,7 +78,7 @@ class Chains:
 
 
 class Storm:
-    """Bisimulation needs a model over rational functions."""
+    """It reads the PRISM language where the game is written in it. Bisimulation needs rational functions."""
 
     def __init__(self, bisimulation=False, solver=None, signatures=False):
         self.storm = importlib.import_module("stormpy")
@@ -85,9 +86,9 @@ class Storm:
         self.formula = self.storm.parse_properties('R=? [F "end"]')[0]
 
     def solve(self, game):
-        storm, rows = self.storm, explore(game)
+        storm = self.storm
         kind = storm.RationalFunction if self.bisimulation or game.symbol else storm.Rational
-        model = self.model(rows, game, kind)
+        model = self.from_prism(game, kind) if game.prism else self.model(explore(game), game, kind)
         if self.bisimulation:
             options = storm.transformations.BisimulationOptions()
             options.prefer_signature_refinement = self.signatures
@@ -99,8 +100,14 @@ class Storm:
         result = storm.model_checking(model, self.formula, only_initial_states=True, environment=environment)
         return result.get_value(model.initial_states[0])
 
+    def from_prism(self, game, kind):
+        with tempfile.NamedTemporaryFile("w", suffix=".pm") as file:
+            file.write(game.prism)
+            file.flush()
+            return self.storm.build_model[kind](self.storm.parse_prism_program(file.name))
+
     def model(self, rows, game, kind):
-        storm, number, known = self.storm, self.number_maker(game, kind), {}
+        storm, number, known = self.storm, self.number_maker(kind), {}
         zero, one = number((0, 1)), number((1, 1))
         sources, targets, values = [], [], []
         labels = storm.models.StateLabeling(len(rows))
@@ -113,7 +120,7 @@ class Storm:
                 row = {i: 1}
             total = game.weights and sum(row.values())
             for j in sorted(row):
-                key = (row[j], total) if total else (row[j], 1) if game.symbol else row[j].as_integer_ratio()
+                key = (row[j], total) if total else row[j].as_integer_ratio()
                 value = known.get(key)
                 if value is None:
                     value = known[key] = number(key)
@@ -126,26 +133,16 @@ class Storm:
         parts = storm.models.SparseModelComponents[kind](builder.build(), labels, {"": steps})
         return storm.models.SparseDtmc[kind](parts)
 
-    def number_maker(self, game, kind):
+    def number_maker(self, kind):
         storm = self.storm
         if kind is storm.Rational:
             return lambda pair: kind(f"{pair[0]}/{pair[1]}")
-        coefficient = storm.RationalFunctionCoefficient
-        if not game.symbol:
-            return lambda pair: kind(storm.Polynomial(coefficient(f"{pair[0]}/{pair[1]}")))
-        self.variable = storm.numbers.Variable(game.symbol.name)
-
-        def polynomial(pair):
-            value = storm.RawPolynomial(coefficient(0))
-            for term in (pair[0] + 0 * game.symbol).as_poly(game.symbol).all_coeffs():
-                value = value * self.variable + coefficient(str(term))
-            return kind(storm.numbers.developer.cln.create_factorized_polynomial(value))
-
-        return polynomial
+        return lambda pair: kind(storm.Polynomial(storm.RationalFunctionCoefficient(f"{pair[0]}/{pair[1]}")))
 
     def read(self, answer, game, point):
         if game.symbol:
-            answer = answer.evaluate({self.variable: self.storm.RationalFunctionCoefficient(str(point))})
+            value = self.storm.RationalFunctionCoefficient(str(point))
+            answer = answer.evaluate(dict.fromkeys(answer.gather_variables(), value))
         elif self.bisimulation:
             answer = answer.constant_part()
         return fmpq(str(answer))

@@ -19,6 +19,20 @@ class Game(NamedTuple):
     symbol: Any = None
     rules: dict | None = None
     """The same game as the arguments of `Rules`, from which `chains` then starts."""
+    prism: str | None = None
+    """The same game in the PRISM language, from which Storm then starts."""
+
+
+def _prism(variables, until, moves, constants=""):
+    """A variable is (name, most, start), and a move is (probability, {name: next value})."""
+    declared = " ".join(f"{name}: [0..{most}] init {start};" for name, most, start in variables)
+    updates = " + ".join(f"{p}: " + " & ".join(f"({name}' = {new})" for name, new in to.items()) for p, to in moves)
+    module = f"module game {declared} [] !({until}) -> {updates}; [] {until} -> true; endmodule"
+    return f'dtmc {constants} {module} label "end" = {until}; rewards true: 1; endrewards'
+
+
+def _line(n, start, until, up, down, constants=""):
+    return _prism([("k", n, start)], until, [(up, {"k": "k + 1"}), (down, {"k": "max(k - 1, 0)"})], constants)
 
 
 def coupon(n):
@@ -26,7 +40,8 @@ def coupon(n):
         yield k, Fraction(k, n)
         yield k + 1, Fraction(n - k, n)
 
-    return Game(0, step, lambda k: k == n)
+    moves = [(f"k/{n}", {"k": "k"}), (f"1 - k/{n}", {"k": "k + 1"})]
+    return Game(0, step, lambda k: k == n, prism=_prism([("k", n, 0)], f"k = {n}", moves))
 
 
 def glasses(n):
@@ -34,7 +49,7 @@ def glasses(n):
         yield full + 1, Fraction(n - full, n)
         yield full - 1, Fraction(full, n)
 
-    return Game(0, step, lambda full: full == n)
+    return Game(0, step, lambda full: full == n, prism=_line(n, 0, f"k = {n}", f"1 - k/{n}", f"k/{n}"))
 
 
 def cube(n):
@@ -44,7 +59,10 @@ def cube(n):
         for glass in range(n):
             yield pattern ^ (1 << glass), chance
 
-    return Game(0, step, lambda pattern: pattern == full)
+    names = [f"g{glass}" for glass in range(n)]
+    moves = [(chance, {name: f"1 - {name}"}) for name in names]
+    prism = _prism([(name, 1, 0) for name in names], " & ".join(f"{name} = 1" for name in names), moves)
+    return Game(0, step, lambda pattern: pattern == full, prism=prism)
 
 
 def hop(n):
@@ -52,7 +70,9 @@ def hop(n):
         yield zone // 2, HALF
         yield (zone + 2 * n + 1) // 2, HALF
 
-    return Game(n, step, lambda zone: zone in (0, 2 * n))
+    moves = [(HALF, {"z": "floor(z/2)"}), (HALF, {"z": f"floor((z + {2 * n + 1})/2)"})]
+    prism = _prism([("z", 2 * n, n)], f"z = 0 | z = {2 * n}", moves)
+    return Game(n, step, lambda zone: zone in (0, 2 * n), prism=prism)
 
 
 def _board(n, chances, start, weights):
@@ -65,7 +85,10 @@ def _board(n, chances, start, weights):
         yield (x, y + 1), north
         yield (x, y - 1), south
 
-    return Game(start, step, lambda place: not (0 < place[0] <= n and 0 < place[1] <= n), weights)
+    ways = [{"x": "x + 1"}, {"x": "x - 1"}, {"y": "y + 1"}, {"y": "y - 1"}]
+    moves = [(Fraction(chance) / Fraction(sum(chances)), to) for chance, to in zip(chances, ways, strict=True)]
+    prism = _prism([("x", n + 1, start[0]), ("y", n + 1, start[1])], f"x = 0 | y = 0 | x > {n} | y > {n}", moves)
+    return Game(start, step, lambda place: not (0 < place[0] <= n and 0 < place[1] <= n), weights, prism=prism)
 
 
 def grid(n):
@@ -101,8 +124,8 @@ def ruin(n):
     import sympy
 
     p = sympy.Symbol("p")
-    q = 1 - p
-    return Game(n // 2, lambda k: [(k + 1, p), (k - 1, q)], lambda k: k in (0, n), symbol=p)
+    q, prism = 1 - p, _line(n, n // 2, f"k = 0 | k = {n}", "p", "1 - p", "const double p;")
+    return Game(n // 2, lambda k: [(k + 1, p), (k - 1, q)], lambda k: k in (0, n), symbol=p, prism=prism)
 
 
 def fair_ruin(n):
@@ -141,7 +164,7 @@ def funnel(n):
         yield (x, y + 1), 7 if 2 * y < n else 1
         yield (x, y - 1), 1 if 2 * y < n else 9
 
-    return grid(n)._replace(step=step, weights=True)
+    return grid(n)._replace(step=step, weights=True, prism=None)
 
 
 def _race(n, jumps):
@@ -166,15 +189,18 @@ def match(n):
     return Game((0, 0), lambda s: [((s[0] + 1, s[1]), 2), ((s[0], s[1] + 1), 3)], lambda s: n in s, True)
 
 
-def _moves(*pairs):
-    return [{"to": to, "probability": str(chance)} for to, chance in pairs]
+def _written(start, most, until, moves):
+    """The same rules for us and for Storm. No variable passes `most`, and a move is (next values, probability)."""
+    rules = {"start": start, "until": until, "moves": [{"to": to, "probability": str(p)} for to, p in moves]}
+    variables = [(name, most, value) for name, value in start.items()]
+    prism = _prism(variables, until.replace("==", "=").replace(" or ", " | "), [(p, to) for to, p in moves])
+    return {"rules": rules, "prism": prism}
 
 
 def first_to(n, p=HALF):
     q = 1 - p
-    moves = _moves(({"a": "a + 1"}, p), ({"b": "b + 1"}, q))
-    rules = {"start": {"a": 0, "b": 0}, "until": f"a == {n} or b == {n}", "moves": moves}
-    return Game((0, 0), lambda s: [((s[0] + 1, s[1]), p), ((s[0], s[1] + 1), q)], lambda s: n in s, rules=rules)
+    written = _written({"a": 0, "b": 0}, n, f"a == {n} or b == {n}", [({"a": "a + 1"}, p), ({"b": "b + 1"}, q)])
+    return Game((0, 0), lambda s: [((s[0] + 1, s[1]), p), ((s[0], s[1] + 1), q)], lambda s: n in s, **written)
 
 
 def lopsided_first_to(n):
@@ -189,9 +215,9 @@ def three_first_to(n):
         a, b, c = scores
         return list(zip(((a + 1, b, c), (a, b + 1, c), (a, b, c + 1)), chances, strict=True))
 
-    moves = _moves(*(({name: f"{name} + 1"}, chance) for name, chance in zip("abc", chances, strict=True)))
-    rules = {"start": dict.fromkeys("abc", 0), "until": f"a == {n} or b == {n} or c == {n}", "moves": moves}
-    return Game((0, 0, 0), step, lambda scores: n in scores, rules=rules)
+    moves = [({name: f"{name} + 1"}, chance) for name, chance in zip("abc", chances, strict=True)]
+    written = _written(dict.fromkeys("abc", 0), n, f"a == {n} or b == {n} or c == {n}", moves)
+    return Game((0, 0, 0), step, lambda scores: n in scores, **written)
 
 
 def urn(n):
@@ -201,14 +227,14 @@ def urn(n):
         red, black = balls
         return [((red - 1, black), Fraction(red, red + black)), ((red, black - 1), Fraction(black, red + black))]
 
-    moves = _moves(*(({name: f"{name} - 1"}, f"{name}/(r + b)") for name in "rb"))
-    rules = {"start": {"r": n, "b": n}, "until": "r == 0 or b == 0", "moves": moves}
-    return Game((n, n), step, lambda balls: 0 in balls, rules=rules)
+    moves = [({name: f"{name} - 1"}, f"{name}/(r + b)") for name in "rb"]
+    written = _written({"r": n, "b": n}, n, "r == 0 or b == 0", moves)
+    return Game((n, n), step, lambda balls: 0 in balls, **written)
 
 
 def ruin_rules(n):
-    moves = _moves(({"k": "k + 1"}, HALF), ({"k": "k - 1"}, HALF))
-    return fair_ruin(n)._replace(rules={"start": {"k": n // 2}, "until": f"k == 0 or k == {n}", "moves": moves})
+    moves = [({"k": "k + 1"}, HALF), ({"k": "k - 1"}, HALF)]
+    return fair_ruin(n)._replace(**_written({"k": n // 2}, n, f"k == 0 or k == {n}", moves))
 
 
 def towers(n):
@@ -219,9 +245,9 @@ def towers(n):
             after[taker] += 1
             yield tuple(after), SIXTH
 
-    moves = _moves(*(({a: f"{a} - 1", b: f"{b} + 1"}, SIXTH) for a, b in permutations("xyz", 2)))
-    rules = {"start": dict.fromkeys("xyz", n), "until": "x == 0 or y == 0 or z == 0", "moves": moves}
-    return Game((n, n, n), step, lambda piles: 0 in piles, rules=rules)
+    moves = [({a: f"{a} - 1", b: f"{b} + 1"}, SIXTH) for a, b in permutations("xyz", 2)]
+    written = _written(dict.fromkeys("xyz", n), 3 * n, "x == 0 or y == 0 or z == 0", moves)
+    return Game((n, n, n), step, lambda piles: 0 in piles, **written)
 
 
 def cascade(stages):
@@ -317,7 +343,7 @@ def walk(dimensions):
     """Without a bound, so it must be refused."""
     if dimensions == 1:
         return fair_ruin(0)._replace(until=lambda k: False)
-    return grid(0)._replace(until=lambda place: False)
+    return grid(0)._replace(until=lambda place: False, prism=None)
 
 
 def game(row):

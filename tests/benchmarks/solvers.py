@@ -1,7 +1,8 @@
 """Time build plus solve beside other exact tools: `python tests/benchmarks/solvers.py --help`.
 
 Every measurement is a fresh process on one thread. It imports its tool and solves one tiny game before the
-clock starts. Times are CPU seconds; memory is the peak of the whole process. Needs Linux or macOS.
+clock starts, but that leaves SciPy's import to be counted in any game that needs it.
+Times are CPU seconds; memory is the peak of the whole process. Needs Linux or macOS.
 """
 
 import argparse
@@ -25,7 +26,7 @@ TABLES = {
     "table": {
         **dict.fromkeys(("coupon 20000", "glasses 5000", "cube 14", "hop 5000", "grid 80"), EVERY_PEER),
         "ruin 100": ("storm-bisim", "sympy"),
-        "skew_grid 50": ("flint",),
+        "skew_grid 50": ("flint", "storm-bisim"),
         "random_graph 1000": ("flint", "storm-bisim"),
     },
     "puzzles": {
