@@ -12,7 +12,10 @@ import numpy as np
 
 from chains._numbers.ratio import Ratio, Scalar, divide
 from chains._solvers.components import components, reach
-from chains._solvers.matrix import entries_of, entry_rows, has_symbols, packed, row_offsets
+from chains._solvers.matrix import SCIPY_SIZE, entries_of, entry_rows, has_symbols, packed, repays_scipy, row_offsets
+
+SHALLOW = 32
+"""That every state is within so many moves of an end is seen without a search for components."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +84,12 @@ class Table:
         leading[self.sources[self.targets > self.sources]] = True
         if leading.all():  # In the order of exploring, each state of most games leads to a later one.
             return ~sinks
+        if len(self) > SCIPY_SIZE and not repays_scipy(SHALLOW * len(self.targets)):
+            near = sinks.copy()
+            for _ in range(SHALLOW):
+                near[self.sources[near[self.targets]]] = True
+            if near.all():
+                return ~sinks
         origins = self.component[self.sources]
         leaky = np.zeros(len(self), bool)
         leaky[origins[origins != self.component[self.targets]]] = True

@@ -107,7 +107,10 @@ def choose_methods(structure: Structure, side: np.ndarray, start: Mapping[int, S
             if len(start) == 1 and structure.components.reach_back <= min(TRIANGLE_WIDTH, size // ROWS_PER_WIDTH):
                 yield Method.TRIANGULAR_BAND
             if size >= LONG_BAND and not is_dense(matrix) and 0 < structure.width <= NARROW:
-                yield from (Method.SHORT_VALUES, Method.CYCLIC_REDUCTION)
+                yield Method.SHORT_VALUES
+                if structure.width > 2 and 8 * size < LONG_BAND * structure.width**2:
+                    yield Method.REFINEMENT  # The tree's cost grows as the square of the width.
+                yield Method.CYCLIC_REDUCTION
     if symbolic and size > FEW_UNKNOWNS:
         yield Method.FACTORED
         if start is not None and size <= LARGEST_PENCIL and structure.is_one_block and fills_in(matrix):

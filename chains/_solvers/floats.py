@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from chains._solvers.dense_core import DenseCore
-from chains._solvers.matrix import Matrix
+from chains._solvers.matrix import Matrix, repays_scipy
 
 Solve = Callable[[np.ndarray], np.ndarray]
-ITERATIONS = 2000
+ITERATIONS, USUAL_PRODUCTS = 2000, 100
 _FAILURES = (RuntimeError, OverflowError, MemoryError)
 
 
@@ -112,8 +112,11 @@ def _shares(matrix: Matrix) -> np.ndarray:
 
 def unit_product(matrix: Matrix) -> Solve:
     """Return the function that multiplies a vector by the matrix whose rows were divided by the diagonal."""
-    shares = matrix.sparse(_shares(matrix))
-    return lambda vector: vector - shares @ vector
+    shares = _shares(matrix)
+    if not repays_scipy(USUAL_PRODUCTS * len(shares)):
+        return lambda vector: vector - np.bincount(matrix.rows, shares * vector[matrix.columns], len(vector))
+    sparse = matrix.sparse(shares)
+    return lambda vector: vector - sparse @ vector
 
 
 def _factors(scaled: Any) -> Any:

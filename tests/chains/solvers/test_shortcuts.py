@@ -111,7 +111,11 @@ Game.explore(0, lambda k: {d: [(k + d, 0.5), (0, 0.5)] for d in (1, 2)} if k < 2
 Chain.explore(0, lambda k: [(k ^ 1 << i, 1) for i in range(10)], until=1023, weights=True).steps().mean()
 points = lambda s: [((s[0] + 1, s[1]), 2), ((s[0], s[1] + 1), 3)]
 Chain.explore((0, 0), points, until=lambda s: 60 in s, weights=True).steps().mean()
+hop = lambda: Chain.explore(4000, lambda z: [(z // 2, 1), ((z + 8001) // 2, 1)], until={0, 8000}, weights=True)
+hops = hop().steps().mean()
 assert "scipy.sparse" not in sys.modules
+import scipy.sparse
+assert hop().steps().mean() == hops
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 
