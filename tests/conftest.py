@@ -18,8 +18,11 @@ SLOW_FILES = re.compile(
     r"|prove|round_trip|summaries|symbols|system|unbounded|using|writeup)\.py"
 )
 """Left out of the quick tier whole. The docstring examples of `analytic` derive and prove."""
-THOROUGH = re.compile(r"test_examples\[\w+\.txt\]|test_lean_accepts_them|test_a_dask_cluster")
-"""Left to .ci/run: the examples of the released manual, and the longest runs of other programs."""
+THOROUGH = re.compile(
+    r"test_examples\[\w+\.txt\]|test_lean_accepts_them|test_a_dask_cluster|test_runs_cleanly|test_exercises\.py"
+    r"|test_writeup_parts\.py|test_random_(sequences|formulas)"
+)
+"""Left to .ci/run: the released manual's examples, the notebooks, and the longest runs of proofs and other programs."""
 
 
 @pytest.hookimpl(tryfirst=True)
