@@ -31,7 +31,7 @@ def chances_summary(model: Model, labels: Mapping[Hashable, Hashable]) -> list[B
 def _merge_text(note: MergeNote) -> str:
     groups = f", except for {'; '.join(note.groups)}" if note.groups else ""
     cap = f" A count for one of them matters only up to {note.cap}." if note.cap else ""
-    return f"The values {note.values} are interchangeable{groups}, so states that only rename them are merged.{cap}"
+    return f"The {note.values} are interchangeable{groups}, so states that only rename them are merged.{cap}"
 
 
 def reading_summary(reading: SimulationSummary) -> list[Block]:

@@ -209,6 +209,9 @@ class Dealer:
     def items(self, items: Any) -> list[Any]:
         return list(items)
 
+    def crowd(self, items: Any, count: int) -> Any:
+        return items
+
     def own(self, value: Any) -> Any:
         return value
 

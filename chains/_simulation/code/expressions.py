@@ -96,7 +96,7 @@ class ExpressionCompiler(Builder, ABC):
                 code = f"m.items({code})"
             if any(isinstance(part, ast.NamedExpr) for part in later):
                 code = self.stored(code)
-            elif any(isinstance(part, _NEEDS_BLOCKS) for part in later):
+            elif any(isinstance(part, _NEEDS_BLOCKS) for part in later) or any(map(has_subscript, nodes[1:])):
                 code = self.settled(code)
             codes.append(code)
         return codes
@@ -353,6 +353,11 @@ class ExpressionCompiler(Builder, ABC):
 
 
 _NEEDS_BLOCKS = ast.Call | ast.BoolOp | ast.IfExp | ast.Compare | names.Comprehension
+
+
+def has_subscript(node: ast.expr) -> bool:
+    """Tell whether this may turn a container into a column, which only the slots of a frame would then hold."""
+    return any(isinstance(part, ast.Subscript) for part in ast.walk(node))
 
 
 def _compared(operator: ast.cmpop, left: str, right: str) -> str:

@@ -117,8 +117,14 @@ class Loops(ExpressionCompiler):
                 code = f"m.as_tokens({code}, {only_chooses})"
             elif calls and all(isinstance(c.func, ast.Name) or counts_in(c, source) for c in calls):
                 code = f"m.as_bag({code})" if any(counts_in(c, source) for c in calls) else code
+        elif any(self._makes_object_of(part, target) for top in body for part in ast.walk(top)):
+            code = f"m.as_labels({code})"
         least = None if self.outside.is_library else least_trials(self.node, source, body)
         return code if least is None else f"m.unless_trials({code}, {least})"
+
+    def _makes_object_of(self, node: ast.AST, target: ast.expr) -> bool:
+        is_class = isinstance(node, ast.Call) and type(self.known(node.func)) is type
+        return is_class and ast.unparse(target) in map(ast.unparse, node.args)  # type: ignore[attr-defined]
 
     def undrawn(self, node: ast.ListComp, variable: Variable) -> str | None:
         """Return code for `[draw() for _ in range(n)]` that may give a list whose items are drawn as they are read."""

@@ -7,7 +7,7 @@ from chains._python import names
 from chains._python.names import Definition
 from chains._python.source import excerpt
 from chains._simulation.code.builder import Surroundings
-from chains._simulation.code.expressions import CHECKED, OPERATORS
+from chains._simulation.code.expressions import CHECKED, OPERATORS, has_subscript
 from chains._simulation.code.loops import Loops
 from chains._simulation.code.routine import FIRST_SLOT, BasicBlock, Routine, Variable
 from chains._simulation.code.unseen_orders import commuting, orderless
@@ -157,6 +157,7 @@ class _Statements(Loops):
             place = self._place(target)
             old = self.stored(f"face({place})", Variable(excerpt(target), grows=True))
             amount = self.value(node.value)
+            amount = self.settled(amount) if has_subscript(node.value) else amount
         result = self.stored(old)
         sign = OPERATORS[type(node.op)]
         if sign in ("|", "&", "^", "-"):

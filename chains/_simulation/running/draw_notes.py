@@ -12,7 +12,7 @@ from chains._simulation.code.routine import Routine
 from chains._simulation.values.cards import Card
 from chains._simulation.values.context import StandIn
 from chains._simulation.values.merged_cards import Template
-from chains._simulation.values.tokens import Token
+from chains._simulation.values.tokens import CROWD, Token
 
 LISTED_RANGES, LISTED_ITEMS, COUNTED_ITEMS = 3, 6, 500
 LOOKS = 30
@@ -39,7 +39,10 @@ def merges(freezer: Any) -> tuple[MergeNote, ...]:
     for domain, is_capped in freezer.domains.items():
         smaller = sorted(domain.blocks, key=len)[:-1]
         groups = tuple(described([domain.values[index] for index in block]) for block in smaller)
-        notes.append(MergeNote(described(domain.values), groups, domain.cap if is_capped else None))
+        many = (
+            f"{len(domain.values)} objects of a list" if domain.role == CROWD else f"values {described(domain.values)}"
+        )
+        notes.append(MergeNote(many, groups, domain.cap if is_capped else None))
     return tuple(notes)
 
 

@@ -18,6 +18,7 @@ from chains._simulation.values.aggregates import binomial_law
 from chains._simulation.values.cards import FEW_CARDS, Card, DealtArray, Pack, face
 from chains._simulation.values.columns import BagColumn, DictColumn, ListColumn
 from chains._simulation.values.context import MACHINE, Oversize, refuse
+from chains._simulation.values.crowds import Crowd
 from chains._simulation.values.dealt_tokens import token_pack
 from chains._simulation.values.exact_floats import scalar
 from chains._simulation.values.history import BAG, History
@@ -73,7 +74,7 @@ def choice(m: Machine, seq: Any) -> Any:
             m.note(None, "one of the list")
             return bag._drawn()
         seq = seq._bag()
-    if type(seq) is BagColumn and seq:
+    if type(seq := m.crowd(seq, 1)) in (BagColumn, Crowd) and seq:
         m.note(None, "one of the list")
         return seq._drawn()
     if type(seq) is ListColumn:
@@ -128,7 +129,7 @@ def face_down(m: Machine, items: list, count: int) -> list[Card]:
 def _sample(m: Machine, population: Sequence, k: int, *, counts: Any = None) -> list[Card]:
     if isinstance(population, set | frozenset | dict | np.ndarray):
         raise TypeError("the population must be a sequence")
-    if type(population) is BagColumn and counts is None:
+    if counts is None and type(population := m.crowd(population, k)) in (BagColumn, Crowd):
         m.note(None, f"{k} of the list without return")
         return population._sample(k)
     items = m.items(population)

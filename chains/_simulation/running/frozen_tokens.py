@@ -15,6 +15,7 @@ from chains._simulation.running.rebuild import Made, _all, _new
 from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card
 from chains._simulation.values.columns import BagColumn, Column, DictColumn, ListColumn, SetColumn, TalliedArray, View
+from chains._simulation.values.crowds import Crowd, ranked
 from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, UnreadSide, Walk
 from chains._simulation.values.tokens import Cells, Census, LongCount, Orbit, Token, Untold
 
@@ -130,16 +131,44 @@ def an_unsettled_token(made: Made, frozen: tuple) -> Token:
 def _column(freezer: Freezer, column: Column) -> tuple:
     meeting, census = _met(freezer, column._census)
     freezer._number(column)
-    others = tuple((key, freezer.freeze(column._others[key])) for key in sorted(column._others, key=repr))
+    cells, links = column._cells, []
+    if Token in map(type, cells.values()):  # Their keys are numbered as tokens are, so each stays alone in its orbit.
+        linked = [orbit for orbit, cell in cells.items() if type(cell) is Token]
+        rows = [[Token(column._census, o, column._values) if o in meeting.named else None, cells[o]] for o in linked]
+        links = [(meeting.orbit(linked[k]), freezer.freeze(rows[k][1])) for k in ranked(rows, _numbers(freezer))]
+        cells = {orbit: cell for orbit, cell in cells.items() if type(cell) is not Token}
+    others = [(key, freezer.freeze(column._others[key])) for key in sorted(column._others, key=repr)]
     shape = type(column), column._values, column._kind, column._detail
-    return a_column, census, meeting.column(column._cells, type(column) is not BagColumn), others, *shape
+    return a_column, census, meeting.column(cells, type(column) is not BagColumn), tuple(links), tuple(others), *shape
 
 
 def a_column(made: Made, frozen: tuple) -> Column:
-    _, part, number, others, form, values, kind, detail = frozen
+    _, part, number, links, others, form, values, kind, detail = frozen
     census = part[0](made, part)
-    items = {key: _all(made, (item,))[0] for key, item in others}
-    return _new(made, form(census, values, kind, detail, census.columns[number], items))
+    column = _new(made, form(census, values, kind, detail, census.columns[number], {}))
+    for orbit, token in links:
+        column._cells[census.orbits[orbit]] = token[0](made, token)
+    for key, item in others:
+        (column._others[key],) = _all(made, (item,))
+    return column
+
+
+def _numbers(freezer: Freezer) -> dict[int, int]:
+    """Return the numbers of the objects and orbits met so far, by their ids."""
+    return freezer.numbers | {id(o): k for meeting in freezer.meetings.values() for o, k in meeting.named.items()}
+
+
+def _crowd(freezer: Freezer, crowd: Crowd) -> tuple:
+    freezer._number(crowd)
+    freezer.domains[crowd._domain] = False
+    rows = [[member, *getattr(member, "__dict__", {}).values()] for member in crowd._members]
+    return a_crowd, crowd._domain, *freezer._all(rows[k][0] for k in ranked(rows, _numbers(freezer)))
+
+
+def a_crowd(made: Made, frozen: tuple) -> Crowd:
+    crowd = _new(made, Crowd(frozen[1], []))
+    crowd._members += _all(made, frozen[2:])
+    return crowd
 
 
 def _pack(freezer: Freezer, pack: TokenPack) -> tuple:
@@ -203,6 +232,7 @@ FREEZERS: dict[type, Callable[[Freezer, Any], Any]] = {
     TokenPack: _pack,
     Ranking: _ranking,
     Walk: _walk,
+    Crowd: _crowd,
     View: lambda f, view: (rebuild.a_call, View, f.freeze(view._column), view._part),
     SortedTokens: lambda f, value: (rebuild.a_call, SortedTokens, f.freeze(value._ranking), value._positions),
     Capped: lambda f, value: (rebuild.a_call, Capped, value._domain, min(value._least, value._domain.cap)),

@@ -18,10 +18,11 @@ from chains._simulation.running.orders import Ordering
 from chains._simulation.running.plan import Plan
 from chains._simulation.running.rebuild import TokenStack
 from chains._simulation.running.snapshot import Freezer
+from chains._simulation.running.token_calls import UNORDERED
 from chains._simulation.running.world import World
 from chains._simulation.values.aggregates import Mask
 from chains._simulation.values.cards import Card, Pack
-from chains._simulation.values.columns import STAND_INS, TalliedArray
+from chains._simulation.values.columns import TalliedArray
 from chains._simulation.values.context import Oversize, refuse, restart
 from chains._simulation.values.dealt_tokens import token_pack
 from chains._simulation.values.functions import PAUSED, Function, Generator
@@ -34,7 +35,7 @@ MAX_TURNS = 2_000_000
 """Of loops, between two draws."""
 TURNS_BETWEEN_CHECKS = 4096
 MAX_ITEM_PLAYS = 2000
-_WITH_METHODS = frozenset({History, MergedCard, Mask, TalliedArray, *STAND_INS})
+_WITH_METHODS = frozenset({History, MergedCard, Mask, TalliedArray, *UNORDERED})
 
 
 class _Pause(BaseException):

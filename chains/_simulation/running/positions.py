@@ -21,6 +21,7 @@ from chains._simulation.values.cards import Card, DealtArray, Forgotten, Pack
 from chains._simulation.values.columns import BagColumn, Column, SetColumn
 from chains._simulation.values.context import StandIn
 from chains._simulation.values.counters import HiddenCount
+from chains._simulation.values.crowds import Crowd
 from chains._simulation.values.functions import ClosureCell, Function, Generator, Members
 from chains._simulation.values.history import History
 from chains._simulation.values.merged_cards import Template
@@ -94,6 +95,8 @@ def _text(value: Any, depth: int = 0) -> str:
         return f"[{', '.join([' '.join(['...', *kept]), *map(_text, value._tail)])}]"
     if kind is Token:
         return "?" if value._excluded is not None else f"value {value._census.orbits.index(value._orbit) + 1}"
+    if kind is Crowd:
+        return f"{{{listed(value._members)}}}"
     if kind is Capped:
         return f"{value._least}+"
     if kind in (SetColumn, BagColumn):

@@ -14,14 +14,16 @@ import numpy as np
 from chains._simulation.code.routine import Routine
 from chains._simulation.running.containers import Containers
 from chains._simulation.running.snapshot import ATOMS
-from chains._simulation.values import columns
-from chains._simulation.values.columns import Column, ListColumn, bag_of, column_of, gathered
-from chains._simulation.values.context import StandIn, Steering
+from chains._simulation.values.columns import STAND_INS, Column, ListColumn, bag_of, column_of, gathered
+from chains._simulation.values.context import StandIn, Steering, restart
+from chains._simulation.values.crowds import MAX_DRAWN, Crowd
 from chains._simulation.values.dealt_tokens import SortedTokens, Walk, sorted_tokens
 from chains._simulation.values.history import History
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import Census, Domain, Orbit, Token, Values
+from chains._simulation.values.tokens import CROWD, LABELS, Census, Domain, Orbit, Token, Values
 
+MAX_LABELS = 40
+UNORDERED = frozenset({*STAND_INS, Crowd})
 _WRITING = frozenset({"add", "discard", "remove", "pop", "setdefault"})
 _SEARCHING = frozenset({"count", "index", "remove"})
 _KEYED = (set, dict, defaultdict, Counter)
@@ -34,12 +36,12 @@ class TokenCalls(Containers):
     censuses: dict[Domain, Census]
     _unpaused: int
 
-    def census(self, values: Sequence[Any], place: Hashable) -> tuple[Census, Values] | None:
+    def census(self, values: Sequence[Any], place: Hashable, role: str = "") -> tuple[Census, Values] | None:
         """Return the census of the values that are drawn at a place in the code, or None if they are plain."""
         plan = self.plan
         if not self.draws_tokens or not plan.identified.isdisjoint((int, str)):
             return None
-        if (found := plan.symmetry.domain(values, place)) is None:
+        if (found := plan.symmetry.domain(values, place, role)) is None:
             return None
         domain = found[0]
         if domain not in self.censuses:
@@ -68,7 +70,7 @@ class TokenCalls(Containers):
         """Return what a loop goes through, if its order cannot show. A range is given as tokens if the game has
         tokens of it, or if the loop only chooses from it.
         """
-        if type(items) in columns.STAND_INS:
+        if type(items) in UNORDERED:
             return items._in_any_order()
         if type(items) is not range or not (is_chosen_from or any(len(d.values) == len(items) for d in self.censuses)):
             return items
@@ -76,6 +78,52 @@ class TokenCalls(Containers):
             return items
         census, values = found
         return [census.value(orbit, values) for orbit in census.each(census.orbits)]
+
+    def _labels(self, values: Sequence[Any]) -> list[Token] | None:
+        """Return a token for each of some distinct values, which the game may then only test for equality."""
+        known = set(self.censuses)
+        if (found := self.census(values, (self.place(), LABELS), LABELS)) is None:
+            return None
+        census, values = found
+        if census.domain in known:  # Nothing tells which of the earlier labels is which.
+            census.domain.give_up()
+        census.spend_order()
+        return [Token(census, orbit, values) for orbit in census.each(census.orbits)]
+
+    def as_labels(self, items: Any) -> Any:
+        """Return what a loop goes through that makes an object of each item. Those of a crowd get tokens."""
+        return (type(items) is range and self.plan.symmetry.has_crowds and self._labels(items)) or items
+
+    def labelled(self, items: Any, key: Token) -> Column | None:
+        """Turn a list that has a different value for each key into a column of labels, or return None."""
+        is_free = type(items) is list and id(items) not in self.world.constants and not self._unpaused
+        if not is_free or key._values != range(len(items)) or len(items) > MAX_LABELS:
+            return None
+        if (labels := self._labels(items)) is None:
+            return None
+        census = key._census
+        cells = census.column(dict(zip(census.each(census.orbits), labels, strict=True)))
+        column = ListColumn(census, key._values, list, None, cells, {})
+        return column if self.replace(items, column) else labels[0]._unsupported()
+
+    def crowd(self, items: Any, count: Any) -> Any:
+        """Return a list from which so many items are drawn. If they are objects, it becomes a crowd."""
+        symmetry, world = self.plan.symmetry, self.world
+        if type(items) is not list or len(items) < symmetry.least + 2 or type(items[0]) not in world.classes:
+            return items
+        if not self.draws_tokens or self._unpaused or type(count) is not int or count > MAX_DRAWN:
+            return items
+        are_objects = all(type(item) in world.classes and not isinstance(item, tuple) for item in items)
+        if not are_objects or id(items) in world.constants or id(items[0]) in world.constants:
+            return items
+        if (found := symmetry.domain(range(len(items)), (self.place(), CROWD), CROWD)) is None:
+            return items
+        symmetry.is_speculative = True
+        if not symmetry.has_crowds:
+            symmetry.has_crowds = True
+            restart()
+        crowd = Crowd(found[0], list(items))
+        return crowd if self.replace(items, crowd) else crowd._unsupported()
 
     def as_bag(self, items: Any) -> Any:
         """Return what a loop goes through, if it only counts the copies of each item, and its order cannot show."""
@@ -85,7 +133,7 @@ class TokenCalls(Containers):
         """Note which value an unsettled token was for CPython. Only the follower needs to know."""
 
     def in_any_order(self, items: Any) -> Any:
-        return items._in_any_order() if type(items) in columns.STAND_INS else super().in_any_order(items)
+        return items._in_any_order() if type(items) in UNORDERED else super().in_any_order(items)
 
     def sequence(self, items: Any) -> Any:
         if type(items) is ListColumn:

@@ -17,7 +17,7 @@ from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.exact_floats import real
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import KEY_TYPES, Cells, Census, Token, Untold, Values
+from chains._simulation.values.tokens import KEY_TYPES, LABELS, Cells, Census, Token, Untold, Values
 
 MAX_SAMPLE = 6
 _ABSENT: Any = object()
@@ -58,6 +58,8 @@ class Column(StandIn):
     def _storable(self, item: Any) -> Any:
         if type(item) is HiddenCount:
             item._unsupported()
+        if type(item) is Token and item._census.domain.role == LABELS:
+            return item
         return item if type(item) in (int, bool, Capped) or likeness(item) else self._unsupported()
 
     def _counted(self) -> list[tuple[Any, int]]:
@@ -277,7 +279,7 @@ class ListColumn(Column):
         item = super()._storable(item)
         if self._kind is list or (type(item) is Capped and self._detail != np.bool_):
             return item
-        if type(item) is Capped:
+        if isinstance(item, StandIn):
             item._unsupported()
         (cell := np.zeros(1, self._detail))[0] = item
         return _from_array(cell)[0]
@@ -302,8 +304,8 @@ class ListColumn(Column):
         return any(fresh(item) == sought for item, _ in self._counted()) if likeness(sought) else self._unsupported()
 
     def _in_any_order(self) -> list[Any]:
-        self._census.reorder()
-        items = in_fixed_order(self._items())
+        self._census.domain.reorder()
+        items = self._items() if Token in map(type, self._cells.values()) else in_fixed_order(self._items())
         return items if self._kind is list else list(map(self._of_dtype, items))
 
     def _summarised(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
@@ -321,7 +323,7 @@ class ListColumn(Column):
         return self._matches(operator.eq, sought)
 
     def _matches(self, operation: Callable[[Any, Any], Any], other: Any) -> int:
-        if not likeness(other):
+        if not likeness(other) and not (type(other) is Token and other._excluded is None):
             self._unsupported()
         return sum(count for item, count in self._counted() if operation(fresh(item), other))
 
@@ -365,7 +367,7 @@ class View(StandIn):
 
     def _in_any_order(self) -> list[Any]:
         if self._part == "values":
-            self._column._census.reorder()
+            self._column._census.domain.reorder()
             return in_fixed_order(self._column._items())
         return [key if self._part == "keys" else (key, self._column[key]) for key in self._column._keys()]
 
@@ -422,6 +424,8 @@ def summary(source: ListColumn | View, function: Any, args: tuple, kwargs: dict[
         return function(map(fresh, items))
     if function is sum and kinds <= {int, bool}:
         return sum(item * count for item, count in counted)
+    if kinds == {Token} and function in (set, Counter):
+        return gathered(function, None, items)
     if len(kinds) > 1 or tuple in kinds:  # Equal items could be told apart.
         source._unsupported()
     if function in (min, max):
@@ -470,7 +474,7 @@ def column_of(container: Any, census: Census, values: Values) -> Any:
         Column._storable(column, item)
     items = [others.pop(value, _ABSENT) for value in values]
     for item in items:
-        if type(item) is Capped:
+        if isinstance(item, StandIn):
             item._unsupported()
     looks = list(map(likeness, items))
     if any(looks[index] != looks[block[0]] for block in domain.blocks for index in block):
@@ -509,7 +513,8 @@ def item_of(owner: Any, key: Any) -> Any:
         if (domain := machine.plan.symmetry.reordered) is not None and key not in owner:
             domain.give_up()  # The read adds a key, so the order of a loop that stops early would show.
     elif type(key) is Token and not isinstance(owner, StandIn) and type(owner) not in MACHINE.get().world.classes:
-        return key._looked_up(owner, operator.getitem)
+        labelled = MACHINE.get().labelled(owner, key)
+        return key._looked_up(owner, operator.getitem) if labelled is None else labelled[key]
     return face(item) if type(item := owner[key]) in _FACE_DOWN else item
 
 

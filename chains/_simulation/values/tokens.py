@@ -23,6 +23,7 @@ from chains._simulation.values.merged_cards import likeness
 
 MAX_SPLITS, MAX_CAP_RISES, MAX_DOMAINS_A_PLACE, MAX_GIVEN_UP = 6, 4, 3, 5
 MAX_SHIFT = 2
+CROWD, LABELS = "crowd", "labels"
 Values = range | tuple
 KEY_TYPES = frozenset({int, str, np.int64})
 
@@ -41,19 +42,22 @@ class Symmetry:
     def __init__(self, least: float = 3, least_cards: float = 9) -> None:
         self.least, self.least_cards = least, least_cards
         self.domains: dict[Hashable, Domain] = {}
-        self.has_changed = self.is_speculative = self.counts_freely = False
+        self.has_changed = self.is_speculative = self.counts_freely = self.has_crowds = False
         self.reordered: Domain | None = None
         self.told_apart: list[tuple[Values, int]] = []
         self._at: dict[Hashable, set[Domain]] = {}
         self._plain_places: set[Hashable] = set()
         self._given_up = 0
 
-    def domain(self, values: Sequence[Any], place: Hashable) -> tuple[Domain, Values] | None:
-        """Return the domain of values that are drawn at this place in the code, or None if they are to stay plain."""
+    def domain(self, values: Sequence[Any], place: Hashable, role: str = "") -> tuple[Domain, Values] | None:
+        """Return the domain of values that are drawn at this place in the code, or None if they are to stay plain.
+
+        Values that are not drawn have a `role`, and a domain of their own.
+        """
         if place in self._plain_places or len(values) < self.least or (found := _distinct(values)) is None:
             return None
-        key = _key(found)
-        domain = self.domains.get(key) or self.domains.setdefault(key, Domain(self, found))
+        key = role, _key(found)
+        domain = self.domains.get(key) or self.domains.setdefault(key, Domain(self, found, role))
         if domain.is_given_up:
             return None
         if domain not in (met := self._at.setdefault(place, set())):
@@ -64,8 +68,8 @@ class Symmetry:
 
     def give_up(self, domain: Domain) -> NoReturn:
         domain.is_given_up = self.has_changed = True
-        self.reordered = None
-        if (line := running_line()) is not None:
+        self.reordered, self.is_speculative = None, self.counts_freely
+        if domain.role != CROWD and (line := running_line()) is not None:
             self.told_apart.append((domain.values, line))
         self._plain_places.update(place for place, met in self._at.items() if domain in met)
         self._given_up += 1
@@ -99,8 +103,8 @@ class Domain:
     alone in its block is singled out. A count that is kept for each value stops at `cap`, if there is one.
     """
 
-    def __init__(self, symmetry: Symmetry, values: Values) -> None:
-        self.symmetry, self.values = symmetry, values
+    def __init__(self, symmetry: Symmetry, values: Values, role: str) -> None:
+        self.symmetry, self.values, self.role = symmetry, values, role
         self.blocks: list[Sequence[int]] = [range(len(values))]
         self.singled_out: dict[int, int] = {}
         self.cap: int | None = 1
@@ -110,6 +114,10 @@ class Domain:
     def give_up(self) -> NoReturn:
         self.symmetry.give_up(self)
 
+    def reorder(self) -> None:
+        """Note that a loop takes the values in an order of our own, since the code shows that any will do."""
+        MACHINE.get().is_in_step, self.symmetry.reordered = False, self
+
     def split(self, outcome: Callable[[int], Hashable]) -> NoReturn:
         """Split the blocks by what is found for each index."""
         parts: dict[Hashable, list[int]] = {}
@@ -117,7 +125,7 @@ class Domain:
             for index in block:
                 parts.setdefault((number, outcome(index)), []).append(index)
         self._splits += 1
-        if self._splits > MAX_SPLITS or len(parts) > min(len(self.values) - 1, 2 * MAX_SPLITS):
+        if self.role or self._splits > MAX_SPLITS or len(parts) > min(len(self.values) - 1, 2 * MAX_SPLITS):
             self.give_up()
         self.blocks = list(parts.values())
         self.singled_out = {block[0]: number for number, block in enumerate(self.blocks) if len(block) == 1}
@@ -198,13 +206,9 @@ class Census:
 
     def each(self, orbits: Sequence[Orbit]) -> list[Orbit]:
         """Return an orbit for each value of these, in an order that depends only on what is known of them."""
-        self.reorder()
+        self.domain.reorder()
         ranked = sorted(orbits, key=lambda o: (o.block, [_rank(cells.get(o)) for cells in self.columns]))
         return [self.one_of(orbit) for orbit in ranked for _ in range(orbit.count)]
-
-    def reorder(self) -> None:
-        """Note that a loop takes the values in an order of our own, since the code shows that any will do."""
-        MACHINE.get().is_in_step, self.domain.symmetry.reordered = False, self.domain
 
     def spend_order(self) -> None:
         if self.is_order_spent or len(self.domain.blocks) > 1:

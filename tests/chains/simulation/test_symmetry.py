@@ -62,7 +62,7 @@ STORES = {
     ),
     "{}": (["s[x] = s.get(x, 0) + 1", "s.setdefault(x, t)", "n += s.pop(x, 2); s[last] = 1"], ["len(s)", "s.get(x)"]),
     "collections.defaultdict(int)": (
-        ["s[x] += 1", "n += s[x]"],
+        ["s[x] += 1", "n += s[x]", "n += s[s[x]]"],
         ["len(s)", "sum(s.values())", "s[2], len(s)", "any(s[v] for v in range(4)), len(s)"],
     ),
     "[]": (
@@ -195,6 +195,70 @@ def test_ranks_and_suits_are_interchangeable_at_once(question, deck, define, enu
     assert {value: result.pmf(value) for value in law} == law
 
 
+VILLAGE = """
+class Villager:
+    def __init__(self, view):
+        self.view = view
+def play():
+    people, views = [Villager(k) for k in range(4)], [0, 1, 2, 3]
+    chief = people[0]
+    for _ in range(2):
+        {turn}
+    return {question}
+"""
+TALK = "a, b = random.sample(people, 2); b.view = a.view"
+COPY = "a, b = random.randrange(4), random.randrange(4); views[b] = views[a]"
+
+
+@pytest.mark.parametrize(
+    ("turn", "question"),
+    [
+        (TALK, "len({p.view for p in people}), sum(p.view == chief.view for p in people)"),
+        (TALK, "people[1].view == chief.view"),
+        (TALK, "sum(p.view == 2 for p in people), chief.view == 0"),
+        (
+            TALK,
+            "sum(a.view == p.view for p in [Villager(k) for k in range(4)][:1])",
+        ),
+        (TALK + "; people.remove(a)", "len({p.view for p in people}), any(p is chief for p in people)"),
+        (TALK + "; people.append(Villager(a.view))", "sum(p.view == b.view for p in people)"),
+        (COPY, "len(set(views)), views.count(views[a]), views[0] == views[b]"),
+        (COPY, "max(collections.Counter(views).values()), sum(v == views[a] for v in views)"),
+        (COPY, "views[a] == a"),
+        (COPY.replace("; ", "; kept = kept if _ else [views, views[a]]; "), "len(set(kept[0]))"),
+        (COPY, "views.count(0), views[0] == 0"),
+        (COPY, "sorted(views)[0] == views[a]"),
+    ],
+)
+def test_places_and_their_labels_are_interchangeable_at_once(turn, question, define, enumerated):
+    source = VILLAGE.format(turn=turn, question=question)
+    result, law = read_with(define(source), forced_on()), enumerated(source)
+    assert {value: result.pmf(value) for value in law} == law
+
+
+class Voter:
+    def __init__(self, party):
+        self.party = party
+
+
+def consensus(n):
+    voters, talks = [Voter(party) for party in range(n)], 0
+    while len({voter.party for voter in voters}) > 1:
+        speaker, listener = random.sample(voters, 2)
+        listener.party = speaker.party
+        talks += 1
+    return talks
+
+
+def repainting(n):
+    colours, turns = list(range(n)), 0
+    while len(set(colours)) > 1:
+        first, second = random.sample(range(n), 2)
+        colours[second] = colours[first]
+        turns += 1
+    return turns
+
+
 def glasses(n):
     full, rolls = [False] * n, 0
     while not all(full):
@@ -242,7 +306,9 @@ def harmonic(n):
         (glasses, (40,), 20 * sum(Fraction(2**k, k) for k in range(1, 41))),
         (stickers, (100,), 100 * harmonic(100)),
         (tour, (30,), 29 * harmonic(29)),
-        (neighbours, (10,), 1 - Fraction(perm(365, 10), 365**10)),
+        (neighbours, (8,), 1 - Fraction(perm(365, 8), 365**8)),
+        (consensus, (7,), 36),
+        (repainting, (9,), 64),
         (full_house, (), Fraction(13 * 4 * 12 * 6, comb(52, 5))),
     ],
 )

@@ -1,0 +1,70 @@
+"""Lists of objects, such as players, that are drawn from and never read by position."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.merged_cards import likeness
+from chains._simulation.values.tokens import Domain, Token
+
+MAX_DRAWN = 3
+
+
+class Crowd(StandIn):
+    """A list of objects whose order is not kept. Its `_domain` is given up if that order is needed."""
+
+    __slots__ = ("_domain", "_members")
+
+    def __init__(self, domain: Domain, members: list[Any]) -> None:
+        self._domain, self._members = domain, members
+
+    def _unsupported(self) -> NoReturn:
+        self._domain.give_up()
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __bool__(self) -> bool:
+        return bool(self._members)
+
+    def _in_any_order(self) -> list[Any]:
+        self._domain.reorder()
+        return list(self._members)
+
+    def _sample(self, count: Any) -> list[Any]:
+        if type(count) is not int or not 0 <= count <= min(len(self), MAX_DRAWN):
+            self._unsupported()
+        left, machine = list(self._members), MACHINE.get()
+        return [left.pop(machine.pick(len(left), lambda follower: follower.lose_step())) for _ in range(count)]
+
+    def _drawn(self) -> Any:
+        return self._sample(1)[0]
+
+    def append(self, member: Any) -> None:
+        self._members.append(member if type(member) in MACHINE.get().world.classes else self._unsupported())
+
+    def remove(self, member: Any) -> None:
+        by_identity = all(type(other).__eq__ is object.__eq__ for other in (member, *self._members))
+        if not by_identity or member not in self._members:
+            self._unsupported()
+        self._members.remove(member)
+
+
+def ranked(rows: list[list[Any]], met: Mapping[int, int]) -> list[int]:
+    """Return the places of some rows of values, in an order that mostly depends only on their pattern.
+
+    Any order is sound. `met` numbers those that a freezer has already met, by their ids.
+    """
+    tokens = [id(value._orbit) for row in rows for value in row if type(value) is Token and value._excluded is None]
+    copies, firsts = Counter(tokens), {token: place for place, token in enumerate(dict.fromkeys(tokens))}
+
+    def look(value: Any) -> tuple:
+        if type(value) is Token and value._excluded is None:
+            key = id(value._orbit)
+            return "token", value._orbit.block, met.get(key, len(met)), copies[key], firsts[key]
+        return repr(likeness(value)), met.get(id(value), len(met))
+
+    return sorted(range(len(rows)), key=lambda place: list(map(look, rows[place])))
