@@ -17,7 +17,7 @@ from analytic._checker.steps import Unchecked
 from analytic._proof_search.goal import Goal
 from analytic._proof_search.gosper import vanishing
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import Expr, If, Sum
+from chains._expressions.tree import TRUE, ZERO, Expr, If, Sum
 from chains._rules.symbolic import Move
 
 POTENTIAL_DEGREE = 2
@@ -55,7 +55,8 @@ def find_boundary(goal: Goal, visits: Expr) -> tuple[tuple[tuple[Exit, ...], ...
 
     Linearity over the steps needs no potential, and suits gains that have cases, as a distance or a return does.
     """
-    if any(branching(gain) is not None for gain in goal.gains):
+    has_conditions = any(move.when != TRUE for move in goal.problem.rules.moves)
+    if any(branching(gain) is not None or (has_conditions and gain != ZERO) for gain in goal.gains):
         for is_averaged in (False, True):
             with suppress(Unchecked):
                 exits = _exits(goal, visits, None, is_averaged)
@@ -129,7 +130,7 @@ def _rows(space: SympySpace, region: SympyFacts, amount: sympy.Expr, move: Move,
     free = [x for x in space.game.variables if x not in others]
     if len(free) != 2:
         raise Unchecked("visits can be summed only over states that one or two variables number")
-    tests = [as_sympy(space.inert.until.substituted(move.to)), amount]
+    tests = [as_sympy(space.inert.until.substituted(move.to)), amount, *(other.when for other in space.game.moves)]
     for kink in sorted(amount.atoms(sympy.Abs, sympy.Min, sympy.Max), key=str):
         tests += [sympy.Eq(kink.args[0], other, evaluate=False) for other in kink.args[1:] or [0]]
     forms = [form for test in tests for form in comparison_forms(test.xreplace(others))]

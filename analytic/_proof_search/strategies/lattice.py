@@ -3,6 +3,7 @@
 If all those orders are equally likely, the visits are the chance of one times their number, which reflection gives.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import sympy
@@ -13,6 +14,7 @@ from analytic._formula.hypergeometric import product_of_terms
 from analytic._proof_search.boundary import Others, comparison_forms, expanded_inside
 from analytic._proof_search.goal import Goal, Proposal
 from analytic._proof_search.solved_games import fitted
+from chains._rules.view import SympyMove
 
 
 def lattice_paths(goal: Goal) -> Iterator[Proposal]:
@@ -27,11 +29,11 @@ def _visits(space: SympySpace, others: Others) -> Iterator[sympy.Expr]:
     free = [x for x in game.variables if x not in others]
     if len(free) != 2 or any(move.ranges for move in space.moves):
         return
-    chances: dict[tuple[sympy.Expr, ...], sympy.Expr] = {}
+    alike: dict[tuple[sympy.Expr, ...], list[SympyMove]] = defaultdict(list)
     for move in space.moves:
         if not space.playing.also(move.when).implies(space.until.xreplace(move.to)):
-            shift = tuple(sympy.expand(move.to[x].xreplace(others) - x) for x in free)
-            chances[shift] = chances.get(shift, 0) + space.playing.decided(move.probability).xreplace(others)
+            alike[tuple(sympy.expand(move.to[x].xreplace(others) - x) for x in free)].append(move)
+    chances = {shift: space.playing.decided(_chance(space, moves)).xreplace(others) for shift, moves in alike.items()}
     leaving = 1 - chances.pop((sympy.S.Zero, sympy.S.Zero), 0)
     steps = sympy.Matrix(list(chances)).T
     if len(chances) != 2 or steps.free_symbols or steps.det() == 0 or leaving == 0:
@@ -45,6 +47,15 @@ def _visits(space: SympySpace, others: Others) -> Iterator[sympy.Expr]:
     if across is not None and up is not None:
         for count in _path_counts(space.until.xreplace(others).xreplace(place), i, j):
             yield expanded_inside((count * sympy.powsimp(across * up) / leaving).xreplace(back))
+
+
+def _chance(space: SympySpace, moves: list[SympyMove]) -> sympy.Expr:
+    """Return the chance of the moves that share a shift. Those whose conditions exclude each other count once."""
+    counted: list[SympyMove] = []
+    for move in moves:
+        if not any(space.playing.also(move.when).implies(~other.when) for other in counted):
+            counted.append(move)
+    return sympy.Add(*(move.probability for move in counted))
 
 
 def _path_counts(until: Boolean, i: sympy.Symbol, j: sympy.Symbol) -> Iterator[sympy.Expr]:
