@@ -148,15 +148,15 @@ def _by_parts(total: sympy.Expr, index: sympy.Symbol, low: sympy.Expr) -> sympy.
     term, k, first, last = parts_of(total)
     if term.has(index) or first.has(index) == last.has(index):
         return None
-    if first.has(index):
-        moving, place = first, low - 1
-    else:
-        moving, place = last + 1, low
-    if (moving - index).has(index):
+    growth = sympy.expand(last - first).coeff(index)
+    if growth not in (1, -1):
         return None
     weighted = sympy.Sum(k * term, (k, first, last))
-    antidifference = moving * total - weighted
-    return antidifference - (antidifference - (total if place == low else 0)).xreplace({index: place})
+    moment = weighted - first * total if first.has(index) else last * total - weighted
+    # Each sum is taken only at places where it is known to have a value.
+    if growth == 1:
+        return moment + total - moment.xreplace({index: low})
+    return moment.xreplace({index: low - 1}) - moment
 
 
 def partial_sum_by_residues(

@@ -219,8 +219,10 @@ class Rewriter:
     def telescope_together(self) -> bool:
         """Evaluate sums over one range whose terms together telescope, and tell whether there were such."""
         totals, (left, right) = self.sums(1), self.expr.parts
-        if not totals or len({(normal(total.low), normal(total.high)) for total in totals}) > 1:
-            return False
+        if len({(normal(total.low), normal(total.high)) for total in totals}) != 1:
+            count = len(self.rewrites)
+            are_near = all(_is_near(s.low, totals[0].low) and _is_near(s.high, totals[0].high) for s in totals)
+            return are_near and self._move_limits(totals, 1) and len(self.rewrites) > count
         totals = list({normal(total): total for total in reversed(totals)}.values())
         with suppress(Unchecked, ChainError):
             factors = [_coefficient(normal(left - right), normal(total)) for total in totals]
@@ -244,6 +246,8 @@ class Rewriter:
             term = as_sympy(total.at(Name(index)))
             term = sympy.Mul(*(sympy.expand_power_exp(part, deep=False) for part in sympy.Mul.make_args(term)))
             factor, rest = term.as_independent(sympy.Symbol(index), as_Add=False)
+            if any(power.base.has(sympy.Symbol(index)) and not power.exp.is_number for power in rest.atoms(sympy.Pow)):
+                rest = sympy.powsimp(rest, combine="exp")  # k k^(r - 1) is k^r
             other = Sum(tree_of(rest), index, total.low, total.high)
             if normal(other) != normal(total) and not self.apply("termwise", total, tree_of(factor), other):
                 self.apply("termwise", total, ONE, replace(other, term=tree_of(factor * rest)))

@@ -122,7 +122,8 @@ def prove(
     if stated is None:  # a claim has been through this already
         untried = _cross_check(question, expr, derived)
     proved, table = _proved(question, expr, derived if stated is None else None)
-    is_derived = derived is None or stated is not None or expr == derived._everywhere()
+    in_range = None if derived is None or stated is not None else derived._everywhere()
+    is_derived = in_range is None or expr in (in_range, SympyFacts(parameters).decided(in_range))
     return Proof(
         replace(proved, _caveat=untried),
         None if is_derived else derived,
@@ -180,7 +181,7 @@ def _conclude(
 ) -> tuple[tuple[Evaluated, ...], Expr, sympy.Expr]:
     """Return lemmas that close the sums, and the best formula shown to equal the answer, as a tree and in sympy."""
     facts = SympyFacts(solution.space.parameters)
-    short = None if derived is None else derived._everywhere()
+    short = None if derived is None else facts.decided(derived._everywhere())
     goal = short if stated is None else as_sympy(stated)
     if goal is not None and goal.has(sympy.Sum):
         with suppress(Unchecked):  # it may be the very sum that was found

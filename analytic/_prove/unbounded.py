@@ -1,15 +1,17 @@
 """From a question about unbounded rules to a checked proof."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import sympy
 
 from analytic._certificates.certificate import Certificate
-from analytic._certificates.views import tree_of
+from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.check import Derivation, parameter_facts
 from analytic._checker.facts import Facts
 from analytic._checker.problem import Problem
+from analytic._checker.states import end_condition
 from analytic._checker.steps import Unchecked, obligation
 from analytic._checker.unbounded import RIGHT_SOLUTION, ParameterCase, UnboundedCertificate, check_case, check_unbounded
 from analytic._claims.claim import exact_formula
@@ -29,12 +31,13 @@ from analytic._unbounded.disagreement import disagreement
 from analytic._unbounded.recognise import is_unbounded
 from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Document, Question
+from chains._api.access import needs_answer
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
 from chains._expressions.parameters import described
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import FALSE, TRUE, Expr, all_of
+from chains._expressions.tree import FALSE, ONE, TRUE, ZERO, Expr, If, all_of
 from chains._numbers.convert import to_scalar
 
 
@@ -62,10 +65,10 @@ def prove_unbounded(question: Question, claim: Any, certificate: Certificate | N
     """Return the proof for unbounded rules, or None if they are finite."""
     if not is_unbounded(question):
         return None
-    try:
-        derived, is_finite = solve_unbounded(question, None, seconds / 3, find_formula)
-    except NoClosedForm:
-        derived, is_finite = None, False
+    derived, is_finite = None, False
+    if [*question.rules.parameters.values()].count("real") <= 1:  # The exact solves hold one symbol at most.
+        with suppress(NoClosedForm):
+            derived, is_finite = solve_unbounded(question, None, seconds / 3, find_formula)
     if is_finite:
         return None
     if certificate is not None:
@@ -91,9 +94,10 @@ def prove_unbounded(question: Question, claim: Any, certificate: Certificate | N
 def _proof(question: Question, stated: Expr | None, derived: Formula | None) -> Proof:
     domain, arguments = Family.of(question).domain, Arguments()
     with obligation("the question"):
-        if stated is None and derived is None:
-            raise Unchecked("it needs a formula to test; give one as `claim`")
-        expr = as_sympy(stated) if stated is not None else derived and derived._everywhere()
+        if stated is not None:
+            expr = as_sympy(stated)
+        else:
+            expr = _fitted_formula(question, domain) if derived is None else derived._everywhere()
         formula = tree_of(expr) if stated is None else stated
     reduced = reduced_question(question, domain, formula)
     problem = problem_of(reduced, domain.condition)
@@ -117,6 +121,25 @@ def _proof(question: Question, stated: Expr | None, derived: Formula | None) -> 
         _cases=cases,
         _derivations=derivations,
     )
+
+
+def _fitted_formula(question: Question, domain: Domain) -> sympy.Expr:
+    """Return the answer that the search's own values give. A long-run average is a round's gain over its length."""
+
+    def answer(tested: Expr) -> sympy.Expr:
+        reduced = reduced_question(question, domain, tested)
+        problem = problem_of(reduced, domain.condition)
+        parameters = parameter_facts(problem, Arguments())
+        for case in proposals(problem, parameters, TRUE, _frame(reduced, problem, domain)):
+            pairs = zip(problem.unknowns, case.values, strict=True)
+            ended = end_condition(problem.rules)
+            starts = [If(ended, unknown.at_the_end, value).substituted(problem.rules.start) for unknown, value in pairs]
+            return SympyFacts(parameters).decided(as_sympy(problem.answer(starts)))
+        raise Unchecked("no formula was found that holds in the whole range; give one as `claim`, or narrow the range")
+
+    gain = answer(ZERO)
+    formula = sympy.factor(gain / (1 + gain - answer(ONE)) if needs_answer(question) else gain)
+    return min(formula, sympy.expand(formula), key=sympy.count_ops)
 
 
 def _frame(question: Question, problem: Problem, domain: Domain) -> Frame:

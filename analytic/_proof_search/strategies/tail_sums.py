@@ -34,7 +34,9 @@ def tail_sums(goal: Goal) -> Iterator[Proposal]:
     def mean(final: sympy.Expr) -> sympy.Expr | None:
         rise = sympy.expand(final.xreplace({x: k + 1}) - final.xreplace({x: k}))
         if final.is_polynomial(x):
-            total = sympy.Sum(rise * top**clock.left, (k, first, last))
+            term = rise * top**clock.left
+            mirrored = sympy.Sum(term.xreplace({k: high - k}), (k, high - last, high - first))
+            total = sympy.Sum(term, (k, first, last)) if is_highest else mirrored
         elif isinstance(final, sympy.Piecewise) and not any(case.expr.has(x) for case in final.args):
             lines = dict.fromkeys(cut for test in sorted(final.atoms(sympy.Rel), key=str) for cut in cuts_of(test, x))
             term = sympy.Piecewise((rise * top**clock.left, (first <= k) & (k <= last)), (0, True))
