@@ -247,7 +247,11 @@ class Rewriter:
             term = sympy.Mul(*(sympy.expand_power_exp(part, deep=False) for part in sympy.Mul.make_args(term)))
             factor, rest = term.as_independent(sympy.Symbol(index), as_Add=False)
             if any(power.base.has(sympy.Symbol(index)) and not power.exp.is_number for power in rest.atoms(sympy.Pow)):
-                rest = sympy.powsimp(rest, combine="exp")  # k k^(r - 1) is k^r
+                # So (k/n)^r and k k^(r - 1) both become multiples of k^r.
+                scale, rest = sympy.expand_power_base(rest, force=True).as_independent(
+                    sympy.Symbol(index), as_Add=False
+                )
+                factor, rest = factor * scale, sympy.powsimp(rest, combine="exp")
             other = Sum(tree_of(rest), index, total.low, total.high)
             if normal(other) != normal(total) and not self.apply("termwise", total, tree_of(factor), other):
                 self.apply("termwise", total, ONE, replace(other, term=tree_of(factor * rest)))

@@ -7,10 +7,13 @@ import pytest
 
 from analytic._checker.certificate import Exit, FiniteCertificate, Row
 from analytic._checker.check import check_solution, parameter_facts
+from analytic._checker.ending import check_finite
+from analytic._checker.states import check_invariant
 from analytic._checker.steps import Unchecked
 from analytic._proof_search.arguments import Arguments
 from analytic._prove.statement import problem_of
 from chains import Rules
+from chains._api.access import as_plain_question
 from chains._expressions.meaning import evaluator
 from chains._expressions.parser import condition_tree as IF
 from chains._expressions.parser import number_tree as X
@@ -116,3 +119,70 @@ def test_a_move_with_many_sources_is_refused():
     back = Rules(**RACE, moves=[STEPS[0], {"to": {"x": "0", "y": "y + 1"}, "probability": "1/2"}])
     with pytest.raises(Unchecked, match="must change x by a fixed number"):
         solved(back.probability("x == a"), WON)
+
+
+LEAD = Rules(parameters={"n": "integer"}, start={"x": 0, "y": 0}, until="x + y == 2*n", moves=STEPS)
+TIES = Exit(Row("x", ZERO, X("n - 1"), {"y": X("x")}), X("C(2*x, x)/2^(2*x + 1)"))
+AVERAGED = FiniteCertificate(
+    invariant=IF("x >= 0 and y >= 0 and x + y <= 2*n"),
+    bounds=dict.fromkeys("xy", (ZERO, X("2*n"))),
+    rank=X("-x - y"),
+    visits=WON.visits,
+    exits=((TIES,), (TIES,)),
+    is_averaged=True,
+)
+
+
+def lead(quantity="abs(x - y)"):
+    return as_plain_question(LEAD.final(quantity).mean())
+
+
+def test_the_mean_lead_grows_only_at_a_tie():
+    answer = evaluator(solved(lead(), AVERAGED).answer)
+    assert [answer({"n": n}) for n in (1, 2, 5)] == [to_scalar(lead()(n=n)) for n in (1, 2, 5)]
+
+
+@pytest.mark.parametrize(
+    ("quantity", "certificate"),
+    [
+        ("abs(x - y)", replace(AVERAGED, is_averaged=False)),
+        ("abs(x - y)", replace(AVERAGED, exits=((TIES,), ()))),
+        ("abs(x - y)", replace(AVERAGED, exits=((replace(TIES, term=2 * TIES.term),), (TIES,)))),
+        ("abs(x - y) + (1 if x == 1000 else 0)", AVERAGED),
+        ("abs(x - y) + x", AVERAGED),
+    ],
+)
+def test_spoiled_mean_amounts_are_rejected(quantity, certificate):
+    with pytest.raises(Unchecked) as failure:
+        solved(lead(quantity), certificate)
+    assert failure.value.step == SUM
+
+
+def doubling(first, second):
+    moves = [{"to": {"t": first, "x": "2*x"}, "probability": "1/2"}, {"to": {"t": second}, "probability": "1/2"}]
+    problem = problem_of(
+        Rules(parameters={"n": "integer"}, start={"t": 0, "x": 1}, until="t >= n", moves=moves).steps().mean()
+    )
+    return check_invariant(problem.rules, parameter_facts(problem, ARGUMENTS), IF("t >= 0"))
+
+
+def test_a_clock_with_bounds_makes_the_states_finite():
+    check_finite(doubling("t + 1", "t + 1"), {"t": (ZERO, X("n"))})
+
+
+@pytest.mark.parametrize(
+    ("moves", "bounds"),
+    [
+        (("t + 1", "t + 1"), {}),
+        (("t + 1", "t + 1"), {"n": (ZERO, X("n"))}),
+        (("t + 1", "t + 1"), {"t": (ZERO, X("1000"))}),
+        (("t", "t + 1"), {"t": (ZERO, X("n"))}),
+        (("t", "t"), {"t": (ZERO, X("n"))}),
+        (("t + 1", "max(t - 1, 0)"), {"t": (ZERO, X("n"))}),
+        (("t + 1", "t + (0 if t == 1000 else 1)"), {"t": (ZERO, X("n"))}),
+    ],
+)
+def test_a_spoiled_clock_is_rejected(moves, bounds):
+    space = doubling(*moves)
+    with pytest.raises(Unchecked):
+        check_finite(space, bounds)

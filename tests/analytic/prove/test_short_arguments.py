@@ -1,0 +1,70 @@
+"""The textbook's short arguments reach the closed form itself, and only where it is true."""
+
+import pytest
+import sympy
+
+from analytic import NoProof, Refuted, catalogue, derive, prove
+from chains import Rules
+
+pytestmark = pytest.mark.slow
+
+n, p, q = sympy.symbols("n p q")
+
+
+def game(parameters, start, until, *moves, **others):
+    kinds = {name: "real" if name in "pq" else "integer" for name in parameters}
+    listed = [{"to": to, "probability": chance, **dict(rest)} for to, chance, *rest in moves]
+    return Rules(parameters=kinds, start=start, until=until, moves=listed, **others)
+
+
+def queue(assume):
+    moves = ({"k": "k + 1"}, "p"), ({"k": "k - 1"}, "q", ("when", "k > 0")), ({}, "otherwise")
+    return game("pq", {"k": 0}, None, *moves, assume=f"{assume} and p + q <= 1")
+
+
+FIRST_RISE = game("n", {"x": 0}, "x == 1", ({"x": "x + 1"}, "1/2"), ({"x": "x - 1"}, "1/2")).steps()
+
+
+def test_a_queue_has_its_geometric_law():
+    assert sympy.cancel(prove(queue("0 < p < q").long_run("k")).formula.expr - p / (q - p)) == 0
+
+
+@pytest.mark.parametrize(
+    ("assume", "claim"), [("0 < p <= q", "1 - p/q"), ("0 < q < p", "1 - p/q"), ("0 < p < q", "p/q")]
+)
+def test_a_queue_that_is_not_stable_or_a_wrong_share_is_not_proved(assume, claim):
+    with pytest.raises((NoProof, Refuted)):
+        prove(queue(assume).long_run("k == 0"), claim)
+
+
+def test_an_unbounded_game_has_a_law_at_each_time():
+    assert derive(FIRST_RISE.pmf("2*n - 1"))(20) == sympy.catalan(19) / 2**39
+
+
+def test_where_replaces_the_assumptions_that_it_implies():
+    proof = prove(catalogue.load("coupon").steps().mean(), where="n >= 3")
+    assert proof.formula._domain.condition == (n >= 3)
+
+
+@pytest.mark.thorough
+def test_a_walk_returns_to_its_start_as_the_central_binomials_add_up():
+    moves = [({"t": "t + 1", "x": f"x + {d}"}, "1/2", ("costs", {"ties": f"1 if x == {-d} else 0"})) for d in (1, -1)]
+    proof = prove(game("n", {"t": 0, "x": 0}, "t == 2*n", *moves).total("ties").mean())
+    assert proof.short_form is None and not proof.formula.expr.has(sympy.Sum)
+    assert proof.formula(30) == sum(sympy.binomial(2 * j, j) / 4**j for j in range(1, 31))
+
+
+@pytest.mark.thorough
+def test_a_finite_memory_with_symbols_has_a_power_for_its_formula():
+    moves = [({"t": "t + 1", "wet": 1 - wet}, chance, ("when", f"wet == {wet}")) for wet, chance in enumerate("pq")]
+    weather = game(
+        "npq",
+        {"t": 0, "wet": 0},
+        "t == n",
+        *moves,
+        ({"t": "t + 1"}, "otherwise"),
+        assume="n >= 1 and 0 < p < 1 and 0 < q < 1",
+    )
+    formula = prove(weather.probability("wet == 1")).formula.expr
+    assert sympy.cancel(formula.subs(n, 9) - (sympy.Matrix([[1 - p, p], [q, 1 - q]]) ** 9)[0, 1]) == 0
+    assert not formula.has(sympy.Piecewise)
