@@ -1,7 +1,7 @@
 """The building of a decision process by following every action."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from fractions import Fraction
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
@@ -24,7 +24,7 @@ Actions = Callable[[Any], Mapping[Any, Any]]
 
 LEAST_REPEATED = 4
 """A shorter list of moves is read again in less time than it is looked up."""
-FIRST_CREDIT = 4000
+FIRST_CREDIT, SIMPLE = 600, 10**5
 _CHANCE = itemgetter(1)
 _MOVES = "a list of moves, such as [(next_state, probability)]"
 
@@ -38,7 +38,7 @@ def explore_actions(
     walk = Explorer()
     shares = {walk.number(state): share for state, share in start_shares(start, weights)}
     made, names, bounds, firsts = walk.targets, list[Hashable](), [0], [0]
-    rows, met = list[int](), _MetLists()
+    repeats, met = dict[int, int](), _MetLists()  # the row of each choice that has none of its own
 
     def step(state: Hashable) -> Iterator[Any]:
         offered = _offered(state, actions, until)
@@ -46,24 +46,24 @@ def explore_actions(
             names.append(action)
             if type(moves) is not list:
                 moves = _as_moves(state, moves)
-            may_repeat = met.credit > 0 and type(moves) is list and len(moves) >= LEAST_REPEATED
-            if may_repeat and (row := met.find(moves)) is not None:
-                rows.append(row)
+            if met.credit <= 0 or type(moves) is not list or len(moves) < LEAST_REPEATED:
+                yield from moves
+            elif (row := met.find(moves)) is None:
+                yield from moves
+                if met.wanted:
+                    met.keep(met.wanted, moves, len(bounds) - 1)
+            else:
+                repeats[len(names) - 1] = row
                 guard.check(walk.states, len(made) + met.repeated)
                 continue
-            yield from moves
             if len(made) == bounds[-1]:
                 raise ChainError(
                     f"From state {quoted(state)} it has no move with a positive probability. "
                     "Leave the action out, or let it move to a state in which the game is over."
                 )
-            if may_repeat:
-                met.keep(moves, len(bounds) - 1)
-            rows.append(len(bounds) - 1)
             bounds.append(len(made))
         if not offered:
             names.append(None)
-            rows.append(len(bounds) - 1)
             bounds.append(len(made))
         firsts.append(len(names))
 
@@ -72,18 +72,22 @@ def explore_actions(
         try:
             walk.run(step, None, None, guard)
         except ChainError as error:
-            if isinstance(error, TooLarge) or len(names) == len(rows):  # it arose outside any action
+            if isinstance(error, TooLarge) or len(names) < len(bounds) + len(repeats):  # it arose outside any action
                 raise
             raise placed(error, f"The action {quoted(names[-1])}") from None
         guard.check(walk.states, len(made) + met.repeated)
     states = tuple(walk.states)
     groups, offsets, targets = (np.fromiter(part, np.int64, len(part)) for part in (firsts, bounds, made))
-    row_weights, totals = weigh_rows(walk.runs, offsets, _Choices(states, groups, names, rows), weights)
+    walked = np.ones(len(names), bool)
+    walked[list(repeats)] = False
+    row_weights, totals = weigh_rows(walk.runs, offsets, _Choices(states, groups, names, walked), weights)
     ended = offsets[1:] == offsets[:-1]
     costs = {name: ledger.close(len(targets)) for name, ledger in walk.ledgers.items()}
     table = Table(offsets, targets, row_weights, totals, ended, shares, costs)
-    if met.repeated:
-        table = table.rows(np.array(rows))
+    if repeats:
+        rows = np.cumsum(walked) - 1
+        rows[~walked] = list(repeats.values())
+        table = table.rows(rows)
     opposed = np.zeros(len(states), bool)
     if opponent is not None:
         playing = np.flatnonzero(~table.ended[groups[:-1]])
@@ -112,31 +116,46 @@ def _as_moves(state: Hashable, moves: Any) -> Iterable[Any]:
 
 
 class _MetLists:
-    """Lists of moves met so far. Each is kept on `credit`, which only repeats restore, so that few are kept in vain."""
+    """Lists of moves met so far, by their lengths and their first and last targets.
+
+    Looking for one costs `credit`, which only repeats restore, so that little is sought or kept in vain.
+    """
 
     def __init__(self) -> None:
         self.credit, self.repeated = FIRST_CREDIT, 0
-        self._lists: dict[tuple, tuple[list[tuple], list[type], int]] = {}
+        self._lists: dict[tuple, tuple[list[tuple], list[type] | None, int] | None] = {}
+        self.wanted: tuple | None = None
+        """The key of the list that was last not found, if another like it came before, so that it is worth keeping."""
 
     def find(self, moves: list[Any]) -> int | None:
-        """Return the row of an equal list. The types must match too, since a float is not read as its exact value."""
+        """Return the row of an equal list."""
+        self.wanted = None
         try:
-            kept, kinds, row = self._lists[len(moves), moves[0][0], moves[-1][0]]
-            if kept != moves or kinds != [*map(type, map(_CHANCE, moves))]:
-                return None
+            key = len(moves), moves[0][0], moves[-1][0]
+            if key not in self._lists:
+                self._lists[key] = None
+            elif (kept := self._lists[key]) and kept[0] == moves and (not kept[1] or kept[1] == _kinds(moves)):
+                self.credit += len(moves)
+                self.repeated += len(moves)
+                return kept[2]
+            else:
+                self.wanted = key
         except (LookupError, TypeError, ValueError):  # The explorer says what is wrong with a bad move.
             return None
-        self.credit += len(moves)
-        self.repeated += len(moves)
-        return row
+        self.credit -= 1
+        return None
 
-    def keep(self, moves: list[Any], row: int) -> None:
+    def keep(self, key: tuple, moves: list[Any], row: int) -> None:
         """Keep a copy of moves that the explorer has accepted, since the game may change its own list or dicts."""
-        self.credit -= len(moves)
         if {*map(type, moves)} == {tuple}:
-            kept = [(*move[:2], dict(move[2])) if len(move) > 2 and move[2] is not None else move for move in moves]
-            with suppress(TypeError):  # A move that cannot happen may have any target.
-                self._lists[len(moves), moves[0][0], moves[-1][0]] = (kept, [*map(type, map(_CHANCE, moves))], row)
+            copy = [(*move[:2], dict(move[2])) if len(move) > 2 and move[2] is not None else move for move in moves]
+            # A float is read as the simple fraction near it, and so may differ from the long one that it equals.
+            simple = all(type(p) in (int, Fraction) and p.denominator < SIMPLE for p in map(_CHANCE, moves))
+            self._lists[key] = (copy, None if simple else _kinds(moves), row)
+
+
+def _kinds(moves: list[Any]) -> list[type]:
+    return [*map(type, map(_CHANCE, moves))]
 
 
 class _ActionGuard(Guard):
@@ -158,13 +177,13 @@ class _Choices(Sequence[Any]):
     """The names of the rows, each of which is made only when a message needs it."""
 
     def __init__(
-        self, states: Sequence[Hashable], groups: np.ndarray, actions: list[Hashable], rows: list[int]
+        self, states: Sequence[Hashable], groups: np.ndarray, actions: list[Hashable], walked: np.ndarray
     ) -> None:
-        self._states, self._groups, self._actions, self._rows = states, groups, actions, rows
+        self._states, self._groups, self._actions, self._walked = states, groups, actions, walked
 
     def __len__(self) -> int:
-        return max(self._rows) + 1
+        return int(self._walked.sum())
 
     def __getitem__(self, row: Any) -> Any:
-        choice = self._rows.index(row)
+        choice = np.flatnonzero(self._walked)[row]
         return Choice(self._states[entry_rows(self._groups)[choice]], self._actions[choice])

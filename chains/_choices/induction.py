@@ -24,21 +24,21 @@ MANY_MOVES, LONG_LIST = 2000, 3
 """With fewer moves in all, or to a choice, it does not pay to seek the choices that repeat."""
 
 
-def _twins(table: Table, gains: np.ndarray, leaving: np.ndarray) -> np.ndarray:
-    """Return for each choice the first that has the same moves and gain, or itself if few choices repeat.
+def _twins(table: Table, gains: np.ndarray, leaving: np.ndarray) -> np.ndarray | None:
+    """Return for each choice the first that has the same moves and gain, or None if few choices repeat.
 
     Hashes propose the twins, and they are then compared. A choice that may stay in its state has none.
     """
     own = np.arange(len(table))
     if table.weights.dtype == object or len(table.targets) < max(MANY_MOVES, LONG_LIST * len(table)):
-        return own
+        return None
     hashes = by_row(np.add, scramble((table.targets << 20 ^ table.weights).astype(np.uint64)), table.offsets)
     _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
     twins, lengths = firsts[kinds], np.diff(table.offsets)
     alike = (lengths == lengths[twins]) & (gains == gains[twins]) & (leaving == table.totals)
     twins = np.where(alike & alike[twins] & (leaving == leaving[twins]), twins, own)
     if 2 * lengths[twins != own].sum() < len(table.targets):
-        return own
+        return None
     moves, _ = entries_of(table.offsets, twins)
     differing = (table.targets != table.targets[moves]) | (table.weights != table.weights[moves])
     return np.where(by_row(np.logical_or, differing, table.offsets), own, twins)
@@ -70,7 +70,6 @@ class BackwardInduction:
         self._leaving = self.table.totals - by_row(np.add, self.table.weights * stays, self.graph.offsets)
         self._live = open_states[self.graph.targets] & ~stays  # a move to a closed state has its worth in `gains`
         self._twins, self._worths = _twins(self.table, gains, self._leaving), dict[int, Any]()
-        self._repeats = bool((self._twins != np.arange(len(gains))).any())
         self._valued = np.zeros(len(gains), bool)
 
     def run(self) -> None:
@@ -105,20 +104,20 @@ class BackwardInduction:
         """Solve states whose successors are solved before them, by comparing all the choices of each."""
         choices, groups = self._choices_of(states)
         # Only the first of the choices that are alike is valued, and so only its moves are read.
-        twins, worths = self._twins[choices], self._worths
-        fresh = ~self._valued[twins]
-        if self._repeats:
-            fresh &= np.isin(np.arange(len(twins)), np.unique(twins, return_index=True)[1])
-            self._valued[twins] = True
+        fresh, repeats, worths = np.arange(len(choices)), None, self._worths
+        if self._twins is not None:
+            distinct, firsts = np.unique(self._twins[choices], return_index=True)
+            fresh, repeats = np.sort(firsts[~self._valued[distinct]]), self._twins[choices].tolist()
+            self._valued[distinct] = True
         moves, offsets = entries_of(self.graph.offsets, choices[fresh])
         live = self._live[moves]
         moves, bounds = (
             moves[live],
-            row_offsets(np.flatnonzero(fresh)[entry_rows(offsets)[live]], len(choices)).tolist(),
+            row_offsets(fresh[entry_rows(offsets)[live]], len(choices)).tolist(),
         )
         weights, targets = self.table.weights[moves].tolist(), self.graph.targets[moves].tolist()
         gains, totals = self.gains[choices].tolist(), self._leaving[choices].tolist()
-        values, picked, first, repeats = self.values, [], 0, twins.tolist() if self._repeats else None
+        values, picked, first = self.values, [], 0
         # This loop is most of the time of a game without loops, so it is written out flat, on local names.
         for state, end, upward in zip(
             states.tolist(), groups[1:].tolist(), self.maximises[states].tolist(), strict=True

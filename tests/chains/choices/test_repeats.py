@@ -52,13 +52,13 @@ def test_a_list_or_a_dict_that_the_game_reuses_is_read_as_it_is_each_time():
         moves[:] = [("end", 1, costs), ("end", 1, costs), ("end", 1 + (state == 3)), ("end", 1)]
         return {} if state == "end" else {"go": moves}
 
-    best = Game.explore({1: 1, 2: 1, 3: 1}, actions, weights=True).maximum("c")
+    best = Game.explore({4: 1, 1: 1, 2: 1, 3: 1}, actions, weights=True).maximum("c")
     assert [best.values[state] for state in (1, 2, 3)] == [Fraction(1, 2), 1, Fraction(6, 5)]
 
 
 def test_a_float_is_not_taken_for_the_fraction_that_equals_it():
     def actions(state):
-        weights = {"exact": Fraction(0.1), "float": 0.1}
+        weights = {"exact": Fraction(0.1), "again": Fraction(0.1), "float": 0.1}
         return {} if state else {name: [(1, w), (2, 1), (3, 1), (4, 1)] for name, w in weights.items()}
 
     assert Game.explore(0, actions, weights=True).minimum(event=1).value == Fraction(1, 31)
@@ -67,7 +67,7 @@ def test_a_float_is_not_taken_for_the_fraction_that_equals_it():
 def test_a_fault_after_a_repeat_is_blamed_on_its_own_action():
     good, short = ([(k, Fraction(1, n)) for k in range(1, 5)] for n in (4, 5))
     with pytest.raises(ChainError, match="'c' sum to 4/5"):
-        Game.explore(0, lambda state: {} if state else {"a": good, "b": good, "c": short})
+        Game.explore(0, lambda state: {} if state else {"a": good, "b": good, "d": good, "c": short})
 
 
 def test_repeats_count_towards_the_limit_on_moves():
