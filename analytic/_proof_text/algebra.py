@@ -13,6 +13,7 @@ from analytic._proof_text.cases import Case, cases_of
 from analytic._proof_text.conditions import forced, size
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reasons import Reasons
+from analytic._proof_text.samples import confirm
 from analytic._proof_text.simplify import evident, unsigned
 from analytic._proof_text.unevaluated import Piece, bracketed, long_equation, times
 from chains._documents.blocks import Block, Equation, Line, Math, Strong, joined
@@ -79,7 +80,7 @@ class ShownCase:
         """Return the words for where the case applies, which are empty if that is everywhere."""
         values = [sympy.Eq(sympy.Symbol(x), as_sympy(normal(value))) for x, value in self.case.values.items()]
         rest = self.notation.plainly(SympyFacts(self.case.facts), sympy.And(*map(as_sympy, self.case.conditions)))
-        parts = [maths(self.game.worded(part)) for part in (*values, rest) if part != sympy.true]
+        parts = [maths(self.game.worded(part)) for part in (*values, rest) if self.notation.shorthand.shows(part)]
         whole = prose(", with {} whole", joined([*map(maths, self.quotients)], last=" and ")) if self.quotients else ()
         return (joined(parts, last=" and "), whole) if parts else ()
 
@@ -109,6 +110,9 @@ class ShownCase:
 
     def _equation(self, equality: Expr, end: str, facts: SympyFacts | None) -> Equation:
         left, terms = equality.parts[0], [term for term in _terms(equality) if self._sympy(term, facts) != 0]
+        if facts:
+            left_side, *parts = (evident(facts, as_sympy(part)) for part in (left, *terms))
+            confirm(facts, left_side, sympy.Add(*parts, evaluate=False))
         return long_equation(
             self._sympy(left, facts), [self._term(term, bool(terms[1:]), facts) for term in terms], end
         )

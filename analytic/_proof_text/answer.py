@@ -16,6 +16,7 @@ from analytic._proof_text.lemmas import ShownLemma, show_lemma
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reasons import Reasons
 from analytic._proof_text.residues import classes_for
+from analytic._proof_text.samples import confirm
 from analytic._proof_text.simplify import cancels, evident, is_same
 from analytic._proof_text.sum_laws import by_antidifference, with_sum_laws
 from analytic._proof_text.unevaluated import plus
@@ -58,6 +59,7 @@ def _conclusion(equations: EquationsText, lemmas: Sequence[ShownLemma]) -> Itera
     yield prose("{} By {},", _in_unknowns(derivation, notation, named), joined([*references], last=" and "))
     if not done and (shown := equations.answer_as_shown()) is not None and claimed(facts, formula, shown):
         short, note = shown, ()
+    confirm(facts, as_sympy(derivation.solution.answer), closed, short, formula)
     classes = classes_for([closed, formula], facts.integers) if closed != formula else None
     if classes and all(cancels(each.value(closed) - each.value(formula)) for each in classes):
         yield equation(named, closed, end=".")

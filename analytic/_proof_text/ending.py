@@ -95,7 +95,7 @@ def _progress(derivation: Derivation, bounds: Bounds, notation: Notation) -> Ite
         if others and playing.implies(sympy.Or(*(_helps(other, rank, notation) for other in others))):
             moves = others
     opening: Line = ()
-    shown = point(map(notation.game.worded, rank)) if rank else ""
+    shown = point(map(notation.game.worded, rank), is_state=False) if rank else ""
     if rank[1:]:
         opening = prose("Order them by {}, as in a dictionary. ", shown)
     lines = [_what_it_does(move, rank, shown, notation) for move in moves]

@@ -18,6 +18,7 @@ from analytic._proof_text.inclusion_exclusion import term_by_term
 from analytic._proof_text.lattice import lattice_argument
 from analytic._proof_text.lemmas import by_telescoping
 from analytic._proof_text.notation import Notation
+from analytic._proof_text.samples import confirm
 from analytic._proof_text.simplify import evident, put
 from analytic._proof_text.stretches import in_stretches
 from analytic._proof_text.sum_laws import with_sum_laws
@@ -104,6 +105,7 @@ class EquationsText:
         unknown, notation = solved.unknown, self.notation
         here = self.names[number](*self.game.variables)
         formula = notation.with_plain_cases(notation.space.playing, as_sympy(solved.formula))
+        confirm(notation.space.playing, as_sympy(solved.formula), notation.neat(formula))
         formula = notation.neat(self.game.worded(formula))
         stated = notation.numbered(equation(here, notation.apart_from_moves(formula), end="."))
         self.sources.append(stated.reference)
@@ -170,6 +172,8 @@ class EquationsText:
         if solved.function != solved.formula:
             return f"Where a move ends the game, we use the value at the end in place of {stated}."
         space, game = self.notation.space, self.game
+        if self.notation.shorthand.flag:
+            return f"{stated} also gives the value at the end."
         states = space.parameters.for_all(*game.variables).also(space.invariant)
         ends = [states.also(end) for end in sympy.Or.make_args(sympy.to_nnf(space.until, False))]
         pinned = [forced(end, game.variables) for end in ends if not end.implies(sympy.false)]

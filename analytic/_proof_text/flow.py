@@ -13,6 +13,7 @@ from analytic._proof_text.lemmas import written
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.parts import folded
 from analytic._proof_text.residues import classes_for
+from analytic._proof_text.samples import confirm
 from analytic._proof_text.series import UnevaluatedSum, summed, with_floors
 from analytic._proof_text.unevaluated import indicator, long_equation, over_range, plus, times
 from chains._documents.blocks import Block, Demonstration, Heading, Items, Line, joined
@@ -31,8 +32,13 @@ def flow_argument(
     game, formula = notation.game, notation.neat(as_sympy(flow.visits))
     row = SympyRow.of(flow.row)
     x, visits, reward = row.index, notation.function("vwV"), notation.function("rcR")
-    fixed = [maths(game.worded(sympy.Eq(variable, value))) for variable, value in row.others.items()]
+    fixed = [
+        maths(game.worded(sympy.Eq(variable, value)))
+        for variable, value in row.others.items()
+        if variable != notation.shorthand.flag
+    ]
     in_play = ", if the game starts in play" if isinstance(flow.total, If) else ""
+    confirm(row.facts(notation.space), as_sympy(flow.visits), formula)
     stated = notation.numbered(equation(visits(x), game.worded(formula), end="."))
     lemma = notation.lemma(
         prose(
@@ -62,6 +68,7 @@ def flow_argument(
         "By linearity of expectation, the answer is the sum of what these visits contribute."
     )
     each = notation.neat(as_sympy(flow.reward), notation.space.playing)
+    confirm(row.facts(notation.space), as_sympy(flow.reward), each)
     ending = "" if flow.unknown.order else " (the chance that it ends the game in that way)"
     blocks += [
         Heading("Adding up the visits"),

@@ -13,8 +13,9 @@ from analytic._proof_text.algebra import algebra, worked
 from analytic._proof_text.cases import Case, cases_of, claimed, identity_in
 from analytic._proof_text.floors import by_floors
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.series import FloorSum, Summed, UnevaluatedSum, summed
-from analytic._proof_text.simplify import combined, evident, is_same, quotient
+from analytic._proof_text.samples import confirm
+from analytic._proof_text.series import FloorSum, Summed, UnevaluatedSum, summed, with_floors
+from analytic._proof_text.simplify import combined, evident, is_same, put, quotient
 from analytic._proof_text.unevaluated import bracketed, indicator, long_equation, minus, over_range, plus, times
 from chains._documents.blocks import Block, Demonstration, Equation, Items, Math
 from chains._documents.values import equation, maths, prose
@@ -62,6 +63,8 @@ def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earli
     mirrored = _by_symmetry(lemma, notation) if isinstance(lemma, Pairing) else None
     tree, proof = floored or mirrored or (done.value, [])
     value = as_sympy(tree) if proof else notation.neat(as_sympy(tree))
+    by_part = [sympy.Add(*(with_floors(part.value) for part in parts))] if parts else []
+    confirm(facts, as_sympy(lemma.sum), value, *by_part)
     stated = notation.numbered(equation(written(series), value, end="."))
     statement = notation.lemma(notation.scope(), stated)
     if not proof and parts and not any(part.value.has(FloorSum) for part in parts):
@@ -106,6 +109,8 @@ def by_telescoping(
     yield "The sum telescopes. Put"
     yield equation(name(index), notation.game.worded(notation.neat(as_sympy(partial), inside)), end=".")
     yield prose("Then {} is the first term, and each later term is a difference:", name(low))
+    partial_sum = as_sympy(partial)
+    confirm(facts.between(index, low + 1, high), partial_sum - put(partial_sum, {index: index - 1}), series.term)
     step = notation.numbered(long_equation(name(index), [maths(name(index - 1)), maths(series.term)], "."))
     yield step
     if identity := identity_in(steps, partial):
@@ -161,6 +166,7 @@ def _by_induction(lemma: Induction, steps: Sequence[Step], notation: Notation) -
     known = [times(filled, helper(series.high))] if partial != 0 else []
     evaluated = plus(maths(notation.neat(end)) for end in ends)
     sides = dict.fromkeys([plus([*known, *gained]), *([evaluated] if ends[1:] and partial != 0 else []), maths(rest)])
+    confirm(facts, value.xreplace(after) - ratio * value, rest)
     recurrence = notation.numbered(equation(plus([total(n + 1), minus(times(ratio, total(n)))]), *sides, end="."))
     yield recurrence
     shifted = lemma.value.substituted({lemma.parameter: Name(lemma.parameter) + 1}) - lemma.ratio * lemma.value

@@ -15,7 +15,7 @@ from analytic._certificates.views import SympyFacts, SympySpace
 from analytic._checker.check import Derivation
 from analytic._formula.textbook import textbook
 from analytic._proof_text.conditions import needed, plainly
-from analytic._proof_text.shorthand import shorthand_for
+from analytic._proof_text.shorthand import flag_of, shorthand_for
 from analytic._proof_text.simplify import in_factors, neat
 from chains import ChainError
 from chains._display.rules import point
@@ -69,7 +69,8 @@ class Notation:
         self._taken |= {
             part.index for d in derivations for done in d.lemmas for part in done.value.walk() if isinstance(part, Sum)
         }
-        self.shorthand = shorthand_for(game, map(as_sympy, solutions), self._taken)
+        flag = None if derivations[1:] else flag_of(game, derivations[0])
+        self.shorthand = shorthand_for(game, map(as_sympy, solutions), self._taken, flag)
         self._taken |= self.shorthand.names
         self._equations, self._lemmas, self._appendices = count(1), count(1), count(1)
 

@@ -17,6 +17,7 @@ from analytic._proof_text.idea import idea_of
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.parts import split_total
 from analytic._proof_text.picture import picture_of
+from analytic._proof_text.samples import confirm
 from analytic._proof_text.stages import by_stages
 from analytic._proof_text.theorem import in_figures, in_parts
 from analytic._quantity.domain import Domain, Point
@@ -111,7 +112,7 @@ def opening(
         game = SympyRules(game.inert, game.words, (legend, *map(letters.in_line, game.notes)))
     with shorthand(letters.in_letters):
         return [
-            *describe_rules(game, question.rules.description, [question.cost or ""]),
+            *describe_rules(game, question.rules.description, [question.cost or ""], letters.flag),
             *(picture_of(drawn, notation) if drawn else ()),
             *_theorem(question, formula, notation),
             (Strong("Idea."), " ", idea),
@@ -129,6 +130,7 @@ def _ratio(notation: Notation) -> Iterator[Block]:
 
 def _theorem(question: Question, formula: Formula, notation: Notation) -> Iterator[Block]:
     scope: Line = ("For ", formula._domain.phrase()) if formula.parameters else "In this game"
+    confirm(notation.space.parameters, formula.expr, notation.stated(formula.expr))
     stated = in_parts(notation.stated(formula.expr), notation)
     yield Statement([prose("{}, {} is", scope, phrase_of(question)), *stated])
     if formula._domain.remark:

@@ -81,14 +81,15 @@ def _small(values: Mapping[sympy.Symbol, sympy.Expr], notation: Notation) -> Pic
             ends.append(state)
             continue
         for target, chance in _moves(here, notation).items():
-            chances[state, target] = chance
+            if (flag := notation.shorthand.flag) and target[game.variables.index(flag)] == 1:
+                target = (sympy.S.One,) * len(target)  # all the endings are printed alike, so they are drawn as one
+            chances[state, target] = chances.get((state, target), 0) + chance
             states += [target] if target not in states else []
         if len(states) > MOST_STATES:
             return None
     if not all(part.is_Integer for state in states for part in state):
         return None
-    if not game.variables[1:]:
-        states.sort()
+    states.sort(key=(lambda state: state in ends) if game.variables[1:] else None)
     moving = {pair: chance for pair, chance in chances.items() if pair[0] != pair[1]}
     names = [point(game.state(state)) for state in states]
     is_wide = max(set_width(name.latex) for name in names) * len(names) > 60

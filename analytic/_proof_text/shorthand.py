@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 
+from analytic._checker.check import Derivation
 from analytic._proof_text.simplify import cancels
+from chains._display.rules import State
 from chains._documents.blocks import Line, Math, joined
 from chains._documents.formulas import formula_latex
 from chains._documents.values import maths, prose
+from chains._expressions.to_sympy import as_sympy
+from chains._rules.named_values import Word
 from chains._rules.view import SympyRules
 
 _FALLBACK = "xyzwsc"
@@ -17,16 +22,29 @@ _FALLBACK = "xyzwsc"
 
 @dataclass(frozen=True)
 class Shorthand:
-    """A shorthand has `letters` for words, and in `ratio` a letter and its value, if there is such a ratio."""
+    """A shorthand has `letters` for words, and in `ratio` a letter and its value, if there is such a ratio.
+
+    The `flag` is a variable that says only whether the game is over. A state is printed without it, or as "end".
+    """
 
     letters: Mapping[sympy.Symbol, sympy.Symbol]
     ratio: tuple[sympy.Symbol, sympy.Expr] | None
+    variables: tuple[sympy.Symbol, ...] = ()
+    flag: sympy.Symbol | None = None
 
     @property
     def names(self) -> set[str]:
         return {letter.name for letter in (*self.letters.values(), *(self.ratio or ())[:1])}
 
+    def shows(self, condition: sympy.Basic) -> bool:
+        """Tell whether a condition on a state in play tells the reader anything."""
+        return condition != sympy.true and condition.free_symbols != {self.flag}
+
     def in_letters(self, part: Any) -> Any:
+        if self.flag and isinstance(part, State | AppliedUndef) and len(part.args) == len(self.variables):
+            place = self.variables.index(self.flag)
+            rest = part.args[:place] + part.args[place + 1 :]
+            return part.func(*([Word("end")] if part.args[place] == 1 else rest))
         return self.letters.get(part, part) if type(part) is sympy.Symbol else part
 
     def in_full(self, part: Any) -> Any:
@@ -51,11 +69,13 @@ class Shorthand:
         return prose("We write {}.", joined(meanings, last=" and ")) if meanings else ()
 
 
-def shorthand_for(game: SympyRules, solutions: Iterable[sympy.Expr], taken: Collection[str]) -> Shorthand:
+def shorthand_for(
+    game: SympyRules, solutions: Iterable[sympy.Expr], taken: Collection[str], flag: sympy.Symbol | None
+) -> Shorthand:
     """Choose the letters. Parameters keep their names, and so do variables whose values are names."""
     letters: dict[sympy.Symbol, sympy.Symbol] = {}
     for word in dict.fromkeys([*game.variables, *(index for move in game.moves for index, _, _ in move.ranges)]):
-        if "mathit" in formula_latex(word) and word.name not in game.words.values:
+        if word != flag and "mathit" in formula_latex(word) and word.name not in game.words.values:
             initials = [word.name[0].lower(), word.name[0].upper(), *_FALLBACK]
             free = (sympy.Symbol(c) for c in initials if c.isascii() and c.isalpha() and c not in (*taken, *"loOI"))
             if letter := next((letter for letter in free if letter not in letters.values()), None):
@@ -63,7 +83,21 @@ def shorthand_for(game: SympyRules, solutions: Iterable[sympy.Expr], taken: Coll
     powers = {power for value in solutions for power in value.atoms(sympy.Pow) if _is_ratio(power)}
     bases = sorted({power.base for power in powers if power.base.free_symbols <= {*game.parameters}}, key=str)
     is_free = not {"rho", "ρ"} & {*taken}
-    return Shorthand(letters, (sympy.Symbol("rho"), bases[0]) if bases and is_free else None)
+    return Shorthand(letters, (sympy.Symbol("rho"), bases[0]) if bases and is_free else None, game.variables, flag)
+
+
+def flag_of(game: SympyRules, derivation: Derivation) -> sympy.Symbol | None:
+    """Return the variable that is 0 in play and 1 at the end, if nothing that the page says depends on it."""
+    problem, certificate = derivation.solution.problem, derivation.certificate
+    flag = next((x for x in game.variables if game.until == sympy.Eq(x, 1) and game.start[x] == 0), None)
+    if flag is None or not game.variables[1:] or game.words.values or game.notes:
+        return None
+    if problem.event is not None or problem.given is not None or any(m.to[flag] not in (0, 1) for m in game.moves):
+        return None
+    said = [as_sympy(tree) for tree in (*certificate.values, certificate.visits) if tree is not None]
+    for move in game.moves:
+        said += [move.when, move.probability, *move.to.values(), *move.costs.values(), *sum(move.ranges, ())]
+    return None if any(part.has(flag) for part in said) else flag
 
 
 def _is_ratio(power: sympy.Pow) -> bool:

@@ -7,6 +7,7 @@ import sympy
 from analytic._checker.check import Derivation
 from analytic._proof_text.lemmas import written
 from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.samples import confirm
 from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
 from analytic._proof_text.simplify import cancels, evident, has_value, is_same, with_positive_factors
 from analytic._proof_text.unevaluated import plus
@@ -194,6 +195,7 @@ def _closed(
     if not cancels(opening + sympy.Add(*values) - facts.decided(formula)):
         return None
     inside = facts.between(series.index, series.low, series.high)
+    confirm(facts, total, opening + sympy.Add(*values))
     split = (
         [plus([opening, *(written(series.of(with_positive_factors(inside, part.term))) for part in parts)])]
         if parts[1:]

@@ -50,6 +50,8 @@ def _fewest(conditions: Sequence[Boolean], notation: Notation) -> Iterator[Line]
         if isinstance(part, sympy.Ne):  # x != a and x <= a say that x < a
             stricter = (part.lhs < part.rhs, part.lhs > part.rhs)
             parts[number] = next((test for test in stricter if notation.space.playing.implies(test)), part)
+    if flag := notation.shorthand.flag:
+        parts = [part for part in (part.xreplace({flag: sympy.S.Zero}) for part in parts) if part != sympy.true]
     parts, provisos = needed(everywhere, parts), []
     for part in sorted(parts, key=size, reverse=True):
         others = [other for other in parts if other != part]

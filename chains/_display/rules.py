@@ -8,25 +8,26 @@ from collections.abc import Iterable, Iterator, Sequence
 import sympy
 
 from chains._documents.blocks import Block, Line, Math, TextTable, joined
+from chains._documents.shorthand import as_printed
 from chains._documents.values import maths
 from chains._rules.named_values import Word
 from chains._rules.view import SympyMove, SympyRules
 
 
-def describe_rules(game: SympyRules, description: str, costs: Sequence[str]) -> list[Block]:
-    """Return the rules in words and a table, with just these costs."""
+def describe_rules(
+    game: SympyRules, description: str, costs: Sequence[str], flag: sympy.Symbol | None = None
+) -> list[Block]:
+    """Return the rules in words and a table, with just these costs. A `flag` that marks the end goes unmentioned."""
     blocks: list[Block] = [_story(description, game)] if description else []
     opening = (
         (("Let ", _parameters(game), ". ") if game.parameters else ()),
-        _state(game),
+        _state(game, len(game.variables) - (flag is not None)),
         ", which starts at ",
         point(game.state(game.start.values())),
         ". ",
         *_named_values(game),
         *((note, " ") for note in game.notes),
-        "The game ends when ",
-        "no move leads on" if game.until is None else maths(game.worded(game.until)),
-        ". Until then, each step is one of these moves:",
+        "Each step is one of these moves:" if flag else _until(game),
     )
     blocks += [opening, _moves(game, costs)]
     if charges := [
@@ -45,11 +46,14 @@ def _story(description: str, game: SympyRules) -> Line:
     return tuple(maths(sympy.Symbol(p)) if number % 2 and p in letters else p for number, p in enumerate(pieces))
 
 
-def _state(game: SympyRules) -> Line:
+def _until(game: SympyRules) -> Line:
+    end = "no move leads on" if game.until is None else maths(game.worded(game.until))
+    return "The game ends when ", end, ". Until then, each step is one of these moves:"
+
+
+def _state(game: SympyRules, size: int) -> Line:
     if not game.words.values:
-        kind = {1: "integer", 2: "pair of integers", 3: "triple of integers"}.get(
-            len(game.variables), "tuple of integers"
-        )
+        kind = {1: "integer", 2: "pair of integers", 3: "triple of integers"}.get(size, "tuple of integers")
         return f"The state is the {kind} ", point(game.variables)
     return "The state is ", point(game.variables)
 
@@ -78,8 +82,12 @@ def _parameters(game: SympyRules) -> Line:
     return joined(kinds, " and "), (() if game.assume == sympy.true else (" with ", maths(game.assume)))
 
 
-def point(values: Iterable[sympy.Expr]) -> Math:
-    parts = [maths(value) for value in values]
+class State(sympy.Tuple):
+    """The values of a game's variables, which a page's shorthand may shorten."""
+
+
+def point(values: Iterable[sympy.Expr], is_state: bool = True) -> Math:
+    parts = [maths(value) for value in (as_printed(State(*values)) if is_state else values)]
     if len(parts) == 1:
         return parts[0]
     return Math(rf"\left({', '.join(p.latex for p in parts)}\right)", f"({', '.join(p.text for p in parts)})")
