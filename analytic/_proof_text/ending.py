@@ -82,14 +82,19 @@ def _why_one(notation: Notation) -> str:
     return ""
 
 
-def _progress(derivation: Derivation, bounds: Bounds, notation: Notation) -> Iterator[Block]:
-    checked, playing = _from_zero(as_sympy(derivation.certificate.rank), notation), notation.space.playing
+def _progress(derivation: Derivation, bounds: Bounds, notation: Notation) -> list[Block]:
+    checked = _from_zero(as_sympy(derivation.certificate.rank), notation)
+    return plain_progress(bounds, notation, "ends the game", checked) or [*_on_average(derivation, notation)]
+
+
+def plain_progress(bounds: Bounds, notation: Notation, ending: Line, checked: sympy.Expr | None = None) -> list[Block]:
+    """Return the moves that lead nearer to the end, by the simplest rank that serves, or nothing if none does."""
+    playing = notation.space.playing
     moves = [single for move in notation.space.moves for single in _ends_of(move)]
     ranks = _ranks(checked, bounds)
     rank = next((r for r in ranks if playing.implies(sympy.Or(*(_helps(m, r, notation) for m in moves)))), None)
     if rank is None:
-        yield from _on_average(derivation, notation)
-        return
+        return []
     for move in moves[::-1]:
         others = [other for other in moves if other is not move]
         if others and playing.implies(sympy.Or(*(_helps(other, rank, notation) for other in others))):
@@ -97,13 +102,15 @@ def _progress(derivation: Derivation, bounds: Bounds, notation: Notation) -> Ite
     opening: Line = ()
     shown = point(map(notation.game.worded, rank), is_state=False) if rank else ""
     if rank[1:]:
-        opening = prose("Order them by {}, as in a dictionary. ", shown)
-    lines = [_what_it_does(move, rank, shown, notation) for move in moves]
-    if lines[1:]:
-        yield opening, "In each, at least one of the following applies:"
-        yield Items([(line, ".") for line in dict.fromkeys(lines)])
-    else:
-        yield opening, "In each, ", lines[0], "."
+        opening = prose("Rank them by {}, as in a dictionary. ", shown)
+    elif rank and not _is_plain(rank[0]):
+        opening = prose("Call {} the rank of a state. ", shown)
+    shown = "the rank" if opening else shown
+    lines = [_what_it_does(move, rank, shown, ending, notation) for move in moves]
+    if not lines[1:]:
+        return [(opening, "In each, ", lines[0], ".")]
+    items = Items([(line, ".") for line in dict.fromkeys(lines)])
+    return [(opening, "In each, at least one of the following applies:"), items]
 
 
 def _from_zero(rank: sympy.Expr, notation: Notation) -> sympy.Expr:
@@ -116,9 +123,9 @@ def _from_zero(rank: sympy.Expr, notation: Notation) -> sympy.Expr:
     return rank
 
 
-def _ranks(checked: sympy.Expr, bounds: Bounds) -> list[Rank]:
+def _ranks(checked: sympy.Expr | None, bounds: Bounds) -> list[Rank]:
     """Return the ranks to try, the simplest first. The checked one comes last, unless it is plain."""
-    if _is_plain(checked):
+    if checked is not None and _is_plain(checked):
         return [(), (checked,)]
     distances = [d for x, (low, high) in bounds.items() if low != high for d in (x, _without_number(high) - x)]
     pairs = [(a, b) for a, b in permutations(distances, 2) if not (a + b).free_symbols.isdisjoint(bounds)]
@@ -136,7 +143,7 @@ def _ranks(checked: sympy.Expr, bounds: Bounds) -> list[Rank]:
         *((distance,) for distance in distances),
         *pairs[:MOST_RANKS],
         *zigzags,
-        *([(checked,)] if sympy.count_ops(checked) <= LONGEST_RANK else []),
+        *([(checked,)] if checked is not None and sympy.count_ops(checked) <= LONGEST_RANK else []),
     ]
 
 
@@ -174,13 +181,13 @@ def _helps(move: SympyMove, rank: Rank, notation: Notation) -> Boolean:
     return sympy.And(move.when, is_possible, put(notation.space.until, move.to) | _lowers(move, rank))
 
 
-def _what_it_does(move: SympyMove, rank: Rank, shown: Line, notation: Notation) -> Line:
+def _what_it_does(move: SympyMove, rank: Rank, shown: Line, ending: Line, notation: Notation) -> Line:
     game, helps = notation.game, _helps(move, rank, notation)
     facts = notation.space.playing.also(helps)
     if facts.implies(put(notation.space.until, move.to)):
-        effect: Line = "ends the game"
+        effect = ending
     elif not facts.implies(_lowers(move, rank)):
-        effect = prose("ends the game or lowers {}", shown)
+        effect = prose("{} or lowers {}", ending, shown)
     elif not rank[1:] and (fall := sympy.expand(rank[0] - put(rank[0], move.to))).is_number:
         effect = prose("lowers {} by {}", shown, fall)
     else:

@@ -29,10 +29,14 @@ from chains._rules.view import SympyMove, SympyRules
 
 
 class Argument(NamedTuple):
-    """An argument is the proof of a theorem, with its `idea` in a sentence or two."""
+    """An argument is the proof of a theorem, with its `idea` in a sentence or two.
+
+    It has an `endless` game if it speaks of that, and not of the one round that was checked.
+    """
 
     idea: Line
     blocks: list[Block]
+    endless: SympyRules | None = None
 
 
 class Notation:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import sympy
@@ -19,9 +19,10 @@ from analytic._proof_text.parts import split_total
 from analytic._proof_text.picture import picture_of
 from analytic._proof_text.samples import confirm
 from analytic._proof_text.stages import by_stages
+from analytic._proof_text.stationary import by_stationary_law
 from analytic._proof_text.theorem import in_figures, in_parts
 from analytic._quantity.domain import Domain, Point
-from chains import Document, Question
+from chains import ChainError, Document, Question
 from chains._api.access import phrase_of, sympy_rules_of
 from chains._display.rules import describe_rules, point
 from chains._documents.blocks import Block, Heading, Line, Math, Statement, Strong, TextTable
@@ -55,6 +56,7 @@ def write_up(
     short_form: Formula | None,
     solves: Mapping[Point, sympy.Expr],
     *,
+    strategies: Sequence[str] = (),
     short: bool = False,
     by_lean: bool = False,
 ) -> Document:
@@ -62,10 +64,10 @@ def write_up(
     notation = Notation([derivation], sympy_rules_of(question.rules), short, _samples(formula._domain, solves))
     with shorthand(notation.shorthand.in_full):
         argument = None
-        with suppress(Unchecked):  # a short cut may meet something that the checker cannot reason about
-            argument = by_stages(derivation, notation)
-        argument = argument or _in_general(derivation, notation)
-    blocks = opening(question, formula, notation, argument.idea, derivation)
+        with suppress(Unchecked, ChainError):  # a short cut may meet something that the checker cannot reason about
+            argument = by_stages(derivation, notation) or by_stationary_law(derivation, notation)
+        argument = argument or _in_general(derivation, notation, strategies)
+    blocks = opening(question, formula, notation, argument.idea, derivation, argument.endless)
     blocks += argument.blocks
     if short_form is not None:
         blocks += [
@@ -83,11 +85,11 @@ def write_up(
     return Document(explained(blocks), title_of(question))
 
 
-def _in_general(derivation: Derivation, notation: Notation) -> Argument:
+def _in_general(derivation: Derivation, notation: Notation, strategies: Sequence[str]) -> Argument:
     equations = EquationsText(derivation, notation)
     blocks = [Heading("Why the game ends"), *why_it_ends(derivation, notation), *equations.blocks()]
     blocks += [*the_answer(equations), *split_total(derivation, notation)]
-    return Argument(idea_of(derivation, notation), blocks)
+    return Argument(idea_of(derivation, notation, strategies), blocks)
 
 
 def _samples(domain: Domain, points: Iterable[Point]) -> list[dict[sympy.Symbol, sympy.Expr]]:
@@ -104,16 +106,21 @@ def title_of(question: Question) -> str:
 
 
 def opening(
-    question: Question, formula: Formula, notation: Notation, idea: Line, drawn: Derivation | None = None
+    question: Question,
+    formula: Formula,
+    notation: Notation,
+    idea: Line,
+    drawn: Derivation | None = None,
+    endless: SympyRules | None = None,
 ) -> list[Block]:
     """Return the blocks for the game and its picture, the theorem, its idea and size, and the letter for a ratio."""
-    game, letters = notation.game, notation.shorthand
-    if legend := letters.legend():
+    game, letters = endless or notation.game, notation.shorthand
+    if legend := letters.legend(game):
         game = SympyRules(game.inert, game.words, (legend, *map(letters.in_line, game.notes)))
     with shorthand(letters.in_letters):
         return [
-            *describe_rules(game, question.rules.description, [question.cost or ""], letters.flag),
-            *(picture_of(drawn, notation) if drawn else ()),
+            *describe_rules(game, question.rules.description, [question.cost or ""], letters.flag, endless is not None),
+            *(picture_of(drawn, game, notation) if drawn else ()),
             *_theorem(question, formula, notation),
             (Strong("Idea."), " ", idea),
             *in_figures(question, formula),

@@ -9,7 +9,7 @@ import sympy
 from analytic._checker.check import Derivation
 from analytic._checker.steps import Unchecked
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.simplify import put
+from analytic._proof_text.simplify import put, unsigned
 from chains import ChainError
 from chains._display.rules import point
 from chains._documents.blocks import Line, Math, Picture, joined
@@ -17,13 +17,16 @@ from chains._documents.values import maths, prose
 from chains._documents.width import set_width
 from chains._expressions.evaluate import value_at
 from chains._expressions.to_sympy import as_sympy
+from chains._rules.view import SympyRules
 
 MOST_STATES, MOST_ARROWS, WIDEST_LABEL = 9, 16, 9
+BEST_SIZE = 6.4
+"""In states. Of the small games, the one nearest to this is drawn."""
 
 State = tuple[sympy.Expr, ...]
 
 
-def picture_of(derivation: Derivation, notation: Notation) -> list[Picture]:
+def picture_of(derivation: Derivation, game: SympyRules, notation: Notation) -> list[Picture]:
     """Return the picture, or none if even the smallest games are too large to draw."""
     with suppress(ChainError, Unchecked):
         if row := _row(derivation, notation):
@@ -31,8 +34,8 @@ def picture_of(derivation: Derivation, notation: Notation) -> list[Picture]:
     drawn = []
     for values in notation.samples:
         with suppress(ChainError, Unchecked):
-            drawn.append(_small({x: value for x, value in values.items() if x not in notation.game.reals}, notation))
-    return sorted(filter(None, drawn), key=lambda picture: len(picture.states))[-1:]
+            drawn.append(_small({x: value for x, value in values.items() if x not in game.reals}, game, notation))
+    return sorted(filter(None, drawn), key=lambda picture: abs(len(picture.states) - BEST_SIZE))[:1]
 
 
 def _row(derivation: Derivation, notation: Notation) -> Picture | None:
@@ -70,17 +73,16 @@ def _row(derivation: Derivation, notation: Notation) -> Picture | None:
     return Picture(states, arrows, ends, caption)
 
 
-def _small(values: Mapping[sympy.Symbol, sympy.Expr], notation: Notation) -> Picture | None:
-    game, until = notation.game, notation.space.until
+def _small(values: Mapping[sympy.Symbol, sympy.Expr], game: SympyRules, notation: Notation) -> Picture | None:
     start = tuple(put(value, values) for value in game.start.values())
     states, ends = [start], []
     chances: dict[tuple[State, State], sympy.Expr] = {}
     for state in states:
         here = {**values, **dict(zip(game.variables, state, strict=True))}
-        if _at(until, here):
+        if game.until is not None and _at(game.until, here):
             ends.append(state)
             continue
-        for target, chance in _moves(here, notation).items():
+        for target, chance in moves_from(here, game).items():
             if (flag := notation.shorthand.flag) and target[game.variables.index(flag)] == 1:
                 target = (sympy.S.One,) * len(target)  # all the endings are printed alike, so they are drawn as one
             chances[state, target] = chances.get((state, target), 0) + chance
@@ -105,9 +107,10 @@ def _small(values: Mapping[sympy.Symbol, sympy.Expr], notation: Notation) -> Pic
     ]
     sizes: list[Line] = [maths(sympy.Eq(*pair)) for pair in values.items()]
     caption = prose(
-        "The game{}. It starts at {}, and ends at a double ring.{}{}",
+        "The game{}. It starts at {}{}.{}{}",
         (" for ", joined(sizes, last=" and ")) if sizes else "",
         names[states.index(start)],
+        ", and ends at a double ring" if ends else "",
         prose(" Each arrow has probability {}.", common) if common else "",
         " Moves that stay put are not drawn." if len(moving) < len(chances) else "",
     )
@@ -121,10 +124,10 @@ def _at(expr: sympy.Basic, values: Mapping[sympy.Symbol, sympy.Expr]) -> Any:
     return value_at(expr, {x.name: int(value) for x, value in values.items()})
 
 
-def _moves(here: Mapping[sympy.Symbol, sympy.Expr], notation: Notation) -> dict[State, sympy.Expr]:
+def moves_from(here: Mapping[sympy.Symbol, sympy.Expr], game: SympyRules) -> dict[State, sympy.Expr]:
     """Return the chance of each next state, in which real parameters stay as symbols."""
     chances: dict[State, sympy.Expr] = {}
-    for move in notation.game.moves:
+    for move in game.moves:
         places = [dict(here)]
         for index, low, high in move.ranges:
             places = [
@@ -134,4 +137,4 @@ def _moves(here: Mapping[sympy.Symbol, sympy.Expr], notation: Notation) -> dict[
             if _at(move.when, at):
                 target = tuple(_at(value, at) for value in move.to.values())
                 chances[target] = chances.get(target, 0) + put(move.probability, at).doit()
-    return {target: notation.factored(sympy.factor(chance)) for target, chance in chances.items() if chance != 0}
+    return {target: unsigned(sympy.factor(chance)) for target, chance in chances.items() if chance != 0}

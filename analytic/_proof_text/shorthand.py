@@ -54,6 +54,10 @@ class Shorthand:
             for sign in (1, -1):
                 if cancels(part.base - value**sign):
                     return letter ** (sign * part.exp)
+        if isinstance(part, sympy.Mul):
+            bases = [factor.as_base_exp()[0] for factor in part.args]
+            if any(base.is_Symbol and bases.count(base) > 1 for base in bases):  # n times n^s would read as one word
+                return sympy.powsimp(part, combine="exp")
         return self.in_letters(part)
 
     def in_line(self, line: Line) -> Line:
@@ -63,9 +67,13 @@ class Shorthand:
         letter = self.letters.get(sympy.Symbol(line.text)) if isinstance(line, Math) else None
         return line if letter is None else maths(letter)
 
-    def legend(self) -> Line:
+    def legend(self, game: SympyRules) -> Line:
         """Return the sentence that explains the letters, which is empty if no word is shortened."""
-        meanings = [prose("{} for “{}”", letter, word.name) for word, letter in self.letters.items()]
+        meanings = [
+            prose("{} for “{}”", letter, word.name)
+            for word, letter in self.letters.items()
+            if word in game.variables or word not in self.variables
+        ]
         return prose("We write {}.", joined(meanings, last=" and ")) if meanings else ()
 
 

@@ -89,7 +89,8 @@ def _decimal(value: sympy.Expr) -> Line:
 
 
 def _asymptotic(formula: Formula) -> Line:
-    if len(formula.parameters) != 1 or formula._domain.reals or formula.expr.is_rational_function():
+    is_plain = not formula.expr.has(sympy.Sum, sympy.harmonic, sympy.binomial, sympy.factorial, sympy.fibonacci)
+    if len(formula.parameters) != 1 or formula._domain.reals or is_plain:
         return ()
     leading, longer = formula.asymptotic(1), formula.asymptotic(3)
     if sympy.expand(longer - formula.expr) == 0 or _width(leading) > WIDEST / 2:

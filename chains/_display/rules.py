@@ -15,7 +15,7 @@ from chains._rules.view import SympyMove, SympyRules
 
 
 def describe_rules(
-    game: SympyRules, description: str, costs: Sequence[str], flag: sympy.Symbol | None = None
+    game: SympyRules, description: str, costs: Sequence[str], flag: sympy.Symbol | None = None, is_endless: bool = False
 ) -> list[Block]:
     """Return the rules in words and a table, with just these costs. A `flag` that marks the end goes unmentioned."""
     blocks: list[Block] = [_story(description, game)] if description else []
@@ -27,7 +27,7 @@ def describe_rules(
         ". ",
         *_named_values(game),
         *((note, " ") for note in game.notes),
-        "Each step is one of these moves:" if flag else _until(game),
+        "Each step is one of these moves:" if flag or is_endless else _until(game),
     )
     blocks += [opening, _moves(game, costs)]
     if charges := [

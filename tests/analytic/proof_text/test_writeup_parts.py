@@ -189,7 +189,7 @@ def page(name):
         ("run", ["For j from 1 to L - 1 the term is 1/n", "geometric series of n - L + 1 terms"]),
         (
             "star",
-            ["Order them by (n - s, L), as in a dictionary", "H(n - 1) == H(n) - 1/n", "collect like terms"],
+            ["Rank them by (n - s, L), as in a dictionary", "H(n - 1) == H(n) - 1/n", "collect like terms"],
         ),
     ],
 )

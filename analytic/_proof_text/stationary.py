@@ -1,0 +1,213 @@
+"""A long-run average along a row of states, from the stationary law, where that has one of the usual shapes."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from analytic._certificates.views import SympySpace, tree_of
+from analytic._checker.check import Derivation
+from analytic._checker.states import check_invariant
+from analytic._proof_text.cases import claimed
+from analytic._proof_text.conditions import forced
+from analytic._proof_text.ending import plain_progress
+from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.picture import moves_from
+from analytic._proof_text.samples import confirm
+from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
+from analytic._proof_text.simplify import cancels, evident, has_value, put
+from analytic._proof_text.unevaluated import over_range, plus, times
+from chains._documents.blocks import Block, Demonstration, Items, Line, Math, joined
+from chains._documents.values import equation, maths, prose
+from chains._expressions.to_sympy import as_sympy
+from chains._rules.reductions import EXCESS
+from chains._rules.view import SympyRules
+
+MOST_CASES = 5
+_IDEA = (
+    "In the long run, the share of the time spent in each state is given by the stationary law. We write that law "
+    "down, check that it balances the flow into each state, and average over it."
+)
+
+Arrival = tuple[Boolean, sympy.Expr, sympy.Expr]
+"""When a move can arrive at a state, its source, and its probability there."""
+
+
+def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | None:
+    """Return the whole proof for the game that never ends, if the rules are one round of such a game."""
+    if (found := _endless(derivation, notation)) is None:
+        return None
+    own, gain = found
+    (x,), formula = own.game.variables, as_sympy(derivation.formula)
+    low, high = map(as_sympy, derivation.certificate.bounds[x.name])
+    row = UnevaluatedSum(sympy.S.One, x, low, high)
+    arrivals = _arrivals(row, own)
+    progress = plain_progress({x: (low, high)}, own, prose("reaches {}", own.game.start[x]))
+    if not arrivals or not progress:
+        return None
+    name = sympy.Function(own.spare("wvu")[0].name)
+    for weight in _shapes(row, own):
+        balance = _balance(weight, row, arrivals, name, own)
+        sums = [_total(row.of(term), own) for term in (weight * gain, weight)] if balance else [None]
+        if None in sums or not cancels(sums[0] - formula * sums[1]) or not _is_positive(weight, row, own):
+            continue
+        confirm(own.space.parameters, sums[0] / sums[1], formula)
+        opening = prose(
+            "The game stays among the states {}. Consider those other than {}. ",
+            (low <= x) & (x <= high),
+            own.game.start[x],
+        )
+        top, bottom = over_range(times(name(x), gain), x, low, high), over_range(maths(name(x)), x, low, high)
+        blocks: list[Block] = [
+            (opening, progress[0]),
+            *progress[1:],
+            prose(
+                "So {} can be reached from every state. The chain therefore has just one stationary law, and by the "
+                "ergodic theorem a long-run average is a mean under it. We claim that this law is in proportion to",
+                own.game.start[x],
+            ),
+            equation(name(x), weight, end="."),
+            prose("For that, the weight that flows into {} in one step must be {}:", x, name(x)),
+            Items(balance),
+            prose("A step from {} counts {} on average. Weighting this by the law, the long-run average is", x, gain),
+            equation(
+                _over(top, bottom), *dict.fromkeys([_over(*map(maths, sums)), maths(own.stated(formula))]), end="."
+            ),
+        ]
+        return Argument(_IDEA, [Demonstration(blocks)], SympyRules(replace(own.game.inert, until=None)))
+    return None
+
+
+def _is_positive(weight: sympy.Expr, row: UnevaluatedSum, notation: Notation) -> bool:
+    return notation.space.parameters.between(row.index, row.low, row.high).implies(as_sympy(tree_of(weight) > 0))
+
+
+def _over(top: Math, bottom: Math) -> Math:
+    return Math(rf"\frac{{{top.latex}}}{{{bottom.latex}}}", f"({top.text})/({bottom.text})")
+
+
+def _endless(derivation: Derivation, notation: Notation) -> tuple[Notation, sympy.Expr] | None:
+    """Return the notation for the walk back to the start, and the mean gain of a step, if the rules are a round."""
+    game, problem, bounds = notation.game, derivation.solution.problem, derivation.certificate.bounds
+    if len(game.variables) != 2 or len(bounds) != 2 or len(game.notes) != 1 or game.words.values:
+        return None
+    (x, moved), average = game.variables, game.opening_costs.get(problem.cost or "")
+    if game.until != sympy.Eq(moved, 1) & sympy.Eq(x, game.start[x]) or average is None or problem.given is not None:
+        return None
+    if any(move.to[moved] != 1 or move.ranges for move in game.moves) or not cancels(
+        average - as_sympy(derivation.formula)
+    ):
+        return None
+    if game.start[moved] != 0 or not str(problem.cost).startswith(EXCESS):
+        return None
+    moves = tuple(replace(move, to={x.name: move.to[x.name]}, costs={}) for move in game.inert.moves)
+    until, (low, high) = tree_of(sympy.Eq(x, game.start[x])), map(as_sympy, bounds[x.name])
+    walk = replace(
+        game.inert,
+        start={x.name: game.inert.start[x.name]},
+        moves=moves,
+        until=until,
+        opening_costs={},
+        invariant=None,
+        events={},
+    )
+    facts, row = notation.space.parameters, (low <= x) & (x <= high)
+    # The checker has seen the moves from every state of the row, and that they stay in it.
+    if not facts.between(x, low, high).implies(put(notation.space.invariant, {moved: sympy.S.One})):
+        return None
+    own = copy(notation)
+    own.game = SympyRules(walk)
+    own.space = SympySpace(check_invariant(walk, facts.inert, tree_of(row)), own.game)
+    parts = ((move.costs[problem.cost] + average).as_independent(x, as_Add=True) for move in game.moves)
+    gains = {sympy.cancel(fixed) + varying for fixed, varying in parts}
+    return (own, gains.pop()) if len(gains) == 1 else None
+
+
+def _arrivals(row: UnevaluatedSum, notation: Notation) -> list[Arrival]:
+    """Run each move backward. The list is empty unless each is a shift, a reflection or a move from one state."""
+    x, facts = row.index, notation.space.parameters.between(row.index, row.low, row.high)
+    arrivals = []
+    for move in notation.game.moves:
+        target = move.to[x]
+        slope = target.diff(x) if target.is_polynomial(x) else None
+        if (only := forced(facts.also(move.when), [x]).get(x)) is not None:
+            source, arrives = only, sympy.Eq(x, put(target, {x: only}))
+        elif slope in (1, -1):
+            source, arrives = sympy.expand(x + (x - target) / slope), sympy.true
+        else:
+            return []
+        there = {x: source}
+        when = sympy.And(arrives, row.low <= source, source <= row.high, put(move.when, there))
+        arrivals.append((when, source, put(move.probability, there)))
+    return arrivals
+
+
+def _shapes(row: UnevaluatedSum, notation: Notation) -> Iterator[sympy.Expr]:
+    """Yield weights that fit a small game: even but for the ends, geometric, or binomial."""
+    x, sizes = row.index, [{p: v for p, v in s.items() if p not in notation.game.reals} for s in notation.samples]
+    size = next((at for at in sizes if 3 <= put(row.high - row.low, at) <= 6), None)
+    if size is None:
+        return
+    places = range(put(row.low, size), put(row.high, size) + 1)
+    chances = [moves_from({**size, x: sympy.Integer(place)}, notation.game) for place in places]
+    matrix = sympy.Matrix([[moves.get((sympy.Integer(place),), 0) for moves in chances] for place in places])
+    laws = (matrix - sympy.eye(len(places))).to_DM().to_field().nullspace().to_Matrix()
+    if laws.rows != 1 or 0 in laws:
+        return
+    ends = [(sympy.factor(laws[end] / laws[1]), sympy.Eq(x, place)) for end, place in ((0, row.low), (-1, row.high))]
+    yield sympy.Piecewise(*(end for end in ends if end[0] != 1), (1, True))
+    ratio = sympy.factor(laws[1] / laws[0])
+    yield ratio ** (x - row.low)
+    yield sympy.binomial(row.high - row.low, x - row.low) * (ratio / (len(places) - 1)) ** (x - row.low)
+
+
+def _balance(
+    weight: sympy.Expr, row: UnevaluatedSum, arrivals: list[Arrival], name: type, notation: Notation
+) -> list[Line]:
+    """Return the check of the balance in each case, which is empty if it fails or has too many cases."""
+    x, inside = row.index, notation.space.parameters.between(row.index, row.low, row.high)
+    if not has_value(inside, weight):
+        return []
+    tests = {test for when, _, _ in arrivals for test in sympy.And.make_args(when)} | weight.atoms(sympy.Rel)
+    cases: list[Boolean] = [sympy.true]
+    for test in sorted(tests, key=str):
+        halves = (case & half for case in cases for half in (test, ~test))
+        cases = [case for case in halves if not inside.implies(~case)]
+    lines = []
+    for case in cases if len(cases) <= MOST_CASES else ():
+        facts = inside.also(case)
+        at = forced(facts, [x])
+        there = facts.at(at) if at else facts
+        flows = [(put(source, at), put(chance, at)) for when, source, chance in arrivals if facts.implies(when)]
+        values = [(chance, evident(there, put(weight, {x: source}))) for source, chance in flows]
+        here = evident(there, put(weight, at))
+        if not claimed(there, here, *(chance * value for chance, value in values)):
+            return []
+        sides = [
+            plus(times(chance, name(source)) for source, chance in flows),
+            plus(times(*pair) for pair in values),
+            maths(here),
+        ]
+        shown = [*dict.fromkeys(sides)]
+        where = notation.plainly(inside, case)
+        lines.append(prose("{} it is {}.", prose("If {},", where) if cases[1:] else "Everywhere", joined(shown, " = ")))
+    return lines
+
+
+def _total(series: UnevaluatedSum, notation: Notation) -> sympy.Expr | None:
+    """Return a sum in closed form, taking its end terms apart if they are special."""
+    facts, x = notation.space.parameters, series.index
+    for first, last in ((0, 0), (1, 0), (0, 1), (1, 1)):
+        low, high = series.low + first, series.high - last
+        term = evident(facts.between(x, low, high), series.term)
+        parts = (
+            None
+            if term.has(sympy.Piecewise)
+            else summed(facts, UnevaluatedSum(term, x, low, high), *notation.spare("mMr"))
+        )
+        if parts and not any(part.value.has(FloorSum) for part in parts):
+            ends = [evident(facts, put(series.term, {x: end})) for end in [series.low] * first + [series.high] * last]
+            return notation.neat(sympy.Add(*ends, *(part.value for part in parts)))
+    return None
