@@ -17,11 +17,15 @@ from analytic._proof_text.samples import confirm
 from analytic._proof_text.simplify import evident, unsigned
 from analytic._proof_text.unevaluated import Piece, bracketed, long_equation, times
 from chains._documents.blocks import Block, Equation, Line, Math, Strong, joined
+from chains._documents.ordering import ordered_terms
 from chains._documents.values import maths, prose
+from chains._documents.width import set_width
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import ONE, ZERO, Expr, Mul, Name, product_of
 
 CASES_IN_TEXT = 3
+WIDEST_TERM = 62
+"""In letters."""
 LONGEST_IN_TEXT = 330
 """In characters. Cases that are longer go to the appendix."""
 
@@ -113,8 +117,17 @@ class ShownCase:
         if facts:
             left_side, *parts = (evident(facts, as_sympy(part)) for part in (left, *terms))
             confirm(facts, left_side, sympy.Add(*parts, evaluate=False))
-        return long_equation(
-            self._sympy(left, facts), [self._term(term, bool(terms[1:]), facts) for term in terms], end
+        pieces = [piece for term in terms for piece in self._pieces(term, bool(terms[1:]), facts)]
+        return long_equation(self._sympy(left, facts), pieces, end)
+
+    def _pieces(self, term: Expr, among_others: bool, facts: SympyFacts | None) -> list[Math]:
+        """Typeset a term, multiplied out by one level if it would not fit on a line."""
+        whole = self._term(term, among_others, facts)
+        if set_width(whole.latex) <= WIDEST_TERM:
+            return [whole]
+        *scale, last = (self._sympy(part, facts) for part in (term.factors if isinstance(term, Mul) else [term]))
+        return (
+            [times(*scale, part) if scale else maths(part) for part in ordered_terms(last)] if last.is_Add else [whole]
         )
 
     def _sympy(self, expr: Expr, facts: SympyFacts | None) -> sympy.Expr:

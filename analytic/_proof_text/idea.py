@@ -15,7 +15,7 @@ _ORIGINS = {
     "one path": "Only one path leads to the event, so its probability is the product of the chances along that path.",
     "linear recurrence": "The answer obeys a linear recurrence with constant coefficients in the steps that are left.",
     "polynomial moments": "A move takes polynomials in the state to polynomials, so the moments obey a recurrence.",
-    "gambler's ruin": "As in the gambler's ruin, each difference between neighbouring states is a multiple of the last.",
+    "gambler's ruin": "As in the gambler's ruin, each difference between neighbours is a multiple of the one before.",
     "restarts": "The game is a series of independent attempts, each of which succeeds or falls back to the start.",
 }
 """Where a formula comes from, for each strategy that does not merely guess it."""

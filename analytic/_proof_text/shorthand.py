@@ -100,11 +100,21 @@ def flag_of(game: SympyRules, derivation: Derivation) -> sympy.Symbol | None:
     flag = next((x for x in game.variables if game.until == sympy.Eq(x, 1) and game.start[x] == 0), None)
     if flag is None or not game.variables[1:] or game.words.values or game.notes:
         return None
-    if problem.event is not None or problem.given is not None or any(m.to[flag] not in (0, 1) for m in game.moves):
+    if (
+        problem.event is not None
+        or problem.given is not None
+        or any(m.to[flag] not in (0, 1, flag) for m in game.moves)
+    ):
         return None
     said = [as_sympy(tree) for tree in (*certificate.values, certificate.visits) if tree is not None]
     for move in game.moves:
-        said += [move.when, move.probability, *move.to.values(), *move.costs.values(), *sum(move.ranges, ())]
+        said += [
+            move.when,
+            move.probability,
+            *(value for x, value in move.to.items() if x != flag),
+            *move.costs.values(),
+            *sum(move.ranges, ()),
+        ]
     return None if any(part.has(flag) for part in said) else flag
 
 

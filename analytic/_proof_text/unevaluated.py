@@ -74,8 +74,9 @@ def long_equation(left: sympy.Expr, terms: Sequence[Math], end: str) -> Equation
     """Return the equation of `left` with the sum of the terms, a few to a line."""
     head = maths(left)
     lines: list[list[Math]] = [[]]
-    is_short = set_width(head.latex) < SHORT_LEFT_SIDE
-    room = LINE_WIDTH - (set_width(head.latex) if is_short else 0)
+    width, widest = set_width(head.latex), max((set_width(term.latex) for term in terms), default=0)
+    is_short = width < SHORT_LEFT_SIDE and width + widest <= LINE_WIDTH
+    room = LINE_WIDTH - (width if is_short else 0)
     for term in terms:
         if lines[-1] and set_width(plus([*lines[-1], term]).latex) > room:
             lines.append([])

@@ -23,7 +23,7 @@ from analytic._quantity.examples import Undecided, example
 from analytic._verify.compare import miss_at
 from chains import ChainError, Document, Question
 from chains._api.access import timed_model_of
-from chains._documents.blocks import Block, Heading, Line, Statement, TextTable, joined
+from chains._documents.blocks import Block, Heading, Line, Statement, Strong, TextTable, joined
 from chains._documents.names import counted, listed, state_name
 from chains._documents.values import equation, maths
 from chains._expressions.reading import plain
@@ -165,6 +165,7 @@ def _page(formula: Formula, question: FixedQuestion, values: list[Values], short
     )
     scope: Line = "In this game" if condition is sympy.true else ("For ", maths(condition))
     yield Statement([(scope, f", {asked[question.statistic]} is"), equation(formula.expr, end=".")])
+    yield Strong("Idea."), " First-step analysis: conditioning on the next move gives one equation for each state."
     yield Heading("Why the game ends")
     yield (
         "Every move has a positive probability, and from every state some moves lead to an ending. The states are "

@@ -102,9 +102,11 @@ class Proof(Publishable):
         return self._short_document() if short else self._document()
 
     def _document(self) -> Document:
-        return write_up(
-            self._question, self._derivation, self.formula, self.short_form, self._table, by_lean=self._lean_accepted
-        )
+        return self._written(short=False)
 
     def _short_document(self) -> Document:
-        return write_up(self._question, self._derivation, self.formula, self.short_form, self._table, short=True)
+        return self._written(short=True)
+
+    def _written(self, short: bool) -> Document:
+        parts = self._question, self._derivation, self.formula, self.short_form, self._table
+        return write_up(*parts, strategies=self._strategies, short=short, by_lean=self._lean_accepted)

@@ -271,7 +271,10 @@ class Rules(Displayed, FinitePuzzle):
 
     def _horizon_phrase(self) -> Line:
         horizon = self._written.horizon
-        return () if horizon is None else (", when the game is stopped after ", maths(as_sympy(horizon)), " moves")
+        if horizon is None:
+            return ()
+        count = as_sympy(horizon)
+        return ", when the game is stopped after ", maths(count), " move" if count == 1 else " moves"
 
     def _presuming(self, samples: Iterable[Mapping[str, Scalar]]) -> Self:
         """Return these rules, with plain ones that rely on what holds in the games at these parameters."""

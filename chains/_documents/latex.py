@@ -37,6 +37,8 @@ ENVIRONMENTS = r"""\ifcsname theorem\endcsname\else\newtheorem{theorem}{Theorem}
 """
 ROWS_PER_TABLE = 20
 LONG_CELL = 36
+_NESTED = re.compile(r"\\frac(\{[^{}]*\})?\{[^{}]*\\(frac|binom)")
+"""A fraction within a fraction, which is too small to read at the size of the text."""
 
 
 def to_latex(blocks: Sequence[Block], title: str, standalone: bool) -> str:
@@ -109,6 +111,7 @@ def _cell(cell: Line) -> str:
 def _line(line: Line) -> str:
     match line:
         case Math(latex, text):
+            latex = rf"\displaystyle {latex}" if _NESTED.search(latex) else latex
             return f"${latex}$" if len(text) < 50 else rf"\fitline[0.8]{{${latex}$}}"
         case Strong(text):
             return rf"\textbf{{{_text(text)}}}"

@@ -47,7 +47,8 @@ def equation(*sides: sympy.Basic | Math, end: str = "") -> Equation:
     text = " = ".join(piece.text for piece in pieces) + end
     if sum(_width(side) for side in sides) < LINE_WIDTH or not (sides[1:] or _lines(sides[0])[1:]):
         return Equation(_ended(" = ".join(piece.latex for piece in pieces), end), text)
-    short_left = _width(sides[0]) < LINE_WIDTH / 3
+    unbroken = max((_width(side) for side in sides[1:] if not _lines(side)[1:]), default=0)
+    short_left = _width(sides[0]) < min(LINE_WIDTH / 3, 1.15 * LINE_WIDTH - unbroken)
     lines = [] if short_left else [f"&{line}" for line in _lines(sides[0])]
     for side in sides[1:]:
         first, *rest = _lines(side)

@@ -187,7 +187,7 @@ def with_clock(rules: Rewritten, horizon: Expr) -> Rewritten:
     if rules.game.until is None:
         rules = rules.changed(until=_none_made(rules.game, _matters))
     clocked = rules.with_variable(left, horizon, lambda move: left - 1).stopping_at(left.equals(0))
-    return clocked.noting("The game is stopped after {} moves: {} counts those that remain.", horizon, left)
+    return clocked.noting("The number of moves is at most {}, and {} counts those that remain.", horizon, left)
 
 
 def with_total(

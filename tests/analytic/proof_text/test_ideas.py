@@ -1,0 +1,131 @@
+import re
+import shutil
+from base64 import b64decode
+from functools import cache
+from xml.etree import ElementTree
+
+import pytest
+import sympy
+
+from analytic import catalogue, prove
+from analytic._proof_text.notation import Notation
+from analytic._proof_text.samples import confirm
+from analytic._proof_text.theorem import WIDEST, in_parts
+from chains import ChainError, Rules
+from chains._documents.blocks import Equation, Picture
+from chains._documents.output import compile_pdf
+from chains._documents.width import set_width
+from chains._expressions.parser import parse_expression
+
+n = sympy.Symbol("n")
+
+
+def sized(start, until, *moves):
+    return Rules(parameters={"n": "integer"}, assume="n >= 1", start=start, until=until, moves=list(moves))
+
+
+def move(to, probability, **more):
+    return {"to": to, "probability": probability, **more}
+
+
+QUESTIONS = {
+    "coupons": catalogue.load("coupon").steps().variance(),
+    "records": sized(
+        {"k": 0}, "k == n", move({"k": "k + 1"}, "1/(k + 1)", costs={"records": 1}), move({"k": "k + 1"}, "k/(k + 1)")
+    )
+    .total("records")
+    .mean(),
+    "fees": sized({"k": "n"}, "k == 0", move({"k": "k - 1"}, "1/3"), move({}, "2/3", costs={"fees": "k"}))
+    .total("fees")
+    .mean(),
+    "buffer": sized(
+        {"k": 0},
+        None,
+        move({"k": "k + 1"}, "1/3", when="k < n"),
+        move({"k": "k - 1"}, "2/3", when="k > 0"),
+        move({}, "2/3", when="k == 0"),
+        move({}, "1/3", when="k == n"),
+    ).long_run("k == n"),
+    "sudden death": sized(
+        {"k": 0, "done": 0}, "done == 1", move({"done": 1}, "1/(n - k)"), move({"k": "k + 1"}, "1 - 1/(n - k)")
+    )
+    .steps()
+    .mean(),
+}
+
+
+@cache
+def proof_of(name):
+    return prove(QUESTIONS[name])
+
+
+@cache
+def document(name):
+    return proof_of(name)._document()
+
+
+def page(name):
+    return " ".join(document(name).text().split())
+
+
+@pytest.mark.parametrize(
+    "name, phrases",
+    [
+        ("coupons", ["independent geometric waits", "For n = 331, the answer is about 177778", "For large n"]),
+        ("records", ["The expected number of records", "exactly n steps", "linearity of expectation"]),
+        ("fees", ["k falls from n to 0", "by Wald's identity the stage adds 2*k"]),
+        ("buffer", ["stationary law", "w(k) = (1/2)^k", "The state is the integer k"]),
+        ("sudden death", ["The state is the integer k", "end 1/(n - k)"]),
+    ],
+)
+def test_a_page_names_its_idea_and_proves_nothing_else(name, phrases):
+    assert [phrase for phrase in phrases if phrase not in page(name)] == []
+    assert page(name).index("Theorem.") < page(name).index("Idea.") < page(name).index("Proof")
+    assert not re.search("matrix|excess|moved|done", page(name))
+
+
+def test_waits_are_not_called_geometric_if_the_chance_depends_on_the_past():
+    rules = sized(
+        {"k": 0, "wet": 0},
+        "k == n",
+        move({"k": "k + 1"}, "1/2", when="wet == 0"),
+        move({"wet": 1}, "1/2", when="wet == 0"),
+        move({"k": "k + 1", "wet": 0}, 1, when="wet == 1"),
+    )
+    text = repr(prove(rules.steps().mean()))
+    assert "3*n/2" in text and "geometric" not in text
+
+
+def test_a_picture_has_the_chances_of_the_game_and_is_drawn_in_markdown():
+    (row,), (small,) = ([b for b in document(name).blocks if isinstance(b, Picture)] for name in ("coupons", "buffer"))
+    assert {(a, b, label.text) for a, b, label in row.arrows if label} == {(3, 3, "k/n"), (3, 4, "(n - k)/n")}
+    assert {(b - a, label.text) for a, b, label in small.arrows} == {(1, "1/3"), (-1, "2/3")} and not small.ends
+    image = ElementTree.fromstring(b64decode(re.search(r"base64,([^)]*)\)", document("coupons").markdown())[1]))
+    assert "(n-k)/n" in image.itertext()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@pytest.mark.parametrize("name, most", [("coupons", 2), ("records", 1)])
+def test_a_short_argument_is_short_and_nothing_is_shrunk(name, most):
+    log = compile_pdf(document(name).latex().replace(r"\resizebox", r"\typeout{Shrunk}\resizebox"))[1]
+    assert int(re.search(r"\((\d+) pages?", log)[1]) <= most and not re.search("Shrunk|Overfull", log)
+
+
+def notation():
+    return Notation([proof_of("coupons")._derivation], QUESTIONS["coupons"].rules._symbolic)
+
+
+def test_a_false_equation_is_not_printed():
+    facts = notation().space.parameters
+    confirm(facts, sympy.Abs(n), n)
+    with pytest.raises(ChainError, match="its page cannot be written"):
+        confirm(facts, sympy.harmonic(n + 1), sympy.harmonic(n) + 1 / n)
+
+
+def test_the_named_parts_of_a_long_formula_fit_and_make_it_up():
+    formula = sum((j + 11) * n**j for j in range(14)) / (n * sum((j + 23) * n**j for j in range(13)))
+    whole, *parts = (block for block in in_parts(formula, notation()) if isinstance(block, Equation))
+    assert parts and all(set_width(line) <= WIDEST for block in (whole, *parts) for line in block.latex.split(r"\\"))
+    values = dict(part.text[:-1].split(" = ") for part in parts)
+    text = re.sub("[A-Z]", lambda name: f"({values[name[0]]})", whole.text[:-1])
+    assert sympy.cancel(parse_expression(text, ["n"]) - formula) == 0
