@@ -48,7 +48,11 @@ set_option maxRecDepth 100000"""
 
 def lean_file(question: Question, derivation: Derivation) -> str:
     """Return the Lean file of a proof, with an opening comment that says what is asked."""
-    heading = [*filter(None, [question.rules.title]), f"The formula is {line_text(phrase_of(question))}."]
+    # The description tells how rules were read from Python, and why a collection became counts.
+    heading = [
+        *filter(None, [question.rules.title, question.rules.description]),
+        f"The formula is {line_text(phrase_of(question))}.",
+    ]
     if rewritings := list(_rewritings(question, derivation.solution.problem)):
         heading += [*rewritings, "Lean takes that as given."]
     with time_limit(SECONDS):

@@ -13,7 +13,7 @@ from analytic._lean.export import lean_source
 from analytic._lean.game import identifier
 from analytic._lean.lemmas import declarations
 from analytic._lean.run import STANDARD_AXIOMS, check_with_lean, run_lean
-from chains import ChainError, Rules
+from chains import Chain, ChainError, Rules
 from chains._expressions.tree import Name, call
 
 pytestmark = pytest.mark.slow
@@ -55,6 +55,14 @@ FIRST_REPEAT = rules(
     ({"met": 1}, "k/n", ("costs", {"draws": "k + 1"})),
 )
 IDEAS = {"corner": Certificate(visits=1, invariant="0 <= x <= n and 0 <= y <= n and (y == 0 or x == n)")}
+DRIFT = rules(
+    "n >= 1",
+    {"t": 0, "x": 1},
+    "t == n",
+    ({"t": "t + 1", "x": "2*x"}, "1/3", ("costs", {"won": "x"})),
+    ({"t": "t + 1", "x": "-x"}, "2/3"),
+)
+IDEAS["clock"] = Certificate(value="x/3 if t < n else 0", invariant="0 <= t <= n")
 # Each takes another way through the exporter. `python -m tests.benchmarks.lean` tries the whole catalogue.
 QUESTIONS = {
     "coupon": lambda: catalogue.load("coupon").steps().mean(),
@@ -63,6 +71,7 @@ QUESTIONS = {
     "keywords": lambda: KEYWORDS.total("paid").variance(),
     "ring": lambda: RING.steps().mean(),
     "genes": lambda: GENES.probability("k == n"),
+    "clock": lambda: DRIFT.total("won").mean(),
     "corner": lambda: CORNER.probability("x == y"),
 }
 SIZES = {"n": 4, "k": 2, "N": 3, "game": 3, "fun": Fraction(1, 3)}
@@ -143,6 +152,7 @@ def test_lean_accepts_them_but_not_a_changed_formula(printed, monkeypatch, tmp_p
     assert all(axioms(printed, name) <= STANDARD_AXIOMS for name in QUESTIONS)
     assert "sorryAx" in axioms(printed, "changed")  # what Lean puts in place of a proof that it has rejected
     assert "limit_by_lattice" in source_of("corner") and "binomial_theorem" in source_of("genes")
+    assert "solvable_clocked" in source_of("clock")
     for name in QUESTIONS:
         assert_is_the_same_game(printed, name)
     proof = proof_of("coupon")
@@ -224,6 +234,13 @@ def test_named_values_keep_their_names_and_each_rewriting_is_told():
 
 def test_a_sum_is_not_rewritten_into_itself():
     assert "sumOver" in prove(FIRST_REPEAT.total("draws").mean()).lean()
+
+
+def test_rules_that_were_read_from_python_are_called_so():
+    def climb(n):
+        return Chain.explore(0, lambda k: [(k, Fraction(1, 2)), (k + 1, Fraction(1, 2))] if k < n else [])
+
+    assert "-- These rules were read from the Python function" in prove(lambda n: climb(n).steps().mean()).lean()
 
 
 def test_a_case_that_a_product_rules_out():
