@@ -71,8 +71,8 @@ class Follower(Machine):
                 fates = {places[key]: fate for key, (_, fate) in self._fates.items() if key in places}
                 members = defaultdict(set)
                 for census, meeting in graph.freezer.meetings.items():
-                    for orbit, place in meeting.places.items():
-                        members[census.domain, place] |= orbit.members or set()
+                    for orbit, row in meeting.places.items():
+                        members[census.domain, row] |= orbit.members or set()
             for key, charging in self._chargings.items():
                 costs[key] += charging.charge(number, transfer)
             self.work += 1

@@ -16,9 +16,9 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.running import prelude
 from chains._simulation.values.aggregates import binomial_law
 from chains._simulation.values.cards import FEW_CARDS, Card, DealtArray, Pack, face
-from chains._simulation.values.columns import BagColumn, DictColumn, ListColumn
+from chains._simulation.values.columns import DictColumn, ListColumn
 from chains._simulation.values.context import MACHINE, Oversize, refuse
-from chains._simulation.values.crowds import Crowd
+from chains._simulation.values.crowds import BagColumn, Crowd
 from chains._simulation.values.dealt_tokens import token_pack
 from chains._simulation.values.exact_floats import scalar
 from chains._simulation.values.history import BAG, History
@@ -126,7 +126,7 @@ def face_down(m: Machine, items: list, count: int) -> list[Card]:
     return cards
 
 
-def _sample(m: Machine, population: Sequence, k: int, *, counts: Any = None) -> list[Card]:
+def _sample(m: Machine, population: Any, k: int, *, counts: Any = None) -> list[Card]:
     if isinstance(population, set | frozenset | dict | np.ndarray):
         raise TypeError("the population must be a sequence")
     if counts is None and type(population := m.crowd(population, k)) in (BagColumn, Crowd):

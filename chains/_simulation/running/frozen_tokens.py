@@ -14,10 +14,12 @@ from chains._simulation.running import rebuild
 from chains._simulation.running.rebuild import Made, _all, _new
 from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card
-from chains._simulation.values.columns import BagColumn, Column, DictColumn, ListColumn, SetColumn, TalliedArray, View
-from chains._simulation.values.crowds import Crowd, ranked
+from chains._simulation.values.column_readers import TalliedArray
+from chains._simulation.values.columns import Column, DictColumn, ListColumn, SetColumn, View
+from chains._simulation.values.crowds import BagColumn, Crowd, ranked
 from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, UnreadSide, Walk
-from chains._simulation.values.tokens import Cells, Census, LongCount, Orbit, Token, Untold
+from chains._simulation.values.grids import GridCard
+from chains._simulation.values.tokens import Cells, Census, Domain, LongCount, Orbit, Token, Untold
 
 Freezer = Any
 LONG_COUNT = 12
@@ -31,6 +33,13 @@ class FrozenCensus:
     """
 
     __slots__ = ("_hash", "_key", "domain", "is_order_spent", "named", "rows", "width")
+    _hash: int
+    _key: Hashable
+    domain: Domain
+    is_order_spent: bool
+    named: int
+    rows: tuple
+    width: int
 
     def __hash__(self) -> int:
         return self._hash
@@ -233,6 +242,7 @@ FREEZERS: dict[type, Callable[[Freezer, Any], Any]] = {
     Ranking: _ranking,
     Walk: _walk,
     Crowd: _crowd,
+    GridCard: lambda f, card: (rebuild.a_call, GridCard, card._grid, card._domain, f.freeze(card._places)),
     View: lambda f, view: (rebuild.a_call, View, f.freeze(view._column), view._part),
     SortedTokens: lambda f, value: (rebuild.a_call, SortedTokens, f.freeze(value._ranking), value._positions),
     Capped: lambda f, value: (rebuild.a_call, Capped, value._domain, min(value._least, value._domain.cap)),

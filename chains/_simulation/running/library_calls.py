@@ -109,7 +109,7 @@ class LibraryCalls(TokenCalls):
             return Extreme(list(items), function is min)
         if function is np.array and kinds == {Card} and self.stack[-1][0].name == prelude.drawn_array.__name__:
             pack = items[0].pack
-            if self.stack[-1][0].is_library and type(pack) is TokenPack:
+            if self.stack[-1][0].is_library and type(pack) is TokenPack and type(pack.sides[0][1]) is not range:
                 pack.sides[0][0].domain.give_up()
             if self.stack[-1][0].is_library and not pack.dealing.needs_array and pack.dealing.replaces:
                 pack.values = list(np.array(pack.values))

@@ -22,7 +22,7 @@ from chains._simulation.running.token_calls import UNORDERED
 from chains._simulation.running.world import World
 from chains._simulation.values.aggregates import Mask
 from chains._simulation.values.cards import Card, Pack
-from chains._simulation.values.columns import TalliedArray
+from chains._simulation.values.column_readers import TalliedArray
 from chains._simulation.values.context import Oversize, refuse, restart
 from chains._simulation.values.dealt_tokens import token_pack
 from chains._simulation.values.functions import PAUSED, Function, Generator

@@ -1,7 +1,7 @@
 """What is left out of the state. It starts from the boldest guess, and only ever grows more careful."""
 
 from collections.abc import Hashable
-from typing import Any, NoReturn
+from typing import Any
 
 from chains._simulation.values.cards import Dealing
 from chains._simulation.values.context import restart
@@ -37,10 +37,9 @@ class Plan:
         Plan.__init__(self, self.symmetry)
         self.hides_nothing = hides_nothing
 
-    def forget_growths(self) -> NoReturn:
-        """Restart, and forget what was kept of counters and lists because they held a stand-in that is now gone."""
+    def forget_growths(self) -> None:
+        """Forget what was kept of counters and lists because they held a stand-in that is now gone."""
         self._growths = {}
-        restart()
 
     def growth(self, key: Hashable, name: str) -> Accumulation:
         if key not in self._growths:

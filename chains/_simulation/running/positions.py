@@ -18,10 +18,10 @@ from chains._simulation.code.routine import Frame
 from chains._simulation.running.rebuild import stack_of
 from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card, DealtArray, Forgotten, Pack
-from chains._simulation.values.columns import BagColumn, Column, SetColumn
+from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.context import StandIn
 from chains._simulation.values.counters import HiddenCount
-from chains._simulation.values.crowds import Crowd
+from chains._simulation.values.crowds import BagColumn, Crowd
 from chains._simulation.values.functions import ClosureCell, Function, Generator, Members
 from chains._simulation.values.history import History
 from chains._simulation.values.merged_cards import Template

@@ -14,16 +14,16 @@ import numpy as np
 from chains._simulation.code.routine import Routine
 from chains._simulation.running.containers import Containers
 from chains._simulation.running.snapshot import ATOMS
-from chains._simulation.values.columns import STAND_INS, Column, ListColumn, bag_of, column_of, gathered
+from chains._simulation.values.columns import STAND_INS, Column, ListColumn, column_of, gathered
 from chains._simulation.values.context import StandIn, Steering, restart
-from chains._simulation.values.crowds import MAX_DRAWN, Crowd
+from chains._simulation.values.crowds import MAX_DRAWN, BagColumn, Crowd, bag_of
 from chains._simulation.values.dealt_tokens import SortedTokens, Walk, sorted_tokens
 from chains._simulation.values.history import History
 from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import CROWD, LABELS, Census, Domain, Orbit, Token, Values
 
 MAX_LABELS = 40
-UNORDERED = frozenset({*STAND_INS, Crowd})
+UNORDERED = frozenset({*STAND_INS, BagColumn, Crowd})
 _WRITING = frozenset({"add", "discard", "remove", "pop", "setdefault"})
 _SEARCHING = frozenset({"count", "index", "remove"})
 _KEYED = (set, dict, defaultdict, Counter)

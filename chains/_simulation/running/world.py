@@ -31,7 +31,7 @@ from chains._simulation.running.generators import GeneratorStandIn, as_draw
 from chains._simulation.values import operators
 from chains._simulation.values.booleans import invert
 from chains._simulation.values.cards import face
-from chains._simulation.values.columns import item_of
+from chains._simulation.values.column_readers import item_of
 from chains._simulation.values.context import MACHINE, UNSET, Unusable, refuse, restart
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.exact_floats import real

@@ -12,14 +12,12 @@ import numpy as np
 
 from chains._simulation.values.aggregates import Mask
 from chains._simulation.values.capped import Capped, extreme, fresh, least
-from chains._simulation.values.cards import Card, Forgotten, face
 from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.exact_floats import real
 from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import KEY_TYPES, LABELS, Cells, Census, Token, Untold, Values
 
-MAX_SAMPLE = 6
 _ABSENT: Any = object()
 
 
@@ -230,42 +228,6 @@ class DictColumn(Column):
         return [(Untold(self._census.domain), item) for item in counts]
 
 
-class BagColumn(Column):
-    """A list of the values themselves, whose order is not kept. Its cells count them."""
-
-    __slots__ = ()
-
-    def __len__(self) -> int:
-        return sum(copies * count for copies, count in self._counted())
-
-    def count(self, key: Any) -> int:
-        table, place = self._place(key)
-        return table.get(place, 0)
-
-    def append(self, key: Any) -> None:
-        table, place = self._place(key)
-        table[place] = table.get(place, 0) + 1
-
-    def remove(self, key: Any) -> None:
-        table, place = self._place(key)
-        if place not in table:
-            self._unsupported()
-        if copies := table.pop(place) - 1:
-            table[place] = copies
-
-    def _in_any_order(self) -> list[Any]:
-        return [key for key in self._keys() for _ in range(self.count(key))]
-
-    def _sample(self, count: Any) -> list[Any]:
-        if type(count) is not int or not 0 <= count <= min(len(self), MAX_SAMPLE):
-            self._unsupported()
-        left, drawn = self.copy(), []
-        for _ in range(count):
-            drawn.append(left._drawn())
-            left.remove(drawn[-1])
-        return drawn
-
-
 class ListColumn(Column):
     """A list or a flat array."""
 
@@ -383,32 +345,6 @@ class View(StandIn):
         return any(fresh(item) == sought for item, _ in self._counted()) if likeness(sought) else self._unsupported()
 
 
-class TalliedArray(StandIn):
-    """What `np.unique` gives for some tokens, of which only the size is known, or `np.bincount`, and its maximum."""
-
-    __slots__ = ("_column", "_is_counts")
-
-    def __init__(self, column: Column, is_counts: bool) -> None:
-        self._column, self._is_counts = column, is_counts
-        if is_counts and (column._others or type(column._values) is not range or column._values.start < 0):
-            self._unsupported()
-
-    def _unsupported(self) -> NoReturn:
-        self._column._unsupported()
-
-    def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
-        return self.max() if function in (max, np.max) and len(args) == 1 and not kwargs else self._unsupported()
-
-    def __len__(self) -> int:
-        return self._unsupported() if self._is_counts else len(self._column)
-
-    size = property(__len__)
-
-    def max(self) -> Any:
-        MACHINE.get().has_lost_numpy_types = True
-        return extreme(max, self._column._cells.values()) if self._is_counts else self._unsupported()
-
-
 def in_fixed_order(cells: list[Any]) -> list[Any]:
     return sorted(cells, key=lambda cell: (type(cell) is Capped, repr(least(cell))))
 
@@ -443,7 +379,7 @@ _COLUMNS: dict[type, type[Column]] = {
     **dict.fromkeys((dict, defaultdict, Counter), DictColumn),
     **dict.fromkeys((list, np.ndarray), ListColumn),
 }
-STAND_INS = (SetColumn, DictColumn, ListColumn, BagColumn, View)
+STAND_INS = (SetColumn, DictColumn, ListColumn, View)
 
 
 def _from_array(array: np.ndarray) -> list[Any]:
@@ -484,13 +420,6 @@ def column_of(container: Any, census: Census, values: Values) -> Any:
     return column
 
 
-def bag_of(items: list, census: Census, values: Values) -> BagColumn:
-    if not {type(values[0])}.issuperset(map(type, items)):
-        census.domain.give_up()
-    counts = column_of(Counter(items), census, values)
-    return BagColumn(census, values, list, None, counts._cells, counts._others)
-
-
 def gathered(kind: type, earlier: Any, items: Iterable[Any]) -> Any:
     """Return a new set or Counter of the `earlier` column or plain items, and of these. Some must be tokens."""
     if isinstance(earlier, Column):
@@ -503,19 +432,3 @@ def gathered(kind: type, earlier: Any, items: Iterable[Any]) -> Any:
         table, place = column._place(item)
         table[place] = True if kind is set else table.get(place, 0) + 1
     return column
-
-
-def item_of(owner: Any, key: Any) -> Any:
-    """Answer `owner[key]`, for tokens and cards too."""
-    if type(owner) in _MAY_ADD_KEYS and (type(owner) is defaultdict or owner._kind is defaultdict):
-        machine = MACHINE.get()
-        owner = machine.own_at(owner, key) if type(key) is Token else owner
-        if (domain := machine.plan.symmetry.reordered) is not None and key not in owner:
-            domain.give_up()  # The read adds a key, so the order of a loop that stops early would show.
-    elif type(key) is Token and not isinstance(owner, StandIn) and type(owner) not in MACHINE.get().world.classes:
-        labelled = MACHINE.get().labelled(owner, key)
-        return key._looked_up(owner, operator.getitem) if labelled is None else labelled[key]
-    return face(item) if type(item := owner[key]) in _FACE_DOWN else item
-
-
-_MAY_ADD_KEYS, _FACE_DOWN = frozenset({defaultdict, DictColumn}), frozenset({Card, Forgotten})

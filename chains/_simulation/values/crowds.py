@@ -1,4 +1,4 @@
-"""Lists of objects, such as players, that are drawn from and never read by position."""
+"""Lists that are searched and drawn from, but never read by position, so that their order is not kept."""
 
 from __future__ import annotations
 
@@ -6,11 +6,55 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
+from chains._simulation.values.columns import Column, column_of
 from chains._simulation.values.context import MACHINE, StandIn
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import Domain, Token
+from chains._simulation.values.tokens import Census, Domain, Token, Values
 
-MAX_DRAWN = 3
+MAX_DRAWN, MAX_SAMPLE = 3, 6
+
+
+class BagColumn(Column):
+    """A list of the values themselves, whose order is not kept. Its cells count them."""
+
+    __slots__ = ()
+
+    def __len__(self) -> int:
+        return sum(copies * count for copies, count in self._counted())
+
+    def count(self, key: Any) -> int:
+        table, place = self._place(key)
+        return table.get(place, 0)
+
+    def append(self, key: Any) -> None:
+        table, place = self._place(key)
+        table[place] = table.get(place, 0) + 1
+
+    def remove(self, key: Any) -> None:
+        table, place = self._place(key)
+        if place not in table:
+            self._unsupported()
+        if copies := table.pop(place) - 1:
+            table[place] = copies
+
+    def _in_any_order(self) -> list[Any]:
+        return [key for key in self._keys() for _ in range(self.count(key))]
+
+    def _sample(self, count: Any) -> list[Any]:
+        if type(count) is not int or not 0 <= count <= min(len(self), MAX_SAMPLE):
+            self._unsupported()
+        left, drawn = self.copy(), []
+        for _ in range(count):
+            drawn.append(left._drawn())
+            left.remove(drawn[-1])
+        return drawn
+
+
+def bag_of(items: list, census: Census, values: Values) -> BagColumn:
+    if not {type(values[0])}.issuperset(map(type, items)):
+        census.domain.give_up()
+    counts = column_of(Counter(items), census, values)
+    return BagColumn(census, values, list, None, counts._cells, counts._others)
 
 
 class Crowd(StandIn):

@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 from chains._simulation.values.capped import Capped, fresh, least
 from chains._simulation.values.cards import Card, Dealing, Pack, portrait
 from chains._simulation.values.columns import Column, ListColumn, in_fixed_order
-from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.context import MACHINE, StandIn, restart
+from chains._simulation.values.grids import Grid, GridCard, grid_of
 from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import Cells, Census, Domain, Orbit, Token, Values
 
@@ -23,7 +24,7 @@ class TokenPack(Pack):
     """A pack with so many `copies` of every value, or of every pair of a rank and a suit.
 
     `sides` has the census and values of each. `gone` has the cards dealt: as a column that counts them if there is one
-    side, and as a list of pairs of orbits if there are two.
+    side, and as a list of pairs of orbits if there are two. The `kind` of a pair is a type of tuple, or a grid.
     """
 
     __slots__ = ("copies", "gone", "kind", "sides")
@@ -37,6 +38,10 @@ class TokenPack(Pack):
 
         def fate(follower: Any, side: int = 0) -> int:
             dealt = follower.fates(card)[0]
+            if type(self.kind) is Grid:
+                rows = [list(map(portrait, row)) for row in self.kind.rows]
+                places = [(k, row.index(dealt)) for k, row in enumerate(rows) if dealt is not None and dealt in row]
+                return places[0][side] if places else follower.lose_step()
             dealt = dealt if self.kind is None else dealt[1 + (self.dealing.read_side or side)]
             return list(map(portrait, self.sides[side][1])).index(dealt)
 
@@ -55,12 +60,17 @@ class TokenPack(Pack):
             if self.kind is None:
                 return census.value(orbit, values)
             parts = [census.value(orbit, values), UnreadSide(self.dealing)]
-            return tuple.__new__(self.kind, parts[:: -1 if self.dealing.read_side else 1])
+            return self._card(parts[:: -1 if self.dealing.read_side else 1])
         each = self.copies * len(self.sides[1][1])
         rank = draw(0, lambda orbit: each - sum(first is orbit for first, _ in self.gone))
         suit = draw(1, lambda orbit: self.copies - self.gone.count((rank, orbit)))
         self.gone.append((rank, suit))
         parts = [census.value(orbit, values) for (census, values), orbit in zip(self.sides, (rank, suit), strict=True)]
+        return self._card(parts)
+
+    def _card(self, parts: list[Any]) -> Any:
+        if type(self.kind) is Grid:
+            return GridCard(self.kind, self.sides[0][0].domain, tuple(parts))
         return tuple.__new__(self.kind, parts)
 
 
@@ -75,36 +85,43 @@ class UnreadSide(StandIn):
     def _unsupported(self) -> NoReturn:
         self._dealing.are_both_read, self._dealing.read_side = True, 0
         MACHINE.get().plan.forget_growths()
+        restart()
 
 
 def token_pack(dealing: Dealing, cards: Sequence[Any], place: Hashable) -> TokenPack | None:
     """Return these cards as a pack of tokens, or None if they are not an even stock of interchangeable values."""
-    machine, kinds = MACHINE.get(), set(map(type, cards))
-    kind = kinds.pop() if len(kinds) == 1 else object
-    if kind in (int, str):
-        rows = [(card,) for card in cards]
-    elif issubclass(kind, tuple) and all(len(card) == 2 and likeness(card) for card in cards):
-        rows = list(map(tuple, cards))
-    else:
+    machine = MACHINE.get()
+    if (stock := _stock(dealing, cards)) is None:
         return None
-    sides = list(zip(*rows, strict=True))
-    if kind in machine.plan.identified or any(set(map(type, side)) not in ({int}, {str}) for side in sides):
-        return None
-    ranges = [sorted(set(side)) for side in sides]
-    copies, spare = divmod(len(cards), math.prod(map(len, ranges)))
-    if spare or sorted(rows) != [row for row in product(*ranges) for _ in range(copies)]:
-        return None
-    read = range(len(sides))
-    if len(sides) == 2 and not dealing.are_both_read:
+    kind, ranges, copies = stock
+    read = range(len(ranges))
+    if len(ranges) == 2 and not dealing.are_both_read:
         dealing.read_side = int(len(ranges[1]) > len(ranges[0]))
         read, copies = range(dealing.read_side, dealing.read_side + 1), copies * len(ranges[1 - dealing.read_side])
     found = [machine.census(ranges[side], (place, side)) for side in read]
     if None in found:
         return None
     machine.plan.symmetry.is_speculative = True
-    if len(found) == 1:
-        return TokenPack(dealing, found, kind if len(sides) > 1 else None, copies, found[0][0].column({}))
-    return TokenPack(dealing, found, kind, copies, [])
+    return TokenPack(dealing, found, kind, copies, found[0][0].column({}) if len(found) == 1 else [])
+
+
+def _stock(dealing: Dealing, cards: Sequence[Any]) -> tuple[Any, list[Sequence[Any]], int] | None:
+    """Return the kind of the cards, the values of each side, and the number of copies of each card."""
+    kinds = set(map(type, cards))
+    if len(kinds) > 1 or not all(map(likeness, cards)):
+        return None
+    if not dealing.replaces and (grid := grid_of(dealing.classes, cards)) is not None:
+        return grid, [range(len(grid.rows)), range(len(grid.rows[0]))], 1
+    is_pair = issubclass(kind := kinds.pop(), tuple) and all(len(card) == 2 for card in cards)
+    rows = [tuple(card) if is_pair else (card,) for card in cards]
+    sides = list(zip(*rows, strict=True))
+    if any(set(map(type, side)) not in ({int}, {str}) for side in sides):
+        return None
+    ranges: list[Sequence[Any]] = [sorted(set(side)) for side in sides]
+    copies, spare = divmod(len(cards), math.prod(map(len, ranges)))
+    if spare or sorted(rows) != [row for row in product(*ranges) for _ in range(copies)]:
+        return None
+    return kind if is_pair else None, ranges, copies
 
 
 class Walk(StandIn):

@@ -17,7 +17,8 @@ import numpy as np
 
 from chains._simulation.values.aggregates import Mask
 from chains._simulation.values.cards import face
-from chains._simulation.values.columns import Column, TalliedArray, gathered
+from chains._simulation.values.column_readers import TalliedArray
+from chains._simulation.values.columns import Column, DictColumn, gathered
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, StandIn, restart
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.dealt_tokens import sorted_tokens
@@ -207,7 +208,7 @@ class History(StandIn):
 
     def _in_any_order(self) -> list[Any]:
         bag = self._summary(BAG) if self._kind is list else None
-        return [key for key in bag._keys() for _ in range(bag[key])] if isinstance(bag, Column) else self._unsupported()
+        return [key for key in bag._keys() for _ in range(bag[key])] if type(bag) is DictColumn else self._unsupported()
 
     def _typed(self, item: Any) -> Any:
         return self._item(item) if self._kind is np.ndarray else item
@@ -300,7 +301,7 @@ class History(StandIn):
             self._unsupported()
         if type(sought) is Token:
             bag = self._summary(BAG)
-            return bag[sought] if isinstance(bag, Column) else bag.count(sought)
+            return bag[sought] if type(bag) is DictColumn else bag.count(sought)
         return self._summary(("count", sought))
 
     def __getattr__(self, name: str) -> Any:

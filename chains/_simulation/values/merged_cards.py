@@ -26,6 +26,8 @@ class Classes:
 
     of: dict[Hashable, Hashable] = field(default_factory=dict)
     splits: int = 0
+    first_split: dict[Hashable, Hashable] = field(default_factory=dict)
+    grids: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def are_merged(self) -> bool:
@@ -88,6 +90,7 @@ class MergedCard(StandIn):
         classes.splits += 1
         for card, value in zip(self._cards, self._values, strict=True):
             classes.of[card] = classes.splits, likeness(value)
+        classes.first_split = classes.first_split or dict(classes.of)
         restart()
 
     def _key(self) -> Hashable:

@@ -54,7 +54,7 @@ class Symmetry:
 
         Values that are not drawn have a `role`, and a domain of their own.
         """
-        if place in self._plain_places or len(values) < self.least or (found := _distinct(values)) is None:
+        if place in self._plain_places or len(values) < self.least or (found := distinct(values)) is None:
             return None
         key = role, _key(found)
         domain = self.domains.get(key) or self.domains.setdefault(key, Domain(self, found, role))
@@ -87,7 +87,8 @@ def _key(values: Values) -> Hashable:
     return len(values) if type(values) is range else values
 
 
-def _distinct(values: Sequence[Any]) -> Values | None:
+def distinct(values: Sequence[Any]) -> Values | None:
+    """Return ints or strings that all differ as a range or a tuple, and None for any other values."""
     if type(values) is range:
         return values if values.step == 1 else None
     if type(values) not in (list, tuple, str) or (kinds := set(map(type, values))) not in ({int}, {str}):

@@ -225,7 +225,7 @@ class Uniform(StandIn):
             numbers = range(first, last + 1)
             whole = machine.among(numbers, steering) if may_be_token else numbers[machine.pick(len(numbers), steering)]
             if type(whole) is Token:
-                interval.low = interval.high = Untold(whole._census.domain)  # type: ignore[assignment]
+                interval.low = interval.high = Untold(whole._census.domain)
                 return whole
         else:
             whole = first + machine.weighted([min(high, k + 1) - max(low, k) for k in range(first, last + 1)], steering)

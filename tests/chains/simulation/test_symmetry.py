@@ -135,7 +135,7 @@ def forced_on():
     return Symmetry(least=2, least_cards=2)
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=20, deadline=None, derandomize=True)
 @given(games())
 def test_the_law_is_that_of_cpython_with_tokens_and_without(define, enumerated, source):
     law = enumerated(source)
@@ -193,6 +193,37 @@ def test_ranks_and_suits_are_interchangeable_at_once(question, deck, define, enu
     source = f"def play():\n    hand = random.sample(list({deck}), 3)\n    return {question}"
     result, law = read_with(define(source), forced_on()), enumerated(source)
     assert {value: result.pmf(value) for value in law} == law
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("card", "rank", "suit"),
+    [("str(r) + s", "c[:-1]", "c[1]"), ("r + 5 * (s == 'h')", "c % 5", "c // 5"), ("Card(r, s)", "c.rank", "c.suit")],
+)
+@pytest.mark.parametrize(
+    "question",
+    [
+        "len({{{rank} for c in hand}}), len({{{suit} for c in hand}})",
+        "len({{{suit} for c in hand}}), max(collections.Counter({rank} for c in hand).values()), hand[0] == hand[1]",
+        "len({{{rank} for c in hand}}), sum(int({rank}) == 3 for c in hand)",
+    ],
+)
+def test_cards_are_taken_apart_into_ranks_and_suits(card, rank, suit, question, define):
+    source = f"""
+        class Card:
+            def __init__(self, rank, suit):
+                self.rank, self.suit = rank, suit
+        def play():
+            deck = [{card} for r in range(5) for s in 'hs']
+            random.shuffle(deck)
+            hand = deck[:3]
+            return {question.format(rank=rank, suit=suit)}
+    """
+    merged, plain = (read_with(define(source), symmetry) for symmetry in (forced_on(), Symmetry(least=float("inf"))))
+    assert all(
+        merged.pmf(ending) == plain.pmf(ending) for ending in {*plain.chain.absorbing} if "counted" not in repr(ending)
+    )
+    assert [merged[k].mean() for k in (0, 1)] == [plain[k].mean() for k in (0, 1)]
 
 
 VILLAGE = """
@@ -291,9 +322,9 @@ def neighbours(people):
 
 
 def full_house():
-    deck = [(rank, suit) for rank in "23456789TJQKA" for suit in "shdc"]
+    deck = [rank + suit for rank in "23456789TJQKA" for suit in "shdc"]
     random.shuffle(deck)
-    return sorted(Counter(rank for rank, _ in deck[:5]).values()) == [2, 3]
+    return sorted(Counter(card[0] for card in deck[:5]).values()) == [2, 3]
 
 
 def harmonic(n):

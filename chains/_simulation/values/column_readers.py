@@ -1,0 +1,57 @@
+"""What reads a real container by a token, or reads a column for numpy."""
+
+from __future__ import annotations
+
+import operator
+from collections import defaultdict
+from typing import Any, NoReturn
+
+import numpy as np
+
+from chains._simulation.values.capped import extreme
+from chains._simulation.values.cards import Card, Forgotten, face
+from chains._simulation.values.columns import Column, DictColumn
+from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.tokens import Token
+
+
+class TalliedArray(StandIn):
+    """What `np.unique` gives for some tokens, of which only the size is known, or `np.bincount`, and its maximum."""
+
+    __slots__ = ("_column", "_is_counts")
+
+    def __init__(self, column: Column, is_counts: bool) -> None:
+        self._column, self._is_counts = column, is_counts
+        if is_counts and (column._others or type(column._values) is not range or column._values.start < 0):
+            self._unsupported()
+
+    def _unsupported(self) -> NoReturn:
+        self._column._unsupported()
+
+    def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        return self.max() if function in (max, np.max) and len(args) == 1 and not kwargs else self._unsupported()
+
+    def __len__(self) -> int:
+        return self._unsupported() if self._is_counts else len(self._column)
+
+    size = property(__len__)
+
+    def max(self) -> Any:
+        MACHINE.get().has_lost_numpy_types = True
+        return extreme(max, self._column._cells.values()) if self._is_counts else self._unsupported()
+
+
+def item_of(owner: Any, key: Any) -> Any:
+    """Answer `owner[key]`, for tokens and cards too."""
+    if type(owner) in _MAY_ADD_KEYS and (type(owner) is defaultdict or owner._kind is defaultdict):
+        machine = MACHINE.get()
+        owner = machine.own_at(owner, key) if type(key) is Token else owner
+        if (domain := machine.plan.symmetry.reordered) is not None and key not in owner:
+            domain.give_up()  # The read adds a key, so the order of a loop that stops early would show.
+    elif type(key) is Token and not isinstance(owner, StandIn) and type(owner) not in MACHINE.get().world.classes:
+        labelled = MACHINE.get().labelled(owner, key)
+        return key._looked_up(owner, operator.getitem) if labelled is None else labelled[key]
+    return face(item) if type(item := owner[key]) in _FACE_DOWN else item
+
+
+_MAY_ADD_KEYS, _FACE_DOWN = frozenset({defaultdict, DictColumn}), frozenset({Card, Forgotten})
