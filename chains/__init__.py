@@ -18,6 +18,8 @@ from chains._display.pictures.diagram import Diagram
 from chains._documents.document import Document
 from chains._model.by_state import ByState
 from chains._numbers.printing import decimal
+from chains._scripts.estimates import Estimate, estimates
+from chains._scripts.magic import load_ipython_extension  # noqa: F401
 from chains._totals.simulate import Simulation
 from chains._totals.support import Support
 
@@ -28,6 +30,7 @@ __all__ = [
     "Comparison",
     "Diagram",
     "Document",
+    "Estimate",
     "Game",
     "Question",
     "Result",
@@ -40,6 +43,7 @@ __all__ = [
     "Total",
     "Unbounded",
     "decimal",
+    "estimates",
     "exactly",
     "limits",
     "read",

@@ -9,6 +9,7 @@ NEGATIVE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 DESCRIPTION = "Probability puzzles, exactly: from the rules of a game to a formula and its proof."
 EXAMPLES = """examples:
   chains audit
+  chains exactly simulation.py
   chains solve glasses n=6
   chains derive coupon --ask variance
   chains prove hop --cost seconds -o hop.tex
@@ -56,6 +57,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         return sub
 
     command("list", "list the puzzles in the catalogue")
+    _exactly(command("exactly", "show what a simulation script converges to"))
     _audit(command("audit", "judge the published claims about puzzles"))
     _solve(_about_a_puzzle(command("solve", "answer exactly, at one size")))
     _derive(_with_question(command("derive", "find and verify a closed form")))
@@ -67,8 +69,20 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "--letter", action="append", default=[], metavar="X=MEANING", help="as in N=n or 'q=1-p'; may be repeated"
     )
     check.add_argument("--prove", action="store_true", help="go on to prove a formula that is verified")
+    for name in ("derive", "prove", "check"):
+        commands.choices[name].add_argument(
+            "--where", metavar="RANGE", help='the sizes that are meant, such as "n >= 2"'
+        )
     # argparse stops collecting words at the first option, and takes a claim such as -1/2 for one.
     options, rest = parser.parse_known_args(arguments)
+    if options.command == "exactly":  # Our own options may follow the script too, unless they come after --.
+        end = options.words.index("--") if "--" in options.words else 0 if "--" in arguments else len(options.words)
+        ours = argparse.ArgumentParser("chains exactly", add_help=False, allow_abbrev=False)
+        ours.add_argument("--json", action="store_true")
+        ours.add_argument("--input", action="append")
+        _limits(ours)
+        options.words = ours.parse_known_args(options.words[:end], options)[1] + options.words[end:]
+        options.words = [word for word in options.words if word != "--"]
     unknown = [word for word in rest if re.match(r"--\w|-[a-z]$", word) or "words" not in options]
     if unknown:
         parser.error(f"unrecognized arguments: {' '.join(map(ascii, unknown))}")
@@ -124,6 +138,14 @@ def _with_question(parser: argparse.ArgumentParser, *words: str) -> argparse.Arg
         "--long-run", metavar="EXPR", help="ask for the long-run average of this, or share of this event"
     )
     return parser
+
+
+def _exactly(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--input", action="append", default=[], metavar="TEXT", help="an answer to input(); may be repeated"
+    )
+    parser.add_argument("script", help="a Python file that runs trials and prints its estimates")
+    parser.add_argument("words", nargs=argparse.REMAINDER, metavar="argument", help="the script's own arguments")
 
 
 def _audit(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ import sympy
 
 from analytic._formula.errors import NoClosedForm, NoProof, Refuted
 from analytic._formula.formula import Formula
-from chains import ChainError, Simulation
+from chains import ChainError, Estimate, Simulation
 from chains._documents.formulas import formula_text
 from chains._documents.names import state_name
 
@@ -32,6 +32,11 @@ def parameters(at: Any) -> Record | None:
 
 def state(value: Any) -> str:
     return value if isinstance(value, str) else repr(value) if isinstance(value, tuple) else state_name(value)
+
+
+def estimate(one: Estimate) -> Record:
+    record = {"line": one.line, "trials": one.trials, "standard_error": one.standard_error}
+    return {"value": None, "reason": one.reason, **record} if one.reason else {"value": exact(one.value), **record}
 
 
 def simulation(run: Simulation) -> Record:

@@ -17,7 +17,7 @@ from analytic._command import inputs, records
 from analytic._command.arguments import BAD_INPUT, NEGATIVE
 from analytic._command.solve import solve
 from analytic._formula.errors import NoClosedForm, NoProof, Refuted
-from chains import ChainError, Document, Rules, limits
+from chains import ChainError, Document, Rules, estimates, limits
 from chains._documents.axes import save_figure
 from chains._documents.blocks import TextTable
 from chains._documents.names import printable
@@ -37,6 +37,7 @@ class Outcome:
 def run(options: Namespace) -> int:
     commands = {
         "list": _list,
+        "exactly": _exactly,
         "audit": _audit,
         "solve": _solve,
         "derive": _derive,
@@ -85,6 +86,11 @@ def _list(options: Namespace) -> Outcome:
     return Outcome(Document([TextTable(["name", "title", "parameters", "written in", "claims"], rows)]).text(), record)
 
 
+def _exactly(options: Namespace) -> Outcome:
+    found = estimates(options.script, argv=options.words, inputs=options.input)
+    return Outcome(repr(found), [records.estimate(one) for one in found])
+
+
 def _audit(options: Namespace) -> Outcome:
     names = options.words or catalogue.names()[: None if options.all else AUDITED_BY_DEFAULT]
     puzzles = [inputs.load(name, options) for name in names]
@@ -119,7 +125,7 @@ def _derive(options: Namespace) -> Outcome:
     if question.statistic == "support":
         raise ChainError("The support has no formula. `chains solve` gives it at one size.")
     with _pool(options.jobs) as executor:
-        formula = analytic.derive(question.subs(**at), executor=executor, **inputs.budget(options))
+        formula = analytic.derive(question.subs(**at), where=options.where, executor=executor, **inputs.budget(options))
     if options.plot:
         save_figure(formula.plot(), options.plot)
     heading = printable(f"{title}: {label}")
@@ -139,7 +145,7 @@ def _prove(options: Namespace) -> Outcome:
     at = inputs.parameters_of(options.words, question.rules)
     if options.output:
         suffix_among(options.output, (".tex", ".pdf", ".md", ".txt", ".lean"))
-    proof = analytic.prove(question.subs(**at), options.claim, **inputs.budget(options))
+    proof = analytic.prove(question.subs(**at), options.claim, where=options.where, **inputs.budget(options))
     if options.lean:
         proof = proof._checked_by_lean()
     record = {"question": label, **records.formula(proof.formula), "lean": options.lean}
@@ -159,13 +165,15 @@ def _check(options: Namespace) -> Outcome:
     claim, words = inputs.split_claim(options.words, question.rules)
     at = inputs.parameters_of(words, question.rules)
     letters = dict(word.partition("=")[::2] for word in options.letter)
-    verdict = check_question(claim, question, at, options.trials, letters)
+    verdict = check_question(claim, question, at, options.trials, letters, options.where)
     text, record = repr(verdict), {"question": label, **records.verdict(verdict)}
     if options.prove and verdict:
         if verdict.kind not in ("verified", "exact"):
             raise ChainError(f"Only an exact claim can be proved, and this one is {verdict.kind}.")
         proof = analytic.prove(
-            question.subs(**at), verdict.claimed if verdict.kind == "exact" else verdict._claim.formula
+            question.subs(**at),
+            verdict.claimed if verdict.kind == "exact" else verdict._claim.formula,
+            where=options.where,
         )
         text, record = f"{text}\n{proof.formula!r}", {**record, "status": proof.formula.status}
     return Outcome(text, record, 0 if verdict else NEGATIVE)

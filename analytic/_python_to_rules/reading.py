@@ -42,6 +42,7 @@ from chains._expressions.reading import read_condition_tree
 from chains._expressions.spelling import text_of
 from chains._expressions.to_sympy import as_sympy
 from chains._numbers.convert import to_scalar, to_sympy
+from chains._scripts.one_trial import one_trial
 
 COMPARED_POINTS, COMPARING_SECONDS = 6, 10.0
 DISTANT_SECONDS = 3.0
@@ -70,10 +71,19 @@ class _Simulation:
     part: Any = None
 
 
+@dataclass(frozen=True)
+class _Study:
+    """What `estimates` gives, or its one estimate, which is the mean of a `trial`."""
+
+    trial: _Simulation
+
+
 class _Reader(CollectionReader):
     def invoke(self, function: Any, args: list[Any], named: dict[str, Any], name: str) -> Any:
         if function is chains.exactly and args and is_readable(args[0]) and not self.may_draw:
             return _Simulation(args[0], args[1:], named)
+        if function is chains.estimates and args and isinstance(args[0], FunctionType) and not self.may_draw:
+            return _Study(_Simulation(one_trial(args[0]), args[1:], named))
         if isinstance(function, Rules):
             raise ChainError(f"`{name}` is Rules already. Ask them directly, as in prove({name}.steps().mean())")
         if getattr(function, "__func__", None) is vars(Chain)["explore"].__func__:
@@ -87,14 +97,19 @@ class _Reader(CollectionReader):
         return super().invoke(function, args, named, name)
 
     def number(self, value: Any) -> Expr:
-        if isinstance(value, Question | RulesTotal | _Simulation):
+        if isinstance(value, Question | RulesTotal | _Simulation | _Study):
             raise Unreadable("an answer is computed with. Prove the answer itself, and compute with its formula")
         return super().number(value)
 
     def item(self, owner: Any, index: Any) -> Any:
+        if isinstance(owner, _Study):
+            return owner
         if isinstance(owner, _Simulation) and owner.part is None:
             return replace(owner, part=index)
         return super().item(owner, index)
+
+    def attribute(self, owner: Any, name: str) -> Any:
+        return owner if isinstance(owner, _Study) and name == "value" else super().attribute(owner, name)
 
     def method(self, owner: Any, name: str, args: list[Any], named: dict[str, Any]) -> Any:
         args = [*args, *named.values()] if isinstance(owner, _Game | _Simulation | RulesTotal) else args
@@ -168,6 +183,7 @@ class _Reader(CollectionReader):
                     f"the game is built one way if {text_of(self.path.conditions[0])}, and another way if not. "
                     "Prove each case with its own `where`"
                 )
+            result = result.trial if isinstance(result, _Study) else result
             result = result.rules.steps() if isinstance(result, _Game) else result
             return self.method(result, "mean", [], {}) if isinstance(result, RulesTotal | _Simulation) else result
 

@@ -4,13 +4,13 @@
 A new kind that has an exact value needs only a case there that gives an Answer.
 """
 
-from collections.abc import Callable, Collection, Set
+from collections.abc import Callable, Collection, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 import sympy
 
-from chains import Chain, ChainError, Game, Question, Strategy, Total, Unbounded
+from chains import Chain, ChainError, Estimate, Game, Question, Strategy, Total, Unbounded
 from chains._api.access import Puzzle, PuzzleTotal
 
 
@@ -18,11 +18,12 @@ from chains._api.access import Puzzle, PuzzleTotal
 class Answer:
     """An answer is a quantity of one game, so it depends on no size. It is solved when `value` is called.
 
-    If it is a mean, `total` is what it is the mean of.
+    If it is a mean, `total` is what it is the mean of. If a script estimates it, `estimate` tells how closely.
     """
 
     value: Callable[[], sympy.Expr]
     total: Total | None = None
+    estimate: Estimate | None = None
 
 
 @runtime_checkable
@@ -46,6 +47,14 @@ def read_quantity(given: Any) -> Any:
             return given.mean()
         case Total():
             return Answer(given.mean, given)
+        case Estimate(reason=""):
+            return Answer(lambda: given.value, estimate=given)
+        case Estimate():
+            raise ChainError(f"The number in line {given.line} has no exact value ({given.reason}).")
+        case Sequence() if len(given) == 1 and isinstance(given[0], Estimate):
+            return read_quantity(given[0])
+        case Sequence() if type(given).__module__ == Estimate.__module__:
+            raise ChainError(f"The script has {len(given)} estimates. Take one, as in estimates(...)[0].")
         case Strategy():
             return Answer(lambda: given.value)
         case Game():

@@ -27,7 +27,7 @@ from analytic._verdicts.searches import Found, judge_found
 from analytic._verdicts.unbounded import check_unbounded, has_no_bound
 from analytic._verdicts.values import AtOneSize, Parameters, Subject, as_exact, unit_of
 from analytic._verdicts.verdict import Verdict
-from chains import ChainError, Question, Rules, Support, Total
+from chains import ChainError, Estimate, Question, Rules, Support, Total
 from chains._api.access import STATISTICS, PuzzleTotal
 from chains._base.deadline import OutOfTime, time_limit
 from chains._base.errors import TooLarge, refuse_unknown
@@ -95,6 +95,10 @@ def check(
         if isinstance(claim, str) and PARITY.fullmatch(claim):
             return judge_parity(claim, quantity.total.support())
         return check_number(claim, _subject_of_total(quantity.total, parameters), parameters, trials, letters)
+    if isinstance(quantity, Answer) and (estimate := quantity.estimate) is not None:
+        subject = Subject(lambda at: estimate.value, variance=lambda at: _variance_of_trial(estimate))
+        is_averaged = trials is None and estimate.trials > 1 and estimate.standard_error is not None
+        return check_number(claim, subject, parameters, estimate.trials if is_averaged else trials, letters)
     if not (is_function(quantity) or is_terms(quantity)):
         return check_number(claim, _subject_of_value(value_of(quantity)), parameters, trials, letters)
     try:
@@ -135,10 +139,18 @@ def _check_family(
             return of_question({})
         if isinstance(returned, Answer) and returned.total is not None:
             return returned.total.variance()
+        if isinstance(returned, Answer) and returned.estimate is not None:
+            return _variance_of_trial(returned.estimate)
         raise ChainError(_NEEDS_VARIANCE)
 
     subject = Subject(answer, variance=variance, formula=lambda at: find_formula(family))
     return check_number(claim, subject, at, trials, letters)
+
+
+def _variance_of_trial(estimate: Estimate) -> sympy.Expr:
+    if (variance := estimate._variance()) is None:
+        raise ChainError("The standard error of this estimate is not known. Check the claim without `trials`.")
+    return variance * estimate.trials
 
 
 def _arguments(function: Any, at: Parameters) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from fractions import Fraction
+from operator import itemgetter
 from typing import Any
 
 import sympy
@@ -13,9 +15,11 @@ from chains._base.errors import ChainError
 from chains._display.simulations import chances_summary, reading_summary
 from chains._documents.document import Document
 from chains._documents.names import listed, quoted
-from chains._simulation.results import WHOLE, asked_label, cost_name, counted_values, is_number, part_of
+from chains._simulation.results import WHOLE, Fields, asked_label, cost_name, counted_values, is_number, part_of
 from chains._simulation.routes import read_game
 from chains._simulation.simulation import SimulationSummary
+from chains._simulation.values.context import UNSET, Refusal
+from chains._simulation.values.exact_floats import ExactFloat
 
 
 def exactly(play: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:
@@ -39,7 +43,29 @@ def exactly(play: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:
     (147/10, 5/324)
     """
     model, reading = read_game(play, args, kwargs)
-    return Result(Chain(model), reading)
+    return Result(Chain(model), reading, call=(play, args, kwargs))
+
+
+_UNMET = "the condition is not met"
+
+
+def _if_met(condition: Callable[[Any], Any], play: Callable[..., Any], args: tuple, kwargs: dict[str, Any]) -> Any:
+    result = play(*args, **kwargs)
+    is_unmet = isinstance(result, str) and result == _UNMET
+    return result if not is_unmet and condition(result) else _UNMET
+
+
+def _itself(value: Any) -> Any:
+    return value
+
+
+def _returned(label: Hashable) -> Any:
+    """Return what the function returned at an ending, as far as that is known."""
+    if isinstance(label, tuple):
+        return {k: _returned(v) for k, v in label} if isinstance(label, Fields) else tuple(map(_returned, label))
+    if isinstance(label, Fraction):
+        return ExactFloat(float(label), label)
+    return UNSET if label is WHOLE else label
 
 
 class Result(Total[Chain]):
@@ -60,8 +86,8 @@ class Result(Total[Chain]):
 
     __iter__ = None  # which `__getitem__` would otherwise supply
 
-    def __init__(self, chain: Chain, reading: SimulationSummary, key: Hashable = WHOLE) -> None:
-        self._chain, self._reading, self._key = chain, reading, key
+    def __init__(self, chain: Chain, reading: SimulationSummary, key: Hashable = WHOLE, call: Any = None) -> None:
+        self._chain, self._reading, self._key, self._call = chain, reading, key, call
         self._labels = {ending: part_of(ending, key) for ending in chain.absorbing}
         self._is_number = all(map(is_number, self._labels.values()))
         if self._is_number:
@@ -92,7 +118,7 @@ class Result(Total[Chain]):
         """Return the result that is one item of a returned tuple, list or dict."""
         if self._key is not WHOLE:
             raise ChainError("Only the top-level items of a result can be taken. Return a flat tuple.")
-        return Result(self._chain, self._reading, key)
+        return Result(self._chain, self._reading, key, self._call)
 
     def pmf(self, t: Any) -> sympy.Expr:
         """Return the probability that the result is `t`: a number, or a label or tuple that the function returns."""
@@ -113,6 +139,38 @@ class Result(Total[Chain]):
             cost = self.name if key is WHOLE else cost_name(key)
             chance += chain.probability({ending}) * chain.given({ending}).total(cost).pmf(value)
         return sympy.factor(chance) if chance.free_symbols else chance
+
+    def given(self, condition: Result | Callable[[Any], Any]) -> Result:
+        """Return the law of this result in the games that meet a condition.
+
+        Args:
+            condition: Another part of the same result, which must be true, or a function of all that is returned.
+
+        >>> import random
+        >>> def until_odd_or_six():
+        ...     rolls = 1
+        ...     while (face := random.randint(1, 6)) in (2, 4):
+        ...         rolls += 1
+        ...     return face == 6, rolls
+        >>> result = exactly(until_odd_or_six)
+        >>> result[1].given(result[0]).mean(), result[1].given(lambda both: both[1] > 2).mean()
+        (3/2, 7/2)
+        """
+        if isinstance(condition, Result) and condition._reading is self._reading:
+            condition = _itself if condition._key is WHOLE else itemgetter(condition._key)
+        if not callable(condition):
+            raise ChainError("A condition is another part of the same result, or a function of what is returned.")
+        chain, call = self._chain, self._call and (_if_met, (condition, *self._call), {})
+        try:
+            met = {ending for ending in chain.absorbing if ending != _UNMET and condition(_returned(ending))}
+        except Refusal:  # The condition reads a counter, so the game must keep more of that.
+            if call is None:
+                raise ChainError("This condition reads a counter. Return its truth from the game itself.") from None
+            chain = Chain(read_game(*call)[0])
+            met = set(chain.absorbing) - {_UNMET}
+        if not met:
+            raise ChainError("No game meets the condition.")
+        return Result(chain.given(met), self._reading, self._key, call)
 
     def _endings_with(self, value: Any) -> tuple[Hashable, ...] | None:
         """Return the endings at which the result is this value, or None if a counter decides that."""

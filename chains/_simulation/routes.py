@@ -16,13 +16,15 @@ from chains._simulation.running.positions import Position
 from chains._simulation.simulation import SimulationSummary, read_simulation
 
 
-def read_game(play: Callable[..., Any], args: tuple, kwargs: dict[str, Any]) -> tuple[Model, SimulationSummary]:
+def read_game(
+    play: Callable[..., Any], args: tuple, kwargs: dict[str, Any], needs_joint_law: bool = True
+) -> tuple[Model, SimulationSummary]:
     try:
         return by_experiments(play, args, kwargs, is_thrifty=True)
     except Unsolved as unsolved:
         may_be_solved = isinstance(unsolved, OverBudget)
     try:
-        return read_simulation(play, args, kwargs)
+        return read_simulation(play, args, kwargs, needs_joint_law=needs_joint_law)
     except TooLarge as error:
         if not may_be_solved:
             raise

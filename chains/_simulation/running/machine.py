@@ -179,8 +179,8 @@ class Machine(LibraryCalls):
     def unless_trials(self, items: Any, least: int) -> Any:
         if type(items) is range and len(items) >= least and len(self.stack) == 1:
             refuse(
-                f"this looks like a loop over {len(items):,} trials. Move its body into a function that plays one game "
-                "and returns its result, and give that to `exactly`: its mean() is what the trials estimate"
+                f"this looks like a loop over {len(items):,} trials. Give the function to `chains.estimates`, which "
+                "finds what its trials converge to. `exactly` takes a function that plays one game"
             )
         return items
 

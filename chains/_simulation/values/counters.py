@@ -85,6 +85,8 @@ class HiddenCount(StandIn):
         restart()
 
     def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        if function is isinstance and args[1] in ((tuple, list), tuple, list, dict, str):
+            return False
         if len(args) == 1 and function is float:
             return self * Fraction(1)  # so that it is no longer taken for an int
         if len(args) == 1 and function is int:

@@ -1,0 +1,293 @@
+"""Take a loop for trials if it is one, and leave behind what its turns converge to."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Sized
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import sympy
+
+from chains._python import names
+from chains._scripts.counts import Entry, counts_in
+from chains._scripts.experiment import Experiment
+from chains._scripts.instrument import Loop
+from chains._scripts.limits import LEAST_TRIALS, Limit, Unknown, Unread, is_number, no_limit, unread
+from chains._scripts.reach import Reach, Scope, is_aside
+from chains._scripts.roles import NotTrials, Roles, leaves
+from chains._scripts.samples import OpenTally, Sample
+from chains._scripts.sites import Kind, sites_in
+from chains._scripts.trials import Player, ReadEarly, experiment_of, read_through
+from chains._scripts.turn import MUTABLE, Channel, Shuffled, Slot, Turn
+
+MANY_TRIALS = 1000
+_LAST = "it is a value from the last trial alone"
+
+
+class Running(Unknown):
+    """A list of running results, of which only the last is known."""
+
+    def append(self, value: Any) -> None:
+        self._last = value
+
+    def __getitem__(self, index: Any) -> Any:
+        return getattr(self, "_last", self) if type(index) is int and index == -1 else self
+
+
+class Collector:
+    """One execution of a loop. `updates` has the new value of each variable that it sets."""
+
+    def __init__(self, run: Any, loop: Loop, scope: Scope) -> None:
+        self.run, self.loop, self.scope = run, loop, scope
+        self.updates: dict[str, Any] = {}
+
+    def over_results(self, sample: Sample) -> None:
+        roles = self._roles(())
+        if roles.reach.draws or roles.watched:
+            raise Unread("this loop over the results draws, or reads a running total. Keep to sums and counts")
+        player = Player(turn := Turn(roles, self.loop, self.run, self._on_classes(roles), self.loop.target))
+        self._leave(turn, sample.experiment, sample.turns, read_through(player, sample))
+        self.updates |= dict.fromkeys(names.assigned([self.loop.target] if self.loop.target else []), no_limit(_LAST))
+
+    def over_items(self, items: Any, least: int) -> None:
+        index = names.assigned([self.loop.target] if self.loop.target else [])
+        roles = self._roles(index)
+        if not isinstance(items, Sized) or len(items) < least:
+            self.run.has_few_trials |= isinstance(items, Sized) and len(items) > 1 and bool(roles.collected)
+            raise NotTrials("it has too few turns")
+        if 1 < len(items) <= MANY_TRIALS and self._holds_trials(roles, len(items)):
+            raise NotTrials("it repeats an experiment", True)
+        turn, experiment, entries = self._played(roles, len(items))
+        self._leave(turn, experiment, len(items), entries)
+        last = (
+            items[-1] if isinstance(items, range | list | tuple | np.ndarray) and len(index) == 1 else no_limit(_LAST)
+        )
+        self.updates = dict.fromkeys(index, last) | self.updates
+        self._watch(roles)
+
+    def until(self, least: int) -> None:
+        """Take a `while` loop that stops when a count, which each turn raises by 0 or 1, reaches a bound."""
+        roles, test = self._roles(()), self.loop.test
+        assert test is not None
+        counted = roles.reads([test], None) & roles.collected.keys()
+        if not counted or Reach([test], self.scope, self.run).units or any(root.startswith(".") for root in counted):
+            raise NotTrials("no count of its turns ends it")
+        turn, experiment, entries = self._played(roles, None)
+        left, comparison, right = _compared(test)
+        if names.mentioned([test]) & {*turn.variables, *roles.watched} - counted:
+            raise NotTrials("no count of its turns ends it")
+
+        def gap(turns: int) -> Any:
+            found = zip(turn.channels, entries, strict=True)
+            now = {
+                c.slot.root: self._new(c, Sample(experiment, turns, e))
+                for c, e in found
+                if c.slot.root in counted and not c.is_keyed
+            }
+            if now.keys() != counted or not is_number(
+                value := self.run.evaluate(ast.BinOp(left, ast.Sub(), right), self.scope, now)
+            ):
+                raise NotTrials("no count of its turns ends it")
+            return Limit.of(value)
+
+        start, step = gap(0).value, gap(1) - gap(0)
+        sign = -1 if step.value < 0 else 1
+        start, step = sign * start, sign * step
+        is_fixed = not step.slopes
+        goal = -start / step.value if is_fixed and step.value else -start
+        is_inclusive = isinstance(comparison, ast.LtE | ast.GtE)
+        is_counting = is_fixed or (step.is_whole and step.variance() == step.value * (1 - step.value))
+        is_right_way = isinstance(comparison, (ast.Lt | ast.LtE) if sign > 0 else (ast.Gt | ast.GtE))
+        is_right_way |= isinstance(comparison, ast.NotEq) and bool(goal.is_integer)
+        count = int(sympy.floor(goal) + 1 if is_inclusive else sympy.ceiling(goal))
+        is_linear = gap(2).value - 2 * gap(1).value + gap(0).value == 0
+        if not (
+            step.value and is_counting and is_right_way and is_linear and (is_fixed or len(experiment.shares) == 1)
+        ):
+            raise NotTrials("no count of its turns ends it")
+        if count < (MANY_TRIALS if len(experiment.shares) > 1 else least if is_fixed else LEAST_TRIALS):
+            self.run.has_few_trials = True
+            raise NotTrials("it has too few turns")
+        turns = count if is_fixed else count / step
+        experiment.trials = int(sympy.ceiling(Limit.of(turns).value))
+        if not is_fixed:
+            turns.is_whole = True
+        self._leave(turn, experiment, turns, entries)
+        self._watch(roles)
+
+    def _roles(self, index: Any) -> Roles:
+        if any(map(leaves, self.loop.body)):
+            raise NotTrials("it may be left early")
+        return Roles(self.loop.body, index, self.scope, self.run)
+
+    def _holds_trials(self, roles: Roles, turns: int) -> bool:
+        """Tell whether each turn seems to run an experiment of many more trials. It is only a choice of method."""
+        numbers = [value for value in roles.values.values() if type(value) is int]
+        has_loop = False
+        for unit, nodes in roles.code():
+            numbers += [value for value in (unit.function.__defaults__ or () if unit else ()) if type(value) is int]
+            for node in (part for top in nodes for part in ast.walk(top)):
+                if (isinstance(node, ast.Call) and not Reach([node.func], self.scope, self.run).draws) or getattr(
+                    getattr(node, "func", None), "id", ""
+                ) in self.run.loud_names:
+                    numbers += [a.value for a in node.args if isinstance(a, ast.Constant) and type(a.value) is int]  # type: ignore[attr-defined]
+                if isinstance(node, ast.For | ast.ListComp | ast.GeneratorExp):
+                    has_loop |= Reach([node], self.scope, self.run).draws
+        return has_loop and max(numbers, default=0) >= max(MANY_TRIALS, 2 * turns)
+
+    @staticmethod
+    def _on_classes(roles: Roles) -> set[str]:
+        """Return the attributes that would be found on a class if an object lacked them."""
+        return {
+            f".{name}"
+            for owner in roles.owners
+            for name in getattr(owner, "__dict__", ())
+            if hasattr(type(owner), name)
+        }
+
+    def _played(self, roles: Roles, trials: int | None) -> tuple[Turn, Experiment, list[list[Entry]]]:
+        if not roles.collected and not roles.watched:
+            raise NotTrials("it collects no result")
+        if not roles.collected:
+            raise NotTrials("it only reads running totals")
+        read_early = self._on_classes(roles)
+        while True:
+            turn = Turn(roles, self.loop, self.run, read_early)
+            try:
+                experiment, entries = experiment_of(player := Player(turn), trials)
+            except ReadEarly as early:
+                if early.args[0] in read_early:
+                    raise early.args[1] from None
+                read_early.add(early.args[0])
+                continue
+            experiment.is_repeated, experiment.reading = self.run.is_repeating, player.reading
+            self.run.experiments.append(experiment)
+            return turn, experiment, entries
+
+    def _set(self, slot: Slot, value: Any) -> None:
+        old = self.scope.value(slot.root) if slot.owner is None else vars(slot.owner).get(slot.root[1:])
+        if isinstance(old, MUTABLE | Sample) and self.run.see(old) is not value:
+            self.run.replace(old, value)
+        if slot.owner is None:
+            self.updates[slot.root] = value
+        else:
+            vars(slot.owner)[slot.root[1:]] = value
+
+    def _leave(self, turn: Turn, experiment: Experiment, turns: Any, entries: list[list[Entry]]) -> None:
+        for slot in turn.scratch:
+            (self.updates if slot.owner is None else vars(slot.owner))[slot.root.lstrip(".")] = no_limit(_LAST)
+        decks = [(Slot(name), turn.values[name]) for name in turn.reshuffled] + turn.first_decks
+        for slot, items in decks:
+            self._set(slot, Shuffled.of(items))
+        for slot in turn.kept if experiment.is_carried else ():
+            if not self.run.holds_objects(turn.value(slot)):
+                self._set(slot, no_limit(_LAST))
+        for channel, found in zip(turn.channels, entries, strict=True):
+            try:
+                self._set(channel.slot, self._new(channel, Sample(experiment, turns, found)))
+            except Unread as error:
+                self._set(channel.slot, unread(str(error)))
+
+    def _new(self, channel: Channel, pairs: Sample) -> Any:
+        old, kind = channel.value, channel.kind
+        if not any(entry.item[0] for entry in pairs.entries) and not channel.is_keyed:
+            return _joined(old, kind, pairs.map(operator.itemgetter(1), False))
+        keys = [count for entry in pairs.entries for count in counts_in(entry.item[0])]
+        if any(not count.span(count.counters()[0]).most.is_finite for count in keys):
+            is_tally = all(len(e.item[0]) == 1 and type(e.item[1]) is int and e.item[1] == 1 for e in pairs.entries)
+            if not (is_tally and kind is Kind.ADD and isinstance(old, dict) and not any(old.values())):
+                raise Unread("the tally's keys have no bound, so some games miss its places. Append to a list")
+            return pairs.map(lambda pair: pair[0][0]).tally()
+        for path, sample in pairs.by_key().items():
+            old = self._stored(old, path, kind, sample)
+        return old
+
+    def _stored(self, old: Any, path: tuple, kind: Kind, sample: Sample) -> Any:
+        old = self.run.see(old)
+        if not path:
+            return _joined(old, kind, sample)
+        if isinstance(old, OpenTally):
+            raise Unread("a tally that has no end is added to again. Use a new one for each experiment")
+        old = self.run.widened(old)
+        is_missing = isinstance(old, dict) and path[0] not in old and not hasattr(old, "__missing__")
+        inner = ({} if path[1:] else [] if kind is Kind.APPEND else 0) if is_missing else old[path[0]]
+        new = self._stored(inner, path[1:], kind, sample)
+        if not (isinstance(inner, np.ndarray) and inner.base is not None):
+            if isinstance(inner, list) and new is not inner:
+                self.run.replace(inner, new)
+            old[path[0]] = new
+        return old
+
+    def _watch(self, roles: Roles) -> None:
+        """Run the statements that watch the totals, as in the last turn."""
+        appended = {site.root for node in self.loop.body for site in sites_in(node) if site.kind is Kind.APPEND}
+        for root in roles.watched:
+            for owner, old in roles.holders(root):
+                kind = Running if root in appended else Unknown
+                lost = unread("it follows a running total from turn to turn")
+                value = old if is_aside(old) else kind(lost._lack, lost._reason)
+                if owner is None and root not in appended and root in names.assigned(self.loop.body):
+                    self.updates[root] = value
+                else:
+                    self._set(Slot(root, owner), value)
+        for node in roles.watchers:
+            with suppress(Unread), self.run.output.unless_failed():
+                self.updates |= self.run.execute(node, self.scope, self.updates)
+
+
+def _joined(old: Any, kind: Kind, sample: Sample) -> Any:
+    """Return what a place holds once it has collected the sample."""
+    if isinstance(old, Unknown):
+        return old
+    if kind is Kind.ADD:
+        if isinstance(old, list | str | Sample):
+            raise Unread("sequences are joined with +. Use append")
+        return old + sample.sum() if sample.entries else old
+    if kind in (Kind.MAX, Kind.MIN):
+        end = sample.max() if kind is Kind.MAX else sample.min()
+        if isinstance(end, Unknown):
+            return end
+        return (max if kind is Kind.MAX else min)(end, old, key=lambda value: Limit.of(value).value)
+    if isinstance(old, Sample | dict) or (kind is Kind.APPEND and len(old)):
+        raise Unread("the list holds other items besides those of these trials. Start it empty")
+    if kind is Kind.STORE:
+        return _filled(old, sample)
+    sample.is_array = isinstance(old, np.ndarray)
+    return sample if sample.entries else old
+
+
+def _filled(old: Any, sample: Sample) -> Sample:
+    """Return a list that has one place for each turn. A turn that stores nothing leaves what was there."""
+    entries, experiment = list(sample.entries), sample.experiment
+    stored = [entry.outcome for entry in entries]
+    if (
+        len(old) != sample.turns
+        or len(set(stored)) < len(stored)
+        or any(set(e.weight) != {frozenset()} for e in entries)
+    ):
+        raise Unread("the list does not get just one result for each of its places. Append to an empty one")
+    if missing := set(experiment.outcomes) - set(stored):
+        if not isinstance(old[0], int | float | np.number) or (
+            old.any() if isinstance(old, np.ndarray) else old.count(old[0]) < len(old)
+        ):
+            raise Unread("some places of the list keep their old values. Append to an empty one")
+        entries += [
+            Entry(outcome, {frozenset(): 1}, 0 if isinstance(old, np.ndarray) else old[0]) for outcome in missing
+        ]
+    filled = Sample(experiment, sample.turns, entries, isinstance(old, np.ndarray))
+    return filled.astype(old.dtype) if isinstance(old, np.ndarray) else filled
+
+
+def _compared(test: ast.expr) -> tuple[ast.expr, ast.cmpop, ast.expr]:
+    opposites = {ast.Gt: ast.LtE, ast.GtE: ast.Lt, ast.Lt: ast.GtE, ast.LtE: ast.Gt, ast.Eq: ast.NotEq}
+    match test:
+        case ast.Compare(left, [comparison], [right]):
+            return left, comparison, right
+        case ast.UnaryOp(ast.Not(), ast.Compare(left, [comparison], [right])) if type(comparison) in opposites:
+            return left, opposites[type(comparison)](), right
+        case ast.Name():
+            return test, ast.NotEq(), ast.Constant(0)
+    raise NotTrials("no count of its turns ends it")

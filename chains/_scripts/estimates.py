@@ -1,0 +1,362 @@
+"""What a whole script, or a function that holds its own trials, converges to."""
+
+from __future__ import annotations
+
+import ast
+import math
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import sympy
+
+from chains._api.exactly import Result
+from chains._base.deadline import OutOfTime
+from chains._base.errors import ChainError
+from chains._base.limits import limits
+from chains._base.quiet import warnings_ignored
+from chains._documents.formulas import formula_text
+from chains._documents.names import printable, quoted
+from chains._numbers.printing import decimal
+from chains._python.source import as_written
+from chains._scripts.counts import Count, Split
+from chains._scripts.instrument import HOOKS
+from chains._scripts.limits import LEAST_TRIALS, RUN, Lack, Limit, Unknown, Unread, is_number
+from chains._scripts.modules import Drawn, Exit
+from chains._scripts.one_game import Shown, as_one_trial
+from chains._scripts.output import Printed
+from chains._scripts.run import HookedCopier, Run
+from chains._scripts.samples import Sample
+from chains._scripts.summaries import held
+from chains._scripts.trials import as_python
+from chains._simulation.results import Counted
+from chains._simulation.values.context import Refusal
+
+LONGEST_EXACT = 40
+"""A longer exact value is shown by its first digits alone."""
+SMALL_GAME = 3000
+"""A script whose loop has few turns is first tried as one game with this many states."""
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """An estimate is one number that a script prints, with the exact `value` that it has at the trials' true means.
+
+    `standard_error` is that of the script's own figure from its `trials`, or None if it is not known, as for a median.
+    If the number has no limit, or it was not found, `value` is nan and `reason` says why. `law` is the Result of a
+    number that a script prints about a single game.
+
+    >>> import random
+    >>> def sixes(n):
+    ...     return sum(random.randint(1, 6) == 6 for _ in range(n)) / n
+    >>> (share,) = estimates(sixes, 500)
+    >>> share.value, share.trials, round(share.standard_error, 4)
+    (1/6, 500, 0.0167)
+    """
+
+    value: sympy.Expr
+    line: int
+    trials: int
+    reason: str = ""
+    law: Result | None = field(default=None, compare=False)
+    _limit: Limit | None = field(default=None, compare=False)
+
+    def _variance(self) -> sympy.Expr | None:
+        return self._limit.variance() if self._limit is not None else None
+
+    @property
+    def standard_error(self) -> float | None:
+        """Return the standard deviation of the script's own figure, to first order, or None if it is not known."""
+        return None if (variance := self._variance()) is None else math.sqrt(variance)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def _text(self, is_percent: bool = False) -> str:
+        if self.reason:
+            return f"[{self.reason}]"
+        scale, sign = (100, "%") if is_percent else (1, "")
+        value, error = self.value * scale, self.standard_error
+        text, digits = formula_text(value), decimal(value, 7)
+        if value.has(sympy.Float) or len(text) > LONGEST_EXACT:
+            text = f"{digits}...{sign}"
+        else:
+            text = (
+                f"{text}{sign}"
+                if value.is_Integer
+                else f"{text}{sign} = {digits}{sign}".replace("=", "=" if sympy.Rational(digits) == value else "≈")
+            )
+        if self.trials == 1:
+            return f"[mean {text}, standard deviation {error * scale:.4g}{sign}]" if error else text
+        return f"{text} (± {_rough(error * scale)}{sign})" if error else text
+
+    def __repr__(self) -> str:
+        return self._text()
+
+
+def _rough(number: float) -> str:
+    return np.format_float_positional(number, 2, fractional=False, trim="-")
+
+
+class Estimates(Sequence[Estimate]):
+    """The estimates of a script, in order. They display as its own output, with exact values in place."""
+
+    def __init__(self, pieces: Sequence[str | tuple[Estimate, bool]]) -> None:
+        self._pieces = tuple(pieces)
+        self._estimates = tuple(piece[0] for piece in pieces if not isinstance(piece, str))
+
+    @overload
+    def __getitem__(self, index: int) -> Estimate: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Estimate]: ...
+    def __getitem__(self, index: Any) -> Any:
+        return self._estimates[index]
+
+    def __len__(self) -> int:
+        return len(self._estimates)
+
+    def __repr__(self) -> str:
+        text = "".join(piece if isinstance(piece, str) else piece[0]._text(piece[1]) for piece in self._pieces)
+        return "\n".join(printable(line.expandtabs()) for line in text.rstrip("\n").replace("\r", "\n").split("\n"))
+
+
+def estimates(script: str | PathLike[str] | Callable[..., Any], /, *args: Any, **kwargs: Any) -> Estimates:
+    """Return an Estimate for each number that a simulation prints or returns, and that depends on its draws.
+
+    The trials are not run, so their number does not matter. The rest is run as Python, without its files and plots.
+
+    Args:
+        script: The path of a script, or a function that holds the trials.
+        args, kwargs: The function's arguments. A script takes `argv` and `inputs`: lists of its arguments and of the
+            answers to `input()`.
+
+    >>> import random
+    >>> def study(trials):
+    ...     both = boys = 0
+    ...     for _ in range(trials):
+    ...         children = [random.choice("BG") for _ in range(2)]
+    ...         boys += "B" in children
+    ...         both += children == ["B", "B"]
+    ...     print("Two boys, given one:", both / boys)
+    >>> estimates(study, 10**6)
+    Two boys, given one: 1/3 ≈ 0.3333333 (± 0.00054)
+    """
+    if callable(script):
+        return _with_least(lambda least: _of_function(script, args, kwargs, least))
+    if not isinstance(script, str | PathLike) or args or kwargs.keys() - {"argv", "inputs"}:
+        raise ChainError(
+            'Give a script, as in estimates("sim.py", argv=["500"], inputs=["6"]), or a function with its arguments.'
+        )
+    if any(not isinstance(words, list | tuple) for words in kwargs.values()):
+        raise ChainError('`argv` and `inputs` are lists, as in argv=["500"].')
+    try:
+        source = Path(script).read_bytes()
+    except (OSError, ValueError) as error:
+        raise ChainError(f"Cannot read {quoted(str(script))}: {getattr(error, 'strerror', None) or error}.") from None
+    return of_source(source, str(script), folder=Path(script).parent, **kwargs)
+
+
+def of_source(
+    source: str | bytes,
+    filename: str,
+    argv: Sequence[Any] = (),
+    inputs: Sequence[Any] = (),
+    folder: Path | None = None,
+    given: dict[str, Any] | None = None,
+) -> Estimates:
+    """Return the estimates of a script's text. It may use the `given` names, as a cell uses those of its notebook."""
+    try:
+        with warnings_ignored():
+            statements = ast.parse(source, filename).body
+    except (SyntaxError, ValueError) as error:
+        problem = printable(str(getattr(error, "msg", error)))
+        raise ChainError(f"In line {getattr(error, 'lineno', 1)}: this is not Python 3: {problem}.") from None
+
+    def attempt(statements: list[ast.stmt], least: int) -> Run:
+        run = Run([filename, *map(str, argv)], list(map(str, inputs)), least, folder)
+        with _running(run):
+            namespace, code = run.namespace(), run.code(statements, filename)
+            if given:
+                copier = HookedCopier(run)
+                copier.fill_namespace(code, given)
+                namespace = copier.namespace(given)
+            run.module = namespace
+            exec(code, namespace)
+        return run
+
+    try:
+        return _found(attempt(statements, LEAST_TRIALS))
+    except _Undrawn as drawn:
+        first = drawn
+    with suppress(ChainError):
+        if (run := _past_demonstrations(first, statements, attempt)) is not None:
+            return _found(run)
+    if not first.run.experiments:
+        # Drawing begins in the first statement that shuffles, or else in the one that was stopped.
+        start = next(
+            k
+            for k, node in enumerate(statements)
+            if (node.end_lineno or 0) >= (first.run.first_shuffle or first.top_line)
+        )
+        may_be_trials = first.run.has_few_trials or first.is_long
+        with suppress(ChainError if may_be_trials else _Undrawn), limits(states=SMALL_GAME if may_be_trials else None):
+            return _found(attempt(as_one_trial(statements, start), LEAST_TRIALS))
+    if first.run.has_few_trials:
+        with suppress(_Undrawn):
+            return _found(attempt(statements, 2))
+    raise ChainError(str(first))
+
+
+def _past_demonstrations(drawn: _Undrawn, statements: list[ast.stmt], attempt: Callable[..., Run]) -> Run | None:
+    """Return the run without the single games that change nothing else, if that leaves some trials."""
+    statements = list(statements)
+    while True:
+        k = next(k for k, node in enumerate(statements) if (node.end_lineno or 0) >= drawn.top_line)
+        if drawn.is_long or (skipped := drawn.run.skipped(statements[k])) is None:
+            return None
+        statements[k] = skipped
+        try:
+            run = attempt(statements, LEAST_TRIALS)
+        except _Undrawn as later:
+            if later.top_line <= drawn.top_line:
+                return None
+            drawn = later
+        else:
+            return run if run.experiments else None
+
+
+def _with_least(attempt: Callable[[int], Estimates]) -> Estimates:
+    for least in (LEAST_TRIALS, 1):
+        try:
+            return attempt(least)
+        except _Undrawn as drawn:
+            if least == 1 or not drawn.run.has_few_trials:
+                raise ChainError(f"{drawn} For a function that plays one game, use `exactly`.") from None
+    raise AssertionError
+
+
+def _of_function(function: Callable[..., Any], args: tuple, kwargs: dict[str, Any], least: int) -> Estimates:
+    run = Run([""], [], least)
+    with _running(run):
+        copier = HookedCopier(run)
+        returned = copier.copy(function)(*copier.copy(args), **copier.copy(kwargs))
+        run.last_line = getattr(getattr(function, "__code__", None), "co_firstlineno", 0)
+        with suppress(ChainError, AttributeError):
+            run.last_line = max(
+                n.lineno
+                for n in ast.walk(as_written(function))
+                if isinstance(n, ast.Return | ast.Lambda | ast.FunctionDef)
+            )  # type: ignore[arg-type]
+        printed = [piece.value for piece in run.output.pieces if isinstance(piece, Printed)]
+        if returned is not None and not (
+            printed and all(any(v is p for p in printed) or isinstance(v, Sample) for v in held(returned))
+        ):
+            run.output.write(f"{run.see(returned)}\n")
+    return _found(run)
+
+
+class _Undrawn(Exception):
+    """The script draws outside any trials. The statement at its top level that did so is in `top_line`."""
+
+    def __init__(self, run: Run, drawn: Drawn, top_line: int) -> None:
+        line, *declined = drawn.args
+        loop = "".join(f" The loop in line {at} is not one, since {reason}." for at, reason in declined)
+        super().__init__(
+            f"In line {line}: it draws outside any loop over trials.{loop} Play each game in one turn of a plain loop, "
+            "and add up or append its result. So too for draws that are made at once, with size=."
+        )
+        self.run, self.top_line, self.is_long = run, top_line, run.has_long_loop
+
+
+@contextmanager
+def _running(run: Run) -> Iterator[None]:
+    """Make this the current run, and put whatever goes wrong in the user's terms."""
+    token = RUN.set(run)
+    try:
+        with warnings_ignored(), np.errstate(all="ignore"):
+            yield
+    except Exit:
+        pass
+    except OutOfTime:
+        raise
+    except (Drawn, Unread, Refusal, Split, SystemExit, Exception) as error:
+        lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if HOOKS in frame.f_globals] or [0]
+        if isinstance(error, Drawn):
+            raise _Undrawn(run, error, lines[0]) from None
+        if isinstance(error, SystemExit) and not error.code:
+            return
+        if isinstance(error, ChainError):
+            raise type(error)(f"In the trials of line {lines[-1]}: {error}") from None
+        problem = str(error) if isinstance(error, Unread | Refusal) else f"it raises {type(error).__name__}: {error}"
+        hint = (
+            " If it needs arguments, give them too."
+            if isinstance(error, IndexError) and len(run.argv) == 1 and not run.experiments
+            else ""
+        )
+        raise ChainError(f"In line {lines[-1]}: {printable(problem).rstrip('.')}.{hint}") from None
+    finally:
+        RUN.reset(token)
+
+
+def _found(run: Run) -> Estimates:
+    with _running(run):
+        pieces = [
+            part for piece in run.output.pieces for part in ([piece] if isinstance(piece, str) else _read(piece, run))
+        ]
+    found = Estimates(pieces)
+    unread = [
+        p
+        for p in run.output.pieces
+        if isinstance(p, Printed) and isinstance(p.value, Unknown) and p.value._lack is Lack.UNREAD
+    ]
+    if unread and all(estimate.reason for estimate in found):
+        raise ChainError(f"In line {unread[0].value._line or unread[0].line}: {unread[0].value._reason}.")
+    if not found:
+        what = "prints no number that depends on them" if run.experiments else "has no trials, or never runs them"
+        start = "runs its trials, but " if run.experiments else ""
+        raise ChainError(f"The script {start}{what}. Print each estimate after the loop.")
+    return found
+
+
+def _read(printed: Printed, run: Run) -> Iterator[str | tuple[Estimate, bool]]:
+    value, line, is_percent = printed.value, printed.line or run.last_line, printed.spec.endswith("%")
+    if isinstance(value, Shown):
+        yield from _of_one_game(value, line)
+    elif isinstance(value, Limit):
+        yield Estimate(value.value, line, value.trials(), _limit=value), is_percent
+    elif value._lack is Lack.ASIDE:
+        yield "..."
+    else:
+        reason = f"{'no limit' if value._lack is Lack.NO_LIMIT else 'not found'}: {value._reason}"
+        yield Estimate(sympy.nan, line, run.experiments[-1].trials if run.experiments else 0, reason), False
+
+
+def _of_one_game(shown: Shown, line: int) -> Iterator[str | tuple[Estimate, bool]]:
+    sample = shown.sample
+    if all(type(entry.item) is Count or is_number(entry.item) for entry in sample.entries):
+        mean = sample.mean()
+        yield Estimate(mean.value, line, 1, law=_law(sample), _limit=mean), False
+        return
+    for k, (label, count) in enumerate(sample.tally().items()):
+        chance = Limit.of(count) / sample.size
+        yield f"{', ' if k else '['}{label} with chance "
+        yield Estimate(chance.value, line, 1), False
+    yield "]"
+
+
+def _law(sample: Sample) -> Result | None:
+    """Return the Result of a number that one game prints, among the games that print it."""
+    outcomes = {entry.outcome for entry in sample.entries}
+    chain = sample.experiment.given(frozenset(outcomes))
+    labels = {entry.outcome: Counted.COST if type(entry.item) is Count else entry.item for entry in sample.entries}
+    first = sample.entries[0]
+    for key, _ in first.outcome.ending:  # type: ignore[attr-defined]
+        is_counted = all(e.item.counters() == [key] for e in sample.entries if type(e.item) is Count)
+        if is_counted and all(as_python(dict(o.ending).get(key)) == label for o, label in labels.items()):  # type: ignore[call-overload]
+            return Result(chain, sample.experiment.reading, key)
+    return None

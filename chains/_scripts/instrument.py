@@ -1,0 +1,165 @@
+"""Put hooks into a script, so that the run sees each loop, call and use of a collection."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+from chains._python import names
+from chains._scripts.reach import at, code
+
+HOOKS = "__run__"
+COLLECTED = "collected_"
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A loop as it was written, in the function of this `name`, which has its `own_names` for variables."""
+
+    node: Any
+    body: list[ast.stmt]
+    target: ast.expr | None
+    test: ast.expr | None
+    own_names: frozenset[str]
+    name: str
+    filename: str
+
+
+def _hook(name: str, old: Any, *arguments: Any) -> Any:
+    method = ast.Attribute(ast.Name(HOOKS, ast.Load()), name, ast.Load())
+    old = ast.Pass(lineno=old.lineno, col_offset=0, end_lineno=old.lineno, end_col_offset=0)
+    return at(old, ast.Call(method, [a if isinstance(a, ast.AST) else ast.Constant(a) for a in arguments], []))
+
+
+class Instrumenter(ast.NodeTransformer):
+    """The hooks name a loop or a definition by its place in `noted`, where it is kept as it was written."""
+
+    def __init__(self, noted: list[Any], filename: str, outer: frozenset[str] = frozenset()) -> None:
+        self._noted, self._filename = noted, filename
+        self._own, self._settable, self._name = outer, list[str](), "the script"
+
+    def _note(self, value: Any) -> int:
+        self._noted.append(value)
+        return len(self._noted) - 1
+
+    def _loop(self, node: Any, body: list[ast.stmt], target: Any, test: Any = None) -> int:
+        return self._note(Loop(node, *copy.deepcopy((body, target, test)), self._own, self._name, self._filename))
+
+    def function(self, node: Any) -> Any:
+        """Return the definition with hooks in its body."""
+        before = self._own, self._settable, self._name
+        self._settable = [*names.local_names(node), *sorted(names.declared(node, ast.Nonlocal))]
+        self._own = self._own.union(self._settable) - names.declared(node, ast.Global)
+        self._name = getattr(node, "name", self._name)
+        self.generic_visit(node)
+        self._own, self._settable, self._name = before
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        hook = _hook("defining", node, self._note(copy.deepcopy(node)))
+        self.function(node).decorator_list.append(hook)
+        return node
+
+    def visit_Lambda(self, node: ast.Lambda) -> Any:
+        hook = _hook("defining", node, self._note(copy.deepcopy(node)))
+        return at(node, ast.Call(hook, [self.function(node)], []))
+
+    def _taken(self, node: Any, test: ast.expr) -> ast.stmt:
+        """Return the statement that takes over the loop's results, or else runs it."""
+        update = "if {0!r} in __run__.updates: {0} = __run__.updates[{0!r}]"
+        updates = [code(update.format(name), node) for name in self._settable]
+        plain = code("with __run__.turn_by_turn(): pass", node)
+        plain.body = [node]
+        return at(node, ast.If(test, [*updates, *copy.deepcopy(node.orelse), ast.Pass()], [plain]))
+
+    def visit_For(self, node: ast.For) -> Any:
+        number = self._loop(node, node.body, node.target)
+        self.generic_visit(node)
+        test = _hook("takes_loop", node, number, code("locals()", node).value, node.iter)
+        node.iter = code("__run__.items", node).value
+        return self._taken(node, test)
+
+    def visit_While(self, node: ast.While) -> Any:
+        match node:
+            case ast.While(ast.Constant(1), [*body, ast.If(done, [ast.Break()], [])]):
+                number = self._loop(node, body, None, at(done, ast.UnaryOp(ast.Not(), done)))
+            case _:
+                number = self._loop(node, node.body, None, node.test)
+        self.generic_visit(node)
+        return self._taken(node, _hook("takes_loop", node, number, code("locals()", node).value))
+
+    def _comprehension(self, node: Any) -> Any:
+        first, number = node.generators[0], None
+        if not isinstance(node, ast.DictComp):
+            last = code(f"{COLLECTED}.append(ITEM)", node, ITEM=node.elt)
+            loop: Any = at(node, names.as_loops(node.generators, last))
+            number = self._loop(node, loop.body, loop.target)
+        source, first.iter = self.visit(first.iter), at(node, ast.Name("items_", ast.Load()))
+        before = self._own
+        self._own = before.union(names.assigned(loop.target for loop in node.generators))
+        self.generic_visit(node)
+        self._own = before
+        plain = code("lambda items_: BODY", node, BODY=node).value
+        return _hook("comprehension", node, number, code("locals()", node).value, source, plain)
+
+    visit_ListComp = visit_GeneratorExp = visit_SetComp = visit_DictComp = _comprehension
+
+    def _seen(self, node: Any) -> Any:
+        self.generic_visit(node)
+        return _hook("see", node, node) if isinstance(node.ctx, ast.Load) else node
+
+    visit_Name = visit_Attribute = visit_Subscript = _seen
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        if isinstance(node.func, ast.Name) and node.func.id in ("super", "locals", "globals"):
+            return node
+        self.generic_visit(node)
+        node.func = _hook("callable", node, node.func)
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> Any:
+        self.generic_visit(node)
+        return _hook("modulo", node, node.left, node.right) if isinstance(node.op, ast.Mod) else node
+
+    def visit_Assign(self, node: ast.Assign) -> Any:
+        self.generic_visit(node)
+        match node.targets:
+            case [ast.Tuple() | ast.List() as target]:
+                node.value = _hook("unpacked", node, node.value, _shape(target))
+            case [ast.Subscript(owner, key)]:
+                index = ast.Subscript(code("__run__.index", node).value, key, ast.Load())
+                return at(node, ast.Expr(_hook("store", node, node.value, owner, index)))
+        return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
+        self.generic_visit(node)
+        match node.target:
+            case ast.Subscript(owner, key):
+                index = ast.Subscript(code("__run__.index", node).value, key, ast.Load())
+                return at(node, ast.Expr(_hook("augment", node, type(node.op).__name__, owner, index, node.value)))
+            case ast.Name(name):
+                old = ast.Name(name, ast.Load())
+                return at(
+                    node, ast.Assign([node.target], _hook("augmented", node, type(node.op).__name__, old, node.value))
+                )
+        return node
+
+    def visit_match_case(self, node: ast.match_case) -> Any:
+        pattern, node.pattern = node.pattern, ast.MatchAs()
+        self.generic_visit(node)
+        node.pattern = pattern
+        return node
+
+    def visit_arg(self, node: ast.arg) -> Any:
+        node.annotation = None
+        return node
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
+        node.value = node.value and self.visit(node.value)
+        return node
+
+
+def _shape(target: Any) -> Any:
+    return tuple(map(_shape, target.elts)) if isinstance(target, ast.Tuple | ast.List) else None

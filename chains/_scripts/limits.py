@@ -1,0 +1,246 @@
+"""The numbers that a script computes from its trials, and the values that are not known."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextvars import ContextVar
+from enum import Enum, auto
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any, NoReturn
+
+import numpy as np
+import sympy
+
+from chains._numbers.floats import recover
+from chains._simulation.values.context import ARITHMETIC, COMPARISONS
+
+RUN: ContextVar[Any] = ContextVar("run")
+CLEAR_GAP, LEAST_TRIALS = 5, 100
+"""A count is compared with a number only if so many standard errors away, and a share after so many trials."""
+_UNSETTLED = "it is a function of a total that does not settle near its mean. Work it out within a loop over trials"
+_CONSTANTS = {math.pi: sympy.pi, math.e: sympy.E, 1 / math.e: 1 / sympy.E, 1 - 1 / math.e: 1 - 1 / sympy.E}
+
+
+class Unread(BaseException):
+    """The script cannot be read here. Its own `except Exception` must not catch this."""
+
+
+class Lack(Enum):
+    ASIDE = auto()  # a time or a plot, which does not depend on the draws
+    NO_LIMIT = auto()
+    UNREAD = auto()
+
+
+class Unknown:
+    """A value that is not known. Whatever is computed from it is not known either, and nothing may branch on it."""
+
+    __array_ufunc__ = None
+
+    def __init__(self, lack: Lack, reason: str) -> None:
+        self._lack, self._reason, self._line = lack, reason, run.line() if (run := RUN.get(None)) else 0
+
+    def _same(self, *others: Any, **named: Any) -> Unknown:
+        return max((self, *(o for o in others if isinstance(o, Unknown))), key=lambda value: value._lack.value)
+
+    def _refuse(self, *others: Any) -> NoReturn:
+        raise Unread(f"what happens here depends on a value that is not known: {self._reason}")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self
+
+    def __format__(self, spec: str) -> str:
+        return RUN.get().output.mark(self, spec)
+
+    def __repr__(self) -> str:
+        return format(self)
+
+    def __exit__(self, *error: Any) -> None:
+        return None
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        return None
+
+    __hash__ = object.__hash__
+    __bool__ = __index__ = __float__ = __iter__ = __len__ = __contains__ = _refuse
+    __call__ = __getitem__ = __enter__ = __neg__ = __pos__ = __abs__ = __round__ = __invert__ = _same
+
+
+for _name in (*COMPARISONS, *(side + name for name in (*ARITHMETIC, "and", "or", "matmul") for side in ("", "r"))):
+    setattr(Unknown, f"__{_name}__", Unknown._same)
+
+
+class Foreign(Unknown):
+    """A module that is not known, or something from it. It may be imported, but not called."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise Unread(f"{self._reason}, and may draw or change something unseen. Use plain Python or numpy")
+
+
+def unread(reason: str) -> Unknown:
+    return Unknown(Lack.UNREAD, reason)
+
+
+def no_limit(reason: str) -> Unknown:
+    return Unknown(Lack.NO_LIMIT, reason)
+
+
+def exact(number: Any) -> sympy.Expr:
+    """Return the number that a Python number stands for. A float that is no simple fraction stays a float."""
+    if isinstance(number, sympy.Expr):
+        return number
+    if isinstance(number, Integral | np.bool_):
+        return sympy.Integer(int(number))
+    if not isinstance(number, Fraction):
+        number = float(number)
+        if not math.isfinite(number) or (simple := recover(number)) is None:
+            return _CONSTANTS.get(number) or sympy.Float(number)
+        number = simple
+    return sympy.Rational(number.numerator, number.denominator)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real | np.bool_ | sympy.Expr | Limit)
+
+
+class Limit:
+    """A number at the true means of the trials. `slopes` has its derivative by each mean, for the standard error.
+
+    One that `is_whole` is a count, and not yet a share. One that is not `is_smooth` has no standard error.
+    """
+
+    def __init__(self, value: sympy.Expr, slopes: dict[Any, Any], is_whole: bool = False, is_smooth: bool = True):
+        self.value, self.slopes, self.is_whole, self.is_smooth = value, slopes, is_whole, is_smooth
+
+    @staticmethod
+    def of(number: Any) -> Limit:
+        return number if type(number) is Limit else Limit(exact(number), {}, isinstance(number, Integral))
+
+    def variance(self) -> sympy.Expr | None:
+        """Return the variance of the script's figure, to first order, or None if it is not known."""
+        experiments = dict.fromkeys(mean.experiment for mean in self.slopes)
+        try:
+            return sum((one.variance(self.slopes) for one in experiments), sympy.S.Zero) if self.is_smooth else None
+        except Unread:
+            return None
+
+    def trials(self) -> int:
+        return min((mean.experiment.trials for mean in self.slopes), default=0)
+
+    def is_settled(self) -> bool:
+        """Tell whether a function of this is near that of its mean. It is not if it is the result of one game."""
+        is_repeated = any(mean.experiment.is_repeated for mean in self.slopes)
+        return not self.slopes or not (
+            is_repeated or (self.is_whole and (self.value == 0 or self.trials() < LEAST_TRIALS))
+        )
+
+    def through(self, function: Callable[[sympy.Expr], sympy.Expr]) -> Limit | Unknown:
+        """Return a smooth function of this number."""
+        if not self.is_settled():
+            return unread(_UNSETTLED)
+        x = sympy.Dummy(real=True)
+        value, slope = function(self.value), function(x).diff(x).subs(x, self.value)
+        if not value.is_real:
+            return no_limit("it is not defined at the true means")
+        return _combined(value, [(self, slope if slope.is_finite else 0)], False, bool(slope.is_finite))
+
+    def __add__(self, other: Limit) -> Any:
+        return _combined(self.value + other.value, [(self, 1), (other, 1)], self.is_whole and other.is_whole)
+
+    def __sub__(self, other: Limit) -> Any:
+        return _combined(self.value - other.value, [(self, 1), (other, -1)], self.is_whole and other.is_whole)
+
+    def __mul__(self, other: Limit) -> Any:
+        if self.slopes and other.slopes and not (self.is_settled() and other.is_settled()):
+            return unread(_UNSETTLED)
+        parts = [(self, other.value), (other, self.value)]
+        return _combined(self.value * other.value, parts, self.is_whole and other.is_whole)
+
+    def __truediv__(self, other: Limit) -> Any:
+        if other.value == 0:
+            return no_limit("it divides by a number whose true mean is 0")
+        return _combined(self.value / other.value, [(self, 1 / other.value), (other, -self.value / other.value**2)])
+
+    def __pow__(self, other: Limit) -> Any:
+        if not other.slopes:
+            return self.through(lambda x: x**other.value)
+        return unread("a power of two estimates") if self.slopes else other.through(lambda x: self.value**x)
+
+    def __mod__(self, other: Limit) -> Any:
+        return unread("the remainder of an estimate")
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __abs__(self) -> Any:
+        if not self.is_settled():
+            return unread(_UNSETTLED)
+        return _combined(abs(self.value), [(self, -1 if self.value < 0 else 1)], self.is_whole, self.value != 0)
+
+    def __round__(self, digits: Any = None) -> Limit:
+        return self
+
+    def sqrt(self) -> Any:
+        return self.through(sympy.sqrt)
+
+    def _sign(self, other: Limit) -> int:
+        """Return the sign that the difference has in the long run, if the script can be taken to see that sign."""
+        gap = self - other
+        is_clear = gap.value != 0 and gap.trials() >= LEAST_TRIALS and gap.is_settled()
+        if is_clear and gap.is_whole and any(not side.slopes and side.value != 0 for side in (self, other)):
+            is_clear = (variance := gap.variance()) is not None and gap.value**2 >= CLEAR_GAP**2 * variance
+        if not (
+            is_clear or (RUN.get().allows_ties and self.is_settled() and other.is_settled()) or gap.variance() == 0
+        ):
+            raise Unread("this comparison of results may come out either way. Print the numbers themselves")
+        return int(sympy.sign(gap.value))
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+    def __float__(self) -> float:
+        raise Unread("an estimate is used where a plain number is needed. Keep to arithmetic on it, and print it")
+
+    def __format__(self, spec: str) -> str:
+        return RUN.get().output.mark(self, spec)
+
+    def __repr__(self) -> str:
+        return format(self)
+
+    def _sympy_(self) -> NoReturn:
+        raise sympy.SympifyError("an open value")  # so that sympy leaves its operators to us
+
+    def __deepcopy__(self, memo: dict) -> Limit:
+        return self
+
+    __floordiv__ = __truediv__  # Rounding is left out.
+    __pos__ = conjugate = item = round = rint = __round__
+    __index__ = __hash__ = __float__  # type: ignore[assignment]
+
+
+def _combined(value: sympy.Expr, parts: list, is_whole: bool = False, is_smooth: bool = True) -> Limit:
+    slopes: dict[Any, Any] = {}
+    for part, factor in parts:
+        for mean, slope in part.slopes.items():
+            slopes[mean] = slopes.get(mean, 0) + factor * slope
+    return Limit(value, slopes, is_whole, is_smooth and all(part.is_smooth for part, _ in parts))
+
+
+def _on_numbers(method: Callable[[Limit, Limit], Any], is_reflected: bool = False) -> Callable[[Limit, Any], Any]:
+    def lifted(self: Limit, other: Any) -> Any:
+        if not is_number(other):
+            return NotImplemented
+        return method(Limit.of(other), self) if is_reflected else method(self, Limit.of(other))
+
+    return lifted
+
+
+for _name in ARITHMETIC:
+    _method = getattr(Limit, f"__{_name}__")
+    setattr(Limit, f"__{_name}__", _on_numbers(_method))
+    setattr(Limit, f"__r{_name}__", _on_numbers(_method, True))
+for _name, _test in COMPARISONS.items():
+    setattr(Limit, f"__{_name}__", _on_numbers(lambda a, b, test=_test: test(a._sign(b), 0)))  # type: ignore[misc]

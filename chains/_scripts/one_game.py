@@ -1,0 +1,131 @@
+"""A script that plays one game, read as a single trial whose results are what it prints."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
+
+from chains._scripts.counts import Count
+from chains._scripts.limits import RUN, Limit
+from chains._scripts.reach import at, called_name, code, rewritten
+from chains._scripts.samples import Sample
+
+_DEFINITIONS = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A printed value of one game, whose whole law is known."""
+
+    sample: Sample
+
+    def __format__(self, spec: str) -> str:
+        return RUN.get().output.mark(self, spec)
+
+    def __str__(self) -> str:
+        return format(self)
+
+    __repr__ = __str__
+
+
+def _final_prints(body: Sequence[ast.stmt], functions: dict[str, ast.FunctionDef], repeats: bool) -> Iterator[ast.Expr]:
+    """Yield the prints that a game reaches at most once. The others only tell how it goes."""
+    for position, node in enumerate(body):
+        is_once = not repeats or any(isinstance(later, ast.Break | ast.Return) for later in body[position:])
+        blocks = [getattr(node, field, []) for field in ("body", "orelse")]
+        if isinstance(node, ast.If | ast.For | ast.While | ast.Try):
+            yield from _final_prints(blocks[0], functions, not is_once or isinstance(node, ast.For | ast.While))
+            yield from _final_prints(blocks[1], functions, not is_once)
+        elif is_once and not isinstance(node, _DEFINITIONS):
+            for call in (part for part in ast.walk(node) if isinstance(part, ast.Call)):
+                if (name := called_name(call)) in functions:
+                    others = {key: value for key, value in functions.items() if key != name}
+                    yield from _final_prints(functions[name].body, others, False)
+            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and called_name(node.value) == "print":
+                yield node
+
+
+def _with_gaps(node: Any, values: list[ast.expr]) -> Any:
+    """Return the text that is printed with each of its values taken out and put in `values`."""
+
+    def gap(part: Any) -> Any:
+        match part:
+            case ast.Constant():
+                return part
+            case ast.JoinedStr(items) | ast.Tuple(items):
+                items[:] = map(gap, items)
+            case ast.FormattedValue():
+                part.value = gap(part.value)
+            case ast.BinOp(left, ast.Add() | ast.Mod()) if any(
+                isinstance(getattr(p, "value", 0), str) for p in ast.walk(left)
+            ) or isinstance(getattr(part.right, "value", 0), str):
+                part.left, part.right = gap(left), gap(part.right)
+            case ast.Call(ast.Name("print" | "str") | ast.Attribute(ast.Constant(), "format"), items):
+                items[:] = map(gap, items)
+                for keyword in part.keywords:
+                    keyword.value = gap(keyword.value)
+            case _:
+                values.append(part)
+                return code(f"values_[{len(values) - 1}]", part).value
+        return part
+
+    return gap(rewritten(node, lambda part: None))
+
+
+def as_one_trial(statements: list[ast.stmt], start: int) -> list[ast.stmt]:
+    """Return the script with its statements from `start` on as one turn of a loop that collects what is printed."""
+    functions = {node.name: node for node in statements if isinstance(node, ast.FunctionDef)}
+    game = [node for node in statements[start:] if not isinstance(node, _DEFINITIONS)]
+    prints = {(node.lineno, node.col_offset): node for node in _final_prints(game, functions, False)}
+    lists, shows, collecting = [], [], {}
+    for k, (place, node) in enumerate(prints.items()):
+        values: list[ast.expr] = []
+        text = _with_gaps(node.value, values)
+        lists.append(code(f"printed_{k} = []", node))
+        collecting[place] = code(
+            f"printed_{k}.append(VALUES)",
+            node,
+            VALUES=ast.Tuple([ast.Constant(0), *values][bool(values) :], ast.Load()),
+        )
+        shows.append(code(f"if (values_ := __run__.shown(printed_{k})): TEXT", node, TEXT=text))
+
+    def collect(part: Any) -> Any:
+        if isinstance(part, ast.Name) and part.id == "__name__":
+            return ast.Constant("__main__")
+        return collecting.get((part.lineno, part.col_offset)) if isinstance(part, ast.Expr) else None
+
+    first = statements[start]
+    before = [*statements[:start], *(node for node in statements[start:] if isinstance(node, _DEFINITIONS))]
+    loop = at(
+        first,
+        ast.For(
+            ast.Name("game_", ast.Store()), code("range(1)", first).value, [rewritten(n, collect) for n in game], []
+        ),
+    )
+    return [
+        *(rewritten(node, collect) for node in before),
+        *lists,
+        code("__run__.least = __run__.is_one_game = 1", first),
+        loop,
+        *shows,
+    ]
+
+
+def shown(sample: Any, write: Any) -> list[Any]:
+    """Return what to print in each gap of a line, after its chance if some games do not print it."""
+    if not isinstance(sample, Sample):
+        return [] if isinstance(sample, list) else sample._refuse()
+    if type(size := sample.size) is Limit:
+        if size.value > 1:
+            return []
+        write(f"[with chance {size}] ")
+    values = []
+    for k in range(len(sample.entries[0].item)):
+        part = sample.map(itemgetter(k), False)
+        items = [entry.item for entry in part.entries]
+        is_fixed = not any(type(item) is Count for item in items) and all(item == items[0] for item in items)
+        values.append(items[0] if is_fixed else Shown(part))
+    return values

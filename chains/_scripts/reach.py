@@ -1,0 +1,324 @@
+"""The code and the objects that a turn of a loop can reach, and what that code reads and changes."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import copy
+import functools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from types import FunctionType, MethodType
+from typing import Any
+
+from chains._python import names
+from chains._python.functions import closure_of, defaults_of
+from chains._python.names import Definition
+from chains._scripts.copies import is_own_class, is_own_object
+from chains._scripts.limits import Lack, Unknown
+from chains._scripts.modules import DRAW_NAMES, is_draw, is_voice
+from chains._scripts.sites import place, root_of
+from chains._simulation.running.library import CHANGING_METHODS
+
+MISSING: Any = type("Missing", (), {})()
+_CHANGE_ARGUMENT = {"shuffle", "heappush", "heappop", "heapify", "insort"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The variables around a loop. Those that are not among `own_names` are global."""
+
+    own_names: frozenset[str]
+    local: dict[str, Any]
+    module: dict[str, Any]
+
+    def value(self, name: str) -> Any:
+        return (self.local if name in self.own_names else self.module).get(name, MISSING)
+
+
+@dataclass(eq=False)
+class Unit:
+    """A function of the script, without its printing. `shared` has the loop's name for each shared variable."""
+
+    function: FunctionType
+    node: Definition
+    shared: dict[str, str]
+
+    def value(self, name: str) -> Any:
+        if name in names.local_names(self.node):
+            return MISSING
+        return (self.function.__globals__ | closure_of(self.function)).get(name, MISSING)
+
+
+def outer_names(node: Definition) -> set[str]:
+    return names.mentioned(names.body_of(node)) - set(names.local_names(node))
+
+
+def called_name(call: ast.Call) -> str:
+    return getattr(call.func, "id", None) or getattr(call.func, "attr", "")
+
+
+def parts(value: Any) -> Iterable[Any]:
+    """Return the objects that an object holds."""
+    own = [type(value), *getattr(value, "__dict__", {}).values()] if is_own_object(value) else []
+    if isinstance(value, dict):
+        return [*own, *dict.keys(value), *dict.values(value), getattr(value, "default_factory", None)]
+    return [*own, *value] if isinstance(value, list | tuple | set | frozenset | deque) else own
+
+
+def heap(values: Iterable[Any], see: Callable[[Any], Any]) -> dict[int, Any]:
+    """Return all the objects that the values hold, by id."""
+    found, pending = {}, list(values)[::-1]
+    while pending:
+        value = see(pending.pop())
+        if not isinstance(value, int | float | str | None) and id(value) not in found:
+            found[id(value)] = value
+            pending += list(parts(value))[::-1]
+    return found
+
+
+class Reach:
+    """All that some statements can run. Methods are matched by name, so it may hold too much, but never too little."""
+
+    def __init__(self, body: Sequence[ast.AST], scope: Scope, run: Any) -> None:
+        self.scope, self._run = scope, run
+        self.units: dict[int, Unit] = {}
+        self.draws = False
+        self.attributes: set[str] = set()
+        self._classes: dict[type, bool] = {}
+        self._read(body, scope.value, names.mentioned(body))
+        size = -1
+        while size < (size := len(self.units) + len(self._classes)):
+            for kind, is_made in list(self._classes.items()):
+                for name, member in [item for base in kind.__mro__[:-1] for item in vars(base).items()]:
+                    is_special = name.startswith("__") and name not in ("__str__", "__repr__")
+                    if name in self.attributes or (is_made if name.endswith("init__") else is_special):
+                        self._meet([member])
+
+    def _read(self, nodes: Sequence[ast.AST], lookup: Callable[[str], Any], outer: set[str]) -> None:
+        for node in (part for top in nodes for part in ast.walk(top)):
+            if isinstance(node, ast.Attribute):
+                self.attributes.add(node.attr)
+                self.draws |= node.attr in DRAW_NAMES
+                if isinstance(node.value, ast.Name) and hasattr(module := lookup(node.value.id), "__script__"):
+                    self._meet([getattr(module, node.attr, None)])
+            self.draws |= isinstance(node, ast.ImportFrom) and "random" in (node.module or "")
+        self._meet(values := [lookup(name) for name in sorted(outer)])
+        self._classes |= {value: True for value in values if is_own_class(value)}
+
+    def _meet(self, values: Iterable[Any]) -> None:
+        for value in heap(values, self._run.see).values():
+            self.draws |= is_draw(value)
+            if is_own_class(value):
+                self._classes.setdefault(value, False)
+            elif isinstance(value, MethodType):
+                self._meet([value.__func__, value.__self__])
+            elif isinstance(value, functools.partial):
+                self._meet([value.func, *value.args, *value.keywords.values()])
+            elif isinstance(value, property):
+                self._meet([value.fget, value.fset])
+            elif isinstance(value, FunctionType):
+                self._add(value)
+            elif not isinstance(value, Unknown) and callable(inner := getattr(value, "__wrapped__", None)):
+                self._meet([inner])
+
+    def _add(self, function: FunctionType) -> None:
+        if id(function) in self.units or (written := self._run.definition(function)) is None:
+            return
+        unit = self.units[id(function)] = Unit(function, written, {})
+        unit.node = quieted(written, unit.value, self._run.loud_names)
+        closure, scope = closure_of(function), self.scope
+        for name in outer_names(unit.node):
+            if name in function.__code__.co_freevars:
+                is_shared = name in scope.own_names and closure.get(name, MISSING) is scope.value(name)
+            else:
+                is_shared = name not in scope.own_names and function.__globals__ is scope.module
+            unit.shared |= {name: name} if is_shared else {}
+        self._read(names.body_of(unit.node), unit.value, outer_names(unit.node))
+        self._meet(defaults_of(function).values())
+
+    def callees(self, call: ast.Call) -> Iterator[tuple[Unit, dict[str, ast.expr]]]:
+        """Yield each function that a call may run, with the arguments of its parameters."""
+        for unit in self.units.values():
+            if getattr(unit.node, "name", "") == called_name(call):
+                given = names.parameters(unit.node)
+                is_bound = isinstance(call.func, ast.Attribute) and given[:1] in (["self"], ["cls"])
+                named = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
+                yield unit, dict(zip(given[is_bound:], call.args, strict=False)) | named
+
+
+def resolved(node: ast.expr, lookup: Callable[[str], Any]) -> Any:
+    """Return what a name, or a module's attribute, stands for."""
+    match node:
+        case ast.Name(name):
+            return vars(builtins).get(name, MISSING) if (value := lookup(name)) is MISSING else value
+        case ast.Attribute(owner, name) if not is_own_object(value := resolved(owner, lookup)):
+            return getattr(value, name, MISSING)
+        case ast.Call(function) if is_aside(value := resolved(function, lookup)):
+            return value
+    return MISSING
+
+
+def is_aside(value: Any) -> bool:
+    return type(value) is Unknown and value._lack is Lack.ASIDE
+
+
+def is_loud(node: ast.AST, loud_names: set[str]) -> bool:
+    """Tell whether evaluating the expression may draw or change something."""
+    calls = (called_name(part) for part in ast.walk(node) if isinstance(part, ast.Call))
+    has_walrus = any(isinstance(part, ast.NamedExpr) for part in ast.walk(node))
+    return has_walrus or any(name in loud_names or name in DRAW_NAMES | CHANGING_METHODS | {"next"} for name in calls)
+
+
+def is_talk(node: ast.AST, lookup: Callable[[str], Any], loud_names: set[str]) -> bool:
+    """Tell whether the statement only prints, plots, waits or seeds afresh."""
+    match node:
+        case ast.Expr(ast.Call(function, args, keywords) as call):
+            if called_name(call) == "seed":
+                return (
+                    not args
+                    or isinstance(args[0], ast.Call)
+                    or (isinstance(args[0], ast.Constant) and args[0].value is None)
+                )
+            value = resolved(function, lookup)
+            return (is_voice(value) or is_aside(value)) and not any(is_loud(p, loud_names) for p in (*args, *keywords))
+    return False
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, change: Callable[[Any], Any]) -> None:
+        self._change = change
+
+    def visit(self, node: ast.AST) -> Any:
+        new = self._change(node)
+        return self.generic_visit(node) if new is None else new
+
+
+def rewritten(node: Any, change: Callable[[Any], Any]) -> Any:
+    """Return a copy of the tree, with each outermost node for which `change` gives another replaced by that."""
+
+    def placed(old: ast.AST) -> Any:
+        new = change(old)
+        return new if new is None or new is old else at(old, new)
+
+    return _Rewriter(placed).visit(copy.deepcopy(node))
+
+
+def at(old: Any, new: Any) -> Any:
+    """Give the parts of a new tree that have no place in the source that of the old one."""
+    for node in ast.walk(new):
+        if "lineno" in node._attributes and not hasattr(node, "lineno"):
+            ast.copy_location(node, old)
+    return new
+
+
+def code(template: str, old: Any, **given: Any) -> Any:
+    """Return the statement that our own template describes, with the given trees in place of its names."""
+    tree = ast.parse(template).body[0]
+    for node in ast.walk(tree):
+        if "lineno" in node._attributes:
+            ast.copy_location(node, old)
+    return at(old, _Rewriter(lambda node: given.get(node.id) if isinstance(node, ast.Name) else None).visit(tree))
+
+
+def quieted(node: Any, lookup: Callable[[str], Any], loud_names: set[str]) -> Any:
+    def change(part: ast.AST) -> Any:
+        match part:
+            case ast.Call(function, [items, *_]) if getattr(resolved(function, lookup), "__name__", "") == "progress":
+                return items
+        return ast.Pass() if is_talk(part, lookup, loud_names) else None
+
+    return rewritten(node, change)
+
+
+def changed_places(nodes: Iterable[ast.AST]) -> Iterator[tuple[ast.expr, str]]:
+    """Yield each expression whose object may be changed in place, with the name of the method that does it."""
+    for node in (part for top in nodes for part in ast.walk(top)):
+        match node:
+            case ast.Subscript(owner, _, ast.Store() | ast.Del()) | ast.AugAssign(owner):
+                yield owner, ""
+            case ast.Call(_, [owner, *_]) if called_name(node) in _CHANGE_ARGUMENT:
+                yield owner, called_name(node)
+            case ast.Call(ast.Attribute(owner, method)) if method in CHANGING_METHODS:
+                yield owner, method
+
+
+def changed_roots(nodes: Iterable[ast.AST], but: str | None = None) -> set[str]:
+    return {root_of(found[0]) for owner, how in changed_places(nodes) if how != but and (found := place(owner))}
+
+
+def set_attributes(nodes: Iterable[ast.AST]) -> set[str]:
+    parts = (part for top in nodes for part in ast.walk(top))
+    return {root_of(part) for part in parts if isinstance(part, ast.Attribute) and not isinstance(part.ctx, ast.Load)}
+
+
+def read_first(body: Sequence[ast.AST], through: Callable[[str], Definition | None]) -> set[str]:
+    """Return the variables that the statements may read before they set them.
+
+    `through` gives the function that a name stands for, if that shares the variables.
+    """
+    live: set[str] = set()
+    active: set[str] = set()
+
+    def run(nodes: Iterable[ast.AST], known: set[str], hidden: frozenset[str]) -> set[str]:
+        for node in nodes:
+            known = step(node, known, hidden)
+        return known
+
+    def enter(name: str, known: set[str]) -> set[str]:
+        if name in active or (function := through(name)) is None:
+            return known
+        active.add(name)
+        body, hidden = names.body_of(function), frozenset(names.local_names(function))
+        run(body, known, hidden)
+        leaving = (k for k, one in enumerate(body) if any(isinstance(p, ast.Return) for p in ast.walk(one)))
+        known = run(body[: next(leaving, len(body))], known, hidden)
+        active.remove(name)
+        return known
+
+    def step(node: ast.AST, known: set[str], hidden: frozenset[str]) -> set[str]:
+        match node:
+            case ast.Name(name) if name in hidden:
+                return known
+            case ast.Name(name, ast.Store()):
+                return known | {name}
+            case ast.Name(name):
+                live.update({name} - known)
+                enter(name, known)
+                return known
+            case ast.Call(ast.Name(name), args, keywords) if name not in hidden and through(name):
+                return enter(name, run([*args, *keywords], known, hidden))
+            case ast.Assign(targets, value):
+                return run([value, *targets], known, hidden)
+            case ast.NamedExpr(target, value) | ast.AnnAssign(target, _, ast.expr() as value):
+                return run([value, target], known, hidden)
+            case ast.AugAssign(ast.Name(name), _, value):
+                return run([ast.Name(name, ast.Load()), value], known, hidden)
+            case ast.If(test, first, second):
+                known = step(test, known, hidden)
+                return run(first, known, hidden) & run(second, known, hidden)
+            case ast.For(target, source, inner, orelse):
+                known = step(source, known, hidden)
+                run([target, *inner], known, hidden), run(orelse, known, hidden)
+                return known
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                step(node.generators[0].iter, known, hidden)
+                own = hidden.union(names.assigned(loop.target for loop in node.generators))
+                run(ast.iter_child_nodes(node), known, own)
+                return known
+            case ast.FunctionDef() | ast.Lambda():
+                run([node.args, *names.body_of(node)], known, hidden.union(names.local_names(node)))
+                return known | {getattr(node, "name", "")}
+            case ast.While(test, inner, orelse):
+                known = step(test, known, hidden)
+                run(inner, known, hidden), run(orelse, known, hidden)
+                return known
+            case ast.Try() | ast.Match() | ast.BoolOp() | ast.IfExp():
+                for child in ast.iter_child_nodes(node):
+                    step(child, known, hidden)
+                return known
+        return run(ast.iter_child_nodes(node), known, hidden)
+
+    run(body, set(), frozenset())
+    return live

@@ -1,0 +1,393 @@
+"""The list of the results of many trials, and their tally by key."""
+
+from __future__ import annotations
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import sympy
+
+from chains._scripts.counts import Count, Entry, counts_in, mapped, plain, taken_apart, terms_of
+from chains._scripts.experiment import Experiment, times
+from chains._scripts.limits import LEAST_TRIALS, RUN, Limit, Unknown, Unread, exact, is_number, no_limit, unread
+from chains._simulation.values.context import ARITHMETIC, COMPARISONS
+
+LISTED_SHARE = sympy.Rational(999, 1000)
+"""A tally with no last key lists its keys until they hold this share."""
+
+
+class Sample:
+    """The items that so many turns of an experiment give, in no known order. An array computes item by item."""
+
+    __array_ufunc__ = None
+
+    def __init__(self, experiment: Experiment, turns: Any, entries: list[Entry], is_array: bool = False) -> None:
+        self.experiment, self.turns, self.entries, self.is_array = experiment, turns, entries, is_array
+        self.is_sorted = False
+        self.source: Any = self  # Two samples of one source have their items in the same places.
+        self.view: Callable[[Any], Any] = lambda item: item
+
+    def each(self, function: Callable[[Any], Iterable[Any]]) -> Sample:
+        return Sample(self.experiment, self.turns, mapped(self.entries, function), self.is_array)
+
+    def map(self, function: Callable[[Any], Any], is_array: bool = True) -> Sample:
+        result = self.each(lambda item: [function(item)])
+        result.source, result.is_array, view = self.source, is_array, self.view
+        result.view = lambda item: function(view(item))
+        return result
+
+    def paired(self, other: Any) -> Sample:
+        """Return the pairs of these items with a number, or with those in the same places of another sample."""
+        if type(other) is not Sample:
+            return self.map(lambda item: (item, other))
+        if other.source is not self.source or self.is_sorted or other.is_sorted:
+            raise Unread("two lists of results are read side by side. Compare the two within the trial")
+        return self.source.map(lambda item: (self.view(item), other.view(item)))
+
+    def sum(self) -> Any:
+        """Return the total, which is a plain number if it does not depend on the draws."""
+        mean = self.experiment.mean((e.outcome, times(e.weight, terms_of(e.item))) for e in self.entries)
+        if self.experiment.is_constant(mean):
+            return self.turns * plain(mean.value)
+        return mean * self.turns
+
+    @property
+    def size(self) -> Any:
+        return self.map(lambda item: 1).sum()
+
+    @property
+    def shape(self) -> Any:
+        return unread("the shape of a table of results") if self._has_rows() else (self.size,)
+
+    def _has_rows(self) -> bool:
+        return any(isinstance(entry.item, tuple | list) for entry in self.entries)
+
+    def mean(self) -> Any:
+        return Limit.of(self.sum()) / self.size
+
+    def var(self, ddof: int = 0) -> Any:
+        mean = self.mean()
+        return self.map(lambda item: item * item).mean() - mean * mean
+
+    def std(self, ddof: int = 0) -> Any:
+        return self.var().sqrt()
+
+    def count(self, value: Any) -> Any:
+        return self.map(lambda item: item == value).sum()
+
+    def _share(self, entry: Entry) -> sympy.Expr:
+        return self.experiment.expected({entry.outcome: entry.weight})
+
+    def _rough(self, value: Any) -> Any:
+        """Return a value that the draws decide, though its error is no multiple of that of a mean."""
+        if self.experiment.trials < LEAST_TRIALS:
+            return unread(f"an extreme or a quantile of fewer than {LEAST_TRIALS} trials is far from its limit")
+        return Limit(exact(value), self.experiment.mean([]).slopes, is_smooth=False) if is_number(value) else value
+
+    def listed(self, share: Any) -> list[Entry]:
+        """Return the entries, with their least values taken apart until those hold more than this share."""
+        entries, width = self.entries, 16
+        whole = sum(map(self._share, entries))
+        while sum(self._share(e) for e in entries if type(e.item) is not Count) <= share * whole:
+            if not any(type(entry.item) is Count for entry in entries):
+                break
+            entries, width = [part for entry in entries for part in _first_values(entry, width)], 2 * width
+        return entries
+
+    def quantile(self, level: Any) -> Any:
+        if (level := exact(level)) in (0, 1):
+            return self.max() if level else self.min()
+        entries = self.listed(level)
+        goal = level * sum(map(self._share, entries))
+        for _ in range(2):  # What is still open must lie above the first guess, which then can only fall.
+            known = sorted((e for e in entries if type(e.item) is not Count), key=lambda entry: entry.item)
+            reached = list(zip(known, accumulate(map(self._share, known)), strict=True))
+            value = next(entry.item for entry, share in reached if share >= goal)
+            entries = mapped(entries, lambda item, value=value: [_above(item, value)])  # type: ignore[misc]
+        if max(share for entry, share in reached if entry.item == value) == goal:
+            return no_limit(f"just that share of the results is at most {value}, so it hops between two values")
+        return self._rough(value)
+
+    def median(self) -> Any:
+        return self.quantile(sympy.S.Half)
+
+    def min(self) -> Any:
+        return self._extreme(-1)
+
+    def max(self) -> Any:
+        return self._extreme(1)
+
+    def _extreme(self, sign: int) -> Any:
+        ends = []
+        for entry in self.entries:
+            if type(count := entry.item) is not Count:
+                ends += [count] if self._share(entry) else []
+                continue
+            if len(count.counters()) > 1 or any(one.power > 1 for product in count.terms for one in product):
+                raise Unread("the extreme of this function of the results is not known")
+            slope = next(factor for product, factor in count.terms.items() if product)
+            span = count.span(count.counters()[0])
+            if not (end := span.most if sign * slope > 0 else span.least).is_finite:
+                return no_limit("it grows without bound as the trials go on")
+            if not entry.weight.keys() <= {frozenset()}:
+                return Sample(self.experiment, self.turns, self.listed(1 if sign * slope > 0 else 0))._least(sign)
+            ends.append(plain(slope * end + count.terms.get(frozenset(), 0)))
+        return self._rough((max if sign > 0 else min)(ends)) if ends else no_limit("no trial gives a result")
+
+    def _least(self, sign: int) -> Any:
+        known = [e.item for e in self.entries if type(e.item) is not Count and self._share(e)]
+        end = (max if sign > 0 else min)(known)
+        entries = mapped(self.entries, lambda item: [_above(sign * -item, sign * -end)])
+        return self._rough(-sign * min(e.item for e in entries if type(e.item) is not Count and self._share(e)))
+
+    def mode(self) -> Any:
+        tally = self.tally()
+        (key, most), *others = sorted(dict.items(tally), key=lambda pair: -Limit.of(pair[1]).value)
+        if type(key) is Beyond or (others and Limit.of(others[0][1]).value == Limit.of(most).value):
+            return no_limit("no one result is the commonest")
+        return self._rough(key)
+
+    def tally(self) -> Counter:
+        """Return the count of each item. If they have no end, the last key stands for all that are left."""
+        is_endless = any(
+            type(e.item) is Count and e.item.span(e.item.counters()[0]).most == sympy.oo for e in self.entries
+        )
+        if not is_endless:
+            return Counter(self.grouped(self.map(lambda item: (item, 1))))
+        last = max(e.item for e in self.listed(LISTED_SHARE) if type(e.item) is not Count)
+        if not isinstance(end := self.quantile(LISTED_SHARE + sympy.Rational(1, 10**9 + 7)), Unknown):
+            last = plain(end.value)
+        tally = OpenTally(self.grouped(self.each(lambda item: [(item, 1)] if item <= last else [])))
+        rest = self.each(lambda item: [item] if item > last else [])
+        dict.__setitem__(tally, Beyond(last, rest), Tail(rest.map(lambda item: (item, 1)), rest))
+        tally.sample = self
+        return tally
+
+    @staticmethod
+    def grouped(pairs: Sample) -> dict[Any, Any]:
+        """Return, for each key that some trial gives, the total of the amounts that are paired with it."""
+        return {key: sample.sum() for key, sample in pairs.by_key().items()}
+
+    def by_key(self) -> dict[Any, Sample]:
+        groups: dict[Any, list[Entry]] = {}
+        for entry in mapped(self.entries, lambda pair: [(hash(pair[0]), pair)[1]]):
+            if self._share(entry):
+                groups.setdefault(entry.item[0], []).append(Entry(entry.outcome, entry.weight, entry.item[1]))
+        try:
+            keys = sorted(groups)
+        except TypeError:
+            keys = list(groups)
+        return {key: Sample(self.experiment, self.turns, groups[key]) for key in keys}
+
+    def copy(self, kind: Any = None) -> Sample:
+        result = self.map(lambda item: item, self.is_array)
+        result.is_sorted = self.is_sorted
+        return result
+
+    def astype(self, kind: Any) -> Sample:
+        kind = {"f": None, "O": None, "i": int, "u": int, "b": bool, "U": str}[np.dtype(kind).kind]
+        return (
+            self.map(lambda item: item if type(item) is Count and _is_whole(item) and kind is int else kind(item))
+            if kind
+            else self
+        )
+
+    def tolist(self) -> Sample:
+        return self.map(lambda item: item, False)
+
+    def sort(self) -> None:
+        self.is_sorted, self.source, self.view = True, self, lambda item: item
+
+    def __getitem__(self, index: Any) -> Any:
+        match index:
+            case Sample() if self.is_array:
+                return self.paired(index).each(lambda pair: [pair[0]] if _truth(pair[1]) else [])
+            case (slice(start=None, stop=None, step=None), int(column)):
+                return self.map(operator.itemgetter(column))
+            case int() if self.is_sorted and type(size := self.size) is int:
+                index %= size
+                level = sympy.Rational(index, size) if index < size - 1 else 1
+                return self.median() if abs(2 * index - size) <= 2 else self.quantile(level)
+        return no_limit("it is the result of single trials")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in dir(list):
+            raise Unread(f"`{name}` changes or searches a list of results. Use a new list for each experiment")
+        return unread(f"`{name}` of the results is not known")
+
+    def __iter__(self) -> Iterator:
+        raise Unread("the results are read one by one. Summarise them with sum, len, count, a mean or a plain loop")
+
+    def __bool__(self) -> bool:
+        return bool(self.size)
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(self.count(value))
+
+    def __invert__(self) -> Sample:
+        return self.map(lambda item: not _truth(item))
+
+    def __abs__(self) -> Sample:
+        return self.map(abs)
+
+    def __format__(self, spec: str) -> str:
+        return format(no_limit("it lists the results of single trials"))
+
+    __repr__ = lambda self: format(self)  # noqa: E731
+    __hash__ = object.__hash__
+
+
+def _is_whole(count: Count) -> bool:
+    spans = [count.span(counter) for counter in count.counters()]
+    return all(
+        exact(n).is_integer for n in (*count.terms.values(), *(n for span in spans for n in (span.least, span.step)))
+    )
+
+
+def _truth(item: Any) -> bool:
+    if type(item) is not bool:
+        raise Unread("an array of results is used as a mask, but holds numbers. Compare it with something")
+    return item
+
+
+def _itemwise(operation: Callable[[Any, Any], Any]) -> Callable[[Sample, Any], Any]:
+    def method(self: Sample, other: Any) -> Any:
+        if isinstance(other, Unknown):
+            return other
+        if not self.is_array or self._has_rows() or not (is_number(other) or isinstance(other, Sample | str)):
+            return unread("this arithmetic on a list of results is not known")
+        other = plain(exact(other)) if isinstance(other, float) else other
+        try:
+            return self.paired(other).map(lambda pair: operation(*pair))
+        except Unread as error:
+            return unread(str(error))
+
+    return method
+
+
+def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def apply(left: Any, right: Any) -> Any:
+        if type(left) is type(right) is bool:
+            raise Unread("numpy adds two truth values as `or`. Convert them first")
+        return operation(plain(exact(left)) if isinstance(left, float) else left, right)
+
+    return apply
+
+
+for _name, _operation in (ARITHMETIC | {"and": operator.and_, "or": operator.or_}).items():
+    _apply = _arithmetic(_operation) if _name in ARITHMETIC else _operation
+    setattr(Sample, f"__{_name}__", _itemwise(_apply))
+    setattr(Sample, f"__r{_name}__", _itemwise(lambda a, b, apply=_apply: apply(b, a)))  # type: ignore[misc]
+for _name, _operation in COMPARISONS.items():
+    setattr(Sample, f"__{_name}__", _itemwise(_operation))
+
+
+def _first_values(entry: Entry, width: int) -> Iterable[Entry]:
+    if (count := next(counts_in(entry.item), None)) is None:
+        return [entry]
+    span = count.span(counter := count.counters()[0])
+    return taken_apart(entry, counter, span.least + width * span.step)
+
+
+def _above(item: Any, bound: Any) -> Any:
+    if type(item) is Count and not item > bound:
+        item.whole()
+    return item
+
+
+class Beyond:
+    """The last key of a tally that has no end. It stands for each of the keys above `last` in turn."""
+
+    def __init__(self, last: int, rest: Sample, view: Callable[[Any], Any] = lambda key: key) -> None:
+        self.last, self.rest, self.view = last, rest, view
+
+    def _then(self, operation: Callable[[Any, Any], Any], other: Any) -> Any:
+        if not is_number(other):
+            return NotImplemented
+        return Beyond(self.last, self.rest, lambda key: operation(self.view(key), other))
+
+    def _compare(self, test: Callable[[Any, Any], Any], other: Any) -> Any:
+        if not is_number(other):
+            return NotImplemented
+        answers = {entry.item for entry in self.rest.map(lambda key: test(self.view(key), other)).entries}
+        if len(answers) > 1:
+            raise Unread("the keys of a tally that has no end are compared with a large number. Count in the trial")
+        return answers.pop()
+
+    def __format__(self, spec: str) -> str:
+        return f"over {self.view(self.last)}"
+
+    def __index__(self) -> int:
+        raise Unread("the greatest key of this tally grows without bound. Loop over its keys")
+
+    __repr__ = lambda self: format(self)  # noqa: E731
+    __hash__ = object.__hash__
+
+
+for _name, _operation in ARITHMETIC.items():
+    setattr(Beyond, f"__{_name}__", lambda self, other, op=_operation: self._then(op, other))
+    setattr(Beyond, f"__r{_name}__", lambda self, other, op=_operation: self._then(lambda a, b: op(b, a), other))
+for _name, _operation in COMPARISONS.items():
+    setattr(Beyond, f"__{_name}__", lambda self, other, test=_operation: self._compare(test, other))
+
+
+class Tail:
+    """The counts of the keys that a `Beyond` stands for. They may be weighted by their keys, and added up."""
+
+    def __init__(self, pairs: Sample, rest: Sample) -> None:
+        self.pairs, self.rest = pairs, rest
+
+    def total(self) -> Any:
+        return self.pairs.map(operator.itemgetter(1)).sum()
+
+    def __mul__(self, other: Any) -> Any:
+        if type(other) is Beyond and other.rest is self.rest:
+            return Tail(self.pairs.map(lambda pair: (pair[0], pair[1] * other.view(pair[0]))), self.rest)
+        if not is_number(other):
+            return NotImplemented
+        factor = other if type(other) is Limit else plain(exact(other))
+        return Tail(self.pairs.map(lambda pair: (pair[0], factor * pair[1])), self.rest)
+
+    def __truediv__(self, other: Any) -> Any:
+        return self * (1 / (other if type(other) is Limit else exact(other)))
+
+    def __add__(self, other: Any) -> Any:
+        return self.total() + other
+
+    def _is_less(self, other: Any) -> bool:
+        """Tell that each of these counts is below another, which is sure if all together are."""
+        if not ((is_number(other) and Limit.of(self.total()).value < Limit.of(other).value) or RUN.get().allows_ties):
+            raise Unread("the rare counts of a tally that has no end are compared. Print them all")
+        return True
+
+    def __format__(self, spec: str) -> str:
+        return format(self.total(), spec)
+
+    __rmul__, __radd__, __lt__ = __mul__, __add__, _is_less
+    __round__ = lambda self, digits=None: self  # noqa: E731
+    __gt__ = lambda self, other: (is_number(other) and other == 0) or not self._is_less(other)  # noqa: E731
+    __repr__ = lambda self: format(self)  # noqa: E731
+
+
+class OpenTally(Counter):
+    """A tally whose keys have no end. It can be asked for any of them."""
+
+    sample: Sample
+
+    def __missing__(self, key: Any) -> Any:
+        return self.sample.count(key)
+
+    def __contains__(self, key: Any) -> bool:
+        return type(key) is Beyond or bool(self[key])
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self[key] or default if type(key) is not Beyond else self[key]
+
+    def __repr__(self) -> str:
+        return dict.__repr__(self)

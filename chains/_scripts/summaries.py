@@ -1,0 +1,216 @@
+"""What the library's functions make of estimates, of lists of results, and of values that are not known."""
+
+from __future__ import annotations
+
+import collections
+import decimal
+import fractions
+import math
+import statistics
+from collections.abc import Callable
+from itertools import chain
+from types import GeneratorType
+from typing import Any
+
+import numpy as np
+import sympy
+
+from chains._scripts.limits import RUN, Limit, Unknown, Unread, exact, no_limit, unread
+from chains._scripts.samples import Beyond, OpenTally, Sample, Tail
+from chains._scripts.turn import Shuffled
+
+SPECIAL = Limit | Unknown | Sample | Tail | Beyond
+Table = dict[int, Callable[..., Any]]
+
+
+def _table(*rows: tuple) -> Table:
+    return {id(function): row[-1] for row in rows for function in row[:-1]}
+
+
+def _by_column(summary: Callable[[Sample], Any]) -> Callable[..., Any]:
+    def summarised(sample: Sample, axis: Any = None, ddof: int = 0, dtype: Any = None) -> Any:
+        widths = {len(entry.item) if isinstance(entry.item, tuple | list) else 0 for entry in sample.entries}
+        if widths == {0} and axis in (None, 0, -1):
+            return summary(sample)
+        if len(widths) != 1 or axis != 0:
+            return unread("a table of results is summarised, but not by its columns")
+        return np.array([summary(sample[:, k]) for k in range(widths.pop())], dtype=object)
+
+    return summarised
+
+
+def _quantiles(sample: Sample, levels: Any, scale: int) -> Any:
+    if np.ndim(levels):
+        return np.array([sample.quantile(exact(level) / scale) for level in levels], dtype=object)
+    return sample.quantile(exact(levels) / scale)
+
+
+def _sorted(sample: Sample) -> Sample:
+    (result := sample.copy()).sort()
+    return result
+
+
+def _unique(sample: Sample, return_counts: bool = False) -> Any:
+    tally = sample.tally()
+    keys = np.array(list(tally), dtype=object if isinstance(tally, OpenTally) else None)
+    return (keys, np.array(list(tally.values()), dtype=object)) if return_counts else np.array(list(_keys(sample)))
+
+
+def _keys(sample: Sample) -> set:
+    if isinstance(tally := sample.tally(), OpenTally):
+        raise Unread("the different results have no end. Count them with Counter")
+    return set(tally)
+
+
+def _bincount(sample: Sample, minlength: int = 0) -> Any:
+    tally = sample.tally()
+    return np.array([tally[k] for k in range(max(max(_keys(sample)) + 1, minlength))], dtype=object)
+
+
+def _zipped(first: Sample, *others: Sample) -> Sample:
+    rows = first.map(lambda item: (item,), False)
+    for other in others:
+        if type(other) is not Sample:
+            raise Unread("results are paired with the items of another list")
+        rows = rows.paired(other).map(lambda pair: (*pair[0], pair[1]), False)
+    return rows
+
+
+_SMOOTH = {"sqrt": sympy.sqrt, "exp": sympy.exp, "log": sympy.log, "log10": lambda x: sympy.log(x, 10)}
+_SMOOTH |= {"log2": lambda x: sympy.log(x, 2)}
+OF_SAMPLE = _table(
+    (len, np.size, lambda sample: sample.size),
+    (sum, math.fsum, lambda sample, start=0: start + sample.sum()),
+    (np.sum, _by_column(Sample.sum)),
+    (np.mean, np.average, statistics.mean, statistics.fmean, _by_column(Sample.mean)),
+    (np.var, _by_column(Sample.var)),
+    (np.std, _by_column(Sample.std)),
+    (statistics.variance, statistics.pvariance, lambda sample, mean=None: sample.var()),
+    (statistics.stdev, statistics.pstdev, lambda sample, mean=None: sample.std()),
+    (np.median, statistics.median, statistics.median_low, statistics.median_high, _by_column(Sample.median)),
+    (max, np.max, np.amax, _by_column(Sample.max)),
+    (min, np.min, np.amin, _by_column(Sample.min)),
+    (statistics.mode, Sample.mode),
+    (np.percentile, lambda sample, q: _quantiles(sample, q, 100)),
+    (np.quantile, lambda sample, q: _quantiles(sample, q, 1)),
+    (np.count_nonzero, lambda sample: sample.map(bool).sum()),
+    (np.array, np.asarray, lambda sample, dtype=float: sample.map(lambda item: item).astype(dtype)),
+    (np.fromiter, lambda sample, dtype, count=-1: sample.map(lambda item: item).astype(dtype)),
+    (list, tuple, Sample.tolist),
+    (sorted, np.sort, _sorted),
+    (collections.Counter, Sample.tally),
+    (set, _keys),
+    (np.unique, _unique),
+    (np.bincount, _bincount),
+    (np.abs, abs, abs),
+    (np.square, lambda sample: sample.map(lambda item: item * item)),
+    (zip, _zipped),
+    (str, repr, format, format),
+)
+OF_NUMBER = _table(
+    (float, np.float64, decimal.Decimal, lambda x: x * 1 if type(x) is Tail else x / 1),
+    (int, round, np.round, np.around, np.rint, math.floor, math.ceil, math.trunc, lambda x, *digits, **named: x),
+    (fractions.Fraction, lambda x, y=1: x / y),
+    (math.pow, np.power, pow),
+    (math.fabs, abs),
+    *((getattr(math, name), getattr(np, name), lambda x, f=f: x.through(f)) for name, f in _SMOOTH.items()),
+)
+_AVERAGES = {id(f) for f in (statistics.mean, statistics.fmean)}
+_SPREADS = {id(getattr(statistics, name)) for name in ("stdev", "pstdev", "variance", "pvariance")} | {
+    id(np.std),
+    id(np.var),
+}
+_RANKING = {"sorted", "sort", "max", "min", "most_common"}
+_STORING = {
+    "append",
+    "insert",
+    "setdefault",
+    "get",
+    "format",
+    "write",
+    "isinstance",
+    "_printed",
+    "str",
+    "repr",
+    "<lambda>",
+}
+
+
+def held(value: Any, depth: int = 3) -> list[Any]:
+    """Return the estimates, samples and unknowns in a value."""
+    value = RUN.get().see(value)
+    if isinstance(value, SPECIAL):
+        return [value]
+    if isinstance(value, np.ndarray):
+        value = list(value.flat) if value.dtype == object else None
+    if not depth or not isinstance(value, list | tuple | dict | type({}.values()) | type({}.items())):
+        return []
+    items = value.values() if isinstance(value, dict) else value
+    return list(chain.from_iterable(held(item, depth - 1) for item in items if not isinstance(item, int | float | str)))
+
+
+def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+    """Call a library's function, or do for estimates what it does for numbers."""
+    name, owner = getattr(function, "__name__", "a function"), getattr(function, "__self__", None)
+    if name in _STORING:
+        return function(*args, **kwargs)
+    if args and type(args[0]) is GeneratorType and name in ("max", "min", "sorted", "mean", "fmean", "fsum"):
+        args = (list(args[0]), *args[1:])
+    if function is len and isinstance(args[0], Shuffled | OpenTally):
+        return (
+            len(args[0]._items) if isinstance(args[0], Shuffled) else no_limit("more keys turn up as the trials go on")
+        )
+    if function is len and not isinstance(args[0], SPECIAL):
+        return len(args[0])
+    special = held([*args, *kwargs.values(), *([owner] if name in _RANKING or type(owner) is np.ndarray else [])], 4)
+    if not special:
+        return function(*args, **kwargs)
+    is_method = isinstance(owner, list | dict | set)
+    if not is_method and (unknown := [value for value in args if isinstance(value, Unknown)]):
+        return unknown[0]._same(*unknown)
+    token, RUN.get().allows_ties = RUN.get().allows_ties, name in _RANKING
+    try:
+        return _special(function, name, args, kwargs, special)
+    except (Unread, TypeError) as error:
+        if is_method:
+            raise
+        lacking = [value for value in special if isinstance(value, Unknown)]
+        return (
+            lacking[0]
+            if lacking
+            else unread(str(error) if isinstance(error, Unread) else f"this use of `{name}` on results is not known")
+        )
+    finally:
+        RUN.get().allows_ties = token
+
+
+def _special(function: Any, name: str, args: tuple, kwargs: dict[str, Any], special: list[Any]) -> Any:
+    first = args[0] if args else None
+    if type(first) is Sample and id(function) in OF_SAMPLE:
+        return OF_SAMPLE[id(function)](*args, **kwargs)
+    if function in (map, filter) and len(args) == 2 and type(args[1]) is Sample:
+        keep = first or bool
+        return args[1].map(first, False) if function is map else args[1].each(lambda item: [item] if keep(item) else [])  # type: ignore[arg-type]
+    if isinstance(first, Limit | Tail) and id(function) in OF_NUMBER:
+        return OF_NUMBER[id(function)](*args, **kwargs)
+    if function in (np.round, np.around) or name == "round" or (name == "astype" and first is float):
+        return first if function in (np.round, np.around) else function.__self__
+    if id(function) in _AVERAGES or function is math.fsum:
+        return sum(items := list(args[0])) / (1 if function is math.fsum else len(items))
+    if id(function) in _SPREADS or name in ("std", "var"):
+        return unread("it is the spread of several estimates, which is their noise")
+    if any(type(value) is Sample for value in (*args, *kwargs.values())) and not isinstance(
+        getattr(function, "__self__", None), list | dict
+    ):
+        return unread(f"`{name}` of the results is not known")
+    if kwargs.get("dtype") is float:
+        kwargs = kwargs | {"dtype": object}
+    result = function(*args, **kwargs)
+    if type(result) is Beyond:
+        return no_limit("it grows without bound as the trials go on")
+    if function in (max, min) and "key" in kwargs and type(first) is not Sample:
+        scores = [kwargs["key"](item) for item in (args if args[1:] else first)]  # type: ignore[union-attr]
+        best = kwargs["key"](result)
+        if type(best) is Limit and sum(type(score) is Limit and score.value == best.value for score in scores) > 1:
+            return no_limit("several are tied for it")
+    return result

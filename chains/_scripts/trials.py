@@ -1,0 +1,209 @@
+"""Find the law of a turn from each state that it may carry over, and so what each of its channels collects."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Hashable, Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from chains._api.chain import Chain
+from chains._base.errors import ChainError, TooLarge
+from chains._scripts.counts import Entry, mapped, opened, terms_of
+from chains._scripts.experiment import ONE, Experiment, Outcome
+from chains._scripts.limits import Unread
+from chains._scripts.recorder import Log, Recorder, frozen
+from chains._scripts.roles import NotTrials
+from chains._scripts.samples import Sample
+from chains._scripts.sites import Kind
+from chains._scripts.turn import Slot, Turn
+from chains._simulation.results import Counted, label_of
+from chains._simulation.routes import read_game
+from chains._simulation.values.exact_floats import ExactFloat
+
+MAX_CARRIED, MAX_CELLS = 400, 400
+LEAST_CARRIED_TURNS = 1000
+"""Fewer turns than this, if each depends on the last, are one game and no long run."""
+
+
+class ReadEarly(Exception):
+    """A turn reads this attribute before it sets it."""
+
+
+class Player:
+    """A turn's function, with the copies that it is played on. `cells` are those of each channel that has some."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.turn = turn
+        self.function, self._copier = turn.function()
+        self.cells: dict[int, list[Hashable]] = {}
+        self._owners = tuple(map(self._copier.copy, turn.owners))
+        self._variables = {name: self._copier.copy(turn.values[name]) for name in turn.reshuffled}
+        first = tuple(self._copier.copy(turn.value(slot)) for slot in turn.kept)
+        self._start_from(first)
+        self.first = label_of(frozen(first, self._owners, []), []) if first and not turn.run.is_one_game else None
+        for slot in turn.scratch:
+            if slot.owner is not None:
+                fields = vars(self._copier.copy(slot.owner))
+                del fields[slot.root[1:]]
+        for slot, deck in turn.first_decks:
+            self._set(Slot(f"{slot.root}_at_first", slot.owner), self._copier.copy(getattr(deck, "_items", deck)))
+
+    def _set(self, slot: Slot, value: Any) -> None:
+        if slot.owner is None:
+            self._variables[slot.root] = value
+        else:
+            vars(self._copier.copy(slot.owner))[slot.root[1:]] = value
+
+    def _start_from(self, values: tuple) -> None:
+        for slot, value in zip(self.turn.kept, values, strict=True):
+            self._set(slot, value)
+
+    def _arguments(self, item: Any, recorders: Iterator[Any]) -> tuple:
+        for channel, recorder in zip(self.turn.channels, recorders, strict=False):
+            self._set(channel.slot, 0 if channel.is_plain else recorder)
+        return item, self._owners, *(self._variables[name] for name in self.turn.parameters)
+
+    def chain(self, state: Hashable, is_moved: bool) -> Chain:
+        """Return the chain of a turn from this state. It is read again for as long as it needs more cells."""
+        if is_moved:
+            self._start_from(self._thawed(state, []))
+        while True:
+            recorders = (Recorder(c.kind is Kind.ADD, self.cells.get(k)) for k, c in enumerate(self.turn.channels))
+            try:
+                model, self.reading = read_game(self.function, self._arguments(0, recorders), {}, needs_joint_law=False)
+            except ChainError as error:
+                cause = error.__context__
+                if isinstance(cause, AttributeError) and f".{cause.name}" in self.turn.attributes:
+                    raise ReadEarly(f".{cause.name}", error) from None
+                raise
+            chain = Chain(model)
+            missed = [(k, cell) for ending in chain.absorbing for (k, role, _), cell in ending if role == "missed"]  # type: ignore[attr-defined]
+            if not missed:
+                return chain
+            for k, cell in dict.fromkeys(missed):
+                cells = self.cells.setdefault(k, self._first_cells(k))
+                cells += [one for one in cell if one not in cells]
+                if len(cells) > MAX_CELLS:
+                    raise TooLarge(f"A trial collects more than {MAX_CELLS} different results. Collect one in each.")
+
+    def _first_cells(self, number: int) -> list[Hashable]:
+        channel = self.turn.channels[number]
+        if channel.kind is not Kind.ADD or not isinstance(old := channel.value, list | dict | np.ndarray):
+            return []
+        keys = list(old) if isinstance(old, dict) else range(len(old))
+        return (
+            [(key,) for key in keys if isinstance(old[key], int | float | np.number)] if len(old) <= MAX_CELLS else []
+        )
+
+    def logs(self, item: Any) -> list[tuple[int, tuple]]:
+        """Return what a turn that reads this item collects, and in which channel. It makes no draw."""
+        report = self.function(*self._arguments(item, iter(Log, None)))
+        if self.first is not None and label_of(report.pop(("state", 0, 0)), []) != self.first:
+            raise Unread("the loop over the results carries something from one to the next. Keep to sums and counts")
+        return [(k, pair) for (k, _, _), log in report.items() for pair in log]
+
+    def _thawed(self, state: Any, seen: list[Any]) -> Any:
+        kind, held = state
+        match kind:
+            case "truth" | "float":
+                return (bool if kind == "truth" else float)(held)
+            case "plain":
+                return held
+            case "owner" | "seen":
+                return (self._owners if kind == "owner" else seen)[held]
+            case "tuple":
+                return tuple(self._thawed(part, seen) for part in held)
+            case "array":
+                seen.append(np.array(self._thawed(held, [])))
+                return seen[-1]
+            case "other":
+                raise Unread("a Counter or defaultdict is carried from turn to turn, and read. Use a plain dict")
+        seen.append(
+            made := deque(maxlen=held[1]) if kind == "deque" else {"list": list, "set": set, "dict": dict}[kind]()
+        )
+        items = [self._thawed(part, seen) for part in (held[0] if kind == "deque" else held)]
+        (made.extend if isinstance(made, list | deque) else made.update)(items)
+        return made
+
+
+def experiment_of(player: Player, trials: int | None) -> tuple[Experiment, list[list[Entry]]]:
+    """Return the experiment, and for each channel its entries, whose items are pairs of keys and a value."""
+    states, outcomes, cells = {player.first: 0}, [], []
+    pending = [player.first]
+    for start, state in enumerate(pending):
+        chain = player.chain(state, start > 0)
+        cells.append({k: list(known) for k, known in player.cells.items()})
+        for ending, chance in chain.endings().items():
+            after = dict(ending).get(("state", 0, 0))  # type: ignore[call-overload]
+            if states.setdefault(after, len(states)) == len(pending):
+                pending.append(after)
+            outcomes.append(Outcome(start, chain, ending, chance, states[after]))
+        if len(states) > 1 and trials is not None and trials < LEAST_CARRIED_TURNS:
+            raise NotTrials(f"its {trials} turns depend on each other, and are too few for a long run")
+        if len(states) > MAX_CARRIED:
+            carried = ", ".join(dict.fromkeys(f"`{slot.root.lstrip('.')}`" for slot in player.turn.kept))
+            raise Unread(
+                f"what is carried from turn to turn ({carried}) takes more than {MAX_CARRIED} values, or has no "
+                "bound. If each trial should start afresh, set it inside the loop"
+            )
+    experiment = Experiment(outcomes, trials or 1)
+    entries: list[list[Entry]] = [[] for _ in player.turn.channels]
+    early: list[tuple[int, Entry]] = []
+    for outcome in outcomes:
+        for k, entry in _entries(experiment, outcome, player, cells[outcome.start]):
+            entries[k].append(entry) if outcome.start in experiment.shares else early.append((k, entry))
+    for k, entry in early:
+        is_sum = player.turn.channels[k].kind is Kind.ADD
+        marks = {
+            repr(e.item[0] if is_sum else e.item)
+            for e in (entry, *entries[k])
+            if e is not entry and _is_fixed(e, is_sum)
+        }
+        if not _is_fixed(entry, is_sum) or repr(entry.item[0] if is_sum else entry.item) not in marks:
+            raise NotTrials("its first turns give results that later ones do not, so it has no long run")
+    return experiment, entries
+
+
+def _is_fixed(entry: Entry, is_sum: bool) -> bool:
+    keys, value = entry.item
+    return all(isinstance(part, int | float | str | None) for part in (*keys, *([] if is_sum else [value])))
+
+
+def _entries(experiment: Experiment, outcome: Outcome, player: Player, cells: dict) -> Iterator[tuple[int, Entry]]:
+    found: dict[Any, dict[str, dict[Any, Any]]] = {}
+    for name, label in outcome.ending:  # type: ignore[attr-defined]
+        value = opened(experiment, outcome, name) if label is Counted.COST else as_python(label)
+        found.setdefault(name[0], {}).setdefault(name[1], {})[name[2]] = value
+    found.pop("state", None)
+    for k, parts in found.items():
+        keys = tuple(value for _, value in sorted(parts.get("key", {}).items()))
+        for place, amount in parts.get("cell", {}).items():
+            if type(amount) is not int or amount:
+                cell, is_sum = as_python(cells[k][place]), player.turn.channels[k].kind is Kind.ADD
+                yield k, Entry(outcome, {ONE: 1}, (cell, amount)) if is_sum else Entry(outcome, terms_of(amount), cell)
+        if "sum" in parts and (type(amount := parts["sum"][0]) is not int or amount):
+            yield k, Entry(outcome, {ONE: 1}, ((), amount))
+        if "item" in parts:
+            yield k, Entry(outcome, {ONE: 1}, (keys, tuple(value for _, value in sorted(parts["item"].items()))))
+        if "field" in parts or "value" in parts:
+            yield k, Entry(outcome, {ONE: 1}, (keys, parts.get("field") or parts["value"][0]))
+
+
+def as_python(label: Any) -> Any:
+    """Return a result with each fraction as a float that remembers it, so that it equals the script's own floats."""
+    if type(label) is tuple:
+        return tuple(map(as_python, label))
+    if isinstance(label, tuple):
+        return {key: as_python(part) for key, part in label}
+    return ExactFloat(float(label), label) if type(label) is Fraction else label
+
+
+def read_through(player: Player, sample: Sample) -> list[list[Entry]]:
+    """Return the entries that each channel gets from a loop over the results of earlier trials."""
+    entries: list[list[Entry]] = [[] for _ in player.turn.channels]
+    for entry in mapped(sample.entries, player.logs):
+        entries[entry.item[0]].append(Entry(entry.outcome, entry.weight, entry.item[1]))
+    return entries

@@ -1,0 +1,234 @@
+"""Scripts in many styles, held to values worked out by hand and to real runs of themselves."""
+
+# ruff: noqa: E501
+import json
+import math
+import random
+import re
+
+import numpy as np
+import pytest
+import sympy
+from sympy import Rational
+
+from analytic import check, derive, prove
+from analytic._command import main
+from chains import ChainError, estimates, exactly, load_ipython_extension
+
+PRELUDE = """import random, math, statistics
+import numpy as np
+from collections import Counter, defaultdict
+n = 2000
+def die(): return random.randint(1, 6)
+def wait():
+    rolls = 1
+    while die() != 6:
+        rolls += 1
+    return rolls
+"""
+STYLES = {
+    "ratio of totals": (
+        "a = b = 0\nfor _ in range(n):\n d = die()\n a += d == 6\n b += d > 3\nprint(a / b, a)",
+        "1/3 1000/3",
+    ),
+    "summaries": (
+        "xs = [wait() for _ in range(n)]\nm = sum(xs) / len(xs)\n"
+        "print(m, np.median(xs), sum((x - m) ** 2 for x in xs) / n, xs.count(1) / n, min(xs), np.mean(np.array(xs) > 2))",
+        "6 4 30 1/6 1 25/36",
+    ),
+    "loop over results": (
+        "xs = []\nfor i in range(n): xs.append(wait())\nc = 0\nfor x in xs:\n if x <= 2: c += 1\nprint(c / n)",
+        "11/36",
+    ),
+    "endless tally": (
+        "h = {}\nfor i in range(n):\n w = wait()\n if w in h: h[w] += 1\n else: h[w] = 1\n"
+        "print(h[2] / n, sum(k * v for k, v in h.items()) / sum(h.values()))",
+        "5/36 6",
+    ),
+    "several tallies a trial": (
+        "h = defaultdict(int)\nfor i in range(n):\n for j in range(3): h[die() % 2] += 1\nprint(h[0] / n)",
+        "3/2",
+    ),
+    "only some games": (
+        "t = w = 0\nfor i in range(n):\n r = wait()\n if die() > 4:\n  t += r\n  w += 1\nprint('%.2f' % (t / w))",
+        "6",
+    ),
+    "while": ("i = s = 0\nwhile i < n:\n s += die()\n i += 1\nprint(f'{s / i:.3f}')", "7/2"),
+    "until so many": ("k = t = 0\nwhile k < 500:\n t += 1\n if die() == 1: k += 1\nprint(t / k)", "6"),
+    "sweep into an array": (
+        "p = np.zeros(3)\nfor k in range(3):\n p[k] = sum(die() > k + 1 for _ in range(n)) / n\nfor x in p: print(round(x, 3))",
+        "5/6 2/3 1/2",
+    ),
+    "places by index": ("r = np.zeros(n)\nfor i in range(n):\n if die() == 1: r[i] = 1\nprint(r.mean())", "1/6"),
+    "globals": (
+        "w = 0\ndef go():\n global w, d\n d = die()\n if d < 3: w += 1\nfor i in range(n): go()\nprint(w / n)",
+        "1/3",
+    ),
+    "passed list": (
+        "def go(out): out.append(die())\nxs = []\nfor i in range(n): go(xs)\nprint(statistics.mean(xs))",
+        "7/2",
+    ),
+    "reshuffled": ("d = [0, 0, 1]\nw = 0\nfor i in range(n):\n random.shuffle(d)\n w += d[0]\nprint(w / n)", "1/3"),
+    "object that is reset": (
+        "class G:\n def __init__(s): s.t, s.all, s.d = 0, [], [1, 2, 3]\n def go(s):\n  s.t = wait()\n  random.shuffle(s.d)\n"
+        "  s.all.append(s.t + s.d[0])\ng = G()\nfor i in range(n): g.go()\nprint(np.mean(g.all))",
+        "8",
+    ),
+    "carried": (
+        "last = None\nc = 0\nfor i in range(n):\n d = die()\n if d == last: c += 1\n last = d\nprint(c / n)",
+        "1/6",
+    ),
+    "carried on an object": (
+        "class W: pass\nw = W()\nw.at = 0\nseen = [0] * 3\nfor i in range(n):\n"
+        " w.at = min(w.at + 1, 2) if die() > 3 else 0\n seen[w.at] += 1\nprint([s / n for s in seen])",
+        "1/2 1/4 1/4",
+    ),
+    "running share": (
+        "w = 0\nr = []\nfor i in range(1, n + 1):\n w += die() == 6\n r.append(w / i)\nprint(r[-1])",
+        "1/6",
+    ),
+    "pairs": ("r = [(die() > 3, wait()) for _ in range(n)]\nprint(np.mean([t for won, t in r if won]))", "6"),
+    "repeats": ("r = []\nfor k in range(3):\n r.append(sum(die() for _ in range(n)) / n)\nprint(np.mean(r))", "7/2"),
+    "subclass of dict": (
+        "class B(dict):\n def __missing__(s, k): return k\nb = B({1: 7})\nprint(sum(b[die()] for _ in range(n)) / n)",
+        "9/2",
+    ),
+    "graph": (
+        "import networkx as nx\ng = nx.path_graph(3)\nat = c = 0\nfor i in range(n):\n"
+        " at = random.choice(list(g.neighbors(at)))\n c += at == 0\nprint(c / n)",
+        "1/4",
+    ),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reading(text, **options):
+        (path := tmp_path / "script.py").write_text(PRELUDE + text)
+        return estimates(path, **options)
+
+    return reading
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_limits_are_exact_and_near_a_real_run(style, read, capsys):
+    text, values = STYLES[style]
+    found = read(text)
+    assert [one.value for one in found] == [Rational(value) for value in values.split()]
+    assert not capsys.readouterr().out
+    random.seed(1)
+    exec(PRELUDE + text, {"__name__": "__main__"})
+    for one, printed in zip(found, re.findall(r"\d+\.?\d*", capsys.readouterr().out), strict=True):
+        assert abs(float(printed) - float(one)) <= 4 * (one.standard_error or 0) + 0.005
+
+
+def test_standard_errors(read):
+    assert read(STYLES["ratio of totals"][0])[0].standard_error == pytest.approx(math.sqrt(2 / 9 / 1000))
+    assert read(STYLES["until so many"][0])[0].standard_error == pytest.approx(math.sqrt(30 / 500))
+    # A state that is kept with chance 5/6 has the correlation 2/3 from turn to turn.
+    sticky = read("s = c = 0\nfor i in range(n):\n if die() == 1: s = 1 - s\n c += s\nprint(c / n)")
+    assert sticky[0].standard_error == pytest.approx(math.sqrt(5 / 4 / 2000))
+
+
+def test_what_has_no_limit_leaves_the_rest(read):
+    text = "xs = []\nbest = 0\nfor i in range(n):\n w = wait()\n xs.append(die())\n if w > best: best = w\n"
+    found = read(text + "print(best, np.median(xs), w, max(xs))")
+    assert [one.value for one in found] == [sympy.nan] * 3 + [6]
+    assert str(found).count("no limit") == 3
+
+
+def test_one_game(read):
+    (rolls,) = read(
+        "rolls = 0\nwhile True:\n rolls += 1\n d = die()\n print(d)\n if d == 6: break\nprint('took', rolls)"
+    )
+    assert (rolls.value, rolls.law.pmf(2)) == (6, Rational(5, 36))
+    assert read("d = [die() for _ in range(2)]\nprint(max(d))")[0].value == Rational(161, 36)
+
+
+def test_a_demonstration_before_the_trials(read):
+    assert read("print(wait())\nprint(sum(die() for _ in range(n)) / n)")[-1].value == Rational(7, 2)
+
+
+def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = random.getstate(), np.random.get_state()[1].tolist()
+    found = read(
+        "import sys, time\nimport matplotlib.pyplot as plt\nfrom tqdm import tqdm\nrandom.seed(1); np.random.seed(2)\n"
+        "t = time.time()\nk = int(input('k? '))\nxs = []\nfor i in tqdm(range(int(sys.argv[1]))):\n xs.append(k * wait())\n"
+        " if i % 7 == 3: print(i)\nfig, ax = plt.subplots()\nax.hist(xs, bins=range(max(xs)))\nplt.savefig('a.png')\n"
+        "np.save('b', [1])\nwith open('c', 'w') as f: f.write('x')\nprint(np.mean(xs), time.time() - t)",
+        argv=[10**12],
+        inputs=["2"],
+    )
+    assert [(one.value, one.trials) for one in found] == [(12, 10**12)]
+    assert [path.name for path in tmp_path.iterdir()] == ["script.py"]
+    assert before == (random.getstate(), np.random.get_state()[1].tolist())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "print(np.mean(np.random.normal(size=n)))",
+        "c = 0\nfor i in range(n):\n c += random.random() ** 2 + random.random() ** 2 < 1\nprint(c / n)",
+        "c = 0\nfor i in range(10**6):\n c += die() > i % 6\nprint(c / n)",
+        "c = 0\nfor i in range(n):\n random.seed(1)\n c += die()\nprint(c / n)",
+        "x = c = 0\nfor i in range(10**5):\n x += random.choice([-1, 1])\n c += x > 0\nprint(c / n)",
+        "r = []\nfor k in range(3):\n x = sum(random.choice([-1, 1]) for _ in range(n))\n r.append(x * x)\nprint(np.mean(r))",
+        "x = c = 0\nfor i in range(10**5):\n x = x or die()\n c += x == 1 or die() == 9\nprint(c / n)",
+        "print(open('data.txt').read())",
+    ],
+)
+def test_refusals_name_a_line(text, read):
+    with pytest.raises(ChainError, match=r"line 1\d"):
+        read(text)
+
+
+def album(size, trials):
+    bought = []
+    for _ in range(trials):
+        have = packets = 0
+        while have < size:
+            have += random.randrange(size) >= have
+            packets += 1
+        bought.append(packets)
+    return np.mean(bought)
+
+
+def test_check_uses_the_trials():
+    (mean,) = estimates(album, 6, 1000)
+    assert (check("14.9", mean).kind, check("16.1", mean).kind) == ("consistent", "wrong")
+
+
+@pytest.mark.thorough
+def test_derive_and_prove():
+    assert str(derive(lambda n: estimates(album, n, 1000)[0])) == "n*H(n)"
+    assert prove(lambda n: estimates(album, n, 1000)[0]).formula.status == "proved"
+
+
+def test_the_command_and_the_magic(tmp_path, capsys):
+    (path := tmp_path / "s.py").write_text(
+        PRELUDE + "import sys\nprint(sum(die() for _ in range(n)) / int(sys.argv[1]))"
+    )
+    assert main(["exactly", str(path), "1000", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)[0]["value"] == "7"
+    made = {}
+    stub = type(
+        "Shell", (), {"user_ns": {"album": album}, "register_magic_function": lambda _, f, kind: made.update(f=f)}
+    )
+    load_ipython_extension(stub())
+    assert made["f"]("", "print(album(2, 500))")[0].value == 3
+
+
+def test_given():
+    def game():
+        rolls = 1
+        while (face := random.randint(1, 6)) < 5:
+            rolls += 1
+        return {"face": face, "rolls": rolls}
+
+    result = exactly(game)
+    late = result["rolls"].given(lambda r: r["rolls"] > 1)
+    assert (late.mean(), late.given(lambda r: r["rolls"] > 3).mean()) == (4, 6)
+    assert result["face"].given(lambda r: r["face"] > 5).mean() == 6
+    with pytest.raises(ChainError, match="No game"):
+        result.given(lambda r: r["face"] == 1)
