@@ -94,7 +94,7 @@ def _renumbered(total: sympy.Sum) -> sympy.Expr:
         factors = (factor.xreplace({k: k - shift}).as_base_exp() for factor in sympy.Mul.make_args(total.function))
         term = sympy.Mul(*(min(base, sympy.expand(base), key=length) ** power for base, power in factors))
         forms.append(sympy.Sum(term, (k, low + shift, high + shift)))
-    return min(forms, key=lambda form: 2 * length(form.function) + length(form))
+    return min(forms, key=lambda form: (sympy.count_ops(form.function), length(form)))
 
 
 def _with_neat_sums(expr: sympy.Expr, style: Style) -> sympy.Expr:
