@@ -24,7 +24,9 @@ Actions = Callable[[Any], Mapping[Any, Any]]
 
 LEAST_REPEATED = 4
 """A shorter list of moves is read again in less time than it is looked up."""
-FIRST_CREDIT, SIMPLE = 600, 10**5
+FIRST_CREDIT, CHECK_EVERY_REPEATS = 600, 64
+SIMPLE = 10**5
+"""A float that equals a fraction with a smaller denominator is read as that fraction."""
 _CHANCE = itemgetter(1)
 _MOVES = "a list of moves, such as [(next_state, probability)]"
 
@@ -54,7 +56,8 @@ def explore_actions(
                     met.keep(met.wanted, moves, len(bounds) - 1)
             else:
                 repeats[len(names) - 1] = row
-                guard.check(walk.states, len(made) + met.repeated)
+                if not len(repeats) % CHECK_EVERY_REPEATS:
+                    guard.check(walk.states, len(made) + met.repeated)
                 continue
             if len(made) == bounds[-1]:
                 raise ChainError(

@@ -93,7 +93,9 @@ def _read_by_patterns(text: str, options: Options) -> Model | None:
     # A move that cannot happen is dropped, and one that is laid out otherwise has kept its target.
     if not len(table.targets) == sample.count(_MOVE_TO_0) == sum(len(row.moves) for row in draft.rows.values()):
         return None
-    labels = {label: np.flatnonzero(np.isin(kinds, own)).tolist() for label, own in draft.labels.items()}
+    labels: dict[str, Any] = {
+        label: np.flatnonzero(np.isin(kinds, np.array(own))).tolist() for label, own in draft.labels.items()
+    }
     targets, table = np.fromiter(map(int, pieces[1::2]), np.int64), table.rows(kinds)
     if len(labels[START_LABEL]) > 1 or len(targets) != len(table.targets) or (targets >= size).any():
         return None

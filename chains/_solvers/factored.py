@@ -70,7 +70,7 @@ class Basis:
 
     def dot(self, left: list[Factored], right: list[Factored]) -> Factored:
         """Return the sum of the products, in lowest terms."""
-        total, scale, powers = None, 1, ()
+        total, scale, powers = None, 1, tuple[int, ...]()
         for (a, a_scale, a_powers), (b, b_scale, b_powers) in zip(left, right, strict=True):
             own_scale, own = a_scale * b_scale, a_powers and tuple(map(add, a_powers, b_powers))
             if total is None:
@@ -137,7 +137,7 @@ def _blocks(components: Components, side: np.ndarray) -> Iterator[tuple[list[int
     offsets, columns, weights = matrix.offsets.tolist(), matrix.columns.tolist(), tuple(matrix.weights.tolist())
     diagonal, sides, members = matrix.diagonal.tolist(), side.tolist(), order.tolist()
     for begin, end in pairwise(ends.tolist()):
-        rows, shape, known = members[begin:end], [], []
+        rows, shape, known = members[begin:end], [], list[int]()
         for i in rows:
             own = slice(offsets[i], offsets[i + 1])
             shape.append((diagonal[i], sides[i], weights[own], places[own]))

@@ -5,6 +5,7 @@ is a polynomial, so its first terms are enough.
 """
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz_mat
@@ -49,7 +50,7 @@ def solve_pencil(matrix: Matrix, side: np.ndarray, start: Mapping[int, Scalar]) 
         [sum(terms[0, row] for row in rows) / scale for rows in alike.values()]
         for terms, scale in _powers(vector, step)
     ]
-    z = variable(symbol) - origin
+    z = variable(symbol).top - origin
     tops = [_at(fmpq_poly([*terms]).mul_low(bottom, size), z) for terms in zip(*series, strict=True)]
     return dot(tops, list(alike)) * fmpq(1) / _at(bottom, z)
 
@@ -66,8 +67,8 @@ def _powers(vector: fmpq_mat, step: fmpq_mat) -> Iterator[tuple[fmpz_mat, fmpq]]
         terms, scale = terms * whole, scale * common
 
 
-def _at(polynomial: fmpq_poly, z: Ratio) -> Scalar:
-    """Return the value of a polynomial at a symbol less a whole number."""
-    context = z.top.context()
-    top = context.from_dict({(k,): c for k, c in enumerate(polynomial.numer().coeffs())}).compose(z.top)
+def _at(polynomial: fmpq_poly, z: Any) -> Scalar:
+    """Return the value of a polynomial at another, which is in one symbol."""
+    context = z.context()
+    top = context.from_dict({(k,): c for k, c in enumerate(polynomial.numer().coeffs())}).compose(z)
     return reduced(top, context.constant(polynomial.denom()))

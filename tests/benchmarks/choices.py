@@ -302,7 +302,7 @@ def beside_peers():
         assert len({value for pair in runs for value, _ in pair}) == 1, name
         own, other = (min(seconds for _, seconds in column) for column in zip(*runs, strict=True))
         print(
-            f"| {name} | {own:.2g} | {PEERS.get(peer, 'recursion by hand')} | {other:.2g} | {other / own:.1f}× |",
+            f"| {name} | {own:.2g} | {PEERS.get(peer, 'recursion by hand')} | {other:.2g} | {other / own:.2g}× |",
             flush=True,
         )
 

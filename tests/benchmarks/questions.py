@@ -161,7 +161,7 @@ def compare(name, ours, peers):
                 answers |= set() if repeat else {side.read(answer)}
     assert len(answers) == 1, name
     own = best.pop("chains")
-    times, leads = ("; ".join(f"{t / unit:.2g}{sign}" for t in best.values()) for unit, sign in ((1, ""), (own, "×")))
+    times, leads = ("; ".join(text.format(t, t / own) for t in best.values()) for text in ("{0:.2g}", "{1:.2f}×"))
     print(f"| {name} | {own:.2g} | {'; '.join(peers)} | {times} | {leads} |", flush=True)
 
 
