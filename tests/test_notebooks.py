@@ -48,7 +48,7 @@ def blemishes(notebook):
 
 
 def private_names(source):
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(ast.parse(re.sub(r"(?m)^%.*", "", source))):
         if isinstance(node, ast.Attribute) and node.attr.startswith("_"):
             yield node.attr
         elif isinstance(node, ast.Import):

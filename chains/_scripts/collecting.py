@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import operator
 from collections.abc import Sized
 from contextlib import suppress
 from typing import Any
@@ -194,7 +193,9 @@ class Collector:
     def _new(self, channel: Channel, pairs: Sample) -> Any:
         old, kind = channel.value, channel.kind
         if not any(entry.item[0] for entry in pairs.entries) and not channel.is_keyed:
-            return _joined(old, kind, pairs.map(operator.itemgetter(1), False))
+            return _joined(
+                old, kind, pairs.map(lambda pair: pair[1] ** channel.power if channel.power > 1 else pair[1], False)
+            )
         keys = [count for entry in pairs.entries for count in counts_in(entry.item[0])]
         if any(not count.span(count.counters()[0]).most.is_finite for count in keys):
             is_tally = all(len(e.item[0]) == 1 and type(e.item[1]) is int and e.item[1] == 1 for e in pairs.entries)

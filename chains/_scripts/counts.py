@@ -125,6 +125,28 @@ def plain(number: Any) -> Any:
     return number
 
 
+class Row(tuple):
+    """A result that was a tuple, a list or an array. What would tell those apart is refused."""
+
+    def _refuse(self, other: Any) -> NoReturn:
+        raise Unread("a result that is a sequence is computed with as a whole. Do that within the trial")
+
+    def _compare(self, other: Any, name: str) -> Any:
+        if not isinstance(other, tuple | list | str | None):
+            self._refuse(other)
+        return getattr(tuple, name)(self, tuple(other) if isinstance(other, list) else other)
+
+    __hash__ = tuple.__hash__
+    __add__ = __radd__ = __mul__ = __rmul__ = _refuse  # type: ignore[assignment]
+
+    def __getitem__(self, index: Any) -> Any:
+        return Row(super().__getitem__(index)) if isinstance(index, slice) else super().__getitem__(index)
+
+
+for _name in COMPARISONS:
+    setattr(Row, f"__{_name}__", lambda self, other, name=f"__{_name}__": self._compare(other, name))
+
+
 @dataclass(frozen=True, eq=False)
 class Entry:
     """An item, and how many times an outcome gives it."""
@@ -191,6 +213,6 @@ def counts_in(item: Any) -> Iterator[Count]:
 def _rebuilt(item: Any, change: Callable[..., Any]) -> Any:
     if type(item) is dict:
         return {key: _rebuilt(part, change) for key, part in item.items()}
-    if type(item) in (tuple, list):
+    if isinstance(item, tuple | list):
         return type(item)(_rebuilt(part, change) for part in item)
     return change(item) if type(item) is Count else item

@@ -204,7 +204,10 @@ def of_source(
             if (node.end_lineno or 0) >= (first.run.first_shuffle or first.top_line)
         )
         may_be_trials = first.run.has_few_trials or first.is_long
-        with suppress(ChainError if may_be_trials else _Undrawn), limits(states=SMALL_GAME if may_be_trials else None):
+        with (
+            suppress(_Undrawn, ChainError if may_be_trials else _Undrawn),
+            limits(states=SMALL_GAME if may_be_trials else None),
+        ):
             return _found(attempt(as_one_trial(statements, start), LEAST_TRIALS))
     if first.run.has_few_trials:
         with suppress(_Undrawn):

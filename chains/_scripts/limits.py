@@ -231,6 +231,8 @@ def _combined(value: sympy.Expr, parts: list, is_whole: bool = False, is_smooth:
 
 def _on_numbers(method: Callable[[Limit, Limit], Any], is_reflected: bool = False) -> Callable[[Limit, Any], Any]:
     def lifted(self: Limit, other: Any) -> Any:
+        if isinstance(other, str) and method.__name__ == "__mul__":
+            return other * int(self.value)  # which is a bar of a histogram
         if not is_number(other):
             return NotImplemented
         return method(Limit.of(other), self) if is_reflected else method(self, Limit.of(other))

@@ -121,7 +121,7 @@ def shown(sample: Any, write: Any) -> list[Any]:
     if type(size := sample.size) is Limit:
         if size.value > 1:
             return []
-        write(f"[with chance {size}] ")
+        write(f"[with chance {Limit(size.value, {})}] ")
     values = []
     for k in range(len(sample.entries[0].item)):
         part = sample.map(itemgetter(k), False)

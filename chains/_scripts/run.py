@@ -240,6 +240,8 @@ class Run:
         if is_draw(function) and getattr(function, "__name__", "") == "shuffle" and type(args[0]) in (list, Shuffled):
             self.first_shuffle = self.first_shuffle or self._lines()[-1]
             return self.replace(args[0], Shuffled.of(args[0]))
+        if is_draw(function) and _size(function, args, kwargs) >= MANY_TRIALS:
+            raise Unread("it draws all its trials at once. Play one game in each turn of a loop, and append its result")
         is_given_draws = any(builtins.callable(value) and is_draw(value) for value in (*args, *kwargs.values()))
         is_chancy = getattr(function, "__name__", "") == "rvs" or str(getattr(function, "__module__", "")) == "secrets"
         if is_draw(function) or is_chancy or (is_given_draws and getattr(function, "__name__", "") != "partial"):
@@ -347,6 +349,14 @@ class Run:
         scope.module.update({name: value for name, value in given.items() if name not in scope.own_names})
         namespace = self._in(node, scope, given)
         return {name: namespace[name] for name in names.assigned([node]) if name in namespace}
+
+
+def _size(draw: Any, args: tuple, kwargs: dict[str, Any]) -> int:
+    """Return how many values a draw is asked for, as far as that is plain."""
+    place = {"rand": 0, "random": 0, "choice": 1, "randint": 2, "integers": 2, "binomial": 2, "uniform": 2}
+    given = args[place.get(getattr(draw, "__name__", ""), len(args)) :]
+    size = kwargs.get("size", kwargs.get("k", given[0] if given else 1))
+    return int(np.prod(size)) if isinstance(size, int | tuple | list) else 1
 
 
 @contextmanager

@@ -212,7 +212,9 @@ class Sample:
                 index %= size
                 level = sympy.Rational(index, size) if index < size - 1 else 1
                 return self.median() if abs(2 * index - size) <= 2 else self.quantile(level)
-        return no_limit("it is the result of single trials")
+        if not isinstance(index, int):
+            return unread("a part of the results is picked out by its places. Use them all")
+        return no_limit("it is the result of a single trial")
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

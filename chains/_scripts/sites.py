@@ -32,6 +32,15 @@ class Site:
     def root(self) -> str:
         return root_of(self.holder)
 
+    def as_power(self) -> tuple[ast.expr, int]:
+        """Return the value as a variable and its power, if a power is added up, as for a variance."""
+        match self.value:
+            case ast.BinOp(ast.Name(a) as base, ast.Mult(), ast.Name(b)) if a == b and self.kind is Kind.ADD:
+                return base, 2
+            case ast.BinOp(ast.Name() as base, ast.Pow(), ast.Constant(2 | 3 | 4 as power)) if self.kind is Kind.ADD:
+                return base, int(power)
+        return self.value, 1
+
     def reads(self) -> list[ast.expr]:
         return [*([self.holder.value] if isinstance(self.holder, ast.Attribute) else []), *self.keys, self.value]
 

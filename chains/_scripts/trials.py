@@ -11,13 +11,12 @@ import numpy as np
 
 from chains._api.chain import Chain
 from chains._base.errors import ChainError, TooLarge
-from chains._scripts.counts import Entry, mapped, opened, terms_of
+from chains._scripts.counts import Entry, Row, mapped, opened, terms_of
 from chains._scripts.experiment import ONE, Experiment, Outcome
 from chains._scripts.limits import Unread
 from chains._scripts.recorder import Log, Recorder, frozen
 from chains._scripts.roles import NotTrials
 from chains._scripts.samples import Sample
-from chains._scripts.sites import Kind
 from chains._scripts.turn import Slot, Turn
 from chains._simulation.results import Counted, label_of
 from chains._simulation.routes import read_game
@@ -71,7 +70,7 @@ class Player:
         if is_moved:
             self._start_from(self._thawed(state, []))
         while True:
-            recorders = (Recorder(c.kind is Kind.ADD, self.cells.get(k)) for k, c in enumerate(self.turn.channels))
+            recorders = (Recorder(c.is_sum, self.cells.get(k)) for k, c in enumerate(self.turn.channels))
             try:
                 model, self.reading = read_game(self.function, self._arguments(0, recorders), {}, needs_joint_law=False)
             except ChainError as error:
@@ -91,7 +90,7 @@ class Player:
 
     def _first_cells(self, number: int) -> list[Hashable]:
         channel = self.turn.channels[number]
-        if channel.kind is not Kind.ADD or not isinstance(old := channel.value, list | dict | np.ndarray):
+        if not channel.is_sum or not isinstance(old := channel.value, list | dict | np.ndarray):
             return []
         keys = list(old) if isinstance(old, dict) else range(len(old))
         return (
@@ -156,7 +155,7 @@ def experiment_of(player: Player, trials: int | None) -> tuple[Experiment, list[
         for k, entry in _entries(experiment, outcome, player, cells[outcome.start]):
             entries[k].append(entry) if outcome.start in experiment.shares else early.append((k, entry))
     for k, entry in early:
-        is_sum = player.turn.channels[k].kind is Kind.ADD
+        is_sum = player.turn.channels[k].is_sum
         marks = {
             repr(e.item[0] if is_sum else e.item)
             for e in (entry, *entries[k])
@@ -182,12 +181,12 @@ def _entries(experiment: Experiment, outcome: Outcome, player: Player, cells: di
         keys = tuple(value for _, value in sorted(parts.get("key", {}).items()))
         for place, amount in parts.get("cell", {}).items():
             if type(amount) is not int or amount:
-                cell, is_sum = as_python(cells[k][place]), player.turn.channels[k].kind is Kind.ADD
+                cell, is_sum = as_python(cells[k][place]), player.turn.channels[k].is_sum
                 yield k, Entry(outcome, {ONE: 1}, (cell, amount)) if is_sum else Entry(outcome, terms_of(amount), cell)
         if "sum" in parts and (type(amount := parts["sum"][0]) is not int or amount):
             yield k, Entry(outcome, {ONE: 1}, ((), amount))
         if "item" in parts:
-            yield k, Entry(outcome, {ONE: 1}, (keys, tuple(value for _, value in sorted(parts["item"].items()))))
+            yield k, Entry(outcome, {ONE: 1}, (keys, Row(value for _, value in sorted(parts["item"].items()))))
         if "field" in parts or "value" in parts:
             yield k, Entry(outcome, {ONE: 1}, (keys, parts.get("field") or parts["value"][0]))
 
@@ -195,7 +194,7 @@ def _entries(experiment: Experiment, outcome: Outcome, player: Player, cells: di
 def as_python(label: Any) -> Any:
     """Return a result with each fraction as a float that remembers it, so that it equals the script's own floats."""
     if type(label) is tuple:
-        return tuple(map(as_python, label))
+        return Row(map(as_python, label))
     if isinstance(label, tuple):
         return {key: as_python(part) for key, part in label}
     return ExactFloat(float(label), label) if type(label) is Fraction else label

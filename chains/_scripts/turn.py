@@ -68,6 +68,12 @@ class Channel:
     is_keyed: bool
     is_plain: bool
     value: Any
+    power: int = 1
+    """The power of each result that is added. It is taken afterwards, so that a counter stays out of the state."""
+
+    @property
+    def is_sum(self) -> bool:
+        return self.kind is Kind.ADD and self.power == 1
 
 
 class Turn:
@@ -127,9 +133,18 @@ class Turn:
         # A counter that is added only in some games is a cost only if the other games give no number at all.
         last = [site for node in self.roles.game if isinstance(node, ast.If) for site in self._sites_under(node)]
         is_picked = any(site.root == root and not isinstance(site.value, ast.Constant) for site in last)
-        is_sum = kind is Kind.ADD and not is_keyed
+        power = self._power(root)
+        is_sum = kind is Kind.ADD and not is_keyed and power == 1
         is_plain = is_sum and not isinstance(value, np.ndarray) and not is_picked and self._item is None
-        return Channel(Slot(root, owner), kind, is_keyed, is_plain, value)
+        return Channel(Slot(root, owner), kind, is_keyed, is_plain, value, power)
+
+    def _power(self, root: str) -> int:
+        sites = self.roles.collected[root]
+        is_last = len(sites) == 1 and any(
+            self.roles.site(node, None) and self.roles.site(node, None).root == root for node in self.roles.game
+        )  # type: ignore[union-attr]
+        is_array = any(isinstance(value, np.ndarray) for _, value in self.roles.holders(root))
+        return sites[0].as_power()[1] if is_last and not sites[0].keys and not is_array else 1
 
     def _sites_under(self, node: ast.If) -> list[Site]:
         branches = [*node.body, *node.orelse]
@@ -228,7 +243,11 @@ class Turn:
             if site.kind is Kind.PREPARE:
                 return ast.Pass()
             holder = code(ast.unparse(site.holder), part).value
-            given = {"HOLDER": holder, "KEYS": ast.Tuple(list(site.keys), ast.Load()), "VALUE": site.value}
+            given = {
+                "HOLDER": holder,
+                "KEYS": ast.Tuple(list(site.keys), ast.Load()),
+                "VALUE": site.as_power()[0] if self._power(root or "") > 1 else site.value,
+            }
             if site.kind is Kind.ADD and not site.keys and isinstance(self.roles.holders(root or "")[0][1], np.ndarray):
                 return code("for place_, item_ in enumerate(VALUE): HOLDER.note((place_,), item_)", part, **given)
             template = "for item_ in VALUE: HOLDER.note(KEYS, item_)" if site.is_spread else "HOLDER.note(KEYS, VALUE)"

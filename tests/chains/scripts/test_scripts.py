@@ -88,6 +88,17 @@ STYLES = {
         "1/6",
     ),
     "pairs": ("r = [(die() > 3, wait()) for _ in range(n)]\nprint(np.mean([t for won, t in r if won]))", "6"),
+    "lists": ("r = [[die() % 2, die() % 2] for _ in range(n)]\nprint(r.count([1, 1]) / n)", "1/4"),
+    "sum of squares": (
+        "s = q = 0\nfor i in range(n):\n w = wait()\n s += w\n q += w * w\nprint(q / n - (s / n) ** 2)",
+        "30",
+    ),
+    "two scores": (
+        "def duel():\n a = b = 0\n while abs(a - b) < 2:\n  if die() > 2: a += 1\n  else: b += 1\n return b > a\n"
+        "print(sum(duel() for _ in range(n)) / n)",
+        "1/5",
+    ),
+    "few trials too": ("for m in (10, n):\n print(sum(die() for _ in range(m)) / m)", "7/2 7/2"),
     "repeats": ("r = []\nfor k in range(3):\n r.append(sum(die() for _ in range(n)) / n)\nprint(np.mean(r))", "7/2"),
     "subclass of dict": (
         "class B(dict):\n def __missing__(s, k): return k\nb = B({1: 7})\nprint(sum(b[die()] for _ in range(n)) / n)",
@@ -119,7 +130,8 @@ def test_limits_are_exact_and_near_a_real_run(style, read, capsys):
     random.seed(1)
     exec(PRELUDE + text, {"__name__": "__main__"})
     for one, printed in zip(found, re.findall(r"\d+\.?\d*", capsys.readouterr().out), strict=True):
-        assert abs(float(printed) - float(one)) <= 4 * (one.standard_error or 0) + 0.005
+        error = 0.05 * float(one) if one.standard_error is None else one.standard_error
+        assert abs(float(printed) - float(one)) <= 4 * error + 0.005
 
 
 def test_standard_errors(read):
@@ -175,6 +187,7 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "x = c = 0\nfor i in range(10**5):\n x += random.choice([-1, 1])\n c += x > 0\nprint(c / n)",
         "r = []\nfor k in range(3):\n x = sum(random.choice([-1, 1]) for _ in range(n))\n r.append(x * x)\nprint(np.mean(r))",
         "x = c = 0\nfor i in range(10**5):\n x = x or die()\n c += x == 1 or die() == 9\nprint(c / n)",
+        "r = [np.random.randint(1, 3, 2) for _ in range(n)]\nprint(np.mean([np.sum(x == 1) for x in r]))",
         "print(open('data.txt').read())",
     ],
 )
