@@ -19,7 +19,7 @@ from chains._documents.names import state_name
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._python import names as python_names
 from chains._python.functions import closure_of, defaults_of
-from chains._python.source import definition
+from chains._python.source import as_written
 
 _EXAMPLES = 'prove(chain.steps()), or prove(lambda: chain.probability("win"))'
 
@@ -87,7 +87,7 @@ def fixed_question(quantity: Total | FunctionType) -> tuple[FixedQuestion, sympy
     """Return what is asked, and the answer that the user's own code gives."""
     if isinstance(quantity, Total):
         return _about(quantity, "mean", []), quantity.mean()
-    match python_names.body_of(definition(quantity)):
+    match python_names.body_of(as_written(quantity)):
         case [ast.Return(ast.Call(ast.Attribute(owner, method), arguments, []))]:
             subject, *args = (_evaluated(part, quantity) for part in (owner, *arguments))
             if isinstance(subject, Chain | Total) and isinstance(answer := getattr(subject, method)(*args), sympy.Expr):

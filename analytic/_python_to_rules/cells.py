@@ -199,7 +199,7 @@ class CellsReader(Census):
         if kind is ast.Add and all(isinstance(side, Cells) and side.form == "bag" for side in (left, right)):
             return self.mapped(lambda *times: self.operate(operator, *times), "bag", left, right)
         if kind in _SET_OPERATORS and _is_set(left) and _is_set(right):
-            form = left.form if isinstance(left, Cells) else "frozenset"
+            form = left.form if isinstance(left, Cells) else "set" if self.made_at(left) else "frozenset"
             sides = [self.holding(side, form) for side in (left, right)]
             return self.mapped(
                 lambda *there: tree.Number(int(_SET_OPERATORS[kind](*map(self.holds, there)))), form, *sides

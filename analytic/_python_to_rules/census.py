@@ -75,14 +75,14 @@ class Census(Calls):
     @contextmanager
     def meeting(self, member: Member | None) -> Iterator[None]:
         """Let a value stand for its class for a while. It cannot be used afterwards."""
-        path, is_new = self.path, member is not None and member not in self.members()
-        if is_new:
-            path.members.append(member)
+        if member is None or member in self.members():
+            yield
+            return
+        (met := self.path.members).append(member)
         try:
             yield
         finally:
-            if is_new:
-                path.members.remove(member)
+            met.remove(member)
 
     def drawn_member(self, weight: Callable[[Member], Expr]) -> Member:
         options = [
@@ -251,7 +251,7 @@ class Census(Calls):
 
 
 def is_positive(count: Expr) -> Expr:
-    """Return the condition that a count, which is never negative, is above 0. No term of it has a minus sign."""
+    """Return the condition that a number is above 0, written with no minus sign."""
     count = tidy(count)
     terms = count.terms if isinstance(count, tree.Add) else (count,)
     taken = [term for term in terms if text_of(term).startswith("-")]

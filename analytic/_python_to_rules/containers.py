@@ -86,7 +86,7 @@ class Urn(Container):
 class Query(NamedTuple):
     """Something that the code asks of a history. With `of_text`, it is asked of the characters of its items."""
 
-    name: Literal["length", "sum", "max", "min", "count", "finds", "ends", "run", "longest", "tail", "members"]
+    name: Literal["length", "start", "sum", "max", "min", "count", "finds", "ends", "run", "longest", "tail", "members"]
     argument: Any = None
     of_text: bool = False
 

@@ -311,11 +311,11 @@ class Expressions(ABC):
             [self.equal(item, member) for member in (group if isinstance(group, SetValue) else self.items(group))]
         )
 
-    def _compare(self, operator: ast.cmpop, left: Any, right: Any) -> Expr:
+    def tested(self, operator: ast.cmpop, left: Any, right: Any) -> Expr:
         match operator:
             case ast.NotEq() | ast.NotIn() | ast.IsNot():
                 opposite = {ast.NotEq: ast.Eq, ast.NotIn: ast.In, ast.IsNot: ast.Is}[type(operator)]
-                return negated(self._compare(opposite(), left, right))
+                return negated(self.tested(opposite(), left, right))
             case ast.Eq():
                 return self.equal(left, right)
             case ast.In():
@@ -337,7 +337,7 @@ class Expressions(ABC):
             if result == tree.FALSE or (not _is_inert(operand) and not self.holds(result)):
                 return tree.FALSE
             right = self.value(operand, scope)
-            left, result = right, both([result, self._compare(operator, left, right)])
+            left, result = right, both([result, self.tested(operator, left, right)])
         return result
 
     def _connective(self, node: ast.BoolOp, scope: Scope) -> Any:

@@ -12,8 +12,11 @@ from analytic._python_to_rules.containers import Cells, History, Member, Query, 
 from analytic._python_to_rules.expressions import Failure, described
 from analytic._python_to_rules.number_types import NumberType, type_of
 from analytic._python_to_rules.urns import UrnReader
-from analytic._python_to_rules.values import Unreadable, is_tuple
+from analytic._python_to_rules.values import Scope, Unreadable, is_tuple
 from chains._expressions import tree
+
+_ABOVE = ast.Eq, ast.NotEq, ast.Gt, ast.LtE
+"""The comparisons that tell a number from the next."""
 
 
 class HistoryReader(UrnReader):
@@ -47,6 +50,8 @@ class HistoryReader(UrnReader):
         match name:
             case "length" | "sum":
                 return self.operate(ast.Add(), answer, tree.ONE if name == "length" else item)
+            case "start":
+                return tidy(tree.call("min", answer + 1, argument))
             case "count":
                 return tidy(answer + int(self.holds(self.equal(item, argument))))
             case "run":
@@ -123,8 +128,19 @@ class HistoryReader(UrnReader):
     def length(self, value: Any) -> Expr:
         return self.ask(value, "length") if isinstance(value, History) else super().length(value)
 
+    def value(self, node: ast.expr, scope: Scope) -> Any:
+        """Evaluate an expression. To compare a history's length with a small number, no greater length is kept."""
+        match node:
+            case ast.Compare(
+                ast.Call(ast.Name() as function, [ast.Name() as row], []), [_], [ast.Constant(int(bound))]
+            ):
+                if self.value(function, scope) is len and isinstance(history := self.value(row, scope), History):
+                    start = self.ask(history, "start", max(bound + isinstance(node.ops[0], _ABOVE), 0))
+                    return self.tested(node.ops[0], start, self.adopt(bound))
+        return super().value(node, scope)
+
     def condition(self, value: Any) -> Expr:
-        return is_positive(self.length(value)) if isinstance(value, History) else super().condition(value)
+        return is_positive(self.ask(value, "start", 1)) if isinstance(value, History) else super().condition(value)
 
     def items(self, value: Any) -> list[Any]:
         if isinstance(value, Tail) and (length := constant(value.length)) is not None and 0 < length <= FEW:

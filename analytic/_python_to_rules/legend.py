@@ -99,6 +99,7 @@ def counted_answer(name: str, query: Query, place: int) -> Counted:
         return Counted("matched", f"the length of the longest start of {pattern} at the end of {whole}{kept}", identity)
     wanted, meaning = {
         "length": ("length", f"the length of {whole}"),
+        "start": ("begun", f"the length of {whole}, or {query.argument} if that is less"),
         "sum": ("total", f"the sum of {whole}"),
         "max": ("highest", f"the greatest of {whole} so far"),
         "min": ("lowest", f"the least of {whole} so far"),

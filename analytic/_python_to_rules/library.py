@@ -126,7 +126,9 @@ class CollectionReader(HistoryReader):
             changed = {member: item for item, member, _ in kept if member and member in met}
             size, default = tidy(tree.sum_of(self.kinds().values())), kept[-1][0]
             is_uniform = all(item == default for item, _, _ in kept)
-            return self.made(Cells("list", default, size, *([] if is_uniform else [by_kind, changed])))
+            return self.made(
+                Cells("list", default, size) if is_uniform else Cells("list", default, size, by_kind, changed)
+            )
         return self.made([Guarded(item, times=count) for item, _, count in kept])
 
     def _is_of_members(self, source: Any) -> bool:
@@ -207,7 +209,7 @@ def _set(form: str) -> Callable[..., Any]:
     def made(reader: CollectionReader, items: Any) -> Any:
         is_listed = isinstance(items, list | tuple | str) and not is_tallied(items)
         if is_listed and items and not any(isinstance(item, Member) for item in items):
-            return items if form == "frozenset" and isinstance(items, SetValue) else reader.made(SetValue(items))
+            return SetValue(items) if form == "frozenset" else reader.made(SetValue(items))
         return reader.holding(items, form)
 
     return made

@@ -42,7 +42,7 @@ class Loops:
                 if position(node) in self._findings["loops"] and (loop := self._loop(node, statement)):
                     result += self._block([_placed(part, node) for part in loop[0]])
                     _Replacing(node, _placed(loop[1], node)).visit(statement)
-                elif not isinstance(node, Comprehension):
+                else:
                     break
             if isinstance(statement, ast.For) and position(statement) in self._findings["indexed"]:
                 self._index(statement)
@@ -94,6 +94,9 @@ class Loops:
         first: list[ast.stmt] = []
         draw: ast.expr
         if not generator_of(function := self._meaning(node.func)):
+            return None
+        keys = {key.arg for key in node.keywords}
+        if (function.__name__ == "choices" and "k" not in keys) or (function.__name__ == "sample" and keys - {"k"}):
             return None
         if function.__name__ == "sample":
             rest = _name(f"{node.args[0].id if isinstance(node.args[0], ast.Name) else UNNAMED}{note} left")
@@ -177,7 +180,7 @@ def _leading(statement: ast.stmt) -> list[ast.expr]:
 def _is_plain(node: ast.expr) -> bool:
     """Tell whether an expression only computes with names and numbers."""
     is_range = isinstance(node, ast.Call) and getattr(node.func, "id", None) == "range"
-    return is_range or isinstance(node, ast.Name | ast.Constant | ast.Attribute | ast.BinOp | ast.UnaryOp)
+    return is_range or isinstance(node, ast.Name | ast.Constant | ast.Attribute | ast.BinOp | ast.UnaryOp | ast.List)
 
 
 def _placed(node: Any, model: ast.AST) -> Any:

@@ -50,7 +50,8 @@ class Memory:
     """The collections and values of the pool that some variables hold, as the next move will find them.
 
     `variable` makes a number part of the state, and returns what stands for it. `general` has each variable's new
-    value, and two memories of the same `shape` differ only in those numbers.
+    value, and two memories of the same `shape` differ only in those numbers. `derived` has each of the `numbers`
+    that follows from the counts.
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class Memory:
         self._reader, self._findings, self._variable, self._numbers = reader, reader.findings, variable, numbers
         self._cells: dict[str, Cells] = {}
         self._facts: list[Expr] = []
+        self.derived: dict[str, Expr] = {}
         firsts = {name: next(first for first in held if held[first] is value) for name, value in held.items()}
         folded = {name: self._folded(name, value) for name, value in held.items() if firsts[name] == name}
         self._kinds = self._counted_kinds()
@@ -70,7 +72,7 @@ class Memory:
         general = {name: self._general(name, value) for name, value in folded.items()}
         self.general = {name: general[first] for name, first in firsts.items()}
         members = tuple(self._members.values())
-        self.shape: Hashable = tuple(firsts.items()), _shape(tuple(general.values())), members
+        self.shape: Hashable = tuple(firsts.items()), _shape((*general.values(), self.derived)), members
         self._facts += [count >= sum(member.kind == kind for member in members) for kind, count in self._kinds.items()]
         self.population = Population(members, self._kinds, tuple(map(tidy, self._facts)))
 
@@ -186,6 +188,9 @@ class Memory:
         for cursor in findings["cursor", name]:
             if cursor in self._numbers and (lead := constant(urn.dealt - self._numbers[cursor][0])) is not None:
                 dealt = tidy(self._numbers[cursor][1] + lead)
+                if self._reader.is_fixed(size := self._reader.length(urn)):  # The counts tell the place.
+                    dealt = tidy(size - tree.sum_of(counts.values()))
+                    self.derived[cursor] = tidy(dealt - lead)
                 break
         else:
             if dealt.names:
@@ -194,7 +199,7 @@ class Memory:
         return Urn(dict(counts), urn.is_shuffled, dealt, window, name)
 
 
-def _shape(value: Any) -> Hashable:
+def _shape(value: Any) -> Any:
     if isinstance(value, Container):
         return type(value), _shape(vars(value))
     if isinstance(value, dict):

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, compared, constant, is_whole, tidy
+from analytic._python_to_rules.census import is_positive
 from analytic._python_to_rules.containers import Urn
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import Again, Position, position
@@ -196,7 +197,7 @@ class Rounds:
             if len(self.phases) > MAX_PHASES:
                 raise Unreadable("a variable that is no integer keeps changing. Rules hold only integers")
             self._numbers[place] = len(self.phases)
-            self.phases.append((loop, variables | memory.general))
+            self.phases.append((loop, variables | memory.general | memory.derived))
             self._populations.append(memory.population)
         return self._numbers[place], values
 
@@ -314,7 +315,7 @@ class Rounds:
         if isinstance(loop, ast.While):
             return reader.holds(reader.value(loop.test, scope))
         turn, last = (reader.value(ast.Name(name), scope) for name in _hidden(loop))
-        if last is not None and not reader.holds(compared("<", turn, tidy(last + 1))):
+        if last is not None and not reader.holds(_is_within(turn, last)):
             is_reassigned = python_names.mentioned([loop.target]).intersection(python_names.assigned(loop.body))
             if not self._may_be_empty[position(loop)] and not is_reassigned:
                 reader.assign(loop.target, tidy(turn - 1), scope)
@@ -322,6 +323,10 @@ class Rounds:
         reader.assign(loop.target, turn, scope)
         scope.variables[_hidden(loop)[0]] = tidy(turn + 1)
         return True
+
+
+def _is_within(turn: Expr, last: Expr) -> Expr:
+    return compared("<", turn, tidy(last + 1)) if isinstance(turn, tree.Name) else is_positive(last + 1 - turn)
 
 
 def _hidden(loop: ast.For) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from types import FunctionType
 from typing import Any, TypeVar
@@ -60,7 +60,9 @@ class Statements(Expressions):
         self._added: list[tuple[list, Any]] = []
         self._yielded: list[list | None] = []
 
-    def each_path(self, run: Callable[[], Outcome], nested: bool = False) -> Iterator[tuple[Path, Outcome | Failure]]:
+    def each_path(
+        self, run: Callable[[], Outcome], nested: bool = False
+    ) -> Generator[tuple[Path, Outcome | Failure], None, None]:
         saved = self.path, self._made, self._added
 
         def follow(path: Path) -> Outcome | Failure:
@@ -164,7 +166,7 @@ class Statements(Expressions):
         closure, scope = self.entered(function, args, named)
         if len(self._yielded) > MAX_CALLS:
             raise Unreadable("the recursion has no fixed depth. Write it as a loop")
-        yielded = self.made([]) if python_names.is_generator(closure.node) else None
+        yielded = self.made(list[Any]()) if python_names.is_generator(closure.node) else None
         if yielded is not None and not may_yield:
             raise Unreadable("a generator is understood only as a step, or after `yield from`")
         self._yielded.append(yielded)

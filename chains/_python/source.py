@@ -3,7 +3,6 @@
 import __future__
 
 import ast
-import builtins
 import linecache
 from functools import lru_cache
 from types import CodeType, FunctionType
@@ -15,24 +14,12 @@ from chains._base.quiet import warnings_ignored
 from chains._documents.names import printable, shortened
 from chains._python.functions import nested_code
 from chains._python.names import Definition
-from chains._python.symmetry import with_counts
 
 _GIVEN: WeakKeyDictionary[CodeType, Definition] = WeakKeyDictionary()
 
 
-def definition(function: FunctionType, written: Definition | None = None) -> Definition:
-    """Return the function's tree, with collections replaced by counts where that is the same game. Do not change it."""
-
-    def outside(name: str) -> Any:
-        if name in function.__code__.co_freevars:
-            return None
-        return function.__globals__.get(name, vars(builtins).get(name))
-
-    node = written or as_written(function)
-    return with_counts(node, outside) if isinstance(node, ast.FunctionDef) else node
-
-
 def as_written(function: FunctionType) -> Definition:
+    """Return the function's tree. Do not change it."""
     code = function.__code__
     if found := _GIVEN.get(code) or _find(_text(function), code):
         return found
