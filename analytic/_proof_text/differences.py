@@ -10,8 +10,7 @@ from analytic._certificates.walk import Walk
 from analytic._checker.check import Derivation
 from analytic._checker.values import CheckedValue
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.series import UnevaluatedSum, summed
-from analytic._proof_text.simplify import cancels, has_value, quotient
+from analytic._proof_text.simplify import has_value, quotient
 from analytic._proof_text.unevaluated import minus, plus, times
 from chains._documents.blocks import Block
 from chains._documents.values import equation, prose
@@ -47,10 +46,10 @@ def by_differences(
 ) -> list[Block]:
     """Return the rest of a proof after the first-step equation, or nothing if the game is not such a walk."""
     walk = _walk(derivation, solved, notation)
-    if walk is None:
+    if walk is None or walk.back == 0:
         return []
     formula = as_sympy(solved.formula)
-    return [*(_one_way if walk.back == 0 else _both_ways)(walk, formula, notation, name, stated)]
+    return [*_both_ways(walk, formula, notation, name, stated)]
 
 
 def _walk(derivation: Derivation, solved: CheckedValue, notation: Notation) -> BirthDeathWalk | None:
@@ -74,33 +73,6 @@ def _walk(derivation: Derivation, solved: CheckedValue, notation: Notation) -> B
         if reflects and space.playing.implies(chances[way] > 0) and has_value(space.playing, reward):
             return BirthDeathWalk(x, way, first, last, chances[way], chances[-way], reward)
     return None
-
-
-def _one_way(walk: BirthDeathWalk, formula: sympy.Expr, notation: Notation, name: type, stated: str) -> Iterator[Block]:
-    x, (index,), facts = walk.x, notation.spare("jil"), notation.space.playing
-    gap = notation.neat(walk.reward / walk.forward, facts)
-    series = UnevaluatedSum(walk.at(gap, index), index, *walk.limits(x, walk.last))
-    parts = summed(facts, series, *notation.spare("mMr"))
-    if not parts or not all(part.reason for part in parts):
-        return
-    total = sympy.Add(*(part.value for part in parts))
-    if not cancels(total - formula):
-        return
-    difference = plus([name(x), -name(x + walk.way)])
-    yield prose(
-        "The probabilities sum to 1, so this says that {} = {}. That is,",
-        times(walk.forward, name(x) - name(x + walk.way)),
-        walk.reward,
-    )
-    yield equation(difference, gap, end=".")
-    yield prose("Add these differences from {} to the end, where {}:", x, sympy.Eq(name(walk.last + walk.way), 0))
-    sides = [sympy.Sum(part.term, (index, series.low, series.high)) for part in parts]
-    yield equation(name(x), plus(sides), plus(part.value for part in parts), end=",")
-    yield (
-        "since ",
-        *((", and " if number else "", part.reason) for number, part in enumerate(parts)),
-        f". This is {stated}.",
-    )
 
 
 def _both_ways(

@@ -46,7 +46,7 @@ def why_it_ends(derivation: Derivation, notation: Notation) -> Iterator[Block]:
     if notation.short:
         yield opening, f"An end can be reached from each, so {conclusion}"
         return
-    first, *rest = _progress(derivation, bounds, notation)
+    first, rest = _progress(derivation, bounds, notation)
     closing = f"So an end can be reached from every state, and {conclusion}"
     yield from [(opening, first), *rest, closing] if rest else [(opening, first, " ", closing)]
 
@@ -82,19 +82,24 @@ def _why_one(notation: Notation) -> str:
     return ""
 
 
-def _progress(derivation: Derivation, bounds: Bounds, notation: Notation) -> list[Block]:
+def _progress(derivation: Derivation, bounds: Bounds, notation: Notation) -> tuple[Line, list[Block]]:
     checked = _from_zero(as_sympy(derivation.certificate.rank), notation)
-    return plain_progress(bounds, notation, "ends the game", checked) or [*_on_average(derivation, notation)]
+    return plain_progress(bounds, notation, "ends the game", checked) or (
+        "To measure progress, give each the rank",
+        [*_on_average(derivation, notation)],
+    )
 
 
-def plain_progress(bounds: Bounds, notation: Notation, ending: Line, checked: sympy.Expr | None = None) -> list[Block]:
-    """Return the moves that lead nearer to the end, by the simplest rank that serves, or nothing if none does."""
+def plain_progress(
+    bounds: Bounds, notation: Notation, ending: Line, checked: sympy.Expr | None = None
+) -> tuple[Line, list[Block]] | None:
+    """Return a line and further blocks on the moves that lead nearer to the end, if some simple rank serves."""
     playing = notation.space.playing
     moves = [single for move in notation.space.moves for single in _ends_of(move)]
     ranks = _ranks(checked, bounds)
     rank = next((r for r in ranks if playing.implies(sympy.Or(*(_helps(m, r, notation) for m in moves)))), None)
     if rank is None:
-        return []
+        return None
     for move in moves[::-1]:
         others = [other for other in moves if other is not move]
         if others and playing.implies(sympy.Or(*(_helps(other, rank, notation) for other in others))):
@@ -108,9 +113,9 @@ def plain_progress(bounds: Bounds, notation: Notation, ending: Line, checked: sy
     shown = "the rank" if opening else shown
     lines = [_what_it_does(move, rank, shown, ending, notation) for move in moves]
     if not lines[1:]:
-        return [(opening, "In each, ", lines[0], ".")]
+        return (opening, "In each, ", lines[0], "."), []
     items = Items([(line, ".") for line in dict.fromkeys(lines)])
-    return [(opening, "In each, at least one of the following applies:"), items]
+    return (opening, "In each, at least one of the following applies:"), [items]
 
 
 def _from_zero(rank: sympy.Expr, notation: Notation) -> sympy.Expr:
@@ -206,7 +211,6 @@ def _what_it_does(move: SympyMove, rank: Rank, shown: Line, ending: Line, notati
 def _on_average(derivation: Derivation, notation: Notation) -> Iterator[Block]:
     rank, name = derivation.certificate.rank, notation.function("RWY")(*notation.game.variables)
     steps = (step for part in derivation.obligations if part.name == ENDING for step in part.steps)
-    yield "To measure progress, give each the rank"
     yield equation(name, notation.game.worded(notation.factored(notation.neat(as_sympy(rank)))), end=".")
     if identity := identity_in(steps, rank - 1):
         yield prose(

@@ -20,6 +20,8 @@ from chains._expressions.to_sympy import as_sympy
 from chains._rules.view import SympyRules
 
 MOST_STATES, MOST_ARROWS, WIDEST_LABEL = 9, 16, 9
+MOST_LEAPS = 6
+"""More labelled arrows than this, passing over other states, cannot be told apart."""
 BEST_SIZE = 6.4
 """In states. Of the small games, the one nearest to this is drawn."""
 
@@ -66,7 +68,9 @@ def _row(derivation: Derivation, notation: Notation) -> Picture | None:
         outer.append(edge + way * leaves)
         ends += [place] * leaves
     states = [maths(outer[0]), None, *(maths(x + shift) for shift in (-1, 0, 1)), None, maths(outer[1])]
-    arrows = [(3, 3 + shift, maths(chance)) for shift, chance in chances.items() if chance != 0]
+    arrows: list[tuple[int, int, Math | None]] = [
+        (3, 3 + shift, maths(chance)) for shift, chance in chances.items() if chance != 0
+    ]
     arrows += [(a, a + 1, None) for a in (0, 1, 2, 4, 5) if chances[1] != 0 and a not in ends]
     arrows += [(a, a - 1, None) for a in (1, 2, 4, 5, 6) if chances[-1] != 0 and a not in ends]
     caption = prose("The moves from {}. The game starts at {}, and ends at a double ring.", x, game.start[x])
@@ -102,6 +106,8 @@ def _small(values: Mapping[sympy.Symbol, sympy.Expr], game: SympyRules, notation
     ):
         return None
     common = next(iter(moving.values())) if len({*moving.values()}) == 1 else None
+    if common is None and sum(abs(states.index(a) - states.index(b)) > 1 for a, b in moving) > MOST_LEAPS:
+        return None
     arrows: list[tuple[int, int, Math | None]] = [
         (states.index(a), states.index(b), None if common else maths(chance)) for (a, b), chance in moving.items()
     ]

@@ -50,8 +50,15 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
     name = sympy.Function(own.spare("wvu")[0].name)
     for weight in _shapes(row, own):
         balance = _balance(weight, row, arrivals, name, own)
-        sums = [_total(row.of(term), own) for term in (weight * gain, weight)] if balance else [None]
-        if None in sums or not cancels(sums[0] - formula * sums[1]) or not _is_positive(weight, row, own):
+        sums: list[sympy.Expr] = [
+            *filter(lambda total: total is not None, (_total(row.of(term), own) for term in (weight * gain, weight)))
+        ]
+        if (
+            not balance
+            or len(sums) < 2
+            or not cancels(sums[0] - formula * sums[1])
+            or not _is_positive(weight, row, own)
+        ):
             continue
         confirm(own.space.parameters, sums[0] / sums[1], formula)
         opening = prose(
@@ -62,7 +69,7 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
         top, bottom = over_range(times(name(x), gain), x, low, high), over_range(maths(name(x)), x, low, high)
         blocks: list[Block] = [
             (opening, progress[0]),
-            *progress[1:],
+            *progress[1],
             prose(
                 "So {} can be reached from every state. The chain therefore has just one stationary law, and by the "
                 "ergodic theorem a long-run average is a mean under it. We claim that this law is in proportion to",
@@ -120,7 +127,7 @@ def _endless(derivation: Derivation, notation: Notation) -> tuple[Notation, symp
     own = copy(notation)
     own.game = SympyRules(walk)
     own.space = SympySpace(check_invariant(walk, facts.inert, tree_of(row)), own.game)
-    parts = ((move.costs[problem.cost] + average).as_independent(x, as_Add=True) for move in game.moves)
+    parts = ((move.costs[str(problem.cost)] + average).as_independent(x, as_Add=True) for move in game.moves)
     gains = {sympy.cancel(fixed) + varying for fixed, varying in parts}
     return (own, gains.pop()) if len(gains) == 1 else None
 

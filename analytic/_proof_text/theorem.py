@@ -30,12 +30,12 @@ def in_parts(formula: sympy.Expr, notation: Notation) -> list[Block]:
             expr = expr.xreplace({part: names[part]})
         return expr
 
-    lines = [(fitted(formula),)]
+    lines: list[tuple[sympy.Expr, ...]] = [(fitted(formula),)]
     while len(lines) <= len(names):
         part, name = [*names.items()][len(lines) - 1]
         lines.append((name, fitted(part)))
     first, *rest = (equation(*line, end="." if line is lines[-1] else ",") for line in lines)
-    return [first, *(["where", *rest] if rest else [])]
+    return [first, "where", *rest] if rest else [first]
 
 
 def _width(expr: sympy.Basic) -> float:
