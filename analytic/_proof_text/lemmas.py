@@ -65,7 +65,8 @@ def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earli
     value = as_sympy(tree) if proof else notation.neat(as_sympy(tree))
     by_part = [sympy.Add(*(with_floors(part.value) for part in parts))] if parts else []
     confirm(facts, as_sympy(lemma.sum), value, *by_part)
-    stated = notation.numbered(equation(written(series), value, end="."))
+    inside = facts.between(series.index, series.low, series.high)
+    stated = notation.numbered(equation(written(series.of(inside.decided(series.term))), value, end="."))
     statement = notation.lemma(notation.scope(), stated)
     if not proof and parts and not any(part.value.has(FloorSum) for part in parts):
         proof = [*by_parts(series, parts, notation), f"This is the right side of {stated.reference}."]
@@ -111,7 +112,9 @@ def by_telescoping(
     yield prose("Then {} is the first term, and each later term is a difference:", name(low))
     partial_sum = as_sympy(partial)
     confirm(facts.between(index, low + 1, high), partial_sum - put(partial_sum, {index: index - 1}), series.term)
-    step = notation.numbered(long_equation(name(index), [maths(name(index - 1)), maths(series.term)], "."))
+    step = notation.numbered(
+        long_equation(name(index), [maths(name(index - 1)), maths(inside.decided(series.term))], ".")
+    )
     yield step
     if identity := identity_in(steps, partial):
         yield from algebra(identity, notation, step.reference)

@@ -54,10 +54,6 @@ class Shorthand:
             for sign in (1, -1):
                 if cancels(part.base - value**sign):
                     return letter ** (sign * part.exp)
-        if isinstance(part, sympy.Mul):
-            bases = [factor.as_base_exp()[0] for factor in part.args]
-            if any(base.is_Symbol and bases.count(base) > 1 for base in bases):  # n times n^s would read as one word
-                return sympy.powsimp(part, combine="exp")
         return self.in_letters(part)
 
     def in_line(self, line: Line) -> Line:

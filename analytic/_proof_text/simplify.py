@@ -18,7 +18,7 @@ from chains._numbers.convert import times
 
 
 def evident(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
-    """Work out cases and extremes that the facts settle, sums of one term or none, and binomials at a row's edge."""
+    """Work out settled cases, floors and extremes, sums of one term or none, and binomials at a row's edge."""
 
     def plain(part: sympy.Expr) -> sympy.Expr:
         if isinstance(part, sympy.Sum):
@@ -28,6 +28,11 @@ def evident(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
             return evident(facts, term.xreplace({index: low})) if low == high else part
         if not part.free_symbols <= facts.integers | facts.reals:
             return part
+        if isinstance(part, sympy.floor):
+            number, rest = sympy.expand(part.args[0]).as_coeff_Add()
+            terms = (term.as_coeff_Mul() for term in sympy.Add.make_args(rest))
+            is_whole = all(multiple.is_Integer and x in facts.integers for multiple, x in terms)
+            return rest + sympy.floor(number) if is_whole else part
         if isinstance(part, sympy.Min | sympy.Max):
             sign = 1 if isinstance(part, sympy.Max) else -1
             beats = (x for x in part.args if facts.implies(sympy.And(*(sign * (x - y) >= 0 for y in part.args))))
@@ -37,7 +42,7 @@ def evident(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
             return sympy.S.One if 0 in (bottom, top - bottom) else top
         return part
 
-    kinds = sympy.Sum | sympy.binomial | sympy.Min | sympy.Max
+    kinds = sympy.Sum | sympy.binomial | sympy.floor | sympy.Min | sympy.Max
     return facts.decided(expr).replace(lambda part: isinstance(part, kinds), plain)
 
 

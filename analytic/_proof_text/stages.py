@@ -9,10 +9,11 @@ from analytic._proof_text.lemmas import written
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.samples import confirm
 from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
-from analytic._proof_text.simplify import cancels, evident, has_value, is_same, with_positive_factors
+from analytic._proof_text.simplify import cancels, evident, has_value, with_positive_factors
 from analytic._proof_text.unevaluated import plus
 from chains._documents.blocks import Block, Demonstration, Line, Math, joined
 from chains._documents.values import equation, maths, prose
+from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.view import SympyMove
 
@@ -177,6 +178,15 @@ def _inline(top: sympy.Expr | int, bottom: sympy.Expr) -> Math:
     return Math(f"{latex}/{below.latex}", f"{text}/{below.text}")
 
 
+def _is_termwise(series: UnevaluatedSum, formula: sympy.Expr) -> bool:
+    """Tell whether the formula is this very sum, but for the letter of its index and a factor taken outside."""
+    factor, total = formula.as_independent(sympy.Sum, as_Add=False)
+    if not isinstance(total, sympy.Sum):
+        return False
+    term, index, *limits = parts_of(total)
+    return limits == [series.low, series.high] and cancels(factor * term.xreplace({index: series.index}) - series.term)
+
+
 def _closed(
     series: UnevaluatedSum, opening: sympy.Expr, derivation: Derivation, notation: Notation
 ) -> list[Block] | None:
@@ -186,7 +196,7 @@ def _closed(
     left = plus([opening, written(series)])
     if not notation.agree(total, formula):
         return None
-    if is_same(total, formula):
+    if _is_termwise(series, formula - opening):
         return [equation(left, end=","), "which is the formula of the theorem."]
     parts = summed(facts, series, *notation.spare("mMr"))
     if not parts or any(part.value.has(FloorSum) for part in parts):

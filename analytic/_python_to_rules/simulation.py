@@ -200,7 +200,7 @@ class SimulationRules:
 
     def _legend(self) -> str:
         meanings = {name: meaning for name, meaning in self._reading.meanings.items() if name in self._state}
-        if self._has_phase:
+        if self._has_phase and (self.is_event or len(self._phases) + len(self._finishes) > 2):  # else it is plain
             cases = [*self._situations()]
             ends = [f" with the result {finish}" if self.is_event else "" for finish in self._finishes]
             cases += [f"once the game is over{end}" for end in ends]

@@ -1,7 +1,7 @@
 """sympy's LaTeX printer, taught H_n, safe names, and where to put the fraction bar."""
 
 import math
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import Any
 
 import sympy
@@ -52,7 +52,7 @@ class Latex(LatexPrinter):
 
     def _quotient(self, factors: list[sympy.Expr]) -> str:
         """Print a product. Tall factors follow the fraction, and a sum comes last, as it reaches rightward."""
-        top, bottom = _over(factors)
+        top, bottom = map(_with_powers_joined, _over(factors))
         if self._in_fraction and all(len(side) == 1 and isinstance(side[0], sympy.binomial) for side in (top, bottom)):
             return rf"{self._print(top[0])} \big/ {self._print(bottom[0])}"
         is_plain = bottom and not any(f.has(sympy.binomial, sympy.factorial) for f in bottom)
@@ -174,6 +174,16 @@ def _side_by_side(pieces: list[str]) -> str:
         gap = r"\," if right.startswith(_WORD) or left.endswith("!") else " "
         text += (r" \cdot " if words or right[0].isdigit() or right.startswith(r"\frac") else gap) + right
     return text
+
+
+def _with_powers_joined(factors: list[sympy.Expr]) -> list[sympy.Expr]:
+    """Write n times n^s as one power, since the two would read as one word."""
+    for letter, power in permutations(factors, 2):
+        if letter.is_Symbol and power.is_Pow and power.base == letter and not power.exp.is_number:
+            joined = [letter ** (power.exp + 1) if factor is power else factor for factor in factors]
+            joined.remove(letter)
+            return joined
+    return factors
 
 
 def _over(factors: list[sympy.Expr]) -> tuple[list[sympy.Expr], list[sympy.Expr]]:

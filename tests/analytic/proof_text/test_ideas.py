@@ -13,6 +13,7 @@ from analytic._proof_text.samples import confirm
 from analytic._proof_text.theorem import WIDEST, in_parts
 from chains import ChainError, Rules
 from chains._documents.blocks import Equation, Picture
+from chains._documents.formulas import formula_latex
 from chains._documents.output import compile_pdf
 from chains._documents.width import set_width
 from chains._expressions.parser import parse_expression
@@ -113,6 +114,10 @@ def test_a_short_argument_is_short_and_nothing_is_shrunk(name, most):
 
 def notation():
     return Notation([proof_of("coupons")._derivation], QUESTIONS["coupons"].rules._symbolic)
+
+
+def test_a_letter_joins_its_own_power():
+    assert formula_latex(1 / (n * n ** sympy.Symbol("s"))) == r"\frac{1}{n^{s + 1}}"
 
 
 def test_a_false_equation_is_not_printed():
