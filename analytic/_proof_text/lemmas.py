@@ -38,6 +38,8 @@ def series_of(total: Sum) -> UnevaluatedSum:
 
 
 def written(series: UnevaluatedSum) -> Math:
+    if series.term.is_Mul and series.term.as_coeff_Mul()[0] < 0:
+        return minus(written(series.of(-series.term)))
     term = bracketed(series.term) if series.term.is_Add else maths(series.term)
     return over_range(term, series.index, series.low, series.high)
 

@@ -95,7 +95,10 @@ def _small(values: Mapping[sympy.Symbol, sympy.Expr], game: SympyRules, notation
             return None
     if not all(part.is_Integer for state in states for part in state):
         return None
-    states.sort(key=(lambda state: state in ends) if game.variables[1:] else None)
+    met = sorted(states, key=lambda state: state in ends)
+    # The natural order is kept, unless the order of play makes every arrow short.
+    is_path = all(abs(met.index(a) - met.index(b)) <= 1 for a, b in chances)
+    states = met if game.variables[1:] or is_path else sorted(states)
     moving = {pair: chance for pair, chance in chances.items() if pair[0] != pair[1]}
     names = [point(game.state(state)) for state in states]
     is_wide = max(set_width(name.latex) for name in names) * len(names) > 60

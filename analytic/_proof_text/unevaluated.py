@@ -10,7 +10,7 @@ from chains._documents.values import equation, maths
 from chains._documents.width import set_width
 from chains._numbers.sympy_functions import Remainder
 
-LINE_WIDTH = 66
+LINE_WIDTH = 62
 SHORT_LEFT_SIDE = 28
 
 Piece: TypeAlias = sympy.Expr | Math
