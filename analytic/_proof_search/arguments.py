@@ -21,7 +21,7 @@ from analytic._checker.steps import Unchecked, Witness, collected_steps
 from analytic._proof_search.rewrites import MINUS_ONE, Rewriter, monomials, over_a_number
 from chains import ChainError
 from chains._expressions.meaning import evaluator
-from chains._expressions.tree import FALSE, TRUE, ZERO, And, Call, Compare, Expr, If, Name, Not, Number, Or, Pow
+from chains._expressions.tree import FALSE, TRUE, ZERO, And, Call, Compare, Expr, If, Name, Not, Number, Or, Pow, Sum
 
 MAX_DEPTH = 12
 MAX_CASES = 1500
@@ -157,7 +157,7 @@ def _edges(equation: Expr) -> Iterator[Expr]:
 
 
 def _options(facts: Facts, equation: Expr) -> Iterator[Expr]:
-    """Yield the alternatives in the hypotheses, and then the values of a variable that has few."""
+    """Yield the alternatives in the hypotheses, the values of a variable that has few, and whether a sum is empty."""
     for test in (test for fact in facts.hypotheses for test in _comparisons(fact)):
         yield test
         factors = factored(test.left - test.right)[1] if test.relation in ("==", "!=") else ()
@@ -166,6 +166,7 @@ def _options(facts: Facts, equation: Expr) -> Iterator[Expr]:
     for x in map(Name, sorted(equation.names & facts.integers)):
         if facts.implies((x >= -FEW) & (x <= FEW)):
             yield from (x.equals(value) for value in range(-FEW, FEW + 1))
+    yield from (part.low <= part.high for part in exposed(equation) if isinstance(part, Sum))
 
 
 def _forced_value(facts: Facts, equation: Expr, example: Witness) -> tuple[str, Expr] | None:

@@ -63,9 +63,11 @@ class Samples:
         means = [sum(map(compiled(form), part)) / fmpq(len(part) or 1) for part in (self.ended, self.playing)]
         return means[0] - means[1]
 
-    def dependent(self, parameters: Sequence[sympy.Symbol], to_the_end: bool = False) -> dict[sympy.Symbol, sympy.Expr]:
-        """Return the variables that are linear in these parameters and the others, in play or else `to_the_end`."""
-        free, found, states = [sympy.S.One], {}, self.states if to_the_end else self.playing
+    def dependent(
+        self, parameters: Sequence[sympy.Symbol], states: Sequence[Values] | None = None
+    ) -> dict[sympy.Symbol, sympy.Expr]:
+        """Return the variables that are linear in these parameters and the others, in these states or else in play."""
+        free, found, states = [sympy.S.One], {}, self.playing if states is None else states
         for symbol in [*(p for p in parameters if p in self.integers), *self.game.variables] if states else ():
             vector = null_vector([[compiled(s)(values) for s in (*free, symbol)] for values in states])
             if vector is None:
@@ -119,11 +121,7 @@ def _candidates(samples: Samples, until: Boolean) -> Iterator[Boolean]:
     for x in start if samples.domain.signed else ():  # a walk toward 0, from either side
         if start[x].free_symbols and all(map(compiled(nearer := abs(x) <= abs(start[x])), samples.states)):
             yield nearer
-    lasting = samples.dependent(samples.integers, to_the_end=True)
-    for x, value in samples.dependent(samples.integers).items():  # such as singles + 2*pairs == draws
-        form = sympy.expand(sympy.numer(sympy.together(x - value)))
-        if form.free_symbols - {x} - set(samples.integers):  # A variable alone is among the forms below.
-            yield sympy.Eq(*_sides(form)) if lasting.get(x) == value else until | sympy.Eq(*_sides(form))
+    yield from _relations(samples, until)
     for form in _forms(samples.game.variables):
         always = _bounds(samples, form, samples.states)
         yield from always
@@ -132,6 +130,22 @@ def _candidates(samples: Samples, until: Boolean) -> Iterator[Boolean]:
             values = {compiled(shifted)(values) for values in samples.states}
             if len(values) > 1 and len({value % 2 for value in values}) == 1:
                 yield sympy.Eq(Remainder(shifted, 2), values.pop() % 2)
+
+
+def _relations(samples: Samples, until: Boolean) -> Iterator[Boolean]:
+    """Yield linear relations such as singles + 2*pairs == draws that hold always, in play, or after the start."""
+    regions = [(sympy.false, samples.states), (until, samples.playing)]
+    for x, first in samples.game.start.items():
+        if first.is_Integer:
+            regions.append((sympy.Eq(x, first), [values for values in samples.states if values[x.name] != int(first)]))
+    seen = set()
+    for unless, states in regions:
+        for x, value in samples.dependent(samples.integers, states).items():
+            form = sympy.expand(sympy.numer(sympy.together(x - value)))
+            # The bounds on a variable alone already say what it equals.
+            if form not in seen and form.free_symbols - {x, *samples.integers}:
+                seen.add(form)
+                yield unless | sympy.Eq(*_sides(form))
 
 
 def _sides(form: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
