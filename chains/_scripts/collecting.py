@@ -17,8 +17,9 @@ from chains._scripts.instrument import Loop
 from chains._scripts.limits import LEAST_TRIALS, Limit, Unknown, Unread, is_number, no_limit, unread
 from chains._scripts.reach import Reach, Scope, is_aside
 from chains._scripts.roles import NotTrials, Roles, leaves
-from chains._scripts.samples import OpenTally, Sample
+from chains._scripts.samples import Sample
 from chains._scripts.sites import Kind, sites_in
+from chains._scripts.tallies import OpenTally
 from chains._scripts.trials import Player, ReadEarly, experiment_of, read_through
 from chains._scripts.turn import MUTABLE, Channel, Shuffled, Slot, Turn
 
@@ -110,7 +111,7 @@ class Collector:
         if count < (MANY_TRIALS if len(experiment.shares) > 1 else least if is_fixed else LEAST_TRIALS):
             self.run.has_few_trials = True
             raise NotTrials("it has too few turns")
-        turns = count if is_fixed else count / step
+        turns: Any = count if is_fixed else count / step
         experiment.trials = int(sympy.ceiling(Limit.of(turns).value))
         if not is_fixed:
             turns.is_whole = True

@@ -139,7 +139,7 @@ class Copier(ABC):
 
     def _class(self, value: type) -> type:
         members = {k: v for k, v in vars(value).items() if type(v) is not MemberDescriptorType}
-        shell = {key: members.pop(key) for key in ("__slots__", "__module__") if key in members}
+        shell: dict[str, Any] = {key: members.pop(key) for key in ("__slots__", "__module__") if key in members}
         made = self.keep(value, type(value.__name__, tuple(map(self.base, value.__bases__)), shell))
         for key, member in members.items():
             if key not in ("__dict__", "__weakref__", "_abc_impl", "__abstractmethods__"):

@@ -64,7 +64,7 @@ class Count:
         return -self + other
 
     def __truediv__(self, other: Any) -> Any:
-        return self * (1 / (other if type(other) is Limit else exact(other))) if is_number(other) else self.whole()
+        return self * inverse(other) if is_number(other) else self.whole()
 
     def __pow__(self, power: Any) -> Any:
         if power not in range(9):
@@ -72,7 +72,7 @@ class Count:
         return self * self ** (power - 1) if power else 1
 
     def __abs__(self) -> Any:
-        return self if self >= 0 else -self
+        return self if self._compare(0, COMPARISONS["ge"]) else -self
 
     def __bool__(self) -> bool:
         return self != 0
@@ -100,12 +100,18 @@ class Count:
         return bool(test(gap.sign() if type(gap) is Count else gap, 0))
 
     __radd__, __rmul__ = __add__, __mul__
-    __hash__ = __index__ = __float__ = __round__ = __format__ = __str__ = whole  # type: ignore[assignment]
+    __hash__ = __index__ = __float__ = __round__ = __format__ = __str__ = whole
     __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __rtruediv__ = __rpow__ = whole
 
 
 for _name, _test in COMPARISONS.items():
     setattr(Count, f"__{_name}__", lambda self, other, test=_test: self._compare(other, test))
+
+
+def inverse(number: Any) -> Any:
+    return (Limit.of(1) if type(number) is Limit else sympy.S.One) / (
+        number if type(number) is Limit else exact(number)
+    )
 
 
 def _is_amount(value: Any) -> bool:
@@ -137,7 +143,7 @@ class Row(tuple):
         return getattr(tuple, name)(self, tuple(other) if isinstance(other, list) else other)
 
     __hash__ = tuple.__hash__
-    __add__ = __radd__ = __mul__ = __rmul__ = _refuse  # type: ignore[assignment]
+    __add__ = __radd__ = __mul__ = __rmul__ = _refuse
 
     def __getitem__(self, index: Any) -> Any:
         return Row(super().__getitem__(index)) if isinstance(index, slice) else super().__getitem__(index)

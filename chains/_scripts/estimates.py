@@ -187,15 +187,20 @@ def of_source(
                 namespace = copier.namespace(given)
             run.module = namespace
             exec(code, namespace)
+            if run.first_shuffle and not run.experiments:
+                raise Drawn(run.first_shuffle)
         return run
 
     try:
         return _found(attempt(statements, LEAST_TRIALS))
     except _Undrawn as drawn:
         first = drawn
-    with suppress(ChainError):
+    refusal = None
+    try:
         if (run := _past_demonstrations(first, statements, attempt)) is not None:
             return _found(run)
+    except ChainError as error:  # If a later loop's trials were refused, that says more than the first draw does.
+        refusal = error if isinstance(error.__context__, ChainError) else None
     if not first.run.experiments:
         # Drawing begins in the first statement that shuffles, or else in the one that was stopped.
         start = next(
@@ -203,7 +208,7 @@ def of_source(
             for k, node in enumerate(statements)
             if (node.end_lineno or 0) >= (first.run.first_shuffle or first.top_line)
         )
-        may_be_trials = first.run.has_few_trials or first.is_long
+        may_be_trials = first.run.has_few_trials or first.is_long or refusal
         with (
             suppress(_Undrawn, ChainError if may_be_trials else _Undrawn),
             limits(states=SMALL_GAME if may_be_trials else None),
@@ -212,7 +217,7 @@ def of_source(
     if first.run.has_few_trials:
         with suppress(_Undrawn):
             return _found(attempt(statements, 2))
-    raise ChainError(str(first))
+    raise refusal or ChainError(str(first))
 
 
 def _past_demonstrations(drawn: _Undrawn, statements: list[ast.stmt], attempt: Callable[..., Run]) -> Run | None:
@@ -243,7 +248,7 @@ def _with_least(attempt: Callable[[int], Estimates]) -> Estimates:
     raise AssertionError
 
 
-def _of_function(function: Callable[..., Any], args: tuple, kwargs: dict[str, Any], least: int) -> Estimates:
+def _of_function(function: Any, args: tuple, kwargs: dict[str, Any], least: int) -> Estimates:
     run = Run([""], [], least)
     with _running(run):
         copier = HookedCopier(run)
@@ -254,7 +259,7 @@ def _of_function(function: Callable[..., Any], args: tuple, kwargs: dict[str, An
                 n.lineno
                 for n in ast.walk(as_written(function))
                 if isinstance(n, ast.Return | ast.Lambda | ast.FunctionDef)
-            )  # type: ignore[arg-type]
+            )
         printed = [piece.value for piece in run.output.pieces if isinstance(piece, Printed)]
         if returned is not None and not (
             printed and all(any(v is p for p in printed) or isinstance(v, Sample) for v in held(returned))
@@ -291,6 +296,8 @@ def _running(run: Run) -> Iterator[None]:
         lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if HOOKS in frame.f_globals] or [0]
         if isinstance(error, Drawn):
             raise _Undrawn(run, error, lines[0]) from None
+        if isinstance(error, Unread) and run.first_shuffle and not run.experiments and not run.is_one_game:
+            raise _Undrawn(run, Drawn(run.first_shuffle), lines[0]) from None
         if isinstance(error, SystemExit) and not error.code:
             return
         if isinstance(error, ChainError):

@@ -88,8 +88,10 @@ class Experiment:
             self._moves[outcome.start].append((outcome.target, outcome.chance))
         self.is_carried = len(self._moves) > 1
         if self.is_carried:
-            self.shares = {s: share for s, share in Chain.explore(0, self._moves.get).long_run().items() if share}
-            if len(Chain.explore(min(self.shares), self._moves.get).states) < len(self.shares):
+            self.shares = {
+                s: share for s, share in Chain.explore(0, self._moves.__getitem__).long_run().items() if share
+            }
+            if len(Chain.explore(min(self.shares), self._moves.__getitem__).states) < len(self.shares):
                 raise Unread("its long run depends on how the first turns fall. Start each trial afresh")
         self.outcomes = [outcome for outcome in outcomes if outcome.start in self.shares]
 

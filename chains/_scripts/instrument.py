@@ -30,7 +30,7 @@ class Loop:
 def _hook(name: str, old: Any, *arguments: Any) -> Any:
     method = ast.Attribute(ast.Name(HOOKS, ast.Load()), name, ast.Load())
     old = ast.Pass(lineno=old.lineno, col_offset=0, end_lineno=old.lineno, end_col_offset=0)
-    return at(old, ast.Call(method, [a if isinstance(a, ast.AST) else ast.Constant(a) for a in arguments], []))
+    return at(old, ast.Call(method, [a if isinstance(a, ast.expr) else ast.Constant(a) for a in arguments], []))
 
 
 class Instrumenter(ast.NodeTransformer):

@@ -173,7 +173,7 @@ class Limit:
         return unread("the remainder of an estimate")
 
     def __neg__(self) -> Any:
-        return self * -1
+        return self * Limit.of(-1)
 
     def __abs__(self) -> Any:
         if not self.is_settled():

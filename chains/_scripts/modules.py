@@ -122,7 +122,7 @@ def _evaluated(text: Any, *others: Any) -> Any:
     return _refused()
 
 
-_BUILTINS = {"print": _printed, "input": _asked, "open": _opened, "eval": _evaluated, "exec": _refused}
+_BUILTINS: dict[str, Any] = {"print": _printed, "input": _asked, "open": _opened, "eval": _evaluated, "exec": _refused}
 _BUILTINS |= {"exit": leave, "quit": leave, "breakpoint": aside, "help": aside}
 _IN_PLACE_OF: dict[int, Callable[..., Any]] = {id(getattr(builtins, n, None) or f): f for n, f in _BUILTINS.items()}
 _IN_PLACE_OF |= {id(pprint.pprint): lambda value, *args, **kwargs: _printed(value), id(sys.exit): leave}

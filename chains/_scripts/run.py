@@ -29,7 +29,7 @@ from chains._scripts.collecting import MANY_TRIALS, Collector
 from chains._scripts.copies import Copier, compiled, is_graph, is_own_class, is_own_object
 from chains._scripts.experiment import Experiment
 from chains._scripts.instrument import COLLECTED, HOOKS, Instrumenter, Loop
-from chains._scripts.limits import LEAST_TRIALS, Lack, Unknown, Unread, no_limit
+from chains._scripts.limits import LEAST_TRIALS, Lack, Unknown, Unread, no_limit, unread
 from chains._scripts.modules import Drawn, is_draw
 from chains._scripts.output import Output, percent_formatted
 from chains._scripts.reach import (
@@ -159,7 +159,7 @@ class Run:
 
     @staticmethod
     def single_game() -> Unknown:
-        return no_limit("it comes from a single game")
+        return no_limit("it is drawn just once, outside the trials")
 
     def shown(self, sample: Any) -> list[Any]:
         return one_game.shown(sample, self.output.write)
@@ -184,7 +184,7 @@ class Run:
         old = self.see(old)
         self._replaced[id(old)] = old, new
         if type(old) is list:  # A library that finds it inside another collection must not take it for empty.
-            old[:] = [no_limit("it is one of a list of results")]
+            old[:] = [unread("a library reads a list of results within another collection")]
 
     def widened(self, value: Any) -> Any:
         """Return an array that can hold estimates in place of one of numbers."""

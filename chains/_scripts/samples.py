@@ -13,7 +13,8 @@ import sympy
 
 from chains._scripts.counts import Count, Entry, counts_in, mapped, plain, taken_apart, terms_of
 from chains._scripts.experiment import Experiment, times
-from chains._scripts.limits import LEAST_TRIALS, RUN, Limit, Unknown, Unread, exact, is_number, no_limit, unread
+from chains._scripts.limits import LEAST_TRIALS, Limit, Unknown, Unread, exact, is_number, no_limit, unread
+from chains._scripts.tallies import Beyond, OpenTally, Tail
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS
 
 LISTED_SHARE = sympy.Rational(999, 1000)
@@ -161,9 +162,9 @@ class Sample:
         last = max(e.item for e in self.listed(LISTED_SHARE) if type(e.item) is not Count)
         if not isinstance(end := self.quantile(LISTED_SHARE + sympy.Rational(1, 10**9 + 7)), Unknown):
             last = plain(end.value)
-        tally = OpenTally(self.grouped(self.each(lambda item: [(item, 1)] if item <= last else [])))
+        tally: Any = OpenTally(self.grouped(self.each(lambda item: [(item, 1)] if item <= last else [])))
         rest = self.each(lambda item: [item] if item > last else [])
-        dict.__setitem__(tally, Beyond(last, rest), Tail(rest.map(lambda item: (item, 1)), rest))
+        tally[Beyond(last, rest)] = Tail(rest.map(lambda item: (item, 1)), rest)
         tally.sample = self
         return tally
 
@@ -301,95 +302,3 @@ def _above(item: Any, bound: Any) -> Any:
     if type(item) is Count and not item > bound:
         item.whole()
     return item
-
-
-class Beyond:
-    """The last key of a tally that has no end. It stands for each of the keys above `last` in turn."""
-
-    def __init__(self, last: int, rest: Sample, view: Callable[[Any], Any] = lambda key: key) -> None:
-        self.last, self.rest, self.view = last, rest, view
-
-    def _then(self, operation: Callable[[Any, Any], Any], other: Any) -> Any:
-        if not is_number(other):
-            return NotImplemented
-        return Beyond(self.last, self.rest, lambda key: operation(self.view(key), other))
-
-    def _compare(self, test: Callable[[Any, Any], Any], other: Any) -> Any:
-        if not is_number(other):
-            return NotImplemented
-        answers = {entry.item for entry in self.rest.map(lambda key: test(self.view(key), other)).entries}
-        if len(answers) > 1:
-            raise Unread("the keys of a tally that has no end are compared with a large number. Count in the trial")
-        return answers.pop()
-
-    def __format__(self, spec: str) -> str:
-        return f"over {self.view(self.last)}"
-
-    def __index__(self) -> int:
-        raise Unread("the greatest key of this tally grows without bound. Loop over its keys")
-
-    __repr__ = lambda self: format(self)  # noqa: E731
-    __hash__ = object.__hash__
-
-
-for _name, _operation in ARITHMETIC.items():
-    setattr(Beyond, f"__{_name}__", lambda self, other, op=_operation: self._then(op, other))
-    setattr(Beyond, f"__r{_name}__", lambda self, other, op=_operation: self._then(lambda a, b: op(b, a), other))
-for _name, _operation in COMPARISONS.items():
-    setattr(Beyond, f"__{_name}__", lambda self, other, test=_operation: self._compare(test, other))
-
-
-class Tail:
-    """The counts of the keys that a `Beyond` stands for. They may be weighted by their keys, and added up."""
-
-    def __init__(self, pairs: Sample, rest: Sample) -> None:
-        self.pairs, self.rest = pairs, rest
-
-    def total(self) -> Any:
-        return self.pairs.map(operator.itemgetter(1)).sum()
-
-    def __mul__(self, other: Any) -> Any:
-        if type(other) is Beyond and other.rest is self.rest:
-            return Tail(self.pairs.map(lambda pair: (pair[0], pair[1] * other.view(pair[0]))), self.rest)
-        if not is_number(other):
-            return NotImplemented
-        factor = other if type(other) is Limit else plain(exact(other))
-        return Tail(self.pairs.map(lambda pair: (pair[0], factor * pair[1])), self.rest)
-
-    def __truediv__(self, other: Any) -> Any:
-        return self * (1 / (other if type(other) is Limit else exact(other)))
-
-    def __add__(self, other: Any) -> Any:
-        return self.total() + other
-
-    def _is_less(self, other: Any) -> bool:
-        """Tell that each of these counts is below another, which is sure if all together are."""
-        if not ((is_number(other) and Limit.of(self.total()).value < Limit.of(other).value) or RUN.get().allows_ties):
-            raise Unread("the rare counts of a tally that has no end are compared. Print them all")
-        return True
-
-    def __format__(self, spec: str) -> str:
-        return format(self.total(), spec)
-
-    __rmul__, __radd__, __lt__ = __mul__, __add__, _is_less
-    __round__ = lambda self, digits=None: self  # noqa: E731
-    __gt__ = lambda self, other: (is_number(other) and other == 0) or not self._is_less(other)  # noqa: E731
-    __repr__ = lambda self: format(self)  # noqa: E731
-
-
-class OpenTally(Counter):
-    """A tally whose keys have no end. It can be asked for any of them."""
-
-    sample: Sample
-
-    def __missing__(self, key: Any) -> Any:
-        return self.sample.count(key)
-
-    def __contains__(self, key: Any) -> bool:
-        return type(key) is Beyond or bool(self[key])
-
-    def get(self, key: Any, default: Any = None) -> Any:
-        return self[key] or default if type(key) is not Beyond else self[key]
-
-    def __repr__(self) -> str:
-        return dict.__repr__(self)

@@ -37,8 +37,10 @@ class Site:
         match self.value:
             case ast.BinOp(ast.Name(a) as base, ast.Mult(), ast.Name(b)) if a == b and self.kind is Kind.ADD:
                 return base, 2
-            case ast.BinOp(ast.Name() as base, ast.Pow(), ast.Constant(2 | 3 | 4 as power)) if self.kind is Kind.ADD:
-                return base, int(power)
+            case ast.BinOp(ast.Name() as base, ast.Pow(), ast.Constant(int(power))) if (
+                self.kind is Kind.ADD and 2 <= power <= 4
+            ):
+                return base, power
         return self.value, 1
 
     def reads(self) -> list[ast.expr]:

@@ -16,7 +16,8 @@ import numpy as np
 import sympy
 
 from chains._scripts.limits import RUN, Limit, Unknown, Unread, exact, no_limit, unread
-from chains._scripts.samples import Beyond, OpenTally, Sample, Tail
+from chains._scripts.samples import Sample
+from chains._scripts.tallies import Beyond, OpenTally, Tail
 from chains._scripts.turn import Shuffled
 
 SPECIAL = Limit | Unknown | Sample | Tail | Beyond
@@ -145,7 +146,7 @@ def held(value: Any, depth: int = 3) -> list[Any]:
         value = list(value.flat) if value.dtype == object else None
     if not depth or not isinstance(value, list | tuple | dict | type({}.values()) | type({}.items())):
         return []
-    items = value.values() if isinstance(value, dict) else value
+    items: Any = value.values() if isinstance(value, dict) else value
     return list(chain.from_iterable(held(item, depth - 1) for item in items if not isinstance(item, int | float | str)))
 
 
@@ -196,7 +197,8 @@ def _special(function: Any, name: str, args: tuple, kwargs: dict[str, Any], spec
     if function in (np.round, np.around) or name == "round" or (name == "astype" and first is float):
         return first if function in (np.round, np.around) else function.__self__
     if id(function) in _AVERAGES or function is math.fsum:
-        return sum(items := list(args[0])) / (1 if function is math.fsum else len(items))
+        items: list[Any] = list(args[0])
+        return sum(items) / (1 if function is math.fsum else len(items))
     if id(function) in _SPREADS or name in ("std", "var"):
         return unread("it is the spread of several estimates, which is their noise")
     if any(type(value) is Sample for value in (*args, *kwargs.values())) and not isinstance(

@@ -136,7 +136,7 @@ def experiment_of(player: Player, trials: int | None) -> tuple[Experiment, list[
         chain = player.chain(state, start > 0)
         cells.append({k: list(known) for k, known in player.cells.items()})
         for ending, chance in chain.endings().items():
-            after = dict(ending).get(("state", 0, 0))  # type: ignore[call-overload]
+            after = dict(ending).get(("state", 0, 0))
             if states.setdefault(after, len(states)) == len(pending):
                 pending.append(after)
             outcomes.append(Outcome(start, chain, ending, chance, states[after]))

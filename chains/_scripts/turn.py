@@ -46,7 +46,7 @@ class Shuffled(Unknown):
 
     @staticmethod
     def of(items: Any) -> Shuffled:
-        shuffled = Shuffled(Lack.NO_LIMIT, "it depends on a single shuffle")
+        shuffled = Shuffled(Lack.UNREAD, "it reads a list that a single shuffle has left in some order")
         shuffled._items = items._items if isinstance(items, Shuffled) else items.copy()
         return shuffled
 
@@ -140,9 +140,8 @@ class Turn:
 
     def _power(self, root: str) -> int:
         sites = self.roles.collected[root]
-        is_last = len(sites) == 1 and any(
-            self.roles.site(node, None) and self.roles.site(node, None).root == root for node in self.roles.game
-        )  # type: ignore[union-attr]
+        outermost = {site.root for node in self.roles.game if (site := self.roles.site(node, None))}
+        is_last = len(sites) == 1 and root in outermost
         is_array = any(isinstance(value, np.ndarray) for _, value in self.roles.holders(root))
         return sites[0].as_power()[1] if is_last and not sites[0].keys and not is_array else 1
 
@@ -261,7 +260,7 @@ class Turn:
         namespace = {"__name__": "__main__", "frozen_": recorder.frozen}
         body = [self.recording(node, None) for node in self.roles.game]
         if any(leaves(node, ways=ast.Continue) for node in body):
-            body = [at(loop.node, ast.For(ast.Name("once_", ast.Store()), ast.Constant((0,)), body, []))]
+            body = [at(loop.node, ast.For(ast.Name("once_", ast.Store()), code("(0,)", loop.node).value, body, []))]
         if self._item is not None:
             body.insert(0, at(loop.node, ast.Assign([self._item], ast.Name("given_", ast.Load()))))
         nested = [self._nested(name, unit, copier, namespace) for name, unit in self._sharing().items()]
@@ -373,7 +372,9 @@ class TurnCopier(Copier):
     def other(self, value: Any) -> Any:
         if isinstance(value, Limit | Sample | Unknown) and self._turn._item is None:
             reason = value._reason if isinstance(value, Unknown) else "it comes from earlier trials"
-            return Unusable(f"a trial uses a value that is not known: {reason}")
+            return Unusable(
+                f"a trial uses a value that is not known: {reason}. Give it a value, or make it in each trial"
+            )
         if is_graph(value) and not value.is_multigraph():
             adjacent = {node: {other: dict(data) for other, data in near.items()} for node, near in value.adj.items()}
             graph = recorder.Graph(adjacent, {node: dict(data) for node, data in value.nodes.items()})

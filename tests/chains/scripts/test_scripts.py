@@ -155,6 +155,7 @@ def test_one_game(read):
     )
     assert (rolls.value, rolls.law.pmf(2)) == (6, Rational(5, 36))
     assert read("d = [die() for _ in range(2)]\nprint(max(d))")[0].value == Rational(161, 36)
+    assert read("d = [1, 2, 6]\nrandom.shuffle(d)\nprint(d[0])")[0].value == 3
 
 
 def test_a_demonstration_before_the_trials(read):
@@ -188,6 +189,8 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "r = []\nfor k in range(3):\n x = sum(random.choice([-1, 1]) for _ in range(n))\n r.append(x * x)\nprint(np.mean(r))",
         "x = c = 0\nfor i in range(10**5):\n x = x or die()\n c += x == 1 or die() == 9\nprint(c / n)",
         "r = [np.random.randint(1, 3, 2) for _ in range(n)]\nprint(np.mean([np.sum(x == 1) for x in r]))",
+        "p = die()\nprint(sum(die() < p for _ in range(10**5)) / 10**5)",
+        "xs = [die() for _ in range(n)]\nprint(sum(a == b for a, b in zip(xs, xs[1:])) / n, sum(xs[:500]))",
         "print(open('data.txt').read())",
     ],
 )
