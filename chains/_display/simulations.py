@@ -39,12 +39,11 @@ def reading_summary(reading: SimulationSummary) -> list[Block]:
         return [f"{reading.name} draws nothing."]
     rows = [[str(draw.line), draw.code, draw.outcomes] for draw in reading.draws]
     state = f"The state is made of {', '.join(reading.variables)}." if reading.variables else "No variable is kept."
-    if reading.reductions:
-        state = f"The law was found in one move: {'; '.join(reading.reductions)}."
     costs = f" Added up along the way: {', '.join(reading.counters)}." if reading.counters else ""
     return [
         f"The draws of {reading.name}:",
         TextTable(["line", "draw", "outcomes"], rows),
         state + costs,
+        *([f"To keep it small, {'; '.join(reading.reductions)}."] if reading.reductions else []),
         *map(_merge_text, reading.merged),
     ]

@@ -17,8 +17,8 @@ from chains._numbers.ratio import Number, Ratio, Scalar, divide, rational_value
 from chains._totals.charges import END, START, Charges, whole_amounts
 from chains._totals.distribution import sign
 
-MANY_MOVES = 2000
-"""For a smaller chain, the whole distribution is set up in a moment."""
+MANY_MOVES, MANY_ENDINGS = 2000, 100
+"""For a smaller chain, or a single throw with fewer endings, the whole distribution is set up in a moment."""
 PRODUCTS_PER_MOVE = 10
 """A try may take so much work, which is a small part of that setting up."""
 ALWAYS_DRAWN = 12
@@ -78,7 +78,7 @@ class LowValues:
     def __init__(self, table: Table, name: str | None) -> None:
         self._table, self._name = table, name
         self._known: tuple[Number, FiniteDistribution] | None = None
-        self._worthwhile = len(table.targets) > MANY_MOVES
+        self._worthwhile = len(table.targets) > (MANY_ENDINGS if (~table.ended).sum() == 1 else MANY_MOVES)
 
     def up_to(self, value: Number) -> FiniteDistribution | None:
         """Return a distribution that is right as far as the value, or None where the whole one is the better way."""

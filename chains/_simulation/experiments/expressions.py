@@ -6,7 +6,7 @@ import ast
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from types import ModuleType
 from typing import Any
@@ -30,12 +30,16 @@ CONSUMERS = [FUNCTIONS[id(function)] for function in (sum, min, max, sorted, lis
 
 @dataclass(frozen=True)
 class Scope:
-    """The local names of a function, the values of its other names, and the length of its loops over trials."""
+    """The local names of a function, the values of its other names, and the length of its loops over trials.
+
+    `returned` names the variables whose sums it returns, which the machine could keep as costs.
+    """
 
     local: frozenset[str]
     outer: Callable[[str], Any]
     adopt: Callable[[Any], Any]
     least_trials: float
+    returned: frozenset[str] = frozenset()
 
     def is_local(self, name: str) -> bool:
         """Tell whether a name is a variable of the function, or one of ours, which are in angle brackets."""
@@ -198,7 +202,7 @@ def unpacker(target: ast.expr) -> Callable[[Variables, Any], None]:
 def _comprehension(item: ast.expr, loop: ast.comprehension, scope: Scope) -> Code:
     targets = names.mentioned([loop.target])
     source, unpack = iterable(loop.iter, scope), unpacker(loop.target)
-    inner = Scope(scope.local | targets, scope.outer, scope.adopt, scope.least_trials)
+    inner = replace(scope, local=scope.local | targets)
     value = expression(item, inner)
     test = expression(ast.BoolOp(ast.And(), loop.ifs), inner) if loop.ifs else None
     is_alike = isinstance(loop.target, ast.Name) and not targets & names.mentioned([item, *loop.ifs])

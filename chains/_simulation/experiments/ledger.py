@@ -12,6 +12,7 @@ SETUP_WORK, CHECK_EVERY = 5, 5000
 
 CONVOLVED = "independent sums were convolved"
 DEALT = "pools were dealt face by face"
+COUNTED = "counters were kept apart from the state"
 REUSED = "repeated experiments were solved once"
 
 
@@ -44,6 +45,7 @@ class Ledger:
         self.work = self.saved = self.draws = 0
         self.has_numpy = self.doubts_numpy = False
         self.reductions: dict[str, None] = {}
+        self.remarks: list[str] = []
         self.notes: dict[tuple[int, str], dict[str, None]] = {}
         self._next_check = 0.0
 

@@ -15,7 +15,7 @@ from chains._model.model import Model
 from chains._python import names
 from chains._simulation.experiments.expressions import Scope, Variables, expression, iterable, read_in, read_twice
 from chains._simulation.experiments.laws import ONE, Items, Undrawn, branches, convolved, is_whole, mixture, ordered
-from chains._simulation.experiments.ledger import LEDGER, Experiments, Unsolved
+from chains._simulation.experiments.ledger import COUNTED, LEDGER, Experiments, Unsolved
 from chains._simulation.experiments.operators import LISTS, arithmetic, as_pool, size
 from chains._simulation.experiments.pools import Pool, SortedPool
 from chains._simulation.experiments.rewriting import statements_in, with_inputs
@@ -32,8 +32,10 @@ from chains._simulation.experiments.rows import (
 )
 
 ITEM = "<item>"
-COUNTED_WORK = 5
-"""A counter's values are charged this many times over, since the machine may keep it as a cost and not list them."""
+COST_WORK = 5
+"""The values of a counter that is returned are charged this many times over, since the machine need not list them."""
+MOST_COUNTS = 20
+"""A counter of a walk with cycles is taken to have no bound if it has more values than this for each state."""
 
 Move = tuple[Flow, Any, tuple[int, ...], fmpq]
 """How a turn ends, the new state or the value returned, what the counters gain, and the chance."""
@@ -48,7 +50,7 @@ class Loop:
     def __init__(
         self, node: ast.For | ast.While, after: frozenset[str], scope: Scope, block: Callable[[Any, Live], Step]
     ) -> None:
-        body, self._scope = node.body, scope
+        body, self.scope = node.body, scope
         at_head = live_before(body, Live(frozenset(), frozenset(), after))
         self._source, self._is_item_read, shared = None, False, set()
         if isinstance(node, ast.For):
@@ -90,7 +92,7 @@ class Loop:
     def _turns(self, source: Any) -> Iterable[tuple[Sequence[tuple[Any, int]], fmpq]]:
         """Yield each way that the items may be, as runs of like ones."""
         for items, p in branches(source):
-            self._scope.check_turns(items)
+            self.scope.check_turns(items)
             if not self._is_item_read:
                 yield from (([(None, count)] if count else [], p * q) for count, q in branches(size(items)))
             elif type(items) is SortedPool or (type(items) is Pool and items.has_gaps):
@@ -151,6 +153,7 @@ class _Walk:
     def __init__(self, loop: Loop, variables: Variables) -> None:
         self._loop, self._variables, self._zeros = loop, variables, loop.zeros(variables)
         self._counters = loop.counters(variables)
+        self._may_be_costs = not loop.scope.returned.isdisjoint(self._counters)
         self._names = [name for name in loop.carried if name not in self._counters]
         self._added = [place for place, name in enumerate(self._names) if name in loop.added]
         self._manner, self._scratch = (tuple(self._counters), *self._zeros.values()), dict(variables)
@@ -212,7 +215,10 @@ class _Walk:
 
     def _spread(self, totals: Totals, moves: list[Move], playing: dict[tuple, Totals]) -> None:
         if self._counters:
-            LEDGER.get().spend(len(totals) * len(moves) * (COUNTED_WORK if LEDGER.get().is_thrifty else 1))
+            ledger, work = LEDGER.get(), len(totals) * len(moves)
+            if not self._may_be_costs:
+                ledger.save(work - len(moves), COUNTED)
+            ledger.spend(work * COST_WORK if self._may_be_costs and ledger.is_thrifty else work)
         for flow, target, gains, p in moves:
             into = playing.setdefault(target, {}) if flow is Flow.NEXT else self._ends.setdefault((flow, target), {})
             for counts, q in totals.items():
@@ -258,28 +264,28 @@ class _Walk:
 
     def _solve_cycles(self, playing: dict[tuple, Totals], moves: dict[tuple, list[Move]]) -> None:
         """Finish a walk that can return to a state, by the equations of its chain."""
-        if self._counters:
-            raise Unsolved
-        places, share = [None], sum(totals[()] for totals in playing.values())
-        numbers: dict[tuple[Flow, Any], int] = {}
-
-        def number(place: Any) -> int:
-            if place not in numbers:
-                numbers[place] = len(places)
-                places.append(place)
-            return numbers[place]
-
-        def step(source: Any) -> list[tuple[int, fmpq]]:
-            if not source:
-                return [(number((Flow.NEXT, state)), totals[()] / share) for state, totals in playing.items()]
-            return [(number((flow, target)), p) for flow, target, _, p in moves[places[source][1]]]
-
-        model = Model.of(explore(0, step, lambda source: bool(source) and places[source][0] is not Flow.NEXT))
+        share = sum(p for totals in playing.values() for p in totals.values())
+        places: list[Any] = [(Flow.NEXT,)]
+        numbers: dict[tuple, int] = {}
+        steps = [[(Flow.NEXT, state, counts, p / share) for state, totals in playing.items() for counts, p in totals.items()]]
+        edges: list[list[tuple[int, fmpq]]] = []
+        for step in steps:
+            LEDGER.get().spend(len(step))
+            if len(places) > MOST_COUNTS * (len(moves) + len(steps[0])) and self._counters:
+                raise Unsolved
+            for flow, target, counts, _ in step:
+                if numbers.setdefault((flow, target, counts), len(places)) == len(places):
+                    places.append((flow, target, counts))
+                    following = moves[target] if flow is Flow.NEXT else ()
+                    steps.append([(f, t, tuple(map(operator.add, counts, gains)), p) for f, t, gains, p in following])
+            edges.append([(numbers[move[:3]], move[3]) for move in step])
+        model = Model.of(explore(0, edges.__getitem__, lambda source: places[source][0] is not Flow.NEXT))
         if model.analysis.traps():
             raise Unsolved
         for end, p in model.endings().items():
-            totals = self._ends.setdefault(places[end], {})
-            totals[()] = totals.get((), 0) + share * p
+            flow, target, counts = places[end]  # type: ignore[call-overload]
+            totals = self._ends.setdefault((flow, target), {})
+            totals[counts] = totals.get(counts, 0) + share * p
 
     def _exits(self) -> Exits:
         exits: Exits = []

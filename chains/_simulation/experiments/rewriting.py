@@ -127,6 +127,15 @@ def statements_in(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
             yield from statements_in([*statement.body, *statement.orelse])
 
 
+def returned_sums(body: Sequence[ast.stmt]) -> frozenset[str]:
+    """Return the variables that are returned as they are, or as terms of a sum."""
+    pending = [statement.value for statement in statements_in(body) if isinstance(statement, ast.Return)]
+    for node in pending:
+        if isinstance(node, ast.Tuple | ast.BinOp):
+            pending += ast.iter_child_nodes(node)  # type: ignore[arg-type]
+    return frozenset(node.id for node in pending if isinstance(node, ast.Name))
+
+
 def with_differences(body: list[ast.stmt], given: Sequence[str]) -> tuple[list[ast.stmt], list[tuple[str, str]]]:
     """Take from one score what is added to another, if only their difference is read. Also return those pairs."""
     starts = [

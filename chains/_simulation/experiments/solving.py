@@ -18,6 +18,7 @@ from chains._base.limits import limits_given
 from chains._python.functions import defaults_of, outer_value
 from chains._python.origins import is_library
 from chains._python.source import as_written
+from chains._simulation.code.scores import with_small_scores
 from chains._simulation.experiments.expressions import Scope
 from chains._simulation.experiments.laws import Items, outcomes
 from chains._simulation.experiments.ledger import LEDGER, Ledger, NeedsOrder, OverBudget, Unsolved
@@ -67,7 +68,7 @@ def solve(play: Any, args: tuple, kwargs: dict[str, Any], is_thrifty: bool) -> S
 
 
 def _solution(ledger: Ledger, play: Any, args: tuple, kwargs: dict[str, Any]) -> Solution:
-    adopt = _Constants().adopt
+    adopt = Constants().adopt
     result = adopt(play).solve([adopt(arg) for arg in args], {name: adopt(arg) for name, arg in kwargs.items()})
     chances: dict[Hashable, fmpq] = {}
     for value, p in outcomes(result):
@@ -80,10 +81,10 @@ def _solution(ledger: Ledger, play: Any, args: tuple, kwargs: dict[str, Any]) ->
         DrawNote(line, code, "; ".join([*seen][:LISTED_RANGES] + ["and others"] * (len(seen) > LISTED_RANGES)))
         for (line, code), seen in ledger.notes.items()
     ]
-    return Solution(chances, tuple(sorted(draws)), tuple(ledger.reductions))
+    return Solution(chances, tuple(sorted(draws)), tuple(dict.fromkeys([*ledger.remarks, *ledger.reductions])))
 
 
-class _Constants:
+class Constants:
     """All that a game reaches outside itself, as values that are never changed."""
 
     def __init__(self) -> None:
@@ -116,7 +117,12 @@ class _Constants:
             return self._helper(value)
         raise Unsolved
 
-    def _helper(self, function: FunctionType) -> Helper:
+    def scope(self, function: FunctionType) -> Scope:
         outer: Callable[[str], Any] = cache(lambda name: self.adopt(outer_value(function, name, _MISSING)))
-        procedure = Procedure(as_written(function), Scope(frozenset(), outer, self.adopt, math.inf))
+        return Scope(frozenset(), outer, self.adopt, math.inf)
+
+    def _helper(self, function: FunctionType) -> Helper:
+        node, reductions = with_small_scores(as_written(function), function)
+        LEDGER.get().remarks += reductions
+        procedure = Procedure(node, self.scope(function))
         return Helper(procedure, {name: self.adopt(value) for name, value in defaults_of(function).items()}, {})

@@ -24,12 +24,13 @@ from chains._simulation.experiments.expressions import (
     read_twice,
     unpacker,
 )
+from chains._simulation.experiments.gains import with_gains_returned
 from chains._simulation.experiments.laws import ONE, Undrawn, branches, mixture, outcomes
 from chains._simulation.experiments.ledger import LEDGER, Experiments, Unsolved
 from chains._simulation.experiments.library import FUNCTIONS, Die
 from chains._simulation.experiments.loops import Loop
 from chains._simulation.experiments.operators import ARITHMETIC, LISTS, arithmetic, truth
-from chains._simulation.experiments.rewriting import is_change, is_owned, plain_body, statements_in, with_differences
+from chains._simulation.experiments.rewriting import is_change, is_owned, plain_body, returned_sums, statements_in, with_differences
 from chains._simulation.experiments.rows import Exits, Flow, Live, Rows, Step, drawn, exact, live_before, merged
 
 _COPYING = [*CONSUMERS, *(FUNCTIONS[id(function)] for function in (len, np.sort, np.array))]
@@ -45,8 +46,10 @@ class Procedure:
         self.node, self.parameters = node, names.parameters(node)
         self.own = frozenset(names.local_names(node))
         trials = least_trials(node, ast.Call(node, [], []), [])  # type: ignore[arg-type]
-        self.scope = replace(outside, local=outside.local | self.own, least_trials=trials or 0)
-        self._body, self.differences = with_differences(plain_body(node), self.parameters)
+        body = with_gains_returned(plain_body(node))
+        self._body, self.differences = with_differences(body, self.parameters)
+        local = outside.local | self.own | {*names.assigned(body)}
+        self.scope = replace(outside, local=local, least_trials=trials or 0, returned=returned_sums(body))
         self._helpers = {s.name: s for s in self._body if isinstance(s, ast.FunctionDef)}
         self._assignments = Counter([*self.parameters, *(n for s in self._body for n in names.assigned([s]))])
         self._owned: dict[str, bool] = {}
@@ -187,7 +190,7 @@ class Helper:
 
     def _result(self, given: Variables) -> Any:
         for pair in self.procedure.differences:
-            LEDGER.get().reductions["of {} and {}, only the difference was kept".format(*pair)] = None
+            LEDGER.get().remarks.append("of {} and {}, only the difference was kept".format(*pair))
         exits: Exits = []
         closure = {name: value for name, value in self._closure.items() if name not in self.procedure.own}
         self.procedure.run([(closure | given, ONE)], exits)

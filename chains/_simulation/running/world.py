@@ -23,6 +23,7 @@ from chains._python.origins import is_library
 from chains._python.source import as_written
 from chains._simulation.code.builder import UNKNOWN, Surroundings
 from chains._simulation.code.routine import Variable
+from chains._simulation.code.scores import with_small_scores
 from chains._simulation.code.statements import compile_routine
 from chains._simulation.running import arrays, library, prelude
 from chains._simulation.running.classes import ClassCopies
@@ -89,6 +90,7 @@ class World(ClassCopies):
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._contents: dict[int, tuple[Any, list[Any]]] = {}
         self._arguments: set[int] = set()
+        self.reductions: list[str] = []
         self._is_argument = self._shares_arguments = self.changes_arguments = False
 
     @staticmethod
@@ -232,9 +234,10 @@ class World(ClassCopies):
 
     def _function(self, value: FunctionType, name: str) -> Function | Unusable:
         try:
-            node = as_written(value)
+            node, reductions = with_small_scores(as_written(value), value)
         except ChainError as error:
             return Unusable(str(error).rstrip("."))
+        self.reductions += reductions
 
         def lookup(key: str) -> Any:
             found = outer_value(value, key, UNKNOWN)
