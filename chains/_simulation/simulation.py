@@ -237,7 +237,8 @@ def _explored(machine: Machine, call: Frame) -> Exploration:
         varying = tuple(name for name, texts in sample.items() if len({*texts} - {"counted"}) > 1)
         model = _model(graph, {cost_name(key): charging for key, charging in chargings.items()}, varying)
         machine.signs.check_unequal(lambda: model.assumptions)
-    reading = SimulationSummary(call[0].name, machine.notes.draws(), varying, counters, merges(graph.freezer))
+    merged, reductions = merges(graph.freezer), tuple(dict.fromkeys(machine.world.reductions))
+    reading = SimulationSummary(call[0].name, machine.notes.draws(), varying, counters, merged, reductions)
     return model, reading, graph, chargings
 
 

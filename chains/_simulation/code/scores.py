@@ -40,7 +40,9 @@ def with_small_scores(node: Definition, source: FunctionType) -> tuple[Definitio
         return node, []
     functions = [part for part in parts if isinstance(part, ast.FunctionDef)]
     bound = {name for function in functions for name in names.local_names(function)}
-    extremes = {name for name in ("min", "max") if name not in bound and outer_value(source, name) is getattr(builtins, name)}
+    extremes = {
+        name for name in ("min", "max") if name not in bound and outer_value(source, name) is getattr(builtins, name)
+    }
     outside = _Outside(extremes, bound)
     if not any(scores.is_reducible for function in functions for scores in _candidates(function, outside)):
         return node, []
@@ -96,7 +98,10 @@ class _Scores(ast.NodeTransformer):
         self._bounds: list[ast.expr] = []
         self._period, self._differences, self._is_plain = 1, 0, True
         self._inner = {
-            id(part) for f in ast.walk(function) if isinstance(f, Definition) and f is not function for part in ast.walk(f)
+            id(part)
+            for f in ast.walk(function)
+            if isinstance(f, Definition) and f is not function
+            for part in ast.walk(f)
         }
         self._is_shared = self._calls = False  # A helper that shares the scores might change them while one is read.
         for statement in function.body:
@@ -135,7 +140,12 @@ class _Scores(ast.NodeTransformer):
         return self._is_level(node)
 
     def _is_sum(self, node: ast.AST) -> bool:
-        return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add) and self._is_score(node.left) and self._is_score(node.right)
+        return (
+            isinstance(node, ast.BinOp)
+            and isinstance(node.op, ast.Add)
+            and self._is_score(node.left)
+            and self._is_score(node.right)
+        )
 
     def _read(self, node: ast.AST) -> None:
         """Sort the uses of the scores. They are not plain if any is of an unknown kind."""
@@ -158,9 +168,9 @@ class _Scores(ast.NodeTransformer):
                 else:
                     self._is_plain &= self._is_level(level) and not names.mentioned([other]) & {*self._names}
                     self._bounds.append(other)
-            case ast.BinOp(ast.BinOp(total, ast.FloorDiv(), ast.Constant(int(turns))), ast.Mod(), ast.Constant(int(k))) if (
-                self._is_sum(total)
-            ):
+            case ast.BinOp(
+                ast.BinOp(total, ast.FloorDiv(), ast.Constant(int(turns))), ast.Mod(), ast.Constant(int(k))
+            ) if self._is_sum(total):
                 self._period = math.lcm(self._period, turns * k)
             case ast.BinOp(total, ast.Mod(), ast.Constant(int(k))) if self._is_sum(total):
                 self._period = math.lcm(self._period, k)
@@ -195,7 +205,8 @@ class _Scores(ast.NodeTransformer):
         others = [
             child
             for part in parts
-            if not isinstance(part, ast.BinOp | ast.Compare) or any(isinstance(op, ast.Is | ast.IsNot) for op in getattr(part, "ops", ()))
+            if not isinstance(part, ast.BinOp | ast.Compare)
+            or any(isinstance(op, ast.Is | ast.IsNot) for op in getattr(part, "ops", ()))
             for child in ast.iter_child_nodes(part)
             if isinstance(child, ast.Name) and child.id == node.id
         ]
@@ -210,7 +221,9 @@ class _Scores(ast.NodeTransformer):
         bounds = dict.fromkeys(map(ast.unparse, self._bounds or [ast.Constant(0)]))
         test = " and ".join(f"{score} - {self._period} > {bound}" for bound in bounds for score in scores)
         for loop in self._loops:
-            lowering = ast.parse(f"while {test}: " + "; ".join(f"{score} -= {self._period}" for score in scores)).body[0]
+            lowering = ast.parse(f"while {test}: " + "; ".join(f"{score} -= {self._period}" for score in scores)).body[
+                0
+            ]
             for part in ast.walk(lowering):
                 ast.copy_location(part, loop)
             loop.body.insert(0, lowering)
@@ -235,7 +248,9 @@ class _Scores(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         match node:
             case ast.AugAssign(target, _, gain) if self._is_score(target):
-                change = ast.BinOp(self._either(target, ast.Constant(1), ast.Constant(-1)), ast.Mult(), self.visit(gain))
+                change = ast.BinOp(
+                    self._either(target, ast.Constant(1), ast.Constant(-1)), ast.Mult(), self.visit(gain)
+                )
                 return ast.copy_location(ast.AugAssign(ast.Name(self._name, ast.Store()), ast.Add(), change), node)
             case ast.Name() if node in self._starts:
                 return node

@@ -41,7 +41,11 @@ def _returning(helper: ast.FunctionDef, counter: str, adding: set[str]) -> ast.F
     nodes = [node for statement in statements for node in ast.walk(statement)]
     added = [node.target for node in nodes if isinstance(node, ast.AugAssign) and type(node.op) in (ast.Add, ast.Sub)]
     is_read = any(isinstance(node, ast.Name) and node.id == counter and node not in added for node in nodes)
-    if is_read or {*names.local_names(helper)} & {counter, *adding} or any(isinstance(n, names.Definition) for n in nodes):
+    if (
+        is_read
+        or {*names.local_names(helper)} & {counter, *adding}
+        or any(isinstance(n, names.Definition) for n in nodes)
+    ):
         raise Unsolved
 
     def with_gain(node: ast.AST) -> ast.AST | None:

@@ -1,10 +1,12 @@
 """What one attempt has spent, saved and understood."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from chains._base.deadline import check_time
+from chains._base.deadline import OutOfTime, check_time
+from chains._simulation.values.context import Refusal
 
 FREE_WORK, FREE_POOL_WORK = 1500, 40_000
 """This much work may be done before any has been saved, and more once hands are dealt. A unit is about an outcome."""
@@ -71,6 +73,20 @@ class Ledger:
 
 
 LEDGER: ContextVar[Ledger] = ContextVar("ledger")
+
+
+@contextmanager
+def attempt(ledger: Ledger) -> Iterator[None]:
+    """Make this the current ledger, and turn whatever goes wrong into `Unsolved`."""
+    token = LEDGER.set(ledger)
+    try:
+        yield
+    except (OutOfTime, Unsolved):
+        raise
+    except (Exception, Refusal) as error:
+        raise Unsolved from error
+    finally:
+        LEDGER.reset(token)
 
 
 class Experiments:

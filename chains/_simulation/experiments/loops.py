@@ -267,7 +267,9 @@ class _Walk:
         share = sum(p for totals in playing.values() for p in totals.values())
         places: list[Any] = [(Flow.NEXT,)]
         numbers: dict[tuple, int] = {}
-        steps = [[(Flow.NEXT, state, counts, p / share) for state, totals in playing.items() for counts, p in totals.items()]]
+        steps = [
+            [(Flow.NEXT, state, counts, p / share) for state, totals in playing.items() for counts, p in totals.items()]
+        ]
         edges: list[list[tuple[int, fmpq]]] = []
         for step in steps:
             LEDGER.get().spend(len(step))

@@ -13,7 +13,6 @@ from typing import Any
 
 from flint import fmpq
 
-from chains._base.deadline import OutOfTime
 from chains._base.limits import limits_given
 from chains._python.functions import defaults_of, outer_value
 from chains._python.origins import is_library
@@ -21,7 +20,7 @@ from chains._python.source import as_written
 from chains._simulation.code.scores import with_small_scores
 from chains._simulation.experiments.expressions import Scope
 from chains._simulation.experiments.laws import Items, outcomes
-from chains._simulation.experiments.ledger import LEDGER, Ledger, NeedsOrder, OverBudget, Unsolved
+from chains._simulation.experiments.ledger import LEDGER, Ledger, NeedsOrder, Unsolved, attempt
 from chains._simulation.experiments.library import DICE, FUNCTIONS, ITERATORS
 from chains._simulation.experiments.operators import Table
 from chains._simulation.experiments.statements import Helper, Procedure
@@ -29,7 +28,6 @@ from chains._simulation.results import label_of
 from chains._simulation.running.draw_notes import LISTED_RANGES, DrawNote
 from chains._simulation.running.draws import Draw
 from chains._simulation.running.generators import GeneratorStandIn, as_draw
-from chains._simulation.values.context import Refusal
 from chains._simulation.values.exact_floats import ExactFloat, real
 
 MOST_WORK, MOST_OUTCOMES = 1_000_000, 100_000
@@ -52,19 +50,13 @@ def solve(play: Any, args: tuple, kwargs: dict[str, Any], is_thrifty: bool) -> S
     limits, ordered = limits_given(), frozenset[str]()
     most = (limits.moves, limits.states) if limits else (MOST_WORK, MOST_OUTCOMES)
     while True:
-        token = LEDGER.set(ledger := Ledger(*most, is_thrifty, ordered))
         try:
-            return _solution(ledger, play, args, kwargs)
+            with attempt(ledger := Ledger(*most, is_thrifty, ordered)):
+                return _solution(ledger, play, args, kwargs)
         except NeedsOrder as need:
             if not need.args[0] or need.args[0] in ordered:
                 raise
             ordered |= {need.args[0]}
-        except (OutOfTime, OverBudget):
-            raise
-        except (Exception, Refusal) as error:
-            raise Unsolved from error
-        finally:
-            LEDGER.reset(token)
 
 
 def _solution(ledger: Ledger, play: Any, args: tuple, kwargs: dict[str, Any]) -> Solution:
@@ -117,9 +109,9 @@ class Constants:
             return self._helper(value)
         raise Unsolved
 
-    def scope(self, function: FunctionType) -> Scope:
+    def scope(self, function: FunctionType, local: frozenset[str] = frozenset()) -> Scope:
         outer: Callable[[str], Any] = cache(lambda name: self.adopt(outer_value(function, name, _MISSING)))
-        return Scope(frozenset(), outer, self.adopt, math.inf)
+        return Scope(local, outer, self.adopt, math.inf)
 
     def _helper(self, function: FunctionType) -> Helper:
         node, reductions = with_small_scores(as_written(function), function)

@@ -30,7 +30,14 @@ from chains._simulation.experiments.ledger import LEDGER, Experiments, Unsolved
 from chains._simulation.experiments.library import FUNCTIONS, Die
 from chains._simulation.experiments.loops import Loop
 from chains._simulation.experiments.operators import ARITHMETIC, LISTS, arithmetic, truth
-from chains._simulation.experiments.rewriting import is_change, is_owned, plain_body, returned_sums, statements_in, with_differences
+from chains._simulation.experiments.rewriting import (
+    is_change,
+    is_owned,
+    plain_body,
+    returned_sums,
+    statements_in,
+    with_differences,
+)
 from chains._simulation.experiments.rows import Exits, Flow, Live, Rows, Step, drawn, exact, live_before, merged
 
 _COPYING = [*CONSUMERS, *(FUNCTIONS[id(function)] for function in (len, np.sort, np.array))]
