@@ -81,7 +81,7 @@ def _reads(node: ast.AST) -> Iterator[str]:
 
 def expression(node: ast.expr, scope: Scope) -> Code:
     match node:
-        case ast.Constant(int() | str() | float() | None as value):
+        case ast.Constant(int() | str() | float() | ModuleType() | None as value):
             constant = real(value)
             return _unsolved if type(constant) is float else lambda v: constant
         case ast.Name(name):

@@ -25,8 +25,8 @@ from chains._simulation.experiments.laws import (
 )
 from chains._simulation.experiments.ledger import DEALT, LEDGER, NeedsOrder, OverBudget, Unsolved
 
-MAX_THRIFTY_HANDS = 25_000
-"""With more hands than this, the machine may do better, since it can treat the faces as interchangeable."""
+MANY_HANDS, MANY_FACES = 5000, 20
+"""With more hands and faces than this, the machine may do better, since it can treat the faces as interchangeable."""
 MAX_ITEMS = 100_000
 SKIPPED = type("Skipped", (), {})()
 """The outcome of an item that the test of a comprehension leaves out."""
@@ -184,6 +184,8 @@ def _hands(die: Outcomes, count: int, ranks: range) -> list[tuple[tuple, fmpq]]:
         return [(tuple(face for face, _ in die) * len(ranks), ONE)]
     span = max(ranks) - min(ranks) + 1
     hands = math.comb(len(die) + span - 1, span)
+    if LEDGER.get().is_thrifty and hands > MANY_HANDS and len(die) > MANY_FACES:
+        raise OverBudget
     deal = _Deal(die, count, ranks)
     _afford(hands)
     dealt: dict[int, dict[tuple, int]] = {0: {(): 1}}
@@ -200,7 +202,5 @@ def _hands(die: Outcomes, count: int, ranks: range) -> list[tuple[tuple, fmpq]]:
 
 def _afford(hands: int) -> None:
     ledger = LEDGER.get()
-    if ledger.is_thrifty and hands > MAX_THRIFTY_HANDS:
-        raise OverBudget
     ledger.hold(hands)
     ledger.spend(hands)

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import ast
+import collections
+import heapq
+import math
+import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any
+
+import numpy as np
 
 from chains._python import names
 from chains._python.names import Definition
 from chains._simulation.experiments.ledger import Unsolved
 
 CHANGES = ("sort", "reverse", "remove", "pop")
+_MODULES: dict[str, Any] = {module.__name__: module for module in (collections, heapq, math, np, random)}
 _NARROWING = ("min", "max")
 
 
@@ -35,6 +42,15 @@ def _plain(statement: ast.stmt) -> Iterator[ast.stmt]:
             yield ast.For(target, source, _plain_block(body), [])
         case ast.While(test, body, []):
             yield ast.While(ast.Constant(True), [ast.If(test, [], [ast.Break()]), *_plain_block(body)], [])
+        case ast.Import(aliases) if all(alias.name in _MODULES for alias in aliases):
+            for alias in aliases:
+                yield ast.Assign(
+                    [ast.Name(alias.asname or alias.name, ast.Store())], ast.Constant(_MODULES[alias.name])
+                )
+        case ast.ImportFrom(str(module), aliases, 0) if module in _MODULES:
+            for alias in aliases:
+                member = ast.Attribute(ast.Constant(_MODULES[module]), alias.name, ast.Load())
+                yield ast.Assign([ast.Name(alias.asname or alias.name, ast.Store())], member)
         case ast.AnnAssign(target, _, ast.expr() as value):
             yield from _plain(ast.Assign([target], value))
         case ast.Assign([ast.Name(name)], ast.Lambda(arguments, value)):
@@ -125,6 +141,37 @@ def statements_in(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
         yield statement
         if isinstance(statement, ast.If | ast.For | ast.While):
             yield from statements_in([*statement.body, *statement.orelse])
+
+
+def with_ends_only(body: Sequence[ast.stmt], later: frozenset[str]) -> Iterator[ast.stmt]:
+    """Yield a block in which a sorted list is cut short if only one end of it is read. `later` is read afterwards."""
+    for place, statement in enumerate(body):
+        yield statement
+        match statement:
+            case ast.Assign([ast.Name(name) as target], ast.Call(ast.Name("sorted") | ast.Attribute(attr="sort!"))):
+                nodes = [node for rest in body[place + 1 :] for node in ast.walk(rest)]
+                uses = sum(isinstance(node, ast.Name) and node.id == name for node in nodes)
+                depths = [depth for node in nodes if (depth := _depth_read(node, name))]
+                if name not in later and len(depths) == uses > 1 and min(depths) * max(depths) > 0:
+                    depth = ast.Constant(max(depths, key=abs))
+                    cut = ast.Slice(None, depth) if depths[0] > 0 else ast.Slice(depth)
+                    yield ast.Assign([target], ast.Subscript(ast.Name(name, ast.Load()), cut, ast.Load()))
+
+
+def _depth_read(node: ast.AST, name: str) -> int | None:
+    """Return how many of a list's first items a subscript needs, or minus how many of its last."""
+    if not (isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name) and node.value.id == name):
+        return None
+    match node.slice:
+        case ast.Constant(int(index)):
+            return index + 1 if index >= 0 else None
+        case ast.Slice(None, ast.Constant(int(count)), None):
+            return count if count > 0 else None
+        case ast.UnaryOp(ast.USub(), ast.Constant(int(k))) | ast.Slice(
+            ast.UnaryOp(ast.USub(), ast.Constant(int(k))), None, None
+        ):
+            return -k
+    return None
 
 
 def returned_sums(body: Sequence[ast.stmt]) -> frozenset[str]:

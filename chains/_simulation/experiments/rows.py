@@ -13,6 +13,8 @@ from chains._python import names
 from chains._simulation.experiments.expressions import Variables, read_in
 from chains._simulation.experiments.laws import Law, Outcomes, Undrawn, branches, outcomes
 from chains._simulation.experiments.ledger import LEDGER, Unsolved
+from chains._simulation.experiments.operators import size
+from chains._simulation.experiments.pools import Pool, SortedPool
 from chains._simulation.values.exact_floats import ExactFloat
 
 UNSET = object()
@@ -28,6 +30,10 @@ class Flow(enum.Enum):
 Exits = list[tuple[Flow, Any, fmpq]]
 """Each has the variables, or the value that is returned."""
 Step = Callable[[Rows, Exits], Rows]
+
+
+class Measured(str):
+    """The name of a variable that is shared only for its length, which a pool may have without being drawn."""
 
 
 class Live(NamedTuple):
@@ -77,7 +83,9 @@ def drawn(rows: Rows, shared: Iterable[str]) -> Rows:
     for name in shared:
         last, rows = rows, []
         for variables, p in last:
-            if isinstance(value := variables.get(name), Undrawn):
+            value = variables.get(name)
+            is_spared = type(name) is Measured and type(value) in (Pool, SortedPool) and type(size(value)) is int
+            if isinstance(value, Undrawn) and not is_spared:
                 ledger.spend(len(law := drawn_value(name, value)))
                 ledger.hold(len(rows) + len(law))
                 rows += [({**variables, name: outcome}, p * q) for outcome, q in law]

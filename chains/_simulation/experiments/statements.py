@@ -34,13 +34,27 @@ from chains._simulation.experiments.rewriting import (
     is_change,
     is_owned,
     plain_body,
+    replaced,
     returned_sums,
     statements_in,
     with_differences,
+    with_ends_only,
 )
-from chains._simulation.experiments.rows import Exits, Flow, Live, Rows, Step, drawn, exact, live_before, merged
+from chains._simulation.experiments.rows import (
+    Exits,
+    Flow,
+    Live,
+    Measured,
+    Rows,
+    Step,
+    drawn,
+    exact,
+    live_before,
+    merged,
+)
 
 _COPYING = [*CONSUMERS, *(FUNCTIONS[id(function)] for function in (len, np.sort, np.array))]
+_LEN = FUNCTIONS[id(len)]
 _PICKING = [FUNCTIONS[id(min)], FUNCTIONS[id(max)]]
 
 
@@ -107,7 +121,7 @@ class Procedure:
 
     def _block(self, body: Sequence[ast.stmt], live: Live) -> Step:
         steps: list[tuple[Step, list[str]]] = []
-        for statement in reversed(body):
+        for statement in reversed([*with_ends_only(body, frozenset().union(*live))]):
             steps.insert(0, (self._statement(statement, live), sorted(filter(self.scope.is_local, live.after))))
             live = live._replace(after=live_before([statement], live))
 
@@ -128,21 +142,25 @@ class Procedure:
                 if is_change(value) and not self.owns(target.id):  # type: ignore[attr-defined]
                     raise Unsolved
                 later = live.after - names.mentioned([target])
-                return _assignment(target, expression(value, self.scope), _shared(value, later))
+                return _assignment(target, expression(value, self.scope), _shared(value, later, self.scope))
             case ast.AugAssign(ast.Name(name) as target, op, value) if type(op) in ARITHMETIC:
-                shared = _shared(ast.Tuple([target, value], ast.Load()), live.after - {name})
+                shared = _shared(ast.Tuple([target, value], ast.Load()), live.after - {name}, self.scope)
                 return _assignment(target, self._update(name, ARITHMETIC[type(op)], value), shared)
             case ast.Expr(ast.Call(ast.Name("print") as function, args, [])) if self.scope.known(function) is print:
-                return self._block([ast.Expr(arg) for arg in args], live)
+                return self._block([ast.Expr(part) for arg in args for part in _printed(arg)], live)
+            case ast.Expr(ast.Name() as value):  # Its value is thrown away, and so need not be drawn.
+                return _assignment(ast.Name("<unused>"), expression(value, self.scope), [])
             case ast.Expr(value):
-                return _assignment(ast.Name("<unused>"), expression(value, self.scope), _shared(value, live.after))
+                return _assignment(
+                    ast.Name("<unused>"), expression(value, self.scope), _shared(value, live.after, self.scope)
+                )
             case ast.If(test, first, second):
                 later = live_before(first, live) | live_before(second, live)
                 blocks = self._block(first, live), self._block(second, live)
-                return _choice(expression(test, self.scope), _shared(test, later), *blocks)
+                return _choice(expression(test, self.scope), _shared(test, later, self.scope), *blocks)
             case ast.Return(value):
                 value = value or ast.Constant(None)
-                return _leaving(Flow.RETURN, expression(value, self.scope), _shared(value, frozenset()))
+                return _leaving(Flow.RETURN, expression(value, self.scope), _shared(value, frozenset(), self.scope))
             case ast.Break() | ast.Continue():
                 return _leaving(Flow.BREAK if isinstance(node, ast.Break) else Flow.NEXT, lambda v: v, [])
             case ast.For() | ast.While():
@@ -204,9 +222,27 @@ class Helper:
         return exits[0][1] if len(exits) == 1 else mixture((value, p) for _, value, p in exits)
 
 
-def _shared(node: ast.expr, later: frozenset[str]) -> list[str]:
+def _printed(node: ast.expr) -> list[ast.expr]:
+    if not isinstance(node, ast.JoinedStr):
+        return [node]
+    return [
+        part.value if isinstance(part, ast.FormattedValue) and not part.format_spec else part for part in node.values
+    ]
+
+
+def _shared(node: ast.expr, later: frozenset[str], scope: Scope) -> list[str]:
     """Return the variables that must be drawn before the expression, since it is not their only use."""
-    return sorted(read_twice(node) | read_in(node) & later)
+
+    def without_length(part: ast.AST) -> ast.AST | None:
+        match part:
+            case ast.Call(ast.Name("len") as function, [ast.Name()], []) if scope.known(function) is _LEN:
+                return ast.Constant(0)
+        return None
+
+    shared = read_twice(node) | read_in(node) & later
+    rest = replaced(node, without_length) if "len" in read_in(node) else node
+    surely = read_twice(rest) | read_in(rest) & later
+    return [name if name in surely else Measured(name) for name in sorted(shared)]
 
 
 def _assignment(target: ast.expr, code: Code, shared: list[str]) -> Step:

@@ -34,7 +34,7 @@ NUMBERS = [
     *("sum(sorted({l})[1:])", "sum(v > {n} for v in {l})", "sum(v for v in {l} if v != 1)", "any({l})", "all({l})"),
     *("max(collections.Counter({l}).values())", "sum(v > w for v, w in zip({l}, {l}))", "({l} < {l})", "(a > b)"),
     *("sum(sorted({l}, reverse=True)[::2])", "len([v for v in {l} if die(2)])", "int(np.sort({i})[1:].sum())"),
-    *("int(({i} > 0).sum())", "({i}.max() > 1)"),
+    *("int(({i} > 0).sum())", "({i}.max() > 1)", "sum(x[len(x) // 2 :])", "(x[-1] - x[-2])", "(y[0] + sum(y[:2]))"),
 ]
 LISTS = [
     *("x", "y", "x", "y", "roll(2)", "roll(3)", "roll(1 + die(2))", "[{n}, {n}]", "sorted({l})", "same({l})"),
@@ -44,6 +44,7 @@ LISTS = [
 STATEMENTS = [
     *("{v} = {n}", "{v} += {n}", "{v} += {n}", "{v} -= {n}", "{w} = {l}", "{w}.append({n})", "{w}.sort()"),
     *("{w}[0] += {n}", "{w}.reverse()", "{w} += [{n}]", "a, b = b, {n}", "{w}.append(1); {w}.remove(min({w}))"),
+    *("x = sorted(roll(3))", "y = roll(3); y.sort()", "print(x, a)", "{w} = [v for v in roll(2) if v]; {w}.append(1)"),
 ]
 BLOCKS = ["if {n}:", "if {v} > 1:", "for _ in range(2):", "for c in range(3):", "for c in list({l}):", "while"]
 
