@@ -18,6 +18,9 @@
    orders (`running.orders`). Then `checking` has CPython play seeded games with nothing left out, and holds the graph
    to them. That is a sample: it catches faults of the interpreter, and proves nothing.
 
+`routes` tries two short cuts before all this: `experiments` computes with the laws of independent parts, and
+`final_tests` applies the last line to the law of a counter. `checking.law` holds either to CPython's games.
+
 A new kind of value needs a case in `snapshot` and in `rebuild`. A new draw must also work on `checking.cpython.Dealer`,
 and one that is made later than CPython makes it must say so with `put_off`, or clear `is_in_step`.
 """

@@ -34,7 +34,7 @@ FEW_MOVES = 20_000
 
 @dataclass(frozen=True)
 class FinalTest:
-    """A game whose result is `test` of a sum of counters and of `others`. `counting` returns that sum and the others."""
+    """A game whose result is `test` of a sum of counters and of `others`. `counting` returns the sum and those."""
 
     play: FunctionType
     counting: FunctionType

@@ -230,13 +230,12 @@ class _Scores(ast.NodeTransformer):
         return f"past the bounds on {shown}, only the difference was kept"
 
     def _keep_difference(self) -> None:
-        values = [*self._starts.values()]
-        first, second = (value.value for value in (values[0].elts if self._is_list else values))  # type: ignore[attr-defined]
+        values: list[Any] = [*self._starts.values()]
+        first, second = (value.value for value in (values[0].elts if self._is_list else values))
         self._name = "{0}[0] - {0}[1]".format(*self._names) if self._is_list else " - ".join(self._names)
         self.generic_visit(self._function)
-        for helper in ast.walk(self._function):
-            is_inner = isinstance(helper, ast.FunctionDef) and helper is not self._function
-            if is_inner and self._name in names.assigned(helper.body):
+        for helper in [part for part in ast.walk(self._function) if isinstance(part, ast.FunctionDef)]:
+            if helper is not self._function and self._name in names.assigned(helper.body):
                 helper.body.insert(0, ast.Nonlocal([self._name]))
         self._function.body.insert(0, ast.Assign([ast.Name(self._name, ast.Store())], ast.Constant(first - second)))
 

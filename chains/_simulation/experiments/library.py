@@ -22,6 +22,7 @@ from chains._simulation.experiments.operators import (
     NUMBERS,
     SEQUENCES,
     UNIT,
+    ScaledUnit,
     Table,
     arithmetic,
     as_pool,
@@ -162,6 +163,13 @@ def _numeric(function: Callable[..., Any]) -> Builtin:
     return Builtin(lambda *values: apply(checked, *values), True)
 
 
+def _rounded_down(function: Callable[[Any], int], value: Any) -> Any:
+    if type(value) is not ScaledUnit:
+        return _numeric(function).function(value)
+    LEDGER.get().spend(value.scale)
+    return mixture((face, fmpq(1, value.scale)) for face in range(value.scale))
+
+
 def _any(items: Any) -> Any:
     return apply(bool, total_of(each(items, truth)))
 
@@ -206,7 +214,8 @@ _FUNCTIONS: dict[Any, Builtin] = {
     np.max: Builtin(_of_array(lambda items: bind(_max(items), _integer))),
     np.min: Builtin(_of_array(lambda items: bind(_min(items), _integer))),
     np.random.default_rng: Builtin(lambda: SOURCES[np.random.Generator]),
-    **{function: _numeric(function) for function in (abs, int, range, divmod, Fraction, math.floor, math.ceil)},
+    **{function: _numeric(function) for function in (abs, range, divmod, Fraction, math.ceil)},
+    **{function: Builtin(partial(_rounded_down, function)) for function in (int, math.floor)},
 }
 FUNCTIONS = {id(function): builtin for function, builtin in _FUNCTIONS.items()}
 ITERATORS: dict[Any, Builtin] = {

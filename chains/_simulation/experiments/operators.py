@@ -35,6 +35,7 @@ from chains._simulation.values.exact_floats import ExactFloat, scalar
 NUMBERS = frozenset({int, bool, Fraction, ExactFloat})
 SEQUENCES = frozenset({Items, tuple, str, range})
 LISTS = frozenset({Items, Bag, Pool, SortedPool})
+ITEMS_A_UNIT = 10
 MAX_NUMBER = 2**62
 """Below this, numpy's integers behave as Python's do."""
 
@@ -63,6 +64,13 @@ class Unit(Undrawn):
 
 
 UNIT = Unit()
+
+
+@dataclass(frozen=True)
+class ScaledUnit(Undrawn):
+    """A draw of `random()` times a positive whole number, which can only be rounded down."""
+
+    scale: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +150,9 @@ def arithmetic(operation: Operator, left: Any, right: Any) -> Any:
         return bind(left, lambda part: arithmetic(operation, part, right))
     if type(right) is Law:
         return bind(right, lambda part: arithmetic(operation, left, part))
+    scale = right if left is UNIT else left if right is UNIT else None
+    if operation is operator.mul and type(scale) is int and scale > 0:
+        return ScaledUnit(scale)
     if is_array(left) and type(right) in WHOLE_NUMBERS:
         return each(left, lambda item: _number(operation, item, right))
     if is_array(left) or is_array(right):
@@ -189,9 +200,10 @@ def _height(number: Any) -> int:
 
 def _sequence(operation: Operator, left: Any, right: Any) -> Any:
     if operation is operator.add and type(left) is type(right) and type(left) in (str, tuple):
-        LEDGER.get().spend(len(left) // 20)
+        LEDGER.get().spend((len(left) + len(right)) // ITEMS_A_UNIT)
         return left + right
     if operation is operator.mul and type(left) in (Items, tuple, str) and len(left) * right <= MAX_ITEMS:
+        LEDGER.get().spend(len(left) * max(right, 0) // ITEMS_A_UNIT)
         return type(left)(left * right)
     raise Unsolved
 

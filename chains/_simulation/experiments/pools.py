@@ -126,7 +126,7 @@ def pool_of(runs: Iterable[tuple[Any, int]], is_array: bool = False, unordered: 
     items = [item for item, count in joined for _ in range(count)]
     if unordered is None and not is_array:
         return Items(items)
-    return Bag(tuple(sorted(items, key=hash)), is_array, unordered and unordered.origin)
+    return Bag(tuple(sorted(items, key=hash)), is_array, unordered.origin if unordered else None)
 
 
 def _are_alike(first: Any, second: Any) -> bool:

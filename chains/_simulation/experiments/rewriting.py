@@ -153,8 +153,8 @@ def with_ends_only(body: Sequence[ast.stmt], later: frozenset[str]) -> Iterator[
                 uses = sum(isinstance(node, ast.Name) and node.id == name for node in nodes)
                 depths = [depth for node in nodes if (depth := _depth_read(node, name))]
                 if name not in later and len(depths) == uses > 1 and min(depths) * max(depths) > 0:
-                    depth = ast.Constant(max(depths, key=abs))
-                    cut = ast.Slice(None, depth) if depths[0] > 0 else ast.Slice(depth)
+                    end = ast.Constant(max(depths, key=abs))
+                    cut = ast.Slice(None, end) if depths[0] > 0 else ast.Slice(end)
                     yield ast.Assign([target], ast.Subscript(ast.Name(name, ast.Load()), cut, ast.Load()))
 
 

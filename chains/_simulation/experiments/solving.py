@@ -48,10 +48,10 @@ class Solution:
 def solve(play: Any, args: tuple, kwargs: dict[str, Any], is_thrifty: bool) -> Solution:
     """Return the law of a game, or raise `Unsolved`. A thrifty attempt gives up unless it clearly gains."""
     limits, ordered = limits_given(), frozenset[str]()
-    most = (limits.moves, limits.states) if limits else (MOST_WORK, MOST_OUTCOMES)
+    work, size = (limits.moves, limits.states) if limits else (MOST_WORK, MOST_OUTCOMES)
     while True:
         try:
-            with attempt(ledger := Ledger(*most, is_thrifty, ordered)):
+            with attempt(ledger := Ledger(work, size, is_thrifty, ordered)):
                 return _solution(ledger, play, args, kwargs)
         except NeedsOrder as need:
             if not need.args[0] or need.args[0] in ordered:

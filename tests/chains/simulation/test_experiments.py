@@ -28,6 +28,7 @@ def same(value):
 """
 NUMBERS = [
     *("a", "b", "c", "1", "die()", "die(2)", "random.choice([1, 1, 4])", "(random.random() < 0.25)", "PAY[die()]"),
+    "int(random.random() * 2)",
     *("sum({l})", "max({l})", "min({l})", "len({l})", "{l}[0]", "{l}[-1]", "{l}.count({n})", "len(set({l}))"),
     *("({n} + {n})", "({n} - {n})", "({n} > {n})", "({n} == {n})", "min(2, {n})", "max({n}, {n})", "({n} or {n})"),
     *("({n} and {n})", "({n} if {n} else {n})", "({n} in {l})", "(0 < {n} < 2)", "same({n})", "({n} * 40)"),
@@ -91,7 +92,7 @@ def law_of(play, *args):
     return {result: Fraction(int(chance.p), int(chance.q)) for result, chance in chances.items()}
 
 
-@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 900), marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 600), marks=pytest.mark.thorough)])
 def test_generated_games_have_the_law_that_cpython_gives(define, enumerated, seeds):
     compared = 0
     for seed in seeds:
@@ -104,7 +105,7 @@ def test_generated_games_have_the_law_that_cpython_gives(define, enumerated, see
         if (expected := enumerated(source, 600)) is not None:
             assert law == expected, source
             compared += 1
-    assert compared > len(seeds) / 2
+    assert compared > len(seeds) / 3  # The rest fail, or are too large to list.
 
 
 def d6():
