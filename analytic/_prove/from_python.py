@@ -41,5 +41,6 @@ def prove_python(quantity: Any, claim: Any, where: Any, prove: Callable[[Questio
         return prove(question)
     except NoProof as failure:
         failure.rules = question.rules
-        failure.add_note("The rules that were read from the function are this error's `rules`, to see or to edit.")
+        # The description says what each variable is that the message names and the function does not.
+        failure.add_note(f"{question.rules.description} The rules are this error's `rules`, to see or to edit.")
         raise
