@@ -11,7 +11,7 @@ import numpy as np
 import sympy
 
 from chains._python import names
-from chains._scripts.counts import Entry, counts_in
+from chains._scripts.counts import Entry, counts_in, terms_of
 from chains._scripts.experiment import Experiment
 from chains._scripts.instrument import Loop
 from chains._scripts.limits import LEAST_TRIALS, Limit, Unknown, Unread, is_number, no_limit, unread
@@ -164,7 +164,6 @@ class Collector:
                 read_early.add(early.args[0])
                 continue
             experiment.is_repeated, experiment.reading = self.run.is_repeating, player.reading
-            self.run.experiments.append(experiment)
             return turn, experiment, entries
 
     def _set(self, slot: Slot, value: Any) -> None:
@@ -177,6 +176,8 @@ class Collector:
             vars(slot.owner)[slot.root[1:]] = value
 
     def _leave(self, turn: Turn, experiment: Experiment, turns: Any, entries: list[list[Entry]]) -> None:
+        if experiment not in self.run.experiments:
+            self.run.experiments.append(experiment)
         for slot in turn.scratch:
             (self.updates if slot.owner is None else vars(slot.owner))[slot.root.lstrip(".")] = no_limit(_LAST)
         decks = [(Slot(name), turn.values[name]) for name in turn.reshuffled] + turn.first_decks
@@ -197,6 +198,8 @@ class Collector:
             return _joined(
                 old, kind, pairs.map(lambda pair: pair[1] ** channel.power if channel.power > 1 else pair[1], False)
             )
+        if isinstance(old, np.ndarray) and old.dtype.kind != "O" and not _fits(old.dtype, pairs):
+            raise Unread("the array's type may not hold what is added to it. Make it an array of floats")
         keys = [count for entry in pairs.entries for count in counts_in(entry.item[0])]
         if any(not count.span(count.counters()[0]).most.is_finite for count in keys):
             is_tally = all(len(e.item[0]) == 1 and type(e.item[1]) is int and e.item[1] == 1 for e in pairs.entries)
@@ -238,6 +241,12 @@ class Collector:
         for node in roles.watchers:
             with suppress(Unread), self.run.output.unless_failed():
                 self.updates |= self.run.execute(node, self.scope, self.updates)
+
+
+def _fits(kind: np.dtype, pairs: Sample) -> bool:
+    """Tell whether an array of this type keeps the totals as they are."""
+    amounts = (factor for entry in pairs.entries for factor in terms_of(entry.item[1]).values())
+    return kind.itemsize >= 4 and (kind.kind == "f" or all(getattr(factor, "is_integer", False) for factor in amounts))
 
 
 def _joined(old: Any, kind: Kind, sample: Sample) -> Any:

@@ -20,6 +20,7 @@ from chains._scripts.samples import Sample
 from chains._scripts.tallies import Beyond, OpenTally, Tail
 from chains._scripts.turn import Shuffled
 
+TRIALS_A_KEY = 10
 SPECIAL = Limit | Unknown | Sample | Tail | Beyond
 Table = dict[int, Callable[..., Any]]
 
@@ -54,13 +55,21 @@ def _sorted(sample: Sample) -> Sample:
 def _unique(sample: Sample, return_counts: bool = False) -> Any:
     tally = sample.tally()
     keys = np.array(list(tally), dtype=object if isinstance(tally, OpenTally) else None)
-    return (keys, np.array(list(tally.values()), dtype=object)) if return_counts else np.array(list(_keys(sample)))
+    return (
+        (keys, np.array(list(tally.values()), dtype=object)) if return_counts else np.array(sorted(_distinct(sample)))
+    )
 
 
 def _keys(sample: Sample) -> set:
     if isinstance(tally := sample.tally(), OpenTally):
         raise Unread("the different results have no end. Count them with Counter")
     return set(tally)
+
+
+def _distinct(sample: Sample) -> set:
+    if len(keys := _keys(sample)) * TRIALS_A_KEY > sample.experiment.trials:
+        raise Unread("the trials are too few to show every result. Count the different ones within a trial")
+    return keys
 
 
 def _bincount(sample: Sample, minlength: int = 0) -> Any:
@@ -100,7 +109,7 @@ OF_SAMPLE = _table(
     (list, tuple, Sample.tolist),
     (sorted, np.sort, _sorted),
     (collections.Counter, Sample.tally),
-    (set, _keys),
+    (set, _distinct),
     (np.unique, _unique),
     (np.bincount, _bincount),
     (np.abs, abs, abs),

@@ -155,6 +155,7 @@ def test_one_game(read):
     )
     assert (rolls.value, rolls.law.pmf(2)) == (6, Rational(5, 36))
     assert read("d = [die() for _ in range(2)]\nprint(max(d))")[0].value == Rational(161, 36)
+    assert read("m, r = 5, 0\nwhile 0 < m < 10:\n m += random.choice([-1, 1])\n r += 1\nprint(r)")[0].value == 25
     assert read("d = [1, 2, 6]\nrandom.shuffle(d)\nprint(d[0])")[0].value == 3
 
 
@@ -191,6 +192,8 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "r = [np.random.randint(1, 3, 2) for _ in range(n)]\nprint(np.mean([np.sum(x == 1) for x in r]))",
         "p = die()\nprint(sum(die() < p for _ in range(10**5)) / 10**5)",
         "xs = [die() for _ in range(n)]\nprint(sum(a == b for a, b in zip(xs, xs[1:])) / n, sum(xs[:500]))",
+        "t = np.zeros(2, dtype=int)\nfor i in range(n): t[0] += die() / 2\nprint(t[0])",
+        "print(len(set([random.randrange(365) for _ in range(200)])))",
         "print(open('data.txt').read())",
     ],
 )
