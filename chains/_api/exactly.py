@@ -160,7 +160,8 @@ class Result(Total[Chain]):
             condition = _itself if condition._key is WHOLE else itemgetter(condition._key)
         if not callable(condition):
             raise ChainError("A condition is another part of the same result, or a function of what is returned.")
-        chain, call = self._chain, self._call and (_if_met, (condition, *self._call), {})
+        chain = self._chain
+        call: Any = self._call and (_if_met, (condition, *self._call), {})
         try:
             met = {ending for ending in chain.absorbing if ending != _UNMET and condition(_returned(ending))}
         except Refusal:  # The condition reads a counter, so the game must keep more of that.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from flint import fmpq
 
@@ -72,4 +72,4 @@ def _one_move(chances: Mapping[Hashable, fmpq], play: Play, args: tuple, kwargs:
         for number, (label, chance) in enumerate(chances.items(), 1)
     ]
     explored = explore(0, lambda _: moves, bool)
-    return Model.of(Explored(tuple(names[number] for number in explored.states), explored.table))
+    return Model.of(Explored(tuple(names[cast(int, number)] for number in explored.states), explored.table))

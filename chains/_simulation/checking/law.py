@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 from flint import fmpq
 
@@ -35,7 +35,7 @@ def fits(chances: Mapping[Hashable, fmpq], call: tuple[Callable[..., Any], tuple
     first = next(iter(played))  # The later games avoid the earlier ones, and so are no fair sample.
     if not isinstance(first, int | Fraction) or not all(isinstance(result, int | Fraction) for result in chances):
         return True
-    below = sum(float(chance) for result, chance in chances.items() if result <= first)  # type: ignore[operator]
+    below = sum(float(chance) for result, chance in chances.items() if cast(Fraction, result) <= first)
     return min(below, 1 - below + float(chances[first])) > FREAK
 
 

@@ -101,7 +101,7 @@ def _extreme(function: Callable[..., Any], *values: Any) -> Any:
             return part.item(0 if function is min else -1)
         return _drawn_items(part, function)
 
-    return bind(*values, of_part)
+    return bind(values[0], of_part)
 
 
 def _list(items: Any = ()) -> Any:
@@ -280,10 +280,11 @@ METHODS: dict[str, Callable[..., Any]] = {
     "get": lambda table, key, default=None: _entries(table).get(key_of(key), default),
     "values": lambda table: Bag(tuple(_entries(table).values())),
     "tolist": _array_method(_list),
-    **{
-        name: _array_method(function)
-        for name, function in {"sum": total_of, "max": _max, "min": _min, "any": _any, "all": _all}.items()
-    },
+    "sum": _array_method(total_of),
+    "max": _array_method(_max),
+    "min": _array_method(_min),
+    "any": _array_method(_any),
+    "all": _array_method(_all),
     # These stand for statements, and return the list as it is afterwards.
     "sort!": _sort,
     "reverse!": lambda items: slice_of(_own(items), slice(None, None, -1)),

@@ -172,7 +172,7 @@ class _Walk:
         chances: dict[tuple, fmpq] = {}
         for flow, value, p in exits:
             if flow is Flow.RETURN:
-                found = [((flow, value, (0,) * len(self._counters)), p)]
+                found: list[tuple[tuple, fmpq]] = [((flow, value, (0,) * len(self._counters)), p)]
             else:
                 kept = self._loop.kept(flow)
                 found = [

@@ -221,7 +221,7 @@ def compared(operation: Operator, left: Any, right: Any) -> Any:
         threshold = right if left is UNIT else left
         if type(threshold) not in NUMBERS or operation in (operator.eq, operator.ne):
             raise Unsolved
-        below = fmpq(min(max(scalar(threshold + 0, "a threshold"), 0), 1))
+        below = min(max(fmpq(scalar(threshold + 0, "a threshold")), fmpq(0)), ONE)
         answer = operation(0, 1) if left is UNIT else operation(1, 0)
         return mixture((value, p) for value, p in ((answer, below), (not answer, ONE - below)) if p)
     if is_array(left) and type(right) in NUMBERS:
