@@ -46,9 +46,12 @@ def lattice_argument(boundary: Boundary, notation: Notation, name: type, meaning
         *more,
     ]
     if boundary.stretches:
+        counting = "Only the following moves count"
+        if boundary.is_averaged and boundary.potential is None:
+            counting = "The mean amount is 0 except for the following moves"
         blocks += [
             "The expected number of times that a move is made from a state is the visits there times its probability. "
-            f"Only the following moves count, and {stated.reference} gives their visits.",
+            f"{counting}, and {stated.reference} gives their visits.",
             *(block for stretch in boundary.stretches for block in _stretch(stretch, notation, visits)),
         ]
     else:
@@ -112,7 +115,10 @@ def _what_is_counted(boundary: Boundary, notation: Notation, name: type) -> tupl
     game = notation.game
     if boundary.potential is None or boundary.drift is None:
         if boundary.is_averaged:
-            return "By linearity, it is at the start the sum of the mean amount that a step adds in each state.", []
+            return (
+                "By linearity, at the start it is a sum over the states: the expected visits to each, times the mean "
+                "amount that a step from there adds. So we may let each move add that mean amount, in place of its own."
+            ), []
         if boundary.unknown.order:
             return "At the start, it is the expected sum of what the moves add.", []
         return "At the start, it is the expected number of moves that end the game in that way.", []

@@ -156,4 +156,5 @@ def _table(formula: sympy.Expr, domain: Domain, solves: Mapping[Point, sympy.Exp
     widths = (max(set_width(cell.latex) for cell in row if isinstance(cell, Math)) + 2 for row in rows)
     if sum(widths) <= ACROSS and domain.integers:
         header, *rows = map(list, zip(header, *rows, strict=True))
-    return ["The formula agrees with an exact solution of the game in small cases:", TextTable(header, rows)]
+    where = " in small cases" if domain.integers else ""
+    return [f"The formula agrees with an exact solution of the game{where}:", TextTable(header, rows)]
