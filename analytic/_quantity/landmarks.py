@@ -174,7 +174,8 @@ def _inside(part: Any) -> Iterable[Any]:
     if isinstance(part, FunctionType):
         return _inside_function(part)
     if isinstance(part, CodeType):
-        return part.co_consts
+        # From Python 3.14 on, a small integer is part of its instruction, and is not among the constants.
+        return [*part.co_consts, *(step.arg for step in dis.get_instructions(part) if step.opname == "LOAD_SMALL_INT")]
     if isinstance(part, type):
         return list(vars(part).values()) if is_users(part.__module__) else ()
     attributes = getattr(part, "__dict__", {})
