@@ -24,6 +24,7 @@ from chains._simulation.experiments.ledger import Ledger, Unsolved, attempt
 from chains._simulation.experiments.rewriting import replaced
 from chains._simulation.experiments.solving import MOST_OUTCOMES, MOST_WORK, Constants
 from chains._simulation.results import Counted, cost_name, label_of
+from chains._totals.finite import acyclic_masses
 from chains._totals.law import Law
 
 COUNT = "<count>"
@@ -85,6 +86,9 @@ def _values(law: Law, cuts: set[Any] | None, moves: int) -> Iterator[tuple[Any, 
     if cuts is None:
         if not size.is_finite or size > MOST_VALUES:
             raise Unsolved
+        if period == 1 and (masses := acyclic_masses(law.model.table, law.cost)) is not None:
+            yield from masses.items()
+            return
         known = law.up_to(int(most))
         yield from ((value, known.pmf(value)) for value in range(int(least), int(most) + 1, int(period)))
         return

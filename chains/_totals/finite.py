@@ -8,8 +8,9 @@ from itertools import accumulate
 
 import numpy as np
 import sympy
-from flint import fmpq
+from flint import fmpq, fmpq_poly
 
+from chains._base.deadline import check_time
 from chains._model.propagation import Propagator, conditioned_mass
 from chains._model.table import Cost, Table
 from chains._numbers.convert import to_sympy
@@ -70,6 +71,36 @@ class FiniteDistribution:
 
     def binned(self, level: Scalar, most: int) -> None:
         return None
+
+
+def acyclic_masses(table: Table, name: str | None) -> dict[int, fmpq] | None:
+    """Return the probability of each total of a cost in whole numbers, or None if play can return to a state.
+
+    Each state passes on the generating function of what was charged before it, as a power of z times a polynomial.
+    """
+    cost, moves = table.cost(name), table.moves_from(table.reachable & ~table.ended)
+    waiting = np.bincount(table.targets[moves], minlength=len(table)).tolist()
+    offsets, targets, weights = table.offsets.tolist(), table.targets.tolist(), table.weights.tolist()
+    amounts = [int(amount) for amount in cost.of(slice(None)).tolist()]
+    arrived = {state: (int(fmpq(cost.opening)), fmpq_poly([share])) for state, share in table.start.items()}
+    ready, masses = [state for state in arrived if not waiting[state]], dict[int, fmpq]()
+    while ready:
+        check_time()
+        least, function = arrived.pop(state := ready.pop())
+        if table.ended[state]:
+            for total, mass in enumerate(function.coeffs(), least):
+                masses[total] = masses.get(total, 0) + mass
+            continue
+        function /= table.totals.item(state)
+        for move in range(offsets[state], offsets[state + 1]):
+            target, power, part = targets[move], least + amounts[move], function * weights[move]
+            other_power, other = arrived.get(target, (power, fmpq_poly()))
+            low = min(power, other_power)
+            arrived[target] = low, part.left_shift(power - low) + other.left_shift(other_power - low)
+            waiting[target] -= 1
+            if not waiting[target]:
+                ready.append(target)
+    return None if arrived else masses
 
 
 class LowValues:

@@ -13,6 +13,7 @@ from hypothesis import assume, given, settings
 from sympy import oo
 
 from chains import Chain, ChainError
+from chains._totals.finite import acyclic_masses
 from chains._totals.windows import windowed_crossing
 from tests.chains.reference import amount, coupon, games, glasses, patterns, total_of, tries, walk
 
@@ -271,3 +272,15 @@ def test_a_generating_function_is_infinite_where_its_series_diverges():
         True,
     )
     assert tries(0.5).until(set()).steps().pgf(1.5) == sympy.oo
+
+
+def test_the_masses_of_a_game_without_cycles_are_its_pmf():
+    def step(k):
+        return [(k + 1, 2, {"a": k - 2}), (k + 2, 1, {"a": -1}), (k + 2, 3, {"a": 3})]
+
+    chain = Chain.explore({0: 1, 2: 2}, step, until=lambda k: k >= 6, weights=True, opening_costs={"a": -4})
+    for game in (chain, chain.given(7)):
+        masses = acyclic_masses(game._model.table, "a")
+        assert sum(masses.values()) == 1
+        assert all(sympy.Rational(str(mass)) == game.total("a").pmf(total) for total, mass in masses.items())
+    assert acyclic_masses(tries(0.5)._model.table, "a") is None
