@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -16,14 +15,6 @@ from chains._expressions.spelling import text_of
 from chains._expressions.to_sympy import as_sympy
 
 Expr = tree.Expr
-RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 _MIRRORED = str.maketrans("<>", "><")
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
@@ -72,7 +63,7 @@ def compared(relation: str, left: Expr, right: Expr) -> Expr:
     if isinstance(left, tree.Number) and right.names:
         return compared(relation.translate(_MIRRORED), right, left)
     gap = constant(left - right)
-    return tree.Compare(relation, left, right) if gap is None else tree.Truth(bool(RELATIONS[relation](gap, 0)))
+    return tree.Compare(relation, left, right) if gap is None else tree.Truth(bool(tree.RELATIONS[relation](gap, 0)))
 
 
 def negated(condition: Expr) -> Expr:

@@ -235,10 +235,7 @@ class HistoryReader(UrnReader):
             raise Unreadable("the tail of a list is changed")
         if not isinstance(old, History) or old.is_text:
             return super().augmented(operator, old, amount)
-        if not isinstance(operator, ast.Add):
-            raise Unreadable("this change of a list is not understood")
-        self.method(old, "extend", [amount], {})
-        return old
+        return self.extended(operator, old, amount)
 
     def method(self, owner: Any, name: str, args: list[Any], named: dict[str, Any]) -> Any:
         match owner, name, args:

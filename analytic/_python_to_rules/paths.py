@@ -14,7 +14,6 @@ from typing import Any, TypeVar
 import sympy
 
 from analytic._python_to_rules.algebra import (
-    RELATIONS,
     Expr,
     both,
     cancelled,
@@ -199,7 +198,7 @@ class Path:
         if name is None or not form or constant(form[0]) not in (1, -1) or not self.setting.is_whole(form[1]):
             return compared(relation, left, right)
         slope = constant(form[0])
-        root, holds = tidy(form[1] * -slope), RELATIONS[relation]
+        root, holds = tidy(form[1] * -slope), tree.RELATIONS[relation]
         first, last, size = self.indices[name]
         below, at, above = (holds(slope * side, 0) for side in (-1, 0, 1))
         if compared("<", root, first) == tree.TRUE or compared(">", root, last) == tree.TRUE:

@@ -140,6 +140,10 @@ class UrnReader(CellsReader):
     def augmented(self, operator: ast.operator, old: Any, amount: Any) -> Any:
         if not isinstance(old, Urn):
             return super().augmented(operator, old, amount)
+        return self.extended(operator, old, amount)
+
+    def extended(self, operator: ast.operator, old: Any, amount: Any) -> Any:
+        """Return a list after `+=`, which extends it in place. Any other operator is refused."""
         if not isinstance(operator, ast.Add):
             raise Unreadable("this change of a list is not understood")
         self.method(old, "extend", [amount], {})

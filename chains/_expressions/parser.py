@@ -14,6 +14,7 @@ from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tokens import FACTOR_STARTS, Token
 from chains._expressions.tree import (
     ONE,
+    RELATIONS,
     Add,
     And,
     Compare,
@@ -34,8 +35,6 @@ from chains._expressions.unrolled import multiplied, summed
 from chains._numbers.convert import to_scalar
 from chains._numbers.limits import MAX_CASES
 from chains._numbers.ratio import Scalar
-
-_RELATIONS = ("<", "<=", ">", ">=", "==", "!=")
 
 Factor = tuple[Expr, list[Expr]]
 """A factor, and what it is then divided by."""
@@ -128,7 +127,7 @@ class _Parser(Atoms):
         while self.take("not"):
             negations += 1
         first, left, links = self.next, self.sum(), []
-        while token := self.take(*_RELATIONS):
+        while token := self.take(*RELATIONS):
             right = self.number(self.sum)
             links.append(self.build(token, Compare, token.kind, self.as_number(left, first), right))
             left = right

@@ -9,12 +9,23 @@ Div(top=Number(value=0), bottom=Number(value=0))
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, ClassVar, NoReturn
 
 from flint import fmpq
+
+RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+"""The relations that a comparison may have, each with Python's operator for it."""
 
 
 class Expr:
