@@ -228,7 +228,7 @@ class _Probe:
             # A cost that grows like a square root of the size passes, and one that grows in proportion does not.
             earlier = max((s for s in costs if 4 * s <= size), default=min(costs, default=None))
             most, cost = math.inf if earlier is None else max(CHEAP, 2.5 * costs[earlier]), solved.seconds
-            if most < cost < 25 * CHEAP and (is_new or cost > 4 * most):  # it may have met a collection of garbage
+            if most < cost < 25 * CHEAP and (is_new or cost > 4 * most):  # one timing may be a fluke
                 cost = min(cost, family.work_of(point, reals, RAY_WORK))
             if cost > most:
                 return None
@@ -253,8 +253,8 @@ class _Probe:
     def _affordable(self, stage: Stage, goal: Stage | None, left: float) -> bool:
         target = (goal or stage).size
         last = max((size for size in self.costs if size <= stage.size), default=None)
-        if goal and last and _forecast(self.costs, stage.size, target) > left and self.costs[last] < left / 10:
-            # A collection of garbage may have fallen on that one solve.
+        if goal and last and _forecast(self.costs, stage.size, target) > left and self.costs[last] < left / 3:
+            # That one solve may have met a first import, or fresh memory, so it is timed again before giving up.
             self.costs[last] = min(self.costs[last], self.family.work_of(*self.samples[last], left))
         return _forecast(self.costs, stage.size, target) <= left
 

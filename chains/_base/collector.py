@@ -1,8 +1,11 @@
 """Python's search for cycles of garbage, which can take longer than the work that sets it off."""
 
 import gc
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from chains._base.deadline import now
 
 
 @contextmanager
@@ -17,3 +20,24 @@ def collector_paused() -> Iterator[None]:
     finally:
         if running:
             gc.enable()
+
+
+@contextmanager
+def collections_timed() -> Iterator[list[float]]:
+    """Give a list that gains the processor time of each collection which this thread sets off inside."""
+    thread, began = threading.get_ident(), 0.0
+    pauses: list[float] = []
+
+    def note(phase: str, _: object) -> None:
+        nonlocal began
+        if threading.get_ident() != thread:
+            return
+        if phase == "stop" and began:
+            pauses.append(now() - began)
+        began = now() if phase == "start" else 0.0
+
+    gc.callbacks.append(note)
+    try:
+        yield pauses
+    finally:
+        gc.callbacks.remove(note)

@@ -1,5 +1,6 @@
 """`derive` and `check` look where trouble is, and keep to the user's range."""
 
+import gc
 import pickle
 import random
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -21,6 +22,7 @@ from analytic._quantity.family import Family
 from analytic._quantity.landmarks import Landmarks
 from analytic._verify.compare import compare
 from chains import Chain, ChainError, Rules
+from chains._base.deadline import charge
 
 
 def die(cost, **keys):
@@ -50,6 +52,26 @@ def test_a_cost_that_changes_far_out():
     sizes = (1, 501, 502, 505, 506, 900, 1500, 1501, 10**6)
     assert [formula(n) for n in sizes] == [question(n) for n in sizes]
     assert (formula(900), check("7/2", question).kind) == (400, "wrong")
+
+
+class CostlyGarbage:
+    def __init__(self):
+        self.cycle = self
+
+    def __del__(self):
+        charge(5)
+
+
+def test_a_long_collection_of_garbage_does_not_end_the_climb():
+    garbage = [CostlyGarbage()]
+
+    def prize(n):
+        if n == 101 and garbage:
+            garbage.clear()
+            gc.collect()
+        return 1 if n < 500 else 2
+
+    assert derive(prize)(600) == 2
 
 
 @pytest.mark.slow
