@@ -134,8 +134,10 @@ def as_rationals(claimed: sympy.Expr, exact: sympy.Expr) -> tuple[sympy.Expr, sy
 
 def printed_as(claim: Claim, exact: sympy.Expr) -> str | None:
     """Return "rounded" or "truncated" if the claim's digits come from this value in that way."""
-    if claim.numeral is None or (claim.expr == 0 and claim.numeral.unit >= 1):  # a bare 0 says "never"
+    if claim.numeral is None:
         return None
+    if claim.expr == 0 and claim.numeral.unit >= 1:  # A bare 0 says "never", and "almost 0" says "seldom".
+        return "rounded" if claim.approximate and abs(exact) <= TOLERANCE else None
     exact = as_rationals(claim.expr, exact)[1]
     unit, shortfall = to_sympy(claim.numeral.unit), (exact - claim.expr) * sympy.sign(exact)
     return "rounded" if 2 * abs(shortfall) <= unit else "truncated" if 0 <= shortfall < unit else None

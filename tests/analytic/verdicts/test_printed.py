@@ -459,6 +459,7 @@ def test_printed_lines(line, truth):
         (["6 H_6 (13.7)", "The mean is 6 H_6 (15.2).", "It is 147/10 (13.7)", "$6H_6$ (13.7)"], {DIE: "?"}),
         (["$6H_6$ (14.7)", "$E = 6H_6$ (2.3)"], {DIE: "+"}),
         (["6 H_6 (14.7)", "E = 6 H_6 (2.3)", "E = 6 H_6   (13.7)", "almost 15", "nearly 14.7 rolls"], {DIE: "+"}),
+        (["almost 0", "≈ 0", "just over 0"], {Rational(1, 1000): "+", Rational(3, 10): "-"}),
         (["almost 14", "It takes nearly 14 rolls."], {DIE: "?", Rational(139, 10): "+", 20: "-"}),
         (["T(2n) = n^2", "E_{2n} = n^2", "E[T(n/2)] = n^2", "T(2n) <= n^2"], {square: "?"}),
         (["T(n) = n^2", "E[T_{n}] = n^2"], {square: "+"}),
