@@ -86,7 +86,7 @@ class Game(Displayed):
     @property
     def costs(self) -> tuple[str, ...]:
         """Return the names that `maximum` and `minimum` take."""
-        return tuple(self._process.table.costs)
+        return tuple(self._process.stored.costs)
 
     @property
     def labels(self) -> Mapping[str, frozenset]:

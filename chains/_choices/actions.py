@@ -87,15 +87,13 @@ def explore_actions(
     ended = offsets[1:] == offsets[:-1]
     costs = {name: ledger.close(len(targets)) for name, ledger in walk.ledgers.items()}
     table = Table(offsets, targets, row_weights, totals, ended, shares, costs)
-    if repeats:
-        rows = np.cumsum(walked) - 1
-        rows[~walked] = list(repeats.values())
-        table = table.rows(rows)
+    rows = np.cumsum(walked) - 1
+    rows[~walked] = list(repeats.values())
     opposed = np.zeros(len(states), bool)
     if opponent is not None:
-        playing = np.flatnonzero(~table.ended[groups[:-1]])
+        playing = np.flatnonzero(~ended[rows[groups[:-1]]])
         opposed[playing] = [bool(opponent(states[i])) for i in playing.tolist()]
-    return DecisionProcess(Naming(states), table, groups, tuple(names), opposed)
+    return DecisionProcess(Naming(states), table, groups, tuple(names), opposed, rows if repeats else None)
 
 
 def _offered(state: Hashable, actions: Actions, until: Until | None) -> Mapping[Any, Any]:
@@ -128,7 +126,7 @@ class _MetLists:
         self.credit, self.repeated = FIRST_CREDIT, 0
         self._lists: dict[tuple, tuple[list[tuple], list[type] | None, int] | None] = {}
         self.wanted: tuple | None = None
-        """The key of the list that was last not found, if another like it came before, so that it is worth keeping."""
+        """The key of the list that was last not found, if it is worth keeping: one like it came, or many do repeat."""
 
     def find(self, moves: list[Any]) -> int | None:
         """Return the row of an equal list."""
@@ -137,6 +135,7 @@ class _MetLists:
             key = len(moves), moves[0][0], moves[-1][0]
             if key not in self._lists:
                 self._lists[key] = None
+                self.wanted = key if self.credit > FIRST_CREDIT else None
             elif (kept := self._lists[key]) and kept[0] == moves and (not kept[1] or kept[1] == _kinds(moves)):
                 self.credit += len(moves)
                 self.repeated += len(moves)

@@ -1,7 +1,5 @@
 """Backward induction through the strongly connected components of a game."""
 
-from typing import Any
-
 import numpy as np
 import sympy
 from flint import fmpq
@@ -10,38 +8,14 @@ from chains._base.progress import Progress
 from chains._choices.graph import ChoiceGraph
 from chains._choices.iteration import GainingLoop, Subgame
 from chains._choices.process import DecisionProcess
-from chains._model.table import Table
 from chains._numbers.ratio import Scalar
 from chains._solvers.matrix import by_row, entries_of, entry_rows, objects, row_offsets
-from chains._solvers.quotient import scramble
 
 ZERO = fmpq(0)
 BATCH = 100
 """Small components with loops are solved together, up to this many states, to share the cost of setting up."""
 STRETCH = 2048
 """So many states without loops are solved between two reports of progress."""
-MANY_MOVES, LONG_LIST = 2000, 3
-"""With fewer moves in all, or to a choice, it does not pay to seek the choices that repeat."""
-
-
-def _twins(table: Table, gains: np.ndarray, leaving: np.ndarray) -> np.ndarray | None:
-    """Return for each choice the first that has the same moves and gain, or None if few choices repeat.
-
-    Hashes propose the twins, and they are then compared. A choice that may stay in its state has none.
-    """
-    own = np.arange(len(table))
-    if table.weights.dtype == object or len(table.targets) < max(MANY_MOVES, LONG_LIST * len(table)):
-        return None
-    hashes = by_row(np.add, scramble((table.targets << 20 ^ table.weights).astype(np.uint64)), table.offsets)
-    _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
-    twins, lengths = firsts[kinds], np.diff(table.offsets)
-    alike = (lengths == lengths[twins]) & (gains == gains[twins]) & (leaving == table.totals)
-    twins = np.where(alike & alike[twins] & (leaving == leaving[twins]), twins, own)
-    if 2 * lengths[twins != own].sum() < len(table.targets):
-        return None
-    moves, _ = entries_of(table.offsets, twins)
-    differing = (table.targets != table.targets[moves]) | (table.weights != table.weights[moves])
-    return np.where(by_row(np.logical_or, differing, table.offsets), own, twins)
 
 
 class BackwardInduction:
@@ -69,8 +43,6 @@ class BackwardInduction:
         stays = self.graph.targets == self.graph.owners[self.graph.choices]
         self._leaving = self.table.totals - by_row(np.add, self.table.weights * stays, self.graph.offsets)
         self._live = open_states[self.graph.targets] & ~stays  # a move to a closed state has its worth in `gains`
-        self._twins, self._worths = _twins(self.table, gains, self._leaving), dict[int, Any]()
-        self._valued = np.zeros(len(gains), bool)
 
     def run(self) -> None:
         graph = self.graph
@@ -103,18 +75,9 @@ class BackwardInduction:
     def _back_up(self, states: np.ndarray) -> None:
         """Solve states whose successors are solved before them, by comparing all the choices of each."""
         choices, groups = self._choices_of(states)
-        # Only the first of the choices that are alike is valued, and so only its moves are read.
-        fresh, repeats, worths = np.arange(len(choices)), None, self._worths
-        if self._twins is not None:
-            distinct, firsts = np.unique(self._twins[choices], return_index=True)
-            fresh, repeats = np.sort(firsts[~self._valued[distinct]]), self._twins[choices].tolist()
-            self._valued[distinct] = True
-        moves, offsets = entries_of(self.graph.offsets, choices[fresh])
+        moves, offsets = entries_of(self.graph.offsets, choices)
         live = self._live[moves]
-        moves, bounds = (
-            moves[live],
-            row_offsets(fresh[entry_rows(offsets)[live]], len(choices)).tolist(),
-        )
+        moves, bounds = moves[live], row_offsets(entry_rows(offsets)[live], len(choices)).tolist()
         weights, targets = self.table.weights[moves].tolist(), self.graph.targets[moves].tolist()
         gains, totals = self.gains[choices].tolist(), self._leaving[choices].tolist()
         values, picked, first = self.values, [], 0
@@ -124,18 +87,15 @@ class BackwardInduction:
         ):
             best, pick = None, first
             for choice in range(first, end):
-                if not repeats or (worth := worths.get(repeats[choice])) is None:
-                    worth = gains[choice]
-                    for move in range(bounds[choice], bounds[choice + 1]):
-                        weight = weights[move]
-                        term = values[targets[move]] if weight == 1 else values[targets[move]] * weight
-                        worth = term + worth if worth else term
-                    if type(worth) is int:
-                        worth = fmpq(worth, totals[choice]) if worth else ZERO
-                    elif totals[choice] != 1:
-                        worth /= totals[choice]
-                    if repeats:
-                        worths[repeats[choice]] = worth
+                worth = gains[choice]
+                for move in range(bounds[choice], bounds[choice + 1]):
+                    weight = weights[move]
+                    term = values[targets[move]] if weight == 1 else values[targets[move]] * weight
+                    worth = term + worth if worth else term
+                if type(worth) is int:
+                    worth = fmpq(worth, totals[choice]) if worth else ZERO
+                elif totals[choice] != 1:
+                    worth /= totals[choice]
                 # The sign of a difference is found in half the time of flint's own comparison.
                 if best is None or (worth - best if upward else best - worth).p > 0:
                     best, pick = worth, choice

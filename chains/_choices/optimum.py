@@ -16,7 +16,7 @@ from chains._choices.induction import BackwardInduction
 from chains._choices.process import DecisionProcess
 from chains._documents.names import listed, quoted, state_name
 from chains._model.model import Model
-from chains._model.table import Table
+from chains._model.table import Cost, Table
 from chains._numbers.convert import to_sympy
 from chains._numbers.ratio import Scalar, divide
 from chains._solvers.matrix import SMALL_INTEGER, by_row, dot, has_symbols, packed
@@ -44,8 +44,8 @@ class Aim:
     @classmethod
     def of(cls, process: DecisionProcess, maximise: bool, cost: Any, event: Any) -> Aim:
         if event is None:
-            if cost is not None and (not isinstance(cost, str) or cost not in process.table.costs):
-                error = unknown_name("cost", cost, process.table.costs)
+            if cost is not None and (not isinstance(cost, str) or cost not in process.stored.costs):
+                error = unknown_name("cost", cost, process.stored.costs)
                 raise ChainError(f"{error} For the chance of an ending, write event=... (--event).")
             return cls(maximise, cost)
         if cost is not None:
@@ -59,27 +59,26 @@ class Aim:
 
 @dataclass(frozen=True, eq=False)
 class OptimalPlay:
-    """Each state's value and a choice that attains it. `gains` is what each choice earns at once, times its total.
+    """Each state's value and a choice that attains it.
 
     `endless` marks the states from which the game cannot be made to end, where a total has no finite value.
     """
 
     process: DecisionProcess
     aim: Aim
-    gains: np.ndarray
     values: list[Value]
     policy: np.ndarray
     endless: np.ndarray
 
     @cached_property
     def value(self) -> Value:
-        start = self.process.table.start
+        start = self.process.stored.start
         return self._mean(list(start.values()), list(start))
 
     @property
     def cannot_end(self) -> bool:
         """Tell whether the start is among the `endless` states."""
-        return bool(self.endless[list(self.process.table.start)].any())
+        return bool(self.endless[list(self.process.stored.start)].any())
 
     @cached_property
     def model(self) -> Model:
@@ -87,14 +86,19 @@ class OptimalPlay:
 
     def worth(self, choice: int) -> Value:
         """Return the value of making this choice once, and playing as well as possible afterwards."""
-        table = self.process.table
-        moves = slice(table.offsets[choice], table.offsets[choice + 1])
-        later = self._mean(table.weights[moves].tolist(), table.targets[moves].tolist())
+        table, row = self.process.stored, self.process.row(choice)
+        moves = slice(table.offsets[row], table.offsets[row + 1])
+        weights = table.weights[moves].tolist()
+        later = self._mean(weights, table.targets[moves].tolist())
         if is_infinite(later):
             return later
-        return divide(
-            later if self.aim.goals is not None else later + self.gains.item(choice), table.totals.item(choice)
-        )
+        if self.aim.goals is None:
+            later += dot(weights, [self._cost.amounts[code] for code in self._cost.codes[moves].tolist()])
+        return divide(later, table.totals.item(row))
+
+    @cached_property
+    def _cost(self) -> Cost:
+        return self.process.stored.cost(self.aim.cost)
 
     def ties(self, state: int) -> list[int]:
         """Return the choices that are worth the state's value."""
@@ -138,8 +142,11 @@ def best_play(process: DecisionProcess, aim: Aim, must_end: bool | None) -> Opti
 
 
 def optimise(process: DecisionProcess, aim: Aim) -> OptimalPlay:
-    table = process.table
+    table = process.stored
     _refuse_symbols("probabilities", table.weights, packed(list(table.start.values())))
+    if process.shared is not None and not aim.traps and not (short := process.with_afterstates(aim.cost)).graph.cyclic:
+        best, size = optimise(short, replace(aim, cost="")), len(process.states)
+        return OptimalPlay(process, aim, best.values[:size], best.policy[:size], best.endless[:size])
     maximises = process.opponent != aim.maximise
     if aim.goals is not None:
         return _best_chance(process, aim, maximises)
@@ -158,7 +165,7 @@ def _best_total_with_traps(process: DecisionProcess, aim: Aim) -> OptimalPlay:
     staying = graph.repeatable(trapped[graph.owners] & ~losing)
     # A trap without moves charges no cost, but its steps go on.
     bare = trapped & ~process.acting & (aim.cost is not None or aim.maximise)
-    stopped = replace(process, table=replace(table, ended=table.ended | bare[graph.owners]))
+    stopped = process.with_table(replace(table, ended=table.ended | bare[graph.owners]))
     wider, rows = stopped.with_exits(np.flatnonzero(staying))
     best = _best_total(wider, aim, np.full(len(graph) + 1, aim.maximise))
     values, policy = best.values[:-1], rows[best.policy[:-1]]
@@ -166,7 +173,7 @@ def _best_total_with_traps(process: DecisionProcess, aim: Aim) -> OptimalPlay:
         reaching, towards = graph.attractor(bare, np.ones(len(graph), bool), np.ones(len(table), bool))
         values = [sympy.oo if reaches else value for reaches, value in zip(reaching, values, strict=True)]
         policy = np.where(reaching, towards, policy)
-    return OptimalPlay(process, aim, _weighted(table, amounts), values, policy, best.endless[:-1])
+    return OptimalPlay(process, aim, values, policy, best.endless[:-1])
 
 
 def _best_chance(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> OptimalPlay:
@@ -186,7 +193,7 @@ def _best_chance(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> O
         policy[~hopeful] = graph.first_among(~graph.entering(hopeful))[~hopeful]
     for state in np.flatnonzero(goals).tolist():
         values[state] = fmpq(1)
-    return OptimalPlay(process, aim, gains, values, policy, np.zeros(len(graph), bool))
+    return OptimalPlay(process, aim, values, policy, np.zeros(len(graph), bool))
 
 
 def _best_total(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> OptimalPlay:
@@ -208,7 +215,7 @@ def _best_total(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> Op
     values, policy = induction.values, np.where(endless, spoiling, induction.policy)
     for state in np.flatnonzero(endless).tolist():
         values[state] = -sympy.oo if upward else sympy.oo
-    return OptimalPlay(process, aim, gains, values, policy, endless)
+    return OptimalPlay(process, aim, values, policy, endless)
 
 
 def _leader_maximises(process: DecisionProcess, gains: np.ndarray) -> bool:

@@ -27,14 +27,14 @@ LISTED_RANGES = 10
 def game_summary(process: DecisionProcess) -> Document:
     players = "two players" if process.opponent.any() else "one player"
     ending = f"ends at {listed(compress(process.states, process.ended))}" if process.ended.any() else "never ends"
-    actions = dict.fromkeys(compress(process.actions, process.acting[process.graph.owners]))
+    actions = dict.fromkeys(compress(process.actions, process.acting.repeat(np.diff(process.groups))))
     facts = [
         f" for {players}, of {counted(len(process.states), 'state')}, with a choice in {process.deciding.sum():,}.",
-        f" It starts at {listed(process.states[i] for i in process.table.start)} and {ending}.",
+        f" It starts at {listed(process.states[i] for i in process.stored.start)} and {ending}.",
         f" Actions: {listed(actions) or 'none'}.",
     ]
-    if process.table.costs:
-        facts.append(f" Costs: {listed(process.table.costs)}.")
+    if process.stored.costs:
+        facts.append(f" Costs: {listed(process.stored.costs)}.")
     if process.naming.read_as:
         facts.append(f" {process.naming.read_as}")
     return Document([(Strong("Game"), *facts, " Ask for its maximum() or minimum().")])

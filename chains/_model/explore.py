@@ -17,7 +17,7 @@ from chains._base.limits import limits_in_force
 from chains._base.progress import Progress
 from chains._documents.names import quoted
 from chains._expressions.parser import read_scalar
-from chains._model.guard import CHECK_EVERY, CROWDED, QUICK_SECONDS, UNWATCHED_STATES, Guard
+from chains._model.guard import CHECK_EVERY, CROWDED, QUICK_SECONDS, UNWATCHED_STATES, Guard, collecting_seldom
 from chains._model.rows import Runs, weigh_rows
 from chains._model.table import Cost, Table, stuck
 from chains._numbers.convert import is_negative, is_zero, to_sympy
@@ -137,6 +137,7 @@ class Explorer:
             raise ChainError(f"The state {quoted(state)} {_UNHASHABLE}") from None
         return self.index[state]
 
+    @collecting_seldom()
     def run(self, step: Step, until: Until | None, horizon: int | None, guard: Guard) -> None:
         # This loop is most of the time of a typical solve, so it is written out flat, on local names.
         states, index, targets, offsets = self.states, self.index, self.targets, self.offsets

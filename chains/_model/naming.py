@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from sympy.logic.boolalg import BooleanAtom
 
+from chains._base.collector import collector_paused
 from chains._base.errors import ChainError, unknown_name
 from chains._documents.names import listed, quoted, state_name
 from chains._expressions.parser import read_scalar
@@ -230,6 +231,7 @@ class Naming:
             self, states=states, labels=labels, groups=groups, ruled_out=self.ruled_out | gone, assumed_endings=assumed
         )
 
+    @collector_paused()
     def merged(self, group: np.ndarray, keys: Sequence[Hashable] | None) -> Naming:
         """Return the names with one state for each group, called by its key or else after its first member."""
         order = np.argsort(group, kind="stable")
