@@ -69,6 +69,41 @@ def free_names(node: Definition) -> set[str]:
     return mentioned(body_of(node)) - set(local_names(node)) - declared(node, ast.Global)
 
 
+def captured(function: Definition) -> set[str]:
+    """Return the names that the functions within this one may take from it."""
+    return set().union(*(free_names(node) for node in own_nodes(body_of(function)) if isinstance(node, Definition)))
+
+
+def read_after(function: Definition, loop: ast.For) -> set[str]:
+    """Return the names that may be read with a value that the loop has left in them."""
+
+    def in_block(statements: Sequence[ast.stmt], renewed: set[str]) -> set[str]:
+        found: set[str] = set()
+        for statement in statements:
+            if loop in ast.walk(statement):
+                renewed = set()
+            found |= read(statement) - renewed
+            if isinstance(statement, ast.Assign):
+                renewed = renewed | {target.id for target in statement.targets if isinstance(target, ast.Name)}
+        return found
+
+    def read(node: ast.AST) -> set[str]:
+        match node:
+            case ast.Name(name, ast.Load()) | ast.AugAssign(ast.Name(name)):
+                return {name}.union(*map(read, ast.iter_child_nodes(node)))
+            case ast.For(target, source, body, orelse):
+                within = set() if node is loop else in_block(body, set(assigned([target])))
+                return within | read(target) | read(source) | in_block(orelse, set())
+            case ast.While(test, body, orelse) | ast.If(test, body, orelse):
+                return read(test) | in_block(body, set()) | in_block(orelse, set())
+        found = set().union(*map(read, ast.iter_child_nodes(node)))
+        if isinstance(node, Comprehension):
+            return found.difference(assigned(part.target for part in node.generators)) | read(node.generators[0].iter)
+        return found
+
+    return in_block(body_of(function), set()) | captured(function)
+
+
 def is_generator(node: Definition) -> bool:
     return any(isinstance(part, ast.Yield | ast.YieldFrom) for part in own_nodes(body_of(node)))
 

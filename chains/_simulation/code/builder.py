@@ -45,8 +45,7 @@ class Builder:
         self.variables = [Variable("")] * FIRST_SLOT
         self.slots: dict[str, int] = {}
         self.cells: set[int] = set()
-        self.orderless: set[ast.expr] = set()
-        self.commuting: set[ast.expr] = set()
+        self.nonlocals: set[str] = set()
         self.handler: BasicBlock | None = None
         self.blocks: list[BasicBlock] = []
         self.block = BasicBlock()
@@ -130,6 +129,8 @@ class Builder:
             self.refuse(f"it changes the global `{name}`, so one game would affect the next. Make `{name}` local")
         elif self.slots[name] in self.cells:
             self.emit(f"v[{self.slots[name]}].value = {code}")
+            if name in self.nonlocals:
+                self.emit("m.note_effect()")
         else:
             self.emit(code, self.slots[name])
 

@@ -6,13 +6,14 @@ import math
 import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from operator import add, floordiv, getitem, mod, sub, truediv
+from operator import add, floordiv, mod, sub, truediv
 
 from chains._python import names
 from chains._python.names import Definition
 from chains._python.source import excerpt
 from chains._simulation.code.builder import UNKNOWN, Builder
 from chains._simulation.code.routine import BasicBlock, Variable
+from chains._simulation.code.unseen_orders import Orders
 
 OPERATORS: dict[type, str] = {
     ast.Add: "+",
@@ -69,6 +70,8 @@ EXHAUSTING = (
 
 
 class ExpressionCompiler(Builder, ABC):
+    orders: Orders
+
     @abstractmethod
     def function(self, node: Definition) -> str: ...
 
@@ -82,9 +85,9 @@ class ExpressionCompiler(Builder, ABC):
         outer, self.line = self.line, getattr(node, "lineno", self.line)
         code = self._value(node)
         self.line = outer
-        if node in self.commuting:
+        if node in self.orders.commuting:
             return f"m.commuting({code})"
-        return f"m.in_any_order({code})" if node in self.orderless else code
+        return f"m.in_any_order({code})" if node in self.orders.listed else code
 
     def values(self, nodes: Sequence[ast.expr]) -> list[str]:
         """Compile operands in order, storing each one that a later one may change."""
@@ -226,10 +229,10 @@ class ExpressionCompiler(Builder, ABC):
         def add() -> None:
             if isinstance(node, ast.DictComp):
                 key, item = map(self.settled, self.values([node.key, node.value]))
-                self.emit(f"m.own_at({result}, {key})[{key}] = {item}")
+                self.emit(f"m.keyed_by({result}, {key})[{key}] = {item}")
             elif isinstance(node, ast.SetComp):
                 item = self.settled(self.value(node.elt))
-                self.emit(f"m.own_at({result}, {item}).add({item})")
+                self.emit(f"m.keyed_by({result}, {item}).add({item})")
             else:
                 self.emit(f"{result}.append({self.value(node.elt)})")
 
@@ -290,7 +293,7 @@ class ExpressionCompiler(Builder, ABC):
 
         match node:
             case ast.Subscript(owner, index):
-                return self.stored(f"glance({self.constant(getitem)}, {self._printed(owner)}, {self.value(index)})")
+                return self.stored(f"glance_at({self.settled(self._printed(owner))}, {self.value(index)})")
             case ast.Attribute(owner, name) if self.known(node) is UNKNOWN and is_plain_attribute(name):
                 return glanced(getattr, owner, ast.Constant(name))
             case ast.BinOp(left, operator, right) if type(operator) in _PRINTED:

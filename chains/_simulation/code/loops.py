@@ -12,7 +12,6 @@ from chains._simulation.code.builder import Surroundings
 from chains._simulation.code.expressions import ExpressionCompiler
 from chains._simulation.code.routine import BasicBlock, Variable
 from chains._simulation.code.trials import least_trials
-from chains._simulation.code.unseen_orders import counts_in
 
 
 class Loops(ExpressionCompiler):
@@ -53,7 +52,7 @@ class Loops(ExpressionCompiler):
         self._repeat(head, lambda: self.run(node.body), exhausted, node.orelse)
 
     def _loop(self, source: str, body: Callable[[str], None], orelse: Sequence[ast.stmt] = (), name: str = "") -> None:
-        items = self.stored(f"m.sequence({source})", Variable(name))
+        items = self.stored(f"m.sequence({source})", Variable(name, may_be_reordered=bool(self.orders.free)))
         self.emit("0", position := self.slot(Variable(f"the loop in line {self.line}")))
         head = self._head()
         item = self.stored(f"advance({items}, v[{position}])")
@@ -98,7 +97,7 @@ class Loops(ExpressionCompiler):
         private = set(names.assigned([node]))
         if node.orelse or name not in self.slots or {name, *private} & names.mentioned([item]) or name in private:
             return
-        if not private <= set(names.local_names(self.node)) or private & _read_after(self.node, node):
+        if not private <= set(names.local_names(self.node)) or private & names.read_after(self.node, node):
             return
         items = ast.copy_location(ast.ListComp(item, [ast.comprehension(node.target, node.iter, [], 0)]), node)
         if attempt := self.undrawn(items, self.variables[self.slots[name]]):
@@ -110,14 +109,9 @@ class Loops(ExpressionCompiler):
 
     def _source(self, source: ast.expr, target: ast.expr, body: Sequence[ast.AST]) -> str:
         code = self.value(source)
-        if source in self.orderless or source in self.commuting:
-            calls = [part for top in body for part in ast.walk(top) if isinstance(part, ast.Call)]
-            if names.mentioned([target]) & names.mentioned(body) and all(isinstance(c.func, ast.Name) for c in calls):
-                only_chooses = len(body) > 1 and ast.unparse(body[-1]) == ast.unparse(target)
-                code = f"m.as_tokens({code}, {only_chooses})"
-            elif calls and all(isinstance(c.func, ast.Name) or counts_in(c, source) for c in calls):
-                code = f"m.as_bag({code})" if any(counts_in(c, source) for c in calls) else code
-        elif any(self._makes_object_of(part, target) for top in body for part in ast.walk(top)):
+        if source in self.orders.free:
+            code = f"m.in_own_order({code}, {self.constant(self.orders.free[source])})"
+        if any(self._makes_object_of(part, target) for top in body for part in ast.walk(top)):
             code = f"m.as_labels({code})"
         least = None if self.outside.is_library else least_trials(self.node, source, body)
         return code if least is None else f"m.unless_trials({code}, {least})"
@@ -163,23 +157,8 @@ class Loops(ExpressionCompiler):
             if loop is node.generators[-1]:
                 innermost()
             else:
-                self._loop(self.value(node.generators[depth + 1].iter), lambda inner: nest(depth + 1, inner))
+                inner = node.generators[depth + 1]
+                self._loop(self._source(inner.iter, inner.target, []), lambda item: nest(depth + 1, item))
 
         self._loop(source, lambda item: nest(0, item))
         self.slots = outer
-
-
-def _read_after(function: Definition, loop: ast.For) -> set[str]:
-    """Return the names that are read outside a loop, except within another that has them as its target."""
-
-    def read(node: ast.AST) -> set[str]:
-        if isinstance(node, ast.Name):
-            return {node.id}
-        if node is loop:
-            return read(loop.iter)
-        if isinstance(node, ast.For) and not any(part is loop for part in ast.walk(node)):
-            within = set().union(*map(read, node.body)) - names.mentioned([node.target])
-            return within.union(*map(read, [node.iter, *node.orelse]))
-        return set().union(*map(read, ast.iter_child_nodes(node)))
-
-    return read(function)

@@ -51,6 +51,20 @@ class Variable(NamedTuple):
     name: str
     grows: bool = False
     items_grow: bool = False
+    may_be_reordered: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class FreeLoop:
+    """A loop whose turns may be taken in any order, as long as they change nothing but its own variables.
+
+    One that `chooses` only picks out some of its items, and one that `searches` does nothing new for a repeated item.
+    """
+
+    reads_item: bool
+    reads_source: bool
+    chooses: bool
+    searches: bool
 
 
 class Routine:
@@ -69,6 +83,7 @@ class Routine:
         live = _live_slots(blocks)
         self.live = [tuple(sorted(slots)) for slots in live]
         self.waiting = [tuple(sorted(_after_call(block, live))) for block in blocks]
+        _mark_exits(blocks, live, {slot for slot, variable in enumerate(variables) if variable.may_be_reordered})
         deleted = {step.target for block in blocks for step in block.steps if step.code == "UNSET"}
         _check_reads(blocks, {slot for slot in live[0] | deleted if slot and slot >= given and variables[slot].name})
         code, self._lines = zip(*_written(blocks), strict=True)
@@ -109,6 +124,13 @@ def _check_reads(blocks: list[BasicBlock], slots: set[int]) -> None:
     pattern = rf"\bv\[({'|'.join(map(str, slots))})\]"
     for block in blocks if slots else ():
         block.steps, block.test = list(map(checked, block.steps)), block.test and checked(block.test)
+
+
+def _mark_exits(blocks: list[BasicBlock], live: list[set[int]], slots: set[int]) -> None:
+    """Make a frame record that it has left a free loop, which it has once one of these slots is dead."""
+    ways = [(block, after) for block in blocks for after in (block.then, block.otherwise) if after] if slots else []
+    for after in {after for block, after in ways if slots & live[block.number] - live[after.number]}:
+        after.steps.insert(0, Instruction(f"v[1] = {after.number}", None, after.line))
 
 
 def _after_call(block: BasicBlock, live: list[set[int]]) -> set[int]:

@@ -10,7 +10,7 @@ from chains._simulation.code.builder import Surroundings
 from chains._simulation.code.expressions import CHECKED, OPERATORS, has_subscript
 from chains._simulation.code.loops import Loops
 from chains._simulation.code.routine import FIRST_SLOT, BasicBlock, Routine, Variable
-from chains._simulation.code.unseen_orders import commuting, orderless
+from chains._simulation.code.unseen_orders import Orders
 
 
 def compile_routine(node: Definition, outside: Surroundings, shared: Sequence[str] = ()) -> Routine:
@@ -28,9 +28,7 @@ class _Statements(Loops):
         self.given = FIRST_SLOT + len({*self.parameters, *shared})
         self.cells.update(self.slots[name] for name in shared)
         self.captured = self._captured()
-        if not outside.is_library:
-            self.orderless = orderless(node, self.known, outside)
-            self.commuting = commuting(node, self.known, outside)
+        self.nonlocals, self.orders = names.declared(node, ast.Nonlocal), Orders(node, self.known, outside)
         for name in local:
             if name in self.captured:
                 self.make_cell(name, self.read(name) if name in self.parameters else "UNSET")
@@ -39,8 +37,7 @@ class _Statements(Loops):
         nodes = list(names.own_nodes(self.body))
         loops = [node.args[0] for node in nodes if isinstance(node, ast.Call) and self.consumes_at_once(node)]
         generators = [node for node in nodes if isinstance(node, ast.GeneratorExp) and node not in loops]
-        functions = [names.free_names(node) for node in nodes if isinstance(node, Definition)]
-        return names.mentioned(generators).union(*functions)
+        return names.mentioned(generators) | names.captured(self.node)
 
     def routine(self) -> Routine:
         self.run(self.body)

@@ -1,177 +1,133 @@
-"""Find where a collection is listed in an order that nothing can notice, as in `random.choice(list(left))`."""
+"""Find where a collection is gone through in an order that nothing can notice, as in `random.choice(list(left))`.
+
+The code shows only how a loop uses its own variables. That nothing else is changed meanwhile is checked as it runs.
+"""
 
 import ast
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
 from chains._python import names
 from chains._python.names import Definition
 from chains._simulation.code.builder import UNKNOWN, Surroundings
+from chains._simulation.code.routine import FreeLoop
 
 _BLIND = (len, set, frozenset, sum, any, all, bool)
 _HARMLESS = (len, abs, min, max, int, sum, range, ord)
+_SEARCHING = (any, all, min, max, set, frozenset)
 _UNKEYED = ast.ListComp | ast.SetComp | ast.GeneratorExp
-
 
 Known = Callable[[ast.expr], Any]
 """It gives the value of a global name."""
 
 
-def counts_in(call: ast.AST, source: ast.expr) -> bool:
-    """Tell whether this is a call of `count` on the variable that a loop goes through."""
-    match call, source:
-        case ast.Call(ast.Attribute(ast.Name(owner), "count"), [_], []), ast.Name(name):
-            return owner == name
-    return False
+class Orders:
+    """The collections of one function whose order cannot show.
 
+    Those in `listed` are given to `list` or `tuple`, and those in `free` are looped over. The loops over those in
+    `commuting` may also add to or take from other collections, so a set is still tried in several orders there.
+    """
 
-def _is_harmless(node: ast.AST, known: Known, outside: Surroundings, source: ast.expr) -> bool:
-    """Tell whether this part of a loop over the `source` changes nothing. It may draw."""
+    def __init__(self, function: Definition, known: Known, outside: Surroundings) -> None:
+        self._function, self._known, self._outside = function, known, outside
+        self.listed: set[ast.expr] = set()
+        self.free: dict[ast.expr, FreeLoop] = {}
+        self.commuting: set[ast.expr] = set()
+        nodes = [] if outside.is_library else list(ast.walk(function))
+        self._names = [node for node in nodes if isinstance(node, ast.Name)]
+        self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        blocks = [block for node in nodes for _, block in ast.iter_fields(node) if isinstance(block, list)]
+        self._next = {one: two for block in blocks for one, two in pairwise(block) if isinstance(one, ast.stmt)}
+        for node in names.own_nodes(names.body_of(function)) if nodes else ():
+            match node:
+                case ast.Call(callee, [source]) if self._is(callee, (list, tuple)) and self._is_blind(node):
+                    if not isinstance(source, ast.Starred | ast.GeneratorExp):
+                        self.listed.add(source)
+                case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() if self._is_free(node):
+                    self._add_comprehension(node)
+                case ast.For():
+                    self._add_loop(node)
 
-    def is_harmless(part: ast.AST) -> bool:
-        if not isinstance(part, ast.Call):
-            return not isinstance(part, ast.NamedExpr | ast.Yield | ast.YieldFrom)
-        if counts_in(part, source):
-            return True
-        callee = known(part.func)
-        if outside.is_draw(callee):
-            return not _shuffles(part.func, known, outside)
+    def _is(self, callee: ast.expr, functions: tuple) -> bool:
+        return any(self._known(callee) is other for other in functions)
+
+    def _shuffles(self, callee: ast.expr) -> bool:
+        return self._outside.is_draw(draw := self._known(callee)) and "shuffle" in draw.function.__name__
+
+    def _free(self, source: ast.expr, target: ast.expr, body: Sequence[ast.AST], searches: bool, chooses: bool) -> None:
+        used, calls = names.mentioned(body), [c for top in body for c in ast.walk(top) if isinstance(c, ast.Call)]
+        self.free[source] = FreeLoop(
+            reads_item=bool(names.mentioned([target]) & used),
+            reads_source=isinstance(source, ast.Name) and source.id in used,
+            chooses=chooses,
+            searches=searches and all(_is_count(call) or self._is(call.func, _HARMLESS) for call in calls),
+        )
+
+    def _add_comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> None:
+        parent, (first, *rest) = self._parents[node], node.generators
+        searches = isinstance(node, ast.SetComp) or (isinstance(parent, ast.Call) and self._is(parent.func, _SEARCHING))
+        chooses = bool(first.ifs) and ast.unparse(node.elt) == ast.unparse(first.target)
+        for place, loop in enumerate(node.generators):
+            body = [*loop.ifs, *rest[place:], node.elt]
+            self._free(loop.iter, loop.target, body, searches, chooses and loop is first)
+
+    def _add_loop(self, loop: ast.For) -> None:
+        source = loop.iter
+        if isinstance(source, ast.Call) and len(source.args) == 1 and self._is(source.func, (list, tuple)):
+            source = source.args[0]
+        if (changes := changes_of(loop, self._function)) is None:
+            return
+        turn = [loop.body[0].test] if _only_searches(loop) else loop.body  # type: ignore[attr-defined]
+        if source is loop.iter and not any(manner in _METHODS for manner in changes.values()):
+            self._free(source, loop.target, turn, "+" not in changes.values(), False)
+        elif all(self._is_harmless(part) for top in turn for part in ast.walk(top) if isinstance(part, ast.Call)):
+            self.commuting.add(source)
+
+    def _is_harmless(self, call: ast.Call) -> bool:
+        """Tell whether the code shows that this call changes nothing, unless it is a statement. It may draw."""
+        callee = self._known(call.func)
+        if self._outside.is_draw(callee):
+            return not self._shuffles(call.func)
         # No game may change a global, so a global function that is given only constants has nothing to change.
-        is_closed = not part.keywords and all(isinstance(value, ast.Constant) for value in part.args)
-        return any(callee is other for other in _HARMLESS) or (callee is not UNKNOWN and is_closed)
+        is_closed = not call.keywords and all(isinstance(value, ast.Constant) for value in call.args)
+        is_statement = isinstance(self._parents[call], ast.Expr)
+        return (
+            is_statement or _is_count(call) or self._is(call.func, _HARMLESS) or (callee is not UNKNOWN and is_closed)
+        )
 
-    return all(map(is_harmless, ast.walk(node)))
+    def _is_free(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp, held: frozenset[str] = frozenset()) -> bool:
+        if not _binds_nothing(node):
+            return False
+        if isinstance(node, ast.GeneratorExp) and not isinstance(self._parents[node], ast.Call):
+            return False  # It may be read a part at a time.
+        return isinstance(node, ast.SetComp) or self._is_blind(node, held)
 
-
-def _shuffles(callee: ast.expr, known: Known, outside: Surroundings) -> bool:
-    return outside.is_draw(draw := known(callee)) and "shuffle" in draw.function.__name__
-
-
-def commuting(function: Definition, known: Known, outside: Surroundings) -> set[ast.expr]:
-    """Return the collections of `for` loops in which no turn reads what another one changes."""
-    loops = [node for node in names.own_nodes(names.body_of(function)) if isinstance(node, ast.For)]
-    found = set()
-    for loop in loops:
-        if _commutes(loop, function, partial(_is_harmless, known=known, outside=outside, source=loop.iter)):
-            match loop.iter:
-                case ast.Call(callee, [source], []) if known(callee) is list or known(callee) is tuple:
-                    found.add(source)
-                case source:
-                    found.add(source)
-    return found
-
-
-def _commutes(loop: ast.For, function: Definition, is_harmless: Callable[[ast.AST], bool]) -> bool:
-    private = names.mentioned([loop.target])  # Each turn sets these before it reads them.
-    changes: dict[str, set[str]] = {}
-    read: set[str] = set()
-    returned: set[str] = set()
-
-    def reads(*nodes: ast.expr) -> bool:
-        read.update(names.mentioned(nodes))
-        return all(map(is_harmless, nodes))
-
-    def change(name: str, manner: str) -> bool:
-        changes.setdefault(name, set()).add(manner)
-        return True
-
-    def fits(statement: ast.stmt) -> bool:
-        match statement:
-            case ast.If(test, body, otherwise):
-                return reads(test) and all(map(fits, body + otherwise))
-            case ast.For(ast.Name(name), source, body, []) if reads(source) and name not in read:
-                private.add(name)
-                return all(map(fits, body))
-            case ast.Assign([ast.Name(name)], value) if statement in loop.body and reads(value) and name not in read:
-                private.add(name)
-                return True
-            case ast.Assign([ast.Name(name)], ast.Constant(value)):
-                return change(name, f"= {value!r}")
-            case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub(), value):
-                return _starts_as_number(name, function) and reads(value) and change(name, "+")
-            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "add" | "remove" | "discard" as method), [item], [])):
-                return reads(item) and change(name, method)
-            case ast.Return(ast.Constant(value)):
-                returned.add(repr(value))
-                return True
-        return isinstance(statement, ast.Pass | ast.Continue)
-
-    match loop.body:
-        case [ast.If(test, [*found, ast.Break() | ast.Return()] as body, [])] if is_harmless(test):
-            # The loop only searches, and does the same whichever item it finds.
-            goes_on = any(isinstance(part, ast.Continue) for statement in found for part in ast.walk(statement))
-            is_plain = all(isinstance(part, ast.Name | ast.Tuple | ast.Store) for part in ast.walk(loop.target))
-            if is_plain and not goes_on and private.isdisjoint(names.mentioned(body) | _read_outside_loops(function)):
-                return True
-    if not all(map(fits, loop.body)) or len(returned) + bool(changes) > 1:
-        return False
-    is_shared = any(len(manners) > 1 or name in read | private for name, manners in changes.items())
-    return not is_shared and private.isdisjoint(_read_outside_loops(function))
-
-
-def _starts_as_number(name: str, function: Definition) -> bool:
-    """Tell whether the variable is first set to a number, so that `+=` joins no lists or strings."""
-    for node in names.own_nodes(names.body_of(function)):
-        if isinstance(node, ast.Assign) and name in names.assigned([node]):
-            values = node.value.elts if isinstance(node.value, ast.Tuple) else [node.value]
-            return all(isinstance(value, ast.Constant) and isinstance(value.value, int | float) for value in values)
-    return False
-
-
-def _read_outside_loops(node: ast.AST) -> set[str]:
-    """Return the names that are read anywhere but inside a loop that sets them."""
-    if isinstance(node, ast.Name):
-        return {node.id} if isinstance(node.ctx, ast.Load) else set()
-    found = set().union(*map(_read_outside_loops, ast.iter_child_nodes(node)))
-    if isinstance(node, ast.For):
-        return found.difference(names.assigned([node])) | _read_outside_loops(node.iter)
-    return found - names.mentioned(loop.target for loop in getattr(node, "generators", ()))
-
-
-def orderless(function: Definition, known: Known, outside: Surroundings) -> set[ast.expr]:
-    """Return the collections that `list`, `tuple` or a comprehension may go through in any order."""
-    nodes = list(ast.walk(function))
-    if not any(isinstance(node, ast.comprehension) or getattr(node, "id", "") in ("list", "tuple") for node in nodes):
-        return set()
-    parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
-    blocks = [block for node in nodes for _, block in ast.iter_fields(node) if isinstance(block, list)]
-    following = {first: second for block in blocks for first, second in pairwise(block) if isinstance(first, ast.stmt)}
-
-    def is_among(callee: ast.expr, functions: tuple) -> bool:
-        return any(known(callee) is other for other in functions)
-
-    def is_blind(node: ast.expr, held: frozenset[str]) -> bool:
+    def _is_blind(self, node: ast.expr, held: frozenset[str] = frozenset()) -> bool:
         """Tell whether the order of this value never shows. `held` has the variables that it has passed through."""
-        match parent := parents[node]:
-            case ast.Call(callee, [first], []) if first is node and is_among(callee, (list, tuple)):
-                return is_blind(parent, held)
-            case ast.Call(callee, [ast.GeneratorExp(item, [loop]) | ast.ListComp(item, [loop])], []) if is_among(
-                callee, (max, min, sorted)
-            ) and counts_in(item, loop.iter):
-                return True
+        match parent := self._parents[node]:
+            case ast.Call(callee, [first], []) if first is node and self._is(callee, (list, tuple)):
+                return self._is_blind(parent, held)
+            case ast.Call(callee, [ast.GeneratorExp(item) | ast.ListComp(item)], []) if _is_count(item):
+                return self._is(callee, (*_BLIND, max, min, sorted))
             case ast.Call(callee, [first, *rest], []) if first is node:
-                return (is_among(callee, _BLIND) and not rest) or (outside.mixes(known(callee)) and len(rest) < 2)
+                mixes = self._outside.mixes(self._known(callee))
+                return (self._is(callee, _BLIND) and not rest) or (mixes and len(rest) < 2)
             case ast.comprehension(iter=source) if source is node:
-                whole = parents[parent]
-                if not isinstance(whole, _UNKEYED) or not _is_harmless(whole, known, outside, source):
-                    return False
-                if isinstance(whole, ast.GeneratorExp) and not isinstance(parents[whole], ast.Call):
-                    return False  # It may be read a part at a time.
-                return isinstance(whole, ast.SetComp) or is_blind(whole, held)
-            case ast.Assign([ast.Name(name)]) if name in names.local_names(function):
-                match following.get(parent):
-                    case ast.Expr(ast.Call(callee, [ast.Name(mixed)], [])) if mixed == name:
-                        if _shuffles(callee, known, outside):
-                            return True
-                uses = [n for n in nodes if isinstance(n, ast.Name) and n.id == name and not is_set(n)]
-                return name in held or all(is_blind(use, held | {name}) for use in uses)
+                whole = self._parents[parent]
+                calls = [part for part in ast.walk(whole) if isinstance(part, ast.Call) and part is not node]
+                return isinstance(whole, _UNKEYED) and all(map(self._is_harmless, calls)) and self._is_free(whole, held)
+            case ast.Assign([ast.Name(name)]) if name in names.local_names(self._function):
+                match self._next.get(parent):
+                    case ast.Expr(ast.Call(callee, [ast.Name(mixed)], [])) if mixed == name and self._shuffles(callee):
+                        return True
+                uses = [use for use in self._names if use.id == name and not self._is_set(use)]
+                return name in held or all(self._is_blind(use, held | {name}) for use in uses)
             case ast.Subscript(ast.Name(name), index, ast.Load()):
-                return is_any_place(index, name)
+                return self._is_any_place(index, name)
             case ast.Attribute(ast.Name(name), "pop"):
-                call = parents[parent]
-                return isinstance(call, ast.Call) and len(call.args) == 1 and is_any_place(call.args[0], name)
+                call = self._parents[parent]
+                return isinstance(call, ast.Call) and len(call.args) == 1 and self._is_any_place(call.args[0], name)
             case ast.Compare(_, [ast.In() | ast.NotIn()], [group]):
                 return group is node
             case ast.If(test) | ast.While(test) | ast.IfExp(test) | ast.UnaryOp(ast.Not(), test):
@@ -180,21 +136,90 @@ def orderless(function: Definition, known: Known, outside: Surroundings) -> set[
                 return True
         return False
 
-    def is_any_place(index: ast.expr, name: str) -> bool:
+    def _is_any_place(self, index: ast.expr, name: str) -> bool:
         """Tell whether this draws evenly from all the places of the list."""
-        if not isinstance(index, ast.Call) or index.keywords or not outside.is_draw(known(index.func)):
+        if not isinstance(index, ast.Call) or index.keywords or not self._outside.is_draw(self._known(index.func)):
             return False
-        draw, bounds = known(index.func).function.__name__, ", ".join(map(ast.unparse, index.args))
+        draw, bounds = self._known(index.func).function.__name__, ", ".join(map(ast.unparse, index.args))
         return (draw, bounds) in {("randrange", f"len({name})"), ("_randint", f"0, len({name}) - 1")}
 
-    def is_set(name: ast.Name) -> bool:
-        return isinstance(name.ctx, ast.Store) and not isinstance(parents[name], ast.AugAssign)
+    def _is_set(self, name: ast.Name) -> bool:
+        return isinstance(name.ctx, ast.Store) and not isinstance(self._parents[name], ast.AugAssign)
 
-    own = list(names.own_nodes(names.body_of(function)))
-    listed = [n.args[0] for n in own if isinstance(n, ast.Call) and n.args and is_among(n.func, (list, tuple))]
-    looped = [node.iter for node in own if isinstance(node, ast.comprehension)]
-    return {
-        node
-        for node in (*listed, *looped)
-        if not isinstance(node, ast.Starred | ast.GeneratorExp) and is_blind(node, frozenset())
-    }
+
+_METHODS = ("add", "remove", "discard")
+
+
+def _is_count(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "count"
+
+
+def _binds_nothing(node: ast.AST) -> bool:
+    return not any(isinstance(part, ast.NamedExpr | ast.Yield | ast.YieldFrom) for part in ast.walk(node))
+
+
+def _only_searches(loop: ast.For) -> bool:
+    """Tell whether the loop leaves at the first item that passes a test, and does the same whichever that is."""
+    match loop.body:
+        case [ast.If(test, [*found, ast.Break() | ast.Return()] as body, [])] if _binds_nothing(test):
+            goes_on = any(isinstance(part, ast.Continue) for statement in found for part in ast.walk(statement))
+            return not goes_on and names.mentioned([loop.target]).isdisjoint(names.mentioned(body))
+    return False
+
+
+def changes_of(loop: ast.For, function: Definition) -> dict[str, str] | None:
+    """Return how a loop changes each variable, or None if one turn may read what another one changes."""
+    private: set[str] = set()  # Each turn sets these before it reads them.
+    changes: dict[str, str] = {}
+    read: set[str] = set()
+    returned: set[str] = set()
+
+    def reads(node: ast.expr) -> bool:
+        read.update(names.mentioned([node]))
+        return _binds_nothing(node)
+
+    def change(name: str, manner: str) -> bool:
+        return changes.setdefault(name, manner) == manner
+
+    def keeps_its_target(inner: ast.For) -> bool:
+        private.update(targets := names.mentioned([inner.target]))
+        is_plain = all(isinstance(part, ast.Name | ast.Tuple | ast.Store) for part in ast.walk(inner.target))
+        return is_plain and targets.isdisjoint(names.read_after(function, inner) | shared)
+
+    def fits(statement: ast.stmt) -> bool:
+        match statement:
+            case ast.If(test, body, otherwise):
+                return reads(test) and all(map(fits, body + otherwise))
+            case ast.For(_, source, body, []):
+                return reads(source) and keeps_its_target(statement) and all(map(fits, body))
+            case ast.Assign([ast.Name(name)], ast.Constant(value)) if statement not in loop.body:
+                return change(name, f"= {value!r}")
+            case ast.Assign([ast.Name(name)], value) if statement in loop.body and reads(value) and name not in read:
+                private.add(name)
+                return name not in names.read_after(function, loop) | shared
+            case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub(), value):
+                return _starts_as_number(name, function) and reads(value) and change(name, "+")
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method), [item], [])) if method in _METHODS:
+                return reads(item) and change(name, method)
+            case ast.Return(ast.Constant(value)):
+                returned.add(repr(value))
+                return True
+        return isinstance(statement, ast.Pass | ast.Continue)
+
+    shared = names.declared(function, ast.Nonlocal)
+    if _only_searches(loop):
+        return {} if keeps_its_target(loop) else None
+    if not all(map(fits, loop.body)) or len(returned) + bool(changes) > 1 or not keeps_its_target(loop):
+        return None
+    if any(isinstance(part, ast.Call) for statement in loop.body for part in ast.walk(statement)):
+        read |= (names.captured(function) | shared) - {name for name in changes if changes[name] in _METHODS}
+    return changes if (read | private).isdisjoint(changes) else None
+
+
+def _starts_as_number(name: str, function: Definition) -> bool:
+    """Tell whether the variable is first set to a number, so that `+=` is not expected to join lists or strings."""
+    for node in names.own_nodes(names.body_of(function)):
+        if isinstance(node, ast.Assign) and name in names.assigned([node]):
+            values = node.value.elts if isinstance(node.value, ast.Tuple) else [node.value]
+            return all(isinstance(value, ast.Constant) and isinstance(value.value, int | float) for value in values)
+    return False

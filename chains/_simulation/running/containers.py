@@ -10,9 +10,11 @@ from abc import ABC, abstractmethod
 from collections import OrderedDict, deque
 from collections.abc import Callable, Collection, Sequence
 from fractions import Fraction
+from numbers import Number
 from typing import Any
 
 import numpy as np
+from sympy import Expr
 
 from chains._simulation.code.routine import Frame, Routine
 from chains._simulation.running.orders import Ordering, are_ascending, slot_orders
@@ -21,9 +23,10 @@ from chains._simulation.running.plan import Plan
 from chains._simulation.running.snapshot import ATOMS
 from chains._simulation.running.world import Module, World
 from chains._simulation.values.booleans import are_doubtful, check_sum
+from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card, DealtArray, face
-from chains._simulation.values.context import Refusal, StandIn, refuse
-from chains._simulation.values.functions import Function, Generator, Members
+from chains._simulation.values.context import Refusal, StandIn, refuse, restart
+from chains._simulation.values.functions import Function, Generator, Members, Reordered
 from chains._simulation.values.merged_cards import MergedCard
 from chains._simulation.values.operators import bounded, check_repeats, check_size
 
@@ -43,7 +46,7 @@ class Containers(Outcomes, ABC):
         self.orders: dict[int, tuple[Any, list[Any], Sequence[int]]] = {}
         self.stack: list[Frame] = []
         self.is_due = self.has_cards = self.has_lost_numpy_types = False
-        self.needs_all_orders = self.orders_only_doubts = False
+        self.needs_all_orders = self.orders_only_doubts = self.has_reordered = False
         self._commuting: Any = None
         self.unordered_at: tuple[Routine, int] | None = None
 
@@ -76,6 +79,14 @@ class Containers(Outcomes, ABC):
         """Mark what a loop is about to go through, if its turns commute."""
         self._commuting = items
         return items
+
+    def note_effect(self) -> None:
+        """Note a step that a later one could notice. A loop that is under way in our own order then loses that."""
+        for frame in self.stack if self.has_reordered else ():
+            for slot in frame[0].live[frame[1]]:
+                if type(frame[slot]) is Reordered:
+                    self.plan.ordered_loops.add(frame[slot].loop)
+                    restart()
 
     def popped(self, items: set) -> Any:
         """Pop a member of a set. CPython goes on from the place of the last pop, so even ints may come in any order."""
@@ -148,6 +159,8 @@ class Containers(Outcomes, ABC):
         """Return a value that is about to be changed, which must belong to this game alone."""
         if type(value) is MergedCard:
             value._unsupported()
+        if self.has_reordered:
+            self.note_effect()
         base = value.base if type(value) is np.ndarray and value.base is not None else value
         if id(base) not in self.world.constants or isinstance(base, tuple):
             return value
@@ -165,7 +178,9 @@ class Containers(Outcomes, ABC):
             check_size(value)
         elif sign == "%" and type(target) is str:
             self.check_shown(value)
-        if type(bounded(target)) not in self.world.classes:  # whose own methods are checked as they run
+        if type(bounded(target)) in self.world.classes:  # Its own methods are checked as they run.
+            self.note_effect()
+        elif not isinstance(target, Number | Expr | Capped):
             self.own(target)
         if type(target) is OrderedDict:
             self.ordered(value)
@@ -203,7 +218,7 @@ class Containers(Outcomes, ABC):
 CONTAINERS = list | set | dict | deque | np.ndarray
 _CHANGEABLE = CONTAINERS | type | Module | Function | enum.Enum
 _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
-_SEQUENCES = frozenset({list, tuple, range, str, np.ndarray, Generator, DealtArray, Members})
+_SEQUENCES = frozenset({list, tuple, range, str, np.ndarray, Generator, DealtArray, Members, Reordered})
 
 
 def _sort_key(item: Any, classes: Collection[type] = ()) -> tuple:

@@ -89,6 +89,7 @@ class Machine(LibraryCalls):
             raise error  # it may come from how values are held here, and not from the game
         if isinstance(error, FloatingPointError) or (isinstance(error, ArithmeticError) and self.has_lost_numpy_types):
             refuse(f"`except` catches an error ({error}) for which numpy gives a warning only. Test for it with `if`")
+        self.note_effect()
         while self.stack[-1] is not frame:
             self.stack.pop()
         self.error = error
@@ -127,6 +128,8 @@ class Machine(LibraryCalls):
         if kind is MethodType and type(function.__func__) in (Function, Draw):
             return self.call(function.__func__, (function.__self__, *args), kwargs)
         if kind is MethodType and type(function.__self__) in _WITH_METHODS:
+            if function.__name__ in library.CHANGING_METHODS:
+                self.note_effect()
             return function(*args, **kwargs)
         if kind is partial:
             return self.call(function.func, (*function.args, *args), function.keywords | kwargs)

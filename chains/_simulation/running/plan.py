@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
+from chains._simulation.code.routine import FreeLoop
 from chains._simulation.values.cards import Dealing
 from chains._simulation.values.context import restart
 from chains._simulation.values.counters import Counting
@@ -28,6 +29,7 @@ class Plan:
         self.hides_nothing = False
         self.keeps_dict_order = self.has_reordered_dicts = False
         self.identified: set[type] = set()
+        self.ordered_loops: set[FreeLoop] = set()
         self._growths: dict[Hashable, Accumulation] = {}
         self._dealings: dict[Hashable, Dealing] = {}
 

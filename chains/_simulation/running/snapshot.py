@@ -27,7 +27,7 @@ from chains._simulation.values.cards import Card, Dealing, DealtArray, Forgotten
 from chains._simulation.values.context import Refusal, Unusable, refuse
 from chains._simulation.values.counters import Counting, HiddenCount, Terms, amount
 from chains._simulation.values.exact_floats import ExactFloat
-from chains._simulation.values.functions import ClosureCell, Function, Generator, Members
+from chains._simulation.values.functions import ClosureCell, Function, Generator, Members, Reordered
 from chains._simulation.values.history import COUNTED, History, history
 from chains._simulation.values.merged_cards import MergedCard, Template, likeness
 from chains._simulation.values.operators import is_unique
@@ -377,5 +377,6 @@ _CONTAINERS: dict[type, Callable[[Freezer, Any], Any]] = {
     DealtArray: lambda f, value: (rebuild.a_call, DealtArray, value._dealing, f.freeze(value._cards)),
     Uniform: lambda f, value: (rebuild.a_call, Uniform, f.freeze(value._interval), value._scale, value._shift),
     Function: Freezer._function,
+    Reordered: lambda f, value: (rebuild.a_call, Reordered, f.freeze(value.items), value.loop),
     Members: lambda f, value: (rebuild.a_call, Members, *f._all((value.owner, value.keys, value.view))),
 }

@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from chains._simulation.code.routine import Routine
+from chains._simulation.code.routine import FreeLoop, Routine
 from chains._simulation.running.containers import Containers
 from chains._simulation.running.snapshot import ATOMS
 from chains._simulation.values.columns import STAND_INS, Column, ListColumn, column_of, gathered
 from chains._simulation.values.context import StandIn, Steering, restart
 from chains._simulation.values.crowds import MAX_DRAWN, BagColumn, Crowd, bag_of
 from chains._simulation.values.dealt_tokens import SortedTokens, Walk, sorted_tokens
-from chains._simulation.values.history import History
+from chains._simulation.values.functions import Reordered
+from chains._simulation.values.history import BAG, History
 from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import CROWD, LABELS, Census, Domain, Orbit, Token, Values
 
@@ -66,18 +67,26 @@ class TokenCalls(Containers):
         finally:
             self.draws_tokens = drew_tokens
 
-    def as_tokens(self, items: Any, is_chosen_from: bool) -> Any:
-        """Return what a loop goes through, if its order cannot show. A range is given as tokens if the game has
-        tokens of it, or if the loop only chooses from it.
+    def in_own_order(self, items: Any, loop: FreeLoop) -> Any:
+        """Return what a free loop goes through. A range is given as tokens if the game has tokens of it, or if the
+        loop only chooses from it.
         """
-        if type(items) in UNORDERED:
-            return items._in_any_order()
-        if type(items) is not range or not (is_chosen_from or any(len(d.values) == len(items) for d in self.censuses)):
+        if loop in self.plan.ordered_loops:
             return items
-        if (found := self.census(items, self.place())) is None:
+        if type(items) in UNORDERED or isinstance(items, set | frozenset):
+            members = self.in_any_order(items)
+        elif type(items) is History and self.censuses and (loop.reads_source or BAG in items._earlier):
+            members = items._in_any_order(loop.searches)
+        elif type(items) is range and loop.reads_item and (found := self._census_for(items, loop)):
+            members = [found[0].value(orbit, items) for orbit in found[0].each(found[0].orbits)]
+        else:
             return items
-        census, values = found
-        return [census.value(orbit, values) for orbit in census.each(census.orbits)]
+        self.has_reordered = True
+        return Reordered(tuple(members), loop)
+
+    def _census_for(self, items: range, loop: FreeLoop) -> tuple[Census, Values] | None:
+        is_drawn = any(len(domain.values) == len(items) for domain in self.censuses)
+        return self.census(items, self.place()) if is_drawn or loop.chooses else None
 
     def _labels(self, values: Sequence[Any]) -> list[Token] | None:
         """Return a token for each of some distinct values, which the game may then only test for equality."""
@@ -125,10 +134,6 @@ class TokenCalls(Containers):
         crowd = Crowd(found[0], list(items))
         return crowd if self.replace(items, crowd) else crowd._unsupported()
 
-    def as_bag(self, items: Any) -> Any:
-        """Return what a loop goes through, if it only counts the copies of each item, and its order cannot show."""
-        return items._in_any_order() if type(items) is History and self.censuses else items
-
     def pass_on(self, token: Token, fate: Steering) -> None:
         """Note which value an unsettled token was for CPython. Only the follower needs to know."""
 
@@ -141,8 +146,11 @@ class TokenCalls(Containers):
         return items if type(items) in (SortedTokens, range) else super().sequence(items)
 
     def own_at(self, container: Any, key: Any) -> Any:
-        """Return a container whose item is about to be changed. If the key is a token, it becomes a column."""
-        container = self.own(container)
+        """Return a container whose item is about to be changed."""
+        return self.keyed_by(self.own(container), key)
+
+    def keyed_by(self, container: Any, key: Any) -> Any:
+        """Return a container that is about to be given this key. If that is a token, it becomes a column."""
         if type(key) is not Token or isinstance(container, StandIn) or type(container) in self.world.classes:
             return container
         return self._turn_into_column(container, key)

@@ -32,7 +32,7 @@ from chains._simulation.running.generators import GeneratorStandIn, as_draw
 from chains._simulation.values import operators
 from chains._simulation.values.booleans import invert
 from chains._simulation.values.cards import face
-from chains._simulation.values.column_readers import item_of
+from chains._simulation.values.column_readers import glance_at, item_of
 from chains._simulation.values.context import MACHINE, UNSET, Unusable, refuse, restart
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.exact_floats import real
@@ -41,7 +41,7 @@ from chains._simulation.values.history import length
 from chains._simulation.values.merged_cards import within
 
 _HELPERS = {
-    **{function.__name__: function for function in (face, refuse, advance, length, real, within, invert, item_of)},
+    **{f.__name__: f for f in (face, refuse, advance, length, real, within, invert, item_of, glance_at)},
     **{
         name: value for name, value in vars(operators).items() if getattr(value, "__module__", "") == operators.__name__
     },

@@ -12,6 +12,7 @@ from chains._simulation.values.capped import extreme
 from chains._simulation.values.cards import Card, Forgotten, face
 from chains._simulation.values.columns import Column, DictColumn
 from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.operators import glance
 from chains._simulation.values.tokens import Token
 
 
@@ -43,15 +44,25 @@ class TalliedArray(StandIn):
 
 def item_of(owner: Any, key: Any) -> Any:
     """Answer `owner[key]`, for tokens and cards too."""
-    if type(owner) in _MAY_ADD_KEYS and (type(owner) is defaultdict or owner._kind is defaultdict):
+    if type(owner) in _MAY_ADD_KEYS and _adds_keys(owner):
         machine = MACHINE.get()
-        owner = machine.own_at(owner, key) if type(key) is Token else owner
-        if (domain := machine.plan.symmetry.reordered) is not None and key not in owner:
-            domain.give_up()  # The read adds a key, so the order of a loop that stops early would show.
+        if type(key) is Token:
+            owner = machine.keyed_by(machine.own(owner) if id(owner) in machine.world.constants else owner, key)
+        if machine.has_reordered and key not in owner:  # The read adds a key.
+            machine.note_effect()
     elif type(key) is Token and not isinstance(owner, StandIn) and type(owner) not in MACHINE.get().world.classes:
         labelled = MACHINE.get().labelled(owner, key)
         return key._looked_up(owner, operator.getitem) if labelled is None else labelled[key]
     return face(item) if type(item := owner[key]) in _FACE_DOWN else item
+
+
+def glance_at(owner: Any, key: Any) -> Any:
+    """Work out an item that is only printed."""
+    return item_of(owner, face(key)) if _adds_keys(owner) else glance(operator.getitem, owner, key)
+
+
+def _adds_keys(owner: Any) -> bool:
+    return (owner._kind if type(owner) is DictColumn else type(owner)) is defaultdict
 
 
 _MAY_ADD_KEYS, _FACE_DOWN = frozenset({defaultdict, DictColumn}), frozenset({Card, Forgotten})

@@ -266,7 +266,7 @@ class ListColumn(Column):
         return any(fresh(item) == sought for item, _ in self._counted()) if likeness(sought) else self._unsupported()
 
     def _in_any_order(self) -> list[Any]:
-        self._census.domain.reorder()
+        MACHINE.get().is_in_step = False
         items = self._items() if Token in map(type, self._cells.values()) else in_fixed_order(self._items())
         return items if self._kind is list else list(map(self._of_dtype, items))
 
@@ -329,7 +329,7 @@ class View(StandIn):
 
     def _in_any_order(self) -> list[Any]:
         if self._part == "values":
-            self._column._census.domain.reorder()
+            MACHINE.get().is_in_step = False
             return in_fixed_order(self._column._items())
         return [key if self._part == "keys" else (key, self._column[key]) for key in self._column._keys()]
 

@@ -75,7 +75,7 @@ class Crowd(StandIn):
         return bool(self._members)
 
     def _in_any_order(self) -> list[Any]:
-        self._domain.reorder()
+        MACHINE.get().is_in_step = False
         return list(self._members)
 
     def _sample(self, count: Any) -> list[Any]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any
 
-from chains._simulation.code.routine import Frame, Routine, Variable
+from chains._simulation.code.routine import Frame, FreeLoop, Routine, Variable
 from chains._simulation.values.cards import face
 from chains._simulation.values.context import MACHINE, UNSET, refuse
 
@@ -108,19 +108,31 @@ class Members:
         return key if self.view == "keys" else face(owner[key]) if self.view == "values" else (key, owner[key])
 
 
+class Reordered:
+    """The items of a free loop, in an order of our own."""
+
+    __slots__ = ("items", "loop")
+
+    def __init__(self, items: tuple, loop: FreeLoop) -> None:
+        self.items, self.loop = items, loop
+
+
 def advance(items: Any, position: int) -> Any:
     """Return the next item of a loop, or DONE."""
     if type(items) is not Generator:
         if type(items) is Members:
             return items.at(position)
+        if type(items) is Reordered:
+            items = items.items
         return face(items[position]) if position < len(items) else DONE
     if items.frame is None:
         return DONE
     if not items.frame:
         refuse("an iterator is used again after an error. Catch the error inside the function that it calls")
+    (machine := MACHINE.get()).note_effect()
     frame, items.frame = items.frame, None
     try:
-        item = MACHINE.get().resume_unpaused(frame)
+        item = machine.resume_unpaused(frame)
     except Exception:
         if frame[0].is_library:  # An error ends a generator, but not the iterator that this one stands for.
             items.frame = []

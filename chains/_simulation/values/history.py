@@ -206,9 +206,10 @@ class History(StandIn):
             return TalliedArray(column, function is np.bincount)
         return column._passed_to(function, (column,), {})
 
-    def _in_any_order(self) -> list[Any]:
-        bag = self._summary(BAG) if self._kind is list else None
-        return [key for key in bag._keys() for _ in range(bag[key])] if type(bag) is DictColumn else self._unsupported()
+    def _in_any_order(self, without_repeats: bool) -> list[Any]:
+        if self._kind is not list or type(bag := self._summary(BAG)) is not DictColumn:
+            self._unsupported()
+        return [key for key in bag._keys() for _ in range(1 if without_repeats else bag[key])]
 
     def _typed(self, item: Any) -> Any:
         return self._item(item) if self._kind is np.ndarray else item

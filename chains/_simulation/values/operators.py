@@ -1,6 +1,5 @@
 """The operators that need more than Python's own: to stop what grows, to tell identity, or to leave a value unread."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -116,7 +115,7 @@ def bound(value: Any) -> Any:
 
 def glance(operation: Callable[..., Any], *operands: Any) -> Any:
     """Work out a part of what is printed, since it may raise or change something, unless that reads what is hidden."""
-    if type(operands[0]) is defaultdict or type(operands[0]) in MACHINE.get().world.classes:
+    if type(operands[0]) in MACHINE.get().world.classes:
         return operation(*map(face, operands))
     if any(isinstance(operand, StandIn | Card) for operand in operands) or type(operands[0]) is str:
         return UNREAD

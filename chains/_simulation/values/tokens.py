@@ -43,7 +43,6 @@ class Symmetry:
         self.least, self.least_cards = least, least_cards
         self.domains: dict[Hashable, Domain] = {}
         self.has_changed = self.is_speculative = self.counts_freely = self.has_crowds = False
-        self.reordered: Domain | None = None
         self.told_apart: list[tuple[Values, int]] = []
         self._at: dict[Hashable, set[Domain]] = {}
         self._plain_places: set[Hashable] = set()
@@ -67,8 +66,9 @@ class Symmetry:
         return domain, found
 
     def give_up(self, domain: Domain) -> NoReturn:
+        MACHINE.get().note_effect()  # A loop that tells the values apart may do without tokens.
         domain.is_given_up = self.has_changed = True
-        self.reordered, self.is_speculative = None, self.counts_freely
+        self.is_speculative = self.counts_freely
         if domain.role != CROWD and (line := running_line()) is not None:
             self.told_apart.append((domain.values, line))
         self._plain_places.update(place for place, met in self._at.items() if domain in met)
@@ -114,10 +114,6 @@ class Domain:
 
     def give_up(self) -> NoReturn:
         self.symmetry.give_up(self)
-
-    def reorder(self) -> None:
-        """Note that a loop takes the values in an order of our own, since the code shows that any will do."""
-        MACHINE.get().is_in_step, self.symmetry.reordered = False, self
 
     def split(self, outcome: Callable[[int], Hashable]) -> NoReturn:
         """Split the blocks by what is found for each index."""
@@ -207,7 +203,7 @@ class Census:
 
     def each(self, orbits: Sequence[Orbit]) -> list[Orbit]:
         """Return an orbit for each value of these, in an order that depends only on what is known of them."""
-        self.domain.reorder()
+        MACHINE.get().is_in_step = False
         ranked = sorted(orbits, key=lambda o: (o.block, [_rank(cells.get(o)) for cells in self.columns]))
         return [self.one_of(orbit) for orbit in ranked for _ in range(orbit.count)]
 

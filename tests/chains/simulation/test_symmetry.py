@@ -1,6 +1,7 @@
 """Interchangeable values are merged, and the law stays that of CPython, however the code tells them apart."""
 
 import random
+import textwrap
 from collections import Counter
 from fractions import Fraction
 from math import comb, perm
@@ -142,6 +143,29 @@ def test_the_law_is_that_of_cpython_with_tokens_and_without(define, enumerated, 
     for symmetry in (forced_on(), Symmetry(least=float("inf"))):
         result = read_with(define(source), symmetry)
         assert {value: result.pmf(value) for value in law} == law
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "for v in range(3):\n    if s[v]: break\nn += v == x",
+        "for v in range(3):\n    y = s[v]\nn += y > 0",
+        "for v in range(3):\n    if s[v] > 5: break\nelse:\n    n += v == x",
+        "y = 0\nfor c in s:\n    for y in range(c): pass\n    n += y",
+        "try:\n    for c in s: n += 6 // c\nexcept ZeroDivisionError: pass",
+        "left = iter(range(3))\nn += sum(c * k for c in s for k in left)",
+        "left = [1, 2, 3]\nn += sum(c * left.pop() for c in s)",
+        "def tick():\n    nonlocal n\n    n += 1\n    return n\nk = sum(c * tick() for c in s)\nn += k",
+        "word = 0\nword = ''\nfor c in s: word += 'ab'[c > 0]\nn += word < 'ba'",
+        "d = collections.defaultdict(int)\nd[x] = 1\nprint(d[random.randrange(3)])\nn += len(d)",
+        "n += sum(math.comb(c, 2) for c in s)\ns[x] += 1",
+    ],
+)
+def test_a_loop_keeps_its_order_if_anything_could_notice_it(turn, define, enumerated):
+    start = "def play():\n s, n = [0] * 3, 0\n for t in range(2):\n  x = random.randrange(3)\n  s[x] += 1\n"
+    source = f"{start}{textwrap.indent(turn, '  ')}\n return n"
+    result, law = exactly(define(source)), enumerated(source)
+    assert {value: result.pmf(value) for value in law} == law
 
 
 ROOMS = [
