@@ -63,11 +63,11 @@ class Calls(Statements):
         match owner, name, args:
             case list(), "append", [item] if not named:
                 return self.append(owner, item)
-            case DictValue(keys, values), "get", [key, *default] if not named and len(default) <= 1:
-                pairs = zip(keys, values, strict=True)
-                return next((v for k, v in pairs if self.holds(self.equal(key, k))), default[0] if default else None)
-            case DictValue(keys, values), "items", []:
-                return tuple(zip(keys, values, strict=True))
+            case DictValue(), "get", [key, *default] if not named and len(default) <= 1:
+                found = (value for other, value in owner.items() if self.holds(self.equal(key, other)))
+                return next(found, default[0] if default else None)
+            case DictValue(), "items", []:
+                return owner.items()
             case tuple(), "_replace", [] if named.keys() <= set(getattr(owner, "_fields", ())):
                 return rebuilt(owner, list((owner._asdict() | named).values()))  # type: ignore[attr-defined]
         return self.invoke(self.attribute(owner, name), args, named, name)

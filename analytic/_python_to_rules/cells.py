@@ -195,7 +195,8 @@ class CellsReader(Census):
         if kind is ast.Add and isinstance(left, Piece):
             return self._joined(left, right)
         if kind is ast.Mult and isinstance(left, Cells) and left.form == "bag":
-            return self.mapped(lambda times: self.plain(self.operate(operator, times, right)), "bag", left)
+            copies = self.copies(right)
+            return self.mapped(lambda times: self.plain(self.operate(operator, times, copies)), "bag", left)
         if kind is ast.Add and all(isinstance(side, Cells) and side.form == "bag" for side in (left, right)):
             return self.mapped(lambda *times: self.operate(operator, *times), "bag", left, right)
         if kind in _SET_OPERATORS and _is_set(left) and _is_set(right):
@@ -205,6 +206,14 @@ class CellsReader(Census):
                 lambda *there: tree.Number(int(_SET_OPERATORS[kind](*map(self.holds, there)))), form, *sides
             )
         return super().operate(operator, left, right)
+
+    def copies(self, factor: Any) -> Expr:
+        """Return the number of copies that a list is multiplied by."""
+        if not isinstance(factor, Expr) or not self.setting.is_whole(times := self.number(factor)):
+            raise Unreadable("the number of copies is not plainly a whole number")
+        if times.names and not self.is_certain(times >= 0):
+            raise Unreadable("the number of copies may be negative. Leave those sizes out with `where`")
+        return times if times.names else tidy(tree.call("max", times, 0))
 
     def number(self, value: Any) -> Expr:
         return super().number(value.member if isinstance(value, Successor) else value)

@@ -41,13 +41,15 @@ class Census(Calls):
             return False
         if constant(span.first - pool.first) != 0 or constant(span.last - pool.last) != 0:
             return False
-        if not self.findings.is_settled:
-            self.findings.settle(pool)
+        self.take_as_pool(pool.first, pool.last)
         return True
 
     def take_as_pool(self, first: Expr, last: Expr) -> None:
         """Treat the values of this range alike, if no other range is treated so."""
         if not self.findings.is_settled and self.is_fixed(first + last):
+            if self.setting.is_possible([last - first + 1 < 0]):
+                ends = f"from {text_of(first)} to {text_of(last)}"
+                raise Unreadable(f"the values {ends} may run backwards. Leave those sizes out with `where`")
             self.findings.settle(Pool(first, last))
 
     def kinds(self) -> dict[Any, Expr]:
@@ -126,15 +128,16 @@ class Census(Calls):
             self.findings.settle(Pool(value, tidy(value + FEW)), is_settled=False)
         met = self.members()
         written = [(member, member.identity) for member in met if isinstance(member.identity, Expr)]
-        if same := [member for member, other in written if constant(other - value) == 0]:
-            return same[0]
-        if self.findings.is_settled:
-            apart = [value.differs(other) for _, other in written]
+        same = [member for member, other in written if constant(other - value) == 0]
+        if self.findings.is_settled:  # This holds on each path anew, since another may have known more of the sizes.
+            apart = [value.differs(other) for member, other in written if member not in same]
             if not self.is_certain(tree.all_of([pool.first <= value, value <= pool.last, *apart])):
                 raise Unreadable(
                     f"for some sizes, {text_of(value)} is not a further one of the values that are drawn. "
                     "Leave those out with `where`"
                 )
+        if same:
+            return same[0]
         if self.path.kinds or len(written) < len(met):  # It may have been drawn, so it is followed from the start.
             self.findings.note("landmarks", value)
         self.path.members.append(Member((), value))

@@ -93,16 +93,12 @@ class Query(NamedTuple):
 
 @dataclass(eq=False)
 class History(Container):
-    """A list or string that only grows. Of what the variable `source` held as the round began, it has the `answers`.
-
-    A list was made by the code at the position `made_at`.
-    """
+    """A list or string that only grows. Of what the variable `source` held as the round began, it has the `answers`."""
 
     recent: list
     is_text: bool = False
     source: str | None = None
     answers: dict[Query, Any] = field(default_factory=dict)
-    made_at: Hashable = None
 
 
 @dataclass(eq=False)

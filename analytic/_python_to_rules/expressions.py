@@ -108,7 +108,7 @@ class Expressions(ABC):
         if isinstance(value, tuple):
             return rebuilt(value, [self.adopt(item) for item in value])
         if type(value) is dict:
-            return DictValue(self.adopt(tuple(value)), self.adopt(tuple(value.values())))
+            return DictValue(self.adopt(tuple(value)), self.adopt(list(value.values())))
         if type(value) in (list, set, frozenset):
             return (list if type(value) is list else SetValue)(map(self.adopt, value))
         return value
@@ -258,7 +258,7 @@ class Expressions(ABC):
                 kept.append(pair)
             else:
                 same[1] = pair[1]
-        return DictValue(tuple(key for key, _ in kept), tuple(item for _, item in kept))
+        return DictValue(tuple(key for key, _ in kept), [item for _, item in kept])
 
     def operate(self, operator: ast.operator, left: Any, right: Any) -> Any:
         kind = type(operator)

@@ -100,12 +100,7 @@ class HistoryReader(UrnReader):
     def held_as(self, value: Any, form: str) -> Any:
         if form != "history":
             return super().held_as(value, form)
-        return self.made(History(self.items(value), made_at=self.made_at(value)))
-
-    def hold_as(self, value: Any, form: str) -> None:
-        if isinstance(value, History) and value.made_at:
-            self.findings.note(("form", value.made_at), form)
-        super().hold_as(value, form)
+        return self.made(History(self.items(value)))
 
     def drawn(self, source: Any) -> Any:
         if isinstance(source, History):
@@ -242,7 +237,7 @@ class HistoryReader(UrnReader):
             case _ if named:
                 pass
             case "", "join", [History() as history]:
-                return replace(history.copy(), is_text=True, made_at=None)
+                return self.carried(history, replace(history.copy(), is_text=True))
             case "", "join", [Tail() as tail] if tail.history.is_text:
                 return tail
             case str(), "join", [items] if all(isinstance(item, str) for item in self.items(items)):

@@ -14,12 +14,12 @@ from typing import Any
 from analytic._python_to_rules.algebra import Expr, constant, negated, tidy
 from analytic._python_to_rules.cells import is_tallied
 from analytic._python_to_rules.census import is_positive
-from analytic._python_to_rules.containers import SEQUENCES, AtLeast, Cells, History, Member, Numbered, Urn
+from analytic._python_to_rules.containers import MAPPINGS, SEQUENCES, AtLeast, Cells, History, Member, Numbered, Urn
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import position
 from analytic._python_to_rules.histories import HistoryReader
 from analytic._python_to_rules.loops import shuffled_copy
-from analytic._python_to_rules.values import Guarded, Scope, Sequential, SetValue, Span, Unreadable
+from analytic._python_to_rules.values import DictValue, Guarded, Scope, Sequential, SetValue, Span, Unreadable
 from chains._expressions import tree
 from chains._python.origins import generator_of
 
@@ -224,6 +224,11 @@ def _enumerate(reader: CollectionReader, items: Any) -> Any:
     return NotImplemented
 
 
+def _counter(reader: CollectionReader, items: Any) -> Any:
+    is_mapping = isinstance(items, DictValue) or (isinstance(items, Cells) and items.form in MAPPINGS)
+    return NotImplemented if is_mapping else reader.holding(items, "Counter")
+
+
 def _sorted(reader: CollectionReader, items: Any) -> Any:
     return reader.holding(items, "bag") if isinstance(items, Cells) and items.size is None else NotImplemented
 
@@ -234,14 +239,7 @@ _FUNCTIONS: dict[int, Callable[..., Any]] = {
         *[(sum, _sum), (any, _any), (all, lambda reader, items: negated(_any(reader, items, False)))],
         *[(min, _extreme("min")), (max, _extreme("max")), (list, _copy("list")), (tuple, _copy("tuple"))],
         *[(set, _set("set")), (frozenset, _set("frozenset")), (enumerate, _enumerate), (sorted, _sorted)],
-        (
-            Counter,
-            lambda reader, items: (
-                reader.holding(items, "Counter")
-                if not isinstance(items, Cells) or items.form == "bag"
-                else NotImplemented
-            ),
-        ),
+        (Counter, _counter),
         (dict, lambda reader, items: reader.made(Cells("dict", None)) if items == () else NotImplemented),
         (defaultdict, lambda reader, kind: reader.made(Cells("defaultdict", None)) if kind is int else NotImplemented),
     ]

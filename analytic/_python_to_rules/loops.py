@@ -13,6 +13,7 @@ from analytic._python_to_rules.findings import Findings, position
 from analytic._python_to_rules.legend import UNNAMED
 from chains._python import names as python_names
 from chains._python.origins import generator_of
+from chains._python.source import excerpt
 
 Comprehension = ast.ListComp | ast.GeneratorExp | ast.SetComp
 
@@ -24,32 +25,42 @@ shuffled_copy = object()
 class Loops:
     """The writer of loops. `meaning` gives what an expression of names stands for, or None.
 
-    What a statement evaluates before a comprehension must be unable to notice that the comprehension now comes first.
+    What a statement evaluates before a comprehension is put in variables first, so the order stays as it was.
+    `meanings` says what each variable is that was made here.
     """
 
     def __init__(self, findings: Findings, meaning: Callable[[ast.expr], Any]) -> None:
         self._findings, self._meaning = findings, meaning
+        self.meanings: dict[str, str] = {}
 
     def written(self, body: list[ast.stmt]) -> list[ast.stmt]:
-        if not self._findings["loops"] and not self._findings["indexed"]:
-            return body
         return self._block(copy.deepcopy(body))
 
     def _block(self, body: list[ast.stmt]) -> list[ast.stmt]:
         result: list[ast.stmt] = []
         for statement in body:
-            for node in _leading(statement):
-                if position(node) in self._findings["loops"] and (loop := self._loop(node, statement)):
-                    result += self._block([_placed(part, node) for part in loop[0]])
-                    _Replacing(node, _placed(loop[1], node)).visit(statement)
-                else:
-                    break
+            while first := self._taken_out(statement):
+                result += self._block(first)
             if isinstance(statement, ast.For) and position(statement) in self._findings["indexed"]:
                 self._index(statement)
             if isinstance(statement, ast.For | ast.While | ast.If):
                 statement.body, statement.orelse = self._block(statement.body), self._block(statement.orelse)
             result.append(statement)
         return result
+
+    def _taken_out(self, statement: ast.stmt) -> list[ast.stmt]:
+        """Take the next loop out of a statement, and return the statements that must then come before it."""
+        for node, earlier in _leading(statement):
+            if position(node) in self._findings["loops"] and (loop := self._loop(node, statement)):
+                first = []
+                for part in earlier:
+                    name = _name(f"earlier:{position(part)}")
+                    self.meanings[name.id] = f"the value of {excerpt(part)}"
+                    first.append(_placed(_set(name, part), part))
+                    _Replacing(part, _placed(name, part)).visit(statement)
+                _Replacing(node, _placed(loop[1], node)).visit(statement)
+                return [*first, *(_placed(part, node) for part in loop[0])]
+        return []
 
     def _loop(self, node: ast.expr, statement: ast.stmt) -> tuple[list[ast.stmt], ast.expr] | None:
         """Return the statements that compute an expression, and what then stands in its place."""
@@ -89,12 +100,12 @@ class Loops:
         return [_set(items, ast.List([])), loop], _call(set, items) if isinstance(node, ast.SetComp) else items
 
     def _sample(self, node: ast.Call, items: ast.Name, note: str) -> tuple[list[ast.stmt], ast.expr] | None:
+        if not generator_of(function := self._meaning(node.func)):
+            return None
         count = next((key.value for key in node.keywords if key.arg == "k"), node.args[-1])
         others = [part for part in (*node.args, *(key.value for key in node.keywords)) if part is not count]
         first: list[ast.stmt] = []
         draw: ast.expr
-        if not generator_of(function := self._meaning(node.func)):
-            return None
         keys = {key.arg for key in node.keywords}
         if (function.__name__ == "choices" and "k" not in keys) or (function.__name__ == "sample" and keys - {"k"}):
             return None
@@ -148,39 +159,52 @@ class _Replacing(ast.NodeTransformer):
         return self._new if node is self._old else self.generic_visit(node)
 
 
-def _leading(statement: ast.stmt) -> list[ast.expr]:
-    """Return, in the order of evaluation, a statement's parts that may look at a collection or change one.
+def _leading(statement: ast.stmt) -> Iterator[tuple[ast.expr, list[ast.expr]]]:
+    """Yield each part of a statement that is sure to be evaluated once, with what is computed before it begins."""
 
-    The list ends at the first part that is not sure to be evaluated once.
-    """
-
-    def parts(node: ast.AST) -> Iterator[Any]:
-        if isinstance(node, ast.BoolOp | ast.IfExp | ast.Compare):
-            sure = (
-                node.values[:1]
-                if isinstance(node, ast.BoolOp)
-                else [node.test]
-                if isinstance(node, ast.IfExp)
-                else [node.left, node.comparators[0]]
-            )
-            yield from (part for child in sure for part in parts(child))
-        elif not isinstance(node, Comprehension | ast.Lambda | ast.DictComp):
-            yield from (part for child in ast.iter_child_nodes(node) for part in parts(child))
-        if isinstance(node, ast.expr) and not _is_plain(node):
-            yield node
+    def parts(node: ast.expr, earlier: list[ast.expr]) -> Iterator[tuple[ast.expr, list[ast.expr]]]:
+        yield node, earlier
+        for child in _sure_parts(node):
+            yield from parts(child, earlier)
+            assigns = any(isinstance(part, ast.NamedExpr) for part in ast.walk(child))
+            if assigns or isinstance(child, ast.Starred | ast.Slice | ast.GeneratorExp):
+                return  # A variable cannot stand for these.
+            computed = child.value if isinstance(child, ast.Attribute) else child
+            if not _is_name(computed):
+                earlier = [*earlier, computed]
 
     match statement:
-        case ast.Assign(_, root) | ast.AugAssign(ast.Name(), _, root) | ast.Return(ast.expr() as root):
-            return list(parts(root))
-        case ast.If(root) | ast.For(_, root):
-            return list(parts(root))
+        case (
+            ast.Assign(_, root)
+            | ast.AugAssign(ast.Name(), _, root)
+            | ast.Return(ast.expr() as root)
+            | ast.Expr(root)
+            | ast.If(root)
+            | ast.For(_, root)
+        ):
+            yield from parts(root, [])
+
+
+def _is_name(node: ast.expr) -> bool:
+    return _is_name(node.value) if isinstance(node, ast.Attribute) else isinstance(node, ast.Name | ast.Constant)
+
+
+def _sure_parts(node: ast.expr) -> list[ast.expr]:
+    """Return, in order, the parts of an expression that are evaluated exactly once."""
+    match node:
+        case ast.BoolOp(_, [first, *_]) | ast.IfExp(first):
+            return [first]
+        case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
+            return [node.generators[0].iter]
+        case ast.Compare(left, _, [right, *_]) | ast.BinOp(left, _, right) | ast.Subscript(left, right):
+            return [left, right]
+        case ast.Call(function, args, keywords):
+            return [function, *args, *(keyword.value for keyword in keywords)]
+        case ast.Tuple(items) | ast.List(items):
+            return items
+        case ast.UnaryOp(_, operand) | ast.Attribute(operand) | ast.NamedExpr(_, operand):
+            return [operand]
     return []
-
-
-def _is_plain(node: ast.expr) -> bool:
-    """Tell whether an expression only computes with names and numbers."""
-    is_range = isinstance(node, ast.Call) and getattr(node.func, "id", None) == "range"
-    return is_range or isinstance(node, ast.Name | ast.Constant | ast.Attribute | ast.BinOp | ast.UnaryOp | ast.List)
 
 
 def _placed(node: Any, model: ast.AST) -> Any:

@@ -69,7 +69,7 @@ class Memory:
         folded = {name: self._folded(name, value) for name, value in held.items() if firsts[name] == name}
         self._kinds = self._counted_kinds()
         self._members = {member: self._carried(member, member.identity) for member in self._landmarks()}
-        general = {name: self._general(name, value) for name, value in folded.items()}
+        general = {name: reader.carried(held[name], self._general(name, value)) for name, value in folded.items()}
         self.general = {name: general[first] for name, first in firsts.items()}
         members = tuple(self._members.values())
         self.shape: Hashable = tuple(firsts.items()), _shape((*general.values(), self.derived)), members
@@ -209,7 +209,11 @@ def _shape(value: Any) -> Any:
 
 def thawed(reader: CollectionReader, variables: dict[str, Any]) -> dict[str, Any]:
     """Return the variables with a copy of each collection, which this path may change."""
-    copies = {id(value): reader.made(value.copy()) for value in variables.values() if isinstance(value, Container)}
+    copies = {
+        id(value): reader.carried(value, reader.made(value.copy()))
+        for value in variables.values()
+        if isinstance(value, Container)
+    }
     return {name: copies.get(id(value), value) for name, value in variables.items()}
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, compared, constant, is_whole, tidy
 from analytic._python_to_rules.census import is_positive
-from analytic._python_to_rules.containers import Urn
+from analytic._python_to_rules.containers import Tail, Urn
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import Again, Position, position
 from analytic._python_to_rules.legend import Counted, called
@@ -22,7 +22,7 @@ from analytic._python_to_rules.memory import Memory, Population, is_summarised, 
 from analytic._python_to_rules.number_types import NumberType, Typed, common_type, type_of, typed
 from analytic._python_to_rules.paths import Path
 from analytic._python_to_rules.statements import Broke, Continued, Returned
-from analytic._python_to_rules.values import Closure, Missing, Scope, Sequential, Span, Unit, Unreadable
+from analytic._python_to_rules.values import Closure, DictValue, Missing, Scope, Sequential, Span, Unit, Unreadable
 from chains._expressions import tree
 from chains._expressions.spelling import text_of
 from chains._python import names as python_names
@@ -97,7 +97,9 @@ class Rounds:
         reader = self._reader
         reader.setting.taken -= {*self.names.values()}
         self.names, self._types, reader.variables, reader.reasons = {}, dict[str, NumberType](), {}, {}
-        self._body = Loops(reader.findings, self._meaning).written(self._written)
+        writer = Loops(reader.findings, self._meaning)
+        self._body = writer.written(self._written)
+        self._counts |= writer.meanings
         loops = [node for node in python_names.own_nodes(self._body) if isinstance(node, Loop)]
         self._changing = set(python_names.assigned(loops))
         self._assigned = set(python_names.assigned(self._body))
@@ -108,7 +110,8 @@ class Rounds:
         if isinstance(node, ast.Attribute):
             owner = self._meaning(node.value)
             return getattr(owner, node.attr, None) if isinstance(owner, (ModuleType, *GENERATORS)) else None
-        return self._scope.outside(node.id) if isinstance(node, ast.Name) and not self._scope.holder(node.id) else None
+        is_outer = isinstance(node, ast.Name) and ":" not in node.id and not self._scope.holder(node.id)
+        return self._scope.outside(node.id) if isinstance(node, ast.Name) and is_outer else None
 
     def _all(self) -> list[Round]:
         self.phases, self._numbers, rounds = [(None, self._arguments)], {}, []
@@ -183,6 +186,8 @@ class Rounds:
             if name in self._assigned and (position(loop), name) not in self._live:
                 variables[name] = Missing(partial(self._need, loop, name))
                 continue
+            if isinstance(value, Tail) and sum(other is value for other in self._scope.variables.values()) > 1:
+                raise Unreadable(f"`{name}` is the end of a list, and has a second name")
             value = settled(reader, name, value, name in self._growing)
             if is_summarised(value):
                 held[name] = value
@@ -236,6 +241,8 @@ class Rounds:
             raise Unreadable(f"`{name}` carries more than an integer from round to round. Use integer variables")
         if isinstance(value, Span):
             value = value.first, value.last
+        if isinstance(value, DictValue):
+            return DictValue, self._key(name, value.items(), True)
         if isinstance(value, Closure):
             if value.scope is not self._scope and name in self._assigned:
                 raise Unreadable(f"the function `{name}` is made during the game")

@@ -55,7 +55,7 @@ class Statements(Expressions):
         self.reasons: dict[str, None] = {}
         self.changes = 0
         self._looping: ast.expr | None = None
-        self._origins: dict[int, tuple[Any, Position]] = {}
+        self._origins: dict[int, tuple[Any, Position | None]] = {}
         self._made: dict[int, Any] = {}
         self._added: list[tuple[list, Any]] = []
         self._yielded: list[list | None] = []
@@ -112,6 +112,11 @@ class Statements(Expressions):
 
     def made_at(self, value: Any) -> Position | None:
         return self._origins.get(id(value), (None, None))[1]
+
+    def carried(self, old: Any, new: Made) -> Made:
+        """Return what stands for a collection in the next move, and note that the same code made it."""
+        self._origins[id(new)] = new, self.made_at(old)
+        return new
 
     def hold_as(self, value: Any, form: str) -> None:
         """Begin again, with the code that made this collection making one of another form, if that is known."""

@@ -223,7 +223,7 @@ class StepReading:
             return {}
         if not isinstance(costs, DictValue) or not all(isinstance(name, str) for name in costs.keys):
             raise Unreadable("costs are written as a dict from names to amounts")
-        return {name: self._reader.number(amount) for name, amount in zip(*costs, strict=True)}
+        return {name: self._reader.number(amount) for name, amount in costs.items()}
 
     def _moves(self, phase: int, form: Form, weights: bool, has_until: bool) -> list[PathMove]:
         reader = self._reader
@@ -231,7 +231,7 @@ class StepReading:
         def listed() -> list[PathMove]:
             result = reader.moves_of(self._step, form.entered(reader))
             reader.check_unchanged()
-            items = list(zip(*result, strict=True)) if isinstance(result, DictValue) else reader.guarded_items(result)
+            items = result.items() if isinstance(result, DictValue) else reader.guarded_items(result)
             found = [self._move(item if isinstance(item, Guarded) else Guarded(item), phase) for item in items]
             if not weights:
                 return found

@@ -64,13 +64,10 @@ class UrnReader(CellsReader):
         return super().operate(operator, left, right)
 
     def _repeated(self, items: Any, factor: Any) -> Any:
-        if not isinstance(factor, Expr) or not self.setting.is_whole(times := self.number(factor)):
-            raise Unreadable("the number of copies is not plainly a whole number")
+        times = self.copies(factor)
         if not is_tallied(items) and (count := constant(times)) is not None and count * len(items) <= MAX_ITEMS:
             self.lists_read.add(id(items))
             return self.made(items * count) if isinstance(items, list) else items * count
-        if not self.is_certain(times >= 0):
-            raise Unreadable("the number of copies may be negative. Leave those sizes out with `where`")
         if not is_tallied(items) and len(items) == 1:
             if isinstance(items, str):
                 return Repeated(items, times)

@@ -97,15 +97,19 @@ class SetValue(tuple):
     __slots__ = ()
 
 
-class DictValue(NamedTuple):
+@dataclass(eq=False)
+class DictValue:
     """A dict, whose keys are known to differ."""
 
     keys: tuple
-    values: tuple
+    values: list
+
+    def items(self) -> tuple:
+        return tuple(zip(self.keys, self.values, strict=True))
 
 
 def is_tuple(value: Any) -> bool:
-    return isinstance(value, tuple) and not isinstance(value, SetValue | DictValue | Missing)
+    return isinstance(value, tuple) and not isinstance(value, SetValue | Missing)
 
 
 def rebuilt(model: tuple, items: list[Any]) -> tuple:
