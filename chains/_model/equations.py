@@ -52,7 +52,9 @@ class Equations:
         """Return the right side for these gains, of which there is one for each of `moves`."""
         weights = self.table.weights[self.moves]
         if gains.dtype == object or weights.dtype == object or self._may_overflow(gains):
-            weights, gains = weights.astype(object), gains.astype(object)
+            terms, gaining = np.zeros(len(gains), object), np.flatnonzero(gains)
+            terms[gaining] = weights[gaining].astype(object) * gains[gaining].astype(object)
+            return by_row(np.add, terms, self._offsets)
         return by_row(np.add, weights * gains, self._offsets)
 
     def _may_overflow(self, gains: np.ndarray) -> bool:

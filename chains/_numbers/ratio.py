@@ -18,6 +18,9 @@ Number: TypeAlias = int | fmpz | fmpq
 
 FACTORED_TERMS = 1000
 """With several symbols, FLINT may take hours over more terms than this, and cannot be interrupted."""
+FEW_TERMS, MANY_FACTORS, DENSE = 40, 8, 30
+SHORT = 10
+"""With fewer terms in two denominators, one gcd of the result costs less than two of its parts."""
 # flint knows variables by name, so each symbol is given one for the life of the process.
 _NAMES: dict[Hashable, str] = {}
 _SYMBOLS: dict[str, Hashable] = {}
@@ -48,9 +51,26 @@ def irreducibles(polynomial: Any) -> tuple[fmpq, list[tuple[Any, int]]]:
     # Through fmpq_mpoly, since fmpz_mpoly.factor overflows when it sorts factors with large coefficients.
     context = polynomial.context()
     rational = fmpq_mpoly_ctx.get(context.names()).from_dict(polynomial.to_dict())
-    huge = len(polynomial) > FACTORED_TERMS and sum(degree > 0 for degree in polynomial.degrees()) > 1
-    content, factors = rational.factor_squarefree() if huge else rational.factor()
+    several = sum(degree > 0 for degree in polynomial.degrees()) > 1
+    if several and len(polynomial) > FACTORED_TERMS:
+        content, factors = rational.factor_squarefree()
+    else:
+        content, factors = _factor_several(rational) if several and len(polynomial) > FEW_TERMS else rational.factor()
     return content, [(context.from_dict({m: c.p for m, c in f.terms()}), int(power)) for f, power in factors]
+
+
+def _factor_several(polynomial: Any) -> tuple[fmpq, list[tuple[Any, int]]]:
+    """Factor a polynomial in several symbols. FLINT factors along an axis and then tries every subset of those factors.
+    Urns give many there, so the origin is then moved.
+    """
+    context, names = polynomial.context(), polynomial.context().names()
+    axes = (polynomial.subs({other: 0 for other in names if other != name}) for name in names)
+    sparse = math.prod(degree + 1 for degree in polynomial.degrees()) > DENSE * len(polynomial)
+    if sparse or all(len(axis.factor()[1]) < MANY_FACTORS for axis in axes):
+        return polynomial.factor()
+    there, back = ([x + side * (101 + 36 * k * k) for k, x in enumerate(context.gens())] for side in (1, -1))
+    content, factors = polynomial.compose(*there).factor()
+    return content, [(factor.compose(*back), power) for factor, power in factors]
 
 
 def _context(symbols: tuple[Hashable, ...]) -> Any:
@@ -71,9 +91,13 @@ def reduced(top: Any, bottom: Any) -> Scalar:
     """Return the quotient in lowest terms. A constant is an fmpq, so a Ratio is never 0 and always holds a symbol."""
     if not bottom.is_one():
         common = top.gcd(bottom)
-        if bottom.leading_coefficient() < 0:
-            common = -common
         top, bottom = top / common, bottom / common
+    return _coprime(top, bottom)
+
+
+def _coprime(top: Any, bottom: Any) -> Scalar:
+    if bottom.leading_coefficient() < 0:  # as when a context with another order of variables has been taken on
+        top, bottom = -top, -bottom
     if top.is_constant() and bottom.is_constant():
         return fmpq(top.leading_coefficient(), bottom.leading_coefficient()) if top else fmpq(0)
     return Ratio(top, bottom)
@@ -118,13 +142,25 @@ class Ratio:
         if type(other) is int and not other:
             return self
         a, b, c, d = self._with(other)
-        return reduced(a + c, b) if b == d else reduced(a * d + c * b, b * d)
+        if b == d:
+            return reduced(a + c, b)
+        if type(other) is not Ratio or len(b) + len(d) < SHORT:
+            return reduced(a * d + c * b, b * d)
+        # By Henrici's rule, only what the denominators share can cancel.
+        shared = b.gcd(d)
+        b, rest = b / shared, d / shared
+        top = a * rest + c * b
+        common = top.gcd(shared)
+        return _coprime(top / common, b * (d / common))
 
     def __mul__(self, other: Scalar) -> Scalar:
         if type(other) is int and other in (0, 1):
             return self if other else fmpq(0)
         a, b, c, d = self._with(other)
-        return reduced(a * c, b * d)
+        if type(other) is not Ratio or len(b) + len(d) < SHORT:
+            return reduced(a * c, b * d)
+        left, right = a.gcd(d), c.gcd(b)
+        return _coprime((a / left) * (c / right), (b / right) * (d / left))
 
     __radd__, __rmul__ = __add__, __mul__
 

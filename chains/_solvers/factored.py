@@ -16,7 +16,7 @@ from flint.utils.flint_exceptions import DomainError
 from chains._base.progress import Progress
 from chains._numbers.ratio import Ratio, Scalar, divide, irreducibles, shared_context
 from chains._solvers.eliminate import solve_by_elimination
-from chains._solvers.matrix import Matrix, objects
+from chains._solvers.matrix import Matrix, coded, objects
 from chains._solvers.substitute import Components
 
 LARGEST_COMPONENT = 6
@@ -24,8 +24,8 @@ MOST_TERMS, HIGHEST_DEGREE = 60, 30
 """A larger denominator is slow to factor."""
 OUTSIDE = -1
 
-Shape = tuple[tuple[Scalar, Scalar, tuple[Scalar, ...], tuple[int, ...]], ...]
-"""For each row of a component: its diagonal, its right side, its weights, and their columns within the component."""
+Shape = tuple[tuple[tuple[int, ...], tuple[int, ...]], ...]
+"""For each row of a component: codes for its diagonal, right side and weights, and its columns within the component."""
 
 
 class Factored(NamedTuple):
@@ -106,14 +106,18 @@ def solve_factored(components: Components, side: np.ndarray, wanted: Iterable[in
     if components.sizes.max() > LARGEST_COMPONENT:
         return None
     shapes: dict[Shape, int] = {}
-    steps = [(rows, shapes.setdefault(shape, len(shapes)), known) for rows, shape, known in _blocks(components, side)]
-    solved = [_coefficients(shape) for shape in shapes]
+    matrix = components.matrix
+    heads = np.column_stack((matrix.diagonal, side)).ravel()
+    codes, entries = coded(np.insert(matrix.weights.astype(object), np.repeat(matrix.offsets[:-1], 2), heads))
+    steps = [(rows, shapes.setdefault(shape, len(shapes)), known) for rows, shape, known in _blocks(components, codes)]
+    solved = [_coefficients(shape, entries) for shape in shapes]
     scalars = [value for block in solved for row in block for value in row]
     bottoms = [value.bottom for value in scalars if type(value) is Ratio]
     if not bottoms or any(len(bottom) > MOST_TERMS or bottom.total_degree() > HIGHEST_DEGREE for bottom in bottoms):
         return None
     basis = Basis(scalars)
     coefficients = [[[*map(basis.factored, row)] for row in block] for block in solved]
+    copies = [block == [[1]] for block in solved]
     one = basis.factored(1)
     values = [one] * len(side)
     with Progress("Solving") as progress:
@@ -121,6 +125,9 @@ def solve_factored(components: Components, side: np.ndarray, wanted: Iterable[in
             given = [values[column] for column in known]
             if len(given) < len(coefficients[shape][0]):
                 given.append(one)
+            if copies[shape]:
+                values[rows[0]] = given[0]
+                continue
             for row, own in zip(rows, coefficients[shape], strict=True):
                 values[row] = basis.dot(own, given)
             if not done % 16:
@@ -128,32 +135,36 @@ def solve_factored(components: Components, side: np.ndarray, wanted: Iterable[in
     return [basis.scalar(values[row]) for row in wanted]
 
 
-def _blocks(components: Components, side: np.ndarray) -> Iterator[tuple[list[int], Shape, list[int]]]:
-    """Yield each component's rows, its shape, and the columns of its entries that lie outside it."""
+def _blocks(components: Components, codes: np.ndarray) -> Iterator[tuple[list[int], Shape, list[int]]]:
+    """Yield each component's rows, its shape, and the columns of its entries that lie outside it.
+
+    The `codes` stand for each row's diagonal, right side and weights in turn.
+    """
     matrix, labels = components.matrix, components.labels
     order, ends = np.argsort(labels, kind="stable"), np.concatenate(([0], np.cumsum(components.sizes)))
     within = np.argsort(order) - ends[labels]
     places = tuple(np.where(labels[matrix.rows] == labels[matrix.columns], within[matrix.columns], OUTSIDE).tolist())
-    offsets, columns, weights = matrix.offsets.tolist(), matrix.columns.tolist(), tuple(matrix.weights.tolist())
-    diagonal, sides, members = matrix.diagonal.tolist(), side.tolist(), order.tolist()
+    offsets, columns, members = matrix.offsets.tolist(), matrix.columns.tolist(), order.tolist()
+    parts, every = [*pairwise(offsets)], tuple(codes.tolist())
+    rows = [(every[first + 2 * i : last + 2 * i + 2], places[first:last]) for i, (first, last) in enumerate(parts)]
     for begin, end in pairwise(ends.tolist()):
-        rows, shape, known = members[begin:end], [], list[int]()
-        for i in rows:
-            own = slice(offsets[i], offsets[i + 1])
-            shape.append((diagonal[i], sides[i], weights[own], places[own]))
-            known += columns[own] if len(rows) == 1 else [j for j in columns[own] if j not in rows]
-        yield rows, tuple(shape), known
+        own = members[begin:end]
+        if len(own) == 1:
+            yield own, (rows[own[0]],), columns[offsets[own[0]] : offsets[own[0] + 1]]
+        else:
+            yield own, tuple(rows[i] for i in own), [j for i in own for j in columns[slice(*parts[i])] if j not in own]
 
 
-def _coefficients(shape: Shape) -> list[list[Scalar]]:
+def _coefficients(shape: Shape, scalars: list[Scalar]) -> list[list[Scalar]]:
     """Return what each unknown takes from each entry that lies outside, and last any constant that it has."""
+    values = [[scalars[code] for code in codes] for codes, _ in shape]
     if len(shape) == 1:
-        ((diagonal, side, weights, _),) = shape
+        ((diagonal, side, *weights),) = values
         return [[divide(weight, diagonal) for weight in (*weights, *[side] * bool(side))]]
-    diagonals, sides, *_ = zip(*shape, strict=True)
-    entries = [(i, j, weight) for i, row in enumerate(shape) for weight, j in zip(*row[2:], strict=True)]
+    diagonals, sides = [row[0] for row in values], [row[1] for row in values]
+    entries = [(i, j, weight) for i, row in enumerate(values) for weight, j in zip(row[2:], shape[i][1], strict=True)]
     rows, columns, inner = zip(*(entry for entry in entries if entry[1] != OUTSIDE), strict=True)
     block = Matrix.assemble(objects(diagonals), np.array(rows), np.array(columns), objects(inner))
     inputs = [[weight if k == i else 0 for k in range(len(shape))] for i, j, weight in entries if j == OUTSIDE]
-    solutions = [solve_by_elimination(block, given, numeric=False) for given in inputs + [list(sides)] * any(sides)]
+    solutions = [solve_by_elimination(block, given, numeric=False) for given in inputs + [sides] * any(sides)]
     return [[solution[i] for solution in solutions] for i in range(len(shape))]

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from flint import fmpz
+from flint import fmpq, fmpz
 
 from chains._numbers.ratio import Ratio, Scalar, balanced_sum
 
@@ -55,6 +55,20 @@ def distinct(values: np.ndarray) -> np.ndarray:
     """Return the distinct values in order. This is several times as fast as `np.unique`, which hashes."""
     values = np.sort(values)
     return np.concatenate((values[:1], values[1:][values[1:] != values[:-1]]))
+
+
+def coded(values: np.ndarray) -> tuple[np.ndarray, list[Scalar]]:
+    """Return the place of each value among the distinct ones, and those. Each object is hashed only once."""
+    keys = np.fromiter(map(id, values), np.int64, len(values)) if values.dtype == object else values
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    known: dict[Any, tuple[int, Scalar]] = {}
+    order = np.argsort(firsts)  # so that no code depends on an address
+    codes = np.zeros(len(firsts), np.int64)
+    codes[order] = [
+        known.setdefault((value.p, value.q) if type(value) is fmpq else value, (len(known), value))[0]  # a faster hash
+        for value in values[firsts[order]].tolist()
+    ]
+    return codes[places], [value for _, value in known.values()]
 
 
 def has_symbols(values: np.ndarray) -> bool:

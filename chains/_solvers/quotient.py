@@ -5,7 +5,6 @@ proposes the groups, and an exact comparison accepts them.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -15,8 +14,10 @@ from chains._solvers.matrix import (
     SCIPY_SIZE,
     Matrix,
     by_row,
+    coded,
     entries_of,
     has_symbols,
+    objects,
     over_one_denominator,
     repays_scipy,
     row_offsets,
@@ -96,9 +97,10 @@ def _stable_colours(matrix: Matrix, side: np.ndarray, rounds: int) -> np.ndarray
 
 def _codes(tops: np.ndarray, bottoms: np.ndarray) -> np.ndarray:
     """Return a word for each distinct quotient. Words do not add up as quotients do, which only hides some symmetry."""
-    known: dict[Scalar, int] = {}
-    code = cache(lambda top, bottom: known.setdefault(divide(top, bottom), len(known)))
-    return scramble(np.fromiter(map(code, tops.tolist(), bottoms.tolist()), np.uint64, len(tops)))
+    (above, _), (below, kinds) = coded(tops), coded(bottoms)
+    _, firsts, pairs = np.unique(above * len(kinds) + below, return_index=True, return_inverse=True)
+    quotients = objects([*map(divide, tops[firsts].tolist(), bottoms[firsts].tolist())])
+    return scramble(coded(quotients)[0].astype(np.uint64))[pairs]
 
 
 def reciprocals(diagonal: np.ndarray) -> np.ndarray:
