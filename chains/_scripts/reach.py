@@ -16,7 +16,6 @@ from chains._python import names
 from chains._python.functions import closure_of, defaults_of
 from chains._python.names import Definition
 from chains._scripts.copies import is_own_class, is_own_object
-from chains._scripts.leads import with_leads
 from chains._scripts.limits import Lack, Unknown
 from chains._scripts.modules import DRAW_NAMES, is_draw, is_voice
 from chains._scripts.sites import place, root_of
@@ -128,7 +127,7 @@ class Reach:
         if id(function) in self.units or (written := self._run.definition(function)) is None:
             return
         unit = self.units[id(function)] = Unit(function, written, {})
-        unit.node = with_leads(quieted(written, unit.value, self._run.loud_names))
+        unit.node = quieted(written, unit.value, self._run.loud_names)
         closure, scope = closure_of(function), self.scope
         for name in outer_names(unit.node):
             if name in function.__code__.co_freevars:

@@ -12,8 +12,9 @@ import builtins
 import copy
 import math
 from collections import Counter
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import combinations, takewhile
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -25,16 +26,22 @@ MAX_SCORES = 6
 
 
 class _Outside(NamedTuple):
-    """Which of `min` and `max` are Python's own, and the names that some function here binds."""
+    """Which of `min` and `max` are Python's own, the names that some function here binds, and the caller's promise."""
 
     extremes: set[str]
     bound: set[str]
+    adds_exactly: bool
 
 
-def with_small_scores(node: Definition, source: FunctionType) -> tuple[Definition, list[str]]:
-    """Return the tree of a function, rewritten if that helps, and phrases that say what was done."""
+def with_small_scores(
+    node: Definition, source: FunctionType, adds_exactly: bool = False
+) -> tuple[Definition, list[str]]:
+    """Return the tree of a function, rewritten if that helps, and phrases that say what was done.
+
+    Scores are made of plain counts, unless the caller `adds_exactly`: it gives up at a sum that could be rounded.
+    """
     parts = list(ast.walk(node))
-    if not isinstance(node, ast.FunctionDef) or not any(isinstance(part, ast.AugAssign) for part in parts):
+    if not isinstance(node, ast.FunctionDef) or not any(map(_meeting, parts)):
         return node, []
     if any(isinstance(part, ast.Yield | ast.YieldFrom | ast.Global | ast.ClassDef) for part in parts):
         return node, []
@@ -43,7 +50,7 @@ def with_small_scores(node: Definition, source: FunctionType) -> tuple[Definitio
     extremes = {
         name for name in ("min", "max") if name not in bound and outer_value(source, name) is getattr(builtins, name)
     }
-    outside = _Outside(extremes, bound)
+    outside = _Outside(extremes, bound, adds_exactly)
     if not any(scores.is_reducible for function in functions for scores in _candidates(function, outside)):
         return node, []
     node, done = copy.deepcopy(node), []
@@ -52,26 +59,50 @@ def with_small_scores(node: Definition, source: FunctionType) -> tuple[Definitio
     return ast.fix_missing_locations(node), done
 
 
-def _starts(function: ast.FunctionDef) -> Iterator[tuple[ast.Name, ast.expr]]:
-    """Yield the assignments to variables that come before anything else can happen."""
-    for statement in function.body:
+def _meeting(node: ast.AST) -> set[str]:
+    """Return the variables in a comparison or a difference, if it has some on both sides."""
+    match node:
+        case ast.Compare(left, _, [right]) | ast.BinOp(left, ast.Sub(), right):
+            if (first := names.mentioned([right])) and (second := names.mentioned([left])):
+                return first | second
+    return set()
+
+
+def _starts(body: Iterable[ast.stmt]) -> Iterator[tuple[ast.Name, ast.expr]]:
+    """Yield the assignments that give variables their first values, outside any branch or loop."""
+    met: set[str] = set()
+    for statement in body:
+        pairs: Iterable[tuple[ast.expr, ast.expr]] = ()
         match statement:
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
-                yield from ((t, v) for t, v in zip(targets, values, strict=True) if isinstance(t, ast.Name))
+                pairs = zip(targets, values, strict=True)
             case ast.Assign(targets, value) if len(targets) == 1 or _is_whole(value):
-                yield from ((target, value) for target in targets if isinstance(target, ast.Name))
-            case ast.If() | ast.For() | ast.While() | ast.Try() | ast.Match():
-                return
+                pairs = [(target, value) for target in targets]
+        yield from ((target, value) for target, value in pairs if isinstance(target, ast.Name) and target.id not in met)
+        met |= set() if isinstance(statement, ast.FunctionDef) else names.mentioned([statement])
 
 
 def _candidates(function: ast.FunctionDef, outside: _Outside) -> Iterator[_Scores]:
-    starts, added = list(_starts(function)), names.mentioned(names.added_to(function.body))
-    numbers = [(target, value) for target, value in starts if _is_whole(value) and target.id in added]
+    starts, added = list(_starts(function.body)), names.mentioned(names.added_to(function.body))
+    meetings = [met for part in ast.walk(function) if (met := _meeting(part))]
+    numbers = [
+        (target, value)
+        for target, value in starts
+        if any(target.id in met for met in meetings)
+        and (_is_whole(value) if target.id in added else outside.adds_exactly and _may_be_number(value))
+    ]
     for pair in combinations(numbers[:MAX_SCORES], 2):
         yield _Scores(function, dict(pair), outside)
     for target, value in starts:
         if isinstance(value, ast.List) and len(value.elts) == 2 and all(map(_is_whole, value.elts)):
             yield _Scores(function, {target: value}, outside)
+
+
+def _may_be_number(value: ast.expr) -> bool:
+    match value:
+        case ast.List() | ast.ListComp() | ast.Tuple() | ast.Call(ast.Name("sorted")) | ast.Subscript(_, ast.Slice()):
+            return False
+    return True
 
 
 def _is_whole(node: ast.AST) -> bool:
@@ -88,6 +119,20 @@ def _is_count(node: ast.expr) -> bool:
     return _is_whole(node)
 
 
+def _holds_loop(statement: ast.stmt) -> bool:
+    return any(isinstance(part, ast.While) for part in names.own_nodes([statement]))
+
+
+def _as_update(node: ast.AST) -> ast.AST:
+    """Return `x = x + y` as `x += y`, which is the same for a number."""
+    match node:
+        case ast.Assign(
+            [ast.Name() | ast.Subscript(ast.Name(), ast.Constant()) as target], ast.BinOp(same, op, gain)
+        ) if ast.unparse(target) == ast.unparse(same):
+            return ast.copy_location(ast.AugAssign(target, op, gain), node)
+    return node
+
+
 class _Scores(ast.NodeTransformer):
     """Two scores of a function, with how they are read. As a transformer, it puts their difference in their place."""
 
@@ -96,7 +141,7 @@ class _Scores(ast.NodeTransformer):
         self._names = [target.id for target in starts]
         self._is_list = len(starts) == 1
         self._bounds: list[ast.expr] = []
-        self._period, self._differences, self._is_plain = 1, 0, True
+        self._period, self._differences, self._gains, self._is_plain, self._rises = 1, 0, 0, True, True
         self._inner = {
             id(part)
             for f in ast.walk(function)
@@ -114,7 +159,8 @@ class _Scores(ast.NodeTransformer):
         self._has_level = bool(self._bounds) or self._period > 1
         own = {*names.local_names(function)} - {*names.parameters(function)}
         is_sound = self._is_plain and len({*self._names} & own) == len(starts) and not (self._is_shared and self._calls)
-        self.is_reducible = is_sound and self._differences > 0 and (not self._has_level or self._can_be_lowered())
+        is_worthwhile = self._differences > (not self._gains)  # Two values that are just compared once are not kept.
+        self.is_reducible = is_sound and is_worthwhile and (not self._has_level or self._can_be_lowered())
 
     def _is_score(self, node: ast.AST) -> bool:
         match node:
@@ -150,12 +196,16 @@ class _Scores(ast.NodeTransformer):
     def _read(self, node: ast.AST) -> None:
         """Sort the uses of the scores. They are not plain if any is of an unknown kind."""
         self._is_shared |= id(node) in self._inner and bool(names.mentioned([node]) & {*self._names})
+        node = _as_update(node)
         if isinstance(node, ast.AugAssign | ast.Compare | ast.BinOp) and not self._calls:
             parts = [part for part in ast.walk(node) if self._is_score(part)]
             parts += [node] if isinstance(node, ast.AugAssign) and self._is_score(node.target) else []
             self._calls = any(isinstance(inner, ast.Call) for part in parts for inner in ast.walk(part))
         match node:
-            case ast.AugAssign(target, ast.Add(), gain) if self._is_score(target) and _is_count(gain):
+            case ast.AugAssign(target, ast.Add() | ast.Sub() as op, gain) if self._is_score(target):
+                self._is_plain &= _is_count(gain) or self._outside.adds_exactly
+                self._rises &= _is_count(gain) and isinstance(op, ast.Add)
+                self._gains += 1
                 self._read(gain)
             case ast.BinOp(left, ast.Sub(), right) if self._is_level(left) and self._is_level(right):
                 self._differences += 1
@@ -189,7 +239,16 @@ class _Scores(ast.NodeTransformer):
                     self._read(part)
 
     def _can_be_lowered(self) -> bool:
-        return bool(self._loops) and self._period > 0 and not self._is_shared and all(map(self._is_fixed, self._bounds))
+        is_counted = self._rises and all(
+            _is_whole(self._opening.get(target)) or self._is_list for target in self._starts
+        )
+        is_looped = bool(self._loops) and self._period > 0 and self._starts.keys() <= self._opening.keys()
+        return is_counted and is_looped and not self._is_shared and all(map(self._is_fixed, self._bounds))
+
+    @cached_property
+    def _opening(self) -> dict[ast.Name, Any]:
+        """Return the starts that come before any loop."""
+        return dict(_starts(takewhile(lambda part: not _holds_loop(part), self._function.body)))
 
     def _is_fixed(self, node: ast.expr) -> bool:
         """Tell whether a bound is a number that stays the same throughout a call."""
@@ -199,7 +258,7 @@ class _Scores(ast.NodeTransformer):
             return _is_whole(node)
         parts = list(ast.walk(self._function))
         stores = Counter(part.id for part in parts if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load))
-        is_set = any(target.id == node.id and _is_whole(value) for target, value in _starts(self._function))
+        is_set = any(target.id == node.id and _is_whole(value) for target, value in self._opening.items())
         is_given = node.id in names.parameters(self._function) or node.id not in self._outside.bound
         # A bound that is used in any other way may be None, in games that never compare with it.
         others = [
@@ -230,14 +289,26 @@ class _Scores(ast.NodeTransformer):
         return f"past the bounds on {shown}, only the difference was kept"
 
     def _keep_difference(self) -> None:
-        values: list[Any] = [*self._starts.values()]
-        first, second = (value.value for value in (values[0].elts if self._is_list else values))
         self._name = "{0}[0] - {0}[1]".format(*self._names) if self._is_list else " - ".join(self._names)
         self.generic_visit(self._function)
         for helper in [part for part in ast.walk(self._function) if isinstance(part, ast.FunctionDef)]:
             if helper is not self._function and self._name in names.assigned(helper.body):
                 helper.body.insert(0, ast.Nonlocal([self._name]))
-        self._function.body.insert(0, ast.Assign([ast.Name(self._name, ast.Store())], ast.Constant(first - second)))
+        body: list[ast.stmt] = [ast.Assign([ast.Name(self._name, ast.Store())], ast.Constant(0))]
+        for statement in self._function.body:
+            body.append(statement)
+            for target in [part for part in ast.walk(statement) if part in self._starts]:
+                first: Any = self._starts[target]
+                start = (
+                    ast.Constant(first.elts[0].value - first.elts[1].value)
+                    if self._is_list
+                    else ast.Name(target.id, ast.Load())
+                )
+                body.append(ast.copy_location(self._gained(start, target.id == self._names[0]), statement))
+        self._function.body = body
+
+    def _gained(self, gain: ast.expr, is_added: bool) -> ast.stmt:
+        return ast.AugAssign(ast.Name(self._name, ast.Store()), ast.Add() if is_added else ast.Sub(), gain)
 
     def _either(self, score: Any, first: ast.expr, second: ast.expr) -> ast.expr:
         if self._is_list:
@@ -245,12 +316,13 @@ class _Scores(ast.NodeTransformer):
         return first if score.id == self._names[0] else second
 
     def visit(self, node: ast.AST) -> Any:
-        match node:
-            case ast.AugAssign(target, _, gain) if self._is_score(target):
-                change = ast.BinOp(
-                    self._either(target, ast.Constant(1), ast.Constant(-1)), ast.Mult(), self.visit(gain)
-                )
-                return ast.copy_location(ast.AugAssign(ast.Name(self._name, ast.Store()), ast.Add(), change), node)
+        match _as_update(node):
+            case ast.AugAssign(target, op, gain) if self._is_score(target):
+                gain, is_added = self.visit(gain), isinstance(op, ast.Add)
+                if isinstance(target, ast.Name):
+                    return ast.copy_location(self._gained(gain, is_added == (target.id == self._names[0])), node)
+                gain = ast.BinOp(self._either(target, ast.Constant(1), ast.Constant(-1)), ast.Mult(), gain)
+                return ast.copy_location(self._gained(gain, is_added), node)
             case ast.Name() if node in self._starts:
                 return node
             case ast.Name(name) if self._is_list and name in self._names:

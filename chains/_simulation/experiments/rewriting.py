@@ -8,8 +8,6 @@ import heapq
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -181,69 +179,6 @@ def returned_sums(body: Sequence[ast.stmt]) -> frozenset[str]:
         if isinstance(node, ast.Tuple | ast.BinOp):
             pending += ast.iter_child_nodes(node)  # type: ignore[arg-type]
     return frozenset(node.id for node in pending if isinstance(node, ast.Name))
-
-
-def with_differences(body: list[ast.stmt], given: Sequence[str]) -> tuple[list[ast.stmt], list[tuple[str, str]]]:
-    """Take from one score what is added to another, if only their difference is read. Also return those pairs."""
-    starts = [
-        target.id
-        for statement in body
-        if isinstance(statement, ast.Assign) and isinstance(target := statement.targets[0], ast.Name)
-    ]
-    compared = {
-        frozenset(pair) for statement in body for node in ast.walk(statement) if (pair := _compared_names(node))
-    }
-    pairs: list[tuple[str, str]] = []
-    for kept, dropped in combinations([name for name in starts if name not in given], 2):
-        if {kept, dropped} not in compared or not _is_only_difference(body, {kept, dropped}):
-            continue
-        place = next(i for i, statement in enumerate(body) if dropped in names.mentioned([statement]))
-        match body[place]:
-            case ast.Assign([ast.Name(name) as target], value) if name == dropped and _may_be_number(value):
-                first = [ast.AugAssign(target, ast.Add(), value), *body[place + 1 :]]
-                rest = replaced(first, partial(_moved, kept, dropped))
-                body = [*body[:place], rest[0], ast.Assign([target], ast.Constant(0)), *rest[1:]]
-                pairs.append((kept, dropped))
-    return body, pairs
-
-
-def _may_be_number(value: ast.expr) -> bool:
-    match value:
-        case ast.List() | ast.ListComp() | ast.Tuple() | ast.Call(ast.Name("sorted")) | ast.Subscript(_, ast.Slice()):
-            return False
-    return True
-
-
-def _compared_names(node: ast.AST) -> set[str]:
-    match node:
-        case ast.BinOp(ast.Name(a), ast.Sub(), ast.Name(b)) | ast.Compare(ast.Name(a), [_], [ast.Name(b)]):
-            return {a, b}
-    return set()
-
-
-def _is_only_difference(body: list[ast.stmt], pair: set[str]) -> bool:
-    """Tell whether two variables are each set once, and are otherwise only added to, or compared with each other."""
-    uses, allowed = 0, 2
-    for node in (part for statement in body for part in ast.walk(statement)):
-        match node:
-            case ast.Name(name) if name in pair:
-                uses += 1
-            case ast.FunctionDef() if pair & {*names.mentioned([node]), node.name}:
-                return False
-            case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub()) if name in pair:
-                allowed += 1
-            case _ if _compared_names(node) == pair:
-                allowed += 2
-    return uses == allowed
-
-
-def _moved(kept: str, dropped: str, node: ast.AST) -> ast.AST | None:
-    match node:
-        case ast.AugAssign(ast.Name(name), op, value) if name == dropped:
-            return ast.AugAssign(
-                ast.Name(kept, ast.Store()), ast.Sub() if isinstance(op, ast.Add) else ast.Add(), value
-            )
-    return None
 
 
 def replaced(node: Any, replacement: Callable[[Any], Any]) -> Any:

@@ -114,7 +114,7 @@ class Constants:
         return Scope(local, outer, self.adopt, math.inf)
 
     def _helper(self, function: FunctionType) -> Helper:
-        node, reductions = with_small_scores(as_written(function), function)
+        node, reductions = with_small_scores(as_written(function), function, adds_exactly=True)
         LEDGER.get().remarks += reductions
         procedure = Procedure(node, self.scope(function))
         return Helper(procedure, {name: self.adopt(value) for name, value in defaults_of(function).items()}, {})

@@ -37,7 +37,6 @@ from chains._simulation.experiments.rewriting import (
     replaced,
     returned_sums,
     statements_in,
-    with_differences,
     with_ends_only,
 )
 from chains._simulation.experiments.rows import (
@@ -67,8 +66,7 @@ class Procedure:
         self.node, self.parameters = node, names.parameters(node)
         self.own = frozenset(names.local_names(node))
         trials = least_trials(node, ast.Call(node, [], []), [])  # type: ignore[arg-type]
-        body = with_gains_returned(plain_body(node))
-        self._body, self.differences = with_differences(body, self.parameters)
+        self._body = body = with_gains_returned(plain_body(node))
         local = outside.local | self.own | {*names.assigned(body)}
         self.scope = replace(outside, local=local, least_trials=trials or 0, returned=returned_sums(body))
         self._helpers = {s.name: s for s in self._body if isinstance(s, ast.FunctionDef)}
@@ -214,8 +212,6 @@ class Helper:
         return self._solved.result((*values, *map(type, values)), lambda: self._result(given))
 
     def _result(self, given: Variables) -> Any:
-        for pair in self.procedure.differences:
-            LEDGER.get().remarks.append("of {} and {}, only the difference was kept".format(*pair))
         exits: Exits = []
         closure = {name: value for name, value in self._closure.items() if name not in self.procedure.own}
         self.procedure.run([(closure | given, ONE)], exits)

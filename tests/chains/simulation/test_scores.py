@@ -23,7 +23,7 @@ RULES = [
 ]
 TURNS = [
     ("{a} += 1", "{b} += 1"),
-    ("{a} += 2", "{b} += random.random() < 0.75"),
+    ("{a} = {a} + 2", "{b} += random.random() < 0.75"),
     ("{a} += 1 if ({a} + {b}) // 2 % 2 else 2", "{b} += 1"),
     ("{a} += 1", "{b} += 1 if ({a} + {b}) % 3 else 2"),
 ]
@@ -53,7 +53,8 @@ def test_the_same_draws_give_the_same_result(define, rule, is_list):
     for turn, spoiler in [*((turn, "pass") for turn in TURNS), *((TURNS[0], spoiler) for spoiler in SPOILERS)]:
         play = define(rally(rule, turn, is_list, spoiler))
         node, done = with_small_scores(as_written(play), play)
-        assert bool(done) == (spoiler == "pass" or (spoiler.startswith("goal") and "goal" not in rule)), spoiler
+        is_harmless = "goal" not in rule if spoiler.startswith("goal") else (spoiler, rule) == ("{a} -= 1", RULES[2])
+        assert bool(done) == (spoiler == "pass" or is_harmless), spoiler
         space = {}
         exec(compile(ast.Module([node], []), "", "exec"), play.__globals__, space)
         for seed in range(30):
