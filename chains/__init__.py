@@ -18,7 +18,8 @@ from chains._display.pictures.diagram import Diagram
 from chains._documents.document import Document
 from chains._model.by_state import ByState
 from chains._numbers.printing import decimal
-from chains._scripts.estimates import Estimate, estimates
+from chains._scripts.estimates import estimates
+from chains._scripts.found import Estimate
 from chains._scripts.magic import load_ipython_extension  # noqa: F401
 from chains._totals.simulate import Simulation
 from chains._totals.support import Support

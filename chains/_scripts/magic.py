@@ -3,7 +3,8 @@
 import shlex
 from typing import Any
 
-from chains._scripts.estimates import Estimates, of_source
+from chains._scripts.estimates import of_source
+from chains._scripts.found import Estimates
 
 
 def load_ipython_extension(shell: Any) -> None:

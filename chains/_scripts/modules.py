@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from chains._python.origins import GENERATORS, generator_of
+from chains._python.origins import GENERATORS, generator_of, is_users
 from chains._scripts.limits import RUN, Foreign, Lack, Unknown, Unread, unread
 
 _COMPUTING = """__future__ abc array bisect cmath collections copy dataclasses decimal enum fractions functools heapq
@@ -27,19 +27,11 @@ COMPUTING, ASIDE = frozenset(_COMPUTING.split()), frozenset(_ASIDE.split())
 _DRAWS = """random randint randrange choice choices sample shuffle uniform rand randn integers permutation binomial
     geometric getrandbits gauss normal rvs randbelow multinomial hypergeometric poisson expovariate random_integers"""
 DRAW_NAMES = frozenset(_DRAWS.split())
-_REACHING_OUT = (
-    "save",
-    "write_",
-    "draw",
-    "tofile",
-    "dump",
-    "set_printoptions",
-    "seterr",
-    "setbufsize",
-    "seed",
-    "setstate",
-    "set_state",
-)
+_REACHING_OUT = ("save", "write_", "draw", "tofile", "dump", "set_printoptions", "seterr", "setbufsize", "seed")
+_REACHING_OUT += ("setstate", "set_state", "print_", "pprint", "pretty_print", "info", "show_", "init_", "preview")
+_OUTER_MODULES = ("scipy.io", "scipy.datasets", "numpy.lib.format", "numpy.lib._format", "numpy.f2py", "pandas.io")
+_OUTER_MODULES += ("pandas.plotting", "sympy.plotting", "sympy.utilities.autowrap")
+_CONVERSIONS = ("to_dict", "to_list", "to_numpy", "to_frame", "to_records")
 _READING_IN = ("load", "genfromtxt", "fromfile", "memmap", "read_", "fromregex")
 
 
@@ -125,19 +117,24 @@ def _evaluated(text: Any, *others: Any) -> Any:
 _BUILTINS: dict[str, Any] = {"print": _printed, "input": _asked, "open": _opened, "eval": _evaluated, "exec": _refused}
 _BUILTINS |= {"exit": leave, "quit": leave, "breakpoint": aside, "help": aside}
 _IN_PLACE_OF: dict[int, Callable[..., Any]] = {id(getattr(builtins, n, None) or f): f for n, f in _BUILTINS.items()}
-_IN_PLACE_OF |= {id(pprint.pprint): lambda value, *args, **kwargs: _printed(value), id(sys.exit): leave}
+_IN_PLACE_OF |= {id(show): lambda value, *args, **kwargs: _printed(value) for show in (pprint.pprint, pprint.pp)}
+_IN_PLACE_OF[id(sys.exit)] = leave
 
 
 def harmless(function: Any) -> Any:
-    """Return what is called in place of a library's function that would reach outside the script, or else None."""
+    """Return the function or, if it is a library's that would reach outside the script, what is called in its place."""
     if id(function) in _IN_PLACE_OF:
         return _IN_PLACE_OF[id(function)]
-    name = str(getattr(function, "__name__", ""))
-    if isinstance(getattr(function, "__self__", None), str | list | dict | set) or name in ("dumps", "loads"):
-        return None
-    if name.startswith(_REACHING_OUT):
-        return aside
-    return _refused if name.startswith(_READING_IN) else None
+    name, home = str(getattr(function, "__name__", "")), getattr(function, "__module__", None) or ""
+    is_plain = isinstance(getattr(function, "__self__", None), str | list | dict | set) or name in ("dumps", "loads")
+    if is_plain or (home and is_users(home)):
+        return function
+    if name.startswith(_READING_IN) or (home.startswith(_OUTER_MODULES) and "read" in name):
+        return _refused
+    if home.startswith("pandas") and name.startswith("to_") and name not in _CONVERSIONS:
+        is_shown = name == "to_clipboard"
+        return lambda *place, **style: aside() if place or is_shown or style.keys() - {"index"} else function(**style)
+    return aside if name.startswith(_REACHING_OUT) or home.startswith(_OUTER_MODULES) else function
 
 
 class _Parser(argparse.ArgumentParser):

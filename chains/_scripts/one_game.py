@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
 
+from chains._python import names
 from chains._scripts.counts import Count
 from chains._scripts.limits import RUN, Limit
-from chains._scripts.reach import at, called_name, code, rewritten
+from chains._scripts.reach import Reach, Scope, at, called_name, changed_roots, code, rewritten, set_attributes
+from chains._scripts.roles import has_effects
 from chains._scripts.samples import Sample
 
 _DEFINITIONS = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
@@ -129,3 +131,16 @@ def shown(sample: Any, write: Any) -> list[Any]:
         is_fixed = not any(type(item) is Count for item in items) and all(item == items[0] for item in items)
         values.append(items[0] if is_fixed else Shown(part))
     return values
+
+
+def left_out(node: ast.stmt, run: Any) -> ast.stmt | None:
+    """Return what stands for a statement of the top level that plays a single game, if it changes nothing else."""
+    units = Reach([node], Scope(frozenset(), {}, run.module), run).units.values()
+    if changed_roots([node]) or set_attributes([node]) or any(map(has_effects, units)):
+        return None
+    if isinstance(node, ast.Assign) and all(isinstance(target, ast.Name) for target in node.targets):
+        return at(node, ast.Assign(node.targets, code("__run__.single_game()", node).value))
+    if names.assigned([node]) and not isinstance(node, ast.For):
+        return None
+    lost = "".join(f"{name} = " for name in names.assigned([node]))
+    return code(f"if True: {lost}__run__.single_game(); print('[Single games are left out here.]')", node)

@@ -171,6 +171,19 @@ def is_loud(node: ast.AST, loud_names: set[str]) -> bool:
     return has_walrus or any(name in loud_names or name in DRAW_NAMES | CHANGING_METHODS | {"next"} for name in calls)
 
 
+def loud_definitions(tree: ast.AST) -> Iterator[str]:
+    """Yield the names of the functions that may draw or change something, so that printing them is no mere talk."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            called = [ast.unparse(part.func) for part in ast.walk(node) if isinstance(part, ast.Call)]
+            calls_own = any(n.startswith("self.") or (n.isidentifier() and not hasattr(builtins, n)) for n in called)
+            declares = any(isinstance(part, ast.Global | ast.Nonlocal) for part in ast.walk(node))
+            if calls_own or declares or is_loud(node, set()) or changed_roots([node]) or set_attributes([node]):
+                yield node.name
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+            yield from names.assigned(node.targets)
+
+
 def is_talk(node: ast.AST, lookup: Callable[[str], Any], loud_names: set[str]) -> bool:
     """Tell whether the statement only prints, plots, waits or seeds afresh."""
     match node:

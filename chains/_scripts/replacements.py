@@ -1,0 +1,73 @@
+"""The collections of a script that have been replaced by ones that can hold estimates."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from chains._scripts import summaries
+from chains._scripts.copies import is_own_object
+from chains._scripts.limits import Unknown, Unread, unread
+from chains._scripts.output import percent_formatted
+from chains._scripts.reach import (
+    heap,
+)
+
+_IN_PLACE = {"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "FloorDiv": "floordiv", "MatMult": "matmul"}
+_IN_PLACE |= {"BitAnd": "and", "BitOr": "or", "BitXor": "xor"}
+
+
+class Replacements:
+    """The hooks by which a script reads and stores values, so that every name of a collection finds its successor."""
+
+    index = np.s_
+
+    def __init__(self) -> None:
+        self._replaced: dict[int, tuple[Any, Any]] = {}
+
+    def see(self, value: Any) -> Any:
+        """Return what has taken the place of a collection, or else the value itself."""
+        while id(value) in self._replaced:
+            value = self._replaced[id(value)][1]
+        return value
+
+    def replace(self, old: Any, new: Any) -> None:
+        old = self.see(old)
+        self._replaced[id(old)] = old, new
+        if type(old) is list:  # A library that finds it inside another collection must not take it for empty.
+            old[:] = [unread("a library reads a list of results within another collection")]
+
+    def widened(self, value: Any) -> Any:
+        """Return an array that can hold estimates in place of one of numbers."""
+        if type(value) is not np.ndarray or value.dtype == object:
+            return value
+        base = value.base
+        if base is not None and (base.size != value.size or not value.flags.c_contiguous):
+            raise Unread("an estimate is stored in a part of an array. Index the whole array, as in table[row, column]")
+        self.replace(value, wide := value.astype(object))
+        return wide
+
+    def holds_objects(self, value: Any) -> bool:
+        return any(map(is_own_object, heap([value], self.see).values()))
+
+    def store(self, value: Any, owner: Any, key: Any) -> None:
+        (self.widened(owner) if type(owner) is np.ndarray and summaries.held(value) else owner)[key] = value
+
+    def augmented(self, operation: str, old: Any, amount: Any) -> Any:
+        old = (
+            self.widened(old) if type(old := self.see(old)) is np.ndarray and summaries.held(amount) else self.see(old)
+        )
+        return getattr(operator, f"i{_IN_PLACE.get(operation, operation.lower())}")(old, amount)
+
+    def augment(self, operation: str, owner: Any, key: Any, amount: Any) -> None:
+        self.store(self.augmented(operation, owner[key], amount), owner, key)
+
+    def modulo(self, left: Any, right: Any) -> Any:
+        if isinstance(left, str) and summaries.held(right):
+            return percent_formatted(left, right, summaries.SPECIAL)
+        return left % right
+
+    def unpacked(self, value: Any, shape: tuple | None) -> Any:
+        return tuple(self.unpacked(value, part) for part in shape) if shape and isinstance(value, Unknown) else value
