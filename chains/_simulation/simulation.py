@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from chains._base.collector import collector_paused
 from chains._base.deadline import OutOfTime
 from chains._base.errors import ChainError, TooLarge
 from chains._base.limits import limits
@@ -222,7 +223,7 @@ def _where(machine: Machine, error: BaseException) -> str:
 
 
 def _explored(machine: Machine, call: Frame) -> Exploration:
-    with _running(machine):
+    with _running(machine), collector_paused():
         graph = Graph(machine, call)
         graph.explore()
         machine.world.check_unchanged()
@@ -265,21 +266,26 @@ def _refuse_endless(graph: Graph, arriving: list[list[tuple[int, Any]]], name: s
 
 
 def _model(graph: Graph, chargings: dict[str, Charging], varying: tuple[str, ...]) -> Model:
-    def moves(state: int) -> list[tuple[int, Any, dict[str, Any]]]:
-        return [
-            (target, chance, {name: charging.charge(target, transfer) for name, charging in chargings.items()})
-            for target, chance, transfer in graph.edges[state]
-        ]
+    def moves(state: int) -> Iterator[tuple[int, Any, dict[str, Any] | None]]:
+        for target, chance, transfer in graph.edges[state]:
+            costs = None
+            # A move to an ending makes the names of all the costs known.
+            if transfer or not graph.edges[target]:
+                costs = {}
+                for cost, charging in chargings.items():
+                    costs[cost] = charging.charge(target, transfer)
+            yield target, chance, costs
 
     def name(number: Any) -> Hashable:
         state = graph.states[number]
         if isinstance(state, Ending):
             return state.label
-        variables = variables_of(state) if varying and len(graph.states) <= NAMED_STATES else {}
-        shown = ", ".join(f"{key}={text}" for key, text in variables.items() if key in varying)
+        shown = ""
+        if varying and len(graph.states) <= NAMED_STATES:
+            shown = ", ".join(f"{key}={text}" for key, text in variables_of(state).items() if key in varying)
         return Position(number, line_of(state), shown)
 
     # What happens before the first draw is no move.
-    start, _, opening = first[0] if len(first := moves(0)) == 1 else (0, 1, {})
+    start, _, opening = first[0] if len(first := list(moves(0))) == 1 else (0, 1, {})
     explored = explore(start, moves, lambda number: not graph.edges[number])
     return Model.of(Explored(tuple(map(name, explored.states)), explored.table), opening_costs=opening)

@@ -10,7 +10,7 @@ from chains._python.names import Definition
 from chains._python.source import excerpt
 from chains._simulation.code.builder import Surroundings
 from chains._simulation.code.expressions import ExpressionCompiler
-from chains._simulation.code.routine import BasicBlock, Variable
+from chains._simulation.code.routine import BasicBlock, Variable, slots_in
 from chains._simulation.code.trials import least_trials
 
 
@@ -22,6 +22,7 @@ class Loops(ExpressionCompiler):
         self.node = node
         self.loops: list[tuple[BasicBlock, BasicBlock]] = []
         self.captured: set[str] = set()
+        self.clocks: list[tuple[int, int]] = []
 
     @abstractmethod
     def run(self, statements: Sequence[ast.stmt]) -> None: ...
@@ -51,9 +52,19 @@ class Loops(ExpressionCompiler):
         self.begin(body)
         self._repeat(head, lambda: self.run(node.body), exhausted, node.orelse)
 
-    def _loop(self, source: str, body: Callable[[str], None], orelse: Sequence[ast.stmt] = (), name: str = "") -> None:
+    def _loop(
+        self,
+        source: str,
+        body: Callable[[str], None],
+        orelse: Sequence[ast.stmt] = (),
+        name: str = "",
+        is_clock: bool = False,
+    ) -> None:
         items = self.stored(f"m.sequence({source})", Variable(name, may_be_reordered=bool(self.orders.free)))
         self.emit("0", position := self.slot(Variable(f"the loop in line {self.line}")))
+        if is_clock:
+            self.clocks.append((*slots_in(items), position))  # type: ignore[arg-type]
+            self.emit(f"m.begun.add((v[0], {position}))")
         head = self._head()
         item = self.stored(f"advance({items}, v[{position}])")
         self.only_if(f"{item} is not DONE", exhausted := BasicBlock())
@@ -79,8 +90,13 @@ class Loops(ExpressionCompiler):
 
         end = BasicBlock()
         self._append_undrawn(node, end)
-        self._loop(self._source(node.iter, node.target, node.body), body, node.orelse, excerpt(node.iter))
+        is_clock = self._is_unread(node.target, node.body) and names.mentioned([node.target]) <= self._private(node)
+        self._loop(self._source(node.iter, node.target, node.body), body, node.orelse, excerpt(node.iter), is_clock)
         self.continue_in(end)
+
+    def _private(self, loop: ast.For) -> set[str]:
+        """Return the variables in which this loop leaves nothing that is read."""
+        return set(names.local_names(self.node)) - names.read_after(self.node, loop)
 
     def _append_undrawn(self, node: ast.For, end: BasicBlock) -> None:
         """Emit code that skips a loop which only appends draws to a list, if they can be made as they are read."""
@@ -97,7 +113,7 @@ class Loops(ExpressionCompiler):
         private = set(names.assigned([node]))
         if node.orelse or name not in self.slots or {name, *private} & names.mentioned([item]) or name in private:
             return
-        if not private <= set(names.local_names(self.node)) or private & names.read_after(self.node, node):
+        if not private <= self._private(node):
             return
         items = ast.copy_location(ast.ListComp(item, [ast.comprehension(node.target, node.iter, [], 0)]), node)
         if attempt := self.undrawn(items, self.variables[self.slots[name]]):
@@ -160,5 +176,12 @@ class Loops(ExpressionCompiler):
                 inner = node.generators[depth + 1]
                 self._loop(self._source(inner.iter, inner.target, []), lambda item: nest(depth + 1, item))
 
-        self._loop(source, lambda item: nest(0, item))
+        is_clock = self._is_unread(first.target, [*first.ifs, *node.generators[1:], *elements])
+        self._loop(source, lambda item: nest(0, item), is_clock=is_clock)
         self.slots = outer
+
+    def _is_unread(self, target: ast.expr, body: Sequence[ast.AST]) -> bool:
+        parts = [part for top in body for part in ast.walk(top)]
+        reads = [part for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)]
+        reads += [part.target for part in parts if isinstance(part, ast.AugAssign)]  # type: ignore[misc]
+        return isinstance(target, ast.Name) and target.id not in names.mentioned(reads) | self.captured

@@ -71,7 +71,8 @@ class Routine:
     """A compiled function. `live[b]` lists the slots that may still be read from the start of block b, and `waiting[b]`
     after its call.
 
-    The slots below `given` are filled by the caller.
+    The slots below `given` are filled by the caller. `clocks` has the slots of the items and the position of each loop
+    that does not read its items.
     """
 
     def __init__(
@@ -80,6 +81,7 @@ class Routine:
         self.name, self.blocks, self.variables = name, blocks, variables
         self.is_generator = self.is_library = False
         self.bind: Any = None
+        self.clocks: list[tuple[int, int]] = []
         live = _live_slots(blocks)
         self.live = [tuple(sorted(slots)) for slots in live]
         self.waiting = [tuple(sorted(_after_call(block, live))) for block in blocks]

@@ -44,7 +44,7 @@ class _Statements(Loops):
         self._return(None)
         routine = Routine(getattr(self.node, "name", "lambda"), self.blocks, self.variables, self.namespace, self.given)
         routine.is_generator, routine.is_library = names.is_generator(self.node), self.outside.is_library
-        routine.bind = _binder(self.node, routine.name)
+        routine.bind, routine.clocks = _binder(self.node, routine.name), self.clocks
         return routine
 
     def function(self, node: Definition) -> str:

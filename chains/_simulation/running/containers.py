@@ -61,7 +61,9 @@ class Containers(Outcomes, ABC):
 
     def place(self) -> tuple[Routine, int]:
         """Return the routine and block of the user's innermost call."""
-        frame = next((frame for frame in reversed(self.stack) if not frame[0].is_library), self.stack[0])
+        for frame in reversed(self.stack):
+            if not frame[0].is_library:
+                break
         return frame[0], frame[1]
 
     def ordered(self, items: Any) -> Any:

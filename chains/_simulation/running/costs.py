@@ -15,6 +15,7 @@ from chains._simulation.running.snapshot import Transfer
 from chains._simulation.values.counters import Counting
 
 Weights = frozenset[tuple[tuple[int, Counting | None], Any]]
+_NONE: Weights = frozenset()
 
 
 def arrivals(graph: Graph) -> list[list[tuple[int, Transfer]]]:
@@ -41,11 +42,11 @@ class Charging:
         while pending:
             target = pending.popleft()
             for source, transfer in arriving[target]:
-                weights = self._step(self._weights[target], transfer)[0]
+                weights = self._step(self._weights[target], transfer)[0] if transfer else _NONE
                 if source not in self._weights:
                     self._weights[source] = weights
                     pending.append(source)
-                elif weights != self._weights[source]:
+                elif weights is not self._weights[source] and weights != self._weights[source]:
                     (_, counting), _ = min(weights ^ self._weights[source], key=lambda weight: weight[0][0])
                     assert counting is not None
                     counting.reveal()

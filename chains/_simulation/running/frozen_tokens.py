@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from chains._simulation.running import rebuild
-from chains._simulation.running.rebuild import Made, _all, _new
+from chains._simulation.running.rebuild import Interned, Made, _all, _new
 from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card
 from chains._simulation.values.column_readers import TalliedArray
@@ -65,11 +65,15 @@ class Meeting:
         return len(self.columns) - 1
 
     def finish(self, freezer: Freezer) -> None:
-        census, frozen, named = self.census, self.frozen, self.named
+        census, frozen, named, columns = self.census, self.frozen, self.named, self.columns
         rows: list[Any] = [None] * len(named)
         others: dict[tuple, int] = {}
         for orbit in census.orbits:
-            row = (orbit.block, *[_cell(freezer, cells.get(orbit, _ABSENT), cap) for cells, cap in self.columns])
+            row: tuple = (orbit.block,)
+            for cells, cap in columns:
+                cell = cells.get(orbit, _ABSENT)
+                is_plain = cell is _ABSENT or (type(cell) is int and cap is not None and cell < cap)
+                row += (cell if is_plain else _cell(freezer, census.domain, cell, cap),)
             if orbit in named:
                 rows[named[orbit]] = row, 1
             else:
@@ -77,34 +81,38 @@ class Meeting:
             if orbit.members is not None:
                 self.places[orbit] = named.get(orbit, row)
         freezer.size += len(census.orbits)
-        if not freezer.domains.get(census.domain):
-            freezer.domains[census.domain] = any(range in map(type, row) for row in others)
         frozen.domain, frozen.is_order_spent = census.domain, census.is_order_spent
         frozen.named, frozen.width, frozen.rows = len(named), len(self.columns), (*rows, *others.items())
         frozen._key = census.domain, census.is_order_spent, tuple(rows), frozenset(others.items())
         frozen._hash = hash(frozen._key)
 
 
-def _cell(freezer: Freezer, cell: Any, cap: int | None) -> Any:
+def _cell(freezer: Freezer, domain: Domain, cell: Any, cap: int | None) -> Any:
     """Freeze a cell. A capped count becomes a range that starts at its least value."""
     if type(cell) is int:
-        if cap is None and abs(cell) > LONG_COUNT and not freezer.plan.symmetry.counts_freely:
+        if cap is not None:
+            freezer.domains[domain] = True
+            return range(cap, cap + 1)
+        if abs(cell) > LONG_COUNT and not domain.symmetry.counts_freely:
             raise LongCount
-        return cell if cap is None or cell < cap else range(cap, cap + 1)
+        return cell
     if type(cell) is Capped:
         least = cell._least if cap is None else min(cell._least, cap)
         return range(least, least + 1)
-    return cell if cell is _ABSENT else freezer.freeze(cell)
+    return freezer.freeze(cell)
 
 
 def a_census(made: Made, state: tuple) -> Census:
     frozen = state[1]
-    census = _new(made, Census(frozen.domain, [], [{} for _ in range(frozen.width)], frozen.is_order_spent))
-    for row, count in frozen.rows:
-        census.orbits.append(orbit := Orbit(row[0], count))
-        for cells, cell in zip(census.columns, row[1:], strict=True):
-            if type(cell) is int:
+    orbits = [Orbit(row[0], count) for row, count in frozen.rows]
+    census = _new(made, Census(frozen.domain, orbits, [], frozen.is_order_spent))
+    for place in range(1, frozen.width + 1):
+        census.columns.append(cells := {})  # type: ignore[var-annotated]
+        for orbit, (row, _) in zip(orbits, frozen.rows, strict=True):
+            if type(cell := row[place]) is int:
                 cells[orbit] = cell
+            elif type(cell) is Interned:
+                cells[orbit] = cell.value
             elif cell is not _ABSENT:
                 cells[orbit] = Capped(frozen.domain, cell.start) if type(cell) is range else _all([], (cell,))[0]
     census.frozen = frozen
@@ -116,6 +124,7 @@ def _met(freezer: Freezer, census: Census) -> tuple[Meeting, tuple]:
         return meeting, meeting.alias
     meeting = freezer.meetings[census] = Meeting(census, len(freezer.numbers))
     freezer._number(census)
+    freezer.domains.setdefault(census.domain, False)
     return meeting, (a_census, meeting.frozen)
 
 
@@ -146,7 +155,7 @@ def _column(freezer: Freezer, column: Column) -> tuple:
         rows = [[Token(column._census, o, column._values) if o in meeting.named else None, cells[o]] for o in linked]
         links = [(meeting.orbit(linked[k]), freezer.freeze(rows[k][1])) for k in ranked(rows, _numbers(freezer))]
         cells = {orbit: cell for orbit, cell in cells.items() if type(cell) is not Token}
-    others = [(key, freezer.freeze(column._others[key])) for key in sorted(column._others, key=repr)]
+    others = column._others and [(key, freezer.freeze(column._others[key])) for key in sorted(column._others, key=repr)]
     shape = type(column), column._values, column._kind, column._detail
     return a_column, census, meeting.column(cells, type(column) is not BagColumn), tuple(links), tuple(others), *shape
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,9 +16,10 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.code.routine import Frame
 from chains._simulation.results import label_of
 from chains._simulation.running.advice import advice
+from chains._simulation.running.clocks import Clock, clock_of
 from chains._simulation.running.machine import Machine
 from chains._simulation.running.positions import value_of, variables_of
-from chains._simulation.running.rebuild import Interned, stack_of
+from chains._simulation.running.rebuild import FIRST_VALUE, Interned, stack_of
 from chains._simulation.running.snapshot import Freezer, Transfer
 from chains._simulation.values.context import Restart
 from chains._simulation.values.counters import HiddenCount
@@ -29,7 +31,7 @@ SIMULATION_LIMITS = Limits(states=100_000, moves=1_000_000, bytes=100_000_000)
 ITEM_BYTES = 10
 TURNS_A_MOVE, ITEMS_A_MOVE = 20, 10
 """How many turns of a loop, or items of a state, take as long as a move."""
-CHECK_EVERY = 512
+CHECK_EVERY, COUNTED_TOGETHER = 512, 8
 CHECKED_WORK = 5000
 """The size is checked after CHECK_EVERY moves, or sooner if they take as long as this many."""
 MAX_GROWN_BITS, MAX_GROWN_ITEMS = 8192, 200_000
@@ -58,44 +60,89 @@ class Graph:
         self.freezer.hides = True
         self.edges: list[list[Edge]] = []
         self.numbers: dict[tuple | Ending, int] = {}
-        self.moves = self._done = self._moves_before = self._latest_moves = 0
+        self._twins: dict[tuple, tuple[int, int, int]] = {}
+        self.moves = self._done = self._endings = self._latest_moves = 0
         self._checked_size = self._most_added = self._weighed = self._bits = 0
         self._work_before, self._next_check = 0.0, float(CHECKED_WORK)
-        self._waiting = 1
+        self._next_moves = CHECK_EVERY
 
     def explore(self) -> None:
-        with Progress("Exploring") as progress:
+        with Progress("Exploring") as self._progress:
+            has_clocks = self.machine.ordering is None and not self.machine.plan.identified
             for state in self.states:
-                self.edges.append([] if isinstance(state, Ending) else self._moves_from(state, progress))
+                if type(state) is Ending:
+                    self.edges.append([])
+                    continue
+                clock = clock_of(state) if has_clocks else None  # type: ignore[arg-type]
+                self.edges.append(self._timed(state, clock) if clock else self._played(state)[0])  # type: ignore[arg-type]
+                self._done += 1
 
-    def _moves_from(self, state: tuple, progress: Progress) -> list[Edge]:
-        machine, numbers, states = self.machine, self.numbers, self.states
-        merged: dict[tuple[int, Transfer], Scalar] = {}
+    def _timed(self, state: tuple, clock: Clock) -> list[Edge]:
+        """Return the moves of a state from those of its twin at another time, if it has one."""
+        timeless, left = clock.shifted(state, -clock.time), clock.length - clock.time
+        twin, time, turns = self._twins.get(timeless, (0, 0, left))
+        if turns < left:
+            edges = [
+                (self._number(clock.shifted(self.states[target], clock.time - time)), chance, transfer)
+                for target, chance, transfer in self.edges[twin]
+            ]
+            self._count(len(edges))
+            return edges
+        self.machine.begun.clear()
+        edges, latest = self._played(state, clock)
+        if latest < clock.length and (clock.routine, clock.slot) not in self.machine.begun:
+            self._twins[timeless] = len(self.edges), clock.time, latest - clock.time
+        return edges
+
+    def _played(self, state: tuple, clock: Clock | None = None) -> tuple[list[Edge], int]:
+        """Return the moves of a state, and the latest time that one of them reaches on the clock."""
+        # This loop runs once for each move, so it is written on local names.
+        machine, freezer, plan = self.machine, self.freezer, self.machine.plan
+        merged: dict[tuple[int, Transfer], Edge] = {}
         symbolic: list[Edge] = []  # kept apart, since the answers hold only where each of them is positive
-        is_call, machine.state_number = not self.edges, len(self.edges)
+        is_call, machine.state_number, latest, plays = not self.edges, len(self.edges), 0, 0
+        flat = stack_of(state)[0] if len(state) == 1 and tuple not in map(type, state[0][FIRST_VALUE:]) else None
+        self._work_before = self.work()
         while True:
-            result = machine.play(stack_of(state), is_call)
-            target, transfer = self.after(machine, result)
-            if machine.plan.is_stale:
+            stack = [flat.copy()] if flat else stack_of(state)
+            timed = stack[clock.depth] if clock else None
+            result = machine.play(stack, is_call)
+            target, transfer = (
+                freezer.state(stack) if result is PAUSED and len(stack) == 1 else self.after(machine, result)
+            )
+            if plan.is_stale:
                 raise Restart
-            number = numbers.setdefault(target, len(states))
-            if number == len(states):
-                states.append(target)
-                self._waiting += result is PAUSED
-            chance, key = machine.chance(), (number, transfer)
+            if timed and clock and timed[clock.slot] > latest:
+                latest = timed[clock.slot]
+            number, chance = self.numbers.get(target) or self._number(target), machine.chance()
+            edge = number, chance, transfer
             if type(chance) is Ratio:
-                symbolic.append((number, chance, transfer))
-            else:
-                merged[key] = chance if (old := merged.get(key)) is None else old + chance
-            self.moves += 1
-            if not self.moves % CHECK_EVERY or self.work() > self._next_check or len(states) > self._limits.states:
-                self._weigh()
-                self._check_size()
-                progress.update(f"{len(states):,} states")
+                symbolic.append(edge)
+            elif (old := merged.setdefault((number, transfer), edge)) is not edge:
+                merged[number, transfer] = number, old[1] + chance, transfer
+            plays += 1
+            if not plays % COUNTED_TOGETHER:
+                self._count(COUNTED_TOGETHER)
             if not machine.advance():
-                self._latest_moves, self._moves_before = self.moves - self._moves_before, self.moves
-                self._done, self._waiting, self._work_before = self._done + 1, self._waiting - 1, self.work()
-                return [(number, chance, transfer) for (number, transfer), chance in merged.items()] + symbolic
+                self._count(plays % COUNTED_TOGETHER)
+                self._latest_moves = plays
+                return [*merged.values(), *symbolic], latest
+
+    def _number(self, state: tuple | Ending) -> int:
+        number = self.numbers.setdefault(state, len(self.states))
+        if number == len(self.states):
+            self.states.append(state)
+            self._endings += type(state) is Ending
+        return number
+
+    def _count(self, moves: int) -> None:
+        self.moves += moves
+        if self.moves > self._next_moves or self.work() > self._next_check or len(self.states) > self._limits.states:
+            self._next_moves = self.moves + CHECK_EVERY
+            self._weigh()
+            self._check_size()
+            self._progress.update(f"{len(self.states):,} states")
+            gc.collect(0)  # The collector is paused, but the game's own objects may form cycles.
 
     def after(self, machine: Machine, result: Any) -> tuple[tuple | Ending, Transfer]:
         """Return the state that a move has led to."""
@@ -109,11 +156,12 @@ class Graph:
 
     def _moves_ahead(self) -> float:
         """Forecast by what factor the moves will grow, from the states met so far, so that a refusal comes early."""
-        if self.work() - self._work_before > FORECAST_AFTER:
+        if self.machine.breadth() > 1 and self.work() - self._work_before > FORECAST_AFTER:
             return 1 + self.machine.breadth() / self.moves
         if self.moves + self.freezer.size / ITEMS_A_MOVE < FORECAST_AFTER or self._done < 2:
             return 1
-        return 1 + self._waiting * min(self._latest_moves, self.moves / self._done) / self.moves
+        waiting = len(self.states) - self._endings - self._done
+        return 1 + waiting * min(self._latest_moves, self.moves / self._done) / self.moves
 
     def _weigh(self) -> None:
         """Count the long numbers and strings of the states met since the last time, going by the latest ones."""

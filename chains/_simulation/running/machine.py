@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from chains._base.deadline import check_time
-from chains._simulation.code.routine import Frame, Variable
+from chains._simulation.code.routine import Frame, Routine, Variable
 from chains._simulation.running import library, prelude
 from chains._simulation.running.draw_notes import Notes
 from chains._simulation.running.draws import Deferred, Draw
@@ -44,7 +44,7 @@ class _Pause(BaseException):
 
 class Machine(LibraryCalls):
     """The interpreter, which plays one move at a time. A move ends just before the next draw or, after a draw that
-    could not pause, at the next loop.
+    could not pause, at the next loop. `begun` gathers the clocks that are set going.
     """
 
     def __init__(self, world: World, plan: Plan, ordering: Ordering | None = None) -> None:
@@ -55,6 +55,7 @@ class Machine(LibraryCalls):
         self.has_drawn, self.censuses = False, {}
         self.turns = self._turns_at_draw = 0
         self._unpaused = self._cached = 0
+        self.begun: set[tuple[Routine, int]] = set()
 
     def play(self, stack: list[Frame], has_drawn: bool) -> Any:
         """Play one move, and return the result of the game, or PAUSED."""

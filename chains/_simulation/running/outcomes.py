@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from flint import fmpq
@@ -16,11 +16,16 @@ MAX_OUTCOMES = 1_000_000
 MAX_UNPAUSED_DRAWS = 200
 
 
-@dataclass(slots=True)
 class _Fork:
-    options: Sequence[int]
-    chances: list[Scalar]
-    taken: int = 0
+    __slots__ = ("chances", "is_even", "options", "taken")
+
+    def __init__(self, options: Sequence[int], chances: Sequence[Scalar], is_even: bool = False) -> None:
+        self.options, self.chances, self.is_even, self.taken = options, chances, is_even, 0
+
+
+@lru_cache(16)
+def _even_chances(count: int) -> tuple[Scalar, ...]:
+    return (fmpq(1, count),) * count
 
 
 class Outcomes:
@@ -44,7 +49,7 @@ class Outcomes:
         """Draw one of so many equally likely options."""
         if self._passed == len(self._forks):
             self.check_outcomes(count)
-            self._add(_Fork(range(count), [fmpq(1, count)] * count))
+            self._add(_Fork(range(count), _even_chances(count), True))
         return self._take()
 
     def weighted(
@@ -53,10 +58,11 @@ class Outcomes:
         if self._passed == len(self._forks):
             weights = weights() if callable(weights) else weights
             total = sum(weights)
-            if not total or any(map(is_negative, weights)):
+            if not total or (min(weights) < 0 if type(total) is int else any(map(is_negative, weights))):  # type: ignore[type-var, operator]
                 raise ValueError("the weights are negative, or all zero")
             options = [option for option, weight in enumerate(weights) if weight]
-            self._add(_Fork(options, [divide(weights[option], total) for option in options]))
+            share = fmpq if type(total) is int else divide
+            self._add(_Fork(options, [share(weights[option], total) for option in options]))
         return self._take()
 
     def either(self, first: Scalar, second: Scalar, steering: Steering) -> bool:
@@ -103,8 +109,7 @@ class Outcomes:
         """Return the probability of the play just made."""
         product: Scalar | None = None
         for fork in self._forks:
-            chance = fork.chances[fork.taken]
-            product = chance if product is None else product * chance
+            product = fork.chances[fork.taken] if product is None else product * fork.chances[fork.taken]
         return 1 if product is None else product
 
     def advance(self) -> bool:

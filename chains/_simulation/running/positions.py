@@ -44,8 +44,10 @@ class Position:
 
 
 def line_of(state: tuple) -> int:
-    routine, block, *_ = next((frame for frame in reversed(state) if not frame[0].is_library), state[0])
-    return routine.blocks[block].line
+    for frame in reversed(state):
+        if not frame[0].is_library:
+            break
+    return frame[0].blocks[frame[1]].line
 
 
 def variables_of(state: tuple) -> dict[str, str]:

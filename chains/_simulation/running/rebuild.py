@@ -15,6 +15,8 @@ from chains._simulation.values.tokens import Census, Domain
 from chains._simulation.values.uniform import Interval
 
 Made = list[Any]
+FIRST_VALUE = 3
+"""A frozen frame has its routine, its block and its live slots, and then their values."""
 
 
 class Interned:
@@ -34,7 +36,7 @@ class TokenStack(list[Frame]):
 
 def stack_of(state: tuple, made: Made | None = None) -> list[Frame]:
     made = [] if made is None else made
-    stack = [_frame(made, frozen) for frozen in state]
+    stack = [_frame(made, state[0])] if len(state) == 1 else [_frame(made, frozen) for frozen in state]
     if made and Census in map(type, made):
         stack = TokenStack(stack)
         stack.censuses = {part.domain: part for part in made if type(part) is Census}
@@ -43,7 +45,7 @@ def stack_of(state: tuple, made: Made | None = None) -> list[Frame]:
 
 def _frame(made: Made, frozen: tuple) -> Frame:
     frame = [UNSET] * len(frozen[0].variables)
-    frame[0], frame[1], position = frozen[0], frozen[1], 3
+    frame[0], frame[1], position = frozen[0], frozen[1], FIRST_VALUE
     for slot in frozen[2]:
         item = frozen[position]
         frame[slot] = item[0](made, item) if type(item) is tuple else item.value if type(item) is Interned else item

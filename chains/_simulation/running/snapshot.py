@@ -83,10 +83,12 @@ class Freezer:
             kind = type(value)
             if growth is None:
                 frozen.append(value if kind in atoms else self.freeze(value))
-            elif kind is int and growth.counting.is_visible and int in atoms:
+            elif kind is int and value <= growth.counting.shown_up_to() and int in atoms:
                 frozen.append(value)
             elif kind is HiddenCount:
                 frozen.append(self._tally(value, growth.counting))
+            elif kind in FREEZERS:
+                frozen.append(self.freeze(value))
             else:
                 frozen.append(self._variable(value, routine.variables[slot]))
         return tuple(frozen)

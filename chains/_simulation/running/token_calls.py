@@ -53,6 +53,8 @@ class TokenCalls(Containers):
 
     def among(self, values: Sequence[Any], steering: Steering | None = None) -> Any:
         """Draw one of the values evenly."""
+        if self._passed < len(self._forks) and self._forks[self._passed].is_even:  # as in the last play
+            return values[self._take()]
         if (found := self.census(values, self.place())) is None:
             return values[self.pick(len(values), steering)]
         census, values = found
@@ -118,7 +120,7 @@ class TokenCalls(Containers):
     def crowd(self, items: Any, count: Any) -> Any:
         """Return a list from which so many items are drawn. If they are objects, it becomes a crowd."""
         symmetry, world = self.plan.symmetry, self.world
-        if type(items) is not list or len(items) < symmetry.least + 2 or type(items[0]) not in world.classes:
+        if not world.classes or type(items) is not list or len(items) < symmetry.least + 2:
             return items
         if not self.draws_tokens or self._unpaused or type(count) is not int or count > MAX_DRAWN:
             return items

@@ -37,6 +37,10 @@ class Counting:
     floor: int | None = None
     refinements: int = 0
 
+    def shown_up_to(self) -> float:
+        """Return the largest int of which nothing is hidden."""
+        return math.inf if self.is_visible else -math.inf if self.floor is None else self.floor
+
     def reveal(self) -> NoReturn:
         self.is_visible = True
         restart()

@@ -156,7 +156,8 @@ class History(StandIn):
 
     def _last(self, count: int) -> list[Any]:
         if count > len(self._tail):
-            self._keeping.lengthen(count)
+            # What is added between the pause and this reading need not be kept.
+            self._keeping.lengthen(min(self._keeping.tail + count - len(self._tail), count))
         return self._tail[len(self._tail) - count :]
 
     def _only(self, *kinds: type) -> None:

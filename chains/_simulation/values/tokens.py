@@ -45,6 +45,7 @@ class Symmetry:
         self.has_changed = self.is_speculative = self.counts_freely = self.has_crowds = False
         self.told_apart: list[tuple[Values, int]] = []
         self._at: dict[Hashable, set[Domain]] = {}
+        self._of_ranges: dict[Hashable, Domain] = {}
         self._plain_places: set[Hashable] = set()
         self._given_up = 0
 
@@ -53,6 +54,8 @@ class Symmetry:
 
         Values that are not drawn have a `role`, and a domain of their own.
         """
+        if type(values) is range and (known := self._of_ranges.get((place, values))):
+            return known, values
         if place in self._plain_places or len(values) < self.least or (found := distinct(values)) is None:
             return None
         key = role, _key(found)
@@ -63,6 +66,8 @@ class Symmetry:
             met.add(domain)
             if len(met) > MAX_DOMAINS_A_PLACE:
                 domain.give_up()
+        if type(values) is range:
+            self._of_ranges[place, values] = domain
         return domain, found
 
     def give_up(self, domain: Domain) -> NoReturn:
@@ -72,7 +77,7 @@ class Symmetry:
         if domain.role != CROWD and (line := running_line()) is not None:
             self.told_apart.append((domain.values, line))
         self._plain_places.update(place for place, met in self._at.items() if domain in met)
-        self._given_up += 1
+        self._given_up, self._of_ranges = self._given_up + 1, {}
         if self._given_up > MAX_GIVEN_UP:
             self.least, self.domains = float("inf"), {}
         restart()

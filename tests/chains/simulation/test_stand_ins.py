@@ -1,11 +1,15 @@
 """What the state leaves out or copies must not show, and the games that CPython plays must notice if it does."""
 
+import textwrap
+
 import pytest
 import sympy
 
-from chains import ChainError, exactly
+from chains import Chain, ChainError, exactly
+from chains._api.exactly import Result
 from chains._base.errors import TooLarge
 from chains._simulation.running import costs, rebuild
+from chains._simulation.simulation import read_simulation
 from chains._simulation.values import cards, uniform
 
 COIN = "random.getrandbits(1)"
@@ -158,3 +162,26 @@ def test_cpython_notices_a_fault_in_a_game_with_symbols(define, monkeypatch):
     monkeypatch.setattr(uniform.Uniform, "__gt__", uniform.Uniform.__lt__)
     with pytest.raises(ChainError, match="a game returns"):
         exactly(play, sympy.Symbol("p"))
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for _ in range(6):\n  x = (x + random.randrange(2)) % 3",
+        "for _ in range(6):\n  x = x and random.randrange(2)\n  if not x: x = 1\nelse:\n  x += 5",
+        "for _ in range(6):\n  if x != 1: x = random.randrange(3)\n  else: x = 0",
+        "for _ in range(2):\n  for _ in range(3): x ^= random.random() < 0.5 * x + 0.25",
+        "while x < 3:\n  x += 1\n  for _ in range(3):\n    if random.randrange(2): x += 1; break",
+        "for t in range(5):\n  if random.randrange(2): break\nx = t",
+        "for _ in range(3):\n  if random.randrange(2) and depth: return play(depth - 1)\n  x += 1",
+    ],
+)
+def test_the_turns_of_a_counted_loop_move_alike_until_its_end(loop, define, enumerated):
+    source = f"def play(depth=1):\n x = 0\n{textwrap.indent(loop, ' ')}\n return int(x)"
+    result, law = Result(*_read(define(source))), enumerated(source)
+    assert {value: result.pmf(value) for value in law} == law
+
+
+def _read(play):
+    model, reading = read_simulation(play, (), {})
+    return Chain(model), reading
