@@ -17,6 +17,7 @@ import numpy as np
 import sympy
 
 from analytic._python_to_rules.algebra import Expr, compared, constant, tidy
+from analytic._python_to_rules.containers import Member, Ranked, Table
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.number_types import (
     NumberType,
@@ -53,11 +54,26 @@ class Calls(Statements):
         if isinstance(source, Span) and source.last is not None:
             index = self.path.index(self.wanted_name, source.first, source.last)
             self.ranges.pop(index.name, None)
-            self.ranges[index.name] = source.first, source.last
+            self.ranges[index.name], self.drawn_at[index.name] = (source.first, source.last), self.place
             return index
         if not (items := self.items(source)):
             raise Failure
         return items[self.path.pick([tree.ONE] * len(items))]
+
+    def total(self, items: Any) -> Any:
+        terms = []
+        for item in self.guarded_items(items):
+            guarded = item if isinstance(item, Guarded) else Guarded(item)
+            kind = type_of(guarded.item)
+            if guarded.ranges and kind == NumberType.BOOLEAN:
+                raise Unreadable("this sum is not understood")
+            terms.append(typed(summed(self.number(guarded.item), guarded), kind))
+        return functools.reduce(functools.partial(self.operate, ast.Add()), terms, tree.ZERO)
+
+    def is_plainly_ordered(self, first: Any, second: Any) -> bool:
+        """Tell whether two whole numbers depend on the sizes alone, and the same one is the lesser for all of those."""
+        is_fixed = all(self.is_fixed(value) and not tree.is_condition(value) for value in (first, second))
+        return is_fixed and (self.is_certain(first <= second) or self.is_certain(first >= second))
 
     def method(self, owner: Any, name: str, args: list[Any], named: dict[str, Any]) -> Any:
         match owner, name, args:
@@ -68,6 +84,8 @@ class Calls(Statements):
                 return next(found, default[0] if default else None)
             case DictValue(), "items", []:
                 return owner.items()
+            case DictValue(), "values", []:
+                return tuple(owner.values)
             case tuple(), "_replace", [] if named.keys() <= set(getattr(owner, "_fields", ())):
                 return rebuilt(owner, list((owner._asdict() | named).values()))  # type: ignore[attr-defined]
         return self.invoke(self.attribute(owner, name), args, named, name)
@@ -80,6 +98,8 @@ class Calls(Statements):
             return None
         if owner is enumerate and not is_looped:
             raise Unreadable("`enumerate` is understood only after `in`, in a loop")
+        if isinstance(owner, Table) and getattr(callee, "attr", None) in ("items", "values") and not may_yield:
+            raise Unreadable("the entries of a dict that changes are understood only in `sum`, `max` and the like")
         is_join = isinstance(callee, ast.Attribute) and callee.attr == "join"
         if len(node.args) == 1 and (is_join or any(owner is function for function in CONSUMERS)):
             changes, args = self.changes, [self.exhausted(node.args[0], scope)]
@@ -142,13 +162,20 @@ def _range(reader: Calls, start: Any, stop: Any = None, step: Any = tree.ONE) ->
         raise Unreadable("the bounds of this range are not plainly whole numbers")
     if step == tree.ONE:
         return Span(first, tidy(end - 1))
+    if first.names or end.names:
+        raise Sequential("a range of varying length with a step is understood only as a loop of a simulation")
     return reader.adopt(tuple(range(constant(first), constant(end), constant(reader.number(step)))))
 
 
 def _extreme(name: str) -> Callable[..., Expr | Typed]:
-    def extreme(reader: Calls, *args: Any) -> Expr | Typed:
+    def extreme(reader: Calls, *args: Any) -> Any:
         if not (items := reader.items(args[0]) if len(args) == 1 else args):
             raise Failure
+        if len(items) == 2 and reader.is_plainly_ordered(*items):
+            return items[reader.is_certain(items[0] <= items[1]) == (name == "max")]
+        if any(isinstance(item, Member | Ranked) for item in items):
+            relation = ">=" if name == "max" else "<="
+            return functools.reduce(lambda a, b: a if reader.holds(reader.related(relation, a, b)) else b, items)
         numbers = [reader.number(item) for item in items]
         return typed(
             numbers[0] if len(items) == 1 else tidy(tree.call(name, *numbers)), common_type(map(type_of, items))
@@ -191,17 +218,6 @@ def _int(reader: Calls, value: Any) -> Expr:
     return tidy(tree.call("floor" if reader.holds(compared(">=", number, tree.ZERO)) else "ceil", number))
 
 
-def _sum(reader: Calls, items: Any) -> Any:
-    terms = []
-    for item in reader.guarded_items(items):
-        guarded = item if isinstance(item, Guarded) else Guarded(item)
-        kind = type_of(guarded.item)
-        if guarded.ranges and kind == NumberType.BOOLEAN:
-            raise Unreadable("this sum is not understood")
-        terms.append(typed(summed(reader.number(guarded.item), guarded), kind))
-    return functools.reduce(functools.partial(reader.operate, ast.Add()), terms, tree.ZERO)
-
-
 def summed(term: Expr, guarded: Guarded) -> Expr:
     if guarded.times is not None:
         term = tidy(term * guarded.times)
@@ -221,7 +237,7 @@ _FUNCTIONS: dict[int, Any] = {
     for function, reader in [
         *[(range, _range), (min, _extreme("min")), (max, _extreme("max")), (abs, _abs), (int, _int)],
         *[(math.floor, _applied("floor")), (math.ceil, _applied("ceil")), (math.comb, _applied("binomial"))],
-        *[(math.factorial, _applied("factorial")), (Fraction, _ratio), (sympy.Rational, _ratio), (sum, _sum)],
+        *[(math.factorial, _applied("factorial")), (Fraction, _ratio), (sympy.Rational, _ratio), (sum, Calls.total)],
         *[
             (sympy.Integer, lambda reader, value: _ratio(reader, _int(reader, value))),
             (sympy.S, _ratio),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, both, constant, negated, tidy
-from analytic._python_to_rules.census import Census, is_positive
+from analytic._python_to_rules.census import FEW, Census, is_positive
 from analytic._python_to_rules.containers import (
     MAPPINGS,
     SEQUENCES,
@@ -16,7 +16,9 @@ from analytic._python_to_rules.containers import (
     Cells,
     Member,
     Piece,
+    Slots,
     Successor,
+    Table,
     Urn,
     Values,
 )
@@ -68,11 +70,11 @@ class CellsReader(Census):
 
     def holding(self, source: Any, form: Any) -> Cells:
         """Return a new set, bag or Counter of what a loop over the source would give."""
-        if isinstance(source, Span) and source.last is not None:
-            if not self.is_pool(source):
-                self.take_as_pool(source.first, source.last)
-                raise Unreadable("this range is not that of the values that the other collections hold")
+        if self.is_pool(source):
             bag = Cells("bag", tree.ONE)
+        elif isinstance(source, Span) and source.last is not None:
+            self.take_as_pool(source.first, source.last)
+            raise Unreadable("this range is not that of the values that the other collections hold")
         elif isinstance(source, Cells) and source.form not in SEQUENCES:
             bag = self.mapped(lambda entry: self.times(source, entry), "bag", source)
         else:
@@ -144,6 +146,10 @@ class CellsReader(Census):
     def item(self, owner: Any, index: Any) -> Any:
         if not isinstance(owner, Cells):
             return super().item(owner, index)
+        if owner.is_sorted and owner.is_uniform and self.findings.pool:
+            place = self.number(index)
+            self.path.require((place >= 0) & (place < self.findings.pool.size))
+            return tidy(self.findings.pool.first + place)
         if (entry := owner[self.key(owner, index)]) is not None or owner.form in SEQUENCES:
             return entry
         if owner.form == "dict":
@@ -153,30 +159,47 @@ class CellsReader(Census):
         return tree.ZERO
 
     def store(self, owner: Any, index: Any, value: Any) -> None:
+        if isinstance(owner, Slots | Table):
+            return self._enter(self.own(owner), index, value)
         if isinstance(owner, DictValue):
-            self.hold_as(owner, "dict")
+            self.hold_as(owner, "entries" if owner.keys else "dict")
         if isinstance(owner, list):
-            self.hold_as(owner, "list")
+            is_alike = all(item == owner[0] and is_constant(item) for item in owner)
+            self.hold_as(owner, "list" if is_alike else "entries")
         if not isinstance(owner, Cells) or owner.form == "tuple" or (value is None and owner.form in MAPPINGS):
             return super().store(owner, index, value)
         key = self.key(owner, index)
         self.own(owner).changed[key] = self.plain(value)
         return None
 
+    def _enter(self, owner: Slots | Table, index: Any, value: Any) -> None:
+        if (place := self.place_in(owner, index)) is not None:
+            (owner.values if isinstance(owner, Table) else owner)[place] = value
+        elif isinstance(owner, Table):
+            owner.keys, owner.values = (*owner.keys, self.plain(index)), [*owner.values, value]
+        else:
+            raise Failure
+
     def held_as(self, value: Any, form: str) -> Any:
         if form == "set":
             return self.holding(value, "set")
+        if form == "entries" and isinstance(value, DictValue):
+            return self.made(Table(tuple(map(self.plain, value.keys)), [*value.values]))
+        if form == "entries" and len(self.items(value)) <= FEW:
+            return self.made(Slots(value))
         if form == "dict" and not value.keys:
             return self.made(Cells("dict", None))
         if form == "list" and len(kinds := {self.plain(item) for item in self.items(value)}) == 1:
+            if len(value) <= FEW:
+                self.findings.short_lists.add(self.made_at(value))
             return self.made(Cells("list", kinds.pop(), tree.Number(len(value))))
         raise Unreadable("the entries of this collection are changed, and are not all alike at first")
 
     def sliced(self, owner: Any, start: Any, stop: Any) -> Any:
+        if isinstance(owner, Cells) and owner.form in (*SEQUENCES, "bag") and start is None and stop is None:
+            return self.made(replace(owner.whole().copy(), is_shuffled=False))
         if not isinstance(owner, Cells) or owner.size is None:
             return super().sliced(owner, start, stop)
-        if start is None and stop is None:
-            return self.made(owner.copy())
         if start is None:
             return Piece(owner.copy(), self.key(owner, stop), is_before=True)
         if stop is None and isinstance(start, Successor):
@@ -265,7 +288,7 @@ class CellsReader(Census):
             case ("set" | "bag", "clear", []):
                 self.replace_contents(owner, Cells(owner.form, tree.ZERO))
             case (_, "copy", []) if owner.form != "tuple":
-                return self.made(replace(owner.copy(), is_shuffled=False))
+                return self.made(replace(owner.whole().copy(), is_shuffled=False))
             case ("bag", "count", [item]):
                 return tree.ZERO if self.is_outside(item) else owner[self.member(item)]
             case ("list" | "tuple", "count", [item]):
@@ -305,6 +328,10 @@ class CellsReader(Census):
         if isinstance(value, Cells) and value.form in SEQUENCES:
             return self.untallied(self.tally(value))
         return super().guarded_items(value)
+
+
+def is_constant(value: Any) -> bool:
+    return isinstance(value, str | tree.Number | tree.Truth | None)
 
 
 def _is_set(value: Any) -> bool:

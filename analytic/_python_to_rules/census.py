@@ -28,21 +28,24 @@ FEW = 12
 class Census(Calls):
     """The reader of the pool's values, and of the entries that collections have for them."""
 
-    def is_certain(self, condition: Expr) -> bool:
-        return not self.path.is_possible(~condition)
-
-    def is_fixed(self, value: Any) -> bool:
-        """Tell whether this is a number that depends on the parameters alone."""
-        return isinstance(value, Expr) and value.names <= set(self.setting.integers)
+    drawn_labels: tuple[str, ...] = ()
 
     def is_pool(self, span: Any) -> bool:
         pool = self.findings.pool
+        if pool and pool.labels:
+            return self._labels(span) == pool.labels
         if not isinstance(span, Span) or span.last is None or pool is None:
             return False
         if constant(span.first - pool.first) != 0 or constant(span.last - pool.last) != 0:
             return False
         self.take_as_pool(pool.first, pool.last)
         return True
+
+    def _labels(self, source: Any) -> tuple[str, ...]:
+        """Return in order the items of a string or a short list, if they are labels that all differ."""
+        if not (isinstance(source, str | list) or is_tuple(source)) or not all(isinstance(x, str) for x in source):
+            return ()
+        return tuple(sorted(self.items(source))) if len(set(source)) == len(source) else ()
 
     def take_as_pool(self, first: Expr, last: Expr) -> None:
         """Treat the values of this range alike, if no other range is treated so."""
@@ -98,11 +101,14 @@ class Census(Calls):
         return member
 
     def drawn(self, source: Any) -> Any:
+        self.drawn_labels = self._labels(source) or self.drawn_labels
         return self.drawn_member(lambda _: tree.ONE) if self.is_pool(source) else super().drawn(source)
 
     def is_outside(self, value: Any) -> bool:
         """Tell whether this is certainly no value of the pool."""
-        if not self.is_fixed(value) or (pool := self.findings.pool) is None or not self.findings.is_settled:
+        if (pool := self.findings.pool) and pool.labels:
+            return isinstance(value, str | Expr | None) and value not in pool.labels
+        if not self.is_fixed(value) or pool is None or not self.findings.is_settled:
             return isinstance(value, str | None)
         number = self.number(value)
         return self.is_certain((number < pool.first) | (number > pool.last))
@@ -113,17 +119,43 @@ class Census(Calls):
             if value not in self.members():
                 raise Unreadable("a value is used outside the loop that gave it")
             return value
-        if self.is_fixed(value) and not tree.is_condition(value):
-            return self._written_member(value)
+        if (pool := self.findings.pool) and pool.labels:
+            if not isinstance(value, str) or value not in pool.labels:
+                raise Unreadable(f"a key is not one of the labels that are drawn, {', '.join(map(repr, pool.labels))}")
+            return self.written_member(tree.Number(pool.labels.index(value)))
+        if isinstance(value, str) and value in self.drawn_labels and not self.findings.is_settled:
+            self.findings.settle(Pool(tree.ZERO, tree.Number(len(self.drawn_labels) - 1), self.drawn_labels))
+        is_number = isinstance(value, Expr) and not tree.is_condition(value)
+        if is_number and self.path.visited and constant(value - self.path.visited[0]) == 0:
+            return self.path.visited[1]
+        if is_number and self.is_fixed(value):
+            return self.written_member(value)
+        if isinstance(value, Expr):
+            for name in value.names & self.variables.keys():
+                self.meet_key(self.variables[name])
         if isinstance(value, tree.Name):
             if value.name in self.variables and self.findings.is_settled:
-                self.findings.note("holders", self.variables[value.name])
+                self.note_holder(value)
             elif ends := self.ranges.get(value.name) or next(reversed(self.ranges.values()), None):
                 self.take_as_pool(*ends)
         what = text_of(value) if isinstance(value, Expr) else described(value)
         raise Unreadable(f"the key, {what}, is not drawn evenly from one fixed range, so the entries are not alike")
 
-    def _written_member(self, value: Expr) -> Member:
+    def note_holder(self, value: Any) -> None:
+        """Begin again if this is a variable of the code, to keep it as a value of the pool and not as a number."""
+        if isinstance(value, tree.Name) and self.variables.get(value.name) not in (None, *self.turn_counts):
+            self.findings.note("holders", self.variables[value.name])
+
+    def meet_key(self, variable: str) -> None:
+        """Begin again if a key is the count of a loop's turns, to read the loop as one over the pool."""
+        if variable in self.turn_counts:
+            loop, span = self.turn_counts[variable]
+            self.take_as_pool(span.first, span.last)
+            self.findings.note("over the pool", loop)
+
+    def written_member(self, value: Expr) -> Member:
+        if self.findings["visited"]:
+            raise Unreadable(f"{text_of(value)} is singled out among values that a loop goes through in order")
         if (pool := self.findings.pool) is None:
             self.findings.settle(Pool(value, tidy(value + FEW)), is_settled=False)
         met = self.members()
@@ -185,7 +217,8 @@ class Census(Calls):
 
     def condition(self, value: Any) -> Expr:
         if isinstance(value, AtLeast | Member):
-            return tree.Truth(self.equal(value, tree.ZERO) == tree.FALSE)
+            empty = "" if isinstance(value, Member) and self.findings.has_labels else tree.ZERO
+            return tree.Truth(self.equal(value, empty) == tree.FALSE)
         return super().condition(value)
 
     def plain(self, value: Any) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 import sympy
 
 from analytic._python_to_rules.algebra import Expr, both, compared, constant, either, negated, tidy
-from analytic._python_to_rules.containers import AtLeast, Cells, Container, History, Member, Tail
+from analytic._python_to_rules.containers import AtLeast, Cells, Container, Member, Place, Ranked, Table
 from analytic._python_to_rules.findings import Findings
 from analytic._python_to_rules.number_types import (
     NumberType,
@@ -105,7 +105,7 @@ class Expressions(ABC):
             return number if isinstance(value, int) else Typed(number, NumberType.FRACTION)
         if isinstance(value, range) and value.step == 1:
             return Span(tree.Number(value.start), tree.Number(value.stop - 1))
-        if isinstance(value, tuple):
+        if is_tuple(value):
             return rebuilt(value, [self.adopt(item) for item in value])
         if type(value) is dict:
             return DictValue(self.adopt(tuple(value)), self.adopt(list(value.values())))
@@ -211,6 +211,13 @@ class Expressions(ABC):
     def holds(self, value: Any) -> bool:
         return self.path.decide(self.condition(value))
 
+    def is_certain(self, condition: Expr) -> bool:
+        return not self.path.is_possible(~condition)
+
+    def is_fixed(self, value: Any) -> bool:
+        """Tell whether this is a number that depends on the parameters alone."""
+        return isinstance(value, Expr) and value.names <= set(self.setting.integers)
+
     def items(self, value: Any) -> list[Any]:
         """Return the items of something whose length is known."""
         self.lists_read.add(id(value))
@@ -240,15 +247,18 @@ class Expressions(ABC):
         return "".join(part) if isinstance(owner, str) else self.made(part) if isinstance(owner, list) else tuple(part)
 
     def item(self, owner: Any, index: Any) -> Any:
-        if isinstance(owner, DictValue):
-            keys, items = list(owner.keys), list(owner.values)
-        else:
-            items = self.items(owner) * 2
-            keys = [tree.Number(k) for k in (*range(len(items) // 2), *range(-len(items) // 2, 0))]
-        for key, item in zip(keys, items, strict=True):
-            if self.holds(self.equal(index, key)):
-                return item
-        raise Failure
+        if (place := self.place_in(owner, index)) is None:
+            raise Failure
+        return (owner.values if isinstance(owner, DictValue) else self.items(owner))[place]
+
+    def place_in(self, owner: Any, index: Any) -> int | None:
+        """Return which of the entries of a dict or a short list an index selects, if any."""
+        size = len(items := self.items(owner))
+        places = range(size) if isinstance(owner, DictValue) else (*range(size), *range(-size, 0))
+        for place in places:
+            if self.holds(self.equal(index, items[place] if isinstance(owner, DictValue) else tree.Number(place))):
+                return place
+        return None
 
     def _table(self, pairs: list[list[Any]]) -> DictValue:
         kept: list[list[Any]] = []
@@ -301,7 +311,7 @@ class Expressions(ABC):
     def contains(self, group: Any, item: Any) -> Expr:
         if isinstance(group, str):
             if not isinstance(item, str):
-                raise Failure
+                raise Unreadable(f"{described(item)} is sought in a string. Seek it in a list")
             return tree.Truth(item in group)
         if isinstance(group, Span) and group.last is not None:
             number = self.number(item)
@@ -366,19 +376,20 @@ def _is_inert(node: ast.expr) -> bool:
 
 
 def described(value: Any) -> str:
-    kinds = {Unit: "a continuous draw", SetValue: "a set", DictValue: "a dict", Span: "a range", type(None): "None"}
-    if isinstance(value, Container):
-        text = value.history if isinstance(value, Tail) else value
-        is_text = isinstance(text, History) and text.is_text
-        return (
-            f"a {value.form}"
-            if isinstance(value, Cells) and value.form != "bag"
-            else "a string"
-            if is_text
-            else "a list"
-        )
-    if isinstance(value, Member | AtLeast):
+    kinds = {
+        Unit: "a continuous draw",
+        SetValue: "a set",
+        DictValue: "a dict",
+        Table: "a dict",
+        Span: "a range",
+        type(None): "None",
+    }
+    if isinstance(value, Member | AtLeast | Ranked | Place):
         return "a number"
+    if isinstance(value, Cells) and value.form != "bag":
+        return f"a {value.form}"
+    if isinstance(value, Container) and not isinstance(value, DictValue):
+        return "a string" if getattr(getattr(value, "history", value), "is_text", False) else "a list"
     if isinstance(value, Closure | FunctionType):
         return "a function"
     return "a number" if isinstance(value, Expr | Typed) else kinds.get(type(value), f"a {type(value).__name__}")

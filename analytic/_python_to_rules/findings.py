@@ -29,10 +29,11 @@ def position(node: ast.AST) -> Position:
 
 @dataclass(frozen=True)
 class Pool:
-    """The range of the values that the game treats alike."""
+    """The range of the values that the game treats alike. If those are `labels`, it numbers them."""
 
     first: Expr
     last: Expr
+    labels: tuple[str, ...] = ()
 
     @property
     def size(self) -> Expr:
@@ -44,13 +45,15 @@ class Findings:
     """The findings so far. `notes` has, under each topic, the things that were found, in order.
 
     Until a draw settles the `pool`, it is a guess. `caps` has, for a collection, the greatest count that it tells
-    apart, and whether that stands for all greater ones too.
+    apart, and whether that stands for all greater ones too. `short_lists` has where each list is made that is held as
+    counts, and could be held entry by entry.
     """
 
     pool: Pool | None = None
     is_settled: bool = False
     caps: dict[str, tuple[int, bool]] = field(default_factory=dict)
     notes: dict[Topic, list[Any]] = field(default_factory=dict)
+    short_lists: set[Position | None] = field(default_factory=set)
     _count: int = 0
 
     def __getitem__(self, topic: Topic) -> list[Any]:
@@ -60,10 +63,21 @@ class Findings:
         """Begin again, unless these things were known."""
         if new := [thing for thing in dict.fromkeys(things) if thing not in self[topic]]:
             self.notes[topic] = [*self[topic], *new]
-            if topic == "holders" or topic[:1] == ("form",):
+            if topic == "visited":  # The count of the loop was taken for a value, and may have been compared by size.
+                self.notes.pop("ordered", None)
+            if topic in ("holders", "visited", "ordered") or topic[:1] == ("form",):
                 self.notes.pop("landmarks", None)
+                self.notes.pop("tracked", None)
                 self._recount()
             self._again()
+
+    @property
+    def has_labels(self) -> bool:
+        return self.pool is not None and bool(self.pool.labels)
+
+    def by_entries(self) -> Findings:
+        """Return what to begin anew with, if the short lists do not come down to counts."""
+        return Findings(notes={("form", origin): ["entries"] for origin in self.short_lists})
 
     def settle(self, pool: Pool, is_settled: bool = True) -> NoReturn:
         self.pool, self.is_settled = pool, is_settled

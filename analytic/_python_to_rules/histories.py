@@ -7,11 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, both, compared, constant, either, tidy
+from analytic._python_to_rules.cells import is_constant
 from analytic._python_to_rules.census import FEW, is_positive
 from analytic._python_to_rules.containers import Cells, History, Member, Query, Repeated, Tail
+from analytic._python_to_rules.deals import DealReader, is_dealt
 from analytic._python_to_rules.expressions import Failure, described
 from analytic._python_to_rules.number_types import NumberType, type_of
-from analytic._python_to_rules.urns import UrnReader
 from analytic._python_to_rules.values import Scope, Unreadable, is_tuple
 from chains._expressions import tree
 
@@ -19,7 +20,7 @@ _ABOVE = ast.Eq, ast.NotEq, ast.Gt, ast.LtE
 """The comparisons that tell a number from the next."""
 
 
-class HistoryReader(UrnReader):
+class HistoryReader(DealReader):
     """The reader of histories and of their tails."""
 
     def answer(self, history: History, query: Query) -> Any:
@@ -98,6 +99,11 @@ class HistoryReader(UrnReader):
         return answer
 
     def held_as(self, value: Any, form: str) -> Any:
+        if form == "draws":
+            raise Unreadable(
+                "this list is read from its start, which is understood only if one loop of alike draws makes it. "
+                "Count as the list grows, or read its end, as in [-1]"
+            )
         if form != "history":
             return super().held_as(value, form)
         return self.made(History(self.items(value)))
@@ -140,6 +146,8 @@ class HistoryReader(UrnReader):
     def items(self, value: Any) -> list[Any]:
         if isinstance(value, Tail) and (length := constant(value.length)) is not None and 0 < length <= FEW:
             return list(self.ask(value.history, "tail", length))
+        if isinstance(value, History):
+            self.hold_as(value, "draws")
         return super().items(value)
 
     def listed(self, tail: Tail) -> Any:
@@ -148,15 +156,30 @@ class HistoryReader(UrnReader):
 
     def item(self, owner: Any, index: Any) -> Any:
         if isinstance(owner, History):
-            if not isinstance(index, tree.Number) or index.value >= 0:
-                raise Unreadable("only the last few items of a growing list are kept. Count from its end, as in [-1]")
+            if self.is_place(index):
+                self.hold_as(owner, "urn")
+            index = self._from_the_end(owner, self.number(index))
             owner = Tail(owner, tidy(-index))
         return super().item(owner, index)
+
+    def _from_the_end(self, history: History, place: Expr) -> Expr:
+        """Return an index as a negative number. A list that is read further back is read again as one of draws."""
+        if isinstance(place, tree.Number) and place.value < 0:
+            return place
+        back = constant(place - self.length(history))
+        if back is not None and back < 0:
+            self.path.require(place >= 0)  # Python would count a negative one from the end.
+            return tree.Number(back)
+        if history.source:
+            self.follow(history.source, place)
+        self.hold_as(history, "draws")
+        raise Unreadable("only the last few items of a growing list are kept. Count from its end, as in [-1]")
 
     def sliced(self, owner: Any, start: Any, stop: Any) -> Any:
         if isinstance(owner, History):
             if stop is None and self.is_fixed(start) and self.is_certain(self.number(start) < 0):
                 return Tail(owner.copy(), tidy(-start))
+            self.hold_as(owner, "draws")
             raise Unreadable("only the last few items of a growing list are kept. Slice its end, as in [-3:]")
         return super().sliced(owner, start, stop)
 
@@ -172,7 +195,7 @@ class HistoryReader(UrnReader):
             and value.size is not None
         ):
             return Repeated(value.default, value.size)
-        if not is_text and isinstance(value, list) and all(_is_constant(item) for item in self.items(value)):
+        if not is_text and isinstance(value, list) and all(is_constant(item) for item in self.items(value)):
             return tuple(value)
         return None
 
@@ -205,11 +228,9 @@ class HistoryReader(UrnReader):
     def contains(self, group: Any, item: Any) -> Expr:
         if isinstance(group, Tail):
             group = self.listed(group)
-        if isinstance(group, str) and isinstance(item, Tail | History | Repeated):
-            raise Unreadable("a growing string is sought in another")
         if not isinstance(group, History):
             return super().contains(group, item)
-        if group.is_text or (_is_constant(item) and not isinstance(item, tree.Number)):
+        if group.is_text or (is_constant(item) and not isinstance(item, tree.Number)):
             return self._matches(group, "finds", item if group.is_text else [item])
         return self.condition(self.method(group, "count", [item], {}))
 
@@ -240,7 +261,9 @@ class HistoryReader(UrnReader):
                 return self.carried(history, replace(history.copy(), is_text=True))
             case "", "join", [Tail() as tail] if tail.history.is_text:
                 return tail
-            case str(), "join", [items] if all(isinstance(item, str) for item in self.items(items)):
+            case str(), "join", [items] if not is_dealt(items) and all(
+                isinstance(item, str) for item in self.items(items)
+            ):
                 return owner.join(self.items(items))
             case str(), "endswith" | "startswith" | "count", [str(part)]:
                 return self.adopt(getattr(owner, name)(part))
@@ -252,15 +275,13 @@ class HistoryReader(UrnReader):
                 items = [added] if name == "append" else self.items(added)
                 self.own(owner).recent += items
                 return None
+            case History(), "index", _:
+                self.hold_as(owner, "draws")
             case History(is_text=False), "remove" | "pop", _:
                 self.hold_as(owner, "urn")
             case History(), "count", [item] if not owner.is_text or (isinstance(item, str) and len(item) == 1):
-                if _is_constant(item) or self.is_fixed(item):
+                if is_constant(item) or self.is_fixed(item):
                     return self.ask(owner, "count", item)
                 key: Member = self.member(item)
                 return self.ask(owner, "members")[key]
         return super().method(owner, name, args, named)
-
-
-def _is_constant(value: Any) -> bool:
-    return isinstance(value, str | tree.Number | tree.Truth | None)

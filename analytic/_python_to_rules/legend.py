@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from analytic._python_to_rules.algebra import Expr
-from analytic._python_to_rules.containers import MAPPINGS, SEQUENCES, AtLeast, History, Kind, Member, Query, Urn
+from analytic._python_to_rules.containers import MAPPINGS, SEQUENCES, AtLeast, History, Kind, Member, Query, Row, Urn
 from analytic._python_to_rules.findings import Pool
 from analytic._python_to_rules.number_types import Typed
 from analytic._python_to_rules.values import is_tuple
@@ -13,6 +13,11 @@ from chains._expressions.spelling import text_of
 
 UNNAMED = "the draws"
 """How the name begins of a list that the code did not name."""
+
+
+ORDER_ALONE = (
+    "The shuffled values are only compared by size, and each is equally likely to have any rank among those before it."
+)
 
 
 class Counted(NamedTuple):
@@ -46,24 +51,31 @@ def called(name: str) -> str:
 
 
 def _word(value: Any) -> str:
-    return "".join(filter(str.isalnum, str(value.least) if isinstance(value, AtLeast) else shown(value)))
+    text = str(value.least) if isinstance(value, AtLeast) else shown(value)
+    return "minus" * text.startswith("-") + "".join(filter(str.isalnum, text))
 
 
 def _stem(name: str, otherwise: str) -> str:
-    return otherwise if name.startswith(UNNAMED) else called(name)
+    return called(name) if called(name).isidentifier() else otherwise
 
 
 def reason(pool: Pool, names: Iterable[str]) -> str:
     keys = " and ".join(dict.fromkeys(map(called, names)))
-    return (
-        f"The values from {text_of(pool.first)} to {text_of(pool.last)} are treated alike: they are only compared with "
-        + (f"each other, and looked up in {keys}. So only their numbers matter." if keys else "each other.")
+    values = ", ".join(map(shown, pool.labels)) or f"from {text_of(pool.first)} to {text_of(pool.last)}"
+    return f"The values {values} are treated alike: they are only compared with " + (
+        f"each other, and looked up in {keys}. So only their numbers matter." if keys else "each other."
     )
+
+
+def independent(name: str) -> str:
+    return f"The items of {called(name)} are independent, so each is drawn when it is first read."
 
 
 def _entry(name: str, entry: Any, form: str) -> str:
     if form in SEQUENCES or (form in MAPPINGS and entry is not None):
         return f"whose entry in {name} is {shown(entry)}"
+    if form == "deck" and entry in (tree.ZERO, tree.ONE):
+        return f"that {'are still to come' if entry == tree.ONE else 'have come up'} in {name}"
     if entry in (None, tree.ZERO):
         return f"that are not in {name}"
     if entry == tree.ONE or (isinstance(entry, AtLeast) and entry.least == 1):
@@ -88,6 +100,20 @@ def counted_items(name: str, item: Any, is_shuffled: bool) -> Counted:
     return Counted(
         wanted, f"how often {shown(item)} is {'still to come ' * is_shuffled}in {called(name)}", repr((name, item))
     )
+
+
+def counted_entry(name: str, key: Any) -> Counted:
+    key = tree.Number(key) if isinstance(key, int) else key
+    return Counted(f"{_stem(name, 'entry')}_{_word(key)}", f"{called(name)}[{shown(key)}]", repr((name, key)))
+
+
+def counted_last(name: str, back: int) -> Counted:
+    which = "the last item" if back == 1 else f"the item {back} back among those"
+    return Counted("last", f"{which} read from {called(name)}", repr((name, back)))
+
+
+def counted_rank(name: str) -> Counted:
+    return Counted("above", f"the number of items so far that are above {called(name)}", name)
 
 
 def counted_answer(name: str, query: Query, place: int) -> Counted:
@@ -115,7 +141,7 @@ def situation(variables: Mapping[str, Any]) -> list[str]:
     """Return what is so of the variables that hold no numbers."""
     found = []
     for name, value in variables.items():
-        if isinstance(value, Urn) and value.window:
+        if isinstance(value, Row) and value.window:
             found.append(f"the last dealt of {called(name)} is {', '.join(map(shown, value.window))}")
         elif isinstance(value, Urn):
             found.append(f"{called(name)} is {'shuffled' if value.is_shuffled else 'in any order'}")

@@ -14,11 +14,21 @@ from typing import Any
 from analytic._python_to_rules.algebra import Expr, constant, negated, tidy
 from analytic._python_to_rules.cells import is_tallied
 from analytic._python_to_rules.census import is_positive
-from analytic._python_to_rules.containers import MAPPINGS, SEQUENCES, AtLeast, Cells, History, Member, Numbered, Urn
+from analytic._python_to_rules.containers import (
+    MAPPINGS,
+    SEQUENCES,
+    AtLeast,
+    Cells,
+    History,
+    Member,
+    Numbered,
+    Urn,
+)
+from analytic._python_to_rules.deals import is_dealt
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import position
 from analytic._python_to_rules.histories import HistoryReader
-from analytic._python_to_rules.loops import shuffled_copy
+from analytic._python_to_rules.loops import shuffled_copy, undrawn
 from analytic._python_to_rules.values import DictValue, Guarded, Scope, Sequential, SetValue, Span, Unreadable
 from chains._expressions import tree
 from chains._python.origins import generator_of
@@ -41,23 +51,24 @@ class CollectionReader(HistoryReader):
                     return self.sample(population, k)
         if function is shuffled_copy:
             return self.shuffled(*args)
-        if any(function is one for one in (enumerate, zip, pairwise)) and args and isinstance(args[0], Urn):
-            self.items(args[0])
+        if function is undrawn:
+            return self.undrawn(*args)
+        if any(function is one for one in (enumerate, zip, pairwise)):
+            for source in args:
+                self.require_counted(source)
         reader = _FUNCTIONS.get(id(function)) if not named and len(args) <= 1 else None
         if reader and (result := reader(self, *(args or [()]))) is not NotImplemented:
             return result
         return super().invoke(function, args, named, name)
 
-    def call(self, node: ast.Call, scope: Scope) -> Any:
-        try:
-            return super().call(node, scope)
-        except Sequential:
-            if getattr(node.func, "attr", getattr(node.func, "id", None)) in ("sample", "choices"):
-                self.findings.note("loops", position(node))
-            raise
+    def require_counted(self, source: Any) -> None:
+        """Have a list whose order matters read again, item by item."""
+        if is_dealt(source) or isinstance(source, History):
+            self.items(source)
 
     def turns(self, source: Any) -> list[Turn] | None:
         """Return the kinds of turn of a loop over a collection that is held as counts, and None for any other."""
+        self.require_counted(source)
         if self.is_pool(source):
             return [(member, member, count) for member, count in self.classes()]
         if isinstance(source, Numbered):
@@ -65,8 +76,6 @@ class CollectionReader(HistoryReader):
         if isinstance(source, Cells) and source.form not in SEQUENCES:
             times = [(member, count, self.times(source, source[member])) for member, count in self.classes()]
             return [(member, member, tidy(count * self.number(k))) for member, count, k in times if k != tree.ZERO]
-        if isinstance(source, Urn) and source.is_shuffled:
-            self.items(source)
         if is_tallied(source) and not (isinstance(source, list) and all(_times(item) is None for item in source)):
             return [(item, None, count) for item, count in self.tally(source) if self.may_be_positive(count)]
         return None
@@ -80,9 +89,10 @@ class CollectionReader(HistoryReader):
                 self.path.members.append(member)
             self.independent_turn(node, given, scope)
 
-        for given, member, count in turns:
-            self.apart(partial(turn, given, member), times=count)
-        return self.after_turns(node, scope)
+        with self.independent_turns(node, scope):
+            for given, member, count in turns:
+                self.apart(partial(turn, given, member), times=count)
+        return None
 
     def comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp, scope: Scope) -> Any:
         """Read a comprehension. One whose turns draw, or depend on each other, is read again as a loop of the game."""
@@ -96,8 +106,6 @@ class CollectionReader(HistoryReader):
     def _comprehension(self, node: Any, scope: Scope) -> Any:
         (loop, *inner), local = node.generators, Scope(scope.name, scope.function, {}, scope)
         source = self.source(loop.iter, scope)
-        if isinstance(source, History):
-            raise Unreadable("a growing list is looped over. Ask it with `count`, `sum`, `max`, `min` or `in`")
         if inner or (turns := self.turns(source)) is None:
             is_long = (
                 isinstance(source, Span) and source.last is not None and self.is_certain(self.length(source) > UNROLLED)
@@ -120,7 +128,7 @@ class CollectionReader(HistoryReader):
             by_kind = {kind: bag.of_kind(kind) if kind in others else tree.ZERO for kind in self.kinds()}
             changed = {member: bag[member] if member in chosen else tree.ZERO for member in met}
             return self.made(Cells("bag", tree.ZERO, None, by_kind, changed))
-        is_aligned = isinstance(source, Numbered) or (self.is_pool(source) and source.first == tree.ZERO)
+        is_aligned = isinstance(source, Numbered) or (isinstance(source, Span) and source.first == tree.ZERO)
         if is_aligned and not loop.ifs and kept and all(self.may_be_plain(item) for item, _, _ in kept):
             by_kind = {member.kind: item for item, member, _ in kept if member and member not in met}
             changed = {member: item for item, member, _ in kept if member and member in met}
@@ -132,7 +140,11 @@ class CollectionReader(HistoryReader):
         return self.made([Guarded(item, times=count) for item, _, count in kept])
 
     def _is_of_members(self, source: Any) -> bool:
-        return isinstance(source, Span | Numbered) or (isinstance(source, Cells) and source.form not in SEQUENCES)
+        return (
+            isinstance(source, Numbered)
+            or self.is_pool(source)
+            or (isinstance(source, Cells) and source.form not in SEQUENCES)
+        )
 
     def may_be_plain(self, item: Any) -> bool:
         is_constant = isinstance(item, Expr) and (tree.is_condition(item) or not item.names)
@@ -197,9 +209,13 @@ def _copy(form: str) -> Callable[..., Any]:
             return reader.urn_of(items)
         is_range = isinstance(items, Span) and items.last is not None
         if form == "list" and (
-            isinstance(items, Cells) or reader.is_pool(items) or (is_range and reader.length(items).names)
+            isinstance(items, Cells) or (is_range and (reader.is_pool(items) or reader.length(items).names))
         ):
-            return reader.holding(items, "bag")
+            bag = reader.holding(items, "bag")
+            bag.is_sorted = isinstance(items, Span) or (
+                isinstance(items, Cells) and items.is_sorted and items.is_uniform
+            )
+            return bag
         return NotImplemented
 
     return copy

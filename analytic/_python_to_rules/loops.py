@@ -11,6 +11,7 @@ from typing import Any
 from analytic._python_to_rules.calls import CONSUMERS
 from analytic._python_to_rules.findings import Findings, position
 from analytic._python_to_rules.legend import UNNAMED
+from analytic._python_to_rules.values import unreadable
 from chains._python import names as python_names
 from chains._python.origins import generator_of
 from chains._python.source import excerpt
@@ -20,6 +21,10 @@ Comprehension = ast.ListComp | ast.GeneratorExp | ast.SetComp
 
 shuffled_copy = object()
 """What the code that is written here calls, for a new list of the same items in an order of its own."""
+
+
+undrawn = object()
+"""What it calls for a list of independent draws, with a function that makes one, and a range as long as the list."""
 
 
 class Loops:
@@ -45,8 +50,26 @@ class Loops:
                 self._index(statement)
             if isinstance(statement, ast.For | ast.While | ast.If):
                 statement.body, statement.orelse = self._block(statement.body), self._block(statement.orelse)
-            result.append(statement)
+            if result and (draws := self._undrawn(result[-1], statement)):
+                result[-1:] = draws
+            else:
+                result.append(statement)
         return result
+
+    def _undrawn(self, first: ast.stmt, second: ast.stmt) -> list[ast.stmt]:
+        """Return what stands for a loop that fills an empty list with draws, if the list is read from the left."""
+        match first, second:
+            case (
+                ast.Assign([ast.Name(name) as target], ast.List([]) as empty),
+                ast.For(ast.Name(turn), turns, [ast.Expr(ast.Call(ast.Attribute(ast.Name(row), verb), [item]))], []),
+            ) if (row, verb) == (name, "append") and "draws" in self._findings["form", position(empty)]:
+                is_range = isinstance(turns, ast.Call) and self._meaning(turns.func) is range and len(turns.args) <= 2
+                if is_range and {name, turn}.isdisjoint(python_names.mentioned([item, turns])):
+                    draw = ast.Lambda(ast.arguments([], [], None, [], [], None, []), item)
+                    lost = ast.Constant(unreadable(f"`{turn}` is read after its loop"))
+                    made = [ast.Assign([target], _call(undrawn, draw, turns)), _set(_name(turn), lost)]
+                    return [_placed(statement, first) for statement in made]
+        return []
 
     def _taken_out(self, statement: ast.stmt) -> list[ast.stmt]:
         """Take the next loop out of a statement, and return the statements that must then come before it."""
@@ -70,8 +93,16 @@ class Loops:
                 items = _name(name + note)
             case _:
                 items = _name(UNNAMED + note)
-        if isinstance(node, ast.Call):
-            return self._sample(node, items, note)
+        place = _name("place" + note)
+        match node:
+            case ast.Call(ast.Attribute(ast.Name() as row, "index"), [ast.Name() | ast.Constant() as wanted], []):
+                test = ast.If(ast.Compare(ast.Subscript(row, place), [ast.Eq()], [wanted]), [ast.Break()], [])
+                return [_for(place, _call(len, row), test, ast.Raise())], place
+            case ast.Call():
+                return self._sample(node, items, note)
+            case ast.Subscript(ast.Name() as row, ast.Slice(None, ast.expr() as stop, None)) if self._is_inert(stop):
+                loop = _for(place, _call(min, stop, _call(len, row)), _append(items, ast.Subscript(row, place)))
+                return [_not_negative(stop), _set(items, ast.List([])), loop], items
         if not isinstance(node, Comprehension) or any(
             isinstance(p, ast.NamedExpr | ast.Lambda) for p in ast.walk(node)
         ):
@@ -110,18 +141,20 @@ class Loops:
         if (function.__name__ == "choices" and "k" not in keys) or (function.__name__ == "sample" and keys - {"k"}):
             return None
         if function.__name__ == "sample":
-            rest = _name(f"{node.args[0].id if isinstance(node.args[0], ast.Name) else UNNAMED}{note} left")
-            first = [ast.Assert(ast.Compare(count, [ast.GtE()], [ast.Constant(0)]))]
-            first.append(_set(rest, _call(shuffled_copy, node.args[0])))
+            rest = _name(f"{excerpt(node.args[0])}{note} left")
+            first = [_set(rest, _call(shuffled_copy, node.args[0])), _not_negative(count)]
             draw, others = ast.Call(ast.Attribute(rest, "pop"), [], []), [count]
         else:
             keywords = [key for key in node.keywords if key.arg != "k"]
             draw = ast.Subscript(ast.Call(node.func, node.args, keywords), ast.Constant(0))
-        calls = [part for other in others for part in ast.walk(other) if isinstance(part, ast.Call | ast.NamedExpr)]
-        if not all(isinstance(part, ast.Call) and self._meaning(part.func) in (range, len) for part in calls):
-            return None  # These parts are evaluated more than once.
-        loop = ast.For(ast.Name("_" + note, ast.Store()), _call(range, count), [_append(items, draw)], [])
-        return [*first, _set(items, ast.List([])), loop], items
+        if not all(map(self._is_inert, others)):
+            return None
+        return [*first, _set(items, ast.List([])), _for(_name("_" + note), count, _append(items, draw))], items
+
+    def _is_inert(self, node: ast.expr) -> bool:
+        """Tell whether an expression may be evaluated more than once."""
+        calls = [part for part in ast.walk(node) if isinstance(part, ast.Call | ast.NamedExpr)]
+        return all(isinstance(part, ast.Call) and self._meaning(part.func) in (range, len) for part in calls)
 
     def _index(self, loop: ast.For) -> None:
         """Make a loop over a shuffled list count its places."""
@@ -142,6 +175,12 @@ class Loops:
                 meaning = self._meaning(function)
                 if meaning is itertools.pairwise and len(args) == 1:
                     meaning, args = zip, [args[0], ast.Subscript(args[0], ast.Slice(ast.Constant(1)))]
+                if meaning is range and len(args) == 1 and self._is_inert(args[0]):
+                    return args[0], place
+                if meaning is range and len(args) in (2, 3) and all(map(self._is_inert, args)):
+                    first, end, step = [*args, ast.Constant(1)][:3]
+                    count = ast.UnaryOp(ast.USub(), ast.BinOp(ast.BinOp(first, ast.Sub(), end), ast.FloorDiv(), step))
+                    return count, ast.BinOp(first, ast.Add(), ast.BinOp(place, ast.Mult(), step))
                 parts = [part for arg in args if (part := self._indexed(arg, place))]
                 if meaning is zip and len(parts) == len(args) == 2:
                     return _call(min, parts[0][0], parts[1][0]), ast.Tuple([item for _, item in parts])
@@ -217,6 +256,14 @@ def _name(name: str) -> ast.Name:
 
 def _set(target: ast.Name, value: ast.expr) -> ast.stmt:
     return ast.Assign([ast.Name(target.id, ast.Store())], value)
+
+
+def _for(turn: ast.Name, count: ast.expr, body: ast.stmt, *otherwise: ast.stmt) -> ast.stmt:
+    return ast.For(ast.Name(turn.id, ast.Store()), _call(range, count), [body], [*otherwise])
+
+
+def _not_negative(number: ast.expr) -> ast.stmt:
+    return ast.Assert(ast.Compare(number, [ast.GtE()], [ast.Constant(0)]))
 
 
 def _append(items: ast.Name, item: ast.expr) -> ast.stmt:

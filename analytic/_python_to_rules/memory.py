@@ -12,18 +12,35 @@ from analytic._python_to_rules.containers import (
     AtLeast,
     Cells,
     Container,
+    Draws,
     History,
     Kind,
     Member,
+    Query,
+    Ranked,
     Repeated,
+    Row,
+    Slots,
+    Table,
     Tail,
     Urn,
 )
-from analytic._python_to_rules.legend import Counted, counted_answer, counted_items, counted_kind, reason
+from analytic._python_to_rules.legend import (
+    ORDER_ALONE,
+    Counted,
+    counted_answer,
+    counted_entry,
+    counted_items,
+    counted_kind,
+    counted_last,
+    counted_rank,
+    independent,
+    reason,
+)
 from analytic._python_to_rules.library import CollectionReader
 from analytic._python_to_rules.number_types import Typed
 from analytic._python_to_rules.paths import Path
-from analytic._python_to_rules.values import Unreadable, is_tuple
+from analytic._python_to_rules.values import Unreadable
 from chains._expressions import tree
 
 MAX_KINDS = 8
@@ -36,14 +53,15 @@ class Population:
     members: tuple[Member, ...] = ()
     kinds: dict[Kind, Expr] = field(default_factory=dict)
     facts: tuple[Expr, ...] = ()
+    ranks: dict[Ranked, Expr] | None = None
 
     def begin(self, path: Path) -> None:
-        path.members, path.kinds = list(self.members), self.kinds
+        path.members, path.kinds, path.ranks = list(self.members), self.kinds, self.ranks
         path.known += self.facts
 
 
 def is_summarised(value: Any) -> bool:
-    return isinstance(value, Container | Member | AtLeast)
+    return isinstance(value, Container | Member | AtLeast | Ranked)
 
 
 class Memory:
@@ -62,22 +80,28 @@ class Memory:
         numbers: dict[str, tuple[Expr, Expr]],
     ) -> None:
         self._reader, self._findings, self._variable, self._numbers = reader, reader.findings, variable, numbers
+        self._names = list(held)
         self._cells: dict[str, Cells] = {}
         self._facts: list[Expr] = []
         self.derived: dict[str, Expr] = {}
+        self._ranks: dict[Ranked, Expr] = {}
+        self._deck: tuple[Expr, Expr] | None = None
         firsts = {name: next(first for first in held if held[first] is value) for name, value in held.items()}
         folded = {name: self._folded(name, value) for name, value in held.items() if firsts[name] == name}
         self._kinds = self._counted_kinds()
         self._members = {member: self._carried(member, member.identity) for member in self._landmarks()}
-        general = {name: reader.carried(held[name], self._general(name, value)) for name, value in folded.items()}
+        # A rank is kept by how far its deck is dealt, so the decks come first.
+        ordered = sorted(folded.items(), key=lambda pair: isinstance(pair[1], Ranked))
+        general = {name: reader.carried(held[name], self._general(name, value)) for name, value in ordered}
+        ranks = self._ranks if self._ranks or self._deck else None
         self.general = {name: general[first] for name, first in firsts.items()}
         members = tuple(self._members.values())
-        self.shape: Hashable = tuple(firsts.items()), _shape((*general.values(), self.derived)), members
+        self.shape: Hashable = tuple(firsts.items()), _shape((*general.values(), self.derived, ranks)), members
         self._facts += [count >= sum(member.kind == kind for member in members) for kind, count in self._kinds.items()]
-        self.population = Population(members, self._kinds, tuple(map(tidy, self._facts)))
+        self.population = Population(members, self._kinds, tuple(map(tidy, self._facts)), ranks)
 
     def _landmarks(self) -> list[Member]:
-        return [self._reader.member(value) for value in self._findings["landmarks"]]
+        return [self._reader.written_member(value) for value in self._findings["landmarks"]]
 
     def _folded(self, name: str, value: Any) -> Any:
         """Return the value with the answers of its history brought up to date, and note its entries for the pool."""
@@ -91,7 +115,7 @@ class Memory:
             if not value.is_uniform:
                 self._findings.note("tracked", name)
             if name in self._findings["tracked"]:
-                self._cells[name] = value
+                self._cells[name] = value.rest()
         return value
 
     def _capped(self, name: str, entry: Any) -> Any:
@@ -125,7 +149,7 @@ class Memory:
         rest = next(
             (kind for kind in kinds if all(entry in (None, tree.ZERO, tree.FALSE) for _, entry in kind)), kinds[0]
         )
-        forms = {name: cells.form for name, cells in self._cells.items()}
+        forms = {name: "deck" if cells.is_shuffled else cells.form for name, cells in self._cells.items()}
         general = {
             kind: self._variable(counted_kind(kind, forms, len(kinds) == 2), counts.get(kind, tree.ZERO))
             for kind in kinds
@@ -155,9 +179,17 @@ class Memory:
                 by_kind = {kind: dict(kind)[name] for kind in self._kinds}
                 is_used = not by_kind or (value.form in SEQUENCES and self._reader.unused(value) != tree.ZERO)
                 default = value.default if is_used else next(iter(by_kind.values()))
-                return replace(value, default=default, by_kind=by_kind, changed={})
-            case Cells():
-                return value.copy()
+                is_dealt = value.is_shuffled and not value.is_ranked and self._findings["cursor", name]
+                left = [self._reader.number(by_kind[kind]) * n for kind, n in self._kinds.items() if is_dealt]
+                return self._row(name, value, replace(value, default=default, by_kind=by_kind, changed={}), left)
+            case Cells() | Draws():
+                return self._row(name, value, value.copy(), [])
+            case Ranked():
+                return self._ranked(name, value)
+            case Slots():
+                return Slots(self._part(name, counted_entry(name, k), part) for k, part in enumerate(value))
+            case Table():
+                return Table(value.keys, [self._part(name, counted_entry(name, k), part) for k, part in value.items()])
             case Repeated(_, size) if self._reader.is_fixed(size):
                 return value
             case Urn():
@@ -167,15 +199,39 @@ class Memory:
                 return replace(value, answers=answers)
         raise Unreadable(f"`{name}` is kept from one move to the next, and does not come down to counts")
 
-    def _answer(self, name: str, query: Any, answer: Any, place: int = 0) -> Any:
-        if is_tuple(answer) and query.name in ("tail", "longest") and not place:
-            return tuple(self._answer(name, query, part, k + 1) for k, part in enumerate(answer))
-        if isinstance(answer, Expr | Typed):
-            return self._variable(counted_answer(name, query, place), answer)
-        return self._general(name, answer) if is_summarised(answer) else self._reader.plain(answer)
+    def _answer(self, name: str, query: Query, answer: Any) -> Any:
+        if isinstance(answer, Cells):
+            return self._general(name, answer)
+        if query.name in ("tail", "longest"):
+            return tuple(self._part(name, counted_answer(name, query, k), part) for k, part in enumerate(answer, 1))
+        if query.name == "length" and (cursor := self._cursor(name, answer)):
+            return tidy(self._numbers[cursor[0]][1] + cursor[1])
+        return self._part(name, counted_answer(name, query, 0), answer)
+
+    def _part(self, name: str, counted: Counted, value: Any) -> Any:
+        """Return what stands for one item of a collection."""
+        if isinstance(value, Expr | Typed):
+            return self._variable(counted, value)
+        if isinstance(value, Ranked):
+            return self._ranked(counted.meaning, value)
+        return self._general(name, value) if isinstance(value, Member | AtLeast) else self._reader.plain(value)
+
+    def _ranked(self, name: str, item: Ranked) -> Ranked:
+        """Keep the rank of an item. It needs no variable if it is always the greatest so far, or always the least."""
+        path = self._reader.path
+        if item not in (path.ranks or {}):
+            raise Unreadable(f"`{name}` is an item of an earlier shuffle")
+        rank = path.pinned((path.ranks or {})[item])
+        ends = {"top": (tree.ZERO, tree.ZERO)} | ({"bottom": tuple(n - 1 for n in self._deck)} if self._deck else {})
+        end = next((end for end in ends if end not in self._findings["not at", name]), None)
+        if end and constant(rank - ends[end][0]) != 0:
+            self._findings.note(("not at", name), end)
+        self._ranks[kept := Ranked(name)] = tidy(ends[end][1] if end else self._variable(counted_rank(name), rank))
+        self._reader.reasons[ORDER_ALONE] = None
+        return kept
 
     def _urn(self, name: str, urn: Urn) -> Urn:
-        findings, counts, dealt = self._findings, urn.counts, urn.dealt
+        findings, counts = self._findings, urn.counts
         if urn.is_changed or not all(map(self._reader.is_fixed, counts.values())):
             findings.note("changed", name)
         if name in findings["changed"]:
@@ -185,22 +241,42 @@ class Memory:
                 for item in findings["items", name]
             }
             self._facts += [count >= 0 for count in counts.values()]
-        for cursor in findings["cursor", name]:
-            if cursor in self._numbers and (lead := constant(urn.dealt - self._numbers[cursor][0])) is not None:
-                dealt = tidy(self._numbers[cursor][1] + lead)
-                if self._reader.is_fixed(size := self._reader.length(urn)):  # The counts tell the place.
-                    dealt = tidy(size - tree.sum_of(counts.values()))
-                    self.derived[cursor] = tidy(dealt - lead)
-                break
-        else:
-            if dealt.names:
-                raise Unreadable(f"`{name}` is shuffled, and is understood only if it is read from left to right")
-        window = urn.window[max(len(urn.window) - len(findings["window", name]), 0) :]
-        return Urn(dict(counts), urn.is_shuffled, dealt, window, name)
+        left = [*counts.values()] if name in findings["changed"] else []
+        return self._row(name, urn, Urn(dict(counts), is_shuffled=urn.is_shuffled), left)
+
+    def _cursor(self, name: str, place: Expr) -> tuple[str, Any] | None:
+        """Return the variable with which the code indexes a list, and by how much a place is ahead of it."""
+        for cursor in self._findings["cursor", name]:
+            if cursor in self._numbers and (lead := constant(place - self._numbers[cursor][0])) is not None:
+                return cursor, lead
+        return None
+
+    def _row(self, name: str, row: Row, kept: Any, left: list[Expr]) -> Any:
+        """Give what is kept of a list its place and its last items. Those that are `left` add up to its rest."""
+        reader, dealt, lead = self._reader, row.dealt, None
+        if isinstance(row, Draws) and not reader.is_fixed(row.size):
+            raise Unreadable(f"the length of `{name}` depends on the game")
+        if row.is_shuffled and (found := self._cursor(name, dealt)):
+            cursor, lead = found
+            dealt = tidy(self._numbers[cursor][1] + lead)
+            is_alone = sum(cursor in self._findings["cursor", other] for other in self._names) == 1
+            if left and is_alone and reader.is_fixed(size := reader.length(row)):  # The counts tell the place.
+                dealt = tidy(size - tree.sum_of(left))
+                self.derived[cursor] = tidy(dealt - lead)
+        elif dealt.names:
+            raise Unreadable(f"`{name}` is in random order, and is understood only if it is read from left to right")
+        if isinstance(row, Cells) and row.is_ranked:
+            self._deck = row.dealt, dealt
+        if isinstance(row, Draws):
+            reader.reasons[independent(name)] = None
+        window = row.window[max(len(row.window) - len(self._findings["window", (name, lead)]), 0) :]
+        if not isinstance(row, Urn):
+            window = tuple(self._part(name, counted_last(name, len(window) - k), x) for k, x in enumerate(window))
+        return replace(kept, dealt=dealt, window=window, source=(name, lead))
 
 
 def _shape(value: Any) -> Any:
-    if isinstance(value, Container):
+    if isinstance(value, Container) and not isinstance(value, Slots):
         return type(value), _shape(vars(value))
     if isinstance(value, dict):
         return frozenset((key, _shape(part)) for key, part in value.items())

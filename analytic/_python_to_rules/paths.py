@@ -25,7 +25,7 @@ from analytic._python_to_rules.algebra import (
     negated,
     tidy,
 )
-from analytic._python_to_rules.containers import Kind, Member
+from analytic._python_to_rules.containers import Kind, Member, Ranked
 from analytic._python_to_rules.values import Range, Span, Unit, Unreadable
 from analytic._quantity.examples import Undecided, example
 from chains import ChainError
@@ -88,7 +88,11 @@ class Setting:
 
 
 class Path:
-    """One way through the code. It is found by running the code again, with the `script` of options to take."""
+    """One way through the code. It is found by running the code again, with the `script` of options to take.
+
+    Of the pool it knows the `members` that were met, the count of each of the `kinds`, the `ranks` of the items of a
+    shuffled range, and the number and the value that a loop over the pool has `visited` in this turn.
+    """
 
     def __init__(self, setting: Setting, script: list[list[int]], outer: Path | None) -> None:
         self.setting, self._script, self._passed = setting, script, 0
@@ -97,6 +101,8 @@ class Path:
         self.has_drawn = False
         self.members: list[Member] = [*outer.members] if outer else []
         self.kinds: dict[Kind, Expr] = outer.kinds if outer else {}
+        self.ranks: dict[Ranked, Expr] | None = outer.ranks if outer else None
+        self.visited: tuple[Expr, Member] | None = outer.visited if outer else None
         self._is_sure = True
         self._weights: list[Expr] = []
         self._shares: list[Expr] = []
@@ -191,7 +197,7 @@ class Path:
 
     def compare(self, relation: str, left: Expr, right: Expr) -> Expr:
         """Return a comparison. If it bounds its latest index, that index's range is cut, and the result is known."""
-        left, right = self._pinned(left), self._pinned(right)
+        left, right = self.pinned(left), self.pinned(right)
         gap = left - right
         name = next((name for name in reversed(self.indices) if name in gap.names), None)
         form = None if name is None or self.setting.literal else linear(gap, name)
@@ -213,7 +219,7 @@ class Path:
         self.indices[name], self._is_sure = (tidy(first), tidy(last), size), False
         return tree.Truth(result)
 
-    def _pinned(self, expr: Expr) -> Expr:
+    def pinned(self, expr: Expr) -> Expr:
         """Return the expression with the value put in for each index that has only one left."""
         for name, (first, last, _) in reversed(self.indices.items()):
             if name in expr.names and constant(last - first) == 0:
@@ -222,15 +228,15 @@ class Path:
 
     def move(self, effects: dict[Any, Expr]) -> PathMove:
         """Return the move that this path makes. An index that nothing depends on is only counted."""
-        effects = {key: self._pinned(effect) for key, effect in effects.items()}
-        when = self._pinned(both(self.conditions))
+        effects = {key: self.pinned(effect) for key, effect in effects.items()}
+        when = self.pinned(both(self.conditions))
         # Shares may be cancelled, since the move applies only where each total is positive.
         share = tidy(self._shares[0]) if len(self._shares) == 1 else cancelled(tree.product_of(self._shares))
         lengths = [high - low for low, high in self._units]
-        factors = [self._pinned(factor) for factor in (share, *self._weights, *lengths)]
+        factors = [self.pinned(factor) for factor in (share, *self._weights, *lengths)]
         ranges: list[Range] = []
         for name, bounds in reversed(self.indices.items()):
-            first, last, size = map(self._pinned, bounds)
+            first, last, size = map(self.pinned, bounds)
             users = [when, *effects.values(), *factors, *(end for _, *ends in ranges for end in ends)]
             if any(name in user.names for user in users):
                 ranges.insert(0, (name, first, last))

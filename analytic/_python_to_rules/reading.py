@@ -187,10 +187,16 @@ class _Reader(CollectionReader):
             result = result.rules.steps() if isinstance(result, _Game) else result
             return self.method(result, "mean", [], {}) if isinstance(result, RulesTotal | _Simulation) else result
 
+        is_last_try = False
         while True:
             self.setting.taken, self.variables, self.reasons = set(), {}, {}
-            with suppress(Again), closing(self.each_path(answer)) as paths:
-                return self._only_question(result for _, result in paths)
+            try:
+                with suppress(Again), closing(self.each_path(answer)) as paths:
+                    return self._only_question(result for _, result in paths)
+            except Unreadable:
+                if not self.findings.short_lists or is_last_try:
+                    raise
+                self.findings, is_last_try = self.findings.by_entries(), True
 
     def _only_question(self, results: Iterator[Any]) -> Question:
         for result in results:

@@ -12,17 +12,28 @@ from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, compared, constant, is_whole, tidy
 from analytic._python_to_rules.census import is_positive
-from analytic._python_to_rules.containers import Tail, Urn
+from analytic._python_to_rules.containers import Tail
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import Again, Position, position
-from analytic._python_to_rules.legend import Counted, called
+from analytic._python_to_rules.legend import Counted, called, counted_entry
 from analytic._python_to_rules.library import UNROLLED, CollectionReader
 from analytic._python_to_rules.loops import Loops
 from analytic._python_to_rules.memory import Memory, Population, is_summarised, settled, thawed
 from analytic._python_to_rules.number_types import NumberType, Typed, common_type, type_of, typed
 from analytic._python_to_rules.paths import Path
 from analytic._python_to_rules.statements import Broke, Continued, Returned
-from analytic._python_to_rules.values import Closure, DictValue, Missing, Scope, Sequential, Span, Unit, Unreadable
+from analytic._python_to_rules.values import (
+    Closure,
+    DictValue,
+    Missing,
+    Scope,
+    Sequential,
+    Span,
+    Unit,
+    Unreadable,
+    is_tuple,
+    rebuilt,
+)
 from chains._expressions import tree
 from chains._expressions.spelling import text_of
 from chains._python import names as python_names
@@ -107,6 +118,8 @@ class Rounds:
 
     def _meaning(self, node: ast.expr) -> Any:
         """Return the function or module that a name from outside the game stands for, or None."""
+        if isinstance(node, ast.Constant):
+            return node.value
         if isinstance(node, ast.Attribute):
             owner = self._meaning(node.value)
             return getattr(owner, node.attr, None) if isinstance(owner, (ModuleType, *GENERATORS)) else None
@@ -120,8 +133,17 @@ class Rounds:
             found = self._reader.each_path(partial(self._round, phase), nested=True)
             rounds += [one for _, one in found if not isinstance(one, Failure)]
         self._check_whole(rounds)
+        self._find_idle_start(rounds)
         self._find_twins(rounds)
         return rounds
+
+    def _find_idle_start(self, rounds: list[Round]) -> None:
+        """Note a first turn that draws nothing and has a phase of its own, since it can be part of the start."""
+        calls = [one for one in rounds if one.phase == 0]
+        if len(calls) == 1 and (first := calls[0].target) and not calls[0].path.has_drawn:
+            is_met_again = any(one.target == first for one in rounds if one.phase)
+            if not is_met_again and not any(one.path.has_drawn for one in rounds if one.phase == first):
+                self._reader.findings.note("begun", True)
 
     def _find_twins(self, rounds: list[Round]) -> None:
         """Note each count of the reader's own that only repeats another, such as a list's length and a loop's turns."""
@@ -153,7 +175,7 @@ class Rounds:
         self._populations[phase].begin(reader.path)
         try:
             if loop is None:
-                reader.run(self._body, self._scope)
+                self._call()
             else:
                 self._resume(self._body, loop)
             raise Returned(None)
@@ -163,6 +185,15 @@ class Rounds:
         except _Arrived as arrived:
             reader.check_unchanged()
             return Round(phase, reader.path, *self._phase_at(arrived.loop))
+
+    def _call(self) -> None:
+        """Run from the call to the first loop, and through its first turn if that belongs to the start."""
+        try:
+            self._reader.run(self._body, self._scope)
+        except _Arrived as arrived:
+            if not self._reader.findings["begun"]:
+                raise
+            self._resume(self._body, arrived.loop)
 
     def _phase_at(self, loop: Loop) -> tuple[int, dict[str, Expr]]:
         reader, variables, values, key = self._reader, {}, {}, []
@@ -195,8 +226,12 @@ class Rounds:
             is_mark = name in reader.findings["holders"]  # It stands for no value of the pool, as -1 may.
             if isinstance(value, Expr | Typed) and not is_mark and (name in self._changing or self._varies(value)):
                 value = variable(name, value)
+            if is_tuple(value) and name in self._changing and all(isinstance(part, Expr | Typed) for part in value):
+                value = rebuilt(value, [count(counted_entry(name, k), part) for k, part in enumerate(value)])
+                key.append((name, (type(value), *value)))
+            else:
+                key.append((name, self._key(name, value)))
             variables[name] = value
-            key.append((name, self._key(name, value)))
         memory = Memory(reader, dict(sorted(held.items())), count, numbers)
         if (place := (loop, frozenset(key), memory.shape)) not in self._numbers:
             if len(self.phases) > MAX_PHASES:
@@ -260,27 +295,62 @@ class Rounds:
         if isinstance(node, ast.For):
             try:
                 source = self._reader.source(node.iter, scope)
-                if isinstance(source, Urn) and source.is_shuffled:
-                    self._reader.items(source)
-            except Sequential:
-                self._reader.findings.note("indexed", position(node))
+                if self._is_read_through(node, source):
+                    self._reader.for_each(node, source, scope)
+                    return True
+            except Unreadable as error:
+                if position(node) in self._reader.findings["over the pool"]:
+                    self._reader.findings.note("visited", position(node))
+                elif isinstance(error, Sequential):
+                    self._reader.findings.note("indexed", position(node))
                 raise
-            length = (
-                constant(source.last - source.first) if isinstance(source, Span) and source.last is not None else None
-            )
-            inner = any(isinstance(part, Loop) for part in python_names.own_nodes(node.body))
-            if not isinstance(source, Span) or (length is not None and length < UNROLLED and not inner):
-                if inner:
-                    raise Unreadable("a loop inside a loop over a list is not understood. Loop over a range")
-                self._reader.for_each(node, source, scope)
-                return True
-            self._note_length(node, source)
-            turn, last = _hidden(node)
-            scope.variables |= {turn: source.first, last: source.last}
-            self._changing.add(turn)
-            self._counts[turn] = _turns(source)
-            self._assigned |= {turn, last}
+            self._enter(node, source)
         raise _Arrived(node)
+
+    def _is_read_through(self, loop: ast.For, source: Any) -> bool:
+        """Tell whether all the turns of a loop are part of one move."""
+        findings, here = self._reader.findings, position(loop)
+        inner = any(isinstance(part, Loop) for part in python_names.own_nodes(loop.body))
+        if not isinstance(source, Span):
+            if inner:
+                raise Sequential("a loop inside a loop over a list is not understood. Loop over a range")
+            return True
+        if here in findings["over the pool"] and here not in findings["visited"]:
+            if inner or not self._reader.is_pool(source):
+                raise Sequential("this loop does not go through the values that are drawn")
+            return True
+        length = None if source.last is None else constant(source.last - source.first)
+        return length is not None and length < UNROLLED and not inner
+
+    def _enter(self, loop: ast.For, span: Span) -> None:
+        """Give a loop of the game the variables that follow its turns."""
+        reader, (turn, last, order) = self._reader, _hidden(loop)
+        self._note_length(loop, span)
+        self._scope.variables |= {turn: span.first, last: span.last}
+        self._changing.add(turn)
+        self._assigned |= {turn, last, order}
+        self._counts[turn] = _turns(span)
+        is_regular = reader.is_fixed(span.first) and reader.is_fixed(span.last)
+        if not is_regular or reader.turn_counts.setdefault(turn, (position(loop), span))[1] != span:
+            reader.findings.note("irregular", position(loop))
+        if position(loop) in reader.findings["irregular"]:
+            reader.turn_counts.pop(turn, None)
+        if position(loop) in reader.findings["visited"]:
+            self._scope.variables[order] = self._order(loop)
+
+    def _order(self, loop: ast.For) -> Any:
+        """Return the values of the pool, shuffled, for a loop that goes through them in order.
+
+        Where all values are treated alike, a random order is as good. That is so only once, since a second pass would
+        have to repeat the order.
+        """
+        reader, pool = self._reader, self._reader.findings.pool
+        if pool is None or pool.labels or _hidden(loop)[0] not in reader.turn_counts:
+            raise Unreadable("this loop does not go through the values that are drawn")
+        if len(reader.findings["visited"]) > 1 or loop not in self._body:
+            raise Unreadable("the values are gone through in order more than once, or under a condition")
+        reader.reasons[f"Since the values are alike, {_index(loop)} may go through them in a random order."] = None
+        return reader.shuffled(Span(pool.first, pool.last))
 
     def _note_length(self, loop: ast.For, span: Span) -> None:
         """Note whether the loop may have no turn. The reading begins again if it was taken to have one."""
@@ -321,12 +391,17 @@ class Rounds:
         reader, scope = self._reader, self._scope
         if isinstance(loop, ast.While):
             return reader.holds(reader.value(loop.test, scope))
-        turn, last = (reader.value(ast.Name(name), scope) for name in _hidden(loop))
+        turn, last = (reader.value(ast.Name(name), scope) for name in _hidden(loop)[:2])
+        if counted := reader.turn_counts.get(_hidden(loop)[0]):
+            reader.path.known.append(turn >= counted[1].first)
         if last is not None and not reader.holds(_is_within(turn, last)):
             is_reassigned = python_names.mentioned([loop.target]).intersection(python_names.assigned(loop.body))
             if not self._may_be_empty[position(loop)] and not is_reassigned:
                 reader.assign(loop.target, tidy(turn - 1), scope)
             return False
+        if position(loop) in reader.findings["visited"] and (pool := reader.findings.pool):
+            value = reader.method(reader.value(ast.Name(_hidden(loop)[2]), scope), "pop", [], {})
+            reader.path.visited = tidy(turn - reader.turn_counts[_hidden(loop)[0]][1].first + pool.first), value
         reader.assign(loop.target, turn, scope)
         scope.variables[_hidden(loop)[0]] = tidy(turn + 1)
         return True
@@ -336,10 +411,10 @@ def _is_within(turn: Expr, last: Expr) -> Expr:
     return compared("<", turn, tidy(last + 1)) if isinstance(turn, tree.Name) else is_positive(last + 1 - turn)
 
 
-def _hidden(loop: ast.For) -> tuple[str, str]:
-    """Return the variables for the next and the last turn of a loop."""
+def _hidden(loop: ast.For) -> tuple[str, str, str]:
+    """Return the variables for the next and the last turn of a loop, and for the values that it has yet to visit."""
     note = f":{loop.lineno}.{loop.col_offset}.{len(list(ast.walk(loop)))}"
-    return f"{_index(loop) or 'rounds'}{note} next", f"last{note}"
+    return f"{_index(loop) or 'rounds'}{note} next", f"last{note}", f"{_index(loop)}{note} order"
 
 
 def _index(loop: ast.For) -> str:

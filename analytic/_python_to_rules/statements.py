@@ -7,12 +7,14 @@ import sys
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from types import FunctionType
 from typing import Any, TypeVar
 
 from analytic._python_to_rules.algebra import constant, tidy
 from analytic._python_to_rules.expressions import Expressions, Failure, Made, described
 from analytic._python_to_rules.findings import Position, position
+from analytic._python_to_rules.number_types import Typed
 from analytic._python_to_rules.paths import Path, Setting, every_path
 from analytic._python_to_rules.values import Closure, Guarded, Range, Scope, Sequential, Span, Unreadable, unreadable
 from chains._expressions import tree
@@ -37,11 +39,19 @@ class Continued(Exception):
     pass
 
 
+@dataclass(frozen=True, eq=False)
+class _Addends:
+    """What a counter holds during a loop of varying length that only adds to it: the `terms` that are added."""
+
+    terms: list
+
+
 class Statements(Expressions):
     """The reader of statements. A path may change only the objects that it `made`, and add to other lists.
 
-    `ranges` has the bounds of each draw and each loop's index, `variables` has the variable of the code for each one of
-    the state, and `reasons` has the sentences that say why a collection comes down to counts.
+    `ranges` has the bounds of each draw and each loop's index, and `drawn_at` the line of each draw. `variables` has
+    the variable of the code for each one of the state, and `turn_counts` the loop and the range of each that counts
+    turns. `reasons` has the sentences that say why a collection comes down to counts.
     """
 
     def __init__(self, setting: Setting) -> None:
@@ -51,7 +61,9 @@ class Statements(Expressions):
         self.step_depth = -1
         self._exhausting: ast.expr | None = None
         self.ranges: dict[str, tuple[tree.Expr, tree.Expr]] = {}
+        self.drawn_at: dict[str, tuple[str, int]] = {}
         self.variables: dict[str, str] = {}
+        self.turn_counts: dict[str, tuple[Position, Any]] = {}
         self.reasons: dict[str, None] = {}
         self.changes = 0
         self._looping: ast.expr | None = None
@@ -125,6 +137,9 @@ class Statements(Expressions):
 
     @abstractmethod
     def held_as(self, value: Any, form: str) -> Any: ...
+
+    @abstractmethod
+    def total(self, items: Any) -> Any: ...
 
     def append(self, target: list, item: Any) -> None:
         if id(target) in self._made:
@@ -213,6 +228,8 @@ class Statements(Expressions):
             case ast.AugAssign(ast.Subscript(whole, place), operator, value):
                 owner, index = self.value(whole, scope), self.value(place, scope)
                 self.store(owner, index, self.augmented(operator, self.item(owner, index), self.value(value, scope)))
+            case ast.Delete([ast.Subscript(whole, place)]) if not isinstance(place, ast.Slice):
+                self.value(ast.copy_location(ast.Call(ast.Attribute(whole, "pop"), [place], []), node), scope)
             case ast.FunctionDef(name, decorator_list=[]):
                 scope.variables[name] = self.closure(node, scope)
             case ast.Return(ast.expr() as value) if len(self._yielded) == self.step_depth:
@@ -242,6 +259,9 @@ class Statements(Expressions):
 
     def augmented(self, operator: ast.operator, old: Any, amount: Any) -> Any:
         """Return the new value of a variable after `+=` or the like."""
+        if isinstance(old, _Addends):
+            self.append(old.terms, self.operate(operator, tree.ZERO, amount))
+            return old
         if not isinstance(old, list):
             return self.operate(operator, old, amount)
         if not isinstance(operator, ast.Add):
@@ -337,7 +357,7 @@ class Statements(Expressions):
             self._for_any_length(node, source.first, source.last, scope)
             return
         items = self.items(source)
-        for item in items:
+        for turn, item in enumerate(items, 1):
             self.assign(node.target, item, scope)
             try:
                 self.run(node.body, scope)
@@ -345,34 +365,40 @@ class Statements(Expressions):
                 pass
             except Broke:
                 return
-            if isinstance(source, list) and len(source) != len(items):
-                raise Unreadable("a list grows while it is looped over")
+            if isinstance(source, list) and (len(source), source[turn:]) != (len(items), items[turn:]):
+                raise Unreadable("a list is changed while it is looped over")
         self.run(node.orelse, scope)
 
     def _for_any_length(self, node: ast.For, first: tree.Expr, last: tree.Expr, scope: Scope) -> None:
         index = self.setting.fresh(node.target.id if isinstance(node.target, ast.Name) else "j")
         self.ranges[index] = first, last
         self.setting.taken.add(index)
-        try:
-            self.apart(lambda: self.independent_turn(node, tree.Name(index), scope), ((index, first, last),))
-        finally:
-            self.setting.taken.remove(index)
-        self.after_turns(node, scope)
+        with self.independent_turns(node, scope):
+            try:
+                self.apart(lambda: self.independent_turn(node, tree.Name(index), scope), ((index, first, last),))
+            finally:
+                self.setting.taken.remove(index)
+
+    @contextmanager
+    def independent_turns(self, node: ast.For, scope: Scope) -> Iterator[None]:
+        """Surround the turns of a loop of varying length. What they add to each counter is summed afterwards."""
+        held = {name: self.value(ast.Name(name), scope) for name in _counters(node)}
+        starts = {name: value for name, value in held.items() if isinstance(value, tree.Expr | Typed)}
+        scope.variables |= {name: _Addends(self.made([start])) for name, start in starts.items()}
+        yield
+        scope.variables |= _lost(node, scope) | {name: self.total(scope.variables[name].terms) for name in starts}
+        self.run(node.orelse, scope)
 
     def independent_turn(self, node: ast.For, item: Any, scope: Scope) -> None:
         """Read a turn of a loop of varying length, which must not depend on the others."""
-        scope.variables |= _lost(node)
+        scope.variables |= _lost(node, scope)
         self.assign(node.target, item, scope)
         try:
             self.run(node.body, scope)
         except Continued:
             pass
         except (Broke, Returned):
-            raise Unreadable("a loop of varying length is left early") from None
-
-    def after_turns(self, node: ast.For, scope: Scope) -> None:
-        scope.variables |= _lost(node)
-        self.run(node.orelse, scope)
+            raise Sequential("a loop of varying length is left early") from None
 
     def listed_from(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp, source: Any, scope: Scope) -> list:
         """Read a comprehension as the loop that it stands for. The `source` is what its first clause goes through."""
@@ -387,8 +413,18 @@ class Statements(Expressions):
         return result
 
 
-def _lost(loop: ast.For) -> dict[str, Any]:
+def _counters(loop: ast.For) -> list[str]:
+    """Return the variables that a loop adds to or takes from, and does not otherwise mention."""
+    parts = [part for top in (loop.target, *loop.body) for part in ast.walk(top)]
+    adding = [p.target for p in parts if isinstance(p, ast.AugAssign) and isinstance(p.op, ast.Add | ast.Sub)]
+    others = {part.id for part in parts if isinstance(part, ast.Name) and part not in adding}
+    return sorted({target.id for target in adding if isinstance(target, ast.Name)} - others)
+
+
+def _lost(loop: ast.For, scope: Scope) -> dict[str, Any]:
+    counted = {name for name in _counters(loop) if isinstance(scope.variables.get(name), _Addends)}
     return {
-        name: unreadable(f"`{name}` passes from one turn of a loop of varying length to another")
+        name: unreadable(f"`{name}` passes from one turn of a loop of varying length to another", Sequential)
         for name in python_names.assigned([loop.target, *loop.body])
+        if name not in counted
     }

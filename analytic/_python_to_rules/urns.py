@@ -1,23 +1,17 @@
-"""Lists of a few kinds of item, from which the game draws, or which it shuffles and deals.
-
-Whatever has been seen of an evenly shuffled list, its next item is an even draw from those that are left.
-"""
+"""Lists of a few kinds of item, from which the game draws."""
 
 from __future__ import annotations
 
 import ast
-from dataclasses import replace
 from typing import Any
 
-from analytic._python_to_rules.algebra import Expr, constant, tidy
+from analytic._python_to_rules.algebra import Expr, compared, constant, tidy
 from analytic._python_to_rules.cells import CellsReader, is_tallied
 from analytic._python_to_rules.census import FEW, is_positive
-from analytic._python_to_rules.containers import Cells, Repeated, Urn
+from analytic._python_to_rules.containers import Cells, Place, Repeated, Urn
 from analytic._python_to_rules.expressions import MAX_ITEMS, Failure, described
-from analytic._python_to_rules.values import Sequential, Span, Unreadable, is_tuple
+from analytic._python_to_rules.values import Span, Unreadable, is_tuple
 from chains._expressions import tree
-
-MAX_WINDOW = 4
 
 
 class UrnReader(CellsReader):
@@ -39,19 +33,14 @@ class UrnReader(CellsReader):
     def tally(self, value: Any) -> list[tuple[Any, Expr]]:
         if not isinstance(value, Urn):
             return super().tally(value)
-        return [(item, count) for item, count in _whole(value).counts.items() if count != tree.ZERO]
+        return [(item, count) for item, count in value.whole().counts.items() if count != tree.ZERO]
 
     def guarded_items(self, value: Any) -> list[Any]:
         return self.untallied(self.tally(value)) if isinstance(value, Urn) else super().guarded_items(value)
 
-    def items(self, value: Any) -> list[Any]:
-        if isinstance(value, Urn) and value.is_shuffled:
-            raise Sequential("a shuffled list is understood only if it is dealt item by item")
-        return super().items(value)
-
     def length(self, value: Any) -> Expr:
         if isinstance(value, Urn):
-            return tidy(tree.sum_of([value.dealt, *value.counts.values()]))
+            return tidy(tree.sum_of(value.counts.values()))
         return value.size if isinstance(value, Repeated) else super().length(value)
 
     def operate(self, operator: ast.operator, left: Any, right: Any) -> Any:
@@ -59,7 +48,7 @@ class UrnReader(CellsReader):
             left, right = right, left
         if isinstance(operator, ast.Mult) and (isinstance(left, list | str | Urn) or is_tuple(left)):
             return self._repeated(left, right)
-        if isinstance(operator, ast.Add) and _is_list(left) and _is_list(right) and {type(left), type(right)} != {list}:
+        if isinstance(operator, ast.Add) and is_list(left) and is_list(right) and {type(left), type(right)} != {list}:
             return self.urn_of([*self.guarded_items(left), *self.guarded_items(right)])
         return super().operate(operator, left, right)
 
@@ -72,35 +61,11 @@ class UrnReader(CellsReader):
             if isinstance(items, str):
                 return Repeated(items, times)
             return self.made(Cells("list" if isinstance(items, list) else "tuple", self.plain(items[0]), times))
-        if not _is_list(items):
+        if not is_list(items):
             raise Unreadable(f"copies of {described(items)} are understood only if it has one item")
         return self.made(Urn({item: tidy(count * times) for item, count in self.urn_of(items).counts.items()}))
 
-    def shuffle(self, target: Any) -> None:
-        if isinstance(target, list) or (isinstance(target, Cells) and target.form == "list"):
-            self.hold_as(target, "urn")
-        if not isinstance(target, Urn) and not (isinstance(target, Cells) and target.form == "bag"):
-            raise Unreadable(f"shuffling {described(target)} is not understood")
-        self.own(_whole(target) if isinstance(target, Urn) else target).is_shuffled = True
-
-    def shuffled(self, source: Any) -> Any:
-        """Return a new list of the same items, in an order of its own."""
-        is_pool = isinstance(source, Span) and (constant(self.length(source)) is None or self.is_pool(source))
-        is_bag = isinstance(source, Cells) and source.form == "bag"
-        if not (is_pool or is_bag or _is_list(source) or is_tuple(source) or isinstance(source, str | Span)):
-            raise Unreadable(f"a sample of {described(source)} is not understood")
-        self.shuffle(copy := self.holding(source, "bag") if is_pool or is_bag else self.urn_of(source))
-        return copy
-
-    def sample(self, population: Any, k: Any) -> list:
-        if (count := constant(self.number(k))) is None or count > 3:
-            raise Sequential("a sample of this size is understood only in the function that is given to `exactly`")
-        if count < 0:
-            raise Failure
-        rest = self.shuffled(population)
-        return self.made([self.method(rest, "pop", [], {}) for _ in range(count)])
-
-    def _taken(self, urn: Urn) -> Any:
+    def taken(self, urn: Urn) -> Any:
         item = self.drawn_item(list(urn.counts.items()))
         self._add(urn, item, -1)
         return item
@@ -108,28 +73,51 @@ class UrnReader(CellsReader):
     def _add(self, urn: Urn, item: Any, count: Expr | int) -> None:
         self.own(urn).counts[item], urn.is_changed = tidy(urn.counts.get(item, tree.ZERO) + count), True
 
+    def drawn(self, source: Any) -> Any:
+        if isinstance(source, Span) and source.first == tree.ZERO and self.place in self.findings["places"]:
+            self.path.has_drawn = True
+            return Place(self.length(source))
+        return super().drawn(source)
+
+    def is_place(self, index: Any) -> bool:
+        """Tell whether an index is a random place. If it is a number that was drawn, the reading begins again."""
+        if isinstance(index, tree.Name) and index.name in self.path.indices and index.name in self.drawn_at:
+            self.findings.note("places", self.drawn_at[index.name])
+        return isinstance(index, Place)
+
+    def _opened(self, urn: Urn, place: Place) -> Place:
+        """Return what is at a random place. Whatever the order of the list, that is an even draw from it."""
+        self.own(urn.whole()).is_shuffled = False
+        if place.same is None and self.path.is_possible(is_whole := compared("==", place.size, self.length(urn))):
+            self.path.require(is_whole)
+            seen = [old.item for old in urn.opened]
+            others = [(Place(place.size, item=item), tidy(n - seen.count(item))) for item, n in urn.counts.items()]
+            options = [*((old, tree.ONE) for old in urn.opened), *others]
+            if not (options := [option for option in options if self.may_be_positive(option[1])]):
+                raise Failure
+            place.same = options[self.path.pick([count for _, count in options])][0]
+            urn.opened += [] if place.same in urn.opened else [place.same]
+        if place.same not in urn.opened:
+            raise Unreadable("this place was not drawn evenly from the list as it now is")
+        return place.same
+
     def item(self, owner: Any, index: Any) -> Any:
         if not isinstance(owner, Urn):
             return super().item(owner, index)
-        if not owner.is_shuffled:
+        if not self.is_place(index):
             raise Unreadable("the order of this list is not followed. Shuffle it, or draw from it with `choice`")
-        self.own(owner)
-        place = self.number(index)
-        if (ahead := constant(place - owner.dealt)) is None or ahead > MAX_WINDOW:
-            if owner.source and len(cursors := place.names & self.variables.keys()) == 1:
-                self.findings.note(("cursor", owner.source), self.variables[min(cursors)])
-            raise Unreadable("a shuffled list is understood only if it is read from left to right")
-        for _ in range(ahead + 1):
-            owner.window, owner.dealt = (*owner.window, self._taken(owner)), tidy(owner.dealt + 1)
-        if (missing := -ahead - len(owner.window)) > 0:
-            if (kept := len(self.findings["window", owner.source]) + missing) <= MAX_WINDOW and owner.source:
-                self.findings.note(("window", owner.source), *range(kept))
-            raise Unreadable("a shuffled list is understood only if it is read from left to right")
-        return owner.window[min(ahead, -1)]
+        return self._opened(owner, index).item
+
+    def store(self, owner: Any, index: Any, value: Any) -> None:
+        if not isinstance(owner, Urn) or not self.is_place(index):
+            return super().store(owner, index, value)
+        place, item = self._opened(owner, index), self.plain(value)
+        self._add(owner, place.item, -1)
+        self._add(owner, item, 1)
+        place.item = item
+        return None
 
     def sliced(self, owner: Any, start: Any, stop: Any) -> Any:
-        if isinstance(owner, Urn) and owner.is_shuffled:
-            raise Sequential("a slice of a shuffled list is understood only if it is dealt item by item")
         if isinstance(owner, Urn) and start is None and stop is None:
             return self.urn_of(owner)
         return super().sliced(owner, start, stop)
@@ -150,16 +138,26 @@ class UrnReader(CellsReader):
         is_row = isinstance(owner, Cells) and owner.form == "list"
         if (isinstance(owner, list) and name in ("remove", "pop")) or (is_row and name in ("remove", "pop", "append")):
             self.hold_as(owner, "urn")
+        if isinstance(owner, Cells) and (owner.form, name, len(args)) == ("bag", "pop", 1) and self.is_place(args[0]):
+            if args[0].same or constant(args[0].size - self.length(owner)) != 0:
+                raise Unreadable("this place was not drawn evenly from the list as it now is")
+            args[0].same = args[0]
+            self.method(owner, "remove", [member := self.drawn(owner)], {})
+            return member
         if name == "count" and len(args) == 1 and (isinstance(owner, list | Urn) or is_tuple(owner)):
             return self.count_of(owner, lambda item: self.equal(item, args[0]))
         if not isinstance(owner, Urn) or named:
             return super().method(owner, name, args, named)
-        _whole(owner)
+        owner.whole()
         match name, args:
             case "pop", [] | [tree.Number(0 | -1)] if owner.is_shuffled:
-                return self._taken(owner)
+                return self.taken(owner)
+            case "pop", [place] if self.is_place(place):
+                self._add(owner, item := self._opened(owner, place).item, -1)
+                owner.opened = []
+                return item
             case "copy", []:
-                return self.made(replace(owner.copy(), is_shuffled=False))
+                return self.urn_of(owner)
             case "append" | "extend", [added]:
                 for item, count in self.urn_of([added] if name == "append" else added).counts.items():
                     self._add(owner, item, count)
@@ -173,15 +171,9 @@ class UrnReader(CellsReader):
                 self._add(owner, same[0], -1)
             case _:
                 raise Unreadable(f"`.{name}` depends on the order of a list that is held as counts. Shuffle it first")
-        owner.is_shuffled = False
+        owner.is_shuffled, owner.opened = False, []
         return None
 
 
-def _whole(urn: Urn) -> Urn:
-    if urn.dealt != tree.ZERO:
-        raise Unreadable("a shuffled list is used as a whole after some of it was read")
-    return urn
-
-
-def _is_list(value: Any) -> bool:
+def is_list(value: Any) -> bool:
     return isinstance(value, list | Urn) or (isinstance(value, Cells) and value.form == "list")

@@ -29,9 +29,9 @@ class Missing(NamedTuple):
     complain: Callable[[], Any]
 
 
-def unreadable(reason: str) -> Missing:
+def unreadable(reason: str, kind: type[Unreadable] = Unreadable) -> Missing:
     def complain() -> None:
-        raise Unreadable(reason)
+        raise kind(reason)
 
     return Missing(complain)
 

@@ -1,0 +1,244 @@
+"""Lists in random order, which are dealt as they are read from left to right.
+
+Whatever has been seen of an evenly shuffled list, its next item is an even draw from those that are left. The next of
+a list of independent draws is one more draw. And the next of a shuffled range is equally likely to have any rank among
+those before it.
+"""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from functools import cmp_to_key
+from types import FunctionType, ModuleType
+from typing import Any
+
+from analytic._python_to_rules.algebra import Expr, compared, constant, negated, tidy
+from analytic._python_to_rules.containers import Cells, Draws, Member, Place, Ranked, Row, Urn
+from analytic._python_to_rules.expressions import Failure, described
+from analytic._python_to_rules.findings import position
+from analytic._python_to_rules.number_types import Typed
+from analytic._python_to_rules.urns import UrnReader, is_list
+from analytic._python_to_rules.values import Closure, Scope, Sequential, Span, Unreadable, is_tuple
+from chains._expressions import tree
+from chains._python import names as python_names
+from chains._python.origins import GENERATORS
+
+MAX_WINDOW = 4
+FROM_THE_LEFT = "a list in random order is understood only if it is read once, from left to right"
+
+
+def is_dealt(value: Any) -> bool:
+    return isinstance(value, Row) and value.is_shuffled
+
+
+class DealReader(UrnReader):
+    """The reader of shuffles, samples and lists of independent draws."""
+
+    def shuffle(self, target: Any) -> None:
+        if not isinstance(target, Urn) and not (isinstance(target, Cells) and target.form == "bag"):
+            if is_list(target):
+                self.hold_as(target, "urn")
+            raise Unreadable(f"shuffling {described(target)} is not understood")
+        self.own(target.whole()).is_shuffled = True
+        if isinstance(target, Urn):
+            target.opened = []
+            return
+        target.is_sorted = False
+        if (
+            self.findings["ordered"]
+            and not self.findings.has_labels
+            and target.is_uniform
+            and target.default == tree.ONE
+        ):
+            if self.path.ranks is not None or not self.is_certain(self.length(target) > 0):
+                raise Unreadable("values are compared by size, which is understood for one shuffled range with items")
+            self.path.ranks = {(first := Ranked(object())): tree.ZERO}
+            target.is_ranked, target.dealt, target.window = True, tree.ONE, (first,)
+
+    def shuffled(self, source: Any) -> Any:
+        """Return a new list of the same items, in an order of its own."""
+        is_pool = isinstance(source, Span) and (constant(self.length(source)) is None or self.is_pool(source))
+        is_bag = isinstance(source, Cells) and source.form == "bag"
+        if not (is_pool or is_bag or is_list(source) or is_tuple(source) or isinstance(source, str | Span)):
+            raise Unreadable(f"a sample of {described(source)} is not understood")
+        self.shuffle(copy := self.holding(source, "bag") if is_pool or is_bag else self.urn_of(source))
+        return copy
+
+    def sample(self, population: Any, k: Any) -> Any:
+        count = constant(self.number(k))
+        if count is None or count > 3:
+            if constant(self.number(k) - self.length(population)) == 0:
+                return self.shuffled(population)
+            raise Sequential("a sample of this size is understood only in the function that is given to `exactly`")
+        if count < 0:
+            raise Failure
+        rest = self.shuffled(population)
+        return self.made([self.method(rest, "pop", [], {}) for _ in range(count)])
+
+    def undrawn(self, element: Closure, turns: Any) -> Draws:
+        """Return a list of independent draws, none of which is made until it is read."""
+        assert isinstance(element.node, ast.Lambda) and isinstance(turns, Span)
+        scope, known = element.scope, {}
+        for name in sorted(python_names.mentioned([element.node]) - set(python_names.assigned([element.node.body]))):
+            if scope.holder(name):
+                known[name] = self._frozen(name, self.value(ast.Name(name), scope))
+        draws = Draws(element.node.body, (scope.name, scope.function), known, self.length(turns), is_shuffled=True)
+        # An error in a draw that is never read would go unseen.
+        for path, item in self.each_path(lambda: self._drawn_item(draws), nested=True):
+            self.check_unchanged()
+            if isinstance(item, Failure) or path.conditions:
+                raise Unreadable("a draw of this list may raise an error, or is made in several ways")
+        return self.made(draws)
+
+    def _frozen(self, name: str, value: Any) -> Any:
+        """Return a value that will be the same whenever a draw is made."""
+        if type(value) is list or is_tuple(value):
+            parts = [self._frozen(name, part) for part in self.items(value)]
+            return parts if isinstance(value, list) else value
+        ends = [value.first, value.last] if isinstance(value, Span) else [getattr(value, "value", value)]
+        is_number = isinstance(value, Expr | Typed | Span) and all(
+            not isinstance(end, Expr) or end.names <= {*self.setting.integers, *self.setting.reals} for end in ends
+        )
+        if is_number or isinstance(value, (str, ModuleType, FunctionType, *GENERATORS)):
+            return value
+        raise Unreadable(f"the draws of this list depend on `{name}`, which may change before they are read")
+
+    def _drawn_item(self, draws: Draws) -> Any:
+        place, item = self.place, self.value(draws.element, Scope(*draws.home, dict(draws.known)))
+        self.place = place
+        if draws.is_text and not (isinstance(item, str) and len(item) == 1):
+            raise Unreadable("this text is not made of single characters")
+        if not isinstance(item, Expr | Typed | Member):
+            return self.plain(item)
+        return self.plain(item) if isinstance(item, Expr) and tree.is_condition(item) else item
+
+    def _next(self, row: Row) -> Any:
+        if isinstance(row, Urn):
+            return self.taken(row)
+        if isinstance(row, Cells) and not row.is_ranked:
+            member = self.method(rest := self.made(row.rest()), "pop", [], {})
+            row.changed = rest.changed
+            return member
+        self.path.require(row.dealt < self.length(row))
+        if isinstance(row, Draws):
+            return self._drawn_item(row)
+        assert self.path.ranks is not None
+        above, ranks, is_above = self.path.index("rank", tree.ZERO, row.dealt), {}, False
+        # From the top down, each comparison cuts what is left of the range of the new rank.
+        for old in sorted(
+            self.path.ranks, key=cmp_to_key(lambda a, b: -1 if self.holds(self.related(">", a, b)) else 1)
+        ):
+            is_above = is_above or self.holds(self.related("<=", above, self.path.ranks[old]))
+            ranks[old] = tidy(self.path.ranks[old] + int(is_above))
+        self.path.ranks = ranks | {(new := Ranked(object())): above}
+        return new
+
+    def item(self, owner: Any, index: Any) -> Any:
+        if not is_dealt(owner) or self.is_place(index):
+            return super().item(owner, index)
+        self.own(owner)
+        if isinstance(index, Member):
+            raise Sequential(FROM_THE_LEFT)
+        place = self.number(index)
+        ahead, is_from_the_end = constant(place - owner.dealt), (constant(place) or 0) < 0
+        if ahead is None or ahead > MAX_WINDOW or is_from_the_end:
+            if owner.source:
+                self.follow(owner.source[0], place)
+            if owner.dealt == tree.ZERO and not isinstance(owner, Draws):  # One look at any place is an even draw.
+                self.path.require((-self.length(owner) <= place) & (place < self.length(owner)))
+                owner.is_shuffled = False
+                return self.drawn(owner)
+            raise Unreadable(FROM_THE_LEFT)
+        for _ in range(ahead + 1):
+            owner.window, owner.dealt = (*owner.window, self._next(owner)), tidy(owner.dealt + 1)
+        if (missing := -ahead - len(owner.window)) > 0:
+            if (kept := len(self.findings["window", owner.source]) + missing) <= MAX_WINDOW and owner.source:
+                self.findings.note(("window", owner.source), *range(kept))
+            raise Unreadable(FROM_THE_LEFT)
+        return owner.window[min(ahead, -1)]
+
+    def follow(self, name: str, place: Expr) -> None:
+        """Begin again, to keep how far a list has come by the variable with which the code indexes it."""
+        if len(cursors := place.names & self.variables.keys()) == 1:
+            self.findings.note(("cursor", name), self.variables[min(cursors)])
+
+    def sliced(self, owner: Any, start: Any, stop: Any) -> Any:
+        if not is_dealt(owner) or (start is None and stop is None):
+            return super().sliced(owner, start, stop)
+        first = tree.ZERO if start is None else self.number(start)
+        width = None if stop is None else constant(self.number(stop) - first)
+        if width is None or not 0 <= width <= MAX_WINDOW:
+            raise Sequential(FROM_THE_LEFT)
+        if not self.is_certain(first >= 0):
+            raise Unreadable(FROM_THE_LEFT)
+        places = [tidy(first + k) for k in range(width)]
+        items = [self.item(owner, k) for k in places if self.holds(self.related("<", k, self.length(owner)))]
+        return "".join(items) if isinstance(owner, Draws) and owner.is_text else self.made(items)
+
+    def value(self, node: ast.expr, scope: Scope) -> Any:
+        try:
+            return super().value(node, scope)
+        except Sequential:
+            called = getattr(node, "func", None)
+            is_call = getattr(called, "attr", getattr(called, "id", None)) in ("sample", "choices", "index")
+            if is_call or isinstance(getattr(node, "slice", None), ast.Slice):
+                self.findings.note("loops", position(node))
+            raise
+
+    def items(self, value: Any) -> list[Any]:
+        if is_dealt(value):
+            raise Sequential(FROM_THE_LEFT)
+        return super().items(value)
+
+    def length(self, value: Any) -> Expr:
+        if isinstance(value, Draws):
+            return value.size
+        if not is_dealt(value):
+            return super().length(value)
+        rest = super().length(value.rest())
+        return rest if isinstance(value, Cells) and value.is_ranked else tidy(value.dealt + rest)
+
+    def method(self, owner: Any, name: str, args: list[Any], named: dict[str, Any]) -> Any:
+        match owner, name, args:
+            case "", "join", [Draws(is_shuffled=True) as draws] if not named:
+                # The text is dealt on its own, so the list that it was made of can be read no more.
+                text, self.own(draws).is_shuffled = replace(draws, is_text=True), False
+                return self.made(text)
+            case _, "index", [_] if is_dealt(owner) and not (isinstance(owner, Draws) and owner.is_text):
+                raise Sequential(FROM_THE_LEFT)
+        return super().method(owner, name, args, named)
+
+    def number(self, value: Any) -> Expr:
+        if isinstance(value, Place):
+            raise Unreadable("a random place in a list whose order is not followed is also used as a number")
+        if isinstance(value, Ranked):
+            raise Unreadable("an item of a shuffled range is computed with. Only their order is followed")
+        return super().number(value)
+
+    def related(self, relation: str, left: Any, right: Any) -> Expr:
+        if isinstance(left, Member) or isinstance(right, Member):
+            self.findings.note("ordered", True)
+        if not isinstance(left, Ranked) and not isinstance(right, Ranked):
+            return super().related(relation, left, right)
+        test = compared(relation, *(heights := self._heights(left, right)))
+        if self.is_certain(test) or self.is_certain(negated(test)):
+            return tree.Truth(self.is_certain(test))
+        return super().related(relation, *heights)
+
+    def _heights(self, *values: Any) -> list[Expr]:
+        """Return numbers that compare as these values do: items of the shuffled range, or numbers outside it."""
+        ranks, pool = self.path.ranks or {}, self.findings.pool
+        assert pool is not None
+        if all(isinstance(value, Ranked) and value in ranks for value in values):
+            return [self.path.pinned(tidy(-ranks[value])) for value in values]
+        other = next((value for value in values if not isinstance(value, Ranked)), None)
+        self.note_holder(other)
+        if not isinstance(other, Expr) or not self.is_outside(other):
+            raise Unreadable("an item of a shuffled range is compared with what is neither an item nor outside it")
+        return [pool.first if isinstance(value, Ranked) else other for value in values]
+
+    def equal(self, left: Any, right: Any) -> Expr:
+        if isinstance(left, Ranked) or isinstance(right, Ranked):
+            return tree.FALSE if left is None or right is None else self.related("==", left, right)
+        return super().equal(left, right)
