@@ -16,12 +16,13 @@ from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.running import prelude
 from chains._simulation.values.aggregates import binomial_law
 from chains._simulation.values.cards import FEW_CARDS, Card, DealtArray, Pack, face
-from chains._simulation.values.columns import DictColumn, ListColumn
 from chains._simulation.values.context import MACHINE, Oversize, refuse
 from chains._simulation.values.crowds import BagColumn, Crowd
 from chains._simulation.values.dealt_tokens import token_pack
+from chains._simulation.values.dict_columns import DictColumn
 from chains._simulation.values.exact_floats import scalar
 from chains._simulation.values.history import BAG, History
+from chains._simulation.values.list_columns import ListColumn
 from chains._simulation.values.merged_cards import templates
 from chains._simulation.values.uniform import Interval, Uniform
 

@@ -15,10 +15,12 @@ from chains._simulation.running.rebuild import Interned, Made, _all, _new
 from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card
 from chains._simulation.values.column_readers import TalliedArray
-from chains._simulation.values.columns import Column, DictColumn, ListColumn, SetColumn, View
+from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.crowds import BagColumn, Crowd, ranked
-from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, UnreadSide, Walk
+from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, UnreadSide
+from chains._simulation.values.dict_columns import DictColumn, View
 from chains._simulation.values.grids import GridCard
+from chains._simulation.values.list_columns import ListColumn, Walk
 from chains._simulation.values.tokens import Cells, Census, Domain, LongCount, Orbit, Token, Untold
 
 Freezer = Any

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FunctionType, ModuleType
 from typing import Any
@@ -14,17 +14,24 @@ import numpy as np
 from chains._simulation.code.routine import FreeLoop, Routine
 from chains._simulation.running.containers import Containers
 from chains._simulation.running.snapshot import ATOMS
-from chains._simulation.values.columns import STAND_INS, Column, ListColumn, column_of, gathered
+from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.context import StandIn, Steering, restart
-from chains._simulation.values.crowds import MAX_DRAWN, BagColumn, Crowd, bag_of
-from chains._simulation.values.dealt_tokens import SortedTokens, Walk, sorted_tokens
+from chains._simulation.values.crowds import MAX_DRAWN, BagColumn, Crowd
+from chains._simulation.values.dealt_tokens import SortedTokens, sorted_tokens
+from chains._simulation.values.dict_columns import DictColumn, View, gathered
 from chains._simulation.values.functions import Reordered
 from chains._simulation.values.history import BAG, History
+from chains._simulation.values.list_columns import ListColumn, Walk
 from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import CROWD, LABELS, Census, Domain, Orbit, Token, Values
 
 MAX_LABELS = 40
-UNORDERED = frozenset({*STAND_INS, BagColumn, Crowd})
+UNORDERED = frozenset({SetColumn, DictColumn, ListColumn, View, BagColumn, Crowd})
+_COLUMNS: dict[type, type[Column]] = {
+    set: SetColumn,
+    **dict.fromkeys((dict, defaultdict, Counter), DictColumn),
+    **dict.fromkeys((list, np.ndarray), ListColumn),
+}
 _WRITING = frozenset({"add", "discard", "remove", "pop", "setdefault"})
 _SEARCHING = frozenset({"count", "index", "remove"})
 _KEYED = (set, dict, defaultdict, Counter)
@@ -162,8 +169,10 @@ class TokenCalls(Containers):
         if isinstance(other, Column):
             self._turn_into_column(self.own(members), other)
 
-    def _turn_into_column(self, container: Any, like: Token | Column, form: Callable = column_of) -> Any:
-        column = form(container, like._census, like._values)
+    def _turn_into_column(self, container: Any, like: Token | Column, form: type[Column] | None = None) -> Any:
+        column = (form or _COLUMNS.get(type(container)) or like._unsupported()).of(
+            container, like._census, like._values
+        )
         return column if self.replace(container, column) else like._unsupported()
 
     def replace(self, old: Any, new: Any) -> bool:
@@ -195,7 +204,7 @@ class TokenCalls(Containers):
         if kwargs or args[0] is not token:
             token._unsupported()
         if type(owner) is list and name == "remove" and len(args) == 1 and Token not in map(type, owner):
-            return self._turn_into_column(owner, token, bag_of).remove(token)
+            return self._turn_into_column(owner, token, BagColumn).remove(token)
         if type(owner) in (list, tuple, deque) and name in _SEARCHING:
             return function(*args)
         if type(owner) in _KEYED and name in _WRITING:

@@ -10,8 +10,9 @@ import numpy as np
 
 from chains._simulation.values.capped import extreme
 from chains._simulation.values.cards import Card, Forgotten, face
-from chains._simulation.values.columns import Column, DictColumn
+from chains._simulation.values.columns import Column
 from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.dict_columns import DictColumn
 from chains._simulation.values.operators import glance
 from chains._simulation.values.tokens import Token
 

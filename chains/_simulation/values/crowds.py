@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from chains._simulation.values.columns import Column, column_of
+from chains._simulation.values.columns import Column
 from chains._simulation.values.context import MACHINE, StandIn
 from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import Census, Domain, Token, Values
@@ -18,6 +18,12 @@ class BagColumn(Column):
     """A list of the values themselves, whose order is not kept. Its cells count them."""
 
     __slots__ = ()
+
+    @staticmethod
+    def _contents(container: Any, census: Census, values: Values) -> tuple[Any, dict]:
+        if not {type(values[0])}.issuperset(map(type, container)):
+            census.domain.give_up()
+        return None, dict(Counter(container))
 
     def __len__(self) -> int:
         return sum(copies * count for copies, count in self._counted())
@@ -48,13 +54,6 @@ class BagColumn(Column):
             drawn.append(left._drawn())
             left.remove(drawn[-1])
         return drawn
-
-
-def bag_of(items: list, census: Census, values: Values) -> BagColumn:
-    if not {type(values[0])}.issuperset(map(type, items)):
-        census.domain.give_up()
-    counts = column_of(Counter(items), census, values)
-    return BagColumn(census, values, list, None, counts._cells, counts._others)
 
 
 class Crowd(StandIn):

@@ -7,13 +7,12 @@ from collections.abc import Hashable, Sequence
 from itertools import product
 from typing import Any, NoReturn
 
-from chains._simulation.values.capped import Capped, fresh, least
 from chains._simulation.values.cards import Card, Dealing, Pack, portrait
-from chains._simulation.values.columns import Column, ListColumn, in_fixed_order
+from chains._simulation.values.columns import Column
 from chains._simulation.values.context import MACHINE, StandIn, restart
 from chains._simulation.values.grids import Grid, GridCard, grid_of
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import Cells, Census, Domain, Orbit, Token, Values
+from chains._simulation.values.tokens import Cells, Census, Orbit, Token, Values
 
 WINDOW = 3
 """A long sorted list remembers this many of the items last read."""
@@ -122,43 +121,6 @@ def _stock(dealing: Dealing, cards: Sequence[Any]) -> tuple[Any, list[Sequence[A
     if spare or sorted(rows) != [row for row in product(*ranges) for _ in range(copies)]:
         return None
     return kind if is_pair else None, ranges, copies
-
-
-class Walk(StandIn):
-    """A loop over a list whose places are interchangeable, so that its items come as from an urn."""
-
-    __slots__ = ("_counts", "_domain", "_first", "_items", "_length")
-
-    def __init__(self, domain: Domain, first: tuple, items: tuple, counts: tuple, length: int) -> None:
-        self._domain, self._first, self._items, self._counts, self._length = domain, first, items, counts, length
-
-    @classmethod
-    def over(cls, column: ListColumn) -> Walk:
-        if column._kind is not list or column._values.stop != len(column):  # type: ignore[union-attr]
-            column._unsupported()
-        column._census.spend_order()
-        alike: dict[Hashable, list[Any]] = {}
-        for cell in in_fixed_order([cell for orbit, cell in column._cells.items() for _ in range(orbit.count)]):
-            alike.setdefault((type(cell) is Capped, likeness(least(cell))), []).append(cell)
-        first = tuple(column._others[place] for place in range(len(column._others)))
-        items, counts = tuple(cells[0] for cells in alike.values()), tuple(map(len, alike.values()))
-        return cls(column._census.domain, first, items, counts, len(column))
-
-    def _unsupported(self) -> NoReturn:
-        self._domain.give_up()
-
-    def __len__(self) -> int:
-        return self._length
-
-    def __getitem__(self, position: int) -> Any:
-        if position < len(self._first):
-            return fresh(self._first[position])
-        machine = MACHINE.get()
-        chosen, machine.is_due = machine.weighted(self._counts, lambda follower: follower.lose_step()), True
-        item = self._items[chosen]
-        left = [(self._items[k], rest) for k, count in enumerate(self._counts) if (rest := count - (k == chosen))]
-        self._items, self._counts = tuple(item for item, _ in left), tuple(count for _, count in left)
-        return fresh(item)
 
 
 class Ranking:

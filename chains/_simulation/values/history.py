@@ -18,10 +18,11 @@ import numpy as np
 from chains._simulation.values.aggregates import Mask
 from chains._simulation.values.cards import face
 from chains._simulation.values.column_readers import TalliedArray
-from chains._simulation.values.columns import Column, DictColumn, gathered
+from chains._simulation.values.columns import Column
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, StandIn, restart
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.dealt_tokens import sorted_tokens
+from chains._simulation.values.dict_columns import DictColumn, gathered
 from chains._simulation.values.merged_cards import MergedCard, within
 from chains._simulation.values.operators import divide
 from chains._simulation.values.tokens import Token
