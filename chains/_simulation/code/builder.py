@@ -46,6 +46,7 @@ class Builder:
         self.slots: dict[str, int] = {}
         self.cells: set[int] = set()
         self.nonlocals: set[str] = set()
+        self.unpacked: set[ast.expr] = set()
         self.handler: BasicBlock | None = None
         self.blocks: list[BasicBlock] = []
         self.block = BasicBlock()

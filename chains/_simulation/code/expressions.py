@@ -5,13 +5,15 @@ import collections
 import math
 import statistics
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from operator import add, floordiv, mod, sub, truediv
 
 from chains._python import names
 from chains._python.names import Definition
 from chains._python.source import excerpt
 from chains._simulation.code.builder import UNKNOWN, Builder
+from chains._simulation.code.pairs import Clause, paired_list
 from chains._simulation.code.routine import BasicBlock, Variable
 from chains._simulation.code.unseen_orders import Orders
 
@@ -71,6 +73,7 @@ EXHAUSTING = (
 
 class ExpressionCompiler(Builder, ABC):
     orders: Orders
+    captured: set[str]
 
     @abstractmethod
     def function(self, node: Definition) -> str: ...
@@ -81,10 +84,25 @@ class ExpressionCompiler(Builder, ABC):
     @abstractmethod
     def undrawn(self, node: ast.ListComp, variable: Variable) -> str | None: ...
 
+    @contextmanager
+    def in_pairs(self, loops: Sequence[Clause], body: Sequence[ast.AST]) -> Iterator[None]:
+        """Compile loops whose turns commute. If they compare all pairs of a list, they may read it in any order."""
+        name, size = paired_list(loops, body, self.known) or ("", None)
+        if name not in self.slots or name in self.captured or self.slots[name] in self.cells:
+            yield
+            return
+        length = self.value(size) if isinstance(size, ast.Name | ast.Constant) else None
+        self.emit(f"m.in_pairs({self.read(name)}, {length})", slot := self.slot(Variable(name)))
+        outer, self.slots[name] = self.slots[name], slot
+        yield
+        self.slots[name] = outer
+
     def value(self, node: ast.expr) -> str:
         outer, self.line = self.line, getattr(node, "lineno", self.line)
         code = self._value(node)
         self.line = outer
+        if node in self.orders.bags:
+            return f"m.as_bag({code})"
         if node in self.orders.commuting:
             return f"m.commuting({code})"
         return f"m.in_any_order({code})" if node in self.orders.listed else code
@@ -125,7 +143,9 @@ class ExpressionCompiler(Builder, ABC):
             case ast.Slice(lower, upper, step):
                 return "slice({}, {}, {})".format(*self.values([p or ast.Constant(None) for p in (lower, upper, step)]))
             case ast.Tuple(items):
-                return f"({self._listed(items, self.values(items))})"
+                may_be_joint = len(items) > 1 and all(isinstance(item, ast.Name | ast.Call) for item in items)
+                is_joint = may_be_joint and node not in self.unpacked and not self.outside.is_library
+                return f"{'tuple_of' if is_joint else ''}({self._listed(items, self.values(items))})"
             case ast.List(items):
                 return f"[{self._listed(items, self.values(items))}]"
             case ast.Set(items):
@@ -277,7 +297,8 @@ class ExpressionCompiler(Builder, ABC):
         if function is sum and isinstance(only, ast.GeneratorExp | ast.ListComp):
             total = self.slot(Variable(f"the sum in line {node.lineno}", grows=True))
             self.emit("0", total)
-            self.comprehend(only, lambda: self.emit(f"v[{total}] + {self.value(only.elt)}", total))
+            with self.in_pairs(only.generators, [*(test for loop in only.generators for test in loop.ifs), only.elt]):
+                self.comprehend(only, lambda: self.emit(f"v[{total}] + {self.value(only.elt)}", total))
             return f"v[{total}]"
         if (function is any or function is all) and isinstance(only, ast.GeneratorExp):
             return self._quantified(only, function is any)

@@ -91,7 +91,10 @@ class Loops(ExpressionCompiler):
         end = BasicBlock()
         self._append_undrawn(node, end)
         is_clock = self._is_unread(node.target, node.body) and names.mentioned([node.target]) <= self._private(node)
-        self._loop(self._source(node.iter, node.target, node.body), body, node.orelse, excerpt(node.iter), is_clock)
+        nest = [node, *node.body] if len(node.body) == 1 and isinstance(node.body[0], ast.For) else [node]
+        commutes = node.iter in self.orders.free and not node.orelse
+        with self.in_pairs(nest if commutes else [], nest[-1].body):  # type: ignore[arg-type, attr-defined]
+            self._loop(self._source(node.iter, node.target, node.body), body, node.orelse, excerpt(node.iter), is_clock)
         self.continue_in(end)
 
     def _private(self, loop: ast.For) -> set[str]:

@@ -72,6 +72,8 @@ class _Statements(Loops):
             case ast.Expr(value):
                 self.stored(self.value(value))
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                if isinstance(target, ast.Tuple):
+                    self.unpacked.add(value)
                 self.assign(target, self.value(value))
             case ast.Assign(targets, value):
                 code = self.stored(self.value(value))

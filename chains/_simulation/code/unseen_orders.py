@@ -27,6 +27,7 @@ class Orders:
 
     Those in `listed` are given to `list` or `tuple`, and those in `free` are looped over. The loops over those in
     `commuting` may also add to or take from other collections, so a set is still tried in several orders there.
+    The `bags` are comprehensions that pick from a range, only to draw one of them.
     """
 
     def __init__(self, function: Definition, known: Known, outside: Surroundings) -> None:
@@ -34,6 +35,7 @@ class Orders:
         self.listed: set[ast.expr] = set()
         self.free: dict[ast.expr, FreeLoop] = {}
         self.commuting: set[ast.expr] = set()
+        self.bags: set[ast.expr] = set()
         nodes = [] if outside.is_library else list(ast.walk(function))
         self._names = [node for node in nodes if isinstance(node, ast.Name)]
         self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
@@ -68,6 +70,9 @@ class Orders:
         parent, (first, *rest) = self._parents[node], node.generators
         searches = isinstance(node, ast.SetComp) or (isinstance(parent, ast.Call) and self._is(parent.func, _SEARCHING))
         chooses = bool(first.ifs) and ast.unparse(node.elt) == ast.unparse(first.target)
+        is_range = isinstance(first.iter, ast.Call) and self._is(first.iter.func, (range,))
+        if chooses and is_range and not rest and isinstance(node, ast.ListComp) and self._is_only_drawn_from(node):
+            self.bags.add(node)
         for place, loop in enumerate(node.generators):
             body = [*loop.ifs, *rest[place:], node.elt]
             self._free(loop.iter, loop.target, body, searches, chooses and loop is first)
@@ -121,8 +126,7 @@ class Orders:
                 match self._next.get(parent):
                     case ast.Expr(ast.Call(callee, [ast.Name(mixed)], [])) if mixed == name and self._shuffles(callee):
                         return True
-                uses = [use for use in self._names if use.id == name and not self._is_set(use)]
-                return name in held or all(self._is_blind(use, held | {name}) for use in uses)
+                return name in held or all(self._is_blind(use, held | {name}) for use in self._uses(name))
             case ast.Subscript(ast.Name(name), index, ast.Load()):
                 return self._is_any_place(index, name)
             case ast.Attribute(ast.Name(name), "pop"):
@@ -136,6 +140,16 @@ class Orders:
                 return True
         return False
 
+    def _is_only_drawn_from(self, node: ast.expr) -> bool:
+        match self._parents[node]:
+            case ast.Assign([ast.Name(name)]) if not isinstance(node, ast.Name):
+                return all(self._is_only_drawn_from(use) for use in self._uses(name))
+            case ast.Call(callee, [_], []):
+                draw = self._known(callee)
+                return draw is len or (self._outside.is_draw(draw) and draw.function.__name__ == "choice")
+            case parent:
+                return isinstance(parent, ast.If | ast.While | ast.UnaryOp)
+
     def _is_any_place(self, index: ast.expr, name: str) -> bool:
         """Tell whether this draws evenly from all the places of the list."""
         if not isinstance(index, ast.Call) or index.keywords or not self._outside.is_draw(self._known(index.func)):
@@ -143,8 +157,12 @@ class Orders:
         draw, bounds = self._known(index.func).function.__name__, ", ".join(map(ast.unparse, index.args))
         return (draw, bounds) in {("randrange", f"len({name})"), ("_randint", f"0, len({name}) - 1")}
 
-    def _is_set(self, name: ast.Name) -> bool:
-        return isinstance(name.ctx, ast.Store) and not isinstance(self._parents[name], ast.AugAssign)
+    def _uses(self, name: str) -> list[ast.Name]:
+        return [
+            use
+            for use in self._names
+            if use.id == name and (not isinstance(use.ctx, ast.Store) or isinstance(self._parents[use], ast.AugAssign))
+        ]
 
 
 _METHODS = ("add", "remove", "discard")

@@ -98,7 +98,11 @@ def _np_choice(m: Machine, a: Any, size: Any = None, replace: bool = True, p: An
 
 
 def _dealt(m: Machine, items: np.ndarray, shape: tuple[int, ...]) -> Any:
-    cards, dealing = draws.face_down(m, list(items), math.prod(shape)), m.plan.dealing(m.place())
+    dealing = m.plan.dealing(m.place())
+    may_be_tokens = not m.deals_at_once and items.dtype == np.int64 and len(items) >= m.plan.symmetry.least_cards
+    if may_be_tokens := may_be_tokens and m.census(items.tolist(), (m.place(), 0)):
+        m.has_lost_numpy_types = True
+    cards = draws.face_down(m, items.tolist() if may_be_tokens else list(items), math.prod(shape))
     if dealing.needs_array or len(shape) > 1:
         return Deferred(prelude.dealt_array, (cards, shape, _text_type(items)))
     return DealtArray(dealing, cards)

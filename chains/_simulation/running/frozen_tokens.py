@@ -20,6 +20,7 @@ from chains._simulation.values.crowds import BagColumn, Crowd, ranked
 from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, UnreadSide
 from chains._simulation.values.dict_columns import DictColumn, View
 from chains._simulation.values.grids import GridCard
+from chains._simulation.values.joint_draws import Coordinate
 from chains._simulation.values.list_columns import ListColumn, Walk
 from chains._simulation.values.tokens import Cells, Census, Domain, LongCount, Orbit, Token, Untold
 
@@ -34,13 +35,14 @@ class FrozenCensus:
     A row is a block and its cells. `rows` has those of the tokens, in order, and then the others, with their counts.
     """
 
-    __slots__ = ("_hash", "_key", "domain", "is_order_spent", "named", "rows", "width")
+    __slots__ = ("_hash", "_key", "domain", "is_order_spent", "named", "rows", "sweep", "width")
     _hash: int
     _key: Hashable
     domain: Domain
     is_order_spent: bool
     named: int
     rows: tuple
+    sweep: tuple
     width: int
 
     def __hash__(self) -> int:
@@ -58,6 +60,10 @@ class Meeting:
         self.named: dict[Orbit, int] = {}
         self.columns: list[tuple[Cells, int | None]] = []
         self.places: dict[Orbit, Hashable] = {}
+        self.frozen.sweep = ()
+        if census.domain.recent:
+            self.column(census.columns[0])
+            self.frozen.sweep = census.swept, *[(index, self.orbit(orbit)) for index, orbit in census.recent]
 
     def orbit(self, orbit: Orbit) -> int:
         return self.named.setdefault(orbit, len(self.named))
@@ -85,7 +91,7 @@ class Meeting:
         freezer.size += len(census.orbits)
         frozen.domain, frozen.is_order_spent = census.domain, census.is_order_spent
         frozen.named, frozen.width, frozen.rows = len(named), len(self.columns), (*rows, *others.items())
-        frozen._key = census.domain, census.is_order_spent, tuple(rows), frozenset(others.items())
+        frozen._key = census.domain, census.is_order_spent, frozen.sweep, tuple(rows), frozenset(others.items())
         frozen._hash = hash(frozen._key)
 
 
@@ -117,6 +123,8 @@ def a_census(made: Made, state: tuple) -> Census:
                 cells[orbit] = cell.value
             elif cell is not _ABSENT:
                 cells[orbit] = Capped(frozen.domain, cell.start) if type(cell) is range else _all([], (cell,))[0]
+    if frozen.sweep:
+        census.swept, census.recent = frozen.sweep[0], tuple((index, orbits[k]) for index, k in frozen.sweep[1:])
     census.frozen = frozen
     return census
 
@@ -241,6 +249,17 @@ def a_ranking(made: Made, frozen: tuple) -> Ranking:
     return _new(made, Ranking(census, frozen[2], census.columns[frozen[3]], *_all(made, frozen[4:])))
 
 
+def _coordinate(freezer: Freezer, part: Coordinate) -> tuple:
+    freezer._number(part)
+    return a_coordinate, part._domain, part._values, part._place, freezer.freeze(part._joint)
+
+
+def a_coordinate(made: Made, frozen: tuple) -> Coordinate:
+    part = _new(made, Coordinate(frozen[1], frozen[2]))
+    part._place, (part._joint,) = frozen[3], _all(made, frozen[4:])
+    return part
+
+
 def _walk(freezer: Freezer, walk: Walk) -> tuple:
     parts = freezer._all((walk._first, walk._items, walk._counts, walk._length))
     return rebuild.a_call, Walk, walk._domain, *parts
@@ -252,6 +271,7 @@ FREEZERS: dict[type, Callable[[Freezer, Any], Any]] = {
     TokenPack: _pack,
     Ranking: _ranking,
     Walk: _walk,
+    Coordinate: _coordinate,
     Crowd: _crowd,
     GridCard: lambda f, card: (rebuild.a_call, GridCard, card._grid, card._domain, f.freeze(card._places)),
     View: lambda f, view: (rebuild.a_call, View, f.freeze(view._column), view._part),

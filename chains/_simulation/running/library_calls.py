@@ -39,6 +39,8 @@ class LibraryCalls(TokenCalls):
             return None
         if id(function) in _OPERATORS and len(args) == 2:
             return _OPERATORS[id(function)](*args)
+        if (function is min or function is max) and len(args) > 1 and kwargs.keys() == {"key"}:
+            args = (list(args),)  # so that only the key looks at them
         if function is sum and len(args) == 2:
             check_sum(args[1], args[1])
         if name in library.WRITING_METHODS:

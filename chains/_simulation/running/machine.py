@@ -21,7 +21,7 @@ from chains._simulation.running.snapshot import Freezer
 from chains._simulation.running.token_calls import UNORDERED
 from chains._simulation.running.world import World
 from chains._simulation.values.aggregates import Mask
-from chains._simulation.values.cards import Card, Pack
+from chains._simulation.values.cards import CallPack, Card, Pack
 from chains._simulation.values.column_readers import TalliedArray
 from chains._simulation.values.context import Oversize, refuse, restart
 from chains._simulation.values.dealt_tokens import token_pack
@@ -35,6 +35,8 @@ MAX_TURNS = 2_000_000
 """Of loops, between two draws."""
 TURNS_BETWEEN_CHECKS = 4096
 MAX_ITEM_PLAYS = 2000
+LEAST_CALLS = 8
+"""Objects are made as they are read only if there are so many, each with so many outcomes."""
 _WITH_METHODS = frozenset({History, MergedCard, Mask, TalliedArray, *UNORDERED})
 
 
@@ -194,13 +196,17 @@ class Machine(LibraryCalls):
         if not (growth.keeping.is_visible and growth.may_be_undrawn and type(count) is int and count > 2):
             return None
         self.check_outcomes(count * count // 10)
-        law = self._law_of(draw, args)
-        if law is None:
-            growth.may_be_undrawn = False
-            restart()
-        dealing = self.plan.dealing(id(variable))
+        dealing, law = self.plan.dealing(id(variable)), self._law_of(draw, args)
+        if law is None or not (is_plain := all(likeness(value) for value, _ in law)):
+            are_fixed = all(likeness(value) or id(value) in self.world.constants for value in args)
+            if law is None or not are_fixed or min(len(law), count) < LEAST_CALLS:
+                growth.may_be_undrawn = False
+                restart()
         dealing.replaces = self.has_cards = True
         values, chances = [value for value, _ in law], [chance for _, chance in law]
+        if not is_plain:
+            pack, self.is_in_step = CallPack(dealing, [draw, *args], []), False
+            return [Card(pack) for _ in range(count)]
         is_even = type(values[0]) in (int, str) and len(set(chances)) == 1
         pack = (is_even and token_pack(dealing, values, id(variable))) or Pack(dealing, values, chances)
         self.put_off_calls(cards := [Card(pack) for _ in range(count)], draw, args)
@@ -210,7 +216,7 @@ class Machine(LibraryCalls):
         """Note that each card stands for one call of the function. Only the follower needs to know."""
 
     def _law_of(self, draw: Function, args: tuple) -> list[tuple[Any, Any]] | None:
-        """Return the law of a call if it has few outcomes, all immutable, and changes nothing, or else None."""
+        """Return the law of a call if it has few outcomes and changes nothing, or else None."""
         census = Freezer(self.world, self.plan)
         law: dict[Any, tuple[Any, Any]] = {}
         orders = len(self.orders)
@@ -224,8 +230,9 @@ class Machine(LibraryCalls):
                     return None
                 if len(self.orders) > orders:
                     return None
-                if (key := likeness(value)) is None or census.state([draw.frame(args, {})]) != before:
+                if census.state([draw.frame(args, {})]) != before:
                     return None
+                key = likeness(value) or len(law)
                 law[key] = value, self.chance() + (law[key][1] if key in law else 0)
                 if not self.advance():
                     return list(law.values())

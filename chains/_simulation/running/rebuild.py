@@ -183,8 +183,8 @@ def a_history(made: Made, frozen: tuple) -> History:
 
 
 def a_pack(made: Made, frozen: tuple) -> Pack:
-    _, dealing, counts, recent, *values = frozen
-    pack = _new(made, Pack(dealing, [], list(counts)))
+    _, kind, dealing, counts, recent, *values = frozen
+    pack = _new(made, kind(dealing, [], list(counts)))
     pack.recent = [Card(pack, value) for value in _all(made, recent)]
     pack.values = _all(made, values)
     return pack

@@ -23,7 +23,7 @@ from chains._simulation.running.plan import Accumulation, Plan
 from chains._simulation.running.rebuild import Interned
 from chains._simulation.running.world import World
 from chains._simulation.values.aggregates import Extreme, Mask, Uniforms
-from chains._simulation.values.cards import Card, Dealing, DealtArray, Forgotten, Pack
+from chains._simulation.values.cards import CallPack, Card, Dealing, DealtArray, Forgotten, Pack
 from chains._simulation.values.context import Refusal, Unusable, refuse
 from chains._simulation.values.counters import Counting, HiddenCount, Terms, amount
 from chains._simulation.values.exact_floats import ExactFloat
@@ -316,7 +316,7 @@ class Freezer:
     def _pack(self, pack: Pack) -> tuple:
         self._number(pack)
         recent = tuple(self._all(card.value for card in pack.recalled()))
-        return rebuild.a_pack, pack.dealing, tuple(pack.counts), recent, *self._all(pack.values)
+        return rebuild.a_pack, type(pack), pack.dealing, tuple(pack.counts), recent, *self._all(pack.values)
 
     def _cell(self, cell: ClosureCell) -> tuple:
         self._number(cell)
@@ -358,6 +358,7 @@ _CONTAINERS: dict[type, Callable[[Freezer, Any], Any]] = {
     History: Freezer._kept_history,
     Card: Freezer._card,
     Pack: Freezer._pack,
+    CallPack: Freezer._pack,
     ClosureCell: Freezer._cell,
     Generator: Freezer._generator,
     Interval: Freezer._interval,

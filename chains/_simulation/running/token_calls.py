@@ -14,6 +14,7 @@ import numpy as np
 from chains._simulation.code.routine import FreeLoop, Routine
 from chains._simulation.running.containers import Containers
 from chains._simulation.running.snapshot import ATOMS
+from chains._simulation.values.cards import DealtArray, turned
 from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.context import StandIn, Steering, restart
 from chains._simulation.values.crowds import MAX_DRAWN, BagColumn, Crowd
@@ -21,6 +22,7 @@ from chains._simulation.values.dealt_tokens import SortedTokens, sorted_tokens
 from chains._simulation.values.dict_columns import DictColumn, View, gathered
 from chains._simulation.values.functions import Reordered
 from chains._simulation.values.history import BAG, History
+from chains._simulation.values.joint_draws import Coordinate
 from chains._simulation.values.list_columns import ListColumn, Walk
 from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import CROWD, LABELS, Census, Domain, Orbit, Token, Values
@@ -40,7 +42,7 @@ _KEYED = (set, dict, defaultdict, Counter)
 class TokenCalls(Containers):
     """The part of the machine that handles interchangeable values. `censuses` has those of the game being played."""
 
-    draws_tokens, knows_members = True, False
+    draws_tokens, knows_members, leaves_unsettled = True, False, False
     censuses: dict[Domain, Census]
     _unpaused: int
 
@@ -55,16 +57,22 @@ class TokenCalls(Containers):
         if domain not in self.censuses:
             blocks = enumerate(domain.blocks)
             orbits = [Orbit(k, len(block), set(block) if self.knows_members else None) for k, block in blocks]
-            self.censuses[domain] = Census(domain, orbits, [])
+            self.censuses[domain] = Census(domain, orbits, [{}] if domain.recent else [])
         return self.censuses[domain], found[1]
 
     def among(self, values: Sequence[Any], steering: Steering | None = None) -> Any:
         """Draw one of the values evenly."""
-        if self._passed < len(self._forks) and self._forks[self._passed].is_even:  # as in the last play
+        is_replayed = self._passed < len(self._forks) and self._forks[self._passed].is_even
+        if is_replayed and not (self.leaves_unsettled or self.plan.symmetry.has_joints):  # Those make no fork.
             return values[self._take()]
         if (found := self.census(values, self.place())) is None:
             return values[self.pick(len(values), steering)]
         census, values = found
+        if census.domain.is_joint:
+            self.is_in_step = False
+            return Coordinate(census.domain, values) if steering is None else census.domain.join(False)
+        if self.leaves_unsettled and len(census.domain.blocks) == 1:
+            return Token(census, None, values, census.column({}))
         return census.value(census.draw(steering or (lambda follower: follower.pick(len(values)))), values)
 
     @contextmanager
@@ -92,6 +100,21 @@ class TokenCalls(Containers):
             return items
         self.has_reordered = True
         return Reordered(tuple(members), loop)
+
+    def as_bag(self, items: Any) -> Any:
+        """Return a new list that is only drawn from and searched. If it has tokens, a draw branches for each orbit."""
+        if type(items) is not list or sum(type(item) is Token for item in items) <= MAX_DRAWN:
+            return items
+        self.has_drawn = True  # The draw then waits for a pause, which merges the orbits again.
+        counts = gathered(Counter, None, items)
+        return BagColumn(counts._census, counts._values, list, None, counts._cells, counts._others)
+
+    def in_pairs(self, items: Any, length: Any = None) -> Any:
+        """Return a list of which every pair is about to be compared, by loops that take it to have this length."""
+        if type(items) is not History or not self.censuses:
+            return items
+        members = items._in_any_order(False)
+        return members if length is None or length == len(members) else items._unsupported()
 
     def _census_for(self, items: range, loop: FreeLoop) -> tuple[Census, Values] | None:
         is_drawn = any(len(domain.values) == len(items) for domain in self.censuses)
@@ -160,6 +183,8 @@ class TokenCalls(Containers):
 
     def keyed_by(self, container: Any, key: Any) -> Any:
         """Return a container that is about to be given this key. If that is a token, it becomes a column."""
+        if type(key) is DealtArray and type(container) is np.ndarray and key._cards:
+            key = turned(key._cards[0])
         if type(key) is not Token or isinstance(container, StandIn) or type(container) in self.world.classes:
             return container
         return self._turn_into_column(container, key)

@@ -38,10 +38,11 @@ from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.exact_floats import real
 from chains._simulation.values.functions import DONE, PAUSED, ClosureCell, Function, Generator, advance
 from chains._simulation.values.history import length
+from chains._simulation.values.joint_draws import tuple_of
 from chains._simulation.values.merged_cards import within
 
 _HELPERS = {
-    **{f.__name__: f for f in (face, refuse, advance, length, real, within, invert, item_of, glance_at)},
+    **{f.__name__: f for f in (face, refuse, advance, length, real, within, invert, item_of, glance_at, tuple_of)},
     **{
         name: value for name, value in vars(operators).items() if getattr(value, "__module__", "") == operators.__name__
     },

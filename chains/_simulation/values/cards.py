@@ -105,6 +105,21 @@ class Pack:
         return value._copy() if type(value) is MergedCard else value
 
 
+class CallPack(Pack):
+    """The results of calls that change nothing, such as `Person()`. `values` has the function and its arguments."""
+
+    __slots__ = ()
+
+    def deal(self, card: Card) -> Any:
+        machine = MACHINE.get()
+        # Cards that are read more than once may be compared pair by pair, so their tokens wait for that.
+        was_unsettled, machine.leaves_unsettled = machine.leaves_unsettled, self.dealing.is_visible
+        try:
+            return machine.call_unpaused(self.values[0], tuple(self.values[1:]), {})
+        finally:
+            machine.leaves_unsettled = was_unsettled
+
+
 class Card:
     """A card of a pack. It never leaves a list or tuple face down, so only their comparing and printing meet it."""
 
@@ -173,6 +188,8 @@ class DealtArray(StandIn):
     def __getitem__(self, index: Any) -> Any:
         if type(index) is slice:
             return DealtArray(self._dealing, self._cards[index])
+        if isinstance(index, StandIn):
+            index._unsupported()
         return self._cards[index] if type(index) in (int, np.int64) else self._unsupported()
 
 

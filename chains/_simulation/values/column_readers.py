@@ -24,7 +24,8 @@ class TalliedArray(StandIn):
 
     def __init__(self, column: Column, is_counts: bool) -> None:
         self._column, self._is_counts = column, is_counts
-        if is_counts and (column._others or type(column._values) is not range or column._values.start < 0):
+        are_places = not column._others and type(column._values) is range and column._values.start >= 0
+        if type(column._values[0]) is tuple or (is_counts and not are_places):
             self._unsupported()
 
     def _unsupported(self) -> NoReturn:

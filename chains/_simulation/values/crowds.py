@@ -28,6 +28,9 @@ class BagColumn(Column):
     def __len__(self) -> int:
         return sum(copies * count for copies, count in self._counted())
 
+    def __getitem__(self, index: Any) -> Any:
+        return self._keys()[index] if type(index) is int and len(self) == 1 else self._unsupported()
+
     def count(self, key: Any) -> int:
         table, place = self._place(key)
         return table.get(place, 0)

@@ -147,7 +147,11 @@ def gathered(kind: type, earlier: Any, items: Iterable[Any]) -> Any:
         items = [*(earlier or ()), *items]
         token = next(item for item in items if type(item) is Token)
         column = (SetColumn if kind is set else DictColumn).of(kind(), token._census, token._values)
+    domain = column._census.domain
     for item in items:
+        is_named = domain.recent and type(item) is not Token and item in column._values
+        if is_named and (index := column._values.index(item)) not in domain.singled_out:
+            domain.single_out(index)  # A sweep would draw, and this may be called while a state is frozen.
         table, place = column._place(item)
         table[place] = True if kind is set else table.get(place, 0) + 1
     return column

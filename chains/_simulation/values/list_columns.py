@@ -10,6 +10,7 @@ import numpy as np
 
 from chains._simulation.values.aggregates import Mask
 from chains._simulation.values.capped import Capped, fresh, least
+from chains._simulation.values.cards import DealtArray, face
 from chains._simulation.values.columns import Column
 from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
 from chains._simulation.values.dict_columns import in_fixed_order, summary
@@ -60,6 +61,10 @@ class ListColumn(Column):
         return real(float(item)) if type(item) is int and self._detail == np.float64 else item
 
     def __setitem__(self, key: Any, item: Any) -> None:
+        if type(key) is DealtArray and self._kind is not list and type(item) in (int, bool):
+            for card in key._cards:
+                self[face(card)] = item
+            return
         table, place = self._index(key)
         if self._census.is_order_spent:  # A loop over it may be under way.
             self._unsupported()

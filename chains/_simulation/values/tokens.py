@@ -11,6 +11,7 @@ from __future__ import annotations
 import operator
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -19,13 +20,26 @@ from chains._simulation.code.routine import running_line
 from chains._simulation.values.booleans import note_numpy
 from chains._simulation.values.cards import face
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, StandIn, Steering, restart
+from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.merged_cards import likeness
 
 MAX_SPLITS, MAX_CAP_RISES, MAX_DOMAINS_A_PLACE, MAX_GIVEN_UP = 6, 4, 3, 5
 MAX_SHIFT = 2
-CROWD, LABELS = "crowd", "labels"
+MAX_RECENT = 3
+CROWD, LABELS, JOINT = "crowd", "labels", "joint"
 Values = range | tuple
 KEY_TYPES = frozenset({int, str, np.int64})
+
+
+class Listing(tuple):
+    """Values that all differ. They are in every state, so their hash is kept."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return tuple.__hash__(self)
+
+    def __hash__(self) -> int:
+        return self._hash
 
 
 class LongCount(BaseException):
@@ -35,14 +49,15 @@ class LongCount(BaseException):
 class Symmetry:
     """The part of a plan that says which values are taken to be interchangeable.
 
-    A draw needs `least` values to give tokens, and a pack `least_cards` that the game tells apart. It `is_speculative`
+    A draw needs `least` values to give tokens, and a pack `least_cards` that the game tells apart. A domain of more
+    than `most_named` values is swept if the game names more than so many. It `is_speculative`
     once tokens may have made the game larger. `told_apart` has the values given up, each with the line to blame.
     """
 
-    def __init__(self, least: float = 3, least_cards: float = 9) -> None:
-        self.least, self.least_cards = least, least_cards
+    def __init__(self, least: float = 3, least_cards: float = 9, most_named: int = MAX_SPLITS) -> None:
+        self.least, self.least_cards, self.most_named = least, least_cards, most_named
         self.domains: dict[Hashable, Domain] = {}
-        self.has_changed = self.is_speculative = self.counts_freely = self.has_crowds = False
+        self.has_changed = self.is_speculative = self.counts_freely = self.has_crowds = self.has_joints = False
         self.told_apart: list[tuple[Values, int]] = []
         self._at: dict[Hashable, set[Domain]] = {}
         self._of_ranges: dict[Hashable, Domain] = {}
@@ -68,13 +83,13 @@ class Symmetry:
                 domain.give_up()
         if type(values) is range:
             self._of_ranges[place, values] = domain
-        return domain, found
+        return domain, found if type(found) is range else domain.values
 
     def give_up(self, domain: Domain) -> NoReturn:
         MACHINE.get().note_effect()  # A loop that tells the values apart may do without tokens.
         domain.is_given_up = self.has_changed = True
         self.is_speculative = self.counts_freely
-        if domain.role != CROWD and (line := running_line()) is not None:
+        if domain.role not in (CROWD, JOINT) and (line := running_line()) is not None:
             self.told_apart.append((domain.values, line))
         self._plain_places.update(place for place, met in self._at.items() if domain in met)
         self._given_up, self._of_ranges = self._given_up + 1, {}
@@ -96,17 +111,22 @@ def distinct(values: Sequence[Any]) -> Values | None:
     """Return ints or strings that all differ as a range or a tuple, and None for any other values."""
     if type(values) is range:
         return values if values.step == 1 else None
+    if type(values) is Listing:
+        return values
     if type(values) not in (list, tuple, str) or (kinds := set(map(type, values))) not in ({int}, {str}):
         return None
     if len(set(values)) < len(values):
         return None
     is_range = kinds == {int} and list(values) == list(range(values[0], values[0] + len(values)))
-    return range(values[0], values[0] + len(values)) if is_range else tuple(values)
+    return range(values[0], values[0] + len(values)) if is_range else Listing(values)
 
 
 class Domain:
     """The values of a draw, by their indices. Those within one of the `blocks` are interchangeable, and one that is
     alone in its block is singled out. A count that is kept for each value stops at `cap`, if there is one.
+
+    If the game names one value after another, the domain is swept, and the `recent` last ones stay known. If it
+    `is_joint`, its draws are put off until they are in a tuple.
     """
 
     def __init__(self, symmetry: Symmetry, values: Values, role: str) -> None:
@@ -114,7 +134,8 @@ class Domain:
         self.blocks: list[Sequence[int]] = [range(len(values))]
         self.singled_out: dict[int, int] = {}
         self.cap: int | None = 1
-        self.is_given_up = False
+        self.is_given_up, self.recent = False, 0
+        self.is_joint: bool | None = None
         self._splits = self._cap_rises = 0
 
     def give_up(self) -> NoReturn:
@@ -131,6 +152,19 @@ class Domain:
             self.give_up()
         self.blocks = list(parts.values())
         self.singled_out = {block[0]: number for number, block in enumerate(self.blocks) if len(block) == 1}
+        restart()
+
+    def single_out(self, index: int) -> NoReturn:
+        symmetry = self.symmetry
+        if self.recent or self.role or not symmetry.most_named <= self._splits < len(self.values) - 2:
+            self.split(index.__eq__)
+        self.blocks, self.singled_out, self._splits = [range(len(self.values))], {}, 0
+        self.recent, symmetry.is_speculative = 1, True
+        restart()
+
+    def join(self, is_joint: bool) -> NoReturn:
+        self.is_joint, self.symmetry.has_changed = is_joint and not self.role, True
+        self.symmetry.has_joints = any(domain.is_joint for domain in self.symmetry.domains.values())
         restart()
 
     def raise_cap(self, cap: int | None) -> NoReturn:
@@ -150,20 +184,25 @@ class Orbit:
 
 
 Cells = dict[Orbit, Any]
+_NOTHING = range(0)
 
 
 class Census:
     """What one game knows of a domain. Each of the `columns` has a cell for some of the `orbits`.
 
     Given all this, the values lie in an evenly random order, so that order can be dealt when it is read. Nothing
-    remembers how it fell, so it `is_order_spent` after one reading.
+    remembers how it fell, so it `is_order_spent` after one reading. A sweep deals it too: a value that the game names
+    is drawn from the orbits that are not yet in the first column. All those named lie in the range `swept`, and
+    `recent` has the index and orbit of the last few.
     """
 
-    __slots__ = ("columns", "domain", "frozen", "is_order_spent", "orbits")
+    __slots__ = ("columns", "domain", "frozen", "is_order_spent", "orbits", "recent", "swept")
 
     def __init__(self, domain: Domain, orbits: list[Orbit], columns: list[Cells], is_order_spent: bool = False) -> None:
         self.domain, self.orbits, self.columns, self.is_order_spent = domain, orbits, columns, is_order_spent
         self.frozen: Any = None
+        self.swept = _NOTHING
+        self.recent: tuple[tuple[int, Orbit], ...] = ()
 
     def column(self, cells: Cells) -> Cells:
         self.columns.append(cells)
@@ -201,10 +240,23 @@ class Census:
         return values[block[0]] if len(block) == 1 else Token(self, orbit, values)
 
     def orbit_at(self, index: int) -> Orbit:
-        """Return the orbit of a value that the game names, which must therefore be singled out."""
-        if (block := self.domain.singled_out.get(index)) is None:
-            self.domain.split(index.__eq__)
-        return next(orbit for orbit in self.orbits if orbit.block == block)
+        """Return the orbit of a value that the game names, which must therefore be singled out or swept."""
+        domain, swept = self.domain, self.swept
+        if (block := domain.singled_out.get(index)) is not None:
+            return next(orbit for orbit in self.orbits if orbit.block == block)
+        if (orbit := dict(self.recent).get(index)) is not None:
+            return orbit
+        if index in swept and domain.recent < MAX_RECENT and any(abs(index - k) == 1 for k, _ in self.recent):
+            domain.recent += 1
+            restart()
+        if index in swept or not domain.recent:
+            domain.single_out(index)
+        block, named = next(k for k, block in enumerate(domain.blocks) if index in block), self.columns[0]
+        orbit = self.draw(lambda follower: index, lambda orbit: orbit.block == block and orbit not in named)
+        named[orbit] = MACHINE.get().is_due = True
+        self.swept = range(min(swept.start, index), max(swept.stop, index + 1)) if swept else range(index, index + 1)
+        self.recent = (*self.recent, (index, orbit))[-domain.recent :]
+        return orbit
 
     def each(self, orbits: Sequence[Orbit]) -> list[Orbit]:
         """Return an orbit for each value of these, in an order that depends only on what is known of them."""
@@ -213,7 +265,7 @@ class Census:
         return [self.one_of(orbit) for orbit in ranked for _ in range(orbit.count)]
 
     def spend_order(self) -> None:
-        if self.is_order_spent or len(self.domain.blocks) > 1:
+        if self.is_order_spent or self.domain.recent or len(self.domain.blocks) > 1:
             self.domain.give_up()
         self.is_order_spent = self.domain.symmetry.is_speculative = True
         MACHINE.get().is_in_step = False
@@ -257,12 +309,13 @@ class Token(StandIn):
         self._excluded = None
         return self._orbit
 
-    def _falls_on(self, orbit: Orbit) -> bool:
-        """Draw whether this unsettled token is the one value of an orbit."""
-        machine, excluded = MACHINE.get(), self._excluded
-        assert excluded is not None
+    def _is(self, orbit: Orbit) -> bool:
+        """Tell whether this is the one value of an orbit. If it is unsettled, that is drawn."""
+        if (excluded := self._excluded) is None:
+            return self._orbit is orbit
         if orbit in excluded:
             return False
+        machine = MACHINE.get()
         others = sum(other.count for other in self._census.orbits if other not in excluded) - 1
         machine.is_due = True
         if others and not machine.either(1, others, lambda m: m.fates(self)[0] in (orbit.members or ())):
@@ -285,9 +338,10 @@ class Token(StandIn):
 
         def outcome(index: int) -> Hashable:
             try:
-                return likeness(function(values[index]))
+                found = function(values[index])
             except Exception:  # perhaps only for a value that this is not
                 return None
+            return found._unsupported() if type(found) is HiddenCount else likeness(found)
 
         block = domain.blocks[self._orbit.block]
         outcomes = set(map(outcome, block))
@@ -322,13 +376,13 @@ class Token(StandIn):
         if type(other := face(other)) is Token:
             if other._census is not self._census or other._values != self._values:
                 self._unsupported()
-            orbit = self._orbit
-            return other._orbit is orbit if other._excluded is None else other._falls_on(orbit)
+            return other._is(self._orbit)
+        if type(other) is np.int64:
+            other, MACHINE.get().has_lost_numpy_types = int(other), True
         if type(other) not in (int, str):
             return other is not None and self._operate(operator.eq, other)
-        if type(other) is type(self._values[0]) and other in self._values:
-            self._census.orbit_at(self._values.index(other))
-        return False
+        is_among = type(other) is type(self._values[0]) and other in self._values
+        return is_among and self._is(self._census.orbit_at(self._values.index(other)))
 
     def __ne__(self, other: Any) -> Any:
         return (self == other) ^ True

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from chains import Chain, ChainError, TooLarge, exactly, limits
 from chains._api.exactly import Result
+from chains._simulation.running import machine
 from chains._simulation.simulation import read_simulation
 from chains._simulation.values import tokens
 from chains._simulation.values.tokens import Symmetry
@@ -132,15 +133,15 @@ def read_with(play, symmetry):
     return Result(Chain(model), reading)
 
 
-def forced_on():
-    return Symmetry(least=2, least_cards=2)
+def forced_on(**more):
+    return Symmetry(least=2, least_cards=2, **more)
 
 
 @settings(max_examples=20, deadline=None, derandomize=True)
 @given(games())
 def test_the_law_is_that_of_cpython_with_tokens_and_without(define, enumerated, source):
     law = enumerated(source)
-    for symmetry in (forced_on(), Symmetry(least=float("inf"))):
+    for symmetry in (forced_on(), forced_on(most_named=0), Symmetry(least=float("inf"))):
         result = read_with(define(source), symmetry)
         assert {value: result.pmf(value) for value in law} == law
 
@@ -172,6 +173,10 @@ ROOMS = [
     "return any(days[i] == days[j] for i in range(5) for j in range(i + 1, 5))",
     "return sum(a == b for a, b in itertools.combinations(days, 2)), days[4] == days[0]",
     "return sum(days[i] == days[j] for i in range(5) for j in range(i)), len(set(days))",
+    "return sum(days[i] == days[j] for i in range(4) for j in range(i + 1, 4))",
+    "return sum(1 for i in range(5) for j in range(5) if i < j and days[j] != days[i])",
+    "n = 0\n    for i in range(1, 5):\n        for j in range(i):\n            n += days[i] == days[j]\n    return n",
+    "return sum(i * (days[i] == days[j]) for i in range(5) for j in range(i))",
     "return days[0] == days[1], days[2] == days[0], days[0] == days[1], days[1] > 1",
     "days.sort()\n    return sum(days[k] == days[k + 1] for k in range(4))",
     "other = days\n    days.sort(reverse=True)\n    return other[0] == other[1], other[4]",
@@ -199,6 +204,61 @@ def test_the_advice_fits_what_grew(turn, advice, define):
     play = define(f"def play():\n    seen = set()\n    while len(seen) < 30:\n        {turn}\n    return 1")
     with pytest.raises(TooLarge, match=advice), limits(states=300):
         exactly(play)
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        "hats = random.sample(range(5), 5)\nreturn sum(h == k for k, h in enumerate(hats)), hats[4] == 0",
+        "hats = random.sample(range(5), 4)\nreturn tuple(h == 4 - k or h == 3 - k for k, h in enumerate(hats))",
+        "s = [0] * 5\nfor k in range(4):\n  s[random.randrange(5) if s[k] or not k else k] += 1\nreturn s[4], max(s)",
+        "s = {random.randrange(5) for _ in range(3)}\nreturn tuple(k in s and (k + 1) % 5 in s for k in range(5))",
+        "x, y = random.randrange(5), random.randrange(5)\nreturn x == 0, y == 1, x == 2, sorted([x, y])[0] == x",
+        "x, d = random.randrange(5), []\nfor k in range(3): d.append(k if x == k else random.randrange(5))\n"
+        "return len(set(d))",
+        "free = list(range(5))\nfor k in range(4):\n"
+        "  free.remove(k if k and k in free else random.choice(free))\nreturn free[0] == 4",
+        "s = [0] * 5\nfor k in range(2):\n  s[random.choice([v for v in range(5) if not s[v]])] = 1\n"
+        "return s[0], s[1], s[3]",
+        "d = [(random.randrange(2), random.randrange(3)) for _ in range(3)]\nreturn len(set(d)), d[0] == (1, 1)",
+        "d = [(random.randrange(2), random.randrange(3)) for _ in range(3)]\nreturn len(np.unique(d))",
+        "s = set()\nfor _ in range(3):\n  a = random.randrange(2)\n  b = random.randrange(2)\n"
+        "  if (a, b) not in s: s.add((a, b))\nreturn len(s)",
+        "s = set()\nfor _ in range(2):\n  a = random.randrange(3)\n  b = random.randrange(3)\n"
+        "  s.add((a, b))\nreturn len(s), (b, a) in s",
+        "a, s = random.randrange(3), set()\nfor _ in range(2): s.add((a, random.randrange(3)))\nreturn len(s)",
+        "s = [0] * 3\nfor _ in range(3): s[min(random.randrange(3), random.randrange(3), key=lambda k: s[k])] += 1\n"
+        "return max(s)",
+    ],
+)
+def test_values_are_named_in_turn_or_drawn_in_pairs(game, define, enumerated):
+    source = f"def play():\n{textwrap.indent(game, ' ')}"
+    result, law = read_with(define(source), forced_on(most_named=0)), enumerated(source)
+    assert {value: result.pmf(value) for value in law} == law
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "len({p.day for p in room})",
+        "any(room[i].day == room[j].day for i in range(4) for j in range(i)), room[0].day == room[3].day",
+        "[setattr_day(room[1], room[0]), len({p.day for p in room}), room[2].day < 1][1:] == [2, True]",
+    ],
+)
+def test_objects_are_made_as_they_are_read(question, monkeypatch, define, enumerated):
+    monkeypatch.setattr(machine, "LEAST_CALLS", 2)
+    source = f"""
+        class Person:
+            def __init__(self):
+                self.day = random.randrange(3)
+        def setattr_day(one, other):
+            one.day = other.day
+        def play():
+            room = [Person() for _ in range(4)]
+            return {question}
+    """
+    result, law = exactly(define(source)), enumerated(source)
+    assert {value: result.pmf(value) for value in law} == law
 
 
 HANDS = [
