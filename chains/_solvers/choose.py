@@ -32,6 +32,8 @@ FEW_UNKNOWNS = 12
 """Up to this size, rational functions stay so short that plain elimination is the fastest."""
 LARGEST_PENCIL = 300
 """A characteristic polynomial takes time as the fourth power of the size, and cannot be interrupted."""
+SYMBOLIC_BAND = 6
+"""Up to this width, cyclic reduction keeps rational functions shorter than the order of least fill does."""
 LONG_BAND = 2000
 """From this size a narrow band with long values is better reduced as a tree than refined."""
 
@@ -113,8 +115,10 @@ def choose_methods(structure: Structure, side: np.ndarray, start: Mapping[int, S
                 yield Method.CYCLIC_REDUCTION
     if symbolic and size > FEW_UNKNOWNS:
         yield Method.FACTORED
-        if start is not None and size <= LARGEST_PENCIL and structure.is_one_block and fills_in(matrix):
-            yield Method.PENCIL
+        if start is not None and structure.is_one_block:
+            if size <= LARGEST_PENCIL and fills_in(matrix):
+                yield Method.PENCIL
+            yield Method.CYCLIC_REDUCTION if matrix.bandwidth <= SYMBOLIC_BAND else Method.ELIMINATION
     numeric = not symbolic and not has_symbols(side)
     if numeric and structure.is_deep:
         # Long values would pass through every later component, at the cost of a gcd for each entry.

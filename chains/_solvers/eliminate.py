@@ -50,7 +50,7 @@ class Elimination:
 
     def cheapest_first(self, stop_when_dense: bool) -> Iterator[int]:
         """Yield the unknowns in Markowitz's order: always the one whose removal touches the fewest entries."""
-        left = set(range(len(self.rows)))
+        left = set(range(len(self.users)))
         queue = sorted((self._fill(k), k) for k in left)
         while queue:
             fill, k = heapq.heappop(queue)
@@ -107,22 +107,23 @@ def invert_by_elimination(matrix: Matrix, scales: list[Scalar]) -> list[list[Sca
     return [row.entries() for row in solve_by_elimination(matrix, sides, numeric=False)]
 
 
-def solve_by_cyclic_reduction(
-    matrix: Matrix,
-    position: np.ndarray,
-    width: int,
-    right_side: Sequence[Scalar],
-    start: Mapping[int, Scalar],
+def cyclic_order(position: np.ndarray, width: int) -> list[int]:
+    """Return the rows of a narrow band, with every second slice first, and so on, which keeps numbers short."""
+    slices = position // width + 1
+    return np.lexsort((position, slices & -slices)).tolist()
+
+
+def value_by_elimination(
+    matrix: Matrix, right_side: Sequence[Scalar], start: Mapping[int, Scalar], order: list[int] | None = None
 ) -> Scalar:
-    """Return start . x for a narrow band. Every second slice goes first, and so on, which keeps numbers short."""
+    """Return start . x, which is one more equation, so that nothing need be substituted back."""
     work, answer = Elimination(matrix, right_side), len(matrix)
     work.rows.append(dict(start))
     work.sides.append(fmpq(0))
     for j in start:
         work.users[j].add(answer)
-    slices = position // width + 1
     with Progress("Eliminating") as progress:
-        for done, k in enumerate(np.lexsort((position, slices & -slices)).tolist()):
+        for done, k in enumerate(order or work.cheapest_first(stop_when_dense=False)):
             work.remove(k)
             work.rows[k] = {}
             progress.update(f"{done} of {answer} states")

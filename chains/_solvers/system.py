@@ -11,7 +11,7 @@ from flint import fmpq
 from chains._numbers.ratio import Ratio, Scalar
 from chains._solvers.block import NARROW, DiagonalBlock
 from chains._solvers.choose import LONG_BITS, Structure, choose_methods, suits
-from chains._solvers.eliminate import invert_by_elimination, solve_by_cyclic_reduction
+from chains._solvers.eliminate import cyclic_order, invert_by_elimination, value_by_elimination
 from chains._solvers.factored import solve_factored
 from chains._solvers.layers import solve_layers, solve_machine_layers
 from chains._solvers.matrix import Matrix, dot, objects, over_one_denominator, packed
@@ -131,7 +131,9 @@ class System:
             case Method.PENCIL:
                 return solve_pencil(matrix, side, start)
             case Method.CYCLIC_REDUCTION:
-                return solve_by_cyclic_reduction(matrix, *structure.ordering, side.tolist(), start)
+                return value_by_elimination(matrix, side.tolist(), start, cyclic_order(*structure.ordering))
+            case Method.ELIMINATION if matrix.symbolic:
+                return value_by_elimination(matrix, side.tolist(), start)
         return None
 
     def _all_values(self, chosen: Method, side: np.ndarray) -> Vector | None:

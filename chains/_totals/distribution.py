@@ -15,12 +15,12 @@ from chains._base.progress import Progress
 from chains._model.propagation import MAX_SYMBOLIC_STEPS
 from chains._model.table import whole_weights
 from chains._numbers.convert import is_negative, is_zero, to_fraction, to_sympy
-from chains._numbers.ratio import Number, Ratio, Scalar, divide, variable
+from chains._numbers.ratio import Number, Ratio, Scalar, divide
 from chains._solvers.matrix import Matrix, objects
 from chains._solvers.system import System
 from chains._totals.charges import END, START, Charges
 from chains._totals.crossing import BITS, MAX_SQUARED_SIZE, binned_masses, bounded_crossing
-from chains._totals.first_passage import FirstPassage
+from chains._totals.first_passage import FirstPassage, retimed
 from chains._totals.moments import Moments
 
 MAX_KEPT_BITS = 4 * 10**9
@@ -42,7 +42,7 @@ class Distribution:
         self._infinity, self._name, self._charges = moments.infinite(), moments.name, charges
         table = moments.analysis.table
         self.finite = moments.analysis.chance(~table.transient & ~moments.runaway[1] & ~moments.runaway[-1])
-        self._origin, self._stride = 0, 1
+        self._origin, self._stride, self._scale = 0, 1, charges.scale
         self._lock = threading.Lock()  # held while the walk and its sums are read or extended
         self._times: list[int] = []
         self._sums: list[tuple[Scalar, Number]] = []
@@ -68,13 +68,20 @@ class Distribution:
             self._origin = self._stride * least[START]
         common = math.gcd(*(edge[2] for edge in edges)) or 1
         self._stride *= common
-        return FirstPassage([(i, j, delay // common, p) for i, j, delay, p in edges])
+        edges = [(i, j, delay // common, p) for i, j, delay, p in edges]
+        if found := retimed(edges):
+            passage, ticks, extra = FirstPassage(found[0]), *found[1:]
+            # Longer delays must not slow the leaps that a small chain can make.
+            if passage.size > MAX_SQUARED_SIZE or passage.ticking_size() <= min(MAX_SQUARED_SIZE, 2 * passage.size):
+                self._origin, self._scale = self._origin * ticks - self._stride * extra, self._scale * ticks
+                return passage
+        return FirstPassage(edges)
 
     def _time(self, value: Scalar) -> fmpq:
-        return divide(value * self._charges.scale - self._origin, self._stride)
+        return divide(value * self._scale - self._origin, self._stride)
 
     def _value(self, time: int) -> sympy.Expr:
-        return to_sympy(fmpq(self._origin + self._stride * time, self._charges.scale))
+        return to_sympy(fmpq(self._origin + self._stride * time, self._scale))
 
     def at_infinity(self, infinity: sympy.Expr) -> Scalar:
         return 1 - self.finite if self._infinity == infinity else 0
@@ -96,8 +103,8 @@ class Distribution:
         if time > min(LEAP_BEYOND, limit):
             if self._last_time is not None and time >= self._last_time:
                 return self.finite
-            bits = time * passage.base.bit_length()
-            if not passage.symbolic and bits <= min(MAX_LEAP_BITS, MAX_LEAP_WORK // passage.ticking_size() ** 3):
+            most_bits = min(MAX_LEAP_BITS, MAX_LEAP_WORK // passage.ticking_size() ** 3)
+            if passage.base and time * passage.base.bit_length() <= most_bits:
                 return passage.finished_by(time)
             if time > limit * passage.longest_delay and self._last_time is None:
                 raise _too_far(limit)
@@ -113,7 +120,7 @@ class Distribution:
         assert self._passage
         if self._passage.symbolic:
             return MAX_SYMBOLIC_STEPS
-        return math.isqrt(MAX_KEPT_BITS // min(self._passage.base.bit_length(), 64))
+        return math.isqrt(MAX_KEPT_BITS // min((self._passage.base or 2**64).bit_length(), 64))
 
     @cached_property
     def _last_time(self) -> int | None:
@@ -180,7 +187,7 @@ class Distribution:
             for _, (time, mass, _) in zip(range(most), self._passage.from_below(BITS), strict=False):
                 if mass:
                     covered += mass / 2**BITS
-                    yield (self._origin + self._stride * time) / self._charges.scale, mass / 2**BITS
+                    yield (self._origin + self._stride * time) / self._scale, mass / 2**BITS
                 if covered >= coverage * self._finite_float:
                     return
 
@@ -198,7 +205,7 @@ class Distribution:
         doublings = (last // most).bit_length()
         count = (last >> doublings) + 1
         times = (fmpq(2 * (k << doublings) - 1, 2) for k in range(count + 1))
-        edges = [float((self._origin + self._stride * time) / self._charges.scale) for time in times]
+        edges = [float((self._origin + self._stride * time) / self._scale) for time in times]
         masses, order = binned_masses(passage, doublings, count), 1 if self._stride > 0 else -1
         return edges[::order], masses[::order]
 
@@ -248,7 +255,7 @@ def _too_far(limit: int) -> TooLarge:
     )
 
 
-def generating_function(charges: Charges, z: sympy.Symbol) -> Scalar:
+def generating_function(charges: Charges, z: Ratio | fmpq) -> Scalar:
     """Return E[z ** (scale * total)] over the finite totals."""
     if not charges.edges:
         return 0
@@ -264,7 +271,7 @@ def generating_function(charges: Charges, z: sympy.Symbol) -> Scalar:
     for row, moves in enumerate(leaving.values()):
         weights, diagonal[row] = whole_weights([chance for _, _, chance in moves])
         for (j, amount, _), weight in zip(moves, weights, strict=True):
-            entry = variable(z) ** amount * weight if amount else weight
+            entry = z**amount * weight if amount else weight
             if j == END:
                 side[row] += entry
             else:

@@ -4,6 +4,8 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,42 @@ from chains._solvers.matrix import objects
 from chains._totals.charges import END, START
 
 Edge = tuple[int, int, int, Scalar]
+
+LONG_RUN = 32
+"""A run of free moves is worth retiming if it is so many times as long as the ticks that a unit of time then takes."""
+LONGEST_BASE = 2000
+"""In bits. A longer common denominator is of no use, and may take minutes to find."""
+
+
+def retimed(edges: list[Edge]) -> tuple[list[Edge], int, int] | None:
+    """Return edges on which each passage takes `ticks` times as long, plus `extra`, and those two numbers, or
+    None where that does not pay.
+
+    Removing a long run of free moves would join each of its nodes to all the later ones. If each node's clock is set
+    ahead by its depth in the run, those moves take time.
+    """
+    before = defaultdict(list)
+    for i, j, delay, _ in edges:
+        if not delay and i not in (j, START):
+            before[j].append(i)
+    depth = defaultdict[int, int](int)
+    try:
+        for j in TopologicalSorter(before).static_order():
+            depth[j] = max((depth[i] + 1 for i in before.get(j, ())), default=0)
+    except CycleError:
+        return None
+    depth[START] = min((depth[j] for i, j, _, _ in edges if i == START and j != END), default=0)
+    depth[END] = max(depth[i] for i, j, _, _ in edges if j == END)
+    lag = max([0, *((depth[i] - depth[j]) // delay for i, j, delay, _ in edges if delay)])
+    ticks = 1 << lag.bit_length()  # a power of two, so that the bins of a plot hold equally many values
+    chancy = sum(1 for _, _, delay, p in edges if not delay and p != 1)  # A sure move is removed at no cost.
+    if min(max(depth.values()), chancy) < LONG_RUN * ticks:
+        return None
+    return (
+        [(i, j, ticks * delay + depth[j] - depth[i], p) for i, j, delay, p in edges],
+        ticks,
+        depth[END] - depth[START],
+    )
 
 
 def _without_free_moves(edges: list[Edge]) -> dict[int, dict[tuple[int, int], Scalar]]:
@@ -52,11 +90,21 @@ class FirstPassage:
         self.edges = [(number[i], number[j], d, p) for i, row in rows.items() for (j, d), p in row.items()]
         self.longest_delay = max(delay for _, _, delay, _ in self.edges)
         self.symbolic = any(type(edge[3]) is Ratio for edge in self.edges)
-        self.base = 1 if self.symbolic else math.lcm(*{int(rational_value(p).denominator) for *_, p in self.edges})
+
+    @cached_property
+    def base(self) -> int | None:
+        """Return the common denominator of the probabilities, or None if they hold symbols or it is very long."""
+        if self.symbolic:
+            return None
+        base = 1
+        for bottom in {int(rational_value(p).denominator) for *_, p in self.edges}:
+            if (base := math.lcm(base, bottom)).bit_length() > LONGEST_BASE:
+                return None
+        return base
 
     def exactly(self) -> Iterator[tuple[int, Scalar, Number]]:
         """Yield (time, mass, denominator) of the arrivals in order of time. Each denominator divides the later ones."""
-        if self.symbolic or self.base.bit_length() > 256:  # then fractions in lowest terms stay shorter
+        if not self.base or self.base.bit_length() > 256:  # then fractions in lowest terms stay shorter
             return self._run([edge[3] for edge in self.edges], 1, 1, 0)
         return self._run(
             [(rational_value(p) * self.base).numerator for *_, p in self.edges], fmpz(1), fmpz(self.base), 0
@@ -64,6 +112,7 @@ class FirstPassage:
 
     def finished_by(self, time: int) -> fmpq:
         """Return the exact mass that has arrived by then, in one leap."""
+        assert self.base
         size, ticks = self.ticking_size(), time + 1
         mass = times_power(fmpz_mat(1, size, [1] + [0] * (size - 1)), self.ticking_matrix(self.base), ticks)
         return fmpq(mass[0, self.size - 1], fmpz(self.base) ** ticks)

@@ -6,11 +6,12 @@ from typing import Any, Protocol
 
 import numpy as np
 import sympy
+from flint import fmpq
 
 from chains._base.errors import ChainError
 from chains._model.answers import LongRoot, answer
 from chains._model.model import Model
-from chains._numbers.ratio import Number, Ratio, Scalar
+from chains._numbers.ratio import Number, Ratio, Scalar, variable
 from chains._solvers.matrix import dot
 from chains._totals import simulate
 from chains._totals.charges import Charges
@@ -114,9 +115,12 @@ class Law:
         """Return E[z**total]: at a number its value, and otherwise the function to which its series converges."""
         root = z ** sympy.Rational(1, self.charges.scale)
         if type(root) is sympy.Symbol and not any(type(edge[3]) is Ratio for edge in self.charges.edges):
-            function = answer(generating_function(self.charges, root))  # which spares a slow substitution
+            function = answer(generating_function(self.charges, variable(root)))  # which spares a slow substitution
             return sympy.Mul(*function.args) if function.is_Mul else function
-        function = answer(generating_function(self.charges, _PGF_VARIABLE))
+        refunds = any(amount < 0 for _, _, amount, _ in self.charges.edges)
+        if root.is_Rational and 0 < root < 1 and self.infinite() != -sympy.oo and not refunds:
+            return answer(generating_function(self.charges, fmpq(root.p, root.q)))  # a discount, which must converge
+        function = answer(generating_function(self.charges, variable(_PGF_VARIABLE)))
         if z.is_number and not _converges(function, abs(root), self.support(), self.infinite()):
             if z.is_nonnegative:
                 return sympy.oo

@@ -21,12 +21,14 @@ MAX_KEPT, MAX_WORK, BATCH_OVERHEAD = 3 * 10**7, 4 * 10**9, 1500
 
 def windowed_crossing(passage: FirstPassage, level: fmpq) -> int | None:
     """Return the time at which the mass goes from strictly below the level to strictly above, or None if unsure."""
+    if not (base := passage.base):
+        return None
     end, past = passage.size - 1, passage.longest_delay
     width = min([WIDEST, MAX_KEPT // len(passage.edges), *(delay for _, j, delay, _ in passage.edges if j != end)])
-    one, length = 1 << max(WORD_BITS - passage.base.bit_length(), 0), 2 * past + WINDOWS_KEPT * width
-    if passage.symbolic or width < NARROWEST or one < 2**LEAST_BITS or length * passage.size > MAX_KEPT:
+    one, length = 1 << max(WORD_BITS - base.bit_length(), 0), 2 * past + WINDOWS_KEPT * width
+    if width < NARROWEST or one < 2**LEAST_BITS or length * passage.size > MAX_KEPT:
         return None
-    batches = _batches(passage, length)
+    batches = _batches(passage, base, length)
     goal, values = level * one, np.zeros((passage.size, length), np.int64)
     values[end, past:] = one
     windows = sliding_window_view(values.ravel(), width)
@@ -37,9 +39,7 @@ def windowed_crossing(passage: FirstPassage, level: fmpq) -> int | None:
                 values[:, :past], now = values[:, now - past : now].copy(), past
                 progress.update(f"at {count * width:,}")
             for nodes, places, weights in batches:
-                values[nodes, now : now + width] = (
-                    np.einsum("im,imt->it", weights, windows[places + now]) // passage.base
-                )
+                values[nodes, now : now + width] = np.einsum("im,imt->it", weights, windows[places + now]) // base
             if values[0, now + width - 1] > threshold:
                 offset = int(np.argmax(values[0, now : now + width] > threshold))
                 below = int(values[0, now + offset - 1]) + count + 1 < goal
@@ -48,11 +48,11 @@ def windowed_crossing(passage: FirstPassage, level: fmpq) -> int | None:
     return None
 
 
-def _batches(passage: FirstPassage, length: int) -> list[tuple[np.ndarray, ...]]:
+def _batches(passage: FirstPassage, base: int, length: int) -> list[tuple[np.ndarray, ...]]:
     """Return batches of nodes with equally many moves, each move with its weight and where it reads at column 0."""
     moves: dict[int, list[tuple[int, int]]] = {}
     for i, j, delay, chance in passage.edges:
-        moves.setdefault(i, []).append((j * length - delay, int(rational_value(chance) * passage.base)))
+        moves.setdefault(i, []).append((j * length - delay, int(rational_value(chance) * base)))
     alike: dict[int, list[int]] = {}
     for i, own in moves.items():
         alike.setdefault(len(own), []).append(i)

@@ -1,4 +1,5 @@
 import math
+import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -284,3 +285,30 @@ def test_the_masses_of_a_game_without_cycles_are_its_pmf():
         assert sum(masses.values()) == 1
         assert all(sympy.Rational(str(mass)) == game.total("a").pmf(total) for total, mass in masses.items())
     assert acyclic_masses(tries(0.5)._model.table, "a") is None
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_retiming_a_long_run_of_free_moves_changes_nothing(seed, monkeypatch):
+    def answers():
+        total = Chain.explore(start, rows.get, until=lambda k: k >= 12, weights=True, opening_costs={"a": 3}).total("a")
+        values = [3 + sign * Fraction(k, 2) for k in range(-4, 50, 3)]
+        return [*map(total.pmf, values), *map(total.cdf, values), *map(total.quantile, (0, 0.1, 0.5, 0.99, 1))]
+
+    rng, sign = random.Random(seed), (-1) ** seed
+    start = [{0: 1}, {5: 1, 9: 2}, {12: 1, 4: 1}][seed % 3]
+    rows = {
+        k: [(max(k - 1, 0), 1), (k + rng.randint(1, 4), 4, {"a": sign * rng.choice([1, 2, Fraction(1, 2)])})]
+        for k in range(12)
+    }
+    expected = answers()
+    monkeypatch.setattr("chains._totals.first_passage.LONG_RUN", 0)
+    monkeypatch.setattr("chains._totals.distribution.MAX_SQUARED_SIZE", 0)
+    assert answers() == expected
+
+
+def test_a_generating_function_at_a_discount_is_the_value_of_the_function():
+    z, half = sympy.Symbol("z"), sympy.Rational(1, 2)
+    total = Chain.explore(3, lambda k: [(k + 1, half, {"a": k % 3}), (k - 1, half, {"a": half})], until={0, 20}).total(
+        "a"
+    )
+    assert total.pgf(sympy.Rational(4, 9)) == total.pgf(z).subs(z, sympy.Rational(4, 9))
