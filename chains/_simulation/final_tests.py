@@ -48,7 +48,7 @@ class FinalTest:
         endings = model.named(model.table.ended)
         if model.table.symbolic or len(endings) > MOST_ENDINGS:
             raise Unsolved
-        with attempt(ledger := Ledger(MOST_WORK, MOST_OUTCOMES, False, frozenset())):
+        with attempt(ledger := Ledger(MOST_WORK, MOST_OUTCOMES, False)):
             cost = model.table.cost(cost_name(0))
             if any(fmpq(amount).q > 1 for amount in (*cost.amounts, cost.opening)):
                 raise Unsolved  # These may be floats, whose rounding could decide the test.

@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from flint import fmpq
 
 from chains._base.errors import ChainError, TooLarge
-from chains._model.explore import Explored, explore
+from chains._base.limits import limits, limits_in_force
 from chains._model.model import Model
 from chains._simulation.checking.law import fits
-from chains._simulation.experiments.ledger import OverBudget, Unsolved
+from chains._simulation.experiments.ledger import Endless, ManyHands, OverBudget, Unsolved
 from chains._simulation.experiments.solving import solve
+from chains._simulation.experiments.waits import Counting, chain_of, rough_law
 from chains._simulation.final_tests import final_test
-from chains._simulation.results import cost_name, is_number, parts_of
-from chains._simulation.running.positions import Position
 from chains._simulation.simulation import SimulationSummary, read_simulation
 
 Play = Callable[..., Any]
 Reading = tuple[Model, SimulationSummary]
+TRIAL_MOVES = 10_000
+"""The machine has so many moves to find a game of many hands small, before they are all dealt."""
+ROUGH_WORK = 5000
 ONE_MOVE = "the chain is one move, from the start to the result"
 
 
@@ -29,13 +31,22 @@ def read_game(play: Play, args: tuple, kwargs: dict[str, Any], needs_joint_law: 
     try:
         return by_experiments(play, args, kwargs, is_thrifty=True)
     except Unsolved as unsolved:
-        may_be_solved = isinstance(unsolved, OverBudget)
-    try:
+        reason = type(unsolved)
+
+    def by_machine() -> Reading:
         with suppress(Unsolved):
-            return by_final_test(play, args, kwargs)
+            return by_final_test(play, args, kwargs, may_wait=reason is Endless)
         return read_simulation(play, args, kwargs, needs_joint_law=needs_joint_law)
+
+    if reason is ManyHands:
+        with suppress(TooLarge), limits(moves=min(TRIAL_MOVES, limits_in_force().moves)):
+            return by_machine()
+        with suppress(Unsolved):
+            return by_experiments(play, args, kwargs, is_thrifty=False)
+    try:
+        return by_machine()
     except TooLarge:
-        if may_be_solved:
+        if reason is OverBudget:
             with suppress(Unsolved):
                 return by_experiments(play, args, kwargs, is_thrifty=False)
         raise
@@ -43,33 +54,31 @@ def read_game(play: Play, args: tuple, kwargs: dict[str, Any], needs_joint_law: 
 
 def by_experiments(play: Play, args: tuple, kwargs: dict[str, Any], is_thrifty: bool) -> Reading:
     solution = solve(play, args, kwargs, is_thrifty)
-    reading = SimulationSummary(play.__code__.co_name, solution.draws, (), ())
-    return _one_move(solution.chances, play, args, kwargs), replace(
-        reading, reductions=(*solution.reductions, ONE_MOVE)
-    )
+    model = _checked_chain(solution.chances, (play, args, kwargs), solution.work)
+    reductions = solution.reductions if Counting in map(type, solution.chances) else (*solution.reductions, ONE_MOVE)
+    return model, SimulationSummary(play.__code__.co_name, solution.draws, (), (), reductions=reductions)
 
 
-def by_final_test(play: Play, args: tuple, kwargs: dict[str, Any]) -> Reading:
+def by_final_test(play: Play, args: tuple, kwargs: dict[str, Any], may_wait: bool = False) -> Reading:
+    """Apply the last line to the law of a counter. If that `may_wait` for ever, its experiments are tried first."""
     if (test := final_test(play)) is None:
         raise Unsolved
+    found = None
+    with suppress(Unsolved):
+        found = by_experiments(test.counting, args, kwargs, is_thrifty=True) if may_wait else None
     try:
-        model, reading = read_simulation(test.counting, args, kwargs, needs_joint_law=False)
+        model, reading = found or read_simulation(test.counting, args, kwargs, needs_joint_law=False)
     except ChainError as error:
         if isinstance(error, TooLarge) and not test.others:
             raise  # The game itself has these states, and the counters besides.
         raise Unsolved from error
     reductions = *reading.reductions, f"the last line was applied to the law of {test.count}", ONE_MOVE
-    return _one_move(test.chances(model), play, args, kwargs), replace(reading, reductions=reductions)
+    law = _checked_chain(test.chances(model), (play, args, kwargs), len(model.table.targets))
+    return law, replace(reading, reductions=reductions)
 
 
-def _one_move(chances: Mapping[Hashable, fmpq], play: Play, args: tuple, kwargs: dict[str, Any]) -> Model:
-    """Return a law as a chain of one move to each result, if the games that CPython plays fit it."""
-    if not fits(chances, (play, args, kwargs)):
+def _checked_chain(chances: Mapping[Hashable, fmpq], call: tuple[Play, tuple, dict[str, Any]], work: int) -> Model:
+    """Return the chain of a law, if the games that CPython plays fit it."""
+    if not fits(rough_law(chances, ROUGH_WORK + work), call, work):
         raise Unsolved
-    names = [Position(0, play.__code__.co_firstlineno, ""), *chances]
-    moves = [
-        (number, chance, {cost_name(key): part for key, part in parts_of(label).items() if is_number(part)})
-        for number, (label, chance) in enumerate(chances.items(), 1)
-    ]
-    explored = explore(0, lambda _: moves, bool)
-    return Model.of(Explored(tuple(names[cast(int, number)] for number in explored.states), explored.table))
+    return chain_of(chances, call[0].__code__.co_firstlineno)

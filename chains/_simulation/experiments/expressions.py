@@ -3,22 +3,48 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from types import ModuleType
 from typing import Any
 
 from chains._python import names
 from chains._python.source import excerpt
 from chains._simulation.experiments import operators
-from chains._simulation.experiments.laws import Items, Undrawn, apply, bind, mixture, ordered, outcomes
+from chains._simulation.experiments.dice import Die
+from chains._simulation.experiments.laws import (
+    SKIPPED,
+    Items,
+    Lump,
+    Undrawn,
+    apply,
+    bind,
+    is_drawn,
+    mixture,
+    ordered,
+    outcomes,
+    partly_drawn,
+    require,
+)
 from chains._simulation.experiments.ledger import LEDGER, Unsolved
-from chains._simulation.experiments.library import FUNCTIONS, ITERATORS, METHODS, Builtin, Die
-from chains._simulation.experiments.operators import arithmetic, as_pool, compared, size, truth, with_items
-from chains._simulation.experiments.pools import SKIPPED, pool_of
+from chains._simulation.experiments.library import (
+    FUNCTIONS,
+    ITERATORS,
+    KEYED,
+    METHODS,
+    VIEWS,
+    Builtin,
+    as_array,
+    dict_of,
+    members,
+)
+from chains._simulation.experiments.operators import arithmetic, as_list, as_pool, compared, each, plain, size, truth
+from chains._simulation.experiments.pools import pool_of
+from chains._simulation.experiments.uniforms import Uniform
 from chains._simulation.running.generators import GeneratorStandIn
 from chains._simulation.values.exact_floats import real
 
@@ -26,6 +52,7 @@ Variables = dict[str, Any]
 Code = Callable[[Variables], Any]
 CONSUMERS = [FUNCTIONS[id(function)] for function in (sum, min, max, sorted, list, tuple, any, all, set, Counter)]
 """These use up their only argument at once, so a generator may as well be a list."""
+FACE = "<face>"
 
 
 @dataclass(frozen=True)
@@ -49,6 +76,8 @@ class Scope:
         """Return the value of a global name or of a member of a module, and None for anything else."""
         if isinstance(node, ast.Attribute) and type(owner := self.known(node.value)) in (ModuleType, GeneratorStandIn):
             return _member(owner, node.attr, self)
+        if isinstance(node, ast.Constant):
+            return node.value
         return self.outer(node.id) if isinstance(node, ast.Name) and node.id not in self.local else None
 
     def check_turns(self, items: Any) -> None:
@@ -66,22 +95,51 @@ def read_in(node: ast.AST) -> set[str]:
 
 
 def _reads(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.Name):
-        yield node.id
-    elif isinstance(node, ast.ListComp | ast.GeneratorExp):
-        first, *others = node.generators
-        yield from _reads(first.iter)
-        rest = type(node)(node.elt, others) if others else node.elt
-        inner = {name for part in (rest, *first.ifs) for name in _reads(part)} - names.mentioned([first.target])
-        yield from 2 * [*inner]
-    else:
-        for part in ast.iter_child_nodes(node):
-            yield from _reads(part)
+    match node:
+        case ast.Name(name):
+            yield name
+        case ast.ListComp() | ast.GeneratorExp() | ast.SetComp() | ast.DictComp():
+            first, *others = node.generators
+            yield from _reads(first.iter)
+            rest = ast.ListComp(_item(node), others) if others else _item(node)
+            inner = {name for part in (rest, *first.ifs) for name in _reads(part)} - names.mentioned([first.target])
+            yield from 2 * [*inner]
+        case ast.BinOp() if (rows := _row_by_row(node)) is not None:
+            yield from _reads(rows)
+        case ast.keyword("key", function):
+            yield from 2 * [*_reads(function)]
+        case ast.Call(ast.Name("map" | "filter") as name, [function, items], []):
+            yield from (name.id, *2 * [*_reads(function)], *_reads(items))
+        case ast.Lambda(_, body):
+            yield from (name for name in _reads(body) if name not in names.parameters(node))
+        case _:
+            for part in ast.iter_child_nodes(node):
+                yield from _reads(part)
+
+
+def _row_by_row(node: ast.BinOp) -> ast.expr | None:
+    """Return `a.sum(axis=1) - a.min(axis=1)` and its like as a list over the rows of `a`, which reads that once."""
+    sides, matrices = [], set()
+    for side in (node.left, node.right):
+        match side:
+            case ast.Call(ast.Attribute(ast.Name(matrix), "sum" | "min" | "max" as summary), args, keywords) if [
+                ast.unparse(part) for part in (*args, *keywords)
+            ] in (["1"], ["axis=1"]):
+                sides.append(ast.Call(ast.Attribute(ast.Name(FACE), summary), [], []))
+                matrices.add(matrix)
+    if len(sides) < 2 or len(matrices) > 1:
+        return None
+    rows = ast.Call(ast.Attribute(ast.Name(matrices.pop()), "<rows>"), [], [])
+    return ast.ListComp(ast.BinOp(sides[0], node.op, sides[1]), [ast.comprehension(ast.Name(FACE), rows, [], 0)])
+
+
+def _item(node: names.Comprehension) -> ast.expr:
+    return ast.Tuple([node.key, node.value], ast.Load()) if isinstance(node, ast.DictComp) else node.elt
 
 
 def expression(node: ast.expr, scope: Scope) -> Code:
     match node:
-        case ast.Constant(int() | str() | float() | ModuleType() | None as value):
+        case ast.Constant(int() | str() | float() | ModuleType() | tuple() | None as value):
             constant = real(value)
             return _unsolved if type(constant) is float else lambda v: constant
         case ast.Name(name):
@@ -91,6 +149,8 @@ def expression(node: ast.expr, scope: Scope) -> Code:
         case ast.Attribute(owner, name):
             code = expression(owner, scope)
             return lambda v: _member(code(v), name, scope)
+        case ast.BinOp() if (rows := _row_by_row(node)) is not None:
+            return _then(as_array, expression(rows, scope))
         case ast.BinOp(left, op, right) if type(op) in operators.ARITHMETIC:
             return _binary(partial(arithmetic, operators.ARITHMETIC[type(op)]), left, right, scope)
         case ast.UnaryOp(ast.USub(), operand):
@@ -98,11 +158,14 @@ def expression(node: ast.expr, scope: Scope) -> Code:
         case ast.UnaryOp(ast.Not(), operand):
             code = expression(operand, scope)
             return lambda v: bind(truth(code(v)), operator.not_)
+        case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
+            code = expression(left, scope)
+            return lambda v: bind(code(v), lambda value: (value is None) == isinstance(op, ast.Is))
         case ast.Compare(left, [op], [right]):
             return _binary(_comparison(op), left, right, scope)
         case ast.Compare(left, ops, rest):
             tests, parts = [_comparison(op) for op in ops], [expression(part, scope) for part in (left, *rest)]
-            return lambda v: apply(partial(_chained, tests), *[part(v) for part in parts])
+            return lambda v: _chained(tests, [part(v) for part in parts])
         case ast.BoolOp(op, parts):
             codes = [expression(part, scope) for part in parts]
             return reduce(lambda rest, first: _short_circuit(isinstance(op, ast.Or), first, rest), reversed(codes))
@@ -115,15 +178,32 @@ def expression(node: ast.expr, scope: Scope) -> Code:
         case ast.List(parts):
             codes = [expression(part, scope) for part in parts]
             return lambda v: pool_of([(code(v), 1) for code in codes])
-        case ast.Subscript(owner, ast.Slice(low, high, step)):
-            bounds = ast.Tuple([bound or ast.Constant(None) for bound in (low, high, step)], ast.Load())
+        case ast.Set(parts):
+            return _then(members, expression(ast.List(parts, ast.Load()), scope))
+        case ast.Dict(keys, values) if keys and all(keys):
+            pairs: list[ast.expr] = [ast.Tuple([*pair], ast.Load()) for pair in zip(keys, values, strict=True)]  # type: ignore[list-item]
+            return _then(dict_of, expression(ast.List(pairs, ast.Load()), scope))
+        case ast.JoinedStr(parts):
+            words = [part.value if isinstance(part, ast.FormattedValue) and _is_bare(part) else part for part in parts]
+            return _then("".join, expression(ast.Tuple(words, ast.Load()), scope))
+        case ast.Subscript(owner, ast.Tuple([ast.Slice(None, None, None), column])):
+            matrix, cut = expression(owner, scope), expression(ast.Subscript(ast.Name(FACE), column), scope)
+            require(None, not read_in(column))
+            return _then(
+                lambda rows: each(require(rows, operators.is_matrix(rows)), lambda row: cut({FACE: row})), matrix
+            )
+        case ast.Subscript(owner, ast.Slice() as part):
+            bounds = slice_bounds(part)
             return _binary(
                 lambda items, cut: bind(cut, lambda c: operators.slice_of(items, slice(*c))), owner, bounds, scope
             )
         case ast.Subscript(owner, index):
             return _binary(operators.item_of, owner, index, scope)
-        case ast.ListComp(item, [loop]):
-            return _comprehension(item, loop, scope)
+        case ast.ListComp(item, loops):
+            return _comprehension(item, loops, scope)
+        case ast.SetComp() | ast.DictComp():
+            items = _comprehension(_item(node), node.generators, scope)
+            return _then(members if isinstance(node, ast.SetComp) else dict_of, items)
         case ast.Call():
             return _call(node, scope)
     raise Unsolved
@@ -132,12 +212,53 @@ def expression(node: ast.expr, scope: Scope) -> Code:
 def iterable(node: ast.expr, scope: Scope) -> Code:
     """Compile an expression whose value is used up at once, and so may be an iterator."""
     match node:
-        case ast.GeneratorExp(item, [loop]):
-            return _comprehension(item, loop, scope)
-        case ast.Call(ast.Name() as name, args, []) if (function := scope.known(name)) in [*ITERATORS]:
-            codes = [(expression if function is reversed else iterable)(arg, scope) for arg in args]
-            return lambda v: _called(ITERATORS[function], [code(v) for code in codes], {})
+        case ast.GeneratorExp(item, loops):
+            return _comprehension(item, loops, scope)
+        case ast.Call(ast.Name("map" | "filter" as name) as head, [function, items], []) if scope.known(
+            head
+        ) is getattr(builtins, name):
+            target, result = _as_lambda(function)
+            loop = ast.comprehension(target, items, [result] if name == "filter" else [], 0)
+            return _comprehension(target if name == "filter" else result, [loop], scope)
+        case ast.Call(ast.Attribute(owner, name), [], []) if name in VIEWS:
+            return _call(ast.Call(ast.Attribute(owner, f"<{name}>"), [], []), scope)
+        case ast.Call(head, args, keywords) if (iterator := scope.known(head)) in [*ITERATORS]:
+            codes = [(expression if iterator is reversed else iterable)(arg, scope) for arg in args]
+            options = {str(keyword.arg): expression(keyword.value, scope) for keyword in keywords}
+            return lambda v: _called(
+                ITERATORS[iterator], [code(v) for code in codes], {k: c(v) for k, c in options.items()}
+            )
     return expression(node, scope)
+
+
+def slice_bounds(part: ast.Slice) -> ast.expr:
+    return ast.Tuple([bound or ast.Constant(None) for bound in (part.lower, part.upper, part.step)], ast.Load())
+
+
+def _is_bare(field: ast.FormattedValue) -> bool:
+    return field.conversion == -1 and not field.format_spec
+
+
+def _then(function: Callable[[Any], Any], code: Code) -> Code:
+    return lambda v: bind(code(v), function)
+
+
+def _as_lambda(function: ast.expr) -> tuple[ast.Name, ast.expr]:
+    """Return the parameter and the result of a function of one argument."""
+    if not isinstance(function, ast.Lambda):
+        require(None, isinstance(function, ast.Name) or isinstance(getattr(function, "value", None), ast.Name))
+        return ast.Name(FACE), ast.copy_location(
+            ast.Call(function, [ast.Name(FACE)], []), getattr(function, "written", function)
+        )
+    (parameter,) = require(function.args.args, len(names.parameters(function)) == 1 and not function.args.defaults)
+    return ast.Name(parameter.arg), function.body
+
+
+def _key(function: ast.expr, scope: Scope) -> Code:
+    """Compile the `key=` of a sort, which must draw nothing."""
+    target, result = _as_lambda(function)
+    code = expression(result, replace(scope, local=scope.local | {target.id}))
+    return lambda v: cache(lambda face: plain(code({**v, target.id: face})))
 
 
 def _unsolved(variables: Variables) -> Any:
@@ -165,8 +286,11 @@ def _comparison(op: ast.cmpop) -> Callable[[Any, Any], Any]:
     return partial(compared, operators.COMPARISONS[type(op)])
 
 
-def _chained(tests: Sequence[Callable[[Any, Any], Any]], *values: Any) -> bool:
-    return all(map(lambda test, left, right: test(left, right), tests, values, values[1:]))
+def _chained(tests: Sequence[Callable[[Any, Any], Any]], values: list[Any]) -> Any:
+    def holds(*drawn: Any) -> bool:
+        return all(map(lambda test, left, right: test(left, right), tests, drawn, drawn[1:]))
+
+    return holds(*values) if Uniform in map(type, values) and all(map(is_drawn, values)) else apply(holds, *values)
 
 
 def _short_circuit(stops_at: bool, first: Code, rest: Code) -> Code:
@@ -191,21 +315,29 @@ def unpacker(target: ast.expr) -> Callable[[Variables, Any], None]:
     parts = [unpacker(part) for part in target.elts]
 
     def unpack(v: Variables, value: Any) -> None:
-        if type(ordered(value)) not in operators.SEQUENCES:
-            raise Unsolved
-        for part, item in zip(parts, value, strict=True):
+        if type(value) is Lump:
+            value = tuple(value.mapped(operator.itemgetter(place)) for place in range(_length(value)))
+        for part, item in zip(parts, require(value, type(ordered(value)) in operators.SEQUENCES), strict=True):
             part(v, item)
 
     return unpack
 
 
-def _comprehension(item: ast.expr, loop: ast.comprehension, scope: Scope) -> Code:
+def _length(lump: Lump) -> int:
+    return lump.mapped(lambda value: len(require(value, type(value) in operators.SEQUENCES)))
+
+
+def _comprehension(item: ast.expr, loops: Sequence[ast.comprehension], scope: Scope) -> Code:
+    loop, *others = loops
+    if others:
+        return _then(_concatenated, _comprehension(ast.ListComp(item, others), [loop], scope))
     targets = names.mentioned([loop.target])
     source, unpack = iterable(loop.iter, scope), unpacker(loop.target)
     inner = replace(scope, local=scope.local | targets)
     value = expression(item, inner)
     test = expression(ast.BoolOp(ast.And(), loop.ifs), inner) if loop.ifs else None
-    is_alike = isinstance(loop.target, ast.Name) and not targets & names.mentioned([item, *loop.ifs])
+    name = loop.target.id if isinstance(loop.target, ast.Name) else None
+    reads = [*_reads(ast.Tuple([item, *loop.ifs], ast.Load()))].count(name or "")
 
     def kept(v: Variables) -> Any:
         return value(v) if test is None else bind(truth(test(v)), lambda holds: value(v) if holds else SKIPPED)
@@ -215,20 +347,34 @@ def _comprehension(item: ast.expr, loop: ast.comprehension, scope: Scope) -> Cod
         return bind(size(items), lambda count: pool_of([(kept(v), count)]) if count else Items())
 
     def mapped(v: Variables, items: Any) -> Any:
-        def of_face(face: Any) -> Any:
-            if face is SKIPPED:
-                return face
+        def of_drawn(face: Any) -> Any:
             unpack(v, face)
             return kept(v)
 
-        scope.check_turns(items)
-        pool = as_pool(items)
-        LEDGER.get().spend(len(pool.runs))
-        return pool_of([(apply(of_face, part), count) for part, count in pool.runs], unordered=pool.unordered)
+        def of_face(face: Any) -> Any:
+            if not isinstance(face, Undrawn) or (name and reads < 2):
+                return of_drawn(face)
+            return mixture((of_drawn(part), p) for part, p in (partly_drawn(face, name) if name else outcomes(face)))
 
-    if is_alike:
+        scope.check_turns(items)
+        return each(as_list(items) if operators.is_array(items) else items, of_face)
+
+    if name and not reads:
         return lambda v: bind(source(v), partial(repeated, v))
-    return lambda v: with_items(source(v), partial(mapped, dict(v)))
+    return lambda v: bind(source(v), partial(mapped, dict(v)))
+
+
+def _concatenated(lists: Any) -> Any:
+    def of_pool(items: Any) -> Any:
+        pool, result = as_pool(items), Items()
+        if pool.origin is not None:
+            LEDGER.get().need_order(pool.origin)
+        for part, count in pool.runs:
+            for _ in range(count):
+                result = arithmetic(operator.add, result, bind(part, lambda p: Items() if p is SKIPPED else p))
+        return result
+
+    return operators.with_items(lists, of_pool)
 
 
 def _call(node: ast.Call, scope: Scope) -> Code:
@@ -236,7 +382,11 @@ def _call(node: ast.Call, scope: Scope) -> Code:
     args = [(iterable if is_consumer else expression)(arg, scope) for arg in node.args]
     if not all(keyword.arg for keyword in node.keywords):
         raise Unsolved
-    keywords = {str(keyword.arg): expression(keyword.value, scope) for keyword in node.keywords}
+    is_keyed = scope.known(node.func) in KEYED or getattr(node.func, "attr", "") == "sort!"
+    keywords = {
+        str(word.arg): (_key if is_keyed and word.arg == "key" else expression)(word.value, scope)
+        for word in node.keywords
+    }
     dice: dict[tuple, Any] = {}
 
     def rolled(die: Die, *values: Any) -> Any:
@@ -276,6 +426,8 @@ def _called(function: Any, values: list[Any], given: dict[str, Any]) -> Any:
         return function.solve(values, given)
     if function.takes_laws or not values:
         return function.function(*values, **given)
+    if len(values) == 1 and not given:
+        return bind(values[0], function.function)
     first, *rest = values
 
     def of_drawn(*others: Any) -> Any:

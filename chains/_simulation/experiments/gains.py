@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from chains._python import names
 from chains._simulation.experiments.ledger import Unsolved
-from chains._simulation.experiments.rewriting import plain_body, replaced
+from chains._simulation.experiments.rewriting import plain_body, replaced, statements_in
 
 _RESULT, _GAIN = "<result>", "<gain>"
 
@@ -19,6 +19,8 @@ def with_gains_returned(body: list[ast.stmt]) -> list[ast.stmt]:
     if not shared:
         return body
     (counter,) = shared
+    if sum(counter in names.assigned([part]) for part in statements_in(body) if isinstance(part, ast.Assign)) > 1:
+        raise Unsolved  # It may be reset in a statement that also calls a helper.
     adding: set[str] = set()
     for helper in helpers:  # A helper may call only those before it, and itself.
         if names.mentioned([helper]) & {counter, *adding}:

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NoReturn
 
 from chains._base.deadline import OutOfTime, check_time
 from chains._simulation.values.context import Refusal
 
-FREE_WORK, FREE_POOL_WORK = 1500, 40_000
+FREE_WORK, FREE_POOL_WORK = 1500, 200_000
 """This much work may be done before any has been saved, and more once hands are dealt. A unit is about an outcome."""
 SETUP_WORK, CHECK_EVERY = 5, 5000
+NO_ORDER, UNNAMED = "", "<list>"
+"""These are the origins of a collection that has no order at all, and of a list that no variable holds."""
 
 CONVOLVED = "independent sums were convolved"
 DEALT = "pools were dealt face by face"
@@ -26,37 +28,52 @@ class OverBudget(Unsolved):
     """The game might be solved here, with more work."""
 
 
-class NeedsOrder(Unsolved):
-    """The order of a list was left out, and is read. The argument is the variable that held it, if one did."""
+class ManyHands(OverBudget):
+    """The game might be solved here, but the machine may do better, since it can treat faces as interchangeable."""
+
+
+class Endless(Unsolved):
+    """A counter has no bound, and is not just returned."""
+
+
+class Refined(Unsolved):
+    """Something was left out that the game reads. The ledger now says so, and the game must be solved again."""
 
 
 class Ledger:
     """An account of work. `saved` estimates the moves that following every draw would have taken besides.
 
-    A thrifty attempt spends no more than it has saved. `ordered` names the variables whose lists keep their order.
-    `doubts_numpy` tells that something was done which would go otherwise if a value were one of numpy's.
+    A thrifty attempt spends no more than it has saved. `doubts_numpy` tells that something was done which would go
+    otherwise if a value were one of numpy's.
+
+    Of a drawn value, only as much is kept as the game is known to read. `ordered` names the variables whose lists keep
+    their order, `classes` has what tells each face from others, and `cuts` has the thresholds of each `random()`.
     """
 
-    def __init__(self, most_work: float, most_outcomes: float, is_thrifty: bool, ordered: frozenset[str]) -> None:
-        self.most_work, self.most_outcomes, self.is_thrifty, self.ordered = (
-            most_work,
-            most_outcomes,
-            is_thrifty,
-            ordered,
-        )
+    def __init__(self, most_work: float, most_outcomes: float, is_thrifty: bool) -> None:
+        self.most_work, self.most_outcomes, self.is_thrifty = most_work, most_outcomes, is_thrifty
         self.work = self.saved = self.draws = 0
         self.has_numpy = self.doubts_numpy = False
         self.reductions: dict[str, None] = {}
         self.remarks: list[str] = []
         self.notes: dict[tuple[int, str], dict[str, None]] = {}
-        self._next_check = 0.0
+        self.ordered: set[str] = set()
+        self.classes: dict[Hashable, tuple] = {}
+        self.cuts: dict[str, set[Any]] = {}
+        self.interned: dict[Hashable, Any] = {}
+        self._next_check, self._free_work = 0.0, FREE_WORK
+
+    def need_order(self, origin: str) -> NoReturn:
+        if origin == NO_ORDER or origin in self.ordered:
+            raise Unsolved
+        self.ordered.add(origin)
+        raise Refined
 
     def spend(self, work: int) -> None:
         self.work += work
         if self.work > self._next_check:
             check_time()
-            free = FREE_POOL_WORK if DEALT in self.reductions else FREE_WORK
-            allowed = min(free + self.saved, self.most_work) if self.is_thrifty else self.most_work
+            allowed = min(self._free_work + self.saved, self.most_work) if self.is_thrifty else self.most_work
             if self.work > allowed:
                 raise OverBudget
             self._next_check = min(allowed, self.work + CHECK_EVERY)
@@ -64,12 +81,14 @@ class Ledger:
     def hold(self, outcomes: int) -> None:
         """Give up if a law would have too many outcomes."""
         if outcomes > self.most_outcomes:
-            raise OverBudget
+            raise Unsolved
 
     def save(self, moves: int, reduction: str) -> None:
         if moves > 0:
             self.saved += min(moves, 10**9)
             self.reductions[reduction] = None
+            if reduction == DEALT:
+                self._free_work = FREE_POOL_WORK
 
 
 LEDGER: ContextVar[Ledger] = ContextVar("ledger")

@@ -1,8 +1,9 @@
-"""The functions, methods and draws that an experiment may call, on values that may be undrawn."""
+"""The functions and methods that an experiment may call, on values that may be undrawn."""
 
 from __future__ import annotations
 
 import heapq
+import itertools
 import math
 import operator
 from collections import Counter
@@ -13,37 +14,38 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from flint import fmpq
 
-from chains._simulation.experiments.laws import ONE, Bag, Items, Law, apply, bind, convolved, mixture, ordered
-from chains._simulation.experiments.ledger import LEDGER, Unsolved
+from chains._simulation.experiments.cuts import Deck, Medley
+from chains._simulation.experiments.dice import integer, shuffled
+from chains._simulation.experiments.laws import Bag, Items, apply, bind, branches, mixture, ordered, outcomes, require
+from chains._simulation.experiments.ledger import DEALT, LEDGER, NO_ORDER, UNNAMED
 from chains._simulation.experiments.operators import (
+    ITEMS_A_UNIT,
     LISTS,
     NUMBERS,
     SEQUENCES,
-    UNIT,
-    ScaledUnit,
-    Table,
     arithmetic,
+    as_list,
     as_pool,
     count_in,
     each,
     is_array,
+    is_matrix,
     key_of,
     plain,
     size,
     slice_of,
     total_of,
     truth,
-    with_items,
 )
-from chains._simulation.experiments.pools import MAX_ITEMS, Pool, SortedPool, pool_of, sorted_pool
-from chains._simulation.running import arrays, draws
-from chains._simulation.running.draw_notes import LISTED_RANGES, described
+from chains._simulation.experiments.pools import MAX_ITEMS, Hand, Pool, pool_of
+from chains._simulation.experiments.tables import Members, Table, Tally, most_common
+from chains._simulation.experiments.uniforms import Uniform
 from chains._simulation.running.generators import SOURCES
-from chains._simulation.values.exact_floats import scalar
 
-Place = tuple[int, str]
+MANY_MEDLEYS = 20_000
+"""Unlike dice with more throws than this are sorted only as far as one end of them is read."""
+Key = Callable[[Any], Any] | None
 
 
 @dataclass(frozen=True)
@@ -54,141 +56,162 @@ class Builtin:
     takes_laws: bool = False
 
 
-@dataclass(frozen=True)
-class Die:
-    """A draw, whose function takes the place of the call before the library's arguments."""
-
-    function: Callable[..., Any]
-    is_numpy: bool = False
-
-
-def _drawn_items(collection: Any, function: Callable[[Sequence], Any]) -> Any:
-    """Apply a function to which the order makes no difference."""
-
-    def of_part(part: Any) -> Any:
-        if type(part) is Pool:
-            return mixture((function(bag.items), p) for bag, p in part.outcomes(""))
-        return function(part if type(part) in SEQUENCES else [item for item, _ in as_pool(part).runs])
-
-    return with_items(collection, of_part)
+def _drawn_items(items: Any, function: Callable[[Sequence, str | None], Any], origin: str = NO_ORDER) -> Any:
+    """Apply a function to the items of a collection. It is also given their origin, if their order is not known."""
+    if type(items) in SEQUENCES:
+        return function(items, None)
+    if type(items) is Bag:
+        return function(items.items, items.origin)
+    if type(items) in (Pool, Hand):
+        return mixture((_drawn_items(part, function), p) for part, p in items.outcomes(origin))
+    return _drawn_items(as_list(items), function)
 
 
-def _sorted(items: Any, /, *, reverse: bool = False) -> Any:
-    if type(items) is SortedPool:
-        result = replace(items, ranks=items.ranks[:: 1 if items.ranks.step > 0 else -1], is_array=False)
-    else:
-        result = sorted_pool(items) if type(items) is Pool else _drawn_items(items, _in_order)
-    return slice_of(result, slice(None, None, -1)) if operator.index(reverse) else result
+def _as_hand(items: Any) -> Hand | None:
+    if type(items) is Pool and len(items.runs) == 1:
+        return replace(Hand.of_dice(*items.runs[0]), origin=items.origin)
+    return items if type(items) is Hand else None
 
 
-def _in_order(items: Sequence) -> Items:
-    return Items(sorted(items))
+def _sorted(items: Any, /, *, key: Key = None, reverse: bool = False) -> Any:
+    if (hand := _as_hand(items)) is not None and (hand := hand.sorted(key or plain)) is not None:
+        return hand.sliced(slice(None, None, -1)) if operator.index(reverse) else hand
+    if type(items) is Pool and len(items.runs) > 1 and not items.has_gaps and not key:
+        hands = [Hand.of_dice(*run).sorted(plain) for run in items.runs]
+        if all(hand is not None for hand in hands) and math.prod(hand.most_throws() for hand in hands) > MANY_MEDLEYS:
+            return Medley(tuple(hands), range(size(items))[:: -1 if reverse else 1])
+
+    def in_order(faces: Sequence, origin: str | None) -> Items:
+        result = Items(sorted(faces, key=key, reverse=reverse))
+        if key and origin is not None and any(a != b and key(a) == key(b) for a, b in itertools.pairwise(result)):
+            LEDGER.get().need_order(origin)
+        return result
+
+    return _drawn_items(items, in_order, UNNAMED if key else NO_ORDER)
 
 
-def _extreme(function: Callable[..., Any], *values: Any) -> Any:
+def _extreme(function: Callable[..., Any], *values: Any, key: Key = None, **default: Any) -> Any:
     if len(values) > 1:
         if NUMBERS.issuperset(map(type, values)):
-            return function(values)
+            return function(values, key=key)
         best = values[0]
         for value in values[1:]:
-            best = apply(lambda first, second: function(plain(first), plain(second)), best, value)
+            best = apply(lambda first, second: function(plain(first), plain(second), key=key), best, value)
+        return best
+
+    def picked(faces: Sequence, origin: str | None) -> Any:
+        best = function(faces, key=key, **default)
+        if key and origin is not None and any(face != best and key(face) == key(best) for face in faces):
+            LEDGER.get().need_order(origin)
         return best
 
     def of_part(part: Any) -> Any:
-        if type(part) is Pool and len(part.runs) > 1 and not part.has_gaps:
-            return _extreme(function, *(of_part(Pool((run,))) for run in part.runs))
-        if type(part) in (Pool, SortedPool) and type(part := _sorted(part)) is SortedPool:
-            return part.item(0 if function is min else -1)
-        return _drawn_items(part, function)
+        if type(part) is Pool and len(part.runs) > 1 and not part.has_gaps and not key:
+            bests = [of_part(Pool((run,))) for run in part.runs]
+            LEDGER.get().save(math.prod(len(branches(best)) for best in bests) - 1, DEALT)
+            return _extreme(function, *bests)
+        if (hand := _as_hand(part)) is not None and hand.ranks and (hand := hand.sorted(key or plain)) is not None:
+            return hand.item(0 if function is min else -1)
+        return _drawn_items(part, picked, UNNAMED if key else NO_ORDER)
 
     return bind(values[0], of_part)
 
 
-def _list(items: Any = ()) -> Any:
-    if type(items) is SortedPool:
-        return replace(items, is_array=False)
-    pool = as_pool(items)
-    return pool_of(pool.runs, unordered=pool.unordered)
+def _best(reverse: bool, count: Any, items: Any, key: Key = None) -> Any:
+    ranked = bind(items, partial(_sorted, key=key, reverse=reverse))
+    return apply(lambda kept: slice_of(ranked, slice(max(kept, 0))), count)
 
 
-def _table(kind: type, items: Sequence) -> Table:
-    counts = Counter(map(key_of, items))
-    return Table(counts if kind is Counter else dict.fromkeys(counts), kind)
+def members(items: Any) -> Any:
+    return _drawn_items(items, lambda faces, _: Members(map(key_of, faces)))
+
+
+def dict_of(pairs: Any) -> Any:
+    return apply(lambda drawn: Table.of({key_of(key): value for key, value in drawn}), pairs)
 
 
 def _counter(items: Any) -> Any:
-    if type(items) is Table:
-        raise Unsolved
-    return _drawn_items(items, partial(_table, Counter))
+    hand = _as_hand(require(items, not isinstance(items, Table)))
+    is_exchangeable = hand is not None and hand.is_shuffled and hand.origin is None
+
+    def counted(faces: Sequence, origin: str | None) -> Table:
+        return (Tally if is_exchangeable and origin is not None else Table).of(Counter(map(key_of, faces)), origin)
+
+    return _drawn_items(items, counted, UNNAMED)
 
 
-def _as_array(items: Any) -> Any:
-    if type(items) is SortedPool and all(type(face) is int for face, _ in items.die):
-        return replace(_numpy(items), is_array=True)
-    if type(items) in (Table, str):
-        raise Unsolved
-    return each(_numpy(items), _integer) if is_array(items) else with_items(_numpy(items), _array_of)
-
-
-def _array_of(items: Any) -> Any:
-    pool = as_pool(items)
-    return pool_of([(bind(item, _integer), count) for item, count in pool.runs], True, pool.unordered)
-
-
-def _integer(value: Any) -> int:
-    if type(value) is not int:
-        raise Unsolved
-    return value
-
-
-def _numpy(value: Any) -> Any:
+def _numpy(items: Any) -> Any:
     LEDGER.get().has_numpy = True
-    return value
+    return require(items, type(items) in LISTS or type(items) in (tuple, range))
 
 
-def _of_array(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda items: function(_require(_numpy(items), type(items) in LISTS or type(items) is tuple))
+def as_array(items: Any) -> Any:
+    def of_part(part: Any) -> Any:
+        if type(part) in (Pool, Hand, Bag):
+            return replace(part, is_array=True)
+        return pool_of(as_pool(part).runs, is_array=True)
+
+    return bind(each(_numpy(items), integer), of_part)
 
 
-def _require(value: Any, condition: bool) -> Any:
-    if not condition:
-        raise Unsolved
-    return value
+def _along(function: Callable[[Any], Any]) -> Callable[..., Any]:
+    """Return a function of an array that applies a summary to all of it, or along one axis."""
+
+    def summary(items: Any, axis: int | None = None) -> Any:
+        if not is_matrix(_numpy(items)):
+            return function(require(items, axis in (None, 0, -1)))
+        if axis == 0:
+            ((row, rows),) = items.runs
+            ((die, columns),) = row.runs
+            items = pool_of([(pool_of([(die, rows)], is_array=True), columns)], is_array=True)
+        summaries = require(items, axis in (None, 0, 1, -1)).mapped(function)
+        return function(summaries) if axis is None else summaries
+
+    return summary
+
+
+def _numpy_sort(items: Any, axis: int = -1) -> Any:
+    if is_matrix(items):
+        return require(items, axis in (1, -1)).mapped(_numpy_sort)
+    return bind(_sorted(require(_numpy(items), axis in (0, -1))), as_array)
+
+
+def _nonzero(items: Any) -> Any:
+    return each(items, _nonzero if is_matrix(items) else lambda item: truth(item + 0))
 
 
 def _numeric(function: Callable[..., Any]) -> Builtin:
     def checked(*values: Any) -> Any:
-        return function(*_require(values, NUMBERS.issuperset(map(type, values))))
+        return function(*require(values, NUMBERS.issuperset(map(type, values))))
 
     return Builtin(lambda *values: apply(checked, *values), True)
 
 
 def _rounded_down(function: Callable[[Any], int], value: Any) -> Any:
-    if type(value) is not ScaledUnit:
-        return _numeric(function).function(value)
-    LEDGER.get().spend(value.scale)
-    return mixture((face, fmpq(1, value.scale)) for face in range(value.scale))
+    return value.rounded_down() if type(value) is Uniform else _numeric(function).function(value)
 
 
 def _any(items: Any) -> Any:
+    if type(items) is Items and NUMBERS.issuperset(map(type, items)):
+        return any(items)
     return apply(bool, total_of(each(items, truth)))
 
 
 def _all(items: Any) -> Any:
+    if type(items) is Items and NUMBERS.issuperset(map(type, items)):
+        return all(items)
     return apply(operator.not_, total_of(each(items, lambda item: apply(operator.not_, truth(item)))))
 
 
-def _best(reverse: bool, count: Any, items: Any) -> Any:
-    ranked = bind(items, partial(_sorted, reverse=reverse))
-    return apply(lambda kept: slice_of(ranked, slice(max(kept, 0))), count)
+def _iterator(function: Callable[..., Any]) -> Builtin:
+    def listed(*values: Any, **options: Any) -> Items:
+        require(None, all(type(value) is int or type(value) in SEQUENCES for value in values))
+        require(None, all(type(value) in (int, bool) for value in options.values()))
+        items = Items(itertools.islice(function(*values, **options), MAX_ITEMS + 1))
+        LEDGER.get().spend(len(items) // ITEMS_A_UNIT)
+        return require(items, len(items) <= MAX_ITEMS)
 
-
-def _sequences(function: Callable[..., Any]) -> Builtin:
-    def listed(*values: Any) -> Items:
-        _require(None, all(type(value) in SEQUENCES and len(value) <= MAX_ITEMS for value in values[:1]))
-        return Items(function(*values))
-
-    return Builtin(lambda *values: apply(listed, *values), True)
+    return Builtin(lambda *values, **options: apply(partial(listed, **options), *values), True)
 
 
 _max, _min = partial(_extreme, max), partial(_extreme, min)
@@ -201,45 +224,54 @@ _FUNCTIONS: dict[Any, Builtin] = {
     any: Builtin(_any),
     all: Builtin(_all),
     bool: Builtin(truth),
-    list: Builtin(_list),
-    tuple: Builtin(lambda items: apply(tuple, _list(items))),
-    set: Builtin(lambda items: _drawn_items(items, partial(_table, set))),
+    list: Builtin(lambda items=(): as_list(items)),
+    tuple: Builtin(lambda items: apply(tuple, as_list(items))),
+    set: Builtin(members),
     Counter: Builtin(_counter),
     heapq.nlargest: Builtin(partial(_best, True), True),
     heapq.nsmallest: Builtin(partial(_best, False), True),
-    np.array: Builtin(_as_array),
-    np.sort: Builtin(_of_array(lambda items: bind(_sorted(items), _as_array))),
-    np.sum: Builtin(_of_array(total_of)),
-    np.count_nonzero: Builtin(_of_array(lambda items: total_of(each(items, lambda item: truth(item + 0))))),
-    np.max: Builtin(_of_array(lambda items: bind(_max(items), _integer))),
-    np.min: Builtin(_of_array(lambda items: bind(_min(items), _integer))),
+    np.array: Builtin(as_array),
+    np.sort: Builtin(_numpy_sort),
+    np.sum: Builtin(_along(total_of)),
+    np.any: Builtin(lambda items, axis=None: _along(_any)(_nonzero(_numpy(items)), axis)),
+    np.all: Builtin(lambda items, axis=None: _along(_all)(_nonzero(_numpy(items)), axis)),
+    np.count_nonzero: Builtin(lambda items, axis=None: _along(total_of)(_nonzero(_numpy(items)), axis)),
+    np.max: Builtin(_along(lambda items: bind(_max(items), integer))),
+    np.min: Builtin(_along(lambda items: bind(_min(items), integer))),
     np.random.default_rng: Builtin(lambda: SOURCES[np.random.Generator]),
-    **{function: _numeric(function) for function in (abs, range, divmod, Fraction, math.ceil)},
+    **{function: _numeric(function) for function in (abs, range, divmod, round, Fraction, math.ceil)},
     **{function: Builtin(partial(_rounded_down, function)) for function in (int, math.floor)},
 }
 FUNCTIONS = {id(function): builtin for function, builtin in _FUNCTIONS.items()}
+KEYED = [_FUNCTIONS[function] for function in (sorted, max, min, heapq.nlargest, heapq.nsmallest)]
 ITERATORS: dict[Any, Builtin] = {
-    zip: _sequences(zip),
-    enumerate: _sequences(enumerate),
+    **{
+        function: _iterator(function)
+        for function in (zip, enumerate, itertools.product, itertools.combinations, itertools.pairwise)
+    },
     reversed: Builtin(lambda items: slice_of(items, slice(None, None, -1))),
 }
 """These give lists here, so they are read only where their result is used up at once."""
 
 
 def _sort(items: Any, **order: Any) -> Any:
-    return bind(_sorted(items), _as_array) if is_array(items) and not order else _sorted(_own(items), **order)
+    return _numpy_sort(items, **order) if is_array(items) else _sorted(_own(items), **order)
 
 
 def _own(items: Any) -> Any:
-    return _require(items, type(items) in LISTS and not is_array(items))
+    return require(items, type(items) in LISTS and not is_array(items))
 
 
 def _changed(change: Callable[..., Any]) -> Callable[..., Any]:
     def method(items: Any, *args: Any) -> Any:
-        def copied(drawn: Items) -> Items:
-            change(copy := Items(drawn), *map(plain, args))
+        def copied(drawn: Any) -> Any:
+            LEDGER.get().spend(len(drawn) // ITEMS_A_UNIT)
+            change(copy := type(drawn)(drawn), *map(plain, args))
             return copy
 
+        if isinstance(items, Table):
+            key_of(args[0])
+            return Table.of(copied(items.entries), items.origin)
         return apply(copied, _own(items))
 
     return method
@@ -252,113 +284,87 @@ def _remove(items: Any, item: Any) -> Any:
     return replace(items, items=items.items[:place] + items.items[place + 1 :])
 
 
+def _drop(items: Any, extreme: Builtin, name: str) -> Any:
+    """Remove the least or the greatest item from the list in a variable."""
+    require(None, extreme in (_FUNCTIONS[min], _FUNCTIONS[max]))
+    hand = None if name in LEDGER.get().ordered else _as_hand(_own(items))
+    if hand is not None and hand.ranks and (ranked := hand.sorted(plain)) is not None:
+        return replace(ranked.sliced(slice(1, None) if extreme is _FUNCTIONS[min] else slice(-1)), origin=name)
+    return mixture((_remove(part, extreme.function(part)), p) for part, p in outcomes(items, name))
+
+
 def _pop(items: Any, index: int = -1) -> Any:
-    if type(_own(items)) is SortedPool and items.ranks and type(index) is int and index in (0, -1):
+    if type(_own(items)) is Hand and items.ranks and type(index) is int and index in (0, -1):
         return slice_of(items, slice(-1) if index else slice(1, None))
     return _changed(list.pop)(items, index)
 
 
-def _add_at(items: Items, index: int, amount: Any) -> None:
-    items[index] = arithmetic(operator.add, _require(items[index], type(items[index]) in NUMBERS), amount)
+def _extremes(items: Any, *readers: Builtin) -> Any:
+    """Return a collection with the same least and greatest items, which is all that its readers ask."""
+    hand = _as_hand(items) if {*readers} <= {_FUNCTIONS[min], _FUNCTIONS[max]} and not is_matrix(items) else None
+    if hand is None or len(hand.ranks) < 3 or (hand := hand.sorted(plain)) is None:
+        return items
+    return hand.sliced(slice(None, None, len(hand.ranks) - 1))
 
 
-def _count(items: Any, item: Any) -> Any:
-    return count_in(items if type(items) is tuple else _own(items), item)
+def _add_at(items: Any, index: Any, amount: Any) -> None:
+    items[index] = arithmetic(operator.add, require(items[index], type(items[index]) in NUMBERS), amount)
 
 
-def _array_method(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda items: function(_require(items, is_array(items)))
+def _array_method(function: Any) -> Callable[..., Any]:
+    return lambda items, *args, **options: _FUNCTIONS[function].function(
+        require(items, is_array(items)), *args, **options
+    )
+
+
+def _to_list(items: Any) -> Any:
+    return as_list(items.mapped(as_list) if is_matrix(items) else require(items, is_array(items)))
 
 
 def _entries(table: Any) -> Any:
-    return _require(table, type(table) is Table and table.kind is not set).entries
+    return require(table, isinstance(table, Table)).entries
 
 
+def _view(name: str, is_used_up: bool, table: Any) -> Any:
+    """Return a view of a dict. Unless it is used up at once it is a bag, so that it cannot pass for a list."""
+    items = tuple(getattr(_entries(table), name)())
+    if is_used_up and table.origin is None:
+        return Items(items)
+    return Bag(tuple(sorted(items, key=hash)), origin=table.origin if is_used_up else NO_ORDER)
+
+
+def _subset(first: Any, second: Any) -> Any:
+    return apply(lambda mine, theirs: mine <= theirs, members(first), members(second))
+
+
+VIEWS = ("keys", "values", "items")
 METHODS: dict[str, Callable[..., Any]] = {
-    "count": _count,
-    "copy": _own,
-    "get": lambda table, key, default=None: _entries(table).get(key_of(key), default),
-    "values": lambda table: Bag(tuple(_entries(table).values())),
-    "tolist": _array_method(_list),
-    "sum": _array_method(total_of),
-    "max": _array_method(_max),
-    "min": _array_method(_min),
-    "any": _array_method(_any),
-    "all": _array_method(_all),
-    # These stand for statements, and return the list as it is afterwards.
+    "count": lambda items, item: count_in(items if type(items) is tuple else _own(items), item),
+    "index": lambda items, item: apply(
+        lambda drawn: require(drawn, type(drawn) in SEQUENCES).index(plain(item)), items
+    ),
+    "split": lambda text, *separator: Items(str.split(text, *separator)),
+    "copy": lambda items: items if isinstance(items, Table | Members) else _own(items),
+    "get": lambda table, key, default=None: _entries(table).get(key_of(key), ordered(default)),
+    "most_common": most_common,
+    "issubset": lambda first, second: _subset(require(first, type(first) is Members), second),
+    "tolist": _to_list,
+    **{name: partial(_view, name, False) for name in VIEWS},
+    **{function.__name__: _array_method(function) for function in (np.sum, np.any, np.all)},
+    "max": lambda items, axis=None: _along(_max)(require(items, is_array(items)), axis),
+    "min": lambda items, axis=None: _along(_min)(require(items, is_array(items)), axis),
+    # These are not Python's. They stand for a view that is used up, the ends of a list, and a matrix's rows.
+    **{f"<{name}>": partial(_view, name, True) for name in VIEWS},
+    "<extremes>": _extremes,
+    "<rows>": lambda matrix: require(matrix, is_matrix(matrix)),
+    # These stand for statements, and return the collection as it is afterwards.
     "sort!": _sort,
     "reverse!": lambda items: slice_of(_own(items), slice(None, None, -1)),
+    "shuffle!": shuffled,
     "remove!": _remove,
+    "drop!": _drop,
+    "cut!": lambda items, count: slice_of(items if type(items) is Deck else _own(items), slice(count)),
     "pop!": _pop,
-    "set!": _changed(list.__setitem__),
+    "set!": _changed(operator.setitem),
     "add!": _changed(_add_at),
 }
-
-
-def _note(place: Place, options: Sequence | None, manner: str = "") -> None:
-    seen = LEDGER.get().notes.setdefault(place, {})
-    if len(seen) <= LISTED_RANGES:
-        seen[described(options, manner)] = None
-
-
-def _choice(place: Place, items: Any, weights: Any = None) -> Any:
-    _require(None, type(ordered(items)) in SEQUENCES and (weights is None or type(ordered(weights)) in SEQUENCES))
-    LEDGER.get().hold(len(items))
-    LEDGER.get().spend(len(items))
-    _note(place, items, "" if weights is None else "by weight")
-    if weights is None:
-        chance = fmpq(1, len(items))
-        return mixture((item, chance) for item in items)
-    exact = [fmpq(scalar(weight + 0, "a weight")) for weight in weights]
-    total = _require(sum(exact), min(exact) >= 0 and any(exact))
-    return mixture((item, weight / total) for item, weight in zip(items, exact, strict=True) if weight)
-
-
-def _unit(place: Place) -> Any:
-    _note(place, None, "between 0 and 1")
-    return UNIT
-
-
-def _binomial(place: Place, n: int = 1, p: Any = 0.5) -> Any:
-    chance = fmpq(scalar(p + 0, "the probability"))
-    _note(place, range(_require(n, n >= 0 and 0 <= chance <= 1) + 1), "binomial")
-    return convolved([(Law({0: ONE - chance, 1: chance}) if 0 < chance < 1 else int(chance), operator.index(n))])
-
-
-def _sized(die: Any, size: Any) -> Any:
-    return die if size is None else pool_of([(die, _require(size, type(size) is int and size > 0))], True)
-
-
-def _integers(place: Place, low: int, high: int | None = None, size: Any = None, *, endpoint: bool = False) -> Any:
-    return _sized(_choice(place, range(low + endpoint) if high is None else range(low, high + endpoint)), size)
-
-
-def _numpy_choice(place: Place, a: Any, size: Any = None, *, p: Any = None) -> Any:
-    _require(None, p is None or sum(scalar(chance, "a chance") for chance in p) == 1)
-    return _sized(bind(_choice(place, range(a) if type(a) is int else a, p), _integer), size)
-
-
-_PYTHON: dict[str, Callable[..., Any]] = {
-    "random": _unit,
-    "randint": lambda place, a, b: _choice(place, range(a, b + 1)),
-    "randrange": lambda place, *bounds: _choice(place, range(*bounds)),
-    "getrandbits": lambda place, k, /: _choice(place, range(1 << min(k, 60))),
-    "choice": lambda place, seq: _choice(place, seq),
-    "choices": lambda place, population, weights=None, *, k=1: pool_of(
-        [(_choice(place, population, weights), operator.index(k))]
-    ),
-    "binomialvariate": _binomial,
-}
-_NUMPY: dict[str, Callable[..., Any]] = {
-    "randint": lambda place, low, high=None, size=None: _integers(place, low, high, size),
-    "integers": _integers,
-    "choice": _numpy_choice,
-    "random": lambda place, size=None: _sized(_unit(place), size),
-    "rand": lambda place, size=None, /: _sized(_unit(place), size),
-    "binomial": lambda place, n, p, size=None: _sized(_binomial(place, n, p), size),
-}
-DICE = {
-    **{draws.PYTHON[name]: Die(function) for name, function in _PYTHON.items()},
-    **{(arrays.RANDOM_STATE | arrays.GENERATOR)[name]: Die(function, True) for name, function in _NUMPY.items()},
-}
-"""The draws, by the functions that stand for them in the machine."""

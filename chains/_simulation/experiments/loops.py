@@ -5,22 +5,32 @@ from __future__ import annotations
 import ast
 import operator
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from flint import fmpq
 
-from chains._model.explore import explore
-from chains._model.model import Model
 from chains._python import names
 from chains._simulation.experiments.expressions import Scope, Variables, expression, iterable, read_in, read_twice
-from chains._simulation.experiments.laws import ONE, Items, Undrawn, branches, convolved, is_whole, mixture, ordered
-from chains._simulation.experiments.ledger import COUNTED, LEDGER, Experiments, Unsolved
-from chains._simulation.experiments.operators import LISTS, arithmetic, as_pool, size
-from chains._simulation.experiments.pools import Pool, SortedPool
+from chains._simulation.experiments.laws import (
+    ONE,
+    SKIPPED,
+    WHOLE_NUMBERS,
+    Items,
+    branches,
+    convolved,
+    is_drawn,
+    is_whole,
+    mixture,
+    require,
+)
+from chains._simulation.experiments.ledger import COUNTED, LEDGER, UNNAMED, Endless, Experiments
+from chains._simulation.experiments.operators import LISTS, arithmetic, as_pool, size, total_of
+from chains._simulation.experiments.pools import Hand, Pool
 from chains._simulation.experiments.rewriting import statements_in, with_inputs
 from chains._simulation.experiments.rows import (
     UNSET,
+    Carried,
     Exits,
     Flow,
     Live,
@@ -30,12 +40,12 @@ from chains._simulation.experiments.rows import (
     exact,
     live_before,
 )
+from chains._simulation.experiments.tables import Members
+from chains._simulation.experiments.waits import Steps, gains_for_ever, model_of, waits
 
 ITEM = "<item>"
 COST_WORK = 5
 """The values of a counter that is returned are charged this many times over, since the machine need not list them."""
-MOST_COUNTS = 20
-"""A counter of a walk with cycles is taken to have no bound if it has more values than this for each state."""
 
 Move = tuple[Flow, Any, tuple[int, ...], fmpq]
 """How a turn ends, the new state or the value returned, what the counters gain, and the chance."""
@@ -50,15 +60,19 @@ class Loop:
     def __init__(
         self, node: ast.For | ast.While, after: frozenset[str], scope: Scope, block: Callable[[Any, Live], Step]
     ) -> None:
-        body, self.scope = node.body, scope
+        body, self.scope, self.line = node.body, scope, getattr(node, "lineno", 0)
         at_head = live_before(body, Live(frozenset(), frozenset(), after))
         self._source, self._is_item_read, shared = None, False, set()
+        self._opening: Variables = {}
         if isinstance(node, ast.For):
             targets = names.mentioned([node.target])
             self._is_item_read = not isinstance(node.target, ast.Name) or bool(targets & (at_head | after))
             body = [ast.Assign([node.target], ast.Name(ITEM, ast.Load())), *body] if self._is_item_read else body
             at_head, self._source = at_head - targets | after, iterable(node.iter, scope)
             shared = read_twice(node.iter) | read_in(node.iter) & at_head
+        else:
+            body = _in_stages(body, stage := f"<stage {id(node)}>", Live(at_head, at_head, after))
+            self._opening, at_head = ({}, at_head) if body is node.body else ({stage: 0}, at_head | {stage})
         self.carried = sorted({*names.assigned(body)} & (at_head | after))
         body, inputs = with_inputs(body, {*self.carried})
         self.added = _only_added(body) & {*self.carried}
@@ -67,7 +81,10 @@ class Loop:
         live = Live(self._at_next, self._at_next, self._at_break)
         self._reads = sorted(filter(scope.is_local, live_before(body, live) - self.added - {*inputs}))
         self._tested = {*self._reads, *names.mentioned(inputs.values())}
-        self._shared = sorted((shared | self._tested) - {ITEM})
+        # A loop with no end in sight must know its states again, so it carries only drawn ones.
+        lazy = {*self.carried} - self.added - shared - names.mentioned(inputs.values()) if self._source else set()
+        self.marked = {name: Carried(name) if name in lazy else name for name in self.carried}
+        self._shared = sorted(shared | self._tested - {*self.carried, ITEM})
         self._body, self._solved = block(body, live), Experiments()
         self._is_independent = self.added == {*self.carried} and not self._tested & self.added
 
@@ -75,13 +92,10 @@ class Loop:
         after: Rows = []
         for variables, p in drawn(rows, self._shared):
             if self._source is None:
-                ends = _Walk(self, variables).until_it_ends()
+                ends = _Walk(self, variables | self._opening).until_it_ends()
             else:
-                ends = [
-                    (flow, value, q * r)
-                    for runs, q in self._turns(self._source(variables))
-                    for flow, value, r in self._at_once(variables, runs) or _Walk(self, variables).through(runs)
-                ]
+                sources = branches(self._source(variables))
+                ends = [(flow, value, q * r) for items, q in sources for flow, value, r in self._over(variables, items)]
             for flow, value, q in ends:
                 if flow is Flow.RETURN:
                     exits.append((flow, value, p * q))
@@ -89,17 +103,21 @@ class Loop:
                     after.append((value, p * q))
         return after
 
-    def _turns(self, source: Any) -> Iterable[tuple[Sequence[tuple[Any, int]], fmpq]]:
-        """Yield each way that the items may be, as runs of like ones."""
-        for items, p in branches(source):
-            self.scope.check_turns(items)
-            if not self._is_item_read:
-                yield from (([(None, count)] if count else [], p * q) for count, q in branches(size(items)))
-            elif type(items) is SortedPool or (type(items) is Pool and items.has_gaps):
-                yield from ((as_pool(ordered(hand)).runs, p * q) for hand, q in items.outcomes(None))
-            else:
-                ordered((pool := as_pool(items)).unordered)
-                yield pool.runs, p
+    def _over(self, variables: Variables, items: Any) -> Exits:
+        self.scope.check_turns(items)
+        if not self._is_item_read:
+            pools = [(Pool(((None, count),) if count else ()), p) for count, p in branches(size(items))]
+        elif type(items) is Hand and (ends := self._face_by_face(variables, items)):
+            return ends
+        elif type(items) is Hand or (type(items) is Pool and items.has_gaps):
+            pools = [(as_pool(hand), p) for hand, p in items.partly_drawn(UNNAMED)]
+        else:
+            pools = [(as_pool(items), ONE)]
+        return [
+            (flow, value, p * q)
+            for pool, p in pools
+            for flow, value, q in self._at_once(variables, pool) or _Walk(self, variables).through(pool)
+        ]
 
     def turn(self, variables: Variables, zeros: Variables, finish: Callable[[Exits], Any], manner: Hashable) -> Any:
         """Return what `finish` makes of the ways that a turn can end."""
@@ -107,8 +125,7 @@ class Loop:
         read = [variables.get(name, UNSET) for name in self._reads]
 
         def solve() -> Any:
-            if any(isinstance(value, Undrawn) for value in inputs):
-                raise Unsolved
+            require(None, all(map(is_drawn, inputs)))
             given = zip([*self._inputs, *self._reads], inputs + read, strict=True)
             exits: Exits = []
             rows = self._body([({name: value for name, value in given if value is not UNSET} | zeros, ONE)], exits)
@@ -119,18 +136,34 @@ class Loop:
     def zeros(self, variables: Variables) -> Variables:
         return {name: _zero(exact(variables[name])) for name in self.carried if name in self.added}
 
-    def _at_once(self, variables: Variables, runs: Sequence[tuple[Any, int]]) -> Exits | None:
+    def _gains_at(self, variables: Variables, zeros: Variables, item: Any) -> Variables | None:
+        LEDGER.get().spend(1)
+        return self.turn({**variables, ITEM: item}, zeros, self._gains, (*zeros.values(),))
+
+    def _at_once(self, variables: Variables, pool: Pool) -> Exits | None:
         """Add up the turns if they are independent, and so are the gains of the variables."""
         if not self._is_independent:
             return None
         zeros, terms = self.zeros(variables), []
-        for item, count in runs:
-            LEDGER.get().spend(1)
-            if (gains := self.turn({**variables, ITEM: item}, zeros, self._gains, (*zeros.values(),))) is None:
+        if pool.origin is not None and any(zero != 0 for zero in zeros.values()):
+            return None  # Only numbers can be added in any order.
+        for item, count in pool.runs:
+            if (gains := self._gains_at(variables, zeros, item)) is None:
                 return None
             terms.append((gains, count))
         totals = {name: _total(variables[name], [(gains[name], count) for gains, count in terms]) for name in zeros}
         return [(Flow.BREAK, variables | totals, ONE)]
+
+    def _face_by_face(self, variables: Variables, hand: Hand) -> Exits | None:
+        """Add up the turns over a hand without drawing it, if each face adds a whole number to one total."""
+        if not self._is_independent or [*(zeros := self.zeros(variables)).values()] != [0]:
+            return None
+        (name,) = zeros
+        gains = [zeros if face is SKIPPED else self._gains_at(variables, zeros, face) for face, _ in hand.faces]
+        if not all(gain and type(gain[name]) in WHOLE_NUMBERS for gain in gains):
+            return None
+        total = total_of(hand.with_faces(gain[name] for gain in gains if gain))
+        return [(Flow.BREAK, variables | {name: _total(variables[name], [(total, 1)])}, ONE)]
 
     def _gains(self, exits: Exits) -> Variables | None:
         if any(flow is not Flow.NEXT for flow, _, _ in exits):
@@ -159,7 +192,9 @@ class _Walk:
         self._manner, self._scratch = (tuple(self._counters), *self._zeros.values()), dict(variables)
         self._ends: dict[tuple[Flow, Any], Totals] = {}
         self._starts: dict[tuple, Totals] = {}
-        for row, p in drawn([(variables, ONE)], [name for name in self._names if name in loop.kept(Flow.NEXT)]):
+        for row, p in drawn(
+            [(variables, ONE)], [loop.marked[name] for name in self._names if name in loop.kept(Flow.NEXT)]
+        ):
             totals = self._starts.setdefault(self._state(row, Flow.NEXT), {})
             start = (0,) * len(self._counters)
             totals[start] = totals.get(start, 0) + p
@@ -184,7 +219,7 @@ class _Walk:
                         ),
                         q,
                     )
-                    for row, q in drawn([(value, p)], sorted(kept))
+                    for row, q in drawn([(value, p)], map(self._loop.marked.__getitem__, sorted(kept)))
                 ]
             for key, q in found:
                 chances[key] = chances.get(key, 0) + q
@@ -225,9 +260,11 @@ class _Walk:
                 key = tuple(map(operator.add, counts, gains)) if gains else counts
                 into[key] = into[key] + p * q if key in into else p * q
 
-    def through(self, runs: Sequence[tuple[Any, int]]) -> Exits:
+    def through(self, pool: Pool) -> Exits:
+        if pool.origin is not None:
+            LEDGER.get().need_order(pool.origin)
         playing = self._starts
-        for item, count in runs:
+        for item, count in pool.runs:
             self._scratch[ITEM] = item
             for _ in range(count):
                 last, playing = playing, {}
@@ -265,29 +302,37 @@ class _Walk:
     def _solve_cycles(self, playing: dict[tuple, Totals], moves: dict[tuple, list[Move]]) -> None:
         """Finish a walk that can return to a state, by the equations of its chain."""
         share = sum(p for totals in playing.values() for p in totals.values())
-        places: list[Any] = [(Flow.NEXT,)]
-        numbers: dict[tuple, int] = {}
-        steps = [
-            [(Flow.NEXT, state, counts, p / share) for state, totals in playing.items() for counts, p in totals.items()]
+        first = [
+            (Flow.NEXT, state, counts, p / share) for state, totals in playing.items() for counts, p in totals.items()
         ]
-        edges: list[list[tuple[int, fmpq]]] = []
-        for step in steps:
-            LEDGER.get().spend(len(step))
-            if len(places) > MOST_COUNTS * (len(moves) + len(steps[0])) and self._counters:
-                raise Unsolved
-            for flow, target, counts, _ in step:
-                if numbers.setdefault((flow, target, counts), len(places)) == len(places):
-                    places.append((flow, target, counts))
-                    following = moves[target] if flow is Flow.NEXT else ()
-                    steps.append([(f, t, tuple(map(operator.add, counts, gains)), p) for f, t, gains, p in following])
-            edges.append([(numbers[move[:3]], move[3]) for move in step])
-        model = Model.of(explore(0, edges.__getitem__, lambda source: places[source][0] is not Flow.NEXT))
-        if model.analysis.traps():
-            raise Unsolved
-        for end, p in model.endings().items():
-            flow, target, counts = places[end]  # type: ignore[call-overload]
+        places, steps = self._chain(first, moves, keeps_counts=False)
+        if self._counters and gains_for_ever(steps):
+            if len(self._counters) > 1 or not self._may_be_costs:
+                raise Endless
+            ends = [(*places[end][:2], (wait,), p) for end, wait, p in waits(steps, self._loop.line)]
+        else:
+            places, steps = self._chain(first, moves, keeps_counts=True) if self._counters else (places, steps)
+            ends = [(*places[end], p) for end, p in model_of(steps).endings().items()]  # type: ignore[call-overload]
+        for flow, target, counts, p in ends:
             totals = self._ends.setdefault((flow, target), {})
             totals[counts] = totals.get(counts, 0) + share * p
+
+    def _chain(self, first: list[Move], moves: dict[tuple, list[Move]], keeps_counts: bool) -> tuple[list, Steps]:
+        """Return the places of the walk and the steps between them."""
+        places: list[tuple] = [(Flow.NEXT, None, (0,) * len(self._counters))]
+        numbers: dict[tuple, int] = {}
+        steps, ledger = [], LEDGER.get()
+        for flow, state, counts in places:
+            following = first if state is None and flow is Flow.NEXT else moves[state] if flow is Flow.NEXT else ()
+            ledger.spend(len(following))
+            steps.append(step := [])
+            for next_flow, target, gains, p in following:
+                reached = tuple(map(operator.add, counts, gains)) if keeps_counts and gains else ()
+                if numbers.setdefault(place := (next_flow, target, reached), len(places)) == len(places):
+                    places.append(place)
+                step.append((numbers[place], p, gains))
+            ledger.hold(len(places))
+        return places, steps
 
     def _exits(self) -> Exits:
         exits: Exits = []
@@ -304,6 +349,32 @@ class _Walk:
         return exits
 
 
+def _in_stages(body: list[ast.stmt], stage: str, live: Live) -> list[ast.stmt]:
+    """Return a body that takes one of its stages in each turn, if it has several.
+
+    A stage ends before a test of something that it has added to. Each is then solved once for many states, and the
+    blows of two fighters are not multiplied together.
+    """
+    stages: list[list[ast.stmt]] = [[]]
+    for place, statement in enumerate(body):
+        is_test = isinstance(statement, ast.If) and read_in(statement.test) & names.mentioned(
+            names.added_to(stages[-1])
+        )
+        if is_test and live_before(body[place:], live) <= live.after:
+            stages.append([])
+        stages[-1].append(statement)
+    if len(stages) == 1:
+        return body
+    rest: list[ast.stmt] = []
+    for number, statements in reversed([*enumerate(stages)]):
+        first, last = (
+            ast.Assign([ast.Name(stage, ast.Store())], ast.Constant(n)) for n in (0, (number + 1) % len(stages))
+        )
+        test = ast.Compare(ast.Name(stage, ast.Load()), [ast.Eq()], [ast.Constant(number)])
+        rest = [ast.If(test, [first, *statements, last], rest)] if rest else [first, *statements]
+    return rest
+
+
 def _only_added(body: Sequence[ast.stmt]) -> set[str]:
     uses = Counter(node.id for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name))
     additions = Counter(
@@ -316,12 +387,13 @@ def _only_added(body: Sequence[ast.stmt]) -> set[str]:
 
 def _zero(value: Any) -> Any:
     kind = type(next(iter(branches(value)))[0])
+    LEDGER.get().doubts_numpy |= any(type(part) is bool for part, _ in branches(value))
+    require(None, kind is not Members)
     return Items() if kind in LISTS else kind() if kind in (str, tuple) else 0
 
 
 def _total(start: Any, terms: list[tuple[Any, int]]) -> Any:
     if is_whole(start) and all(is_whole(term) for term, _ in terms):
-        LEDGER.get().doubts_numpy |= any(type(value) is bool for value, _ in branches(start))
         return convolved([(start, 1), *terms])
     for term, count in terms:
         LEDGER.get().spend(count)

@@ -5,36 +5,46 @@ from __future__ import annotations
 import ast
 import operator
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
 from flint import fmpq
 
+from chains._simulation.experiments.cuts import Deck, Medley
 from chains._simulation.experiments.laws import (
-    ONE,
+    FORKED,
+    SKIPPED,
     WHOLE_NUMBERS,
     Bag,
     Items,
     Law,
+    Lump,
     Undrawn,
     apply,
     bind,
+    branches,
     convolved,
     is_whole,
     mixture,
     ordered,
+    require,
     whole_weights,
 )
-from chains._simulation.experiments.ledger import CONVOLVED, LEDGER, Unsolved
-from chains._simulation.experiments.pools import MAX_ITEMS, SKIPPED, Pool, SortedPool, pool_of, sliced
-from chains._simulation.values.exact_floats import ExactFloat, scalar
+from chains._simulation.experiments.ledger import CONVOLVED, LEDGER, NO_ORDER, UNNAMED, Unsolved
+from chains._simulation.experiments.pools import MAX_ITEMS, Hand, Pool, pool_of
+from chains._simulation.experiments.tables import Members, Table
+from chains._simulation.experiments.uniforms import Uniform
+from chains._simulation.experiments.waits import Wait
+from chains._simulation.values.exact_floats import ExactFloat
 
 NUMBERS = frozenset({int, bool, Fraction, ExactFloat})
 SEQUENCES = frozenset({Items, tuple, str, range})
-LISTS = frozenset({Items, Bag, Pool, SortedPool})
+LISTS = frozenset({Items, Bag, Pool, Hand})
+PLAIN = NUMBERS | SEQUENCES | {Members, type(None)}
 ITEMS_A_UNIT = 10
 MAX_NUMBER = 2**62
 """Below this, numpy's integers behave as Python's do."""
@@ -48,6 +58,8 @@ ARITHMETIC: dict[type, Operator] = {
     ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod,
     ast.Pow: operator.pow,
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
 }
 COMPARISONS: dict[type, Operator] = {
     ast.Eq: operator.eq,
@@ -59,82 +71,83 @@ COMPARISONS: dict[type, Operator] = {
 }
 
 
-class Unit(Undrawn):
-    """A draw of `random()`, which can only be compared with a threshold."""
-
-
-UNIT = Unit()
-
-
-@dataclass(frozen=True)
-class ScaledUnit(Undrawn):
-    """A draw of `random()` times a positive whole number, which can only be rounded down."""
-
-    scale: int
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """A dict or a set, which is looked up and has no order."""
-
-    entries: Mapping[Any, Any]
-    kind: type
-
-    def __eq__(self, other: object) -> bool:
-        raise Unsolved  # The game compares collections that hold tables. A key is found by its identity.
-
-    __hash__ = object.__hash__
+_MIRRORED: dict[Operator, Operator] = {
+    operator.lt: operator.gt,
+    operator.le: operator.ge,
+    operator.gt: operator.lt,
+    operator.ge: operator.le,
+}
 
 
 def is_array(value: Any) -> bool:
-    return type(value) in (Bag, Pool, SortedPool) and value.is_array
+    return type(value) in (Bag, Pool, Hand) and value.is_array
+
+
+def is_matrix(value: Any) -> bool:
+    return type(value) is Pool and value.is_array and is_array(value.runs[0][0])
 
 
 def truth(value: Any) -> Any:
-    if type(value) in NUMBERS or type(value) in SEQUENCES or value is None:
+    if type(value) in PLAIN:
         return bool(value)
-    if type(value) is Law:
+    if type(value) in FORKED:
         return bind(value, truth)
-    if type(value) not in LISTS or is_array(value):
-        raise Unsolved
-    return apply(bool, size(value))
+    return apply(bool, size(require(value, not is_array(value))))
 
 
 def size(value: Any) -> Any:
-    if type(value) is Pool:
-        return convolved((bind(item, lambda face: int(face is not SKIPPED)), count) for item, count in value.runs)
-    if type(value) is SortedPool:
-        return len(value.ranks)
-    return len(value.items if type(value) is Bag else value.entries if type(value) is Table else value)
+    if type(value) in (Pool, Hand) and value.has_gaps:
+        return total_of(each(value, lambda face: 1))
+    if type(value) in (Pool, Hand):
+        return len(value.ranks) if type(value) is Hand else sum(count for _, count in value.runs)
+    return len(value.items if type(value) is Bag else value.entries if isinstance(value, Table) else value)
 
 
 def as_pool(value: Any) -> Pool:
-    """Return the items that a loop over a value meets. A sorted pool must have been drawn."""
+    """Return the items that a loop over a value meets. A hand must have been drawn."""
     if type(value) is Pool:
         return value
-    if type(value) is Table:
-        value = Bag(tuple(value.entries))
     if type(value) is Bag:
-        return Pool(tuple((item, 1) for item in value.items), value.is_array, value)
-    if type(value) not in SEQUENCES or len(value) > MAX_ITEMS:
-        raise Unsolved
-    return Pool(tuple((item, 1) for item in value))
+        return Pool(tuple([(item, 1) for item in value.items]), value.is_array, value.origin)
+    if isinstance(value, Table):
+        return Pool(tuple([(key, 1) for key in value.entries]), origin=value.origin)
+    require(None, (type(value) in SEQUENCES or type(value) is Members) and len(value) <= MAX_ITEMS)
+    return Pool(tuple([(item, 1) for item in value]), origin=NO_ORDER if type(value) is Members else None)
+
+
+def as_list(items: Any) -> Any:
+    if type(items) in (Pool, Hand, Bag):
+        return replace(items, is_array=False) if items.is_array else items
+    return Items(items) if type(items) in (Items, tuple) else as_pool(items).mapped(lambda item: item)
 
 
 def with_items(value: Any, function: Callable[[Any], Any]) -> Any:
-    """Apply a function to each branch of a collection. A sorted pool is drawn, since its items are not independent."""
-    if type(value) is SortedPool:
-        value = mixture(value.outcomes(""))
-    return bind(value, lambda part: with_items(part, function) if type(part) is SortedPool else function(part))
+    """Apply a function to each branch of a collection. A hand is drawn, since its items are not independent."""
+    if type(value) is Hand:
+        return mixture((function(items), p) for items, p in value.partly_drawn(UNNAMED))
+    return bind(value, lambda part: with_items(part, function) if type(part) is Hand else function(part))
 
 
 def each(collection: Any, function: Callable[[Any], Any]) -> Any:
     """Return the collection of what a function, which may draw, makes of each item."""
 
-    def mapped(item: Any) -> Any:
-        return bind(item, lambda face: face if face is SKIPPED else function(face))
+    def of_face(face: Any) -> Any:
+        return face if face is SKIPPED else function(face)
 
-    return with_items(collection, lambda part: as_pool(part).mapped(mapped))
+    def of_items(items: Any) -> Any:
+        LEDGER.get().spend(len((pool := as_pool(items)).runs))
+        return pool.mapped(lambda item: bind(item, of_face))
+
+    def of_branch(items: Any) -> Any:
+        if type(items) is not Hand:
+            return of_items(items)
+        LEDGER.get().spend(len(items.faces))
+        faces = [bind(face, of_face) for face, _ in items.faces]
+        if any(isinstance(face, Undrawn | Bag) and type(face) is not Lump for face in faces):
+            return with_items(items, of_items)
+        return items.with_faces(faces)
+
+    return bind(collection, of_branch)
 
 
 def arithmetic(operation: Operator, left: Any, right: Any) -> Any:
@@ -146,20 +159,21 @@ def arithmetic(operation: Operator, left: Any, right: Any) -> Any:
         return convolved([(left, 1), (signed, 1)])
     if operation is operator.add and type(left) in LISTS and type(right) is Law and _holds_single_items(right):
         right = pool_of([(bind(right, lambda part: as_pool(part).runs[0][0] if part != [] else SKIPPED), 1)])
-    if type(left) is Law:
+    if type(left) in FORKED:
         return bind(left, lambda part: arithmetic(operation, part, right))
-    if type(right) is Law:
-        return bind(right, lambda part: arithmetic(operation, left, part))
-    scale = right if left is UNIT else left if right is UNIT else None
-    if operation is operator.mul and type(scale) is int and scale > 0:
-        return ScaledUnit(scale)
+    if type(right) in FORKED:
+        return bind(right, partial(arithmetic, operation, left))
+    if operation is operator.add and Wait in (type(left), type(right)):
+        return left.plus(right) if type(left) is Wait else right.plus(left)
+    if operation is operator.mul and Uniform in (type(left), type(right)):
+        return left.scaled(right) if type(left) is Uniform else right.scaled(left)
     if is_array(left) and type(right) in WHOLE_NUMBERS:
-        return each(left, lambda item: _number(operation, item, right))
+        return each(left, lambda item: arithmetic(operation, item, right))
     if is_array(left) or is_array(right):
         raise Unsolved
     if operation is operator.add and type(left) in LISTS and type(right) in LISTS:
         return with_items(left, lambda first: with_items(right, lambda second: _joined(first, second)))
-    return apply(lambda first, second: _sequence(operation, first, second), left, right)
+    return apply(partial(_collection, operation), left, right)
 
 
 _SIGNS = {operator.add: 1, operator.sub: -1}
@@ -175,7 +189,7 @@ def _holds_single_items(law: Law) -> bool:
 def _joined(first: Any, second: Any) -> Any:
     first, second = as_pool(first), as_pool(second)
     LEDGER.get().spend(len(first.runs) // 4)
-    return pool_of(first.runs + second.runs, unordered=first.unordered or second.unordered)
+    return pool_of(first.runs + second.runs, origin=second.origin if first.origin is None else first.origin)
 
 
 def _number(operation: Operator, left: Any, right: Any) -> Any:
@@ -198,7 +212,10 @@ def _height(number: Any) -> int:
     return max(map(abs, getattr(number, "exact", number).as_integer_ratio()))
 
 
-def _sequence(operation: Operator, left: Any, right: Any) -> Any:
+def _collection(operation: Operator, left: Any, right: Any) -> Any:
+    if type(left) is type(right) is Members:
+        LEDGER.get().spend((len(left) + len(right)) // ITEMS_A_UNIT)
+        return Members(operation(left, right))
     if operation is operator.add and type(left) is type(right) and type(left) in (str, tuple):
         LEDGER.get().spend((len(left) + len(right)) // ITEMS_A_UNIT)
         return left + right
@@ -213,17 +230,14 @@ def compared(operation: Operator, left: Any, right: Any) -> Any:
         return operation(left, right)
     if type(left) is type(right) is Law and is_whole(left) and is_whole(right):
         return _contest(operation, left, right)
-    if type(left) is Law:
+    if type(left) in FORKED:
         return bind(left, lambda part: compared(operation, part, right))
-    if type(right) is Law:
-        return bind(right, lambda part: compared(operation, left, part))
-    if left is UNIT or right is UNIT:
-        threshold = right if left is UNIT else left
-        if type(threshold) not in NUMBERS or operation in (operator.eq, operator.ne):
-            raise Unsolved
-        below = min(max(fmpq(scalar(threshold + 0, "a threshold")), fmpq(0)), ONE)
-        answer = operation(0, 1) if left is UNIT else operation(1, 0)
-        return mixture((value, p) for value, p in ((answer, below), (not answer, ONE - below)) if p)
+    if type(right) in FORKED:
+        return bind(right, partial(compared, operation, left))
+    if type(left) is Uniform and type(right) in NUMBERS:
+        return left.compared(operation, right)
+    if type(right) is Uniform and type(left) in NUMBERS:
+        return right.compared(_MIRRORED[operation], left)
     if is_array(left) and type(right) in NUMBERS:
         return each(left, lambda item: compared(operation, item, right))
     return apply(lambda first, second: operation(plain(first), plain(second)), left, right)
@@ -245,7 +259,7 @@ def _contest(operation: Operator, left: Law, right: Law) -> Any:
 
 def plain(value: Any) -> Any:
     """Return a value that may be compared, or put in a collection."""
-    if type(ordered(value)) in NUMBERS or type(value) in SEQUENCES or value is None:
+    if type(ordered(value)) in PLAIN:
         if type(value) in (Items, tuple) and LEDGER.get().has_numpy:
             LEDGER.get().doubts_numpy = True  # One of numpy's numbers is compared with a list item by item.
         return value
@@ -253,10 +267,11 @@ def plain(value: Any) -> Any:
 
 
 def contains(item: Any, collection: Any) -> Any:
-    if type(collection) is Law:
-        return bind(collection, lambda part: contains(item, part))
-    if type(collection) is Table:
-        return apply(lambda key: key_of(key) in collection.entries, item)
+    if type(collection) in FORKED:
+        return bind(collection, partial(contains, item))
+    if isinstance(collection, Table | Members):
+        keys = collection.entries if isinstance(collection, Table) else collection
+        return apply(lambda key: key_of(key) in keys, item)
     if type(collection) in SEQUENCES:
         return apply(lambda sought: plain(sought) in collection, item)
     return apply(bool, count_in(collection, item))
@@ -264,57 +279,64 @@ def contains(item: Any, collection: Any) -> Any:
 
 def key_of(value: Any) -> Any:
     """Return a value that Python can hash."""
+    if type(value) in (int, str):
+        return value
     if type(value) is tuple:
         return tuple(map(key_of, value))
-    if type(value) is Items:
-        raise Unsolved
-    return plain(value)
+    return plain(require(value, type(value) not in (Items, Members)))
 
 
 def count_in(collection: Any, item: Any) -> Any:
-    return apply(lambda sought: total_of(each(collection, lambda face: compared(operator.eq, face, sought))), item)
+    def count(sought: Any) -> Any:
+        if type(sought) in (int, str) and type(collection) in (Items, tuple, Bag):
+            return (collection.items if type(collection) is Bag else collection).count(sought)
+        return total_of(each(collection, lambda face: compared(operator.eq, face, sought)))
+
+    return apply(count, item)
 
 
 def total_of(collection: Any) -> Any:
-    if type(collection) is Law:
+    if type(collection) in FORKED:
         return bind(collection, total_of)
-    if type(collection) is SortedPool:
-        return with_items(collection, total_of) if (total := collection.total()) is None else total
+    if type(collection) is Hand:
+        total = collection.with_faces(0 if face is SKIPPED else face for face, _ in collection.faces).total()
+        return with_items(collection, total_of) if total is None else total
     if type(collection) in (Items, tuple, Bag):
         items = collection.items if type(collection) is Bag else collection
         if WHOLE_NUMBERS.issuperset(map(type, items)):
             return sum(items)
     terms = [
-        (item if is_whole(item) else bind(item, lambda face: 0 if face is SKIPPED else face), count)
+        (item if is_whole(item) else mixture((0 if face is SKIPPED else face, p) for face, p in branches(item)), count)
         for item, count in as_pool(collection).runs
     ]
-    if not all(is_whole(item) for item, _ in terms):
-        raise Unsolved
-    return convolved(terms)
+    return convolved(require(terms, all(is_whole(item) for item, _ in terms)))
 
 
 def item_of(collection: Any, index: Any) -> Any:
-    if type(collection) is Law:
+    if type(collection) in (Items, tuple) and type(index) is int:
+        return collection[index]
+    if type(collection) in FORKED:
         return bind(collection, lambda part: item_of(part, index))
     if isinstance(index, Undrawn):
-        return apply(lambda key: item_of(collection, key), index)
-    if type(collection) is Table and collection.kind is not set:
+        return apply(partial(item_of, collection), index)
+    if isinstance(collection, Table):
         return collection.entries[key_of(index)]
-    if is_array(collection) and type(index) is not int:
-        raise Unsolved
-    if type(collection) is SortedPool:
-        return collection.item(operator.index(index))
-    if type(collection) is Pool and collection.unordered is None and not collection.has_gaps:
-        return [item for item, count in collection.runs for _ in range(count)][operator.index(index)]
-    return apply(lambda items: items[operator.index(index)], collection)
+    index = operator.index(require(index, type(index) is int or not is_array(collection)))
+    if type(collection) is Hand and not collection.has_gaps:
+        return collection.item(index)
+    if type(collection) is Medley:
+        return item_of(collection.sliced(slice(index, index + 1 or None)), 0)
+    if type(collection) is Pool and collection.origin is None and not collection.has_gaps:
+        return [item for item, count in collection.runs for _ in range(count)][index]
+    return apply(lambda items: items[index], collection)
 
 
 def slice_of(collection: Any, part: slice) -> Any:
-    if type(collection) is Law:
+    if type(collection) in FORKED:
         return bind(collection, lambda branch: slice_of(branch, part))
-    if type(collection) is SortedPool:
-        return sliced(collection, part)
-    if type(collection) is Pool and collection.unordered is None and not collection.has_gaps:
+    if type(collection) in (Deck, Medley) or (type(collection) is Hand and not collection.has_gaps):
+        return collection.sliced(part)
+    if type(collection) is Pool and collection.origin is None and not collection.has_gaps:
         items = [(item, 1) for item, count in collection.runs for _ in range(count)]
         return pool_of(items[part], collection.is_array)
     return apply(lambda items: Items(items[part]) if type(items) is Items else items[part], collection)

@@ -1,11 +1,13 @@
-"""Lists of independent draws. Those that are sorted are dealt face by face, and not die by die."""
+"""Lists of dice and cards that are not drawn yet. They are dealt face by face, and not one by one."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import cached_property
+from itertools import accumulate, pairwise, product
 from typing import Any
 
 from flint import fmpq, fmpz_poly
@@ -13,194 +15,307 @@ from flint import fmpq, fmpz_poly
 from chains._simulation.experiments.laws import (
     MAX_GAP,
     ONE,
+    SKIPPED,
+    WHOLE_NUMBERS,
     Bag,
     Items,
     Law,
+    Lump,
     Outcomes,
     Undrawn,
+    branches,
     from_polynomial,
+    is_drawn,
     mixture,
+    ordered,
     outcomes,
+    require,
     whole_weights,
 )
-from chains._simulation.experiments.ledger import DEALT, LEDGER, NeedsOrder, OverBudget, Unsolved
+from chains._simulation.experiments.ledger import DEALT, LEDGER, NO_ORDER, ManyHands
 
-MANY_HANDS, MANY_FACES = 5000, 20
-"""With more hands and faces than this, the machine may do better, since it can treat the faces as interchangeable."""
+FEW_HANDS = 300
+"""If a variable has more hands than this, faces are lumped until the game tells them apart."""
+MANY_HANDS, MANY_FACES = 2000, 20
+"""With more hands than this, of cards or of dice with more faces, the machine may do better."""
 MAX_ITEMS = 100_000
-SKIPPED = type("Skipped", (), {})()
-"""The outcome of an item that the test of a comprehension leaves out."""
+
+Faces = tuple[tuple[Any, int], ...]
+"""Each face with its weight on a die, or with its number of copies in a deck."""
+Throws = list[tuple[tuple, fmpq]]
 
 
 @dataclass(frozen=True)
 class Pool(Undrawn):
     """A list of independent items, as runs of one value and how often it is drawn.
 
-    If it was made from a bag, `unordered` is that bag.
+    If its order is not known, `origin` is the variable that could keep it.
     """
 
     runs: tuple[tuple[Any, int], ...]
     is_array: bool = False
-    unordered: Bag | None = None
+    origin: str | None = None
 
     @property
     def has_gaps(self) -> bool:
         return any(type(item) is Law and SKIPPED in item.chances for item, _ in self.runs)
 
+    @cached_property
+    def is_partly_drawn(self) -> bool:
+        return all(is_drawn(item) for item, _ in self.runs)
+
     def mapped(self, function: Callable[[Any], Any]) -> Any:
-        return pool_of([(function(item), count) for item, count in self.runs], self.is_array, self.unordered)
+        return pool_of([(function(item), count) for item, count in self.runs], self.is_array, self.origin)
 
     def outcomes(self, origin: str | None) -> Outcomes:
-        if origin is None and self.is_array:
-            raise Unsolved
-        if origin is None and self.unordered is not None:
-            raise NeedsOrder(self.unordered.origin)
-        if origin is None:
-            parts = [[((value,), p) for value, p in outcomes(item)] for item, n in self.runs for _ in range(n)]
-        else:
-            parts = [_hands(outcomes(item), count, range(count)) for item, count in self.runs]
-        _afford(math.prod(map(len, parts)))
-        found = []
-        for row in product(*parts):
-            items = [item for hand, _ in row for item in hand if item is not SKIPPED]
-            if origin is not None and len(parts) > 1:
-                items.sort(key=hash)
-            value = Items(items) if origin is None else Bag(tuple(items), self.is_array, origin)
-            found.append((value, math.prod([p for _, p in row], start=ONE)))
-        return found
+        return _lists(self, [Hand.of_dice(*run) for run in self.runs], origin)
+
+    def partly_drawn(self, name: str) -> Outcomes:
+        hands = [
+            Hand(((item, 1),), n, range(n)) if type(item) is Lump else Hand.of_dice(item, n) for item, n in self.runs
+        ]
+        return _lists(self, lumped(hands, name), name)
 
 
 @dataclass(frozen=True)
-class SortedPool(Undrawn):
-    """Some of `count` like dice, picked by their ranks from the lowest. The faces of the die are in order."""
+class Hand(Undrawn):
+    """Some of `count` like dice, or of as many cards from one deck.
 
-    die: tuple[tuple[Any, fmpq], ...]
+    They are ranked in the order of `faces`, and picked by `ranks`. If `is_shuffled`, all are there, in a random order.
+    If the order is not known, `origin` is the variable that could keep it.
+    """
+
+    faces: Faces
     count: int
     ranks: range
+    is_shuffled: bool = False
+    is_cards: bool = False
     is_array: bool = False
+    origin: str | None = None
 
-    def outcomes(self, origin: str | None) -> Outcomes:
-        if self.is_array and origin is None:
-            raise Unsolved
-        hands = _hands(self.die, self.count, self.ranks)
-        return [(Bag(hand, True) if self.is_array else Items(hand), p) for hand, p in hands]
+    @staticmethod
+    def of_dice(die: Any, count: int) -> Hand:
+        return Hand(tuple(whole_weights(outcomes(die))[0].items()), count, range(count), is_shuffled=True)
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(face is SKIPPED for face, _ in self.faces)
+
+    def with_faces(self, faces: Iterable[Any]) -> Hand:
+        """Return the hand with these in place of its faces."""
+        weights: dict[tuple[Any, int], int] = Counter()
+        last, place = None, 0
+        for face, (_, weight) in zip(faces, self.faces, strict=True):
+            last, place = face, place + (not self.is_shuffled and face != last)
+            weights[face, place] += weight
+        return replace(self, faces=tuple((face, weight) for (face, _), weight in weights.items()))
+
+    def sorted(self, key: Callable[[Any], Any]) -> Hand | None:
+        """Return the hand in the order of a key, or None if that depends on more than the ranks."""
+        if self._settled().has_gaps:
+            return None
+        faces = tuple(sorted(self.faces, key=lambda face: key(face[0]))) if self.is_shuffled else self.faces
+        keys, step = [key(face) for face, _ in faces], 1 if self.ranks.step > 0 else -1
+        if not all(low < high for low, high in pairwise(keys)):
+            if not all(low < high for low, high in pairwise(keys[::-1])):
+                return None
+            step = -step
+        return Hand(faces, self.count, self.ranks[::step], is_cards=self.is_cards)
+
+    def sliced(self, part: slice) -> Hand:
+        if self.origin is not None:
+            LEDGER.get().need_order(self.origin)
+        ranks = require(self.ranks, not self.has_gaps)[part]
+        return (
+            replace(self, count=len(ranks), ranks=range(len(ranks))) if self.is_shuffled else replace(self, ranks=ranks)
+        )
 
     def item(self, index: int) -> Any:
-        rank = self.ranks[index]
-        return mixture((hand[0], p) for hand, p in _hands(self.die, self.count, range(rank, rank + 1)))
+        place = range(len(self.ranks))[index]
+        return mixture((face, p) for (face,), p in self.sliced(slice(place, place + 1)).throws())
+
+    def outcomes(self, origin: str | None) -> Outcomes:
+        return _lists(self, [self._settled()], origin)
+
+    def _settled(self) -> Hand:
+        """Return the hand, unless a lump among its faces must first be split."""
+        for face, _ in self.faces:
+            branches(face)
+        return self
+
+    def partly_drawn(self, name: str) -> Outcomes:
+        return _lists(self, lumped([self], name), name)
 
     def total(self) -> Any:
-        """Return the sum of the dice, or None if it is no polynomial in their faces."""
-        faces = [face for face, _ in self.die]
-        if {*map(type, faces)} - {int, bool} or abs(self.ranks.step) > 1 or faces[-1] - faces[0] > MAX_GAP * len(faces):
+        """Return the sum, or None if it is no polynomial in the faces."""
+        faces = [face for face, _ in self.faces]
+        if not WHOLE_NUMBERS.issuperset(map(type, faces)):
+            return None
+        least, step = min(faces), math.gcd(*(face - faces[0] for face in faces)) or 1
+        if (width := (max(faces) - least) // step) > MAX_GAP * len(faces):
             return None
         if not self.ranks:
             return 0
-        length = len(self.ranks) * (faces[-1] - faces[0])
-        LEDGER.get().hold(length)
-        deal = _Deal(self.die, self.count, self.ranks, 1 + length * self.count // 20_000)
+        LEDGER.get().hold(length := len(self.ranks) * width)
+        deal = _Deal(self, 1 + length * self.count // 20_000)
         sums = {0: fmpz_poly([1])}
         for face, moves in deal.faces():
             last, sums = sums, {place: poly for place, poly in sums.items() if place == deal.end}
             for before, after, kept, ways in moves:
-                term = (last[before] * ways).left_shift(kept * (face - faces[0]))
+                term = (last[before] * ways).left_shift(kept * (face - least) // step)
                 sums[after] = sums[after] + term if after in sums else term
-        return from_polynomial(sums[deal.end], len(self.ranks) * faces[0])
+        return from_polynomial(sums[deal.end], len(self.ranks) * least, step)
+
+    def most_throws(self, in_order: bool = False) -> int:
+        span = len(self.ranks)
+        most = len(self.faces) ** span if in_order and self.is_shuffled else math.comb(len(self.faces) + span - 1, span)
+        if not self.is_cards or most < FEW_HANDS:
+            return most
+        if in_order and self.is_shuffled:
+            return min(most, math.perm(sum(copies for _, copies in self.faces), span))
+        ways = fmpz_poly([1])
+        for copies, kinds in Counter(min(copies, span) for _, copies in self.faces).items():
+            ways = ways.mul_low(fmpz_poly([1] * (copies + 1)).pow_trunc(kinds, span + 1), span + 1)
+        return int(ways[span])
+
+    def throws(self, in_order: bool = False) -> Throws:
+        """Return the law of the faces. Those of a shuffled hand come by rank, unless they are wanted `in_order`."""
+        if not self.ranks or len(self.faces) == 1:
+            return [((self.faces[0][0],) * len(self.ranks), ONE)]
+        ledger, most = LEDGER.get(), self.most_throws(in_order)
+        ledger.hold(most)
+        if ledger.is_thrifty and most > MANY_HANDS and (self.is_cards or len(self.faces) > MANY_FACES):
+            raise ManyHands
+        if self.is_shuffled and (in_order or self.count == 1):
+            ledger.spend(most)
+            return self._sequences()
+        deal = _Deal(self)
+        ledger.spend(most)
+        dealt: dict[int, dict[tuple, int]] = {0: {(): 1}}
+        for face, moves in deal.faces():
+            last, dealt = dealt, {deal.end: dealt.get(deal.end, {})}
+            ledger.spend(sum(len(last[before]) for before, _, _, _ in moves) // 8)
+            for before, after, kept, ways in moves:
+                into, more = dealt.setdefault(after, {}), (face,) * kept
+                for hand, weight in last[before].items():
+                    hand += more
+                    into[hand] = into.get(hand, 0) + weight * ways
+        total, step = sum(dealt[deal.end].values()), -1 if deal.is_downward == (self.ranks.step > 0) else 1
+        return [(hand[::step], fmpq(weight, total)) for hand, weight in dealt[deal.end].items()]
+
+    def _sequences(self) -> Throws:
+        found: list[tuple[tuple, int]] = [((), 1)]
+        for _ in range(self.count):
+            found = [
+                ((*hand, face), ways * left)
+                for hand, ways in found
+                for face, weight in self.faces
+                if (left := weight - hand.count(face) if self.is_cards else weight)
+            ]
+        total = sum(ways for _, ways in found)
+        return [(hand, fmpq(ways, total)) for hand, ways in found]
 
 
-def pool_of(runs: Iterable[tuple[Any, int]], is_array: bool = False, unordered: Bag | None = None) -> Any:
+def pool_of(runs: Iterable[tuple[Any, int]], is_array: bool = False, origin: str | None = None) -> Any:
     """Return the list of these runs, which is a pool if any of its items is undrawn."""
     joined: list[tuple[Any, int]] = []
+    is_undrawn = False
     for item, count in runs:
-        if type(item) is Bag:
-            raise NeedsOrder(item.origin)
         if count <= 0 or item is SKIPPED:
             continue
-        if joined and _are_alike(joined[-1][0], item):
+        is_undrawn |= isinstance(ordered(item), Undrawn)
+        if joined and (joined[-1][0] is item or (type(item) is Law and item == joined[-1][0])):
             count += joined.pop()[1]
         joined.append((item, count))
-    if sum(count for _, count in joined) > MAX_ITEMS:
-        raise Unsolved
-    if any(isinstance(item, Undrawn) for item, _ in joined):
-        return Pool(tuple(joined), is_array, unordered)
+    require(None, sum(count for _, count in joined) <= MAX_ITEMS)
+    if is_undrawn:
+        return Pool(tuple(joined), is_array, origin)
     items = [item for item, count in joined for _ in range(count)]
-    if unordered is None and not is_array:
+    if origin is None and not is_array:
         return Items(items)
-    return Bag(tuple(sorted(items, key=hash)), is_array, unordered.origin if unordered else None)
+    return Bag(tuple(sorted(items, key=hash)), is_array, origin or NO_ORDER)
 
 
-def _are_alike(first: Any, second: Any) -> bool:
-    return first is second or (type(first) is type(second) is Law and first.chances == second.chances)
+def lumped(hands: list[Hand], name: str) -> list[Hand]:
+    """Return the hands with a lump for each class of faces, if they are many."""
+    ledger = LEDGER.get()
+    if math.prod(hand.most_throws(name in ledger.ordered) for hand in hands) <= FEW_HANDS:
+        return hands
+    ledger.save(FEW_HANDS, DEALT)
+    result = []
+    for hand in hands:
+        classes: dict[Any, list] = {}
+        for face, _ in hand.faces:
+            is_alone = face is SKIPPED or type(face) is Lump
+            classes.setdefault(face if is_alone else ledger.classes.get(face, ()), []).append(face)
+        lumps = {
+            face: lump for faces in map(tuple, classes.values()) for lump in [Lump.of(faces, faces)] for face in faces
+        }
+        result.append(hand.with_faces(lumps[face] for face, _ in hand.faces))
+    return result
 
 
-def sorted_pool(pool: Pool) -> Any:
-    if len(pool.runs) > 1 or pool.has_gaps:
-        return mixture((Items(sorted(bag.items)), p) for bag, p in pool.outcomes(""))
-    ((item, count),) = pool.runs
-    return SortedPool(tuple(sorted(outcomes(item), key=lambda outcome: outcome[0])), count, range(count))
-
-
-def sliced(pool: SortedPool, part: slice) -> SortedPool:
-    return replace(pool, ranks=pool.ranks[part])
+def _lists(whole: Pool | Hand, hands: Sequence[Hand], origin: str | None) -> Outcomes:
+    """Draw the list that is made of these hands. With an `origin` it is a bag, unless its order is known to be read."""
+    ledger, is_ranked = LEDGER.get(), type(whole) is Hand and not whole.is_shuffled
+    lost = NO_ORDER if whole.is_array else whole.origin  # No array has an order, so none can be a view of another.
+    if lost is None and not is_ranked and origin not in ledger.ordered:
+        lost = origin
+    if lost is not None and origin is None:
+        ledger.need_order(lost)
+    parts = [hand.throws(in_order=lost is None) for hand in hands]
+    throws = parts[0]
+    if len(parts) > 1:
+        ledger.hold(count := math.prod(map(len, parts)))
+        ledger.spend(count)
+        throws = [
+            (tuple(face for faces, _ in row for face in faces), math.prod([p for _, p in row], start=ONE))
+            for row in product(*parts)
+        ]
+    if any(type(face) is Lump or face is SKIPPED for hand in hands for face, _ in hand.faces):
+        return [(pool_of([(face, 1) for face in faces], whole.is_array, lost), p) for faces, p in throws]
+    if lost is None:
+        return [(Items(faces), p) for faces, p in throws]
+    return [
+        (Bag(tuple(sorted(faces, key=hash)) if len(parts) > 1 else faces, whole.is_array, lost), p)
+        for faces, p in throws
+    ]
 
 
 class _Deal:
     """A deal of the faces in turn, from the end that is nearer to the kept ranks, until all of those are filled.
 
-    A place is the number of dice that have their faces. At `end`, the rest no longer matter.
+    A place is the number of dice or cards that have their faces. At `end`, the rest no longer matter.
     """
 
-    def __init__(self, die: Outcomes, count: int, ranks: range, work_a_move: int = 1) -> None:
-        self._weights, total = whole_weights(die)
-        low, high = min(ranks), max(ranks) + 1
+    def __init__(self, hand: Hand, work_a_move: int = 1) -> None:
+        self._hand, count, ledger = hand, hand.count, LEDGER.get()
+        low, high = min(hand.ranks), max(hand.ranks) + 1
         self.is_downward = count - low < high
-        self._start, self.end = (count - high, count - low) if self.is_downward else (low, high)
-        self._count, self._total, ledger = count, total, LEDGER.get()
+        self.end = count - low if self.is_downward else high
+        is_kept = ((count - 1 - place if self.is_downward else place) in hand.ranks for place in range(self.end))
+        self._kept = [0, *accumulate(is_kept)]
         if count > 1:
-            ledger.save(len(self._weights) ** min(count, 30), DEALT)
-        ledger.spend(len(self._weights) * self.end * (self.end + 1) // 2 * work_a_move)
+            ledger.save(len(hand.faces) ** min(count, 30), DEALT)
+        shown = sum(min(weight + 1, self.end) if hand.is_cards else self.end for _, weight in hand.faces)
+        ledger.spend(shown * (self.end + 1) // 2 * work_a_move)
 
     def faces(self) -> Iterator[tuple[Any, list[tuple[int, int, int, int]]]]:
-        """Yield each face with its moves: the places before and after, how many dice are kept, and in how many ways."""
-        rest, places, start, end = self._total, range(1), self._start, self.end
-        for face in reversed(self._weights) if self.is_downward else self._weights:
-            weight, moves = self._weights[face], []
+        """Yield each face with its moves: the places before and after, how many are kept, and in how many ways."""
+        hand, places, kept, end = self._hand, [0], self._kept, self.end
+        rest, throws = sum(weight for _, weight in hand.faces), math.comb if hand.is_cards else pow
+        for face, weight in reversed(hand.faces) if self.is_downward else hand.faces:
             rest -= weight
+            moves = []
             for place in places:
-                left, first = self._count - place, max(place, start)
-                ending = (weight + rest) ** left
-                for shown in range(end - place if rest else 0):
-                    ways = math.comb(left, shown) * weight**shown
-                    ending -= ways * rest ** (left - shown)
-                    moves.append((place, place + shown, max(place + shown - first, 0), ways))
-                moves.append((place, end, end - first, ending))
+                left = hand.count - place
+                ending = throws(weight + rest, left)
+                for shown in range(min(end - place, weight + 1) if hand.is_cards else end - place):
+                    if others := throws(rest, left - shown):
+                        ways = math.comb(weight, shown) if hand.is_cards else math.comb(left, shown) * weight**shown
+                        ending -= ways * others
+                        moves.append((place, place + shown, kept[place + shown] - kept[place], ways))
+                if ending:
+                    moves.append((place, end, kept[end] - kept[place], ending))
             yield face, moves
-            places = range(end)
-
-
-def _hands(die: Outcomes, count: int, ranks: range) -> list[tuple[tuple, fmpq]]:
-    """Return the law of the dice at these ranks, with the faces ranked as the die lists them."""
-    if not ranks or len(die) == 1:
-        return [(tuple(face for face, _ in die) * len(ranks), ONE)]
-    span = max(ranks) - min(ranks) + 1
-    hands = math.comb(len(die) + span - 1, span)
-    if LEDGER.get().is_thrifty and hands > MANY_HANDS and len(die) > MANY_FACES:
-        raise OverBudget
-    deal = _Deal(die, count, ranks)
-    _afford(hands)
-    dealt: dict[int, dict[tuple, int]] = {0: {(): 1}}
-    for face, moves in deal.faces():
-        last, dealt = dealt, {deal.end: dealt.get(deal.end, {})}
-        LEDGER.get().spend(sum(len(last[before]) for before, _, _, _ in moves) // 4)
-        for before, after, kept, ways in moves:
-            into, more = dealt.setdefault(after, {}), (face,) * kept
-            for hand, weight in last[before].items():
-                into[hand + more] = into.get(hand + more, 0) + weight * ways
-    total, step = sum(dealt[deal.end].values()), -ranks.step if deal.is_downward else ranks.step
-    return [(hand[::step], fmpq(weight, total)) for hand, weight in dealt[deal.end].items()]
-
-
-def _afford(hands: int) -> None:
-    ledger = LEDGER.get()
-    ledger.hold(hands)
-    ledger.spend(hands)
+            places = sorted({after for _, after, _, _ in moves} - {end})

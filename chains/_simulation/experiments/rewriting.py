@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import collections
 import heapq
+import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,10 +16,13 @@ import numpy as np
 
 from chains._python import names
 from chains._python.names import Definition
+from chains._python.source import excerpt
 from chains._simulation.experiments.ledger import Unsolved
+from chains._simulation.experiments.library import VIEWS
 
 CHANGES = ("sort", "reverse", "remove", "pop")
-_MODULES: dict[str, Any] = {module.__name__: module for module in (collections, heapq, math, np, random)}
+_MODULES: dict[str, Any] = {module.__name__: module for module in (collections, heapq, itertools, math, np, random)}
+LENGTH = ast.Attribute(ast.Constant(builtins), "len", ast.Load())
 _NARROWING = ("min", "max")
 
 
@@ -39,7 +44,7 @@ def _plain(statement: ast.stmt) -> Iterator[ast.stmt]:
         case ast.For(target, source, body, []):
             yield ast.For(target, source, _plain_block(body), [])
         case ast.While(test, body, []):
-            yield ast.While(ast.Constant(True), [ast.If(test, [], [ast.Break()]), *_plain_block(body)], [])
+            yield from _returning_afterwards([ast.If(test, [], [ast.Break()]), *_plain_block(body)], statement)
         case ast.Import(aliases) if all(alias.name in _MODULES for alias in aliases):
             for alias in aliases:
                 yield ast.Assign(
@@ -55,6 +60,10 @@ def _plain(statement: ast.stmt) -> Iterator[ast.stmt]:
             yield ast.FunctionDef(name, arguments, [ast.Return(value)], [])
         case ast.Assign([_, _, *_] as targets, ast.Constant() as value):
             yield from _plain_block([ast.Assign([target], value) for target in targets])
+        case ast.Assign([ast.Name() as target], ast.ListComp(item, [ast.comprehension(ast.Name(turn), turns, [])])) if (
+            deck := _popped(item)
+        ) and deck not in {turn, target.id, *names.mentioned([turns])}:
+            yield from _dealing(target, deck, turns)
         case ast.Assign([ast.Name(name) as first, *others], value) if others and name not in names.mentioned(others):
             copies = [ast.Assign([target], ast.Name(name, ast.Load())) for target in others]
             yield from _plain_block([ast.Assign([first], value), *copies])
@@ -66,6 +75,26 @@ def _plain(statement: ast.stmt) -> Iterator[ast.stmt]:
             yield ast.AugAssign(target, op, value)
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append"), [item], [])):
             yield ast.AugAssign(ast.Name(name, ast.Store()), ast.Add(), ast.List([item], ast.Load()))
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "extend"), [items], [])):
+            items = ast.ListComp(items.elt, items.generators) if isinstance(items, ast.GeneratorExp) else items
+            yield ast.AugAssign(ast.Name(name, ast.Store()), ast.Add(), items)
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "add" | "discard" as method), [item], [])):
+            yield ast.AugAssign(
+                ast.Name(name, ast.Store()), ast.BitOr() if method == "add" else ast.Sub(), ast.Set([item])
+            )
+        case ast.Expr(
+            ast.Call(ast.Attribute(attr="shuffle") | ast.Name("shuffle") as draw, [ast.Name(name)], []) as call
+        ):
+            written = getattr(call, "written", call)
+            yield _change(name, "shuffle", [draw, ast.Constant((written.lineno, excerpt(written)))], [])
+        case ast.Expr(
+            ast.Call(
+                ast.Attribute(ast.Name(name), "remove"),
+                [ast.Call(ast.Name("min" | "max") as extreme, [ast.Name(same)], [])],
+                [],
+            )
+        ) if name == same:
+            yield _change(name, "drop", [extreme, ast.Constant(name)], [])
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method), args, keywords)) if method in CHANGES:
             yield _change(name, method, args, keywords)
         case ast.Delete([ast.Subscript(ast.Name(name), index)]):
@@ -82,6 +111,49 @@ def _plain(statement: ast.stmt) -> Iterator[ast.stmt]:
             yield statement
         case _:
             raise Unsolved
+
+
+def _returning_afterwards(body: list[ast.stmt], loop: ast.While) -> Iterator[ast.stmt]:
+    """Yield a loop that runs for ever. If it returns a counter, it breaks to do so, so that no turn reads that."""
+    left, added = f"<left {id(loop)}>", names.mentioned(names.added_to(body))
+    tested = names.mentioned(statement.test for statement in statements_in(body) if isinstance(statement, ast.If))
+    results: list[ast.stmt] = []
+
+    def leaving(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+        for statement in statements:
+            if isinstance(statement, ast.If):
+                yield ast.If(statement.test, [*leaving(statement.body)], [*leaving(statement.orelse)])
+            elif isinstance(statement, ast.Return) and names.mentioned([statement]) & added - tested:
+                way = ast.Constant(len(results) + 1)
+                results.append(ast.If(ast.Compare(ast.Name(left, ast.Load()), [ast.Eq()], [way]), [statement], []))
+                yield from (_set(left, way), ast.Break())
+            else:
+                yield statement
+
+    endless = ast.copy_location(ast.While(ast.Constant(True), [*leaving(body)], []), loop)
+    yield from [_set(left, ast.Constant(0)), endless, *results] if results else [endless]
+
+
+def _set(name: str, value: ast.expr) -> ast.stmt:
+    return ast.Assign([ast.Name(name, ast.Store())], value)
+
+
+def _popped(node: ast.expr) -> str | None:
+    match node:
+        case ast.Call(ast.Attribute(ast.Name(name), "pop"), [], []):
+            return name
+    return None
+
+
+def _dealing(target: ast.expr, deck: str, turns: ast.expr) -> Iterator[ast.stmt]:
+    """Yield the statements that pop a card in each of some turns, as slices."""
+    cards, count, left = (ast.Name(name, ast.Load()) for name in (deck, "<count>", "<left>"))
+    yield _set(count.id, ast.Call(LENGTH, [turns], []))
+    yield _set(left.id, ast.BinOp(ast.Call(LENGTH, [cards], []), ast.Sub(), count))
+    yield ast.If(ast.Compare(left, [ast.Lt()], [ast.Constant(0)]), [ast.Expr(ast.Name("<nothing>", ast.Load()))], [])
+    top = ast.Slice(None, ast.BinOp(ast.Constant(-1), ast.Sub(), count), ast.Constant(-1))
+    yield ast.Assign([target], ast.Subscript(cards, top, ast.Load()))
+    yield _change(deck, "cut", [left], [])
 
 
 def _are_apart(targets: Sequence[ast.expr], values: Sequence[ast.expr]) -> bool:
@@ -118,20 +190,30 @@ def is_owned(
             case ast.FunctionDef() if name in names.mentioned([statement]):
                 return False
         kept = statement.iter if isinstance(statement, ast.For) else getattr(statement, "value", None)
-        is_looped_over = isinstance(statement, ast.For) and isinstance(kept, ast.Name)
+        is_looped_over = isinstance(statement, ast.For) and _held(statement.iter)
         if kept and not isinstance(statement, ast.Return) and not is_looped_over and _leaks(name, kept, only_reads):
             return False
     return True
 
 
 def _leaks(name: str, node: ast.AST, only_reads: Callable[[ast.Call], bool]) -> bool:
-    if isinstance(node, ast.Name):
-        return node.id == name
+    if _held(node) is not None:
+        return _held(node) == name
     reads_only = isinstance(node, ast.Subscript | ast.Attribute | ast.Compare | ast.BinOp | ast.comprehension) or (
         isinstance(node, ast.Call) and only_reads(node)
     )
-    parts = [part for part in ast.iter_child_nodes(node) if not (reads_only and isinstance(part, ast.Name))]
+    parts = [part for part in ast.iter_child_nodes(node) if not (reads_only and _held(part))]
     return any(_leaks(name, part, only_reads) for part in parts)
+
+
+def _held(node: ast.AST) -> str | None:
+    """Return the variable that an expression is, or is a view of."""
+    match node:
+        case ast.Name(name):
+            return name
+        case ast.Call(ast.Attribute(ast.Name(name), view), [], []) if view in VIEWS:
+            return name
+    return None
 
 
 def statements_in(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
@@ -142,18 +224,31 @@ def statements_in(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def with_ends_only(body: Sequence[ast.stmt], later: frozenset[str]) -> Iterator[ast.stmt]:
-    """Yield a block in which a sorted list is cut short if only one end of it is read. `later` is read afterwards."""
+    """Yield a block in which a list is cut short if only its ends are read, once sorted. `later` is read afterwards."""
     for place, statement in enumerate(body):
         yield statement
         match statement:
-            case ast.Assign([ast.Name(name) as target], ast.Call(ast.Name("sorted") | ast.Attribute(attr="sort!"))):
+            case ast.Assign([ast.Name(name)], ast.Call() | ast.ListComp() as value) if name not in later:
                 nodes = [node for rest in body[place + 1 :] for node in ast.walk(rest)]
                 uses = sum(isinstance(node, ast.Name) and node.id == name for node in nodes)
+                if uses < 2:
+                    continue
+                items, function = ast.Name(name, ast.Load()), getattr(value, "func", None)
                 depths = [depth for node in nodes if (depth := _depth_read(node, name))]
-                if name not in later and len(depths) == uses > 1 and min(depths) * max(depths) > 0:
+                readers = [reader for node in nodes if (reader := _extreme_read(node, name))]
+                is_sorted = getattr(function, "id", None) == "sorted" or getattr(function, "attr", None) == "sort!"
+                if is_sorted and len(depths) == uses and min(depths) * max(depths) > 0:
                     end = ast.Constant(max(depths, key=abs))
-                    cut = ast.Slice(None, end) if depths[0] > 0 else ast.Slice(end)
-                    yield ast.Assign([target], ast.Subscript(ast.Name(name, ast.Load()), cut, ast.Load()))
+                    yield _set(name, ast.Subscript(items, ast.Slice(None, end) if depths[0] > 0 else ast.Slice(end)))
+                elif len(readers) == uses:
+                    yield _set(name, ast.Call(ast.Attribute(items, "<extremes>"), readers, []))
+
+
+def _extreme_read(node: ast.AST, name: str) -> ast.expr | None:
+    match node:
+        case ast.Call(ast.Name("min" | "max") as reader, [ast.Name(read)], []) if read == name:
+            return reader
+    return None
 
 
 def _depth_read(node: ast.AST, name: str) -> int | None:
@@ -232,8 +327,9 @@ def with_inputs(body: Sequence[ast.stmt], varying: set[str]) -> tuple[list[ast.s
             changed = after
         return result
 
-    loops = [part for statement in body for part in ast.walk(statement) if isinstance(part, ast.comprehension)]
-    return block(body, names.mentioned(loop.target for loop in loops)), inputs
+    nodes = [part for statement in body for part in ast.walk(statement)]
+    inner = names.mentioned(node.target for node in nodes if isinstance(node, ast.comprehension))
+    return block(body, inner | {node.arg for node in nodes if isinstance(node, ast.arg)}), inputs
 
 
 def _is_simple(node: ast.AST) -> bool:

@@ -11,10 +11,9 @@ from flint import fmpq
 
 from chains._python import names
 from chains._simulation.experiments.expressions import Variables, read_in
-from chains._simulation.experiments.laws import Law, Outcomes, Undrawn, branches, outcomes
+from chains._simulation.experiments.laws import Law, Undrawn, branches
 from chains._simulation.experiments.ledger import LEDGER, Unsolved
-from chains._simulation.experiments.operators import size
-from chains._simulation.experiments.pools import Pool, SortedPool
+from chains._simulation.experiments.pools import Hand, Pool
 from chains._simulation.values.exact_floats import ExactFloat
 
 UNSET = object()
@@ -34,6 +33,10 @@ Step = Callable[[Rows, Exits], Rows]
 
 class Measured(str):
     """The name of a variable that is shared only for its length, which a pool may have without being drawn."""
+
+
+class Carried(str):
+    """The name of a variable that passes from turn to turn. A pool may do so undrawn, for the next turn to draw."""
 
 
 class Live(NamedTuple):
@@ -70,13 +73,6 @@ def live_before(body: Sequence[ast.stmt], live: Live) -> frozenset[str]:
     return found
 
 
-def drawn_value(name: str, value: Any) -> Outcomes:
-    """Return the outcomes of a variable. Its list becomes a bag, unless its order is known to be read."""
-    if not isinstance(value, Undrawn):
-        return outcomes(value, name)
-    return outcomes(value, None if name in LEDGER.get().ordered else name)
-
-
 def drawn(rows: Rows, shared: Iterable[str]) -> Rows:
     """Fork the rows on the outcomes of these variables."""
     ledger = LEDGER.get()
@@ -84,14 +80,19 @@ def drawn(rows: Rows, shared: Iterable[str]) -> Rows:
         last, rows = rows, []
         for variables, p in last:
             value = variables.get(name)
-            is_spared = type(name) is Measured and type(value) in (Pool, SortedPool) and type(size(value)) is int
-            if isinstance(value, Undrawn) and not is_spared:
-                ledger.spend(len(law := drawn_value(name, value)))
+            if isinstance(value, Undrawn) and not value.is_partly_drawn and not _is_spared(name, value):
+                ledger.spend(len(law := value.partly_drawn(name)))
                 ledger.hold(len(rows) + len(law))
                 rows += [({**variables, name: outcome}, p * q) for outcome, q in law]
             else:
                 rows.append((variables, p))
     return rows
+
+
+def _is_spared(name: str, value: Any) -> bool:
+    if type(value) not in (Pool, Hand):
+        return False
+    return type(name) is Carried or (type(name) is Measured and not value.has_gaps)
 
 
 def merged(rows: Rows, live: Collection[str]) -> Rows:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -18,19 +19,22 @@ from chains._python.functions import defaults_of, outer_value
 from chains._python.origins import is_library
 from chains._python.source import as_written
 from chains._simulation.code.scores import with_small_scores
+from chains._simulation.experiments.dice import DICE
 from chains._simulation.experiments.expressions import Scope
-from chains._simulation.experiments.laws import Items, outcomes
-from chains._simulation.experiments.ledger import LEDGER, Ledger, NeedsOrder, Unsolved, attempt
-from chains._simulation.experiments.library import DICE, FUNCTIONS, ITERATORS
-from chains._simulation.experiments.operators import Table
+from chains._simulation.experiments.laws import Items, outcomes, require
+from chains._simulation.experiments.ledger import LEDGER, Ledger, Refined, Unsolved, attempt
+from chains._simulation.experiments.library import FUNCTIONS, ITERATORS
 from chains._simulation.experiments.statements import Helper, Procedure
-from chains._simulation.results import label_of
+from chains._simulation.experiments.tables import Members, Table
+from chains._simulation.experiments.waits import result_of
 from chains._simulation.running.draw_notes import LISTED_RANGES, DrawNote
 from chains._simulation.running.draws import Draw
 from chains._simulation.running.generators import GeneratorStandIn, as_draw
 from chains._simulation.values.exact_floats import ExactFloat, real
 
 MOST_WORK, MOST_OUTCOMES = 1_000_000, 100_000
+RESTART_WORK, LATE_WORK = 250, 150_000
+"""Starting again with more detail costs so much, and is not done after so much, since it can only take longer."""
 LEAST_MOVES = 1000
 """A game of fewer moves than this is left to the machine, whose chain shows its states."""
 _MISSING = object()
@@ -38,25 +42,24 @@ _MISSING = object()
 
 @dataclass(frozen=True)
 class Solution:
-    """The chance of each result, the draws that were met, and the reductions that were made."""
+    """The chance of each result, the draws that were met, the reductions that were made, and the work that it took."""
 
     chances: dict[Hashable, fmpq]
     draws: tuple[DrawNote, ...]
     reductions: tuple[str, ...]
+    work: int
 
 
 def solve(play: Any, args: tuple, kwargs: dict[str, Any], is_thrifty: bool) -> Solution:
     """Return the law of a game, or raise `Unsolved`. A thrifty attempt gives up unless it clearly gains."""
-    limits, ordered = limits_given(), frozenset[str]()
-    work, size = (limits.moves, limits.states) if limits else (MOST_WORK, MOST_OUTCOMES)
-    while True:
-        try:
-            with attempt(ledger := Ledger(work, size, is_thrifty, ordered)):
+    limits = limits_given()
+    ledger = Ledger(*((limits.moves, limits.states) if limits else (MOST_WORK, MOST_OUTCOMES)), is_thrifty)
+    with attempt(ledger):
+        while True:
+            with suppress(Refined):
                 return _solution(ledger, play, args, kwargs)
-        except NeedsOrder as need:
-            if not need.args[0] or need.args[0] in ordered:
-                raise
-            ordered |= {need.args[0]}
+            ledger.spend(RESTART_WORK)
+            require(None, ledger.work < LATE_WORK)
 
 
 def _solution(ledger: Ledger, play: Any, args: tuple, kwargs: dict[str, Any]) -> Solution:
@@ -64,7 +67,7 @@ def _solution(ledger: Ledger, play: Any, args: tuple, kwargs: dict[str, Any]) ->
     result = adopt(play).solve([adopt(arg) for arg in args], {name: adopt(arg) for name, arg in kwargs.items()})
     chances: dict[Hashable, fmpq] = {}
     for value, p in outcomes(result):
-        label = value if type(value) is int else label_of(value, [])
+        label = value if type(value) is int else result_of(value.entries if type(value) is Table else value)
         chances[label] = chances[label] + p if label in chances else p
     is_small = ledger.is_thrifty and (not ledger.reductions or ledger.saved + ledger.work < LEAST_MOVES)
     if is_small or (ledger.has_numpy and ledger.doubts_numpy) or [*chances] == [None] or sum(chances.values()) != 1:
@@ -73,7 +76,9 @@ def _solution(ledger: Ledger, play: Any, args: tuple, kwargs: dict[str, Any]) ->
         DrawNote(line, code, "; ".join([*seen][:LISTED_RANGES] + ["and others"] * (len(seen) > LISTED_RANGES)))
         for (line, code), seen in ledger.notes.items()
     ]
-    return Solution(chances, tuple(sorted(draws)), tuple(dict.fromkeys([*ledger.remarks, *ledger.reductions])))
+    return Solution(
+        chances, tuple(sorted(draws)), tuple(dict.fromkeys([*ledger.remarks, *ledger.reductions])), ledger.work
+    )
 
 
 class Constants:
@@ -93,16 +98,16 @@ class Constants:
         kind = type(value)
         if id(value) in FUNCTIONS:
             return FUNCTIONS[id(value)]
-        if any(value is function for function in (print, *ITERATORS)):
+        if any(value is function for function in (print, map, filter, *ITERATORS)):
             return value
         if kind is float and type(number := real(value)) is ExactFloat:
             return number
         if kind in (list, tuple):
             return (Items if kind is list else tuple)(map(self.adopt, value))
         if kind in (set, frozenset):
-            return Table(dict.fromkeys(map(self.adopt, value)), set)
+            return Members(map(self.adopt, value))
         if kind in (dict, Counter):
-            return Table(kind({self.adopt(key): self.adopt(item) for key, item in value.items()}), kind)
+            return Table(kind({self.adopt(key): self.adopt(item) for key, item in value.items()}))
         if (draw := value if kind is Draw else as_draw(value)) is not None:
             return draw if type(draw) is GeneratorStandIn else DICE[draw.function]
         if kind is FunctionType and not is_library(value.__globals__.get("__name__")):

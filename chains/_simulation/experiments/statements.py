@@ -14,6 +14,8 @@ import numpy as np
 from chains._python import names
 from chains._python.names import Definition
 from chains._simulation.code.trials import least_trials
+from chains._simulation.experiments.cuts import as_deck
+from chains._simulation.experiments.dice import DICE, Die
 from chains._simulation.experiments.expressions import (
     CONSUMERS,
     Code,
@@ -22,14 +24,15 @@ from chains._simulation.experiments.expressions import (
     expression,
     read_in,
     read_twice,
+    slice_bounds,
     unpacker,
 )
 from chains._simulation.experiments.gains import with_gains_returned
-from chains._simulation.experiments.laws import ONE, Undrawn, branches, mixture, outcomes
+from chains._simulation.experiments.laws import ONE, Lump, Undrawn, branches, mixture, outcomes
 from chains._simulation.experiments.ledger import LEDGER, Experiments, Unsolved
-from chains._simulation.experiments.library import FUNCTIONS, Die
+from chains._simulation.experiments.library import FUNCTIONS
 from chains._simulation.experiments.loops import Loop
-from chains._simulation.experiments.operators import ARITHMETIC, LISTS, arithmetic, truth
+from chains._simulation.experiments.operators import ARITHMETIC, NUMBERS, arithmetic, truth
 from chains._simulation.experiments.rewriting import (
     is_change,
     is_owned,
@@ -51,8 +54,10 @@ from chains._simulation.experiments.rows import (
     live_before,
     merged,
 )
+from chains._simulation.running import draws
 
 _COPYING = [*CONSUMERS, *(FUNCTIONS[id(function)] for function in (len, np.sort, np.array))]
+_CHOICE = DICE[draws.PYTHON["choice"]]
 _LEN = FUNCTIONS[id(len)]
 _PICKING = [FUNCTIONS[id(min)], FUNCTIONS[id(max)]]
 
@@ -98,14 +103,14 @@ class Procedure:
                 return True
             case ast.Call(ast.Name(name)) if name in self._helpers and self._assignments[name] == 1:
                 return Procedure(self._helpers[name], self.scope).gives_fresh
-            case ast.Call(function, _, keywords):
+            case ast.Call(function):
                 known = self.scope.known(function)
                 if type(known) is Die:
-                    return any(keyword.arg in ("k", "size") for keyword in keywords)
+                    return known is not _CHOICE
                 if type(known) is Helper:
                     return known.procedure.gives_fresh
                 return known in _COPYING and known not in _PICKING
-        return isinstance(node, ast.List | ast.ListComp | ast.BinOp) or (
+        return isinstance(node, ast.List | ast.Set | ast.Dict | names.Comprehension | ast.BinOp) or (
             isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)
         )
 
@@ -120,6 +125,8 @@ class Procedure:
     def _block(self, body: Sequence[ast.stmt], live: Live) -> Step:
         steps: list[tuple[Step, list[str]]] = []
         for statement in reversed([*with_ends_only(body, frozenset().union(*live))]):
+            if (cut := _cut(statement)) and cut not in live.after and self.owns(cut):
+                continue  # Nothing reads the rest of the deck, so the hand need not be drawn.
             steps.insert(0, (self._statement(statement, live), sorted(filter(self.scope.is_local, live.after))))
             live = live._replace(after=live_before([statement], live))
 
@@ -136,6 +143,12 @@ class Procedure:
 
     def _statement(self, node: ast.stmt, live: Live) -> Step:
         match node:
+            case ast.Assign([ast.Name(name) as target], ast.Subscript(ast.Name(deck), ast.Slice() as cut) as value) if (
+                deck in live.after - {name} - read_in(cut)
+            ):
+                later, bounds = live.after - {name}, slice_bounds(cut)
+                plainly = _assignment(target, expression(value, self.scope), _shared(value, later, self.scope))
+                return _dealing(name, deck, expression(bounds, self.scope), sorted(read_in(cut)), plainly)
             case ast.Assign([target], value):
                 if is_change(value) and not self.owns(target.id):  # type: ignore[attr-defined]
                     raise Unsolved
@@ -172,8 +185,11 @@ class Procedure:
 
         def update(v: Variables) -> Any:
             old = exact(v[name])
-            if type(old) is not int and any(type(part) in LISTS for part, _ in branches(old)) and not self.owns(name):
-                raise Unsolved
+            if type(old) is not int:
+                kinds = {type(part) for part, _ in branches(old)}
+                LEDGER.get().doubts_numpy |= bool in kinds
+                if not (kinds <= {*NUMBERS, str, tuple} or self.owns(name)):
+                    raise Unsolved
             return arithmetic(operation, old, exact(code(v)))
 
         return update
@@ -218,6 +234,13 @@ class Helper:
         return exits[0][1] if len(exits) == 1 else mixture((value, p) for _, value, p in exits)
 
 
+def _cut(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.Assign([ast.Name(name)], ast.Call(ast.Attribute(attr="cut!"))):
+            return name
+    return None
+
+
 def _printed(node: ast.expr) -> list[ast.expr]:
     if not isinstance(node, ast.JoinedStr):
         return [node]
@@ -231,12 +254,12 @@ def _shared(node: ast.expr, later: frozenset[str], scope: Scope) -> list[str]:
 
     def without_length(part: ast.AST) -> ast.AST | None:
         match part:
-            case ast.Call(ast.Name("len") as function, [ast.Name()], []) if scope.known(function) is _LEN:
+            case ast.Call(function, [ast.Name()], []) if scope.known(function) is _LEN:
                 return ast.Constant(0)
         return None
 
     shared = read_twice(node) | read_in(node) & later
-    rest = replaced(node, without_length) if "len" in read_in(node) else node
+    rest = replaced(node, without_length) if shared else node
     surely = read_twice(rest) | read_in(rest) & later
     return [name if name in surely else Measured(name) for name in sorted(shared)]
 
@@ -248,13 +271,31 @@ def _assignment(target: ast.expr, code: Code, shared: list[str]) -> Step:
         after = []
         for variables, p in drawn(rows, shared):
             value = code(variables)
-            is_drawn_now = not is_name and isinstance(value, Undrawn)
+            is_drawn_now = not is_name and isinstance(value, Undrawn) and type(value) is not Lump
             for outcome, q in outcomes(value) if is_drawn_now else ((value, ONE),):
                 unpack(row := dict(variables), outcome)
                 after.append((row, p * q if is_drawn_now else p))
             if is_drawn_now:
                 LEDGER.get().hold(len(after))
         return after
+
+    return step
+
+
+def _dealing(name: str, deck: str, bounds: Code, shared: list[str], plainly: Step) -> Step:
+    """Return the step that gives a variable a slice of a list, which is read again. Of a deck, only that is drawn."""
+
+    def step(rows: Rows, exits: Exits) -> Rows:
+        after, others = [], []
+        for variables, p in drawn(rows, shared):
+            if (cards := as_deck(variables.get(deck), deck)) is None:
+                others.append((variables, p))
+                continue
+            for cut, q in outcomes(bounds(variables)):
+                deals = cards.dealt(slice(*cut), name)
+                after += [(variables | {name: hand, deck: rest}, p * q * r) for hand, rest, r in deals]
+            LEDGER.get().hold(len(after))
+        return after + plainly(others, exits)
 
     return step
 

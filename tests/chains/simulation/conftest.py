@@ -2,6 +2,7 @@
 
 import itertools
 import linecache
+import math
 import random
 import textwrap
 from collections import Counter
@@ -39,6 +40,8 @@ class Arrays:
         return self.choice(np.arange(low, high), size)
 
     def choice(self, items, size):
+        if type(size) is tuple:
+            return self.choice(items, math.prod(size)).reshape(size)
         return (
             self.odometer.choice(list(items))
             if size is None

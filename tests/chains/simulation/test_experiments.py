@@ -2,23 +2,27 @@
 
 import pickle
 import random
+import re
 from collections import Counter
 from fractions import Fraction
 from math import comb
 
 import pytest
 import sympy
-from flint import fmpq
 
-from chains import ChainError, TooLarge, exactly, limits
+from chains import Chain, ChainError, Result, TooLarge, exactly, limits
 from chains._simulation.checking.law import fits
+from chains._simulation.experiments import library, pools
 from chains._simulation.experiments.ledger import Unsolved
 from chains._simulation.experiments.solving import solve
+from chains._simulation.routes import by_experiments
 from chains._simulation.simulation import read_simulation
 
 HEADER = """
 rng = np.random.default_rng()
 PAY = {0: 2, 1: 0, 2: 5}
+DECK = [(0, "a"), (0, "b"), (1, "a"), (2, "b")]
+Counter = collections.Counter
 def die(sides=3):
     return random.randrange(sides)
 def roll(n):
@@ -36,18 +40,47 @@ NUMBERS = [
     *("max(collections.Counter({l}).values())", "sum(v > w for v, w in zip({l}, {l}))", "({l} < {l})", "(a > b)"),
     *("sum(sorted({l}, reverse=True)[::2])", "len([v for v in {l} if die(2)])", "int(np.sort({i})[1:].sum())"),
     *("int(({i} > 0).sum())", "({i}.max() > 1)", "sum(x[len(x) // 2 :])", "(x[-1] - x[-2])", "(y[0] + sum(y[:2]))"),
+    *("Counter({l}).most_common(1)[0][0]", "Counter({l}).most_common()[-1][0]", "max({l}, key=lambda v: v % 2)"),
+    *("min({l}, key=lambda a: -a)", "max(x, key=x.count)", "sum(map(lambda v: v > {n}, {l}))", "len({l}[:1] + x)"),
+    *("sum(k * n for k, n in Counter({l}).items())", "list(Counter({l}))[0]", "list(Counter({l}).values())[0]"),
+    *("(set({l}) == set({l}))", "len(set({l}) - set({l}))", "sum(PAY.get(v, 1) for v in {l})", "(same({n}) is None)"),
+    *("sum(rank for rank, suit in random.sample(DECK, 2) if suit == 'a')", "sum(v > 0 for v in sorted({l})[1:])"),
+    *("int({m}.sum(axis=1).max())", "int(np.sort({m}, axis=1)[:, 1:].sum())", "int(({m} > 0).any(axis=0).sum())"),
 ]
 LISTS = [
     *("x", "y", "x", "y", "roll(2)", "roll(3)", "roll(1 + die(2))", "[{n}, {n}]", "sorted({l})", "same({l})"),
     *("sorted({l}, reverse=True)[:2]", "({l} + {l})", "[v or die(2) for v in {l}]", "list({l})", "{l}[::-1]"),
     *("random.choices([0, 2], weights=[1, 3], k=2)", "heapq.nlargest(2, {l})", "([{n}] * 2)"),
+    *(
+        "random.sample([0, 1, 1, 2], 2)",
+        "random.sample([0, 0, 1, 2], 3)",
+        "[card[0] for card in random.sample(DECK, 2)]",
+    ),
+    *("sorted({l}, key=lambda v: -v)", "sorted({l}, key=lambda v: v % 2)", "[v % 2 for v in {l}]", "{l}[:2]"),
+    *("[v + w for v in {l} for w in (0, 1)]", "(list(filter(same, {l})) + [1])", "[sum(r) for r in [roll(2), {l}]]"),
 ]
 STATEMENTS = [
+    "z = [0, 1, 1, 2]; random.shuffle(z); x = z[:2]; y = z[2 - die(2) :]",
+    "z = random.sample(DECK, 3); h = z[1:2]; k = z[2:]; a = h[0][0]; b = sum(c[1] == 'a' for c in k)",
+    "z = [0, 0, 1, 2]; random.shuffle(z); x = [z.pop() for _ in range(2)]; y = [z.pop() for _ in range({n})]",
+    *("z = {l}; {v} = max(z) - min(z)", "z = roll(4); {v} = max(z) * min(z)", "{v} = sorted([die(2), die(), {n}])[-2]"),
+    "z = {m}; {v} = int((z.sum(axis=1) - z.min(1)).max())",
     *("{v} = {n}", "{v} += {n}", "{v} += {n}", "{v} -= {n}", "{w} = {l}", "{w}.append({n})", "{w}.sort()"),
     *("{w}[0] += {n}", "{w}.reverse()", "{w} += [{n}]", "a, b = b, {n}", "{w}.append(1); {w}.remove(min({w}))"),
     *("x = sorted(roll(3))", "y = roll(3); y.sort()", "print(x, a)", "{w} = [v for v in roll(2) if v]; {w}.append(1)"),
+    *("{w} = [0, 1, 1]; random.shuffle({w})", "{w}.extend({l})", "{w} = roll(3); {w}.remove(max({w}))"),
+    *("z = [0, 1, 1, 2]; random.shuffle(z); {w} = [z.pop() for _ in range(2)]", "{w}.sort(key=lambda v: v == 1)"),
+    *(
+        "u = random.random(); {v} += (u < 0.25) + 2 * (0.5 < u < 0.75)",
+        "t = Counter({l}); t[{n}] += 1; {v} = max(t, key=t.get)",
+    ),
+    *(
+        "s = set({l}); s.add({n}); {v} = len(s)",
+        "t = Counter({l}); a = t.most_common(1)[0][0]; b = t.most_common(2)[0][0]",
+    ),
 ]
 BLOCKS = ["if {n}:", "if {v} > 1:", "for _ in range(2):", "for c in range(3):", "for c in list({l}):", "while"]
+BLOCKS += ["for c in sorted({l})[1:]:", "for c, b in Counter({l}).items():"]
 
 
 class Writer:
@@ -56,6 +89,7 @@ class Writer:
 
     def filled(self, text, depth=0):
         kinds = {"n": NUMBERS, "l": LISTS, "v": "abc", "w": "xy", "i": ["rng.integers(0, 3, size=2)"]}
+        kinds["m"] = ["rng.integers(0, 2, size=(2, 2))"]
         head, found, rest = text.partition("{")
         if not found:
             return text
@@ -76,15 +110,26 @@ class Writer:
                 self.loops += 1
                 lines.append(f"left{self.loops} = 3")
                 head, body = f"while left{self.loops} > 0:", [f"left{self.loops} -= 1 + die(2)", *body]
+                if self.random.random() < 0.5:
+                    body += [
+                        self.filled("if {v} > 1: ") + self.random.choice(["break", "continue", "return a"]),
+                        "b += die(2)",
+                    ]
             elif head.startswith("if") and self.random.random() < 0.4:
                 body.append(self.random.choice(["return c", *["break", "continue"] * in_loop]))
             lines += [head, *(f"    {line}" for line in body)]
         return lines
 
     def game(self):
+        """Return a game that is short enough for all its plays to be listed, most likely."""
+        while len(re.findall(r"roll|die|random|rng|for c|while", source := self._game())) > 5:
+            pass
+        return HEADER + source
+
+    def _game(self):
         lines = ["a = b = 0", "c, x, y = 1, [1], [2, 0]", *self.block(self.random.randint(1, 4), 0, False)]
         result = self.random.choice(["{n}", "{n}, {v}", "a > b", "tuple({w})", "a + b, sum({w})", "{v}"])
-        return HEADER + "def play():\n" + "".join(f"    {line}\n" for line in [*lines, self.filled(f"return {result}")])
+        return "def play():\n" + "".join(f"    {line}\n" for line in [*lines, self.filled(f"return {result}")])
 
 
 def law_of(play, *args):
@@ -93,9 +138,11 @@ def law_of(play, *args):
 
 
 @pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 600), marks=pytest.mark.thorough)])
-def test_generated_games_have_the_law_that_cpython_gives(define, enumerated, seeds):
+def test_generated_games_have_the_law_that_cpython_gives(define, enumerated, monkeypatch, seeds):
     compared = 0
     for seed in seeds:
+        monkeypatch.setattr(pools, "FEW_HANDS", seed % 2 * 1000)  # Every other game is taken to be large.
+        monkeypatch.setattr(library, "MANY_MEDLEYS", seed % 2 * 1000)
         source = Writer(seed).game()
         try:
             with limits(moves=3000):
@@ -105,7 +152,7 @@ def test_generated_games_have_the_law_that_cpython_gives(define, enumerated, see
         if (expected := enumerated(source, 600)) is not None:
             assert law == expected, source
             compared += 1
-    assert compared > len(seeds) / 3  # The rest fail, or are too large to list.
+    assert compared > len(seeds) / 2  # The rest fail, or are too large to list.
 
 
 def d6():
@@ -162,11 +209,68 @@ def duel(n):
 
 @pytest.mark.parametrize(("play", "args"), [(battle, (3,)), (craps, ()), (tug, (4,)), (highest, (4, 2))])
 def test_the_machine_finds_the_same_law(play, args):
-    from chains import Chain
-
     total = Chain(read_simulation(play, args, {})[0]).total("result")
     law = law_of(play, *args)
     assert law == {result: total.pmf(int(result)) for result in law}
+
+
+def hits_to_win(health):
+    rounds = 0
+    while True:
+        rounds += 1
+        health -= max(d6(), d6()) // 4
+        if health <= 0:
+            return "won", rounds
+        if d6() + d6() == 12:
+            return "fled", rounds + 10
+
+
+def all_alike(n):
+    face, kept = Counter(random.randint(1, 3) for _ in range(n)).most_common(1)[0]
+    throws = 1
+    while kept < n:
+        kept += sum(random.randint(1, 3) == face for _ in range(n - kept))
+        throws += 1
+    return throws
+
+
+@pytest.mark.parametrize(
+    ("play", "size", "results"), [(hits_to_win, 3, [("won", 4), ("fled", 13)]), (all_alike, 4, [1, 2, 5])]
+)
+def test_a_count_with_no_bound_stays_a_cost(play, size, results):
+    found = by_experiments(play, (size,), {}, is_thrifty=False), read_simulation(play, (size,), {})
+    ours, machine = (Result(Chain(model), reading) for model, reading in found)
+    assert [ours.pmf(result) for result in results] == [machine.pmf(result) for result in results]
+
+
+def test_a_count_that_deuce_takes_back_has_a_bound():
+    def margin():
+        lead = won = 0
+        while abs(lead) < 2:
+            point = random.choice([1, -1, -1])
+            lead += point
+            won += 3 * point
+        return won > 0
+
+    assert law_of(margin) == {True: Fraction(1, 5), False: Fraction(4, 5)}
+
+
+def test_hands_are_dealt_from_one_deck():
+    def spades():
+        deck = [(rank, suit) for rank in range(13) for suit in "SHDC"]
+        random.shuffle(deck)
+        mine, yours = deck[:13], deck[13:26]
+        return sum(suit == "S" for _, suit in mine) + len([card for card in yours if card[1] == "S"])
+
+    assert law_of(spades) == {k: Fraction(comb(13, k) * comb(39, 26 - k), comb(52, 26)) for k in range(14)}
+
+
+def test_faces_that_are_read_alike_are_lumped():
+    def glitch(n):
+        dice = [d6() for _ in range(n)]
+        return dice.count(1) == 2 and len([die for die in dice if die >= 5]) == 3
+
+    assert exactly(glitch, 40).mean() == Fraction(comb(40, 2) * comb(38, 3) * 2**3 * 3**35, 6**40)
 
 
 def test_a_large_pool_is_dealt_face_by_face():
@@ -205,7 +309,10 @@ def test_limits_and_failures_hold_in_large_games():
 
 
 def test_cpython_rejects_a_wrong_law():
-    right = solve(highest, (60, 40), {}, is_thrifty=True).chances
-    assert fits(right, (highest, (60, 40), {}))
-    assert not fits({280 - total: chance for total, chance in right.items()}, (highest, (60, 40), {}))
-    assert not fits({face: fmpq(face, 21) for face in range(1, 7)}, (d6, (), {}))
+    right = {total: float(p) for total, p in solve(highest, (60, 40), {}, is_thrifty=True).chances.items()}
+    call = highest, (60, 40), {}
+    assert fits(right, call, 10**5)
+    assert not fits({280 - total: chance for total, chance in right.items()}, call, 0)
+    assert not fits({total + 12: chance for total, chance in right.items()}, call, 10**5)
+    assert not fits({face: face / 21 for face in range(1, 7)}, (d6, (), {}), 0)
+    assert not fits({True: 0.8, False: 0.2}, (lambda: sum(d6() for _ in range(9)) > 31, (), {}), 10**5)
