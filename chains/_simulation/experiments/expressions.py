@@ -42,7 +42,17 @@ from chains._simulation.experiments.library import (
     dict_of,
     members,
 )
-from chains._simulation.experiments.operators import arithmetic, as_list, as_pool, compared, each, plain, size, truth
+from chains._simulation.experiments.operators import (
+    arithmetic,
+    as_list,
+    as_pool,
+    compared,
+    each,
+    is_matrix,
+    plain,
+    size,
+    truth,
+)
 from chains._simulation.experiments.pools import pool_of
 from chains._simulation.experiments.uniforms import Uniform
 from chains._simulation.running.generators import GeneratorStandIn
@@ -106,6 +116,8 @@ def _reads(node: ast.AST) -> Iterator[str]:
             yield from 2 * [*inner]
         case ast.BinOp() if (rows := _row_by_row(node)) is not None:
             yield from _reads(rows)
+        case ast.Subscript(matrix, ast.Tuple() as column):
+            yield from (*_reads(matrix), *2 * [*_reads(column)])
         case ast.keyword("key", function):
             yield from 2 * [*_reads(function)]
         case ast.Call(ast.Name("map" | "filter") as name, [function, items], []):
@@ -188,10 +200,7 @@ def expression(node: ast.expr, scope: Scope) -> Code:
             return _then("".join, expression(ast.Tuple(words, ast.Load()), scope))
         case ast.Subscript(owner, ast.Tuple([ast.Slice(None, None, None), column])):
             matrix, cut = expression(owner, scope), expression(ast.Subscript(ast.Name(FACE), column), scope)
-            require(None, not read_in(column))
-            return _then(
-                lambda rows: each(require(rows, operators.is_matrix(rows)), lambda row: cut({FACE: row})), matrix
-            )
+            return lambda v: each(require(rows := matrix(v), is_matrix(rows)), lambda row: cut({**v, FACE: row}))
         case ast.Subscript(owner, ast.Slice() as part):
             bounds = slice_bounds(part)
             return _binary(

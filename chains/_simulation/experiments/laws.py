@@ -86,7 +86,11 @@ class Law(Undrawn):
         return [(value, p * q) for part, p in self.chances.items() for value, q in partly_drawn(part, name)]
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is Law and self.chances == other.chances
+        # True is equal to 1, but numpy adds its own booleans in another way.
+        return type(other) is Law and self.chances == other.chances and self._kinds() == other._kinds()
+
+    def _kinds(self) -> set[type]:
+        return {*map(type, self.chances)}
 
     def __hash__(self) -> int:
         self._hash = self._hash or hash((frozenset(self.chances), int(max(self.chances.values()).p)))

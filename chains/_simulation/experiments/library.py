@@ -205,7 +205,9 @@ def _all(items: Any) -> Any:
 
 def _iterator(function: Callable[..., Any]) -> Builtin:
     def listed(*values: Any, **options: Any) -> Items:
-        require(None, all(type(value) is int or type(value) in SEQUENCES for value in values))
+        require(
+            None, all(type(value) is int or (type(value) in SEQUENCES and len(value) <= MAX_ITEMS) for value in values)
+        )
         require(None, all(type(value) in (int, bool) for value in options.values()))
         items = Items(itertools.islice(function(*values, **options), MAX_ITEMS + 1))
         LEDGER.get().spend(len(items) // ITEMS_A_UNIT)
