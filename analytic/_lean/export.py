@@ -1,7 +1,7 @@
 """The whole file: the statement, the general lemmas that are needed, and the proof."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import MISSING, fields, replace
 from textwrap import indent, wrap
 
@@ -14,6 +14,7 @@ from analytic._lean.game import TOTAL, WEIGHT, LeanGame, Words
 from analytic._lean.hints import hints_of
 from analytic._lean.lattice import by_lattice
 from analytic._lean.lemmas import DEFINITIONS, THEOREMS, needed
+from analytic._lean.linear import Arithmetic
 from analytic._lean.moments import Moment, MomentLimit, by_values, by_visits, combined, expansion
 from analytic._lean.prover import Prover
 from analytic._lean.scope import ProofContext, Shared
@@ -88,16 +89,18 @@ def lean_source(derivation: Derivation, heading: Sequence[str] = (), words: Word
         game = LeanGame(problem)
         statement = _statement(game.in_words(words or {}), problem, game.tree(derivation.formula))
     with _step("the first-step equations"):
-        shared = Shared(game.terms, hints_of(derivation.certificate, game))
-    proof = _proof(game, derivation, Prover(shared, game.parameters))
+        hints = hints_of(derivation.certificate, game)
+    with closing(Arithmetic(game.terms)) as arithmetic:
+        shared = Shared(game.terms, arithmetic, hints)
+        proof = _proof(game, derivation, Prover(shared, game.parameters))
     facts = shared.theorems.needed(proof)
     theorems = [*needed(THEOREMS, "\n".join([proof, *facts])), *facts]
     definitions = needed(DEFINITIONS, statement)
     helpers = [text for text in needed(DEFINITIONS, "\n".join([proof, *theorems])) if text not in definitions]
     comment = [f"-- {line}" for text in heading for line in wrap(printable(" ".join(text.split())), 117)]
     opening = "\n".join([*comment, _NOTE])
-    closing = [f"theorem answer : Statement := {proof}", "#print axioms answer\n"]
-    return "\n\n".join([opening, *definitions, statement, _OPTIONS, *helpers, *theorems, *closing])
+    ending = [f"theorem answer : Statement := {proof}", "#print axioms answer\n"]
+    return "\n\n".join([opening, *definitions, statement, _OPTIONS, *helpers, *theorems, *ending])
 
 
 def _require_known(part: Problem | FiniteCertificate) -> None:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 from itertools import combinations_with_replacement
 
 from analytic._checker.normal_form import normal
-from analytic._lean.linear import model
+from analytic._lean.linear import Arithmetic
 from analytic._lean.scope import ProofContext
 from analytic._lean.terms import Terms, unmarked
 from chains._expressions.tree import ONE, ZERO, Add, Compare, Expr, Mul, Name, Number, Pow, all_of, product_of, sum_of
@@ -60,7 +61,8 @@ def products_of_bounds(scope: ProofContext, polynomial: Expr, strict: bool) -> l
         positive = {ONE, *(bound for bound in bounds if scope.implies(bound > 0))}
         conditions.append(sum_of(w for w, factors in zip(weights, products, strict=True) if {*factors} <= positive) > 0)
     names = tuple(weight.name for weight in weights)
-    values = model(Terms(frozenset(names)), (all_of(conditions),), names)
+    with closing(Arithmetic(Terms(frozenset(names)))) as arithmetic:
+        values = arithmetic.model((all_of(conditions),), names)
     if values is None:
         return None
     return [product_of([Number(value), *factors]) for value, factors in zip(values, products, strict=True) if value]

@@ -15,7 +15,7 @@ from typing import Literal, NoReturn, Self, TypeVar
 from analytic._checker.certificate import Rewrite
 from analytic._checker.normal_form import normal
 from analytic._checker.steps import quote
-from analytic._lean.linear import forced, kind_of, model, premises, remainders
+from analytic._lean.linear import Arithmetic, kind_of, remainders
 from analytic._lean.terms import Stuck, Terms, unmarked
 from analytic._lean.theorems import Theorems, TooLong, used_by
 from chains._base.deadline import check_time
@@ -60,6 +60,7 @@ class Shared:
     """The data that all scopes of a file share. `hints` are the checker's rewrites of sums."""
 
     terms: Terms
+    arithmetic: Arithmetic
     hints: tuple[Rewrite, ...]
     theorems: Theorems = field(default_factory=Theorems)
     cases: int = 0
@@ -74,7 +75,7 @@ class KnownSum:
 
 class ProofContext(ABC):
     def __init__(self, shared: Shared, names: tuple[str, ...], parent: ProofContext | None = None) -> None:
-        self.shared, self.terms, self.names = shared, shared.terms, names
+        self.shared, self.terms, self.arithmetic, self.names = shared, shared.terms, shared.arithmetic, names
         self.depth: int = parent.depth + 1 if parent else 0
         self.hypotheses: dict[Expr, str] = dict(parent.hypotheses) if parent else {}
         self.sums: list[KnownSum] = list(parent.sums) if parent else []
@@ -134,7 +135,7 @@ class ProofContext(ABC):
     def by_cases(self, prove: Callable[[Self], str]) -> str:
         check_time()
         if not self.allows(TRUE):
-            kind = "Int" if model(self.terms, self.linear("Int")) is None else "Rat"
+            kind = "Int" if self.arithmetic.model(self.linear("Int")) is None else "Rat"
             return f"(False.elim {self.by_arithmetic(FALSE, kind)})"
         try:
             ways = [partial(prove, self), *(partial(self._refuted, known) for known in self.linear(None))]
@@ -174,13 +175,16 @@ class ProofContext(ABC):
             self.expanded(remainder)
         if condition != TRUE and isinstance(settled := self.simplified(condition), Truth):
             return settled.value
-        return model(self.terms, (*self.linear("Int"), *self.linear("Rat"), condition)) is not None
+        return self.arithmetic.model((*self.linear("Int"), *self.linear("Rat"), condition)) is not None
 
     def expanded(self, remainder: Call) -> Expr | None:
         """Return a remainder by a variable as one case for each quotient, if those are few. The scope learns this."""
         if remainder not in self._remainders:
             a, n = remainder.arguments
-            if kind_of(self.terms, a.equals(n)) is None or model(self.terms, (*self.linear("Int"), n <= 0)) is not None:
+            if (
+                kind_of(self.terms, a.equals(n)) is None
+                or self.arithmetic.model((*self.linear("Int"), n <= 0)) is not None
+            ):
                 return None
             self._remainders[remainder] = None
             within = f"remainder_within {self.terms.as_int(a)} {self.holds(Number(0) < n)}"
@@ -220,12 +224,12 @@ class ProofContext(ABC):
 
     def example(self, integer: Expr) -> Number:
         """Return a value that a linear expression can take."""
-        values = model(self.terms, (*self.linear("Int"), Name("?").equals(integer)), ("?",))
+        values = self.arithmetic.model((*self.linear("Int"), Name("?").equals(integer)), ("?",))
         return Number(values[0] if values else 0)
 
     def equations(self, kind: str) -> dict[str, tuple[int, Expr]]:
         names = tuple(name for name in self.names if (name in self.terms.reals) == (kind == "Rat"))
-        return forced(self.terms, self.linear(kind), names) if self.linear(kind) else {}
+        return self.arithmetic.forced(self.linear(kind), names) if self.linear(kind) else {}
 
     def by_arithmetic(self, condition: Expr, kind: str) -> str:
         """Prove a linear condition that is known to follow, without spare hypotheses, which would slow Lean down."""
@@ -233,7 +237,7 @@ class ProofContext(ABC):
         if values and condition not in values:
             known, proofs, tactic = values, [*map(self.holds, values)], "intros; subst_vars; decide"
         else:
-            known = premises(self.terms, self.linear(kind), condition)
+            known = self.arithmetic.premises(self.linear(kind), condition)
             proofs = [self.hypotheses[part] for part in known]
             tactic = _TACTICS[kind] if all_of([*known, condition]).names else "decide +kernel"
         names = dict.fromkeys(p.name for part in (*known, condition) for p in part.walk() if isinstance(p, Name))

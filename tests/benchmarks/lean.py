@@ -1,18 +1,24 @@
-"""How many proofs are exported to Lean, and Lean's processor time for each.
+"""How many proofs of finite games Lean accepts, and its processor time for each.
 
 Run as `python -m tests.benchmarks.lean`, with `lean` on the PATH. Arguments pick puzzles of the catalogue by name,
 and the word `exercises` picks those of `exercises.py`.
+
+The general lemmas, which take most of Lean's time, are checked once. Each file imports them in place of its own copy.
 """
 
 import os
+import re
+import subprocess
 import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
 
 from analytic import NoProof, catalogue, prove
+from analytic._lean.lemmas import declarations
 from analytic._lean.run import check_with_lean
 from chains import ChainError, Rules
 from tests.benchmarks.exercises import first_set, second_set
-
-SECONDS = 60
 
 
 def questions(name):
@@ -31,26 +37,49 @@ def questions(name):
         yield f"steps given {event}", rules.given(event).steps().mean()
 
 
+def compile_library(folder):
+    """Have Lean check the general lemmas, and let later runs import them."""
+    Path(folder, "Library.lean").write_text("\n\n".join(text for _, text in declarations()), "utf-8")
+    subprocess.run(["lean", "-o", "Library.olean", "Library.lean"], cwd=folder, check=True, capture_output=True)
+    os.environ["LEAN_PATH"] = str(folder)
+
+
+def importing(source):
+    """Return the file with an import for the general lemmas, after making sure that it holds all those it names."""
+    library = dict(declarations())
+    own = "\n\n".join(text for text in source.split("\n\n") if text not in {text for _, text in declarations()})
+    assert all(library[word] in source for word in re.findall(r"(?<![.«])\b\w+_\w+", own) if word in library)
+    return f"import Library\nset_option Elab.async false\n{own}"
+
+
+def verdict(proof):
+    """Return what became of the proof, and the reason or the time."""
+    before = os.times().children_user
+    try:
+        source = proof.lean()
+    except ChainError as refusal:
+        return "refused", refusal
+    try:
+        check_with_lean(importing(source))
+    except ChainError as failure:
+        return "rejected", failure
+    return "accepted", f"{os.times().children_user - before:.0f} s"
+
+
 def main(names):
-    proved, times = 0, []
+    counts = Counter()
     for name in names:
         for label, question in questions(name):
             try:
-                proof = prove(question)
+                kind, remark = verdict(prove(question))
             except NoProof:
                 continue
-            proved += 1
-            try:
-                source = proof.lean()
-            except ChainError as refusal:
-                print(f"{name}, {label}: {refusal}", flush=True)
-                continue
-            before = os.times().children_user
-            check_with_lean(source)
-            times.append(os.times().children_user - before)
-            print(f"{name}, {label}: accepted in {times[-1]:.0f} s", flush=True)
-    print(f"{len(times)} of {proved} proofs are exported; {sum(t < SECONDS for t in times)} take under {SECONDS} s.")
+            counts[kind] += 1
+            print(f"{name}, {label}: {kind}: {remark}", flush=True)
+    print(f"Of {counts.total()} proofs:", ", ".join(f"{count} {kind}" for kind, count in counts.items()))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or catalogue.names())
+    with tempfile.TemporaryDirectory() as folder:
+        compile_library(folder)
+        main(sys.argv[1:] or [*catalogue.names(), "exercises"])
