@@ -5,7 +5,7 @@ from analytic._checker.normal_form import constant
 from analytic._lean.game import LeanGame
 from analytic._lean.scope import KnownSum, ProofContext
 from analytic._lean.terms import Stuck, unmarked, whole
-from chains._expressions.tree import Expr, Name, Sum
+from chains._expressions.tree import ZERO, Expr, Name, Sum
 
 
 def learn(scope: ProofContext, game: LeanGame, lemma: Lemma) -> None:
@@ -39,6 +39,15 @@ def _equation(scope: ProofContext, left: Expr, right: Expr) -> str:
 
 def is_known(scope: ProofContext, total: Sum) -> bool:
     return any(known.sum == total for known in scope.sums)
+
+
+def recounted(scope: ProofContext, total: Sum) -> list[tuple[str, Sum]]:
+    """Return the sum as it is, and counted from either end, each after a proof that it is the same."""
+    i, low, high = Name(total.index), total.low, total.high
+    ways = [("rfl", total)]
+    for lemma, place in (("sum_from_top", high - i), ("sum_from_bottom", low + i)):
+        ways.append((f"{lemma} _ _ _", Sum(total.at(whole(place)), i.name, ZERO, high - low)))
+    return [(f"(show {scope.terms.rat(total)} = {scope.terms.rat(way)} from {proof})", way) for proof, way in ways]
 
 
 def telescope(scope: ProofContext, total: Sum, partial: Sum) -> None:

@@ -8,6 +8,7 @@ from textwrap import indent, wrap
 from analytic._checker.certificate import FiniteCertificate
 from analytic._checker.check import Derivation
 from analytic._checker.problem import Problem
+from analytic._checker.states import unrolled
 from analytic._lean.chain import AbsorptionProof
 from analytic._lean.closed_sums import learn
 from analytic._lean.game import TOTAL, WEIGHT, LeanGame, Words
@@ -72,6 +73,8 @@ def _rewritings(question: Question, problem: Problem) -> Iterator[str]:
         yield "In `game`, the old endings are left out, since play never comes to them."
     if problem.rules.until is None or written.game.until is None:
         yield "The rules do not say when the game is over. In `game`, that is where no move leads anywhere else."
+    if any(single.ranges != move.ranges for move in problem.rules.moves for single in unrolled(move)):
+        yield "In `game`, a `for_each` between two numbers is written out, one move for each value."
     if any(move.when != TRUE for move in problem.rules.moves):
         yield "In `game`, a move has chance 0 where its `when` fails."
 

@@ -54,6 +54,8 @@ class IdentityProver:
         if sign == "*" and normal(a) == ZERO:  # what a move of probability 0 leads to need have no value
             return f"(is_via (zero_times {self.scope.equal(left, ZERO)}) (is_nat 0))", ZERO
         second, b = self.read(right)
+        if sign == "/" and normal(b) == ZERO:  # Lean gives it a value, so a term that is never counted does no harm
+            return f"(is_via (over_zero {self.scope.equal(right, ZERO)}) (is_nat 0))", ZERO
         if sign == "/":
             return f"(is_div {self.scope.signed(right, 'nonzero')} {first} {second})", a / b
         return f"(is_{_NAMES[sign]} {first} {second})", {"+": a + b, "-": a - b, "*": a * b}[sign]

@@ -7,12 +7,12 @@ from functools import partial
 
 from analytic._checker.certificate import Argument, Cases, FiniteCertificate, Residues, Rewrite, Rewriting, Substitution
 from analytic._checker.identities import SUM_LAWS
-from analytic._lean.closed_sums import is_known, know, telescope
+from analytic._lean.closed_sums import is_known, know, recounted, telescope
 from analytic._lean.game import LeanGame
 from analytic._lean.laws import same_terms, termwise
 from analytic._lean.scope import ProofContext, Split, first_that_works
 from analytic._lean.terms import Stuck, whole
-from chains._expressions.tree import ZERO, Expr, If, Name, Number, Sum, call
+from chains._expressions.tree import TRUE, ZERO, Expr, If, Name, Number, Sum, call
 
 
 def hints_of(certificate: FiniteCertificate, game: LeanGame) -> tuple[Rewrite, ...]:
@@ -56,7 +56,9 @@ def follow_hints(scope: ProofContext, sums: Sequence[Sum]) -> bool:
         know(scope, total, value, proof)
         return proof
 
-    options = [(total, hint) for hint in scope.shared.hints for total in sums if _fits(scope, total, hint)]
+    fitted = ((total, _fitted(scope, total, hint)) for hint in scope.shared.hints for total in sums)
+    options = [(total, hint) for total, hint in fitted if hint is not None]
+    options.sort(key=lambda option: option[1] not in scope.shared.hints)
     try:
         return bool(first_that_works(options, follow))
     except Split:
@@ -65,18 +67,40 @@ def follow_hints(scope: ProofContext, sums: Sequence[Sum]) -> bool:
         return False
 
 
-def _fits(scope: ProofContext, total: Sum, hint: Rewrite) -> bool:
+def _fitted(scope: ProofContext, total: Sum, hint: Rewrite) -> Rewrite | None:
+    """Return the hint as it applies to this sum, if it does. What is said of terms may be tried between any limits."""
     old = hint.old
     assert isinstance(old, Sum)
-    if is_known(scope, total) or not all(part.names <= set(scope.names) for part in (old, *hint.hints)):
-        return False
+    if is_known(scope, total) or not same_terms(scope, total, old):
+        return None
     if any(isinstance(other, Sum) and same_terms(scope, total, other) for other in hint.hints[1:]):
-        return False  # it would lead back to this sum
-    return scope.implies(total.low.equals(old.low) & total.high.equals(old.high)) and same_terms(scope, total, old)
+        return None  # it would lead back to this sum
+
+    def is_in_scope(parts: Sequence[Expr]) -> bool:
+        return all(part.names <= set(scope.names) for part in parts)
+
+    if is_in_scope([old, *hint.hints]) and scope.implies(total.low.equals(old.low) & total.high.equals(old.high)):
+        return hint
+    match hint.law, hint.hints:
+        case "termwise", (factor, Sum() as other):
+            hints: tuple[Expr, ...] = (factor, replace(other, low=total.low, high=total.high))
+        case "telescoping", (Sum() as partials,):
+            excess = partials.at(whole(total.low)) - total.at(whole(total.low))
+            i = Name(scope.fresh("i"))
+            hints = (Sum(partials.at(i) - excess, i.name, total.low, total.high),)
+        case _:
+            return None
+    return Rewrite(hint.law, total, hints) if is_in_scope(hints) else None
 
 
 def _termwise(scope: ProofContext, total: Sum, factor: Expr, other: Sum) -> tuple[Expr, str]:
     return factor * other, termwise(scope, total, other, factor)
+
+
+def _cut(scope: ProofContext, total: Sum, middle: Expr) -> tuple[Expr, str]:
+    middle = scope.terms.integer(middle)
+    within = scope.holds((total.low - 1 <= middle) & ((middle <= total.high) & (middle + 1).equals(middle + 1)))
+    return replace(total, high=middle) + replace(total, low=middle + 1), f"sum_cut _ _ {within}"
 
 
 def _telescoping(scope: ProofContext, total: Sum, partials: Sum, *others: Expr) -> tuple[Expr, str]:
@@ -122,8 +146,31 @@ def _weighted(law: str, scope: ProofContext, total: Sum, a: Expr, b: Expr, *weig
     return 1 * value, f"Eq.trans ({termwise(scope, total, Sum(term, j.name, ZERO, n))}) (congrArg (1 * ·) {proof})"
 
 
+def _thinning(
+    scope: ProofContext, total: Sum, chance: Expr, counts_down: Expr, plain: Expr, weights: Sum
+) -> tuple[Expr, str]:
+    terms, n, j, r = scope.terms, total.high, Name(scope.fresh("i")), Name(scope.fresh("i"))
+
+    def weighted(term: Expr) -> Expr:
+        return plain + Sum(weights.at(r) * term, r.name, weights.low, weights.high)
+
+    law = call("binomial", n, j) * (chance**j * (1 - chance) ** whole(n - j)) * weighted(call("binomial", j, r))
+    reordered, way = recounted(scope, total)[1 if counts_down == TRUE else 0]
+    arguments = [
+        *map(terms.rat, (chance, plain)),
+        *map(terms.as_int, (n, weights.low, weights.high)),
+        terms.function(weights.index, weights.term),
+        scope.holds((Number(0) <= n) & (Number(0) <= weights.low)),
+    ]
+    same = f"Eq.trans {reordered} ({termwise(scope, way, Sum(law, j.name, ZERO, n))})"
+    value = weighted(call("binomial", n, r) * chance**r)
+    return 1 * value, f"Eq.trans ({same}) (congrArg (1 * ·) (thinning {' '.join(arguments)}))"
+
+
 _LAWS: dict[str, Callable[..., tuple[Expr, str]]] = {
     "termwise": _termwise,
+    "cut": _cut,
+    "thinning": _thinning,
     "telescoping": _telescoping,
     "binomial_theorem": partial(_weighted, "binomial_theorem"),
     "vandermonde": partial(_weighted, "vandermonde"),

@@ -6,8 +6,9 @@ from dataclasses import replace
 from analytic._checker.boundary import Boundary, Stretch
 from analytic._checker.normal_form import constant, normal
 from analytic._lean.chain import AbsorptionProof
+from analytic._lean.closed_sums import recounted
 from analytic._lean.game import nested
-from analytic._lean.moments import Moment, MomentLimit, ends_as, gains, obeys, recounted
+from analytic._lean.moments import Moment, MomentLimit, ends_as, gains, obeys
 from analytic._lean.scope import ProofContext, first_that_works
 from analytic._lean.terms import unmarked, whole
 from chains._expressions.tree import ONE, ZERO, And, Expr, If, Name, Not, Sum, all_of

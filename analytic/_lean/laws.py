@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import UnionType
 
 from flint import fmpq, fmpz
 
@@ -171,8 +172,10 @@ def _power(scope: ProofContext, base: Expr, exponent: Expr) -> ProvedRewrite | N
         return ProvedRewrite(ONE, f"power_zero {scope.holds(exponent.equals(0))}")
     if form == ONE:
         return ProvedRewrite(base, f"power_one {scope.holds(exponent.equals(1))}")
-    if any(isinstance(part, Call | If | Sum) for part in unmarked(base).walk()):
-        raise Stuck(f"the base {quote(unmarked(base))} is not a quotient of polynomials")
+    if _holds_any(base, Call | If | Sum):
+        if _holds_any(base, Sum) or _holds_any(resolved := _resolved(scope, base), Call):
+            raise Stuck(f"the base {quote(unmarked(base))} is not a quotient of polynomials")
+        return ProvedRewrite(resolved ** whole(exponent), f"power_base {scope.equal(base, resolved)}")
     plain = scope.simplified(base)
     if plain == ZERO:
         return ProvedRewrite(ZERO, f"power_of_zero {scope.equal(base, ZERO)} {scope.holds(exponent > 0)}")
@@ -192,6 +195,10 @@ def _power(scope: ProofContext, base: Expr, exponent: Expr) -> ProvedRewrite | N
         other = normal(plain / first)
         return ProvedRewrite(first**exponent * other**exponent, f"power_mul {scope.equal(base, first * other)}")
     return None if base == first else ProvedRewrite(first**exponent, f"power_base {scope.equal(base, first)}")
+
+
+def _holds_any(expr: Expr, kinds: type | UnionType) -> bool:
+    return any(isinstance(part, kinds) for part in unmarked(expr).walk())
 
 
 def _factors(scope: ProofContext, value: Expr) -> list[tuple[Expr, int]]:

@@ -7,7 +7,7 @@ from math import comb
 from analytic._checker.flow import CheckedVisits
 from analytic._checker.normal_form import normal
 from analytic._lean.chain import AbsorptionProof
-from analytic._lean.closed_sums import know
+from analytic._lean.closed_sums import know, recounted
 from analytic._lean.game import COST, TOTAL, WEIGHT, LeanGame, nested
 from analytic._lean.laws import termwise
 from analytic._lean.scope import ProofContext, first_that_works
@@ -203,12 +203,3 @@ def _match(scope: ProofContext, ours: Sum, theirs: Expr) -> None:
 
     ways = [way for way in recounted(scope, ours) if normal(way[1].low - theirs.low) == ZERO]
     know(scope, ours, 1 * theirs, first_that_works(ways, prove))
-
-
-def recounted(scope: ProofContext, total: Sum) -> list[tuple[str, Sum]]:
-    """Return the sum as it is, and counted from either end, each after a proof that it is the same."""
-    i, low, high = Name(total.index), total.low, total.high
-    ways = [("rfl", total)]
-    for lemma, place in (("sum_from_top", high - i), ("sum_from_bottom", low + i)):
-        ways.append((f"{lemma} _ _ _", Sum(total.at(whole(place)), i.name, ZERO, high - low)))
-    return [(f"(show {scope.terms.rat(total)} = {scope.terms.rat(way)} from {proof})", way) for proof, way in ways]

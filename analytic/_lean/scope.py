@@ -135,7 +135,7 @@ class ProofContext(ABC):
     def by_cases(self, prove: Callable[[Self], str]) -> str:
         check_time()
         if not self.allows(TRUE):
-            kind = "Int" if self.arithmetic.model(self.linear("Int")) is None else "Rat"
+            kind = "Rat" if self._is_possible("Int", TRUE) else "Int"
             return f"(False.elim {self.by_arithmetic(FALSE, kind)})"
         try:
             ways = [partial(prove, self), *(partial(self._refuted, known) for known in self.linear(None))]
@@ -177,14 +177,14 @@ class ProofContext(ABC):
             return settled.value
         return self.arithmetic.model((*self.linear("Int"), *self.linear("Rat"), condition)) is not None
 
+    def _is_possible(self, kind: str, condition: Expr) -> bool:
+        return self.arithmetic.model((*self.linear(kind), condition)) is not None
+
     def expanded(self, remainder: Call) -> Expr | None:
         """Return a remainder by a variable as one case for each quotient, if those are few. The scope learns this."""
         if remainder not in self._remainders:
             a, n = remainder.arguments
-            if (
-                kind_of(self.terms, a.equals(n)) is None
-                or self.arithmetic.model((*self.linear("Int"), n <= 0)) is not None
-            ):
+            if kind_of(self.terms, a.equals(n)) is None or self._is_possible("Int", n <= 0):
                 return None
             self._remainders[remainder] = None
             within = f"remainder_within {self.terms.as_int(a)} {self.holds(Number(0) < n)}"

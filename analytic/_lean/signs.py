@@ -157,16 +157,18 @@ class _Signs:
         return Form(a**x - b**x, f"(powers_apart {' '.join(proofs)})")
 
     def _as_sums(self, factor: Add, sign: Sign) -> Iterator[list[Expr]]:
-        """Yield ways to write a factor as a sum: first its terms, collected by their parts that are not integer
-        variables, or else one by one.
+        """Yield ways to write a factor as a sum. First its terms are collected by all but their integer variables, then
+        by all but their variables.
         """
         atoms = {name: self.fractions.restored(Name(name)) for name in factor.names}
-        integers = {name for name, atom in atoms.items() if self.scope.terms.is_integer(atom)}
-        groups: defaultdict[Expr, list[Expr]] = defaultdict(list)
-        for term in factor.terms:
-            parts = term.factors if isinstance(term, Mul) else (term,)
-            groups[product_of(part for part in parts if part.names - integers)].append(term)
-        yield list(map(sum_of, groups.values())) if len(groups) > 1 else list(factor.terms)
+        integers = frozenset(name for name, atom in atoms.items() if self.scope.terms.is_integer(atom))
+        variables = integers | {name for name, atom in atoms.items() if isinstance(atom, Name)}
+        for loose in dict.fromkeys([integers, variables]):
+            groups: defaultdict[Expr, list[Expr]] = defaultdict(list)
+            for term in factor.terms:
+                parts = term.factors if isinstance(term, Mul) else (term,)
+                groups[product_of(part for part in parts if part.names - loose)].append(term)
+            yield list(map(sum_of, groups.values())) if len(groups) > 1 else list(factor.terms)
         is_plain = all(isinstance(atom, Name) for atom in atoms.values())
         if is_plain and (terms := products_of_bounds(self.scope, self.fractions.restored(factor), sign == "pos")):
             yield [self.fractions.read(term)[1] for term in terms]

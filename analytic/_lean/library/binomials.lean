@@ -81,3 +81,17 @@ theorem vandermonde (a b n r : Int) (h : 0 ≤ r ∧ 0 ≤ a ∧ 0 ≤ b) :
   if o : a < r then simp [binomial_outside (n := a) (k := r) (by omega)] else
   rw [show a + b - r = a - r + b by omega, ← vandermonde_plain (by omega) h.2.2]
   simp only [Int.sub_sub]
+
+/-- If each of n things is kept with chance c, and j are kept, the mean of C(j, r) is C(n, r) c^r. -/
+theorem thinning (c plain : Rat) (n low high : Int) (w : Int → Rat) (h : 0 ≤ n ∧ 0 ≤ low) :
+    sumOver 0 n (fun j => binomial n j * (c ^ j * (1 - c) ^ (n - j)) * (plain + sumOver low high fun r => w r * binomial j r)) =
+      plain + sumOver low high fun r => w r * (binomial n r * c ^ r) := by
+  have one (e : Int) : (c + (1 - c)) ^ e = 1 := power_of_one (by rw [Rat.add_comm, Rat.sub_add_cancel])
+  simp only [Rat.mul_add, sum_add]; congr 1
+  · rw [sum_scaled plain _ ⟨rfl, rfl⟩ fun _ _ => Rat.mul_comm .., binomial_plain c (1 - c) n h.1, one, Rat.mul_one]
+  rw [sum_congr fun j _ => (sum_scaled (binomial n j * (c ^ j * (1 - c) ^ (n - j))) _ ⟨rfl, rfl⟩ fun _ _ => rfl).symm, sum_swap]
+  refine sum_congr fun r l => ?_
+  rw [sum_scaled (w r) _ ⟨rfl, rfl⟩ fun _ _ => mul_left_comm .., binomial_theorem c (1 - c) n r (by omega), one, Rat.mul_one]
+  split
+  · rfl
+  · rw [binomial_outside (by omega), Rat.zero_mul]

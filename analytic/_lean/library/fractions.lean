@@ -140,5 +140,7 @@ theorem cancel (xs) {x y f g} (a : Is xs x f) (b : Is xs y g)
 
 theorem zero_times {x y : Rat} (h : x = 0) : x * y = 0 := by rw [h, Rat.zero_mul]
 
+theorem over_zero {x y : Rat} (h : y = 0) : x / y = 0 := by simp [h, Rat.div_def]
+
 theorem cast_scaled {x y : Int} (d : Int) (h : d * x = y ∧ d ≠ 0) : (x : Rat) = y / d := by
   rw [← h.1, Rat.intCast_mul, Rat.mul_comm, Rat.mul_div_cancel (by simpa using h.2)]
