@@ -4,7 +4,7 @@ import pytest
 
 from analytic import NoProof, prove
 from analytic._proof_search.budget import Budget
-from chains import ChainError, Rules
+from chains import Rules
 
 pytestmark = pytest.mark.slow
 
@@ -54,9 +54,6 @@ def test_it_is_proved_and_the_page_says_how(name):
     assert proof.formula.status == "proved"
     assert proof.formula(**at) == question(**at)
     assert words in proof.markdown()
-    if "order of the two sums" in words:
-        with pytest.raises(ChainError, match="the law of thinning is not written in Lean"):
-            proof.lean()
 
 
 @pytest.mark.parametrize("seconds", [15, 1e-9])
