@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -18,8 +19,10 @@ from chains._simulation.results import label_of
 from chains._simulation.running.advice import advice
 from chains._simulation.running.clocks import Clock, clock_of
 from chains._simulation.running.machine import Machine
+from chains._simulation.running.outcomes import Choice
 from chains._simulation.running.positions import value_of, variables_of
 from chains._simulation.running.rebuild import FIRST_VALUE, Interned, stack_of
+from chains._simulation.running.scouts import SCOUTS, Scouts
 from chains._simulation.running.snapshot import Freezer, Transfer
 from chains._simulation.values.context import Restart
 from chains._simulation.values.counters import HiddenCount
@@ -36,7 +39,11 @@ CHECKED_WORK = 5000
 """The size is checked after CHECK_EVERY moves, or sooner if they take as long as this many."""
 MAX_GROWN_BITS, MAX_GROWN_ITEMS = 8192, 200_000
 """A number or a state that is longer than this, and still grows, is taken to have no bound."""
-FORECAST_AFTER = 20_000
+FORECAST_AFTER, SCOUTING_AFTER = 10_000, 6000
+SCOUTING_SHARES = 0.03, 1.5
+"""The scouts get this share of the work while they often meet, and while they do not."""
+CAUTION = 1.5
+"""Their estimate must pass a limit by this factor."""
 SAMPLED_STATES, WEIGHED_STATES, WEIGHED_PARTS = 200, 3, 5000
 LONG_ATOM = 100
 """A number or string of more bytes than this counts as more than one item."""
@@ -64,7 +71,8 @@ class Graph:
         self.moves = self._done = self._endings = self._latest_moves = 0
         self._checked_size = self._most_added = self._weighed = self._bits = 0
         self._work_before, self._next_check = 0.0, float(CHECKED_WORK)
-        self._next_moves = CHECK_EVERY
+        self._next_moves, self._scouts = CHECK_EVERY, Scouts(self._onward)
+        self._next_scouting = SCOUTING_AFTER if machine.ordering is None else math.inf
 
     def explore(self) -> None:
         with Progress("Exploring") as self._progress:
@@ -76,6 +84,8 @@ class Graph:
                 clock = clock_of(state) if has_clocks else None  # type: ignore[arg-type]
                 self.edges.append(self._timed(state, clock) if clock else self._played(state)[0])  # type: ignore[arg-type]
                 self._done += 1
+                if not self._done % COUNTED_TOGETHER and self.work() > self._next_scouting:
+                    self._scout()
 
     def _timed(self, state: tuple, clock: Clock) -> list[Edge]:
         """Return the moves of a state from those of its twin at another time, if it has one."""
@@ -140,9 +150,27 @@ class Graph:
         if self.moves > self._next_moves or self.work() > self._next_check or len(self.states) > self._limits.states:
             self._next_moves = self.moves + CHECK_EVERY
             self._weigh()
-            self._check_size()
+            self._check_size(self._moves_ahead())
             self._progress.update(f"{len(self.states):,} states")
             gc.collect(0)  # The collector is paused, but the game's own objects may form cycles.
+
+    def _scout(self) -> None:
+        machine, freezer, before = self.machine, self.freezer, self.work()
+        if not (frontier := [state for state in self.states[len(self.edges) :][-1000:] if type(state) is tuple]):
+            return
+        spent = machine.turns, freezer.size
+        self._scouts.advance(frontier)
+        work, (machine.turns, freezer.size) = self.work() - before + SCOUTS, spent
+        self._next_scouting = before + work / SCOUTING_SHARES[self._scouts.are_apart()]
+        states = self._scouts.estimate() / CAUTION
+        self._check_size(max(states / len(self.states), 1), states)
+
+    def _onward(self, state: Any, choice: Choice) -> tuple | Ending | None:
+        with self.machine.at_random(choice):
+            target, _ = self.after(self.machine, self.machine.play(stack_of(state), False))
+        if self.machine.plan.is_stale:
+            raise Restart
+        return None if type(target) is Ending or target in self.numbers else target
 
     def after(self, machine: Machine, result: Any) -> tuple[tuple | Ending, Transfer]:
         """Return the state that a move has led to."""
@@ -182,9 +210,9 @@ class Graph:
         self._checked_size, self._weighed = self.freezer.size, len(self.states)
         self._most_added, self._next_check = max(added, self._most_added), self.work() + CHECKED_WORK
 
-    def _check_size(self) -> None:
-        limits, ahead = self._limits, self._moves_ahead()
-        if len(self.states) > limits.states:
+    def _check_size(self, ahead: float, states_ahead: float = 0) -> None:
+        limits = self._limits
+        if len(self.states) + states_ahead > limits.states:
             name, problem = "states", f"more than {limits.states:,.0f} states"
         elif (self.moves + self.machine.turns / TURNS_A_MOVE) * ahead > limits.moves:
             name, problem = "moves", f"too many moves for the limit of {limits.moves:,.0f}"

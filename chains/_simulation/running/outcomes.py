@@ -14,6 +14,8 @@ from chains._simulation.values.context import Oversize, Steering
 
 MAX_OUTCOMES = 1_000_000
 MAX_UNPAUSED_DRAWS = 200
+Choice = Callable[[Sequence[Scalar]], int]
+"""It picks one of the options of a fork, given their chances."""
 
 
 class _Fork:
@@ -40,6 +42,7 @@ class Outcomes:
     def __init__(self) -> None:
         self._forks: list[_Fork] = []
         self._passed = 0
+        self._choice: Choice | None = None
         self.is_exploring_anew = self.is_in_step = True
 
     def put_off(self, stand_ins: Sequence[Any]) -> None:
@@ -80,6 +83,8 @@ class Outcomes:
         if len(self._forks) == MAX_UNPAUSED_DRAWS:
             raise Oversize("it draws again and again inside a generator, a key or an operator. Use a plain loop")
         self._forks.append(fork)
+        if self._choice is not None:
+            fork.taken = self._choice(fork.chances)
 
     def _take(self) -> int:
         fork = self._forks[self._passed]
@@ -90,12 +95,18 @@ class Outcomes:
     @contextmanager
     def aside(self) -> Iterator[None]:
         """Keep the draws that are made inside this block out of the move."""
-        saved = self._forks, self._passed, self.is_exploring_anew
-        self._forks, self._passed, self.is_exploring_anew = [], 0, True
+        with self.at_random(None):
+            yield
+
+    @contextmanager
+    def at_random(self, choice: Choice | None) -> Iterator[None]:
+        """Play with a new odometer inside this block. If there is a `choice`, it picks the option of each fork."""
+        saved = self._forks, self._passed, self.is_exploring_anew, self._choice
+        self._forks, self._passed, self.is_exploring_anew, self._choice = [], 0, True, choice
         try:
             yield
         finally:
-            self._forks, self._passed, self.is_exploring_anew = saved
+            self._forks, self._passed, self.is_exploring_anew, self._choice = saved
 
     def taken(self) -> list[int]:
         """Return the options taken so far in this play."""
