@@ -197,7 +197,7 @@ class Dealer:
         self._chance = 0
         return value
 
-    def sample(self, items: list[Any], count: int) -> list[Any]:
+    def sample(self, items: Sequence[Any], count: int) -> list[Any]:
         left = list(items)
         cards = [left.pop(self._take(range(len(left)))) for _ in range(count)]
         self._outcomes += map(portrait, cards)

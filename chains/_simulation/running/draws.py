@@ -24,6 +24,7 @@ from chains._simulation.values.exact_floats import scalar
 from chains._simulation.values.history import BAG, History
 from chains._simulation.values.list_columns import ListColumn
 from chains._simulation.values.merged_cards import templates
+from chains._simulation.values.tokens import distinct
 from chains._simulation.values.uniform import Interval, Uniform
 
 MAX_CARDS = 100_000
@@ -111,17 +112,22 @@ def _choices(m: Machine, population: Sequence, weights: Any = None, *, cum_weigh
     return [draw.function(m, *args)] if k == 1 else Deferred(prelude.drawn, (draw, args, k))
 
 
-def face_down(m: Machine, items: list, count: int) -> list[Card]:
+def face_down(m: Machine, items: Sequence, count: int) -> list[Card]:
     if not 0 <= count <= len(items):
         raise ValueError("the sample is larger than the population, or negative")
     if len(items) > MAX_CARDS and (count > MAX_CARDS or len(set(map(id, items))) > MAX_CARDS):
         raise Oversize(f"it shuffles or samples more than {MAX_CARDS:,} items. Try the game with fewer")
     if m.deals_at_once:
         return m.sample(items, count)
-    m.has_cards, m.turns = True, m.turns + len(items)  # A card takes as long as a turn of a loop.
-    pack = Pack.of(dealing := m.plan.dealing(m.place()), items)
-    if len(pack.values) >= m.plan.symmetry.least_cards:
+    m.has_cards, dealing, numbers = True, m.plan.dealing(m.place()), distinct(items)
+    pack: Pack | None = (
+        token_pack(dealing, numbers, m.place()) if type(numbers) is range and numbers in dealing.told_apart else None
+    )
+    m.turns += count if pack else len(items)  # A card takes as long as a turn of a loop.
+    if pack is None and len((pack := Pack.of(dealing, items)).values) >= m.plan.symmetry.least_cards:
         pack = token_pack(dealing, items, m.place()) or pack
+        if type(numbers) is range:
+            dealing.told_apart.add(numbers)
     m.note(items, f"{count} of {len(items)} without return" if count < len(items) else f"{count} in any order")
     m.put_off(cards := [Card(pack) for _ in range(count)])
     return cards
@@ -133,7 +139,7 @@ def _sample(m: Machine, population: Any, k: int, *, counts: Any = None) -> list[
     if counts is None and type(population := m.crowd(population, k)) in (BagColumn, Crowd):
         m.note(None, f"{k} of the list without return")
         return population._sample(k)
-    items = m.items(population)
+    items = population if type(population) is range and len(population) <= MAX_CARDS else m.items(population)
     if counts is not None:
         items = [item for item, count in zip(items, m.items(counts), strict=True) for _ in range(count)]
     return face_down(m, items, operator.index(k))

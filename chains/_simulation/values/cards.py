@@ -39,6 +39,8 @@ class Dealing:
     read_side: int = 0
     are_both_read: bool = False
     classes: Classes = field(default_factory=Classes)
+    told_apart: set[range] = field(default_factory=set)
+    """The packs of numbers of which merged cards have proved too few, so that they need not be tried again."""
 
     def need_array(self) -> NoReturn:
         self.needs_array = True

@@ -106,6 +106,8 @@ def token_pack(dealing: Dealing, cards: Sequence[Any], place: Hashable) -> Token
 
 def _stock(dealing: Dealing, cards: Sequence[Any]) -> tuple[Any, list[Sequence[Any]], int] | None:
     """Return the kind of the cards, the values of each side, and the number of copies of each card."""
+    if type(cards) is range and cards.step == 1 and cards in dealing.told_apart and not dealing.classes.grids:
+        return None, [cards], 1
     kinds = set(map(type, cards))
     if len(kinds) > 1 or not all(map(likeness, cards)):
         return None
