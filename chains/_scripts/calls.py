@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from chains._scripts import modules, summaries
-from chains._scripts.collecting import MANY_TRIALS
-from chains._scripts.limits import RUN, Unread
+from chains._scripts.limits import MANY_TRIALS, RUN, Unread
 from chains._scripts.modules import Drawn, is_draw
 from chains._scripts.samples import Sample
 from chains._scripts.turn import Shuffled

@@ -14,7 +14,7 @@ from chains._python import names
 from chains._scripts.counts import Entry, counts_in, terms_of
 from chains._scripts.experiment import Experiment
 from chains._scripts.instrument import Loop
-from chains._scripts.limits import LEAST_TRIALS, Limit, Unknown, Unread, is_number, no_limit, unread
+from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, Limit, Unknown, Unread, is_number, no_limit, unread
 from chains._scripts.reach import Reach, Scope, is_aside
 from chains._scripts.roles import NotTrials, Roles, leaves
 from chains._scripts.samples import Sample
@@ -23,7 +23,6 @@ from chains._scripts.tallies import OpenTally
 from chains._scripts.trials import Player, ReadEarly, experiment_of, read_through
 from chains._scripts.turn import MUTABLE, Channel, Shuffled, Slot, Turn
 
-MANY_TRIALS = 1000
 _LAST = "it is a value from the last trial alone"
 
 
@@ -45,6 +44,7 @@ class Collector:
         self.updates: dict[str, Any] = {}
 
     def over_results(self, sample: Sample) -> None:
+        sample.spend()
         roles = self._roles(())
         if roles.reach.draws or roles.watched:
             raise Unread("this loop over the results draws, or reads a running total. Keep to sums and counts")
@@ -58,8 +58,8 @@ class Collector:
         if not isinstance(items, Sized) or len(items) < least:
             self.run.has_few_trials |= isinstance(items, Sized) and len(items) > 1 and bool(roles.collected)
             raise NotTrials("it has too few turns")
-        if 1 < len(items) <= MANY_TRIALS and self._holds_trials(roles, len(items)):
-            raise NotTrials("it repeats an experiment", True)
+        if 1 < len(items) <= MANY_TRIALS and not self.run.has_games and self._holds_trials(roles, len(items)):
+            raise NotTrials("it repeats an experiment")
         turn, experiment, entries = self._played(roles, len(items))
         self._leave(turn, experiment, len(items), entries)
         last = (
@@ -163,7 +163,10 @@ class Collector:
                     raise early.args[1] from None
                 read_early.add(early.args[0])
                 continue
-            experiment.is_repeated, experiment.reading = self.run.is_repeating, player.reading
+            experiment.reading = player.reading
+            if self.run.is_gathering:
+                experiment.siblings = self.run.siblings[self.loop.filename, self.loop.node.lineno]
+                experiment.siblings.append(experiment)
             return turn, experiment, entries
 
     def _set(self, slot: Slot, value: Any) -> None:

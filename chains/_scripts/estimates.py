@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from decimal import localcontext
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -58,7 +59,7 @@ def estimates(script: str | PathLike[str] | Callable[..., Any], /, *args: Any, *
     Two boys, given one: 1/3 ≈ 0.3333333 (± 0.00054)
     """
     if callable(script):
-        return _with_least(lambda least: _of_function(script, args, kwargs, least))
+        return _with_least(partial(_call, script, args, kwargs))
     if not isinstance(script, str | PathLike) or args or kwargs.keys() - {"argv", "inputs"}:
         raise ChainError(
             'Give a script, as in estimates("sim.py", argv=["500"], inputs=["6"]), or a function with its arguments.'
@@ -89,7 +90,10 @@ def of_source(
         raise ChainError(f"In line {getattr(error, 'lineno', 1)}: this is not Python 3: {problem}.") from None
 
     def attempt(statements: list[ast.stmt], least: int) -> Run:
-        run = Run([filename, *map(str, argv)], list(map(str, inputs)), least, folder)
+        new_run = partial(Run, [filename, *map(str, argv)], list(map(str, inputs)), folder=folder)
+        return _with_games(partial(execute, statements), new_run, least)
+
+    def execute(statements: list[ast.stmt], run: Run) -> None:
         with _running(run):
             namespace, code = run.namespace(), run.code(statements, filename)
             if given:
@@ -100,13 +104,17 @@ def of_source(
             exec(code, namespace)
             if run.first_shuffle and not run.experiments:
                 raise Drawn(run.first_shuffle)
-        return run
 
     try:
         return _found(attempt(statements, LEAST_TRIALS))
     except _Undrawn as drawn:
         first = drawn
-    refusal = None
+    refusal = small = None
+    if first.run.has_few_trials:
+        with suppress(_Undrawn, ChainError):
+            small = attempt(statements, 2)
+            if any(one.trials >= LEAST_TRIALS for one in small.experiments):
+                return _found(small)
     try:
         if (run := _past_demonstrations(first, statements, attempt)) is not None:
             return _found(run)
@@ -127,7 +135,7 @@ def of_source(
             return _found(attempt(as_one_trial(statements, start), LEAST_TRIALS))
     if first.run.has_few_trials:
         with suppress(_Undrawn):
-            return _found(attempt(statements, 2))
+            return _found(small or attempt(statements, 2))
     raise refusal or ChainError(str(first))
 
 
@@ -149,18 +157,34 @@ def _past_demonstrations(drawn: _Undrawn, statements: list[ast.stmt], attempt: C
             return run if run.experiments else None
 
 
-def _with_least(attempt: Callable[[int], Estimates]) -> Estimates:
+def _with_least(execute: Callable[[Run], None]) -> Estimates:
     for least in (LEAST_TRIALS, 1):
         try:
-            return attempt(least)
+            return _found(_with_games(execute, partial(Run, [""], []), least))
         except _Undrawn as drawn:
             if least == 1 or not drawn.run.has_few_trials:
                 raise ChainError(f"{drawn} For a function that plays one game, use `exactly`.") from None
     raise AssertionError
 
 
-def _of_function(function: Any, args: tuple, kwargs: dict[str, Any], least: int) -> Estimates:
-    run = Run([""], [], least)
+def _with_games(execute: Callable[[Run], None], new_run: Callable[[int], Run], least: int) -> Run:
+    """Return the run or, if the loops that it took for trials turn out to be games, one that takes the outer loops."""
+    run, refusal = new_run(least), None
+    try:
+        execute(run)
+    except ChainError as error:
+        refusal = error
+    if run.may_hold_games:
+        (outer := new_run(2)).has_games = True
+        with suppress(ChainError, _Undrawn):
+            execute(outer)
+            return outer
+    if refusal:
+        raise refusal
+    return run
+
+
+def _call(function: Any, args: tuple, kwargs: dict[str, Any], run: Run) -> None:
     with _running(run):
         copier = HookedCopier(run)
         returned = copier.copy(function)(*copier.copy(args), **copier.copy(kwargs))
@@ -176,7 +200,6 @@ def _of_function(function: Any, args: tuple, kwargs: dict[str, Any], least: int)
             printed and all(any(v is p for p in printed) or isinstance(v, Sample) for v in held(returned))
         ):
             run.output.write(f"{run.see(returned)}\n")
-    return _found(run)
 
 
 class _Undrawn(Exception):

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import sympy
@@ -75,11 +75,17 @@ class Mean:
 
 
 class Experiment:
-    """So many turns of a loop. `shares` has the long-run share of the turns that start in each carried state."""
+    """So many turns of a loop. `shares` has the long-run share of the turns that start in each carried state.
+
+    Two experiments that have no `draws` in common are independent. One that `is_sparse` tallies its turns in so many
+    places that none gets more than a few. `siblings` are the runs of the same loop whose results an outer one gathers.
+    """
 
     def __init__(self, outcomes: list[Outcome], trials: int) -> None:
         self.trials, self.shares = trials, {0: sympy.S.One}
-        self.is_repeated = False
+        self.draws: set[Any] = {self}
+        self.is_sparse = False
+        self.siblings: list[Experiment] = []
         self.reading: Any = None
         self.total = cache(self._total)
         self.given = cache(self._conditioned)
@@ -94,6 +100,23 @@ class Experiment:
             if len(Chain.explore(min(self.shares), self._moves.__getitem__).states) < len(self.shares):
                 raise Unread("its long run depends on how the first turns fall. Start each trial afresh")
         self.outcomes = [outcome for outcome in outcomes if outcome.start in self.shares]
+
+    def is_repeated(self) -> bool:
+        """Tell whether an outer loop has run what seems to be the same experiment again."""
+        return any(o is not self and o.trials == self.trials and o._likeness == self._likeness for o in self.siblings)
+
+    @cached_property
+    def _likeness(self) -> list[Any]:
+        chains = dict.fromkeys(outcome.chain for outcome in self.outcomes)
+        means = [chain.total(cost).mean() for chain in chains for cost in chain.costs]
+        return [*((outcome.ending, outcome.chance) for outcome in self.outcomes), *means]
+
+    def settling_time(self) -> sympy.Expr:
+        """Return the mean number of turns before the first that starts in a state of the long run."""
+        if 0 in self.shares:
+            return sympy.S.Zero
+        moves = {state: [(to, chance, {"turns": 1}) for to, chance in row] for state, row in self._moves.items()}
+        return Chain.explore(0, moves.__getitem__, until=set(self.shares)).total("turns").mean()
 
     def _conditioned(self, outcomes: frozenset[Outcome]) -> Chain:
         chain = next(iter(outcomes)).chain

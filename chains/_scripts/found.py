@@ -15,7 +15,7 @@ from chains._documents.formulas import formula_text
 from chains._documents.names import printable
 from chains._numbers.printing import decimal
 from chains._scripts.counts import Count
-from chains._scripts.limits import Lack, Limit, is_number
+from chains._scripts.limits import Lack, Limit, is_number, no_limit
 from chains._scripts.one_game import Shown
 from chains._scripts.output import Printed
 from chains._scripts.run import Run
@@ -113,10 +113,14 @@ class Estimates(Sequence[Estimate]):
 def pieces_of(printed: Printed, run: Run) -> Iterator[str | tuple[Estimate, bool]]:
     """Yield the texts and estimates that stand for a printed value. Each estimate says whether it is a percentage."""
     value, line, is_percent = printed.value, printed.line or run.last_line, printed.spec.endswith("%")
+    if isinstance(value, Limit) and value.is_whole and value.value == 0 and not value.is_smooth:
+        value = no_limit("it is only noise, which grows as the trials go on")
     if isinstance(value, Shown):
         yield from _of_one_game(value, line)
     elif isinstance(value, Limit):
         yield Estimate(value.value, line, value.trials(), _limit=value), is_percent
+        if value.value and value.value + value.rounding == 0:
+            yield " [which the script rounds to 0]"
     elif value._lack is Lack.ASIDE:
         yield "..."
     else:

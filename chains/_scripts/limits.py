@@ -17,9 +17,11 @@ from chains._numbers.floats import recover
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS
 
 RUN: ContextVar[Any] = ContextVar("run")
-CLEAR_GAP, LEAST_TRIALS = 5, 100
-"""A count is compared with a number only if so many standard errors away, and a share after so many trials."""
+LEAST_TRIALS, MANY_TRIALS = 100, 1000
+NEAR_GAP, CLEAR_GAP, WIDE_GAP = 3, 5, 10
+"""These are numbers of standard errors."""
 _UNSETTLED = "it is a function of a total that does not settle near its mean. Work it out within a loop over trials"
+_ROUNDED = "it computes with what is left of an estimate after rounding. Round it only to print it"
 _CONSTANTS = {math.pi: sympy.pi, math.e: sympy.E, 1 / math.e: 1 / sympy.E, 1 - 1 / math.e: 1 - 1 / sympy.E}
 
 
@@ -109,49 +111,94 @@ def is_number(value: Any) -> bool:
 class Limit:
     """A number at the true means of the trials. `slopes` has its derivative by each mean, for the standard error.
 
-    One that `is_whole` is a count, and not yet a share. One that is not `is_smooth` has no standard error.
+    One that `is_whole` is a total, and not yet a share. One that is not `is_smooth` has no standard error. `rounding`
+    is what the script's own rounding would add to the value.
     """
 
     def __init__(self, value: sympy.Expr, slopes: dict[Any, Any], is_whole: bool = False, is_smooth: bool = True):
         self.value, self.slopes, self.is_whole, self.is_smooth = value, slopes, is_whole, is_smooth
+        self.rounding: Any = 0
 
     @staticmethod
     def of(number: Any) -> Limit:
         return number if type(number) is Limit else Limit(exact(number), {}, isinstance(number, Integral))
 
+    def experiments(self) -> list[Any]:
+        return list(dict.fromkeys(mean.experiment for mean in self.slopes))
+
     def variance(self) -> sympy.Expr | None:
         """Return the variance of the script's figure, to first order, or None if it is not known."""
-        experiments = dict.fromkeys(mean.experiment for mean in self.slopes)
+        experiments = self.experiments()
+        draws = [draw for one in experiments for draw in one.draws]
+        if not self.is_smooth or len(set(draws)) < len(draws):
+            return None
         try:
-            return sum((one.variance(self.slopes) for one in experiments), sympy.S.Zero) if self.is_smooth else None
+            return sum((one.variance(self.slopes) for one in experiments), sympy.S.Zero)
         except Unread:
             return None
+
+    def is_beyond(self, errors: int) -> bool:
+        """Tell whether this is sure to be at least so many standard errors from 0."""
+        return (variance := self.variance()) is not None and bool(self.value**2 >= errors**2 * variance)
+
+    def is_near_zero(self) -> bool:
+        return bool(self.value**2 <= NEAR_GAP**2 * (self.variance() or 0))
 
     def trials(self) -> int:
         return min((mean.experiment.trials for mean in self.slopes), default=0)
 
     def is_settled(self) -> bool:
         """Tell whether a function of this is near that of its mean. It is not if it is the result of one game."""
-        is_repeated = any(mean.experiment.is_repeated for mean in self.slopes)
-        return not self.slopes or not (
-            is_repeated or (self.is_whole and (self.value == 0 or self.trials() < LEAST_TRIALS))
-        )
+        if not self.slopes:
+            return True
+        if self.may_be_a_game(WIDE_GAP) or any(one.is_sparse for one in self.experiments()):
+            return False
+        return not self.is_whole or (self.trials() >= LEAST_TRIALS and not self.is_near_zero())
+
+    def may_be_a_game(self, errors: int | None = None) -> bool:
+        """Tell whether this comes from a loop that an outer one repeats, and is too noisy to be taken for its mean.
+
+        The run is told, so that the script can be read again with the outer loop for its trials.
+        """
+        if not any(one.is_repeated() for one in self.experiments()):
+            return False
+        if self.trials() >= MANY_TRIALS and (errors is None or self.is_beyond(errors)):
+            return False
+        RUN.get().may_hold_games = True
+        return True
+
+    def rounded(self, function: Callable[[sympy.Expr], sympy.Expr]) -> Limit:
+        """Return the same number, with a note of what this rounding does to it."""
+        result = _combined(self.value, [(self, 1)], self.is_whole)
+        result.rounding = 0 if self.is_whole else function(self.value + self.rounding) - self.value
+        return result
+
+    def is_spoilt(self) -> bool:
+        """Tell whether the script's rounding does more than drop the last digits."""
+        return bool(10 * abs(self.rounding) > abs(self.value))
 
     def through(self, function: Callable[[sympy.Expr], sympy.Expr]) -> Limit | Unknown:
         """Return a smooth function of this number."""
         if not self.is_settled():
             return unread(_UNSETTLED)
+        if self.is_spoilt():
+            return unread(_ROUNDED)
         x = sympy.Dummy(real=True)
         value, slope = function(self.value), function(x).diff(x).subs(x, self.value)
         if not value.is_real:
             return no_limit("it is not defined at the true means")
         return _combined(value, [(self, slope if slope.is_finite else 0)], False, bool(slope.is_finite))
 
+    def _plus(self, other: Limit, sign: int) -> Limit:
+        is_whole = all(side.is_whole for side in (self, other) if side.slopes)
+        return _combined(self.value + sign * other.value, [(self, 1), (other, sign)], is_whole)
+
     def __add__(self, other: Limit) -> Any:
-        return _combined(self.value + other.value, [(self, 1), (other, 1)], self.is_whole and other.is_whole)
+        total = self._plus(other, 1)
+        return unread(_ROUNDED) if self.slopes.keys() & other.slopes.keys() and total.is_spoilt() else total
 
     def __sub__(self, other: Limit) -> Any:
-        return _combined(self.value - other.value, [(self, 1), (other, -1)], self.is_whole and other.is_whole)
+        return Limit.__add__(self, -other)
 
     def __mul__(self, other: Limit) -> Any:
         if self.slopes and other.slopes and not (self.is_settled() and other.is_settled()):
@@ -162,12 +209,17 @@ class Limit:
     def __truediv__(self, other: Limit) -> Any:
         if other.value == 0:
             return no_limit("it divides by a number whose true mean is 0")
+        if other.may_be_a_game(WIDE_GAP):
+            return unread(_UNSETTLED)
         return _combined(self.value / other.value, [(self, 1 / other.value), (other, -self.value / other.value**2)])
 
     def __pow__(self, other: Limit) -> Any:
         if not other.slopes:
             return self.through(lambda x: x**other.value)
         return unread("a power of two estimates") if self.slopes else other.through(lambda x: self.value**x)
+
+    def __floordiv__(self, other: Limit) -> Any:
+        return ratio.rounded(sympy.floor) if type(ratio := self / other) is Limit else ratio
 
     def __mod__(self, other: Limit) -> Any:
         return unread("the remainder of an estimate")
@@ -181,21 +233,29 @@ class Limit:
         return _combined(abs(self.value), [(self, -1 if self.value < 0 else 1)], self.is_whole, self.value != 0)
 
     def __round__(self, digits: Any = None) -> Limit:
-        return self
+        scale = sympy.Integer(10) ** (digits or 0)
+        return self.rounded(lambda x: sympy.floor(x * scale + sympy.S.Half) / scale)
 
     def sqrt(self) -> Any:
         return self.through(sympy.sqrt)
 
     def _sign(self, other: Limit) -> int:
         """Return the sign that the difference has in the long run, if the script can be taken to see that sign."""
-        gap = self - other
-        is_clear = gap.value != 0 and gap.trials() >= LEAST_TRIALS and gap.is_settled()
-        if is_clear and gap.is_whole and any(not side.slopes and side.value != 0 for side in (self, other)):
-            is_clear = (variance := gap.variance()) is not None and gap.value**2 >= CLEAR_GAP**2 * variance
-        if not (
-            is_clear or (RUN.get().allows_ties and self.is_settled() and other.is_settled()) or gap.variance() == 0
-        ):
+        gap, sides = self._plus(other, -1), (self, other)
+        is_clear = gap.value != 0 and gap.trials() >= LEAST_TRIALS
+        if is_clear and gap.is_whole and any(not side.slopes and side.value != 0 for side in sides):
+            is_clear = gap.is_beyond(CLEAR_GAP)
+        is_doubtful = any(one.is_sparse or one.is_repeated() for one in gap.experiments())
+        if is_doubtful:
+            is_clear = gap.is_beyond(CLEAR_GAP)
+            RUN.get().may_hold_games |= not is_clear
+        is_ranked = RUN.get().allows_ties and (
+            all(side.is_settled() for side in sides) if is_doubtful else gap.trials() >= LEAST_TRIALS
+        )
+        if not (is_clear or is_ranked or gap.variance() == 0):
             raise Unread("this comparison of results may come out either way. Print the numbers themselves")
+        if not is_ranked and sympy.sign(gap.value + gap.rounding) != sympy.sign(gap.value):
+            raise Unread(_ROUNDED)
         return int(sympy.sign(gap.value))
 
     def __bool__(self) -> bool:
@@ -216,8 +276,8 @@ class Limit:
     def __deepcopy__(self, memo: dict) -> Limit:
         return self
 
-    __floordiv__ = __truediv__  # Rounding is left out.
-    __pos__ = conjugate = item = round = rint = __round__
+    __pos__ = conjugate = item = lambda self: self
+    round = rint = __round__
     __index__ = __hash__ = __float__  # type: ignore[assignment]
 
 
@@ -226,7 +286,9 @@ def _combined(value: sympy.Expr, parts: list, is_whole: bool = False, is_smooth:
     for part, factor in parts:
         for mean, slope in part.slopes.items():
             slopes[mean] = slopes.get(mean, 0) + factor * slope
-    return Limit(value, slopes, is_whole, is_smooth and all(part.is_smooth for part, _ in parts))
+    result = Limit(value, slopes, is_whole, is_smooth and all(part.is_smooth for part, _ in parts))
+    result.rounding = sum(factor * part.rounding for part, factor in parts if part.rounding)
+    return result
 
 
 def _on_numbers(method: Callable[[Limit, Limit], Any], is_reflected: bool = False) -> Callable[[Limit, Any], Any]:

@@ -189,11 +189,8 @@ def is_talk(node: ast.AST, lookup: Callable[[str], Any], loud_names: set[str]) -
     match node:
         case ast.Expr(ast.Call(function, args, keywords) as call):
             if called_name(call) == "seed":
-                return (
-                    not args
-                    or isinstance(args[0], ast.Call)
-                    or (isinstance(args[0], ast.Constant) and args[0].value is None)
-                )
+                is_fresh = not args or ast.unparse(args[0]) == "None" or is_aside(resolved(args[0], lookup))
+                return is_fresh and not keywords
             value = resolved(function, lookup)
             return (is_voice(value) or is_aside(value)) and not any(is_loud(p, loud_names) for p in (*args, *keywords))
     return False
@@ -335,3 +332,9 @@ def read_first(body: Sequence[ast.AST], through: Callable[[str], Definition | No
 
     run(body, set(), frozenset())
     return live
+
+
+def carries(body: Sequence[ast.stmt]) -> bool:
+    """Tell whether the text of a loop shows that one turn leaves something to the next."""
+    changed = {*names.assigned(body), *changed_roots(body), *set_attributes(body)}
+    return any(root.startswith(".") for root in changed) or bool(changed & read_first(body, lambda name: None))

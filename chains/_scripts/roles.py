@@ -17,6 +17,7 @@ from chains._scripts.reach import (
     Scope,
     Unit,
     at,
+    called_name,
     changed_roots,
     heap,
     is_aside,
@@ -73,7 +74,11 @@ class Roles:
         return unit.node if unit else None
 
     def _without_unused(self, node: ast.AST, index: Sequence[str]) -> ast.AST | None:
-        """Put 0 for the loop's index where it is given to a function that only prints it."""
+        """Put 0 for the index where it is given to a function that only prints it, and drop a seed made of it."""
+        match node:
+            case ast.Expr(ast.Call(_, [seed]) as call) if called_name(call) == "seed":
+                terms = [seed.left, seed.right] if isinstance(getattr(seed, "op", None), ast.Add) else [seed]  # type: ignore[attr-defined]
+                return ast.Pass() if {*map(ast.unparse, terms)} & {*index} else None
         if isinstance(node, ast.Call) and len(found := list(self.reach.callees(node))) == 1:
             ((unit, given),) = found
             unused = [value for name, value in given.items() if name not in names.mentioned(names.body_of(unit.node))]

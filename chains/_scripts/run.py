@@ -7,6 +7,7 @@ import builtins
 import copy
 import sys
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,16 +21,17 @@ from chains._python import names
 from chains._python.names import Definition
 from chains._python.source import as_written
 from chains._scripts import calls, modules, one_game, summaries
-from chains._scripts.collecting import MANY_TRIALS, Collector
+from chains._scripts.collecting import Collector
 from chains._scripts.copies import compiled, is_own_class
 from chains._scripts.experiment import Experiment
 from chains._scripts.instrument import COLLECTED, HOOKS, Instrumenter, Loop
-from chains._scripts.limits import LEAST_TRIALS, Lack, Unknown, Unread, no_limit
+from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, Lack, Unknown, Unread, no_limit
 from chains._scripts.modules import Drawn
 from chains._scripts.output import Output
 from chains._scripts.reach import (
     Reach,
     Scope,
+    carries,
     is_aside,
     loud_definitions,
     resolved,
@@ -43,7 +45,10 @@ MAX_SWEEP = 2000
 
 
 class Run(Replacements):
-    """The state of a run, and its hooks. A loop is taken for trials only if it has at least `least` turns."""
+    """The state of a run, and its hooks. A loop is taken for trials only if it has at least `least` turns.
+
+    A loop that holds a longer one is run turn by turn, unless the run `has_games`: then the inner loop is the game.
+    """
 
     def __init__(self, argv: Sequence[str], inputs: Sequence[str], least: int, folder: Path | None = None) -> None:
         super().__init__()
@@ -54,7 +59,9 @@ class Run(Replacements):
         self.updates: dict[str, Any] = {}
         self.items: Any = None
         self.module: dict[str, Any] = {}
-        self.allows_ties = self.is_repeating = self.has_few_trials = self.has_long_loop = self.is_one_game = False
+        self.siblings: dict[tuple[str, int], list[Experiment]] = defaultdict(list)
+        self.allows_ties = self.is_gathering = self.has_few_trials = self.has_long_loop = self.is_one_game = False
+        self.has_games = self.may_hold_games = False
         self.first_shuffle = self.last_line = 0
         self.declined: list[tuple[int, str]] = []
         self._next: tuple[int, str, bool, int] | None = None
@@ -158,7 +165,7 @@ class Run(Replacements):
             if type(items) is Sample:
                 raise Unread(f"this loop over the results cannot be read, since {reason.args[0]}") from None
             turns = len(items) if isinstance(items, Sized) else 0
-            self.items, self._next = items, (loop.node.lineno, reason.args[0], len(reason.args) > 1, turns)
+            self.items, self._next = items, (loop.node.lineno, reason.args[0], carries(loop.body), turns)
             self.has_long_loop |= turns >= MANY_TRIALS
             if turns > MAX_SWEEP:
                 raise Drawn(loop.node.lineno, self._next[:2]) from None
@@ -176,15 +183,15 @@ class Run(Replacements):
     @contextmanager
     def turn_by_turn(self) -> Iterator[None]:
         """Run a loop as it is. If it draws, a loop within it is one over trials only if it has more turns."""
-        before, self._next = (found := self._next, self.least, self.is_repeating, self.declined), None
+        before, self._next = (found := self._next, self.least, self.is_gathering, self.declined), None
         if found is not None:
-            line, reason, repeats, turns = found
-            self.least, self.is_repeating = max(self.least, min(turns + 1, LEAST_TRIALS)), self.is_repeating or repeats
+            line, reason, gathers, turns = found
+            self.least, self.is_gathering = max(self.least, min(turns + 1, LEAST_TRIALS)), self.is_gathering or gathers
             self.declined = self.declined or [(line, reason)]
         try:
             yield
         finally:
-            _, self.least, self.is_repeating, self.declined = before
+            _, self.least, self.is_gathering, self.declined = before
 
     def comprehension(self, number: int | None, local: dict[str, Any], items: Any, plain: Callable[[Any], Any]) -> Any:
         self._next = None
@@ -202,6 +209,8 @@ class Run(Replacements):
                 ):
                     raise Unread("the comprehension changes a variable as it goes. Write it as a loop")
                 result = self.updates[COLLECTED]
+                if type(result) is Sample and isinstance(loop.node, ast.GeneratorExp):
+                    result.is_spent = False
                 return summaries.called(set, (result,), {}) if isinstance(loop.node, ast.SetComp) else result
         is_sweep = self._next is not None
         with self.turn_by_turn():

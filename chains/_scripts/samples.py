@@ -19,6 +19,7 @@ from chains._simulation.values.context import ARITHMETIC, COMPARISONS
 
 LISTED_SHARE = sympy.Rational(999, 1000)
 """A tally with no last key lists its keys until they hold this share."""
+LEAST_SPARSE_KEYS, MOST_SPARSE_COUNT = 10, 6
 
 
 class Sample:
@@ -29,8 +30,14 @@ class Sample:
     def __init__(self, experiment: Experiment, turns: Any, entries: list[Entry], is_array: bool = False) -> None:
         self.experiment, self.turns, self.entries, self.is_array = experiment, turns, entries, is_array
         self.is_sorted = False
+        self.is_spent: bool | None = None  # Only a generator can be spent.
         self.source: Any = self  # Two samples of one source have their items in the same places.
         self.view: Callable[[Any], Any] = lambda item: item
+
+    def spend(self) -> None:
+        if self.is_spent:
+            raise Unread("it reads a generator a second time, when that has nothing left. Make it a list")
+        self.is_spent = None if self.is_spent is None else True
 
     def each(self, function: Callable[[Any], Iterable[Any]]) -> Sample:
         return Sample(self.experiment, self.turns, mapped(self.entries, function), self.is_array)
@@ -87,7 +94,9 @@ class Sample:
         """Return a value that the draws decide, though its error is no multiple of that of a mean."""
         if self.experiment.trials < LEAST_TRIALS:
             return unread(f"an extreme or a quantile of fewer than {LEAST_TRIALS} trials is far from its limit")
-        return Limit(exact(value), self.experiment.mean([]).slopes, is_smooth=False) if is_number(value) else value
+        if (fixed := self.experiment.mean([])).may_be_a_game():
+            return unread("it is an extreme or a quantile within one game")
+        return Limit(exact(value), fixed.slopes, is_smooth=False) if is_number(value) else value
 
     def listed(self, share: Any) -> list[Entry]:
         """Return the entries, with their least values taken apart until those hold more than this share."""
@@ -178,6 +187,9 @@ class Sample:
         for entry in mapped(self.entries, lambda pair: [(hash(pair[0]), pair)[1]]):
             if self._share(entry):
                 groups.setdefault(entry.item[0], []).append(Entry(entry.outcome, entry.weight, entry.item[1]))
+        if len(groups) >= LEAST_SPARSE_KEYS:
+            most = max(sum(map(self._share, entries)) for entries in groups.values()) * self.experiment.trials
+            self.experiment.is_sparse |= bool(most < MOST_SPARSE_COUNT)
         try:
             keys = sorted(groups)
         except TypeError:
@@ -211,6 +223,8 @@ class Sample:
                 return self.map(operator.itemgetter(column))
             case int() if self.is_sorted and type(size := self.size) is int:
                 index %= size
+                if 0 < min(index, size - 1 - index) < 5:
+                    return unread("it is one of the few most extreme results")
                 level = sympy.Rational(index, size) if index < size - 1 else 1
                 return self.median() if abs(2 * index - size) <= 2 else self.quantile(level)
         if not isinstance(index, int):

@@ -15,12 +15,13 @@ from typing import Any
 import numpy as np
 import sympy
 
-from chains._scripts.limits import RUN, Limit, Unknown, Unread, exact, no_limit, unread
+from chains._scripts.limits import LEAST_TRIALS, RUN, Limit, Unknown, Unread, exact, is_number, no_limit, unread
 from chains._scripts.samples import Sample
 from chains._scripts.tallies import Beyond, OpenTally, Tail
 from chains._scripts.turn import Shuffled
 
 TRIALS_A_KEY = 10
+_FEW = "the trials are too few to show every result. Count the different ones within a trial"
 SPECIAL = Limit | Unknown | Sample | Tail | Beyond
 Table = dict[int, Callable[..., Any]]
 
@@ -68,7 +69,7 @@ def _keys(sample: Sample) -> set:
 
 def _distinct(sample: Sample) -> set:
     if len(keys := _keys(sample)) * TRIALS_A_KEY > sample.experiment.trials:
-        raise Unread("the trials are too few to show every result. Count the different ones within a trial")
+        raise Unread(_FEW)
     return keys
 
 
@@ -84,6 +85,25 @@ def _zipped(first: Sample, *others: Sample) -> Sample:
             raise Unread("results are paired with the items of another list")
         rows = rows.paired(other).map(lambda pair: (*pair[0], pair[1]), False)
     return rows
+
+
+def _rounding(function: Callable[[sympy.Expr], sympy.Expr]) -> Callable[[Any], Any]:
+    return lambda number: number.rounded(function) if type(number) is Limit else number
+
+
+def _extreme(best: Any, rivals: list[Any]) -> Any:
+    """Return the greatest or least of some numbers. If another is near, noise picks the winner, and so moves it.
+
+    None stands for a clear winner.
+    """
+    others = [Limit.of(rival) for rival in rivals if rival is not best and is_number(rival)]
+    best = Limit.of(best)
+    near = [side for side in others if type(gap := best - side) is Limit and gap.variance() and gap.is_near_zero()]
+    sides = [best, *near]
+    is_small = abs(best.value) < LEAST_TRIALS or not all(side.slopes for side in sides)
+    if near and is_small and any(side.is_whole and side.slopes for side in sides):
+        return unread("it is the extreme of totals that are close, which their noise decides")
+    return Limit(best.value, best.slopes or near[0].slopes, best.is_whole, False) if near else None
 
 
 _SMOOTH = {"sqrt": sympy.sqrt, "exp": sympy.exp, "log": sympy.log, "log10": lambda x: sympy.log(x, 10)}
@@ -119,7 +139,10 @@ OF_SAMPLE = _table(
 )
 OF_NUMBER = _table(
     (float, np.float64, decimal.Decimal, lambda x: x * 1 if type(x) is Tail else x / 1),
-    (int, round, np.round, np.around, np.rint, math.floor, math.ceil, math.trunc, lambda x, *digits, **named: x),
+    (round, np.round, np.around, np.rint, lambda x, digits=None, **named: round(x, *named.values() or [digits])),
+    (int, math.trunc, _rounding(lambda x: sympy.sign(x) * sympy.floor(abs(x)))),
+    (math.floor, np.floor, _rounding(sympy.floor)),
+    (math.ceil, np.ceil, _rounding(sympy.ceiling)),
     (fractions.Fraction, lambda x, y=1: x / y),
     (math.pow, np.power, pow),
     (math.fabs, abs),
@@ -171,10 +194,14 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
             len(args[0]._items) if isinstance(args[0], Shuffled) else no_limit("more keys turn up as the trials go on")
         )
     if function is len and not isinstance(args[0], SPECIAL):
-        return len(args[0])
+        counts = held(args[0], 1) if isinstance(args[0], dict) else []
+        is_sparse = any(one.is_sparse for count in counts if type(count) is Limit for one in count.experiments())
+        return unread(_FEW) if is_sparse else len(args[0])
     special = held([*args, *kwargs.values(), *([owner] if name in _RANKING or type(owner) is np.ndarray else [])], 4)
     if not special:
         return function(*args, **kwargs)
+    for sample in (value for value in args if type(value) is Sample):
+        sample.spend()
     is_method = isinstance(owner, list | dict | set)
     if not is_method and (unknown := [value for value in args if isinstance(value, Unknown)]):
         return unknown[0]._same(*unknown)
@@ -219,6 +246,9 @@ def _special(function: Any, name: str, args: tuple, kwargs: dict[str, Any], spec
     result = function(*args, **kwargs)
     if type(result) is Beyond:
         return no_limit("it grows without bound as the trials go on")
+    if name in ("max", "min", "amax", "amin") and is_number(result) and "key" not in kwargs:
+        rivals = [*special, *(value for value in args if isinstance(value, int | float))]
+        return result if (moved := _extreme(result, rivals)) is None else moved
     if function in (max, min) and "key" in kwargs and type(first) is not Sample:
         scores = [kwargs["key"](item) for item in (args if args[1:] else first)]  # type: ignore[union-attr]
         best = kwargs["key"](result)

@@ -13,18 +13,21 @@ from chains._api.chain import Chain
 from chains._base.errors import ChainError, TooLarge
 from chains._scripts.counts import Entry, Row, mapped, opened, terms_of
 from chains._scripts.experiment import ONE, Experiment, Outcome
+from chains._scripts.flat_turn import flat_turn
 from chains._scripts.limits import Unread
 from chains._scripts.recorder import Log, Recorder, frozen
 from chains._scripts.roles import NotTrials
 from chains._scripts.samples import Sample
 from chains._scripts.turn import Slot, Turn
+from chains._simulation.experiments.ledger import OverBudget, Unsolved
 from chains._simulation.results import Counted, label_of
-from chains._simulation.routes import read_game
+from chains._simulation.routes import by_experiments, read_game
 from chains._simulation.values.exact_floats import ExactFloat
 
 MAX_CARRIED, MAX_CELLS = 400, 400
 LEAST_CARRIED_TURNS = 1000
 """Fewer turns than this, if each depends on the last, are one game and no long run."""
+Found = tuple[Experiment, list[list[Entry]]]
 
 
 class ReadEarly(Exception):
@@ -35,7 +38,7 @@ class Player:
     """A turn's function, with the copies that it is played on. `cells` are those of each channel that has some."""
 
     def __init__(self, turn: Turn) -> None:
-        self.turn = turn
+        self.turn, self.may_be_flat = turn, False
         self.function, self._copier = turn.function()
         self.cells: dict[int, list[Hashable]] = {}
         self._owners = tuple(map(self._copier.copy, turn.owners))
@@ -128,8 +131,37 @@ class Player:
         return made
 
 
-def experiment_of(player: Player, trials: int | None) -> tuple[Experiment, list[list[Entry]]]:
+def experiment_of(player: Player, trials: int | None) -> Found:
     """Return the experiment, and for each channel its entries, whose items are pairs of keys and a value."""
+    if (flat := _flat_experiment(player, trials, is_thrifty=True)) is not None:
+        return flat
+    try:
+        return _recorded_experiment(player, trials)
+    except TooLarge:
+        if not player.may_be_flat or (flat := _flat_experiment(player, trials, is_thrifty=False)) is None:
+            raise
+        return flat
+
+
+def _flat_experiment(player: Player, trials: int | None, is_thrifty: bool) -> Found | None:
+    if (function := flat_turn(player.turn, player.function.__globals__)) is None:
+        return None
+    try:
+        model, player.reading = by_experiments(function, (), {}, is_thrifty)
+    except Unsolved as unsolved:
+        player.may_be_flat = isinstance(unsolved, OverBudget)
+        return None
+    chain = Chain(model)
+    outcomes = [Outcome(0, chain, ending, chance, 0) for ending, chance in chain.endings().items()]
+    entries: list[list[Entry]] = [[] for _ in player.turn.channels]
+    for outcome in outcomes:
+        for found, channel, given in zip(entries, player.turn.channels, as_python(outcome.ending), strict=True):
+            pairs = [((), given)] if channel.is_plain else given
+            found += [Entry(outcome, {ONE: 1}, (tuple(keys), value)) for keys, value in pairs]
+    return Experiment(outcomes, trials or 1), entries
+
+
+def _recorded_experiment(player: Player, trials: int | None) -> Found:
     states, outcomes, cells = {player.first: 0}, [], []
     pending = [player.first]
     for start, state in enumerate(pending):
@@ -149,6 +181,8 @@ def experiment_of(player: Player, trials: int | None) -> tuple[Experiment, list[
                 "bound. If each trial should start afresh, set it inside the loop"
             )
     experiment = Experiment(outcomes, trials or 1)
+    if trials is not None and 10 * experiment.settling_time() > trials:
+        raise Unread("much of the run passes before it settles, so it has no long run. Start each trial afresh")
     entries: list[list[Entry]] = [[] for _ in player.turn.channels]
     early: list[tuple[int, Entry]] = []
     for outcome in outcomes:

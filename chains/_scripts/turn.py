@@ -83,13 +83,14 @@ class Turn:
     """
 
     def __init__(self, roles: Roles, loop: Any, run: Any, read_early: set[str], item: ast.expr | None = None) -> None:
-        self.roles, self.run, self._loop, self._item = roles, run, loop, item
+        self.roles, self.run, self.loop, self._item = roles, run, loop, item
         self.units = [unit for unit in roles.units if id(unit.function) in roles.playing]
         self._code = [(None, roles.game), *((unit, names.body_of(unit.node)) for unit in self.units)]
         self.channels = [self._channel(root, *holder) for root in roles.collected for holder in roles.holders(root)]
         self._plain = {channel.slot.root for channel in self.channels if channel.is_plain}
         assigned, attributes = self._roots(names.assigned), self._roots(set_attributes)
         changed, rearranged = self._roots(changed_roots), self._roots(lambda nodes: changed_roots(nodes, "shuffle"))
+        self._refuse_aliases(changed - assigned - attributes)
         live = read_first(roles.game, roles.through) - set(names.assigned([item] if item else []))
         self.values = {name: self._ordered(name, value) for name, value in roles.values.items() if name in live}
         self.values = {name: value for name, value in self.values.items() if value is not MISSING}
@@ -117,6 +118,26 @@ class Turn:
         self.attributes = attributes | self.decks
         self.variables = sorted({*changing, *assigned, *(r for r in roles.collected if not r.startswith("."))})
         self.scratch += [Slot(name) for name in assigned - {*changing, *roles.collected}]
+
+    def _refuse_aliases(self, reused: set[str]) -> None:
+        """Refuse to collect a list that later turns change, since all the results would then be that one list."""
+        kept = [
+            (unit, site.value)
+            for unit, nodes in self._code
+            for node in (part for top in nodes for part in ast.walk(top))
+            if (site := self.roles.site(node, unit)) and site.kind in (Kind.APPEND, Kind.STORE) and not site.is_spread
+        ]
+        for unit, value in kept:
+            match value:
+                case ast.Tuple(parts) | ast.List(parts) | ast.Dict(_, parts):
+                    kept += [(unit, part) for part in parts]
+                case ast.Call():
+                    for callee, _ in self.roles.reach.callees(value):
+                        returned = [(callee, p.value) for p in ast.walk(callee.node) if isinstance(p, ast.Return)]
+                        kept += [pair for pair in returned if pair not in kept]  # type: ignore[misc]
+                case ast.Name() | ast.Attribute() if (root := self.roles.meant(root_of(value), unit)) in reused:
+                    if any(isinstance(held, MUTABLE | Shuffled) for _, held in self.roles.holders(root or "")):
+                        raise Unread(f"every trial keeps the same `{ast.unparse(value)}`, and changes it. Keep a copy")
 
     def _can_change(self, value: Any) -> bool:
         return any(isinstance(part, MUTABLE) for part in heap([value], self.run.see).values()) and not is_own_object(
@@ -256,11 +277,9 @@ class Turn:
 
     def function(self) -> tuple[FunctionType, TurnCopier]:
         """Return `turn(item, owners, variables...)`, with the copier that holds its world."""
-        loop, scope, copier = self._loop, self.roles.scope, TurnCopier(self)
+        loop, scope, copier = self.loop, self.roles.scope, TurnCopier(self)
         namespace = {"__name__": "__main__", "frozen_": recorder.frozen}
-        body = [self.recording(node, None) for node in self.roles.game]
-        if any(leaves(node, ways=ast.Continue) for node in body):
-            body = [at(loop.node, ast.For(ast.Name("once_", ast.Store()), code("(0,)", loop.node).value, body, []))]
+        body = once([self.recording(node, None) for node in self.roles.game])
         if self._item is not None:
             body.insert(0, at(loop.node, ast.Assign([self._item], ast.Name("given_", ast.Load()))))
         nested = [self._nested(name, unit, copier, namespace) for name, unit in self._sharing().items()]
@@ -325,6 +344,15 @@ class Turn:
             argument.annotation = None  # type: ignore[attr-defined]
         node.name, node.decorator_list, node.returns = name, [], None
         return node
+
+
+def once(body: list[ast.stmt]) -> list[ast.stmt]:
+    """Return the statements in a loop of one turn, if a `continue` needs one."""
+    if not any(leaves(node, ways=ast.Continue) for node in body):
+        return body
+    loop = code("for once_ in (0,): pass", body[0])
+    loop.body = body
+    return [loop]
 
 
 class TurnCopier(Copier):
