@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from chains._scripts import modules, summaries
-from chains._scripts.limits import MANY_TRIALS, RUN, Unread
+from chains._scripts import batches, frames, modules, summaries
+from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, RUN
 from chains._scripts.modules import Drawn, is_draw
 from chains._scripts.samples import Sample
 from chains._scripts.turn import Shuffled
@@ -19,6 +19,8 @@ from chains._scripts.turn import Shuffled
 
 def guarded(function: Any) -> Any:
     """Return what is called in place of a library's function."""
+    if type(function) is MethodType and isinstance(function.__self__, frames.Frame):
+        return function
     if type(function) is MethodType and type(sample := function.__self__) is Sample:
         if function.__name__ not in ("sum", "mean", "var", "std", "max", "min"):
             return function
@@ -33,8 +35,13 @@ def _called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
     if is_draw(function) and name == "shuffle" and type(args[0]) in (list, Shuffled):
         run.first_shuffle = run.first_shuffle or run.lines()[-1]
         return run.replace(args[0], Shuffled.of(args[0]))
-    if is_draw(function) and _size(function, args, kwargs) >= MANY_TRIALS:
-        raise Unread("it draws all its trials at once. Play one game in each turn of a loop, and append its result")
+    if is_draw(function):
+        shape, batch = batches.drawn_at_once(function, args, kwargs)
+        if max(shape, default=0) >= (LEAST_TRIALS if run.least < LEAST_TRIALS else MANY_TRIALS):
+            return batch()
+        run.has_few_trials |= max(shape, default=0) >= LEAST_TRIALS
+    if any(type(value) is batches.Batch for value in args) and name not in summaries.STORING:
+        return batches.called(function, args, kwargs, _called)
     is_given_draws = any(callable(value) and is_draw(value) for value in (*args, *kwargs.values()))
     if is_draw(function) or name == "rvs" or home == "secrets" or (is_given_draws and name != "partial"):
         raise Drawn(run.line(), *run.declined[-1:])
@@ -46,14 +53,6 @@ def _called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         raise Drawn(run.line())
     with _without_draws():
         return summaries.called(function, args, kwargs)
-
-
-def _size(draw: Any, args: tuple, kwargs: dict[str, Any]) -> int:
-    """Return how many values a draw is asked for, as far as that is plain."""
-    place = {"rand": 0, "random": 0, "choice": 1, "randint": 2, "integers": 2, "binomial": 2, "uniform": 2}
-    given = args[place.get(getattr(draw, "__name__", ""), len(args)) :]
-    size = kwargs.get("size", kwargs.get("k", given[0] if given else 1))
-    return int(np.prod(size)) if isinstance(size, int | tuple | list) else 1
 
 
 @contextmanager

@@ -11,10 +11,22 @@ import numpy as np
 import sympy
 
 from chains._python import names
+from chains._scripts import numbering
 from chains._scripts.counts import Entry, counts_in, terms_of
 from chains._scripts.experiment import Experiment
 from chains._scripts.instrument import Loop
-from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, Limit, Unknown, Unread, is_number, no_limit, unread
+from chains._scripts.limits import (
+    FOLLOWED,
+    LEAST_TRIALS,
+    MANY_TRIALS,
+    Limit,
+    Running,
+    Unknown,
+    Unread,
+    is_number,
+    no_limit,
+    unread,
+)
 from chains._scripts.reach import Reach, Scope, is_aside
 from chains._scripts.roles import NotTrials, Roles, leaves
 from chains._scripts.samples import Sample
@@ -24,16 +36,6 @@ from chains._scripts.trials import Player, ReadEarly, experiment_of, read_throug
 from chains._scripts.turn import MUTABLE, Channel, Shuffled, Slot, Turn
 
 _LAST = "it is a value from the last trial alone"
-
-
-class Running(Unknown):
-    """A list of running results, of which only the last is known."""
-
-    def append(self, value: Any) -> None:
-        self._last = value
-
-    def __getitem__(self, index: Any) -> Any:
-        return getattr(self, "_last", self) if type(index) is int and index == -1 else self
 
 
 class Collector:
@@ -54,7 +56,7 @@ class Collector:
 
     def over_items(self, items: Any, least: int) -> None:
         index = names.assigned([self.loop.target] if self.loop.target else [])
-        roles = self._roles(index)
+        roles, items = self._unnumbered(index, items) or (self._roles(index), items)
         if not isinstance(items, Sized) or len(items) < least:
             self.run.has_few_trials |= isinstance(items, Sized) and len(items) > 1 and bool(roles.collected)
             raise NotTrials("it has too few turns")
@@ -122,6 +124,32 @@ class Collector:
         if any(map(leaves, self.loop.body)):
             raise NotTrials("it may be left early")
         return Roles(self.loop.body, index, self.scope, self.run)
+
+    def _unnumbered(self, index: list[str], items: Any) -> tuple[Roles, range] | None:
+        """Return the roles and the turns of the loop without its warm-up or its running means, if that is sound."""
+        if type(items) is not range or len(index) != 1 or len(items) < 2:
+            return None
+        written, (loop, totals) = self.loop, numbering.as_sums(self.loop, items, self.scope)
+        if settled := numbering.without_warm_up(loop, items, self.scope):
+            if totals:
+                return None
+            # What is collected in the warm-up too would be counted short.
+            loop, items, start = settled
+            early = {site.root for node in loop.body[:start] for site in sites_in(node)}
+            totals = {site.root for node in loop.body[start:] for site in sites_in(node)}
+        if not totals:
+            return None
+        self.loop = loop
+        with suppress(NotTrials):
+            roles = self._roles(index)
+            if (
+                (totals == roles.collected.keys() and not totals & early)
+                if settled
+                else totals <= roles.collected.keys()
+            ):
+                return roles, items
+        self.loop = written
+        return None
 
     def _holds_trials(self, roles: Roles, turns: int) -> bool:
         """Tell whether each turn seems to run an experiment of many more trials. It is only a choice of method."""
@@ -234,9 +262,7 @@ class Collector:
         appended = {site.root for node in self.loop.body for site in sites_in(node) if site.kind is Kind.APPEND}
         for root in roles.watched:
             for owner, old in roles.holders(root):
-                kind = Running if root in appended else Unknown
-                lost = unread("it follows a running total from turn to turn")
-                value = old if is_aside(old) else kind(lost._lack, lost._reason)
+                value = old if is_aside(old) else Running() if root in appended else unread(FOLLOWED)
                 if owner is None and root not in appended and root in names.assigned(self.loop.body):
                     self.updates[root] = value
                 else:

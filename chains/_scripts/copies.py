@@ -25,7 +25,9 @@ _CONTAINERS = (list, set, deque, dict, defaultdict, Counter, OrderedDict)
 
 
 def is_own_class(value: Any) -> bool:
-    return isinstance(value, type) and is_users(value.__module__) and not issubclass(value, enum.Enum)
+    # The type of a compiled function has no string for its module.
+    is_class = isinstance(value, type) and isinstance(value.__module__, str)
+    return is_class and is_users(value.__module__) and not issubclass(value, enum.Enum)
 
 
 def is_own_object(value: Any) -> bool:

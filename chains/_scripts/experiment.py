@@ -120,7 +120,7 @@ class Experiment:
 
     def _conditioned(self, outcomes: frozenset[Outcome]) -> Chain:
         chain = next(iter(outcomes)).chain
-        return chain if sum(o.chance for o in outcomes) == 1 else chain.given({o.ending for o in outcomes})
+        return chain if len(outcomes) == len(chain.absorbing) else chain.given({o.ending for o in outcomes})
 
     def _total(self, outcomes: frozenset[Outcome], counter: Hashable) -> Total:
         return self.given(outcomes).total(cost_name(counter))

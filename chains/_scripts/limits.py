@@ -22,6 +22,7 @@ NEAR_GAP, CLEAR_GAP, WIDE_GAP = 3, 5, 10
 """These are numbers of standard errors."""
 _UNSETTLED = "it is a function of a total that does not settle near its mean. Work it out within a loop over trials"
 _ROUNDED = "it computes with what is left of an estimate after rounding. Round it only to print it"
+FOLLOWED = "it follows a running total from turn to turn"
 _CONSTANTS = {math.pi: sympy.pi, math.e: sympy.E, 1 / math.e: 1 / sympy.E, 1 - 1 / math.e: 1 - 1 / sympy.E}
 
 
@@ -44,7 +45,8 @@ class Unknown:
         self._lack, self._reason, self._line = lack, reason, run.line() if (run := RUN.get(None)) else 0
 
     def _same(self, *others: Any, **named: Any) -> Unknown:
-        return max((self, *(o for o in others if isinstance(o, Unknown))), key=lambda value: value._lack.value)
+        worst = max((self, *(o for o in others if isinstance(o, Unknown))), key=lambda value: value._lack.value)
+        return unread(FOLLOWED) if type(worst) is Running else worst
 
     def _refuse(self, *others: Any) -> NoReturn:
         raise Unread(f"what happens here depends on a value that is not known: {self._reason}")
@@ -308,3 +310,21 @@ for _name in ARITHMETIC:
     setattr(Limit, f"__r{_name}__", _on_numbers(_method, True))
 for _name, _test in COMPARISONS.items():
     setattr(Limit, f"__{_name}__", _on_numbers(lambda a, b, test=_test: test(a._sign(b), 0)))  # type: ignore[misc]
+
+
+class Running(Unknown):
+    """A list or an array of running results, of which only the last is known."""
+
+    def __init__(self) -> None:
+        super().__init__(Lack.UNREAD, FOLLOWED)
+
+    def append(self, value: Any) -> Running:
+        self._last = value
+        return self
+
+    def __getitem__(self, index: Any) -> Any:
+        return getattr(self, "_last", self) if type(index) is int and index == -1 else unread(FOLLOWED)
+
+    def __truediv__(self, other: Any) -> Any:
+        is_array = isinstance(other, np.ndarray | range) and np.ndim(other) == 1
+        return Running().append(self[-1] / other[-1]) if is_array else unread(FOLLOWED)

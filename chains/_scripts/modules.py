@@ -160,6 +160,17 @@ class _Partial(SimpleNamespace):
         return aside()
 
 
+class _Pandas(SimpleNamespace):
+    """What stands for pandas, of which only the two kinds of table are known."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if name in ("Series", "DataFrame"):
+            return getattr(RUN.get(), name)
+        return aside() if name in ("options", "set_option") else unread(f"`{name}` of pandas is not known")
+
+
 def library(name: str, argv: Sequence[str]) -> Any:
     """Return what stands for the module of this name."""
     package = name.partition(".")[0]
@@ -181,7 +192,7 @@ def library(name: str, argv: Sequence[str]) -> Any:
         compiled = lambda function=None, **style: function if callable(function) else lambda f: f  # noqa: E731
         return _Partial(jit=compiled, njit=compiled, prange=range)
     if package == "pandas":
-        return unread("pandas is not read. Summarise the results with numpy or plain Python")
+        return _Pandas()
     return aside() if package in ASIDE | {"os"} else Foreign(Lack.UNREAD, f"the module {package} is not known")
 
 

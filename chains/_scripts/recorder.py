@@ -1,5 +1,6 @@
 """Helpers that run inside a turn. The interpreter reads them as it reads the script, so they are plain Python."""
 
+import random
 from collections import Counter, defaultdict, deque
 from typing import Any
 
@@ -60,6 +61,14 @@ class Log(list):
 
     def report(self, out: dict, number: int) -> None:
         out[number, "log", 0] = self
+
+
+def from_any(turn: Any, starts: list) -> dict:
+    """Play a turn from one of several carried states, so that one reading serves them all."""
+    start = random.randrange(len(starts))
+    out = turn(*starts[start])
+    out["start", 0, 0] = str(start)  # A number would be charged as a cost.
+    return out
 
 
 def frozen(value: Any, owners: Any, seen: list) -> tuple:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chains._scripts import summaries
+from chains._scripts.batches import Batch
 from chains._scripts.copies import is_own_object
 from chains._scripts.limits import Unknown, Unread, unread
 from chains._scripts.output import percent_formatted
@@ -56,9 +57,14 @@ class Replacements:
         (self.widened(owner) if type(owner) is np.ndarray and summaries.held(value) else owner)[key] = value
 
     def augmented(self, operation: str, old: Any, amount: Any) -> Any:
-        old = (
-            self.widened(old) if type(old := self.see(old)) is np.ndarray and summaries.held(amount) else self.see(old)
-        )
+        if type(old := self.see(old)) is np.ndarray and type(amount) is Batch:
+            if old.dtype.kind != ("b" if operation.startswith("Bit") else "f") and old.dtype != int:
+                raise Unread("the array's type may not hold what is added to it. Make it an array of floats")
+            self.replace(
+                old, new := getattr(operator, f"__{_IN_PLACE.get(operation, operation.lower())}__")(old, amount)
+            )
+            return new
+        old = self.widened(old) if type(old) is np.ndarray and summaries.held(amount) else old
         return getattr(operator, f"i{_IN_PLACE.get(operation, operation.lower())}")(old, amount)
 
     def augment(self, operation: str, owner: Any, key: Any, amount: Any) -> None:

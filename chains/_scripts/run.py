@@ -20,12 +20,13 @@ from chains._base.quiet import warnings_ignored
 from chains._python import names
 from chains._python.names import Definition
 from chains._python.source import as_written
-from chains._scripts import calls, modules, one_game, summaries
+from chains._scripts import calls, frames, modules, numbering, one_game, summaries
+from chains._scripts.batches import Batch
 from chains._scripts.collecting import Collector
 from chains._scripts.copies import compiled, is_own_class
 from chains._scripts.experiment import Experiment
 from chains._scripts.instrument import COLLECTED, HOOKS, Instrumenter, Loop
-from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, Lack, Unknown, Unread, no_limit
+from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, RUN, Lack, Unknown, Unread, no_limit
 from chains._scripts.modules import Drawn
 from chains._scripts.output import Output
 from chains._scripts.reach import (
@@ -131,6 +132,12 @@ class Run(Replacements):
 
         return note
 
+    def Series(self, *args: Any, **kwargs: Any) -> Any:
+        return frames.series(*args, **kwargs)
+
+    def DataFrame(self, *args: Any, **kwargs: Any) -> Any:
+        return frames.frame(*args, **kwargs)
+
     def callable(self, function: Any) -> Any:
         is_own = id(getattr(getattr(function, "__func__", function), "__code__", None)) in self._definitions
         is_own |= is_own_class(function) or isinstance(function, Unknown) or getattr(function, "__self__", None) is self
@@ -145,8 +152,9 @@ class Run(Replacements):
         return self._takes(loop, self._scope(loop, local), items)
 
     def _takes(self, loop: Loop, scope: Scope, items: Any) -> bool:
-        collector, self._next = Collector(self, loop, scope), None
         check_time()
+        loop, items = _over_results(loop, scope, items)
+        collector, self._next = Collector(self, loop, scope), None
         try:
             if type(items) is Sample:
                 collector.over_results(items)
@@ -234,3 +242,16 @@ class Run(Replacements):
         scope.module.update({name: value for name, value in given.items() if name not in scope.own_names})
         namespace = self._in(node, scope, given)
         return {name: namespace[name] for name in names.assigned([node]) if name in namespace}
+
+
+def _over_results(loop: Loop, scope: Scope, items: Any) -> tuple[Loop, Any]:
+    """Return a loop over the items of some results, in place of one over their places."""
+    if type(items) is range and (items.start, items.step) == (0, 1):
+        values = {name: RUN.get().see(scope.value(name)) for name in names.mentioned(loop.body)}
+        lists = {name: value for name, value in values.items() if type(value) in (Sample, Batch)}
+        if found := numbering.by_items(loop, set(lists)):
+            rows = calls.guarded(zip)(*(lists[name] for name in found[1]))
+            if type(rows) is not Sample or type(rows.size) is not int or rows.size != len(items):
+                raise Unread("this loop reads lists of results by their places. Loop over the results themselves")
+            return found[0], rows
+    return loop, items.as_list() if type(items) is Batch else items

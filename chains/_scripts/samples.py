@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import copy
+import importlib
+import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import sympy
 
 from chains._scripts.counts import Count, Entry, counts_in, mapped, plain, taken_apart, terms_of
-from chains._scripts.experiment import Experiment, times
-from chains._scripts.limits import LEAST_TRIALS, Limit, Unknown, Unread, exact, is_number, no_limit, unread
+from chains._scripts.experiment import ONE, Experiment, Outcome, times
+from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, Limit, Unknown, Unread, exact, is_number, no_limit, unread
 from chains._scripts.tallies import Beyond, OpenTally, Tail
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS
 
@@ -29,7 +33,7 @@ class Sample:
 
     def __init__(self, experiment: Experiment, turns: Any, entries: list[Entry], is_array: bool = False) -> None:
         self.experiment, self.turns, self.entries, self.is_array = experiment, turns, entries, is_array
-        self.is_sorted = False
+        self.is_sorted = self.is_reversed = False
         self.is_spent: bool | None = None  # Only a generator can be spent.
         self.source: Any = self  # Two samples of one source have their items in the same places.
         self.view: Callable[[Any], Any] = lambda item: item
@@ -52,9 +56,33 @@ class Sample:
         """Return the pairs of these items with a number, or with those in the same places of another sample."""
         if type(other) is not Sample:
             return self.map(lambda item: (item, other))
-        if other.source is not self.source or self.is_sorted or other.is_sorted:
-            raise Unread("two lists of results are read side by side. Compare the two within the trial")
-        return self.source.map(lambda item: (self.view(item), other.view(item)))
+        if not (self.is_sorted or other.is_sorted):
+            if other.source is self.source:
+                return self.source.map(lambda item: (self.view(item), other.view(item)))
+            mine, theirs = self.source.by_outcome(), other.source.by_outcome()
+            if mine and mine.keys() == theirs.keys() and other.experiment is self.experiment:
+                entries = [Entry(outcome, {ONE: 1}, (mine[outcome], theirs[outcome])) for outcome in mine]
+                both = Sample(self.experiment, self.turns, entries)
+                return both.map(lambda pair: (self.view(pair[0]), other.view(pair[1])))
+        raise Unread("two lists of results are read side by side. Compare the two within the trial")
+
+    def by_outcome(self) -> dict[Outcome, Any]:
+        """Return the item of each outcome that gives one, or nothing if some may give several."""
+        items = {entry.outcome: entry.item for entry in self.entries if entry.weight == {ONE: 1}}
+        return items if len(items) == len(self.entries) and not self.is_sorted else {}
+
+    def _part(self, places: slice) -> Any:
+        """Return the results of the turns in these places, which are an experiment with fewer trials."""
+        is_regular = type(self.turns) is int and len(self.source.by_outcome()) == len(self.experiment.outcomes)
+        if self.is_sorted or not is_regular or places.step not in (None, 1):
+            return unread("a part of the results is picked out by its places. Use them all")
+        size = len(range(self.turns)[places])
+        if size == self.turns:
+            return self.copy()
+        if size < (MANY_TRIALS if self.experiment.is_carried else 1):
+            return no_limit("it lists the results of single trials")
+        (fewer := copy.copy(self.experiment)).trials = size
+        return Sample(fewer, size, self.entries, self.is_array)
 
     def sum(self) -> Any:
         """Return the total, which is a plain number if it does not depend on the draws."""
@@ -120,7 +148,29 @@ class Sample:
             entries = mapped(entries, lambda item, value=value: [_above(item, value)])  # type: ignore[misc]
         if max(share for entry, share in reached if entry.item == value) == goal:
             return no_limit(f"just that share of the results is at most {value}, so it hops between two values")
-        return self._rough(value)
+        if type(found := self._rough(value)) is not Limit:
+            return found
+        # It moves with the share that lies below it, which is scaled to have its spread.
+        below = self.map(lambda item: item <= value).mean()
+        if variance := below.variance():
+            scale = -self._spread(level, value, variance) / sympy.sqrt(variance).evalf()
+            return Limit(found.value, {mean: scale * slope for mean, slope in below.slopes.items()})
+        return found
+
+    def _spread(self, level: Any, value: Any, variance: Any) -> float:
+        """Return the standard deviation of a quantile, if the share below each value is normal with this variance."""
+        error = math.sqrt(variance)
+        entries = self.listed(min(level + exact(round(4 * error, 4)), (4 + level) / 5))
+        known = sorted((e for e in entries if type(e.item) is not Count), key=lambda entry: entry.item)
+        whole = sum(map(self._share, entries))
+        shares = accumulate(float(self._share(entry) / whole) for entry in known)
+        reached = [0, *map(NormalDist(float(level), error).cdf, shares)]
+        law = [
+            (float(e.item - value), after - before) for e, (before, after) in zip(known, pairwise(reached), strict=True)
+        ]
+        deviation = math.sqrt(max(sum(x * x * p for x, p in law) - sum(x * p for x, p in law) ** 2, 0))
+        # A quantile hops by whole steps, and a hop that is not rare must count as noise.
+        return max(deviation, *(abs(x) / 2.9 for x, p in law if p > 0.003 or not x))
 
     def median(self) -> Any:
         return self.quantile(sympy.S.Half)
@@ -198,7 +248,7 @@ class Sample:
 
     def copy(self, kind: Any = None) -> Sample:
         result = self.map(lambda item: item, self.is_array)
-        result.is_sorted = self.is_sorted
+        result.is_sorted, result.is_reversed = self.is_sorted, self.is_reversed
         return result
 
     def astype(self, kind: Any) -> Sample:
@@ -209,11 +259,22 @@ class Sample:
             else self
         )
 
+    def value_counts(self, normalize: bool = False) -> Any:
+        tally = {key: count / self.size if normalize else count for key, count in self.tally().items()}
+        order = sorted(tally, key=lambda key: -tally[key].value if type(tally[key]) is Limit else 0)
+        return pandas().Series([tally[key] for key in order], order, dtype=object)
+
+    def describe(self) -> Any:
+        rows = {"count": self.size, "mean": self.mean(), "std": self.std(), "min": self.min()}
+        rows |= {f"{level}%": self.quantile(exact(level) / 100) for level in (25, 50, 75)}
+        return pandas().Series(rows | {"max": self.max()}, dtype=object)
+
     def tolist(self) -> Sample:
         return self.map(lambda item: item, False)
 
-    def sort(self) -> None:
-        self.is_sorted, self.source, self.view = True, self, lambda item: item
+    def sort(self, reverse: bool = False) -> None:
+        self.is_sorted, self.is_reversed, self.view = True, reverse, lambda item: item
+        self.source = copy.copy(self)  # Its items are no longer in the places of those made from it.
 
     def __getitem__(self, index: Any) -> Any:
         match index:
@@ -221,8 +282,10 @@ class Sample:
                 return self.paired(index).each(lambda pair: [pair[0]] if _truth(pair[1]) else [])
             case (slice(start=None, stop=None, step=None), int(column)):
                 return self.map(operator.itemgetter(column))
+            case slice():
+                return self._part(index)
             case int() if self.is_sorted and type(size := self.size) is int:
-                index %= size
+                index = (~index if self.is_reversed else index) % size
                 if 0 < min(index, size - 1 - index) < 5:
                     return unread("it is one of the few most extreme results")
                 level = sympy.Rational(index, size) if index < size - 1 else 1
@@ -258,6 +321,11 @@ class Sample:
 
     __repr__ = lambda self: format(self)  # noqa: E731
     __hash__ = object.__hash__
+
+
+def pandas() -> Any:
+    """Return pandas, which a script that asks for its tables has, though we do not need it."""
+    return importlib.import_module("pandas")
 
 
 def _is_whole(count: Count) -> bool:

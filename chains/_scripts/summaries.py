@@ -15,7 +15,19 @@ from typing import Any
 import numpy as np
 import sympy
 
-from chains._scripts.limits import LEAST_TRIALS, RUN, Limit, Unknown, Unread, exact, is_number, no_limit, unread
+from chains._scripts.frames import Frame
+from chains._scripts.limits import (
+    LEAST_TRIALS,
+    RUN,
+    Limit,
+    Running,
+    Unknown,
+    Unread,
+    exact,
+    is_number,
+    no_limit,
+    unread,
+)
 from chains._scripts.samples import Sample
 from chains._scripts.tallies import Beyond, OpenTally, Tail
 from chains._scripts.turn import Shuffled
@@ -48,8 +60,8 @@ def _quantiles(sample: Sample, levels: Any, scale: int) -> Any:
     return sample.quantile(exact(levels) / scale)
 
 
-def _sorted(sample: Sample) -> Sample:
-    (result := sample.copy()).sort()
+def _sorted(sample: Sample, reverse: bool = False) -> Sample:
+    (result := sample.copy()).sort(reverse)
     return result
 
 
@@ -123,6 +135,7 @@ OF_SAMPLE = _table(
     (statistics.mode, Sample.mode),
     (np.percentile, lambda sample, q: _quantiles(sample, q, 100)),
     (np.quantile, lambda sample, q: _quantiles(sample, q, 1)),
+    (np.cumsum, lambda sample: Running().append(sample.sum())),
     (np.count_nonzero, lambda sample: sample.map(bool).sum()),
     (np.array, np.asarray, lambda sample, dtype=float: sample.map(lambda item: item).astype(dtype)),
     (np.fromiter, lambda sample, dtype, count=-1: sample.map(lambda item: item).astype(dtype)),
@@ -154,19 +167,8 @@ _SPREADS = {id(getattr(statistics, name)) for name in ("stdev", "pstdev", "varia
     id(np.var),
 }
 _RANKING = {"sorted", "sort", "max", "min", "most_common"}
-_STORING = {
-    "append",
-    "insert",
-    "setdefault",
-    "get",
-    "format",
-    "write",
-    "isinstance",
-    "_printed",
-    "str",
-    "repr",
-    "<lambda>",
-}
+STORING = {"append", "insert", "setdefault", "get", "format", "write", "isinstance", "_printed", "str", "repr"}
+STORING |= {"<lambda>"}
 
 
 def held(value: Any, depth: int = 3) -> list[Any]:
@@ -185,7 +187,7 @@ def held(value: Any, depth: int = 3) -> list[Any]:
 def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
     """Call a library's function, or do for estimates what it does for numbers."""
     name, owner = getattr(function, "__name__", "a function"), getattr(function, "__self__", None)
-    if name in _STORING:
+    if name in STORING:
         return function(*args, **kwargs)
     if args and type(args[0]) is GeneratorType and name in ("max", "min", "sorted", "mean", "fmean", "fsum"):
         args = (list(args[0]), *args[1:])
@@ -193,6 +195,8 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         return (
             len(args[0]._items) if isinstance(args[0], Shuffled) else no_limit("more keys turn up as the trials go on")
         )
+    if function is len and type(args[0]) is Frame:
+        return next(iter(args[0]._columns.values())).size
     if function is len and not isinstance(args[0], SPECIAL):
         counts = held(args[0], 1) if isinstance(args[0], dict) else []
         is_sparse = any(one.is_sparse for count in counts if type(count) is Limit for one in count.experiments())

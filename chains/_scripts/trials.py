@@ -10,21 +10,26 @@ from typing import Any
 import numpy as np
 
 from chains._api.chain import Chain
+from chains._base.deadline import check_time
 from chains._base.errors import ChainError, TooLarge
 from chains._scripts.counts import Entry, Row, mapped, opened, terms_of
 from chains._scripts.experiment import ONE, Experiment, Outcome
 from chains._scripts.flat_turn import flat_turn
 from chains._scripts.limits import Unread
-from chains._scripts.recorder import Log, Recorder, frozen
+from chains._scripts.recorder import Log, Recorder, from_any, frozen
 from chains._scripts.roles import NotTrials
 from chains._scripts.samples import Sample
 from chains._scripts.turn import Slot, Turn
+from chains._simulation.checking.cpython import Dealer
+from chains._simulation.checking.law import LONGEST_GAME
 from chains._simulation.experiments.ledger import OverBudget, Unsolved
 from chains._simulation.results import Counted, label_of
 from chains._simulation.routes import by_experiments, read_game
+from chains._simulation.running.world import World
 from chains._simulation.values.exact_floats import ExactFloat
 
-MAX_CARRIED, MAX_CELLS = 400, 400
+MAX_CARRIED, MAX_CELLS = 2000, 400
+STATES_A_READING, FEW_GAMES, SCOUTING_WORK = 40, 3, 120
 LEAST_CARRIED_TURNS = 1000
 """Fewer turns than this, if each depends on the last, are one game and no long run."""
 Found = tuple[Experiment, list[list[Entry]]]
@@ -43,7 +48,7 @@ class Player:
         self.cells: dict[int, list[Hashable]] = {}
         self._owners = tuple(map(self._copier.copy, turn.owners))
         self._variables = {name: self._copier.copy(turn.values[name]) for name in turn.reshuffled}
-        first = tuple(self._copier.copy(turn.value(slot)) for slot in turn.kept)
+        first = self._first_values = tuple(self._copier.copy(turn.value(slot)) for slot in turn.kept)
         self._start_from(first)
         self.first = label_of(frozen(first, self._owners, []), []) if first and not turn.run.is_one_game else None
         for slot in turn.scratch:
@@ -68,14 +73,31 @@ class Player:
             self._set(channel.slot, 0 if channel.is_plain else recorder)
         return item, self._owners, *(self._variables[name] for name in self.turn.parameters)
 
-    def chain(self, state: Hashable, is_moved: bool) -> Chain:
-        """Return the chain of a turn from this state. It is read again for as long as it needs more cells."""
-        if is_moved:
-            self._start_from(self._thawed(state, []))
+    def _call(self, states: list[Hashable]) -> tuple[Any, tuple]:
+        """Return the function and the arguments that play a turn from any of these states."""
+        recorders = [Recorder(c.is_sum, self.cells.get(k)) for k, c in enumerate(self.turn.channels)]
+        starts = []
+        for state in states:
+            if state is not None:
+                self._start_from(self._thawed(state, []) if state != self.first else self._first_values)
+            starts.append(self._arguments(0, iter(recorders)))
+        return (from_any, (self.function, starts)) if states[1:] else (self.function, starts[0])
+
+    def some_successors(self, state: Hashable) -> Iterator[Hashable]:
+        """Yield states that a turn from this one leaves, as a few games in CPython show. That is far quicker."""
+        (world := World()).changes_arguments = True
+        dealer = Dealer(world, (*self._call([state]), {}))
+        while not dealer.is_exhausted and dealer.work < SCOUTING_WORK:
+            if (game := dealer.play(LONGEST_GAME)) is None or game.error or not game.chance:
+                return
+            if not _has_floats(after := dict(game.result)["state", 0, 0]):  # type: ignore[call-overload]
+                yield after
+
+    def chain(self, states: list[Hashable]) -> Chain:
+        """Return the chain of a turn from any of these states. It is read again for as long as it needs more cells."""
         while True:
-            recorders = (Recorder(c.is_sum, self.cells.get(k)) for k, c in enumerate(self.turn.channels))
             try:
-                model, self.reading = read_game(self.function, self._arguments(0, recorders), {}, needs_joint_law=False)
+                model, self.reading = read_game(*self._call(states), {}, needs_joint_law=False)
             except ChainError as error:
                 cause = error.__context__
                 if isinstance(cause, AttributeError) and f".{cause.name}" in self.turn.attributes:
@@ -161,25 +183,51 @@ def _flat_experiment(player: Player, trials: int | None, is_thrifty: bool) -> Fo
     return Experiment(outcomes, trials or 1), entries
 
 
-def _recorded_experiment(player: Player, trials: int | None) -> Found:
-    states, outcomes, cells = {player.first: 0}, [], []
-    pending = [player.first]
-    for start, state in enumerate(pending):
-        chain = player.chain(state, start > 0)
-        cells.append({k: list(known) for k, known in player.cells.items()})
-        for ending, chance in chain.endings().items():
-            after = dict(ending).get(("state", 0, 0))
-            if states.setdefault(after, len(states)) == len(pending):
-                pending.append(after)
-            outcomes.append(Outcome(start, chain, ending, chance, states[after]))
+def _outcomes(player: Player, trials: int | None) -> tuple[list[Outcome], list[dict[int, list[Hashable]]]]:
+    """Return the outcomes of a turn from each state that can be carried over, and the cells that it had in each."""
+    states, numbers, outcomes = [player.first], {player.first: 0}, []
+    cells: list[dict[int, list[Hashable]]] = []
+
+    def number(state: Hashable) -> int:
+        if numbers.setdefault(state, len(states)) == len(states):
+            states.append(state)
         if len(states) > 1 and trials is not None and trials < LEAST_CARRIED_TURNS:
             raise NotTrials(f"its {trials} turns depend on each other, and are too few for a long run")
         if len(states) > MAX_CARRIED:
             carried = ", ".join(dict.fromkeys(f"`{slot.root.lstrip('.')}`" for slot in player.turn.kept))
             raise Unread(
-                f"what is carried from turn to turn ({carried}) takes more than {MAX_CARRIED} values, or has no "
+                f"what is carried from turn to turn ({carried}) takes more than {MAX_CARRIED:,} values, or has no "
                 "bound. If each trial should start afresh, set it inside the loop"
             )
+        return numbers[state]
+
+    scouted = 1
+    while (done := len(cells)) < len(states):
+        # Objects cannot be in several states at once.
+        size = 1 if player.turn.owners else STATES_A_READING
+        while scouted < len(states):
+            check_time()
+            for games, after in enumerate(player.some_successors(states[scouted]), 1):
+                number(after)
+                if games >= FEW_GAMES and scouted + 1 < len(states):
+                    break
+            scouted += 1
+        batch = states[done : done + size]
+        chain = player.chain(batch)
+        cells += [{k: list(known) for k, known in player.cells.items()}] * len(batch)
+        for ending, chance in chain.endings().items():
+            parts = dict(ending)  # type: ignore[call-overload]
+            start = done + int(parts.get(("start", 0, 0), 0))
+            outcomes.append(Outcome(start, chain, ending, chance * len(batch), number(parts.get(("state", 0, 0)))))
+    return outcomes, cells
+
+
+def _has_floats(state: Any) -> bool:
+    return any(map(_has_floats, state)) if isinstance(state, tuple) else isinstance(state, float)
+
+
+def _recorded_experiment(player: Player, trials: int | None) -> Found:
+    outcomes, cells = _outcomes(player, trials)
     experiment = Experiment(outcomes, trials or 1)
     if trials is not None and 10 * experiment.settling_time() > trials:
         raise Unread("much of the run passes before it settles, so it has no long run. Start each trial afresh")
@@ -210,8 +258,9 @@ def _entries(experiment: Experiment, outcome: Outcome, player: Player, cells: di
     for name, label in outcome.ending:  # type: ignore[attr-defined]
         value = opened(experiment, outcome, name) if label is Counted.COST else as_python(label)
         found.setdefault(name[0], {}).setdefault(name[1], {})[name[2]] = value
-    found.pop("state", None)
     for k, parts in found.items():
+        if k in ("start", "state"):
+            continue
         keys = tuple(value for _, value in sorted(parts.get("key", {}).items()))
         for place, amount in parts.get("cell", {}).items():
             if type(amount) is not int or amount:

@@ -14,6 +14,7 @@ import numpy as np
 from chains._python import names
 from chains._python.source import with_source
 from chains._scripts import recorder
+from chains._scripts.batches import Batch
 from chains._scripts.copies import Copier, compiled, is_graph, is_own_object
 from chains._scripts.limits import Lack, Limit, Unknown, Unread
 from chains._scripts.reach import (
@@ -398,7 +399,7 @@ class TurnCopier(Copier):
         return made
 
     def other(self, value: Any) -> Any:
-        if isinstance(value, Limit | Sample | Unknown) and self._turn._item is None:
+        if isinstance(value, Limit | Sample | Unknown | Batch) and self._turn._item is None:
             reason = value._reason if isinstance(value, Unknown) else "it comes from earlier trials"
             return Unusable(
                 f"a trial uses a value that is not known: {reason}. Give it a value, or make it in each trial"

@@ -100,6 +100,32 @@ STYLES = {
     ),
     "few trials too": ("for m in (10, n):\n print(sum(die() for _ in range(m)) / m)", "7/2 7/2"),
     "repeats": ("r = []\nfor k in range(3):\n r.append(sum(die() for _ in range(n)) / n)\nprint(np.mean(r))", "7/2"),
+    "the inner loop is the game": (
+        "r = []\nfor g in range(20):\n h = sum(die() > 3 for _ in range(100))\n r.append((h - 45) ** 2)\nprint(np.mean(r))",
+        "50",
+    ),
+    "running means": (
+        "a = b = k = 0\nfor i in range(n):\n k += 1\n a += (wait() - a) / k\n b = (b * i + die()) / (i + 1)\nprint(a, b)",
+        "6 7/2",
+    ),
+    "warm-up": (
+        "s = c = 0\nfor i in range(n):\n s = 1 - s if die() == 1 else s\n if i >= 500: c += s\nprint(c)",
+        "750",
+    ),
+    "places and slices": (
+        "a, b, c = [], [], 0\nfor i in range(n):\n a.append(d := die())\n b.append(d + die())\n"
+        "for i in range(len(a)): c += b[i] == 2 * a[i]\nprint(c / n, sum(a[:500]), (np.cumsum(a) / np.arange(1, n + 1))[-1])",
+        "1/6 1750 7/2",
+    ),
+    "all at once": (
+        "r = np.random.randint(1, 7, (n, 3))\nlow = np.random.rand(n) < 0.5\ns = np.where(low, 0, r.sum(axis=1))\n"
+        "print(s.mean(), (r == 6).any(axis=1).mean(), np.mean(s[~low]), random.choices('HT', k=n).count('H'))",
+        "21/4 91/216 21/2 1000",
+    ),
+    "a large pool": (
+        "r = [max(sorted(die() for _ in range(12))[:1]) == 2 for _ in range(n)]\nprint(np.mean(r))",
+        "227363409/2176782336",
+    ),
     "subclass of dict": (
         "class B(dict):\n def __missing__(s, k): return k\nb = B({1: 7})\nprint(sum(b[die()] for _ in range(n)) / n)",
         "9/2",
@@ -128,6 +154,7 @@ def test_limits_are_exact_and_near_a_real_run(style, read, capsys):
     assert [one.value for one in found] == [Rational(value) for value in values.split()]
     assert not capsys.readouterr().out
     random.seed(1)
+    np.random.seed(1)
     exec(PRELUDE + text, {"__name__": "__main__"})
     for one, printed in zip(found, re.findall(r"\d+\.?\d*", capsys.readouterr().out), strict=True):
         error = 0.05 * float(one) if one.standard_error is None else one.standard_error
@@ -147,6 +174,27 @@ def test_what_has_no_limit_leaves_the_rest(read):
     found = read(text + "print(best, np.median(xs), w, max(xs))")
     assert [one.value for one in found] == [sympy.nan] * 3 + [6]
     assert str(found).count("no limit") == 3
+
+
+def test_rounding_that_loses_the_estimate_is_pointed_out(read):
+    assert "rounds to 0" in str(read("print(sum(die() == 6 for _ in range(n)) // n * 100)"))
+
+
+def test_the_error_of_a_median_is_that_of_real_runs(read):
+    (median,) = read("print(np.median([random.randrange(101) for _ in range(400)]))")
+    runs = np.median(np.random.default_rng(0).integers(101, size=(2000, 400)), axis=1)
+    assert median.standard_error == pytest.approx(runs.std(), rel=0.1)
+
+
+def test_pandas(read, tmp_path):
+    pytest.importorskip("pandas")
+    found = read(
+        "import pandas as pd\ndf = pd.DataFrame([{'won': (d := die()) > 3, 'face': d} for _ in range(n)])\n"
+        f"shares = df.won.value_counts(normalize=True)\nshares.to_csv({str(tmp_path / 'out.csv')!r})\n"
+        "print(df[df.won]['face'].mean(), df.groupby('won')['face'].mean()[False], shares[True])"
+    )
+    assert [one.value for one in found] == [5, 2, Rational(1, 2)]
+    assert not (tmp_path / "out.csv").exists()
 
 
 def test_one_game(read):
@@ -170,6 +218,7 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "import sys, time\nimport matplotlib.pyplot as plt\nfrom tqdm import tqdm\nrandom.seed(1); np.random.seed(2)\n"
         "t = time.time()\nk = int(input('k? '))\nxs = []\nfor i in tqdm(range(int(sys.argv[1]))):\n xs.append(k * wait())\n"
         " if i % 7 == 3: print(i)\nfig, ax = plt.subplots()\nax.hist(xs, bins=range(max(xs)))\nplt.savefig('a.png')\n"
+        "import functools, scipy.io\nscipy.io.mmwrite('m', np.eye(2))\nfunctools.partial(open, 'd', 'w')()\n"
         "np.save('b', [1])\nwith open('c', 'w') as f: f.write('x')\nprint(np.mean(xs), time.time() - t)",
         argv=[10**12],
         inputs=["2"],
@@ -187,13 +236,22 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "c = 0\nfor i in range(10**6):\n c += die() > i % 6\nprint(c / n)",
         "c = 0\nfor i in range(n):\n random.seed(1)\n c += die()\nprint(c / n)",
         "x = c = 0\nfor i in range(10**5):\n x += random.choice([-1, 1])\n c += x > 0\nprint(c / n)",
-        "r = []\nfor k in range(3):\n x = sum(random.choice([-1, 1]) for _ in range(n))\n r.append(x * x)\nprint(np.mean(r))",
         "x = c = 0\nfor i in range(10**5):\n x = x or die()\n c += x == 1 or die() == 9\nprint(c / n)",
         "r = [np.random.randint(1, 3, 2) for _ in range(n)]\nprint(np.mean([np.sum(x == 1) for x in r]))",
         "p = die()\nprint(sum(die() < p for _ in range(10**5)) / 10**5)",
-        "xs = [die() for _ in range(n)]\nprint(sum(a == b for a, b in zip(xs, xs[1:])) / n, sum(xs[:500]))",
+        "xs = [die() for _ in range(n)]\nprint(sum(a == b for a, b in zip(xs, xs[1:])) / n)",
         "t = np.zeros(2, dtype=int)\nfor i in range(n): t[0] += die() / 2\nprint(t[0])",
         "print(len(set([random.randrange(365) for _ in range(200)])))",
+        "b = [0] * 50\nfor i in range(100): b[random.randrange(50)] += 1\nprint(b.count(0), max(b))",
+        "p = sum(die() for _ in range(n)) / n\nprint(p - int(p))",
+        "p = sum(die() for _ in range(n)) / n + 0.4\nprint(p if round(p) == 4 else 0)",
+        "m = sum(die() - 3.5 for _ in range(n)) + 10\nprint(abs(m), max(m, 10))",
+        "d, r = [0, 1], []\nfor i in range(n):\n random.shuffle(d)\n r.append(d)\nprint(sum(x[0] for x in r))",
+        "g = (die() for _ in range(n))\nprint(sum(g), sum(g))",
+        "c = 0\nfor i in range(n):\n random.seed(int('4'))\n c += die()\nprint(c / n)",
+        "m, c = 40, 0\nfor i in range(1000):\n if m and die() == 1: m -= 1\n c += die() > 3 + (m > 0)\nprint(c)",
+        "print(np.max(np.cumsum(np.random.choice([-1, 1], n))))",
+        "a = np.random.randint(1, 7, n)\nprint(np.mean(a[1:] == a[:-1]))",
         "print(open('data.txt').read())",
     ],
 )
