@@ -73,6 +73,11 @@ class Domain:
         for symbol in reversed(integers):
             if domain._is_unbounded(symbol) and (narrowed := domain.under(symbol >= 1))._has_points():
                 domain = replace(narrowed, defaulted=(symbol, *domain.defaulted)) if has_range else narrowed
+        # In k <= a + b only the sum is bounded: a may fall as b rises, and b as a does.
+        pairs = combinations(integers if has_range else (), 2)
+        traded = {s for a, b in pairs if domain._is_unbounded(a, b) and domain._is_unbounded(b, a) for s in (a, b)}
+        if traded and (narrowed := domain.under(sympy.And(*(s >= 1 for s in traded))))._has_points():
+            domain = replace(narrowed, defaulted=tuple(s for s in integers if s in traded or s in domain.defaulted))
         return replace(domain, stated=domain._describe()) if domain.test else domain
 
     def within(self, where: Any) -> Domain:
@@ -147,8 +152,9 @@ class Domain:
         lower = [bound.lts for bound in bounds if bound.lts.is_Rational]
         return max(lower, default=None)
 
-    def _is_unbounded(self, symbol: sympy.Symbol) -> bool:
-        """Tell whether the symbol was seen far below anything that the range mentions, while the others stayed put.
+    def _is_unbounded(self, symbol: sympy.Symbol, rising: sympy.Symbol | None = None) -> bool:
+        """Tell whether the symbol was seen far below anything that the range mentions, while the others stayed put,
+        apart from the `rising` one.
 
         So in k <= n it is k that is unbounded, and in -n <= k neither is. An undecided query narrows nothing.
         """
@@ -158,11 +164,12 @@ class Domain:
             return True
         near = 100 * self._sizes[-1]
         if self.test is None:
-            others = [bound for s in self.integers if s != symbol for bound in (s >= -near, s <= near)]
+            others = [b for s in self.integers if s != symbol for b in (s >= -near, s == rising or s <= near)]
             with suppress(Undecided):
                 return self._example(sympy.And(symbol < -(near**8), *others)) is not None
         far = range(-100 * near - 12, -100 * near)
-        return any(self._among([far if s == symbol else self._sizes for s in self.integers]))
+        choices = {symbol: far, rising: [200 * near]}
+        return any(self._among([choices.get(s, self._sizes) for s in self.integers]))
 
     def _has_points(self) -> bool:
         if any(self._among([self._sizes] * len(self.integers))):

@@ -110,6 +110,13 @@ def test_a_range_with_negative_values():
     assert derive(lambda n, x: n * n - x * x, where="-n <= x <= n")(n=9, x=-9) == 0
 
 
+@pytest.mark.parametrize("where", ["k <= a + b", lambda a, b, k: k <= a + b])
+def test_sizes_that_are_bounded_only_in_a_sum_start_at_1(where):
+    domain = Domain.of(sympy.symbols("a b k"), (), sympy.true, where)
+    assert [domain.admits(point) for point in [(1, 1, 2), (-1, 9, 2), (9, 0, 2)]] == [True, False, False]
+    assert Domain.of(sympy.symbols("x y n"), (), sympy.true, "abs(x) + abs(y) <= n").admits((-3, -4, 7))
+
+
 def test_the_default_lower_bound_is_stated():
     formula = derive(toward_zero("a <= 100"))
     assert formula.range == "1 <= a <= 100"
