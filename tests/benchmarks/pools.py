@@ -16,7 +16,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-from icepool import Die, d
+from icepool import Deck, Die, Pool, Vector, d
 
 from chains import exactly
 
@@ -132,10 +132,38 @@ def drop_lowest():
     return sum(dice) - min(dice)
 
 
+def glitch(n):
+    dice = [d6() for _ in range(n)]
+    return len([die for die in dice if die >= 5]) > dice.count(1)
+
+
+def glitch_by_icepool(n):
+    return (
+        (n @ d(6).map(lambda die: Vector((int(die >= 5), int(die == 1)))))
+        .map(lambda both: both[0] > both[1], star=False)
+        .mean()
+    )
+
+
+def best_of_mixed(sizes, kept):
+    return sum(sorted(random.randint(1, sides) for sides in sizes)[-kept:])
+
+
+def lottery(balls, drawn):
+    return sum(random.sample(range(1, balls + 1), drawn))
+
+
+def bridge():
+    deck = [rank + suit for rank in "23456789TJQKA" for suit in "CDHS"]
+    random.shuffle(deck)
+    return sum({"A": 4, "K": 3, "Q": 2, "J": 1}.get(card[0], 0) for card in deck[:13]) >= 12
+
+
 def mean(play, *args):
     return lambda: exactly(play, *args).mean()
 
 
+MIXED = [4, 6, 8, 10, 12, 20] * 2
 LARGE = {
     "The higher half of 100 d10": (mean(higher_half, 100), lambda: (d(10).pool(100).highest(50).sum() >= 400).mean()),
     "200 d6 beat 200 d6": (mean(contest, 200), lambda: (200 @ d(6) > 200 @ d(6)).mean()),
@@ -149,8 +177,15 @@ LARGE = {
     "The middle half of 24 d20, by numpy": (mean(numpy_middle, 24), lambda: d(20).pool(24)[6:-6].sum().mean()),
     "20 of 60 d6 with ones rerolled": (mean(rerolled, 60), lambda: Die(range(2, 7)).highest(60, 20).mean()),
     "As many d6 as a d100 shows": (mean(dice_of_dice, 100), lambda: (d(100) @ d(6)).mean()),
+    "More hits than ones in 60 d6": (mean(glitch, 60), lambda: glitch_by_icepool(60)),
+    "The highest 3 of 12 unlike dice": (
+        mean(best_of_mixed, MIXED, 3),
+        lambda: Pool([*map(d, MIXED)]).highest(3).sum().mean(),
+    ),
+    "The sum of 20 balls of 80": (mean(lottery, 80, 20), lambda: Deck(range(1, 81)).deal(20).sum().mean()),
 }
 TABLE_TOP = {
+    "A bridge hand opens": (mean(bridge), lambda: (Deck([0] * 9 + [1, 2, 3, 4], times=4).deal(13).sum() >= 12).mean()),
     "The highest 3 of 10 d6": (mean(appended, 10, 3), lambda: d(6).highest(10, 3).mean()),
     "The higher half of 10 d10": (mean(higher_half, 10), lambda: (d(10).highest(10, 5) >= 40).mean()),
     "4 d6 less the lowest": (mean(drop_lowest), lambda: d(6).highest(4, 3).mean()),

@@ -6,7 +6,7 @@ import ast
 import builtins
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
 from types import ModuleType
@@ -54,6 +54,7 @@ from chains._simulation.experiments.operators import (
     truth,
 )
 from chains._simulation.experiments.pools import pool_of
+from chains._simulation.experiments.reads import FACE, item_in, reads, row_by_row
 from chains._simulation.experiments.uniforms import Uniform
 from chains._simulation.running.generators import GeneratorStandIn
 from chains._simulation.values.exact_floats import real
@@ -62,7 +63,6 @@ Variables = dict[str, Any]
 Code = Callable[[Variables], Any]
 CONSUMERS = [FUNCTIONS[id(function)] for function in (sum, min, max, sorted, list, tuple, any, all, set, Counter)]
 """These use up their only argument at once, so a generator may as well be a list."""
-FACE = "<face>"
 
 
 @dataclass(frozen=True)
@@ -95,60 +95,6 @@ class Scope:
             raise Unsolved
 
 
-def read_twice(node: ast.AST) -> set[str]:
-    """Return the names that one evaluation may read more than once."""
-    return {name for name, count in Counter(_reads(node)).items() if count > 1}
-
-
-def read_in(node: ast.AST) -> set[str]:
-    return set(_reads(node))
-
-
-def _reads(node: ast.AST) -> Iterator[str]:
-    match node:
-        case ast.Name(name):
-            yield name
-        case ast.ListComp() | ast.GeneratorExp() | ast.SetComp() | ast.DictComp():
-            first, *others = node.generators
-            yield from _reads(first.iter)
-            rest = ast.ListComp(_item(node), others) if others else _item(node)
-            inner = {name for part in (rest, *first.ifs) for name in _reads(part)} - names.mentioned([first.target])
-            yield from 2 * [*inner]
-        case ast.BinOp() if (rows := _row_by_row(node)) is not None:
-            yield from _reads(rows)
-        case ast.Subscript(matrix, ast.Tuple() as column):
-            yield from (*_reads(matrix), *2 * [*_reads(column)])
-        case ast.keyword("key", function):
-            yield from 2 * [*_reads(function)]
-        case ast.Call(ast.Name("map" | "filter") as name, [function, items], []):
-            yield from (name.id, *2 * [*_reads(function)], *_reads(items))
-        case ast.Lambda(_, body):
-            yield from (name for name in _reads(body) if name not in names.parameters(node))
-        case _:
-            for part in ast.iter_child_nodes(node):
-                yield from _reads(part)
-
-
-def _row_by_row(node: ast.BinOp) -> ast.expr | None:
-    """Return `a.sum(axis=1) - a.min(axis=1)` and its like as a list over the rows of `a`, which reads that once."""
-    sides, matrices = [], set()
-    for side in (node.left, node.right):
-        match side:
-            case ast.Call(ast.Attribute(ast.Name(matrix), "sum" | "min" | "max" as summary), args, keywords) if [
-                ast.unparse(part) for part in (*args, *keywords)
-            ] in (["1"], ["axis=1"]):
-                sides.append(ast.Call(ast.Attribute(ast.Name(FACE), summary), [], []))
-                matrices.add(matrix)
-    if len(sides) < 2 or len(matrices) > 1:
-        return None
-    rows = ast.Call(ast.Attribute(ast.Name(matrices.pop()), "<rows>"), [], [])
-    return ast.ListComp(ast.BinOp(sides[0], node.op, sides[1]), [ast.comprehension(ast.Name(FACE), rows, [], 0)])
-
-
-def _item(node: names.Comprehension) -> ast.expr:
-    return ast.Tuple([node.key, node.value], ast.Load()) if isinstance(node, ast.DictComp) else node.elt
-
-
 def expression(node: ast.expr, scope: Scope) -> Code:
     match node:
         case ast.Constant(int() | str() | float() | ModuleType() | tuple() | None as value):
@@ -161,7 +107,7 @@ def expression(node: ast.expr, scope: Scope) -> Code:
         case ast.Attribute(owner, name):
             code = expression(owner, scope)
             return lambda v: _member(code(v), name, scope)
-        case ast.BinOp() if (rows := _row_by_row(node)) is not None:
+        case ast.BinOp() if (rows := row_by_row(node)) is not None:
             return _then(as_array, expression(rows, scope))
         case ast.BinOp(left, op, right) if type(op) in operators.ARITHMETIC:
             return _binary(partial(arithmetic, operators.ARITHMETIC[type(op)]), left, right, scope)
@@ -211,7 +157,7 @@ def expression(node: ast.expr, scope: Scope) -> Code:
         case ast.ListComp(item, loops):
             return _comprehension(item, loops, scope)
         case ast.SetComp() | ast.DictComp():
-            items = _comprehension(_item(node), node.generators, scope)
+            items = _comprehension(item_in(node), node.generators, scope)
             return _then(members if isinstance(node, ast.SetComp) else dict_of, items)
         case ast.Call():
             return _call(node, scope)
@@ -346,7 +292,7 @@ def _comprehension(item: ast.expr, loops: Sequence[ast.comprehension], scope: Sc
     value = expression(item, inner)
     test = expression(ast.BoolOp(ast.And(), loop.ifs), inner) if loop.ifs else None
     name = loop.target.id if isinstance(loop.target, ast.Name) else None
-    reads = [*_reads(ast.Tuple([item, *loop.ifs], ast.Load()))].count(name or "")
+    uses = [*reads(ast.Tuple([item, *loop.ifs], ast.Load()))].count(name or "")
 
     def kept(v: Variables) -> Any:
         return value(v) if test is None else bind(truth(test(v)), lambda holds: value(v) if holds else SKIPPED)
@@ -361,14 +307,14 @@ def _comprehension(item: ast.expr, loops: Sequence[ast.comprehension], scope: Sc
             return kept(v)
 
         def of_face(face: Any) -> Any:
-            if not isinstance(face, Undrawn) or (name and reads < 2):
+            if not isinstance(face, Undrawn) or (name and uses < 2):
                 return of_drawn(face)
             return mixture((of_drawn(part), p) for part, p in (partly_drawn(face, name) if name else outcomes(face)))
 
         scope.check_turns(items)
         return each(as_list(items) if operators.is_array(items) else items, of_face)
 
-    if name and not reads:
+    if name and not uses:
         return lambda v: bind(source(v), partial(repeated, v))
     return lambda v: bind(source(v), partial(mapped, dict(v)))
 
@@ -415,6 +361,8 @@ def _call(node: ast.Call, scope: Scope) -> Code:
             return apply(partial(rolled, function), *values, *given.values())
         return _called(function, values, given)
 
+    if type(known := scope.known(node.func)) is Builtin and known.takes_laws and not keywords:
+        return lambda v: known.function(*[arg(v) for arg in args])
     if not isinstance(node.func, ast.Attribute):
         callee = expression(node.func, scope)
         return lambda v: call(callee(v), v)

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from chains._simulation.experiments.cuts import Deck, Medley
+from chains._simulation.experiments.decks import Deck
 from chains._simulation.experiments.dice import integer, shuffled
 from chains._simulation.experiments.laws import Bag, Items, apply, bind, branches, mixture, ordered, outcomes, require
 from chains._simulation.experiments.ledger import DEALT, LEDGER, NO_ORDER, UNNAMED
@@ -43,8 +43,6 @@ from chains._simulation.experiments.tables import Members, Table, Tally, most_co
 from chains._simulation.experiments.uniforms import Uniform
 from chains._simulation.running.generators import SOURCES
 
-MANY_MEDLEYS = 20_000
-"""Unlike dice with more throws than this are sorted only as far as one end of them is read."""
 Key = Callable[[Any], Any] | None
 
 
@@ -73,13 +71,18 @@ def _as_hand(items: Any) -> Hand | None:
     return items if type(items) is Hand else None
 
 
+def _ranked(items: Any, key: Key = None) -> Hand | None:
+    """Return a list as a sorted hand, or None if it must be drawn to be sorted."""
+    if type(items) is Pool and len(items.runs) > 1 and not items.has_gaps:
+        hand = Hand.of_unlike_dice(items.runs, key or plain)
+    else:
+        hand = _as_hand(items)
+    return None if hand is None else hand.sorted(key or plain)
+
+
 def _sorted(items: Any, /, *, key: Key = None, reverse: bool = False) -> Any:
-    if (hand := _as_hand(items)) is not None and (hand := hand.sorted(key or plain)) is not None:
+    if (hand := _ranked(items, key)) is not None:
         return hand.sliced(slice(None, None, -1)) if operator.index(reverse) else hand
-    if type(items) is Pool and len(items.runs) > 1 and not items.has_gaps and not key:
-        hands = [Hand.of_dice(*run).sorted(plain) for run in items.runs]
-        if all(hand is not None for hand in hands) and math.prod(hand.most_throws() for hand in hands) > MANY_MEDLEYS:
-            return Medley(tuple(hands), range(size(items))[:: -1 if reverse else 1])
 
     def in_order(faces: Sequence, origin: str | None) -> Items:
         result = Items(sorted(faces, key=key, reverse=reverse))
@@ -110,7 +113,7 @@ def _extreme(function: Callable[..., Any], *values: Any, key: Key = None, **defa
             bests = [of_part(Pool((run,))) for run in part.runs]
             LEDGER.get().save(math.prod(len(branches(best)) for best in bests) - 1, DEALT)
             return _extreme(function, *bests)
-        if (hand := _as_hand(part)) is not None and hand.ranks and (hand := hand.sorted(key or plain)) is not None:
+        if (hand := _ranked(part, key)) is not None and hand.ranks:
             return hand.item(0 if function is min else -1)
         return _drawn_items(part, picked, UNNAMED if key else NO_ORDER)
 
@@ -289,9 +292,8 @@ def _remove(items: Any, item: Any) -> Any:
 def _drop(items: Any, extreme: Builtin, name: str) -> Any:
     """Remove the least or the greatest item from the list in a variable."""
     require(None, extreme in (_FUNCTIONS[min], _FUNCTIONS[max]))
-    hand = None if name in LEDGER.get().ordered else _as_hand(_own(items))
-    if hand is not None and hand.ranks and (ranked := hand.sorted(plain)) is not None:
-        return replace(ranked.sliced(slice(1, None) if extreme is _FUNCTIONS[min] else slice(-1)), origin=name)
+    if name not in LEDGER.get().ordered and (hand := _ranked(_own(items))) is not None and hand.ranks:
+        return replace(hand.sliced(slice(1, None) if extreme is _FUNCTIONS[min] else slice(-1)), origin=name)
     return mixture((_remove(part, extreme.function(part)), p) for part, p in outcomes(items, name))
 
 
@@ -303,8 +305,8 @@ def _pop(items: Any, index: int = -1) -> Any:
 
 def _extremes(items: Any, *readers: Builtin) -> Any:
     """Return a collection with the same least and greatest items, which is all that its readers ask."""
-    hand = _as_hand(items) if {*readers} <= {_FUNCTIONS[min], _FUNCTIONS[max]} and not is_matrix(items) else None
-    if hand is None or len(hand.ranks) < 3 or (hand := hand.sorted(plain)) is None:
+    hand = _ranked(items) if {*readers} <= {_FUNCTIONS[min], _FUNCTIONS[max]} and not is_matrix(items) else None
+    if hand is None or len(hand.ranks) < 3:
         return items
     return hand.sliced(slice(None, None, len(hand.ranks) - 1))
 

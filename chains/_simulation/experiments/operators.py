@@ -14,7 +14,7 @@ from typing import Any
 
 from flint import fmpq
 
-from chains._simulation.experiments.cuts import Deck, Medley
+from chains._simulation.experiments.decks import Deck
 from chains._simulation.experiments.laws import (
     FORKED,
     SKIPPED,
@@ -324,8 +324,6 @@ def item_of(collection: Any, index: Any) -> Any:
     index = operator.index(require(index, type(index) is int or not is_array(collection)))
     if type(collection) is Hand and not collection.has_gaps:
         return collection.item(index)
-    if type(collection) is Medley:
-        return item_of(collection.sliced(slice(index, index + 1 or None)), 0)
     if type(collection) is Pool and collection.origin is None and not collection.has_gaps:
         return [item for item, count in collection.runs for _ in range(count)][index]
     return apply(lambda items: items[index], collection)
@@ -334,7 +332,7 @@ def item_of(collection: Any, index: Any) -> Any:
 def slice_of(collection: Any, part: slice) -> Any:
     if type(collection) in FORKED:
         return bind(collection, lambda branch: slice_of(branch, part))
-    if type(collection) in (Deck, Medley) or (type(collection) is Hand and not collection.has_gaps):
+    if type(collection) is Deck or (type(collection) is Hand and not collection.has_gaps):
         return collection.sliced(part)
     if type(collection) is Pool and collection.origin is None and not collection.has_gaps:
         items = [(item, 1) for item, count in collection.runs for _ in range(count)]

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, pairwise, product
+from itertools import pairwise, product
 from typing import Any
 
 from flint import fmpq, fmpz_poly
 
+from chains._simulation.experiments.deals import Deal, Faces, Kinds, MixedDeal, PlainDeal
 from chains._simulation.experiments.laws import (
     MAX_GAP,
     ONE,
@@ -40,8 +41,6 @@ MANY_HANDS, MANY_FACES = 2000, 20
 """With more hands than this, of cards or of dice with more faces, the machine may do better."""
 MAX_ITEMS = 100_000
 
-Faces = tuple[tuple[Any, int], ...]
-"""Each face with its weight on a die, or with its number of copies in a deck."""
 Throws = list[tuple[tuple, fmpq]]
 
 
@@ -79,10 +78,10 @@ class Pool(Undrawn):
 
 @dataclass(frozen=True)
 class Hand(Undrawn):
-    """Some of `count` like dice, or of as many cards from one deck.
+    """Some of `count` dice, or of as many cards from one deck.
 
     They are ranked in the order of `faces`, and picked by `ranks`. If `is_shuffled`, all are there, in a random order.
-    If the order is not known, `origin` is the variable that could keep it.
+    If the order is not known, `origin` is the variable that could keep it. Unlike dice have their weights in `kinds`.
     """
 
     faces: Faces
@@ -92,10 +91,27 @@ class Hand(Undrawn):
     is_cards: bool = False
     is_array: bool = False
     origin: str | None = None
+    kinds: Kinds = ()
 
     @staticmethod
     def of_dice(die: Any, count: int) -> Hand:
         return Hand(tuple(whole_weights(outcomes(die))[0].items()), count, range(count), is_shuffled=True)
+
+    @staticmethod
+    def of_unlike_dice(runs: Iterable[tuple[Any, int]], key: Callable[[Any], Any]) -> Hand | None:
+        """Return the dice as one sorted hand, or None if they have so few throws that those may as well be listed."""
+        counts: dict[Any, int] = Counter()
+        for die, count in runs:
+            counts[die] += count
+        hands = [Hand.of_dice(*run) for run in counts.items()]
+        if math.prod(hand.most_throws() for hand in hands) <= FEW_HANDS:
+            return None
+        dice, count = [dict(hand.faces) for hand in hands], sum(counts.values())
+        faces = sorted({face for die in dice for face in die}, key=key)
+        kinds = tuple(
+            (n, tuple(die.get(face, 0) for face in faces)) for die, n in zip(dice, counts.values(), strict=True)
+        )
+        return Hand(tuple((face, 1) for face in faces), count, range(count), kinds=kinds)
 
     @property
     def has_gaps(self) -> bool:
@@ -106,7 +122,7 @@ class Hand(Undrawn):
         weights: dict[tuple[Any, int], int] = Counter()
         last, place = None, 0
         for face, (_, weight) in zip(faces, self.faces, strict=True):
-            last, place = face, place + (not self.is_shuffled and face != last)
+            last, place = face, place + (bool(self.kinds) or (not self.is_shuffled and face != last))
             weights[face, place] += weight
         return replace(self, faces=tuple((face, weight) for (face, _), weight in weights.items()))
 
@@ -120,7 +136,7 @@ class Hand(Undrawn):
             if not all(low < high for low, high in pairwise(keys[::-1])):
                 return None
             step = -step
-        return Hand(faces, self.count, self.ranks[::step], is_cards=self.is_cards)
+        return Hand(faces, self.count, self.ranks[::step], is_cards=self.is_cards, kinds=self.kinds)
 
     def sliced(self, part: slice) -> Hand:
         if self.origin is not None:
@@ -157,8 +173,8 @@ class Hand(Undrawn):
         if not self.ranks:
             return 0
         LEDGER.get().hold(length := len(self.ranks) * width)
-        deal = _Deal(self, 1 + length * self.count // 20_000)
-        sums = {0: fmpz_poly([1])}
+        deal = self._deal(1 + length * self.count // 20_000)
+        sums: dict[Any, fmpz_poly] = {0: fmpz_poly([1])}
         for face, moves in deal.faces():
             last, sums = sums, {place: poly for place, poly in sums.items() if place == deal.end}
             for before, after, kept, ways in moves:
@@ -189,9 +205,9 @@ class Hand(Undrawn):
         if self.is_shuffled and (in_order or self.count == 1):
             ledger.spend(most)
             return self._sequences()
-        deal = _Deal(self)
+        deal = self._deal()
         ledger.spend(most)
-        dealt: dict[int, dict[tuple, int]] = {0: {(): 1}}
+        dealt: dict[Any, dict[tuple, int]] = {0: {(): 1}}
         for face, moves in deal.faces():
             last, dealt = dealt, {deal.end: dealt.get(deal.end, {})}
             ledger.spend(sum(len(last[before]) for before, _, _, _ in moves) // 8)
@@ -202,6 +218,11 @@ class Hand(Undrawn):
                     into[hand] = into.get(hand, 0) + weight * ways
         total, step = sum(dealt[deal.end].values()), -1 if deal.is_downward == (self.ranks.step > 0) else 1
         return [(hand[::step], fmpq(weight, total)) for hand, weight in dealt[deal.end].items()]
+
+    def _deal(self, work_a_move: int = 1) -> Deal:
+        if self.kinds:
+            return MixedDeal(self.faces, self.kinds, self.ranks, work_a_move)
+        return PlainDeal(self.faces, self.count, self.ranks, self.is_cards, work_a_move)
 
     def _sequences(self) -> Throws:
         found: list[tuple[tuple, int]] = [((), 1)]
@@ -280,42 +301,3 @@ def _lists(whole: Pool | Hand, hands: Sequence[Hand], origin: str | None) -> Out
         (Bag(tuple(sorted(faces, key=hash)) if len(parts) > 1 else faces, whole.is_array, lost), p)
         for faces, p in throws
     ]
-
-
-class _Deal:
-    """A deal of the faces in turn, from the end that is nearer to the kept ranks, until all of those are filled.
-
-    A place is the number of dice or cards that have their faces. At `end`, the rest no longer matter.
-    """
-
-    def __init__(self, hand: Hand, work_a_move: int = 1) -> None:
-        self._hand, count, ledger = hand, hand.count, LEDGER.get()
-        low, high = min(hand.ranks), max(hand.ranks) + 1
-        self.is_downward = count - low < high
-        self.end = count - low if self.is_downward else high
-        is_kept = ((count - 1 - place if self.is_downward else place) in hand.ranks for place in range(self.end))
-        self._kept = [0, *accumulate(is_kept)]
-        if count > 1:
-            ledger.save(len(hand.faces) ** min(count, 30), DEALT)
-        shown = sum(min(weight + 1, self.end) if hand.is_cards else self.end for _, weight in hand.faces)
-        ledger.spend(shown * (self.end + 1) // 2 * work_a_move)
-
-    def faces(self) -> Iterator[tuple[Any, list[tuple[int, int, int, int]]]]:
-        """Yield each face with its moves: the places before and after, how many are kept, and in how many ways."""
-        hand, places, kept, end = self._hand, [0], self._kept, self.end
-        rest, throws = sum(weight for _, weight in hand.faces), math.comb if hand.is_cards else pow
-        for face, weight in reversed(hand.faces) if self.is_downward else hand.faces:
-            rest -= weight
-            moves = []
-            for place in places:
-                left = hand.count - place
-                ending = throws(weight + rest, left)
-                for shown in range(min(end - place, weight + 1) if hand.is_cards else end - place):
-                    if others := throws(rest, left - shown):
-                        ways = math.comb(weight, shown) if hand.is_cards else math.comb(left, shown) * weight**shown
-                        ending -= ways * others
-                        moves.append((place, place + shown, kept[place + shown] - kept[place], ways))
-                if ending:
-                    moves.append((place, end, kept[end] - kept[place], ending))
-            yield face, moves
-            places = sorted({after for _, after, _, _ in moves} - {end})

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from chains._python import names
-from chains._simulation.experiments.expressions import Variables, read_in
+from chains._simulation.experiments.expressions import Variables
 from chains._simulation.experiments.laws import Law, Undrawn, branches
 from chains._simulation.experiments.ledger import LEDGER, Unsolved
 from chains._simulation.experiments.pools import Hand, Pool
+from chains._simulation.experiments.reads import read_in
 from chains._simulation.values.exact_floats import ExactFloat
 
 UNSET = object()

@@ -14,7 +14,7 @@ import numpy as np
 from chains._python import names
 from chains._python.names import Definition
 from chains._simulation.code.trials import least_trials
-from chains._simulation.experiments.cuts import as_deck
+from chains._simulation.experiments.decks import as_deck
 from chains._simulation.experiments.dice import DICE, Die
 from chains._simulation.experiments.expressions import (
     CONSUMERS,
@@ -22,8 +22,6 @@ from chains._simulation.experiments.expressions import (
     Scope,
     Variables,
     expression,
-    read_in,
-    read_twice,
     slice_bounds,
     unpacker,
 )
@@ -33,6 +31,7 @@ from chains._simulation.experiments.ledger import LEDGER, Experiments, Unsolved
 from chains._simulation.experiments.library import FUNCTIONS
 from chains._simulation.experiments.loops import Loop
 from chains._simulation.experiments.operators import ARITHMETIC, NUMBERS, arithmetic, truth
+from chains._simulation.experiments.reads import read_in, read_twice
 from chains._simulation.experiments.rewriting import (
     is_change,
     is_owned,

@@ -12,7 +12,7 @@ import sympy
 
 from chains import Chain, ChainError, Result, TooLarge, exactly, limits
 from chains._simulation.checking.law import fits
-from chains._simulation.experiments import library, pools
+from chains._simulation.experiments import pools
 from chains._simulation.experiments.ledger import Unsolved
 from chains._simulation.experiments.solving import solve
 from chains._simulation.routes import by_experiments
@@ -64,6 +64,7 @@ STATEMENTS = [
     "z = random.sample(DECK, 3); h = z[1:2]; k = z[2:]; a = h[0][0]; b = sum(c[1] == 'a' for c in k)",
     "z = [0, 0, 1, 2]; random.shuffle(z); x = [z.pop() for _ in range(2)]; y = [z.pop() for _ in range({n})]",
     *("z = {l}; {v} = max(z) - min(z)", "z = roll(4); {v} = max(z) * min(z)", "{v} = sorted([die(2), die(), {n}])[-2]"),
+    "{w} = sorted([die(2), die(), die(2), {n}], reverse=True)[1:]",
     "z = {m}; {v} = int((z.sum(axis=1) - z.min(1)).max())",
     *("{v} = {n}", "{v} += {n}", "{v} += {n}", "{v} -= {n}", "{w} = {l}", "{w}.append({n})", "{w}.sort()"),
     *("{w}[0] += {n}", "{w}.reverse()", "{w} += [{n}]", "a, b = b, {n}", "{w}.append(1); {w}.remove(min({w}))"),
@@ -142,7 +143,6 @@ def test_generated_games_have_the_law_that_cpython_gives(define, enumerated, mon
     compared = 0
     for seed in seeds:
         monkeypatch.setattr(pools, "FEW_HANDS", seed % 2 * 1000)  # Every other game is taken to be large.
-        monkeypatch.setattr(library, "MANY_MEDLEYS", seed % 2 * 1000)
         source = Writer(seed).game()
         try:
             with limits(moves=3000):

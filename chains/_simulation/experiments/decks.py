@@ -1,4 +1,4 @@
-"""Undrawn lists that can only be sliced: a deck from which hands have been dealt, and unlike dice that are sorted."""
+"""Shuffled decks, from which several hands are dealt."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 
 from flint import fmpq
 
-from chains._simulation.experiments.laws import Bag, Items, Undrawn, apply, mixture
-from chains._simulation.experiments.ledger import DEALT, LEDGER
+from chains._simulation.experiments.laws import Bag, Undrawn
+from chains._simulation.experiments.ledger import LEDGER
 from chains._simulation.experiments.pools import Hand, Pool, lumped
 
 
@@ -52,24 +52,3 @@ def as_deck(value: Any, name: str) -> Deck | None:
         return value if type(value) is Deck else None
     is_deck = value.is_cards and value.is_shuffled and not (value.has_gaps or value.is_array)
     return Deck(value, frozenset(), name) if is_deck else None
-
-
-@dataclass(frozen=True)
-class Medley(Undrawn):
-    """Several sorted hands, sorted together. An end of it is found from that end of each."""
-
-    hands: tuple[Hand, ...]
-    ranks: range
-
-    def sliced(self, part: slice) -> Any:
-        count, ranks = len(self.ranks), self.ranks[part]
-        if len(ranks) == count:
-            return Medley(self.hands, ranks)
-        low, high = count - min(ranks), max(ranks) + 1
-        end, skipped = (slice(-low, None), count - low) if low < high else (slice(high), 0)
-        kept: Any = Items()
-        for hand in self.hands:
-            ends = mixture(hand.sliced(end).outcomes(None))
-            kept = apply(lambda first, second: Items(sorted(first + second)[end]), kept, ends)
-            LEDGER.get().save(len(hand.faces), DEALT)
-        return apply(lambda faces: Items(faces[rank - skipped] for rank in ranks), kept)
