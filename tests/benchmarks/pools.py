@@ -145,6 +145,10 @@ def glitch_by_icepool(n):
     )
 
 
+def three_share(people):
+    return max(Counter(random.randint(1, 365) for _ in range(people)).values()) > 2
+
+
 def best_of_mixed(sizes, kept):
     return sum(sorted(random.randint(1, sides) for sides in sizes)[-kept:])
 
@@ -177,6 +181,7 @@ LARGE = {
     "The middle half of 24 d20, by numpy": (mean(numpy_middle, 24), lambda: d(20).pool(24)[6:-6].sum().mean()),
     "20 of 60 d6 with ones rerolled": (mean(rerolled, 60), lambda: Die(range(2, 7)).highest(60, 20).mean()),
     "As many d6 as a d100 shows": (mean(dice_of_dice, 100), lambda: (d(100) @ d(6)).mean()),
+    "Three of 30 share a birthday": (mean(three_share, 30), lambda: (d(365).pool(30).largest_count() > 2).mean()),
     "More hits than ones in 60 d6": (mean(glitch, 60), lambda: glitch_by_icepool(60)),
     "The highest 3 of 12 unlike dice": (
         mean(best_of_mixed, MIXED, 3),

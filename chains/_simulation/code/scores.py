@@ -105,7 +105,7 @@ def _may_be_number(value: ast.expr) -> bool:
     return True
 
 
-def _is_whole(node: ast.AST) -> bool:
+def _is_whole(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) is int
 
 

@@ -32,6 +32,7 @@ from chains._simulation.experiments.operators import (
     is_array,
     is_matrix,
     key_of,
+    paired,
     plain,
     size,
     slice_of,
@@ -42,6 +43,7 @@ from chains._simulation.experiments.pools import MAX_ITEMS, Hand, Pool, pool_of
 from chains._simulation.experiments.tables import Members, Table, Tally, most_common
 from chains._simulation.experiments.uniforms import Uniform
 from chains._simulation.running.generators import SOURCES
+from chains._simulation.values.exact_floats import ExactFloat
 
 Key = Callable[[Any], Any] | None
 
@@ -154,7 +156,9 @@ def as_array(items: Any) -> Any:
             return replace(part, is_array=True)
         return pool_of(as_pool(part).runs, is_array=True)
 
-    return bind(each(_numpy(items), integer), of_part)
+    if type(_numpy(items)) is Items and items and {int, ExactFloat}.issuperset(map(type, items)):
+        return replace(as_pool(items), is_array=True)
+    return bind(each(items, integer), of_part)
 
 
 def _along(function: Callable[[Any], Any]) -> Callable[..., Any]:
@@ -236,6 +240,7 @@ _FUNCTIONS: dict[Any, Builtin] = {
     heapq.nlargest: Builtin(partial(_best, True), True),
     heapq.nsmallest: Builtin(partial(_best, False), True),
     np.array: Builtin(as_array),
+    np.dot: Builtin(lambda first, second: total_of(paired(partial(arithmetic, operator.mul), first, second)), True),
     np.sort: Builtin(_numpy_sort),
     np.sum: Builtin(_along(total_of)),
     np.any: Builtin(lambda items, axis=None: _along(_any)(_nonzero(_numpy(items)), axis)),

@@ -28,6 +28,7 @@ from chains._simulation.experiments.laws import (
     bind,
     branches,
     convolved,
+    is_drawn,
     is_whole,
     mixture,
     ordered,
@@ -150,6 +151,17 @@ def each(collection: Any, function: Callable[[Any], Any]) -> Any:
     return bind(collection, of_branch)
 
 
+def paired(function: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
+    """Return the array of what a function makes of the items of two flat arrays, place by place."""
+    sides = []
+    for array in (first, second):
+        require(None, type(array) is Pool and array.is_array and array.origin is None)
+        require(None, not (is_matrix(array) or array.has_gaps))
+        sides.append([item for item, count in array.runs for _ in range(count)])
+    LEDGER.get().spend(len(sides[0]))
+    return pool_of([(function(*items), 1) for items in zip(*sides, strict=True)], is_array=True)
+
+
 def arithmetic(operation: Operator, left: Any, right: Any) -> Any:
     if type(left) in NUMBERS and type(right) in NUMBERS:
         return _number(operation, left, right)
@@ -170,7 +182,7 @@ def arithmetic(operation: Operator, left: Any, right: Any) -> Any:
     if is_array(left) and type(right) in WHOLE_NUMBERS:
         return each(left, lambda item: arithmetic(operation, item, right))
     if is_array(left) or is_array(right):
-        raise Unsolved
+        return paired(partial(arithmetic, operation), left, right)
     if operation is operator.add and type(left) in LISTS and type(right) in LISTS:
         return with_items(left, lambda first: with_items(right, lambda second: _joined(first, second)))
     return apply(partial(_collection, operation), left, right)
@@ -240,6 +252,8 @@ def compared(operation: Operator, left: Any, right: Any) -> Any:
         return right.compared(_MIRRORED[operation], left)
     if is_array(left) and type(right) in NUMBERS:
         return each(left, lambda item: compared(operation, item, right))
+    if is_array(left):
+        return paired(partial(compared, operation), left, right)
     return apply(lambda first, second: operation(plain(first), plain(second)), left, right)
 
 
@@ -312,11 +326,17 @@ def total_of(collection: Any) -> Any:
     return convolved(require(terms, all(is_whole(item) for item, _ in terms)))
 
 
+def _masked(item: Any, mask: Any) -> Any:
+    return bind(mask, lambda is_kept: item if require(is_kept, type(is_kept) is bool) else SKIPPED)
+
+
 def item_of(collection: Any, index: Any) -> Any:
     if type(collection) in (Items, tuple) and type(index) is int:
         return collection[index]
     if type(collection) in FORKED:
         return bind(collection, lambda part: item_of(part, index))
+    if is_array(index):
+        return paired(_masked, collection, index)
     if isinstance(index, Undrawn):
         return apply(partial(item_of, collection), index)
     if isinstance(collection, Table):
@@ -330,6 +350,7 @@ def item_of(collection: Any, index: Any) -> Any:
 
 
 def slice_of(collection: Any, part: slice) -> Any:
+    require(None, not (is_array(collection) and is_drawn(collection)))  # It may be read again, so a view would show.
     if type(collection) in FORKED:
         return bind(collection, lambda branch: slice_of(branch, part))
     if type(collection) is Deck or (type(collection) is Hand and not collection.has_gaps):

@@ -10,7 +10,7 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -22,7 +22,9 @@ from chains._simulation.experiments.library import VIEWS
 
 CHANGES = ("sort", "reverse", "remove", "pop")
 _MODULES: dict[str, Any] = {module.__name__: module for module in (collections, heapq, itertools, math, np, random)}
-LENGTH = ast.Attribute(ast.Constant(builtins), "len", ast.Load())
+_LENGTH = ast.Attribute(ast.Constant(cast(Any, builtins)), "len", ast.Load())
+_FAILURE = ast.Expr(ast.Name("<nothing>", ast.Load()))
+"""No variable has this name, so a game that gets here is left to the machine."""
 _NARROWING = ("min", "max")
 
 
@@ -39,6 +41,10 @@ def _plain(statement: ast.stmt) -> Iterator[ast.stmt]:
     match statement:
         case ast.Pass() | ast.Expr(ast.Constant()):
             pass
+        case ast.Raise():
+            yield _FAILURE
+        case ast.Assert(test):
+            yield ast.If(test, [], [_FAILURE])
         case ast.If(test, body, otherwise):
             yield ast.If(test, _plain_block(body), _plain_block(otherwise))
         case ast.For(target, source, body, []):
@@ -86,7 +92,7 @@ def _plain(statement: ast.stmt) -> Iterator[ast.stmt]:
             ast.Call(ast.Attribute(attr="shuffle") | ast.Name("shuffle") as draw, [ast.Name(name)], []) as call
         ):
             written = getattr(call, "written", call)
-            yield _change(name, "shuffle", [draw, ast.Constant((written.lineno, excerpt(written)))], [])
+            yield _change(name, "shuffle", [draw, ast.Constant(cast(Any, (written.lineno, excerpt(written))))], [])
         case ast.Expr(
             ast.Call(
                 ast.Attribute(ast.Name(name), "remove"),
@@ -148,9 +154,9 @@ def _popped(node: ast.expr) -> str | None:
 def _dealing(target: ast.expr, deck: str, turns: ast.expr) -> Iterator[ast.stmt]:
     """Yield the statements that pop a card in each of some turns, as slices."""
     cards, count, left = (ast.Name(name, ast.Load()) for name in (deck, "<count>", "<left>"))
-    yield _set(count.id, ast.Call(LENGTH, [turns], []))
-    yield _set(left.id, ast.BinOp(ast.Call(LENGTH, [cards], []), ast.Sub(), count))
-    yield ast.If(ast.Compare(left, [ast.Lt()], [ast.Constant(0)]), [ast.Expr(ast.Name("<nothing>", ast.Load()))], [])
+    yield _set(count.id, ast.Call(_LENGTH, [turns], []))
+    yield _set(left.id, ast.BinOp(ast.Call(_LENGTH, [cards], []), ast.Sub(), count))
+    yield ast.If(ast.Compare(left, [ast.Lt()], [ast.Constant(0)]), [_FAILURE], [])
     top = ast.Slice(None, ast.BinOp(ast.Constant(-1), ast.Sub(), count), ast.Constant(-1))
     yield ast.Assign([target], ast.Subscript(cards, top, ast.Load()))
     yield _change(deck, "cut", [left], [])

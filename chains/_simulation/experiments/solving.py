@@ -12,6 +12,7 @@ from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
 from flint import fmpq
 
 from chains._base.limits import limits_given
@@ -23,7 +24,7 @@ from chains._simulation.experiments.dice import DICE
 from chains._simulation.experiments.expressions import Scope
 from chains._simulation.experiments.laws import Items, outcomes, require
 from chains._simulation.experiments.ledger import LEDGER, Ledger, Refined, Unsolved, attempt
-from chains._simulation.experiments.library import FUNCTIONS, ITERATORS
+from chains._simulation.experiments.library import FUNCTIONS, ITERATORS, as_array
 from chains._simulation.experiments.statements import Helper, Procedure
 from chains._simulation.experiments.tables import Members, Table
 from chains._simulation.experiments.waits import result_of
@@ -53,8 +54,8 @@ class Solution:
 def solve(play: Any, args: tuple, kwargs: dict[str, Any], is_thrifty: bool) -> Solution:
     """Return the law of a game, or raise `Unsolved`. A thrifty attempt gives up unless it clearly gains."""
     limits = limits_given()
-    ledger = Ledger(*((limits.moves, limits.states) if limits else (MOST_WORK, MOST_OUTCOMES)), is_thrifty)
-    with attempt(ledger):
+    work, size = (limits.moves, limits.states) if limits else (MOST_WORK, MOST_OUTCOMES)
+    with attempt(ledger := Ledger(work, size, is_thrifty)):
         while True:
             with suppress(Refined):
                 return _solution(ledger, play, args, kwargs)
@@ -104,6 +105,8 @@ class Constants:
             return number
         if kind in (list, tuple):
             return (Items if kind is list else tuple)(map(self.adopt, value))
+        if kind is np.ndarray and value.ndim == 1 and value.dtype in (np.int64, np.float64):
+            return as_array(self.adopt(value.tolist()))
         if kind in (set, frozenset):
             return Members(map(self.adopt, value))
         if kind in (dict, Counter):

@@ -26,7 +26,7 @@ from chains._simulation.experiments.expressions import (
     unpacker,
 )
 from chains._simulation.experiments.gains import with_gains_returned
-from chains._simulation.experiments.laws import ONE, Lump, Undrawn, branches, mixture, outcomes
+from chains._simulation.experiments.laws import ONE, Lump, Undrawn, branches, mixture, outcomes, require
 from chains._simulation.experiments.ledger import LEDGER, Experiments, Unsolved
 from chains._simulation.experiments.library import FUNCTIONS
 from chains._simulation.experiments.loops import Loop
@@ -65,7 +65,7 @@ class Procedure:
     """The code of a function, which is compiled when it is first called."""
 
     def __init__(self, node: Definition, outside: Scope) -> None:
-        if node.args.vararg or node.args.kwarg:
+        if node.args.vararg or node.args.kwarg or names.is_generator(node):
             raise Unsolved
         self.node, self.parameters = node, names.parameters(node)
         self.own = frozenset(names.local_names(node))
@@ -140,6 +140,13 @@ class Procedure:
 
         return block
 
+    def _branch(self, body: Sequence[ast.stmt], live: Live) -> Step:
+        """Compile a block that may never be reached, and then need not be understood."""
+        try:
+            return self._block(body, live)
+        except Unsolved:
+            return lambda rows, exits: require(rows, not rows)
+
     def _statement(self, node: ast.stmt, live: Live) -> Step:
         match node:
             case ast.Assign([ast.Name(name) as target], ast.Subscript(ast.Name(deck), ast.Slice() as cut) as value) if (
@@ -166,7 +173,7 @@ class Procedure:
                 )
             case ast.If(test, first, second):
                 later = live_before(first, live) | live_before(second, live)
-                blocks = self._block(first, live), self._block(second, live)
+                blocks = self._branch(first, live), self._branch(second, live)
                 return _choice(expression(test, self.scope), _shared(test, later, self.scope), *blocks)
             case ast.Return(value):
                 value = value or ast.Constant(None)

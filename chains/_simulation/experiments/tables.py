@@ -36,7 +36,7 @@ class Table:
     @classmethod
     def of(cls, entries: dict, origin: str | None = None) -> Table:
         """Return the one table with these entries, so that equal ones are identical."""
-        key = cls, type(entries), origin, (tuple if origin is None else frozenset)(entries.items())
+        key: Any = cls, type(entries), origin, (tuple if origin is None else frozenset)(entries.items())
         return LEDGER.get().interned.setdefault(key, cls(entries, origin))
 
     def __eq__(self, other: object) -> bool:

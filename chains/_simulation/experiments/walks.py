@@ -162,6 +162,7 @@ class Walk:
             (Flow.NEXT, state, counts, p / share) for state, totals in playing.items() for counts, p in totals.items()
         ]
         places, steps = self._chain(first, moves, keeps_counts=False)
+        ends: list[Any]
         if self._counters and gains_for_ever(steps):
             if len(self._counters) > 1 or not self._may_be_costs:
                 raise Endless
@@ -177,7 +178,8 @@ class Walk:
         """Return the places of the walk and the steps between them."""
         places: list[tuple] = [(Flow.NEXT, None, (0,) * len(self._counters))]
         numbers: dict[tuple, int] = {}
-        steps, ledger = [], LEDGER.get()
+        steps: list[list[tuple[int, fmpq, tuple]]] = []
+        ledger = LEDGER.get()
         for flow, state, counts in places:
             following = first if state is None and flow is Flow.NEXT else moves[state] if flow is Flow.NEXT else ()
             ledger.spend(len(following))

@@ -23,6 +23,7 @@ rng = np.random.default_rng()
 PAY = {0: 2, 1: 0, 2: 5}
 DECK = [(0, "a"), (0, "b"), (1, "a"), (2, "b")]
 Counter = collections.Counter
+VOTES, ODDS = np.array([3, 5]), np.array([0.25, 0.5])
 def die(sides=3):
     return random.randrange(sides)
 def roll(n):
@@ -45,6 +46,7 @@ NUMBERS = [
     *("sum(k * n for k, n in Counter({l}).items())", "list(Counter({l}))[0]", "list(Counter({l}).values())[0]"),
     *("(set({l}) == set({l}))", "len(set({l}) - set({l}))", "sum(PAY.get(v, 1) for v in {l})", "(same({n}) is None)"),
     *("sum(rank for rank, suit in random.sample(DECK, 2) if suit == 'a')", "sum(v > 0 for v in sorted({l})[1:])"),
+    *("int(VOTES[rng.random(2) < ODDS].sum())", "int(np.dot({i}, VOTES))", "int(({i} * VOTES).max())"),
     *("int({m}.sum(axis=1).max())", "int(np.sort({m}, axis=1)[:, 1:].sum())", "int(({m} > 0).any(axis=0).sum())"),
 ]
 LISTS = [
@@ -65,6 +67,7 @@ STATEMENTS = [
     "z = [0, 0, 1, 2]; random.shuffle(z); x = [z.pop() for _ in range(2)]; y = [z.pop() for _ in range({n})]",
     *("z = {l}; {v} = max(z) - min(z)", "z = roll(4); {v} = max(z) * min(z)", "{v} = sorted([die(2), die(), {n}])[-2]"),
     "{w} = sorted([die(2), die(), die(2), {n}], reverse=True)[1:]",
+    *("z = np.array([1, 2]); w = z[:1]; w += 1; a = int(z.sum())", "assert a < 900", "if a > 900: print(f'{a:3}')"),
     "z = {m}; {v} = int((z.sum(axis=1) - z.min(1)).max())",
     *("{v} = {n}", "{v} += {n}", "{v} += {n}", "{v} -= {n}", "{w} = {l}", "{w}.append({n})", "{w}.sort()"),
     *("{w}[0] += {n}", "{w}.reverse()", "{w} += [{n}]", "a, b = b, {n}", "{w}.append(1); {w}.remove(min({w}))"),
@@ -92,7 +95,7 @@ class Writer:
         kinds = {"n": NUMBERS, "l": LISTS, "v": "abc", "w": "xy", "i": ["rng.integers(0, 3, size=2)"]}
         kinds["m"] = ["rng.integers(0, 2, size=(2, 2))"]
         head, found, rest = text.partition("{")
-        if not found:
+        if not found or rest[1] != "}":
             return text
         options = kinds[rest[0]]
         if depth > 1 or self.random.random() < 0.5:
