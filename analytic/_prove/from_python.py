@@ -7,7 +7,7 @@ from analytic._formula.errors import NoProof
 from analytic._prove.fixed_chain import prove_fixed
 from analytic._prove.proof import Proof
 from analytic._python_to_rules.calls import is_readable
-from analytic._python_to_rules.reading import read_question
+from analytic._python_to_rules.reading import read_with_legend
 from analytic._quantity.family import Family
 from analytic._quantity.kinds import Answer
 from analytic._quantity.where import argument_names, range_as_text
@@ -36,11 +36,11 @@ def prove_python(quantity: Any, claim: Any, where: Any, prove: Callable[[Questio
         )
     if isinstance(where, range):
         where = range_as_text(where, Family.of(quantity).domain.names)
-    question = read_question(quantity, where)
+    question, legend = read_with_legend(quantity, where)
     try:
         return prove(question)
     except NoProof as failure:
         failure.rules = question.rules
-        # The description says what each variable is that the message names and the function does not.
-        failure.add_note(f"{question.rules.description} The rules are this error's `rules`, to see or to edit.")
+        # The legend says what each variable is that the message names and the function does not.
+        failure.add_note(f"{legend} The function's rules are this error's `rules`, to see or to edit.".strip())
         raise

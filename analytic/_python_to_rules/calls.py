@@ -19,6 +19,7 @@ import sympy
 from analytic._python_to_rules.algebra import Expr, compared, constant, tidy
 from analytic._python_to_rules.containers import Member, Ranked, Table
 from analytic._python_to_rules.expressions import Failure
+from analytic._python_to_rules.findings import position
 from analytic._python_to_rules.number_types import (
     NumberType,
     Typed,
@@ -114,7 +115,11 @@ class Calls(Statements):
         if isinstance(callee, ast.Attribute):
             return self.method(owner, callee.attr, args, named)
         if is_readable(owner):
-            return self.apply(owner, args, named, may_yield)
+            try:
+                return self.apply(owner, args, named, may_yield)
+            except Sequential:
+                self.findings.note("loops", position(node))
+                raise
         return self.invoke(owner, args, named, excerpt(callee))
 
     def invoke(self, function: Any, args: list[Any], named: dict[str, Any], name: str) -> Any:

@@ -66,7 +66,7 @@ class CellsReader(Census):
 
     def times(self, cells: Cells, entry: Any) -> Any:
         """Return how often a value with this entry is met in a loop over a set, bag or mapping."""
-        return tree.Number(int(entry is not None)) if cells.form in MAPPINGS else entry
+        return tree.Number(int(entry is not None)) if cells.form in (*MAPPINGS, "permutation") else entry
 
     def holding(self, source: Any, form: Any) -> Cells:
         """Return a new set, bag or Counter of what a loop over the source would give."""
@@ -171,6 +171,11 @@ class CellsReader(Census):
         key = self.key(owner, index)
         self.own(owner).changed[key] = self.plain(value)
         return None
+
+    def append(self, target: list, item: Any) -> None:
+        if isinstance(target, Slots):
+            raise Unreadable("a list grows whose entries also change, so it does not come down to a few numbers")
+        super().append(target, item)
 
     def _enter(self, owner: Slots | Table, index: Any, value: Any) -> None:
         if (place := self.place_in(owner, index)) is not None:
@@ -287,7 +292,7 @@ class CellsReader(Census):
                 self.replace_contents(owner, self.operate(ast.BitOr(), owner, self.holding(items, "set")))
             case ("set" | "bag", "clear", []):
                 self.replace_contents(owner, Cells(owner.form, tree.ZERO))
-            case (_, "copy", []) if owner.form != "tuple":
+            case (_, "copy", []) if owner.form not in ("tuple", "permutation"):
                 return self.made(replace(owner.whole().copy(), is_shuffled=False))
             case ("bag", "count", [item]):
                 return tree.ZERO if self.is_outside(item) else owner[self.member(item)]

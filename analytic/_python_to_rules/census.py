@@ -132,7 +132,7 @@ class Census(Calls):
             return self.written_member(value)
         if isinstance(value, Expr):
             for name in value.names & self.variables.keys():
-                self.meet_key(self.variables[name])
+                self._meet_key(self.variables[name], tidy(value - tree.Name(name)))
         if isinstance(value, tree.Name):
             if value.name in self.variables and self.findings.is_settled:
                 self.note_holder(value)
@@ -146,16 +146,14 @@ class Census(Calls):
         if isinstance(value, tree.Name) and self.variables.get(value.name) not in (None, *self.turn_counts):
             self.findings.note("holders", self.variables[value.name])
 
-    def meet_key(self, variable: str) -> None:
-        """Begin again if a key is the count of a loop's turns, to read the loop as one over the pool."""
-        if variable in self.turn_counts:
+    def _meet_key(self, variable: str, offset: Expr) -> None:
+        """Begin again if a key is the count of a loop's turns plus an offset, to read the loop as one over the pool."""
+        if variable in self.turn_counts and self.is_fixed(offset):
             loop, span = self.turn_counts[variable]
-            self.take_as_pool(span.first, span.last)
-            self.findings.note("over the pool", loop)
+            self.take_as_pool(tidy(span.first + offset), tidy(span.last + offset))
+            self.findings.note(("key", loop), (self.findings["key", loop] or [offset])[0])
 
     def written_member(self, value: Expr) -> Member:
-        if self.findings["visited"]:
-            raise Unreadable(f"{text_of(value)} is singled out among values that a loop goes through in order")
         if (pool := self.findings.pool) is None:
             self.findings.settle(Pool(value, tidy(value + FEW)), is_settled=False)
         met = self.members()
@@ -170,7 +168,8 @@ class Census(Calls):
                 )
         if same:
             return same[0]
-        if self.path.kinds or len(written) < len(met):  # It may have been drawn, so it is followed from the start.
+        # If it may have been drawn or visited, it is followed from the start.
+        if self.path.kinds or len(written) < len(met) or self.findings["visited"]:
             self.findings.note("landmarks", value)
         self.path.members.append(Member((), value))
         return self.path.members[-1]

@@ -15,7 +15,7 @@ from chains._expressions import tree
 Kind = tuple[tuple[str, Any], ...]
 """What each of the game's collections holds for a value of the pool, as a round begins."""
 
-Form = Literal["list", "tuple", "set", "frozenset", "bag", "dict", "Counter", "defaultdict"]
+Form = Literal["list", "tuple", "set", "frozenset", "bag", "dict", "Counter", "defaultdict", "permutation"]
 SEQUENCES, SETS, MAPPINGS = ("list", "tuple"), ("set", "frozenset"), ("dict", "Counter", "defaultdict")
 
 
@@ -80,6 +80,7 @@ class Cells(Row):
     A list or tuple is indexed by the values, and has `size` entries, of which those outside the pool are the default.
     A set or a bag, which is a list of the values in an unknown order, has how often it holds each. A mapping has None
     for a missing key. A bag that `is_sorted` was listed from the range, and one that `is_ranked` deals only ranks.
+    A permutation is a shuffled range that is looked up by value. It has whether each was "asked", and "found".
     """
 
     form: Form

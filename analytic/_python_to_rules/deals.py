@@ -11,9 +11,9 @@ import ast
 from dataclasses import replace
 from functools import cmp_to_key
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
-from analytic._python_to_rules.algebra import Expr, compared, constant, negated, tidy
+from analytic._python_to_rules.algebra import Expr, compared, constant, linear, negated, tidy
 from analytic._python_to_rules.containers import Cells, Draws, Member, Place, Ranked, Row, Urn
 from analytic._python_to_rules.expressions import Failure, described
 from analytic._python_to_rules.findings import position
@@ -45,16 +45,28 @@ class DealReader(UrnReader):
             target.opened = []
             return
         target.is_sorted = False
-        if (
-            self.findings["ordered"]
-            and not self.findings.has_labels
-            and target.is_uniform
-            and target.default == tree.ONE
-        ):
+        if self.findings["permutations"] and self._is_range(target):
+            target.form, target.default, target.is_shuffled = "permutation", (), False
+        elif self.findings["ordered"] and self._is_range(target):
             if self.path.ranks is not None or not self.is_certain(self.length(target) > 0):
                 raise Unreadable("values are compared by size, which is understood for one shuffled range with items")
             self.path.ranks = {(first := Ranked(object())): tree.ZERO}
             target.is_ranked, target.dealt, target.window = True, tree.ONE, (first,)
+
+    def _is_range(self, bag: Cells) -> bool:
+        return bag.is_uniform and bag.default == tree.ONE and not self.findings.has_labels
+
+    def _image(self, permutation: Cells, index: Any) -> Member:
+        """Return where a random permutation takes a value. The first time, that is any value not yet found."""
+        key, pool = self.member(index), self.findings.pool
+        if pool is None or pool.first != tree.ZERO:
+            raise Unreadable("a permutation is understood only if its values are its places, from 0 on")
+        if "asked" in permutation[key]:  # The answer was not kept, so a proof must show that this cannot happen.
+            raise Failure
+        self.own(permutation).changed[key] = ("asked", *permutation[key])
+        image = self.drawn_member(lambda member: tree.Number(int("found" not in permutation[member])))
+        permutation.changed[image] = (*permutation[image], "found")
+        return image
 
     def shuffled(self, source: Any) -> Any:
         """Return a new list of the same items, in an order of its own."""
@@ -135,11 +147,13 @@ class DealReader(UrnReader):
         return new
 
     def item(self, owner: Any, index: Any) -> Any:
+        if isinstance(owner, Cells) and owner.form == "permutation":
+            return self._image(owner, index)
         if not is_dealt(owner) or self.is_place(index):
             return super().item(owner, index)
         self.own(owner)
         if isinstance(index, Member):
-            raise Sequential(FROM_THE_LEFT)
+            self.refuse_order(owner)
         place = self.number(index)
         ahead, is_from_the_end = constant(place - owner.dealt), (constant(place) or 0) < 0
         if ahead is None or ahead > MAX_WINDOW or is_from_the_end:
@@ -149,7 +163,7 @@ class DealReader(UrnReader):
                 self.path.require((-self.length(owner) <= place) & (place < self.length(owner)))
                 owner.is_shuffled = False
                 return self.drawn(owner)
-            raise Unreadable(FROM_THE_LEFT)
+            self.refuse_order(owner)
         for _ in range(ahead + 1):
             owner.window, owner.dealt = (*owner.window, self._next(owner)), tidy(owner.dealt + 1)
         if (missing := -ahead - len(owner.window)) > 0:
@@ -158,14 +172,22 @@ class DealReader(UrnReader):
             raise Unreadable(FROM_THE_LEFT)
         return owner.window[min(ahead, -1)]
 
+    def refuse_order(self, row: Row) -> NoReturn:
+        """Refuse a list that is not read from the left, unless it may be a permutation that is looked up by value."""
+        if isinstance(row, Cells):
+            self.findings.note("permutations", True)
+        raise Unreadable(FROM_THE_LEFT)
+
     def follow(self, name: str, place: Expr) -> None:
         """Begin again, to keep how far a list has come by the variable with which the code indexes it."""
-        if len(cursors := place.names & self.variables.keys()) == 1:
-            self.findings.note(("cursor", name), self.variables[min(cursors)])
+        form = linear(place, min(cursors)) if len(cursors := place.names & self.variables.keys()) == 1 else None
+        if form and (stride := constant(form[0])):
+            self.findings.note(("cursor", name), (self.variables[min(cursors)], stride))
 
     def sliced(self, owner: Any, start: Any, stop: Any) -> Any:
         if not is_dealt(owner) or (start is None and stop is None):
             return super().sliced(owner, start, stop)
+        self.own(owner)
         first = tree.ZERO if start is None else self.number(start)
         width = None if stop is None else constant(self.number(stop) - first)
         if width is None or not 0 <= width <= MAX_WINDOW:

@@ -65,7 +65,7 @@ class Findings:
             self.notes[topic] = [*self[topic], *new]
             if topic == "visited":  # The count of the loop was taken for a value, and may have been compared by size.
                 self.notes.pop("ordered", None)
-            if topic in ("holders", "visited", "ordered") or topic[:1] == ("form",):
+            if topic in ("holders", "visited", "ordered", "permutations") or topic[:1] == ("form",):
                 self.notes.pop("landmarks", None)
                 self.notes.pop("tracked", None)
                 self._recount()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from analytic._python_to_rules.algebra import Expr
-from analytic._python_to_rules.containers import MAPPINGS, SEQUENCES, AtLeast, History, Kind, Member, Query, Row, Urn
+from analytic._python_to_rules.containers import MAPPINGS, SEQUENCES, SETS, AtLeast, History, Kind, Member, Query, Row
 from analytic._python_to_rules.findings import Pool
 from analytic._python_to_rules.number_types import Typed
 from analytic._python_to_rules.values import is_tuple
@@ -18,6 +18,10 @@ UNNAMED = "the draws"
 ORDER_ALONE = (
     "The shuffled values are only compared by size, and each is equally likely to have any rank among those before it."
 )
+
+
+NOTHING = None, tree.ZERO, tree.FALSE, ()
+"""The entries of a value to which nothing has happened."""
 
 
 class Counted(NamedTuple):
@@ -74,23 +78,27 @@ def independent(name: str) -> str:
 def _entry(name: str, entry: Any, form: str) -> str:
     if form in SEQUENCES or (form in MAPPINGS and entry is not None):
         return f"whose entry in {name} is {shown(entry)}"
+    if form == "permutation":
+        asked, found = ("already" if mark in entry else "not" for mark in ("asked", "found"))
+        return f"{asked} looked up in {name} and {found} found there"
     if form == "deck" and entry in (tree.ZERO, tree.ONE):
-        return f"that {'are still to come' if entry == tree.ONE else 'have come up'} in {name}"
+        return f"{'still to come in' if entry == tree.ONE else 'already dealt from'} {name}"
     if entry in (None, tree.ZERO):
-        return f"that are not in {name}"
+        return f"not in {name}"
     if entry == tree.ONE or (isinstance(entry, AtLeast) and entry.least == 1):
-        return f"that are in {name}" + (" once" if form == "bag" and entry == tree.ONE else "")
-    return f"that are in {name} {shown(entry)} times"
+        return f"in {'the set ' * (form in SETS)}{name}" + (" once" if form == "bag" and entry == tree.ONE else "")
+    return f"in {name} {shown(entry)} times"
 
 
 def counted_kind(kind: Kind, forms: Mapping[str, str], is_only: bool) -> Counted:
-    there = [(name, entry) for name, entry in kind if entry not in (None, tree.ZERO, tree.FALSE)] or kind
+    there = [(name, entry) for name, entry in kind if entry not in NOTHING] or kind
     words = [
         _stem(name, "different") + ("" if is_only or entry == tree.TRUE else f"_{_word(entry)}")
         for name, entry in there
     ]
     entries = " and ".join(_entry(called(name), entry, forms[name]) for name, entry in kind)
-    return Counted("_".join(words), f"the number of values {entries}", repr(kind))
+    values = "different values" if "bag" in forms.values() else "values"
+    return Counted("_".join(words), f"the number of {values} {entries}", repr(kind))
 
 
 def counted_items(name: str, item: Any, is_shuffled: bool) -> Counted:
@@ -98,7 +106,9 @@ def counted_items(name: str, item: Any, is_shuffled: bool) -> Counted:
         _word(item) if isinstance(item, str) and _word(item)[:1].isalpha() else f"{_stem(name, 'left')}_{_word(item)}"
     )
     return Counted(
-        wanted, f"how often {shown(item)} is {'still to come ' * is_shuffled}in {called(name)}", repr((name, item))
+        wanted,
+        f"the number of items {shown(item)} {'still to come ' * is_shuffled}in {called(name)}",
+        repr((name, item)),
     )
 
 
@@ -137,30 +147,28 @@ def counted_answer(name: str, query: Query, place: int) -> Counted:
     return Counted(wanted, meaning, identity)
 
 
-def situation(variables: Mapping[str, Any]) -> list[str]:
-    """Return what is so of the variables that hold no numbers."""
-    found = []
+def situation(variables: Mapping[str, Any]) -> dict[str, str]:
+    """Return what is so of the variables that hold no numbers, each under a name for what it tells."""
+    found = {}
     for name, value in variables.items():
+        whole = called(name)
         if isinstance(value, Row) and value.window:
-            found.append(f"the last dealt of {called(name)} is {', '.join(map(shown, value.window))}")
-        elif isinstance(value, Urn):
-            found.append(f"{called(name)} is {'shuffled' if value.is_shuffled else 'in any order'}")
+            found[f"last_{whole}"] = f"the last read from {whole} is {', '.join(map(shown, value.window))}"
+        elif isinstance(value, Row) and value.is_shuffled:
+            found[f"last_{whole}"] = f"the next of {whole} is yet to be read"
         elif isinstance(value, History):
-            tails = [list(tail) for query, tail in value.answers.items() if query.name == "tail"]
-            found += [
-                f"{called(name)} ends in {shown(tail)}" if tail else f"{called(name)} is empty"
-                for tail in sorted(tails, key=len)[-1:]
-            ]
+            for tail in sorted((tail for query, tail in value.answers.items() if query.name == "tail"), key=len):
+                found[f"last_{whole}"] = f"{whole} ends in {shown(list(tail))}" if tail else f"{whole} is empty"
         elif isinstance(value, Member):
             twin = next(other for other, same in variables.items() if same == value)
             entries = [f"{called(key)} has {shown(entry)} for it" for key, entry in value.kind]
-            found.append(f"{name} is {twin}" if twin != name else " and ".join([f"{name} is a value", *entries]))
-        elif isinstance(value, str | list | Expr | None) or is_tuple(value):
-            found += [] if ":" in name or shown(value) == name else [f"{name} is {shown(value)}"]
+            found[whole] = f"{whole} is {twin}" if twin != name else " and ".join([f"{whole} is a value", *entries])
+        elif (isinstance(value, str | list | Expr | None) or is_tuple(value)) and name == whole != shown(value):
+            found[name] = f"{name} is {shown(value)}"
     return found
 
 
-def legend(reasons: Iterable[str], meanings: Mapping[str, str]) -> str:
+def legend(reasons: Mapping[str, str], meanings: Mapping[str, str]) -> str:
     """Return the sentences that say why the collections come down to counts, and what each count is."""
     named = "; ".join(f"{name} is {meaning}" for name, meaning in meanings.items())
-    return "".join(f" {sentence}" for sentence in [*reasons, *([f"Here {named}."] if named else [])])
+    return " ".join([*(reasons[topic] for topic in sorted(reasons)), *([f"Here {named}."] if named else [])])

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, constant, negated, tidy
@@ -51,6 +51,8 @@ class CollectionReader(HistoryReader):
                     return self.sample(population, k)
         if function is shuffled_copy:
             return self.shuffled(*args)
+        if function is accumulate or function is groupby:
+            raise Sequential(f"`{name}` is understood only of one list, in a loop of a simulation")
         if function is undrawn:
             return self.undrawn(*args)
         if any(function is one for one in (enumerate, zip, pairwise)):
@@ -98,8 +100,9 @@ class CollectionReader(HistoryReader):
         """Read a comprehension. One whose turns draw, or depend on each other, is read again as a loop of the game."""
         try:
             result = self._comprehension(node, scope)
-        except Sequential:
-            self.findings.note("loops", position(node))
+        except Unreadable as error:
+            if self.may_draw or isinstance(error, Sequential):
+                self.findings.note("loops", position(node))
             raise
         return self.holding(result, "set") if isinstance(node, ast.SetComp) else result
 
@@ -205,6 +208,8 @@ def _copy(form: str) -> Callable[..., Any]:
     def copy(reader: CollectionReader, items: Any) -> Any:
         if isinstance(items, Cells) and items.form in SEQUENCES:
             return reader.made(replace(items.copy(), form=form))  # type: ignore[arg-type]
+        if form == "list" and isinstance(items, History) and not items.is_text:
+            return reader.carried(items, reader.made(items.copy()))
         if form == "list" and isinstance(items, Urn):
             return reader.urn_of(items)
         is_range = isinstance(items, Span) and items.last is not None

@@ -5,19 +5,22 @@ from __future__ import annotations
 import ast
 import copy
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator
+from types import FunctionType
 from typing import Any
 
-from analytic._python_to_rules.calls import CONSUMERS
+from analytic._python_to_rules.calls import CONSUMERS, is_readable
 from analytic._python_to_rules.findings import Findings, position
 from analytic._python_to_rules.legend import UNNAMED
-from analytic._python_to_rules.values import unreadable
+from analytic._python_to_rules.values import Inlined, unreadable
 from chains._python import names as python_names
+from chains._python.functions import defaults_of, outer_value
 from chains._python.origins import generator_of
-from chains._python.source import excerpt
+from chains._python.source import as_written, excerpt
 
 Comprehension = ast.ListComp | ast.GeneratorExp | ast.SetComp
-
+_BINDERS = python_names.Definition | ast.alias | ast.Nonlocal | ast.Global
 
 shuffled_copy = object()
 """What the code that is written here calls, for a new list of the same items in an order of its own."""
@@ -37,13 +40,30 @@ class Loops:
     def __init__(self, findings: Findings, meaning: Callable[[ast.expr], Any]) -> None:
         self._findings, self._meaning = findings, meaning
         self.meanings: dict[str, str] = {}
+        self._inlining: list[str] = []
 
     def written(self, body: list[ast.stmt]) -> list[ast.stmt]:
-        return self._block(copy.deepcopy(body))
+        assigned = Counter(name for statement in body for name in python_names.assigned([statement]))
+        self._own = {node.name: node for node in body if isinstance(node, ast.FunctionDef) and assigned[node.name] == 1}
+        body = copy.deepcopy(body)
+        for call in [part for statement in body for part in ast.walk(statement) if isinstance(part, ast.Call)]:
+            if (
+                len(call.args) == 1
+                and self._is_running(source := call.args[0])
+                and self._meaning(call.func) in CONSUMERS
+            ):
+                each = ast.comprehension(ast.Name("item", ast.Store()), source, [], 0)
+                call.args = [_placed(ast.GeneratorExp(_name("item"), [each]), source)]
+        return self._block(body)
 
     def _block(self, body: list[ast.stmt]) -> list[ast.stmt]:
         result: list[ast.stmt] = []
         for statement in body:
+            if isinstance(statement, ast.While) and not statement.orelse and self._has_loop(statement.test):
+                stop = ast.If(ast.UnaryOp(ast.Not(), statement.test), [ast.Break()], [])
+                statement.test, statement.body = ast.Constant(True), [_placed(stop, statement), *statement.body]
+            if isinstance(statement, ast.For) and self._is_running(statement.iter):
+                result.append(self._running(statement))
             while first := self._taken_out(statement):
                 result += self._block(first)
             if isinstance(statement, ast.For) and position(statement) in self._findings["indexed"]:
@@ -55,6 +75,63 @@ class Loops:
             else:
                 result.append(statement)
         return result
+
+    def _is_running(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Call(function, [_], []):
+                return any(self._meaning(function) is one for one in (itertools.accumulate, itertools.groupby))
+        return False
+
+    def _running(self, loop: Any) -> ast.stmt:
+        """Make a loop over `accumulate` or `groupby` one over the list itself. Return what must come before it."""
+        (source,), is_sum = loop.iter.args, self._meaning(loop.iter.func) is itertools.accumulate
+        item, kept = (_name(f"{word}:{position(loop)}") for word in ("item", "total" if is_sum else "last"))
+        self.meanings[kept.id] = f"the {'sum so far' if is_sum else 'last item'} of {excerpt(source)}"
+        body: list[ast.stmt]
+        if is_sum:
+            body = [_set(kept, ast.BinOp(kept, ast.Add(), item)), ast.Assign([loop.target], kept)]
+        else:
+            skip = ast.If(ast.Compare(item, [ast.Eq()], [kept]), [ast.Continue()], [])
+            body = [skip, _set(kept, item), ast.Assign([loop.target], ast.Tuple([item, ast.Constant(object())]))]
+        loop.body[:0] = [_placed(statement, loop) for statement in body]
+        loop.target, loop.iter = ast.Name(item.id, ast.Store()), source
+        return _placed(_set(kept, ast.Constant(0 if is_sum else f"nothing before {position(loop)}")), loop)
+
+    def _has_loop(self, node: ast.expr) -> bool:
+        return any(position(part) in self._findings["loops"] for part in ast.walk(node))
+
+    def _inlined(self, call: ast.Call, name: str) -> tuple[list[ast.stmt], ast.expr] | None:
+        """Return the statements of a call of one of the user's functions, with names of their own for its variables."""
+        function, note = self._meaning(call.func), f":{position(call)}"
+        is_outer = isinstance(function, FunctionType) and is_readable(function)
+        node = as_written(function) if is_outer else self._own.get(name)
+        if node is None or name in self._inlining or python_names.is_generator(node):
+            return None
+        body, wanted = copy.deepcopy(python_names.body_of(node)), python_names.parameters(node)
+        parts = [part for statement in body for part in ast.walk(statement)]
+        given = [*zip(wanted, call.args, strict=False), *((str(key.arg), key.value) for key in call.keywords)]
+        defaults = defaults_of(function) if is_outer else {}
+        given += [(key, ast.Constant(value)) for key, value in defaults.items() if key not in dict(given)]
+        is_plain = len(call.args) <= len(node.args.args) and not (node.args.vararg or node.args.kwarg)
+        if (
+            not is_plain
+            or sorted(key for key, _ in given) != sorted(wanted)
+            or any(isinstance(p, _BINDERS) for p in parts)
+        ):
+            return None
+        targets = python_names.mentioned(part.target for part in parts if isinstance(part, ast.comprehension))
+        for part in (part for part in parts if isinstance(part, ast.Name)):
+            if part.id in {*targets, *python_names.local_names(node)}:
+                part.id += note
+            elif is_outer and (
+                (meant := self._meaning(part)) is None or meant is not outer_value(function, part.id, missing=None)
+            ):
+                return None  # The name means something else in the game.
+        self._inlining.append(name)
+        block = Inlined(target=ast.Name(name + note, ast.Store()), body=self._block(body))
+        self._inlining.pop()
+        self.meanings[name + note] = f"what {name} has returned"
+        return [*(_set(_name(key + note), value) for key, value in given), block], _name(name + note)
 
     def _undrawn(self, first: ast.stmt, second: ast.stmt) -> list[ast.stmt]:
         """Return what stands for a loop that fills an empty list with draws, if the list is read from the left."""
@@ -98,6 +175,8 @@ class Loops:
             case ast.Call(ast.Attribute(ast.Name() as row, "index"), [ast.Name() | ast.Constant() as wanted], []):
                 test = ast.If(ast.Compare(ast.Subscript(row, place), [ast.Eq()], [wanted]), [ast.Break()], [])
                 return [_for(place, _call(len, row), test, ast.Raise())], place
+            case ast.Call(ast.Name(name)) if inlined := self._inlined(node, name):
+                return inlined
             case ast.Call():
                 return self._sample(node, items, note)
             case ast.Subscript(ast.Name() as row, ast.Slice(None, ast.expr() as stop, None)) if self._is_inert(stop):

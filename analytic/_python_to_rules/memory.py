@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, constant, tidy
+from analytic._python_to_rules.cells import is_constant
 from analytic._python_to_rules.containers import (
     SEQUENCES,
     AtLeast,
@@ -26,6 +27,7 @@ from analytic._python_to_rules.containers import (
     Urn,
 )
 from analytic._python_to_rules.legend import (
+    NOTHING,
     ORDER_ALONE,
     Counted,
     counted_answer,
@@ -40,7 +42,7 @@ from analytic._python_to_rules.legend import (
 from analytic._python_to_rules.library import CollectionReader
 from analytic._python_to_rules.number_types import Typed
 from analytic._python_to_rules.paths import Path
-from analytic._python_to_rules.values import Unreadable
+from analytic._python_to_rules.values import SetValue, Unreadable
 from chains._expressions import tree
 
 MAX_KINDS = 8
@@ -146,16 +148,14 @@ class Memory:
             raise Unreadable(f"the entries of `{min(self._cells)}` are of more than {MAX_KINDS} kinds")
         if not kinds or (pool := self._findings.pool) is None:
             return {}
-        rest = next(
-            (kind for kind in kinds if all(entry in (None, tree.ZERO, tree.FALSE) for _, entry in kind)), kinds[0]
-        )
+        rest = next((kind for kind in kinds if all(entry in NOTHING for _, entry in kind)), kinds[0])
         forms = {name: "deck" if cells.is_shuffled else cells.form for name, cells in self._cells.items()}
         general = {
             kind: self._variable(counted_kind(kind, forms, len(kinds) == 2), counts.get(kind, tree.ZERO))
             for kind in kinds
             if kind != rest
         }
-        reader.reasons[reason(pool, self._cells)] = None
+        reader.reasons["alike"] = reason(pool, self._cells)
         return general | {rest: tidy(pool.size - tree.sum_of(general.values()))}
 
     def _carried(self, member: Member, identity: Hashable) -> Member:
@@ -169,7 +169,7 @@ class Memory:
             case Member():
                 member = self._reader.member(value)
                 if not self._cells and self._findings.pool:
-                    self._reader.reasons[reason(self._findings.pool, [])] = None
+                    self._reader.reasons.setdefault("alike", reason(self._findings.pool, []))
                 return self._members.setdefault(member, self._carried(member, len(self._members)))
             case AtLeast(_, source):
                 self._findings.refine(source)
@@ -205,7 +205,7 @@ class Memory:
         if query.name in ("tail", "longest"):
             return tuple(self._part(name, counted_answer(name, query, k), part) for k, part in enumerate(answer, 1))
         if query.name == "length" and (cursor := self._cursor(name, answer)):
-            return tidy(self._numbers[cursor[0]][1] + cursor[1])
+            return cursor[1]
         return self._part(name, counted_answer(name, query, 0), answer)
 
     def _part(self, name: str, counted: Counted, value: Any) -> Any:
@@ -227,7 +227,7 @@ class Memory:
         if end and constant(rank - ends[end][0]) != 0:
             self._findings.note(("not at", name), end)
         self._ranks[kept := Ranked(name)] = tidy(ends[end][1] if end else self._variable(counted_rank(name), rank))
-        self._reader.reasons[ORDER_ALONE] = None
+        self._reader.reasons["ranks"] = ORDER_ALONE
         return kept
 
     def _urn(self, name: str, urn: Urn) -> Urn:
@@ -244,11 +244,13 @@ class Memory:
         left = [*counts.values()] if name in findings["changed"] else []
         return self._row(name, urn, Urn(dict(counts), is_shuffled=urn.is_shuffled), left)
 
-    def _cursor(self, name: str, place: Expr) -> tuple[str, Any] | None:
-        """Return the variable with which the code indexes a list, and by how much a place is ahead of it."""
-        for cursor in self._findings["cursor", name]:
-            if cursor in self._numbers and (lead := constant(place - self._numbers[cursor][0])) is not None:
-                return cursor, lead
+    def _cursor(self, name: str, place: Expr) -> tuple[str, Expr, Any] | None:
+        """Return the variable with which the code indexes a list, a place in terms of it, and that place's lead."""
+        for cursor, stride in self._findings["cursor", name]:
+            if cursor in self._numbers:
+                now, general = self._numbers[cursor]
+                if (lead := constant(place - now * stride)) is not None:
+                    return cursor, tidy(general * stride + lead), lead
         return None
 
     def _row(self, name: str, row: Row, kept: Any, left: list[Expr]) -> Any:
@@ -257,18 +259,19 @@ class Memory:
         if isinstance(row, Draws) and not reader.is_fixed(row.size):
             raise Unreadable(f"the length of `{name}` depends on the game")
         if row.is_shuffled and (found := self._cursor(name, dealt)):
-            cursor, lead = found
-            dealt = tidy(self._numbers[cursor][1] + lead)
-            is_alone = sum(cursor in self._findings["cursor", other] for other in self._names) == 1
-            if left and is_alone and reader.is_fixed(size := reader.length(row)):  # The counts tell the place.
+            cursor, dealt, lead = found
+            followers = [pair for other in self._names for pair in self._findings["cursor", other] if pair[0] == cursor]
+            if (
+                left and followers == [(cursor, 1)] and reader.is_fixed(size := reader.length(row))
+            ):  # The counts tell the place.
                 dealt = tidy(size - tree.sum_of(left))
                 self.derived[cursor] = tidy(dealt - lead)
         elif dealt.names:
-            raise Unreadable(f"`{name}` is in random order, and is understood only if it is read from left to right")
+            reader.refuse_order(row)
         if isinstance(row, Cells) and row.is_ranked:
             self._deck = row.dealt, dealt
         if isinstance(row, Draws):
-            reader.reasons[independent(name)] = None
+            reader.reasons[f"draws of {name}"] = independent(name)
         window = row.window[max(len(row.window) - len(self._findings["window", (name, lead)]), 0) :]
         if not isinstance(row, Urn):
             window = tuple(self._part(name, counted_last(name, len(window) - k), x) for k, x in enumerate(window))
@@ -302,6 +305,8 @@ def settled(reader: CollectionReader, name: str, value: Any, grows: bool) -> Any
         return History([value], is_text=True)
     if grows and isinstance(value, list):
         reader.hold_as(value, "history")
+    if isinstance(value, SetValue) and not all(is_constant(item) or reader.is_fixed(item) for item in value):
+        reader.hold_as(value, "set")
     if name in reader.findings["holders"] and isinstance(value, Expr) and not reader.is_outside(value):
         return reader.member(value)
     return value

@@ -42,7 +42,8 @@ Outcome = TypeVar("Outcome")
 class Setting:
     """The parameters, and the range in which the function is read. Real ones are added as they are met.
 
-    `assumed_whole` has the names that the reading may have relied on to be integers.
+    `assumed_whole` has the names that the reading may have relied on to be integers. The `legend` says what the
+    variables are of the rules that were last written.
     """
 
     integers: tuple[str, ...]
@@ -51,6 +52,7 @@ class Setting:
     reals: list[str] = field(default_factory=list)
     taken: set[str] = field(default_factory=set)
     assumed_whole: set[str] = field(default_factory=set)
+    legend: str = ""
     _possible: dict[Expr, bool] = field(default_factory=dict)
 
     def is_whole(self, number: Expr) -> bool:

@@ -16,6 +16,7 @@ import sympy
 import chains
 from analytic._python_to_rules.algebra import Expr, both, constant, either
 from analytic._python_to_rules.calls import is_readable
+from analytic._python_to_rules.containers import AtLeast, Member, Ranked
 from analytic._python_to_rules.expressions import Failure, described
 from analytic._python_to_rules.findings import Again
 from analytic._python_to_rules.library import CollectionReader
@@ -155,15 +156,15 @@ class _Reader(CollectionReader):
             value = measure(result if simulation.part is None else self.item(result, simulation.part))
             if value is None:  # It has no mean, so a proof must show that the game never ends so.
                 raise Failure
-            if isinstance(value, Typed):
-                return value.value
+            if isinstance(value, Typed | AtLeast | Member | Ranked):
+                return self.number(value)
             if not isinstance(value, Expr):
                 raise Unreadable(f"the result is {described(value)}, and not a number")
             return tree.Truth(self.holds(value)) if tree.is_condition(value) else value
 
         asked_at = self.place
         closure, scope = self.entered(simulation.play, simulation.args, simulation.named)
-        reading = SimulationRules(self.setting, Rounds(self, closure, scope, outcome), scope.name, statistic == "mean")
+        reading = SimulationRules(self.setting, Rounds(self, closure, scope, outcome), closure, statistic == "mean")
         self.place = scope.name, closure.node.lineno
         rules, self.place = reading.rules(), asked_at
         if reading.is_event:
@@ -217,6 +218,11 @@ class _Reader(CollectionReader):
 
 def read_question(function: Any, where: Any) -> Question:
     """Return the question that the function answers, checked against its own values."""
+    return read_with_legend(function, where)[0]
+
+
+def read_with_legend(function: Any, where: Any) -> tuple[Question, str]:
+    """Return the question that the function answers, and what the variables of its rules are."""
     problem, names, reals = "", argument_names(function), real_arguments(function, where)
     # The range of a probability is the one that `derive` gives it.
     domain = Family.of(function, where).domain if reals else None
@@ -233,7 +239,7 @@ def read_question(function: Any, where: Any) -> Question:
                 "so write those by hand, or let `derive` verify a formula."
             ) from None
         if not (problem := _difference(function, question)):
-            return question
+            return question, reader.setting.legend
     raise ChainError(f"The rules that were read do not agree with the function, so nothing is proved. {problem}")
 
 

@@ -10,9 +10,9 @@ from itertools import combinations
 from types import ModuleType
 from typing import Any
 
-from analytic._python_to_rules.algebra import Expr, compared, constant, is_whole, tidy
+from analytic._python_to_rules.algebra import Expr, both, compared, constant, is_whole, tidy
 from analytic._python_to_rules.census import is_positive
-from analytic._python_to_rules.containers import Tail
+from analytic._python_to_rules.containers import Cells, Tail
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import Again, Position, position
 from analytic._python_to_rules.legend import Counted, called, counted_entry
@@ -25,6 +25,7 @@ from analytic._python_to_rules.statements import Broke, Continued, Returned
 from analytic._python_to_rules.values import (
     Closure,
     DictValue,
+    Inlined,
     Missing,
     Scope,
     Sequential,
@@ -37,6 +38,7 @@ from analytic._python_to_rules.values import (
 from chains._expressions import tree
 from chains._expressions.spelling import text_of
 from chains._python import names as python_names
+from chains._python.functions import outer_value
 from chains._python.origins import GENERATORS
 
 MAX_PHASES = 30
@@ -86,8 +88,8 @@ class Rounds:
         return {name: self._counts[variable] for variable, name in self.names.items() if variable in self._counts}
 
     @property
-    def reasons(self) -> list[str]:
-        return list(self._reader.reasons)
+    def reasons(self) -> dict[str, str]:
+        return self._reader.reasons
 
     def read(self) -> list[Round]:
         reader = self._reader
@@ -123,8 +125,12 @@ class Rounds:
         if isinstance(node, ast.Attribute):
             owner = self._meaning(node.value)
             return getattr(owner, node.attr, None) if isinstance(owner, (ModuleType, *GENERATORS)) else None
-        is_outer = isinstance(node, ast.Name) and ":" not in node.id and not self._scope.holder(node.id)
-        return self._scope.outside(node.id) if isinstance(node, ast.Name) and is_outer else None
+        is_outer = isinstance(node, ast.Name) and not self._scope.holder(node.id)
+        return (
+            outer_value(self._scope.function, node.id, missing=None)
+            if isinstance(node, ast.Name) and is_outer
+            else None
+        )
 
     def _all(self) -> list[Round]:
         self.phases, self._numbers, rounds = [(None, self._arguments)], {}, []
@@ -132,6 +138,11 @@ class Rounds:
         for phase, _ in enumerate(self.phases):
             found = self._reader.each_path(partial(self._round, phase), nested=True)
             rounds += [one for _, one in found if not isinstance(one, Failure)]
+        # A phase from which there is no way on is as good as an error.
+        while len(kept := [one for one in rounds if one.target in {None, *(other.phase for other in rounds)}]) < len(
+            rounds
+        ):
+            rounds = kept
         self._check_whole(rounds)
         self._find_idle_start(rounds)
         self._find_twins(rounds)
@@ -299,7 +310,7 @@ class Rounds:
                     self._reader.for_each(node, source, scope)
                     return True
             except Unreadable as error:
-                if position(node) in self._reader.findings["over the pool"]:
+                if self._reader.findings["key", position(node)]:
                     self._reader.findings.note("visited", position(node))
                 elif isinstance(error, Sequential):
                     self._reader.findings.note("indexed", position(node))
@@ -315,7 +326,7 @@ class Rounds:
             if inner:
                 raise Sequential("a loop inside a loop over a list is not understood. Loop over a range")
             return True
-        if here in findings["over the pool"] and here not in findings["visited"]:
+        if findings["key", here] and here not in findings["visited"]:
             if inner or not self._reader.is_pool(source):
                 raise Sequential("this loop does not go through the values that are drawn")
             return True
@@ -339,9 +350,9 @@ class Rounds:
             self._scope.variables[order] = self._order(loop)
 
     def _order(self, loop: ast.For) -> Any:
-        """Return the values of the pool, shuffled, for a loop that goes through them in order.
+        """Return, shuffled, the values that the code does not name, for a loop that goes through some.
 
-        Where all values are treated alike, a random order is as good. That is so only once, since a second pass would
+        Since they are treated alike, a random order is as good as its own. That is so only once, since a second pass would
         have to repeat the order.
         """
         reader, pool = self._reader, self._reader.findings.pool
@@ -349,8 +360,9 @@ class Rounds:
             raise Unreadable("this loop does not go through the values that are drawn")
         if len(reader.findings["visited"]) > 1 or loop not in self._body:
             raise Unreadable("the values are gone through in order more than once, or under a condition")
-        reader.reasons[f"Since the values are alike, {_index(loop)} may go through them in a random order."] = None
-        return reader.shuffled(Span(pool.first, pool.last))
+        reader.reasons["order"] = f"As the values are alike, {_index(loop)} may go through them in a random order."
+        named = {reader.written_member(value): tree.ZERO for value in reader.findings["landmarks"]}
+        return reader.made(Cells("bag", tree.ONE, changed=named, is_shuffled=True))
 
     def _note_length(self, loop: ast.For, span: Span) -> None:
         """Note whether the loop may have no turn. The reading begins again if it was taken to have one."""
@@ -364,8 +376,10 @@ class Rounds:
     def _resume(self, statements: Sequence[ast.stmt], loop: Loop) -> None:
         """Run the statements from the head of a loop that is somewhere among them."""
         position, holder = next((k, node) for k, node in enumerate(statements) if loop in ast.walk(node))
-        assert isinstance(holder, Loop | ast.If)
-        if holder is loop:
+        assert isinstance(holder, Loop | ast.If | Inlined)
+        if isinstance(holder, Inlined):
+            self._reader.returning(holder, self._scope, lambda: self._resume(holder.body, loop))
+        elif holder is loop:
             if self._goes_on(loop):
                 self._turn(loop, lambda: self._reader.run(loop.body, self._scope))
             else:
@@ -400,8 +414,12 @@ class Rounds:
                 reader.assign(loop.target, tidy(turn - 1), scope)
             return False
         if position(loop) in reader.findings["visited"] and (pool := reader.findings.pool):
-            value = reader.method(reader.value(ast.Name(_hidden(loop)[2]), scope), "pop", [], {})
-            reader.path.visited = tidy(turn - reader.turn_counts[_hidden(loop)[0]][1].first + pool.first), value
+            key = tidy(turn + reader.findings["key", position(loop)][0])
+            if not reader.is_certain(
+                both([key >= pool.first, key <= pool.last, *map(key.differs, reader.findings["landmarks"])])
+            ):
+                raise Unreadable("this loop may come to a value that is singled out, or to one that is never drawn")
+            reader.path.visited = key, reader.method(reader.value(ast.Name(_hidden(loop)[2]), scope), "pop", [], {})
         reader.assign(loop.target, turn, scope)
         scope.variables[_hidden(loop)[0]] = tidy(turn + 1)
         return True
@@ -412,7 +430,7 @@ def _is_within(turn: Expr, last: Expr) -> Expr:
 
 
 def _hidden(loop: ast.For) -> tuple[str, str, str]:
-    """Return the variables for the next and the last turn of a loop, and for the values that it has yet to visit."""
+    """Return the variables for the next and the last turn of a loop, and for the values that it is to visit."""
     note = f":{loop.lineno}.{loop.col_offset}.{len(list(ast.walk(loop)))}"
     return f"{_index(loop) or 'rounds'}{note} next", f"last{note}", f"{_index(loop)}{note} order"
 

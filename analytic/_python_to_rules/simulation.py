@@ -11,7 +11,7 @@ from analytic._python_to_rules.algebra import Expr, any_path, both, either, line
 from analytic._python_to_rules.legend import legend, situation
 from analytic._python_to_rules.paths import PathMove, Setting
 from analytic._python_to_rules.rounds import Round, Rounds
-from analytic._python_to_rules.values import Unreadable
+from analytic._python_to_rules.values import Closure, Unreadable
 from analytic._python_to_rules.writing import cost_key, gathered, written_rules
 from chains import Rules
 from chains._expressions import tree
@@ -30,11 +30,11 @@ class SimulationRules:
     `final`. Otherwise it is the total of `cost`.
     """
 
-    def __init__(self, setting: Setting, reading: Rounds, name: str, as_event: bool) -> None:
-        self._setting, self._reading, self._name = setting, reading, name
+    def __init__(self, setting: Setting, reading: Rounds, function: Closure, as_event: bool) -> None:
+        self._setting, self._reading, self._function = setting, reading, function
         rounds = reading.read()
         if all(one.target is not None for one in rounds):
-            raise Unreadable("the function never returns")
+            raise Unreadable("the function never returns, or every way on from one of its loops raises an error")
         self._first_phase, self._start = 0, dict.fromkeys(reading.names.values(), tree.lifted(0))
         first, *others = [one for one in rounds if one.phase == 0]
         if not others and first.target and not first.path.has_drawn and not first.path.conditions:
@@ -44,14 +44,15 @@ class SimulationRules:
         self._moving = [one for one in rounds if one.target is not None or one.path.has_drawn]
         self._results = [one.result for one in rounds if one.result is not None]
         self.is_event = as_event and all(isinstance(result, tree.Truth) for result in self._results)
-        self._weights: dict[str, Expr] = {}
+        self._weights: dict[int, dict[str, Expr]] = {}
         self._state = self._steering(rounds)
-        self.cost = next(iter(self._weights)) if list(self._weights.values()) == [tree.ONE] else "result"
+        factors = {pair for weights in self._weights.values() for pair in weights.items()}
+        self.cost = min(factors)[0] if [factor for _, factor in factors] == [tree.ONE] else "result"
         self._phases = sorted({one.phase for one in rounds})
         self._finishes = list(dict.fromkeys(self._finish(one) for one in self._moving if one.target is None))
-        self._phase = tree.Name(setting.fresh("phase" if len(self._phases) > 1 else "over", self._indices()))
+        self._phase = tree.Name(setting.fresh(self._phase_name(), self._indices()))
         self._has_phase = len(self._phases) > 1 or bool(self._finishes) or not self._state
-        self.is_final = not (self.is_event or self._weights or self._finishes)
+        self.is_final = not (self.is_event or factors or self._finishes)
 
     def final(self) -> Expr:
         """Return the result as a function of the last state."""
@@ -63,39 +64,65 @@ class SimulationRules:
             value = tree.If(self._unless_implied(self._ends(exits, []), [ended]), other, value)
         return value
 
+    def _phase_name(self) -> str:
+        """Name the phase after the one variable of the code that tells the phases apart, if there is one."""
+        if len(self._phases) == 1:
+            return "over"
+        if len({self._reading.phases[phase][0] for phase in self._phases}) > 1:
+            return "stage"
+        names = {name for facts in self._differences() for name in facts}
+        return names.pop() if len(names) == 1 else "stage"
+
+    def _differences(self) -> list[dict[str, str]]:
+        """Return for each phase what tells it from the others at its loop, under the name of what it is about."""
+        phases = [(loop, situation(held)) for loop, held in (self._reading.phases[phase] for phase in self._phases)]
+        return [
+            {
+                name: fact
+                for name, fact in own.items()
+                if any(at is loop and other.get(name) != fact for at, other in phases)
+            }
+            for loop, own in phases
+        ]
+
     def _indices(self) -> set[str]:
         return {name for one in self._moving for name in one.path.indices}
 
     def _steering(self, rounds: list[Round]) -> list[str]:
-        """Return the variables of the state. The others that reach the result get their `_weights`."""
-        names = list(self._start)
+        """Return the variables of the state. The others are counters, which get their `_weights`."""
+        names, updates = list(self._start), [one.values for one in self._moving if one.target is not None]
         state = {name for one in rounds for name in one.path.inputs() if name in names}
-        updates = [one.values for one in self._moving if one.target is not None]
         while True:
             sources = {source for values in updates for name in state for source in values.get(name, tree.ZERO).names}
-            counted = {name for result in self._results for name in result.names if name in names} - state
-            weights = {name: self._weight(name, rounds, state) for name in sorted(counted)}
-            added = {source for values in updates for name in counted for source in values.get(name, tree.ZERO).names}
-            more = {*sources, *(added - counted), *(name for name in counted if weights[name] is None)}
-            if more.intersection(names) <= state:
-                self._weights = {name: weight for name, weight in weights.items() if weight is not None}
-                return [name for name in names if name in state]
-            state |= more.intersection(names)
+            if not (more := sources.intersection(names) - state):
+                if not (more := self._unweighted(rounds, set(names) - state)):
+                    return [name for name in names if name in state]
+                # A total of what has no bound is best kept beside it, as a walk is kept beside its speed.
+                counters = {name for weights in self._weights.values() for name in weights}
+                more |= {name for values in updates for name in counters & values.keys() if more & values[name].names}
+            state |= more
 
-    def _weight(self, name: str, rounds: list[Round], state: set[str]) -> Expr | None:
-        """Return a counter's one factor in every result, if rounds only add to it what depends on no other counter."""
-        counters = self._start.keys() - state
-        later = [one for one in rounds if one.phase]  # at the call, nothing has been counted
-        for values in (one.values for one in later if one.target is not None):
-            form = linear(values.get(name, tree.ZERO), name)
-            if not form or form[0] != tree.ONE or not form[1].names.isdisjoint(counters):
-                return None
-        slopes = {
-            form[0] if form else None for form in (linear(one.result, name) for one in later if one.result is not None)
-        }
-        slope = slopes.pop() if slopes else None
-        is_fixed = slope is not None and slope.names <= {*self._setting.integers, *self._setting.reals}
-        return slope if is_fixed and not slopes else None
+    def _unweighted(self, rounds: list[Round], counters: set[str]) -> set[str]:
+        """Find the one factor with which each counter reaches the result from each phase. Return those with none."""
+        fixed, waiting, failed = {*self._setting.integers, *self._setting.reals}, list(rounds), set()
+        self._weights = {}
+        while waiting:
+            one = next((one for one in waiting if one.target is None or one.target in self._weights), waiting[0])
+            if one.target is not None:  # Nothing counts in a phase from which the game cannot end.
+                self._weights.setdefault(one.target, {})
+            waiting = [other for other in waiting if other is not one]
+            worth = self._worth(one.target, one.values) if one.result is None else one.result
+            slopes = {name: (linear(worth, name) or [None])[0] for name in counters & worth.names}
+            failed |= {name for name, slope in slopes.items() if slope is None or not slope.names <= fixed}
+            found = {name: slope for name, slope in slopes.items() if slope not in (None, tree.ZERO)}
+            known = self._weights.setdefault(one.phase, found)
+            failed |= {name for name in counters if known.get(name) != found.get(name)}
+        return failed
+
+    def _worth(self, phase: Any, values: dict[str, Expr]) -> Expr:
+        """Return what the counters add to the result, if they have these values as a phase begins."""
+        weights = self._weights.get(phase, {}).items()
+        return tidy(tree.sum_of(tidy(weight * values.get(name, tree.ZERO)) for name, weight in weights))
 
     def _finish(self, one: Round) -> bool:
         return self.is_event and one.result == tree.TRUE
@@ -103,8 +130,6 @@ class SimulationRules:
     def _code(self, one: Round) -> Expr:
         if one.target is None:
             return tree.Number(len(self._phases) + self._finishes.index(self._finish(one)))
-        if one.target not in self._phases:
-            raise Unreadable("every way on from one of its loops raises an error")
         return tree.Number(self._phases.index(one.target))
 
     def _at(self, one: Round) -> Expr:
@@ -129,7 +154,7 @@ class SimulationRules:
     def _uncounted(self, value: Expr) -> Expr:
         """Return the value with every counter at 0."""
         number = tree.Number(int(value.value)) if isinstance(value, tree.Truth) else value
-        return tidy(number.substituted(dict.fromkeys(self._weights, tree.ZERO)))
+        return tidy(number.substituted(dict.fromkeys(self._start.keys() - {*self._state}, tree.ZERO)))
 
     def rules(self) -> Rules:
         setting, until = self._setting, self._ends(self._exits, self._finishes)
@@ -138,9 +163,9 @@ class SimulationRules:
         # What every ending adds to the result is charged at the start.
         shared = finals[0] if len(set(finals)) == 1 and finals[0].names.isdisjoint(self._start) else tree.ZERO
 
-        def charge(values: dict[str, Expr], phase: Expr) -> Expr:
+        def charge(values: dict[str, Expr], target: Any) -> Expr:
             """Return the charge for these values of the counters, and for the result if the game ends here."""
-            terms = [weight * self._uncounted(values.get(name, tree.ZERO)) for name, weight in self._weights.items()]
+            terms, phase = [self._uncounted(self._worth(target, values))], tree.Number(self._phases.index(target))
             for one, final in zip(self._exits, finals, strict=True):
                 if final != shared:
                     term = tree.If(self._at(one), final, tree.ZERO)
@@ -158,9 +183,7 @@ class SimulationRules:
                     effects[self._phase.name] = self._code(one)
                 if not self.is_event and not self.is_final:
                     cost = (
-                        charge(one.values, self._code(one))
-                        if one.result is None
-                        else self._uncounted(one.result) - shared
+                        charge(one.values, one.target) if one.result is None else self._uncounted(one.result) - shared
                     )
                     effects[cost_key(self.cost)] = tidy(cost)
                 move = one.path.move(effects)
@@ -170,9 +193,11 @@ class SimulationRules:
         start = {name: self._start[name] for name in self._state} | (
             {self._phase.name: first} if self._has_phase else {}
         )
-        opening = tidy(charge(self._start, first) + shared)
+        opening = tidy(charge(self._start, self._first_phase) + shared)
         costs = {} if self.is_event or self.is_final or opening == tree.ZERO else {self.cost: opening}
-        return written_rules(setting, start, self._joined(moves(), playing), until, costs, self._name, self._legend())
+        return written_rules(
+            setting, start, self._joined(moves(), playing), until, costs, self._function, self._legend()
+        )
 
     def _joined(self, moves: Iterable[PathMove], playing: list[Expr]) -> Iterator[PathMove]:
         """Yield as one the moves that differ only in their conditions, of which exactly one always holds."""
@@ -200,7 +225,8 @@ class SimulationRules:
 
     def _legend(self) -> str:
         meanings = {name: meaning for name, meaning in self._reading.meanings.items() if name in self._state}
-        if self._has_phase and (self.is_event or len(self._phases) + len(self._finishes) > 2):  # else it is plain
+        is_plain = not self.is_event and len(self._phases) == 1  # It is 0 in play, and 1 at the end.
+        if self._has_phase and not is_plain:
             cases = [*self._situations()]
             ends = [f" with the result {finish}" if self.is_event else "" for finish in self._finishes]
             cases += [f"once the game is over{end}" for end in ends]
@@ -209,12 +235,9 @@ class SimulationRules:
 
     def _situations(self) -> Iterator[str]:
         """Say of each phase what tells it from the others."""
-        phases = [self._reading.phases[phase] for phase in self._phases]
-        loops = list(dict.fromkeys(loop for loop, _ in phases if loop))
-        for loop, variables in phases:
-            others = [situation(other) for at, other in phases if at is loop]
-            facts = " and ".join(fact for fact in situation(variables) if not all(fact in other for other in others))
-            stage = f"in stage {loops.index(loop) + 1} of the game" if loop and len(loops) > 1 else ""
-            yield " ".join(filter(None, [stage, facts and f"while {facts}"])) or (
-                "during the game" if loop else "at the start"
-            )
+        heads = [self._reading.phases[phase][0] for phase in self._phases]
+        loops = list(dict.fromkeys(filter(None, heads)))
+        for loop, facts in zip(heads, self._differences(), strict=True):
+            stage = f"in loop {loops.index(loop) + 1} of the game" if loop and len(loops) > 1 else ""
+            said = " ".join(filter(None, [stage, f"while {' and '.join(facts.values())}" if facts else ""]))
+            yield said or ("during the game" if loop else "at the start")

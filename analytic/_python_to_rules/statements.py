@@ -16,7 +16,17 @@ from analytic._python_to_rules.expressions import Expressions, Failure, Made, de
 from analytic._python_to_rules.findings import Position, position
 from analytic._python_to_rules.number_types import Typed
 from analytic._python_to_rules.paths import Path, Setting, every_path
-from analytic._python_to_rules.values import Closure, Guarded, Range, Scope, Sequential, Span, Unreadable, unreadable
+from analytic._python_to_rules.values import (
+    Closure,
+    Guarded,
+    Inlined,
+    Range,
+    Scope,
+    Sequential,
+    Span,
+    Unreadable,
+    unreadable,
+)
 from chains._expressions import tree
 from chains._python import names as python_names
 from chains._python.functions import defaults_of
@@ -51,7 +61,7 @@ class Statements(Expressions):
 
     `ranges` has the bounds of each draw and each loop's index, and `drawn_at` the line of each draw. `variables` has
     the variable of the code for each one of the state, and `turn_counts` the loop and the range of each that counts
-    turns. `reasons` has the sentences that say why a collection comes down to counts.
+    turns. `reasons` has the sentences that say why a collection comes down to counts, by topic.
     """
 
     def __init__(self, setting: Setting) -> None:
@@ -64,7 +74,7 @@ class Statements(Expressions):
         self.drawn_at: dict[str, tuple[str, int]] = {}
         self.variables: dict[str, str] = {}
         self.turn_counts: dict[str, tuple[Position, Any]] = {}
-        self.reasons: dict[str, None] = {}
+        self.reasons: dict[str, str] = {}
         self.changes = 0
         self._looping: ast.expr | None = None
         self._origins: dict[int, tuple[Any, Position | None]] = {}
@@ -163,13 +173,17 @@ class Statements(Expressions):
         ]
         return Closure(node, scope, {name: self.value(default, scope) for name, default in nodes})
 
+    def as_closure(self, function: Closure | FunctionType) -> Closure:
+        if isinstance(function, Closure):
+            return function
+        defaults = {name: self.adopt(value) for name, value in defaults_of(function).items()}
+        return Closure(as_written(function), Scope("", function), defaults)
+
     def entered(
         self, function: Closure | FunctionType, args: Sequence[Any], named: dict[str, Any]
     ) -> tuple[Closure, Scope]:
         """Return the function, and the variables with which a call of it begins."""
-        if isinstance(function, FunctionType):
-            defaults = {name: self.adopt(value) for name, value in defaults_of(function).items()}
-            function = Closure(as_written(function), Scope("", function), defaults)
+        function = self.as_closure(function)
         node = function.node
         positional = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
         bound = dict(zip(positional, args, strict=False))
@@ -236,6 +250,8 @@ class Statements(Expressions):
                 raise Returned(self.exhausted(value, scope))
             case ast.Return(value):
                 raise Returned(None if value is None else self.value(value, scope))
+            case Inlined():
+                self.returning(node, scope, lambda: self.run(node.body, scope))
             case ast.If():
                 self._if(node, scope)
             case ast.For() | ast.While():
@@ -256,6 +272,14 @@ class Statements(Expressions):
                     raise Failure
             case _:
                 raise Unreadable(f"`{excerpt(node)}` is not understood")
+
+    def returning(self, node: Inlined, scope: Scope, body: Callable[[], None]) -> None:
+        """Run the body of a function that is written out in its caller, and keep what it returns."""
+        try:
+            body()
+            raise Returned(None)
+        except Returned as returned:
+            self.assign(node.target, returned.value, scope)
 
     def augmented(self, operator: ast.operator, old: Any, amount: Any) -> Any:
         """Return the new value of a variable after `+=` or the like."""
@@ -344,7 +368,9 @@ class Statements(Expressions):
         if self.at_loop and self.at_loop(node, scope):
             return
         if isinstance(node, ast.While):
-            raise Unreadable("a `while` loop is understood only in the function that is given to `exactly`")
+            raise Sequential(
+                "a `while` loop is understood only in a simulation, and in the functions that it calls plainly"
+            )
         self.for_each(node, self.source(node.iter, scope), scope)
 
     def source(self, node: ast.expr, scope: Scope) -> Any:

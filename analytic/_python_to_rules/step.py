@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Hashable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -18,12 +19,11 @@ from analytic._python_to_rules.library import CollectionReader
 from analytic._python_to_rules.memory import Memory, Population, is_summarised, settled
 from analytic._python_to_rules.number_types import Typed, require_comparable
 from analytic._python_to_rules.paths import PathMove
-from analytic._python_to_rules.values import Closure, DictValue, Guarded, SetValue, Span, Unreadable, is_tuple, rebuilt
+from analytic._python_to_rules.values import DictValue, Guarded, SetValue, Span, Unreadable, is_tuple, rebuilt
 from analytic._python_to_rules.writing import cost_key, written_rules
 from chains import Rules
 from chains._expressions import tree
 from chains._python import names as python_names
-from chains._python.source import as_written
 
 MAX_FORMS = 30
 
@@ -56,9 +56,8 @@ class StepReading:
     def __init__(self, reader: CollectionReader, step: Any) -> None:
         if not is_readable(step):
             raise Unreadable(f"the step must be a function of your own, not {described(step)}")
-        self._reader, self._step = reader, step
-        node = step.node if isinstance(step, Closure) else as_written(step)
-        self._name, self._wanted = getattr(node, "name", "lambda"), _names_in(node)
+        self._reader, self._step = reader, reader.as_closure(step)
+        self._wanted = _names_in(self._step.node)
         self._variables: list[str] = []
         self._counts: dict[Counted, str] = {}
         self._forms: dict[Hashable, Form] = {}
@@ -113,7 +112,7 @@ class StepReading:
                 f"{k} for {shown(form.state)}" for k, form in enumerate(self._forms.values())
             )
         said = legend(self._reader.reasons, meanings)
-        return written_rules(self._reader.setting, first, moves, until, costs, self._name, said)
+        return written_rules(self._reader.setting, first, moves, until, costs, self._step, said)
 
     def event(self, event: Any) -> Expr:
         forms = enumerate(list(self._forms.values()))
@@ -173,16 +172,19 @@ class StepReading:
         values: dict[Any, Expr] = {}
         held: dict[str, Any] = {}
         numbers: list[str] = []
+        labels: list[str] = []
+        places = itertools.count()
 
         def general(part: Any) -> Any:
             if is_tuple(part):
                 if not self._variables and hasattr(part, "_fields"):
                     self._wanted = list(part._fields)
                 return rebuilt(part, [general(item) for item in part])
-            if isinstance(part, str | None):
-                return part
-            place = len(numbers) + len(held)
+            place = next(places)
             wanted = self._wanted[place if place < len(self._wanted) else 0]
+            if isinstance(part, str | None):
+                labels.append(wanted)
+                return part
             part = settled(reader, key := f"{wanted}:{place}", part, grows=False)
             if isinstance(part, SetValue):
                 part = reader.holding(part, "frozenset")
@@ -212,6 +214,9 @@ class StepReading:
             return rebuilt(part, [filled(item) for item in part]) if is_tuple(part) else part
 
         outline = general(state)
+        if len(labels) == 1 and not self._forms:  # The form of a state is then the label, as the code calls it.
+            self._phase = setting.fresh(labels[0])
+            setting.taken.add(self._phase)
         memory = Memory(reader, held, count, {})
         self._forms.setdefault(form := (outline, memory.shape), Form(filled(outline), memory.population))
         if len(self._forms) > MAX_FORMS:

@@ -61,6 +61,14 @@ class Closure:
     defaults: dict[str, Any]
 
 
+class Inlined(ast.stmt):
+    """The `body` of a function, written out where it is called. What it returns is assigned to the `target`."""
+
+    _fields = ("target", "body")
+    target: ast.Name
+    body: list[ast.stmt]
+
+
 @dataclass(frozen=True)
 class Span:
     """A range with step 1, both ends included. One from itertools.count has no `last`."""

@@ -1,12 +1,16 @@
 """Moves that were read, as the arguments of `Rules`."""
 
+import ast
+import linecache
+import textwrap
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, both, is_whole, tidy
 from analytic._python_to_rules.paths import PathMove, Setting
-from analytic._python_to_rules.values import Unreadable
+from analytic._python_to_rules.values import Closure, Unreadable
 from chains import Rules
 from chains._expressions import tree
 from chains._expressions.spelling import text_of
@@ -25,10 +29,10 @@ def written_rules(
     moves: Iterable[PathMove],
     until: Expr | None,
     opening_costs: Mapping[str, Expr],
-    function: str,
+    function: Closure,
     legend: str,
 ) -> Rules:
-    moves = gathered(moves)
+    moves, setting.legend = gathered(moves), legend
     charged = {key for move in moves for key, value in move.effects.items() if value != tree.ZERO}
     for name in start:
         if not all(is_whole(value, setting.reals) for value in (start[name], *(move.effects[name] for move in moves))):
@@ -37,6 +41,7 @@ def written_rules(
         raise Unreadable("the game has no move")
     unbounded = [tree.Name(name) for name in setting.reals if name not in setting.assume.names]
     assume = both([setting.assume, *((p > 0) & (p < 1) for p in unbounded)])
+    trust = f"These rules were read from the Python function {getattr(function.node, 'name', 'lambda')}. {TRUSTED}"
     return Rules(
         parameters=dict.fromkeys(setting.integers, "integer") | dict.fromkeys(setting.reals, "real"),
         assume=text_of(assume),
@@ -44,10 +49,22 @@ def written_rules(
         moves=[_written(move, charged) for move in moves],
         until=None if until is None else text_of(until),
         opening_costs={name: text_of(amount) for name, amount in opening_costs.items()},
-        title=function.replace("_", " ").strip().capitalize()
-        if function.isidentifier() and function != "lambda"
-        else "",
-        description=f"These rules were read from the Python function {function}. {TRUSTED}{legend}",
+        title=getattr(function.node, "name", "").replace("_", " ").strip().capitalize(),
+        description="\n\n".join(filter(None, [_posed(function), legend, trust])),
+    )
+
+
+def _posed(function: Closure) -> str:
+    """Return what the game is: the function's docstring, or else its code, as it was typed if that is known."""
+    node, code = function.node, ast.unparse(function.node)
+    if isinstance(node, ast.FunctionDef) and (said := ast.get_docstring(node)):
+        return said
+    lines = linecache.getlines(function.scope.function.__code__.co_filename)
+    typed = textwrap.dedent("".join(lines[node.lineno - 1 : node.end_lineno])).strip()
+    with suppress(SyntaxError):
+        code = typed if ast.unparse(ast.parse(typed)) == code else code
+    return "The game is this Python function:\n\n" + "\n".join(
+        f"    {line}" for line in code.splitlines() if line.strip()
     )
 
 

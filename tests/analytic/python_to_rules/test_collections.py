@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from fractions import Fraction
+from itertools import accumulate, groupby
 
 import pytest
 
@@ -91,13 +92,120 @@ def spread(n):
     return max(rolls) - min(rolls) + (rolls[-1] > rolls[-2])
 
 
+def coats(n):
+    coats = random.sample(range(n), n)
+    return sum(guest * (coat == guest) for guest, coat in enumerate(coats))
+
+
+def new_lows(n):
+    prices, lowest, count = random.sample(range(n + 1), n + 1), None, 0
+    for price in prices:
+        if lowest is None or price < lowest:
+            lowest, count = price, count + 1
+    return count**2
+
+
+def summits(n):
+    heights = list(range(n + 2))
+    random.shuffle(heights)
+    return sum(heights[k - 1] < heights[k] > heights[k + 1] for k in range(1, n + 1)) > 1
+
+
+def way_home(n):
+    boxes = list(range(n + 1))
+    random.shuffle(boxes)
+    slip, opened = boxes[0], 1
+    while slip != 0:
+        slip, opened = boxes[slip], opened + 1
+    return opened
+
+
+def echoes(n):
+    sides = 2
+    rolls = [random.randint(1, sides) for _ in range(n + 1)]
+    sides = 6
+    return sum(rolls[k] >= rolls[k - 1] for k in range(1, n + 1)) * sides
+
+
+def first_prize(n):
+    tickets = ["blank"] * n + ["prize"] * 2
+    random.shuffle(tickets)
+    return tickets.index("prize")
+
+
+def converts(n):
+    town = ["for"] + ["against"] * 2
+    for _ in range(n):
+        listener, speaker = random.randrange(len(town)), random.randrange(len(town))
+        town[listener] = town[speaker]
+    return town.pop(random.randrange(len(town))) == "for"
+
+
+def series(n):
+    wins = {"home": 0, "away": 1}
+    while max(wins.values()) < n:
+        wins[random.choice(["home", "away"])] += 1
+    return wins["home"]
+
+
+def flavours(n):
+    tasted = {random.choice(["lime", "mint", "plum"]) for _ in range(n)}
+    points = 0
+    for flavour in tasted:
+        points += 3 if flavour == "mint" else 1
+    return points
+
+
+def ahead_throughout(n):
+    votes = [1] * n + [-1] * 2
+    random.shuffle(votes)
+    return all(lead >= 0 for lead in accumulate(votes))
+
+
+def streaks(n):
+    return len(list(groupby(random.choices("WL", k=n))))
+
+
+def two_tries(n):
+    def tries(limit):
+        for done in range(limit, 0, -1):
+            if random.randrange(3) == 0:
+                return done
+        return -1
+
+    return tries(n) - 2 * tries(n + 1)
+
+
+def either_pile(n):
+    left, right = ["card"] * n, ["card"] * n
+    for _ in range(n):
+        (left if random.randrange(2) else right).remove("card")
+    return len(left)
+
+
+def before_and_after(n):
+    bag = ["a"] * n + ["b"]
+    random.shuffle(bag)
+    return (not bag) + sum(bag.pop() == "a" for _ in range(n + 1))
+
+
 @pytest.fixture
 def unchecked(monkeypatch):
     """The reader's own comparison would hide which side is wrong."""
     monkeypatch.setattr(reading, "_difference", lambda function, question: "")
 
 
-@pytest.mark.parametrize("play", [lone_birthdays, fullest_box, gloves, tour, couples, reinforced, hand, word, spread])
+@pytest.mark.parametrize(
+    "play",
+    [
+        *(lone_birthdays, fullest_box, gloves, tour, couples, reinforced, hand, word, spread),
+        *(coats, new_lows, echoes, first_prize, converts, series, flavours, either_pile, before_and_after),
+        *(
+            pytest.param(play, marks=pytest.mark.thorough)
+            for play in (summits, way_home, ahead_throughout, streaks, two_tries)
+        ),
+    ],
+)
 def test_the_counts_give_what_python_gives(play, monkeypatch, unchecked):
     question = reading.read_question(lambda n: exactly(play, n).mean(), "n >= 2")
     assert [question(n=n) for n in (2, 3)] == [brute_mean(play, n, monkeypatch) for n in (2, 3)]
@@ -143,8 +251,37 @@ def unshuffled(n):
     return pile.pop() == random.choice("ab")
 
 
-@pytest.mark.parametrize("play", [favourite, neighbours, unshuffled])
-def test_what_depends_on_order_is_refused_with_its_line(play, unchecked):
+def read_twice(n):
+    flips = [random.randrange(2) for _ in range(n)]
+    return sum(flips[k] for k in range(n)) * sum(flips[k] for k in range(n))
+
+
+def place_and_number(n):
+    urn = ["a"] * n + ["b"]
+    place = random.randrange(len(urn))
+    return place * (urn.pop(place) == "a")
+
+
+def own_hat_on_top(n):
+    hats = random.sample(range(n), n)
+    return sum(hats[k] == k and hats[k] == 0 for k in range(n))
+
+
+def shrinking_range(n):
+    return len(set(range(n, 100))) + random.randrange(2)
+
+
+def counted_already(n):
+    tally = Counter({0: 3})
+    tally[random.randrange(n)] += 1
+    return tally[0] > 2
+
+
+@pytest.mark.parametrize(
+    "play",
+    [favourite, neighbours, unshuffled, read_twice, place_and_number, own_hat_on_top, shrinking_range, counted_already],
+)
+def test_what_the_counts_do_not_tell_is_refused_with_its_line(play, unchecked):
     with pytest.raises(ChainError, match=rf"In {play.__name__}, line \d+"):
         reading.read_question(lambda n: exactly(play, n).mean(), None)
 
@@ -152,4 +289,4 @@ def test_what_depends_on_order_is_refused_with_its_line(play, unchecked):
 def test_the_proof_states_the_reduction():
     proof = prove(stamps)
     assert str(proof.formula) == "n*H(n)"
-    assert "owned is the number of values that are in owned" in proof.rules.description
+    assert "owned is the number of values in the set owned" in proof.rules.description
