@@ -40,7 +40,7 @@ def prove_python(quantity: Any, claim: Any, where: Any, prove: Callable[[Questio
     try:
         return prove(question)
     except NoProof as failure:
-        failure.rules = question.rules
+        failure.rules = failure.rules or question.rules
         # The legend says what each variable is that the message names and the function does not.
         failure.add_note(f"{legend} The function's rules are this error's `rules`, to see or to edit.".strip())
         raise

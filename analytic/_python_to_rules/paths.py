@@ -155,7 +155,7 @@ class Path:
         chosen = self._fork(len(weights))
         self._is_sure &= not self.is_possible(compared("<", weights[chosen], tree.ZERO))
         if is_polynomial(total) and is_polynomial(weights[chosen]):
-            self._shares.append(weights[chosen] / total)
+            self._shares += [weights[chosen] / total] if constant(total - weights[chosen]) != 0 else []
         else:
             self._weights.append(tidy(weights[chosen] / total))
         return chosen

@@ -180,7 +180,7 @@ class SimulationRules:
                 if one.result is not None:
                     effects = {name: tree.Name(name) for name in self._state}
                 if self._has_phase:
-                    effects[self._phase.name] = self._code(one)
+                    effects[self._phase.name] = self._phase if one.target == one.phase else self._code(one)
                 if not self.is_event and not self.is_final:
                     cost = (
                         charge(one.values, one.target) if one.result is None else self._uncounted(one.result) - shared

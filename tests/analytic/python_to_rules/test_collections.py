@@ -163,7 +163,7 @@ def ahead_throughout(n):
 
 
 def streaks(n):
-    return len(list(groupby(random.choices("WL", k=n))))
+    return len(list(groupby([random.choice("WL") for _ in range(n)])))
 
 
 def two_tries(n):
