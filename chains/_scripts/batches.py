@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 import itertools
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
@@ -244,7 +245,7 @@ _OF_BATCH: dict[Any, Callable[..., Any]] = {
     np.logical_and: partial(_logical, "{} and {}"),
     np.logical_or: partial(_logical, "{} or {}"),
     np.logical_not: partial(_logical, "not {}"),
-    np.isin: lambda batch, items: reduce(Batch.__or__, (batch == item for item in np.ravel(items))),  # type: ignore[attr-defined]
+    np.isin: lambda batch, items: reduce(operator.or_, (batch == item for item in np.ravel(items))),
     np.abs: abs,
     abs: abs,
     np.array: replace,
@@ -281,7 +282,7 @@ def drawn_at_once(draw: Any, args: tuple, kwargs: dict[str, Any]) -> tuple[tuple
     shape = tuple(np.atleast_1d(size).tolist()) if isinstance(size, int | np.integer | tuple | list) else ()
 
     def batch() -> Any:
-        is_listed, options = name == "choices", args[0] if args else named.get("a")
+        is_listed, options = name == "choices", args[0] if args else named.get("a", ())
         is_known = (name in ("rand", "choices", *_SIZE_AT)) and len(shape) <= 2
         is_known &= name == "rand" or not args[place + 1 :]
         is_known &= bool(named.pop("replace", True)) and np.dtype(named.pop("dtype", int)).itemsize >= 4

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections import namedtuple
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import MethodType
@@ -45,6 +46,8 @@ def _called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
     is_given_draws = any(callable(value) and is_draw(value) for value in (*args, *kwargs.values()))
     if is_draw(function) or name == "rvs" or home == "secrets" or (is_given_draws and name != "partial"):
         raise Drawn(run.line(), *run.declined[-1:])
+    if function is namedtuple:
+        kwargs = {"module": "__main__"} | kwargs  # It would take this module for the class's home.
     if name in ("map", "partial", "starmap") and args:
         args = modules.harmless(args[0]), *args[1:]
     if not home.startswith(("networkx", "pandas", "scipy", "sympy")):

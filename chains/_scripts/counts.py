@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple, NoReturn
 
 import sympy
@@ -151,6 +153,12 @@ class Row(tuple):
 
 for _name in COMPARISONS:
     setattr(Row, f"__{_name}__", lambda self, other, name=f"__{_name}__": self._compare(other, name))
+
+
+@cache
+def named_row(fields: tuple[str, ...]) -> type[Row]:
+    """Return the kind of row that stands for a named tuple or a dataclass with these fields."""
+    return type("Row", (Row,), {name: property(itemgetter(k)) for k, name in enumerate(fields)} | {"_fields": fields})
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from decimal import localcontext
 from functools import partial
 from os import PathLike
@@ -16,15 +16,16 @@ import numpy as np
 
 from chains._base.deadline import OutOfTime
 from chains._base.errors import ChainError
-from chains._base.limits import limits
+from chains._base.limits import limits, limits_given
 from chains._base.quiet import warnings_ignored
 from chains._documents.names import printable, quoted
 from chains._python.source import as_written
+from chains._scripts.class_counters import as_globals
 from chains._scripts.counts import Split
 from chains._scripts.found import Estimates, pieces_of
 from chains._scripts.given import HookedCopier
 from chains._scripts.instrument import HOOKS
-from chains._scripts.limits import LEAST_TRIALS, RUN, Lack, Unknown, Unread
+from chains._scripts.limits import LEAST_TRIALS, RUN, Lack, Limit, Unknown, Unread, is_number
 from chains._scripts.modules import Drawn, Exit
 from chains._scripts.one_game import as_one_trial, left_out
 from chains._scripts.output import Printed
@@ -35,6 +36,8 @@ from chains._simulation.values.context import Refusal
 
 SMALL_GAME = 3000
 """A script whose loop has few turns is first tried as one game with this many states."""
+INNER_GAME = {"states": 20_000, "moves": 200_000}
+"""An inner loop is tried as a game within these limits, so that a refusal comes soon."""
 
 
 def estimates(script: str | PathLike[str] | Callable[..., Any], /, *args: Any, **kwargs: Any) -> Estimates:
@@ -84,7 +87,7 @@ def of_source(
     """Return the estimates of a script's text. It may use the `given` names, as a cell uses those of its notebook."""
     try:
         with warnings_ignored():
-            statements = ast.parse(source, filename).body
+            statements = as_globals(ast.parse(source, filename).body)
     except (SyntaxError, ValueError) as error:
         problem = printable(str(getattr(error, "msg", error)))
         raise ChainError(f"In line {getattr(error, 'lineno', 1)}: this is not Python 3: {problem}.") from None
@@ -176,7 +179,7 @@ def _with_games(execute: Callable[[Run], None], new_run: Callable[[int], Run], l
         refusal = error
     if run.may_hold_games:
         (outer := new_run(2)).has_games = True
-        with suppress(ChainError, _Undrawn):
+        with suppress(ChainError, _Undrawn), nullcontext() if limits_given() else limits(**INNER_GAME):
             execute(outer)
             return outer
     if refusal:
@@ -196,6 +199,8 @@ def _call(function: Any, args: tuple, kwargs: dict[str, Any], run: Run) -> None:
                 if isinstance(n, ast.Return | ast.Lambda | ast.FunctionDef)
             )
         printed = [piece.value for piece in run.output.pieces if isinstance(piece, Printed)]
+        if is_number(returned) and run.experiments and not printed:
+            returned = Limit.of(returned)  # At some sizes every trial gives the same.
         if returned is not None and not (
             printed and all(any(v is p for p in printed) or isinstance(v, Sample) for v in held(returned))
         ):
@@ -210,7 +215,7 @@ class _Undrawn(Exception):
         loop = "".join(f" The loop in line {at} is not one, since {reason}." for at, reason in declined)
         super().__init__(
             f"In line {line}: it draws outside any loop over trials.{loop} Play each game in one turn of a plain loop, "
-            "and add up or append its result. So too for draws that are made at once, with size=."
+            "and add up or append its result."
         )
         self.run, self.top_line, self.is_long = run, top_line, run.has_long_loop
 

@@ -12,7 +12,8 @@ from chains._python.source import with_source
 from chains._scripts.copies import compiled
 from chains._scripts.reach import code, rewritten
 from chains._scripts.sites import Kind, sites_in
-from chains._scripts.turn import Turn, once
+from chains._scripts.turn import Turn
+from chains._scripts.writing import once
 
 
 def flat_turn(turn: Turn, namespace: dict[str, Any]) -> FunctionType | None:

@@ -118,7 +118,7 @@ def pieces_of(printed: Printed, run: Run) -> Iterator[str | tuple[Estimate, bool
     if isinstance(value, Shown):
         yield from _of_one_game(value, line)
     elif isinstance(value, Limit):
-        yield Estimate(value.value, line, value.trials(), _limit=value), is_percent
+        yield Estimate(value.value, line, value.trials() or run.experiments[-1].trials, _limit=value), is_percent
         if value.value and value.value + value.rounding == 0:
             yield " [which the script rounds to 0]"
     elif value._lack is Lack.ASIDE:

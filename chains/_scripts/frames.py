@@ -33,7 +33,7 @@ def frame(data: Any = None, columns: Any = None, **kwargs: Any) -> Any:
         keys = list(first) if isinstance(first, dict) else range(len(first)) if isinstance(first, tuple) else None
         parts = [results.map(itemgetter(key)) for key in keys] if keys else [series(results)]
         if not (columns and isinstance(first, dict)):
-            return Frame(dict(zip(columns or keys or [0], parts, strict=True)))
+            return Frame(dict(zip(columns or getattr(first, "_fields", keys) or [0], parts, strict=True)))
     elif given and all(type(part) is Sample for part in given.values()) and columns is None and not kwargs:
         return Frame({name: series(part) for name, part in given.items()})
     elif not any(type(part) is Sample for part in (results, *given.values())):

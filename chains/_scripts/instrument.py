@@ -85,6 +85,8 @@ class Instrumenter(ast.NodeTransformer):
         match node:
             case ast.While(ast.Constant(1), [*body, ast.If(done, [ast.Break()], [])]):
                 number = self._loop(node, body, None, at(done, ast.UnaryOp(ast.Not(), done)))
+            case ast.While(ast.Constant(1), [ast.If(done, [ast.Break()], []), *body]) if body:
+                number = self._loop(node, body, None, at(done, ast.UnaryOp(ast.Not(), done)))
             case _:
                 number = self._loop(node, node.body, None, node.test)
         self.generic_visit(node)
@@ -115,6 +117,9 @@ class Instrumenter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> Any:
         if isinstance(node.func, ast.Name) and node.func.id in ("super", "locals", "globals"):
             return node
+        match node:
+            case ast.Call(ast.Name("zip"), [ast.Starred(rows)], []):
+                return _hook("columns", node, self.visit(rows))
         self.generic_visit(node)
         node.func = _hook("callable", node, node.func)
         return node

@@ -250,11 +250,11 @@ class Limit:
         is_doubtful = any(one.is_sparse or one.is_repeated() for one in gap.experiments())
         if is_doubtful:
             is_clear = gap.is_beyond(CLEAR_GAP)
-            RUN.get().may_hold_games |= not is_clear
         is_ranked = RUN.get().allows_ties and (
             all(side.is_settled() for side in sides) if is_doubtful else gap.trials() >= LEAST_TRIALS
         )
         if not (is_clear or is_ranked or gap.variance() == 0):
+            RUN.get().may_hold_games |= any(one.is_repeated() for one in gap.experiments())
             raise Unread("this comparison of results may come out either way. Print the numbers themselves")
         if not is_ranked and sympy.sign(gap.value + gap.rounding) != sympy.sign(gap.value):
             raise Unread(_ROUNDED)

@@ -27,10 +27,11 @@ COMPUTING, ASIDE = frozenset(_COMPUTING.split()), frozenset(_ASIDE.split())
 _DRAWS = """random randint randrange choice choices sample shuffle uniform rand randn integers permutation binomial
     geometric getrandbits gauss normal rvs randbelow multinomial hypergeometric poisson expovariate random_integers"""
 DRAW_NAMES = frozenset(_DRAWS.split())
-_REACHING_OUT = ("save", "write_", "draw", "tofile", "dump", "set_printoptions", "seterr", "setbufsize", "seed")
-_REACHING_OUT += ("setstate", "set_state", "print_", "pprint", "pretty_print", "info", "show_", "init_", "preview")
-_OUTER_MODULES = ("scipy.io", "scipy.datasets", "numpy.lib.format", "numpy.lib._format", "numpy.f2py", "pandas.io")
-_OUTER_MODULES += ("pandas.plotting", "sympy.plotting", "sympy.utilities.autowrap")
+_WRITING = """save write_ draw tofile dump set_printoptions seterr setbufsize seed setstate set_state print_ pprint
+    pretty_print info show_ init_ preview"""
+_OUTER = """scipy.io scipy.datasets numpy.lib.format numpy.lib._format numpy.f2py pandas.io pandas.plotting
+    sympy.plotting sympy.utilities.autowrap"""
+_REACHING_OUT, _OUTER_MODULES = tuple(_WRITING.split()), tuple(_OUTER.split())
 _CONVERSIONS = ("to_dict", "to_list", "to_numpy", "to_frame", "to_records")
 _READING_IN = ("load", "genfromtxt", "fromfile", "memmap", "read_", "fromregex")
 

@@ -47,7 +47,7 @@ def without_warm_up(loop: Loop, turns: range, scope: Scope) -> tuple[Loop, range
                 tail, is_strict = loop.body[k + 1 :], isinstance(test, ast.LtE)
             case _:
                 continue
-        first = scope.value(bound.id) if isinstance(bound, ast.Name) else getattr(bound, "value", None)
+        first: Any = scope.value(bound.id) if isinstance(bound, ast.Name) else getattr(bound, "value", None)
         is_fixed = type(first) is int and not names.mentioned([bound]) & {*names.assigned(loop.body)}
         if name == index and is_fixed and turns.step == 1 and tail and all(map(_only_collects, tail)):
             return (
@@ -66,7 +66,7 @@ def _only_collects(node: ast.stmt) -> bool:
 
 def as_sums(loop: Loop, turns: range, scope: Scope) -> tuple[Loop, set[str]]:
     """Return the loop with each running mean written as a sum of its parts, and the variables that hold them."""
-    body, means = list(loop.body), set()
+    body, means = list(loop.body), set[str]()
     if turns.step != 1 or any(isinstance(part, ast.Continue) for node in body for part in ast.walk(node)):
         return loop, means
     counts = {getattr(loop.target, "id", ""): turns.start}

@@ -12,7 +12,7 @@ from chains._base.errors import ChainError
 from chains._python import names
 from chains._python.source import as_written, with_source
 from chains._scripts.copies import compiled
-from chains._scripts.reach import changed_roots, code, read_first, rewritten
+from chains._scripts.reach import changed_roots, code, outer_names, read_first, rewritten
 from chains._scripts.roles import leaves
 from chains._scripts.sites import Kind, site_of, sites_in
 
@@ -25,7 +25,7 @@ _SHAPE = (
 def one_trial(study: FunctionType) -> FunctionType:
     """Return a function with the study's parameters that plays one trial, and returns what the study averages."""
     node = as_written(study)
-    body = names.body_of(node)
+    body = [part for statement in names.body_of(node) for part in _as_loop(statement)]
     loops = [k for k, part in enumerate(body) if isinstance(part, ast.For)]
     match body[loops[0]] if len(loops) == 1 and not study.__closure__ else None:
         case ast.For(ast.Name(index), ast.Call(ast.Name("range"), [ast.Name() | ast.Constant() as trials]), turn, []):
@@ -64,10 +64,48 @@ def one_trial(study: FunctionType) -> FunctionType:
             turn[-1] = code("return True if TEST else False", test, TEST=test)
         case _:
             turn = [code("result_ = 0", node), *turn, code("return result_", node)]
-    game.body = [*(part for part in before if names.assigned([part]) != [total]), *turn]
+    game.body = [*(part for part in before if names.assigned([part]) != [total]), *_inlined(turn, study)]
     made = FunctionType(with_source(compiled(game, (), study.__code__.co_filename), game), study.__globals__)
     made.__defaults__, made.__kwdefaults__ = study.__defaults__, study.__kwdefaults__
     return made
+
+
+def _as_loop(statement: ast.stmt) -> list[ast.stmt]:
+    """Return a statement whose comprehension holds the trials as a plain loop, and what is done with its results."""
+    found = [part for part in names.own_nodes([statement]) if isinstance(part, ast.ListComp | ast.GeneratorExp)]
+    if not isinstance(statement, ast.Assign | ast.Return | ast.Expr) or not found or len(found[0].generators) > 1:
+        return [statement]
+    trials, is_named = found[0], isinstance(statement, ast.Assign) and statement.value is found[0]
+    (turns,), name = trials.generators, ast.unparse(statement.targets[0]) if is_named else "results_"  # type: ignore[union-attr]
+    is_counted = isinstance(trials.elt, ast.Constant) and f"sum({ast.unparse(trials)})" in ast.unparse(statement)
+    if turns.ifs and not (is_counted and len(turns.ifs) == 1):
+        return [statement]
+    item = ast.IfExp(turns.ifs[0], trials.elt, ast.Constant(0)) if turns.ifs else trials.elt
+    loop = code(f"for TURN in TURNS: {name}.append(ITEM)", statement, TURN=turns.target, TURNS=turns.iter, ITEM=item)
+    rest = rewritten(statement, lambda part: ast.Name(name, ast.Load()) if type(part) is type(trials) else None)
+    is_alone = is_named or len([part for part in found if part not in ast.walk(trials)]) == 0
+    return [code(f"{name} = []", statement), loop, *([] if is_named else [rest])] if is_alone else [statement]
+
+
+def _inlined(turn: list[ast.stmt], study: FunctionType) -> list[ast.stmt]:
+    """Return the body of the function whose result is the trial's, since a proof reads loops only in one function."""
+    match turn:
+        case [ast.Return(ast.Call(ast.Name(name), given, []))] | [
+            ast.Assign([ast.Name()], ast.Call(ast.Name(name), given, [])),
+            ast.Return(ast.Name()),
+        ] if len(turn) == 1 or names.assigned(turn) == [*names.mentioned(turn[1:])]:
+            play, own = study.__globals__.get(name), {*names.local_names(as_written(study))}
+        case _:
+            return turn
+    if type(play) is not FunctionType or play.__closure__ or play.__globals__ is not study.__globals__:
+        return turn
+    parameters, body = names.parameters(node := as_written(play)), names.body_of(node)
+    if len(given) != len(parameters) or node.args.vararg or own & {name, *outer_names(node)}:
+        return turn
+    pairs = [(key, value) for key, value in zip(parameters, given, strict=True) if ast.unparse(value) != key]
+    if {key for key, _ in pairs} & names.mentioned(given):
+        return turn
+    return [*(code(f"{key} = VALUE", value, VALUE=value) for key, value in pairs), *body]
 
 
 def _calls(node: ast.AST) -> bool:

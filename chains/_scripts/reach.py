@@ -86,11 +86,11 @@ class Reach:
         self.units: dict[int, Unit] = {}
         self.draws = False
         self.attributes: set[str] = set()
-        self._classes: dict[type, bool] = {}
+        self.classes: dict[type, bool] = {}
         self._read(body, scope.value, names.mentioned(body))
         size = -1
-        while size < (size := len(self.units) + len(self._classes)):
-            for kind, is_made in list(self._classes.items()):
+        while size < (size := len(self.units) + len(self.classes)):
+            for kind, is_made in list(self.classes.items()):
                 for name, member in [item for base in kind.__mro__[:-1] for item in vars(base).items()]:
                     is_special = name.startswith("__") and name not in ("__str__", "__repr__")
                     if name in self.attributes or (is_made if name.endswith("init__") else is_special):
@@ -105,13 +105,13 @@ class Reach:
                     self._meet([getattr(module, node.attr, None)])
             self.draws |= isinstance(node, ast.ImportFrom) and "random" in (node.module or "")
         self._meet(values := [lookup(name) for name in sorted(outer)])
-        self._classes |= {value: True for value in values if is_own_class(value)}
+        self.classes |= {value: True for value in values if is_own_class(value)}
 
     def _meet(self, values: Iterable[Any]) -> None:
         for value in heap(values, self._run.see).values():
             self.draws |= is_draw(value)
             if is_own_class(value):
-                self._classes.setdefault(value, False)
+                self.classes.setdefault(value, False)
             elif isinstance(value, MethodType):
                 self._meet([value.__func__, value.__self__])
             elif isinstance(value, functools.partial):
@@ -237,6 +237,8 @@ def quieted(node: Any, lookup: Callable[[str], Any], loud_names: set[str]) -> An
         match part:
             case ast.Call(function, [items, *_]) if getattr(resolved(function, lookup), "__name__", "") == "progress":
                 return items
+            case ast.If(ast.Name(), body, []) if all(is_talk(line, lookup, loud_names) for line in body):
+                return ast.Pass()
         return ast.Pass() if is_talk(part, lookup, loud_names) else None
 
     return rewritten(node, change)

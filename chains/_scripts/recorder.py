@@ -11,15 +11,15 @@ class Recorder:
     """What takes the place of a list, a tally or an extreme during a turn.
 
     It keeps one result as it is, so that a counter in it stays open. If a turn gives several, there are `cells` that
-    add them up, and the first that has no cell is `missed`.
+    add them up, and the first that has no cell is `missed`. The `records` are the classes whose fields are kept.
     """
 
-    def __init__(self, is_sum: bool, cells: Any) -> None:
-        self.is_sum = is_sum
+    def __init__(self, is_sum: bool, cells: Any, records: tuple) -> None:
+        self.is_sum, self.records = is_sum, records
         self.places = None if cells is None else {cell: place for place, cell in enumerate(cells)}
         self.cells = [0] * len(cells or ())
         self.keys: Any = None
-        self.value = None
+        self.value: Any = None
         self.missed: Any = None
 
     def note(self, keys: tuple, value: Any) -> None:
@@ -43,7 +43,10 @@ class Recorder:
         elif self.keys is not None:
             for place in range(len(self.keys)):
                 out[number, "key", place] = self.keys[place]
-            if isinstance(self.value, (tuple, list)) and len(self.value) > 0:
+            if self.records and isinstance(self.value, self.records):
+                for name, part in self.value.parts_():
+                    out[number, "attribute", name] = part
+            elif isinstance(self.value, (tuple, list)) and len(self.value) > 0:
                 for place in range(len(self.value)):
                     out[number, "item", place] = self.value[place]
             elif isinstance(self.value, dict):

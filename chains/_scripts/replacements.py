@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chains._scripts import summaries
+from chains._scripts import calls, summaries
 from chains._scripts.batches import Batch
 from chains._scripts.copies import is_own_object
 from chains._scripts.limits import Unknown, Unread, unread
@@ -15,6 +15,7 @@ from chains._scripts.output import percent_formatted
 from chains._scripts.reach import (
     heap,
 )
+from chains._scripts.samples import Sample
 
 _IN_PLACE = {"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "FloorDiv": "floordiv", "MatMult": "matmul"}
 _IN_PLACE |= {"BitAnd": "and", "BitOr": "or", "BitXor": "xor"}
@@ -74,6 +75,14 @@ class Replacements:
         if isinstance(left, str) and summaries.held(right):
             return percent_formatted(left, right, summaries.SPECIAL)
         return left % right
+
+    def columns(self, rows: Any) -> Any:
+        """Return `zip(*rows)`."""
+        if type(rows) is not Sample:
+            return rows if isinstance(rows, Unknown) else calls.guarded(zip)(*map(self.see, rows))
+        rows.spend()
+        width = min(len(entry.item) for entry in rows.entries)
+        return iter([rows.map(operator.itemgetter(k), False) for k in range(width)])
 
     def unpacked(self, value: Any, shape: tuple | None) -> Any:
         return tuple(self.unpacked(value, part) for part in shape) if shape and isinstance(value, Unknown) else value

@@ -28,7 +28,7 @@ from chains._scripts.reach import (
     set_attributes,
 )
 from chains._scripts.samples import Sample
-from chains._scripts.sites import Kind, Site, root_of, site_of, sites_in
+from chains._scripts.sites import Kind, Site, place, root_of, site_of, sites_in
 
 
 class NotTrials(Exception):
@@ -53,7 +53,7 @@ class Roles:
     """
 
     def __init__(self, body: Sequence[ast.stmt], index: Sequence[str], scope: Scope, run: Any) -> None:
-        self.scope, self._run = scope, run
+        self.scope, self._run, self._written = scope, run, body
         self.reach = Reach(body, scope, run)
         self.units = list(self.reach.units.values())
         self._body = [rewritten(node, lambda part: self._without_unused(part, index)) for node in body]
@@ -74,18 +74,33 @@ class Roles:
         return unit.node if unit else None
 
     def _without_unused(self, node: ast.AST, index: Sequence[str]) -> ast.AST | None:
-        """Put 0 for the index where it is given to a function that only prints it, and drop a seed made of it."""
+        """Take out what only seems to steer the game: the index as a seed or for printing, and a tally's own keys."""
         match node:
             case ast.Expr(ast.Call(_, [seed]) as call) if called_name(call) == "seed":
                 terms = [seed.left, seed.right] if isinstance(getattr(seed, "op", None), ast.Add) else [seed]  # type: ignore[attr-defined]
                 return ast.Pass() if {*map(ast.unparse, terms)} & {*index} else None
+            case ast.For(_, ast.Name(name) | ast.Call(ast.Attribute(ast.Name(name), "keys"), [], [])) if (
+                keys := self._fixed_keys(name)
+            ):
+                node.iter = at(node, ast.Tuple(list(map(ast.Constant, keys)), ast.Load()))
         if isinstance(node, ast.Call) and len(found := list(self.reach.callees(node))) == 1:
             ((unit, given),) = found
             unused = [value for name, value in given.items() if name not in names.mentioned(names.body_of(unit.node))]
-            for k, value in enumerate(node.args):
-                if value in unused and names.mentioned([value]) and names.mentioned([value]) <= set(index):
-                    node.args[k] = at(value, ast.Constant(0))
+            unused = [value for value in unused if set() < names.mentioned([value]) <= set(index)]
+            node.args = [at(value, ast.Constant(0)) if value in unused else value for value in node.args]
+            for keyword in node.keywords:
+                keyword.value = at(node, ast.Constant(0)) if keyword.value in unused else keyword.value
         return None
+
+    def _fixed_keys(self, name: str) -> list[Any]:
+        """Return the keys of a dict whose items the loop only adds to, so that a turn may go through them."""
+        tally, parts = self.scope.value(name), [part for node in self._written for part in ast.walk(node)]
+        places = [place(part.target) for part in parts if isinstance(part, ast.AugAssign)]
+        places += [place(part.value) for part in parts if isinstance(part, ast.Attribute) and part.attr == "append"]
+        uses = sum(isinstance(part, ast.Name) and part.id == name for part in parts)
+        is_added_to = uses == 1 + sum(bool(found and found[1] and root_of(found[0]) == name) for found in places)
+        is_own = type(tally) is dict and not any(name in unit.shared for unit in self.units)
+        return list(tally) if is_own and is_added_to and all(type(key) in (int, str, bool) for key in tally) else []
 
     def code(self) -> Iterator[tuple[Unit | None, Sequence[ast.AST]]]:
         yield None, self._body

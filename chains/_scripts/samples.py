@@ -260,7 +260,7 @@ class Sample:
         )
 
     def value_counts(self, normalize: bool = False) -> Any:
-        tally = {key: count / self.size if normalize else count for key, count in self.tally().items()}
+        tally: dict[Any, Any] = {key: count / self.size if normalize else count for key, count in self.tally().items()}
         order = sorted(tally, key=lambda key: -tally[key].value if type(tally[key]) is Limit else 0)
         return pandas().Series([tally[key] for key in order], order, dtype=object)
 

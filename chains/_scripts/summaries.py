@@ -90,6 +90,14 @@ def _bincount(sample: Sample, minlength: int = 0) -> Any:
     return np.array([tally[k] for k in range(max(max(_keys(sample)) + 1, minlength))], dtype=object)
 
 
+def _histogram(sample: Sample, bins: Any, density: bool = False) -> Any:
+    edges = np.array(list(bins))
+    up_to = [sample.map(lambda item, edge=edge: item < edge).sum() for edge in edges[:-1].tolist()]  # type: ignore[misc]
+    up_to.append(sample.map(lambda item: item <= edges[-1].item()).sum())
+    counts = np.diff(np.array(up_to, dtype=object))
+    return counts / counts.sum() / np.diff(edges) if density else counts, edges
+
+
 def _zipped(first: Sample, *others: Sample) -> Sample:
     rows = first.map(lambda item: (item,), False)
     for other in others:
@@ -148,6 +156,13 @@ OF_SAMPLE = _table(
     (np.abs, abs, abs),
     (np.square, lambda sample: sample.map(lambda item: item * item)),
     (zip, _zipped),
+    (
+        enumerate,
+        lambda sample, start=0: sample.map(
+            lambda item: (unread("it reads the place of a result in its list"), item), False
+        ),
+    ),
+    (np.histogram, _histogram),
     (str, repr, format, format),
 )
 OF_NUMBER = _table(
@@ -229,6 +244,8 @@ def _special(function: Any, name: str, args: tuple, kwargs: dict[str, Any], spec
     first = args[0] if args else None
     if type(first) is Sample and id(function) in OF_SAMPLE:
         return OF_SAMPLE[id(function)](*args, **kwargs)
+    if type(first) is Sample and name == "sem" and function.__module__.startswith("scipy") and not args[1:]:
+        return first.std() / Limit.of(first.size).sqrt()
     if function in (map, filter) and len(args) == 2 and type(args[1]) is Sample:
         keep = first or bool
         return args[1].map(first, False) if function is map else args[1].each(lambda item: [item] if keep(item) else [])  # type: ignore[arg-type]

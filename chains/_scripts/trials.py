@@ -12,7 +12,7 @@ import numpy as np
 from chains._api.chain import Chain
 from chains._base.deadline import check_time
 from chains._base.errors import ChainError, TooLarge
-from chains._scripts.counts import Entry, Row, mapped, opened, terms_of
+from chains._scripts.counts import Entry, Row, mapped, named_row, opened, terms_of
 from chains._scripts.experiment import ONE, Experiment, Outcome
 from chains._scripts.flat_turn import flat_turn
 from chains._scripts.limits import Unread
@@ -20,6 +20,7 @@ from chains._scripts.recorder import Log, Recorder, from_any, frozen
 from chains._scripts.roles import NotTrials
 from chains._scripts.samples import Sample
 from chains._scripts.turn import Slot, Turn
+from chains._scripts.writing import Writer
 from chains._simulation.checking.cpython import Dealer
 from chains._simulation.checking.law import LONGEST_GAME
 from chains._simulation.experiments.ledger import OverBudget, Unsolved
@@ -44,7 +45,8 @@ class Player:
 
     def __init__(self, turn: Turn) -> None:
         self.turn, self.may_be_flat = turn, False
-        self.function, self._copier = turn.function()
+        self._writer = Writer(turn)
+        self.function, self._copier = self._writer.function()
         self.cells: dict[int, list[Hashable]] = {}
         self._owners = tuple(map(self._copier.copy, turn.owners))
         self._variables = {name: self._copier.copy(turn.values[name]) for name in turn.reshuffled}
@@ -71,11 +73,13 @@ class Player:
     def _arguments(self, item: Any, recorders: Iterator[Any]) -> tuple:
         for channel, recorder in zip(self.turn.channels, recorders, strict=False):
             self._set(channel.slot, 0 if channel.is_plain else recorder)
-        return item, self._owners, *(self._variables[name] for name in self.turn.parameters)
+        return item, self._owners, *(self._variables[name] for name in self._writer.parameters)
 
     def _call(self, states: list[Hashable]) -> tuple[Any, tuple]:
         """Return the function and the arguments that play a turn from any of these states."""
-        recorders = [Recorder(c.is_sum, self.cells.get(k)) for k, c in enumerate(self.turn.channels)]
+        recorders = [
+            Recorder(c.is_sum, self.cells.get(k), self._copier.records) for k, c in enumerate(self.turn.channels)
+        ]
         starts = []
         for state in states:
             if state is not None:
@@ -175,12 +179,14 @@ def _flat_experiment(player: Player, trials: int | None, is_thrifty: bool) -> Fo
         return None
     chain = Chain(model)
     outcomes = [Outcome(0, chain, ending, chance, 0) for ending, chance in chain.endings().items()]
+    experiment = Experiment(outcomes, trials or 1)
     entries: list[list[Entry]] = [[] for _ in player.turn.channels]
     for outcome in outcomes:
-        for found, channel, given in zip(entries, player.turn.channels, as_python(outcome.ending), strict=True):
-            pairs = [((), given)] if channel.is_plain else given
-            found += [Entry(outcome, {ONE: 1}, (tuple(keys), value)) for keys, value in pairs]
-    return Experiment(outcomes, trials or 1), entries
+        for k, given in enumerate(as_python(outcome.ending)):
+            given = opened(experiment, outcome, k) if given is Counted.COST else given
+            pairs: Any = [((), given)] if player.turn.channels[k].is_plain else given
+            entries[k] += [Entry(outcome, {ONE: 1}, (tuple(keys), value)) for keys, value in pairs]
+    return experiment, entries
 
 
 def _outcomes(player: Player, trials: int | None) -> tuple[list[Outcome], list[dict[int, list[Hashable]]]]:
@@ -216,7 +222,7 @@ def _outcomes(player: Player, trials: int | None) -> tuple[list[Outcome], list[d
         chain = player.chain(batch)
         cells += [{k: list(known) for k, known in player.cells.items()}] * len(batch)
         for ending, chance in chain.endings().items():
-            parts = dict(ending)  # type: ignore[call-overload]
+            parts = dict(ending)
             start = done + int(parts.get(("start", 0, 0), 0))
             outcomes.append(Outcome(start, chain, ending, chance * len(batch), number(parts.get(("state", 0, 0)))))
     return outcomes, cells
@@ -270,6 +276,9 @@ def _entries(experiment: Experiment, outcome: Outcome, player: Player, cells: di
             yield k, Entry(outcome, {ONE: 1}, ((), amount))
         if "item" in parts:
             yield k, Entry(outcome, {ONE: 1}, (keys, Row(value for _, value in sorted(parts["item"].items()))))
+        if named := sorted(parts.get("attribute", {}).items()):
+            kind = named_row(tuple(name for (_, name), _ in named))
+            yield k, Entry(outcome, {ONE: 1}, (keys, kind(value for _, value in named)))
         if "field" in parts or "value" in parts:
             yield k, Entry(outcome, {ONE: 1}, (keys, parts.get("field") or parts["value"][0]))
 

@@ -1,4 +1,4 @@
-"""Write the function that plays one turn of a loop, and reports what it collects and what it carries over."""
+"""What one turn of a loop collects, what it carries over, and what it sets anew."""
 
 from __future__ import annotations
 
@@ -6,37 +6,28 @@ import ast
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from chains._python import names
-from chains._python.source import with_source
-from chains._scripts import recorder
-from chains._scripts.batches import Batch
-from chains._scripts.copies import Copier, compiled, is_graph, is_own_object
-from chains._scripts.limits import Lack, Limit, Unknown, Unread
+from chains._scripts.copies import is_own_object
+from chains._scripts.limits import Lack, Unknown, Unread
 from chains._scripts.reach import (
     MISSING,
     Unit,
-    at,
     called_name,
     changed_roots,
-    code,
     heap,
     outer_names,
-    quieted,
     read_first,
-    rewritten,
     set_attributes,
 )
-from chains._scripts.roles import Roles, leaves
-from chains._scripts.samples import Sample
+from chains._scripts.roles import Roles
 from chains._scripts.sites import Kind, Site, place, root_of
-from chains._simulation.values.context import Unusable
 
 MUTABLE = list | dict | set | deque | np.ndarray
+_ALIASED = "every trial keeps the same `{}`, and changes it. Keep a copy"
 _BLIND_TO_ORDER = {"len", "choice", "sample", "shuffle", "permutation", "sorted", "sum", "set"}
 
 
@@ -84,15 +75,17 @@ class Turn:
     """
 
     def __init__(self, roles: Roles, loop: Any, run: Any, read_early: set[str], item: ast.expr | None = None) -> None:
-        self.roles, self.run, self.loop, self._item = roles, run, loop, item
+        self.roles, self.run, self.loop, self.item = roles, run, loop, item
         self.units = [unit for unit in roles.units if id(unit.function) in roles.playing]
         self._code = [(None, roles.game), *((unit, names.body_of(unit.node)) for unit in self.units)]
         self.channels = [self._channel(root, *holder) for root in roles.collected for holder in roles.holders(root)]
-        self._plain = {channel.slot.root for channel in self.channels if channel.is_plain}
+        self.plain = {channel.slot.root for channel in self.channels if channel.is_plain}
         assigned, attributes = self._roots(names.assigned), self._roots(set_attributes)
         changed, rearranged = self._roots(changed_roots), self._roots(lambda nodes: changed_roots(nodes, "shuffle"))
-        self._refuse_aliases(changed - assigned - attributes)
+        self._refuse_aliases(changed, assigned | attributes)
         live = read_first(roles.game, roles.through) - set(names.assigned([item] if item else []))
+        for method in (unit for unit in self.units if not any(unit.function is v for v in roles.values.values())):
+            live |= read_first(names.body_of(method.node), roles.through) & method.shared.keys() & (assigned | changed)
         self.values = {name: self._ordered(name, value) for name, value in roles.values.items() if name in live}
         self.values = {name: value for name, value in self.values.items() if value is not MISSING}
         self.reshuffled = {
@@ -120,8 +113,9 @@ class Turn:
         self.variables = sorted({*changing, *assigned, *(r for r in roles.collected if not r.startswith("."))})
         self.scratch += [Slot(name) for name in assigned - {*changing, *roles.collected}]
 
-    def _refuse_aliases(self, reused: set[str]) -> None:
+    def _refuse_aliases(self, changed: set[str], assigned: set[str]) -> None:
         """Refuse to collect a list that later turns change, since all the results would then be that one list."""
+        reused, changes_objects = changed - assigned, any(root.startswith(".") for root in changed | assigned)
         kept = [
             (unit, site.value)
             for unit, nodes in self._code
@@ -138,7 +132,10 @@ class Turn:
                         kept += [pair for pair in returned if pair not in kept]  # type: ignore[misc]
                 case ast.Name() | ast.Attribute() if (root := self.roles.meant(root_of(value), unit)) in reused:
                     if any(isinstance(held, MUTABLE | Shuffled) for _, held in self.roles.holders(root or "")):
-                        raise Unread(f"every trial keeps the same `{ast.unparse(value)}`, and changes it. Keep a copy")
+                        raise Unread(_ALIASED.format(ast.unparse(value)))
+                case ast.Name(name) if changes_objects and (root := self.roles.meant(name, unit)) not in assigned:
+                    if is_own_object(held := self.roles.values.get(root or "")) and not isinstance(held, tuple):
+                        raise Unread(_ALIASED.format(name))
 
     def _can_change(self, value: Any) -> bool:
         return any(isinstance(part, MUTABLE) for part in heap([value], self.run.see).values()) and not is_own_object(
@@ -155,12 +152,12 @@ class Turn:
         # A counter that is added only in some games is a cost only if the other games give no number at all.
         last = [site for node in self.roles.game if isinstance(node, ast.If) for site in self._sites_under(node)]
         is_picked = any(site.root == root and not isinstance(site.value, ast.Constant) for site in last)
-        power = self._power(root)
+        power = self.power(root)
         is_sum = kind is Kind.ADD and not is_keyed and power == 1
-        is_plain = is_sum and not isinstance(value, np.ndarray) and not is_picked and self._item is None
+        is_plain = is_sum and not isinstance(value, np.ndarray) and not is_picked and self.item is None
         return Channel(Slot(root, owner), kind, is_keyed, is_plain, value, power)
 
-    def _power(self, root: str) -> int:
+    def power(self, root: str) -> int:
         sites = self.roles.collected[root]
         outermost = {site.root for node in self.roles.game if (site := self.roles.site(node, None))}
         is_last = len(sites) == 1 and root in outermost
@@ -247,175 +244,3 @@ class Turn:
 
     def value(self, slot: Slot) -> Any:
         return self.values[slot.root] if slot.owner is None else self.run.see(vars(slot.owner)[slot.root[1:]])
-
-    def recording(self, node: Any, unit: Unit | None) -> Any:
-        """Return the code with its sites made to record."""
-
-        def change(part: ast.AST) -> Any:
-            match part:
-                case ast.Expr(ast.Call(_, [ast.Attribute(owner, name) as deck]) as call) if (
-                    called_name(call) == "shuffle" and root_of(deck) in self.decks and isinstance(owner, ast.Name)
-                ):
-                    fresh = code(f"{owner.id}.{name} = {owner.id}.{name}_at_first.copy()", part)
-                    return at(part, ast.If(ast.Constant(True), [fresh, part], []))
-            site = self.roles.site(part, unit)
-            if site is None or (root := self.roles.meant(site.root, unit)) in self._plain:
-                return None
-            if site.kind is Kind.PREPARE:
-                return ast.Pass()
-            holder = code(ast.unparse(site.holder), part).value
-            given = {
-                "HOLDER": holder,
-                "KEYS": ast.Tuple(list(site.keys), ast.Load()),
-                "VALUE": site.as_power()[0] if self._power(root or "") > 1 else site.value,
-            }
-            if site.kind is Kind.ADD and not site.keys and isinstance(self.roles.holders(root or "")[0][1], np.ndarray):
-                return code("for place_, item_ in enumerate(VALUE): HOLDER.note((place_,), item_)", part, **given)
-            template = "for item_ in VALUE: HOLDER.note(KEYS, item_)" if site.is_spread else "HOLDER.note(KEYS, VALUE)"
-            return code(template, part, **given)
-
-        return rewritten(node, change)
-
-    def function(self) -> tuple[FunctionType, TurnCopier]:
-        """Return `turn(item, owners, variables...)`, with the copier that holds its world."""
-        loop, scope, copier = self.loop, self.roles.scope, TurnCopier(self)
-        namespace = {"__name__": "__main__", "frozen_": recorder.frozen}
-        body = once([self.recording(node, None) for node in self.roles.game])
-        if self._item is not None:
-            body.insert(0, at(loop.node, ast.Assign([self._item], ast.Name("given_", ast.Load()))))
-        nested = [self._nested(name, unit, copier, namespace) for name, unit in self._sharing().items()]
-        numbers = {id(owner): k for k, owner in enumerate(self.owners)}
-
-        def text(slot: Slot) -> str:
-            return slot.root if slot.owner is None else f"owners_[{numbers[id(slot.owner)]}]{slot.root}"
-
-        state = "".join(f"{text(slot)}, " for slot in self.kept if not self.run.is_one_game)
-        lines = [f"out_ = {{('state', 0, 0): frozen_(({state}), owners_, [])}}" if state else "out_ = {}"]
-        for k, channel in enumerate(self.channels):
-            holder = text(channel.slot)
-            lines.append(f"out_[{k}, 'sum', 0] = {holder}" if channel.is_plain else f"{holder}.report(out_, {k})")
-        self.parameters = [
-            n
-            for n in self.variables
-            if n in self.roles.collected or n in self.reshuffled or any(slot.root == n for slot in self.kept)
-        ]
-        node = code(f"def turn({', '.join(['given_', 'owners_', *self.parameters])}): pass", loop.node)
-        unset = [
-            code(f"if False: {name} = None", loop.node)
-            for name in self.variables
-            if nested and name not in self.parameters
-        ]
-        starts = [code(f"{name} = 0", loop.node) for name in self.parameters if name in self._plain]
-        node.name = loop.name
-        node.body = [*unset, *starts, *nested, *body, *(code(line, loop.node) for line in (*lines, "return out_"))]
-        node = rewritten(
-            node,
-            lambda p: ast.Pass() if isinstance(p, ast.Global | ast.Nonlocal) and not hasattr(p, "is_ours") else None,
-        )
-        for name in sorted(outer_names(node) - namespace.keys()):
-            if (value := self.values.get(name, scope.value(name))) is not MISSING:
-                namespace[name] = copier.copy(value)
-        return FunctionType(with_source(compiled(node, (), loop.filename), node), namespace), copier
-
-    def _sharing(self) -> dict[str, Unit]:
-        """Return the functions that use the turn's variables, which must be defined within it."""
-        named = {n: u for n, value in self.roles.values.items() for u in self.units if u.function is value}
-        sharing: dict[str, Unit] = {}
-        for _ in range(len(named)):
-            for name, unit in named.items():
-                if outer_names(unit.node) & unit.shared.keys() & {*self.variables, *sharing}:
-                    sharing[name] = unit
-        return sharing
-
-    def _nested(self, name: str, unit: Unit, copier: Copier, namespace: dict[str, Any]) -> ast.stmt:
-        if hidden := sorted(n for n in outer_names(unit.node) - unit.shared.keys() if unit.value(n) is not MISSING):
-            raise Unread(f"`{hidden[0]}` means one thing in {name} and another in the loop. Rename one of them")
-        node = self.recording(unit.node, unit)
-        defaults = [*(unit.function.__defaults__ or ()), *(unit.function.__kwdefaults__ or {}).values()]
-        namespace |= {f"{name}_default_{k}": copier.copy(value) for k, value in enumerate(defaults)}
-        loads = iter([code(f"{name}_default_{k}", node).value for k in range(len(defaults))])
-        node.args.defaults = [next(loads) for _ in node.args.defaults]
-        node.args.kw_defaults = [old and next(loads) for old in node.args.kw_defaults]
-        if isinstance(node, ast.Lambda):
-            return code(f"{name} = VALUE", node, VALUE=node)
-        if shared := sorted((set(names.assigned(node.body)) - set(names.local_names(node))) & {*self.variables}):
-            node.body.insert(0, declaration := code(f"nonlocal {', '.join(shared)}", node))
-            declaration.is_ours = True
-        for argument in ast.walk(node.args):
-            argument.annotation = None  # type: ignore[attr-defined]
-        node.name, node.decorator_list, node.returns = name, [], None
-        return node
-
-
-def once(body: list[ast.stmt]) -> list[ast.stmt]:
-    """Return the statements in a loop of one turn, if a `continue` needs one."""
-    if not any(leaves(node, ways=ast.Continue) for node in body):
-        return body
-    loop = code("for once_ in (0,): pass", body[0])
-    loop.body = body
-    return [loop]
-
-
-class TurnCopier(Copier):
-    """The maker of a turn's world, in which functions have no hooks and do not print."""
-
-    def __init__(self, turn: Turn) -> None:
-        super().__init__()
-        self._turn, self._run = turn, turn.run
-
-    def code(self, function: FunctionType) -> CodeType | None:
-        if (node := self._run.definition(function)) is None:
-            return None
-        unit = self._turn.roles.reach.units.get(id(function))
-        node = (
-            self._turn.recording(unit.node, unit) if unit else quieted(node, lambda name: MISSING, self._run.loud_names)
-        )
-        return with_source(compiled(node, function.__code__.co_freevars, function.__code__.co_filename), node)
-
-    def global_value(self, name: str, original: dict[str, Any]) -> Any:
-        turn = self._turn
-        if original is not turn.roles.scope.module or name in turn.roles.scope.own_names:
-            return self.copy(original[name])
-        if name in turn.variables:
-            return Unusable(f"a method uses the global `{name}`, which the trials change. Pass it as an argument")
-        return self.copy(turn.values.get(name, original[name]))
-
-    def copy(self, value: Any) -> Any:
-        return super().copy(self._run.see(value))
-
-    def _class(self, value: type) -> type:
-        made: Any = super()._class(value)
-        if "__missing__" in vars(made):
-            made.missing = made.__missing__  # The interpreter calls no special method by name.
-        return made
-
-    def base(self, kind: type) -> type:
-        return recorder.DictBase if kind is dict else super().base(kind)
-
-    def instance(self, value: Any) -> Any:
-        made = super().instance(value)
-        if isinstance(made, recorder.DictBase):
-            made.held = self.fill({}, value)
-        return made
-
-    def other(self, value: Any) -> Any:
-        if isinstance(value, Limit | Sample | Unknown | Batch) and self._turn._item is None:
-            reason = value._reason if isinstance(value, Unknown) else "it comes from earlier trials"
-            return Unusable(
-                f"a trial uses a value that is not known: {reason}. Give it a value, or make it in each trial"
-            )
-        if is_graph(value) and not value.is_multigraph():
-            adjacent = {node: {other: dict(data) for other, data in near.items()} for node, near in value.adj.items()}
-            graph = recorder.Graph(adjacent, {node: dict(data) for node, data in value.nodes.items()})
-            graph.degree = recorder.View(dict(value.degree))
-            return graph
-        if isinstance(value, SimpleNamespace) or type(value).__name__ == "Namespace":
-            made = self.keep(value, recorder.Fields())
-            vars(made).update({key: self.copy(item) for key, item in vars(value).items() if not key.startswith("__")})
-            return made
-        if isinstance(value, ModuleType) and hasattr(value, "__script__"):
-            made = self.keep(value, recorder.Fields())
-            for key in self._turn.roles.reach.attributes & vars(value).keys():
-                setattr(made, key, self.copy(vars(value)[key]))
-            return made
-        return value

@@ -101,7 +101,7 @@ STYLES = {
     "few trials too": ("for m in (10, n):\n print(sum(die() for _ in range(m)) / m)", "7/2 7/2"),
     "repeats": ("r = []\nfor k in range(3):\n r.append(sum(die() for _ in range(n)) / n)\nprint(np.mean(r))", "7/2"),
     "the inner loop is the game": (
-        "r = []\nfor g in range(20):\n h = sum(die() > 3 for _ in range(100))\n r.append((h - 45) ** 2)\nprint(np.mean(r))",
+        "r = []\nfor g in range(3):\n h = sum(die() > 3 for _ in range(100))\n r.append((h - 45) ** 2)\nprint(np.mean(r))",
         "50",
     ),
     "running means": (
@@ -125,6 +125,20 @@ STYLES = {
     "a large pool": (
         "r = [max(sorted(die() for _ in range(12))[:1]) == 2 for _ in range(n)]\nprint(np.mean(r))",
         "227363409/2176782336",
+    ),
+    "counters on a class": (
+        "last = 0\nclass G:\n same = 0\n log = []\n def note(s, d): G.log.append(d)\n def go(s):\n  global last\n"
+        "  d = die() % 2\n  G.same += d == last\n  last = d\n  s.note(d)\nfor i in range(n): G().go()\nprint(G.same, np.mean(G.log))",
+        "1000 1/2",
+    ),
+    "records": (
+        "from collections import namedtuple\nR = namedtuple('R', 'face rolls')\nrs = [R(die(), wait()) for _ in range(n)]\n"
+        "faces, rolls = zip(*rs)\nprint(np.mean([r.rolls for r in rs if r.face > 3]), np.histogram(faces, [1, 3, 6])[0][1])",
+        "6 4000/3",
+    ),
+    "a tally's own keys": (
+        "t = {2: 0, 4: 0}\nfor i in range(n):\n for k in t: t[k] += die() <= k\nprint(t[4] / n)",
+        "2/3",
     ),
     "subclass of dict": (
         "class B(dict):\n def __missing__(s, k): return k\nb = B({1: 7})\nprint(sum(b[die()] for _ in range(n)) / n)",
@@ -249,7 +263,7 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "d, r = [0, 1], []\nfor i in range(n):\n random.shuffle(d)\n r.append(d)\nprint(sum(x[0] for x in r))",
         "g = (die() for _ in range(n))\nprint(sum(g), sum(g))",
         "c = 0\nfor i in range(n):\n random.seed(int('4'))\n c += die()\nprint(c / n)",
-        "m, c = 40, 0\nfor i in range(1000):\n if m and die() == 1: m -= 1\n c += die() > 3 + (m > 0)\nprint(c)",
+        "m, c = 20, 0\nfor i in range(1000):\n if m and die() == 1: m -= 1\n c += die() > 3 + (m > 0)\nprint(c)",
         "print(np.max(np.cumsum(np.random.choice([-1, 1], n))))",
         "a = np.random.randint(1, 7, n)\nprint(np.mean(a[1:] == a[:-1]))",
         "print(open('data.txt').read())",
@@ -271,6 +285,17 @@ def album(size, trials):
     return np.mean(bought)
 
 
+def first_hit(faces):
+    rolls = 1
+    while random.randrange(faces) != 0:
+        rolls += 1
+    return rolls
+
+
+def mean_wait(faces, trials):
+    return sum(first_hit(faces) for _ in range(trials)) / trials
+
+
 def test_check_uses_the_trials():
     (mean,) = estimates(album, 6, 1000)
     assert (check("14.9", mean).kind, check("16.1", mean).kind) == ("consistent", "wrong")
@@ -280,6 +305,7 @@ def test_check_uses_the_trials():
 def test_derive_and_prove():
     assert str(derive(lambda n: estimates(album, n, 1000)[0])) == "n*H(n)"
     assert prove(lambda n: estimates(album, n, 1000)[0]).formula.status == "proved"
+    assert str(prove(lambda n: estimates(mean_wait, n, 1000)[0]).formula) == "n"
 
 
 def test_the_command_and_the_magic(tmp_path, capsys):
