@@ -114,7 +114,8 @@ class Loops(ExpressionCompiler):
             case _:
                 return
         private = set(names.assigned([node]))
-        if node.orelse or name not in self.slots or {name, *private} & names.mentioned([item]) or name in private:
+        read = names.mentioned([item]) - names.mentioned([node.target])
+        if node.orelse or name not in self.slots or {name, *private} & read or name in private:
             return
         if not private <= self._private(node):
             return
@@ -142,21 +143,25 @@ class Loops(ExpressionCompiler):
     def undrawn(self, node: ast.ListComp, variable: Variable) -> str | None:
         """Return code for `[draw() for _ in range(n)]` that may give a list whose items are drawn as they are read."""
         match node.generators:
-            case [ast.comprehension(ast.Name(turn), ast.Call(function, [count], []), [])] if (
+            case [ast.comprehension(ast.Name(turn), ast.Call(function, [_, *_] as bounds, []), [])] if (
                 self.known(function) is range
             ):
                 parts, used = list(ast.walk(node.elt)), names.mentioned([node.elt])
             case _:
                 return None
-        effects = [part for part in (*parts, *ast.walk(count)) if isinstance(part, ast.Call | ast.NamedExpr)]
-        if turn in used or not effects or not all(isinstance(part, ast.Call) and part in parts for part in effects):
+        parts_of_bounds = [part for bound in bounds for part in ast.walk(bound)]
+        effects = [
+            part for part in (*parts, *parts_of_bounds) if isinstance(part, ast.Call | ast.NamedExpr | ast.Starred)
+        ]
+        if not effects or not all(isinstance(part, ast.Call) and part in parts for part in effects):
             return None
-        inputs = sorted(used & self.slots.keys())
-        item = ast.parse(f"lambda {', '.join(inputs)}: 0", mode="eval").body
+        inputs = sorted(used & self.slots.keys() - {turn})
+        item = ast.parse(f"lambda {', '.join([*inputs, *used & {turn}])}: 0", mode="eval").body
         assert isinstance(item, ast.Lambda)
         item.body = node.elt
         draw, args = self.function(ast.copy_location(item, node)), "".join(f"{self.read(name)}, " for name in inputs)
-        return f"m.undrawn({self.constant(variable)}, {self.value(count)}, {draw}, ({args}))"
+        turns = ", ".join(self.values(bounds))
+        return f"m.undrawn({self.constant(variable)}, ({turns},), {draw}, ({args}), {turn in used})"
 
     def comprehend(self, node: names.Comprehension, innermost: Callable[[], None]) -> None:
         elements = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]

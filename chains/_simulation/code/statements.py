@@ -69,6 +69,11 @@ class _Statements(Loops):
                 self._yield(self.value(value) if value else "None")
             case ast.Expr(ast.YieldFrom(source)):
                 self._loop(self.value(source), self._yield)
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method), [item])) if node in self.orders.gathering:
+                code, owner = self.settled(self.value(item)), self.read(name)
+                self.emit(
+                    f"{owner}.append({code})" if method == "append" else f"m.keyed_by({owner}, {code}).add({code})"
+                )
             case ast.Expr(value):
                 self.stored(self.value(value))
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):

@@ -16,6 +16,7 @@ from chains._simulation.code.routine import FreeLoop
 _BLIND = (len, set, frozenset, sum, any, all, bool)
 _HARMLESS = (len, abs, min, max, int, sum, range, ord)
 _SEARCHING = (any, all, min, max, set, frozenset)
+_RANKING = (min, max, sorted)
 _UNKEYED = ast.ListComp | ast.SetComp | ast.GeneratorExp
 
 Known = Callable[[ast.expr], Any]
@@ -27,7 +28,9 @@ class Orders:
 
     Those in `listed` are given to `list` or `tuple`, and those in `free` are looped over. The loops over those in
     `commuting` may also add to or take from other collections, so a set is still tried in several orders there.
-    The `bags` are comprehensions that pick from a range, only to draw one of them.
+    The `bags` are comprehensions that pick from a range, only to draw one of them. Those that are
+    `ranked` are sorted, which hides their order if the items are plain. The statements in `gathering` add to a
+    collection of the function's own, whose order never shows.
     """
 
     def __init__(self, function: Definition, known: Known, outside: Surroundings) -> None:
@@ -36,6 +39,8 @@ class Orders:
         self.free: dict[ast.expr, FreeLoop] = {}
         self.commuting: set[ast.expr] = set()
         self.bags: set[ast.expr] = set()
+        self.ranked: dict[ast.AST, tuple[FreeLoop, ...]] = {}
+        self.gathering: set[ast.stmt] = set()
         nodes = [] if outside.is_library else list(ast.walk(function))
         self._names = [node for node in nodes if isinstance(node, ast.Name)]
         self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
@@ -76,6 +81,8 @@ class Orders:
         for place, loop in enumerate(node.generators):
             body = [*loop.ifs, *rest[place:], node.elt]
             self._free(loop.iter, loop.target, body, searches, chooses and loop is first)
+        if isinstance(parent, ast.Call) and self._is(parent.func, _RANKING):
+            self.ranked[parent] = tuple(self.free[loop.iter] for loop in node.generators)
 
     def _add_loop(self, loop: ast.For) -> None:
         source = loop.iter
@@ -84,10 +91,31 @@ class Orders:
         if (changes := changes_of(loop, self._function)) is None:
             return
         turn = [loop.body[0].test] if _only_searches(loop) else loop.body  # type: ignore[attr-defined]
-        if source is loop.iter and not any(manner in _METHODS for manner in changes.values()):
-            self._free(source, loop.target, turn, "+" not in changes.values(), False)
-        elif all(self._is_harmless(part) for top in turn for part in ast.walk(top) if isinstance(part, ast.Call)):
+        collections = {name for name, manner in changes.items() if manner in _METHODS}
+        if source is loop.iter and all(self._only_gathers(name, changes[name]) for name in collections):
+            self._free(source, loop.target, turn, not collections and "+" not in changes.values(), False)
+            self.gathering.update(part for part in ast.walk(loop) if isinstance(part, ast.Expr) and collections)
+        elif "append" not in changes.values() and all(
+            self._is_harmless(part) for top in turn for part in ast.walk(top) if isinstance(part, ast.Call)
+        ):
             self.commuting.add(source)
+
+    def _only_gathers(self, name: str, method: str) -> bool:
+        """Tell whether a variable always starts as a new empty collection, which has no other name and no order."""
+        if name in (*names.parameters(self._function), *names.captured(self._function)):
+            return False
+        starts = [self._parents[use] for use in self._names if use.id == name and isinstance(use.ctx, ast.Store)]
+        empty = {"append": "[]", "add": "set()"}.get(method)
+        if {ast.unparse(start) for start in starts} != {f"{name} = {empty}"} or self._known(ast.Name("set")) is not set:
+            return False
+        return name in names.local_names(self._function) and all(
+            (
+                getattr(parent := self._parents[use], "attr", "") == method
+                and isinstance(self._parents[parent], ast.Call)
+            )
+            or (not isinstance(parent, ast.Assign | ast.Attribute) and self._is_blind(use))
+            for use in self._uses(name)
+        )
 
     def _is_harmless(self, call: ast.Call) -> bool:
         """Tell whether the code shows that this call changes nothing, unless it is a statement. It may draw."""
@@ -113,14 +141,16 @@ class Orders:
         match parent := self._parents[node]:
             case ast.Call(callee, [first], []) if first is node and self._is(callee, (list, tuple)):
                 return self._is_blind(parent, held)
-            case ast.Call(callee, [ast.GeneratorExp(item) | ast.ListComp(item)], []) if _is_count(item):
-                return self._is(callee, (*_BLIND, max, min, sorted))
+            case ast.Call(callee, [ast.GeneratorExp() | ast.ListComp()], []) if self._is(callee, _RANKING):
+                return True
             case ast.Call(callee, [first, *rest], []) if first is node:
                 mixes = self._outside.mixes(self._known(callee))
                 return (self._is(callee, _BLIND) and not rest) or (mixes and len(rest) < 2)
             case ast.comprehension(iter=source) if source is node:
                 whole = self._parents[parent]
                 calls = [part for part in ast.walk(whole) if isinstance(part, ast.Call) and part is not node]
+                if isinstance(outer := self._parents[whole], ast.Call) and self._is(outer.func, _RANKING):
+                    return False
                 return isinstance(whole, _UNKEYED) and all(map(self._is_harmless, calls)) and self._is_free(whole, held)
             case ast.Assign([ast.Name(name)]) if name in names.local_names(self._function):
                 match self._next.get(parent):
@@ -165,7 +195,7 @@ class Orders:
         ]
 
 
-_METHODS = ("add", "remove", "discard")
+_METHODS = ("add", "append", "remove", "discard")
 
 
 def _is_count(node: ast.AST) -> bool:

@@ -12,13 +12,14 @@ from typing import Any
 
 from chains._simulation.running import rebuild
 from chains._simulation.running.rebuild import Interned, Made, _all, _new
+from chains._simulation.values.buckets import Bucket, Buckets
 from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card
 from chains._simulation.values.column_readers import TalliedArray
 from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.crowds import BagColumn, Crowd, ranked
 from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, UnreadSide
-from chains._simulation.values.dict_columns import DictColumn, View
+from chains._simulation.values.dict_columns import DictColumn, Leader, View
 from chains._simulation.values.grids import GridCard
 from chains._simulation.values.joint_draws import Coordinate
 from chains._simulation.values.list_columns import ListColumn, Walk
@@ -271,6 +272,9 @@ FREEZERS: dict[type, Callable[[Freezer, Any], Any]] = {
     TokenPack: _pack,
     Ranking: _ranking,
     Walk: _walk,
+    Bucket: lambda f, value: (rebuild.a_call, Bucket, *f._all((value._lengths, value._key))),
+    Buckets: lambda f, value: (rebuild.a_call, Buckets, *f._all((value._lengths, value._part))),
+    Leader: lambda f, value: (rebuild.a_call, Untold, value._domain),
     Coordinate: _coordinate,
     Crowd: _crowd,
     GridCard: lambda f, card: (rebuild.a_call, GridCard, card._grid, card._domain, f.freeze(card._places)),

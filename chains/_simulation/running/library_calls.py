@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from chains._simulation.code.routine import FreeLoop
 from chains._simulation.running import library, prelude
 from chains._simulation.running.containers import CONTAINERS
 from chains._simulation.running.snapshot import ATOMS
@@ -20,13 +21,15 @@ from chains._simulation.running.token_calls import TokenCalls
 from chains._simulation.running.world import Cached
 from chains._simulation.values.aggregates import Extreme
 from chains._simulation.values.booleans import are_doubtful, check_sum
+from chains._simulation.values.capped import Capped, extreme
 from chains._simulation.values.cards import Card, DealtArray, face, turned
-from chains._simulation.values.context import StandIn, refuse
+from chains._simulation.values.context import StandIn, refuse, restart
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.dealt_tokens import TokenPack, has_undealt_tokens, put_in_place
 from chains._simulation.values.exact_floats import ExactFloat, real
 from chains._simulation.values.functions import Generator
 from chains._simulation.values.operators import add, bounded, check_size, multiply, power
+from chains._simulation.values.tokens import Token
 
 
 class LibraryCalls(TokenCalls):
@@ -85,6 +88,18 @@ class LibraryCalls(TokenCalls):
                 return None if name else collection
         return self._received(bounded(function(*args, **kwargs)))
 
+    def check_ranked(self, items: Any, loops: tuple[FreeLoop, ...]) -> None:
+        """Give some loops their order back, if it could show once the items that they made are sorted."""
+        if not self.has_reordered or type(items) is not list or self.plan.ordered_loops.issuperset(loops):
+            return
+        if not _are_interchangeable(max, items) and set(map(type, items)) != {Token}:
+            self.plan.ordered_loops.update(loops)
+            restart()
+
+    def count_matches(self, name: str, pairs: tuple, sought: bool) -> Any:
+        self.has_lost_numpy_types = True
+        return self._in_prelude(prelude.matches, (name, pairs, sought))
+
     def _typed(self, function: Any, value: Any, *kinds: Any) -> Any:
         """Answer `type` or `isinstance` for the value that this one stands for."""
         twin: Any
@@ -98,7 +113,7 @@ class LibraryCalls(TokenCalls):
             refuse("it asks the type of a function, an iterator or a module")
         return function(value, *kinds)
 
-    def _stand_in(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Extreme | DealtArray | None:
+    def _stand_in(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         if kwargs or not args or type(items := args[0]) is not list or not items:
             return None
         kinds = set(map(type, items))
@@ -109,6 +124,8 @@ class LibraryCalls(TokenCalls):
             and kinds <= {int, HiddenCount}
         ):
             return Extreme(list(items), function is min)
+        if (function is min or function is max) and len(args) == 1 and Capped in kinds:
+            return extreme(function, items)
         if function is np.array and kinds == {Card} and self.stack[-1][0].name == prelude.drawn_array.__name__:
             pack = items[0].pack
             if self.stack[-1][0].is_library and type(pack) is TokenPack and type(pack.sides[0][1]) is not range:
@@ -226,7 +243,7 @@ class LibraryCalls(TokenCalls):
 
 def _are_interchangeable(function: Any, items: Any) -> bool:
     """Tell whether the items are in one total order, with nothing to tell equal ones apart."""
-    kinds = {int if type(item) is HiddenCount else type(item) for item in items}
+    kinds = {int if type(item) in (HiddenCount, Capped) else type(item) for item in items}
     if function in (sum, any, all) and kinds <= _NUMBERS:
         return True
     if kinds == {tuple}:

@@ -21,7 +21,8 @@ from chains._simulation.running.snapshot import Freezer
 from chains._simulation.running.token_calls import UNORDERED
 from chains._simulation.running.world import World
 from chains._simulation.values.aggregates import Mask
-from chains._simulation.values.cards import CallPack, Card, Pack
+from chains._simulation.values.buckets import Bucket
+from chains._simulation.values.cards import CallPack, Card, Dealing, Matches, Pack
 from chains._simulation.values.column_readers import TalliedArray
 from chains._simulation.values.context import Oversize, refuse, restart
 from chains._simulation.values.dealt_tokens import token_pack
@@ -35,9 +36,9 @@ MAX_TURNS = 2_000_000
 """Of loops, between two draws."""
 TURNS_BETWEEN_CHECKS = 4096
 MAX_ITEM_PLAYS = 2000
-LEAST_CALLS = 8
+LEAST_CALLS, MAX_CALLS = 8, 400
 """Objects are made as they are read only if there are so many, each with so many outcomes."""
-_WITH_METHODS = frozenset({History, MergedCard, Mask, TalliedArray, *UNORDERED})
+_WITH_METHODS = frozenset({History, MergedCard, Mask, TalliedArray, Bucket, Matches, *UNORDERED})
 
 
 class _Pause(BaseException):
@@ -190,27 +191,45 @@ class Machine(LibraryCalls):
             )
         return items
 
-    def undrawn(self, variable: Variable, count: Any, draw: Function, args: tuple) -> list[Card] | None:
+    def undrawn(self, variable: Variable, bounds: tuple, draw: Function, args: tuple, reads_turn: bool) -> list | None:
         """Return independent draws as face-down cards if their list is known to be read item by item, or else None."""
         growth = self.plan.growth(id(variable), variable.name)
-        if not (growth.keeping.is_visible and growth.may_be_undrawn and type(count) is int and count > 2):
+        if not (growth.keeping.is_visible and growth.may_be_undrawn and {int}.issuperset(map(type, bounds))):
             return None
-        self.check_outcomes(count * count // 10)
-        dealing, law = self.plan.dealing(id(variable)), self._law_of(draw, args)
-        if law is None or not (is_plain := all(likeness(value) for value, _ in law)):
-            are_fixed = all(likeness(value) or id(value) in self.world.constants for value in args)
-            if law is None or not are_fixed or min(len(law), count) < LEAST_CALLS:
+        if (count := len(turns := range(*bounds))) < (LEAST_CALLS if reads_turn else 3):
+            return None
+        dealing, law = self.plan.dealing(id(variable)), self._law_of(draw, (*args, turns[0]) if reads_turn else args)
+        if law is None or reads_turn or not all(likeness(value) for value, _ in law):
+            calls = [(*args, turn) for turn in turns] if reads_turn else [args] * count
+            if law is None or not self._can_wait(dealing, draw, calls, law):
                 growth.may_be_undrawn = False
                 restart()
+            dealing.replaces, self.has_cards, self.is_in_step = True, True, False
+            packs = {id(call): CallPack(dealing, [draw, *call], []) for call in calls}
+            return [Card(packs[id(call)]) for call in calls]
+        self.check_outcomes(count * count // 10)
         dealing.replaces = self.has_cards = True
         values, chances = [value for value, _ in law], [chance for _, chance in law]
-        if not is_plain:
-            pack, self.is_in_step = CallPack(dealing, [draw, *args], []), False
-            return [Card(pack) for _ in range(count)]
         is_even = type(values[0]) in (int, str) and len(set(chances)) == 1
         pack = (is_even and token_pack(dealing, values, id(variable))) or Pack(dealing, values, chances)
         self.put_off_calls(cards := [Card(pack) for _ in range(count)], draw, args)
         return cards
+
+    def _can_wait(self, dealing: Dealing, draw: Function, calls: list[tuple], law: list[tuple[Any, Any]]) -> bool:
+        """Tell whether it is safe, and worth while, to make these calls only when their results are read."""
+        if min(len(law), len(calls)) < LEAST_CALLS or len(calls) > MAX_CALLS or isinstance(law[0][0], int | str):
+            return False
+        if not all(likeness(value) or id(value) in self.world.constants for value in calls[0]):
+            return False
+        for call in calls[1:]:  # One that may fail must do so, even if it is never read.
+            if (
+                call is not calls[0]
+                and (key := tuple(likeness(value) or id(value) for value in call)) not in dealing.tried
+            ):
+                if self._law_of(draw, call) is None:
+                    return False
+                dealing.tried.add(key)
+        return True
 
     def put_off_calls(self, cards: list[Card], draw: Function, args: tuple) -> None:
         """Note that each card stands for one call of the function. Only the follower needs to know."""

@@ -23,7 +23,7 @@ from chains._simulation.running.plan import Accumulation, Plan
 from chains._simulation.running.rebuild import Interned
 from chains._simulation.running.world import World
 from chains._simulation.values.aggregates import Extreme, Mask, Uniforms
-from chains._simulation.values.cards import CallPack, Card, Dealing, DealtArray, Forgotten, Pack
+from chains._simulation.values.cards import CallPack, Card, Dealing, DealtArray, Forgotten, Matches, Pack
 from chains._simulation.values.context import Refusal, Unusable, refuse
 from chains._simulation.values.counters import Counting, HiddenCount, Terms, amount
 from chains._simulation.values.exact_floats import ExactFloat
@@ -374,6 +374,7 @@ _CONTAINERS: dict[type, Callable[[Freezer, Any], Any]] = {
         *f._all((value._true, value._size)),
         f._box(value._reveal, value._reveal),
     ),
+    Matches: lambda f, value: (rebuild.a_call, Matches, value._dealing, *f._all((value._pairs, value._sought))),
     Uniforms: lambda f, value: value._unsupported(),
     Extreme: lambda f, value: value._unsupported(),
     Forgotten: lambda f, value: _forgotten(value._dealing),

@@ -14,6 +14,7 @@ import numpy as np
 from chains._simulation.code.routine import FreeLoop, Routine
 from chains._simulation.running.containers import Containers
 from chains._simulation.running.snapshot import ATOMS
+from chains._simulation.values.buckets import Buckets
 from chains._simulation.values.cards import DealtArray, turned
 from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.context import StandIn, Steering, restart
@@ -28,7 +29,7 @@ from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import CROWD, LABELS, Census, Domain, Orbit, Token, Values
 
 MAX_LABELS = 40
-UNORDERED = frozenset({SetColumn, DictColumn, ListColumn, View, BagColumn, Crowd})
+UNORDERED = frozenset({SetColumn, DictColumn, ListColumn, View, BagColumn, Crowd, Buckets})
 _COLUMNS: dict[type, type[Column]] = {
     set: SetColumn,
     **dict.fromkeys((dict, defaultdict, Counter), DictColumn),
@@ -108,6 +109,12 @@ class TokenCalls(Containers):
         self.has_drawn = True  # The draw then waits for a pause, which merges the orbits again.
         counts = gathered(Counter, None, items)
         return BagColumn(counts._census, counts._values, list, None, counts._cells, counts._others)
+
+    def as_buckets(self, container: Any, key: Token) -> Any:
+        """Return a container that is read by a token. If it holds empty lists, only their lengths are kept."""
+        if id(container) in self.world.constants or (buckets := Buckets.of(container, key)) is None:
+            return container
+        return buckets if self.replace(container, buckets) else key._unsupported()
 
     def in_pairs(self, items: Any, length: Any = None) -> Any:
         """Return a list of which every pair is about to be compared, by loops that take it to have this length."""

@@ -39,6 +39,8 @@ class Dealing:
     read_side: int = 0
     are_both_read: bool = False
     classes: Classes = field(default_factory=Classes)
+    tried: set[Hashable] = field(default_factory=set)
+    """The arguments of the calls that are known never to fail."""
     told_apart: set[range] = field(default_factory=set)
     """The packs of numbers of which merged cards have proved too few, so that they need not be tried again."""
 
@@ -115,7 +117,7 @@ class CallPack(Pack):
     def deal(self, card: Card) -> Any:
         machine = MACHINE.get()
         # Cards that are read more than once may be compared pair by pair, so their tokens wait for that.
-        was_unsettled, machine.leaves_unsettled = machine.leaves_unsettled, self.dealing.is_visible
+        was_unsettled, machine.leaves_unsettled = machine.leaves_unsettled, self.dealing.recalled > 0
         try:
             return machine.call_unpaused(self.values[0], tuple(self.values[1:]), {})
         finally:
@@ -187,12 +189,50 @@ class DealtArray(StandIn):
     def __len__(self) -> int:
         return len(self._cards)
 
+    def __eq__(self, other: Any) -> Any:
+        return self._compared(other, True)
+
+    def __ne__(self, other: Any) -> Any:
+        return self._compared(other, False)
+
+    def _compared(self, other: Any, sought: bool) -> Matches:
+        if type(other) is not np.ndarray or other.shape != (len(self),) or other.dtype != np.int64:
+            self._unsupported()
+        return Matches(self._dealing, tuple(zip(self._cards, other.tolist(), strict=True)), sought)
+
     def __getitem__(self, index: Any) -> Any:
         if type(index) is slice:
             return DealtArray(self._dealing, self._cards[index])
         if isinstance(index, StandIn):
             index._unsupported()
         return self._cards[index] if type(index) in (int, np.int64) else self._unsupported()
+
+
+class Matches(StandIn):
+    """Which cards of an array equal their numbers, or differ from them, for as long as they are only counted."""
+
+    __slots__ = ("_dealing", "_pairs", "_sought")
+
+    def __init__(self, dealing: Dealing, pairs: tuple, sought: bool) -> None:
+        self._dealing, self._pairs, self._sought = dealing, pairs, sought
+
+    def _unsupported(self) -> NoReturn:
+        self._dealing.need_array()
+
+    def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        if function not in (sum, any, all, np.sum, np.any, np.all, np.count_nonzero) or len(args) != 1 or kwargs:
+            self._unsupported()
+        name = "sum" if function is np.count_nonzero else function.__name__
+        return MACHINE.get().count_matches(name, self._pairs, self._sought)
+
+    def sum(self) -> Any:
+        return self._passed_to(np.sum, (self,), {})
+
+    def any(self) -> Any:
+        return self._passed_to(np.any, (self,), {})
+
+    def all(self) -> Any:
+        return self._passed_to(np.all, (self,), {})
 
 
 def portrait(card: Any, depth: int = 0) -> Hashable | None:

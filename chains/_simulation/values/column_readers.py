@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from chains._simulation.values.buckets import Buckets
 from chains._simulation.values.capped import extreme
 from chains._simulation.values.cards import Card, Forgotten, face
 from chains._simulation.values.columns import Column
@@ -46,6 +47,8 @@ class TalliedArray(StandIn):
 
 def item_of(owner: Any, key: Any) -> Any:
     """Answer `owner[key]`, for tokens and cards too."""
+    if type(key) is Token and type(owner) in (list, defaultdict):
+        owner = MACHINE.get().as_buckets(owner, key)
     if type(owner) in _MAY_ADD_KEYS and _adds_keys(owner):
         machine = MACHINE.get()
         if type(key) is Token:
@@ -60,7 +63,11 @@ def item_of(owner: Any, key: Any) -> Any:
 
 def glance_at(owner: Any, key: Any) -> Any:
     """Work out an item that is only printed."""
-    return item_of(owner, face(key)) if _adds_keys(owner) else glance(operator.getitem, owner, key)
+    return (
+        item_of(owner, face(key))
+        if _adds_keys(owner) or type(owner) is Buckets
+        else glance(operator.getitem, owner, key)
+    )
 
 
 def _adds_keys(owner: Any) -> bool:

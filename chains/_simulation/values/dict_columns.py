@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+import operator
 from collections import Counter
 from collections.abc import Iterable
+from types import MethodType
 from typing import Any, NoReturn
 
 from chains._simulation.values.capped import Capped, extreme, fresh, least
 from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.functions import Function
 from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import Census, Token, Untold, Values
+
+
+class Leader(Untold):
+    """One of the keys that have an `_item`, for as long as their column still has the `_cells` that it had."""
+
+    __slots__ = ("_cells", "_column", "_item")
+
+    def __init__(self, column: DictColumn, item: Any) -> None:
+        super().__init__(column._census.domain)
+        self._column, self._item, self._cells = column, item, dict(column._cells)
 
 
 class DictColumn(Column):
@@ -24,7 +37,37 @@ class DictColumn(Column):
             census.domain.give_up()
         return factory, dict(container)
 
+    def _summarised(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        return self._best(function, args, kwargs, "keys") if kwargs else super()._summarised(function, args, kwargs)
+
+    def _best(self, function: Any, args: tuple, kwargs: dict[str, Any], part: str) -> Any:
+        """Answer `max` or `min` of the keys or items, by a `key` that reads only the items."""
+        key = kwargs.get("key")
+        is_pure = (
+            type(key) is operator.itemgetter
+            or (type(key) is MethodType and key == self.get)
+            or (
+                type(key) is Function
+                and key.routine.name == "lambda"
+                and not any(b.call_text for b in key.routine.blocks)
+            )
+        )
+        if function not in (max, min) or len(args) != 1 or len(kwargs) > 1 or not is_pure or self._others or not self:
+            self._unsupported()
+        cells = list(self._cells.values())
+        for cell in cells:
+            if type(cell) is not int:
+                (cell if type(cell) is Capped else self)._unsupported()
+        options = [Leader(self, cell) if part == "keys" else (Leader(self, cell), cell) for cell in cells]
+        scores = list(map(key, options))  # type: ignore[arg-type]
+        best = function(scores) if {int}.issuperset(map(type, scores)) else self._unsupported()
+        if len({cell for cell, score in zip(cells, scores, strict=True) if score == best}) > 1:
+            self._unsupported()  # The order of the dict would choose between unlike items.
+        return options[scores.index(best)]
+
     def __getitem__(self, key: Any) -> Any:
+        if type(key) is Leader and key._column is self and key._cells == self._cells and not self._others:
+            return fresh(key._item)
         table, place = self._place(key)
         if place in table:
             return fresh(table[place])
@@ -44,8 +87,7 @@ class DictColumn(Column):
         return fresh(table.pop(place, *default)) if default or place in table else self._unsupported()
 
     def get(self, key: Any, default: Any = None) -> Any:
-        table, place = self._place(key)
-        return fresh(table.get(place, default))
+        return self[key] if type(key) is Leader or key in self else default
 
     def setdefault(self, key: Any, default: Any = None) -> Any:
         table, place = self._place(key)
@@ -73,7 +115,7 @@ class DictColumn(Column):
             counts = [extreme(max, (item for item, _ in self._counted()))]
         else:
             counts = sorted(self._items(), reverse=True)[: None if count is None else max(count, 0)]
-        return [(Untold(self._census.domain), item) for item in counts]
+        return [(Leader(self, item), fresh(item)) for item in counts]
 
 
 class View(StandIn):
@@ -97,6 +139,8 @@ class View(StandIn):
         return [key if self._part == "keys" else (key, self._column[key]) for key in self._column._keys()]
 
     def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        if "key" in kwargs and self._part != "values" and args[0] is self:
+            return self._column._best(function, args, kwargs, self._part)
         return summary(self, function, args, kwargs)
 
     def __len__(self) -> int:

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from chains._simulation.values.aggregates import Mask
+from chains._simulation.values.buckets import Bucket
 from chains._simulation.values.cards import face
 from chains._simulation.values.column_readers import TalliedArray
 from chains._simulation.values.columns import Column
@@ -23,6 +24,7 @@ from chains._simulation.values.context import ARITHMETIC, COMPARISONS, MACHINE, 
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.dealt_tokens import sorted_tokens
 from chains._simulation.values.dict_columns import DictColumn, gathered
+from chains._simulation.values.list_columns import ListColumn
 from chains._simulation.values.merged_cards import MergedCard, within
 from chains._simulation.values.operators import divide
 from chains._simulation.values.tokens import Token
@@ -171,6 +173,8 @@ class History(StandIn):
         wants_counts = function is np.unique and len(args) == 1 and kwargs == {"return_counts": True}
         if wants_counts and MACHINE.get().censuses and isinstance(bag := self._summary(BAG), Column):
             return TalliedArray(bag, False), TalliedArray(bag, True)
+        if function is np.bincount and len(args) == 1 and kwargs.keys() == {"minlength"} and MACHINE.get().censuses:
+            return self._bins(kwargs["minlength"])
         if len(args) != 1 or args[0] is not self or (kwargs and (function is not sorted or "key" in kwargs)):
             self._unsupported()
         if function == "".join and self._kind is list and self._item is str:
@@ -207,6 +211,14 @@ class History(StandIn):
         if function in (np.unique, np.bincount):
             return TalliedArray(column, function is np.bincount)
         return column._passed_to(function, (column,), {})
+
+    def _bins(self, length: Any) -> ListColumn:
+        """Answer `np.bincount` with so many bins."""
+        if type(bag := self._summary(BAG)) is not DictColumn or bag._others or type(length) is not int:
+            self._unsupported()
+        bins = ListColumn.of(np.zeros(length, int), bag._census, bag._values)
+        bins._cells.update(bag._cells)
+        return bins
 
     def _in_any_order(self, without_repeats: bool) -> list[Any]:
         if self._kind is not list or type(bag := self._summary(BAG)) is not DictColumn:
@@ -354,4 +366,6 @@ def history(keeping: Keeping, items: list[Any] | str) -> History:
 
 
 def length(value: Any) -> Any:
-    return value._summary(LENGTH) if type(value) is History else len(value)
+    if type(value) is History:
+        return value._summary(LENGTH)
+    return value._length() if type(value) is Bucket else len(value)

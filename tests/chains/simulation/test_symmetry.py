@@ -60,7 +60,29 @@ STORES = {
             *("len(s)", "max(s.values(), default=0)", "2 in s.values()", "tuple(sorted(s.values()))", "s[3]"),
             *("[c for _, c in s.most_common(1)] == [2]", "tuple(s.most_common(1))", "tuple(s.values())"),
             *("sum(c for k, c in s.items() if k != last)", "tuple(s)[:1] == (last,)"),
+            *(
+                "len(s) and s[max(s, key=s.get)]",
+                "len(s) and max(s, key=s.get) == x",
+                "max((c for c in s.values()), default=0)",
+            ),
+            *("len(s) and min(s.items(), key=lambda p: p[1] % 2)[1]", "tuple(sorted(c > 1 or 1 for c in s.values()))"),
         ],
+    ),
+    "[[] for _ in range(4)]": (
+        ["s[x].append(t)", "n += len(s[x]); s[x].append(x)", "kept = s[last]; s[x].append(t); n += bool(kept)"],
+        [
+            "max(len(b) for b in s)",
+            "sum(not b for b in s)",
+            "len(s[last])",
+            "len(s[1])",
+            "sum(s[x])",
+            "s[x] is s[last]",
+        ],
+    ),
+    "[[]] * 4": (["s[x].append(t)"], ["len(s[last])"]),
+    "collections.defaultdict(list)": (
+        ["s[x].append(t)", "n += len(s[last]); s[x].append(t)", "n += x in s; s[x].append(t); print(s[last])"],
+        ["len(s)", "any(len(b) > 1 for b in s.values())", "sum(len(b) for k, b in s.items() if k != x)", "s[x][0]"],
     ),
     "{}": (["s[x] = s.get(x, 0) + 1", "s.setdefault(x, t)", "n += s.pop(x, 2); s[last] = 1"], ["len(s)", "s.get(x)"]),
     "collections.defaultdict(int)": (
@@ -229,10 +251,17 @@ def test_the_advice_fits_what_grew(turn, advice, define):
         "a, s = random.randrange(3), set()\nfor _ in range(2): s.add((a, random.randrange(3)))\nreturn len(s)",
         "s = [0] * 3\nfor _ in range(3): s[min(random.randrange(3), random.randrange(3), key=lambda k: s[k])] += 1\n"
         "return max(s)",
+        "p = rng.permutation(5)\nreturn int((p == np.arange(5)).sum()), bool(np.all(p != np.arange(5)[::-1]))",
+        "return tuple(np.bincount(rng.integers(1, 4, size=3), minlength=5)[k] == 0 for k in (0, 1))",
+        "s = [0] * 3\nfor _ in range(3): s[random.randrange(3)] += 1\nfull = []\n"
+        "for k in range(3):\n  if s[k]: full.append(k)\nreturn len(full), s[random.choice(full)]",
+        "s = [0] * 3\nfor _ in range(3): s[random.randrange(3)] += 1\nfull = []\n"
+        "for c in s:\n  if c: full.append(c)\nreturn full[0]",
+        "s = [0] * 3\nfor _ in range(3): s[random.randrange(3)] += 1\nreturn max(frozenset([c]) for c in s) == {0}",
     ],
 )
 def test_values_are_named_in_turn_or_drawn_in_pairs(game, define, enumerated):
-    source = f"def play():\n{textwrap.indent(game, ' ')}"
+    source = f"rng = np.random.default_rng()\ndef play():\n{textwrap.indent(game, ' ')}"
     result, law = read_with(define(source), forced_on(most_named=0)), enumerated(source)
     assert {value: result.pmf(value) for value in law} == law
 
@@ -245,16 +274,17 @@ def test_values_are_named_in_turn_or_drawn_in_pairs(game, define, enumerated):
         "[setattr_day(room[1], room[0]), len({p.day for p in room}), room[2].day < 1][1:] == [2, True]",
     ],
 )
-def test_objects_are_made_as_they_are_read(question, monkeypatch, define, enumerated):
+@pytest.mark.parametrize("person", ["Person()", "Person(k % 2)"])
+def test_objects_are_made_as_they_are_read(question, person, monkeypatch, define, enumerated):
     monkeypatch.setattr(machine, "LEAST_CALLS", 2)
     source = f"""
         class Person:
-            def __init__(self):
-                self.day = random.randrange(3)
+            def __init__(self, less=0):
+                self.day = random.randrange(3 - less)
         def setattr_day(one, other):
             one.day = other.day
         def play():
-            room = [Person() for _ in range(4)]
+            room = [{person} for k in range(4)]
             return {question}
     """
     result, law = exactly(define(source)), enumerated(source)
