@@ -149,11 +149,10 @@ class Loops(ExpressionCompiler):
                 parts, used = list(ast.walk(node.elt)), names.mentioned([node.elt])
             case _:
                 return None
-        parts_of_bounds = [part for bound in bounds for part in ast.walk(bound)]
-        effects = [
-            part for part in (*parts, *parts_of_bounds) if isinstance(part, ast.Call | ast.NamedExpr | ast.Starred)
-        ]
-        if not effects or not all(isinstance(part, ast.Call) and part in parts for part in effects):
+        given = [part for bound in bounds for part in ast.walk(bound)]
+        if any(isinstance(part, ast.Call | ast.Starred) for part in given) or ast.Call not in map(type, parts):
+            return None
+        if ast.NamedExpr in map(type, parts + given):
             return None
         inputs = sorted(used & self.slots.keys() - {turn})
         item = ast.parse(f"lambda {', '.join([*inputs, *used & {turn}])}: 0", mode="eval").body

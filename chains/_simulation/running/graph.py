@@ -156,7 +156,16 @@ class Graph:
 
     def _scout(self) -> None:
         machine, freezer, before = self.machine, self.freezer, self.work()
-        if not (frontier := [state for state in self.states[len(self.edges) :][-1000:] if type(state) is tuple]):
+        frontier = [
+            state
+            for state in self.states[max(len(self.edges), len(self.states) - 4 * SCOUTS) :]
+            if type(state) is tuple
+        ]
+        if not frontier or len(self.states) < SCOUTS:
+            return
+        sample = [*frontier[-1:], *self._scouts.sample(WEIGHED_STATES)]
+        if any(_bytes_of(atom) > LONG_ATOM**2 for state in sample for atom in _atoms_in(state)):
+            self._next_scouting = math.inf  # So many copies of what keeps growing could fill the memory.
             return
         spent = machine.turns, freezer.size
         self._scouts.advance(frontier)
@@ -204,8 +213,7 @@ class Graph:
         self._bits = max([bits, *map(bits_of, atoms)])
         if self._bits > bits > MAX_GROWN_BITS:
             raise TooLarge(f"The game has numbers that keep growing{self._growing()}. End it at a bound.")
-        lengths = [len(atom) if isinstance(atom, str | bytes) else bits_of(atom) // 8 for atom in atoms]
-        usual = sum(length for length in lengths if length > LONG_ATOM) // WEIGHED_STATES
+        usual = sum(length for length in map(_bytes_of, atoms) if length > LONG_ATOM) // WEIGHED_STATES
         self.freezer.size += usual * (len(self.states) - self._weighed) // ITEM_BYTES
         self._checked_size, self._weighed = self.freezer.size, len(self.states)
         self._most_added, self._next_check = max(added, self._most_added), self.work() + CHECKED_WORK
@@ -261,6 +269,10 @@ def _atoms_in(state: Any) -> Iterator[Any]:
             pending += part
         else:
             yield part.value if type(part) is Interned else part
+
+
+def _bytes_of(atom: Any) -> int:
+    return len(atom) if isinstance(atom, str | bytes) else bits_of(atom) // 8
 
 
 def _ending(result: object) -> tuple[Ending, Transfer]:

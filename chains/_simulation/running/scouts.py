@@ -55,6 +55,9 @@ class Scouts:
                 self._seen_by[len(visitors)] -= 1
                 self._seen_by[len(visitors) + 1] += 1
 
+    def sample(self, count: int) -> list[Hashable]:
+        return [place for place in self._places if place][:count]
+
     def are_apart(self) -> bool:
         return self._seen_by[1] >= 0.6 * len(self._visitors) > 0
 
