@@ -137,7 +137,7 @@ def test_cpython_notices_cards_that_are_wrongly_taken_for_one(define, monkeypatc
     one = {}
     monkeypatch.setattr(rebuild, "Forgotten", lambda dealing: one.setdefault(dealing, cards.Forgotten(dealing)))
     with pytest.raises(ChainError, match="not read rightly"):
-        exactly(define(MASTERMIND))
+        _read(define(MASTERMIND))
 
 
 def test_cpython_notices_a_wrong_cost_in_a_game_with_a_full_deck(define, monkeypatch):
