@@ -15,13 +15,13 @@ from chains._model.model import Model
 from chains._simulation.checking.law import fits
 from chains._simulation.experiments.ledger import Endless, ManyHands, OverBudget, Unsolved
 from chains._simulation.experiments.solving import solve
-from chains._simulation.experiments.waits import Counting, chain_of, rough_law
+from chains._simulation.experiments.waits import Counting, Outline
 from chains._simulation.final_tests import final_test
 from chains._simulation.simulation import SimulationSummary, read_simulation
 
 Play = Callable[..., Any]
 Reading = tuple[Model, SimulationSummary]
-TRIAL_MOVES = 10_000
+TRIAL_MOVES = 1000
 """The machine has so many moves to find a game of many hands small, before they are all dealt."""
 ROUGH_WORK = 5000
 ONE_MOVE = "the chain is one move, from the start to the result"
@@ -55,8 +55,11 @@ def read_game(play: Play, args: tuple, kwargs: dict[str, Any], needs_joint_law: 
 def by_experiments(play: Play, args: tuple, kwargs: dict[str, Any], is_thrifty: bool) -> Reading:
     solution = solve(play, args, kwargs, is_thrifty)
     model = _checked_chain(solution.chances, (play, args, kwargs), solution.work)
-    reductions = solution.reductions if Counting in map(type, solution.chances) else (*solution.reductions, ONE_MOVE)
-    return model, SimulationSummary(play.__code__.co_name, solution.draws, (), (), reductions=reductions)
+    waits = [result.wait for result in solution.chances if type(result) is Counting]
+    variables = tuple(dict.fromkeys(name for wait in waits for name in wait.variables))
+    counters = tuple(dict.fromkeys(wait.counter for wait in waits))
+    reductions = solution.reductions if waits else (*solution.reductions, ONE_MOVE)
+    return model, SimulationSummary(play.__code__.co_name, solution.draws, variables, counters, reductions=reductions)
 
 
 def by_final_test(play: Play, args: tuple, kwargs: dict[str, Any], may_wait: bool = False) -> Reading:
@@ -79,6 +82,7 @@ def by_final_test(play: Play, args: tuple, kwargs: dict[str, Any], may_wait: boo
 
 def _checked_chain(chances: Mapping[Hashable, fmpq], call: tuple[Play, tuple, dict[str, Any]], work: int) -> Model:
     """Return the chain of a law, if the games that CPython plays fit it."""
-    if not fits(rough_law(chances, ROUGH_WORK + work), call, work):
+    outline = Outline(chances, call[0].__code__.co_firstlineno)
+    if not fits(outline.rough_law(ROUGH_WORK + work // 4), call, work):
         raise Unsolved
-    return chain_of(chances, call[0].__code__.co_firstlineno)
+    return outline.model()

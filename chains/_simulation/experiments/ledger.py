@@ -10,6 +10,8 @@ from chains._simulation.values.context import Refusal
 
 FREE_WORK, FREE_POOL_WORK = 1500, 200_000
 """This much work may be done before any has been saved, and more once hands are dealt. A unit is about an outcome."""
+FREE_SHARE = 0.25
+"""A last attempt may do this share of its work before it has saved any."""
 SETUP_WORK, CHECK_EVERY = 5, 5000
 NO_ORDER, UNNAMED = "", "<list>"
 """These are the origins of a collection that has no order at all, and of a list that no variable holds."""
@@ -43,7 +45,7 @@ class Refined(Unsolved):
 class Ledger:
     """An account of work. `saved` estimates the moves that following every draw would have taken besides.
 
-    A thrifty attempt spends no more than it has saved. `doubts_numpy` tells that something was done which would go
+    A thrifty attempt spends little more than it saves. `doubts_numpy` tells that something was done which would go
     otherwise if a value were one of numpy's.
 
     Of a drawn value, only as much is kept as the game is known to read. `ordered` names the variables whose lists keep
@@ -61,7 +63,7 @@ class Ledger:
         self.classes: dict[Hashable, tuple] = {}
         self.cuts: dict[str, set[Any]] = {}
         self.interned: dict[Hashable, Any] = {}
-        self._next_check, self._free_work = 0.0, FREE_WORK
+        self._next_check, self._free_work = 0.0, FREE_WORK if is_thrifty else most_work * FREE_SHARE
 
     def need_order(self, origin: str) -> NoReturn:
         if origin == NO_ORDER or origin in self.ordered:
@@ -73,7 +75,7 @@ class Ledger:
         self.work += work
         if self.work > self._next_check:
             check_time()
-            allowed = min(self._free_work + self.saved, self.most_work) if self.is_thrifty else self.most_work
+            allowed = min(self._free_work + self.saved, self.most_work)
             if self.work > allowed:
                 raise OverBudget
             self._next_check = min(allowed, self.work + CHECK_EVERY)
@@ -88,7 +90,7 @@ class Ledger:
             self.saved += min(moves, 10**9)
             self.reductions[reduction] = None
             if reduction == DEALT:
-                self._free_work = FREE_POOL_WORK
+                self._free_work = max(self._free_work, FREE_POOL_WORK)
 
 
 LEDGER: ContextVar[Ledger] = ContextVar("ledger")

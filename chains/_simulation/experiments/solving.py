@@ -34,7 +34,7 @@ from chains._simulation.running.generators import GeneratorStandIn, as_draw
 from chains._simulation.values.exact_floats import ExactFloat, real
 
 MOST_WORK, MOST_OUTCOMES = 1_000_000, 100_000
-RESTART_WORK, LATE_WORK = 250, 150_000
+RESTART_WORK, LATE_WORK = 250, 50_000
 """Starting again with more detail costs so much, and is not done after so much, since it can only take longer."""
 LEAST_MOVES = 1000
 """A game of fewer moves than this is left to the machine, whose chain shows its states."""

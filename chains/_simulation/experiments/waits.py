@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from operator import add
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from flint import fmpq
@@ -15,7 +15,6 @@ from flint import fmpq
 from chains._model.explore import Explored, explore
 from chains._model.model import Model
 from chains._simulation.experiments.laws import require
-from chains._simulation.experiments.ledger import LEDGER
 from chains._simulation.results import WHOLE, Counted, cost_name, label_of, parts_of
 from chains._simulation.running.positions import Position
 
@@ -25,10 +24,17 @@ Steps = Sequence[Sequence[tuple[int, fmpq, tuple]]]
 
 @dataclass(frozen=True, eq=False)
 class Wait:
-    """The number `opening` plus all that a walk gains. It can only be added to and returned."""
+    """The number `opening` plus all that a walk gains, given that it stops at `end`, which it does with that `chance`.
+
+    It can only be added to and returned. The line of the loop, its variables and its counter are for the display.
+    """
 
     steps: Steps
     line: int
+    variables: tuple[str, ...]
+    counter: str
+    end: int
+    chance: fmpq
     opening: int | Fraction = 0
 
     def plus(self, number: Any) -> Wait:
@@ -55,9 +61,9 @@ def model_of(steps: Steps) -> Model:
     return require(model, not model.analysis.traps())
 
 
-def gains_for_ever(steps: Steps) -> bool:
+def gains_for_ever(steps: Steps, model: Model) -> bool:
     """Tell whether some cycle gains anything in all. If none does, each state has one level within its component."""
-    component, levels = model_of(steps).table.component.tolist(), dict[int, tuple]()
+    component, levels = model.table.component.tolist(), dict[int, tuple]()
     for root, step in enumerate(steps):
         if root in levels or not step:
             continue
@@ -71,22 +77,6 @@ def gains_for_ever(steps: Steps) -> bool:
     return False
 
 
-def waits(steps: Steps, line: int) -> Iterator[tuple[int, Wait, fmpq]]:
-    """Yield each ending of a walk, what the walk gains given that ending, and its chance."""
-    model, ends = model_of(steps), [state for state, step in enumerate(steps) if not step]
-    LEDGER.get().spend(len(ends) * sum(map(len, steps)))
-    if len(ends) == 1:
-        yield ends[0], Wait(steps, line), fmpq(1)
-        return
-    for end in ends:
-        odds = list(map(fmpq, model.analysis.chances(np.arange(len(steps)) == end)))
-        given = [
-            [(target, p * odds[target] / odds[state], gain) for target, p, gain in step if odds[target]]
-            for state, step in enumerate(steps)
-        ]
-        yield end, Wait(given, line), odds[0]
-
-
 def result_of(value: Any) -> Hashable:
     """Return the label of a result, which is a `Counting` if it holds a wait."""
     if type(value) is Wait:
@@ -97,44 +87,78 @@ def result_of(value: Any) -> Hashable:
     return label_of(value, [])
 
 
-def chain_of(chances: Mapping[Hashable, fmpq], line: int) -> Model:
-    """Return a chain of one move to each result, or to the walk that leads to it."""
-    names: list[Hashable] = [Position(0, line, "")]
-    moves: list[list[tuple[int, fmpq, dict[str, Any]]]] = [[]]
-    endings: dict[Hashable, int] = {}
-    for result, chance in chances.items():
-        label = result.label if type(result) is Counting else result
-        costs = {cost_name(key): part for key, part in parts_of(label).items() if isinstance(part, int | Fraction)}
-        if (ending := endings.setdefault(label, len(names))) == len(names):
-            names.append(label)
-            moves.append([])
-        if type(result) is not Counting:
-            moves[0].append((ending, chance, costs))
-            continue
-        first, cost, steps = len(names), cost_name(result.key), result.wait.steps
-        moves[0].append((first, chance, costs | {cost: result.wait.opening}))
-        names += [Position(first + state, result.wait.line, "") for state in range(len(steps))]
-        moves += [[(first + to if steps[to] else ending, p, {cost: gain}) for to, p, (gain,) in step] for step in steps]
-    explored = explore(0, moves.__getitem__, lambda state: not moves[state])
-    return Model.of(Explored(tuple(names[state] for state in explored.states), explored.table))  # type: ignore[call-overload]
+class Outline:
+    """The chain of a law: one move to each result, or to a walk that leads to results."""
 
+    def __init__(self, chances: Mapping[Hashable, fmpq], line: int) -> None:
+        self._names: list[Hashable] = [Position(0, line, "")]
+        self._moves: list[list[tuple[int, fmpq, dict[str, Any]]]] = [[]]
+        self._endings: dict[Hashable, int] = {}
+        self._keys: dict[int, Hashable] = {}
+        walks = defaultdict[tuple, list](list)
+        for result, chance in chances.items():
+            if type(result) is Counting:
+                walks[id(result.wait.steps), result.key].append((result, chance))
+            else:
+                self._moves[0].append(self._to_ending(result, chance))
+        for results in walks.values():
+            self._add_walk(results)
 
-def rough_law(chances: Mapping[Hashable, fmpq], work: int) -> dict[Hashable, float]:
-    """Return the chances as floats. A wait is followed for its share of the work, so some chance may be missing."""
-    law = defaultdict[Hashable, float](float)
-    for result, chance in chances.items():
-        if type(result) is not Counting:
-            law[result] += float(chance)
-            continue
-        label, key, wait = result
-        steps = [[(target, float(p), gain) for target, p, (gain,) in step] for step in wait.steps]
-        playing, left = {(0, wait.opening): float(chance)}, work * float(chance)
-        while playing and left > 0:
+    def _to_ending(self, label: Hashable, chance: fmpq) -> tuple[int, fmpq, dict[str, Any]]:
+        if (ending := self._endings.setdefault(label, len(self._names))) == len(self._names):
+            self._names.append(label)
+            self._moves.append([])
+        parts = parts_of(label).items()
+        return ending, chance, {cost_name(key): part for key, part in parts if isinstance(part, int | Fraction)}
+
+    def _add_walk(self, results: list[tuple[Counting, fmpq]]) -> None:
+        """Add a walk, given that it leads to one of these results. That is Doob's transform, by their `odds`."""
+        (_, key, walk), first = results[0][0], len(self._names)
+        cost, steps = cost_name(key), walk.steps
+        at_ends = {state: fmpq(0) for state, step in enumerate(steps) if not step}
+        for (_, _, wait), chance in results:
+            at_ends[wait.end] += chance / wait.chance
+        odds = _expected(steps, at_ends)
+        self._moves[0].append((first, odds[0], {}))
+        self._names += [Position(first + state, walk.line, "") for state in range(len(steps))]
+        self._moves += [
+            [(first + to, p * odds[to] / odds[state], {cost: gain}) for to, p, (gain,) in step if odds[to]]
+            for state, step in enumerate(steps)
+        ]
+        self._keys |= dict.fromkeys(range(first, len(self._names)), key)
+        for (label, _, wait), chance in results:
+            ending, p, costs = self._to_ending(label, chance / wait.chance / odds[wait.end])
+            self._moves[first + wait.end].append((ending, p, costs | {cost: wait.opening}))
+
+    def model(self) -> Model:
+        explored: Any = explore(0, self._moves.__getitem__, lambda state: not self._moves[state])
+        return Model.of(Explored(tuple(self._names[state] for state in explored.states), explored.table))
+
+    def rough_law(self, work: int) -> dict[Hashable, float]:
+        """Return the chances as floats. Walks are followed only for so much work, so some chance may be missing."""
+        law, playing = defaultdict[Hashable, float](float), {(0, 0): 1.0}
+        while playing and work > 0:
             last, playing = playing, defaultdict(float)
             for (state, total), p in last.items():
-                left -= len(steps[state])
-                for target, q, gain in steps[state]:
-                    playing[target, total + gain] += p * q
-                if not steps[state]:
-                    law[total if key is WHOLE else (*label[:key], total, *label[key + 1 :])] += p  # type: ignore[index, operator]
-    return law
+                work -= len(self._moves[state]) if state else 0
+                key = self._keys.get(state)
+                for target, q, costs in self._moves[state]:
+                    count, label = total + costs.get(cost_name(key), 0), cast(tuple, self._names[target])
+                    if self._moves[target]:
+                        playing[target, count] += p * float(q)
+                    elif type(key) is int:
+                        law[(*label[:key], count, *label[key + 1 :])] += p * float(q)
+                    else:
+                        law[count if key is WHOLE else label] += p * float(q)
+        return law
+
+
+def _expected(steps: Steps, at_ends: dict[int, fmpq]) -> list[fmpq]:
+    """Return for each state the mean value of the ending that it leads to."""
+    least = min(at_ends.values())
+    means, higher = [least] * len(steps), {*at_ends.values()} - {least}
+    analysis = model_of(steps).analysis if higher else None
+    for value in higher:
+        odds = cast(Any, analysis).chances(np.array([at_ends.get(state) == value for state in range(len(steps))]))
+        means = [mean + (value - least) * fmpq(p) for mean, p in zip(means, odds, strict=True)]
+    return means

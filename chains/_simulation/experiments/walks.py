@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from flint import fmpq
 
@@ -22,7 +22,7 @@ from chains._simulation.experiments.rows import (
     Flow,
     drawn,
 )
-from chains._simulation.experiments.waits import Steps, gains_for_ever, model_of, waits
+from chains._simulation.experiments.waits import Steps, Wait, gains_for_ever, model_of
 
 if TYPE_CHECKING:
     from chains._simulation.experiments.loops import Loop
@@ -162,15 +162,20 @@ class Walk:
             (Flow.NEXT, state, counts, p / share) for state, totals in playing.items() for counts, p in totals.items()
         ]
         places, steps = self._chain(first, moves, keeps_counts=False)
-        ends: list[Any]
-        if self._counters and gains_for_ever(steps):
-            if len(self._counters) > 1 or not self._may_be_costs:
-                raise Endless
-            ends = [(*places[end][:2], (wait,), p) for end, wait, p in waits(steps, self._loop.line)]
-        else:
-            places, steps = self._chain(first, moves, keeps_counts=True) if self._counters else (places, steps)
-            ends = [(*places[end], p) for end, p in model_of(steps).endings().items()]  # type: ignore[call-overload]
-        for flow, target, counts, p in ends:
+        model = model_of(steps)
+        is_endless = bool(self._counters) and gains_for_ever(steps, model)
+        if is_endless and (len(self._counters) > 1 or not self._may_be_costs):
+            raise Endless
+        if self._counters and not is_endless:
+            places, steps = self._chain(first, moves, keeps_counts=True)
+            model = model_of(steps)
+        for end, p in cast(dict[int, Any], model.endings()).items():
+            flow, target, counts = places[end]
+            if is_endless:
+                shown = tuple(
+                    name for name in self._names if name.isidentifier() and name in self._loop.kept(Flow.NEXT)
+                )
+                counts = (Wait(steps, self._loop.line, shown, self._counters[0], end, fmpq(p)),)
             totals = self._ends.setdefault((flow, target), {})
             totals[counts] = totals.get(counts, 0) + share * p
 

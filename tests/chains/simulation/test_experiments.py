@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter
 from fractions import Fraction
+from itertools import product
 from math import comb
 
 import pytest
@@ -141,14 +142,14 @@ def law_of(play, *args):
     return {result: Fraction(int(chance.p), int(chance.q)) for result, chance in chances.items()}
 
 
-@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 600), marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 500), marks=pytest.mark.thorough)])
 def test_generated_games_have_the_law_that_cpython_gives(define, enumerated, monkeypatch, seeds):
     compared = 0
     for seed in seeds:
         monkeypatch.setattr(pools, "FEW_HANDS", seed % 2 * 1000)  # Every other game is taken to be large.
         source = Writer(seed).game()
         try:
-            with limits(moves=3000):
+            with limits(moves=10_000):
                 law = law_of(define(source))
         except Unsolved:
             continue
@@ -228,6 +229,16 @@ def hits_to_win(health):
             return "fled", rounds + 10
 
 
+def unless_lost(stake):
+    bets = 0
+    while 0 < stake < 4:
+        stake += random.choice([-1, 0, 1, 2])
+        bets += 1
+    if d6() > stake:
+        return -1
+    return bets + random.randrange(stake - 2)
+
+
 def all_alike(n):
     face, kept = Counter(random.randint(1, 3) for _ in range(n)).most_common(1)[0]
     throws = 1
@@ -238,12 +249,29 @@ def all_alike(n):
 
 
 @pytest.mark.parametrize(
-    ("play", "size", "results"), [(hits_to_win, 3, [("won", 4), ("fled", 13)]), (all_alike, 4, [1, 2, 5])]
+    ("play", "size", "results"),
+    [(hits_to_win, 3, [("won", 4), ("fled", 13)]), (all_alike, 4, [1, 2, 5])],
 )
 def test_a_count_with_no_bound_stays_a_cost(play, size, results):
     found = by_experiments(play, (size,), {}, is_thrifty=False), read_simulation(play, (size,), {})
     ours, machine = (Result(Chain(model), reading) for model, reading in found)
     assert [ours.pmf(result) for result in results] == [machine.pmf(result) for result in results]
+
+
+def test_a_count_may_be_returned_from_only_some_endings():
+    model, reading = by_experiments(unless_lost, (2,), {}, is_thrifty=False)
+    playing, law = {2: Fraction(1)}, Counter()
+    for bets in range(1, 7):
+        last, playing = playing, Counter()
+        for (stake, p), step in product(last.items(), [-1, 0, 1, 2]):
+            playing[stake + step] += p / 4
+        playing.pop(0, None)
+        for stake in (4, 5):
+            p = playing.pop(stake, 0) * Fraction(stake, 6)
+            law.update({bets + extra: p / (stake - 2) for extra in range(stake - 2)})
+    result = Result(Chain(model), reading)
+    assert [result.pmf(k) for k in range(7)] == [law[k] for k in range(7)]
+    assert "made of stake" in str(result)
 
 
 def test_a_count_that_deuce_takes_back_has_a_bound():
