@@ -14,18 +14,22 @@ from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
 from analytic._python_to_rules.algebra import Expr, compared, constant, linear, negated, tidy
-from analytic._python_to_rules.containers import Cells, Draws, Member, Place, Ranked, Row, Urn
+from analytic._python_to_rules.containers import Cells, Draws, History, Member, Place, Ranked, Row, Urn
 from analytic._python_to_rules.expressions import Failure, described
 from analytic._python_to_rules.findings import position
 from analytic._python_to_rules.number_types import Typed
 from analytic._python_to_rules.urns import UrnReader, is_list
-from analytic._python_to_rules.values import Closure, Scope, Sequential, Span, Unreadable, is_tuple
+from analytic._python_to_rules.values import Closure, Scope, Sequential, Span, Unreadable, is_tuple, rebuilt
 from chains._expressions import tree
 from chains._python import names as python_names
 from chains._python.origins import GENERATORS
 
 MAX_WINDOW = 4
 FROM_THE_LEFT = "a list in random order is understood only if it is read once, from left to right"
+
+
+class _Top(Sequential):
+    """The first items of a list are asked for, and their number varies."""
 
 
 def is_dealt(value: Any) -> bool:
@@ -37,7 +41,7 @@ class DealReader(UrnReader):
 
     def shuffle(self, target: Any) -> None:
         if not isinstance(target, Urn) and not (isinstance(target, Cells) and target.form == "bag"):
-            if is_list(target):
+            if is_list(target) or isinstance(target, History):
                 self.hold_as(target, "urn")
             raise Unreadable(f"shuffling {described(target)} is not understood")
         self.own(target.whole()).is_shuffled = True
@@ -70,6 +74,8 @@ class DealReader(UrnReader):
 
     def shuffled(self, source: Any) -> Any:
         """Return a new list of the same items, in an order of its own."""
+        if isinstance(source, History):
+            self.hold_as(source, "urn")
         is_pool = isinstance(source, Span) and (constant(self.length(source)) is None or self.is_pool(source))
         is_bag = isinstance(source, Cells) and source.form == "bag"
         if not (is_pool or is_bag or is_list(source) or is_tuple(source) or isinstance(source, str | Span)):
@@ -95,8 +101,11 @@ class DealReader(UrnReader):
         for name in sorted(python_names.mentioned([element.node]) - set(python_names.assigned([element.node.body]))):
             if scope.holder(name):
                 known[name] = self._frozen(name, self.value(ast.Name(name), scope))
-        draws = Draws(element.node.body, (scope.name, scope.function), known, self.length(turns), is_shuffled=True)
-        # An error in a draw that is never read would go unseen.
+        home = scope.name, scope.function
+        return self._checked(Draws(element.node.body, home, known, self.length(turns), is_shuffled=True))
+
+    def _checked(self, draws: Draws) -> Draws:
+        """Return a new list of draws. Every way of making one is tried, since an item may never be read."""
         for path, item in self.each_path(lambda: self._drawn_item(draws), nested=True):
             self.check_unchanged()
             if isinstance(item, Failure) or path.conditions:
@@ -107,7 +116,7 @@ class DealReader(UrnReader):
         """Return a value that will be the same whenever a draw is made."""
         if type(value) is list or is_tuple(value):
             parts = [self._frozen(name, part) for part in self.items(value)]
-            return parts if isinstance(value, list) else value
+            return parts if isinstance(value, list) else rebuilt(value, parts)
         ends = [value.first, value.last] if isinstance(value, Span) else [getattr(value, "value", value)]
         is_number = isinstance(value, Expr | Typed | Span) and all(
             not isinstance(end, Expr) or end.names <= {*self.setting.integers, *self.setting.reals} for end in ends
@@ -190,21 +199,22 @@ class DealReader(UrnReader):
         self.own(owner)
         first = tree.ZERO if start is None else self.number(start)
         width = None if stop is None else constant(self.number(stop) - first)
+        is_text = isinstance(owner, Draws) and owner.is_text
         if width is None or not 0 <= width <= MAX_WINDOW:
-            raise Sequential(FROM_THE_LEFT)
+            raise (Sequential if is_text else _Top)(FROM_THE_LEFT)
         if not self.is_certain(first >= 0):
             raise Unreadable(FROM_THE_LEFT)
         places = [tidy(first + k) for k in range(width)]
         items = [self.item(owner, k) for k in places if self.holds(self.related("<", k, self.length(owner)))]
-        return "".join(items) if isinstance(owner, Draws) and owner.is_text else self.made(items)
+        return "".join(items) if is_text else self.made(items)
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
         try:
             return super().value(node, scope)
-        except Sequential:
+        except Sequential as error:
             called = getattr(node, "func", None)
             is_call = getattr(called, "attr", getattr(called, "id", None)) in ("sample", "choices", "index")
-            if is_call or isinstance(getattr(node, "slice", None), ast.Slice):
+            if is_call or (isinstance(error, _Top) and isinstance(node, ast.Subscript)):
                 self.findings.note("loops", position(node))
             raise
 
@@ -225,8 +235,8 @@ class DealReader(UrnReader):
         match owner, name, args:
             case "", "join", [Draws(is_shuffled=True) as draws] if not named:
                 # The text is dealt on its own, so the list that it was made of can be read no more.
-                text, self.own(draws).is_shuffled = replace(draws, is_text=True), False
-                return self.made(text)
+                text, self.own(draws).is_shuffled = replace(draws.whole(), is_text=True), False
+                return self._checked(text)
             case _, "index", [_] if is_dealt(owner) and not (isinstance(owner, Draws) and owner.is_text):
                 raise Sequential(FROM_THE_LEFT)
         return super().method(owner, name, args, named)

@@ -113,16 +113,6 @@ class HistoryReader(DealReader):
             self.hold_as(source, "urn")
         return super().drawn(source)
 
-    def shuffle(self, target: Any) -> None:
-        if isinstance(target, History):
-            self.hold_as(target, "urn")
-        super().shuffle(target)
-
-    def shuffled(self, source: Any) -> Any:
-        if isinstance(source, History):
-            self.hold_as(source, "urn")
-        return super().shuffled(source)
-
     def holding(self, source: Any, form: Any) -> Cells:
         return super().holding(self.ask(source, "members") if isinstance(source, History) else source, form)
 
@@ -245,13 +235,6 @@ class HistoryReader(DealReader):
         ):
             return self.made(replace(left, recent=[*left.recent, *self.items(right)]))
         return super().operate(operator, left, right)
-
-    def augmented(self, operator: ast.operator, old: Any, amount: Any) -> Any:
-        if isinstance(old, Tail) and not old.history.is_text:
-            raise Unreadable("the tail of a list is changed")
-        if not isinstance(old, History) or old.is_text:
-            return super().augmented(operator, old, amount)
-        return self.extended(operator, old, amount)
 
     def method(self, owner: Any, name: str, args: list[Any], named: dict[str, Any]) -> Any:
         match owner, name, args:

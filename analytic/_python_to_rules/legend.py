@@ -122,8 +122,8 @@ def counted_last(name: str, back: int) -> Counted:
     return Counted("last", f"{which} read from {called(name)}", repr((name, back)))
 
 
-def counted_rank(name: str) -> Counted:
-    return Counted("above", f"the number of items so far that are above {called(name)}", name)
+def counted_rank(holder: Counted) -> Counted:
+    return Counted("above", f"the number of items so far that are above {holder.meaning}", f"above {holder.identity}")
 
 
 def counted_answer(name: str, query: Query, place: int) -> Counted:

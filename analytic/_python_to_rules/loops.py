@@ -92,7 +92,7 @@ class Loops:
             body = [_set(kept, ast.BinOp(kept, ast.Add(), item)), ast.Assign([loop.target], kept)]
         else:
             skip = ast.If(ast.Compare(item, [ast.Eq()], [kept]), [ast.Continue()], [])
-            body = [skip, _set(kept, item), ast.Assign([loop.target], ast.Tuple([item, ast.Constant(object())]))]
+            body = [skip, _set(kept, item), ast.Assign([loop.target], ast.Tuple([item, _constant(object())]))]
         loop.body[:0] = [_placed(statement, loop) for statement in body]
         loop.target, loop.iter = ast.Name(item.id, ast.Store()), source
         return _placed(_set(kept, ast.Constant(0 if is_sum else f"nothing before {position(loop)}")), loop)
@@ -128,7 +128,7 @@ class Loops:
             ):
                 return None  # The name means something else in the game.
         self._inlining.append(name)
-        block = Inlined(target=ast.Name(name + note, ast.Store()), body=self._block(body))
+        block = Inlined(ast.Name(name + note, ast.Store()), self._block(body))
         self._inlining.pop()
         self.meanings[name + note] = f"what {name} has returned"
         return [*(_set(_name(key + note), value) for key, value in given), block], _name(name + note)
@@ -143,7 +143,7 @@ class Loops:
                 is_range = isinstance(turns, ast.Call) and self._meaning(turns.func) is range and len(turns.args) <= 2
                 if is_range and {name, turn}.isdisjoint(python_names.mentioned([item, turns])):
                     draw = ast.Lambda(ast.arguments([], [], None, [], [], None, []), item)
-                    lost = ast.Constant(unreadable(f"`{turn}` is read after its loop"))
+                    lost = _constant(unreadable(f"`{turn}` is read after its loop"))
                     made = [ast.Assign([target], _call(undrawn, draw, turns)), _set(_name(turn), lost)]
                     return [_placed(statement, first) for statement in made]
         return []
@@ -173,15 +173,15 @@ class Loops:
         place = _name("place" + note)
         match node:
             case ast.Call(ast.Attribute(ast.Name() as row, "index"), [ast.Name() | ast.Constant() as wanted], []):
-                test = ast.If(ast.Compare(ast.Subscript(row, place), [ast.Eq()], [wanted]), [ast.Break()], [])
-                return [_for(place, _call(len, row), test, ast.Raise())], place
+                search = ast.If(ast.Compare(ast.Subscript(row, place), [ast.Eq()], [wanted]), [ast.Break()], [])
+                return [_for(place, _call(len, row), search, ast.Raise())], place
             case ast.Call(ast.Name(name)) if inlined := self._inlined(node, name):
                 return inlined
             case ast.Call():
                 return self._sample(node, items, note)
-            case ast.Subscript(ast.Name() as row, ast.Slice(None, ast.expr() as stop, None)) if self._is_inert(stop):
-                loop = _for(place, _call(min, stop, _call(len, row)), _append(items, ast.Subscript(row, place)))
-                return [_not_negative(stop), _set(items, ast.List([])), loop], items
+            case ast.Subscript(ast.Name() as row, ast.Slice(None, ast.expr() as end, None)) if self._is_inert(end):
+                loop = _for(place, _call(min, end, _call(len, row)), _append(items, ast.Subscript(row, place)))
+                return [_not_negative(end), _set(items, ast.List([])), loop], items
         if not isinstance(node, Comprehension) or any(
             isinstance(p, ast.NamedExpr | ast.Lambda) for p in ast.walk(node)
         ):
@@ -254,10 +254,13 @@ class Loops:
                 meaning = self._meaning(function)
                 if meaning is itertools.pairwise and len(args) == 1:
                     meaning, args = zip, [args[0], ast.Subscript(args[0], ast.Slice(ast.Constant(1)))]
-                if meaning is range and len(args) == 1 and self._is_inert(args[0]):
-                    return args[0], place
-                if meaning is range and len(args) in (2, 3) and all(map(self._is_inert, args)):
-                    first, end, step = [*args, ast.Constant(1)][:3]
+                if meaning is range and 1 <= len(args) <= 3:
+                    first, end, step = [*[ast.Constant(0)] * (len(args) == 1), *args, ast.Constant(1)][:3]
+                    # These two are evaluated at every turn, so they must not look into what a turn may change.
+                    if any(
+                        isinstance(part, ast.Call | ast.Subscript) for top in (first, step) for part in ast.walk(top)
+                    ):
+                        return None
                     count = ast.UnaryOp(ast.USub(), ast.BinOp(ast.BinOp(first, ast.Sub(), end), ast.FloorDiv(), step))
                     return count, ast.BinOp(first, ast.Add(), ast.BinOp(place, ast.Mult(), step))
                 parts = [part for arg in args if (part := self._indexed(arg, place))]
@@ -349,8 +352,12 @@ def _append(items: ast.Name, item: ast.expr) -> ast.stmt:
     return ast.Expr(ast.Call(ast.Attribute(items, "append"), [item], []))
 
 
+def _constant(value: Any) -> ast.expr:
+    return ast.Constant(value)
+
+
 def _call(function: Any, *args: ast.expr) -> ast.expr:
-    return ast.Call(ast.Constant(function), list(args), [])
+    return ast.Call(_constant(function), list(args), [])
 
 
 def _plus(number: ast.expr, more: int) -> ast.expr:

@@ -30,6 +30,7 @@ from analytic._python_to_rules.legend import (
     NOTHING,
     ORDER_ALONE,
     Counted,
+    called,
     counted_answer,
     counted_entry,
     counted_items,
@@ -185,7 +186,7 @@ class Memory:
             case Cells() | Draws():
                 return self._row(name, value, value.copy(), [])
             case Ranked():
-                return self._ranked(name, value)
+                return self._ranked(Counted(name, called(name), name), value)
             case Slots():
                 return Slots(self._part(name, counted_entry(name, k), part) for k, part in enumerate(value))
             case Table():
@@ -213,20 +214,20 @@ class Memory:
         if isinstance(value, Expr | Typed):
             return self._variable(counted, value)
         if isinstance(value, Ranked):
-            return self._ranked(counted.meaning, value)
+            return self._ranked(counted, value)
         return self._general(name, value) if isinstance(value, Member | AtLeast) else self._reader.plain(value)
 
-    def _ranked(self, name: str, item: Ranked) -> Ranked:
+    def _ranked(self, holder: Counted, item: Ranked) -> Ranked:
         """Keep the rank of an item. It needs no variable if it is always the greatest so far, or always the least."""
-        path = self._reader.path
+        path, name = self._reader.path, holder.identity
         if item not in (path.ranks or {}):
-            raise Unreadable(f"`{name}` is an item of an earlier shuffle")
+            raise Unreadable(f"{holder.meaning} is an item of an earlier shuffle")
         rank = path.pinned((path.ranks or {})[item])
         ends = {"top": (tree.ZERO, tree.ZERO)} | ({"bottom": tuple(n - 1 for n in self._deck)} if self._deck else {})
         end = next((end for end in ends if end not in self._findings["not at", name]), None)
         if end and constant(rank - ends[end][0]) != 0:
             self._findings.note(("not at", name), end)
-        self._ranks[kept := Ranked(name)] = tidy(ends[end][1] if end else self._variable(counted_rank(name), rank))
+        self._ranks[kept := Ranked(name)] = tidy(ends[end][1] if end else self._variable(counted_rank(holder), rank))
         self._reader.reasons["ranks"] = ORDER_ALONE
         return kept
 

@@ -352,8 +352,8 @@ class Rounds:
     def _order(self, loop: ast.For) -> Any:
         """Return, shuffled, the values that the code does not name, for a loop that goes through some.
 
-        Since they are treated alike, a random order is as good as its own. That is so only once, since a second pass would
-        have to repeat the order.
+        Since they are treated alike, a random order is as good as its own. That is so only once, since a second pass
+        would have to repeat the order.
         """
         reader, pool = self._reader, self._reader.findings.pool
         if pool is None or pool.labels or _hidden(loop)[0] not in reader.turn_counts:

@@ -8,7 +8,7 @@ from typing import Any
 from analytic._python_to_rules.algebra import Expr, compared, constant, tidy
 from analytic._python_to_rules.cells import CellsReader, is_tallied
 from analytic._python_to_rules.census import FEW, is_positive
-from analytic._python_to_rules.containers import Cells, Place, Repeated, Urn
+from analytic._python_to_rules.containers import Cells, History, Place, Repeated, Tail, Urn
 from analytic._python_to_rules.expressions import MAX_ITEMS, Failure, described
 from analytic._python_to_rules.values import Span, Unreadable, is_tuple
 from chains._expressions import tree
@@ -123,12 +123,9 @@ class UrnReader(CellsReader):
         return super().sliced(owner, start, stop)
 
     def augmented(self, operator: ast.operator, old: Any, amount: Any) -> Any:
-        if not isinstance(old, Urn):
+        whole = old.history if isinstance(old, Tail) else old
+        if not isinstance(old, Urn) and not (isinstance(whole, History) and not whole.is_text):
             return super().augmented(operator, old, amount)
-        return self.extended(operator, old, amount)
-
-    def extended(self, operator: ast.operator, old: Any, amount: Any) -> Any:
-        """Return a list after `+=`, which extends it in place. Any other operator is refused."""
         if not isinstance(operator, ast.Add):
             raise Unreadable("this change of a list is not understood")
         self.method(old, "extend", [amount], {})

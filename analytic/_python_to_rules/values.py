@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -65,8 +65,9 @@ class Inlined(ast.stmt):
     """The `body` of a function, written out where it is called. What it returns is assigned to the `target`."""
 
     _fields = ("target", "body")
-    target: ast.Name
-    body: list[ast.stmt]
+
+    def __init__(self, target: ast.Name | None = None, body: Iterable[ast.stmt] = ()) -> None:
+        self.target, self.body = target or ast.Name(""), list(body)
 
 
 @dataclass(frozen=True)

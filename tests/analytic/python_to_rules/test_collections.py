@@ -267,6 +267,19 @@ def own_hat_on_top(n):
     return sum(hats[k] == k and hats[k] == 0 for k in range(n))
 
 
+def part_of_a_word(n):
+    letters = "".join(random.choice("AB") for _ in range(2 * n))
+    return "AB" in letters[:n]
+
+
+def emptied_meanwhile(n):
+    bag, score = ["a"] * n + ["b"], 0
+    random.shuffle(bag)
+    for left in range(len(bag), 0, -1):
+        score += left * (bag.pop() == "b")
+    return score
+
+
 def shrinking_range(n):
     return len(set(range(n, 100))) + random.randrange(2)
 
@@ -279,7 +292,10 @@ def counted_already(n):
 
 @pytest.mark.parametrize(
     "play",
-    [favourite, neighbours, unshuffled, read_twice, place_and_number, own_hat_on_top, shrinking_range, counted_already],
+    [
+        *(favourite, neighbours, unshuffled, read_twice, place_and_number, own_hat_on_top),
+        *(shrinking_range, part_of_a_word, emptied_meanwhile, counted_already),
+    ],
 )
 def test_what_the_counts_do_not_tell_is_refused_with_its_line(play, unchecked):
     with pytest.raises(ChainError, match=rf"In {play.__name__}, line \d+"):
