@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 
 from analytic._checker.certificate import (
     Argument,
@@ -117,7 +118,7 @@ class _Search:
             name, modulus = split
             changes = ({name: modulus * Name(name) + residue} for residue in range(modulus))
             return Residues(name, tuple(self._deeper(facts.at(c), equation.substituted(c), depth) for c in changes))
-        condition = _first_open(facts, _edges(equation))
+        condition = _first_open(facts, chain(_tops(_difference(equation)), _edges(equation)))
         if condition is None and facts.implies(numerator(rest).equals(0)):
             return _after(rewriter, Arithmetic())
         if condition is None and (condition := _first_open(facts, _options(facts, equation))) is None:
@@ -144,6 +145,11 @@ def _first_open(facts: Facts, conditions: Iterator[Expr]) -> Expr | None:
                 facts.require_condition(condition)
                 return condition
     return None
+
+
+def _tops(expr: Expr) -> Iterator[Expr]:
+    """Yield that each binomial lies in a row of Pascal's triangle, where `absorption` relates it to its neighbours."""
+    yield from (p.arguments[0] >= 0 for p in exposed(expr) if isinstance(p, Call) and p.function == "binomial")
 
 
 def _edges(equation: Expr) -> Iterator[Expr]:

@@ -14,10 +14,11 @@ from analytic._checker.facts import Facts
 from analytic._checker.identities import branching
 from analytic._checker.laws import definition
 from analytic._checker.steps import Unchecked
+from analytic._proof_search.clock import final_value
 from analytic._proof_search.goal import Goal
 from analytic._proof_search.gosper import vanishing
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import TRUE, ZERO, Expr, If, Sum
+from chains._expressions.tree import ONE, TRUE, ZERO, Expr, If, Sum
 from chains._rules.symbolic import Move
 
 POTENTIAL_DEGREE = 2
@@ -63,7 +64,18 @@ def find_boundary(goal: Goal, visits: Expr) -> tuple[tuple[tuple[Exit, ...], ...
                 if not is_averaged or any(exits):
                     return exits, None, is_averaged
     potential = _potential(goal)
-    return _exits(goal, visits, potential, False), potential, False
+    exits = _exits(goal, visits, potential, False)
+    if not goal.unknown.order and _bulk(exits):
+        with suppress(Unchecked):  # With the potential 1, it is the other endings that are summed.
+            if _bulk(others := _exits(goal, visits, ONE, False)) < _bulk(exits):
+                return others, ONE, False
+    return exits, potential, False
+
+
+def _bulk(exits: tuple[tuple[Exit, ...], ...]) -> int:
+    """Return the size of the terms with cases that must be summed, which are the hard ones."""
+    summed = (part.term for rows in exits for part in rows if part.row.low != part.row.high)
+    return sum(len([*term.walk()]) for term in summed if _has_cases(term))
 
 
 def _potential(goal: Goal) -> Expr | None:
@@ -73,10 +85,9 @@ def _potential(goal: Goal) -> Expr | None:
     if all(facts.implies(gain.equals(0)) for facts, gain in zip(goes_on, gains, strict=True)):
         return None
     variables = list(space.game.variables)
-    # A final value F is charged as its changes, so that every gain holds -F.
-    shared = sympy.Add(*set.intersection(*(set(sympy.Add.make_args(as_sympy(gain))) for gain in gains)))
-    if all(as_sympy(gain) + shared.xreplace(m.to) == shared for m, gain in zip(space.moves, gains, strict=True)):
-        return tree_of(shared)
+    is_mean = goal.unknown.order == 1 and goal.problem.given is None
+    if is_mean and (final := final_value(space, goal.problem)) is not None:
+        return -final
     picks = [p for d in range(1, POTENTIAL_DEGREE + 1) for p in combinations_with_replacement(variables, d)]
     unknowns = [sympy.Dummy() for _ in picks]
     guess = sympy.Add(*(u * sympy.Mul(*pick) for u, pick in zip(unknowns, picks, strict=True)))

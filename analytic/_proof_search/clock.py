@@ -14,7 +14,7 @@ from chains._expressions.tree import TRUE, ZERO, Expr, Neg
 
 
 class Clock(NamedTuple):
-    """A clock is a variable that every move changes by `step`, and the game ends only when it shows `end`."""
+    """A clock is a variable that every move changes by `step`, and the game ends when it shows `end`."""
 
     variable: sympy.Symbol
     step: int
@@ -26,7 +26,7 @@ class Clock(NamedTuple):
         return self.step * (self.end - self.variable)
 
 
-def find_clock(space: SympySpace) -> Clock | None:
+def find_clock(space: SympySpace, may_end_early: bool = False) -> Clock | None:
     for t in space.game.variables:
         steps = {sympy.expand(move.to[t] - t) for move in space.moves}
         for test in sorted(space.until.atoms(sympy.Rel), key=str) if steps in ({1}, {-1}) else ():
@@ -35,8 +35,9 @@ def find_clock(space: SympySpace) -> Clock | None:
                 continue
             root = sympy.expand(t - form / form.coeff(t))
             for end in () if root.has(*space.game.variables) else (root, root + 1, root - 1):
-                if space.inert.ended.implies(tree_of(sympy.Eq(t, end))):
-                    return Clock(t, int(min(steps)), end)
+                clock, on_time = Clock(t, int(min(steps)), end), tree_of(sympy.Eq(t, end))
+                if space.inert.ended.implies(on_time) or (may_end_early and space.playing.implies(clock.left >= 1)):
+                    return clock
     return None
 
 

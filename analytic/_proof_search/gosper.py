@@ -9,6 +9,7 @@ from sympy.polys.matrices import DomainMatrix
 
 from analytic._certificates.recurrences import through_lowest
 from analytic._formula.hypergeometric import MAX_STEP, polynomial_binomials, term_ratio
+from analytic._proof_search.neatening import by_factorials
 
 
 def antidifference(
@@ -94,11 +95,7 @@ def joint_partial_sums(terms: list[sympy.Expr], x: sympy.Symbol, low: sympy.Expr
 
 def _share(term: sympy.Expr, other: sympy.Expr) -> sympy.Expr | None:
     """Return term/other, if it is a rational function wherever all its binomials are inside their range."""
-    ratio = (term / other).replace(sympy.binomial, _by_factorials)
+    ratio = (term / other).replace(sympy.binomial, by_factorials)
     ratio = ratio.replace(sympy.factorial, lambda n: sympy.factorial(sympy.expand(n)))
     ratio = sympy.factor(sympy.powsimp(ratio.xreplace(through_lowest([*ratio.atoms(sympy.factorial)]))))
     return ratio if ratio.is_rational_function() and not ratio.has(sympy.Piecewise) else None
-
-
-def _by_factorials(n: sympy.Expr, k: sympy.Expr) -> sympy.Expr:
-    return sympy.factorial(n) / (sympy.factorial(k) * sympy.factorial(n - k))

@@ -206,24 +206,33 @@ def find_bounds(space: SympySpace, samples: Samples) -> dict[sympy.Symbol, tuple
 
 def find_rank(space: SympySpace, samples: Samples) -> sympy.Expr:
     """Return a rank that works, or else the one that works for longest, whose failure will be reported."""
-    variables, sizes = space.game.variables, sorted(space.parameters.integers, key=str)
-    ranks = [rank for form in _forms(variables) for rank in sorted((form, -form), key=samples.rise)]
-    scale = 10 * (1 + sympy.Add(*sizes))
-    ranks += [s * scale * a + t * b for a, b in permutations(variables, 2) for s in (1, -1) for t in (1, -1)]
-    chances = [move.probability for move in space.moves if move.probability.free_symbols <= space.game.reals]
-    ranks += [sympy.Piecewise((s * v, p > 0), (-s * v, True)) for v in variables for p in chances for s in (1, -1)]
-    ranks += [s * sympy.Abs(c * v - size) for v in variables for size in (0, *sizes) for c in (1, 2) for s in (1, -1)]
-    playing, ranks = space.inert.playing, list(dict.fromkeys(ranks))
+    playing, ranks, hopeful = space.inert.playing, list(dict.fromkeys(_ranks(space, samples))), []
     for rank in ranks:
-        if playing.implies(progress(space.inert, tree_of(rank))):
+        goes_on = progress(space.inert, tree_of(rank))
+        if any(playing.fails_at(goes_on, values) for values in samples.playing[:: len(samples.playing) // 200 + 1]):
+            continue
+        if playing.implies(goes_on):
             lift = samples.bound(space.playing, -rank) if rank.could_extract_minus_sign() else None
             return rank if lift is None else rank + lift + 1  # n - k reads better than -k
+        hopeful.append(rank)
 
     def reach(rank: sympy.Expr) -> Any:
         stuck = playing.counterexample(progress(space.inert, tree_of(rank))) or {}
         return max((abs(to_sympy(value)) for value in stuck.values()), default=0)
 
-    return max(ranks, key=reach)
+    return max(hopeful or ranks[:2], key=reach)
+
+
+def _ranks(space: SympySpace, samples: Samples) -> Iterator[sympy.Expr]:
+    variables, sizes = space.game.variables, sorted(space.parameters.integers, key=str)
+    yield from (rank for form in _forms(variables) for rank in sorted((form, -form), key=samples.rise))
+    scale = 10 * (1 + sympy.Add(*sizes))
+    yield from (s * scale * a + t * b for a, b in permutations(variables, 2) for s in (1, -1) for t in (1, -1))
+    chances = [move.probability for move in space.moves if move.probability.free_symbols <= space.game.reals]
+    yield from (sympy.Piecewise((s * v, p > 0), (-s * v, True)) for v in variables for p in chances for s in (1, -1))
+    yield from (s * abs(c * v - size) for v in variables for size in (0, *sizes) for c in (1, 2) for s in (1, -1))
+    # A round leaves its start, and must then find the way back.
+    yield from (abs(v - space.game.start[v]) - scale * flag for v, flag in permutations(variables, 2))
 
 
 def find_row(space: SympySpace, samples: Samples) -> SympyRow | None:

@@ -4,10 +4,11 @@ Gosper's and Zeilberger's algorithms propose the first two. A term that needs se
 fractions.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import fields
-from itertools import accumulate, islice
+from itertools import accumulate, islice, product
 from typing import Any
 
 import sympy
@@ -23,8 +24,15 @@ from analytic._guess.atoms import fresh_index
 from analytic._guess.fit import ONE, Data, fit, fit_columns, monomials
 from analytic._proof_search import gosper
 from analytic._proof_search.budget import Budget
+from analytic._proof_search.diagonals import Diagonal
 from analytic._proof_search.guessing import closed_form, domain_of
-from analytic._proof_search.partial_sums import partial_sum, partial_sum_by_residues
+from analytic._proof_search.named_sums import named_sum
+from analytic._proof_search.partial_sums import (
+    partial_sum,
+    partial_sum_by_residues,
+    partial_sum_in_pieces,
+    rational_partial_sum,
+)
 from analytic._proof_search.rewrites import cancelled
 from analytic._quantity.domain import Domain
 from chains import ChainError
@@ -38,7 +46,8 @@ MAX_LEMMAS = 8
 MAX_COEFFICIENT = 10**12
 EDGE = 2
 """How many terms at each end of a sum may break its pattern."""
-_STEPPED = (sympy.floor, sympy.ceiling, Remainder, sympy.Piecewise, Conditional, sympy.Min, sympy.Max, sympy.Abs)
+_CASES = (sympy.Piecewise, Conditional)
+_STEPPED = (*_CASES, sympy.floor, sympy.ceiling, Remainder, sympy.Min, sympy.Max, sympy.Abs)
 
 
 def find_lemmas(
@@ -46,28 +55,42 @@ def find_lemmas(
 ) -> list[Evaluated]:
     """Rewrite each sum, outermost first. Those in `settled`, and those that a lemma brings, are left.
 
-    If the whole is `expected` to have some value, that of its only sum need not be guessed.
+    If the whole is `expected` to have some value, that of its only sum need not be guessed, and a sum that one of the
+    checker's laws evaluates needs no lemma.
     """
     lemmas: list[Evaluated] = []
-    settled = set(settled)
+    settled = set(map(_unnamed, settled))
     while len(lemmas) < MAX_LEMMAS and not budget.spent:
         rest = sums.with_lemmas(expr, lemmas)
-        open_sums = [s for s in _closed_sums(facts, rest) if s not in settled]
+        open_sums = [s for s in _closed_sums(facts, rest) if _unnamed(s) not in settled]
+        open_sums = [s for s in open_sums if expected is None or not lemmas or not _is_named(s)]
         if not open_sums:
             break
-        settled.add(open_sums[0])
+        settled.add(_unnamed(open_sums[0]))
         is_alone = expected is not None and not expected.has(sympy.Sum) and len(as_sympy(rest).atoms(sympy.Sum)) == 1
         value = _solved_for(open_sums[0], as_sympy(rest), expected) if is_alone else None
         for lemma in _proposals(facts, open_sums[0], value):
             with suppress(Unchecked):
                 lemmas.append(_checked(facts, lemma, rest))
-                settled |= sympy.S(lemma.value).atoms(sympy.Sum) if isinstance(lemma, Induction) else set()
+                brought = sympy.S(lemma.value).atoms(sympy.Sum) if isinstance(lemma, Induction) else ()
+                settled.update(map(_unnamed, brought))
                 break
             if budget.spent:
                 break
         else:
             lemmas += [] if value is None else _by_partial_fractions(facts, open_sums[0], rest, budget)
     return lemmas
+
+
+def _unnamed(total: sympy.Sum) -> tuple[sympy.Expr, ...]:
+    """Return the parts of a sum, which do not depend on the name of its index."""
+    term, index, low, high = parts_of(total)
+    return term.xreplace({index: sympy.Symbol("_index")}), low, high
+
+
+def _is_named(total: sympy.Sum) -> bool:
+    term, index, low, high = parts_of(total)
+    return low == 0 and named_sum(term, index, high) is not None
 
 
 def _checked(facts: SympyFacts, lemma: Lemma, about: Expr) -> Evaluated:
@@ -82,17 +105,39 @@ def _checked(facts: SympyFacts, lemma: Lemma, about: Expr) -> Evaluated:
 
 def _by_partial_fractions(facts: SympyFacts, total: sympy.Sum, about: Expr, budget: Budget) -> list[Evaluated]:
     """Return lemmas that split a sum into simpler ones and close each of those, or else none."""
-    term, index, low, _ = parts_of(total)
-    running, parts = fresh_index(*total.free_symbols, index), gosper.partial_fractions(term, index)
-    if len(parts) < 2:
+    term, index, _, _ = parts_of(total)
+    if len(parts := gosper.partial_fractions(term, index)) < 2:
         return []
-    partial = sympy.Add(*(c * sympy.Sum(part.xreplace({index: running}), (running, low, index)) for c, part in parts))
     with suppress(Unchecked):
-        split = _checked(facts, Telescoping(total, partial), about)
+        split = _checked(facts, _split(facts, total, parts), about)
         closing = find_lemmas(facts, split.value, set(), budget)
         if not _closed_sums(facts, sums.with_lemmas(split.value, closing)):
             return [split, *closing]
     return []
+
+
+def _split(facts: SympyFacts, total: sympy.Sum, parts: Iterable[tuple[sympy.Expr, sympy.Expr]]) -> Telescoping:
+    """Return the lemma that sums each part alone, times its factor. A part with cases is summed in stretches."""
+    _, index, low, high = parts_of(total)
+    running, inside = fresh_index(total, index), facts.between(index, low, high)
+
+    def partial(part: sympy.Expr) -> sympy.Expr:
+        closed = partial_sum_in_pieces(inside, part, index, low, 40) if part.has(*_CASES) else None
+        return sympy.Sum(part.xreplace({index: running}), (running, low, index)) if closed is None else closed
+
+    return Telescoping(total, sympy.Add(*(factor * partial(part) for factor, part in parts)))
+
+
+def _linear_parts(term: sympy.Expr, index: sympy.Symbol) -> list[tuple[sympy.Expr, sympy.Expr]]:
+    """Return factors without the index and parts with it, whose products add up to the term."""
+    if isinstance(term, sympy.Piecewise) and term.args[-1].cond == sympy.true and (usual := term.args[-1].expr) != 0:
+        extra = sympy.Piecewise(*((sympy.factor_terms(value - usual), when) for value, when in term.args))
+        return [*_linear_parts(usual, index), (sympy.S.One, extra)]
+    factors: dict[sympy.Expr, sympy.Expr] = defaultdict(lambda: sympy.S.Zero)
+    for pieces in product(*(sympy.Add.make_args(f) if f.has(index) else [f] for f in sympy.Mul.make_args(term))):
+        factor, part = sympy.Mul(*pieces).as_independent(index, as_Add=False)
+        factors[part] += factor
+    return [(factor, part) for part, factor in factors.items()]
 
 
 def bridging_lemma(facts: SympyFacts, formula: Expr, answer: Expr, budget: Budget) -> Evaluated | None:
@@ -129,19 +174,28 @@ def _proposals(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr | None) ->
     """Yield lemmas with sympy in their fields. `value` is what the sum is thought to be."""
     term, index, low, high = parts_of(total)
     inside = facts.between(index, low, high)
+    if value is None and Diagonal.of(term, index):  # It stands for powers of irrational numbers.
+        return
     if not term.has(index):
         yield Telescoping(total, term * (index - low + 1))
-    elif term.has(sympy.Sum):
+    elif any(inner.has(index) for inner in term.atoms(sympy.Sum)):
         pair = term + term.xreplace({index: low + high - index})
         if (weight := closed_form(pair / pair.xreplace({index: low}), inside, 40, index)) is not None:
             yield Pairing(total, weight)
-    elif term.has(*_STEPPED):
-        if (partial := _stepped_partial(facts, total)) is not None:
+    elif term.has(sympy.Sum, *_STEPPED):
+        is_polynomial = not term.has(sympy.Sum, sympy.binomial, sympy.factorial)
+        if is_polynomial and (partial := _stepped_partial(facts, total)) is not None:
             yield Telescoping(total, partial)
         if (partial := partial_sum_by_residues(facts, term, index, low, high)) is not None:
             yield Telescoping(total, partial)
+        if (parts := _linear_parts(term, index))[1:]:
+            yield _split(facts, total, parts)
     if found := gosper.partial_sums(term, ONE, index, low):
         yield Telescoping(total, found[0])
+        if (partial := _with_even_odds(term, index, low, found[0])) is not None:
+            yield Telescoping(total, partial)
+    if (partial := rational_partial_sum(inside, term, index, low)) is not None:
+        yield Telescoping(total, partial)
     is_decided = _is_for_gosper(term, index)
     partial = None if is_decided else partial_sum(inside, term, index, low, 40)
     if partial is not None:
@@ -152,6 +206,16 @@ def _proposals(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr | None) ->
     yield from _inductions(facts, total, value)
     if partial is None and not is_decided and (harder := partial_sum(inside, term, index, low, 130)) is not None:
         yield Telescoping(total, harder)
+
+
+def _with_even_odds(term: sympy.Expr, k: sympy.Symbol, low: sympy.Expr, partial: sympy.Expr) -> sympy.Expr | None:
+    """Return the partial sums of a geometric series with a case for the ratio 1, at which they divide by 0."""
+    plain = sympy.Mul(*(factor for factor in sympy.Mul.make_args(term) if factor.is_polynomial(k)))
+    ratio = term_ratio(term / plain, k)
+    if ratio is None or not ratio.free_symbols or ratio.has(k):
+        return None
+    even = gosper.partial_sums(plain * (term / plain).xreplace({k: low}), ONE, k, low)
+    return even and sympy.Piecewise((even[0], sympy.Eq(*sympy.fraction(ratio))), (partial, True))
 
 
 def _inductions(facts: SympyFacts, total: sympy.Sum, value: sympy.Expr) -> Iterator[Induction]:

@@ -19,6 +19,11 @@ class NamedSum(NamedTuple):
     weights: tuple[sympy.Expr, ...]
 
 
+def binomial_or_1(n: sympy.Expr, k: sympy.Expr) -> sympy.Expr:
+    """Return C(n, k), with 1 for C(n, n), which sympy leaves alone since n might be negative."""
+    return sympy.S.One if k in (0, n) else sympy.binomial(n, k)
+
+
 def named_sum(term: sympy.Expr, j: sympy.Symbol, n: sympy.Expr) -> NamedSum | None:
     """Return the law that sums the term over j from 0 to n, if one does."""
     if isinstance(term, sympy.Piecewise):  # it leaves out the moves of probability 0

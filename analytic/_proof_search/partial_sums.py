@@ -9,8 +9,9 @@ from sympy.logic.boolalg import Boolean
 from analytic._certificates.views import SympyFacts
 from analytic._checker.facts import Facts
 from analytic._guess.atoms import fresh_index
-from analytic._proof_search.gosper import partial_sums
+from analytic._proof_search.gosper import partial_fractions, partial_sums
 from analytic._proof_search.guessing import closed_form
+from analytic._proof_search.neatening import collected
 from chains._expressions.forms import parts_of
 from chains._numbers.sympy_functions import Remainder
 
@@ -30,6 +31,31 @@ def partial_sum(
         return factor * found
     found = closed_form(sympy.Sum(rest.xreplace({index: running}), (running, low, index)), inside, effort, index)
     return None if found is None or found.has(sympy.Sum) else factor * found
+
+
+def rational_partial_sum(
+    inside: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr
+) -> sympy.Expr | None:
+    """Return the partial sums of a rational term in harmonic numbers, if its poles are whole numbers out of range."""
+    if not term.is_rational_function():
+        return None
+    total, running = sympy.S.Zero, sympy.Dummy()
+    for factor, part in partial_fractions(term, index):
+        base, power = part.as_base_exp()
+        if part.is_polynomial(index):
+            total += factor * sympy.factor(sympy.summation(part.xreplace({index: running}), (running, low, index)))
+            continue
+        way = base.diff(index)
+        if way not in (1, -1) or not base.free_symbols <= inside.integers:
+            return None
+        if inside.implies(base <= -1):
+            base, way, factor = -base, -way, factor * (-1) ** power
+        elif not inside.implies(base >= 1):
+            return None
+        first = base.xreplace({index: low})
+        most, least = (base, first) if way == 1 else (first, base)
+        total += factor * (sympy.harmonic(most, -power) - sympy.harmonic(least - 1, -power))
+    return collected(total)
 
 
 def _by_distance(
@@ -57,6 +83,7 @@ def partial_sum_in_pieces(
     inside: SympyFacts, term: sympy.Expr, index: sympy.Symbol, low: sympy.Expr, effort: int
 ) -> sympy.Expr | None:
     """Guess the partial sums of a term with cases, such as faces below and above a mark, stretch by stretch."""
+    term = term.replace(lambda part: isinstance(part, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge), _by_arguments)
     term = term.replace(lambda part: isinstance(part, sympy.Min | sympy.Max | sympy.Abs) and part.has(index), _as_cases)
     for test in sorted(term.atoms(sympy.Rel), key=str):  # such as that of the last move
         if not test.has(index) and test.free_symbols <= inside.integers:
@@ -74,13 +101,25 @@ def partial_sum_in_pieces(
     total = sympy.S.Zero
     for facts, firsts, lasts in _stretches(inside, index, cuts, [low], []):
         first = _greatest(inside, firsts)
-        piece = _plain_sum(facts, facts.decided(term), index, first, effort)
+        if cuts and facts.implies(sympy.Eq(index, first)):
+            piece = facts.decided(term).xreplace({index: first})
+        else:
+            piece = _plain_sum(facts, facts.decided(term), index, first, effort)
         if piece is None:
             return None
         last = sympy.Min(index, *lasts, evaluate=False) if lasts else index
         reached = sympy.And(*(first <= end for end in (index, *lasts) if not inside.implies(first <= end)))
         total += sympy.Piecewise((piece.xreplace({index: last}), reached), (0, True))
     return total
+
+
+def _by_arguments(test: sympy.Rel) -> Boolean:
+    """Return max(x, j) <= k as x <= k and j <= k, and so on, which makes fewer stretches."""
+    for turned in (test, test.reversed):
+        if isinstance(turned.lhs, sympy.Min | sympy.Max):
+            needs_all = isinstance(turned.lhs, sympy.Max) == (turned.lts == turned.lhs)
+            return (sympy.And if needs_all else sympy.Or)(*(turned.func(x, turned.rhs) for x in turned.lhs.args))
+    return test
 
 
 def _as_cases(expr: sympy.Expr) -> sympy.Expr:

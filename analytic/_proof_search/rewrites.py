@@ -19,6 +19,7 @@ from analytic._checker.identities import exposed, rewritten
 from analytic._checker.normal_form import constant, factored, nesting, normal
 from analytic._checker.smt import binomial_polynomial, is_whole
 from analytic._checker.steps import Unchecked
+from analytic._proof_search.diagonals import Diagonal
 from analytic._proof_search.gosper import joint_partial_sums
 from analytic._proof_search.named_sums import named_sum, thinned_sum
 from chains import ChainError
@@ -46,6 +47,7 @@ from chains._expressions.tree import (
 from chains._numbers.convert import to_sympy
 
 MINUS_ONE = Number(-1)
+MAX_LOWERINGS = 8
 
 
 def monomials(polynomial: Expr) -> Iterator[tuple[int, Expr]]:
@@ -183,6 +185,8 @@ class Rewriter:
     def _align_sums(self, depth: int) -> None:
         for total in self.sums(depth):
             self._unroll(total)
+        if depth == 1:
+            self._lower_diagonals()
         for total in self.sums(depth):
             self._evaluate_by_name(total)
         if len(self.sums(depth)) > 1:
@@ -207,14 +211,47 @@ class Rewriter:
             self.apply("empty", total)
 
     def _evaluate_by_name(self, total: Sum) -> None:
-        if normal(total.low) == ZERO and any(isinstance(p, Call) and p.function == "binomial" for p in total.walk()):
-            index = fresh_name(total.index, self.facts.names)
+        """Evaluate a sum by a named law, once it has taken in any end terms that it lacks."""
+        tops = [p.arguments[0] for p in total.term.walk() if isinstance(p, Call) and p.function == "binomial"]
+        if not tops or not _is_near(total.low, ZERO):
+            return
+        index = fresh_name(total.index, self.facts.names)
+        for high in dict.fromkeys([total.high, *(top for top in tops if _is_near(top, total.high))]):
             with suppress(Unchecked, ChainError):
-                series = as_sympy(total.at(Name(index))), sympy.Symbol(index), as_sympy(total.high)
-                if found := named_sum(*series):
-                    self.apply(found.law, total, *trees_of((found.a, found.b, *found.weights)))
-                elif hints := thinned_sum(*series):
-                    self.apply("thinning", total, *trees_of(hints))
+                series = as_sympy(total.at(Name(index))), sympy.Symbol(index), as_sympy(high)
+                found = named_sum(*series)
+                if not (hints := (found.a, found.b, *found.weights) if found else thinned_sum(*series)):
+                    continue
+                is_whole_row = normal(total.low) == ZERO and high == total.high
+                if is_whole_row or (found and self.apply("limits", total, ZERO, high)):
+                    row = total if is_whole_row else replace(total, low=ZERO, high=high)
+                    self.apply(found.law if found else "thinning", row, *trees_of(hints))
+                return
+
+    def _lower_diagonals(self) -> None:
+        """Write sums along Pascal's triangle by their recurrence, the latest first, until it relates none of them."""
+        for _ in range(MAX_LOWERINGS):
+            found = {}
+            for total in self.sums(1):
+                index = sympy.Symbol(fresh_name(total.index, self.facts.names))
+                with suppress(Unchecked, ChainError):
+                    if normal(total.low) == ZERO and (line := Diagonal.of(as_sympy(total.at(Name(index.name))), index)):
+                        found[total] = line
+            late = [
+                (int(gap), total)
+                for total, line in found.items()
+                for other in found.values()
+                if line[1:3] == other[1:3] and (gap := line.top - other.top).is_Integer and gap > line.slope
+            ]
+            if not late or not self._lower(total := max(late, key=lambda pair: pair[0])[1], found[total]):
+                return
+
+    def _lower(self, total: Sum, line: Diagonal) -> bool:
+        first, second = (
+            Sum(tree_of(line.term(rows)), line.index.name, total.low, total.high) for rows in (1, 1 + line.slope)
+        )
+        partial = tree_of(line.leftover).substituted({line.index.name: Name(total.index)})
+        return self.apply("telescoping", total, partial, MINUS_ONE, first, tree_of(-line.ratio), second)
 
     def telescope_together(self) -> bool:
         """Evaluate sums over one range whose terms together telescope, and tell whether there were such."""

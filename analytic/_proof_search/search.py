@@ -26,7 +26,7 @@ from analytic._proof_search.strategies.birth_death import chance_of_an_end, nest
 from analytic._proof_search.strategies.differences import values_by_differences
 from analytic._proof_search.strategies.fixed_time import polynomial_moments
 from analytic._proof_search.strategies.guessed import guessed_values, guessed_visits
-from analytic._proof_search.strategies.inclusion_exclusion import wait_for_the_last
+from analytic._proof_search.strategies.inclusion_exclusion import none_missing, wait_for_the_last
 from analytic._proof_search.strategies.lattice import lattice_paths
 from analytic._proof_search.strategies.linear_recurrence import linear_recurrence
 from analytic._proof_search.strategies.no_play import any_value
@@ -35,6 +35,7 @@ from analytic._proof_search.strategies.one_way import one_way_visits
 from analytic._proof_search.strategies.regions import values_by_region
 from analytic._proof_search.strategies.restarts import restarting_value
 from analytic._proof_search.strategies.stages import independent_stages
+from analytic._proof_search.strategies.stationary import stationary_visits
 from analytic._proof_search.strategies.tail_sums import tail_sums
 from analytic._proof_search.termination import find_termination, partial_sums_of
 from analytic._quantity.domain import Domain
@@ -46,12 +47,15 @@ STRATEGIES = (
     Strategy("no play", any_value),
     Strategy("polynomial moments", polynomial_moments),
     Strategy("linear recurrence", linear_recurrence),
+    Strategy("independent stages", partial(independent_stages, is_last_resort=False)),
     Strategy("one path", one_path),
     Strategy("tail sums", tail_sums),
+    Strategy("none missing", none_missing),
     Strategy("lattice paths", lattice_paths),
+    Strategy("stationary law", stationary_visits),
     Strategy("guessed values", partial(guessed_values, effort=EFFORTS[0])),
     Strategy("guessed visits", partial(guessed_visits, effort=EFFORTS[0])),
-    Strategy("independent stages", independent_stages),
+    Strategy("independent stages", partial(independent_stages, is_last_resort=True)),
     Strategy("one way", one_way_visits),
     Strategy("birth and death", partial(nested_sums, if_expected=True)),
     Strategy("gambler's ruin", chance_of_an_end),
@@ -141,12 +145,11 @@ def _solve(
 
 
 def _what_is_missing(goal: Goal) -> str:
-    names = ", ".join(map(str, goal.space.game.variables))
-    visits = ", nor for the visits to it" if goal.takes_visits else ""
-    return (
-        f"no formula was found for the answer from each state{visits}. "
-        f"If you know one in terms of {names}, give it as Certificate(value=...)"
-    )
+    unknown, cost = goal.unknown, goal.problem.cost
+    moment = {1: "mean", 2: "mean square"}.get(unknown.order, f"moment of order {unknown.order}")
+    wanted = f"{moment} of {'the steps' if cost is None else 'what is'} still to come" if unknown.order else "chance"
+    visits = ", nor for the visits to each state" if goal.takes_visits else ""
+    return f"no formula was found for the {wanted} when play starts from any state{visits}"
 
 
 def _with_value(goal: Goal, found: FiniteCertificate, formula: sympy.Expr) -> FiniteCertificate:

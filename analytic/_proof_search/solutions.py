@@ -102,16 +102,26 @@ def _plain_then_by_cases(
     function: Function, facts: SympyFacts, symbols: list[sympy.Symbol], effort: int
 ) -> Iterator[sympy.Expr | None]:
     """Yield one formula, and then one with a case for each value of a variable that takes few, such as a flag."""
-    yield guess(function, domain_of(facts, symbols), effort)
-    for flag in (symbol for symbol in symbols if symbol in facts.integers):
-        if (settings := facts.values_within(flag, FLAG_REACH)) is not None:
-            cases = []
-            for value in settings:
-                domain = domain_of(facts.at({flag: sympy.Integer(value)}), [s for s in symbols if s != flag])
-                if (found := guess(_fixing(function, flag.name, value), domain, effort)) is None:
-                    break
-                cases.append((found, sympy.Eq(flag, value)))
-            yield sympy.Piecewise(*cases[:-1], (cases[-1][0], True)) if 0 < len(cases) == len(settings) else None
+    plain = guess(function, domain_of(facts, symbols), effort)
+    flags = {x: span for x in symbols if x in facts.integers and (span := facts.values_within(x, FLAG_REACH))}
+    for flag, settings in flags.items() if plain is not None else ():
+        if settings[2:] and plain.is_polynomial(flag) and sympy.degree(plain, flag) == len(settings) - 1:
+            # Such a polynomial only joins the cases, which read better apart.
+            yield _by_cases(flag, {value: sympy.factor(plain.xreplace({flag: value})) for value in settings})
+    yield plain
+    for flag, settings in flags.items():
+        cases = {}
+        for value in settings:
+            domain = domain_of(facts.at({flag: sympy.Integer(value)}), [s for s in symbols if s != flag])
+            if (found := guess(_fixing(function, flag.name, value), domain, effort)) is None:
+                break
+            cases[value] = found
+        yield _by_cases(flag, cases) if len(cases) == len(settings) else None
+
+
+def _by_cases(x: sympy.Symbol, cases: Mapping[int, sympy.Expr]) -> sympy.Expr:
+    *first, (_, last) = cases.items()
+    return sympy.Piecewise(*((formula, sympy.Eq(x, value)) for value, formula in first), (last, True))
 
 
 def _fixing(function: Function, name: str, value: int) -> Function:

@@ -10,11 +10,12 @@ from flint import fmpq
 
 from analytic._certificates.views import SympySpace
 from analytic._checker.problem import Problem, Unknown
-from analytic._guess.fit import ONE, Data, fit_columns, monomials
+from analytic._guess.fit import ONE, Data, fit_columns, monomials, null_vector
 from analytic._quantity.domain import Domain, Point
 from chains import Chain, ChainError
+from chains._expressions.evaluate import compiled
 from chains._numbers.arithmetic import whole
-from chains._numbers.convert import to_scalar
+from chains._numbers.convert import to_scalar, to_sympy
 from chains._rules.play import Play
 
 SIZES = 11
@@ -44,9 +45,33 @@ def solved_states(space: SympySpace, domain: Domain, problem: Problem, unknown: 
     return values
 
 
+def fits_visits(space: SympySpace, domain: Domain, formula: sympy.Expr) -> bool:
+    """Tell whether a formula may give the visits, as far as a small game shows. That is far quicker than a check."""
+    shell = [*islice(domain.shells(), SIZES // 2)][-1]
+    reals = {name: to_scalar(value) for name, value in domain.typical_reals.items()}
+    with suppress(ChainError):
+        play, at = Play(space.game.inert, domain.values(shell[len(shell) // 2]) | reals), compiled(formula)
+        return all(at(play.at(s)) == to_scalar(v) for s, v in Chain(play.model(MAX_STATES)).visits().items())
+    return True
+
+
+def _independent(points: list[Point], count: int) -> list[int]:
+    """Return the coordinates that are not linear in the later ones, so that the state is preferred to the sizes."""
+    free: list[int] = []
+    sample = points[:: len(points) // MAX_STATES + 1]
+    for place in reversed(range(count)):
+        if null_vector([[1, *(point[i] for i in (*free, place))] for point in sample]) is None:
+            free.append(place)
+    return sorted(free)
+
+
 def fitted(symbols: tuple[sympy.Symbol, ...], values: Mapping[Point, fmpq]) -> sympy.Expr | None:
     if not any(values.values()):
         return sympy.S.Zero
+    free = _independent(list(values), len(symbols))
+    symbols, values = tuple(symbols[i] for i in free), {tuple(p[i] for i in free): v for p, v in values.items()}
+    if not symbols:
+        return to_sympy(values[()])
     data = Data(symbols, dict(Random(0).sample(list(values.items()), min(len(values), FITTED_POINTS))))
     for degrees in DEGREES:
         above, below = ([(ONE, powers) for powers in monomials(len(symbols), degree)] for degree in degrees)

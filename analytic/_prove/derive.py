@@ -24,7 +24,7 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
             of the sizes that gives any of these, or a number; a list of terms from n = 1, or a dict; or a Formula.
         where: The range, as text, a function or a `range`. An integer that nothing bounds from below runs from 1.
         executor: Solves are handed to it, if there is one.
-        seconds: The processor time for each of the two searches, after which it raises NoClosedForm.
+        seconds: The processor time for guessing. A proof is given somewhat more, and then it raises NoClosedForm.
 
     >>> from fractions import Fraction
     >>> from chains import Chain
@@ -37,7 +37,7 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
     try:
         return from_solves(quantity, where=where, executor=executor, seconds=seconds)
     except NoClosedForm:
-        # Each stage of the search gets its usual share, since with less it would miss what `prove` finds.
-        with suppress(ChainError, OutOfTime), time_limit(seconds):
+        # The search gets its usual time, since with less it would miss what `prove` finds.
+        with suppress(ChainError, OutOfTime), time_limit(seconds * PROOF_SECONDS / SECONDS):
             return prove(quantity, where=where, seconds=max(seconds, PROOF_SECONDS)).formula
         raise

@@ -11,7 +11,7 @@ import sympy
 from analytic._certificates.certificate import Certificate
 from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.check import Solution, check, check_formula, check_solution, parameter_facts
-from analytic._checker.steps import Unchecked, Witness
+from analytic._checker.steps import ENDING, FIRST_STEP, Unchecked, Witness
 from analytic._checker.sums import Evaluated, with_lemmas
 from analytic._claims.claim import exact_formula
 from analytic._derive.derive import find_formula
@@ -20,6 +20,7 @@ from analytic._formula.formula import Formula
 from analytic._proof_search.arguments import Arguments
 from analytic._proof_search.budget import Budget, Patience, is_far, searching
 from analytic._proof_search.lemmas import bridging_lemma, find_lemmas
+from analytic._proof_search.neatening import neater_forms
 from analytic._proof_search.search import find_certificate
 from analytic._prove.from_python import prove_python
 from analytic._prove.proof import Proof
@@ -33,8 +34,8 @@ from analytic._unbounded.recognise import cut_at_its_time
 from analytic._verify.compare import Miss, compare
 from analytic._verify.special import with_its_game
 from chains import ChainError, Question, Rules
-from chains._api.access import needs_answer, sympy_rules_of
-from chains._base.deadline import OutOfTime, time_limit
+from chains._api.access import needs_answer, sympy_rules_of, written_rules_of
+from chains._base.deadline import OutOfTime, now, time_limit
 from chains._base.errors import place
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
@@ -44,7 +45,7 @@ from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr
 from chains._numbers.convert import to_sympy
 
-SECONDS = 90.0
+SECONDS = 40.0
 CROSS_CHECK_SECONDS = 5.0
 TABLE_ROWS = 7
 
@@ -65,7 +66,7 @@ def prove(
         claim: The formula to prove, as text, sympy or a Formula.
         where: The range, as for `derive`.
         certificate: Ideas for the proof, where the search does not find them.
-        seconds: How much processor time the search may take.
+        seconds: How much processor time the search may take in all.
 
     Raises Refuted, with a counterexample, or NoProof, naming the step that could not be checked.
 
@@ -86,37 +87,38 @@ def prove(
     question = cut_at_its_time(question)
     if (proof := prove_unbounded(question, claim, certificate, seconds)) is not None:
         return proof
-    family = Family.of(question, seconds=seconds)
-    family.seconds = seconds / 12
+    began, family = now(), Family.of(question, seconds=seconds)
+    family.seconds = seconds / 5
     stated, untried = (None, "") if claim is None else _stated(claim, question, family)
     derived, solution, domain = None, None, family.domain
     with suppress(NoClosedForm):
-        derived = find_formula(Family.of(question, seconds=seconds / 12))
+        derived = find_formula(Family.of(question, seconds=seconds / 5))
     target = _target(question, stated, derived)
     reduced = reduced_question(question, domain, target)
     given = _read(Certificate() if certificate is None else certificate, reduced)
-    patience = Patience(seconds / 15)
+    patience = Patience(seconds / 7)
     try:
-        with time_limit(seconds), searching(patience), Progress("Proving"):
+        with time_limit(began + seconds - now()), searching(patience), Progress("Proving"):
             problem, arguments = problem_of(reduced, domain.condition), Arguments()
             parameters = parameter_facts(problem, arguments)
             expect_sums = derived is not None and derived.expr.has(sympy.Sum)
-            ideas, inert, strategies = find_certificate(problem, parameters, domain, given, seconds / 6, expect_sums)
+            ideas, inert, strategies = find_certificate(problem, parameters, domain, given, seconds / 3, expect_sums)
             solution = check_solution(problem, inert, parameters)
-            lemmas, formula, expr = _conclude(solution, target, derived, Budget(seconds / 5))
+            lemmas, formula, expr = _conclude(solution, target, derived, Budget(seconds / 3))
         # The search is over. What counts is this one run of the checker, on a certificate that is only data.
         inert = replace(inert, lemmas=tuple(done.lemma for done in lemmas), arguments=arguments.found)
         derivation = check(problem, inert, formula)
     except OutOfTime:
-        raise _no_proof("the search", f"it did not finish in {seconds:g} s; raise `seconds`", derived) from None
+        sought = "formula for the answer from each state" if solution is None else "closed form for the answer's sums"
+        raise _no_proof("the search", f"no {sought} was found in {seconds:g} s; raise `seconds`", derived) from None
     except Unchecked as failure:
         if stated is not None:
             known = None if needs_answer(question) else solution
             look_further(question, domain, as_sympy(stated), failure.witness, known)
-        reason = failure.problem + _place(failure.witness) + _hint(domain, failure)
+        reason = failure.problem + _place(question, failure.witness) + _hint(domain, failure)
         if patience.ran_out and not is_far(failure):
             reason += ". Guessing ran out of time, so raising `seconds` may help"
-        raise _no_proof(failure.step or "the search", reason, derived) from None
+        raise _no_proof(failure.step or "the search", reason, derived, reduced.rules) from None
     if stated is None and target is not None and derived is not None:
         expr = derived._everywhere()
     if stated is None:  # a claim has been through this already
@@ -196,6 +198,10 @@ def _conclude(
         with suppress(Unchecked):
             return _reaching(solution, tuple(lemmas), tree_of(short), budget), tree_of(short), short
     expr = facts.decided(closed) if stated is None else as_sympy(stated)
+    for neater in neater_forms(facts, expr) if stated is None else ():
+        with suppress(Unchecked):
+            check_formula(solution, tuple(lemmas), tree_of(neater))
+            return tuple(lemmas), tree_of(neater), neater
     formula = tree_of(expr) if stated is None else stated
     return _reaching(solution, tuple(lemmas), formula, budget), formula, expr
 
@@ -250,17 +256,22 @@ def _hint(domain: Domain, failure: Unchecked) -> str:
     free = [p for p in domain.reals if not domain.condition.has(p) and p.name in (failure.witness or {})]
     if free:
         return f'. Give the range of {free[0]} in `assume`, as in "0 < {free[0]} < 1"'
-    if failure.step == "the game ends":
+    if failure.step == ENDING:
         return ". If the game does always end, give a quantity that some move lowers, as Certificate(rank=...)"
+    if failure.step == FIRST_STEP and failure.witness is None:
+        return ". If you know that formula, give it as Certificate(value=...), in the state of this error's `rules`"
     return ""
 
 
-def _place(witness: Witness | None) -> str:
-    return f" (look at {described(witness)})" if witness else ""
+def _place(question: Question, witness: Witness | None) -> str:
+    """Return where a step fails, without the variables that were added to the rules for the sake of the question."""
+    game = written_rules_of(question.rules).game
+    known = {name: value for name, value in (witness or {}).items() if name in (*game.parameters, *game.variables)}
+    return f" (look at {described(known)})" if known else ""
 
 
-def _no_proof(step: str, problem: str, derived: Formula | None) -> NoProof:
+def _no_proof(step: str, problem: str, derived: Formula | None, rules: Rules | None = None) -> NoProof:
     offer = ""
     if derived is not None:
         offer = f" The formula {formula_text(derived._everywhere())} is verified on exact solves, but is not proved."
-    return NoProof(f'No proof: the step "{step}" could not be checked: {problem}.{offer}', step, derived)
+    return NoProof(f'No proof: the step "{step}" could not be checked: {problem}.{offer}', step, derived, rules)

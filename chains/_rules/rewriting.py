@@ -283,6 +283,14 @@ def with_marks(rules: Rewritten, cost: str | None, z: Expr, may_stop: bool) -> t
     return rules.ending_also(mark.equals(1)) if may_stop else rules, mark
 
 
+def _with_own_indices(expr: Expr, taken: set[str]) -> Expr:
+    """Return the expression with no sum whose index has a name that is taken."""
+    if isinstance(expr, Sum) and expr.index in taken:
+        index = fresh_name("j", taken | expr.term.names)
+        expr = Sum(expr.at(Name(index)), index, expr.low, expr.high)
+    return expr.mapped(lambda part: _with_own_indices(part, taken))
+
+
 def with_return(rules: Rewritten, name: str, gain: Callable[[Move], Expr], average: Expr) -> Rewritten:
     """Return rules with a cost whose mean is `average` just if that is the long-run average of the gain per move.
 
@@ -290,6 +298,7 @@ def with_return(rules: Rewritten, name: str, gain: Callable[[Move], Expr], avera
     length. So it is the one number that, taken from every gain, leaves a round a mean of 0.
     """
     moved, start = rules.fresh("moved"), rules.game.start
+    average = _with_own_indices(average, {*rules.game.parameters, *start, moved.name})
     rules = rules.with_cost(name, average, lambda move: gain(move) - average).with_variable(moved, ZERO, lambda _: ONE)
     back = all_of([moved.equals(1), *(Name(variable).equals(value) for variable, value in start.items())])
     return rules.changed(until=back).noting(

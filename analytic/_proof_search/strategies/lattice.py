@@ -7,18 +7,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import sympy
-from sympy.logic.boolalg import Boolean
 
 from analytic._certificates.views import SympySpace
 from analytic._formula.hypergeometric import product_of_terms
 from analytic._proof_search.boundary import Others, comparison_forms, expanded_inside
 from analytic._proof_search.goal import Goal, Proposal
-from analytic._proof_search.solved_games import fitted
+from analytic._proof_search.solved_games import fits_visits, fitted
 from chains._rules.view import SympyMove
 
 
 def lattice_paths(goal: Goal) -> Iterator[Proposal]:
     for visits in _visits(goal.space, goal.dependent) if goal.takes_visits and goal.row is None else ():
+        if not fits_visits(goal.space, goal.samples.domain, visits):
+            continue
         if goal.exact and (value := fitted(goal.symbols, goal.exact)) is not None:
             yield Proposal(value)  # A plain value makes the shorter proof.
         yield Proposal(visits, is_visits=True, fits=False)
@@ -44,8 +45,9 @@ def _visits(space: SympySpace, others: Others) -> Iterator[sympy.Expr]:
     back = dict(zip(counts, steps.inv() * (sympy.Matrix(free) - start), strict=True))
     first, second = ((chance / leaving).xreplace(place) for chance in chances.values())
     across, up = product_of_terms(first.xreplace({j: 0}), i), product_of_terms(second, j)
+    walls = sympy.Tuple(space.until, space.invariant)
     if across is not None and up is not None:
-        for count in _path_counts(space.until.xreplace(others).xreplace(place), i, j):
+        for count in _path_counts(walls.xreplace(others).xreplace(place), i, j):
             yield expanded_inside((count * sympy.powsimp(across * up) / leaving).xreplace(back))
 
 
@@ -58,10 +60,10 @@ def _chance(space: SympySpace, moves: list[SympyMove]) -> sympy.Expr:
     return sympy.Add(*(move.probability for move in counted))
 
 
-def _path_counts(until: Boolean, i: sympy.Symbol, j: sympy.Symbol) -> Iterator[sympy.Expr]:
+def _path_counts(walls: sympy.Basic, i: sympy.Symbol, j: sympy.Symbol) -> Iterator[sympy.Expr]:
     """Yield counts of the orders of i steps one way and j the other: those off a slanting line, and then all."""
     every = sympy.binomial(i + j, i, evaluate=False)
-    for form in comparison_forms(until):
+    for form in comparison_forms(walls):
         for a, b in ((i, j), (j, i)):
             if not form.coeff(a).is_Rational or not form.coeff(b).is_Rational or form.coeff(a) * form.coeff(b) >= 0:
                 continue

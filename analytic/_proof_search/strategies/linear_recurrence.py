@@ -1,21 +1,31 @@
 """A game of m steps with a finite memory, and other variables that change by polynomials, obeys a linear recurrence.
 
 With r moves left, the unknown is P^r f, where f is its value at the end and P takes the mean over one move. The first
-linear relation among f, Pf, P^2 f, ... is the recurrence, and its roots give the closed form.
+linear relation among f, Pf, P^2 f, ... is the recurrence, and its roots give the closed form. Where they are
+irrational, Fibonacci numbers or sums along Pascal's triangle stand in for their powers.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, product
 
 import sympy
 from sympy.polys.matrices import DomainMatrix
+from sympy.polys.matrices.exceptions import DMNonInvertibleMatrixError
 
+from analytic._certificates.views import SympyFacts
 from analytic._formula.hypergeometric import exponential
+from analytic._formula.tidy import tidy
+from analytic._proof_search.clock import Clock, find_clock
+from analytic._proof_search.diagonals import Diagonal
 from analytic._proof_search.goal import Goal, Proposal
 from chains._base.deadline import check_time
+from chains._expressions.evaluate import value_at
+from chains._expressions.meaning import Values
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import ONE, ZERO, Expr, If, Number
+from chains._numbers.convert import to_scalar
+from chains._numbers.ratio import variable
 
 MEMORY_REACH = 8
 """A variable that stays within this of 0 is part of the memory."""
@@ -24,8 +34,11 @@ MAX_ORDER = 14
 MAX_DEGREE = 12
 MAX_STRIDE = 3
 """Fibonacci numbers are recognised at up to this multiple of the time."""
+MAX_LEAD = 2
+"""Sums along Pascal's triangle may start this far ahead of the time, if that lets the answer do with fewer."""
 
 Phase = tuple[int, ...]
+WON, LOST = (MEMORY_REACH + 1,), (MEMORY_REACH + 2,)
 Function = dict[Phase, sympy.Expr]
 """A polynomial in the other variables for each setting of the memory."""
 
@@ -35,49 +48,93 @@ class _NotLinear(Exception):
 
 
 def linear_recurrence(goal: Goal) -> Iterator[Proposal]:
-    if (clock := goal.clock) is None:
+    if (clock := goal.clock or find_clock(goal.space, may_end_early=True)) is None:
         return
     try:
-        operator = _Operator(goal)
-        powers, polynomial = _first_relation(operator, r := sympy.Dummy("r"))
-        delay, solutions = _solutions(polynomial, r)
+        operator = _Operator(goal, clock)
+        powers, polynomial = _first_relation(operator, r := sympy.Symbol("_left"))
+        bases = [_solutions(polynomial, r, goal.fresh_index(), lead) for lead in range(MAX_LEAD + 1)]
     except _NotLinear:
         return
-    table = sympy.Matrix(
-        [[s.xreplace({r: at}) for s in solutions] for at in map(sympy.Integer, range(delay, len(powers)))]
-    )
+    delay, order = bases[0][0], len(bases[0][1])
+    while len(powers) < delay + order:
+        powers.append(operator(powers[-1]))
+    values = {phase: [power[phase].xreplace({operator.total: 0}) for power in powers] for phase in operator.live}
+    try:
+        options = [_closed_forms(values, delay, basis, r) for basis in dict.fromkeys(basis for _, basis in bases)]
+    except DMNonInvertibleMatrixError:  # A linear factor that a sum brings is there already.
+        return
+    first = tuple(goal.space.game.start[x] for x in operator.memory)
+    closed = min(options, key=lambda forms: len(forms.get(first, sympy.S.Zero).atoms(sympy.Sum)))
+    yield Proposal(_with_tidy_bases(operator.by_phase(closed), goal).xreplace({r: clock.left}), fits=False)
+
+
+def _with_tidy_bases(value: sympy.Expr, goal: Goal) -> sympy.Expr:
+    """Return the value with p/(1 - p) for -p/(p - 1), and so on, wherever that is raised to a varying power."""
+    domain = goal.samples.domain
+    typical = domain.values(next(domain.points())) | {x: to_scalar(v) for x, v in domain.typical_reals.items()}
+    powers = (p for p in value.atoms(sympy.Pow) if p.exp.free_symbols and p.base.free_symbols)
+    return value.xreplace({power: tidy(power.base, typical) ** power.exp for power in powers})
+
+
+def _closed_forms(
+    values: Mapping[Phase, Sequence[sympy.Expr]], delay: int, solutions: Sequence[sympy.Expr], r: sympy.Symbol
+) -> Function:
+    """Return for each phase the combination of the solutions that takes its values, from the time `delay` on."""
+    times = range(delay, delay + len(solutions))
+    table = sympy.Matrix([[value_at(s, _at_time(s, r, time)) for s in solutions] for time in times])
     inverse = DomainMatrix.from_Matrix(table).to_field().inv().to_Matrix() if solutions else table
 
-    def closed(phase: Phase) -> sympy.Expr:
-        values = [power[phase].xreplace({operator.total: 0}) for power in powers]
+    def closed(known: Sequence[sympy.Expr]) -> sympy.Expr:
         by_power: dict[sympy.Expr, sympy.Expr] = defaultdict(lambda: sympy.S.Zero)
-        for solution, weight in zip(
-            solutions, inverse * sympy.Matrix(values[delay:]) if solutions else (), strict=True
-        ):
-            plain, power = solution.as_independent(sympy.fibonacci, as_Add=False)
-            degree = sympy.Mul(*(part for part in sympy.Mul.make_args(plain) if part.is_polynomial(r)))
-            by_power[power * plain / degree] += weight * degree
+        weights = inverse * sympy.Matrix(known[delay:]) if solutions else ()
+        for solution, weight in zip(solutions, weights, strict=True):
+            degree = sympy.Mul(*(part for part in sympy.Mul.make_args(solution) if part.is_polynomial(r)))
+            by_power[solution / degree] += weight * degree
         late = sympy.Add(*(sympy.factor(weight) * power for power, weight in by_power.items()))
-        early = ((sympy.factor(values[at]), sympy.Eq(r, at)) for at in range(1, delay))
-        return sympy.Piecewise(*early, (late, True)).xreplace({r: clock.left})
+        early = ((sympy.factor(known[time]), sympy.Eq(r, time)) for time in range(1, delay))
+        return sympy.Piecewise(*early, (late, True))
 
-    yield Proposal(operator.by_phase(closed), fits=False)
+    return {phase: closed(known) for phase, known in values.items()}
+
+
+def _at_time(solution: sympy.Expr, r: sympy.Symbol, time: int) -> Values:
+    return {x.name: time if x == r else variable(x) for x in solution.free_symbols}
 
 
 class _Operator:
-    """The mean over one move. What has been charged is held in `total`, so that any moment is a mean at the end."""
+    """The mean over one move. What has been charged is held in `total`, so that any moment is a mean at the end.
 
-    def __init__(self, goal: Goal) -> None:
+    A phase that ends the game before its time leads to one of two that never change, as the event holds or not.
+    """
+
+    def __init__(self, goal: Goal, clock: Clock) -> None:
         space, self.goal, self.total = goal.space, goal, sympy.Dummy("total")
         states = space.parameters.for_all(*space.game.variables).also(space.invariant)
-        unclocked = (x for x in space.game.variables if goal.clock is None or x != goal.clock.variable)
+        unclocked = (x for x in space.game.variables if x != clock.variable)
         spans = {x: span for x in unclocked if (span := states.values_within(x, MEMORY_REACH))}
         self.memory, self.others = list(spans), [x for x in space.game.variables if x not in spans]
         settings = list(islice(product(*spans.values()), 4 * MAX_PHASES + 1))
         self.phases = [phase for phase in settings if not states.implies(~self._is_in(phase))]
         if len(settings) > 4 * MAX_PHASES or len(self.phases) > MAX_PHASES:
             raise _NotLinear
-        self.moves = {phase: list(self._moves(phase)) for phase in self.phases}
+        early, on_time = states.also(clock.left >= 1), states.also(sympy.Eq(clock.left, 0))
+        self.live = [p for p in self.phases if goal.clock or not self._holds(early, p, space.until)]
+        event = as_sympy(goal.unknown.event)
+        self.counts = {phase: self._holds(on_time, phase, event) for phase in self.phases} | {WON: True, LOST: False}
+        self.moves = {phase: list(self._moves(phase)) for phase in self.live}
+        for phase in self.counts.keys() - self.live:
+            counts = self.counts[phase] if phase in (WON, LOST) else self._holds(early, phase, event)
+            self.moves[phase] = [(sympy.S.One, (), WON if counts else LOST, {})]
+        if goal.clock:
+            del self.counts[WON], self.counts[LOST], self.moves[WON], self.moves[LOST]
+
+    def _holds(self, facts: SympyFacts, phase: Phase, condition: sympy.Basic) -> bool:
+        """Tell whether a condition holds in a phase, which must settle it."""
+        there = facts.also(self._is_in(phase))
+        if (holds := there.implies(condition)) or there.implies(~condition):
+            return holds
+        raise _NotLinear
 
     def _is_in(self, phase: Phase) -> sympy.Basic:
         return sympy.And(*map(sympy.Eq, self.memory, phase))
@@ -110,8 +167,7 @@ class _Operator:
 
     @property
     def at_the_end(self) -> Function:
-        unknown = self.goal.unknown
-        return {p: self._polynomial(If(unknown.event, ONE, ZERO), p) * self.total**unknown.order for p in self.phases}
+        return {phase: int(counts) * self.total**self.goal.unknown.order for phase, counts in self.counts.items()}
 
     def __call__(self, function: Function) -> Function:
         means = {}
@@ -130,17 +186,17 @@ class _Operator:
             raise _NotLinear
         return {(phase, powers): c for phase, polynomial in polynomials.items() for powers, c in polynomial.terms()}
 
-    def by_phase(self, value: Callable[[Phase], sympy.Expr]) -> sympy.Expr:
+    def by_phase(self, values: Function) -> sympy.Expr:
         places = defaultdict(list)
-        for phase in self.phases:
-            places[value(phase)].append(phase)
+        for phase, value in values.items():
+            places[value].append(phase)
         *first, last = sorted(places, key=lambda formula: len(places[formula]))
         return sympy.Piecewise(*((formula, self._among(places[formula])) for formula in first), (last, True))
 
     def _among(self, phases: Sequence[Phase]) -> sympy.Basic:
         """Return the condition for these phases, by one variable if that is enough to tell them from the others."""
         for place, x in enumerate(self.memory):
-            if [phase for phase in self.phases if phase[place] == phases[0][place]] == phases:
+            if [phase for phase in self.live if phase[place] == phases[0][place]] == phases:
                 return sympy.Eq(x, phases[0][place])
         return sympy.Or(*map(self._is_in, phases))
 
@@ -159,24 +215,40 @@ def _first_relation(operator: _Operator, z: sympy.Symbol) -> tuple[list[Function
     raise _NotLinear
 
 
-def _solutions(polynomial: sympy.Expr, r: sympy.Symbol) -> tuple[int, list[sympy.Expr]]:
+def _solutions(
+    polynomial: sympy.Expr, r: sympy.Symbol, index: sympy.Symbol, lead: int
+) -> tuple[int, tuple[sympy.Expr, ...]]:
     """Return how often 0 is a root, and the solutions of the recurrence from that time on, as functions of r."""
-    delay, solutions = 0, []
-    for factor, times in sympy.factor_list(polynomial)[1]:
-        if factor == r:
-            delay = times
-        elif factor.has(r):
-            solutions += [r**power * plain for plain in _plain_solutions(factor, r) for power in range(times)]
-    return delay, solutions
+    factors = {factor: times for factor, times in sympy.factor_list(polynomial)[1] if factor.has(r)}
+    delay, solutions = factors.pop(r, 0), []
+    for factor, times in factors.items():
+        coefficients = sympy.Poly(factor, r).monic().all_coeffs()
+        plain = _plain_solutions(coefficients, r) or _diagonal_solutions(coefficients, r, index, lead)
+        solutions += [r**power * solution for solution in plain for power in range(times)]
+    return delay, tuple(solutions)
 
 
-def _plain_solutions(factor: sympy.Expr, r: sympy.Symbol) -> list[sympy.Expr]:
+def _plain_solutions(coefficients: Sequence[sympy.Expr], r: sympy.Symbol) -> list[sympy.Expr]:
     """Return the solutions for a rational root, or for two that are multiples of a power of the golden ratio."""
-    _, *rest = sympy.Poly(factor, r).monic().all_coeffs()
+    _, *rest = coefficients
     if len(rest) == 1:
         return [exponential(sympy.factor(-rest[0]), r)]
     for stride in range(1, MAX_STRIDE + 1) if len(rest) == 2 else ():
         scale = sympy.factor(-rest[0] / sympy.lucas(stride))
         if sympy.cancel(rest[1] - (-1) ** stride * scale**2) == 0:
             return [exponential(scale, r) * sympy.fibonacci(stride * r + shift) for shift in (1, 2)]
-    raise _NotLinear
+    return []
+
+
+def _diagonal_solutions(
+    coefficients: Sequence[sympy.Expr], r: sympy.Symbol, index: sympy.Symbol, lead: int
+) -> list[sympy.Expr]:
+    """Return the solutions for z^(s + 1) - a z^s - b, if the polynomial is that, perhaps without a linear factor."""
+    if any(coefficients[2:-1]) and coefficients[-2] != 0:
+        root = coefficients[-1] / coefficients[-2]
+        coefficients = [sympy.cancel(c - root * d) for c, d in zip([*coefficients, 0], [0, *coefficients], strict=True)]
+    _, a, *middle, b = (sympy.factor(-c) for c in coefficients)
+    if a == 0 or any(middle):
+        raise _NotLinear
+    line = Diagonal(r + lead, len(middle) + 1, sympy.factor(b / a ** (len(middle) + 2)), index)
+    return [exponential(a, r) * sympy.Sum(line.term(rows), (index, 0, r + lead)) for rows in range(line.slope + 1)]

@@ -39,8 +39,11 @@ def tail_sums(goal: Goal) -> Iterator[Proposal]:
             total = sympy.Sum(term, (k, first, last)) if is_highest else mirrored
         elif isinstance(final, sympy.Piecewise) and not any(case.expr.has(x) for case in final.args):
             lines = dict.fromkeys(cut for test in sorted(final.atoms(sympy.Rel), key=str) for cut in cuts_of(test, x))
-            term = sympy.Piecewise((rise * top**clock.left, (first <= k) & (k <= last)), (0, True))
-            total = sympy.Add(*(term.xreplace({k: line}) for line in lines))
+            # The line just beyond the draws is counted too, so that the best draw needs no case of its own.
+            crossed = (first <= k) & (k <= high) if is_highest else (low - 1 <= k) & (k <= last)
+            term = sympy.Piecewise((sign * rise * (top / bottom) ** clock.left, crossed), (0, True))
+            total = final.xreplace({x: best - sign}) + sympy.Add(*(term.xreplace({k: line}) for line in lines))
+            return space.parameters.decided(total)
         else:
             return None
         return final.xreplace({x: best}) + sign * total / bottom**clock.left

@@ -63,6 +63,10 @@ PUZZLES = {
     .steps()
     .variance(),
     "lattice paths": game(*SIZE, {"k": 0, "t": 0}, "k + t == 2*n", (UP, "1/2"), (TICK, "1/2")).probability("k == t"),
+    "stationary law": steps(
+        *BETWEEN, {"k": "a", "t": 0}, "t == 1 and k == a", (UP | {"t": 1}, "1 - k/n"), (DOWN | {"t": 1}, "k/n")
+    ),
+    "none missing": game("nm", "n >= 1 and m >= 1", {"k": 0}, "k == n", (UP, "1 - k/n"), ({}, "k/n")).steps().cdf("m"),
     "guessed values": steps(*SIZE, {"k": "n"}, "k == 0", ({"k": "j"}, "1/k", each("0 .. k - 1"))),
     "guessed visits": steps(
         *SIZE, {"k": 0, "t": 0}, "t == 1 and k == 0", *(({"k": f"(k + {d}) % n", "t": 1}, "1/2") for d in (1, 2))
@@ -100,4 +104,4 @@ def test_a_puzzle_needs_the_strategy(name):
 
 def test_a_proof_records_how_each_unknown_was_solved():
     question = catalogue.load("coupon").steps().variance()
-    assert prove(question, certificate=Certificate(value="n*H(n - k)"))._strategies == ("given", "guessed values")
+    assert prove(question, certificate=Certificate(value="n*H(n - k)"))._strategies == ("given", "independent stages")

@@ -159,7 +159,7 @@ def test_claims_in_other_forms(question, claim):
 
 def test_a_sum_with_no_closed_form_is_proved_as_it_stands():
     birthdays = mean(game("n", {"k": 0, "d": 0}, "d == 1", ({"k": "k + 1"}, "1 - k/n"), ({"d": 1}, "k/n")))
-    proof = prove(birthdays, seconds=30)
+    proof = prove(birthdays)
     assert_matches_solves(birthdays, proof)
     assert round(float(proof.formula(n=365)), 4) == 24.6166
     assert str(proof.formula) == "sum(n!/(n^k*(n - k)!), k, 0, n)"

@@ -37,6 +37,34 @@ def test_a_queue_that_is_not_stable_or_a_wrong_share_is_not_proved(assume, claim
         prove(queue(assume).long_run("k == 0"), claim)
 
 
+URN = game("n", {"k": "n"}, None, ({"k": "k + 1"}, "1 - k/n"), ({"k": "k - 1"}, "k/n"))
+
+
+def test_a_periodic_urn_has_its_binomial_law():
+    proof = prove(URN.long_run("k == 0"), seconds=120)
+    assert (proof.formula.expr, proof._strategies) == (2**-n, ("stationary law",))
+
+
+def test_a_long_run_that_differs_only_in_a_large_game_is_not_proved():
+    with pytest.raises((NoProof, Refuted)):
+        prove(URN.long_run("k + (1 if k == 700 else 0)"), "n/2", seconds=4)
+
+
+def test_a_recurrence_with_irrational_roots_is_solved_by_a_sum_of_binomials():
+    moves = ({"t": "t + 1", "k": "k + 1"}, "1/6"), ({"t": "t + 1", "k": 0}, "5/6")
+    question = game("n", {"t": 0, "k": 0}, "t == n or k == 2", *moves).probability("k < 2")
+    proof = prove(question, seconds=120)
+    assert proof.formula.status == "proved" and proof.formula(40) == question(n=40)
+
+
+@pytest.mark.thorough
+def test_a_sum_in_a_long_run_may_have_a_variable_for_its_index():
+    moves = ({"k": "k + 1"}, "p/(p + n)", ("when", "k < n")), ({"k": "k - 1"}, "k/(p + n)"), ({}, "otherwise")
+    lines = game("np", {"k": 0}, None, *moves, assume="n >= 1 and p > 0")
+    proof = prove(lines.long_run("k == n"), "p^n/n!/sum(p^k/k!, k, 0, n)", seconds=120)
+    assert proof.formula(n=2, p=1) == sympy.Rational(1, 5)
+
+
 def test_an_unbounded_game_has_a_law_at_each_time():
     assert derive(FIRST_RISE.pmf("2*n - 1"))(20) == sympy.catalan(19) / 2**39
 
