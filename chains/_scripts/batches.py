@@ -54,6 +54,7 @@ class Batch:
     axis: int = 0
     is_truth: bool = False
     mask: str | None = None
+    shares_items: bool = field(default=False, init=False)
 
     __array_ufunc__ = None
 
@@ -114,14 +115,18 @@ class Batch:
     def __getitem__(self, index: Any) -> Any:
         if type(index) is Batch and index.is_truth and index.width is None and not self.axis:
             return self._then(self._name, index, mask=f"({self.mask or True} and {index._name})")
+        self.shares_items = True
         places = (*(index if type(index) is tuple else (index,)), slice(None))[:2]
         if self.width is None:
             return self.results[index.results if type(index) is Batch else index]
         if not all(isinstance(place, int | slice) for place in places) or places[self.axis] != slice(None):
             return unread("some trials of a table are picked out. Use them all")
         if isinstance(picked := range(self.width)[places[1 - self.axis]], int):
-            return self._then(f"{self._name}[{picked}]", width=None, axis=0)
-        return self._then(f"[{self._name}[k_] for k_ in {picked!r}]", width=len(picked))
+            view = self._then(f"{self._name}[{picked}]", width=None, axis=0)
+        else:
+            view = self._then(f"[{self._name}[k_] for k_ in {picked!r}]", width=len(picked))
+        view.shares_items = True
+        return view
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if type(index) is not Batch or not index.is_truth or type(value) is not int or self.is_truth:
@@ -129,13 +134,13 @@ class Batch:
         self._become(itemwise("{1} if {0} else {2}", False, index, value, self))
 
     def _become(self, other: Batch) -> Batch:
-        if self.width is not None:
-            raise Unread("it changes a table of trials in place. Make a new array")
+        if self.shares_items or type(other) is not Batch:
+            raise Unread("it changes an array of trials in place. Make a new array")
         self.__dict__ = dict(vars(other))
         return self
 
     def sort(self, axis: int = -1) -> None:
-        self.__dict__ = dict(vars(_sorted(self, axis)))
+        self._become(_sorted(self, axis))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("results", "shape"):
@@ -268,6 +273,8 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any], on_results: Calla
             return step(*args, **kwargs)
         except (TypeError, AttributeError):
             return unread(f"this use of `{name}` on an array of trials is not known")
+    if function is sum and has_rows and first.axis and not args[1:]:
+        return first.along("sum", 0)
     is_summary = has_rows and getattr(np, name, None) is function and kwargs.keys() <= {"axis"} and not args[2:]
     if is_summary and (found := first.along(name, *args[1:], **kwargs)) is not None:
         return found

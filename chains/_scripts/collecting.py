@@ -129,25 +129,21 @@ class Collector:
         """Return the roles and the turns of the loop without its warm-up or its running means, if that is sound."""
         if type(items) is not range or len(index) != 1 or len(items) < 2:
             return None
-        written, (loop, totals) = self.loop, numbering.as_sums(self.loop, items, self.scope)
-        if settled := numbering.without_warm_up(loop, items, self.scope):
-            if totals:
-                return None
-            # What is collected in the warm-up too would be counted short.
-            loop, items, start = settled
-            early = {site.root for node in loop.body[:start] for site in sites_in(node)}
-            totals = {site.root for node in loop.body[start:] for site in sites_in(node)}
-        if not totals:
-            return None
-        self.loop = loop
+        written = self.loop
+        self.loop, relied_on = numbering.as_sums(written, items, self.scope)
         with suppress(NotTrials):
-            roles = self._roles(index)
-            if (
-                (totals == roles.collected.keys() and not totals & early)
-                if settled
-                else totals <= roles.collected.keys()
-            ):
-                return roles, items
+            if relied_on:
+                roles = self._roles(index)
+                if all(len(roles.collected.get(name, ())) == 1 for name in relied_on):
+                    return roles, items
+            elif settled := numbering.without_warm_up(written, items, self.scope):
+                self.loop, items, start = settled
+                roles = self._roles(index)
+                # What is collected in the warm-up too would be counted short.
+                late = [site for node in self.loop.body[start:] for site in sites_in(node)]
+                is_collected = all(site.root in roles.collected for site in late)
+                if is_collected and len(late) == sum(map(len, roles.collected.values())) and not roles.watched:
+                    return roles, items
         self.loop = written
         return None
 

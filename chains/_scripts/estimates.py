@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from decimal import localcontext
 from functools import partial
 from os import PathLike
@@ -16,7 +16,7 @@ import numpy as np
 
 from chains._base.deadline import OutOfTime
 from chains._base.errors import ChainError
-from chains._base.limits import limits, limits_given
+from chains._base.limits import limits
 from chains._base.quiet import warnings_ignored
 from chains._documents.names import printable, quoted
 from chains._python.source import as_written
@@ -32,12 +32,11 @@ from chains._scripts.output import Printed
 from chains._scripts.run import Run
 from chains._scripts.samples import Sample
 from chains._scripts.summaries import held
+from chains._scripts.trials import modest_limits
 from chains._simulation.values.context import Refusal
 
 SMALL_GAME = 3000
 """A script whose loop has few turns is first tried as one game with this many states."""
-INNER_GAME = {"states": 20_000, "moves": 200_000}
-"""An inner loop is tried as a game within these limits, so that a refusal comes soon."""
 
 
 def estimates(script: str | PathLike[str] | Callable[..., Any], /, *args: Any, **kwargs: Any) -> Estimates:
@@ -179,7 +178,7 @@ def _with_games(execute: Callable[[Run], None], new_run: Callable[[int], Run], l
         refusal = error
     if run.may_hold_games:
         (outer := new_run(2)).has_games = True
-        with suppress(ChainError, _Undrawn), nullcontext() if limits_given() else limits(**INNER_GAME):
+        with suppress(ChainError, _Undrawn), modest_limits():
             execute(outer)
             return outer
     if refusal:

@@ -10,6 +10,7 @@ import sympy
 
 from chains._python import names
 from chains._scripts.instrument import Loop
+from chains._scripts.limits import exact
 from chains._scripts.reach import Scope, at, code, rewritten
 from chains._scripts.sites import site_of
 from chains._simulation.values.context import ARITHMETIC
@@ -65,11 +66,12 @@ def _only_collects(node: ast.stmt) -> bool:
 
 
 def as_sums(loop: Loop, turns: range, scope: Scope) -> tuple[Loop, set[str]]:
-    """Return the loop with each running mean written as a sum of its parts, and the variables that hold them."""
-    body, means = list(loop.body), set[str]()
-    if turns.step != 1 or any(isinstance(part, ast.Continue) for node in body for part in ast.walk(node)):
-        return loop, means
-    counts = {getattr(loop.target, "id", ""): turns.start}
+    """Return the loop with each running mean written as a sum of its parts, and the variables that this relies on."""
+    body, index, relied_on = list(loop.body), getattr(loop.target, "id", ""), set[str]()
+    may_skip = any(isinstance(part, ast.Continue) for node in body for part in ast.walk(node))
+    if turns.step != 1 or may_skip or index in names.assigned(body):
+        return loop, relied_on
+    updates: dict[str, tuple[int, ast.expr]] = {}
     for k, node in enumerate(body):
         match node:
             case ast.AugAssign(ast.Name(name), operator, value):
@@ -78,18 +80,18 @@ def as_sums(loop: Loop, turns: range, scope: Scope) -> tuple[Loop, set[str]]:
                 pass
             case _:
                 continue
-        old = scope.value(name)
-        if type(old) not in (int, float) or name in names.assigned([*body[:k], *body[k + 1 :]]):
-            continue
-        if ast.unparse(new) == f"{name} + 1" and type(old) is int:
-            counts[name] = old + 1
-        elif (item := _averaged(new, name, counts)) is not None:
-            body[k] = code(f"{name} += (ITEM - {old!r}) / {len(turns)}", node, ITEM=item)
-            means.add(name)
-    return replace(loop, body=body), means
+        if type(scope.value(name)) in (int, float) and name not in names.assigned([*body[:k], *body[k + 1 :]]):
+            updates[name] = k, new
+    counters = {name: k for name, (k, new) in updates.items() if ast.unparse(new) == f"{name} + 1"}
+    for name, (k, new) in updates.items():
+        counts = {index: turns.start} | {one: exact(scope.value(one)) + int(j < k) for one, j in counters.items()}
+        if name not in counters and (item := _averaged(new, name, counts)) is not None:
+            body[k] = code(f"{name} += (ITEM - {scope.value(name)!r}) / {len(turns)}", body[k], ITEM=item)
+            relied_on |= {name, *(counters.keys() & names.mentioned([new]))}
+    return replace(loop, body=body), relied_on
 
 
-def _averaged(new: ast.expr, mean: str, counts: dict[str, int]) -> ast.expr | None:
+def _averaged(new: ast.expr, mean: str, counts: dict[str, Any]) -> ast.expr | None:
     """Return the item of which this is the running mean. `counts` has the first values of what rises by 1 a turn."""
     turn, old, item = sympy.symbols("turn old item")
     items: list[ast.expr] = []

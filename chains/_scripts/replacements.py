@@ -66,7 +66,10 @@ class Replacements:
             )
             return new
         old = self.widened(old) if type(old) is np.ndarray and summaries.held(amount) else old
-        return getattr(operator, f"i{_IN_PLACE.get(operation, operation.lower())}")(old, amount)
+        new = getattr(operator, f"i{_IN_PLACE.get(operation, operation.lower())}")(old, amount)
+        if type(old) is Sample:  # Its other names see the change too.
+            self.replace(old, new)
+        return new
 
     def augment(self, operation: str, owner: Any, key: Any, amount: Any) -> None:
         self.store(self.augmented(operation, owner[key], amount), owner, key)

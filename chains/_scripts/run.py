@@ -60,7 +60,7 @@ class Run(Replacements):
         self.updates: dict[str, Any] = {}
         self.items: Any = None
         self.module: dict[str, Any] = {}
-        self.siblings: dict[tuple[str, int], list[Experiment]] = defaultdict(list)
+        self.siblings: dict[Any, list[Experiment]] = defaultdict(list)
         self.allows_ties = self.is_gathering = self.has_few_trials = self.has_long_loop = self.is_one_game = False
         self.has_games = self.may_hold_games = False
         self.first_shuffle = self.last_line = 0

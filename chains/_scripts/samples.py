@@ -17,7 +17,18 @@ import sympy
 
 from chains._scripts.counts import Count, Entry, counts_in, mapped, plain, taken_apart, terms_of
 from chains._scripts.experiment import ONE, Experiment, Outcome, times
-from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, Limit, Unknown, Unread, exact, is_number, no_limit, unread
+from chains._scripts.limits import (
+    LEAST_TRIALS,
+    MANY_TRIALS,
+    RUN,
+    Limit,
+    Unknown,
+    Unread,
+    exact,
+    is_number,
+    no_limit,
+    unread,
+)
 from chains._scripts.tallies import Beyond, OpenTally, Tail
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS
 
@@ -82,6 +93,9 @@ class Sample:
         if size < (MANY_TRIALS if self.experiment.is_carried else 1):
             return no_limit("it lists the results of single trials")
         (fewer := copy.copy(self.experiment)).trials = size
+        # Parts of one size may be the games of an outer loop.
+        fewer.siblings = RUN.get().siblings[next(iter(self.experiment.siblings), self.experiment)]
+        fewer.siblings.append(fewer)
         return Sample(fewer, size, self.entries, self.is_array)
 
     def sum(self) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Hashable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from chains._api.chain import Chain
 from chains._base.deadline import check_time
 from chains._base.errors import ChainError, TooLarge
+from chains._base.limits import limits, limits_given
 from chains._scripts.counts import Entry, Row, mapped, named_row, opened, terms_of
 from chains._scripts.experiment import ONE, Experiment, Outcome
 from chains._scripts.flat_turn import flat_turn
@@ -157,6 +159,11 @@ class Player:
         return made
 
 
+def modest_limits() -> AbstractContextManager[None]:
+    """Return the limits for a reading that seldom succeeds if it is large, so that a refusal comes soon."""
+    return nullcontext() if limits_given() else limits(states=20_000, moves=200_000, bytes=100_000_000)
+
+
 def experiment_of(player: Player, trials: int | None) -> Found:
     """Return the experiment, and for each channel its entries, whose items are pairs of keys and a value."""
     if (flat := _flat_experiment(player, trials, is_thrifty=True)) is not None:
@@ -219,7 +226,8 @@ def _outcomes(player: Player, trials: int | None) -> tuple[list[Outcome], list[d
                     break
             scouted += 1
         batch = states[done : done + size]
-        chain = player.chain(batch)
+        with modest_limits() if player.first and not done else nullcontext():
+            chain = player.chain(batch)
         cells += [{k: list(known) for k, known in player.cells.items()}] * len(batch)
         for ending, chance in chain.endings().items():
             parts = dict(ending)

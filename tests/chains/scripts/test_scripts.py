@@ -266,6 +266,8 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "m, c = 20, 0\nfor i in range(1000):\n if m and die() == 1: m -= 1\n c += die() > 3 + (m > 0)\nprint(c)",
         "print(np.max(np.cumsum(np.random.choice([-1, 1], n))))",
         "a = np.random.randint(1, 7, n)\nprint(np.mean(a[1:] == a[:-1]))",
+        "r = np.random.randint(1, 7, (n, 2))\nc = r[:, 0]\nr.sort(axis=1)\nprint(c.mean())",
+        "xs = [die() for _ in range(n)]\nprint(sum(np.mean(xs[i : i + 200]) > 3.4 for i in (0, 200)), sum(xs))",
         "print(open('data.txt').read())",
     ],
 )
