@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sympy import E, Rational, log, oo, pi, sqrt
 
-from analytic import NoClosedForm, catalogue, derive, solve_for
+from analytic import NoClosedForm, catalogue, check, derive, solve_for
 from analytic._unbounded.disagreement import disagreement
 from analytic._unbounded.recognise import is_unbounded
 from chains import Chain, ChainError, Rules, Unbounded, decimal
@@ -329,3 +329,20 @@ def test_moves_that_are_slow_to_list_do_not_escape_the_budget():
     rules = Rules(parameters={"n": "integer"}, start={"k": 0}, until="k == n", moves=[move])
     with pytest.raises(NoClosedForm, match="time"):
         derive(rules.steps().mean(), seconds=0.2)
+
+
+def test_a_simulation_is_judged_by_the_variance_of_the_unbounded_game():
+    falling, rising = (walk(1, {1: up, -1: 1 - up}) for up in (Fraction(1, 3), Fraction(2, 3)))
+    assert check("3.1", falling.steps().mean(), trials=2400).z == pytest.approx(1)  # mean 3, variance 24
+    assert check("0.52", rising.probability(0), trials=2500).z == pytest.approx(2)
+    with pytest.raises(ChainError, match="variance is infinite"):
+        check("20", walk(1, {1: HALF, -1: HALF}).steps().mean(), trials=100)
+
+
+def test_the_long_run_of_a_queue_that_may_never_open():
+    def step(k):
+        if isinstance(k, str):
+            return [(5, "1/4"), ("shut", "3/4")] if k == "start" else [(k, 1)]
+        return [(k + 1, "1/3"), (max(k - 1, 0), "2/3")]
+
+    assert derive(Unbounded("start", step).long_run(0)).expr == Rational(1, 8)

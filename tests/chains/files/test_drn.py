@@ -220,3 +220,9 @@ def test_reading_each_pattern_once_is_the_same_as_reading_every_line(tmp_path_fa
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(drn, "_read_by_patterns", lambda *_: None)
         assert found == read()
+
+
+def test_placeholders_stand_for_their_formulas(load):
+    text = COIN.replace("@parameters\n", "@parameters\np\n@placeholders\n$0 : p\n$1 : 1-p")
+    text = text.replace(": 3/4", ": $1").replace(": 0.25", ": $0")
+    assert load(text, ".drn").steps().mean() == 1 / sympy.Symbol("p")
