@@ -143,7 +143,7 @@ def expression(node: ast.expr, scope: Scope) -> Code:
             return _then(dict_of, expression(ast.List(pairs, ast.Load()), scope))
         case ast.JoinedStr(parts):
             words = [part.value if isinstance(part, ast.FormattedValue) and _is_bare(part) else part for part in parts]
-            return _then("".join, expression(ast.Tuple(words, ast.Load()), scope))
+            return _then(_text, expression(ast.Tuple(words, ast.Load()), scope))
         case ast.Subscript(owner, ast.Tuple([ast.Slice(None, None, None), column])):
             matrix, cut = expression(owner, scope), expression(ast.Subscript(ast.Name(FACE), column), scope)
             return lambda v: each(require(rows := matrix(v), is_matrix(rows)), lambda row: cut({**v, FACE: row}))
@@ -188,6 +188,11 @@ def iterable(node: ast.expr, scope: Scope) -> Code:
 
 def slice_bounds(part: ast.Slice) -> ast.expr:
     return ast.Tuple([bound or ast.Constant(None) for bound in (part.lower, part.upper, part.step)], ast.Load())
+
+
+def _text(words: Sequence[str]) -> str:
+    LEDGER.get().spend(sum(map(len, words)) // operators.ITEMS_A_UNIT)
+    return "".join(words)
 
 
 def _is_bare(field: ast.FormattedValue) -> bool:
