@@ -27,7 +27,7 @@ from chains._scripts.given import HookedCopier
 from chains._scripts.instrument import HOOKS
 from chains._scripts.limits import LEAST_TRIALS, RUN, Lack, Limit, Unknown, Unread, is_number
 from chains._scripts.modules import Drawn, Exit
-from chains._scripts.one_game import as_one_trial, left_out
+from chains._scripts.one_game import as_one_trial, left_out, with_main_inline
 from chains._scripts.output import Printed
 from chains._scripts.run import Run
 from chains._scripts.samples import Sample
@@ -143,17 +143,20 @@ def of_source(
 
 def _past_demonstrations(drawn: _Undrawn, statements: list[ast.stmt], attempt: Callable[..., Run]) -> Run | None:
     """Return the run without the single games that change nothing else, if that leaves some trials."""
-    statements = list(statements)
-    while True:
-        k = next(k for k, node in enumerate(statements) if (node.end_lineno or 0) >= drawn.top_line)
-        if drawn.is_long or (skipped := left_out(statements[k], drawn.run)) is None:
-            return None
-        statements[k] = skipped
+    if (flat := list(with_main_inline(statements))) != statements:
         try:
-            run = attempt(statements, LEAST_TRIALS)
+            return attempt(flat, LEAST_TRIALS)
+        except _Undrawn as again:
+            drawn = again
+    done = -1
+    while True:
+        k = next((k for k, node in enumerate(flat) if node.lineno <= drawn.top_line <= (node.end_lineno or 0)), done)
+        if k <= done or drawn.is_long or (skipped := left_out(flat[k], drawn.run)) is None:
+            return None
+        flat[done := k] = skipped
+        try:
+            run = attempt(flat, LEAST_TRIALS)
         except _Undrawn as later:
-            if later.top_line <= drawn.top_line:
-                return None
             drawn = later
         else:
             return run if run.experiments else None

@@ -11,7 +11,17 @@ from typing import Any
 from chains._python import names
 from chains._scripts.counts import Count
 from chains._scripts.limits import RUN, Limit
-from chains._scripts.reach import Reach, Scope, at, called_name, changed_roots, code, rewritten, set_attributes
+from chains._scripts.reach import (
+    Reach,
+    Scope,
+    at,
+    called_name,
+    changed_roots,
+    code,
+    outer_names,
+    rewritten,
+    set_attributes,
+)
 from chains._scripts.roles import has_effects
 from chains._scripts.samples import Sample
 
@@ -144,3 +154,25 @@ def left_out(node: ast.stmt, run: Any) -> ast.stmt | None:
         return None
     lost = "".join(f"{name} = " for name in names.assigned([node]))
     return code(f"if True: {lost}__run__.single_game(); print('[Single games are left out here.]')", node)
+
+
+def with_main_inline(statements: list[ast.stmt]) -> list[ast.stmt]:
+    """Return the script with the bodies of its `__main__` guard and its main function at the top level."""
+    *before, last = statements
+    match last:
+        case ast.If(test, body, []) if ast.unparse(test) == "__name__ == '__main__'":
+            return with_main_inline([*before, *body])
+        case ast.Expr(ast.Call(ast.Name(name), [], [])):
+            others = [node for node in before if not (isinstance(node, ast.FunctionDef) and node.name == name)]
+            match [node for node in before if node not in others]:
+                case [ast.FunctionDef(decorator_list=[]) as main] if _can_be_inlined(main, others):
+                    return [*others, *main.body]
+    return statements
+
+
+def _can_be_inlined(main: ast.FunctionDef, others: list[ast.stmt]) -> bool:
+    shared = set(names.assigned(others))
+    for node in (part for top in others for part in ast.walk(top) if isinstance(part, ast.FunctionDef | ast.Lambda)):
+        shared |= outer_names(node)
+    is_plain = not any(isinstance(p, ast.Return | ast.Yield | ast.Global | ast.Nonlocal) for p in ast.walk(main))
+    return is_plain and not names.parameters(main) and not shared & {main.name, *names.local_names(main)}

@@ -223,6 +223,10 @@ def test_one_game(read):
 
 def test_a_demonstration_before_the_trials(read):
     assert read("print(wait())\nprint(sum(die() for _ in range(n)) / n)")[-1].value == Rational(7, 2)
+    text = (
+        "def main():\n print(wait())\n print(np.mean([die() for _ in range(10**6)]))\nif __name__ == '__main__': main()"
+    )
+    assert [(one.value, one.trials) for one in read(text)] == [(Rational(7, 2), 10**6)]
 
 
 def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
