@@ -39,7 +39,7 @@ class NoClosedForm(ChainError):
 
 class NoProof(ChainError):
     """The `step` named could not be checked. `formula` is the verified formula, if one was found.
-    `rules` are those that were read from a Python function, to see or to edit.
+    `rules` are those that the search worked on, to see or to edit. They may have been read from a Python function.
 
     >>> from analytic import catalogue, prove
     >>> try:

@@ -104,8 +104,8 @@ def _plain_then_by_cases(
     """Yield one formula, and then one with a case for each value of a variable that takes few, such as a flag."""
     plain = guess(function, domain_of(facts, symbols), effort)
     flags = {x: span for x in symbols if x in facts.integers and (span := facts.values_within(x, FLAG_REACH))}
-    for flag, settings in flags.items() if plain is not None else ():
-        if settings[2:] and plain.is_polynomial(flag) and sympy.degree(plain, flag) == len(settings) - 1:
+    for flag, settings in flags.items():
+        if plain is not None and plain.is_polynomial(flag) and sympy.degree(plain, flag) == len(settings) - 1 > 1:
             # Such a polynomial only joins the cases, which read better apart.
             yield _by_cases(flag, {value: sympy.factor(plain.xreplace({flag: value})) for value in settings})
     yield plain

@@ -110,7 +110,8 @@ def prove(
         derivation = check(problem, inert, formula)
     except OutOfTime:
         sought = "formula for the answer from each state" if solution is None else "closed form for the answer's sums"
-        raise _no_proof("the search", f"no {sought} was found in {seconds:g} s; raise `seconds`", derived) from None
+        reason = f"no {sought} was found in {seconds:g} s; raise `seconds`"
+        raise _no_proof("the search", reason, derived, reduced.rules) from None
     except Unchecked as failure:
         if stated is not None:
             known = None if needs_answer(question) else solution

@@ -32,7 +32,7 @@ from analytic._unbounded.recognise import is_unbounded
 from analytic._unbounded.statistic import UnboundedQuestion
 from chains import ChainError, Document, Question
 from chains._api.access import needs_answer
-from chains._base.deadline import OutOfTime, time_limit
+from chains._base.deadline import OutOfTime, now, time_limit
 from chains._base.progress import Progress
 from chains._documents.formulas import formula_text
 from chains._expressions.parameters import described
@@ -65,10 +65,10 @@ def prove_unbounded(question: Question, claim: Any, certificate: Certificate | N
     """Return the proof for unbounded rules, or None if they are finite."""
     if not is_unbounded(question):
         return None
-    derived, is_finite = None, False
+    derived, is_finite, began = None, False, now()
     if [*question.rules.parameters.values()].count("real") <= 1:  # The exact solves hold one symbol at most.
         with suppress(NoClosedForm):
-            derived, is_finite = solve_unbounded(question, None, seconds / 3, find_formula)
+            derived, is_finite = solve_unbounded(question, None, seconds / 2, find_formula)
     if is_finite:
         return None
     if certificate is not None:
@@ -76,7 +76,7 @@ def prove_unbounded(question: Question, claim: Any, certificate: Certificate | N
     stated = None if claim is None else exact_formula(claim, list(question.rules.parameters))
     miss = None if stated is None or derived is None else disagreement(as_sympy(stated), derived)
     try:
-        with time_limit(seconds), Progress("Proving"):
+        with time_limit(began + seconds - now()), Progress("Proving"):
             proof = _proof(question, None if miss else stated, derived)
     except (Unchecked, OutOfTime) as failure:
         step = getattr(failure, "step", "") or "the search"

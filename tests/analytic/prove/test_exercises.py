@@ -72,5 +72,6 @@ def test_a_walk_toward_0_from_either_side():
 
 def test_a_long_run_that_never_returns_to_its_start_is_refused():
     first = (({"k": k}, chance, ("when", "k == 0")) for k, chance in ((1, "1/(n + 1)"), (2, "n/(n + 1)")))
-    with pytest.raises(NoProof, match="the game ends"):
+    with pytest.raises(NoProof, match="the game ends") as failure:
         prove(game("n", {"k": 0}, None, *first, ({}, "1", ("when", "k > 0"))).long_run("k"))
+    assert "k=" in str(failure.value) and "moved" not in str(failure.value)
