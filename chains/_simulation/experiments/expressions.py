@@ -53,7 +53,7 @@ from chains._simulation.experiments.operators import (
     size,
     truth,
 )
-from chains._simulation.experiments.pools import pool_of
+from chains._simulation.experiments.pools import pool_of, weighed
 from chains._simulation.experiments.reads import FACE, item_in, reads, row_by_row
 from chains._simulation.experiments.uniforms import Uniform
 from chains._simulation.running.generators import GeneratorStandIn
@@ -132,7 +132,7 @@ def expression(node: ast.expr, scope: Scope) -> Code:
             return lambda v: bind(truth(code(v)), lambda holds: first(v) if holds else second(v))
         case ast.Tuple(parts):
             codes = [expression(part, scope) for part in parts]
-            return lambda v: apply(lambda *items: items, *[code(v) for code in codes])
+            return lambda v: apply(lambda *items: weighed(items), *[code(v) for code in codes])
         case ast.List(parts):
             codes = [expression(part, scope) for part in parts]
             return lambda v: pool_of([(code(v), 1) for code in codes])

@@ -40,6 +40,7 @@ FEW_HANDS = 300
 MANY_HANDS, MANY_FACES = 2000, 20
 """With more hands than this, of cards or of dice with more faces, the machine may do better."""
 MAX_ITEMS = 100_000
+_NESTED = frozenset({tuple, Items})
 
 Throws = list[tuple[tuple, fmpq]]
 
@@ -237,6 +238,17 @@ class Hand(Undrawn):
         return [(hand, fmpq(ways, total)) for hand, ways in found]
 
 
+def weighed(items: Any) -> Any:
+    """Return a list or a tuple, having charged for the ones inside it, which may double unseen by being shared."""
+    if not _NESTED.isdisjoint(map(type, items)):
+        parts, count = [items], 0
+        for part in parts:
+            count += len(require(part, count < MAX_ITEMS))
+            parts += [item for item in part if type(item) in _NESTED]
+        LEDGER.get().spend(count // 10)
+    return items
+
+
 def pool_of(runs: Iterable[tuple[Any, int]], is_array: bool = False, origin: str | None = None) -> Any:
     """Return the list of these runs, which is a pool if any of its items is undrawn."""
     joined: list[tuple[Any, int]] = []
@@ -253,7 +265,7 @@ def pool_of(runs: Iterable[tuple[Any, int]], is_array: bool = False, origin: str
         return Pool(tuple(joined), is_array, origin)
     items = [item for item, count in joined for _ in range(count)]
     if origin is None and not is_array:
-        return Items(items)
+        return weighed(Items(items))
     return Bag(tuple(sorted(items, key=hash)), is_array, origin or NO_ORDER)
 
 

@@ -3,7 +3,9 @@
 import pickle
 import random
 import re
+import textwrap
 from collections import Counter
+from contextlib import nullcontext
 from fractions import Fraction
 from itertools import product
 from math import comb
@@ -157,6 +159,27 @@ def test_generated_games_have_the_law_that_cpython_gives(define, enumerated, mon
             assert law == expected, source
             compared += 1
     assert compared > len(seeds) / 2  # The rest fail, or are too large to list.
+
+
+ADDING = "total = 0\ndef point():\n    nonlocal total\n    total += die()\n    return die(2)\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "is_solved"),
+    [
+        (ADDING + "for _ in range(2):\n    if point():\n        total += 5\nreturn total", True),
+        (ADDING + "point()\ntotal, other = 0, point()\nreturn total", False),
+        ("return sum(random.choice([0, 1, 1000]) for _ in range(3))", True),
+        ("x = sorted(roll(4))\nx.pop()\nx.pop(0)\nreturn sum(x)", True),
+        ("return [{0: die(), 1: 1}] == [{1: 1, 0: die()}]", False),
+        ("a = die()\nb = die()\na -= die(2)\nreturn a > b, abs(a - b)", True),
+        ("n = False\nfor _ in 'abc':\n    if n > 1: return 2\n    n += rng.random(1)[0] < 0.5\nreturn 1", False),
+    ],
+)
+def test_rare_turns_of_code_are_solved_rightly_or_left(define, enumerated, body, is_solved):
+    source = HEADER + "def play():\n" + textwrap.indent(body, "    ")
+    with nullcontext() if is_solved else pytest.raises(Unsolved):
+        assert law_of(define(source)) == enumerated(source)
 
 
 def d6():
@@ -337,6 +360,15 @@ def test_limits_and_failures_hold_in_large_games():
         exactly(share, 30)
     with limits(states=20), pytest.raises(TooLarge):
         exactly(duel, 80)
+
+
+@pytest.mark.parametrize("growth", ["(x, x)", "[x, x]", "f'{x}{x}'"])
+def test_what_doubles_is_given_up(define, growth):
+    play = define(
+        f"def play():\n    x = 'a'\n    while random.random() < 0.5:\n        x = {growth}\n    return len(x)"
+    )
+    with pytest.raises(Unsolved):
+        law_of(play)
 
 
 def test_cpython_rejects_a_wrong_law():
