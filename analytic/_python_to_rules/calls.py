@@ -20,6 +20,7 @@ from analytic._python_to_rules.algebra import Expr, compared, constant, tidy
 from analytic._python_to_rules.containers import Member, Ranked, Table
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import position
+from analytic._python_to_rules.iteration import Iteration
 from analytic._python_to_rules.number_types import (
     NumberType,
     Typed,
@@ -29,7 +30,6 @@ from analytic._python_to_rules.number_types import (
     type_of,
     typed,
 )
-from analytic._python_to_rules.statements import Statements
 from analytic._python_to_rules.values import (
     Closure,
     DictValue,
@@ -49,7 +49,7 @@ CONSUMERS = sum, list, tuple, min, max, set, frozenset, any, all, Counter
 """The functions that read what they are given at once."""
 
 
-class Calls(Statements):
+class Calls(Iteration):
     def drawn(self, source: Any) -> Any:
         """Draw evenly from the items of a sequence."""
         if isinstance(source, Span) and source.last is not None:

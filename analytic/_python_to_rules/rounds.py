@@ -10,13 +10,13 @@ from itertools import combinations
 from types import ModuleType
 from typing import Any
 
-from analytic._python_to_rules.algebra import Expr, both, compared, constant, is_whole, tidy
-from analytic._python_to_rules.census import is_positive
-from analytic._python_to_rules.containers import Cells, Tail
+from analytic._python_to_rules.algebra import Expr, constant, is_whole, tidy
+from analytic._python_to_rules.containers import Tail
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import Again, Position, position
+from analytic._python_to_rules.heads import Heads, Loop, hidden, turns_meaning
 from analytic._python_to_rules.legend import Counted, called, counted_entry
-from analytic._python_to_rules.library import UNROLLED, CollectionReader
+from analytic._python_to_rules.library import CollectionReader
 from analytic._python_to_rules.loops import Loops
 from analytic._python_to_rules.memory import Memory, Population, is_summarised, settled, thawed
 from analytic._python_to_rules.number_types import NumberType, Typed, common_type, type_of, typed
@@ -36,13 +36,11 @@ from analytic._python_to_rules.values import (
     rebuilt,
 )
 from chains._expressions import tree
-from chains._expressions.spelling import text_of
 from chains._python import names as python_names
 from chains._python.functions import outer_value
 from chains._python.origins import GENERATORS
 
 MAX_PHASES = 30
-Loop = ast.For | ast.While
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,6 @@ class Rounds:
     ) -> None:
         self._reader, self._scope, self._outcome = reader, scope, outcome
         self._written, self._arguments = python_names.body_of(closure.node), dict(scope.variables)
-        self._may_be_empty: dict[Position, bool] = {}
         self._live: set[tuple[Position, str]] = set()
         self.names: dict[str, str] = {}
         self._counts: dict[str, str] = {}
@@ -113,6 +110,7 @@ class Rounds:
         writer = Loops(reader.findings, self._meaning)
         self._body = writer.written(self._written)
         self._counts |= writer.meanings
+        self._heads = Heads(reader, self._scope, self._body)
         loops = [node for node in python_names.own_nodes(self._body) if isinstance(node, Loop)]
         self._changing = set(python_names.assigned(loops))
         self._assigned = set(python_names.assigned(self._body))
@@ -125,12 +123,9 @@ class Rounds:
         if isinstance(node, ast.Attribute):
             owner = self._meaning(node.value)
             return getattr(owner, node.attr, None) if isinstance(owner, (ModuleType, *GENERATORS)) else None
-        is_outer = isinstance(node, ast.Name) and not self._scope.holder(node.id)
-        return (
-            outer_value(self._scope.function, node.id, missing=None)
-            if isinstance(node, ast.Name) and is_outer
-            else None
-        )
+        if isinstance(node, ast.Name) and not self._scope.holder(node.id):
+            return outer_value(self._scope.function, node.id, missing=None)
+        return None
 
     def _all(self) -> list[Round]:
         self.phases, self._numbers, rounds = [(None, self._arguments)], {}, []
@@ -306,7 +301,7 @@ class Rounds:
         if isinstance(node, ast.For):
             try:
                 source = self._reader.source(node.iter, scope)
-                if self._is_read_through(node, source):
+                if self._heads.is_read_through(node, source):
                     self._reader.for_each(node, source, scope)
                     return True
             except Unreadable as error:
@@ -315,63 +310,12 @@ class Rounds:
                 elif isinstance(error, Sequential):
                     self._reader.findings.note("indexed", position(node))
                 raise
-            self._enter(node, source)
+            self._heads.enter(node, source)
+            turn, *others = hidden(node)
+            self._counts[turn] = turns_meaning(source)
+            self._changing.add(turn)
+            self._assigned |= {turn, *others}
         raise _Arrived(node)
-
-    def _is_read_through(self, loop: ast.For, source: Any) -> bool:
-        """Tell whether all the turns of a loop are part of one move."""
-        findings, here = self._reader.findings, position(loop)
-        inner = any(isinstance(part, Loop) for part in python_names.own_nodes(loop.body))
-        if not isinstance(source, Span):
-            if inner:
-                raise Sequential("a loop inside a loop over a list is not understood. Loop over a range")
-            return True
-        if findings["key", here] and here not in findings["visited"]:
-            if inner or not self._reader.is_pool(source):
-                raise Sequential("this loop does not go through the values that are drawn")
-            return True
-        length = None if source.last is None else constant(source.last - source.first)
-        return length is not None and length < UNROLLED and not inner
-
-    def _enter(self, loop: ast.For, span: Span) -> None:
-        """Give a loop of the game the variables that follow its turns."""
-        reader, (turn, last, order) = self._reader, _hidden(loop)
-        self._note_length(loop, span)
-        self._scope.variables |= {turn: span.first, last: span.last}
-        self._changing.add(turn)
-        self._assigned |= {turn, last, order}
-        self._counts[turn] = _turns(span)
-        is_regular = reader.is_fixed(span.first) and reader.is_fixed(span.last)
-        if not is_regular or reader.turn_counts.setdefault(turn, (position(loop), span))[1] != span:
-            reader.findings.note("irregular", position(loop))
-        if position(loop) in reader.findings["irregular"]:
-            reader.turn_counts.pop(turn, None)
-        if position(loop) in reader.findings["visited"]:
-            self._scope.variables[order] = self._order(loop)
-
-    def _order(self, loop: ast.For) -> Any:
-        """Return, shuffled, the values that the code does not name, for a loop that goes through some.
-
-        Since they are treated alike, a random order is as good as its own. That is so only once, since a second pass
-        would have to repeat the order.
-        """
-        reader, pool = self._reader, self._reader.findings.pool
-        if pool is None or pool.labels or _hidden(loop)[0] not in reader.turn_counts:
-            raise Unreadable("this loop does not go through the values that are drawn")
-        if len(reader.findings["visited"]) > 1 or loop not in self._body:
-            raise Unreadable("the values are gone through in order more than once, or under a condition")
-        reader.reasons["order"] = f"As the values are alike, {_index(loop)} may go through them in a random order."
-        named = {reader.written_member(value): tree.ZERO for value in reader.findings["landmarks"]}
-        return reader.made(Cells("bag", tree.ONE, changed=named, is_shuffled=True))
-
-    def _note_length(self, loop: ast.For, span: Span) -> None:
-        """Note whether the loop may have no turn. The reading begins again if it was taken to have one."""
-        if span.last is None or self._may_be_empty.get(position(loop)):
-            return
-        is_known = position(loop) in self._may_be_empty
-        self._may_be_empty[position(loop)] = self._reader.path.is_possible(compared(">", span.first, span.last))
-        if is_known and self._may_be_empty[position(loop)]:
-            raise _Needed
 
     def _resume(self, statements: Sequence[ast.stmt], loop: Loop) -> None:
         """Run the statements from the head of a loop that is somewhere among them."""
@@ -380,7 +324,7 @@ class Rounds:
         if isinstance(holder, Inlined):
             self._reader.returning(holder, self._scope, lambda: self._resume(holder.body, loop))
         elif holder is loop:
-            if self._goes_on(loop):
+            if self._heads.goes_on(loop):
                 self._turn(loop, lambda: self._reader.run(loop.body, self._scope))
             else:
                 self._reader.run(loop.orelse, self._scope)
@@ -400,49 +344,3 @@ class Rounds:
         except Continued:
             pass
         raise _Arrived(loop)
-
-    def _goes_on(self, loop: Loop) -> bool:
-        reader, scope = self._reader, self._scope
-        if isinstance(loop, ast.While):
-            return reader.holds(reader.value(loop.test, scope))
-        turn, last = (reader.value(ast.Name(name), scope) for name in _hidden(loop)[:2])
-        if counted := reader.turn_counts.get(_hidden(loop)[0]):
-            reader.path.known.append(turn >= counted[1].first)
-        if last is not None and not reader.holds(_is_within(turn, last)):
-            is_reassigned = python_names.mentioned([loop.target]).intersection(python_names.assigned(loop.body))
-            if not self._may_be_empty[position(loop)] and not is_reassigned:
-                reader.assign(loop.target, tidy(turn - 1), scope)
-            return False
-        if position(loop) in reader.findings["visited"] and (pool := reader.findings.pool):
-            key = tidy(turn + reader.findings["key", position(loop)][0])
-            if not reader.is_certain(
-                both([key >= pool.first, key <= pool.last, *map(key.differs, reader.findings["landmarks"])])
-            ):
-                raise Unreadable("this loop may come to a value that is singled out, or to one that is never drawn")
-            reader.path.visited = key, reader.method(reader.value(ast.Name(_hidden(loop)[2]), scope), "pop", [], {})
-        reader.assign(loop.target, turn, scope)
-        scope.variables[_hidden(loop)[0]] = tidy(turn + 1)
-        return True
-
-
-def _is_within(turn: Expr, last: Expr) -> Expr:
-    return compared("<", turn, tidy(last + 1)) if isinstance(turn, tree.Name) else is_positive(last + 1 - turn)
-
-
-def _hidden(loop: ast.For) -> tuple[str, str, str]:
-    """Return the variables for the next and the last turn of a loop, and for the values that it is to visit."""
-    note = f":{loop.lineno}.{loop.col_offset}.{len(list(ast.walk(loop)))}"
-    return f"{_index(loop) or 'rounds'}{note} next", f"last{note}", f"{_index(loop)}{note} order"
-
-
-def _index(loop: ast.For) -> str:
-    """Return the name of a loop's variable, if the loop uses it."""
-    is_used = isinstance(loop.target, ast.Name) and loop.target.id in python_names.mentioned(loop.body)
-    return called(loop.target.id) if isinstance(loop.target, ast.Name) and is_used else ""
-
-
-def _turns(span: Span) -> str:
-    """Say what the count of a loop's turns is."""
-    if span.first == tree.ZERO:
-        return "the number of rounds so far"
-    return f"the number of the next round, counted from {text_of(span.first)}"
