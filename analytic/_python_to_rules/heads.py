@@ -74,6 +74,7 @@ class Heads:
         if isinstance(loop, ast.While):
             return reader.holds(reader.value(loop.test, scope))
         turn, last = (reader.value(ast.Name(name), scope) for name in hidden(loop)[:2])
+        turn = reader.number(turn)
         if counted := reader.turn_counts.get(hidden(loop)[0]):
             reader.path.known.append(turn >= counted[1].first)
         if last is not None and not reader.holds(_is_within(turn, last)):

@@ -28,7 +28,7 @@ from analytic._python_to_rules.deals import is_dealt
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import position
 from analytic._python_to_rules.histories import HistoryReader
-from analytic._python_to_rules.loops import shuffled_copy, undrawn
+from analytic._python_to_rules.loops import places, shuffled_copy, undrawn
 from analytic._python_to_rules.values import DictValue, Guarded, Scope, Sequential, SetValue, Span, Unreadable
 from chains._expressions import tree
 from chains._python.origins import generator_of
@@ -53,6 +53,12 @@ class CollectionReader(HistoryReader):
             return self.shuffled(*args)
         if function is accumulate or function is groupby:
             raise Sequential(f"`{name}` is understood only of one list, in a loop of a simulation")
+        if function is places:
+            if _is_mapping(*args):
+                raise Unreadable(
+                    "a loop over a dict is understood only if its turns do not draw or depend on each other"
+                )
+            return self.length(*args)
         if function is undrawn:
             return self.undrawn(*args)
         if any(function is one for one in (enumerate, zip, pairwise)):
@@ -245,9 +251,12 @@ def _enumerate(reader: CollectionReader, items: Any) -> Any:
     return NotImplemented
 
 
+def _is_mapping(value: Any) -> bool:
+    return isinstance(value, DictValue) or (isinstance(value, Cells) and value.form in MAPPINGS)
+
+
 def _counter(reader: CollectionReader, items: Any) -> Any:
-    is_mapping = isinstance(items, DictValue) or (isinstance(items, Cells) and items.form in MAPPINGS)
-    return NotImplemented if is_mapping else reader.holding(items, "Counter")
+    return NotImplemented if _is_mapping(items) else reader.holding(items, "Counter")
 
 
 def _sorted(reader: CollectionReader, items: Any) -> Any:

@@ -30,6 +30,10 @@ undrawn = object()
 """What it calls for a list of independent draws, with a function that makes one, and a range as long as the list."""
 
 
+places = object()
+"""What it calls for the length of what is looped over by place. A dict has no places, though it takes an index."""
+
+
 class Loops:
     """The writer of loops. `meaning` gives what an expression of names stands for, or None.
 
@@ -247,7 +251,7 @@ class Loops:
         """Return the code for the length of what is looped over, and for its item at a place."""
         match source:
             case ast.Name():
-                return _call(len, source), ast.Subscript(source, place)
+                return _call(places, source), ast.Subscript(source, place)
             case ast.Subscript(ast.Name() as row, ast.Slice(ast.Constant(int(skipped)), None, None)) if skipped >= 0:
                 return _plus(_call(len, row), -skipped), ast.Subscript(row, _plus(place, skipped))
             case ast.Call(function, args, []):

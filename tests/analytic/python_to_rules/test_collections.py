@@ -280,6 +280,15 @@ def emptied_meanwhile(n):
     return score
 
 
+def through_the_keys(n):
+    marks, kept = {}, 0
+    for _ in range(n):
+        marks[random.randrange(n)] = 1
+    for key in marks:
+        kept += key == random.randrange(n)
+    return kept
+
+
 def shrinking_range(n):
     return len(set(range(n, 100))) + random.randrange(2)
 
@@ -294,7 +303,7 @@ def counted_already(n):
     "play",
     [
         *(favourite, neighbours, unshuffled, read_twice, place_and_number, own_hat_on_top),
-        *(shrinking_range, part_of_a_word, emptied_meanwhile, counted_already),
+        *(shrinking_range, part_of_a_word, emptied_meanwhile, counted_already, through_the_keys),
     ],
 )
 def test_what_the_counts_do_not_tell_is_refused_with_its_line(play, unchecked):
