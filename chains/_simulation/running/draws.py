@@ -120,11 +120,10 @@ def face_down(m: Machine, items: Sequence, count: int) -> list[Card]:
     if m.deals_at_once:
         return m.sample(items, count)
     m.has_cards, dealing, numbers = True, m.plan.dealing(m.place()), distinct(items)
-    pack: Pack | None = (
-        token_pack(dealing, numbers, m.place()) if type(numbers) is range and numbers in dealing.told_apart else None
-    )
-    m.turns += count if pack else len(items)  # A card takes as long as a turn of a loop.
-    if pack is None and len((pack := Pack.of(dealing, items)).values) >= m.plan.symmetry.least_cards:
+    is_known = type(numbers) is range and numbers in dealing.told_apart
+    pack = (is_known and token_pack(dealing, numbers or (), m.place())) or Pack.of(dealing, items)
+    m.turns += len(items) if pack.values else count  # A card takes as long as a turn of a loop.
+    if len(pack.values) >= m.plan.symmetry.least_cards:
         pack = token_pack(dealing, items, m.place()) or pack
         if type(numbers) is range:
             dealing.told_apart.add(numbers)

@@ -116,7 +116,7 @@ def a_census(made: Made, state: tuple) -> Census:
     orbits = [Orbit(row[0], count) for row, count in frozen.rows]
     census = _new(made, Census(frozen.domain, orbits, [], frozen.is_order_spent))
     for place in range(1, frozen.width + 1):
-        census.columns.append(cells := {})  # type: ignore[var-annotated]
+        cells = census.column({})
         for orbit, (row, _) in zip(orbits, frozen.rows, strict=True):
             if type(cell := row[place]) is int:
                 cells[orbit] = cell

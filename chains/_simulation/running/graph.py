@@ -97,6 +97,7 @@ class Graph:
                 for target, chance, transfer in self.edges[twin]
             ]
             self._count(len(edges))
+            self._next_scouting += len(edges)  # Copies cost too little to earn the scouts any work.
             return edges
         self.machine.begun.clear()
         edges, latest = self._played(state, clock)

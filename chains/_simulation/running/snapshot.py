@@ -69,8 +69,9 @@ class Freezer:
         else:
             callers = [self._frame(frame, frame[0].waiting) for frame in stack[:-1]]
             frames = (*callers, self._frame(stack[-1], stack[-1][0].live))
-        for meeting in self.meetings.values():
-            meeting.finish(self)
+        if self.meetings:
+            for meeting in self.meetings.values():
+                meeting.finish(self)
         return frames, tuple(self._parts)
 
     def _frame(self, frame: Frame, live: list[tuple[int, ...]]) -> tuple:
@@ -83,7 +84,7 @@ class Freezer:
             kind = type(value)
             if growth is None:
                 frozen.append(value if kind in atoms else self.freeze(value))
-            elif kind is int and value <= growth.counting.shown_up_to() and int in atoms:
+            elif kind is int and int in atoms and (growth.counting.is_visible or growth.counting.shows(value)):
                 frozen.append(value)
             elif kind is HiddenCount:
                 frozen.append(self._tally(value, growth.counting))

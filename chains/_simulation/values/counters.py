@@ -37,9 +37,8 @@ class Counting:
     floor: int | None = None
     refinements: int = 0
 
-    def shown_up_to(self) -> float:
-        """Return the largest int of which nothing is hidden."""
-        return math.inf if self.is_visible else -math.inf if self.floor is None else self.floor
+    def shows(self, value: int) -> bool:
+        return self.floor is not None and value <= self.floor
 
     def reveal(self) -> NoReturn:
         self.is_visible = True
@@ -91,6 +90,8 @@ class HiddenCount(StandIn):
     def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         if function is isinstance and args[1] in ((tuple, list), tuple, list, dict, str):
             return False
+        if function is min and len(args) == 2 and int in map(type, args) and not kwargs:
+            return min(args)
         if len(args) == 1 and function is float:
             return self * Fraction(1)  # so that it is no longer taken for an int
         if len(args) == 1 and function is int:

@@ -45,9 +45,8 @@ def tuple_of(*parts: Any) -> Any:
         joint, machine.is_due = [census.value(census.draw(None), values)], True
         for part, place in zip(parts, places, strict=True):
             part._joint, part._place = joint, place
-    if any(part._joint is not first._joint for part in parts) or [part._place for part in parts] != places:
-        first._unsupported()
-    return first._joint[0]
+    is_whole = all(part._joint is first._joint for part in parts) and [part._place for part in parts] == places
+    return first._joint[0] if is_whole and first._joint else first._unsupported()
 
 
 @lru_cache(8)

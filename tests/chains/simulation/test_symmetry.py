@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from chains import Chain, ChainError, TooLarge, exactly, limits
 from chains._api.exactly import Result
-from chains._simulation.running import machine
+from chains._simulation.running import graph, machine
 from chains._simulation.simulation import read_simulation
 from chains._simulation.values import tokens
 from chains._simulation.values.tokens import Symmetry
@@ -470,3 +470,15 @@ def test_cpython_notices_tokens_that_are_wrongly_taken_to_differ(monkeypatch, de
     monkeypatch.setattr(tokens.Token, "__eq__", lambda self, other: False)
     with pytest.raises(ChainError, match="a game returns"):
         exactly(define(source))
+
+
+def test_a_vast_game_is_refused_long_before_the_limit_and_a_narrow_one_is_not(monkeypatch, define):
+    checked = []
+    weigh = graph.Graph._weigh
+    monkeypatch.setattr(graph.Graph, "_weigh", lambda self: (checked.append(len(self.states)), weigh(self)))
+    flips = "def play():\n x = 0\n for _ in range(60): x = (2 * x + random.randrange(2)) % {}\n return x % 7 == 0"
+    with pytest.raises(TooLarge, match="more than 100,000 states"):
+        read_with(define(flips.format(2**60)), None)
+    assert max(checked) < 30_000
+    with limits(states=5000):
+        assert abs(read_with(define(flips.format(77)), None).mean() - Fraction(1, 7)) < 1e-15
