@@ -219,9 +219,9 @@ class Sample:
         return self._rough(-sign * min(e.item for e in entries if type(e.item) is not Count and self._share(e)))
 
     def mode(self) -> Any:
-        tally = self.tally()
-        (key, most), *others = sorted(dict.items(tally), key=lambda pair: -Limit.of(pair[1]).value)
-        if type(key) is Beyond or (others and Limit.of(others[0][1]).value == Limit.of(most).value):
+        counts = {key: Limit.of(n.total() if type(n) is Tail else n).value for key, n in self.tally().items()}
+        key, *others = sorted(counts, key=counts.__getitem__, reverse=True)
+        if type(key) is Beyond or (others and counts[others[0]] == counts[key]):
             return no_limit("no one result is the commonest")
         return self._rough(key)
 

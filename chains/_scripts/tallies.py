@@ -19,6 +19,8 @@ class Beyond:
         self.last, self.rest, self.view = last, rest, view
 
     def _then(self, operation: Callable[[Any, Any], Any], other: Any) -> Any:
+        if type(other) is Beyond and other.rest is self.rest:
+            return Beyond(self.last, self.rest, lambda key: operation(self.view(key), other.view(key)))
         if not is_number(other):
             return NotImplemented
         return Beyond(self.last, self.rest, lambda key: operation(self.view(key), other))

@@ -140,6 +140,21 @@ STYLES = {
         "t = {2: 0, 4: 0}\nfor i in range(n):\n for k in t: t[k] += die() <= k\nprint(t[4] / n)",
         "2/3",
     ),
+    "arrays of results": (
+        "a = np.array([wait() for _ in range(n)])\nprint(a[~(a < 3)].mean(), abs(a - 4).mean(), (2 * a + 1).var(), "
+        "min(x for x in a if x > 3), np.percentile(a, [25])[0], sorted(a, reverse=True)[n // 4 * 3])",
+        "8 409/108 120 4 2 2",
+    ),
+    "moments of an endless tally": (
+        "xs = [wait() for _ in range(n)]\nh = Counter(xs)\nprint(sum(k * k * v / n for k, v in h.items()), "
+        "sum(v for k, v in h.items() if k > 2) / n, h.get(3, 0) / n, statistics.mode(xs))",
+        "66 25/36 25/216 1",
+    ),
+    "parsed arguments": (
+        "import argparse\np = argparse.ArgumentParser()\np.add_argument('--k', type=int)\na = p.parse_args(['--k', '2'])\n"
+        "c: int = 0\nhit = lambda: die() <= a.k\nfor i in range(n): c += hit()\nprint(round(c / n, 3))",
+        "1/3",
+    ),
     "subclass of dict": (
         "class B(dict):\n def __missing__(s, k): return k\nb = B({1: 7})\nprint(sum(b[die()] for _ in range(n)) / n)",
         "9/2",
