@@ -84,10 +84,10 @@ def _entry(name: str, entry: Any, form: str) -> str:
     if form == "deck" and entry in (tree.ZERO, tree.ONE):
         return f"{'still to come in' if entry == tree.ONE else 'already dealt from'} {name}"
     if entry in (None, tree.ZERO):
-        return f"not in {name}"
+        return f"not held in {name}"
     if entry == tree.ONE or (isinstance(entry, AtLeast) and entry.least == 1):
-        return f"in {'the set ' * (form in SETS)}{name}" + (" once" if form == "bag" and entry == tree.ONE else "")
-    return f"in {name} {shown(entry)} times"
+        return f"held in {name}" + (" once" if form == "bag" and entry == tree.ONE else "")
+    return f"held in {name} {shown(entry)} times"
 
 
 def counted_kind(kind: Kind, forms: Mapping[str, str], is_only: bool) -> Counted:
@@ -97,7 +97,7 @@ def counted_kind(kind: Kind, forms: Mapping[str, str], is_only: bool) -> Counted
         for name, entry in there
     ]
     entries = " and ".join(_entry(called(name), entry, forms[name]) for name, entry in kind)
-    values = "different values" if "bag" in forms.values() else "values"
+    values = "different values" if {"bag", *SETS} & {*forms.values()} else "values"
     return Counted("_".join(words), f"the number of {values} {entries}", repr(kind))
 
 
@@ -168,7 +168,13 @@ def situation(variables: Mapping[str, Any]) -> dict[str, str]:
     return found
 
 
-def legend(reasons: Mapping[str, str], meanings: Mapping[str, str]) -> str:
-    """Return the sentences that say why the collections come down to counts, and what each count is."""
+class Legend(NamedTuple):
+    """The sentences that say what each count is, and why the collections come down to counts."""
+
+    meanings: str
+    reasons: str
+
+
+def legend(reasons: Mapping[str, str], meanings: Mapping[str, str]) -> Legend:
     named = "; ".join(f"{name} is {meaning}" for name, meaning in meanings.items())
-    return " ".join([*(reasons[topic] for topic in sorted(reasons)), *([f"Here {named}."] if named else [])])
+    return Legend(f"Here {named}." if named else "", " ".join(reasons[topic] for topic in sorted(reasons)))

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, any_path, both, either, linear, negated, tidy
-from analytic._python_to_rules.legend import legend, situation
+from analytic._python_to_rules.legend import Legend, legend, situation
 from analytic._python_to_rules.paths import PathMove, Setting
 from analytic._python_to_rules.rounds import Round, Rounds
 from analytic._python_to_rules.values import Closure, Unreadable
@@ -223,7 +223,7 @@ class SimulationRules:
                 parts.remove(part)
         return both(parts)
 
-    def _legend(self) -> str:
+    def _legend(self) -> Legend:
         meanings = {name: meaning for name, meaning in self._reading.meanings.items() if name in self._state}
         is_plain = not self.is_event and len(self._phases) == 1  # It is 0 in play, and 1 at the end.
         if self._has_phase and not is_plain:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, both, is_whole, tidy
+from analytic._python_to_rules.legend import Legend
 from analytic._python_to_rules.paths import PathMove, Setting
 from analytic._python_to_rules.values import Closure, Unreadable
 from chains import Rules
@@ -30,8 +31,9 @@ def written_rules(
     until: Expr | None,
     opening_costs: Mapping[str, Expr],
     function: Closure,
-    legend: str,
+    said: Legend,
 ) -> Rules:
+    legend, reasons = said
     moves, setting.legend = gathered(moves), legend
     charged = {key for move in moves for key, value in move.effects.items() if value != tree.ZERO}
     for name in start:
@@ -41,7 +43,8 @@ def written_rules(
         raise Unreadable("the game has no move")
     unbounded = [tree.Name(name) for name in setting.reals if name not in setting.assume.names]
     assume = both([setting.assume, *((p > 0) & (p < 1) for p in unbounded)])
-    trust = f"These rules were read from the Python function {getattr(function.node, 'name', 'lambda')}. {TRUSTED}"
+    origin = f"These rules were read from the Python function {getattr(function.node, 'name', 'lambda')}."
+    trust = " ".join(filter(None, [origin, reasons, TRUSTED]))
     return Rules(
         parameters=dict.fromkeys(setting.integers, "integer") | dict.fromkeys(setting.reals, "real"),
         assume=text_of(assume),

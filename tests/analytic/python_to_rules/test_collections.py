@@ -176,6 +176,15 @@ def two_tries(n):
     return tries(n) - 2 * tries(n + 1)
 
 
+def lamps(n):
+    lit = [False] * n
+    for _ in range(n):
+        lit[random.randrange(n)] = True
+    chosen = set()
+    chosen |= {random.randrange(n)}
+    return any(lit) + len([k for k, is_on in enumerate(lit) if is_on and k in chosen])
+
+
 def either_pile(n):
     left, right = ["card"] * n, ["card"] * n
     for _ in range(n):
@@ -202,7 +211,7 @@ def unchecked(monkeypatch):
         *(coats, new_lows, echoes, first_prize, converts, series, flavours, either_pile, before_and_after),
         *(
             pytest.param(play, marks=pytest.mark.thorough)
-            for play in (summits, way_home, ahead_throughout, streaks, two_tries)
+            for play in (summits, way_home, ahead_throughout, streaks, two_tries, lamps)
         ),
     ],
 )
@@ -314,4 +323,5 @@ def test_what_the_counts_do_not_tell_is_refused_with_its_line(play, unchecked):
 def test_the_proof_states_the_reduction():
     proof = prove(stamps)
     assert str(proof.formula) == "n*H(n)"
-    assert "owned is the number of values in the set owned" in proof.rules.description
+    assert "owned is the number of different values held in owned" in proof.rules.description
+    assert "treated alike" in " ".join(proof.markdown().split())
