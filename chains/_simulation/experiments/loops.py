@@ -72,7 +72,7 @@ class Loop:
         self._tested = {*self._reads, *names.mentioned(inputs.values())}
         # A loop with no end in sight must know its states again, so it carries only drawn ones.
         lazy = {*self.carried} - self.added - shared - names.mentioned(inputs.values()) if self._source else set()
-        self.marked = {name: Carried(name) if name in lazy else name for name in self.carried}
+        self.marked: dict[str, str] = {name: Carried(name) if name in lazy else name for name in self.carried}
         self._shared = sorted(shared | self._tested - {*self.carried, ITEM})
         self._body, self._solved = block(body, live), Experiments()
         self._is_independent = self.added == {*self.carried} and not self._tested & self.added

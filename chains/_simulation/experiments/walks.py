@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Hashable
+from typing import Any, Protocol, cast
 
 from flint import fmpq
 
-from chains._simulation.experiments.expressions import Variables
+from chains._simulation.experiments.expressions import Scope, Variables
 from chains._simulation.experiments.laws import (
     ONE,
     convolved,
@@ -24,9 +25,6 @@ from chains._simulation.experiments.rows import (
 )
 from chains._simulation.experiments.waits import Steps, Wait, gains_for_ever, model_of
 
-if TYPE_CHECKING:
-    from chains._simulation.experiments.loops import Loop
-
 ITEM = "<item>"
 COST_WORK = 5
 """The values of a counter that is returned are charged this many times over, since the machine need not list them."""
@@ -36,10 +34,25 @@ Move = tuple[Flow, Any, tuple[int, ...], fmpq]
 Totals = dict[tuple[int, ...], fmpq]
 
 
+class Turns(Protocol):
+    """What a walk asks of its loop."""
+
+    scope: Scope
+    line: int
+    carried: list[str]
+    added: set[str]
+    marked: dict[str, str]
+
+    def turn(self, variables: Variables, zeros: Variables, finish: Callable[[Exits], Any], manner: Hashable) -> Any: ...
+    def zeros(self, variables: Variables) -> Variables: ...
+    def counters(self, variables: Variables) -> list[str]: ...
+    def kept(self, flow: Flow) -> frozenset[str]: ...
+
+
 class Walk:
     """A run of a loop from state to state. A state has the carried variables, but for counters that no turn reads."""
 
-    def __init__(self, loop: Loop, variables: Variables) -> None:
+    def __init__(self, loop: Turns, variables: Variables) -> None:
         self._loop, self._variables, self._zeros = loop, variables, loop.zeros(variables)
         self._counters = loop.counters(variables)
         self._may_be_costs = not loop.scope.returned.isdisjoint(self._counters)
