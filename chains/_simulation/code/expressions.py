@@ -364,7 +364,7 @@ class ExpressionCompiler(Builder, ABC):
         pairs = zip(parts, self.values(parts), strict=True)
         owner, *codes = [code if _is_literal(part) else self.settled(code) for part, code in pairs]
         if node in self.orders.ranked:
-            self.emit(f"m.check_ranked({codes[0]}, {self.constant(self.orders.ranked[node])})")
+            self.emit(f"m.check_ranked({owner}, {codes[0]}, {self.constant(self.orders.ranked[node])})")
         named = zip(node.keywords, codes[len(arguments) :], strict=True)
         keywords = [f"{self.constant(key.arg)}: {code}" if key.arg else f"**{code}" for key, code in named]
         block = self.continue_in(BasicBlock(call_text=excerpt(node)))

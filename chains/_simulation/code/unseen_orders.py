@@ -28,9 +28,9 @@ class Orders:
 
     Those in `listed` are given to `list` or `tuple`, and those in `free` are looped over. The loops over those in
     `commuting` may also add to or take from other collections, so a set is still tried in several orders there.
-    The `bags` are comprehensions that pick from a range, only to draw one of them. Those that are
-    `ranked` are sorted, which hides their order if the items are plain. The statements in `gathering` add to a
-    collection of the function's own, whose order never shows.
+    The `bags` are comprehensions that pick from a range, only to draw one of them. The calls in `ranked` sort a
+    comprehension or make a set of it, which hides its order if the items are plain. The statements in `gathering` add
+    to a collection of the function's own, whose order never shows.
     """
 
     def __init__(self, function: Definition, known: Known, outside: Surroundings) -> None:
@@ -81,7 +81,7 @@ class Orders:
         for place, loop in enumerate(node.generators):
             body = [*loop.ifs, *rest[place:], node.elt]
             self._free(loop.iter, loop.target, body, searches, chooses and loop is first)
-        if isinstance(parent, ast.Call) and self._is(parent.func, _RANKING):
+        if isinstance(parent, ast.Call) and self._is(parent.func, (*_RANKING, set, frozenset)):
             self.ranked[parent] = tuple(self.free[loop.iter] for loop in node.generators)
 
     def _add_loop(self, loop: ast.For) -> None:

@@ -28,6 +28,7 @@ from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.dealt_tokens import TokenPack, has_undealt_tokens, put_in_place
 from chains._simulation.values.exact_floats import ExactFloat, real
 from chains._simulation.values.functions import Generator
+from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.operators import add, bounded, check_size, multiply, power
 from chains._simulation.values.tokens import Token
 
@@ -88,11 +89,16 @@ class LibraryCalls(TokenCalls):
                 return None if name else collection
         return self._received(bounded(function(*args, **kwargs)))
 
-    def check_ranked(self, items: Any, loops: tuple[FreeLoop, ...]) -> None:
-        """Give some loops their order back, if it could show once the items that they made are sorted."""
+    def check_ranked(self, function: Any, items: Any, loops: tuple[FreeLoop, ...]) -> None:
+        """Give some loops their order back, if it could show in what the function makes of their items."""
         if not self.has_reordered or type(items) is not list or self.plan.ordered_loops.issuperset(loops):
             return
-        if not _are_interchangeable(max, items) and set(map(type, items)) != {Token}:
+        if function is set or function is frozenset:
+            plain = list(filter(likeness, items))
+            shows = len(set(plain)) < len(set(map(likeness, plain)))
+        else:
+            shows = not _are_interchangeable(max, items) and set(map(type, items)) != {Token}
+        if shows:
             self.plan.ordered_loops.update(loops)
             restart()
 

@@ -190,6 +190,9 @@ class TokenCalls(Containers):
 
     def keyed_by(self, container: Any, key: Any) -> Any:
         """Return a container that is about to be given this key. If that is a token, it becomes a column."""
+        is_repeated = self.has_reordered and type(container) is set and likeness(key) and key in container
+        if is_repeated and likeness(key) not in map(likeness, container):
+            self.note_effect()  # Of two equal keys, such as 1 and True, the first stays.
         if type(key) is DealtArray and type(container) is np.ndarray and key._cards:
             key = turned(key._cards[0])
         if type(key) is not Token or isinstance(container, StandIn) or type(container) in self.world.classes:

@@ -90,7 +90,7 @@ REFUSALS = [
     (game(f"if {COIN}: x = 1", "y = [x]", "return 1"), "line 4: a variable is read before"),
     (game("x = 1", f"if {COIN}: del x", "print(x)", "return 1"), "line 5: a variable is read before"),
     (game("f = lambda: x is None", f"if {COIN}: x = 1", "return f()"), "read before"),
-    (game(f"return 1000 + {COIN} is 1000 + {COIN}"), "compares equal values"),
+    (game(f"return 10**6 + {COIN} is 10**6 + {COIN}"), "compares equal values"),
     (game("u = np.random.rand(2)", "return (u[0] < 0.5) * (u[1] < 0.5) + (u[0] < 0.1)"), "booleans are added"),
     (game("collections.Counter.update(C, 'a')", "return 1", before="C = collections.Counter('a')"), "changes `C`"),
     (game("np.zeros(1).dump('never')", "return 1"), "outside the game"),

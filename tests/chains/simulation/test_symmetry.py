@@ -168,6 +168,18 @@ def test_the_law_is_that_of_cpython_with_tokens_and_without(define, enumerated, 
         assert {value: result.pmf(value) for value in law} == law
 
 
+@pytest.mark.thorough
+@pytest.mark.parametrize("start", STORES)
+def test_every_turn_and_question_of_a_store_has_the_law_of_cpython(start, define, enumerated):
+    turns, questions = STORES[start]
+    short = GAME.replace("for t in range(3)", "for t in range(2)")
+    for k in range(max(len(turns), len(questions))):
+        parts = {"turn": turns[k % len(turns)], "question": questions[k % len(questions)]}
+        source = short.format(start=start, read="s", shuffle="", draw=DRAWS[0], flaw="pass", last="x", **parts)
+        result, law = read_with(define(source), forced_on()), enumerated(source)
+        assert {value: result.pmf(value) for value in law} == law, parts
+
+
 @pytest.mark.parametrize(
     "turn",
     [
@@ -181,6 +193,8 @@ def test_the_law_is_that_of_cpython_with_tokens_and_without(define, enumerated, 
         "def tick():\n    nonlocal n\n    n += 1\n    return n\nk = sum(c * tick() for c in s)\nn += k",
         "word = 0\nword = ''\nfor c in s: word += 'ab'[c > 0]\nn += word < 'ba'",
         "d = collections.defaultdict(int)\nd[x] = 1\nprint(d[random.randrange(3)])\nn += len(d)",
+        "n += len(str(max({c == 1 or 1 for c in s})))",
+        "n += len(str(max(set(c == 1 or 1 for c in s))))",
         "n += sum(math.comb(c, 2) for c in s)\ns[x] += 1",
     ],
 )
