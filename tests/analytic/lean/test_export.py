@@ -240,7 +240,9 @@ def test_rules_that_were_read_from_python_are_called_so():
     def climb(n):
         return Chain.explore(0, lambda k: [(k, Fraction(1, 2)), (k + 1, Fraction(1, 2))] if k < n else [])
 
-    assert "-- These rules were read from the Python function" in prove(lambda n: climb(n).steps().mean()).lean()
+    lines = prove(lambda n: climb(n).steps().mean()).lean().splitlines()
+    comments = " ".join(line.removeprefix("-- ") for line in lines if line.startswith("-- "))
+    assert "These rules were read from the Python function" in comments
 
 
 def test_a_case_that_a_product_rules_out():
