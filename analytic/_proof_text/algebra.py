@@ -13,10 +13,10 @@ from analytic._proof_text.cases import Case, cases_of
 from analytic._proof_text.conditions import forced, size
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reasons import Reasons
-from analytic._proof_text.samples import confirm
+from analytic._proof_text.samples import Piece, Written
 from analytic._proof_text.simplify import evident, unsigned
-from analytic._proof_text.unevaluated import Piece, bracketed, long_equation, times
-from chains._documents.blocks import Block, Equation, Line, Math, Strong, joined
+from analytic._proof_text.unevaluated import bracketed, plus, times, written
+from chains._documents.blocks import Block, Equation, Line, Strong, joined
 from chains._documents.ordering import ordered_terms
 from chains._documents.values import maths, prose
 from chains._documents.width import set_width
@@ -52,7 +52,7 @@ def worked(cases: Sequence[Case], notation: Notation, subject: str) -> Iterator[
         elif where := case.where():
             opening = prose("Here {}, so {}", where, subject)
         else:
-            opening = f"Written out, {subject}"
+            opening = f"With the formula put in, {subject}"
         yield from case.blocks(opening)
 
 
@@ -89,10 +89,10 @@ class ShownCase:
         return (joined(parts, last=" and "), whole) if parts else ()
 
     def blocks(self, opening: Line) -> Iterator[Block]:
-        stated, general, facts = self.case.stated, self.case.general, self.case.known
+        stated, facts = self.case.stated, self.case.known
         left, *terms = self.case.sides()
         if [left] != ([term for term in terms if term != 0] or [0]):
-            yield from ((opening, " says"), self._equation(stated, ".", facts))
+            yield from ((opening, " says"), self._equation(stated, facts))
             if covered := [
                 maths(self.game.worded(self.notation.plainly(facts, as_sympy(c)))) for c in self.case.covers
             ]:
@@ -101,39 +101,30 @@ class ShownCase:
                     joined(covered, last=" or "),
                 )
             yield from Reasons(self.case, self.notation).blocks()
-        elif general is None or not self._is_worth_showing(general):
-            yield opening, prose(" has {} on both sides.", self._sympy(stated.parts[0], facts))
         else:
-            yield from ((opening, " says"), self._equation(general, ",", None))
-            yield prose("and with the values of this case, both sides are {}.", self._sympy(stated.parts[0], facts))
+            yield opening, prose(" has {} on both sides.", self._sympy(stated.parts[0], facts))
 
-    def _is_worth_showing(self, general: Expr) -> bool:
-        """Tell whether to show the general equation. Factorials in it come from a branch that the page simplifies."""
-        is_plain = not as_sympy(general.parts[0]).has(sympy.factorial, sympy.binomial)
-        return is_plain and not _shows_nothing(general) and general.names.isdisjoint(self.game.words.values)
-
-    def _equation(self, equality: Expr, end: str, facts: SympyFacts | None) -> Equation:
+    def _equation(self, equality: Expr, facts: SympyFacts) -> Equation:
         left, terms = equality.parts[0], [term for term in _terms(equality) if self._sympy(term, facts) != 0]
-        if facts:
-            left_side, *parts = (evident(facts, as_sympy(part)) for part in (left, *terms))
-            confirm(facts, left_side, sympy.Add(*parts, evaluate=False))
-        pieces = [piece for term in terms for piece in self._pieces(term, bool(terms[1:]), facts)]
-        return long_equation(self._sympy(left, facts), pieces, end)
+        right = plus(piece for term in terms for piece in self._pieces(term, bool(terms[1:]), facts))
+        return self.notation.display(self._sympy(left, facts), right, where=facts)
 
-    def _pieces(self, term: Expr, among_others: bool, facts: SympyFacts | None) -> list[Math]:
+    def _pieces(self, term: Expr, among_others: bool, facts: SympyFacts) -> list[Written]:
         """Typeset a term, multiplied out by one level if it would not fit on a line."""
         whole = self._term(term, among_others, facts)
         if set_width(whole.latex) <= WIDEST_TERM:
             return [whole]
         *scale, last = (self._sympy(part, facts) for part in (term.factors if isinstance(term, Mul) else [term]))
         return (
-            [times(*scale, part) if scale else maths(part) for part in ordered_terms(last)] if last.is_Add else [whole]
+            [times(*scale, part) if scale else written(part) for part in ordered_terms(last)]
+            if last.is_Add
+            else [whole]
         )
 
-    def _sympy(self, expr: Expr, facts: SympyFacts | None) -> sympy.Expr:
-        return self.game.worded(unsigned(evident(facts, as_sympy(expr)) if facts else as_sympy(expr)))
+    def _sympy(self, expr: Expr, facts: SympyFacts) -> sympy.Expr:
+        return self.game.worded(unsigned(evident(facts, as_sympy(expr))))
 
-    def _term(self, term: Expr, among_others: bool, facts: SympyFacts | None) -> Math:
+    def _term(self, term: Expr, among_others: bool, facts: SympyFacts) -> Written:
         """Typeset a term, with a probability kept apart from what it multiplies."""
         while isinstance(term, Mul) and ONE in term.factors:
             term = product_of(factor for factor in term.factors if factor != ONE)
@@ -141,13 +132,8 @@ class ShownCase:
         if len(factors) == 2 and 1 not in factors and -1 not in factors:
             return times(*factors)
         value = self._sympy(term, facts)
-        return bracketed(value) if value.is_Add and among_others else maths(value)
+        return bracketed(value) if value.is_Add and among_others else written(value)
 
 
 def _terms(equality: Expr) -> list[Expr]:
     return [term for term in equality.parts[1].parts if as_sympy(term) != 0]
-
-
-def _shows_nothing(equality: Expr) -> bool:
-    """Tell whether the two sides of an equality would be printed alike."""
-    return as_sympy(equality.parts[0]) == as_sympy(equality.parts[1]) and not _terms(equality)[1:]

@@ -30,7 +30,7 @@ class Case:
     """In a case, the variables have these `values`, the conditions hold, and the laws turn `stated` into `final`.
 
     All is in terms of the variables that are left. One that is `split` by residue now stands for its quotient.
-    `facts` are those of the whole identity, with the values put in. `general` is the equation before any was.
+    `facts` are those of the whole identity, with the values put in.
     Where a condition in `covers` holds, `stated` has a term that should be absent, but is 0.
     """
 
@@ -42,7 +42,6 @@ class Case:
     split: frozenset[str] = frozenset()
     uses: tuple[Use, ...] = ()
     cancels: bool = True
-    general: Expr | None = None
     covers: tuple[Expr, ...] = ()
 
     @property
@@ -60,7 +59,6 @@ class Case:
     def at(self, values: Mapping[str, Expr]) -> Case:
         return replace(
             self,
-            general=self.stated if self.general is None and values else self.general,
             facts=self.facts.at(values),
             stated=self.stated.substituted(values),
             final=self.final.substituted(values),

@@ -127,3 +127,12 @@ def forced(facts: SympyFacts, variables: Sequence[sympy.Symbol]) -> dict[sympy.S
         if (place := next((place for place in places if facts.implies(sympy.Eq(x, place))), None)) is not None:
             values[x] = place
     return values
+
+
+def regions_of(facts: SympyFacts, tests: Iterable[Boolean]) -> list[Boolean]:
+    """Return the regions into which the tests cut the facts, so that each test is settled in each."""
+    regions: list[Boolean] = [sympy.true]
+    for test in dict.fromkeys(tests):
+        halves = (region & half for region in regions for half in (test, ~test))
+        regions = [region for region in halves if not facts.implies(~region)]
+    return regions

@@ -1,128 +1,142 @@
-"""The mean of a game that moves one place at a time toward its one end, derived from the differences of neighbours."""
+"""The mean of a game that moves one place at a time toward its one end, as a sum of the passages between neighbours."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import sympy
 
-from analytic._certificates.views import SympyRow
-from analytic._certificates.walk import Walk
-from analytic._checker.check import Derivation
-from analytic._checker.values import CheckedValue
-from analytic._proof_text.notation import Notation
-from analytic._proof_text.simplify import has_value, quotient
+from analytic._proof_text.first_step import Derived, FirstStep
+from analytic._proof_text.row import Row
+from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
+from analytic._proof_text.simplify import cancels, has_value, quotient
 from analytic._proof_text.unevaluated import minus, plus, times
-from chains._documents.blocks import Block
-from chains._documents.values import equation, prose
+from chains._documents.blocks import Block, joined
+from chains._documents.values import prose
 from chains._expressions.forms import parts_of
-from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import TRUE
 
 
 @dataclass(frozen=True)
-class BirthDeathWalk:
-    """A walk that moves from `x` by `way` with chance `forward`, and the other way with `back`, which is 0 at `first`.
+class Walk:
+    """A walk moves by `way` with chance `forward`, and the other way with `back`, and a step adds `reward` on average.
 
-    The states in play run from `first` to `last`. A step from x adds `reward` on average.
+    That is so beyond the first state, from which the passage to the second has the mean `opening`.
     """
 
-    x: sympy.Symbol
+    row: Row
     way: int
-    first: sympy.Expr
-    last: sympy.Expr
     forward: sympy.Expr
     back: sympy.Expr
     reward: sympy.Expr
-
-    def at(self, expr: sympy.Expr, place: sympy.Expr) -> sympy.Expr:
-        return expr.xreplace({self.x: place})
-
-    def limits(self, start: sympy.Expr, end: sympy.Expr) -> tuple[sympy.Expr, ...]:
-        return (start, end)[:: self.way]
+    opening: sympy.Expr
 
 
-def by_differences(
-    derivation: Derivation, solved: CheckedValue, notation: Notation, name: type, stated: str
-) -> list[Block]:
-    """Return the rest of a proof after the first-step equation, or nothing if the game is not such a walk."""
-    walk = _walk(derivation, solved, notation)
-    if walk is None or walk.back == 0:
-        return []
-    formula = as_sympy(solved.formula)
-    return [*_both_ways(walk, formula, notation, name, stated)]
-
-
-def _walk(derivation: Derivation, solved: CheckedValue, notation: Notation) -> BirthDeathWalk | None:
-    game, space, problem = notation.game, notation.space, derivation.solution.problem
-    if solved.unknown.order != 1 or solved.unknown.event != TRUE or game.variables[1:] or game.words.values:
+def by_passages(step: FirstStep) -> Derived | None:
+    """Return the derivation of a mean, if the game is a birth-and-death chain with one end."""
+    if not step.is_plain_mean or (walk := _walk(step)) is None:
         return None
-    x = game.variables[0]
-    if x.name not in derivation.certificate.bounds:
+    d = sympy.Function(step.notation.spare("dDe")[0].name)
+    if (solved := _by_weights(walk, step, d) or _by_induction(walk, step, d)) is None:
         return None
-    low, high = map(as_sympy, derivation.certificate.bounds[x.name])
-    walk = Walk(SympyRow(x, low, high, {}), game.moves)
-    if not walk.shifts_only_by(-1, 0, 1) or any(move.when != sympy.true for move in game.moves):
+    idea = prose(
+        "The game is a birth-and-death chain: it moves one place at a time. So the whole journey splits into the "
+        "passages from each state {} to {}, and first-step analysis gives the mean of each passage from the one "
+        "before.",
+        *(walk.row.x, walk.row.x + walk.way),
+    )
+    return Derived(idea, [*_recurrence(walk, step, d), *solved])
+
+
+def _walk(step: FirstStep) -> Walk | None:
+    if (row := step.row) is None:
         return None
-    if not walk.row.facts(space).implies(space.invariant & ~space.until):
-        return None
-    gains = [as_sympy(problem.gain(solved.unknown, [], move)) for move in problem.rules.moves]
-    reward = notation.neat(sum(move.probability * gain for move, gain in zip(game.moves, gains, strict=True)))
-    chances = {way: walk.plain_chance(way) for way in (1, -1)}
-    for way, first, last in ((1, low, high), (-1, high, low)):
-        reflects = space.playing.also(sympy.Eq(x, first)).implies(sympy.Eq(chances[-way], 0))
-        if reflects and space.playing.implies(chances[way] > 0) and has_value(space.playing, reward):
-            return BirthDeathWalk(x, way, first, last, chances[way], chances[-way], reward)
+    for way in (1, -1):
+        x, first = row.x, row.ends(way)[0]
+        later, begun = row.facts.also(sympy.Ne(x, first)), row.facts.also(sympy.Eq(x, first))
+        chances, opening = row.chances(later), row.chances_at(first)
+        rewards = [row.mean(step.gains, facts) for facts in (later, begun)]
+        if {*chances} - {x} != {x + 1, x - 1} or {*opening} - {first} != {first + way} or None in rewards:
+            continue
+        if later.implies(chances[x + way] > 0) and has_value(later, rewards[0]):
+            passage = sympy.factor(row.at(rewards[1], first) / opening[first + way])
+            return Walk(row, way, chances[x + way], chances[x - way], rewards[0], passage)
     return None
 
 
-def _both_ways(
-    walk: BirthDeathWalk, formula: sympy.Expr, notation: Notation, name: type, stated: str
-) -> Iterator[Block]:
-    """Yield the derivation of a sum of partial sums, from which the weights of detailed balance are read."""
-    x, way, facts = walk.x, walk.way, notation.space.playing
-    if not isinstance(formula, sympy.Sum) or walk.reward == 0:
-        return
+def _recurrence(walk: Walk, step: FirstStep, d: type) -> Iterator[Block]:
+    x, way, notation, h = walk.row.x, walk.way, step.notation, step.name
+    first = walk.row.ends(way)[0]
+    notation.means(d(x), gap := plus([h(x), -h(x + way)]))
+    yield prose(
+        "To end, the game must pass from {} to {}, and this passage contributes {} on average. Since the "
+        "probabilities sum to 1, {} rearranges to",
+        *(x, x + way, notation.inline(d(x), gap), step.equation),
+    )
+    left = plus([times(walk.forward, d(x)), minus(times(walk.back, d(x - way)))])
+    yield notation.display(left, walk.reward, where=walk.row.facts.also(sympy.Ne(x, first)), end="")
+    yield prose("for {}, and to {}.", (x > first) if way > 0 else (x < first), notation.inline(d(first), walk.opening))
+
+
+def _by_induction(walk: Walk, step: FirstStep, d: type) -> Iterator[Block] | None:
+    """Return the rest of the derivation, if a passage has a closed form and standard identities add these up."""
+    row, notation, formula = walk.row, step.notation, step.formula
+    x, (i,), (first, last) = row.x, notation.spare("ijl"), row.ends(walk.way)
+    if formula.has(sympy.Sum, sympy.Piecewise):
+        return None
+    each = notation.neat(sympy.expand(formula - row.at(formula, x + walk.way)), row.facts)
+    series = UnevaluatedSum(row.at(each, i), i, *(x, last)[:: walk.way])
+    parts = summed(row.facts, series, *notation.spare("mMr"))
+    if not parts or any(part.value.has(FloorSum) for part in parts) or not cancels(row.at(each, first) - walk.opening):
+        return None
+
+    def blocks() -> Iterator[Block]:
+        later = row.facts.also(sympy.Ne(x, first))
+        ratio, gain = (notation.factored(sympy.factor(part / walk.forward)) for part in (walk.back, walk.reward))
+        recurrence = notation.inline(d(x), plus([times(ratio, d(x - walk.way)), gain]), where=later)
+        yield prose("That is, {}, and by induction", recurrence)
+        yield notation.display(d(x), each)
+        reasons = joined([*dict.fromkeys(part.reason for part in parts)], ", and ")
+        yield prose("Now add up the passages from {} to the end. Since {},", x, reasons)
+        yield step.result(series.shown)
+
+    return blocks()
+
+
+def _by_weights(walk: Walk, step: FirstStep, d: type) -> Iterator[Block] | None:
+    """Return the derivation of a sum of partial sums, from which the weights of detailed balance are read."""
+    row, way, notation, formula = walk.row, walk.way, step.notation, step.formula
+    x, facts, (first, last) = row.x, row.facts, row.ends(way)
+    if (
+        not isinstance(formula, sympy.Sum)
+        or walk.reward == 0
+        or not facts.implies(sympy.Eq(row.at(walk.back, first), 0))
+    ):
+        return None
     outer, i, *limits = parts_of(formula)
     factor, inner = outer.as_independent(sympy.Sum, as_Add=False)
-    if tuple(limits) != walk.limits(x, walk.last) or not isinstance(inner, sympy.Sum):
-        return
+    if tuple(limits) != (x, last)[::way] or not isinstance(inner, sympy.Sum):
+        return None
     term, j, *limits = parts_of(inner)
-    if tuple(limits) != walk.limits(walk.first, i) or term.has(i, x) or factor.has(x):
-        return
+    if tuple(limits) != (first, i)[::way] or term.has(i, x) or factor.has(x):
+        return None
     weight, flux = notation.neat(term.xreplace({j: x}) / walk.reward, facts), 1 / factor.xreplace({i: x})
+    earlier, later = row.at(flux, x - way), facts.also(sympy.Ne(x, first))
     if not has_value(facts, weight, flux) or not facts.implies((weight > 0) & (flux > 0)):
-        return
-    if quotient(weight * walk.forward, flux) != 1 or quotient(weight * walk.back, walk.at(flux, x - way)) != 1:
-        return
-    d = notation.function("dDe")
-    yield prose(
-        "Let {} = {}. The probabilities sum to 1, so the equation is a recurrence for these differences:",
-        *(d(x), plus([name(x), -name(x + way)])),
-    )
-    yield notation.numbered(
-        equation(plus([times(walk.forward, d(x)), minus(times(walk.back, d(x - way)))]), walk.reward, end=".")
-    )
-    yield prose(
-        "At {} the second term is absent. Multiply by {}. Written out, the products are {} = {} and {} = {}, so",
-        *(
-            sympy.Eq(x, walk.first),
-            weight,
-            times(walk.forward, weight),
-            flux,
-            times(walk.back, weight),
-            walk.at(flux, x - way),
-        ),
-    )
-    yield equation(
-        plus([times(flux, d(x)), minus(times(walk.at(flux, x - way), d(x - way)))]), term.xreplace({j: x}), end="."
-    )
-    yield prose(
-        "Summed over the states from {} to {}, the left side telescopes. After dividing, this leaves", walk.first, x
-    )
-    yield equation(d(x), outer.xreplace({i: x}), end=".")
-    yield prose(
-        "Adding these differences from {} to the end, where {}, gives {}.",
-        x,
-        sympy.Eq(name(walk.last + way), 0),
-        stated,
-    )
+        return None
+    if quotient(weight * walk.forward, flux) != 1 or quotient(weight * walk.back, earlier) != 1:
+        return None
+
+    def blocks() -> Iterator[Block]:
+        yield prose(
+            "To make this telescope, multiply by {}, the weight that detailed balance gives to the state {}. "
+            "Since {} and {}, we get",
+            *(weight, x, notation.inline(times(walk.forward, weight), flux)),
+            notation.inline(times(walk.back, weight), earlier, where=later),
+        )
+        left = plus([times(flux, d(x)), minus(times(earlier, d(x - way)))])
+        yield notation.display(left, term.xreplace({j: x}), where=later)
+        yield prose("Summing over the states from {} to {}, and dividing by {},", first, x, flux)
+        yield notation.display(d(x), outer.xreplace({i: x}))
+        yield prose("Adding up the passages from {} to the end gives", x)
+        yield step.result()
+
+    return blocks()

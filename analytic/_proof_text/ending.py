@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
 
 import sympy
 from sympy.logic.boolalg import Boolean
@@ -16,8 +16,8 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.simplify import evident, put
 from analytic._proof_text.states import Bounds, states_in_play
 from chains._display.rules import point
-from chains._documents.blocks import Block, Items, Line, joined
-from chains._documents.values import equation, prose
+from chains._documents.blocks import Block, Heading, Items, Line, joined
+from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.view import SympyMove
 
@@ -33,21 +33,20 @@ def why_it_ends(derivation: Derivation, notation: Notation) -> Iterator[Block]:
     """Yield the reason why the game ends, and why its linear equations have only one solution."""
     bounds = {sympy.Symbol(x): (as_sympy(a), as_sympy(b)) for x, (a, b) in derivation.certificate.bounds.items()}
     is_bounded = len(bounds) == len(notation.game.variables)
-    where = joined([*states_in_play(bounds, notation)], last=" and ") or "it is not over"
-    opening = prose(
-        "Until it ends, the game stays among the states where {}, which we call the states in play. ", where
-    )
+    where = joined([*states_in_play(bounds, notation)], last=" and ")
+    yield Heading("The game ends")
+    opening = prose("The states in play are those with {}. ", where) if where else ()
     opening = opening, f"The probabilities sum to 1{reason}. " if (reason := _why_one(notation)) else ""
     if clock := _clock(derivation, notation):
-        yield opening, clock, " So the game ends, and the equations below have only one solution, by induction."
+        yield opening, clock, " So the game ends within a bounded number of steps."
         return
-    finite = "a finite absorbing Markov chain" if is_bounded else "a Markov chain of bounded length"
-    conclusion = f"this is {finite}: it ends with probability 1, and the linear equations below have only one solution."
+    finite = "is a finite absorbing Markov chain" if is_bounded else "has a bounded length"
+    conclusion = f"the game {finite}, and ends with probability 1."
     if notation.short:
         yield opening, f"An end can be reached from each, so {conclusion}"
         return
     first, rest = _progress(derivation, bounds, notation)
-    closing = f"So an end can be reached from every state, and {conclusion}"
+    closing = f"So an end can be reached from every state. Hence {conclusion}"
     yield from [(opening, first), *rest, closing] if rest else [(opening, first, " ", closing)]
 
 
@@ -98,6 +97,8 @@ def plain_progress(
     moves = [single for move in notation.space.moves for single in _ends_of(move)]
     ranks = _ranks(checked, bounds)
     rank = next((r for r in ranks if playing.implies(sympy.Or(*(_helps(m, r, notation) for m in moves)))), None)
+    if (rank is None or any(part.has(sympy.Min) for part in rank)) and (line := _in_two_moves(moves, bounds, notation)):
+        return line, []
     if rank is None:
         return None
     for move in moves[::-1]:
@@ -111,11 +112,25 @@ def plain_progress(
     elif rank and not _is_plain(rank[0]):
         opening = prose("Call {} the rank of a state. ", shown)
     shown = "the rank" if opening else shown
-    lines = [_what_it_does(move, rank, shown, ending, notation) for move in moves]
+    lines, effects = zip(*(_what_it_does(move, rank, shown, ending, notation) for move in moves), strict=True)
     if not lines[1:]:
-        return (opening, "In each, ", lines[0], "."), []
+        return (opening, "From each, ", lines[0], "."), []
+    if len({*effects}) == 1 and not opening:
+        return prose("From each, some move of positive probability {}.", effects[0]), []
     items = Items([(line, ".") for line in dict.fromkeys(lines)])
     return (opening, "In each, at least one of the following applies:"), [items]
+
+
+def _in_two_moves(moves: Sequence[SympyMove], bounds: Bounds, notation: Notation) -> Line:
+    """Return a sentence on two moves that can always be made in turn, and together lower the one variable by 1."""
+    playing, until = notation.space.playing, notation.space.until
+    for (first, second), x in product(permutations(moves, 2), bounds if len(notation.game.variables) == 1 else ()):
+        possible = [move.when & as_sympy(tree_of(move.probability) > 0) for move in (first, second)]
+        if sympy.expand(put(second.to[x], first.to)) == x - 1 and playing.implies(
+            possible[0] & put(possible[1] & ~until, first.to)
+        ):
+            return prose("From each, the game can move to {} and from there to {}.", first.to[x], x - 1)
+    return ()
 
 
 def _from_zero(rank: sympy.Expr, notation: Notation) -> sympy.Expr:
@@ -186,32 +201,34 @@ def _helps(move: SympyMove, rank: Rank, notation: Notation) -> Boolean:
     return sympy.And(move.when, is_possible, put(notation.space.until, move.to) | _lowers(move, rank))
 
 
-def _what_it_does(move: SympyMove, rank: Rank, shown: Line, ending: Line, notation: Notation) -> Line:
+def _what_it_does(move: SympyMove, rank: Rank, shown: Line, ending: Line, notation: Notation) -> tuple[Line, Line]:
+    """Return a clause on when and how a move helps, and its last words."""
     game, helps = notation.game, _helps(move, rank, notation)
     facts = notation.space.playing.also(helps)
     if facts.implies(put(notation.space.until, move.to)):
         effect = ending
     elif not facts.implies(_lowers(move, rank)):
         effect = prose("{} or lowers {}", ending, shown)
-    elif not rank[1:] and (fall := sympy.expand(rank[0] - put(rank[0], move.to))).is_number:
-        effect = prose("lowers {} by {}", shown, fall)
+    elif not rank[1:] and len(moved := rank[0].free_symbols & {*game.variables}) == 1 and _is_plain(rank[0]):
+        effect = prose("lowers {}" if rank[0].coeff(*moved) > 0 else "raises {}", *moved)
     else:
         effect = prose("lowers {}", shown)
     chance = game.worded(evident(facts, move.probability))
     where = notation.plainly(notation.space.playing, helps)
-    return prose(
-        "{}the move to {} has probability {} and {}",
+    line = prose(
+        "{}the move to {} has {} and {}",
         () if where == sympy.true else prose("if {}, ", game.worded(where)),
         point(game.state(map(facts.decided, move.to.values()))),
-        chance if chance.is_number else sympy.Gt(chance, 0, evaluate=False),
+        prose("probability {}", chance) if chance.is_number else "positive probability",
         effect,
     )
+    return line, effect
 
 
 def _on_average(derivation: Derivation, notation: Notation) -> Iterator[Block]:
-    rank, name = derivation.certificate.rank, notation.function("RWY")(*notation.game.variables)
+    rank, name = derivation.certificate.rank, notation.function("RWY", of_state=True)(*notation.game.variables)
     steps = (step for part in derivation.obligations if part.name == ENDING for step in part.steps)
-    yield equation(name, notation.game.worded(notation.factored(notation.neat(as_sympy(rank)))), end=".")
+    yield notation.define(name, notation.game.worded(notation.factored(notation.neat(as_sympy(rank)))))
     if identity := identity_in(steps, rank - 1):
         yield prose(
             "Count it as 0 once the game has ended. We check the equation that its mean after one move is {}.", name - 1

@@ -4,34 +4,44 @@ from collections.abc import Iterator, Mapping
 
 import sympy
 
+from analytic._certificates.views import SympyFacts
 from analytic._checker.check import Derivation
 from analytic._checker.problem import Unknown
 from analytic._checker.states import Share, if_applies
 from analytic._checker.values import CheckedValue
 from analytic._proof_text.algebra import worked
 from analytic._proof_text.cases import claimed
-from analytic._proof_text.conditions import forced
-from analytic._proof_text.differences import by_differences
+from analytic._proof_text.conditions import forced, regions_of
+from analytic._proof_text.differences import by_passages
+from analytic._proof_text.first_step import Derived, FirstStep
 from analytic._proof_text.flow import flow_argument
 from analytic._proof_text.idea import by_first_step
 from analytic._proof_text.inclusion_exclusion import term_by_term
+from analytic._proof_text.jumps import by_subtraction
 from analytic._proof_text.lattice import lattice_argument
 from analytic._proof_text.lemmas import by_telescoping
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.samples import confirm
+from analytic._proof_text.row import Row
+from analytic._proof_text.ruin import by_recurrence
+from analytic._proof_text.samples import Written
 from analytic._proof_text.simplify import evident, put
 from analytic._proof_text.stretches import in_stretches
 from analytic._proof_text.sum_laws import with_sum_laws
-from analytic._proof_text.unevaluated import bracketed, indicator, long_equation, over_range, plus, times
-from chains._documents.blocks import Block, Demonstration, Heading, Line, Math, joined
-from chains._documents.values import equation, maths, prose
+from analytic._proof_text.unevaluated import by_cases, indicator, over_range, plus, times
+from chains._documents.blocks import Block, Heading, Line, joined
+from chains._documents.values import maths, prose
+from chains._documents.width import set_width
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import TRUE, Expr, Name, Sum, sum_of
 from chains._rules.measure import total_named
-from chains._rules.view import SympyMove
 
+MOST_REGIONS, WIDEST_REGION = 4, 45
 _TITLES = ("The probability", "The mean", "The second moment", "A higher moment")
-_UNIQUE = "These equations have only one solution"
+_UNIQUE = "For a finite absorbing chain these equations have only one solution"
+_BY_INCLUSION = (
+    "The wait for the last of several things is, by inclusion and exclusion, an alternating sum of waits for the first "
+    "of some of them. We check that sum by first-step analysis."
+)
 _LETTERS = ("uwU", "hgE", "gwM")
 
 
@@ -45,7 +55,7 @@ class EquationsText:
         solution, self.enough = derivation.solution, enough
         self.derivation, self.solution, self.notation, self.game = derivation, solution, notation, notation.game
         self.unknowns = solution.problem.unknowns
-        self.names = [notation.function(_LETTERS[min(unknown.order, 2)]) for unknown in self.unknowns]
+        self.names = [notation.function(_LETTERS[min(unknown.order, 2)], of_state=True) for unknown in self.unknowns]
         self.places = [Name(f"unknown {number}") for number in range(len(self.names))]
         self.sources: list[str] = []
         self._shown: list[sympy.Expr] = []
@@ -76,13 +86,17 @@ class EquationsText:
     def blocks(self) -> Iterator[Block]:
         for number, solved in enumerate(self.solution.values):
             yield from self._value(number, solved)
-        if flow := self.solution.flow:
+        flow, boundary = self.solution.flow, self.solution.boundary
+        if by_visits := flow or boundary:  # Such an unknown is only ever written at the start.
+            arguments = (sympy.Symbol(f"#{x}") for x in self.game.variables)
+            self.notation.means(self.names[-1](*arguments), as_sympy(by_visits.total))
+        if flow:
             blocks, source = flow_argument(
                 self.derivation, flow, self.notation, self.names[-1], self._meaning(flow.unknown)
             )
             self.sources.append(source)
             yield from blocks
-        if boundary := self.solution.boundary:
+        if boundary:
             blocks, source = lattice_argument(boundary, self.notation, self.names[-1], self._meaning(boundary.unknown))
             self.sources.append(source)
             yield from blocks
@@ -102,78 +116,92 @@ class EquationsText:
         return text, prose(", counted as 0 unless the game ends with {}", self._event(unknown))
 
     def _value(self, number: int, solved: CheckedValue) -> Iterator[Block]:
-        unknown, notation = solved.unknown, self.notation
-        here = self.names[number](*self.game.variables)
-        formula = notation.with_plain_cases(notation.space.playing, as_sympy(solved.formula))
-        confirm(notation.space.playing, as_sympy(solved.formula), notation.neat(formula))
-        formula = notation.neat(self.game.worded(formula))
-        stated = notation.numbered(equation(here, notation.apart_from_moves(formula), end="."))
-        self.sources.append(stated.reference)
-        self._shown.append(formula)
-        yield Heading(f"{_TITLES[min(unknown.order, 3)]}, by the first step")
-        yield notation.lemma(
-            prose(
-                "Let {} be {}, from the state {}. In each state in play,", here, self._meaning(unknown), notation.state
-            ),
-            stated,
-        )
-        yield Demonstration([*self._proof(number, solved, stated.reference)])
-
-    def _proof(self, number: int, solved: CheckedValue, stated: str) -> Iterator[Block]:
-        unknown, problem, name = solved.unknown, self.solution.problem, self.names[number]
+        unknown, notation, problem, name = solved.unknown, self.notation, self.solution.problem, self.names[number]
         here = name(*self.game.variables)
+        notation.means(here, as_sympy(solved.function))
+        formula = notation.with_plain_cases(notation.space.playing, as_sympy(solved.formula))
+        self._shown.append(notation.neat(self.game.worded(formula)))
+        yield Heading(_TITLES[min(unknown.order, 3)])
         yield prose(
-            "Once the game has ended, {} is {}. {}In a state in play, conditioning on the next move gives",
-            here,
+            "Let {} be {}, from the state {}. Once the game has ended, it is {}. {}Conditioning on the next move "
+            "gives, "
+            "in each state in play,",
+            *(here, self._meaning(unknown), notation.state),
             "0" if unknown.order else prose("1 if {}, and otherwise 0", self._event(unknown)),
             _how_moves_add(unknown),
         )
-        gains = [problem.gain(unknown, self.places[:number], move) for move in problem.rules.moves]
-        pairs = zip(self.game.moves, gains, strict=True)
-        terms = [self._term(move, self._named(gain, move.to), name) for move, gain in pairs]
-        yield (first_step := self.notation.numbered(long_equation(here, terms, ".")))
-        if any((move.probability > 0) in move.when.walk() for move in self.solution.space.moves):
-            yield "A term with probability 0 is left out, since it may name a state that cannot occur."
-        if derived := by_differences(self.derivation, solved, self.notation, name, stated):
-            self.notation.ideas.append(
-                "The game moves one place at a time, as a birth-and-death chain. So its total splits into the passages "
-                "from each state to the next, and first-step analysis gives the mean of each passage."
-            )
-            yield from derived
-            return
-        yield (
-            self.enough,
-            f", so it is enough to check that {stated} satisfies them. ",
-            self._at_the_end(solved, stated),
-        )
-        checked = term_by_term(self.derivation, solved, self.notation, stated)
-        if checked:
-            self.notation.ideas.append(
-                "The wait for the last of several things is, by inclusion and exclusion, an alternating sum of waits "
-                "for the first of some of them. We check that sum by first-step analysis."
-            )
-        elif not self.notation.ideas:
-            is_sole = (not self.unknowns[1:] and unknown.event == TRUE) or not unknown.order
-            self.notation.ideas.append(
-                by_first_step(self._shown[-1] if is_sole else None, unknown.order, problem.cost is None)
-            )
-        if checked := checked or self._with_standard_sums(number, solved, first_step.reference):
-            yield from checked
-        else:
-            steps = [step for part in self.derivation.obligations for step in part.steps]
-            for share in solved.shares:
-                if share.partial is not None:
-                    total = self._over_range(number, share)
-                    yield prose("Take first the sum over {}.", sympy.Symbol(total.index))
-                    yield from by_telescoping(total, share.partial, steps, self.notation.space.playing, self.notation)
-            yield from with_sum_laws(solved.identity, self.notation, first_step.reference)
+        yield (first_step := notation.display(here, self._by_regions(number), numbered=True))
+        functions = [other.function for other in self.solution.values[:number]]
+        gains = [as_sympy(problem.gain(unknown, functions, move)) for move in problem.rules.moves]
+        row = Row.of(self.derivation, notation)
+        step = FirstStep(notation, solved, name, self._shown[-1], gains, first_step.reference, row)
+        derived = by_passages(step) or by_recurrence(step) or by_subtraction(step) or self._guessed(number, step)
+        if number == 0:
+            notation.ideas.append(derived.idea)
+        self.sources.append(step.results[-1].reference)
+        yield from derived.blocks
+
+    def _by_regions(self, number: int) -> Written:
+        """Return the right side of the first-step equation: in cases, if a few sets of moves apply in turn."""
+        playing = self.notation.space.playing
+        regions = regions_of(playing, [move.when for move in self.game.moves if not move.ranges])
+        sides = [self._right_side(number, playing.also(region)) for region in regions]
+        if not 1 < len(regions) <= MOST_REGIONS or any(set_width(side.latex) > WIDEST_REGION for side in sides):
+            return self._right_side(number, playing)
+        tests = (self.game.worded(self.notation.plainly(playing, region)) for region in regions)
+        return by_cases([*zip(sides, tests, strict=True)])
+
+    def _right_side(self, number: int, facts: SympyFacts) -> Written:
+        """Return the right side of a first-step equation. What every move adds alike comes first, by itself."""
+        problem, unknown, name = self.solution.problem, self.unknowns[number], self.names[number]
+        pairs = zip(self.game.moves, problem.rules.moves, strict=True)
+        gains = [self._named(problem.gain(unknown, self.places[:number], inert), move.to) for move, inert in pairs]
+        common = gains[0] if len({*gains}) == 1 and gains[0].free_symbols <= {*self.game.parameters} else sympy.S.Zero
+        terms = []
+        for move, gain in zip(self.game.moves, gains, strict=True):
+            after = name(*self.game.state(move.to.values()))
+            if unknown.order and self.notation.shorthand.ends(move):
+                after = sympy.S.Zero
+            if (gain != common or after != 0) and (move.ranges or not facts.implies(~move.when)):
+                when = sympy.true if not move.ranges and facts.implies(move.when) else move.when
+                applies, chance = indicator(self.game.worded(when)), self.game.worded(move.probability)
+                terms.append(times(applies, chance, plus([gain - common, after])))
+                for limits in reversed(move.ranges):
+                    terms[-1] = over_range(terms[-1], *limits)
+        return plus([common, *terms])
+
+    def _guessed(self, number: int, step: FirstStep) -> Derived:
+        """Return the formula, and the check that it solves the equations."""
+        solved, notation, stated = step.solved, self.notation, step.result()
+        blocks: list[Block] = [
+            "Solving these equations in small cases suggests that" if self.game.parameters else "We claim that",
+            stated,
+            (
+                self.enough,
+                f", so it is enough to check that {stated.reference} satisfies them. ",
+                self._at_the_end(solved, stated.reference),
+            ),
+        ]
+        if checked := term_by_term(self.derivation, solved, notation, stated.reference):
+            return Derived(_BY_INCLUSION, [*blocks, *checked])
+        counts_steps = self.solution.problem.cost is None
+        idea = by_first_step(step.formula, solved.unknown, counts_steps, notation.state)
+        if checked := self._with_standard_sums(number, solved, step.equation):
+            return Derived(idea, [*blocks, *checked])
+        steps = [each for part in self.derivation.obligations for each in part.steps]
+        for share in solved.shares:
+            if share.partial is not None:
+                total = self._over_range(number, share)
+                blocks.append(prose("Take first the sum over {}.", sympy.Symbol(total.index)))
+                blocks += by_telescoping(total, share.partial, steps, notation.space.playing, notation)
+        return Derived(idea, [*blocks, *with_sum_laws(solved.identity, notation, step.equation)])
 
     def _at_the_end(self, solved: CheckedValue, stated: str) -> Line:
         if solved.function != solved.formula:
             return f"Where a move ends the game, we use the value at the end in place of {stated}."
         space, game = self.notation.space, self.game
         if self.notation.shorthand.flag:
-            return f"{stated} also gives the value at the end."
+            return ""
         states = space.parameters.for_all(*game.variables).also(space.invariant)
         ends = [states.also(end) for end in sympy.Or.make_args(sympy.to_nnf(space.until, False))]
         pinned = [forced(end, game.variables) for end in ends if not end.implies(sympy.false)]
@@ -185,8 +213,7 @@ class EquationsText:
         pairs = sorted(set(zip(finals, places, strict=True)), key=lambda pair: pair[1].text)
         lines = [prose("{} at {}", *pair) for pair in pairs]
         return prose(
-            "In the only states where the game can end, {} gives the right values: {}.",
-            stated,
+            "It has the right value at the end: {}.",
             joined(lines, last=" and "),
         )
 
@@ -211,14 +238,6 @@ class EquationsText:
         formula = self.notation.neat(as_sympy(solved.formula))
         case = claimed(playing, formula, *terms) if blocks and not self.game.words.values else None
         return [*blocks, *worked([case], self.notation, subject)] if case else []
-
-    def _term(self, move: SympyMove, added: sympy.Expr, name: type) -> Math:
-        after = plus([added, name(*self.game.state(move.to.values()))])
-        applies = indicator(self.game.worded(move.when))
-        term = times(applies, self.game.worded(move.probability), bracketed(after) if added != 0 else after)
-        for limits in reversed(move.ranges):
-            term = over_range(term, *limits)
-        return term
 
 
 def _how_moves_add(unknown: Unknown) -> str:

@@ -8,9 +8,9 @@ from analytic._certificates.views import tree_of
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.residues import classes_for
 from analytic._proof_text.series import FloorSum, Summed, UnevaluatedSum, with_floors
-from analytic._proof_text.unevaluated import plus
+from analytic._proof_text.unevaluated import over_range, plus
 from chains._documents.blocks import Block, Line, TextTable
-from chains._documents.values import equation, maths, prose
+from chains._documents.values import maths, prose
 from chains._expressions.tree import Expr
 
 
@@ -36,7 +36,7 @@ def by_floors(series: UnevaluatedSum, parts: Sequence[Summed], notation: Notatio
         *_sums_of_floors(needed, name, notation),
         prose("We sum each part of the term by itself, for {} from {} to {}:", series.index, series.low, series.high),
         TextTable(["part", "its sum", *columns], rows),
-        "The last row is what the lemma states.",
+        "The last row is the value that we claimed.",
     ]
     cases = [(total, each.condition) for total, each in zip(totals, classes, strict=True)]
     value = cases[0][0] if len(set(totals)) == 1 else sympy.Piecewise(*cases[:-1], (cases[-1][0], True))
@@ -48,12 +48,16 @@ def _sums_of_floors(needed: Collection[FloorSum], name: type, notation: Notation
     i, x, m, q = (notation.spare(letters)[0] for letters in ("ilr", "xyu", "mML", "qsp"))
     a, b = notation.spare("abcdef", 2)
     yield prose(
-        "For whole numbers {} and {}, let {} be the sum of {} for {} from 0 to {}, and let {}. The floor takes each of "
+        "For whole numbers {} and {}, let {} be the sum of {} for {} from 0 to {}, and let {}. In that sum the floor "
+        "takes each of "
         "the values from 0 to {} exactly {} times, and then the value {} another {} times. So",
         *(x >= 0, m >= 1, name(x, m), sympy.floor(i / m), i, x - 1, sympy.Eq(q, sympy.floor(x / m))),
         *(q - 1, m, q, x - m * q),
     )
-    yield equation(name(x, m), q * x - m * q * (q + 1) / 2, end=".")
+    notation.means(q, sympy.floor(x / m))
+    notation.means(name(x, m), over_range(sympy.floor(i / m), i, sympy.S.Zero, x - 1))
+    anywhere = notation.space.parameters.for_all(x, m).also(x >= 0, m >= 1)
+    yield notation.display(name(x, m), q * x - m * q * (q + 1) / 2, where=anywhere)
     negative: Line = ()
     if not all(notation.space.parameters.implies(floors.args[0] >= 0) for floors in needed):
         negative = prose(
@@ -61,6 +65,6 @@ def _sums_of_floors(needed: Collection[FloorSum], name: type, notation: Notation
             *(x, sympy.floor(x / m), x, x + 1),
         )
     yield prose(
-        "{}The floors for {} from {} to {} add up to {}.",
+        "{}Hence the floors for {} from {} to {} add up to {}.",
         *(negative, i, a, b, plus([name(b + 1, m), -name(a, m)])),
     )

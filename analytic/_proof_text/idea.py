@@ -6,17 +6,17 @@ import sympy
 
 from analytic._checker.certificate import Induction, Pairing
 from analytic._checker.check import Derivation
+from analytic._checker.problem import Unknown
 from analytic._proof_text.notation import Notation
-from chains._documents.blocks import Line, joined
+from chains._documents.blocks import Line, Math, joined
 from chains._documents.values import prose
+from chains._expressions.tree import TRUE
 
 _ORIGINS = {
     "tail sums": "The mean of a whole number is the sum of its tail probabilities, and for a record these are powers.",
     "one path": "Only one path leads to the event, so its probability is the product of the chances along that path.",
     "linear recurrence": "The answer obeys a linear recurrence with constant coefficients in the steps that are left.",
     "polynomial moments": "A move takes polynomials in the state to polynomials, so the moments obey a recurrence.",
-    "gambler's ruin": "As in the gambler's ruin, each difference between neighbours is a multiple of the one before.",
-    "restarts": "The game is a series of independent attempts, each of which succeeds or falls back to the start.",
 }
 """Where a formula comes from, for each strategy that does not merely guess it."""
 
@@ -28,7 +28,7 @@ def idea_of(derivation: Derivation, notation: Notation, strategies: Sequence[str
         [*dict.fromkeys([*filter(None, map(_ORIGINS.get, strategies)), *notation.ideas])],
     )
     if problem.is_variance:
-        sentences.append("The variance comes from the first two moments.")
+        sentences.append("The same method gives the second moment, and so the variance.")
     if problem.given is not None:
         sentences.append("To condition, we count only the games that end as required, and divide by their chance.")
     kinds = {type(done.lemma) for done in derivation.lemmas}
@@ -39,13 +39,25 @@ def idea_of(derivation: Derivation, notation: Notation, strategies: Sequence[str
     return joined(sentences, " ")
 
 
-def by_first_step(formula: sympy.Expr | None, order: int, counts_steps: bool) -> Line:
+def by_first_step(formula: sympy.Expr, unknown: Unknown, counts_steps: bool, state: Math) -> Line:
     """Return the idea of exhibiting a solution of the first-step equations."""
-    opening = "We use first-step analysis: conditioning on the next move gives equations with only one solution."
-    if formula is None or formula.has(sympy.Piecewise, sympy.Sum) or sympy.count_ops(formula) > 12 or formula.is_number:
-        return opening, " We write that solution down, and check it."
-    if order == 0:
-        return opening, prose(" It is {}, whose mean a move does not change: it is a martingale.", formula)
-    if order == 1 and counts_steps:
-        return opening, prose(" It is {}, which falls by exactly 1 on average at each step.", formula)
-    return opening, prose(" It is {}, which falls on average by just what the step adds.", formula)
+    opening = "We use first-step analysis: conditioning on the next move gives equations with only one solution. "
+    if (
+        formula.has(sympy.Piecewise, sympy.Sum)
+        or sympy.count_ops(formula) > 12
+        or (unknown.order and unknown.event != TRUE)
+    ):
+        return opening, "We guess that solution from small cases, and check it."
+    if formula.is_number:
+        return opening, prose(
+            "The answer turns out to be {} from every state in play, which is easily checked.", formula
+        )
+    if unknown.order == 0:
+        effect = "does not change on average in a step. So it is a martingale, and is the probability"
+    elif counts_steps:
+        effect = (
+            "falls by exactly 1 on average at each step, and is 0 at the end. So it is the expected number of steps"
+        )
+    else:
+        effect = "falls on average by just what a step adds, and is 0 at the end. So it is the expected total"
+    return opening, prose("The key is that the quantity {} {} from the state {}.", formula, effect, state)

@@ -8,10 +8,10 @@ from analytic._checker.values import CheckedValue
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reduction import as_polynomials
 from analytic._proof_text.simplify import cancels, has_value
-from analytic._proof_text.unevaluated import over_range, plus, times
+from analytic._proof_text.unevaluated import minus, over_range, plus, times
 from chains._display.rules import point
 from chains._documents.blocks import Block, Line, TextTable
-from chains._documents.values import equation, maths, prose
+from chains._documents.values import maths, prose
 from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import TRUE
@@ -60,6 +60,7 @@ def term_by_term(derivation: Derivation, solved: CheckedValue, notation: Notatio
     (top,) = notation.spare("mMr")
     absorption = sympy.Eq(sympy.binomial(top - 1, j), (top - j) / top * sympy.binomial(top, j))
     beyond = not space.playing.implies(sympy.And(*(m.xreplace(move.to) >= 0 for move in space.moves)))
+    notation.means(letter, sympy.Add(*shares))
     return [
         prose(
             "The formula is a sum by inclusion and exclusion, and we follow each {} through one move. "
@@ -70,17 +71,12 @@ def term_by_term(derivation: Derivation, solved: CheckedValue, notation: Notatio
         *([prose(_BELOW_ZERO, m, row)] if beyond else []),
         TextTable(["move to", "probability", "next value", "factor"], rows),
         "Over their common denominator, the factors add up to",
-        equation(letter, notation.factored(expanded), scale, end="."),
+        notation.display(letter, notation.factored(expanded), scale, where=inside),
         prose("So on average a move multiplies {} by {}, and lowers the right side of {} by", row, letter, stated),
-        equation(
+        notation.display(
             over_range(times((-1) ** (j + 1) * row / (1 - letter), 1 - letter), j, low, high),
             sympy.Sum((-1) ** (j + 1) * row, (j, 1, m)),
-            plus(
-                [
-                    sympy.S.One,
-                    sympy.Mul(-1, sympy.Pow(sympy.Add(1, -1, evaluate=False), m, evaluate=False), evaluate=False),
-                ]
-            ),
+            plus([sympy.S.One, minus(sympy.Pow(sympy.Add(1, -1, evaluate=False), m, evaluate=False))]),
             sympy.S.One,
             end=",",
         ),

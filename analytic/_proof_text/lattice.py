@@ -12,10 +12,10 @@ from analytic._proof_text.flow import only_solution
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reduction import without_factorials
 from analytic._proof_text.simplify import evident
-from analytic._proof_text.unevaluated import indicator, long_equation, times
+from analytic._proof_text.unevaluated import indicator, plus, times, written
 from chains._display.rules import point
-from chains._documents.blocks import Block, Demonstration, Heading, Line, joined
-from chains._documents.values import equation, maths, prose
+from chains._documents.blocks import Block, Heading, Line, joined
+from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr, If, Name, Sum
 
@@ -26,19 +26,19 @@ def lattice_argument(boundary: Boundary, notation: Notation, name: type, meaning
         "The game is a path in a lattice. Counting paths gives the chance that it passes through each point, and by "
         "linearity of expectation we add up what the points contribute."
     )
-    game, visits = notation.game, notation.function("vwV")
+    game, visits = notation.game, notation.function("vwV", of_state=True)
     here = visits(*game.variables)
     over = notation.space.until.xreplace(game.start)
     in_play = "" if notation.space.parameters.implies(~over) else ", if the game starts in play"
-    stated = notation.numbered(equation(here, game.worded(_by_cases(as_sympy(boundary.visits), notation)), end="."))
-    meaning_of_visits = (
-        "Let {} be the expected number of visits to {}, counting the start as a visit. In each state in play{},"
+    notation.means(here, as_sympy(boundary.visits))
+    first, *rest = _balance(boundary, visits, notation)
+    opening = prose(
+        "Let {} be the expected number of visits to {}, counting the start as a visit{}. ",
+        here,
+        notation.state,
+        in_play,
     )
-    blocks: list[Block] = [
-        Heading("Where the game passes"),
-        notation.lemma(prose(meaning_of_visits, here, notation.state, in_play), stated),
-        Demonstration([*_balance(boundary, visits, notation, stated.reference)]),
-    ]
+    blocks: list[Block] = [Heading("Where the game passes"), (opening, first), *rest]
     counted, more = _what_is_counted(boundary, notation, name)
     blocks += [
         Heading("Adding up along the boundary"),
@@ -51,14 +51,14 @@ def lattice_argument(boundary: Boundary, notation: Notation, name: type, meaning
             counting = "The mean amount is 0 except for the following moves"
         blocks += [
             "The expected number of times that a move is made from a state is the visits there times its probability. "
-            f"{counting}, and {stated.reference} gives their visits.",
+            f"{counting}.",
             *(block for stretch in boundary.stretches for block in _stretch(stretch, notation, visits)),
         ]
     else:
         blocks.append("No move counts anything.")
     start = name(*game.state(game.start.values()))
     total, covered = settled(notation, boundary.total)
-    result = notation.numbered(equation(start, game.worded(total), end="."))
+    result = notation.display(start, game.worded(total), where=notation.space.parameters, numbered=True)
     return [
         *blocks,
         ((covered, " ") if covered else (), *map(_renumbering, boundary.stretches), "In all,"),
@@ -89,10 +89,10 @@ def _renumbering(stretch: Stretch) -> Line:
     return prose("We replace the index {} by {}. ", as_sympy(x), as_sympy(place))
 
 
-def _balance(boundary: Boundary, visits: type, notation: Notation, stated: str) -> Iterator[Block]:
+def _balance(boundary: Boundary, visits: type, notation: Notation) -> Iterator[Block]:
     game, playing = notation.game, notation.space.playing
     start, *inflow = boundary.identity.goal.parts[1].parts
-    terms = [maths(indicator(game.worded(notation.plainly(playing, as_sympy(start.parts[0])))))]
+    terms = [written(indicator(game.worded(notation.plainly(playing, as_sympy(start.parts[0])))))]
     for move, term in zip(notation.space.moves, inflow, strict=True):
         if isinstance(term, If) and (arrives := notation.plainly(playing, as_sympy(term.condition))) != sympy.false:
             source = {x: sympy.expand(2 * x - move.to[x]) for x in game.variables}
@@ -103,10 +103,11 @@ def _balance(boundary: Boundary, visits: type, notation: Notation, stated: str) 
         "A visit is either the start of the game or an arrival. A move that does not end the game shifts the state by "
         "fixed amounts, so it can arrive from one state only. It does so as often, on average, as that state is "
         "visited, times the probability of the move. The first bracket below marks the start, and the others say when "
-        "such an arrival is possible:"
+        "such an arrival is possible (a binomial coefficient will count as 0 outside Pascal's triangle):"
     )
-    yield (balance := notation.numbered(long_equation(visits(*game.variables), terms, ".")))
-    yield only_solution(stated)
+    here = visits(*game.variables)
+    yield (balance := notation.display(here, plus(terms), numbered=True))
+    yield from only_solution(here, game.worded(_by_cases(as_sympy(boundary.visits), notation)), playing, notation)
     yield from algebra(boundary.identity, notation, balance.reference)
 
 
@@ -122,7 +123,7 @@ def _what_is_counted(boundary: Boundary, notation: Notation, name: type) -> tupl
         if boundary.unknown.order:
             return "At the start, it is the expected sum of what the moves add.", []
         return "At the start, it is the expected number of moves that end the game in that way.", []
-    potential = notation.function("fgF")(*game.variables)
+    potential = notation.function("fgF", of_state=True)(*game.variables)
     sentence = prose(
         "The function {} satisfies the same first-step equations as {}: in each state in play, it is the mean of what "
         "the next move adds plus its own next value.",
@@ -164,5 +165,4 @@ def _stretch(stretch: Stretch, notation: Notation, visits: type) -> Iterator[Blo
         *(point(source), point(target), (", ", joined(provisos), ",") if provisos else (), chance),
         () if amount == 1 else prose(" and adds {}", amount),
     )
-    sides = [times(visits(*source), chance, amount), maths(game.worded(term))]
-    yield equation(*dict.fromkeys([*sides, maths(game.worded(short))]), end=".")
+    yield notation.display(times(visits(*source), chance, amount), game.worded(term), game.worded(short), where=along)

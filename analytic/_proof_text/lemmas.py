@@ -7,18 +7,19 @@ import sympy
 
 from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.certificate import Induction, Pairing, Telescoping
-from analytic._checker.steps import Step
-from analytic._checker.sums import Evaluated
+from analytic._checker.check import Derivation
+from analytic._checker.steps import A_SUM, Step
+from analytic._checker.sums import Evaluated, with_lemmas
 from analytic._proof_text.algebra import algebra, worked
 from analytic._proof_text.cases import Case, cases_of, claimed, identity_in
 from analytic._proof_text.floors import by_floors
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.samples import confirm
-from analytic._proof_text.series import FloorSum, Summed, UnevaluatedSum, summed, with_floors
-from analytic._proof_text.simplify import combined, evident, is_same, put, quotient
-from analytic._proof_text.unevaluated import bracketed, indicator, long_equation, minus, over_range, plus, times
-from chains._documents.blocks import Block, Demonstration, Equation, Items, Math
-from chains._documents.values import equation, maths, prose
+from analytic._proof_text.pascal import by_pascal_rule
+from analytic._proof_text.series import FloorSum, Summed, UnevaluatedSum, summed
+from analytic._proof_text.simplify import combined, evident, is_same, quotient
+from analytic._proof_text.unevaluated import indicator, minus, plus, times
+from chains._documents.blocks import Block, Heading, Items
+from chains._documents.values import prose
 from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr, Name, Sum
@@ -35,13 +36,6 @@ class ShownLemma:
 
 def series_of(total: Sum) -> UnevaluatedSum:
     return UnevaluatedSum(as_sympy(total.term), sympy.Symbol(total.index), as_sympy(total.low), as_sympy(total.high))
-
-
-def written(series: UnevaluatedSum) -> Math:
-    if series.term.is_Mul and series.term.as_coeff_Mul()[0] < 0:
-        return minus(written(series.of(-series.term)))
-    term = bracketed(series.term) if series.term.is_Add else maths(series.term)
-    return over_range(term, series.index, series.low, series.high)
 
 
 def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earlier: Sequence[ShownLemma]) -> ShownLemma:
@@ -65,11 +59,8 @@ def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earli
     mirrored = _by_symmetry(lemma, notation) if isinstance(lemma, Pairing) else None
     tree, proof = floored or mirrored or (done.value, [])
     value = as_sympy(tree) if proof else notation.neat(as_sympy(tree))
-    by_part = [sympy.Add(*(with_floors(part.value) for part in parts))] if parts else []
-    confirm(facts, as_sympy(lemma.sum), value, *by_part)
-    inside = facts.between(series.index, series.low, series.high)
-    stated = notation.numbered(equation(written(series.of(inside.decided(series.term))), value, end="."))
-    statement = notation.lemma(notation.scope(), stated)
+    term = facts.between(series.index, series.low, series.high).decided(series.term)
+    stated = notation.display(series.of(term).shown, value, where=facts, numbered=True)
     if not proof and parts and not any(part.value.has(FloorSum) for part in parts):
         proof = [*by_parts(series, parts, notation), f"This is the right side of {stated.reference}."]
     elif not proof:
@@ -77,23 +68,29 @@ def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earli
             case Telescoping():
                 proof = [*by_telescoping(lemma.sum, lemma.partial, steps, facts, notation)]
             case Induction():
-                proof = [*_by_induction(lemma, steps, notation)]
+                proof = by_pascal_rule(lemma, notation) or [*_by_induction(lemma, steps, notation)]
             case Pairing():
                 proof = [*_by_pairing(lemma, steps, notation)]
-    return ShownLemma(Evaluated(lemma, tree), stated.reference, [statement, Demonstration(proof)])
+    title, opening = (
+        ("A further sum", "Next we show that")
+        if earlier
+        else ("The sum", "It remains to evaluate the sum. We show that")
+    )
+    return ShownLemma(Evaluated(lemma, tree), stated.reference, [Heading(title), opening, stated, *proof])
 
 
 def by_parts(series: UnevaluatedSum, parts: Sequence[Summed], notation: Notation) -> Iterator[Block]:
+    facts = notation.space.parameters
     if not parts[1:]:
         yield prose("Since {}, the sum is", parts[0].reason)
-        yield equation(parts[0].value, end=".")
+        yield notation.display(series.shown, parts[0].value, where=facts)
         return
     yield "Split the term into parts,"
-    yield long_equation(series.term, [maths(part.term) for part in parts], ",")
+    yield notation.display(series.term, plus(part.term for part in parts), where=series.inside(facts), end=",")
     yield "and sum each by itself:"
     yield Items([prose("{} gives {}, since {}.", part.term, part.value, part.reason) for part in parts])
     yield "Together they give"
-    yield equation(notation.neat(sympy.Add(*(part.value for part in parts))), end=".")
+    yield notation.display(series.shown, notation.neat(sympy.Add(*(part.value for part in parts))), where=facts)
 
 
 def by_telescoping(
@@ -106,23 +103,20 @@ def by_telescoping(
     if all(isinstance(inner, sympy.Sum) and parts_of(inner)[2:] == (low, index) for _, inner in parts):
         terms = [times(factor, inner.function.xreplace({inner.variables[0]: index})) for factor, inner in parts]
         yield "Split the term into partial fractions,"
-        yield long_equation(series.term, terms, ",")
+        yield notation.display(series.term, plus(terms), where=inside, end=",")
         yield "and sum each part by itself."
         return
     yield "The sum telescopes. Put"
-    yield equation(name(index), notation.game.worded(notation.neat(as_sympy(partial), inside)), end=".")
+    yield notation.define(name(index), notation.game.worded(notation.neat(as_sympy(partial), inside)))
     yield prose("Then {} is the first term, and each later term is a difference:", name(low))
-    partial_sum = as_sympy(partial)
-    confirm(facts.between(index, low + 1, high), partial_sum - put(partial_sum, {index: index - 1}), series.term)
-    step = notation.numbered(
-        long_equation(name(index), [maths(name(index - 1)), maths(inside.decided(series.term))], ".")
-    )
+    later, increase = facts.between(index, low + 1, high), plus([name(index - 1), inside.decided(series.term)])
+    step = notation.display(name(index), increase, where=later, numbered=True)
     yield step
     if identity := identity_in(steps, partial):
         yield from algebra(identity, notation, step.reference)
     last = notation.neat(as_sympy(partial).xreplace({index: high}), facts.also(low <= high))
     yield "So that sum is"
-    yield equation(name(high), notation.game.worded(last), end="." if facts.implies(low <= high) else "")
+    yield notation.display(name(high), notation.game.worded(last), where=inside, end="." * facts.implies(low <= high))
     if not facts.implies(low <= high):
         yield prose("if {}, and otherwise 0.", notation.plainly(facts, low <= high))
 
@@ -133,6 +127,7 @@ def _by_induction(lemma: Induction, steps: Sequence[Step], notation: Notation) -
     value, ratio, partial = map(as_sympy, (lemma.value, lemma.ratio, lemma.partial))
     total, helper = notation.function("SUA"), notation.function("GTPW")
     later = series.of(series.term.xreplace(after))
+    notation.means(total(n), series.shown)
     yield prose(
         "Call the left side {}. We find a recurrence for it, and use induction on {}. At {} both sides are {}.",
         *(total(n), n, sympy.Eq(n, first[n]), notation.neat(value.xreplace(first), facts.at(first))),
@@ -145,16 +140,22 @@ def _by_induction(lemma: Induction, steps: Sequence[Step], notation: Notation) -
         )
     else:
         partial = sympy.powsimp(partial, combine="exp")
-        yield prose("We use a function of the kind that Zeilberger's algorithm finds, which also depends on {}:", n)
-        yield equation(helper(index), partial, end=".")
+        yield prose(
+            "The terms of {} telescope. To find their partial sums we try, as in Zeilberger's method, a rational "
+            "function of {} times the term, and get",
+            *(plus([total(n + 1), minus(times(ratio, total(n)))]), index),
+        )
+        yield notation.define(helper(index), partial)
+        inside = facts.between(index, series.low + 1, series.high)
         yield prose("For {},", (series.low < index) & (index <= series.high))
-        step = notation.numbered(equation(difference, plus([helper(index), -helper(index - 1)]), end=","))
+        step = notation.display(
+            difference, plus([helper(index), -helper(index - 1)]), where=inside, end=",", numbered=True
+        )
         yield step
         at_first = notation.neat(partial.xreplace({index: series.low}))
         yield prose(
             "and at {} the left side is {}, which is {}.", sympy.Eq(index, series.low), at_first, helper(series.low)
         )
-        inside = facts.between(index, series.low + 1, series.high)
         earlier = partial.xreplace({index: index - 1})
         own = claimed(inside, later.term, ratio * series.term, partial, -earlier)
         checks.append((step.reference, _cases(own, identity_in(steps, lemma.partial))))
@@ -169,22 +170,22 @@ def _by_induction(lemma: Induction, steps: Sequence[Step], notation: Notation) -
     )
     filled = facts.decided(indicator(series.low <= series.high))
     known = [times(filled, helper(series.high))] if partial != 0 else []
-    evaluated = plus(maths(notation.neat(end)) for end in ends)
-    sides = dict.fromkeys([plus([*known, *gained]), *([evaluated] if ends[1:] and partial != 0 else []), maths(rest)])
-    confirm(facts, value.xreplace(after) - ratio * value, rest)
-    recurrence = notation.numbered(equation(plus([total(n + 1), minus(times(ratio, total(n)))]), *sides, end="."))
+    evaluated = plus(map(notation.neat, ends))
+    sides = [plus([*known, *gained]), *([evaluated] if ends[1:] and partial != 0 else []), rest]
+    growth = plus([total(n + 1), minus(times(ratio, total(n)))])
+    recurrence = notation.display(growth, *sides, where=facts, numbered=True)
     yield recurrence
     shifted = lemma.value.substituted({lemma.parameter: Name(lemma.parameter) + 1}) - lemma.ratio * lemma.value
     own = claimed(facts, value.xreplace(after), ratio * value, rest)
     checks.append(
         (
-            f"{recurrence.reference} with the lemma's right side in place of the sum",
+            f"{recurrence.reference} with the right side in place of the sum",
             _cases(own, identity_in(steps, shifted)),
         )
     )
     place = notation.routine(f"the recurrence {recurrence.reference}", _checks(checks, notation))
     yield (
-        "The right side of the lemma satisfies the same recurrence, so the two sides are always equal. "
+        "The right side satisfies the same recurrence, so the two sides are always equal. "
         f"For the algebra, see {place}."
     )
 
@@ -224,21 +225,23 @@ def _by_symmetry(lemma: Pairing, notation: Notation) -> tuple[Expr, list[Block]]
     ):
         return None
     name, whole = notation.function("tab"), parts[0].value
-    symmetries = [(term, row.at(centre - j)), (factor, factor.xreplace({k: mirror}))]
     tail = sympy.Sum(term, (j, high + 1, row.high))
+    notation.means(name(k), series.term)
+    upright = 1 / factor if sympy.numer(factor) == 1 else factor
     blocks: list[Block] = [
         prose(
-            "Call the term of the outer sum {}, and pair it with its mirror image {}. We use the symmetries",
-            name(k),
-            name(mirror),
+            "Call the term of the outer sum {}, and pair it with its mirror image {}. In the inner sum of that, put "
+            "{} for {}. By the symmetries {} and {},",
+            *(name(k), name(mirror), centre - j, j),
+            notation.inline(term, row.at(centre - j), where=across),
+            notation.inline(upright, upright.xreplace({k: mirror}), where=outer),
         ),
-        _side_by_side(*(equation(a, b) for a, b in symmetries)),
-        prose("Putting {} for {} in the inner sum of {}, they give", centre - j, j, name(mirror)),
-        equation(
+        notation.display(
             plus([name(k), name(mirror)]),
-            times(factor, bracketed(plus([inner, tail]))),
-            times(factor, written(row)),
+            times(factor, plus([inner, tail])),
+            times(factor, row.shown),
             factor * whole,
+            where=outer,
             end=",",
         ),
         prose(
@@ -251,16 +254,14 @@ def _by_symmetry(lemma: Pairing, notation: Notation) -> tuple[Expr, list[Block]]
     return tree_of(scale) * Sum(lemma.weight, lemma.sum.index, lemma.sum.low, lemma.sum.high), blocks
 
 
-def _side_by_side(first: Equation, second: Equation) -> Equation:
-    return Equation(rf"{first.latex} \quad\text{{and}}\quad {second.latex}.", f"{first.text} and {second.text}.")
-
-
 def _by_pairing(lemma: Pairing, steps: Sequence[Step], notation: Notation) -> Iterator[Block]:
     series, name, total = series_of(lemma.sum), notation.function("tab"), lemma.sum
     index, low, high = series.index, series.low, series.high
     pair = plus([name(index), name(low + high - index)])
     yield prose("Call the term {}, and pair it with its mirror image. Then", name(index))
-    paired = notation.numbered(equation(pair, times(name(low) + name(high), as_sympy(lemma.weight)), end="."))
+    notation.means(name(index), series.term)
+    outermost = times(name(low) + name(high), as_sympy(lemma.weight))
+    paired = notation.display(pair, outermost, where=series.inside(notation.space.parameters), numbered=True)
     yield paired
     yield prose(
         "Indeed the two sides agree at {}, and they change in the same ratio from {} to {}. "
@@ -270,4 +271,16 @@ def _by_pairing(lemma: Pairing, steps: Sequence[Step], notation: Notation) -> It
     both = total.term + total.at(total.low + total.high - Name(total.index))
     if identity := identity_in(steps, both.substituted({total.index: Name(total.index) + 1}) * lemma.weight):
         yield from algebra(identity, notation, "the equality of the ratios")
-    yield prose("Adding {} over all {} counts each term twice, which gives the lemma.", paired.reference, index)
+    yield prose("Adding {} over all {} counts each term twice, which gives the sum.", paired.reference, index)
+
+
+def shown_lemmas(derivation: Derivation, notation: Notation) -> list[ShownLemma]:
+    """Return the lemmas to show, without those that a shorter proof of an earlier one has made needless."""
+    checks = [part.steps for part in derivation.obligations if part.name == A_SUM]
+    rest = derivation.solution.answer - derivation.formula
+    shown: list[ShownLemma] = []
+    for done, steps in zip(derivation.lemmas, checks, strict=True):
+        if done.lemma.sum in rest.walk():
+            shown.append(show_lemma(done, steps, notation, shown))
+            rest = with_lemmas(rest, [shown[-1].done])
+    return shown

@@ -1,10 +1,9 @@
-"""What the parts of one page share: its letters, the numbers of its equations and lemmas, and its appendix."""
+"""What the parts of one page share: its game, its letters, its ideas and its appendix."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -13,33 +12,36 @@ from sympy.logic.boolalg import Boolean
 
 from analytic._certificates.views import SympyFacts, SympySpace
 from analytic._checker.check import Derivation
+from analytic._checker.problem import Unknown
 from analytic._formula.textbook import textbook
-from analytic._proof_text.conditions import needed, plainly
+from analytic._proof_text.conditions import plainly
+from analytic._proof_text.samples import Piece, confirm
+from analytic._proof_text.sheet import Sheet
 from analytic._proof_text.shorthand import flag_of, shorthand_for
 from analytic._proof_text.simplify import in_factors, neat
 from chains import ChainError
 from chains._display.rules import point
-from chains._documents.blocks import Block, Equation, Heading, Line, Math, Statement
-from chains._documents.values import prose
-from chains._expressions.evaluate import value_at
+from chains._documents.blocks import Block, Heading, Line, Math
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import Sum
-from chains._numbers.convert import to_scalar
+from chains._expressions.tree import TRUE, Sum
 from chains._rules.view import SympyMove, SympyRules
 
 
 class Argument(NamedTuple):
     """An argument is the proof of a theorem, with its `idea` in a sentence or two.
 
-    It has an `endless` game if it speaks of that, and not of the one round that was checked.
+    It has its own `game`, and words for what is `asked`, if it does not speak of the rewritten rules.
     """
 
     idea: Line
     blocks: list[Block]
-    endless: SympyRules | None = None
+    game: SympyRules | None = None
+    asked: Line = ()
+    remarks: Sequence[Block] = ()
+    pictures: Sequence[Block] = ()
 
 
-class Notation:
+class Notation(Sheet):
     """The notation of a page hands out numbers in the order of asking, so a page is built from its top down."""
 
     def __init__(
@@ -50,7 +52,7 @@ class Notation:
         samples: Sequence[Mapping[sympy.Symbol, sympy.Expr]] = (),
     ) -> None:
         """Choose letters that suit all the derivations, and serve the first. `samples` are admitted parameters."""
-        self.samples = samples
+        self.samples, self.problem = samples, derivations[0].solution.problem
         self.ideas: list[Line] = []
         self.folded: dict[Sum, sympy.Expr] = {}
         """For a sum in the answer, a shorter term that the page has shown to give the same total."""
@@ -63,42 +65,50 @@ class Notation:
             if tree is not None
         ]
         trees = [*solutions, *(d.formula for d in derivations)]
-        self._taken = {
+        taken = {
             *(symbol.name for symbol in (*game.parameters, *game.variables)),
             *(index.name for move in game.moves for index, _, _ in move.ranges),
             *(part.index for tree in trees for part in tree.walk() if isinstance(part, Sum)),
             *(symbol.name for tree in solutions for symbol in as_sympy(tree).atoms(sympy.Symbol)),
             *(word for words in game.words.values.values() for word in words),
         }
-        self._taken |= {
+        taken |= {
             part.index for d in derivations for done in d.lemmas for part in done.value.walk() if isinstance(part, Sum)
         }
         flag = None if derivations[1:] else flag_of(game, derivations[0])
-        self.shorthand = shorthand_for(game, map(as_sympy, solutions), self._taken, flag)
-        self._taken |= self.shorthand.names
-        self._equations, self._lemmas, self._appendices = count(1), count(1), count(1)
+        self.shorthand = shorthand_for(game, map(as_sympy, solutions), taken, flag)
+        super().__init__(self.space.playing, taken | self.shorthand.names)
+        self._appendices = count(1)
+        for code, word in (pair for words in game.words.values.values() for pair in enumerate(words)):
+            self.means(sympy.Symbol(word), sympy.Integer(code))
 
     @property
     def state(self) -> Math:
         return point(self.game.variables)
 
-    def agree(self, *sides: sympy.Expr) -> bool:
-        """Tell whether formulas in the parameters have exactly the same value at each of the samples."""
-        places = [{x.name: to_scalar(value) for x, value in sample.items()} for sample in self.samples]
+    @property
+    def counts_steps(self) -> bool:
+        """Tell whether the question is the plain mean of a total to which every move adds 1."""
+        problem = self.problem
+        amounts = {*self.amounts, 1 + self.game.opening_costs.get(problem.cost or "", 0)}
+        return problem.unknowns == [Unknown(1, TRUE)] and amounts == {1}
+
+    @property
+    def amounts(self) -> list[sympy.Expr]:
+        """Return what each move adds to the total."""
+        cost = self.problem.cost
+        return [sympy.S.One if cost is None else move.costs.get(cost, sympy.S.Zero) for move in self.game.moves]
+
+    def agree(self, *sides: Piece) -> bool:
+        """Tell whether formulas in the parameters have exactly the same value at a few sample points."""
         try:
-            return all(len({value_at(side, place) for side in sides}) == 1 for place in places)
+            return confirm(self.space.parameters, sides, self._meanings) > 0
         except ChainError:
             return False
 
     def stated(self, formula: sympy.Expr) -> sympy.Expr:
         """Return the formula as the theorem prints it, which is a form for printing only."""
         return textbook(self.gathered(formula))
-
-    def scope(self) -> Line:
-        """Return the opening of a statement about all admitted parameters."""
-        facts = self.space.parameters
-        assumed = sympy.And(*needed(facts.without_hypotheses(), facts.hypotheses))
-        return prose("For {},", assumed) if assumed != sympy.true else "We have"
 
     def apart_from_moves(self, formula: sympy.Expr) -> sympy.Expr:
         """Return the formula with another letter for an index that a move's range uses too."""
@@ -109,26 +119,8 @@ class Notation:
         """Return the notation for another derivation on this page. The numbers run on, and the letters are free."""
         other = copy(self)
         other.space, other._taken = SympySpace(derivation.solution.space, self.game), {*self._taken}
+        other.usual = other.space.playing
         return other
-
-    def spare(self, choices: str, number: int = 1) -> list[sympy.Symbol]:
-        """Return letters for use within one paragraph, which clash with none of the user's names."""
-        names = [*choices, *(f"{choices[0]}{i}" for i in range(1, len(self._taken) + number + 1))]
-        return [sympy.Symbol(name) for name in names if name not in self._taken][:number]
-
-    def letter(self, choices: str) -> str:
-        """Return a letter that keeps its meaning to the end of the page."""
-        self._taken.add(name := self.spare(choices)[0].name)
-        return name
-
-    def function(self, choices: str) -> type[sympy.Function]:
-        return sympy.Function(self.letter(choices))
-
-    def numbered(self, equation: Equation) -> Equation:
-        return replace(equation, number=next(self._equations))
-
-    def lemma(self, *blocks: Block) -> Statement:
-        return Statement(blocks, next(self._lemmas))
 
     def routine(self, title: str, blocks: Iterable[Block]) -> str:
         """Move the blocks to the appendix, and say where they are, as in "see ...". The short form has none."""
@@ -138,6 +130,10 @@ class Notation:
         name = f"Appendix {next(self._appendices)}"
         self.appendix += [Heading(f"{name}: {title}"), *blocks]
         return name
+
+    def without_notes(self) -> SympyRules:
+        """Return the game without the sentences on a cost that was added to it."""
+        return SympyRules(self.game.inert, self.game.words, self.game.notes[:-1])
 
     def target(self, move: SympyMove) -> Math:
         return point(self.game.state(move.to.values()))

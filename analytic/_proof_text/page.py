@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import count, pairwise
 
 import sympy
 
@@ -13,40 +15,44 @@ from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
 from analytic._proof_text.ending import why_it_ends
 from analytic._proof_text.equations import EquationsText
+from analytic._proof_text.few_states import by_few_states
+from analytic._proof_text.fixed_time import by_mean_recurrence, by_record, by_walk
 from analytic._proof_text.idea import idea_of
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.parts import split_total
 from analytic._proof_text.picture import picture_of
-from analytic._proof_text.samples import confirm
+from analytic._proof_text.remarks import checks, in_figures
+from analytic._proof_text.restarts import by_restarts
 from analytic._proof_text.stages import by_stages
 from analytic._proof_text.stationary import by_stationary_law
-from analytic._proof_text.theorem import in_figures, in_parts
+from analytic._proof_text.survival import by_one_path, by_survival
 from analytic._quantity.domain import Domain, Point
 from chains import ChainError, Document, Question
 from chains._api.access import phrase_of, sympy_rules_of
-from chains._display.rules import describe_rules, point
-from chains._documents.blocks import Block, Heading, Line, Math, Statement, Strong, TextTable
+from chains._display.rules import describe_rules
+from chains._documents.blocks import Block, Demonstration, Heading, Line, Math, Statement, Strong
 from chains._documents.conventions import explained
 from chains._documents.plain import line_text
 from chains._documents.shorthand import shorthand
-from chains._documents.values import equation, maths, prose
-from chains._documents.width import set_width
-from chains._expressions.evaluate import value_at
+from chains._documents.values import maths, prose
 from chains._numbers.convert import to_scalar
 from chains._rules.view import SympyRules
 
-LONGEST_CELL = 50
-ACROSS = 65
-"""In letters. A table that is no wider runs across the page."""
-_TRUST = (
-    "The program analytic-chains checked the theorem for all the values in its statement: identities by exact "
-    "cancellation, and side conditions with the Z3 theorem prover. Where the text cites a standard result, the program "
-    "checked the conclusion by substitution, telescoping or induction."
+SHORT_CUTS = (
+    by_stages,
+    by_stationary_law,
+    by_restarts,
+    by_survival,
+    by_one_path,
+    by_mean_recurrence,
+    by_record,
+    by_walk,
+    by_few_states,
 )
-_LEAN = (
-    " The theorem was also exported to Lean, whose kernel accepted it from the standard axioms alone, with real "
-    "parameters taken as rationals. That check relies on nothing above."
-)
+"""The textbook's arguments, each of which suits one kind of game. The checked certificate serves for any other."""
+LONGEST_TITLE = 40
+FEWEST_STEPS = 3
+"""A proof in fewer parts than this runs on without headings."""
 
 
 def write_up(
@@ -61,38 +67,50 @@ def write_up(
     by_lean: bool = False,
 ) -> Document:
     """Return the page of a proof. The `short` form leaves out the routine parts."""
-    notation = Notation([derivation], sympy_rules_of(question.rules), short, _samples(formula._domain, solves))
-    with shorthand(notation.shorthand.in_full):
-        argument = None
-        with suppress(Unchecked, ChainError):  # a short cut may meet something that the checker cannot reason about
-            argument = by_stages(derivation, notation) or by_stationary_law(derivation, notation)
-        argument = argument or _in_general(derivation, notation, strategies)
-    blocks = opening(question, formula, notation, argument.idea, derivation, argument.endless)
-    blocks += argument.blocks
+    fresh = partial(Notation, [derivation], sympy_rules_of(question.rules), short, samples_of(formula._domain, solves))
+    for attempt in SHORT_CUTS:
+        notation = fresh()
+        # A short cut may meet something that the checker cannot reason about.
+        with suppress(Unchecked, ChainError), shorthand(notation.shorthand.in_full):
+            if argument := attempt(derivation, notation):
+                break
+    else:
+        notation = fresh()
+        with shorthand(notation.shorthand.in_full):
+            argument = _in_general(derivation, notation, strategies)
+    blocks = [*opening(question, formula, notation, argument, derivation), proof(argument.blocks), *argument.remarks]
+    blocks += in_figures(question, formula)
     if short_form is not None:
         blocks += [
-            (
-                Strong("Remark."),
-                " The formula of the theorem also equals the following, in every case in which the game was "
-                "solved exactly. That is verified, but not proved here.",
-            ),
-            equation(short_form._everywhere(), end="."),
+            (Strong("Remark."), " In every case that was solved exactly, the answer also equals"),
+            notation.display(short_form._everywhere(), where=notation.space.parameters),
+            "That is verified, but not proved here.",
         ]
     if not short:
-        blocks += [Heading("Checks"), *_table(formula.expr, formula._domain, solves)]
-        blocks += [f"{formula._caveat} The proof covers them all the same."] if formula._caveat else []
-        blocks += [(_TRUST, _LEAN if by_lean else ""), *notation.appendix]
+        blocks += [checks(question, formula, solves, by_lean), *notation.appendix]
     return Document(explained(blocks), title_of(question))
 
 
 def _in_general(derivation: Derivation, notation: Notation, strategies: Sequence[str]) -> Argument:
     equations = EquationsText(derivation, notation)
-    blocks = [Heading("Why the game ends"), *why_it_ends(derivation, notation), *equations.blocks()]
-    blocks += [*the_answer(equations), *split_total(derivation, notation)]
-    return Argument(idea_of(derivation, notation, strategies), blocks)
+    blocks = [*why_it_ends(derivation, notation), *equations.blocks(), *the_answer(equations)]
+    remarks = split_total(derivation, notation)
+    return Argument(idea_of(derivation, notation, strategies), blocks, remarks=remarks)
 
 
-def _samples(domain: Domain, points: Iterable[Point]) -> list[dict[sympy.Symbol, sympy.Expr]]:
+def proof(blocks: Sequence[Block]) -> Demonstration:
+    """Return the proof in numbered steps, each with its heading at the start of its first paragraph."""
+    has_steps = sum(isinstance(block, Heading) for block in blocks) >= FEWEST_STEPS
+    numbers, shown = count(1), []
+    for previous, block in pairwise([None, *blocks]):
+        if isinstance(previous, Heading) and has_steps:
+            shown.append((Strong(f"Step {next(numbers)}: {previous.text[0].lower()}{previous.text[1:]}."), " ", block))
+        elif not isinstance(block, Heading):
+            shown.append(block)
+    return Demonstration(shown)
+
+
+def samples_of(domain: Domain, points: Iterable[Point]) -> list[dict[sympy.Symbol, sympy.Expr]]:
     reals = {sympy.Symbol(name): value for name, value in domain.typical_reals.items()} if domain.reals else {}
     scalars = {x.name: to_scalar(value) for x, value in reals.items()}
     admitted = (point for point in points if domain.admits(point, scalars))
@@ -100,61 +118,52 @@ def _samples(domain: Domain, points: Iterable[Point]) -> list[dict[sympy.Symbol,
 
 
 def title_of(question: Question) -> str:
-    """Return the puzzle's own title, or else what is asked."""
+    """Return the puzzle's own title with the statistic that is asked for, or else the whole question."""
     asked = line_text(phrase_of(question)).replace("==", "=").replace("*", "")
-    return question.rules.title or asked[:1].upper() + asked[1:]
+    if not question.rules.title:
+        return asked[:1].upper() + asked[1:]
+    is_wordy = (
+        len(asked) < LONGEST_TITLE and asked.replace(" ", "").isalpha() and question.cost not in ("result", "value")
+    )
+    part = "the variance" if question.statistic == "variance" else asked * is_wordy
+    return f"{question.rules.title}: {part}" if part else question.rules.title
 
 
 def opening(
-    question: Question,
-    formula: Formula,
-    notation: Notation,
-    idea: Line,
-    drawn: Derivation | None = None,
-    endless: SympyRules | None = None,
+    question: Question, formula: Formula, notation: Notation, argument: Argument, derivation: Derivation
 ) -> list[Block]:
-    """Return the blocks for the game and its picture, the theorem, its idea and size, and the letter for a ratio."""
-    game, letters = endless or notation.game, notation.shorthand
-    if legend := letters.legend(game):
-        game = SympyRules(game.inert, game.words, (legend, *map(letters.in_line, game.notes)))
+    """Return the blocks for the game and its picture, the theorem, its idea, and the letter for a ratio."""
+    game, letters = argument.game or notation.game, notation.shorthand
+    game, legend = SympyRules(game.inert, game.words, tuple(map(letters.in_line, game.notes))), letters.legend(game)
+    costs = [question.cost or ""] * (argument.game is None)
     with shorthand(letters.in_letters):
         return [
-            *describe_rules(game, question.rules.description, [question.cost or ""], letters.flag, endless is not None),
-            *(picture_of(drawn, game, notation) if drawn else ()),
-            *_theorem(question, formula, notation),
-            (Strong("Idea."), " ", idea),
-            *in_figures(question, formula),
-            *_ratio(notation),
+            *describe_rules(
+                game,
+                question.rules.description,
+                costs,
+                letters.flag,
+                legend,
+                game.until is None and argument.game is not None,
+            ),
+            *(argument.pictures or picture_of(derivation, game, notation)),
+            *_theorem(argument.asked or letters.in_line(phrase_of(question)), formula, argument.idea, notation),
         ]
 
 
-def _ratio(notation: Notation) -> Iterator[Block]:
-    if ratio := notation.shorthand.ratio:
-        may_vanish = not notation.space.parameters.implies(sympy.Ne(ratio[1], 0))
-        zero = (", and take ", Math("0^0 = 1", "0^0 = 1")) if may_vanish else ()
-        yield prose("In the proof we write {}{}.", sympy.Eq(*ratio, evaluate=False), zero)
-
-
-def _theorem(question: Question, formula: Formula, notation: Notation) -> Iterator[Block]:
+def _theorem(asked: Line, formula: Formula, idea: Line, notation: Notation) -> Iterator[Block]:
+    """Yield the theorem and its idea. The first of them that needs the letter for a ratio explains it."""
     scope: Line = ("For ", formula._domain.phrase()) if formula.parameters else "In this game"
-    confirm(notation.space.parameters, formula.expr, notation.stated(formula.expr))
-    stated = in_parts(notation.stated(formula.expr), notation)
-    yield Statement([prose("{}, {} is", scope, phrase_of(question)), *stated])
+    facts, stated, letters = notation.space.parameters, notation.stated(formula.expr), notation.shorthand
+    notation.confirm(formula.expr, stated, where=facts)
+    ratio: Line = maths(sympy.Eq(*letters.ratio, evaluate=False)) if letters.ratio else ()
+    if letters.ratio and not facts.implies(sympy.Ne(letters.ratio[1], 0)):
+        ratio = ratio, " and ", Math("0^0 = 1", "0^0 = 1")
+    plain = maths(stated)
+    with shorthand(letters.in_full):
+        needs_ratio = maths(stated) != plain
+        shown = notation.display(stated, where=facts, end="," if needs_ratio else ".")
+    yield Statement([prose("{}, {} is", scope, asked), shown, *[prose("where {}.", ratio)] * needs_ratio])
     if formula._domain.remark:
         yield formula._domain.remark
-
-
-def _table(formula: sympy.Expr, domain: Domain, solves: Mapping[Point, sympy.Expr]) -> list[Block]:
-    rows: list[list[Line]] = []
-    for place, exact in solves.items():
-        cells = [maths(value_at(formula, domain.values(place))), maths(exact)]
-        if len(cells[0].text) <= LONGEST_CELL:
-            rows.append([point(map(sympy.Integer, place)), *cells] if place else [*cells])
-    if not rows:
-        return []
-    header: list[Line] = [*([point(domain.integers)] if domain.integers else []), "the formula", "solved directly"]
-    widths = (max(set_width(cell.latex) for cell in row if isinstance(cell, Math)) + 2 for row in rows)
-    if sum(widths) <= ACROSS and domain.integers:
-        header, *rows = map(list, zip(header, *rows, strict=True))
-    where = " in small cases" if domain.integers else ""
-    return [f"The formula agrees with an exact solution of the game{where}:", TextTable(header, rows)]
+    yield Strong("Idea."), " ", idea, prose(" In the proof we write {}.", ratio) if ratio and not needs_ratio else ()

@@ -7,7 +7,9 @@ import sympy
 from analytic._certificates.views import SympyRow
 from analytic._checker.check import Derivation
 from analytic._proof_text.notation import Notation
+from analytic._proof_text.samples import Written
 from analytic._proof_text.simplify import cancels, put
+from analytic._proof_text.unevaluated import plus, times
 from chains._documents.blocks import Block, Line, Strong, joined
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
@@ -28,8 +30,8 @@ def _amount(move: SympyMove, cost: str | None) -> sympy.Expr:
 
 def folded(
     derivation: Derivation, row: SympyRow, visits: sympy.Expr, notation: Notation
-) -> tuple[sympy.Expr, Line] | None:
-    """Return a shorter reward with the same sum over the visits, and why, if two moves are mirror images."""
+) -> tuple[sympy.Expr, Written, Line] | None:
+    """Return a shorter reward with the same sum, as it is shown too, and why, if two moves are mirror images."""
     x, cost, facts = row.index, derivation.solution.problem.cost, row.facts(notation.space)
     mirror = {x: row.low + row.high - x}
     if not _is_plain_mean(derivation, notation) or not cancels(visits - put(visits, mirror)):
@@ -41,14 +43,19 @@ def folded(
             (_amount(image, cost), put(_amount(move, cost), mirror)),
         ]
         if _amount(image, cost).has(x) and all(facts.implies(sympy.Eq(*pair, evaluate=False)) for pair in pairs):
-            kept = [*(other for other in notation.game.moves if other is not image), move]
+            kept = [
+                (m.probability * (2 if m is move else 1), _amount(m, cost))
+                for m in notation.game.moves
+                if m is not image
+            ]
             reason = prose(
                 "The reflection that takes {} to {} turns the move to {} into the move to {}, with the same "
-                "probability and the same amount. So over all the states these two contribute equally, and we may "
+                "probability and the same amount. Mirror-image states are visited equally often. So in all these two "
+                "moves contribute equally, and we may "
                 "count the first twice in place of the second.",
                 *(x, mirror[x], notation.target(move), notation.target(image)),
             )
-            return sympy.Add(*(other.probability * _amount(other, cost) for other in kept)), reason
+            return sympy.Add(*(p * amount for p, amount in kept)), plus(times(*pair) for pair in kept), reason
     return None
 
 
@@ -63,26 +70,36 @@ def split_total(derivation: Derivation, notation: Notation) -> list[Block]:
     row, formula = SympyRow.of(flow.row), as_sympy(derivation.formula)
     if not notation.space.parameters.implies(~put(notation.space.until, game.start)):
         return []
-    steps = as_sympy(flow.visits) * (row.high - row.low + 1)
+    visits, states = as_sympy(flow.visits), row.high - row.low + 1
     rates = {name: sympy.expand(sum(m.probability * _amount(m, name) for m in game.moves)) for name in game.costs}
     means = {
-        name: notation.neat(rate * steps)
+        name: notation.neat(rate * visits * states)
         for name, rate in rates.items()
         if rate != 0 and not rate.has(row.index) and game.opening_costs.get(name, 0) == 0
     }
+
+    def worked(name: str) -> Line:
+        chain = notation.inline(times(states, visits, rates[name]), means[name], where=notation.space.parameters)
+        each = (
+            prose("exactly {}", rates[name])
+            if {_amount(m, name) for m in game.moves} == {rates[name]}
+            else prose("{} on average", rates[name])
+        )
+        return prose("A step adds {} to the {}, whose mean is therefore {}", each, total_named(name), chain)
+
     tables = [game.opening_costs, *(move.costs for move in game.moves)]
     for steady, rest in ((a, b) for a in means for b in game.costs if len({a, b, cost}) == 3 and b not in means):
         if all(sympy.expand(t.get(cost, 0) - t.get(steady, 0) - t.get(rest, 0)) == 0 for t in tables):
             ratios = [
-                prose(", which is {} times the expected {}, {}", ratio, total_named(name), mean)
-                for name, mean in means.items()
+                prose(" {}. The first mean is {} times the second.", worked(name), ratio)
+                for name in means
                 if (ratio := sympy.cancel(rates[steady] / rates[name])).is_number and name != steady
             ]
             remark = prose(
-                " The {} is the {} plus the {}. The game has {} steps on average, so the first part has mean {}{}. "
-                "The second part is the rest, {}.",
+                " The {} is the {} plus the {}. There are {} states, each visited {} times on average. {}.{} "
+                "What is left of the theorem's formula is the expected {}, {}.",
                 *map(total_named, (cost, steady, rest)),
-                *(notation.neat(steps), means[steady], joined(ratios[:1])),
+                *(states, visits, worked(steady), joined(ratios[:1]), total_named(rest)),
                 notation.stated(notation.neat(sympy.expand(formula - means[steady]))),
             )
             return [(Strong("How the total splits."), remark)]

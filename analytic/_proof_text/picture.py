@@ -1,6 +1,6 @@
 """The picture of a game: for every size if its states form a row, and otherwise at a small size."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +9,7 @@ import sympy
 from analytic._checker.check import Derivation
 from analytic._checker.steps import Unchecked
 from analytic._proof_text.notation import Notation
+from analytic._proof_text.row import Row
 from analytic._proof_text.simplify import put, unsigned
 from chains import ChainError
 from chains._display.rules import point
@@ -16,14 +17,15 @@ from chains._documents.blocks import Line, Math, Picture, joined
 from chains._documents.values import maths, prose
 from chains._documents.width import set_width
 from chains._expressions.evaluate import value_at
-from chains._expressions.to_sympy import as_sympy
 from chains._rules.view import SympyRules
 
 MOST_STATES, MOST_ARROWS, WIDEST_LABEL = 9, 16, 9
-MOST_LEAPS = 6
-"""More labelled arrows than this, passing over other states, cannot be told apart."""
-BEST_SIZE = 6.4
+FEW_LEAPS = 3
+"""If more arrows than this pass over other states, there is no room for labels."""
+BEST_SIZE = 5.4
 """In states. Of the small games, the one nearest to this is drawn."""
+
+_RING = " A double ring marks an end."
 
 State = tuple[sympy.Expr, ...]
 
@@ -42,88 +44,105 @@ def picture_of(derivation: Derivation, game: SympyRules, notation: Notation) -> 
 
 def _row(derivation: Derivation, notation: Notation) -> Picture | None:
     """Return both ends of a row of states, and a typical state between its neighbours."""
-    game, space, bounds = notation.game, notation.space, derivation.certificate.bounds
-    if game.variables[1:] or game.words.values or any(move.ranges for move in game.moves) or not bounds:
+    if (row := Row.of(derivation, notation)) is None or (row.high - row.low).is_number:
         return None
-    (x,) = game.variables
-    low, high = map(as_sympy, bounds[x.name])
-    shifts = [sympy.expand(move.to[x] - x) for move in game.moves]
-    if (
-        not {*shifts} <= {-1, 0, 1}
-        or (high - low).is_number
-        or not all(space.playing.implies(m.when) for m in game.moves)
-    ):
-        return None
-    if not space.parameters.between(x, low, high).implies(space.invariant & ~space.until):
-        return None
-    chances = {
-        shift: notation.neat(sympy.Add(*(m.probability for m, s in zip(game.moves, shifts, strict=True) if s == shift)))
-        for shift in (-1, 0, 1)
-    }
-    if any(set_width(maths(chance).latex) > WIDEST_LABEL or chance.has(sympy.Piecewise) for chance in chances.values()):
+    x, chances = row.x, row.chances(row.facts.also(row.x > row.low, row.x < row.high))
+    edges = [row.chances_at(row.low), row.chances_at(row.high)]
+    if not chances or not all(edges) or not {*chances} <= {x - 1, x, x + 1} or not all(map(_fits, chances.values())):
         return None
     outer, ends = [], []
-    for place, edge, way in ((0, low, -1), (6, high, 1)):
-        leaves = not space.playing.also(sympy.Eq(x, edge)).implies(sympy.Eq(chances[way], 0))
-        outer.append(edge + way * leaves)
-        ends += [place] * leaves
+    for place, edge, way, there in ((0, row.low, -1, edges[0]), (6, row.high, 1, edges[1])):
+        if not {*there} <= {edge - 1, edge, edge + 1}:
+            return None
+        outer.append(edge + way * (edge + way in there))
+        ends += [place] * (edge + way in there)
     states = [maths(outer[0]), None, *(maths(x + shift) for shift in (-1, 0, 1)), None, maths(outer[1])]
-    arrows: list[tuple[int, int, Math | None]] = [
-        (3, 3 + shift, maths(chance)) for shift, chance in chances.items() if chance != 0
-    ]
-    arrows += [(a, a + 1, None) for a in (0, 1, 2, 4, 5) if chances[1] != 0 and a not in ends]
-    arrows += [(a, a - 1, None) for a in (1, 2, 4, 5, 6) if chances[-1] != 0 and a not in ends]
-    caption = prose("The moves from {}. The game starts at {}, and ends at a double ring.", x, game.start[x])
-    return Picture(states, arrows, ends, caption)
+    arrows: list[tuple[int, int, Math | None]] = [(3, 3 + int(to - x), maths(chance)) for to, chance in chances.items()]
+    arrows += [(a, a + 1, None) for a in (0, 1, 2, 4, 5) if x + 1 in chances and a not in ends]
+    arrows += [(a, a - 1, None) for a in (1, 2, 4, 5, 6) if x - 1 in chances and a not in ends]
+    return Picture(
+        states,
+        arrows,
+        ends,
+        prose("The chain, with the probabilities of the moves from a typical state {}.{}", x, _RING * bool(ends)),
+    )
+
+
+def _fits(chance: sympy.Expr) -> bool:
+    return set_width(maths(chance).latex) <= WIDEST_LABEL and not chance.has(sympy.Piecewise)
 
 
 def _small(values: Mapping[sympy.Symbol, sympy.Expr], game: SympyRules, notation: Notation) -> Picture | None:
-    start = tuple(put(value, values) for value in game.start.values())
-    states, ends = [start], []
-    chances: dict[tuple[State, State], sympy.Expr] = {}
+    if (found := explored(values, game, notation.shorthand.flag, MOST_STATES)) is None:
+        return None
+    sizes: list[Line] = [maths(sympy.Eq(*pair)) for pair in values.items()]
+    opening = prose("The chain for {}.", joined(sizes, last=" and ")) if sizes else "The chain."
+    return drawn(found, {state: point(game.state(state)) for state in found}, opening, not game.variables[1:])
+
+
+def explored(
+    values: Mapping[sympy.Symbol, sympy.Expr], game: SympyRules, flag: sympy.Symbol | None, most: int
+) -> dict[State, dict[State, sympy.Expr]] | None:
+    """Return the moves from each state, the start first, unless there are too many states. An end has no moves."""
+    states, moves = [tuple(put(value, values) for value in game.start.values())], {}
     for state in states:
-        here = {**values, **dict(zip(game.variables, state, strict=True))}
+        here, moves[state] = {**values, **dict(zip(game.variables, state, strict=True))}, {}
         if game.until is not None and _at(game.until, here):
-            ends.append(state)
             continue
         for target, chance in moves_from(here, game).items():
-            if (flag := notation.shorthand.flag) and target[game.variables.index(flag)] == 1:
-                target = (sympy.S.One,) * len(target)  # all the endings are printed alike, so they are drawn as one
-            chances[state, target] = chances.get((state, target), 0) + chance
+            if flag and target[game.variables.index(flag)] == 1:
+                target = (sympy.S.One,) * len(target)  # all the endings are printed alike, so they are one
+            moves[state][target] = moves[state].get(target, 0) + chance
             states += [target] if target not in states else []
-        if len(states) > MOST_STATES:
+        if len(states) > most or not all(part.is_Integer for part in state):
             return None
-    if not all(part.is_Integer for state in states for part in state):
+    return moves
+
+
+def drawn(
+    moves: Mapping[Any, Mapping[Any, sympy.Expr]], names: Mapping[Any, Math], opening: Line, is_sorted: bool = False
+) -> Picture | None:
+    """Return the picture of a few states, if it can be read. They are in the order given, or that of their numbers."""
+    chances = {(a, b): chance for a in moves for b, chance in moves[a].items()}
+    moving = {(a, b): chance for (a, b), chance in chances.items() if a != b}
+    if len(moves) > MOST_STATES:
         return None
-    met = sorted(states, key=lambda state: state in ends)
-    # The natural order is kept, unless the order of play makes every arrow short.
-    is_path = all(abs(met.index(a) - met.index(b)) <= 1 for a, b in chances)
-    states = met if game.variables[1:] or is_path else sorted(states)
-    moving = {pair: chance for pair, chance in chances.items() if pair[0] != pair[1]}
-    names = [point(game.state(state)) for state in states]
-    is_wide = max(set_width(name.latex) for name in names) * len(names) > 60
-    if (
-        not 2 <= len(moving) <= MOST_ARROWS
-        or is_wide
-        or any(set_width(maths(c).latex) > WIDEST_LABEL for c in moving.values())
-    ):
+    is_wide = max(set_width(name.latex) for name in names.values()) * len(names) > 60
+    if not 2 <= len(moving) <= MOST_ARROWS or is_wide or not all(map(_fits, chances.values())):
         return None
-    common = next(iter(moving.values())) if len({*moving.values()}) == 1 else None
-    if common is None and sum(abs(states.index(a) - states.index(b)) > 1 for a, b in moving) > MOST_LEAPS:
+
+    def leaps(order: list[Any]) -> int:
+        return sum(abs(order.index(a) - order.index(b)) > 1 for a, b in moving)
+
+    states = sorted(moves, key=lambda state: not moves[state])
+    walks = (_by_distance(state, moving) for state in states[::-1])  # one of these may make every arrow short
+    orders = [states, *(order for order in walks if len(order) == len(states))]
+    states = next((order for order in orders if not leaps(order)), sorted(states) if is_sorted else states)
+    common = next(iter(chances.values())) if len({*chances.values()}) == 1 else None
+    is_even = common is not None or (leaps(states) > 0 and all(len({*each.values()}) <= 1 for each in moves.values()))
+    if not is_even and leaps(states) > FEW_LEAPS:
         return None
-    arrows: list[tuple[int, int, Math | None]] = [
-        (states.index(a), states.index(b), None if common else maths(chance)) for (a, b), chance in moving.items()
+    shown = moving if common and leaps(states) > FEW_LEAPS else chances
+    arrows = [
+        (states.index(a), states.index(b), None if is_even else maths(chance)) for (a, b), chance in shown.items()
     ]
-    sizes: list[Line] = [maths(sympy.Eq(*pair)) for pair in values.items()]
-    caption = prose(
-        "The game{}. It starts at {}{}.{}{}",
-        (" for ", joined(sizes, last=" and ")) if sizes else "",
-        names[states.index(start)],
-        ", and ends at a double ring" if ends else "",
-        prose(" Each arrow has probability {}.", common) if common else "",
-        " Moves that stay put are not drawn." if len(moving) < len(chances) else "",
+    ends = [place for place, state in enumerate(states) if not moves[state]]
+    caption = (
+        opening,
+        _RING * bool(ends),
+        prose(" Each arrow has probability {}.", common)
+        if common
+        else " The arrows from a state are equally likely." * is_even,
+        " Moves that stay put are not drawn." * (len(shown) < len(chances)),
     )
-    return Picture(names, arrows, [*map(states.index, ends)], caption)
+    return Picture([names[state] for state in states], arrows, ends, caption)
+
+
+def _by_distance(first: Any, pairs: Collection[tuple[Any, Any]]) -> list[Any]:
+    order = [first]
+    for state in order:
+        order += dict.fromkeys(other for pair in pairs if state in pair for other in pair if other not in order)
+    return order
 
 
 def _at(expr: sympy.Basic, values: Mapping[sympy.Symbol, sympy.Expr]) -> Any:

@@ -11,10 +11,11 @@ from analytic._proof_text.coefficients import Coefficients
 from analytic._proof_text.conditions import conjuncts, size
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reduction import Reduction, reduction
+from analytic._proof_text.samples import Written
 from analytic._proof_text.simplify import evident, with_positive_factors
-from analytic._proof_text.unevaluated import bracketed, displayed, plus
-from chains._documents.blocks import Block, Items, Line, Math, TextTable, joined
-from chains._documents.values import equation, maths, prose
+from analytic._proof_text.unevaluated import bracketed, plus
+from chains._documents.blocks import Block, Equation, Items, Line, Math, TextTable, joined
+from chains._documents.values import maths, prose
 from chains._documents.width import set_width
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Call, Expr, Number, Pow
@@ -78,7 +79,7 @@ class Reasons:
     def _using(self, changes: Sequence[Change], phrases: Sequence[str]) -> tuple[list[Block], Line]:
         """Return a list of the equalities, if they are many or long, and the opening of the sentence that uses them."""
         quoted = {
-            maths(sympy.Eq(self.worded(old), self.worded(new), evaluate=False)): _LAW_NAMES.get(law)
+            self.notation.inline(self.worded(old), self.worded(new), where=self.facts): _LAW_NAMES.get(law)
             for old, new, law in changes
             if law not in _SHOWN_BEFORE
         }
@@ -92,19 +93,22 @@ class Reasons:
         lines: list[Line] = [(equality, f" ({name})" if name else "") for equality, name in quoted.items()]
         blocks: list[Block] = []
         if len(quoted) > MOST_INLINE or any(set_width(equality.latex) > WIDEST_INLINE for equality in quoted):
-            tall = [(displayed([e]), f" ({name})" if name else "") for e, name in quoted.items()]
+            tall = [
+                (Math(rf"\displaystyle {e.latex}", e.text), f" ({name})" if name else "") for e, name in quoted.items()
+            ]
             blocks, lines = ["We use", Items(_punctuated(tall))], ["these" if lines[1:] else "this"]
         reasons = [*lines, *phrases]
-        return blocks, prose("By {}, ", joined(reasons, last=" and ")) if reasons else ()
+        return blocks, prose("Using {}, ", joined(reasons, last=" and ")) if reasons else ()
 
     def _reduced(self, found: Reduction, changes: Sequence[Change], sides: Sequence[sympy.Expr]) -> Iterator[Block]:
         powers = {power for side in sides for power in side.atoms(sympy.Pow) if not power.exp.is_number}
         own = [(old, new, type(old).__name__ if new.has(type(old)) else "") for old, new in found.values.items()]
         listed, using = self._using([*changes, *own], [_EXPONENTS] if len(powers) > 1 else [])
         yield from listed
-        if len(found.rows) > 1 and all(sum(term != 0 for term in terms) <= 1 for _, *terms in found.rows.values()):
+        rows = [[term for term in terms if term != 0] for _, *terms in found.rows.values()]
+        if rows[1:] and all(not terms[1:] or all(term.is_number for term in terms) for terms in rows):
             common = sympy.Add(*(atom * left for atom, (left, *_) in found.rows.items()))
-            yield from _ending_with(_opened(using, "both sides come to"), self.worded(common))
+            yield from self._ending_with(_opened(using, "both sides come to"), self.worded(common))
             return
         if len(found.rows) > 1:
             yield from self._compared(using, found.rows)
@@ -115,10 +119,10 @@ class Reasons:
             yield _opened(using, prose("both sides are {}.", self._neat(left)))
         elif shared == 1:
             if using:
-                yield from ((using, "this becomes"), equation(self._neat(left), self._sum(terms), end="."))
+                yield from ((using, "this becomes"), self._equation(left, terms))
             yield from self._cleared(left, terms)
         elif not terms[1:] and any(side.is_Add for side in sides):
-            yield from _ending_with(_opened(using, "both sides come to"), self._neat(shared * left))
+            yield from self._ending_with(_opened(using, "both sides come to"), self._neat(shared * left))
         elif not terms[1:]:
             yield _opened(using, "all factors of the two sides cancel.")
         else:
@@ -128,13 +132,13 @@ class Reasons:
             else:
                 line = prose("each term is a multiple of {}. Taking that out leaves", self.worded(shared))
                 yield _opened(using, line)
-            yield equation(self._neat(left), self._sum(terms), end=".")
+            yield self._equation(left, terms)
             yield from self._cleared(left, terms) if any(term.free_symbols for term in terms) else ()
 
     def _cleared(self, left: sympy.Expr, terms: Sequence[sympy.Expr]) -> Iterator[Block]:
         """Yield the reason why an identity between quotients of polynomials holds."""
         if not any(side.free_symbols for side in (left, *terms)):
-            yield prose("The right side does add up to {}.", left)
+            yield prose("The right side adds up to {}.", left)
             return
         numbers, products = zip(*(sympy.factor(side).as_coeff_Mul() for side in (left, *terms)), strict=True)
         powers: dict[sympy.Expr, int] = {}
@@ -149,15 +153,24 @@ class Reasons:
             and scale != 1
             and all(sympy.expand(sympy.fraction(self._neat(term))[1] - scale) == 0 for term in terms)
         ):
-            yield from _ending_with("The numerators add up to the denominator,", common)
+            yield from self._ending_with("The numerators add up to the denominator,", common)
             return
         opening = "Multiplied out, " if scale == 1 else prose("Multiplied by {}, ", self.worded(scale))
-        yield from _ending_with((opening, "both sides are"), common)
+        yield from self._ending_with((opening, "both sides are"), common)
+
+    def _equation(self, left: sympy.Expr, terms: Sequence[sympy.Expr]) -> Equation:
+        return self.notation.display(self._neat(left), self._sum(terms), where=self.facts)
+
+    def _ending_with(self, opening: Line, value: sympy.Expr) -> Iterator[Block]:
+        if size(value) <= LONGEST_INLINE:
+            yield opening, prose(" {}.", value)
+        else:
+            yield from (opening, self.notation.display(value, where=self.facts))
 
     def _neat(self, value: sympy.Expr) -> sympy.Expr:
         return self.worded(with_positive_factors(self.facts, value))
 
-    def _sum(self, terms: Sequence[sympy.Expr]) -> Math:
+    def _sum(self, terms: Sequence[sympy.Expr]) -> Written:
         values = [self._neat(term) for term in terms if term != 0]
         return plus(bracketed(value) if value.is_Add and values[1:] else value for value in values)
 
@@ -177,7 +190,7 @@ class Reasons:
         left, right = self.case.final.parts
         if self.case.cancels:
             opening = _opened(using, "both sides, in lowest terms, are")
-            yield from _ending_with(opening, self.worded(self.notation.neat(as_sympy(left), self.facts)))
+            yield from self._ending_with(opening, self.worded(self.notation.neat(as_sympy(left), self.facts)))
         else:
             gap = self.notation.neat(as_sympy(normal(left - right)), SympyFacts(self.case.facts))
             line = prose("the two sides differ by {}, which is 0 {}.", self.worded(gap), self._since(gap))
@@ -225,13 +238,6 @@ def _opened(using: Line, line: Line) -> Line:
     if isinstance(line, tuple):
         return _opened(using, line[0]), *line[1:]
     return line[:1].upper() + line[1:] if isinstance(line, str) else line
-
-
-def _ending_with(opening: Line, value: sympy.Expr) -> Iterator[Block]:
-    if size(value) <= LONGEST_INLINE:
-        yield opening, prose(" {}.", value)
-    else:
-        yield from (opening, equation(value, end="."))
 
 
 def _punctuated(lines: Sequence[Line]) -> list[Line]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import sympy
 
 from analytic._certificates.views import SympyFacts
+from analytic._proof_text.samples import Written
 from analytic._proof_text.simplify import evident, has_value
+from analytic._proof_text.unevaluated import over_range
 from chains._documents.blocks import Line, joined
 from chains._documents.values import maths, prose
 from chains._numbers.sympy_functions import Remainder
@@ -28,6 +30,13 @@ class UnevaluatedSum:
 
     def of(self, term: sympy.Expr) -> "UnevaluatedSum":
         return UnevaluatedSum(term, self.index, self.low, self.high)
+
+    def inside(self, facts: SympyFacts) -> SympyFacts:
+        return facts.between(self.index, self.low, self.high)
+
+    @property
+    def shown(self) -> Written:
+        return over_range(self.term, self.index, self.low, self.high)
 
     @property
     def count(self) -> sympy.Expr:
@@ -100,7 +109,7 @@ def _polynomial(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol)
         value += coefficient * (closed.subs(letter, series.high) - closed.subs(letter, series.low - 1))
         if power:
             laws.append(maths(sympy.Eq(total, closed, evaluate=False)))
-    return Summed(term, sympy.factor(value), prose("the sums of powers are {}", joined(laws, last=" and ")))
+    return Summed(term, sympy.factor(value), joined(laws, last=" and "))
 
 
 def _harmonic(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
@@ -115,7 +124,7 @@ def _harmonic(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -
     return Summed(
         series.term,
         scale * (sympy.harmonic(last, *order) - sympy.harmonic(first - 1, *order)),
-        prose("{} runs through the whole numbers from {} to {}, as in a harmonic number", base, first, last),
+        prose("{} runs from {} to {}", base, first, last),
     )
 
 
@@ -193,9 +202,24 @@ def _single(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> 
     return Summed(series.term, scale * value.xreplace({series.index: place}), reason)
 
 
+def _odd_reciprocals(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
+    scale, rest = sympy.factor(series.term).as_independent(series.index, as_Add=False)
+    count = sympy.expand((1 / rest + 1) / 2)
+    if not (count - series.index).is_Integer or count.xreplace({series.index: series.low}) != 1:
+        return None
+    last = count.xreplace({series.index: series.high})
+    reason = prose(
+        "the reciprocals of the odd numbers below {} are those of all numbers up to {}, which add up to {}, without "
+        "those of the even numbers, which add up to {}",
+        *(2 * last, 2 * last, sympy.harmonic(2 * last), sympy.harmonic(last) / 2),
+    )
+    return Summed(series.term, scale * (sympy.harmonic(2 * last) - sympy.harmonic(last) / 2), reason)
+
+
 _KINDS: tuple[Callable[[SympyFacts, UnevaluatedSum, sympy.Symbol], Summed | None], ...] = (
     _polynomial,
     _harmonic,
+    _odd_reciprocals,
     _geometric,
     _binomial,
     _floor,

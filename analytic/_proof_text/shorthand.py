@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import sympy
-from sympy.core.function import AppliedUndef
 
 from analytic._checker.check import Derivation
 from analytic._proof_text.simplify import cancels
@@ -15,7 +14,7 @@ from chains._documents.formulas import formula_latex
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.named_values import Word
-from chains._rules.view import SympyRules
+from chains._rules.view import SympyMove, SympyRules
 
 _FALLBACK = "xyzwsc"
 
@@ -40,8 +39,16 @@ class Shorthand:
         """Tell whether a condition on a state in play tells the reader anything."""
         return condition != sympy.true and condition.free_symbols != {self.flag}
 
+    def ends(self, move: SympyMove) -> bool:
+        """Tell whether the move is printed as one to "end"."""
+        return self.flag is not None and move.to[self.flag] == 1
+
     def in_letters(self, part: Any) -> Any:
-        if self.flag and isinstance(part, State | AppliedUndef) and len(part.args) == len(self.variables):
+        if (
+            self.flag
+            and (isinstance(part, State) or getattr(part, "of_state", False))
+            and len(part.args) == len(self.variables)
+        ):
             place = self.variables.index(self.flag)
             rest = part.args[:place] + part.args[place + 1 :]
             return part.func(*([Word("end")] if part.args[place] == 1 else rest))
@@ -54,7 +61,7 @@ class Shorthand:
             for sign in (1, -1):
                 if cancels(part.base - value**sign):
                     return letter ** (sign * part.exp)
-        return self.in_letters(part)
+        return self.ratio[0] if self.ratio and part == self.ratio[1] else self.in_letters(part)
 
     def in_line(self, line: Line) -> Line:
         """Put letters in text that has been set already, where a word stands by itself."""
@@ -64,13 +71,13 @@ class Shorthand:
         return line if letter is None else maths(letter)
 
     def legend(self, game: SympyRules) -> Line:
-        """Return the sentence that explains the letters, which is empty if no word is shortened."""
+        """Return the clause that explains the letters, which is empty if no word is shortened."""
         meanings = [
-            prose("{} for “{}”", letter, word.name)
+            prose("{} stands for “{}”", letter, word.name)
             for word, letter in self.letters.items()
             if word in game.variables or word not in self.variables
         ]
-        return prose("We write {}.", joined(meanings, last=" and ")) if meanings else ()
+        return prose(", where {}", joined(meanings, last=" and ")) if meanings else ()
 
 
 def shorthand_for(

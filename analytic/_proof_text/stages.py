@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import sympy
 
 from analytic._checker.check import Derivation
-from analytic._proof_text.lemmas import written
 from analytic._proof_text.notation import Argument, Notation
-from analytic._proof_text.samples import confirm
 from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
 from analytic._proof_text.simplify import cancels, evident, has_value, with_positive_factors
 from analytic._proof_text.unevaluated import plus
-from chains._documents.blocks import Block, Demonstration, Line, Math, joined
-from chains._documents.values import equation, maths, prose
+from chains._documents.blocks import Block, Line, Math, joined
+from chains._documents.values import maths, prose
 from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.view import SympyMove
@@ -63,11 +61,11 @@ def by_stages(derivation: Derivation, notation: Notation) -> Argument | None:
     idea, lines = reasons(stages, series.term, problem.is_variance, is_steady, notation)
     extra = prose(" With the {} that is there from the start, the mean is", opening) if opening != 0 else ""
     name = "variance" if problem.is_variance else "mean"
-    return Argument(idea, [Demonstration([(lines, extra or f" So the {name} is"), *closing])])
+    return Argument(idea, [(lines, extra or f" So the {name} is"), *closing])
 
 
 def _stages(x: sympy.Symbol, way: int, derivation: Derivation, notation: Notation) -> Stages | None:
-    game, space, cost = notation.game, notation.space, derivation.solution.problem.cost
+    game, space = notation.game, notation.space
     shifts = [sympy.expand(move.to[x] - x) for move in game.moves]
     if x.name in game.words.values or x.name not in derivation.certificate.bounds or not {way} <= {*shifts} <= {0, way}:
         return None
@@ -80,7 +78,7 @@ def _stages(x: sympy.Symbol, way: int, derivation: Derivation, notation: Notatio
             break
     else:
         return None
-    amounts = [sympy.S.One if cost is None else move.costs.get(cost, sympy.S.Zero) for move in game.moves]
+    amounts = notation.amounts
     forward, mean, square = (
         _average(values, x, notation)
         for values in ([shift * way for shift in shifts], amounts, [amount**2 for amount in amounts])
@@ -120,7 +118,8 @@ def _share(move: SympyMove, value: sympy.Expr, notation: Notation) -> sympy.Expr
 def _by_waits(
     stages: Stages, term: sympy.Expr, is_variance: bool, is_steady: bool, notation: Notation
 ) -> tuple[Line, Line]:
-    x, chance = stages.x, notation.spare("pqr")[0]
+    x, p = stages.x, stages.forward
+    chance = p if p.is_Symbol else notation.spare("pqr")[0]
     idea = prose(
         "The game moves one way through the values of {}, and waits at each for the move that leads on. So its length "
         "is a sum of independent geometric waits, and their {} add.",
@@ -129,11 +128,10 @@ def _by_waits(
     )
     lines = prose(
         "{} At stage {}, each step leads on with probability {}, whatever has happened before. So the number of steps "
-        "taken there is geometric, with {}, and the game ends with probability 1. ",
-        _course(stages),
-        x,
-        sympy.Eq(chance, stages.forward, evaluate=False),
+        "taken at this stage is geometric, and in particular finite, with {}{}. ",
+        *(_course(stages), x, p if p.is_Symbol else sympy.Eq(chance, p, evaluate=False)),
         prose("variance {}", _inline(1 - chance, chance**2)) if is_variance else prose("mean {}", _inline(1, chance)),
+        (Math("{}={}", " = "), maths(term)) if stages.mean == 1 and is_steady and not p.is_Symbol else (),
     )
     if not is_steady:
         adds = prose(
@@ -141,7 +139,11 @@ def _by_waits(
         )
     else:
         adds = prose("Each of these steps adds {}. ", stages.mean) if stages.mean != 1 else ()
-    law = "The waits are independent, so their variances add." if is_variance else "Expectation is linear."
+    law = (
+        "Each wait uses steps of its own, so the waits are independent and their variances add."
+        if is_variance
+        else "By linearity of expectation, we may add over the stages."
+    )
     return idea, (lines, adds, law)
 
 
@@ -193,26 +195,21 @@ def _closed(
     """Return the blocks that take the sum to the formula, if standard identities do."""
     facts, formula = notation.space.parameters, as_sympy(derivation.formula)
     total = opening + sympy.Sum(series.term, (series.index, series.low, series.high))
-    left = plus([opening, written(series)])
+    left = plus([opening, series.shown])
     if not notation.agree(total, formula):
         return None
     if _is_termwise(series, formula - opening):
-        return [equation(left, end=","), "which is the formula of the theorem."]
+        return [notation.display(left, notation.stated(formula), where=facts)]
     parts = summed(facts, series, *notation.spare("mMr"))
     if not parts or any(part.value.has(FloorSum) for part in parts):
         return None
+    parts.sort(key=lambda part: part.value.could_extract_minus_sign())
     values = [evident(facts, part.value) for part in parts]
     if not cancels(opening + sympy.Add(*values) - facts.decided(formula)):
         return None
     inside = facts.between(series.index, series.low, series.high)
-    confirm(facts, total, opening + sympy.Add(*values))
-    split = (
-        [plus([opening, *(written(series.of(with_positive_factors(inside, part.term))) for part in parts)])]
-        if parts[1:]
-        else []
-    )
-    sides = dict.fromkeys([left, *split, plus([opening, *values]), maths(notation.stated(formula))])
-    if sympy.Add(opening, *values) == formula:
-        sides = dict.fromkeys([left, *split, maths(notation.stated(formula))])
+    split = [plus([opening, *(series.of(with_positive_factors(inside, part.term)).shown for part in parts)])]
+    summands = [plus([opening, *map(notation.neat, values)])] * (sympy.Add(opening, *values) != formula)
     reasons = joined([*dict.fromkeys(part.reason for part in parts)], ", and ")
-    return [equation(*sides, end=","), ("since ", reasons, ".")]
+    sides = [left, *split * bool(parts[1:]), *summands, notation.stated(formula)]
+    return [notation.display(*sides, where=facts, end=","), ("since ", reasons, ".")]

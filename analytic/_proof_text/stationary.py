@@ -11,24 +11,25 @@ from analytic._certificates.views import SympySpace, tree_of
 from analytic._checker.check import Derivation
 from analytic._checker.states import check_invariant
 from analytic._proof_text.cases import claimed
-from analytic._proof_text.conditions import forced
+from analytic._proof_text.conditions import forced, regions_of
 from analytic._proof_text.ending import plain_progress
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.picture import moves_from
-from analytic._proof_text.samples import confirm
+from analytic._proof_text.row import Row
 from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
-from analytic._proof_text.simplify import cancels, evident, has_value, put
-from analytic._proof_text.unevaluated import over_range, plus, times
-from chains._documents.blocks import Block, Demonstration, Items, Line, Math, joined
-from chains._documents.values import equation, maths, prose
+from analytic._proof_text.simplify import cancels, evident, has_value, put, quotient
+from analytic._proof_text.unevaluated import over, over_range, plus, running_product, times
+from chains._documents.blocks import Block, Items, Line, joined
+from chains._documents.latex_printer import is_indicator
+from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.reductions import EXCESS
 from chains._rules.view import SympyRules
 
 MOST_CASES = 5
 _IDEA = (
-    "In the long run, the share of the time spent in each state is given by the stationary law. We write that law "
-    "down, check that it balances the flow into each state, and average over it."
+    "In the long run, the share of the time spent in each state is given by the stationary law. We find that law "
+    "by balancing the flow in and out of each state, and then scale it so that it adds up to 1."
 )
 
 Arrival = tuple[Boolean, sympy.Expr, sympy.Expr]
@@ -47,52 +48,78 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
     progress = plain_progress({x: (low, high)}, own, prose("reaches {}", own.game.start[x]))
     if not arrivals or not progress:
         return None
-    name = sympy.Function(own.spare("wvu")[0].name)
+    name, facts = own.function("wvu"), own.space.parameters
     for weight in _shapes(row, own):
-        balance = _balance(weight, row, arrivals, name, own)
-        sums: list[sympy.Expr] = [
-            *filter(lambda total: total is not None, (_total(row.of(term), own) for term in (weight * gain, weight)))
-        ]
+        own.means(name(x), weight)
+        counted, whole = (_total(row.of(term), own) for term in (weight * gain, weight))
         if (
-            not balance
-            or len(sums) < 2
-            or not cancels(sums[0] - formula * sums[1])
+            not counted
+            or not whole
+            or not cancels(counted[0] - formula * whole[0])
             or not _is_positive(weight, row, own)
         ):
             continue
-        confirm(own.space.parameters, sums[0] / sums[1], formula)
+        if not (balance := _detailed_balance(weight, row, name, own) or _balance(weight, row, arrivals, name, own)):
+            continue
+        start, event = own.game.start[x], gain.args[0][1] if is_indicator(gain) and gain.args[0][0] == 1 else None
         opening = prose(
-            "The game stays among the states {}. Consider those other than {}. ",
-            (low <= x) & (x <= high),
-            own.game.start[x],
+            "The game stays among the states {}. Consider those other than {}. ", (low <= x) & (x <= high), start
         )
-        top, bottom = over_range(times(name(x), gain), x, low, high), over_range(maths(name(x)), x, low, high)
+        closing = prose(
+            " So {} can be reached from every state. The chain therefore has just one stationary law, and by the "
+            "ergodic theorem a long-run average is a mean under that law.",
+            start,
+        )
+        only = forced(row.inside(facts).also(event), [x]).get(x) if event is not None else None
+        top = over_range(times(name(x), gain), x, low, high) if only is None else name(only)
         blocks: list[Block] = [
-            (opening, progress[0]),
-            *progress[1],
-            prose(
-                "So {} can be reached from every state. The chain therefore has just one stationary law, and by the "
-                "ergodic theorem a long-run average is a mean under it. We claim that this law is in proportion to",
-                own.game.start[x],
-            ),
-            equation(name(x), weight, end="."),
-            prose("For that, the weight that flows into {} in one step must be {}:", x, name(x)),
-            Items(balance),
-            prose("A step from {} counts {} on average. Weighting this by the law, the long-run average is", x, gain),
-            equation(
-                _over(top, bottom), *dict.fromkeys([_over(*map(maths, sums)), maths(own.stated(formula))]), end="."
-            ),
+            *([(opening, progress[0]), *progress[1], closing] if progress[1] else [(opening, progress[0], closing)]),
+            *balance,
+            "These weights add up to",
+            own.display(over_range(name(x), x, low, high), whole[0], where=facts, end=","),
+            (whole[1], "Dividing by this total makes them the stationary law, so the answer is"),
+            own.display(over(top, whole[0]), over(counted[0], whole[0]), own.stated(formula), where=facts),
         ]
-        return Argument(_IDEA, [Demonstration(blocks)], SympyRules(replace(own.game.inert, until=None)))
+        asked = prose("the long-run proportion of the time with {}", event) if event is not None else ()
+        return Argument(_IDEA, blocks, SympyRules(replace(own.game.inert, until=None)), asked=asked)
     return None
+
+
+def _detailed_balance(weight: sympy.Expr, row: UnevaluatedSum, name: type, notation: Notation) -> list[Block]:
+    """Return the derivation of the weights from the flow between neighbours, if the game moves only between those."""
+    x, line = row.index, Row(row.index, row.low, row.high, notation)
+    below, above = line.facts.also(x < row.high), line.facts.also(x > row.low)
+    steps = [sympy.expand(move.to[x] - x) for move in notation.game.moves]
+    chances = [sympy.Piecewise((move.probability, move.when), (0, True)) for move in notation.game.moves]
+    up, down = (
+        evident(facts, sympy.Add(*(chance for chance, step in zip(chances, steps, strict=True) if step == way)))
+        for facts, way in ((below, 1), (above, -1))
+    )
+    if (
+        not {*steps} <= {-1, 0, 1}
+        or (up + down).has(sympy.Piecewise)
+        or evident(line.facts, line.at(weight, row.low)) != 1
+    ):
+        return []
+    back, (i,) = sympy.factor(down.xreplace({x: x + 1})), notation.spare("ijl")
+    if quotient(weight * up, weight.xreplace({x: x + 1}) * back) != 1:
+        return []
+    ratio = notation.factored(sympy.factor(up / back))
+    factors = [running_product(line.at(ratio, i), i, row.low, x - 1, 1)] * ratio.has(x)
+    return [
+        prose(
+            "The game moves only between neighbours. So weights {} are stationary if the flow from {} to {} equals "
+            "the flow back, which is detailed balance:",
+            *(name(x), x, x + 1),
+        ),
+        notation.display(times(up, name(x)), times(back, name(x + 1)), where=below),
+        prose("Starting from {}, this gives", sympy.Eq(name(row.low), 1)),
+        notation.display(name(x), *factors, weight, where=line.facts),
+    ]
 
 
 def _is_positive(weight: sympy.Expr, row: UnevaluatedSum, notation: Notation) -> bool:
     return notation.space.parameters.between(row.index, row.low, row.high).implies(as_sympy(tree_of(weight) > 0))
-
-
-def _over(top: Math, bottom: Math) -> Math:
-    return Math(rf"\frac{{{top.latex}}}{{{bottom.latex}}}", f"({top.text})/({bottom.text})")
 
 
 def _endless(derivation: Derivation, notation: Notation) -> tuple[Notation, sympy.Expr] | None:
@@ -172,17 +199,15 @@ def _shapes(row: UnevaluatedSum, notation: Notation) -> Iterator[sympy.Expr]:
 
 def _balance(
     weight: sympy.Expr, row: UnevaluatedSum, arrivals: list[Arrival], name: type, notation: Notation
-) -> list[Line]:
+) -> list[Block]:
     """Return the check of the balance in each case, which is empty if it fails or has too many cases."""
     x, inside = row.index, notation.space.parameters.between(row.index, row.low, row.high)
     if not has_value(inside, weight):
         return []
     tests = {test for when, _, _ in arrivals for test in sympy.And.make_args(when)} | weight.atoms(sympy.Rel)
-    cases: list[Boolean] = [sympy.true]
-    for test in sorted(tests, key=str):
-        halves = (case & half for case in cases for half in (test, ~test))
-        cases = [case for case in halves if not inside.implies(~case)]
+    cases = regions_of(inside, sorted(tests, key=str))
     lines = []
+    cases.sort(key=lambda case: not inside.also(case).implies(sympy.Eq(x, row.low)))
     for case in cases if len(cases) <= MOST_CASES else ():
         facts = inside.also(case)
         at = forced(facts, [x])
@@ -194,17 +219,24 @@ def _balance(
             return []
         sides = [
             plus(times(chance, name(source)) for source, chance in flows),
-            plus(times(*pair) for pair in values),
-            maths(here),
+            plus(times(*pair) for pair in values) if values[1:] or 1 not in values[0] else here,
+            here,
         ]
-        shown = [*dict.fromkeys(sides)]
         where = notation.plainly(inside, case)
-        lines.append(prose("{} it is {}.", prose("If {},", where) if cases[1:] else "Everywhere", joined(shown, " = ")))
-    return lines
+        lines.append(
+            prose(
+                "{} it is {}.",
+                prose("If {},", where) if cases[1:] else "Everywhere",
+                notation.inline(*sides, where=facts),
+            )
+        )
+    guess = prose("Small cases suggest that the stationary law is in proportion to the weights")
+    check = prose("To confirm this, we check that the weight which flows into {} in one step is {}:", x, name(x))
+    return [guess, notation.define(name(x), weight), check, Items(lines)] if lines else []
 
 
-def _total(series: UnevaluatedSum, notation: Notation) -> sympy.Expr | None:
-    """Return a sum in closed form, taking its end terms apart if they are special."""
+def _total(series: UnevaluatedSum, notation: Notation) -> tuple[sympy.Expr, Line] | None:
+    """Return a sum in closed form and the reason, taking its end terms apart if they are special."""
     facts, x = notation.space.parameters, series.index
     for first, last in ((0, 0), (1, 0), (0, 1), (1, 1)):
         low, high = series.low + first, series.high - last
@@ -216,5 +248,7 @@ def _total(series: UnevaluatedSum, notation: Notation) -> sympy.Expr | None:
         )
         if parts and not any(part.value.has(FloorSum) for part in parts):
             ends = [evident(facts, put(series.term, {x: end})) for end in [series.low] * first + [series.high] * last]
-            return notation.neat(sympy.Add(*ends, *(part.value for part in parts)))
+            apart = prose(", besides {}", joined([*map(maths, ends)], last=" and ")) if ends else ()
+            reason = prose("since {}{}. ", joined([part.reason for part in parts], ", and "), apart)
+            return notation.neat(sympy.Add(*ends, *(part.value for part in parts))), reason
     return None

@@ -10,9 +10,9 @@ from analytic._proof_text.algebra import algebra
 from analytic._proof_text.cases import claimed, facts_of
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.simplify import evident, put, quotient, with_positive_factors
-from analytic._proof_text.unevaluated import bracketed, long_equation, minus, plus, times
+from analytic._proof_text.unevaluated import minus, plus, times
 from chains._documents.blocks import Block, joined
-from chains._documents.values import equation, maths, prose
+from chains._documents.values import maths, prose
 from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Add, Call, Mul, Pow
@@ -61,9 +61,9 @@ def by_antidifference(identity: Step, found: sympy.Expr, formula: sympy.Expr, no
     name = notation.function("TPWY")
     return [
         "This differs from the formula of the theorem by a telescoping sum. Put",
-        equation(name(index), partial, end="."),
+        notation.define(name(index), partial),
         prose("For {}, the difference of the two terms is", (low < index) & (index <= high)),
-        equation(plus([first, minus(maths(second))]), plus([name(index), -name(index - 1)]), end=","),
+        notation.display(plus([first, minus(second)]), plus([name(index), -name(index - 1)]), where=later, end=","),
         prose(
             "as we see on dividing by {}. At {} it is {}. So the differences add up to {}.",
             *(second, sympy.Eq(index, low), name(low), sympy.Eq(name(high), 0)),
@@ -79,7 +79,7 @@ def _laws(identity: Step, notation: Notation, subject: str) -> Iterator[Block]:
         notation.spare("lih"),
         notation.spare("rsq"),
     )
-    choose = sympy.binomial
+    choose, anywhere = sympy.binomial, notation.space.parameters.for_all(a, b, n, r).also(a > 0, b > 0, r >= 0, n >= r)
     if uses := [step for step in steps if step.rule == "binomial_theorem"]:
         total = sympy.Sum(choose(n, j) * choose(j, r) * a**j * b ** (n - j), (j, 0, n))
         yield prose(
@@ -90,20 +90,23 @@ def _laws(identity: Step, notation: Notation, subject: str) -> Iterator[Block]:
             a**r / sympy.factorial(r),
         )
         right = [choose(n, r), a**r, (a + b) ** (n - r)]
-        yield equation(total, times(*right), end=".")
-        yield from (block for use in dict.fromkeys(uses) for block in _weighted(use, (n, a, b), r, right, subject))
+        yield notation.display(total, times(*right), where=anywhere)
+        for use in dict.fromkeys(uses):
+            yield from _weighted(use, (n, a, b, r), right, notation, subject)
     if uses := [step for step in steps if step.rule == "vandermonde"]:
         total = sympy.Sum(choose(a, j) * choose(b, n - j) * choose(j, r), (j, 0, n))
         yield prose("We use Vandermonde's identity, with {} of the {} things chosen beforehand:", r, a)
         right = [choose(a, r), choose(a + b - r, n - r)]
-        yield equation(total, times(*right), end=".")
-        yield from (block for use in dict.fromkeys(uses) for block in _weighted(use, (n, a, b), r, right, subject))
+        yield notation.display(total, times(*right), where=anywhere)
+        for use in dict.fromkeys(uses):
+            yield from _weighted(use, (n, a, b, r), right, notation, subject)
     if uses := [step for step in steps if step.rule == "thinning"]:
         total = sympy.Sum(choose(n, j) * choose(j, r) * a**j * (1 - a) ** (n - j), (j, 0, n))
         yield prose("If each of {} things is kept with chance {}, the expected number of sets of {} kept is", n, a, r)
-        yield equation(total, times(choose(n, r), a**r), end=".")
+        yield notation.display(total, times(choose(n, r), a**r), where=anywhere)
         yield "We change the order of the two sums, and use this on the inner one:"
-        yield from (equation(*map(as_sympy, use.goal.parts), end=".") for use in dict.fromkeys(uses))
+        for use in dict.fromkeys(uses):
+            yield notation.display(*map(as_sympy, use.goal.parts), where=SympyFacts(facts_of(use)))
     if telescoped := list(dict.fromkeys(step for step in steps if step.rule == "telescoping")):
         checks = (block for step in telescoped for block in _telescoping(step, notation))
         place = notation.routine("the sums that telescope", checks)
@@ -111,21 +114,20 @@ def _laws(identity: Step, notation: Notation, subject: str) -> Iterator[Block]:
 
 
 def _weighted(
-    law: Step, letters: Sequence[sympy.Symbol], r: sympy.Symbol, right: Sequence[sympy.Expr], subject: str
+    law: Step, letters: Sequence[sympy.Symbol], right: Sequence[sympy.Expr], notation: Notation, subject: str
 ) -> Iterator[Block]:
     """Yield how a sum fits the identity. The law's last step writes its term as the plain one times a polynomial."""
     plain, polynomial = law.steps[-1].goal.parts[1].parts[0].parts
-    total, value = law.goal.parts
+    (total, value), r, facts = law.goal.parts, letters[-1], SympyFacts(facts_of(law))
     match plain:
         case Mul((Mul((_, Pow(a, _))), Pow(b, _))) | Mul((Call(_, (a, _)), Call(_, (b, _)))):
-            values = dict(zip(letters, map(as_sympy, (total.parts[2], a, b)), strict=True))
+            values = dict(zip(letters[:-1], map(as_sympy, (total.parts[2], a, b)), strict=True))
         case _:
             return
     terms = polynomial.parts if isinstance(polynomial, Add) else (polynomial,)
     weights = {power: as_sympy(term.parts[0]) for power, term in enumerate(terms) if as_sympy(term) != 0}
     factor = plus(times(weights[power], as_sympy(terms[power].parts[1])) for power in weights)
-    yield f"With the formula put in, the sum in {subject} has the term"
-    yield equation(times(as_sympy(plain), bracketed(factor) if len(weights) > 1 else factor), end=".")
+    yield prose("With the formula put in, the sum in {} has the term {}.", subject, times(as_sympy(plain), factor))
     yield prose(
         "With {}, the identity for {} shows that the sum is",
         joined([maths(sympy.Eq(*pair)) for pair in values.items()], last=" and "),
@@ -135,8 +137,7 @@ def _weighted(
         times(weight, *(put(f, {**values, r: sympy.Integer(power)}) for f in right))
         for power, weight in weights.items()
     )
-    facts = SympyFacts(facts_of(law))
-    yield equation(*dict.fromkeys([plus(parts), maths(evident(facts, as_sympy(value)))]), end=".")
+    yield notation.display(plus(parts), evident(facts, as_sympy(value)), where=facts)
 
 
 def _steps(step: Step) -> Iterator[Step]:
@@ -152,10 +153,8 @@ def _telescoping(law: Step, notation: Notation) -> Iterator[Block]:
     (index,) = map(sympy.Symbol, check.integers - law.integers)
     name = sympy.Function(notation.spare("PTW")[0].name)
     yield prose("To evaluate {}, add up these terms over its range:", as_sympy(law.goal.parts[0]))
-    yield long_equation(
-        sympy.Function(notation.spare("tud")[0].name)(index), [*map(maths, map(as_sympy, terms.parts))], "."
-    )
+    yield notation.define(sympy.Function(notation.spare("tud")[0].name)(index), plus(map(as_sympy, terms.parts)))
     yield prose("As far as {}, they come to", index)
-    yield equation(name(index), as_sympy(difference.parts[0]), end=".")
+    yield notation.define(name(index), as_sympy(difference.parts[0]))
     yield prose("For that, the first term must be the first value of {}, and each later one its increase.", name(index))
     yield from algebra(check, notation, "this claim")

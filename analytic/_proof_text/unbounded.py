@@ -1,6 +1,6 @@
 """The page for an unbounded game: in each case, why one solution of the equations is the right one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import sympy
 
@@ -9,14 +9,15 @@ from analytic._checker.unbounded import ParameterCase
 from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
 from analytic._proof_text.equations import EquationsText
-from analytic._proof_text.notation import Notation
-from analytic._proof_text.page import opening, title_of
+from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.page import opening, proof, title_of
+from analytic._proof_text.remarks import checks, in_figures
 from chains import Document, Question
 from chains._api.access import sympy_rules_of
-from chains._documents.blocks import Block, Heading
+from chains._documents.blocks import Block, Heading, Line
 from chains._documents.conventions import explained
 from chains._documents.shorthand import shorthand
-from chains._documents.values import equation, prose
+from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
 
 _IDEA = (
@@ -47,12 +48,6 @@ _FATES = {
         "below are bounded. Hence the remainder tends to 0."
     ),
 }
-_TRUST = (
-    "Each identity above was checked by exact cancellation, and the growth of each value was read from its form. "
-    "The z3 solver decided the side conditions for all admitted values: that the cases cover the range, that the "
-    "invariant holds, that no probability is negative, that the level drifts as stated, that the base of each power "
-    "is small enough, and that no denominator vanishes."
-)
 
 
 def write_up_unbounded(
@@ -63,26 +58,23 @@ def write_up_unbounded(
     short: bool = False,
 ) -> Document:
     notation = Notation(derivations, sympy_rules_of(question.rules), short)
-    blocks = [*opening(question, formula, notation, _IDEA), Heading("Which solution is the right one"), _MANY]
+    blocks: list[Block] = [Heading("Which solution is the right one"), _MANY]
     with shorthand(notation.shorthand.in_full):
-        for number, (case, derivation) in enumerate(zip(cases, derivations, strict=True), 1):
-            if cases[1:]:
-                blocks += [Heading(f"Case {number}"), prose("Suppose that {}.", as_sympy(case.condition))]
-            blocks += _case(case, derivation, notation.for_case(derivation), " in this case" if cases[1:] else "")
+        for case, derivation in zip(cases, derivations, strict=True):
+            own = notation.for_case(derivation)
+            supposing = prose("Suppose that {}. ", as_sympy(case.condition)) if cases[1:] else ()
+            blocks += [Heading("The drift"), (supposing, _drift(case, own))]
+            blocks += [*(equations := EquationsText(derivation, own, _ENOUGH)).blocks(), *the_answer(equations)]
+    page = [*opening(question, formula, notation, Argument(_IDEA, blocks), derivations[0]), proof(blocks)]
+    page += in_figures(question, formula)
     if not short:
-        blocks += [Heading("What was checked, and how"), _TRUST, *notation.appendix]
-    return Document(explained(blocks), title_of(question))
+        page += [checks(question, formula, {}, False), *notation.appendix]
+    return Document(explained(page), title_of(question))
 
 
-def _case(case: ParameterCase, derivation: Derivation, notation: Notation, scope: str) -> Iterator[Block]:
-    equations, worded = EquationsText(derivation, notation, _ENOUGH), notation.game.worded
-    yield "The start satisfies the invariant"
-    yield equation(worded(as_sympy(case.invariant)), end=",")
-    yield prose(
-        "and every move of positive probability preserves it. In play the probabilities are not negative and sum to 1. "
-        "Call {} the level; it is never negative. " + _FATES[case.drift.fate],
-        worded(as_sympy(case.drift.level)),
+def _drift(case: ParameterCase, notation: Notation) -> Line:
+    return prose(
+        "The game stays among the states with {}. Call {} the level; it is never negative. " + _FATES[case.drift.fate],
+        *(notation.game.worded(as_sympy(part)) for part in (case.invariant, case.drift.level)),
         sympy.factor(as_sympy(case.drift.margin)),
     )
-    yield from equations.blocks()
-    yield from the_answer(equations, scope)

@@ -1,48 +1,83 @@
 """Sums and products kept as they are written, where sympy would reorder or simplify them."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import sympy
 
-from chains._documents.blocks import Equation, Math
-from chains._documents.values import equation, maths
-from chains._documents.width import set_width
+from analytic._proof_text.samples import Piece, Sample, Written
+from chains._documents.values import maths
 from chains._numbers.sympy_functions import Remainder
 
-LINE_WIDTH = 62
-SHORT_LEFT_SIDE = 28
 
-Piece: TypeAlias = sympy.Expr | Math
-
-
-def _set(piece: Piece) -> Math:
-    return piece if isinstance(piece, Math) else maths(piece)
+def written(piece: Piece) -> Written:
+    if isinstance(piece, Written):
+        return piece
+    form = maths(piece)
+    return Written(form.latex, form.text, value=lambda sample: sample.of(piece))
 
 
-def plus(terms: Iterable[Piece]) -> Math:
-    parts = [_set(term) for term in terms if term != 0] or [maths(sympy.S.Zero)]
+def plus(terms: Iterable[Piece]) -> Written:
+    parts = [written(term) for term in terms if term != 0] or [written(sympy.S.Zero)]
     latex, text = (" + ".join(getattr(part, form) for part in parts).replace("+ -", "- ") for form in ("latex", "text"))
-    return Math(latex, text)
+    return Written(latex, text, tuple(parts), value=lambda sample: sympy.Add(*map(sample.of, parts)))
 
 
-def minus(piece: Math) -> Math:
-    return Math(f"-{piece.latex}", f"-{piece.text}")
+def minus(piece: Piece) -> Written:
+    inner = times(piece)
+    return Written(f"-{inner.latex}", f"-{inner.text}", value=lambda sample: -sample.of(piece))
 
 
-def _is_loose(factor: sympy.Expr) -> bool:
+def _is_loose(factor: Piece) -> bool:
+    if isinstance(factor, Written):
+        return bool(factor.terms[1:]) or factor.text.startswith("-")
     return factor.is_Add or isinstance(factor, Remainder) or factor.could_extract_minus_sign()
 
 
-def times(*factors: Piece) -> Math:
-    parts = [
-        bracketed(factor) if isinstance(factor, sympy.Expr) and _is_loose(factor) else _set(factor)
-        for factor in factors
-        if factor != 1
-    ] or [maths(sympy.S.One)]
+def times(*factors: Piece) -> Written:
+    """Return a product. It is 0 if an early factor is, such as a probability, even if the later ones have no value."""
+
+    def value(sample: Sample) -> Any:
+        product = sympy.S.One
+        for factor in factors:
+            product = product and product * sample.of(factor)
+        return product
+
+    parts = [bracketed(f) if _is_loose(f) else written(f) for f in factors if f != 1] or [written(sympy.S.One)]
     gaps = [r" \cdot " if part.latex[0].isdigit() or part.latex.startswith(r"\frac") else r"\," for part in parts[1:]]
     latex = parts[0].latex + "".join(gap + part.latex for gap, part in zip(gaps, parts[1:], strict=True))
-    return Math(latex, " * ".join(part.text for part in parts))
+    return Written(latex, " * ".join(part.text for part in parts), value=value)
+
+
+def over(top: Piece, bottom: Piece) -> Written:
+    above, below = written(top), written(bottom)
+    latex, text = rf"\frac{{{above.latex}}}{{{below.latex}}}", f"({above.text})/({below.text})"
+    return Written(latex, text, value=lambda sample: sample.of(top) / sample.of(bottom))
+
+
+def by_cases(cases: Sequence[tuple[Piece, sympy.Basic]]) -> Written:
+    """Return the value whose condition holds."""
+    rows = [(written(value), maths(test)) for value, test in cases]
+    latex = r" \\[1ex] ".join(rf"\displaystyle {value.latex} & \text{{if }} {test.latex}" for value, test in rows)
+    text = ", or ".join(f"{value.text} if {test.text}" for value, test in rows)
+    return Written(
+        rf"\begin{{cases}} {latex} \end{{cases}}",
+        text,
+        value=lambda sample: next(sample.of(value) for value, test in cases if sample.of(test)),
+    )
+
+
+def probability_of(event: sympy.Basic, value: Piece) -> Written:
+    """Return the sign for the probability of an event, which has this value."""
+    shown = maths(event)
+    return Written(rf"\mathrm{{P}}({shown.latex})", f"P({shown.text})", value=lambda sample: sample.of(value))
+
+
+def mean_of(quantity: sympy.Expr, value: Piece) -> Written:
+    """Return the sign for the mean of a random quantity, which has this value."""
+    shown = maths(quantity)
+    return Written(rf"\mathrm{{E}}({shown.latex})", f"E({shown.text})", value=lambda sample: sample.of(value))
 
 
 def indicator(condition: sympy.Basic) -> sympy.Expr:
@@ -52,38 +87,33 @@ def indicator(condition: sympy.Basic) -> sympy.Expr:
     return sympy.Piecewise((1, condition), (0, True), evaluate=False)
 
 
-def bracketed(piece: Piece) -> Math:
-    if isinstance(piece, Remainder):  # its text has brackets of its own
-        return Math(rf"\left({maths(piece).latex}\right)", maths(piece).text)
-    return Math(rf"\left({_set(piece).latex}\right)", f"({_set(piece).text})")
+def bracketed(piece: Piece) -> Written:
+    inner = written(piece)
+    text = inner.text if isinstance(piece, Remainder) else f"({inner.text})"  # that has brackets of its own
+    return replace(inner, latex=rf"\left({inner.latex}\right)", text=text, terms=())
 
 
-def displayed(sides: Collection[Math]) -> Math:
-    """Return a chain of equalities at full size, for use within a line of text."""
-    latex, text = (" = ".join(getattr(side, form) for side in sides) for form in ("latex", "text"))
-    return Math(rf"\displaystyle {latex}", text)
+def over_range(term: Piece, index: sympy.Symbol, low: sympy.Expr, high: sympy.Expr) -> Written:
+    if isinstance(term, sympy.Mul) and term.as_coeff_Mul()[0] < 0:
+        return minus(over_range(-term, index, low, high))
+
+    def value(sample: Sample) -> Any:
+        return sympy.Add(*(sample.at({index: i}).of(term) for i in range(sample.of(low), sample.of(high) + 1)))
+
+    shown, (i, first, last) = times(term), map(maths, (index, low, high))
+    latex = rf"\sum_{{{i.latex}={first.latex}}}^{{{last.latex}}} {shown.latex}"
+    return Written(latex, f"sum({shown.text}, {i.text}, {first.text}, {last.text})", value=value)
 
 
-def over_range(term: Math, *limits: sympy.Expr) -> Math:
-    index, low, high = map(maths, limits)
-    latex = rf"\sum_{{{index.latex}={low.latex}}}^{{{high.latex}}} {term.latex}"
-    return Math(latex, f"sum({term.text}, {index.text}, {low.text}, {high.text})")
+def running_product(factor: sympy.Expr, index: sympy.Symbol, first: sympy.Expr, last: sympy.Expr, way: int) -> Written:
+    """Return the product of the factors from the first index to the last, with dots after the second."""
 
+    def value(sample: Sample) -> Any:
+        places = range(sample.of(first), sample.of(last) + way, way)
+        return sympy.Mul(*(sample.at({index: i}).of(factor) for i in places))
 
-def long_equation(left: sympy.Expr, terms: Sequence[Math], end: str) -> Equation:
-    """Return the equation of `left` with the sum of the terms, a few to a line."""
-    head = maths(left)
-    lines: list[list[Math]] = [[]]
-    width, widest = set_width(head.latex), max((set_width(term.latex) for term in terms), default=0)
-    is_short = width < SHORT_LEFT_SIDE and width + widest <= LINE_WIDTH
-    room = LINE_WIDTH - (width if is_short else 0)
-    for term in terms:
-        if lines[-1] and set_width(plus([*lines[-1], term]).latex) > room:
-            lines.append([])
-        lines[-1].append(term)
-    if len(lines) == 1:
-        return equation(head, plus(terms), end=end)
-    first, *rest = (plus(line).latex for line in lines)
-    tail = "".join(rf" \\ &\quad {'{}' if line.startswith('-') else '+'} {line}" for line in rest)
-    body = rf"{head.latex} &= {first}" if is_short else rf"&{head.latex} \\ &= {first}"
-    return Equation(rf"\begin{{aligned}} {body}{tail}{end} \end{{aligned}}", f"{head.text} = {plus(terms).text}{end}")
+    # The two sides of a fraction are kept apart, so that n/n shows how the factors go on.
+    top, bottom = sympy.fraction(factor)
+    sides = [[side.xreplace({index: place}) for side in (top, bottom)] for place in (first, first + way, last)]
+    a, b, z = (times(above) if bottom == 1 else over(above, below) for above, below in sides)
+    return Written(rf"{a.latex} \cdot {b.latex} \cdots {z.latex}", f"{a.text} * {b.text} * ... * {z.text}", value=value)

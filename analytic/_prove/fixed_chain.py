@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from itertools import islice
 from math import comb
 from typing import Any
 
@@ -13,6 +12,7 @@ import sympy
 from analytic._claims.claim import exact_formula
 from analytic._formula.errors import NoProof
 from analytic._formula.formula import Formula
+from analytic._proof_text.solved_chain import Solve, write_up_solve
 from analytic._prove.fixed_question import FixedQuestion, fixed_question
 from analytic._prove.proof import Proof
 from analytic._prove.refute import refute
@@ -23,16 +23,12 @@ from analytic._quantity.examples import Undecided, example
 from analytic._verify.compare import miss_at
 from chains import ChainError, Document, Question
 from chains._api.access import timed_model_of
-from chains._documents.blocks import Block, Heading, Line, Statement, Strong, TextTable, joined
-from chains._documents.names import counted, listed, state_name
-from chains._documents.values import equation, maths
 from chains._expressions.reading import plain
 from chains._expressions.to_sympy import as_sympy
 from chains._model.symbols import symbol_names
 from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Scalar
 
-LISTED_STATES = 40
 _OTHER_ANSWER = "No proof: the equations do not give the answer that was asked about."
 Values = Mapping[Hashable, Scalar]
 
@@ -138,88 +134,9 @@ class SolvedProof(Proof):
             raise AttributeError(name)
         return getattr(self._numbered, name)
 
-    def _document(self) -> Document:
-        return Document(list(_page(self.formula, self._fixed, self._values)), "A proof")
-
-    def _short_document(self) -> Document:
-        return Document(list(_page(self.formula, self._fixed, self._values, short=True)), "A proof")
-
-
-def _page(formula: Formula, question: FixedQuestion, values: list[Values], short: bool = False) -> Iterator[Block]:
-    chain, condition = question.chain, formula._domain.condition
-    total = "number of steps" if question.cost is None else f"total of {question.cost}"
-    asked = {
-        "probability": f"the probability that the game ends at {listed(question.goals) or 'no state'}",
-        "mean": f"the expected {total}",
-        "variance": f"the variance of the {total}",
-    }
-    starts = [
-        (state_name(state), *(() if share == 1 else (" with probability ", maths(share))))
-        for state, share in chain.start.items()
-    ]
-    yield Heading("The game")
-    yield (
-        f"It has {counted(len(chain.states), 'state')}. It starts at ",
-        joined(starts),
-        f", and ends at {listed(chain.absorbing)}.",
-    )
-    scope: Line = "In this game" if condition is sympy.true else ("For ", maths(condition))
-    yield Statement([(scope, f", {asked[question.statistic]} is"), equation(formula.expr, end=".")])
-    yield Strong("Idea."), " First-step analysis: conditioning on the next move gives one equation for each state."
-    yield Heading("Why the game ends")
-    yield (
-        "Every move has a positive probability, and from every state some moves lead to an ending. The states are "
-        "finitely many, so the game ends with probability 1, and the equations below have exactly one solution."
-    )
-    yield Heading("The equations and their solution")
-    meaning = asked["mean" if question.statistic == "variance" else question.statistic]
-    ends = "1 at those endings and 0 at any other" if question.statistic == "probability" else "0 at an ending"
-    yield f"Let h(s) be {meaning}, from the state s on. It is {ends}. Conditioning on the next move gives:"
-    yield _equations(question, values[0], 1)
-    if len(values) > 1:
-        yield "Likewise, let g(s) be the expected square of that total, which is 0 at an ending:"
-        yield _equations(question, values[1], 2)
-    if len(chain.transient) > LISTED_STATES:
-        yield f"The other {len(chain.transient) - LISTED_STATES:,} states are not listed, but were checked alike."
-    h, g = sympy.symbols("h g")
-    answer = maths(g - h**2 if len(values) > 1 else h)
-    mixed = ", with each function averaged over the starts" if len(starts) > 1 else ""
-    opening: Line = (
-        ()
-        if len(values) > 1 or not question.opening
-        else (", plus ", maths(question.opening), " charged before the first move")
-    )
-    yield "Each solution satisfies its equation, and the answer is ", answer, f" at the start{mixed}", opening, "."
-    if short:
-        return
-    yield Heading("What was checked, and how")
-    yield (
-        "The solver is not trusted. Its values were put back into every equation, whose two sides then cancelled "
-        "exactly. The chain is trusted to be the game that is meant."
-    )
-
-
-def _equations(question: FixedQuestion, values: Values, order: int) -> TextTable:
-    def term(target: Hashable, chance: sympy.Expr, amount: sympy.Expr) -> Line:
-        h, g = (f"{letter}({state_name(target)})" for letter in "hg")
-        rest: Line = h if order == 1 else g
-        if amount:
-            parts: list[Line] = (
-                [_factor(amount), h] if order == 1 else [_factor(amount**2), (_factor(2 * amount), " ", h), g]
-            )
-            rest = "(", joined(parts, " + "), ")"
-        return rest if chance == 1 else (_factor(chance), " ", rest)
-
-    rows = [
-        [
-            f"{'hg'[order - 1]}({state_name(state)})",
-            joined([term(*move) for move in question.moves(state)], " + "),
-            maths(to_sympy(values[state])),
-        ]
-        for state in islice(question.chain.transient, LISTED_STATES)
-    ]
-    return TextTable(["unknown", "equals", "solution"], rows)
-
-
-def _factor(value: sympy.Expr) -> Line:
-    return ("(", maths(value), ")") if value.is_Add or value.could_extract_minus_sign() else maths(value)
+    def _written(self, short: bool) -> Document:
+        asked, values = self._fixed, [{s: to_sympy(value) for s, value in each.items()} for each in self._values]
+        goals = asked.goals if asked.statistic == "probability" else None
+        return write_up_solve(
+            Solve(asked.chain, asked.moves, values, asked.cost, goals, asked.opening), self.formula, short
+        )

@@ -2,48 +2,72 @@
 
 from __future__ import annotations
 
+import inspect
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import textwrap
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import sympy
 
-from chains._documents.blocks import Block, Line, Math, TextTable, joined
+from chains._documents.blocks import Block, Line, Listing, Math, TextTable, joined
 from chains._documents.shorthand import as_printed
 from chains._documents.values import maths
+from chains._rules.measure import total_named
 from chains._rules.named_values import Word
 from chains._rules.view import SympyMove, SympyRules
 
+_ATOM = r"[⌊⌈]?(?:\d*[A-Za-z]|\d+)[⌋⌉]?"
+_FORMULA = re.compile(rf"(?<![^ (])({_ATOM}(?:(?:/| [-+=] ){_ATOM})*)(?=[ ,;:?)-]|\.(?: |$))")
+"""Such as n, or z/2 + 1, in the running text of a description."""
+_BRACKETS = str.maketrans({"⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil "})
+
 
 def describe_rules(
-    game: SympyRules, description: str, costs: Sequence[str], flag: sympy.Symbol | None = None, is_endless: bool = False
+    game: SympyRules,
+    description: str,
+    costs: Sequence[str],
+    flag: sympy.Symbol | None = None,
+    legend: Line = (),
+    is_endless: bool = False,
 ) -> list[Block]:
     """Return the rules in words and a table, with just these costs. A `flag` that marks the end goes unmentioned."""
-    blocks: list[Block] = [_story(description, game)] if description else []
     opening = (
         (("Let ", _parameters(game), ". ") if game.parameters else ()),
         _state(game, len(game.variables) - (flag is not None)),
-        ", which starts at ",
+        (legend, ". It starts at ") if legend else ", which starts at ",
         point(game.state(game.start.values())),
         ". ",
         *_named_values(game),
         *((note, " ") for note in game.notes),
         "Each step is one of these moves:" if flag or is_endless else _until(game),
     )
-    blocks += [opening, _moves(game, costs)]
+    blocks: list[Block] = [*_story(description, game), opening, _moves(game, costs)]
     if charges := [
-        (maths(amount), f" {name}") for name, amount in game.opening_costs.items() if amount and name in costs
+        (maths(amount), f" to the {total_named(name)}")
+        for name, amount in game.opening_costs.items()
+        if amount and name in costs
     ]:
-        blocks.append(("Before the first step, the game charges ", joined(charges, last=" and "), "."))
+        blocks.append(("The opening of the game, before the first step, adds ", joined(charges, last=" and "), "."))
     return blocks
 
 
-def _story(description: str, game: SympyRules) -> Line:
-    """Return the description with its one-letter names set as maths, but for those that are also words."""
-    letters = {symbol.name for symbol in (*game.parameters, *game.variables)} - {"a", "A", "I"}
-    pieces = re.split(r"(?<![^ (/])([A-Za-z])(?=[ ,;)/-]|\.(?: |$))", " ".join(description.split()))
-    if letters.isdisjoint(pieces[1::2]):
-        return "".join(pieces)
-    return tuple(maths(sympy.Symbol(p)) if number % 2 and p in letters else p for number, p in enumerate(pieces))
+def _story(description: str, game: SympyRules) -> Iterator[Block]:
+    """Yield the paragraphs of a description. What is indented after a blank line is a listing."""
+    letters = {symbol.name for symbol in (*game.parameters, *game.variables)}
+    for number, part in enumerate(re.split(r"\n\s*\n(?=\S)|(?<=:)\n\s*\n", inspect.cleandoc(description))):
+        if number and part.startswith("    "):
+            yield Listing(textwrap.dedent(part).splitlines())
+        elif part:
+            pieces = _FORMULA.split(" ".join(part.split()))
+            yield tuple(_set(piece, letters) if place % 2 else piece for place, piece in enumerate(pieces))
+
+
+def _set(text: str, letters: Collection[str]) -> Line:
+    """Return a run of letters, numbers and signs as maths, if its letters are the game's and it is no English word."""
+    used = set(re.findall("[A-Za-z]", text))
+    return (
+        Math(text.translate(_BRACKETS), text) if used and used <= {*letters} and text not in ("a", "A", "I") else text
+    )
 
 
 def _until(game: SympyRules) -> Line:

@@ -1,14 +1,17 @@
 """The parts of a document, which each format sets in its own way."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 
 @dataclass(frozen=True)
 class Math:
+    """A formula in both forms. If it is a sum, a display may break it between its `terms`."""
+
     latex: str
     text: str
+    terms: tuple["Math", ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,9 @@ class Items:
 
 @dataclass(frozen=True)
 class Statement:
-    """A statement is a lemma if it has a number, and otherwise the theorem. It opens with a paragraph."""
+    """A statement is the page's theorem. It opens with a paragraph."""
 
     blocks: Sequence["Block"]
-    number: int | None = None
-
-    @property
-    def name(self) -> str:
-        return "Theorem" if self.number is None else f"Lemma {self.number}"
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,13 @@ class Demonstration:
     """The proof of a statement, which opens with a paragraph."""
 
     blocks: Sequence["Block"]
-    name: str = "Proof"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A listing is program text, whose lines and spaces are kept."""
+
+    lines: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ class Picture:
     caption: Line
 
 
-PlainBlock: TypeAlias = Line | Heading | Equation | TextTable | Items | Picture
+PlainBlock: TypeAlias = Line | Heading | Equation | TextTable | Items | Listing | Picture
 Block: TypeAlias = PlainBlock | Statement | Demonstration
 
 
@@ -93,7 +97,7 @@ def flattened(blocks: Sequence[Block]) -> Iterator[PlainBlock]:
         if isinstance(block, Demonstration):
             box = Math(r"\square", "∎")
             inner[-1:] = [(inner[-1], " ", box)] if isinstance(inner[-1], str | tuple) else [inner[-1], box]
-        name = Strong(f"{block.name}.")
+        name = Strong("Theorem." if isinstance(block, Statement) else "Proof.")
         yield from [(name, " ", inner[0]), *inner[1:]] if isinstance(inner[0], str | tuple) else [name, *inner]
 
 

@@ -17,7 +17,6 @@ _BY_MARK = {
     "F_{": prose(
         "{} is a Fibonacci number, with {}", Math("F_m", "fibonacci(m)"), Math("F_1 = F_2 = 1", "1 at m = 1, 2")
     ),
-    r"\binom": "a binomial coefficient is 0 outside Pascal's triangle",
 }
 
 

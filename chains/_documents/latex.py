@@ -10,6 +10,7 @@ from chains._documents.blocks import (
     Heading,
     Items,
     Line,
+    Listing,
     Math,
     Picture,
     Statement,
@@ -22,7 +23,7 @@ from chains._documents.picture import picture_latex
 PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern,amsmath,amssymb,amsthm,graphicx}
-\usepackage[a4paper,hmargin=2.6cm,vmargin=2.2cm]{geometry}
+\usepackage[a4paper,hmargin=2.3cm,vmargin=2cm]{geometry}
 \IfFileExists{pict2e.sty}{\usepackage{pict2e}}{}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
@@ -32,8 +33,8 @@ FIT = r"""\providecommand{\fitline}[2][1]{{\sbox0{#2}%
 \ifdim\wd0>#1\linewidth\resizebox{#1\linewidth}{!}{\usebox0}\else\usebox0\fi}}"""
 # A fragment uses the environments of the document around it, and needs amsthm only for their looks.
 ENVIRONMENTS = r"""\ifcsname theorem\endcsname\else\newtheorem{theorem}{Theorem}\fi
-\ifcsname lemma\endcsname\else\newtheorem{lemma}{Lemma}\fi
-\ifcsname proof\endcsname\else\newenvironment{proof}[1][Proof]{\par\textit{#1.} }{\hfill$\square$\par}\fi
+\ifcsname proof\endcsname\else\newenvironment{proof}{\par\textit{Proof.} }{\hfill$\square$\par}\fi
+\providecommand{\qedhere}{}
 """
 ROWS_PER_TABLE = 20
 LONG_CELL = 36
@@ -62,12 +63,14 @@ def _blocks(blocks: Sequence[Block]) -> str:
 
 def _block(block: Block) -> str:
     match block:
-        case Statement(blocks, None):
+        case Statement(blocks):
             return f"\\begin{{theorem}}\n{_blocks(blocks)}\n\\end{{theorem}}"
-        case Statement(blocks, number):  # the text cites this number, whatever lemmas come before a fragment
-            return f"\\def\\thelemma{{{number}}}\\begin{{lemma}}\n{_blocks(blocks)}\n\\end{{lemma}}"
-        case Demonstration(blocks, name):
-            return f"\\begin{{proof}}[{_text(name)}]\n{_blocks(blocks)}\n\\end{{proof}}"
+        case Demonstration(blocks):
+            body = re.sub(r"(?<!aligned}\$} )\\]$", r"\\qedhere \\]", _blocks(blocks))
+            return f"\\begin{{proof}}\n{body}\n\\end{{proof}}"
+        case Listing(lines):
+            rows = (rf"\hspace*{{{(len(row) - len(row.lstrip())) / 2}em}}{_text(row.strip())}" for row in lines)
+            return "\\begin{quote}\\small\\ttfamily\\raggedright\n" + "\\\\\n".join(rows) + "\n\\end{quote}"
         case Heading(text):
             return rf"\subsection*{{{_text(text)}}}"
         case Equation(latex, _, None):
@@ -117,7 +120,7 @@ def _line(line: Line) -> str:
             return rf"\textbf{{{_text(text)}}}"
         case tuple():
             return "".join(map(_line, line))
-    return re.sub(r"\b(Lemma|Appendix) (?=\d)", r"\1~", _text(line))
+    return re.sub(r"\b(Step|Appendix) (?=\d)", r"\1~", _text(line))
 
 
 def _text(text: str) -> str:

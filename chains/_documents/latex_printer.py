@@ -127,7 +127,11 @@ class Latex(LatexPrinter):
         return f"{latex_name(type(expr).__name__)}({', '.join(map(self._print, expr.args))})"
 
     def _print_And(self, expr: sympy.And) -> str:
-        return r" \text{ and } ".join(map(self._link, chained(expr)))
+        links = [*map(self._link, chained(expr))]
+        listed = links[2:] and not any("," in link for link in links)
+        return (
+            (r",\ " if listed else r" \text{ and } ").join(links[:-1]) + r" \text{ and } " * bool(links[1:]) + links[-1]
+        )
 
     def _link(self, group: tuple[sympy.Basic, ...]) -> str:
         if len(group) == 1:

@@ -10,6 +10,7 @@ from chains._documents.blocks import (
     Heading,
     Items,
     Line,
+    Listing,
     Math,
     Picture,
     PlainBlock,
@@ -18,6 +19,7 @@ from chains._documents.blocks import (
     flattened,
 )
 from chains._documents.escape import markdown_text
+from chains._documents.names import printable
 from chains._documents.picture import picture_svg
 
 _SPELLINGS = {
@@ -56,6 +58,8 @@ def _block(block: PlainBlock) -> str:
         case Picture(caption=caption):
             image = b64encode(picture_svg(block).encode()).decode()
             return f"![A diagram of the chain](data:image/svg+xml;base64,{image})\n\n{_paragraph(caption)}"
+        case Listing(lines):
+            return "\n".join(f"    {printable(line)}" for line in lines)
         case Items(lines):
             return "\n".join(f"- {_paragraph(line)}" for line in lines)
         case TextTable(header, rows):

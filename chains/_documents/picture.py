@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from html import escape
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from chains._documents.width import set_width
 
 WIDEST = 340
 """In points, like every length here. That is the line of LaTeX's plainest article."""
-HALF_HEIGHT, LETTER, LOOP = 9, 5.2, 24
+HALF_HEIGHT, LETTER, LOOP = 9, 5.2, 20
 
 Place = tuple[float, float]
 
@@ -28,20 +29,28 @@ class Drawing(NamedTuple):
 
 
 def drawing(picture: Picture) -> Drawing:
-    """Lay the states out in a row. Arrows to the right pass above it, and those to the left below."""
+    """Lay the states out in a row. Arrows to the right pass above it, and those to the left below.
+
+    If all arrows point one way, the long ones take the side that is free.
+    """
     pitch = min(64, WIDEST / len(picture.states))
     centres = [pitch * (place + 0.5) for place in range(len(picture.states))]
     curves: list[tuple[Place, Place, Place]] = []
-    boxes, labels = [], []
+    boxes, labels, is_one_way = [], [], len({a < b for a, b, _ in picture.arrows if a != b}) == 1
+    leaving, arriving = (
+        Counter(arrow[end] for arrow in picture.arrows if abs(arrow[0] - arrow[1]) > 1) for end in (0, 1)
+    )
     for place, (x, state) in enumerate(zip(centres, picture.states, strict=True)):
         labels.append(((x, 0.0), state or Math(r"\cdots", "…")))
         if state:
-            boxes.append((x, max(HALF_HEIGHT, LETTER * set_width(state.latex) / 2 + 2), place in picture.ends))
+            boxes.append((x, max(HALF_HEIGHT, LETTER * set_width(state.latex) / 2 + 4), place in picture.ends))
     for source, target, label in picture.arrows:
         a, b, side = centres[source], centres[target], 1 if target >= source else -1
-        span, edge = abs(target - source), side * (HALF_HEIGHT + 1)
+        span = abs(target - source)
         inset = side * (5 if span == 1 else 1) if span else -3
-        start, end, rise = (a + inset, edge), (b - inset, edge), side * (9 + 13 * (span - 1)) if span else LOOP
+        side = -side if is_one_way and span > 1 else side
+        edge = side * (HALF_HEIGHT + 1)
+        start, end, rise = (a + inset, edge), (b - inset, edge), side * (9 + 19 * (span - 1) ** 0.8) if span else LOOP
         middle = ((a + b) / 2, edge + 2 * rise)
         if not span:
             apex, middle = (a, edge + LOOP), (a + 13, edge + LOOP)
@@ -49,7 +58,11 @@ def drawing(picture: Picture) -> Drawing:
         else:
             curves.append((start, middle, end))
         curves += _head(middle, end)
-        labels += [(((a + b) / 2, edge + rise + side * 8), label)] if label else []
+        spot = (a + b) / 2, edge + rise + side * 8
+        if span > 1:  # Long arrows that share an end run close together there, so the label is near the other.
+            near, far = (b, a) if leaving[source] > arriving[target] else (a, b)
+            spot = near + 0.2 * (far - near) - math.copysign(7, far - near), edge + 0.64 * rise + side * 6
+        labels += [(spot, label)] if label else []
     heights = [y for (_, y), _ in labels] + [(p[1] + 2 * q[1] + r[1]) / 4 for p, q, r in curves]
     return Drawing(curves, boxes, labels, pitch * len(centres), min(*heights, -6) - 7, max(*heights, 6) + 7)
 

@@ -10,6 +10,7 @@ from chains._documents.blocks import (
     Heading,
     Items,
     Line,
+    Listing,
     Picture,
     PlainBlock,
     Statement,
@@ -48,6 +49,8 @@ def _block(block: PlainBlock) -> str:
             return f"    {printable(text)}    {block.reference}"
         case Picture():
             return ""
+        case Listing(lines):
+            return "\n".join(f"    {printable(line)}" for line in lines)
         case Items(lines):
             return "\n".join(_wrapped(line_text(line), "  - ") for line in lines)
         case TextTable(header, rows):

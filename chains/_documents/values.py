@@ -1,5 +1,7 @@
 """Exact values and formulas as pieces of a document."""
 
+from collections.abc import Sequence
+
 import sympy
 
 from chains._documents.blocks import Equation, Line, Math
@@ -64,11 +66,12 @@ def _ended(latex: str, end: str) -> str:
 
 
 def _lines(side: sympy.Basic | Math) -> list[str]:
-    if isinstance(side, Math) or not side.is_Add or len(formula_text(side)) > LONGEST_FORMULA:
-        return [(side if isinstance(side, Math) else maths(side)).latex]
+    terms: Sequence[sympy.Basic | Math] = side.terms if isinstance(side, Math) else ()
+    if isinstance(side, sympy.Add) and len(formula_text(side)) <= LONGEST_FORMULA:
+        terms = ordered_terms(side)
     lines, used = [""], 0.0
-    for term in ordered_terms(side):
-        latex = formula_latex(term)
+    for term in terms or [side]:
+        latex = (term if isinstance(term, Math) else maths(term)).latex
         signed = latex if latex.startswith("-") or not used else f"+ {latex}"
         if used and used + _width(term) > LINE_WIDTH * 0.85:
             lines, used = [*lines, "{}"], 0

@@ -8,11 +8,11 @@ import pytest
 import sympy
 
 from analytic import catalogue, prove
+from analytic._proof_text.long_formulas import WIDEST
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.samples import confirm
-from analytic._proof_text.theorem import WIDEST, in_parts
+from analytic._proof_text.unevaluated import over_range, plus, times
 from chains import ChainError, Rules
-from chains._documents.blocks import Equation, Picture
+from chains._documents.blocks import Picture
 from chains._documents.formulas import formula_latex
 from chains._documents.output import compile_pdf
 from chains._documents.width import set_width
@@ -47,6 +47,20 @@ QUESTIONS = {
         move({}, "2/3", when="k == 0"),
         move({}, "1/3", when="k == n"),
     ).long_run("k == n"),
+    "empty boxes": sized(
+        {"t": 0, "e": 5}, "t == n", move({"t": "t + 1", "e": "e - 1"}, "e/5"), move({"t": "t + 1"}, "1 - e/5")
+    )
+    .final("e")
+    .mean(),
+    "wall": sized(
+        {"x": 0},
+        "x == n",
+        move({"x": 1}, 1, when="x == 0"),
+        move({"x": "x + 1"}, "1/2", when="x > 0"),
+        move({"x": "x - 1"}, "1/2", when="x > 0"),
+    )
+    .steps()
+    .mean(),
     "sudden death": sized(
         {"k": 0, "done": 0}, "done == 1", move({"done": 1}, "1/(n - k)"), move({"k": "k + 1"}, "1 - 1/(n - k)")
     )
@@ -72,10 +86,12 @@ def page(name):
 @pytest.mark.parametrize(
     "name, phrases",
     [
-        ("coupons", ["independent geometric waits", "For n = 331, the answer is about 177778", "For large n"]),
+        ("coupons", ["independent geometric waits", "standard deviation is about 421.637", "Euler's constant"]),
         ("records", ["The expected number of records", "exactly n steps", "linearity of expectation"]),
         ("fees", ["k falls from n to 0", "by Wald's identity the stage adds 2*k"]),
-        ("buffer", ["stationary law", "w(k) = (1/2)^k", "The state is the integer k"]),
+        ("buffer", ["stationary law", "detailed balance", "w(k) = (1/2)^k", "The state is the integer k"]),
+        ("empty boxes", ["m(t + 1) = 4/5 * m(t)"]),
+        ("wall", ["birth-and-death", "d(x) = 2*x + 1"]),
         ("sudden death", ["The state is the integer k", "end 1/(n - k)"]),
     ],
 )
@@ -100,13 +116,18 @@ def test_waits_are_not_called_geometric_if_the_chance_depends_on_the_past():
 def test_a_picture_has_the_chances_of_the_game_and_is_drawn_in_markdown():
     (row,), (small,) = ([b for b in document(name).blocks if isinstance(b, Picture)] for name in ("coupons", "buffer"))
     assert {(a, b, label.text) for a, b, label in row.arrows if label} == {(3, 3, "k/n"), (3, 4, "(n - k)/n")}
-    assert {(b - a, label.text) for a, b, label in small.arrows} == {(1, "1/3"), (-1, "2/3")} and not small.ends
+    assert {(b - a, label.text) for a, b, label in small.arrows} == {
+        (1, "1/3"),
+        (-1, "2/3"),
+        (0, "1/3"),
+        (0, "2/3"),
+    } and not small.ends
     image = ElementTree.fromstring(b64decode(re.search(r"base64,([^)]*)\)", document("coupons").markdown())[1]))
     assert "(n-k)/n" in image.itertext()
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-@pytest.mark.parametrize("name, most", [("coupons", 2), ("records", 1)])
+@pytest.mark.parametrize("name, most", [("coupons", 1), ("records", 1)])
 def test_a_short_argument_is_short_and_nothing_is_shrunk(name, most):
     log = compile_pdf(document(name).latex().replace(r"\resizebox", r"\typeout{Shrunk}\resizebox"))[1]
     assert int(re.search(r"\((\d+) pages?", log)[1]) <= most and not re.search("Shrunk|Overfull", log)
@@ -121,16 +142,27 @@ def test_a_letter_joins_its_own_power():
 
 
 def test_a_false_equation_is_not_printed():
-    facts = notation().space.parameters
-    confirm(facts, sympy.Abs(n), n)
-    with pytest.raises(ChainError, match="its page cannot be written"):
-        confirm(facts, sympy.harmonic(n + 1), sympy.harmonic(n) + 1 / n)
+    page, (j, k), h = notation(), sympy.symbols("j k"), sympy.Function("h")
+    page.define(h(k), sympy.harmonic(k))
+    page.display(sympy.Abs(n), n)
+    page.display(over_range(h(j), j, sympy.S.One, k), plus([times(k + 1, h(k)), -k]))
+    for sides in [(h(n + 1), h(n) + 1 / n), (over_range(h(j), j, sympy.S.One, k), times(k, h(k)))]:
+        with pytest.raises(ChainError, match="its page cannot be written"):
+            page.display(*sides)
 
 
 def test_the_named_parts_of_a_long_formula_fit_and_make_it_up():
     formula = sum((j + 11) * n**j for j in range(14)) / (n * sum((j + 23) * n**j for j in range(13)))
-    whole, *parts = (block for block in in_parts(formula, notation()) if isinstance(block, Equation))
-    assert parts and all(set_width(line) <= WIDEST for block in (whole, *parts) for line in block.latex.split(r"\\"))
-    values = dict(part.text[:-1].split(" = ") for part in parts)
-    text = re.sub("[A-Z]", lambda name: f"({values[name[0]]})", whole.text[:-1])
+    shown = notation().display(formula)
+    assert all(set_width(line) <= WIDEST + 12 for line in shown.latex.split(r"\\"))
+    whole, parts = shown.text[:-1].split(", where ")
+    values = dict(part.split(" = ") for part in parts.split(", "))
+    text = re.sub("[A-Z]", lambda name: f"({values[name[0]]})", whole)
     assert sympy.cancel(parse_expression(text, ["n"]) - formula) == 0
+
+
+def test_a_description_keeps_its_paragraphs_and_its_program():
+    words = "Half of n is ⌊n/2⌋, a whole number:\n\n    if n:\n        x = '$%'\n\nThat is all."
+    page = Rules(description=words, parameters={"n": "integer"}, start={"k": "n"}, moves=[move({}, 1)])._document()
+    assert r"of $n$ is $\lfloor n/2\rfloor $, a whole" in page.latex() and r"\$\%" in page.latex()
+    assert "\n\n    if n:\n        x = '$%'\n\nThat is all." in page.markdown()

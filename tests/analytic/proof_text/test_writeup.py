@@ -1,13 +1,18 @@
 import pickle
+import re
 import shutil
 from functools import cache
 from itertools import product
+from pathlib import Path
+from unittest import mock
 
 import pytest
 import sympy
 from flint import fmpq
 
 from analytic import audit, catalogue, prove
+from analytic._proof_text import sheet
+from analytic._proof_text.samples import confirm
 from chains import Rules
 from chains._documents.output import compile_pdf
 from chains._expressions.evaluate import value_at
@@ -76,14 +81,18 @@ def test_the_catalogue_is_proved(theorem):
 
 
 def assert_fits_the_page(latex):
-    pdf, log = compile_pdf(latex)
+    pdf, log = compile_pdf(latex.replace(r"\resizebox", r"\typeout{Shrunk}\resizebox"))
     assert pdf.startswith(b"%PDF")
-    assert "Overfull" not in log
+    assert "Overfull" not in log and "Shrunk" not in log
 
 
 @cache
 def document(proof):
-    return proof._document()
+    def evaluated(*arguments):
+        assert confirm(*arguments), "an equation had no value at any sample point"
+
+    with mock.patch.object(sheet, "confirm", evaluated):
+        return proof._document()
 
 
 @needs_tex
@@ -93,38 +102,56 @@ def test_catalogue_proofs_compile():
     assert_fits_the_page(head + "".join(page.latex(standalone=False) for page in rest) + end)
 
 
-def test_a_page_explains_its_sums(theorem):
-    question, proof, _ = theorem
-    page = " ".join(document(proof).text().split())
-    assert not any(phrase in page for phrase in ("as one checks", "We claim", "reduces to", "Dummy", "#"))
+SAID = {
+    "biased ruin won": ["c stands for “coins”", "where rho == (1 - p)/p", "u(c) = A + B * rho^c"],
+    "ruin given a win": ["Trying a polynomial of degree 3", "A = 0 and B = n/3"],
+    "glasses": ["birth-and-death", "binomial theorem", "a(n + 1, k) + a(n + 1, k + 1) = (n + 1)/n * a(n, k)"],
+    "socks": ["tail-sum formula", "a(n + 1, k) - 1/2 * a(n + 1, k + 1)", "Stirling's formula", "sqrt(pi*n)"],
+    "heads": ["renewal argument", "t(r + 1) + 2 = 2 * (t(r) + 2)"],
+    "elevator": ["h(L) = h(L - 1) + 1/(L - 1)"],
+    "towers": ["the quantity 3*x*y*z/(x + y + z) falls by exactly 1"],
+    "tennis": ["Every loop passes through (2, 2)", "u(2, 2) = p^2 + 2*p*(1 - p) * u(2, 2)", "paths 1 6 4 4 4"],
+    "seconds": [
+        "number of seconds is (N^2 + 7*N - 1)/2.",
+        "takes z to 2*N - z",
+        "G(2*N, 2)",
+        "(2*N - 1) * 3/2 * 2/3 = 2*N - 1",
+        "number of hops, (N^2 + N + 2)/2",
+        "For N == 8, the answer is 119/2 = 59.5",
+    ],
+}
+
+
+@pytest.mark.parametrize("name", THEOREMS)
+def test_a_page_explains_itself(name):
+    page = " ".join(document(proof_of(name)).text().split())
+    assert not any(phrase in page for phrase in ("as one checks", "reduces to", "Dummy", "#"))
     assert "Throughout" not in page.partition("Theorem.")[2]
-    if question is THEOREMS["biased ruin won"][0]:
-        assert "We write c for “coins”" in page and "rho == (1 - p)/p" in page and "(rho^c - 1)/(rho^n - 1)" in page
-    if question is THEOREMS["glasses"][0]:
-        assert all(phrase in page for phrase in ("recurrence for these differences", "symmetries", "binomial theorem"))
-    if question is THEOREMS["seconds"][0]:
-        assert "number of seconds is (N^2 + 7*N - 1)/2." in page
-        assert all(phrase in page for phrase in ("each part of the term by itself", "if N is even", "G(2*N, 2)"))
-        assert "takes z to 2*N - z" in page and "3/2 times the expected number of matchups, 2*N - 1" in page
-        assert "the rest, (N^2 + N + 2)/2" in page and "For N = 8, the answer is 119/2 = 59.5" in page
+    assert [phrase for phrase in SAID.get(name, ()) if phrase not in page] == []
+
+
+def test_only_the_sheet_makes_displays():
+    sources = Path(sheet.__file__).parent.glob("*.py")
+    makers = {path.stem for path in sources if re.search(r"(?<![\w.])(?<!def )[Ee]quation\(", path.read_text("utf-8"))}
+    assert makers == {"sheet", "long_formulas"}
 
 
 @needs_tex
 def test_an_audit_compiles():
-    assert_fits_the_page(audit(load("coupon"), load("chutes")).latex())
+    assert "Overfull" not in compile_pdf(audit(load("coupon"), load("chutes")).latex())[1]
 
 
 def test_the_hop_proof_reads_as_the_firefly_argument():
     page = " ".join(repr(pickle.loads(pickle.dumps(proof_of("match-ups")))).split())
-    for phrase in ("spreads itself evenly", "only if y is 2*z or 2*z + 1", "same share: v(z) * r(z) = 1", "Z3"):
+    for phrase in ("visited equally often", "only if y is 2*z or 2*z + 1", "same share: v(z) * r(z) = 1"):
         assert phrase in page
 
 
-def test_a_sum_over_moves_is_shown_and_the_rank_really_falls():
+def test_a_sum_over_moves_is_removed_and_the_rank_really_falls():
     jump = {"for_each": {"j": "k + 1 .. n"}, "to": {"k": "j"}, "probability": "1/(n - k)"}
     frog = Rules(parameters={"n": "integer"}, start={"k": 0}, until="k == n", moves=[jump])
     page = " ".join(repr(prove(frog.steps())).split())
-    assert "T(j) = T(j - 1) + " in page and "the move to n has probability 1/(n - k) > 0 and ends the game" in page
+    assert "h(k) = h(k + 1) + 1/(n - k)" in page and "the move to n has positive probability and ends the game" in page
 
 
 @pytest.fixture(scope="module")

@@ -189,7 +189,7 @@ def page(name):
         ("run", ["For j from 1 to L - 1 the term is 1/n", "geometric series of n - L + 1 terms"]),
         (
             "star",
-            ["Rank them by (n - s, L), as in a dictionary", "H(n - 1) == H(n) - 1/n", "collect like terms"],
+            ["Rank them by (n - s, L), as in a dictionary", "H(n - 1) = H(n) - 1/n", "collect like terms"],
         ),
     ],
 )
@@ -209,7 +209,7 @@ def test_every_case_is_in_the_appendix_and_the_short_form_has_none():
         str(number + 1) for number in range(count)
     ]
     short = proof_of("ballot").markdown(short=True)
-    assert "Theorem" in short and "Appendix" not in short and "small cases" not in short
+    assert "Theorem" in short and "Appendix" not in short and "Check." not in short
 
 
 @pytest.mark.slow
@@ -225,14 +225,14 @@ def test_equations_are_numbered_in_order_and_each_reference_has_one(name, short)
 
 def test_the_short_form_of_a_solved_game_names_its_states():
     chain = Chain.from_matrix([[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]], states=["door", "jam", "till"], start="door")
-    short = prove(chain.steps()).markdown(short=True)
-    assert "h(jam)" in short and "Theorem" in short and "Checks" not in short
+    short = prove(chain.steps())._page(short=True).text()
+    assert "h(jam)" in short and "Theorem" in short and "Check." not in short
 
 
 @pytest.mark.slow
 def test_what_a_boundary_contributes_is_worked_out():
     proof, text = proof_of("ballot"), page("ballot")
-    assert "u(0, 0) = a*(a - b - 1)/((a + b)*(a + b - 1)) + b*(a - b + 1)/((a + b)*(a + b - 1)). (3)" in text
+    assert "u(0, 0) = a*(a - b - 1)/((a + b)*(a + b - 1)) + b*(a - b + 1)/((a + b)*(a + b - 1)). (2)" in text
     assert "not (" not in text and "each term is a multiple of the left side" in text
     assert len({b for _, b in proof._table}) > 1 < len({a - b for a, b in proof._table})
 

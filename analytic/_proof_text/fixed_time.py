@@ -1,0 +1,223 @@
+"""The final value of a variable in a game with a fixed number of steps: by the mean's own recurrence, or by tails."""
+
+from typing import NamedTuple
+
+import sympy
+
+from analytic._checker.check import Derivation
+from analytic._checker.problem import Unknown
+from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.simplify import cancels, put, quotient
+from analytic._proof_text.unevaluated import indicator, mean_of, minus, over_range, plus, probability_of, times
+from chains._documents.blocks import Block
+from chains._documents.values import prose
+from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import TRUE
+
+
+class Timed(NamedTuple):
+    """The game changes `y` for `length` steps. When `t` of them are over, the `clock` shows `reading`."""
+
+    y: sympy.Symbol
+    length: sympy.Expr
+    t: sympy.Symbol
+    clock: sympy.Symbol
+    reading: sympy.Expr
+
+
+def _timed(derivation: Derivation, notation: Notation, is_final: bool = True) -> Timed | None:
+    game, space, problem = notation.game, notation.space, notation.problem
+    if problem.unknowns != [Unknown(1, TRUE)] or len(game.variables) != 2 or game.words.values:
+        return None
+    for clock, y in (game.variables, game.variables[::-1]):
+        shifts = {sympy.expand(move.to[clock] - clock) for move in game.moves}
+        changes = (cancels(amount - move.to[y] + y) for move, amount in zip(game.moves, notation.amounts, strict=True))
+        if (
+            shifts not in ({1}, {-1})
+            or clock.name not in derivation.certificate.bounds
+            or (is_final and not all(changes))
+        ):
+            continue
+        (way,), start = shifts, game.start[clock]
+        end = as_sympy(derivation.certificate.bounds[clock.name][way == 1]) + way
+        states = space.parameters.for_all(clock, y).also(space.invariant)
+        is_timed = states.also(space.until).implies(sympy.Eq(clock, end)) and states.also(sympy.Eq(clock, end)).implies(
+            space.until
+        )
+        if is_timed and game.opening_costs.get(problem.cost or "", 0) == (game.start[y] if is_final else 0):
+            t = clock if (start, way) == (0, 1) else notation.spare("tsi")[0]
+            return Timed(y, way * (end - start), t, clock, start + way * t)
+    return None
+
+
+def by_mean_recurrence(derivation: Derivation, notation: Notation) -> Argument | None:
+    """Return the whole proof of a mean, if the mean of the next value is a linear function of the present one."""
+    game, facts = notation.game, notation.space.parameters
+    if (timed := _timed(derivation, notation)) is None or any(m.ranges or m.when != sympy.true for m in game.moves):
+        return None
+    y, length, t, clock, reading = timed
+    terms = [(put(move.probability, {clock: reading}), move.to[y]) for move in game.moves]
+    after = sympy.cancel(sum(chance * value for chance, value in terms))
+    slope, level = (notation.factored(sympy.factor(part)) for part in (after.diff(y), after.xreplace({y: 0})))
+    if slope.has(y) or slope in (0, 1) or (centre := sympy.factor(level / (1 - slope))).has(t):
+        return None
+    # The distance from the centre is multiplied by the slope at each step, and that product must telescope.
+    top, bottom = sympy.fraction(slope)
+    if slope.has(t) and not cancels(top - bottom.xreplace({t: t + 1})):
+        return None
+    factor = bottom / bottom.xreplace({t: 0}) if slope.has(t) else slope**t
+    gap, formula = game.start[y] - centre, as_sympy(derivation.formula)
+    if not notation.agree(centre + gap * factor.xreplace({t: length}), formula):
+        return None
+    m, during = notation.function("mMe"), facts.between(t, sympy.S.Zero, length - 1)
+    notation.means(m(t), centre + gap * factor)
+    idea = prose(
+        "Given the present value of {}, its mean after one more step is a linear function of it. So by the law of "
+        "total expectation, the mean itself obeys a linear recurrence, and we need not find the distribution.",
+        y,
+    )
+    blocks: list[Block] = [
+        prose(
+            "Let {} be the mean of {} after {} steps, so that {}. Given {} at that time, its mean one step later is",
+            *(m(t), y, t, notation.inline(m(0), game.start[y]), y),
+        ),
+        notation.display(plus(times(*term) for term in terms), plus([times(slope, y), level]), where=during.for_all(y)),
+        prose("This is linear in {}, so we may take the mean over {} on both sides:", y, y),
+        notation.display(m(t + 1), plus([times(slope, m(t)), level]), where=during),
+    ]
+    distance = plus([m(t), -centre])
+    how = prose("So each step multiplies {} by {}", distance, slope), ", and these factors telescope" * slope.has(t)
+    if centre != 0:
+        how = (
+            prose(
+                "The fixed point of this recurrence is {}. Subtracting it, we see that each step multiplies {} by {}",
+                centre,
+                distance,
+                slope,
+            ),
+            how[1],
+        )
+    last = plus(
+        [
+            centre,
+            times(gap, factor.xreplace({t: length}))
+            if not gap.could_extract_minus_sign()
+            else minus(times(-gap, factor.xreplace({t: length}))),
+        ]
+    )
+    blocks += [
+        (how, prose(". After {} steps,", length)),
+        notation.display(m(length), last, notation.stated(formula), where=facts),
+    ]
+    return Argument(idea, blocks, notation.without_notes())
+
+
+def by_record(derivation: Derivation, notation: Notation) -> Argument | None:
+    """Return the whole proof of the mean of the highest of some independent draws, each equally likely to be 1 to n."""
+    game, facts = notation.game, notation.space.parameters
+    if (timed := _timed(derivation, notation)) is None or game.moves[1:] or len(game.moves[0].ranges) != 1:
+        return None
+    (move,), y, length, formula = game.moves, timed.y, timed.length, as_sympy(derivation.formula)
+    ((draw, low, high),), is_highest = move.ranges, isinstance(move.to[y], sympy.Max)
+    if move.to[y] != (sympy.Max if is_highest else sympy.Min)(y, draw) or low != 1 or high.has(*game.variables):
+        return None
+    is_neutral = game.start[y] <= 1 if is_highest else game.start[y] >= high
+    if move.when != sympy.true or move.probability != 1 / high or not facts.implies(is_neutral & (length >= 1)):
+        return None
+    (k,), record = (
+        [*formula.atoms(sympy.Symbol) - formula.free_symbols] or notation.spare("kji"),
+        sympy.Symbol(notation.letter("MXY")),
+    )
+    each = k / high if is_highest else (high - k) / high
+    event, tail = (record <= k, 1 - each**length) if is_highest else (record > k, each**length)
+    longer = probability_of(record > k, tail)
+    sums = [over_range(term, k, sympy.S.Zero, high - 1) for term in (longer, tail)]
+    idea = prose(
+        "We use the tail-sum formula: the mean of a whole number {} is the sum of the probabilities {}. The {} of "
+        "several draws is {} {} just when all of them are, and for independent draws that probability is a power.",
+        *(record, longer, "highest" if is_highest else "lowest", "at most" if is_highest else "above", k),
+    )
+    blocks: list[Block] = [
+        prose(
+            "Let {} be the final value of {}. It is the {} of {} independent draws, each equally likely to be any "
+            "number from 1 to {}. For {}, we have {} just when every draw is {} {}. So",
+            *(record, y, "highest" if is_highest else "lowest", length, high, (k >= 0) & (k < high), event),
+            *("at most" if is_highest else "above", k),
+        ),
+        notation.display(
+            probability_of(event, each**length), each**length, where=facts.between(k, sympy.S.Zero, high - 1)
+        ),
+        "By the tail-sum formula,",
+        notation.display(mean_of(record, sums[1]), *sums, notation.stated(formula), where=facts),
+    ]
+    return Argument(idea, blocks, notation.without_notes())
+
+
+def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
+    """Return the whole proof of a mean, if the game is a fair walk of even length that earns only at 0."""
+    game, facts, playing = notation.game, notation.space.parameters, notation.space.playing
+    timed = _timed(derivation, notation, is_final=False)
+    if (
+        timed is None
+        or game.start[timed.y] != 0
+        or not (n := timed.length / 2).is_Symbol
+        or any(m.ranges for m in game.moves)
+    ):
+        return None
+    y, formula, (j,) = timed.y, as_sympy(derivation.formula), notation.spare("jki")
+    shifts = [sympy.expand(move.to[y] - y) for move in game.moves]
+    if {*shifts} != {1, -1} or not playing.implies(sympy.Eq(notation.space.expectation(shifts), 0)):
+        return None
+    pairs = zip(game.moves, notation.amounts, strict=True)
+    if all(playing.also(m.when).implies(sympy.Eq(a, indicator(sympy.Eq(m.to[y], 0)))) for m, a in pairs):
+        first, how = sympy.S.One, prose("A step adds 1 if it arrives at {}, and otherwise nothing.", sympy.Eq(y, 0))
+    elif playing.implies(sympy.Eq(notation.space.expectation(notation.amounts), indicator(sympy.Eq(y, 0)))):
+        first, how = (
+            sympy.S.Zero,
+            prose(
+                "A step from {} adds 1 on average. From anywhere else, what its two directions add cancels on average.",
+                sympy.Eq(y, 0),
+            ),
+        )
+    else:
+        return None
+    chance, total = sympy.binomial(2 * j, j) / 4**j, notation.function("TFW")
+    notation.means(total(j), partial := formula.xreplace({n: j + 1 - first}))
+    series, later = over_range(chance, j, first, first + n - 1), facts.for_all(j).also(j > first)
+    idea = prose(
+        "By linearity of expectation, the answer is the sum, over the steps, of the probability that the walk is at 0. "
+        "Counting paths gives that probability, and the sum telescopes."
+    )
+    blocks: list[Block] = [
+        prose(
+            "{} So by linearity of expectation, the answer is the sum of the probabilities that {} after {} steps, for "
+            "{}. That needs as many steps up as down, so {} is even, say {}. Of the {} equally likely paths of that "
+            "length, {} end at 0. So the answer is",
+            *(how, sympy.Eq(y, 0), timed.t, (timed.t >= first) & (timed.t <= 2 * n + first - 1), timed.t),
+            *(sympy.Eq(timed.t, 2 * j), 4**j, sympy.binomial(2 * j, j)),
+        ),
+        notation.display(series, where=facts),
+        prose(
+            "Each term is {} times the one before. With such a ratio, it is natural to try a linear multiple of the "
+            "term for the partial sums, and indeed",
+            (2 * j - 1) / (2 * j),
+        ),
+        notation.define(total(j), _as_multiple(partial, chance), end=""),
+        prose(
+            "satisfies {} and {}. So the sum telescopes to",
+            notation.inline(plus([total(j), -total(j - 1)]), chance, where=later),
+            notation.inline(total(first), chance.xreplace({j: first}), where=facts),
+        ),
+        notation.display(
+            total(first + n - 1),
+            *([_as_multiple(partial, chance).xreplace({j: n - 1})] * (first == 0)),
+            notation.stated(formula),
+            where=facts,
+        ),
+    ]
+    return Argument(idea, blocks)
+
+
+def _as_multiple(value: sympy.Expr, term: sympy.Expr) -> sympy.Expr:
+    number, rest = value.as_coeff_Add()
+    return quotient(rest, term) * term + number
