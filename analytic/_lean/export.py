@@ -52,7 +52,7 @@ def lean_file(question: Question, derivation: Derivation) -> str:
     """Return the Lean file of a proof, with an opening comment that says what is asked."""
     # The description tells how rules were read from Python, and why a collection became counts.
     heading = [
-        *filter(None, [question.rules.title, question.rules.description]),
+        *filter(None, [question.rules.title, question.rules.description, question.rules.source]),
         f"The formula is {line_text(phrase_of(question))}.",
     ]
     if rewritings := list(_rewritings(question, derivation.solution.problem)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import sympy
+from sympy.core.function import AppliedUndef
 
 from analytic._checker.check import Derivation
 from analytic._checker.steps import Unchecked
@@ -12,21 +13,23 @@ from analytic._proof_text.algebra import worked
 from analytic._proof_text.cases import claimed
 from analytic._proof_text.equations import EquationsText
 from analytic._proof_text.final_value import settled
+from analytic._proof_text.increments import by_increments
 from analytic._proof_text.lemmas import ShownLemma, shown_lemmas
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.residues import classes_for
 from analytic._proof_text.simplify import cancels, evident, is_same
 from analytic._proof_text.sum_laws import by_antidifference, with_sum_laws
-from analytic._proof_text.unevaluated import plus
 from chains._display.rules import point
-from chains._documents.blocks import Block, Heading, Items, Line, joined
-from chains._documents.values import prose
+from chains._documents.blocks import Block, Heading, Line, joined
+from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Expr
 
 
 def the_answer(equations: EquationsText) -> Iterator[Block]:
     """Yield the evaluation of the sums, and the last step to the formula. The `equations` must come first."""
+    if (series := equations.notation.visited) is not None:
+        yield from by_increments(series, equations.derivation, equations.notation)
+        return
     lemmas = shown_lemmas(equations.derivation, equations.notation)
     yield from (block for lemma in lemmas for block in lemma.blocks)
     if any(lemma.blocks for lemma in lemmas) or equations.sources[1:]:
@@ -42,24 +45,20 @@ def _conclusion(equations: EquationsText, lemmas: Sequence[ShownLemma]) -> Itera
     closed = _evident(derivation.solution.answer, done, notation)
     short, note = settled(notation, with_lemmas(derivation.solution.answer, done))
     references = dict.fromkeys([*equations.sources, *(lemma.reference for lemma in lemmas)])
-    yield prose("{}by {} the answer is", _in_unknowns(derivation, notation), joined([*references], last=" and "))
-    if not done and (shown := equations.answer_as_shown()) is not None and claimed(facts, formula, shown):
-        short, note = shown, ()
-    classes = classes_for([closed, formula], facts.integers) if closed != formula else None
-    if classes and all(cancels(each.value(closed) - each.value(formula)) for each in classes):
-        yield notation.display(named, where=facts)
-        lines = []
-        for each in classes:
-            parts = plus(each.value(part) for part in sympy.Add.make_args(closed))
-            opening = prose("If {}, this is", each.name) if classes[1:] else "This is"
-            lines.append(
-                prose("{} {}.", opening, notation.inline(parts, notation.neat(each.value(formula)), where=facts))
-            )
-        yield Items(lines)
-        yield (
-            "Either way, we have the formula of the theorem." if classes[1:] else "That is the formula of the theorem."
+    shown = None if done else equations.answer_as_shown()
+    if isinstance(named, AppliedUndef) and shown is not None and maths(shown) == maths(notation.stated(formula)):
+        yield prose(
+            "Putting {} in {} gives the theorem.",
+            joined(
+                [maths(sympy.Eq(*pair)) for pair in notation.game.start.items() if pair[0] != notation.shorthand.flag],
+                last=" and ",
+            ),
+            *references,
         )
         return
+    yield prose("{}by {} the answer is", _in_unknowns(derivation, notation), joined([*references], last=" and "))
+    if shown is not None and claimed(facts, formula, shown):
+        short, note = shown, ()
     # A lemma's value is shown by itself only where the next lemma goes on from it.
     chained = [count for count in range(1, len(done)) if done[count].lemma.sum in done[count - 1].value.walk()]
     stages = [_evident(derivation.solution.answer, done[:count], notation) for count in chained]

@@ -7,7 +7,7 @@ import sympy
 
 from analytic._proof_text.first_step import Derived, FirstStep
 from analytic._proof_text.row import Row
-from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
+from analytic._proof_text.series import UnevaluatedSum, summed
 from analytic._proof_text.simplify import cancels, has_value, quotient
 from analytic._proof_text.unevaluated import minus, plus, times
 from chains._documents.blocks import Block, joined
@@ -85,7 +85,7 @@ def _by_induction(walk: Walk, step: FirstStep, d: type) -> Iterator[Block] | Non
     each = notation.neat(sympy.expand(formula - row.at(formula, x + walk.way)), row.facts)
     series = UnevaluatedSum(row.at(each, i), i, *(x, last)[:: walk.way])
     parts = summed(row.facts, series, *notation.spare("mMr"))
-    if not parts or any(part.value.has(FloorSum) for part in parts) or not cancels(row.at(each, first) - walk.opening):
+    if not parts or not cancels(row.at(each, first) - walk.opening):
         return None
 
     def blocks() -> Iterator[Block]:
@@ -127,14 +127,19 @@ def _by_weights(walk: Walk, step: FirstStep, d: type) -> Iterator[Block] | None:
 
     def blocks() -> Iterator[Block]:
         yield prose(
-            "To make this telescope, multiply by {}, the weight that detailed balance gives to the state {}. "
+            "To make this telescope, we multiply by {}, the weight that detailed balance would give to the state {}. "
             "Since {} and {}, we get",
             *(weight, x, notation.inline(times(walk.forward, weight), flux)),
             notation.inline(times(walk.back, weight), earlier, where=later),
         )
         left = plus([times(flux, d(x)), minus(times(earlier, d(x - way)))])
         yield notation.display(left, term.xreplace({j: x}), where=later)
-        yield prose("Summing over the states from {} to {}, and dividing by {},", first, x, flux)
+        yield prose(
+            "At {} this holds without its second term. Summing from there to {}, and dividing by {},",
+            sympy.Eq(x, first),
+            x,
+            flux,
+        )
         yield notation.display(d(x), outer.xreplace({i: x}))
         yield prose("Adding up the passages from {} to the end gives", x)
         yield step.result()

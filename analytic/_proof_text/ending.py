@@ -41,7 +41,9 @@ def why_it_ends(derivation: Derivation, notation: Notation) -> Iterator[Block]:
         yield opening, clock, " So the game ends within a bounded number of steps."
         return
     finite = "is a finite absorbing Markov chain" if is_bounded else "has a bounded length"
-    conclusion = f"the game {finite}, and ends with probability 1."
+    is_mean = derivation.solution.problem.event is None or derivation.certificate.visits is not None
+    moments = "a finite mean" if derivation.solution.problem.unknowns[-1].order < 2 else "finite moments"
+    conclusion = f"the game {finite}: it ends with probability 1{f', and its length has {moments}' * is_mean}."
     if notation.short:
         yield opening, f"An end can be reached from each, so {conclusion}"
         return

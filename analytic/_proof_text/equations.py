@@ -24,18 +24,16 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.row import Row
 from analytic._proof_text.ruin import by_recurrence
 from analytic._proof_text.samples import Written
-from analytic._proof_text.simplify import evident, put
+from analytic._proof_text.simplify import cancels, evident, put
 from analytic._proof_text.stretches import in_stretches
 from analytic._proof_text.sum_laws import with_sum_laws
-from analytic._proof_text.unevaluated import by_cases, indicator, over_range, plus, times
+from analytic._proof_text.unevaluated import indicator, over_range, plus, times
 from chains._documents.blocks import Block, Heading, Line, joined
 from chains._documents.values import maths, prose
-from chains._documents.width import set_width
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import TRUE, Expr, Name, Sum, sum_of
 from chains._rules.measure import total_named
 
-MOST_REGIONS, WIDEST_REGION = 4, 45
 _TITLES = ("The probability", "The mean", "The second moment", "A higher moment")
 _UNIQUE = "For a finite absorbing chain these equations have only one solution"
 _BY_INCLUSION = (
@@ -146,10 +144,7 @@ class EquationsText:
         playing = self.notation.space.playing
         regions = regions_of(playing, [move.when for move in self.game.moves if not move.ranges])
         sides = [self._right_side(number, playing.also(region)) for region in regions]
-        if not 1 < len(regions) <= MOST_REGIONS or any(set_width(side.latex) > WIDEST_REGION for side in sides):
-            return self._right_side(number, playing)
-        tests = (self.game.worded(self.notation.plainly(playing, region)) for region in regions)
-        return by_cases([*zip(sides, tests, strict=True)])
+        return self.notation.in_cases(playing, regions, sides) or self._right_side(number, playing)
 
     def _right_side(self, number: int, facts: SympyFacts) -> Written:
         """Return the right side of a first-step equation. What every move adds alike comes first, by itself."""
@@ -174,7 +169,7 @@ class EquationsText:
         """Return the formula, and the check that it solves the equations."""
         solved, notation, stated = step.solved, self.notation, step.result()
         blocks: list[Block] = [
-            "Solving these equations in small cases suggests that" if self.game.parameters else "We claim that",
+            _why_guessed(step.formula, self.notation),
             stated,
             (
                 self.enough,
@@ -248,3 +243,18 @@ def _how_moves_add(unknown: Unknown) -> str:
     if unknown.order and unknown.event != TRUE:
         return "What a move adds counts only with the probability that the game goes on to end in that way. "
     return ""
+
+
+def _why_guessed(formula: sympy.Expr, notation: Notation) -> Line:
+    """Return the opening of a sentence on how one might come upon the formula."""
+    variables, until = notation.game.variables, sympy.Or.make_args(notation.space.until)
+    edges = sympy.Mul(*(test.lhs - test.rhs if isinstance(test, sympy.Eq) else 1 for test in until))
+    rest = sympy.cancel(formula / edges) if len(until) > 1 and edges != 1 and formula.is_rational_function() else None
+    if rest and sympy.numer(rest).is_number and all(cancels(put(rest, m.to) - rest) for m in notation.game.moves):
+        steady = prose(" No move changes {}.", sympy.denom(rest)) if rest.has(*variables) else ()
+        return prose("The solution must be 0 when the game ends, as {} is.{} So we try the multiple", edges, steady)
+    if formula.has(*variables) and formula.is_polynomial(*variables):
+        degree = sympy.total_degree(sympy.numer(sympy.together(formula)), *variables)
+        shape = {1: "a linear function", 2: "a quadratic", 3: "a cubic"}.get(degree, "a polynomial")
+        return f"Trying {shape} of the state, and comparing coefficients, leads to"
+    return "Solving these equations in small cases suggests that" if notation.game.parameters else "We claim that"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sympy
 
@@ -15,7 +16,7 @@ from analytic._proof_text.sheet import Sheet
 from analytic._proof_text.simplify import evident, in_factors, put
 from analytic._proof_text.unevaluated import plus, times, written
 from chains._display.rules import point
-from chains._documents.blocks import Block, Line, Math, TextTable, joined
+from chains._documents.blocks import Block, Line, Math, Strong, TextTable, joined
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
 
@@ -36,6 +37,8 @@ class System:
     gains: Mapping[Hashable, Piece]
     values: Mapping[Hashable, sympy.Expr]
     facts: SympyFacts
+    axes: Sequence[sympy.Symbol] = ()
+    """The two variables, if a state is a pair of numbers."""
 
     def in_order(self, states: Iterable[Hashable], with_stays: bool = False) -> list[Hashable]:
         """Return those of the states that no loop among them leads to, each before the states that it leads to."""
@@ -66,6 +69,13 @@ class System:
     def factored(self, value: sympy.Expr) -> sympy.Expr:
         return in_factors(self.facts, sympy.factor(value), None)
 
+    def gathered(self, terms: Sequence[sympy.Expr]) -> Written:
+        """Return the sum of the terms over one denominator, with their common factor in front."""
+        tops, bottoms = zip(*map(sympy.fraction, terms or [sympy.S.Zero]), strict=True)
+        common = self.factored(sympy.gcd_list(tops) / sympy.lcm_list(bottoms))
+        common = -common if common.could_extract_minus_sign() else common
+        return times(common, plus(self.factored(term / common) for term in terms)) if terms[1:] else plus(terms)
+
     def through(self, hub: Hashable, value: sympy.Expr, slope: sympy.Expr) -> Written:
         """Return a value as a constant plus this multiple of the hub's unknown."""
         level, slope = (self.factored(part) for part in (value - slope * self.values[hub], slope))
@@ -90,7 +100,8 @@ def by_few_states(derivation: Derivation, notation: Notation) -> Argument | None
         {state: point(game.state(state)) for state in moves},
         dict.fromkeys(moves, sympy.Integer(not is_chance)),
     )
-    system = System(notation.letter("uwU" if is_chance else "hgE"), names, moves, gains, known, facts)
+    axes = game.variables if len(game.variables) == 2 and not (game.words.values or notation.shorthand.flag) else ()
+    system = System(notation.letter("uwU" if is_chance else "hgE"), names, moves, gains, known, facts, axes)
     asked = (
         prose("the probability that the game ends with {}", game.worded(as_sympy(problem.event)))
         if is_chance
@@ -136,8 +147,9 @@ def solved(system: System, asked: Line, answer: sympy.Expr | None, sheet: Sheet,
     if core:
         blocks += [
             prose(
-                "The loops, and the states in play that follow them, are made up of {}. For these, conditioning on "
-                "the next move gives",
+                "Once the game reaches one of {}, it stays among these until it ends. For them, conditioning on the "
+                "next "
+                "move gives",
                 joined([system.names[state] for state in core], last=" and "),
             ),
             *equations(system, core, hub, sheet),
@@ -219,18 +231,42 @@ def _paths(
     chances = {state: sympy.Add(*(count * product for product, count in ways.items())) for state, ways in exits.items()}
     yield (
         f"Now follow the game from its start until it ends{' or first reaches one of those states' * bool(late)}. "
-        "Counting paths gives the probability that it stops at each state; endings that count as 0 are left out."
+        "The number of such paths to a state is the sum of the numbers for the states that lead to it, as in Pascal's "
+        "triangle, except that no path goes on from a state where we stop. Those are in bold."
     )
-    rows: list[list[Line]] = [
-        ["paths", *(str(sum(ways.values())) for ways in exits.values())],
-        ["probability", *map(maths, chances.values())],
-    ]
-    header: list[Line] = ["state", *(system.names[state] for state in exits)]
-    header, *rows = [header, *rows] if len(exits) <= 5 else map(list, zip(header, *rows, strict=True))
-    yield TextTable(header, rows)
-    yield "By the law of total probability, and with the values from above put in, the answer is"
-    sides = [plus(system.mean(chances))]
+    yield _path_counts(system, {state: sum(ways.values()) for state, ways in paths.items()}, early)
+    yield (
+        "The probability of a path is the product of the chances along it. By the law of total probability, and since "
+        "the other endings count as 0, the answer is"
+    )
+    yield sheet.display(system.unknown(start), plus(system.mean(chances)), *[answer] * (hub is None))
     if hub is not None:
-        slopes = _slopes(system, late, hub)
-        sides.append(system.through(hub, system.values[start], sum(p * slopes.get(to, 0) for to, p in chances.items())))
-    yield sheet.display(system.unknown(start), *sides, answer)
+        slopes, centre = _slopes(system, late, hub), system.unknown(hub)
+        parts = [
+            [system.factored(p * part) for to, p in chances.items() if (part := share(to)) != 0]
+            for share in (
+                lambda to: system.values[to] - slopes.get(to, 0) * system.values[hub],
+                lambda to: slopes.get(to, 0),
+            )
+        ]
+        parts = [[part for part in terms if part != 0] for terms in parts]
+        level, slope = (system.factored(sympy.Add(*terms)) for terms in parts)
+        yield prose("Write the other unknowns in terms of {}, collect its multiples, and put in its value:", centre)
+        yield sheet.display(
+            system.unknown(start),
+            plus([system.gathered(parts[0]), times(system.gathered(parts[1]), centre)]),
+            plus([level, times(slope, centre)]),
+            system.gathered([level, slope * system.values[hub]]),
+            answer,
+        )
+
+
+def _path_counts(system: System, counts: Mapping[Hashable, int], passed: Sequence[Hashable]) -> TextTable:
+    """Return the number of paths to each state: as a grid if the states are pairs of numbers, and else as a list."""
+    cells: dict[Any, Line] = {state: str(n) if state in passed else Strong(str(n)) for state, n in counts.items()}
+    if not system.axes:
+        return TextTable(["state", "paths"], [[system.names[state], cell] for state, cell in cells.items()])
+    across, down = ([*dict.fromkeys(sorted(state[side] for state in cells))] for side in (0, 1))
+    x, y = system.axes
+    rows = [[maths(sympy.Eq(y, b)), *(cells.get((a, b), "") for a in across)] for b in down]
+    return TextTable(["", *(maths(sympy.Eq(x, a)) for a in across)], rows)

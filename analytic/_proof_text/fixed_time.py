@@ -27,7 +27,8 @@ class Timed(NamedTuple):
 
 def _timed(derivation: Derivation, notation: Notation, is_final: bool = True) -> Timed | None:
     game, space, problem = notation.game, notation.space, notation.problem
-    if problem.unknowns != [Unknown(1, TRUE)] or len(game.variables) != 2 or game.words.values:
+    is_chance = problem.event is not None and problem.given is None
+    if not (problem.unknowns == [Unknown(1, TRUE)] or is_chance) or len(game.variables) != 2 or game.words.values:
         return None
     for clock, y in (game.variables, game.variables[::-1]):
         shifts = {sympy.expand(move.to[clock] - clock) for move in game.moves}
@@ -35,7 +36,7 @@ def _timed(derivation: Derivation, notation: Notation, is_final: bool = True) ->
         if (
             shifts not in ({1}, {-1})
             or clock.name not in derivation.certificate.bounds
-            or (is_final and not all(changes))
+            or (is_final and not is_chance and not all(changes))
         ):
             continue
         (way,), start = shifts, game.start[clock]
@@ -44,7 +45,9 @@ def _timed(derivation: Derivation, notation: Notation, is_final: bool = True) ->
         is_timed = states.also(space.until).implies(sympy.Eq(clock, end)) and states.also(sympy.Eq(clock, end)).implies(
             space.until
         )
-        if is_timed and game.opening_costs.get(problem.cost or "", 0) == (game.start[y] if is_final else 0):
+        if is_timed and (
+            is_chance or game.opening_costs.get(problem.cost or "", 0) == (game.start[y] if is_final else 0)
+        ):
             t = clock if (start, way) == (0, 1) else notation.spare("tsi")[0]
             return Timed(y, way * (end - start), t, clock, start + way * t)
     return None
@@ -54,6 +57,8 @@ def by_mean_recurrence(derivation: Derivation, notation: Notation) -> Argument |
     """Return the whole proof of a mean, if the mean of the next value is a linear function of the present one."""
     game, facts = notation.game, notation.space.parameters
     if (timed := _timed(derivation, notation)) is None or any(m.ranges or m.when != sympy.true for m in game.moves):
+        return None
+    if notation.problem.event is not None:
         return None
     y, length, t, clock, reading = timed
     terms = [(put(move.probability, {clock: reading}), move.to[y]) for move in game.moves]
@@ -124,6 +129,8 @@ def by_record(derivation: Derivation, notation: Notation) -> Argument | None:
     is_neutral = game.start[y] <= 1 if is_highest else game.start[y] >= high
     if move.when != sympy.true or move.probability != 1 / high or not facts.implies(is_neutral & (length >= 1)):
         return None
+    if notation.problem.event is not None:
+        return _law_of_highest(timed, high, formula, notation) if is_highest else None
     (k,), record = (
         [*formula.atoms(sympy.Symbol) - formula.free_symbols] or notation.spare("kji"),
         sympy.Symbol(notation.letter("MXY")),
@@ -153,6 +160,38 @@ def by_record(derivation: Derivation, notation: Notation) -> Argument | None:
     return Argument(idea, blocks, notation.without_notes())
 
 
+def _law_of_highest(timed: Timed, faces: sympy.Expr, formula: sympy.Expr, notation: Notation) -> Argument | None:
+    """Return the proof of the chance that the highest draw is some number, or at most that."""
+    event, facts = as_sympy(notation.problem.event or TRUE), notation.space.parameters
+    if not isinstance(event, sympy.Eq | sympy.Le) or timed.y not in event.args[: 1 + isinstance(event, sympy.Eq)]:
+        return None
+    k, record = event.lhs + event.rhs - timed.y, sympy.Symbol(notation.letter("MXY"))
+    if k.has(*notation.game.variables) or not facts.implies((k >= 1) & (k <= faces)):
+        return None
+    powers = [(top / faces) ** timed.length for top in (k, k - 1)]
+    within, below = (probability_of(record <= top, power) for top, power in zip((k, k - 1), powers, strict=True))
+    notation.confirm(formula, powers[0] - powers[1] if isinstance(event, sympy.Eq) else powers[0], where=facts)
+    blocks: list[Block] = [
+        prose(
+            "Let {} be the final value of {}. It is the highest of {} independent draws, each equally likely to be any "
+            "number from 1 to {}. We have {} just when every draw is at most {}, so",
+            *(record, timed.y, timed.length, faces, record <= k, k),
+        ),
+        notation.display(within, powers[0], where=facts),
+    ]
+    if isinstance(event, sympy.Eq):
+        sides = [plus([within, minus(below)]), plus([powers[0], -powers[1]]), notation.stated(formula)]
+        blocks += [
+            prose("The same holds for {}, and so", k - 1),
+            notation.display(probability_of(sympy.Eq(record, k), formula), *sides, where=facts),
+        ]
+    idea = (
+        "We start from the distribution function. The highest of several draws is at most some number just when all "
+        "of them are, and for independent draws that probability is a power."
+    )
+    return Argument(idea, blocks)
+
+
 def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
     """Return the whole proof of a mean, if the game is a fair walk of even length that earns only at 0."""
     game, facts, playing = notation.game, notation.space.parameters, notation.space.playing
@@ -163,6 +202,8 @@ def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
         or not (n := timed.length / 2).is_Symbol
         or any(m.ranges for m in game.moves)
     ):
+        return None
+    if notation.problem.event is not None:
         return None
     y, formula, (j,) = timed.y, as_sympy(derivation.formula), notation.spare("jki")
     shifts = [sympy.expand(move.to[y] - y) for move in game.moves]

@@ -9,17 +9,17 @@ from analytic._checker.check import Derivation
 from analytic._checker.flow import CheckedVisits
 from analytic._proof_text.algebra import ShownCase, algebra
 from analytic._proof_text.cases import cases_of
+from analytic._proof_text.conditions import regions_of
+from analytic._proof_text.increments import grows_plainly
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.parts import folded
-from analytic._proof_text.residues import classes_for
-from analytic._proof_text.samples import Written
-from analytic._proof_text.series import UnevaluatedSum, summed, with_floors
+from analytic._proof_text.series import UnevaluatedSum
 from analytic._proof_text.simplify import put
 from analytic._proof_text.unevaluated import indicator, over_range, plus, times, written
 from chains._documents.blocks import Block, Heading, Items, Line, joined
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import Expr, If, Name, Sum
+from chains._expressions.tree import If, Name
 from chains._rules.view import SympyMove
 
 EVEN_CASES_IN_TEXT = 8
@@ -60,12 +60,16 @@ def flow_argument(
     is_renumbered = checked.parts[1:] != (flow.row.low, flow.row.high) or checked.parts[0] != flow.visits * flow.reward
     opening = prose("Let {} be {}. ", name(*game.variables), meaning)
     totals = [over_range(times(visits(x), reward(x)), x, row.low, row.high)]
-    if not is_renumbered and (fold := _fold(derivation, row, formula, checked, notation)):
-        term, shorter, reason = fold
+    fold = None if is_renumbered or isinstance(flow.total, If) else folded(derivation, row, formula, notation)
+    series = UnevaluatedSum(sympy.expand_mul(formula * (fold[0] if fold else each)), x, row.low, row.high)
+    if not is_renumbered and not isinstance(flow.total, If) and grows_plainly(series, derivation, notation):
+        notation.visited = series
+    if fold and notation.visited:
+        _, shorter, reason = fold
         notation.ideas.append("The game is its own mirror image, which halves the work.")
         counted = prose(" Weighing each move by its probability, we then count for one visit to {}", x)
         blocks += [Heading("Adding up the visits"), (opening, reason, counted), notation.define(reward(x), shorter)]
-        totals.append(over_range(term, x, row.low, row.high))
+        totals.append(series.shown)
     else:
         ending = "" if flow.unknown.order else " (the chance that it ends the game in that way)"
         counted = prose("Weighing each move by its probability, one visit to {} contributes on average{}", x, ending)
@@ -89,24 +93,6 @@ def flow_argument(
     return blocks, result.reference
 
 
-def _fold(
-    derivation: Derivation, row: SympyRow, visits: sympy.Expr, total: Expr, notation: Notation
-) -> tuple[sympy.Expr, Written, Line] | None:
-    """Return the term and reward as a symmetry shortens them, and why, if the sum can then be taken part by part."""
-    if not isinstance(total, Sum) or total not in (done.lemma.sum for done in derivation.lemmas):
-        return None
-    if (fold := folded(derivation, row, visits, notation)) is None:
-        return None
-    series = UnevaluatedSum(sympy.expand_mul(visits * fold[0]), row.index, row.low, row.high)
-    parts = summed(notation.space.parameters, series, *notation.spare("mMlr"))
-    if not parts or classes_for([with_floors(p.value) for p in parts], notation.space.parameters.integers) is None:
-        return None
-    if not notation.agree(as_sympy(total), sympy.Add(*(with_floors(part.value) for part in parts))):
-        return None
-    notation.folded[total] = series.term
-    return series.term, *fold[1:]
-
-
 def _balance(
     flow: CheckedVisits, row: SympyRow, visits: type, notation: Notation, formula: sympy.Expr
 ) -> Iterator[Block]:
@@ -115,18 +101,20 @@ def _balance(
     arrivals = [(SympyMove.of(move), [*map(as_sympy, sources)]) for move, sources in flow.arrivals]
     yield prose("A visit is either the start or an arrival, so we run each move backward:")
     yield Items([*dict.fromkeys(_arrival(row, move, sources, notation) for move, sources in arrivals)])
-    terms = [written(indicator(game.worded(sympy.Eq(x, game.start[x]))))]
     pairs = [(move, source) for move, sources in arrivals for source in sources]
+    inflow = [(sympy.Eq(x, game.start[x]), written(sympy.S.One))]
     for (move, source), term in zip(pairs, flow.identity.goal.parts[1].parts[1:], strict=True):
-        arrives = notation.plainly(inside, as_sympy(term.parts[0]))
-        if arrives != sympy.false:
-            chance = row.at(move.probability, source)
-            terms.append(times(indicator(game.worded(arrives)), game.worded(chance), visits(source)))
+        if (arrives := notation.plainly(inside, as_sympy(term.parts[0]))) != sympy.false:
+            inflow.append((arrives, times(game.worded(row.at(move.probability, source)), visits(source))))
+    regions = regions_of(inside, [when for when, _ in inflow])
+    sides = [plus(term for when, term in inflow if inside.also(region).implies(when)) for region in regions]
+    right = notation.in_cases(inside, regions, sides)
     yield (
-        "Each visit to such a source leads here with the probability of its move. The brackets below say when the "
-        "source is in play and the move does arrive:"
+        "Each visit to such a source, if it is in play, leads here with the probability of its move. So, with 1 for "
+        "the start,"
     )
-    yield (balance := notation.display(visits(x), plus(terms), where=inside, numbered=True))
+    right = right or plus(times(indicator(game.worded(when)), term) for when, term in inflow)
+    yield (balance := notation.display(visits(x), right, where=inside, numbered=True))
     yield from only_solution(visits(x), game.worded(formula), inside, notation)
     cases = cases_of(flow.identity)
     if flow.visits.names or len(cases) > EVEN_CASES_IN_TEXT or any(case.final.names for case in cases):
@@ -138,8 +126,7 @@ def _balance(
         where = ShownCase(case, notation).where()
         inflow = prose("the right side is {}.", notation.inline(plus(map(as_sympy, right.parts)), as_sympy(left)))
         lines.append(prose("If {}, {}", where, inflow) if where else ("In every state, ", inflow))
-    yield Items(lines)
-    yield f"So {balance.reference} holds in every state in play."
+    yield joined(lines, " ")
 
 
 def only_solution(visits: sympy.Expr, formula: sympy.Expr, where: SympyFacts, notation: Notation) -> Iterator[Block]:

@@ -33,7 +33,10 @@ def idea_of(derivation: Derivation, notation: Notation, strategies: Sequence[str
         sentences.append("To condition, we count only the games that end as required, and divide by their chance.")
     kinds = {type(done.lemma) for done in derivation.lemmas}
     if Pairing in kinds:
-        sentences.append("The resulting sum is simplified by pairing each term with its mirror image.")
+        sentences.append(
+            "The resulting sum is simplified by pairing each term with its mirror image"
+            + (", and then by a recurrence." if Induction in kinds else ".")
+        )
     elif Induction in kinds:
         sentences.append("The resulting sum is evaluated by induction.")
     return joined(sentences, " ")

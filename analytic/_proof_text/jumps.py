@@ -8,7 +8,8 @@ from analytic._proof_text.unevaluated import minus, over_range, plus, times
 from chains._documents.values import prose
 
 _IDEA = (
-    "We use first-step analysis. Each equation holds a sum over all the nearer states, and subtracting the equations "
+    "We use first-step analysis. Each equation holds a sum over all the states nearer to the end, and subtracting "
+    "the equations "
     "of two neighbours removes it. What is left says that the mean grows like the harmonic series."
 )
 
@@ -39,7 +40,9 @@ def by_subtraction(step: FirstStep) -> Derived | None:
             prose("Multiplied by {}, this is", count),
             notation.display(times(count, h(x)), plus([gain * count, over_range(h(j), j, low, high)])),
             prose(
-                "It also holds at the end, where both sides are 0. Subtract from it the same equation for {}:", x + way
+                "It also holds at {}, where both sides are 0. Subtract from it the same equation for {}:",
+                sympy.Eq(x, end),
+                x + way,
             ),
             notation.display(gap, plus([gain, h(x + way)])),
             prose(

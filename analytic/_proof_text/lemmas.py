@@ -12,10 +12,9 @@ from analytic._checker.steps import A_SUM, Step
 from analytic._checker.sums import Evaluated, with_lemmas
 from analytic._proof_text.algebra import algebra, worked
 from analytic._proof_text.cases import Case, cases_of, claimed, identity_in
-from analytic._proof_text.floors import by_floors
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.pascal import by_pascal_rule
-from analytic._proof_text.series import FloorSum, Summed, UnevaluatedSum, summed
+from analytic._proof_text.series import Summed, UnevaluatedSum, summed
 from analytic._proof_text.simplify import combined, evident, is_same, quotient
 from analytic._proof_text.unevaluated import indicator, minus, plus, times
 from chains._documents.blocks import Block, Heading, Items
@@ -42,7 +41,6 @@ def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earli
     """Return a lemma with its statement and proof. `steps` are those of its check."""
     lemma, facts = done.lemma, notation.space.parameters
     series = series_of(lemma.sum)
-    series = series.of(notation.folded.get(lemma.sum, series.term))
     for other in earlier:
         if is_same(as_sympy(other.done.lemma.sum), as_sympy(lemma.sum)) and other.blocks:
             remark = prose(
@@ -55,13 +53,12 @@ def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earli
     if not series.term.has(series.index):
         return ShownLemma(done, "by counting the equal terms of the sum", [])
     parts = summed(facts, series, *notation.spare("mMlr"))
-    floored = by_floors(series, parts, notation) if parts and any(p.value.has(FloorSum) for p in parts) else None
     mirrored = _by_symmetry(lemma, notation) if isinstance(lemma, Pairing) else None
-    tree, proof = floored or mirrored or (done.value, [])
+    tree, proof = mirrored or (done.value, [])
     value = as_sympy(tree) if proof else notation.neat(as_sympy(tree))
     term = facts.between(series.index, series.low, series.high).decided(series.term)
     stated = notation.display(series.of(term).shown, value, where=facts, numbered=True)
-    if not proof and parts and not any(part.value.has(FloorSum) for part in parts):
+    if not proof and parts:
         proof = [*by_parts(series, parts, notation), f"This is the right side of {stated.reference}."]
     elif not proof:
         match lemma:
@@ -74,7 +71,7 @@ def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earli
     title, opening = (
         ("A further sum", "Next we show that")
         if earlier
-        else ("The sum", "It remains to evaluate the sum. We show that")
+        else ("The sum", "It remains to evaluate the sum that this gives for the answer. We show that")
     )
     return ShownLemma(Evaluated(lemma, tree), stated.reference, [Heading(title), opening, stated, *proof])
 

@@ -15,16 +15,21 @@ from analytic._checker.check import Derivation
 from analytic._checker.problem import Unknown
 from analytic._formula.textbook import textbook
 from analytic._proof_text.conditions import plainly
-from analytic._proof_text.samples import Piece, confirm
+from analytic._proof_text.samples import Piece, Written, confirm
+from analytic._proof_text.series import UnevaluatedSum
 from analytic._proof_text.sheet import Sheet
 from analytic._proof_text.shorthand import flag_of, shorthand_for
 from analytic._proof_text.simplify import in_factors, neat
+from analytic._proof_text.unevaluated import by_cases
 from chains import ChainError
 from chains._display.rules import point
 from chains._documents.blocks import Block, Heading, Line, Math
+from chains._documents.width import set_width
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import TRUE, Sum
 from chains._rules.view import SympyMove, SympyRules
+
+MOST_REGIONS, WIDEST_REGION = 4, 52
 
 
 class Argument(NamedTuple):
@@ -54,8 +59,8 @@ class Notation(Sheet):
         """Choose letters that suit all the derivations, and serve the first. `samples` are admitted parameters."""
         self.samples, self.problem = samples, derivations[0].solution.problem
         self.ideas: list[Line] = []
-        self.folded: dict[Sum, sympy.Expr] = {}
-        """For a sum in the answer, a shorter term that the page has shown to give the same total."""
+        self.visited: UnevaluatedSum | None = None
+        """The sum over the visits, in the form that the page has given it."""
         self.game, self.space, self.short = game, SympySpace(derivations[0].solution.space, game), short
         self.appendix: list[Block] = []
         solutions = [
@@ -152,6 +157,13 @@ class Notation(Sheet):
 
     def plainly(self, facts: SympyFacts, condition: Boolean) -> Boolean:
         return plainly(facts, condition, self.game)
+
+    def in_cases(self, facts: SympyFacts, regions: Sequence[Boolean], sides: Sequence[Written]) -> Written | None:
+        """Return one value for each region as a list of cases, if there are just a few and they are short."""
+        if not 1 < len(regions) <= MOST_REGIONS or any(set_width(side.latex) > WIDEST_REGION for side in sides):
+            return None
+        tests = (self.game.worded(self.plainly(facts, region)) for region in regions)
+        return by_cases([*zip(sides, tests, strict=True)])
 
     def with_plain_cases(self, facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
         """Return the expression with each condition in its plainest form."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import count, pairwise
@@ -67,17 +67,9 @@ def write_up(
     by_lean: bool = False,
 ) -> Document:
     """Return the page of a proof. The `short` form leaves out the routine parts."""
-    fresh = partial(Notation, [derivation], sympy_rules_of(question.rules), short, samples_of(formula._domain, solves))
-    for attempt in SHORT_CUTS:
-        notation = fresh()
-        # A short cut may meet something that the checker cannot reason about.
-        with suppress(Unchecked, ChainError), shorthand(notation.shorthand.in_full):
-            if argument := attempt(derivation, notation):
-                break
-    else:
-        notation = fresh()
-        with shorthand(notation.shorthand.in_full):
-            argument = _in_general(derivation, notation, strategies)
+    fresh = partial(Notation, [derivation], sympy_rules_of(question.rules), short, _samples(formula._domain, solves))
+    short_cuts = [partial(attempt, derivation) for attempt in SHORT_CUTS]
+    argument, notation = first_argument(short_cuts, partial(_in_general, derivation, strategies), fresh)
     blocks = [*opening(question, formula, notation, argument, derivation), proof(argument.blocks), *argument.remarks]
     blocks += in_figures(question, formula)
     if short_form is not None:
@@ -91,7 +83,23 @@ def write_up(
     return Document(explained(blocks), title_of(question))
 
 
-def _in_general(derivation: Derivation, notation: Notation, strategies: Sequence[str]) -> Argument:
+def first_argument(
+    short_cuts: Iterable[Callable[[Notation], Argument | None]],
+    general: Callable[[Notation], Argument],
+    fresh: Callable[[], Notation],
+) -> tuple[Argument, Notation]:
+    """Return the first short cut that suits the game, or else the general argument. Each has a fresh notation."""
+    for attempt in short_cuts:
+        notation = fresh()
+        # A short cut may meet something that the checker cannot reason about.
+        with suppress(Unchecked, ChainError), shorthand(notation.shorthand.in_full):
+            if argument := attempt(notation):
+                return argument, notation
+    with shorthand((notation := fresh()).shorthand.in_full):
+        return general(notation), notation
+
+
+def _in_general(derivation: Derivation, strategies: Sequence[str], notation: Notation) -> Argument:
     equations = EquationsText(derivation, notation)
     blocks = [*why_it_ends(derivation, notation), *equations.blocks(), *the_answer(equations)]
     remarks = split_total(derivation, notation)
@@ -110,7 +118,7 @@ def proof(blocks: Sequence[Block]) -> Demonstration:
     return Demonstration(shown)
 
 
-def samples_of(domain: Domain, points: Iterable[Point]) -> list[dict[sympy.Symbol, sympy.Expr]]:
+def _samples(domain: Domain, points: Iterable[Point]) -> list[dict[sympy.Symbol, sympy.Expr]]:
     reals = {sympy.Symbol(name): value for name, value in domain.typical_reals.items()} if domain.reals else {}
     scalars = {x.name: to_scalar(value) for x, value in reals.items()}
     admitted = (point for point in points if domain.admits(point, scalars))
@@ -123,10 +131,22 @@ def title_of(question: Question) -> str:
     if not question.rules.title:
         return asked[:1].upper() + asked[1:]
     is_wordy = (
-        len(asked) < LONGEST_TITLE and asked.replace(" ", "").isalpha() and question.cost not in ("result", "value")
+        len(asked) < LONGEST_TITLE
+        and asked.replace(" ", "").isalpha()
+        and question.cost not in ("result", "value", None)
     )
     part = "the variance" if question.statistic == "variance" else asked * is_wordy
     return f"{question.rules.title}: {part}" if part else question.rules.title
+
+
+def _posed(question: Question) -> str:
+    """Return the description, with the question at the end of its first paragraph if it asks none and words will do."""
+    description, asked = question.rules.description.strip(), line_text(phrase_of(question))
+    first, gap, rest = description.partition("\n\n")
+    is_open = first.endswith(".") and "?" not in description and asked.replace(" ", "").isalpha()
+    return (
+        f"{first} What is {asked}?{gap}{rest}" if is_open and question.cost not in ("result", "value") else description
+    )
 
 
 def opening(
@@ -140,7 +160,7 @@ def opening(
         return [
             *describe_rules(
                 game,
-                question.rules.description,
+                _posed(question),
                 costs,
                 letters.flag,
                 legend,

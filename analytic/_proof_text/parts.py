@@ -10,7 +10,7 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.samples import Written
 from analytic._proof_text.simplify import cancels, put
 from analytic._proof_text.unevaluated import plus, times
-from chains._documents.blocks import Block, Line, Strong, joined
+from chains._documents.blocks import Block, Line, Strong
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import TRUE
@@ -50,7 +50,7 @@ def folded(
             ]
             reason = prose(
                 "The reflection that takes {} to {} turns the move to {} into the move to {}, with the same "
-                "probability and the same amount. Mirror-image states are visited equally often. So in all these two "
+                "probability, and adding the same. Mirror-image states are visited equally often. So in all these two "
                 "moves contribute equally, and we may "
                 "count the first twice in place of the second.",
                 *(x, mirror[x], notation.target(move), notation.target(image)),
@@ -90,17 +90,22 @@ def split_total(derivation: Derivation, notation: Notation) -> list[Block]:
     tables = [game.opening_costs, *(move.costs for move in game.moves)]
     for steady, rest in ((a, b) for a in means for b in game.costs if len({a, b, cost}) == 3 and b not in means):
         if all(sympy.expand(t.get(cost, 0) - t.get(steady, 0) - t.get(rest, 0)) == 0 for t in tables):
-            ratios = [
-                prose(" {}. The first mean is {} times the second.", worked(name), ratio)
-                for name in means
-                if (ratio := sympy.cancel(rates[steady] / rates[name])).is_number and name != steady
-            ]
             remark = prose(
-                " The {} is the {} plus the {}. There are {} states, each visited {} times on average. {}.{} "
-                "What is left of the theorem's formula is the expected {}, {}.",
+                " The {} is the {} plus the {}. There are {} states, each visited {} times on average. {}. So the "
+                "expected {} is the rest, {}.",
                 *map(total_named, (cost, steady, rest)),
-                *(states, visits, worked(steady), joined(ratios[:1]), total_named(rest)),
+                *(states, visits, worked(steady), total_named(rest)),
                 notation.stated(notation.neat(sympy.expand(formula - means[steady]))),
             )
+            for name in means:
+                if (ratio := sympy.cancel(rates[steady] / rates[name])).is_number and name != steady:
+                    remark = (
+                        remark,
+                        prose(
+                            " {}. So in the mean, the {} is also the {} plus {} times the {}.",
+                            *(worked(name), total_named(cost), total_named(rest), ratio, total_named(name)),
+                        ),
+                    )
+                    break
             return [(Strong("How the total splits."), remark)]
     return []

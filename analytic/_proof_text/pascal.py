@@ -1,15 +1,16 @@
 """A sum evaluated by a rule like Pascal's, which makes each of its terms from two terms of the next such sum."""
 
+from collections.abc import Sequence
+
 import sympy
 
-from analytic._certificates.views import SympyFacts
 from analytic._checker.certificate import Induction
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.reduction import as_polynomials
 from analytic._proof_text.series import UnevaluatedSum
-from analytic._proof_text.simplify import cancels, evident, has_value, quotient
-from analytic._proof_text.unevaluated import minus, plus, times
-from chains._documents.blocks import Block, joined
+from analytic._proof_text.simplify import combined, evident, has_value, quotient, with_positive_factors
+from analytic._proof_text.unevaluated import bracketed, minus, plus, times
+from chains._documents.blocks import Block, Line
 from chains._documents.values import prose
 from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
@@ -18,45 +19,58 @@ from chains._expressions.to_sympy import as_sympy
 def by_pascal_rule(lemma: Induction, notation: Notation) -> list[Block]:
     """Return the proof of the lemma, or nothing unless its term obeys such a rule and the sums grow by one term."""
     n, k, facts = sympy.Symbol(lemma.parameter), sympy.Symbol(lemma.sum.index), notation.space.parameters
-    series = UnevaluatedSum(as_sympy(lemma.sum.term), k, as_sympy(lemma.sum.low), as_sympy(lemma.sum.high))
-    later, low, high = series.of(series.term.xreplace({n: n + 1})), series.low, series.high
+    outside, term = as_sympy(lemma.sum.term).as_independent(k, as_Add=False)
+    series = UnevaluatedSum(term, k, as_sympy(lemma.sum.low), as_sympy(lemma.sum.high))
+    later, low, high = series.of(term.xreplace({n: n + 1})), series.low, series.high
     if low.has(n) or (high - n).has(n) or not facts.implies(low <= high) or (rule := _rule(series, later)) is None:
         return []
-    shift, weight, scale = rule
+    (shift, weight, scale), value = rule, notation.neat(as_sympy(lemma.value) / outside)
     # Summed over these k, the right side is the whole sum at n, and each part of the left lacks only end terms.
     inside = facts.between(k, low + shift, high + shift)
     lacking = (
-        [(1, low), (weight, low), (weight, low + 1), (-weight, high + 2)] if shift else [(1, high + 1), (weight, low)]
+        [[later.at(low)], [later.at(low), later.at(low + 1), -later.at(high + 2)]]
+        if shift
+        else [[later.at(high + 1)], [later.at(low)]]
     )
-    values = {place: _plain(later.at(place), facts) for _, place in lacking}
-    ends = sympy.factor(sum(times_taken * values[place] for times_taken, place in lacking))
-    if not has_value(inside, later.term, later.at(k + 1), scale) or not cancels(
-        scale - (1 + weight) * as_sympy(lemma.ratio)
-    ):
+    lacking = [[as_polynomials(facts, evident(facts, end)) for end in ends] for ends in lacking]
+    gain = combined(facts, [*lacking[0], *(weight * end for end in lacking[1] if end != 0)]) / (1 + weight)
+    if not has_value(inside, later.term, later.at(k + 1), scale) or not has_value(facts, 1 / outside):
         return []
-    total, term = notation.function("SUA"), notation.function("abt")
+    total, terms, right = notation.function("SUA"), [later.term, weight * later.at(k + 1)], series.at(k - shift)
     notation.means(total(n), series.shown)
-    notation.means(term(n, k), series.term)
-    second = minus(times(-weight, term(n + 1, k + 1))) if weight.is_negative else times(weight, term(n + 1, k + 1))
-    known = [notation.inline(term(n + 1, place), value, where=facts) for place, value in values.items()]
+    shares = [with_positive_factors(inside, quotient(part, right)) for part in terms]
+    is_pascal = not any(
+        part.has(n, k) for part in (scale, *(quotient(part / _row(part), right / _row(right)) for part in terms))
+    )
+    how = "by Pascal's rule" if is_pascal else prose("by writing the binomial coefficients in factorials")
+    sides = [plus(map(sympy.powsimp, terms)), *[times(plus(shares), right)] * (not is_pascal), times(scale, right)]
+    first, second = (plus([total(n + 1), *(-end for end in ends)]) for ends in lacking)
+    second = minus(times(-weight, second)) if weight.is_negative else times(weight, bracketed(second))
+    opening = prose("Call the left side {}.", total(n))
+    if outside != 1:
+        opening = prose(
+            "Without the common factor {}, the claim is that {} equals {}.",
+            outside,
+            notation.inline(total(n), series.shown, where=facts),
+            value,
+        )
+    ends, equal = [end for end in lacking[1] if end.has(sympy.binomial)], ()
+    if gain == 0 and ends[1:]:
+        equal = prose("Since {}, ", notation.inline(ends[0], quotient(ends[0], ends[1]) * ends[1], where=facts))
     return [
         prose(
-            "Call the left side {}, and its term {}. Like Pascal's rule, the following links the terms for {} to "
-            "those for {}, as one sees on writing the binomial coefficients in factorials. For {},",
-            *(total(n), term(n, k), n + 1, n, (low + shift <= k) & (k <= high + shift)),
+            "{} To get a recurrence, we combine two neighbouring terms of {}. For {}, {},",
+            *(opening, total(n + 1), (low + shift <= k) & (k <= high + shift), how),
         ),
-        notation.display(plus([term(n + 1, k), second]), times(scale, term(n, k - shift)), where=inside),
-        prose(
-            "Sum this over {}. Each part on the left gives a multiple of {}, but for the end terms {}. So",
-            *(k, total(n + 1), joined(known, last=" and ")),
-        ),
-        notation.display(plus([times(1 + weight, total(n + 1)), -ends]), times(scale, total(n)), where=facts),
-        *_solved(lemma, 1 + weight, ends / (1 + weight), total, notation),
+        notation.display(*sides, where=inside),
+        prose("Sum this over these {}. Each of the two sums on the left misses only end terms of {}:", k, total(n + 1)),
+        notation.display(plus([bracketed(first), second]), times(scale, total(n)), where=facts),
+        *_solved(total(n), value, (1 + weight, scale / (1 + weight), gain), as_sympy(lemma.first), equal, notation),
     ]
 
 
-def _plain(term: sympy.Expr, facts: SympyFacts) -> sympy.Expr:
-    return quotient(as_polynomials(facts, evident(facts, term)), sympy.S.One)
+def _row(term: sympy.Expr) -> sympy.Expr:
+    return term.as_independent(sympy.binomial, as_Add=False)[1] if sympy.denom(term).is_number else sympy.S.One
 
 
 def _rule(series: UnevaluatedSum, later: UnevaluatedSum) -> tuple[int, sympy.Expr, sympy.Expr] | None:
@@ -72,35 +86,40 @@ def _rule(series: UnevaluatedSum, later: UnevaluatedSum) -> tuple[int, sympy.Exp
     return None
 
 
-def _solved(lemma: Induction, multiple: sympy.Expr, gain: sympy.Expr, total: type, notation: Notation) -> list[Block]:
-    """Return the way from the recurrence, in which each sum is a multiple of the last plus the `gain`, to the value."""
-    n, facts, value = sympy.Symbol(lemma.parameter), notation.space.parameters, notation.neat(as_sympy(lemma.value))
-    first, ratio = {n: as_sympy(lemma.first)}, sympy.factor(as_sympy(lemma.ratio))
-    factor, inner = value.as_independent(sympy.Sum, as_Add=False)
-    begins = prose(
-        "At {} both sides of the claim are {}",
-        sympy.Eq(n, first[n]),
-        notation.neat(value.xreplace(first), facts.at(first)),
+def _solved(
+    total: sympy.Expr,
+    value: sympy.Expr,
+    recurrence: Sequence[sympy.Expr],
+    first: sympy.Expr,
+    why: Line,
+    notation: Notation,
+) -> list[Block]:
+    """Return the way to the value from a multiple of a recurrence: each sum is a ratio times the last, plus a gain."""
+    (n,), facts, (multiple, ratio, gain) = total.args, notation.space.parameters, recurrence
+    after, (factor, inner) = {n: n + 1}, value.as_independent(sympy.Sum, as_Add=False)
+    known = notation.inline(
+        total.xreplace({n: first}), notation.neat(value.xreplace({n: first}), facts.at({n: first})), where=facts
     )
     if isinstance(inner, sympy.Sum) and parts_of(inner)[3] == n and not inner.function.has(n):
         scale, last = sympy.powsimp(1 / factor), inner.function.xreplace({inner.variables[0]: n + 1})
-        after = scale.xreplace({n: n + 1})
-        if quotient(after * ratio, scale) == 1 and quotient(after * gain, last) == 1:
+        if quotient(scale.xreplace(after) * ratio, scale) == 1 and quotient(scale.xreplace(after) * gain, last) == 1:
+            scaled = times(scale, total)
             return [
-                prose("Multiplying by {} puts this in a form that telescopes:", sympy.powsimp(after / multiple)),
-                notation.display(times(after, total(n + 1)), plus([times(scale, total(n)), last]), where=facts),
                 prose(
-                    "So from {} to {}, the product {} grows by the same amount as {} does. {}, and the claim follows "
-                    "by induction.",
-                    n,
-                    n + 1,
-                    times(scale, total(n)),
-                    inner,
-                    begins,
+                    "Multiplying by {} puts this in a form that telescopes:",
+                    sympy.powsimp(scale.xreplace(after) / multiple),
+                ),
+                notation.display(
+                    times(scale.xreplace(after), total.xreplace(after)), plus([scaled, last]), where=facts
+                ),
+                prose(
+                    "Since {}, adding up these increases gives {}, as claimed.",
+                    known,
+                    notation.inline(scaled, inner, where=facts),
                 ),
             ]
     return [
-        "The right side of the claim satisfies the same recurrence:",
-        notation.display(value.xreplace({n: n + 1}), plus([times(ratio, value), gain]), where=facts),
-        (begins, ", so by induction they are always equal."),
+        (why or "Here ", "the end terms cancel, and leave") if gain == 0 else "That is,",
+        notation.display(total.xreplace(after), plus([times(ratio, total), gain]), where=facts),
+        prose("Since {}, induction gives {}, as claimed.", known, notation.inline(total, value, where=facts)),
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from itertools import permutations
 from typing import Any
 
 import sympy
@@ -36,10 +37,17 @@ def picture_of(derivation: Derivation, game: SympyRules, notation: Notation) -> 
         if row := _row(derivation, notation):
             return [row]
     drawn = []
-    for values in notation.samples:
+    # The same small value for every size often gives the best picture, where the table of checks has none such.
+    level = [dict.fromkeys(game.parameters, sympy.Integer(size)) for size in (2, 3) if not game.reals]
+    for values in [
+        *notation.samples,
+        *(at for at in level if all(_at(fact, at) for fact in notation.space.parameters.hypotheses)),
+    ]:
         with suppress(ChainError, Unchecked):
             drawn.append(_small({x: value for x, value in values.items() if x not in game.reals}, game, notation))
-    return sorted(filter(None, drawn), key=lambda picture: abs(len(picture.states) - BEST_SIZE))[:1]
+    return sorted(
+        filter(None, drawn), key=lambda picture: (len(picture.columns) == 2, abs(len(picture.states) - BEST_SIZE))
+    )[:1]
 
 
 def _row(derivation: Derivation, notation: Notation) -> Picture | None:
@@ -58,14 +66,14 @@ def _row(derivation: Derivation, notation: Notation) -> Picture | None:
         ends += [place] * (edge + way in there)
     states = [maths(outer[0]), None, *(maths(x + shift) for shift in (-1, 0, 1)), None, maths(outer[1])]
     arrows: list[tuple[int, int, Math | None]] = [(3, 3 + int(to - x), maths(chance)) for to, chance in chances.items()]
+    caption = prose("The chain, with the probabilities of the moves from a typical state {}.", x)
+    if not arrows[1:] and notation.problem.cost and (mean := row.mean(notation.amounts, row.facts)) and _fits(mean):
+        arrows = [(3, arrows[0][1], maths(mean))]
+        caption = prose("The states in turn. The label is what the step from {} adds on average.", x)
+    arrows += [(a, a, None) for a in (2, 4) if x in chances]
     arrows += [(a, a + 1, None) for a in (0, 1, 2, 4, 5) if x + 1 in chances and a not in ends]
     arrows += [(a, a - 1, None) for a in (1, 2, 4, 5, 6) if x - 1 in chances and a not in ends]
-    return Picture(
-        states,
-        arrows,
-        ends,
-        prose("The chain, with the probabilities of the moves from a typical state {}.{}", x, _RING * bool(ends)),
-    )
+    return Picture(states, arrows, ends, (caption, _RING * bool(ends)))
 
 
 def _fits(chance: sympy.Expr) -> bool:
@@ -107,7 +115,8 @@ def drawn(
     moving = {(a, b): chance for (a, b), chance in chances.items() if a != b}
     if len(moves) > MOST_STATES:
         return None
-    is_wide = max(set_width(name.latex) for name in names.values()) * len(names) > 60
+    columns = _columns(moves, is_sorted=all(isinstance(state, tuple) for state in moves))
+    is_wide = max(set_width(name.latex) for name in names.values()) * len(columns or names) > 60
     if not 2 <= len(moving) <= MOST_ARROWS or is_wide or not all(map(_fits, chances.values())):
         return None
 
@@ -119,8 +128,10 @@ def drawn(
     orders = [states, *(order for order in walks if len(order) == len(states))]
     states = next((order for order in orders if not leaps(order)), sorted(states) if is_sorted else states)
     common = next(iter(chances.values())) if len({*chances.values()}) == 1 else None
-    is_even = common is not None or (leaps(states) > 0 and all(len({*each.values()}) <= 1 for each in moves.values()))
-    if not is_even and leaps(states) > FEW_LEAPS:
+    is_even = common is not None or (
+        leaps(states) > 0 and not columns and all(len({*each.values()}) <= 1 for each in moves.values())
+    )
+    if not is_even and (_crosses(columns, moving) if columns else leaps(states) > FEW_LEAPS):
         return None
     shown = moving if common and leaps(states) > FEW_LEAPS else chances
     arrows = [
@@ -135,7 +146,25 @@ def drawn(
         else " The arrows from a state are equally likely." * is_even,
         " Moves that stay put are not drawn." * (len(shown) < len(chances)),
     )
-    return Picture([names[state] for state in states], arrows, ends, caption)
+    return Picture(
+        [names[state] for state in states], arrows, ends, caption, [[*map(states.index, column)] for column in columns]
+    )
+
+
+def _columns(moves: Mapping[Any, Mapping[Any, sympy.Expr]], is_sorted: bool) -> list[list[Any]]:
+    """Return the states at each time, if the game branches and each state can occur at one time only."""
+    columns = [[next(iter(moves))]]
+    while len(columns) <= len(moves) and (reached := [*dict.fromkeys(to for s in columns[-1] for to in moves[s])]):
+        columns.append(sorted(reached, reverse=True) if is_sorted else reached)
+    return columns if len(columns) < sum(map(len, columns)) == len(moves) else []
+
+
+def _crosses(columns: list[list[Any]], pairs: Collection[tuple[Any, Any]]) -> bool:
+    places = {state: (across, down) for across, column in enumerate(columns) for down, state in enumerate(column)}
+    return any(
+        places[a][0] == places[c][0] and places[a] < places[c] and places[b] > places[d]
+        for (a, b), (c, d) in permutations(pairs, 2)
+    )
 
 
 def _by_distance(first: Any, pairs: Collection[tuple[Any, Any]]) -> list[Any]:

@@ -46,9 +46,13 @@ def without_factorials(facts: SympyFacts, term: sympy.Expr) -> sympy.Expr:
     """Return a product whose factorials cancel against its binomials as the quotient of polynomials that is left."""
     if not term.has(sympy.factorial) or term.has(sympy.Sum, sympy.Piecewise):
         return term
-    written = _with(term, _as_factorials(facts, _parts([term], sympy.binomial)))
+    written = in_factorials(facts, term)
     short = sympy.factor(_with(written, _factorials([written])))
     return with_positive_factors(facts, short) if short.is_rational_function() and has_value(facts, short) else term
+
+
+def in_factorials(facts: SympyFacts, term: sympy.Expr) -> sympy.Expr:
+    return _with(term, _as_factorials(facts, _parts([term], sympy.binomial)))
 
 
 def as_polynomials(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:

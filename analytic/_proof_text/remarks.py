@@ -19,7 +19,7 @@ from chains._numbers.convert import to_scalar
 
 LONGEST_NUMBER = 24
 """In letters."""
-CHECKED_SIZES = 4
+CHECKED_SIZES, DIGITS = 4, 6
 TRIED_CHANCES = (sympy.Rational(3, 5), sympy.Rational(2, 5), sympy.Rational(1, 5))
 """Where to evaluate a formula in one real parameter, if the puzzle names no value."""
 SECONDS = 2.0
@@ -42,7 +42,8 @@ def in_figures(question: Question, formula: Formula) -> list[Block]:
     for sentence in (_own_size, _asymptotic):
         with suppress(ChainError, OutOfTime), time_limit(SECONDS):
             sentences.append(sentence(question, formula))
-    return [(Strong("In figures."), " ", joined([*filter(None, sentences)], " "))] if any(sentences) else []
+    name = Strong("In figures." if any(sentences[:1]) else "Growth.")
+    return [(name, " ", joined([*filter(None, sentences)], " "))] if any(sentences) else []
 
 
 def _own_size(question: Question, formula: Formula) -> Line:
@@ -54,17 +55,21 @@ def _own_size(question: Question, formula: Formula) -> Line:
     if (at := next(chain(stated, admitted), None)) is None or ((value := formula(**at)).is_Integer and not names):
         return ()
     sizes: list[Line] = [maths(sympy.Eq(x, sympy.Rational(str(at[x.name])))) for x in formula.parameters]
-    figure = shown(value, 6) if len(maths(value).text) <= LONGEST_NUMBER else _decimal(value)
-    opening = prose("For {}, the", joined(sizes, last=" and ")) if sizes else "The"
+    figure = shown(value, DIGITS) if len(maths(value).text) <= LONGEST_NUMBER else _decimal(value)
+    opening = (
+        prose("For the puzzle's own {}, the" if question.rules.claims else "For {}, the", joined(sizes, last=" and "))
+        if sizes
+        else "The"
+    )
     if question.statistic == "variance":
         return prose(
-            "{} variance is {}, so the standard deviation is {}.", opening, figure, _decimal(sympy.sqrt(value))
+            "{} variance is {}, so the standard deviation is {}.", opening, figure, _decimal(sympy.sqrt(value), 3)
         )
     return prose("{} answer is {}.", opening, figure)
 
 
-def _decimal(value: sympy.Expr) -> Line:
-    both = shown(value, 6)
+def _decimal(value: sympy.Expr, digits: int = DIGITS) -> Line:
+    both = shown(value, digits)
     if " ≈ " in both.text:
         return "about ", Math(both.latex.rpartition(r"\approx")[2], both.text.rpartition(" ≈ ")[2])
     return Math(both.latex.rpartition("= ")[2], both.text.rpartition("= ")[2])
@@ -149,8 +154,22 @@ def checks(question: Question, formula: Formula, solves: Mapping[Point, sympy.Ex
     return (
         Strong("Check."),
         " ",
-        compared if places else (),
+        compared if places else _at_a_half(formula, solves),
         f"{formula._caveat} The proof covers them all the same. " if formula._caveat else "",
-        "The program analytic-chains has also verified the theorem in general.",
+        "The theorem was also checked for all admitted values by exact computer algebra, in analytic-chains.",
+        f" {question.rules.source}" if question.rules.source and not question.rules.claims else "",
         _LEAN * by_lean,
+    )
+
+
+def _at_a_half(formula: Formula, solves: Mapping[Point, sympy.Expr]) -> Line:
+    """Return a sentence on the exact solve of a game with one chance in it and no size, where that chance is 1/2."""
+    domain, half = formula._domain, sympy.S.Half
+    if () not in solves or len(domain.reals) != 1 or not domain.admits((), {domain.reals[0].name: to_scalar(half)}):
+        return ()
+    value, place = solves[()].xreplace({domain.reals[0]: half}), sympy.Eq(domain.reals[0], half)
+    return (
+        prose("For {}, solving the game directly gives {}, as the formula does. ", place, value)
+        if value == formula(half)
+        else ()
     )

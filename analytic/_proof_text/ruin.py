@@ -40,10 +40,11 @@ def by_recurrence(step: FirstStep) -> Derived | None:
     ]
     for solution, (_, _, condition) in zip(solutions, cases, strict=True):
         blocks.append((prose("Suppose that {}. ", condition), solution) if cases[1:] else solution)
-    blocks[-1] = blocks[-1], " So"
+    blocks[-1:] = [blocks[-1], "Taking the two cases together,"] if cases[1:] else [(blocks[-1], " So")]
     idea = (
-        "We use first-step analysis. Conditioning on the next move shows that the differences between neighbouring "
-        f"states form {_progression(odds, source)}, and the values at the two ends then fix the solution."
+        "We use first-step analysis. Conditioning on the next move shows that the differences between the answers "
+        f"from neighbouring states form {_progression(odds, source)}, and the values at the two ends then fix the "
+        f"solution."
     )
     return Derived(idea, [*blocks, step.result()])
 
@@ -78,6 +79,12 @@ def _solution(
     shape = "are all equal" if odds == 1 else prose("form a geometric progression with ratio {}", odds)
     if source == 0:
         opening = prose("The differences {}, so {} for some constants {} and {}. ", shape, general, a, b)
+    elif odds == 1 and source.is_number:
+        opening = prose(
+            "The differences change by {} each time, just as those of {} do. So {} has equal differences, and {} for "
+            "some constants {} and {}. ",
+            *(-source, particular, plus([h(x), -particular]), general, a, b),
+        )
     else:
         opening = prose(
             "Trying a polynomial of degree {}, we find that {} satisfies this. If we subtract it from {}, the "

@@ -8,10 +8,9 @@ import sympy
 from analytic._certificates.views import SympyFacts
 from analytic._proof_text.samples import Written
 from analytic._proof_text.simplify import evident, has_value
-from analytic._proof_text.unevaluated import over_range
+from analytic._proof_text.unevaluated import over_range, times
 from chains._documents.blocks import Line, joined
 from chains._documents.values import maths, prose
-from chains._numbers.sympy_functions import Remainder
 
 HIGHEST_POWER = 4
 
@@ -52,17 +51,6 @@ class Summed:
     reason: Line
 
 
-class FloorSum(sympy.Function):
-    """FloorSum(x, m) is the sum of floor(i/m) over 0 <= i < x."""
-
-    nargs = 2
-
-    @staticmethod
-    def closed(x: sympy.Expr, m: sympy.Expr) -> sympy.Expr:
-        whole = sympy.floor(x / m)
-        return whole * x - m * whole * (whole + 1) / 2
-
-
 def summed(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> list[Summed] | None:
     """Return the sum of each part of the term, if all are of standard kinds. A reason may use the spare `letter`."""
     if series.term.has(sympy.Sum) or not facts.implies(series.count >= 0):
@@ -75,7 +63,7 @@ def summed(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> l
 
 def _parts(series: UnevaluatedSum) -> list[sympy.Expr]:
     """Return the term in partial fractions, or else multiplied out, with the polynomial part in one piece."""
-    term, index = series.term.replace(Remainder, lambda a, b: a - b * sympy.floor(a / b)), series.index
+    term, index = series.term, series.index
     if term.is_rational_function(*term.free_symbols):
         terms = sympy.Add.make_args(sympy.apart(term, index))
     else:
@@ -89,11 +77,7 @@ def _standard(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -
     if not has_value(facts.between(series.index, series.low, series.high), series.term):
         return None
     found = (kind(facts, series, letter) for kind in _KINDS)
-    return next((part for part in found if part and has_value(facts, with_floors(part.value))), None)
-
-
-def with_floors(value: sympy.Expr) -> sympy.Expr:
-    return value.replace(FloorSum, FloorSum.closed)
+    return next((part for part in found if part and has_value(facts, part.value)), None)
 
 
 def _polynomial(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
@@ -161,29 +145,16 @@ def _binomial(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -
         return None
     missing = [end for end, limit in ((sympy.S.Zero, series.low), (top, series.high)) if end != limit]
     whole = rest.at(sympy.S.Zero) * (1 + ratio) ** top
+    power = sympy.Pow(sympy.Add(1, ratio, evaluate=False), top, evaluate=False)
     reason = prose(
-        "by the binomial theorem the terms from {} to {} add up to {}", sympy.Eq(series.index, 0), top, whole
+        "the terms from {} to {} are those of the binomial theorem for {}",
+        sympy.Eq(series.index, 0),
+        top,
+        times(rest.at(sympy.S.Zero), power),
     )
-    ends = [evident(facts, series.at(end)) for end in missing]
-    if ends:
+    if ends := [evident(facts, series.at(end)) for end in missing]:
         reason = reason, prose(", from which we take away {}", joined([*map(maths, ends)], last=" and "))
     return Summed(series.term, whole - sum(ends), reason)
-
-
-def _floor(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
-    scale, rounded = series.term.as_independent(series.index, as_Add=False)
-    if not isinstance(rounded, sympy.floor | sympy.ceiling) or not rounded.args[0].is_polynomial():
-        return None
-    if isinstance(rounded, sympy.ceiling):
-        scale, rounded = -scale, sympy.floor(-rounded.args[0], evaluate=False)
-    slope = rounded.args[0].diff(series.index)
-    if not slope.is_Rational or abs(slope.p) != 1:
-        return None
-    top = sympy.expand(rounded.args[0] * slope.q)
-    if not top.free_symbols <= {series.index, *facts.integers} or not sympy.Poly(top).domain.is_ZZ:
-        return None
-    first, last = (top.xreplace({series.index: end}) for end in (series.low, series.high)[:: slope.p])
-    return Summed(series.term, scale * (FloorSum(last + 1, slope.q) - FloorSum(first, slope.q)), ())
 
 
 def _single(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
@@ -209,9 +180,8 @@ def _odd_reciprocals(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Sy
         return None
     last = count.xreplace({series.index: series.high})
     reason = prose(
-        "the reciprocals of the odd numbers below {} are those of all numbers up to {}, which add up to {}, without "
-        "those of the even numbers, which add up to {}",
-        *(2 * last, 2 * last, sympy.harmonic(2 * last), sympy.harmonic(last) / 2),
+        "{} is the sum of the reciprocals of all numbers up to {}, and the even numbers contribute {} of it",
+        *(sympy.harmonic(2 * last), 2 * last, sympy.harmonic(last) / 2),
     )
     return Summed(series.term, scale * (sympy.harmonic(2 * last) - sympy.harmonic(last) / 2), reason)
 
@@ -222,6 +192,5 @@ _KINDS: tuple[Callable[[SympyFacts, UnevaluatedSum, sympy.Symbol], Summed | None
     _odd_reciprocals,
     _geometric,
     _binomial,
-    _floor,
     _single,
 )

@@ -1,5 +1,6 @@
 """The letters and displays of one page. Every equation is made here, and so is evaluated before it is printed."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
@@ -62,7 +63,7 @@ class Sheet:
         confirm(where or self.usual, sides, self._meanings)
 
     def _set(self, sides: Sequence[Piece], end: str = ".", numbered: bool = False) -> Equation:
-        distinct = {written(side).latex: side for side in sides}.values()
+        distinct = {re.sub(r"\\,|\\cdot|\\left|\\right|\s", "", written(side).latex): side for side in sides}.values()
         shown = with_named_parts([*distinct], end, lambda: self.letter("ABCDEFKLRSUVXYZ"))
         return replace(shown, number=next(self._equations)) if numbered else shown
 

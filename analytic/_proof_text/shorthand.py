@@ -92,7 +92,7 @@ def shorthand_for(
             if letter := next((letter for letter in free if letter not in letters.values()), None):
                 letters[word] = letter
     powers = {power for value in solutions for power in value.atoms(sympy.Pow) if _is_ratio(power)}
-    bases = sorted({power.base for power in powers if power.base.free_symbols <= {*game.parameters}}, key=str)
+    bases = sorted({power.base for power in powers if game.reals >= power.base.free_symbols}, key=str)
     is_free = not {"rho", "ρ"} & {*taken}
     return Shorthand(letters, (sympy.Symbol("rho"), bases[0]) if bases and is_free else None, game.variables, flag)
 

@@ -6,7 +6,7 @@ import sympy
 
 from analytic._checker.check import Derivation
 from analytic._proof_text.notation import Argument, Notation
-from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
+from analytic._proof_text.series import UnevaluatedSum, summed
 from analytic._proof_text.simplify import cancels, evident, has_value, with_positive_factors
 from analytic._proof_text.unevaluated import plus
 from chains._documents.blocks import Block, Line, Math, joined
@@ -155,7 +155,12 @@ def _by_steps(
     opening = prose("{} Every move changes it, so the game lasts {}. ", _course(stages), steps)
     if not is_variance:
         idea = prose("The game lasts {}. By linearity of expectation, we add up what each brings on average.", steps)
-        return idea, (opening, prose("By the table, the step from {} adds {} on average.", stages.x, term))
+        return idea, (
+            opening,
+            prose(
+                "The step from {} adds {} on average, and by linearity of expectation these means add.", stages.x, term
+            ),
+        )
     idea = prose("The game lasts {}, and what they add is independent. So their variances add.", steps)
     return idea, (
         opening,
@@ -199,9 +204,10 @@ def _closed(
     if not notation.agree(total, formula):
         return None
     if _is_termwise(series, formula - opening):
-        return [notation.display(left, notation.stated(formula), where=facts)]
+        notation.confirm(left, formula, where=facts)
+        return [notation.display(notation.stated(formula), where=facts)]
     parts = summed(facts, series, *notation.spare("mMr"))
-    if not parts or any(part.value.has(FloorSum) for part in parts):
+    if not parts:
         return None
     parts.sort(key=lambda part: part.value.could_extract_minus_sign())
     values = [evident(facts, part.value) for part in parts]

@@ -65,12 +65,9 @@ def _fewest(conditions: Sequence[Boolean], notation: Notation) -> Iterator[Line]
             parts, everywhere = [part for part in parts if part not in own], everywhere.also(*own)
             yield maths(own[0].reversed if not own[1:] and own[0].rhs == x else sympy.And(*own))
     for part in parts:
-        plain = maths(
-            part
-            if isinstance(part, sympy.Rel) and part.lhs.is_Add and part.rhs != 0
-            else notation.plainly(everywhere, part)
-        )
-        yield bracketed(plain) if " or " in plain.text else plain
+        is_kept = isinstance(part, sympy.Rel) and part.lhs.is_Add and part.rhs != 0
+        plain = part if is_kept else notation.plainly(everywhere, part)
+        yield bracketed(plain) if isinstance(plain, sympy.Or) else maths(plain)
     yield from provisos
 
 

@@ -16,9 +16,9 @@ from analytic._proof_text.ending import plain_progress
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.picture import moves_from
 from analytic._proof_text.row import Row
-from analytic._proof_text.series import FloorSum, UnevaluatedSum, summed
+from analytic._proof_text.series import UnevaluatedSum, summed
 from analytic._proof_text.simplify import cancels, evident, has_value, put, quotient
-from analytic._proof_text.unevaluated import over, over_range, plus, running_product, times
+from analytic._proof_text.unevaluated import indicator, over, over_range, plus, running_product, times
 from chains._documents.blocks import Block, Items, Line, joined
 from chains._documents.latex_printer import is_indicator
 from chains._documents.values import maths, prose
@@ -29,7 +29,12 @@ from chains._rules.view import SympyRules
 MOST_CASES = 5
 _IDEA = (
     "In the long run, the share of the time spent in each state is given by the stationary law. We find that law "
-    "by balancing the flow in and out of each state, and then scale it so that it adds up to 1."
+    "by balancing the flows between the states, and then scale it so that it adds up to 1."
+)
+
+_KAC = (
+    "By Kac's lemma, the mean time to return to a state is the reciprocal of its stationary probability. We find the "
+    "stationary law by balancing the flows between the states."
 )
 
 Arrival = tuple[Boolean, sympy.Expr, sympy.Expr]
@@ -38,10 +43,11 @@ Arrival = tuple[Boolean, sympy.Expr, sympy.Expr]
 
 def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | None:
     """Return the whole proof for the game that never ends, if the rules are one round of such a game."""
-    if (found := _endless(derivation, notation)) is None:
+    if (found := round_of(derivation, notation)) is None or (own := _endless(found[0], derivation, notation)) is None:
         return None
-    own, gain = found
-    (x,), formula = own.game.variables, as_sympy(derivation.formula)
+    (x, gain), formula, start = found, as_sympy(derivation.formula), own.game.start[found[0]]
+    is_return = gain is None
+    gain, average = (indicator(sympy.Eq(x, start)), 1 / formula) if gain is None else (gain, formula)
     low, high = map(as_sympy, derivation.certificate.bounds[x.name])
     row = UnevaluatedSum(sympy.S.One, x, low, high)
     arrivals = _arrivals(row, own)
@@ -55,20 +61,22 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
         if (
             not counted
             or not whole
-            or not cancels(counted[0] - formula * whole[0])
+            or not cancels(counted[0] - average * whole[0])
             or not _is_positive(weight, row, own)
         ):
             continue
         if not (balance := _detailed_balance(weight, row, name, own) or _balance(weight, row, arrivals, name, own)):
             continue
-        start, event = own.game.start[x], gain.args[0][1] if is_indicator(gain) and gain.args[0][0] == 1 else None
+        event = gain.args[0][1] if is_indicator(gain) and gain.args[0][0] == 1 else None
         opening = prose(
             "The game stays among the states {}. Consider those other than {}. ", (low <= x) & (x <= high), start
         )
         closing = prose(
-            " So {} can be reached from every state. The chain therefore has just one stationary law, and by the "
-            "ergodic theorem a long-run average is a mean under that law.",
+            " So {} can be reached from every state. The chain therefore has just one stationary law, and {}.",
             start,
+            "by Kac's lemma the mean time to return to a state is the reciprocal of its probability under that law"
+            if is_return
+            else "by the ergodic theorem a long-run average is a mean under that law",
         )
         only = forced(row.inside(facts).also(event), [x]).get(x) if event is not None else None
         top = over_range(times(name(x), gain), x, low, high) if only is None else name(only)
@@ -78,10 +86,21 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
             "These weights add up to",
             own.display(over_range(name(x), x, low, high), whole[0], where=facts, end=","),
             (whole[1], "Dividing by this total makes them the stationary law, so the answer is"),
-            own.display(over(top, whole[0]), over(counted[0], whole[0]), own.stated(formula), where=facts),
+            own.display(
+                *(
+                    over(*(part, whole[0])[:: -1 if is_return else 1])
+                    for part in (top, counted[0])
+                    if part != 1 or not is_return
+                ),
+                own.stated(formula),
+                where=facts,
+            ),
         ]
         asked = prose("the long-run proportion of the time with {}", event) if event is not None else ()
-        return Argument(_IDEA, blocks, SympyRules(replace(own.game.inert, until=None)), asked=asked)
+        asked = prose("the expected number of steps until the first return to {}", event) if is_return else asked
+        return Argument(
+            _KAC if is_return else _IDEA, blocks, SympyRules(replace(own.game.inert, until=None)), asked=asked
+        )
     return None
 
 
@@ -122,19 +141,40 @@ def _is_positive(weight: sympy.Expr, row: UnevaluatedSum, notation: Notation) ->
     return notation.space.parameters.between(row.index, row.low, row.high).implies(as_sympy(tree_of(weight) > 0))
 
 
-def _endless(derivation: Derivation, notation: Notation) -> tuple[Notation, sympy.Expr] | None:
-    """Return the notation for the walk back to the start, and the mean gain of a step, if the rules are a round."""
-    game, problem, bounds = notation.game, derivation.solution.problem, derivation.certificate.bounds
-    if len(game.variables) != 2 or len(bounds) != 2 or len(game.notes) != 1 or game.words.values:
+def round_of(derivation: Derivation, notation: Notation) -> tuple[sympy.Symbol, sympy.Expr | None] | None:
+    """Return the variable of a game that is played until it is back at its start, and the gain of a step.
+
+    There is no gain if the question is the length of that round, and not a long-run average.
+    """
+    game, cost = notation.game, notation.problem.cost
+    if len(game.variables) != 2 or game.words.values or notation.problem.given is not None:
         return None
-    (x, moved), average = game.variables, game.opening_costs.get(problem.cost or "")
-    if game.until != sympy.Eq(moved, 1) & sympy.Eq(x, game.start[x]) or average is None or problem.given is not None:
-        return None
-    if any(move.to[moved] != 1 or move.ranges for move in game.moves) or not cancels(
-        average - as_sympy(derivation.formula)
+    x, moved = game.variables
+    states = notation.space.parameters.for_all(x, moved).also(notation.space.invariant)
+    back = sympy.Eq(moved, 1) & sympy.Eq(x, game.start[x])
+    if (
+        game.until is None
+        or game.start[moved] != 0
+        or not (states.also(back).implies(game.until) and states.also(game.until).implies(back))
     ):
         return None
-    if game.start[moved] != 0 or not str(problem.cost).startswith(EXCESS):
+    if any(
+        m.to[moved] != 1 or m.ranges or m.when.has(moved) or (m.probability + m.to[x]).has(moved) for m in game.moves
+    ):
+        return None
+    if notation.counts_steps:
+        return x, None
+    if len(game.notes) != 1 or not str(cost).startswith(EXCESS):
+        return None
+    parts = ((amount + game.opening_costs[str(cost)]).as_independent(x, as_Add=True) for amount in notation.amounts)
+    gains = {sympy.cancel(fixed) + varying for fixed, varying in parts}
+    return (x, gains.pop()) if len(gains) == 1 else None
+
+
+def _endless(x: sympy.Symbol, derivation: Derivation, notation: Notation) -> Notation | None:
+    """Return the notation for the walk back to the start, without the variable that says whether it has set out."""
+    game, moved, bounds = notation.game, notation.game.variables[1], derivation.certificate.bounds
+    if x.name not in bounds:
         return None
     moves = tuple(replace(move, to={x.name: move.to[x.name]}, costs={}) for move in game.inert.moves)
     until, (low, high) = tree_of(sympy.Eq(x, game.start[x])), map(as_sympy, bounds[x.name])
@@ -154,9 +194,8 @@ def _endless(derivation: Derivation, notation: Notation) -> tuple[Notation, symp
     own = copy(notation)
     own.game = SympyRules(walk)
     own.space = SympySpace(check_invariant(walk, facts.inert, tree_of(row)), own.game)
-    parts = ((move.costs[str(problem.cost)] + average).as_independent(x, as_Add=True) for move in game.moves)
-    gains = {sympy.cancel(fixed) + varying for fixed, varying in parts}
-    return (own, gains.pop()) if len(gains) == 1 else None
+    own.usual = own.space.playing
+    return own
 
 
 def _arrivals(row: UnevaluatedSum, notation: Notation) -> list[Arrival]:
@@ -246,7 +285,7 @@ def _total(series: UnevaluatedSum, notation: Notation) -> tuple[sympy.Expr, Line
             if term.has(sympy.Piecewise)
             else summed(facts, UnevaluatedSum(term, x, low, high), *notation.spare("mMr"))
         )
-        if parts and not any(part.value.has(FloorSum) for part in parts):
+        if parts:
             ends = [evident(facts, put(series.term, {x: end})) for end in [series.low] * first + [series.high] * last]
             apart = prose(", besides {}", joined([*map(maths, ends)], last=" and ")) if ends else ()
             reason = prose("since {}{}. ", joined([part.reason for part in parts], ", and "), apart)

@@ -9,6 +9,7 @@ from analytic._checker.check import Derivation
 from analytic._checker.problem import Unknown
 from analytic._proof_text.lemmas import shown_lemmas
 from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.reduction import in_factorials
 from analytic._proof_text.series import UnevaluatedSum
 from analytic._proof_text.simplify import cancels, evident, is_same, put
 from analytic._proof_text.unevaluated import mean_of, over_range, probability_of, running_product
@@ -17,6 +18,7 @@ from chains._documents.blocks import Block, Heading
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import TRUE, Sum
+from chains._rules.measure import total_named
 
 _BY_TAILS = (
     "We use the tail-sum formula: the mean of the number of steps {} is the sum of the probabilities {}. There is only "
@@ -54,10 +56,22 @@ def by_survival(derivation: Derivation, notation: Notation) -> Argument | None:
             "Let {} be the number of steps{}. If the game is still in play after {} steps, it is in the state {}, and "
             "survives the next step with probability {}. That is 0 at {}, so {}. For {}, multiplying these chances "
             "gives",
-            *(steps, ", which is what the last move reports" * is_length, i, i, put(chance, {x: i})),
+            *(
+                steps,
+                f", which is also the {total_named(cost)}" if (cost := notation.problem.cost) else "",
+                i,
+                i,
+                put(chance, {x: i}),
+            ),
             *(sympy.Eq(i, row.high), steps <= row.high + 1, (x >= 0) & (x <= row.high)),
         ),
-        notation.display(longer, running_product(put(chance, {x: i}), i, row.low, x - 1, 1), tail, where=inside),
+        notation.display(
+            longer,
+            running_product(put(chance, {x: i}), i, row.low, x - 1, 1),
+            in_factorials(inside, tail),
+            tail,
+            where=inside,
+        ),
         prose("(At {} the product is empty, and equals 1.) By the tail-sum formula,", sympy.Eq(x, 0)),
     ]
     sides = [mean, over_range(longer, x, row.low, row.high), series.shown]

@@ -52,7 +52,8 @@ def times(*factors: Piece) -> Written:
 
 def over(top: Piece, bottom: Piece) -> Written:
     above, below = written(top), written(bottom)
-    latex, text = rf"\frac{{{above.latex}}}{{{below.latex}}}", f"({above.text})/({below.text})"
+    latex = rf"\frac{{{above.latex}}}{{{below.latex}}}"
+    text = "/".join(side.text if side.text.isalnum() else f"({side.text})" for side in (above, below))
     return Written(latex, text, value=lambda sample: sample.of(top) / sample.of(bottom))
 
 

@@ -53,7 +53,8 @@ def written_rules(
         until=None if until is None else text_of(until),
         opening_costs={name: text_of(amount) for name, amount in opening_costs.items()},
         title=getattr(function.node, "name", "").replace("_", " ").strip().capitalize(),
-        description="\n\n".join(filter(None, [_posed(function), legend, trust])),
+        description="\n\n".join(filter(None, [_posed(function), legend])),
+        source=trust,
     )
 
 

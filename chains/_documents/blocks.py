@@ -75,12 +75,16 @@ class Listing:
 
 @dataclass(frozen=True)
 class Picture:
-    """A picture has `states` in a row, with None for a gap. The `arrows` and `ends` name them by their places."""
+    """A picture has `states` in a row, with None for a gap. The `arrows` and `ends` name them by their places.
+
+    If there are `columns`, the states stand in these instead, each from the top down.
+    """
 
     states: Sequence[Math | None]
     arrows: Sequence[tuple[int, int, Math | None]]
     ends: Sequence[int]
     caption: Line
+    columns: Sequence[Sequence[int]] = ()
 
 
 PlainBlock: TypeAlias = Line | Heading | Equation | TextTable | Items | Listing | Picture

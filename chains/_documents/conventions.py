@@ -8,11 +8,7 @@ from chains._documents.values import prose
 
 _BY_MARK = {
     r"\left[": prose("{} is 1 if the condition holds and 0 if not", Math(r"[\ldots]", "[...]")),
-    "H_{": prose(
-        "{} is a harmonic number, with {}",
-        Math(r"H_m = \sum_{i=1}^m 1/i", "H(m) = 1 + 1/2 + ... + 1/m"),
-        Math("H_0 = 0", "H(0) = 0"),
-    ),
+    "H_{": prose("{} is a harmonic number", Math(r"H_m = \sum_{i=1}^m 1/i", "H(m) = 1 + 1/2 + ... + 1/m")),
     "}^{(": prose("{} sums the reciprocal powers", Math(r"H_m^{(r)} = \sum_{i=1}^m 1/i^r", "H(m, r)")),
     "F_{": prose(
         "{} is a Fibonacci number, with {}", Math("F_m", "fibonacci(m)"), Math("F_1 = F_2 = 1", "1 at m = 1, 2")

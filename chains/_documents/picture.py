@@ -1,4 +1,4 @@
-"""A diagram of states in a row with arrows between them, drawn for LaTeX without any package, and as SVG."""
+"""A diagram of states with arrows between them, drawn for LaTeX without any package, and as SVG."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from chains._documents.width import set_width
 
 WIDEST = 340
 """In points, like every length here. That is the line of LaTeX's plainest article."""
-HALF_HEIGHT, LETTER, LOOP = 9, 5.2, 20
+HALF_HEIGHT, LETTER, LOOP, ROW = 9, 5.6, 20, 40
 
 Place = tuple[float, float]
 
@@ -21,7 +21,7 @@ class Drawing(NamedTuple):
     """A drawing has quadratic `curves`, `boxes` as centre and half width, and `labels` by their centres."""
 
     curves: list[tuple[Place, Place, Place]]
-    boxes: list[tuple[float, float, bool]]
+    boxes: list[tuple[Place, float, bool]]
     labels: list[tuple[Place, Math]]
     width: float
     bottom: float
@@ -33,6 +33,8 @@ def drawing(picture: Picture) -> Drawing:
 
     If all arrows point one way, the long ones take the side that is free.
     """
+    if picture.columns:
+        return _in_columns(picture)
     pitch = min(64, WIDEST / len(picture.states))
     centres = [pitch * (place + 0.5) for place in range(len(picture.states))]
     curves: list[tuple[Place, Place, Place]] = []
@@ -43,7 +45,7 @@ def drawing(picture: Picture) -> Drawing:
     for place, (x, state) in enumerate(zip(centres, picture.states, strict=True)):
         labels.append(((x, 0.0), state or Math(r"\cdots", "…")))
         if state:
-            boxes.append((x, max(HALF_HEIGHT, LETTER * set_width(state.latex) / 2 + 4), place in picture.ends))
+            boxes.append(((x, 0.0), _half_width(state), place in picture.ends))
     for source, target, label in picture.arrows:
         a, b, side = centres[source], centres[target], 1 if target >= source else -1
         span = abs(target - source)
@@ -67,6 +69,33 @@ def drawing(picture: Picture) -> Drawing:
     return Drawing(curves, boxes, labels, pitch * len(centres), min(*heights, -6) - 7, max(*heights, 6) + 7)
 
 
+def _half_width(state: Math | None) -> float:
+    return max(HALF_HEIGHT, LETTER * set_width(state.latex if state else "") / 2 + 4)
+
+
+def _in_columns(picture: Picture) -> Drawing:
+    """Lay the states out in columns, with straight arrows from each column to the next."""
+    pitch = min(96, WIDEST / len(picture.columns))
+    places = {
+        state: (pitch * (across + 0.5), ROW * ((len(column) - 1) / 2 - down))
+        for across, column in enumerate(picture.columns)
+        for down, state in enumerate(column)
+    }
+    halves = [*map(_half_width, picture.states)]
+    labels = [(places[number], state) for number, state in enumerate(picture.states) if state]
+    curves: list[tuple[Place, Place, Place]] = []
+    for source, target, label in picture.arrows:
+        (a, y), (b, z) = places[source], places[target]
+        slant = 4 * ((z > y) - (z < y))
+        start, end = (a + halves[source] + 1, y + slant), (b - halves[target] - 2, z - slant)
+        middle = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
+        curves += [(start, middle, end), *_head(middle, end)]
+        labels += [((middle[0] - 4, middle[1] + (-9 if z < y else 9)), label)] if label else []
+    top = max(y for _, y in places.values()) + 16
+    boxes = [(places[state], halves[state], state in picture.ends) for state in places]
+    return Drawing(curves, boxes, labels, pitch * len(picture.columns), -top, top)
+
+
 def _head(origin: Place, tip: Place) -> Iterator[tuple[Place, Place, Place]]:
     angle = math.atan2(origin[1] - tip[1], origin[0] - tip[0])
     for turn in (-0.4, 0.4):
@@ -77,9 +106,9 @@ def _head(origin: Place, tip: Place) -> Iterator[tuple[Place, Place, Place]]:
 def picture_latex(picture: Picture) -> str:
     drawn = drawing(picture)
     lines = [rf"\begin{{picture}}({drawn.width:.0f},{drawn.top - drawn.bottom:.0f})(0,{drawn.bottom:.0f})"]
-    for x, half, is_end in drawn.boxes:
+    for (x, y), half, is_end in drawn.boxes:
         for more in (0, 3) if is_end else (0,):
-            lines.append(rf"\put({x:.1f},0){{\oval({2 * half + more:.1f},{2 * HALF_HEIGHT + more})}}")
+            lines.append(rf"\put({x:.1f},{y:.1f}){{\oval({2 * half + more:.1f},{2 * HALF_HEIGHT + more})}}")
     lines += [r"\qbezier" + "".join(f"({x:.1f},{y:.1f})" for x, y in curve) for curve in drawn.curves]
     lines += [rf"\put({x:.1f},{y:.1f}){{\makebox(0,0){{${label.latex}$}}}}" for (x, y), label in drawn.labels]
     return "\n".join([r"{\setlength{\unitlength}{1pt}\footnotesize", *lines, r"\end{picture}}"])
@@ -89,9 +118,9 @@ def picture_svg(picture: Picture) -> str:
     drawn = drawing(picture)
     height = drawn.top - drawn.bottom
     shapes = [
-        f'<rect x="{x - half - more:.1f}" y="{-HALF_HEIGHT - more}" width="{2 * (half + more):.1f}" '
+        f'<rect x="{x - half - more:.1f}" y="{-y - HALF_HEIGHT - more}" width="{2 * (half + more):.1f}" '
         f'height="{2 * (HALF_HEIGHT + more)}" rx="{HALF_HEIGHT + more}"/>'
-        for x, half, is_end in drawn.boxes
+        for (x, y), half, is_end in drawn.boxes
         for more in ((0, 1.5) if is_end else (0,))
     ]
     path = "".join("M{} Q{} {}".format(*(f"{x:.1f},{-y:.1f}" for x, y in curve)) for curve in drawn.curves)

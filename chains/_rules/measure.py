@@ -93,4 +93,5 @@ def total_named(cost: str | None) -> str:
     name = "steps" if cost is None else cost
     if name == "result":
         return name
-    return f"number of {name}" if name.endswith("s") and not name.endswith("ss") else f"total of “{name}”"
+    is_plural = (name.endswith("s") and not name.endswith("ss")) or name in ("people", "children", "dice")
+    return f"number of {name}" if is_plural else f"total of “{name}”"

@@ -26,7 +26,7 @@ RING = game(
 )
 EXERCISES = {
     "a tie after 2n tosses": (tossing("h + t == 2*n").probability("h == t"), "C(2*n, n)/4^n", "along the boundary"),
-    "empty bins after m balls": (BINS.final("e").mean(), "n*(1 - 1/n)^m", "by the first step"),
+    "empty bins after m balls": (BINS.final("e").mean(), "n*(1 - 1/n)^m", "linear recurrence"),
     "coins kept for m rounds": (
         game("nm", {"t": 0, "k": "n"}, "t == m", KEPT).final("k").mean(),
         "n/2^m",

@@ -303,7 +303,7 @@ def deuce():
 def test_a_fixed_chain_is_proved_in_its_own_names():
     proof = prove(lambda: deuce().probability("won"))
     assert sympy.cancel(proof.formula.expr - p**2 / (p**2 + (1 - p) ** 2)) == 0
-    assert "h(ahead) p h(won) + (1 - p) h(deuce)" in " ".join(repr(proof).split())
+    assert "u(ahead) = p + (1 - p) * u(deuce)" in " ".join(repr(proof).split())
     assert proof.formula(p=0.5) == Fraction(1, 2)
     assert prove(deuce().steps(), claim="2/(p^2 + (1 - p)^2)").formula.status == "proved"
     assert prove(lambda: deuce().steps().variance()).formula(p=0.5) == 8

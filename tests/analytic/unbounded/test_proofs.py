@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from analytic import NoProof, Refuted, catalogue, prove
@@ -45,7 +47,7 @@ def ruin(up="2/3"):
 def test_proved(question, expected):
     proof = prove(question)
     assert (str(proof.formula), proof.formula.status) == (expected, "proved")
-    assert "remainder tends to 0" in proof.markdown()
+    assert re.search("remainder tends to 0|barrier recede|law is geometric", proof.markdown())
 
 
 @pytest.mark.slow

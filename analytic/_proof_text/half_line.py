@@ -1,0 +1,163 @@
+"""A walk on the whole numbers from 0 up, with the same chances everywhere: its long run, or its chance to reach 0."""
+
+from dataclasses import replace
+
+import sympy
+
+from analytic._checker.check import Derivation
+from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.simplify import cancels, evident
+from analytic._proof_text.stationary import round_of
+from analytic._proof_text.unevaluated import by_cases, over, plus, times
+from chains._documents.blocks import Block, Math, Picture
+from chains._documents.shorthand import shorthand
+from chains._documents.values import maths, prose
+from chains._expressions.to_sympy import as_sympy
+from chains._rules.view import SympyRules
+
+
+def _chances(x: sympy.Symbol, notation: Notation, floor: bool = False) -> dict[sympy.Expr, sympy.Expr]:
+    """Return the chance of each shift, above 0 or else at that `floor`. It is empty unless they are constants."""
+    facts = notation.space.parameters.for_all(x).also(sympy.Eq(x, 0) if floor else x >= 1)
+    chances: dict[sympy.Expr, sympy.Expr] = {}
+    for move in notation.game.moves:
+        if move.ranges or not move.to[x].free_symbols <= {x} or move.probability.has(*notation.game.variables):
+            return {}
+        if not facts.implies(~move.when):
+            shift = evident(facts, move.to[x] - x).xreplace({x: 0} if floor else {})
+            if shift not in (-1, 0, 1) or not facts.implies(move.when):
+                return {}
+            chances[shift] = chances.get(shift, 0) + move.probability
+    return chances if {1, 1 if floor else -1} <= {*chances} else {}
+
+
+def half_line_picture(x: sympy.Symbol, notation: Notation, ends: bool) -> list[Picture]:
+    if not (chances := _chances(x, notation)):
+        return []
+    states = [maths(sympy.S.Zero), None, *(maths(x + shift) for shift in (-1, 0, 1)), None]
+    arrows: list[tuple[int, int, Math | None]] = [(3, 3 + int(shift), maths(p)) for shift, p in chances.items()]
+    arrows += [(a, a + 1, None) for a in (0, 1, 2, 4)[ends:]] + [(a, a - 1, None) for a in (1, 2, 4, 5)]
+    arrows += [(0, 0, None)] * (not ends and 0 in _chances(x, notation, floor=True))
+    caption = prose("The chain, with the probabilities of the moves from a typical state {}. It has no upper end.", x)
+    return [Picture(states, arrows, [0] * ends, caption)]
+
+
+def by_geometric_law(derivation: Derivation, formula: sympy.Expr, notation: Notation) -> Argument | None:
+    """Return the whole proof of the long-run mean of the state, or of its share of the time at 0."""
+    if (found := round_of(derivation, notation)) is None:
+        return None
+    (x, gain), facts = found, notation.space.parameters
+    chances, floor = _chances(x, notation), _chances(x, notation, floor=True)
+    if not chances or floor.get(1) != chances[1] or -1 in floor or notation.game.start[x] != 0:
+        return None
+    odds, rho, law = sympy.factor(chances[1] / chances[-1]), notation.spare("rsb")[0], notation.function("wvu")
+    is_mean = gain == x
+    if not facts.implies((odds > 0) & (odds < 1)) or not cancels(
+        formula - (odds / (1 - odds) if is_mean else 1 - odds)
+    ):
+        return None
+    if not is_mean and gain != sympy.Piecewise((1, sympy.Eq(x, 0)), (0, True)):
+        return None
+    states, odds = facts.for_all(x).also(x >= 0), notation.factored(odds)
+    notation.means(rho, odds)
+    notation.means(law(x), (1 - odds) * odds**x)
+    blocks: list[Block] = [
+        prose(
+            "The game moves only between neighbours. So a law {} is stationary if the flow from {} to {} equals the "
+            "flow back, which is detailed balance:",
+            *(law(x), x, x + 1),
+        ),
+        notation.display(times(chances[1], law(x)), times(chances[-1], law(x + 1)), where=states),
+        prose(
+            "So each probability is {} times the one before. By assumption {}, so this geometric series converges, "
+            "and it adds up to 1 if",
+            *(sympy.Eq(rho, odds), (rho > 0) & (rho < 1)),
+        ),
+        notation.display(law(x), times(1 - rho, rho**x), where=states),
+        "Every state can be reached from every other, and there is a stationary law. So the chain is positive "
+        "recurrent, and by the ergodic theorem a long-run average is a mean under that law. "
+        + ("The law is geometric, and its mean is" if is_mean else "The answer is"),
+        notation.display(
+            *([over(rho, 1 - rho)] if is_mean else [law(0), 1 - rho]), notation.stated(formula), where=facts
+        ),
+    ]
+    idea = (
+        "In the long run, the share of the time spent in each state is given by the stationary law. Balancing the "
+        "flows between neighbours shows that this law is geometric."
+    )
+    game = notation.game.inert
+    moves = tuple(replace(move, to={x.name: move.to[x.name]}) for move in game.moves)
+    endless = SympyRules(
+        replace(game, start={x.name: game.start[x.name]}, moves=moves, until=None, invariant=None, events={})
+    )
+    asked = () if is_mean else prose("the long-run proportion of the time with {}", sympy.Eq(x, 0))
+    return Argument(idea, blocks, endless, asked, pictures=half_line_picture(x, notation, ends=False))
+
+
+def by_far_barrier(derivation: Derivation, formula: sympy.Expr, notation: Notation) -> Argument | None:
+    """Return the whole proof of the chance of ever reaching 0, as a limit of the gambler's ruin."""
+    game, problem, x = notation.game, notation.problem, notation.game.variables[0]
+    facts = notation.usual = notation.space.parameters
+    if (
+        game.variables[1:]
+        or problem.event is None
+        or problem.given is not None
+        or not (chances := _chances(x, notation))
+    ):
+        return None
+    start, odds, states = (
+        game.start[x],
+        notation.factored(sympy.factor(chances[-1] / chances[1])),
+        facts.for_all(x).also(x >= 0),
+    )
+    is_ruin = states.implies(sympy.Equivalent(game.until, sympy.Eq(x, 0)).to_nnf(False) & (start >= 1) & (odds > 0))
+    if not is_ruin or not states.also(game.until).implies(as_sympy(problem.event)):
+        return None
+    (top,), u = notation.spare("NML"), notation.function("uwU")
+    rho = (
+        notation.shorthand.ratio[0]
+        if notation.shorthand.ratio and cancels(notation.shorthand.ratio[1] - odds)
+        else notation.spare("rsb")[0]
+    )
+    notation.means(rho, odds)
+    solution = [((rho**x - rho**top) / (1 - rho**top), sympy.Ne(rho, 1)), (1 - x / top, sympy.Eq(rho, 1))]
+    notation.means(u(x), by_cases(solution))
+    inside, limit = (
+        states.for_all(top).also(x >= 1, x < top),
+        by_cases([(sympy.S.One, rho >= 1), (rho**start, rho < 1)]),
+    )
+    notation.confirm(limit, formula)
+    rise, fall = plus([u(x + 1), -u(x)]), plus([u(x), -u(x - 1)])
+    escapes = notation.plainly(facts, chances[-1] < chances[1])
+    with shorthand(notation.shorthand.in_letters):
+        ratio = maths(sympy.Eq(rho, odds))
+    blocks: list[Block] = [
+        prose(
+            "Fix a whole number {}, and let {} be the probability that the game, from the state {}, reaches 0 before "
+            "{}. Then {} and {}. In between, conditioning on the next move gives",
+            *(top > start, u(x), x, top, sympy.Eq(u(0), 1), sympy.Eq(u(top), 0)),
+        ),
+        notation.display(u(x), plus(times(chance, u(x + shift)) for shift, chance in chances.items()), where=inside),
+        prose("With {}, this rearranges to", ratio),
+        notation.display(rise, times(rho, fall), where=inside),
+        prose(
+            "So the differences form a geometric progression, and from 0 to {} they add up to {}. Summing them gives",
+            top,
+            -sympy.S.One,
+        ),
+        notation.display(u(x), by_cases(solution), where=inside),
+        prose(
+            "A game that reaches 0 does so after finitely many steps, and so before it reaches some {}. Hence the "
+            "answer is the limit of {} as {} grows, which is",
+            *(top, u(start), top),
+        ),
+        notation.display(limit),
+        prose("This is the theorem, since {} just when {}.", rho < 1, escapes)
+        if escapes.free_symbols
+        else prose("Here {}, which gives the theorem.", rho < 1 if escapes else rho >= 1),
+    ]
+    idea = (
+        "We put a second barrier far away, which makes this the gambler's ruin, and solve that by first-step analysis. "
+        "Then we let the barrier recede to infinity."
+    )
+    return Argument(idea, blocks, pictures=half_line_picture(x, notation, ends=True))
