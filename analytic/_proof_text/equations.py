@@ -24,10 +24,11 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.row import Row
 from analytic._proof_text.ruin import by_recurrence
 from analytic._proof_text.samples import Written
-from analytic._proof_text.simplify import cancels, evident, put
+from analytic._proof_text.simplify import evident, put
 from analytic._proof_text.stretches import in_stretches
 from analytic._proof_text.sum_laws import with_sum_laws
 from analytic._proof_text.unevaluated import indicator, over_range, plus, times
+from analytic._proof_text.vanishing import by_vanishing
 from chains._documents.blocks import Block, Heading, Line, joined
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
@@ -133,7 +134,13 @@ class EquationsText:
         gains = [as_sympy(problem.gain(unknown, functions, move)) for move in problem.rules.moves]
         row = Row.of(self.derivation, notation)
         step = FirstStep(notation, solved, name, self._shown[-1], gains, first_step.reference, row)
-        derived = by_passages(step) or by_recurrence(step) or by_subtraction(step) or self._guessed(number, step)
+        derived = (
+            by_passages(step)
+            or by_recurrence(step)
+            or by_subtraction(step)
+            or by_vanishing(step)
+            or self._guessed(number, step)
+        )
         if number == 0:
             notation.ideas.append(derived.idea)
         self.sources.append(step.results[-1].reference)
@@ -247,12 +254,7 @@ def _how_moves_add(unknown: Unknown) -> str:
 
 def _why_guessed(formula: sympy.Expr, notation: Notation) -> Line:
     """Return the opening of a sentence on how one might come upon the formula."""
-    variables, until = notation.game.variables, sympy.Or.make_args(notation.space.until)
-    edges = sympy.Mul(*(test.lhs - test.rhs if isinstance(test, sympy.Eq) else 1 for test in until))
-    rest = sympy.cancel(formula / edges) if len(until) > 1 and edges != 1 and formula.is_rational_function() else None
-    if rest and sympy.numer(rest).is_number and all(cancels(put(rest, m.to) - rest) for m in notation.game.moves):
-        steady = prose(" No move changes {}.", sympy.denom(rest)) if rest.has(*variables) else ()
-        return prose("The solution must be 0 when the game ends, as {} is.{} So we try the multiple", edges, steady)
+    variables = notation.game.variables
     if formula.has(*variables) and formula.is_polynomial(*variables):
         degree = sympy.total_degree(sympy.numer(sympy.together(formula)), *variables)
         shape = {1: "a linear function", 2: "a quadratic", 3: "a cubic"}.get(degree, "a polynomial")

@@ -8,7 +8,16 @@ from analytic._checker.check import Derivation
 from analytic._checker.problem import Unknown
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.simplify import cancels, put, quotient
-from analytic._proof_text.unevaluated import indicator, mean_of, minus, over_range, plus, probability_of, times
+from analytic._proof_text.unevaluated import (
+    indicator,
+    mean_of,
+    minus,
+    over_range,
+    plus,
+    probability_of,
+    running_product,
+    times,
+)
 from chains._documents.blocks import Block
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
@@ -110,9 +119,10 @@ def by_mean_recurrence(derivation: Derivation, notation: Notation) -> Argument |
             else minus(times(-gap, factor.xreplace({t: length}))),
         ]
     )
+    in_full = [times(gap, running_product(slope, t, sympy.S.Zero, length - 1, 1))] * (slope.has(t) and centre == 0)
     blocks += [
         (how, prose(". After {} steps,", length)),
-        notation.display(m(length), last, notation.stated(formula), where=facts),
+        notation.display(m(length), *in_full, last, notation.stated(formula), where=facts),
     ]
     return Argument(idea, blocks, notation.without_notes())
 
@@ -130,7 +140,7 @@ def by_record(derivation: Derivation, notation: Notation) -> Argument | None:
     if move.when != sympy.true or move.probability != 1 / high or not facts.implies(is_neutral & (length >= 1)):
         return None
     if notation.problem.event is not None:
-        return _law_of_highest(timed, high, formula, notation) if is_highest else None
+        return _law_of_highest(timed, as_sympy(notation.problem.event), high, formula, notation) if is_highest else None
     (k,), record = (
         [*formula.atoms(sympy.Symbol) - formula.free_symbols] or notation.spare("kji"),
         sympy.Symbol(notation.letter("MXY")),
@@ -160,9 +170,11 @@ def by_record(derivation: Derivation, notation: Notation) -> Argument | None:
     return Argument(idea, blocks, notation.without_notes())
 
 
-def _law_of_highest(timed: Timed, faces: sympy.Expr, formula: sympy.Expr, notation: Notation) -> Argument | None:
+def _law_of_highest(
+    timed: Timed, event: sympy.Basic, faces: sympy.Expr, formula: sympy.Expr, notation: Notation
+) -> Argument | None:
     """Return the proof of the chance that the highest draw is some number, or at most that."""
-    event, facts = as_sympy(notation.problem.event or TRUE), notation.space.parameters
+    facts = notation.space.parameters
     if not isinstance(event, sympy.Eq | sympy.Le) or timed.y not in event.args[: 1 + isinstance(event, sympy.Eq)]:
         return None
     k, record = event.lhs + event.rhs - timed.y, sympy.Symbol(notation.letter("MXY"))
@@ -209,54 +221,56 @@ def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
     shifts = [sympy.expand(move.to[y] - y) for move in game.moves]
     if {*shifts} != {1, -1} or not playing.implies(sympy.Eq(notation.space.expectation(shifts), 0)):
         return None
-    pairs = zip(game.moves, notation.amounts, strict=True)
+    pairs, distance = [*zip(game.moves, notation.amounts, strict=True)], sympy.Abs(y)
     if all(playing.also(m.when).implies(sympy.Eq(a, indicator(sympy.Eq(m.to[y], 0)))) for m, a in pairs):
-        first, how = sympy.S.One, prose("A step adds 1 if it arrives at {}, and otherwise nothing.", sympy.Eq(y, 0))
-    elif playing.implies(sympy.Eq(notation.space.expectation(notation.amounts), indicator(sympy.Eq(y, 0)))):
+        first, how = sympy.S.One, prose("A step counts 1 if it arrives at {}, and otherwise nothing.", sympy.Eq(y, 0))
+    elif all(amount == sympy.Abs(move.to[y]) - distance for move, amount in pairs):
         first, how = (
             sympy.S.Zero,
             prose(
-                "A step from {} adds 1 on average. From anywhere else, what its two directions add cancels on average.",
-                sympy.Eq(y, 0),
+                "The final value of {} is the sum of its changes. A step from {} is sure to raise it by 1. From "
+                "anywhere "
+                "else, a step raises or lowers it by 1 with equal chances, and so changes nothing on average.",
+                *(distance, sympy.Eq(y, 0)),
             ),
         )
     else:
         return None
     chance, total = sympy.binomial(2 * j, j) / 4**j, notation.function("TFW")
-    notation.means(total(j), partial := formula.xreplace({n: j + 1 - first}))
-    series, later = over_range(chance, j, first, first + n - 1), facts.for_all(j).also(j > first)
-    idea = prose(
+    notation.means(total(j), partial := _as_multiple(formula.xreplace({n: j}), chance))
+    ends = [j + 1 - first, j - first]
+    multiples = [quotient(partial.as_coeff_Add()[1].xreplace({j: end}), chance) for end in ends]
+    idea = (
         "By linearity of expectation, the answer is the sum, over the steps, of the probability that the walk is at 0. "
         "Counting paths gives that probability, and the sum telescopes."
     )
     blocks: list[Block] = [
         prose(
             "{} So by linearity of expectation, the answer is the sum of the probabilities that {} after {} steps, for "
-            "{}. That needs as many steps up as down, so {} is even, say {}. Of the {} equally likely paths of that "
-            "length, {} end at 0. So the answer is",
+            "{}. That needs as many steps one way as the other, so {} is even, say {}. Of the {} equally likely paths "
+            "of that length, {} end at 0. So the answer is",
             *(how, sympy.Eq(y, 0), timed.t, (timed.t >= first) & (timed.t <= 2 * n + first - 1), timed.t),
             *(sympy.Eq(timed.t, 2 * j), 4**j, sympy.binomial(2 * j, j)),
         ),
-        notation.display(series, where=facts),
+        notation.display(over_range(chance, j, first, first + n - 1), where=facts),
         prose(
-            "Each term is {} times the one before. With such a ratio, it is natural to try a linear multiple of the "
-            "term for the partial sums, and indeed",
-            (2 * j - 1) / (2 * j),
+            "The term for {} is {} times the term for {}. With so simple a ratio, it is natural to look for the "
+            "partial "
+            "sums among the linear multiples of the term. Put",
+            *(ends[0], sympy.factor((2 * ends[0] - 1) / (2 * ends[0])), ends[1]),
         ),
-        notation.define(total(j), _as_multiple(partial, chance), end=""),
-        prose(
-            "satisfies {} and {}. So the sum telescopes to",
-            notation.inline(plus([total(j), -total(j - 1)]), chance, where=later),
-            notation.inline(total(first), chance.xreplace({j: first}), where=facts),
-        ),
+        notation.define(total(j), partial),
+        "By that ratio,",
         notation.display(
-            total(first + n - 1),
-            *([_as_multiple(partial, chance).xreplace({j: n - 1})] * (first == 0)),
-            notation.stated(formula),
-            where=facts,
+            plus([total(ends[0]), -total(ends[1])]),
+            plus([times(multiples[0], chance), minus(times(multiples[1], chance))]),
+            chance,
+            where=facts.for_all(j).also(j >= first),
         ),
+        prose("So the sum telescopes. Since {}, it is", notation.inline(total(0), sympy.S.Zero, where=facts)),
+        notation.display(total(n), notation.stated(formula), where=facts),
     ]
-    return Argument(idea, blocks)
+    return Argument(idea, blocks, notation.without_notes() if first == 0 else None)
 
 
 def _as_multiple(value: sympy.Expr, term: sympy.Expr) -> sympy.Expr:

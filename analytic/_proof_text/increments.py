@@ -10,7 +10,7 @@ from analytic._proof_text.residues import ROUNDINGS, classes_for
 from analytic._proof_text.samples import Written
 from analytic._proof_text.series import UnevaluatedSum
 from analytic._proof_text.simplify import evident
-from analytic._proof_text.unevaluated import bracketed, over_range, plus
+from analytic._proof_text.unevaluated import bracketed, over_range, plus, written
 from chains._documents.blocks import Block, Heading, Items
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
@@ -62,10 +62,16 @@ def by_increments(series: UnevaluatedSum, derivation: Derivation, notation: Nota
             prose(", and changes {} to {}", opening, opening.xreplace({n: n + 1})) if opening.has(n) else (),
         ),
     )
-    yield notation.display(plus([total(n + 1), -total(n)]), _bracketed(parts), where=facts)
+    yield notation.display(
+        plus([total(n + 1), -total(n)]), _bracketed([part for part in parts if part != 0]), where=facts
+    )
     lines = []
     for each in classes_for(parts, facts.integers) or ():
-        value = notation.inline(_bracketed([*map(each.value, parts)]), step, where=facts.also(each.condition))
+        value = notation.inline(
+            _bracketed([*map(each.value, parts[: len(parts) - (parts[-1] == 0)])]),
+            step,
+            where=facts.also(each.condition),
+        )
         lines.append(prose("If {}, this is {}.", each.name, value))
     yield Items(lines)
     start = formula.xreplace({n: first})
@@ -80,4 +86,4 @@ def by_increments(series: UnevaluatedSum, derivation: Derivation, notation: Nota
 
 
 def _bracketed(parts: list[sympy.Expr]) -> Written:
-    return plus(bracketed(part) if part.is_Add else part for part in parts)
+    return plus(bracketed(part) if part.is_Add else written(part) for part in parts)

@@ -37,7 +37,9 @@ def series_of(total: Sum) -> UnevaluatedSum:
     return UnevaluatedSum(as_sympy(total.term), sympy.Symbol(total.index), as_sympy(total.low), as_sympy(total.high))
 
 
-def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earlier: Sequence[ShownLemma]) -> ShownLemma:
+def show_lemma(
+    done: Evaluated, steps: Sequence[Step], notation: Notation, earlier: Sequence[ShownLemma], is_of_state: bool
+) -> ShownLemma:
     """Return a lemma with its statement and proof. `steps` are those of its check."""
     lemma, facts = done.lemma, notation.space.parameters
     series = series_of(lemma.sum)
@@ -68,10 +70,11 @@ def show_lemma(done: Evaluated, steps: Sequence[Step], notation: Notation, earli
                 proof = by_pascal_rule(lemma, notation) or [*_by_induction(lemma, steps, notation)]
             case Pairing():
                 proof = [*_by_pairing(lemma, steps, notation)]
+    where = " for the state in which the game starts" * is_of_state
     title, opening = (
         ("A further sum", "Next we show that")
         if earlier
-        else ("The sum", "It remains to evaluate the sum that this gives for the answer. We show that")
+        else ("The sum", f"It remains to evaluate this sum{where}. We show that")
     )
     return ShownLemma(Evaluated(lemma, tree), stated.reference, [Heading(title), opening, stated, *proof])
 
@@ -278,6 +281,6 @@ def shown_lemmas(derivation: Derivation, notation: Notation) -> list[ShownLemma]
     shown: list[ShownLemma] = []
     for done, steps in zip(derivation.lemmas, checks, strict=True):
         if done.lemma.sum in rest.walk():
-            shown.append(show_lemma(done, steps, notation, shown))
+            shown.append(show_lemma(done, steps, notation, shown, bool(derivation.solution.values)))
             rest = with_lemmas(rest, [shown[-1].done])
     return shown

@@ -154,7 +154,10 @@ def opening(
 ) -> list[Block]:
     """Return the blocks for the game and its picture, the theorem, its idea, and the letter for a ratio."""
     game, letters = argument.game or notation.game, notation.shorthand
-    game, legend = SympyRules(game.inert, game.words, tuple(map(letters.in_line, game.notes))), letters.legend(game)
+    game, legend = (
+        SympyRules(game.inert, game.words, tuple(map(letters.in_line, game.notes))),
+        letters.legend(game, question.rules.description),
+    )
     costs = [question.cost or ""] * (argument.game is None)
     with shorthand(letters.in_letters):
         return [

@@ -56,11 +56,7 @@ def _own_size(question: Question, formula: Formula) -> Line:
         return ()
     sizes: list[Line] = [maths(sympy.Eq(x, sympy.Rational(str(at[x.name])))) for x in formula.parameters]
     figure = shown(value, DIGITS) if len(maths(value).text) <= LONGEST_NUMBER else _decimal(value)
-    opening = (
-        prose("For the puzzle's own {}, the" if question.rules.claims else "For {}, the", joined(sizes, last=" and "))
-        if sizes
-        else "The"
-    )
+    opening = prose("For example, if {} then the", joined(sizes, last=" and ")) if sizes else "The"
     if question.statistic == "variance":
         return prose(
             "{} variance is {}, so the standard deviation is {}.", opening, figure, _decimal(sympy.sqrt(value), 3)
@@ -151,10 +147,11 @@ def checks(question: Question, formula: Formula, solves: Mapping[Point, sympy.Ex
         "Solving the game exactly for {} equal to {} gives {}, as the formula does. ",
         *(point(domain.integers, is_state=False), sizes, values),
     )
+    compared = compared if places else _at_a_half(formula, solves)
     return (
-        Strong("Check."),
+        Strong("Check." if compared else "Note."),
         " ",
-        compared if places else _at_a_half(formula, solves),
+        compared,
         f"{formula._caveat} The proof covers them all the same. " if formula._caveat else "",
         "The theorem was also checked for all admitted values by exact computer algebra, in analytic-chains.",
         f" {question.rules.source}" if question.rules.source and not question.rules.claims else "",

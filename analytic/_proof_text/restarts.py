@@ -19,7 +19,7 @@ def by_restarts(derivation: Derivation, notation: Notation) -> Argument | None:
     if notation.game.start[x] != first or {*chances} != {x + 1, first} or (p := chances[x + 1]).has(x):
         return None
     q, goal, formula = notation.neat(1 - p), row.high + 1, as_sympy(derivation.formula)
-    fixed, growth = sympy.factor(1 / q), sympy.factor(1 / p)
+    fixed, growth = 1 / q, 1 / p
     if not facts.implies((p > 0) & (q > 0)) or not notation.agree(fixed * (growth ** (goal - first) - 1), formula):
         return None
     t = notation.function("tTe")

@@ -70,12 +70,12 @@ class Shorthand:
         letter = self.letters.get(sympy.Symbol(line.text)) if isinstance(line, Math) else None
         return line if letter is None else maths(letter)
 
-    def legend(self, game: SympyRules) -> Line:
-        """Return the clause that explains the letters, which is empty if no word is shortened."""
+    def legend(self, game: SympyRules, description: str) -> Line:
+        """Return the clause that explains the letters, but for those that the description does."""
         meanings = [
             prose("{} stands for “{}”", letter, word.name)
             for word, letter in self.letters.items()
-            if word in game.variables or word not in self.variables
+            if (word in game.variables or word not in self.variables) and f"`{word.name}`" not in description
         ]
         return prose(", where {}", joined(meanings, last=" and ")) if meanings else ()
 

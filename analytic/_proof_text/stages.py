@@ -218,4 +218,5 @@ def _closed(
     summands = [plus([opening, *map(notation.neat, values)])] * (sympy.Add(opening, *values) != formula)
     reasons = joined([*dict.fromkeys(part.reason for part in parts)], ", and ")
     sides = [left, *split * bool(parts[1:]), *summands, notation.stated(formula)]
-    return [notation.display(*sides, where=facts, end=","), ("since ", reasons, ".")]
+    how = "by partial fractions, and " if parts[1:] and not series.term.is_polynomial(series.index) else ""
+    return [notation.display(*sides, where=facts, end=","), (f"{how}since ", reasons, ".")]

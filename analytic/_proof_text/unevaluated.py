@@ -60,7 +60,7 @@ def over(top: Piece, bottom: Piece) -> Written:
 def by_cases(cases: Sequence[tuple[Piece, sympy.Basic]]) -> Written:
     """Return the value whose condition holds."""
     rows = [(written(value), maths(test)) for value, test in cases]
-    latex = r" \\[1ex] ".join(rf"\displaystyle {value.latex} & \text{{if }} {test.latex}" for value, test in rows)
+    latex = r" \\[2ex] ".join(rf"\displaystyle {value.latex} & \text{{if }} {test.latex}" for value, test in rows)
     text = ", or ".join(f"{value.text} if {test.text}" for value, test in rows)
     return Written(
         rf"\begin{{cases}} {latex} \end{{cases}}",

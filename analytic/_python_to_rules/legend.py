@@ -176,5 +176,5 @@ class Legend(NamedTuple):
 
 
 def legend(reasons: Mapping[str, str], meanings: Mapping[str, str]) -> Legend:
-    named = "; ".join(f"{name} is {meaning}" for name, meaning in meanings.items())
+    named = "; ".join(f"`{name}` is {meaning}" for name, meaning in meanings.items())
     return Legend(f"Here {named}." if named else "", " ".join(reasons[topic] for topic in sorted(reasons)))

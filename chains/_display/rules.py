@@ -10,16 +10,21 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import sympy
 
 from chains._documents.blocks import Block, Line, Listing, Math, TextTable, joined
+from chains._documents.escape import latex_name
 from chains._documents.shorthand import as_printed
 from chains._documents.values import maths
 from chains._rules.measure import total_named
 from chains._rules.named_values import Word
 from chains._rules.view import SympyMove, SympyRules
 
-_ATOM = r"[⌊⌈]?(?:\d*[A-Za-z]|\d+)[⌋⌉]?"
-_FORMULA = re.compile(rf"(?<![^ (])({_ATOM}(?:(?:/| [-+=] ){_ATOM})*)(?=[ ,;:?)-]|\.(?: |$))")
-"""Such as n, or z/2 + 1, in the running text of a description."""
-_BRACKETS = str.maketrans({"⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil "})
+_TERM = r"(?:\d*[A-Za-zα-ω]|\d+)"
+_BRACKET = rf"\({_TERM}(?: [-+] {_TERM})+\)"
+_ATOM = rf"[⌊⌈]?(?:{_TERM}(?:{_BRACKET})?|{_BRACKET})[⌋⌉]?"
+_FORMULA = re.compile(
+    rf"(?<![^ (])(`\w+`|(?!a (?!and |[-+=])|[AI] ){_ATOM}(?:(?:/| [-+=] ){_ATOM})*)(?=[ ,;:?)-]|\.(?: |$))"
+)
+"""Such as n, z/2 + 1 or `coins` in the running text of a description, but not the English words a and I."""
+_FLOORS = str.maketrans({"⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil "})
 
 
 def describe_rules(
@@ -63,10 +68,14 @@ def _story(description: str, game: SympyRules) -> Iterator[Block]:
 
 
 def _set(text: str, letters: Collection[str]) -> Line:
-    """Return a run of letters, numbers and signs as maths, if its letters are the game's and it is no English word."""
-    used = set(re.findall("[A-Za-z]", text))
+    """Return a run of letters, numbers and signs as maths, if its letters are the game's, and so a quoted name."""
+    if text.startswith("`"):
+        return maths(sympy.Symbol(text[1:-1])) if text[1:-1] in letters else text
+    used = set(re.findall("[A-Za-zα-ω]", text))
     return (
-        Math(text.translate(_BRACKETS), text) if used and used <= {*letters} and text not in ("a", "A", "I") else text
+        Math(re.sub("[α-ω]", lambda letter: latex_name(letter[0]) + " ", text.translate(_FLOORS)), text)
+        if used and used <= {*letters}
+        else text
     )
 
 

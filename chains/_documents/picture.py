@@ -12,7 +12,7 @@ from chains._documents.width import set_width
 
 WIDEST = 340
 """In points, like every length here. That is the line of LaTeX's plainest article."""
-HALF_HEIGHT, LETTER, LOOP, ROW = 9, 5.6, 20, 40
+HALF_HEIGHT, LETTER, LOOP, ROW, LABELLED_ROW = 9, 5.6, 20, 25, 52
 
 Place = tuple[float, float]
 
@@ -61,7 +61,9 @@ def drawing(picture: Picture) -> Drawing:
             curves.append((start, middle, end))
         curves += _head(middle, end)
         spot = (a + b) / 2, edge + rise + side * 8
-        if span > 1:  # Long arrows that share an end run close together there, so the label is near the other.
+        if span == 1 and not is_one_way and (arriving[target] or leaving[source]):  # a longer arrow runs just outside
+            spot = (a + b) / 2, side * HALF_HEIGHT
+        elif span > 1:  # Long arrows that share an end run close together there, so the label is near the other.
             near, far = (b, a) if leaving[source] > arriving[target] else (a, b)
             spot = near + 0.2 * (far - near) - math.copysign(7, far - near), edge + 0.64 * rise + side * 6
         labels += [(spot, label)] if label else []
@@ -76,8 +78,9 @@ def _half_width(state: Math | None) -> float:
 def _in_columns(picture: Picture) -> Drawing:
     """Lay the states out in columns, with straight arrows from each column to the next."""
     pitch = min(96, WIDEST / len(picture.columns))
+    row = LABELLED_ROW if any(label for _, _, label in picture.arrows) else ROW
     places = {
-        state: (pitch * (across + 0.5), ROW * ((len(column) - 1) / 2 - down))
+        state: (pitch * (across + 0.5), row * ((len(column) - 1) / 2 - down))
         for across, column in enumerate(picture.columns)
         for down, state in enumerate(column)
     }
@@ -90,8 +93,9 @@ def _in_columns(picture: Picture) -> Drawing:
         start, end = (a + halves[source] + 1, y + slant), (b - halves[target] - 2, z - slant)
         middle = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
         curves += [(start, middle, end), *_head(middle, end)]
-        labels += [((middle[0] - 4, middle[1] + (-9 if z < y else 9)), label)] if label else []
-    top = max(y for _, y in places.values()) + 16
+        spot = 0.75 * start[0] + 0.25 * end[0], 0.75 * start[1] + 0.25 * end[1] + (-10 if z < y or z == y < 0 else 10)
+        labels += [(spot, label)] if label else []
+    top = max(y for _, y in places.values()) + 18
     boxes = [(places[state], halves[state], state in picture.ends) for state in places]
     return Drawing(curves, boxes, labels, pitch * len(picture.columns), -top, top)
 

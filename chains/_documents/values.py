@@ -82,7 +82,9 @@ def _lines(side: sympy.Basic | Math) -> list[str]:
 
 def _width(side: sympy.Basic | Math) -> float:
     if isinstance(side, Math):
-        return 0.9 * set_width(side.latex)
+        return 0.9 * max(
+            map(set_width, side.latex.replace(r"\begin{cases}", "").replace(r"\end{cases}", "").split(r"\\"))
+        )
     if side.is_Add:
         return sum(_width(term) + 2 for term in side.args)
     if isinstance(side, sympy.Piecewise):

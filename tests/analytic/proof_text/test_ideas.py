@@ -86,7 +86,7 @@ def page(name):
 @pytest.mark.parametrize(
     "name, phrases",
     [
-        ("coupons", ["independent geometric waits", "standard deviation is about 421.637", "Euler's constant"]),
+        ("coupons", ["independent geometric waits", "standard deviation is about 422", "Euler's constant"]),
         ("records", ["The expected number of records", "exactly n steps", "linearity of expectation"]),
         ("fees", ["k falls from n to 0", "by Wald's identity the stage adds 2*k"]),
         ("buffer", ["stationary law", "detailed balance", "w(k) = (1/2)^k", "The state is the integer k"]),

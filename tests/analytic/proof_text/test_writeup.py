@@ -103,21 +103,21 @@ def test_catalogue_proofs_compile():
 
 
 SAID = {
-    "biased ruin won": ["c stands for “coins”", "where rho == (1 - p)/p", "u(c) = A + B * rho^c"],
+    "biased ruin won": ["Let c be the number of coins", "where rho == (1 - p)/p", "u(c) = A + B * rho^c"],
     "ruin given a win": ["Trying a polynomial of degree 3", "A = 0 and B = n/3"],
-    "glasses": ["birth-and-death", "binomial theorem", "a(n + 1, k) + a(n + 1, k + 1) = (n + 1)/n * a(n, k)"],
-    "socks": ["tail-sum formula", "a(n + 1, k) - 1/2 * a(n + 1, k + 1)", "Stirling's formula", "sqrt(pi*n)"],
+    "glasses": ["birth-and-death", "binomial theorem", "(S(n + 1) - 1) + (S(n + 1) - 1)"],
+    "socks": ["tail-sum formula", "by Pascal's rule", "S(n + 1) = 4 * S(n)", "Stirling's formula", "sqrt(pi*n)"],
     "heads": ["renewal argument", "t(r + 1) + 2 = 2 * (t(r) + 2)"],
     "elevator": ["h(L) = h(L - 1) + 1/(L - 1)"],
-    "towers": ["the quantity 3*x*y*z/(x + y + z) falls by exactly 1"],
-    "tennis": ["Every loop passes through (2, 2)", "u(2, 2) = p^2 + 2*p*(1 - p) * u(2, 2)", "paths 1 6 4 4 4"],
+    "towers": ["The product x*y*z is 0 at the end", "No move changes this amount"],
+    "tennis": ["Every loop passes through (2, 2)", "u(2, 2) = p^2 + 2*p*(1 - p) * u(2, 2)", "L == 2 1 3 6 4"],
     "seconds": [
         "number of seconds is (N^2 + 7*N - 1)/2.",
         "takes z to 2*N - z",
-        "G(2*N, 2)",
+        "(N/2 + 2) + (N/2 + 2) + 0 = N + 4",
         "(2*N - 1) * 3/2 * 2/3 = 2*N - 1",
-        "number of hops, (N^2 + N + 2)/2",
-        "For N == 8, the answer is 119/2 = 59.5",
+        "number of hops is the rest, (N^2 + N + 2)/2",
+        "if N == 8 then the answer is 119/2 = 59.5",
     ],
 }
 

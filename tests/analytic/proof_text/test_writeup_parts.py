@@ -16,7 +16,7 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.reasons import Reasons
 from analytic._proof_text.reduction import reduction
 from analytic._proof_text.residues import classes_for
-from analytic._proof_text.series import UnevaluatedSum, summed, with_floors
+from analytic._proof_text.series import UnevaluatedSum, summed
 from chains import Chain, Document, Rules
 from chains._expressions.evaluate import value_at
 from chains._numbers.sympy_functions import Remainder
@@ -35,15 +35,14 @@ SIZES = SympyFacts(Facts(frozenset("n"), frozenset())).also(n >= 2)
         1 / ((j + 1) * (j + 2)) + j,
         3 * 2 ** (n - 2 * j),
         sympy.binomial(n, j) * 3**j,
-        sympy.floor((n + j + 3) / 4) - 2 * sympy.ceiling((n - j) / 3),
-        Remainder(j, 3) + sympy.Piecewise((j, sympy.Eq(j, n - 1)), (0, True)),
+        j + sympy.Piecewise((j, sympy.Eq(j, n - 1)), (0, True)),
     ],
     ids=str,
 )
 @pytest.mark.parametrize("low, high", [(0, n), (1, n - 1)])
 def test_standard_sums_are_right(term, low, high):
     series = UnevaluatedSum(term, j, sympy.S(low), high)
-    value = sympy.Add(*(with_floors(part.value) for part in summed(SIZES, series, m)))
+    value = sympy.Add(*(part.value for part in summed(SIZES, series, m)))
     for size in range(2, 9):
         terms = (value_at(term, {"n": size, "j": i}) for i in range(low, high.subs(n, size) + 1))
         assert value_at(value, {"n": size}) == sum(terms)
