@@ -32,10 +32,10 @@ class System:
     """
 
     letter: str
-    names: Mapping[Hashable, Math]
-    moves: Mapping[Hashable, Mapping[Hashable, sympy.Expr]]
+    names: Mapping[Any, Math]
+    moves: Mapping[Any, Mapping[Any, sympy.Expr]]
     gains: Mapping[Hashable, Piece]
-    values: Mapping[Hashable, sympy.Expr]
+    values: Mapping[Any, sympy.Expr]
     facts: SympyFacts
     axes: Sequence[sympy.Symbol] = ()
     """The two variables, if a state is a pair of numbers."""
@@ -103,7 +103,7 @@ def by_few_states(derivation: Derivation, notation: Notation) -> Argument | None
     axes = game.variables if len(game.variables) == 2 and not (game.words.values or notation.shorthand.flag) else ()
     system = System(notation.letter("uwU" if is_chance else "hgE"), names, moves, gains, known, facts, axes)
     asked = (
-        prose("the probability that the game ends with {}", game.worded(as_sympy(problem.event)))
+        prose("the probability that the game ends with {}", game.worded(as_sympy(values[0].unknown.event)))
         if is_chance
         else "the expected number of steps still to come"
     )

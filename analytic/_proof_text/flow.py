@@ -40,15 +40,14 @@ def flow_argument(
     in_play = ", if the game starts in play" if isinstance(flow.total, If) else ""
     inside = row.facts(notation.space)
     notation.means(visits(x), as_sympy(flow.visits))
+    opening = prose(
+        "Let {} be the expected number of visits to the state {}{}, counting the start as a visit{}. ",
+        *(visits(x), x, prose(" with {}", joined(fixed, last=" and ")) if fixed else (), in_play),
+    )
     blocks: list[Block] = [
         Heading("Where the game spends its time"),
-        prose(
-            "Let {} be the expected number of visits to the state {}{}, counting the start as a visit{}. ",
-            *(visits(x), x, prose(" with {}", joined(fixed, last=" and ")) if fixed else (), in_play),
-        ),
+        *_balance(opening, flow, visits, notation, formula),
     ]
-    first, *rest = _balance(flow, row, visits, notation, formula)
-    blocks[-1:] = [(blocks[-1], first), *rest]
     even = " Every state turns out to be visited equally often." * (not formula.has(x))
     notation.ideas.append(
         f"We find the expected number of visits to each state, by balancing the flow into it.{even} "
@@ -94,12 +93,13 @@ def flow_argument(
 
 
 def _balance(
-    flow: CheckedVisits, row: SympyRow, visits: type, notation: Notation, formula: sympy.Expr
+    opening: Line, flow: CheckedVisits, visits: type, notation: Notation, formula: sympy.Expr
 ) -> Iterator[Block]:
-    x, game = row.index, notation.game
+    row, game = SympyRow.of(flow.row), notation.game
+    x = row.index
     inside = row.facts(notation.space)
     arrivals = [(SympyMove.of(move), [*map(as_sympy, sources)]) for move, sources in flow.arrivals]
-    yield prose("A visit is either the start or an arrival, so we run each move backward:")
+    yield opening, "A visit is either the start or an arrival, so we run each move backward:"
     yield Items([*dict.fromkeys(_arrival(row, move, sources, notation) for move, sources in arrivals)])
     pairs = [(move, source) for move, sources in arrivals for source in sources]
     inflow = [(sympy.Eq(x, game.start[x]), written(sympy.S.One))]
@@ -122,10 +122,15 @@ def _balance(
         return
     lines = []
     for case in cases:
-        left, right = case.stated.parts
+        value, terms = as_sympy(case.stated.parts[0]), plus(map(as_sympy, case.stated.parts[1].parts))
         where = ShownCase(case, notation).where()
-        inflow = prose("the right side is {}.", notation.inline(plus(map(as_sympy, right.parts)), as_sympy(left)))
-        lines.append(prose("If {}, {}", where, inflow) if where else ("In every state, ", inflow))
+        lines.append(
+            prose(
+                "{}, the right side is {}.",
+                ("If ", where) if where else "In every state",
+                notation.inline(terms, value),
+            )
+        )
     yield joined(lines, " ")
 
 

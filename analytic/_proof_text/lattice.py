@@ -31,14 +31,13 @@ def lattice_argument(boundary: Boundary, notation: Notation, name: type, meaning
     over = notation.space.until.xreplace(game.start)
     in_play = "" if notation.space.parameters.implies(~over) else ", if the game starts in play"
     notation.means(here, as_sympy(boundary.visits))
-    first, *rest = _balance(boundary, visits, notation)
     opening = prose(
         "Let {} be the expected number of visits to {}, counting the start as a visit{}. ",
         here,
         notation.state,
         in_play,
     )
-    blocks: list[Block] = [Heading("Where the game passes"), (opening, first), *rest]
+    blocks: list[Block] = [Heading("Where the game passes"), *_balance(opening, boundary, visits, notation)]
     counted, more = _what_is_counted(boundary, notation, name)
     blocks += [
         Heading("Adding up along the boundary"),
@@ -89,7 +88,7 @@ def _renumbering(stretch: Stretch) -> Line:
     return prose("We replace the index {} by {}. ", as_sympy(x), as_sympy(place))
 
 
-def _balance(boundary: Boundary, visits: type, notation: Notation) -> Iterator[Block]:
+def _balance(opening: Line, boundary: Boundary, visits: type, notation: Notation) -> Iterator[Block]:
     game, playing = notation.game, notation.space.playing
     start, *inflow = boundary.identity.goal.parts[1].parts
     terms = [written(indicator(game.worded(notation.plainly(playing, as_sympy(start.parts[0])))))]
@@ -100,10 +99,15 @@ def _balance(boundary: Boundary, visits: type, notation: Notation) -> Iterator[B
             chance = game.worded(move.probability.xreplace(source))
             terms.append(times(applies, chance, visits(*game.state(source.values()))))
     yield (
-        "A visit is either the start of the game or an arrival. A move that does not end the game shifts the state by "
-        "fixed amounts, so it can arrive from one state only. It does so as often, on average, as that state is "
-        "visited, times the probability of the move. The first bracket below marks the start, and the others say when "
-        "such an arrival is possible (a binomial coefficient will count as 0 outside Pascal's triangle):"
+        opening,
+        (
+            "A visit is either the start of the game or an arrival. A move that does not end the game shifts the "
+            "state by "
+            "fixed amounts, so it can arrive from one state only. It does so as often, on average, as that state is "
+            "visited, times the probability of the move. The first bracket below marks the start, and the others say "
+            "when "
+            "such an arrival is possible (a binomial coefficient will count as 0 outside Pascal's triangle):"
+        ),
     )
     here = visits(*game.variables)
     yield (balance := notation.display(here, plus(terms), numbered=True))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import count, pairwise
+from itertools import count
 
 import sympy
 
@@ -109,9 +109,10 @@ def _in_general(derivation: Derivation, strategies: Sequence[str], notation: Not
 def proof(blocks: Sequence[Block]) -> Demonstration:
     """Return the proof in numbered steps, each with its heading at the start of its first paragraph."""
     has_steps = sum(isinstance(block, Heading) for block in blocks) >= FEWEST_STEPS
-    numbers, shown = count(1), []
-    for previous, block in pairwise([None, *blocks]):
-        if isinstance(previous, Heading) and has_steps:
+    numbers = count(1)
+    shown: list[Block] = []
+    for previous, block in zip([None, *blocks], blocks, strict=False):
+        if isinstance(previous, Heading) and has_steps and isinstance(block, str | tuple):
             shown.append((Strong(f"Step {next(numbers)}: {previous.text[0].lower()}{previous.text[1:]}."), " ", block))
         elif not isinstance(block, Heading):
             shown.append(block)

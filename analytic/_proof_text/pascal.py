@@ -54,7 +54,8 @@ def by_pascal_rule(lemma: Induction, notation: Notation) -> list[Block]:
             notation.inline(total(n), series.shown, where=facts),
             value,
         )
-    ends, equal = [end for end in lacking[1] if end.has(sympy.binomial)], ()
+    ends = [end for end in lacking[1] if end.has(sympy.binomial)]
+    equal: Line = ()
     if gain == 0 and ends[1:]:
         equal = prose("Since {}, ", notation.inline(ends[0], quotient(ends[0], ends[1]) * ends[1], where=facts))
     return [

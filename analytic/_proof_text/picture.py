@@ -92,7 +92,8 @@ def explored(
     values: Mapping[sympy.Symbol, sympy.Expr], game: SympyRules, flag: sympy.Symbol | None, most: int
 ) -> dict[State, dict[State, sympy.Expr]] | None:
     """Return the moves from each state, the start first, unless there are too many states. An end has no moves."""
-    states, moves = [tuple(put(value, values) for value in game.start.values())], {}
+    states = [tuple(put(value, values) for value in game.start.values())]
+    moves: dict[State, dict[State, sympy.Expr]] = {}
     for state in states:
         here, moves[state] = {**values, **dict(zip(game.variables, state, strict=True))}, {}
         if game.until is not None and _at(game.until, here):

@@ -6,6 +6,7 @@ from analytic._checker.check import Derivation
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.row import Row
 from analytic._proof_text.unevaluated import plus, times
+from chains._documents.blocks import Block
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
 
@@ -29,7 +30,7 @@ def by_restarts(derivation: Derivation, notation: Notation) -> Argument | None:
         "fails, everything starts afresh. This gives a linear recurrence for the expected time to reach each state.",
         *(x + 1, x),
     )
-    blocks = [
+    blocks: list[Block] = [
         prose(
             "Let {} be the expected number of steps to reach the state {} for the first time, so that {}. It is "
             "finite, since each attempt from the start is of bounded length and has the same positive chance to get "

@@ -29,7 +29,8 @@ class Row:
         game, space, bounds = notation.game, notation.space, getattr(derivation.certificate, "bounds", {})
         if game.variables[1:] or game.words.values or not bounds or any(move.ranges for move in game.moves):
             return None
-        row = cls(game.variables[0], *map(as_sympy, bounds[game.variables[0].name]), notation)
+        low, high = map(as_sympy, bounds[game.variables[0].name])
+        row = cls(game.variables[0], low, high, notation)
         return row if row.facts.implies(space.invariant & ~space.until) else None
 
     @property
@@ -59,7 +60,8 @@ class Row:
         return {target: self.notation.neat(chance, where) for target, chance in chances.items()}
 
     def chances_at(self, place: sympy.Expr) -> Chances:
-        there, chances = self.notation.space.parameters.for_all(self.x).also(sympy.Eq(self.x, place)), {}
+        there = self.notation.space.parameters.for_all(self.x).also(sympy.Eq(self.x, place))
+        chances: Chances = {}
         for target, chance in self.chances(there).items():
             target = sympy.expand(self.at(target, place))
             chances[target] = sympy.factor(chances.get(target, 0) + self.at(chance, place))

@@ -22,7 +22,7 @@ def by_recurrence(step: FirstStep) -> Derived | None:
     odds, reward = notation.factored(sympy.factor(chances[x - 1] / up)), row.mean(step.gains, row.facts)
     if reward is None or odds.has(x) or not row.facts.implies((up > 0) & (odds > 0)):
         return None
-    cases = [(row.facts, {}, "")]
+    cases: list[tuple[SympyFacts, dict, sympy.Basic]] = [(row.facts, {}, sympy.true)]
     if odds != 1 and not row.facts.implies(sympy.Ne(odds, 1)):
         fair = notation.plainly(row.facts, sympy.Eq(up, chances[x - 1]))
         if not isinstance(fair, sympy.Eq) or not fair.lhs.is_Symbol or fair.has(x):
@@ -38,9 +38,10 @@ def by_recurrence(step: FirstStep) -> Derived | None:
         f"Since the probabilities sum to 1, {step.equation} rearranges to a relation between neighbouring differences:",
         notation.display(rise, plus([times(odds, fall) if odds != 1 else fall, notation.neat(-source)])),
     ]
-    for solution, (_, _, condition) in zip(solutions, cases, strict=True):
-        blocks.append((prose("Suppose that {}. ", condition), solution) if cases[1:] else solution)
-    blocks[-1:] = [blocks[-1], "Taking the two cases together,"] if cases[1:] else [(blocks[-1], " So")]
+    lines = [*filter(None, solutions)]
+    if cases[1:]:
+        blocks += [(prose("Suppose that {}. ", case[2]), line) for case, line in zip(cases, lines, strict=True)]
+    blocks.append("Taking the two cases together," if cases[1:] else (lines[0], " So"))
     idea = (
         "We use first-step analysis. Conditioning on the next move shows that the differences between the answers "
         f"from neighbouring states form {_progression(odds, source)}, and the values at the two ends then fix the "

@@ -19,7 +19,7 @@ from chains._documents.values import maths
 from chains._expressions.evaluate import evaluator, value_at
 from chains._expressions.parameters import described
 from chains._expressions.tree import FALSE
-from chains._numbers.convert import to_scalar
+from chains._numbers.convert import to_scalar, to_sympy
 from chains._numbers.ratio import Scalar
 
 POINTS, TRIES, LARGEST = 3, 120, 200
@@ -94,5 +94,5 @@ def _points(facts: SympyFacts) -> Iterator[dict[str, Scalar]]:
             if all(test(point) for test in tests):
                 yield point
     # Chance seldom meets a narrow range, but z3 finds a point in it.
-    if (found := known.counterexample(FALSE)) and all(abs(value) <= LARGEST for value in found.values()):
+    if (found := known.counterexample(FALSE)) and all(abs(to_sympy(value)) <= LARGEST for value in found.values()):
         yield {**dict.fromkeys(names, 1), **found}

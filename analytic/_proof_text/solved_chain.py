@@ -74,7 +74,8 @@ def write_up_solve(solve: Solve, formula: Formula, short: bool) -> Document:
 
 def _system(solve: Solve, letter: str, means: System | None, facts: SympyFacts) -> System:
     """Return the equations of the first unknown, or those of the second moment if the `means` are given."""
-    chain, ends, moves, gains = solve.chain, {*solve.chain.absorbing}, {}, {}
+    chain, ends, gains = solve.chain, {*solve.chain.absorbing}, {}
+    moves: dict[Hashable, dict[Hashable, sympy.Expr]] = {}
     for state in dict.fromkeys([*chain.start, *chain.states]):
         made, moves[state] = [] if state in ends else solve.moves(state), {}
         for target, chance, _ in made:

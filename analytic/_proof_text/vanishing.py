@@ -5,6 +5,7 @@ import sympy
 from analytic._proof_text.first_step import Derived, FirstStep
 from analytic._proof_text.simplify import cancels, put, unsigned
 from analytic._proof_text.unevaluated import plus, times
+from chains._documents.blocks import Block
 from chains._documents.values import prose
 
 
@@ -31,7 +32,7 @@ def by_vanishing(step: FirstStep) -> Derived | None:
         "step. The product {} is 0 at the end, and it turns out to fall at a steady rate.",
         product,
     )
-    blocks = [
+    blocks: list[Block] = [
         prose(
             "The solution must be 0 when the game ends, as {} is. Taking the moves in order, the mean change of this "
             "product in one step is",

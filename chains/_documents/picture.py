@@ -60,7 +60,7 @@ def drawing(picture: Picture) -> Drawing:
         else:
             curves.append((start, middle, end))
         curves += _head(middle, end)
-        spot = (a + b) / 2, edge + rise + side * 8
+        spot: Place = (a + b) / 2, edge + rise + side * 8
         if span == 1 and not is_one_way and (arriving[target] or leaving[source]):  # a longer arrow runs just outside
             spot = (a + b) / 2, side * HALF_HEIGHT
         elif span > 1:  # Long arrows that share an end run close together there, so the label is near the other.
