@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analytic._checker.certificate import FiniteCertificate
 from analytic._lean.closed_sums import telescope
 from analytic._lean.game import LeanGame, at_index, nested
-from analytic._lean.scope import ProofContext, Split, first_that_works
+from analytic._lean.scope import ProofContext, any_works, first_that_works
 from analytic._lean.terms import Stuck, rational, whole
 from chains._expressions.tree import ONE, ZERO, Expr, If, Name, Not, Number, Sum
 from chains._rules.symbolic import Move
@@ -70,16 +70,17 @@ class AbsorptionProof:
         return self.in_play(prove)
 
     def _close(self, scope: ProofContext, share: Sum) -> None:
-        def prove(partial: Expr) -> str:
-            telescope(scope, share, Sum(self.game.tree(partial), share.index, share.low, share.high))
-            return ""
+        """Let the scope learn the value of the sum, if it telescopes. If not, a law may yet evaluate it."""
+        partials = (replace(share, term=self.game.tree(partial)) for partial in self.certificate.partial_sums)
+        any_works(partials, lambda partial: telescope(scope, share, partial))
 
-        try:
-            first_that_works(self.certificate.partial_sums, prove)
-        except Split:
-            raise
-        except Stuck:
-            return  # a law may yet evaluate it
+    def _every_move(self, scope: ProofContext, prove: Callable[[ProofContext, Move], str]) -> str:
+        def one(move: Move) -> str:
+            if not move.ranges:
+                return f"every_cons ({scope.by_cases(lambda case: prove(case, move))})"
+            return f"every_each {scope.for_each(*move.ranges[0][1:], lambda case, i: prove(case, at_index(move, i)))}"
+
+        return nested(map(one, self.game.moves), "every_nil")
 
     def finite(self) -> str:
         game, terms = self.game, self.game.terms
@@ -102,18 +103,9 @@ class AbsorptionProof:
         game = self.game
 
         def runs_down(left: Expr) -> str:
-            def one(scope: ProofContext, move: Move) -> str:
-                def falls(case: ProofContext, made: Move) -> str:
-                    return case.holds(left.substituted(made.to) < left)
-
-                if not move.ranges:
-                    return f"every_cons {falls(scope, move)}"
-                return (
-                    f"every_each {scope.for_each(*move.ranges[0][1:], lambda case, i: falls(case, at_index(move, i)))}"
-                )
-
             def ticks(scope: ProofContext) -> str:
-                return f"⟨{scope.holds(Number(0) <= left)}, {nested((one(scope, m) for m in game.moves), 'every_nil')}⟩"
+                falls = self._every_move(scope, lambda case, move: case.holds(left.substituted(move.to) < left))
+                return f"⟨{scope.holds(Number(0) <= left)}, {falls}⟩"
 
             function = f"(fun ({game.state} : State) => {game.terms.as_int(left)})"
             return f"solvable_clocked {function} {closed} {total_probability} {self.in_play(ticks)}"
@@ -133,12 +125,7 @@ class AbsorptionProof:
             ]
             return f"⟨{sign}, {first_that_works(ways, lambda way: way(scope))}⟩"
 
-        def one(scope: ProofContext, move: Move) -> str:
-            if not move.ranges:
-                return f"every_cons ({scope.by_cases(lambda case: stays(case, move))})"
-            return f"every_each {scope.for_each(*move.ranges[0][1:], lambda case, i: stays(case, at_index(move, i)))}"
-
-        return self.in_play(lambda scope: nested((one(scope, move) for move in self.game.moves), "every_nil"))
+        return self.in_play(lambda scope: self._every_move(scope, stays))
 
     def total_probability(self) -> str:
         return self.average_is(lambda _: ONE, ONE)

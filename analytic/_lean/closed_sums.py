@@ -30,11 +30,7 @@ def learn(scope: ProofContext, game: LeanGame, lemma: Lemma) -> None:
 
 
 def know(scope: ProofContext, total: Sum, value: Expr, proof: str) -> None:
-    scope.sums.append(KnownSum(total, value, scope.fact(_equation(scope, total, value), lambda: proof)))
-
-
-def _equation(scope: ProofContext, left: Expr, right: Expr) -> str:
-    return f"{scope.terms.rat(left)} = {scope.terms.rat(right)}"
+    scope.sums.append(KnownSum(total, value, scope.fact(scope.terms.equation(total, value), lambda: proof)))
 
 
 def is_known(scope: ProofContext, total: Sum) -> bool:
@@ -47,7 +43,13 @@ def recounted(scope: ProofContext, total: Sum) -> list[tuple[str, Sum]]:
     ways = [("rfl", total)]
     for lemma, place in (("sum_from_top", high - i), ("sum_from_bottom", low + i)):
         ways.append((f"{lemma} _ _ _", Sum(total.at(whole(place)), i.name, ZERO, high - low)))
-    return [(f"(show {scope.terms.rat(total)} = {scope.terms.rat(way)} from {proof})", way) for proof, way in ways]
+    return [(f"(show {scope.terms.equation(total, way)} from {proof})", way) for proof, way in ways]
+
+
+def no_terms(scope: ProofContext, low: Expr, high: Expr) -> str:
+    """Return the proof that zeros add up to 0, from which a sum is built up part by part."""
+    limits = f"(low := {scope.terms.as_int(low)}) (high := {scope.terms.as_int(high)})"
+    return f"(sum_zero {limits} (f := fun _ => 0) fun _ _ => rfl)"
 
 
 def telescope(scope: ProofContext, total: Sum, partial: Sum) -> None:
@@ -117,9 +119,9 @@ def _induct(scope: ProofContext, game: LeanGame, lemma: Induction, total: Sum, p
     )
     inner = scope.inner(m.name)
     inner.assume(first <= m, name)
-    supposed = f"{terms.prop(admitted.substituted(now))} → {_equation(scope, before, value.substituted(now))}"
+    supposed = f"{terms.prop(admitted.substituted(now))} → {terms.equation(before, value.substituted(now))}"
     inner.stated[supposed] = hypothesis
     onward = inner.closed(inner.supposing(admitted.substituted(after), step))
-    claim = f"fun ({n} : Int) => {terms.prop(admitted)} → {_equation(scope, total, value)}"
+    claim = f"fun ({n} : Int) => {terms.prop(admitted)} → {terms.equation(total, value)}"
     proof = f"from_first (P := {claim}) {terms.as_int(first)} {base} (fun {m.name} {name} {hypothesis} => {onward})"
     know(scope, total, value, f"{proof} {n} {scope.holds(first <= Name(n))} {scope.holds(admitted)}")

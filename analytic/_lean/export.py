@@ -38,7 +38,7 @@ _KNOWN_FIELDS = {
 }
 _NOTE = """\
 -- To trust the result, read down to the end of `Statement`, and run `lean` on this file.
--- Real parameters are taken as rationals. Where an integer is called for, / rounds down.
+-- Real parameters are taken as rationals. Where an integer is called for, / rounds down. In Lean, x / 0 is 0.
 set_option linter.unusedVariables false"""
 _OPTIONS = """\
 /-! The proof. Lean checks all that follows, and none of it can change the meaning of `Statement`. -/

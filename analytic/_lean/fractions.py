@@ -82,10 +82,9 @@ class IdentityProver:
         return f"(is_via (congrArg Int.cast {law.proof}) {proof})", found
 
     def _via(self, old: Expr, law: ProvedRewrite) -> tuple[str, Expr]:
-        terms = self.scope.terms
         equation = law.proof
         if not isinstance(old, If):  # Lean reads a branch off the goal, which saves repeating the others
-            equation = self.scope.fact(f"{terms.rat(old)} = {terms.rat(law.new)}", lambda: law.proof)
+            equation = self.scope.fact(self.scope.terms.equation(old, law.new), lambda: law.proof)
         proof, value = self.read(law.new)
         return f"(is_via {equation} {proof})", value
 

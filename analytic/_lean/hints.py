@@ -7,10 +7,10 @@ from functools import partial
 
 from analytic._checker.certificate import Argument, Cases, FiniteCertificate, Residues, Rewrite, Rewriting, Substitution
 from analytic._checker.identities import SUM_LAWS
-from analytic._lean.closed_sums import is_known, know, recounted, telescope
+from analytic._lean.closed_sums import is_known, know, no_terms, recounted, telescope
 from analytic._lean.game import LeanGame
 from analytic._lean.laws import same_terms, termwise
-from analytic._lean.scope import ProofContext, Split, first_that_works
+from analytic._lean.scope import ProofContext, any_works
 from analytic._lean.terms import Stuck, whole
 from chains._expressions.tree import TRUE, ZERO, Expr, If, Name, Number, Sum, call
 
@@ -50,21 +50,14 @@ def _rewrites(argument: Argument) -> Iterator[Rewrite]:
 def follow_hints(scope: ProofContext, sums: Sequence[Sum]) -> bool:
     """Try the hints on these sums, and tell whether the scope has learnt the value of one."""
 
-    def follow(option: tuple[Sum, Rewrite]) -> str:
+    def follow(option: tuple[Sum, Rewrite]) -> None:
         total, hint = option
-        value, proof = _LAWS[hint.law](scope, total, *hint.hints)
-        know(scope, total, value, proof)
-        return proof
+        know(scope, total, *_LAWS[hint.law](scope, total, *hint.hints))
 
     fitted = ((total, _fitted(scope, total, hint)) for hint in scope.shared.hints for total in sums)
     options = [(total, hint) for total, hint in fitted if hint is not None]
     options.sort(key=lambda option: option[1] not in scope.shared.hints)
-    try:
-        return bool(first_that_works(options, follow))
-    except Split:
-        raise
-    except Stuck:
-        return False
+    return any_works(options, follow)
 
 
 def _fitted(scope: ProofContext, total: Sum, hint: Rewrite) -> Rewrite | None:
@@ -132,7 +125,7 @@ def _weighted(law: str, scope: ProofContext, total: Sum, a: Expr, b: Expr, *weig
         plain, given = call("binomial", n, j) * (a**j * b ** whole(n - j)), f"{terms.rat(a)} {terms.rat(b)}"
     term: Expr = ZERO
     value: Expr = ZERO
-    proof = f"(sum_zero (low := 0) (high := {terms.as_int(n)}) (f := fun _ => 0) fun _ _ => rfl)"
+    proof = no_terms(scope, ZERO, n)
     for r, weight in ((Number(r), weight) for r, weight in enumerate(weights) if weight != ZERO):
         needs = Number(0) <= r
         if law == "vandermonde":

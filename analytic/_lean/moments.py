@@ -7,7 +7,7 @@ from math import comb
 from analytic._checker.flow import CheckedVisits
 from analytic._checker.normal_form import normal
 from analytic._lean.chain import AbsorptionProof
-from analytic._lean.closed_sums import know, recounted
+from analytic._lean.closed_sums import know, no_terms, recounted
 from analytic._lean.game import COST, TOTAL, WEIGHT, LeanGame, nested
 from analytic._lean.laws import termwise
 from analytic._lean.scope import ProofContext, first_that_works
@@ -68,9 +68,10 @@ def combined(scope: ProofContext, moment: Moment, lower: Sequence[MomentLimit], 
     steps = (f"limit_add {terms.rat(_coefficient(moment.order, found, amount))} {found.proof}" for found in lower)
     terms_at = [MomentLimit(found.moment, found.moment.of(TOTAL, WEIGHT), "") for found in lower]
     inner = scope.inner(COST.name, TOTAL.name, WEIGHT.name)
-    proof = inner.closed(inner.identity(expansion(terms_at, moment.order, amount, {}), target))
+    expanded = expansion(terms_at, moment.order, amount, {})
+    proof = inner.closed(inner.identity(expanded, target))
     weight = "0" if moment.event is None else game.weight(moment.event)
-    claim = f"{terms.rat(expansion(terms_at, moment.order, amount, {}))} = {terms.rat(target)}"
+    claim = terms.equation(expanded, target)
     general = f"(show ∀ {WEIGHT.name} : Rat, {claim} from fun {WEIGHT.name} => {proof})"
     return f"(limit_congr {nested(steps, 'limit_zero')} fun {TOTAL.name} {game.state} => {general} {weight})"
 
@@ -168,7 +169,7 @@ def _balance(
         return If((~game.until & Name(index).equals(j)).substituted(state), ONE, ZERO)
 
     inflow: Expr = ZERO
-    proof = f"(sum_zero (low := {terms.as_int(low)}) (high := {terms.as_int(high)}) (f := fun _ => 0) fun _ _ => rfl)"
+    proof = no_terms(scope, low, high)
     for move, (_, sources) in reversed([*zip(game.moves, flow.arrivals, strict=True)]):
         term = (move.probability * (visits * arrives(dict(move.to)))).substituted(place(i))
         places = [game.integer(source).substituted({index: j}) for source in sources]

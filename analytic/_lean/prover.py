@@ -18,12 +18,17 @@ _FROM_RATIONALS = {
 }
 
 
+def _rest(joined: And | Or) -> Expr:
+    """Return all but the first part, which Lean reads as one."""
+    return type(joined)(joined.parts[1:]) if joined.parts[2:] else joined.parts[1]
+
+
 class Prover(ProofContext):
     def equal(self, left: Expr, right: Expr) -> str:
-        return self.fact(f"{self.terms.rat(left)} = {self.terms.rat(right)}", lambda: cancelled(self, left, right))
+        return self.fact(self.terms.equation(left, right), lambda: cancelled(self, left, right))
 
     def identity(self, left: Expr, right: Expr) -> str:
-        statement = f"{self.terms.rat(left)} = {self.terms.rat(right)}"
+        statement = self.terms.equation(left, right)
         return self.fact(statement, lambda: self.by_cases(lambda case: cancelled(case, left, right)))
 
     def signed(self, expr: Expr, sign: Sign) -> str:
@@ -43,7 +48,7 @@ class Prover(ProofContext):
             return self.hypotheses[condition]
         match condition:
             case And(parts) if kind_of(self.terms, condition) != "Int" or not self.values(condition):
-                return f"(And.intro {self.holds(parts[0])} {self.holds(And(parts[1:]) if parts[2:] else parts[1])})"
+                return f"(And.intro {self.holds(parts[0])} {self.holds(_rest(condition))})"
             case Compare("==", left, right) if left == right:
                 return "rfl"
         if (kind := kind_of(self.terms, condition)) is None:
@@ -54,14 +59,13 @@ class Prover(ProofContext):
 
     def _by_form(self, condition: Expr) -> str:
         match condition:
-            case Or((first, *others)):
-                sides = (("Or.inl", first), ("Or.inr", Or(tuple(others)) if others[1:] else others[0]))
+            case Or((first, *_)):
+                sides = (("Or.inl", first), ("Or.inr", _rest(condition)))
                 return first_that_works(sides, lambda side: f"{side[0]} {self.holds(side[1])}")
-            case Not(Or((first, *others))):
-                rest = Or(tuple(others)) if others[1:] else others[0]
-                return f"not_or.mpr ⟨{self.holds(~first)}, {self.holds(~rest)}⟩"
-            case Not(And((first, *others))):
-                sides = (("And.left", first), ("And.right", And(tuple(others)) if others[1:] else others[0]))
+            case Not(Or((first, *_)) as either):
+                return f"not_or.mpr ⟨{self.holds(~first)}, {self.holds(~_rest(either))}⟩"
+            case Not(And((first, *_)) as both):
+                sides = (("And.left", first), ("And.right", _rest(both)))
                 return first_that_works(sides, lambda side: f"mt {side[0]} {self.holds(~side[1])}")
             case Not(Not(part)):
                 return f"not_not_intro {self.holds(part)}"

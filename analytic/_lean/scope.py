@@ -268,3 +268,14 @@ def first_that_works(options: Iterable[Option], prove: Callable[[Option], Result
             failures.append(failure)
     failures.sort(key=lambda failure: not isinstance(failure, Split))
     raise failures[0] if failures else Stuck("there is nothing to try")
+
+
+def any_works(options: Iterable[Option], prove: Callable[[Option], object]) -> bool:
+    """Tell whether some option works. A case distinction that one of them asks for is still passed on."""
+    try:
+        first_that_works(options, prove)
+    except Split:
+        raise
+    except Stuck:
+        return False
+    return True

@@ -124,7 +124,7 @@ class Terms:
                 for other in rest:
                     best = If(best <= other if extreme == "min" else best >= other, best, other)
                 return best
-            case Call("harmonic", (x, *order)) if all(self._is_count(part) for part in order):
+            case Call("harmonic", (x, *order)) if all(isinstance(r, Number) and r.value >= 0 for r in order):
                 return call("harmonic", self.integer(x), *(order or [Number(1)]))
             case Call("lucas", (n,)):
                 return self.lowered(call("fibonacci", n - 1) + call("fibonacci", n + 1))
@@ -135,9 +135,6 @@ class Terms:
             case Call():
                 raise Stuck(f"{quote(expr)} has no counterpart in Lean here")
         return expr
-
-    def _is_count(self, expr: Expr) -> bool:
-        return isinstance(expr, Number) and self.is_integer(expr) and expr.value >= 0
 
     def integer(self, expr: Expr) -> Expr:
         """Return the floor of a lowered tree."""
@@ -214,6 +211,9 @@ class Terms:
 
     def function(self, index: str, term: Expr) -> str:
         return f"(fun ({index} : Int) => {self.rat(term)})"
+
+    def equation(self, left: Expr, right: Expr) -> str:
+        return f"{self.rat(left)} = {self.rat(right)}"
 
     def prop(self, condition: Expr) -> str:
         match condition:

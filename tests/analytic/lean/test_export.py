@@ -39,11 +39,8 @@ def rules(assume, start, until, *moves):
 
 
 RING = rules("n >= 2", {"x": 1}, "x == 0", ({"x": "(x + 1) % n"}, "1/2"), ({}, "1/2"))
-GENES = rules(
-    "n >= 2",
-    {"k": 1},
-    "k == 0 or k == n",
-    ({"k": "j"}, "C(n, j)*(k/n)^j*(1 - k/n)^(n - j)", ("for_each", {"j": "0 .. n"})),
+DICE = rules(
+    "n >= 1", {"k": "n"}, "k == 0", ({"k": "k - j"}, "C(k, j)*(1/3)^j*(2/3)^(k - j)", ("for_each", {"j": "0 .. k"}))
 )
 SIDES = ({"x": "x + 1"}, 1, ("when", "x < n")), ({"y": "y + 1"}, 1, ("when", "y < x == n"))
 CORNER = rules("n >= 1", {"x": 0, "y": 0}, None, *SIDES)
@@ -70,7 +67,7 @@ QUESTIONS = {
     "hop": lambda: catalogue.load("hop").steps().mean(),
     "keywords": lambda: KEYWORDS.total("paid").variance(),
     "ring": lambda: RING.steps().mean(),
-    "genes": lambda: GENES.probability("k == n"),
+    "dice": lambda: DICE.steps().mean(),
     "clock": lambda: DRIFT.total("won").mean(),
     "corner": lambda: CORNER.probability("x == y"),
 }
@@ -151,7 +148,7 @@ def test_lean_accepts_them_but_not_a_changed_formula(printed, monkeypatch, tmp_p
     """One test, so that no two workers both run Lean."""
     assert all(axioms(printed, name) <= STANDARD_AXIOMS for name in QUESTIONS)
     assert "sorryAx" in axioms(printed, "changed")  # what Lean puts in place of a proof that it has rejected
-    assert "limit_by_lattice" in source_of("corner") and "binomial_theorem" in source_of("genes")
+    assert "limit_by_lattice" in source_of("corner") and "(thinning " in source_of("dice")
     assert "solvable_clocked" in source_of("clock")
     for name in QUESTIONS:
         assert_is_the_same_game(printed, name)
