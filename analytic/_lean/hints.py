@@ -7,6 +7,7 @@ from functools import partial
 
 from analytic._checker.certificate import Argument, Cases, FiniteCertificate, Residues, Rewrite, Rewriting, Substitution
 from analytic._checker.identities import SUM_LAWS
+from analytic._checker.normal_form import constant
 from analytic._lean.closed_sums import is_known, know, no_terms, recounted, telescope
 from analytic._lean.game import LeanGame
 from analytic._lean.laws import same_terms, termwise
@@ -50,40 +51,49 @@ def _rewrites(argument: Argument) -> Iterator[Rewrite]:
 def follow_hints(scope: ProofContext, sums: Sequence[Sum]) -> bool:
     """Try the hints on these sums, and tell whether the scope has learnt the value of one."""
 
-    def follow(option: tuple[Sum, Rewrite]) -> None:
-        total, hint = option
-        know(scope, total, *_LAWS[hint.law](scope, total, *hint.hints))
+    def follow(hint: Rewrite) -> None:
+        assert isinstance(hint.old, Sum)
+        know(scope, hint.old, *_LAWS[hint.law](scope, hint.old, *hint.hints))
 
-    fitted = ((total, _fitted(scope, total, hint)) for hint in scope.shared.hints for total in sums)
-    options = [(total, hint) for total, hint in fitted if hint is not None]
-    options.sort(key=lambda option: option[1] not in scope.shared.hints)
-    return any_works(options, follow)
+    pairs = [(total, hint) for hint in scope.shared.hints for total in sums if _is_about(scope, total, hint)]
+    fitted = (fit(scope, total, hint) for fit in (_as_it_is, _between_other_limits) for total, hint in pairs)
+    return any_works((hint for hint in fitted if hint is not None), follow)
 
 
-def _fitted(scope: ProofContext, total: Sum, hint: Rewrite) -> Rewrite | None:
-    """Return the hint as it applies to this sum, if it does. What is said of terms may be tried between any limits."""
+def _is_about(scope: ProofContext, total: Sum, hint: Rewrite) -> bool:
+    assert isinstance(hint.old, Sum)
+    leads_back = any(isinstance(other, Sum) and same_terms(scope, total, other) for other in hint.hints[1:])
+    return not is_known(scope, total) and same_terms(scope, total, hint.old) and not leads_back
+
+
+def _is_in_scope(scope: ProofContext, hint: Rewrite) -> bool:
+    return all(part.names <= set(scope.names) for part in (hint.old, *hint.hints))
+
+
+def _as_it_is(scope: ProofContext, total: Sum, hint: Rewrite) -> Rewrite | None:
     old = hint.old
     assert isinstance(old, Sum)
-    if is_known(scope, total) or not same_terms(scope, total, old):
-        return None
-    if any(isinstance(other, Sum) and same_terms(scope, total, other) for other in hint.hints[1:]):
-        return None  # it would lead back to this sum
+    fits = _is_in_scope(scope, hint) and scope.implies(total.low.equals(old.low) & total.high.equals(old.high))
+    return replace(hint, old=total) if fits else None
 
-    def is_in_scope(parts: Sequence[Expr]) -> bool:
-        return all(part.names <= set(scope.names) for part in parts)
 
-    if is_in_scope([old, *hint.hints]) and scope.implies(total.low.equals(old.low) & total.high.equals(old.high)):
-        return hint
+def _between_other_limits(scope: ProofContext, total: Sum, hint: Rewrite) -> Rewrite | None:
+    """Return a hint for the sum's own limits, or else one for limits so near that the sum can be moved to them."""
+    old = hint.old
+    assert isinstance(old, Sum)
     match hint.law, hint.hints:
         case "termwise", (factor, Sum() as other):
-            hints: tuple[Expr, ...] = (factor, replace(other, low=total.low, high=total.high))
+            hint = Rewrite(hint.law, total, (factor, replace(other, low=total.low, high=total.high)))
         case "telescoping", (Sum() as partials,):
-            excess = partials.at(whole(total.low)) - total.at(whole(total.low))
-            i = Name(scope.fresh("i"))
-            hints = (Sum(partials.at(i) - excess, i.name, total.low, total.high),)
-        case _:
+            excess, i = partials.at(whole(total.low)) - total.at(whole(total.low)), Name(scope.fresh("i"))
+            hint = Rewrite(hint.law, total, (Sum(partials.at(i) - excess, i.name, total.low, total.high),))
+        case _ if is_known(scope, old) or any(constant(scope.simplified(gap)) is None for gap in _gaps(total, old)):
             return None
-    return Rewrite(hint.law, total, hints) if is_in_scope(hints) else None
+    return hint if _is_in_scope(scope, hint) else None
+
+
+def _gaps(a: Sum, b: Sum) -> tuple[Expr, Expr]:
+    return a.low - b.low, a.high - b.high
 
 
 def _termwise(scope: ProofContext, total: Sum, factor: Expr, other: Sum) -> tuple[Expr, str]:

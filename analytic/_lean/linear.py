@@ -171,7 +171,7 @@ class Arithmetic:
         return tuple(part for part in known if self._formula(part).value in used)
 
     def _forced(self, conditions: tuple[Expr, ...], names: tuple[str, ...]) -> dict[str, tuple[int, Expr]]:
-        """Return the equations that the conditions force: for some names, d and d times the name, in earlier names."""
+        """Return the equations that the conditions force: for some names, d and d times the name, in the others."""
         points: list[Sequence[fmpq]] = []
         equations: dict[str, tuple[int, Expr]] = {}
         outside: tuple[Expr, ...] = ()
@@ -180,6 +180,12 @@ class Arithmetic:
             if not (equations := dict(_hull(points, names))):
                 break
             outside = (~all_of((times * Name(name)).equals(value) for name, (times, value) in equations.items()),)
+        # Solving for another name may avoid a fraction, which could not stand in an exponent.
+        for last in reversed(range(len(names) if equations else 0)):
+            order = [*(place for place in range(len(names)) if place != last), last]
+            other = dict(_hull([[point[i] for i in order] for point in points], tuple(names[i] for i in order)))
+            if all(times == 1 for times, _ in other.values()):
+                return other
         return equations
 
 
