@@ -6,15 +6,16 @@ import ast
 import copy
 import itertools
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 
-from chains._scripts.limits import MANY_TRIALS, RUN, Limit, Unknown, Unread, no_limit, unread
+from chains._scripts.limits import MANY_TRIALS, RUN, SINGLE_TRIALS, Limit, Results, Unknown, Unread, no_limit, unread
 from chains._scripts.reach import Scope, code
+from chains._scripts.samples import item_type
 
 _SIZE_AT = {"random": 0, "choice": 1, "geometric": 1, "randint": 2, "integers": 2, "binomial": 2, "uniform": 2}
 _SIZE_AT |= {"random_sample": 0, "hypergeometric": 3}
@@ -25,16 +26,20 @@ _ALONG_ROWS = {"sum": "sum({0})", "mean": "sum({0}) / len({0})", "max": "max({0}
 _ALONG_ROWS |= {"any": "any({0})", "all": "all({0})", "count_nonzero": "sum([x_ != 0 for x_ in {0}])"}
 _ALONG_ROWS |= {"amax": "max({0})", "amin": "min({0})"}
 _NUMBERS = itertools.count()
+MAX_STEPS = 300
 
 
 @dataclass(frozen=True)
 class Step:
-    """The variable of this `number` is set to our own `text`, which may read the script's values in `given`."""
+    """The variable of this `number` is set to our own `text`, which may read the script's values in `given`.
+
+    A draw has a `stream`, which is the same for those that one generator makes from one seed.
+    """
 
     number: int
     text: str
     given: dict[str, Any] = field(default_factory=dict, compare=False)
-    is_draw: bool = False
+    stream: Any = None
 
     @property
     def name(self) -> str:
@@ -42,7 +47,7 @@ class Step:
 
 
 @dataclass(eq=False, repr=False)
-class Batch:
+class Batch(Results):
     """An array with an item for each trial, or a row of `width` items. It is what the last of the `steps` gives.
 
     The trials lie along the `axis`. If there is a `mask`, only those in which that variable is true are left.
@@ -56,8 +61,6 @@ class Batch:
     mask: str | None = None
     shares_items: bool = field(default=False, init=False)
 
-    __array_ufunc__ = None
-
     @property
     def _name(self) -> str:
         return self.steps[-1].name
@@ -66,6 +69,10 @@ class Batch:
         if any((other.trials, other.mask) != (self.trials, self.mask) for other in others):
             raise Unread("it combines arrays that hold different trials. Play one game in each turn of a loop")
         steps = sorted({step for batch in (self, *others) for step in batch.steps}, key=lambda step: step.number)
+        if len(steps) > MAX_STEPS:
+            raise Unread(f"its arrays of trials take more than {MAX_STEPS} steps. Play one game in each turn of a loop")
+        if len({step.stream for step in steps} - {None}) > 1 and len(set(seeds := RUN.get().seeds)) < len(seeds):
+            raise Unread("it combines arrays that may be drawn from the same seed, and so be alike. Seed just once")
         return replace(self, steps=(*steps, Step(next(_NUMBERS), text, given or {})), **changes)
 
     @cached_property
@@ -80,9 +87,9 @@ class Batch:
         given = {name: value for step in self.steps for name, value in step.given.items()}
         sample = run.see(run.execute(node, Scope(frozenset(), {}, run.namespace() | given), {})["kept_"])
         if isinstance(sample, list):
-            return no_results()
+            return no_limit(SINGLE_TRIALS)
         if not isinstance(sample, Unknown):
-            sample.is_array, sample.experiment.draws = True, {step for step in self.steps if step.is_draw}
+            sample.is_array, sample.experiment.draws = True, {step for step in self.steps if step.stream}
         return sample
 
     def as_list(self) -> Any:
@@ -103,13 +110,12 @@ class Batch:
         return self._then(text.format(self._name), width=width)
 
     def astype(self, kind: Any) -> Batch:
-        if (kind := np.dtype(kind)).kind not in "bif" or (kind.kind != "b" and kind.itemsize < 4):
-            raise Unread("the array's type may not hold its results. Make it an array of int or float")
-        return itemwise({"b": "bool({})", "i": "int({})", "f": "1 * {}"}[kind.kind], kind.kind == "b", self)
+        kind = item_type(kind)
+        return itemwise("1 * {}" if kind is float else f"{kind.__name__}({{}})", kind is bool, self)
 
     @property
     def shape(self) -> tuple:
-        size = self.trials if self.mask is None else self.results.size
+        size = self.trials if self.mask is None else self.results.length
         return (size,) if self.width is None else (self.width, size) if self.axis else (size, self.width)
 
     def __getitem__(self, index: Any) -> Any:
@@ -149,26 +155,16 @@ class Batch:
             return partial(RUN.get().callable(getattr(np, name)), self)
         if name in ("fill", "resize", "put", "partition"):
             raise Unread("it changes an array of trials in place. Make a new array")
+        if name == "size" and self.width is not None:
+            return self.shape[0] * self.shape[1]
         if self.width is not None:
             return unread(f"`{name}` of a table of trials is not known")
         return (lambda: replace(self)) if name == "copy" else getattr(self.results, name)
 
-    def __iter__(self) -> Iterator:
-        raise Unread("the trials of an array are read one by one. Summarise them with sum, mean or a plain loop")
-
-    def __format__(self, spec: str) -> str:
-        return format(no_results())
-
-    __array__ = __index__ = __bool__ = lambda self, *others, **named: iter(self)
-    __repr__ = lambda self: format(self)  # noqa: E731
+    __index__ = __bool__ = Results.__iter__
     __neg__ = lambda self: self * -1  # noqa: E731
     __abs__ = lambda self: itemwise("abs({})", self.is_truth, self)  # noqa: E731
     __invert__ = lambda self: _logical("not {}", self)  # noqa: E731
-    __hash__ = object.__hash__
-
-
-def no_results() -> Unknown:
-    return no_limit("it lists the results of single trials")
 
 
 def itemwise(template: str, is_truth: bool, *values: Any) -> Any:
@@ -212,7 +208,7 @@ def _operator(name: str, is_reflected: bool) -> Callable[[Batch, Any], Any]:
         values = (other, self) if is_reflected else (self, other)
         if name in _LOGIC:
             return _logical(f"{{}} {_LOGIC[name]} {{}}", *values)
-        if name in _SIGNS and all(map(_is_truth, values)):
+        if name in ("add", "mul") and all(map(_is_truth, values)):
             return _logical("{} or {}" if name == "add" else "{} and {}", *values)
         return itemwise(f"{{}} {(_SIGNS | _TESTS)[name]} {{}}", name in _TESTS, *values)
 
@@ -230,13 +226,14 @@ def _sorted(batch: Batch, axis: int = -1) -> Any:
     return batch._in_rows("sorted({})", axis, batch.width or 0)
 
 
-def _zipped(*batches: Batch) -> Any:
+def zipped(*batches: Batch) -> Any:
     names = "".join(f"{batch._name}, " for batch in batches)
     return batches[0]._then(f"({names})", *batches).as_list()
 
 
 def _differences(batch: Batch, axis: int = -1) -> Batch:
-    return batch._in_rows("[b_ - a_ for a_, b_ in zip({0}, {0}[1:])]", axis, (batch.width or 0) - 1)
+    step = "b_ != a_" if batch.is_truth else "b_ - a_"
+    return batch._in_rows(f"[{step} for a_, b_ in zip({{0}}, {{0}}[1:])]", axis, (batch.width or 0) - 1)
 
 
 def _either(template: str) -> Callable[..., Any]:
@@ -258,7 +255,7 @@ _OF_BATCH: dict[Any, Callable[..., Any]] = {
     np.diff: _differences,
     np.sort: _sorted,
     len: lambda batch: batch.shape[0],
-    zip: _zipped,
+    zip: zipped,
 }
 
 
@@ -275,6 +272,9 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any], on_results: Calla
             return unread(f"this use of `{name}` on an array of trials is not known")
     if function is sum and has_rows and first.axis and not args[1:]:
         return first.along("sum", 0)
+    if function is np.cumsum and has_rows and (axis := [*args[1:], *kwargs.values()]) in ([0], [1], [-1]):
+        sums = first._in_rows(f"[sum({{}}[: k_ + 1]) for k_ in range({first.width})]", axis[0], first.width)
+        return replace(sums, is_truth=False)
     is_summary = has_rows and getattr(np, name, None) is function and kwargs.keys() <= {"axis"} and not args[2:]
     if is_summary and (found := first.along(name, *args[1:], **kwargs)) is not None:
         return found
@@ -292,7 +292,7 @@ def drawn_at_once(draw: Any, args: tuple, kwargs: dict[str, Any]) -> tuple[tuple
         is_listed, options = name == "choices", args[0] if args else named.get("a", ())
         is_known = (name in ("rand", "choices", *_SIZE_AT)) and len(shape) <= 2
         is_known &= name == "rand" or not args[place + 1 :]
-        is_known &= bool(named.pop("replace", True)) and np.dtype(named.pop("dtype", int)).itemsize >= 4
+        is_known &= bool(named.pop("replace", True)) and item_type(named.pop("dtype", int)) is not bool
         is_scalar = all(np.ndim(value) == 0 for value in (*args[:place], *named.values()))
         if not is_known or not (is_scalar or is_listed or (name == "choice" and np.ndim(options) <= 1)):
             raise Unread("it draws all its trials at once, in a way that is not known. Play one game in each turn")
@@ -302,7 +302,8 @@ def drawn_at_once(draw: Any, args: tuple, kwargs: dict[str, Any]) -> tuple[tuple
         words = [*list(given)[1 : 1 + len(args[:place])], *(f"{key}=given_{number}_{key}" for key in named)]
         text, width = f"draw_{number}({', '.join(words)}){'[0]' * is_listed}", shape[1 - axis] if shape[1:] else None
         text = text if width is None else f"[{text} for _ in range({width})]"
-        step = Step(number, text, copy.deepcopy({**given, f"draw_{number}": None}) | {f"draw_{number}": draw}, True)
+        given = copy.deepcopy({**given, f"draw_{number}": None}) | {f"draw_{number}": draw}
+        step = Step(number, text, given, (id(getattr(draw, "__self__", None)), len(RUN.get().seeds)))
         made = Batch((step,), shape[axis], width, axis, name == "choice" and _is_truth(options))
         return made.results.tolist() if is_listed else made
 

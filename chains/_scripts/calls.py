@@ -26,13 +26,16 @@ def guarded(function: Any) -> Any:
         if function.__name__ not in ("sum", "mean", "var", "std", "max", "min"):
             return function
         return lambda *args, **kwargs: summaries.called(getattr(np, function.__name__), (sample, *args), kwargs)
-    function = modules.harmless(function)
-    return function if function is modules.aside else lambda *args, **kwargs: _called(function, args, kwargs)
+    return lambda *args, **kwargs: _called(function, args, kwargs)
 
 
 def _called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
     run, name = RUN.get(), getattr(function, "__name__", "")
-    home = str(getattr(function, "__module__", ""))
+    if name in ("seed", "default_rng", "RandomState"):
+        run.seeds += [seed for seed in (*args, *kwargs.values()) if isinstance(seed, int)]
+    if (function := modules.harmless(function)) is modules.aside:
+        return function()
+    name, home = getattr(function, "__name__", ""), str(getattr(function, "__module__", ""))
     if is_draw(function) and name == "shuffle" and type(args[0]) in (list, Shuffled):
         run.first_shuffle = run.first_shuffle or run.lines()[-1]
         return run.replace(args[0], Shuffled.of(args[0]))
@@ -41,7 +44,7 @@ def _called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         if max(shape, default=0) >= (LEAST_TRIALS if run.least < LEAST_TRIALS else MANY_TRIALS):
             return batch()
         run.has_few_trials |= max(shape, default=0) >= LEAST_TRIALS
-    if any(type(value) is batches.Batch for value in args) and name not in summaries.STORING:
+    if any(type(value) is batches.Batch for value in args) and not summaries.is_storing(function):
         return batches.called(function, args, kwargs, _called)
     is_given_draws = any(callable(value) and is_draw(value) for value in (*args, *kwargs.values()))
     if is_draw(function) or name == "rvs" or home == "secrets" or (is_given_draws and name != "partial"):

@@ -27,7 +27,8 @@ def _is_plain(statements: list[ast.stmt], kind: ast.ClassDef, name: str) -> bool
     in_class = [part for node in kind.body if not isinstance(node, ast.FunctionDef) for part in ast.walk(node)]
     is_once = sum(isinstance(part, ast.Name) and part.id == name for part in in_class) == 1
     bindings = [p for p in parts if kind.name in (getattr(p, "name", ""), getattr(p, "arg", ""), *_stored(p))]
-    return owners == {kind.name} and is_once and len(bindings) == 1
+    may_be_looked_up = any(getattr(p, "id", getattr(p, "attr", "")) in ("getattr", "vars", "__dict__") for p in parts)
+    return not may_be_looked_up and owners == {kind.name} and is_once and len(bindings) == 1
 
 
 def _stored(node: ast.AST) -> list[str]:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import ast
+import itertools
+import math
 from collections.abc import Sized
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +15,12 @@ import sympy
 
 from chains._python import names
 from chains._scripts import numbering
+from chains._scripts.batches import Batch
 from chains._scripts.counts import Entry, counts_in, terms_of
 from chains._scripts.experiment import Experiment
 from chains._scripts.instrument import Loop
 from chains._scripts.limits import (
+    CLEAR_GAP,
     FOLLOWED,
     LEAST_TRIALS,
     MANY_TRIALS,
@@ -27,9 +32,9 @@ from chains._scripts.limits import (
     no_limit,
     unread,
 )
-from chains._scripts.reach import Reach, Scope, is_aside
+from chains._scripts.reach import Reach, Scope, code, is_aside, read_first
 from chains._scripts.roles import NotTrials, Roles, leaves
-from chains._scripts.samples import Sample
+from chains._scripts.samples import ByTrial, Sample
 from chains._scripts.sites import Kind, sites_in
 from chains._scripts.tallies import OpenTally
 from chains._scripts.trials import Player, ReadEarly, experiment_of, read_through
@@ -50,8 +55,13 @@ class Collector:
         roles = self._roles(())
         if roles.reach.draws or roles.watched:
             raise Unread("this loop over the results draws, or reads a running total. Keep to sums and counts")
+        if sample.is_spent and sample.reads & {
+            *roles.collected,
+            *(id(roles.values.get(root)) for root in roles.collected),
+        }:
+            raise Unread("the generator's trials read what this loop adds up. Play and add up in one loop")
         player = Player(turn := Turn(roles, self.loop, self.run, self._on_classes(roles), self.loop.target))
-        self._leave(turn, sample.experiment, sample.turns, read_through(player, sample))
+        self._leave(turn, sample.experiment, sample.turns, read_through(player, sample), sample.is_moved)
         self.updates |= dict.fromkeys(names.assigned([self.loop.target] if self.loop.target else []), no_limit(_LAST))
 
     def over_items(self, items: Any, least: int) -> None:
@@ -60,6 +70,12 @@ class Collector:
         if not isinstance(items, Sized) or len(items) < least:
             self.run.has_few_trials |= isinstance(items, Sized) and len(items) > 1 and bool(roles.collected)
             raise NotTrials("it has too few turns")
+        carried = map(roles.values.get, read_first(self.loop.body, roles.through) & {*names.assigned(self.loop.body)})
+        if any(type(old) is Batch or (type(old) is np.ndarray and old.size >= MANY_TRIALS) for old in carried):
+            raise NotTrials("its turns are the steps of trials that are played at once")
+        is_storing = any(sites[0].kind is Kind.STORE for sites in roles.collected.values())
+        if is_storing and type(items) is not range and len(set(items)) < len(items):
+            raise NotTrials("its turns depend on the loop's variable")
         if 1 < len(items) <= MANY_TRIALS and not self.run.has_games and self._holds_trials(roles, len(items)):
             raise NotTrials("it repeats an experiment")
         turn, experiment, entries = self._played(roles, len(items))
@@ -70,8 +86,23 @@ class Collector:
         self.updates = dict.fromkeys(index, last) | self.updates
         self._watch(roles)
 
-    def until(self, least: int) -> None:
-        """Take a `while` loop that stops when a count, which each turn raises by 0 or 1, reaches a bound."""
+    def over_items_until(self, numbers: Any, least: int) -> None:
+        """Take a `for` loop over numbers that a count ends long before they run out. Its variable is one more count."""
+        (index,), body = names.assigned([self.loop.node.target]), self.loop.body
+        most = len(numbers) if type(numbers) is range else math.inf if numbers else 0
+        is_set = index in names.assigned(body)
+        if most < MANY_TRIALS or (is_set and index in read_first(body, lambda name: None)):
+            raise NotTrials("it may be left early")
+        if not is_set:
+            first, second = itertools.islice(numbers, 2)
+            (self.scope.local if index in self.scope.own_names else self.scope.module)[index] = 2 * first - second
+            self.loop = replace(self.loop, body=[code(f"{index} += {second - first}", body[0]), *body])
+            if index not in self._roles(()).collected:
+                raise NotTrials("its turns depend on the loop's variable")
+        self.until(least, most)
+
+    def until(self, least: int, most: float = math.inf) -> None:
+        """Take a loop that stops when a count, which each turn raises by 0 or 1, reaches a bound in `most` turns."""
         roles, test = self._roles(()), self.loop.test
         assert test is not None
         counted = roles.reads([test], None) & roles.collected.keys()
@@ -115,6 +146,8 @@ class Collector:
             raise NotTrials("it has too few turns")
         turns: Any = count if is_fixed else count / step
         experiment.trials = int(sympy.ceiling(Limit.of(turns).value))
+        if experiment.trials > most or not (is_fixed or most == math.inf or (most - turns).is_beyond(CLEAR_GAP)):
+            raise NotTrials("it may be left early")
         if not is_fixed:
             turns.is_whole = True
         self._leave(turn, experiment, turns, entries)
@@ -202,7 +235,7 @@ class Collector:
         else:
             vars(slot.owner)[slot.root[1:]] = value
 
-    def _leave(self, turn: Turn, experiment: Experiment, turns: Any, entries: list[list[Entry]]) -> None:
+    def _leave(self, turn: Turn, experiment: Experiment, turns: Any, entries: list, is_moved: bool = False) -> None:
         if experiment not in self.run.experiments:
             self.run.experiments.append(experiment)
         for slot in turn.scratch:
@@ -214,8 +247,9 @@ class Collector:
             if not self.run.holds_objects(turn.value(slot)):
                 self._set(slot, no_limit(_LAST))
         for channel, found in zip(turn.channels, entries, strict=True):
+            (pairs := Sample(experiment, turns, found)).is_moved = is_moved
             try:
-                self._set(channel.slot, self._new(channel, Sample(experiment, turns, found)))
+                self._set(channel.slot, self._new(channel, pairs))
             except Unread as error:
                 self._set(channel.slot, unread(str(error)))
 
@@ -287,7 +321,7 @@ def _joined(old: Any, kind: Kind, sample: Sample) -> Any:
         if isinstance(end, Unknown):
             return end
         return (max if kind is Kind.MAX else min)(end, old, key=lambda value: Limit.of(value).value)
-    if isinstance(old, Sample | dict) or (kind is Kind.APPEND and len(old)):
+    if isinstance(old, Sample) or ((kind is Kind.APPEND or isinstance(old, dict)) and len(old)):
         raise Unread("the list holds other items besides those of these trials. Start it empty")
     if kind is Kind.STORE:
         return _filled(old, sample)
@@ -295,16 +329,18 @@ def _joined(old: Any, kind: Kind, sample: Sample) -> Any:
     return sample if sample.entries else old
 
 
-def _filled(old: Any, sample: Sample) -> Sample:
-    """Return a list that has one place for each turn. A turn that stores nothing leaves what was there."""
+def _filled(old: Any, sample: Sample) -> Any:
+    """Return a list or a dict that has one place for each turn. A turn that stores nothing leaves what was there."""
     entries, experiment = list(sample.entries), sample.experiment
     stored = [entry.outcome for entry in entries]
     if (
-        len(old) != sample.turns
+        (len(old) != sample.turns and not isinstance(old, dict))
         or len(set(stored)) < len(stored)
         or any(set(e.weight) != {frozenset()} for e in entries)
     ):
         raise Unread("the list does not get just one result for each of its places. Append to an empty one")
+    if isinstance(old, dict):
+        return ByTrial(sample)
     if missing := set(experiment.outcomes) - set(stored):
         if not isinstance(old[0], int | float | np.number) or (
             old.any() if isinstance(old, np.ndarray) else old.count(old[0]) < len(old)

@@ -135,7 +135,7 @@ def _of_one_game(shown: Shown, line: int) -> Iterator[str | tuple[Estimate, bool
         yield Estimate(mean.value, line, 1, law=_law(sample), _limit=mean), False
         return
     for k, (label, count) in enumerate(sample.tally().items()):
-        chance = Limit.of(count) / sample.size
+        chance = Limit.of(count) / sample.length
         yield f"{', ' if k else '['}{label} with chance "
         yield Estimate(chance.value, line, 1), False
     yield "]"

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from chains._python import names
-from chains._scripts.reach import at, code
+from chains._scripts.reach import at, called_name, code
+from chains._scripts.restating import as_generator
 
 HOOKS = "__run__"
 COLLECTED = "collected_"
@@ -66,31 +67,22 @@ class Instrumenter(ast.NodeTransformer):
         hook = _hook("defining", node, self._note(copy.deepcopy(node)))
         return at(node, ast.Call(hook, [self.function(node)], []))
 
-    def _taken(self, node: Any, test: ast.expr) -> ast.stmt:
+    def _visit_loop(self, node: Any) -> ast.stmt:
         """Return the statement that takes over the loop's results, or else runs it."""
+        body, test, after = _without_break(node)
+        number = self._loop(node, body, getattr(node, "target", None), test)
+        after = [self.visit(line) for line in copy.deepcopy(after)]
+        self.generic_visit(node)
+        takes = _hook("takes_loop", node, number, code("locals()", node).value, getattr(node, "iter", None))
+        if isinstance(node, ast.For):
+            node.iter = code("__run__.items", node).value
         update = "if {0!r} in __run__.updates: {0} = __run__.updates[{0!r}]"
         updates = [code(update.format(name), node) for name in self._settable]
         plain = code("with __run__.turn_by_turn(): pass", node)
         plain.body = [node]
-        return at(node, ast.If(test, [*updates, *copy.deepcopy(node.orelse), ast.Pass()], [plain]))
+        return at(node, ast.If(takes, [*updates, *after, ast.Pass()], [plain]))
 
-    def visit_For(self, node: ast.For) -> Any:
-        number = self._loop(node, node.body, node.target)
-        self.generic_visit(node)
-        test = _hook("takes_loop", node, number, code("locals()", node).value, node.iter)
-        node.iter = code("__run__.items", node).value
-        return self._taken(node, test)
-
-    def visit_While(self, node: ast.While) -> Any:
-        match node:
-            case ast.While(ast.Constant(1), [*body, ast.If(done, [ast.Break()], [])]):
-                number = self._loop(node, body, None, at(done, ast.UnaryOp(ast.Not(), done)))
-            case ast.While(ast.Constant(1), [ast.If(done, [ast.Break()], []), *body]) if body:
-                number = self._loop(node, body, None, at(done, ast.UnaryOp(ast.Not(), done)))
-            case _:
-                number = self._loop(node, node.body, None, node.test)
-        self.generic_visit(node)
-        return self._taken(node, _hook("takes_loop", node, number, code("locals()", node).value))
+    visit_For = visit_While = _visit_loop
 
     def _comprehension(self, node: Any) -> Any:
         first, number = node.generators[0], None
@@ -117,6 +109,8 @@ class Instrumenter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> Any:
         if isinstance(node.func, ast.Name) and node.func.id in ("super", "locals", "globals"):
             return node
+        if generator := as_generator(node):
+            return self.visit(generator)
         match node:
             case ast.Call(ast.Name("zip"), [ast.Starred(rows)], []):
                 return _hook("columns", node, self.visit(rows))
@@ -164,6 +158,19 @@ class Instrumenter(ast.NodeTransformer):
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
         node.value = node.value and self.visit(node.value)
         return node
+
+
+def _without_break(node: Any) -> tuple[list[ast.stmt], ast.expr | None, list[ast.stmt]]:
+    """Return a loop's body without a `break` that ends it, the test for going on, and what is run when it has ended."""
+    match node:
+        case (
+            ast.While(ast.Constant(1), [*body, ast.If(done, [*after, ast.Break()], [])])
+            | ast.While(ast.Constant(1), [ast.If(done, [*after, ast.Break()], []), *body])
+            | ast.For(ast.Name(), ast.Call(), [*body, ast.If(done, [*after, ast.Break()], [])])
+        ) if body and not any(isinstance(p, ast.Break | ast.Continue) for line in after for p in ast.walk(line)):
+            if isinstance(node, ast.While) or called_name(node.iter) in ("range", "count"):  # type: ignore[arg-type]
+                return body, at(done, ast.UnaryOp(ast.Not(), done)), after
+    return node.body, getattr(node, "test", None), node.orelse
 
 
 def _shape(target: Any) -> Any:

@@ -23,6 +23,7 @@ NEAR_GAP, CLEAR_GAP, WIDE_GAP = 3, 5, 10
 _UNSETTLED = "it is a function of a total that does not settle near its mean. Work it out within a loop over trials"
 _ROUNDED = "it computes with what is left of an estimate after rounding. Round it only to print it"
 FOLLOWED = "it follows a running total from turn to turn"
+SINGLE_TRIALS = "it lists the results of single trials"
 _CONSTANTS = {math.pi: sympy.pi, math.e: sympy.E, 1 / math.e: 1 / sympy.E, 1 - 1 / math.e: 1 - 1 / sympy.E}
 
 
@@ -36,7 +37,31 @@ class Lack(Enum):
     UNREAD = auto()
 
 
-class Unknown:
+class Marked:
+    """A value that is printed as a mark, by which it is found again in the output."""
+
+    def __format__(self, spec: str) -> str:
+        return RUN.get().output.mark(self, spec)
+
+    def __repr__(self) -> str:
+        return format(self)
+
+
+class Results(Marked):
+    """What holds a result of each trial. No one of them is known, so none can be printed or handed to a library."""
+
+    __array_ufunc__ = None
+
+    def __format__(self, spec: str) -> str:
+        return format(no_limit(SINGLE_TRIALS))
+
+    def __iter__(self, *others: Any, **named: Any) -> NoReturn:
+        raise Unread("the results are read one by one. Summarise them with sum, len, count, a mean or a plain loop")
+
+    __array__ = __iter__
+
+
+class Unknown(Marked):
     """A value that is not known. Whatever is computed from it is not known either, and nothing may branch on it."""
 
     __array_ufunc__ = None
@@ -56,19 +81,12 @@ class Unknown:
             raise AttributeError(name)
         return self
 
-    def __format__(self, spec: str) -> str:
-        return RUN.get().output.mark(self, spec)
-
-    def __repr__(self) -> str:
-        return format(self)
-
     def __exit__(self, *error: Any) -> None:
         return None
 
     def __setitem__(self, key: Any, value: Any) -> None:
         return None
 
-    __hash__ = object.__hash__
     __bool__ = __index__ = __float__ = __iter__ = __len__ = __contains__ = _refuse
     __call__ = __getitem__ = __enter__ = __neg__ = __pos__ = __abs__ = __round__ = __invert__ = _same
 
@@ -110,7 +128,7 @@ def is_number(value: Any) -> bool:
     return isinstance(value, Real | np.bool_ | sympy.Expr | Limit)
 
 
-class Limit:
+class Limit(Marked):
     """A number at the true means of the trials. `slopes` has its derivative by each mean, for the standard error.
 
     One that `is_whole` is a total, and not yet a share. One that is not `is_smooth` has no standard error. `rounding`
@@ -265,12 +283,6 @@ class Limit:
 
     def __float__(self) -> float:
         raise Unread("an estimate is used where a plain number is needed. Keep to arithmetic on it, and print it")
-
-    def __format__(self, spec: str) -> str:
-        return RUN.get().output.mark(self, spec)
-
-    def __repr__(self) -> str:
-        return format(self)
 
     def _sympy_(self) -> NoReturn:
         raise sympy.SympifyError("an open value")  # so that sympy leaves its operators to us

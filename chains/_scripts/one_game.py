@@ -10,7 +10,7 @@ from typing import Any
 
 from chains._python import names
 from chains._scripts.counts import Count
-from chains._scripts.limits import RUN, Limit
+from chains._scripts.limits import Limit, Marked
 from chains._scripts.reach import (
     Reach,
     Scope,
@@ -28,19 +28,11 @@ from chains._scripts.samples import Sample
 _DEFINITIONS = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
 
 
-@dataclass(frozen=True)
-class Shown:
+@dataclass(frozen=True, repr=False)
+class Shown(Marked):
     """A printed value of one game, whose whole law is known."""
 
     sample: Sample
-
-    def __format__(self, spec: str) -> str:
-        return RUN.get().output.mark(self, spec)
-
-    def __str__(self) -> str:
-        return format(self)
-
-    __repr__ = __str__
 
 
 def _final_prints(body: Sequence[ast.stmt], functions: dict[str, ast.FunctionDef], repeats: bool) -> Iterator[ast.Expr]:
@@ -130,7 +122,7 @@ def shown(sample: Any, write: Any) -> list[Any]:
     """Return what to print in each gap of a line, after its chance if some games do not print it."""
     if not isinstance(sample, Sample):
         return [] if isinstance(sample, list) else sample._refuse()
-    if type(size := sample.size) is Limit:
+    if type(size := sample.length) is Limit:
         if size.value > 1:
             return []
         write(f"[with chance {Limit(size.value, {})}] ")

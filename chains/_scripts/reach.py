@@ -87,6 +87,7 @@ class Reach:
         self.draws = False
         self.attributes: set[str] = set()
         self.classes: dict[type, bool] = {}
+        self._body = body
         self._read(body, scope.value, names.mentioned(body))
         size = -1
         while size < (size := len(self.units) + len(self.classes)):
@@ -95,6 +96,11 @@ class Reach:
                     is_special = name.startswith("__") and name not in ("__str__", "__repr__")
                     if name in self.attributes or (is_made if name.endswith("init__") else is_special):
                         self._meet([member])
+
+    def roots(self) -> set[str]:
+        """Return the outer variables, and the attributes, that the code may read."""
+        variables = read_first(self._body, lambda name: None).union(*(outer_names(u.node) for u in self.units.values()))
+        return variables | {f".{name}" for name in self.attributes}
 
     def _read(self, nodes: Sequence[ast.AST], lookup: Callable[[str], Any], outer: set[str]) -> None:
         for node in (part for top in nodes for part in ast.walk(top)):

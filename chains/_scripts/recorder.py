@@ -50,8 +50,8 @@ class Recorder:
                 for place in range(len(self.value)):
                     out[number, "item", place] = self.value[place]
             elif isinstance(self.value, dict):
-                for key in sorted(self.value):
-                    out[number, "field", key] = self.value[key]
+                for place, key in enumerate(self.value):
+                    out[number, "field", (place, key)] = self.value[key]
             else:
                 out[number, "value", 0] = self.value
 

@@ -12,10 +12,8 @@ from chains._scripts.batches import Batch
 from chains._scripts.copies import is_own_object
 from chains._scripts.limits import Unknown, Unread, unread
 from chains._scripts.output import percent_formatted
-from chains._scripts.reach import (
-    heap,
-)
-from chains._scripts.samples import Sample
+from chains._scripts.reach import heap
+from chains._scripts.samples import Sample, item_type
 
 _IN_PLACE = {"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "FloorDiv": "floordiv", "MatMult": "matmul"}
 _IN_PLACE |= {"BitAnd": "and", "BitOr": "or", "BitXor": "xor"}
@@ -58,18 +56,16 @@ class Replacements:
         (self.widened(owner) if type(owner) is np.ndarray and summaries.held(value) else owner)[key] = value
 
     def augmented(self, operation: str, old: Any, amount: Any) -> Any:
-        if type(old := self.see(old)) is np.ndarray and type(amount) is Batch:
-            if old.dtype.kind != ("b" if operation.startswith("Bit") else "f") and old.dtype != int:
+        old, name = self.see(old), _IN_PLACE.get(operation, operation.lower())
+        if type(old) is Sample or (type(old) is np.ndarray and type(amount) is Batch):
+            if old.shares_items and old.is_array if type(old) is Sample else old.base is not None:
+                raise Unread("it changes an array that shares its items with another. Make a new array")
+            if type(old) is np.ndarray and (item_type(old.dtype) is bool) != operation.startswith("Bit"):
                 raise Unread("the array's type may not hold what is added to it. Make it an array of floats")
-            self.replace(
-                old, new := getattr(operator, f"__{_IN_PLACE.get(operation, operation.lower())}__")(old, amount)
-            )
+            self.replace(old, new := getattr(operator, f"__{name}__")(old, amount))  # Its other names see this too.
             return new
         old = self.widened(old) if type(old) is np.ndarray and summaries.held(amount) else old
-        new = getattr(operator, f"i{_IN_PLACE.get(operation, operation.lower())}")(old, amount)
-        if type(old) is Sample:  # Its other names see the change too.
-            self.replace(old, new)
-        return new
+        return getattr(operator, f"i{name}")(old, amount)
 
     def augment(self, operation: str, owner: Any, key: Any, amount: Any) -> None:
         self.store(self.augmented(operation, owner[key], amount), owner, key)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from chains._python import names
+from chains._scripts import restating
 from chains._scripts.copies import is_own_object
 from chains._scripts.limits import Unknown, is_number
 from chains._scripts.reach import (
@@ -83,6 +84,14 @@ class Roles:
                 keys := self._fixed_keys(name)
             ):
                 node.iter = at(node, ast.Tuple(list(map(ast.Constant, keys)), ast.Load()))
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "update"), [items], [])) if type(
+                self.scope.value(name)
+            ) is Counter and name not in names.assigned(self._written):
+                return restating.counter_update(name, items)
+            case ast.Assign(_, ast.Call() as call) if len(found := list(self.reach.callees(call))) == 1:
+                ((unit, given),) = found
+                numbers = {name for name in names.assigned([node]) if is_number(self.scope.value(name))}
+                return restating.passed_counters(node, unit, given, numbers & read_first(self._written, self.through))
         if isinstance(node, ast.Call) and len(found := list(self.reach.callees(node))) == 1:
             ((unit, given),) = found
             unused = [value for name, value in given.items() if name not in names.mentioned(names.body_of(unit.node))]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import builtins
 import copy
+import inspect
+import itertools
 import sys
 import traceback
 from collections import defaultdict
@@ -18,6 +20,7 @@ from typing import Any
 from chains._base.deadline import check_time
 from chains._base.quiet import warnings_ignored
 from chains._python import names
+from chains._python.functions import empty_copy, fill_copy
 from chains._python.names import Definition
 from chains._python.source import as_written
 from chains._scripts import calls, frames, modules, numbering, one_game, summaries
@@ -29,15 +32,9 @@ from chains._scripts.instrument import COLLECTED, HOOKS, Instrumenter, Loop
 from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, RUN, Lack, Unknown, Unread, no_limit
 from chains._scripts.modules import Drawn
 from chains._scripts.output import Output
-from chains._scripts.reach import (
-    Reach,
-    Scope,
-    carries,
-    is_aside,
-    loud_definitions,
-    resolved,
-)
+from chains._scripts.reach import Reach, Scope, carries, heap, is_aside, loud_definitions, resolved
 from chains._scripts.replacements import Replacements
+from chains._scripts.restating import as_list_function
 from chains._scripts.roles import NotTrials
 from chains._scripts.samples import Sample
 
@@ -57,6 +54,7 @@ class Run(Replacements):
         self.output = Output()
         self.experiments: list[Experiment] = []
         self.loud_names: set[str] = set()
+        self.seeds: list[int] = []
         self.updates: dict[str, Any] = {}
         self.items: Any = None
         self.module: dict[str, Any] = {}
@@ -84,9 +82,9 @@ class Run(Replacements):
         with warnings_ignored():
             return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True)
 
-    def function_code(self, function: FunctionType) -> CodeType:
-        """Return the code of a user's function, with hooks."""
-        node, old = as_written(function), function.__code__
+    def function_code(self, function: FunctionType, node: Definition | None = None) -> CodeType:
+        """Return the code of a user's function, or of this definition in its place, with hooks."""
+        node, old = node or as_written(function), function.__code__
         self.loud_names.update(loud_definitions(node))
         hooked = Instrumenter(self._noted, old.co_filename, frozenset(old.co_freevars)).function(copy.deepcopy(node))
         new = compiled(hooked, old.co_freevars, old.co_filename)
@@ -139,9 +137,24 @@ class Run(Replacements):
         return frames.frame(*args, **kwargs)
 
     def callable(self, function: Any) -> Any:
+        if inspect.isgeneratorfunction(function) and type(function) is FunctionType and self.definition(function):
+            return self._generator(function)
         is_own = id(getattr(getattr(function, "__func__", function), "__code__", None)) in self._definitions
         is_own |= is_own_class(function) or isinstance(function, Unknown) or getattr(function, "__self__", None) is self
         return function if is_own else calls.guarded(function)
+
+    def _generator(self, function: FunctionType) -> Any:
+        """Return what is called in place of a generator function. If it may yield trials, it gives them all at once."""
+        reach = Reach([ast.Name("called")], Scope(frozenset(), {}, {"called": function}), self)
+        if not reach.draws or function.__closure__ or (node := as_list_function(self.definition(function))) is None:
+            return function
+        listing = fill_copy(empty_copy(self.function_code(function, node), function.__globals__), function, self.see)
+
+        def results(*args: Any, **kwargs: Any) -> Any:
+            found, reads = listing(*args, **kwargs), {*reach.roots(), *heap((*args, *kwargs.values()), self.see)}
+            return found.as_iterator(reads) if type(found) is Sample else iter(found)
+
+        return results
 
     def _scope(self, loop: Loop, local: dict[str, Any]) -> Scope:
         return Scope(loop.own_names, dict(local), sys._getframe(2).f_globals)
@@ -153,10 +166,11 @@ class Run(Replacements):
 
     def _takes(self, loop: Loop, scope: Scope, items: Any) -> bool:
         check_time()
-        loop, items = _over_results(loop, scope, items)
+        if loop.test is None:
+            loop, items = _over_results(loop, scope, items)
         collector, self._next = Collector(self, loop, scope), None
         try:
-            if type(items) is Sample:
+            if type(items) is Sample and loop.test is None:
                 collector.over_results(items)
             elif (isinstance(items, Unknown) and items._lack is Lack.ASIDE) or (
                 isinstance(items, Unknown) and all(map(self._is_idle(scope), loop.body))
@@ -167,6 +181,11 @@ class Run(Replacements):
                 return False
             elif loop.test is None:
                 collector.over_items(items, self.least)
+            elif loop.target is not None:
+                numbers = items if type(items) is range else None
+                if type(items) is itertools.count:
+                    items, numbers = itertools.tee(items)
+                collector.over_items_until(numbers, self.least)
             else:
                 collector.until(self.least)
         except NotTrials as reason:
@@ -218,7 +237,7 @@ class Run(Replacements):
                     raise Unread("the comprehension changes a variable as it goes. Write it as a loop")
                 result = self.updates[COLLECTED]
                 if type(result) is Sample and isinstance(loop.node, ast.GeneratorExp):
-                    result.is_spent = False
+                    return result.as_iterator(Reach(loop.body, scope, self).roots())
                 return summaries.called(set, (result,), {}) if isinstance(loop.node, ast.SetComp) else result
         is_sweep = self._next is not None
         with self.turn_by_turn():
@@ -251,7 +270,7 @@ def _over_results(loop: Loop, scope: Scope, items: Any) -> tuple[Loop, Any]:
         lists = {name: value for name, value in values.items() if type(value) in (Sample, Batch)}
         if found := numbering.by_items(loop, set(lists)):
             rows = calls.guarded(zip)(*(lists[name] for name in found[1]))
-            if type(rows) is not Sample or type(rows.size) is not int or rows.size != len(items):
+            if type(rows) is not Sample or type(rows.length) is not int or rows.length != len(items):
                 raise Unread("this loop reads lists of results by their places. Loop over the results themselves")
             return found[0], rows
     return loop, items.as_list() if type(items) is Batch else items

@@ -7,7 +7,7 @@ import importlib
 import math
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import accumulate, pairwise
 from statistics import NormalDist
 from typing import Any
@@ -21,7 +21,10 @@ from chains._scripts.limits import (
     LEAST_TRIALS,
     MANY_TRIALS,
     RUN,
+    SINGLE_TRIALS,
+    Lack,
     Limit,
+    Results,
     Unknown,
     Unread,
     exact,
@@ -37,15 +40,15 @@ LISTED_SHARE = sympy.Rational(999, 1000)
 LEAST_SPARSE_KEYS, MOST_SPARSE_COUNT = 10, 6
 
 
-class Sample:
+class Sample(Results):
     """The items that so many turns of an experiment give, in no known order. An array computes item by item."""
-
-    __array_ufunc__ = None
 
     def __init__(self, experiment: Experiment, turns: Any, entries: list[Entry], is_array: bool = False) -> None:
         self.experiment, self.turns, self.entries, self.is_array = experiment, turns, entries, is_array
-        self.is_sorted = self.is_reversed = False
+        self.is_sorted = self.is_reversed = self.shares_items = False
+        self.is_moved = False  # Its items, or those that it was made from, are out of the order of the trials.
         self.is_spent: bool | None = None  # Only a generator can be spent.
+        self.reads: frozenset[Any] = frozenset()
         self.source: Any = self  # Two samples of one source have their items in the same places.
         self.view: Callable[[Any], Any] = lambda item: item
 
@@ -54,8 +57,18 @@ class Sample:
             raise Unread("it reads a generator a second time, when that has nothing left. Make it a list")
         self.is_spent = None if self.is_spent is None else True
 
+    def as_iterator(self, reads: Iterable[Any] = ()) -> Sample:
+        """Let this be read just once. Its trials are played as it is read, and use the roots and objects in `reads`."""
+        self.is_spent, self.reads = False, self.reads.union(reads)
+        return self
+
+    def numbered(self) -> Sample:
+        return self.map(lambda item: (unread("it reads the place of a result in its list"), item), False)
+
     def each(self, function: Callable[[Any], Iterable[Any]]) -> Sample:
-        return Sample(self.experiment, self.turns, mapped(self.entries, function), self.is_array)
+        result = Sample(self.experiment, self.turns, mapped(self.entries, function), self.is_array)
+        result.is_moved, result.reads = self.is_moved, self.reads
+        return result
 
     def map(self, function: Callable[[Any], Any], is_array: bool = True) -> Sample:
         result = self.each(lambda item: [function(item)])
@@ -80,18 +93,18 @@ class Sample:
     def by_outcome(self) -> dict[Outcome, Any]:
         """Return the item of each outcome that gives one, or nothing if some may give several."""
         items = {entry.outcome: entry.item for entry in self.entries if entry.weight == {ONE: 1}}
-        return items if len(items) == len(self.entries) and not self.is_sorted else {}
+        return items if len(items) == len(self.entries) and not self.is_moved else {}
 
     def _part(self, places: slice) -> Any:
         """Return the results of the turns in these places, which are an experiment with fewer trials."""
         is_regular = type(self.turns) is int and len(self.source.by_outcome()) == len(self.experiment.outcomes)
-        if self.is_sorted or not is_regular or places.step not in (None, 1):
+        if not is_regular or places.step not in (None, 1):
             return unread("a part of the results is picked out by its places. Use them all")
         size = len(range(self.turns)[places])
         if size == self.turns:
             return self.copy()
         if size < (MANY_TRIALS if self.experiment.is_carried else 1):
-            return no_limit("it lists the results of single trials")
+            return no_limit(SINGLE_TRIALS)
         (fewer := copy.copy(self.experiment)).trials = size
         # Parts of one size may be the games of an outer loop.
         fewer.siblings = RUN.get().siblings[next(iter(self.experiment.siblings), self.experiment)]
@@ -106,18 +119,26 @@ class Sample:
         return mean * self.turns
 
     @property
-    def size(self) -> Any:
+    def length(self) -> Any:
         return self.map(lambda item: 1).sum()
 
     @property
-    def shape(self) -> Any:
-        return unread("the shape of a table of results") if self._has_rows() else (self.size,)
+    def size(self) -> Any:
+        return self.flat().length
 
-    def _has_rows(self) -> bool:
+    @property
+    def shape(self) -> Any:
+        return unread("the shape of a table of results") if self.has_rows() else (self.length,)
+
+    def has_rows(self) -> bool:
         return any(isinstance(entry.item, tuple | list) for entry in self.entries)
 
+    def flat(self) -> Sample:
+        """Return the items of all the rows, which are what numpy summarises if it is given no axis."""
+        return self.each(lambda row: row).flat() if self.has_rows() else self
+
     def mean(self) -> Any:
-        return Limit.of(self.sum()) / self.size
+        return Limit.of(self.sum()) / self.length
 
     def var(self, ddof: int = 0) -> Any:
         mean = self.mean()
@@ -258,7 +279,10 @@ class Sample:
             keys = sorted(groups)
         except TypeError:
             keys = list(groups)
-        return {key: Sample(self.experiment, self.turns, groups[key]) for key in keys}
+        parts = {key: Sample(self.experiment, self.turns, groups[key]) for key in keys}
+        for part in parts.values():
+            part.is_moved = self.is_moved
+        return parts
 
     def copy(self, kind: Any = None) -> Sample:
         result = self.map(lambda item: item, self.is_array)
@@ -266,20 +290,23 @@ class Sample:
         return result
 
     def astype(self, kind: Any) -> Sample:
-        kind = {"f": None, "O": None, "i": int, "u": int, "b": bool, "U": str}[np.dtype(kind).kind]
-        return (
-            self.map(lambda item: item if type(item) is Count and _is_whole(item) and kind is int else kind(item))
-            if kind
-            else self
-        )
+        """Return an array of the results. If it holds floats, they stay exact."""
+        kind, texts = item_type(kind), {isinstance(entry.item, str) for entry in self.flat().entries}
+        if len(texts) > 1 or (kind is not float and self.has_rows()):
+            raise Unread("numpy converts these results as it makes an array of them. Do that within the trial")
+        if kind is float:
+            return self.map(lambda item: item)
+        return self.map(lambda item: item if type(item) is Count and _is_whole(item) and kind is int else kind(item))
 
     def value_counts(self, normalize: bool = False) -> Any:
-        tally: dict[Any, Any] = {key: count / self.size if normalize else count for key, count in self.tally().items()}
+        tally: dict[Any, Any] = {
+            key: count / self.length if normalize else count for key, count in self.tally().items()
+        }
         order = sorted(tally, key=lambda key: -tally[key].value if type(tally[key]) is Limit else 0)
         return pandas().Series([tally[key] for key in order], order, dtype=object)
 
     def describe(self) -> Any:
-        rows = {"count": self.size, "mean": self.mean(), "std": self.std(), "min": self.min()}
+        rows = {"count": self.length, "mean": self.mean(), "std": self.std(), "min": self.min()}
         rows |= {f"{level}%": self.quantile(exact(level) / 100) for level in (25, 50, 75)}
         return pandas().Series(rows | {"max": self.max()}, dtype=object)
 
@@ -287,24 +314,25 @@ class Sample:
         return self.map(lambda item: item, False)
 
     def sort(self, reverse: bool = False) -> None:
-        self.is_sorted, self.is_reversed, self.view = True, reverse, lambda item: item
+        self.is_sorted = self.is_moved = True
+        self.is_reversed, self.view = reverse, lambda item: item
         self.source = copy.copy(self)  # Its items are no longer in the places of those made from it.
 
     def __getitem__(self, index: Any) -> Any:
         match index:
             case Sample() if self.is_array:
                 return self.paired(index).each(lambda pair: [pair[0]] if _truth(pair[1]) else [])
-            case (slice(start=None, stop=None, step=None), int(column)):
-                return self.map(operator.itemgetter(column))
-            case slice():
-                return self._part(index)
-            case int() if self.is_sorted and type(size := self.size) is int:
+            case (slice(start=None, stop=None, step=None), int()) | slice():
+                view = self._part(index) if type(index) is slice else self.map(operator.itemgetter(index[1]))
+                self.shares_items = view.shares_items = True
+                return view
+            case int() if self.is_sorted and type(size := self.length) is int:
                 index = (~index if self.is_reversed else index) % size
                 if 0 < min(index, size - 1 - index) < 5:
                     return unread("it is one of the few most extreme results")
                 level = sympy.Rational(index, size) if index < size - 1 else 1
                 return self.median() if abs(2 * index - size) <= 2 else self.quantile(level)
-        if not isinstance(index, int):
+        if not isinstance(index, int) or self.is_moved:
             return unread("a part of the results is picked out by its places. Use them all")
         return no_limit("it is the result of a single trial")
 
@@ -315,11 +343,8 @@ class Sample:
             raise Unread(f"`{name}` changes or searches a list of results. Use a new list for each experiment")
         return unread(f"`{name}` of the results is not known")
 
-    def __iter__(self) -> Iterator:
-        raise Unread("the results are read one by one. Summarise them with sum, len, count, a mean or a plain loop")
-
     def __bool__(self) -> bool:
-        return bool(self.size)
+        return bool(iter(self) if self.is_array else self.length)
 
     def __contains__(self, value: Any) -> bool:
         return bool(self.count(value))
@@ -330,11 +355,24 @@ class Sample:
     def __abs__(self) -> Sample:
         return self.map(abs)
 
-    def __format__(self, spec: str) -> str:
-        return format(no_limit("it lists the results of single trials"))
+    def __setitem__(self, index: Any, value: Any) -> None:
+        raise Unread("it changes some of the results afterwards. Do that within the trial")
 
-    __repr__ = lambda self: format(self)  # noqa: E731
-    __hash__ = object.__hash__
+
+class ByTrial(Unknown):
+    """A dict that has a trial's number for the key of its result."""
+
+    def __init__(self, results: Sample) -> None:
+        super().__init__(Lack.UNREAD, "it reads the keys of a dict of results. Summarise its `values()`")
+        self.values, self.items = results.tolist, results.numbered
+
+
+def item_type(kind: Any) -> type:
+    """Return the type of an array's items in Python, unless arithmetic on small numbers would wrap around in it."""
+    kind = np.dtype(kind)
+    if kind.kind not in "bifOU" or (kind.kind in "if" and kind.itemsize < 4):
+        raise Unread(f"an array of {kind} may not hold what is worked out from the results. Use int or float")
+    return {"b": bool, "i": int, "U": str}.get(kind.kind, float)
 
 
 def pandas() -> Any:
@@ -359,7 +397,7 @@ def _itemwise(operation: Callable[[Any, Any], Any]) -> Callable[[Sample, Any], A
     def method(self: Sample, other: Any) -> Any:
         if isinstance(other, Unknown):
             return other
-        if not self.is_array or self._has_rows() or not (is_number(other) or isinstance(other, Sample | str)):
+        if not self.is_array or self.has_rows() or not (is_number(other) or isinstance(other, Sample | str)):
             return unread("this arithmetic on a list of results is not known")
         other = plain(exact(other)) if isinstance(other, float) else other
         try:

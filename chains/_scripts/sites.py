@@ -89,14 +89,14 @@ def _adding(target: ast.expr, value: ast.expr, operator: ast.operator) -> Site |
     return _site(Kind.ADD, target, ast.copy_location(ast.UnaryOp(ast.USub(), value), value))
 
 
-def _increment(value: ast.expr, target: ast.expr) -> ast.expr | None:
+def increment(value: ast.expr, target: ast.expr) -> ast.expr | None:
     """Return what is left of a sum when the target's old value is taken out of it."""
     match value:
         case ast.BinOp(left, ast.Add(), right) if _is_old(left, target) or _is_old(right, target):
             return right if _is_old(left, target) else left
         case ast.BinOp(left, ast.Sub(), right) if _is_old(left, target):
             return ast.UnaryOp(ast.USub(), right)
-        case ast.BinOp(left, ast.Add() | ast.Sub() as operator, right) if rest := _increment(left, target):
+        case ast.BinOp(left, ast.Add() | ast.Sub() as operator, right) if rest := increment(left, target):
             return ast.BinOp(rest, operator, right)
     return None
 
@@ -108,7 +108,7 @@ def site_of(node: ast.AST, index: str | None = None) -> Site | None:
             return _adding(target, value, operator)
         case ast.Expr(ast.Call(ast.Attribute(target, "append" | "extend" as method), [value], [])):
             return _site(Kind.APPEND, target, value, method == "extend")
-        case ast.Assign([target], value) if rest := _increment(value, target):
+        case ast.Assign([target], value) if rest := increment(value, target):
             return _adding(target, rest, ast.Add())
         case ast.Assign([target], ast.Call(ast.Attribute(_, "append"), [old, value], [])) if _same(old, target):
             return _site(Kind.APPEND, target, value)

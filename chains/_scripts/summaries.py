@@ -7,7 +7,7 @@ import decimal
 import fractions
 import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import chain
 from types import GeneratorType
 from typing import Any
@@ -28,7 +28,7 @@ from chains._scripts.limits import (
     no_limit,
     unread,
 )
-from chains._scripts.samples import Sample
+from chains._scripts.samples import ByTrial, Sample
 from chains._scripts.tallies import Beyond, OpenTally, Tail
 from chains._scripts.turn import Shuffled
 
@@ -45,8 +45,8 @@ def _table(*rows: tuple) -> Table:
 def _by_column(summary: Callable[[Sample], Any]) -> Callable[..., Any]:
     def summarised(sample: Sample, axis: Any = None, ddof: int = 0, dtype: Any = None) -> Any:
         widths = {len(entry.item) if isinstance(entry.item, tuple | list) else 0 for entry in sample.entries}
-        if widths == {0} and axis in (None, 0, -1):
-            return summary(sample)
+        if axis is None or widths == {0}:
+            return summary(sample.flat())
         if len(widths) != 1 or axis != 0:
             return unread("a table of results is summarised, but not by its columns")
         return np.array([summary(sample[:, k]) for k in range(widths.pop())], dtype=object)
@@ -129,7 +129,8 @@ def _extreme(best: Any, rivals: list[Any]) -> Any:
 _SMOOTH = {"sqrt": sympy.sqrt, "exp": sympy.exp, "log": sympy.log, "log10": lambda x: sympy.log(x, 10)}
 _SMOOTH |= {"log2": lambda x: sympy.log(x, 2)}
 OF_SAMPLE = _table(
-    (len, np.size, lambda sample: sample.size),
+    (len, lambda sample: sample.length),
+    (np.size, lambda sample: sample.size),
     (sum, math.fsum, lambda sample, start=0: start + sample.sum()),
     (np.sum, _by_column(Sample.sum)),
     (np.mean, np.average, statistics.mean, statistics.fmean, _by_column(Sample.mean)),
@@ -145,8 +146,8 @@ OF_SAMPLE = _table(
     (np.quantile, lambda sample, q: _quantiles(sample, q, 1)),
     (np.cumsum, lambda sample: Running().append(sample.sum())),
     (np.count_nonzero, lambda sample: sample.map(bool).sum()),
-    (np.array, np.asarray, lambda sample, dtype=float: sample.map(lambda item: item).astype(dtype)),
-    (np.fromiter, lambda sample, dtype, count=-1: sample.map(lambda item: item).astype(dtype)),
+    (np.array, np.fromiter, lambda sample, dtype=float, count=-1: sample.astype(dtype)),
+    (np.asarray, lambda sample, dtype=float: sample if sample.is_array and dtype is float else sample.astype(dtype)),
     (list, tuple, Sample.tolist),
     (sorted, np.sort, _sorted),
     (collections.Counter, Sample.tally),
@@ -156,12 +157,7 @@ OF_SAMPLE = _table(
     (np.abs, abs, abs),
     (np.square, lambda sample: sample.map(lambda item: item * item)),
     (zip, _zipped),
-    (
-        enumerate,
-        lambda sample, start=0: sample.map(
-            lambda item: (unread("it reads the place of a result in its list"), item), False
-        ),
-    ),
+    (enumerate, lambda sample, start=0: sample.numbered()),
     (np.histogram, _histogram),
     (str, repr, format, format),
 )
@@ -181,9 +177,15 @@ _SPREADS = {id(getattr(statistics, name)) for name in ("stdev", "pstdev", "varia
     id(np.std),
     id(np.var),
 }
+_OF_ALL_ITEMS = (np.percentile, np.quantile, np.count_nonzero, np.unique, np.histogram)
+_OF_NO_ROWS = (max, min, np.sort)
 _RANKING = {"sorted", "sort", "max", "min", "most_common"}
-STORING = {"append", "insert", "setdefault", "get", "format", "write", "isinstance", "_printed", "str", "repr"}
-STORING |= {"<lambda>"}
+_STORING = {"append", "insert", "setdefault", "get", "format", "write", "isinstance", "_printed", "str", "repr"}
+
+
+def is_storing(function: Any) -> bool:
+    """Tell whether the function only keeps or prints what it is given."""
+    return getattr(function, "__name__", "") in {*_STORING, "<lambda>"} and function not in (np.append, np.insert)
 
 
 def held(value: Any, depth: int = 3) -> list[Any]:
@@ -199,23 +201,31 @@ def held(value: Any, depth: int = 3) -> list[Any]:
     return list(chain.from_iterable(held(item, depth - 1) for item in items if not isinstance(item, int | float | str)))
 
 
+def _length(items: Any) -> Any:
+    if type(items) is Frame:
+        return next(iter(items._columns.values())).size
+    if type(items) is ByTrial:
+        return items.values().length
+    if type(items) is Shuffled:
+        return len(items._items)
+    tally = getattr(items, "mapping", items)  # which is that of a dict's keys, values or items
+    is_tally = isinstance(tally, Mapping)
+    counts = held(list(tally.values()) if is_tally else items, 2) if RUN.get().experiments else []
+    if any(isinstance(count, Tail | Beyond) for count in counts):
+        return no_limit("more keys turn up as the trials go on")
+    is_sparse = any(one.is_sparse for count in counts if type(count) is Limit for one in count.experiments())
+    return unread(_FEW) if is_tally and is_sparse else len(items)
+
+
 def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
     """Call a library's function, or do for estimates what it does for numbers."""
     name, owner = getattr(function, "__name__", "a function"), getattr(function, "__self__", None)
-    if name in STORING:
+    if is_storing(function):
         return function(*args, **kwargs)
     if args and type(args[0]) is GeneratorType and name in ("max", "min", "sorted", "mean", "fmean", "fsum"):
         args = (list(args[0]), *args[1:])
-    if function is len and isinstance(args[0], Shuffled | OpenTally):
-        return (
-            len(args[0]._items) if isinstance(args[0], Shuffled) else no_limit("more keys turn up as the trials go on")
-        )
-    if function is len and type(args[0]) is Frame:
-        return next(iter(args[0]._columns.values())).size
-    if function is len and not isinstance(args[0], SPECIAL):
-        counts = held(args[0], 1) if isinstance(args[0], dict) else []
-        is_sparse = any(one.is_sparse for count in counts if type(count) is Limit for one in count.experiments())
-        return unread(_FEW) if is_sparse else len(args[0])
+    if function is len and (type(args[0]) in (Shuffled, ByTrial) or not isinstance(args[0], SPECIAL)):
+        return _length(args[0])
     special = held([*args, *kwargs.values(), *([owner] if name in _RANKING or type(owner) is np.ndarray else [])], 4)
     if not special:
         return function(*args, **kwargs)
@@ -242,15 +252,20 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
 
 def _special(function: Any, name: str, args: tuple, kwargs: dict[str, Any], special: list[Any]) -> Any:
     first = args[0] if args else None
-    if type(first) is Sample and id(function) in OF_SAMPLE:
-        return OF_SAMPLE[id(function)](*args, **kwargs)
+    if type(first) is Sample and id(function) in OF_SAMPLE and not (function in _OF_NO_ROWS and first.has_rows()):
+        found = OF_SAMPLE[id(function)](first.flat() if function in _OF_ALL_ITEMS else first, *args[1:], **kwargs)
+        return found.as_iterator() if function in (zip, enumerate) else found
     if type(first) is Sample and name == "sem" and function.__module__.startswith("scipy") and not args[1:]:
-        return first.std() / Limit.of(first.size).sqrt()
+        return first.std() / Limit.of(first.length).sqrt()
     if function in (map, filter) and len(args) == 2 and type(args[1]) is Sample:
-        keep = first or bool
-        return args[1].map(first, False) if function is map else args[1].each(lambda item: [item] if keep(item) else [])  # type: ignore[arg-type]
+        step = first or bool
+        made = args[1].map(step, False) if function is map else args[1].each(lambda item: [item] if step(item) else [])
+        return made.as_iterator()
     if isinstance(first, Limit | Tail) and id(function) in OF_NUMBER:
         return OF_NUMBER[id(function)](*args, **kwargs)
+    has_results = any(type(value) is Sample for value in (*args, *kwargs.values()))
+    if has_results and not isinstance(getattr(function, "__self__", None), list | dict):
+        return unread(f"`{name}` of the results is not known")
     if function in (np.round, np.around) or name == "round" or (name == "astype" and first is float):
         return first if function in (np.round, np.around) else function.__self__
     if id(function) in _AVERAGES or function is math.fsum:
@@ -258,21 +273,24 @@ def _special(function: Any, name: str, args: tuple, kwargs: dict[str, Any], spec
         return sum(items) / (1 if function is math.fsum else len(items))
     if id(function) in _SPREADS or name in ("std", "var"):
         return unread("it is the spread of several estimates, which is their noise")
-    if any(type(value) is Sample for value in (*args, *kwargs.values())) and not isinstance(
-        getattr(function, "__self__", None), list | dict
-    ):
-        return unread(f"`{name}` of the results is not known")
     if kwargs.get("dtype") is float:
         kwargs = kwargs | {"dtype": object}
     result = function(*args, **kwargs)
     if type(result) is Beyond:
         return no_limit("it grows without bound as the trials go on")
+    if type(result) is Tail and function in (min, np.min):
+        return no_limit("rarer results turn up as the trials go on")
+    if name == "most_common" and first == 1 and _is_tied(result[0][1], function.__self__.values()):
+        return no_limit("several are tied for it")
     if name in ("max", "min", "amax", "amin") and is_number(result) and "key" not in kwargs:
         rivals = [*special, *(value for value in args if isinstance(value, int | float))]
         return result if (moved := _extreme(result, rivals)) is None else moved
     if function in (max, min) and "key" in kwargs and type(first) is not Sample:
         scores = [kwargs["key"](item) for item in (args if args[1:] else first)]  # type: ignore[union-attr]
-        best = kwargs["key"](result)
-        if type(best) is Limit and sum(type(score) is Limit and score.value == best.value for score in scores) > 1:
+        if _is_tied(kwargs["key"](result), scores):
             return no_limit("several are tied for it")
     return result
+
+
+def _is_tied(best: Any, scores: Any) -> bool:
+    return type(best) is Limit and sum(type(score) is Limit and score.value == best.value for score in scores) > 1

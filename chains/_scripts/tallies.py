@@ -8,11 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 from chains._scripts.counts import inverse, plain
-from chains._scripts.limits import RUN, Limit, Unread, exact, is_number
+from chains._scripts.limits import RUN, Limit, Marked, Unread, exact, is_number
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS
 
 
-class Beyond:
+class Beyond(Marked):
     """The last key of a tally that has no end. It stands for each of the keys above `last` in turn."""
 
     def __init__(self, last: int, rest: Any, view: Callable[[Any], Any] = lambda key: key) -> None:
@@ -39,9 +39,6 @@ class Beyond:
     def __index__(self) -> int:
         raise Unread("the greatest key of this tally grows without bound. Loop over its keys")
 
-    __repr__ = lambda self: format(self)  # noqa: E731
-    __hash__ = object.__hash__
-
 
 for _name, _operation in ARITHMETIC.items():
     setattr(Beyond, f"__{_name}__", lambda self, other, op=_operation: self._then(op, other))
@@ -50,7 +47,7 @@ for _name, _operation in COMPARISONS.items():
     setattr(Beyond, f"__{_name}__", lambda self, other, test=_operation: self._compare(test, other))
 
 
-class Tail:
+class Tail(Marked):
     """The counts of the keys that a `Beyond` stands for. They may be weighted by their keys, and added up."""
 
     def __init__(self, pairs: Any, rest: Any) -> None:
@@ -85,7 +82,6 @@ class Tail:
     __rmul__, __radd__, __lt__ = __mul__, __add__, _is_less
     __round__ = lambda self, digits=None: self  # noqa: E731
     __gt__ = lambda self, other: (is_number(other) and other == 0) or not self._is_less(other)  # noqa: E731
-    __repr__ = lambda self: format(self)  # noqa: E731
 
 
 class OpenTally(Counter):

@@ -288,7 +288,8 @@ def _entries(experiment: Experiment, outcome: Outcome, player: Player, cells: di
             kind = named_row(tuple(name for (_, name), _ in named))
             yield k, Entry(outcome, {ONE: 1}, (keys, kind(value for _, value in named)))
         if "field" in parts or "value" in parts:
-            yield k, Entry(outcome, {ONE: 1}, (keys, parts.get("field") or parts["value"][0]))
+            fields = {key: value for (_, key), value in sorted(parts.get("field", {}).items())}
+            yield k, Entry(outcome, {ONE: 1}, (keys, fields or parts["value"][0]))
 
 
 def as_python(label: Any) -> Any:

@@ -150,6 +150,44 @@ STYLES = {
         "sum(v for k, v in h.items() if k > 2) / n, h.get(3, 0) / n, statistics.mode(xs))",
         "66 25/36 25/216 1",
     ),
+    "all the items of a table": (
+        "a = np.random.randint(1, 4, (n, 2))\nb = np.array([[die() > 2, die() > 2] for _ in range(n)])\n"
+        "print((a == 1).sum() / np.size(a), np.unique(a, return_counts=True)[1][0], np.count_nonzero(b) / b.size)",
+        "1/3 4000/3 2/3",
+    ),
+    "along rows": (
+        "a = np.random.randint(0, 2, (n, 3)) == 1\nt = a[:, 0] ** a[:, 1]\n"
+        "print(np.diff(a).sum(axis=1).mean(), np.cumsum(a, axis=1)[:, 1].mean(), t.mean())",
+        "1 1 3/4",
+    ),
+    "copies and views": (
+        "a = np.array([die() for _ in range(n)])\nb, c = a.astype(float), np.asarray(a)\nb += 1\nc *= 2\nprint(a.mean(), b.mean())",
+        "7 9/2",
+    ),
+    "fields keep their order": (
+        "rs = [{'z': die(), 'a': 0} for _ in range(n)]\nprint(np.mean([list(r.values())[0] for r in rs]))",
+        "7/2",
+    ),
+    "break on a count": (
+        "k = 0\nfor i in range(1, 10**9):\n k += die() == 6\n if k >= 500: break\nt = 0\n"
+        "while True:\n t += wait()\n k += 1\n if k == n:\n  print(i, t / 1500)\n  break",
+        "3000 6",
+    ),
+    "generators and map": (
+        "def games(k):\n for _ in range(k):\n  if (d := die()) > 2: yield d\n"
+        "print(np.mean(list(games(n))), sum(map(lambda _: wait(), range(n))) / n)",
+        "9/2 6",
+    ),
+    "update, and keys that number the trials": (
+        "c, r = Counter(), {}\nfor i in range(n):\n c.update([die() % 2, 1])\n c.update({0: 2})\n r[i] = die()\n"
+        "print(c[0] / n, sum(r.values()) / len(r))",
+        "5/2 7/2",
+    ),
+    "counters that are passed": (
+        "def go(w, l):\n if die() > 4: return w + 1, l\n l += 1\n return w, l\n"
+        "a = b = 0\nfor i in range(n): a, b = go(a, b)\nprint(a / b)",
+        "1/2",
+    ),
     "parsed arguments": (
         "import argparse\np = argparse.ArgumentParser()\np.add_argument('--k', type=int)\na = p.parse_args(['--k', '2'])\n"
         "c: int = 0\nhit = lambda: die() <= a.k\nfor i in range(n): c += hit()\nprint(round(c / n, 3))",
@@ -288,6 +326,16 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "r = np.random.randint(1, 7, (n, 2))\nc = r[:, 0]\nr.sort(axis=1)\nprint(c.mean())",
         "xs = [die() for _ in range(n)]\nprint(sum(np.mean(xs[i : i + 200]) > 3.4 for i in (0, 200)), sum(xs))",
         "print(open('data.txt').read())",
+        "print(np.round(np.random.randint(1, 7, n) / 4).mean())",
+        "xs = [die() for _ in range(n)]\nprint(np.mean([2 * x for x in sorted(xs)][:1000]))",
+        "a = np.array([die() for _ in range(n)])\nprint(np.max([a, 7 - a], axis=0).mean())",
+        "a = np.array([die() for _ in range(n)], dtype=np.uint8)\nprint((a * 100).mean())",
+        "a = np.array([(die(), die()) for _ in range(n)])\nprint(np.sort(a)[:, 0].mean())",
+        "a = np.random.randint(1, 7, n)\nb = a[:1000]\nb *= 2\nprint(a.mean())",
+        "def roll(): return np.random.default_rng(4).integers(1, 7, n)\nprint(np.mean(roll() == roll()))",
+        "m = map(abs, [die() for _ in range(n)])\nprint(sum(m), sum(m))",
+        "s = 0\nfor x in (die() * (s < 100) for _ in range(n)): s += x\nprint(s)",
+        "k = t = 0\nfor i in range(3000):\n t += 1\n k += die() == 6\n if k == 500: break\nprint(t)",
     ],
 )
 def test_refusals_name_a_line(text, read):
