@@ -55,7 +55,7 @@ class Ledger:
     def __init__(self, most_work: float, most_outcomes: float, is_thrifty: bool) -> None:
         self.most_work, self.most_outcomes, self.is_thrifty = most_work, most_outcomes, is_thrifty
         self.work = self.saved = self.draws = 0
-        self.has_numpy = self.doubts_numpy = False
+        self.has_numpy = self.doubts_numpy = self.has_waits = False
         self.reductions: dict[str, None] = {}
         self.remarks: list[str] = []
         self.notes: dict[tuple[int, str], dict[str, None]] = {}

@@ -38,6 +38,7 @@ from chains._simulation.experiments.operators import (
     slice_of,
     total_of,
     truth,
+    without_waits,
 )
 from chains._simulation.experiments.pools import MAX_ITEMS, Hand, Pool, pool_of
 from chains._simulation.experiments.tables import Members, Table, Tally, most_common
@@ -59,9 +60,9 @@ class Builtin:
 def _drawn_items(items: Any, function: Callable[[Sequence, str | None], Any], origin: str = NO_ORDER) -> Any:
     """Apply a function to the items of a collection. It is also given their origin, if their order is not known."""
     if type(items) in SEQUENCES:
-        return function(items, None)
+        return function(without_waits(items), None)
     if type(items) is Bag:
-        return function(items.items, items.origin)
+        return function(without_waits(items.items), items.origin)
     if type(items) in (Pool, Hand):
         return mixture((_drawn_items(part, function), p) for part, p in items.outcomes(origin))
     return _drawn_items(as_list(items), function)

@@ -23,7 +23,7 @@ from chains._simulation.experiments.laws import (
 from chains._simulation.experiments.ledger import LEDGER, UNNAMED, Experiments
 from chains._simulation.experiments.operators import LISTS, as_pool, size, total_of
 from chains._simulation.experiments.pools import Hand, Pool
-from chains._simulation.experiments.reads import read_in, read_twice
+from chains._simulation.experiments.reads import read_in, read_lazily, read_twice
 from chains._simulation.experiments.rewriting import statements_in, with_inputs
 from chains._simulation.experiments.rows import (
     UNSET,
@@ -54,6 +54,7 @@ class Loop:
         self._source, self._is_item_read, shared = None, False, set()
         self._opening: Variables = {}
         if isinstance(node, ast.For):
+            require(None, read_lazily(node.iter).isdisjoint(names.assigned([node.target, *body])))
             targets = names.mentioned([node.target])
             self._is_item_read = not isinstance(node.target, ast.Name) or bool(targets & (at_head | after))
             body = [ast.Assign([node.target], ast.Name(ITEM, ast.Load())), *body] if self._is_item_read else body

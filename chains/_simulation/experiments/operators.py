@@ -274,10 +274,20 @@ def _contest(operation: Operator, left: Law, right: Law) -> Any:
 def plain(value: Any) -> Any:
     """Return a value that may be compared, or put in a collection."""
     if type(ordered(value)) in PLAIN:
-        if type(value) in (Items, tuple) and LEDGER.get().has_numpy:
-            LEDGER.get().doubts_numpy = True  # One of numpy's numbers is compared with a list item by item.
+        if type(value) in (Items, tuple):
+            ledger = LEDGER.get()
+            ledger.doubts_numpy |= ledger.has_numpy  # One of numpy's numbers is compared with a list item by item.
+            return without_waits(value)
         return value
     raise Unsolved
+
+
+def without_waits(items: Any) -> Any:
+    """Return items that may be compared. Two runs of a loop can give the same wait, which would pass for a tie."""
+    for item in items if LEDGER.get().has_waits else ():
+        if type(require(item, not isinstance(item, Wait | Table))) in (Items, tuple):
+            without_waits(item)
+    return items
 
 
 def contains(item: Any, collection: Any) -> Any:

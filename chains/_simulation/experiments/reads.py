@@ -21,6 +21,12 @@ def read_in(node: ast.AST) -> set[str]:
     return set(reads(node))
 
 
+def read_lazily(node: ast.AST) -> set[str]:
+    """Return the names that an iterator may read between its items, and so would see change."""
+    lazy = [part for part in ast.walk(node) if isinstance(part, ast.GeneratorExp)]
+    return read_in(node) if lazy or names.mentioned([node]) & {"map", "filter"} else set()
+
+
 def reads(node: ast.AST) -> Iterator[str]:
     """Yield each name once for each time that it is read, and twice if that may be any number of times."""
     match node:

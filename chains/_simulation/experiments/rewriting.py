@@ -17,8 +17,10 @@ import numpy as np
 from chains._python import names
 from chains._python.names import Definition
 from chains._python.source import excerpt
+from chains._simulation.experiments.laws import require
 from chains._simulation.experiments.ledger import Unsolved
 from chains._simulation.experiments.library import VIEWS
+from chains._simulation.experiments.reads import read_lazily
 
 CHANGES = ("sort", "reverse", "remove", "pop")
 _MODULES: dict[str, Any] = {module.__name__: module for module in (collections, heapq, itertools, math, np, random)}
@@ -82,6 +84,7 @@ def _plain(statement: ast.stmt) -> Iterator[ast.stmt]:
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append"), [item], [])):
             yield ast.AugAssign(ast.Name(name, ast.Store()), ast.Add(), ast.List([item], ast.Load()))
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "extend"), [items], [])):
+            require(None, name not in read_lazily(items))
             items = ast.ListComp(items.elt, items.generators) if isinstance(items, ast.GeneratorExp) else items
             yield ast.AugAssign(ast.Name(name, ast.Store()), ast.Add(), items)
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "add" | "discard" as method), [item], [])):
@@ -102,6 +105,7 @@ def _plain(statement: ast.stmt) -> Iterator[ast.stmt]:
         ) if name == same:
             yield _change(name, "drop", [extreme, ast.Constant(name)], [])
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method), args, keywords)) if method in CHANGES:
+            require(None, name not in names.mentioned(keywords))  # To its own key, a list that is sorted looks empty.
             yield _change(name, method, args, keywords)
         case ast.Delete([ast.Subscript(ast.Name(name), index)]):
             yield _change(name, "pop", [index], [])

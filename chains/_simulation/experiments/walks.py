@@ -179,6 +179,7 @@ class Walk:
         is_endless = bool(self._counters) and gains_for_ever(steps, model)
         if is_endless and (len(self._counters) > 1 or not self._may_be_costs):
             raise Endless
+        LEDGER.get().has_waits |= is_endless
         if self._counters and not is_endless:
             places, steps = self._chain(first, moves, keeps_counts=True)
             model = model_of(steps)

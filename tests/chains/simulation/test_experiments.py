@@ -162,6 +162,7 @@ def test_generated_games_have_the_law_that_cpython_gives(define, enumerated, mon
 
 
 ADDING = "total = 0\ndef point():\n    nonlocal total\n    total += die()\n    return die(2)\n"
+WAITING = "def turns():\n    n = 0\n    while die():\n        n += 1\n    return n\n"
 
 
 @pytest.mark.parametrize(
@@ -171,6 +172,13 @@ ADDING = "total = 0\ndef point():\n    nonlocal total\n    total += die()\n    r
         (ADDING + "point()\ntotal, other = 0, point()\nreturn total", False),
         ("return sum(random.choice([0, 1, 1000]) for _ in range(3))", True),
         ("x = sorted(roll(4))\nx.pop()\nx.pop(0)\nreturn sum(x)", True),
+        ("x = roll(3)\nx.sort(key=x.count)\nreturn x[0]", False),
+        ("x = [0]\nx.extend(v for v in roll(3) if v not in x)\nreturn len(x)", False),
+        ("top = 0\nfor v in (w for w in roll(3) if w > top):\n    top = v\nreturn top", False),
+        ("t = 0\nfor v in map(lambda w: w + t, roll(3)):\n    t += v\nreturn t", False),
+        ("t = 0\nfor v in (v + 1 for v in roll(3)):\n    t += v * t + 1\nreturn t", True),
+        (WAITING + "return min([(turns(), 'a'), (turns(), 'b')])[1]", False),
+        (WAITING + "return (turns(), 1) == (turns(), 1)", False),
         ("return [{0: die(), 1: 1}] == [{1: 1, 0: die()}]", False),
         ("a = die()\nb = die()\na -= die(2)\nreturn a > b, abs(a - b)", True),
         ("n = False\nfor _ in 'abc':\n    if n > 1: return 2\n    n += rng.random(1)[0] < 0.5\nreturn 1", False),
