@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from types import MethodType
 from typing import Any
 
@@ -19,8 +20,11 @@ from chains._base.deadline import OutOfTime
 from chains._base.errors import ChainError, TooLarge
 from chains._base.limits import limits
 from chains._documents.names import printable, quoted, shortened
-from chains._model.explore import Explored, explore
+from chains._model.explore import Explored
 from chains._model.model import Model
+from chains._model.rows import Runs, weigh_rows
+from chains._model.table import Table
+from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.checking.fit import check_fit
 from chains._simulation.code.routine import Frame, Routine, failing_place
 from chains._simulation.results import Counted, cost_name, is_number, parts_of
@@ -109,6 +113,7 @@ def _call(world: World, play: Any, args: tuple, kwargs: dict[str, Any]) -> Frame
         raise ChainError(f"{error}. Give its arguments after it, as in exactly(play, n=6).") from None
 
 
+@collector_paused()  # The graph is gone before the collector wakes, and is never searched.
 def _settled(world: World, plan: Plan, call: Frame, given: tuple[Any, tuple, dict]) -> tuple[Model, SimulationSummary]:
     model, reading, graph, chargings = _with_or_without_tokens(world, plan, call)
     check_fit(graph, chargings, given, reading.name)
@@ -223,7 +228,7 @@ def _where(machine: Machine, error: BaseException) -> str:
 
 
 def _explored(machine: Machine, call: Frame) -> Exploration:
-    with _running(machine), collector_paused():
+    with _running(machine):
         graph = Graph(machine, call)
         graph.explore()
         machine.world.check_unchanged()
@@ -266,18 +271,7 @@ def _refuse_endless(graph: Graph, arriving: list[list[tuple[int, Any]]], name: s
 
 
 def _model(graph: Graph, chargings: dict[str, Charging], varying: tuple[str, ...]) -> Model:
-    def moves(state: int) -> Iterator[tuple[int, Any, dict[str, Any] | None]]:
-        for target, chance, transfer in graph.edges[state]:
-            costs = None
-            # A move to an ending makes the names of all the costs known.
-            if transfer or not graph.edges[target]:
-                costs = {}
-                for cost, charging in chargings.items():
-                    costs[cost] = charging.charge(target, transfer)
-            yield target, chance, costs
-
-    def name(number: Any) -> Hashable:
-        state = graph.states[number]
+    def name(number: int, state: tuple | Ending) -> Hashable:
         if isinstance(state, Ending):
             return state.label
         shown = ""
@@ -285,7 +279,26 @@ def _model(graph: Graph, chargings: dict[str, Charging], varying: tuple[str, ...
             shown = ", ".join(f"{key}={text}" for key, text in variables_of(state).items() if key in varying)
         return Position(number, line_of(state), shown)
 
-    # What happens before the first draw is no move.
-    start, _, opening = first[0] if len(first := list(moves(0))) == 1 else (0, 1, {})
-    explored = explore(start, moves, lambda number: not graph.edges[number])
-    return Model.of(Explored(tuple(map(name, explored.states)), explored.table), opening_costs=opening)
+    first, opening = 0, {}
+    if len(graph.edges[0]) == 1:  # What happens before the first draw is no move.
+        ((first, _, transfer),) = graph.edges[0]
+        if transfer or not graph.edges[first]:
+            opening = {cost: charging.charge(first, transfer) for cost, charging in chargings.items()}
+    names, rows = tuple(map(name, count(first), graph.states[first:])), graph.edges[first:]
+    targets, chances, transfers = ([edge[part] for row in rows for edge in row] for part in range(3))
+    offsets = np.cumsum([0, *map(len, rows)])
+    weights, totals = weigh_rows(_runs(chances), offsets, names, normalise=False)
+    costs = {cost: charging.cost(targets, transfers) for cost, charging in chargings.items()}
+    table = Table(offsets, np.array(targets, np.int64) - first, weights, totals, np.diff(offsets) == 0, {0: 1}, costs)
+    return Model.of(Explored(names, table), opening_costs=opening)
+
+
+def _runs(chances: list[Scalar]) -> Runs:
+    """Return the chances as whole numbers over others. Most moves share their chance, so each is taken apart once."""
+    keys = list(map(id, chances))
+    parts = {
+        key: (chance, 1) if type(chance) is Ratio else (int(chance.numerator), int(chance.denominator))
+        for key, chance in dict(zip(keys, chances, strict=True)).items()
+    }
+    firsts = np.flatnonzero(np.diff(keys, prepend=0)).tolist()
+    return Runs(firsts, *([parts[keys[first]][side] for first in firsts] for side in (0, 1)))

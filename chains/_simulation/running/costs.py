@@ -9,6 +9,10 @@ from collections import deque
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
+
+from chains._expressions.parser import read_scalar
+from chains._model.table import Cost
 from chains._simulation.results import Counted, is_number, parts_of
 from chains._simulation.running.graph import Ending, Graph
 from chains._simulation.running.snapshot import Transfer
@@ -68,6 +72,19 @@ class Charging:
         if target not in self._weights:
             return 0
         return self._step(self._weights[target], transfer)[1] + self._last.get(target, 0)
+
+    def cost(self, targets: list[int], transfers: list[Transfer]) -> Cost:
+        """Return the charges of these moves. Moves with one transfer, to states of one kind, are charged alike."""
+        numbers = {transfer: number for number, transfer in enumerate(dict.fromkeys(transfers))}
+        kinds: dict[Hashable, int] = {}
+        kind_of = np.zeros(max(targets, default=0) + 1, np.int64)
+        for target in self._weights.keys() & targets:
+            kind_of[target] = kinds.setdefault((self._weights[target], self._last.get(target)), len(kinds) + 1)
+        keys = kind_of[targets] * len(numbers) + np.fromiter(map(numbers.get, transfers), np.int64, len(targets))
+        _, moves, alike = np.unique(keys, return_index=True, return_inverse=True)
+        amounts = {0: 0}
+        codes = [amounts.setdefault(self.charge(targets[m], transfers[m]), len(amounts)) for m in moves.tolist()]
+        return Cost(np.array(codes, np.int32)[alike], tuple(map(read_scalar, amounts)))
 
     def counters(self) -> list[str]:
         parts = {part for weights in set(self._weights.values()) for part, _ in weights}

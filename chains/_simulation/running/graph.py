@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import gc
 import math
-from collections.abc import Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -13,6 +14,7 @@ from chains._base.errors import TooLarge
 from chains._base.limits import Limits, limits_given
 from chains._base.progress import Progress
 from chains._documents.names import shortened
+from chains._numbers.convert import is_zero
 from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.code.routine import Frame
 from chains._simulation.results import label_of
@@ -24,6 +26,7 @@ from chains._simulation.running.positions import value_of, variables_of
 from chains._simulation.running.rebuild import FIRST_VALUE, Interned, stack_of
 from chains._simulation.running.scouts import SCOUTS, Scouts
 from chains._simulation.running.snapshot import Freezer, Transfer
+from chains._simulation.running.traces import Shape, Trace, shape_of, traced
 from chains._simulation.values.context import Restart
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.functions import PAUSED
@@ -68,6 +71,7 @@ class Graph:
         self.edges: list[list[Edge]] = []
         self.numbers: dict[tuple | Ending, int] = {}
         self._twins: dict[tuple, tuple[int, int, int]] = {}
+        self._shapes: dict[Hashable, Shape] = defaultdict(Shape)
         self.moves = self._done = self._endings = self._latest_moves = 0
         self._checked_size = self._most_added = self._weighed = self._bits = 0
         self._work_before, self._next_check = 0.0, float(CHECKED_WORK)
@@ -76,29 +80,54 @@ class Graph:
 
     def explore(self) -> None:
         with Progress("Exploring") as self._progress:
-            has_clocks = self.machine.ordering is None and not self.machine.plan.identified
+            may_copy = self.machine.ordering is None and not self.machine.plan.identified
             for state in self.states:
                 if type(state) is Ending:
                     self.edges.append([])
                     continue
-                clock = clock_of(state) if has_clocks else None  # type: ignore[arg-type]
-                self.edges.append(self._timed(state, clock) if clock else self._played(state)[0])  # type: ignore[arg-type]
+                self.edges.append(self._moves(state) if may_copy and self.edges else self._played(state)[0])  # type: ignore[arg-type]
                 self._done += 1
                 if not self._done % COUNTED_TOGETHER and self.work() > self._next_scouting:
                     self._scout()
+
+    def _moves(self, state: tuple) -> list[Edge]:
+        """Return the moves of a state, without playing them if those of other states tell what they are."""
+        if clock := clock_of(state):
+            return self._timed(state, clock)
+        if (key := shape_of(state)) is None:
+            return self._played(state)[0]
+        shape = self._shapes[key, self.machine.has_lost_numpy_types]
+        for trace in shape.traces:
+            if targets := trace.targets(state):
+                return self._copied(targets, trace.chances, trace.transfers)
+        edges = self._played(state)[0]
+        if shape.is_due() and (trace := self._trace(state, edges)):
+            shape.traces.append(trace)
+        return edges
+
+    def _trace(self, state: tuple, edges: list[Edge]) -> Trace | None:
+        """Return the trace of a state, if it gives the moves that have just been played."""
+        if not all(type(target := self.states[edge[0]]) is Ending or shape_of(target) for edge in edges):  # type: ignore[arg-type]
+            return None
+        if (trace := traced(state, self.machine, self.freezer, self.after)) is None:
+            return None
+        numbers = map(self.numbers.get, trace.targets(state) or ())
+        return trace if _law(zip(numbers, trace.chances, trace.transfers, strict=False)) == _law(edges) else None
+
+    def _copied(self, targets: Sequence[Any], chances: Sequence[Scalar], transfers: Sequence[Transfer]) -> list[Edge]:
+        known = self.numbers.get
+        edges = list(zip([known(t) or self._number(t) for t in targets], chances, transfers, strict=True))
+        self._next_scouting += len(edges)  # Copies cost too little to earn the scouts any work.
+        self._count(len(edges))
+        return edges
 
     def _timed(self, state: tuple, clock: Clock) -> list[Edge]:
         """Return the moves of a state from those of its twin at another time, if it has one."""
         timeless, left = clock.shifted(state, -clock.time), clock.length - clock.time
         twin, time, turns = self._twins.get(timeless, (0, 0, left))
         if turns < left:
-            edges = [
-                (self._number(clock.shifted(self.states[target], clock.time - time)), chance, transfer)
-                for target, chance, transfer in self.edges[twin]
-            ]
-            self._count(len(edges))
-            self._next_scouting += len(edges)  # Copies cost too little to earn the scouts any work.
-            return edges
+            targets, chances, transfers = zip(*self.edges[twin], strict=True)
+            return self._copied([clock.shifted(self.states[t], clock.time - time) for t in targets], chances, transfers)
         self.machine.begun.clear()
         edges, latest = self._played(state, clock)
         if latest < clock.length and (clock.routine, clock.slot) not in self.machine.begun:
@@ -125,12 +154,12 @@ class Graph:
                 raise Restart
             if timed and clock and timed[clock.slot] > latest:
                 latest = timed[clock.slot]
-            number, chance = self.numbers.get(target) or self._number(target), machine.chance()
-            edge = number, chance, transfer
-            if type(chance) is Ratio:
-                symbolic.append(edge)
-            elif (old := merged.setdefault((number, transfer), edge)) is not edge:
-                merged[number, transfer] = number, old[1] + chance, transfer
+            if type(chance := machine.chance()) is not Ratio:
+                edge = (number := self.numbers.get(target) or self._number(target)), chance, transfer
+                if (old := merged.setdefault((number, transfer), edge)) is not edge:
+                    merged[number, transfer] = number, old[1] + chance, transfer
+            elif not is_zero(chance):
+                symbolic.append((self._number(target), chance, transfer))
             plays += 1
             if not plays % COUNTED_TOGETHER:
                 self._count(COUNTED_TOGETHER)
@@ -259,6 +288,13 @@ class Graph:
             return ": one statement draws too much at once. Draw in a loop, and keep only what is needed"
         examples = " and ".join(f"`{name}` (as far as {shortened(values[name][-1], 40)})" for name in list(values)[:3])
         return f". What grows is {examples}"
+
+
+def _law(edges: Iterable[tuple[Any, Scalar, Transfer]]) -> dict[Hashable, Scalar]:
+    law: dict[Hashable, Scalar] = {}
+    for target, chance, transfer in edges:
+        law[target, transfer] = law.get((target, transfer), 0) + chance
+    return law
 
 
 def _atoms_in(state: Any) -> Iterator[Any]:

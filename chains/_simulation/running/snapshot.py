@@ -94,6 +94,13 @@ class Freezer:
                 frozen.append(self._variable(value, routine.variables[slot]))
         return tuple(frozen)
 
+    def keeps_int(self, routine: Routine, slot: int, value: Any) -> bool:
+        """Tell whether a variable whose int was left as it is in one state is sure to be so with this value."""
+        growth = (self._growths.get(routine) or self._growths_in(routine))[slot]
+        if growth is None or growth.counting.is_visible or growth.counting.floor is None:
+            return True
+        return growth.counting.shows(value)
+
     def _growths_in(self, routine: Routine) -> list[Accumulation | None]:
         growths = [self.plan.growth(id(v), v.name) if v.grows or v.items_grow else None for v in routine.variables]
         return self._growths.setdefault(routine, growths)
