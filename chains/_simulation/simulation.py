@@ -197,6 +197,7 @@ def _running(machine: Machine) -> Iterator[None]:
     except (Refusal, Exception) as error:
         if machine.plan.is_stale:
             raise Restart from None
+        machine.note_effect()  # CPython may end a loop before it comes to this turn.
         if (relation := _undecided_relation(error)) is not None:
             raise ChainError(
                 f"{_where(machine, error)}the game asks whether {printable(str(relation))}, which depends on the value "

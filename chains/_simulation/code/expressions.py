@@ -74,12 +74,15 @@ EXHAUSTING = (
 class ExpressionCompiler(Builder, ABC):
     orders: Orders
     captured: set[str]
+    stops: list[BasicBlock]
 
     @abstractmethod
     def function(self, node: Definition) -> str: ...
 
     @abstractmethod
-    def comprehend(self, node: names.Comprehension, innermost: Callable[[], None]) -> None: ...
+    def comprehend(
+        self, node: names.Comprehension, turn: Callable[[], None], found: BasicBlock | None = None
+    ) -> None: ...
 
     @abstractmethod
     def undrawn(self, node: ast.ListComp, variable: Variable) -> str | None: ...
@@ -88,7 +91,7 @@ class ExpressionCompiler(Builder, ABC):
     def in_pairs(self, loops: Sequence[Clause], body: Sequence[ast.AST]) -> Iterator[None]:
         """Compile loops whose turns commute. If they compare all pairs of a list, they may read it in any order."""
         name, size = paired_list(loops, body, self.known) or ("", None)
-        if name not in self.slots or name in self.captured or self.slots[name] in self.cells:
+        if name not in self.slots or name in self.captured or self.slots[name] in self.cells or self.handler:
             yield
             return
         length = self.value(size) if isinstance(size, ast.Name | ast.Constant) else None
@@ -105,7 +108,7 @@ class ExpressionCompiler(Builder, ABC):
             return f"m.as_bag({code})"
         if node in self.orders.commuting:
             return f"m.commuting({code})"
-        return f"m.in_any_order({code})" if node in self.orders.listed else code
+        return f"m.listed({code}, {self.constant(self.orders.whole)})" if node in self.orders.listed else code
 
     def values(self, nodes: Sequence[ast.expr]) -> list[str]:
         """Compile operands in order, storing each one that a later one may change."""
@@ -345,10 +348,10 @@ class ExpressionCompiler(Builder, ABC):
 
         def look() -> None:
             onward = BasicBlock()
-            self.test(node.elt, *((found, onward) if sought else (onward, found)))
+            self.test(node.elt, *((self.stops[-1], onward) if sought else (onward, self.stops[-1])))
             self.begin(onward)
 
-        self.comprehend(node, look)
+        self.comprehend(node, look, found)
         self.emit(repr(not sought), result)
         self.go_to(end)
         self.begin(found)

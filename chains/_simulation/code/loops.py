@@ -12,15 +12,19 @@ from chains._simulation.code.builder import Surroundings
 from chains._simulation.code.expressions import ExpressionCompiler
 from chains._simulation.code.routine import BasicBlock, Variable, slots_in
 from chains._simulation.code.trials import least_trials
+from chains._simulation.code.unseen_orders import split_at_stop
 
 
 class Loops(ExpressionCompiler):
-    """The compiler of loops. For each loop around this place, `loops` has where `continue` and `break` go."""
+    """The compiler of loops. For each loop around this place, `loops` has where `continue` and `break` go, and for each
+    free one that may end early, `stops` has where it goes to do so.
+    """
 
     def __init__(self, node: Definition, outside: Surroundings) -> None:
         super().__init__(outside, node.lineno)
         self.node = node
         self.loops: list[tuple[BasicBlock, BasicBlock]] = []
+        self.stops: list[BasicBlock] = []
         self.captured: set[str] = set()
         self.clocks: list[tuple[int, int]] = []
 
@@ -36,21 +40,21 @@ class Loops(ExpressionCompiler):
         return head
 
     def _repeat(
-        self, head: BasicBlock, body: Callable[[], None], exhausted: BasicBlock, orelse: Sequence[ast.stmt]
+        self, head: BasicBlock, body: Callable[[], None], exhausted: BasicBlock, orelse: Callable[[], None]
     ) -> None:
         self.loops.append((head, end := BasicBlock()))
         body()
         self.loops.pop()
         self.go_to(head)
         self.begin(exhausted)
-        self.run(orelse)
+        orelse()
         self.continue_in(end)
 
     def _while(self, node: ast.While) -> None:
         head = self._head()
         self.test(node.test, body := BasicBlock(), exhausted := BasicBlock())
         self.begin(body)
-        self._repeat(head, lambda: self.run(node.body), exhausted, node.orelse)
+        self._repeat(head, lambda: self.run(node.body), exhausted, lambda: self.run(node.orelse))
 
     def _loop(
         self,
@@ -59,17 +63,38 @@ class Loops(ExpressionCompiler):
         orelse: Sequence[ast.stmt] = (),
         name: str = "",
         is_clock: bool = False,
+        found: BasicBlock | None = None,
     ) -> None:
+        """Compile a loop, which goes on to `found` if it is stopped. In an order of our own it first takes all its
+        turns, since one that CPython would have come to sooner may fail or change something.
+        """
         items = self.stored(f"m.sequence({source})", Variable(name, may_be_reordered=bool(self.orders.free)))
         self.emit("0", position := self.slot(Variable(f"the loop in line {self.line}")))
         if is_clock:
             self.clocks.append((*slots_in(items), position))  # type: ignore[arg-type]
             self.emit(f"m.begun.add((v[0], {position}))")
+        is_found = self.stored("False") if found else ""
         head = self._head()
         item = self.stored(f"advance({items}, v[{position}])")
         self.only_if(f"{item} is not DONE", exhausted := BasicBlock())
         self.emit(f"v[{position}] + (type({items}) is not Generator)", position)
-        self._repeat(head, lambda: body(item), exhausted, orelse)
+
+        def turn() -> None:
+            if found is None:
+                return body(item)
+            self.stops.append(BasicBlock())
+            body(item)
+            self.go_to(head)
+            self.begin(self.stops.pop())
+            self.emit("True", *slots_in(is_found))
+            return self.only_if(f"m.is_reordered({items})", found)
+
+        def finish() -> None:
+            if found is not None:
+                self.only_if(f"not {is_found}", found)
+            self.run(orelse)
+
+        self._repeat(head, turn, exhausted, finish)
 
     def _for(self, node: ast.For) -> None:
         match node:
@@ -81,20 +106,27 @@ class Loops(ExpressionCompiler):
                 self.write(name, f"{self.value(start[0]) if start else 0} - 1")
                 head = self._head()
                 self.write(name, f"{self.read(name)} + 1")
-                self._repeat(head, lambda: self.run(node.body), BasicBlock(), ())
+                self._repeat(head, lambda: self.run(node.body), BasicBlock(), lambda: None)
                 return
+
+        turn, last = split_at_stop(node) if node.iter in self.orders.free else (node.body, [])
 
         def body(item: str) -> None:
             self.assign(node.target, item)
-            self.run(node.body)
+            self.run(turn)
 
-        end = BasicBlock()
+        end, found = BasicBlock(), BasicBlock() if last else None
         self._append_undrawn(node, end)
         is_clock = self._is_unread(node.target, node.body) and names.mentioned([node.target]) <= self._private(node)
         nest = [node, *node.body] if len(node.body) == 1 and isinstance(node.body[0], ast.For) else [node]
         commutes = node.iter in self.orders.free and not node.orelse
         with self.in_pairs(nest if commutes else [], nest[-1].body):  # type: ignore[arg-type, attr-defined]
-            self._loop(self._source(node.iter, node.target, node.body), body, node.orelse, excerpt(node.iter), is_clock)
+            source = self._source(node.iter, node.target, node.body)
+            self._loop(source, body, node.orelse, excerpt(node.iter), is_clock, found)
+        if found:
+            self.go_to(end)
+            self.begin(found)
+            self._repeat(end, lambda: self.run(last), BasicBlock(), lambda: None)
         self.continue_in(end)
 
     def _private(self, loop: ast.For) -> set[str]:
@@ -162,7 +194,7 @@ class Loops(ExpressionCompiler):
         turns = ", ".join(self.values(bounds))
         return f"m.undrawn({self.constant(variable)}, ({turns},), {draw}, ({args}), {turn in used})"
 
-    def comprehend(self, node: names.Comprehension, innermost: Callable[[], None]) -> None:
+    def comprehend(self, node: names.Comprehension, turn: Callable[[], None], found: BasicBlock | None = None) -> None:
         elements = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         first, outer = node.generators[0], dict(self.slots)
         source = self.settled(self._source(first.iter, first.target, [*first.ifs, *elements]))
@@ -178,13 +210,14 @@ class Loops(ExpressionCompiler):
                 self.test(condition, kept := BasicBlock(), self.loops[-1][0])
                 self.begin(kept)
             if loop is node.generators[-1]:
-                innermost()
+                turn()
             else:
                 inner = node.generators[depth + 1]
-                self._loop(self._source(inner.iter, inner.target, []), lambda item: nest(depth + 1, item))
+                items, stop = self._source(inner.iter, inner.target, []), found and self.stops[-1]
+                self._loop(items, lambda item: nest(depth + 1, item), found=stop)
 
         is_clock = self._is_unread(first.target, [*first.ifs, *node.generators[1:], *elements])
-        self._loop(source, lambda item: nest(0, item), is_clock=is_clock)
+        self._loop(source, lambda item: nest(0, item), is_clock=is_clock, found=found)
         self.slots = outer
 
     def _is_unread(self, target: ast.expr, body: Sequence[ast.AST]) -> bool:

@@ -8,6 +8,22 @@ from typing import Any
 from chains._python import names
 
 Clause = ast.For | ast.comprehension
+_PLAIN = (
+    *(ast.If, ast.Assign, ast.AugAssign, ast.Continue, ast.Pass, ast.Constant, ast.IfExp, ast.BinOp, ast.operator),
+    *(
+        ast.BoolOp,
+        ast.boolop,
+        ast.UnaryOp,
+        ast.unaryop,
+        ast.Compare,
+        ast.Eq,
+        ast.NotEq,
+        ast.Lt,
+        ast.LtE,
+        ast.Gt,
+        ast.GtE,
+    ),
+)
 
 
 def paired_list(
@@ -19,7 +35,7 @@ def paired_list(
             is_blind = known(callee) is itertools.combinations and _only_compares(body, (a, b), {a, b, name})
             return (name, None) if is_blind else None
         case [ast.Name(i), ast.Call(one, outer, []), ast.Name(j), ast.Call(two, inner, [])] if outer and inner:
-            if known(one) is not range or known(two) is not range or i == j:
+            if known(one) is not range or known(two) is not range or i == j or outer[2:] or inner[2:]:
                 return None
         case _:
             return None
@@ -39,8 +55,8 @@ def paired_list(
 def _only_compares(
     body: Sequence[ast.AST], items: tuple[str, str], hidden: set[str], places: tuple[str, ...] = ()
 ) -> bool:
-    """Tell whether the code calls nothing, and reads the hidden names only to ask if the items are equal, or which of
-    their places comes first.
+    """Tell whether the code is plain arithmetic, and reads the hidden names only to ask if the items are equal, or
+    which of their places comes first.
     """
 
     def fits(node: ast.AST) -> bool:
@@ -51,8 +67,6 @@ def _only_compares(
                     return True
             case ast.Name(name):
                 return name not in hidden
-            case ast.Call() | ast.Return() | ast.Break():
-                return False
-        return all(map(fits, ast.iter_child_nodes(node)))
+        return isinstance(node, _PLAIN) and all(map(fits, ast.iter_child_nodes(node)))
 
     return all(map(fits, body))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any, NamedTuple
@@ -59,8 +59,12 @@ class FreeLoop:
     """A loop whose turns may be taken in any order, as long as they change nothing but its own variables.
 
     One that `chooses` only picks out some of its items, and one that `searches` does nothing new for a repeated item.
+    The plan gives it its order back by naming its `node`, or its whole `function`. That is None unless the function
+    goes through a list that it has made in any order, and it is also the `node` of the loops that do so.
     """
 
+    node: Hashable
+    function: Hashable
     reads_item: bool
     reads_source: bool
     chooses: bool

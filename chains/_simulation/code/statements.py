@@ -92,6 +92,9 @@ class _Statements(Loops):
                         self.write(target.id, "UNSET")
                     else:
                         self.emit(f"del {self._place(target)}")
+            case ast.Return() if self.stops:
+                self.go_to(self.stops[-1])
+                self.begin(BasicBlock())
             case ast.Return(value):
                 self._return(value)
             case ast.If(test, body, orelse):

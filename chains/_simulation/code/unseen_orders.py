@@ -5,6 +5,7 @@ The code shows only how a loop uses its own variables. That nothing else is chan
 
 import ast
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -13,10 +14,10 @@ from chains._python.names import Definition
 from chains._simulation.code.builder import UNKNOWN, Surroundings
 from chains._simulation.code.routine import FreeLoop
 
-_BLIND = (len, set, frozenset, sum, any, all, bool)
+_BLIND = (len, sum, any, all, bool)
 _HARMLESS = (len, abs, min, max, int, sum, range, ord)
 _SEARCHING = (any, all, min, max, set, frozenset)
-_RANKING = (min, max, sorted)
+_RANKING = (min, max, sorted, set, frozenset)
 _UNKEYED = ast.ListComp | ast.SetComp | ast.GeneratorExp
 
 Known = Callable[[ast.expr], Any]
@@ -29,8 +30,9 @@ class Orders:
     Those in `listed` are given to `list` or `tuple`, and those in `free` are looped over. The loops over those in
     `commuting` may also add to or take from other collections, so a set is still tried in several orders there.
     The `bags` are comprehensions that pick from a range, only to draw one of them. The calls in `ranked` sort a
-    comprehension or make a set of it, which hides its order if the items are plain. The statements in `gathering` add
-    to a collection of the function's own, whose order never shows.
+    list or make a set of it, which hides its order if the items are plain. The statements in `gathering` add to a
+    collection of the function's own, whose order never shows. `whole` is the function if its lists are read again in
+    a way that must be watched, and otherwise None.
     """
 
     def __init__(self, function: Definition, known: Known, outside: Surroundings) -> None:
@@ -39,22 +41,35 @@ class Orders:
         self.free: dict[ast.expr, FreeLoop] = {}
         self.commuting: set[ast.expr] = set()
         self.bags: set[ast.expr] = set()
-        self.ranked: dict[ast.AST, tuple[FreeLoop, ...]] = {}
+        self.ranked: dict[ast.AST, tuple[ast.AST, ...]] = {}
         self.gathering: set[ast.stmt] = set()
+        self._rereading: set[ast.AST] = set()
         nodes = [] if outside.is_library else list(ast.walk(function))
         self._names = [node for node in nodes if isinstance(node, ast.Name)]
         self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
         blocks = [block for node in nodes for _, block in ast.iter_fields(node) if isinstance(block, list)]
         self._next = {one: two for block in blocks for one, two in pairwise(block) if isinstance(one, ast.stmt)}
-        for node in names.own_nodes(names.body_of(function)) if nodes else ():
+        self._own = dict.fromkeys(names.own_nodes(names.body_of(function)) if nodes else ())
+        for node in self._own:
             match node:
                 case ast.Call(callee, [source]) if self._is(callee, (list, tuple)) and self._is_blind(node):
                     if not isinstance(source, ast.Starred | ast.GeneratorExp):
                         self.listed.add(source)
+                case ast.ListComp(item, [ast.comprehension(ast.Name(turn), ast.Call(callee), [])]) if self._is(
+                    callee, (range,)
+                ) and turn not in names.mentioned([item]):
+                    pass  # Its turns are all alike.
                 case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() if self._is_free(node):
                     self._add_comprehension(node)
                 case ast.For():
                     self._add_loop(node)
+        self.whole = function if self._rereading else None
+        for call, sources in self.ranked.items():
+            self.ranked[call] = sources if sources and self._rereading.isdisjoint(sources) else (function,)
+        for source, loop in self.free.items():
+            self.free[source] = replace(
+                loop, node=function if source in self._rereading else source, function=self.whole
+            )
 
     def _is(self, callee: ast.expr, functions: tuple) -> bool:
         return any(self._known(callee) is other for other in functions)
@@ -65,6 +80,8 @@ class Orders:
     def _free(self, source: ast.expr, target: ast.expr, body: Sequence[ast.AST], searches: bool, chooses: bool) -> None:
         used, calls = names.mentioned(body), [c for top in body for c in ast.walk(top) if isinstance(c, ast.Call)]
         self.free[source] = FreeLoop(
+            node=source,
+            function=None,
             reads_item=bool(names.mentioned([target]) & used),
             reads_source=isinstance(source, ast.Name) and source.id in used,
             chooses=chooses,
@@ -81,8 +98,6 @@ class Orders:
         for place, loop in enumerate(node.generators):
             body = [*loop.ifs, *rest[place:], node.elt]
             self._free(loop.iter, loop.target, body, searches, chooses and loop is first)
-        if isinstance(parent, ast.Call) and self._is(parent.func, (*_RANKING, set, frozenset)):
-            self.ranked[parent] = tuple(self.free[loop.iter] for loop in node.generators)
 
     def _add_loop(self, loop: ast.For) -> None:
         source = loop.iter
@@ -130,7 +145,8 @@ class Orders:
         )
 
     def _is_free(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp, held: frozenset[str] = frozenset()) -> bool:
-        if not _binds_nothing(node):
+        kept = [part for part in ast.walk(node) if not isinstance(self._parents.get(part), ast.keyword)]
+        if not _binds_nothing(node) or ast.Lambda in map(type, kept):  # A lambda would remember the last item.
             return False
         if isinstance(node, ast.GeneratorExp) and not isinstance(self._parents[node], ast.Call):
             return False  # It may be read a part at a time.
@@ -141,17 +157,17 @@ class Orders:
         match parent := self._parents[node]:
             case ast.Call(callee, [first], []) if first is node and self._is(callee, (list, tuple)):
                 return self._is_blind(parent, held)
-            case ast.Call(callee, [ast.GeneratorExp() | ast.ListComp()], []) if self._is(callee, _RANKING):
-                return True
+            case ast.Call(callee, [first], []) if first is node and self._is(callee, _RANKING):
+                self.ranked[parent] = tuple(loop.iter for loop in getattr(node, "generators", ()))
+                self._rereading.update(() if self.ranked[parent] else [node])
+                return parent in self._own
             case ast.Call(callee, [first, *rest], []) if first is node:
                 mixes = self._outside.mixes(self._known(callee))
                 return (self._is(callee, _BLIND) and not rest) or (mixes and len(rest) < 2)
             case ast.comprehension(iter=source) if source is node:
-                whole = self._parents[parent]
-                calls = [part for part in ast.walk(whole) if isinstance(part, ast.Call) and part is not node]
-                if isinstance(outer := self._parents[whole], ast.Call) and self._is(outer.func, _RANKING):
-                    return False
-                return isinstance(whole, _UNKEYED) and all(map(self._is_harmless, calls)) and self._is_free(whole, held)
+                self._rereading.add(node)
+                outer = self._parents[parent]
+                return outer in self._own and isinstance(outer, _UNKEYED) and self._is_free(outer, held)
             case ast.Assign([ast.Name(name)]) if name in names.local_names(self._function):
                 match self._next.get(parent):
                     case ast.Expr(ast.Call(callee, [ast.Name(mixed)], [])) if mixed == name and self._shuffles(callee):
@@ -215,6 +231,14 @@ def _only_searches(loop: ast.For) -> bool:
     return False
 
 
+def split_at_stop(loop: ast.For) -> tuple[Sequence[ast.stmt], Sequence[ast.stmt]]:
+    """Return a turn of a free loop, which stops it with a `return`, and what is done once it has stopped."""
+    match loop.body:
+        case [ast.If(test, found) as search] if _only_searches(loop):
+            return [ast.copy_location(ast.If(test, [ast.copy_location(ast.Return(), search)], []), search)], found
+    return loop.body, [part for top in loop.body for part in ast.walk(top) if isinstance(part, ast.Return)][:1]
+
+
 def changes_of(loop: ast.For, function: Definition) -> dict[str, str] | None:
     """Return how a loop changes each variable, or None if one turn may read what another one changes."""
     private: set[str] = set()  # Each turn sets these before it reads them.
@@ -246,7 +270,7 @@ def changes_of(loop: ast.For, function: Definition) -> dict[str, str] | None:
                 private.add(name)
                 return name not in names.read_after(function, loop) | shared
             case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub(), value):
-                return _starts_as_number(name, function) and reads(value) and change(name, "+")
+                return _is_number(name, function) and reads(value) and change(name, "+")
             case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method), [item], [])) if method in _METHODS:
                 return reads(item) and change(name, method)
             case ast.Return(ast.Constant(value)):
@@ -264,10 +288,12 @@ def changes_of(loop: ast.For, function: Definition) -> dict[str, str] | None:
     return changes if (read | private).isdisjoint(changes) else None
 
 
-def _starts_as_number(name: str, function: Definition) -> bool:
-    """Tell whether the variable is first set to a number, so that `+=` is not expected to join lists or strings."""
-    for node in names.own_nodes(names.body_of(function)):
-        if isinstance(node, ast.Assign) and name in names.assigned([node]):
-            values = node.value.elts if isinstance(node.value, ast.Tuple) else [node.value]
-            return all(isinstance(value, ast.Constant) and isinstance(value.value, int | float) for value in values)
-    return False
+def _is_number(name: str, function: Definition) -> bool:
+    """Tell whether the variable is only ever set to numbers, so that `+=` does not join lists or strings."""
+    values = [
+        value
+        for node in names.own_nodes(names.body_of(function))
+        if isinstance(node, ast.Assign) and name in names.assigned([node])
+        for value in (node.value.elts if isinstance(node.value, ast.Tuple) else [node.value])
+    ]
+    return bool(values) and all(type(getattr(value, "value", None)) in (int, bool, float) for value in values)

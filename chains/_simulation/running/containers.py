@@ -25,7 +25,7 @@ from chains._simulation.running.world import Module, World
 from chains._simulation.values.booleans import are_doubtful, check_sum
 from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card, DealtArray, face
-from chains._simulation.values.context import Refusal, StandIn, refuse, restart
+from chains._simulation.values.context import Refusal, StandIn, refuse
 from chains._simulation.values.functions import Function, Generator, Members, Reordered
 from chains._simulation.values.merged_cards import MergedCard
 from chains._simulation.values.operators import bounded, check_repeats, check_size
@@ -87,8 +87,10 @@ class Containers(Outcomes, ABC):
         for frame in self.stack if self.has_reordered else ():
             for slot in frame[0].live[frame[1]]:
                 if type(frame[slot]) is Reordered:
-                    self.plan.ordered_loops.add(frame[slot].loop)
-                    restart()
+                    self.plan.need_order(frame[slot].loop.node)
+
+    def is_reordered(self, items: Any) -> bool:
+        return type(items) is Reordered
 
     def popped(self, items: set) -> Any:
         """Pop a member of a set. CPython goes on from the place of the last pop, so even ints may come in any order."""

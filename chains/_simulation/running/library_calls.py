@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import itertools
 import operator
 from collections import deque
@@ -13,7 +14,6 @@ from typing import Any
 
 import numpy as np
 
-from chains._simulation.code.routine import FreeLoop
 from chains._simulation.running import library, prelude
 from chains._simulation.running.containers import CONTAINERS
 from chains._simulation.running.snapshot import ATOMS
@@ -23,7 +23,7 @@ from chains._simulation.values.aggregates import Extreme
 from chains._simulation.values.booleans import are_doubtful, check_sum
 from chains._simulation.values.capped import Capped, extreme
 from chains._simulation.values.cards import Card, DealtArray, face, turned
-from chains._simulation.values.context import StandIn, refuse, restart
+from chains._simulation.values.context import StandIn, refuse
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.dealt_tokens import TokenPack, has_undealt_tokens, put_in_place
 from chains._simulation.values.exact_floats import ExactFloat, real
@@ -89,9 +89,10 @@ class LibraryCalls(TokenCalls):
                 return None if name else collection
         return self._received(bounded(function(*args, **kwargs)))
 
-    def check_ranked(self, function: Any, items: Any, loops: tuple[FreeLoop, ...]) -> None:
+    def check_ranked(self, function: Any, items: Any, loops: tuple) -> None:
         """Give some loops their order back, if it could show in what the function makes of their items."""
-        if not self.has_reordered or type(items) is not list or self.plan.ordered_loops.issuperset(loops):
+        is_reordered = self.has_reordered if isinstance(loops[0], ast.expr) else loops[0] in self.plan.reordering
+        if not is_reordered or type(items) not in (list, tuple) or self.plan.ordered_loops.issuperset(loops):
             return
         if function is set or function is frozenset:
             plain = list(filter(likeness, items))
@@ -99,12 +100,11 @@ class LibraryCalls(TokenCalls):
         else:
             shows = not _are_interchangeable(max, items) and set(map(type, items)) != {Token}
         if shows:
-            self.plan.ordered_loops.update(loops)
-            restart()
+            self.plan.need_order(*loops)
 
-    def count_matches(self, name: str, pairs: tuple, sought: bool) -> Any:
-        self.has_lost_numpy_types = True
-        return self._in_prelude(prelude.matches, (name, pairs, sought))
+    def count_matches(self, name: str, pairs: tuple, sought: bool, kind: type) -> Any:
+        self.has_lost_numpy_types |= name == "sum"
+        return self._in_prelude(prelude.matches, (name, pairs, sought, kind))
 
     def _typed(self, function: Any, value: Any, *kinds: Any) -> Any:
         """Answer `type` or `isinstance` for the value that this one stands for."""

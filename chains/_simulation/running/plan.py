@@ -1,9 +1,8 @@
 """What is left out of the state. It starts from the boldest guess, and only ever grows more careful."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NoReturn
 
-from chains._simulation.code.routine import FreeLoop
 from chains._simulation.values.cards import Dealing
 from chains._simulation.values.context import restart
 from chains._simulation.values.counters import Counting
@@ -21,7 +20,11 @@ class Accumulation:
 
 
 class Plan:
-    """The choices of what to leave out. `identified` has the immutable types that the game compares with `is`."""
+    """The choices of what to leave out. `identified` has the immutable types that the game compares with `is`.
+
+    `ordered_loops` has the loops, and the functions, that must keep Python's order, and `reordering` the functions
+    whose lists may be in an order of our own.
+    """
 
     def __init__(self, symmetry: Symmetry | None = None) -> None:
         self.symmetry = symmetry or Symmetry()
@@ -29,7 +32,8 @@ class Plan:
         self.hides_nothing = False
         self.keeps_dict_order = self.has_reordered_dicts = False
         self.identified: set[type] = set()
-        self.ordered_loops: set[FreeLoop] = set()
+        self.ordered_loops: set[Hashable] = set()
+        self.reordering: set[Hashable] = set()
         self._growths: dict[Hashable, Accumulation] = {}
         self._dealings: dict[Hashable, Dealing] = {}
 
@@ -59,6 +63,15 @@ class Plan:
         self.keeps_dict_order = True
         if self.has_reordered_dicts:
             self.has_reordered_dicts = False
+            restart()
+
+    def need_order(self, *loops: Hashable) -> NoReturn:
+        self.ordered_loops.update(loops)
+        restart()
+
+    def reorder_in(self, function: Hashable) -> None:
+        if function is not None and function not in self.reordering:
+            self.reordering.add(function)
             restart()
 
     def need_identity(self, kind: type) -> None:

@@ -182,11 +182,11 @@ def dealt_array(cards: list, shape: tuple, dtype: str | None) -> np.ndarray:
     return items if len(shape) == 1 else items.reshape(shape).copy()
 
 
-def matches(name: str, pairs: tuple, sought: bool) -> Any:
+def matches(name: str, pairs: tuple, sought: bool, kind: type) -> Any:
     if name == "sum":
         return sum(1 for card, number in pairs if (card == number) == sought)
     found = any((card == number) == (sought == (name == "any")) for card, number in pairs)
-    return found == (name == "any")
+    return kind(found == (name == "any"))
 
 
 def shuffled_in_place(array: np.ndarray, order: list) -> None:

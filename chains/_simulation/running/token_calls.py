@@ -89,18 +89,28 @@ class TokenCalls(Containers):
         """Return what a free loop goes through. A range is given as tokens if the game has tokens of it, or if the
         loop only chooses from it.
         """
-        if loop in self.plan.ordered_loops:
+        if not self.plan.ordered_loops.isdisjoint((loop.node, loop.function)):
             return items
         if type(items) in UNORDERED or isinstance(items, set | frozenset):
             members = self.in_any_order(items)
         elif type(items) is History and self.censuses and (loop.reads_source or BAG in items._earlier):
-            members = items._in_any_order(loop.searches)
+            members = items._in_any_order(loop.searches and not self.world.classes)  # An object may draw unseen.
+        elif type(items) in (list, tuple) and loop.node in self.plan.reordering:
+            members = items
         elif type(items) is range and loop.reads_item and (found := self._census_for(items, loop)):
             members = [found[0].value(orbit, items) for orbit in found[0].each(found[0].orbits)]
         else:
             return items
         self.has_reordered = True
+        self.plan.reorder_in(loop.function)
         return Reordered(tuple(members), loop)
+
+    def listed(self, items: Any, function: Hashable) -> Any:
+        """Return what a function makes a list of, whose order it does not read."""
+        if function in self.plan.ordered_loops or (members := self.in_any_order(items)) is items:
+            return items
+        self.plan.reorder_in(function)
+        return members
 
     def as_bag(self, items: Any) -> Any:
         """Return a new list that is only drawn from and searched. If it has tokens, a draw branches for each orbit."""

@@ -223,7 +223,9 @@ class Matches(StandIn):
         if function not in (sum, any, all, np.sum, np.any, np.all, np.count_nonzero) or len(args) != 1 or kwargs:
             self._unsupported()
         name = "sum" if function is np.count_nonzero else function.__name__
-        return MACHINE.get().count_matches(name, self._pairs, self._sought)
+        return MACHINE.get().count_matches(
+            name, self._pairs, self._sought, bool if function in (any, all) else np.bool_
+        )
 
     def sum(self) -> Any:
         return self._passed_to(np.sum, (self,), {})

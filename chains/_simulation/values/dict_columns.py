@@ -23,7 +23,7 @@ class Leader(Untold):
 
     def __init__(self, column: DictColumn, item: Any) -> None:
         super().__init__(column._census.domain)
-        self._column, self._item, self._cells = column, item, dict(column._cells)
+        self._column, self._item, self._cells = column, item, None if column._others else dict(column._cells)
 
 
 class DictColumn(Column):
@@ -49,6 +49,7 @@ class DictColumn(Column):
             or (
                 type(key) is Function
                 and key.routine.name == "lambda"
+                and not MACHINE.get().world.classes
                 and not any(b.call_text for b in key.routine.blocks)
             )
         )
