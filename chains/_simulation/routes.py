@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from flint import fmpq
@@ -13,7 +14,7 @@ from chains._base.errors import ChainError, TooLarge
 from chains._base.limits import limits, limits_in_force
 from chains._model.model import Model
 from chains._simulation.checking.law import fits
-from chains._simulation.experiments.ledger import Endless, ManyHands, OverBudget, Unsolved
+from chains._simulation.experiments.ledger import Endless, OverBudget, Unsolved
 from chains._simulation.experiments.solving import solve
 from chains._simulation.experiments.waits import Counting, Outline
 from chains._simulation.final_tests import final_test
@@ -22,29 +23,24 @@ from chains._simulation.simulation import SimulationSummary, read_simulation
 Play = Callable[..., Any]
 Reading = tuple[Model, SimulationSummary]
 TRIAL_MOVES = 1000
-"""The machine has so many moves to find a game of many hands small, before they are all dealt."""
+"""The machine has so many moves to find a game small, before long work is done on its experiments."""
 ROUGH_WORK = 5000
 ONE_MOVE = "the chain is one move, from the start to the result"
 
 
 def read_game(play: Play, args: tuple, kwargs: dict[str, Any], needs_joint_law: bool = True) -> Reading:
-    try:
-        return by_experiments(play, args, kwargs, is_thrifty=True)
-    except Unsolved as unsolved:
-        reason = type(unsolved)
-
-    def by_machine() -> Reading:
+    @cache
+    def by_machine(may_wait: bool) -> Reading:
         with suppress(Unsolved):
-            return by_final_test(play, args, kwargs, may_wait=reason is Endless)
+            return by_final_test(play, args, kwargs, may_wait)
         return read_simulation(play, args, kwargs, needs_joint_law=needs_joint_law)
 
-    if reason is ManyHands:
-        with suppress(TooLarge), limits(moves=min(TRIAL_MOVES, limits_in_force().moves)):
-            return by_machine()
-        with suppress(Unsolved):
-            return by_experiments(play, args, kwargs, is_thrifty=False)
     try:
-        return by_machine()
+        return by_experiments(play, args, kwargs, is_thrifty=True, machine=partial(by_machine, False))
+    except Unsolved as unsolved:
+        reason = type(unsolved)
+    try:
+        return by_machine(reason is Endless)
     except TooLarge:
         if reason is OverBudget:
             with suppress(Unsolved):
@@ -52,8 +48,15 @@ def read_game(play: Play, args: tuple, kwargs: dict[str, Any], needs_joint_law: 
         raise
 
 
-def by_experiments(play: Play, args: tuple, kwargs: dict[str, Any], is_thrifty: bool) -> Reading:
-    solution = solve(play, args, kwargs, is_thrifty)
+def by_experiments(
+    play: Play, args: tuple, kwargs: dict[str, Any], is_thrifty: bool, machine: Callable[[], Reading] | None = None
+) -> Reading:
+    def is_small() -> bool:
+        with suppress(TooLarge), limits(moves=min(TRIAL_MOVES, limits_in_force().moves)):
+            return bool(machine() if machine else read_simulation(play, args, kwargs, needs_joint_law=False))
+        return False
+
+    solution = solve(play, args, kwargs, is_thrifty, is_small if is_thrifty else None)
     model = _checked_chain(solution.chances, (play, args, kwargs), solution.work)
     waits = [result.wait for result in solution.chances if type(result) is Counting]
     variables = tuple(dict.fromkeys(name for wait in waits for name in wait.variables))

@@ -21,6 +21,9 @@ DEALT = "pools were dealt face by face"
 COUNTED = "counters were kept apart from the state"
 REUSED = "repeated experiments were solved once"
 
+Rival = Callable[[], bool] | None
+"""This tells whether the machine finds the game small, as it may by forgetting what is kept here."""
+
 
 class Unsolved(Exception):
     """The game is not of a kind that is solved here."""
@@ -28,10 +31,6 @@ class Unsolved(Exception):
 
 class OverBudget(Unsolved):
     """The game might be solved here, with more work."""
-
-
-class ManyHands(OverBudget):
-    """The game might be solved here, but the machine may do better, since it can treat faces as interchangeable."""
 
 
 class Endless(Unsolved):
@@ -46,16 +45,17 @@ class Ledger:
     """An account of work. `saved` estimates the moves that following every draw would have taken besides.
 
     A thrifty attempt spends little more than it saves. `doubts_numpy` tells that something was done which would go
-    otherwise if a value were one of numpy's.
+    otherwise if a value were one of numpy's. Until the `rival` has been asked, many hands are only sampled. That shows
+    cheaply what the game reads of them, and whether they are too many.
 
     Of a drawn value, only as much is kept as the game is known to read. `ordered` names the variables whose lists keep
     their order, `classes` has what tells each face from others, and `cuts` has the thresholds of each `random()`.
     """
 
-    def __init__(self, most_work: float, most_outcomes: float, is_thrifty: bool) -> None:
-        self.most_work, self.most_outcomes, self.is_thrifty = most_work, most_outcomes, is_thrifty
+    def __init__(self, most_work: float, most_outcomes: float, is_thrifty: bool, rival: Rival = None) -> None:
+        self.most_work, self.most_outcomes, self.is_thrifty, self.rival = most_work, most_outcomes, is_thrifty, rival
         self.work = self.saved = self.draws = 0
-        self.has_numpy = self.doubts_numpy = self.has_waits = False
+        self.has_numpy = self.doubts_numpy = self.has_waits = self.has_sampled = False
         self.reductions: dict[str, None] = {}
         self.remarks: list[str] = []
         self.notes: dict[tuple[int, str], dict[str, None]] = {}
@@ -70,6 +70,15 @@ class Ledger:
             raise Unsolved
         self.ordered.add(origin)
         raise Refined
+
+    def ask_rival(self) -> None:
+        """Leave the game to the machine if that finds it small. Otherwise, discard whatever came of samples."""
+        rival, self.rival = self.rival, None
+        if rival is not None and rival():
+            raise OverBudget
+        if self.has_sampled:
+            self.has_sampled = False
+            raise Refined
 
     def spend(self, work: int) -> None:
         self.work += work

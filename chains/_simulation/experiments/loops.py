@@ -12,8 +12,8 @@ from chains._simulation.experiments.expressions import Scope, Variables, express
 from chains._simulation.experiments.laws import (
     ONE,
     SKIPPED,
-    WHOLE_NUMBERS,
     Items,
+    apply,
     branches,
     is_drawn,
     is_whole,
@@ -25,25 +25,15 @@ from chains._simulation.experiments.operators import LISTS, as_pool, size, total
 from chains._simulation.experiments.pools import Hand, Pool
 from chains._simulation.experiments.reads import read_in, read_lazily, read_twice
 from chains._simulation.experiments.rewriting import statements_in, with_inputs
-from chains._simulation.experiments.rows import (
-    UNSET,
-    Carried,
-    Exits,
-    Flow,
-    Live,
-    Rows,
-    Step,
-    drawn,
-    exact,
-    live_before,
-)
-from chains._simulation.experiments.tables import Members
+from chains._simulation.experiments.rows import UNSET, Carried, Exits, Flow, Live, Rows, Step, drawn, exact, live_before
+from chains._simulation.experiments.tables import Members, blank
 from chains._simulation.experiments.walks import ITEM, Walk, total
 
 
 class Loop:
     """A compiled loop. `carried` names the variables that it changes and that are read later, and `added` those of them
-    that its body only adds to. These start each turn at zero, so that the turn's gain is found.
+    that its body only adds to. These start each turn at zero, so that the turn's gain is found. Among them, `tallies`
+    are lists and dicts, whose items are added to.
     """
 
     def __init__(
@@ -65,7 +55,8 @@ class Loop:
             self._opening, at_head = ({}, at_head) if body is node.body else ({stage: 0}, at_head | {stage})
         self.carried = sorted({*names.assigned(body)} & (at_head | after))
         body, inputs = with_inputs(body, {*self.carried})
-        self.added = _only_added(body) & {*self.carried}
+        sums, self.tallies = (found & {*self.carried} for found in _only_added(body))
+        self.added = sums | self.tallies
         self._inputs = {name: expression(part, scope) for name, part in inputs.items()}
         self._at_next, self._at_break = (frozenset(self.carried) & live for live in (at_head, after))
         live = Live(self._at_next, self._at_next, self._at_break)
@@ -74,9 +65,9 @@ class Loop:
         # A loop with no end in sight must know its states again, so it carries only drawn ones.
         lazy = {*self.carried} - self.added - shared - names.mentioned(inputs.values()) if self._source else set()
         self.marked: dict[str, str] = {name: Carried(name) if name in lazy else name for name in self.carried}
-        self._shared = sorted(shared | self._tested - {*self.carried, ITEM})
+        self._shared = sorted(shared | self.tallies | self._tested - {*self.carried, ITEM})
         self._body, self._solved = block(body, live), Experiments()
-        self._is_independent = self.added == {*self.carried} and not self._tested & self.added
+        self._is_independent = sums == {*self.carried} and not self._tested & self.added
 
     def run(self, rows: Rows, exits: Exits) -> Rows:
         after: Rows = []
@@ -124,7 +115,8 @@ class Loop:
         return self._solved.result((manner, *inputs, *read), solve)
 
     def zeros(self, variables: Variables) -> Variables:
-        return {name: _zero(exact(variables[name])) for name in self.carried if name in self.added}
+        zeros = {name: _zero(exact(variables[name])) for name in sorted(self.added - self.tallies)}
+        return zeros | {name: apply(blank, variables[name]) for name in sorted(self.tallies)}
 
     def _gains_at(self, variables: Variables, zeros: Variables, item: Any) -> Variables | None:
         LEDGER.get().spend(1)
@@ -150,7 +142,7 @@ class Loop:
             return None
         (name,) = zeros
         gains = [zeros if face is SKIPPED else self._gains_at(variables, zeros, face) for face, _ in hand.faces]
-        if not all(gain and type(gain[name]) in WHOLE_NUMBERS for gain in gains):
+        if not all(gain and type(gain[name]) is int for gain in gains):
             return None
         gained = total_of(hand.with_faces(gain[name] for gain in gains if gain))
         return [(Flow.BREAK, variables | {name: total(variables[name], [(gained, 1)])}, ONE)]
@@ -196,14 +188,17 @@ def _in_stages(body: list[ast.stmt], stage: str, live: Live) -> list[ast.stmt]:
     return rest
 
 
-def _only_added(body: Sequence[ast.stmt]) -> set[str]:
+def _only_added(body: Sequence[ast.stmt]) -> list[set[str]]:
+    """Return the variables that are only added to, and those whose items are."""
     uses = Counter(node.id for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name))
-    additions = Counter(
-        statement.target.id  # type: ignore[union-attr]
-        for statement in statements_in(body)
-        if isinstance(statement, ast.AugAssign) and isinstance(statement.op, ast.Add | ast.Sub)
-    )
-    return {name for name, count in additions.items() if uses[name] == count}
+    sums, tallies = Counter[str](), Counter[str]()
+    for statement in statements_in(body):
+        match statement:
+            case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub()):
+                sums[name] += 1
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Attribute(attr="add!"))):
+                tallies[name] += 2
+    return [{name for name, count in found.items() if uses[name] == count} for found in (sums, tallies)]
 
 
 def _zero(value: Any) -> Any:

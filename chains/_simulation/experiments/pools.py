@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -33,12 +34,12 @@ from chains._simulation.experiments.laws import (
     require,
     whole_weights,
 )
-from chains._simulation.experiments.ledger import DEALT, LEDGER, NO_ORDER, ManyHands
+from chains._simulation.experiments.ledger import DEALT, LEDGER, NO_ORDER
 
 FEW_HANDS = 300
 """If a variable has more hands than this, faces are lumped until the game tells them apart."""
-MANY_HANDS, MANY_FACES = 2000, 20
-"""With more hands than this, of cards or of dice with more faces, the machine may do better."""
+MANY_HANDS, MANY_FACES, SAMPLES = 2000, 20, 8
+"""With more hands than this, in order, of cards, or of dice with more faces, the machine may do better."""
 MAX_ITEMS = 100_000
 _NESTED = frozenset({tuple, Items})
 
@@ -201,13 +202,15 @@ class Hand(Undrawn):
             return [((self.faces[0][0],) * len(self.ranks), ONE)]
         ledger, most = LEDGER.get(), self.most_throws(in_order)
         ledger.hold(most)
-        if ledger.is_thrifty and most > MANY_HANDS and (self.is_cards or len(self.faces) > MANY_FACES):
-            raise ManyHands
-        if self.is_shuffled and (in_order or self.count == 1):
-            ledger.spend(most)
+        in_order = self.is_shuffled and (in_order or self.count == 1)
+        if ledger.rival and most > MANY_HANDS and (in_order or self.is_cards or len(self.faces) > MANY_FACES):
+            ledger.has_sampled = True
+            ledger.save(most, DEALT)
+            return [(self._sample(random.Random(seed), in_order), fmpq(1, SAMPLES)) for seed in range(SAMPLES)]
+        ledger.spend(most)
+        if in_order:
             return self._sequences()
         deal = self._deal()
-        ledger.spend(most)
         dealt: dict[Any, dict[tuple, int]] = {0: {(): 1}}
         for face, moves in deal.faces():
             last, dealt = dealt, {deal.end: dealt.get(deal.end, {})}
@@ -219,6 +222,12 @@ class Hand(Undrawn):
                     into[hand] = into.get(hand, 0) + weight * ways
         total, step = sum(dealt[deal.end].values()), -1 if deal.is_downward == (self.ranks.step > 0) else 1
         return [(hand[::step], fmpq(weight, total)) for hand, weight in dealt[deal.end].items()]
+
+    def _sample(self, source: random.Random, in_order: bool) -> tuple:
+        places, copies, k = range(len(self.faces)), [weight for _, weight in self.faces], self.count
+        picks = source.sample(places, k, counts=copies) if self.is_cards else source.choices(places, k=k)
+        picks = picks if in_order else sorted(picks)
+        return tuple(self.faces[picks[rank]][0] for rank in self.ranks)
 
     def _deal(self, work_a_move: int = 1) -> Deal:
         if self.kinds:

@@ -23,7 +23,7 @@ from chains._simulation.code.scores import with_small_scores
 from chains._simulation.experiments.dice import DICE
 from chains._simulation.experiments.expressions import Scope
 from chains._simulation.experiments.laws import Items, outcomes, require
-from chains._simulation.experiments.ledger import LEDGER, Ledger, Refined, Unsolved, attempt
+from chains._simulation.experiments.ledger import LEDGER, Ledger, Refined, Rival, Unsolved, attempt
 from chains._simulation.experiments.library import FUNCTIONS, ITERATORS, as_array
 from chains._simulation.experiments.statements import Helper, Procedure
 from chains._simulation.experiments.tables import Members, Table
@@ -51,11 +51,11 @@ class Solution:
     work: int
 
 
-def solve(play: Any, args: tuple, kwargs: dict[str, Any], is_thrifty: bool) -> Solution:
+def solve(play: Any, args: tuple, kwargs: dict[str, Any], is_thrifty: bool, rival: Rival = None) -> Solution:
     """Return the law of a game, or raise `Unsolved`. A thrifty attempt gives up unless it clearly gains."""
     limits = limits_given()
     work, size = (limits.moves, limits.states) if limits else (MOST_WORK, MOST_OUTCOMES)
-    with attempt(ledger := Ledger(work, size, is_thrifty)):
+    with attempt(ledger := Ledger(work, size, is_thrifty, rival)):
         while True:
             with suppress(Refined):
                 return _solution(ledger, play, args, kwargs)
@@ -70,6 +70,8 @@ def _solution(ledger: Ledger, play: Any, args: tuple, kwargs: dict[str, Any]) ->
     for value, p in outcomes(result):
         label = value if type(value) is int else result_of(value.entries if type(value) is Table else value)
         chances[label] = chances[label] + p if label in chances else p
+    if ledger.has_sampled:
+        ledger.ask_rival()
     is_small = ledger.is_thrifty and (not ledger.reductions or ledger.saved + ledger.work < LEAST_MOVES)
     if is_small or (ledger.has_numpy and ledger.doubts_numpy) or [*chances] == [None] or sum(chances.values()) != 1:
         raise Unsolved

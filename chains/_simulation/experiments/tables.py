@@ -53,6 +53,24 @@ class Tally(Table, Undrawn):
         return ((Table.of(self.entries, self.origin), ONE),)
 
 
+def blank(tally: Any) -> Any:
+    """Return a list or a dict of the same shape, with 0 for each whole number, and None for what is not added to."""
+    if type(tally) is Items:
+        return Items(0 if type(item) is int else None for item in tally)
+    return Table.of(type(tally.entries)(dict(zip(tally.entries, blank(Items(tally.entries.values())), strict=True))))
+
+
+def tallied(tally: Any, gains: Any) -> Any:
+    """Return a list or a dict with what was added to its blank. That must be whole, since it is added in one go."""
+    totals, pairs = (
+        (Items(tally), enumerate(gains)) if type(tally) is Items else (tally.entries.copy(), gains.entries.items())
+    )
+    for key, gain in pairs:
+        if gain is not None:
+            totals[key] += require(gain, type(gain) is int)
+    return totals if type(tally) is Items else Table.of(totals, tally.origin)
+
+
 def most_common(table: Any, n: int | None = None) -> Any:
     """Return the commonest faces with their counts. Ties go to the face that came first."""
     ranked = require(table, isinstance(table, Table) and type(table.entries) is Counter).entries.most_common()

@@ -4,30 +4,25 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Hashable
+from functools import cache, partial
 from typing import Any, Protocol, cast
 
 from flint import fmpq
 
 from chains._simulation.experiments.expressions import Scope, Variables
-from chains._simulation.experiments.laws import (
-    ONE,
-    convolved,
-    is_whole,
-)
-from chains._simulation.experiments.ledger import COUNTED, LEDGER, Endless
-from chains._simulation.experiments.operators import arithmetic
+from chains._simulation.experiments.laws import ONE, Bag, Items, apply, convolved, is_whole
+from chains._simulation.experiments.ledger import COUNTED, LEDGER, Endless, OverBudget
+from chains._simulation.experiments.operators import arithmetic, size
 from chains._simulation.experiments.pools import Pool
-from chains._simulation.experiments.rows import (
-    UNSET,
-    Exits,
-    Flow,
-    drawn,
-)
+from chains._simulation.experiments.rows import UNSET, Exits, Flow, drawn
+from chains._simulation.experiments.tables import tallied
 from chains._simulation.experiments.waits import Steps, Wait, gains_for_ever, model_of
 
 ITEM = "<item>"
 COST_WORK = 5
 """The values of a counter that is returned are charged this many times over, since the machine need not list them."""
+FEW_STATES, MANY_STATES, FAR = 100, 2000, 200
+"""After so many states, a walk looks whether a list has grown, or a number has grown by more than `FAR`."""
 
 Move = tuple[Flow, Any, tuple[int, ...], fmpq]
 """How a turn ends, the new state or the value returned, what the counters gain, and the chance."""
@@ -41,6 +36,7 @@ class Turns(Protocol):
     line: int
     carried: list[str]
     added: set[str]
+    tallies: set[str]
     marked: dict[str, str]
 
     def turn(self, variables: Variables, zeros: Variables, finish: Callable[[Exits], Any], manner: Hashable) -> Any: ...
@@ -57,7 +53,11 @@ class Walk:
         self._counters = loop.counters(variables)
         self._may_be_costs = not loop.scope.returned.isdisjoint(self._counters)
         self._names = [name for name in loop.carried if name not in self._counters]
-        self._added = [place for place, name in enumerate(self._names) if name in loop.added]
+        self._added = [
+            (place, cache(partial(apply, tallied)) if name in loop.tallies else partial(arithmetic, operator.add))
+            for place, name in enumerate(self._names)
+            if name in loop.added
+        ]
         self._manner, self._scratch = (tuple(self._counters), *self._zeros.values()), dict(variables)
         self._ends: dict[tuple[Flow, Any], Totals] = {}
         self._starts: dict[tuple, Totals] = {}
@@ -75,22 +75,10 @@ class Walk:
     def _finish(self, exits: Exits) -> list[Move]:
         chances: dict[tuple, fmpq] = {}
         for flow, value, p in exits:
-            if flow is Flow.RETURN:
-                found: list[tuple[tuple, fmpq]] = [((flow, value, (0,) * len(self._counters)), p)]
-            else:
-                kept = self._loop.kept(flow)
-                found = [
-                    (
-                        (
-                            flow,
-                            self._state(row, flow),
-                            tuple(row[name] if name in kept else 0 for name in self._counters),
-                        ),
-                        q,
-                    )
-                    for row, q in drawn([(value, p)], map(self._loop.marked.__getitem__, sorted(kept)))
-                ]
-            for key, q in found:
+            kept = frozenset() if flow is Flow.RETURN else self._loop.kept(flow)
+            for row, q in drawn([(value, p)], map(self._loop.marked.__getitem__, sorted(kept))):
+                gains = tuple(row[name] if name in kept else 0 for name in self._counters)
+                key = flow, value if flow is Flow.RETURN else self._state(row, flow), gains
                 chances[key] = chances.get(key, 0) + q
         return [(*key, p) for key, p in chances.items()]
 
@@ -107,12 +95,10 @@ class Walk:
         for flow, target, gains, p in moves:
             if flow is not Flow.RETURN:
                 values = list(target)
-                for place in self._added:
+                for place, plus in self._added:
                     if (gain := values[place]) is not UNSET:
                         old = state[place]
-                        values[place] = (
-                            old + gain if type(old) is int is type(gain) else arithmetic(operator.add, old, gain)
-                        )
+                        values[place] = old + gain if type(old) is int is type(gain) else plus(old, gain)
                 target = tuple(values)
             found.append((flow, target, gains, p))
         return found
@@ -138,6 +124,8 @@ class Walk:
             for _ in range(count):
                 last, playing = playing, {}
                 LEDGER.get().hold(len(last))
+                if len(last) > MANY_STATES and LEDGER.get().is_thrifty:
+                    _check_growth(next(iter(self._starts)), next(iter(last)))
                 for state, totals in last.items():
                     self._spread(totals, self._moves(state), playing)
                 if not playing:
@@ -148,8 +136,10 @@ class Walk:
     def until_it_ends(self) -> Exits:
         states = list(self._starts)
         entries, moves, ledger = dict.fromkeys(states, 0), {}, LEDGER.get()
-        for state in states:
+        for count, state in enumerate(states, 1):
             ledger.hold(len(states))
+            if not count % (FEW_STATES if ledger.is_thrifty else MANY_STATES):
+                _check_growth(states[0], states[-1])
             moves[state] = self._moves(state)
             for flow, target, _, _ in moves[state]:
                 if flow is Flow.NEXT:
@@ -170,6 +160,8 @@ class Walk:
 
     def _solve_cycles(self, playing: dict[tuple, Totals], moves: dict[tuple, list[Move]]) -> None:
         """Finish a walk that can return to a state, by the equations of its chain."""
+        if LEDGER.get().has_sampled:
+            LEDGER.get().ask_rival()  # The samples may lack the hand that ends the loop.
         share = sum(p for totals in playing.values() for p in totals.values())
         first = [
             (Flow.NEXT, state, counts, p / share) for state, totals in playing.items() for counts, p in totals.items()
@@ -224,6 +216,15 @@ class Walk:
                 gained = zip(self._counters, counts, strict=True)
                 exits.append((flow, row | {name: total(row[name], [(count, 1)]) for name, count in gained}, p))
         return exits
+
+
+def _check_growth(first: tuple, last: tuple) -> None:
+    """Stop before a history or a count that may have no end, since the machine keeps only what is read of those."""
+    for old, new in zip(first, last, strict=True):
+        if type(old) in (Items, tuple, str) and type(new) in (Items, tuple, str, Bag) and size(new) > len(old) + 1:
+            raise OverBudget
+        if type(old) is type(new) is int and abs(new) > abs(old) + FAR:
+            LEDGER.get().ask_rival()
 
 
 def total(start: Any, terms: list[tuple[Any, int]]) -> Any:

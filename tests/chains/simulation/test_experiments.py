@@ -16,7 +16,7 @@ import sympy
 from chains import Chain, ChainError, Result, TooLarge, exactly, limits
 from chains._simulation.checking.law import fits
 from chains._simulation.experiments import pools
-from chains._simulation.experiments.ledger import Unsolved
+from chains._simulation.experiments.ledger import OverBudget, Unsolved
 from chains._simulation.experiments.solving import solve
 from chains._simulation.routes import by_experiments
 from chains._simulation.simulation import read_simulation
@@ -68,6 +68,7 @@ STATEMENTS = [
     "z = [0, 1, 1, 2]; random.shuffle(z); x = z[:2]; y = z[2 - die(2) :]",
     "z = random.sample(DECK, 3); h = z[1:2]; k = z[2:]; a = h[0][0]; b = sum(c[1] == 'a' for c in k)",
     "z = [0, 0, 1, 2]; random.shuffle(z); x = [z.pop() for _ in range(2)]; y = [z.pop() for _ in range({n})]",
+    "z = Counter({l})\nfor _ in range(2): z[{n}] += {n}\n{v} = list(z.values())[-1] + max(z, key=z.get)",
     *("z = {l}; {v} = max(z) - min(z)", "z = roll(4); {v} = max(z) * min(z)", "{v} = sorted([die(2), die(), {n}])[-2]"),
     "{w} = sorted([die(2), die(), die(2), {n}], reverse=True)[1:]",
     *("z = np.array([1, 2]); w = z[:1]; w += 1; a = int(z.sum())", "assert a < 900", "if a > 900: print(f'{a:3}')"),
@@ -109,7 +110,7 @@ class Writer:
         lines = []
         for _ in range(count):
             if depth > 1 or self.random.random() < 0.6:
-                lines.append(self.filled(self.random.choice(STATEMENTS)))
+                lines += self.filled(self.random.choice(STATEMENTS)).splitlines()
                 continue
             head = self.filled(self.random.choice(BLOCKS))
             body = self.block(self.random.randint(1, 2), depth + 1, in_loop or not head.startswith("if"))
@@ -333,6 +334,39 @@ def test_faces_that_are_read_alike_are_lumped():
         return dice.count(1) == 2 and len([die for die in dice if die >= 5]) == 3
 
     assert exactly(glitch, 40).mean() == Fraction(comb(40, 2) * comb(38, 3) * 2**3 * 3**35, 6**40)
+
+
+def test_tallies_in_a_dict_are_added_to_without_being_read():
+    def upset(districts):
+        seats, votes = {"a": 0, "b": 0}, {"a": 0, "b": 0}
+        for _ in range(districts):
+            ballots = random.choices("ab", k=3)
+            votes["a"] += ballots.count("a")
+            votes["b"] += ballots.count("b")
+            seats["a" if ballots.count("a") > 1 else "b"] += 1
+        return max(seats, key=seats.get) != max(votes, key=votes.get)
+
+    # Two districts are won by one vote each, and the third is lost by three.
+    assert law_of(upset, 3)[True] == 2 * 3 * Fraction(3, 8) ** 2 / 8
+
+
+def test_sampled_hands_never_reach_the_result():
+    def spread():
+        hand = random.sample(range(17), 4)
+        return sum(hand) - max(hand) == 3
+
+    assert solve(spread, (), {}, True, lambda: False).chances[True] * comb(17, 4) == 14
+
+
+def test_a_growing_history_is_soon_left_to_the_machine():
+    def history():
+        rolls = []
+        while 3 not in rolls:
+            rolls.append(max(d6() for _ in range(3)))
+        return len(rolls)
+
+    with pytest.raises(OverBudget):
+        solve(history, (), {}, is_thrifty=True)
 
 
 def test_a_large_pool_is_dealt_face_by_face():
