@@ -35,6 +35,8 @@ from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import TRUE, Expr, Name, Sum, sum_of
 from chains._rules.measure import total_named
 
+DERIVATIONS = (by_passages, by_recurrence, by_subtraction, by_vanishing)
+"""The ways to find the solution of a finite game's equations. Any other is stated, and then checked."""
 _TITLES = ("The probability", "The mean", "The second moment", "A higher moment")
 _UNIQUE = "For a finite absorbing chain these equations have only one solution"
 _BY_INCLUSION = (
@@ -134,13 +136,8 @@ class EquationsText:
         gains = [as_sympy(problem.gain(unknown, functions, move)) for move in problem.rules.moves]
         row = Row.of(self.derivation, notation)
         step = FirstStep(notation, solved, name, self._shown[-1], gains, first_step.reference, row)
-        derived = (
-            by_passages(step)
-            or by_recurrence(step)
-            or by_subtraction(step)
-            or by_vanishing(step)
-            or self._guessed(number, step)
-        )
+        attempts = (derive(step) for derive in DERIVATIONS if self.enough == _UNIQUE)
+        derived = next(filter(None, attempts), None) or self._guessed(number, step)
         if number == 0:
             notation.ideas.append(derived.idea)
         self.sources.append(step.results[-1].reference)

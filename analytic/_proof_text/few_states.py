@@ -89,7 +89,7 @@ def by_few_states(derivation: Derivation, notation: Notation) -> Argument | None
     """Return the whole proof of a probability or a mean number of steps, if the game has no size and few states."""
     game, problem, values = notation.game, notation.problem, derivation.solution.values
     is_chance = problem.event is not None and problem.given is None
-    if {*game.parameters} - game.reals or not values or not (is_chance or notation.counts_steps):
+    if {*game.parameters} - game.reals or game.until is None or not values or not (is_chance or notation.counts_steps):
         return None
     if (moves := explored({}, game, notation.shorthand.flag, MOST_STATES)) is None:
         return None
@@ -115,7 +115,9 @@ def solved(system: System, asked: Line, answer: sympy.Expr | None, sheet: Sheet,
     """Return the derivation of the unknowns, and of the `answer` at the start if one is given."""
     start, playing = next(iter(system.moves)), [state for state, moves in system.moves.items() if moves]
     early = system.in_order(playing, with_stays=True) if len(playing) <= MOST_STATES else []
-    is_split = answer is not None and len(early) > 2 and all(gain == 0 for gain in system.gains.values())
+    is_split = (
+        answer is not None and start in early and len(early) > 2 and all(gain == 0 for gain in system.gains.values())
+    )
     core = [state for state in playing if state not in early or not is_split]
     hub = _hub(system, core)
     opening = prose(
@@ -134,7 +136,9 @@ def solved(system: System, asked: Line, answer: sympy.Expr | None, sheet: Sheet,
             ),
         )
     if not is_split:
-        blocks = [(opening, "Conditioning on the next move gives"), *equations(system, core, hub, sheet)]
+        blocks: list[Block] = [opening]
+        if core:
+            blocks = [(opening, "Conditioning on the next move gives"), *equations(system, core, hub, sheet)]
         if answer is not None and hub != start:
             blocks += [
                 prose("The game starts at {}, so the answer is", system.names[start]),
@@ -223,7 +227,7 @@ def _paths(
     early = system.in_order(state for state, moves in system.moves.items() if moves and state not in late)
     for state in early:
         for (to, chance), (product, count) in (
-            (m, p) for m in system.moves[state].items() for p in paths[state].items()
+            (m, p) for m in system.moves[state].items() for p in paths.get(state, {}).items()
         ):
             ways = paths.setdefault(to, {})
             ways[product * chance] = ways.get(product * chance, 0) + count

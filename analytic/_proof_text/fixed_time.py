@@ -70,7 +70,9 @@ def by_mean_recurrence(derivation: Derivation, notation: Notation) -> Argument |
     if notation.problem.event is not None:
         return None
     y, length, t, clock, reading = timed
-    terms = [(put(move.probability, {clock: reading}), move.to[y]) for move in game.moves]
+    terms = [(put(move.probability, {clock: reading}), put(move.to[y], {clock: reading})) for move in game.moves]
+    if not all(part.is_rational_function() for term in terms for part in term):
+        return None
     after = sympy.cancel(sum(chance * value for chance, value in terms))
     slope, level = (notation.factored(sympy.factor(part)) for part in (after.diff(y), after.xreplace({y: 0})))
     if slope.has(y) or slope in (0, 1) or (centre := sympy.factor(level / (1 - slope))).has(t):
@@ -228,10 +230,10 @@ def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
         first, how = (
             sympy.S.Zero,
             prose(
-                "The final value of {} is the sum of its changes. A step from {} is sure to raise it by 1. From "
+                "The final value of {} is the sum of its changes. A step from {} is sure to raise {} by 1. From "
                 "anywhere "
                 "else, a step raises or lowers it by 1 with equal chances, and so changes nothing on average.",
-                *(distance, sympy.Eq(y, 0)),
+                *(distance, sympy.Eq(y, 0), distance),
             ),
         )
     else:
@@ -241,8 +243,9 @@ def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
     ends = [j + 1 - first, j - first]
     multiples = [quotient(partial.as_coeff_Add()[1].xreplace({j: end}), chance) for end in ends]
     idea = (
+        prose("The distance {} grows on average only when the walk is at 0. ", distance) if first == 0 else (),
         "By linearity of expectation, the answer is the sum, over the steps, of the probability that the walk is at 0. "
-        "Counting paths gives that probability, and the sum telescopes."
+        "Counting paths gives that probability, and the sum telescopes.",
     )
     blocks: list[Block] = [
         prose(
@@ -256,8 +259,8 @@ def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
         prose(
             "The term for {} is {} times the term for {}. With so simple a ratio, it is natural to look for the "
             "partial "
-            "sums among the linear multiples of the term. Put",
-            *(ends[0], sympy.factor((2 * ends[0] - 1) / (2 * ends[0])), ends[1]),
+            "sums in the form (a linear function of {}) times the term. Put",
+            *(ends[0], sympy.factor((2 * ends[0] - 1) / (2 * ends[0])), ends[1], j),
         ),
         notation.define(total(j), partial),
         "By that ratio,",

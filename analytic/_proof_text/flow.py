@@ -100,11 +100,26 @@ def _balance(
     inside = row.facts(notation.space)
     arrivals = [(SympyMove.of(move), [*map(as_sympy, sources)]) for move, sources in flow.arrivals]
     yield opening, "A visit is either the start or an arrival, so we run each move backward:"
-    yield Items([*dict.fromkeys(_arrival(row, move, sources, notation) for move, sources in arrivals)])
     pairs = [(move, source) for move, sources in arrivals for source in sources]
     inflow = [(sympy.Eq(x, game.start[x]), written(sympy.S.One))]
-    for (move, source), term in zip(pairs, flow.identity.goal.parts[1].parts[1:], strict=True):
-        if (arrives := notation.plainly(inside, as_sympy(term.parts[0]))) != sympy.false:
+    tests = [notation.plainly(inside, as_sympy(term.parts[0])) for term in flow.identity.goal.parts[1].parts[1:]]
+    lines = []
+    for move, sources in arrivals:
+        own = {test for (other, _), test in zip(pairs, tests, strict=True) if other is move}
+        is_told = len(own) == 1 and own.isdisjoint([sympy.true, sympy.false])
+        when = (
+            prose(
+                " {} a possible source in play just when {}.",
+                "Each is" if sources[1:] else "That is",
+                game.worded(*own),
+            )
+            if is_told
+            else ()
+        )
+        lines.append((_arrival(row, move, sources, notation), when))
+    yield Items([*dict.fromkeys(lines)])
+    for (move, source), arrives in zip(pairs, tests, strict=True):
+        if arrives != sympy.false:
             inflow.append((arrives, times(game.worded(row.at(move.probability, source)), visits(source))))
     regions = regions_of(inside, [when for when, _ in inflow])
     sides = [plus(term for when, term in inflow if inside.also(region).implies(when)) for region in regions]
@@ -142,12 +157,12 @@ def only_solution(visits: sympy.Expr, formula: sympy.Expr, where: SympyFacts, no
 
 def _arrival(row: SympyRow, move: SympyMove, sources: list[sympy.Expr], notation: Notation) -> Line:
     if not sources:
-        return prose("the move to {} never arrives at a state in play.", notation.target(move))
+        return prose("The move to {} never arrives at a state in play.", notation.target(move))
     origins = joined([maths(notation.game.worded(source, row.index.name)) for source in sources], last=" or ")
     x, (source,) = row.index, notation.spare("yxs")
     target = row.at(move.to[x], source)
     if x.name in notation.game.words.values:
-        return prose("the move to {} can arrive only from {}.", notation.target(move), origins)
+        return prose("The move to {} can arrive only from {}.", notation.target(move), origins)
     if target == source:
-        return prose("the move that stays put can arrive at {} only from {} itself.", x, x)
-    return prose("the move from {} to {} can arrive at {} only if {} is {}.", source, target, x, source, origins)
+        return prose("The move that stays put can arrive at {} only from {} itself.", x, x)
+    return prose("The move from {} to {} can arrive at {} only if {} is {}.", source, target, x, source, origins)

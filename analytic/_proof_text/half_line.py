@@ -39,6 +39,7 @@ def half_line_picture(x: sympy.Symbol, notation: Notation, ends: bool) -> list[P
     arrows += [(a, a + 1, None) for a in (0, 1, 2, 4)[ends:]] + [(a, a - 1, None) for a in (1, 2, 4, 5)]
     arrows += [(0, 0, None)] * (not ends and 0 in _chances(x, notation, floor=True))
     caption = prose("The chain, with the probabilities of the moves from a typical state {}. It has no upper end.", x)
+    caption = caption, " A double ring marks an end." * ends
     return [Picture(states, arrows, [0] * ends, caption)]
 
 
@@ -110,8 +111,10 @@ def by_far_barrier(derivation: Derivation, formula: sympy.Expr, notation: Notati
         notation.factored(sympy.factor(chances[-1] / chances[1])),
         facts.for_all(x).also(x >= 0),
     )
-    is_ruin = states.implies(sympy.Equivalent(game.until, sympy.Eq(x, 0)).to_nnf(False) & (start >= 1) & (odds > 0))
-    if not is_ruin or not states.also(game.until).implies(as_sympy(problem.event)):
+    is_ruin = states.implies(
+        sympy.Equivalent(notation.space.until, sympy.Eq(x, 0)).to_nnf(False) & (start >= 1) & (odds > 0)
+    )
+    if not is_ruin or not states.also(notation.space.until).implies(as_sympy(problem.event)):
         return None
     (top,), u = notation.spare("NML"), notation.function("uwU")
     rho = (

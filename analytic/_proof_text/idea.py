@@ -14,6 +14,8 @@ from chains._expressions.tree import TRUE
 
 _ORIGINS = {
     "tail sums": "The mean of a whole number is the sum of its tail probabilities, and for a record these are powers.",
+    "stationary law": "The visits to each state in one round are in proportion to the stationary law.",
+    "none missing": "The chance that nothing is missing is an alternating sum, by inclusion and exclusion.",
     "one path": "Only one path leads to the event, so its probability is the product of the chances along that path.",
     "linear recurrence": "The answer obeys a linear recurrence with constant coefficients in the steps that are left.",
     "polynomial moments": "A move takes polynomials in the state to polynomials, so the moments obey a recurrence.",

@@ -11,8 +11,8 @@ from analytic._proof_text.samples import Written
 from analytic._proof_text.series import UnevaluatedSum
 from analytic._proof_text.simplify import evident
 from analytic._proof_text.unevaluated import bracketed, over_range, plus, written
-from chains._documents.blocks import Block, Heading, Items
-from chains._documents.values import prose
+from chains._documents.blocks import Block, Heading, joined
+from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
 
 MOST_NEW_TERMS = 4
@@ -55,10 +55,12 @@ def by_increments(series: UnevaluatedSum, derivation: Derivation, notation: Nota
     yield Heading("The sum")
     yield prose(
         "Let {} be the answer, which is this sum{}. The terms do not depend on {}, so passing from {} to {} only "
-        "brings in those up to {}{}:",
+        "brings in those for {}{}:",
         *(total(n), prose(" plus the {} from before the first step", opening) if opening != 0 else (), n, n, n + 1),
         *(
-            sympy.Eq(series.index, sympy.expand(series.high.xreplace({n: n + 1}))),
+            joined(
+                [maths(sympy.Eq(series.index, series.high + place)) for place in range(1, len(parts))], last=" and "
+            ),
             prose(", and changes {} to {}", opening, opening.xreplace({n: n + 1})) if opening.has(n) else (),
         ),
     )
@@ -73,7 +75,7 @@ def by_increments(series: UnevaluatedSum, derivation: Derivation, notation: Nota
             where=facts.also(each.condition),
         )
         lines.append(prose("If {}, this is {}.", each.name, value))
-    yield Items(lines)
+    yield joined(lines, " ")
     start = formula.xreplace({n: first})
     yield prose(
         "Since {} by direct calculation, we get",

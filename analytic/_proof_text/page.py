@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
 import sympy
+from sympy.polys.polyerrors import BasePolynomialError
 
+from analytic._certificates.views import tree_of
 from analytic._checker.check import Derivation
 from analytic._checker.steps import Unchecked
 from analytic._formula.formula import Formula
@@ -36,6 +39,7 @@ from chains._documents.plain import line_text
 from chains._documents.shorthand import shorthand
 from chains._documents.values import maths, prose
 from chains._numbers.convert import to_scalar
+from chains._rules.symbolic import SymbolicRules
 from chains._rules.view import SympyRules
 
 SHORT_CUTS = (
@@ -79,7 +83,7 @@ def write_up(
             "That is verified, but not proved here.",
         ]
     if not short:
-        blocks += [checks(question, formula, solves, by_lean), *notation.appendix]
+        blocks += [*checks(question, formula, solves, by_lean), *notation.appendix]
     return Document(explained(blocks), title_of(question))
 
 
@@ -91,8 +95,8 @@ def first_argument(
     """Return the first short cut that suits the game, or else the general argument. Each has a fresh notation."""
     for attempt in short_cuts:
         notation = fresh()
-        # A short cut may meet something that the checker cannot reason about.
-        with suppress(Unchecked, ChainError), shorthand(notation.shorthand.in_full):
+        # A short cut may meet something that the checker, or sympy, cannot reason about.
+        with suppress(Unchecked, ChainError, BasePolynomialError), shorthand(notation.shorthand.in_full):
             if argument := attempt(notation):
                 return argument, notation
     with shorthand((notation := fresh()).shorthand.in_full):
@@ -140,6 +144,17 @@ def title_of(question: Question) -> str:
     return f"{question.rules.title}: {part}" if part else question.rules.title
 
 
+def _with_plain_end(game: SympyRules, notation: Notation) -> SymbolicRules:
+    """Return the rules with an end such as x >= n written as x = n, if play never passes it."""
+    if not isinstance(game.until, sympy.Ge | sympy.Le):
+        return game.inert
+    states, exactly = (
+        notation.space.parameters.for_all(*game.variables).also(notation.space.invariant),
+        sympy.Eq(*game.until.args),
+    )
+    return replace(game.inert, until=tree_of(exactly)) if states.also(game.until).implies(exactly) else game.inert
+
+
 def _posed(question: Question) -> str:
     """Return the description, with the question at the end of its first paragraph if it asks none and words will do."""
     description, asked = question.rules.description.strip(), line_text(phrase_of(question))
@@ -156,7 +171,7 @@ def opening(
     """Return the blocks for the game and its picture, the theorem, its idea, and the letter for a ratio."""
     game, letters = argument.game or notation.game, notation.shorthand
     game, legend = (
-        SympyRules(game.inert, game.words, tuple(map(letters.in_line, game.notes))),
+        SympyRules(_with_plain_end(game, notation), game.words, tuple(map(letters.in_line, game.notes))),
         letters.legend(game, question.rules.description),
     )
     costs = [question.cost or ""] * (argument.game is None)

@@ -49,11 +49,10 @@ def folded(
                 if m is not image
             ]
             reason = prose(
-                "The reflection that takes {} to {} turns the move to {} into the move to {}, with the same "
-                "probability, and adding the same. Mirror-image states are visited equally often. So in all these two "
-                "moves contribute equally, and we may "
-                "count the first twice in place of the second.",
-                *(x, mirror[x], notation.target(move), notation.target(image)),
+                "The two moves to {} and to {} are mirror images: from {}, the second has the same probability, and "
+                "adds as much to the {}, as the first does from {}. The states {} and {} are visited equally often. So "
+                "the two moves have the same total over all the states, and we may count the first one twice instead.",
+                *(notation.target(move), notation.target(image), x, total_named(cost), mirror[x], x, mirror[x]),
             )
             return sympy.Add(*(p * amount for p, amount in kept)), plus(times(*pair) for pair in kept), reason
     return None
@@ -78,34 +77,38 @@ def split_total(derivation: Derivation, notation: Notation) -> list[Block]:
         if rate != 0 and not rate.has(row.index) and game.opening_costs.get(name, 0) == 0
     }
 
-    def worked(name: str) -> Line:
-        chain = notation.inline(times(states, visits, rates[name]), means[name], where=notation.space.parameters)
-        each = (
-            prose("exactly {}", rates[name])
-            if {_amount(m, name) for m in game.moves} == {rates[name]}
-            else prose("{} on average", rates[name])
-        )
-        return prose("A step adds {} to the {}, whose mean is therefore {}", each, total_named(name), chain)
+    tables, facts = [game.opening_costs, *(move.costs for move in game.moves)], notation.space.parameters
 
-    tables = [game.opening_costs, *(move.costs for move in game.moves)]
+    def adding(name: str) -> Line:
+        amounts = {_amount(move, name) for move in game.moves}
+        if amounts == {0, 1}:
+            return prose("adds 1 to the {} with probability {}", total_named(name), rates[name])
+        return prose("adds {} to the {}{}", rates[name], total_named(name), " on average" * (len(amounts) > 1))
+
     for steady, rest in ((a, b) for a in means for b in game.costs if len({a, b, cost}) == 3 and b not in means):
         if all(sympy.expand(t.get(cost, 0) - t.get(steady, 0) - t.get(rest, 0)) == 0 for t in tables):
-            remark = prose(
-                " The {} is the {} plus the {}. There are {} states, each visited {} times on average. {}. So the "
-                "expected {} is the rest, {}.",
+            others = notation.stated(notation.neat(sympy.expand(formula - means[steady])))
+            first = times(rates[steady] * visits, states)
+            opening = prose(
+                " The {} is the {} plus the {}. Each of the {} states in play is visited {} times on average, and "
+                "a visit {}. So the expected {} is {}, and the expected {} is the rest:",
                 *map(total_named, (cost, steady, rest)),
-                *(states, visits, worked(steady), total_named(rest)),
-                notation.stated(notation.neat(sympy.expand(formula - means[steady]))),
+                *(states, visits, adding(steady), total_named(steady), first, total_named(rest)),
             )
-            for name in means:
-                if (ratio := sympy.cancel(rates[steady] / rates[name])).is_number and name != steady:
-                    remark = (
-                        remark,
-                        prose(
-                            " {}. So in the mean, the {} is also the {} plus {} times the {}.",
-                            *(worked(name), total_named(cost), total_named(rest), ratio, total_named(name)),
-                        ),
-                    )
-                    break
-            return [(Strong("How the total splits."), remark)]
+            also = [
+                prose(
+                    "Likewise a visit {}, so the expected {} is {}. So in the mean, the {} is the {} plus {} times "
+                    "the {}.",
+                    *(
+                        adding(name),
+                        total_named(name),
+                        notation.inline(times(rates[name], visits, states), means[name], where=facts),
+                        *(total_named(cost), total_named(rest), ratio, total_named(name)),
+                    ),
+                )
+                for name in means
+                if (ratio := sympy.cancel(rates[steady] / rates[name])).is_number and name != steady
+            ]
+            split = notation.display(notation.stated(formula), plus([first, others]), where=facts)
+            return [(Strong("How the total splits."), opening), split, *also[:1]]
     return []

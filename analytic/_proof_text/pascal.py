@@ -64,7 +64,11 @@ def by_pascal_rule(lemma: Induction, notation: Notation) -> list[Block]:
             *(opening, total(n + 1), (low + shift <= k) & (k <= high + shift), how),
         ),
         notation.display(*sides, where=inside),
-        prose("Sum this over these {}. Each of the two sums on the left misses only end terms of {}:", k, total(n + 1)),
+        prose(
+            "Sum this over these {}. Each of the two sums on the left is {} without a term or two at its ends:",
+            k,
+            total(n + 1),
+        ),
         notation.display(plus([bracketed(first), second]), times(scale, total(n)), where=facts),
         *_solved(total(n), value, (1 + weight, scale / (1 + weight), gain), as_sympy(lemma.first), equal, notation),
     ]

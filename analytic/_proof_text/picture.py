@@ -18,6 +18,7 @@ from chains._documents.blocks import Line, Math, Picture, joined
 from chains._documents.values import maths, prose
 from chains._documents.width import set_width
 from chains._expressions.evaluate import value_at
+from chains._rules.measure import total_named
 from chains._rules.view import SympyRules
 
 MOST_STATES, MOST_ARROWS, WIDEST_LABEL = 9, 16, 9
@@ -45,9 +46,7 @@ def picture_of(derivation: Derivation, game: SympyRules, notation: Notation) -> 
     ]:
         with suppress(ChainError, Unchecked):
             drawn.append(_small({x: value for x, value in values.items() if x not in game.reals}, game, notation))
-    return sorted(
-        filter(None, drawn), key=lambda picture: (len(picture.columns) == 2, abs(len(picture.states) - BEST_SIZE))
-    )[:1]
+    return sorted(filter(None, drawn), key=lambda picture: abs(len(picture.states) - BEST_SIZE))[:1]
 
 
 def _row(derivation: Derivation, notation: Notation) -> Picture | None:
@@ -67,12 +66,16 @@ def _row(derivation: Derivation, notation: Notation) -> Picture | None:
     states = [maths(outer[0]), None, *(maths(x + shift) for shift in (-1, 0, 1)), None, maths(outer[1])]
     arrows: list[tuple[int, int, Math | None]] = [(3, 3 + int(to - x), maths(chance)) for to, chance in chances.items()]
     caption = prose("The chain, with the probabilities of the moves from a typical state {}.", x)
-    if not arrows[1:] and notation.problem.cost and (mean := row.mean(notation.amounts, row.facts)) and _fits(mean):
-        arrows = [(3, arrows[0][1], maths(mean))]
-        caption = prose("The states in turn. The label is what the step from {} adds on average.", x)
+    pairs = [*zip(notation.game.moves, notation.amounts, strict=True)]
+    if not arrows[1:] and {*notation.amounts} == {0, 1} and all(move.when == sympy.true for move, _ in pairs):
+        shares = [notation.neat(sum(move.probability for move, own in pairs if own == amount)) for amount in (1, 0)]
+        if all(map(_fits, shares)):
+            arrows = [(3, arrows[0][1], maths(share)) for share in shares[:: 1 if x + 1 in chances else -1]]
+            caption = caption, f" Only the upper move adds to the {total_named(notation.problem.cost)}."
     arrows += [(a, a, None) for a in (2, 4) if x in chances]
     arrows += [(a, a + 1, None) for a in (0, 1, 2, 4, 5) if x + 1 in chances and a not in ends]
     arrows += [(a, a - 1, None) for a in (1, 2, 4, 5, 6) if x - 1 in chances and a not in ends]
+    arrows += [arrow for arrow in arrows[2:] if arrows[0][:2] == arrows[1][:2]]
     return Picture(states, arrows, ends, (caption, _RING * bool(ends)))
 
 
@@ -118,7 +121,7 @@ def drawn(
         return None
     columns = _columns(moves, is_sorted=all(isinstance(state, tuple) for state in moves))
     is_wide = max(set_width(name.latex) for name in names.values()) * len(columns or names) > 60
-    if not 2 <= len(moving) <= MOST_ARROWS or is_wide or not all(map(_fits, chances.values())):
+    if len(columns) == 2 or not 2 <= len(moving) <= MOST_ARROWS or is_wide or not all(map(_fits, chances.values())):
         return None
 
     def leaps(order: list[Any]) -> int:
@@ -134,7 +137,7 @@ def drawn(
     )
     if not is_even and (_crosses(columns, moving) if columns else leaps(states) > FEW_LEAPS):
         return None
-    shown = moving if common and leaps(states) > FEW_LEAPS else chances
+    shown = moving if common and leaps(states) else chances
     arrows = [
         (states.index(a), states.index(b), None if is_even else maths(chance)) for (a, b), chance in shown.items()
     ]

@@ -12,7 +12,7 @@ from analytic._quantity.domain import Point
 from chains import ChainError, Question
 from chains._base.deadline import OutOfTime, time_limit
 from chains._display.rules import point
-from chains._documents.blocks import Block, Line, Math, Strong, joined
+from chains._documents.blocks import Block, Line, Math, SmallPrint, Strong, joined
 from chains._documents.values import maths, prose, shown
 from chains._expressions.evaluate import value_at
 from chains._numbers.convert import to_scalar
@@ -129,8 +129,8 @@ def _why_it_grows(expr: sympy.Expr) -> Line:
     return "By Binet's formula," if expr.has(sympy.fibonacci) else ()
 
 
-def checks(question: Question, formula: Formula, solves: Mapping[Point, sympy.Expr], by_lean: bool) -> Line:
-    """Return the closing paragraph: a few exact solves to hold the formula against, and what a program has checked."""
+def checks(question: Question, formula: Formula, solves: Mapping[Point, sympy.Expr], by_lean: bool) -> list[Block]:
+    """Return the close of a page: a few exact solves to hold the formula against, and what a program has checked."""
     domain = formula._domain
     places = [place for place in solves if place and len(maths(solves[place]).text) <= LONGEST_NUMBER][:CHECKED_SIZES]
     places = [
@@ -144,19 +144,17 @@ def checks(question: Question, formula: Formula, solves: Mapping[Point, sympy.Ex
         )
     )
     compared = prose(
-        "Solving the game exactly for {} equal to {} gives {}, as the formula does. ",
+        "Solving the game exactly for {} equal to {} gives {}, as the formula does.",
         *(point(domain.integers, is_state=False), sizes, values),
     )
     compared = compared if places else _at_a_half(formula, solves)
-    return (
-        Strong("Check." if compared else "Note."),
-        " ",
-        compared,
-        f"{formula._caveat} The proof covers them all the same. " if formula._caveat else "",
-        "The theorem was also checked for all admitted values by exact computer algebra, in analytic-chains.",
-        f" {question.rules.source}" if question.rules.source and not question.rules.claims else "",
-        _LEAN * by_lean,
-    )
+    source = f" {question.rules.source}" if question.rules.source and not question.rules.claims else ""
+    caveat = f" {formula._caveat} The proof covers them all the same." if formula._caveat else ""
+    origin = "Prepared with the program analytic-chains, which checked the theorem by exact algebra."
+    return [
+        *[(Strong("Check."), " ", compared)] * bool(compared),
+        SmallPrint((origin, _LEAN * by_lean, caveat, source)),
+    ]
 
 
 def _at_a_half(formula: Formula, solves: Mapping[Point, sympy.Expr]) -> Line:
@@ -166,7 +164,7 @@ def _at_a_half(formula: Formula, solves: Mapping[Point, sympy.Expr]) -> Line:
         return ()
     value, place = solves[()].xreplace({domain.reals[0]: half}), sympy.Eq(domain.reals[0], half)
     return (
-        prose("For {}, solving the game directly gives {}, as the formula does. ", place, value)
+        prose("For {}, solving the game directly gives {}, as the formula does.", place, value)
         if value == formula(half)
         else ()
     )

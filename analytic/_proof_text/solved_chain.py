@@ -12,7 +12,7 @@ from analytic._proof_text.few_states import System, solved
 from analytic._proof_text.sheet import Sheet
 from analytic._proof_text.unevaluated import minus, plus, times
 from chains import Chain, Document
-from chains._documents.blocks import Block, Demonstration, Line, Math, Statement, Strong, joined
+from chains._documents.blocks import Block, Demonstration, Line, Math, SmallPrint, Statement, Strong, joined
 from chains._documents.escape import latex_text
 from chains._documents.names import counted, listed, state_name
 from chains._documents.values import maths, prose
@@ -68,7 +68,9 @@ def write_up_solve(solve: Solve, formula: Formula, short: bool) -> Document:
         Demonstration(argument.blocks),
     ]
     if not short:
-        blocks.append((Strong("Check."), " The program analytic-chains put these values back into every equation."))
+        blocks.append(
+            SmallPrint("Prepared with the program analytic-chains, which put the values into every equation.")
+        )
     return Document(blocks, asked[0].upper() + asked[1:])
 
 

@@ -8,11 +8,12 @@ from analytic._checker.check import Derivation
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.series import UnevaluatedSum, summed
 from analytic._proof_text.simplify import cancels, evident, has_value, with_positive_factors
-from analytic._proof_text.unevaluated import plus
+from analytic._proof_text.unevaluated import plus, times
 from chains._documents.blocks import Block, Line, Math, joined
 from chains._documents.values import maths, prose
 from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
+from chains._rules.measure import total_named
 from chains._rules.view import SympyMove
 
 
@@ -150,24 +151,53 @@ def _by_waits(
 def _by_steps(
     stages: Stages, term: sympy.Expr, is_variance: bool, is_steady: bool, notation: Notation
 ) -> tuple[Line, Line]:
+    has_opening = notation.game.opening_costs.get(notation.problem.cost or "", 0) != 0
+    is_indicator = {*notation.amounts} == {0, 1}
     count = sympy.expand(stages.series(term).count)
     steps = prose("exactly {} {}", count, "step" if count == 1 else "steps")
-    opening = prose("{} Every move changes it, so the game lasts {}. ", _course(stages), steps)
+    x, total = stages.x, total_named(notation.problem.cost)
+    part = Math(
+        f"{(letter := notation.letter('IXY' if is_indicator else 'XYZ'))}_{{{maths(x).latex}}}",
+        f"{letter}_{maths(x).text}",
+    )
+    meaning = (
+        "be 1 if the step from {} adds to the {}, and otherwise 0"
+        if is_indicator
+        else "be what the step from {} adds to the {}"
+    )
+    opening = prose(
+        "The game lasts {}, one for each value of {} from {} to {}. Let {} "
+        + meaning
+        + ". The {} is the sum of the {}{}. ",
+        *(
+            steps,
+            x,
+            stages.first,
+            stages.last,
+            part,
+            x,
+            total,
+            total,
+            part,
+            ", and of what is there from the start" * has_opening,
+        ),
+    )
+    parts = prose("The {} is a sum of {}, one for each step. ", total, "indicators" if is_indicator else "amounts")
+    mean = prose("is 1 with probability {}" if is_indicator else "has mean {}", stages.mean)
     if not is_variance:
-        idea = prose("The game lasts {}. By linearity of expectation, we add up what each brings on average.", steps)
+        idea = parts, "By linearity of expectation, we add up their " + ("probabilities." if is_indicator else "means.")
         return idea, (
             opening,
-            prose(
-                "The step from {} adds {} on average, and by linearity of expectation these means add.", stages.x, term
-            ),
+            prose("By the table, {} {}. Means add, whether or not the terms are independent.", part, mean),
         )
-    idea = prose("The game lasts {}, and what they add is independent. So their variances add.", steps)
-    return idea, (
+    spread = "" if is_indicator else prose(" and mean square {}", stages.square or sympy.S.Zero)
+    chain = [times(stages.mean, plus([sympy.S.One, -stages.mean]))] * is_indicator
+    return (parts, "They are independent, so their variances add."), (
         opening,
         prose(
-            "What the step from {} adds does not depend on the earlier steps. It has mean {} and mean square {}, and "
-            "so variance {}.",
-            *(stages.x, stages.mean, stages.square or sympy.S.Zero, term),
+            "Whatever has happened before, {} {}{}. So the {} are independent, and their variances add. That of {} "
+            "is {}.",
+            *(part, mean, spread, part, part, notation.inline(*chain, term)),
         ),
     )
 

@@ -67,7 +67,7 @@ def write_up_unbounded(
     page = [*opening(question, formula, notation, argument, derivations[0]), proof(argument.blocks)]
     page += in_figures(question, formula)
     if not short:
-        page += [checks(question, formula, {}, False), *notation.appendix]
+        page += [*checks(question, formula, {}, False), *notation.appendix]
     return Document(explained(page), title_of(question))
 
 

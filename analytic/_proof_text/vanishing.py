@@ -42,7 +42,11 @@ def by_vanishing(step: FirstStep) -> Derived | None:
         prose(
             "{}So the product divided by {} falls by exactly 1 on average, which is what {} asks. For a finite "
             "absorbing chain these equations have only one solution, and so",
-            *("No move changes this amount. " * fall.has(*game.variables), fall, step.equation),
+            *(
+                prose("The value of {} never changes. ", fall.as_coeff_Mul()[1]) if fall.has(*game.variables) else (),
+                fall,
+                step.equation,
+            ),
         ),
         step.result(),
     ]

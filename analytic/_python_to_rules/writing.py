@@ -2,6 +2,7 @@
 
 import ast
 import linecache
+import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -45,6 +46,8 @@ def written_rules(
     assume = both([setting.assume, *((p > 0) & (p < 1) for p in unbounded)])
     origin = f"These rules were read from the Python function {getattr(function.node, 'name', 'lambda')}."
     trust = " ".join(filter(None, [origin, reasons, TRUSTED]))
+    posed = _posed(function)
+    is_explained = all(name in posed for name in re.findall(r"`\w+`", legend))  # by the docstring, in its own words
     return Rules(
         parameters=dict.fromkeys(setting.integers, "integer") | dict.fromkeys(setting.reals, "real"),
         assume=text_of(assume),
@@ -53,7 +56,7 @@ def written_rules(
         until=None if until is None else text_of(until),
         opening_costs={name: text_of(amount) for name, amount in opening_costs.items()},
         title=getattr(function.node, "name", "").replace("_", " ").strip().capitalize(),
-        description="\n\n".join(filter(None, [_posed(function), legend])),
+        description="\n\n".join(filter(None, [posed, "" if is_explained else legend])),
         source=trust,
     )
 

@@ -67,6 +67,11 @@ class Demonstration:
 
 
 @dataclass(frozen=True)
+class SmallPrint:
+    line: Line
+
+
+@dataclass(frozen=True)
 class Listing:
     """A listing is program text, whose lines and spaces are kept."""
 
@@ -87,7 +92,7 @@ class Picture:
     columns: Sequence[Sequence[int]] = ()
 
 
-PlainBlock: TypeAlias = Line | Heading | Equation | TextTable | Items | Listing | Picture
+PlainBlock: TypeAlias = Line | Heading | Equation | TextTable | Items | Listing | SmallPrint | Picture
 Block: TypeAlias = PlainBlock | Statement | Demonstration
 
 

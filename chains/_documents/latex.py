@@ -13,6 +13,7 @@ from chains._documents.blocks import (
     Listing,
     Math,
     Picture,
+    SmallPrint,
     Statement,
     Strong,
     TextTable,
@@ -44,7 +45,7 @@ _NESTED = re.compile(r"\\frac(\{[^{}]*\})?\{[^{}]*\\(frac|binom)")
 
 def to_latex(blocks: Sequence[Block], title: str, standalone: bool) -> str:
     environments = ENVIRONMENTS if any(isinstance(block, Statement | Demonstration) for block in blocks) else ""
-    body = f"{FIT}\n\\begingroup\\sloppy\n{environments}"
+    body = f"{FIT}\n\\begingroup\\sloppy\\lineskiplimit=2pt \\lineskip=3pt\n{environments}"
     if title:
         body += f"\\section*{{{_text(title)}}}\n"
     body += f"\n{_blocks(blocks)}\n\\par\\endgroup\n"
@@ -71,6 +72,8 @@ def _block(block: Block) -> str:
         case Listing(lines):
             rows = (rf"\hspace*{{{(len(row) - len(row.lstrip())) / 2}em}}{_text(row.strip())}" for row in lines)
             return "\\begin{quote}\\small\\ttfamily\\raggedright\n" + "\\\\\n".join(rows) + "\n\\end{quote}"
+        case SmallPrint(line):
+            return rf"\smallskip{{\footnotesize {_line(line)}\par}}"
         case Heading(text):
             return rf"\subsection*{{{_text(text)}}}"
         case Equation(latex, _, None):

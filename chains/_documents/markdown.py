@@ -14,6 +14,7 @@ from chains._documents.blocks import (
     Math,
     Picture,
     PlainBlock,
+    SmallPrint,
     Strong,
     TextTable,
     flattened,
@@ -60,6 +61,8 @@ def _block(block: PlainBlock) -> str:
             return f"![A diagram of the chain](data:image/svg+xml;base64,{image})\n\n{_paragraph(caption)}"
         case Listing(lines):
             return "\n".join(f"    {printable(line)}" for line in lines)
+        case SmallPrint(line):
+            return f"---\n\n{_paragraph(line)}"
         case Items(lines):
             return "\n".join(f"- {_paragraph(line)}" for line in lines)
         case TextTable(header, rows):

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator
 from html import escape
 from typing import NamedTuple
@@ -31,40 +30,42 @@ class Drawing(NamedTuple):
 def drawing(picture: Picture) -> Drawing:
     """Lay the states out in a row. Arrows to the right pass above it, and those to the left below.
 
-    If all arrows point one way, the long ones take the side that is free.
+    If all arrows point one way, the long ones or else the loops take the side that is free, as does the second of two
+    arrows between the same states.
     """
     if picture.columns:
         return _in_columns(picture)
     pitch = min(64, WIDEST / len(picture.states))
     centres = [pitch * (place + 0.5) for place in range(len(picture.states))]
     curves: list[tuple[Place, Place, Place]] = []
-    boxes, labels, is_one_way = [], [], len({a < b for a, b, _ in picture.arrows if a != b}) == 1
-    leaving, arriving = (
-        Counter(arrow[end] for arrow in picture.arrows if abs(arrow[0] - arrow[1]) > 1) for end in (0, 1)
-    )
+    boxes, labels = [], []
+    ways = {1 if a < b else -1 for a, b, _ in picture.arrows if a != b}
+    leaps = [(a, b) for a, b, _ in picture.arrows if abs(a - b) > 1]
     for place, (x, state) in enumerate(zip(centres, picture.states, strict=True)):
         labels.append(((x, 0.0), state or Math(r"\cdots", "…")))
         if state:
             boxes.append(((x, 0.0), _half_width(state), place in picture.ends))
-    for source, target, label in picture.arrows:
-        a, b, side = centres[source], centres[target], 1 if target >= source else -1
-        span = abs(target - source)
-        inset = side * (5 if span == 1 else 1) if span else -3
-        side = -side if is_one_way and span > 1 else side
-        edge = side * (HALF_HEIGHT + 1)
-        start, end, rise = (a + inset, edge), (b - inset, edge), side * (9 + 19 * (span - 1) ** 0.8) if span else LOOP
-        middle = ((a + b) / 2, edge + 2 * rise)
+    for number, (source, target, label) in enumerate(picture.arrows):
+        a, b, way, span = centres[source], centres[target], 1 if target >= source else -1, abs(target - source)
+        is_second = (source, target) in (arrow[:2] for arrow in picture.arrows[:number])
+        side = -way if is_second or (span > 1 and len(ways) == 1) else way
         if not span:
-            apex, middle = (a, edge + LOOP), (a + 13, edge + LOOP)
-            curves += [(start, (a - 13, edge + LOOP), apex), (apex, middle, end)]
-        else:
-            curves.append((start, middle, end))
-        curves += _head(middle, end)
+            side = -min(ways) if len(ways) == 1 and not leaps else 1
+            edge, apex = side * (HALF_HEIGHT + 1), side * (HALF_HEIGHT + 1 + LOOP)
+            start, middle, end = (a - 2, edge), (a + 12, apex), (a + 2, edge)
+            curves += [(start, (a - 12, apex), (a, apex)), ((a, apex), middle, end), *_head(middle, end)]
+            labels += [((a, apex + side * 8), label)] if label else []
+            continue
+        # The shorter an arrow is, the nearer to the sides of its states it starts and ends, so that none meet.
+        inset, edge, rise = way * max(11 - 4 * span, 0), side * (HALF_HEIGHT + 1), side * (9 + 19 * (span - 1) ** 0.8)
+        middle, end = ((a + b) / 2, edge + 2 * rise), (b - inset, edge)
+        curves += [((a + inset, edge), middle, end), *_head(middle, end)]
         spot: Place = (a + b) / 2, edge + rise + side * 8
-        if span == 1 and not is_one_way and (arriving[target] or leaving[source]):  # a longer arrow runs just outside
+        beside = [(s, t) for s, t in leaps if len(ways) > 1 and (t > s) == (way > 0)]
+        if span == 1 and any(s == source or t == target for s, t in beside):  # a longer arrow runs just outside
             spot = (a + b) / 2, side * HALF_HEIGHT
         elif span > 1:  # Long arrows that share an end run close together there, so the label is near the other.
-            near, far = (b, a) if leaving[source] > arriving[target] else (a, b)
+            near, far = (b, a) if sum(s == source for s, _ in leaps) > sum(t == target for _, t in leaps) else (a, b)
             spot = near + 0.2 * (far - near) - math.copysign(7, far - near), edge + 0.64 * rise + side * 6
         labels += [(spot, label)] if label else []
     heights = [y for (_, y), _ in labels] + [(p[1] + 2 * q[1] + r[1]) / 4 for p, q, r in curves]
@@ -129,7 +130,7 @@ def picture_svg(picture: Picture) -> str:
     ]
     path = "".join("M{} Q{} {}".format(*(f"{x:.1f},{-y:.1f}" for x, y in curve)) for curve in drawn.curves)
     texts = [
-        f'<text x="{x:.1f}" y="{3 - y:.1f}">{escape(re.sub(r"[* ]", "", label.text))}</text>'
+        f'<text x="{x:.1f}" y="{3 - y:.1f}">{escape(re.sub(r"[* ]", "", label.text).replace("-", "−"))}</text>'
         for (x, y), label in drawn.labels
     ]
     return (

@@ -13,6 +13,7 @@ from chains._documents.blocks import (
     Listing,
     Picture,
     PlainBlock,
+    SmallPrint,
     Statement,
     TextTable,
     flattened,
@@ -51,6 +52,8 @@ def _block(block: PlainBlock) -> str:
             return ""
         case Listing(lines):
             return "\n".join(f"    {printable(line)}" for line in lines)
+        case SmallPrint(line):
+            return _wrapped(line_text(line))
         case Items(lines):
             return "\n".join(_wrapped(line_text(line), "  - ") for line in lines)
         case TextTable(header, rows):

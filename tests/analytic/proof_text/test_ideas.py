@@ -87,7 +87,7 @@ def page(name):
     "name, phrases",
     [
         ("coupons", ["independent geometric waits", "standard deviation is about 422", "Euler's constant"]),
-        ("records", ["The expected number of records", "exactly n steps", "linearity of expectation"]),
+        ("records", ["The expected number of records", "a sum of indicators", "linearity of expectation"]),
         ("fees", ["k falls from n to 0", "by Wald's identity the stage adds 2*k"]),
         ("buffer", ["stationary law", "detailed balance", "w(k) = (1/2)^k", "The state is the integer k"]),
         ("empty boxes", ["m(t + 1) = 4/5 * m(t)"]),
@@ -123,7 +123,7 @@ def test_a_picture_has_the_chances_of_the_game_and_is_drawn_in_markdown():
         (0, "2/3"),
     } and not small.ends
     image = ElementTree.fromstring(b64decode(re.search(r"base64,([^)]*)\)", document("coupons").markdown())[1]))
-    assert "(n-k)/n" in image.itertext()
+    assert "(n−k)/n" in image.itertext()
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

@@ -109,14 +109,14 @@ SAID = {
     "socks": ["tail-sum formula", "by Pascal's rule", "S(n + 1) = 4 * S(n)", "Stirling's formula", "sqrt(pi*n)"],
     "heads": ["renewal argument", "t(r + 1) + 2 = 2 * (t(r) + 2)"],
     "elevator": ["h(L) = h(L - 1) + 1/(L - 1)"],
-    "towers": ["The product x*y*z is 0 at the end", "No move changes this amount"],
+    "towers": ["The product x*y*z is 0 at the end", "x + y + z never changes"],
     "tennis": ["Every loop passes through (2, 2)", "u(2, 2) = p^2 + 2*p*(1 - p) * u(2, 2)", "L == 2 1 3 6 4"],
     "seconds": [
         "number of seconds is (N^2 + 7*N - 1)/2.",
-        "takes z to 2*N - z",
+        "as the first does from 2*N - z",
         "(N/2 + 2) + (N/2 + 2) + 0 = N + 4",
-        "(2*N - 1) * 3/2 * 2/3 = 2*N - 1",
-        "number of hops is the rest, (N^2 + N + 2)/2",
+        "2/3 * 3/2 * (2*N - 1) = 2*N - 1",
+        "3/2 * (2*N - 1) + (N^2 + N + 2)/2",
         "if N == 8 then the answer is 119/2 = 59.5",
     ],
 }
