@@ -1,13 +1,11 @@
 """From the solution at the start to the formula, through the lemmas on sums."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 import sympy
 from sympy.core.function import AppliedUndef
 
 from analytic._checker.check import Derivation
-from analytic._checker.steps import Unchecked
 from analytic._checker.sums import Evaluated, with_lemmas
 from analytic._proof_text.algebra import worked
 from analytic._proof_text.cases import claimed
@@ -17,7 +15,7 @@ from analytic._proof_text.increments import by_increments
 from analytic._proof_text.lemmas import ShownLemma, shown_lemmas
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.simplify import cancels, evident, is_same
-from analytic._proof_text.sum_laws import by_antidifference, with_sum_laws
+from analytic._proof_text.sum_laws import with_sum_laws
 from chains._display.rules import point
 from chains._documents.blocks import Block, Heading, Line, joined
 from chains._documents.values import maths, prose
@@ -74,12 +72,8 @@ def _conclusion(equations: EquationsText, lemmas: Sequence[ShownLemma]) -> Itera
         return
     closed = notation.with_plain_cases(facts, closed)
     yield notation.display(named, closed, where=facts)
-    with suppress(Unchecked):
-        if telescoped := by_antidifference(derivation.identity, closed, formula, notation):
-            yield from telescoped
-            return
     yield "It remains to check that this is the formula of the theorem."
-    yield from with_sum_laws(derivation.identity, notation, "that")
+    yield from with_sum_laws(derivation.identity, notation, "this equality")
 
 
 def _evident(answer: Expr, lemmas: Sequence[Evaluated], notation: Notation) -> sympy.Expr:

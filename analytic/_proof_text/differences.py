@@ -67,9 +67,14 @@ def _recurrence(walk: Walk, step: FirstStep, d: type) -> Iterator[Block]:
     first = walk.row.ends(way)[0]
     notation.means(d(x), gap := plus([h(x), -h(x + way)]))
     yield prose(
-        "To end, the game must pass from {} to {}, and this passage contributes {} on average. Since the "
+        "To end, the game must pass from {} to {}, and this passage {} on average. Since the "
         "probabilities sum to 1, {} rearranges to",
-        *(x, x + way, notation.inline(d(x), gap), step.equation),
+        *(
+            x,
+            x + way,
+            prose("takes {} steps" if notation.counts_steps else "contributes {}", notation.inline(d(x), gap)),
+            step.equation,
+        ),
     )
     left = plus([times(walk.forward, d(x)), minus(times(walk.back, d(x - way)))])
     yield notation.display(left, walk.reward, where=walk.row.facts.also(sympy.Ne(x, first)), end="")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import sympy
 
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.check import Derivation
 from analytic._checker.problem import Unknown
 from analytic._checker.states import Share, if_applies
@@ -24,7 +24,7 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.row import Row
 from analytic._proof_text.ruin import by_recurrence
 from analytic._proof_text.samples import Written
-from analytic._proof_text.simplify import evident, put
+from analytic._proof_text.simplify import cancels, evident, has_value, put
 from analytic._proof_text.stretches import in_stretches
 from analytic._proof_text.sum_laws import with_sum_laws
 from analytic._proof_text.unevaluated import indicator, over_range, plus, times
@@ -35,9 +35,12 @@ from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import TRUE, Expr, Name, Sum, sum_of
 from chains._rules.measure import total_named
 
+LONGEST_CHAIN = 40
+"""In operations. A longer check is worked out step by step."""
 DERIVATIONS = (by_passages, by_recurrence, by_subtraction, by_vanishing)
 """The ways to find the solution of a finite game's equations. Any other is stated, and then checked."""
 _TITLES = ("The probability", "The mean", "The second moment", "A higher moment")
+_LEFT_OUT = " A term with probability 0 is left out, since it may name a state that cannot occur."
 _UNIQUE = "For a finite absorbing chain these equations have only one solution"
 _BY_INCLUSION = (
     "The wait for the last of several things is, by inclusion and exclusion, an alternating sum of waits for the first "
@@ -179,13 +182,14 @@ class EquationsText:
                 self.enough,
                 f", so it is enough to check that {stated.reference} satisfies them. ",
                 self._at_the_end(solved, stated.reference),
+                _LEFT_OUT * any((move.probability > 0) in move.when.walk() for move in self.solution.space.moves),
             ),
         ]
         if checked := term_by_term(self.derivation, solved, notation, stated.reference):
             return Derived(_BY_INCLUSION, [*blocks, *checked])
         counts_steps = self.solution.problem.cost is None
         idea = by_first_step(step.formula, solved.unknown, counts_steps, notation.state)
-        if checked := self._with_standard_sums(number, solved, step.equation):
+        if checked := self._by_substitution(step) or self._with_standard_sums(number, solved, step.equation):
             return Derived(idea, [*blocks, *checked])
         steps = [each for part in self.derivation.obligations for each in part.steps]
         for share in solved.shares:
@@ -195,12 +199,32 @@ class EquationsText:
                 blocks += by_telescoping(total, share.partial, steps, notation.space.playing, notation)
         return Derived(idea, [*blocks, *with_sum_laws(solved.identity, notation, step.equation)])
 
+    def _by_substitution(self, step: FirstStep) -> list[Block]:
+        """Return the check as one chain of equalities, if the formula is a quotient of polynomials with no cases."""
+        notation, formula, playing = self.notation, step.formula, self.notation.space.playing
+        if any(move.ranges or move.when != sympy.true for move in self.game.moves) or self.game.words.values:
+            return []
+        common, terms = step.gains[0] if len({*step.gains}) == 1 else sympy.S.Zero, []
+        for move, gain in zip(self.game.moves, step.gains, strict=True):
+            made = playing.also(as_sympy(tree_of(move.probability) > 0))
+            after = evident(made, put(as_sympy(step.solved.function), move.to))
+            terms.append((move.probability, [evident(made, gain) - common, after]))
+        values = [chance * sympy.Add(*parts) for chance, parts in terms]
+        if not all(part.is_rational_function() and has_value(playing, part) for part in (formula, *values)):
+            return []
+        if not cancels(common + sympy.Add(*values) - formula) or sympy.count_ops(values) > LONGEST_CHAIN:
+            return []
+        put_in = plus([common, *(times(chance, plus(parts)) for chance, parts in terms if any(parts))])
+        multiplied = plus([common, *(notation.neat(sympy.factor(value), playing) for value in values)])
+        sides = [put_in, *[multiplied] * any(not chance.is_number for chance, _ in terms), formula]
+        return [f"With the formula put in, the right side of {step.equation} is", notation.display(*sides)]
+
     def _at_the_end(self, solved: CheckedValue, stated: str) -> Line:
+        if self.notation.shorthand.flag and solved.unknown.order:  # the equation has no term for a move to the end
+            return ""
         if solved.function != solved.formula:
             return f"Where a move ends the game, we use the value at the end in place of {stated}."
         space, game = self.notation.space, self.game
-        if self.notation.shorthand.flag:
-            return ""
         states = space.parameters.for_all(*game.variables).also(space.invariant)
         ends = [states.also(end) for end in sympy.Or.make_args(sympy.to_nnf(space.until, False))]
         pinned = [forced(end, game.variables) for end in ends if not end.implies(sympy.false)]

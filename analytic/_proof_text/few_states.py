@@ -241,7 +241,7 @@ def _paths(
     yield _path_counts(system, {state: sum(ways.values()) for state, ways in paths.items()}, early)
     yield (
         "The probability of a path is the product of the chances along it. By the law of total probability, and since "
-        "the other endings count as 0, the answer is"
+        "the other endings are not those asked about, the answer is"
     )
     yield sheet.display(system.unknown(start), plus(system.mean(chances)), *[answer] * (hub is None))
     if hub is not None:

@@ -70,14 +70,14 @@ def by_geometric_law(derivation: Derivation, formula: sympy.Expr, notation: Nota
         ),
         notation.display(times(chances[1], law(x)), times(chances[-1], law(x + 1)), where=states),
         prose(
-            "So each probability is {} times the one before. By assumption {}, so this geometric series converges, "
+            "So each probability is {} times the one before. Since {}, we have {}. So this geometric series converges, "
             "and it adds up to 1 if",
-            *(sympy.Eq(rho, odds), (rho > 0) & (rho < 1)),
+            *(sympy.Eq(rho, odds), chances[1] < chances[-1], (rho > 0) & (rho < 1)),
         ),
         notation.display(law(x), times(1 - rho, rho**x), where=states),
         "Every state can be reached from every other, and there is a stationary law. So the chain is positive "
         "recurrent, and by the ergodic theorem a long-run average is a mean under that law. "
-        + ("The law is geometric, and its mean is" if is_mean else "The answer is"),
+        + ("This is the geometric law on 0, 1, 2, and so on, whose mean is" if is_mean else "The answer is"),
         notation.display(
             *([over(rho, 1 - rho)] if is_mean else [law(0), 1 - rho]), notation.stated(formula), where=facts
         ),

@@ -59,10 +59,9 @@ def by_first_step(formula: sympy.Expr, unknown: Unknown, counts_steps: bool, sta
         )
     if unknown.order == 0:
         effect = "does not change on average in a step. So it is a martingale, and is the probability"
-    elif counts_steps:
-        effect = (
-            "falls by exactly 1 on average at each step, and is 0 at the end. So it is the expected number of steps"
-        )
     else:
-        effect = "falls on average by just what a step adds, and is 0 at the end. So it is the expected total"
+        fall, total = ("exactly 1", "number of steps") if counts_steps else ("just what the step adds", "total")
+        effect = (
+            f"falls by {fall} on average at each step, if we count it as 0 at the end. So it is the expected {total}"
+        )
     return opening, prose("The key is that the quantity {} {} from the state {}.", formula, effect, state)

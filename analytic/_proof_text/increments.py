@@ -11,7 +11,7 @@ from analytic._proof_text.samples import Written
 from analytic._proof_text.series import UnevaluatedSum
 from analytic._proof_text.simplify import evident
 from analytic._proof_text.unevaluated import bracketed, over_range, plus, written
-from chains._documents.blocks import Block, Heading, joined
+from chains._documents.blocks import Block, Heading, Items, joined
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
 
@@ -75,7 +75,7 @@ def by_increments(series: UnevaluatedSum, derivation: Derivation, notation: Nota
             where=facts.also(each.condition),
         )
         lines.append(prose("If {}, this is {}.", each.name, value))
-    yield joined(lines, " ")
+    yield Items(lines)
     start = formula.xreplace({n: first})
     yield prose(
         "Since {} by direct calculation, we get",

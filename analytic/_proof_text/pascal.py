@@ -10,8 +10,8 @@ from analytic._proof_text.reduction import as_polynomials
 from analytic._proof_text.series import UnevaluatedSum
 from analytic._proof_text.simplify import combined, evident, has_value, quotient, with_positive_factors
 from analytic._proof_text.unevaluated import bracketed, minus, plus, times
-from chains._documents.blocks import Block, Line
-from chains._documents.values import prose
+from chains._documents.blocks import Block, Line, joined
+from chains._documents.values import maths, prose
 from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
 
@@ -58,6 +58,10 @@ def by_pascal_rule(lemma: Induction, notation: Notation) -> list[Block]:
     equal: Line = ()
     if gain == 0 and ends[1:]:
         equal = prose("Since {}, ", notation.inline(ends[0], quotient(ends[0], ends[1]) * ends[1], where=facts))
+    beyond = prose(
+        " (The second term for {} is 0.)" if lacking[1][-1] == 0 else " (The second term for {} is extra.)",
+        sympy.Eq(k, high + 1),
+    )
     return [
         prose(
             "{} To get a recurrence, we combine two neighbouring terms of {}. For {}, {},",
@@ -65,9 +69,20 @@ def by_pascal_rule(lemma: Induction, notation: Notation) -> list[Block]:
         ),
         notation.display(*sides, where=inside),
         prose(
-            "Sum this over these {}. Each of the two sums on the left is {} without a term or two at its ends:",
-            k,
-            total(n + 1),
+            "Sum this over these {}. The first terms on the left make up {} without its term for {}. The second terms "
+            "make up {}{} without its {} for {}.{} So",
+            *(
+                k,
+                total(n + 1),
+                sympy.Eq(k, low if shift else high + 1),
+                prose("{} times ", weight) if weight != 1 else (),
+            ),
+            *(
+                total(n + 1),
+                "terms" if shift else "term",
+                joined([maths(sympy.Eq(k, low + i)) for i in range(shift + 1)], last=" and "),
+            ),
+            beyond if shift else (),
         ),
         notation.display(plus([bracketed(first), second]), times(scale, total(n)), where=facts),
         *_solved(total(n), value, (1 + weight, scale / (1 + weight), gain), as_sympy(lemma.first), equal, notation),

@@ -14,7 +14,7 @@ from analytic._proof_text.reduction import Reduction, reduction
 from analytic._proof_text.samples import Written
 from analytic._proof_text.simplify import evident, with_positive_factors
 from analytic._proof_text.unevaluated import bracketed, plus
-from chains._documents.blocks import Block, Equation, Items, Line, Math, TextTable, joined
+from chains._documents.blocks import Block, Equation, Line, TextTable, joined
 from chains._documents.values import maths, prose
 from chains._documents.width import set_width
 from chains._expressions.to_sympy import as_sympy
@@ -78,25 +78,24 @@ class Reasons:
 
     def _using(self, changes: Sequence[Change], phrases: Sequence[str]) -> tuple[list[Block], Line]:
         """Return a list of the equalities, if they are many or long, and the opening of the sentence that uses them."""
-        quoted = {
-            self.notation.inline(self.worded(old), self.worded(new), where=self.facts): _LAW_NAMES.get(law)
+        laws = {
+            (self.worded(old), self.worded(new)): _LAW_NAMES.get(law)
             for old, new, law in changes
             if law not in _SHOWN_BEFORE
         }
         if any(law in _SHOWN_BEFORE for _, _, law in changes):
             phrases = ["the value just found for the sum", *phrases]
-        # A law is named at its first use only.
-        quoted = {
-            key: name if list(quoted.values()).index(name) == i else None
-            for i, (key, name) in enumerate(quoted.items())
-        }
-        lines: list[Line] = [(equality, f" ({name})" if name else "") for equality, name in quoted.items()]
+        equalities = [self.notation.inline(*sides, where=self.facts) for sides in laws]
+        names = [*dict.fromkeys(filter(None, laws.values()))]
+        note = f" ({'; '.join(names)})" * bool(names)
+        lines: list[Line] = [(joined(equalities, last=" and "), note)] * bool(laws)
         blocks: list[Block] = []
-        if len(quoted) > MOST_INLINE or any(set_width(equality.latex) > WIDEST_INLINE for equality in quoted):
-            tall = [
-                (Math(rf"\displaystyle {e.latex}", e.text), f" ({name})" if name else "") for e, name in quoted.items()
-            ]
-            blocks, lines = ["We use", Items(_punctuated(tall))], ["these" if lines[1:] else "this"]
+        if len(laws) > MOST_INLINE or any(set_width(equality.latex) > WIDEST_INLINE for equality in equalities):
+            ends = [","] * (len(laws) - 1) + ["."]
+            shown = (
+                self.notation.display(*sides, where=self.facts, end=end) for sides, end in zip(laws, ends, strict=True)
+            )
+            blocks, lines = [f"We need the following{note}:", *shown], ["these" if equalities[1:] else "this"]
         reasons = [*lines, *phrases]
         return blocks, prose("Using {}, ", joined(reasons, last=" and ")) if reasons else ()
 
@@ -238,10 +237,6 @@ def _opened(using: Line, line: Line) -> Line:
     if isinstance(line, tuple):
         return _opened(using, line[0]), *line[1:]
     return line[:1].upper() + line[1:] if isinstance(line, str) else line
-
-
-def _punctuated(lines: Sequence[Line]) -> list[Line]:
-    return [(line, "," if lines[number + 1 :] else ".") for number, line in enumerate(lines)]
 
 
 def _is_rounding(expr: Expr) -> bool:

@@ -75,7 +75,7 @@ class Shorthand:
         meanings = [
             prose("{} stands for “{}”", letter, word.name)
             for word, letter in self.letters.items()
-            if (word in game.variables or word not in self.variables) and f"`{word.name}`" not in description
+            if word in game.variables and f"`{word.name}`" not in description
         ]
         return prose(", where {}", joined(meanings, last=" and ")) if meanings else ()
 

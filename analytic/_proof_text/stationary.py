@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from itertools import chain
 
 import sympy
 from sympy.logic.boolalg import Boolean
@@ -17,7 +18,7 @@ from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.picture import moves_from
 from analytic._proof_text.row import Row
 from analytic._proof_text.series import UnevaluatedSum, summed
-from analytic._proof_text.simplify import cancels, evident, has_value, put, quotient
+from analytic._proof_text.simplify import evident, has_value, put, quotient
 from analytic._proof_text.unevaluated import indicator, over, over_range, plus, running_product, times
 from chains._documents.blocks import Block, Items, Line, joined
 from chains._documents.latex_printer import is_indicator
@@ -51,23 +52,25 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
     low, high = map(as_sympy, derivation.certificate.bounds[x.name])
     row = UnevaluatedSum(sympy.S.One, x, low, high)
     arrivals = _arrivals(row, own)
-    progress = plain_progress({x: (low, high)}, own, prose("reaches {}", own.game.start[x]))
-    if not arrivals or not progress:
+    progress = plain_progress({x: (low, high)}, own, prose("reaches {}", start), sympy.Abs(x - start))
+    if not progress:
         return None
     name, facts = own.function("wvu"), own.space.parameters
-    for weight in _shapes(row, own):
+    event = gain.args[0][1] if is_indicator(gain) and gain.args[0][0] == 1 else None
+    only = forced(row.inside(facts).also(event), [x]).get(x) if event is not None else None
+    for weight in chain(_shapes(row, own), _visits(derivation, own)):
         own.means(name(x), weight)
-        counted, whole = (_total(row.of(term), own) for term in (weight * gain, weight))
+        whole = _total(row.of(weight), own)
+        counted = _total(row.of(weight * gain), own) if only is None else (evident(facts, put(weight, {x: only})), ())
         if (
             not counted
             or not whole
-            or not cancels(counted[0] - average * whole[0])
+            or not own.agree(counted[0] / whole[0], average)
             or not _is_positive(weight, row, own)
         ):
             continue
         if not (balance := _detailed_balance(weight, row, name, own) or _balance(weight, row, arrivals, name, own)):
             continue
-        event = gain.args[0][1] if is_indicator(gain) and gain.args[0][0] == 1 else None
         opening = prose(
             "The game stays among the states {}. Consider those other than {}. ", (low <= x) & (x <= high), start
         )
@@ -78,14 +81,13 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
             if is_return
             else "by the ergodic theorem a long-run average is a mean under that law",
         )
-        only = forced(row.inside(facts).also(event), [x]).get(x) if event is not None else None
         top = over_range(times(name(x), gain), x, low, high) if only is None else name(only)
+        total = own.display(over_range(name(x), x, low, high), whole[0], where=facts, end=",")
         blocks: list[Block] = [
             *([(opening, progress[0]), *progress[1], closing] if progress[1] else [(opening, progress[0], closing)]),
             *balance,
-            "These weights add up to",
-            own.display(over_range(name(x), x, low, high), whole[0], where=facts, end=","),
-            (whole[1], "Dividing by this total makes them the stationary law, so the answer is"),
+            *(["These weights add up to", total] if whole[1] else []),
+            (whole[1], "Dividing the weights by their total makes them the stationary law, so the answer is"),
             own.display(
                 *(
                     over(*(part, whole[0])[:: -1 if is_return else 1])
@@ -102,6 +104,12 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
             _KAC if is_return else _IDEA, blocks, SympyRules(replace(own.game.inert, until=None)), asked=asked
         )
     return None
+
+
+def _visits(derivation: Derivation, notation: Notation) -> Iterator[sympy.Expr]:
+    """Yield the visits in one round, which are in proportion to the stationary law, if the proof has them."""
+    if (flow := derivation.solution.flow) and flow.row.index == notation.game.variables[0].name:
+        yield notation.neat(as_sympy(flow.visits))
 
 
 def _detailed_balance(weight: sympy.Expr, row: UnevaluatedSum, name: type, notation: Notation) -> list[Block]:
@@ -241,7 +249,7 @@ def _balance(
 ) -> list[Block]:
     """Return the check of the balance in each case, which is empty if it fails or has too many cases."""
     x, inside = row.index, notation.space.parameters.between(row.index, row.low, row.high)
-    if not has_value(inside, weight):
+    if not arrivals or not has_value(inside, weight):
         return []
     tests = {test for when, _, _ in arrivals for test in sympy.And.make_args(when)} | weight.atoms(sympy.Rel)
     cases = regions_of(inside, sorted(tests, key=str))
@@ -275,7 +283,7 @@ def _balance(
 
 
 def _total(series: UnevaluatedSum, notation: Notation) -> tuple[sympy.Expr, Line] | None:
-    """Return a sum in closed form and the reason, taking its end terms apart if they are special."""
+    """Return a sum, in closed form and with the reason if it can. Special end terms are taken apart."""
     facts, x = notation.space.parameters, series.index
     for first, last in ((0, 0), (1, 0), (0, 1), (1, 1)):
         low, high = series.low + first, series.high - last
@@ -290,4 +298,4 @@ def _total(series: UnevaluatedSum, notation: Notation) -> tuple[sympy.Expr, Line
             apart = prose(", besides {}", joined([*map(maths, ends)], last=" and ")) if ends else ()
             reason = prose("since {}{}. ", joined([part.reason for part in parts], ", and "), apart)
             return notation.neat(sympy.Add(*ends, *(part.value for part in parts))), reason
-    return None
+    return None if series.term.has(sympy.Piecewise) else (sympy.Sum(series.term, (x, series.low, series.high)), ())

@@ -7,13 +7,12 @@ import sympy
 from analytic._certificates.views import SympyFacts
 from analytic._checker.steps import Step
 from analytic._proof_text.algebra import algebra
-from analytic._proof_text.cases import claimed, facts_of
+from analytic._proof_text.cases import facts_of
 from analytic._proof_text.notation import Notation
-from analytic._proof_text.simplify import evident, put, quotient, with_positive_factors
-from analytic._proof_text.unevaluated import minus, plus, times
+from analytic._proof_text.simplify import evident, put
+from analytic._proof_text.unevaluated import plus, times
 from chains._documents.blocks import Block, joined
 from chains._documents.values import maths, prose
-from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Add, Call, Mul, Pow
 
@@ -30,45 +29,6 @@ def with_sum_laws(identity: Step, notation: Notation, subject: str) -> Iterator[
         yield f"That is the left side of {subject}."
     else:
         yield from algebra(identity, notation, subject)
-
-
-def by_antidifference(identity: Step, found: sympy.Expr, formula: sympy.Expr, notation: Notation) -> list[Block]:
-    """Return the proof that two sums over one range are equal, if the difference of their terms telescopes."""
-    laws = [step for step in _steps(identity) if step.rule == "telescoping"]
-    sums = [side.as_independent(sympy.Sum, as_Add=False) for side in (found, formula)]
-    if len(laws) != 1 or not all(isinstance(total, sympy.Sum) for _, total in sums):
-        return []
-    check = laws[0].steps[-1]
-    (own,) = map(sympy.Symbol, check.integers - laws[0].integers)
-    _, index, low, high = parts_of(sums[0][1])
-    if parts_of(sums[1][1])[2:] != (low, high):
-        return []
-    first, second = (factor * total.function.xreplace({total.variables[0]: index}) for factor, total in sums)
-    partial = as_sympy(check.goal.parts[0].parts[0]).xreplace({own: index})
-    facts, term = notation.space.parameters, sympy.factor(quotient(first, second) - 1) * second
-    later = facts.between(index, low + 1, high)
-    # The checker has taken constant factors out of the sums, and they are put back here.
-    scale = quotient(term, partial * sympy.factor(1 - quotient(partial.xreplace({index: index - 1}), partial)))
-    if scale.has(index) or not (multiple := quotient(scale * partial, second)).is_rational_function():
-        return []
-    partial = with_positive_factors(later, multiple) * second
-    ends = [partial.xreplace({index: low}) - (first - second).xreplace({index: low}), partial.xreplace({index: high})]
-    case = claimed(later, first, second, partial, -partial.xreplace({index: index - 1}))
-    if not case or not facts.implies(low <= high):
-        return []
-    if not all(claimed(facts, sympy.S.Zero, evident(facts, end)) for end in ends):
-        return []
-    name = notation.function("TPWY")
-    return [
-        "This differs from the formula of the theorem by a telescoping sum. Put",
-        notation.define(name(index), partial),
-        prose("For {}, the difference of the two terms is", (low < index) & (index <= high)),
-        notation.display(plus([first, minus(second)]), plus([name(index), -name(index - 1)]), where=later, end=","),
-        prose(
-            "as we see on dividing by {}. At {} it is {}. So the differences add up to {}.",
-            *(second, sympy.Eq(index, low), name(low), sympy.Eq(name(high), 0)),
-        ),
-    ]
 
 
 def _laws(identity: Step, notation: Notation, subject: str) -> Iterator[Block]:

@@ -147,6 +147,8 @@ def _condition(game: SympyRules, move: SympyMove) -> Line:
         ("for ", maths(index), " from ", maths(game.worded(low)), " to ", maths(game.worded(high)))
         for index, low, high in move.ranges
     ]
-    if move.when != sympy.true:
+    if isinstance(move.when, sympy.Or) and all(isinstance(part, sympy.Ne) for part in move.when.args):
+        parts.append(("unless ", maths(game.worded(sympy.And(*(~part for part in move.when.args))))))
+    elif move.when != sympy.true:
         parts.append(("if ", maths(game.worded(move.when))))
     return joined(parts) or "always"

@@ -24,10 +24,10 @@ from chains._documents.picture import picture_latex
 PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern,amsmath,amssymb,amsthm,graphicx}
-\usepackage[a4paper,hmargin=2.3cm,vmargin=2cm]{geometry}
+\usepackage[a4paper,hmargin=2.2cm,top=1.7cm,bottom=1.9cm,footskip=0.9cm]{geometry}
 \IfFileExists{pict2e.sty}{\usepackage{pict2e}}{}
 \setlength{\parindent}{0pt}
-\setlength{\parskip}{1ex}
+\setlength{\parskip}{0.8ex}
 """
 # The last resort for what cannot be broken: shrink it to the line, or to the share of it that is given.
 FIT = r"""\providecommand{\fitline}[2][1]{{\sbox0{#2}%
@@ -79,7 +79,7 @@ def _block(block: Block) -> str:
         case Equation(latex, _, None):
             return rf"\[ \fitline{{$\displaystyle {latex}$}} \]"
         case Equation(latex, _, number):
-            return rf"\begin{{equation}} \fitline[0.9]{{$\displaystyle {latex}$}} \tag{{{number}}} \end{{equation}}"
+            return rf"\begin{{equation}} \fitline[0.94]{{$\displaystyle {latex}$}} \tag{{{number}}} \end{{equation}}"
         case Picture(caption=caption):
             drawn = f"{picture_latex(block)}\\\\\n{{\\small {_line(caption)}}}"
             return f"\\medskip\\noindent\\parbox{{\\linewidth}}{{\\centering{drawn}}}\\medskip"

@@ -34,4 +34,4 @@ def _one(token: str, tokens: Iterator[str]) -> float:
         return max(argument(), argument()) + (2.5 if token == r"\binom" else 0.5)
     if token in ("^", "_"):
         return SCRIPT * argument()
-    return 0 if token in _UNSEEN else 2.2 if token in _SPACED else 0.9
+    return 0 if token in _UNSEEN else 2.2 if token in _SPACED else 1.2 if token == "," else 0.9
