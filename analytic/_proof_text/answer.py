@@ -88,6 +88,6 @@ def _in_unknowns(derivation: Derivation, notation: Notation) -> Line:
     if problem.is_variance:
         notes.append("A variance is the second moment less the square of the mean. ")
     start = point(notation.game.state(notation.game.start.values()))
-    opening = notation.game.opening_costs.get(problem.cost or "", 0) if problem.event is None else 0
+    opening = notation.opening if problem.event is None else 0
     counted = prose(", with {} already counted", opening) if opening != 0 and not problem.is_variance else ()
     return prose("{}The game starts at {}{}, so ", "".join(notes), start, counted)

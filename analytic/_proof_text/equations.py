@@ -12,23 +12,23 @@ from analytic._checker.values import CheckedValue
 from analytic._proof_text.algebra import worked
 from analytic._proof_text.cases import claimed
 from analytic._proof_text.conditions import forced, regions_of
-from analytic._proof_text.differences import by_passages
-from analytic._proof_text.first_step import Derived, FirstStep
 from analytic._proof_text.flow import flow_argument
 from analytic._proof_text.idea import by_first_step
-from analytic._proof_text.inclusion_exclusion import term_by_term
-from analytic._proof_text.jumps import by_subtraction
 from analytic._proof_text.lattice import lattice_argument
 from analytic._proof_text.lemmas import by_telescoping
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.row import Row
-from analytic._proof_text.ruin import by_recurrence
 from analytic._proof_text.samples import Written
+from analytic._proof_text.short_cuts.differences import by_passages
+from analytic._proof_text.short_cuts.first_step import Derived, FirstStep
+from analytic._proof_text.short_cuts.inclusion_exclusion import term_by_term
+from analytic._proof_text.short_cuts.jumps import by_subtraction
+from analytic._proof_text.short_cuts.ruin import by_recurrence
+from analytic._proof_text.short_cuts.vanishing import by_vanishing
 from analytic._proof_text.simplify import cancels, evident, has_value, put
 from analytic._proof_text.stretches import in_stretches
 from analytic._proof_text.sum_laws import with_sum_laws
 from analytic._proof_text.unevaluated import indicator, over_range, plus, times
-from analytic._proof_text.vanishing import by_vanishing
 from chains._documents.blocks import Block, Heading, Line, joined
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
@@ -235,10 +235,7 @@ class EquationsText:
         finals = [game.worded(self.notation.neat(final.xreplace(values))) for values in pinned]
         pairs = sorted(set(zip(finals, places, strict=True)), key=lambda pair: pair[1].text)
         lines = [prose("{} at {}", *pair) for pair in pairs]
-        return prose(
-            "It has the right value at the end: {}.",
-            joined(lines, last=" and "),
-        )
+        return prose("It has the right value at the end: {}.", joined(lines, last=" and "))
 
     def _over_range(self, number: int, share: Share) -> Sum:
         """Return the sum over one move's range, with the formula put in."""

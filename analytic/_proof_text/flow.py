@@ -103,7 +103,7 @@ def _balance(
     pairs = [(move, source) for move, sources in arrivals for source in sources]
     inflow = [(sympy.Eq(x, game.start[x]), written(sympy.S.One))]
     tests = [notation.plainly(inside, as_sympy(term.parts[0])) for term in flow.identity.goal.parts[1].parts[1:]]
-    lines = []
+    lines: list[Line] = []
     for move, sources in arrivals:
         own = {test for (other, _), test in zip(pairs, tests, strict=True) if other is move}
         is_told = len(own) == 1 and own.isdisjoint([sympy.true, sympy.false])

@@ -35,20 +35,16 @@ def grows_plainly(series: UnevaluatedSum, derivation: Derivation, notation: Nota
     )
 
 
-def _opening(notation: Notation) -> sympy.Expr:
-    return notation.game.opening_costs.get(notation.problem.cost or "", sympy.S.Zero)
-
-
 def _growth(series: UnevaluatedSum, n: sympy.Symbol, notation: Notation) -> list[sympy.Expr]:
     """Return the terms that the sum gains, and then the growth of what is counted before the first step."""
     places = range(1, sympy.expand(series.high.xreplace({n: n + 1}) - series.high) + 1)
     terms = [evident(notation.space.parameters, series.at(series.high + place)) for place in places]
-    return [*terms, _opening(notation).xreplace({n: n + 1}) - _opening(notation)]
+    return [*terms, notation.opening.xreplace({n: n + 1}) - notation.opening]
 
 
 def by_increments(series: UnevaluatedSum, derivation: Derivation, notation: Notation) -> Iterator[Block]:
     """Yield the way from a sum that `grows_plainly` to the formula."""
-    facts, formula, opening = notation.space.parameters, as_sympy(derivation.formula), _opening(notation)
+    facts, formula, opening = notation.space.parameters, as_sympy(derivation.formula), notation.opening
     ((n, first),), (i,), total = notation.samples[0].items(), notation.spare("ijl"), notation.function("AST")
     parts, step = _growth(series, n, notation), sympy.expand(formula.xreplace({n: n + 1}) - formula)
     notation.means(total(n), plus([opening, series.shown]))

@@ -178,10 +178,7 @@ def _by_induction(lemma: Induction, steps: Sequence[Step], notation: Notation) -
     shifted = lemma.value.substituted({lemma.parameter: Name(lemma.parameter) + 1}) - lemma.ratio * lemma.value
     own = claimed(facts, value.xreplace(after), ratio * value, rest)
     checks.append(
-        (
-            f"{recurrence.reference} with the right side in place of the sum",
-            _cases(own, identity_in(steps, shifted)),
-        )
+        (f"{recurrence.reference} with the right side in place of the sum", _cases(own, identity_in(steps, shifted)))
     )
     place = notation.routine(f"the recurrence {recurrence.reference}", _checks(checks, notation))
     yield (
@@ -244,11 +241,7 @@ def _by_symmetry(lemma: Pairing, notation: Notation) -> tuple[Expr, list[Block]]
             where=outer,
             end=",",
         ),
-        prose(
-            "since {}. Adding over all {} counts each term twice, so we halve the result.",
-            parts[0].reason,
-            k,
-        ),
+        prose("since {}. Adding over all {} counts each term twice, so we halve the result.", parts[0].reason, k),
     ]
     scale = notation.neat(sympy.powsimp(evident(facts, whole * factor.xreplace({k: series.low}) / 2)))
     return tree_of(scale) * Sum(lemma.weight, lemma.sum.index, lemma.sum.low, lemma.sum.high), blocks

@@ -92,11 +92,18 @@ class Notation(Sheet):
         return point(self.game.variables)
 
     @property
+    def is_plain_mean(self) -> bool:
+        return self.problem.unknowns == [Unknown(1, TRUE)]
+
+    @property
     def counts_steps(self) -> bool:
         """Tell whether the question is the plain mean of a total to which every move adds 1."""
-        problem = self.problem
-        amounts = {*self.amounts, 1 + self.game.opening_costs.get(problem.cost or "", 0)}
-        return problem.unknowns == [Unknown(1, TRUE)] and amounts == {1}
+        return self.is_plain_mean and {*self.amounts} == {1} and self.opening == 0
+
+    @property
+    def opening(self) -> sympy.Expr:
+        """Return what the total holds before the first step."""
+        return self.game.opening_costs.get(self.problem.cost or "", sympy.S.Zero)
 
     @property
     def amounts(self) -> list[sympy.Expr]:
@@ -136,9 +143,10 @@ class Notation(Sheet):
         self.appendix += [Heading(f"{name}: {title}"), *blocks]
         return name
 
-    def without_notes(self) -> SympyRules:
-        """Return the game without the sentences on a cost that was added to it."""
-        return SympyRules(self.game.inert, self.game.words, self.game.notes[:-1])
+    def ends_just_when(self, condition: Boolean) -> bool:
+        """Tell whether, among the states that can occur, the condition holds in just those that end the game."""
+        states = self.space.parameters.for_all(*self.game.variables).also(self.space.invariant)
+        return states.also(self.space.until).implies(condition) and states.also(condition).implies(self.space.until)
 
     def target(self, move: SympyMove) -> Math:
         return point(self.game.state(move.to.values()))

@@ -18,17 +18,17 @@ from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
 from analytic._proof_text.ending import why_it_ends
 from analytic._proof_text.equations import EquationsText
-from analytic._proof_text.few_states import by_few_states
-from analytic._proof_text.fixed_time import by_mean_recurrence, by_record, by_walk
 from analytic._proof_text.idea import idea_of
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.parts import split_total
 from analytic._proof_text.picture import picture_of
 from analytic._proof_text.remarks import checks, in_figures
-from analytic._proof_text.restarts import by_restarts
-from analytic._proof_text.stages import by_stages
-from analytic._proof_text.stationary import by_stationary_law
-from analytic._proof_text.survival import by_one_path, by_survival
+from analytic._proof_text.short_cuts.few_states import by_few_states
+from analytic._proof_text.short_cuts.fixed_time import by_mean_recurrence, by_record, by_walk
+from analytic._proof_text.short_cuts.restarts import by_restarts
+from analytic._proof_text.short_cuts.stages import by_stages
+from analytic._proof_text.short_cuts.stationary import by_stationary_law
+from analytic._proof_text.short_cuts.survival import by_one_path, by_survival
 from analytic._quantity.domain import Domain, Point
 from chains import ChainError, Document, Question
 from chains._api.access import phrase_of, sympy_rules_of
@@ -148,11 +148,8 @@ def _with_plain_end(game: SympyRules, notation: Notation) -> SymbolicRules:
     """Return the rules with an end such as x >= n written as x = n, if play never passes it."""
     if not isinstance(game.until, sympy.Ge | sympy.Le):
         return game.inert
-    states, exactly = (
-        notation.space.parameters.for_all(*game.variables).also(notation.space.invariant),
-        sympy.Eq(*game.until.args),
-    )
-    return replace(game.inert, until=tree_of(exactly)) if states.also(game.until).implies(exactly) else game.inert
+    exactly = sympy.Eq(*game.until.args)
+    return replace(game.inert, until=tree_of(exactly)) if notation.ends_just_when(exactly) else game.inert
 
 
 def _posed(question: Question) -> str:
@@ -178,12 +175,7 @@ def opening(
     with shorthand(letters.in_letters):
         return [
             *describe_rules(
-                game,
-                _posed(question),
-                costs,
-                letters.flag,
-                legend,
-                game.until is None and argument.game is not None,
+                game, _posed(question), costs, letters.flag, legend, game.until is None and argument.game is not None
             ),
             *(argument.pictures or picture_of(derivation, game, notation)),
             *_theorem(argument.asked or letters.in_line(phrase_of(question)), formula, argument.idea, notation),

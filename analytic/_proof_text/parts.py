@@ -13,15 +13,13 @@ from analytic._proof_text.unevaluated import plus, times
 from chains._documents.blocks import Block, Line, Strong
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import TRUE
 from chains._rules.measure import total_named
 from chains._rules.view import SympyMove
 
 
-def _is_plain_mean(derivation: Derivation, notation: Notation) -> bool:
-    unknowns, game = derivation.solution.problem.unknowns, notation.game
-    is_plain = not game.variables[1:] and all(move.when == sympy.true and not move.ranges for move in game.moves)
-    return is_plain and [(unknown.order, unknown.event) for unknown in unknowns] == [(1, TRUE)]
+def _is_plain_mean(notation: Notation) -> bool:
+    is_plain = all(move.when == sympy.true and not move.ranges for move in notation.game.moves)
+    return is_plain and notation.is_plain_mean and not notation.game.variables[1:]
 
 
 def _amount(move: SympyMove, cost: str | None) -> sympy.Expr:
@@ -34,7 +32,7 @@ def folded(
     """Return a shorter reward with the same sum, as it is shown too, and why, if two moves are mirror images."""
     x, cost, facts = row.index, derivation.solution.problem.cost, row.facts(notation.space)
     mirror = {x: row.low + row.high - x}
-    if not _is_plain_mean(derivation, notation) or not cancels(visits - put(visits, mirror)):
+    if not _is_plain_mean(notation) or not cancels(visits - put(visits, mirror)):
         return None
     for move, image in combinations(notation.game.moves, 2):
         pairs = [
@@ -64,7 +62,7 @@ def split_total(derivation: Derivation, notation: Notation) -> list[Block]:
     One of them must add the same at every visit, so that its mean is plain. The other is then the rest.
     """
     game, flow, cost = notation.game, derivation.solution.flow, derivation.solution.problem.cost
-    if flow is None or cost is None or not _is_plain_mean(derivation, notation) or flow.row.index in flow.visits.names:
+    if flow is None or cost is None or not _is_plain_mean(notation) or flow.row.index in flow.visits.names:
         return []
     row, formula = SympyRow.of(flow.row), as_sympy(derivation.formula)
     if not notation.space.parameters.implies(~put(notation.space.until, game.start)):

@@ -58,6 +58,8 @@ def by_pascal_rule(lemma: Induction, notation: Notation) -> list[Block]:
     equal: Line = ()
     if gain == 0 and ends[1:]:
         equal = prose("Since {}, ", notation.inline(ends[0], quotient(ends[0], ends[1]) * ends[1], where=facts))
+    multiple = prose("{} times ", weight) if weight != 1 else ()
+    skipped = [maths(sympy.Eq(k, low + place)) for place in range(shift + 1)]
     beyond = prose(
         " (The second term for {} is 0.)" if lacking[1][-1] == 0 else " (The second term for {} is extra.)",
         sympy.Eq(k, high + 1),
@@ -71,17 +73,8 @@ def by_pascal_rule(lemma: Induction, notation: Notation) -> list[Block]:
         prose(
             "Sum this over these {}. The first terms on the left make up {} without its term for {}. The second terms "
             "make up {}{} without its {} for {}.{} So",
-            *(
-                k,
-                total(n + 1),
-                sympy.Eq(k, low if shift else high + 1),
-                prose("{} times ", weight) if weight != 1 else (),
-            ),
-            *(
-                total(n + 1),
-                "terms" if shift else "term",
-                joined([maths(sympy.Eq(k, low + i)) for i in range(shift + 1)], last=" and "),
-            ),
+            *(k, total(n + 1), sympy.Eq(k, low if shift else high + 1), multiple, total(n + 1)),
+            *("terms" if shift else "term", joined(skipped, last=" and ")),
             beyond if shift else (),
         ),
         notation.display(plus([bracketed(first), second]), times(scale, total(n)), where=facts),

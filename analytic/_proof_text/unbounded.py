@@ -12,10 +12,10 @@ from analytic._checker.unbounded import ParameterCase
 from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
 from analytic._proof_text.equations import EquationsText
-from analytic._proof_text.half_line import by_far_barrier, by_geometric_law, half_line_picture
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.page import first_argument, opening, proof, title_of
 from analytic._proof_text.remarks import checks, in_figures
+from analytic._proof_text.short_cuts.half_line import by_far_barrier, by_geometric_law, half_line_picture
 from chains import Document, Question
 from chains._api.access import sympy_rules_of
 from chains._documents.blocks import Block, Heading, Line

@@ -101,6 +101,20 @@ def test_a_page_names_its_idea_and_proves_nothing_else(name, phrases):
     assert not re.search("matrix|excess|moved|done", page(name))
 
 
+@pytest.mark.thorough
+def test_the_highest_of_some_draws_and_a_return_have_their_own_arguments():
+    draws = Rules(
+        parameters={"n": "integer"},
+        assume="n >= 2",
+        start={"t": 0, "top": 1},
+        until="t == 3",
+        moves=[move({"t": "t + 1", "top": "max(top, j)"}, "1/n", for_each={"j": "1 .. n"})],
+    )
+    assert "P(M <= 2) - P(M <= 1)" in repr(prove(draws.final("top").pmf(2)))
+    steps = move({"k": "k + 1", "left": 1}, "1 - k/n"), move({"k": "k - 1", "left": 1}, "k/n")
+    assert "Kac's lemma" in repr(prove(sized({"k": 0, "left": 0}, "k == 0 and left == 1", *steps).steps()))
+
+
 def test_waits_are_not_called_geometric_if_the_chance_depends_on_the_past():
     rules = sized(
         {"k": 0, "wet": 0},

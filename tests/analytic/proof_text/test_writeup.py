@@ -131,7 +131,7 @@ def test_a_page_explains_itself(name):
 
 
 def test_only_the_sheet_makes_displays():
-    sources = Path(sheet.__file__).parent.glob("*.py")
+    sources = Path(sheet.__file__).parent.rglob("*.py")
     makers = {path.stem for path in sources if re.search(r"(?<![\w.])(?<!def )[Ee]quation\(", path.read_text("utf-8"))}
     assert makers == {"sheet", "long_formulas"}
 

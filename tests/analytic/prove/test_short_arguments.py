@@ -26,7 +26,9 @@ FIRST_RISE = game("n", {"x": 0}, "x == 1", ({"x": "x + 1"}, "1/2"), ({"x": "x - 
 
 
 def test_a_queue_has_its_geometric_law():
-    assert sympy.cancel(prove(queue("0 < p < q").long_run("k")).formula.expr - p / (q - p)) == 0
+    proof = prove(queue("0 < p < q").long_run("k"))
+    assert sympy.cancel(proof.formula.expr - p / (q - p)) == 0
+    assert "law is geometric" in proof.markdown() and "moved" not in proof.markdown()
 
 
 @pytest.mark.parametrize(
@@ -43,6 +45,7 @@ URN = game("n", {"k": "n"}, None, ({"k": "k + 1"}, "1 - k/n"), ({"k": "k - 1"}, 
 def test_a_periodic_urn_has_its_binomial_law():
     proof = prove(URN.long_run("k == 0"), seconds=120)
     assert (proof.formula.expr, proof._strategies) == (2**-n, ("stationary law",))
+    assert "detailed balance" in proof.markdown()
 
 
 def test_a_long_run_that_differs_only_in_a_large_game_is_not_proved():
@@ -80,6 +83,7 @@ def test_a_walk_returns_to_its_start_as_the_central_binomials_add_up():
     proof = prove(game("n", {"t": 0, "x": 0}, "t == 2*n", *moves).total("ties").mean())
     assert proof.short_form is None and not proof.formula.expr.has(sympy.Sum)
     assert proof.formula(30) == sum(sympy.binomial(2 * j, j) / 4**j for j in range(1, 31))
+    assert "equally likely paths" in proof.markdown()
 
 
 @pytest.mark.thorough

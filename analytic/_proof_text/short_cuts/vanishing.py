@@ -2,7 +2,7 @@
 
 import sympy
 
-from analytic._proof_text.first_step import Derived, FirstStep
+from analytic._proof_text.short_cuts.first_step import Derived, FirstStep
 from analytic._proof_text.simplify import cancels, put, unsigned
 from analytic._proof_text.unevaluated import plus, times
 from chains._documents.blocks import Block

@@ -3,8 +3,8 @@
 import sympy
 
 from analytic._certificates.views import SympyFacts
-from analytic._proof_text.first_step import Derived, FirstStep
 from analytic._proof_text.row import Row
+from analytic._proof_text.short_cuts.first_step import Derived, FirstStep
 from analytic._proof_text.simplify import cancels, evident, put
 from analytic._proof_text.unevaluated import plus, times
 from chains._documents.blocks import Block, Line

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import sympy
 
-from analytic._proof_text.first_step import Derived, FirstStep
 from analytic._proof_text.row import Row
 from analytic._proof_text.series import UnevaluatedSum, summed
+from analytic._proof_text.short_cuts.first_step import Derived, FirstStep
 from analytic._proof_text.simplify import cancels, has_value, quotient
 from analytic._proof_text.unevaluated import minus, plus, times
 from chains._documents.blocks import Block, joined

@@ -2,7 +2,7 @@
 
 import sympy
 
-from analytic._proof_text.first_step import Derived, FirstStep
+from analytic._proof_text.short_cuts.first_step import Derived, FirstStep
 from analytic._proof_text.simplify import cancels
 from analytic._proof_text.unevaluated import minus, over_range, plus, times
 from chains._documents.values import prose

@@ -75,7 +75,7 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
             "The game stays among the states {}. Consider those other than {}. ", (low <= x) & (x <= high), start
         )
         closing = prose(
-            " So {} can be reached from every state. The chain therefore has just one stationary law, and {}.",
+            "So {} can be reached from every state. The chain therefore has just one stationary law, and {}.",
             start,
             "by Kac's lemma the mean time to return to a state is the reciprocal of its probability under that law"
             if is_return
@@ -83,10 +83,15 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
         )
         top = over_range(times(name(x), gain), x, low, high) if only is None else name(only)
         total = own.display(over_range(name(x), x, low, high), whole[0], where=facts, end=",")
+        summing: list[Block] = ["These weights add up to", total]
         blocks: list[Block] = [
-            *([(opening, progress[0]), *progress[1], closing] if progress[1] else [(opening, progress[0], closing)]),
+            *(
+                [(opening, progress[0]), *progress[1], closing]
+                if progress[1]
+                else [(opening, progress[0], " ", closing)]
+            ),
             *balance,
-            *(["These weights add up to", total] if whole[1] else []),
+            *summing[: 2 * bool(whole[1])],
             (whole[1], "Dividing the weights by their total makes them the stationary law, so the answer is"),
             own.display(
                 *(
@@ -158,13 +163,9 @@ def round_of(derivation: Derivation, notation: Notation) -> tuple[sympy.Symbol, 
     if len(game.variables) != 2 or game.words.values or notation.problem.given is not None:
         return None
     x, moved = game.variables
-    states = notation.space.parameters.for_all(x, moved).also(notation.space.invariant)
-    back = sympy.Eq(moved, 1) & sympy.Eq(x, game.start[x])
-    if (
-        game.until is None
-        or game.start[moved] != 0
-        or not (states.also(back).implies(game.until) and states.also(game.until).implies(back))
-    ):
+    if game.until is None or game.start[moved] != 0:
+        return None
+    if not notation.ends_just_when(sympy.Eq(moved, 1) & sympy.Eq(x, game.start[x])):
         return None
     if any(
         m.to[moved] != 1 or m.ranges or m.when.has(moved) or (m.probability + m.to[x]).has(moved) for m in game.moves
@@ -174,7 +175,7 @@ def round_of(derivation: Derivation, notation: Notation) -> tuple[sympy.Symbol, 
         return x, None
     if len(game.notes) != 1 or not str(cost).startswith(EXCESS):
         return None
-    parts = ((amount + game.opening_costs[str(cost)]).as_independent(x, as_Add=True) for amount in notation.amounts)
+    parts = ((amount + notation.opening).as_independent(x, as_Add=True) for amount in notation.amounts)
     gains = {sympy.cancel(fixed) + varying for fixed, varying in parts}
     return (x, gains.pop()) if len(gains) == 1 else None
 

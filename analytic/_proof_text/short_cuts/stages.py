@@ -55,7 +55,7 @@ def by_stages(derivation: Derivation, notation: Notation) -> Argument | None:
     else:
         return None
     series = stages.series(notation.factored(sympy.factor(term)))
-    opening = sympy.S.Zero if problem.is_variance else notation.game.opening_costs.get(problem.cost or "", sympy.S.Zero)
+    opening = sympy.S.Zero if problem.is_variance else notation.opening
     if (closing := _closed(series, opening, derivation, notation)) is None:
         return None
     reasons = _by_steps if p == 1 else _by_waits
@@ -151,7 +151,6 @@ def _by_waits(
 def _by_steps(
     stages: Stages, term: sympy.Expr, is_variance: bool, is_steady: bool, notation: Notation
 ) -> tuple[Line, Line]:
-    has_opening = notation.game.opening_costs.get(notation.problem.cost or "", 0) != 0
     is_indicator = {*notation.amounts} == {0, 1}
     count = sympy.expand(stages.series(term).count)
     steps = prose("exactly {} {}", count, "step" if count == 1 else "steps")
@@ -179,7 +178,7 @@ def _by_steps(
             total,
             total,
             part,
-            ", and of what is there from the start" * has_opening,
+            ", and of what is there from the start" * (notation.opening != 0),
         ),
     )
     parts = prose("The {} is a sum of {}, one for each step. ", total, "indicators" if is_indicator else "amounts")

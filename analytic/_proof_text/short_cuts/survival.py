@@ -6,7 +6,6 @@ import sympy
 
 from analytic._certificates.views import SympyRow
 from analytic._checker.check import Derivation
-from analytic._checker.problem import Unknown
 from analytic._proof_text.lemmas import shown_lemmas
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.reduction import in_factorials
@@ -17,7 +16,7 @@ from chains._display.rules import point
 from chains._documents.blocks import Block, Heading
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import TRUE, Sum
+from chains._expressions.tree import Sum
 from chains._rules.measure import total_named
 
 _BY_TAILS = (
@@ -33,7 +32,7 @@ _BY_ONE_PATH = (
 def by_survival(derivation: Derivation, notation: Notation) -> Argument | None:
     """Return the whole proof of a mean length, if every move either counts one up or ends the game."""
     flow, game, facts = derivation.solution.flow, notation.game, notation.space.parameters
-    if flow is None or notation.problem.unknowns != [Unknown(1, TRUE)] or not isinstance(flow.total, Sum):
+    if flow is None or not notation.is_plain_mean or not isinstance(flow.total, Sum):
         return None
     row = SympyRow.of(flow.row)
     x, inside = row.index, row.facts(notation.space)
@@ -41,7 +40,7 @@ def by_survival(derivation: Derivation, notation: Notation) -> Argument | None:
     if len(going) != 1 or going[0].to[x] != x + 1 or row.low != 0 or game.start[x] != 0 or going[0].ranges:
         return None
     at_once = [0 if move is going[0] else x + 1 for move in game.moves]
-    is_length = notation.amounts == at_once and game.opening_costs.get(notation.problem.cost or "", 0) == 0
+    is_length = notation.amounts == at_once and notation.opening == 0
     if not (notation.counts_steps or is_length) or not notation.space.playing.implies(going[0].when):
         return None
     chance, tail = notation.factored(row.at(going[0].probability, x)), notation.neat(as_sympy(flow.visits))

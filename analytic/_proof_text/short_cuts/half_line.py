@@ -6,8 +6,8 @@ import sympy
 
 from analytic._checker.check import Derivation
 from analytic._proof_text.notation import Argument, Notation
-from analytic._proof_text.simplify import cancels, evident
-from analytic._proof_text.stationary import round_of
+from analytic._proof_text.short_cuts.stationary import round_of
+from analytic._proof_text.simplify import cancels, evident, put
 from analytic._proof_text.unevaluated import by_cases, over, plus, times
 from chains._documents.blocks import Block, Math, Picture
 from chains._documents.shorthand import shorthand
@@ -99,36 +99,23 @@ def by_far_barrier(derivation: Derivation, formula: sympy.Expr, notation: Notati
     """Return the whole proof of the chance of ever reaching 0, as a limit of the gambler's ruin."""
     game, problem, x = notation.game, notation.problem, notation.game.variables[0]
     facts = notation.usual = notation.space.parameters
-    if (
-        game.variables[1:]
-        or problem.event is None
-        or problem.given is not None
-        or not (chances := _chances(x, notation))
-    ):
+    if game.variables[1:] or problem.event is None or problem.given is not None:
         return None
-    start, odds, states = (
-        game.start[x],
-        notation.factored(sympy.factor(chances[-1] / chances[1])),
-        facts.for_all(x).also(x >= 0),
-    )
-    is_ruin = states.implies(
-        sympy.Equivalent(notation.space.until, sympy.Eq(x, 0)).to_nnf(False) & (start >= 1) & (odds > 0)
-    )
-    if not is_ruin or not states.also(notation.space.until).implies(as_sympy(problem.event)):
+    start, states = game.start[x], facts.for_all(x).also(x >= 0)
+    if not (chances := _chances(x, notation)) or not notation.ends_just_when(sympy.Eq(x, 0)):
         return None
-    (top,), u = notation.spare("NML"), notation.function("uwU")
-    rho = (
-        notation.shorthand.ratio[0]
-        if notation.shorthand.ratio and cancels(notation.shorthand.ratio[1] - odds)
-        else notation.spare("rsb")[0]
-    )
+    odds = notation.factored(sympy.factor(chances[-1] / chances[1]))
+    is_asked = put(as_sympy(problem.event), {x: sympy.S.Zero})
+    if not facts.implies((start >= 1) & (odds > 0) & is_asked):
+        return None
+    (top,), (rho,), u = notation.spare("NML"), notation.spare("rsb"), notation.function("uwU")
+    if notation.shorthand.ratio and cancels(notation.shorthand.ratio[1] - odds):
+        rho = notation.shorthand.ratio[0]
     notation.means(rho, odds)
     solution = [((rho**x - rho**top) / (1 - rho**top), sympy.Ne(rho, 1)), (1 - x / top, sympy.Eq(rho, 1))]
     notation.means(u(x), by_cases(solution))
-    inside, limit = (
-        states.for_all(top).also(x >= 1, x < top),
-        by_cases([(sympy.S.One, rho >= 1), (rho**start, rho < 1)]),
-    )
+    inside = states.for_all(top).also(x >= 1, x < top)
+    limit = by_cases([(sympy.S.One, rho >= 1), (rho**start, rho < 1)])
     notation.confirm(limit, formula)
     rise, fall = plus([u(x + 1), -u(x)]), plus([u(x), -u(x - 1)])
     escapes = notation.plainly(facts, chances[-1] < chances[1])
@@ -143,11 +130,7 @@ def by_far_barrier(derivation: Derivation, formula: sympy.Expr, notation: Notati
         notation.display(u(x), plus(times(chance, u(x + shift)) for shift, chance in chances.items()), where=inside),
         prose("With {}, this rearranges to", ratio),
         notation.display(rise, times(rho, fall), where=inside),
-        prose(
-            "So the differences form a geometric progression, and from 0 to {} they add up to {}. Summing them gives",
-            top,
-            -sympy.S.One,
-        ),
+        prose("So the differences form a geometric progression, whose sum is {}. Hence", sympy.Eq(u(top) - u(0), -1)),
         notation.display(u(x), by_cases(solution), where=inside),
         prose(
             "A game that reaches 0 does so after finitely many steps, and so before it reaches some {}. Hence the "
