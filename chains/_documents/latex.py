@@ -47,7 +47,7 @@ def to_latex(blocks: Sequence[Block], title: str, standalone: bool) -> str:
     environments = ENVIRONMENTS if any(isinstance(block, Statement | Demonstration) for block in blocks) else ""
     body = f"{FIT}\n\\begingroup\\sloppy\\lineskiplimit=2pt \\lineskip=3pt\n{environments}"
     if title:
-        body += f"\\section*{{{_text(title)}}}\n"
+        body += f"{{\\raggedright\\section*{{{_text(title)}}}}}\n"
     body += f"\n{_blocks(blocks)}\n\\par\\endgroup\n"
     unnumbered = "\\newtheorem*{theorem}{Theorem}\n" if environments else ""  # a page has one at most
     return f"{PREAMBLE}{unnumbered}\\begin{{document}}\n{body}\\end{{document}}\n" if standalone else body

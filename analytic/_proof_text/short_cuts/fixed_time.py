@@ -117,7 +117,7 @@ def by_record(derivation: Derivation, notation: Notation) -> Argument | None:
     is_neutral = game.start[y] <= 1 if is_highest else game.start[y] >= high
     if move.when != sympy.true or move.probability != 1 / high or not facts.implies(is_neutral & (length >= 1)):
         return None
-    k, *_ = *formula.atoms(sympy.Symbol) - formula.free_symbols, *notation.spare("kji")
+    k = min(formula.atoms(sympy.Symbol) - formula.free_symbols or notation.spare("kji"), key=str)
     (record,) = notation.spare("MXY")
     extreme, side = ("highest", "at most") if is_highest else ("lowest", "above")
     event, each = (record <= k, k / high) if is_highest else (record > k, (high - k) / high)
