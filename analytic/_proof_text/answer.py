@@ -51,7 +51,7 @@ def _conclusion(equations: EquationsText, lemmas: Sequence[ShownLemma]) -> Itera
                 [maths(sympy.Eq(*pair)) for pair in notation.game.start.items() if pair[0] != notation.shorthand.flag],
                 last=" and ",
             ),
-            *references,
+            equations.sources[-1],
         )
         return
     yield prose("{}by {} the answer is", _in_unknowns(derivation, notation), joined([*references], last=" and "))

@@ -67,8 +67,11 @@ class Sheet:
         shown = with_named_parts([*distinct], end, lambda: self.letter("ABCDEFKLRSUVXYZ"))
         return replace(shown, number=next(self._equations)) if numbered else shown
 
-    def system(self, *rows: Sequence[Piece]) -> Equation:
-        """Return several short chains of equalities as one display, one to a line."""
-        lines = [self.inline(*row) for row in rows]
-        latex = r", \\ ".join(line.latex.replace(" = ", " &= ", 1) for line in lines)
-        return Equation(rf"\begin{{aligned}} {latex}. \end{{aligned}}", ", ".join(line.text for line in lines) + ".")
+    def system(self, *rows: tuple[Piece, Piece]) -> Equation:
+        """Return several short equations as one display, one to a line."""
+        for row in rows:
+            self.confirm(*row)
+        lines = [(written(left), written(right)) for left, right in rows]
+        latex = r", \\ ".join(f"{left.latex} &= {right.latex}" for left, right in lines)
+        text = ", ".join(f"{left.text} = {right.text}" for left, right in lines)
+        return Equation(rf"\begin{{aligned}} {latex}. \end{{aligned}}", f"{text}.")
