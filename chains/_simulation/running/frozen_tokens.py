@@ -281,7 +281,7 @@ FREEZERS: dict[type, Callable[[Freezer, Any], Any]] = {
     View: lambda f, view: (rebuild.a_call, View, f.freeze(view._column), view._part),
     SortedTokens: lambda f, value: (rebuild.a_call, SortedTokens, f.freeze(value._ranking), value._positions),
     Capped: lambda f, value: (rebuild.a_call, Capped, value._domain, min(value._least, value._domain.cap)),
-    TalliedArray: lambda f, value: (rebuild.a_call, TalliedArray, *f._all((value._column, value._is_counts))),
+    TalliedArray: lambda f, value: (rebuild.a_call, TalliedArray, *f._all((value._column, value._part))),
     UnreadSide: lambda f, value: (rebuild.a_call, UnreadSide, value._dealing),
     Untold: lambda f, value: (rebuild.a_call, Untold, value._domain),
 }

@@ -129,7 +129,7 @@ class LibraryCalls(TokenCalls):
             and HiddenCount in kinds
             and kinds <= {int, HiddenCount}
         ):
-            return Extreme(list(items), function is min)
+            return Extreme.of_counters(tuple(items), function is min)
         if (function is min or function is max) and len(args) == 1 and Capped in kinds:
             return extreme(function, items)
         if function is np.array and kinds == {Card} and self.stack[-1][0].name == prelude.drawn_array.__name__:

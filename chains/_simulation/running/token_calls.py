@@ -16,6 +16,7 @@ from chains._simulation.running.containers import Containers
 from chains._simulation.running.snapshot import ATOMS
 from chains._simulation.values.buckets import Buckets
 from chains._simulation.values.cards import DealtArray, turned
+from chains._simulation.values.column_readers import TalliedArray
 from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.context import StandIn, Steering, restart
 from chains._simulation.values.crowds import MAX_DRAWN, BagColumn, Crowd
@@ -29,7 +30,7 @@ from chains._simulation.values.merged_cards import likeness
 from chains._simulation.values.tokens import CROWD, LABELS, Census, Domain, Orbit, Token, Values
 
 MAX_LABELS = 40
-UNORDERED = frozenset({SetColumn, DictColumn, ListColumn, View, BagColumn, Crowd, Buckets})
+UNORDERED = frozenset({SetColumn, DictColumn, ListColumn, View, BagColumn, Crowd, Buckets, TalliedArray})
 _COLUMNS: dict[type, type[Column]] = {
     set: SetColumn,
     **dict.fromkeys((dict, defaultdict, Counter), DictColumn),

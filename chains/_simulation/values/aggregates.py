@@ -95,21 +95,31 @@ class Uniforms(StandIn):
 
 
 class Extreme(StandIn):
-    """The least or greatest of some counters, which can be compared with a number without knowing which it is."""
+    """The least or greatest of some ints, for as long as it is only compared with ints.
 
-    __slots__ = ("_is_least", "_values")
+    `_reaches` tells whether it is at least so large, `_reveal` restarts with its value, and `_truth` is a type of bool.
+    """
 
-    def __init__(self, values: list[Any], is_least: bool) -> None:
-        self._values, self._is_least = values, is_least
+    __slots__ = ("_reaches", "_reveal", "_truth")
+
+    def __init__(self, reaches: Callable[[int], bool], reveal: Callable[[], NoReturn], truth: type = bool) -> None:
+        self._reaches, self._reveal, self._truth = reaches, reveal, truth
+
+    @classmethod
+    def of_counters(cls, values: tuple, is_least: bool) -> Extreme:
+        counter = next(value for value in values if type(value) is HiddenCount)
+        return cls(lambda bound: (all if is_least else any)(value >= bound for value in values), counter._unsupported)
 
     def _unsupported(self) -> NoReturn:
-        next(value for value in self._values if type(value) is HiddenCount)._unsupported()
+        self._reveal()
 
-    def _compare(self, operation: Callable[[Any, Any], bool], other: Any) -> bool:
+    def _compare(self, operation: Callable[[Any, Any], bool], other: Any) -> Any:
         if type(other) is not int:
             self._unsupported()
-        sides = [(value > other) - (value < other) for value in self._values]
-        return operation(min(sides) if self._is_least else max(sides), 0)
+        below, at, above = (operation(side, 0) for side in (-1, 0, 1))
+        if below != at and not self._reaches(other):
+            return self._truth(below)
+        return self._truth(above if above != at and self._reaches(other + 1) else at)
 
 
 for _name, _operation in COMPARISONS.items():

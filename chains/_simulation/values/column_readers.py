@@ -12,37 +12,60 @@ from chains._simulation.values.buckets import Buckets
 from chains._simulation.values.capped import extreme
 from chains._simulation.values.cards import Card, Forgotten, face
 from chains._simulation.values.columns import Column
-from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
 from chains._simulation.values.dict_columns import DictColumn
+from chains._simulation.values.list_columns import ListColumn
 from chains._simulation.values.operators import glance
 from chains._simulation.values.tokens import Token
 
 
 class TalliedArray(StandIn):
-    """What `np.unique` gives for some tokens, of which only the size is known, or `np.bincount`, and its maximum."""
+    """The "values" or "counts" that `np.unique` gives for some tokens, or the "bins" of `np.bincount`."""
 
-    __slots__ = ("_column", "_is_counts")
+    __slots__ = ("_column", "_part")
 
-    def __init__(self, column: Column, is_counts: bool) -> None:
-        self._column, self._is_counts = column, is_counts
-        are_places = not column._others and type(column._values) is range and column._values.start >= 0
-        if type(column._values[0]) is tuple or (is_counts and not are_places):
+    def __init__(self, column: Column, part: str) -> None:
+        self._column, self._part = column, part
+        are_places = type(column._values) is range and column._values.start >= 0
+        if type(column._values[0]) is tuple or column._others or (part == "bins" and not are_places):
             self._unsupported()
 
     def _unsupported(self) -> NoReturn:
         self._column._unsupported()
 
+    def _counts(self) -> ListColumn:
+        """Return the counts as an array, of which nothing may be asked by place."""
+        if self._part != "counts":
+            self._unsupported()
+        return ListColumn(
+            self._column._census, self._column._values, np.ndarray, np.dtype(int), self._column._cells, {}
+        )
+
     def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
-        return self.max() if function in (max, np.max) and len(args) == 1 and not kwargs else self._unsupported()
+        if len(args) != 1 or kwargs:
+            self._unsupported()
+        return (
+            self.max() if function in (max, np.max) else (counts := self._counts())._summarised(function, (counts,), {})
+        )
+
+    def _in_any_order(self) -> list[Any]:
+        return self._counts()._in_any_order()
 
     def __len__(self) -> int:
-        return self._unsupported() if self._is_counts else len(self._column)
+        return self._unsupported() if self._part == "bins" else len(self._column)
 
     size = property(__len__)
 
     def max(self) -> Any:
         MACHINE.get().has_lost_numpy_types = True
-        return extreme(max, self._column._cells.values()) if self._is_counts else self._unsupported()
+        return self._unsupported() if self._part == "values" else extreme(max, self._column._cells.values())
+
+    def min(self) -> Any:
+        return self._passed_to(np.min, (self,), {})
+
+
+for _name, _operation in COMPARISONS.items():
+    setattr(TalliedArray, f"__{_name}__", lambda self, other, op=_operation: self._counts()._compare(op, other))
 
 
 def item_of(owner: Any, key: Any) -> Any:

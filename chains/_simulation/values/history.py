@@ -11,11 +11,12 @@ import operator
 import statistics
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
-from chains._simulation.values.aggregates import Mask
+from chains._simulation.values.aggregates import Extreme, Mask
 from chains._simulation.values.buckets import Bucket
 from chains._simulation.values.cards import face
 from chains._simulation.values.column_readers import TalliedArray
@@ -35,7 +36,7 @@ LENGTH, SUM, SET, BAG, MAX, MIN, LETTERS = (
 )
 COUNTED = ("len", "sum", "count", "matches")
 """The kinds of summary that may in turn become costs."""
-MAX_TAIL = 32
+MAX_TAIL, MAX_BOUNDS = 32, 2
 ITEM_TYPES = frozenset({int, bool, str, np.int64, np.bool_, np.str_, tuple})
 
 
@@ -101,6 +102,8 @@ def _extended(summary: Summary, old: Any, items: Sequence[Any]) -> Any:
             return list(items).count(sought) + (0 if old is None else old)
         case "matches" if isinstance(sought, tuple):
             return sum(bool(COMPARISONS[sought[0]](item, sought[1])) for item in items) + (0 if old is None else old)
+        case "reaches" | "dips":
+            return bool(old) or any((item >= sought) == (kind == "reaches") for item in items)
         case "set":
             return frozenset(items).union(old or ())
         case "bag":
@@ -172,7 +175,7 @@ class History(StandIn):
             args = args[:1]
         wants_counts = function is np.unique and len(args) == 1 and kwargs == {"return_counts": True}
         if wants_counts and MACHINE.get().censuses and isinstance(bag := self._summary(BAG), Column):
-            return TalliedArray(bag, False), TalliedArray(bag, True)
+            return TalliedArray(bag, "values"), TalliedArray(bag, "counts")
         if function is np.bincount and len(args) == 1 and kwargs.keys() == {"minlength"} and MACHINE.get().censuses:
             return self._bins(kwargs["minlength"])
         if len(args) != 1 or args[0] is not self or (kwargs and (function is not sorted or "key" in kwargs)):
@@ -209,7 +212,7 @@ class History(StandIn):
         if function is sorted:
             return sorted_tokens(column, operator.index(self._summary(LENGTH)))
         if function in (np.unique, np.bincount):
-            return TalliedArray(column, function is np.bincount)
+            return TalliedArray(column, "bins" if function is np.bincount else "values")
         return column._passed_to(function, (column,), {})
 
     def _bins(self, length: Any) -> ListColumn:
@@ -328,11 +331,27 @@ class History(StandIn):
         total = self._summary(SUM)
         return np.int64(total) if self._kind is np.ndarray and type(total) is int else total
 
+    def _extreme(self, summary: Summary) -> Any:
+        """Return the MAX or MIN. Until more is asked, it is kept only whether an item has passed a few bounds."""
+        if self._item not in (int, np.int64) or summary in self._earlier or BAG in self._earlier:
+            return self._typed(self._summary(summary))
+        now = History(self._keeping, self._kind, self._item, self._earlier, list(self._tail))
+        kind, reveal = "reaches" if summary == MAX else "dips", partial(self._keeping.add, summary)
+
+        def reaches(bound: int) -> bool:
+            if (kind, bound) not in now._earlier and sum(name == kind for name, _ in now._earlier) >= MAX_BOUNDS:
+                reveal()
+            return now._summary((kind, bound)) == (summary == MAX)
+
+        if any(_type_of(item) is not self._item for item in self._tail):
+            reveal()
+        return Extreme(reaches, reveal, bool if self._item is int and self._kind is not np.ndarray else np.bool_)
+
     def _max(self) -> Any:
-        return self._typed(self._summary(MAX))
+        return self._extreme(MAX)
 
     def _min(self) -> Any:
-        return self._typed(self._summary(MIN))
+        return self._extreme(MIN)
 
     def _mean(self) -> Any:
         return divide(self._summary(SUM), self._summary(LENGTH))
