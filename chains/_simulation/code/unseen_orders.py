@@ -145,12 +145,13 @@ class Orders:
         )
 
     def _is_free(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp, held: frozenset[str] = frozenset()) -> bool:
-        kept = [part for part in ast.walk(node) if not isinstance(self._parents.get(part), ast.keyword)]
-        if not _binds_nothing(node) or ast.Lambda in map(type, kept):  # A lambda would remember the last item.
+        # A generator or a lambda that is kept may be run later, and then sees the last item.
+        users = {ast.GeneratorExp: ast.Call, ast.Lambda: ast.keyword}
+        if not all(
+            isinstance(self._parents[part], users[type(part)]) for part in ast.walk(node) if type(part) in users
+        ):
             return False
-        if isinstance(node, ast.GeneratorExp) and not isinstance(self._parents[node], ast.Call):
-            return False  # It may be read a part at a time.
-        return isinstance(node, ast.SetComp) or self._is_blind(node, held)
+        return _binds_nothing(node) and (isinstance(node, ast.SetComp) or self._is_blind(node, held))
 
     def _is_blind(self, node: ast.expr, held: frozenset[str] = frozenset()) -> bool:
         """Tell whether the order of this value never shows. `held` has the variables that it has passed through."""

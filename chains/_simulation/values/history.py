@@ -88,6 +88,14 @@ def _split_merged(items: Sequence[Any]) -> None:
             item._unsupported()
 
 
+def _is_running_count(item: Any) -> bool:
+    """Tell whether this is a past value of a hidden counter that the game still uses. Such a counter is better shown,
+    since the state would hold how far each item is from it.
+    """
+    values = (frame[slot] for frame in MACHINE.get().stack for slot in frame[0].live[frame[1]])
+    return type(item) is HiddenCount and any(type(v) is HiddenCount and v._terms == item._terms for v in values)
+
+
 def _extended(summary: Summary, old: Any, items: Sequence[Any]) -> Any:
     """Return a summary extended by these items. The `old` one is None if there were no earlier items."""
     kind, sought = summary
@@ -138,7 +146,8 @@ class History(StandIn):
         if any(summary != LENGTH for summary in keeping.summaries):
             _split_merged(gone)
             if not can_hide(gone) or _type_of(gone[0]) is not self._item:
-                keeping.reveal()
+                keeping.summaries = []
+                next(filter(_is_running_count, gone), self)._unsupported()
         try:
             earlier = {
                 summary: _extended(summary, old, self._tail if summary[0] == "holds" else gone)
@@ -153,7 +162,7 @@ class History(StandIn):
             return self._earlier[summary] + len(self._tail)
         _split_merged(self._tail)
         if any(isinstance(item, StandIn) and type(item) is not Token for item in self._tail):
-            self._unsupported()
+            self._keeping.add(summary) if HiddenCount in map(type, self._tail) else self._unsupported()
         if summary in self._earlier:
             return _extended(summary, self._earlier[summary], self._tail)
         if BAG in self._earlier and summary[0] != "holds" and not isinstance(self._earlier[BAG], Column):

@@ -22,11 +22,12 @@ MAX_SPLITS = 12
 
 @dataclass(eq=False)
 class Classes:
-    """The class of each card of one shuffle, by its likeness."""
+    """The class of each card of one shuffle, by its likeness. `numbers` gives merged cards short keys."""
 
     of: dict[Hashable, Hashable] = field(default_factory=dict)
     splits: int = 0
     first_split: dict[Hashable, Hashable] = field(default_factory=dict)
+    numbers: dict[Hashable, int] = field(default_factory=dict)
     grids: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
@@ -80,10 +81,10 @@ def likeness(item: Any) -> Hashable | None:
 class MergedCard(StandIn):
     """A value that depends on an unknown card. `_values`, never all alike, has it for each of the `_cards`."""
 
-    __slots__ = ("_cards", "_classes", "_values")
+    __slots__ = ("_cards", "_classes", "_number", "_values")
 
-    def __init__(self, classes: Classes, cards: tuple[Hashable, ...], values: Sequence[Any]) -> None:
-        self._classes, self._cards, self._values = classes, cards, values
+    def __init__(self, classes: Classes, cards: tuple[Hashable, ...], values: Sequence[Any], number: int = 0) -> None:
+        self._classes, self._cards, self._values, self._number = classes, cards, values, number
 
     def _unsupported(self) -> NoReturn:
         classes = self._classes
@@ -94,11 +95,14 @@ class MergedCard(StandIn):
         restart()
 
     def _key(self) -> Hashable:
-        return self._classes, self._cards, tuple(map(likeness, self._values))
+        if not self._number:
+            numbers = self._classes.numbers
+            self._number = numbers.setdefault((self._cards, *map(likeness, self._values)), len(numbers) + 1)
+        return self._classes, self._number
 
     def _copy(self) -> MergedCard:
         """Return a copy, since a list would take two cards that are one object for equal."""
-        return MergedCard(self._classes, self._cards, self._values)
+        return MergedCard(self._classes, self._cards, self._values, self._number)
 
     def _mapped(self, function: Callable[..., Any], *operands: Any) -> Any:
         if not all(type(operand) is slice or likeness(operand) for operand in operands):
