@@ -37,8 +37,8 @@ from chains._simulation.running.plan import Plan
 from chains._simulation.running.positions import Position, line_of, variables_of
 from chains._simulation.running.world import World
 from chains._simulation.values.context import MACHINE, Oversize, Refusal, Restart, Unusable
+from chains._simulation.values.domains import LongCount, Symmetry
 from chains._simulation.values.functions import Function
-from chains._simulation.values.tokens import LongCount, Symmetry
 from chains._totals.law import Law
 
 ORDER_MOVES = 5000

@@ -5,16 +5,14 @@ import collections
 import math
 import statistics
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from operator import add, floordiv, mod, sub, truediv
 
 from chains._python import names
 from chains._python.names import Definition
 from chains._python.source import excerpt
 from chains._simulation.code.builder import UNKNOWN, Builder
-from chains._simulation.code.pairs import Clause, paired_list
-from chains._simulation.code.routine import BasicBlock, Variable
+from chains._simulation.code.routine import BasicBlock
 from chains._simulation.code.unseen_orders import Orders
 
 OPERATORS: dict[type, str] = {
@@ -73,32 +71,18 @@ EXHAUSTING = (
 
 class ExpressionCompiler(Builder, ABC):
     orders: Orders
-    captured: set[str]
-    stops: list[BasicBlock]
 
     @abstractmethod
     def function(self, node: Definition) -> str: ...
 
     @abstractmethod
-    def comprehend(
-        self, node: names.Comprehension, turn: Callable[[], None], found: BasicBlock | None = None
-    ) -> None: ...
+    def collected(self, node: names.Comprehension) -> str: ...
 
     @abstractmethod
-    def undrawn(self, node: ast.ListComp, variable: Variable) -> str | None: ...
+    def summed(self, node: ast.GeneratorExp | ast.ListComp) -> str: ...
 
-    @contextmanager
-    def in_pairs(self, loops: Sequence[Clause], body: Sequence[ast.AST]) -> Iterator[None]:
-        """Compile loops whose turns commute. If they compare all pairs of a list, they may read it in any order."""
-        name, size = paired_list(loops, body, self.known) or ("", None)
-        if name not in self.slots or name in self.captured or self.slots[name] in self.cells or self.handler:
-            yield
-            return
-        length = self.value(size) if isinstance(size, ast.Name | ast.Constant) else None
-        self.emit(f"m.in_pairs({self.read(name)}, {length})", slot := self.slot(Variable(name)))
-        outer, self.slots[name] = self.slots[name], slot
-        yield
-        self.slots[name] = outer
+    @abstractmethod
+    def quantified(self, node: ast.GeneratorExp, sought: bool) -> str: ...
 
     def value(self, node: ast.expr) -> str:
         outer, self.line = self.line, getattr(node, "lineno", self.line)
@@ -189,7 +173,7 @@ class ExpressionCompiler(Builder, ABC):
             case ast.GeneratorExp():
                 return self._generator(node)
             case ast.ListComp() | ast.SetComp() | ast.DictComp():
-                return self._collected(node)
+                return self.collected(node)
             case ast.Call():
                 return self._call(node)
         return self.unknown(node)
@@ -240,29 +224,6 @@ class ExpressionCompiler(Builder, ABC):
         self.begin(end)
         return f"v[{result}]"
 
-    def _collected(self, node: names.Comprehension) -> str:
-        empty = {ast.SetComp: "set()", ast.DictComp: "{}"}.get(type(node), "[]")
-        variable = Variable(f"the comprehension in line {node.lineno}", grows=True)
-        result, end = f"v[{(slot := self.slot(variable))}]", BasicBlock()
-        if isinstance(node, ast.ListComp) and (attempt := self.undrawn(node, variable)):
-            self.emit(attempt, slot)
-            self.only_if(f"{result} is None", end)
-        self.emit(empty, slot)
-
-        def add() -> None:
-            if isinstance(node, ast.DictComp):
-                key, item = map(self.settled, self.values([node.key, node.value]))
-                self.emit(f"m.keyed_by({result}, {key})[{key}] = {item}")
-            elif isinstance(node, ast.SetComp):
-                item = self.settled(self.value(node.elt))
-                self.emit(f"m.keyed_by({result}, {item}).add({item})")
-            else:
-                self.emit(f"{result}.append({self.value(node.elt)})")
-
-        self.comprehend(node, add)
-        self.continue_in(end)
-        return result
-
     def _generator(self, node: ast.GeneratorExp) -> str:
         """Compile a generator expression as Python does: as a function that is called with the first iterable."""
         first, (outer, *inner) = names.unused("_source", node), node.generators
@@ -298,13 +259,9 @@ class ExpressionCompiler(Builder, ABC):
             owner = self.value(ast.Name("__class__", ast.Load()))
             return f"super({owner}, {self.read(next(iter(self.slots)))})"
         if function is sum and isinstance(only, ast.GeneratorExp | ast.ListComp):
-            total = self.slot(Variable(f"the sum in line {node.lineno}", grows=True))
-            self.emit("0", total)
-            with self.in_pairs(only.generators, [*(test for loop in only.generators for test in loop.ifs), only.elt]):
-                self.comprehend(only, lambda: self.emit(f"v[{total}] + {self.value(only.elt)}", total))
-            return f"v[{total}]"
+            return self.summed(only)
         if (function is any or function is all) and isinstance(only, ast.GeneratorExp):
-            return self._quantified(only, function is any)
+            return self.quantified(only, function is any)
         if self.consumes_at_once(node) and isinstance(first := arguments[0], ast.GeneratorExp):
             arguments[0] = ast.copy_location(ast.ListComp(first.elt, first.generators), first)
         return self._invoked(node, arguments)
@@ -342,22 +299,6 @@ class ExpressionCompiler(Builder, ABC):
         if isinstance(function, ast.Attribute) and isinstance(function.value, ast.Constant):
             return function.attr == "format"
         return any(self.known(function) is harmless for harmless in SHOWING)
-
-    def _quantified(self, node: ast.GeneratorExp, sought: bool) -> str:
-        result, found, end = self.slot(), BasicBlock(), BasicBlock()
-
-        def look() -> None:
-            onward = BasicBlock()
-            self.test(node.elt, *((self.stops[-1], onward) if sought else (onward, self.stops[-1])))
-            self.begin(onward)
-
-        self.comprehend(node, look, found)
-        self.emit(repr(not sought), result)
-        self.go_to(end)
-        self.begin(found)
-        self.emit(repr(sought), result)
-        self.continue_in(end)
-        return f"v[{result}]"
 
     def _invoked(self, node: ast.Call, arguments: list[ast.expr]) -> str:
         callee, method = node.func, ""

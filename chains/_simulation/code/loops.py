@@ -3,13 +3,15 @@
 import ast
 import itertools
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from chains._python import names
 from chains._python.names import Definition
 from chains._python.source import excerpt
 from chains._simulation.code.builder import Surroundings
 from chains._simulation.code.expressions import ExpressionCompiler
+from chains._simulation.code.pairs import Clause, paired_list
 from chains._simulation.code.routine import BasicBlock, Variable, slots_in
 from chains._simulation.code.trials import least_trials
 from chains._simulation.code.unseen_orders import split_at_stop
@@ -120,7 +122,7 @@ class Loops(ExpressionCompiler):
         is_clock = self._is_unread(node.target, node.body) and names.mentioned([node.target]) <= self._private(node)
         nest = [node, *node.body] if len(node.body) == 1 and isinstance(node.body[0], ast.For) else [node]
         commutes = node.iter in self.orders.free and not node.orelse
-        with self.in_pairs(nest if commutes else [], nest[-1].body):  # type: ignore[arg-type, attr-defined]
+        with self._in_pairs(nest if commutes else [], nest[-1].body):  # type: ignore[arg-type, attr-defined]
             source = self._source(node.iter, node.target, node.body)
             self._loop(source, body, node.orelse, excerpt(node.iter), is_clock, found)
         if found:
@@ -128,6 +130,19 @@ class Loops(ExpressionCompiler):
             self.begin(found)
             self._repeat(end, lambda: self.run(last), BasicBlock(), lambda: None)
         self.continue_in(end)
+
+    @contextmanager
+    def _in_pairs(self, loops: Sequence[Clause], body: Sequence[ast.AST]) -> Iterator[None]:
+        """Compile loops whose turns commute. If they compare all pairs of a list, they may read it in any order."""
+        name, size = paired_list(loops, body, self.known) or ("", None)
+        if name not in self.slots or name in self.captured or self.slots[name] in self.cells or self.handler:
+            yield
+            return
+        length = self.value(size) if isinstance(size, ast.Name | ast.Constant) else None
+        self.emit(f"m.in_pairs({self.read(name)}, {length})", slot := self.slot(Variable(name)))
+        outer, self.slots[name] = self.slots[name], slot
+        yield
+        self.slots[name] = outer
 
     def _private(self, loop: ast.For) -> set[str]:
         """Return the variables in which this loop leaves nothing that is read."""
@@ -152,7 +167,7 @@ class Loops(ExpressionCompiler):
         if not private <= self._private(node):
             return
         items = ast.copy_location(ast.ListComp(item, [ast.comprehension(node.target, node.iter, [], 0)]), node)
-        if attempt := self.undrawn(items, self.variables[self.slots[name]]):
+        if attempt := self._undrawn(items, self.variables[self.slots[name]]):
             cards = self.stored(f"{attempt} if type({self.read(name)}) is list and not {self.read(name)} else None")
             self.only_if(f"{cards} is not None", plain := BasicBlock())
             self.emit(f"m.own({self.read(name)}).extend({cards})")
@@ -172,7 +187,7 @@ class Loops(ExpressionCompiler):
         is_class = isinstance(node, ast.Call) and type(self.known(node.func)) is type
         return is_class and ast.unparse(target) in map(ast.unparse, node.args)  # type: ignore[attr-defined]
 
-    def undrawn(self, node: ast.ListComp, variable: Variable) -> str | None:
+    def _undrawn(self, node: ast.ListComp, variable: Variable) -> str | None:
         """Return code for `[draw() for _ in range(n)]` that may give a list whose items are drawn as they are read."""
         match node.generators:
             case [ast.comprehension(ast.Name(turn), ast.Call(function, [_, *_] as bounds, []), [])] if (
@@ -194,7 +209,7 @@ class Loops(ExpressionCompiler):
         turns = ", ".join(self.values(bounds))
         return f"m.undrawn({self.constant(variable)}, ({turns},), {draw}, ({args}), {turn in used})"
 
-    def comprehend(self, node: names.Comprehension, turn: Callable[[], None], found: BasicBlock | None = None) -> None:
+    def _comprehend(self, node: names.Comprehension, turn: Callable[[], None], found: BasicBlock | None = None) -> None:
         elements = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         first, outer = node.generators[0], dict(self.slots)
         source = self.settled(self._source(first.iter, first.target, [*first.ifs, *elements]))
@@ -219,6 +234,52 @@ class Loops(ExpressionCompiler):
         is_clock = self._is_unread(first.target, [*first.ifs, *node.generators[1:], *elements])
         self._loop(source, lambda item: nest(0, item), is_clock=is_clock, found=found)
         self.slots = outer
+
+    def collected(self, node: names.Comprehension) -> str:
+        empty = {ast.SetComp: "set()", ast.DictComp: "{}"}.get(type(node), "[]")
+        variable = Variable(f"the comprehension in line {node.lineno}", grows=True)
+        result, end = f"v[{(slot := self.slot(variable))}]", BasicBlock()
+        if isinstance(node, ast.ListComp) and (attempt := self._undrawn(node, variable)):
+            self.emit(attempt, slot)
+            self.only_if(f"{result} is None", end)
+        self.emit(empty, slot)
+
+        def add() -> None:
+            if isinstance(node, ast.DictComp):
+                key, item = map(self.settled, self.values([node.key, node.value]))
+                self.emit(f"m.keyed_by({result}, {key})[{key}] = {item}")
+            elif isinstance(node, ast.SetComp):
+                item = self.settled(self.value(node.elt))
+                self.emit(f"m.keyed_by({result}, {item}).add({item})")
+            else:
+                self.emit(f"{result}.append({self.value(node.elt)})")
+
+        self._comprehend(node, add)
+        self.continue_in(end)
+        return result
+
+    def summed(self, node: ast.GeneratorExp | ast.ListComp) -> str:
+        total = self.slot(Variable(f"the sum in line {node.lineno}", grows=True))
+        self.emit("0", total)
+        with self._in_pairs(node.generators, [*(test for loop in node.generators for test in loop.ifs), node.elt]):
+            self._comprehend(node, lambda: self.emit(f"v[{total}] + {self.value(node.elt)}", total))
+        return f"v[{total}]"
+
+    def quantified(self, node: ast.GeneratorExp, sought: bool) -> str:
+        result, found, end = self.slot(), BasicBlock(), BasicBlock()
+
+        def look() -> None:
+            onward = BasicBlock()
+            self.test(node.elt, *((self.stops[-1], onward) if sought else (onward, self.stops[-1])))
+            self.begin(onward)
+
+        self._comprehend(node, look, found)
+        self.emit(repr(not sought), result)
+        self.go_to(end)
+        self.begin(found)
+        self.emit(repr(sought), result)
+        self.continue_in(end)
+        return f"v[{result}]"
 
     def _is_unread(self, target: ast.expr, body: Sequence[ast.AST]) -> bool:
         parts = [part for top in body for part in ast.walk(top)]

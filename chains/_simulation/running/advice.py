@@ -9,7 +9,8 @@ from chains._simulation.running.draw_notes import described
 from chains._simulation.values.cards import Card, DealtArray
 from chains._simulation.values.columns import Column
 from chains._simulation.values.counters import HiddenCount
-from chains._simulation.values.tokens import Symmetry, Token
+from chains._simulation.values.domains import Symmetry
+from chains._simulation.values.tokens import Token
 
 
 def advice(grown: Mapping[str, Any], symmetry: Symmetry) -> str:

@@ -11,8 +11,9 @@ from chains._documents.names import quoted
 from chains._simulation.code.routine import Routine
 from chains._simulation.values.cards import Card
 from chains._simulation.values.context import StandIn
+from chains._simulation.values.domains import CROWD
 from chains._simulation.values.merged_cards import Template
-from chains._simulation.values.tokens import CROWD, Token
+from chains._simulation.values.tokens import Token
 
 LISTED_RANGES, LISTED_ITEMS, COUNTED_ITEMS = 3, 6, 500
 LOOKS = 30

@@ -20,11 +20,11 @@ from chains._simulation.values.context import MACHINE, Oversize, refuse
 from chains._simulation.values.crowds import BagColumn, Crowd
 from chains._simulation.values.dealt_tokens import token_pack
 from chains._simulation.values.dict_columns import DictColumn
+from chains._simulation.values.domains import distinct
 from chains._simulation.values.exact_floats import scalar
 from chains._simulation.values.history import BAG, History
 from chains._simulation.values.list_columns import ListColumn
 from chains._simulation.values.merged_cards import templates
-from chains._simulation.values.tokens import distinct
 from chains._simulation.values.uniform import Interval, Uniform
 
 MAX_CARDS = 100_000

@@ -20,10 +20,11 @@ from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.crowds import BagColumn, Crowd, ranked
 from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, UnreadSide
 from chains._simulation.values.dict_columns import DictColumn, Leader, View
+from chains._simulation.values.domains import Domain, LongCount
 from chains._simulation.values.grids import GridCard
 from chains._simulation.values.joint_draws import Coordinate
 from chains._simulation.values.list_columns import ListColumn, Walk
-from chains._simulation.values.tokens import Cells, Census, Domain, LongCount, Orbit, Token, Untold
+from chains._simulation.values.tokens import Cells, Census, Orbit, Token, Untold
 
 Freezer = Any
 LONG_COUNT = 12

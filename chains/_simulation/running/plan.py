@@ -6,9 +6,9 @@ from typing import Any, NoReturn
 from chains._simulation.values.cards import Dealing
 from chains._simulation.values.context import restart
 from chains._simulation.values.counters import Counting
+from chains._simulation.values.domains import Symmetry
 from chains._simulation.values.history import Keeping
 from chains._simulation.values.merged_cards import MAX_SPLITS
-from chains._simulation.values.tokens import Symmetry
 
 
 class Accumulation:

@@ -9,9 +9,10 @@ import numpy as np
 from chains._simulation.code.routine import Frame
 from chains._simulation.values.cards import Card, Forgotten, Pack
 from chains._simulation.values.context import UNSET
+from chains._simulation.values.domains import Domain
 from chains._simulation.values.functions import ClosureCell, Function, Generator
 from chains._simulation.values.history import History
-from chains._simulation.values.tokens import Census, Domain
+from chains._simulation.values.tokens import Census
 from chains._simulation.values.uniform import Interval
 
 Made = list[Any]

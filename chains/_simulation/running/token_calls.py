@@ -22,12 +22,13 @@ from chains._simulation.values.context import StandIn, Steering, restart
 from chains._simulation.values.crowds import MAX_DRAWN, BagColumn, Crowd
 from chains._simulation.values.dealt_tokens import SortedTokens, sorted_tokens
 from chains._simulation.values.dict_columns import DictColumn, View, gathered
+from chains._simulation.values.domains import CROWD, LABELS, Domain, Values
 from chains._simulation.values.functions import Reordered
 from chains._simulation.values.history import BAG, History
 from chains._simulation.values.joint_draws import Coordinate
 from chains._simulation.values.list_columns import ListColumn, Walk
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import CROWD, LABELS, Census, Domain, Orbit, Token, Values
+from chains._simulation.values.tokens import Census, Orbit, Token
 
 MAX_LABELS = 40
 UNORDERED = frozenset({SetColumn, DictColumn, ListColumn, View, BagColumn, Crowd, Buckets, TalliedArray})
@@ -92,6 +93,8 @@ class TokenCalls(Containers):
         """
         if not self.plan.ordered_loops.isdisjoint((loop.node, loop.function)):
             return items
+        if self._unpaused and any(block.handler for frame in self.stack for block in frame[0].blocks):
+            return items  # An error would leave this loop unnoticed.
         if type(items) in UNORDERED or isinstance(items, set | frozenset):
             members = self.in_any_order(items)
         elif type(items) is History and self.censuses and (loop.reads_source or BAG in items._earlier):

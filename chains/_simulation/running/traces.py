@@ -23,9 +23,9 @@ from chains._simulation.running.rebuild import FIRST_VALUE, stack_of
 from chains._simulation.running.snapshot import ATOMS, Freezer, Transfer
 from chains._simulation.values.context import MACHINE, Refusal, Restart, restart
 from chains._simulation.values.counters import HiddenCount
+from chains._simulation.values.domains import Symmetry
 from chains._simulation.values.exact_floats import ExactFloat
 from chains._simulation.values.functions import PAUSED
-from chains._simulation.values.tokens import Symmetry
 from chains._simulation.values.traced import Tape, Traced, untraced
 from chains._simulation.values.uniform import Uniform
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from chains._simulation.values.context import COMPARISONS, StandIn
-from chains._simulation.values.tokens import Domain
+from chains._simulation.values.domains import Domain
 
 
 class Capped(StandIn):

@@ -13,8 +13,9 @@ import numpy as np
 from chains._simulation.values.capped import Capped, fresh
 from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
 from chains._simulation.values.counters import HiddenCount
+from chains._simulation.values.domains import LABELS, Values
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import KEY_TYPES, LABELS, Cells, Census, Token, Values
+from chains._simulation.values.tokens import Cells, Census, Token
 
 _ABSENT: Any = object()
 
@@ -67,7 +68,7 @@ class Column(StandIn):
             if key._census is not self._census or key._values != self._values:
                 self._unsupported()
             return self._cells, key._orbit
-        if type(key) not in KEY_TYPES:
+        if type(key) not in (int, str, np.int64):
             self._unsupported()
         if type(key) is np.int64:
             key, MACHINE.get().has_lost_numpy_types = int(key), True

@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 
 from chains._simulation.values.columns import Column
 from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.domains import Domain, Values
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import Census, Domain, Token, Values
+from chains._simulation.values.tokens import Census, Token
 
 MAX_DRAWN, MAX_SAMPLE = 3, 6
 

@@ -10,9 +10,10 @@ from typing import Any, NoReturn
 from chains._simulation.values.cards import Card, Dealing, Pack, portrait
 from chains._simulation.values.columns import Column
 from chains._simulation.values.context import MACHINE, StandIn, restart
+from chains._simulation.values.domains import Values
 from chains._simulation.values.grids import Grid, GridCard, grid_of
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import Cells, Census, Orbit, Token, Values
+from chains._simulation.values.tokens import Cells, Census, Orbit, Token
 
 WINDOW = 3
 """A long sorted list remembers this many of the items last read."""

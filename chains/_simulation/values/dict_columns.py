@@ -11,9 +11,10 @@ from typing import Any, NoReturn
 from chains._simulation.values.capped import Capped, extreme, fresh, least
 from chains._simulation.values.columns import Column, SetColumn
 from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.domains import Values
 from chains._simulation.values.functions import Function
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import Census, Token, Untold, Values
+from chains._simulation.values.tokens import Census, Token, Untold
 
 
 class Leader(Untold):

@@ -7,8 +7,9 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NoReturn
 
 from chains._simulation.values.context import StandIn
+from chains._simulation.values.domains import Domain, distinct
 from chains._simulation.values.merged_cards import Classes, Template, likeness
-from chains._simulation.values.tokens import Domain, Token, distinct
+from chains._simulation.values.tokens import Token
 
 
 class Grid:

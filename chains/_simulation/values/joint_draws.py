@@ -9,7 +9,8 @@ from itertools import product
 from typing import Any, NoReturn
 
 from chains._simulation.values.context import MACHINE, StandIn
-from chains._simulation.values.tokens import JOINT, Domain, Listing, Token, Values
+from chains._simulation.values.domains import JOINT, Domain, Listing, Values
+from chains._simulation.values.tokens import Token
 
 MAX_TUPLES = 100_000
 

@@ -14,9 +14,10 @@ from chains._simulation.values.cards import DealtArray, face
 from chains._simulation.values.columns import Column
 from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
 from chains._simulation.values.dict_columns import in_fixed_order, summary
+from chains._simulation.values.domains import Domain, Values
 from chains._simulation.values.exact_floats import real
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import Census, Domain, Token, Values
+from chains._simulation.values.tokens import Census, Token
 
 
 class ListColumn(Column):

@@ -15,7 +15,7 @@ from chains._api.exactly import Result
 from chains._simulation.running import graph, machine
 from chains._simulation.simulation import read_simulation
 from chains._simulation.values import tokens
-from chains._simulation.values.tokens import Symmetry
+from chains._simulation.values.domains import Symmetry
 
 DRAWS = [
     "random.randrange(4)",
