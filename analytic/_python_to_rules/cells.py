@@ -16,6 +16,7 @@ from analytic._python_to_rules.containers import (
     Cells,
     Member,
     Piece,
+    Repeated,
     Slots,
     Successor,
     Table,
@@ -49,6 +50,11 @@ class CellsReader(Census):
             counts = {entry: count for (entry,), count in self.entries(value)}
             counts[value.default] = tidy(counts.get(value.default, tree.ZERO) + self.unused(value))
             return [(item, count) for item, count in counts.items() if count != tree.ZERO]
+        if isinstance(value, Values):
+            return [(entry, count) for (entry,), count in self.entries(value.cells) if entry is not None]
+        if isinstance(value, Urn | Repeated):
+            counts = value.whole().counts if isinstance(value, Urn) else value.counts
+            return [(item, count) for item, count in counts.items() if count != tree.ZERO]
         found = [item if isinstance(item, Guarded) else Guarded(item) for item in self.guarded_items(value)]
         for one in found:
             if one.ranges:
@@ -56,10 +62,6 @@ class CellsReader(Census):
                 raise Unreadable("the items of this list cannot be counted by kind")
         kept = [one for one in found if self.holds(both(one.conditions))]
         return [(one.item, tree.ONE) if one.times is None else (self.plain(one.item), one.times) for one in kept]
-
-    def untallied(self, tally: list[tuple[Any, Expr]]) -> list:
-        """Return a list of these items, whose order is not known."""
-        return self.made([Guarded(self.plain(item), times=count) for item, count in tally])
 
     def count_of(self, value: Any, test: Any) -> Expr:
         return tidy(tree.sum_of(count for item, count in self.tally(value) if self.holds(test(item))))
@@ -159,8 +161,11 @@ class CellsReader(Census):
         return tree.ZERO
 
     def store(self, owner: Any, index: Any, value: Any) -> None:
-        if isinstance(owner, Slots | Table):
-            return self._enter(self.own(owner), index, value)
+        if isinstance(owner, Table):
+            return self.enter(self.own(owner), index, value, self.plain)
+        if isinstance(owner, Slots):
+            self.own(owner)[self.place_of(owner, index)] = value
+            return None
         if isinstance(owner, DictValue):
             self.hold_as(owner, "entries" if owner.keys else "dict")
         if isinstance(owner, list):
@@ -176,14 +181,6 @@ class CellsReader(Census):
         if isinstance(target, Slots):
             raise Unreadable("a list grows whose entries also change, so it does not come down to a few numbers")
         super().append(target, item)
-
-    def _enter(self, owner: Slots | Table, index: Any, value: Any) -> None:
-        if (place := self.place_in(owner, index)) is not None:
-            (owner.values if isinstance(owner, Table) else owner)[place] = value
-        elif isinstance(owner, Table):
-            owner.keys, owner.values = (*owner.keys, self.plain(index)), [*owner.values, value]
-        else:
-            raise Failure
 
     def held_as(self, value: Any, form: str) -> Any:
         if form == "set":
@@ -213,7 +210,7 @@ class CellsReader(Census):
         if stop is None and isinstance(start, tree.Number) and start.value >= 0:
             is_clear = owner.is_uniform or (pool is not None and self.is_certain(start <= pool.first))
             if is_clear and self.is_certain(start <= owner.size):
-                return self.untallied(self.tally(replace(owner, size=tidy(owner.size - start))))
+                return self.guarded_items(replace(owner, size=tidy(owner.size - start)))
         raise Unreadable("this slice tells the places of a list apart")
 
     def operate(self, operator: ast.operator, left: Any, right: Any) -> Any:
@@ -259,14 +256,9 @@ class CellsReader(Census):
     def drawn(self, source: Any) -> Any:
         if isinstance(source, Cells) and source.form == "bag":
             return self.drawn_member(lambda member: self.number(source[member]))
-        if is_tallied(source) and not isinstance(source, Values):
-            return self.drawn_item(self.tally(source))
+        if isinstance(source, Repeated) or (is_tallied(source) and not isinstance(source, Values)):
+            return self.plain(self.weighted(self.tally(source)))
         return super().drawn(source)
-
-    def drawn_item(self, tally: list[tuple[Any, Expr]]) -> Any:
-        if not (tally := [(item, count) for item, count in tally if self.may_be_positive(count)]):
-            raise Failure
-        return self.plain(tally[self.path.pick([count for _, count in tally])][0])
 
     def method(self, owner: Any, name: str, args: list[Any], named: dict[str, Any]) -> Any:
         if isinstance(owner, SetValue) and name in ("add", "remove", "discard", "update", "clear"):
@@ -326,12 +318,8 @@ class CellsReader(Census):
         return old
 
     def guarded_items(self, value: Any) -> list[Any]:
-        if isinstance(value, Values):
-            return self.untallied(
-                [(entry, count) for (entry,), count in self.entries(value.cells) if entry is not None]
-            )
-        if isinstance(value, Cells) and value.form in SEQUENCES:
-            return self.untallied(self.tally(value))
+        if is_tallied(value) and not isinstance(value, list):
+            return self.made([Guarded(self.plain(item), times=count) for item, count in self.tally(value)])
         return super().guarded_items(value)
 
 
@@ -341,6 +329,11 @@ def is_constant(value: Any) -> bool:
 
 def _is_set(value: Any) -> bool:
     return isinstance(value, SetValue) or (isinstance(value, Cells) and value.form in SETS)
+
+
+def is_unordered(value: Any) -> bool:
+    """Tell whether this is a list of which some item is there a number of times, at places that are not known."""
+    return isinstance(value, list) and any(isinstance(item, Guarded) and item.times is not None for item in value)
 
 
 def is_tallied(value: Any) -> bool:

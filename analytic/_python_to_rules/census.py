@@ -7,7 +7,7 @@ draw is one of the few that the path has met, or else any other of some kind.
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -89,13 +89,14 @@ class Census(Calls):
         finally:
             met.remove(member)
 
-    def drawn_member(self, weight: Callable[[Member], Expr]) -> Member:
-        options = [
-            (member, tidy(count * times)) for member, count in self.classes() if (times := weight(member)) != tree.ZERO
-        ]
-        if not options:
+    def weighted(self, options: Iterable[tuple[Any, Expr]]) -> Any:
+        """Draw one of some things, each of which is there a number of times."""
+        if not (options := [option for option in options if self.may_be_positive(option[1])]):
             raise Failure
-        member = options[self.path.pick([count for _, count in options])][0]
+        return options[self.path.pick([count for _, count in options])][0]
+
+    def drawn_member(self, weight: Callable[[Member], Expr]) -> Member:
+        member = self.weighted((member, tidy(count * weight(member))) for member, count in self.classes())
         if member not in self.members():
             self.path.members.append(member)
         return member
@@ -207,11 +208,8 @@ class Census(Calls):
                 return tree.FALSE
             return tree.Truth(self.member(left) == self.member(right))
         if isinstance(left, AtLeast) or isinstance(right, AtLeast):
-            return (
-                tree.FALSE
-                if isinstance(left, str | None) or isinstance(right, str | None)
-                else self.related("==", left, right)
-            )
+            is_no_number = isinstance(left, str | None) or isinstance(right, str | None)
+            return tree.FALSE if is_no_number else self.related("==", left, right)
         return super().equal(left, right)
 
     def condition(self, value: Any) -> Expr:

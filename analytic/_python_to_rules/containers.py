@@ -176,10 +176,9 @@ class Tail(Container):
 
 @dataclass(eq=False)
 class Repeated(Container):
-    """A character, repeated."""
+    """A string of which only the count of each character is known. As a pattern, it may stand for a list."""
 
-    item: str
-    size: Expr
+    counts: dict[Any, Expr]
 
 
 @dataclass(frozen=True)

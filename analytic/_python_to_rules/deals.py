@@ -14,7 +14,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
 from analytic._python_to_rules.algebra import Expr, compared, constant, linear, negated, tidy
-from analytic._python_to_rules.containers import Cells, Draws, History, Member, Place, Ranked, Row, Urn
+from analytic._python_to_rules.containers import Cells, Draws, History, Member, Place, Ranked, Repeated, Row, Urn
 from analytic._python_to_rules.expressions import Failure, described
 from analytic._python_to_rules.findings import position
 from analytic._python_to_rules.number_types import Typed
@@ -78,7 +78,7 @@ class DealReader(UrnReader):
             self.hold_as(source, "urn")
         is_pool = isinstance(source, Span) and (constant(self.length(source)) is None or self.is_pool(source))
         is_bag = isinstance(source, Cells) and source.form == "bag"
-        if not (is_pool or is_bag or is_list(source) or is_tuple(source) or isinstance(source, str | Span)):
+        if not (is_pool or is_bag or is_list(source) or is_tuple(source) or isinstance(source, str | Repeated | Span)):
             raise Unreadable(f"a sample of {described(source)} is not understood")
         self.shuffle(copy := self.holding(source, "bag") if is_pool or is_bag else self.urn_of(source))
         return copy

@@ -14,7 +14,7 @@ import numpy as np
 import sympy
 
 from analytic._python_to_rules.algebra import Expr, both, compared, constant, either, negated, tidy
-from analytic._python_to_rules.containers import AtLeast, Cells, Container, Member, Place, Ranked, Table
+from analytic._python_to_rules.containers import AtLeast, Cells, Container, Member, Place, Ranked, Repeated
 from analytic._python_to_rules.findings import Findings
 from analytic._python_to_rules.number_types import (
     NumberType,
@@ -140,8 +140,10 @@ class Expressions(ABC):
             case ast.List(items):
                 return self.made(self.values(items, scope))
             case ast.Dict(keys, items) if None not in keys:
-                pairs = zip(keys, items, strict=True)
-                return self.made(self._table([self.values([key, item], scope) for key, item in pairs if key]))
+                table = self.made(DictValue((), []))
+                for pair in zip(filter(None, keys), items, strict=True):
+                    self.enter(table, *self.values(pair, scope))
+                return table
             case ast.Subscript(owner, index) if not isinstance(index, ast.Slice):
                 return self.item(self.value(owner, scope), self.value(index, scope))
             case ast.Subscript(owner, ast.Slice(start, stop, None)):
@@ -247,28 +249,24 @@ class Expressions(ABC):
         return "".join(part) if isinstance(owner, str) else self.made(part) if isinstance(owner, list) else tuple(part)
 
     def item(self, owner: Any, index: Any) -> Any:
-        if (place := self.place_in(owner, index)) is None:
-            raise Failure
+        place = self.place_of(owner, index)
         return (owner.values if isinstance(owner, DictValue) else self.items(owner))[place]
 
-    def place_in(self, owner: Any, index: Any) -> int | None:
-        """Return which of the entries of a dict or a short list an index selects, if any."""
+    def place_of(self, owner: Any, index: Any) -> int:
+        """Return which of the entries of a dict or a short list an index selects."""
         size = len(items := self.items(owner))
         places = range(size) if isinstance(owner, DictValue) else (*range(size), *range(-size, 0))
         for place in places:
             if self.holds(self.equal(index, items[place] if isinstance(owner, DictValue) else tree.Number(place))):
                 return place
-        return None
+        raise Failure
 
-    def _table(self, pairs: list[list[Any]]) -> DictValue:
-        kept: list[list[Any]] = []
-        for pair in pairs:  # a later key replaces an equal one
-            same = next((old for old in kept if self.holds(self.equal(old[0], pair[0]))), None)
-            if same is None:
-                kept.append(pair)
-            else:
-                same[1] = pair[1]
-        return DictValue(tuple(key for key, _ in kept), [item for _, item in kept])
+    def enter(self, table: DictValue, key: Any, value: Any, kept: Callable[[Any], Any] = lambda key: key) -> None:
+        """Put a value in a dict. A new key is `kept` as this function gives it."""
+        try:
+            table.values[self.place_of(table, key)] = value
+        except Failure:
+            table.keys, table.values = (*table.keys, kept(key)), [*table.values, value]
 
     def operate(self, operator: ast.operator, left: Any, right: Any) -> Any:
         kind = type(operator)
@@ -376,19 +374,14 @@ def _is_inert(node: ast.expr) -> bool:
 
 
 def described(value: Any) -> str:
-    kinds = {
-        Unit: "a continuous draw",
-        SetValue: "a set",
-        DictValue: "a dict",
-        Table: "a dict",
-        Span: "a range",
-        type(None): "None",
-    }
+    kinds = {Unit: "a continuous draw", SetValue: "a set", Span: "a range", type(None): "None", Repeated: "a string"}
+    if isinstance(value, DictValue):
+        return "a dict"
     if isinstance(value, Member | AtLeast | Ranked | Place):
         return "a number"
     if isinstance(value, Cells) and value.form != "bag":
         return f"a {value.form}"
-    if isinstance(value, Container) and not isinstance(value, DictValue):
+    if isinstance(value, Container) and type(value) not in kinds:
         return "a string" if getattr(getattr(value, "history", value), "is_text", False) else "a list"
     if isinstance(value, Closure | FunctionType):
         return "a function"

@@ -100,7 +100,7 @@ def _is_within(turn: Expr, last: Expr) -> Expr:
 
 def hidden(loop: ast.For) -> tuple[str, str, str]:
     """Return the variables for the next and the last turn of a loop, and for the values that it is to visit."""
-    note = f":{loop.lineno}.{loop.col_offset}.{len(list(ast.walk(loop)))}"
+    note = f":{position(loop)[1:]}.{len(list(ast.walk(loop)))}"
     return f"{_index(loop) or 'rounds'}{note} next", f"last{note}", f"{_index(loop)}{note} order"
 
 

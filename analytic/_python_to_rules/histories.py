@@ -175,16 +175,12 @@ class HistoryReader(DealReader):
 
     def _pattern(self, value: Any, is_text: bool) -> tuple | Repeated | None:
         """Return the items of a fixed string or list, if it is of the history's own type."""
-        if is_text and isinstance(value, str | Repeated):
-            return value if isinstance(value, Repeated) else tuple(value)
-        if (
-            not is_text
-            and isinstance(value, Cells)
-            and value.form == "list"
-            and value.is_uniform
-            and value.size is not None
-        ):
-            return Repeated(value.default, value.size)
+        if is_text and isinstance(value, str):
+            return tuple(value)
+        if is_text and isinstance(value, Repeated) and len(value.counts) == 1:
+            return value
+        if not is_text and isinstance(value, Cells) and value.form == "list" and value.is_uniform:
+            return Repeated({value.default: self.length(value)})
         if not is_text and isinstance(value, list) and all(is_constant(item) for item in self.items(value)):
             return tuple(value)
         return None
@@ -194,12 +190,9 @@ class HistoryReader(DealReader):
         if (pattern := self._pattern(value, history.is_text)) is None:
             raise Unreadable(f"a growing list or string is searched for {described(value)}, which is no fixed pattern")
         if isinstance(pattern, Repeated):
-            run = (
-                self.ask(history, "run", pattern.item)
-                if name == "ends"
-                else self.ask(history, "longest", pattern.item)[1]
-            )
-            return compared(">=", run, pattern.size)
+            ((item, size),) = pattern.counts.items()
+            run = self.ask(history, "run", item) if name == "ends" else self.ask(history, "longest", item)[1]
+            return compared(">=", run, size)
         return compared("==", self.ask(history, name, pattern), tree.Number(len(pattern))) if pattern else tree.TRUE
 
     def equal(self, left: Any, right: Any) -> Expr:
@@ -228,11 +221,8 @@ class HistoryReader(DealReader):
         left, right = (self.listed(side) if isinstance(side, Tail) else side for side in (left, right))
         if isinstance(operator, ast.Add) and isinstance(left, str) and isinstance(right, str):
             return left + right
-        if (
-            isinstance(operator, ast.Add)
-            and isinstance(left, History)
-            and isinstance(right, str if left.is_text else list)
-        ):
+        is_extended = isinstance(left, History) and isinstance(right, str if left.is_text else list)
+        if isinstance(operator, ast.Add) and is_extended:
             return self.made(replace(left, recent=[*left.recent, *self.items(right)]))
         return super().operate(operator, left, right)
 

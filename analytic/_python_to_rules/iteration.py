@@ -68,7 +68,8 @@ class Iteration(Statements):
         self.run(node.orelse, scope)
 
     def _for_any_length(self, node: ast.For, first: tree.Expr, last: tree.Expr, scope: Scope) -> None:
-        index = self.setting.fresh(node.target.id if isinstance(node.target, ast.Name) else "j")
+        wanted = node.target.id if isinstance(node.target, ast.Name) else "j"
+        index = self.setting.fresh(wanted, self.path.drawn_names())
         self.ranges[index] = first, last
         self.setting.taken.add(index)
         with self.independent_turns(node, scope):

@@ -7,12 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, constant, negated, tidy
-from analytic._python_to_rules.cells import is_tallied
+from analytic._python_to_rules.cells import is_tallied, is_unordered
 from analytic._python_to_rules.census import is_positive
 from analytic._python_to_rules.containers import (
     MAPPINGS,
@@ -22,13 +21,15 @@ from analytic._python_to_rules.containers import (
     History,
     Member,
     Numbered,
+    Repeated,
+    Slots,
     Urn,
 )
 from analytic._python_to_rules.deals import is_dealt
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import position
 from analytic._python_to_rules.histories import HistoryReader
-from analytic._python_to_rules.loops import places, shuffled_copy, undrawn
+from analytic._python_to_rules.loops import Own
 from analytic._python_to_rules.values import DictValue, Guarded, Scope, Sequential, SetValue, Span, Unreadable
 from chains._expressions import tree
 from chains._python.origins import generator_of
@@ -49,18 +50,10 @@ class CollectionReader(HistoryReader):
                     return self.shuffle(target)
                 case "sample", [population, k] if len(args) + len(named) == 2:
                     return self.sample(population, k)
-        if function is shuffled_copy:
-            return self.shuffled(*args)
+        if isinstance(function, Own):
+            return getattr(self, function.value)(*args)
         if function is accumulate or function is groupby:
             raise Sequential(f"`{name}` is understood only of one list, in a loop of a simulation")
-        if function is places:
-            if _is_mapping(*args):
-                raise Unreadable(
-                    "a loop over a dict is understood only if its turns do not draw or depend on each other"
-                )
-            return self.length(*args)
-        if function is undrawn:
-            return self.undrawn(*args)
         if any(function is one for one in (enumerate, zip, pairwise)):
             for source in args:
                 self.require_counted(source)
@@ -68,6 +61,16 @@ class CollectionReader(HistoryReader):
         if reader and (result := reader(self, *(args or [()]))) is not NotImplemented:
             return result
         return super().invoke(function, args, named, name)
+
+    def places(self, source: Any, is_copied: Any = None) -> Expr:
+        """Return the length of a list for a loop that looks each item up when it comes to it."""
+        if _is_mapping(source):
+            raise Unreadable("a loop over a dict is understood only if its turns do not draw or depend on each other")
+        if isinstance(source, History):  # It may grow during the loop.
+            self.items(source)
+        if is_copied is not None and isinstance(source, Slots | Cells) and not is_dealt(source):
+            raise Unreadable("a loop goes through a slice of a list that may change meanwhile. Loop over its places")
+        return self.length(source)
 
     def require_counted(self, source: Any) -> None:
         """Have a list whose order matters read again, item by item."""
@@ -84,7 +87,7 @@ class CollectionReader(HistoryReader):
         if isinstance(source, Cells) and source.form not in SEQUENCES:
             times = [(member, count, self.times(source, source[member])) for member, count in self.classes()]
             return [(member, member, tidy(count * self.number(k))) for member, count, k in times if k != tree.ZERO]
-        if is_tallied(source) and not (isinstance(source, list) and all(_times(item) is None for item in source)):
+        if is_tallied(source) and (not isinstance(source, list) or is_unordered(source)):
             return [(item, None, count) for item, count in self.tally(source) if self.may_be_positive(count)]
         return None
 
@@ -92,14 +95,16 @@ class CollectionReader(HistoryReader):
         if (turns := self.turns(source)) is None:
             return super().for_each(node, source, scope)
 
-        def turn(given: Any, member: Member | None) -> None:
-            if member is not None and member not in self.members():
-                self.path.members.append(member)
-            self.independent_turn(node, given, scope)
+        def turn() -> Expr:
+            given, member, count = turns[self.path.choose([tree.TRUE] * len(turns))]
+            self.lists_read.add(id(source))
+            with self.meeting(member):
+                self.independent_turn(node, given, scope)
+            return count
 
         with self.independent_turns(node, scope):
-            for given, member, count in turns:
-                self.apart(partial(turn, given, member), times=count)
+            if turns:  # All the kinds are read together, since none may look into a list that another adds to.
+                self.apart(turn)
         return None
 
     def comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp, scope: Scope) -> Any:
@@ -168,10 +173,6 @@ class CollectionReader(HistoryReader):
         return items
 
 
-def _times(item: Any) -> Expr | None:
-    return item.times if isinstance(item, Guarded) else None
-
-
 def _sum(reader: CollectionReader, items: Any) -> Any:
     return reader.ask(items, "sum") if isinstance(items, History) else NotImplemented
 
@@ -190,12 +191,9 @@ def _extreme(name: str) -> Callable[..., Any]:
             return NotImplemented
 
         def rank(entry: tuple[Any, Expr]) -> tuple[Any, bool]:
-            item = entry[0]
-            return (
-                (item.least, True)
-                if isinstance(item, AtLeast)
-                else (constant(reader.number(reader.plain(item))), False)
-            )
+            if isinstance(item := entry[0], AtLeast):
+                return item.least, True
+            return constant(reader.number(reader.plain(item))), False
 
         ranked = sorted(reader.tally(items), key=rank, reverse=name == "max")
         for item, count in ranked:
@@ -216,7 +214,7 @@ def _copy(form: str) -> Callable[..., Any]:
             return reader.made(replace(items.copy(), form=form))  # type: ignore[arg-type]
         if form == "list" and isinstance(items, History) and not items.is_text:
             return reader.carried(items, reader.made(items.copy()))
-        if form == "list" and isinstance(items, Urn):
+        if form == "list" and isinstance(items, Urn | Repeated):
             return reader.urn_of(items)
         is_range = isinstance(items, Span) and items.last is not None
         if form == "list" and (
@@ -235,6 +233,7 @@ def _copy(form: str) -> Callable[..., Any]:
 def _set(form: str) -> Callable[..., Any]:
     def made(reader: CollectionReader, items: Any) -> Any:
         is_listed = isinstance(items, list | tuple | str) and not is_tallied(items)
+        reader.lists_read.add(id(items))
         if is_listed and items and not any(isinstance(item, Member) for item in items):
             return SetValue(items) if form == "frozenset" else reader.made(SetValue(items))
         return reader.holding(items, form)

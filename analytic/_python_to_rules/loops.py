@@ -7,11 +7,12 @@ import copy
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
+from enum import Enum
 from types import FunctionType
 from typing import Any
 
 from analytic._python_to_rules.calls import CONSUMERS, is_readable
-from analytic._python_to_rules.findings import Findings, position
+from analytic._python_to_rules.findings import Findings, Position, position
 from analytic._python_to_rules.legend import UNNAMED
 from analytic._python_to_rules.values import Inlined, unreadable
 from chains._python import names as python_names
@@ -19,19 +20,13 @@ from chains._python.functions import defaults_of, outer_value
 from chains._python.origins import generator_of
 from chains._python.source import as_written, excerpt
 
-Comprehension = ast.ListComp | ast.GeneratorExp | ast.SetComp
 _BINDERS = python_names.Definition | ast.alias | ast.Nonlocal | ast.Global
 
-shuffled_copy = object()
-"""What the code that is written here calls, for a new list of the same items in an order of its own."""
 
+class Own(Enum):
+    """What the code that is written here calls. Each value is the name of a method of the reader."""
 
-undrawn = object()
-"""What it calls for a list of independent draws, with a function that makes one, and a range as long as the list."""
-
-
-places = object()
-"""What it calls for the length of what is looped over by place. A dict has no places, though it takes an index."""
+    SHUFFLED, UNDRAWN, PLACES = "shuffled", "undrawn", "places"
 
 
 class Loops:
@@ -45,17 +40,20 @@ class Loops:
         self._findings, self._meaning = findings, meaning
         self.meanings: dict[str, str] = {}
         self._inlining: list[str] = []
+        self._notes = Counter[Position]()
+
+    def _note(self, node: ast.AST) -> str:
+        """Return an ending for new names that no others have. Code in two cells of a notebook may share a position."""
+        self._notes[place := position(node)] += 1
+        return f":{place[1:]}.{place[0].__name__}.{self._notes[place]}"
 
     def written(self, body: list[ast.stmt]) -> list[ast.stmt]:
         assigned = Counter(name for statement in body for name in python_names.assigned([statement]))
         self._own = {node.name: node for node in body if isinstance(node, ast.FunctionDef) and assigned[node.name] == 1}
         body = copy.deepcopy(body)
         for call in [part for statement in body for part in ast.walk(statement) if isinstance(part, ast.Call)]:
-            if (
-                len(call.args) == 1
-                and self._is_running(source := call.args[0])
-                and self._meaning(call.func) in CONSUMERS
-            ):
+            is_consumed = len(call.args) == 1 and self._meaning(call.func) in CONSUMERS
+            if is_consumed and self._is_running(source := call.args[0]):
                 each = ast.comprehension(ast.Name("item", ast.Store()), source, [], 0)
                 call.args = [_placed(ast.GeneratorExp(_name("item"), [each]), source)]
         return self._block(body)
@@ -89,7 +87,7 @@ class Loops:
     def _running(self, loop: Any) -> ast.stmt:
         """Make a loop over `accumulate` or `groupby` one over the list itself. Return what must come before it."""
         (source,), is_sum = loop.iter.args, self._meaning(loop.iter.func) is itertools.accumulate
-        item, kept = (_name(f"{word}:{position(loop)}") for word in ("item", "total" if is_sum else "last"))
+        item, kept = (_name(word + self._note(loop)) for word in ("item", "total" if is_sum else "last"))
         self.meanings[kept.id] = f"the {'sum so far' if is_sum else 'last item'} of {excerpt(source)}"
         body: list[ast.stmt]
         if is_sum:
@@ -99,14 +97,14 @@ class Loops:
             body = [skip, _set(kept, item), ast.Assign([loop.target], ast.Tuple([item, _constant(object())]))]
         loop.body[:0] = [_placed(statement, loop) for statement in body]
         loop.target, loop.iter = ast.Name(item.id, ast.Store()), source
-        return _placed(_set(kept, ast.Constant(0 if is_sum else f"nothing before {position(loop)}")), loop)
+        return _placed(_set(kept, ast.Constant(0 if is_sum else f"nothing before {item.id}")), loop)
 
     def _has_loop(self, node: ast.expr) -> bool:
         return any(position(part) in self._findings["loops"] for part in ast.walk(node))
 
     def _inlined(self, call: ast.Call, name: str) -> tuple[list[ast.stmt], ast.expr] | None:
         """Return the statements of a call of one of the user's functions, with names of their own for its variables."""
-        function, note = self._meaning(call.func), f":{position(call)}"
+        function, note = self._meaning(call.func), self._note(call)
         is_outer = isinstance(function, FunctionType) and is_readable(function)
         node = as_written(function) if is_outer else self._own.get(name)
         if node is None or name in self._inlining or python_names.is_generator(node):
@@ -148,7 +146,7 @@ class Loops:
                 if is_range and {name, turn}.isdisjoint(python_names.mentioned([item, turns])):
                     draw = ast.Lambda(ast.arguments([], [], None, [], [], None, []), item)
                     lost = _constant(unreadable(f"`{turn}` is read after its loop"))
-                    made = [ast.Assign([target], _call(undrawn, draw, turns)), _set(_name(turn), lost)]
+                    made = [ast.Assign([target], _call(Own.UNDRAWN, draw, turns)), _set(_name(turn), lost)]
                     return [_placed(statement, first) for statement in made]
         return []
 
@@ -158,7 +156,7 @@ class Loops:
             if position(node) in self._findings["loops"] and (loop := self._loop(node, statement)):
                 first = []
                 for part in earlier:
-                    name = _name(f"earlier:{position(part)}")
+                    name = _name("earlier" + self._note(part))
                     self.meanings[name.id] = f"the value of {excerpt(part)}"
                     first.append(_placed(_set(name, part), part))
                     _Replacing(part, _placed(name, part)).visit(statement)
@@ -168,7 +166,7 @@ class Loops:
 
     def _loop(self, node: ast.expr, statement: ast.stmt) -> tuple[list[ast.stmt], ast.expr] | None:
         """Return the statements that compute an expression, and what then stands in its place."""
-        note = f":{node.lineno}.{node.col_offset}"
+        note = self._note(node)
         match statement:
             case ast.Assign([ast.Name(name)], value) if node is value or getattr(value, "args", None) == [node]:
                 items = _name(name + note)
@@ -186,9 +184,8 @@ class Loops:
             case ast.Subscript(ast.Name() as row, ast.Slice(None, ast.expr() as end, None)) if self._is_inert(end):
                 loop = _for(place, _call(min, end, _call(len, row)), _append(items, ast.Subscript(row, place)))
                 return [_not_negative(end), _set(items, ast.List([])), loop], items
-        if not isinstance(node, Comprehension) or any(
-            isinstance(p, ast.NamedExpr | ast.Lambda) for p in ast.walk(node)
-        ):
+        binds = any(isinstance(part, ast.NamedExpr | ast.Lambda) for part in ast.walk(node))
+        if binds or not isinstance(node, ast.ListComp | ast.GeneratorExp | ast.SetComp):
             return None
         call = next((part for part in ast.walk(statement) if getattr(part, "args", None) == [node]), None)
         consumer = self._meaning(call.func) if isinstance(call, ast.Call) and not call.keywords else None
@@ -216,7 +213,7 @@ class Loops:
     def _sample(self, node: ast.Call, items: ast.Name, note: str) -> tuple[list[ast.stmt], ast.expr] | None:
         if not generator_of(function := self._meaning(node.func)):
             return None
-        count = next((key.value for key in node.keywords if key.arg == "k"), node.args[-1])
+        count = [*node.args, *(key.value for key in node.keywords if key.arg == "k")][-1]
         others = [part for part in (*node.args, *(key.value for key in node.keywords)) if part is not count]
         first: list[ast.stmt] = []
         draw: ast.expr
@@ -225,7 +222,7 @@ class Loops:
             return None
         if function.__name__ == "sample":
             rest = _name(f"{excerpt(node.args[0])}{note} left")
-            first = [_set(rest, _call(shuffled_copy, node.args[0])), _not_negative(count)]
+            first = [_set(rest, _call(Own.SHUFFLED, node.args[0])), _not_negative(count)]
             draw, others = ast.Call(ast.Attribute(rest, "pop"), [], []), [count]
         else:
             keywords = [key for key in node.keywords if key.arg != "k"]
@@ -241,7 +238,7 @@ class Loops:
 
     def _index(self, loop: ast.For) -> None:
         """Make a loop over a shuffled list count its places."""
-        place = f"place:{loop.lineno}.{loop.col_offset}"
+        place = "place" + self._note(loop)
         is_stable = python_names.mentioned([loop.iter]).isdisjoint(python_names.assigned([loop]))
         if is_stable and (found := self._indexed(loop.iter, _name(place))):
             loop.body.insert(0, _placed(ast.Assign([loop.target], found[1]), loop))
@@ -251,9 +248,10 @@ class Loops:
         """Return the code for the length of what is looped over, and for its item at a place."""
         match source:
             case ast.Name():
-                return _call(places, source), ast.Subscript(source, place)
+                return _call(Own.PLACES, source), ast.Subscript(source, place)
             case ast.Subscript(ast.Name() as row, ast.Slice(ast.Constant(int(skipped)), None, None)) if skipped >= 0:
-                return _plus(_call(len, row), -skipped), ast.Subscript(row, _plus(place, skipped))
+                length = _call(Own.PLACES, row, ast.Constant(True))
+                return _plus(length, -skipped), ast.Subscript(row, _plus(place, skipped))
             case ast.Call(function, args, []):
                 meaning = self._meaning(function)
                 if meaning is itertools.pairwise and len(args) == 1:

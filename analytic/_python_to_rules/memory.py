@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, constant, tidy
-from analytic._python_to_rules.cells import is_constant
+from analytic._python_to_rules.cells import is_constant, is_unordered
 from analytic._python_to_rules.containers import (
     SEQUENCES,
     AtLeast,
@@ -191,7 +191,7 @@ class Memory:
                 return Slots(self._part(name, counted_entry(name, k), part) for k, part in enumerate(value))
             case Table():
                 return Table(value.keys, [self._part(name, counted_entry(name, k), part) for k, part in value.items()])
-            case Repeated(_, size) if self._reader.is_fixed(size):
+            case Repeated(counts) if all(map(self._reader.is_fixed, counts.values())):
                 return value
             case Urn():
                 return self._urn(name, value)
@@ -306,6 +306,8 @@ def settled(reader: CollectionReader, name: str, value: Any, grows: bool) -> Any
         return History([value], is_text=True)
     if grows and isinstance(value, list):
         reader.hold_as(value, "history")
+    if is_unordered(value):
+        reader.hold_as(value, "urn")
     if isinstance(value, SetValue) and not all(is_constant(item) or reader.is_fixed(item) for item in value):
         reader.hold_as(value, "set")
     if name in reader.findings["holders"] and isinstance(value, Expr) and not reader.is_outside(value):

@@ -109,8 +109,13 @@ class Path:
         self._weights: list[Expr] = []
         self._shares: list[Expr] = []
         self.indices: dict[str, tuple[Expr, Expr, Expr]] = {}
+        self._outer_indices: set[str] = outer.drawn_names() if outer else set()
         self._rounded: set[int] = set()
         self._units: list[tuple[Expr, Expr]] = []
+
+    def drawn_names(self) -> set[str]:
+        """Return the names of the draws on this path and on those around it."""
+        return {*self._outer_indices, *self.indices}
 
     def _fork(self, count: int) -> int:
         if self._passed == len(self._script):
@@ -166,7 +171,7 @@ class Path:
             raise Unreadable("the bounds of this draw are not plainly whole numbers")
         self.has_drawn = True
         self.require(compared("<=", first, last))
-        self.indices[name := self.setting.fresh(wanted, self.indices)] = first, last, tidy(last - first + 1)
+        self.indices[name := self.setting.fresh(wanted, self.drawn_names())] = first, last, tidy(last - first + 1)
         return tree.Name(name)
 
     def unit(self) -> Unit:

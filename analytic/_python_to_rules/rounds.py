@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, constant, is_whole, tidy
-from analytic._python_to_rules.containers import Tail
+from analytic._python_to_rules.containers import Successor, Tail
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import Again, Position, position
 from analytic._python_to_rules.heads import Heads, Loop, hidden, turns_meaning
@@ -25,6 +25,7 @@ from analytic._python_to_rules.statements import Broke, Continued, Returned
 from analytic._python_to_rules.values import (
     Closure,
     DictValue,
+    Guarded,
     Inlined,
     Missing,
     Scope,
@@ -275,11 +276,15 @@ class Rounds:
         if isinstance(value, Missing):
             return "unset"
         if (
-            isinstance(value, Unit)
+            isinstance(value, Unit | Successor)
             or is_summarised(value)
             or (inside and isinstance(value, Expr | Typed) and self._varies(value))
         ):
             raise Unreadable(f"`{name}` carries more than an integer from round to round. Use integer variables")
+        if isinstance(value, Guarded):
+            bound = {index: tree.ZERO for index, _, _ in value.ranges}
+            parts = [value.item, value.times, *value.conditions, *(end for _, *ends in value.ranges for end in ends)]
+            self._key(name, [part.substituted(bound) if isinstance(part, Expr) else part for part in parts], True)
         if isinstance(value, Span):
             value = value.first, value.last
         if isinstance(value, DictValue):

@@ -331,15 +331,20 @@ class Statements(Expressions):
         else:
             branch()
 
-    def apart(self, run: Callable[[], None], ranges: tuple[Range, ...] = (), times: tree.Expr | None = None) -> None:
-        """Follow every path of code whose one effect is to add to lists. What it adds is guarded by its path."""
+    def apart(self, run: Callable[[], tree.Expr | None], ranges: tuple[Range, ...] = ()) -> None:
+        """Follow every path of code whose one effect is to add to lists. What it adds is guarded by its path.
+
+        The code may return how many times it is run.
+        """
         outer_reads, self.lists_read = self.lists_read, set()
         added: list[tuple[list, Guarded]] = []
-        for path, failure in self.each_path(run, nested=True):
-            if isinstance(failure, Failure) or path.has_drawn:
+        for path, times in self.each_path(run, nested=True):
+            if isinstance(times, Failure) or path.has_drawn:
                 raise Sequential("this may raise an error or draw, for some sizes and not for others")
             for target, item in self._added:
                 inner = item if isinstance(item, Guarded) else Guarded(item)
+                if {index for index, _, _ in ranges} & {index for index, _, _ in inner.ranges}:
+                    raise Unreadable("a list is used in a loop whose variable also built it. Rename that variable")
                 factors = [factor for factor in (times, inner.times) if factor is not None]
                 conditions, count = (*path.conditions, *inner.conditions), tidy(tree.product_of(factors))
                 added.append(

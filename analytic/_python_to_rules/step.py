@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import ast
 import itertools
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 from analytic._python_to_rules.algebra import Expr, both, either, tidy
@@ -120,21 +119,18 @@ class StepReading:
 
     def measure(self, function: Any = None) -> Expr:
         """Return a number that a function gives for the state, or the state itself."""
-        reader, cases = self._reader, []
+        reader = self._reader
         if function is not None and not is_readable(function) and not callable(function):
             return tree.If(self.event(function), tree.ONE, tree.ZERO)
 
-        def number(form: Form) -> Expr:
-            state = form.entered(reader)
+        def number(state: Any) -> Expr:
             return reader.number(state if function is None else reader.invoke(function, [state], {}, "the function"))
 
-        for k, state in enumerate(list(self._forms.values())):
-            for path, value in reader.each_path(partial(number, state), nested=True):
-                reader.check_unchanged()
-                if isinstance(value, Failure):
-                    raise Unreadable("the function of the state may raise an error")
-                cases.append((both([*self._at(tree.Number(k)), *path.conditions]), value))
-        result = cases.pop()[1]
+        *cases, (_, result) = [
+            (both([*self._at(tree.Number(k)), condition]), value)
+            for k, form in enumerate(list(self._forms.values()))
+            for condition, value in self._cases(form, number)
+        ]
         for condition, value in reversed(cases):
             result = tree.If(condition, value, result)
         return result
@@ -142,21 +138,24 @@ class StepReading:
     def _holds_in(self, form: Form, event: Any) -> Expr:
         reader = self._reader
 
-        def test() -> Expr:
-            state = form.entered(reader)
+        def test(state: Any) -> Expr:
             if is_readable(event) or callable(event):
                 return reader.condition(reader.invoke(event, [state], {}, getattr(event, "__name__", "the test")))
             if isinstance(event, SetValue | Span | list):
                 return reader.contains(event, state)
             return reader.equal(state, event)
 
-        cases = []
-        for path, result in reader.each_path(test, nested=True):
+        return either(map(both, self._cases(form, test)))
+
+    def _cases(self, form: Form, function: Callable[[Any], Expr]) -> list[tuple[Expr, Expr]]:
+        """Return each value that a function has for the states of one form, after the condition for it."""
+        reader, cases = self._reader, []
+        for path, value in reader.each_path(lambda: function(form.entered(reader)), nested=True):
             reader.check_unchanged()
-            if isinstance(result, Failure):
-                raise Unreadable("the test of a state may raise an error")
-            cases.append(both([*path.conditions, result]))
-        return either(cases)
+            if isinstance(value, Failure):
+                raise Unreadable("a function or test of the state may raise an error")
+            cases.append((both(path.conditions), value))
+        return cases
 
     def _at(self, phase: Expr) -> list[Expr]:
         return [tree.Name(self._phase).equals(phase)] if len(self._forms) > 1 else []

@@ -9,8 +9,8 @@ from analytic._python_to_rules.algebra import Expr, compared, constant, tidy
 from analytic._python_to_rules.cells import CellsReader, is_tallied
 from analytic._python_to_rules.census import FEW, is_positive
 from analytic._python_to_rules.containers import Cells, History, Place, Repeated, Tail, Urn
-from analytic._python_to_rules.expressions import MAX_ITEMS, Failure, described
-from analytic._python_to_rules.values import Span, Unreadable, is_tuple
+from analytic._python_to_rules.expressions import MAX_ITEMS, Failure
+from analytic._python_to_rules.values import Guarded, Span, Unreadable, is_tuple
 from chains._expressions import tree
 
 
@@ -30,18 +30,8 @@ class UrnReader(CellsReader):
     def held_as(self, value: Any, form: str) -> Any:
         return self.urn_of(value) if form == "urn" else super().held_as(value, form)
 
-    def tally(self, value: Any) -> list[tuple[Any, Expr]]:
-        if not isinstance(value, Urn):
-            return super().tally(value)
-        return [(item, count) for item, count in value.whole().counts.items() if count != tree.ZERO]
-
-    def guarded_items(self, value: Any) -> list[Any]:
-        return self.untallied(self.tally(value)) if isinstance(value, Urn) else super().guarded_items(value)
-
     def length(self, value: Any) -> Expr:
-        if isinstance(value, Urn):
-            return tidy(tree.sum_of(value.counts.values()))
-        return value.size if isinstance(value, Repeated) else super().length(value)
+        return tidy(tree.sum_of(value.counts.values())) if isinstance(value, Urn | Repeated) else super().length(value)
 
     def operate(self, operator: ast.operator, left: Any, right: Any) -> Any:
         if isinstance(operator, ast.Mult) and (isinstance(right, list | str | Cells | Urn) or is_tuple(right)):
@@ -50,6 +40,9 @@ class UrnReader(CellsReader):
             return self._repeated(left, right)
         if isinstance(operator, ast.Add) and is_list(left) and is_list(right) and {type(left), type(right)} != {list}:
             return self.urn_of([*self.guarded_items(left), *self.guarded_items(right)])
+        if isinstance(operator, ast.Add) and {type(left), type(right)} in ({Repeated}, {Repeated, str}):
+            letters = [Guarded(letter, times=count) for side in (left, right) for letter, count in self.tally(side)]
+            return Repeated(self.urn_of(letters).counts)
         return super().operate(operator, left, right)
 
     def _repeated(self, items: Any, factor: Any) -> Any:
@@ -57,16 +50,15 @@ class UrnReader(CellsReader):
         if not is_tallied(items) and (count := constant(times)) is not None and count * len(items) <= MAX_ITEMS:
             self.lists_read.add(id(items))
             return self.made(items * count) if isinstance(items, list) else items * count
-        if not is_tallied(items) and len(items) == 1:
-            if isinstance(items, str):
-                return Repeated(items, times)
+        if not is_tallied(items) and not isinstance(items, str) and len(items) == 1:
             return self.made(Cells("list" if isinstance(items, list) else "tuple", self.plain(items[0]), times))
-        if not is_list(items):
-            raise Unreadable(f"copies of {described(items)} are understood only if it has one item")
-        return self.made(Urn({item: tidy(count * times) for item, count in self.urn_of(items).counts.items()}))
+        if is_tuple(items):
+            raise Unreadable("copies of a tuple are understood only if it has one item")
+        counts = {item: tidy(count * times) for item, count in self.urn_of(items).counts.items()}
+        return Repeated(counts) if isinstance(items, str) else self.made(Urn(counts))
 
     def taken(self, urn: Urn) -> Any:
-        item = self.drawn_item(list(urn.counts.items()))
+        item = self.weighted(urn.counts.items())
         self._add(urn, item, -1)
         return item
 
@@ -92,10 +84,7 @@ class UrnReader(CellsReader):
             self.path.require(is_whole)
             seen = [old.item for old in urn.opened]
             others = [(Place(place.size, item=item), tidy(n - seen.count(item))) for item, n in urn.counts.items()]
-            options = [*((old, tree.ONE) for old in urn.opened), *others]
-            if not (options := [option for option in options if self.may_be_positive(option[1])]):
-                raise Failure
-            place.same = options[self.path.pick([count for _, count in options])][0]
+            place.same = self.weighted([*((old, tree.ONE) for old in urn.opened), *others])
             urn.opened += [] if place.same in urn.opened else [place.same]
         if place.same not in urn.opened:
             raise Unreadable("this place was not drawn evenly from the list as it now is")

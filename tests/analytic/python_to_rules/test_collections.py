@@ -1,5 +1,6 @@
 """Collections read as counts, held against CPython playing every sequence of draws of the function as it is written."""
 
+import linecache
 import random
 from collections import Counter
 from fractions import Fraction
@@ -198,6 +199,35 @@ def before_and_after(n):
     return (not bag) + sum(bag.pop() == "a" for _ in range(n + 1))
 
 
+def earlier_count(n):
+    boxes = [0] * n
+    for _ in range(n):
+        boxes[random.randrange(n)] = 1
+    full = [box for box in boxes if box]
+    for _ in range(n):
+        boxes[random.randrange(n)] = 0
+    return len(full) + 10 * sum(boxes)
+
+
+def one_name_twice(n):
+    def multiples(factor):
+        return sum(k * factor for k in range(n))
+
+    k = random.randint(1, n)
+    return multiples(k)
+
+
+def two_running_sums(n):
+    first, second = [1, 2], [3, 4]
+    return n + sum(a * b * random.randrange(2) for a in accumulate(first) for b in accumulate(second))
+
+
+def lettered(n):
+    bag = list("R" * n + "BB")
+    random.shuffle(bag)
+    return bag.index("B") + 10 * (random.choice("RB" * n + "G") == "G")
+
+
 @pytest.fixture
 def unchecked(monkeypatch):
     """The reader's own comparison would hide which side is wrong."""
@@ -209,6 +239,7 @@ def unchecked(monkeypatch):
     [
         *(lone_birthdays, fullest_box, gloves, tour, couples, reinforced, hand, word, spread),
         *(coats, new_lows, echoes, first_prize, converts, series, flavours, either_pile, before_and_after),
+        *(earlier_count, one_name_twice, two_running_sums, lettered),
         *(
             pytest.param(play, marks=pytest.mark.thorough)
             for play in (summits, way_home, ahead_throughout, streaks, two_tries, lamps)
@@ -218,6 +249,16 @@ def unchecked(monkeypatch):
 def test_the_counts_give_what_python_gives(play, monkeypatch, unchecked):
     question = reading.read_question(lambda n: exactly(play, n).mean(), "n >= 2")
     assert [question(n=n) for n in (2, 3)] == [brute_mean(play, n, monkeypatch) for n in (2, 3)]
+
+
+def test_code_at_the_same_place_in_two_cells_keeps_its_own_variables(monkeypatch, unchecked):
+    notebook = {"random": random, "__name__": "__main__"}
+    for name, each in (("heads", "random.randrange(2)"), ("game", "heads(n)")):
+        cell = f"def {name}(n):\n    return sum({each} for _ in range(n))\n"
+        monkeypatch.setitem(linecache.cache, f"<{name}>", (len(cell), None, cell.splitlines(True), f"<{name}>"))
+        exec(compile(cell, f"<{name}>", "exec"), notebook)
+    game = notebook["game"]
+    assert reading.read_question(lambda n: exactly(game, n).mean(), None)(n=5) == Fraction(25, 2)
 
 
 def switches(n):
@@ -308,11 +349,49 @@ def counted_already(n):
     return tally[0] > 2
 
 
+def stale_list(n):
+    heads = sum(random.randrange(2) for _ in range(n))
+    doubles = [2 * k for k in range(heads)]
+    for _ in range(n):
+        heads += random.randrange(2)
+    return sum(doubles) + heads
+
+
+def through_a_copy(n):
+    boxes, found = [0] * (n + 1), 0
+    for box in boxes[1:]:
+        boxes[random.randint(1, n)] = 1
+        found += box
+    return found
+
+
+def growing_queue(n):
+    queue, served = [1], 0
+    for wanted in queue:
+        queue.append(random.randrange(2))
+        for _ in range(n):
+            served += wanted
+        if len(queue) > 3:
+            break
+    return served
+
+
+def growing_tally(n):
+    boxes = [0] * n
+    boxes[random.randrange(n)] = 2
+    left = [box for box in boxes if box]
+    for box in left:
+        if box:
+            left.append(box - 1)
+    return len(left)
+
+
 @pytest.mark.parametrize(
     "play",
     [
         *(favourite, neighbours, unshuffled, read_twice, place_and_number, own_hat_on_top),
         *(shrinking_range, part_of_a_word, emptied_meanwhile, counted_already, through_the_keys),
+        *(stale_list, through_a_copy, growing_queue, growing_tally),
     ],
 )
 def test_what_the_counts_do_not_tell_is_refused_with_its_line(play, unchecked):
