@@ -246,3 +246,10 @@ def test_a_case_that_a_product_rules_out():
     moves = ({"x": "x - 1"}, "x/(x + y)"), ({"y": "y - 1"}, "y/(x + y)")
     urn = rules("n >= 1", {"x": "n", "y": "n"}, "x*y == 0", *moves)
     assert "absurd" in prove(urn.probability("x == 0"), certificate=Certificate(value="y/(x + y)")).lean()
+
+
+@pytest.mark.thorough
+def test_sums_that_telescope_together_between_nearly_the_same_limits():
+    moves = ({"t": "t + 1", "k": "k + 1"}, "1/4"), ({"t": "t + 1", "k": 0}, "3/4")
+    tosses = rules("n >= 1", {"t": 0, "k": 0}, "t == n or k == 2", *moves)
+    assert "(sum_less " in prove(tosses.probability("k < 2")).lean()
