@@ -99,7 +99,7 @@ def expression(node: ast.expr, scope: Scope) -> Code:
     match node:
         case ast.Constant(int() | str() | float() | ModuleType() | tuple() | None as value):
             constant = real(value)
-            return _unsolved if type(constant) is float else lambda v: constant
+            return (lambda v: require(None, False)) if type(constant) is float else lambda v: constant
         case ast.Name(name):
             if scope.is_local(name):
                 return operator.itemgetter(name)
@@ -141,9 +141,8 @@ def expression(node: ast.expr, scope: Scope) -> Code:
         case ast.Dict(keys, values) if keys and all(keys):
             pairs: list[ast.expr] = [ast.Tuple([*pair], ast.Load()) for pair in zip(keys, values, strict=True)]  # type: ignore[list-item]
             return _then(dict_of, expression(ast.List(pairs, ast.Load()), scope))
-        case ast.JoinedStr(parts):
-            words = [part.value if isinstance(part, ast.FormattedValue) and _is_bare(part) else part for part in parts]
-            return _then(_text, expression(ast.Tuple(words, ast.Load()), scope))
+        case ast.JoinedStr():
+            return _then(_text, expression(ast.Tuple(words_in(node), ast.Load()), scope))
         case ast.Subscript(owner, ast.Tuple([ast.Slice(None, None, None), column])):
             matrix, cut = expression(owner, scope), expression(ast.Subscript(ast.Name(FACE), column), scope)
             return lambda v: each(require(rows := matrix(v), is_matrix(rows)), lambda row: cut({**v, FACE: row}))
@@ -195,8 +194,12 @@ def _text(words: Sequence[str]) -> str:
     return "".join(words)
 
 
-def _is_bare(field: ast.FormattedValue) -> bool:
-    return field.conversion == -1 and not field.format_spec
+def words_in(node: ast.expr) -> list[ast.expr]:
+    """Return the parts of an f-string, with each field that has no format as its expression."""
+    return [
+        part.value if isinstance(part, ast.FormattedValue) and part.conversion == -1 and not part.format_spec else part
+        for part in (node.values if isinstance(node, ast.JoinedStr) else [node])
+    ]
 
 
 def _then(function: Callable[[Any], Any], code: Code) -> Code:
@@ -219,10 +222,6 @@ def _key(function: ast.expr, scope: Scope) -> Code:
     target, result = _as_lambda(function)
     code = expression(result, replace(scope, local=scope.local | {target.id}))
     return lambda v: cache(lambda face: plain(code({**v, target.id: face})))
-
-
-def _unsolved(variables: Variables) -> Any:
-    raise Unsolved
 
 
 def _member(owner: Any, name: str, scope: Scope) -> Any:
@@ -329,9 +328,8 @@ def _concatenated(lists: Any) -> Any:
         pool, result = as_pool(items), Items()
         if pool.origin is not None:
             LEDGER.get().need_order(pool.origin)
-        for part, count in pool.runs:
-            for _ in range(count):
-                result = arithmetic(operator.add, result, bind(part, lambda p: Items() if p is SKIPPED else p))
+        for part in pool.listed():
+            result = arithmetic(operator.add, result, bind(part, lambda p: Items() if p is SKIPPED else p))
         return result
 
     return operators.with_items(lists, of_pool)

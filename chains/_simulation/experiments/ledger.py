@@ -71,6 +71,10 @@ class Ledger:
         self.ordered.add(origin)
         raise Refined
 
+    def need_savings(self) -> None:
+        if self.is_thrifty and not self.reductions:
+            raise OverBudget
+
     def ask_rival(self) -> None:
         """Leave the game to the machine if that finds it small. Otherwise, discard whatever came of samples."""
         rival, self.rival = self.rival, None

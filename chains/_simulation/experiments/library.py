@@ -17,8 +17,8 @@ import numpy as np
 
 from chains._simulation.experiments.decks import Deck
 from chains._simulation.experiments.dice import integer, shuffled
-from chains._simulation.experiments.laws import Bag, Items, apply, bind, branches, mixture, ordered, outcomes, require
-from chains._simulation.experiments.ledger import DEALT, LEDGER, NO_ORDER, UNNAMED
+from chains._simulation.experiments.laws import Bag, Items, apply, bind, mixture, ordered, outcomes, require
+from chains._simulation.experiments.ledger import LEDGER, NO_ORDER, UNNAMED
 from chains._simulation.experiments.operators import (
     ITEMS_A_UNIT,
     LISTS,
@@ -112,10 +112,6 @@ def _extreme(function: Callable[..., Any], *values: Any, key: Key = None, **defa
         return best
 
     def of_part(part: Any) -> Any:
-        if type(part) is Pool and len(part.runs) > 1 and not part.has_gaps and not key:
-            bests = [of_part(Pool((run,))) for run in part.runs]
-            LEDGER.get().save(math.prod(len(branches(best)) for best in bests) - 1, DEALT)
-            return _extreme(function, *bests)
         if (hand := _ranked(part, key)) is not None and hand.ranks:
             return hand.item(0 if function is min else -1)
         return _drawn_items(part, picked, UNNAMED if key else NO_ORDER)
@@ -199,16 +195,12 @@ def _rounded_down(function: Callable[[Any], int], value: Any) -> Any:
     return value.rounded_down() if type(value) is Uniform else _numeric(function).function(value)
 
 
-def _any(items: Any) -> Any:
+def _quantified(function: Callable[[Any], bool], items: Any) -> Any:
+    """Apply `any` or `all`, by counting the items that would decide it."""
     if type(items) is Items and NUMBERS.issuperset(map(type, items)):
-        return any(items)
-    return apply(bool, total_of(each(items, truth)))
-
-
-def _all(items: Any) -> Any:
-    if type(items) is Items and NUMBERS.issuperset(map(type, items)):
-        return all(items)
-    return apply(operator.not_, total_of(each(items, lambda item: apply(operator.not_, truth(item)))))
+        return function(items)
+    sign = bool if function is any else operator.not_
+    return apply(sign, total_of(each(items, lambda item: bind(truth(item), sign))))
 
 
 def _iterator(function: Callable[..., Any]) -> Builtin:
@@ -225,6 +217,7 @@ def _iterator(function: Callable[..., Any]) -> Builtin:
 
 
 _max, _min = partial(_extreme, max), partial(_extreme, min)
+_any, _all = partial(_quantified, any), partial(_quantified, all)
 _FUNCTIONS: dict[Any, Builtin] = {
     sum: Builtin(total_of),
     len: Builtin(size),

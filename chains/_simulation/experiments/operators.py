@@ -72,14 +72,6 @@ COMPARISONS: dict[type, Operator] = {
 }
 
 
-_MIRRORED: dict[Operator, Operator] = {
-    operator.lt: operator.gt,
-    operator.le: operator.ge,
-    operator.gt: operator.lt,
-    operator.ge: operator.le,
-}
-
-
 def is_array(value: Any) -> bool:
     return type(value) in (Bag, Pool, Hand) and value.is_array
 
@@ -153,13 +145,12 @@ def each(collection: Any, function: Callable[[Any], Any]) -> Any:
 
 def paired(function: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
     """Return the array of what a function makes of the items of two flat arrays, place by place."""
-    sides = []
     for array in (first, second):
         require(None, type(array) is Pool and array.is_array and array.origin is None)
         require(None, not (is_matrix(array) or array.has_gaps))
-        sides.append([item for item, count in array.runs for _ in range(count)])
-    LEDGER.get().spend(len(sides[0]))
-    return pool_of([(function(*items), 1) for items in zip(*sides, strict=True)], is_array=True)
+    LEDGER.get().spend(size(first))
+    pairs = zip(first.listed(), second.listed(), strict=True)
+    return pool_of([(function(*pair), 1) for pair in pairs], is_array=True)
 
 
 def arithmetic(operation: Operator, left: Any, right: Any) -> Any:
@@ -249,7 +240,7 @@ def compared(operation: Operator, left: Any, right: Any) -> Any:
     if type(left) is Uniform and type(right) in NUMBERS:
         return left.compared(operation, right)
     if type(right) is Uniform and type(left) in NUMBERS:
-        return right.compared(_MIRRORED[operation], left)
+        return right.compared(lambda draw, threshold: operation(threshold, draw), left)
     if is_array(left) and type(right) in NUMBERS:
         return each(left, lambda item: compared(operation, item, right))
     if is_array(left):
@@ -355,7 +346,7 @@ def item_of(collection: Any, index: Any) -> Any:
     if type(collection) is Hand and not collection.has_gaps:
         return collection.item(index)
     if type(collection) is Pool and collection.origin is None and not collection.has_gaps:
-        return [item for item, count in collection.runs for _ in range(count)][index]
+        return collection.listed()[index]
     return apply(lambda items: items[index], collection)
 
 
@@ -366,6 +357,5 @@ def slice_of(collection: Any, part: slice) -> Any:
     if type(collection) is Deck or (type(collection) is Hand and not collection.has_gaps):
         return collection.sliced(part)
     if type(collection) is Pool and collection.origin is None and not collection.has_gaps:
-        items = [(item, 1) for item, count in collection.runs for _ in range(count)]
-        return pool_of(items[part], collection.is_array)
+        return pool_of([(item, 1) for item in collection.listed()[part]], collection.is_array)
     return apply(lambda items: Items(items[part]) if type(items) is Items else items[part], collection)

@@ -13,7 +13,7 @@ from typing import Any
 
 from flint import fmpq, fmpz_poly
 
-from chains._simulation.experiments.deals import Deal, Faces, Kinds, MixedDeal, PlainDeal
+from chains._simulation.experiments.deals import Deal, Faces, Kinds
 from chains._simulation.experiments.laws import (
     MAX_GAP,
     ONE,
@@ -64,6 +64,9 @@ class Pool(Undrawn):
     @cached_property
     def is_partly_drawn(self) -> bool:
         return all(is_drawn(item) for item, _ in self.runs)
+
+    def listed(self) -> list[Any]:
+        return [item for item, count in self.runs for _ in range(count)]
 
     def mapped(self, function: Callable[[Any], Any]) -> Any:
         return pool_of([(function(item), count) for item, count in self.runs], self.is_array, self.origin)
@@ -230,9 +233,8 @@ class Hand(Undrawn):
         return tuple(self.faces[picks[rank]][0] for rank in self.ranks)
 
     def _deal(self, work_a_move: int = 1) -> Deal:
-        if self.kinds:
-            return MixedDeal(self.faces, self.kinds, self.ranks, work_a_move)
-        return PlainDeal(self.faces, self.count, self.ranks, self.is_cards, work_a_move)
+        kinds = self.kinds or ((self.count, tuple(weight for _, weight in self.faces)),)
+        return Deal(self.faces, kinds, self.ranks, self.is_cards, work_a_move)
 
     def _sequences(self) -> Throws:
         found: list[tuple[tuple, int]] = [((), 1)]

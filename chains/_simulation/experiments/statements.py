@@ -24,6 +24,7 @@ from chains._simulation.experiments.expressions import (
     expression,
     slice_bounds,
     unpacker,
+    words_in,
 )
 from chains._simulation.experiments.gains import with_gains_returned
 from chains._simulation.experiments.laws import ONE, Lump, Undrawn, branches, mixture, outcomes, require
@@ -164,13 +165,10 @@ class Procedure:
                 shared = _shared(ast.Tuple([target, value], ast.Load()), live.after - {name}, self.scope)
                 return _assignment(target, self._update(name, ARITHMETIC[type(op)], value), shared)
             case ast.Expr(ast.Call(ast.Name("print") as function, args, [])) if self.scope.known(function) is print:
-                return self._block([ast.Expr(part) for arg in args for part in _printed(arg)], live)
-            case ast.Expr(ast.Name() as value):  # Its value is thrown away, and so need not be drawn.
-                return _assignment(ast.Name("<unused>"), expression(value, self.scope), [])
-            case ast.Expr(value):
-                return _assignment(
-                    ast.Name("<unused>"), expression(value, self.scope), _shared(value, live.after, self.scope)
-                )
+                return self._block([ast.Expr(part) for arg in args for part in words_in(arg)], live)
+            case ast.Expr(value):  # A bare variable is thrown away, and so need not be drawn.
+                shared = [] if isinstance(value, ast.Name) else _shared(value, live.after, self.scope)
+                return _assignment(ast.Name("<unused>"), expression(value, self.scope), shared)
             case ast.If(test, first, second):
                 later = live_before(first, live) | live_before(second, live)
                 blocks = self._branch(first, live), self._branch(second, live)
@@ -245,14 +243,6 @@ def _cut(statement: ast.stmt) -> str | None:
         case ast.Assign([ast.Name(name)], ast.Call(ast.Attribute(attr="cut!"))):
             return name
     return None
-
-
-def _printed(node: ast.expr) -> list[ast.expr]:
-    if not isinstance(node, ast.JoinedStr):
-        return [node]
-    return [
-        part.value if isinstance(part, ast.FormattedValue) and not part.format_spec else part for part in node.values
-    ]
 
 
 def _shared(node: ast.expr, later: frozenset[str], scope: Scope) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -41,7 +40,7 @@ class Uniform(Undrawn):
         return Uniform(self.low * factor, self.high * factor)
 
     def compared(self, operation: Callable[[Any, Any], bool], threshold: Any) -> Any:
-        cut = require(rational(threshold), operation not in (operator.eq, operator.ne))
+        cut = require(rational(threshold), operation(0, 1) != operation(1, 0))
         if not self.low < cut < self.high:
             return operation(0, 1) if cut >= self.high else operation(1, 0)
         if self.origin is not None:

@@ -160,8 +160,10 @@ class Walk:
 
     def _solve_cycles(self, playing: dict[tuple, Totals], moves: dict[tuple, list[Move]]) -> None:
         """Finish a walk that can return to a state, by the equations of its chain."""
-        if LEDGER.get().has_sampled:
-            LEDGER.get().ask_rival()  # The samples may lack the hand that ends the loop.
+        if (ledger := LEDGER.get()).has_sampled:
+            ledger.ask_rival()  # The samples may lack the hand that ends the loop.
+        if self._may_be_costs:
+            ledger.need_savings()
         share = sum(p for totals in playing.values() for p in totals.values())
         first = [
             (Flow.NEXT, state, counts, p / share) for state, totals in playing.items() for counts, p in totals.items()
@@ -171,7 +173,7 @@ class Walk:
         is_endless = bool(self._counters) and gains_for_ever(steps, model)
         if is_endless and (len(self._counters) > 1 or not self._may_be_costs):
             raise Endless
-        LEDGER.get().has_waits |= is_endless
+        ledger.has_waits |= is_endless
         if self._counters and not is_endless:
             places, steps = self._chain(first, moves, keeps_counts=True)
             model = model_of(steps)
@@ -220,6 +222,7 @@ class Walk:
 
 def _check_growth(first: tuple, last: tuple) -> None:
     """Stop before a history or a count that may have no end, since the machine keeps only what is read of those."""
+    LEDGER.get().need_savings()
     for old, new in zip(first, last, strict=True):
         if type(old) in (Items, tuple, str) and type(new) in (Items, tuple, str, Bag) and size(new) > len(old) + 1:
             raise OverBudget
