@@ -46,7 +46,8 @@ def fill_copy(copy: FunctionType, function: FunctionType, copied: Callable[[Any]
     """Give a copy what `copied` makes of the function's closure and defaults, and return it."""
     cells = dict(zip(copy.__code__.co_freevars, copy.__closure__ or (), strict=True))
     for name, value in closure_of(function).items():
-        cells[name].cell_contents = copied(value)
+        if name in cells:  # A copy of changed code may have no use for it.
+            cells[name].cell_contents = copied(value)
     copy.__defaults__ = tuple(map(copied, function.__defaults__ or ()))
     copy.__kwdefaults__ = {name: copied(value) for name, value in (function.__kwdefaults__ or {}).items()}
     return copy

@@ -1,7 +1,7 @@
 """Which names a piece of code binds, reads and adds to."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 Definition = ast.FunctionDef | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -102,6 +102,77 @@ def read_after(function: Definition, loop: ast.For) -> set[str]:
         return found
 
     return in_block(body_of(function), set()) | captured(function)
+
+
+def read_first(body: Sequence[ast.AST], through: Callable[[str], Definition | None] = lambda name: None) -> set[str]:
+    """Return the variables that the statements may read before they set them.
+
+    `through` gives the function that a name stands for, if that shares the variables.
+    """
+    live: set[str] = set()
+    active: set[str] = set()
+
+    def run(nodes: Iterable[ast.AST], known: set[str], hidden: frozenset[str]) -> set[str]:
+        for node in nodes:
+            known = step(node, known, hidden)
+        return known
+
+    def enter(name: str, known: set[str]) -> set[str]:
+        if name in active or (function := through(name)) is None:
+            return known
+        active.add(name)
+        body, hidden = body_of(function), frozenset(local_names(function))
+        run(body, known, hidden)
+        leaving = (k for k, one in enumerate(body) if any(isinstance(p, ast.Return) for p in ast.walk(one)))
+        known = run(body[: next(leaving, len(body))], known, hidden)
+        active.remove(name)
+        return known
+
+    def step(node: ast.AST, known: set[str], hidden: frozenset[str]) -> set[str]:
+        match node:
+            case ast.Name(name) if name in hidden:
+                return known
+            case ast.Name(name, ast.Store()):
+                return known | {name}
+            case ast.Name(name):
+                live.update({name} - known)
+                enter(name, known)
+                return known
+            case ast.Call(ast.Name(name), args, keywords) if name not in hidden and through(name):
+                return enter(name, run([*args, *keywords], known, hidden))
+            case ast.Assign(targets, value):
+                return run([value, *targets], known, hidden)
+            case ast.NamedExpr(target, value) | ast.AnnAssign(target, _, ast.expr() as value):
+                return run([value, target], known, hidden)
+            case ast.AugAssign(ast.Name(name), _, value):
+                return run([ast.Name(name, ast.Load()), value], known, hidden)
+            case ast.If(test, first, second):
+                known = step(test, known, hidden)
+                return run(first, known, hidden) & run(second, known, hidden)
+            case ast.For(target, source, inner, orelse):
+                known = step(source, known, hidden)
+                run([target, *inner], known, hidden), run(orelse, known, hidden)
+                return known
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                step(node.generators[0].iter, known, hidden)
+                own = hidden.union(assigned(loop.target for loop in node.generators))
+                run(ast.iter_child_nodes(node), known, own)
+                return known
+            case ast.FunctionDef() | ast.Lambda():
+                run([node.args, *body_of(node)], known, hidden.union(local_names(node)))
+                return known | {getattr(node, "name", "")}
+            case ast.While(test, inner, orelse):
+                known = step(test, known, hidden)
+                run(inner, known, hidden), run(orelse, known, hidden)
+                return known
+            case ast.Try() | ast.Match() | ast.BoolOp() | ast.IfExp():
+                for child in ast.iter_child_nodes(node):
+                    step(child, known, hidden)
+                return known
+        return run(ast.iter_child_nodes(node), known, hidden)
+
+    run(body, set(), frozenset())
+    return live
 
 
 def is_generator(node: Definition) -> bool:

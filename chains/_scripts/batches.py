@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from chains._python.trees import code
 from chains._scripts.limits import MANY_TRIALS, RUN, SINGLE_TRIALS, Limit, Results, Unknown, Unread, no_limit, unread
-from chains._scripts.reach import Scope, code
+from chains._scripts.reach import Scope
 from chains._scripts.samples import item_type
 
 _SIZE_AT = {"random": 0, "choice": 1, "geometric": 1, "randint": 2, "integers": 2, "binomial": 2, "uniform": 2}

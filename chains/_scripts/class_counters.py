@@ -6,7 +6,8 @@ import ast
 from typing import Any
 
 from chains._python import names
-from chains._scripts.reach import changed_roots, code, rewritten, set_attributes
+from chains._python.trees import code, nodes_in, rewritten
+from chains._scripts.reach import changed_roots, set_attributes
 
 
 def as_globals(statements: list[ast.stmt]) -> list[ast.stmt]:
@@ -22,7 +23,7 @@ def as_globals(statements: list[ast.stmt]) -> list[ast.stmt]:
 
 
 def _is_plain(statements: list[ast.stmt], kind: ast.ClassDef, name: str) -> bool:
-    parts = [part for node in statements for part in ast.walk(node)]
+    parts = list(nodes_in(statements))
     owners = {ast.unparse(part.value) for part in parts if isinstance(part, ast.Attribute) and part.attr == name}
     in_class = [part for node in kind.body if not isinstance(node, ast.FunctionDef) for part in ast.walk(node)]
     is_once = sum(isinstance(part, ast.Name) and part.id == name for part in in_class) == 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import itertools
 import math
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,10 +14,11 @@ import numpy as np
 import sympy
 
 from chains._python import names
+from chains._python.trees import code, leaves, nodes_in
 from chains._scripts import numbering
 from chains._scripts.batches import Batch
 from chains._scripts.counts import Entry, counts_in, terms_of
-from chains._scripts.experiment import Experiment
+from chains._scripts.experiment import ONE, Experiment
 from chains._scripts.instrument import Loop
 from chains._scripts.limits import (
     CLEAR_GAP,
@@ -32,14 +33,15 @@ from chains._scripts.limits import (
     no_limit,
     unread,
 )
-from chains._scripts.reach import Reach, Scope, code, is_aside, read_first
-from chains._scripts.roles import NotTrials, Roles, leaves
+from chains._scripts.reach import Reach, Scope, is_aside
+from chains._scripts.roles import MUTABLE, NotTrials, Roles
 from chains._scripts.samples import ByTrial, Sample
 from chains._scripts.sites import Kind, sites_in
 from chains._scripts.tallies import OpenTally
 from chains._scripts.trials import Player, ReadEarly, experiment_of, read_through
-from chains._scripts.turn import MUTABLE, Channel, Shuffled, Slot, Turn
+from chains._scripts.turn import Channel, Shuffled, Slot, Turn
 
+_UNCOUNTED = "no count of its turns ends it"
 _LAST = "it is a value from the last trial alone"
 
 
@@ -55,7 +57,7 @@ class Collector:
         roles = self._roles(())
         if roles.reach.draws or roles.watched:
             raise Unread("this loop over the results draws, or reads a running total. Keep to sums and counts")
-        if sample.is_spent and sample.reads & {
+        if sample.is_spent and sample.reads.keys() & {
             *roles.collected,
             *(id(roles.values.get(root)) for root in roles.collected),
         }:
@@ -70,19 +72,18 @@ class Collector:
         if not isinstance(items, Sized) or len(items) < least:
             self.run.has_few_trials |= isinstance(items, Sized) and len(items) > 1 and bool(roles.collected)
             raise NotTrials("it has too few turns")
-        carried = map(roles.values.get, read_first(self.loop.body, roles.through) & {*names.assigned(self.loop.body)})
+        live = names.read_first(self.loop.body, roles.through)
+        carried = (roles.values.get(name) for name in names.assigned(self.loop.body) if name in live)
         if any(type(old) is Batch or (type(old) is np.ndarray and old.size >= MANY_TRIALS) for old in carried):
             raise NotTrials("its turns are the steps of trials that are played at once")
         is_storing = any(sites[0].kind is Kind.STORE for sites in roles.collected.values())
-        if is_storing and type(items) is not range and len(set(items)) < len(items):
+        if is_storing and type(items) is not range and len(np.unique(np.asarray(items))) < len(items):
             raise NotTrials("its turns depend on the loop's variable")
         if 1 < len(items) <= MANY_TRIALS and not self.run.has_games and self._holds_trials(roles, len(items)):
             raise NotTrials("it repeats an experiment")
         turn, experiment, entries = self._played(roles, len(items))
         self._leave(turn, experiment, len(items), entries)
-        last = (
-            items[-1] if isinstance(items, range | list | tuple | np.ndarray) and len(index) == 1 else no_limit(_LAST)
-        )
+        last = items[-1] if isinstance(items, Sequence | np.ndarray) and len(index) == 1 else no_limit(_LAST)
         self.updates = dict.fromkeys(index, last) | self.updates
         self._watch(roles)
 
@@ -91,7 +92,7 @@ class Collector:
         (index,), body = names.assigned([self.loop.node.target]), self.loop.body
         most = len(numbers) if type(numbers) is range else math.inf if numbers else 0
         is_set = index in names.assigned(body)
-        if most < MANY_TRIALS or (is_set and index in read_first(body, lambda name: None)):
+        if most < MANY_TRIALS or (is_set and index in names.read_first(body)):
             raise NotTrials("it may be left early")
         if not is_set:
             first, second = itertools.islice(numbers, 2)
@@ -107,23 +108,17 @@ class Collector:
         assert test is not None
         counted = roles.reads([test], None) & roles.collected.keys()
         if not counted or Reach([test], self.scope, self.run).units or any(root.startswith(".") for root in counted):
-            raise NotTrials("no count of its turns ends it")
+            raise NotTrials(_UNCOUNTED)
         turn, experiment, entries = self._played(roles, None)
         left, comparison, right = _compared(test)
-        if names.mentioned([test]) & {*turn.variables, *roles.watched} - counted:
-            raise NotTrials("no count of its turns ends it")
+        counts = [(c, found) for c, found in zip(turn.channels, entries, strict=True) if c.slot.root in counted]
+        if names.mentioned([test]) & {*turn.variables, *roles.watched} - counted or any(c.is_keyed for c, _ in counts):
+            raise NotTrials(_UNCOUNTED)
 
         def gap(turns: int) -> Any:
-            found = zip(turn.channels, entries, strict=True)
-            now = {
-                c.slot.root: self._new(c, Sample(experiment, turns, e))
-                for c, e in found
-                if c.slot.root in counted and not c.is_keyed
-            }
-            if now.keys() != counted or not is_number(
-                value := self.run.evaluate(ast.BinOp(left, ast.Sub(), right), self.scope, now)
-            ):
-                raise NotTrials("no count of its turns ends it")
+            now = {c.slot.root: self._new(c, Sample(experiment, turns, found)) for c, found in counts}
+            if not is_number(value := self.run.evaluate(ast.BinOp(left, ast.Sub(), right), self.scope, now)):
+                raise NotTrials(_UNCOUNTED)
             return Limit.of(value)
 
         start, step = gap(0).value, gap(1) - gap(0)
@@ -132,15 +127,13 @@ class Collector:
         is_fixed = not step.slopes
         goal = -start / step.value if is_fixed and step.value else -start
         is_inclusive = isinstance(comparison, ast.LtE | ast.GtE)
-        is_counting = is_fixed or (step.is_whole and step.variance() == step.value * (1 - step.value))
+        is_chance = step.is_whole and step.variance() == step.value * (1 - step.value) and len(experiment.shares) == 1
         is_right_way = isinstance(comparison, (ast.Lt | ast.LtE) if sign > 0 else (ast.Gt | ast.GtE))
         is_right_way |= isinstance(comparison, ast.NotEq) and bool(goal.is_integer)
         count = int(sympy.floor(goal) + 1 if is_inclusive else sympy.ceiling(goal))
         is_linear = gap(2).value - 2 * gap(1).value + gap(0).value == 0
-        if not (
-            step.value and is_counting and is_right_way and is_linear and (is_fixed or len(experiment.shares) == 1)
-        ):
-            raise NotTrials("no count of its turns ends it")
+        if not (step.value and is_right_way and is_linear and (is_fixed or is_chance)):
+            raise NotTrials(_UNCOUNTED)
         if count < (MANY_TRIALS if len(experiment.shares) > 1 else least if is_fixed else LEAST_TRIALS):
             self.run.has_few_trials = True
             raise NotTrials("it has too few turns")
@@ -186,7 +179,7 @@ class Collector:
         has_loop = False
         for unit, nodes in roles.code():
             numbers += [value for value in (unit.function.__defaults__ or () if unit else ()) if type(value) is int]
-            for node in (part for top in nodes for part in ast.walk(top)):
+            for node in nodes_in(nodes):
                 if (isinstance(node, ast.Call) and not Reach([node.func], self.scope, self.run).draws) or getattr(
                     getattr(node, "func", None), "id", ""
                 ) in self.run.loud_names:
@@ -198,18 +191,11 @@ class Collector:
     @staticmethod
     def _on_classes(roles: Roles) -> set[str]:
         """Return the attributes that would be found on a class if an object lacked them."""
-        return {
-            f".{name}"
-            for owner in roles.owners
-            for name in getattr(owner, "__dict__", ())
-            if hasattr(type(owner), name)
-        }
+        return {f".{k}" for owner in roles.owners for k in getattr(owner, "__dict__", ()) if hasattr(type(owner), k)}
 
     def _played(self, roles: Roles, trials: int | None) -> tuple[Turn, Experiment, list[list[Entry]]]:
-        if not roles.collected and not roles.watched:
-            raise NotTrials("it collects no result")
         if not roles.collected:
-            raise NotTrials("it only reads running totals")
+            raise NotTrials("it only reads running totals" if roles.watched else "it collects no result")
         read_early = self._on_classes(roles)
         while True:
             turn = Turn(roles, self.loop, self.run, read_early)
@@ -256,13 +242,11 @@ class Collector:
     def _new(self, channel: Channel, pairs: Sample) -> Any:
         old, kind = channel.value, channel.kind
         if not any(entry.item[0] for entry in pairs.entries) and not channel.is_keyed:
-            return _joined(
-                old, kind, pairs.map(lambda pair: pair[1] ** channel.power if channel.power > 1 else pair[1], False)
-            )
+            power = channel.power
+            return _joined(old, kind, pairs.map(lambda pair: pair[1] ** power if power > 1 else pair[1], False))
         if isinstance(old, np.ndarray) and old.dtype.kind != "O" and not _fits(old.dtype, pairs):
             raise Unread("the array's type may not hold what is added to it. Make it an array of floats")
-        keys = [count for entry in pairs.entries for count in counts_in(entry.item[0])]
-        if any(not count.span(count.counters()[0]).most.is_finite for count in keys):
+        if any(count.is_endless() for entry in pairs.entries for count in counts_in(entry.item[0])):
             is_tally = all(len(e.item[0]) == 1 and type(e.item[1]) is int and e.item[1] == 1 for e in pairs.entries)
             if not (is_tally and kind is Kind.ADD and isinstance(old, dict) and not any(old.values())):
                 raise Unread("the tally's keys have no bound, so some games miss its places. Append to a list")
@@ -331,26 +315,17 @@ def _joined(old: Any, kind: Kind, sample: Sample) -> Any:
 
 def _filled(old: Any, sample: Sample) -> Any:
     """Return a list or a dict that has one place for each turn. A turn that stores nothing leaves what was there."""
-    entries, experiment = list(sample.entries), sample.experiment
-    stored = [entry.outcome for entry in entries]
-    if (
-        (len(old) != sample.turns and not isinstance(old, dict))
-        or len(set(stored)) < len(stored)
-        or any(set(e.weight) != {frozenset()} for e in entries)
-    ):
+    entries, experiment, is_array = list(sample.entries), sample.experiment, isinstance(old, np.ndarray)
+    if (entries and not sample.by_outcome()) or not (isinstance(old, dict) or len(old) == sample.turns):
         raise Unread("the list does not get just one result for each of its places. Append to an empty one")
     if isinstance(old, dict):
         return ByTrial(sample)
-    if missing := set(experiment.outcomes) - set(stored):
-        if not isinstance(old[0], int | float | np.number) or (
-            old.any() if isinstance(old, np.ndarray) else old.count(old[0]) < len(old)
-        ):
+    if missing := set(experiment.outcomes) - sample.by_outcome().keys():
+        if not is_number(old[0]) or (old.any() if is_array else old.count(old[0]) < len(old)):
             raise Unread("some places of the list keep their old values. Append to an empty one")
-        entries += [
-            Entry(outcome, {frozenset(): 1}, 0 if isinstance(old, np.ndarray) else old[0]) for outcome in missing
-        ]
-    filled = Sample(experiment, sample.turns, entries, isinstance(old, np.ndarray))
-    return filled.astype(old.dtype) if isinstance(old, np.ndarray) else filled
+        entries += [Entry(outcome, {ONE: 1}, 0 if is_array else old[0]) for outcome in missing]
+    filled = Sample(experiment, sample.turns, entries)
+    return filled.astype(old.dtype) if is_array else filled
 
 
 def _compared(test: ast.expr) -> tuple[ast.expr, ast.cmpop, ast.expr]:
@@ -362,4 +337,4 @@ def _compared(test: ast.expr) -> tuple[ast.expr, ast.cmpop, ast.expr]:
             return left, opposites[type(comparison)](), right
         case ast.Name():
             return test, ast.NotEq(), ast.Constant(0)
-    raise NotTrials("no count of its turns ends it")
+    raise NotTrials(_UNCOUNTED)

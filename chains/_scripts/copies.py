@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import ast
-import copy
 import enum
 import functools
 import sys
 from abc import ABC, abstractmethod
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Sequence
 from types import CodeType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 import numpy as np
 
-from chains._base.quiet import warnings_ignored
-from chains._python.functions import closure_of, empty_copy, fill_copy, nested_code
-from chains._python.names import Definition
+from chains._python.functions import empty_copy, fill_copy, nested_code
 from chains._python.origins import is_users
 
 _CACHED = type(functools.cache(len))
@@ -36,21 +31,6 @@ def is_own_object(value: Any) -> bool:
 
 def is_graph(value: Any) -> bool:
     return "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph)
-
-
-def compiled(node: Definition, free: Sequence[str], filename: str) -> CodeType:
-    """Return the code of a function that takes these variables from an enclosing one."""
-    outer: Any = ast.parse(f"def __outer__({', '.join(free)}): pass")
-    inner = copy.copy(node)
-    if isinstance(inner, ast.FunctionDef):
-        inner.decorator_list = []
-        outer.body[0].body = [*([] if inner.name in free else [ast.Global([inner.name])]), inner]
-    else:
-        outer.body[0].body = [ast.Expr(inner)]
-    with warnings_ignored():
-        module = compile(ast.fix_missing_locations(outer), filename, "exec", dont_inherit=True)
-    wrapper = next(code for code in module.co_consts if isinstance(code, CodeType))
-    return [code for code in wrapper.co_consts if isinstance(code, CodeType)][-1]
 
 
 class Copier(ABC):
@@ -121,13 +101,7 @@ class Copier(ABC):
     def function(self, value: FunctionType, code: CodeType) -> FunctionType:
         made = self.keep(value, empty_copy(code, self.namespace(value.__globals__)))
         self.fill_namespace(code, value.__globals__)
-        cells = dict(zip(code.co_freevars, made.__closure__ or (), strict=True))
-        for name, item in closure_of(value).items():
-            if name in cells:
-                cells[name].cell_contents = self.copy(item)
-        bare = FunctionType((lambda: 0).__code__, {}, None, value.__defaults__)
-        bare.__kwdefaults__ = value.__kwdefaults__
-        return fill_copy(made, bare, self.copy)
+        return fill_copy(made, value, self.copy)
 
     def fill_namespace(self, code: CodeType, original: dict[str, Any]) -> None:
         namespace = self.namespace(original)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -46,6 +47,9 @@ class Count:
 
     def counters(self) -> list[Hashable]:
         return sorted({one.counter for product in self.terms for one in product}, key=repr)
+
+    def is_endless(self) -> bool:
+        return not self.span(self.counters()[0]).most.is_finite
 
     def _with(self, terms: Terms) -> Any:
         return Count(terms, self.span) if terms.keys() - {ONE} else plain(terms.get(ONE, 0))
@@ -96,7 +100,7 @@ class Count:
     def _compare(self, other: Any, test: Callable[[Any, Any], bool]) -> Any:
         if not _is_amount(other):
             return NotImplemented
-        if other in (float("inf"), float("-inf")) if isinstance(other, float) else False:
+        if isinstance(other, float) and math.isinf(other):
             return test(0, other)
         gap = self - other
         return bool(test(gap.sign() if type(gap) is Count else gap, 0))
@@ -111,9 +115,7 @@ for _name, _test in COMPARISONS.items():
 
 
 def inverse(number: Any) -> Any:
-    return (Limit.of(1) if type(number) is Limit else sympy.S.One) / (
-        number if type(number) is Limit else exact(number)
-    )
+    return Limit.of(1) / number if type(number) is Limit else 1 / exact(number)
 
 
 def _is_amount(value: Any) -> bool:

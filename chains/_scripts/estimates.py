@@ -28,7 +28,6 @@ from chains._scripts.instrument import HOOKS
 from chains._scripts.limits import LEAST_TRIALS, RUN, Lack, Limit, Unknown, Unread, is_number
 from chains._scripts.modules import Drawn, Exit
 from chains._scripts.one_game import as_one_trial, left_out, with_main_inline
-from chains._scripts.output import Printed
 from chains._scripts.run import Run
 from chains._scripts.samples import Sample
 from chains._scripts.summaries import held
@@ -124,11 +123,8 @@ def of_source(
         refusal = error if isinstance(error.__context__, ChainError) else None
     if not first.run.experiments:
         # Drawing begins in the first statement that shuffles, or else in the one that was stopped.
-        start = next(
-            k
-            for k, node in enumerate(statements)
-            if (node.end_lineno or 0) >= (first.run.first_shuffle or first.top_line)
-        )
+        line = first.run.first_shuffle or first.top_line
+        start = next(k for k, node in enumerate(statements) if (node.end_lineno or 0) >= line)
         may_be_trials = first.run.has_few_trials or first.is_long or refusal
         with (
             suppress(_Undrawn, ChainError if may_be_trials else _Undrawn),
@@ -195,12 +191,9 @@ def _call(function: Any, args: tuple, kwargs: dict[str, Any], run: Run) -> None:
         returned = copier.copy(function)(*copier.copy(args), **copier.copy(kwargs))
         run.last_line = getattr(getattr(function, "__code__", None), "co_firstlineno", 0)
         with suppress(ChainError, AttributeError):
-            run.last_line = max(
-                n.lineno
-                for n in ast.walk(as_written(function))
-                if isinstance(n, ast.Return | ast.Lambda | ast.FunctionDef)
-            )
-        printed = [piece.value for piece in run.output.pieces if isinstance(piece, Printed)]
+            parts = ast.walk(as_written(function))
+            run.last_line = max(n.lineno for n in parts if isinstance(n, ast.Return | ast.Lambda | ast.FunctionDef))
+        printed = [piece.value for piece in run.output.printed()]
         if is_number(returned) and run.experiments and not printed:
             returned = Limit.of(returned)  # At some sizes every trial gives the same.
         if returned is not None and not (
@@ -244,33 +237,20 @@ def _running(run: Run) -> Iterator[None]:
         if isinstance(error, ChainError):
             raise type(error)(f"In the trials of line {lines[-1]}: {error}") from None
         problem = str(error) if isinstance(error, Unread | Refusal) else f"it raises {type(error).__name__}: {error}"
-        hint = (
-            " If it needs arguments, give them too."
-            if isinstance(error, IndexError) and len(run.argv) == 1 and not run.experiments
-            else ""
-        )
-        raise ChainError(f"In line {lines[-1]}: {printable(problem).rstrip('.')}.{hint}") from None
+        if isinstance(error, IndexError) and len(run.argv) == 1 and not run.experiments:
+            problem += ". If it needs arguments, give them too"
+        raise ChainError(f"In line {lines[-1]}: {printable(problem).rstrip('.')}.") from None
     finally:
         RUN.reset(token)
 
 
 def _found(run: Run) -> Estimates:
     with _running(run):
-        pieces = [
-            part
-            for piece in run.output.pieces
-            for part in ([piece] if isinstance(piece, str) else pieces_of(piece, run))
-        ]
-    found = Estimates(pieces)
-    unread = [
-        p
-        for p in run.output.pieces
-        if isinstance(p, Printed) and isinstance(p.value, Unknown) and p.value._lack is Lack.UNREAD
-    ]
+        found = Estimates([part for piece in run.output.pieces for part in pieces_of(piece, run)])
+    unread = [p for p in run.output.printed() if isinstance(p.value, Unknown) and p.value._lack is Lack.UNREAD]
     if unread and all(estimate.reason for estimate in found):
         raise ChainError(f"In line {unread[0].value._line or unread[0].line}: {unread[0].value._reason}.")
     if not found:
-        what = "prints no number that depends on them" if run.experiments else "has no trials, or never runs them"
-        start = "runs its trials, but " if run.experiments else ""
-        raise ChainError(f"The script {start}{what}. Print each estimate after the loop.")
+        what = "prints no number that depends on its trials" if run.experiments else "has no trials, or never runs them"
+        raise ChainError(f"The script {what}. Print each estimate after the loop.")
     return found

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from chains._python.source import with_source
-from chains._scripts.copies import compiled
-from chains._scripts.reach import code, rewritten
+from chains._python.trees import code, compiled, nodes_in, rewritten
 from chains._scripts.sites import Kind, sites_in
 from chains._scripts.turn import Turn
 from chains._scripts.writing import once
@@ -47,7 +46,7 @@ def _is_flat(turn: Turn) -> bool:
         return False
     if any(root in turn.variables for unit in turn.units for root in unit.shared.values()):
         return False
-    loops = [part for top in turn.roles.game for part in ast.walk(top) if isinstance(part, ast.For | ast.While)]
+    loops = [part for part in nodes_in(turn.roles.game) if isinstance(part, ast.For | ast.While)]
     repeated = {site.root for loop in loops for site in sites_in(loop)}
     repeated |= {root for root, sites in turn.roles.collected.items() if any(site.is_spread for site in sites)}
     repeated |= {c.slot.root for c in turn.channels if c.is_sum and not c.is_keyed and isinstance(c.value, np.ndarray)}

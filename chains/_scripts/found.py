@@ -71,11 +71,8 @@ class Estimate:
         if value.has(sympy.Float) or len(text) > LONGEST_EXACT:
             text = f"{digits}...{sign}"
         else:
-            text = (
-                f"{text}{sign}"
-                if value.is_Integer
-                else f"{text}{sign} = {digits}{sign}".replace("=", "=" if sympy.Rational(digits) == value else "≈")
-            )
+            relation = "=" if sympy.Rational(digits) == value else "≈"
+            text += sign if value.is_Integer else f"{sign} {relation} {digits}{sign}"
         if self.trials == 1:
             return f"[mean {text}, standard deviation {error * scale:.4g}{sign}]" if error else text
         return f"{text} (± {_rough(error * scale)}{sign})" if error else text
@@ -110,8 +107,11 @@ class Estimates(Sequence[Estimate]):
         return "\n".join(printable(line.expandtabs()) for line in text.rstrip("\n").replace("\r", "\n").split("\n"))
 
 
-def pieces_of(printed: Printed, run: Run) -> Iterator[str | tuple[Estimate, bool]]:
+def pieces_of(printed: Printed | str, run: Run) -> Iterator[str | tuple[Estimate, bool]]:
     """Yield the texts and estimates that stand for a printed value. Each estimate says whether it is a percentage."""
+    if isinstance(printed, str):
+        yield printed
+        return
     value, line, is_percent = printed.value, printed.line or run.last_line, printed.spec.endswith("%")
     if isinstance(value, Limit) and value.is_whole and value.value == 0 and not value.is_smooth:
         value = no_limit("it is only noise, which grows as the trials go on")

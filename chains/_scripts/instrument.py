@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from chains._python import names
-from chains._scripts.reach import at, called_name, code
+from chains._python.trees import at, called_name, code, nodes_in
 from chains._scripts.restating import as_generator
 
 HOOKS = "__run__"
@@ -167,7 +167,7 @@ def _without_break(node: Any) -> tuple[list[ast.stmt], ast.expr | None, list[ast
             ast.While(ast.Constant(1), [*body, ast.If(done, [*after, ast.Break()], [])])
             | ast.While(ast.Constant(1), [ast.If(done, [*after, ast.Break()], []), *body])
             | ast.For(ast.Name(), ast.Call(), [*body, ast.If(done, [*after, ast.Break()], [])])
-        ) if body and not any(isinstance(p, ast.Break | ast.Continue) for line in after for p in ast.walk(line)):
+        ) if body and not any(isinstance(p, ast.Break | ast.Continue) for p in nodes_in(after)):
             if isinstance(node, ast.While) or called_name(node.iter) in ("range", "count"):  # type: ignore[arg-type]
                 return body, at(done, ast.UnaryOp(ast.Not(), done)), after
     return node.body, getattr(node, "test", None), node.orelse

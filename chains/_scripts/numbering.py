@@ -9,9 +9,10 @@ from typing import Any
 import sympy
 
 from chains._python import names
+from chains._python.trees import at, code, nodes_in, rewritten
 from chains._scripts.instrument import Loop
 from chains._scripts.limits import exact
-from chains._scripts.reach import Scope, at, code, rewritten
+from chains._scripts.reach import Scope
 from chains._scripts.sites import site_of
 from chains._simulation.values.context import ARITHMETIC
 
@@ -68,7 +69,7 @@ def _only_collects(node: ast.stmt) -> bool:
 def as_sums(loop: Loop, turns: range, scope: Scope) -> tuple[Loop, set[str]]:
     """Return the loop with each running mean written as a sum of its parts, and the variables that this relies on."""
     body, index, relied_on = list(loop.body), getattr(loop.target, "id", ""), set[str]()
-    may_skip = any(isinstance(part, ast.Continue) for node in body for part in ast.walk(node))
+    may_skip = any(isinstance(part, ast.Continue) for part in nodes_in(body))
     if turns.step != 1 or may_skip or index in names.assigned(body):
         return loop, relied_on
     updates: dict[str, tuple[int, ast.expr]] = {}

@@ -9,19 +9,10 @@ from operator import itemgetter
 from typing import Any
 
 from chains._python import names
+from chains._python.trees import at, called_name, code, nodes_in, rewritten
 from chains._scripts.counts import Count
 from chains._scripts.limits import Limit, Marked
-from chains._scripts.reach import (
-    Reach,
-    Scope,
-    at,
-    called_name,
-    changed_roots,
-    code,
-    outer_names,
-    rewritten,
-    set_attributes,
-)
+from chains._scripts.reach import Reach, Scope, changed_roots, outer_names, set_attributes
 from chains._scripts.roles import has_effects
 from chains._scripts.samples import Sample
 
@@ -89,11 +80,8 @@ def as_one_trial(statements: list[ast.stmt], start: int) -> list[ast.stmt]:
         values: list[ast.expr] = []
         text = _with_gaps(node.value, values)
         lists.append(code(f"printed_{k} = []", node))
-        collecting[place] = code(
-            f"printed_{k}.append(VALUES)",
-            node,
-            VALUES=ast.Tuple([ast.Constant(0), *values][bool(values) :], ast.Load()),
-        )
+        row = ast.Tuple(values or [ast.Constant(0)], ast.Load())
+        collecting[place] = code(f"printed_{k}.append(ROW)", node, ROW=row)
         shows.append(code(f"if (values_ := __run__.shown(printed_{k})): TEXT", node, TEXT=text))
 
     def collect(part: Any) -> Any:
@@ -103,19 +91,10 @@ def as_one_trial(statements: list[ast.stmt], start: int) -> list[ast.stmt]:
 
     first = statements[start]
     before = [*statements[:start], *(node for node in statements[start:] if isinstance(node, _DEFINITIONS))]
-    loop = at(
-        first,
-        ast.For(
-            ast.Name("game_", ast.Store()), code("range(1)", first).value, [rewritten(n, collect) for n in game], []
-        ),
-    )
-    return [
-        *(rewritten(node, collect) for node in before),
-        *lists,
-        code("__run__.least = __run__.is_one_game = 1", first),
-        loop,
-        *shows,
-    ]
+    loop = code("for game_ in range(1): pass", first)
+    loop.body = [rewritten(node, collect) for node in game]
+    begin = code("__run__.least = __run__.is_one_game = 1", first)
+    return [*(rewritten(node, collect) for node in before), *lists, begin, loop, *shows]
 
 
 def shown(sample: Any, write: Any) -> list[Any]:
@@ -164,7 +143,7 @@ def with_main_inline(statements: list[ast.stmt]) -> list[ast.stmt]:
 
 def _can_be_inlined(main: ast.FunctionDef, others: list[ast.stmt]) -> bool:
     shared = set(names.assigned(others))
-    for node in (part for top in others for part in ast.walk(top) if isinstance(part, ast.FunctionDef | ast.Lambda)):
+    for node in (part for part in nodes_in(others) if isinstance(part, ast.FunctionDef | ast.Lambda)):
         shared |= outer_names(node)
     is_plain = not any(isinstance(p, ast.Return | ast.Yield | ast.Global | ast.Nonlocal) for p in ast.walk(main))
     return is_plain and not names.parameters(main) and not shared & {main.name, *names.local_names(main)}

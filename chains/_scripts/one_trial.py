@@ -11,9 +11,8 @@ from types import FunctionType
 from chains._base.errors import ChainError
 from chains._python import names
 from chains._python.source import as_written, with_source
-from chains._scripts.copies import compiled
-from chains._scripts.reach import changed_roots, code, outer_names, read_first, rewritten
-from chains._scripts.roles import leaves
+from chains._python.trees import code, compiled, leaves, rewritten
+from chains._scripts.reach import changed_roots, outer_names
 from chains._scripts.sites import Kind, site_of, sites_in
 
 _SHAPE = (
@@ -44,17 +43,12 @@ def one_trial(study: FunctionType) -> FunctionType:
         return code("result_ += VALUE", part, VALUE=site.value) if site and is_ours else None
 
     turn = [rewritten(part, added) for part in turn]
-    carried = read_first(turn, lambda name: None) & {index, *names.assigned(turn), *changed_roots(turn)} - {"result_"}
+    carried = names.read_first(turn) & {index, *names.assigned(turn), *changed_roots(turn)} - {"result_"}
     is_empty = total in first and ast.unparse(first[total]) in (("[]",) if is_list else ("0", "0.0"))
     is_read = total in names.mentioned(turn) or names.mentioned([trials]) & {*names.assigned(turn)}
     is_left = any(leaves(part, ways=ast.Break | ast.Continue) for part in turn)
-    if (
-        not (is_plain and is_empty)
-        or carried
-        or is_read
-        or is_left
-        or (is_list and not len(sites) == len(appends) == 1)
-    ):
+    is_once = not is_list or len(sites) == len(appends) == 1
+    if not (is_plain and is_empty and is_once) or carried or is_read or is_left:
         raise ChainError(_SHAPE)
     game = rewritten(node, lambda part: None)
     match turn[-1]:
@@ -127,11 +121,8 @@ def _given(after: list[ast.stmt]) -> ast.expr:
                 given.append(value)
             case ast.Expr(ast.Call(ast.Name("print"), values)):
                 parts = [part for value in values for part in getattr(value, "values", [value])]
-                given += [
-                    p.value if isinstance(p, ast.FormattedValue) else p
-                    for p in parts
-                    if not isinstance(p, ast.Constant)
-                ]
+                parts = [part.value if isinstance(part, ast.FormattedValue) else part for part in parts]
+                given += [part for part in parts if not isinstance(part, ast.Constant)]
             case _:
                 raise ChainError(_SHAPE)
     if len({ast.unparse(value) for value in given}) != 1:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from chains._scripts.limits import RUN, Unread
+from chains._scripts.limits import RUN, Unknown, Unread
 
 _OPEN, _CLOSE, _ZERO = "\ue000", "\ue001", 0xE010
 _MARK = re.compile(f"{_OPEN}([\ue010-\ue019]+){_CLOSE}")
@@ -46,15 +46,16 @@ class Output:
             else:
                 self.pieces.append(part)
 
+    def printed(self, start: int = 0) -> list[Printed]:
+        return [piece for piece in self.pieces[start:] if isinstance(piece, Printed)]
+
     @contextmanager
     def unless_failed(self) -> Iterator[None]:
         """Take back what the block printed, if it fails or prints a value that is not known."""
         size, is_kept = len(self.pieces), False
         try:
             yield
-            is_kept = not any(
-                hasattr(piece.value, "_lack") for piece in self.pieces[size:] if isinstance(piece, Printed)
-            )
+            is_kept = not any(isinstance(piece.value, Unknown) for piece in self.printed(size))
         finally:
             del self.pieces[len(self.pieces) if is_kept else size :]
 

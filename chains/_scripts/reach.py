@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import copy
 import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +14,7 @@ from typing import Any
 from chains._python import names
 from chains._python.functions import closure_of, defaults_of
 from chains._python.names import Definition
+from chains._python.trees import called_name, nodes_in, rewritten
 from chains._scripts.copies import is_own_class, is_own_object
 from chains._scripts.limits import Lack, Unknown
 from chains._scripts.modules import DRAW_NAMES, is_draw, is_voice
@@ -53,10 +53,6 @@ class Unit:
 
 def outer_names(node: Definition) -> set[str]:
     return names.mentioned(names.body_of(node)) - set(names.local_names(node))
-
-
-def called_name(call: ast.Call) -> str:
-    return getattr(call.func, "id", None) or getattr(call.func, "attr", "")
 
 
 def parts(value: Any) -> Iterable[Any]:
@@ -99,11 +95,11 @@ class Reach:
 
     def roots(self) -> set[str]:
         """Return the outer variables, and the attributes, that the code may read."""
-        variables = read_first(self._body, lambda name: None).union(*(outer_names(u.node) for u in self.units.values()))
+        variables = names.read_first(self._body).union(*(outer_names(u.node) for u in self.units.values()))
         return variables | {f".{name}" for name in self.attributes}
 
     def _read(self, nodes: Sequence[ast.AST], lookup: Callable[[str], Any], outer: set[str]) -> None:
-        for node in (part for top in nodes for part in ast.walk(top)):
+        for node in nodes_in(nodes):
             if isinstance(node, ast.Attribute):
                 self.attributes.add(node.attr)
                 self.draws |= node.attr in DRAW_NAMES
@@ -202,42 +198,6 @@ def is_talk(node: ast.AST, lookup: Callable[[str], Any], loud_names: set[str]) -
     return False
 
 
-class _Rewriter(ast.NodeTransformer):
-    def __init__(self, change: Callable[[Any], Any]) -> None:
-        self._change = change
-
-    def visit(self, node: ast.AST) -> Any:
-        new = self._change(node)
-        return self.generic_visit(node) if new is None else new
-
-
-def rewritten(node: Any, change: Callable[[Any], Any]) -> Any:
-    """Return a copy of the tree, with each outermost node for which `change` gives another replaced by that."""
-
-    def placed(old: ast.AST) -> Any:
-        new = change(old)
-        return new if new is None or new is old else at(old, new)
-
-    return _Rewriter(placed).visit(copy.deepcopy(node))
-
-
-def at(old: Any, new: Any) -> Any:
-    """Give the parts of a new tree that have no place in the source that of the old one."""
-    for node in ast.walk(new):
-        if "lineno" in node._attributes and not hasattr(node, "lineno"):
-            ast.copy_location(node, old)
-    return new
-
-
-def code(template: str, old: Any, **given: Any) -> Any:
-    """Return the statement that our own template describes, with the given trees in place of its names."""
-    tree = ast.parse(template).body[0]
-    for node in ast.walk(tree):
-        if "lineno" in node._attributes:
-            ast.copy_location(node, old)
-    return at(old, _Rewriter(lambda node: given.get(node.id) if isinstance(node, ast.Name) else None).visit(tree))
-
-
 def quieted(node: Any, lookup: Callable[[str], Any], loud_names: set[str]) -> Any:
     def change(part: ast.AST) -> Any:
         match part:
@@ -252,7 +212,7 @@ def quieted(node: Any, lookup: Callable[[str], Any], loud_names: set[str]) -> An
 
 def changed_places(nodes: Iterable[ast.AST]) -> Iterator[tuple[ast.expr, str]]:
     """Yield each expression whose object may be changed in place, with the name of the method that does it."""
-    for node in (part for top in nodes for part in ast.walk(top)):
+    for node in nodes_in(nodes):
         match node:
             case ast.Subscript(owner, _, ast.Store() | ast.Del()) | ast.AugAssign(owner):
                 yield owner, ""
@@ -267,82 +227,11 @@ def changed_roots(nodes: Iterable[ast.AST], but: str | None = None) -> set[str]:
 
 
 def set_attributes(nodes: Iterable[ast.AST]) -> set[str]:
-    parts = (part for top in nodes for part in ast.walk(top))
+    parts = nodes_in(nodes)
     return {root_of(part) for part in parts if isinstance(part, ast.Attribute) and not isinstance(part.ctx, ast.Load)}
-
-
-def read_first(body: Sequence[ast.AST], through: Callable[[str], Definition | None]) -> set[str]:
-    """Return the variables that the statements may read before they set them.
-
-    `through` gives the function that a name stands for, if that shares the variables.
-    """
-    live: set[str] = set()
-    active: set[str] = set()
-
-    def run(nodes: Iterable[ast.AST], known: set[str], hidden: frozenset[str]) -> set[str]:
-        for node in nodes:
-            known = step(node, known, hidden)
-        return known
-
-    def enter(name: str, known: set[str]) -> set[str]:
-        if name in active or (function := through(name)) is None:
-            return known
-        active.add(name)
-        body, hidden = names.body_of(function), frozenset(names.local_names(function))
-        run(body, known, hidden)
-        leaving = (k for k, one in enumerate(body) if any(isinstance(p, ast.Return) for p in ast.walk(one)))
-        known = run(body[: next(leaving, len(body))], known, hidden)
-        active.remove(name)
-        return known
-
-    def step(node: ast.AST, known: set[str], hidden: frozenset[str]) -> set[str]:
-        match node:
-            case ast.Name(name) if name in hidden:
-                return known
-            case ast.Name(name, ast.Store()):
-                return known | {name}
-            case ast.Name(name):
-                live.update({name} - known)
-                enter(name, known)
-                return known
-            case ast.Call(ast.Name(name), args, keywords) if name not in hidden and through(name):
-                return enter(name, run([*args, *keywords], known, hidden))
-            case ast.Assign(targets, value):
-                return run([value, *targets], known, hidden)
-            case ast.NamedExpr(target, value) | ast.AnnAssign(target, _, ast.expr() as value):
-                return run([value, target], known, hidden)
-            case ast.AugAssign(ast.Name(name), _, value):
-                return run([ast.Name(name, ast.Load()), value], known, hidden)
-            case ast.If(test, first, second):
-                known = step(test, known, hidden)
-                return run(first, known, hidden) & run(second, known, hidden)
-            case ast.For(target, source, inner, orelse):
-                known = step(source, known, hidden)
-                run([target, *inner], known, hidden), run(orelse, known, hidden)
-                return known
-            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
-                step(node.generators[0].iter, known, hidden)
-                own = hidden.union(names.assigned(loop.target for loop in node.generators))
-                run(ast.iter_child_nodes(node), known, own)
-                return known
-            case ast.FunctionDef() | ast.Lambda():
-                run([node.args, *names.body_of(node)], known, hidden.union(names.local_names(node)))
-                return known | {getattr(node, "name", "")}
-            case ast.While(test, inner, orelse):
-                known = step(test, known, hidden)
-                run(inner, known, hidden), run(orelse, known, hidden)
-                return known
-            case ast.Try() | ast.Match() | ast.BoolOp() | ast.IfExp():
-                for child in ast.iter_child_nodes(node):
-                    step(child, known, hidden)
-                return known
-        return run(ast.iter_child_nodes(node), known, hidden)
-
-    run(body, set(), frozenset())
-    return live
 
 
 def carries(body: Sequence[ast.stmt]) -> bool:
     """Tell whether the text of a loop shows that one turn leaves something to the next."""
     changed = {*names.assigned(body), *changed_roots(body), *set_attributes(body)}
-    return any(root.startswith(".") for root in changed) or bool(changed & read_first(body, lambda name: None))
+    return any(root.startswith(".") for root in changed) or bool(changed & names.read_first(body))

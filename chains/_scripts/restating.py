@@ -6,7 +6,8 @@ import ast
 from typing import Any
 
 from chains._python import names
-from chains._scripts.reach import Unit, at, called_name, code, rewritten
+from chains._python.trees import at, called_name, code, nodes_in, rewritten
+from chains._scripts.reach import Unit
 from chains._scripts.sites import Kind, increment, site_of
 
 
@@ -20,20 +21,20 @@ def counter_update(counter: str, items: ast.expr) -> ast.stmt:
 
 def passed_counters(node: ast.Assign, unit: Unit, given: dict[str, ast.expr], numbers: set[str]) -> ast.stmt | None:
     """Return `wins += play(0)` for `wins = play(wins)`, and so for a tuple, if the function only adds to `wins`."""
-    (target, *others), call, sums = node.targets, node.value, []
+    (target, *others), sums = node.targets, dict[str, str]()
     targets = target.elts if isinstance(target, ast.Tuple) else [target]
-    if others or not all(isinstance(one, ast.Name) for one in targets) or "*" in ast.unparse(call):
+    if others or not all(isinstance(one, ast.Name) for one in targets) or "*" in ast.unparse(node.value):
         return None
     texts = list(map(ast.unparse, targets))
     for k, name in enumerate(texts):
         found = [parameter for parameter, value in given.items() if name in names.mentioned([value])]
         is_passed = len(found) == 1 and ast.unparse(given[found[0]]) == name and name in numbers - unit.shared.keys()
         if is_passed and _only_adds(unit, found[0], k if targets != [target] else None):
-            call = rewritten(call, lambda part, name=name: ast.Constant(0) if getattr(part, "id", "") == name else None)
             texts[k] = f"{name}_gain_"
-            sums.append(f"; {name} += {texts[k]}")
+            sums[name] = f"; {name} += {texts[k]}"
+    call = rewritten(node.value, lambda part: ast.Constant(0) if getattr(part, "id", "") in sums else None)
     left = ", ".join(texts) + "," * (targets != [target])
-    return code(f"if True: {left} = CALL{''.join(sums)}", node, CALL=call) if sums else None
+    return code(f"if True: {left} = CALL{''.join(sums.values())}", node, CALL=call) if sums else None
 
 
 def _only_adds(unit: Unit, parameter: str, place: int | None) -> bool:
@@ -64,9 +65,7 @@ def as_list_function(node: Any) -> Any:
         return code("yielded_.append(ITEM)", part, ITEM=is_yield) if is_yield else None
 
     made = rewritten(node, change)
-    if any(
-        isinstance(p, ast.Return | ast.Yield | ast.YieldFrom | ast.FunctionDef) for n in made.body for p in ast.walk(n)
-    ):
+    if any(isinstance(p, ast.Return | ast.Yield | ast.YieldFrom | ast.FunctionDef) for p in nodes_in(made.body)):
         return None
     made.body = [code("yielded_ = []", last), *made.body, code("return yielded_", last)]
     return made

@@ -10,40 +10,19 @@ from typing import Any
 import numpy as np
 
 from chains._python import names
+from chains._python.trees import at, called_name, leaves, nodes_in, rewritten
 from chains._scripts import restating
 from chains._scripts.copies import is_own_object
 from chains._scripts.limits import Unknown, is_number
-from chains._scripts.reach import (
-    Reach,
-    Scope,
-    Unit,
-    at,
-    called_name,
-    changed_roots,
-    heap,
-    is_aside,
-    is_talk,
-    quieted,
-    read_first,
-    rewritten,
-    set_attributes,
-)
+from chains._scripts.reach import Reach, Scope, Unit, changed_roots, heap, is_aside, is_talk, quieted, set_attributes
 from chains._scripts.samples import Sample
 from chains._scripts.sites import Kind, Site, place, root_of, site_of, sites_in
+
+MUTABLE = list | dict | set | deque | np.ndarray
 
 
 class NotTrials(Exception):
     """The loop is to be run turn by turn."""
-
-
-def leaves(node: ast.AST, in_loop: bool = False, ways: Any = ast.Break) -> bool:
-    """Tell whether the statement may leave the loop that it stands in."""
-    if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) or (isinstance(node, ways) and not in_loop):
-        return True
-    if isinstance(node, names.Definition):
-        return False
-    body = node.body if isinstance(node, ast.For | ast.While) else []
-    return any(leaves(part, in_loop or part in body, ways) for part in ast.iter_child_nodes(node))
 
 
 class Roles:
@@ -58,7 +37,7 @@ class Roles:
         self.reach = Reach(body, scope, run)
         self.units = list(self.reach.units.values())
         self._body = [rewritten(node, lambda part: self._without_unused(part, index)) for node in body]
-        self.index = set(index) & read_first(self._body, self.through)
+        self.index = set(index) & names.read_first(self._body, self.through)
         self.number = index[0] if len(index) == 1 and self.index else None
         shared = names.mentioned(body).union(*(unit.shared for unit in self.units))
         self.values = {name: run.see(scope.value(name)) for name in sorted(shared - set(index))}
@@ -91,7 +70,8 @@ class Roles:
             case ast.Assign(_, ast.Call() as call) if len(found := list(self.reach.callees(call))) == 1:
                 ((unit, given),) = found
                 numbers = {name for name in names.assigned([node]) if is_number(self.scope.value(name))}
-                return restating.passed_counters(node, unit, given, numbers & read_first(self._written, self.through))
+                live = names.read_first(self._written, self.through) if numbers else numbers
+                return restating.passed_counters(node, unit, given, numbers & live)
         if isinstance(node, ast.Call) and len(found := list(self.reach.callees(node))) == 1:
             ((unit, given),) = found
             unused = [value for name, value in given.items() if name not in names.mentioned(names.body_of(unit.node))]
@@ -103,7 +83,7 @@ class Roles:
 
     def _fixed_keys(self, name: str) -> list[Any]:
         """Return the keys of a dict whose items the loop only adds to, so that a turn may go through them."""
-        tally, parts = self.scope.value(name), [part for node in self._written for part in ast.walk(node)]
+        tally, parts = self.scope.value(name), list(nodes_in(self._written))
         places = [place(part.target) for part in parts if isinstance(part, ast.AugAssign)]
         places += [place(part.value) for part in parts if isinstance(part, ast.Attribute) and part.attr == "append"]
         uses = sum(isinstance(part, ast.Name) and part.id == name for part in parts)
@@ -126,7 +106,7 @@ class Roles:
         for _ in range(3):
             given: dict[tuple[Unit, str], list[tuple[str | None, ast.expr]]] = defaultdict(list)
             for caller, nodes in self.code():
-                for call in (part for top in nodes for part in ast.walk(top) if isinstance(part, ast.Call)):
+                for call in (part for part in nodes_in(nodes) if isinstance(part, ast.Call)):
                     for unit, arguments in self.reach.callees(call):
                         for name, value in arguments.items():
                             given[unit, name].append(
@@ -135,11 +115,7 @@ class Roles:
             for (unit, name), ((root, value), *others) in given.items():
                 is_one = root and all(other == root for other, _ in others) and root not in names.assigned(self._body)
                 is_kept = name not in names.assigned(names.body_of(unit.node))
-                if (
-                    is_one
-                    and is_kept
-                    and isinstance(self.values.get(root or ""), list | dict | set | deque | np.ndarray)
-                ):
+                if is_one and is_kept and isinstance(self.values.get(root or ""), MUTABLE):
                     unit.shared[name] = root or ""
                     self.passed |= {id(value), *(id(other) for _, other in others)}
 

@@ -23,13 +23,14 @@ from chains._python import names
 from chains._python.functions import empty_copy, fill_copy
 from chains._python.names import Definition
 from chains._python.source import as_written
+from chains._python.trees import compiled
 from chains._scripts import calls, frames, modules, numbering, one_game, summaries
 from chains._scripts.batches import Batch
 from chains._scripts.collecting import Collector
-from chains._scripts.copies import compiled, is_own_class
+from chains._scripts.copies import is_own_class
 from chains._scripts.experiment import Experiment
 from chains._scripts.instrument import COLLECTED, HOOKS, Instrumenter, Loop
-from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, RUN, Lack, Unknown, Unread, no_limit
+from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, RUN, Unknown, Unread, no_limit
 from chains._scripts.modules import Drawn
 from chains._scripts.output import Output
 from chains._scripts.reach import Reach, Scope, carries, heap, is_aside, loud_definitions, resolved
@@ -47,6 +48,8 @@ class Run(Replacements):
 
     A loop that holds a longer one is run turn by turn, unless the run `has_games`: then the inner loop is the game.
     """
+
+    Series, DataFrame = staticmethod(frames.series), staticmethod(frames.frame)
 
     def __init__(self, argv: Sequence[str], inputs: Sequence[str], least: int, folder: Path | None = None) -> None:
         super().__init__()
@@ -130,18 +133,12 @@ class Run(Replacements):
 
         return note
 
-    def Series(self, *args: Any, **kwargs: Any) -> Any:
-        return frames.series(*args, **kwargs)
-
-    def DataFrame(self, *args: Any, **kwargs: Any) -> Any:
-        return frames.frame(*args, **kwargs)
-
     def callable(self, function: Any) -> Any:
         if inspect.isgeneratorfunction(function) and type(function) is FunctionType and self.definition(function):
             return self._generator(function)
         is_own = id(getattr(getattr(function, "__func__", function), "__code__", None)) in self._definitions
         is_own |= is_own_class(function) or isinstance(function, Unknown) or getattr(function, "__self__", None) is self
-        return function if is_own else calls.guarded(function)
+        return function if is_own or function is frames.series or function is frames.frame else calls.guarded(function)
 
     def _generator(self, function: FunctionType) -> Any:
         """Return what is called in place of a generator function. If it may yield trials, it gives them all at once."""
@@ -149,10 +146,16 @@ class Run(Replacements):
         if not reach.draws or function.__closure__ or (node := as_list_function(self.definition(function))) is None:
             return function
         listing = fill_copy(empty_copy(self.function_code(function, node), function.__globals__), function, self.see)
+        turns = node.body[-2].iter
 
         def results(*args: Any, **kwargs: Any) -> Any:
-            found, reads = listing(*args, **kwargs), {*reach.roots(), *heap((*args, *kwargs.values()), self.see)}
-            return found.as_iterator(reads) if type(found) is Sample else iter(found)
+            given = function.__globals__ | inspect.getcallargs(function, *args, **kwargs)
+            ends = [given.get(p.id) if isinstance(p, ast.Name) else getattr(p, "value", 0) for p in ast.walk(turns)]
+            if not any(type(end) is int and end >= LEAST_TRIALS for end in ends):
+                return function(*args, **kwargs)
+            if type(found := listing(*args, **kwargs)) is not Sample:
+                raise Unread("the generator yields something other than each trial's result. Use a plain loop")
+            return found.as_iterator({*reach.roots(), *heap((*args, *kwargs.values()), self.see)}, function)
 
         return results
 
@@ -172,9 +175,7 @@ class Run(Replacements):
         try:
             if type(items) is Sample and loop.test is None:
                 collector.over_results(items)
-            elif (isinstance(items, Unknown) and items._lack is Lack.ASIDE) or (
-                isinstance(items, Unknown) and all(map(self._is_idle(scope), loop.body))
-            ):
+            elif isinstance(items, Unknown) and (is_aside(items) or all(_only_plots(n, scope) for n in loop.body)):
                 pass
             elif not Reach(loop.body, scope, self).draws:
                 self.items = items
@@ -182,7 +183,7 @@ class Run(Replacements):
             elif loop.test is None:
                 collector.over_items(items, self.least)
             elif loop.target is not None:
-                numbers = items if type(items) is range else None
+                numbers: Any = items if type(items) is range else None
                 if type(items) is itertools.count:
                     items, numbers = itertools.tee(items)
                 collector.over_items_until(numbers, self.least)
@@ -203,10 +204,6 @@ class Run(Replacements):
         )
         return True
 
-    def _is_idle(self, scope: Scope) -> Callable[[ast.stmt], bool]:
-        """Return the test that a statement only plots."""
-        return lambda node: isinstance(node, ast.Expr) and is_aside(resolved(node.value, scope.value))
-
     @contextmanager
     def turn_by_turn(self) -> Iterator[None]:
         """Run a loop as it is. If it draws, a loop within it is one over trials only if it has more turns."""
@@ -226,18 +223,14 @@ class Run(Replacements):
             return items
         if number is not None:
             loop = self._noted[number]
-            scope = self._scope(loop, local)
-            own = loop.own_names | {COLLECTED, *names.assigned([one.target for one in loop.node.generators])}
-            if self._takes(
-                replace(loop, own_names=own), Scope(own, scope.local | {COLLECTED: []}, scope.module), items
-            ):
-                if (self.updates.keys() & loop.own_names) - set(
-                    names.assigned(one.target for one in loop.node.generators)
-                ):
+            scope, targets = self._scope(loop, local), names.assigned(one.target for one in loop.node.generators)
+            inner = Scope(loop.own_names | {COLLECTED, *targets}, scope.local | {COLLECTED: []}, scope.module)
+            if self._takes(replace(loop, own_names=inner.own_names), inner, items):
+                if self.updates.keys() & loop.own_names.difference(targets):
                     raise Unread("the comprehension changes a variable as it goes. Write it as a loop")
                 result = self.updates[COLLECTED]
                 if type(result) is Sample and isinstance(loop.node, ast.GeneratorExp):
-                    return result.as_iterator(Reach(loop.body, scope, self).roots())
+                    return result.as_iterator(Reach(loop.body, scope, self).roots(), plain)
                 return summaries.called(set, (result,), {}) if isinstance(loop.node, ast.SetComp) else result
         is_sweep = self._next is not None
         with self.turn_by_turn():
@@ -245,22 +238,23 @@ class Run(Replacements):
             return iter(list(result)) if is_sweep and type(result) is GeneratorType else result
 
     def _in(self, node: ast.stmt, scope: Scope, given: dict[str, Any]) -> dict[str, Any]:
-        namespace = (
-            scope.module | {name: value for name, value in scope.local.items() if name in scope.own_names} | given
-        )
-        exec(self.code([node], "<watcher>"), namespace)
+        own = {name: value for name, value in scope.local.items() if name in scope.own_names}
+        exec(self.code([node], "<watcher>"), namespace := scope.module | own | given)
         return namespace
 
     def evaluate(self, node: ast.expr, scope: Scope, given: dict[str, Any]) -> Any:
-        return self._in(ast.fix_missing_locations(ast.Assign([ast.Name(COLLECTED, ast.Store())], node)), scope, given)[
-            COLLECTED
-        ]
+        setting = ast.fix_missing_locations(ast.Assign([ast.Name(COLLECTED, ast.Store())], node))
+        return self._in(setting, scope, given)[COLLECTED]
 
     def execute(self, node: ast.stmt, scope: Scope, given: dict[str, Any]) -> dict[str, Any]:
         """Run a statement of a loop's body, and return the variables that it sets."""
         scope.module.update({name: value for name, value in given.items() if name not in scope.own_names})
         namespace = self._in(node, scope, given)
         return {name: namespace[name] for name in names.assigned([node]) if name in namespace}
+
+
+def _only_plots(node: ast.stmt, scope: Scope) -> bool:
+    return isinstance(node, ast.Expr) and is_aside(resolved(node.value, scope.value))
 
 
 def _over_results(loop: Loop, scope: Scope, items: Any) -> tuple[Loop, Any]:

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from chains._python.functions import outer_value
 from chains._scripts.counts import Count, Entry, counts_in, mapped, plain, taken_apart, terms_of
 from chains._scripts.experiment import ONE, Experiment, Outcome, times
 from chains._scripts.limits import (
@@ -48,18 +49,21 @@ class Sample(Results):
         self.is_sorted = self.is_reversed = self.shares_items = False
         self.is_moved = False  # Its items, or those that it was made from, are out of the order of the trials.
         self.is_spent: bool | None = None  # Only a generator can be spent.
-        self.reads: frozenset[Any] = frozenset()
+        self.reads: dict[Any, tuple[Any, Any]] = {}
         self.source: Any = self  # Two samples of one source have their items in the same places.
         self.view: Callable[[Any], Any] = lambda item: item
 
     def spend(self) -> None:
         if self.is_spent:
             raise Unread("it reads a generator a second time, when that has nothing left. Make it a list")
+        if self.is_spent is False and any(outer_value(f, root) is not old for root, (f, old) in self.reads.items()):
+            raise Unread("a variable that a generator's trials use is changed before they are played. Make it a list")
         self.is_spent = None if self.is_spent is None else True
 
-    def as_iterator(self, reads: Iterable[Any] = ()) -> Sample:
-        """Let this be read just once. Its trials are played as it is read, and use the roots and objects in `reads`."""
-        self.is_spent, self.reads = False, self.reads.union(reads)
+    def as_iterator(self, reads: Iterable[Any] = (), function: Any = None) -> Sample:
+        """Let this be read just once. Python plays the function's trials only then, on the roots and ids in `reads`."""
+        self.is_spent = False
+        self.reads = self.reads | {root: (function, outer_value(function, root)) for root in reads}
         return self
 
     def numbered(self) -> Sample:
@@ -177,11 +181,10 @@ class Sample(Results):
         entries = self.listed(level)
         goal = level * sum(map(self._share, entries))
         for _ in range(2):  # What is still open must lie above the first guess, which then can only fall.
-            known = sorted((e for e in entries if type(e.item) is not Count), key=lambda entry: entry.item)
-            reached = list(zip(known, accumulate(map(self._share, known)), strict=True))
-            value = next(entry.item for entry, share in reached if share >= goal)
+            reached = self._cumulative(entries)
+            value = next(item for item, share in reached if share >= goal)
             entries = mapped(entries, lambda item, value=value: [_above(item, value)])  # type: ignore[misc]
-        if max(share for entry, share in reached if entry.item == value) == goal:
+        if max(share for item, share in reached if item == value) == goal:
             return no_limit(f"just that share of the results is at most {value}, so it hops between two values")
         if type(found := self._rough(value)) is not Limit:
             return found
@@ -192,20 +195,21 @@ class Sample(Results):
             return Limit(found.value, {mean: scale * slope for mean, slope in below.slopes.items()})
         return found
 
+    def _cumulative(self, entries: list[Entry]) -> list[tuple[Any, Any]]:
+        """Return the items that are not open, in order, each with the share of those up to it."""
+        known = sorted((e for e in entries if type(e.item) is not Count), key=lambda entry: entry.item)
+        return list(zip([entry.item for entry in known], accumulate(map(self._share, known)), strict=True))
+
     def _spread(self, level: Any, value: Any, variance: Any) -> float:
         """Return the standard deviation of a quantile, if the share below each value is normal with this variance."""
         error = math.sqrt(variance)
         entries = self.listed(min(level + exact(round(4 * error, 4)), (4 + level) / 5))
-        known = sorted((e for e in entries if type(e.item) is not Count), key=lambda entry: entry.item)
-        whole = sum(map(self._share, entries))
-        shares = accumulate(float(self._share(entry) / whole) for entry in known)
-        reached = [0, *map(NormalDist(float(level), error).cdf, shares)]
-        law = [
-            (float(e.item - value), after - before) for e, (before, after) in zip(known, pairwise(reached), strict=True)
-        ]
+        whole, normal = sum(map(self._share, entries)), NormalDist(float(level), error)
+        below = [(float(item - value), normal.cdf(float(share / whole))) for item, share in self._cumulative(entries)]
+        law = [(x, after - before) for (_, before), (x, after) in pairwise([(0, 0), *below]) if after > before + 1e-6]
         deviation = math.sqrt(max(sum(x * x * p for x, p in law) - sum(x * p for x, p in law) ** 2, 0))
         # A quantile hops by whole steps, and a hop that is not rare must count as noise.
-        return max(deviation, *(abs(x) / 2.9 for x, p in law if p > 0.003 or not x))
+        return max([deviation, *(abs(x) / 2.9 for x, p in law if p > 0.003)])
 
     def median(self) -> Any:
         return self.quantile(sympy.S.Half)
@@ -248,24 +252,19 @@ class Sample(Results):
 
     def tally(self) -> Counter:
         """Return the count of each item. If they have no end, the last key stands for all that are left."""
-        is_endless = any(
-            type(e.item) is Count and e.item.span(e.item.counters()[0]).most == sympy.oo for e in self.entries
-        )
-        if not is_endless:
-            return Counter(self.grouped(self.map(lambda item: (item, 1))))
+        if not any(type(entry.item) is Count and entry.item.is_endless() for entry in self.entries):
+            return Counter(self._counts())
         last = max(e.item for e in self.listed(LISTED_SHARE) if type(e.item) is not Count)
         if not isinstance(end := self.quantile(LISTED_SHARE + sympy.Rational(1, 10**9 + 7)), Unknown):
             last = plain(end.value)
-        tally: Any = OpenTally(self.grouped(self.each(lambda item: [(item, 1)] if item <= last else [])))
+        tally: Any = OpenTally(self.each(lambda item: [item] if item <= last else [])._counts())
         rest = self.each(lambda item: [item] if item > last else [])
         tally[Beyond(last, rest)] = Tail(rest.map(lambda item: (item, 1)), rest)
         tally.sample = self
         return tally
 
-    @staticmethod
-    def grouped(pairs: Sample) -> dict[Any, Any]:
-        """Return, for each key that some trial gives, the total of the amounts that are paired with it."""
-        return {key: sample.sum() for key, sample in pairs.by_key().items()}
+    def _counts(self) -> dict[Any, Any]:
+        return {key: ones.sum() for key, ones in self.map(lambda item: (item, 1)).by_key().items()}
 
     def by_key(self) -> dict[Any, Sample]:
         groups: dict[Any, list[Entry]] = {}
@@ -311,7 +310,8 @@ class Sample(Results):
         return pandas().Series(rows | {"max": self.max()}, dtype=object)
 
     def tolist(self) -> Sample:
-        return self.map(lambda item: item, False)
+        (result := self.map(lambda item: item, False)).reads = {}
+        return result
 
     def sort(self, reverse: bool = False) -> None:
         self.is_sorted = self.is_moved = True

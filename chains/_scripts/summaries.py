@@ -66,11 +66,10 @@ def _sorted(sample: Sample, reverse: bool = False) -> Sample:
 
 
 def _unique(sample: Sample, return_counts: bool = False) -> Any:
+    if not return_counts:
+        return np.array(sorted(_distinct(sample)))
     tally = sample.tally()
-    keys = np.array(list(tally), dtype=object if isinstance(tally, OpenTally) else None)
-    return (
-        (keys, np.array(list(tally.values()), dtype=object)) if return_counts else np.array(sorted(_distinct(sample)))
-    )
+    return np.array([*tally], object if type(tally) is OpenTally else None), np.array([*tally.values()], object)
 
 
 def _keys(sample: Sample) -> set:
@@ -172,13 +171,9 @@ OF_NUMBER = _table(
     (math.fabs, abs),
     *((getattr(math, name), getattr(np, name), lambda x, f=f: x.through(f)) for name, f in _SMOOTH.items()),
 )
-_AVERAGES = {id(f) for f in (statistics.mean, statistics.fmean)}
-_SPREADS = {id(getattr(statistics, name)) for name in ("stdev", "pstdev", "variance", "pvariance")} | {
-    id(np.std),
-    id(np.var),
-}
+_SPREADS = {"std", "var", "stdev", "pstdev", "variance", "pvariance"}
 _OF_ALL_ITEMS = (np.percentile, np.quantile, np.count_nonzero, np.unique, np.histogram)
-_OF_NO_ROWS = (max, min, np.sort)
+_OF_NO_ROWS = (max, min, np.sort, statistics.median, statistics.median_low, statistics.median_high)
 _RANKING = {"sorted", "sort", "max", "min", "most_common"}
 _STORING = {"append", "insert", "setdefault", "get", "format", "write", "isinstance", "_printed", "str", "repr"}
 
@@ -240,12 +235,8 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
     except (Unread, TypeError) as error:
         if is_method:
             raise
-        lacking = [value for value in special if isinstance(value, Unknown)]
-        return (
-            lacking[0]
-            if lacking
-            else unread(str(error) if isinstance(error, Unread) else f"this use of `{name}` on results is not known")
-        )
+        reason = str(error) if isinstance(error, Unread) else f"this use of `{name}` on results is not known"
+        return next((value for value in special if isinstance(value, Unknown)), unread(reason))
     finally:
         RUN.get().allows_ties = token
 
@@ -268,10 +259,10 @@ def _special(function: Any, name: str, args: tuple, kwargs: dict[str, Any], spec
         return unread(f"`{name}` of the results is not known")
     if function in (np.round, np.around) or name == "round" or (name == "astype" and first is float):
         return first if function in (np.round, np.around) else function.__self__
-    if id(function) in _AVERAGES or function is math.fsum:
+    if function in (statistics.mean, statistics.fmean, math.fsum):
         items: list[Any] = list(args[0])
         return sum(items) / (1 if function is math.fsum else len(items))
-    if id(function) in _SPREADS or name in ("std", "var"):
+    if name in _SPREADS:
         return unread("it is the spread of several estimates, which is their noise")
     if kwargs.get("dtype") is float:
         kwargs = kwargs | {"dtype": object}

@@ -121,12 +121,10 @@ class Player:
 
     def _first_cells(self, number: int) -> list[Hashable]:
         channel = self.turn.channels[number]
-        if not channel.is_sum or not isinstance(old := channel.value, list | dict | np.ndarray):
+        if not channel.is_sum or not isinstance(old := channel.value, list | dict | np.ndarray) or len(old) > MAX_CELLS:
             return []
         keys = list(old) if isinstance(old, dict) else range(len(old))
-        return (
-            [(key,) for key in keys if isinstance(old[key], int | float | np.number)] if len(old) <= MAX_CELLS else []
-        )
+        return [(key,) for key in keys if isinstance(old[key], int | float | np.number)]
 
     def logs(self, item: Any) -> list[tuple[int, tuple]]:
         """Return what a turn that reads this item collects, and in which channel. It makes no draw."""
@@ -151,9 +149,8 @@ class Player:
                 return seen[-1]
             case "other":
                 raise Unread("a Counter or defaultdict is carried from turn to turn, and read. Use a plain dict")
-        seen.append(
-            made := deque(maxlen=held[1]) if kind == "deque" else {"list": list, "set": set, "dict": dict}[kind]()
-        )
+        made = deque(maxlen=held[1]) if kind == "deque" else {"list": list, "set": set, "dict": dict}[kind]()
+        seen.append(made)
         items = [self._thawed(part, seen) for part in (held[0] if kind == "deque" else held)]
         (made.extend if isinstance(made, list | deque) else made.update)(items)
         return made
@@ -252,19 +249,16 @@ def _recorded_experiment(player: Player, trials: int | None) -> Found:
             entries[k].append(entry) if outcome.start in experiment.shares else early.append((k, entry))
     for k, entry in early:
         is_sum = player.turn.channels[k].is_sum
-        marks = {
-            repr(e.item[0] if is_sum else e.item)
-            for e in (entry, *entries[k])
-            if e is not entry and _is_fixed(e, is_sum)
-        }
-        if not _is_fixed(entry, is_sum) or repr(entry.item[0] if is_sum else entry.item) not in marks:
+        if (mark := _mark(entry, is_sum)) is None or mark not in (_mark(later, is_sum) for later in entries[k]):
             raise NotTrials("its first turns give results that later ones do not, so it has no long run")
     return experiment, entries
 
 
-def _is_fixed(entry: Entry, is_sum: bool) -> bool:
+def _mark(entry: Entry, is_sum: bool) -> str | None:
+    """Return the text of the keys that an entry adds to, or of what it appends, unless some of that is open."""
     keys, value = entry.item
-    return all(isinstance(part, int | float | str | None) for part in (*keys, *([] if is_sum else [value])))
+    parts = keys if is_sum else (*keys, value)
+    return repr(parts) if all(isinstance(part, int | float | str | None) for part in parts) else None
 
 
 def _entries(experiment: Experiment, outcome: Outcome, player: Player, cells: dict) -> Iterator[tuple[int, Entry]]:

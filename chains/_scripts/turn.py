@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,22 +10,13 @@ from typing import Any
 import numpy as np
 
 from chains._python import names
+from chains._python.trees import called_name, nodes_in
 from chains._scripts.copies import is_own_object
 from chains._scripts.limits import Lack, Unknown, Unread
-from chains._scripts.reach import (
-    MISSING,
-    Unit,
-    called_name,
-    changed_roots,
-    heap,
-    outer_names,
-    read_first,
-    set_attributes,
-)
-from chains._scripts.roles import Roles
+from chains._scripts.reach import MISSING, Unit, changed_roots, heap, outer_names, set_attributes
+from chains._scripts.roles import MUTABLE, Roles
 from chains._scripts.sites import Kind, Site, place, root_of
 
-MUTABLE = list | dict | set | deque | np.ndarray
 _ALIASED = "every trial keeps the same `{}`, and changes it. Keep a copy"
 _BLIND_TO_ORDER = {"len", "choice", "sample", "shuffle", "permutation", "sorted", "sum", "set"}
 
@@ -83,20 +73,15 @@ class Turn:
         assigned, attributes = self._roots(names.assigned), self._roots(set_attributes)
         changed, rearranged = self._roots(changed_roots), self._roots(lambda nodes: changed_roots(nodes, "shuffle"))
         self._refuse_aliases(changed, assigned | attributes)
-        live = read_first(roles.game, roles.through) - set(names.assigned([item] if item else []))
+        live = names.read_first(roles.game, roles.through) - set(names.assigned([item] if item else []))
         for method in (unit for unit in self.units if not any(unit.function is v for v in roles.values.values())):
-            live |= read_first(names.body_of(method.node), roles.through) & method.shared.keys() & (assigned | changed)
+            read = names.read_first(names.body_of(method.node), roles.through)
+            live |= read & method.shared.keys() & (assigned | changed)
         self.values = {name: self._ordered(name, value) for name, value in roles.values.items() if name in live}
         self.values = {name: value for name, value in self.values.items() if value is not MISSING}
-        self.reshuffled = {
-            name for name in changed - rearranged - assigned if self._is_shuffled_first(name, roles.game)
-        }
-        self.reshuffled &= self.values.keys()
-        self.decks = {
-            root
-            for root in changed - rearranged - attributes - read_early
-            if roles.holders(root) and root.startswith(".")
-        }
+        shuffled = changed - rearranged - assigned - attributes
+        self.reshuffled = {name for name in shuffled & self.values.keys() if self._is_shuffled_first(name, roles.game)}
+        self.decks = {root for root in shuffled - read_early if root.startswith(".") and roles.holders(root)}
         changing = self._changing(assigned | changed | attributes)
         self.owners = [v for v in heap((self.values[n] for n in changing), run.see).values() if is_own_object(v)]
         self.owners = [owner for owner in self.owners if not isinstance(owner, tuple)]
@@ -119,7 +104,7 @@ class Turn:
         kept = [
             (unit, site.value)
             for unit, nodes in self._code
-            for node in (part for top in nodes for part in ast.walk(top))
+            for node in nodes_in(nodes)
             if (site := self.roles.site(node, unit)) and site.kind in (Kind.APPEND, Kind.STORE) and not site.is_spread
         ]
         for unit, value in kept:
@@ -138,9 +123,7 @@ class Turn:
                         raise Unread(_ALIASED.format(name))
 
     def _can_change(self, value: Any) -> bool:
-        return any(isinstance(part, MUTABLE) for part in heap([value], self.run.see).values()) and not is_own_object(
-            value
-        )
+        return not is_own_object(value) and any(isinstance(v, MUTABLE) for v in heap([value], self.run.see).values())
 
     def _roots(self, find: Any) -> set[str]:
         found = (self.roles.meant(root, unit) for unit, nodes in self._code for root in find(nodes))
@@ -173,14 +156,11 @@ class Turn:
         """Return a shuffled list in its old order, if the turn cannot tell."""
         if type(value) is not Shuffled:
             return value
-        uses = [p for unit, nodes in self._code for top in nodes for p in ast.walk(top) if self._is(p, name, unit)]
-        calls = [p for _, nodes in self._code for top in nodes for p in ast.walk(top) if isinstance(p, ast.Call)]
+        uses = [p for unit, nodes in self._code for p in nodes_in(nodes) if self._is(p, name, unit)]
+        calls = [p for _, nodes in self._code for p in nodes_in(nodes) if isinstance(p, ast.Call)]
         blind = [call.args[0] for call in calls if call.args and called_name(call) in _BLIND_TO_ORDER]
-        return (
-            value._items
-            if all(use in blind for use in uses) or self._is_shuffled_first(name, self.roles.game)
-            else value
-        )
+        is_blind = all(use in blind for use in uses) or self._is_shuffled_first(name, self.roles.game)
+        return value._items if is_blind else value
 
     def _is(self, node: ast.AST, root: str, unit: Unit | None) -> bool:
         return isinstance(node, ast.Name) and self.roles.meant(node.id, unit) == root
@@ -215,31 +195,22 @@ class Turn:
         loose = {k for k, v in heap([c.value for c in self.channels], self.run.see).items() if isinstance(v, MUTABLE)}
         written = written | {root for root in self.roles.collected if root.startswith(".")}
         # An item that a loop's variable stands for may be changed through that variable.
-        for node in (p for _, nodes in self._code for top in nodes for p in ast.walk(top)):
+        for node in (p for _, nodes in self._code for p in nodes_in(nodes)):
             match node:
                 case ast.For(ast.Name(name), source) | ast.Assign([ast.Name(name)], source) if name in written:
-                    if (found := place(source)) and name in changed_roots(self.roles.game):
-                        written |= (
-                            {root_of(found[0])} if isinstance(self.values.get(root_of(found[0])), MUTABLE) else set()
-                        )
+                    root = root_of(found[0]) if (found := place(source)) else ""
+                    if isinstance(self.values.get(root), MUTABLE) and name in changed_roots(self.roles.game):
+                        written |= {root}
         for name, objects in heaps.items():
-            held = [
-                item
-                for value in objects.values()
-                if is_own_object(value)
-                for item in getattr(value, "__dict__", {}).items()
-            ]
+            owners = filter(is_own_object, objects.values())
+            held = [item for owner in owners for item in getattr(owner, "__dict__", {}).items()]
             through_owners = heap([item for key, item in held if f".{key}" in self.roles.collected], self.run.see)
             if loose & objects.keys() - through_owners.keys():
                 raise Unread(f"`{name}` holds the results under a second name, and the trials read it. Use one name")
             if any(f".{key}" in written for key, _ in held) or (held and any(root.startswith(".") for root in written)):
                 written |= {name}
-        touched = {
-            k
-            for name in written & heaps.keys()
-            for k, v in heaps[name].items()
-            if isinstance(v, MUTABLE) or is_own_object(v)
-        }
+        reached = (item for name in written & heaps.keys() for item in heaps[name].items())
+        touched = {key for key, value in reached if isinstance(value, MUTABLE) or is_own_object(value)}
         return [n for n in values if (n in written or touched & heaps[n].keys()) and not isinstance(values[n], Unknown)]
 
     def value(self, slot: Slot) -> Any:

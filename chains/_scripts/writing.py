@@ -13,22 +13,13 @@ import numpy as np
 
 from chains._python import names
 from chains._python.source import with_source
+from chains._python.trees import at, called_name, code, compiled, leaves, rewritten
 from chains._scripts import recorder
 from chains._scripts.batches import Batch
-from chains._scripts.copies import Copier, compiled, is_graph
+from chains._scripts.copies import Copier, is_graph
 from chains._scripts.limits import Limit, Unknown, Unread
 from chains._scripts.modules import DRAW_NAMES
-from chains._scripts.reach import (
-    MISSING,
-    Unit,
-    at,
-    called_name,
-    code,
-    outer_names,
-    quieted,
-    rewritten,
-)
-from chains._scripts.roles import leaves
+from chains._scripts.reach import MISSING, Unit, outer_names, quieted
 from chains._scripts.samples import Sample
 from chains._scripts.sites import Kind, root_of
 from chains._scripts.turn import Slot, Turn
@@ -84,11 +75,7 @@ class Writer:
                 "KEYS": ast.Tuple(list(site.keys), ast.Load()),
                 "VALUE": site.as_power()[0] if self.turn.power(root or "") > 1 else site.value,
             }
-            if (
-                site.kind is Kind.ADD
-                and not site.keys
-                and isinstance(self._roles.holders(root or "")[0][1], np.ndarray)
-            ):
+            if site.kind is Kind.ADD and not site.keys and type(self._roles.holders(root or "")[0][1]) is np.ndarray:
                 return code("for place_, item_ in enumerate(VALUE): HOLDER.note((place_,), item_)", part, **given)
             template = "for item_ in VALUE: HOLDER.note(KEYS, item_)" if site.is_spread else "HOLDER.note(KEYS, VALUE)"
             return code(template, part, **given)
@@ -113,17 +100,10 @@ class Writer:
         for k, channel in enumerate(self.turn.channels):
             holder = text(channel.slot)
             lines.append(f"out_[{k}, 'sum', 0] = {holder}" if channel.is_plain else f"{holder}.report(out_, {k})")
-        self.parameters = [
-            n
-            for n in self.turn.variables
-            if n in self._roles.collected or n in self.turn.reshuffled or any(slot.root == n for slot in self.turn.kept)
-        ]
+        given = {*self._roles.collected, *self.turn.reshuffled, *(slot.root for slot in self.turn.kept)}
+        self.parameters = [name for name in self.turn.variables if name in given]
         node = code(f"def turn({', '.join(['given_', 'owners_', *self.parameters])}): pass", loop.node)
-        unset = [
-            code(f"if False: {name} = None", loop.node)
-            for name in self.turn.variables
-            if nested and name not in self.parameters
-        ]
+        unset = [code(f"if False: {n} = None", loop.node) for n in self.turn.variables if nested and n not in given]
         starts = [code(f"{name} = 0", loop.node) for name in self.parameters if name in self.turn.plain]
         node.name = loop.name
         node.body = [*unset, *starts, *nested, *body, *(code(line, loop.node) for line in (*lines, "return out_"))]
@@ -190,11 +170,8 @@ class TurnCopier(Copier):
         if (node := self._run.definition(function)) is None:
             return None
         unit = self._turn.roles.reach.units.get(id(function))
-        node = (
-            self._writer.recording(unit.node, unit)
-            if unit
-            else quieted(node, lambda name: MISSING, self._run.loud_names)
-        )
+        loud = self._run.loud_names
+        node = self._writer.recording(unit.node, unit) if unit else quieted(node, lambda name: MISSING, loud)
         return with_source(compiled(node, function.__code__.co_freevars, function.__code__.co_filename), node)
 
     def global_value(self, name: str, original: dict[str, Any]) -> Any:

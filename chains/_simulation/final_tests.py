@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 from flint import fmpq
@@ -16,8 +16,8 @@ from flint import fmpq
 from chains._base.errors import ChainError
 from chains._model.model import Model
 from chains._python import names
-from chains._python.functions import nested_code
 from chains._python.source import as_written, with_source
+from chains._python.trees import compiled
 from chains._simulation.experiments.expressions import expression
 from chains._simulation.experiments.laws import outcomes
 from chains._simulation.experiments.ledger import Ledger, Unsolved, attempt
@@ -177,12 +177,7 @@ def _returning(play: FunctionType, node: ast.FunctionDef, result: ast.expr) -> F
     node = copy.deepcopy(node)
     node.decorator_list = []
     node.body[-1] = ast.copy_location(ast.Return(copy.deepcopy(result)), node.body[-1])
-    outer = ast.parse(f"def outer({', '.join(play.__code__.co_freevars)}): pass")
-    outer.body[0].body = [node]  # type: ignore[attr-defined]
-    if node.name not in play.__code__.co_freevars:
-        outer.body[0].body.insert(0, ast.Global([node.name]))  # type: ignore[attr-defined]
-    module = compile(ast.fix_missing_locations(outer), play.__code__.co_filename, "exec", dont_inherit=True)
-    code: CodeType = next(part for part in list(nested_code(module))[2:] if part.co_name == node.name)
+    code = compiled(node, play.__code__.co_freevars, play.__code__.co_filename)
     cells = dict(zip(play.__code__.co_freevars, play.__closure__ or (), strict=True))
     closure = tuple(cells[name] for name in code.co_freevars)
     function = FunctionType(with_source(code, node), play.__globals__, None, play.__defaults__, closure)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from chains._python import names
 from chains._python.names import Definition
+from chains._python.trees import leaves
 
 LEAST_TRIALS, LEAST_AVERAGED_TRIALS = 10_000, 1000
 
@@ -18,7 +19,7 @@ def least_trials(function: Definition, source: ast.expr, body: Sequence[ast.AST]
 
 def _independent(body: Sequence[ast.AST]) -> bool:
     """Tell whether all that passes from one turn to the next is added to, and never read."""
-    if any(map(_leaves, body)):
+    if any(map(leaves, body)):
         return False
     nodes = list(names.own_nodes(body))
     added = list(names.added_to(body))
@@ -28,13 +29,6 @@ def _independent(body: Sequence[ast.AST]) -> bool:
     tests = [node.test for node in nodes if isinstance(node, ast.If | ast.While | ast.IfExp)]
     is_carried = any(name in names.mentioned([node.value]) for name, node in first.items())
     return not is_carried and not totals & names.mentioned(tests)
-
-
-def _leaves(node: ast.AST, in_loop: bool = False) -> bool:
-    if isinstance(node, ast.Return) or (isinstance(node, ast.Break) and not in_loop):
-        return True
-    inner = in_loop or isinstance(node, ast.For | ast.While)
-    return not isinstance(node, Definition) and any(_leaves(part, inner) for part in ast.iter_child_nodes(node))
 
 
 def _averages(node: ast.AST) -> bool:

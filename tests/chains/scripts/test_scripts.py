@@ -183,6 +183,10 @@ STYLES = {
         "print(c[0] / n, sum(r.values()) / len(r))",
         "5/2 7/2",
     ),
+    "a sweep by a generator": (
+        "def sweep():\n for j in range(2): yield sum(die() > k for _ in range(n)) / n\nk = 2\nfor p in sweep():\n print(p)\n k += 1",
+        "2/3 1/2",
+    ),
     "counters that are passed": (
         "def go(w, l):\n if die() > 4: return w + 1, l\n l += 1\n return w, l\n"
         "a = b = 0\nfor i in range(n): a, b = go(a, b)\nprint(a / b)",
@@ -264,6 +268,13 @@ def test_pandas(read, tmp_path):
     assert not (tmp_path / "out.csv").exists()
 
 
+def test_a_frame_of_arrays(read):
+    pytest.importorskip("pandas")
+    text = "import pandas as pd\nd = pd.DataFrame({k: np.random.randint(1, 7, n) for k in 'ab'})\nd['s'] = d.a + d.b\n"
+    found = read(text + "print(d[d.a > 4].s.mean(), d.groupby('a').s.mean()[2])")
+    assert [one.value for one in found] == [9, Rational(11, 2)]
+
+
 def test_one_game(read):
     (rolls,) = read(
         "rolls = 0\nwhile True:\n rolls += 1\n d = die()\n print(d)\n if d == 6: break\nprint('took', rolls)"
@@ -335,6 +346,7 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "def roll(): return np.random.default_rng(4).integers(1, 7, n)\nprint(np.mean(roll() == roll()))",
         "m = map(abs, [die() for _ in range(n)])\nprint(sum(m), sum(m))",
         "s = 0\nfor x in (die() * (s < 100) for _ in range(n)): s += x\nprint(s)",
+        "t = 2\ng = (die() > t for _ in range(n))\nt = 4\nprint(sum(g))",
         "k = t = 0\nfor i in range(3000):\n t += 1\n k += die() == 6\n if k == 500: break\nprint(t)",
     ],
 )
