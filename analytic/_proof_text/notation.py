@@ -19,7 +19,7 @@ from analytic._proof_text.samples import Piece, Written, confirm
 from analytic._proof_text.series import UnevaluatedSum
 from analytic._proof_text.sheet import Sheet
 from analytic._proof_text.shorthand import flag_of, shorthand_for
-from analytic._proof_text.simplify import in_factors, neat
+from analytic._proof_text.simplify import in_factors, neat, unsigned
 from analytic._proof_text.unevaluated import by_cases
 from chains import ChainError
 from chains._display.rules import point
@@ -120,7 +120,7 @@ class Notation(Sheet):
 
     def stated(self, formula: sympy.Expr) -> sympy.Expr:
         """Return the formula as the theorem prints it, which is a form for printing only."""
-        return textbook(self.gathered(formula))
+        return textbook(unsigned(self.gathered(formula)))
 
     def apart_from_moves(self, formula: sympy.Expr) -> sympy.Expr:
         """Return the formula with another letter for an index that a move's range uses too."""

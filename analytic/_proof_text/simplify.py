@@ -63,8 +63,9 @@ def unsigned(expr: sympy.Expr) -> sympy.Expr:
     number, rest = expr.as_coeff_Mul()
     factors = sympy.Mul.make_args(rest)
     for factor in factors if number < 0 else ():
-        if factor.is_Add and any(term.could_extract_minus_sign() for term in factor.args):
-            return times(-number, sympy.Mul(-factor, *(other for other in factors if other != factor)))
+        base, power = factor.as_base_exp()
+        if base.is_Add and power in (1, -1) and any(term.could_extract_minus_sign() for term in base.args):
+            return times(-number, sympy.Mul((-base) ** power, *(other for other in factors if other != factor)))
     return expr
 
 

@@ -1,5 +1,6 @@
 """The page of a proof about one fixed chain, in the chain's own names."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,14 +10,15 @@ from analytic._certificates.views import SympyFacts
 from analytic._checker.facts import Facts
 from analytic._formula.formula import Formula
 from analytic._proof_text.sheet import Sheet
-from analytic._proof_text.short_cuts.few_states import System, solved
+from analytic._proof_text.short_cuts.few_states import MOST_LISTED, System, solved
 from analytic._proof_text.unevaluated import minus, plus, times
 from chains import Chain, Document
 from chains._documents.blocks import Block, Demonstration, Line, Math, SmallPrint, Statement, Strong, joined
-from chains._documents.escape import latex_text
 from chains._documents.names import counted, listed, state_name
 from chains._documents.values import maths, prose
 from chains._rules.measure import total_named
+
+_PLAIN = re.compile(r"[A-Za-z0-9 ,.:/()+-]+")
 
 Moves = Callable[[Hashable], list[tuple[Hashable, sympy.Expr, sympy.Expr]]]
 """Each move's target, its probability, and what it adds to the total."""
@@ -40,7 +42,8 @@ def write_up_solve(solve: Solve, formula: Formula, short: bool) -> Document:
     asked = f"the expected {total}"
     meaning = f"{asked} still to come"
     if solve.goals is not None:
-        asked = meaning = f"the probability that the game ends at {listed(solve.goals) or 'no state'}"
+        goals = "one of " * bool(solve.goals[1:]) + (listed(solve.goals) or "no state")
+        asked = meaning = f"the probability that the game ends at {goals}"
     elif is_variance:
         asked = f"the variance of the {total}"
     systems = [first := _system(solve, sheet.letter("hgE" if solve.goals is None else "uwU"), None, sheet.usual)]
@@ -56,12 +59,16 @@ def write_up_solve(solve: Solve, formula: Formula, short: bool) -> Document:
         reason = "A variance is the second moment less the square of the mean, so" if second else "So from the start,"
         argument.blocks.extend([f"{reason} the answer is", sheet.display(answer, formula.expr)])
     starts = [(first.names[s], prose(" with probability {}", p) if p != 1 else ()) for s, p in chain.start.items()]
+    lettered = [
+        prose("{} for “{}”", name, state_name(s)) for s, name in first.names.items() if name.text != state_name(s)
+    ]
     scope: Line = "In this game" if condition is sympy.true else ("For ", maths(condition))
     blocks: list[Block] = [
         prose(
             "The game is a Markov chain with {}. It starts at {}, and ends at {}.",
             *(counted(len(chain.states), "state"), joined(starts), listed(chain.absorbing)),
         ),
+        *([prose("We write {}.", joined(lettered[:MOST_LISTED], last=" and "))] if lettered else []),
         *argument.pictures,
         Statement([(scope, f", {asked} is"), sheet.display(formula.expr)]),
         (Strong("Idea."), " ", argument.idea),
@@ -86,5 +93,13 @@ def _system(solve: Solve, letter: str, means: System | None, facts: SympyFacts) 
         if means:
             crossed = (times(2 * p * a, means.unknown(to)) for to, p, a in made if a != 0 and means.moves[to])
             gains[state] = plus([gains[state], *crossed])
-    names = {state: Math(rf"\text{{{latex_text(state_name(state))}}}", state_name(state)) for state in moves}
-    return System(letter, names, moves, gains, solve.values[means is not None], facts)
+    return System(letter, _names([*moves]), moves, gains, solve.values[means is not None], facts)
+
+
+def _names(states: Sequence[Hashable]) -> dict[Hashable, Math]:
+    """Return each state's own name, or a numbered letter if that name would not stay plain text within a formula."""
+    names = zip(states, map(state_name, states), strict=True)
+    return {
+        state: Math(rf"\text{{{name}}}", name) if _PLAIN.fullmatch(name) else Math(f"s_{{{number}}}", f"s{number}")
+        for number, (state, name) in enumerate(names, 1)
+    }

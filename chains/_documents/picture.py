@@ -119,6 +119,11 @@ def picture_latex(picture: Picture) -> str:
     return "\n".join([r"{\setlength{\unitlength}{1pt}\footnotesize", *lines, r"\end{picture}}"])
 
 
+def _compact(label: Math) -> str:
+    """Return a formula as short text. A state's own name is left as it is."""
+    return label.text if label.latex.startswith(r"\text") else re.sub(r"[* ]", "", label.text).replace("-", "−")
+
+
 def picture_svg(picture: Picture) -> str:
     drawn = drawing(picture)
     height = drawn.top - drawn.bottom
@@ -129,10 +134,7 @@ def picture_svg(picture: Picture) -> str:
         for more in ((0, 1.5) if is_end else (0,))
     ]
     path = "".join("M{} Q{} {}".format(*(f"{x:.1f},{-y:.1f}" for x, y in curve)) for curve in drawn.curves)
-    texts = [
-        f'<text x="{x:.1f}" y="{3 - y:.1f}">{escape(re.sub(r"[* ]", "", label.text).replace("-", "−"))}</text>'
-        for (x, y), label in drawn.labels
-    ]
+    texts = [f'<text x="{x:.1f}" y="{3 - y:.1f}">{escape(_compact(label))}</text>' for (x, y), label in drawn.labels]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{1.6 * drawn.width:.0f}" height="{1.6 * height:.0f}" '
         f'viewBox="0 {-drawn.top:.0f} {drawn.width:.0f} {height:.0f}" style="background:white">'

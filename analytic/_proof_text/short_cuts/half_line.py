@@ -21,13 +21,14 @@ def _chances(x: sympy.Symbol, notation: Notation, floor: bool = False) -> dict[s
     facts = notation.space.parameters.for_all(x).also(sympy.Eq(x, 0) if floor else x >= 1)
     chances: dict[sympy.Expr, sympy.Expr] = {}
     for move in notation.game.moves:
-        if move.ranges or not move.to[x].free_symbols <= {x} or move.probability.has(*notation.game.variables):
+        chance = evident(facts, move.probability)
+        if move.ranges or not move.to[x].free_symbols <= {x} or chance.has(*notation.game.variables):
             return {}
         if not facts.implies(~move.when):
             shift = evident(facts, move.to[x] - x).xreplace({x: 0} if floor else {})
             if shift not in (-1, 0, 1) or not facts.implies(move.when):
                 return {}
-            chances[shift] = chances.get(shift, 0) + move.probability
+            chances[shift] = chances.get(shift, 0) + chance
     return chances if {1, 1 if floor else -1} <= {*chances} else {}
 
 

@@ -35,7 +35,10 @@ def by_recurrence(step: FirstStep) -> Derived | None:
     h = step.name
     rise, fall = plus([h(x + 1), -h(x)]), plus([h(x), -h(x - 1)])
     blocks: list[Block] = [
-        f"Since the probabilities sum to 1, {step.equation} rearranges to a relation between neighbouring differences:",
+        prose(
+            "Since the probabilities sum to 1, {} rearranges{} to a relation between neighbouring differences:",
+            *(step.equation, prose(", on dividing by {},", up) if up.has(x) else ()),
+        ),
         notation.display(rise, plus([times(odds, fall) if odds != 1 else fall, notation.neat(-source)])),
     ]
     lines = [*filter(None, solutions)]

@@ -97,7 +97,7 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
                 *(
                     over(*(part, whole[0])[:: -1 if is_return else 1])
                     for part in (top, counted[0])
-                    if part != 1 or not is_return
+                    if part is top or (sympy.denom(part) == 1 and (part != 1 or not is_return))
                 ),
                 own.stated(formula),
                 where=facts,

@@ -225,6 +225,8 @@ def test_equations_are_numbered_in_order_and_each_reference_has_one(name, short)
 def test_the_short_form_of_a_solved_game_names_its_states():
     chain = Chain.from_matrix([[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]], states=["door", "jam", "till"], start="door")
     short = prove(chain.steps())._page(short=True).text()
+    odd = Chain.from_matrix([[0.5, 0.5], [0, 1]], states=["x = $1_", "out"], start="x = $1_")
+    assert "We write s1 for “x = $1_”" in repr(prove(odd.steps()))
     assert "h(jam)" in short and "Theorem" in short and "Check." not in short
 
 
