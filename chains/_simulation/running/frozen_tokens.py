@@ -16,7 +16,7 @@ from chains._simulation.values.buckets import Bucket, Buckets
 from chains._simulation.values.capped import Capped
 from chains._simulation.values.cards import Card
 from chains._simulation.values.column_readers import TalliedArray
-from chains._simulation.values.columns import Column, SetColumn
+from chains._simulation.values.columns import Column, Facet, SetColumn
 from chains._simulation.values.crowds import BagColumn, Crowd, ranked
 from chains._simulation.values.dealt_tokens import Ranking, SortedTokens, TokenPack, UnreadSide
 from chains._simulation.values.dict_columns import DictColumn, Leader, View
@@ -262,6 +262,10 @@ def a_coordinate(made: Made, frozen: tuple) -> Coordinate:
     return part
 
 
+def _facet(freezer: Freezer, facet: Facet) -> tuple:
+    return rebuild.a_call, type(facet), *freezer._all((facet._column, facet._part))
+
+
 def _walk(freezer: Freezer, walk: Walk) -> tuple:
     parts = freezer._all((walk._first, walk._items, walk._counts, walk._length))
     return rebuild.a_call, Walk, walk._domain, *parts
@@ -273,16 +277,12 @@ FREEZERS: dict[type, Callable[[Freezer, Any], Any]] = {
     TokenPack: _pack,
     Ranking: _ranking,
     Walk: _walk,
-    Bucket: lambda f, value: (rebuild.a_call, Bucket, *f._all((value._lengths, value._key))),
-    Buckets: lambda f, value: (rebuild.a_call, Buckets, *f._all((value._lengths, value._part))),
-    Leader: lambda f, value: (rebuild.a_call, Untold, value._domain),
+    **dict.fromkeys((View, Bucket, Buckets, TalliedArray), _facet),
+    **dict.fromkeys((Untold, Leader), lambda f, value: (rebuild.a_call, Untold, value._domain)),
     Coordinate: _coordinate,
     Crowd: _crowd,
     GridCard: lambda f, card: (rebuild.a_call, GridCard, card._grid, card._domain, f.freeze(card._places)),
-    View: lambda f, view: (rebuild.a_call, View, f.freeze(view._column), view._part),
     SortedTokens: lambda f, value: (rebuild.a_call, SortedTokens, f.freeze(value._ranking), value._positions),
     Capped: lambda f, value: (rebuild.a_call, Capped, value._domain, min(value._least, value._domain.cap)),
-    TalliedArray: lambda f, value: (rebuild.a_call, TalliedArray, *f._all((value._column, value._part))),
     UnreadSide: lambda f, value: (rebuild.a_call, UnreadSide, value._dealing),
-    Untold: lambda f, value: (rebuild.a_call, Untold, value._domain),
 }

@@ -4,42 +4,34 @@ from __future__ import annotations
 
 import sys
 from collections import defaultdict
-from typing import Any, NoReturn
+from typing import Any
 
-from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.columns import Facet
+from chains._simulation.values.context import MACHINE
 from chains._simulation.values.dict_columns import DictColumn
 from chains._simulation.values.list_columns import ListColumn
 from chains._simulation.values.tokens import Token
 
 
-class Bucket(StandIn):
-    """The list at one key."""
+class Bucket(Facet):
+    """The list whose key is the `_part`. The column has its length."""
 
-    __slots__ = ("_key", "_lengths")
-
-    def __init__(self, lengths: DictColumn | ListColumn, key: Any) -> None:
-        self._lengths, self._key = lengths, key
-
-    def _unsupported(self) -> NoReturn:
-        self._lengths._unsupported()
+    __slots__ = ()
 
     def _length(self) -> Any:
-        return self._lengths[self._key]
+        return self._column[self._part]
 
     def __bool__(self) -> bool:
         return self._length() > 0
 
     def append(self, item: Any) -> None:
-        self._lengths[self._key] += 1
+        self._column[self._part] += 1
 
 
-class Buckets(StandIn):
+class Buckets(Facet):
     """A list of lists, a defaultdict of lists, or its `_part` that is "values" or "items"."""
 
-    __slots__ = ("_lengths", "_part")
-
-    def __init__(self, lengths: DictColumn | ListColumn, part: str = "") -> None:
-        self._lengths, self._part = lengths, part
+    __slots__ = ()
 
     @classmethod
     def of(cls, container: Any, key: Token) -> Buckets | None:
@@ -52,25 +44,22 @@ class Buckets(StandIn):
             return None
         return cls(ListColumn.of([0] * len(container), key._census, key._values))
 
-    def _unsupported(self) -> NoReturn:
-        self._lengths._unsupported()
-
     def _keyed(self) -> DictColumn:
-        return self._lengths if type(self._lengths) is DictColumn and not self._part else self._unsupported()
+        return self._column if type(self._column) is DictColumn and not self._part else self._unsupported()
 
     def __getitem__(self, key: Any) -> Bucket:
         if self._part or type(key) is slice:
             self._unsupported()
-        if type(self._lengths) is DictColumn and key not in self._lengths:
+        if type(self._column) is DictColumn and key not in self._column:
             MACHINE.get().note_effect()
-        self._lengths[key]  # This adds the key to a dict, and checks the index of a list.
-        return Bucket(self._lengths, key)
+        self._column[key]  # This adds the key to a dict, and checks the index of a list.
+        return Bucket(self._column, key)
 
     def __contains__(self, key: Any) -> bool:
         return key in self._keyed()
 
     def __len__(self) -> int:
-        return len(self._lengths)
+        return len(self._column)
 
     def values(self) -> Buckets:
         return Buckets(self._keyed(), "values")
@@ -79,7 +68,7 @@ class Buckets(StandIn):
         return Buckets(self._keyed(), "items")
 
     def _in_any_order(self) -> list[Any]:
-        keys = self._lengths._keys()
+        keys = self._column._keys()
         if self._part == "items":
-            return [(key, Bucket(self._lengths, key)) for key in keys]
-        return [Bucket(self._lengths, key) for key in keys] if self._part or self._lengths._kind is list else keys
+            return [(key, Bucket(self._column, key)) for key in keys]
+        return [Bucket(self._column, key) for key in keys] if self._part or self._column._kind is list else keys

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from chains._simulation.values.buckets import Buckets
 from chains._simulation.values.capped import extreme
 from chains._simulation.values.cards import Card, Forgotten, face
-from chains._simulation.values.columns import Column
+from chains._simulation.values.columns import Column, Facet
 from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
 from chains._simulation.values.dict_columns import DictColumn
 from chains._simulation.values.list_columns import ListColumn
@@ -19,19 +19,16 @@ from chains._simulation.values.operators import glance
 from chains._simulation.values.tokens import Token
 
 
-class TalliedArray(StandIn):
+class TalliedArray(Facet):
     """The "values" or "counts" that `np.unique` gives for some tokens, or the "bins" of `np.bincount`."""
 
-    __slots__ = ("_column", "_part")
+    __slots__ = ()
 
     def __init__(self, column: Column, part: str) -> None:
-        self._column, self._part = column, part
+        super().__init__(column, part)
         are_places = type(column._values) is range and column._values.start >= 0
         if type(column._values[0]) is tuple or column._others or (part == "bins" and not are_places):
             self._unsupported()
-
-    def _unsupported(self) -> NoReturn:
-        self._column._unsupported()
 
     def _counts(self) -> ListColumn:
         """Return the counts as an array, of which nothing may be asked by place."""

@@ -6,7 +6,7 @@ import copy
 import operator
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
@@ -94,8 +94,7 @@ class Column(StandIn):
         orbits = self._census.each(list(self._cells))
         return [self._census.value(orbit, self._values) for orbit in orbits] + sorted(self._others, key=repr)
 
-    def _in_any_order(self) -> list[Any]:
-        return self._keys()
+    _in_any_order = _keys
 
     def _drawn(self) -> Any:
         """Draw a key, with a chance in proportion to its count."""
@@ -136,6 +135,18 @@ class Column(StandIn):
     def __contains__(self, key: Any) -> bool:
         table, place = self._place(key)
         return place in table
+
+
+class Facet(StandIn):
+    """One `_part` of what is known of a column."""
+
+    __slots__ = ("_column", "_part")
+
+    def __init__(self, column: Any, part: Any = "") -> None:
+        self._column, self._part = column, part
+
+    def _unsupported(self) -> NoReturn:
+        cast(Column, self._column)._unsupported()
 
 
 class SetColumn(Column):

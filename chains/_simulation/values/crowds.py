@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any
 
 from chains._simulation.values.columns import Column
-from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.context import MACHINE
 from chains._simulation.values.domains import Domain, Values
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import Census, Token
+from chains._simulation.values.tokens import Census, Token, Untold
 
 MAX_DRAWN, MAX_SAMPLE = 3, 6
 
@@ -60,16 +60,13 @@ class BagColumn(Column):
         return drawn
 
 
-class Crowd(StandIn):
+class Crowd(Untold):
     """A list of objects whose order is not kept. Its `_domain` is given up if that order is needed."""
 
-    __slots__ = ("_domain", "_members")
+    __slots__ = ("_members",)
 
     def __init__(self, domain: Domain, members: list[Any]) -> None:
         self._domain, self._members = domain, members
-
-    def _unsupported(self) -> NoReturn:
-        self._domain.give_up()
 
     def __len__(self) -> int:
         return len(self._members)

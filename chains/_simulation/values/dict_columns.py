@@ -6,11 +6,11 @@ import operator
 from collections import Counter
 from collections.abc import Iterable
 from types import MethodType
-from typing import Any, NoReturn
+from typing import Any
 
 from chains._simulation.values.capped import Capped, extreme, fresh, least
-from chains._simulation.values.columns import Column, SetColumn
-from chains._simulation.values.context import MACHINE, StandIn
+from chains._simulation.values.columns import Column, Facet, SetColumn
+from chains._simulation.values.context import MACHINE
 from chains._simulation.values.domains import Values
 from chains._simulation.values.functions import Function
 from chains._simulation.values.merged_cards import likeness
@@ -120,16 +120,10 @@ class DictColumn(Column):
         return [(Leader(self, item), fresh(item)) for item in counts]
 
 
-class View(StandIn):
+class View(Facet):
     """The keys, values or items of a dict."""
 
-    __slots__ = ("_column", "_part")
-
-    def __init__(self, column: DictColumn, part: str) -> None:
-        self._column, self._part = column, part
-
-    def _unsupported(self) -> NoReturn:
-        self._column._unsupported()
+    __slots__ = ()
 
     def _counted(self) -> list[tuple[Any, int]]:
         return self._column._counted() if self._part == "values" else self._unsupported()
@@ -149,9 +143,11 @@ class View(StandIn):
         return len(self._column)
 
     def __contains__(self, sought: Any) -> bool:
-        if self._part == "keys":
-            return sought in self._column
-        return any(fresh(item) == sought for item, _ in self._counted()) if likeness(sought) else self._unsupported()
+        return sought in self._column if self._part == "keys" else holds(self, sought)
+
+
+def holds(source: Column | View, sought: Any) -> bool:
+    return any(fresh(item) == sought for item, _ in source._counted()) if likeness(sought) else source._unsupported()
 
 
 def in_fixed_order(cells: list[Any]) -> list[Any]:

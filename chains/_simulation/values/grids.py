@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
-from chains._simulation.values.context import StandIn
 from chains._simulation.values.domains import Domain, distinct
 from chains._simulation.values.merged_cards import Classes, Template, likeness
-from chains._simulation.values.tokens import Token
+from chains._simulation.values.tokens import Token, Untold
 
 
 class Grid:
@@ -50,16 +49,13 @@ def grid_of(classes: Classes, cards: Sequence[Any]) -> Grid | None:
     return classes.grids[key]
 
 
-class GridCard(StandIn):
+class GridCard(Untold):
     """The card of a grid at a row and a column. Each of these `_places` is a token or an index, or is unread."""
 
-    __slots__ = ("_domain", "_grid", "_places")
+    __slots__ = ("_grid", "_places")
 
     def __init__(self, grid: Grid, domain: Domain, places: tuple) -> None:
         self._grid, self._domain, self._places = grid, domain, places
-
-    def _unsupported(self) -> NoReturn:
-        self._domain.give_up()
 
     def _read(self, operation: Callable[[Any, Any], Any], operand: Any) -> Any:
         is_plain = type(operand) in (int, str) or (

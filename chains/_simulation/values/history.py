@@ -301,11 +301,8 @@ class History(StandIn):
         self.extend(other)
         return self
 
-    def _in_place(self, other: Any) -> NoReturn:
-        """Reveal the array. Python would otherwise make a new one, and other names for it would miss the change."""
-        self._unsupported()
-
-    __isub__ = __imul__ = __ifloordiv__ = __imod__ = _in_place
+    # Python would otherwise make a new array, and other names for this one would miss the change.
+    __isub__ = __imul__ = __ifloordiv__ = __imod__ = lambda self, other: self._unsupported()
 
     def append(self, item: Any) -> None:
         self._only(list)

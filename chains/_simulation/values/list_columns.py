@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Hashable
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from chains._simulation.values.capped import Capped, fresh, least
 from chains._simulation.values.cards import DealtArray, face
 from chains._simulation.values.columns import Column
 from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
-from chains._simulation.values.dict_columns import in_fixed_order, summary
+from chains._simulation.values.dict_columns import holds, in_fixed_order, summary
 from chains._simulation.values.domains import Domain, Values
 from chains._simulation.values.exact_floats import real
 from chains._simulation.values.merged_cards import likeness
-from chains._simulation.values.tokens import Census, Token
+from chains._simulation.values.tokens import Census, Token, Untold
 
 
 class ListColumn(Column):
@@ -71,8 +71,7 @@ class ListColumn(Column):
             self._unsupported()
         table[place] = self._storable(item)
 
-    def __contains__(self, sought: Any) -> bool:
-        return any(fresh(item) == sought for item, _ in self._counted()) if likeness(sought) else self._unsupported()
+    __contains__ = holds
 
     def _in_any_order(self) -> list[Any]:
         MACHINE.get().is_in_step = False
@@ -128,10 +127,10 @@ def _from_array(array: np.ndarray) -> list[Any]:
     return [int(item) if type(item) is float and item.is_integer() else real(item) for item in items]
 
 
-class Walk(StandIn):
+class Walk(Untold):
     """A loop over a list whose places are interchangeable, so that its items come as from an urn."""
 
-    __slots__ = ("_counts", "_domain", "_first", "_items", "_length")
+    __slots__ = ("_counts", "_first", "_items", "_length")
 
     def __init__(self, domain: Domain, first: tuple, items: tuple, counts: tuple, length: int) -> None:
         self._domain, self._first, self._items, self._counts, self._length = domain, first, items, counts, length
@@ -147,9 +146,6 @@ class Walk(StandIn):
         first = tuple(column._others[place] for place in range(len(column._others)))
         items, counts = tuple(cells[0] for cells in alike.values()), tuple(map(len, alike.values()))
         return cls(column._census.domain, first, items, counts, len(column))
-
-    def _unsupported(self) -> NoReturn:
-        self._domain.give_up()
 
     def __len__(self) -> int:
         return self._length
