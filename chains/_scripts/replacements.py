@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+import sys
+import traceback
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from chains._scripts import calls, summaries
 from chains._scripts.batches import Batch
 from chains._scripts.copies import is_own_object
+from chains._scripts.instrument import HOOKS
 from chains._scripts.limits import Unknown, Unread, unread
 from chains._scripts.output import percent_formatted
 from chains._scripts.reach import heap
@@ -31,6 +34,8 @@ class Replacements:
         """Return what has taken the place of a collection, or else the value itself."""
         while id(value) in self._replaced:
             value = self._replaced[id(value)][1]
+        if type(value) is np.ndarray and id(value.base) in self._replaced:
+            return unread("it reads a part of an array that was taken before the results came. Index the whole array")
         return value
 
     def replace(self, old: Any, new: Any) -> None:
@@ -38,6 +43,13 @@ class Replacements:
         self._replaced[id(old)] = old, new
         if type(old) is list:  # A library that finds it inside another collection must not take it for empty.
             old[:] = [unread("a library reads a list of results within another collection")]
+        if type(old) is np.ndarray:  # It cannot be marked so, and the lists and dicts that hold it get the new one.
+            frames = [frame for frame, _ in traceback.walk_stack(sys._getframe()) if HOOKS in frame.f_globals]
+            values = [value for frame in frames for value in (*frame.f_globals.values(), *frame.f_locals.values())]
+            for holder in (one for one in heap(values, self.see).values() if isinstance(one, list | dict)):
+                for key, item in list(holder.items() if isinstance(holder, dict) else enumerate(holder)):
+                    if item is old:
+                        holder[key] = new
 
     def widened(self, value: Any) -> Any:
         """Return an array that can hold estimates in place of one of numbers."""
@@ -53,7 +65,11 @@ class Replacements:
         return any(map(is_own_object, heap([value], self.see).values()))
 
     def store(self, value: Any, owner: Any, key: Any) -> None:
-        (self.widened(owner) if type(owner) is np.ndarray and summaries.held(value) else owner)[key] = value
+        is_array, is_masked = type(owner) is np.ndarray, type(key) is Batch and key.is_truth
+        if is_array and is_masked and isinstance(value, int) and owner.base is None and owner.dtype.kind in "bif":
+            self.replace(owner, calls.guarded(np.where)(key, item_type(owner.dtype)(value), owner))
+        else:
+            (self.widened(owner) if is_array and summaries.held(value) else owner)[key] = value
 
     def augmented(self, operation: str, old: Any, amount: Any) -> Any:
         old, name = self.see(old), _IN_PLACE.get(operation, operation.lower())

@@ -151,8 +151,9 @@ class Sample(Results):
     def std(self, ddof: int = 0) -> Any:
         return self.var().sqrt()
 
-    def count(self, value: Any) -> Any:
-        return self.map(lambda item: item == value).sum()
+    def count(self, *value: Any) -> Any:
+        """Return how many items equal the value. With none, as in pandas, count those that are not missing."""
+        return self.map(lambda item: item == value[0] if value else item is not None).sum()
 
     def _share(self, entry: Entry) -> sympy.Expr:
         return self.experiment.expected({entry.outcome: entry.weight})

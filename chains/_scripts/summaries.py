@@ -185,8 +185,9 @@ def is_storing(function: Any) -> bool:
 
 def held(value: Any, depth: int = 3) -> list[Any]:
     """Return the estimates, samples and unknowns in a value."""
-    value = RUN.get().see(value)
-    if isinstance(value, SPECIAL):
+    if (seen := RUN.get().see(value)) is not value and type(value) is np.ndarray:
+        raise Unread("a library reads an array of results within another collection. Give it the array itself")
+    if isinstance(value := seen, SPECIAL):
         return [value]
     if isinstance(value, np.ndarray):
         value = list(value.flat) if value.dtype == object else None

@@ -160,6 +160,14 @@ STYLES = {
         "print(np.diff(a).sum(axis=1).mean(), np.cumsum(a, axis=1)[:, 1].mean(), t.mean())",
         "1 1 3/4",
     ),
+    "stores through a mask": (
+        "a, r = np.random.randint(1, 7, n), np.zeros(n, dtype=int)\nr[a > 2] = 1\nr[a == 6] = 5\nprint(r.mean())",
+        "4/3",
+    ),
+    "an array in a list": (
+        "p = np.zeros(1)\nd = [p]\np[0] = sum(die() for _ in range(n)) / n\nprint(np.mean(d))",
+        "7/2",
+    ),
     "copies and views": (
         "a = np.array([die() for _ in range(n)])\nb, c = a.astype(float), np.asarray(a)\nb += 1\nc *= 2\nprint(a.mean(), b.mean())",
         "7 9/2",
@@ -347,6 +355,7 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "m = map(abs, [die() for _ in range(n)])\nprint(sum(m), sum(m))",
         "s = 0\nfor x in (die() * (s < 100) for _ in range(n)): s += x\nprint(s)",
         "t = 2\ng = (die() > t for _ in range(n))\nt = 4\nprint(sum(g))",
+        "r = np.zeros(n)\nv = r[:1000]\nr += np.random.randint(1, 7, n)\nprint(v.mean())",
         "k = t = 0\nfor i in range(3000):\n t += 1\n k += die() == 6\n if k == 500: break\nprint(t)",
     ],
 )
