@@ -62,10 +62,8 @@ def blank(tally: Any) -> Any:
 
 def tallied(tally: Any, gains: Any) -> Any:
     """Return a list or a dict with what was added to its blank. That must be whole, since it is added in one go."""
-    totals, pairs = (
-        (Items(tally), enumerate(gains)) if type(tally) is Items else (tally.entries.copy(), gains.entries.items())
-    )
-    for key, gain in pairs:
+    totals: Any = Items(tally) if type(tally) is Items else tally.entries.copy()
+    for key, gain in enumerate(gains) if type(tally) is Items else gains.entries.items():
         if gain is not None:
             totals[key] += require(gain, type(gain) is int)
     return totals if type(tally) is Items else Table.of(totals, tally.origin)
