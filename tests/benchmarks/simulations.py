@@ -1,6 +1,6 @@
 """Time `exactly` on simulations, against `Chain.explore` on a step function with the same states and moves.
 
-Run it as `python tests/benchmarks/simulations.py`. Times are processor seconds, the least of three runs.
+Run it as `python tests/benchmarks/simulations.py`. Times are processor seconds, and in the first table the least of three runs.
 """
 
 import random
@@ -81,6 +81,23 @@ def lamps_chain(n=11):
     return Chain.explore((False,) * n, step, until=all)
 
 
+def shuffling(n=7):
+    cards, moves = [1, 0, *range(2, n)], 0
+    while cards != sorted(cards):
+        k = random.randint(1, 3)
+        cards = cards[k:] + cards[:k][::-1]
+        moves += 1
+    return moves
+
+
+def shuffling_chain(n=7):
+    def step(cards):
+        for k in range(1, 4):
+            yield cards[k:] + cards[:k][::-1], Fraction(1, 3), {"result": 1}
+
+    return Chain.explore((1, 0, *range(2, n)), step, until=lambda cards: list(cards) == sorted(cards))
+
+
 def second_king():
     deck = [(rank, suit) for rank in range(1, 14) for suit in "SHDC"]
     random.shuffle(deck)
@@ -123,13 +140,13 @@ def snap():
     return sum(deck[k] < deck[k + 1] for k in range(51))
 
 
-def seconds(work, runs=3):
-    times = []
-    for _ in range(runs):
-        began = time.process_time()
-        work()
-        times.append(time.process_time() - began)
-    return min(times)
+EXPLORED = {race: race_chain, field: field_chain, series: series_chain, lamps: lamps_chain, shuffling: shuffling_chain}
+
+
+def seconds(work):
+    began = time.process_time()
+    work()
+    return time.process_time() - began
 
 
 def refuse(play):
@@ -142,15 +159,16 @@ def refuse(play):
 
 def main():
     print(f"{'exploring':20}{'states':>8}{'exactly':>9}{'step':>8}{'ratio':>7}")
-    for play, build in ((race, race_chain), (field, field_chain), (series, series_chain), (lamps, lamps_chain)):
-        ours, theirs = seconds(lambda play=play: exactly(play)), seconds(build)
+    for play, build in EXPLORED.items():
+        turns = [(seconds(lambda play=play: exactly(play)), seconds(build)) for _ in range(3)]
+        ours, theirs = map(min, zip(*turns, strict=True))
         print(f"{play.__name__:20}{len(exactly(play).chain.states):8,}{ours:9.3f}{theirs:8.3f}{ours / theirs:7.1f}")
     print("\nwith the mean")
     for play in (race, field, series, lamps, second_king, longest_run, best_three_of_six, shared_birthday):
-        print(f"{play.__name__:20}{seconds(lambda play=play: exactly(play).mean(), 1):17.2f}")
+        print(f"{play.__name__:20}{seconds(lambda play=play: exactly(play).mean()):17.2f}")
     print("\nrefusing")
     for play in (endless_walk, snap):
-        print(f"{play.__name__:20}{seconds(lambda play=play: refuse(play), 1):17.2f}")
+        print(f"{play.__name__:20}{seconds(lambda play=play: refuse(play)):17.2f}")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -18,7 +18,7 @@ from chains._numbers.convert import is_zero
 from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.code.routine import Frame
 from chains._simulation.results import label_of
-from chains._simulation.running.advice import advice
+from chains._simulation.running.advice import advice, named
 from chains._simulation.running.clocks import Clock, clock_of
 from chains._simulation.running.machine import Machine
 from chains._simulation.running.outcomes import Choice
@@ -42,10 +42,10 @@ CHECKED_WORK = 5000
 """The size is checked after CHECK_EVERY moves, or sooner if they take as long as this many."""
 MAX_GROWN_BITS, MAX_GROWN_ITEMS = 8192, 200_000
 """A number or a state that is longer than this, and still grows, is taken to have no bound."""
-FORECAST_AFTER, SCOUTING_AFTER = 10_000, 6000
-SCOUTING_SHARES = 0.03, 1.5
-"""The scouts get this share of the work while they often meet, and while they do not."""
-CAUTION = 1.5
+FORECAST_AFTER, SCOUTING_AFTER, FRONTIER = 10_000, 6000, 1000
+SCOUTING_SHARES = 0.05, 5
+"""The scouts get this share of the work while their estimate is steady, and while it grows."""
+CAUTION = 1.25
 """Their estimate must pass a limit by this factor."""
 SAMPLED_STATES, WEIGHED_STATES, WEIGHED_PARTS = 200, 3, 5000
 LONG_ATOM = 100
@@ -76,6 +76,7 @@ class Graph:
         self._checked_size = self._most_added = self._weighed = self._bits = 0
         self._work_before, self._next_check = 0.0, float(CHECKED_WORK)
         self._next_moves, self._scouts = CHECK_EVERY, Scouts(self._onward)
+        self._scouted = Counter(plays=0, breadth=0, size=0)
         self._next_scouting = SCOUTING_AFTER if machine.ordering is None else math.inf
 
     def explore(self) -> None:
@@ -87,7 +88,7 @@ class Graph:
                     continue
                 self.edges.append(self._moves(state) if may_copy and self.edges else self._played(state)[0])  # type: ignore[arg-type]
                 self._done += 1
-                if not self._done % COUNTED_TOGETHER and self.work() > self._next_scouting:
+                while not self._done % COUNTED_TOGETHER and self.work() > self._next_scouting:
                     self._scout()
 
     def _moves(self, state: tuple) -> list[Edge]:
@@ -99,6 +100,7 @@ class Graph:
         shape = self._shapes[key, self.machine.has_lost_numpy_types]
         for trace in shape.traces:
             if targets := trace.targets(state):
+                self._next_scouting += len(targets)  # These cost too little to earn the scouts any work.
                 return self._copied(targets, trace.chances, trace.transfers)
         edges = self._played(state)[0]
         if shape.is_due() and (trace := self._trace(state, edges)):
@@ -117,7 +119,6 @@ class Graph:
     def _copied(self, targets: Sequence[Any], chances: Sequence[Scalar], transfers: Sequence[Transfer]) -> list[Edge]:
         known = self.numbers.get
         edges = list(zip([known(t) or self._number(t) for t in targets], chances, transfers, strict=True))
-        self._next_scouting += len(edges)  # Copies cost too little to earn the scouts any work.
         self._count(len(edges))
         return edges
 
@@ -127,6 +128,7 @@ class Graph:
         twin, time, turns = self._twins.get(timeless, (0, 0, left))
         if turns < left:
             targets, chances, transfers = zip(*self.edges[twin], strict=True)
+            self._next_scouting += len(targets) * 3 // 4  # A copy costs a fraction of a play.
             return self._copied([clock.shifted(self.states[t], clock.time - time) for t in targets], chances, transfers)
         self.machine.begun.clear()
         edges, latest = self._played(state, clock)
@@ -180,18 +182,18 @@ class Graph:
         if self.moves > self._next_moves or self.work() > self._next_check or len(self.states) > self._limits.states:
             self._next_moves = self.moves + CHECK_EVERY
             self._weigh()
-            self._check_size(self._moves_ahead())
+            ahead, moves = self._moves_ahead(), self.moves + self.machine.turns / TURNS_A_MOVE
+            self._check_size(len(self.states), moves * ahead, self.freezer.size * ahead)
             self._progress.update(f"{len(self.states):,} states")
             gc.collect(0)  # The collector is paused, but the game's own objects may form cycles.
 
     def _scout(self) -> None:
         machine, freezer, before = self.machine, self.freezer, self.work()
         frontier = [
-            state
-            for state in self.states[max(len(self.edges), len(self.states) - 4 * SCOUTS) :]
-            if type(state) is tuple
+            state for state in self.states[max(len(self.edges), len(self.states) - FRONTIER) :] if type(state) is tuple
         ]
-        if not frontier or len(self.states) < SCOUTS:
+        if not frontier or len(self.states) < 4 * SCOUTS:
+            self._next_scouting = before + SCOUTS
             return
         sample = [*frontier[-1:], *self._scouts.sample(WEIGHED_STATES)]
         if any(_bytes_of(atom) > LONG_ATOM**2 for state in sample for atom in _atoms_in(state)):
@@ -200,13 +202,17 @@ class Graph:
         spent = machine.turns, freezer.size
         self._scouts.advance(frontier)
         work, (machine.turns, freezer.size) = self.work() - before + SCOUTS, spent
-        self._next_scouting = before + work / SCOUTING_SHARES[self._scouts.are_apart()]
-        states = self._scouts.estimate() / CAUTION
-        self._check_size(max(states / len(self.states), 1), states)
+        self._next_scouting += work / SCOUTING_SHARES[self._scouts.are_gaining()]
+        # The estimate is of states that have since been met, too. Those ahead may have fewer and shorter moves.
+        states, (plays, breadth, size) = self._scouts.estimates[-1] / CAUTION, self._scouted.values()
+        moves = states * min(breadth / plays, self.moves / self._done)
+        self._check_size(states, moves, moves * min(size / plays, freezer.size / self.moves))
 
     def _onward(self, state: Any, choice: Choice) -> tuple | Ending | None:
+        size = self.freezer.size
         with self.machine.at_random(choice):
             target, _ = self.after(self.machine, self.machine.play(stack_of(state), False))
+            self._scouted.update(plays=1, breadth=self.machine.breadth(), size=self.freezer.size - size)
         if self.machine.plan.is_stale:
             raise Restart
         return None if type(target) is Ending or target in self.numbers else target
@@ -248,13 +254,13 @@ class Graph:
         self._checked_size, self._weighed = self.freezer.size, len(self.states)
         self._most_added, self._next_check = max(added, self._most_added), self.work() + CHECKED_WORK
 
-    def _check_size(self, ahead: float, states_ahead: float = 0) -> None:
+    def _check_size(self, states: float, moves: float, items: float) -> None:
         limits = self._limits
-        if len(self.states) + states_ahead > limits.states:
+        if states > limits.states:
             name, problem = "states", f"more than {limits.states:,.0f} states"
-        elif (self.moves + self.machine.turns / TURNS_A_MOVE) * ahead > limits.moves:
+        elif moves > limits.moves:
             name, problem = "moves", f"too many moves for the limit of {limits.moves:,.0f}"
-        elif self.freezer.size * ITEM_BYTES * ahead > limits.bytes:
+        elif items * ITEM_BYTES > limits.bytes:
             name, problem = "bytes", "states that are too long"
         else:
             return
@@ -286,7 +292,9 @@ class Graph:
     def _growing(self) -> str:
         if not (values := self._most_varied()):
             return ": one statement draws too much at once. Draw in a loop, and keep only what is needed"
-        examples = " and ".join(f"`{name}` (as far as {shortened(values[name][-1], 40)})" for name in list(values)[:3])
+        examples = " and ".join(
+            f"{named(name)} (as far as {shortened(values[name][-1], 40)})" for name in list(values)[:3]
+        )
         return f". What grows is {examples}"
 
 

@@ -1,16 +1,22 @@
-"""Estimate how many states lie ahead, so that a game that is far too large is refused early.
+"""Estimate how large a game is, so that one that is far too large is refused early.
 
 Scouts set out from states not yet explored, and play on at random. If they seldom meet, there is much room. That is
 Chao's estimate of the species in a habitat, which errs on the low side.
 """
 
 import random
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
-from chains._numbers.ratio import Ratio, Scalar
+from chains._numbers.ratio import Scalar
 from chains._simulation.running.outcomes import Choice
 
-SCOUTS, FEW_OPTIONS = 250, 12
+SCOUTS, FEW_OPTIONS = 64, 12
+"""A few scouts that go far find more room than many that stay near."""
+UNLUCKY_PAIRS = 2
+"""The estimate allows for so many more pairs of scouts that might have met, and stayed together."""
+FIRST_ROUNDS, STEEP, TRAIL = 16, 1.5, 20
 
 
 class Scouts:
@@ -19,34 +25,42 @@ class Scouts:
     def __init__(self, onward: Callable[[Hashable, Choice], Hashable | None]) -> None:
         self._onward, self._random = onward, random.Random(0)
         self._places: list[Hashable | None] = [None] * SCOUTS
-        self._leanings = [self._leaning() for _ in range(SCOUTS)]
+        self._favours: list[dict[Hashable, list[float]]] = [{} for _ in range(SCOUTS)]
+        self._trails: list[deque[Hashable]] = [deque(maxlen=TRAIL) for _ in range(SCOUTS)]
         self._visitors: dict[int, tuple[int, ...]] = {}
         self._seen_by = [0, 0, 0, 0]
         """The numbers of states seen by one, two and more scouts follow the first item."""
-        self.rounds = 0
+        self.estimates: list[float] = []
+        """The number of states, as it seemed after each round."""
 
-    def _leaning(self) -> Choice:
-        """Return a way to choose that favours some of a few options, so that the scouts drift apart."""
-        favours = [self._random.expovariate(1) ** 2 for _ in range(FEW_OPTIONS)]
+    def _leaning(self, scout: int, state: Any) -> Choice:
+        """Return a way to choose that favours some of a few options, so that the scouts drift apart. Each draw in
+        the code has its own favours, or else what one gives the next would often take away.
+        """
+        key = state[-1][:2]
+        if (favours := self._favours[scout].get(key)) is None:
+            favours = self._favours[scout][key] = [self._random.expovariate(1) ** 2 for _ in range(FEW_OPTIONS)]
 
         def choice(chances: Sequence[Scalar]) -> int:
             if len(chances) > FEW_OPTIONS:
                 return self._random.randrange(len(chances))
-            weights = [
-                favour * (1 if type(p) is Ratio else float(p) + 1e-9)
-                for favour, p in zip(favours, chances, strict=False)
-            ]
-            return self._random.choices(range(len(chances)), weights)[0]
+            return self._random.choices(range(len(chances)), favours[: len(chances)])[0]
 
         return choice
 
     def advance(self, frontier: Sequence[Hashable]) -> None:
-        """Let each scout make one move. One that can go no further sets out again."""
-        self.rounds += 1
+        """Let each scout make one move. One that can go no further goes back on its trail, or else sets out again."""
         for scout, place in enumerate(self._places):
-            start = place or self._random.choice(frontier)
-            found = self._onward(start, self._leanings[scout]) or self._onward(
-                start, self._random.choice(self._leanings)
+            trail = self._trails[scout]
+            if place:
+                trail.append(start := place)
+            else:
+                self._favours[scout].clear()
+                for _ in range(len(trail) // 2):
+                    trail.pop()
+                start = trail.pop() if trail else self._random.choice(frontier)
+            found = self._onward(start, self._leaning(scout, start)) or self._onward(
+                start, self._leaning(self._random.randrange(SCOUTS), start)
             )
             self._places[scout] = found
             visitors = self._visitors.get(key := hash(found), ())
@@ -54,13 +68,13 @@ class Scouts:
                 self._visitors[key] = (*visitors, scout)
                 self._seen_by[len(visitors)] -= 1
                 self._seen_by[len(visitors) + 1] += 1
+        _, once, twice, _ = self._seen_by
+        self.estimates.append(once**2 / (2 * (twice + UNLUCKY_PAIRS * (len(self.estimates) + 1))))
 
     def sample(self, count: int) -> list[Hashable]:
         return [place for place in self._places if place][:count]
 
-    def are_apart(self) -> bool:
-        return self._seen_by[1] >= 0.6 * len(self._visitors) > 0
-
-    def estimate(self) -> float:
-        """Return the number of states ahead, as if one more pair of scouts had met and stayed together."""
-        return self._seen_by[1] ** 2 / (2 * (self._seen_by[2] + self.rounds))
+    def are_gaining(self) -> bool:
+        """Tell whether the estimate has grown steeply in the latter half of the rounds, or it is too soon to tell."""
+        rounds = len(self.estimates)
+        return rounds < FIRST_ROUNDS or self.estimates[-1] > STEEP * self.estimates[rounds // 2]

@@ -321,6 +321,14 @@ class Freezer:
         self._number(card)
         return rebuild.a_card, self.freeze(card.pack)
 
+    def _merged_card(self, card: MergedCard) -> tuple:
+        # Its key takes long to make, but most are copies of one in a box, which keeps their values alive.
+        if (box := self._boxes.get(known := (card._classes, id(card._cards), id(card._values)))) is None:
+            box = self._box(card._key(), card)
+            if box.value is card:
+                self._boxes[known] = box
+        return rebuild.a_call, MergedCard._copy, box
+
     def _pack(self, pack: Pack) -> tuple:
         self._number(pack)
         recent = tuple(self._all(card.value for card in pack.recalled()))
@@ -374,7 +382,7 @@ _CONTAINERS: dict[type, Callable[[Freezer, Any], Any]] = {
     slice: lambda f, value: (rebuild.a_call, slice, *f._all((value.start, value.stop, value.step))),
     super: lambda f, value: (rebuild.a_call, super, *f._all((value.__thisclass__, value.__self__))),
     partial: lambda f, value: (rebuild.a_partial, *f._all((value.func, value.args, tuple(value.keywords.items())))),
-    MergedCard: lambda f, value: (rebuild.a_call, MergedCard._copy, f._box(value._key(), value)),
+    MergedCard: Freezer._merged_card,
     Template: lambda f, value: f._box(likeness(value), value),
     Mask: lambda f, value: (
         rebuild.a_call,

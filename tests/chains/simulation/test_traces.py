@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from chains import ChainError, exactly
+from chains import ChainError, exactly, limits
 from chains._simulation import routes
 from chains._simulation.running import graph, traces
 
@@ -91,3 +91,16 @@ def test_a_counter_that_meets_a_traced_int_stays_out_of_the_state(define, copies
         return lost
     """
     assert exactly(define(source)).mean() == -18
+
+
+def test_a_game_that_just_fits_the_limit_is_not_refused_by_an_estimate(define):
+    source = """
+    def play():
+        cells, turns = [1], 0
+        while cells[0]:
+            cells[0] = (cells[0] * 7 + random.randint(0, 1)) % 8009
+            turns += 1
+        return turns
+    """
+    with limits(states=8020):
+        assert len(exactly(define(source)).chain.states) > 8000
