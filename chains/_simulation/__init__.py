@@ -8,7 +8,8 @@
 3. `running.machine` plays one move, from one draw to the next, and `running.outcomes` replays it for each way that
    its draws can fall. `running.snapshot` freezes the live variables into a hashable state, `running.rebuild` thaws
    it, and `running.graph` gathers the states and moves. It copies those that repeat in a counted loop
-   (`running.clocks`), and looks ahead to refuse early (`running.scouts`).
+   (`running.clocks`), compiles those of states that differ only in their ints (`running.traces`), and looks ahead to
+   refuse early (`running.scouts`).
 4. `values` keeps the states few, by stand-ins that leave something out: a counter's past, a list's early items, the
    cards not yet turned, the digits of `random()`. `running.plan` begins by leaving out all that it can. A stand-in
    that is asked for what it lacks makes the plan keep more and raises `Restart`, so no branch rests on a guess.

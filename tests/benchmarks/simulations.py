@@ -1,6 +1,6 @@
 """Time `exactly` on simulations, against `Chain.explore` on a step function with the same states and moves.
 
-Run it as `python tests/benchmarks/simulations.py`. Times are processor seconds, and in the first table the least of three runs.
+Run it as `python tests/benchmarks/simulations.py`. Times are processor seconds, for exploring the least of three.
 """
 
 import random

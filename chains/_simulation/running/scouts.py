@@ -16,7 +16,8 @@ SCOUTS, FEW_OPTIONS = 64, 12
 """A few scouts that go far find more room than many that stay near."""
 UNLUCKY_PAIRS = 2
 """The estimate allows for so many more pairs of scouts that might have met, and stayed together."""
-FIRST_ROUNDS, STEEP, TRAIL = 16, 1.5, 20
+FIRST_ROUNDS, APART, STEEP = 16, 12, 1.5
+TRAIL, RUN_AHEAD = 20, 250
 
 
 class Scouts:
@@ -50,6 +51,8 @@ class Scouts:
 
     def advance(self, frontier: Sequence[Hashable]) -> None:
         """Let each scout make one move. One that can go no further goes back on its trail, or else sets out again."""
+        if not self.estimates:
+            self._run_ahead(frontier)
         for scout, place in enumerate(self._places):
             trail = self._trails[scout]
             if place:
@@ -71,10 +74,19 @@ class Scouts:
         _, once, twice, _ = self._seen_by
         self.estimates.append(once**2 / (2 * (twice + UNLUCKY_PAIRS * (len(self.estimates) + 1))))
 
+    def _run_ahead(self, frontier: Sequence[Hashable]) -> None:
+        """Play far ahead alone. What makes exploring begin again late in a game is then met before much is spent."""
+        place = None
+        for _ in range(RUN_AHEAD):
+            start = place or self._random.choice(frontier)
+            place = self._onward(start, lambda chances: self._random.randrange(len(chances)))
+
     def sample(self, count: int) -> list[Hashable]:
         return [place for place in self._places if place][:count]
 
     def are_gaining(self) -> bool:
-        """Tell whether the estimate has grown steeply in the latter half of the rounds, or it is too soon to tell."""
-        rounds = len(self.estimates)
-        return rounds < FIRST_ROUNDS or self.estimates[-1] > STEEP * self.estimates[rounds // 2]
+        """Tell whether it is too soon to stop: the scouts hardly meet, or the estimate still grows steeply."""
+        rounds, (_, once, twice, _) = len(self.estimates), self._seen_by
+        if rounds < FIRST_ROUNDS or once > APART * (twice + rounds):
+            return True
+        return self.estimates[-1] > STEEP * self.estimates[rounds // 2]

@@ -53,10 +53,10 @@ class Traced(StandIn):
     def __bool__(self) -> bool:
         return self != 0
 
-    def __neg__(self) -> Traced:
-        return 0 - self
+    def __neg__(self: Any) -> Traced:
+        return self * -1
 
-    def __abs__(self) -> Traced:
+    def __abs__(self: Any) -> Traced:
         return -self if self < 0 else self
 
     def __index__(self) -> int:
