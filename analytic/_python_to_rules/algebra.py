@@ -59,6 +59,15 @@ def constant(expr: Expr) -> Any:
     return folded.value if isinstance(folded := tidy(expr), tree.Number) else None
 
 
+def division(expr: Expr, by: int) -> tuple[Expr, int] | None:
+    """Return the quotient and the remainder of a polynomial in integers, if its form shows them."""
+    if not is_polynomial(expr) or not is_whole(expr, ()):
+        return None
+    rest = constant(expr.substituted(dict.fromkeys(expr.names, tree.ZERO))) % by
+    quotient = as_tree(sympy.expand(as_sympy(expr - rest) / by))
+    return (quotient, rest) if is_whole(quotient, ()) else None
+
+
 def compared(relation: str, left: Expr, right: Expr) -> Expr:
     if isinstance(left, tree.Number) and right.names:
         return compared(relation.translate(_MIRRORED), right, left)

@@ -243,12 +243,8 @@ _FUNCTIONS: dict[int, Any] = {
         *[(range, _range), (min, _extreme("min")), (max, _extreme("max")), (abs, _abs), (int, _int)],
         *[(math.floor, _applied("floor")), (math.ceil, _applied("ceil")), (math.comb, _applied("binomial"))],
         *[(math.factorial, _applied("factorial")), (Fraction, _ratio), (sympy.Rational, _ratio), (sum, Calls.total)],
-        *[
-            (sympy.Integer, lambda reader, value: _ratio(reader, _int(reader, value))),
-            (sympy.S, _ratio),
-            (float, _float),
-            (bool, Calls.condition),
-        ],
+        (sympy.Integer, lambda reader, value: _ratio(reader, _int(reader, value))),
+        *[(sympy.S, _ratio), (float, _float), (bool, Calls.condition)],
         *[(sympy.Symbol, _symbols), (sympy.symbols, _symbols)],
         (len, lambda reader, items: reader.length(items)),
         (list, lambda reader, items=(): reader.made(reader.guarded_items(items))),
@@ -295,13 +291,14 @@ def _integers(reader: Calls, low: Any, high: Any = None, *, endpoint: Any = tree
 
 
 def _uniform(reader: Calls, low: Any = tree.ZERO, high: Any = tree.ONE) -> Unit:
-    return Unit(reader.path.unit().number, tidy(reader.number(high) - reader.number(low)), reader.number(low))
+    return Unit(reader.path.unit().identity, tidy(reader.number(high) - reader.number(low)), reader.number(low))
 
 
-def _bernoulli(reader: Calls, n: Any, p: Any) -> Any:
-    if n != tree.ONE:
-        raise Unreadable("a binomial draw is understood only for one trial. Write it as a loop")
-    return _choice(reader, (tree.ONE, tree.ZERO), (p, tidy(1 - reader.number(p))))
+def _binomial(reader: Calls, n: Any, p: Any) -> Any:
+    chances = reader.number(p), tidy(1 - reader.number(p))
+    if n == tree.ONE:
+        return _choice(reader, (tree.ONE, tree.ZERO), chances)
+    return reader.path.binomial(reader.wanted_name, reader.number(n), *chances)
 
 
 def _unit(reader: Calls) -> Unit:
@@ -314,6 +311,7 @@ _DRAWS: dict[str, dict[str, Callable[..., Any]]] = {
         "uniform": _uniform,
         "choice": _choice,
         "choices": _choices,
+        "binomialvariate": _binomial,
         "randint": lambda reader, a, b: _integers(reader, a, b, endpoint=tree.TRUE),
         "randrange": lambda reader, *bounds: _choice(reader, _range(reader, *bounds)),
         "getrandbits": lambda reader, k: _integers(reader, tidy(tree.Number(2) ** reader.number(k))),
@@ -324,6 +322,6 @@ _DRAWS: dict[str, dict[str, Callable[..., Any]]] = {
         "randint": _integers,
         "integers": _integers,
         "choice": _numpy_choice,
-        "binomial": _bernoulli,
+        "binomial": _binomial,
     },
 }

@@ -77,7 +77,7 @@ class CellsReader(Census):
         elif isinstance(source, Span) and source.last is not None:
             self.take_as_pool(source.first, source.last)
             raise Unreadable("this range is not that of the values that the other collections hold")
-        elif isinstance(source, Cells) and source.form not in SEQUENCES:
+        elif is_keyed(source):
             bag = self.mapped(lambda entry: self.times(source, entry), "bag", source)
         else:
             bag = Cells("bag", tree.ZERO)
@@ -106,12 +106,10 @@ class CellsReader(Census):
         if isinstance(value, Cells) and value.size is None:
             there = [count for (entry,), count in self.entries(value) if self.holds(self.times(value, entry))]
             return is_positive(tree.sum_of(there))
-        if is_tallied(value):
-            return is_positive(self.length(value))
-        return super().condition(value)
+        return is_positive(self.length(value)) if is_tallied(value) else super().condition(value)
 
     def contains(self, group: Any, item: Any) -> Expr:
-        if isinstance(group, Cells) and group.form not in SEQUENCES:
+        if is_keyed(group):
             return tree.FALSE if self.is_outside(item) else self.condition(self.times(group, group[self.member(item)]))
         if is_tallied(group):
             return is_positive(self.count_of(group, lambda entry: self.equal(entry, item)))
@@ -329,6 +327,11 @@ def is_constant(value: Any) -> bool:
 
 def _is_set(value: Any) -> bool:
     return isinstance(value, SetValue) or (isinstance(value, Cells) and value.form in SETS)
+
+
+def is_keyed(value: Any) -> bool:
+    """Tell whether a loop over this collection gives values of the pool."""
+    return isinstance(value, Cells) and value.form not in SEQUENCES
 
 
 def is_unordered(value: Any) -> bool:

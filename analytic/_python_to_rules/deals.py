@@ -39,6 +39,8 @@ def is_dealt(value: Any) -> bool:
 class DealReader(UrnReader):
     """The reader of shuffles, samples and lists of independent draws."""
 
+    has_sampled = False
+
     def shuffle(self, target: Any) -> None:
         if not isinstance(target, Urn) and not (isinstance(target, Cells) and target.form == "bag"):
             if is_list(target) or isinstance(target, History):
@@ -91,8 +93,49 @@ class DealReader(UrnReader):
             raise Sequential("a sample of this size is understood only in the function that is given to `exactly`")
         if count < 0:
             raise Failure
+        if isinstance(population, Span) and population.last is not None:
+            is_fixed = self.is_fixed(population.first + population.last)
+            if self.findings["ordered"] or self.findings["numbered"] or not is_fixed:
+                return self.made(self._numbers(population.first, population.last, count))
+            self.has_sampled = True
         rest = self.shuffled(population)
         return self.made([self.method(rest, "pop", [], {}) for _ in range(count)])
+
+    def _numbers(self, first: Expr, last: Expr, count: int) -> list[Expr]:
+        """Draw different numbers. Each is drawn from a shorter range, and steps over those that are taken."""
+        drawn: list[Expr] = []
+        rising: list[Expr] = []
+        for taken in range(count):
+            number: Expr = self.path.index(self.wanted_name, first, tidy(last - taken))
+            below = 0
+            while below < taken and self.holds(self.related(">=", number, rising[below])):
+                number, below = tidy(number + 1), below + 1
+            drawn.append(number)
+            rising.insert(below, number)
+        return drawn
+
+    def successes(self, trial: Closure, turns: Span) -> Expr:
+        """Return the sum of alike trials as one draw. If they are not plainly such, it is read again as a loop."""
+        moves = [(result, path.move({})) for path, result in self.each_path(lambda: self._outcome(trial), nested=True)]
+        chances = [[move for result, move in moves if result == tree.Number(k)] for k in (1, 0)]
+        # A negative chance, which a proof must see, could be hidden in a sum.
+        is_clear = all(len(some) == 1 or (some and all(move.is_sure for move in some)) for some in chances)
+        if (
+            not is_clear
+            or sum(map(len, chances)) < len(moves)
+            or any(m.ranges or m.when != tree.TRUE for _, m in moves)
+        ):
+            self.findings.note("no trials", position(trial.node)[1:])
+            raise Unreadable("the terms of this sum are not alike trials")
+        success, failure = (tidy(tree.sum_of(move.probability for move in some)) for some in chances)
+        return self.path.binomial("successes", self.length(turns), success, failure)
+
+    def _outcome(self, trial: Closure) -> Any:
+        try:
+            result = self.apply(trial, [], {})
+            return self.number(self.plain(result)) if isinstance(result, Expr) and not self._added else None
+        except Unreadable:
+            return None
 
     def undrawn(self, element: Closure, turns: Any) -> Draws:
         """Return a list of independent draws, none of which is made until it is read."""
@@ -242,6 +285,8 @@ class DealReader(UrnReader):
         return super().method(owner, name, args, named)
 
     def number(self, value: Any) -> Expr:
+        if isinstance(value, Member) and self.has_sampled:
+            self.findings.note("numbered", True)
         if isinstance(value, Place):
             raise Unreadable("a random place in a list whose order is not followed is also used as a number")
         if isinstance(value, Ranked):

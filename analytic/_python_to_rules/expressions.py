@@ -46,7 +46,7 @@ from chains._numbers.convert import to_scalar
 from chains._python.origins import GENERATORS
 from chains._python.source import excerpt
 
-MAX_ITEMS = 200
+MAX_ITEMS, MAX_BLOCK = 200, 4
 Made = TypeVar("Made")
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _ARITHMETIC: dict[type, Callable[[Expr, Expr], Expr]] = {
@@ -281,8 +281,12 @@ class Expressions(ABC):
         if kind not in _ARITHMETIC:
             raise Unreadable("this operator is not understood")
         first, second = self.number(left), self.number(right)
+        types, by = [type_of(left), type_of(right)], constant(second)
+        if kind in (ast.FloorDiv, ast.Mod) and not any(types) and by and abs(by) <= MAX_BLOCK:
+            sign = 1 if by > 0 else -1
+            if parts := self.path.divided(tidy(sign * first), abs(by)):
+                return parts[0] if kind is ast.FloorDiv else tree.Number(sign * parts[1])
         result = tidy(-second if kind is ast.Mult and first == tree.Number(-1) else _ARITHMETIC[kind](first, second))
-        types = [type_of(left), type_of(right)]
         if kind in (ast.Add, ast.Sub) and set(types) == {NumberType.BOOLEAN}:
             self._booleans_added_at = self.place
             self._check_booleans()

@@ -11,7 +11,7 @@ from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, constant, negated, tidy
-from analytic._python_to_rules.cells import is_tallied, is_unordered
+from analytic._python_to_rules.cells import is_keyed, is_tallied, is_unordered
 from analytic._python_to_rules.census import is_positive
 from analytic._python_to_rules.containers import (
     MAPPINGS,
@@ -29,7 +29,7 @@ from analytic._python_to_rules.deals import is_dealt
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import position
 from analytic._python_to_rules.histories import HistoryReader
-from analytic._python_to_rules.loops import Own
+from analytic._python_to_rules.templates import Own
 from analytic._python_to_rules.values import DictValue, Guarded, Scope, Sequential, SetValue, Span, Unreadable
 from chains._expressions import tree
 from chains._python.origins import generator_of
@@ -84,7 +84,7 @@ class CollectionReader(HistoryReader):
             return [(member, member, count) for member, count in self.classes()]
         if isinstance(source, Numbered):
             return [((member, source.cells[member]), member, count) for member, count in self.classes()]
-        if isinstance(source, Cells) and source.form not in SEQUENCES:
+        if is_keyed(source):
             times = [(member, count, self.times(source, source[member])) for member, count in self.classes()]
             return [(member, member, tidy(count * self.number(k))) for member, count, k in times if k != tree.ZERO]
         if is_tallied(source) and (not isinstance(source, list) or is_unordered(source)):
@@ -121,9 +121,8 @@ class CollectionReader(HistoryReader):
         (loop, *inner), local = node.generators, Scope(scope.name, scope.function, {}, scope)
         source = self.source(loop.iter, scope)
         if inner or (turns := self.turns(source)) is None:
-            is_long = (
-                isinstance(source, Span) and source.last is not None and self.is_certain(self.length(source) > UNROLLED)
-            )
+            is_range = isinstance(source, Span) and source.last is not None
+            is_long = is_range and self.is_certain(self.length(source) > UNROLLED)
             with self.without_effects() if is_long and position(node) not in self.findings["loops"] else nullcontext():
                 return self._as_cells(self.listed_from(node, source, local))
         kept: list[tuple[Any, Member | None, Expr]] = []
@@ -135,7 +134,8 @@ class CollectionReader(HistoryReader):
                     is_own = member is not None and item == member
                     kept.append((item if is_own or not self.may_be_plain(item) else self.plain(item), member, count))
         met = self.members()
-        if all(item == member and member is not None for item, member, _ in kept) and self._is_of_members(source):
+        is_of_members = isinstance(source, Numbered) or self.is_pool(source) or is_keyed(source)
+        if is_of_members and all(item == member for item, member, _ in kept):
             bag = self.holding(source, "bag") if not isinstance(source, Numbered) else Cells("bag", tree.ONE)
             chosen = [member for _, member, _ in kept]
             others = {member.kind for member in chosen if member and member not in met}
@@ -153,13 +153,6 @@ class CollectionReader(HistoryReader):
             )
         return self.made([Guarded(item, times=count) for item, _, count in kept])
 
-    def _is_of_members(self, source: Any) -> bool:
-        return (
-            isinstance(source, Numbered)
-            or self.is_pool(source)
-            or (isinstance(source, Cells) and source.form not in SEQUENCES)
-        )
-
     def may_be_plain(self, item: Any) -> bool:
         is_constant = isinstance(item, Expr) and (tree.is_condition(item) or not item.names)
         return is_constant or isinstance(item, str | AtLeast | None)
@@ -171,10 +164,6 @@ class CollectionReader(HistoryReader):
                 if self.is_certain(last - first + 1 >= 0):
                     return self.made(Cells("list", item, tidy(last - first + 1)))
         return items
-
-
-def _sum(reader: CollectionReader, items: Any) -> Any:
-    return reader.ask(items, "sum") if isinstance(items, History) else NotImplemented
 
 
 def _any(reader: CollectionReader, items: Any, wanted: bool = True) -> Expr:
@@ -217,13 +206,9 @@ def _copy(form: str) -> Callable[..., Any]:
         if form == "list" and isinstance(items, Urn | Repeated):
             return reader.urn_of(items)
         is_range = isinstance(items, Span) and items.last is not None
-        if form == "list" and (
-            isinstance(items, Cells) or (is_range and (reader.is_pool(items) or reader.length(items).names))
-        ):
+        if form == "list" and (is_keyed(items) or (is_range and (reader.is_pool(items) or reader.length(items).names))):
             bag = reader.holding(items, "bag")
-            bag.is_sorted = isinstance(items, Span) or (
-                isinstance(items, Cells) and items.is_sorted and items.is_uniform
-            )
+            bag.is_sorted = is_range or (items.is_sorted and items.is_uniform)
             return bag
         return NotImplemented
 
@@ -265,9 +250,10 @@ def _sorted(reader: CollectionReader, items: Any) -> Any:
 _FUNCTIONS: dict[int, Callable[..., Any]] = {
     id(function): reader
     for function, reader in [
-        *[(sum, _sum), (any, _any), (all, lambda reader, items: negated(_any(reader, items, False)))],
+        *[(any, _any), (all, lambda reader, items: negated(_any(reader, items, False)))],
         *[(min, _extreme("min")), (max, _extreme("max")), (list, _copy("list")), (tuple, _copy("tuple"))],
         *[(set, _set("set")), (frozenset, _set("frozenset")), (enumerate, _enumerate), (sorted, _sorted)],
+        (sum, lambda reader, items: reader.ask(items, "sum") if isinstance(items, History) else NotImplemented),
         (Counter, _counter),
         (dict, lambda reader, items: reader.made(Cells("dict", None)) if items == () else NotImplemented),
         (defaultdict, lambda reader, kind: reader.made(Cells("defaultdict", None)) if kind is int else NotImplemented),

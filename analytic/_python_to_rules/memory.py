@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from analytic._python_to_rules import legend
 from analytic._python_to_rules.algebra import Expr, constant, tidy
 from analytic._python_to_rules.cells import is_constant, is_unordered
 from analytic._python_to_rules.containers import (
@@ -26,20 +27,7 @@ from analytic._python_to_rules.containers import (
     Tail,
     Urn,
 )
-from analytic._python_to_rules.legend import (
-    NOTHING,
-    ORDER_ALONE,
-    Counted,
-    called,
-    counted_answer,
-    counted_entry,
-    counted_items,
-    counted_kind,
-    counted_last,
-    counted_rank,
-    independent,
-    reason,
-)
+from analytic._python_to_rules.legend import Counted
 from analytic._python_to_rules.library import CollectionReader
 from analytic._python_to_rules.number_types import Typed
 from analytic._python_to_rules.paths import Path
@@ -149,14 +137,14 @@ class Memory:
             raise Unreadable(f"the entries of `{min(self._cells)}` are of more than {MAX_KINDS} kinds")
         if not kinds or (pool := self._findings.pool) is None:
             return {}
-        rest = next((kind for kind in kinds if all(entry in NOTHING for _, entry in kind)), kinds[0])
+        rest = next((kind for kind in kinds if all(entry in legend.NOTHING for _, entry in kind)), kinds[0])
         forms = {name: "deck" if cells.is_shuffled else cells.form for name, cells in self._cells.items()}
         general = {
-            kind: self._variable(counted_kind(kind, forms, len(kinds) == 2), counts.get(kind, tree.ZERO))
+            kind: self._variable(legend.counted_kind(kind, forms, len(kinds) == 2), counts.get(kind, tree.ZERO))
             for kind in kinds
             if kind != rest
         }
-        reader.reasons["alike"] = reason(pool, self._cells)
+        reader.reasons["alike"] = legend.reason(pool, self._cells)
         return general | {rest: tidy(pool.size - tree.sum_of(general.values()))}
 
     def _carried(self, member: Member, identity: Hashable) -> Member:
@@ -170,7 +158,7 @@ class Memory:
             case Member():
                 member = self._reader.member(value)
                 if not self._cells and self._findings.pool:
-                    self._reader.reasons.setdefault("alike", reason(self._findings.pool, []))
+                    self._reader.reasons.setdefault("alike", legend.reason(self._findings.pool, []))
                 return self._members.setdefault(member, self._carried(member, len(self._members)))
             case AtLeast(_, source):
                 self._findings.refine(source)
@@ -186,11 +174,12 @@ class Memory:
             case Cells() | Draws():
                 return self._row(name, value, value.copy(), [])
             case Ranked():
-                return self._ranked(Counted(name, called(name), name), value)
+                return self._ranked(Counted(name, legend.called(name), name), value)
             case Slots():
-                return Slots(self._part(name, counted_entry(name, k), part) for k, part in enumerate(value))
+                return Slots(self._part(name, legend.counted_entry(name, k), part) for k, part in enumerate(value))
             case Table():
-                return Table(value.keys, [self._part(name, counted_entry(name, k), part) for k, part in value.items()])
+                parts = [self._part(name, legend.counted_entry(name, k), part) for k, part in value.items()]
+                return Table(value.keys, parts)
             case Repeated(counts) if all(map(self._reader.is_fixed, counts.values())):
                 return value
             case Urn():
@@ -204,10 +193,12 @@ class Memory:
         if isinstance(answer, Cells):
             return self._general(name, answer)
         if query.name in ("tail", "longest"):
-            return tuple(self._part(name, counted_answer(name, query, k), part) for k, part in enumerate(answer, 1))
+            return tuple(
+                self._part(name, legend.counted_answer(name, query, k), part) for k, part in enumerate(answer, 1)
+            )
         if query.name == "length" and (cursor := self._cursor(name, answer)):
             return cursor[1]
-        return self._part(name, counted_answer(name, query, 0), answer)
+        return self._part(name, legend.counted_answer(name, query, 0), answer)
 
     def _part(self, name: str, counted: Counted, value: Any) -> Any:
         """Return what stands for one item of a collection."""
@@ -227,8 +218,10 @@ class Memory:
         end = next((end for end in ends if end not in self._findings["not at", name]), None)
         if end and constant(rank - ends[end][0]) != 0:
             self._findings.note(("not at", name), end)
-        self._ranks[kept := Ranked(name)] = tidy(ends[end][1] if end else self._variable(counted_rank(holder), rank))
-        self._reader.reasons["ranks"] = ORDER_ALONE
+        self._ranks[kept := Ranked(name)] = tidy(
+            ends[end][1] if end else self._variable(legend.counted_rank(holder), rank)
+        )
+        self._reader.reasons["ranks"] = legend.ORDER_ALONE
         return kept
 
     def _urn(self, name: str, urn: Urn) -> Urn:
@@ -238,7 +231,7 @@ class Memory:
         if name in findings["changed"]:
             findings.note(("items", name), *counts)
             counts = {
-                item: self._variable(counted_items(name, item, urn.is_shuffled), counts.get(item, tree.ZERO))
+                item: self._variable(legend.counted_items(name, item, urn.is_shuffled), counts.get(item, tree.ZERO))
                 for item in findings["items", name]
             }
             self._facts += [count >= 0 for count in counts.values()]
@@ -262,9 +255,8 @@ class Memory:
         if row.is_shuffled and (found := self._cursor(name, dealt)):
             cursor, dealt, lead = found
             followers = [pair for other in self._names for pair in self._findings["cursor", other] if pair[0] == cursor]
-            if (
-                left and followers == [(cursor, 1)] and reader.is_fixed(size := reader.length(row))
-            ):  # The counts tell the place.
+            # The counts may tell the place.
+            if left and followers == [(cursor, 1)] and reader.is_fixed(size := reader.length(row)):
                 dealt = tidy(size - tree.sum_of(left))
                 self.derived[cursor] = tidy(dealt - lead)
         elif dealt.names:
@@ -272,10 +264,12 @@ class Memory:
         if isinstance(row, Cells) and row.is_ranked:
             self._deck = row.dealt, dealt
         if isinstance(row, Draws):
-            reader.reasons[f"draws of {name}"] = independent(name)
+            reader.reasons[f"draws of {name}"] = legend.independent(name)
         window = row.window[max(len(row.window) - len(self._findings["window", (name, lead)]), 0) :]
         if not isinstance(row, Urn):
-            window = tuple(self._part(name, counted_last(name, len(window) - k), x) for k, x in enumerate(window))
+            window = tuple(
+                self._part(name, legend.counted_last(name, len(window) - k), x) for k, x in enumerate(window)
+            )
         return replace(kept, dealt=dealt, window=window, source=(name, lead))
 
 

@@ -19,6 +19,7 @@ from analytic._python_to_rules.algebra import (
     cancelled,
     compared,
     constant,
+    division,
     is_polynomial,
     is_whole,
     linear,
@@ -110,8 +111,8 @@ class Path:
         self._shares: list[Expr] = []
         self.indices: dict[str, tuple[Expr, Expr, Expr]] = {}
         self._outer_indices: set[str] = outer.drawn_names() if outer else set()
-        self._rounded: set[int] = set()
-        self._units: list[tuple[Expr, Expr]] = []
+        self._rounded: set[object] = set()
+        self._units: dict[object, tuple[Expr, Expr]] = {}
 
     def drawn_names(self) -> set[str]:
         """Return the names of the draws on this path and on those around it."""
@@ -174,22 +175,43 @@ class Path:
         self.indices[name := self.setting.fresh(wanted, self.drawn_names())] = first, last, tidy(last - first + 1)
         return tree.Name(name)
 
+    def binomial(self, wanted: str, trials: Expr, success: Expr, failure: Expr) -> tree.Name:
+        """Draw the number of successes in independent trials."""
+        count, self._is_sure = self.index(wanted, tree.ZERO, trials), False
+        self.indices[count.name] = tree.ZERO, trials, tree.ONE
+        self._weights.append(tree.call("binomial", trials, count) * success**count * failure ** (trials - count))
+        return count
+
+    def divided(self, number: Expr, by: int) -> tuple[Expr, int] | None:
+        """Return the quotient and the remainder, if the remainder is fixed once that of the latest draw is chosen."""
+        number = self.pinned(number)
+        name = None if division(number, by) else self._latest(number)
+        if name and division(number - tree.Name(name), by):
+            *ends, size = self.indices[name]
+            low, high = (division(self.pinned(end), by) for end in ends)
+            if low and high and size.names:
+                rest, block = self._fork(by), tree.Name(self.setting.fresh(name, self.drawn_names()))
+                value, indices = tidy(by * block + rest), list(self.indices.items())
+                blocks = tidy(low[0] + int(rest < low[1])), tidy(high[0] - int(rest > high[1])), tree.ONE
+                indices.insert(list(self.indices).index(name), (block.name, blocks))
+                self.indices = dict(indices) | {name: (value, value, size)}
+        return division(self.pinned(number), by)
+
     def unit(self) -> Unit:
-        self.has_drawn = True
-        self._units.append((tree.ZERO, tree.ONE))
-        return Unit(len(self._units) - 1)
+        self.has_drawn, self._units[draw := object()] = True, (tree.ZERO, tree.ONE)
+        return Unit(draw)
 
     def whole_parts(self, draw: Unit) -> Span:
         """Return the range of the whole part of `random() * n`, if that is all that is ever asked of the draw."""
         if self._interval(draw) != (tree.ZERO, tree.ONE) or draw.shift != tree.ZERO:
             raise Unreadable("a continuous draw is rounded. Draw the whole number with randint")
-        self._rounded.add(draw.number)
+        self._rounded.add(draw.identity)
         return Span(tree.ZERO, tidy(draw.scale - 1))
 
     def _interval(self, draw: Unit) -> tuple[Expr, Expr]:
-        if draw.number >= len(self._units) or draw.number in self._rounded:
+        if draw.identity not in self._units or draw.identity in self._rounded:
             raise Unreadable("a continuous draw is used again after rounding, or in a loop of varying length")
-        return self._units[draw.number]
+        return self._units[draw.identity]
 
     def is_below(self, draw: Unit, bound: Expr) -> bool:
         rising = self.decide(compared(">", draw.scale, tree.ZERO))
@@ -199,14 +221,14 @@ class Path:
         if self.setting.literal and (self.decide(compared("<=", cut, low)) or self.decide(compared(">=", cut, high))):
             return (not self.decide(compared("<=", cut, low))) == rising
         below, self._is_sure = self._fork(2) == 0, False
-        self._units[draw.number] = (low, cut) if below else (cut, high)
+        self._units[draw.identity] = (low, cut) if below else (cut, high)
         return below == rising
 
     def compare(self, relation: str, left: Expr, right: Expr) -> Expr:
         """Return a comparison. If it bounds its latest index, that index's range is cut, and the result is known."""
         left, right = self.pinned(left), self.pinned(right)
         gap = left - right
-        name = next((name for name in reversed(self.indices) if name in gap.names), None)
+        name = self._latest(gap)
         form = None if name is None or self.setting.literal else linear(gap, name)
         if name is None or not form or constant(form[0]) not in (1, -1) or not self.setting.is_whole(form[1]):
             return compared(relation, left, right)
@@ -226,6 +248,9 @@ class Path:
         self.indices[name], self._is_sure = (tidy(first), tidy(last), size), False
         return tree.Truth(result)
 
+    def _latest(self, expr: Expr) -> str | None:
+        return next((name for name in reversed(self.indices) if name in expr.names), None)
+
     def pinned(self, expr: Expr) -> Expr:
         """Return the expression with the value put in for each index that has only one left."""
         for name, (first, last, _) in reversed(self.indices.items()):
@@ -239,7 +264,7 @@ class Path:
         when = self.pinned(both(self.conditions))
         # Shares may be cancelled, since the move applies only where each total is positive.
         share = tidy(self._shares[0]) if len(self._shares) == 1 else cancelled(tree.product_of(self._shares))
-        lengths = [high - low for low, high in self._units]
+        lengths = [high - low for low, high in self._units.values()]
         factors = [self.pinned(factor) for factor in (share, *self._weights, *lengths)]
         ranges: list[Range] = []
         for name, bounds in reversed(self.indices.items()):
@@ -249,12 +274,12 @@ class Path:
                 ranges.insert(0, (name, first, last))
                 factors.append(1 / size)
             elif constant(last - first + 1 - size) != 0:
-                factors.append((last - first + 1) / size)
+                factors.append(tidy(last - first + 1) / size)
         return PathMove(tidy(tree.product_of(map(tidy, factors))), when, tuple(ranges), effects, self._is_sure)
 
     def inputs(self) -> frozenset[str]:
         """Return the names on which the path's conditions and chances depend."""
-        bounds = [end for ends in (*self.indices.values(), *self._units) for end in ends]
+        bounds = [end for ends in (*self.indices.values(), *self._units.values()) for end in ends]
         return frozenset().union(*(part.names for part in (*self.conditions, *self._weights, *self._shares, *bounds)))
 
 

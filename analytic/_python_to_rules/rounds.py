@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -15,7 +15,7 @@ from analytic._python_to_rules.containers import Successor, Tail
 from analytic._python_to_rules.expressions import Failure
 from analytic._python_to_rules.findings import Again, Position, position
 from analytic._python_to_rules.heads import Heads, Loop, hidden, turns_meaning
-from analytic._python_to_rules.legend import Counted, called, counted_entry
+from analytic._python_to_rules.legend import Counted, Legend, called, counted_entry, legend
 from analytic._python_to_rules.library import CollectionReader
 from analytic._python_to_rules.loops import Loops
 from analytic._python_to_rules.memory import Memory, Population, is_summarised, settled, thawed
@@ -80,14 +80,10 @@ class Rounds:
         self.phases: list[tuple[Loop | None, dict[str, Any]]] = []
         self._numbers: dict[Hashable, int] = {}
 
-    @property
-    def meanings(self) -> dict[str, str]:
-        """Return what each number is that is no variable of the code."""
-        return {name: self._counts[variable] for variable, name in self.names.items() if variable in self._counts}
-
-    @property
-    def reasons(self) -> dict[str, str]:
-        return self._reader.reasons
+    def legend(self, state: Collection[str], more: dict[str, str]) -> Legend:
+        """Say what each number of the state is that is no variable of the code."""
+        own = {name: self._counts[key] for key, name in self.names.items() if key in self._counts and name in state}
+        return legend(self._reader.reasons, own | more)
 
     def read(self) -> list[Round]:
         reader = self._reader
@@ -135,10 +131,8 @@ class Rounds:
             found = self._reader.each_path(partial(self._round, phase), nested=True)
             rounds += [one for _, one in found if not isinstance(one, Failure)]
         # A phase from which there is no way on is as good as an error.
-        while len(kept := [one for one in rounds if one.target in {None, *(other.phase for other in rounds)}]) < len(
-            rounds
-        ):
-            rounds = kept
+        while stuck := {one.target for one in rounds} - {None, *(one.phase for one in rounds)}:
+            rounds = [one for one in rounds if one.target not in stuck]
         self._check_whole(rounds)
         self._find_idle_start(rounds)
         self._find_twins(rounds)
@@ -275,11 +269,8 @@ class Rounds:
     def _key(self, name: str, value: Any, inside: bool = False) -> Any:
         if isinstance(value, Missing):
             return "unset"
-        if (
-            isinstance(value, Unit | Successor)
-            or is_summarised(value)
-            or (inside and isinstance(value, Expr | Typed) and self._varies(value))
-        ):
+        is_stale = inside and isinstance(value, Expr | Typed) and self._varies(value)
+        if is_stale or isinstance(value, Unit | Successor) or is_summarised(value):
             raise Unreadable(f"`{name}` carries more than an integer from round to round. Use integer variables")
         if isinstance(value, Guarded):
             bound = {index: tree.ZERO for index, _, _ in value.ranges}

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from analytic._python_to_rules.algebra import Expr, any_path, both, either, linear, negated, tidy
-from analytic._python_to_rules.legend import Legend, legend, situation
+from analytic._python_to_rules.legend import Legend, situation
 from analytic._python_to_rules.paths import PathMove, Setting
 from analytic._python_to_rules.rounds import Round, Rounds
 from analytic._python_to_rules.values import Closure, Unreadable
@@ -224,14 +224,12 @@ class SimulationRules:
         return both(parts)
 
     def _legend(self) -> Legend:
-        meanings = {name: meaning for name, meaning in self._reading.meanings.items() if name in self._state}
-        is_plain = not self.is_event and len(self._phases) == 1  # It is 0 in play, and 1 at the end.
-        if self._has_phase and not is_plain:
-            cases = [*self._situations()]
-            ends = [f" with the result {finish}" if self.is_event else "" for finish in self._finishes]
-            cases += [f"once the game is over{end}" for end in ends]
-            meanings[self._phase.name] = ", ".join(f"{k} {case}" for k, case in enumerate(cases))
-        return legend(self._reading.reasons, meanings)
+        if not self._has_phase or (not self.is_event and len(self._phases) == 1):  # It is 0 in play, and 1 at the end.
+            return self._reading.legend(self._state, {})
+        ends = [f" with the result {finish}" if self.is_event else "" for finish in self._finishes]
+        cases = [*self._situations(), *(f"once the game is over{end}" for end in ends)]
+        meaning = ", ".join(f"{k} {case}" for k, case in enumerate(cases))
+        return self._reading.legend(self._state, {self._phase.name: meaning})
 
     def _situations(self) -> Iterator[str]:
         """Say of each phase what tells it from the others."""

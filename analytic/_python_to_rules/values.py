@@ -80,9 +80,9 @@ class Span:
 
 @dataclass(frozen=True)
 class Unit:
-    """A continuous draw, which is `scale` times a path's draw of this number from 0 to 1, plus `shift`."""
+    """A continuous draw, which is `scale` times a path's draw from 0 to 1, plus `shift`."""
 
-    number: int
+    identity: object
     scale: tree.Expr = tree.ONE
     shift: tree.Expr = tree.ZERO
 

@@ -228,6 +228,30 @@ def lettered(n):
     return bag.index("B") + 10 * (random.choice("RB" * n + "G") == "G")
 
 
+def twins(n):
+    one, other = random.sample(range(1, 2 * n + 1), 2)
+    return ((one - 1) // 2 == (other - 1) // 2) + other % 2 * one
+
+
+def serial_numbers(n):
+    seen = random.sample(range(10, 10 + 2 * n), n)
+    return max(seen) ** 2 - min(random.sample(range(n + 1), n))
+
+
+def generations(n):
+    alive = 1
+    for _ in range(2):
+        alive = sum(1 for _ in range(n) if random.randrange(n + 1) <= alive)
+    return alive**2
+
+
+def unlike_trials(n):
+    score = 0
+    for _ in range(2):
+        score += sum(random.randrange(3) for _ in range(n - 1))
+    return score**2
+
+
 @pytest.fixture
 def unchecked(monkeypatch):
     """The reader's own comparison would hide which side is wrong."""
@@ -239,10 +263,10 @@ def unchecked(monkeypatch):
     [
         *(lone_birthdays, fullest_box, gloves, tour, couples, reinforced, hand, word, spread),
         *(coats, new_lows, echoes, first_prize, converts, series, flavours, either_pile, before_and_after),
-        *(earlier_count, one_name_twice, two_running_sums, lettered),
+        *(earlier_count, one_name_twice, two_running_sums, lettered, twins, generations, unlike_trials),
         *(
             pytest.param(play, marks=pytest.mark.thorough)
-            for play in (summits, way_home, ahead_throughout, streaks, two_tries, lamps)
+            for play in (summits, way_home, ahead_throughout, streaks, two_tries, lamps, serial_numbers)
         ),
     ],
 )
