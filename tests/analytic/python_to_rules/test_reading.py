@@ -152,7 +152,7 @@ def test_the_rules_are_the_function(function):
 def test_a_simulation_is_proved_and_its_rules_can_be_saved(tmp_path):
     proof = prove(lambda n: exactly(collect, n).mean())
     assert (str(proof.formula), proof.formula.status) == ("n*H(n)", "proved")
-    assert "read from the Python function collect" in repr(proof)
+    assert "read from the Python function collect" in " ".join(repr(proof).split())
     proof.rules.write(tmp_path / "collect.toml")
     assert chains.read(tmp_path / "collect.toml")(n=6).total("rolls").mean() == Fraction(147, 10)
 
