@@ -13,6 +13,7 @@ from analytic._certificates.views import SympyFacts, SympyRow, SympySpace, tree_
 from analytic._checker.ending import progress
 from analytic._checker.states import end_condition, unrolled
 from analytic._guess.fit import null_vector
+from analytic._proof_search.clock import by_loop, find_loops, stage_values
 from analytic._quantity.domain import Domain
 from chains._base.errors import TooLarge
 from chains._expressions.evaluate import compiled
@@ -42,16 +43,24 @@ class Samples:
         ended = evaluator(end_condition(game.inert))
         self.playing = [values for values in self.states if not ended(values)]
         self.ended = [*filter(ended, self.states)]
-
-    def upper_bounds(self, form: sympy.Expr, states: Sequence[Values]) -> Iterator[sympy.Expr]:
-        """Yield simple bounds that hold in the samples, and that the later samples did not have to raise."""
         sizes = [c * p for p in self.integers for c in (1, -1, 2, 3, 4)]
         sizes += [a + c * b for a, b in permutations(self.integers, 2) for c in (1, -1)]
         sizes += [c * sympy.Add(*self.integers) for c in (1, -1)]
-        for size in dict.fromkeys([sympy.S.Zero, *sizes]):
-            gaps = [*map(compiled(form - size), states)]
-            if gaps and (not self.integers or max(gaps) == max(gaps[: (len(gaps) + 1) // 2])):
-                yield size + max(gaps)
+        self._sizes = {size: compiled(size) for size in [sympy.S.Zero, *sizes]}
+
+    def upper_bounds(self, form: sympy.Expr, states: Sequence[Values]) -> Iterator[sympy.Expr]:
+        """Yield simple bounds that hold in the samples, and that the later samples did not have to raise."""
+        heights, half = [*map(compiled(form), states)], (len(states) + 1) // 2
+        # A size is the same throughout a game, so only the highest state of each game counts.
+        tops: list[dict[tuple[Any, ...], Any]] = [{}, {}]
+        names = [p.name for p in self.integers]
+        for place, (values, height) in enumerate(zip(states, heights, strict=True)):
+            top, game = tops[place >= half], tuple(values[name] for name in names)
+            top[game] = max(height, top.get(game, height))
+        for size, at in self._sizes.items() if states else ():
+            early, late = ([h - at(dict(zip(names, game, strict=True))) for game, h in top.items()] for top in tops)
+            if not self.integers or max(early + late) == max(early):
+                yield size + max(early + late)
 
     def bound(self, facts: SympyFacts, form: sympy.Expr) -> sympy.Expr | None:
         """Return the lowest upper bound, at the last sample, that follows from the facts."""
@@ -64,12 +73,14 @@ class Samples:
         return means[0] - means[1]
 
     def dependent(
-        self, parameters: Sequence[sympy.Symbol], states: Sequence[Values] | None = None
+        self, preferred: Sequence[sympy.Symbol], states: Sequence[Values] | None = None
     ) -> dict[sympy.Symbol, sympy.Expr]:
-        """Return the variables that are linear in these parameters and the others, in these states or else in play."""
+        """Return the variables that are linear in the preferred symbols and the others, in these states or in play."""
         free, found, states = [sympy.S.One], {}, self.playing if states is None else states
-        for symbol in [*(p for p in parameters if p in self.integers), *self.game.variables] if states else ():
-            vector = null_vector([[compiled(s)(values) for s in (*free, symbol)] for values in states])
+        whole = (x for x in preferred if x in self.integers or x in self.game.variables)
+        for symbol in dict.fromkeys([*whole, *self.game.variables]) if states else ():
+            columns = [*map(compiled, (*free, symbol))]
+            vector = null_vector([[column(values) for column in columns] for values in states])
             if vector is None:
                 free.append(symbol)
             elif symbol in self.game.variables:
@@ -95,14 +106,31 @@ def infer_invariant(samples: Samples, parameters: SympyFacts) -> Boolean:
             for limits in move.ranges:
                 facts = facts.between(*limits)
             facts = facts.also(move.when, move.probability > 0)
-            if not _holds_at(facts, sympy.And(*candidates), move.to):
-                candidates = [c for c in candidates if _holds_at(facts, c, move.to)]
+            candidates = _preserved(facts, candidates, move.to)
         if len(candidates) == before:
             break
-    for candidate in sorted(candidates, key=lambda c: -sympy.count_ops(c)):
-        others = [c for c in candidates if c != candidate]
-        candidates = others if states.also(*others).implies(candidate) else candidates
-    return sympy.And(*candidates)
+    return sympy.And(*_irredundant(states, candidates))
+
+
+def _preserved(facts: SympyFacts, candidates: list[Boolean], to: Mapping[sympy.Symbol, sympy.Expr]) -> list[Boolean]:
+    """Return the candidates that hold after a move. Most do, so they are tested by halves."""
+    if _holds_at(facts, sympy.And(*candidates), to):
+        return candidates
+    half = len(candidates) // 2
+    return _preserved(facts, candidates[:half], to) + _preserved(facts, candidates[half:], to) if half else []
+
+
+def _irredundant(states: SympyFacts, candidates: list[Boolean]) -> list[Boolean]:
+    """Return the simplest candidates that imply the rest. The first pass keeps the questions to z3 short."""
+    kept: list[Boolean] = []
+    facts = states
+    for candidate in sorted(candidates[::-1], key=sympy.count_ops):
+        if not facts.implies(candidate):
+            kept, facts = [candidate, *kept], facts.also(candidate)
+    for candidate in list(kept):
+        others = [c for c in kept if c != candidate]
+        kept = others if states.also(*others).implies(candidate) else kept
+    return kept
 
 
 def _holds_at(facts: SympyFacts, condition: Boolean, state: Mapping[sympy.Symbol, sympy.Expr]) -> bool:
@@ -122,12 +150,14 @@ def _candidates(samples: Samples, until: Boolean) -> Iterator[Boolean]:
         if start[x].free_symbols and all(map(compiled(nearer := abs(x) <= abs(start[x])), samples.states)):
             yield nearer
     yield from _relations(samples, until)
+    if any(stage_values(samples.game)):  # No one variable counts the moves of several loops, so all need bounds.
+        yield from (bound for bound in dict.fromkeys(_paces(samples.game)) if all(map(compiled(bound), samples.states)))
     for form in _forms(samples.game.variables):
         always = _bounds(samples, form, samples.states)
         yield from always
         yield from (until | bound for bound in _bounds(samples, form, samples.playing) if bound not in always)
         for shifted in (form, *(form + p for p in samples.integers)):
-            values = {compiled(shifted)(values) for values in samples.states}
+            values = set(map(compiled(shifted), samples.states))
             if len(values) > 1 and len({value % 2 for value in values}) == 1:
                 yield sympy.Eq(Remainder(shifted, 2), values.pop() % 2)
 
@@ -138,6 +168,9 @@ def _relations(samples: Samples, until: Boolean) -> Iterator[Boolean]:
     for x, first in samples.game.start.items():
         if first.is_Integer:
             regions.append((sympy.Eq(x, first), [values for values in samples.states if values[x.name] != int(first)]))
+    for x, values in stage_values(samples.game):
+        for value in values[1:] if len(values) > 2 else ():
+            regions.append((sympy.Ne(x, value), [state for state in samples.states if state[x.name] == int(value)]))
     seen = set()
     for unless, states in regions:
         for x, value in samples.dependent(samples.integers, states).items():
@@ -146,6 +179,15 @@ def _relations(samples: Samples, until: Boolean) -> Iterator[Boolean]:
             if form not in seen and form.free_symbols - {x, *samples.integers}:
                 seen.add(form)
                 yield unless | sympy.Eq(*_sides(form))
+
+
+def _paces(game: SympyRules) -> Iterator[Boolean]:
+    """Yield bounds such as total <= 6*rounds, for each move that counts one round and adds more to a variable."""
+    for move in (SympyMove.of(single) for move in game.inert.moves for single in unrolled(move)):
+        for t, x in permutations(game.variables, 2):
+            if move.to[t] - t == 1 and (pace := move.to[x] - x).is_Integer and abs(pace) > 1:
+                limit = game.start[x] + pace * (t - game.start[t])
+                yield x <= limit if pace > 0 else x >= limit
 
 
 def _sides(form: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
@@ -166,7 +208,7 @@ def _bounds(samples: Samples, form: sympy.Expr, states: Sequence[Values]) -> lis
 
 def _tightest(bounds: list[sympy.Expr], states: Sequence[Values], sign: int) -> list[sympy.Expr]:
     sample = states[:: len(states) // 60 + 1]
-    heights = {bound: sum(sign * compiled(bound)(values) for values in sample) for bound in bounds}
+    heights = {bound: sign * sum(map(compiled(bound), sample)) for bound in bounds}
     return sorted(bounds, key=heights.__getitem__)[:TIGHTEST]
 
 
@@ -206,8 +248,9 @@ def find_bounds(space: SympySpace, samples: Samples) -> dict[sympy.Symbol, tuple
 
 def find_rank(space: SympySpace, samples: Samples) -> sympy.Expr:
     """Return a rank that works, or else the one that works for longest, whose failure will be reported."""
-    playing, ranks, hopeful = space.inert.playing, list(dict.fromkeys(_ranks(space, samples))), []
-    for rank in ranks:
+    playing, ranks, hopeful = space.inert.playing, [], []
+    for rank in (rank for rank in _ranks(space, samples) if rank not in ranks):
+        ranks.append(rank)
         goes_on = progress(space.inert, tree_of(rank))
         if any(playing.fails_at(goes_on, values) for values in samples.playing[:: len(samples.playing) // 200 + 1]):
             continue
@@ -227,6 +270,9 @@ def _ranks(space: SympySpace, samples: Samples) -> Iterator[sympy.Expr]:
     variables, sizes = space.game.variables, sorted(space.parameters.integers, key=str)
     yield from (rank for form in _forms(variables) for rank in sorted((form, -form), key=samples.rise))
     scale = 10 * (1 + sympy.Add(*sizes))
+    if loops := find_loops(space):
+        rounds = (0 if loop.clock is None else loop.clock.left for loop in loops)
+        yield by_loop(loops, [left + scale * (len(loops) - 1 - i) for i, left in enumerate(rounds)])
     yield from (s * scale * a + t * b for a, b in permutations(variables, 2) for s in (1, -1) for t in (1, -1))
     chances = [move.probability for move in space.moves if move.probability.free_symbols <= space.game.reals]
     yield from (sympy.Piecewise((s * v, p > 0), (-s * v, True)) for v in variables for p in chances for s in (1, -1))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import sympy
 
-from analytic._certificates.views import SympySpace
 from analytic._formula.hypergeometric import choose, polynomial_binomials
+from chains._rules.view import SympyMove
 
 
 class NamedSum(NamedTuple):
@@ -77,10 +77,10 @@ def _shapes(
             yield "binomial_theorem", a, b, scale
 
 
-def polynomial_mean(space: SympySpace, gains: Sequence[sympy.Expr]) -> sympy.Expr | None:
+def polynomial_mean(moves: Sequence[SympyMove], gains: Sequence[sympy.Expr]) -> sympy.Expr | None:
     """Return the expected gain, as if each move could always be made, provided that its range is a named sum."""
     total = sympy.S.Zero
-    for move, gain in zip(space.moves, gains, strict=True):
+    for move, gain in zip(moves, gains, strict=True):
         if not move.ranges:
             total += polynomial_binomials(move.probability) * gain
             continue

@@ -1,6 +1,6 @@
 """Complete a certificate, part by part. The checker is asked along the way, to tell good guesses from bad."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,7 +15,7 @@ from analytic._checker.certificate import FiniteCertificate
 from analytic._checker.facts import Facts
 from analytic._checker.flow import check_flow
 from analytic._checker.problem import Problem
-from analytic._checker.steps import BALANCE, FIRST_STEP, LONGEST_QUOTE, Unchecked, obligation
+from analytic._checker.steps import BALANCE, FIRST_STEP, Unchecked, obligation
 from analytic._checker.values import check_value, extended
 from analytic._proof_search.boundary import find_boundary
 from analytic._proof_search.budget import EFFORTS, Budget, current_patience, is_far
@@ -69,9 +69,10 @@ STRATEGIES = (
     Strategy("guessed values", partial(guessed_values, effort=EFFORTS[2]), is_long_shot=True),
     Strategy("guessed visits", partial(guessed_visits, effort=EFFORTS[2]), is_long_shot=True),
 )
-"""The first proposal that the checker accepts is kept, so short arguments and cheap tries come first."""
+"""The first proposal that leads to a proof is kept, so short arguments and cheap tries come first."""
 GIVEN = "given"
 """This stands for the name of a strategy where the user gave the formula."""
+LONGEST_PROBLEM = 140
 
 
 class Findings(NamedTuple):
@@ -82,7 +83,7 @@ class Findings(NamedTuple):
     strategies: tuple[str, ...]
 
 
-def find_certificate(
+def find_certificates(
     problem: Problem,
     parameters: Facts,
     domain: Domain,
@@ -90,34 +91,45 @@ def find_certificate(
     seconds: float,
     expects_sums: bool = False,
     strategies: Sequence[Strategy] = STRATEGIES,
-) -> Findings:
-    """Complete the user's ideas, which are kept right or wrong. `seconds` may go into guessing each unknown.
+) -> Iterator[Findings]:
+    """Yield ways to complete the user's ideas, which are kept right or wrong, and raise Unchecked if there is none.
 
+    They differ in how the last unknown is solved. `seconds` may go into guessing each unknown.
     If the answer is expected to hold a sum, little time goes into looking for values without one.
     """
     samples = Samples(SympyRules(problem.rules), domain)
     space, ideas, found = find_termination(problem, SympyFacts(parameters), samples, given, Budget(seconds))
-    row, names = find_row(space, samples), []
-    for number in range(len(problem.unknowns)):
+    row = find_row(space, samples)
+
+    def completed(known: Findings) -> Iterator[Findings]:
+        ideas, found, number = known.ideas, known.certificate, len(known.strategies)
         earlier = tuple(map(partial(extended, space.inert), problem.unknowns, found.values))
         goal = Goal(problem, space, samples, row, ideas.value[:number], earlier, Budget(seconds), expects_sums)
         if number < len(given.value):
-            name, found = GIVEN, _with_value(goal, found, given.value[number])
+            yield Findings(ideas, _with_value(goal, found, given.value[number]), (*known.strategies, GIVEN))
         elif goal.takes_visits and given.visits is not None:
-            name, found = GIVEN, _with_visits(goal, found, given.visits)
+            yield Findings(ideas, _with_visits(goal, found, given.visits), (*known.strategies, GIVEN))
         else:
-            name, (formula, is_visits, _), found = _solve(goal, found, strategies)
-            ideas = replace(ideas, visits=formula) if is_visits else replace(ideas, value=(*ideas.value, formula))
-        names.append(name)
-    # Anything that the user gave beyond the unknowns goes to the checker too, which refuses it.
-    visits = None if ideas.visits is None else tree_of(ideas.visits)
-    return Findings(ideas, replace(found, values=trees_of(ideas.value), visits=visits), tuple(names))
+            for name, (formula, is_visits, _), solved in _solutions(goal, found, strategies):
+                more = replace(ideas, visits=formula) if is_visits else replace(ideas, value=(*ideas.value, formula))
+                yield Findings(more, solved, (*known.strategies, name))
+
+    known = Findings(ideas, found, ())
+    for _ in problem.unknowns[:-1]:
+        known = next(completed(known))
+    for ideas, found, names in completed(known):
+        # Anything that the user gave beyond the unknowns goes to the checker too, which refuses it.
+        visits = None if ideas.visits is None else tree_of(ideas.visits)
+        yield Findings(ideas, replace(found, values=trees_of(ideas.value), visits=visits), names)
 
 
-def _solve(
+def _solutions(
     goal: Goal, found: FiniteCertificate, strategies: Sequence[Strategy]
-) -> tuple[str, Proposal, FiniteCertificate]:
-    """Return the first proposal that the checker accepts, with its strategy's name and the new certificate."""
+) -> Iterator[tuple[str, Proposal, FiniteCertificate]]:
+    """Yield the proposals that the checker accepts, each with its strategy's name and the new certificate.
+
+    Unchecked is raised when there are no more.
+    """
     failures, tried, patience = [], set(), current_patience()
     for strategy in strategies:
         was_late = patience.ran_out
@@ -128,20 +140,25 @@ def _solve(
             tried.add((formula, is_visits))
             accept = _with_visits if is_visits else _with_value
             try:
-                return strategy.name, proposal, accept(goal, found, formula)
+                yield strategy.name, proposal, accept(goal, found, formula)
             except Unchecked as failure:
                 if fits and is_far(failure):
                     raise
                 if fits:
                     what = "number of visits" if is_visits else "answer from each state"
-                    text = shortened(formula_text(formula), LONGEST_QUOTE)
-                    failure.problem = f"the {what} seems to be {text}, but {failure.problem}"
+                    text = shortened(formula_text(formula), LONGEST_PROBLEM)
+                    failure.problem = f"the {what} seems to be {text}, but {brief_problem(failure)}"
                 if fits or failure.step == BOUNDARY:
                     failures.append(failure)
         if strategy.is_long_shot:
             patience.ran_out = was_late
     with obligation(FIRST_STEP):
         raise failures[0] if failures else Unchecked(_what_is_missing(goal))
+
+
+def brief_problem(failure: Unchecked) -> str:
+    """Return what the checker says, unless it quotes a formula that is too long to tell the user anything."""
+    return failure.problem if len(failure.problem) <= LONGEST_PROBLEM else "a long calculation did not come out"
 
 
 def _what_is_missing(goal: Goal) -> str:

@@ -8,11 +8,14 @@ from analytic._derive.derive import from_solves
 from analytic._formula.errors import NoClosedForm
 from analytic._formula.formula import Formula
 from analytic._prove.prove import SECONDS as PROOF_SECONDS
-from analytic._prove.prove import prove
+from analytic._prove.prove import prove, prove_question
 from analytic._quantity.family import SECONDS
 from analytic._quantity.kinds import read_quantity
-from chains import ChainError
-from chains._base.deadline import OutOfTime, time_limit
+from chains import ChainError, Question
+from chains._base.deadline import OutOfTime, now, time_limit
+
+WITH_A_PROOF = 1.75
+"""The guessing and the search for a proof together may take this many times `seconds`."""
 
 
 def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None, seconds: float = SECONDS) -> Formula:
@@ -24,7 +27,7 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
             of the sizes that gives any of these, or a number; a list of terms from n = 1, or a dict; or a Formula.
         where: The range, as text, a function or a `range`. An integer that nothing bounds from below runs from 1.
         executor: Solves are handed to it, if there is one.
-        seconds: The processor time for guessing. A proof is given somewhat more, and then it raises NoClosedForm.
+        seconds: The processor time for guessing. With the search for a proof, it may take 1.75 times that in all.
 
     >>> from fractions import Fraction
     >>> from chains import Chain
@@ -33,11 +36,14 @@ def derive(quantity: Any, *, where: Any = None, executor: Executor | None = None
     >>> derive(lambda n: coupons(n).steps().mean()).expr
     n*harmonic(n)
     """
-    quantity = read_quantity(quantity)
+    quantity, began = read_quantity(quantity), now()
     try:
         return from_solves(quantity, where=where, executor=executor, seconds=seconds)
     except NoClosedForm:
-        # The search gets its usual time, since with less it would miss what `prove` finds.
-        with suppress(ChainError, OutOfTime), time_limit(seconds * PROOF_SECONDS / SECONDS):
-            return prove(quantity, where=where, seconds=max(seconds, PROOF_SECONDS)).formula
+        # The search shares out its usual time, since with smaller shares it would miss what `prove` finds.
+        usual = max(seconds, PROOF_SECONDS)
+        with suppress(ChainError, OutOfTime), time_limit(began + WITH_A_PROOF * seconds - now()):
+            if isinstance(quantity, Question):
+                return prove_question(quantity, where=where, seconds=usual, may_guess=False).formula
+            return prove(quantity, where=where, seconds=usual).formula
         raise

@@ -11,17 +11,18 @@ import sympy
 from analytic._certificates.certificate import Certificate
 from analytic._certificates.views import SympyFacts, tree_of
 from analytic._checker.check import Solution, check, check_formula, check_solution, parameter_facts
-from analytic._checker.steps import ENDING, FIRST_STEP, Unchecked, Witness
+from analytic._checker.steps import Unchecked
 from analytic._checker.sums import Evaluated, with_lemmas
 from analytic._claims.claim import exact_formula
 from analytic._derive.derive import find_formula
-from analytic._formula.errors import NoClosedForm, NoProof
+from analytic._formula.errors import NoClosedForm
 from analytic._formula.formula import Formula
 from analytic._proof_search.arguments import Arguments
 from analytic._proof_search.budget import Budget, Patience, is_far, searching
 from analytic._proof_search.lemmas import bridging_lemma, find_lemmas
 from analytic._proof_search.neatening import neater_forms
-from analytic._proof_search.search import find_certificate
+from analytic._proof_search.search import find_certificates
+from analytic._prove.failure import explained, no_proof
 from analytic._prove.from_python import prove_python
 from analytic._prove.proof import Proof
 from analytic._prove.refute import concrete, look_further, refute
@@ -38,7 +39,6 @@ from chains._api.access import needs_answer, sympy_rules_of, written_rules_of
 from chains._base.deadline import OutOfTime, now, time_limit
 from chains._base.errors import place
 from chains._base.progress import Progress
-from chains._documents.formulas import formula_text
 from chains._expressions.parameters import described
 from chains._expressions.reading import read_condition, read_number
 from chains._expressions.to_sympy import as_sympy
@@ -76,10 +76,26 @@ def prove(
     ('proved', (n*harmonic(-k + n),))
     """
     question = read_quantity(question)
-    if not isinstance(question, Question):
-        return prove_python(
-            question, claim, where, partial(prove, claim=claim, certificate=certificate, seconds=seconds)
-        )
+    asked = partial(prove_question, claim=claim, certificate=certificate, seconds=seconds)
+    if isinstance(question, Question):
+        return asked(question, where=where)
+    return prove_python(question, claim, where, partial(asked, is_translated=True))
+
+
+def prove_question(
+    question: Question,
+    *,
+    seconds: float,
+    claim: Any = None,
+    where: Any = None,
+    certificate: Certificate | None = None,
+    is_translated: bool = False,
+    may_guess: bool = True,
+) -> Proof:
+    """Prove a question about rules. If they were translated from Python, the user does not know their variables.
+
+    Unless it `may_guess`, no time goes into guessing the answer from exact solves, as where that has just failed.
+    """
     if not isinstance(question.rules, Rules):
         raise ChainError("A proof needs Rules, as in a .toml file. For this puzzle, `derive` can verify a formula.")
     if where is not None:
@@ -90,36 +106,51 @@ def prove(
     began, family = now(), Family.of(question, seconds=seconds)
     family.seconds = seconds / 5
     stated, untried = (None, "") if claim is None else _stated(claim, question, family)
-    derived, solution, domain = None, None, family.domain
+    derived, domain = None, family.domain
     with suppress(NoClosedForm):
-        derived = find_formula(Family.of(question, seconds=seconds / 5))
+        derived = find_formula(Family.of(question, seconds=seconds / 5)) if may_guess else None
     target = _target(question, stated, derived)
     reduced = reduced_question(question, domain, target)
     given = _read(Certificate() if certificate is None else certificate, reduced)
-    patience = Patience(seconds / 7)
+    patience, solution = Patience(seconds / 7), None
+    unfinished: list[Unchecked] = []
     try:
         with time_limit(began + seconds - now()), searching(patience), Progress("Proving"):
             problem, arguments = problem_of(reduced, domain.condition), Arguments()
             parameters = parameter_facts(problem, arguments)
             expect_sums = derived is not None and derived.expr.has(sympy.Sum)
-            ideas, inert, strategies = find_certificate(problem, parameters, domain, given, seconds / 3, expect_sums)
-            solution = check_solution(problem, inert, parameters)
-            lemmas, formula, expr = _conclude(solution, target, derived, Budget(seconds / 3))
+            for findings in find_certificates(problem, parameters, domain, given, seconds / 3, expect_sums):
+                solution = check_solution(problem, findings.certificate, parameters)
+                try:
+                    lemmas, formula, expr = _conclude(solution, target, derived, Budget(seconds / 3))
+                    break
+                except Unchecked as failure:
+                    if failure.witness is not None:
+                        raise
+                    # Another argument may reach the formula, unless that is false.
+                    if not unfinished:
+                        _refute_far_out(question, domain, stated, failure, solution)
+                    unfinished.append(failure)
+            else:
+                raise unfinished[0]
         # The search is over. What counts is this one run of the checker, on a certificate that is only data.
-        inert = replace(inert, lemmas=tuple(done.lemma for done in lemmas), arguments=arguments.found)
+        inert = replace(findings.certificate, lemmas=tuple(done.lemma for done in lemmas), arguments=arguments.found)
         derivation = check(problem, inert, formula)
-    except OutOfTime:
-        sought = "formula for the answer from each state" if solution is None else "closed form for the answer's sums"
-        reason = f"no {sought} was found in {seconds:g} s; raise `seconds`"
-        raise _no_proof("the search", reason, derived, reduced.rules) from None
-    except Unchecked as failure:
-        if stated is not None:
-            known = None if needs_answer(question) else solution
-            look_further(question, domain, as_sympy(stated), failure.witness, known)
-        reason = failure.problem + _place(question, failure.witness) + _hint(domain, failure)
-        if patience.ran_out and not is_far(failure):
-            reason += ". Guessing ran out of time, so raising `seconds` may help"
-        raise _no_proof(failure.step or "the search", reason, derived, reduced.rules) from None
+    except (OutOfTime, Unchecked) as failure:
+        step, witness = "the search", failure.witness if isinstance(failure, Unchecked) else None
+        if unfinished and witness is None:
+            step, reason = unfinished[0].step, "the answer was found, but not in a form that leads to the formula"
+        elif isinstance(failure, Unchecked):
+            _refute_far_out(question, domain, stated, failure, solution)
+            game = written_rules_of(question.rules).game
+            own_names = [*game.parameters, *(() if is_translated else game.variables)]
+            step, reason = failure.step or step, explained(failure, domain, own_names)
+            if patience.ran_out and not is_far(failure):
+                reason += ". Guessing ran out of time, so raising `seconds` may help"
+        else:
+            sought = "closed form for the answer's sums" if solution else "formula for the answer from each state"
+            reason = f"no {sought} was found in {seconds:g} s; raise `seconds`"
+        raise no_proof(step, reason, derived, reduced.rules) from None
     if stated is None and target is not None and derived is not None:
         expr = derived._everywhere()
     if stated is None:  # a claim has been through this already
@@ -131,11 +162,19 @@ def prove(
         replace(proved, _caveat=untried),
         None if is_derived else derived,
         reduced,
-        ideas,
+        findings.ideas,
         derivation,
         table,
-        _strategies=strategies,
+        _strategies=findings.strategies,
     )
+
+
+def _refute_far_out(
+    question: Question, domain: Domain, stated: Expr | None, failure: Unchecked, solution: Solution | None
+) -> None:
+    """Raise Refuted if there is a claim, and it is false where small cases did not look."""
+    if stated is not None:
+        look_further(question, domain, as_sympy(stated), failure.witness, None if needs_answer(question) else solution)
 
 
 def _read(certificate: Certificate, question: Question) -> Certificate:
@@ -170,7 +209,7 @@ def _target(question: Question, stated: Expr | None, derived: Formula | None) ->
     with suppress(Unchecked):
         if derived is not None:
             return tree_of(derived._everywhere())
-    raise _no_proof("the question", "a long-run average needs a formula to test; give one as `claim`", derived)
+    raise no_proof("the question", "a long-run average needs a formula to test; give one as `claim`", derived)
 
 
 def _first_miss(question: Question, expr: sympy.Expr, family: Family) -> tuple[Miss | None, str]:
@@ -226,7 +265,7 @@ def _cross_check(question: Question, expr: sympy.Expr, derived: Formula | None) 
     """Compare with exact solves, which would expose a fault in the checker, and return what they did not try."""
     miss, untried = _first_miss(question, expr, Family.of(question, seconds=CROSS_CHECK_SECONDS))
     if miss:
-        raise _no_proof("the table", f"the formula differs from the exact solve at {described(miss.at)}", derived)
+        raise no_proof("the table", f"the formula differs from the exact solve at {described(miss.at)}", derived)
     return untried
 
 
@@ -251,28 +290,3 @@ def _marks(point: Point) -> set[tuple[Any, ...]]:
     pairs = list(combinations(enumerate(point), 2))
     ratios = ((i, j, "/", x / y if y else None) for (i, x), (j, y) in pairs)
     return {*enumerate(point), *((i, j, "-", x - y) for (i, x), (j, y) in pairs), *ratios}
-
-
-def _hint(domain: Domain, failure: Unchecked) -> str:
-    free = [p for p in domain.reals if not domain.condition.has(p) and p.name in (failure.witness or {})]
-    if free:
-        return f'. Give the range of {free[0]} in `assume`, as in "0 < {free[0]} < 1"'
-    if failure.step == ENDING:
-        return ". If the game does always end, give a quantity that some move lowers, as Certificate(rank=...)"
-    if failure.step == FIRST_STEP and failure.witness is None:
-        return ". If you know that formula, give it as Certificate(value=...), in the state of this error's `rules`"
-    return ""
-
-
-def _place(question: Question, witness: Witness | None) -> str:
-    """Return where a step fails, without the variables that were added to the rules for the sake of the question."""
-    game = written_rules_of(question.rules).game
-    known = {name: value for name, value in (witness or {}).items() if name in (*game.parameters, *game.variables)}
-    return f" (look at {described(known)})" if known else ""
-
-
-def _no_proof(step: str, problem: str, derived: Formula | None, rules: Rules | None = None) -> NoProof:
-    offer = ""
-    if derived is not None:
-        offer = f" The formula {formula_text(derived._everywhere())} is verified on exact solves, but is not proved."
-    return NoProof(f'No proof: the step "{step}" could not be checked: {problem}.{offer}', step, derived, rules)

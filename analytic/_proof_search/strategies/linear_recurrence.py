@@ -5,6 +5,7 @@ linear relation among f, Pf, P^2 f, ... is the recurrence, and its roots give th
 irrational, Fibonacci numbers or sums along Pascal's triangle stand in for their powers.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, product
@@ -13,7 +14,8 @@ import sympy
 from sympy.polys.matrices import DomainMatrix
 from sympy.polys.matrices.exceptions import DMNonInvertibleMatrixError
 
-from analytic._certificates.views import SympyFacts
+from analytic._certificates.views import SympyFacts, SympySpace
+from analytic._checker.states import unrolled
 from analytic._formula.hypergeometric import exponential
 from analytic._formula.tidy import tidy
 from analytic._proof_search.clock import Clock, find_clock
@@ -23,12 +25,14 @@ from chains._base.deadline import check_time
 from chains._expressions.evaluate import value_at
 from chains._expressions.meaning import Values
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import ONE, ZERO, Expr, If, Number
+from chains._expressions.tree import ONE, ZERO, Call, Expr, If, Number
 from chains._numbers.convert import to_scalar
 from chains._numbers.ratio import variable
+from chains._numbers.sympy_functions import Remainder
+from chains._rules.view import SympyMove
 
 MEMORY_REACH = 8
-"""A variable that stays within this of 0 is part of the memory."""
+"""A variable that stays within this of 0 is part of the memory. So is a remainder that is read of any other."""
 MAX_PHASES = 64
 MAX_ORDER = 14
 MAX_DEGREE = 12
@@ -38,7 +42,7 @@ MAX_LEAD = 2
 """Sums along Pascal's triangle may start this far ahead of the time, if that lets the answer do with fewer."""
 
 Phase = tuple[int, ...]
-WON, LOST = (MEMORY_REACH + 1,), (MEMORY_REACH + 2,)
+WON, LOST = (-MEMORY_REACH - 1,), (-MEMORY_REACH - 2,)
 Function = dict[Phase, sympy.Expr]
 """A polynomial in the other variables for each setting of the memory."""
 
@@ -57,6 +61,8 @@ def linear_recurrence(goal: Goal) -> Iterator[Proposal]:
     except _NotLinear:
         return
     delay, order = bases[0][0], len(bases[0][1])
+    if operator.moduli and any(solution.has(sympy.Sum) for solution in bases[0][1]):
+        return  # Complex roots would give sums that are longer than the one over the values of the count.
     while len(powers) < delay + order:
         powers.append(operator(powers[-1]))
     values = {phase: [power[phase].xreplace({operator.total: 0}) for power in powers] for phase in operator.live}
@@ -64,7 +70,7 @@ def linear_recurrence(goal: Goal) -> Iterator[Proposal]:
         options = [_closed_forms(values, delay, basis, r) for basis in dict.fromkeys(basis for _, basis in bases)]
     except DMNonInvertibleMatrixError:  # A linear factor that a sum brings is there already.
         return
-    first = tuple(goal.space.game.start[x] for x in operator.memory)
+    first = tuple(x.xreplace(goal.space.game.start) for x in operator.memory)
     closed = min(options, key=lambda forms: len(forms.get(first, sympy.S.Zero).atoms(sympy.Sum)))
     yield Proposal(_with_tidy_bases(operator.by_phase(closed), goal).xreplace({r: clock.left}), fits=False)
 
@@ -113,7 +119,10 @@ class _Operator:
         states = space.parameters.for_all(*space.game.variables).also(space.invariant)
         unclocked = (x for x in space.game.variables if x != clock.variable)
         spans = {x: span for x in unclocked if (span := states.values_within(x, MEMORY_REACH))}
-        self.memory, self.others = list(spans), [x for x in space.game.variables if x not in spans]
+        self.bounded, self.others = list(spans), [x for x in space.game.variables if x not in spans]
+        self.moduli = _moduli(space, goal.unknown.event, self.others)
+        spans |= {Remainder(x, modulus): list(range(modulus)) for x, modulus in self.moduli.items()}
+        self.memory = list(spans)
         settings = list(islice(product(*spans.values()), 4 * MAX_PHASES + 1))
         self.phases = [phase for phase in settings if not states.implies(~self._is_in(phase))]
         if len(settings) > 4 * MAX_PHASES or len(self.phases) > MAX_PHASES:
@@ -140,7 +149,13 @@ class _Operator:
         return sympy.And(*map(sympy.Eq, self.memory, phase))
 
     def _polynomial(self, expr: Expr, phase: Phase, *indices: sympy.Symbol) -> sympy.Expr:
-        value = as_sympy(expr.substituted({x.name: Number(v) for x, v in zip(self.memory, phase, strict=True)}))
+        known = {x.name: Number(v) for x, v in zip([*self.bounded, *self.moduli], phase, strict=True)}
+
+        def settled(part: Expr) -> Expr:
+            is_known = _modulus(part) is not None and part.names <= known.keys()
+            return part.substituted(known) if is_known else part.mapped(settled)
+
+        value = as_sympy(settled(expr).substituted({x.name: known[x.name] for x in self.bounded}))
         if value.has(sympy.Piecewise, sympy.Function, sympy.Min, sympy.Max, sympy.zoo, sympy.nan):
             raise _NotLinear
         if not value.is_rational_function() or not value.is_polynomial(*self.others, *indices):
@@ -150,20 +165,23 @@ class _Operator:
     def _moves(self, phase: Phase) -> Iterator[tuple]:
         """Yield each move's chance, its ranges, the phase that it leads to, and the new values of the others."""
         space, cost = self.goal.space, self.goal.problem.cost
-        for written, move in zip(space.inert.moves, space.moves, strict=True):
-            indices = [index for index, _, _ in move.ranges]
+        residues = dict(zip(self.moduli, map(sympy.Integer, phase[len(self.bounded) :]), strict=True))
+        for written in (single for move in space.inert.moves for single in (unrolled(move) if phase else [move])):
+            ranges = SympyMove.of(written).ranges
+            indices = [index for index, _, _ in ranges]
             # A condition that only leaves out the moves of probability 0 makes no difference to a mean.
             is_idle = written.when == (written.probability > 0)
             chance = written.probability if is_idle else If(written.when, written.probability, ZERO)
             if (probability := self._polynomial(chance, phase, *indices)) == 0:
                 continue
             to = {x: self._polynomial(written.to[x.name], phase, *indices) for x in space.game.variables}
-            if (target := tuple(to.pop(x) for x in self.memory)) not in self.phases:
+            remainders = (to[x].xreplace(residues) % modulus for x, modulus in self.moduli.items())
+            if (target := (*(to.pop(x) for x in self.bounded), *remainders)) not in self.phases:
                 raise _NotLinear
             if self.goal.unknown.order:
                 charge = ONE if cost is None else written.costs.get(cost, ZERO)
                 to[self.total] = self.total + self._polynomial(charge, phase, *indices)
-            yield probability, move.ranges, tuple(map(int, target)), to
+            yield probability, ranges, tuple(map(int, target)), to
 
     @property
     def at_the_end(self) -> Function:
@@ -199,6 +217,26 @@ class _Operator:
             if [phase for phase in self.live if phase[place] == phases[0][place]] == phases:
                 return sympy.Eq(x, phases[0][place])
         return sympy.Or(*map(self._is_in, phases))
+
+
+def _modulus(expr: Expr) -> int | None:
+    """Return the divisor of a remainder by a small number, or None for any other expression."""
+    match expr:
+        case Call("mod", (_, Number(divisor))) if divisor in range(2, MAX_PHASES + 1):
+            return int(divisor)
+    return None
+
+
+def _moduli(space: SympySpace, event: Expr, variables: Sequence[sympy.Symbol]) -> dict[sympy.Symbol, int]:
+    """Return for each of the variables whose remainders are read the modulus that settles them all."""
+    read = [event, space.inert.until]
+    for move in space.inert.moves:
+        read += [move.when, move.probability, *move.to.values(), *move.costs.values()]
+    remainders = {part: divisor for expr in read for part in expr.walk() if (divisor := _modulus(part))}
+    moduli = {x: math.lcm(*(d for part, d in remainders.items() if x.name in part.names)) for x in variables}
+    if math.prod(moduli.values()) > MAX_PHASES:
+        raise _NotLinear
+    return {x: modulus for x, modulus in moduli.items() if modulus > 1}
 
 
 def _first_relation(operator: _Operator, z: sympy.Symbol) -> tuple[list[Function], sympy.Expr]:

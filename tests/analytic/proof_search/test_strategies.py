@@ -7,7 +7,7 @@ from analytic._checker.check import parameter_facts
 from analytic._checker.steps import Unchecked
 from analytic._proof_search.arguments import Arguments
 from analytic._proof_search.budget import Patience, searching
-from analytic._proof_search.search import STRATEGIES, find_certificate
+from analytic._proof_search.search import STRATEGIES, find_certificates
 from analytic._prove.statement import problem_of, reduced_question
 from analytic._quantity.family import Family
 from chains import Rules
@@ -95,11 +95,11 @@ def test_a_puzzle_needs_the_strategy(name):
     known = problem, parameter_facts(problem, Arguments()), domain
     own = [strategy for strategy in STRATEGIES if strategy.name == name]
     others = [strategy for strategy in STRATEGIES if strategy.name != name]
-    ideas, _, used = find_certificate(*known, Certificate(), seconds=15, strategies=own)
+    ideas, _, used = next(find_certificates(*known, Certificate(), seconds=15, strategies=own))
     assert set(used) == {name}
     # More time to guess does not help these puzzles, and would all be spent.
     with searching(Patience(0.1)), pytest.raises(Unchecked):
-        find_certificate(*known, Certificate(invariant=ideas.invariant, rank=ideas.rank), 0.1, strategies=others)
+        next(find_certificates(*known, Certificate(invariant=ideas.invariant, rank=ideas.rank), 0.1, strategies=others))
 
 
 def test_a_proof_records_how_each_unknown_was_solved():

@@ -1,10 +1,14 @@
 """The textbook's short arguments reach the closed form itself, and only where it is true."""
 
+import random
+
 import pytest
 import sympy
 
-from analytic import NoProof, Refuted, catalogue, derive, prove
-from chains import Rules
+from analytic import Certificate, NoProof, Refuted, catalogue, derive, prove
+from analytic._checker.steps import Unchecked
+from analytic._prove.prove import _conclude
+from chains import Rules, exactly
 
 pytestmark = pytest.mark.slow
 
@@ -100,3 +104,51 @@ def test_a_finite_memory_with_symbols_has_a_power_for_its_formula():
     formula = prove(weather.probability("wet == 1")).formula.expr
     assert sympy.cancel(formula.subs(n, 9) - (sympy.Matrix([[1 - p, p], [q, 1 - q]]) ** 9)[0, 1]) == 0
     assert not formula.has(sympy.Piecewise)
+
+
+def test_a_remainder_of_a_count_is_a_finite_memory():
+    moves = ({"t": "t + 1", "k": "k + 1"}, "p"), ({"t": "t + 1"}, "1 - p")
+    trials = game("np", {"t": 0, "k": 0}, "t == n", *moves, assume="n >= 1 and 0 < p < 1")
+    proof = prove(trials.probability("k % 2 == 1"), seconds=120)
+    assert proof._strategies == ("linear recurrence",)
+    assert sympy.expand(proof.formula.expr.subs(n, 9) - (1 - (1 - 2 * p) ** 9) / 2) == 0
+
+
+@pytest.mark.thorough
+def test_odds_may_divide_by_what_is_left_in_an_urn():
+    red = {"t": "t + 1", "red": "red - 1"}, "red/(red + blue)"
+    blue = {"t": "t + 1", "blue": "blue - 1"}, "blue/(red + blue)"
+    urn = game("n", {"t": 0, "red": "2*n", "blue": "n"}, "t == n", red, blue)
+    proof = prove(urn.final("red").mean(), seconds=120)
+    assert (proof.formula.expr, proof._strategies) == (4 * n / 3, ("polynomial moments",))
+
+
+@pytest.mark.thorough
+def test_one_loop_may_fix_the_length_of_the_next():
+    def heads_twice(n):
+        heads = sum(random.randint(0, 1) for _ in range(n))
+        return sum(random.randint(0, 1) for _ in range(heads))
+
+    proof = prove(lambda n: exactly(heads_twice, n).mean(), seconds=120)
+    assert (proof.formula.expr, proof._strategies) == (n / 4, ("polynomial moments",))
+
+
+def test_another_argument_gets_its_turn_when_the_last_step_fails(monkeypatch):
+    failures = [Unchecked("the sum was not closed")]
+
+    def conclude(*given):
+        if failures:
+            raise failures.pop()
+        return _conclude(*given)
+
+    monkeypatch.setattr("analytic._prove.prove._conclude", conclude)
+    proof = prove(catalogue.load("coupon").steps().mean(), seconds=120)
+    assert proof.formula.expr == n * sympy.harmonic(n) and proof._strategies != ("independent stages",)
+
+
+def test_a_failure_names_no_variable_that_the_function_lacks():
+    def heads(n):
+        return sum(random.randint(0, 1) for _ in range(n))
+
+    with pytest.raises(NoProof, match=r"look at n=\d+\)"):
+        prove(lambda n: exactly(heads, n).mean(), certificate=Certificate(value="n"), seconds=120)
