@@ -124,7 +124,8 @@ def _irredundant(states: SympyFacts, candidates: list[Boolean]) -> list[Boolean]
     """Return the simplest candidates that imply the rest. The first pass keeps the questions to z3 short."""
     kept: list[Boolean] = []
     facts = states
-    for candidate in sorted(candidates[::-1], key=sympy.count_ops):
+    by_length = sorted(candidates, key=sympy.count_ops, reverse=True)
+    for candidate in reversed(by_length):
         if not facts.implies(candidate):
             kept, facts = [candidate, *kept], facts.also(candidate)
     for candidate in list(kept):
@@ -183,7 +184,7 @@ def _relations(samples: Samples, until: Boolean) -> Iterator[Boolean]:
 
 def _paces(game: SympyRules) -> Iterator[Boolean]:
     """Yield bounds such as total <= 6*rounds, for each move that counts one round and adds more to a variable."""
-    for move in (SympyMove.of(single) for move in game.inert.moves for single in unrolled(move)):
+    for move in (SympyMove.of(single) for ranged in game.inert.moves for single in unrolled(ranged)):
         for t, x in permutations(game.variables, 2):
             if move.to[t] - t == 1 and (pace := move.to[x] - x).is_Integer and abs(pace) > 1:
                 limit = game.start[x] + pace * (t - game.start[t])
