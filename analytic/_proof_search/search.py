@@ -22,6 +22,7 @@ from analytic._proof_search.budget import EFFORTS, Budget, current_patience, is_
 from analytic._proof_search.goal import Goal, Proposal, Strategy
 from analytic._proof_search.invariant import Samples, find_row
 from analytic._proof_search.solutions import find_preimages
+from analytic._proof_search.strategies.binomial_tails import binomial_tails
 from analytic._proof_search.strategies.birth_death import chance_of_an_end, nested_sums
 from analytic._proof_search.strategies.differences import values_by_differences
 from analytic._proof_search.strategies.fixed_time import polynomial_moments
@@ -52,6 +53,7 @@ STRATEGIES = (
     Strategy("tail sums", tail_sums),
     Strategy("none missing", none_missing),
     Strategy("lattice paths", lattice_paths),
+    Strategy("binomial tails", binomial_tails),
     Strategy("stationary law", stationary_visits),
     Strategy("guessed values", partial(guessed_values, effort=EFFORTS[0])),
     Strategy("guessed visits", partial(guessed_visits, effort=EFFORTS[0])),
