@@ -65,12 +65,12 @@ PUZZLES = {
     "lattice paths": game(*SIZE, {"k": 0, "t": 0}, "k + t == 2*n", (UP, "1/2"), (TICK, "1/2")).probability("k == t"),
     "binomial tails": game(
         *SIZE,
-        {"t": 0, "k": 0, "second": 0},
-        "second == 1 and t == n",
+        {"t": 0, "k": 0, "u": 0, "rival": 0, "second": 0},
+        "second == 1 and u == n",
         *((TICK | to, "1/2", ("when", "second == 0 and t < n")) for to in (UP, {})),
-        ({"t": 0, "second": 1}, 1, ("when", "second == 0 and t == n")),
-        *((TICK | to, "1/2", ("when", "second == 1")) for to in (DOWN, {})),
-    ).probability("k > 0"),
+        ({"second": 1}, 1, ("when", "second == 0 and t == n")),
+        *(({"u": "u + 1"} | to, "1/2", ("when", "second == 1")) for to in ({"rival": "rival + 1"}, {})),
+    ).probability("k > rival"),
     "stationary law": steps(
         *BETWEEN, {"k": "a", "t": 0}, "t == 1 and k == a", (UP | {"t": 1}, "1 - k/n"), (DOWN | {"t": 1}, "k/n")
     ),
