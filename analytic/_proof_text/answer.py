@@ -25,6 +25,8 @@ from chains._expressions.tree import Expr
 
 def the_answer(equations: EquationsText) -> Iterator[Block]:
     """Yield the evaluation of the sums, and the last step to the formula. The `equations` must come first."""
+    if equations.is_finished:
+        return
     if (series := equations.notation.visited) is not None:
         yield from by_increments(series, equations.derivation, equations.notation)
         return

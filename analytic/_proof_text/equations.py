@@ -40,7 +40,6 @@ LONGEST_CHAIN = 40
 DERIVATIONS = (by_passages, by_recurrence, by_subtraction, by_vanishing)
 """The ways to find the solution of a finite game's equations. Any other is stated, and then checked."""
 _TITLES = ("The probability", "The mean", "The second moment", "A higher moment")
-_LEFT_OUT = " A term with probability 0 is left out, since it may name a state that cannot occur."
 _UNIQUE = "For a finite absorbing chain these equations have only one solution"
 _BY_INCLUSION = (
     "The wait for the last of several things is, by inclusion and exclusion, an alternating sum of waits for the first "
@@ -62,6 +61,8 @@ class EquationsText:
         self.names = [notation.function(_LETTERS[min(unknown.order, 2)], of_state=True) for unknown in self.unknowns]
         self.places = [Name(f"unknown {number}") for number in range(len(self.names))]
         self.sources: list[str] = []
+        self.is_finished = False
+        """Whether a derivation has gone straight to the answer."""
         self._shown: list[sympy.Expr] = []
 
     def _named(self, expr: Expr, state: Mapping[sympy.Symbol, sympy.Expr]) -> sympy.Expr:
@@ -125,14 +126,16 @@ class EquationsText:
         notation.means(here, as_sympy(solved.function))
         formula = notation.with_plain_cases(notation.space.playing, as_sympy(solved.formula))
         self._shown.append(notation.neat(self.game.worded(formula)))
+        may_vanish = any((move.probability > 0) in move.when.walk() for move in self.solution.space.moves)
         yield Heading(_TITLES[min(unknown.order, 3)])
         yield prose(
             "Let {} be {}, from the state {}. Once the game has ended, it is {}. {}Conditioning on the next move "
             "gives, "
-            "in each state in play,",
+            "in each state in play{},",
             *(here, self._meaning(unknown), notation.state),
             "0" if unknown.order else prose("1 if {}, and otherwise 0", self._event(unknown)),
             _how_moves_add(unknown),
+            " (leaving out any term of probability 0)" * may_vanish,
         )
         yield (first_step := notation.display(here, self._by_regions(number), numbered=True))
         functions = [other.function for other in self.solution.values[:number]]
@@ -143,7 +146,8 @@ class EquationsText:
         derived = next(filter(None, attempts), None) or self._guessed(number, step)
         if number == 0:
             notation.ideas.append(derived.idea)
-        self.sources.append(step.results[-1].reference)
+        self.is_finished = not step.results
+        self.sources += [result.reference for result in step.results]
         yield from derived.blocks
 
     def _by_regions(self, number: int) -> Written:
@@ -182,7 +186,6 @@ class EquationsText:
                 self.enough,
                 f", so it is enough to check that {stated.reference} satisfies them. ",
                 self._at_the_end(solved, stated.reference),
-                _LEFT_OUT * any((move.probability > 0) in move.when.walk() for move in self.solution.space.moves),
             ),
         ]
         if checked := term_by_term(self.derivation, solved, notation, stated.reference):

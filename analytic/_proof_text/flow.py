@@ -57,7 +57,7 @@ def flow_argument(
     notation.means(reward(x), as_sympy(flow.reward))
     checked = flow.total.otherwise if isinstance(flow.total, If) else flow.total
     is_renumbered = checked.parts[1:] != (flow.row.low, flow.row.high) or checked.parts[0] != flow.visits * flow.reward
-    opening = prose("Let {} be {}. ", name(*game.variables), meaning)
+    opening = prose("Let {} be {}, from the state {}. ", name(*game.variables), meaning, notation.state)
     totals = [over_range(times(visits(x), reward(x)), x, row.low, row.high)]
     fold = None if is_renumbered or isinstance(flow.total, If) else folded(derivation, row, formula, notation)
     series = UnevaluatedSum(sympy.expand_mul(formula * (fold[0] if fold else each)), x, row.low, row.high)

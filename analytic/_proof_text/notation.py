@@ -24,6 +24,7 @@ from analytic._proof_text.unevaluated import by_cases
 from chains import ChainError
 from chains._display.rules import point
 from chains._documents.blocks import Block, Heading, Line, Math
+from chains._documents.values import maths
 from chains._documents.width import set_width
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import TRUE, Sum
@@ -171,7 +172,7 @@ class Notation(Sheet):
         if not 1 < len(regions) <= MOST_REGIONS or any(set_width(side.latex) > WIDEST_REGION for side in sides):
             return None
         tests = (self.game.worded(self.plainly(facts, region)) for region in regions)
-        return by_cases([*zip(sides, tests, strict=True)])
+        return by_cases(sorted(zip(sides, tests, strict=True), key=lambda case: maths(case[1]).text))
 
     def with_plain_cases(self, facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
         """Return the expression with each condition in its plainest form."""

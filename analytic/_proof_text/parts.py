@@ -1,16 +1,16 @@
 """Short cuts in adding up visits: moves that mirror each other, and a total that is the sum of other totals."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import sympy
 
-from analytic._certificates.views import SympyRow
+from analytic._certificates.views import SympyFacts, SympyRow
 from analytic._checker.check import Derivation
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.samples import Written
 from analytic._proof_text.simplify import cancels, put
 from analytic._proof_text.unevaluated import plus, times
-from chains._documents.blocks import Block, Line, Strong
+from chains._documents.blocks import Block, Line, Strong, joined
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.measure import total_named
@@ -48,12 +48,29 @@ def folded(
             ]
             reason = prose(
                 "The two moves to {} and to {} are mirror images: from {}, the second has the same probability, and "
-                "adds as much to the {}, as the first does from {}. The states {} and {} are visited equally often. So "
+                "adds as much to the {}, as the first does from {}.{} The states {} and {} are visited equally "
+                "often. So "
                 "the two moves have the same total over all the states, and we may count the first one twice instead.",
-                *(notation.target(move), notation.target(image), x, total_named(cost), mirror[x], x, mirror[x]),
+                *(notation.target(move), notation.target(image), x, total_named(cost), mirror[x]),
+                *(_turned_floors(*pairs[2], facts, notation), x, mirror[x]),
             )
             return sympy.Add(*(p * amount for p, amount in kept)), plus(times(*pair) for pair in kept), reason
     return None
+
+
+def _turned_floors(amount: sympy.Expr, mirrored: sympy.Expr, facts: SympyFacts, notation: Notation) -> Line:
+    """Return a sentence that matches each floor in one amount with a floor in its mirror image, if that is needed."""
+    equalities = []
+    for own, other in product(*(sorted(side.atoms(sympy.floor), key=str) for side in (mirrored, amount))):
+        whole = sympy.expand(own.args[0] + other.args[0]).as_coeff_Add()[1]
+        if not whole.has(*notation.game.variables) and facts.implies(sympy.Eq(own + other, whole)):
+            equalities.append(notation.inline(own, plus([whole, -other]), where=facts))
+    listed = joined(equalities, last=" and ")
+    return (
+        prose(" Indeed {}, since to round down a difference is to round up what is taken away.", listed)
+        if listed
+        else ()
+    )
 
 
 def split_total(derivation: Derivation, notation: Notation) -> list[Block]:

@@ -58,11 +58,12 @@ def by_pascal_rule(lemma: Induction, notation: Notation) -> list[Block]:
     equal: Line = ()
     if gain == 0 and ends[1:]:
         equal = prose("Since {}, ", notation.inline(ends[0], quotient(ends[0], ends[1]) * ends[1], where=facts))
+    (j,) = notation.spare("jilm")
     multiple = prose("{} times ", weight) if weight != 1 else ()
-    skipped = [maths(sympy.Eq(k, low + place)) for place in range(shift + 1)]
+    skipped = [maths(sympy.Eq(j, low + place)) for place in range(shift + 1)]
     beyond = prose(
-        " (The second term for {} is 0.)" if lacking[1][-1] == 0 else " (The second term for {} is extra.)",
-        sympy.Eq(k, high + 1),
+        " (The one for {} is 0.)" if lacking[1][-1] == 0 else " (The one for {} is extra.)",
+        sympy.Eq(j, high + 2),
     )
     return [
         prose(
@@ -71,11 +72,11 @@ def by_pascal_rule(lemma: Induction, notation: Notation) -> list[Block]:
         ),
         notation.display(*sides, where=inside),
         prose(
-            "Sum this over these {}. The first terms on the left make up {} without its term for {}. The second terms "
-            "make up {}{} without its {} for {}.{} So",
-            *(k, total(n + 1), sympy.Eq(k, low if shift else high + 1), multiple, total(n + 1)),
-            *("terms" if shift else "term", joined(skipped, last=" and ")),
-            beyond if shift else (),
+            "Sum this over these {}. The first terms on the left are those of {}, without the one for {}. With {}, the "
+            "second terms are {}those of {} in the index {}, without {} for {}.{} The right side gives {}{}. So",
+            *(k, total(n + 1), sympy.Eq(k, low if shift else high + 1), sympy.Eq(j, k + 1), multiple, total(n + 1), j),
+            *("those" if shift else "the one", joined(skipped, last=" and "), beyond if shift else ()),
+            *(times(scale, total(n)), prose(", in the index {}", k - 1) if shift else ()),
         ),
         notation.display(plus([bracketed(first), second]), times(scale, total(n)), where=facts),
         *_solved(total(n), value, (1 + weight, scale / (1 + weight), gain), as_sympy(lemma.first), equal, notation),

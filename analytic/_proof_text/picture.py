@@ -75,7 +75,6 @@ def _row(derivation: Derivation, notation: Notation) -> Picture | None:
     arrows += [(a, a, None) for a in (2, 4) if x in chances]
     arrows += [(a, a + 1, None) for a in (0, 1, 2, 4, 5) if x + 1 in chances and a not in ends]
     arrows += [(a, a - 1, None) for a in (1, 2, 4, 5, 6) if x - 1 in chances and a not in ends]
-    arrows += [arrow for arrow in arrows[2:] if arrows[0][:2] == arrows[1][:2]]
     return Picture(states, arrows, ends, (caption, _RING * bool(ends)))
 
 

@@ -1,5 +1,6 @@
 """What follows a proof: the formula at the puzzle's own size and for large sizes, and how it was checked."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import chain
@@ -49,10 +50,13 @@ def in_figures(question: Question, formula: Formula) -> list[Block]:
 def _own_size(question: Question, formula: Formula) -> Line:
     names = {x.name for x in formula.parameters}
     stated = (claim.get("at", {}) for claim in question.rules.claims if {*claim.get("at", ())} == names)
-    domain = formula._domain
+    domain, told = formula._domain, dict(re.findall(r"\b(\w+) = (\d{1,6})\b(?![./]\d)", question.rules.description))
+    named = [{name: sympy.Integer(told[name]) for name in names}] if names and names <= {*told} else []
     tries = (dict.fromkeys(names, chance) for chance in TRIED_CHANCES if len(names) <= 1 and not domain.integers)
     admitted = (at for at in tries if domain.admits((), {name: to_scalar(value) for name, value in at.items()}))
-    if (at := next(chain(stated, admitted), None)) is None or ((value := formula(**at)).is_Integer and not names):
+    if (at := next(chain(stated, named, admitted), None)) is None or (
+        (value := formula(**at)).is_Integer and not names
+    ):
         return ()
     sizes: list[Line] = [maths(sympy.Eq(x, sympy.Rational(str(at[x.name])))) for x in formula.parameters]
     figure = shown(value, DIGITS) if len(maths(value).text) <= LONGEST_NUMBER else _decimal(value)

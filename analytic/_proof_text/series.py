@@ -86,6 +86,10 @@ def _polynomial(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol)
         return Summed(term, series.count * term, prose("there are {} equal terms", series.count))
     if not term.is_polynomial(index) or sympy.degree(term, index) > HIGHEST_POWER:
         return None
+    if sympy.degree(term, index) == 1:
+        first, last = (sympy.expand(series.at(end)) for end in (series.low, series.high))
+        reason = prose("the {} terms form an arithmetic progression from {} to {}", series.count, first, last)
+        return Summed(term, sympy.factor(series.count * (first + last) / 2), reason)
     value, laws = sympy.S.Zero, []
     for (power,), coefficient in sympy.Poly(term, index).terms()[::-1]:
         total = sympy.Sum(index**power, (index, 1, letter))

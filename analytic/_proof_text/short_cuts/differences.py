@@ -88,7 +88,9 @@ def _by_induction(walk: Walk, step: FirstStep, d: type) -> Iterator[Block] | Non
     if formula.has(sympy.Sum, sympy.Piecewise):
         return None
     each = notation.neat(sympy.expand(formula - row.at(formula, x + walk.way)), row.facts)
-    series = UnevaluatedSum(row.at(each, i), i, *(x, last)[:: walk.way])
+    is_direct = notation.is_plain_mean and notation.opening == 0 and notation.game.start[x] == first
+    begin = first if is_direct else x
+    series = UnevaluatedSum(row.at(each, i), i, *(begin, last)[:: walk.way])
     parts = summed(row.facts, series, *notation.spare("mMr"))
     if not parts or not cancels(row.at(each, first) - walk.opening):
         return None
@@ -97,11 +99,15 @@ def _by_induction(walk: Walk, step: FirstStep, d: type) -> Iterator[Block] | Non
         later = row.facts.also(sympy.Ne(x, first))
         ratio, gain = (notation.factored(sympy.factor(part / walk.forward)) for part in (walk.back, walk.reward))
         recurrence = notation.inline(d(x), plus([times(ratio, d(x - walk.way)), gain]), where=later)
-        yield prose("That is, {}, and by induction", recurrence)
-        yield notation.display(d(x), each)
         reasons = joined([*dict.fromkeys(part.reason for part in parts)], ", and ")
-        yield prose("Now add up the passages from {} to the end. Since {},", x, reasons)
-        yield step.result(series.shown)
+        yield prose(
+            "That is, {}, and by induction {}. Now add up the passages from {} to the end. Since {},",
+            *(recurrence, notation.inline(d(x), each), begin, reasons),
+        )
+        if is_direct:
+            yield notation.display(step.name(first), series.shown, notation.neat(row.at(formula, first)))
+        else:
+            yield step.result(series.shown)
 
     return blocks()
 
@@ -132,9 +138,8 @@ def _by_weights(walk: Walk, step: FirstStep, d: type) -> Iterator[Block] | None:
 
     def blocks() -> Iterator[Block]:
         yield prose(
-            "To make this telescope, we multiply by {}, the weight that detailed balance would give to the state {}. "
-            "Since {} and {}, we get",
-            *(weight, x, notation.inline(times(walk.forward, weight), flux)),
+            "We multiply by {}, which is chosen to make the left side telescope. Since {} and {}, we get",
+            *(weight, notation.inline(times(walk.forward, weight), flux)),
             notation.inline(times(walk.back, weight), earlier, where=later),
         )
         left = plus([times(flux, d(x)), minus(times(earlier, d(x - way)))])

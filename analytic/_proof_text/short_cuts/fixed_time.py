@@ -18,7 +18,7 @@ from analytic._proof_text.unevaluated import (
     running_product,
     times,
 )
-from chains._documents.blocks import Block, Line
+from chains._documents.blocks import Block, Line, Strong
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.measure import total_named
@@ -102,7 +102,15 @@ def by_mean_recurrence(derivation: Derivation, notation: Notation) -> Argument |
         prose("{}So each step multiplies {} by {}. After {} steps,", fixed, plus([m(t), -centre]), slope, length),
         notation.display(m(length), *(plus([centre, side]) for side in sides), notation.stated(formula), where=facts),
     ]
-    return _as_final(y, idea, blocks, notation)
+    argument = _as_final(y, idea, blocks, notation)
+    if level != 0 or slope.has(t) or not {sympy.expand(value - y) for _, value in terms} <= {0, -1}:
+        return argument
+    reading = prose(
+        " Think of {} as a count of things, of which a step removes any given one with probability {}. Each of the {} "
+        "things is then left after {} steps with probability {}, and by linearity of expectation we add these up.",
+        *(y, lost := notation.factored(sympy.factor(1 - slope)), game.start[y], length, (1 - lost) ** length),
+    )
+    return argument._replace(remarks=[(Strong("Why the formula has this form."), reading)])
 
 
 def by_record(derivation: Derivation, notation: Notation) -> Argument | None:

@@ -5,6 +5,7 @@ from itertools import product
 import sympy
 
 from analytic._certificates.views import SympyRow
+from analytic._checker.certificate import Induction
 from analytic._checker.check import Derivation
 from analytic._proof_text.lemmas import shown_lemmas
 from analytic._proof_text.notation import Argument, Notation
@@ -47,6 +48,11 @@ def by_survival(derivation: Derivation, notation: Notation) -> Argument | None:
     series, formula = UnevaluatedSum(tail, x, row.low, row.high), as_sympy(derivation.formula)
     if not facts.implies(sympy.Eq(put(chance, {x: row.high}), 0)):
         return None
+    k = min(formula.atoms(sympy.Symbol) - formula.free_symbols or [x], key=str)  # the theorem's own index
+    is_stated = is_same(sympy.Sum(tail, (x, row.low, row.high)), formula)
+    if is_stated:
+        chance, tail, x = put(chance, {x: k}), put(tail, {x: k}), k
+        series, inside = UnevaluatedSum(tail, x, row.low, row.high), facts.between(x, row.low, row.high)
     steps, (i,) = sympy.Symbol(notation.letter("TLX")), notation.spare("ijl")
     longer, mean = probability_of(steps > x, tail), mean_of(steps, series.shown)
     blocks: list[Block] = [
@@ -74,14 +80,14 @@ def by_survival(derivation: Derivation, notation: Notation) -> Argument | None:
         prose("(At {} the product is empty, and equals 1.) By the tail-sum formula,", sympy.Eq(x, 0)),
     ]
     sides = [mean, over_range(longer, x, row.low, row.high), series.shown]
-    if is_same(sympy.Sum(tail, (x, row.low, row.high)), formula):
-        blocks.append(notation.display(*sides, where=facts))
-    else:
-        lemmas = shown_lemmas(derivation, notation) if notation.counts_steps else []
-        if len(lemmas) != 1 or not lemmas[0].blocks or not cancels(as_sympy(lemmas[0].done.value) - formula):
-            return None
-        blocks += [notation.display(*sides, where=facts), *lemmas[0].blocks]
-    return Argument(prose(_BY_TAILS, steps, longer), blocks)
+    idea = prose(_BY_TAILS, steps, longer)
+    if is_stated:
+        return Argument(idea, [*blocks, notation.display(*sides, where=facts)])
+    lemmas = shown_lemmas(derivation, notation) if notation.counts_steps else []
+    if len(lemmas) != 1 or not lemmas[0].blocks or not cancels(as_sympy(lemmas[0].done.value) - formula):
+        return None
+    closing = " We then evaluate the sum by finding a recurrence for it." * isinstance(lemmas[0].done.lemma, Induction)
+    return Argument((idea, closing), [*blocks, notation.display(*sides[:2], where=facts), *lemmas[0].blocks])
 
 
 def by_one_path(derivation: Derivation, notation: Notation) -> Argument | None:
