@@ -21,10 +21,10 @@ from chains._documents.blocks import (
 from chains._documents.escape import latex_text
 from chains._documents.picture import picture_latex
 
-PREAMBLE = r"""\documentclass[11pt]{article}
+PREAMBLE = r"""\documentclass{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern,amsmath,amssymb,amsthm,graphicx}
-\usepackage[a4paper,hmargin=2.2cm,top=1.7cm,bottom=1.9cm,footskip=0.9cm]{geometry}
+\usepackage[a4paper,hmargin=2.4cm,top=1.7cm,bottom=1.9cm,footskip=0.9cm]{geometry}
 \IfFileExists{pict2e.sty}{\usepackage{pict2e}}{}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.8ex}
