@@ -286,7 +286,8 @@ def _model(graph: Graph, chargings: dict[str, Charging], varying: tuple[str, ...
         if transfer or not graph.edges[first]:
             opening = {cost: charging.charge(first, transfer) for cost, charging in chargings.items()}
     names, rows = tuple(map(name, count(first), graph.states[first:])), graph.edges[first:]
-    targets, chances, transfers = ([edge[part] for row in rows for edge in row] for part in range(3))
+    moves: list[Any] = [edge for row in rows for edge in row]
+    targets, chances, transfers = ([move[part] for move in moves] for part in range(3))
     offsets = np.cumsum([0, *map(len, rows)])
     weights, totals = weigh_rows(_runs(chances), offsets, names, normalise=False)
     costs = {cost: charging.cost(targets, transfers) for cost, charging in chargings.items()}
@@ -297,7 +298,7 @@ def _model(graph: Graph, chargings: dict[str, Charging], varying: tuple[str, ...
 def _runs(chances: list[Scalar]) -> Runs:
     """Return the chances as whole numbers over others. Most moves share their chance, so each is taken apart once."""
     keys = list(map(id, chances))
-    parts = {
+    parts: dict[int, tuple[Any, int]] = {
         key: (chance, 1) if type(chance) is Ratio else (int(chance.numerator), int(chance.denominator))
         for key, chance in dict(zip(keys, chances, strict=True)).items()
     }

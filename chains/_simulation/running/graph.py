@@ -77,7 +77,7 @@ class Graph:
         self._work_before, self._next_check = 0.0, float(CHECKED_WORK)
         self._next_moves, self._scouts = CHECK_EVERY, Scouts(self._onward)
         self._scouted = Counter(plays=0, breadth=0, size=0)
-        self._next_scouting = SCOUTING_AFTER if machine.ordering is None else math.inf
+        self._next_scouting: float = SCOUTING_AFTER if machine.ordering is None else math.inf
 
     def explore(self) -> None:
         with Progress("Exploring") as self._progress:
@@ -103,8 +103,8 @@ class Graph:
                 self._next_scouting += len(targets)  # These cost too little to earn the scouts any work.
                 return self._copied(targets, trace.chances, trace.transfers)
         edges = self._played(state)[0]
-        if shape.is_due() and (trace := self._trace(state, edges)):
-            shape.traces.append(trace)
+        if shape.is_due() and (found := self._trace(state, edges)):
+            shape.traces.append(found)
         return edges
 
     def _trace(self, state: tuple, edges: list[Edge]) -> Trace | None:
@@ -182,8 +182,8 @@ class Graph:
         if self.moves > self._next_moves or self.work() > self._next_check or len(self.states) > self._limits.states:
             self._next_moves = self.moves + CHECK_EVERY
             self._weigh()
-            ahead, moves = self._moves_ahead(), self.moves + self.machine.turns / TURNS_A_MOVE
-            self._check_size(len(self.states), moves * ahead, self.freezer.size * ahead)
+            ahead, spent = self._moves_ahead(), self.moves + self.machine.turns / TURNS_A_MOVE
+            self._check_size(len(self.states), spent * ahead, self.freezer.size * ahead)
             self._progress.update(f"{len(self.states):,} states")
             gc.collect(0)  # The collector is paused, but the game's own objects may form cycles.
 

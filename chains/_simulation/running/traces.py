@@ -150,7 +150,8 @@ def _plays(tracer: _Tracer, start: list[Frame]) -> list[tuple[list[Frame], Any, 
     """Return the stack, result and chance of each play, or None if the tracer gives up."""
     counts = [value for frame in start for value in frame if type(value) is HiddenCount]
     countings = {counting: vars(counting).copy() for count in counts for _, counting, _ in count._terms}
-    plays, token = [], MACHINE.set(tracer)
+    plays: list[tuple[list[Frame], Any, Scalar]] = []
+    token = MACHINE.set(tracer)
     try:
         while len(plays) < MAX_PLAYS:
             result = tracer.play([frame.copy() for frame in start], False)
