@@ -273,6 +273,10 @@ class ExpressionCompiler(Builder, ABC):
             return self.stored(f"glance({self.constant(operation)}, {', '.join(map(self._printed, parts))})")
 
         match node:
+            case ast.Subscript() | ast.BinOp(op=ast.Div() | ast.FloorDiv() | ast.Mod() | ast.Pow()) if self.handler:
+                return self.stored(self.value(node))  # Its error would be caught, and so steer the game.
+            case ast.Call(function) if self.handler and any(self.known(function) is kind for kind in (int, float)):
+                return self.stored(self.value(node))
             case ast.Subscript(owner, index):
                 return self.stored(f"glance_at({self.settled(self._printed(owner))}, {self.value(index)})")
             case ast.Attribute(owner, name) if self.known(node) is UNKNOWN and is_plain_attribute(name):

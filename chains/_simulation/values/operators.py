@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from operator import floordiv, getitem, mod, truediv
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from chains._simulation.values.cards import Card, face
 from chains._simulation.values.context import MACHINE, UNSET, Oversize, StandIn, Unusable, note_comparison, refuse
 from chains._simulation.values.exact_floats import ExactFloat
 from chains._simulation.values.functions import Generator
+from chains._simulation.values.traced import Traced
 
 MAX_BITS, MAX_LENGTH = 2**18, 10_000_000
 """No number and no sequence may be made larger than this."""
@@ -114,10 +116,18 @@ def bound(value: Any) -> Any:
 
 
 def glance(operation: Callable[..., Any], *operands: Any) -> Any:
-    """Work out a part of what is printed, since it may raise or change something, unless that reads what is hidden."""
-    if type(operands[0]) in MACHINE.get().world.classes:
+    """Work out a part of what is printed, since it may raise or change something.
+
+    What is hidden stays so, unless a caller could catch the error.
+    """
+    machine = MACHINE.get()
+    is_division = operation in (truediv, floordiv, mod) and type(operands[0]) is not str
+    may_fail = operation is getitem or (is_division and isinstance(operands[1], StandIn | Card))
+    is_caught = may_fail and any(frame[0].blocks[frame[1]].handler for frame in machine.stack[:-1])
+    if is_caught or type(operands[0]) in machine.world.classes:
         return operation(*map(face, operands))
-    if any(isinstance(operand, StandIn | Card) for operand in operands) or type(operands[0]) is str:
+    is_hidden = any(isinstance(operand, StandIn | Card) and type(operand) is not Traced for operand in operands)
+    if is_hidden or (type(operands[0]) is str and operation is not getitem):
         return UNREAD
     with np.errstate(all="ignore"):
         return operation(*[float(operand) if type(operand) is ExactFloat else operand for operand in operands])

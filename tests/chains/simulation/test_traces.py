@@ -79,6 +79,8 @@ def test_an_error_in_one_late_state_is_not_hidden_by_a_trace(define, copies):
         exactly(define(source.format("9 // (x - 40)")))
     with pytest.raises(ChainError, match="IndexError"):
         exactly(define(source.format("[0, 1][x // 24]")))
+    with pytest.raises(ChainError, match="ZeroDivisionError"):
+        exactly(define(source.format("print(9 // (x - 40))")))
 
 
 def test_a_counter_that_meets_a_traced_int_stays_out_of_the_state(define, copies):
@@ -104,3 +106,21 @@ def test_a_game_that_just_fits_the_limit_is_not_refused_by_an_estimate(define):
     """
     with limits(states=8020):
         assert len(exactly(define(source)).chain.states) > 8000
+
+
+@pytest.mark.parametrize("shown", ["6 // x", "f'{6 / (2 * x)}'", "[1, 2][x]", "'ab'[x]", "x ** -1", "int('1x'[x > 0])"])
+def test_an_error_in_what_is_printed_reaches_its_handler(define, enumerated, shown):
+    source = f"""
+    def show(x): print(6 // x, 'abcd'[x], x * 2 + 1)
+    def play():
+        x, errors = 4, ''
+        for _ in range(4):
+            x -= random.randint(0, 1)
+            try: print({shown})
+            except (ArithmeticError, LookupError, ValueError): errors += 'a'
+            try: show(x)
+            except (ArithmeticError, LookupError): errors += 'b'
+        return errors
+    """
+    law, result = enumerated(source), exactly(define(source))
+    assert {value: result.pmf(value) for value in law} == law
