@@ -20,6 +20,7 @@ from chains._documents.blocks import Block, Heading, Items, Line, joined
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import If, Name
+from chains._rules.measure import total_named
 from chains._rules.view import SympyMove
 
 EVEN_CASES_IN_TEXT = 8
@@ -66,8 +67,7 @@ def flow_argument(
     if fold and notation.visited:
         _, shorter, reason = fold
         notation.ideas.append("The game is its own mirror image, which halves the work.")
-        counted = prose(" Weighing each move by its probability, we then count for one visit to {}", x)
-        blocks += [Heading("Adding up the visits"), (opening, reason, counted), notation.define(reward(x), shorter)]
+        blocks += [Heading("Adding up the visits"), *reason, notation.define(reward(x), shorter)]
         totals.append(series.shown)
     else:
         ending = "" if flow.unknown.order else " (the chance that it ends the game in that way)"
@@ -83,6 +83,11 @@ def flow_argument(
         elif not formula.has(x):
             totals.append(times(formula, over_range(reward(x), x, row.low, row.high)))
     begun = notation.space.parameters.also(~put(notation.space.until, game.start))
+    if fold and notation.visited:  # the rest of the page does not need the unknown
+        total = prose(
+            "Over all the visits, the expected {} from the first step on is", total_named(notation.problem.cost)
+        )
+        return [*blocks, total, notation.display(*totals, where=begun)], ""
     result = notation.display(name(*game.state(game.start.values())), *totals, where=begun, numbered=True)
     blocks += [f"Multiplying by the visits and summing over the states{in_play},", result]
     if is_renumbered:

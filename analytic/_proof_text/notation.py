@@ -120,7 +120,9 @@ class Notation(Sheet):
             return False
 
     def stated(self, formula: sympy.Expr) -> sympy.Expr:
-        """Return the formula as the theorem prints it, which is a form for printing only."""
+        """Return the formula as the theorem prints it, for printing only. No sum has a variable as its index."""
+        clashing = sorted((formula.atoms(sympy.Symbol) - formula.free_symbols) & {*self.game.variables}, key=str)
+        formula = formula.xreplace(dict(zip(clashing, self.spare("jil", len(clashing)), strict=True)))
         return textbook(unsigned(self.gathered(formula)))
 
     def apart_from_moves(self, formula: sympy.Expr) -> sympy.Expr:

@@ -1,5 +1,6 @@
 """Short cuts in adding up visits: moves that mirror each other, and a total that is the sum of other totals."""
 
+from collections.abc import Iterator
 from itertools import combinations, product
 
 import sympy
@@ -10,11 +11,13 @@ from analytic._proof_text.notation import Notation
 from analytic._proof_text.samples import Written
 from analytic._proof_text.simplify import cancels, put
 from analytic._proof_text.unevaluated import plus, times
-from chains._documents.blocks import Block, Line, Strong, joined
+from chains._documents.blocks import Block, Line, Strong
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.measure import total_named
 from chains._rules.view import SympyMove
+
+_TURNED = " To see that in the table, put the mirror image into the row of the first move, and use"
 
 
 def _is_plain_mean(notation: Notation) -> bool:
@@ -28,7 +31,7 @@ def _amount(move: SympyMove, cost: str | None) -> sympy.Expr:
 
 def folded(
     derivation: Derivation, row: SympyRow, visits: sympy.Expr, notation: Notation
-) -> tuple[sympy.Expr, Written, Line] | None:
+) -> tuple[sympy.Expr, Written, list[Block]] | None:
     """Return a shorter reward with the same sum, as it is shown too, and why, if two moves are mirror images."""
     x, cost, facts = row.index, derivation.solution.problem.cost, row.facts(notation.space)
     mirror = {x: row.low + row.high - x}
@@ -46,31 +49,31 @@ def folded(
                 for m in notation.game.moves
                 if m is not image
             ]
-            reason = prose(
+            mirroring = prose(
                 "The two moves to {} and to {} are mirror images: from {}, the second has the same probability, and "
-                "adds as much to the {}, as the first does from {}.{} The states {} and {} are visited equally "
-                "often. So "
-                "the two moves have the same total over all the states, and we may count the first one twice instead.",
+                "adds as much to the {}, as the first does from {}.",
                 *(notation.target(move), notation.target(image), x, total_named(cost), mirror[x]),
-                *(_turned_floors(*pairs[2], facts, notation), x, mirror[x]),
             )
+            halving = prose(
+                "The states {} and {} are visited equally often. So the two moves have the same total over all the "
+                "states, and we may count the first one twice instead. Then a visit to {} contributes, on average,",
+                *(x, mirror[x], x),
+            )
+            reason: list[Block] = [(mirroring, " ", halving)]
+            if floors := [*_turned_floors(*pairs[2], facts, notation)]:
+                reason = [(mirroring, _TURNED), notation.system(*floors), halving]
             return sympy.Add(*(p * amount for p, amount in kept)), plus(times(*pair) for pair in kept), reason
     return None
 
 
-def _turned_floors(amount: sympy.Expr, mirrored: sympy.Expr, facts: SympyFacts, notation: Notation) -> Line:
-    """Return a sentence that matches each floor in one amount with a floor in its mirror image, if that is needed."""
-    equalities = []
+def _turned_floors(
+    amount: sympy.Expr, mirrored: sympy.Expr, facts: SympyFacts, notation: Notation
+) -> Iterator[tuple[sympy.Expr, Written]]:
+    """Yield each floor in the mirror image of an amount, and its value in terms of a floor in the amount itself."""
     for own, other in product(*(sorted(side.atoms(sympy.floor), key=str) for side in (mirrored, amount))):
         whole = sympy.expand(own.args[0] + other.args[0]).as_coeff_Add()[1]
         if not whole.has(*notation.game.variables) and facts.implies(sympy.Eq(own + other, whole)):
-            equalities.append(notation.inline(own, plus([whole, -other]), where=facts))
-    listed = joined(equalities, last=" and ")
-    return (
-        prose(" Indeed {}, since to round down a difference is to round up what is taken away.", listed)
-        if listed
-        else ()
-    )
+            yield own, plus([whole, -other])
 
 
 def split_total(derivation: Derivation, notation: Notation) -> list[Block]:

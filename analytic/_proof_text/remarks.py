@@ -136,7 +136,9 @@ def _why_it_grows(expr: sympy.Expr) -> Line:
 def checks(question: Question, formula: Formula, solves: Mapping[Point, sympy.Expr], by_lean: bool) -> list[Block]:
     """Return the close of a page: a few exact solves to hold the formula against, and what a program has checked."""
     domain = formula._domain
-    places = [place for place in solves if place and len(maths(solves[place]).text) <= LONGEST_NUMBER][:CHECKED_SIZES]
+    places = [place for place in solves if place and len(maths(solves[place]).text) <= LONGEST_NUMBER]
+    # A game with one of its sizes at the least is often too plain to test anything.
+    places = sorted(sorted(places, key=lambda place: -min(place) if place[1:] else 0)[:CHECKED_SIZES])
     places = [
         place for place in places if sympy.cancel(value_at(formula.expr, domain.values(place)) - solves[place]) == 0
     ]
