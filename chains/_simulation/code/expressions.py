@@ -273,10 +273,10 @@ class ExpressionCompiler(Builder, ABC):
             return self.stored(f"glance({self.constant(operation)}, {', '.join(map(self._printed, parts))})")
 
         match node:
-            case ast.Subscript() | ast.BinOp(op=ast.Div() | ast.FloorDiv() | ast.Mod() | ast.Pow()) if self.handler:
+            case _ if self.handler and _may_fail(node):
                 return self.stored(self.value(node))  # Its error would be caught, and so steer the game.
-            case ast.Call(function) if self.handler and any(self.known(function) is kind for kind in (int, float)):
-                return self.stored(self.value(node))
+            case ast.Call(function, [text], []) if (kind := self.known(function)) is int or kind is float:
+                return self.stored(self.value(node)) if self.handler else glanced(kind, text)
             case ast.Subscript(owner, index):
                 return self.stored(f"glance_at({self.settled(self._printed(owner))}, {self.value(index)})")
             case ast.Attribute(owner, name) if self.known(node) is UNKNOWN and is_plain_attribute(name):
@@ -327,6 +327,13 @@ class ExpressionCompiler(Builder, ABC):
 
 
 _NEEDS_BLOCKS = ast.Call | ast.BoolOp | ast.IfExp | ast.Compare | names.Comprehension
+
+
+def _may_fail(node: ast.expr) -> bool:
+    """Tell whether an operation raises for some values, though they are of the right type."""
+    if isinstance(node, ast.BinOp):
+        return isinstance(node.op, ast.Div | ast.FloorDiv | ast.Mod | ast.Pow | ast.LShift | ast.RShift)
+    return isinstance(node, ast.Subscript) or (isinstance(node, ast.FormattedValue) and node.format_spec is not None)
 
 
 def has_subscript(node: ast.expr) -> bool:

@@ -123,6 +123,7 @@ def glance(operation: Callable[..., Any], *operands: Any) -> Any:
     machine = MACHINE.get()
     is_division = operation in (truediv, floordiv, mod) and type(operands[0]) is not str
     may_fail = operation is getitem or (is_division and isinstance(operands[1], StandIn | Card))
+    may_fail |= operation in (int, float) and type(operands[0]) is str
     is_caught = may_fail and any(frame[0].blocks[frame[1]].handler for frame in machine.stack[:-1])
     if is_caught or type(operands[0]) in machine.world.classes:
         return operation(*map(face, operands))

@@ -108,10 +108,13 @@ def test_a_game_that_just_fits_the_limit_is_not_refused_by_an_estimate(define):
         assert len(exactly(define(source)).chain.states) > 8000
 
 
-@pytest.mark.parametrize("shown", ["6 // x", "f'{6 / (2 * x)}'", "[1, 2][x]", "'ab'[x]", "x ** -1", "int('1x'[x > 0])"])
+@pytest.mark.parametrize(
+    "shown",
+    ["6 // x", "f'{6 / (2 * x)}'", "[1, 2][x]", "'ab'[x]", "x ** -1", "1 << x - 1", "f'{x - 1:c}'", "int('1x'[x > 0])"],
+)
 def test_an_error_in_what_is_printed_reaches_its_handler(define, enumerated, shown):
     source = f"""
-    def show(x): print(6 // x, 'abcd'[x], x * 2 + 1)
+    def show(x): print(6 // x, 'abcd'[x], int('1x'[x == 2]), x * 2 + 1)
     def play():
         x, errors = 4, ''
         for _ in range(4):
@@ -119,7 +122,7 @@ def test_an_error_in_what_is_printed_reaches_its_handler(define, enumerated, sho
             try: print({shown})
             except (ArithmeticError, LookupError, ValueError): errors += 'a'
             try: show(x)
-            except (ArithmeticError, LookupError): errors += 'b'
+            except (ArithmeticError, LookupError, ValueError): errors += 'b'
         return errors
     """
     law, result = enumerated(source), exactly(define(source))
