@@ -98,7 +98,13 @@ def check(
     if isinstance(quantity, Answer) and (estimate := quantity.estimate) is not None:
         subject = Subject(lambda at: estimate.value, variance=lambda at: _variance_of_trial(estimate))
         is_averaged = trials is None and estimate.trials > 1 and estimate.standard_error is not None
-        return check_number(claim, subject, parameters, estimate.trials if is_averaged else trials, letters)
+        verdict = check_number(claim, subject, parameters, estimate.trials if is_averaged else trials, letters)
+        if verdict.kind == "wrong" and estimate._has_unknown_noise():
+            raise ChainError(
+                f"The claim is not the limit, but it is not known how far {estimate.trials:,} trials may be from "
+                "that. To judge it as a claim about the limit, check it against the estimate's `value`."
+            )
+        return verdict
     if not (is_function(quantity) or is_terms(quantity)):
         return check_number(claim, _subject_of_value(value_of(quantity)), parameters, trials, letters)
     try:

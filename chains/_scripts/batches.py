@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 import itertools
+import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,18 @@ from typing import Any
 import numpy as np
 
 from chains._python.trees import code
-from chains._scripts.limits import MANY_TRIALS, RUN, SINGLE_TRIALS, Limit, Results, Unknown, Unread, no_limit, unread
+from chains._scripts.limits import (
+    MANY_TRIALS,
+    OVERFLOW,
+    RUN,
+    SINGLE_TRIALS,
+    Limit,
+    Results,
+    Unknown,
+    Unread,
+    no_limit,
+    unread,
+)
 from chains._scripts.reach import Scope
 from chains._scripts.samples import item_type
 
@@ -51,7 +63,8 @@ class Step:
 class Batch(Results):
     """An array with an item for each trial, or a row of `width` items. It is what the last of the `steps` gives.
 
-    The trials lie along the `axis`. If there is a `mask`, only those in which that variable is true are left.
+    The trials lie along the `axis`. If there is a `mask`, only those in which that variable is true are left. No
+    whole number among the items is larger than `bound`.
     """
 
     steps: tuple[Step, ...]
@@ -60,6 +73,7 @@ class Batch(Results):
     axis: int = 0
     is_truth: bool = False
     mask: str | None = None
+    bound: float = 1
     shares_items: bool = field(default=False, init=False)
 
     @property
@@ -74,6 +88,8 @@ class Batch(Results):
             raise Unread(f"its arrays of trials take more than {MAX_STEPS} steps. Play one game in each turn of a loop")
         if len({step.stream for step in steps} - {None}) > 1 and len(set(seeds := RUN.get().seeds)) < len(seeds):
             raise Unread("it combines arrays that may be drawn from the same seed, and so be alike. Seed just once")
+        if changes.get("bound", 0) >= RUN.get().int_bound:
+            raise Unread(OVERFLOW)
         return replace(self, steps=(*steps, Step(next(_NUMBERS), text, given or {})), **changes)
 
     @cached_property
@@ -102,13 +118,14 @@ class Batch(Results):
         if self.width is None or name not in _ALONG_ROWS or (axis is not None and axis % 2 == self.axis):
             return None
         is_truth = name in ("any", "all") or (self.is_truth and name.endswith(("max", "min")))
-        rows = self._then(_ALONG_ROWS[name].format(self._name), width=None, axis=0, is_truth=is_truth)
+        bound = self.bound * (self.width if name in ("sum", "count_nonzero") else 1)
+        rows = self._then(_ALONG_ROWS[name].format(self._name), width=None, axis=0, is_truth=is_truth, bound=bound)
         return rows if axis is not None else getattr(rows, "sum" if name == "count_nonzero" else name)()
 
-    def _in_rows(self, text: str, axis: int, width: int) -> Batch:
+    def _in_rows(self, text: str, axis: int, width: int, terms: int = 1) -> Batch:
         if self.width is None or axis % 2 == self.axis:
             raise Unread("it orders or compares the results of different trials. Play one game in each turn of a loop")
-        return self._then(text.format(self._name), width=width)
+        return self._then(text.format(self._name), width=width, bound=terms * self.bound)
 
     def astype(self, kind: Any) -> Batch:
         kind = item_type(kind)
@@ -168,7 +185,7 @@ class Batch(Results):
     __invert__ = lambda self: _logical("not {}", self)  # noqa: E731
 
 
-def itemwise(template: str, is_truth: bool, *values: Any) -> Any:
+def itemwise(template: str, is_truth: bool, *values: Any, bound: float | None = None) -> Any:
     """Return the batch that our template gives for the items in the same places of these batches and numbers."""
     batches = [value for value in values if type(value) is Batch]
     first, texts, given = batches[0], [], {}
@@ -187,7 +204,27 @@ def itemwise(template: str, is_truth: bool, *values: Any) -> Any:
         rows = list(dict.fromkeys(batch._name for batch in batches))
         source = f"zip({', '.join(rows)})" if rows[1:] else rows[0]
         text = f"[{text} for {', '.join(f'{row}_item' for row in rows)} in {source}]"
-    return first._then(text, *batches, given=given, is_truth=is_truth)
+    bound = 1 if is_truth else max(map(_bound, values)) if bound is None else bound
+    return first._then(text, *batches, given=given, is_truth=is_truth, bound=bound)
+
+
+def _bound(value: Any) -> float:
+    """Return the largest size of the finite numbers in a batch, a number or a collection, and at least 1."""
+    if type(value) is Batch:
+        return value.bound
+    if (type(value) is range and value) or (type(value) is np.ndarray and value.size):
+        value = [value[0], value[-1]] if type(value) is range else [min(value.flat), max(value.flat)]
+    if isinstance(value, list | tuple):
+        return max(map(_bound, value), default=1)
+    return max(abs(float(value)), 1) if isinstance(value, int | float | np.number) and math.isfinite(value) else 1
+
+
+def _bound_after(name: str, *values: Any) -> float | None:
+    """Return a bound for the result of an operator, or None if it is no larger than the operands."""
+    left, right = map(_bound, values)
+    if name == "pow":
+        return left**right if right * math.log2(left) < 64 else math.inf
+    return left * right if name == "mul" else left + right if name in ("add", "sub") else None
 
 
 def _is_truth(value: Any) -> bool:
@@ -211,7 +248,9 @@ def _operator(name: str, is_reflected: bool) -> Callable[[Batch, Any], Any]:
             return _logical(f"{{}} {_LOGIC[name]} {{}}", *values)
         if name in ("add", "mul") and all(map(_is_truth, values)):
             return _logical("{} or {}" if name == "add" else "{} and {}", *values)
-        return itemwise(f"{{}} {(_SIGNS | _TESTS)[name]} {{}}", name in _TESTS, *values)
+        return itemwise(
+            f"{{}} {(_SIGNS | _TESTS)[name]} {{}}", name in _TESTS, *values, bound=_bound_after(name, *values)
+        )
 
     return method
 
@@ -234,7 +273,7 @@ def zipped(*batches: Batch) -> Any:
 
 def _differences(batch: Batch, axis: int = -1) -> Batch:
     step = "b_ != a_" if batch.is_truth else "b_ - a_"
-    return batch._in_rows(f"[{step} for a_, b_ in zip({{0}}, {{0}}[1:])]", axis, (batch.width or 0) - 1)
+    return batch._in_rows(f"[{step} for a_, b_ in zip({{0}}, {{0}}[1:])]", axis, (batch.width or 0) - 1, 2)
 
 
 def _either(template: str) -> Callable[..., Any]:
@@ -274,7 +313,9 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any], on_results: Calla
     if function is sum and has_rows and first.axis and not args[1:]:
         return first.along("sum", 0)
     if function is np.cumsum and has_rows and (axis := [*args[1:], *kwargs.values()]) in ([0], [1], [-1]):
-        sums = first._in_rows(f"[sum({{}}[: k_ + 1]) for k_ in range({first.width})]", axis[0], first.width)
+        sums = first._in_rows(
+            f"[sum({{}}[: k_ + 1]) for k_ in range({first.width})]", axis[0], first.width, first.width
+        )
         return replace(sums, is_truth=False)
     is_summary = has_rows and getattr(np, name, None) is function and kwargs.keys() <= {"axis"} and not args[2:]
     if is_summary and (found := first.along(name, *args[1:], **kwargs)) is not None:
@@ -305,7 +346,10 @@ def drawn_at_once(draw: Any, args: tuple, kwargs: dict[str, Any]) -> tuple[tuple
         text = text if width is None else f"[{text} for _ in range({width})]"
         given = copy.deepcopy({**given, f"draw_{number}": None}) | {f"draw_{number}": draw}
         step = Step(number, text, given, (id(getattr(draw, "__self__", None)), len(RUN.get().seeds)))
-        made = Batch((step,), shape[axis], width, axis, name == "choice" and _is_truth(options))
+        bound = _bound([*args[:place], *named.values()])
+        if name == "geometric":  # A longer wait than this is too rare for any run to see.
+            bound = 40 / float(args[0] if args else named["p"])
+        made = Batch((step,), shape[axis], width, axis, name == "choice" and _is_truth(options), bound=bound)
         return made.results.tolist() if is_listed else made
 
     return shape, batch

@@ -18,6 +18,7 @@ from chains._python.trees import code, leaves, nodes_in
 from chains._scripts import numbering
 from chains._scripts.batches import Batch
 from chains._scripts.counts import Entry, counts_in, terms_of
+from chains._scripts.drift import drifted, may_drift
 from chains._scripts.experiment import ONE, Experiment
 from chains._scripts.instrument import Loop
 from chains._scripts.limits import (
@@ -207,6 +208,9 @@ class Collector:
                 read_early.add(early.args[0])
                 continue
             experiment.reading = player.reading
+            if may_drift(roles):
+                self.run.has_drift = True
+                entries = [[replace(e, item=(e.item[0], drifted(e.item[1]))) for e in found] for found in entries]
             if self.run.is_gathering:
                 experiment.siblings = self.run.siblings[self.loop.filename, self.loop.node.lineno]
                 experiment.siblings.append(experiment)
@@ -262,6 +266,7 @@ class Collector:
         if isinstance(old, OpenTally):
             raise Unread("a tally that has no end is added to again. Use a new one for each experiment")
         old = self.run.widened(old)
+        sample.experiment.has_drawn_keys |= isinstance(old, dict) and path[0] not in old
         is_missing = isinstance(old, dict) and path[0] not in old and not hasattr(old, "__missing__")
         inner = ({} if path[1:] else [] if kind is Kind.APPEND else 0) if is_missing else old[path[0]]
         new = self._stored(inner, path[1:], kind, sample)
@@ -289,7 +294,12 @@ class Collector:
 def _fits(kind: np.dtype, pairs: Sample) -> bool:
     """Tell whether an array of this type keeps the totals as they are."""
     amounts = (factor for entry in pairs.entries for factor in terms_of(entry.item[1]).values())
-    return kind.itemsize >= 4 and (kind.kind == "f" or all(getattr(factor, "is_integer", False) for factor in amounts))
+    if kind.itemsize < 4 or kind.kind == "f":
+        return kind.itemsize >= 4
+    if not all(getattr(factor, "is_integer", False) for factor in amounts):
+        return False
+    totals = (Limit.of(sample.sum()).value for sample in pairs.by_key().values())
+    return all(np.iinfo(kind).min <= total <= np.iinfo(kind).max for total in totals)
 
 
 def _joined(old: Any, kind: Kind, sample: Sample) -> Any:

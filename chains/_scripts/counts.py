@@ -14,11 +14,15 @@ import sympy
 
 from chains._base.deadline import check_time
 from chains._scripts.experiment import ONE, Experiment, Factor, Outcome, Terms, added, times
-from chains._scripts.limits import Limit, Unread, exact, is_number
+from chains._scripts.limits import RUN, Limit, Unread, exact, is_number
 from chains._simulation.values.context import COMPARISONS
+from chains._simulation.values.exact_floats import ExactFloat, fraction
 
 MAX_SPLIT = 5000
 """A counter is taken apart into at most this many values."""
+
+
+ROUNDING = "the rounding of floats decides this for some results. Work with whole numbers"
 
 
 class Span(NamedTuple):
@@ -112,6 +116,31 @@ class Count:
 
 for _name, _test in COMPARISONS.items():
     setattr(Count, f"__{_name}__", lambda self, other, test=_test: self._compare(other, test))
+
+
+class Drifted(ExactFloat):
+    """A result that cannot be compared with the very number that it stands for."""
+
+    __slots__ = ()
+    __hash__ = float.__hash__
+
+    def _compare(self, other: Any, test: Callable[[Any, Any], Any]) -> Any:
+        if type(other) is Drifted:
+            return test(self.exact, other.exact)
+        if fraction(other) == self.exact:
+            raise Unread(ROUNDING)
+        return test(ExactFloat(self, self.exact), other)
+
+
+for _name, _test in COMPARISONS.items():
+    setattr(Drifted, f"__{_name}__", lambda self, other, test=_test: self._compare(other, test))
+
+
+def is_inexact(item: Any) -> bool:
+    """Tell whether no float is equal to this number, or to one of the coefficients of this count."""
+    numbers = item.terms.values() if type(item) is Count else [item]
+    values = (exact(number) for number in numbers if isinstance(number, float | Fraction | sympy.Expr))
+    return any(not value.is_Rational or value.q.bit_count() > 1 for value in values)
 
 
 def inverse(number: Any) -> Any:
@@ -215,7 +244,10 @@ def _fixed(count: Count, counter: Hashable, value: Any) -> Any:
         {frozenset(f for f in p if f.counter != counter): c * value ** sum(f.power for f in p if f.counter == counter)}
         for p, c in count.terms.items()
     )
-    return count._with(added(*terms))
+    if type(fixed := count._with(added(*terms))) is not Fraction:
+        return fixed
+    # The script has a float here, and compares it with others.
+    return (Drifted if RUN.get().has_drift and is_inexact(fixed) else ExactFloat)(float(fixed), fixed)
 
 
 def counts_in(item: Any) -> Iterator[Count]:

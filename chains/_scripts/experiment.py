@@ -72,6 +72,7 @@ class Outcome:
 class Mean:
     experiment: Experiment
     terms: dict[Outcome, Terms]
+    is_seldom_reached: bool = False  # It marks an extreme that a run of so many trials may well miss.
 
 
 class Experiment:
@@ -85,6 +86,7 @@ class Experiment:
         self.trials, self.shares = trials, {0: sympy.S.One}
         self.draws: set[Any] = {self}
         self.is_sparse = False
+        self.has_drawn_keys = False  # A tally gets its keys in the order in which they turn up.
         self.siblings: list[Experiment] = []
         self.reading: Any = None
         self.total = cache(self._total)

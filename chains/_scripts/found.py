@@ -54,6 +54,12 @@ class Estimate:
     def _variance(self) -> sympy.Expr | None:
         return self._limit.variance() if self._limit is not None else None
 
+    def _has_unknown_noise(self) -> bool:
+        """Tell whether a real run may miss the value, by an amount that no standard error measures."""
+        if self._limit is None or self.trials == 1 or self._variance():
+            return False
+        return any(mean.terms or mean.is_seldom_reached for mean in self._limit.slopes)
+
     @property
     def standard_error(self) -> float | None:
         """Return the standard deviation of the script's own figure, to first order, or None if it is not known."""
@@ -75,6 +81,8 @@ class Estimate:
             text += sign if value.is_Integer else f"{sign} {relation} {digits}{sign}"
         if self.trials == 1:
             return f"[mean {text}, standard deviation {error * scale:.4g}{sign}]" if error else text
+        if self._limit is not None and self._limit.is_seldom_reached():
+            return f"{text} [in the limit: {self.trials:,} trials may well not reach it]"
         return f"{text} (± {_rough(error * scale)}{sign})" if error else text
 
     def __repr__(self) -> str:

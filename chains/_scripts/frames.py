@@ -51,7 +51,11 @@ class Frame(Results):
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, Sample | Batch):
             return Frame({name: self[name][key] for name in self._columns})
-        return Frame({name: self[name] for name in key}) if isinstance(key, list) else self._columns[key]
+        if isinstance(key, list):
+            return Frame({name: self[name] for name in key})
+        # Whether a change to the column reaches the frame depends on the version of pandas.
+        self._columns[key].shares_items = True
+        return self._columns[key]
 
     def __setitem__(self, key: Any, column: Any) -> None:
         is_known = isinstance(column, Sample | Batch)
@@ -68,7 +72,7 @@ class Frame(Results):
         if name in _SUMMARIES:
             return _summary(self._columns, name)
         if name in self._columns:
-            return self._columns[name]
+            return self[name]
         if name in ("head", "tail", "plot", "hist", "to_csv"):
             return no_limit(SINGLE_TRIALS)
         raise Unread(f"`{name}` of a DataFrame of results is not known. Summarise its columns one by one")

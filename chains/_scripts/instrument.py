@@ -104,7 +104,13 @@ class Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         return _hook("see", node, node) if isinstance(node.ctx, ast.Load) else node
 
-    visit_Name = visit_Attribute = visit_Subscript = _seen
+    visit_Name = visit_Subscript = _seen
+
+    def visit_Attribute(self, node: ast.Attribute) -> Any:
+        seen = self._seen(node)
+        if node.attr in ("index", "keys", "items", "head", "tail") and isinstance(node.ctx, ast.Load):
+            node.value = _hook("labelled", node, node.value)
+        return seen
 
     def visit_Call(self, node: ast.Call) -> Any:
         if isinstance(node.func, ast.Name) and node.func.id in ("super", "locals", "globals"):

@@ -15,11 +15,14 @@ import sympy
 
 from chains._numbers.floats import recover
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS
+from chains._simulation.values.exact_floats import ExactFloat
 
 RUN: ContextVar[Any] = ContextVar("run")
 LEAST_TRIALS, MANY_TRIALS = 100, 1000
 NEAR_GAP, CLEAR_GAP, WIDE_GAP = 3, 5, 10
 """These are numbers of standard errors."""
+INT64_BOUND = 2**63
+OVERFLOW = "its numbers may be too large for numpy's integers, which wrap around. Use Python's own in a plain loop"
 _UNSETTLED = "it is a function of a total that does not settle near its mean. Work it out within a loop over trials"
 _ROUNDED = "it computes with what is left of an estimate after rounding. Round it only to print it"
 FOLLOWED = "it follows a running total from turn to turn"
@@ -116,6 +119,8 @@ def exact(number: Any) -> sympy.Expr:
         return number
     if isinstance(number, Integral | np.bool_):
         return sympy.Integer(int(number))
+    if isinstance(number, ExactFloat):
+        number = number.exact
     if not isinstance(number, Fraction):
         number = float(number)
         if not math.isfinite(number) or (simple := recover(number)) is None:
@@ -163,6 +168,9 @@ class Limit(Marked):
 
     def is_near_zero(self) -> bool:
         return bool(self.value**2 <= NEAR_GAP**2 * (self.variance() or 0))
+
+    def is_seldom_reached(self) -> bool:
+        return any(mean.is_seldom_reached for mean in self.slopes)
 
     def trials(self) -> int:
         return min((mean.experiment.trials for mean in self.slopes), default=0)
@@ -262,7 +270,7 @@ class Limit(Marked):
     def _sign(self, other: Limit) -> int:
         """Return the sign that the difference has in the long run, if the script can be taken to see that sign."""
         gap, sides = self._plus(other, -1), (self, other)
-        is_clear = gap.value != 0 and gap.trials() >= LEAST_TRIALS
+        is_clear = gap.value != 0 and gap.trials() >= LEAST_TRIALS and not gap.is_seldom_reached()
         if is_clear and gap.is_whole and any(not side.slopes and side.value != 0 for side in sides):
             is_clear = gap.is_beyond(CLEAR_GAP)
         is_doubtful = any(one.is_sparse or one.is_repeated() for one in gap.experiments())

@@ -12,6 +12,7 @@ import numpy as np
 from chains._scripts import calls, summaries
 from chains._scripts.batches import Batch
 from chains._scripts.copies import is_own_object
+from chains._scripts.frames import Frame
 from chains._scripts.instrument import HOOKS
 from chains._scripts.limits import Unknown, Unread, unread
 from chains._scripts.output import percent_formatted
@@ -84,7 +85,8 @@ class Replacements:
         return getattr(operator, f"i{name}")(old, amount)
 
     def augment(self, operation: str, owner: Any, key: Any, amount: Any) -> None:
-        self.store(self.augmented(operation, owner[key], amount), owner, key)
+        old = owner[key].copy() if type(owner) is Frame else owner[key]
+        self.store(self.augmented(operation, old, amount), owner, key)
 
     def modulo(self, left: Any, right: Any) -> Any:
         if isinstance(left, str) and summaries.held(right):

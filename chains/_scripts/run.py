@@ -24,13 +24,13 @@ from chains._python.functions import empty_copy, fill_copy
 from chains._python.names import Definition
 from chains._python.source import as_written
 from chains._python.trees import compiled
-from chains._scripts import calls, frames, modules, numbering, one_game, summaries
+from chains._scripts import calls, frames, modules, numbering, one_game, orders, summaries
 from chains._scripts.batches import Batch
 from chains._scripts.collecting import Collector
 from chains._scripts.copies import is_own_class
 from chains._scripts.experiment import Experiment
 from chains._scripts.instrument import COLLECTED, HOOKS, Instrumenter, Loop
-from chains._scripts.limits import LEAST_TRIALS, MANY_TRIALS, RUN, Unknown, Unread, no_limit
+from chains._scripts.limits import INT64_BOUND, LEAST_TRIALS, MANY_TRIALS, RUN, Unknown, Unread, no_limit
 from chains._scripts.modules import Drawn
 from chains._scripts.output import Output
 from chains._scripts.reach import Reach, Scope, carries, heap, is_aside, loud_definitions, resolved
@@ -50,6 +50,7 @@ class Run(Replacements):
     """
 
     Series, DataFrame = staticmethod(frames.series), staticmethod(frames.frame)
+    labelled = staticmethod(orders.labelled)
 
     def __init__(self, argv: Sequence[str], inputs: Sequence[str], least: int, folder: Path | None = None) -> None:
         super().__init__()
@@ -63,8 +64,9 @@ class Run(Replacements):
         self.module: dict[str, Any] = {}
         self.siblings: dict[Any, list[Experiment]] = defaultdict(list)
         self.allows_ties = self.is_gathering = self.has_few_trials = self.has_long_loop = self.is_one_game = False
-        self.has_games = self.may_hold_games = False
+        self.has_games = self.may_hold_games = self.has_drift = False
         self.first_shuffle = self.last_line = 0
+        self.int_bound = INT64_BOUND  # It is lowered once the script asks for a narrower type.
         self.declined: list[tuple[int, str]] = []
         self._next: tuple[int, str, bool, int] | None = None
         self._noted: list[Any] = []
@@ -235,6 +237,9 @@ class Run(Replacements):
         is_sweep = self._next is not None
         with self.turn_by_turn():
             result = plain(items)
+            if type(result) is list and orders.is_unordered(items):
+                ranks = items.ranks if type(items) is orders.Unordered and len(items) == len(result) else None
+                return orders.Unordered(result, ranks)
             return iter(list(result)) if is_sweep and type(result) is GeneratorType else result
 
     def _in(self, node: ast.stmt, scope: Scope, given: dict[str, Any]) -> dict[str, Any]:

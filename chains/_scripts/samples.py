@@ -8,6 +8,7 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import accumulate, pairwise
 from statistics import NormalDist
 from typing import Any
@@ -16,11 +17,12 @@ import numpy as np
 import sympy
 
 from chains._python.functions import outer_value
-from chains._scripts.counts import Count, Entry, counts_in, mapped, plain, taken_apart, terms_of
-from chains._scripts.experiment import ONE, Experiment, Outcome, times
+from chains._scripts.counts import ROUNDING, Count, Entry, counts_in, is_inexact, mapped, plain, taken_apart, terms_of
+from chains._scripts.experiment import ONE, Experiment, Mean, Outcome, times
 from chains._scripts.limits import (
     LEAST_TRIALS,
     MANY_TRIALS,
+    OVERFLOW,
     RUN,
     SINGLE_TRIALS,
     Lack,
@@ -39,6 +41,10 @@ from chains._simulation.values.context import ARITHMETIC, COMPARISONS
 LISTED_SHARE = sympy.Rational(999, 1000)
 """A tally with no last key lists its keys until they hold this share."""
 LEAST_SPARSE_KEYS, MOST_SPARSE_COUNT = 10, 6
+SURE_HITS = 7
+"""If a run reaches an extreme this often on average, fewer than one run in a thousand misses it."""
+LONG_GAME = 10**4
+"""A counter that has no bound is taken to reach this, to tell whether arithmetic on it may overflow."""
 
 
 class Sample(Results):
@@ -48,6 +54,7 @@ class Sample(Results):
         self.experiment, self.turns, self.entries, self.is_array = experiment, turns, entries, is_array
         self.is_sorted = self.is_reversed = self.shares_items = False
         self.is_moved = False  # Its items, or those that it was made from, are out of the order of the trials.
+        self.is_rounded = False  # The script's own items are a rounding error away from these.
         self.is_spent: bool | None = None  # Only a generator can be spent.
         self.reads: dict[Any, tuple[Any, Any]] = {}
         self.source: Any = self  # Two samples of one source have their items in the same places.
@@ -71,7 +78,7 @@ class Sample(Results):
 
     def each(self, function: Callable[[Any], Iterable[Any]]) -> Sample:
         result = Sample(self.experiment, self.turns, mapped(self.entries, function), self.is_array)
-        result.is_moved, result.reads = self.is_moved, self.reads
+        result.is_moved, result.is_rounded, result.reads = self.is_moved, self.is_rounded, self.reads
         return result
 
     def map(self, function: Callable[[Any], Any], is_array: bool = True) -> Sample:
@@ -84,6 +91,11 @@ class Sample(Results):
         """Return the pairs of these items with a number, or with those in the same places of another sample."""
         if type(other) is not Sample:
             return self.map(lambda item: (item, other))
+        pairs = self._beside(other)
+        pairs.is_rounded = self.is_rounded or other.is_rounded
+        return pairs
+
+    def _beside(self, other: Sample) -> Sample:
         if not (self.is_sorted or other.is_sorted):
             if other.source is self.source:
                 return self.source.map(lambda item: (self.view(item), other.view(item)))
@@ -113,7 +125,8 @@ class Sample(Results):
         # Parts of one size may be the games of an outer loop.
         fewer.siblings = RUN.get().siblings[next(iter(self.experiment.siblings), self.experiment)]
         fewer.siblings.append(fewer)
-        return Sample(fewer, size, self.entries, self.is_array)
+        (part := Sample(fewer, size, self.entries, self.is_array)).is_rounded = self.is_rounded
+        return part
 
     def sum(self) -> Any:
         """Return the total, which is a plain number if it does not depend on the draws."""
@@ -216,10 +229,20 @@ class Sample(Results):
         return self.quantile(sympy.S.Half)
 
     def min(self) -> Any:
-        return self._extreme(-1)
+        return self._noted_if_rare(self._extreme(-1))
 
     def max(self) -> Any:
-        return self._extreme(1)
+        return self._noted_if_rare(self._extreme(1))
+
+    def _noted_if_rare(self, end: Any) -> Any:
+        """Return an extreme, which is marked unless the script's own trials are all but sure to reach it."""
+        if type(end) is not Limit:
+            return end
+        with suppress(Unread):
+            hits = self.map(lambda item: (exact(item) if is_number(item) else item) == end.value).sum()
+            if Limit.of(hits).value >= SURE_HITS:
+                return end
+        return Limit(end.value, {Mean(self.experiment, {}, is_seldom_reached=True): 1}, is_smooth=False)
 
     def _extreme(self, sign: int) -> Any:
         ends = []
@@ -253,6 +276,7 @@ class Sample(Results):
 
     def tally(self) -> Counter:
         """Return the count of each item. If they have no end, the last key stands for all that are left."""
+        self.experiment.has_drawn_keys = True
         if not any(type(entry.item) is Count and entry.item.is_endless() for entry in self.entries):
             return Counter(self._counts())
         last = max(e.item for e in self.listed(LISTED_SHARE) if type(e.item) is not Count)
@@ -296,13 +320,16 @@ class Sample(Results):
             raise Unread("numpy converts these results as it makes an array of them. Do that within the trial")
         if kind is float:
             return self.map(lambda item: item)
+        if self.is_rounded:
+            raise Unread(ROUNDING)
         return self.map(lambda item: item if type(item) is Count and _is_whole(item) and kind is int else kind(item))
 
     def value_counts(self, normalize: bool = False) -> Any:
         tally: dict[Any, Any] = {
             key: count / self.length if normalize else count for key, count in self.tally().items()
         }
-        order = sorted(tally, key=lambda key: -tally[key].value if type(tally[key]) is Limit else 0)
+        # Tied keys are put in falling order, which tells this from a Series that was sorted by its keys.
+        order = sorted(tally, key=lambda key: tally[key].value if type(tally[key]) is Limit else 0)[::-1]
         return pandas().Series([tally[key] for key in order], order, dtype=object)
 
     def describe(self) -> Any:
@@ -373,6 +400,8 @@ def item_type(kind: Any) -> type:
     kind = np.dtype(kind)
     if kind.kind not in "bifOU" or (kind.kind in "if" and kind.itemsize < 4):
         raise Unread(f"an array of {kind} may not hold what is worked out from the results. Use int or float")
+    if kind.kind == "i":
+        RUN.get().int_bound = min(RUN.get().int_bound, np.iinfo(kind).max + 1)
     return {"b": bool, "i": int, "U": str}.get(kind.kind, float)
 
 
@@ -394,7 +423,15 @@ def _truth(item: Any) -> bool:
     return item
 
 
-def _itemwise(operation: Callable[[Any, Any], Any]) -> Callable[[Sample, Any], Any]:
+def _may_overflow(item: Any) -> bool:
+    if type(item) is Count and not any(type(factor) is Limit for factor in item.terms.values()):
+        spans = [item.span(counter) for counter in item.counters()]
+        most = max(abs(end) if end.is_finite else LONG_GAME for span in spans for end in span[:2])
+        item = int(sum(abs(c) * most ** sum(one.power for one in product) for product, c in item.terms.items()))
+    return isinstance(item, int | sympy.Integer) and bool(abs(item) >= RUN.get().int_bound)
+
+
+def _itemwise(operation: Callable[[Any, Any], Any], name: str) -> Callable[[Sample, Any], Any]:
     def method(self: Sample, other: Any) -> Any:
         if isinstance(other, Unknown):
             return other
@@ -402,11 +439,26 @@ def _itemwise(operation: Callable[[Any, Any], Any]) -> Callable[[Sample, Any], A
             return unread("this arithmetic on a list of results is not known")
         other = plain(exact(other)) if isinstance(other, float) else other
         try:
-            return self.paired(other).map(lambda pair: operation(*pair))
+            pairs = self.paired(other)
+            is_rounded = pairs.is_rounded or (
+                name in ARITHMETIC and any(is_inexact(item) for entry in pairs.entries for item in entry.item)
+            )
+            if is_rounded and name in ("floordiv", "mod"):
+                return unread(ROUNDING)
+            if is_rounded and name in COMPARISONS and any(e.item for e in pairs.map(_is_tie).entries):
+                return unread(ROUNDING)
+            result = pairs.map(lambda pair: operation(*pair))
+            result.is_rounded = is_rounded and name in ARITHMETIC
+            return unread(OVERFLOW) if any(_may_overflow(entry.item) for entry in result.entries) else result
         except Unread as error:
             return unread(str(error))
 
     return method
+
+
+def _is_tie(pair: tuple) -> bool:
+    left, right = (plain(exact(side)) if isinstance(side, float) else side for side in pair)
+    return bool(left == right)
 
 
 def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -420,10 +472,10 @@ def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], An
 
 for _name, _operation in (ARITHMETIC | {"and": operator.and_, "or": operator.or_}).items():
     _apply = _arithmetic(_operation) if _name in ARITHMETIC else _operation
-    setattr(Sample, f"__{_name}__", _itemwise(_apply))
-    setattr(Sample, f"__r{_name}__", _itemwise(lambda a, b, apply=_apply: apply(b, a)))  # type: ignore[misc]
+    setattr(Sample, f"__{_name}__", _itemwise(_apply, _name))
+    setattr(Sample, f"__r{_name}__", _itemwise(lambda a, b, apply=_apply: apply(b, a), _name))  # type: ignore[misc]
 for _name, _operation in COMPARISONS.items():
-    setattr(Sample, f"__{_name}__", _itemwise(_operation))
+    setattr(Sample, f"__{_name}__", _itemwise(_operation, _name))
 
 
 def _first_values(entry: Entry, width: int) -> Iterable[Entry]:

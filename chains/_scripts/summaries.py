@@ -15,9 +15,12 @@ from typing import Any
 import numpy as np
 import sympy
 
+from chains._scripts import orders
 from chains._scripts.frames import Frame
 from chains._scripts.limits import (
+    INT64_BOUND,
     LEAST_TRIALS,
+    OVERFLOW,
     RUN,
     Limit,
     Running,
@@ -222,8 +225,11 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         args = (list(args[0]), *args[1:])
     if function is len and (type(args[0]) in (Shuffled, ByTrial) or not isinstance(args[0], SPECIAL)):
         return _length(args[0])
+    if (ordered := orders.in_order(function, args)) is not None:
+        return ordered
+    is_ranking = function is sorted and "key" in kwargs and orders.is_unordered(args[0])
     special = held([*args, *kwargs.values(), *([owner] if name in _RANKING or type(owner) is np.ndarray else [])], 4)
-    if not special:
+    if not (special or is_ranking):
         return function(*args, **kwargs)
     for sample in (value for value in args if type(value) is Sample):
         sample.spend()
@@ -246,6 +252,9 @@ def _special(function: Any, name: str, args: tuple, kwargs: dict[str, Any], spec
     first = args[0] if args else None
     if type(first) is Sample and id(function) in OF_SAMPLE and not (function in _OF_NO_ROWS and first.has_rows()):
         found = OF_SAMPLE[id(function)](first.flat() if function in _OF_ALL_ITEMS else first, *args[1:], **kwargs)
+        if function in (sum, np.sum) and first.is_array and is_number(found):
+            bound = RUN.get().int_bound if function is sum else INT64_BOUND  # numpy's own sum widens the type.
+            return found if abs(Limit.of(found).value) < bound else unread(OVERFLOW)
         return found.as_iterator() if function in (zip, enumerate) else found
     if type(first) is Sample and name == "sem" and function.__module__.startswith("scipy") and not args[1:]:
         return first.std() / Limit.of(first.length).sqrt()
@@ -272,15 +281,19 @@ def _special(function: Any, name: str, args: tuple, kwargs: dict[str, Any], spec
         return no_limit("it grows without bound as the trials go on")
     if type(result) is Tail and function in (min, np.min):
         return no_limit("rarer results turn up as the trials go on")
-    if name == "most_common" and first == 1 and _is_tied(result[0][1], function.__self__.values()):
-        return no_limit("several are tied for it")
+    if name == "most_common":
+        rows = function()
+        return orders.Unordered(rows, orders.ranks_of(count for _, count in rows))[: len(result)]
+    if function is sorted and (kwargs.get("key") or not all(map(is_number, result))):
+        ranks = orders.ranks_of(map(kwargs.get("key") or (lambda item: item), result))
+        return orders.Unordered(result, ranks) if len(set(ranks)) < len(ranks) else result
     if name in ("max", "min", "amax", "amin") and is_number(result) and "key" not in kwargs:
         rivals = [*special, *(value for value in args if isinstance(value, int | float))]
         return result if (moved := _extreme(result, rivals)) is None else moved
     if function in (max, min) and "key" in kwargs and type(first) is not Sample:
         scores = [kwargs["key"](item) for item in (args if args[1:] else first)]  # type: ignore[union-attr]
         if _is_tied(kwargs["key"](result), scores):
-            return no_limit("several are tied for it")
+            return no_limit(orders.TIED)
     return result
 
 

@@ -172,6 +172,10 @@ STYLES = {
         "a = np.array([die() for _ in range(n)])\nb, c = a.astype(float), np.asarray(a)\nb += 1\nc *= 2\nprint(a.mean(), b.mean())",
         "7 9/2",
     ),
+    "shares within a trial": (
+        "xs = [sum(die() > 3 for _ in range(10)) / 10 for _ in range(n)]\nprint(xs.count(0.6) / n, sum(x <= 0.6 for x in xs) / n)",
+        "105/512 53/64",
+    ),
     "fields keep their order": (
         "rs = [{'z': die(), 'a': 0} for _ in range(n)]\nprint(np.mean([list(r.values())[0] for r in rs]))",
         "7/2",
@@ -276,6 +280,23 @@ def test_pandas(read, tmp_path):
     assert not (tmp_path / "out.csv").exists()
 
 
+def test_a_tied_place_has_no_key(read):
+    pytest.importorskip("pandas")
+    found = read(
+        "import pandas as pd\nxs = [die() + die() for _ in range(n)]\nc, v = Counter(xs), pd.Series(xs).value_counts()\n"
+        "print(c.most_common()[0][0], c.most_common()[1][0], sorted(c, key=c.get)[0], v.index[0], v.index[1], c[7] / n)"
+    )
+    assert re.sub(r"\[no limit.*?\]", "?", str(found)).startswith("7 ? ? 7 ? 1/6")
+
+
+def test_an_extreme_that_is_seldom_reached(read):
+    found = read("xs = [sum(die() for _ in range(10)) for _ in range(n)]\nprint(max(xs), max(x // 40 for x in xs))")
+    assert (str(found[0]), str(found[1])) == ("60 [in the limit: 2,000 trials may well not reach it]", "1")
+    assert (check("60", found[0]).kind, check("2", found[1]).kind) == ("exact", "wrong")
+    with pytest.raises(ChainError, match="not known how far"):
+        check("52", found[0])
+
+
 def test_a_frame_of_arrays(read):
     pytest.importorskip("pandas")
     text = "import pandas as pd\nd = pd.DataFrame({k: np.random.randint(1, 7, n) for k in 'ab'})\nd['s'] = d.a + d.b\n"
@@ -345,6 +366,12 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "r = np.random.randint(1, 7, (n, 2))\nc = r[:, 0]\nr.sort(axis=1)\nprint(c.mean())",
         "xs = [die() for _ in range(n)]\nprint(sum(np.mean(xs[i : i + 200]) > 3.4 for i in (0, 200)), sum(xs))",
         "print(open('data.txt').read())",
+        "print(list(Counter(die() for _ in range(n)))[0])",
+        "c = {}\nfor i in range(n):\n d = die() // 3\n c[d] = c.get(d, 0) + 1\nprint([v / n for v in c.values()][0])",
+        "print((np.random.randint(1, 7, n, dtype=np.int32) ** 13).mean())",
+        "print((np.array([die() for _ in range(n)]) ** 30).mean())",
+        "print(np.mean(np.array([die() for _ in range(n)]) * 0.1 == 0.3))",
+        "xs = [die() * 0.1 for _ in range(n)]\nprint(sum(x <= 0.3 for x in xs) / n)",
         "print(np.round(np.random.randint(1, 7, n) / 4).mean())",
         "xs = [die() for _ in range(n)]\nprint(np.mean([2 * x for x in sorted(xs)][:1000]))",
         "a = np.array([die() for _ in range(n)])\nprint(np.max([a, 7 - a], axis=0).mean())",
