@@ -267,16 +267,38 @@ class ExpressionCompiler(Builder, ABC):
         return self._invoked(node, arguments)
 
     def _printed(self, node: ast.expr) -> str:
+        """Compile a part of what is printed. One whose error could be caught steers the game, and is worked out."""
+        if not self._may_fail(node):
+            return self._glanced_at(node)
+        if self.handler:
+            return self.stored(self.value(node))
+        result, unwatched, end = self.slot(), BasicBlock(), BasicBlock()
+        self.only_if("m.is_called_in_try()", unwatched)
+        self.emit(self.value(node), result)
+        self.go_to(end)
+        self.begin(unwatched)
+        self.emit(self._glanced_at(node), result)
+        self.continue_in(end)
+        return f"v[{result}]"
+
+    def _may_fail(self, node: ast.expr) -> bool:
+        """Tell whether an operation raises for some values, though they are of the right type."""
+        match node:
+            case ast.BinOp(op=operator):
+                return isinstance(operator, ast.Div | ast.FloorDiv | ast.Mod | ast.Pow | ast.LShift | ast.RShift)
+            case ast.Call(function):
+                return any(self.known(function) is kind for kind in (int, float))
+            case ast.FormattedValue(format_spec=style):
+                return style is not None
+        return isinstance(node, ast.Subscript)
+
+    def _glanced_at(self, node: ast.expr) -> str:
         """Evaluate what is printed, but make no text of it, so that printing a counter does not put it in the state."""
 
         def glanced(operation: Callable[..., object], *parts: ast.expr) -> str:
             return self.stored(f"glance({self.constant(operation)}, {', '.join(map(self._printed, parts))})")
 
         match node:
-            case _ if self.handler and _may_fail(node):
-                return self.stored(self.value(node))  # Its error would be caught, and so steer the game.
-            case ast.Call(function, [text], []) if (kind := self.known(function)) is int or kind is float:
-                return self.stored(self.value(node)) if self.handler else glanced(kind, text)
             case ast.Subscript(owner, index):
                 return self.stored(f"glance_at({self.settled(self._printed(owner))}, {self.value(index)})")
             case ast.Attribute(owner, name) if self.known(node) is UNKNOWN and is_plain_attribute(name):
@@ -327,13 +349,6 @@ class ExpressionCompiler(Builder, ABC):
 
 
 _NEEDS_BLOCKS = ast.Call | ast.BoolOp | ast.IfExp | ast.Compare | names.Comprehension
-
-
-def _may_fail(node: ast.expr) -> bool:
-    """Tell whether an operation raises for some values, though they are of the right type."""
-    if isinstance(node, ast.BinOp):
-        return isinstance(node.op, ast.Div | ast.FloorDiv | ast.Mod | ast.Pow | ast.LShift | ast.RShift)
-    return isinstance(node, ast.Subscript) or (isinstance(node, ast.FormattedValue) and node.format_spec is not None)
 
 
 def has_subscript(node: ast.expr) -> bool:

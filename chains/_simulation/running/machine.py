@@ -99,6 +99,9 @@ class Machine(LibraryCalls):
         self.error = error
         return handler
 
+    def is_called_in_try(self) -> bool:
+        return any(frame[0].blocks[frame[1]].handler for frame in self.stack[:-1])
+
     def _is_users(self, error: Exception) -> bool:
         return type(error) in self.world.classes or library.is_pure(type(error))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from operator import floordiv, getitem, mod, truediv
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -116,16 +116,8 @@ def bound(value: Any) -> Any:
 
 
 def glance(operation: Callable[..., Any], *operands: Any) -> Any:
-    """Work out a part of what is printed, since it may raise or change something.
-
-    What is hidden stays so, unless a caller could catch the error.
-    """
-    machine = MACHINE.get()
-    is_division = operation in (truediv, floordiv, mod) and type(operands[0]) is not str
-    may_fail = operation is getitem or (is_division and isinstance(operands[1], StandIn | Card))
-    may_fail |= operation in (int, float) and type(operands[0]) is str
-    is_caught = may_fail and any(frame[0].blocks[frame[1]].handler for frame in machine.stack[:-1])
-    if is_caught or type(operands[0]) in machine.world.classes:
+    """Work out a part of what is printed, since it may raise or change something, unless that reads what is hidden."""
+    if type(operands[0]) in MACHINE.get().world.classes:
         return operation(*map(face, operands))
     is_hidden = any(isinstance(operand, StandIn | Card) and type(operand) is not Traced for operand in operands)
     if is_hidden or (type(operands[0]) is str and operation is not getitem):

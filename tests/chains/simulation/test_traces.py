@@ -114,7 +114,7 @@ def test_a_game_that_just_fits_the_limit_is_not_refused_by_an_estimate(define):
 )
 def test_an_error_in_what_is_printed_reaches_its_handler(define, enumerated, shown):
     source = f"""
-    def show(x): print(6 // x, 'abcd'[x], int('1x'[x == 2]), x * 2 + 1)
+    def show(x): print(x ** -1, 'abcd'[x], int('1x'[x == 2]), x * 2 + 1)
     def play():
         x, errors = 4, ''
         for _ in range(4):
