@@ -17,6 +17,8 @@ from tests.released import interface, stored
 FOLDER = Path(__file__).parent
 RELEASED = json.loads((FOLDER / "interface.json").read_text(encoding="utf-8"))
 GAMES = stored.games()
+NEW_DEFAULTS = {("analytic.prove", "seconds"): "40.0"}
+"""Each has its upgrade step in the changelog."""
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +36,7 @@ def assert_takes_every_old_call(old, new, name):
             continue
         assert argument in by_name, f"{name} has lost {argument}"
         assert kind == "KEYWORD_ONLY" or new[place][:2] == [argument, kind], f"{name} has moved {argument}"
+        default = NEW_DEFAULTS.get((name, argument), default)
         # None stands for "the usual value", which the tests of behaviour hold.
         assert default == "required" or by_name[argument][2] in (default, "None"), f"{name}: new default for {argument}"
     added = [new for name, new in by_name.items() if name not in [argument[0] for argument in old]]
