@@ -96,15 +96,7 @@ def check(
             return judge_parity(claim, quantity.total.support())
         return check_number(claim, _subject_of_total(quantity.total, parameters), parameters, trials, letters)
     if isinstance(quantity, Answer) and (estimate := quantity.estimate) is not None:
-        subject = Subject(lambda at: estimate.value, variance=lambda at: _variance_of_trial(estimate))
-        is_averaged = trials is None and estimate.trials > 1 and estimate.standard_error is not None
-        verdict = check_number(claim, subject, parameters, estimate.trials if is_averaged else trials, letters)
-        if verdict.kind == "wrong" and estimate._has_unknown_noise():
-            raise ChainError(
-                f"The claim is not the limit, but it is not known how far {estimate.trials:,} trials may be from "
-                "that. To judge it as a claim about the limit, check it against the estimate's `value`."
-            )
-        return verdict
+        return _check_estimate(claim, estimate, parameters, trials, letters)
     if not (is_function(quantity) or is_terms(quantity)):
         return check_number(claim, _subject_of_value(value_of(quantity)), parameters, trials, letters)
     try:
@@ -150,7 +142,36 @@ def _check_family(
         raise ChainError(_NEEDS_VARIANCE)
 
     subject = Subject(answer, variance=variance, formula=lambda at: find_formula(family))
-    return check_number(claim, subject, at, trials, letters)
+    verdict = check_number(claim, subject, at, trials, letters)
+    if verdict.kind == "wrong" and is_function(truth) and (estimate := _estimate_at(truth, at)) is not None:
+        as_figure = _check_estimate(claim, estimate, at, trials, letters)
+        return verdict if as_figure.kind == "wrong" else as_figure  # The first has the hints from other sizes.
+    return verdict
+
+
+def _estimate_at(function: Any, at: Parameters) -> Estimate | None:
+    """Return the script's estimate that the function gives at this size, if it gives one."""
+    arguments = _arguments(function, at)
+    if any(isinstance(value, int) and abs(value) > FAR_SIZE for value in arguments.values()):
+        return None
+    try:
+        returned = read_quantity(function(**arguments))
+    except (ChainError, TypeError):  # The verdict came by another route, such as a formula.
+        return None
+    return returned.estimate if isinstance(returned, Answer) else None
+
+
+def _check_estimate(claim: Any, estimate: Estimate, at: Parameters, trials: int | None, letters: Letters) -> Verdict:
+    """Judge a claim as a figure that a real run of the script may print."""
+    subject = Subject(lambda at: estimate.value, variance=lambda at: _variance_of_trial(estimate))
+    is_averaged = trials is None and estimate.trials > 1 and estimate.standard_error is not None
+    verdict = check_number(claim, subject, at, estimate.trials if is_averaged else trials, letters)
+    if verdict.kind == "wrong" and estimate._has_unknown_noise():
+        raise ChainError(
+            f"The claim is not the limit, but it is not known how far {estimate.trials:,} trials may be from "
+            "that. To judge it as a claim about the limit, check it against the estimate's `value`."
+        )
+    return verdict
 
 
 def _variance_of_trial(estimate: Estimate) -> sympy.Expr:

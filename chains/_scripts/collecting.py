@@ -18,7 +18,7 @@ from chains._python.trees import code, leaves, nodes_in
 from chains._scripts import numbering
 from chains._scripts.batches import Batch
 from chains._scripts.counts import Entry, counts_in, terms_of
-from chains._scripts.drift import drifted, may_drift
+from chains._scripts.drift import may_drift, with_drift
 from chains._scripts.experiment import ONE, Experiment
 from chains._scripts.instrument import Loop
 from chains._scripts.limits import (
@@ -210,7 +210,8 @@ class Collector:
             experiment.reading = player.reading
             if may_drift(roles):
                 self.run.has_drift = True
-                entries = [[replace(e, item=(e.item[0], drifted(e.item[1]))) for e in found] for found in entries]
+                pairs = zip(turn.channels, entries, strict=True)
+                entries = [with_drift(found, roles, channel.slot.root) for channel, found in pairs]
             if self.run.is_gathering:
                 experiment.siblings = self.run.siblings[self.loop.filename, self.loop.node.lineno]
                 experiment.siblings.append(experiment)

@@ -131,6 +131,14 @@ class Drifted(ExactFloat):
             raise Unread(ROUNDING)
         return test(ExactFloat(self, self.exact), other)
 
+    def _rounded(self, name: str) -> Any:
+        if self.exact.denominator == 1:
+            raise Unread(ROUNDING)
+        return getattr(ExactFloat, name)(self)
+
+
+for _name in ("__int__", "__trunc__", "__floor__", "__ceil__"):
+    setattr(Drifted, _name, lambda self, name=_name: self._rounded(name))
 
 for _name, _test in COMPARISONS.items():
     setattr(Drifted, f"__{_name}__", lambda self, other, test=_test: self._compare(other, test))
@@ -244,7 +252,9 @@ def _fixed(count: Count, counter: Hashable, value: Any) -> Any:
         {frozenset(f for f in p if f.counter != counter): c * value ** sum(f.power for f in p if f.counter == counter)}
         for p, c in count.terms.items()
     )
-    if type(fixed := count._with(added(*terms))) is not Fraction:
+    if type(fixed := count._with(added(*terms))) in (int, Fraction) and counter in RUN.get().drifting:
+        return Drifted(float(fixed), Fraction(fixed))
+    if type(fixed) is not Fraction:
         return fixed
     # The script has a float here, and compares it with others.
     return (Drifted if RUN.get().has_drift and is_inexact(fixed) else ExactFloat)(float(fixed), fixed)

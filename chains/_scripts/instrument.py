@@ -78,9 +78,9 @@ class Instrumenter(ast.NodeTransformer):
             node.iter = code("__run__.items", node).value
         update = "if {0!r} in __run__.updates: {0} = __run__.updates[{0!r}]"
         updates = [code(update.format(name), node) for name in self._settable]
-        plain = code("with __run__.turn_by_turn(): pass", node)
+        plain = code("with __run__.plain_loop(): pass", node)
         plain.body = [node]
-        return at(node, ast.If(takes, [*updates, *after, ast.Pass()], [plain]))
+        return at(node, ast.If(takes, [*updates, *after, ast.Pass()], [plain, *copy.deepcopy(updates)]))
 
     visit_For = visit_While = _visit_loop
 

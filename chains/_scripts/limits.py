@@ -90,6 +90,10 @@ class Unknown(Marked):
     def __setitem__(self, key: Any, value: Any) -> None:
         return None
 
+    def __hash__(self) -> int:
+        """Refuse to be a key, since a tally would give 0 for it."""
+        return id(self) if self._lack is Lack.ASIDE else self._refuse()
+
     __bool__ = __index__ = __float__ = __iter__ = __len__ = __contains__ = _refuse
     __call__ = __getitem__ = __enter__ = __neg__ = __pos__ = __abs__ = __round__ = __invert__ = _same
 

@@ -16,6 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 from types import CodeType, FunctionType, GeneratorType, ModuleType
 from typing import Any
+from weakref import WeakSet
 
 from chains._base.deadline import check_time
 from chains._base.quiet import warnings_ignored
@@ -58,6 +59,9 @@ class Run(Replacements):
         self.output = Output()
         self.experiments: list[Experiment] = []
         self.loud_names: set[str] = set()
+        self.unordered: WeakSet[Any] = WeakSet()  # These generators go through a tally.
+        self.drifting: set[Any] = set()  # These counters add up rounded floats.
+        self.ordered: dict[int, tuple[dict, int]] = {}
         self.seeds: list[int] = []
         self.updates: dict[str, Any] = {}
         self.items: Any = None
@@ -167,7 +171,21 @@ class Run(Replacements):
     def takes_loop(self, number: int, local: dict[str, Any], items: Any = None) -> bool:
         """Tell whether the loop's results are in `updates`. If not, it is to be run over `items`."""
         loop = self._noted[number]
-        return self._takes(loop, self._scope(loop, local), items)
+        if self._takes(loop, self._scope(loop, local), items):
+            return True
+        if loop.target is not None and orders.is_unordered(self.items):
+            self.items = orders.Walk(self.items, loop.body, loop.target, loop.own_names)
+        return False
+
+    @contextmanager
+    def plain_loop(self) -> Iterator[None]:
+        """Run a loop that was not taken, and leave in `updates` the variables that the order of its items decides."""
+        items, module = self.items, sys._getframe(2).f_globals
+        with self.turn_by_turn():
+            yield
+        self.updates = items.ended() if type(items) is orders.Walk else {}
+        if self.updates:
+            module.update({name: value for name, value in self.updates.items() if name not in items.own_names})
 
     def _takes(self, loop: Loop, scope: Scope, items: Any) -> bool:
         check_time()
@@ -240,6 +258,10 @@ class Run(Replacements):
             if type(result) is list and orders.is_unordered(items):
                 ranks = items.ranks if type(items) is orders.Unordered and len(items) == len(result) else None
                 return orders.Unordered(result, ranks)
+            if type(result) is dict and type(items) in (list, range):
+                return orders.as_ordered(result)
+            if type(result) is GeneratorType and orders.is_unordered(items):
+                self.unordered.add(result)
             return iter(list(result)) if is_sweep and type(result) is GeneratorType else result
 
     def _in(self, node: ast.stmt, scope: Scope, given: dict[str, Any]) -> dict[str, Any]:

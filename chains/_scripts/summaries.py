@@ -225,7 +225,7 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         args = (list(args[0]), *args[1:])
     if function is len and (type(args[0]) in (Shuffled, ByTrial) or not isinstance(args[0], SPECIAL)):
         return _length(args[0])
-    if (ordered := orders.in_order(function, args)) is not None:
+    if (ordered := orders.in_order(function, args, kwargs)) is not None:
         return ordered
     is_ranking = function is sorted and "key" in kwargs and orders.is_unordered(args[0])
     special = held([*args, *kwargs.values(), *([owner] if name in _RANKING or type(owner) is np.ndarray else [])], 4)

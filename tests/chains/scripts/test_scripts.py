@@ -176,6 +176,11 @@ STYLES = {
         "xs = [sum(die() > 3 for _ in range(10)) / 10 for _ in range(n)]\nprint(xs.count(0.6) / n, sum(x <= 0.6 for x in xs) / n)",
         "105/512 53/64",
     ),
+    "loops over a tally in which the order is fixed or harmless": (
+        "c = Counter(die() // 3 for _ in range(n))\ne = t = 0\nfor k, v in c.items(): e += k * v / n\nprint(e)\n"
+        "for v in dict(sorted(c.items())).values():\n t += v\n if t < 0.9 * n: print(t / n)",
+        "5/6 1/3 5/6",
+    ),
     "fields keep their order": (
         "rs = [{'z': die(), 'a': 0} for _ in range(n)]\nprint(np.mean([list(r.values())[0] for r in rs]))",
         "7/2",
@@ -297,6 +302,16 @@ def test_an_extreme_that_is_seldom_reached(read):
         check("52", found[0])
 
 
+def test_a_function_of_a_size_is_judged_as_its_estimate_is():
+    def study(dice):
+        sums = [sum(random.randint(1, 6) for _ in range(dice)) for _ in range(1000)]
+        print(max(sums), sum(sums) / 1000)
+
+    with pytest.raises(ChainError, match="not known how far"):
+        check("52", lambda n: estimates(study, n)[0], n=10)
+    assert [check(x, lambda n: estimates(study, n)[1], n=2).kind for x in ("7.08", "8")] == ["consistent", "wrong"]
+
+
 def test_a_frame_of_arrays(read):
     pytest.importorskip("pandas")
     text = "import pandas as pd\nd = pd.DataFrame({k: np.random.randint(1, 7, n) for k in 'ab'})\nd['s'] = d.a + d.b\n"
@@ -367,6 +382,21 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "xs = [die() for _ in range(n)]\nprint(sum(np.mean(xs[i : i + 200]) > 3.4 for i in (0, 200)), sum(xs))",
         "print(open('data.txt').read())",
         "print(list(Counter(die() for _ in range(n)))[0])",
+        *(
+            "c = Counter(die() + die() for _ in range(n))\n" + use
+            for use in (
+                "for k in c:\n print(c[k] / n)\n break",
+                "for i, k in enumerate(c):\n if i == 0: print(c[k] / n)",
+                "t = 0\nfor v in c.values():\n t += v\n print(t / n)",
+                "for k in c: pass\nprint(c[k] / n)",
+                "vs = []\nfor k in c: vs.append(c[k])\nprint(vs[0] / n)",
+                "print(next(v for v in c.values()) / n)",
+            )
+        ),
+        *(
+            "def g():\n t = 0\n for _ in range(10 * (die() % 2)): t += 0.1\n return t\n" + use
+            for use in ("print([g() for _ in range(n)].count(1) / n)", "print(sum(map(int, [g() for _ in range(n)])))")
+        ),
         "c = {}\nfor i in range(n):\n d = die() // 3\n c[d] = c.get(d, 0) + 1\nprint([v / n for v in c.values()][0])",
         "print((np.random.randint(1, 7, n, dtype=np.int32) ** 13).mean())",
         "print((np.array([die() for _ in range(n)]) ** 30).mean())",
