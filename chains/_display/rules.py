@@ -59,7 +59,9 @@ def describe_rules(
 def _story(description: str, game: SympyRules) -> Iterator[Block]:
     """Yield the paragraphs of a description. What is indented after a blank line is a listing."""
     letters = {symbol.name for symbol in (*game.parameters, *game.variables)}
-    for number, part in enumerate(re.split(r"\n\s*\n(?=\S)|(?<=:)\n\s*\n", inspect.cleandoc(description))):
+    # A listing that follows the first line is all the rest of the text, so its indentation would pass for a margin.
+    text = description if re.match(r".*:\n\s*\n", description) else inspect.cleandoc(description)
+    for number, part in enumerate(re.split(r"\n\s*\n(?=\S)|(?<=:)\n\s*\n", text)):
         if number and part.startswith("    "):
             yield Listing(textwrap.dedent(part).splitlines())
         elif part:

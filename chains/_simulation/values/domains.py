@@ -14,7 +14,7 @@ CROWD, LABELS, JOINT = "crowd", "labels", "joint"
 Values = range | tuple
 
 
-class Listing(tuple):
+class DistinctValues(tuple):
     """Values that all differ. They are in every state, so their hash is kept."""
 
     @cached_property
@@ -90,14 +90,14 @@ def distinct(values: Sequence[Any]) -> Values | None:
     """Return ints or strings that all differ as a range or a tuple, and None for any other values."""
     if type(values) is range:
         return values if values.step == 1 else None
-    if type(values) is Listing:
+    if type(values) is DistinctValues:
         return values
     if type(values) not in (list, tuple, str) or (kinds := set(map(type, values))) not in ({int}, {str}):
         return None
     if len(set(values)) < len(values):
         return None
     is_range = kinds == {int} and list(values) == list(range(values[0], values[0] + len(values)))
-    return range(values[0], values[0] + len(values)) if is_range else Listing(values)
+    return range(values[0], values[0] + len(values)) if is_range else DistinctValues(values)
 
 
 class Domain:

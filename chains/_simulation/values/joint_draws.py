@@ -9,7 +9,7 @@ from itertools import product
 from typing import Any, NoReturn
 
 from chains._simulation.values.context import MACHINE, StandIn
-from chains._simulation.values.domains import JOINT, Domain, Listing, Values
+from chains._simulation.values.domains import JOINT, DistinctValues, Domain, Values
 from chains._simulation.values.tokens import Token
 
 MAX_TUPLES = 100_000
@@ -51,5 +51,5 @@ def tuple_of(*parts: Any) -> Any:
 
 
 @lru_cache(8)
-def _product(*sides: Values) -> Listing:
-    return Listing(product(*sides))
+def _product(*sides: Values) -> DistinctValues:
+    return DistinctValues(product(*sides))

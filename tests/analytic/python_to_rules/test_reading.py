@@ -153,6 +153,8 @@ def test_a_simulation_is_proved_and_its_rules_can_be_saved(tmp_path):
     proof = prove(lambda n: exactly(collect, n).mean())
     assert (str(proof.formula), proof.formula.status) == ("n*H(n)", "proved")
     assert "read from the Python function collect" in " ".join(repr(proof).split())
+    for shown in (proof, proof.rules):
+        assert "def collect(n):" in map(str.strip, repr(shown).splitlines())  # the code keeps its lines
     proof.rules.write(tmp_path / "collect.toml")
     assert chains.read(tmp_path / "collect.toml")(n=6).total("rolls").mean() == Fraction(147, 10)
 
