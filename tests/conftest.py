@@ -1,3 +1,4 @@
+import gc
 import re
 
 import pytest
@@ -20,7 +21,8 @@ SLOW_FILES = re.compile(
 """Left out of the quick tier whole. The docstring examples of `analytic` derive and prove."""
 THOROUGH = re.compile(
     r"test_examples\[\w+\.txt\]|test_lean_accepts_them|test_a_dask_cluster|test_runs_cleanly|test_exercises\.py"
-    r"|test_writeup_parts\.py|test_random_(sequences|formulas)"
+    r"|test_writeup_parts\.py|test_random_(sequences|formulas)|test_families|test_cases_that_keep_coming"
+    r"|test_off_the_board_has_no_formula|test_rules_in_other_hands"
 )
 """Left to .ci/run: the released manual's examples, the notebooks, and the longest runs of proofs and other programs."""
 
@@ -32,6 +34,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.thorough)
         if SLOW_FILES.search(item.nodeid) or item.get_closest_marker("thorough"):
             item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def settled_memory():
+    """Spares each file's tests from searching, at every full collection, all that earlier files left in caches."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

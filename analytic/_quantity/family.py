@@ -251,9 +251,9 @@ class Family:
             else:
                 solved = self._from_executor(self.executor, points, share, left)
         except (OutOfTime, TooLarge) as error:
-            large = isinstance(error, TooLarge)
+            large, label = isinstance(error, TooLarge), self.domain.label(point) or "the game"
             self._too_large = self.domain.size(point) if large else self._too_large
-            self.limit = f"{self.domain.label(point)} is {'too large to solve' if large else 'beyond the time allowed'}"
+            self.limit = f"{label} is {'too large to solve' if large else 'beyond the time allowed'}"
             self.refusal = str(error) if large else ""
             return False
         except ChainError as error:

@@ -12,7 +12,7 @@ import sympy
 from analytic._quantity.domain import Point
 from analytic._quantity.portable import Portable
 from chains import limits
-from chains._base.collector import collections_timed
+from chains._base.collector import full_collections_put_off
 from chains._base.deadline import OutOfTime, charge, now, time_limit
 from chains._base.limits import Limits, limits_given
 
@@ -31,13 +31,9 @@ class Solved:
 def timed(
     function: Callable[..., Any], point: Point, seconds: float, reals: Mapping[str, sympy.Expr] | None = None
 ) -> Solved:
-    """Solve at one point. The cost leaves out garbage collection, which grows with all that the user holds in memory:
-    in a long-lived notebook one collection would make a quick solve look too costly to take further.
-    """
     began = now()
-    with time_limit(seconds), collections_timed() as pauses:
-        value = function(*point, **(reals or {}))
-    return Solved(value, now() - began - sum(pauses))
+    with time_limit(seconds), full_collections_put_off():
+        return Solved(function(*point, **(reals or {})), now() - began)
 
 
 def submit(executor: Executor, function: Callable[..., Any], *arguments: Any) -> Future[Solved]:

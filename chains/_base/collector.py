@@ -1,11 +1,10 @@
 """Python's search for cycles of garbage, which can take longer than the work that sets it off."""
 
 import gc
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from chains._base.deadline import now
+YOUNG_OBJECTS, NEVER = 10_000, 2**30
 
 
 @contextmanager
@@ -23,21 +22,31 @@ def collector_paused() -> Iterator[None]:
 
 
 @contextmanager
-def collections_timed() -> Iterator[list[float]]:
-    """Give a list that gains the processor time of each collection which this thread sets off inside."""
-    thread, began = threading.get_ident(), 0.0
-    pauses: list[float] = []
+def collecting_seldom() -> Iterator[None]:
+    """Seek cycles of garbage less often, since the many short-lived tuples of moves set off each search in vain."""
+    with _threshold_raised(0, YOUNG_OBJECTS):
+        yield
 
-    def note(phase: str, _: object) -> None:
-        nonlocal began
-        if threading.get_ident() != thread:
-            return
-        if phase == "stop" and began:
-            pauses.append(now() - began)
-        began = now() if phase == "start" else 0.0
 
-    gc.callbacks.append(note)
+@contextmanager
+def full_collections_put_off() -> Iterator[None]:
+    """Seek cycles only among young objects, during short work that is timed. A full search takes as long as all that
+    the user holds in memory, so in a long-lived notebook it would make quick work look too costly to go on with.
+    """
+    with _threshold_raised(2, NEVER):
+        yield
+
+
+@contextmanager
+def _threshold_raised(generation: int, least: int) -> Iterator[None]:
+    def set_to(value: int) -> None:
+        gc.set_threshold(*(value if number == generation else old for number, old in enumerate(gc.get_threshold())))
+
+    before = gc.get_threshold()[generation]
+    if is_raised := 0 < before < least:
+        set_to(least)
     try:
-        yield pauses
+        yield
     finally:
-        gc.callbacks.remove(note)
+        if is_raised:
+            set_to(before)

@@ -7,8 +7,13 @@ import math
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+
+from chains._base.collector import full_collections_put_off
+
+SHORT_SECONDS = 10
+"""One full collection of garbage could use up much of a limit that is no longer than this."""
 
 
 class OutOfTime(Exception):
@@ -38,7 +43,8 @@ def time_limit(seconds: float) -> Iterator[None]:
     """Make the work inside raise OutOfTime when it next reports progress after so much processor time."""
     token = _DEADLINE.set(min(_DEADLINE.get(), now() + seconds))
     try:
-        yield
+        with full_collections_put_off() if seconds <= SHORT_SECONDS else nullcontext():
+            yield
     finally:
         _DEADLINE.reset(token)
 

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
+from chains._base.collector import collecting_seldom
 from chains._base.errors import ChainError
 from chains._base.limits import limits_in_force
 from chains._base.progress import Progress
 from chains._documents.names import quoted
 from chains._expressions.parser import read_scalar
-from chains._model.guard import CHECK_EVERY, CROWDED, QUICK_SECONDS, UNWATCHED_STATES, Guard, collecting_seldom
+from chains._model.guard import CHECK_EVERY, CROWDED, QUICK_SECONDS, UNWATCHED_STATES, Guard
 from chains._model.rows import Runs, weigh_rows
 from chains._model.table import Cost, Table, stuck
 from chains._numbers.convert import is_negative, is_zero, to_sympy

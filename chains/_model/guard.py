@@ -2,8 +2,7 @@
 
 import gc
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Sequence
 
 from chains._base.errors import TooLarge
 from chains._base.limits import Limits
@@ -24,20 +23,6 @@ BYTES_PER_STATE_BIT, BYTES_PER_MOVE_BIT = 50_000, 500
 MOST_PARTS = 200
 
 _CAP = "Bound it with `until`, or cap what the state counts (for example min(score, 100))."
-YOUNG_OBJECTS = 10_000
-
-
-@contextmanager
-def collecting_seldom() -> Iterator[None]:
-    """Seek cycles of garbage less often, since the many short-lived tuples of moves set off each search in vain."""
-    first, *others = gc.get_threshold()
-    if raised := 0 < first < YOUNG_OBJECTS:
-        gc.set_threshold(YOUNG_OBJECTS, *others)
-    try:
-        yield
-    finally:
-        if raised:
-            gc.set_threshold(first, *others)
 
 
 class Guard:

@@ -20,9 +20,9 @@ from analytic._quantity import domain as domains
 from analytic._quantity.domain import Domain
 from analytic._quantity.family import Family
 from analytic._quantity.landmarks import Landmarks
+from analytic._quantity.solves import timed
 from analytic._verify.compare import compare
 from chains import Chain, ChainError, Rules
-from chains._base.deadline import charge
 
 
 def die(cost, **keys):
@@ -54,24 +54,14 @@ def test_a_cost_that_changes_far_out():
     assert (formula(900), check("7/2", question).kind) == (400, "wrong")
 
 
-class CostlyGarbage:
-    def __init__(self):
-        self.cycle = self
+def test_no_full_collection_of_garbage_falls_on_a_timed_solve():
+    def full_collections(size):
+        before, held = gc.get_stats()[2]["collections"], [[] for _ in range(size)]
+        return gc.get_stats()[2]["collections"] - before, len(held)
 
-    def __del__(self):
-        charge(5)
-
-
-def test_a_long_collection_of_garbage_does_not_end_the_climb():
-    garbage = [CostlyGarbage()]
-
-    def prize(n):
-        if n == 101 and garbage:
-            garbage.clear()
-            gc.collect()
-        return 1 if n < 500 else 2
-
-    assert derive(prize)(600) == 2
+    thresholds = gc.get_threshold()
+    assert timed(full_collections, (10**6,), 60).value == (0, 10**6)
+    assert gc.get_threshold() == thresholds
 
 
 @pytest.mark.slow
