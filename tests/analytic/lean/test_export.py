@@ -189,10 +189,9 @@ def test_without_lean_the_message_says_how_to_get_it(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("name", QUESTIONS)
 def test_the_statement_comes_first_and_nothing_is_assumed(name):
-    source = source_of(name)
-    statement = source[: source.index("/-! The proof.")]
-    assert statement.count("\n") < 65 and "theorem" not in statement
-    code = "\n".join(text for text in source.splitlines() if not text.startswith("-- "))
+    code = "\n".join(text for text in source_of(name).splitlines() if not text.startswith("-- "))
+    statement = code[: code.index("/-! The proof.")]
+    assert statement.count("\n") < 60 and "theorem" not in statement
     assert not re.search(r"\b(sorry|axiom|native_decide|import)\b", code)
 
 
