@@ -147,6 +147,7 @@ def _statement(game: LeanGame, problem: Problem, formula: Expr) -> str:
     asked = f"{means[1]}\n    - ({means[0]}) ^ 2" if problem.is_variance and problem.event is None else means[-1]
     everywhere = f" ∀{game.binders()}," if game.parameters else ""
     assumed = "" if game.assume == TRUE else f" {terms.prop(game.assume)} →"
+    possible = "" if problem.given is None else f" Possible {game.name} {game.event(game.tree(problem.given))} ∧"
     codes = {word: code for _, words in terms.words for code, word in enumerate(words)}
     named = "".join(f"abbrev {word} : Int := {code}\n\n" for word, code in codes.items())
     return f"""\
@@ -162,7 +163,7 @@ def formula{game.binders()} : Rat := {terms.bare(formula)}
 
 /-- The chances are a distribution, and the game ends. With more and more moves, the quantity tends to the formula. -/
 def Statement : Prop :={everywhere}{assumed}
-  Stochastic {game.name} ∧ Ends {game.name} ∧
+  Stochastic {game.name} ∧ Ends {game.name} ∧{possible}
   TendsTo (fun {t} => {asked})
     ({" ".join(["formula", *game.parameters])})"""
 
@@ -219,15 +220,15 @@ def _proof(game: LeanGame, derivation: Derivation, scope: ProofContext) -> str:
             show(name, f"Limit {game.name} {game.name}.start {moment.function()} {game.terms.rat(value)}", proof)
         starts.append(MomentLimit(moment, value, name))
     with _step("the answer equals the formula"):
-        limit = scope.by_cases(lambda case: _conclusion(case, game, derivation, starts))
-        lines.append(f"⟨solvable_stochastic solvable'0 start'0, solvable_ends solvable'0 start'0, ({limit})⟩")
+        rest = scope.by_cases(lambda case: _conclusion(case, game, derivation, starts))
+        lines.append(f"⟨solvable_stochastic solvable'0 start'0, solvable_ends solvable'0 start'0, ({rest})⟩")
     binders = " ".join([*game.parameters, *([] if game.assume == TRUE else ["assumed'0"])])
     body = scope.closed("\n".join(lines))
     return f"fun {binders} => {body}" if binders else body
 
 
 def _conclusion(scope: ProofContext, game: LeanGame, derivation: Derivation, starts: list[MomentLimit]) -> str:
-    """Prove the statement from the limits of the moments at the start."""
+    """Prove that any condition is possible, and the limit, from the limits of the moments at the start."""
     problem = derivation.solution.problem
     for done in derivation.lemmas:
         learn(scope, game, done.lemma)
@@ -239,11 +240,13 @@ def _conclusion(scope: ProofContext, game: LeanGame, derivation: Derivation, sta
         else:
             proof = combined(scope, moment, lower, game.opening, moment.of(game.opening + TOTAL, WEIGHT))
             limits.append((expansion(lower, moment.order, game.opening, {}), proof))
+    possible = ""
     if problem.given is not None:
         chance, condition = limits[0]
-        possible = scope.signed(chance, "nonzero")
-        limits = [(value / chance, f"(tends_div {proof} {condition} {possible})") for value, proof in limits[1:]]
+        nonzero = scope.signed(chance, "nonzero")
+        possible = f"And.intro (solvable_possible solvable'0 start'0 {condition} {nonzero}) <| "
+        limits = [(value / chance, f"(tends_div {proof} {condition} {nonzero})") for value, proof in limits[1:]]
     value, proof = limits[-1]
     if problem.is_variance and problem.event is None:
         value, proof = value - limits[0][0] ** 2, f"(tends_sub {proof} (tends_square {limits[0][1]}))"
-    return f"tends_congr {proof} (fun _ => rfl) {scope.equal(value, game.tree(derivation.formula))}"
+    return f"{possible}tends_congr {proof} (fun _ => rfl) {scope.equal(value, game.tree(derivation.formula))}"

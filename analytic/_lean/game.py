@@ -145,7 +145,10 @@ class LeanGame:
 
     def weight(self, event: Expr) -> str:
         """Return the Lean term that is 1 where the state is an ending in the event, and 0 elsewhere."""
-        return f"(endsIn {self.name} (fun {self.state} => decide ({self.terms.prop(event)})) {self.state})"
+        return f"(endsIn {self.name} {self.event(event)} {self.state})"
+
+    def event(self, condition: Expr) -> str:
+        return f"(fun {self.state} => decide ({self.terms.prop(condition)}))"
 
 
 def _unrolled(move: Move) -> Iterator[Move]:

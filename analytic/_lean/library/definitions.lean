@@ -27,6 +27,10 @@ def Stochastic {S} (g : Game S) : Prop := ∀ s, Reaches g s → g.over s = fals
 /-- The chance that the game is over within `t` moves tends to 1. -/
 def Ends {S} (g : Game S) : Prop := TendsTo (fun t => meanAfter g t fun _ s => if g.over s then 1 else 0) 1
 
+/-- The chance that the game ends in the event is above 0. -/
+def Possible {S} (g : Game S) (event : S → Bool) : Prop :=
+  ∃ x > 0, TendsTo (fun t => meanAfter g t fun _ s => endsIn g event s) x
+
 /-- `f low`, ..., `f high`. -/
 def forEach {α} (low high : Int) (f : Int → α) : List α :=
   (List.range (high + 1 - low).toNat).map fun (i : Nat) => f (low + i)

@@ -316,6 +316,25 @@ theorem solvable_ends {S} {g : Game S} {I} (A : Solvable g I) (start : I g.start
     limit_congr limit_zero fun _ _ => Rat.sub_self.symm)
     (fun _ => 1) (fun _ _ o => if_pos o) (fun _ p => solvable_const A p) _ start
 
+theorem solvable_possible {S} {g : Game S} {I event x} (A : Solvable g I) (start : I g.start)
+    (h : Limit g g.start (fun _ s => endsIn g event s) x) (nonzero : x ≠ 0) : Possible g event := by
+  have now (s : S) : 0 ≤ endsIn g event s := by unfold endsIn; split <;> decide
+  have later (t : Nat) : ∀ s, I s → 0 ≤ expected g (fun _ s => endsIn g event s) t s := by
+    induction t with
+    | zero => exact fun s _ => now s
+    | succ t ih =>
+      intro s i
+      cases o : g.over s
+      · refine expected_playing o .. ▸ (average_term fun m hm => ?_).1
+        obtain ⟨p, z | j⟩ := A.closed s ⟨i, o⟩ m hm
+        · simp [z]
+        · exact Rat.mul_nonneg p (ih _ j)
+      · exact expected_ended o .. ▸ now s
+  refine ⟨x, Rat.not_le.mp fun below => ?_, h⟩
+  have ⟨T, near⟩ := h (-x / 2) (by clear now later; grind)
+  have := Rat.le_trans (later T _ start) (near T (Nat.le_refl T)).2
+  clear now later near; grind
+
 theorem endsIn_ended {S} {g : Game S} {event : S → Bool} {s} (P : Prop) [Decidable P] (o : g.over s = true)
     (e : event s = decide P) : endsIn g event s = if P then 1 else 0 := by simp [endsIn, o, e]
 

@@ -209,6 +209,11 @@ def test_a_step_that_cannot_be_exported_is_named():
         lean_source(replace(derivation, formula=derivation.formula + 1))
 
 
+def test_a_condition_is_said_to_be_possible():
+    assert "∧ Possible (game n k) (fun s => decide (s.«coins» = n)) ∧" in source_of("ruin")
+    assert "Possible" not in source_of("corner")
+
+
 def test_a_rewritten_game_is_called_so():
     assert "rewritten" in prove(catalogue.load("coupon").final("k").mean()).lean()
     assert "rewritten" not in source_of("coupon")
