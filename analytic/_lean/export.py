@@ -39,6 +39,7 @@ _KNOWN_FIELDS = {
 _NOTE = """\
 -- To trust the result, read down to the end of `Statement`, and run `lean` on this file.
 -- Real parameters are taken as rationals. Where an integer is called for, / rounds down. In Lean, x / 0 is 0.
+-- min, max and abs are written with `if`, and ceil by rounding down. Moves with a `for_each` are listed first.
 set_option linter.unusedVariables false"""
 _OPTIONS = """\
 /-! The proof. Lean checks all that follows, and none of it can change the meaning of `Statement`. -/
@@ -55,8 +56,11 @@ def lean_file(question: Question, derivation: Derivation) -> str:
         *filter(None, [question.rules.title, question.rules.description, question.rules.source]),
         f"The formula is {line_text(phrase_of(question))}.",
     ]
-    if rewritings := list(_rewritings(question, derivation.solution.problem)):
-        heading += [*rewritings, "Lean takes that as given."]
+    problem = derivation.solution.problem
+    if rewritings := list(_rewritings(question, problem)):
+        heading += [*rewritings, "Lean takes these rewritings as given."]
+    if problem.rules.opening_costs.get(problem.cost or "", ZERO) != ZERO:
+        heading.append("In `Statement`, what is added to `total` is the amount that is counted before the first move.")
     with time_limit(SECONDS):
         return lean_source(derivation, heading, written_rules_of(question.rules).plain.words.values)
 
@@ -100,10 +104,16 @@ def lean_source(derivation: Derivation, heading: Sequence[str] = (), words: Word
     theorems = [*needed(THEOREMS, "\n".join([proof, *facts])), *facts]
     definitions = needed(DEFINITIONS, statement)
     helpers = [text for text in needed(DEFINITIONS, "\n".join([proof, *theorems])) if text not in definitions]
-    comment = [f"-- {line}" for text in heading for line in wrap(printable(" ".join(text.split())), 117)]
-    opening = "\n".join([*comment, _NOTE])
+    opening = "\n".join([*(f"-- {line}" for text in heading for line in _comment_lines(text)), _NOTE])
     ending = [f"theorem answer : Statement := {proof}", "#print axioms answer\n"]
     return "\n\n".join([opening, *definitions, statement, _OPTIONS, *helpers, *theorems, *ending])
+
+
+def _comment_lines(text: str) -> Iterator[str]:
+    """Yield the paragraphs filled to the margin. One that is indented is code, whose meaning lies in its lines."""
+    for paragraph in text.split("\n\n"):
+        is_code = paragraph.startswith("    ")
+        yield from map(printable, paragraph.splitlines() if is_code else wrap(" ".join(paragraph.split()), 117))
 
 
 def _require_known(part: Problem | FiniteCertificate) -> None:

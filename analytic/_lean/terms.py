@@ -165,6 +165,12 @@ class Terms:
                 return f"(if {self.prop(condition)} {branches} : Int)"
         return self.bare(expr, "Int")
 
+    def _named(self, expr: Expr) -> str | None:
+        """Return a variable with named values, if the expression is one or chooses among such."""
+        if isinstance(expr, If):
+            return self._named(expr.then) or self._named(expr.otherwise)
+        return expr.name if isinstance(expr, Name) and expr.name in dict(self.words) else None
+
     def rat(self, expr: Expr) -> str:
         return f"({self.bare(expr)} : Rat)"
 
@@ -224,8 +230,8 @@ class Terms:
             case And(parts) | Or(parts):
                 texts = (f"({self.prop(p)})" if isinstance(p, And | Or) else self.prop(p) for p in parts)
                 return (" ∧ " if isinstance(condition, And) else " ∨ ").join(texts)
-            case Compare("==" | "!=" as relation, Name(name), Number(int()) as code) if name in dict(self.words):
-                return f"{name} {_RELATIONS[relation]} {self.value(name, code)}"
+            case Compare("==" | "!=" as relation, left, right) if named := self._named(left) or self._named(right):
+                return f"{self.value(named, left)} {_RELATIONS[relation]} {self.value(named, right)}"
             case Compare(relation, left, right):
                 kind = "Int" if self.is_integer(left) and self.is_integer(right) else "Rat"
                 first = self.bare(left, kind)

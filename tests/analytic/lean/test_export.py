@@ -209,6 +209,10 @@ def test_a_step_that_cannot_be_exported_is_named():
         lean_source(replace(derivation, formula=derivation.formula + 1))
 
 
+def test_an_opening_cost_is_pointed_out():
+    assert "before the first move" in source_of("keywords") and "before the first move" not in source_of("coupon")
+
+
 def test_a_condition_is_said_to_be_possible():
     assert "∧ Possible (game n k) (fun s => decide (s.«coins» = n)) ∧" in source_of("ruin")
     assert "Possible" not in source_of("corner")
@@ -221,7 +225,7 @@ def test_a_rewritten_game_is_called_so():
 
 def test_named_values_keep_their_names_and_each_rewriting_is_told():
     moves = [
-        {"when": "sky == sun", "to": {"sky": "'1»0'"}, "probability": "p"},
+        {"when": "sun == sky", "to": {"sky": "'1»0'"}, "probability": "p"},
         {"to": {"sky": "rain"}, "probability": "otherwise"},
     ]
     weather = Rules(
@@ -229,6 +233,7 @@ def test_named_values_keep_their_names_and_each_rewriting_is_told():
     )
     source = prove(weather.steps().mean()).lean()
     assert "start := { «sky» := Value.«sun» }" in source and "decide (s.«sky» = Value.«rain»)" in source
+    assert "if Value.«sun» = s.«sky» then p" in source
     assert "abbrev Value.«1#187;0» : Int" in source
     assert '"otherwise" are worked out' in source and "`when` fails" in source
 
@@ -244,6 +249,7 @@ def test_rules_that_were_read_from_python_are_called_so():
     lines = prove(lambda n: climb(n).steps().mean()).lean().splitlines()
     comments = " ".join(line.removeprefix("-- ") for line in lines if line.startswith("-- "))
     assert "These rules were read from the Python function" in comments
+    assert any(line.startswith("--     lambda k:") for line in lines)  # code keeps its lines
 
 
 def test_a_case_that_a_product_rules_out():
