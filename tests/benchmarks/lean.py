@@ -1,7 +1,7 @@
 """How many proofs of finite games Lean accepts, and its processor time for each.
 
 Run as `python -m tests.benchmarks.lean`, with `lean` on the PATH. Arguments pick puzzles of the catalogue by name,
-and the word `exercises` picks those of `exercises.py`.
+the word `exercises` picks those of `exercises.py`, and `more` those of `lean_exercises.py`.
 
 The general lemmas, which take most of Lean's time, are checked once. Each file imports them in place of its own copy.
 """
@@ -17,15 +17,23 @@ from pathlib import Path
 from analytic import NoProof, catalogue, prove
 from analytic._lean.lemmas import declarations
 from analytic._lean.run import check_with_lean
+from analytic._prove.unbounded import UnboundedProof
+from analytic._quantity.python_puzzle import PythonPuzzle
 from chains import ChainError, Rules
 from tests.benchmarks.exercises import first_set, second_set
+from tests.benchmarks.lean_exercises import third_set
 
 
 def questions(name):
     if name == "exercises":
         yield from ((label, question) for label, question, _ in (*first_set(), *second_set()))
         return
+    if name == "more":
+        yield from third_set()
+        return
     rules = catalogue.load(name)
+    if isinstance(rules, PythonPuzzle) and not rules.parameters:
+        yield "steps", rules().steps()
     if not isinstance(rules, Rules):
         return
     yield "steps", rules.steps().mean()
@@ -66,20 +74,24 @@ def verdict(proof):
     return "accepted", f"{os.times().children_user - before:.0f} s"
 
 
-def main(names):
+def count(labelled):
+    """Print the verdict on each question that has a proof as a finite game, and then how many had each."""
     counts = Counter()
-    for name in names:
-        for label, question in questions(name):
-            try:
-                kind, remark = verdict(prove(question))
-            except NoProof:
-                continue
+    for label, question in labelled:
+        try:
+            proof = prove(question)
+        except (NoProof, ChainError) as failure:
+            print(f"{label}: not counted: {failure}", flush=True)
+            continue
+        if not isinstance(proof, UnboundedProof):
+            kind, remark = verdict(proof)
             counts[kind] += 1
-            print(f"{name}, {label}: {kind}: {remark}", flush=True)
-    print(f"Of {counts.total()} proofs:", ", ".join(f"{count} {kind}" for kind, count in counts.items()))
+            print(f"{label}: {kind}: {remark}", flush=True)
+    print(f"Of {counts.total()} proofs:", ", ".join(f"{number} {kind}" for kind, number in counts.items()))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         compile_library(folder)
-        main(sys.argv[1:] or [*catalogue.names(), "exercises"])
+        names = sys.argv[1:] or [*catalogue.names(), "exercises", "more"]
+        count((f"{name}, {label}", question) for name in names for label, question in questions(name))
