@@ -18,7 +18,7 @@ from chains._python.trees import code, leaves, nodes_in
 from chains._scripts import numbering
 from chains._scripts.batches import Batch
 from chains._scripts.counts import Entry, counts_in, terms_of
-from chains._scripts.drift import may_drift, with_drift
+from chains._scripts.drift import Drift
 from chains._scripts.experiment import ONE, Experiment
 from chains._scripts.instrument import Loop
 from chains._scripts.limits import (
@@ -200,22 +200,20 @@ class Collector:
         read_early = self._on_classes(roles)
         while True:
             turn = Turn(roles, self.loop, self.run, read_early)
+            player, drift = Player(turn), Drift()
             try:
-                experiment, entries = experiment_of(player := Player(turn), trials)
+                with drift.watching():
+                    experiment, entries = experiment_of(player, trials)
             except ReadEarly as early:
                 if early.args[0] in read_early:
                     raise early.args[1] from None
                 read_early.add(early.args[0])
                 continue
             experiment.reading = player.reading
-            if may_drift(roles):
-                self.run.has_drift = True
-                pairs = zip(turn.channels, entries, strict=True)
-                entries = [with_drift(found, roles, channel.slot.root) for channel, found in pairs]
             if self.run.is_gathering:
                 experiment.siblings = self.run.siblings[self.loop.filename, self.loop.node.lineno]
                 experiment.siblings.append(experiment)
-            return turn, experiment, entries
+            return turn, experiment, [drift.restored(k, found) for k, found in enumerate(entries)]
 
     def _set(self, slot: Slot, value: Any) -> None:
         old = self.scope.value(slot.root) if slot.owner is None else vars(slot.owner).get(slot.root[1:])

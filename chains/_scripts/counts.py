@@ -14,9 +14,9 @@ import sympy
 
 from chains._base.deadline import check_time
 from chains._scripts.experiment import ONE, Experiment, Factor, Outcome, Terms, added, times
-from chains._scripts.limits import RUN, Limit, Unread, exact, is_number
-from chains._simulation.values.context import COMPARISONS
-from chains._simulation.values.exact_floats import ExactFloat, fraction
+from chains._scripts.limits import Limit, Unread, exact, is_number
+from chains._simulation.values.context import ARITHMETIC, COMPARISONS
+from chains._simulation.values.exact_floats import DRIFTED, ExactFloat, fraction, roundings_after
 
 MAX_SPLIT = 5000
 """A counter is taken apart into at most this many values."""
@@ -43,8 +43,8 @@ class Count:
 
     __array_ufunc__ = None
 
-    def __init__(self, terms: Terms, span: Callable[[Hashable], Span]) -> None:
-        self.terms, self.span = terms, span
+    def __init__(self, terms: Terms, span: Callable[[Hashable], Span], roundings: int = 0) -> None:
+        self.terms, self.span, self._roundings = terms, span, roundings
 
     def _sympy_(self) -> NoReturn:
         raise sympy.SympifyError("an open value")  # so that sympy leaves its operators to us
@@ -55,17 +55,26 @@ class Count:
     def is_endless(self) -> bool:
         return not self.span(self.counters()[0]).most.is_finite
 
-    def _with(self, terms: Terms) -> Any:
-        return Count(terms, self.span) if terms.keys() - {ONE} else plain(terms.get(ONE, 0))
+    def _with(self, terms: Terms, roundings: int) -> Any:
+        """Return a count with these terms or, if no counter is left in them, the number that the script has."""
+        if terms.keys() - {ONE}:
+            return Count(terms, self.span, roundings)
+        if type(number := plain(terms.get(ONE, 0))) in (int, Fraction) and roundings == DRIFTED:
+            return Drifted.of(number)
+        return ExactFloat(float(number), number) if type(number) is Fraction else number
 
     def __add__(self, other: Any) -> Any:
-        return self._with(added(self.terms, terms_of(other))) if _is_amount(other) else NotImplemented
+        if not _is_amount(other):
+            return NotImplemented
+        return self._with(added(self.terms, terms_of(other)), roundings_after(self, other))
 
     def __mul__(self, other: Any) -> Any:
-        return self._with(times(self.terms, terms_of(other))) if _is_amount(other) else NotImplemented
+        if not _is_amount(other):
+            return NotImplemented
+        return self._with(times(self.terms, terms_of(other)), roundings_after(self, other))
 
     def __neg__(self) -> Any:
-        return self * -1
+        return self._with(times(self.terms, terms_of(-1)), self._roundings)
 
     def __sub__(self, other: Any) -> Any:
         return self + -other
@@ -74,7 +83,9 @@ class Count:
         return -self + other
 
     def __truediv__(self, other: Any) -> Any:
-        return self * inverse(other) if is_number(other) else self.whole()
+        if not is_number(other):
+            self.whole()
+        return self._with(times(self.terms, terms_of(inverse(other))), roundings_after(self, other, is_division=True))
 
     def __pow__(self, power: Any) -> Any:
         if power not in range(9):
@@ -119,36 +130,55 @@ for _name, _test in COMPARISONS.items():
 
 
 class Drifted(ExactFloat):
-    """A result that cannot be compared with the very number that it stands for."""
+    """A float that is known only to within a rounding error. Whatever that error could tip is refused."""
 
     __slots__ = ()
-    __hash__ = float.__hash__
+    _roundings = DRIFTED
 
-    def _compare(self, other: Any, test: Callable[[Any, Any], Any]) -> Any:
-        if type(other) is Drifted:
-            return test(self.exact, other.exact)
-        if fraction(other) == self.exact:
-            raise Unread(ROUNDING)
-        return test(ExactFloat(self, self.exact), other)
+    @staticmethod
+    def of(exact: Any) -> Drifted:
+        return Drifted(float(exact), Fraction(exact))
+
+    def _refuse(self) -> NoReturn:
+        raise Unread(ROUNDING)
+
+    def _unless(self, is_tie: bool) -> ExactFloat:
+        return self._refuse() if is_tie else unrounded(self)
+
+    def _compare(self, other: Any, name: str) -> Any:
+        other = plain(unrounded(other))
+        return getattr(self._unless(fraction(other) == self.exact), f"__{name}__")(other)
+
+    def _computed(self, name: str, *others: Any) -> Any:
+        result = getattr(unrounded(self), f"__{name}__")(*map(unrounded, others))
+        if type(result) is not ExactFloat:
+            return result
+        if name.endswith(("floordiv", "mod")):
+            self._unless((others[0] / self if name.startswith("r") else self / others[0]).exact.denominator == 1)
+        return result if name.endswith("floordiv") else Drifted.of(result.exact)
 
     def _rounded(self, name: str) -> Any:
-        if self.exact.denominator == 1:
-            raise Unread(ROUNDING)
-        return getattr(ExactFloat, name)(self)
+        return getattr(self._unless(self.exact.denominator == 1), f"__{name}__")()
+
+    def __round__(self, digits: Any = None) -> Any:
+        return round(self._unless((self.exact * Fraction(10) ** (digits or 0)).denominator == 2), digits)
+
+    __hash__ = __float__ = is_integer = _refuse
 
 
-for _name in ("__int__", "__trunc__", "__floor__", "__ceil__"):
-    setattr(Drifted, _name, lambda self, name=_name: self._rounded(name))
+for _name in ("int", "trunc", "floor", "ceil"):
+    setattr(Drifted, f"__{_name}__", lambda self, name=_name: self._rounded(name))
+for _name in ("neg", "abs", *ARITHMETIC, *(f"r{name}" for name in ARITHMETIC)):
+    setattr(Drifted, f"__{_name}__", lambda self, *others, name=_name: self._computed(name, *others))
+for _name in COMPARISONS:
+    setattr(Drifted, f"__{_name}__", lambda self, other, name=_name: self._compare(other, name))
 
-for _name, _test in COMPARISONS.items():
-    setattr(Drifted, f"__{_name}__", lambda self, other, test=_test: self._compare(other, test))
 
-
-def is_inexact(item: Any) -> bool:
-    """Tell whether no float is equal to this number, or to one of the coefficients of this count."""
-    numbers = item.terms.values() if type(item) is Count else [item]
-    values = (exact(number) for number in numbers if isinstance(number, float | Fraction | sympy.Expr))
-    return any(not value.is_Rational or value.q.bit_count() > 1 for value in values)
+def unrounded(item: Any) -> Any:
+    """Return a number as if it had no rounding error, for a use in which that cannot matter."""
+    if type(item) is Count:
+        return Count(item.terms, item.span)
+    return ExactFloat(float(item.exact), item.exact) if isinstance(item, ExactFloat) else item
 
 
 def inverse(number: Any) -> Any:
@@ -239,25 +269,27 @@ def taken_apart(entry: Entry, counter: Hashable, bound: Any) -> Iterator[Entry]:
     values = [least + k * step for k in range(int(size) + 1)]
     for value in values:
         weight = times(entry.weight, {frozenset([Factor(counter, 0, value)]): 1})
-        yield Entry(entry.outcome, weight, _rebuilt(entry.item, lambda count, at=value: _fixed(count, counter, at)))
+        yield Entry(entry.outcome, weight, rebuilt(entry.item, lambda part, at=value: _fixed(part, counter, at)))
     if values[-1] < most:
         left = Span(values[-1] + step, most, step)
         weight = times(entry.weight, {ONE: 1} | {frozenset([Factor(counter, 0, value)]): -1 for value in values})
-        item = _rebuilt(entry.item, lambda count: Count(count.terms, lambda c: left if c == counter else span(c)))
-        yield Entry(entry.outcome, weight, item)
+
+        def narrowed(part: Any) -> Any:
+            if type(part) is not Count:
+                return part
+            return Count(part.terms, lambda name: left if name == counter else span(name), part._roundings)
+
+        yield Entry(entry.outcome, weight, rebuilt(entry.item, narrowed))
 
 
-def _fixed(count: Count, counter: Hashable, value: Any) -> Any:
+def _fixed(count: Any, counter: Hashable, value: Any) -> Any:
+    if type(count) is not Count:
+        return count
     terms = (
         {frozenset(f for f in p if f.counter != counter): c * value ** sum(f.power for f in p if f.counter == counter)}
         for p, c in count.terms.items()
     )
-    if type(fixed := count._with(added(*terms))) in (int, Fraction) and counter in RUN.get().drifting:
-        return Drifted(float(fixed), Fraction(fixed))
-    if type(fixed) is not Fraction:
-        return fixed
-    # The script has a float here, and compares it with others.
-    return (Drifted if RUN.get().has_drift and is_inexact(fixed) else ExactFloat)(float(fixed), fixed)
+    return count._with(added(*terms), count._roundings)
 
 
 def counts_in(item: Any) -> Iterator[Count]:
@@ -268,9 +300,9 @@ def counts_in(item: Any) -> Iterator[Count]:
             yield from counts_in(part)
 
 
-def _rebuilt(item: Any, change: Callable[..., Any]) -> Any:
+def rebuilt(item: Any, change: Callable[..., Any]) -> Any:
     if type(item) is dict:
-        return {key: _rebuilt(part, change) for key, part in item.items()}
+        return {key: rebuilt(part, change) for key, part in item.items()}
     if isinstance(item, tuple | list):
-        return type(item)(_rebuilt(part, change) for part in item)
-    return change(item) if type(item) is Count else item
+        return type(item)(rebuilt(part, change) for part in item)
+    return change(item)

@@ -86,6 +86,7 @@ class Experiment:
         self.trials, self.shares = trials, {0: sympy.S.One}
         self.draws: set[Any] = {self}
         self.is_sparse = False
+        self.is_rounded = False  # Rounded floats have been added up over its turns.
         self.has_drawn_keys = False  # A tally gets its keys in the order in which they turn up.
         self.siblings: list[Experiment] = []
         self.reading: Any = None

@@ -283,7 +283,8 @@ class Limit(Marked):
         is_ranked = RUN.get().allows_ties and (
             all(side.is_settled() for side in sides) if is_doubtful else gap.trials() >= LEAST_TRIALS
         )
-        if not (is_clear or is_ranked or gap.variance() == 0):
+        is_fixed = gap.value != 0 or not any(one.is_rounded for one in gap.experiments())
+        if not (is_clear or is_ranked or (is_fixed and gap.variance() == 0)):
             RUN.get().may_hold_games |= any(one.is_repeated() for one in gap.experiments())
             raise Unread("this comparison of results may come out either way. Print the numbers themselves")
         if not is_ranked and sympy.sign(gap.value + gap.rounding) != sympy.sign(gap.value):

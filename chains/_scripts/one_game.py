@@ -10,7 +10,7 @@ from typing import Any
 
 from chains._python import names
 from chains._python.trees import at, called_name, code, nodes_in, rewritten
-from chains._scripts.counts import Count
+from chains._scripts.counts import Count, rebuilt, unrounded
 from chains._scripts.limits import Limit, Marked
 from chains._scripts.reach import Reach, Scope, changed_roots, outer_names, set_attributes
 from chains._scripts.roles import has_effects
@@ -105,9 +105,9 @@ def shown(sample: Any, write: Any) -> list[Any]:
         if size.value > 1:
             return []
         write(f"[with chance {Limit(size.value, {})}] ")
-    values = []
+    values, whole = [], sample.map(lambda row: rebuilt(row, unrounded))
     for k in range(len(sample.entries[0].item)):
-        part = sample.map(itemgetter(k), False)
+        part = whole.map(itemgetter(k), False)
         items = [entry.item for entry in part.entries]
         is_fixed = not any(type(item) is Count for item in items) and all(item == items[0] for item in items)
         values.append(items[0] if is_fixed else Shown(part))

@@ -60,7 +60,6 @@ class Run(Replacements):
         self.experiments: list[Experiment] = []
         self.loud_names: set[str] = set()
         self.unordered: WeakSet[Any] = WeakSet()  # These generators go through a tally.
-        self.drifting: set[Any] = set()  # These counters add up rounded floats.
         self.ordered: dict[int, tuple[dict, int]] = {}
         self.seeds: list[int] = []
         self.updates: dict[str, Any] = {}
@@ -68,7 +67,7 @@ class Run(Replacements):
         self.module: dict[str, Any] = {}
         self.siblings: dict[Any, list[Experiment]] = defaultdict(list)
         self.allows_ties = self.is_gathering = self.has_few_trials = self.has_long_loop = self.is_one_game = False
-        self.has_games = self.may_hold_games = self.has_drift = False
+        self.has_games = self.may_hold_games = False
         self.first_shuffle = self.last_line = 0
         self.int_bound = INT64_BOUND  # It is lowered once the script asks for a narrower type.
         self.declined: list[tuple[int, str]] = []

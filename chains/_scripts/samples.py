@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import accumulate, pairwise
+from numbers import Rational
 from statistics import NormalDist
 from typing import Any
 
@@ -17,7 +18,7 @@ import numpy as np
 import sympy
 
 from chains._python.functions import outer_value
-from chains._scripts.counts import ROUNDING, Count, Entry, counts_in, is_inexact, mapped, plain, taken_apart, terms_of
+from chains._scripts.counts import Count, Drifted, Entry, counts_in, mapped, plain, taken_apart, terms_of, unrounded
 from chains._scripts.experiment import ONE, Experiment, Mean, Outcome, times
 from chains._scripts.limits import (
     LEAST_TRIALS,
@@ -36,7 +37,9 @@ from chains._scripts.limits import (
     unread,
 )
 from chains._scripts.tallies import Beyond, OpenTally, Tail
-from chains._simulation.values.context import ARITHMETIC, COMPARISONS
+from chains._simulation.values.context import ARITHMETIC, COMPARISONS, Refusal
+from chains._simulation.values.exact_floats import real, roundings
+from chains._simulation.values.operators import divide
 
 LISTED_SHARE = sympy.Rational(999, 1000)
 """A tally with no last key lists its keys until they hold this share."""
@@ -54,7 +57,6 @@ class Sample(Results):
         self.experiment, self.turns, self.entries, self.is_array = experiment, turns, entries, is_array
         self.is_sorted = self.is_reversed = self.shares_items = False
         self.is_moved = False  # Its items, or those that it was made from, are out of the order of the trials.
-        self.is_rounded = False  # The script's own items are a rounding error away from these.
         self.is_spent: bool | None = None  # Only a generator can be spent.
         self.reads: dict[Any, tuple[Any, Any]] = {}
         self.source: Any = self  # Two samples of one source have their items in the same places.
@@ -78,7 +80,7 @@ class Sample(Results):
 
     def each(self, function: Callable[[Any], Iterable[Any]]) -> Sample:
         result = Sample(self.experiment, self.turns, mapped(self.entries, function), self.is_array)
-        result.is_moved, result.is_rounded, result.reads = self.is_moved, self.is_rounded, self.reads
+        result.is_moved, result.reads = self.is_moved, self.reads
         return result
 
     def map(self, function: Callable[[Any], Any], is_array: bool = True) -> Sample:
@@ -91,11 +93,6 @@ class Sample(Results):
         """Return the pairs of these items with a number, or with those in the same places of another sample."""
         if type(other) is not Sample:
             return self.map(lambda item: (item, other))
-        pairs = self._beside(other)
-        pairs.is_rounded = self.is_rounded or other.is_rounded
-        return pairs
-
-    def _beside(self, other: Sample) -> Sample:
         if not (self.is_sorted or other.is_sorted):
             if other.source is self.source:
                 return self.source.map(lambda item: (self.view(item), other.view(item)))
@@ -125,14 +122,16 @@ class Sample(Results):
         # Parts of one size may be the games of an outer loop.
         fewer.siblings = RUN.get().siblings[next(iter(self.experiment.siblings), self.experiment)]
         fewer.siblings.append(fewer)
-        (part := Sample(fewer, size, self.entries, self.is_array)).is_rounded = self.is_rounded
-        return part
+        return Sample(fewer, size, self.entries, self.is_array)
 
     def sum(self) -> Any:
         """Return the total, which is a plain number if it does not depend on the draws."""
         mean = self.experiment.mean((e.outcome, times(e.weight, terms_of(e.item))) for e in self.entries)
+        is_rounded = any(roundings(entry.item) for entry in self.entries)
+        self.experiment.is_rounded |= is_rounded
         if self.experiment.is_constant(mean):
-            return self.turns * plain(mean.value)
+            total = self.turns * plain(mean.value)
+            return Drifted.of(total) if is_rounded and isinstance(total, Rational) else total
         return mean * self.turns
 
     @property
@@ -190,6 +189,9 @@ class Sample(Results):
         return entries
 
     def quantile(self, level: Any) -> Any:
+        return self.map(unrounded)._quantile(level)
+
+    def _quantile(self, level: Any) -> Any:
         if (level := exact(level)) in (0, 1):
             return self.max() if level else self.min()
         entries = self.listed(level)
@@ -229,10 +231,10 @@ class Sample(Results):
         return self.quantile(sympy.S.Half)
 
     def min(self) -> Any:
-        return self._noted_if_rare(self._extreme(-1))
+        return self._noted_if_rare(self.map(unrounded)._extreme(-1))
 
     def max(self) -> Any:
-        return self._noted_if_rare(self._extreme(1))
+        return self._noted_if_rare(self.map(unrounded)._extreme(1))
 
     def _noted_if_rare(self, end: Any) -> Any:
         """Return an extreme, which is marked unless the script's own trials are all but sure to reach it."""
@@ -320,8 +322,6 @@ class Sample(Results):
             raise Unread("numpy converts these results as it makes an array of them. Do that within the trial")
         if kind is float:
             return self.map(lambda item: item)
-        if self.is_rounded:
-            raise Unread(ROUNDING)
         return self.map(lambda item: item if type(item) is Count and _is_whole(item) and kind is int else kind(item))
 
     def value_counts(self, normalize: bool = False) -> Any:
@@ -412,7 +412,7 @@ def pandas() -> Any:
 
 def _is_whole(count: Count) -> bool:
     spans = [count.span(counter) for counter in count.counters()]
-    return all(
+    return not roundings(count) and all(
         exact(n).is_integer for n in (*count.terms.values(), *(n for span in spans for n in (span.least, span.step)))
     )
 
@@ -437,35 +437,28 @@ def _itemwise(operation: Callable[[Any, Any], Any], name: str) -> Callable[[Samp
             return other
         if not self.is_array or self.has_rows() or not (is_number(other) or isinstance(other, Sample | str)):
             return unread("this arithmetic on a list of results is not known")
-        other = plain(exact(other)) if isinstance(other, float) else other
         try:
-            pairs = self.paired(other)
-            is_rounded = pairs.is_rounded or (
-                name in ARITHMETIC and any(is_inexact(item) for entry in pairs.entries for item in entry.item)
-            )
-            if is_rounded and name in ("floordiv", "mod"):
-                return unread(ROUNDING)
-            if is_rounded and name in COMPARISONS and any(e.item for e in pairs.map(_is_tie).entries):
-                return unread(ROUNDING)
-            result = pairs.map(lambda pair: operation(*pair))
-            result.is_rounded = is_rounded and name in ARITHMETIC
+            result = self.paired(other).map(lambda pair: operation(*map(_operand, pair)))
             return unread(OVERFLOW) if any(_may_overflow(entry.item) for entry in result.entries) else result
-        except Unread as error:
+        except (Unread, Refusal) as error:
             return unread(str(error))
 
     return method
 
 
-def _is_tie(pair: tuple) -> bool:
-    left, right = (plain(exact(side)) if isinstance(side, float) else side for side in pair)
-    return bool(left == right)
+def _operand(item: Any) -> Any:
+    """Return a float as one that remembers its fraction, or else as the constant that it stands for."""
+    item = real(item.item() if isinstance(item, np.generic) else item)
+    return exact(item) if type(item) is float else item
 
 
 def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def apply(left: Any, right: Any) -> Any:
         if type(left) is type(right) is bool:
             raise Unread("numpy adds two truth values as `or`. Convert them first")
-        return operation(plain(exact(left)) if isinstance(left, float) else left, right)
+        return (divide if operation is operator.truediv and type(left) is type(right) is int else operation)(
+            left, right
+        )
 
     return apply
 

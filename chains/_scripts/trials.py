@@ -113,6 +113,8 @@ class Player:
             missed = [(k, cell) for ending in chain.absorbing for (k, role, _), cell in ending if role == "missed"]  # type: ignore[attr-defined]
             if not missed:
                 return chain
+            if any(one in self.cells.get(k, ()) for k, cell in missed for one in cell):  # No float finds its fraction.
+                raise Unread("a trial collects several floats that are rounded. Collect whole numbers, or one in each")
             for k, cell in dict.fromkeys(missed):
                 cells = self.cells.setdefault(k, self._first_cells(k))
                 cells += [one for one in cell if one not in cells]

@@ -2,7 +2,8 @@
 
 import enum
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
 from fractions import Fraction
 from typing import Any
 
@@ -28,6 +29,8 @@ class Counted(enum.Enum):
 
 WHOLE = Counted.COST
 """The key of the result itself, beside those of its parts."""
+WATCHER: ContextVar[Callable[[Any], None] | None] = ContextVar("watcher", default=None)
+"""This is shown each result as it was returned, since a label leaves out how floats were rounded."""
 
 
 class Fields(tuple):
@@ -71,6 +74,14 @@ def label_of(value: Any, tallies: list[HiddenCount] | None, depth: int = 0) -> H
         pairs = sorted(((label_of(key, tallies, 2), item) for key, item in value.items()), key=lambda p: repr(p[0]))
         return Fields((key, label_of(item, tallies, depth + 1)) for key, item in pairs)
     raise Refusal(f"the result is a {type(value).__name__}. Return a number, a string, or a tuple of them")
+
+
+def ending_of(result: Any, tallies: list[HiddenCount]) -> Hashable:
+    """Return the label of what a game has returned."""
+    label = label_of(result, tallies)
+    if watcher := WATCHER.get():
+        watcher(result)
+    return label
 
 
 def parts_of(label: Hashable) -> dict[Hashable, Hashable]:

@@ -15,7 +15,7 @@ from flint import fmpq
 from chains._model.explore import Explored, explore
 from chains._model.model import Model
 from chains._simulation.experiments.laws import require
-from chains._simulation.results import WHOLE, Counted, cost_name, label_of, parts_of
+from chains._simulation.results import WHOLE, Counted, cost_name, ending_of, parts_of
 from chains._simulation.running.positions import Position
 
 Steps = Sequence[Sequence[tuple[int, fmpq, tuple]]]
@@ -83,8 +83,8 @@ def result_of(value: Any) -> Hashable:
         return Counting(WHOLE, WHOLE, value)
     if isinstance(value, tuple | list) and Wait in (kinds := list(map(type, value))):
         key = kinds.index(Wait)
-        return Counting(label_of([*value[:key], Counted.COST, *value[key + 1 :]], []), key, value[key])
-    return label_of(value, [])
+        return Counting(ending_of([*value[:key], Counted.COST, *value[key + 1 :]], []), key, value[key])
+    return ending_of(value, [])
 
 
 class Outline:

@@ -17,7 +17,7 @@ from chains._documents.names import shortened
 from chains._numbers.convert import is_zero
 from chains._numbers.ratio import Ratio, Scalar
 from chains._simulation.code.routine import Frame
-from chains._simulation.results import label_of
+from chains._simulation.results import ending_of
 from chains._simulation.running.advice import advice, named
 from chains._simulation.running.clocks import Clock, clock_of
 from chains._simulation.running.machine import Machine
@@ -322,7 +322,7 @@ def _bytes_of(atom: Any) -> int:
 
 def _ending(result: object) -> tuple[Ending, Transfer]:
     tallies: list[HiddenCount] = []
-    return Ending(label_of(result, tallies)), tuple((tally._terms, tally._constant) for tally in tallies)
+    return Ending(ending_of(result, tallies)), tuple((tally._terms, tally._constant) for tally in tallies)
 
 
 def _without_tail_calls(stack: list[Frame]) -> list[Frame]:

@@ -129,7 +129,7 @@ class Freezer:
             value._unsupported()
         if kind in _NUMBERS or isinstance(value, sympy.Expr):
             if not growth.counting.is_visible and not self.plan.hides_nothing and (number := amount(value)) is not None:
-                return self._hidden((), number, growth.counting) or self.freeze(value)
+                return self._hidden((), number, growth.counting, growth.counting.holding(value)) or self.freeze(value)
         elif kind in (list, str) and not growth.keeping.is_visible and len(value) > growth.keeping.tail:
             if kind is list and not self._is_new(value):
                 return self.freeze(value)
@@ -142,21 +142,23 @@ class Freezer:
         terms, constant = tally._terms, tally._constant
         if self._forms and terms in self._forms:  # it differs from another variable by a known amount
             number, counting, hidden = self._forms[terms]
-            return self._tally_box(number, counting, constant - hidden)
-        return self._hidden(terms, constant, terms[0][1] if counting is None or counting.is_visible else counting)
+            return self._tally_box(number, counting, constant - hidden, tally._roundings)
+        if counting is None or counting.is_visible:
+            return self._hidden(terms, constant, terms[0][1], tally._roundings)
+        return self._hidden(terms, constant, counting, counting.holding(tally))
 
-    def _hidden(self, terms: Terms, constant: Any, counting: Counting) -> Interned | None:
+    def _hidden(self, terms: Terms, constant: Any, counting: Counting, roundings: int) -> Interned | None:
         visible = counting.visible_part(terms, constant) if counting.is_whole else 0
         if visible is None:
             return None
         number, hidden = len(self._parts), constant - visible
         self._parts.append((terms, hidden))
         self._forms[terms] = number, counting, hidden
-        return self._tally_box(number, counting, visible)
+        return self._tally_box(number, counting, visible, roundings)
 
-    def _tally_box(self, number: int, counting: Counting, visible: Any) -> Interned:
-        box = self._boxes.get(key := (counting, number, visible))
-        return box or self._box(key, HiddenCount(((number, counting, 1),), visible))
+    def _tally_box(self, number: int, counting: Counting, visible: Any, roundings: int) -> Interned:
+        box = self._boxes.get(key := (counting, number, visible, roundings))
+        return box or self._box(key, HiddenCount(((number, counting, 1),), visible, roundings))
 
     def _box(self, key: object, value: Any) -> Interned:
         return self._boxes.get(key) or self._boxes.setdefault(key, Interned(value))

@@ -13,8 +13,8 @@ from chains._simulation.values.context import MACHINE, refuse
 
 def note_numpy(value: Any) -> None:
     """Note whether a number whose type is about to be lost is one of numpy's."""
-    if isinstance(value, np.generic):
-        MACHINE.get().has_lost_numpy_types = True
+    if isinstance(value, np.generic) and (machine := MACHINE.get(None)):  # A script computes with results afterwards.
+        machine.has_lost_numpy_types = True
 
 
 def are_doubtful(left: Any, right: Any) -> bool:

@@ -17,7 +17,7 @@ import sympy
 
 from chains._simulation.values.booleans import note_numpy
 from chains._simulation.values.context import COMPARISONS, StandIn, restart
-from chains._simulation.values.exact_floats import fraction
+from chains._simulation.values.exact_floats import DRIFTED, fraction, roundings, roundings_after
 
 MAX_REFINEMENTS = 4
 
@@ -27,7 +27,7 @@ class Counting:
     """How one variable is split.
 
     If `is_whole`, its hidden part is a multiple of `modulus`. With a `floor` that part is also never negative,
-    and nothing is hidden of values up to the floor.
+    and nothing is hidden of values up to the floor. `roundings` is the most that a float in it has had.
     """
 
     name: str
@@ -36,6 +36,7 @@ class Counting:
     modulus: int = 1
     floor: int | None = None
     refinements: int = 0
+    roundings: int = 0
 
     def shows(self, value: int) -> bool:
         return self.floor is not None and value <= self.floor
@@ -52,6 +53,13 @@ class Counting:
         if floor is not None:
             self.floor = floor
         restart()
+
+    def holding(self, value: Any) -> int:
+        """Return the roundings that the variable is taken to have. They are alike in all states, to keep those few."""
+        if type(value) is not int and roundings(value) > self.roundings:
+            self.roundings = roundings(value)
+            restart()
+        return self.roundings
 
     def visible_part(self, terms: Terms, constant: Any) -> int | None:
         """Return the part of a whole counter that stays in the state, or None if the value is to stay as it is."""
@@ -77,10 +85,10 @@ def amount(value: Any) -> Any:
 
 
 class HiddenCount(StandIn):
-    __slots__ = ("_constant", "_terms")
+    __slots__ = ("_constant", "_roundings", "_terms")
 
-    def __init__(self, terms: Terms, constant: Any) -> None:
-        self._terms, self._constant = terms, constant
+    def __init__(self, terms: Terms, constant: Any, roundings: int) -> None:
+        self._terms, self._constant, self._roundings = terms, constant, roundings
 
     def _unsupported(self) -> NoReturn:
         for _, counting, _ in self._terms:
@@ -93,47 +101,50 @@ class HiddenCount(StandIn):
         if function is min and len(args) == 2 and int in map(type, args) and not kwargs:
             return min(args)
         if len(args) == 1 and function is float:
-            return self * Fraction(1)  # so that it is no longer taken for an int
+            return self._times(Fraction(1), self._roundings)  # so that it is no longer taken for an int
         if len(args) == 1 and function is int:
             return self._multiple_of(1)
         return self._unsupported()
 
     def __add__(self, other: Any) -> Any:
         if type(other) is int:
-            return HiddenCount(self._terms, self._constant + other)
+            return HiddenCount(self._terms, self._constant + other, self._roundings and DRIFTED)
         if type(other) is not HiddenCount:
             if isinstance(other, StandIn):
                 other._unsupported()
             if (number := amount(other)) is None:
                 self._unsupported()
-            return HiddenCount(self._terms, self._constant + number)
+            return HiddenCount(self._terms, self._constant + number, roundings_after(self, other))
         sums: dict[tuple[int, Counting], Any] = {}
         for number, counting, coefficient in (*self._terms, *other._terms):
             sums[number, counting] = sums.get((number, counting), 0) + coefficient
         if not all(sums.values()):  # what is left would be a number of unknown type
             self._unsupported()
         terms = sorted(((*part, coefficient) for part, coefficient in sums.items()), key=lambda term: term[0])
-        return HiddenCount(tuple(terms), self._constant + other._constant)
+        return HiddenCount(tuple(terms), self._constant + other._constant, roundings_after(self, other))
+
+    def _times(self, factor: Fraction | int, roundings: int) -> HiddenCount:
+        terms = tuple((number, counting, c * factor) for number, counting, c in self._terms)
+        return HiddenCount(terms, self._constant * factor, roundings)
 
     def __mul__(self, other: Any) -> Any:
-        factor = fraction(other) if not isinstance(other, StandIn) else None
-        if factor is None:
-            self._unsupported()
-        return HiddenCount(tuple((n, counting, c * factor) for n, counting, c in self._terms), self._constant * factor)
+        return self._times(self._number(other), roundings_after(self, other))
 
     __radd__, __rmul__ = __add__, __mul__
 
     def __neg__(self) -> Any:
-        return self * -1
+        return self._times(-1, self._roundings)
 
     def __sub__(self, other: Any) -> Any:
-        return self + (-other if type(other) is HiddenCount else -self._number(other))
+        if type(other) is HiddenCount:
+            return self + -other
+        return HiddenCount(self._terms, self._constant - self._number(other), roundings_after(self, other))
 
     def __rsub__(self, other: Any) -> Any:
         return -self + other
 
     def __truediv__(self, other: Any) -> Any:
-        return self * (1 / Fraction(self._number(other)))
+        return self._times(1 / Fraction(self._number(other)), roundings_after(self, other, is_division=True))
 
     def __mod__(self, other: Any) -> Any:
         if type(other) is not int or other < 1:

@@ -24,6 +24,9 @@ from chains._numbers.ratio import Scalar
 from chains._simulation.values.booleans import note_numpy
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS, StandIn, refuse
 
+DRIFTED = 2
+"""A float that has been rounded so often may not be the one that is nearest to its fraction."""
+
 
 class ExactFloat(float):
     __slots__ = ("exact",)
@@ -33,6 +36,12 @@ class ExactFloat(float):
         self = super().__new__(cls, rounded)
         self.exact = exact
         return self
+
+    @property
+    def _roundings(self) -> int:
+        if not math.isfinite(rounded := float(self)) or rounded != float(self.exact):
+            return DRIFTED
+        return int(rounded.as_integer_ratio() != self.exact.as_integer_ratio())
 
     def __neg__(self) -> ExactFloat:
         return ExactFloat(-float(self), -self.exact)
@@ -74,6 +83,20 @@ def fraction(value: Any) -> Fraction | int | None:
     if isinstance(value, float):
         return recover(float(value)) if math.isfinite(value) else None
     return value if type(value) is Fraction else None
+
+
+def roundings(number: Any) -> int:
+    """Return how often a number or a counter may have been rounded: never, once, or DRIFTED for more."""
+    if isinstance(number, float) and not isinstance(number, ExactFloat):
+        return getattr(real(float(number)), "_roundings", DRIFTED)
+    return getattr(number, "_roundings", 0)
+
+
+def roundings_after(left: Any, right: Any, is_division: bool = False) -> int:
+    """Return the roundings of what arithmetic makes of two numbers. Only division rounds those that have none."""
+    if roundings(left) or roundings(right):
+        return DRIFTED
+    return int(is_division and (fraction(right) or 1).numerator.bit_count() > 1)
 
 
 def scalar(value: Any, role: str) -> Scalar:

@@ -176,6 +176,16 @@ STYLES = {
         "xs = [sum(die() > 3 for _ in range(10)) / 10 for _ in range(n)]\nprint(xs.count(0.6) / n, sum(x <= 0.6 for x in xs) / n)",
         "105/512 53/64",
     ),
+    "floats as Python has them": (
+        "xs = [random.choice([1, 2, 3]) * 0.1 for _ in range(n)]\nws = np.array([wait() for _ in range(n)])\n"
+        "print(sum(float(x) <= 0.3 for x in xs) / n, np.mean(ws / 10 == 0.3), np.mean(ws * 0.1 > 0.35), np.median(ws * 0.1))",
+        "2/3 25/216 125/216 2/5",
+    ),
+    "whole numbers beside rounded floats": (
+        "ws, cs = [], []\nfor _ in range(n):\n w = wait()\n ws.append(w)\n cs.append(w * 0.1 + die() * 0.1)\n"
+        "print(ws.count(3) / n, np.mean(cs))",
+        "25/216 19/20",
+    ),
     "loops over a tally in which the order is fixed or harmless": (
         "c = Counter(die() // 3 for _ in range(n))\ne = t = 0\nfor k, v in c.items(): e += k * v / n\nprint(e)\n"
         "for v in dict(sorted(c.items())).values():\n t += v\n if t < 0.9 * n: print(t / n)",
@@ -397,6 +407,17 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
             "def g():\n t = 0\n for _ in range(10 * (die() % 2)): t += 0.1\n return t\n" + use
             for use in ("print([g() for _ in range(n)].count(1) / n)", "print(sum(map(int, [g() for _ in range(n)])))")
         ),
+        *(
+            "class P: step = {'a': [0.1]}\ndef g():\n t = 0\n while die() < 6: t += P.step['a'][0]\n return t\nf = g\n"
+            f"xs = [f() for _ in range(n)]\nprint({use})"
+            for use in ("xs.count(0.3)", "sum(x - 0.3 > 0 for x in xs)", "sum(round(x) for x in xs if x < 0.55)")
+        ),
+        "print(len(set([die() * 0.1 + die() * 0.1 for _ in range(n)])))",
+        "def g():\n share = die() / 10\n return share * 3\nprint([g() for _ in range(n)].count(0.3))",
+        "xs = [wait() for _ in range(n)]\nprint([x * 0.1 for x in xs].count(0.3))",
+        "t = w = 0\nfor _ in range(n):\n t += 0.1\n w += die()\nprint(w if t == 200 else 2 * w)",
+        "x = c = 0\nfor _ in range(n):\n if die() > 1: x += 0.1\n if x >= 1:\n  x = 0\n  c += 1\nprint(c)",
+        "xs = []\nfor _ in range(n):\n for j in range(2): xs.append(die() / 10)\nprint(np.mean(xs))",
         "c = {}\nfor i in range(n):\n d = die() // 3\n c[d] = c.get(d, 0) + 1\nprint([v / n for v in c.values()][0])",
         "print((np.random.randint(1, 7, n, dtype=np.int32) ** 13).mean())",
         "print((np.array([die() for _ in range(n)]) ** 30).mean())",
