@@ -15,7 +15,7 @@ import sympy
 
 from chains._python import names
 from chains._python.trees import code, leaves, nodes_in
-from chains._scripts import numbering
+from chains._scripts import numbering, orders
 from chains._scripts.batches import Batch
 from chains._scripts.counts import Entry, counts_in, terms_of
 from chains._scripts.drift import Drift
@@ -254,9 +254,10 @@ class Collector:
             if not (is_tally and kind is Kind.ADD and isinstance(old, dict) and not any(old.values())):
                 raise Unread("the tally's keys have no bound, so some games miss its places. Append to a list")
             return pairs.map(lambda pair: pair[0][0]).tally()
+        size, ranks = (len(old), orders.ranks_in(old)) if isinstance(old, dict) else (None, [])
         for path, sample in pairs.by_key().items():
             old = self._stored(old, path, kind, sample)
-        return old
+        return orders.in_ranks(old, ranks) if isinstance(old, dict) and len(old) == size else old
 
     def _stored(self, old: Any, path: tuple, kind: Kind, sample: Sample) -> Any:
         old = self.run.see(old)

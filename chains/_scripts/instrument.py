@@ -9,6 +9,7 @@ from typing import Any
 
 from chains._python import names
 from chains._python.trees import at, called_name, code, nodes_in
+from chains._scripts.orders import WATCHED_ATTRIBUTES
 from chains._scripts.restating import as_generator
 
 HOOKS = "__run__"
@@ -95,6 +96,8 @@ class Instrumenter(ast.NodeTransformer):
         self._own = before.union(names.assigned(loop.target for loop in node.generators))
         self.generic_visit(node)
         self._own = before
+        for inner in node.generators[1:]:
+            inner.iter = _hook("inner_items", node, inner.iter)
         plain = code("lambda items_: BODY", node, BODY=node).value
         return _hook("comprehension", node, number, code("locals()", node).value, source, plain)
 
@@ -108,8 +111,8 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> Any:
         seen = self._seen(node)
-        if node.attr in ("index", "keys", "items", "head", "tail") and isinstance(node.ctx, ast.Load):
-            node.value = _hook("labelled", node, node.value)
+        if node.attr in WATCHED_ATTRIBUTES and isinstance(node.ctx, ast.Load):
+            node.value = _hook("labelled", node, node.value, node.attr)
         return seen
 
     def visit_Call(self, node: ast.Call) -> Any:
@@ -120,8 +123,30 @@ class Instrumenter(ast.NodeTransformer):
         match node:
             case ast.Call(ast.Name("zip"), [ast.Starred(rows)], []):
                 return _hook("columns", node, self.visit(rows))
+        is_printed = called_name(node) == "print"
         self.generic_visit(node)
+        _spread_in(node.args, is_printed)
         node.func = _hook("callable", node, node.func)
+        return node
+
+    def _visit_display(self, node: ast.List | ast.Tuple) -> Any:
+        self.generic_visit(node)
+        match node.ctx, node.elts:
+            case ast.Load(), [ast.Starred(items)]:
+                kind = code("[].__class__" if isinstance(node, ast.List) else "().__class__", node).value
+                return at(node, ast.Call(_hook("callable", node, kind), [items], []))
+            case ast.Load(), _:
+                _spread_in(node.elts)
+        return node
+
+    visit_List = visit_Tuple = _visit_display
+
+    def visit_Dict(self, node: ast.Dict) -> Any:
+        self.generic_visit(node)
+        return _hook("written_out", node, node) if len(node.keys) > 1 and all(node.keys) else node
+
+    def visit_YieldFrom(self, node: ast.YieldFrom) -> Any:
+        node.value = _hook("spread", node, self.visit(node.value))
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
@@ -164,6 +189,12 @@ class Instrumenter(ast.NodeTransformer):
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
         node.value = node.value and self.visit(node.value)
         return node
+
+
+def _spread_in(items: list[ast.expr], is_printed: bool = False) -> None:
+    for item in items:
+        if isinstance(item, ast.Starred):
+            item.value = _hook("spread", item, item.value, is_printed)
 
 
 def _without_break(node: Any) -> tuple[list[ast.stmt], ast.expr | None, list[ast.stmt]]:

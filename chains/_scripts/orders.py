@@ -1,88 +1,180 @@
-"""The orders that chance decides: that in which the keys of a tally turn up, and that of counts which are tied."""
+"""The orders that chance decides: that in which the keys of a tally turn up, and that of counts which are tied.
+
+Such an order is given by a rank for each item. Chance decides the place of an item among those of its rank. The keys
+of a tally all have one rank, which is an int that tells that tally from others.
+"""
 
 from __future__ import annotations
 
-import ast
 import gc
-import sys
 from collections import Counter, OrderedDict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, KeysView, Mapping, MappingView
+from functools import partialmethod
 from types import GeneratorType
 from typing import Any
 
-import numpy as np
-
-from chains._python import names
 from chains._scripts.limits import RUN, Limit, Unknown, Unread, no_limit, unread
+from chains._scripts.output import Printed
 from chains._scripts.samples import Sample, pandas
-from chains._scripts.sites import Kind, site_of, sites_in
 
 TIED = "several are tied for it"
-_DRAWN = "it relies on the order in which the keys of a tally turn up. Sort them, or look up each key"
-_BY_PLACE: tuple = (list, tuple, iter, next, reversed, enumerate, zip, accumulate)
-_BY_PLACE += (np.array, np.asarray, np.fromiter, np.cumsum)
+DRAWN = "it relies on the order in which the keys of a tally turn up. Sort them, or look up each key"
+Ranks = list[Any]
+_BLIND = {"sum", "fsum", "prod", "mean", "fmean", "median", "std", "var", "stdev", "pstdev", "percentile", "quantile"}
+_BLIND |= {"max", "min", "amax", "amin", "sorted", "sort", "nlargest", "nsmallest", "set", "frozenset", "unique"}
+_BLIND |= {"any", "all", "bool", "type", "count_nonzero", "update", "subtract", "format_map", "partial", "setattr"}
+"""The results of these functions do not depend on the order of their items. Any other is taken to rely on it."""
+_KEEPING = {"list", "tuple", "map", "filter", "zip", "copy", "deepcopy", "fromkeys"}
+_KEEPING |= {"dict", "OrderedDict", "Counter", "defaultdict"}
+_PAIRING = {"zip", "map", "dot", "average"}
+_BY_PLACE = {"iloc", "iat", "head", "tail", "cumsum", "diff"}
+WATCHED_ATTRIBUTES = {"index", "keys", "items", *_BY_PLACE}
 
 
 class Unordered(list):
-    """A list in which chance decides the place of each item among those of the same rank. Without ranks, all are."""
+    """A list whose order chance decides."""
 
-    def __init__(self, items: Iterable[Any], ranks: list[Any] | None = None) -> None:
+    __array_priority__ = 1  # An array then leaves its operators to us.
+
+    def __init__(self, items: Iterable[Any], ranks: Ranks) -> None:
         super().__init__(items)
-        self.ranks = ranks
+        self._ranks = ranks
+
+    @property
+    def ranks(self) -> Ranks:
+        is_fixed = len({*self._ranks}) == len(self._ranks)  # It has been sorted, and may have changed since.
+        return list(range(len(self))) if is_fixed else _fitted(self._ranks, len(self))
 
     def __getitem__(self, index: Any) -> Any:
-        ranks = [0] * len(self) if self.ranks is None else self.ranks
+        ranks = self.ranks
         picked, sizes = ranks[index] if type(index) is slice else [ranks[index]], Counter(ranks)
         if any(count < sizes[rank] for rank, count in Counter(picked).items()):
-            return unread(_DRAWN) if self.ranks is None else no_limit(TIED)
+            return lack(ranks)
         item = super().__getitem__(index)
-        return Unordered(item, picked) if type(index) is slice and len(set(picked)) < len(picked) else item
+        return in_ranks(item, picked) if type(index) is slice else item
 
     def sort(self, *, key: Any = None, reverse: bool = False) -> None:
+        is_stable = not (key and ranks_in(self))
         super().sort(key=key, reverse=reverse)
-        self.ranks = ranks_of(map(key, self) if key else self)
+        self._ranks = ranks_of(map(key, self) if key else self, is_stable)
 
-    def _refuse(self, *others: Any) -> Any:
-        raise Unread(_DRAWN)
+    def copy(self) -> Unordered:
+        return Unordered(self, self.ranks)
 
-    __add__ = __mul__ = __rmul__ = pop = index = reverse = _refuse
+    def __repr__(self) -> str:
+        return super().__repr__() if _can_be_listed(map(repr, self), self.ranks) else repr(lack(self.ranks))
+
+    def _by_place(self, name: str, *others: Any) -> Any:
+        if ranks_in(self):
+            raise Unread(DRAWN)
+        return getattr(list, name)(self, *others) if hasattr(list, name) else NotImplemented
 
 
-def ranks_of(scores: Iterable[Any]) -> list[Any]:
-    """Return a value for each score, which two share only if they are estimates with the same limit."""
-    firsts = (score[0] if type(score) is tuple and score else score for score in scores)
-    return [score.value if type(score) is Limit and score.slopes else object() for score in firsts]
+for _name in ("add", "radd", "mul", "rmul", "rsub", "rtruediv", "eq", "ne", "setitem", "delitem"):
+    setattr(Unordered, f"__{_name}__", partialmethod(Unordered._by_place, f"__{_name}__"))
+for _name in ("pop", "index", "reverse"):
+    setattr(Unordered, _name, partialmethod(Unordered._by_place, _name))
 
 
-def is_unordered(items: Any) -> bool:
-    """Tell whether chance decides the order of a list, or may decide that of a dict or a view of one."""
+def _fitted(ranks: Ranks, size: int) -> Ranks:
+    return ranks if len(ranks) == size else [0] * size
+
+
+def lack(ranks: Ranks) -> Unknown:
+    """Return what stands for an item that is picked by its place."""
+    return unread(DRAWN) if type(ranks[0]) is int else no_limit(TIED)
+
+
+def ranks_of(scores: Iterable[Any], is_stable: bool = True) -> Ranks:
+    """Return the ranks of sorted scores. Plain ones that are equal keep their order, which is fixed if `is_stable`."""
+
+    def rank(parts: tuple) -> Any:
+        for k, part in enumerate(parts):
+            if type(part) is Limit and part.slopes:
+                return repr(parts[:k]), part.value
+        return object() if is_stable else repr(parts)
+
+    return [rank(score if type(score) is tuple else (score,)) for score in scores]
+
+
+def ranks_in(items: Any) -> Ranks:
+    """Return the ranks of the items of a collection or a generator, or none if chance has no say in their order."""
+    ranks: Ranks = []
     if type(items) is Unordered:
-        return items.ranks is None or len(set(items.ranks)) < len(items)
-    if type(items) is GeneratorType:
-        return items in RUN.get().unordered
-    is_view = isinstance(items, type({}.keys()) | type({}.values()) | type({}.items()))
-    tally: Any = gc.get_referents(items)[0] if is_view else items  # A view's `mapping` is only a proxy of its dict.
-    if id(tally) in (known := RUN.get().ordered) and len(tally) == known[id(tally)][1]:
-        return False
-    return isinstance(tally, Mapping) and sum(map(_has_drawn_key, tally.values())) > 1
+        ranks = items.ranks
+    elif type(items) is GeneratorType:
+        ranks = RUN.get().generator_ranks.get(items, [])
+    elif isinstance(items, Mapping | MappingView):
+        tally: Any = items if isinstance(items, Mapping) else gc.get_referents(items)[0]  # `mapping` is only a proxy.
+        _, ranks = RUN.get().dict_ranks.get(id(tally), (tally, []))
+        if len(ranks) != len(tally):
+            is_drawn = len({*ranks}) < len(ranks) or (isinstance(tally, dict) and _holds_counts(tally))
+            ranks = [id(tally)] * len(tally) if is_drawn else []
+    return ranks if len({*ranks}) < len(ranks) else []
 
 
-def as_ordered(tally: dict) -> dict:
-    """Note that a dict was made from a list in a fixed order, which it keeps until it gets more keys."""
-    if is_unordered(tally):
-        RUN.get().ordered[id(tally)] = tally, len(tally)
-    return tally
+def in_ranks(made: Any, ranks: Ranks) -> Any:
+    """Return a list, a dict or an iterator, marked as having been made from items with these ranks."""
+    run, is_drawn = RUN.get(), len({*ranks}) < len(ranks)
+    if isinstance(made, dict) and (is_drawn or id(made) in run.dict_ranks or _holds_counts(made)):
+        run.dict_ranks[id(made)] = made, _fitted(ranks, len(made)) if is_drawn else list(range(len(made)))
+    elif is_drawn and isinstance(made, list | tuple):
+        return Unordered(made, ranks)
+    elif is_drawn and isinstance(made, Iterator):
+        run.generator_ranks[made := (item for item in made)] = ranks
+    return made
 
 
-def _has_drawn_key(value: Any) -> bool:
+def _holds_counts(tally: dict) -> bool:
+    """Tell whether a dict may be a tally, or have been made from one in some way that was not seen."""
+    return any(one.has_drawn_keys for one in RUN.get().experiments) and sum(map(is_count, tally.values())) > 1
+
+
+def is_count(value: Any) -> bool:
+    """Tell whether a value comes from trials that fill a tally."""
     experiments = value.experiments() if type(value) is Limit else [value.experiment] if type(value) is Sample else []
     return any(one.has_drawn_keys for one in experiments)
 
 
-def labelled(table: Any) -> Any:
-    """Return what to ask for `index`. A Series that has tied counts out of the order of their keys was ranked."""
-    if type(table).__name__ != "Series" or not isinstance(table, pandas().Series):
+def are_labelled(rows: Iterable[list[str | Printed]], ranks: Ranks) -> bool:
+    """Tell whether printed rows say the same in any order, since the words of each tell whose estimates it has.
+
+    Rows with no estimate say nothing but their order, unless they are the lines of a table.
+    """
+    meanings: dict[Any, list[Any]] = {}
+    bare: dict[Any, str] = {}
+    for row, rank in zip(rows, ranks, strict=True):
+        words = "".join(part for part in row if isinstance(part, str))
+        shown = [part.value for part in row if isinstance(part, Printed)]
+        values = [value.value if type(value) is Limit else type(value) for value in shown]
+        if meanings.setdefault((rank, words), values) != values:
+            return False
+        if words and not values and "\n" not in words and bare.setdefault(rank, words) != words:
+            return False
+    return True
+
+
+def _can_be_listed(texts: Iterable[str], ranks: Ranks) -> bool:
+    return are_labelled(map(RUN.get().output.parts, texts), ranks)
+
+
+def spread(items: Any, is_printed: bool = False) -> Any:
+    """Return the items that are unpacked, or spread by a star. Those whose places are not known are not known."""
+    if not (ranks := ranks_in(items)):
+        return items
+    items = Unordered(items, ranks)
+    if is_printed and _can_be_listed(map(str, items), items.ranks):
+        return items
+    return [items[k] for k in range(len(items))]
+
+
+def labelled(table: Any, name: str) -> Any:
+    """Return what to ask for an attribute. A Series that has tied counts out of the order of their keys was ranked."""
+    if type(table).__name__ not in ("Series", "DataFrame") or not type(table).__module__.startswith("pandas"):
+        return table
+    if DRAWN in table.attrs and name in _BY_PLACE:
+        return unread(DRAWN)
+    if not isinstance(table, pandas().Series) or not hasattr(_Ranked, name):
         return table
     ranks, keys = ranks_of(table), list(table.index)
     is_ranked = any(ranks[k] == ranks[k + 1] and keys[k] > keys[k + 1] for k in range(len(keys) - 1))
@@ -92,90 +184,66 @@ def labelled(table: Any) -> Any:
 class _Ranked:
     """The ways to read a Series by its places, when some of its counts are tied."""
 
-    def __init__(self, table: Any, ranks: list[Any]) -> None:
-        self._table, self.index = table, Unordered(table.index, ranks)
+    def __init__(self, table: Any, ranks: Ranks) -> None:
+        self._table, self._ranks = table, ranks
 
     def keys(self) -> Unordered:
-        return self.index
+        return Unordered(self._table.index, self._ranks)
+
+    index = property(keys)
 
     def items(self) -> Unordered:
-        return Unordered(self._table.items(), self.index.ranks)
+        return Unordered(self._table.items(), self._ranks)
 
     def head(self, n: int = 5) -> Any:
-        return self._table.head(n) if isinstance(self.index[:n], list) else no_limit(TIED)
+        return self._table.head(n) if isinstance(self.keys()[:n], list) else no_limit(TIED)
 
     def tail(self, n: int = 5) -> Any:
-        return self._table.tail(n) if isinstance(self.index[-n:], list) else no_limit(TIED)
+        return self._table.tail(n) if isinstance(self.keys()[-n:], list) else no_limit(TIED)
 
 
-def in_order(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
-    """Return what a function makes of the order of a tally, or None if it does not rely on that."""
-    if (function is dict or function is OrderedDict) and len(args) == 1 and type(args[0]) is list:
-        return as_ordered(function(*args, **kwargs))
-    if not any(function is one for one in _BY_PLACE) or not any(map(is_unordered, args)):
-        return None
+def in_order(function: Any, args: tuple, kwargs: dict[str, Any], call: Any) -> Any:
+    """Return what a library's function makes of an order that chance decides. `call` calls it as it is."""
+    name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
+    given = [*args, *kwargs.values()]
+    if name in _BLIND or isinstance(owner, set | frozenset):
+        return call()
+    if name in ("Series", "DataFrame", "from_dict", "sort_index", "sort_values"):
+        return _table(call(), owner, given)
+    if name == "popitem" and ranks_in(owner):
+        raise Unread(DRAWN)
+    sources = [owner] if name in ("values", "copy") and not given else given
+    if not (ranks := next(filter(None, map(ranks_in, sources)), [])):
+        return in_ranks(call(), []) if function is dict or function is OrderedDict else call()
+    if name in _PAIRING and any(isinstance(one, Iterable) and ranks_in(one) != ranks for one in given):
+        return unread(DRAWN)
+    if name in _KEEPING or name in _PAIRING or name == "values":
+        return in_ranks(list(call()) if name == "values" else call(), ranks)
+    if name == "extend" and type(owner) is list:
+        return RUN.get().replace(owner, Unordered([*owner, *args[0]], ranks))
     if function is enumerate:
-        rows = list(enumerate(*args, **kwargs))
-        lack, ranks = _lack(args[0]), _ranks(args[0], len(rows))
-        pairs = zip(rows, ranks, strict=True)
-        return Unordered([(lack if ranks.count(rank) > 1 else k, item) for (k, item), rank in pairs], ranks)
-    if function is next:
-        return unread(_DRAWN) if len(rest := list(args[0])) > 1 else next(iter(rest), *args[1:])
-    if function is list or function is tuple:
-        return Unordered(args[0], args[0].ranks if type(args[0]) is Unordered else None)
-    return None if function is zip and all(map(is_unordered, args)) else unread(_DRAWN)
+        rows = Unordered(call(), ranks)
+        places = spread(Unordered([place for place, _ in rows], ranks))
+        return Unordered([(place, item) for place, (_, item) in zip(places, rows, strict=True)], ranks)
+    if name == "join" and isinstance(owner, str):
+        texts = Unordered(args[0], ranks)
+        if all(isinstance(text, str) for text in texts) and _can_be_listed((t + owner for t in texts), texts.ranks):
+            return owner.join(texts)
+    if function is next and len(rest := list(args[0])) <= 1:
+        return next(iter(rest), *args[1:])
+    if name.startswith(("extend", "write")):  # Nothing reads the result of these.
+        raise Unread(DRAWN)
+    return lack(ranks)
 
 
-def _ranks(items: Any, size: int) -> list[Any]:
-    return getattr(items, "ranks", None) or [0] * size
+def _table(made: Any, owner: Any, given: list[Any]) -> Any:
+    """Mark a table of pandas that has the order of a tally, until it is sorted. pandas hands the mark on."""
+    if isinstance(table := owner if made is None else made, pandas().Series | pandas().DataFrame):
+        columns = [column for one in given if type(one) is dict for column in one.values()]
+        table.attrs = {DRAWN: True} if any(map(ranks_in, [*given, *columns])) else {}
+    return made
 
 
-def _lack(items: Any) -> Unknown:
-    return no_limit(TIED) if getattr(items, "ranks", None) else unread(_DRAWN)
-
-
-class Walk:
-    """The turns of a plain loop over items whose order chance decides."""
-
-    def __init__(self, items: Any, body: list[ast.stmt], target: ast.expr, own_names: frozenset[str]) -> None:
-        self._items, self._is_midway, self.own_names = items, False, own_names
-        sites = [site for node in body for site in sites_in(node)]
-        collected = {name for site in sites if not site.keys for name in (site.root, *site.companions)}
-        self._set = set(names.assigned([target, *body])) - collected
-        self._appended = {site.root for site in sites if site.kind is Kind.APPEND and not site.keys}
-        self._changes: Counter[str] = Counter()
-        self._lists: list[list] = []
-        carried = names.read_first(body) & {*names.assigned(body), *self._appended} - {*names.assigned([target])}
-        if carried & _read(body):
-            raise Unread(_DRAWN)
-
-    def __iter__(self) -> Iterator[Any]:
-        frame, items = sys._getframe(1), list(self._items)
-        ranks, before = _ranks(self._items, len(items)), {**frame.f_globals, **frame.f_locals}
-        lists = [(old, len(old)) for name in self._appended if type(old := RUN.get().see(before.get(name))) is list]
-        for item, rank in zip(items, ranks, strict=True):
-            self._is_midway = ranks.count(rank) > 1
-            yield item
-            now = {**frame.f_globals, **frame.f_locals}
-            self._changes.update(name for name in self._set if now.get(name) is not before.get(name))
-            before = now
-        self._is_midway, self._lists = False, [old for old, size in lists if len(old) > size + 1]
-
-    def ended(self) -> dict[str, Any]:
-        """Return what takes the place of each variable that holds what the last of several turns left in it."""
-        if self._is_midway:
-            raise Unread(_DRAWN)
-        for old in self._lists:
-            ranks = getattr(self._items, "ranks", None)
-            RUN.get().replace(old, Unordered(old, ranks if ranks and len(ranks) == len(old) else None))
-        return {name: _lack(self._items) for name, count in self._changes.items() if count > 1}
-
-
-def _read(nodes: Iterable[ast.AST]) -> set[str]:
-    """Return the variables that the code reads, other than to collect in them."""
-    found = set()
-    for node in nodes:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            found.add(node.id)
-        found |= _read(site.reads() if (site := site_of(node)) else ast.iter_child_nodes(node))
-    return found
+def as_shown(value: Any) -> Any:
+    """Return what is printed in place of a value. The keys of a tally would show an order."""
+    return Unordered(value, ranks) if isinstance(value, KeysView) and (ranks := ranks_in(value)) else value

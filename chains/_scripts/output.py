@@ -37,14 +37,20 @@ class Output:
         self._size += len(text)
         if self._size > MAX_OUTPUT:
             raise Unread("it prints without end")
+        self.pieces += self.parts(text)
+
+    def parts(self, text: str) -> list[str | Printed]:
+        """Return the words of a text, and the values that its marks stand for."""
+        parts: list[str | Printed] = []
         for k, part in enumerate(_MARK.split(text)):
             if k % 2:
                 value, spec = self._marked[int("".join(str(ord(digit) - _ZERO) for digit in part))]
-                self.pieces.append(Printed(value, spec, RUN.get().line()))
+                parts.append(Printed(value, spec, RUN.get().line()))
             elif re.search("[\ue000-\ue019]", part):
                 raise Unread("it cuts up the text of an estimate. Format it with round() or an f-string")
             else:
-                self.pieces.append(part)
+                parts.append(part)
+        return parts
 
     def printed(self, start: int = 0) -> list[Printed]:
         return [piece for piece in self.pieces[start:] if isinstance(piece, Printed)]

@@ -6,10 +6,11 @@ import operator
 import sys
 import traceback
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from chains._scripts import calls, summaries
+from chains._scripts import calls, orders, summaries
 from chains._scripts.batches import Batch
 from chains._scripts.copies import is_own_object
 from chains._scripts.frames import Frame
@@ -18,6 +19,7 @@ from chains._scripts.limits import Unknown, Unread, unread
 from chains._scripts.output import percent_formatted
 from chains._scripts.reach import heap
 from chains._scripts.samples import Sample, item_type
+from chains._scripts.walks import Walk
 
 _IN_PLACE = {"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "FloorDiv": "floordiv", "MatMult": "matmul"}
 _IN_PLACE |= {"BitAnd": "and", "BitOr": "or", "BitXor": "xor"}
@@ -30,6 +32,13 @@ class Replacements:
 
     def __init__(self) -> None:
         self._replaced: dict[int, tuple[Any, Any]] = {}
+        self.dict_ranks: dict[int, tuple[dict, orders.Ranks]] = {}
+        self.generator_ranks: WeakKeyDictionary[Any, orders.Ranks] = WeakKeyDictionary()
+        self.walks: list[Walk] = []
+
+    def grows(self, collection: Any) -> None:
+        for walk in self.walks:
+            walk.grows(collection)
 
     def see(self, value: Any) -> Any:
         """Return what has taken the place of a collection, or else the value itself."""
@@ -69,6 +78,11 @@ class Replacements:
         is_array, is_masked = type(owner) is np.ndarray, type(key) is Batch and key.is_truth
         if is_array and is_masked and isinstance(value, int) and owner.base is None and owner.dtype.kind in "bif":
             self.replace(owner, calls.guarded(np.where)(key, item_type(owner.dtype)(value), owner))
+        elif isinstance(owner, dict) and (self.walks or orders.is_count(value)):
+            if key not in owner:
+                self.grows(owner)
+            ranks, owner[key] = orders.ranks_in(owner), value
+            orders.in_ranks(owner, ranks)
         else:
             (self.widened(owner) if is_array and summaries.held(value) else owner)[key] = value
 
@@ -81,6 +95,9 @@ class Replacements:
                 raise Unread("the array's type may not hold what is added to it. Make it an array of floats")
             self.replace(old, new := getattr(operator, f"__{name}__")(old, amount))  # Its other names see this too.
             return new
+        if type(old) is list and name == "add" and (self.walks or orders.ranks_in(amount)):
+            summaries.called(old.extend, (amount,), {})
+            return self.see(old)
         old = self.widened(old) if type(old) is np.ndarray and summaries.held(amount) else old
         return getattr(operator, f"i{name}")(old, amount)
 
@@ -95,6 +112,8 @@ class Replacements:
 
     def columns(self, rows: Any) -> Any:
         """Return `zip(*rows)`."""
+        if ranks := orders.ranks_in(rows):
+            return iter([orders.Unordered(column, ranks) for column in zip(*rows, strict=False)])
         if type(rows) is not Sample:
             return rows if isinstance(rows, Unknown) else calls.guarded(zip)(*map(self.see, rows))
         rows.spend()
@@ -102,4 +121,6 @@ class Replacements:
         return iter([rows.map(operator.itemgetter(k), False) for k in range(width)])
 
     def unpacked(self, value: Any, shape: tuple | None) -> Any:
-        return tuple(self.unpacked(value, part) for part in shape) if shape and isinstance(value, Unknown) else value
+        if shape and isinstance(value, Unknown):
+            return tuple(self.unpacked(value, part) for part in shape)
+        return orders.spread(value) if shape else value

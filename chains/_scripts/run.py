@@ -16,7 +16,6 @@ from dataclasses import replace
 from pathlib import Path
 from types import CodeType, FunctionType, GeneratorType, ModuleType
 from typing import Any
-from weakref import WeakSet
 
 from chains._base.deadline import check_time
 from chains._base.quiet import warnings_ignored
@@ -39,6 +38,7 @@ from chains._scripts.replacements import Replacements
 from chains._scripts.restating import as_list_function
 from chains._scripts.roles import NotTrials
 from chains._scripts.samples import Sample
+from chains._scripts.walks import Walk
 
 MAX_SWEEP = 2000
 """A loop that draws, and is not one over trials, is run for at most this many turns."""
@@ -51,7 +51,7 @@ class Run(Replacements):
     """
 
     Series, DataFrame = staticmethod(frames.series), staticmethod(frames.frame)
-    labelled = staticmethod(orders.labelled)
+    labelled, spread = staticmethod(orders.labelled), staticmethod(orders.spread)
 
     def __init__(self, argv: Sequence[str], inputs: Sequence[str], least: int, folder: Path | None = None) -> None:
         super().__init__()
@@ -59,8 +59,6 @@ class Run(Replacements):
         self.output = Output()
         self.experiments: list[Experiment] = []
         self.loud_names: set[str] = set()
-        self.unordered: WeakSet[Any] = WeakSet()  # These generators go through a tally.
-        self.ordered: dict[int, tuple[dict, int]] = {}
         self.seeds: list[int] = []
         self.updates: dict[str, Any] = {}
         self.items: Any = None
@@ -72,6 +70,7 @@ class Run(Replacements):
         self.int_bound = INT64_BOUND  # It is lowered once the script asks for a narrower type.
         self.declined: list[tuple[int, str]] = []
         self._next: tuple[int, str, bool, int] | None = None
+        self._inner_ranks: orders.Ranks = []
         self._noted: list[Any] = []
         self._definitions: dict[int, tuple[CodeType, Definition]] = {}
         self._modules: dict[str, Any] = {}
@@ -172,8 +171,8 @@ class Run(Replacements):
         loop = self._noted[number]
         if self._takes(loop, self._scope(loop, local), items):
             return True
-        if loop.target is not None and orders.is_unordered(self.items):
-            self.items = orders.Walk(self.items, loop.body, loop.target, loop.own_names)
+        if loop.target is not None and (ranks := orders.ranks_in(self.items)):
+            self.items = Walk(self.items, ranks, loop.body, loop.target, loop.own_names)
         return False
 
     @contextmanager
@@ -181,8 +180,12 @@ class Run(Replacements):
         """Run a loop that was not taken, and leave in `updates` the variables that the order of its items decides."""
         items, module = self.items, sys._getframe(2).f_globals
         with self.turn_by_turn():
-            yield
-        self.updates = items.ended() if type(items) is orders.Walk else {}
+            self.walks = [*(outer := self.walks), *([items] if type(items) is Walk else [])]
+            try:
+                yield
+            finally:
+                self.walks = outer
+        self.updates = items.ended() if type(items) is Walk else {}
         if self.updates:
             module.update({name: value for name, value in self.updates.items() if name not in items.own_names})
 
@@ -251,17 +254,24 @@ class Run(Replacements):
                 if type(result) is Sample and isinstance(loop.node, ast.GeneratorExp):
                     return result.as_iterator(Reach(loop.body, scope, self).roots(), plain)
                 return summaries.called(set, (result,), {}) if isinstance(loop.node, ast.SetComp) else result
-        is_sweep = self._next is not None
+        # A generator is run at once if it draws, or if an inner loop of it may go through a tally.
+        is_nested = number is not None and len(loop.node.generators) > 1 and isinstance(items, Sized)
+        is_eager = self._next is not None or (is_nested and any(one.has_drawn_keys for one in self.experiments))
+        outer, self._inner_ranks = self._inner_ranks, []
         with self.turn_by_turn():
             result = plain(items)
-            if type(result) is list and orders.is_unordered(items):
-                ranks = items.ranks if type(items) is orders.Unordered and len(items) == len(result) else None
-                return orders.Unordered(result, ranks)
-            if type(result) is dict and type(items) in (list, range):
-                return orders.as_ordered(result)
-            if type(result) is GeneratorType and orders.is_unordered(items):
-                self.unordered.add(result)
-            return iter(list(result)) if is_sweep and type(result) is GeneratorType else result
+            result = iter(list(result)) if is_eager and type(result) is GeneratorType else result
+        ranks, self._inner_ranks = self._inner_ranks or orders.ranks_in(items), outer
+        return orders.in_ranks(result, ranks)
+
+    def inner_items(self, items: Any) -> Any:
+        """Note the order of what an inner loop of a comprehension goes through."""
+        self._inner_ranks = self._inner_ranks or orders.ranks_in(items)
+        return items
+
+    @staticmethod
+    def written_out(table: dict) -> dict:
+        return orders.in_ranks(table, [])
 
     def _in(self, node: ast.stmt, scope: Scope, given: dict[str, Any]) -> dict[str, Any]:
         own = {name: value for name, value in scope.local.items() if name in scope.own_names}

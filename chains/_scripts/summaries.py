@@ -219,15 +219,20 @@ def _length(items: Any) -> Any:
 def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
     """Call a library's function, or do for estimates what it does for numbers."""
     name, owner = getattr(function, "__name__", "a function"), getattr(function, "__self__", None)
+    if name in ("append", "insert", "extend", "setdefault") and isinstance(owner, list | dict):
+        RUN.get().grows(owner)
     if is_storing(function):
-        return function(*args, **kwargs)
+        return function(*(map(orders.as_shown, args) if name == "_printed" else args), **kwargs)
     if args and type(args[0]) is GeneratorType and name in ("max", "min", "sorted", "mean", "fmean", "fsum"):
-        args = (list(args[0]), *args[1:])
+        args = (orders.in_ranks(list(args[0]), orders.ranks_in(args[0])), *args[1:])
     if function is len and (type(args[0]) in (Shuffled, ByTrial) or not isinstance(args[0], SPECIAL)):
         return _length(args[0])
-    if (ordered := orders.in_order(function, args, kwargs)) is not None:
-        return ordered
-    is_ranking = function is sorted and "key" in kwargs and orders.is_unordered(args[0])
+    return orders.in_order(function, args, kwargs, lambda: _computed(function, args, kwargs))
+
+
+def _computed(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+    name, owner = getattr(function, "__name__", "a function"), getattr(function, "__self__", None)
+    is_ranking = name in _RANKING and "key" in kwargs and any(map(orders.ranks_in, args))
     special = held([*args, *kwargs.values(), *([owner] if name in _RANKING or type(owner) is np.ndarray else [])], 4)
     if not (special or is_ranking):
         return function(*args, **kwargs)
@@ -281,21 +286,24 @@ def _special(function: Any, name: str, args: tuple, kwargs: dict[str, Any], spec
         return no_limit("it grows without bound as the trials go on")
     if type(result) is Tail and function in (min, np.min):
         return no_limit("rarer results turn up as the trials go on")
-    if name == "most_common":
-        rows = function()
-        return orders.Unordered(rows, orders.ranks_of(count for _, count in rows))[: len(result)]
-    if function is sorted and (kwargs.get("key") or not all(map(is_number, result))):
-        ranks = orders.ranks_of(map(kwargs.get("key") or (lambda item: item), result))
-        return orders.Unordered(result, ranks) if len(set(ranks)) < len(ranks) else result
     if name in ("max", "min", "amax", "amin") and is_number(result) and "key" not in kwargs:
         rivals = [*special, *(value for value in args if isinstance(value, int | float))]
         return result if (moved := _extreme(result, rivals)) is None else moved
-    if function in (max, min) and "key" in kwargs and type(first) is not Sample:
-        scores = [kwargs["key"](item) for item in (args if args[1:] else first)]  # type: ignore[union-attr]
-        if _is_tied(kwargs["key"](result), scores):
-            return no_limit(orders.TIED)
+    return _ranked(function, args, kwargs.get("key"), result) if name in _RANKING else result
+
+
+def _ranked(function: Any, args: tuple, key: Any, result: Any) -> Any:
+    """Return what a ranking gave, with the places marked that chance decides among ties."""
+    owner, is_stable = getattr(function, "__self__", None), not (key and args and orders.ranks_in(args[0]))
+    if function.__name__ == "most_common":
+        rows = function()
+        return orders.Unordered(rows, orders.ranks_of(count for _, count in rows))[: len(result)]
+    if function is sorted and (key or not all(map(is_number, result))):
+        return orders.in_ranks(result, orders.ranks_of(map(key, result) if key else result, is_stable))
+    if key and type(owner) is list:
+        if (ranked := orders.in_ranks(owner, orders.ranks_of(map(key, owner)))) is not owner:
+            RUN.get().replace(owner, ranked)
+    elif key and function in (max, min):
+        best, *ranks = orders.ranks_of(map(key, [result, *(args if args[1:] else args[0])]), is_stable)
+        return no_limit(orders.TIED) if ranks.count(best) > 1 else result
     return result
-
-
-def _is_tied(best: Any, scores: Any) -> bool:
-    return type(best) is Limit and sum(type(score) is Limit and score.value == best.value for score in scores) > 1

@@ -191,6 +191,11 @@ STYLES = {
         "for v in dict(sorted(c.items())).values():\n t += v\n if t < 0.9 * n: print(t / n)",
         "5/6 1/3 5/6",
     ),
+    "a tally beside tables in a fixed order": (
+        "c, p, q = Counter(die() // 3 for _ in range(n)), {}, {2: 0, 0: 0}\nfor k in (2, 1, 0): p[k] = c[k] / n\n"
+        "for k in c.keys() - {1}: q[k] = c[k] / n\nprint(*p.values(), [*q.values()], np.dot(list(c), list(c.values())) / n)",
+        "1/6 1/2 1/3 1/6 1/3 5/6",
+    ),
     "fields keep their order": (
         "rs = [{'z': die(), 'a': 0} for _ in range(n)]\nprint(np.mean([list(r.values())[0] for r in rs]))",
         "7/2",
@@ -304,6 +309,36 @@ def test_a_tied_place_has_no_key(read):
     assert re.sub(r"\[no limit.*?\]", "?", str(found)).startswith("7 ? ? 7 ? 1/6")
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        "x = ''.join(map(str, c))",
+        "x = ' '.join(f'{v / n}' for v in c.values())",
+        "x = [*c]",
+        "x = c.values()",
+        "x, *_ = c.values()",
+        "x = (lambda a, *_: a)(*c.values())",
+        "x = []\nx += c.values()",
+        "x = ''\nfor k in c: x += str(k)",
+        "x = []\ndef add(v): x.append(v)\nfor v in c.values(): add(v)",
+        "x = [v for t in [c] for v in t.values()][0]",
+        "x = list({k: 1 for k in c})",
+        "x = min(c, key=lambda k: k % 2)",
+        "x = np.dot(list(c.values()), [1, 2, 3])",
+        "x = list(zip(c.values(), Counter(die() // 3 for _ in range(n)).values()))",
+        "x = [(k, c[1]) for k in range(2)]\nx.sort(key=lambda row: row[1])\nx = x[0]",
+    ],
+)
+def test_what_shows_the_order_of_a_tally_has_no_value(use, read):
+    found = read(f"c = Counter(die() // 3 for _ in range(n))\n{use}\nprint(x, c[2] / n)")
+    assert [one.value for one in found] == [sympy.nan, Rational(1, 6)]
+
+
+def test_rows_of_a_tally_that_name_their_keys_are_shown(read):
+    found = read("c = Counter(die() // 3 for _ in range(n))\nprint('; '.join(f'{k}: {v / n}' for k, v in c.items()))")
+    assert re.findall(r"(\d): (\S+)", str(found)) == [("0", "1/3"), ("1", "1/2"), ("2", "1/6")]
+
+
 def test_an_extreme_that_is_seldom_reached(read):
     found = read("xs = [sum(die() for _ in range(10)) for _ in range(n)]\nprint(max(xs), max(x // 40 for x in xs))")
     assert (str(found[0]), str(found[1])) == ("60 [in the limit: 2,000 trials may well not reach it]", "1")
@@ -398,6 +433,8 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
                 "for k in c:\n print(c[k] / n)\n break",
                 "for i, k in enumerate(c):\n if i == 0: print(c[k] / n)",
                 "t = 0\nfor v in c.values():\n t += v\n print(t / n)",
+                "for v in c.values(): print(v / n)",
+                "print(c.popitem())",
                 "for k in c: pass\nprint(c[k] / n)",
                 "vs = []\nfor k in c: vs.append(c[k])\nprint(vs[0] / n)",
                 "print(next(v for v in c.values()) / n)",
