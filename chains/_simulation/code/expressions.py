@@ -3,10 +3,11 @@
 import ast
 import collections
 import math
+import re
 import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from operator import add, floordiv, mod, sub, truediv
+from operator import add, floordiv, mod, mul, sub, truediv
 
 from chains._python import names
 from chains._python.names import Definition
@@ -52,6 +53,8 @@ _PRINTED: dict[type, Callable[..., object]] = {
     ast.Mod: mod,
     ast.Add: add,
     ast.Sub: sub,
+    ast.Mult: mul,
+    ast.Pow: pow,
 }
 SHOWING = (abs, float, format, int, len, repr, round, str)
 _LOOKUPS = {
@@ -251,7 +254,7 @@ class ExpressionCompiler(Builder, ABC):
         function, arguments = self.known(node.func), list(node.args)
         only = arguments[0] if len(arguments) == 1 and not node.keywords else None
         if function is print:
-            self._printed(ast.Tuple([*arguments, *(keyword.value for keyword in node.keywords)]))
+            self._printed(ast.List([*arguments, *(keyword.value for keyword in node.keywords)], ast.Load()))
             return "None"
         if function is len and only and not isinstance(only, ast.Starred):
             return f"length({self.value(only)})"
@@ -293,28 +296,48 @@ class ExpressionCompiler(Builder, ABC):
         return isinstance(node, ast.Subscript)
 
     def _glanced_at(self, node: ast.expr) -> str:
-        """Evaluate what is printed, but make no text of it, so that printing a counter does not put it in the state."""
+        """Evaluate what is printed for its errors alone, so that printing a counter does not put it in the state."""
 
-        def glanced(operation: Callable[..., object], *parts: ast.expr) -> str:
-            return self.stored(f"glance({self.constant(operation)}, {', '.join(map(self._printed, parts))})")
+        def glanced(operation: Callable[..., object], parts: Sequence[ast.expr]) -> str:
+            return self.stored(f"glance({', '.join([self.constant(operation), *map(self._printed, parts)])})")
 
         match node:
             case ast.Subscript(owner, index):
-                return self.stored(f"glance_at({self.settled(self._printed(owner))}, {self.value(index)})")
+                is_place = isinstance(owner, ast.Name | ast.Attribute | ast.Subscript)
+                whole = self.settled(self._printed(owner) if is_place else self.value(owner))
+                return self.stored(f"glance_at({whole}, {self.value(index)})")
             case ast.Attribute(owner, name) if self.known(node) is UNKNOWN and is_plain_attribute(name):
-                return glanced(getattr, owner, ast.Constant(name))
+                return self.stored(f"glance_in({self._printed(owner)}, {name!r})")
             case ast.BinOp(left, operator, right) if type(operator) in _PRINTED:
-                return glanced(_PRINTED[type(operator)], left, right)
+                is_text = isinstance(right, ast.Tuple) or isinstance(getattr(left, "value", None), str)
+                divides = isinstance(operator, ast.Div | ast.FloorDiv | ast.Mod) and not is_text
+                inverts = isinstance(operator, ast.Pow) and bool(re.fullmatch(r"-[1-9]\d*", ast.unparse(right)))
+                first = self.stored(self.value(left)) if inverts else self._printed(left)
+                second = self.stored(self.value(right)) if divides else self._printed(right)
+                if divides or inverts:
+                    self.emit(f"check_divisor({first}, {second if divides else first})")
+                return self.stored(f"glance_by({self.constant(_PRINTED[type(operator)])}, {first}, {second})")
             case ast.Starred(items):
-                return self.stored(f"spread({self._printed(items)})")
+                self.emit(f"spread({self._printed(items)})")
+                return "UNREAD"
+            case ast.Call(ast.Attribute(text, "format"), args, []) if isinstance(getattr(text, "value", 0), str):
+                return glanced(str.format, [text, *args])
+            case ast.Call(function, args, []) if self._only_shows(function):
+                return glanced(self.known(function), args)
+            case ast.FormattedValue(value, -1, ast.JoinedStr() as style):
+                return glanced(format, [value, style])
+            case ast.JoinedStr(items):
+                return glanced(lambda *texts: "".join(map(str, texts)), items)
+            case ast.FormattedValue(value, -1, None):
+                return self._printed(value)
+            case ast.Tuple(items):
+                return glanced(lambda *items: items, items)
             case ast.Call(function, args, keywords) if self._only_shows(function):
                 parts = [*args, *(keyword.value for keyword in keywords)]
-            case ast.JoinedStr() | ast.FormattedValue() | ast.BinOp() | ast.UnaryOp():
+            case ast.FormattedValue() | ast.BinOp() | ast.UnaryOp() | ast.List():
                 parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
             case ast.Compare(left, [operator], [right]) if not isinstance(operator, ast.In | ast.NotIn):
                 parts = [left, right]
-            case ast.Tuple(items) | ast.List(items):
-                parts = items
             case _:
                 return self.stored(self.value(node))
         for part in parts:

@@ -29,10 +29,10 @@ from chains._simulation.running import arrays, library, prelude
 from chains._simulation.running.classes import ClassCopies
 from chains._simulation.running.draws import Draw
 from chains._simulation.running.generators import GeneratorStandIn, as_draw
-from chains._simulation.values import operators
+from chains._simulation.values import operators, printed
 from chains._simulation.values.booleans import invert
 from chains._simulation.values.cards import face
-from chains._simulation.values.column_readers import glance_at, item_of
+from chains._simulation.values.column_readers import item_of
 from chains._simulation.values.context import MACHINE, UNSET, Unusable, refuse, restart
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.exact_floats import real
@@ -42,11 +42,14 @@ from chains._simulation.values.joint_draws import tuple_of
 from chains._simulation.values.merged_cards import within
 
 _HELPERS = {
-    **{f.__name__: f for f in (face, refuse, advance, length, real, within, invert, item_of, glance_at, tuple_of)},
+    **{f.__name__: f for f in (face, refuse, advance, length, real, within, invert, item_of, tuple_of)},
     **{
-        name: value for name, value in vars(operators).items() if getattr(value, "__module__", "") == operators.__name__
+        name: value
+        for module in (operators, printed)
+        for name, value in vars(module).items()
+        if isinstance(value, FunctionType) and value.__module__ == module.__name__
     },
-    "UNREAD": operators.UNREAD,
+    "UNREAD": printed.UNREAD,
     "Cell": ClosureCell,
     "Function": Function,
     "Generator": Generator,

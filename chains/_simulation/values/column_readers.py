@@ -8,14 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from chains._simulation.values.buckets import Buckets
 from chains._simulation.values.capped import extreme
 from chains._simulation.values.cards import Card, Forgotten, face
 from chains._simulation.values.columns import Column, Facet
 from chains._simulation.values.context import COMPARISONS, MACHINE, StandIn
 from chains._simulation.values.dict_columns import DictColumn
 from chains._simulation.values.list_columns import ListColumn
-from chains._simulation.values.operators import glance
 from chains._simulation.values.tokens import Token
 
 
@@ -69,7 +67,7 @@ def item_of(owner: Any, key: Any) -> Any:
     """Answer `owner[key]`, for tokens and cards too."""
     if type(key) is Token and type(owner) in (list, defaultdict):
         owner = MACHINE.get().as_buckets(owner, key)
-    if type(owner) in _MAY_ADD_KEYS and _adds_keys(owner):
+    if type(owner) in _MAY_ADD_KEYS and adds_keys(owner):
         machine = MACHINE.get()
         if type(key) is Token:
             owner = machine.keyed_by(machine.own(owner) if id(owner) in machine.world.constants else owner, key)
@@ -81,16 +79,7 @@ def item_of(owner: Any, key: Any) -> Any:
     return face(item) if type(item := owner[key]) in _FACE_DOWN else item
 
 
-def glance_at(owner: Any, key: Any) -> Any:
-    """Work out an item that is only printed."""
-    return (
-        item_of(owner, face(key))
-        if _adds_keys(owner) or type(owner) is Buckets
-        else glance(operator.getitem, owner, key)
-    )
-
-
-def _adds_keys(owner: Any) -> bool:
+def adds_keys(owner: Any) -> bool:
     return (owner._kind if type(owner) is DictColumn else type(owner)) is defaultdict
 
 

@@ -1,24 +1,17 @@
 """The operators that need more than Python's own: to stop what grows, to tell identity, or to leave a value unread."""
 
-from collections.abc import Callable
 from fractions import Fraction
-from operator import getitem
 from typing import Any
 
 import numpy as np
 from sympy import Expr
 
 from chains._simulation.values.booleans import are_doubtful, check_identity, check_sum, note_numpy
-from chains._simulation.values.cards import Card, face
-from chains._simulation.values.context import MACHINE, UNSET, Oversize, StandIn, Unusable, note_comparison, refuse
+from chains._simulation.values.context import MACHINE, UNSET, Oversize, StandIn, note_comparison, refuse
 from chains._simulation.values.exact_floats import ExactFloat
-from chains._simulation.values.functions import Generator
-from chains._simulation.values.traced import Traced
 
 MAX_BITS, MAX_LENGTH = 2**18, 10_000_000
 """No number and no sequence may be made larger than this."""
-UNREAD = Unusable("what is printed cannot be worked out without changing the game. Store it in a variable first")
-"""This stands for a part of what is printed that was not worked out."""
 _SEQUENCES = frozenset({str, bytes, list, tuple})
 
 
@@ -113,22 +106,6 @@ def power(base: Any, exponent: Any, in_place: bool = False) -> Any:
 def bound(value: Any) -> Any:
     """Return the value of a variable that may have none yet."""
     return value._unsupported() if value is UNSET else value
-
-
-def glance(operation: Callable[..., Any], *operands: Any) -> Any:
-    """Work out a part of what is printed, since it may raise or change something, unless that reads what is hidden."""
-    if type(operands[0]) in MACHINE.get().world.classes:
-        return operation(*map(face, operands))
-    is_hidden = any(isinstance(operand, StandIn | Card) and type(operand) is not Traced for operand in operands)
-    if is_hidden or (type(operands[0]) is str and operation is not getitem):
-        return UNREAD
-    with np.errstate(all="ignore"):
-        return operation(*[float(operand) if type(operand) is ExactFloat else operand for operand in operands])
-
-
-def spread(items: Any) -> Any:
-    """Use up a generator that is printed with a star."""
-    return list(items) if type(items) is Generator else UNREAD
 
 
 def equal(left: Any, right: Any) -> Any:

@@ -83,6 +83,38 @@ def test_an_error_in_one_late_state_is_not_hidden_by_a_trace(define, copies):
         exactly(define(source.format("print(9 // (x - 40))")))
 
 
+RARELY_NO_ROLLS = """
+def play():
+    n, cost, rolls, goes_on = 0, 0, [], random.random() > 1e-6
+    while goes_on:
+        n, goes_on = n + 1, random.random() < 0.5
+        cost += 0.5
+        rolls.append(random.randint(1, 6))
+    {}
+    return n
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "error"),
+    [
+        *((f"print({shown})", "ZeroDivision") for shown in ("7 % n", "f'{cost / float(n):.2f}'", "n ** -1")),
+        ("print('%.1f' % round(sum(rolls) / len(rolls), 1))", "ZeroDivision"),
+        ("print(rolls[n - 1])", "Index"),
+        ("n or print('rolls: ' + n)", "Type"),
+        ("n or print(f'{n / 2:d}')", "Value"),
+    ],
+)
+def test_a_rare_error_in_what_is_printed_is_refused(define, line, error):
+    with pytest.raises(ChainError, match=f"line 8: some games raise {error}Error"):
+        exactly(define(RARELY_NO_ROLLS.format(line)))
+
+
+def test_printing_keeps_a_counter_out_of_the_state(define):
+    line = "if n: print(cost / n, 2**n, '*' * n, f'{n:3d} {cost:.2}', '%d %s' % (n, rolls), rolls[0], rolls[-1])"
+    assert exactly(define(RARELY_NO_ROLLS.format(line))).mean() * 10**6 == 2 * 999_999
+
+
 def test_a_counter_that_meets_a_traced_int_stays_out_of_the_state(define, copies):
     source = """
     def play(bet=2):
