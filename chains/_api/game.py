@@ -101,13 +101,14 @@ class Game(Displayed):
     def maximum(self, cost: str | None = None, *, event: Any = None, must_end: bool | None = None) -> Strategy:
         """Return the play that makes a mean total, or a chance, greatest.
 
-        A chance is optimised over all strategies. For a total, nobody may stall for ever in a game that can be ended.
+        A chance is optimised over all strategies. A total is refused if play that never ends would do better,
+        unless that only stalls for 0 in a game that can always be ended.
         The total is `oo` if it has no bound, and `-oo` if every strategy may lose without end.
 
         Args:
             cost: The name of the cost to total. With neither this nor an event, the steps are counted.
             event: Ask for the chance of ending there: a function of the state, a state, a set of them or a label.
-            must_end: Whether to rule out the strategies that may get stuck. It is needed only if that changes a total.
+            must_end: Whether to rule out the strategies that may never end. It is needed only if that changes a total.
         """
         return Strategy(best_play(self._process, Aim.of(self._process, True, cost, event), must_end))
 

@@ -31,7 +31,7 @@ Value: TypeAlias = Scalar | sympy.Expr
 class Aim:
     """The most or the least of a chance of ending in the `goals`, or else of a `cost`, which is None for steps.
 
-    Play that stays for ever among the `traps` has the total that it charges. Any other endless play is ruled out.
+    If play `may_go_on` for ever, it has the total that it comes to rest at or runs off to. If not, it is ruled out.
     """
 
     maximise: bool
@@ -39,7 +39,7 @@ class Aim:
     goals: frozenset | None = None
     event_name: str = ""
     label: str | None = None
-    traps: frozenset = frozenset()
+    may_go_on: bool = False
 
     @classmethod
     def of(cls, process: DecisionProcess, maximise: bool, cost: Any, event: Any) -> Aim:
@@ -69,6 +69,7 @@ class OptimalPlay:
     values: list[Value]
     policy: np.ndarray
     endless: np.ndarray
+    has_loops: bool = False
 
     @cached_property
     def value(self) -> Value:
@@ -122,58 +123,89 @@ def _same(left: Value, right: Value) -> bool:
 
 
 def best_play(process: DecisionProcess, aim: Aim, must_end: bool | None) -> OptimalPlay:
-    """Return the optimum, among strategies that are sure to end the game or among those that may get stuck too.
+    """Return the optimum, among strategies that are sure to end the game or among those that may go on for ever too.
 
     If `must_end` does not say which, the two must have the same value, or only one of them any strategy at all.
+    The one exception is a game that can always be ended, in which stalling gives just 0.
     """
     ending = optimise(process, aim)
-    if must_end or process.opponent.any() or not ending.endless.any():
+    if must_end or aim.goals is not None or process.opponent.any():
         return ending
-    best = optimise(process, replace(aim, traps=frozenset(compress(process.states, ending.endless))))
+    free = replace(aim, may_go_on=True)
+    if not (ending.endless.any() or _may_gain_by_stalling(ending)):
+        return ending if must_end is None else replace(ending, aim=free)
+    best = optimise(process, free)
+    if must_end is None and _same(best.value, 0) and not ending.endless.any():
+        return ending  # To wait for ever, with nothing won or paid, is not to play at all.
     if must_end is None and not ending.cannot_end and not _same(best.value, ending.value):
         table = best.model.table
-        stuck = listed(compress(process.states, ending.endless & table.reachable & ~table.transient))
+        stuck = listed(compress(process.states, ~process.ended & table.reachable & ~table.transient))
         raise ChainError(
             f"The best mean {aim.cost or 'steps'} is {to_sympy(ending.value)} if the game must be sure to end, but "
             f"{to_sympy(best.value)} if play may get stuck{f' in {stuck}' if stuck else ''} and keep what it has. "
             "Choose the first with must_end=True (--must-end), or the second with must_end=False (--no-must-end)."
         )
-    return best
+    # The game is ended wherever that loses nothing.
+    is_tied = np.fromiter(map(_same, best.values, ending.values), bool) & ~ending.endless
+    return replace(best, policy=np.where(is_tied, ending.policy, best.policy))
+
+
+def _may_gain_by_stalling(ending: OptimalPlay) -> bool:
+    """Tell whether play can go on for ever with no loss from some state where ending the game loses."""
+    if not ending.has_loops:
+        return False
+    graph, sign = ending.process.graph, 1 if ending.aim.maximise else -1
+    staying = graph.repeatable(~_charging(ending.process, ending.aim.cost, -sign))
+    return any(sign * ending.values[state] < 0 for state in np.unique(graph.owners[staying]).tolist())
+
+
+def _charging(process: DecisionProcess, cost: str | None, sign: int) -> np.ndarray:
+    """Return the choices that may charge an amount of this sign."""
+    table, found = process.table, np.zeros(len(process.table), bool)
+    found[process.graph.choices[sign * table.cost(cost).of(np.arange(len(table.targets))) > 0]] = True
+    return found
 
 
 def optimise(process: DecisionProcess, aim: Aim) -> OptimalPlay:
     table = process.stored
     _refuse_symbols("probabilities", table.weights, packed(list(table.start.values())))
-    if process.shared is not None and not aim.traps and not (short := process.with_afterstates(aim.cost)).graph.cyclic:
+    is_shared = process.shared is not None and not aim.may_go_on
+    if is_shared and not (short := process.with_afterstates(aim.cost)).graph.cyclic:
         best, size = optimise(short, replace(aim, cost="")), len(process.states)
         return OptimalPlay(process, aim, best.values[:size], best.policy[:size], best.endless[:size])
     maximises = process.opponent != aim.maximise
     if aim.goals is not None:
         return _best_chance(process, aim, maximises)
-    return _best_total_with_traps(process, aim) if aim.traps else _best_total(process, aim, maximises)
+    return _best_endless_total(process, aim) if aim.may_go_on else _best_total(process, aim, maximises)
 
 
-def _best_total_with_traps(process: DecisionProcess, aim: Aim) -> OptimalPlay:
-    """Return the best total if play may get stuck. Staying for ever where nothing is lost is as good as an exit there,
-    taken after any number of rounds.
+def _best_endless_total(process: DecisionProcess, aim: Aim) -> OptimalPlay:
+    """Return the best total if play may go on for ever. To stay where nothing is lost, or where a loop gains on
+    average, is as good as an exit there, taken after any number of rounds.
     """
-    graph, table = process.graph, process.table
-    trapped = np.array([state in aim.traps for state in process.states])
-    amounts = table.cost(aim.cost).of(np.arange(len(table.targets)))
-    losing = np.zeros(len(table), bool)
-    losing[graph.choices[(amounts < 0) if aim.maximise else (amounts > 0)]] = True
-    staying = graph.repeatable(trapped[graph.owners] & ~losing)
+    graph, table, sign = process.graph, process.table, 1 if aim.maximise else -1
+    losing, looping = _charging(process, aim.cost, -sign), graph.repeatable(np.ones(len(table), bool))
+    staying = graph.repeatable(~losing)
+    if (looping & losing).any() and (looping & _charging(process, aim.cost, sign)).any():
+        loops = process.keeping(looping)
+        values = _with_exits(loops, np.ones(len(loops.table), bool), aim).values
+        staying[looping] |= np.fromiter(map(is_infinite, values), bool)[loops.graph.owners]
     # A trap without moves charges no cost, but its steps go on.
-    bare = trapped & ~process.acting & (aim.cost is not None or aim.maximise)
-    stopped = process.with_table(replace(table, ended=table.ended | bare[graph.owners]))
-    wider, rows = stopped.with_exits(np.flatnonzero(staying))
-    best = _best_total(wider, aim, np.full(len(graph) + 1, aim.maximise))
-    values, policy = best.values[:-1], rows[best.policy[:-1]]
+    bare = ~process.acting & ~process.ended & (aim.cost is not None or aim.maximise)
+    best = _with_exits(process.with_table(replace(table, ended=table.ended | bare[graph.owners])), staying, aim)
+    values, policy = best.values, best.policy
     if aim.cost is None and bare.any():
         reaching, towards = graph.attractor(bare, np.ones(len(graph), bool), np.ones(len(table), bool))
         values = [sympy.oo if reaches else value for reaches, value in zip(reaching, values, strict=True)]
         policy = np.where(reaching, towards, policy)
-    return OptimalPlay(process, aim, values, policy, best.endless[:-1])
+    return OptimalPlay(process, aim, values, policy, best.endless)
+
+
+def _with_exits(process: DecisionProcess, choices: np.ndarray, aim: Aim) -> OptimalPlay:
+    """Return the best total if the game may be ended for nothing in place of any of these choices."""
+    wider, rows = process.with_exits(np.flatnonzero(choices))
+    best = _best_total(wider, aim, np.full(len(wider.graph), aim.maximise))
+    return OptimalPlay(process, aim, best.values[:-1], rows[best.policy[:-1]], best.endless[:-1])
 
 
 def _best_chance(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> OptimalPlay:
@@ -215,7 +247,7 @@ def _best_total(process: DecisionProcess, aim: Aim, maximises: np.ndarray) -> Op
     values, policy = induction.values, np.where(endless, spoiling, induction.policy)
     for state in np.flatnonzero(endless).tolist():
         values[state] = -sympy.oo if upward else sympy.oo
-    return OptimalPlay(process, aim, values, policy, endless)
+    return OptimalPlay(process, aim, values, policy, endless, graph.cyclic)
 
 
 def _leader_maximises(process: DecisionProcess, gains: np.ndarray) -> bool:

@@ -65,10 +65,10 @@ def _cautions(best: OptimalPlay) -> Iterator[str]:
         yield "The player who loses by endless play cannot make sure of ending the game."
     elif best.cannot_end:
         yield "No strategy is sure to end the game" + (
-            ", or to stop its losses." if best.aim.traps else ", and only those that are sure to were weighed."
+            ", or to stop its losses." if best.aim.may_go_on else ", and only those that are sure to were weighed."
         )
     elif is_infinite(best.value):
-        yield "A loop can be repeated any number of times before the game is ended, so there is no bound."
+        yield "A loop can be repeated any number of times, so there is no bound."
     elif (goals := best.aim.goals) is not None:
         labelled = best.process.naming.labels.get(best.aim.label or "", goals)
         if not goals or not labelled <= goals:

@@ -1,7 +1,6 @@
 """Small random games, against every pure policy. Each policy's chain is solved here, in Fractions."""
 
 import random
-from contextlib import suppress
 from fractions import Fraction
 from itertools import product
 from math import inf
@@ -138,27 +137,36 @@ def test_totals(seeds, amounts):
         assert all(value == expected[s] for s, value in totals(chosen, None).items() if abs(expected[s]) != inf)
 
 
-@pytest.mark.parametrize("amounts", [[0, 0, 0, 3], [0, 0, 0, -2], [0, 0, 0, 0, -2, 1]])
-def test_no_policy_that_gets_stuck_beats_best_play(amounts):
-    compared = 0
-    for seed, mine in product(range(60), (max, min)):
+def endless_total(chain, start):
+    """The mean total of play that may go on for ever, or None if it has none."""
+    loops = {s for s in chain if all(s in reach(chain, t) for t in reach(chain, s))}
+    drifts = set()
+    for s in reach(chain, start) & loops:
+        if any(c for t in reach(chain, s) for _, _, c in chain[t]):
+            back = solved(chain, [*(reach(chain, s) - {s})], lambda t, c: c)
+            drifts.add(sympy.sign(sum(p * (c + back.get(t, 0)) for t, p, c in chain[s])))
+    if drifts:
+        return drifts.pop() * sympy.oo if drifts in ({1}, {-1}) else None
+    return sympy.sympify(solved(chain, [*(chain.keys() - loops)], lambda t, c: c).get(start, 0))
+
+
+@pytest.mark.parametrize("amounts", [[0, 0, 0, 3], [0, 0, 0, 0, -2, 1], [-1, 0, 1, 2]])
+def test_no_policy_that_goes_on_for_ever_beats_best_play(amounts):
+    beaten = 0
+    for seed, mine in product(range(40), (max, min)):
         rules = random_game(seed, amounts)
-        rules[0] = {"a": [(0, Fraction(1), amounts[seed % len(amounts)])]}
-        game = built(rules)
-        ask = game.maximum if mine is max else game.minimum
+        last = len(rules) - 1
+        rules[last] = {a: [(last, p, c) for _, p, c in moves] for a, moves in rules[last].items()}
+        rules[0]["wait"] = [(0, Fraction(1), amounts[seed % len(amounts)])]
+        ask = built(rules).maximum if mine is max else built(rules).minimum
         best, ending = ask("c", must_end=False), ask("c", must_end=True)
-        stuck = {s for s in rules if ending.values[s] == (-sympy.oo if mine is max else sympy.oo)}
-        played = []
-        for policy in product(*rules.values()):
-            chain = game.play(dict(zip(rules, policy, strict=True)))
-            if all(trap <= stuck for trap in chain.traps()):
-                with suppress(ChainError):
-                    played.append(chain.total("c").mean())
-        if played and best.value.is_finite:
-            assert best.value == mine(played) == best.chain.total("c").mean()
-            compared += 1
-        assert mine([best.value, *played]) == best.value
-    assert compared > 20
+        chosen = {s: rules[s][best.policy[s]] for s in rules}
+        for s in (0, last):
+            played = [total for chain in chains_of(rules) if (total := endless_total(chain, s)) is not None]
+            assert best.values[s] == mine(played, default=-sympy.oo if mine is max else sympy.oo)
+            assert not best.values[s].is_finite or endless_total(chosen, s) == best.values[s]
+        beaten += ending.values[0].is_finite and ending.values[0] != best.values[0]
+    assert beaten
 
 
 @pytest.mark.slow

@@ -58,7 +58,19 @@ def test_a_loop_that_costs_nothing_is_left():
     assert (best.value, best.policy["a"], best.ties("a")) == (Rational(1, 3), "go", ("wait", "go"))
     assert (game.minimum(event="win").value, game.minimum(event="win").policy["a"]) == (0, "wait")
     assert (game.minimum("fee").value, game.maximum("fee").value, game.minimum().value) == (5, 5, 1)
+    assert game.minimum("fee", must_end=False).value == 0
     assert game.maximum().value == game.maximum().chain.steps().mean() == oo
+
+
+def test_the_user_says_whether_winnings_may_be_kept_by_stalling():
+    rules = {"a": {"win": [("b", 1, {"c": 990})]}, "b": {"wait": [("b", 1)], "repay": [("end", 1, {"c": -989})]}}
+    with pytest.raises(ChainError, match=r"is 1 if .* but 990 if play may get stuck in b "):
+        game_of(rules).maximum("c")
+
+
+def test_an_endless_bet_at_good_odds_has_no_bound():
+    game = game_of({"a": {"bet": [("a", HALF, {"c": 2}), ("a", HALF, {"c": -1})]}})
+    assert game.maximum("c").value == game.minimum("c").value == oo
 
 
 def test_the_user_says_whether_play_may_get_stuck_if_that_matters():
