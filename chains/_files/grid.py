@@ -24,6 +24,7 @@ _NARROWED = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromk
 _MEASURE = re.compile(
     r"[%$£€]|\b(?:id|year|age|costs?|price|revenue|utility|qalys?|population|mean|average|share|rate|per ?cent\w*)\b"
 )
+_TOTAL = re.compile(r"all|(?:(?:.*[\W_]|grand|row|sub)?totals?|(?:row.?|col\w*.?)?sum|[σ∑]) ?(?:\(.*\))?:?")
 NOTES = ("note", "notes", "comment", "comments", "description", "remark", "remarks", "unnamed")
 
 
@@ -81,9 +82,7 @@ def all_lines(text: str, delimiter: str) -> list[Line]:
 
 
 def is_total_word(label: Hashable) -> bool:
-    return bool(
-        re.fullmatch(r"all|(?:.*[\W_]|grand|row|sub)?totals?|(?:row.?|col\w*.?)?sum", spelling(label).casefold())
-    )
+    return bool(_TOTAL.fullmatch(spelling(label).casefold()))
 
 
 def is_measure(label: Hashable) -> bool:

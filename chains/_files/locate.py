@@ -46,7 +46,8 @@ def locate(sheet: list[Line], weights: bool) -> Matrix:
         )
     first = body[0].filled[bool(found.down) :]  # formulas would have summed to 1, though weights need not
     wordy = any(map(is_word, first)) or (not weights and all(map(str.isalpha, first)))
-    if not found.across and len(first) > 1 and wordy and all(map(is_text, first)) and not _is_row(first):
+    is_header = (wordy and all(map(is_text, first))) or first == list(map(str, found.down or ()))[1:]
+    if not found.across and len(first) > 1 and is_header and not _is_row(first):
         raise ChainError(
             f"line {body[0].number}: this looks like a header, but the rows below do not fit it. Give each state one "
             "row, with its name in the first column, or list the moves under the header from,to,probability."

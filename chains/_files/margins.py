@@ -22,6 +22,10 @@ _ENDING = re.compile(
     r"\b(?:dea[dt]h?s?|die[ds]?|end|exit|out|done|over|absorb|w[io]n|los[est]|churn|default|fail|success|graduat|drop"
     r"|cure|recover|discharg|conver|left|quit|stop|finish|ruin|broke|goal|home)(?:e?d|ure|sion|ted|e|out)?\b"
 )
+_SIZE = re.compile(
+    r"(?:n|num|number)(?:[ _].*)?|all|unnamed.*|users|customers"
+    r"|(?:row.|sample.)?(?:counts?|freq\w*|n?obs(?:ervations)?|size)"
+)
 _DISTRIBUTION = re.compile(r"^init(?:ial|$)|distribution|vector|^(?:prior|pi0?|π0?)$")
 
 
@@ -41,7 +45,13 @@ def margins(down: list[Hashable], across: list[Hashable], rows: Mapping[int, Str
             i = own.get(loosely(across[j]))
             if i is None or _adds_up(_transposed(rows, set(kept) - {j}), i):
                 both_ways = i is not None and len(kept) > 2
-                skipped += [j] if _is_total(across[j], [rows[k] for k in rows if k != i], j, both_ways) else []
+                if _is_total(across[j], [rows[k] for k in rows if k != i], j, both_ways):
+                    skipped.append(j)
+                elif both_ways and _odds_against(_transposed(rows, set(kept) - {j}), i) >= COINCIDENCE:
+                    raise ChainError(
+                        f"the row {quoted(across[j])} adds up the others, but its column does not. "
+                        "Delete both if they are no state. If they are one, write probabilities in place of the counts."
+                    )
         for j in set(outer).intersection(kept[2:-1]):
             if surely_adds_up(across[j], [{k: row[k] for k in row if k <= j} for row in rows.values()], j):
                 raise ChainError(f"the column {quoted(across[j])} adds up those before it. Delete it and the rest.")
@@ -88,7 +98,9 @@ def refuse_stray_columns(
             doubt = "another ending has one"
         elif is_extra and any(_rest(row, j) == value_of(row.get(k, 0)) for row, k in reached if row is not rows[0]):
             doubt = "the matrix is square and has an ending without it"
-        elif not (doubt := "is named like a measurement" if is_measure(label) else _oddity(values, rows, j)):
+        elif is_measure(label) or _SIZE.fullmatch(str(label).casefold()):
+            doubt = "is named like a measurement"
+        elif not (doubt := _oddity(values, rows, j, bool(is_like_a_state))):
             continue
         raise ChainError(
             f"the column {quoted(label)} has no row, and {doubt}. Delete it if it is no state, or add a row of "
@@ -96,7 +108,7 @@ def refuse_stray_columns(
         )
 
 
-def _oddity(values: list[Any], rows: Sequence[Strip], j: int) -> str:
+def _oddity(values: list[Any], rows: Sequence[Strip], j: int, is_like_a_state: bool) -> str:
     """Return how the values of column j are unlike the other weights, or "" if they are not."""
     others = [_parts(row, j) for row in rows]
     if any(type(part) is Ratio for parts in others for part in parts) or not any(others):
@@ -105,6 +117,9 @@ def _oddity(values: list[Any], rows: Sequence[Strip], j: int) -> str:
         return "is the only one that holds no counts"
     if len(rows) > 3 and values in (list(range(len(rows))), list(range(1, len(rows) + 1))):
         return "may number the rows"
+    sums = [(value, sum(parts)) for value, parts in zip(values, others, strict=True) if len(parts) > 1]
+    if len(sums) > 1 and not is_like_a_state and all(10 * abs(value - total) <= total for value, total in sums):
+        return "is nearly the sum of the others in every row"
     is_huge = len(rows) > 1 and all(v >= max(100, 5 * sum(parts)) for v, parts in zip(values, others, strict=True))
     return "dwarfs the others in every row" * is_huge
 
