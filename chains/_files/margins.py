@@ -139,6 +139,8 @@ def _is_total(label: Hashable, lines: Iterable[Strip], j: int, both_ways: bool =
             "Delete it if it is a total. If it is a state, write probabilities in place of the counts."
         )
     if is_total_word(label) and loosely(label) != "all":
+        if any(_rest(line, j) is None for line in lines):
+            return True  # The cell that is no number is the fault, and is refused when it is read.
         raise ChainError(
             f"{quoted(label)} is not the sum of the others, so it may be a wrong total or a state. "
             "Delete it if it is a total, and rename it if it is a state."

@@ -135,6 +135,7 @@ def test_the_advised_columns_give_the_answer(load, refusal, text, weights):
         (",a,b,z,Total (n)\na,52,17,6,78\nb,21,38,14,74\n", {"weights": True}, "a wrong total"),
         (",a,b,z,N\na,52,17,6,78\nb,21,38,14,74\nN,73,55,20,152\n", {"weights": True}, "its column does not"),
         ("state,,1,2,3\n1,75,52,17,6\n2,73,21,38,14\n3,20,0,0,20\n", {"weights": True}, "looks like a header"),
+        (",a,b,z,Total\na,n/a,17,6,75\nb,21,38,14,73\n", {"weights": True}, "line 2, column 2: 'n/a' marks"),
         (",a,z,n\na,0.8,0.2,120\n", {"weights": True}, "the column 'n' has no row"),
         ("x,wet 2,dry 2,ice 2\nwet 1,.5,.3,.2\ndry 1,.5,.3,.2\n", {}, "label them alike"),
         ("x,wet 2,ice 2\nwet 1,.5,.5\n", {}, "label them alike"),
