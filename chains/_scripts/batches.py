@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from chains._python.trees import code
+from chains._scripts.itemwise import item_type
 from chains._scripts.limits import (
     MANY_TRIALS,
     OVERFLOW,
@@ -28,7 +29,6 @@ from chains._scripts.limits import (
     unread,
 )
 from chains._scripts.reach import Scope
-from chains._scripts.samples import item_type
 
 _SIZE_AT = {"random": 0, "choice": 1, "geometric": 1, "randint": 2, "integers": 2, "binomial": 2, "uniform": 2}
 _SIZE_AT |= {"random_sample": 0, "hypergeometric": 3}

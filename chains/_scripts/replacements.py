@@ -15,10 +15,11 @@ from chains._scripts.batches import Batch
 from chains._scripts.copies import is_own_object
 from chains._scripts.frames import Frame
 from chains._scripts.instrument import HOOKS
+from chains._scripts.itemwise import item_type
 from chains._scripts.limits import Unknown, Unread, unread
 from chains._scripts.output import percent_formatted
 from chains._scripts.reach import heap
-from chains._scripts.samples import Sample, item_type
+from chains._scripts.samples import Sample
 from chains._scripts.walks import Walk
 
 _IN_PLACE = {"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "FloorDiv": "floordiv", "MatMult": "matmul"}

@@ -1,4 +1,4 @@
-"""The list of the results of many trials, and their tally by key."""
+"""The list of the results of many trials, with their summaries and their tally by key."""
 
 from __future__ import annotations
 
@@ -14,21 +14,19 @@ from numbers import Rational
 from statistics import NormalDist
 from typing import Any
 
-import numpy as np
 import sympy
 
 from chains._python.functions import outer_value
 from chains._scripts.counts import Count, Drifted, Entry, counts_in, mapped, plain, taken_apart, terms_of, unrounded
 from chains._scripts.experiment import ONE, Experiment, Mean, Outcome, times
+from chains._scripts.itemwise import Itemwise, truth
 from chains._scripts.limits import (
     LEAST_TRIALS,
     MANY_TRIALS,
-    OVERFLOW,
     RUN,
     SINGLE_TRIALS,
     Lack,
     Limit,
-    Results,
     Unknown,
     Unread,
     exact,
@@ -37,20 +35,16 @@ from chains._scripts.limits import (
     unread,
 )
 from chains._scripts.tallies import Beyond, OpenTally, Tail
-from chains._simulation.values.context import ARITHMETIC, COMPARISONS, Refusal
-from chains._simulation.values.exact_floats import real, roundings
-from chains._simulation.values.operators import divide
+from chains._simulation.values.exact_floats import roundings
 
 LISTED_SHARE = sympy.Rational(999, 1000)
 """A tally with no last key lists its keys until they hold this share."""
 LEAST_SPARSE_KEYS, MOST_SPARSE_COUNT = 10, 6
 SURE_HITS = 7
 """If a run reaches an extreme this often on average, fewer than one run in a thousand misses it."""
-LONG_GAME = 10**4
-"""A counter that has no bound is taken to reach this, to tell whether arithmetic on it may overflow."""
 
 
-class Sample(Results):
+class Sample(Itemwise):
     """The items that so many turns of an experiment give, in no known order. An array computes item by item."""
 
     def __init__(self, experiment: Experiment, turns: Any, entries: list[Entry], is_array: bool = False) -> None:
@@ -145,9 +139,6 @@ class Sample(Results):
     @property
     def shape(self) -> Any:
         return unread("the shape of a table of results") if self.has_rows() else (self.length,)
-
-    def has_rows(self) -> bool:
-        return any(isinstance(entry.item, tuple | list) for entry in self.entries)
 
     def flat(self) -> Sample:
         """Return the items of all the rows, which are what numpy summarises if it is given no axis."""
@@ -315,15 +306,6 @@ class Sample(Results):
         result.is_sorted, result.is_reversed = self.is_sorted, self.is_reversed
         return result
 
-    def astype(self, kind: Any) -> Sample:
-        """Return an array of the results. If it holds floats, they stay exact."""
-        kind, texts = item_type(kind), {isinstance(entry.item, str) for entry in self.flat().entries}
-        if len(texts) > 1 or (kind is not float and self.has_rows()):
-            raise Unread("numpy converts these results as it makes an array of them. Do that within the trial")
-        if kind is float:
-            return self.map(lambda item: item)
-        return self.map(lambda item: item if type(item) is Count and _is_whole(item) and kind is int else kind(item))
-
     def value_counts(self, normalize: bool = False) -> Any:
         tally: dict[Any, Any] = {
             key: count / self.length if normalize else count for key, count in self.tally().items()
@@ -349,7 +331,7 @@ class Sample(Results):
     def __getitem__(self, index: Any) -> Any:
         match index:
             case Sample() if self.is_array:
-                return self.paired(index).each(lambda pair: [pair[0]] if _truth(pair[1]) else [])
+                return self.paired(index).each(lambda pair: [pair[0]] if truth(pair[1]) else [])
             case (slice(start=None, stop=None, step=None), int()) | slice():
                 view = self._part(index) if type(index) is slice else self.map(operator.itemgetter(index[1]))
                 self.shares_items = view.shares_items = True
@@ -377,12 +359,6 @@ class Sample(Results):
     def __contains__(self, value: Any) -> bool:
         return bool(self.count(value))
 
-    def __invert__(self) -> Sample:
-        return self.map(lambda item: not _truth(item))
-
-    def __abs__(self) -> Sample:
-        return self.map(abs)
-
     def __setitem__(self, index: Any, value: Any) -> None:
         raise Unread("it changes some of the results afterwards. Do that within the trial")
 
@@ -395,80 +371,9 @@ class ByTrial(Unknown):
         self.values, self.items = results.tolist, results.numbered
 
 
-def item_type(kind: Any) -> type:
-    """Return the type of an array's items in Python, unless arithmetic on small numbers would wrap around in it."""
-    kind = np.dtype(kind)
-    if kind.kind not in "bifOU" or (kind.kind in "if" and kind.itemsize < 4):
-        raise Unread(f"an array of {kind} may not hold what is worked out from the results. Use int or float")
-    if kind.kind == "i":
-        RUN.get().int_bound = min(RUN.get().int_bound, np.iinfo(kind).max + 1)
-    return {"b": bool, "i": int, "U": str}.get(kind.kind, float)
-
-
 def pandas() -> Any:
     """Return pandas, which a script that asks for its tables has, though we do not need it."""
     return importlib.import_module("pandas")
-
-
-def _is_whole(count: Count) -> bool:
-    spans = [count.span(counter) for counter in count.counters()]
-    return not roundings(count) and all(
-        exact(n).is_integer for n in (*count.terms.values(), *(n for span in spans for n in (span.least, span.step)))
-    )
-
-
-def _truth(item: Any) -> bool:
-    if type(item) is not bool:
-        raise Unread("an array of results is used as a mask, but holds numbers. Compare it with something")
-    return item
-
-
-def _may_overflow(item: Any) -> bool:
-    if type(item) is Count and not any(type(factor) is Limit for factor in item.terms.values()):
-        spans = [item.span(counter) for counter in item.counters()]
-        most = max(abs(end) if end.is_finite else LONG_GAME for span in spans for end in span[:2])
-        item = int(sum(abs(c) * most ** sum(one.power for one in product) for product, c in item.terms.items()))
-    return isinstance(item, int | sympy.Integer) and bool(abs(item) >= RUN.get().int_bound)
-
-
-def _itemwise(operation: Callable[[Any, Any], Any], name: str) -> Callable[[Sample, Any], Any]:
-    def method(self: Sample, other: Any) -> Any:
-        if isinstance(other, Unknown):
-            return other
-        if not self.is_array or self.has_rows() or not (is_number(other) or isinstance(other, Sample | str)):
-            return unread("this arithmetic on a list of results is not known")
-        try:
-            result = self.paired(other).map(lambda pair: operation(*map(_operand, pair)))
-            return unread(OVERFLOW) if any(_may_overflow(entry.item) for entry in result.entries) else result
-        except (Unread, Refusal) as error:
-            return unread(str(error))
-
-    return method
-
-
-def _operand(item: Any) -> Any:
-    """Return a float as one that remembers its fraction, or else as the constant that it stands for."""
-    item = real(item.item() if isinstance(item, np.generic) else item)
-    return exact(item) if type(item) is float else item
-
-
-def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def apply(left: Any, right: Any) -> Any:
-        if type(left) is type(right) is bool:
-            raise Unread("numpy adds two truth values as `or`. Convert them first")
-        return (divide if operation is operator.truediv and type(left) is type(right) is int else operation)(
-            left, right
-        )
-
-    return apply
-
-
-for _name, _operation in (ARITHMETIC | {"and": operator.and_, "or": operator.or_}).items():
-    _apply = _arithmetic(_operation) if _name in ARITHMETIC else _operation
-    setattr(Sample, f"__{_name}__", _itemwise(_apply, _name))
-    setattr(Sample, f"__r{_name}__", _itemwise(lambda a, b, apply=_apply: apply(b, a), _name))  # type: ignore[misc]
-for _name, _operation in COMPARISONS.items():
-    setattr(Sample, f"__{_name}__", _itemwise(_operation, _name))
 
 
 def _first_values(entry: Entry, width: int) -> Iterable[Entry]:
