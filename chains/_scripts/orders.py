@@ -22,9 +22,10 @@ DRAWN = "it relies on the order in which the keys of a tally turn up. Sort them,
 Ranks = list[Any]
 _BLIND = {"sum", "fsum", "prod", "mean", "fmean", "median", "std", "var", "stdev", "pstdev", "percentile", "quantile"}
 _BLIND |= {"max", "min", "amax", "amin", "sorted", "sort", "nlargest", "nsmallest", "set", "frozenset", "unique"}
-_BLIND |= {"any", "all", "bool", "type", "count_nonzero", "update", "subtract", "format_map", "partial", "setattr"}
+_BLIND |= {"any", "all", "bool", "type", "count_nonzero", "update", "subtract", "format_map", "partial"}
+_BLIND |= {"setattr", "getattr", "hasattr"}
 """The results of these functions do not depend on the order of their items. Any other is taken to rely on it."""
-_KEEPING = {"list", "tuple", "map", "filter", "zip", "copy", "deepcopy", "fromkeys"}
+_KEEPING = {"list", "tuple", "map", "filter", "zip", "copy", "deepcopy", "fromkeys", "chain", "product"}
 _KEEPING |= {"dict", "OrderedDict", "Counter", "defaultdict"}
 _PAIRING = {"zip", "map", "dot", "average"}
 _BY_PLACE = {"iloc", "iat", "head", "tail", "cumsum", "diff"}
@@ -206,7 +207,7 @@ def in_order(function: Any, args: tuple, kwargs: dict[str, Any], call: Any) -> A
     """Return what a library's function makes of an order that chance decides. `call` calls it as it is."""
     name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
     given = [*args, *kwargs.values()]
-    if name in _BLIND or isinstance(owner, set | frozenset):
+    if not RUN.get().experiments or name in _BLIND or isinstance(owner, set | frozenset):
         return call()
     if name in ("Series", "DataFrame", "from_dict", "sort_index", "sort_values"):
         return _table(call(), owner, given)
@@ -233,6 +234,7 @@ def in_order(function: Any, args: tuple, kwargs: dict[str, Any], call: Any) -> A
         return next(iter(rest), *args[1:])
     if name.startswith(("extend", "write")):  # Nothing reads the result of these.
         raise Unread(DRAWN)
+    call()  # It may put the items somewhere, as `heappush` does.
     return lack(ranks)
 
 

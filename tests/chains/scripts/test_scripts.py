@@ -322,6 +322,7 @@ def test_a_tied_place_has_no_key(read):
         "x = ''\nfor k in c: x += str(k)",
         "x = []\ndef add(v): x.append(v)\nfor v in c.values(): add(v)",
         "x = [v for t in [c] for v in t.values()][0]",
+        "import heapq\nh = []\nheapq.heappush(h, c)\nx = list(h[0])",
         "x = list({k: 1 for k in c})",
         "x = min(c, key=lambda k: k % 2)",
         "x = np.dot(list(c.values()), [1, 2, 3])",
