@@ -61,7 +61,9 @@ class Count:
             return Count(terms, self.span, roundings)
         if type(number := plain(terms.get(ONE, 0))) in (int, Fraction) and roundings == DRIFTED:
             return Drifted.of(number)
-        return ExactFloat(float(number), number) if type(number) is Fraction else number
+        # A fraction that no float equals, and that was never rounded, is one of the script's own Fractions.
+        is_float = type(number) is Fraction and (roundings or number.denominator.bit_count() == 1)
+        return ExactFloat(float(number), number) if is_float else number
 
     def __add__(self, other: Any) -> Any:
         if not _is_amount(other):
@@ -178,7 +180,8 @@ def unrounded(item: Any) -> Any:
     """Return a number as if it had no rounding error, for a use in which that cannot matter."""
     if type(item) is Count:
         return Count(item.terms, item.span)
-    return ExactFloat(float(item.exact), item.exact) if isinstance(item, ExactFloat) else item
+    number = item.exact if isinstance(item, ExactFloat) else item
+    return ExactFloat(float(number), number) if type(number) is Fraction else item
 
 
 def inverse(number: Any) -> Any:

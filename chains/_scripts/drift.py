@@ -58,11 +58,13 @@ class Drift:
         first, *others = self._numbers.get((channel, exact := fraction(item)), [exact])
         if others:
             return Drifted.of(exact)
+        if type(first) is Fraction:
+            return first
         return item if first == exact else ExactFloat(first, Fraction(exact))  # type: ignore[arg-type]
 
 
 def _numbers_in(value: Any) -> Iterator[Any]:
-    if type(value := face(value)) is HiddenCount or isinstance(value, int | float | np.integer):
+    if type(value := face(value)) is HiddenCount or isinstance(value, int | float | Fraction | np.integer):
         yield value
     elif isinstance(value, tuple | list | deque | np.ndarray | dict):
         for part in value.items() if isinstance(value, dict) else value:

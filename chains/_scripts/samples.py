@@ -35,7 +35,7 @@ from chains._scripts.limits import (
     unread,
 )
 from chains._scripts.tallies import Beyond, OpenTally, Tail
-from chains._simulation.values.exact_floats import roundings
+from chains._simulation.values.exact_floats import ExactFloat, roundings
 
 LISTED_SHARE = sympy.Rational(999, 1000)
 """A tally with no last key lists its keys until they hold this share."""
@@ -180,7 +180,7 @@ class Sample(Itemwise):
         return entries
 
     def quantile(self, level: Any) -> Any:
-        return self.map(unrounded)._quantile(level)
+        return self.map(_as_fraction)._quantile(level)
 
     def _quantile(self, level: Any) -> Any:
         if (level := exact(level)) in (0, 1):
@@ -222,10 +222,10 @@ class Sample(Itemwise):
         return self.quantile(sympy.S.Half)
 
     def min(self) -> Any:
-        return self._noted_if_rare(self.map(unrounded)._extreme(-1))
+        return self._noted_if_rare(self.map(_as_fraction)._extreme(-1))
 
     def max(self) -> Any:
-        return self._noted_if_rare(self.map(unrounded)._extreme(1))
+        return self._noted_if_rare(self.map(_as_fraction)._extreme(1))
 
     def _noted_if_rare(self, end: Any) -> Any:
         """Return an extreme, which is marked unless the script's own trials are all but sure to reach it."""
@@ -374,6 +374,11 @@ class ByTrial(Unknown):
 def pandas() -> Any:
     """Return pandas, which a script that asks for its tables has, though we do not need it."""
     return importlib.import_module("pandas")
+
+
+def _as_fraction(item: Any) -> Any:
+    """Return an item without its rounding, which cannot move an extreme or a quantile by more than a last digit."""
+    return item.exact if isinstance(item, ExactFloat) else unrounded(item) if type(item) is Count else item
 
 
 def _first_values(entry: Entry, width: int) -> Iterable[Entry]:

@@ -181,6 +181,12 @@ STYLES = {
         "print(sum(float(x) <= 0.3 for x in xs) / n, np.mean(ws / 10 == 0.3), np.mean(ws * 0.1 > 0.35), np.median(ws * 0.1))",
         "2/3 25/216 125/216 2/5",
     ),
+    "fractions are no floats": (
+        "from fractions import Fraction as F\nxs = [F(die(), 10) for _ in range(n)]\n"
+        "ys = [sum(F(die(), 10) for _ in range(2)) for _ in range(n)]\n"
+        "print(sum(x <= 0.3 for x in xs) / n, sum(y <= 0.3 for y in ys) / n, ys.count(F(3, 10)) / n, float(np.median(ys)))",
+        "1/3 1/36 1/18 7/10",
+    ),
     "whole numbers beside rounded floats": (
         "ws, cs = [], []\nfor _ in range(n):\n w = wait()\n ws.append(w)\n cs.append(w * 0.1 + die() * 0.1)\n"
         "print(ws.count(3) / n, np.mean(cs))",
