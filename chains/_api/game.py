@@ -102,7 +102,7 @@ class Game(Displayed):
         """Return the play that makes a mean total, or a chance, greatest.
 
         A chance is optimised over all strategies. A total is refused if play that never ends would do better,
-        unless that only stalls for 0 in a game that can always be ended.
+        unless that only stalls for 0, or to avoid costs, in a game that can always be ended.
         The total is `oo` if it has no bound, and `-oo` if every strategy may lose without end.
 
         Args:

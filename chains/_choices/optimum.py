@@ -126,7 +126,7 @@ def best_play(process: DecisionProcess, aim: Aim, must_end: bool | None) -> Opti
     """Return the optimum, among strategies that are sure to end the game or among those that may go on for ever too.
 
     If `must_end` does not say which, the two must have the same value, or only one of them any strategy at all.
-    The one exception is a game that can always be ended, in which stalling gives just 0.
+    The one exception is a game that can always be ended, in which stalling gives just 0 or only avoids costs.
     """
     ending = optimise(process, aim)
     if must_end or aim.goals is not None or process.opponent.any():
@@ -135,8 +135,9 @@ def best_play(process: DecisionProcess, aim: Aim, must_end: bool | None) -> Opti
     if not (ending.endless.any() or _may_gain_by_stalling(ending)):
         return ending if must_end is None else replace(ending, aim=free)
     best = optimise(process, free)
-    if must_end is None and _same(best.value, 0) and not ending.endless.any():
-        return ending  # To wait for ever, with nothing won or paid, is not to play at all.
+    is_idle = _same(best.value, 0) or not _charging(process, aim, is_gain=True).any()
+    if must_end is None and is_idle and not ending.endless.any():
+        return ending  # To wait for ever, with nothing won, is not to play at all.
     if must_end is None and not ending.cannot_end and not _same(best.value, ending.value):
         table = best.model.table
         stuck = listed(compress(process.states, ~process.ended & table.reachable & ~table.transient))
@@ -155,14 +156,14 @@ def _may_gain_by_stalling(ending: OptimalPlay) -> bool:
     if not ending.has_loops:
         return False
     graph, sign = ending.process.graph, 1 if ending.aim.maximise else -1
-    staying = graph.repeatable(~_charging(ending.process, ending.aim.cost, -sign))
+    staying = graph.repeatable(~_charging(ending.process, ending.aim, is_gain=False))
     return any(sign * ending.values[state] < 0 for state in np.unique(graph.owners[staying]).tolist())
 
 
-def _charging(process: DecisionProcess, cost: str | None, sign: int) -> np.ndarray:
-    """Return the choices that may charge an amount of this sign."""
-    table, found = process.table, np.zeros(len(process.table), bool)
-    found[process.graph.choices[sign * table.cost(cost).of(np.arange(len(table.targets))) > 0]] = True
+def _charging(process: DecisionProcess, aim: Aim, is_gain: bool) -> np.ndarray:
+    """Return the choices that may bring a gain, or those that may bring a loss."""
+    table, found, sign = process.table, np.zeros(len(process.table), bool), 1 if aim.maximise == is_gain else -1
+    found[process.graph.choices[sign * table.cost(aim.cost).of(np.arange(len(table.targets))) > 0]] = True
     return found
 
 
@@ -183,10 +184,10 @@ def _best_endless_total(process: DecisionProcess, aim: Aim) -> OptimalPlay:
     """Return the best total if play may go on for ever. To stay where nothing is lost, or where a loop gains on
     average, is as good as an exit there, taken after any number of rounds.
     """
-    graph, table, sign = process.graph, process.table, 1 if aim.maximise else -1
-    losing, looping = _charging(process, aim.cost, -sign), graph.repeatable(np.ones(len(table), bool))
+    graph, table = process.graph, process.table
+    losing, looping = _charging(process, aim, is_gain=False), graph.repeatable(np.ones(len(table), bool))
     staying = graph.repeatable(~losing)
-    if (looping & losing).any() and (looping & _charging(process, aim.cost, sign)).any():
+    if (looping & losing).any() and (looping & _charging(process, aim, is_gain=True)).any():
         loops = process.keeping(looping)
         values = _with_exits(loops, np.ones(len(loops.table), bool), aim).values
         staying[looping] |= np.fromiter(map(is_infinite, values), bool)[loops.graph.owners]

@@ -68,6 +68,11 @@ def test_the_user_says_whether_winnings_may_be_kept_by_stalling():
         game_of(rules).maximum("c")
 
 
+def test_the_least_cost_is_that_of_finishing_though_waiting_is_free():
+    rules = {"a": {"enter": [("b", 1, {"c": 1})]}, "b": {"wait": [("b", 1)], "leave": [("end", 1, {"c": 2})]}}
+    assert (game_of(rules).minimum("c").value, game_of(rules).minimum("c", must_end=False).value) == (3, 1)
+
+
 def test_an_endless_bet_at_good_odds_has_no_bound():
     game = game_of({"a": {"bet": [("a", HALF, {"c": 2}), ("a", HALF, {"c": -1})]}})
     assert game.maximum("c").value == game.minimum("c").value == oo
