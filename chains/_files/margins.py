@@ -98,7 +98,7 @@ def refuse_stray_columns(
             doubt = "another ending has one"
         elif is_extra and any(_rest(row, j) == value_of(row.get(k, 0)) for row, k in reached if row is not rows[0]):
             doubt = "the matrix is square and has an ending without it"
-        elif is_measure(label) or _SIZE.fullmatch(str(label).casefold()):
+        elif is_measure(label) or (len(targets) > 2 and _is_size(label) and not any(map(_is_size, states))):
             doubt = "is named like a measurement"
         elif not (doubt := _oddity(values, rows, j, bool(is_like_a_state))):
             continue
@@ -106,6 +106,10 @@ def refuse_stray_columns(
             f"the column {quoted(label)} has no row, and {doubt}. Delete it if it is no state, or add a row of "
             "zeros for it if the game ends there."
         )
+
+
+def _is_size(label: Hashable) -> bool:
+    return bool(_SIZE.fullmatch(str(label).casefold()))
 
 
 def _oddity(values: list[Any], rows: Sequence[Strip], j: int, is_like_a_state: bool) -> str:

@@ -88,6 +88,8 @@ def test_totals_and_notes_never_change_the_answer(tmp_path_factory, game, weight
         (",a,z,Gesamt\na,0.8,0.2,1\n", False, 5),
         (",a,z,Quelle\na,0.8,0.2,Destatis\n", False, 5),
         (",a,z\na,3,3\n", True, 2),
+        (",Y,N\nY,4,1\n", True, 5),
+        ("state,n_0,n_1,n_2\nn_0,5,3,2\nn_1,1,7,2\n", True, 5),
         (",a,z\nall,1,0\na,0.75,0.25\n", False, 5),
         ("state,a,z\n,-,-\na,4,1\n", True, 5),
         ("state,10,20,5\n10,4,0,1\n20,1,2,1\n", True, 5),
