@@ -312,10 +312,8 @@ class ExpressionCompiler(Builder, ABC):
                 is_text = isinstance(right, ast.Tuple) or isinstance(getattr(left, "value", None), str)
                 divides = isinstance(operator, ast.Div | ast.FloorDiv | ast.Mod) and not is_text
                 inverts = isinstance(operator, ast.Pow) and bool(re.fullmatch(r"-[1-9]\d*", ast.unparse(right)))
-                first = self.stored(self.value(left)) if inverts else self._printed(left)
-                second = self.stored(self.value(right)) if divides else self._printed(right)
-                if divides or inverts:
-                    self.emit(f"check_divisor({first}, {second if divides else first})")
+                first = self._divisor("1", left) if inverts else self._printed(left)
+                second = self._divisor(first, right) if divides else self._printed(right)
                 return self.stored(f"glance_by({self.constant(_PRINTED[type(operator)])}, {first}, {second})")
             case ast.Starred(items):
                 self.emit(f"spread({self._printed(items)})")
@@ -343,6 +341,17 @@ class ExpressionCompiler(Builder, ABC):
         for part in parts:
             self._printed(part)
         return "UNREAD"
+
+    def _divisor(self, top: str, node: ast.expr) -> str:
+        """Evaluate a printed divisor factor by factor, since a product of counters would put them in the state."""
+        match node:
+            case ast.BinOp(left, ast.Mult() | ast.Div() as operator, right):
+                parts = self._divisor(top, left), self._divisor(top, right)
+                return self.stored(f"glance_by({self.constant(_PRINTED[type(operator)])}, {', '.join(parts)})")
+            case ast.BinOp(left, ast.Pow(), ast.Constant(int(power))) if power:
+                return self._divisor(top, left)
+        self.emit(f"check_divisor({top}, {(value := self.stored(self.value(node)))})")
+        return value
 
     def _only_shows(self, function: ast.expr) -> bool:
         if isinstance(function, ast.Attribute) and isinstance(function.value, ast.Constant):

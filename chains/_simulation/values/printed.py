@@ -41,14 +41,14 @@ def _specimen(value: Any) -> Any:
         parts = tuple(map(_specimen, value))
         return UNREAD if any(part is UNREAD for part in parts) else parts
     if type(value) in (int, bool, HiddenCount, Traced):
-        return _ONE
+        return 1.0 if type(value) is HiddenCount and value._roundings else _ONE
     return 1.0 if isinstance(value, float) else value if type(value) is str or value is None else UNREAD
 
 
 def glance(operation: Callable[..., Any], *operands: Any) -> Any:
     """Call a function on specimens of its operands."""
-    specimens = _specimen(operands)
-    return UNREAD if specimens is UNREAD else operation(*specimens)
+    specimens, has_base = _specimen(operands), operation is int and len(operands) > 1
+    return UNREAD if specimens is UNREAD or has_base else operation(*specimens)
 
 
 def glance_by(operation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
@@ -71,16 +71,13 @@ def glance_at(owner: Any, key: Any) -> Any:
     if type(key) is Token and type(owner) in (list, tuple, str, dict):
         key._looked_up(owner, lambda table, value: table[value] is UNREAD)
     parts = (key.start, key.stop, key.step) if type(key) is slice else key if type(key) is tuple else (key,)
-    return UNREAD if any(_is_hidden(part) for part in (owner, *parts)) else owner[key]
+    is_hidden = any(isinstance(part, StandIn | Card) and type(part) is not Traced for part in (owner, *parts))
+    return UNREAD if is_hidden else owner[key]
 
 
 def glance_in(owner: Any, name: str) -> Any:
     """Work out an attribute that is only printed."""
     return UNREAD if isinstance(owner, StandIn | Card | str) else getattr(owner, name)
-
-
-def _is_hidden(value: Any) -> bool:
-    return isinstance(value, StandIn | Card) and type(value) is not Traced
 
 
 def check_divisor(top: Any, bottom: Any) -> None:

@@ -99,6 +99,7 @@ def play():
     ("line", "error"),
     [
         *((f"print({shown})", "ZeroDivision") for shown in ("7 % n", "f'{cost / float(n):.2f}'", "n ** -1")),
+        ("print(1 / (2 * n**2))", "ZeroDivision"),
         ("print('%.1f' % round(sum(rolls) / len(rolls), 1))", "ZeroDivision"),
         ("print(rolls[n - 1])", "Index"),
         ("n or print('rolls: ' + n)", "Type"),
@@ -111,7 +112,8 @@ def test_a_rare_error_in_what_is_printed_is_refused(define, line, error):
 
 
 def test_printing_keeps_a_counter_out_of_the_state(define):
-    line = "if n: print(cost / n, 2**n, '*' * n, f'{n:3d} {cost:.2}', '%d %s' % (n, rolls), rolls[0], rolls[-1])"
+    line = "if n: print(cost / n / (n * n**2), int('11', 2) ** n, '*' * n, f'{n:3d} {cost:.2}', "
+    line += "'%d %s' % (n, rolls), rolls[0], rolls[-1])"
     assert exactly(define(RARELY_NO_ROLLS.format(line))).mean() * 10**6 == 2 * 999_999
 
 
