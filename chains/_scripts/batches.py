@@ -40,6 +40,8 @@ _ALONG_ROWS |= {"any": "any({0})", "all": "all({0})", "count_nonzero": "sum([x_ 
 _ALONG_ROWS |= {"amax": "max({0})", "amin": "min({0})"}
 _NUMBERS = itertools.count()
 MAX_STEPS = 300
+PAIRWISE_WIDTH = 8
+"""numpy adds up a row of so many floats in an order of its own."""
 
 
 @dataclass(frozen=True)
@@ -343,6 +345,8 @@ def drawn_at_once(draw: Any, args: tuple, kwargs: dict[str, Any]) -> tuple[tuple
         given |= {f"given_{number}_{key}": value for key, value in named.items()}
         words = [*list(given)[1 : 1 + len(args[:place])], *(f"{key}=given_{number}_{key}" for key in named)]
         text, width = f"draw_{number}({', '.join(words)}){'[0]' * is_listed}", shape[1 - axis] if shape[1:] else None
+        if name == "choice" and (width or 0) >= PAIRWISE_WIDTH and np.asarray(options).dtype == float:
+            text = f"float({text})"  # It then remembers its fraction, and what rounding would tip is refused.
         text = text if width is None else f"[{text} for _ in range({width})]"
         given = copy.deepcopy({**given, f"draw_{number}": None}) | {f"draw_{number}": draw}
         step = Step(number, text, given, (id(getattr(draw, "__self__", None)), len(RUN.get().seeds)))

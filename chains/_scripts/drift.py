@@ -13,11 +13,10 @@ from typing import Any
 import numpy as np
 
 from chains._scripts.counts import Count, Drifted, Entry, rebuilt
-from chains._scripts.limits import Unread
 from chains._simulation.results import WATCHER
 from chains._simulation.values.cards import face
 from chains._simulation.values.counters import HiddenCount
-from chains._simulation.values.exact_floats import DRIFTED, ExactFloat, fraction, roundings
+from chains._simulation.values.exact_floats import ExactFloat, fraction, roundings
 
 
 class Drift:
@@ -39,8 +38,6 @@ class Drift:
         for key, part in report.items() if isinstance(report, dict) else enumerate(report):
             channel = key[0] if type(key) is tuple else key
             for number in _numbers_in(part):
-                if channel == "state" and roundings(number) == DRIFTED:
-                    raise Unread("a float is carried from turn to turn with a rounding error. Work with whole numbers")
                 if type(number) is HiddenCount:
                     self._roundings[key] = max(self._roundings[key], roundings(number))
                 else:

@@ -107,7 +107,11 @@ class Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         return _hook("see", node, node) if isinstance(node.ctx, ast.Load) else node
 
-    visit_Name = visit_Subscript = _seen
+    visit_Name = _seen
+
+    def visit_Subscript(self, node: ast.Subscript) -> Any:
+        self.generic_visit(node)
+        return _hook("item", node, node.value, _index(node)) if isinstance(node.ctx, ast.Load) else node
 
     def visit_Attribute(self, node: ast.Attribute) -> Any:
         seen = self._seen(node)
@@ -123,9 +127,10 @@ class Instrumenter(ast.NodeTransformer):
         match node:
             case ast.Call(ast.Name("zip"), [ast.Starred(rows)], []):
                 return _hook("columns", node, self.visit(rows))
-        is_printed = called_name(node) == "print"
+        name = called_name(node)
         self.generic_visit(node)
-        _spread_in(node.args, is_printed)
+        if node.keywords or name not in ("max", "min"):
+            _spread_in(node.args, name == "print")
         node.func = _hook("callable", node, node.func)
         return node
 
@@ -158,22 +163,19 @@ class Instrumenter(ast.NodeTransformer):
         match node.targets:
             case [ast.Tuple() | ast.List() as target]:
                 node.value = _hook("unpacked", node, node.value, _shape(target))
-            case [ast.Subscript(owner, key)]:
-                index = ast.Subscript(code("__run__.index", node).value, key, ast.Load())
-                return at(node, ast.Expr(_hook("store", node, node.value, owner, index)))
+            case [ast.Subscript(owner) as target]:
+                return at(node, ast.Expr(_hook("store", node, node.value, owner, _index(target))))
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> Any:
         self.generic_visit(node)
+        operation = type(node.op).__name__
         match node.target:
-            case ast.Subscript(owner, key):
-                index = ast.Subscript(code("__run__.index", node).value, key, ast.Load())
-                return at(node, ast.Expr(_hook("augment", node, type(node.op).__name__, owner, index, node.value)))
+            case ast.Subscript(owner) as target:
+                return at(node, ast.Expr(_hook("augment", node, operation, owner, _index(target), node.value)))
             case ast.Name(name):
                 old = ast.Name(name, ast.Load())
-                return at(
-                    node, ast.Assign([node.target], _hook("augmented", node, type(node.op).__name__, old, node.value))
-                )
+                return at(node, ast.Assign([node.target], _hook("augmented", node, operation, old, node.value)))
         return node
 
     def visit_match_case(self, node: ast.match_case) -> Any:
@@ -189,6 +191,12 @@ class Instrumenter(ast.NodeTransformer):
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
         node.value = node.value and self.visit(node.value)
         return node
+
+
+def _index(node: ast.Subscript) -> ast.expr:
+    """Return what is between the brackets, as an expression that can stand outside them."""
+    is_plain = not isinstance(node.slice, ast.Slice | ast.Tuple)
+    return node.slice if is_plain else ast.Subscript(code("__run__.index", node).value, node.slice, ast.Load())
 
 
 def _spread_in(items: list[ast.expr], is_printed: bool = False) -> None:

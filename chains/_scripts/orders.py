@@ -7,6 +7,7 @@ of a tally all have one rank, which is an int that tells that tally from others.
 from __future__ import annotations
 
 import gc
+import re
 from collections import Counter, OrderedDict
 from collections.abc import Iterable, Iterator, KeysView, Mapping, MappingView
 from functools import partialmethod
@@ -16,20 +17,23 @@ from typing import Any
 from chains._scripts.limits import RUN, Limit, Unknown, Unread, no_limit, unread
 from chains._scripts.output import Printed
 from chains._scripts.samples import Sample, pandas
+from chains._simulation.values.context import COMPARISONS
 
 TIED = "several are tied for it"
 DRAWN = "it relies on the order in which the keys of a tally turn up. Sort them, or look up each key"
 Ranks = list[Any]
+_WORDS = re.compile("[\\w\ue000-\ue019]+")
 _BLIND = {"sum", "fsum", "prod", "mean", "fmean", "median", "std", "var", "stdev", "pstdev", "percentile", "quantile"}
-_BLIND |= {"max", "min", "amax", "amin", "sorted", "sort", "nlargest", "nsmallest", "set", "frozenset", "unique"}
-_BLIND |= {"any", "all", "bool", "type", "count_nonzero", "update", "subtract", "format_map", "partial"}
-_BLIND |= {"setattr", "getattr", "hasattr"}
+_BLIND |= {"max", "min", "amax", "amin", "sorted", "sort", "set", "frozenset", "unique"}
+_BLIND |= {"any", "all", "bool", "type", "count_nonzero", "format_map", "partial", "setattr", "getattr", "hasattr"}
+_BLIND |= {"variance", "pvariance", "median_low", "median_high", "ptp"}
 """The results of these functions do not depend on the order of their items. Any other is taken to rely on it."""
 _KEEPING = {"list", "tuple", "map", "filter", "zip", "copy", "deepcopy", "fromkeys", "chain", "product"}
 _KEEPING |= {"dict", "OrderedDict", "Counter", "defaultdict"}
 _PAIRING = {"zip", "map", "dot", "average"}
-_BY_PLACE = {"iloc", "iat", "head", "tail", "cumsum", "diff"}
-WATCHED_ATTRIBUTES = {"index", "keys", "items", *_BY_PLACE}
+_BY_PLACE = {"iloc", "iat", "head", "tail", "cumsum", "diff", "to_numpy"}
+_COUNTS = {"values", "tolist", "to_list"}
+WATCHED_ATTRIBUTES = {"index", "keys", "items", *_COUNTS, *_BY_PLACE}
 
 
 class Unordered(list):
@@ -63,7 +67,13 @@ class Unordered(list):
         return Unordered(self, self.ranks)
 
     def __repr__(self) -> str:
-        return super().__repr__() if _can_be_listed(map(repr, self), self.ranks) else repr(lack(self.ranks))
+        return super().__repr__() if can_be_joined(map(repr, self), self.ranks) else repr(lack(self.ranks))
+
+    def __add__(self, other: Any) -> Any:
+        return _chained(self, other) if isinstance(other, list) else self._by_place("__add__", other)
+
+    def __radd__(self, other: Any) -> Any:
+        return _chained(other, self) if isinstance(other, list) else self._by_place("__radd__", other)
 
     def _by_place(self, name: str, *others: Any) -> Any:
         if ranks_in(self):
@@ -71,10 +81,28 @@ class Unordered(list):
         return getattr(list, name)(self, *others) if hasattr(list, name) else NotImplemented
 
 
-for _name in ("add", "radd", "mul", "rmul", "rsub", "rtruediv", "eq", "ne", "setitem", "delitem"):
+for _name in ("mul", "rmul", "rsub", "rtruediv", "setitem", "delitem", *COMPARISONS):
     setattr(Unordered, f"__{_name}__", partialmethod(Unordered._by_place, f"__{_name}__"))
 for _name in ("pop", "index", "reverse"):
     setattr(Unordered, _name, partialmethod(Unordered._by_place, _name))
+
+
+class _Keys(KeysView):
+    """The keys of a tally, whose text would show their order."""
+
+    mapping = property(lambda self: self._mapping)
+
+    def __repr__(self) -> str:
+        return repr(Unordered(self, ranks_in(self)))
+
+    def __reversed__(self) -> Iterator[Any]:
+        return reversed(self.mapping)
+
+
+def _chained(*parts: Any) -> Unordered:
+    rows = [(ranks_in(part), list(part)) for part in parts]
+    ranks = [rank for ranks, items in rows for rank in ranks or [object() for _ in items]]
+    return Unordered([item for _, items in rows for item in items], ranks)
 
 
 def _fitted(ranks: Ranks, size: int) -> Ranks:
@@ -83,7 +111,7 @@ def _fitted(ranks: Ranks, size: int) -> Ranks:
 
 def lack(ranks: Ranks) -> Unknown:
     """Return what stands for an item that is picked by its place."""
-    return unread(DRAWN) if type(ranks[0]) is int else no_limit(TIED)
+    return unread(DRAWN) if int in map(type, ranks) else no_limit(TIED)
 
 
 def ranks_of(scores: Iterable[Any], is_stable: bool = True) -> Ranks:
@@ -105,6 +133,10 @@ def ranks_in(items: Any) -> Ranks:
         ranks = items.ranks
     elif type(items) is GeneratorType:
         ranks = RUN.get().generator_ranks.get(items, [])
+    elif _counts_in(items) > 1:
+        ranks = [0] * len(items)
+    elif _is_table(items) and DRAWN in items.attrs:
+        ranks = [items.attrs[DRAWN]] * len(items) if items.ndim == 1 else []
     elif isinstance(items, Mapping | MappingView):
         tally: Any = items if isinstance(items, Mapping) else gc.get_referents(items)[0]  # `mapping` is only a proxy.
         _, ranks = RUN.get().dict_ranks.get(id(tally), (tally, []))
@@ -112,6 +144,10 @@ def ranks_in(items: Any) -> Ranks:
             is_drawn = len({*ranks}) < len(ranks) or (isinstance(tally, dict) and _holds_counts(tally))
             ranks = [id(tally)] * len(tally) if is_drawn else []
     return ranks if len({*ranks}) < len(ranks) else []
+
+
+def _first_ranks(sources: Iterable[Any]) -> Ranks:
+    return next(filter(None, map(ranks_in, sources)), [])
 
 
 def in_ranks(made: Any, ranks: Ranks) -> Any:
@@ -155,8 +191,30 @@ def are_labelled(rows: Iterable[list[str | Printed]], ranks: Ranks) -> bool:
     return True
 
 
-def _can_be_listed(texts: Iterable[str], ranks: Ranks) -> bool:
-    return are_labelled(map(RUN.get().output.parts, texts), ranks)
+def can_be_joined(texts: Iterable[str], ranks: Ranks) -> bool:
+    """Tell whether rows may make one text. It is known by its estimates if it is cut up later, so it needs some."""
+    rows, output = list(texts), RUN.get().output
+    is_fixed = len({*ranks}) == len(ranks) or len({*rows} - {""}) < 2
+    return is_fixed or (len(output.values_in("".join(rows))) > 1 and are_labelled(map(output.parts, rows), ranks))
+
+
+def _counts_in(text: Any) -> int:
+    """Return how many counts a text shows. If there are several, it may have been joined over a tally."""
+    return sum(map(is_count, RUN.get().output.values_in(text))) if type(text) is str else 0
+
+
+def cut(text: str, part: str) -> Any:
+    """Return a slice of a text. One that may list a tally can lose only the punctuation at its ends."""
+    is_whole = _counts_in(text) < 2 or _WORDS.findall(text) == _WORDS.findall(part)
+    return part if is_whole else unread(DRAWN)
+
+
+def _edited(text: str, made: Any) -> Any:
+    """Return what a library has made of a text that may list a tally."""
+    if type(made) in (list, tuple):
+        return in_ranks(made, [0] * len(made))
+    is_part = isinstance(made, str | int | re.Match | Iterator) and _counts_in(made) < _counts_in(text)
+    return unread(DRAWN) if is_part else made
 
 
 def spread(items: Any, is_printed: bool = False) -> Any:
@@ -164,26 +222,32 @@ def spread(items: Any, is_printed: bool = False) -> Any:
     if not (ranks := ranks_in(items)):
         return items
     items = Unordered(items, ranks)
-    if is_printed and _can_be_listed(map(str, items), items.ranks):
+    if is_printed and can_be_joined(map(str, items), items.ranks):
         return items
     return [items[k] for k in range(len(items))]
 
 
+def _is_table(value: Any) -> bool:
+    return type(value).__name__ in ("Series", "DataFrame") and type(value).__module__.startswith("pandas")
+
+
 def labelled(table: Any, name: str) -> Any:
     """Return what to ask for an attribute. A Series that has tied counts out of the order of their keys was ranked."""
-    if type(table).__name__ not in ("Series", "DataFrame") or not type(table).__module__.startswith("pandas"):
+    if not _is_table(table):
         return table
     if DRAWN in table.attrs and name in _BY_PLACE:
         return unread(DRAWN)
     if not isinstance(table, pandas().Series) or not hasattr(_Ranked, name):
         return table
+    if ranks := ranks_in(table):
+        return _Ranked(table, ranks)
     ranks, keys = ranks_of(table), list(table.index)
     is_ranked = any(ranks[k] == ranks[k + 1] and keys[k] > keys[k + 1] for k in range(len(keys) - 1))
-    return _Ranked(table, ranks) if is_ranked else table
+    return _Ranked(table, ranks) if is_ranked and name not in _COUNTS else table
 
 
 class _Ranked:
-    """The ways to read a Series by its places, when some of its counts are tied."""
+    """The ways to read a Series by its places, when chance decides some of those."""
 
     def __init__(self, table: Any, ranks: Ranks) -> None:
         self._table, self._ranks = table, ranks
@@ -191,7 +255,10 @@ class _Ranked:
     def keys(self) -> Unordered:
         return Unordered(self._table.index, self._ranks)
 
-    index = property(keys)
+    def tolist(self) -> Unordered:
+        return Unordered(self._table, self._ranks)
+
+    index, values, to_list = property(keys), property(tolist), tolist
 
     def items(self) -> Unordered:
         return Unordered(self._table.items(), self._ranks)
@@ -206,29 +273,38 @@ class _Ranked:
 def in_order(function: Any, args: tuple, kwargs: dict[str, Any], call: Any) -> Any:
     """Return what a library's function makes of an order that chance decides. `call` calls it as it is."""
     name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
-    given = [*args, *kwargs.values()]
-    if not RUN.get().experiments or name in _BLIND or isinstance(owner, set | frozenset):
+    given = [*args] if function in (dict, OrderedDict) else [*args, *kwargs.values()]
+    is_blind = name in _BLIND and not (name == "sum" and (kwargs.get("axis") or list in map(type, given[1:])))
+    if not RUN.get().experiments or is_blind or isinstance(owner, set | frozenset):
         return call()
+    if text := next((one for one in (owner, *given) if _counts_in(one) > 1), None):
+        return _edited(text, call())
+    if name in ("update", "subtract") and isinstance(owner, dict):
+        size, ranks, made = len(owner), ranks_in(owner), call()
+        in_ranks(owner, ranks or _first_ranks(args if len(owner) > size else []))
+        return made
     if name in ("Series", "DataFrame", "from_dict", "sort_index", "sort_values"):
         return _table(call(), owner, given)
     if name == "popitem" and ranks_in(owner):
         raise Unread(DRAWN)
-    sources = [owner] if name in ("values", "copy") and not given else given
-    if not (ranks := next(filter(None, map(ranks_in, sources)), [])):
+    sources = [owner] if name in ("keys", "values", "copy") and not given else given
+    if not (ranks := _first_ranks(sources)):
         return in_ranks(call(), []) if function is dict or function is OrderedDict else call()
+    if name == "keys":
+        return _Keys(sources[0])
     if name in _PAIRING and any(isinstance(one, Iterable) and ranks_in(one) != ranks for one in given):
         return unread(DRAWN)
     if name in _KEEPING or name in _PAIRING or name == "values":
         return in_ranks(list(call()) if name == "values" else call(), ranks)
     if name == "extend" and type(owner) is list:
-        return RUN.get().replace(owner, Unordered([*owner, *args[0]], ranks))
+        return RUN.get().replace(owner, _chained(owner, args[0]))
     if function is enumerate:
         rows = Unordered(call(), ranks)
         places = spread(Unordered([place for place, _ in rows], ranks))
         return Unordered([(place, item) for place, (_, item) in zip(places, rows, strict=True)], ranks)
     if name == "join" and isinstance(owner, str):
         texts = Unordered(args[0], ranks)
-        if all(isinstance(text, str) for text in texts) and _can_be_listed((t + owner for t in texts), texts.ranks):
+        if all(isinstance(text, str) for text in texts) and can_be_joined((t + owner for t in texts), texts.ranks):
             return owner.join(texts)
     if function is next and len(rest := list(args[0])) <= 1:
         return next(iter(rest), *args[1:])
@@ -242,10 +318,5 @@ def _table(made: Any, owner: Any, given: list[Any]) -> Any:
     """Mark a table of pandas that has the order of a tally, until it is sorted. pandas hands the mark on."""
     if isinstance(table := owner if made is None else made, pandas().Series | pandas().DataFrame):
         columns = [column for one in given if type(one) is dict for column in one.values()]
-        table.attrs = {DRAWN: True} if any(map(ranks_in, [*given, *columns])) else {}
+        table.attrs = {DRAWN: ranks[0]} if (ranks := _first_ranks([*given, *columns])) else {}
     return made
-
-
-def as_shown(value: Any) -> Any:
-    """Return what is printed in place of a value. The keys of a tally would show an order."""
-    return Unordered(value, ranks) if isinstance(value, KeysView) and (ranks := ranks_in(value)) else value

@@ -33,6 +33,12 @@ class Output:
         self._marked.append((value, spec))
         return _OPEN + "".join(chr(_ZERO + int(digit)) for digit in str(len(self._marked) - 1)) + _CLOSE
 
+    def values_in(self, text: str) -> list[Any]:
+        return [self._found(digits)[0] for digits in _MARK.findall(_unescaped(text))]
+
+    def _found(self, digits: str) -> tuple[Any, str]:
+        return self._marked[int("".join(str(ord(digit) - _ZERO) for digit in digits))]
+
     def write(self, text: str) -> None:
         self._size += len(text)
         if self._size > MAX_OUTPUT:
@@ -42,10 +48,9 @@ class Output:
     def parts(self, text: str) -> list[str | Printed]:
         """Return the words of a text, and the values that its marks stand for."""
         parts: list[str | Printed] = []
-        for k, part in enumerate(_MARK.split(text)):
+        for k, part in enumerate(_MARK.split(_unescaped(text))):
             if k % 2:
-                value, spec = self._marked[int("".join(str(ord(digit) - _ZERO) for digit in part))]
-                parts.append(Printed(value, spec, RUN.get().line()))
+                parts.append(Printed(*self._found(part), RUN.get().line()))
             elif re.search("[\ue000-\ue019]", part):
                 raise Unread("it cuts up the text of an estimate. Format it with round() or an f-string")
             else:
@@ -64,6 +69,11 @@ class Output:
             is_kept = not any(isinstance(piece.value, Unknown) for piece in self.printed(size))
         finally:
             del self.pieces[len(self.pieces) if is_kept else size :]
+
+
+def _unescaped(text: str) -> str:
+    """Return a text with the marks restored that `repr` has escaped, as it does for the strings in a list."""
+    return re.sub(r"\\u(e0[01]\d)", lambda match: chr(int(match[1], 16)), text)
 
 
 def percent_formatted(template: str, values: Any, special: Any) -> str:

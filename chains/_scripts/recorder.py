@@ -79,7 +79,7 @@ def frozen(value: Any, owners: Any, seen: list) -> tuple:
     if isinstance(value, (int, str)) or value is None:
         return "truth" if isinstance(value, bool) else "plain", value
     if isinstance(value, float):
-        return "float", value
+        return "float", (value, value.hex())  # The result names the first by its fraction, and loses its rounding.
     if isinstance(value, tuple):
         return "tuple", tuple([frozen(item, owners, seen) for item in value])
     if not isinstance(value, (list, dict, set, deque, np.ndarray)):

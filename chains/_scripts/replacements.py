@@ -49,6 +49,9 @@ class Replacements:
             return unread("it reads a part of an array that was taken before the results came. Index the whole array")
         return value
 
+    def item(self, owner: Any, key: Any) -> Any:
+        return orders.cut(owner, owner[key]) if type(owner) is str else self.see(owner[key])
+
     def replace(self, old: Any, new: Any) -> None:
         old = self.see(old)
         self._replaced[id(old)] = old, new

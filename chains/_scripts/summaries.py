@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import decimal
 import fractions
+import heapq
 import math
 import statistics
 from collections.abc import Callable, Mapping
@@ -16,6 +17,7 @@ import numpy as np
 import sympy
 
 from chains._scripts import orders
+from chains._scripts.counts import Drifted
 from chains._scripts.frames import Frame
 from chains._scripts.limits import (
     INT64_BOUND,
@@ -222,7 +224,11 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
     if name in ("append", "insert", "extend", "setdefault") and isinstance(owner, list | dict):
         RUN.get().grows(owner)
     if is_storing(function):
-        return function(*(map(orders.as_shown, args) if name == "_printed" else args), **kwargs)
+        return function(*args, **kwargs)
+    if function is float and args and type(args[0]) is Drifted:
+        return args[0]
+    if function in (heapq.nlargest, heapq.nsmallest) and orders.ranks_in(args[-1]):
+        return called(sorted, args[1:], kwargs | {"reverse": function is heapq.nlargest})[: args[0]]
     if args and type(args[0]) is GeneratorType and name in ("max", "min", "sorted", "mean", "fmean", "fsum"):
         args = (orders.in_ranks(list(args[0]), orders.ranks_in(args[0])), *args[1:])
     if function is len and (type(args[0]) in (Shuffled, ByTrial) or not isinstance(args[0], SPECIAL)):

@@ -138,10 +138,10 @@ class Player:
     def _thawed(self, state: Any, seen: list[Any]) -> Any:
         kind, held = state
         match kind:
-            case "truth" | "float":
-                return (bool if kind == "truth" else float)(held)
-            case "plain":
-                return held
+            case "float":
+                return ExactFloat(float.fromhex(held[1]), Fraction(held[0]))
+            case "truth" | "plain":
+                return bool(held) if kind == "truth" else held
             case "owner" | "seen":
                 return (self._owners if kind == "owner" else seen)[held]
             case "tuple":

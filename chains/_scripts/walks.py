@@ -11,7 +11,7 @@ from typing import Any
 from chains._python import names
 from chains._python.trees import nodes_in
 from chains._scripts.limits import RUN, Unread
-from chains._scripts.orders import DRAWN, Ranks, Unordered, are_labelled, in_ranks, lack
+from chains._scripts.orders import DRAWN, Ranks, Unordered, are_labelled, can_be_joined, in_ranks, lack
 from chains._scripts.sites import Kind, site_of, sites_in
 
 
@@ -61,7 +61,7 @@ class Walk:
             if len({ranks[k] for k in turns}) < len(turns) and (new := in_ranks(old, ranks)) is not old:
                 run.replace(old, new)
         decided = [name for name, count in self._changes.items() if count > 1]
-        decided += [name for name, texts in self._texts.items() if not are_labelled(map(run.output.parts, texts), seen)]
+        decided += [name for name, texts in self._texts.items() if not can_be_joined(texts, seen)]
         return {name: lack(ranks) for name in decided}
 
 

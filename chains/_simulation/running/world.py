@@ -35,7 +35,7 @@ from chains._simulation.values.cards import face
 from chains._simulation.values.column_readers import item_of
 from chains._simulation.values.context import MACHINE, UNSET, Unusable, refuse, restart
 from chains._simulation.values.counters import HiddenCount
-from chains._simulation.values.exact_floats import real
+from chains._simulation.values.exact_floats import ExactFloat, real
 from chains._simulation.values.functions import DONE, PAUSED, ClosureCell, Function, Generator, advance
 from chains._simulation.values.history import length
 from chains._simulation.values.joint_draws import tuple_of
@@ -58,7 +58,7 @@ _HELPERS = {
     "NUMBERS": frozenset({int, HiddenCount}),
     "UNSET": UNSET,
 }
-_IMMUTABLE = (int, bool, str, bytes, range, type(None), Fraction, complex, type(...))
+_IMMUTABLE = (int, bool, str, bytes, range, type(None), Fraction, ExactFloat, complex, type(...))
 _CACHED = type(functools.cache(len))
 
 

@@ -181,6 +181,14 @@ STYLES = {
         "print(sum(float(x) <= 0.3 for x in xs) / n, np.mean(ws / 10 == 0.3), np.mean(ws * 0.1 > 0.35), np.median(ws * 0.1))",
         "2/3 25/216 125/216 2/5",
     ),
+    "a rounded float that is carried": (
+        "p, c = 0.1, 0\nfor _ in range(n):\n hit = random.random() < p\n c += hit\n p = 0.1 if hit else p + 0.2\nprint(c / n)",
+        "20000/58979",
+    ),
+    "a table that a tally updates": (
+        "c, t = Counter(die() // 3 for _ in range(n)), {2: 0, 1: 0, 0: 0}\nt.update(c)\nprint(*[v / n for v in t.values()], max(*c.values()) / n)",
+        "1/6 1/2 1/3 1/2",
+    ),
     "fractions are no floats": (
         "from fractions import Fraction as F\nxs = [F(die(), 10) for _ in range(n)]\n"
         "ys = [sum(F(die(), 10) for _ in range(2)) for _ in range(n)]\n"
@@ -321,6 +329,15 @@ def test_a_tied_place_has_no_key(read):
         "x = ''.join(map(str, c))",
         "x = ' '.join(f'{v / n}' for v in c.values())",
         "x = [*c]",
+        "x = f'{[c.keys()]}'",
+        "x = '\\n'.join(map(str, c))",
+        "x = str(c.items())[13]",
+        "x = sum(([k] for k in c), [])",
+        "import heapq\nx = heapq.nlargest(1, c, key=lambda k: k != 1)",
+        *(
+            f"import re\ns = ', '.join(f'{{k}}: {{v}}' for k, v in c.items())\nx{cut}"
+            for cut in (" = s[3:]", " = s.split(', ')[0]", " = s.find('1')", " = re.sub(',.*', '', s)", ", *_ = s")
+        ),
         "x = c.values()",
         "x, *_ = c.values()",
         "x = (lambda a, *_: a)(*c.values())",
@@ -341,9 +358,21 @@ def test_what_shows_the_order_of_a_tally_has_no_value(use, read):
     assert [one.value for one in found] == [sympy.nan, Rational(1, 6)]
 
 
-def test_rows_of_a_tally_that_name_their_keys_are_shown(read):
-    found = read("c = Counter(die() // 3 for _ in range(n))\nprint('; '.join(f'{k}: {v / n}' for k, v in c.items()))")
-    assert re.findall(r"(\d): (\S+)", str(found)) == [("0", "1/3"), ("1", "1/2"), ("2", "1/6")]
+@pytest.mark.parametrize("use", ["s.index[0]", "s.values", "s.tolist()", "list(s)[0]"])
+def test_a_series_made_from_a_tally_has_its_order(use, read):
+    pytest.importorskip("pandas")
+    found = read(f"import pandas\ns = pandas.Series(Counter(die() // 3 for _ in range(n)))\nprint({use}, s[2] / n)")
+    assert [one.value for one in found] == [sympy.nan, Rational(1, 6)]
+
+
+@pytest.mark.parametrize("shown", ["'; '.join(rows)", "'; '.join(['Shares'] + rows + [''])[:-2]", "rows"])
+def test_rows_of_a_tally_that_name_their_keys_are_shown(shown, read):
+    rows = "rows = [f'{k}: {v / n}' for k, v in Counter(die() // 3 for _ in range(n)).items()]"
+    assert re.findall(r"(\d): (\S+)", str(read(f"{rows}\nprint({shown})"))) == [
+        ("0", "1/3"),
+        ("1", "1/2"),
+        ("2", "1/6"),
+    ]
 
 
 def test_an_extreme_that_is_seldom_reached(read):
@@ -468,6 +497,7 @@ def test_nothing_outside_is_touched(read, tmp_path, monkeypatch):
         "print(np.mean(np.array([die() for _ in range(n)]) * 0.1 == 0.3))",
         "xs = [die() * 0.1 for _ in range(n)]\nprint(sum(x <= 0.3 for x in xs) / n)",
         "print(np.round(np.random.randint(1, 7, n) / 4).mean())",
+        "print(np.mean(np.random.choice([0.1, 0.2], (n, 10)).sum(axis=1) <= 1.5))",
         "xs = [die() for _ in range(n)]\nprint(np.mean([2 * x for x in sorted(xs)][:1000]))",
         "a = np.array([die() for _ in range(n)])\nprint(np.max([a, 7 - a], axis=0).mean())",
         "a = np.array([die() for _ in range(n)], dtype=np.uint8)\nprint((a * 100).mean())",
