@@ -94,11 +94,12 @@ def refuse_stray_columns(
             continue
         is_like_a_state = crossed or not isinstance(label, str) or _ENDING.search(label.casefold())
         is_extra = len(targets) == len(states) + 1 and not is_like_a_state
+        is_size, *are_alike = (_SIZE.fullmatch(str(name).casefold()) for name in (label, *states))
         if any(not _parts(row, k) for row, k in reached):
             doubt = "another ending has one"
         elif is_extra and any(_rest(row, j) == value_of(row.get(k, 0)) for row, k in reached if row is not rows[0]):
             doubt = "the matrix is square and has an ending without it"
-        elif is_measure(label) or (len(targets) > 2 and _is_size(label) and not any(map(_is_size, states))):
+        elif is_measure(label) or (len(targets) > 2 and is_size and not any(are_alike)):
             doubt = "is named like a measurement"
         elif not (doubt := _oddity(values, rows, j, bool(is_like_a_state))):
             continue
@@ -106,10 +107,6 @@ def refuse_stray_columns(
             f"the column {quoted(label)} has no row, and {doubt}. Delete it if it is no state, or add a row of "
             "zeros for it if the game ends there."
         )
-
-
-def _is_size(label: Hashable) -> bool:
-    return bool(_SIZE.fullmatch(str(label).casefold()))
 
 
 def _oddity(values: list[Any], rows: Sequence[Strip], j: int, is_like_a_state: bool) -> str:

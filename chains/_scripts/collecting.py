@@ -7,6 +7,7 @@ import itertools
 import math
 from collections.abc import Sequence, Sized
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import replace
 from typing import Any
 
@@ -41,6 +42,7 @@ from chains._scripts.sites import Kind, sites_in
 from chains._scripts.tallies import OpenTally
 from chains._scripts.trials import Player, ReadEarly, experiment_of, read_through
 from chains._scripts.turn import Channel, Shuffled, Slot, Turn
+from chains._simulation.results import WATCHER
 
 _UNCOUNTED = "no count of its turns ends it"
 _LAST = "it is a value from the last trial alone"
@@ -201,9 +203,9 @@ class Collector:
         while True:
             turn = Turn(roles, self.loop, self.run, read_early)
             player, drift = Player(turn), Drift()
+            (context := copy_context()).run(WATCHER.set, drift.note)
             try:
-                with drift.watching():
-                    experiment, entries = experiment_of(player, trials)
+                experiment, entries = context.run(experiment_of, player, trials)
             except ReadEarly as early:
                 if early.args[0] in read_early:
                     raise early.args[1] from None

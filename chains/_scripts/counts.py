@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial, partialmethod
 from operator import itemgetter
 from typing import Any, NamedTuple, NoReturn
 
@@ -65,15 +65,10 @@ class Count:
         is_float = type(number) is Fraction and (roundings or number.denominator.bit_count() == 1)
         return ExactFloat(float(number), number) if is_float else number
 
-    def __add__(self, other: Any) -> Any:
+    def _combined(self, other: Any, operation: Callable[[Terms, Terms], Terms]) -> Any:
         if not _is_amount(other):
             return NotImplemented
-        return self._with(added(self.terms, terms_of(other)), roundings_after(self, other))
-
-    def __mul__(self, other: Any) -> Any:
-        if not _is_amount(other):
-            return NotImplemented
-        return self._with(times(self.terms, terms_of(other)), roundings_after(self, other))
+        return self._with(operation(self.terms, terms_of(other)), roundings_after(self, other))
 
     def __neg__(self) -> Any:
         return self._with(times(self.terms, terms_of(-1)), self._roundings)
@@ -122,7 +117,8 @@ class Count:
         gap = self - other
         return bool(test(gap.sign() if type(gap) is Count else gap, 0))
 
-    __radd__, __rmul__ = __add__, __mul__
+    __add__ = __radd__ = partialmethod(_combined, operation=added)
+    __mul__ = __rmul__ = partialmethod(_combined, operation=times)
     __hash__ = __index__ = __float__ = __round__ = __format__ = __str__ = whole
     __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __rtruediv__ = __rpow__ = whole
 
@@ -159,17 +155,14 @@ class Drifted(ExactFloat):
             self._unless((others[0] / self if name.startswith("r") else self / others[0]).exact.denominator == 1)
         return result if name.endswith("floordiv") else Drifted.of(result.exact)
 
-    def _rounded(self, name: str) -> Any:
-        return getattr(self._unless(self.exact.denominator == 1), f"__{name}__")()
-
     def __round__(self, digits: Any = None) -> Any:
         return round(self._unless((self.exact * Fraction(10) ** (digits or 0)).denominator == 2), digits)
 
     __hash__ = __float__ = is_integer = _refuse
 
 
-for _name in ("int", "trunc", "floor", "ceil"):
-    setattr(Drifted, f"__{_name}__", lambda self, name=_name: self._rounded(name))
+for _cut in (int, math.trunc, math.floor, math.ceil):
+    setattr(Drifted, f"__{_cut.__name__}__", lambda self, cut=_cut: cut(self._unless(self.exact.denominator == 1)))
 for _name in ("neg", "abs", *ARITHMETIC, *(f"r{name}" for name in ARITHMETIC)):
     setattr(Drifted, f"__{_name}__", lambda self, *others, name=_name: self._computed(name, *others))
 for _name in COMPARISONS:
@@ -272,22 +265,16 @@ def taken_apart(entry: Entry, counter: Hashable, bound: Any) -> Iterator[Entry]:
     values = [least + k * step for k in range(int(size) + 1)]
     for value in values:
         weight = times(entry.weight, {frozenset([Factor(counter, 0, value)]): 1})
-        yield Entry(entry.outcome, weight, rebuilt(entry.item, lambda part, at=value: _fixed(part, counter, at)))
+        yield Entry(entry.outcome, weight, rebuilt(entry.item, partial(_fixed, counter, value), Count))
     if values[-1] < most:
         left = Span(values[-1] + step, most, step)
         weight = times(entry.weight, {ONE: 1} | {frozenset([Factor(counter, 0, value)]): -1 for value in values})
-
-        def narrowed(part: Any) -> Any:
-            if type(part) is not Count:
-                return part
-            return Count(part.terms, lambda name: left if name == counter else span(name), part._roundings)
-
-        yield Entry(entry.outcome, weight, rebuilt(entry.item, narrowed))
+        span_left = lambda name: left if name == counter else span(name)  # noqa: E731
+        item = rebuilt(entry.item, lambda count: Count(count.terms, span_left, count._roundings), Count)
+        yield Entry(entry.outcome, weight, item)
 
 
-def _fixed(count: Any, counter: Hashable, value: Any) -> Any:
-    if type(count) is not Count:
-        return count
+def _fixed(counter: Hashable, value: Any, count: Count) -> Any:
     terms = (
         {frozenset(f for f in p if f.counter != counter): c * value ** sum(f.power for f in p if f.counter == counter)}
         for p, c in count.terms.items()
@@ -303,9 +290,9 @@ def counts_in(item: Any) -> Iterator[Count]:
             yield from counts_in(part)
 
 
-def rebuilt(item: Any, change: Callable[..., Any]) -> Any:
+def rebuilt(item: Any, change: Callable[..., Any], kind: type = object) -> Any:
     if type(item) is dict:
-        return {key: rebuilt(part, change) for key, part in item.items()}
+        return {key: rebuilt(part, change, kind) for key, part in item.items()}
     if isinstance(item, tuple | list):
-        return type(item)(rebuilt(part, change) for part in item)
-    return change(item)
+        return type(item)(rebuilt(part, change, kind) for part in item)
+    return change(item) if isinstance(item, kind) else item

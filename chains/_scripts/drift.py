@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -13,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from chains._scripts.counts import Count, Drifted, Entry, rebuilt
-from chains._simulation.results import WATCHER
 from chains._simulation.values.cards import face
 from chains._simulation.values.counters import HiddenCount
 from chains._simulation.values.exact_floats import ExactFloat, fraction, roundings
@@ -26,15 +24,7 @@ class Drift:
         self._numbers: dict[tuple[Hashable, Any], set[float]] = defaultdict(set)
         self._roundings: dict[Hashable, int] = defaultdict(int)
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        token = WATCHER.set(self._note)
-        try:
-            yield
-        finally:
-            WATCHER.reset(token)
-
-    def _note(self, report: Any) -> None:
+    def note(self, report: Any) -> None:
         for key, part in report.items() if isinstance(report, dict) else enumerate(report):
             channel = key[0] if type(key) is tuple else key
             for number in _numbers_in(part):

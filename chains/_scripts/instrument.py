@@ -103,18 +103,16 @@ class Instrumenter(ast.NodeTransformer):
 
     visit_ListComp = visit_GeneratorExp = visit_SetComp = visit_DictComp = _comprehension
 
-    def _seen(self, node: Any) -> Any:
+    def visit_Name(self, node: Any) -> Any:
         self.generic_visit(node)
         return _hook("see", node, node) if isinstance(node.ctx, ast.Load) else node
-
-    visit_Name = _seen
 
     def visit_Subscript(self, node: ast.Subscript) -> Any:
         self.generic_visit(node)
         return _hook("item", node, node.value, _index(node)) if isinstance(node.ctx, ast.Load) else node
 
     def visit_Attribute(self, node: ast.Attribute) -> Any:
-        seen = self._seen(node)
+        seen = self.visit_Name(node)
         if node.attr in WATCHED_ATTRIBUTES and isinstance(node.ctx, ast.Load):
             node.value = _hook("labelled", node, node.value, node.attr)
         return seen
@@ -148,7 +146,7 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_Dict(self, node: ast.Dict) -> Any:
         self.generic_visit(node)
-        return _hook("written_out", node, node) if len(node.keys) > 1 and all(node.keys) else node
+        return _hook("in_ranks", node, node, ()) if len(node.keys) > 1 and all(node.keys) else node
 
     def visit_YieldFrom(self, node: ast.YieldFrom) -> Any:
         node.value = _hook("spread", node, self.visit(node.value))

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import operator
-from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import sympy
 
-from chains._scripts.counts import Count, Entry
-from chains._scripts.limits import OVERFLOW, RUN, Limit, Results, Unknown, Unread, exact, is_number, unread
+from chains._scripts.counts import Count
+from chains._scripts.limits import OVERFLOW, RUN, Limit, Unknown, Unread, exact, is_number, unread
 from chains._simulation.values.context import ARITHMETIC, COMPARISONS, Refusal
 from chains._simulation.values.exact_floats import real, roundings
 from chains._simulation.values.operators import divide
@@ -20,38 +19,12 @@ LONG_GAME = 10**4
 """A counter that has no bound is taken to reach this, to tell whether arithmetic on it may overflow."""
 
 
-class Itemwise(Results):
-    """The part of a sample that computes with each of its items."""
-
-    entries: list[Entry]
-    is_array: bool
-
-    @abstractmethod
-    def map(self, function: Callable[[Any], Any], is_array: bool = True) -> Self: ...
-
-    @abstractmethod
-    def paired(self, other: Any) -> Self: ...
-
-    @abstractmethod
-    def flat(self) -> Self: ...
-
-    def has_rows(self) -> bool:
-        return any(isinstance(entry.item, tuple | list) for entry in self.entries)
-
-    def astype(self, kind: Any) -> Self:
-        """Return an array of the results. If it holds floats, they stay exact."""
-        kind, texts = item_type(kind), {isinstance(entry.item, str) for entry in self.flat().entries}
-        if len(texts) > 1 or (kind is not float and self.has_rows()):
-            raise Unread("numpy converts these results as it makes an array of them. Do that within the trial")
-        if kind is float:
-            return self.map(lambda item: item)
-        return self.map(lambda item: item if type(item) is Count and _is_whole(item) and kind is int else kind(item))
-
-    def __invert__(self) -> Self:
-        return self.map(lambda item: not truth(item))
-
-    def __abs__(self) -> Self:
-        return self.map(abs)
+def converted(sample: Any, kind: Any) -> Any:
+    """Return an array of the results. If it holds floats, they stay exact."""
+    kind, texts = item_type(kind), {isinstance(entry.item, str) for entry in sample.flat().entries}
+    if len(texts) > 1 or (kind is not float and sample.has_rows()):
+        raise Unread("numpy converts these results as it makes an array of them. Do that within the trial")
+    return sample.map(lambda item: item if kind is float or (kind is int and _is_whole(item)) else kind(item))
 
 
 def item_type(kind: Any) -> type:
@@ -64,11 +37,11 @@ def item_type(kind: Any) -> type:
     return {"b": bool, "i": int, "U": str}.get(kind.kind, float)
 
 
-def _is_whole(count: Count) -> bool:
-    spans = [count.span(counter) for counter in count.counters()]
-    return not roundings(count) and all(
-        exact(n).is_integer for n in (*count.terms.values(), *(n for span in spans for n in (span.least, span.step)))
-    )
+def _is_whole(count: Any) -> bool:
+    if type(count) is not Count or roundings(count):
+        return False
+    steps = [n for span in map(count.span, count.counters()) for n in (span.least, span.step)]
+    return all(exact(n).is_integer for n in (*count.terms.values(), *steps))
 
 
 def truth(item: Any) -> bool:
@@ -85,14 +58,14 @@ def _may_overflow(item: Any) -> bool:
     return isinstance(item, int | sympy.Integer) and bool(abs(item) >= RUN.get().int_bound)
 
 
-def _itemwise(operation: Callable[[Any, Any], Any], name: str) -> Callable[[Itemwise, Any], Any]:
-    def method(self: Itemwise, other: Any) -> Any:
+def _itemwise(operation: Callable[[Any, Any], Any], order: int = 1) -> Callable[[Any, Any], Any]:
+    def method(self: Any, other: Any) -> Any:
         if isinstance(other, Unknown):
             return other
-        if not self.is_array or self.has_rows() or not (is_number(other) or isinstance(other, Itemwise | str)):
+        if not self.is_array or self.has_rows() or not (is_number(other) or isinstance(other, type(self) | str)):
             return unread("this arithmetic on a list of results is not known")
         try:
-            result = self.paired(other).map(lambda pair: operation(*map(_operand, pair)))
+            result = self.paired(other).map(lambda pair: _applied(operation, *map(_operand, pair[::order])))
             return unread(OVERFLOW) if any(_may_overflow(entry.item) for entry in result.entries) else result
         except (Unread, Refusal) as error:
             return unread(str(error))
@@ -106,20 +79,13 @@ def _operand(item: Any) -> Any:
     return exact(item) if type(item) is float else item
 
 
-def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def apply(left: Any, right: Any) -> Any:
-        if type(left) is type(right) is bool:
-            raise Unread("numpy adds two truth values as `or`. Convert them first")
-        return (divide if operation is operator.truediv and type(left) is type(right) is int else operation)(
-            left, right
-        )
-
-    return apply
+def _applied(operation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    if type(left) is type(right) is bool and operation in ARITHMETIC.values():
+        raise Unread("numpy adds two truth values as `or`. Convert them first")
+    is_ratio = operation is operator.truediv and type(left) is type(right) is int
+    return divide(left, right) if is_ratio else operation(left, right)
 
 
-for _name, _operation in (ARITHMETIC | {"and": operator.and_, "or": operator.or_}).items():
-    _apply = _arithmetic(_operation) if _name in ARITHMETIC else _operation
-    setattr(Itemwise, f"__{_name}__", _itemwise(_apply, _name))
-    setattr(Itemwise, f"__r{_name}__", _itemwise(lambda a, b, apply=_apply: apply(b, a), _name))  # type: ignore[misc]
-for _name, _operation in COMPARISONS.items():
-    setattr(Itemwise, f"__{_name}__", _itemwise(_operation, _name))
+_BINARY = ARITHMETIC | {"and": operator.and_, "or": operator.or_}
+OPERATORS = {name: _itemwise(operation) for name, operation in (_BINARY | COMPARISONS).items()}
+OPERATORS |= {f"r{name}": _itemwise(operation, -1) for name, operation in _BINARY.items()}

@@ -46,8 +46,14 @@ class Marked:
     def __format__(self, spec: str) -> str:
         return RUN.get().output.mark(self, spec)
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return format(self)
+
+    def __repr__(self) -> str:
+        run, text = RUN.get(), format(self)
+        if any(one.has_drawn_keys for one in run.experiments):  # This may be a value in the text of a tally.
+            run.output.listed.add(text)
+        return text
 
 
 class Results(Marked):

@@ -11,11 +11,12 @@ import re
 from collections import Counter, OrderedDict
 from collections.abc import Iterable, Iterator, KeysView, Mapping, MappingView
 from functools import partialmethod
-from types import GeneratorType
+from itertools import pairwise
+from types import GeneratorType, SimpleNamespace
 from typing import Any
 
 from chains._scripts.limits import RUN, Limit, Unknown, Unread, no_limit, unread
-from chains._scripts.output import Printed
+from chains._scripts.output import Printed, marks_in
 from chains._scripts.samples import Sample, pandas
 from chains._simulation.values.context import COMPARISONS
 
@@ -24,16 +25,15 @@ DRAWN = "it relies on the order in which the keys of a tally turn up. Sort them,
 Ranks = list[Any]
 _WORDS = re.compile("[\\w\ue000-\ue019]+")
 _BLIND = {"sum", "fsum", "prod", "mean", "fmean", "median", "std", "var", "stdev", "pstdev", "percentile", "quantile"}
-_BLIND |= {"max", "min", "amax", "amin", "sorted", "sort", "set", "frozenset", "unique"}
+_BLIND |= {"max", "min", "amax", "amin", "sorted", "sort", "set", "frozenset", "unique", "variance", "pvariance"}
 _BLIND |= {"any", "all", "bool", "type", "count_nonzero", "format_map", "partial", "setattr", "getattr", "hasattr"}
-_BLIND |= {"variance", "pvariance", "median_low", "median_high", "ptp"}
+_BLIND |= {"median_low", "median_high", "ptp"}
 """The results of these functions do not depend on the order of their items. Any other is taken to rely on it."""
 _KEEPING = {"list", "tuple", "map", "filter", "zip", "copy", "deepcopy", "fromkeys", "chain", "product"}
 _KEEPING |= {"dict", "OrderedDict", "Counter", "defaultdict"}
 _PAIRING = {"zip", "map", "dot", "average"}
 _BY_PLACE = {"iloc", "iat", "head", "tail", "cumsum", "diff", "to_numpy"}
-_COUNTS = {"values", "tolist", "to_list"}
-WATCHED_ATTRIBUTES = {"index", "keys", "items", *_COUNTS, *_BY_PLACE}
+WATCHED_ATTRIBUTES = {"index", "keys", "items", "values", "tolist", "to_list", *_BY_PLACE}
 
 
 class Unordered(list):
@@ -69,19 +69,15 @@ class Unordered(list):
     def __repr__(self) -> str:
         return super().__repr__() if can_be_joined(map(repr, self), self.ranks) else repr(lack(self.ranks))
 
-    def __add__(self, other: Any) -> Any:
-        return _chained(self, other) if isinstance(other, list) else self._by_place("__add__", other)
-
-    def __radd__(self, other: Any) -> Any:
-        return _chained(other, self) if isinstance(other, list) else self._by_place("__radd__", other)
-
     def _by_place(self, name: str, *others: Any) -> Any:
+        if name in ("__add__", "__radd__") and isinstance(others[0], list):
+            return _chained(self, *others) if name == "__add__" else _chained(*others, self)
         if ranks_in(self):
             raise Unread(DRAWN)
         return getattr(list, name)(self, *others) if hasattr(list, name) else NotImplemented
 
 
-for _name in ("mul", "rmul", "rsub", "rtruediv", "setitem", "delitem", *COMPARISONS):
+for _name in ("add", "radd", "mul", "rmul", "rsub", "rtruediv", "setitem", "delitem", *COMPARISONS):
     setattr(Unordered, f"__{_name}__", partialmethod(Unordered._by_place, f"__{_name}__"))
 for _name in ("pop", "index", "reverse"):
     setattr(Unordered, _name, partialmethod(Unordered._by_place, _name))
@@ -91,12 +87,10 @@ class _Keys(KeysView):
     """The keys of a tally, whose text would show their order."""
 
     mapping = property(lambda self: self._mapping)
+    __reversed__ = lambda self: reversed(self.mapping)  # noqa: E731
 
     def __repr__(self) -> str:
         return repr(Unordered(self, ranks_in(self)))
-
-    def __reversed__(self) -> Iterator[Any]:
-        return reversed(self.mapping)
 
 
 def _chained(*parts: Any) -> Unordered:
@@ -133,8 +127,8 @@ def ranks_in(items: Any) -> Ranks:
         ranks = items.ranks
     elif type(items) is GeneratorType:
         ranks = RUN.get().generator_ranks.get(items, [])
-    elif _counts_in(items) > 1:
-        ranks = [0] * len(items)
+    elif isinstance(items, (int, float, str)):
+        return [0] * len(str(items)) if _listed_in(items) > 1 else []
     elif _is_table(items) and DRAWN in items.attrs:
         ranks = [items.attrs[DRAWN]] * len(items) if items.ndim == 1 else []
     elif isinstance(items, Mapping | MappingView):
@@ -192,20 +186,22 @@ def are_labelled(rows: Iterable[list[str | Printed]], ranks: Ranks) -> bool:
 
 
 def can_be_joined(texts: Iterable[str], ranks: Ranks) -> bool:
-    """Tell whether rows may make one text. It is known by its estimates if it is cut up later, so it needs some."""
+    """Tell whether rows may make one text. It needs estimates, which are noted so that it is known if it is cut up."""
     rows, output = list(texts), RUN.get().output
-    is_fixed = len({*ranks}) == len(ranks) or len({*rows} - {""}) < 2
-    return is_fixed or (len(output.values_in("".join(rows))) > 1 and are_labelled(map(output.parts, rows), ranks))
+    if len({*ranks}) == len(ranks) or len({*rows} - {""}) < 2:
+        return True
+    output.listed |= (marks := marks_in("".join(rows)))
+    return len(marks) > 1 and are_labelled(map(output.parts, rows), ranks)
 
 
-def _counts_in(text: Any) -> int:
-    """Return how many counts a text shows. If there are several, it may have been joined over a tally."""
-    return sum(map(is_count, RUN.get().output.values_in(text))) if type(text) is str else 0
+def _listed_in(text: Any) -> int:
+    """Return how many estimates a text shows in an order that chance may decide."""
+    return len(marks_in(text) & listed) if type(text) is str and (listed := RUN.get().output.listed) else 0
 
 
 def cut(text: str, part: str) -> Any:
     """Return a slice of a text. One that may list a tally can lose only the punctuation at its ends."""
-    is_whole = _counts_in(text) < 2 or _WORDS.findall(text) == _WORDS.findall(part)
+    is_whole = _listed_in(text) < 2 or _WORDS.findall(text) == _WORDS.findall(part)
     return part if is_whole else unread(DRAWN)
 
 
@@ -213,7 +209,7 @@ def _edited(text: str, made: Any) -> Any:
     """Return what a library has made of a text that may list a tally."""
     if type(made) in (list, tuple):
         return in_ranks(made, [0] * len(made))
-    is_part = isinstance(made, str | int | re.Match | Iterator) and _counts_in(made) < _counts_in(text)
+    is_part = isinstance(made, str | int | re.Match | Iterator) and _listed_in(made) < _listed_in(text)
     return unread(DRAWN) if is_part else made
 
 
@@ -237,37 +233,17 @@ def labelled(table: Any, name: str) -> Any:
         return table
     if DRAWN in table.attrs and name in _BY_PLACE:
         return unread(DRAWN)
-    if not isinstance(table, pandas().Series) or not hasattr(_Ranked, name):
+    if table.ndim > 1 or not (table.dtype == object or ranks_in(table)):
         return table
-    if ranks := ranks_in(table):
-        return _Ranked(table, ranks)
-    ranks, keys = ranks_of(table), list(table.index)
-    is_ranked = any(ranks[k] == ranks[k + 1] and keys[k] > keys[k + 1] for k in range(len(keys) - 1))
-    return _Ranked(table, ranks) if is_ranked and name not in _COUNTS else table
-
-
-class _Ranked:
-    """The ways to read a Series by its places, when chance decides some of those."""
-
-    def __init__(self, table: Any, ranks: Ranks) -> None:
-        self._table, self._ranks = table, ranks
-
-    def keys(self) -> Unordered:
-        return Unordered(self._table.index, self._ranks)
-
-    def tolist(self) -> Unordered:
-        return Unordered(self._table, self._ranks)
-
-    index, values, to_list = property(keys), property(tolist), tolist
-
-    def items(self) -> Unordered:
-        return Unordered(self._table.items(), self._ranks)
-
-    def head(self, n: int = 5) -> Any:
-        return self._table.head(n) if isinstance(self.keys()[:n], list) else no_limit(TIED)
-
-    def tail(self, n: int = 5) -> Any:
-        return self._table.tail(n) if isinstance(self.keys()[-n:], list) else no_limit(TIED)
+    ranks = ranks_in(table) or ranks_of(table)
+    keys, counts, items = (Unordered(part, ranks) for part in (table.index, table, table.items()))
+    ways = {"index": keys, "keys": lambda: keys, "items": lambda: items}
+    if ranks_in(table):
+        ways |= {"values": counts, "tolist": lambda: counts, "to_list": lambda: counts}
+    ways["head"] = lambda n=5: table.head(n) if isinstance(keys[:n], list) else no_limit(TIED)
+    ways["tail"] = lambda n=5: table.tail(n) if isinstance(keys[-n:], list) else no_limit(TIED)
+    is_ranked = (a == b and first > second for (a, first), (b, second) in pairwise(zip(ranks, keys, strict=True)))
+    return SimpleNamespace(**ways) if name in ways and (ranks_in(table) or any(is_ranked)) else table
 
 
 def in_order(function: Any, args: tuple, kwargs: dict[str, Any], call: Any) -> Any:
@@ -277,9 +253,9 @@ def in_order(function: Any, args: tuple, kwargs: dict[str, Any], call: Any) -> A
     is_blind = name in _BLIND and not (name == "sum" and (kwargs.get("axis") or list in map(type, given[1:])))
     if not RUN.get().experiments or is_blind or isinstance(owner, set | frozenset):
         return call()
-    if text := next((one for one in (owner, *given) if _counts_in(one) > 1), None):
+    if RUN.get().output.listed and (text := next((one for one in (owner, *given) if _listed_in(one) > 1), None)):
         return _edited(text, call())
-    if name in ("update", "subtract") and isinstance(owner, dict):
+    if name in ("update", "subtract") and isinstance(owner, dict) and (kwargs or _first_ranks(args)):
         size, ranks, made = len(owner), ranks_in(owner), call()
         in_ranks(owner, ranks or _first_ranks(args if len(owner) > size else []))
         return made
@@ -287,7 +263,7 @@ def in_order(function: Any, args: tuple, kwargs: dict[str, Any], call: Any) -> A
         return _table(call(), owner, given)
     if name == "popitem" and ranks_in(owner):
         raise Unread(DRAWN)
-    sources = [owner] if name in ("keys", "values", "copy") and not given else given
+    sources: list[Any] = [owner] if name in ("keys", "values", "copy") and not given else given
     if not (ranks := _first_ranks(sources)):
         return in_ranks(call(), []) if function is dict or function is OrderedDict else call()
     if name == "keys":

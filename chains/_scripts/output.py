@@ -28,16 +28,11 @@ class Output:
         self._marked: list[tuple[Any, str]] = []
         self.pieces: list[str | Printed] = []
         self._size = 0
+        self.listed: set[str] = set()  # These marks may stand in a text in an order that chance decides.
 
     def mark(self, value: Any, spec: str) -> str:
         self._marked.append((value, spec))
         return _OPEN + "".join(chr(_ZERO + int(digit)) for digit in str(len(self._marked) - 1)) + _CLOSE
-
-    def values_in(self, text: str) -> list[Any]:
-        return [self._found(digits)[0] for digits in _MARK.findall(_unescaped(text))]
-
-    def _found(self, digits: str) -> tuple[Any, str]:
-        return self._marked[int("".join(str(ord(digit) - _ZERO) for digit in digits))]
 
     def write(self, text: str) -> None:
         self._size += len(text)
@@ -50,7 +45,8 @@ class Output:
         parts: list[str | Printed] = []
         for k, part in enumerate(_MARK.split(_unescaped(text))):
             if k % 2:
-                parts.append(Printed(*self._found(part), RUN.get().line()))
+                value, spec = self._marked[int("".join(str(ord(digit) - _ZERO) for digit in part))]
+                parts.append(Printed(value, spec, RUN.get().line()))
             elif re.search("[\ue000-\ue019]", part):
                 raise Unread("it cuts up the text of an estimate. Format it with round() or an f-string")
             else:
@@ -73,7 +69,11 @@ class Output:
 
 def _unescaped(text: str) -> str:
     """Return a text with the marks restored that `repr` has escaped, as it does for the strings in a list."""
-    return re.sub(r"\\u(e0[01]\d)", lambda match: chr(int(match[1], 16)), text)
+    return re.sub(r"\\u(e0[01]\d)", lambda match: chr(int(match[1], 16)), text) if "\\" in text else text
+
+
+def marks_in(text: str) -> set[str]:
+    return {match[0] for match in _MARK.finditer(text)} if _OPEN in (text := _unescaped(text)) else set()
 
 
 def percent_formatted(template: str, values: Any, special: Any) -> str:

@@ -24,6 +24,7 @@ from chains._scripts.walks import Walk
 
 _IN_PLACE = {"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "FloorDiv": "floordiv", "MatMult": "matmul"}
 _IN_PLACE |= {"BitAnd": "and", "BitOr": "or", "BitXor": "xor"}
+_VIEWS = {type({}.keys()), type({}.values())}
 
 
 class Replacements:
@@ -47,7 +48,7 @@ class Replacements:
             value = self._replaced[id(value)][1]
         if type(value) is np.ndarray and id(value.base) in self._replaced:
             return unread("it reads a part of an array that was taken before the results came. Index the whole array")
-        return value
+        return orders.Unordered(value, ranks) if type(value) in _VIEWS and (ranks := orders.ranks_in(value)) else value
 
     def item(self, owner: Any, key: Any) -> Any:
         return orders.cut(owner, owner[key]) if type(owner) is str else self.see(owner[key])

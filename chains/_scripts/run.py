@@ -52,6 +52,7 @@ class Run(Replacements):
 
     Series, DataFrame = staticmethod(frames.series), staticmethod(frames.frame)
     labelled, spread = staticmethod(orders.labelled), staticmethod(orders.spread)
+    in_ranks = staticmethod(orders.in_ranks)
 
     def __init__(self, argv: Sequence[str], inputs: Sequence[str], least: int, folder: Path | None = None) -> None:
         super().__init__()
@@ -268,10 +269,6 @@ class Run(Replacements):
         """Note the order of what an inner loop of a comprehension goes through."""
         self._inner_ranks = self._inner_ranks or orders.ranks_in(items)
         return items
-
-    @staticmethod
-    def written_out(table: dict) -> dict:
-        return orders.in_ranks(table, [])
 
     def _in(self, node: ast.stmt, scope: Scope, given: dict[str, Any]) -> dict[str, Any]:
         own = {name: value for name, value in scope.local.items() if name in scope.own_names}

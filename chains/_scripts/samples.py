@@ -9,6 +9,7 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partialmethod
 from itertools import accumulate, pairwise
 from numbers import Rational
 from statistics import NormalDist
@@ -19,7 +20,7 @@ import sympy
 from chains._python.functions import outer_value
 from chains._scripts.counts import Count, Drifted, Entry, counts_in, mapped, plain, taken_apart, terms_of, unrounded
 from chains._scripts.experiment import ONE, Experiment, Mean, Outcome, times
-from chains._scripts.itemwise import Itemwise, truth
+from chains._scripts.itemwise import OPERATORS, converted, truth
 from chains._scripts.limits import (
     LEAST_TRIALS,
     MANY_TRIALS,
@@ -27,6 +28,7 @@ from chains._scripts.limits import (
     SINGLE_TRIALS,
     Lack,
     Limit,
+    Results,
     Unknown,
     Unread,
     exact,
@@ -44,7 +46,7 @@ SURE_HITS = 7
 """If a run reaches an extreme this often on average, fewer than one run in a thousand misses it."""
 
 
-class Sample(Itemwise):
+class Sample(Results):
     """The items that so many turns of an experiment give, in no known order. An array computes item by item."""
 
     def __init__(self, experiment: Experiment, turns: Any, entries: list[Entry], is_array: bool = False) -> None:
@@ -140,6 +142,9 @@ class Sample(Itemwise):
     def shape(self) -> Any:
         return unread("the shape of a table of results") if self.has_rows() else (self.length,)
 
+    def has_rows(self) -> bool:
+        return any(isinstance(entry.item, tuple | list) for entry in self.entries)
+
     def flat(self) -> Sample:
         """Return the items of all the rows, which are what numpy summarises if it is given no axis."""
         return self.each(lambda row: row).flat() if self.has_rows() else self
@@ -180,9 +185,7 @@ class Sample(Itemwise):
         return entries
 
     def quantile(self, level: Any) -> Any:
-        return self.map(_as_fraction)._quantile(level)
-
-    def _quantile(self, level: Any) -> Any:
+        self = self.map(_as_fraction)
         if (level := exact(level)) in (0, 1):
             return self.max() if level else self.min()
         entries = self.listed(level)
@@ -361,6 +364,14 @@ class Sample(Itemwise):
 
     def __setitem__(self, index: Any, value: Any) -> None:
         raise Unread("it changes some of the results afterwards. Do that within the trial")
+
+    astype = converted
+    __invert__ = partialmethod(map, lambda item: not truth(item))
+    __abs__ = partialmethod(map, abs)
+
+
+for _name, _method in OPERATORS.items():
+    setattr(Sample, f"__{_name}__", _method)
 
 
 class ByTrial(Unknown):

@@ -17,7 +17,6 @@ import numpy as np
 import sympy
 
 from chains._scripts import orders
-from chains._scripts.counts import Drifted
 from chains._scripts.frames import Frame
 from chains._scripts.limits import (
     INT64_BOUND,
@@ -225,8 +224,6 @@ def called(function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         RUN.get().grows(owner)
     if is_storing(function):
         return function(*args, **kwargs)
-    if function is float and args and type(args[0]) is Drifted:
-        return args[0]
     if function in (heapq.nlargest, heapq.nsmallest) and orders.ranks_in(args[-1]):
         return called(sorted, args[1:], kwargs | {"reverse": function is heapq.nlargest})[: args[0]]
     if args and type(args[0]) is GeneratorType and name in ("max", "min", "sorted", "mean", "fmean", "fsum"):

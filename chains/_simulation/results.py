@@ -29,7 +29,7 @@ class Counted(enum.Enum):
 
 WHOLE = Counted.COST
 """The key of the result itself, beside those of its parts."""
-WATCHER: ContextVar[Callable[[Any], None] | None] = ContextVar("watcher", default=None)
+WATCHER: ContextVar[Callable[[Any], None]] = ContextVar("watcher", default=lambda result: None)
 """This is shown each result as it was returned, since a label leaves out how floats were rounded."""
 
 
@@ -79,8 +79,7 @@ def label_of(value: Any, tallies: list[HiddenCount] | None, depth: int = 0) -> H
 def ending_of(result: Any, tallies: list[HiddenCount]) -> Hashable:
     """Return the label of what a game has returned."""
     label = label_of(result, tallies)
-    if watcher := WATCHER.get():
-        watcher(result)
+    WATCHER.get()(result)
     return label
 
 

@@ -58,10 +58,6 @@ class Column(StandIn):
     def _unsupported(self) -> NoReturn:
         self._census.domain.give_up()
 
-    def _only(self, *kinds: type) -> None:
-        if self._kind not in kinds:
-            self._unsupported()
-
     def _place(self, key: Any) -> tuple[dict, Any]:
         """Return the table that has the item for a key, and the key that it has there."""
         if type(key) is Token:

@@ -70,6 +70,11 @@ class StandIn:
         """Return the result of a library function that has this among its arguments."""
         self._unsupported()
 
+    def _only(self, *kinds: type) -> None:
+        """Go on only if this stands for a collection of one of these kinds."""
+        if self._kind not in kinds:
+            self._unsupported()
+
     def _is_in(self, group: Any) -> bool:
         return self in group
 

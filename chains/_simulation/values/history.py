@@ -175,10 +175,6 @@ class History(StandIn):
             self._keeping.lengthen(min(self._keeping.tail + count - len(self._tail), count))
         return self._tail[len(self._tail) - count :]
 
-    def _only(self, *kinds: type) -> None:
-        if self._kind not in kinds:
-            self._unsupported()
-
     def _passed_to(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
         if function is np.array and len(args) == 2 and args[1] is None:  # no dtype
             args = args[:1]

@@ -25,13 +25,7 @@ from chains._simulation.values.traced import Traced
 
 UNREAD = Unusable("what is printed cannot be worked out without changing the game. Store it in a variable first")
 """This stands for a part of what is printed that was not worked out."""
-
-
-def _as_int_or_float(self: int, style: str) -> str:
-    return format(1.0 if "." in style else 1, style)
-
-
-_ONE = type("int", (int,), {"__format__": _as_int_or_float})(1)
+_ONE = type("int", (int,), {"__format__": lambda self, style: format(1.0 if "." in style else 1, style)})(1)
 """The specimen of a whole number. It stands for a counter too, which may be a float. Errors call it an int."""
 
 

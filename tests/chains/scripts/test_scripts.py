@@ -185,6 +185,10 @@ STYLES = {
         "p, c = 0.1, 0\nfor _ in range(n):\n hit = random.random() < p\n c += hit\n p = 0.1 if hit else p + 0.2\nprint(c / n)",
         "20000/58979",
     ),
+    "text that lists a sorted tally may be cut": (
+        "c = Counter(die() // 3 for _ in range(n))\nprint(' and '.join(f'{c[k] / n}' for k in sorted(c)).split()[2])",
+        "1/2",
+    ),
     "a table that a tally updates": (
         "c, t = Counter(die() // 3 for _ in range(n)), {2: 0, 1: 0, 0: 0}\nt.update(c)\nprint(*[v / n for v in t.values()], max(*c.values()) / n)",
         "1/6 1/2 1/3 1/2",
@@ -329,6 +333,7 @@ def test_a_tied_place_has_no_key(read):
         "x = ''.join(map(str, c))",
         "x = ' '.join(f'{v / n}' for v in c.values())",
         "x = [*c]",
+        "x = (t := {}).keys()\nt.update(c)",
         "x = f'{[c.keys()]}'",
         "x = '\\n'.join(map(str, c))",
         "x = str(c.items())[13]",
