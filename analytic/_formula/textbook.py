@@ -8,7 +8,7 @@ from itertools import permutations, product
 import sympy
 from flint import fmpq, fmpq_mat
 
-from analytic._formula.tidy import length
+from analytic._formula.tidy import length, tidy
 from chains._documents.ordering import InOrder, ordered_terms
 from chains._numbers.convert import polynomial_expr, times, to_scalar, to_sympy
 from chains._numbers.ratio import Ratio, symbols_of
@@ -34,11 +34,24 @@ def textbook(expr: sympy.Expr) -> sympy.Expr:
     if expr.is_Add and expr.has(sympy.harmonic):
         form = _with_harmonic_gap(expr)
         return form if form is expr or to_scalar(form) == to_scalar(expr) else expr
-    if not _is_small_quotient(expr) or type(value := to_scalar(expr)) is not Ratio or value.bottom.is_constant():
+    if not _is_small_quotient(expr) or type(value := to_scalar(expr)) is not Ratio:
         return expr
-    forms = [*_mixed(value, expr), *_partial_fractions(value, expr)]
+    forms = (
+        [*_apart_from_constant(expr)]
+        if value.bottom.is_constant()
+        else [*_mixed(value, expr), *_partial_fractions(value, expr)]
+    )
     best = min((form for form in forms if to_scalar(form) == value), key=length, default=expr)
     return best if length(best) + MARGIN <= length(expr) else expr
+
+
+def _apart_from_constant(polynomial: sympy.Expr) -> Iterator[sympy.Expr]:
+    """Yield a polynomial in several letters as its constant term plus the rest in factors."""
+    constant, rest = sympy.expand(polynomial).as_coeff_Add()
+    if constant != 0 and len(rest.free_symbols) > 1:
+        # A letter that is raised to a power is most likely a chance, and any other a size.
+        sample = {x.name: fmpq(2, 7) if sympy.degree(rest, x) > 1 else 100 for x in rest.free_symbols}
+        yield _positive_first([constant, tidy(rest, sample)])
 
 
 def _is_small_quotient(expr: sympy.Expr) -> bool:

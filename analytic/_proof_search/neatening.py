@@ -9,11 +9,12 @@ import sympy
 from analytic._certificates.recurrences import through_lowest
 from analytic._certificates.views import SympyFacts
 from analytic._formula.hypergeometric import with_binomials
+from chains._documents.latex_printer import is_indicator
 
 
 def neater_forms(facts: SympyFacts, expr: sympy.Expr) -> Iterator[sympy.Expr]:
     """Yield shorter formulas that may be equal to this one. The checker decides whether they are."""
-    plains = (_inner_case(facts, expr), expr)
+    plains = {_inner_case(facts, expr), _unguarded(expr), expr}
     forms = {merged(collected(form)) for form in (*plains, *map(_in_one_piece, plains))}
     shorter = (form for form in forms if sympy.count_ops(form) < sympy.count_ops(expr))
     yield from sorted(shorter, key=lambda form: (sympy.count_ops(form), str(form)))
@@ -28,6 +29,11 @@ def _inner_case(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
                 if facts.implies(side * gap >= -1):
                     edges[test] = test.func(side, 0)
     return expr.xreplace(edges)
+
+
+def _unguarded(expr: sympy.Expr) -> sympy.Expr:
+    """Return the terms that count only under a condition without it, since a binomial is often 0 there anyway."""
+    return expr.replace(is_indicator, lambda guarded: guarded.args[0].expr)
 
 
 def _in_one_piece(expr: sympy.Expr) -> sympy.Expr:

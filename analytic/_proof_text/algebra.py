@@ -107,6 +107,10 @@ class ShownCase:
     def _equation(self, equality: Expr, facts: SympyFacts) -> Equation:
         left, terms = equality.parts[0], [term for term in _terms(equality) if self._sympy(term, facts) != 0]
         right = plus(piece for term in terms for piece in self._pieces(term, bool(terms[1:]), facts))
+        if any(
+            set_width(term.latex) > WIDEST_TERM for term in right.terms
+        ):  # The parts of a plain formula can be named.
+            right = sympy.Add(*(self.notation.neat(self._sympy(term, facts), facts) for term in terms))
         return self.notation.display(self._sympy(left, facts), right, where=facts)
 
     def _pieces(self, term: Expr, among_others: bool, facts: SympyFacts) -> list[Written]:

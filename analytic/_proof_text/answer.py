@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import sympy
 from sympy.core.function import AppliedUndef
 
-from analytic._checker.check import Derivation
+from analytic._certificates.views import SympyFacts
+from analytic._checker.steps import Unchecked
 from analytic._checker.sums import Evaluated, with_lemmas
 from analytic._proof_text.algebra import worked
 from analytic._proof_text.cases import claimed
@@ -15,6 +16,7 @@ from analytic._proof_text.increments import by_increments
 from analytic._proof_text.lemmas import ShownLemma, shown_lemmas
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.simplify import cancels, evident, is_same
+from analytic._proof_text.substitution import agree
 from analytic._proof_text.sum_laws import with_sum_laws
 from chains._display.rules import point
 from chains._documents.blocks import Block, Heading, Line, joined
@@ -46,19 +48,31 @@ def _conclusion(equations: EquationsText, lemmas: Sequence[ShownLemma]) -> Itera
     short, note = settled(notation, with_lemmas(derivation.solution.answer, done))
     references = dict.fromkeys([*equations.sources, *(lemma.reference for lemma in lemmas)])
     shown = None if done else equations.answer_as_shown()
+    shown = formula if shown is not None and _is_always(shown, formula, facts) else shown
     if isinstance(named, AppliedUndef) and shown is not None and maths(shown) == maths(notation.stated(formula)):
         yield prose(
             "Putting {} in {} gives the theorem.",
             joined(
-                [maths(sympy.Eq(*pair)) for pair in notation.game.start.items() if pair[0] != notation.shorthand.flag],
+                [
+                    maths(notation.game.worded(sympy.Eq(*pair, evaluate=False)))
+                    for pair in notation.game.start.items()
+                    if pair[0] != notation.shorthand.flag
+                ],
                 last=" and ",
             ),
             equations.sources[-1],
         )
         return
-    yield prose("{}by {} the answer is", _in_unknowns(derivation, notation), joined([*references], last=" and "))
-    if shown is not None and claimed(facts, formula, shown):
+    if equations.is_direct and (shown is None or not (cancels(shown - formula) or claimed(facts, formula, shown))):
+        raise Unchecked("the last step needs the checker's own working")
+    yield prose("{}by {} the answer is", _in_unknowns(equations), joined([*references], last=" and "))
+    if shown is not None and (cancels(shown - formula) or claimed(facts, formula, shown)):
         short, note = shown, ()
+        if cancels(shown - formula) and (
+            isinstance(named, AppliedUndef)
+            or (maths(sympy.expand(shown)) == maths(sympy.expand(formula)) and not named.has(sympy.Pow))
+        ):
+            short = notation.stated(formula)
     # A lemma's value is shown by itself only where the next lemma goes on from it.
     chained = [count for count in range(1, len(done)) if done[count].lemma.sum in done[count - 1].value.walk()]
     stages = [_evident(derivation.solution.answer, done[:count], notation) for count in chained]
@@ -78,18 +92,30 @@ def _conclusion(equations: EquationsText, lemmas: Sequence[ShownLemma]) -> Itera
     yield from with_sum_laws(derivation.identity, notation, "this equality")
 
 
+def _is_always(cases: sympy.Expr, formula: sympy.Expr, facts: SympyFacts) -> bool:
+    """Tell whether a value in cases is plainly the formula in each of them."""
+    for value, test in cases.args if isinstance(cases, sympy.Piecewise) else [(cases, None)]:
+        if test is None or not (facts.implies(~test) or agree(facts.also(test), formula, value)):
+            return False
+        facts = facts.also(~test)
+    return True
+
+
 def _evident(answer: Expr, lemmas: Sequence[Evaluated], notation: Notation) -> sympy.Expr:
     return evident(notation.space.parameters, as_sympy(with_lemmas(answer, lemmas)))
 
 
-def _in_unknowns(derivation: Derivation, notation: Notation) -> Line:
+def _in_unknowns(equations: EquationsText) -> Line:
     """Return the opening of a sentence that makes the answer from the unknowns at the start."""
-    problem, notes = derivation.solution.problem, []
+    notation, problem, notes = equations.notation, equations.solution.problem, []
     if problem.given is not None:
         notes.append("To condition on an event, we divide by its probability, which is not 0. ")
     if problem.is_variance:
         notes.append("A variance is the second moment less the square of the mean. ")
     start = point(notation.game.state(notation.game.start.values()))
-    opening = notation.opening if problem.event is None else 0
-    counted = prose(", with {} already counted", opening) if opening != 0 and not problem.is_variance else ()
+    counted: Line = ()
+    if notation.opening != 0 and problem.event is None and not problem.is_variance and not equations.is_direct:
+        counted = prose(", with {} already counted", notation.opening)
+        if (final := notation.posed.final) is not None:
+            counted = prose(", where {} is {}", notation.game.worded(final), notation.opening)
     return prose("{}The game starts at {}{}, so ", "".join(notes), start, counted)

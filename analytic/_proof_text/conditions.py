@@ -24,6 +24,12 @@ def conjuncts(condition: Boolean) -> list[Boolean]:
     return sorted(set(sympy.And.make_args(sympy.to_nnf(condition, False))) - {sympy.true}, key=formula_text)
 
 
+def is_linear(condition: Boolean) -> bool:
+    """Tell whether a condition is one inequality or equation between linear expressions."""
+    gap = condition.lhs - condition.rhs if isinstance(condition, sympy.Rel) else None
+    return gap is not None and gap.is_polynomial() is True and (gap.is_number or sympy.total_degree(gap) == 1)
+
+
 def plainly(facts: SympyFacts, condition: Boolean, game: SympyRules) -> Boolean:
     """Return a condition without negations, factors of known sign or needless parts, and solved where it can be."""
     if condition.has(sympy.Min, sympy.Max, sympy.binomial):
@@ -39,7 +45,7 @@ def plainly(facts: SympyFacts, condition: Boolean, game: SympyRules) -> Boolean:
             if isinstance(part, sympy.Eq) and part.lhs.is_Symbol and part.rhs.is_number:
                 continue
             parts[number] = plainly(facts.also(*parts[:number], *parts[number + 1 :]), part, game)
-        simple = sympy.And(*parts)
+        simple = sympy.And(*needed(facts, parts))
     elif isinstance(condition, sympy.Or):
         parts = [~part for part in needed(facts, [~part for part in condition.args])]
         simple = sympy.Or(*(plainly(facts, part, game) for part in parts))
@@ -127,6 +133,19 @@ def forced(facts: SympyFacts, variables: Sequence[sympy.Symbol]) -> dict[sympy.S
         if (place := next((place for place in places if facts.implies(sympy.Eq(x, place))), None)) is not None:
             values[x] = place
     return values
+
+
+def pinned(facts: SympyFacts, variables: Sequence[sympy.Symbol]) -> dict[sympy.Symbol, sympy.Expr]:
+    """Return the variables that the facts tie to the others by a linear equation. The earlier ones are preferred."""
+    tests = sorted({test for fact in facts.hypotheses for test in fact.atoms(sympy.Rel)}, key=formula_text)
+    point, pins = facts.counterexample(sympy.false), dict[sympy.Symbol, sympy.Expr]()
+    for gap in [*variables, *(test.lhs - test.rhs for test in tests)]:
+        gap = sympy.expand(gap.xreplace(pins))
+        x = next((x for x in variables if gap.is_polynomial() and gap.diff(x) in (1, -1)), None)
+        if x is not None and (level := gap.xreplace(point)).is_Integer and facts.implies(sympy.Eq(gap, level)):
+            value = sympy.expand(x - (gap - level) / gap.diff(x))
+            pins = {**{y: sympy.expand(other.xreplace({x: value})) for y, other in pins.items()}, x: value}
+    return pins
 
 
 def regions_of(facts: SympyFacts, tests: Iterable[Boolean]) -> list[Boolean]:

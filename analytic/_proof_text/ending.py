@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 
 import sympy
 from sympy.logic.boolalg import Boolean
@@ -12,7 +12,7 @@ from analytic._checker.check import Derivation
 from analytic._checker.steps import ENDING
 from analytic._proof_text.algebra import algebra
 from analytic._proof_text.cases import identity_in
-from analytic._proof_text.notation import Notation
+from analytic._proof_text.notation import FULL_DETAIL, Notation
 from analytic._proof_text.simplify import evident, put
 from analytic._proof_text.states import Bounds, states_in_play
 from chains._display.rules import point
@@ -33,38 +33,48 @@ def why_it_ends(derivation: Derivation, notation: Notation) -> Iterator[Block]:
     """Yield the reason why the game ends, and why its linear equations have only one solution."""
     bounds = {sympy.Symbol(x): (as_sympy(a), as_sympy(b)) for x, (a, b) in derivation.certificate.bounds.items()}
     is_bounded = len(bounds) == len(notation.game.variables)
-    where = joined([*states_in_play(bounds, notation)], last=" and ")
+    measure = falling_measure(derivation, notation)
+    notation.detail = FULL_DETAIL if measure is None else notation.detail
+    where = joined([*states_in_play(notation)], last=" and ")
     yield Heading("The game ends")
-    opening = prose("The states in play are those with {}. ", where) if where else ()
+    opening = (
+        prose("While the game is in play, {}. ", where)
+        if where
+        else "Consider the states in play. " * (measure is None)
+    )
     opening = opening, f"The probabilities sum to 1{reason}. " if (reason := _why_one(notation)) else ""
-    if clock := _clock(derivation, notation):
-        yield opening, clock, " So the game ends within a bounded number of steps."
+    if measure is not None:
+        verb, amount = ("raises", -measure) if measure.could_extract_minus_sign() else ("lowers", measure)
+        is_always = all(notation.making(move).implies(put(measure, move.to) < measure) for move in notation.space.moves)
+        always = "" if is_always else " that does not end the game"
+        yield (
+            opening,
+            prose(f"Every move{always} {verb} {{}}, so the game ends within a bounded number of moves.", amount),
+        )
         return
     finite = "is a finite absorbing Markov chain" if is_bounded else "has a bounded length"
     is_mean = derivation.solution.problem.event is None or derivation.certificate.visits is not None
     moments = "a finite mean" if derivation.solution.problem.unknowns[-1].order < 2 else "finite moments"
     conclusion = f"the game {finite}: it ends with probability 1{f', and its length has {moments}' * is_mean}."
     if notation.short:
-        yield opening, f"An end can be reached from each, so {conclusion}"
+        yield opening, f"An end can be reached from each state in play, so {conclusion}"
         return
     first, rest = _progress(derivation, bounds, notation)
     closing = f"So an end can be reached from every state. Hence {conclusion}"
     yield from [(opening, first), *rest, closing] if rest else [(opening, first, " ", closing)]
 
 
-def _clock(derivation: Derivation, notation: Notation) -> Line:
-    """Return a sentence on a bounded variable that every move takes the same way, if there is one."""
-    game, space = notation.game, notation.space
-    for x in game.variables:
-        shifts = {
-            sympy.expand(m.to[x] - x)
-            for m in game.moves
-            if not space.playing.implies(put(space.until, m.to) if not m.ranges else sympy.false)
-        }
-        if x.name in derivation.certificate.bounds and x.name not in game.words.values and shifts in ({1}, {-1}):
-            verb = "raises" if shifts == {1} else "lowers"
-            return prose(f"Every move that does not end the game {verb} {{}} by 1.", x)
-    return ()
+def falling_measure(derivation: Derivation, notation: Notation) -> sympy.Expr | None:
+    """Return a bounded variable, or a sum of them, or its negative, that each move lowers unless it ends the game."""
+    game, space, bounds = notation.game, notation.space, derivation.certificate.bounds
+    variables = [x for x in game.variables if x.name in bounds and x.name not in game.words.values]
+    variables = [x for x in variables if x != notation.shorthand.flag]
+    sums = [sympy.Add(*some) for count in (1, 2, 3) for some in combinations(variables, count)]
+    for measure in (way * total for total in sums for way in (1, -1)):
+        lowers = (put(space.until, move.to) | (put(measure, move.to) < measure) for move in space.moves)
+        if all(notation.making(move).implies(test) for move, test in zip(space.moves, lowers, strict=True)):
+            return measure
+    return None
 
 
 def _why_one(notation: Notation) -> str:
@@ -86,7 +96,7 @@ def _why_one(notation: Notation) -> str:
 def _progress(derivation: Derivation, bounds: Bounds, notation: Notation) -> tuple[Line, list[Block]]:
     checked = _from_zero(as_sympy(derivation.certificate.rank), notation)
     return plain_progress(bounds, notation, "ends the game", checked) or (
-        "To measure progress, give each the rank",
+        "To measure progress, give each such state the rank",
         [*_on_average(derivation, notation)],
     )
 
@@ -110,17 +120,24 @@ def plain_progress(
     opening: Line = ()
     shown = point(map(notation.game.worded, rank), is_state=False) if rank else ""
     if rank[1:]:
-        opening = prose("Rank them by {}, as in a dictionary. ", shown)
+        opening = prose("Rank the states by {}, as in a dictionary. ", shown)
     elif rank and not _is_plain(rank[0]):
         opening = prose("Call {} the rank of a state. ", shown)
     shown = "the rank" if opening else shown
-    lines, effects = zip(*(_what_it_does(move, rank, shown, ending, notation) for move in moves), strict=True)
+    regions = _where_they_help(moves, rank, notation)
+    lines, effects = zip(
+        *(
+            _what_it_does(move, where, rank, shown, ending, notation)
+            for move, where in zip(moves, regions, strict=True)
+        ),
+        strict=True,
+    )
     if not lines[1:]:
-        return (opening, "From each, ", lines[0], "."), []
+        return (opening, "From each such state, ", lines[0], "."), []
     if len({*effects}) == 1 and not opening:
-        return prose("From each, some move of positive probability {}.", effects[0]), []
+        return prose("From each such state, some move of positive probability {}.", effects[0]), []
     items = Items([(line, ".") for line in dict.fromkeys(lines)])
-    return (opening, "In each, at least one of the following applies:"), [items]
+    return (opening, "In each such state, at least one of the following applies:"), [items]
 
 
 def _in_two_moves(moves: Sequence[SympyMove], bounds: Bounds, notation: Notation) -> Line:
@@ -131,7 +148,7 @@ def _in_two_moves(moves: Sequence[SympyMove], bounds: Bounds, notation: Notation
         if sympy.expand(put(second.to[x], first.to)) == x - 1 and playing.implies(
             possible[0] & put(possible[1] & ~until, first.to)
         ):
-            return prose("From each, the game can move to {} and from there to {}.", first.to[x], x - 1)
+            return prose("From each such state, the game can move to {} and from there to {}.", first.to[x], x - 1)
     return ()
 
 
@@ -165,7 +182,11 @@ def _ranks(checked: sympy.Expr | None, bounds: Bounds) -> list[Rank]:
         *((distance,) for distance in distances),
         *pairs[:MOST_RANKS],
         *zigzags,
-        *([(checked,)] if checked is not None and sympy.count_ops(checked) <= LONGEST_RANK else []),
+        *(
+            [(checked,)]
+            if checked is not None and sympy.count_ops(checked) <= LONGEST_RANK and not checked.has(sympy.Piecewise)
+            else []
+        ),
     ]
 
 
@@ -203,9 +224,26 @@ def _helps(move: SympyMove, rank: Rank, notation: Notation) -> Boolean:
     return sympy.And(move.when, is_possible, put(notation.space.until, move.to) | _lowers(move, rank))
 
 
-def _what_it_does(move: SympyMove, rank: Rank, shown: Line, ending: Line, notation: Notation) -> tuple[Line, Line]:
+def _where_they_help(moves: Sequence[SympyMove], rank: Rank, notation: Notation) -> list[Boolean]:
+    """Return where each move helps. If the sides of an end will do for that, they are plainer than the whole truth."""
+    playing, whole = notation.space.playing, [_helps(move, rank, notation) for move in moves]
+    sides = [
+        side
+        for end in sorted(notation.space.until.atoms(sympy.Eq), key=str)
+        for side in (end.lhs < end.rhs, end.lhs > end.rhs)
+    ]
+    plain = [
+        next((side for side in sides if not playing.implies(~side) and playing.also(side).implies(helps)), helps)
+        for helps in whole
+    ]
+    return plain if playing.implies(sympy.Or(*plain)) else whole
+
+
+def _what_it_does(
+    move: SympyMove, helps: Boolean, rank: Rank, shown: Line, ending: Line, notation: Notation
+) -> tuple[Line, Line]:
     """Return a clause on when and how a move helps, and its last words."""
-    game, helps = notation.game, _helps(move, rank, notation)
+    game = notation.game
     facts = notation.space.playing.also(helps)
     if facts.implies(put(notation.space.until, move.to)):
         effect = ending

@@ -20,7 +20,6 @@ from chains._documents.blocks import Block, Heading, Items, Line, joined
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import If, Name
-from chains._rules.measure import total_named
 from chains._rules.view import SympyMove
 
 EVEN_CASES_IN_TEXT = 8
@@ -42,14 +41,14 @@ def flow_argument(
     inside = row.facts(notation.space)
     notation.means(visits(x), as_sympy(flow.visits))
     opening = prose(
-        "Let {} be the expected number of visits to the state {}{}, counting the start as a visit{}. ",
-        *(visits(x), x, prose(" with {}", joined(fixed, last=" and ")) if fixed else (), in_play),
+        "For each state {} in play, let {} be the expected number of visits to it{}, counting the start as a visit{}. ",
+        *(x, visits(x), prose(" with {}", joined(fixed, last=" and ")) if fixed else (), in_play),
     )
     blocks: list[Block] = [
         Heading("Where the game spends its time"),
         *_balance(opening, flow, visits, notation, formula),
     ]
-    even = " Every state turns out to be visited equally often." * (not formula.has(x))
+    even = " Every state in play turns out to be visited equally often, on average." * (not formula.has(x))
     notation.ideas.append(
         f"We find the expected number of visits to each state, by balancing the flow into it.{even} "
         "By linearity of expectation, the answer is the sum of what these visits contribute."
@@ -84,9 +83,7 @@ def flow_argument(
             totals.append(times(formula, over_range(reward(x), x, row.low, row.high)))
     begun = notation.space.parameters.also(~put(notation.space.until, game.start))
     if fold and notation.visited:  # the rest of the page does not need the unknown
-        total = prose(
-            "Over all the visits, the expected {} from the first step on is", total_named(notation.problem.cost)
-        )
+        total = prose("Over all the visits, the expected {} from the first step on is", notation.total)
         return [*blocks, total, notation.display(*totals, where=begun)], ""
     result = notation.display(name(*game.state(game.start.values())), *totals, where=begun, numbered=True)
     blocks += [f"Multiplying by the visits and summing over the states{in_play},", result]
@@ -130,8 +127,8 @@ def _balance(
     sides = [plus(term for when, term in inflow if inside.also(region).implies(when)) for region in regions]
     right = notation.in_cases(inside, regions, sides)
     yield (
-        "Each visit to such a source, if it is in play, leads here with the probability of its move. So, with 1 for "
-        "the start,"
+        "Each visit to such a source, if it is in play, leads here with the probability of its move. So for each "
+        "state in play, with 1 for the start,"
     )
     right = right or plus(times(indicator(game.worded(when)), term) for when, term in inflow)
     yield (balance := notation.display(visits(x), right, where=inside, numbered=True))

@@ -1,38 +1,24 @@
 """The idea of a proof in a sentence or two, under the name that a textbook gives it."""
 
-from collections.abc import Sequence
-
 import sympy
 
 from analytic._checker.certificate import Induction, Pairing
 from analytic._checker.check import Derivation
-from analytic._checker.problem import Unknown
+from analytic._proof_text.long_formulas import WIDEST, width
 from analytic._proof_text.notation import Notation
-from chains._documents.blocks import Line, Math, joined
+from analytic._proof_text.short_cuts.first_step import FirstStep
+from chains._documents.blocks import Line, joined
 from chains._documents.values import prose
 from chains._expressions.tree import TRUE
 
-_ORIGINS = {
-    "tail sums": "The mean of a whole number is the sum of its tail probabilities, and for a record these are powers.",
-    "stationary law": "The visits to each state in one round are in proportion to the stationary law.",
-    "none missing": "The chance that nothing is missing is an alternating sum, by inclusion and exclusion.",
-    "one path": "Only one path leads to the event, so its probability is the product of the chances along that path.",
-    "linear recurrence": "The answer obeys a linear recurrence with constant coefficients in the steps that are left.",
-    "polynomial moments": "A move takes polynomials in the state to polynomials, so the moments obey a recurrence.",
-}
-"""Where a formula comes from, for each strategy that does not merely guess it."""
 
-
-def idea_of(derivation: Derivation, notation: Notation, strategies: Sequence[str]) -> Line:
+def idea_of(derivation: Derivation, notation: Notation) -> Line:
     """Return the ideas that the parts of the page have noted, and then how the sum that they lead to is closed."""
-    problem, sentences = (
-        derivation.solution.problem,
-        [*dict.fromkeys([*filter(None, map(_ORIGINS.get, strategies)), *notation.ideas])],
-    )
+    problem, sentences = derivation.solution.problem, [*dict.fromkeys(notation.ideas)]
     if problem.is_variance:
         sentences.append("The same method gives the second moment, and so the variance.")
     if problem.given is not None:
-        sentences.append("To condition, we count only the games that end as required, and divide by their chance.")
+        sentences.append("Here we count only the games that end as required, and then we divide by their chance.")
     kinds = {type(done.lemma) for done in derivation.lemmas}
     if Pairing in kinds:
         sentences.append(
@@ -44,24 +30,29 @@ def idea_of(derivation: Derivation, notation: Notation, strategies: Sequence[str
     return joined(sentences, " ")
 
 
-def by_first_step(formula: sympy.Expr, unknown: Unknown, counts_steps: bool, state: Math) -> Line:
+def by_first_step(step: FirstStep, holds_at_end: bool) -> Line:
     """Return the idea of exhibiting a solution of the first-step equations."""
-    opening = "We use first-step analysis: conditioning on the next move gives equations with only one solution. "
+    formula, notation, unknown = step.formula, step.notation, step.sought.unknown
     if (
-        formula.has(sympy.Piecewise, sympy.Sum)
-        or sympy.count_ops(formula) > 12
+        not holds_at_end
+        or formula.has(sympy.Piecewise)
+        or width(formula) > WIDEST / 2
+        or formula.is_number
         or (unknown.order and unknown.event != TRUE)
     ):
-        return opening, "We guess that solution from small cases, and check it."
-    if formula.is_number:
-        return opening, prose(
-            "The answer turns out to be {} from every state in play, which is easily checked.", formula
+        return (
+            "We use first-step analysis: conditioning on the next move gives a recurrence for the answer from each "
+            "state. We find the pattern in its solution, and confirm that by substitution."
         )
-    if unknown.order == 0:
-        effect = "does not change on average in a step. So it is a martingale, and is the probability"
-    else:
-        fall, total = ("exactly 1", "number of steps") if counts_steps else ("just what the step adds", "total")
-        effect = (
-            f"falls by {fall} on average at each step, if we count it as 0 at the end. So it is the expected {total}"
+    if all(gain == 0 for gain in step.gains):
+        return prose(
+            "The quantity {} does not change on average in a step: it is a martingale. So its value at the start is "
+            "its mean at the end, and that is what we want. We make this precise by first-step analysis.",
+            formula,
         )
-    return opening, prose("The key is that the quantity {} {} from the state {}.", formula, effect, state)
+    fall = "exactly 1" if notation.problem.cost is None else "just what the step adds"
+    return prose(
+        "The quantity {} is 0 at the end, and in each step it falls by {} on average. So it is the expected {} still "
+        "to come. We make this precise by first-step analysis.",
+        *(formula, fall, notation.total),
+    )

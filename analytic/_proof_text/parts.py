@@ -55,8 +55,9 @@ def folded(
                 *(notation.target(move), notation.target(image), x, total_named(cost), mirror[x]),
             )
             halving = prose(
-                "The states {} and {} are visited equally often. So the two moves have the same total over all the "
-                "states, and we may count the first one twice instead. Then a visit to {} contributes, on average,",
+                "The states {} and {} are visited equally often, on average. So the two moves have the same total "
+                "over all the states, and we may count the first one twice instead. Then a visit to {} contributes, "
+                "on average,",
                 *(x, mirror[x], x),
             )
             reason: list[Block] = [(mirroring, " ", halving)]

@@ -18,7 +18,7 @@ from chains._documents.values import maths, prose, shown
 from chains._expressions.evaluate import value_at
 from chains._numbers.convert import to_scalar
 
-LONGEST_NUMBER = 24
+LONGEST_NUMBER, LONGEST_CHECKED = 24, 11
 """In letters."""
 CHECKED_SIZES, DIGITS = 4, 6
 TRIED_CHANCES = (sympy.Rational(3, 5), sympy.Rational(2, 5), sympy.Rational(1, 5))
@@ -81,7 +81,11 @@ def _asymptotic(question: Question, formula: Formula) -> Line:
     (n,), leading = formula.parameters, formula.asymptotic(1)
     # Only the expansion of a harmonic number is cited to more than its first term.
     longer = formula.asymptotic(3) if formula.expr.has(sympy.harmonic) else leading
-    if sympy.expand(longer - formula.expr) == 0 or width(leading) > WIDEST / 2:
+    if (
+        (leading.is_Rational and leading == longer)
+        or sympy.expand(longer - formula.expr) == 0
+        or width(leading) > WIDEST / 2
+    ):
         return ()
     if leading == longer or width(longer) > WIDEST / 2:
         growth = prose("asymptotic to {}", _with_one_root(leading))
@@ -136,7 +140,11 @@ def _why_it_grows(expr: sympy.Expr) -> Line:
 def checks(question: Question, formula: Formula, solves: Mapping[Point, sympy.Expr], by_lean: bool) -> list[Block]:
     """Return the close of a page: a few exact solves to hold the formula against, and what a program has checked."""
     domain = formula._domain
-    places = [place for place in solves if place and len(maths(solves[place]).text) <= LONGEST_NUMBER]
+    places = [
+        place
+        for place in solves
+        if place and len(maths(solves[place]).text) <= (LONGEST_CHECKED if solves[place].is_number else LONGEST_NUMBER)
+    ]
     # A game with one of its sizes at the least is often too plain to test anything.
     places = sorted(sorted(places, key=lambda place: -min(place) if place[1:] else 0)[:CHECKED_SIZES])
     places = [

@@ -57,7 +57,8 @@ class Row:
             if where.implies(move.when):
                 target = sympy.expand(evident(where, move.to[self.x]))
                 chances[target] = chances.get(target, 0) + evident(where, move.probability)
-        return {target: self.notation.neat(chance, where) for target, chance in chances.items()}
+        chances = {target: self.notation.neat(chance, where) for target, chance in chances.items()}
+        return {target: chance for target, chance in chances.items() if chance != 0}
 
     def chances_at(self, place: sympy.Expr) -> Chances:
         there = self.notation.space.parameters.for_all(self.x).also(sympy.Eq(self.x, place))

@@ -7,8 +7,8 @@ import sympy
 
 from analytic._certificates.views import SympyFacts
 from analytic._proof_text.samples import Written
-from analytic._proof_text.simplify import evident, has_value
-from analytic._proof_text.unevaluated import over_range, times
+from analytic._proof_text.simplify import evident, has_value, with_positive_factors
+from analytic._proof_text.unevaluated import over_range, plus, times
 from chains._documents.blocks import Line, joined
 from chains._documents.values import maths, prose
 
@@ -87,7 +87,10 @@ def _polynomial(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol)
     if not term.is_polynomial(index) or sympy.degree(term, index) > HIGHEST_POWER:
         return None
     if sympy.degree(term, index) == 1:
-        first, last = (sympy.expand(series.at(end)) for end in (series.low, series.high))
+        first, last = (
+            min(sympy.expand(series.at(end)), sympy.factor(series.at(end)), key=sympy.count_ops)
+            for end in (series.low, series.high)
+        )
         reason = prose("the {} terms form an arithmetic progression from {} to {}", series.count, first, last)
         return Summed(term, sympy.factor(series.count * (first + last) / 2), reason)
     value, laws = sympy.S.Zero, []
@@ -133,7 +136,12 @@ def _geometric(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) 
     first = series.at(series.low)
     return Summed(
         series.term,
-        first * (ratio**series.count - 1) / (ratio - 1),
+        first
+        * (
+            (1 - ratio**series.count) / (1 - ratio)
+            if facts.implies(ratio < 1)
+            else (ratio**series.count - 1) / (ratio - 1)
+        ),
         prose("this is a geometric series of {} terms, with first term {} and ratio {}", series.count, first, ratio),
     )
 
@@ -159,6 +167,42 @@ def _binomial(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -
     if ends := [evident(facts, series.at(end)) for end in missing]:
         reason = reason, prose(", from which we take away {}", joined([*map(maths, ends)], last=" and "))
     return Summed(series.term, whole - sum(ends), reason)
+
+
+def _telescoping(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
+    """Sum a quotient whose two partial fractions are the same function at neighbouring places."""
+    index = series.index
+    if not series.term.is_rational_function() or len(fractions := _parts(series)) != 2:
+        return None
+    for first, second in (fractions, fractions[::-1]):
+        if sympy.cancel(first.xreplace({index: index + 1}) + second) == 0:
+            first, second = (
+                with_positive_factors(series.inside(facts), sympy.factor(part)) for part in (first, second)
+            )
+            ends = first.xreplace({index: series.low}), second.xreplace({index: series.high})
+            reason = prose("the term is {}, so that the sum telescopes to {}", plus([first, second]), plus(ends))
+            return Summed(series.term, sympy.factor(sum(ends)), reason)
+    return None
+
+
+def _absorbed(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
+    """Sum the index times a whole row of Pascal's triangle."""
+    index, top = series.index, series.high
+    rest, row = series.of(series.term / (index * sympy.binomial(top, index))), sympy.binomial(top - 1, index - 1)
+    if series.low != 0 or (ratio := _ratio(rest)) is None or not facts.implies(top >= 1):
+        return None
+    reason = prose("{}, and the binomial theorem then applies", sympy.Eq(index * sympy.binomial(top, index), top * row))
+    return Summed(series.term, top * rest.at(sympy.S.One) * (1 + ratio) ** (top - 1), reason)
+
+
+def _vandermonde(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
+    """Sum the squares of a whole row of Pascal's triangle."""
+    index, top = series.index, series.high
+    if series.low != 0 or series.term != sympy.binomial(top, index) ** 2 or not facts.implies(top >= 0):
+        return None
+    pairs = times(sympy.binomial(top, index), sympy.binomial(top, top - index))
+    reason = prose("each term is {}, and Vandermonde's identity adds these up", pairs)
+    return Summed(series.term, sympy.binomial(2 * top, top), reason)
 
 
 def _single(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Symbol) -> Summed | None:
@@ -193,8 +237,11 @@ def _odd_reciprocals(facts: SympyFacts, series: UnevaluatedSum, letter: sympy.Sy
 _KINDS: tuple[Callable[[SympyFacts, UnevaluatedSum, sympy.Symbol], Summed | None], ...] = (
     _polynomial,
     _harmonic,
+    _telescoping,
     _odd_reciprocals,
     _geometric,
     _binomial,
+    _absorbed,
+    _vandermonde,
     _single,
 )

@@ -56,22 +56,26 @@ class Sheet:
     def inline(self, *sides: Piece, where: SympyFacts | None = None) -> Math:
         """Return a chain of equalities for use within a sentence, once it has held at sample points."""
         self.confirm(*sides, where=where)
-        forms = {form.latex: form.text for form in map(written, sides)}
-        return Math(" = ".join(forms), " = ".join(forms.values()))
+        forms = [*map(written, _distinct(sides))]
+        return Math(" = ".join(form.latex for form in forms), " = ".join(form.text for form in forms))
 
     def confirm(self, *sides: Piece, where: SympyFacts | None = None) -> None:
         confirm(where or self.usual, sides, self._meanings)
 
     def _set(self, sides: Sequence[Piece], end: str = ".", numbered: bool = False) -> Equation:
-        distinct = {re.sub(r"\\,|\\cdot|\\left|\\right|\s", "", written(side).latex): side for side in sides}.values()
-        shown = with_named_parts([*distinct], end, lambda: self.letter("ABCDEFKLRSUVXYZ"))
+        shown = with_named_parts(_distinct(sides), end, lambda: self.letter("ABCDEFKLRSUVXYZ"))
         return replace(shown, number=next(self._equations)) if numbered else shown
 
-    def system(self, *rows: tuple[Piece, Piece]) -> Equation:
+    def system(self, *rows: tuple[Piece, Piece], where: SympyFacts | None = None) -> Equation:
         """Return several short equations as one display, one to a line."""
         for row in rows:
-            self.confirm(*row)
+            self.confirm(*row, where=where)
         lines = [(written(left), written(right)) for left, right in rows]
         latex = r", \\ ".join(f"{left.latex} &= {right.latex}" for left, right in lines)
         text = ", ".join(f"{left.text} = {right.text}" for left, right in lines)
         return Equation(rf"\begin{{aligned}} {latex}. \end{{aligned}}", f"{text}.")
+
+
+def _distinct(sides: Sequence[Piece]) -> list[Piece]:
+    """Return the sides that look different, but for their spacing and the size of their brackets."""
+    return [*{re.sub(r"\\,|\\cdot|\\left|\\right|\s", "", written(side).latex): side for side in sides}.values()]

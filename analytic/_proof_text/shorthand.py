@@ -1,5 +1,6 @@
 """The letters that a page writes for variables that are words, and for a ratio that it raises to many powers."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,8 @@ from analytic._proof_text.simplify import cancels
 from chains._display.rules import State
 from chains._documents.blocks import Line, Math, joined
 from chains._documents.formulas import formula_latex
-from chains._documents.values import maths, prose
+from chains._documents.shorthand import shorthand
+from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.named_values import Word
 from chains._rules.view import SympyMove, SympyRules
@@ -61,14 +63,27 @@ class Shorthand:
             for sign in (1, -1):
                 if cancels(part.base - value**sign):
                     return letter ** (sign * part.exp)
+        if (
+            self.ratio
+            and isinstance(part, sympy.Mul)
+            and part.is_rational_function()
+            and part.free_symbols == self.ratio[1].free_symbols
+            and (sign := sympy.cancel(part / self.ratio[1])) in (1, -1)
+        ):
+            return sign * self.ratio[0]
         return self.ratio[0] if self.ratio and part == self.ratio[1] else self.in_letters(part)
 
     def in_line(self, line: Line) -> Line:
-        """Put letters in text that has been set already, where a word stands by itself."""
+        """Put letters in text that has been set already."""
         if isinstance(line, tuple):
             return tuple(map(self.in_line, line))
-        letter = self.letters.get(sympy.Symbol(line.text)) if isinstance(line, Math) else None
-        return line if letter is None else maths(letter)
+        if not isinstance(line, Math):
+            return line
+        for word, letter in self.letters.items():
+            with shorthand(lambda part: part):
+                latex = line.latex.replace(formula_latex(word), f" {letter} ").strip()
+            line = Math(latex, re.sub(rf"\b{re.escape(word.name)}\b", letter.name, line.text))
+        return line
 
     def legend(self, game: SympyRules, description: str) -> Line:
         """Return the clause that explains the letters, but for those that the description does."""
@@ -87,7 +102,15 @@ def shorthand_for(
     letters: dict[sympy.Symbol, sympy.Symbol] = {}
     for word in dict.fromkeys([*game.variables, *(index for move in game.moves for index, _, _ in move.ranges)]):
         if word != flag and "mathit" in formula_latex(word) and word.name not in game.words.values:
-            initials = [word.name[0].lower(), word.name[0].upper(), *_FALLBACK]
+            shifts = {sympy.expand(move.to[word] - word) for move in game.moves} if word in game.variables else set()
+            timely = "t" * (shifts == {1}) + "mt" * (shifts == {-1} and word == game.variables[-1] and bool(game.notes))
+            initials = [
+                *timely,
+                *"jki" * (word not in game.variables),
+                word.name[0].lower(),
+                word.name[0].upper(),
+                *_FALLBACK,
+            ]
             free = (sympy.Symbol(c) for c in initials if c.isascii() and c.isalpha() and c not in (*taken, *"loOI"))
             if letter := next((letter for letter in free if letter not in letters.values()), None):
                 letters[word] = letter
@@ -101,7 +124,7 @@ def flag_of(game: SympyRules, derivation: Derivation) -> sympy.Symbol | None:
     """Return the variable that is 0 in play and 1 at the end, if nothing that the page says depends on it."""
     problem, certificate = derivation.solution.problem, derivation.certificate
     flag = next((x for x in game.variables if game.until == sympy.Eq(x, 1) and game.start[x] == 0), None)
-    if flag is None or not game.variables[1:] or game.words.values or game.notes:
+    if flag is None or not game.variables[1:] or game.words.values:
         return None
     if (
         problem.event is not None

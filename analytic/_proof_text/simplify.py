@@ -37,12 +37,14 @@ def evident(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
             sign = 1 if isinstance(part, sympy.Max) else -1
             beats = (x for x in part.args if facts.implies(sympy.And(*(sign * (x - y) >= 0 for y in part.args))))
             return next(beats, part)
+        if isinstance(part, sympy.Abs):
+            return next((way * part.args[0] for way in (1, -1) if facts.implies(way * part.args[0] >= 0)), part)
         top, bottom = part.args
         if top.free_symbols <= facts.integers and {bottom, top - bottom} & {0, 1} and facts.implies(top >= 0):
             return sympy.S.One if 0 in (bottom, top - bottom) else top
         return part
 
-    kinds = sympy.Sum | sympy.binomial | sympy.floor | sympy.Min | sympy.Max
+    kinds = sympy.Sum | sympy.binomial | sympy.floor | sympy.Min | sympy.Max | sympy.Abs
     return facts.decided(expr).replace(lambda part: isinstance(part, kinds), plain)
 
 

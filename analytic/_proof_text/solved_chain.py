@@ -10,7 +10,7 @@ from analytic._certificates.views import SympyFacts
 from analytic._checker.facts import Facts
 from analytic._formula.formula import Formula
 from analytic._proof_text.sheet import Sheet
-from analytic._proof_text.short_cuts.few_states import MOST_LISTED, System, solved
+from analytic._proof_text.system import MOST_LISTED, System, solved
 from analytic._proof_text.unevaluated import minus, plus, times
 from chains import Chain, Document
 from chains._documents.blocks import Block, Demonstration, Line, Math, SmallPrint, Statement, Strong, joined

@@ -12,17 +12,15 @@ from analytic._checker.unbounded import ParameterCase
 from analytic._formula.formula import Formula
 from analytic._proof_text.answer import the_answer
 from analytic._proof_text.equations import EquationsText
+from analytic._proof_text.general import recast
 from analytic._proof_text.notation import Argument, Notation
-from analytic._proof_text.page import first_argument, opening, proof, title_of
-from analytic._proof_text.remarks import checks, in_figures
-from analytic._proof_text.short_cuts.half_line import by_far_barrier, by_geometric_law, half_line_picture
+from analytic._proof_text.page import first_argument, page_of
+from analytic._proof_text.remarks import checks
+from analytic._proof_text.short_cuts.half_line import by_far_barrier, by_geometric_law, by_wald
 from chains import Document, Question
-from chains._api.access import sympy_rules_of
 from chains._documents.blocks import Block, Heading, Line
-from chains._documents.conventions import explained
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
-from chains._rules.view import SympyRules
 
 _IDEA = (
     "First-step analysis gives linear equations, and we write down a solution. The drift of the game shows that, of "
@@ -61,34 +59,29 @@ def write_up_unbounded(
     formula: Formula,
     short: bool = False,
 ) -> Document:
-    fresh = partial(_for_all_cases, derivations, sympy_rules_of(question.rules), short)
-    short_cuts = [partial(attempt, derivations[0], formula.expr) for attempt in (by_geometric_law, by_far_barrier)]
+    fresh = partial(_for_all_cases, derivations, question, short)
+    attempts = (by_geometric_law, by_far_barrier, by_wald)
+    short_cuts = [partial(attempt, derivations[0], formula.expr) for attempt in attempts]
     argument, notation = first_argument(short_cuts, partial(_by_drift, cases, derivations), fresh)
-    page = [*opening(question, formula, notation, argument, derivations[0]), proof(argument.blocks)]
-    page += in_figures(question, formula)
-    if not short:
-        page += [*checks(question, formula, {}, False), *notation.appendix]
-    return Document(explained(page), title_of(question))
+    return page_of(argument, notation, derivations[0], formula, checks(question, formula, {}, False) * (not short))
 
 
-def _for_all_cases(derivations: Sequence[Derivation], game: SympyRules, short: bool) -> Notation:
+def _for_all_cases(derivations: Sequence[Derivation], question: Question, short: bool) -> Notation:
     """Return a notation whose facts are the whole range of the parameters, and not just that of the first case."""
-    notation, solution = Notation(derivations, game, short), derivations[0].solution
+    notation, solution = Notation(derivations, question, short), derivations[0].solution
     rules, known = solution.problem.rules, solution.space.parameters
     notation.space.parameters = SympyFacts(replace(known, hypotheses=()).also(rules.assume, solution.problem.assume))
     return notation
 
 
 def _by_drift(cases: Sequence[ParameterCase], derivations: Sequence[Derivation], notation: Notation) -> Argument:
-    blocks: list[Block] = [Heading("Which solution is the right one"), _MANY]
+    blocks: list[Block] = [*recast(notation), Heading("Which solution is the right one"), _MANY]
     for case, derivation in zip(cases, derivations, strict=True):
         own = notation.for_case(derivation)
         supposing = prose("Suppose that {}. ", as_sympy(case.condition)) if cases[1:] else ()
         blocks += [Heading("The drift"), (supposing, _drift(case, own))]
         blocks += [*(equations := EquationsText(derivation, own, _ENOUGH)).blocks(), *the_answer(equations)]
-    x, *others = notation.game.variables
-    is_half_line = not others and notation.game.until == sympy.Eq(x, 0)
-    return Argument(_IDEA, blocks, pictures=half_line_picture(x, notation, ends=True) if is_half_line else ())
+    return Argument(_IDEA, blocks)
 
 
 def _drift(case: ParameterCase, notation: Notation) -> Line:

@@ -1,12 +1,15 @@
 """Sums and products kept as they are written, where sympy would reorder or simplify them."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import sympy
 
 from analytic._proof_text.samples import Piece, Sample, Written
+from chains._documents.ordering import ordered_terms
 from chains._documents.values import maths
 from chains._numbers.sympy_functions import Remainder
 
@@ -15,13 +18,16 @@ def written(piece: Piece) -> Written:
     if isinstance(piece, Written):
         return piece
     form = maths(piece)
-    return Written(form.latex, form.text, value=lambda sample: sample.of(piece))
+    terms = tuple(map(maths, ordered_terms(piece))) if piece.is_Add else ()
+    return Written(form.latex, form.text, terms, value=lambda sample: sample.of(piece))
 
 
 def plus(terms: Iterable[Piece]) -> Written:
     parts = [written(term) for term in terms if term != 0] or [written(sympy.S.Zero)]
     latex, text = (" + ".join(getattr(part, form) for part in parts).replace("+ -", "- ") for form in ("latex", "text"))
-    return Written(latex, text, tuple(parts), value=lambda sample: sympy.Add(*map(sample.of, parts)))
+    # A sum within a sum gives up its terms, so that the whole is seen to need brackets in a product.
+    pieces = tuple(term for part in parts for term in part.terms or [part])
+    return Written(latex, text, pieces, value=lambda sample: sympy.Add(*map(sample.of, parts)))
 
 
 def minus(piece: Piece) -> Written:
@@ -44,10 +50,22 @@ def times(*factors: Piece) -> Written:
             product = product and product * sample.of(factor)
         return product
 
+    first = factors[0] if factors[1:] else None
+    if isinstance(first, sympy.Expr) and not first.is_Add and first.could_extract_minus_sign():
+        return minus(times(-first, *factors[1:]))
     parts = [bracketed(f) if _is_loose(f) else written(f) for f in factors if f != 1] or [written(sympy.S.One)]
-    gaps = [r" \cdot " if part.latex[0].isdigit() or part.latex.startswith(r"\frac") else r"\," for part in parts[1:]]
+    gaps = [
+        r" \cdot " if part.latex[0].isdigit() or part.latex.startswith((r"\frac", before.latex)) else r"\,"
+        for before, part in pairwise(parts)
+    ]
     latex = parts[0].latex + "".join(gap + part.latex for gap, part in zip(gaps, parts[1:], strict=True))
     return Written(latex, " * ".join(part.text for part in parts), value=value)
+
+
+def squared(piece: Piece) -> Written:
+    base = written(piece)
+    base = base if re.fullmatch(r"\w+(\([^()]*\))?", base.text) else bracketed(piece)
+    return Written(f"{base.latex}^2", f"{base.text}^2", value=lambda sample: sample.of(piece) ** 2)
 
 
 def over(top: Piece, bottom: Piece) -> Written:
@@ -55,6 +73,18 @@ def over(top: Piece, bottom: Piece) -> Written:
     latex = rf"\frac{{{above.latex}}}{{{below.latex}}}"
     text = "/".join(side.text if side.text.isalnum() else f"({side.text})" for side in (above, below))
     return Written(latex, text, value=lambda sample: sample.of(top) / sample.of(bottom))
+
+
+def gathered(terms: Sequence[sympy.Expr], factored: Callable[[sympy.Expr], sympy.Expr]) -> Written:
+    """Return the sum of the terms over one denominator, with their common factor in front."""
+    if not terms[1:]:
+        return plus(terms)
+    tops, bottoms = zip(*map(sympy.fraction, terms), strict=True)
+    common = factored(sympy.factor(sympy.gcd_list(tops) / sympy.lcm_list(bottoms)))
+    common = -common if common.could_extract_minus_sign() else common
+    shares = [factored(sympy.factor(term / common)) for term in terms]
+    total = plus(shares)
+    return plus(terms) if common == 1 or all(share.is_number for share in shares) else times(common, total)
 
 
 def by_cases(cases: Sequence[tuple[Piece, sympy.Basic]]) -> Written:

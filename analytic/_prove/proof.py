@@ -109,4 +109,4 @@ class Proof(Publishable):
 
     def _written(self, short: bool) -> Document:
         parts = self._question, self._derivation, self.formula, self.short_form, self._table
-        return write_up(*parts, strategies=self._strategies, short=short, by_lean=self._lean_accepted)
+        return write_up(*parts, short=short, by_lean=self._lean_accepted)

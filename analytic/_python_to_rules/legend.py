@@ -1,6 +1,6 @@
 """The names of the counts that stand for collections, and what the rules' description says of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from analytic._python_to_rules.algebra import Expr
@@ -63,12 +63,9 @@ def _stem(name: str, otherwise: str) -> str:
     return called(name) if called(name).isidentifier() else otherwise
 
 
-def reason(pool: Pool, names: Iterable[str]) -> str:
-    keys = " and ".join(dict.fromkeys(map(called, names)))
+def reason(pool: Pool) -> str:
     values = ", ".join(map(shown, pool.labels)) or f"from {text_of(pool.first)} to {text_of(pool.last)}"
-    return f"The values {values} are treated alike: they are only compared with " + (
-        f"each other, and looked up in {keys}. So only their numbers matter." if keys else "each other."
-    )
+    return f"The values {values} all play the same part, so it is enough to count them."
 
 
 def independent(name: str) -> str:
@@ -96,7 +93,7 @@ def counted_kind(kind: Kind, forms: Mapping[str, str], is_only: bool) -> Counted
         _stem(name, "different") + ("" if is_only or entry == tree.TRUE else f"_{_word(entry)}")
         for name, entry in there
     ]
-    entries = " and ".join(_entry(called(name), entry, forms[name]) for name, entry in kind)
+    entries = " and ".join(_entry(f"“{called(name)}”", entry, forms[name]) for name, entry in kind)
     values = "different values" if {"bag", *SETS} & {*forms.values()} else "values"
     return Counted("_".join(words), f"the number of {values} {entries}", repr(kind))
 
@@ -107,7 +104,7 @@ def counted_items(name: str, item: Any, is_shuffled: bool) -> Counted:
     )
     return Counted(
         wanted,
-        f"the number of items {shown(item)} {'still to come ' * is_shuffled}in {called(name)}",
+        f"how many of the items {'still to come ' * is_shuffled}in “{called(name)}” are {shown(item)}",
         repr((name, item)),
     )
 

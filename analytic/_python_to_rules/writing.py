@@ -17,7 +17,9 @@ from chains import Rules
 from chains._expressions import tree
 from chains._expressions.spelling import text_of
 
-TRUSTED = "That reading is trusted. It was compared with the function itself at several sizes."
+_ORIGIN = "The theorem is about the model as it is shown, which was read from the author's Python program."
+_TITLE = re.compile(r"([^\n]{1,70}[^\s.?!:])\n\s*\n(?=\S)")
+"""A docstring's first line is its title if it stands alone and is not a sentence."""
 
 
 def cost_key(name: str) -> tuple[str, str]:
@@ -34,20 +36,24 @@ def written_rules(
     function: Closure,
     said: Legend,
 ) -> Rules:
-    legend, reasons = said
-    moves, setting.legend = gathered(moves), legend
+    name = getattr(function.node, "name", "")
+    moves, setting.legend = gathered(moves), said.meanings
     charged = {key for move in moves for key, value in move.effects.items() if value != tree.ZERO}
-    for name in start:
-        if not all(is_whole(value, setting.reals) for value in (start[name], *(move.effects[name] for move in moves))):
-            raise Unreadable(f"`{name}` is part of the state, and is not plainly a whole number")
+    for x in start:
+        if not all(is_whole(value, setting.reals) for value in (start[x], *(move.effects[x] for move in moves))):
+            raise Unreadable(f"`{x}` is part of the state, and is not plainly a whole number")
     if not moves:
         raise Unreadable("the game has no move")
     unbounded = [tree.Name(name) for name in setting.reals if name not in setting.assume.names]
     assume = both([setting.assume, *((p > 0) & (p < 1) for p in unbounded)])
-    origin = f"These rules were read from the Python function {getattr(function.node, 'name', 'lambda')}."
-    trust = " ".join(filter(None, [origin, reasons, TRUSTED]))
-    posed = _posed(function)
-    is_explained = all(name in posed for name in re.findall(r"`\w+`", legend))  # by the docstring, in its own words
+    for x in start:
+        if all(move.effects[x] == tidy(tree.Name(x) + 1) for move in moves):
+            said = said._replace(
+                meanings=said.meanings.replace(f"`{x}` is the number of rounds", f"`{x}` is the number of steps")
+            )
+    title, posed = name.replace("_", " ").strip().capitalize(), _posed(function)
+    if headed := _TITLE.match(posed):
+        title, posed = headed[1], posed[headed.end() :]
     return Rules(
         parameters=dict.fromkeys(setting.integers, "integer") | dict.fromkeys(setting.reals, "real"),
         assume=text_of(assume),
@@ -55,10 +61,19 @@ def written_rules(
         moves=[_written(move, charged) for move in moves],
         until=None if until is None else text_of(until),
         opening_costs={name: text_of(amount) for name, amount in opening_costs.items()},
-        title=getattr(function.node, "name", "").replace("_", " ").strip().capitalize(),
-        description="\n\n".join(filter(None, [posed, "" if is_explained else legend])),
-        source=trust,
+        title=title,
+        description=_explained(posed, said),
+        source=_ORIGIN,
     )
+
+
+def _explained(posed: str, said: Legend) -> str:
+    """Return the game as it is posed, and then what the counts are that it does not define, and why they will do."""
+    counts = re.findall(r"`\w+`", said.meanings)
+    # A count has the name of its collection, and only the count is to be printed as a letter.
+    posed = re.sub(r"\b(set|list|tuple|dict|dictionary|string)(\s+)`(\w+)`", r"\1\2“\3”", posed)
+    is_explained = bool(counts) and all(name in posed for name in counts)
+    return "\n\n".join(filter(None, [posed, "" if is_explained else " ".join(filter(None, said[::-1]))]))
 
 
 def _posed(function: Closure) -> str:

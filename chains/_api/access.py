@@ -67,6 +67,11 @@ def phrase_of(question: Question) -> Line:
     return question._phrase()
 
 
+def original_of(question: Question) -> Question:
+    """Return the question as it was asked, before any rewriting."""
+    return question._original or question
+
+
 def as_plain_question(question: Question, answer: Expr | None = None) -> Question:
     """Return the same question as a statistic of one cost, or the probability of an ending, of rewritten rules."""
     return question._reduced(answer)
@@ -79,7 +84,7 @@ def needs_answer(question: Question) -> bool:
 
 def is_as_written(question: Question) -> bool:
     """Tell whether the question is about the rules as they stand, with no horizon and no rewriting for a proof."""
-    return question._wording is None and not question.rules._horizon_phrase()
+    return question._original is None and not question.rules._horizon_phrase()
 
 
 def question_of(total: RulesTotal, statistic: str, argument: Any = None) -> Question:

@@ -176,7 +176,8 @@ class Question(Displayed, Generic[Asked]):
     argument: Any = None
     event: Event | None = None
     measure: Measure | None = None
-    _wording: Line | None = None
+    _original: Question[Asked] | None = None
+    """The question as it was asked, if this one is a rewriting of it."""
 
     def __call__(self, /, *values: Any, **parameters: Any) -> sympy.Expr:
         if not isinstance(rules := self.rules, FinitePuzzle):
@@ -222,8 +223,8 @@ class Question(Displayed, Generic[Asked]):
 
     def _phrase(self) -> Line:
         """Return what is asked, as a noun phrase."""
-        if self._wording is not None:
-            return self._wording
+        if self._original is not None:
+            return self._original._phrase()
         rules, measure = self.rules, self.measure or Measure.of_cost(self.cost)
         total = rules._shown(measure.terms[0].of) if self.statistic == "long_run" else measure.phrase(rules._shown)
         argument = maths(self.argument) if self._is_open else str(self.argument)

@@ -267,7 +267,7 @@ class Rules(Displayed, FinitePuzzle):
 
     def _shown(self, event: Event) -> Line:
         name, shown = event.name, maths(self._written.words.shown(event.condition))
-        return (shown, f" ({name})") if name else shown
+        return (shown, f" (“{name}”)") if name else shown
 
     def _horizon_phrase(self) -> Line:
         horizon = self._written.horizon
@@ -302,9 +302,7 @@ class Rules(Displayed, FinitePuzzle):
             return Event(event.name, all_of(dict.fromkeys([event.condition, written.end])))
 
         rules = self._with(Written.of(ending), tuple(map(truly, self._given)))
-        return replace(
-            question, rules=rules, event=question.event and truly(question.event), _wording=question._phrase()
-        )
+        return replace(question, rules=rules, event=question.event and truly(question.event), _original=question)
 
     def _reduced(self, question: Question[Self], answer: Expr | None) -> Question[Self]:
         if (ending := self._ending_at_traps(question)) is not question:
@@ -322,7 +320,7 @@ class Rules(Displayed, FinitePuzzle):
             cost,
             question.argument if plain_statistic == question.statistic else None,
             None if event is None else Event("", event),
-            _wording=question._phrase(),
+            _original=question._original or question,
         )
 
     def write(self, path: str | PathLike[str]) -> None:
@@ -335,4 +333,4 @@ class Rules(Displayed, FinitePuzzle):
         write_puzzle(lambda: written(self._written, self._words, self._claims), path)
 
     def _document(self) -> Document:
-        return Document(explained(describe_rules(self._symbolic, self.description, self._inert.costs)), self.title)
+        return Document(explained(describe_rules(self._symbolic, self.description)), self.title)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Listing:
 class Picture:
     """A picture has `states` in a row, with None for a gap. The `arrows` and `ends` name them by their places.
 
-    If there are `columns`, the states stand in these instead, each from the top down.
+    If there are `columns`, the states stand in these instead, each from the top down. The `start` is drawn in bold.
     """
 
     states: Sequence[Math | None]
@@ -90,6 +90,7 @@ class Picture:
     ends: Sequence[int]
     caption: Line
     columns: Sequence[Sequence[int]] = ()
+    start: int | None = None
 
 
 PlainBlock: TypeAlias = Line | Heading | Equation | TextTable | Items | Listing | SmallPrint | Picture
@@ -108,6 +109,18 @@ def flattened(blocks: Sequence[Block]) -> Iterator[PlainBlock]:
             inner[-1:] = [(inner[-1], " ", box)] if isinstance(inner[-1], str | tuple) else [inner[-1], box]
         name = Strong("Theorem." if isinstance(block, Statement) else "Proof.")
         yield from [(name, " ", inner[0]), *inner[1:]] if isinstance(inner[0], str | tuple) else [name, *inner]
+
+
+def reworded(block: Any, old: str, new: str) -> Any:
+    """Return a block, or a list of blocks, with a phrase replaced wherever it stands in running text."""
+    match block:
+        case str():
+            return block.replace(old, new)
+        case tuple() | list():
+            return type(block)(reworded(part, old, new) for part in block)
+        case Items(parts) | Statement(parts) | Demonstration(parts):
+            return type(block)(reworded([*parts], old, new))
+    return block
 
 
 def joined(lines: Sequence[Line], separator: str = ", ", last: str | None = None) -> Line:

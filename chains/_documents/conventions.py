@@ -29,7 +29,7 @@ def explained(blocks: Sequence[Block]) -> list[Block]:
         number for number, block in enumerate(blocks[:place]) if isinstance(block, TextTable) and _meanings([block])
     )
     place = max(next(tables, place + 1) - 1, 0)
-    sentence = [prose("Throughout, {}.", joined(lines, "; ", "; and "))] if lines else []
+    sentence = [prose("Throughout, {}.", joined(lines, ", ", ", and "))] if lines else []
     return [*blocks[:place], *sentence, *blocks[place:]]
 
 

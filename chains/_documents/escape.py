@@ -21,6 +21,7 @@ _OWN_LATEX = {
     "|": r"\textbar{}",
     '"': r"\textquotedbl{}",
 }
+_RAISED = "[⁰¹²³⁴-⁾ᵃᵇᶜᵈᵏᵐᵖᵗʲʳˢˣⁱⁿ]+"
 _NEEDS_A_PACKAGE = r"[^ -ňŊ-žΑ-ω\u2000-€←-↔⇐-⇔∀-∞∠-∫≈≠-≥⌈-⌋]"
 
 
@@ -36,7 +37,10 @@ def _latex_encoder() -> Any:
     def code_point(character: str) -> str:
         return f"{{[}}U+{ord(character):04X}{{]}}"
 
-    patterns = [(re.compile(_NEEDS_A_PACKAGE), lambda match: code_point(match[0]))]
+    def raised(match: re.Match[str]) -> str:
+        return rf"\textsuperscript{{{unicodedata.normalize('NFKC', match[0]).replace('−', '-')}}}"
+
+    patterns = [(re.compile(_RAISED), raised), (re.compile(_NEEDS_A_PACKAGE), lambda match: code_point(match[0]))]
     ligatures = [(re.compile(r"([-',])(?=\1)"), r"\1{}")]  # keeps -- and '' from joining into other characters
     rules = [
         latexencode.UnicodeToLatexConversionRule(latexencode.RULE_DICT, {ord(c): t for c, t in _OWN_LATEX.items()}),

@@ -20,6 +20,8 @@ from chains._documents.blocks import (
 )
 from chains._documents.escape import latex_text
 from chains._documents.picture import picture_latex
+from chains._documents.plain import line_text
+from chains._documents.width import set_width
 
 PREAMBLE = r"""\documentclass{article}
 \usepackage[T1]{fontenc}
@@ -38,7 +40,8 @@ ENVIRONMENTS = r"""\ifcsname theorem\endcsname\else\newtheorem{theorem}{Theorem}
 \providecommand{\qedhere}{}
 """
 ROWS_PER_TABLE = 20
-LONG_CELL = 36
+LONG_CELL, COLUMN_GAP, WIDEST_TABLE = 36, 2, 84
+"""In letters."""
 _NESTED = re.compile(r"\\frac(\{[^{}]*\})?\{[^{}]*\\(frac|binom)")
 """A fraction within a fraction, which is too small to read at the size of the text."""
 
@@ -70,7 +73,7 @@ def _block(block: Block) -> str:
             body = re.sub(r"(?<!aligned}\$} )\\]$", r"\\qedhere \\]", _blocks(blocks))
             return f"\\begin{{proof}}\n{body}\n\\end{{proof}}"
         case Listing(lines):
-            rows = (rf"\hspace*{{{(len(row) - len(row.lstrip())) / 2}em}}{_text(row.strip())}" for row in lines)
+            rows = (r"\mbox{}" + r"\ ".join(map(_text, row.split(" "))) for row in lines)
             return "\\begin{quote}\\small\\ttfamily\\raggedright\n" + "\\\\\n".join(rows) + "\n\\end{quote}"
         case SmallPrint(line):
             return rf"\smallskip{{\footnotesize {_line(line)}\par}}"
@@ -93,11 +96,24 @@ def _block(block: Block) -> str:
 
 
 def _table(table: TextTable) -> str:
-    columns = "".join(
-        r"p{0.32\linewidth}" if any(isinstance(c, str) and len(c) > LONG_CELL for c in column) else "l"
-        for column in zip(table.header, *table.rows, strict=True)
+    """Set a table, and wrap the cells of its widest columns if it would not fit otherwise."""
+    cells = [*zip(table.header, *table.rows, strict=True)]
+    widths = [max(map(_width, column)) + COLUMN_GAP for column in cells]
+    widest = next(
+        most
+        for most in range(WIDEST_TABLE, 0, -1)
+        if sum(min(width, most) for width in widths) <= WIDEST_TABLE or most == 1
     )
-    header, *rows = (" & ".join(map(_cell, row)) + r" \\" for row in [table.header, *table.rows])
+    wrapped = [
+        width > max(widest, LONG_CELL) or any(isinstance(c, str) and len(c) > LONG_CELL for c in column)
+        for width, column in zip(widths, cells, strict=True)
+    ]
+    shares = [min(width, max(widest, LONG_CELL)) - COLUMN_GAP for width in widths]
+    columns = "".join(
+        rf"p{{{share / WIDEST_TABLE:.2f}\linewidth}}" if wraps else "l"
+        for share, wraps in zip(shares, wrapped, strict=True)
+    )
+    header, *rows = (" & ".join(map(_cell, row, wrapped)) + r" \\" for row in [table.header, *table.rows])
     lines = [
         rf"\nopagebreak\medskip{{\centering\fitline{{\begin{{tabular}}{{{columns}}}",
         r"\hline",
@@ -108,7 +124,16 @@ def _table(table: TextTable) -> str:
     return "\n".join([*lines, r"\hline", r"\end{tabular}}\par}\medskip"])
 
 
-def _cell(cell: Line) -> str:
+def _width(cell: Line) -> float:
+    if isinstance(cell, tuple):
+        return sum(map(_width, cell))
+    return set_width(cell.latex) if isinstance(cell, Math) else 0.85 * len(line_text(cell))
+
+
+def _cell(cell: Line, wraps: bool) -> str:
+    if isinstance(cell, Math) and wraps:
+        padded = rf"\rule{{0pt}}{{4ex}}$\displaystyle {cell.latex}$\rule[-3ex]{{0pt}}{{0pt}}"
+        return rf"\parbox[t]{{\hsize}}{{\raggedright{padded}}}"
     if isinstance(cell, Math):  # padded, so that tall rows keep apart
         return rf"\raisebox{{0pt}}[\dimexpr\height+1ex][\dimexpr\depth+1ex]{{$\displaystyle {cell.latex}$}}"
     return r"\rule{0pt}{2.6ex}" + _line(cell)

@@ -85,7 +85,10 @@ class Latex(LatexPrinter):
         if (_letter_of(base) or isinstance(base, sympy.log)) and len(base.args) == 1:
             return self._print(base, exp=self._print(exponent))
         plain = (
-            base.is_Symbol or base.is_NumberSymbol or (base.is_Integer and base >= 0) or isinstance(base, AppliedUndef)
+            base.is_Symbol
+            or base.is_NumberSymbol
+            or (base.is_Integer and base >= 0)
+            or isinstance(base, AppliedUndef | sympy.binomial)
         )
         text = self._print(base)
         return f"{text if plain else self._add_parens(text)}^{{{self._print(exponent)}}}"

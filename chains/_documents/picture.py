@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -17,10 +17,10 @@ Place = tuple[float, float]
 
 
 class Drawing(NamedTuple):
-    """A drawing has quadratic `curves`, `boxes` as centre and half width, and `labels` by their centres."""
+    """A drawing has quadratic `curves`, `boxes` as centre, half width and state, and `labels` by their centres."""
 
     curves: list[tuple[Place, Place, Place]]
-    boxes: list[tuple[Place, float, bool]]
+    boxes: list[tuple[Place, float, int]]
     labels: list[tuple[Place, Math]]
     width: float
     bottom: float
@@ -41,28 +41,34 @@ def drawing(picture: Picture) -> Drawing:
     boxes, labels = [], []
     ways = {1 if a < b else -1 for a, b, _ in picture.arrows if a != b}
     leaps = [(a, b) for a, b, _ in picture.arrows if abs(a - b) > 1]
+    loops = {a: _loop_side(a, leaps, ways) for a, b, _ in picture.arrows if a == b}
     for place, (x, state) in enumerate(zip(centres, picture.states, strict=True)):
         labels.append(((x, 0.0), state or Math(r"\cdots", "…")))
         if state:
-            boxes.append(((x, 0.0), _half_width(state), place in picture.ends))
+            boxes.append(((x, 0.0), _half_width(state), place))
     for number, (source, target, label) in enumerate(picture.arrows):
         a, b, way, span = centres[source], centres[target], 1 if target >= source else -1, abs(target - source)
         is_second = (source, target) in (arrow[:2] for arrow in picture.arrows[:number])
         side = -way if is_second or (span > 1 and len(ways) == 1) else way
         if not span:
-            side = -min(ways) if len(ways) == 1 and not leaps else 1
+            side = loops[source]
             edge, apex = side * (HALF_HEIGHT + 1), side * (HALF_HEIGHT + 1 + LOOP)
             start, middle, end = (a - 2, edge), (a + 12, apex), (a + 2, edge)
             curves += [(start, (a - 12, apex), (a, apex)), ((a, apex), middle, end), *_head(middle, end)]
             labels += [((a, apex + side * 8), label)] if label else []
             continue
         # The shorter an arrow is, the nearer to the sides of its states it starts and ends, so that none meet.
-        inset, edge, rise = way * max(11 - 4 * span, 0), side * (HALF_HEIGHT + 1), side * (9 + 19 * (span - 1) ** 0.8)
+        inset, edge, rise = way * max(13 - 5 * span, -8), side * (HALF_HEIGHT + 1), side * (9 + 19 * (span - 1) ** 0.8)
+        rise += (
+            side * LOOP * any(loops.get(place) == side for place in range(min(source, target) + 1, max(source, target)))
+        )
         middle, end = ((a + b) / 2, edge + 2 * rise), (b - inset, edge)
         curves += [((a + inset, edge), middle, end), *_head(middle, end)]
         spot: Place = (a + b) / 2, edge + rise + side * 8
         beside = [(s, t) for s, t in leaps if len(ways) > 1 and (t > s) == (way > 0)]
-        if span == 1 and any(s == source or t == target for s, t in beside):  # a longer arrow runs just outside
+        if span == 1 and any(
+            min(leap) <= min(source, target) < max(leap) for leap in beside
+        ):  # a longer arrow runs just outside
             spot = (a + b) / 2, side * HALF_HEIGHT
         elif span > 1:  # Long arrows that share an end run close together there, so the label is near the other.
             near, far = (b, a) if sum(s == source for s, _ in leaps) > sum(t == target for _, t in leaps) else (a, b)
@@ -70,6 +76,14 @@ def drawing(picture: Picture) -> Drawing:
         labels += [(spot, label)] if label else []
     heights = [y for (_, y), _ in labels] + [(p[1] + 2 * q[1] + r[1]) / 4 for p, q, r in curves]
     return Drawing(curves, boxes, labels, pitch * len(centres), min(*heights, -6) - 7, max(*heights, 6) + 7)
+
+
+def _loop_side(place: int, leaps: Sequence[tuple[int, int]], ways: Collection[int]) -> int:
+    """Return 1 for a loop above its state and -1 for one below, whichever has fewer long arrows to get in its way."""
+    if len(ways) == 1:
+        return min(ways) * (1 if leaps else -1)
+    crowding = sum(1 if a < b else -1 for a, b in leaps if min(a, b) <= place <= max(a, b))
+    return -1 if crowding > 0 else 1
 
 
 def _half_width(state: Math | None) -> float:
@@ -97,7 +111,7 @@ def _in_columns(picture: Picture) -> Drawing:
         spot = 0.75 * start[0] + 0.25 * end[0], 0.75 * start[1] + 0.25 * end[1] + (-10 if z < y or z == y < 0 else 10)
         labels += [(spot, label)] if label else []
     top = max(y for _, y in places.values()) + 18
-    boxes = [(places[state], halves[state], state in picture.ends) for state in places]
+    boxes = [(places[state], halves[state], state) for state in places]
     return Drawing(curves, boxes, labels, pitch * len(picture.columns), -top, top)
 
 
@@ -111,9 +125,10 @@ def _head(origin: Place, tip: Place) -> Iterator[tuple[Place, Place, Place]]:
 def picture_latex(picture: Picture) -> str:
     drawn = drawing(picture)
     lines = [rf"\begin{{picture}}({drawn.width:.0f},{drawn.top - drawn.bottom:.0f})(0,{drawn.bottom:.0f})"]
-    for (x, y), half, is_end in drawn.boxes:
-        for more in (0, 3) if is_end else (0,):
-            lines.append(rf"\put({x:.1f},{y:.1f}){{\oval({2 * half + more:.1f},{2 * HALF_HEIGHT + more})}}")
+    for (x, y), half, place in drawn.boxes:
+        pen = r"\thicklines\linethickness{1.3pt}" * (place == picture.start)
+        for more in (0, 3) if place in picture.ends else (0,):
+            lines.append(rf"\put({x:.1f},{y:.1f}){{{pen}\oval({2 * half + more:.1f},{2 * HALF_HEIGHT + more})}}")
     lines += [r"\qbezier" + "".join(f"({x:.1f},{y:.1f})" for x, y in curve) for curve in drawn.curves]
     lines += [rf"\put({x:.1f},{y:.1f}){{\makebox(0,0){{${label.latex}$}}}}" for (x, y), label in drawn.labels]
     return "\n".join([r"{\setlength{\unitlength}{1pt}\footnotesize", *lines, r"\end{picture}}"])
@@ -129,9 +144,10 @@ def picture_svg(picture: Picture) -> str:
     height = drawn.top - drawn.bottom
     shapes = [
         f'<rect x="{x - half - more:.1f}" y="{-y - HALF_HEIGHT - more}" width="{2 * (half + more):.1f}" '
-        f'height="{2 * (HALF_HEIGHT + more)}" rx="{HALF_HEIGHT + more}"/>'
-        for (x, y), half, is_end in drawn.boxes
-        for more in ((0, 1.5) if is_end else (0,))
+        f'height="{2 * (HALF_HEIGHT + more)}" rx="{HALF_HEIGHT + more}" '
+        f'stroke-width="{1.4 if place == picture.start else 0.5}"/>'
+        for (x, y), half, place in drawn.boxes
+        for more in ((0, 1.5) if place in picture.ends else (0,))
     ]
     path = "".join("M{} Q{} {}".format(*(f"{x:.1f},{-y:.1f}" for x, y in curve)) for curve in drawn.curves)
     texts = [f'<text x="{x:.1f}" y="{3 - y:.1f}">{escape(_compact(label))}</text>' for (x, y), label in drawn.labels]

@@ -49,8 +49,10 @@ def equation(*sides: sympy.Basic | Math, end: str = "") -> Equation:
     text = " = ".join(piece.text for piece in pieces) + end
     if sum(_width(side) for side in sides) < LINE_WIDTH or not (sides[1:] or _lines(sides[0])[1:]):
         return Equation(_ended(" = ".join(piece.latex for piece in pieces), end), text)
-    unbroken = max((_width(side) for side in sides[1:] if not _lines(side)[1:]), default=0)
-    short_left = _width(sides[0]) < min(LINE_WIDTH / 3, 1.15 * LINE_WIDTH - unbroken)
+    unbroken = max(
+        (_width(part) for side in sides[1:] for part in (_terms(side) if _lines(side)[1:] else [side])), default=0
+    )
+    short_left = _width(sides[0]) < min(LINE_WIDTH / 3, 1.1 * LINE_WIDTH - unbroken)
     lines = [] if short_left else [f"&{line}" for line in _lines(sides[0])]
     for side in sides[1:]:
         first, *rest = _lines(side)
@@ -65,12 +67,15 @@ def _ended(latex: str, end: str) -> str:
     return latex.removesuffix(closing) + end + closing if latex.endswith(closing) else latex + end
 
 
-def _lines(side: sympy.Basic | Math) -> list[str]:
-    terms: Sequence[sympy.Basic | Math] = side.terms if isinstance(side, Math) else ()
+def _terms(side: sympy.Basic | Math) -> Sequence[sympy.Basic | Math]:
     if isinstance(side, sympy.Add) and len(formula_text(side)) <= LONGEST_FORMULA:
-        terms = ordered_terms(side)
+        return ordered_terms(side)
+    return side.terms if isinstance(side, Math) and side.terms else [side]
+
+
+def _lines(side: sympy.Basic | Math) -> list[str]:
     lines, used = [""], 0.0
-    for term in terms or [side]:
+    for term in _terms(side):
         latex = (term if isinstance(term, Math) else maths(term)).latex
         signed = latex if latex.startswith("-") or not used else f"+ {latex}"
         if used and used + _width(term) > LINE_WIDTH * 0.85:

@@ -11,6 +11,9 @@ from chains._documents.values import maths
 from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import ONE, ZERO, Expr, product_of, sum_of
 
+_AMOUNTS = ("winnings", "earnings", "takings", "savings")
+"""Plurals that name an amount, and not things to count."""
+
 
 class Event(NamedTuple):
     """An event, or a quantity read off a state. Its `name` is empty if it has none.
@@ -91,7 +94,15 @@ class Measure:
 def total_named(cost: str | None) -> str:
     """Return words for the total of a cost, or of the steps, that can follow "the"."""
     name = "steps" if cost is None else cost
-    if name == "result":
+    if name in ("result", "total"):
         return name
+    if name in _AMOUNTS:
+        return f"total {name}"
     is_plural = (name.endswith("s") and not name.endswith("ss")) or name in ("people", "children", "dice")
-    return f"number of {name}" if is_plural else f"total of “{name}”"
+    return (
+        f"number of {name}"
+        if is_plural
+        else f"total {name}"
+        if name.isalpha() and name.islower() and len(name) > 2
+        else f"total of “{name}”"
+    )

@@ -1,13 +1,12 @@
-"""The final value of a variable in a game with a fixed number of steps: by the mean's own recurrence, or by tails."""
-
-from itertools import permutations
-from typing import NamedTuple
+"""Games with a fixed number of steps: a record by its tails, or a fair walk by its returns."""
 
 import sympy
 
 from analytic._checker.check import Derivation
+from analytic._proof_text.clock import Clock, clock_of
 from analytic._proof_text.notation import Argument, Notation
-from analytic._proof_text.simplify import cancels, put, quotient
+from analytic._proof_text.short_cuts.moments import as_final, is_final
+from analytic._proof_text.simplify import put, quotient
 from analytic._proof_text.unevaluated import (
     indicator,
     mean_of,
@@ -15,110 +14,32 @@ from analytic._proof_text.unevaluated import (
     over_range,
     plus,
     probability_of,
-    running_product,
     times,
 )
-from chains._documents.blocks import Block, Line, Strong
+from chains._documents.blocks import Block
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
-from chains._rules.measure import total_named
-from chains._rules.view import SympyRules
 
 
-class Timed(NamedTuple):
-    """The game changes `y` for `length` steps. When `t` of them are over, the `clock` shows `reading`."""
-
-    y: sympy.Symbol
-    length: sympy.Expr
-    t: sympy.Symbol
-    clock: sympy.Symbol
-    reading: sympy.Expr
-
-
-def _timed(derivation: Derivation, notation: Notation) -> Timed | None:
-    game, bounds = notation.game, derivation.certificate.bounds
-    for clock, y in permutations(game.variables) if len(game.variables) == 2 and not game.words.values else ():
-        shifts = {sympy.expand(move.to[clock] - clock) for move in game.moves}
-        if shifts in ({1}, {-1}) and clock.name in bounds:
-            (way,), start = shifts, game.start[clock]
-            end = as_sympy(bounds[clock.name][way == 1]) + way
-            if notation.ends_just_when(sympy.Eq(clock, end)):
-                t = clock if (start, way) == (0, 1) else notation.spare("tsi")[0]
-                return Timed(y, way * (end - start), t, clock, start + way * t)
-    return None
-
-
-def _asks_final(value: sympy.Expr, notation: Notation) -> bool:
-    """Tell whether the question is the mean of a total that always equals this function of the state."""
-    pairs = zip(notation.game.moves, notation.amounts, strict=True)
-    follows = all(cancels(amount - put(value, move.to) + value) for move, amount in pairs)
-    return notation.is_plain_mean and follows and notation.opening == put(value, notation.game.start)
-
-
-def _as_final(value: sympy.Expr, idea: Line, blocks: list[Block], notation: Notation) -> Argument:
-    """Return the argument about a final value, without the cost that a rewriting made up to count it."""
-    game, cost = notation.game, notation.problem.cost
-    if game.notes and str(cost).startswith("value"):
-        return Argument(idea, blocks, SympyRules(game.inert, game.words, game.notes[:-1]))
-    return Argument(idea, [prose("The {} so far always equals {}.", total_named(cost), value), *blocks])
-
-
-def by_mean_recurrence(derivation: Derivation, notation: Notation) -> Argument | None:
-    """Return the whole proof of a mean, if the mean of the next value is a linear function of the present one."""
-    game, facts, formula = notation.game, notation.space.parameters, as_sympy(derivation.formula)
-    if (timed := _timed(derivation, notation)) is None or any(m.ranges or m.when != sympy.true for m in game.moves):
+def _timed(notation: Notation) -> tuple[sympy.Symbol, Clock] | None:
+    """Return the one variable that a game has besides its clock, and the clock."""
+    game, clock = notation.game, clock_of(notation)
+    if (
+        clock is None
+        or len(game.variables) != 2
+        or game.words.values
+        or clock.reading.has(*{*game.variables} - {clock.x})
+    ):
         return None
-    y, length, t, clock, reading = timed
-    terms = [[put(part, {clock: reading}) for part in (move.probability, move.to[y])] for move in game.moves]
-    if not _asks_final(y, notation) or not all(part.is_rational_function() for term in terms for part in term):
-        return None
-    after = sympy.cancel(sum(chance * value for chance, value in terms))
-    slope, level = (notation.factored(sympy.factor(part)) for part in (after.diff(y), after.xreplace({y: 0})))
-    if slope.has(y) or slope in (0, 1) or (centre := sympy.factor(level / (1 - slope))).has(t):
-        return None
-    # The distance from the centre is multiplied by the slope at each step, and that product must telescope.
-    top, bottom = sympy.fraction(slope)
-    if slope.has(t) and not cancels(top - bottom.xreplace({t: t + 1})):
-        return None
-    factor, gap = bottom / bottom.xreplace({t: 0}) if slope.has(t) else slope**t, game.start[y] - centre
-    m, during = notation.function("mMe"), facts.between(t, sympy.S.Zero, length - 1)
-    notation.means(m(t), centre + gap * factor)
-    idea = prose(
-        "Given the present value of {}, its mean after one more step is a linear function of it. So by the law of "
-        "total expectation, the mean itself obeys a linear recurrence, and we need not find the distribution.",
-        y,
-    )
-    fixed = prose("The fixed point of this recurrence is {}. ", centre) if centre != 0 else ()
-    products = [running_product(slope, t, sympy.S.Zero, length - 1, 1)] * slope.has(t) + [factor.xreplace({t: length})]
-    sides = [minus(times(-gap, p)) if gap.could_extract_minus_sign() else times(gap, p) for p in products]
-    blocks: list[Block] = [
-        prose(
-            "Let {} be the mean of {} after {} steps, so that {}. Given {} at that time, its mean one step later is",
-            *(m(t), y, t, notation.inline(m(0), game.start[y]), y),
-        ),
-        notation.display(plus(times(*term) for term in terms), plus([times(slope, y), level]), where=during.for_all(y)),
-        prose("This is linear in {}, so we may take the mean over {} on both sides:", y, y),
-        notation.display(m(t + 1), plus([times(slope, m(t)), level]), where=during),
-        prose("{}So each step multiplies {} by {}. After {} steps,", fixed, plus([m(t), -centre]), slope, length),
-        notation.display(m(length), *(plus([centre, side]) for side in sides), notation.stated(formula), where=facts),
-    ]
-    argument = _as_final(y, idea, blocks, notation)
-    if level != 0 or slope.has(t) or not {sympy.expand(value - y) for _, value in terms} <= {0, -1}:
-        return argument
-    reading = prose(
-        " Think of {} as a count of things, of which a step removes any given one with probability {}. Each of the {} "
-        "things is then left after {} steps with probability {}, and by linearity of expectation we add these up.",
-        *(y, lost := notation.factored(sympy.factor(1 - slope)), game.start[y], length, (1 - lost) ** length),
-    )
-    return argument._replace(remarks=[(Strong("Why the formula has this form."), reading)])
+    return next(y for y in game.variables if y != clock.x), clock
 
 
 def by_record(derivation: Derivation, notation: Notation) -> Argument | None:
     """Return the whole proof about the highest or lowest of some independent draws from the numbers 1 to n."""
     game, facts, formula = notation.game, notation.space.parameters, as_sympy(derivation.formula)
-    if (timed := _timed(derivation, notation)) is None or game.moves[1:] or len(game.moves[0].ranges) != 1:
+    if (timed := _timed(notation)) is None or game.moves[1:] or len(game.moves[0].ranges) != 1:
         return None
-    (move,), y, length = game.moves, timed.y, timed.length
+    (move,), y, length = game.moves, timed[0], timed[1].length
     ((draw, low, high),), is_highest = move.ranges, isinstance(move.to[y], sympy.Max)
     if move.to[y] != (sympy.Max if is_highest else sympy.Min)(y, draw) or low != 1 or high.has(*game.variables):
         return None
@@ -141,28 +62,44 @@ def by_record(derivation: Derivation, notation: Notation) -> Argument | None:
         ),
         notation.display(probability_of(event, each**length), each**length, where=facts.between(k, low, high)),
     ]
-    if _asks_final(y, notation):
+    if notation.is_plain_mean and is_final(y, notation):
         tail = 1 - each**length if is_highest else each**length
         sums = [over_range(term, k, sympy.S.Zero, high - 1) for term in (probability_of(record > k, tail), tail)]
         mean = notation.display(mean_of(record, sums[1]), *sums, notation.stated(formula), where=facts)
         idea = f"By the tail-sum formula, the mean of a whole number is the sum of its tail probabilities. {idea}"
-        return _as_final(y, idea, [*blocks, "By the tail-sum formula,", mean], notation)
+        return Argument(idea, [*as_final(y, notation), *blocks, "By the tail-sum formula,", mean])
     asked = (
         None
         if notation.problem.event is None or notation.problem.given is not None
         else as_sympy(notation.problem.event)
     )
-    if not is_highest or not isinstance(asked, sympy.Eq | sympy.Le) or y not in asked.args[: 1 + asked.is_Equality]:
+    if (
+        not isinstance(asked, sympy.Rel)
+        or y not in asked.args
+        or (asked := asked if asked.lhs == y else asked.reversed).rhs.has(*game.variables)
+    ):
         return None
-    if (top := asked.lhs + asked.rhs - y).has(*game.variables) or not facts.implies((top >= 1) & (top <= high)):
+    # The event is that the record lies above the first of these, and is at most the second.
+    level, none = asked.rhs, sympy.S.Zero
+    limits = {
+        "==": (level - 1, level),
+        "<=": (none, level),
+        "<": (none, level - 1),
+        ">": (level, high),
+        ">=": (level - 1, high),
+    }
+    if asked.rel_op not in limits or not facts.implies(
+        sympy.And(*((end >= 0) & (end <= high) for end in limits[asked.rel_op]))
+    ):
         return None
-    places = [(top, 1), *[(top - 1, -1)] * asked.is_Equality]
-    powers = [sign * (place / high) ** length for place, sign in places]
-    parts = [probability_of(record <= place, (place / high) ** length) for place, _ in places]
+    shares = [
+        (event.xreplace({k: end}), sympy.factor(put(each, {k: end})))
+        for end in limits[asked.rel_op][:: -1 if is_highest else 1]
+    ]
+    parts = [share if share in (0, 1) else probability_of(test, share**length) for test, share in shares]
     sides = [
         probability_of(asked.xreplace({y: record}), formula),
-        plus([parts[0], *map(minus, parts[1:])]),
-        plus(powers),
+        plus([parts[0], *[minus(parts[1])] * (parts[1] != 0)]),
     ]
     return Argument(idea, [*blocks, "Hence", notation.display(*sides, notation.stated(formula), where=facts)])
 
@@ -170,18 +107,18 @@ def by_record(derivation: Derivation, notation: Notation) -> Argument | None:
 def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
     """Return the whole proof of a mean, if the game is a fair walk of even length that earns only at 0."""
     game, facts, playing = notation.game, notation.space.parameters, notation.space.playing
-    if (timed := _timed(derivation, notation)) is None or not notation.is_plain_mean or notation.opening != 0:
+    if (timed := _timed(notation)) is None or not notation.is_plain_mean or notation.opening != 0:
         return None
-    if game.start[timed.y] != 0 or not (n := timed.length / 2).is_Symbol or any(move.ranges for move in game.moves):
+    if game.start[timed[0]] != 0 or not (n := timed[1].length / 2).is_Symbol or any(move.ranges for move in game.moves):
         return None
-    y, formula, (j,) = timed.y, as_sympy(derivation.formula), notation.spare("jki")
+    y, t, formula, (j,) = timed[0], timed[1].t, as_sympy(derivation.formula), notation.spare("jki")
     shifts = [sympy.expand(move.to[y] - y) for move in game.moves]
     if {*shifts} != {1, -1} or not playing.implies(sympy.Eq(notation.space.expectation(shifts), 0)):
         return None
     pairs, distance = [*zip(game.moves, notation.amounts, strict=True)], sympy.Abs(y)
     if all(playing.also(m.when).implies(sympy.Eq(a, indicator(sympy.Eq(m.to[y], 0)))) for m, a in pairs):
         first, how = sympy.S.One, prose("A step counts 1 if it arrives at {}, and otherwise nothing.", sympy.Eq(y, 0))
-    elif _asks_final(distance, notation):
+    elif is_final(distance, notation):
         first, how = (
             sympy.S.Zero,
             prose(
@@ -207,8 +144,8 @@ def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
             "{} So by linearity of expectation, the answer is the sum of the probabilities that {} after {} steps, for "
             "{}. That needs as many steps one way as the other, so {} is even, say {}. Of the {} equally likely paths "
             "of that length, {} end at 0. So the answer is",
-            *(how, sympy.Eq(y, 0), timed.t, (timed.t >= first) & (timed.t <= 2 * n + first - 1), timed.t),
-            *(sympy.Eq(timed.t, 2 * j), 4**j, sympy.binomial(2 * j, j)),
+            *(how, sympy.Eq(y, 0), t, (t >= first) & (t <= 2 * n + first - 1), t),
+            *(sympy.Eq(t, 2 * j), 4**j, sympy.binomial(2 * j, j)),
         ),
         notation.display(over_range(chance, j, first, first + n - 1), where=facts),
         prose(
@@ -228,7 +165,7 @@ def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
         prose("So the sum telescopes. Since {}, it is", notation.inline(total(0), sympy.S.Zero, where=facts)),
         notation.display(total(n), notation.stated(formula), where=facts),
     ]
-    return _as_final(distance, idea, blocks, notation) if first == 0 else Argument(idea, blocks)
+    return Argument(idea, [*as_final(distance, notation) * (first == 0), *blocks])
 
 
 def _as_multiple(value: sympy.Expr, term: sympy.Expr) -> sympy.Expr:

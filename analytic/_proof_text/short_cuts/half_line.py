@@ -1,6 +1,4 @@
-"""A walk on the whole numbers from 0 up, with the same chances everywhere: its long run, or its chance to reach 0."""
-
-from dataclasses import replace
+"""A walk on the whole numbers from 0 up, with the same chances everywhere: its long run, or its way down to 0."""
 
 import sympy
 
@@ -8,12 +6,11 @@ from analytic._checker.check import Derivation
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.short_cuts.stationary import round_of
 from analytic._proof_text.simplify import cancels, evident, put
-from analytic._proof_text.unevaluated import by_cases, over, plus, times
-from chains._documents.blocks import Block, Math, Picture
+from analytic._proof_text.unevaluated import bracketed, by_cases, mean_of, over, plus, times
+from chains._documents.blocks import Block
 from chains._documents.shorthand import shorthand
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
-from chains._rules.view import SympyRules
 
 
 def _chances(x: sympy.Symbol, notation: Notation, floor: bool = False) -> dict[sympy.Expr, sympy.Expr]:
@@ -30,18 +27,6 @@ def _chances(x: sympy.Symbol, notation: Notation, floor: bool = False) -> dict[s
                 return {}
             chances[shift] = chances.get(shift, 0) + chance
     return chances if {1, 1 if floor else -1} <= {*chances} else {}
-
-
-def half_line_picture(x: sympy.Symbol, notation: Notation, ends: bool) -> list[Picture]:
-    if not (chances := _chances(x, notation)):
-        return []
-    states = [maths(sympy.S.Zero), None, *(maths(x + shift) for shift in (-1, 0, 1)), None]
-    arrows: list[tuple[int, int, Math | None]] = [(3, 3 + int(shift), maths(p)) for shift, p in chances.items()]
-    arrows += [(a, a + 1, None) for a in (0, 1, 2, 4)[ends:]] + [(a, a - 1, None) for a in (1, 2, 4, 5)]
-    arrows += [(0, 0, None)] * (not ends and 0 in _chances(x, notation, floor=True))
-    caption = prose("The chain, with the probabilities of the moves from a typical state {}. It has no upper end.", x)
-    caption = caption, " A double ring marks an end." * ends
-    return [Picture(states, arrows, [0] * ends, caption)]
 
 
 def by_geometric_law(derivation: Derivation, formula: sympy.Expr, notation: Notation) -> Argument | None:
@@ -65,7 +50,7 @@ def by_geometric_law(derivation: Derivation, formula: sympy.Expr, notation: Nota
     notation.means(law(x), (1 - odds) * odds**x)
     blocks: list[Block] = [
         prose(
-            "The game moves only between neighbours. So a law {} is stationary if the flow from {} to {} equals the "
+            "The chain moves only between neighbours. So a law {} is stationary if the flow from {} to {} equals the "
             "flow back, which is detailed balance:",
             *(law(x), x, x + 1),
         ),
@@ -87,13 +72,7 @@ def by_geometric_law(derivation: Derivation, formula: sympy.Expr, notation: Nota
         "In the long run, the share of the time spent in each state is given by the stationary law. Balancing the "
         "flows between neighbours shows that this law is geometric."
     )
-    game = notation.game.inert
-    moves = tuple(replace(move, to={x.name: move.to[x.name]}) for move in game.moves)
-    endless = SympyRules(
-        replace(game, start={x.name: game.start[x.name]}, moves=moves, until=None, invariant=None, events={})
-    )
-    asked = () if is_mean else prose("the long-run proportion of the time with {}", sympy.Eq(x, 0))
-    return Argument(idea, blocks, endless, asked, pictures=half_line_picture(x, notation, ends=False))
+    return Argument(idea, blocks)
 
 
 def by_far_barrier(derivation: Derivation, formula: sympy.Expr, notation: Notation) -> Argument | None:
@@ -147,4 +126,45 @@ def by_far_barrier(derivation: Derivation, formula: sympy.Expr, notation: Notati
         "We put a second barrier far away, which makes this the gambler's ruin, and solve that by first-step analysis. "
         "Then we let the barrier recede to infinity."
     )
-    return Argument(idea, blocks, pictures=half_line_picture(x, notation, ends=True))
+    return Argument(idea, blocks)
+
+
+def by_wald(derivation: Derivation, formula: sympy.Expr, notation: Notation) -> Argument | None:
+    """Return the whole proof of the mean number of steps, if the walk drifts down to its end at 0."""
+    game, x, facts = notation.game, notation.game.variables[0], notation.space.parameters
+    if game.variables[1:] or not notation.counts_steps or not (chances := _chances(x, notation)):
+        return None
+    start, fall = game.start[x], notation.factored(sympy.expand(chances[-1] - chances[1]))
+    if not notation.ends_just_when(sympy.Eq(x, 0)) or not facts.implies((start >= 0) & (fall > 0)):
+        return None
+    if not cancels(formula - start / fall):
+        return None
+    (steps,), (t,) = notation.spare("TNS"), notation.spare("tms")
+    mean, stopped = mean_of(steps, formula), sympy.Min(steps, t)
+    idea = prose(
+        "Each step lowers {} by {} on average, and the game ends when {} has fallen by {} in all. By Wald's identity, "
+        "the expected number of steps is the quotient of the two.",
+        *(x, fall, x, start),
+    )
+    blocks: list[Block] = [
+        prose(
+            "Let {} be the number of steps. Whatever has happened before, the mean fall of {} in a step is {}, which "
+            "is positive. Wald's identity says that the mean of the whole fall is this times the expected number of "
+            "steps, provided that the latter is finite.",
+            *(steps, x, notation.inline(plus([bracketed(chances[-1]), -chances[1]]), fall, where=facts)),
+        ),
+        prose(
+            "To see that it is, stop the game after at most {} steps, so that it takes {} of them. The whole fall is "
+            "then at most {}, since {} is never negative. So the mean of {} is at most {} for every {}, and by "
+            "monotone convergence so is that of {}.",
+            *(t, stopped, start, x, stopped, start / fall, t, steps),
+        ),
+        prose(
+            "So the game ends with probability 1. It ends at {}, and the whole fall is exactly {}. Hence",
+            sympy.Eq(x, 0),
+            start,
+        ),
+        notation.display(times(fall, mean), start, where=facts, end=","),
+        "which is the theorem.",
+    ]
+    return Argument(idea, blocks)

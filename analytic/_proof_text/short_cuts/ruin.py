@@ -9,7 +9,6 @@ from analytic._proof_text.simplify import cancels, evident, put
 from analytic._proof_text.unevaluated import plus, times
 from chains._documents.blocks import Block, Line
 from chains._documents.values import prose
-from chains._expressions.to_sympy import as_sympy
 
 HIGHEST_DEGREE = 3
 
@@ -50,12 +49,17 @@ def by_recurrence(step: FirstStep) -> Derived | None:
         f"from neighbouring states form {_progression(odds, source)}, and the values at the two ends then fix the "
         f"solution."
     )
-    return Derived(idea, [*blocks, step.result()])
+    if (odds, source) == (1, 0):
+        idea = (
+            "The game is fair: a step up is as likely as a step down. So by first-step analysis the answer from a "
+            "state is the average of those from its two neighbours, and the answers lie on a straight line."
+        )
+    return Derived(idea, [*blocks, step.result()], needs_ending=step.sought.unknown.order > 0)
 
 
 def _progression(odds: sympy.Expr, source: sympy.Expr) -> str:
     if source == 0:
-        return "a constant sequence" if odds == 1 else "a geometric progression"
+        return "a geometric progression"
     return "an arithmetic progression" if odds == 1 and source.is_number else "a sequence with a simple recurrence"
 
 
@@ -68,11 +72,11 @@ def _solution(
         return None
     particular, free = _particular(x, odds, source), x if odds == 1 else odds**x
     ends = row.low - 1, row.high + 1
-    values = [evident(facts, row.at(as_sympy(step.solved.unknown.at_the_end), end)) for end in ends]
+    values = [evident(facts, row.at(step.sought.at_end, end)) for end in ends]
     (low, high), (u, v) = ([row.at(part, end) for end in ends] for part in (free, particular))
     slope = (values[1] - v - values[0] + u) / (high - low)
     level = values[0] - u - slope * low
-    if not all(value.is_number for value in values) or not cancels(
+    if any(value.has(sympy.Piecewise) for value in values) or not cancels(
         level + slope * free + particular - put(evident(facts, step.formula), at)
     ):
         return None

@@ -6,15 +6,18 @@ import sympy
 
 from analytic._checker.check import Derivation
 from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.samples import Piece, Written
 from analytic._proof_text.series import UnevaluatedSum, summed
 from analytic._proof_text.simplify import cancels, evident, has_value, with_positive_factors
-from analytic._proof_text.unevaluated import plus, times
+from analytic._proof_text.unevaluated import over_range, plus, times
 from chains._documents.blocks import Block, Line, Math, joined
 from chains._documents.values import maths, prose
 from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
-from chains._rules.measure import total_named
 from chains._rules.view import SympyMove
+
+MOST_WORKED = 4
+"""The mean of this many moves, or fewer, is worked out on the page."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def by_stages(derivation: Derivation, notation: Notation) -> Argument | None:
         return None
     series = stages.series(notation.factored(sympy.factor(term)))
     opening = sympy.S.Zero if problem.is_variance else notation.opening
-    if (closing := _closed(series, opening, derivation, notation)) is None:
+    if (closing := closed(series, opening, derivation, notation)) is None:
         return None
     reasons = _by_steps if p == 1 else _by_waits
     idea, lines = reasons(stages, series.term, problem.is_variance, is_steady, notation)
@@ -81,7 +84,7 @@ def _stages(x: sympy.Symbol, way: int, derivation: Derivation, notation: Notatio
         return None
     amounts = notation.amounts
     forward, mean, square = (
-        _average(values, x, notation)
+        average(values, x, notation)
         for values in ([shift * way for shift in shifts], amounts, [amount**2 for amount in amounts])
     )
     if forward is None or mean is None:
@@ -96,13 +99,26 @@ def _stages(x: sympy.Symbol, way: int, derivation: Derivation, notation: Notatio
     return Stages(x, way, first, last, forward, mean, square if is_alone else None)
 
 
-def _average(values: list[sympy.Expr], x: sympy.Symbol, notation: Notation) -> sympy.Expr | None:
+def average(values: list[sympy.Expr], x: sympy.Symbol | None, notation: Notation) -> sympy.Expr | None:
     """Return the mean of the values, one for each move, if it depends on no variable but `x`."""
     shares = [_share(move, value, notation) for move, value in zip(notation.game.moves, values, strict=True)]
     if any(share is None for share in shares):
         return None
     total = sympy.factor(sympy.Add(*shares))
     return None if total.has(*(y for y in notation.game.variables if y != x)) else notation.factored(total)
+
+
+def worked_mean(notation: Notation) -> Written:
+    """Return the mean of what a step adds, move by move, in a game where every move always applies."""
+    terms = []
+    for move, amount in zip(notation.game.moves, notation.amounts, strict=True):
+        term: Piece = amount if amount.has(sympy.Piecewise) else notation.neat(sympy.expand(amount))
+        is_even = not move.probability.has(*(index for index, _, _ in move.ranges))
+        term = term if is_even else times(move.probability, term)
+        for limits in reversed(move.ranges):
+            term = over_range(term, *limits)
+        terms += [times(notation.chance(move), term) if is_even else term] * (amount != 0)
+    return plus(terms)
 
 
 def _share(move: SympyMove, value: sympy.Expr, notation: Notation) -> sympy.Expr | None:
@@ -154,7 +170,7 @@ def _by_steps(
     is_indicator = {*notation.amounts} == {0, 1}
     count = sympy.expand(stages.series(term).count)
     steps = prose("exactly {} {}", count, "step" if count == 1 else "steps")
-    x, total = stages.x, total_named(notation.problem.cost)
+    x, total = stages.x, notation.total
     part = Math(
         f"{(letter := notation.letter('IXY' if is_indicator else 'XYZ'))}_{{{maths(x).latex}}}",
         f"{letter}_{maths(x).text}",
@@ -182,7 +198,9 @@ def _by_steps(
         ),
     )
     parts = prose("The {} is a sum of {}, one for each step. ", total, "indicators" if is_indicator else "amounts")
-    mean = prose("is 1 with probability {}" if is_indicator else "has mean {}", stages.mean)
+    is_worked = not is_indicator and {*notation.amounts} != {stages.mean} and len(notation.amounts) <= MOST_WORKED
+    value = notation.inline(*[worked_mean(notation)] * is_worked, stages.mean)
+    mean = prose("is 1 with probability {}" if is_indicator else "has mean {}", value)
     if not is_variance:
         idea = parts, "By linearity of expectation, we add up their " + ("probabilities." if is_indicator else "means.")
         return idea, (
@@ -194,8 +212,8 @@ def _by_steps(
     return (parts, "They are independent, so their variances add."), (
         opening,
         prose(
-            "Whatever has happened before, {} {}{}. So the {} are independent, and their variances add. That of {} "
-            "is {}.",
+            "Whatever has happened before, {} {}{}. So the {} are independent, and their variances add. The variance "
+            "of {} is {}.",
             *(part, mean, spread, part, part, notation.inline(*chain, term)),
         ),
     )
@@ -223,7 +241,7 @@ def _is_termwise(series: UnevaluatedSum, formula: sympy.Expr) -> bool:
     return limits == [series.low, series.high] and cancels(factor * term.xreplace({index: series.index}) - series.term)
 
 
-def _closed(
+def closed(
     series: UnevaluatedSum, opening: sympy.Expr, derivation: Derivation, notation: Notation
 ) -> list[Block] | None:
     """Return the blocks that take the sum to the formula, if standard identities do."""
@@ -235,6 +253,12 @@ def _closed(
     if _is_termwise(series, formula - opening):
         notation.confirm(left, formula, where=facts)
         return [notation.display(notation.stated(formula), where=facts)]
+    if not series.term.has(series.index):
+        return [
+            notation.display(
+                plus([opening, times(sympy.expand(series.count), series.term)]), notation.stated(formula), where=facts
+            )
+        ]
     parts = summed(facts, series, *notation.spare("mMr"))
     if not parts:
         return None

@@ -12,19 +12,19 @@ from analytic._certificates.views import SympySpace, tree_of
 from analytic._checker.check import Derivation
 from analytic._checker.states import check_invariant
 from analytic._proof_text.cases import claimed
+from analytic._proof_text.clock import multiplied
 from analytic._proof_text.conditions import forced, regions_of
 from analytic._proof_text.ending import plain_progress
+from analytic._proof_text.explicit import bears_on_moves, chances_of, made_from, without
 from analytic._proof_text.notation import Argument, Notation
-from analytic._proof_text.picture import moves_from
 from analytic._proof_text.row import Row
 from analytic._proof_text.series import UnevaluatedSum, summed
-from analytic._proof_text.simplify import evident, has_value, put, quotient
+from analytic._proof_text.simplify import cancels, evident, has_value, put, quotient
 from analytic._proof_text.unevaluated import indicator, over, over_range, plus, running_product, times
 from chains._documents.blocks import Block, Items, Line, joined
 from chains._documents.latex_printer import is_indicator
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
-from chains._rules.reductions import EXCESS
 from chains._rules.view import SympyRules
 
 MOST_CASES = 5
@@ -58,7 +58,7 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
     name, facts = own.function("wvu"), own.space.parameters
     event = gain.args[0][1] if is_indicator(gain) and gain.args[0][0] == 1 else None
     only = forced(row.inside(facts).also(event), [x]).get(x) if event is not None else None
-    for weight in chain(_shapes(row, own), _visits(derivation, own)):
+    for weight in chain(_shapes(row, own), _survival(row, own), _visits(derivation, own)):
         own.means(name(x), weight)
         whole = _total(row.of(weight), own)
         counted = _total(row.of(weight * gain), own) if only is None else (evident(facts, put(weight, {x: only})), ())
@@ -69,10 +69,14 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
             or not _is_positive(weight, row, own)
         ):
             continue
-        if not (balance := _detailed_balance(weight, row, name, own) or _balance(weight, row, arrivals, name, own)):
+        if not (
+            balance := _detailed_balance(weight, row, name, own)
+            or _renewal(weight, row, name, own)
+            or _balance(weight, row, arrivals, name, own)
+        ):
             continue
         opening = prose(
-            "The game stays among the states {}. Consider those other than {}. ", (low <= x) & (x <= high), start
+            "The chain stays among the states {}. Consider those other than {}. ", (low <= x) & (x <= high), start
         )
         closing = prose(
             "So {} can be reached from every state. The chain therefore has just one stationary law, and {}.",
@@ -83,7 +87,25 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
         )
         top = over_range(times(name(x), gain), x, low, high) if only is None else name(only)
         total = own.display(over_range(name(x), x, low, high), whole[0], where=facts, end=",")
-        summing: list[Block] = ["These weights add up to", total]
+        if (
+            not cancels(counted[0] / whole[0] - average)
+            and (counted[0] + whole[0]).atoms(sympy.Sum)
+            and not average.has(sympy.Sum)
+        ):
+            continue
+        share = [
+            over(*(top, over_range(name(x), x, low, high))[:: -1 if is_return else 1]),
+            (counted[0] / whole[0]) ** (-1 if is_return else 1),
+        ]
+        # A geometric law reads best in its ratio, whatever form the formula has.
+        stated = (
+            share[1]
+            if own.shorthand.ratio and cancels(share[1] - formula) and has_value(facts, share[1])
+            else own.stated(formula)
+        )
+        summing: list[Block] = ["These weights add up to", total] if whole[1] else []
+        if counted[1]:
+            summing += [(whole[1], "Also"), own.display(top, counted[0], where=facts, end=",")]
         blocks: list[Block] = [
             *(
                 [(opening, progress[0]), *progress[1], closing]
@@ -91,23 +113,22 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
                 else [(opening, progress[0], " ", closing)]
             ),
             *balance,
-            *summing[: 2 * bool(whole[1])],
-            (whole[1], "Dividing the weights by their total makes them the stationary law, so the answer is"),
-            own.display(
-                *(
-                    over(*(part, whole[0])[:: -1 if is_return else 1])
-                    for part in (top, counted[0])
-                    if part is top or (sympy.denom(part) == 1 and (part != 1 or not is_return))
-                ),
-                own.stated(formula),
-                where=facts,
+            *summing,
+            (
+                counted[1] or whole[1],
+                "Dividing the weights by their total makes them the stationary law, so the answer is",
             ),
+            own.display(*share[: 1 + (not average.has(sympy.Sum))], stated, where=facts),
         ]
-        asked = prose("the long-run proportion of the time with {}", event) if event is not None else ()
-        asked = prose("the expected number of steps until the first return to {}", event) if is_return else asked
-        return Argument(
-            _KAC if is_return else _IDEA, blocks, SympyRules(replace(own.game.inert, until=None)), asked=asked
-        )
+        if not is_return:
+            return Argument(_IDEA, blocks, stated=stated)
+        if f"`{notation.game.variables[1]}`" in notation.posed.question.rules.description:
+            aim = prose(
+                "The game ends at the first return to {}. So we follow {} alone, as a chain that never stops.", event, x
+            )
+            return Argument(_KAC, [aim, *blocks], stated=stated)
+        asked = prose("the expected number of steps until the first return to {}", event)
+        return Argument(_KAC, blocks, asked, SympyRules(replace(own.game.inert, until=None)), stated)
     return None
 
 
@@ -140,13 +161,52 @@ def _detailed_balance(weight: sympy.Expr, row: UnevaluatedSum, name: type, notat
     factors = [running_product(line.at(ratio, i), i, row.low, x - 1, 1)] * ratio.has(x)
     return [
         prose(
-            "The game moves only between neighbours. So weights {} are stationary if the flow from {} to {} equals "
+            "The chain moves only between neighbours. So weights {} are stationary if the flow from {} to {} equals "
             "the flow back, which is detailed balance:",
             *(name(x), x, x + 1),
         ),
         notation.display(times(up, name(x)), times(back, name(x + 1)), where=below),
         prose("Starting from {}, this gives", sympy.Eq(name(row.low), 1)),
         notation.display(name(x), *factors, weight, where=line.facts),
+    ]
+
+
+def _onward(row: UnevaluatedSum, notation: Notation) -> sympy.Expr | None:
+    """Return the chance of going up by one, if every other move leads back to the lowest state."""
+    line = Row(row.index, row.low, row.high, notation)
+    chances = line.chances(line.facts.also(row.index < row.high))
+    is_renewal = {*chances} == {row.index + 1, row.low} and {*line.chances_at(row.high)} == {row.low}
+    return notation.factored(sympy.factor(chances[row.index + 1])) if is_renewal else None
+
+
+def _survival(row: UnevaluatedSum, notation: Notation) -> Iterator[sympy.Expr]:
+    x = row.index
+    if (up := _onward(row, notation)) is not None and (
+        weight := multiplied(put(up, {x: x + row.low}), x, x)
+    ) is not None:
+        yield notation.factored(sympy.factor(put(weight, {x: x - row.low})))
+
+
+def _renewal(weight: sympy.Expr, row: UnevaluatedSum, name: type, notation: Notation) -> list[Block]:
+    """Return the derivation of the weights, if each state but the lowest is entered from the one below alone."""
+    x, facts, (i,) = row.index, row.inside(notation.space.parameters), notation.spare("ijl")
+    if (
+        (up := _onward(row, notation)) is None
+        or put(weight, {x: row.low}) != 1
+        or quotient(put(weight, {x: x + 1}), weight * up) != 1
+    ):
+        return []
+    factors = [running_product(put(up, {x: i}), i, row.low, x - 1, 1)] * up.has(x)
+    return [
+        prose(
+            "The state {} can be entered only from {}. So weights {} in proportion to the stationary law satisfy",
+            x + 1,
+            x,
+            name(x),
+        ),
+        notation.display(name(x + 1), times(up, name(x)), where=facts.also(x < row.high)),
+        prose("Starting from {}, this gives", sympy.Eq(name(row.low), 1)),
+        notation.display(name(x), *factors, weight, where=facts),
     ]
 
 
@@ -159,7 +219,7 @@ def round_of(derivation: Derivation, notation: Notation) -> tuple[sympy.Symbol, 
 
     There is no gain if the question is the length of that round, and not a long-run average.
     """
-    game, cost = notation.game, notation.problem.cost
+    game = notation.game
     if len(game.variables) != 2 or game.words.values or notation.problem.given is not None:
         return None
     x, moved = game.variables
@@ -167,13 +227,16 @@ def round_of(derivation: Derivation, notation: Notation) -> tuple[sympy.Symbol, 
         return None
     if not notation.ends_just_when(sympy.Eq(moved, 1) & sympy.Eq(x, game.start[x])):
         return None
-    if any(
-        m.to[moved] != 1 or m.ranges or m.when.has(moved) or (m.probability + m.to[x]).has(moved) for m in game.moves
+    if bears_on_moves(moved, game) or any(move.ranges for move in game.moves):
+        return None
+    stays = (sympy.Eq(move.to[moved], 1) | sympy.Eq(move.probability, 0) for move in game.moves)
+    if not all(
+        notation.space.playing.also(move.when).implies(test) for move, test in zip(game.moves, stays, strict=True)
     ):
         return None
     if notation.counts_steps:
         return x, None
-    if len(game.notes) != 1 or not str(cost).startswith(EXCESS):
+    if not notation.posed.is_round:
         return None
     parts = ((amount + notation.opening).as_independent(x, as_Add=True) for amount in notation.amounts)
     gains = {sympy.cancel(fixed) + varying for fixed, varying in parts}
@@ -185,17 +248,9 @@ def _endless(x: sympy.Symbol, derivation: Derivation, notation: Notation) -> Not
     game, moved, bounds = notation.game, notation.game.variables[1], derivation.certificate.bounds
     if x.name not in bounds:
         return None
-    moves = tuple(replace(move, to={x.name: move.to[x.name]}, costs={}) for move in game.inert.moves)
-    until, (low, high) = tree_of(sympy.Eq(x, game.start[x])), map(as_sympy, bounds[x.name])
-    walk = replace(
-        game.inert,
-        start={x.name: game.inert.start[x.name]},
-        moves=moves,
-        until=until,
-        opening_costs={},
-        invariant=None,
-        events={},
-    )
+    low, high = map(as_sympy, bounds[x.name])
+    walk = replace(without(moved, game, sympy.Eq(x, game.start[x])).inert, opening_costs={})
+    walk = replace(walk, moves=tuple(replace(move, costs={}) for move in walk.moves))
     facts, row = notation.space.parameters, (low <= x) & (x <= high)
     # The checker has seen the moves from every state of the row, and that they stay in it.
     if not facts.between(x, low, high).implies(put(notation.space.invariant, {moved: sympy.S.One})):
@@ -233,7 +288,7 @@ def _shapes(row: UnevaluatedSum, notation: Notation) -> Iterator[sympy.Expr]:
     if size is None:
         return
     places = range(put(row.low, size), put(row.high, size) + 1)
-    chances = [moves_from({**size, x: sympy.Integer(place)}, notation.game) for place in places]
+    chances = [chances_of(made_from({**size, x: sympy.Integer(place)}, notation.game)) for place in places]
     matrix = sympy.Matrix([[moves.get((sympy.Integer(place),), 0) for moves in chances] for place in places])
     laws = (matrix - sympy.eye(len(places))).to_DM().to_field().nullspace().to_Matrix()
     if laws.rows != 1 or 0 in laws:
@@ -298,5 +353,8 @@ def _total(series: UnevaluatedSum, notation: Notation) -> tuple[sympy.Expr, Line
             ends = [evident(facts, put(series.term, {x: end})) for end in [series.low] * first + [series.high] * last]
             apart = prose(", besides {}", joined([*map(maths, ends)], last=" and ")) if ends else ()
             reason = prose("since {}{}. ", joined([part.reason for part in parts], ", and "), apart)
-            return notation.neat(sympy.Add(*ends, *(part.value for part in parts))), reason
+            total = sympy.Add(*ends, *(part.value for part in parts))
+            return total if notation.shorthand.ratio and not ends else min(
+                notation.neat(total), sympy.powsimp(sympy.expand_mul(total, deep=False)), key=sympy.count_ops
+            ), reason
     return None if series.term.has(sympy.Piecewise) else (sympy.Sum(series.term, (x, series.low, series.high)), ())

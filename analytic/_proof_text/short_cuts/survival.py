@@ -1,6 +1,4 @@
-"""Games that follow one path for as long as they can, so that a chance is the product of the chances along it."""
-
-from itertools import product
+"""The length of a game that follows one path for as long as it can, from the chance of each length."""
 
 import sympy
 
@@ -11,9 +9,17 @@ from analytic._proof_text.lemmas import shown_lemmas
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.reduction import in_factorials
 from analytic._proof_text.series import UnevaluatedSum
-from analytic._proof_text.simplify import cancels, evident, is_same, put
-from analytic._proof_text.unevaluated import mean_of, over_range, probability_of, running_product
-from chains._display.rules import point
+from analytic._proof_text.simplify import cancels, is_same, put
+from analytic._proof_text.unevaluated import (
+    mean_of,
+    minus,
+    over_range,
+    plus,
+    probability_of,
+    running_product,
+    squared,
+    times,
+)
 from chains._documents.blocks import Block, Heading
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
@@ -23,10 +29,6 @@ from chains._rules.measure import total_named
 _BY_TAILS = (
     "We use the tail-sum formula: the mean of the number of steps {} is the sum of the probabilities {}. There is only "
     "one way for the game to go on, so each of these is a product of the chances along it."
-)
-_BY_ONE_PATH = (
-    "Only one sequence of moves leads to the event. So by the multiplication rule, its probability is the product of "
-    "the chances of these moves."
 )
 
 
@@ -90,37 +92,59 @@ def by_survival(derivation: Derivation, notation: Notation) -> Argument | None:
     return Argument((idea, closing), [*blocks, notation.display(*sides[:2], where=facts), *lemmas[0].blocks])
 
 
-def by_one_path(derivation: Derivation, notation: Notation) -> Argument | None:
-    """Return the whole proof of a probability, if the event needs the same move at each of a fixed number of steps."""
-    game, space, values = notation.game, notation.space, derivation.solution.values
-    if notation.problem.event is None or notation.problem.given is not None or not values or game.words.values:
+def by_uniform_wait(derivation: Derivation, notation: Notation) -> Argument | None:
+    """Return the whole proof of a mean or a variance, if the game is as likely to end at any one of its steps."""
+    game, problem, space, formula = notation.game, notation.problem, notation.space, as_sympy(derivation.formula)
+    going = [move for move in game.moves if not notation.making(move).implies(put(space.until, move.to))]
+    if (
+        problem.event is not None
+        or problem.given is not None
+        or {*notation.amounts} != {1}
+        or notation.opening != 0
+        or len(going) != 1
+    ):
         return None
-    (i,), value, formula = notation.spare("ijl"), as_sympy(values[0].function), as_sympy(derivation.formula)
-    for move, length in product(game.moves, game.parameters):
-        shifts = {x: sympy.expand(move.to[x] - x) for x in game.variables}
-        if move.ranges or length in game.reals or not all(shift.is_Integer for shift in shifts.values()):
-            continue
-        path = {x: game.start[x] + i * shifts[x] for x in game.variables}
-        along, end = (
-            space.parameters.between(i, sympy.S.Zero, length - 1),
-            {x: put(at, {i: length}) for x, at in path.items()},
-        )
-        others = [put(put(value, other.to), path) for other in game.moves if other is not move]
-        if (
-            not any(other.ranges for other in game.moves)
-            and along.implies(put(move.when & ~space.until, path))
-            and space.parameters.implies(put(space.until & as_sympy(notation.problem.event), end))
-            and all(evident(along, other) == 0 for other in others)
-        ):
-            chance = notation.factored(put(move.probability, path))
-            chances = running_product(chance, i, sympy.S.Zero, length - 1, 1)
-            text = prose(
-                "The game can end with {} only if each of its {} steps is the move to {}. After {} such moves the "
-                "state "
-                "is {}, and the next one has probability {}. So the probability of the whole sequence is",
-                *(as_sympy(notation.problem.event), length, notation.target(move), i, point(path.values()), chance),
-            )
-            return Argument(
-                _BY_ONE_PATH, [text, notation.display(chances, notation.stated(formula), where=space.parameters)]
-            )
-    return None
+    (i, k), (move,), facts = notation.spare("ijkl", 2), going, space.parameters
+    path = {x: game.start[x] + i * (move.to[x] - x) for x in game.variables}
+    chance = sympy.factor(put(move.probability, path))
+    count = sympy.cancel(1 / (1 - chance) + i)
+    if not notation.always_applies(move) or count.has(i, *game.variables) or not count.is_polynomial():
+        return None
+    value = (count**2 - 1) / 12 if problem.is_variance else (count + 1) / 2
+    if not facts.between(i, sympy.S.Zero, count - 1).implies(~put(space.until, path)) or not cancels(value - formula):
+        return None
+    steps, chance = sympy.Symbol(notation.letter("TLX")), (count - i - 1) / (count - i)
+    sums = [times(1 / count, over_range(k**power, k, sympy.S.One, count)) for power in (1, 2)]
+    means = [(count + 1) / sympy.S(2), (count + 1) * (2 * count + 1) / 6]
+    blocks: list[Block] = [
+        prose(
+            "Let {} be the number of steps. After {} steps that did not end the game, the next one does not either "
+            "with probability {}. So for {}, nearly everything cancels in",
+            *(steps, i, chance, (k >= 1) & (k <= count)),
+        ),
+        notation.display(
+            probability_of(sympy.Eq(steps, k), 1 / count),
+            times(running_product(chance, i, sympy.S.Zero, k - 2, 1), 1 / (count - k + 1)),
+            1 / count,
+            where=facts.between(k, sympy.S.One, count),
+        ),
+        prose("So {} is uniform on the numbers from 1 to {}. By the standard sums,", steps, count),
+    ]
+    shown = [
+        (mean_of(steps**power, mean), total, notation.factored(sympy.factor(mean)))
+        for power, total, mean in zip((1, 2), sums, means, strict=True)
+    ]
+    if not problem.is_variance:
+        closing: list[Block] = [notation.display(*shown[0], where=facts)]
+    else:
+        closing = [
+            notation.display(*shown[0], where=facts, end=","),
+            notation.display(*shown[1], where=facts),
+            "The variance is the second of these less the square of the first:",
+            notation.display(plus([shown[1][2], minus(squared(shown[0][2]))]), notation.stated(formula), where=facts),
+        ]
+    idea = prose(
+        "The game is equally likely to end at any of its first {} steps, so the number of steps has a uniform law.",
+        count,
+    )
+    return Argument(idea, [*blocks, *closing])

@@ -13,7 +13,12 @@ def by_vanishing(step: FirstStep) -> Derived | None:
     """Return the derivation, if the product of the distances to the ends falls by the same at each step, on average."""
     notation, game = step.notation, step.notation.game
     ends = sympy.Or.make_args(notation.space.until)
-    if not notation.counts_steps or len(ends) < 2 or not all(isinstance(end, sympy.Eq) for end in ends):
+    if (
+        not notation.counts_steps
+        or not step.is_plain_mean
+        or len(ends) < 2
+        or not all(isinstance(end, sympy.Eq) for end in ends)
+    ):
         return None
     if game.words.values or any(move.ranges or move.when != sympy.true for move in game.moves):
         return None

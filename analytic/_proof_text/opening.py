@@ -1,0 +1,201 @@
+"""The top of a page: its title, the story, the rules and their picture, the theorem and its idea."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+import sympy
+
+from analytic._certificates.views import tree_of
+from analytic._checker.check import Derivation
+from analytic._formula.formula import Formula
+from analytic._proof_text.conditions import pinned, regions_of
+from analytic._proof_text.explicit import is_one_trial
+from analytic._proof_text.long_formulas import WIDEST, width
+from analytic._proof_text.notation import Argument, Notation
+from analytic._proof_text.picture import picture_of
+from analytic._proof_text.posed import Posed
+from analytic._proof_text.simplify import evident
+from chains._api.access import conditions_of, phrase_of
+from chains._display.rules import declared, outcomes, rules_in_words
+from chains._display.story import count_called, mean_asked, steps_called, told
+from chains._documents.blocks import Block, Line, Math, Statement, Strong, reworded
+from chains._documents.latex_printer import is_indicator
+from chains._documents.plain import line_text
+from chains._documents.shorthand import shorthand
+from chains._documents.values import maths, prose
+from chains._rules.symbolic import Move
+from chains._rules.view import SympyMove, SympyRules
+
+Worded = TypeVar("Worded", Line, list[Block])
+LONGEST_TITLE, MOST_TESTS, MOST_ROWS = 40, 10, 5
+
+
+def in_own_words(blocks: Worded, posed: Posed) -> Worded:
+    """Return the blocks with the story's word for a step, as in "the number of tosses"."""
+    said = steps_called(posed.question.rules.description) if "steps" not in posed.costs else "steps"
+    blocks = reworded(blocks, "number of steps", f"number of {said}")
+    # A story of several games needs that word for itself.
+    return (
+        reworded(blocks, "he game", "he process")
+        if re.search(r"\bgames\b", posed.question.rules.description)
+        else blocks
+    )
+
+
+def _in_words(posed: Posed) -> str:
+    """Return what is asked, if that takes no formula and no name that a reader of Python made up."""
+    asked = line_text(in_own_words(phrase_of(posed.question), posed))
+    return asked if asked.replace(" ", "").isalpha() and not {"result", "total"} & {*posed.costs} else ""
+
+
+def title_of(posed: Posed) -> str:
+    """Return the puzzle's own title with the statistic that is asked for, or else the whole question."""
+    question, asked = posed.question, _in_words(posed)
+    if not (title := question.rules.title):
+        asked = line_text(phrase_of(question)).replace("==", "=").replace("*", "")
+        return asked[:1].upper() + asked[1:]
+    is_telling = (
+        len(asked) < LONGEST_TITLE and posed.costs and not any(cost.lower() in title.lower() for cost in posed.costs)
+    )
+    part = "the variance" if question.statistic == "variance" else asked * bool(is_telling)
+    return f"{title}: {part}" if part and not any(mark in title for mark in ":?") else title
+
+
+def opening(formula: Formula, notation: Notation, argument: Argument, derivation: Derivation) -> list[Block]:
+    """Return the blocks for the game and its picture, the theorem, its idea, and the letter for a ratio."""
+    posed, letters = notation.posed, notation.shorthand
+    game, description = argument.game or tidied(posed.game, notation), _with_question(posed)
+    has_end = letters.flag is None and not posed.is_round and argument.game is None
+    with shorthand(letters.in_letters):
+        model = rules_in_words(
+            game, posed.costs, (Strong("The model."), " "), letters.legend(game, description), has_end
+        )
+        if unnamed := {"result", "total"} & {*posed.costs}:
+            said = mean_asked(description)
+            model.append(
+                f"The {unnamed.pop()} is the sum of what the moves add{f', and stands for {said}' * bool(said)}."
+            )
+        if letters.flag is not None and f"`{letters.flag}`" in description:
+            model.append(prose("We leave {} out of the state, and just write “end” once it is 1.", letters.flag))
+        if is_one_trial(game) and f"`{game.variables[0]}`" not in description:
+            model = [(Strong("The model."), " Each step has one of these outcomes:"), outcomes(game, posed.costs)]
+        pictures = argument.pictures or picture_of(derivation, game, notation)
+        return [
+            *told(description, posed.game),
+            *in_own_words([*model, *pictures, *_theorem(formula, argument, notation)], posed),
+        ]
+
+
+def _with_question(posed: Posed) -> str:
+    """Return the description, with the question at the end of its first paragraph if it asks none and words will do."""
+    description, asked = posed.question.rules.description.strip(), _in_words(posed)
+    first, gap, rest = description.partition("\n\n")
+    return (
+        f"{first} What is {asked}?{gap}{rest}"
+        if asked
+        and first.endswith(".")
+        and not re.search(r"\?|\b(Find|Show|Compute|Calculate|Determine|Prove)\b", description)
+        else description
+    )
+
+
+def tidied(game: SympyRules, notation: Notation) -> SympyRules:
+    """Return the rules without the conditions that always hold in play, and with an end such as x >= n as x = n."""
+    notes = tuple(map(notation.shorthand.in_line, game.notes))
+    if game.variables != notation.game.variables:
+        notation = notation.for_game(game)
+    moves = tuple(row for pair in zip(game.inert.moves, game.moves, strict=True) for row in _rows(*pair, notation))
+    until = None if game.until is None else tree_of(notation.plain_end)
+    return SympyRules(replace(game.inert, moves=moves or game.inert.moves, until=until), game.words, notes)
+
+
+def _rows(inert: Move, move: SympyMove, notation: Notation) -> Iterator[Move]:
+    """Yield a move as the table shows it: a row for each case of its probability, and none where it is never made."""
+    playing = notation.space.playing
+    if move.ranges or playing.implies(sympy.false):
+        yield inert
+        return
+    tests = sorted(move.probability.atoms(sympy.Rel), key=str)
+    cases = regions_of(playing.also(move.when), tests[:MOST_TESTS])
+    cases = cases if len(cases) <= MOST_ROWS and len(tests) <= MOST_TESTS else [sympy.true]
+    for case in cases if not playing.implies(~move.when) else ():
+        facts, when = (
+            playing.also(move.when, case),
+            move.when if case == sympy.true else notation.plainly(playing, move.when & case),
+        )
+        named = {
+            x: value
+            for x, value in pinned(facts, notation.game.variables).items()
+            if x.name in notation.game.words.values
+        }
+        to = {x.name: tree_of(value.xreplace(named)) for x, value in move.to.items()}
+        if (chance := notation.chance(replace(move, probability=evident(facts, move.probability)))) != 0:
+            yield replace(
+                inert, to=to, when=tree_of(sympy.true if playing.implies(when) else when), probability=tree_of(chance)
+            )
+
+
+def _asked(notation: Notation) -> tuple[Line, list[Block]]:
+    """Return the words for what is asked, and the blocks that name a quantity which is too long for them."""
+    posed, game = notation.posed, notation.game
+    asked, quantity = notation.shorthand.in_line(phrase_of(posed.question)), posed.final
+    if posed.question.statistic == "long_run" and posed.observed is not None and is_indicator(posed.observed):
+        value, event = posed.observed.args[0].args
+        return prose("the long-run proportion of the time with {}", game.worded(event)) if value == 1 else asked, []
+    if quantity is None or posed.question.measure is None or posed.question.measure.terms[0].kind != "final":
+        return asked, []
+    written = maths(game.worded(quantity))
+    if quantity.is_Symbol and (count := count_called(posed.question.rules.description, quantity.name)):
+        return _swapped(asked, written.text, (written, f" ({count})")), []
+    if width(game.worded(quantity)) <= WIDEST / 3:
+        return asked, []
+    name = sympy.Symbol(notation.letter("RYZ"))
+    ended = notation.space.parameters.for_all(*game.variables).also(notation.space.invariant, notation.space.until)
+    return _swapped(asked, written.text, maths(name)), [
+        "The result of the game is",
+        notation.define(name, game.worded(notation.with_plain_cases(ended, quantity))),
+    ]
+
+
+def _swapped(line: Line, text: str, new: Line) -> Line:
+    """Return the line with its first formula replaced, if that has this text. A condition may follow it."""
+    parts = [*_flat(line)]
+    place = next((n for n, part in enumerate(parts) if isinstance(part, Math)), None)
+    return tuple(new if n == place and line_text(part) == text else part for n, part in enumerate(parts))
+
+
+def _flat(line: Line) -> Iterator[Line]:
+    yield from (part for inner in line for part in _flat(inner)) if isinstance(line, tuple) else [line]
+
+
+def _theorem(formula: Formula, argument: Argument, notation: Notation) -> Iterator[Block]:
+    """Yield the theorem and its idea. The first of them that needs the letter for a ratio explains it."""
+    facts, stated, letters = notation.space.parameters, notation.stated(formula.expr), notation.shorthand
+    stated = stated if argument.stated is None else argument.stated
+    asked, naming = (argument.asked, []) if argument.asked else _asked(notation)
+    scope = (declared(notation.game, formula._domain.phrase()), " Then") if formula.parameters else "In this game,"
+    notation.confirm(formula.expr, stated, where=facts)
+    ratio: Line = (
+        maths(sympy.Eq(letters.ratio[0], notation.factored(letters.ratio[1]), evaluate=False)) if letters.ratio else ()
+    )
+    if letters.ratio and not facts.implies(sympy.Ne(letters.ratio[1], 0)):
+        ratio = ratio, " and ", Math("0^0 = 1", "0^0 = 1")
+    plain = maths(stated)
+    with shorthand(letters.in_full):
+        needs_ratio = maths(stated) != plain
+        shown = notation.display(stated, where=facts, end="," if needs_ratio else ".")
+    verb = (
+        ", is" if conditions_of(notation.posed.question.rules) else " equals" if " is " in line_text(asked) else " is"
+    )
+    yield from naming
+    yield Statement([prose("{} {}{}", scope, asked, verb), shown, *[prose("where {}.", ratio)] * needs_ratio])
+    if formula._domain.remark:
+        yield formula._domain.remark
+    yield (
+        Strong("Idea."),
+        " ",
+        argument.idea,
+        prose(" In the proof we write {}.", ratio) if ratio and not needs_ratio else (),
+    )
