@@ -100,7 +100,11 @@ def lean_source(derivation: Derivation, heading: Sequence[str] = (), words: Word
     with closing(Arithmetic(game.terms)) as arithmetic:
         shared = Shared(game.terms, arithmetic, hints)
         proof = _proof(game, derivation, Prover(shared, game.parameters))
-    facts = shared.theorems.needed(proof)
+    return assembled(heading, statement, proof, shared.theorems.needed(proof))
+
+
+def assembled(heading: Sequence[str], statement: str, proof: str, facts: Sequence[str] = ()) -> str:
+    """Return the whole file, with the definitions and the lemmas that the statement and its proof use."""
     theorems = [*needed(THEOREMS, "\n".join([proof, *facts])), *facts]
     definitions = needed(DEFINITIONS, statement)
     helpers = [text for text in needed(DEFINITIONS, "\n".join([proof, *theorems])) if text not in definitions]
@@ -131,10 +135,15 @@ def _step(name: str) -> Iterator[None]:
     except (Stuck, TooLong, RecursionError, OutOfTime) as failure:
         reasons = {RecursionError: "it is nested too deeply", OutOfTime: f"it takes over {SECONDS:g} s"}
         reason = reasons.get(type(failure), failure)
-        raise ChainError(
-            f'The step "{name}" cannot be exported to Lean: {printable(str(reason))}. '
-            "The proof itself stands, and can be written as .tex or .md."
-        ) from None
+        raise refusal(name, str(reason)) from None
+
+
+def refusal(step: str, reason: str) -> ChainError:
+    """Return the error that says why a step of a proof has no Lean form."""
+    return ChainError(
+        f'The step "{step}" cannot be exported to Lean: {printable(reason)}. '
+        "The proof itself stands, and can be written as .tex or .md."
+    )
 
 
 def _moments(game: LeanGame, problem: Problem) -> list[Moment]:

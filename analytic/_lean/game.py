@@ -54,9 +54,9 @@ def identifier(name: str) -> str:
     return f"«{name}'»" if is_taken else f"«{name}»"
 
 
-def _value_name(word: str) -> str:
-    """Return the name of a named value, with any sign that could end the name written as its code point."""
-    return "Value.«" + re.sub(r"[^\w +\-:]", lambda sign: f"#{ord(sign[0])};", word) + "»"
+def quoted_name(word: str) -> str:
+    """Return the name of a value or a state, with any sign that could end the name written as its code point."""
+    return "«" + re.sub(r"[^\w +\-:,.'()\[\]{}=]", lambda sign: f"#{ord(sign[0])};", word) + "»"
 
 
 class LeanGame:
@@ -80,7 +80,7 @@ class LeanGame:
         """Return the game that prints named values by name. Each is defined as its number, so it is the same game."""
         game = copy(self)
         named = (
-            (self.variable(name), tuple(map(_value_name, words[name])))
+            (self.variable(name), tuple(f"Value.{quoted_name(word)}" for word in words[name]))
             for name in self.rules.variables
             if name in words
         )

@@ -7,7 +7,8 @@ from importlib.resources import files
 from analytic._lean.theorems import used_by
 
 DEFINITIONS = ("definitions",)
-THEOREMS = ("signs", "limits", "games", "fractions", "powers", "sums", "binomials", "fibonacci", "visits", "lattice")
+_ARITHMETIC = ("fractions", "powers", "sums", "binomials", "fibonacci")
+THEOREMS = ("signs", "limits", "games", "tables", *_ARITHMETIC, "visits", "lattice")
 _DECLARED = re.compile(r"^(?:noncomputable )?(?:def|theorem|structure|abbrev|inductive) (\w+)", re.MULTILINE)
 
 

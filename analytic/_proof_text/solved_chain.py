@@ -1,38 +1,24 @@
 """The page of a proof about one fixed chain, in the chain's own names."""
 
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
 
 import sympy
 
+from analytic._certificates.solve import Solve
 from analytic._certificates.views import SympyFacts
 from analytic._checker.facts import Facts
 from analytic._formula.formula import Formula
 from analytic._proof_text.sheet import Sheet
 from analytic._proof_text.system import MOST_LISTED, System, solved
 from analytic._proof_text.unevaluated import minus, plus, times
-from chains import Chain, Document
+from chains import Document
 from chains._documents.blocks import Block, Demonstration, Line, Math, SmallPrint, Statement, Strong, joined
 from chains._documents.names import counted, listed, state_name
 from chains._documents.values import maths, prose
 from chains._rules.measure import total_named
 
 _PLAIN = re.compile(r"[A-Za-z0-9 ,.:/()+-]+")
-
-Moves = Callable[[Hashable], list[tuple[Hashable, sympy.Expr, sympy.Expr]]]
-"""Each move's target, its probability, and what it adds to the total."""
-
-
-class Solve(NamedTuple):
-    """A solve has the `values` from every state: of a probability, or of a mean and perhaps a second moment."""
-
-    chain: Chain
-    moves: Moves
-    values: Sequence[Mapping[Hashable, sympy.Expr]]
-    cost: str | None
-    goals: Sequence[Hashable] | None
-    opening: sympy.Expr
 
 
 def write_up_solve(solve: Solve, formula: Formula, short: bool) -> Document:

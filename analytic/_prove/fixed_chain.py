@@ -9,10 +9,13 @@ from typing import Any
 
 import sympy
 
+from analytic._certificates.solve import Solve
 from analytic._claims.claim import exact_formula
 from analytic._formula.errors import NoProof
 from analytic._formula.formula import Formula
-from analytic._proof_text.solved_chain import Solve, write_up_solve
+from analytic._lean.export import refusal
+from analytic._lean.table import table_file
+from analytic._proof_text.solved_chain import write_up_solve
 from analytic._prove.fixed_question import FixedQuestion, fixed_question
 from analytic._prove.proof import Proof
 from analytic._prove.refute import refute
@@ -34,7 +37,7 @@ Values = Mapping[Hashable, Scalar]
 
 
 def prove_fixed(quantity: Any, claim: Any, where: Any, prove: Callable[[Question], Proof]) -> Proof:
-    """Prove an answer about one chain. `prove` serves the parts of a proof that need Rules, such as its Lean file."""
+    """Prove an answer about one chain. `prove` serves the parts of a proof that need Rules, such as its certificate."""
     question, given = fixed_question(quantity)
     chain = question.chain
     if chain.traps() or len(chain.transient) + len(chain.absorbing) < len(chain.states):
@@ -134,9 +137,20 @@ class SolvedProof(Proof):
             raise AttributeError(name)
         return getattr(self._numbered, name)
 
-    def _written(self, short: bool) -> Document:
+    @property
+    def _solve(self) -> Solve:
         asked, values = self._fixed, [{s: to_sympy(value) for s, value in each.items()} for each in self._values]
         goals = asked.goals if asked.statistic == "probability" else None
-        return write_up_solve(
-            Solve(asked.chain, asked.moves, values, asked.cost, goals, asked.opening), self.formula, short
-        )
+        return Solve(asked.chain, asked.moves, values, asked.cost, goals, asked.opening)
+
+    def lean(self) -> str:
+        """Return the Lean file: a table of the moves if they are in numbers, and otherwise the numbered rules."""
+        if not self.formula._domain.reals:
+            return table_file(self._solve, self.formula.expr)
+        try:
+            return super().lean()
+        except NoProof as failure:
+            raise refusal(failure.step, "the chain is too large for one with symbols") from None
+
+    def _written(self, short: bool) -> Document:
+        return write_up_solve(self._solve, self.formula, short)

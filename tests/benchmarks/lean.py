@@ -19,6 +19,7 @@ from analytic._lean.lemmas import declarations
 from analytic._lean.run import check_with_lean
 from analytic._prove.unbounded import UnboundedProof
 from analytic._quantity.python_puzzle import PythonPuzzle
+from analytic._unbounded.recognise import is_unbounded
 from chains import ChainError, Rules
 from tests.benchmarks.exercises import first_set, second_set
 from tests.benchmarks.lean_exercises import third_set
@@ -32,8 +33,8 @@ def questions(name):
         yield from third_set()
         return
     rules = catalogue.load(name)
-    if isinstance(rules, PythonPuzzle) and not rules.parameters:
-        yield "steps", rules().steps()
+    if isinstance(rules, PythonPuzzle | Rules) and not rules.parameters and not is_unbounded(rules.steps().mean()):
+        yield "steps of the solved chain", rules().steps()
     if not isinstance(rules, Rules):
         return
     yield "steps", rules.steps().mean()

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, reduce
+from itertools import pairwise
 
 import pytest
 
@@ -71,12 +72,29 @@ QUESTIONS = {
     "clock": lambda: DRIFT.total("won").mean(),
     "corner": lambda: CORNER.probability("x == y"),
 }
+
+
+def ladder(*states, climb=Fraction(1, 2)):
+    """Each fall goes back to the first state, and the last two are endings."""
+    above = dict(pairwise(states[:-1]))
+    fall = (1 - climb) / 2
+    return Chain.explore(
+        states[0], lambda s: [(above[s], climb), (states[0], fall), (states[-1], fall)] if s in above else []
+    )
+
+
+ODD = ladder("total", "a»b\n#eval 1", "-/ x", ("H", "T"), "top", "out")
+TABLES = {
+    "odd": lambda: ODD.probability("top"),
+    "alike": lambda: ladder(1, "1", "rec", "out", climb=Fraction(1, 10**3000)).steps().variance(),
+    "opening": catalogue.load("hop")(N=9).total("seconds"),
+}
 SIZES = {"n": 4, "k": 2, "N": 3, "game": 3, "fun": Fraction(1, 3)}
 
 
 @cache
 def proof_of(name):
-    return prove(QUESTIONS[name](), certificate=IDEAS.get(name))
+    return prove(TABLES[name]) if name in TABLES else prove(QUESTIONS[name](), certificate=IDEAS.get(name))
 
 
 @cache
@@ -126,6 +144,7 @@ def printed():
 
     parts = [source_of(first), probes(first), *(text for text in lemmas if text not in source_of(first))]
     parts += [f"namespace {name}\n{own(name)}{probes(name)}end {name}" for name in others]
+    parts += [f"namespace {name}\n{own(name)}end {name}" for name in TABLES]
     head, answer = own(first).replace(":= n * harmonic 1 n\n", ":= n * harmonic 1 n + 1\n").split("theorem answer")
     statement = head[head.index("def formula") : head.index("/-! The proof.")]
     parts.append(f"namespace changed\n{statement}#guard_msgs (drop error) in\ntheorem answer{answer}end changed")
@@ -146,7 +165,7 @@ def line(printed, start):
 @needs_lean
 def test_lean_accepts_them_but_not_a_changed_formula(printed, monkeypatch, tmp_path):
     """One test, so that no two workers both run Lean."""
-    assert all(axioms(printed, name) <= STANDARD_AXIOMS for name in QUESTIONS)
+    assert all(axioms(printed, name) <= STANDARD_AXIOMS for name in (*QUESTIONS, *TABLES))
     assert "sorryAx" in axioms(printed, "changed")  # what Lean puts in place of a proof that it has rejected
     assert "limit_by_lattice" in source_of("corner") and "(thinning " in source_of("dice")
     assert "solvable_clocked" in source_of("clock")
@@ -207,6 +226,13 @@ def test_a_step_that_cannot_be_exported_is_named():
         lean_source(replace(derivation, formula=call("floor", 7 / Name("n"))))
     with pytest.raises(ChainError, match='"the answer equals the formula" cannot be exported'):
         lean_source(replace(derivation, formula=derivation.formula + 1))
+
+
+def test_the_states_of_a_fixed_chain_keep_their_names():
+    assert "| .«('H', 'T')» => [{ chance := 1/2, cost := 0, to := .«top» }," in source_of("odd")
+    assert "\n#eval" not in source_of("odd") and "| «1: 1» | «2: 1» |" in source_of("alike")
+    with pytest.raises(ChainError, match="at most 500 states"):
+        prove(ladder(*range(501)).steps()).lean()
 
 
 def test_an_opening_cost_is_pointed_out():
