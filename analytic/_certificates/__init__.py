@@ -1,1 +1,1 @@
-"""The checker's certificates and facts as sympy, for the search and the page. Nothing here is trusted."""
+"""Certificates and the checker's facts as sympy, for the search, the page and Lean. Nothing here is trusted."""
