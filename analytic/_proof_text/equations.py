@@ -294,7 +294,7 @@ def _common(sought: Sought, game: SympyRules) -> sympy.Expr:
 def _why_guessed(step: FirstStep, derivation: Derivation) -> Line:
     """Return the opening of a sentence on how one might come upon the formula."""
     formula, notation = step.formula, step.notation
-    variables = [x for x in notation.game.variables if x != notation.shorthand.flag]
+    variables = [x for x in notation.game.variables if x != notation.shorthand.flag and x not in notation.fixed]
     if (
         len(variables) == 1
         and (measure := falling_measure(derivation, notation)) is not None
@@ -307,7 +307,7 @@ def _why_guessed(step: FirstStep, derivation: Derivation) -> Line:
             values = [notation.factored(sympy.factor(put(formula, place).doit())) for place in places]
             if way in (1, -1) and edge.is_number and all(width(value) < WIDEST / 5 for value in values):
                 firsts = [
-                    maths(sympy.Eq(step.name(*at.values()), v, evaluate=False))
+                    maths(sympy.Eq(step.name(*notation.game.state(at.values())), v, evaluate=False))
                     for at, v in zip(places, values, strict=True)
                 ]
                 return prose("The first values are {}, which suggests that", joined(firsts, last=" and "))

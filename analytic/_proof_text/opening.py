@@ -30,24 +30,24 @@ from chains._rules.view import SympyMove, SympyRules
 
 Worded = TypeVar("Worded", Line, list[Block])
 LONGEST_TITLE, MOST_TESTS, MOST_ROWS = 40, 10, 5
+_UNNAMED = {"result", "total"}
+"""The names of a cost that was read from Python, and had no name there."""
+_ASKS = re.compile(r"\?|\b(Find|Show|Compute|Calculate|Determine|Prove)\b")
 
 
 def in_own_words(blocks: Worded, posed: Posed) -> Worded:
     """Return the blocks with the story's word for a step, as in "the number of tosses"."""
     said = steps_called(posed.question.rules.description) if "steps" not in posed.costs else "steps"
     blocks = reworded(blocks, "number of steps", f"number of {said}")
-    # A story of several games needs that word for itself.
-    return (
-        reworded(blocks, "he game", "he process")
-        if re.search(r"\bgames\b", posed.question.rules.description)
-        else blocks
-    )
+    if re.search(r"\bgames\b", posed.question.rules.description):  # Such a story needs that word for itself.
+        return reworded(blocks, "he game", "he process")
+    return blocks
 
 
 def _in_words(posed: Posed) -> str:
     """Return what is asked, if that takes no formula and no name that a reader of Python made up."""
     asked = line_text(in_own_words(phrase_of(posed.question), posed))
-    return asked if asked.replace(" ", "").isalpha() and not {"result", "total"} & {*posed.costs} else ""
+    return asked if asked.replace(" ", "").isalpha() and not _UNNAMED & {*posed.costs} else ""
 
 
 def title_of(posed: Posed) -> str:
@@ -65,40 +65,37 @@ def title_of(posed: Posed) -> str:
 
 def opening(formula: Formula, notation: Notation, argument: Argument, derivation: Derivation) -> list[Block]:
     """Return the blocks for the game and its picture, the theorem, its idea, and the letter for a ratio."""
-    posed, letters = notation.posed, notation.shorthand
-    game, description = argument.game or tidied(posed.game, notation), _with_question(posed)
-    has_end = letters.flag is None and not posed.is_round and argument.game is None
-    with shorthand(letters.in_letters):
-        model = rules_in_words(
-            game, posed.costs, (Strong("The model."), " "), letters.legend(game, description), has_end
-        )
-        if unnamed := {"result", "total"} & {*posed.costs}:
-            said = mean_asked(description)
-            model.append(
-                f"The {unnamed.pop()} is the sum of what the moves add{f', and stands for {said}' * bool(said)}."
-            )
-        if letters.flag is not None and f"`{letters.flag}`" in description:
-            model.append(prose("We leave {} out of the state, and just write “end” once it is 1.", letters.flag))
-        if is_one_trial(game) and f"`{game.variables[0]}`" not in description:
-            model = [(Strong("The model."), " Each step has one of these outcomes:"), outcomes(game, posed.costs)]
+    posed, description = notation.posed, _with_question(notation.posed)
+    game = argument.game or tidied(posed.game, notation)
+    with shorthand(notation.shorthand.in_letters):
+        model = _model(game, description, notation, is_endless=posed.is_round or argument.game is not None)
         pictures = argument.pictures or picture_of(derivation, game, notation)
-        return [
-            *told(description, posed.game),
-            *in_own_words([*model, *pictures, *_theorem(formula, argument, notation)], posed),
-        ]
+        theorem = _theorem(formula, argument, notation)
+        return [*told(description, posed.game), *in_own_words([*model, *pictures, *theorem], posed)]
+
+
+def _model(game: SympyRules, description: str, notation: Notation, is_endless: bool) -> list[Block]:
+    """Return the rules in words and a table, and how they bear on the description."""
+    costs, letters, name = notation.posed.costs, notation.shorthand, Strong("The model.")
+    if is_one_trial(game) and f"`{game.variables[0]}`" not in description:
+        blocks: list[Block] = [(name, " Each step has one of these outcomes:"), outcomes(game, costs)]
+    else:
+        has_end = letters.flag is None and not is_endless
+        blocks = rules_in_words(game, costs, (name, " "), letters.legend(game, description), has_end)
+    if unnamed := _UNNAMED & {*costs}:
+        meaning = f", and stands for {said}" if (said := mean_asked(description)) else ""
+        blocks.append(f"The {unnamed.pop()} is the sum of what the moves add{meaning}.")
+    if letters.flag is not None and f"`{letters.flag}`" in description:
+        blocks.append(prose("We leave {} out of the state, and just write “end” once it is 1.", letters.flag))
+    return blocks
 
 
 def _with_question(posed: Posed) -> str:
     """Return the description, with the question at the end of its first paragraph if it asks none and words will do."""
     description, asked = posed.question.rules.description.strip(), _in_words(posed)
     first, gap, rest = description.partition("\n\n")
-    return (
-        f"{first} What is {asked}?{gap}{rest}"
-        if asked
-        and first.endswith(".")
-        and not re.search(r"\?|\b(Find|Show|Compute|Calculate|Determine|Prove)\b", description)
-        else description
-    )
+    is_open = asked and first.endswith(".") and not _ASKS.search(description)
+    return f"{first} What is {asked}?{gap}{rest}" if is_open else description
 
 
 def tidied(game: SympyRules, notation: Notation) -> SympyRules:

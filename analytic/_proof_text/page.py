@@ -21,6 +21,7 @@ from analytic._proof_text.short_cuts.in_time import by_recurrence_in_time
 from analytic._proof_text.short_cuts.independent_things import by_lifetimes, by_missing_kinds
 from analytic._proof_text.short_cuts.long_run import by_last_reset, by_relative_values
 from analytic._proof_text.short_cuts.moments import by_mean_recurrence, by_running_mean
+from analytic._proof_text.short_cuts.neighbours import by_neighbours
 from analytic._proof_text.short_cuts.paths import by_paths
 from analytic._proof_text.short_cuts.restarts import by_restarts
 from analytic._proof_text.short_cuts.same_odds import by_same_odds, by_trials
@@ -53,6 +54,7 @@ SHORT_CUTS = (
     by_running_mean,
     by_few_states,
     by_paths,
+    by_neighbours,
     by_same_odds,
     by_missing_kinds,
     by_lifetimes,

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import sympy
 
+from analytic._proof_text.unevaluated import indicator
 from chains import Question
 from chains._api.access import original_of, sympy_rules_of
 from chains._expressions.to_sympy import as_sympy
+from chains._expressions.tree import is_condition
 from chains._rules.measure import Measure
-from chains._rules.rewriting import as_number
 from chains._rules.view import SympyRules
 
 _ADDS_A_VARIABLE = ("pmf", "cdf", "pgf", "long_run", "rate")
@@ -37,7 +38,9 @@ class Posed:
         costs = (reduced.cost,) if reduced.cost else ()
         if term is None or question.event or (question.statistic == "rate" and written.until is not None):
             return cls(question, checked, costs)
-        quantity = None if term.is_charged else as_sympy(as_number(term.of.condition))
+        quantity = None if term.is_charged else as_sympy(term.of.condition)
+        if quantity is not None and is_condition(term.of.condition):
+            quantity = indicator(quantity)
         if term.kind in ("highest", "lowest"):
             quantity = checked.variables[-1]
         is_endless = question.statistic == "long_run" and written.until is None

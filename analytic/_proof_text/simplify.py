@@ -13,8 +13,8 @@ from analytic._formula.tidy import length, tidy
 from chains import ChainError
 from chains._expressions.forms import parts_of
 from chains._expressions.to_sympy import as_sympy
-from chains._expressions.tree import ZERO, Add, Expr, Mul, Number, Pow, product_of
-from chains._numbers.convert import times
+from chains._expressions.tree import ZERO, Add, Expr, Mul, Name, Number, Pow, product_of
+from chains._numbers.convert import times, to_sympy
 
 
 def evident(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
@@ -93,10 +93,15 @@ def cancels(difference: sympy.Expr) -> bool:
 
 def _split_exponents(expr: Expr) -> Expr:
     match expr:
+        case Pow(Number(value), Name() as power) if (
+            value != 0
+            and len(primes := sympy.factorrat(to_sympy(value))) + any(count != 1 for count in primes.values()) > 1
+        ):
+            return product_of((Number(int(prime)) ** power) ** int(count) for prime, count in primes.items())
         case Pow(base, Add(terms)):
             return product_of(_split_exponents(base**term) for term in terms)
         case Pow(base, Mul((Number(int()) as multiple, *rest))):
-            return (base ** product_of(rest)) ** multiple
+            return _split_exponents(base ** product_of(rest)) ** multiple
     return expr.mapped(_split_exponents)
 
 

@@ -297,10 +297,15 @@ def _settled(facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
     expr = evident(facts, expr)
     if isinstance(expr, sympy.Piecewise):
         (first, test), *others = (case.args for case in expr.args)
+        if facts.implies(test):
+            return _settled(facts, first)
         rest = _settled(facts.also(~test), sympy.Piecewise(*others))
-        if all(agree(part, rest, first) for part in _pieces(facts, test)):
+        failing = (
+            way for way in sympy.Or.make_args(test) if not all(agree(part, rest, first) for part in _pieces(facts, way))
+        )
+        if (way := next(failing, None)) is None:
             return rest
-        raise Unsettled(test)
+        raise Unsettled(way)
     if isinstance(expr, Remainder):
         number, modulus = expr.args
         for laps in (0, 1, -1):

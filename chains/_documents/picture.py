@@ -70,8 +70,9 @@ def drawing(picture: Picture) -> Drawing:
             min(leap) <= min(source, target) < max(leap) for leap in beside
         ):  # a longer arrow runs just outside
             spot = (a + b) / 2, side * HALF_HEIGHT
-        elif span > 1:  # Long arrows that share an end run close together there, so the label is near the other.
-            near, far = (b, a) if sum(s == source for s, _ in leaps) > sum(t == target for _, t in leaps) else (a, b)
+        elif span > 1:  # The label of a long arrow is near the end that fewer of the others pass.
+            crowds = [sum(min(leap) <= end <= max(leap) for leap in leaps) for end in (source, target)]
+            near, far = (b, a) if crowds[0] > crowds[1] else (a, b)
             spot = near + 0.2 * (far - near) - math.copysign(7, far - near), edge + 0.64 * rise + side * 6
         labels += [(spot, label)] if label else []
     heights = [y for (_, y), _ in labels] + [(p[1] + 2 * q[1] + r[1]) / 4 for p, q, r in curves]
@@ -108,7 +109,12 @@ def _in_columns(picture: Picture) -> Drawing:
         start, end = (a + halves[source] + 1, y + slant), (b - halves[target] - 2, z - slant)
         middle = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
         curves += [(start, middle, end), *_head(middle, end)]
-        spot = 0.75 * start[0] + 0.25 * end[0], 0.75 * start[1] + 0.25 * end[1] + (-10 if z < y or z == y < 0 else 10)
+        # A level arrow may run between two others from its state, so its label is further on, where they have parted.
+        along = 0.6 if z == y else 0.25
+        spot = (
+            start[0] + along * (end[0] - start[0]),
+            start[1] + along * (end[1] - start[1]) + (-10 if z < y or z == y < 0 else 10),
+        )
         labels += [(spot, label)] if label else []
     top = max(y for _, y in places.values()) + 18
     boxes = [(places[state], halves[state], state) for state in places]

@@ -10,9 +10,6 @@ from chains._rules import rewriting
 from chains._rules.measure import Measure
 from chains._rules.rewriting import Rewritten
 
-EXCESS = "excess"
-"""The name of the cost by which a round tests a long-run average."""
-
 
 class Asked(NamedTuple):
     """A question about rules. `answer` is what it is thought to be, for a statistic that is proved by testing that."""
@@ -92,7 +89,7 @@ def as_round(asked: Asked) -> Plain:
         return _mean_of_final(rules, ZERO if quantity is None else quantity)
     if asked.answer is None or asked.conditioned:
         raise ChainError("A long-run average is proved by testing a formula, for rules without `given`. State one.")
-    name = fresh_name(EXCESS, rules.game.costs)
+    name = fresh_name("excess", rules.game.costs)
     rules = rewriting.with_return(
         rules, name, lambda move: rewriting.charge(move, term.of) if quantity is None else quantity, asked.answer
     )

@@ -302,10 +302,10 @@ def with_return(rules: Rewritten, name: str, gain: Callable[[Move], Expr], avera
     rules = rules.with_cost(name, average, lambda move: gain(move) - average).with_variable(moved, ZERO, lambda _: ONE)
     back = all_of([moved.equals(1), *(Name(variable).equals(value) for variable, value in start.items())])
     return rules.changed(until=back).noting(
-        "One round is played, until the game is back at its start; {} is 1 after the first move. The long-run average "
-        "is the mean gain of a round over its mean length. So it is {} exactly if the excess of each move's gain over "
-        "that value adds up to a mean of 0. The value is also charged once at the start, so we must show that it is "
-        "the mean total.",
+        "We play one round, until the game is back at its start; {} is 1 after the first move. By the renewal-reward "
+        "theorem, the long-run average is the mean gain of a round over its mean length. So it is {} just if the "
+        "gains, each less that value, add up to 0 on average. We start this total at the value itself, so we must "
+        "show that the value is also the mean total.",
         moved,
         average,
     )

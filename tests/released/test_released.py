@@ -31,6 +31,8 @@ def assert_takes_every_old_call(old, new, name):
         return
     by_name = {argument[0]: argument for argument in new}
     for place, (argument, kind, default) in enumerate(old):
+        if argument.startswith("_"):  # No manual has shown a private field of a dataclass.
+            continue
         if kind.startswith("VAR_"):
             assert kind in [other[1] for other in new], name
             continue

@@ -1,12 +1,12 @@
 """The few states of a game with a clock, in groups that behave alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import sympy
 
 from analytic._proof_text.clock import Clock
-from analytic._proof_text.explicit import State, bears_on_moves, chances_of, explored, mean_amount, without
+from analytic._proof_text.explicit import Made, State, bears_on_moves, chances_of, explored, mean_amount, without
 from analytic._proof_text.notation import Notation
 from analytic._proof_text.simplify import evident, put
 from chains._display.rules import point
@@ -25,41 +25,53 @@ class Group(NamedTuple):
     final: sympy.Expr
 
 
+Mark = tuple[sympy.Expr, sympy.Expr]
+"""What a step from a state adds on average, and what the state is worth when the time is up."""
+
+
 def groups_of(clock: Clock, notation: Notation) -> list[Group]:
     """Return the coarsest groups, that of the start first. A state where the game has ended stays as it is."""
-    game, facts, event, final = notation.game, notation.space.parameters, notation.problem.event, notation.posed.final
-    running = facts.between(clock.t, sympy.S.Zero, clock.length - 1)
+    game = notation.game
+    running = notation.space.parameters.between(clock.t, sympy.S.Zero, clock.length - 1)
     until = running.decided(put(notation.space.until, {clock.x: clock.reading}))
-    until = sympy.false if clock.reading.has(*{*game.variables} - {clock.x}) else until
-    is_total = event is None and final is None
+    if clock.reading.has(*{*game.variables} - {clock.x}):  # Such a clock is found only if it alone ends the game.
+        until = sympy.false
     if bears_on_moves(clock.x, game) or until.has(clock.t) or not game.variables[1:]:
         return []
-    chain = without(clock.x, game, until)
-    if (moves := explored({}, chain, None, MOST_STATES, notation.problem.cost)) is None:
+    if (moves := explored({}, without(clock.x, game, until), None, MOST_STATES, notation.problem.cost)) is None:
         return []
-    worth = sympy.S.Zero if is_total else final if event is None else as_sympy(notation.problem.unknowns[0].at_the_end)
-    worth = facts.between(clock.t, sympy.S.Zero, clock.length).decided(put(worth, {clock.x: clock.reading}))
-    marks = {
-        state: (
-            mean_amount(made if is_total else ()),
-            evident(facts, put(worth, dict(zip(chain.variables, state, strict=True)))),
-        )
-        for state, made in moves.items()
-    }
-    if notation.posed.countdown == clock.x and notation.posed.question.statistic == "pmf":
-        # To end at a given step is to be in play one step earlier, and then to make a move that ends the game.
-        marks = {
-            s: (sympy.S.Zero, sympy.Add(*(m.chance for m in made if not moves[m.target]))) for s, made in moves.items()
-        }
+    marks = {state: _mark(state, moves, clock, notation) for state in moves}
     if any(part.has(clock.x, clock.t, sympy.Piecewise) for mark in marks.values() for part in mark):
         return []
-    number, count = dict.fromkeys(moves, 0), 0
-    while count < (count := len({*number.values()})) or count == 1 < len({*marks.values()}):
+    coarser, number = None, _numbered(marks)
+    while number != coarser:
         chances = {s: chances_of(made, number.__getitem__) or {number[s]: sympy.S.One} for s, made in moves.items()}
-        kinds = {state: (marks[state], frozenset(chances[state].items())) for state in moves}
-        number = {state: [*dict.fromkeys(kinds.values())].index(kinds[state]) for state in moves}
-    members = [[state for state in moves if number[state] == place] for place in range(count)]
+        coarser, number = number, _numbered({s: (number[s], frozenset(chances[s].items())) for s in moves})
+    members = [[state for state in moves if number[state] == place] for place in range(max(number.values()) + 1)]
     return [Group(states, chances[states[0]], *marks[states[0]]) for states in members]
+
+
+def asks_last_step(clock: Clock, notation: Notation) -> bool:
+    """Tell whether the question is the chance that the game ends just as the clock runs out."""
+    return notation.posed.countdown == clock.x and notation.posed.question.statistic == "pmf"
+
+
+def _mark(state: State, moves: Mapping[State, Sequence[Made]], clock: Clock, notation: Notation) -> Mark:
+    problem, facts, final = notation.problem, notation.space.parameters, notation.posed.final
+    if asks_last_step(clock, notation):
+        # That is to be in play one step earlier, and then to make a move that ends the game.
+        return sympy.S.Zero, sympy.Add(*(made.chance for made in moves[state] if not moves[made.target]))
+    if problem.event is None and final is None:
+        return mean_amount(moves[state]), sympy.S.Zero
+    worth = final if problem.event is None else as_sympy(problem.unknowns[0].at_the_end)
+    worth = facts.between(clock.t, sympy.S.Zero, clock.length).decided(put(worth, {clock.x: clock.reading}))
+    others = (x for x in notation.game.variables if x != clock.x)
+    return sympy.S.Zero, evident(facts, put(worth, dict(zip(others, state, strict=True))))
+
+
+def _numbered(kinds: Mapping[State, Hashable]) -> dict[State, int]:
+    order = [*dict.fromkeys(kinds.values())]
+    return {state: order.index(kind) for state, kind in kinds.items()}
 
 
 def within(group: Group, clock: Clock, notation: Notation) -> Line:

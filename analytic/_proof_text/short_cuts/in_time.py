@@ -8,11 +8,12 @@ from analytic._checker.check import Derivation
 from analytic._proof_text.clock import Clock, clock_of
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.picture import drawn
-from analytic._proof_text.short_cuts.groups import Group, groups_of, within
+from analytic._proof_text.short_cuts.groups import Group, asks_last_step, groups_of, within
 from analytic._proof_text.short_cuts.recurrences import Recurrence, by_pascal, by_roots
 from analytic._proof_text.simplify import cancels, with_positive_factors
 from analytic._proof_text.unevaluated import over_range, plus, times
 from analytic._proof_text.unknowns import meaning_of
+from chains._display.rules import point
 from chains._documents.blocks import Block, Items, Line, TextTable, joined
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
@@ -30,7 +31,7 @@ def by_recurrence_in_time(derivation: Derivation, notation: Notation) -> Argumen
         return None
     formula = as_sympy(derivation.formula)
     attempts = [_by_settled_law, _by_several if groups[2:] else _by_two]
-    if notation.posed.countdown == clock.x and notation.posed.question.statistic == "pmf":
+    if asks_last_step(clock, notation):
         attempts = [_by_routes, _by_several]
     return next(filter(None, (attempt(groups, clock, formula, notation) for attempt in attempts)), None)
 
@@ -48,6 +49,7 @@ def _by_settled_law(groups: Sequence[Group], clock: Clock, formula: sympy.Expr, 
         or len(groups) > MOST_GROUPS
         or gains.is_zero_matrix
         or not facts.implies(clock.length >= settling)
+        or clock_of(notation) is None
     ):
         return None
     *early, steady = (notation.factored(sympy.factor((law * gains)[0])) for law in laws)
@@ -68,15 +70,18 @@ def _by_settled_law(groups: Sequence[Group], clock: Clock, formula: sympy.Expr, 
         for place, group in enumerate(groups)
     ]
     means = [prose("{} if {}", mean, sympy.Eq(t, time)) for time, mean in enumerate(early)]
-    idea = (
+    later = f"From the {('first', 'second', 'third', 'fourth')[settling]} step on"
+    idea = prose(
         "By linearity of expectation, we add up what each step adds on average, even though the steps are not "
-        "independent. The chain soon forgets its start, so nearly all these means are the same."
+        "independent. {}, the chain has forgotten its start, and every step adds the same on average: {}.",
+        *(later, steady),
     )
+    others = point([x for x in notation.game.variables if x != clock.x], False)
     blocks: list[Block] = [
         prose(
-            "Following the moves, we find the probability of each state after {} steps, and the mean of what the "
-            "next step then adds:",
-            t,
+            "The game lasts {} steps, and what a step adds depends only on {}. Following the moves, we find the "
+            "probability of each of its values after {} steps, and the mean of what the next step then adds:",
+            *(clock.length, others, t),
         ),
         TextTable(header, rows),
         prose(
@@ -263,7 +268,7 @@ def _by_several(groups: Sequence[Group], clock: Clock, formula: sympy.Expr, nota
         return None
     matrix, is_exact = (
         _matrix(groups),
-        notation.posed.countdown is not None and notation.posed.question.statistic == "pmf",
+        asks_last_step(clock, notation),
     )
     length = clock.length - int(is_exact)
     values = [sympy.Matrix([group.final for group in groups])]

@@ -274,7 +274,7 @@ def test_rules_that_were_read_from_python_are_called_so():
 
     lines = prove(lambda n: climb(n).steps().mean()).lean().splitlines()
     comments = " ".join(line.removeprefix("-- ") for line in lines if line.startswith("-- "))
-    assert "These rules were read from the Python function" in comments
+    assert "read from the author's Python program" in comments
     assert any(line.startswith("--     lambda k:") for line in lines)  # code keeps its lines
 
 

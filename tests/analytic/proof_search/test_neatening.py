@@ -21,6 +21,11 @@ def test_neighbouring_binomials_are_joined():
     assert next(neater_forms(FACTS, binomial(n - 1, k) + binomial(n - 1, k - 1))) == binomial(n, k)
 
 
+def test_terms_that_count_only_where_their_binomials_are_not_zero_are_joined():
+    guarded = (sympy.Piecewise((binomial(n - 3, k - i), n - 3 >= k - i), (0, True)) for i in (0, 1))
+    assert binomial(n - 2, k) in neater_forms(FACTS, sum(guarded))
+
+
 def test_a_factorial_takes_in_the_next_factor():
     assert next(neater_forms(FACTS, (n + 1) * (n + 2) * factorial(n))) == factorial(n + 2)
 

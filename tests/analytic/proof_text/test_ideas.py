@@ -89,10 +89,10 @@ def page(name):
         ("coupons", ["independent geometric waits", "standard deviation is about 422", "Euler's constant"]),
         ("records", ["The expected number of records", "a sum of indicators", "linearity of expectation"]),
         ("fees", ["k falls from n to 0", "by Wald's identity the stage adds 2*k"]),
-        ("buffer", ["stationary law", "detailed balance", "w(k) = (1/2)^k", "The state is the integer k"]),
+        ("buffer", ["stationary law", "detailed balance", "w(k) = (1/2)^k", "The state is k"]),
         ("empty boxes", ["m(t + 1) = 4/5 * m(t)"]),
         ("wall", ["birth-and-death", "d(x) = 2*x + 1"]),
-        ("sudden death", ["The state is the integer k", "end 1/(n - k)"]),
+        ("sudden death", ["The state is k", "end 1/(n - k)", "T is uniform on the numbers from 1 to n"]),
     ],
 )
 def test_a_page_names_its_idea_and_proves_nothing_else(name, phrases):
@@ -128,14 +128,10 @@ def test_waits_are_not_called_geometric_if_the_chance_depends_on_the_past():
 
 
 def test_a_picture_has_the_chances_of_the_game_and_is_drawn_in_markdown():
-    (row,), (small,) = ([b for b in document(name).blocks if isinstance(b, Picture)] for name in ("coupons", "buffer"))
+    (row,), (walled,) = ([b for b in document(name).blocks if isinstance(b, Picture)] for name in ("coupons", "buffer"))
     assert {(a, b, label.text) for a, b, label in row.arrows if label} == {(3, 3, "k/n"), (3, 4, "(n - k)/n")}
-    assert {(b - a, label.text) for a, b, label in small.arrows} == {
-        (1, "1/3"),
-        (-1, "2/3"),
-        (0, "1/3"),
-        (0, "2/3"),
-    } and not small.ends
+    assert {(b - a, label.text) for a, b, label in walled.arrows if label} == {(1, "1/3"), (-1, "2/3")}
+    assert {a for a, b, _ in walled.arrows if a == b} == {0, 6} and not walled.ends and walled.start == 0
     image = ElementTree.fromstring(b64decode(re.search(r"base64,([^)]*)\)", document("coupons").markdown())[1]))
     assert "(n−k)/n" in image.itertext()
 
@@ -148,7 +144,7 @@ def test_a_short_argument_is_short_and_nothing_is_shrunk(name, most):
 
 
 def notation():
-    return Notation([proof_of("coupons")._derivation], QUESTIONS["coupons"].rules._symbolic)
+    return Notation([proof_of("coupons")._derivation], QUESTIONS["coupons"])
 
 
 def test_a_letter_joins_its_own_power():
@@ -178,5 +174,5 @@ def test_the_named_parts_of_a_long_formula_fit_and_make_it_up():
 def test_a_description_keeps_its_paragraphs_and_its_program():
     words = "Half of n is ⌊n/2⌋, a whole number:\n\n    if n:\n        x = '$%'\n\nThat is all."
     page = Rules(description=words, parameters={"n": "integer"}, start={"k": "n"}, moves=[move({}, 1)])._document()
-    assert r"of $n$ is $\lfloor n/2\rfloor $, a whole" in page.latex() and r"\$\%" in page.latex()
+    assert r"of $n$ is $\lfloor n/2\rfloor$, a whole" in page.latex() and r"\$\%" in page.latex()
     assert "\n\n    if n:\n        x = '$%'\n\nThat is all." in page.markdown()

@@ -151,7 +151,7 @@ def test_a_sum_over_moves_is_removed_and_the_rank_really_falls():
     jump = {"for_each": {"j": "k + 1 .. n"}, "to": {"k": "j"}, "probability": "1/(n - k)"}
     frog = Rules(parameters={"n": "integer"}, start={"k": 0}, until="k == n", moves=[jump])
     page = " ".join(repr(prove(frog.steps())).split())
-    assert "h(k) = h(k + 1) + 1/(n - k)" in page and "the move to n has positive probability and ends the game" in page
+    assert "h(k) = h(k + 1) + 1/(n - k)" in page and "Every move raises k, so the game ends" in page
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from itertools import product
+from unittest import mock
 
 import pytest
 import sympy
@@ -172,7 +173,9 @@ def proof_of(name):
 
 @cache
 def document(name, short=False):
-    return proof_of(name)._page(short)
+    """Return the page by the general argument, which must serve where no short cut does."""
+    with mock.patch("analytic._proof_text.page.SHORT_CUTS", ()):
+        return proof_of(name)._page(short)
 
 
 def page(name):
@@ -183,12 +186,12 @@ def page(name):
 @pytest.mark.parametrize(
     "name, phrases",
     [
-        ("coupon", ["a sum of independent geometric waits", "p == (n - k)/n"]),
+        ("coupon", ["Since H(m) - H(m - 1) = 1/m", "changes h(k) by -1 on average"]),
         ("boarding", ["At j == n the term is 0", "Multiplied by 2*(n - k + 1), both sides are n - k + 1"]),
         ("run", ["For j from 1 to L - 1 the term is 1/n", "geometric series of n - L + 1 terms"]),
         (
             "star",
-            ["Rank them by (n - s, L), as in a dictionary", "H(n - 1) = H(n) - 1/n", "collect like terms"],
+            ["Rank the states by (n - s, L), as in a dictionary", "If L == 1, it is"],
         ),
     ],
 )
@@ -198,7 +201,7 @@ def test_a_page_gives_its_reasons(name, phrases):
 
 @pytest.mark.slow
 def test_named_values_stay_names():
-    assert "Case 2: sky == rain" in page("weather") and not re.search(r"sky [<>=!]=? \d|\d <= sky", page("weather"))
+    assert "If sky == rain, it is" in page("weather") and not re.search(r"sky [<>=!]=? \d|\d <= sky", page("weather"))
 
 
 @pytest.mark.slow
@@ -207,7 +210,7 @@ def test_every_case_is_in_the_appendix_and_the_short_form_has_none():
     assert re.findall(r"Case (\d+):", page("ballot").split("Appendix 1:")[1]) == [
         str(number + 1) for number in range(count)
     ]
-    short = proof_of("ballot").markdown(short=True)
+    short = document("ballot", short=True).markdown()
     assert "Theorem" in short and "Appendix" not in short and "Check." not in short
 
 
@@ -248,6 +251,6 @@ def test_inclusion_and_exclusion_is_checked_term_by_term():
 
 @pytest.mark.parametrize("term, is_pascal", [(C(n - 1, k - 1), True), (C(n, k) * k / n, False)], ids=str)
 def test_pascals_rule_is_named_only_where_it_is_used(term, is_pascal):
-    notation = Notation([proof_of("coupon")._derivation], QUESTIONS["coupon"].rules._symbolic)
+    notation = Notation([proof_of("coupon")._derivation], QUESTIONS["coupon"])
     case = claimed(INSIDE, C(n, k), C(n - 1, k), term)
     assert ("Pascal's rule" in Document([*Reasons(case, notation).blocks()]).text()) == is_pascal

@@ -136,7 +136,7 @@ def test_a_page_has_no_false_line():
     rules = Rules(**SIZE, start={"k": "n"}, until="k == 0", moves=moves)
     text = page(prove(rules.steps().mean()))
     assert "T(k - 1)" in text and "if k >= 2, and otherwise 0" in text
-    assert "states in play" in text
+    assert "While the game is in play, 0 < k <= n" in text
 
 
 def test_a_remainder_as_a_factor_has_brackets():

@@ -426,5 +426,5 @@ def test_what_the_counts_do_not_tell_is_refused_with_its_line(play, unchecked):
 def test_the_proof_states_the_reduction():
     proof = prove(stamps)
     assert str(proof.formula) == "n*H(n)"
-    assert "`owned` is the number of different values held in owned" in proof.rules.description
-    assert "treated alike" in " ".join(proof.markdown().split())
+    assert "`owned` is the number of different values held in “owned”" in proof.rules.description
+    assert "all play the same part" in " ".join(proof.markdown().split())

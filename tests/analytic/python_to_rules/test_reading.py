@@ -152,7 +152,7 @@ def test_the_rules_are_the_function(function):
 def test_a_simulation_is_proved_and_its_rules_can_be_saved(tmp_path):
     proof = prove(lambda n: exactly(collect, n).mean())
     assert (str(proof.formula), proof.formula.status) == ("n*H(n)", "proved")
-    assert "read from the Python function collect" in " ".join(repr(proof).split())
+    assert "read from the author's Python program" in " ".join(repr(proof).split())
     for shown in (proof, proof.rules):
         assert "def collect(n):" in map(str.strip, repr(shown).splitlines())  # the code keeps its lines
     proof.rules.write(tmp_path / "collect.toml")
