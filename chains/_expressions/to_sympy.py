@@ -112,6 +112,10 @@ def _summation(expr: tree.Sum, sealed: bool) -> sympy.Expr:
     if not expr.names:
         with suppress(NotRational):
             return to_sympy(evaluator(expr)({}))
+    if expr.index in (taken := expr.names | {part.index for part in expr.term.walk() if isinstance(part, tree.Sum)}):
+        # Neither a reader nor sympy's `xreplace` can tell an index from another use of its name.
+        index = tree.fresh_name(expr.index, taken)
+        expr = tree.Sum(expr.at(tree.Name(index)), index, expr.low, expr.high)
     term = _converted(expr.term, sealed or any(map(_would_be_rebuilt, expr.term.walk())))
     if term is sympy.nan:
         return _converted(tree.If(expr.high < expr.low, tree.ZERO, tree.NO_VALUE), sealed)

@@ -1,5 +1,7 @@
 """The search for lemmas that close sums."""
 
+from dataclasses import replace
+
 import pytest
 import sympy
 
@@ -10,6 +12,7 @@ from analytic._proof_search.arguments import Arguments
 from analytic._proof_search.budget import Budget
 from analytic._proof_search.gosper import partial_sums
 from analytic._proof_search.lemmas import find_lemmas
+from chains._documents.formulas import formula_text
 from chains._expressions.meaning import evaluator
 from chains._expressions.parser import condition_tree, number_tree
 from chains._expressions.to_sympy import as_sympy
@@ -33,3 +36,13 @@ def test_gosper_finds_partial_sums_just_where_there_are_some():
         partial.subs({n: 7, j: last}) == sum(term.subs({n: 7, j: i}) for i in range(last + 1)) for last in range(8)
     )
     assert partial_sums(sympy.binomial(n, j), sympy.S.One, j, sympy.S.Zero) is None
+
+
+@pytest.mark.parametrize("last", ["n - k", "n"])
+def test_a_sum_may_hold_another_whose_index_has_the_same_name(last):
+    facts = SympyFacts(Facts(frozenset("n"), frozenset(), (), Arguments()).also(condition_tree("n >= 2")))
+    inner = number_tree("sum(k!, k, 2, m)").substituted({"m": number_tree(last)})
+    total = number_tree("sum(s/(k + 1), k, 0, n)")
+    total = replace(total, term=total.term.substituted({"s": inner}))
+    closed = as_sympy(with_lemmas(total, find_lemmas(facts, total, set(), Budget(1))))
+    assert evaluator(number_tree(formula_text(closed)))({"n": 6}) == evaluator(total)({"n": 6})
