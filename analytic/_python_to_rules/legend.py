@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from analytic._python_to_rules.algebra import Expr
 from analytic._python_to_rules.containers import MAPPINGS, SEQUENCES, SETS, AtLeast, History, Kind, Member, Query, Row
-from analytic._python_to_rules.findings import Pool
 from analytic._python_to_rules.number_types import Typed
 from analytic._python_to_rules.values import is_tuple
 from chains._expressions import tree
@@ -15,6 +14,7 @@ UNNAMED = "the draws"
 """How the name begins of a list that the code did not name."""
 
 
+ALIKE = "Any values that the game does not name are interchangeable, so it is enough to count them."
 ORDER_ALONE = (
     "The shuffled values are only compared by size, and each is equally likely to have any rank among those before it."
 )
@@ -46,7 +46,7 @@ def shown(value: Any) -> str:
         return f"at least {value.least}"
     if isinstance(value, Expr | Typed):
         return text_of(value.value if isinstance(value, Typed) else value)
-    return repr(value) if isinstance(value, str | None) else "..."
+    return f"“{value}”" if isinstance(value, str) else "None" if value is None else "..."
 
 
 def called(name: str) -> str:
@@ -61,11 +61,6 @@ def _word(value: Any) -> str:
 
 def _stem(name: str, otherwise: str) -> str:
     return called(name) if called(name).isidentifier() else otherwise
-
-
-def reason(pool: Pool) -> str:
-    values = ", ".join(map(shown, pool.labels)) or f"from {text_of(pool.first)} to {text_of(pool.last)}"
-    return f"The values {values} all play the same part, so it is enough to count them."
 
 
 def independent(name: str) -> str:
@@ -102,9 +97,10 @@ def counted_items(name: str, item: Any, is_shuffled: bool) -> Counted:
     wanted = (
         _word(item) if isinstance(item, str) and _word(item)[:1].isalpha() else f"{_stem(name, 'left')}_{_word(item)}"
     )
+    kind = f"{shown(item)} items" if isinstance(item, str) else f"items equal to {shown(item)}"
     return Counted(
         wanted,
-        f"how many of the items {'still to come ' * is_shuffled}in “{called(name)}” are {shown(item)}",
+        f"the number of {kind} {'left ' * is_shuffled}in “{called(name)}”",
         repr((name, item)),
     )
 
@@ -161,7 +157,7 @@ def situation(variables: Mapping[str, Any]) -> dict[str, str]:
             entries = [f"{called(key)} has {shown(entry)} for it" for key, entry in value.kind]
             found[whole] = f"{whole} is {twin}" if twin != name else " and ".join([f"{whole} is a value", *entries])
         elif (isinstance(value, str | list | Expr | None) or is_tuple(value)) and name == whole != shown(value):
-            found[name] = f"{name} is {shown(value)}"
+            found[name] = f"“{name}” is {shown(value)}"
     return found
 
 
@@ -173,5 +169,7 @@ class Legend(NamedTuple):
 
 
 def legend(reasons: Mapping[str, str], meanings: Mapping[str, str]) -> Legend:
-    named = "; ".join(f"`{name}` is {meaning}" for name, meaning in meanings.items())
-    return Legend(f"Here {named}." if named else "", " ".join(reasons[topic] for topic in sorted(reasons)))
+    named = [f"`{name}` is {meaning}." for name, meaning in meanings.items()]
+    openings = ["Here", *["The variable"] * len(named)]
+    sentences = " ".join(f"{opening} {sentence}" for opening, sentence in zip(openings, named, strict=False))
+    return Legend(sentences, " ".join(reasons[topic] for topic in sorted(reasons)))

@@ -144,7 +144,7 @@ class Memory:
             for kind in kinds
             if kind != rest
         }
-        reader.reasons["alike"] = legend.reason(pool)
+        reader.reasons["alike"] = legend.ALIKE
         return general | {rest: tidy(pool.size - tree.sum_of(general.values()))}
 
     def _carried(self, member: Member, identity: Hashable) -> Member:
@@ -158,7 +158,7 @@ class Memory:
             case Member():
                 member = self._reader.member(value)
                 if not self._cells and self._findings.pool:
-                    self._reader.reasons.setdefault("alike", legend.reason(self._findings.pool))
+                    self._reader.reasons.setdefault("alike", legend.ALIKE)
                 return self._members.setdefault(member, self._carried(member, len(self._members)))
             case AtLeast(_, source):
                 self._findings.refine(source)

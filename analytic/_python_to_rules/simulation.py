@@ -16,6 +16,8 @@ from analytic._python_to_rules.writing import cost_key, gathered, written_rules
 from chains import Rules
 from chains._expressions import tree
 
+_AT_FIRST = "before the opening step"
+
 
 def _is_total(condition: Expr) -> bool:
     """Tell whether a condition has a value in every state."""
@@ -228,8 +230,14 @@ class SimulationRules:
             return self._reading.legend(self._state, {})
         ends = [f" with the result {finish}" if self.is_event else "" for finish in self._finishes]
         cases = [*self._situations(), *(f"once the game is over{end}" for end in ends)]
-        meaning = ", ".join(f"{k} {case}" for k, case in enumerate(cases))
-        return self._reading.legend(self._state, {self._phase.name: meaning})
+        *others, last = (f"{k} {case}" for k, case in enumerate(cases))
+        meaning = f"{', '.join(others)}, and {last}" if others else last
+        if len({*cases}) < len(cases):
+            meaning = "a number for the stage that the game has reached"
+        said = self._reading.legend(self._state, {self._phase.name: meaning})
+        if cases[0] == _AT_FIRST and len({self._reading.phases[phase][0] for phase in self._phases}) == 2:
+            return said._replace(meanings=said.meanings.replace("rounds so far", "rounds since the opening step"))
+        return said
 
     def _situations(self) -> Iterator[str]:
         """Say of each phase what tells it from the others."""
@@ -238,4 +246,4 @@ class SimulationRules:
         for loop, facts in zip(heads, self._differences(), strict=True):
             stage = f"in loop {loops.index(loop) + 1} of the game" if loop and len(loops) > 1 else ""
             said = " ".join(filter(None, [stage, f"while {' and '.join(facts.values())}" if facts else ""]))
-            yield said or ("during the game" if loop else "at the start")
+            yield said or ("during the game" if loop else _AT_FIRST)

@@ -427,4 +427,4 @@ def test_the_proof_states_the_reduction():
     proof = prove(stamps)
     assert str(proof.formula) == "n*H(n)"
     assert "`owned` is the number of different values held in “owned”" in proof.rules.description
-    assert "all play the same part" in " ".join(proof.markdown().split())
+    assert "does not name are interchangeable" in " ".join(proof.markdown().split())
