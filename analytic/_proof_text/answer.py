@@ -15,8 +15,8 @@ from analytic._proof_text.final_value import settled
 from analytic._proof_text.increments import by_increments
 from analytic._proof_text.lemmas import ShownLemma, shown_lemmas
 from analytic._proof_text.notation import Notation
+from analytic._proof_text.regions import agree
 from analytic._proof_text.simplify import cancels, evident, is_same
-from analytic._proof_text.substitution import agree
 from analytic._proof_text.sum_laws import with_sum_laws
 from chains._display.rules import point
 from chains._documents.blocks import Block, Heading, Line, joined

@@ -52,6 +52,21 @@ def _ticks(move: SympyMove, count: sympy.Expr, way: int, may_end: bool, notation
     return notation.making(move).implies(ticks | put(notation.space.until, move.to) if may_end else ticks)
 
 
+def by_factorials(factor: sympy.Expr, t: sympy.Symbol, count: sympy.Expr) -> sympy.Expr | None:
+    """Return the product for t from 0 to count - 1 in factorials, if each factor that varies falls or rises by 1."""
+    scale, varying = sympy.factor(factor).as_independent(t, as_Add=False)
+    parts = []
+    for base, power in varying.as_powers_dict().items():
+        if base.diff(t) not in (1, -1):
+            return None
+        first = base.xreplace({t: 0})
+        if first.could_extract_minus_sign():
+            base, first, scale = -base, -first, scale * (-1) ** power
+        top, bottom = (first + count - 1, first - 1) if base.diff(t) == 1 else (first, first - count)
+        parts.append((sympy.factorial(top) / sympy.factorial(bottom)) ** power)
+    return scale**count * sympy.Mul(*parts)
+
+
 def multiplied(factor: sympy.Expr, t: sympy.Symbol, count: sympy.Expr) -> sympy.Expr | None:
     """Return the product of the factor for t from 0 to count - 1, if it is a power or all but a few parts cancel."""
     if not factor.has(t):

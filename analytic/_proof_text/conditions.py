@@ -13,7 +13,7 @@ from chains._documents.formulas import formula_text
 from chains._expressions.to_sympy import as_sympy
 from chains._rules.view import SympyRules
 
-_RELATIONS = (sympy.Eq, sympy.Lt, sympy.Gt)
+_RELATIONS, _LEVELS = (sympy.Eq, sympy.Lt, sympy.Gt), range(5)
 
 
 def size(expr: sympy.Basic) -> int:
@@ -55,6 +55,8 @@ def plainly(facts: SympyFacts, condition: Boolean, game: SympyRules) -> Boolean:
         simple = _first_equivalent(facts, condition, _solved_forms(facts, condition, game))
     if isinstance(simple, sympy.Rel) and simple.lhs.is_Symbol:
         return simple
+    if simple.has(sympy.Or) and simple.has(sympy.And):
+        simple = _first_equivalent(facts, simple, _hull(facts, simple, game))
     if isinstance(simple, sympy.And) and all(isinstance(part, sympy.Eq) for part in simple.args):
         return simple
     landmarks = dict.fromkeys([*game.start.values(), sympy.S.Zero, sympy.S.One, *game.parameters])
@@ -89,6 +91,22 @@ def _first_equivalent(facts: SympyFacts, condition: Boolean, options: Iterable[B
         if facts.also(condition).implies(option) and facts.also(option).implies(condition):
             return option
     return condition
+
+
+def _hull(facts: SympyFacts, condition: Boolean, game: SympyRules) -> Iterator[Boolean]:
+    """Yield the bounds that a condition puts on the variables and on what the end compares, if these are shorter."""
+    sides = [] if game.until is None else [side for test in game.until.atoms(sympy.Rel) for side in test.args]
+    forms = sorted({form for form in (*game.variables, *sides) if form.free_symbols & condition.free_symbols}, key=str)
+    inside, bounds = facts.also(condition), []
+    for form in forms:
+        low = next((level for level in _LEVELS[::-1] if inside.implies(form >= level)), None)
+        high = next((level for level in _LEVELS if inside.implies(form <= level)), None)
+        if low is not None and low == high:
+            bounds.append(sympy.Eq(form, low))
+        else:
+            bounds += [*([] if low is None else [form > low - 1]), *([] if high is None else [form < high + 1])]
+    if size(hull := sympy.And(*needed(facts, bounds))) < size(condition):
+        yield hull
 
 
 def _without_extreme(test: Boolean) -> Iterator[Boolean]:

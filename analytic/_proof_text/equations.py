@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import sympy
+from sympy.logic.boolalg import Boolean
 
 from analytic._certificates.views import SympyFacts
 from analytic._checker.check import Derivation
@@ -21,17 +22,19 @@ from analytic._proof_text.lattice import lattice_argument
 from analytic._proof_text.lemmas import by_telescoping
 from analytic._proof_text.long_formulas import WIDEST, width
 from analytic._proof_text.notation import FULL_DETAIL, Notation
+from analytic._proof_text.regions import agree, holds_at_end
 from analytic._proof_text.row import Row
 from analytic._proof_text.samples import Written
 from analytic._proof_text.short_cuts.differences import by_passages
 from analytic._proof_text.short_cuts.first_step import Derived, FirstStep
 from analytic._proof_text.short_cuts.inclusion_exclusion import term_by_term
 from analytic._proof_text.short_cuts.jumps import by_common_ratio, by_subtraction
+from analytic._proof_text.short_cuts.one_state import by_one_equation
 from analytic._proof_text.short_cuts.ruin import by_recurrence
 from analytic._proof_text.short_cuts.vanishing import by_vanishing
 from analytic._proof_text.simplify import evident, has_value, put
 from analytic._proof_text.stretches import in_stretches
-from analytic._proof_text.substitution import agree, by_substitution, holds_at_end
+from analytic._proof_text.substitution import by_substitution
 from analytic._proof_text.sum_laws import with_sum_laws
 from analytic._proof_text.unevaluated import indicator, over_range, plus, times
 from analytic._proof_text.unknowns import (
@@ -52,7 +55,9 @@ from chains._expressions.to_sympy import as_sympy
 from chains._expressions.tree import Name, Sum, sum_of
 from chains._rules.view import SympyRules
 
-DERIVATIONS = (by_passages, by_recurrence, by_subtraction, by_common_ratio, by_vanishing)
+FEW_TERMS = 4
+FARTHEST_PAST = 4
+DERIVATIONS = (by_one_equation, by_passages, by_recurrence, by_subtraction, by_common_ratio, by_vanishing)
 """The ways to find the solution of a finite game's equations. Any other is stated, and then checked."""
 
 _BY_INCLUSION = (
@@ -122,7 +127,7 @@ class EquationsText:
     def _value(self, number: int, sought: Sought) -> Iterator[Block]:
         notation, here = self.notation, sought.name(*self.game.variables)
         notation.means(here, sought.function)
-        self._shown.append(notation.neat(sought.formula, notation.space.playing))
+        self._shown.append(self._by_variables(notation.neat(sought.formula, notation.space.playing)))
         may_vanish = any((move.probability > 0) in move.when.walk() for move in self.solution.space.moves)
         yield Heading(title_for(sought.unknown, notation))
         yield prose(
@@ -151,6 +156,16 @@ class EquationsText:
         self.is_finished = not step.results
         self.sources += [result.reference for result in step.results]
         yield from derived.blocks
+
+    def _by_variables(self, formula: sympy.Expr) -> sympy.Expr:
+        """Return a long polynomial as a sum of products, one for each variable that its terms end with."""
+        variables, groups = self.game.variables, dict[int, sympy.Expr]()
+        terms = sympy.Add.make_args(sympy.expand(formula)) if formula.is_polynomial() else ()
+        for term in terms if len(terms) > FEW_TERMS else ():
+            last = max((place for place, x in enumerate(variables) if term.has(x)), default=-1)
+            groups[last] = groups.get(last, 0) + term
+        grouped = sympy.Add(*(self.notation.factored(sympy.factor(group)) for group in groups.values()))
+        return min(formula, grouped, key=sympy.count_ops) if groups else formula
 
     def _by_regions(self, sought: Sought) -> Written:
         """Return the right side of the first-step equation: in cases, if a few sets of moves apply in turn."""
@@ -224,7 +239,7 @@ class EquationsText:
             return ""
         states = space.parameters.for_all(*game.variables).also(space.invariant)
         ends = [states.also(end) for end in sympy.Or.make_args(sympy.to_nnf(space.until, False))]
-        ends = [end for end in ends if not end.implies(sympy.false)]
+        ends = [each for end in ends for each in _one_by_one(end, space.until) if not each.implies(sympy.false)]
         if not holds_at_end(sought, self.notation):
             return self._at_each_end(sought, stated, states)
         pins = [pinned(end, game.variables) for end in ends]
@@ -232,7 +247,7 @@ class EquationsText:
         if not pins or not all(
             at and agree(end, sought.formula, sought.at_end) for at, end in zip(pins, ends, strict=True)
         ):
-            return f"In each state where a move ends the game, {stated} gives the right value."
+            return self._where_moves_end(sought, stated)
         finals = [self.notation.neat(put(sought.at_end, values), end) for values, end in zip(pins, ends, strict=True)]
         lines = {
             maths(game.worded(at)).text: prose("{} at {}", game.worded(final), game.worded(at))
@@ -240,6 +255,24 @@ class EquationsText:
         }
         return prose(
             "It has the right value at the end: {}.", joined([lines[at] for at in sorted(lines)], last=" and ")
+        )
+
+    def _where_moves_end(self, sought: Sought, stated: str) -> Line:
+        """Return a sentence that names the ends which a move can reach, if each move has at most one."""
+        notation, game, lines = self.notation, self.game, {}
+        for move in game.moves:
+            if not (ending := notation.making(move).also(put(notation.space.until, move.to))).implies(sympy.false):
+                pins = pinned(ending, game.variables)
+                end = {x: evident(ending, put(value, pins)) for x, value in move.to.items()}
+                if move.ranges or any(value.has(*game.variables) for value in end.values()):
+                    return f"In each end state that a move can reach, {stated} gives the right value."
+                place, value = point(game.state(end.values())), notation.neat(put(sought.at_end, end), ending)
+                lines[place.text] = prose("{} at {}", game.worded(value), place)
+        listed = joined([*lines.values()], last=" and ")
+        return (
+            prose("In each end state that a move can reach, {} gives the right value: {}.", stated, listed)
+            if lines
+            else ()
         )
 
     def _at_each_end(self, sought: Sought, stated: str, states: SympyFacts) -> Line:
@@ -283,6 +316,14 @@ class EquationsText:
         formula = self.notation.neat(as_sympy(solved.formula))
         case = claimed(playing, formula, *terms) if blocks and not self.game.words.values else None
         return [*blocks, *worked([case], self.notation, subject)] if case else []
+
+
+def _one_by_one(end: SympyFacts, until: Boolean) -> list[SympyFacts]:
+    """Return the facts of an end such as x >= n apart for x = n, n + 1 and so on, if play can pass it only a little."""
+    if not isinstance(until, sympy.Ge | sympy.Le | sympy.Gt | sympy.Lt):
+        return [end]
+    places = [sympy.Eq(until.gts - until.lts, past) for past in range(FARTHEST_PAST)]
+    return [end.also(place) for place in places] if end.implies(sympy.Or(*places)) else [end]
 
 
 def _common(sought: Sought, game: SympyRules) -> sympy.Expr:

@@ -50,9 +50,10 @@ def by_first_step(step: FirstStep, holds_at_end: bool) -> Line:
             "its mean at the end, and that is what we want. We make this precise by first-step analysis.",
             formula,
         )
-    fall = "exactly 1" if notation.problem.cost is None else "just what the step adds"
+    fall = "exactly 1" if {*notation.amounts} == {1} else "as much as it adds"
+    final = notation.posed.final
     return prose(
-        "The quantity {} is 0 at the end, and in each step it falls by {} on average. So it is the expected {} still "
-        "to come. We make this precise by first-step analysis.",
-        *(formula, fall, notation.total),
+        "The quantity {} is 0 at the end, and on average a step lowers it by {}. So it is the expected {} still to "
+        "come. We make this precise by first-step analysis.",
+        *(formula, fall, notation.total if final is None else prose("change in {}", notation.game.worded(final))),
     )

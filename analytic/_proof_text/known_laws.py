@@ -5,9 +5,9 @@ from typing import NamedTuple
 import sympy
 
 from analytic._proof_text.notation import Notation
+from analytic._proof_text.regions import holds_at_end
 from analytic._proof_text.samples import Written
 from analytic._proof_text.simplify import cancels, has_value, put, quotient
-from analytic._proof_text.substitution import holds_at_end
 from analytic._proof_text.unevaluated import plus, times
 from analytic._proof_text.unknowns import Sought
 from chains._documents.blocks import Block, Line

@@ -28,7 +28,7 @@ from analytic._proof_text.unevaluated import by_cases
 from chains import ChainError, Question
 from chains._api.access import sympy_rules_of
 from chains._display.rules import point
-from chains._documents.blocks import Block, Heading, Line, Math
+from chains._documents.blocks import Block, Heading, Line, Math, Picture
 from chains._documents.values import maths
 from chains._documents.width import set_width
 from chains._expressions.to_sympy import as_sympy
@@ -46,7 +46,7 @@ class Argument(NamedTuple):
     """An argument is the proof of a theorem, with its `idea` in a sentence or two.
 
     It may have its own words for what is `asked`, a `game` with no end to show in place of the one that was posed, and
-    another form in which the formula is to be `stated`.
+    another form in which the formula is to be `stated`. One that `is_stateless` names no variable.
     """
 
     idea: Line
@@ -54,8 +54,9 @@ class Argument(NamedTuple):
     asked: Line = ()
     game: SympyRules | None = None
     stated: sympy.Expr | None = None
+    is_stateless: bool = False
     remarks: Sequence[Block] = ()
-    pictures: Sequence[Block] = ()
+    pictures: Sequence[Picture] = ()
 
 
 class Notation(Sheet):
@@ -97,7 +98,11 @@ class Notation(Sheet):
         taken |= {
             part.index for d in derivations for done in d.lemmas for part in done.value.walk() if isinstance(part, Sum)
         }
-        flag = None if derivations[1:] or self.posed.added else flag_of(game, derivations[0])
+        flag = (
+            None
+            if derivations[1:] or self.posed.added or self.posed.final is not None
+            else flag_of(game, derivations[0])
+        )
         self.shorthand = shorthand_for(game, map(as_sympy, solutions), taken, flag)
         super().__init__(self.space.playing, taken | self.shorthand.names)
         self._appendices = count(1)
@@ -138,9 +143,11 @@ class Notation(Sheet):
     @property
     def plain_end(self) -> Boolean:
         """Return the shortest condition that ends the game, among the states that can occur, with = rather than >=."""
-        until = self.space.until
+        until = sympy.to_nnf(self.space.until, False)
         tests = dict.fromkeys(
-            form for test in sorted(until.atoms(sympy.Rel), key=str) for form in (sympy.Eq(*test.args), test)
+            form
+            for test in sorted(until.atoms(sympy.Rel), key=str)
+            for form in (sympy.Eq(*sorted(test.args, key=lambda side: side.is_number)), test)
         )
         options = (sympy.Or(*some) for count in (1, 2) for some in combinations([*tests][:MOST_END_TESTS], count))
         ends = sorted([until, *options], key=lambda end: (size(end), -len(end.atoms(sympy.Eq)), end != until))
@@ -284,6 +291,8 @@ class Notation(Sheet):
 
     def with_plain_cases(self, facts: SympyFacts, expr: sympy.Expr) -> sympy.Expr:
         """Return the expression with each condition in its plainest form."""
+        if expr.has(sympy.Piecewise) and not expr.has(sympy.Sum) and not isinstance(expr, sympy.Piecewise):
+            return min(expr, self.with_plain_cases(facts, self._lifted(expr)), key=size)
         if not isinstance(expr, sympy.Piecewise):
             return expr
         cases: list[tuple[sympy.Expr, Boolean]] = []
@@ -294,6 +303,16 @@ class Notation(Sheet):
             facts = facts.also(~test)
         return sympy.Piecewise(*cases, evaluate=False)
 
+    def _lifted(self, expr: sympy.Expr) -> sympy.Piecewise:
+        """Return the expression with its first list of cases on the outside, and each value in factors."""
+        inner = min(expr.atoms(sympy.Piecewise), key=lambda part: (-size(part), str(part)))
+        values = ((expr.xreplace({inner: value}), test) for value, test in inner.args)
+        return sympy.Piecewise(
+            *((min(value, self.factored(sympy.factor(value)), key=size), test) for value, test in values),
+            evaluate=False,
+        )
+
 
 def _is_knotty(condition: Boolean) -> bool:
-    return condition.has(sympy.Not) or any(not test.lhs.is_Symbol for test in condition.atoms(sympy.Rel))
+    is_nested = condition.has(sympy.And) and condition.has(sympy.Or)
+    return is_nested or condition.has(sympy.Not) or any(not test.lhs.is_Symbol for test in condition.atoms(sympy.Rel))

@@ -19,19 +19,21 @@ from analytic._proof_text.posed import Posed
 from analytic._proof_text.simplify import evident
 from chains._api.access import conditions_of, phrase_of
 from chains._display.rules import declared, outcomes, rules_in_words
-from chains._display.story import count_called, mean_asked, steps_called, told
+from chains._display.story import count_called, step_called, steps_called, told
 from chains._documents.blocks import Block, Line, Math, Statement, Strong, reworded
 from chains._documents.latex_printer import is_indicator
 from chains._documents.plain import line_text
 from chains._documents.shorthand import shorthand
 from chains._documents.values import maths, prose
+from chains._rules.measure import total_named
+from chains._rules.named_values import Word
 from chains._rules.symbolic import Move
 from chains._rules.view import SympyMove, SympyRules
 
 Worded = TypeVar("Worded", Line, list[Block])
 LONGEST_TITLE, MOST_TESTS, MOST_ROWS = 40, 10, 5
-_UNNAMED = {"result", "total"}
-"""The names of a cost that was read from Python, and had no name there."""
+_UNNAMED = {"result", "total", "count"}
+"""The names of a cost that was read from Python, and had no telling name there."""
 _ASKS = re.compile(r"\?|\b(Find|Show|Compute|Calculate|Determine|Prove)\b")
 
 
@@ -40,7 +42,7 @@ def in_own_words(blocks: Worded, posed: Posed) -> Worded:
     said = steps_called(posed.question.rules.description) if "steps" not in posed.costs else "steps"
     blocks = reworded(blocks, "number of steps", f"number of {said}")
     if re.search(r"\bgames\b", posed.question.rules.description):  # Such a story needs that word for itself.
-        return reworded(blocks, "he game", "he process")
+        return reworded(blocks, r"(?<=\b[Tt]he )game\b(?![^“]*”)", "process")
     return blocks
 
 
@@ -54,7 +56,7 @@ def title_of(posed: Posed) -> str:
     """Return the puzzle's own title with the statistic that is asked for, or else the whole question."""
     question, asked = posed.question, _in_words(posed)
     if not (title := question.rules.title):
-        asked = line_text(phrase_of(question)).replace("==", "=").replace("*", "")
+        asked = re.sub(r"\*(?=\d)", "·", line_text(phrase_of(question))).replace("==", "=").replace("*", "")
         return asked[:1].upper() + asked[1:]
     is_telling = (
         len(asked) < LONGEST_TITLE and posed.costs and not any(cost.lower() in title.lower() for cost in posed.costs)
@@ -68,25 +70,35 @@ def opening(formula: Formula, notation: Notation, argument: Argument, derivation
     posed, description = notation.posed, _with_question(notation.posed)
     game = argument.game or tidied(posed.game, notation)
     with shorthand(notation.shorthand.in_letters):
-        model = _model(game, description, notation, is_endless=posed.is_round or argument.game is not None)
+        model = _model(game, description, notation, argument)
         pictures = argument.pictures or picture_of(derivation, game, notation)
+        if _hides_state(game, description, argument):
+            words = {"0": maths(Word("play")), "1": maths(Word("end"))}
+            pictures = [
+                replace(each, states=[state and words[state.text] for state in each.states]) for each in pictures
+            ]
         theorem = _theorem(formula, argument, notation)
         return [*told(description, posed.game), *in_own_words([*model, *pictures, *theorem], posed)]
 
 
-def _model(game: SympyRules, description: str, notation: Notation, is_endless: bool) -> list[Block]:
+def _hides_state(game: SympyRules, description: str, argument: Argument) -> bool:
+    return argument.is_stateless and is_one_trial(game) and f"`{game.variables[0]}`" not in description
+
+
+def _model(game: SympyRules, description: str, notation: Notation, argument: Argument) -> list[Block]:
     """Return the rules in words and a table, and how they bear on the description."""
     costs, letters, name = notation.posed.costs, notation.shorthand, Strong("The model.")
-    if is_one_trial(game) and f"`{game.variables[0]}`" not in description:
+    if _hides_state(game, description, argument):
         blocks: list[Block] = [(name, " Each step has one of these outcomes:"), outcomes(game, costs)]
     else:
-        has_end = letters.flag is None and not is_endless
+        has_end = letters.flag is None and not notation.posed.is_round and argument.game is None
         blocks = rules_in_words(game, costs, (name, " "), letters.legend(game, description), has_end)
     if unnamed := _UNNAMED & {*costs}:
-        meaning = f", and stands for {said}" if (said := mean_asked(description)) else ""
-        blocks.append(f"The {unnamed.pop()} is the sum of what the moves add{meaning}.")
+        cost = unnamed.pop()
+        first = "that amount plus " * (game.opening_costs.get(cost, 0) != 0)
+        blocks.append(f"The quantity that we study, the {cost}, is {first}the sum of what the moves add.")
     if letters.flag is not None and f"`{letters.flag}`" in description:
-        blocks.append(prose("We leave {} out of the state, and just write “end” once it is 1.", letters.flag))
+        blocks.append("We write “end” for every state in which the game is over.")
     return blocks
 
 
@@ -99,12 +111,17 @@ def _with_question(posed: Posed) -> str:
 
 
 def tidied(game: SympyRules, notation: Notation) -> SympyRules:
-    """Return the rules without the conditions that always hold in play, and with an end such as x >= n as x = n."""
+    """Return the rules without the conditions that always hold in play, and with an end such as x >= n as x = n.
+
+    Moves with the same condition come together.
+    """
     notes = tuple(map(notation.shorthand.in_line, game.notes))
     if game.variables != notation.game.variables:
         notation = notation.for_game(game)
-    moves = tuple(row for pair in zip(game.inert.moves, game.moves, strict=True) for row in _rows(*pair, notation))
-    until = None if game.until is None else tree_of(notation.plain_end)
+    rows = [row for pair in zip(game.inert.moves, game.moves, strict=True) for row in _rows(*pair, notation)]
+    moves = tuple(row for when in dict.fromkeys(row.when for row in rows) for row in rows if row.when == when)
+    # The rows leave out what holds in play, so they no longer show where a game with no `until` ends.
+    until = None if game.until is None and notation.space.until == sympy.false else tree_of(notation.plain_end)
     return SympyRules(replace(game.inert, moves=moves or game.inert.moves, until=until), game.words, notes)
 
 
@@ -141,6 +158,11 @@ def _asked(notation: Notation) -> tuple[Line, list[Block]]:
     if posed.question.statistic == "long_run" and posed.observed is not None and is_indicator(posed.observed):
         value, event = posed.observed.args[0].args
         return prose("the long-run proportion of the time with {}", game.worded(event)) if value == 1 else asked, []
+    if posed.question.statistic == "rate" and not conditions_of(posed.question.rules):
+        total, step = total_named(*posed.costs or [None]), step_called(posed.question.rules.description)
+        if total.startswith("number of "):
+            return f"the long-run average {total} per {step}", []
+        return f"the long-run average of what each {step} adds to the {total}", []
     if quantity is None or posed.question.measure is None or posed.question.measure.terms[0].kind != "final":
         return asked, []
     written = maths(game.worded(quantity))

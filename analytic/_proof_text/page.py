@@ -15,11 +15,12 @@ from analytic._proof_text.general import by_equations
 from analytic._proof_text.notation import BEYOND_US, Argument, Notation
 from analytic._proof_text.opening import in_own_words, opening, title_of
 from analytic._proof_text.remarks import checks, in_figures
+from analytic._proof_text.short_cuts.equal_means import by_equal_means
 from analytic._proof_text.short_cuts.few_states import by_balance, by_few_states
 from analytic._proof_text.short_cuts.fixed_time import by_record, by_walk
 from analytic._proof_text.short_cuts.in_time import by_recurrence_in_time
 from analytic._proof_text.short_cuts.independent_things import by_lifetimes, by_missing_kinds
-from analytic._proof_text.short_cuts.long_run import by_last_reset, by_relative_values
+from analytic._proof_text.short_cuts.long_run import by_ending, by_last_reset, by_relative_values
 from analytic._proof_text.short_cuts.moments import by_mean_recurrence, by_running_mean
 from analytic._proof_text.short_cuts.neighbours import by_neighbours
 from analytic._proof_text.short_cuts.paths import by_paths
@@ -37,6 +38,7 @@ from chains._documents.shorthand import shorthand
 from chains._numbers.convert import to_scalar
 
 SHORT_CUTS = (
+    by_ending,
     by_trials,
     by_stages,
     by_balance,
@@ -52,6 +54,7 @@ SHORT_CUTS = (
     by_walk,
     by_recurrence_in_time,
     by_running_mean,
+    by_equal_means,
     by_few_states,
     by_paths,
     by_neighbours,
@@ -103,6 +106,9 @@ def page_of(
 ) -> Document:
     """Return the whole page around an argument, with the `closing` blocks before the appendix."""
     posed = notation.posed
+    if posed.question.statistic == "long_run" and not posed.is_round:
+        reason = "A game that has ended stays in its last state, so the long-run average is the expected final value."
+        argument = argument._replace(blocks=[reason, *argument.blocks])
     body = [
         proof(argument.blocks),
         *argument.remarks,

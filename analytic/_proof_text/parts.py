@@ -56,8 +56,8 @@ def folded(
             )
             halving = prose(
                 "The states {} and {} are visited equally often, on average. So the two moves have the same total "
-                "over all the states, and we may count the first one twice instead. Then a visit to {} contributes, "
-                "on average,",
+                "over all the states, and we may count the first one twice instead. Counted in this way, a visit to "
+                "{} contributes, on average,",
                 *(x, mirror[x], x),
             )
             reason: list[Block] = [(mirroring, " ", halving)]

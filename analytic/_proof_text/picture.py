@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from analytic._checker.check import Derivation
-from analytic._proof_text.explicit import bears_on_moves, chances_of, explored, is_one_trial, value_in, without
+from analytic._proof_text.explicit import bears_on_moves, chances_of, explored, value_in, without
 from analytic._proof_text.notation import BEYOND_US, Notation
 from analytic._proof_text.row import Row
 from analytic._proof_text.simplify import put
@@ -18,21 +18,21 @@ from chains._documents.blocks import Line, Math, Picture, joined
 from chains._documents.values import maths, prose
 from chains._documents.width import set_width
 from chains._expressions.to_sympy import as_sympy
-from chains._rules.named_values import Word
 from chains._rules.view import SympyRules
 
 MOST_STATES, MOST_ARROWS, WIDEST_LABEL = 9, 16, 9
 FEW_LEAPS = 3
 """If more arrows than this pass over other states, there is no room for labels."""
 BEST_SIZE, UNLABELLED = 5.4, 1.5
-"""In states. Of the small games, the one nearest to that size is drawn. One without labels counts as further off."""
+"""In states. Of the small games, the one nearest to that size is drawn. One without labels counts as further off,
+and one that leaves nothing to chance comes last."""
 
 
 def picture_of(derivation: Derivation, game: SympyRules, notation: Notation) -> list[Picture]:
     """Return the picture, or none if even the smallest games are too large to draw. A count of steps is left out."""
     games = [game]
     for x in game.variables if game.variables[1:] and game.until is not None else ():
-        if {sympy.expand(move.to[x] - x) for move in game.moves} in ({1}, {-1}) and not bears_on_moves(x, game):
+        if {sympy.expand(move.to[x] - x) for move in game.moves} in ({1}, {-1}) and _only_counts(x, game):
             with suppress(*BEYOND_US):
                 games = [without(x, game, notation.space.parameters.decided(put(game.until, {x: game.start[x]}))), game]
     for shown in games:
@@ -45,8 +45,18 @@ def picture_of(derivation: Derivation, game: SympyRules, notation: Notation) -> 
     return []
 
 
+def _only_counts(x: sympy.Symbol, game: SympyRules) -> bool:
+    """Tell whether a variable bears on nothing but the time at which the game is stopped."""
+    others = [y for y in game.variables if y != x]
+    return not bears_on_moves(x, game) and not any(
+        end.has(x) and end.has(*others) for end in sympy.Or.make_args(game.until)
+    )
+
+
 def _demerit(picture: Picture) -> float:
-    return abs(len(picture.states) - BEST_SIZE) + UNLABELLED * all(label is None for _, _, label in picture.arrows)
+    is_bare = all(label is None for _, _, label in picture.arrows)
+    is_certain = len({source for source, _, _ in picture.arrows}) == len(picture.arrows)
+    return abs(len(picture.states) - BEST_SIZE) + UNLABELLED * is_bare + MOST_STATES * is_certain
 
 
 def _marks(picture: Picture) -> Picture:
@@ -144,8 +154,7 @@ def _small(game: SympyRules, subject: Line, notation: Notation) -> Iterator[Pict
             values: list[Line] = [maths(sympy.Eq(*pair)) for pair in place]
             opening = subject, (" for ", joined(values, last=" and ")) if values else (), "."
             names = {state: point(game.state(state)) for state in found}
-            if is_one_trial(game) and f"`{game.variables[0]}`" not in notation.posed.question.rules.description:
-                names = {state: maths(Word("end" if state[0] else "play")) for state in found}
+
             picture = drawn(
                 {s: chances_of(found[s]) for s in found}, names, opening, not game.variables[1:], next(iter(found))
             )
@@ -185,8 +194,11 @@ def drawn(
     is_crowded = _crosses(columns, moving) if columns else leaps(states) > FEW_LEAPS
     is_bare = is_even or is_crowded or not all(map(_fits, chances.values()))
     shown = moving if is_bare and leaps(states) and (common or not is_even) else chances
+    # Labels on arcs that lie within each other are easily taken for those of a neighbour.
+    usual = next(iter(moving.values())) if not is_bare and leaps(states) > 1 and len({*moving.values()}) == 1 else None
     arrows = [
-        (states.index(a), states.index(b), None if is_bare else maths(chance)) for (a, b), chance in shown.items()
+        (states.index(a), states.index(b), None if is_bare or (usual and a != b) else maths(chance))
+        for (a, b), chance in shown.items()
     ]
     ends = [place for place, state in enumerate(states) if not moves[state]]
     caption = (
@@ -194,6 +206,7 @@ def drawn(
         prose(" Each arrow has probability {}.", common)
         if common
         else " The arrows from a state are equally likely." * is_even,
+        prose(" Each arrow to another state has probability {}.", usual) if usual else (),
         " The probabilities are not shown." * (is_bare and not is_even),
         " Moves that stay put are not drawn." * (len(shown) < len(chances)),
     )

@@ -36,8 +36,10 @@ class Posed:
         question, checked = original_of(reduced), sympy_rules_of(reduced.rules)
         written, term = sympy_rules_of(question.rules), (question.measure or Measure.of_cost(question.cost)).lone
         costs = (reduced.cost,) if reduced.cost else ()
-        if term is None or question.event or (question.statistic == "rate" and written.until is not None):
+        if term is None or question.event:
             return cls(question, checked, costs)
+        if question.statistic == "rate" and written.until is not None:
+            return cls(question, written, (term.of,))
         quantity = None if term.is_charged else as_sympy(term.of.condition)
         if quantity is not None and is_condition(term.of.condition):
             quantity = indicator(quantity)

@@ -104,7 +104,9 @@ def solved(
     opening = prose(
         "{}Let {} be {}, from the state {}. {}",
         *(
-            _ENDS.format(", and its length has finite moments" * any(gain != 0 for gain in system.gains.values()))
+            _ENDS.format(
+                ", and its length has a finite mean and variance" * any(gain != 0 for gain in system.gains.values())
+            )
             * is_first,
             system.at(system.typical),
             asked,
@@ -117,11 +119,9 @@ def solved(
         idea = (
             idea,
             prose(
-                " Every loop{} passes through {}, so they come down to one equation for that state.",
-                *(
-                    ", but for a move that stays put," * any(s in system.moves[s] for s in core if s != hub),
-                    system.names[hub],
-                ),
+                " We write the answers from the other states in terms of that from {}, which leaves one equation to "
+                "solve.",
+                system.names[hub],
             ),
         )
     if not is_split:
@@ -129,9 +129,13 @@ def solved(
         if core:
             blocks = [(opening, "Conditioning on the next move gives"), *equations(system, core, hub, sheet, answer)]
         if answer is not None and hub != start:
+            working = [system.worked(start)] * (len(core) > 1)
+            fractions = [term for term in sympy.Add.make_args(answer) if not sympy.denom(term).is_number]
+            is_split_up = bool(working and fractions[1:])
             blocks += [
                 prose("The game starts at {}, and its equation gives the answer:", system.names[start]),
-                sheet.display(system.unknown(start), *[system.worked(start)] * (len(core) > 1), answer),
+                sheet.display(system.unknown(start), *working, answer, end="," if is_split_up else "."),
+                *["as we see on putting each side over one denominator."] * is_split_up,
             ]
         return Argument(
             idea, blocks, pictures=[*filter(None, [drawn(system.moves, system.names, "The chain.", start=start)])]

@@ -67,8 +67,10 @@ def meaning_of(unknown: Unknown, notation: Notation, is_direct: bool = False) ->
         )
     if not unknown.order:
         return prose("the probability that the game ends with {}", event_of(unknown, notation))
-    if posed.final is None:
-        text: Line = f"the expected {power}{total_named(notation.problem.cost)} still to come"
+    if posed.final is None and notation.opening != 0:
+        text: Line = f"the expected {power}amount that the moves still to come add to the {notation.total}"
+    elif posed.final is None:
+        text = f"the expected {power}{total_named(notation.problem.cost)} still to come"
     else:
         words = "final value of {}" if is_direct else "change in {} from now to the end"
         text = prose(f"the expected {power}{words}", notation.game.worded(posed.final))

@@ -9,6 +9,7 @@ import sympy
 
 from chains._display.story import told
 from chains._documents.blocks import Block, Line, Math, TextTable, joined
+from chains._documents.latex_printer import is_indicator
 from chains._documents.shorthand import as_printed
 from chains._documents.values import maths
 from chains._rules.measure import total_named
@@ -40,11 +41,11 @@ def rules_in_words(
     )
     blocks: list[Block] = [text, _moves(game, costs)]
     if charges := [
-        (maths(amount), f" to the {total_named(name)}")
+        (f"the {total_named(name)} is already ", maths(amount))
         for name, amount in game.opening_costs.items()
         if amount and name in costs
     ]:
-        blocks.append(("The opening of the game, before the first step, adds ", joined(charges, last=" and "), "."))
+        blocks.append(("Before the first step, ", joined(charges, last=" and "), "."))
     return blocks
 
 
@@ -74,10 +75,15 @@ class State(sympy.Tuple):
 
 
 def point(values: Iterable[sympy.Expr], is_state: bool = True) -> Math:
-    parts = [maths(value) for value in (as_printed(State(*values)) if is_state else values)]
+    parts = [maths(_in_cases(value)) for value in (as_printed(State(*values)) if is_state else values)]
     if len(parts) == 1:
         return parts[0]
     return Math(rf"\left({', '.join(p.latex for p in parts)}\right)", f"({', '.join(p.text for p in parts)})")
+
+
+def _in_cases(value: sympy.Expr) -> sympy.Expr:
+    """Spell out both cases of a value such as 2 [k = 1], which as a state reads like "2, if k = 1"."""
+    return sympy.Piecewise(*value.args[:1], (sympy.UnevaluatedExpr(0), True)) if is_indicator(value) else value
 
 
 def outcomes(game: SympyRules, costs: Sequence[str]) -> TextTable:

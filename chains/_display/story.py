@@ -66,24 +66,22 @@ def _plain(text: str) -> Math:
     return Math(re.sub("[α-ω]", lambda letter: latex_name(letter[0]) + " ", text.translate(_SIGNS)), text)
 
 
-def steps_called(description: str) -> str:
-    """Return the plural of the noun in a sentence such as "Each step is one toss.", or else "steps"."""
+def step_called(description: str) -> str:
+    """Return the noun in a sentence such as "Each step is one toss.", if its plural is sure, or else "step"."""
     said = re.search(r"\b(?:Each|One|A) step is one ([a-z]+)(?:[.,;:]| of )", " ".join(description.split()))
-    if not said or said[1].endswith(("f", "fe", "o", "man", "us", "is", "more", "less")):
-        return "steps"
-    noun = re.sub(r"(?<=[^aeiou])y$", "ie", said[1])
-    return _PLURALS.get(said[1], noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s"))
+    return said[1] if said and not said[1].endswith(("f", "fe", "o", "man", "us", "is", "more", "less")) else "step"
 
 
-def mean_asked(description: str) -> str:
-    """Return the words for the quantity in the one question "What is the expected number of ...?", if there is such."""
-    text = " ".join(description.split())
-    said = re.search(r"\b(?:What is|Find) the expected (?:value of the )?([a-z' -]{3,80})[?.](?: |$)", text)
-    return f"the {said[1]}" if said and len(re.findall(r"\?|\bFind\b", text)) == 1 else ""
+def steps_called(description: str) -> str:
+    noun = step_called(description)
+    stem = re.sub(r"(?<=[^aeiou])y$", "ie", noun)
+    return _PLURALS.get(noun, stem + ("es" if stem.endswith(("s", "x", "ch", "sh")) else "s"))
 
 
 def count_called(description: str, variable: str) -> str:
     """Return the words "the number of ..." that define a variable, if they are few and end their sentence."""
-    defining = rf"(?<![\w`-])`?{re.escape(variable)}`? (?:is|be) (the number of [a-z' ]{{3,50}}?)(?: so far)?\.(?: |$)"
+    defining = (
+        rf"(?<![\w`-])`?{re.escape(variable)}`? (?:is|be) (the number of [a-z'“” ]{{3,50}}?)(?: so far)?\.(?: |$)"
+    )
     said = re.search(defining, " ".join(description.split()))
     return said[1] if said else ""

@@ -1,5 +1,6 @@
 """The parts of a document, which each format sets in its own way."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -112,10 +113,10 @@ def flattened(blocks: Sequence[Block]) -> Iterator[PlainBlock]:
 
 
 def reworded(block: Any, old: str, new: str) -> Any:
-    """Return a block, or a list of blocks, with a phrase replaced wherever it stands in running text."""
+    """Return a block, or a list of blocks, with a pattern replaced wherever it stands in running text."""
     match block:
         case str():
-            return block.replace(old, new)
+            return re.sub(old, new, block)
         case tuple() | list():
             return type(block)(reworded(part, old, new) for part in block)
         case Items(parts) | Statement(parts) | Demonstration(parts):

@@ -179,6 +179,7 @@ def _side_by_side(pieces: list[str]) -> str:
     for left, right in pairwise(pieces):
         words = (_WORD in left or right.startswith(_WORD)) and not left.isdigit() and not right.startswith(r"\left")
         gap = r"\," if right.startswith(_WORD) or left.endswith("!") else " "
+        words |= left.isdigit() and right.endswith("!")  # 2j! would read as (2j)!.
         text += (r" \cdot " if words or right[0].isdigit() or right.startswith(r"\frac") else gap) + right
     return text
 

@@ -94,7 +94,7 @@ class Measure:
 def total_named(cost: str | None) -> str:
     """Return words for the total of a cost, or of the steps, that can follow "the"."""
     name = "steps" if cost is None else cost
-    if name in ("result", "total"):
+    if name in ("result", "total", "count"):
         return name
     if name in _AMOUNTS:
         return f"total {name}"

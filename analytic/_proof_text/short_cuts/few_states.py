@@ -143,7 +143,7 @@ def by_balance(derivation: Derivation, notation: Notation) -> Argument | None:
     if not cancels(sum(law[state] * gains[state] for state in moves) - formula):
         return None
     names, notation.usual = {state: point(game.state(state)) for state in moves}, facts
-    pi = System("π", names, chances, {}, law, facts).unknown
+    pi = System(letter := notation.letter("πwv"), names, chances, {}, law, facts).unknown
     start, *others = moves
     rows = [
         (
@@ -161,9 +161,12 @@ def by_balance(derivation: Derivation, notation: Notation) -> Argument | None:
         for state in others
     ]
     blocks: list[Block] = [
-        "There are finitely many states, and each can be reached from every other. So there is just one stationary "
-        "law, and by the ergodic theorem a long-run average is a mean under that law. Under it, the flow out of a "
-        "state equals the flow into it:",
+        prose(
+            "There are finitely many states, and each can be reached from every other. So there is just one "
+            "stationary law {}, and by the ergodic theorem a long-run average is a mean under that law. Under it, "
+            "the flow out of a state equals the flow into it:",
+            sympy.Symbol(letter),
+        ),
         notation.system(*rows),
         prose("Hence {}. The probabilities add up to 1, so", joined(multiples, last=" and ")),
         notation.system(*((pi(state), law[state]) for state in moves)),

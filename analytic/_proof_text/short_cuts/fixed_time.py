@@ -46,7 +46,7 @@ def by_record(derivation: Derivation, notation: Notation) -> Argument | None:
     is_neutral = game.start[y] <= 1 if is_highest else game.start[y] >= high
     if move.when != sympy.true or move.probability != 1 / high or not facts.implies(is_neutral & (length >= 1)):
         return None
-    k = min(formula.atoms(sympy.Symbol) - formula.free_symbols or notation.spare("kji"), key=str)
+    k = min(formula.atoms(sympy.Symbol) - formula.free_symbols - {*game.variables} or notation.spare("kji"), key=str)
     (record,) = notation.spare("MXY")
     extreme, side = ("highest", "at most") if is_highest else ("lowest", "above")
     event, each = (record <= k, k / high) if is_highest else (record > k, (high - k) / high)
@@ -134,6 +134,8 @@ def by_walk(derivation: Derivation, notation: Notation) -> Argument | None:
     notation.means(total(j), partial := _as_multiple(formula.xreplace({n: j}), chance))
     ends = [j + 1 - first, j - first]
     multiples = [quotient(partial.as_coeff_Add()[1].xreplace({j: end}), chance) for end in ends]
+    if not all(multiple.is_polynomial(j) and sympy.degree(multiple, j) == 1 for multiple in multiples):
+        return None
     idea = (
         prose("The distance {} grows on average only when the walk is at 0. ", distance) if first == 0 else (),
         "By linearity of expectation, the answer is the sum, over the steps, of the probability that the walk is at 0. "

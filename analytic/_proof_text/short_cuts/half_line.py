@@ -4,7 +4,7 @@ import sympy
 
 from analytic._checker.check import Derivation
 from analytic._proof_text.notation import Argument, Notation
-from analytic._proof_text.short_cuts.stationary import round_of
+from analytic._proof_text.short_cuts.one_round import round_of
 from analytic._proof_text.simplify import cancels, evident, put
 from analytic._proof_text.unevaluated import bracketed, by_cases, mean_of, over, plus, times
 from chains._documents.blocks import Block
@@ -33,9 +33,9 @@ def by_geometric_law(derivation: Derivation, formula: sympy.Expr, notation: Nota
     """Return the whole proof of the long-run mean of the state, or of its share of the time at 0."""
     if (found := round_of(derivation, notation)) is None:
         return None
-    (x, gain), facts = found, notation.space.parameters
+    (x, gain, differs_by_move), facts = found, notation.space.parameters
     chances, floor = _chances(x, notation), _chances(x, notation, floor=True)
-    if not chances or floor.get(1) != chances[1] or -1 in floor or notation.game.start[x] != 0:
+    if differs_by_move or not chances or floor.get(1) != chances[1] or -1 in floor or notation.game.start[x] != 0:
         return None
     odds, rho, law = sympy.factor(chances[1] / chances[-1]), notation.spare("rsb")[0], notation.function("wvu")
     is_mean = gain == x

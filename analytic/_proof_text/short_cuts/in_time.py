@@ -10,13 +10,14 @@ from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.picture import drawn
 from analytic._proof_text.short_cuts.groups import Group, asks_last_step, groups_of, within
 from analytic._proof_text.short_cuts.recurrences import Recurrence, by_pascal, by_roots
-from analytic._proof_text.simplify import cancels, with_positive_factors
+from analytic._proof_text.simplify import cancels, put, with_positive_factors
 from analytic._proof_text.unevaluated import over_range, plus, times
 from analytic._proof_text.unknowns import meaning_of
 from chains._display.rules import point
 from chains._documents.blocks import Block, Items, Line, TextTable, joined
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
+from chains._rules.measure import total_named
 from chains._rules.named_values import Word
 
 MOST_UNKNOWNS, MOST_GROUPS, LONGEST_MEMORY = 3, 6, 3
@@ -33,7 +34,26 @@ def by_recurrence_in_time(derivation: Derivation, notation: Notation) -> Argumen
     attempts = [_by_settled_law, _by_several if groups[2:] else _by_two]
     if asks_last_step(clock, notation):
         attempts = [_by_routes, _by_several]
-    return next(filter(None, (attempt(groups, clock, formula, notation) for attempt in attempts)), None)
+    argument = next(filter(None, (attempt(groups, clock, formula, notation) for attempt in attempts)), None)
+    if argument and asks_last_step(clock, notation) and notation.posed.costs:
+        link = _total_as_length(clock, notation)
+        return argument._replace(blocks=[link, *argument.blocks]) if link else None
+    return argument
+
+
+def _total_as_length(clock: Clock, notation: Notation) -> Line:
+    """Return why a total tells how long the game lasted, if the moves that end it all add the same, or else nothing."""
+    posed, last = notation.posed, sympy.expand(notation.game.start[clock.x] + 1 - clock.length)
+    for move in notation.game.moves:
+        ends = sympy.false if posed.game.until is None else put(posed.game.until, move.to)
+        amount = clock.x - move.to[clock.x]
+        if not notation.making(move).implies(ends & sympy.Eq(amount, last) | ~ends & sympy.Eq(amount, 1)):
+            return ()
+    return prose(
+        "The last move adds {} to the {}, and each move before it adds 1. So we want the probability that the game "
+        "takes exactly {} steps.",
+        *(last, total_named(*posed.costs), clock.length),
+    )
 
 
 def _by_settled_law(groups: Sequence[Group], clock: Clock, formula: sympy.Expr, notation: Notation) -> Argument | None:
@@ -108,6 +128,7 @@ def _by_routes(groups: Sequence[Group], clock: Clock, formula: sympy.Expr, notat
         loops, stays = [place for place in route if place in groups[place].chances], clock.length - len(route)
         if (
             len(loops) != 1
+            or groups[loops[0]].states[1:]
             or len({*route}) < len(route)
             or len(routes) > 3 * MOST_GROUPS
             or not facts.implies(stays >= 0)

@@ -91,7 +91,9 @@ def by_common_ratio(step: FirstStep) -> Derived | None:
         return Derived(
             _IDEA.format("geometrically"),
             [
-                "The moves that end the game add nothing to the sum, so this says that",
+                prose(
+                    "Since {} is 0 once the game has ended, only the states in play count:", sympy.Symbol(h.__name__)
+                ),
                 notation.display(h(x), plus([gain, times(chance, over_range(h(i), i, first, top))])),
                 prose("For {}, subtract from it the same equation for {}:", x < top, x + 1),
                 notation.display(plus([h(x), -h(x + 1)]), times(chance, h(first)), where=below),

@@ -4,10 +4,14 @@ from dataclasses import replace
 
 import sympy
 
+from analytic._certificates.views import SympyFacts
 from analytic._checker.check import Derivation
+from analytic._proof_text.conditions import regions_of
+from analytic._proof_text.ending import why_it_ends
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.row import Row
-from analytic._proof_text.short_cuts.stationary import round_of
+from analytic._proof_text.samples import Written
+from analytic._proof_text.short_cuts.one_round import round_of
 from analytic._proof_text.simplify import cancels, evident, put
 from analytic._proof_text.substitution import by_substitution
 from analytic._proof_text.unevaluated import indicator, mean_of, minus, over_range, plus, probability_of, times
@@ -16,6 +20,15 @@ from chains._documents.blocks import Block
 from chains._documents.latex_printer import is_indicator
 from chains._documents.values import prose
 from chains._expressions.to_sympy import as_sympy
+from chains._rules.measure import total_named
+
+
+def by_ending(derivation: Derivation, notation: Notation) -> Argument | None:
+    """Return the whole proof that a game which is sure to end has a rate of 0."""
+    if notation.posed.question.statistic != "rate" or notation.posed.is_round:
+        return None
+    closing = "Nothing is added after that. So the total stays bounded, and its average over the steps tends to 0."
+    return Argument("The game ends, and then adds nothing more.", [*why_it_ends(derivation, notation), closing])
 
 
 def by_last_reset(derivation: Derivation, notation: Notation) -> Argument | None:
@@ -98,18 +111,29 @@ def by_relative_values(derivation: Derivation, notation: Notation) -> Argument |
     here, (g,) = sought.name(*game.variables), own.spare("gAa")
     own.means(here, value)
     own.means(g, formula)
-    terms = [
-        times(
-            indicator(game.worded(move.when)),
-            own.chance(move),
-            plus([gain if posed.observed is None else 0, sought.name(*game.state(move.to.values()))]),
-        )
-        for move, gain in zip(game.moves, gains, strict=True)
-    ]
-    equation = own.display(
-        here, plus([game.worded(gains[0]) if posed.observed is not None else 0, -g, *terms]), numbered=True
+
+    def right_side(facts: SympyFacts) -> Written:
+        terms = [
+            times(
+                indicator(sympy.true if facts.implies(move.when) else game.worded(move.when)),
+                own.chance(move),
+                plus([gain if posed.observed is None else 0, sought.name(*game.state(move.to.values()))]),
+            )
+            for move, gain in zip(game.moves, gains, strict=True)
+            if not facts.implies(~move.when)
+        ]
+        return plus([game.worded(gains[0]) if posed.observed is not None else 0, -g, *terms])
+
+    regions = regions_of(own.usual, [move.when for move in game.moves])
+    cases = own.in_cases(own.usual, regions, [right_side(own.usual.also(region)) for region in regions])
+    equation = own.display(here, cases or right_side(own.usual), numbered=True)
+    (steps,) = own.spare("TNM")
+    meaning = (
+        f"what it adds to the {total_named(*posed.costs or [None])}"
+        if posed.observed is None
+        else prose("the value of {} before it", game.worded(posed.observed))
     )
-    if not (check := by_substitution(sought, equation.reference, own)):
+    if not (check := by_substitution(sought, equation.reference, own, prose("the gain of a step, less {}", g))):
         return None
     idea = (
         "We solve Poisson's equation: we give each state a value, so that what a step gains, plus the change in that "
@@ -117,13 +141,18 @@ def by_relative_values(derivation: Derivation, notation: Notation) -> Argument |
         "gain."
     )
     blocks: list[Block] = [
-        prose("Let {} be the formula of the theorem. We look for a function {} such that, in every state,", g, here),
+        prose(
+            "Let {} be the formula of the theorem. By the gain of a step we mean {}. We look for a function {} such "
+            "that, in every state,",
+            *(g, meaning, here),
+        ),
         equation,
         prose(
-            "Suppose that we have one. Take the mean of this at each of many steps, and add. The values of the "
-            "function telescope, and they are bounded, since there are finitely many states. So the mean gain per "
-            "step tends to {}, as claimed. Small cases suggest the function",
-            g,
+            "Suppose that we have one. Then {} says that the mean gain of a step is {}, plus the mean fall in {} in "
+            "that step. Over {} steps the falls telescope, so the mean total gain is {} plus the mean fall from the "
+            "first state to the last. That fall is bounded, since there are finitely many states. Dividing by {}, the "
+            "mean gain per step tends to {}, as claimed. Small cases suggest the function",
+            *(equation.reference, g, here, steps, steps * g, steps, g),
         ),
         own.display(here, game.worded(value)),
     ]

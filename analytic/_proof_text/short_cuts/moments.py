@@ -13,7 +13,7 @@ from analytic._proof_text.samples import Piece
 from analytic._proof_text.series import UnevaluatedSum
 from analytic._proof_text.short_cuts.stages import closed
 from analytic._proof_text.simplify import cancels, has_value, put, with_positive_factors
-from analytic._proof_text.unevaluated import minus, plus, running_product, squared, times
+from analytic._proof_text.unevaluated import gathered, minus, plus, running_product, squared, times
 from chains._documents.blocks import Block, Heading, Line, joined
 from chains._documents.values import maths, prose
 from chains._expressions.to_sympy import as_sympy
@@ -79,6 +79,9 @@ def by_mean_recurrence(derivation: Derivation, notation: Notation) -> Argument |
         )
         for top, gap in zip((second.name, second.value), gaps, strict=True)
     ]
+    if formula.is_rational_function():
+        terms = (second.value, -multiple * gaps[1], -(gaps[1] ** 2))
+        sides.append(gathered([sympy.factor(term) for term in terms if term != 0], notation.factored))
     idea = (
         _idea(y, mean, clock, notation),
         prose(" The same method works for {}, and the two means give the variance.", quadratic),
@@ -117,8 +120,8 @@ def by_running_mean(derivation: Derivation, notation: Notation) -> Argument | No
     if (slope + rate).has(y) or slope == 0 or (factor := multiplied(slope, t, t)) is None:
         return None
     (i,), during = notation.spare("ijl"), facts.between(t, sympy.S.Zero, clock.length - 1)
-    gathered = sympy.summation(sympy.factor(put(level / factor.xreplace({t: t + 1}), {t: i})), (i, 0, t - 1))
-    mean = notation.factored(sympy.factor(factor * (game.start[y] + gathered)))
+    added = sympy.summation(sympy.factor(put(level / factor.xreplace({t: t + 1}), {t: i})), (i, 0, t - 1))
+    mean = notation.factored(sympy.factor(factor * (game.start[y] + added)))
     if (
         mean.has(sympy.Sum, sympy.Piecewise)
         or not cancels(slope * mean + level - put(mean, {t: t + 1}))
@@ -196,7 +199,8 @@ def _after(value: sympy.Expr, clock: Clock, notation: Notation) -> tuple[Line, P
         for m in game.moves
     ]
     changes = joined([maths(change) for _, change in terms], last=" and ")
-    sentence = prose("The moves, in their order, change {} by {}. ", value, changes) if not value.is_Symbol else ()
+    moves = joined([*map(notation.target, game.moves)], last=" and ")
+    sentence = prose("The moves to {} change {} by {}. ", moves, value, changes) if not value.is_Symbol else ()
     shown = plus(
         [
             value,

@@ -10,7 +10,7 @@ from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.samples import Piece
 from analytic._proof_text.short_cuts.quadrant import Ending, Quadrant, quadrant_of
 from analytic._proof_text.simplify import cancels, evident, has_value, is_same, put, quotient, with_positive_factors
-from analytic._proof_text.unevaluated import bracketed, over_range, plus, times
+from analytic._proof_text.unevaluated import bracketed, over, over_range, plus, running_product, times
 from analytic._proof_text.unknowns import event_of
 from chains._display.rules import point
 from chains._documents.blocks import Block, Heading, Line, joined
@@ -64,8 +64,8 @@ def by_paths(derivation: Derivation, notation: Notation) -> Argument | None:
     if notation.posed.countdown is not None:
         how = "exactly" if notation.posed.question.statistic == "pmf" else "at most"
         what = prose(
-            f"For the {total_named(*notation.posed.costs or [None])} to be {how} {{}}, the game must end",
-            notation.posed.question.argument * sympy.S.One,
+            "For the {} to be {} {}, the game must end",
+            *(total_named(*notation.posed.costs or [None]), how, notation.posed.question.argument * sympy.S.One),
         )
     places = [
         (
@@ -90,7 +90,7 @@ def _paths(grid: Quadrant, notation: Notation) -> Iterator[Block]:
     i, j, game = grid.i, grid.j, notation.posed.game
     here, state = point([i, j], False), point(game.state([*grid.state.values()][: len(game.variables)]))
     drawing: Line = "Draw the upper move of the table as a step to the right, and the lower one as a step up. "
-    if state != here:
+    if (i, j) != game.variables:
         drawing = (
             drawing,
             prose(
@@ -116,14 +116,22 @@ def _paths(grid: Quadrant, notation: Notation) -> Iterator[Block]:
         ),
     )
     facts = grid.facts.also(*grid.possible(i, j))
-    yield notation.display(*[grid.by_factorials(i, j)] * (grid.growth < 0), weight, where=facts)
+    yield notation.display(grid.by_factorials(i, j) if grid.growth < 0 else _rising(grid), weight, where=facts)
+
+
+def _rising(grid: Quadrant) -> Piece:
+    """Return the probability of a path in an urn that grows, as the products of what the urn holds at each draw."""
+    runs = zip((*grid.stock, sum(grid.stock)), (grid.i, grid.j, grid.i + grid.j), strict=True)
+    right, up, whole = (running_product(grid.k, grid.k, first, first + count - 1, 1) for first, count in runs)
+    return over(times(bracketed(right), bracketed(up)), whole)
 
 
 def _where_it_stops(grid: Quadrant, notation: Notation) -> Line:
-    """Return a sentence on the walls of the game as it was posed, which has none for the argument of a pmf."""
-    beyond = put(notation.posed.countdown, grid.state) if notation.posed.countdown else sympy.S.Zero
-    walls = [wall for wall in grid.walls if beyond == 0 or not (wall.form - wall.level + beyond).is_number]
-    ends = joined([maths(sympy.Eq(*wall.as_equation())) for wall in walls], last=" or ")
+    """Return a sentence on where the game stops as it was posed, which is not where the argument of a pmf runs out."""
+    until, walls = notation.posed.game.until, [maths(sympy.Eq(*wall.as_equation())) for wall in grid.walls]
+    if notation.posed.countdown is not None:
+        walls = [] if until is None else [maths(put(until, grid.state))]
+    ends = joined(walls, last=" or ")
     if not any(grid.origin):
         return prose("The game stops as soon as {}.", ends) if walls else ()
     return prose(

@@ -72,6 +72,8 @@ def by_trials(derivation: Derivation, notation: Notation) -> Argument | None:
         or notation.posed.final is not None
     ):
         return None
+    if not notation.space.parameters.implies(~put(notation.space.until, game.start)):
+        return None
     at_start = sympy.And(*(sympy.Eq(x, value) for x, value in game.start.items()))
     is_late = None in (exits := [*_exits(notation, playing)])
     if is_late:  # Then the first step must not end the game, and no step may lead back to the start.
@@ -129,9 +131,8 @@ def by_trials(derivation: Derivation, notation: Notation) -> Argument | None:
             " on average, which is Wald's identity." if is_worked else "."
         )
     closing = "Its variance is" if problem.is_variance else "Hence the answer is"
-    return Argument(
-        idea, [(text, closing), notation.display(value, notation.stated(formula), where=notation.space.parameters)]
-    )
+    answer = notation.display(value, notation.stated(formula), where=notation.space.parameters)
+    return Argument(idea, [(text, closing), answer], is_stateless=True)
 
 
 def _exits(notation: Notation, facts: SympyFacts) -> Iterator[Exit | None]:

@@ -15,10 +15,11 @@ from analytic._proof_text.cases import claimed
 from analytic._proof_text.clock import multiplied
 from analytic._proof_text.conditions import forced, regions_of
 from analytic._proof_text.ending import plain_progress
-from analytic._proof_text.explicit import bears_on_moves, chances_of, made_from, without
+from analytic._proof_text.explicit import chances_of, made_from, without
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.row import Row
 from analytic._proof_text.series import UnevaluatedSum, summed
+from analytic._proof_text.short_cuts.one_round import round_of
 from analytic._proof_text.simplify import cancels, evident, has_value, put, quotient
 from analytic._proof_text.unevaluated import indicator, over, over_range, plus, running_product, times
 from chains._documents.blocks import Block, Items, Line, joined
@@ -46,7 +47,7 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
     """Return the whole proof for the game that never ends, if the rules are one round of such a game."""
     if (found := round_of(derivation, notation)) is None or (own := _endless(found[0], derivation, notation)) is None:
         return None
-    (x, gain), formula, start = found, as_sympy(derivation.formula), own.game.start[found[0]]
+    (x, gain, why), formula, start = found, as_sympy(derivation.formula), own.game.start[found[0]]
     is_return = gain is None
     gain, average = (indicator(sympy.Eq(x, start)), 1 / formula) if gain is None else (gain, formula)
     low, high = map(as_sympy, derivation.certificate.bounds[x.name])
@@ -56,12 +57,14 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
     if not progress:
         return None
     name, facts = own.function("wvu"), own.space.parameters
-    event = gain.args[0][1] if is_indicator(gain) and gain.args[0][0] == 1 else None
+    scale, event = gain.args[0] if is_indicator(gain) and not gain.args[0][0].has(x) else (1, None)
     only = forced(row.inside(facts).also(event), [x]).get(x) if event is not None else None
     for weight in chain(_shapes(row, own), _survival(row, own), _visits(derivation, own)):
         own.means(name(x), weight)
         whole = _total(row.of(weight), own)
-        counted = _total(row.of(weight * gain), own) if only is None else (evident(facts, put(weight, {x: only})), ())
+        counted = (
+            _total(row.of(weight * gain), own) if only is None else (scale * evident(facts, put(weight, {x: only})), ())
+        )
         if (
             not counted
             or not whole
@@ -85,7 +88,7 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
             if is_return
             else "by the ergodic theorem a long-run average is a mean under that law",
         )
-        top = over_range(times(name(x), gain), x, low, high) if only is None else name(only)
+        top = over_range(times(name(x), gain), x, low, high) if only is None else times(scale, name(only))
         total = own.display(over_range(name(x), x, low, high), whole[0], where=facts, end=",")
         if (
             not cancels(counted[0] / whole[0] - average)
@@ -112,6 +115,7 @@ def by_stationary_law(derivation: Derivation, notation: Notation) -> Argument | 
                 if progress[1]
                 else [(opening, progress[0], " ", closing)]
             ),
+            *[why] * bool(why),
             *balance,
             *summing,
             (
@@ -212,35 +216,6 @@ def _renewal(weight: sympy.Expr, row: UnevaluatedSum, name: type, notation: Nota
 
 def _is_positive(weight: sympy.Expr, row: UnevaluatedSum, notation: Notation) -> bool:
     return notation.space.parameters.between(row.index, row.low, row.high).implies(as_sympy(tree_of(weight) > 0))
-
-
-def round_of(derivation: Derivation, notation: Notation) -> tuple[sympy.Symbol, sympy.Expr | None] | None:
-    """Return the variable of a game that is played until it is back at its start, and the gain of a step.
-
-    There is no gain if the question is the length of that round, and not a long-run average.
-    """
-    game = notation.game
-    if len(game.variables) != 2 or game.words.values or notation.problem.given is not None:
-        return None
-    x, moved = game.variables
-    if game.until is None or game.start[moved] != 0:
-        return None
-    if not notation.ends_just_when(sympy.Eq(moved, 1) & sympy.Eq(x, game.start[x])):
-        return None
-    if bears_on_moves(moved, game) or any(move.ranges for move in game.moves):
-        return None
-    stays = (sympy.Eq(move.to[moved], 1) | sympy.Eq(move.probability, 0) for move in game.moves)
-    if not all(
-        notation.space.playing.also(move.when).implies(test) for move, test in zip(game.moves, stays, strict=True)
-    ):
-        return None
-    if notation.counts_steps:
-        return x, None
-    if not notation.posed.is_round:
-        return None
-    parts = ((amount + notation.opening).as_independent(x, as_Add=True) for amount in notation.amounts)
-    gains = {sympy.cancel(fixed) + varying for fixed, varying in parts}
-    return (x, gains.pop()) if len(gains) == 1 else None
 
 
 def _endless(x: sympy.Symbol, derivation: Derivation, notation: Notation) -> Notation | None:

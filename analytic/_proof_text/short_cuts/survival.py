@@ -60,14 +60,14 @@ def by_survival(derivation: Derivation, notation: Notation) -> Argument | None:
     blocks: list[Block] = [
         Heading("The chance of going on"),
         prose(
-            "Let {} be the number of steps{}. If the game is still in play after {} steps, it is in the state {}, and "
+            "Let {} be the number of steps{}. If the game is still in play after {} steps, then {}, and it "
             "survives the next step with probability {}. That is 0 at {}, so {}. For {}, multiplying these chances "
             "gives",
             *(
                 steps,
                 f", which is also the {total_named(cost)}" if (cost := notation.problem.cost) else "",
                 i,
-                i,
+                sympy.Eq(row.index, i),
                 put(chance, {x: i}),
             ),
             *(sympy.Eq(i, row.high), steps <= row.high + 1, (x >= 0) & (x <= row.high)),
@@ -118,9 +118,10 @@ def by_uniform_wait(derivation: Derivation, notation: Notation) -> Argument | No
     means = [(count + 1) / sympy.S(2), (count + 1) * (2 * count + 1) / 6]
     blocks: list[Block] = [
         prose(
-            "Let {} be the number of steps. After {} steps that did not end the game, the next one does not either "
-            "with probability {}. So for {}, nearly everything cancels in",
-            *(steps, i, chance, (k >= 1) & (k <= count)),
+            "Let {} be the number of steps. Suppose that the game is still going after {} steps. By the table, the "
+            "next step ends it with probability {}, and otherwise it goes on, with probability {}. So for {}, nearly "
+            "everything cancels in",
+            *(steps, i, 1 / (count - i), chance, (k >= 1) & (k <= count)),
         ),
         notation.display(
             probability_of(sympy.Eq(steps, k), 1 / count),

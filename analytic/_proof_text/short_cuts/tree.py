@@ -1,6 +1,6 @@
 """A probability from the few sequences of moves that lead to the event, as in a tree diagram, and Bayes' rule."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import sympy
@@ -8,10 +8,10 @@ import sympy
 from analytic._certificates.views import SympyFacts
 from analytic._checker.check import Derivation
 from analytic._checker.steps import Unchecked
-from analytic._proof_text.clock import multiplied
+from analytic._proof_text.clock import by_factorials, multiplied
 from analytic._proof_text.notation import Argument, Notation
 from analytic._proof_text.samples import Piece
-from analytic._proof_text.simplify import cancels, evident, put
+from analytic._proof_text.simplify import cancels, evident, has_value, put
 from analytic._proof_text.unevaluated import over, plus, running_product, times
 from analytic._proof_text.unknowns import event_of
 from chains._display.rules import point
@@ -32,6 +32,7 @@ class Leg(NamedTuple):
     words: Line
     shown: Piece
     chance: sympy.Expr | None
+    in_factorials: sympy.Expr | None = None
 
 
 def by_tree(derivation: Derivation, notation: Notation) -> Argument | None:
@@ -43,6 +44,8 @@ def by_tree(derivation: Derivation, notation: Notation) -> Argument | None:
         derivation.solution.values,
     )
     if problem.event is None or notation.posed.added is not None or notation.shorthand.flag:
+        return None
+    if not facts.implies(~put(notation.space.until, notation.game.start)):
         return None
     # The first unknown is the chance of the condition, or of the event. No branch is followed on which that is 0.
     worth = (
@@ -67,20 +70,32 @@ def by_tree(derivation: Derivation, notation: Notation) -> Argument | None:
     else:
         top, whole = (sum(sympy.prod(leg.chance for leg in legs) for legs in some) for some in (wanted, branches))
         is_right = cancels(top - formula * (1 if problem.given is None else whole))
-    if not wanted or not is_right:
+    if not wanted or not is_right or (problem.given is not None and not branches[1:]):
         return None
     lines = [
-        prose("{}, with probability {}.", joined([leg.words for leg in legs], ", then "), products[id(legs)])
+        prose(
+            "it goes {}. This has probability {}.",
+            joined(
+                [(leg.words, prose(" (probability {})", leg.shown) if legs[1:] else ()) for leg in legs], ", and then "
+            ),
+            products[id(legs)],
+        )
         for legs in branches
     ]
+    lines = [(f"Way {number}: ", line) for number, line in enumerate(lines, 1)]
     idea: Line = (
         "Few sequences of moves lead to the event, and a tree diagram lists them. We multiply along each, and add."
     )
     closing: Line = "These exclude each other, so the answer is"
     if problem.given is not None:
-        idea = (
-            "We use Bayes' rule. Of the few ways in which the condition can come about, we weigh those that we want "
-            "against all."
+        idea = prose(
+            "We use Bayes' rule. There are just {} ways to end with {}. The answer is the probability of those that "
+            "have {}, divided by the probability of them all.",
+            *(
+                str(len(branches)),
+                event_of(problem.unknowns[0], notation),
+                notation.game.worded(as_sympy(problem.event)),
+            ),
         )
         ways = joined([f"way {branches.index(legs) + 1}" for legs in wanted], last=" and ")
         closing = prose(
@@ -88,7 +103,6 @@ def by_tree(derivation: Derivation, notation: Notation) -> Argument | None:
             notation.game.worded(as_sympy(problem.event)),
             ways,
         )
-        lines = [(f"Way {number}: ", line) for number, line in enumerate(lines, 1)]
     opening = prose(
         "The game can end with {} only if it first goes" if sure else "The game can end with {} only if it goes",
         event_of(problem.unknowns[0], notation),
@@ -133,10 +147,19 @@ def by_tree(derivation: Derivation, notation: Notation) -> Argument | None:
         idea = prose("Once the game is at {}, it can no longer end as we want. {}", names[0], idea)
     if sure:
         idea = "The outcome is settled early, although the game goes on. ", idea
-    return Argument(
-        idea,
-        [*[joined(fates, " ")] * bool(fates), *blocks, notation.display(value, notation.stated(formula), where=facts)],
-    )
+    return Argument(idea, [*[joined(fates, " ")] * bool(fates), *blocks, *_closing(value, branches, formula, notation)])
+
+
+def _closing(value: Piece, branches: Sequence[Sequence[Leg]], formula: sympy.Expr, notation: Notation) -> list[Block]:
+    """Return the last display, by way of factorials if a long product becomes binomial coefficients."""
+    facts, stated = notation.space.parameters, notation.stated(formula)
+    factors = [leg.in_factorials if leg.chance is None else leg.chance for leg in branches[0]]
+    if branches[1:] or None in factors or not formula.has(sympy.binomial) or not has_value(facts, *factors):
+        return [notation.display(value, stated, where=facts)]
+    return [
+        notation.display(value, sympy.Mul(*factors), stated, where=facts, end=","),
+        "as we see on writing the binomial coefficients in factorials.",
+    ]
 
 
 def _decided(condition: sympy.Basic, facts: SympyFacts) -> bool:
@@ -202,8 +225,7 @@ def _run(move: SympyMove, state: State, worth: sympy.Expr, notation: Notation) -
                 notation.factored(evident(along, put(move.probability, path))),
                 {x: put(at, {i: length}) for x, at in path.items()},
             )
-            target = [state[x] if x.name in game.words.values else value for x, value in move.to.items()]
-            words = prose("to {} at each of {} steps in a row", point(game.state(target)), length)
+            words = prose("on to {} by making the same move {} times", point(game.state(end.values())), length)
             if not chance.has(i):
                 return Leg(end, words, chance**length, chance**length)
             words = (
@@ -216,6 +238,10 @@ def _run(move: SympyMove, state: State, worth: sympy.Expr, notation: Notation) -
                 ),
             )
             return Leg(
-                end, words, running_product(chance, i, sympy.S.Zero, length - 1, 1), multiplied(chance, i, length)
+                end,
+                words,
+                running_product(chance, i, sympy.S.Zero, length - 1, 1),
+                multiplied(chance, i, length),
+                by_factorials(chance, i, length),
             )
     return None

@@ -15,7 +15,7 @@ from analytic._proof_text import sheet
 from analytic._proof_text.samples import Sample, confirm
 from analytic._proof_text.unevaluated import minus, over, plus, squared, times, written
 from chains import Rules, exactly
-from chains._display.story import count_called, mean_asked, steps_called
+from chains._display.story import count_called, steps_called
 from chains._expressions.evaluate import value_at
 from chains._expressions.parser import parse_expression
 
@@ -46,12 +46,37 @@ def colour_changes(a, b):
     return sum(row[i] != row[i + 1] for i in range(a + b - 1))
 
 
+def matches(n):
+    hats = list(range(n))
+    random.shuffle(hats)
+    return sum(hats[guest] == guest for guest in range(n))
+
+
 PATTERN = move({"k": "k + 1"}, "1/2"), move({"k": 0}, "1/2")
 VOTES = move({"x": "x + 1"}, "(a - x)/(a + b - x - y)"), move({"y": "y + 1"}, "(b - y)/(a + b - x - y)")
 TOSSES = move({"x": "x + 1"}, "1/2"), move({"y": "y + 1"}, "1/2")
 BOXES = move({"x": "x - 1"}, "x/5"), move({}, "1 - x/5")
 LADDER = move({"k": "min(k + 1, n)"}, "1/3", costs={"coins": "k"}), move({"k": 0}, "2/3")
+RENEWAL = move({"k": "k + 1"}, "1/3", when="k < n - 1"), move({"k": 0}, "otherwise", costs={"bulbs": 1})
+REPAINTING = (
+    move({}, 1, when="t == 0", costs={"changes": 1}),
+    *(
+        move({"c": "j"}, "1/m", when="t > 0", for_each={"j": span}, costs={"changes": 1})
+        for span in ("0 .. c - 1", "c + 1 .. m - 1")
+    ),
+    move({}, "1/m", when="t > 0"),
+)
 URN = move({"r": "r - 1"}, "r/(r + g)"), move({"g": "g - 1"}, "g/(r + g)")
+ARC = (
+    move({"x": "x + 1", "k": "max(k, x + 1)"}, "1/2"),
+    move({"x": "x - 1"}, "1/2", when="x > 1"),
+    move({"k": "k + 1"}, "1/2", when="x == 1"),
+)
+WHEEL = (
+    move({}, "1/n", for_each={"j": "1 .. n - 1"}, costs={"coins": "j"}),
+    move({"x": 1}, "1/n", costs={"coins": "n"}),
+)
+GLOVES = move(TICK, "2*(n - t)/(2*n - t)"), move({"x": 1}, "t/(2*n - t)")
 WEATHER = (
     move({"sky": "wet"}, "p", when="sky == dry"),
     move({"sky": "dry"}, "1/2", when="sky == wet"),
@@ -121,6 +146,18 @@ QUICK = {
     "a reset": (
         lambda: game("n", "n >= 1", {"k": 0}, None, *LADDER).long_run("k"),
         ["P(k >= j) = (1/3)^j"],
+    ),
+    "a renewal rate": (
+        lambda: game("n", "n >= 1", {"k": 0}, None, *RENEWAL).total("bulbs").rate(),
+        ["average number of bulbs per step", "So we want the share of the time at 0", "w(k) = (1/3)^k"],
+    ),
+    "equal means": (
+        lambda: timed("m", "m >= 1", {"c": 0}, *REPAINTING).total("changes").mean(),
+        ["the first step adds 1,", "c * 1/m + (m - c - 1) * 1/m"],
+    ),
+    "one equation": (
+        lambda: game("n", "n >= 2", {"x": 0}, "x == 1", *WHEEL).total("coins").variance(),
+        ["one linear equation, which we solve", "1/n * h(0) = sum(1/n * j, j, 1, n - 1) + 1/n * n = (n + 1)/2"],
     ),
     "a drift": (
         lambda: game(
@@ -196,6 +233,14 @@ THOROUGH = {
         lambda: game("n", "n >= 1", {"k": 0}, None, *LADDER).total("coins").rate(),
         ["Poisson's equation"],
     ),
+    "edges": (
+        lambda: game("n", "n >= 3", {"k": 1, "x": 1}, "k == n", *ARC).steps(),
+        ["0 at (n, n) and 0 at (n, 1)", "The moves to (k, x + 1) and (k, x - 1) change", "x*(k - x + 1)"],
+    ),
+    "a product": (
+        lambda: game("nm", "1 <= m <= n", {"t": 0, "x": 0}, "x == 1 or t == m", *GLOVES).probability("x == 0"),
+        ["2^m*n!*(2*n - m)!/((2*n)!*(n - m)!)"],
+    ),
     "missing kinds": (
         lambda: timed("m", "m >= 1", {"k": 0}, move({"k": "k + 1"}, "1 - k/m"), move({}, "k/m")).probability("k == m"),
         ["inclusion and exclusion", "given kinds are all missing"],
@@ -208,7 +253,7 @@ THOROUGH = {
     ),
     "neighbours": (
         lambda: lambda a, b: exactly(colour_changes, a, b).mean(),
-        ["Changes of colour A row", "stands for the number of changes of colour", "a + b - 1 pairs of neighbours"],
+        ["Changes of colour A row", "a + b - 1 pairs of neighbours"],
     ),
 }
 CASES = QUICK | THOROUGH
@@ -240,6 +285,111 @@ def test_paths_are_not_counted_if_their_order_matters():
     assert "n/(n + 1)" in text and "equally likely" not in text
 
 
+FAIR = move({"x": "x - 1"}, "1/2", when="0 < x < 2*n"), move({"x": "x + 1"}, "1/2", when="0 < x < 2*n")
+TRIAL = move({"d": 1}, "p"), move({}, "1 - p", costs={"fines": 1})
+LAZY = move({"x": "x + 1"}, "(m - x)/(2*m)"), move({"x": "x - 1"}, "x/(2*m)", when="x > 0"), move({}, "1/2")
+DUEL = move({"d": 1}, "p"), move({"turn": "1 - turn"}, "1 - p")
+LOOK_ALIKES = {
+    "an end that no condition states": (
+        lambda: game("n", "n >= 1", {"x": "n"}, None, *FAIR).steps(),
+        "ends when x == 0 or x == 2*n",
+        "no move leads on",
+    ),
+    "a last move that changes the answer": (
+        lambda: (
+            game(
+                "p",
+                CHANCE,
+                {"x": 0, "d": 0},
+                "d == 1",
+                move({"x": "1 - x"}, "p"),
+                move({"x": "x + 10", "d": 1}, "1 - p"),
+            )
+            .final("x")
+            .mean()
+        ),
+        "(x + 10, 1)",
+        "h(end)",
+    ),
+    "a product of numbers in the title": (
+        lambda: game("p", CHANCE, {"x": 0}, "x > 0", move({"x": 1}, "p"), move({"x": 2}, "1 - p")).probability(
+            "2*3^x == 6"
+        ),
+        "2·3^x = 6",
+        "23^x",
+    ),
+    "a start that may be an end": (
+        lambda: game(
+            "np", f"n >= 0 and {CHANCE}", {"x": 0}, "x >= n", move({"x": "n"}, "p"), move({"x": "n + 1"}, "1 - p")
+        ).probability("x >= n"),
+        "Theorem",
+        "only if it goes",
+    ),
+    "a cycle of states that are alike": (
+        lambda: game("mp", f"m >= 1 and {CHANCE}", {"turn": 0, "d": 0}, "d == 1", *DUEL).steps().pmf("m"),
+        "p*(1 - p)^(m - 1)",
+        "never comes back",
+    ),
+    "a total that does not start at 0": (
+        lambda: (
+            game(
+                "p",
+                CHANCE,
+                {"d": 0},
+                "d == 1",
+                move({"d": 1}, "p"),
+                move({}, "1 - p", costs={"total": 1}),
+                opening_costs={"total": 3},
+            )
+            .total("total")
+            .mean()
+        ),
+        "is that amount plus the sum of what the moves add",
+        "total, is the sum",
+    ),
+    "moves that the table puts in another order": (
+        lambda: timed("m", "m >= 2", {"x": 0}, *LAZY).final("2*x + 1").mean(),
+        "The moves to (t + 1, x + 1), (t + 1, x - 1) and (t + 1, x) change",
+        "in their order",
+    ),
+    "the rate of a game that ends": (
+        lambda: game("p", CHANCE, {"d": 0}, "d == 1", *TRIAL).total("fines").rate(),
+        "The game ends, and then adds nothing more",
+        "total value",
+    ),
+    "a total that is not the length": (
+        lambda: game("mp", f"m >= 0 and {CHANCE}", {"d": 0}, "d == 1", *TRIAL).total("fines").pmf("m"),
+        "The last move adds 0",
+        "Appendix",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LOOK_ALIKES)
+def test_a_page_says_nothing_that_holds_only_for_a_game_that_looks_like_its_own(name):
+    make, true, false = LOOK_ALIKES[name]
+    text = page_of(make())
+    assert true in text and false not in text
+
+
+@pytest.mark.parametrize("until, is_left_out", [("t == 4 or x == 2", True), ("t == 4 or x + t == 2", False)])
+def test_a_picture_leaves_out_a_counter_only_if_it_just_stops_the_game(until, is_left_out):
+    moves = move({**TICK, "x": "x + 1"}, "p"), move(TICK, "1 - p")
+    latex = prove(game("p", CHANCE, {"t": 0, "x": 0}, until, *moves).steps()).latex()
+    assert ("The moves of" in latex) == is_left_out
+
+
+@pytest.mark.thorough
+def test_a_knotty_condition_is_given_as_the_bounds_that_it_comes_to():
+    text = page_of(lambda n: exactly(matches, n).variance())
+    assert re.search(r"If \w > 0 and \w \+ \w > 2,", text) and not re.search(r"\(\w == \d or", text)
+
+
+def test_a_next_state_of_0_is_spelt_out():
+    moves = move({"k": "3 if k == 2 else 1"}, "p"), move({"k": "2 if k == 1 else 0"}, "1 - p")
+    assert r"\left[" not in prove(game("p", CHANCE, {"k": 0}, "k == 3", *moves).steps()).latex()
+
+
 def test_a_theorem_has_the_words_of_the_story():
     story = "A coin is tossed. Each step is one toss. Let `k` be the number of heads so far."
     rules = game("n", "n >= 1", {"k": 0}, "k == n", move({"k": "k + 1"}, "1/2"), move({}, "1/2"), description=story)
@@ -264,7 +414,6 @@ def test_a_step_is_named_only_where_the_story_leaves_no_doubt(story, steps):
 def test_a_count_is_not_named_by_half_of_its_definition():
     assert count_called("Let `x` be the number of empty boxes.", "x") == "the number of empty boxes"
     assert not count_called("Let x be the number of wins, less the number of losses.", "x")
-    assert not mean_asked("What is the expected number of wins? And of losses?")
 
 
 a, b = sympy.symbols("a b")

@@ -110,7 +110,7 @@ SAID = {
     "heads": ["renewal argument", "t(r + 1) + 2 = 2 * (t(r) + 2)"],
     "elevator": ["h(L) = h(L - 1) + 1/(L - 1)"],
     "towers": ["The product x*y*z is 0 at the end", "x + y + z never changes"],
-    "tennis": ["Every loop passes through (2, 2)", "u(2, 2) = p^2 + 2*p*(1 - p) * u(2, 2)", "L == 2 1 3 6 4"],
+    "tennis": ["in terms of that from (2, 2)", "u(2, 2) = p^2 + 2*p*(1 - p) * u(2, 2)", "L == 2 1 3 6 4"],
     "seconds": [
         "number of seconds is (N^2 + 7*N - 1)/2.",
         "as the first does from 2*N - z",

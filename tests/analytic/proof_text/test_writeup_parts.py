@@ -186,7 +186,7 @@ def page(name):
 @pytest.mark.parametrize(
     "name, phrases",
     [
-        ("coupon", ["Since H(m) - H(m - 1) = 1/m", "changes h(k) by -1 on average"]),
+        ("coupon", ["Recall that H(m) - H(m - 1) = 1/m", "changes h(k) by -1 on average"]),
         ("boarding", ["At j == n the term is 0", "Multiplied by 2*(n - k + 1), both sides are n - k + 1"]),
         ("run", ["For j from 1 to L - 1 the term is 1/n", "geometric series of n - L + 1 terms"]),
         (

@@ -116,7 +116,7 @@ def test_mistakes_are_reported_with_their_place(build, message):
 def test_rules_display_their_moves():
     assert "x + 1   p" in repr(ruin())
     assert "$1 - p$" in ruin()._repr_markdown_()
-    assert "given that the game ends with x == n (win)" in repr(ruin().given("win").steps().mean())
+    assert "given that the game ends with x == n (“win”)" in repr(ruin().given("win").steps().mean())
 
 
 def test_parameters_may_go_by_position():
