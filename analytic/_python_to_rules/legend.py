@@ -46,7 +46,7 @@ def shown(value: Any) -> str:
         return f"at least {value.least}"
     if isinstance(value, Expr | Typed):
         return text_of(value.value if isinstance(value, Typed) else value)
-    return f"“{value}”" if isinstance(value, str) else "None" if value is None else "..."
+    return f"“{repr(value)[1:-1]}”" if isinstance(value, str) else "None" if value is None else "..."
 
 
 def called(name: str) -> str:
