@@ -276,18 +276,11 @@ def _mean(
         notation.display(
             plus([total(k + 1), -total(k)]), times(notation.factored(sympy.factor(rise)), p(k)), where=inside
         ),
-        prose(
+        "That telescopes, so the mean is"
+        if level == 0 and scale == 1
+        else prose(
             "Now {}. The probabilities add up to 1, and the rest telescopes. So the mean is",
-            notation.inline(
-                worth,
-                plus(
-                    [
-                        level,
-                        times(scale, bracketed(rise) if scale == 1 else rise),
-                    ]
-                ),
-                where=inside,
-            ),
+            notation.inline(worth, plus([level, times(scale, bracketed(rise) if scale == 1 else rise)]), where=inside),
         ),
         notation.display(
             over_range(times(worth, p(k)), k, ending.low, ending.high),

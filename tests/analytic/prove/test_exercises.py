@@ -25,35 +25,43 @@ RING = game(
     "n", {"x": 0, "out": 0}, "out == 1 and x == 0", *(({"x": f"(x + {d}) % n", "out": 1}, "1/2") for d in (1, 2))
 )
 EXERCISES = {
-    "a tie after 2n tosses": (tossing("h + t == 2*n").probability("h == t"), "C(2*n, n)/4^n", "along the boundary"),
+    "a tie after 2n tosses": (tossing("h + t == 2*n").probability("h == t"), "C(2*n, n)/4^n", "path in a lattice"),
     "empty bins after m balls": (BINS.final("e").mean(), "n*(1 - 1/n)^m", "linear recurrence"),
     "coins kept for m rounds": (
         game("nm", {"t": 0, "k": "n"}, "t == m", KEPT).final("k").mean(),
         "n/2^m",
-        "binomial theorem",
+        "is binomial",
     ),
     "coins kept until none is left": (
         game("n", {"k": "n"}, "k == 0", ({"k": "j"}, *KEPT[1:])).steps().mean(),
         "sum((-1)^(j + 1)*C(n, j)/(1 - 2^(-j)), j, 1, n)",
-        "change the order of the two sums",
+        "tail-sum formula",
     ),
     "the winner's lead": (
         tossing("max(h, t) == n").final("abs(h - t)").mean(),
         "2*n*C(2*n, n)/4^n",
-        "along the boundary",
+        "a sum that telescopes",
     ),
     "back at the start of a ring": (RING.steps().mean(), "n", "equally often"),
+}
+WITHOUT_SHORT_CUTS = {
+    "a tie after 2n tosses": "along the boundary",
+    "coins kept until none is left": "change the order of the two sums",
+    "the winner's lead": "along the boundary",
 }
 
 
 @pytest.mark.parametrize("name", EXERCISES)
-def test_it_is_proved_and_the_page_says_how(name):
+def test_it_is_proved_and_the_page_says_how(name, monkeypatch):
     question, formula, words = EXERCISES[name]
     proof = prove(question, formula)
     at = dict(zip(question.rules.parameters, (13, 17), strict=False))
     assert proof.formula.status == "proved"
     assert proof.formula(**at) == question(**at)
     assert words in proof.markdown()
+    if name in WITHOUT_SHORT_CUTS:
+        monkeypatch.setattr("analytic._proof_text.page.SHORT_CUTS", ())
+        assert WITHOUT_SHORT_CUTS[name] in " ".join(proof._page(False).text().split())
 
 
 @pytest.mark.parametrize("seconds", [15, 1e-9])
